@@ -18,13 +18,13 @@ from glyphaudit.evidence import Evidence
 from glyphaudit.model import Checked, Progress, Report, Request, UsageError
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.words import listing
-from glyphaudit.readers.stream import ticker
-from glyphaudit.study.executor import executor_for
-from glyphaudit.study.files import Blocked
+from glyphaudit.storage.executor import executor_for
+from glyphaudit.storage.files import Blocked
+from glyphaudit.storage.package import Package, open_package
+from glyphaudit.storage.roles import PLAN
+from glyphaudit.storage.stream import ticker
 from glyphaudit.study.load import Study, load_study
-from glyphaudit.study.package import Package, open_package
 from glyphaudit.study.plans import ChosenPlan, choose_plan
-from glyphaudit.study.roles import PLAN
 from glyphaudit.verdict import conclude
 
 Listener = Callable[[Progress | Checked], None]

@@ -10,10 +10,10 @@ from packages import Package, Shape
 
 import glyphaudit
 from glyphaudit.model import ReadError, Relation, UsageError, parse_relation
-from glyphaudit.readers import limits
-from glyphaudit.readers.documents import toml_object
-from glyphaudit.readers.manifest import read_sums
 from glyphaudit.render import render
+from glyphaudit.storage import limits
+from glyphaudit.storage.manifest import read_sums
+from glyphaudit.storage.parsing import toml_object
 from glyphaudit.tracing import stated
 
 STATUSES = ("pass", "fail", "unproven")

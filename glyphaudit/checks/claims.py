@@ -7,7 +7,7 @@ from glyphaudit.checks.context import Context
 from glyphaudit.checks.relaxations import relaxations
 from glyphaudit.checks.rule import Sheet, rule
 from glyphaudit.model.words import listing
-from glyphaudit.study.roles import PLAN
+from glyphaudit.storage.roles import PLAN
 from glyphaudit.verdict import claim_verdict
 
 

@@ -6,7 +6,7 @@ from glyphaudit.checks.context import Context
 from glyphaudit.model import Condition
 from glyphaudit.model.plan import ClaimSpec
 from glyphaudit.model.words import count, listing
-from glyphaudit.readers.manifest import normal_digest, normal_path
+from glyphaudit.storage.manifest import normal_digest, normal_path
 from glyphaudit.study.records import Rows
 
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from glyphaudit.analysis.figures import Figures
 from glyphaudit.model import Census, Claim, Contract, FileEntry, Finding, Signature, TracedFigure
-from glyphaudit.study.files import DATA, Files
-from glyphaudit.study.inventory import inventory
+from glyphaudit.storage.files import DATA, Files
+from glyphaudit.storage.inventory import inventory
+from glyphaudit.storage.package import Package
 from glyphaudit.study.load import Study
-from glyphaudit.study.package import Package
 
 if TYPE_CHECKING:
     from glyphaudit.tracing.markdown import Document
@@ -80,8 +80,8 @@ class Context:
         """The listed digest if there is one, so that a changed file is blamed only once."""
         if ref not in self.files.expected:
             self.files.digest([ref])
-        receipt = self.files.receipts.get(ref)
-        return self.files.expected.get(ref) or (receipt.sha256 if receipt else None)
+        hashed = self.files.digests.get(ref)
+        return self.files.expected.get(ref) or (hashed.sha256 if hashed else None)
 
     @cached_property
     def inventory(self) -> list[FileEntry]:

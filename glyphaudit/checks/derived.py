@@ -10,8 +10,8 @@ from glyphaudit.model import ReadError
 from glyphaudit.model.words import count
 from glyphaudit.readers import artifact, cells
 from glyphaudit.readers.cells import Texts
+from glyphaudit.storage.files import attempt
 from glyphaudit.study.columns import answers
-from glyphaudit.study.files import attempt
 from glyphaudit.study.plans import builtin_plan
 from glyphaudit.study.records import Rows
 from glyphaudit.study.scans import MaskStack

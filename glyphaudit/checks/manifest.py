@@ -6,10 +6,9 @@ from glyphaudit.checks.context import Context
 from glyphaudit.checks.rule import Sheet, condition_resting_on, rule
 from glyphaudit.model import FileEntry, ReadError, Signature, UsageError
 from glyphaudit.model.words import count, listing
-from glyphaudit.readers import limits
-from glyphaudit.readers.manifest import MANIFEST, SIGNATURE, SUMS, normal_digest
-from glyphaudit.study import signature
-from glyphaudit.study.files import DATA
+from glyphaudit.storage import limits, signature
+from glyphaudit.storage.files import DATA
+from glyphaudit.storage.manifest import MANIFEST, SIGNATURE, SUMS, normal_digest
 
 _NO_MANIFEST = "there is no manifest"
 _ASK_AGAIN = "Get the package again. If the change is meant, the sender runs `glyphaudit pack --reseal`."

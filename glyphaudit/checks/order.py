@@ -9,9 +9,10 @@ from glyphaudit import stats
 from glyphaudit.analysis.pairs import units_in
 from glyphaudit.checks.context import Context
 from glyphaudit.checks.rule import Sheet, rule
-from glyphaudit.metrics import order, overlap, reorderings
-from glyphaudit.metrics.order import Probe, Take
+from glyphaudit.metrics import overlap
 from glyphaudit.model.words import count, listing, number
+from glyphaudit.order import matching, reorderings
+from glyphaudit.order.matching import Probe, Take
 from glyphaudit.study.records import Index, Part, Rows
 from glyphaudit.study.scans import grid_of
 
@@ -33,7 +34,7 @@ class _Disorder:
 
 
 def _probe(part: Part, held: Index, rows: Take, reference: Take) -> Probe:
-    return order.probe(
+    return matching.probe(
         lambda at: rows(held[at]), lambda at: reference(held[at]), part.samples.ids[held].tolist()
     )
 

@@ -7,9 +7,9 @@ from typing import Any
 from glyphaudit.checks.context import Context
 from glyphaudit.checks.rule import Sheet, rule
 from glyphaudit.model.words import listing
-from glyphaudit.readers.manifest import normal_digest, normal_path
 from glyphaudit.readers.table import fold
-from glyphaudit.study.files import DATA
+from glyphaudit.storage.files import DATA
+from glyphaudit.storage.manifest import normal_digest, normal_path
 
 TRACE_ITEMS = ("generator", "data", "code", "dependencies", "checkpoint_sha256", "load_record", "command")
 _VALIDATION = re.compile(r"(val|valid|validation|dev|development)_?(set|split)?")
@@ -126,7 +126,7 @@ def _compare(
     context: Context, sheet: Sheet, path: str, line: int | None, words: tuple[str, ...], stated: str
 ) -> None:
     """Check a digest against the files that the words beside it name."""
-    known = context.files.expected.keys() | context.files.receipts.keys()
+    known = context.files.expected.keys() | context.files.digests.keys()
     names = [normal_path(word) for word in words if word]
     refs = [
         ref

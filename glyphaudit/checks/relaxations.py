@@ -6,9 +6,10 @@ from os.path import commonprefix
 from glyphaudit.checks.context import Context
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import count, listing, percent
-from glyphaudit.readers import artifact, npy, stream
-from glyphaudit.readers.manifest import normal_path
-from glyphaudit.study.files import DATA, Files
+from glyphaudit.readers import artifact, npy
+from glyphaudit.storage import stream
+from glyphaudit.storage.files import DATA, Files
+from glyphaudit.storage.manifest import normal_path
 from glyphaudit.study.plans import builtin_plan
 from glyphaudit.study.scans import holds_masks
 

@@ -9,11 +9,11 @@ from glyphaudit.checks.rule import Sheet, rule
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import count
 from glyphaudit.readers import npy
-from glyphaudit.readers.extras import need
-from glyphaudit.readers.manifest import normal_digest
 from glyphaudit.readers.npy import Array
-from glyphaudit.readers.stream import naming
-from glyphaudit.study.files import Blocked
+from glyphaudit.storage.extras import need
+from glyphaudit.storage.files import Blocked
+from glyphaudit.storage.manifest import normal_digest
+from glyphaudit.storage.stream import naming
 from glyphaudit.study.records import Part, Rows
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from glyphaudit.cli import options, session
 from glyphaudit.model import Request, UsageError
-from glyphaudit.study.locate import package_path
+from glyphaudit.storage.locate import package_path
 
 
 def diff(

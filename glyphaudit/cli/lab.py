@@ -15,8 +15,8 @@ def lab(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Build the GlyphLab example: data, training, final test, seed repeats, export (needs torch)."""
-    from glyphaudit.readers.extras import need
-    from glyphaudit.study.executor import executor_for
+    from glyphaudit.storage.executor import executor_for
+    from glyphaudit.storage.extras import need
 
     need("torch", "torch", "The lab")
     from glyphaudit.lab.build import build

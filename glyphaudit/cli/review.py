@@ -10,7 +10,7 @@ from glyphaudit.handoff import review as reviews
 from glyphaudit.model import Report, Request, UsageError
 from glyphaudit.model.review import Review
 from glyphaudit.model.words import listing, visible
-from glyphaudit.study.locate import package_path
+from glyphaudit.storage.locate import package_path
 
 
 def _attest(record: Review, report: Report, target: str, reviewer: str, reason: str) -> Review:

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, NoReturn
 
 import typer
 
-from glyphaudit.handoff import atomic
 from glyphaudit.model import Checked, Progress, Report, Request, UsageError
 from glyphaudit.model.words import visible
 from glyphaudit.render import Format, render
+from glyphaudit.storage import atomic
 from glyphaudit.verdict import FailOn, exit_code
 
 if TYPE_CHECKING:

@@ -26,7 +26,7 @@ from glyphaudit.evidence.records import Listing, SampleView, Units
 from glyphaudit.model import Comparison, Finding, ReadError, Score
 from glyphaudit.model.words import number
 from glyphaudit.readers import npy
-from glyphaudit.study.files import attempt
+from glyphaudit.storage.files import attempt
 from glyphaudit.study.load import Study
 from glyphaudit.study.records import UNKNOWN, Part, Rows
 
@@ -56,7 +56,7 @@ class Evidence:
     def locations(self) -> set[Path]:
         """Where the audited files really lie."""
         files = self.study.package.files
-        found = (attempt(files.source, ref) for ref in files.receipts)
+        found = (attempt(files.source, ref) for ref in files.digests)
         return {Path(source.location).resolve() for source in found if not isinstance(source, ReadError)}
 
     def find(self, sample_id: str) -> tuple[str, int] | None:

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator, Mapping
 
 from glyphaudit.model import Estimate, Report
-from glyphaudit.readers.manifest import SUMS
 from glyphaudit.render.changes import Change, Changes, Figure, FigureChange, Side
+from glyphaudit.storage.manifest import SUMS
 
 
 def _files(report: Report) -> dict[str, str]:

@@ -12,11 +12,11 @@ from glyphaudit.handoff.zipping import COMMENT
 from glyphaudit.model import ReadError, Report, UsageError
 from glyphaudit.model.records import Manifest
 from glyphaudit.model.words import visible
-from glyphaudit.readers import zips
-from glyphaudit.readers.manifest import SUMS
-from glyphaudit.study.files import DATA, LITTER, Absent, Files
-from glyphaudit.study.inventory import SEALS
-from glyphaudit.study.package import Package
+from glyphaudit.storage import zips
+from glyphaudit.storage.files import DATA, LITTER, Absent, Files
+from glyphaudit.storage.inventory import SEALS
+from glyphaudit.storage.manifest import SUMS
+from glyphaudit.storage.package import Package
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def _inputs(files: Files, before: Mapping[str, str]) -> dict[str, str]:
     for name in before:
         if (error := files.failures.get(DATA + name)) and not isinstance(error, Absent):
             raise _unpackable(error)
-    return {ref.removeprefix(DATA): r.sha256 for ref, r in files.receipts.items() if ref.startswith(DATA)}
+    return {ref.removeprefix(DATA): r.sha256 for ref, r in files.digests.items() if ref.startswith(DATA)}
 
 
 def gather(report: Report, package: Package) -> Contents:

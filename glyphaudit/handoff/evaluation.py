@@ -8,10 +8,10 @@ from glyphaudit.checks.context import Context
 from glyphaudit.handoff.proofs import Proofreader
 from glyphaudit.model import Report
 from glyphaudit.model.words import number
-from glyphaudit.readers import documents
 from glyphaudit.readers.card import Card
-from glyphaudit.readers.manifest import normal_digest, normal_path
 from glyphaudit.readers.table import fold
+from glyphaudit.storage import parsing
+from glyphaudit.storage.manifest import normal_digest, normal_path
 
 _OUR_KEYS = {"variant", "metric", "statistic", "value"}
 
@@ -73,7 +73,7 @@ def _is_ours(entry: Any) -> bool:
 def filled(card: Card, content: bytes, report: Report, proofs: Proofreader) -> bytes:
     """The card's content with its evaluation refreshed."""
     context, samples = Context(proofs.study, proofs.figures), proofs.study.plan.samples
-    document = json.loads(documents.text(content), parse_float=_Number)
+    document = json.loads(parsing.text(content), parse_float=_Number)
     key = next((key for key in document if fold(key) == "evaluation"), "evaluation")
     given = document.get(key) or {}
     evaluation = dict(given) if isinstance(given, dict) else {"results": given}

@@ -12,11 +12,10 @@ from glyphaudit.handoff.sender import Auditor, Refused, as_it_is
 from glyphaudit.handoff.together import Content, replace_all
 from glyphaudit.handoff.zipping import Audited, write_zip
 from glyphaudit.model import Report, UsageError
-from glyphaudit.readers import documents
-from glyphaudit.readers.manifest import MANIFEST, SIGNATURE, SUMS
-from glyphaudit.study import signature
-from glyphaudit.study.files import DATA, attempt
-from glyphaudit.study.package import Package
+from glyphaudit.storage import parsing, signature
+from glyphaudit.storage.files import DATA, attempt
+from glyphaudit.storage.manifest import MANIFEST, SIGNATURE, SUMS
+from glyphaudit.storage.package import Package
 from glyphaudit.verdict import errors
 
 
@@ -118,7 +117,7 @@ def pack(order: Order, audit: Auditor = engine.run) -> Packed:
             failing,
             "Mend that, or add --allow-failing: the manifest then records these errors for the recipient.",
         )
-    previous = documents.json_object(package.manifest_bytes) if package.manifest_path == MANIFEST else {}
+    previous = parsing.json_object(package.manifest_bytes) if package.manifest_path == MANIFEST else {}
     manifest = seals.manifest(contents.files, contents.inputs, previous=previous, failing=failing)
     signed = _signature(order, package, manifest)
     staged: dict[Path, Content] = {

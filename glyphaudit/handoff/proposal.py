@@ -9,16 +9,16 @@ import msgspec
 import tomli_w
 
 from glyphaudit.engine import run
-from glyphaudit.handoff import atomic
 from glyphaudit.handoff.proposal_survey import Survey, survey
 from glyphaudit.model import Request, UsageError, parse_relation
 from glyphaudit.model.plan import Plan, Variant
 from glyphaudit.model.words import listing, visible
 from glyphaudit.readers.table import fold
+from glyphaudit.storage import atomic
+from glyphaudit.storage.locate import MARKERS
+from glyphaudit.storage.roles import PLAN
 from glyphaudit.study import known
-from glyphaudit.study.locate import MARKERS
 from glyphaudit.study.plans import plan_for_artifacts
-from glyphaudit.study.roles import PLAN
 from glyphaudit.study.variants import default_names
 
 

@@ -8,12 +8,13 @@ from pathlib import Path
 
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.words import count, listing
-from glyphaudit.readers import archive, documents, inspect_log, lmeval, pictures, tables
+from glyphaudit.readers import inspect_log, lmeval, pictures, tables
 from glyphaudit.readers.table import Table, fold
-from glyphaudit.study.executor import Threads
-from glyphaudit.study.files import Files
-from glyphaudit.study.inventory import SEALS
-from glyphaudit.study.roles import PLAN, kind_of
+from glyphaudit.storage import archive, parsing
+from glyphaudit.storage.executor import Threads
+from glyphaudit.storage.files import Files
+from glyphaudit.storage.inventory import SEALS
+from glyphaudit.storage.roles import PLAN, kind_of
 
 _TRUTH = re.compile(
     r"(test_|val_)?(truth|ground_?truth|gt|gold|labels?|labels(tr|ts)|targets?|answers|masks|y_true|y_test|references?|annotations)(_test|_masks|_labels)?"
@@ -127,7 +128,7 @@ def _file(found: Survey, files: Files, path: str) -> None:
 
 
 def _table(found: Survey, path: str, data: bytes) -> None:
-    if path.lower().endswith(".json") and inspect_log.is_log(documents.parse_json(documents.text(data))):
+    if path.lower().endswith(".json") and inspect_log.is_log(parsing.parse_json(parsing.text(data))):
         _place(found, path, "Inspect log")
         return
     table = found.tables[path] = tables.read_table(path, data)

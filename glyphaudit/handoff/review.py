@@ -11,10 +11,10 @@ from typing import Literal
 import msgspec
 from msgspec.structs import replace
 
-from glyphaudit.handoff import atomic
 from glyphaudit.model import Claim, Condition, Finding, Report, ReviewSummary, UsageError
 from glyphaudit.model.review import Attestation, Decision, Entry, Note, Review, Waiver
 from glyphaudit.model.words import listing, visible
+from glyphaudit.storage import atomic
 from glyphaudit.verdict import conclude
 
 

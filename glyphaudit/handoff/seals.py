@@ -7,12 +7,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from glyphaudit.handoff import atomic
-from glyphaudit.readers import stream
-from glyphaudit.readers.manifest import MANIFEST, normal_path
-from glyphaudit.study.files import walk
-from glyphaudit.study.inventory import SEALS
-from glyphaudit.study.roles import PLAN, kind_of
+from glyphaudit.storage import atomic, stream
+from glyphaudit.storage.files import walk
+from glyphaudit.storage.inventory import SEALS
+from glyphaudit.storage.manifest import MANIFEST, normal_path
+from glyphaudit.storage.roles import PLAN, kind_of
 
 _ARTIFACT = re.compile(r"artifacts/(clean|corrupt)(?:_predictions\.json|(_masks)\.npy)")
 

@@ -10,7 +10,7 @@ from glyphaudit.handoff.proofs import Proofreader
 from glyphaudit.model import Report
 from glyphaudit.model.words import count, listing
 from glyphaudit.render import phrases
-from glyphaudit.study.files import DATA
+from glyphaudit.storage.files import DATA
 from glyphaudit.study.load import Study
 
 _LEVELS = (

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from glyphaudit.engine import Audit
 from glyphaudit.model import Request, UsageError
-from glyphaudit.study.roles import PLAN
+from glyphaudit.storage.roles import PLAN
 
 Auditor = Callable[[Request], Audit]
 

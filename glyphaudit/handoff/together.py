@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO
 
-from glyphaudit.handoff import atomic
+from glyphaudit.storage import atomic
 
 Content = bytes | Callable[[BinaryIO], None]
 

@@ -13,10 +13,10 @@ from glyphaudit.handoff.sections import sections
 from glyphaudit.handoff.sender import Auditor, Refused, as_it_is
 from glyphaudit.handoff.together import replace_all
 from glyphaudit.model import Finding, ReadError, Report, UsageError
-from glyphaudit.readers import documents
-from glyphaudit.readers.manifest import normal_digest
 from glyphaudit.render.markup import escape
-from glyphaudit.study.files import Absent, attempt
+from glyphaudit.storage import parsing
+from glyphaudit.storage.files import Absent, attempt
+from glyphaudit.storage.manifest import normal_digest
 from glyphaudit.study.load import Study
 from glyphaudit.verdict import errors
 
@@ -77,7 +77,7 @@ def _spare_name(path: Path) -> Path:
 
 def _draft(path: Path, study: Study) -> tuple[bytes, Draft]:
     old = path.read_bytes() if path.exists() else b""
-    return old, Draft(documents.text(old) or f"# {escape(study.plan.title or 'Evaluation')}\n")
+    return old, Draft(parsing.text(old) or f"# {escape(study.plan.title or 'Evaluation')}\n")
 
 
 def _cards(folder: Path, report: Report, proofs: Proofreader) -> dict[Path, bytes]:

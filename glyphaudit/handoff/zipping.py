@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import BinaryIO
 
 from glyphaudit.model import ReadError, UsageError
-from glyphaudit.readers import stream
-from glyphaudit.readers.stream import Source
+from glyphaudit.storage import stream
+from glyphaudit.storage.stream import Source
 
 COMMENT = b"glyphaudit package"
 _UNIX = 3
@@ -39,7 +39,7 @@ def _copy(archive: zipfile.ZipFile, name: str, member: Audited) -> None:
         except OSError as error:
             unwritten = error
         else:
-            if file.receipt().sha256 != member.sha256:
+            if file.digest().sha256 != member.sha256:
                 raise ReadError("has changed since it was audited")
     if unwritten:
         raise unwritten

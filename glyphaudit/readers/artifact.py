@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from glyphaudit.model import ReadError
-from glyphaudit.readers import documents
+from glyphaudit.storage import parsing
 
 VERSION = "1.1"
 KIND = "semantic_mask_predictions"
@@ -42,7 +42,7 @@ def read_artifact(document: dict[str, Any]) -> Artifact:
             f'has the unknown schema_version "{version}"; this glyphaudit reads {VERSION}',
             remedy=f"Export it in format {VERSION}, or upgrade glyphaudit.",
         )
-    artifact = documents.typed(document, Artifact, "prediction artifact")
+    artifact = parsing.typed(document, Artifact, "prediction artifact")
     if artifact.artifact_kind != KIND:
         raise ReadError(
             f'has the unknown artifact_kind "{artifact.artifact_kind}"; this glyphaudit reads {KIND}'

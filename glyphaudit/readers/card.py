@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from glyphaudit.model import ReadError
-from glyphaudit.readers import documents, limits
 from glyphaudit.readers.table import fold
+from glyphaudit.storage import limits, parsing
 
 FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\r?\n(.*?)\r?\n---[ \t]*(?:\r?\n|\Z)", re.DOTALL)
 _SCOPE_HEADING = re.compile(
@@ -56,9 +56,9 @@ class Card:
 
 
 def read_card(path: str, data: bytes) -> Card:
-    content = documents.text(data)
+    content = parsing.text(data)
     structured = path.lower().endswith(".json")
-    given = documents.json_object(data) if structured else _front_matter(content)
+    given = parsing.json_object(data) if structured else _front_matter(content)
     fields = {fold(str(key)): value for key, value in given.items()}
     if "licence" in fields:
         fields.setdefault("license", fields["licence"])

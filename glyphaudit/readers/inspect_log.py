@@ -11,9 +11,10 @@ from msgspec import Struct
 
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import count
-from glyphaudit.readers import cells, documents, limits, reducers, zips
+from glyphaudit.readers import cells, reducers
 from glyphaudit.readers.runs import Headline, Run
 from glyphaudit.readers.table import from_records
+from glyphaudit.storage import limits, parsing, zips
 
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
@@ -79,7 +80,7 @@ def is_log(document: Any) -> bool:
 
 
 def read_json_log(path: str, document: Any) -> Run:
-    log = documents.typed(document, Log, "Inspect log")
+    log = parsing.typed(document, Log, "Inspect log")
     return _run(path, log, log.samples or [])
 
 
@@ -89,14 +90,14 @@ def read_eval_log(path: str, data: bytes) -> Run:
     names = list(dict.fromkeys(archive.namelist()))
 
     def parsed(name: str) -> Any:
-        return documents.parse_json(documents.text(zips.member(archive, name)))
+        return parsing.parse_json(parsing.text(zips.member(archive, name)))
 
     header = next((name for name in ("header.json", "_journal/start.json") if name in names), None)
     if header is None:
         raise ReadError("is not an Inspect log: it has no header.json")
     members = [name for name in names if name.startswith("samples/") and name.endswith(".json")]
-    samples = [documents.typed(parsed(name), Sample, f"Inspect log ({name})") for name in members]
-    return _run(path, documents.typed(parsed(header), Log, "Inspect log"), samples)
+    samples = [parsing.typed(parsed(name), Sample, f"Inspect log ({name})") for name in members]
+    return _run(path, parsing.typed(parsed(header), Log, "Inspect log"), samples)
 
 
 def _run(path: str, log: Log, samples: list[Sample]) -> Run:

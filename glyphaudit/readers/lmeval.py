@@ -16,9 +16,10 @@ from msgspec import Struct, field
 
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import count
-from glyphaudit.readers import cells, documents
+from glyphaudit.readers import cells
 from glyphaudit.readers.runs import Headline, Run
 from glyphaudit.readers.table import from_records
+from glyphaudit.storage import parsing
 
 _TIME = r"\d{4}-\d\d-\d\dT[\d.\-]+"
 SAMPLES = re.compile(rf"samples_(?P<task>.+)_(?P<time>{_TIME})\.jsonl")
@@ -54,13 +55,13 @@ def is_samples(data: bytes) -> bool:
 
 
 def read_results(data: bytes) -> Results:
-    return documents.typed(documents.parse_json(documents.text(data)), Results, "lm-eval results file")
+    return parsing.typed(parsing.parse_json(parsing.text(data)), Results, "lm-eval results file")
 
 
 def read_samples(data: bytes, task: str, results: Results | None, results_path: str) -> list[Run]:
     by_filter: dict[str, list[tuple[int, Sample, dict[str, Any]]]] = defaultdict(list)
-    for line, record in documents.json_lines(data):
-        sample = documents.typed(record, Sample, f"lm-eval samples file (line {line})")
+    for line, record in parsing.json_lines(data):
+        sample = parsing.typed(record, Sample, f"lm-eval samples file (line {line})")
         by_filter[sample.filter].append((line, sample, record))
     if not by_filter:
         raise ReadError("has no rows")

@@ -6,8 +6,8 @@ from typing import Any
 
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.words import listing
-from glyphaudit.readers import documents, limits
 from glyphaudit.readers.table import UNNAMED, Table, from_records
+from glyphaudit.storage import limits, parsing
 
 Record = dict[str, object]
 VALUE = "value"
@@ -18,7 +18,7 @@ _TITLE = re.compile(r"id|label|score|correct|pred|prediction|y_true|y_pred", re.
 def read_json_lines(data: bytes) -> Table:
     if re.match(rb"\W{0,3}?\[\s*\{", data):
         raise ReadError("holds one JSON list, not a record a line", remedy="Give it the suffix .json.")
-    lines = documents.json_lines(data)
+    lines = parsing.json_lines(data)
     return from_records([_flat(value) for _, value in lines], (number for number, _ in lines), "line")
 
 
@@ -43,7 +43,7 @@ def read_json(document: Any, path: str | None) -> Table:
 
 
 def _pairs(value: dict[str, Any]) -> list[tuple[str, Any]]:
-    return value.pairs if isinstance(value, documents.Repeated) else list(value.items())
+    return value.pairs if isinstance(value, parsing.Repeated) else list(value.items())
 
 
 def _nested(value: Any) -> bool:
@@ -141,7 +141,7 @@ def _records(value: Any) -> list[Record]:
 def _flat(value: Any, prefix: str = "", depth: int = 0) -> Record:
     if not isinstance(value, dict):
         return {VALUE: value}
-    if isinstance(value, documents.Repeated):
+    if isinstance(value, parsing.Repeated):
         raise ReadError(f"has a record that gives a key twice, among {listing(value)}")
     limits.within(depth, limits.NESTING, "levels of nesting")
     record: Record = {}

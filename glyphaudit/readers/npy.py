@@ -13,8 +13,8 @@ from numpy.lib import format as npy_format
 from numpy.typing import NDArray
 
 from glyphaudit.model import ReadError
-from glyphaudit.readers import limits, zips
-from glyphaudit.readers.stream import CHUNK, HashedFile, Source, naming
+from glyphaudit.storage import limits, zips
+from glyphaudit.storage.stream import CHUNK, HashedFile, Source, naming
 
 Array = NDArray[Any]
 

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from glyphaudit.model import ReadError
-from glyphaudit.readers import limits, npy
-from glyphaudit.readers.extras import need
+from glyphaudit.readers import npy
 from glyphaudit.readers.npy import Array
+from glyphaudit.storage import limits
+from glyphaudit.storage.extras import need
 
 IMAGES = (".png", ".bmp", ".tif", ".tiff", ".gif")
 VOLUMES = (".nii.gz", ".nii")

@@ -13,18 +13,19 @@ import numpy as np
 
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.words import listing
-from glyphaudit.readers import cells, documents, limits
+from glyphaudit.readers import cells
 from glyphaudit.readers.cells import Texts
-from glyphaudit.readers.extras import need
 from glyphaudit.readers.table import UNNAMED, Table
-from glyphaudit.readers.zips import open_zip
+from glyphaudit.storage import limits, parsing
+from glyphaudit.storage.extras import need
+from glyphaudit.storage.zips import open_zip
 
 _PREVIEW_ROWS = 60
 
 
 def read_delimited(data: bytes) -> Table:
     """With the standard parser: for text cells it is faster than pandas, and has no import to wait for."""
-    content = documents.text(data)
+    content = parsing.text(data)
     if "\0" in content:
         raise ReadError("holds NUL bytes, so it is not UTF-8 text", remedy="Save it as UTF-8.")
     limits.within(content.count("\n"), limits.ROWS, "rows")

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import listing
-from glyphaudit.readers import cells, limits
+from glyphaudit.readers import cells
 from glyphaudit.readers.cells import Floats, Texts
+from glyphaudit.storage import limits
 
 UNNAMED = "column 1"
 """The title of a first column that has none, as pandas' index."""

@@ -5,9 +5,10 @@ from pathlib import PurePosixPath
 
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.words import listing
-from glyphaudit.readers import documents, nested, sheets
-from glyphaudit.readers.stream import naming
+from glyphaudit.readers import nested, sheets
 from glyphaudit.readers.table import Table
+from glyphaudit.storage import parsing
+from glyphaudit.storage.stream import naming
 
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".parquet", ".jsonl", ".ndjson", ".json")
 
@@ -23,7 +24,7 @@ def read_table(ref: str, data: bytes, records: str | None = None) -> Table:
             case ".jsonl" | ".ndjson":
                 table = nested.read_json_lines(data)
             case ".json":
-                table = nested.read_json(documents.parse_json(documents.text(data)), records)
+                table = nested.read_json(parsing.parse_json(parsing.text(data)), records)
             case ".csv" | ".tsv" | ".tab" | ".txt":
                 table = sheets.read_delimited(data)
             case _:

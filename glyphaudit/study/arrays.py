@@ -11,8 +11,8 @@ from glyphaudit.model.words import listing
 from glyphaudit.readers import cells
 from glyphaudit.readers.cells import Texts
 from glyphaudit.readers.npy import Array
+from glyphaudit.storage.files import Files, attempt
 from glyphaudit.study import scans
-from glyphaudit.study.files import Files, attempt
 from glyphaudit.study.records import Notebook, Rows
 from glyphaudit.study.scans import ArrayTask, InputStack, Loaded, MaskStack
 

@@ -18,8 +18,8 @@ import torch
 
 from glyphaudit import networks
 from glyphaudit.model import ReadError, UsageError
-from glyphaudit.readers import limits, zips
 from glyphaudit.readers.npy import Array
+from glyphaudit.storage import limits, zips
 
 _BATCH = 64
 

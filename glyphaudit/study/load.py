@@ -9,10 +9,10 @@ from glyphaudit.model.plan import Masks, Plan, Variant, names
 from glyphaudit.model.words import listing
 from glyphaudit.readers.table import Table, fold
 from glyphaudit.readers.tables import read_table
+from glyphaudit.storage.files import Absent, Blocked
+from glyphaudit.storage.package import Package
 from glyphaudit.study import known, masks, samples, scoring
 from glyphaudit.study.arrays import Arrays
-from glyphaudit.study.files import Absent, Blocked
-from glyphaudit.study.package import Package
 from glyphaudit.study.papers import Papers, load_papers
 from glyphaudit.study.plans import ChosenPlan, Origin
 from glyphaudit.study.records import Fault, Notebook, Part, Rows

@@ -10,9 +10,9 @@ from glyphaudit.model.plan import Plan, names
 from glyphaudit.model.words import listing
 from glyphaudit.readers import lmeval
 from glyphaudit.readers.runs import Run
-from glyphaudit.readers.stream import naming
+from glyphaudit.storage.files import Absent, Files
+from glyphaudit.storage.stream import naming
 from glyphaudit.study import columns
-from glyphaudit.study.files import Absent, Files
 from glyphaudit.study.records import Notebook, Rows
 
 

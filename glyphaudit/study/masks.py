@@ -11,8 +11,8 @@ from glyphaudit.model.plan import Masks, Plan
 from glyphaudit.model.words import count, listing
 from glyphaudit.readers.cells import Floats
 from glyphaudit.readers.npy import Array
+from glyphaudit.storage.files import Blocked, Files
 from glyphaudit.study import pixels, scans, tallies
-from glyphaudit.study.files import Blocked, Files
 from glyphaudit.study.pixels import IGNORED, Decoder, classes_in
 from glyphaudit.study.records import Fault, MaskPair, Measure, Metric, Notebook, Part, Rows
 from glyphaudit.study.scans import MaskStack

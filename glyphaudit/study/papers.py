@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 from glyphaudit.model import ReadError
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.records import LoadRecord, TrainingLog
-from glyphaudit.readers import documents, limits
 from glyphaudit.readers.card import Card, read_card
-from glyphaudit.readers.stream import naming
-from glyphaudit.study.package import Package
+from glyphaudit.storage import limits, parsing
+from glyphaudit.storage.package import Package
+from glyphaudit.storage.stream import naming
 
 T = TypeVar("T")
 
@@ -44,10 +44,10 @@ def load_papers(package: Package, plan: Plan) -> Papers:
 
     def record(kind: type[T], what: str) -> Callable[[str, bytes], T]:
         def parse(_: str, data: bytes) -> T:
-            document = documents.json_object(data)
+            document = parsing.json_object(data)
             if document.get("schema_version") in (1, "1", "1.0"):  # msgspec is not lax about a Literal
                 document["schema_version"] = 1
-            return documents.typed(document, kind, what)
+            return parsing.typed(document, kind, what)
 
         return parse
 
@@ -58,11 +58,11 @@ def load_papers(package: Package, plan: Plan) -> Papers:
     papers.card_paths = named(plan.report.card) + kinds["model_card"]
     if "README.md" in files.present and "README.md" not in papers.card_paths and _is_card(package):
         papers.card_paths.append("README.md")
-    papers.reports = read(named(plan.report.path) + kinds["report"], lambda _, data: documents.text(data))
+    papers.reports = read(named(plan.report.path) + kinds["report"], lambda _, data: parsing.text(data))
     papers.cards = list(read(papers.card_paths, read_card).values())
     papers.load_records = read(kinds["load_record"], record(LoadRecord, "load record"))
     papers.training_logs = read(kinds["training_log"], record(TrainingLog, "training log"))
-    papers.traces = read(kinds["source_trace"], lambda _, data: documents.json_object(data))
+    papers.traces = read(kinds["source_trace"], lambda _, data: parsing.json_object(data))
     return papers
 
 

@@ -11,10 +11,10 @@ from msgspec.structs import replace
 
 from glyphaudit.model import ReadError, Request, UsageError, parse_relation
 from glyphaudit.model.plan import Plan, Seeds, Variant, names
-from glyphaudit.readers import documents, limits, stream
-from glyphaudit.study.files import DATA
-from glyphaudit.study.package import Package
-from glyphaudit.study.roles import PLAN
+from glyphaudit.storage import limits, parsing, stream
+from glyphaudit.storage.files import DATA
+from glyphaudit.storage.package import Package
+from glyphaudit.storage.roles import PLAN
 
 Origin = Literal["built-in", "package", "recipient", "options"]
 _ARTIFACT = re.compile(r"artifacts/([^/]+)_predictions\.json")
@@ -29,12 +29,12 @@ class ChosenPlan:
 
 
 def read_plan(data: bytes) -> Plan:
-    document = documents.toml_object(data)
+    document = parsing.toml_object(data)
     if (version := document.get("version")) != 1:
         if isinstance(version, int | float):
             raise ReadError(f"has version {version}, and this glyphaudit reads only `version = 1`")
         raise ReadError("needs the line `version = 1`, with no quotes, above its first table")
-    plan = documents.typed(document, Plan, "plan")
+    plan = parsing.typed(document, Plan, "plan")
     try:
         validate(plan)
     except UsageError as error:

@@ -7,11 +7,13 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphaudit.metrics import boxes, sketch
+from glyphaudit.metrics import boxes
 from glyphaudit.model import ReadError, UsageError
-from glyphaudit.readers import npy, stream
+from glyphaudit.order import sketch
+from glyphaudit.readers import npy
 from glyphaudit.readers.npy import Array
-from glyphaudit.readers.stream import Receipt, Source
+from glyphaudit.storage import stream
+from glyphaudit.storage.stream import Digest, Source
 from glyphaudit.study.store import BitStore, RowStore
 
 NAN, FRACTIONS, OUT_OF_RANGE, LOGITS = "NaN", "probabilities", "values that are not class numbers", "logits"
@@ -148,7 +150,7 @@ class InputStack:
         return not checksum or zlib.crc32(values.ravel().data) == checksum >> 32
 
 
-def scan_inputs(source: Source) -> tuple[Receipt, InputStack]:
+def scan_inputs(source: Source) -> tuple[Digest, InputStack]:
     with stream.opened(source) as file:
         header = npy.read_header(file)
         if header.dtype.kind in "US":
@@ -167,7 +169,7 @@ def scan_inputs(source: Source) -> tuple[Receipt, InputStack]:
                     cells[row].data
                 )
             start += len(rows)
-        return file.receipt(), stack
+        return file.digest(), stack
 
 
 Loaded = Array | MaskStack | InputStack | dict[str, Array]
@@ -184,14 +186,14 @@ def holds_masks(header: npy.Header) -> bool:
     return len(grid_of(header.shape)) >= 2 and header.dtype.kind not in "US"
 
 
-def load_array(task: ArrayTask) -> tuple[Receipt, Loaded]:
+def load_array(task: ArrayTask) -> tuple[Digest, Loaded]:
     """Masks and inputs are streamed; labels, logits and .npz files are loaded."""
     if task.inputs:
         return scan_inputs(task.source)
     if task.source.ref.lower().endswith(".npz"):
-        data, receipt = stream.whole(task.source)
+        data, hashed = stream.whole(task.source)
         with stream.naming(task.source.ref):
-            return receipt, npy.read_npz(data)
+            return hashed, npy.read_npz(data)
     with stream.opened(task.source) as file:
         header = npy.read_header(file)
         loaded: Loaded
@@ -199,7 +201,7 @@ def load_array(task: ArrayTask) -> tuple[Receipt, Loaded]:
             loaded = scan_masks(task.source.ref, header, npy.chunks(file, header), task.threshold)
         else:
             loaded = npy.read_body(file, header)
-        return file.receipt(), loaded
+        return file.digest(), loaded
 
 
 def from_memory(ref: str, array: Array, threshold: float | None) -> Array | MaskStack:

@@ -10,7 +10,7 @@ from glyphaudit.model.plan import Plan
 from glyphaudit.model.words import listing
 from glyphaudit.readers import cells
 from glyphaudit.readers.cells import Floats, Texts
-from glyphaudit.readers.stream import naming
+from glyphaudit.storage.stream import naming
 from glyphaudit.study import codings, known
 from glyphaudit.study.records import Fault, Index, Labels, Measure, Metric, Notebook, Part, Rows
 

@@ -11,11 +11,11 @@ from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.plan import Plan, Results, Seeds, names
 from glyphaudit.model.words import listing
 from glyphaudit.readers import cells
-from glyphaudit.readers.stream import naming
 from glyphaudit.readers.table import Table, fold
 from glyphaudit.readers.tables import read_table
+from glyphaudit.storage.files import Files
+from glyphaudit.storage.stream import naming
 from glyphaudit.study import columns, known, samples, scoring
-from glyphaudit.study.files import Files
 from glyphaudit.study.records import Notebook, Part, Rows
 
 _DIFFERENCE = re.compile(r"d|δ|diff|delta|difference|gain|improvement|change|uplift|lift|effect|minus")

@@ -6,14 +6,16 @@ from functools import partial
 
 import numpy as np
 
-from glyphaudit.metrics import overlap, sketch
+from glyphaudit.metrics import overlap
 from glyphaudit.model import ReadError
 from glyphaudit.model.plan import Masks
-from glyphaudit.readers import pictures, stream
+from glyphaudit.order import sketch
+from glyphaudit.readers import pictures
 from glyphaudit.readers.npy import Array
-from glyphaudit.readers.stream import Receipt, Source
+from glyphaudit.storage import stream
+from glyphaudit.storage.files import Blocked, Files, attempt
+from glyphaudit.storage.stream import Digest, Source
 from glyphaudit.study import scans
-from glyphaudit.study.files import Blocked, Files, attempt
 from glyphaudit.study.records import Index, Rows
 from glyphaudit.study.scans import MaskStack
 from glyphaudit.study.store import RowStore
@@ -68,8 +70,8 @@ def of_stacks(stack: MaskStack, truth: MaskStack, truth_row: Index) -> Tally:
     )
 
 
-def _read(source: Source, threshold: float | None) -> tuple[Receipt, Array, Array | None]:
-    data, receipt = stream.whole(source)
+def _read(source: Source, threshold: float | None) -> tuple[Digest, Array, Array | None]:
+    data, hashed = stream.whole(source)
     with stream.naming(source.ref):
         pixels, affine = pictures.read_mask(source.ref, data)
         labels, faults = scans.whole_numbers(pixels[None], threshold)
@@ -78,7 +80,7 @@ def _read(source: Source, threshold: float | None) -> tuple[Receipt, Array, Arra
                 "For soft maps, give --threshold or --truth-threshold." if scans.FRACTIONS in faults else ""
             )
             raise ReadError(f"holds {next(iter(faults))} where a mask is due", remedy=soft)
-    return receipt, labels[0], affine
+    return hashed, labels[0], affine
 
 
 def _sketch(labels: Array, soft: bool) -> Array:
@@ -89,14 +91,14 @@ def _sketch(labels: Array, soft: bool) -> Array:
     return np.pad(cells, (0, sketch.WIDTH - len(cells)), mode="mean")
 
 
-Scored = tuple[Receipt, Array, Array]
+Scored = tuple[Digest, Array, Array]
 
 
 def _score_sample(
     masks: Masks, task: tuple[Source, list[Source]]
-) -> tuple[Receipt, Array, list[Scored | ReadError]]:
-    receipt, truth, space = _read(task[0], masks.truth_threshold)
-    scans.refuse_one_hot(receipt.ref, truth)
+) -> tuple[Digest, Array, list[Scored | ReadError]]:
+    hashed, truth, space = _read(task[0], masks.truth_threshold)
+    scans.refuse_one_hot(hashed.ref, truth)
 
     def score(source: Source) -> Scored:
         own, labels, affine = _read(source, masks.threshold)
@@ -109,7 +111,7 @@ def _score_sample(
         return own, overlap.joint(truth, labels), _sketch(labels, masks.threshold is not None)
 
     return (
-        receipt,
+        hashed,
         _sketch(truth, masks.truth_threshold is not None),
         [attempt(score, one) for one in task[1]],
     )
@@ -163,7 +165,7 @@ class _FileTally:
         self.sketches = RowStore()
 
     def add(
-        self, row: int, result: tuple[Receipt, Array, list[Scored | ReadError]] | ReadError, position: int
+        self, row: int, result: tuple[Digest, Array, list[Scored | ReadError]] | ReadError, position: int
     ) -> None:
         try:
             if isinstance(result, ReadError):
@@ -180,8 +182,8 @@ class _FileTally:
         self.sketches.append(np.stack([own[2], result[1]])[None])
 
     def _again(self, ref: str, threshold: float | None) -> Array:
-        receipt, labels, _ = _read(self.files.source(ref), threshold)
-        if receipt != self.files.receipts.get(ref):
+        hashed, labels, _ = _read(self.files.source(ref), threshold)
+        if hashed != self.files.digests.get(ref):
             raise Blocked("has changed since it was audited", ref)
         return labels
 

@@ -11,13 +11,14 @@ import numpy as np
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.plan import Plan, Variant, names
 from glyphaudit.model.words import listing
-from glyphaudit.readers import artifact, cells, documents, inspect_log, lmeval, nested, pictures, tables
+from glyphaudit.readers import artifact, cells, inspect_log, lmeval, nested, pictures, tables
 from glyphaudit.readers.runs import Run
-from glyphaudit.readers.stream import naming
 from glyphaudit.readers.table import Table, fold, stacked
+from glyphaudit.storage import parsing
+from glyphaudit.storage.files import Absent, Files
+from glyphaudit.storage.stream import naming
 from glyphaudit.study import arrays, columns, logs
 from glyphaudit.study.arrays import Arrays, Want
-from glyphaudit.study.files import Absent, Files
 from glyphaudit.study.records import Notebook, Rows
 
 
@@ -114,9 +115,9 @@ class Reader:
         for ref in base.paths:
             data, suffix = self.files.read(ref), posixpath.splitext(ref)[1].lower()
             with naming(ref):
-                document = documents.parse_json(documents.text(data)) if suffix == ".json" else None
+                document = parsing.parse_json(parsing.text(data)) if suffix == ".json" else None
                 if artifact.is_artifact(document):
-                    return [self._artifact(base, ref, artifact.read_artifact(documents.json_object(data)))]
+                    return [self._artifact(base, ref, artifact.read_artifact(parsing.json_object(data)))]
                 if suffix == ".eval":
                     runs.append((ref, inspect_log.read_eval_log(ref, data)))
                 elif inspect_log.is_log(document):

@@ -9,7 +9,7 @@ import pytest
 from packages import errors, rules, sha256
 
 import glyphaudit
-from glyphaudit.readers.stream import Source, digest
+from glyphaudit.storage.stream import Source, digest
 
 
 def test_one_changed_byte_in_any_file_fails_and_names_it(example, cli):

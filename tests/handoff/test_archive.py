@@ -9,8 +9,8 @@ from types import SimpleNamespace
 import pytest
 
 from glyphaudit.model import ReadError, UsageError
-from glyphaudit.readers import limits
-from glyphaudit.readers.archive import unpack
+from glyphaudit.storage import limits
+from glyphaudit.storage.archive import unpack
 
 pytestmark = pytest.mark.filterwarnings("ignore:Duplicate name")
 

@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from glyphaudit.model import UsageError
-from glyphaudit.study import signature
+from glyphaudit.storage import signature
 
 
 def test_openssh_alone_verifies_what_pack_signed(cli, scored, new_key):

@@ -9,7 +9,8 @@ from scipy.special import softmax
 from sklearn import metrics
 from tables import found, means, write
 
-from glyphaudit.metrics import boxes, classification, overlap, sketch
+from glyphaudit.metrics import boxes, classification, overlap
+from glyphaudit.order import sketch
 
 seeds = st.integers(0, 10**6)
 

@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tables import found
 
-from glyphaudit.metrics import order, reorderings
+from glyphaudit.order import matching, reorderings
 
 
 def probe(rows, reference):
-    return order.probe(
+    return matching.probe(
         np.float32(rows).__getitem__, np.float32(reference).__getitem__, [*map(str, range(len(rows)))]
     )
 
@@ -16,7 +16,7 @@ def probe(rows, reference):
 @pytest.fixture(scope="module")
 def large():
     rng = np.random.default_rng(0)
-    reference = rng.normal(size=(order.FULL * 3, 200))
+    reference = rng.normal(size=(matching.FULL * 3, 200))
     return reference + rng.normal(0, 0.8, reference.shape), reference
 
 

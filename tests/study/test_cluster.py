@@ -10,7 +10,7 @@ import pytest
 from distributed import LocalCluster, WorkerPlugin
 
 from glyphaudit.model import UsageError
-from glyphaudit.study import executor
+from glyphaudit.storage import executor
 
 
 @pytest.fixture(scope="module")

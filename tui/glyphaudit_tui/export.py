@@ -4,9 +4,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from glyphaudit.handoff import atomic
 from glyphaudit.model import UsageError
 from glyphaudit.render import Format, rejection, render
+from glyphaudit.storage import atomic
 from glyphaudit_tui.pages import Case
 
 

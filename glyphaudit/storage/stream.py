@@ -11,7 +11,7 @@ from typing import BinaryIO
 from msgspec import Struct
 
 from glyphaudit.model import ReadError
-from glyphaudit.readers import limits
+from glyphaudit.storage import limits
 
 CHUNK = 2**20
 # Not blocking, or a named pipe would be waited for.
@@ -30,7 +30,7 @@ class Source(Struct, frozen=True, gc=False):
     """Where it was a regular file when its folder was listed."""
 
 
-class Receipt(Struct, frozen=True, gc=False):
+class Digest(Struct, frozen=True, gc=False):
     ref: str
     sha256: str
     size: int
@@ -55,11 +55,11 @@ class HashedFile:
             raise ReadError("changed while it was being read")
         self._take(buffer)
 
-    def receipt(self) -> Receipt:
+    def digest(self) -> Digest:
         """Hash whatever is left of the file."""
         while self.position < self.size and self.read(CHUNK):
             pass
-        return Receipt(self.ref, self._hash.hexdigest(), self.position)
+        return Digest(self.ref, self._hash.hexdigest(), self.position)
 
     def _take(self, data: bytes | memoryview) -> None:
         self._hash.update(data)
@@ -89,14 +89,14 @@ def opened(source: Source) -> Iterator[HashedFile]:
             yield HashedFile(source.ref, file, status.st_size)
 
 
-def digest(source: Source) -> Receipt:
-    if source.size is not None and source.size < CHUNK and (receipt := _small(source, source.size)):
-        return receipt
+def digest(source: Source) -> Digest:
+    if source.size is not None and source.size < CHUNK and (hashed := _small(source, source.size)):
+        return hashed
     with opened(source) as file:
-        return file.receipt()
+        return file.digest()
 
 
-def _small(source: Source, size: int) -> Receipt | None:
+def _small(source: Source, size: int) -> Digest | None:
     """In one read, since the layers of `opened` cost more than the hashing. None if anything is amiss."""
     try:
         descriptor = os.open(source.location, _READ)
@@ -108,10 +108,10 @@ def _small(source: Source, size: int) -> Receipt | None:
         return None
     if tick := ticker.get():
         tick(source.ref, len(data))
-    return Receipt(source.ref, hashlib.sha256(data).hexdigest(), size) if len(data) == size else None
+    return Digest(source.ref, hashlib.sha256(data).hexdigest(), size) if len(data) == size else None
 
 
-def whole(source: Source, limit: int = limits.IN_MEMORY_BYTES) -> tuple[bytes, Receipt]:
+def whole(source: Source, limit: int = limits.IN_MEMORY_BYTES) -> tuple[bytes, Digest]:
     with opened(source) as file:
         limits.within(file.size, limit, "bytes")
-        return file.read(file.size), file.receipt()
+        return file.read(file.size), file.digest()

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from glyphaudit.model import ReadError, Request, UsageError
 from glyphaudit.model.records import Manifest
-from glyphaudit.readers import archive, limits, stream
-from glyphaudit.readers.manifest import MANIFEST, SUMS, read_manifest, read_sums
-from glyphaudit.study.executor import Executor
-from glyphaudit.study.files import DATA, Files, walk
-from glyphaudit.study.locate import MARKERS, is_package, package_path
-from glyphaudit.study.roles import PLAN, Kind, kind_of
+from glyphaudit.storage import archive, limits, stream
+from glyphaudit.storage.executor import Executor
+from glyphaudit.storage.files import DATA, Files, walk
+from glyphaudit.storage.locate import MARKERS, is_package, package_path
+from glyphaudit.storage.manifest import MANIFEST, SUMS, read_manifest, read_sums
+from glyphaudit.storage.roles import PLAN, Kind, kind_of
 
 
 @dataclass
@@ -57,8 +57,8 @@ class Package:
     def is_hashed(self, ref: str) -> bool:
         """Whether the manifest vouches for the bytes that were read."""
         files = self.files
-        return ref in files.receipts and (
-            not self.sealed or files.expected.get(ref) == files.receipts[ref].sha256
+        return ref in files.digests and (
+            not self.sealed or files.expected.get(ref) == files.digests[ref].sha256
         )
 
 
@@ -168,7 +168,7 @@ def _holds_an_input(files: Files, folder: Path, inputs: dict[str, str]) -> bool:
     trial.data = folder
     for name in sorted(inputs, key=lambda name: trial.size(DATA + name)):
         trial.digest([DATA + name])
-        receipt = trial.receipts.get(DATA + name)
-        if receipt and receipt.sha256 == inputs[name]:
+        hashed = trial.digests.get(DATA + name)
+        if hashed and hashed.sha256 == inputs[name]:
             return True
     return False

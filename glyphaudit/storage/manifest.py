@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from glyphaudit.model import ReadError
 from glyphaudit.model.records import Listed, Manifest
-from glyphaudit.readers import documents
+from glyphaudit.storage import parsing
 
 MANIFEST, SUMS, SIGNATURE = "manifest.json", "SHA256SUMS", "manifest.json.sig"
 _DIGEST = re.compile(r"[0-9a-f]{64}")
@@ -24,10 +24,10 @@ def normal_digest(digest: str) -> str:
 
 
 def read_manifest(data: bytes) -> Manifest:
-    document = documents.json_object(data)
+    document = parsing.json_object(data)
     if (version := str(document.get("schema_version", "1.1"))) != "1.1":
         raise ReadError(f'has the unknown schema_version "{version}"; this glyphaudit reads 1.1')
-    manifest = documents.typed(document | {"schema_version": version}, Manifest, "manifest")
+    manifest = parsing.typed(document | {"schema_version": version}, Manifest, "manifest")
     files = {
         role: Listed(normal_path(e.path), _digest(e.sha256, e.path)) for role, e in manifest.files.items()
     }
@@ -48,7 +48,7 @@ def _digest(digest: str, path: str) -> str:
 def read_sums(data: bytes) -> Manifest:
     """The output of `sha256sum`, plain or `--tag`. Each file's role is its path."""
     files: dict[str, Listed] = {}
-    for number, raw in enumerate(documents.text(data).split("\n"), 1):
+    for number, raw in enumerate(parsing.text(data).split("\n"), 1):
         line = raw.rstrip("\r")
         if not line.strip() or line.startswith("#"):
             continue

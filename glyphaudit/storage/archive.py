@@ -14,8 +14,8 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO, cast
 
 from glyphaudit.model import ReadError, UsageError
-from glyphaudit.readers import limits, zips
-from glyphaudit.readers.stream import CHUNK, naming, ticker
+from glyphaudit.storage import limits, zips
+from glyphaudit.storage.stream import CHUNK, naming, ticker
 
 SUFFIXES = (".zip", ".tar.gz", ".tgz", ".tar")
 _REPACK = "Ask the sender to pack it again with `glyphaudit pack`."

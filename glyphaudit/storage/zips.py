@@ -6,8 +6,8 @@ import zipfile
 import zlib
 
 from glyphaudit.model import ReadError
-from glyphaudit.readers import limits
-from glyphaudit.readers.extras import need
+from glyphaudit.storage import limits
+from glyphaudit.storage.extras import need
 
 _ZSTD = 93
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, struct.error)

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
 
 from glyphaudit.model import Cancelled, UsageError
-from glyphaudit.readers.extras import need
-from glyphaudit.readers.stream import ticker
+from glyphaudit.storage.extras import need
+from glyphaudit.storage.stream import ticker
 
 T = TypeVar("T")
 R = TypeVar("R")

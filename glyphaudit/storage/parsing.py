@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from glyphaudit.model import ReadError
-from glyphaudit.readers import limits
+from glyphaudit.storage import limits
 
 T = TypeVar("T")
 

@@ -2,9 +2,9 @@
 
 from glyphaudit.model import FileEntry
 from glyphaudit.model.report import FileStatus
-from glyphaudit.readers.manifest import MANIFEST, SIGNATURE, SUMS
-from glyphaudit.study.files import DATA, Absent, Blocked, Outside
-from glyphaudit.study.package import Package
+from glyphaudit.storage.files import DATA, Absent, Blocked, Outside
+from glyphaudit.storage.manifest import MANIFEST, SIGNATURE, SUMS
+from glyphaudit.storage.package import Package
 
 SEALS = (MANIFEST, SUMS, SIGNATURE)
 """The files that a manifest cannot list."""
@@ -15,31 +15,31 @@ def inventory(package: Package) -> list[FileEntry]:
     files = package.files
     present = set(files.present)
     if files.root is not None and files.data == files.root / "data":
-        known = (*files.expected, *files.receipts)
+        known = (*files.expected, *files.digests)
         present -= {f"data/{ref.removeprefix(DATA)}" for ref in known if ref.startswith(DATA)}
-    refs = dict.fromkeys([*files.expected, *sorted(present | files.receipts.keys())])
+    refs = dict.fromkeys([*files.expected, *sorted(present | files.digests.keys())])
     files.digest(refs)
     return [_entry(package, ref) for ref in refs]
 
 
 def _entry(package: Package, ref: str) -> FileEntry:
     files, role = package.files, package.roles.get(ref)
-    receipt, expected = files.receipts.get(ref), files.expected.get(ref)
+    hashed, expected = files.digests.get(ref), files.expected.get(ref)
     if expected is None and ref.startswith("data/"):
         # Included reference data is listed under `inputs`, also when --data names another copy.
         expected = files.expected.get(DATA + ref.removeprefix("data/"))
     status: FileStatus
     if expected is None:
         status = "unlisted" if package.manifest and package.sealed and ref not in SEALS else "unchecked"
-    elif receipt is None:
+    elif hashed is None:
         status = _FAILURES.get(type(files.failures[ref]), "unreadable")
     else:
-        status = "ok" if receipt.sha256 == expected else "changed"
+        status = "ok" if hashed.sha256 == expected else "changed"
     return FileEntry(
         path=ref,
         role=None if role == ref else role,
-        size=receipt.size if receipt else None,
+        size=hashed.size if hashed else None,
         status=status,
         expected=expected,
-        actual=receipt.sha256 if receipt else None,
+        actual=hashed.sha256 if hashed else None,
     )

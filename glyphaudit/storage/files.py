@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from glyphaudit.model import ReadError, UsageError
-from glyphaudit.readers import limits, stream
-from glyphaudit.readers.manifest import normal_path
-from glyphaudit.readers.stream import Receipt, Source
-from glyphaudit.study.executor import Executor
+from glyphaudit.storage import limits, stream
+from glyphaudit.storage.executor import Executor
+from glyphaudit.storage.manifest import normal_path
+from glyphaudit.storage.stream import Digest, Source
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -78,7 +78,7 @@ class Files:
         self.executor = executor
         self.data: Path | None = None
         self.expected: dict[str, str] = {}
-        self.receipts: dict[str, Receipt] = {}
+        self.digests: dict[str, Digest] = {}
         self.failures: dict[str, ReadError] = {}
         self.used: set[str] = set()
         """The files that figures rest on."""
@@ -154,27 +154,25 @@ class Files:
     def read(self, ref: str, limit: int = limits.IN_MEMORY_BYTES, *, document: bool = False) -> bytes:
         """A document is read even if it has changed, and figures do not rest on it."""
         try:
-            data, receipt = stream.whole(self.source(ref), limit)
+            data, hashed = stream.whole(self.source(ref), limit)
         except ReadError as error:
             raise self.refusal(ref, error) from error
-        self.accept(receipt, document=document)
+        self.accept(hashed, document=document)
         return data
 
-    def accept(self, receipt: Receipt, *, document: bool = False) -> None:
+    def accept(self, hashed: Digest, *, document: bool = False) -> None:
         """Note what a task has read, and refuse bytes that are not the listed ones."""
-        if self.receipts.setdefault(receipt.ref, receipt) != receipt:
+        if self.digests.setdefault(hashed.ref, hashed) != hashed:
             raise ReadError(
-                "changed during the audit", receipt.ref, "Run the audit again once nothing writes to it."
+                "changed during the audit", hashed.ref, "Run the audit again once nothing writes to it."
             )
         if not document:
-            self.used.add(receipt.ref)
-            if self.changed(receipt.ref):
-                raise Blocked("has changed", receipt.ref)
+            self.used.add(hashed.ref)
+            if self.changed(hashed.ref):
+                raise Blocked("has changed", hashed.ref)
 
     def changed(self, ref: str) -> bool:
-        return (
-            ref in self.expected and ref in self.receipts and self.receipts[ref].sha256 != self.expected[ref]
-        )
+        return ref in self.expected and ref in self.digests and self.digests[ref].sha256 != self.expected[ref]
 
     def refusal(self, ref: str, error: ReadError) -> ReadError:
         """A listed file that is missing or changed has one cause, and the manifest stage names it."""
@@ -190,7 +188,7 @@ class Files:
         """Hash the files that nothing has read yet."""
         sources = []
         for ref in refs:
-            if ref not in self.receipts and ref not in self.failures:
+            if ref not in self.digests and ref not in self.failures:
                 try:
                     sources.append(self.source(ref))
                 except ReadError as error:
@@ -200,7 +198,7 @@ class Files:
             if isinstance(result, ReadError):
                 self.failures[source.ref] = result
             else:
-                self.receipts[source.ref] = result
+                self.digests[source.ref] = result
 
     def run(self, task: Callable[[T], R], items: Sequence[T], costs: Sequence[int]) -> list[R | ReadError]:
         """Small files share a task, since threads only slow them down. A cost is about a size in bytes."""

@@ -1,0 +1,1 @@
+"""Confined and hashed reads, manifests, signatures, archives, atomic writes and the executor."""
