@@ -42,6 +42,7 @@ def agreement(context: Context, sheet: Sheet) -> None:
                 expected = table.names(column)[samples.metadata_rows][rows.sample[held]]
                 _differ(
                     sheet,
+                    f"pairing.agreement.{own}",
                     part,
                     rows,
                     held,
@@ -55,36 +56,51 @@ def agreement(context: Context, sheet: Sheet) -> None:
             theirs = rows.by_row(runs[0][0].first_rows(len(part.samples)), -1)
             held = np.flatnonzero(theirs >= 0)
             first, what = runs[0][1], f"another document or target than {runs[0][0].name}"
-            same = _differ(sheet, part, rows, held, first.questions[theirs[held]], run.questions[held], what)
+            same = _differ(
+                sheet,
+                "pairing.agreement.document",
+                part,
+                rows,
+                held,
+                first.questions[theirs[held]],
+                run.questions[held],
+                what,
+            )
             if None not in (first.shots, run.shots) and first.shots != run.shots:
                 sheet.warn(
+                    "pairing.agreement.shots",
                     f"{rows.name} ran {part.task} {run.shots}-shot, and {runs[0][0].name} {first.shots}-shot",
                     remedy="Run both with the same number of examples, unless that is what is compared.",
+                    subject=f"{rows.name} {part.name}",
                 )
             if not same or first.prompts is None or run.prompts is None:
                 continue
             if changed := int((first.prompts[theirs[held]] != run.prompts[held]).sum()):
                 sheet.note(
+                    "pairing.agreement.prompts",
                     f"{rows.name} and {runs[0][0].name} saw different prompts for "
                     f"{count(changed, 'document')} of {part.task}",
                     remedy="Check that the few-shot examples and the chat template are meant to differ.",
+                    subject=f"{rows.name} {part.name}",
                 )
 
 
 def _differ(
-    sheet: Sheet, part: Part, rows: Rows, held: Index, expected: Texts, found: Texts, what: str
+    sheet: Sheet, code: str, part: Part, rows: Rows, held: Index, expected: Texts, found: Texts, what: str
 ) -> bool:
     """Returns True where they agree."""
     sheet.examined += len(held)
     if (wrong := np.flatnonzero((expected != found) & (expected != "") & (found != ""))).size:
         ids = part.samples.names(rows.sample[held[wrong]])
         sheet.error(
+            code,
             f"{rows.name} gives {count(len(wrong), 'sample')} {what}",
             path=rows.path,
             samples=ids,
             expected=f"{expected[wrong[0]][:64]} for {ids[0]}",
             found=found[wrong[0]][:64],
             variants=(rows.name,),
+            subject=part.name,
         )
     return not wrong.size
 
@@ -107,7 +123,7 @@ def groups(context: Context, sheet: Sheet) -> None:
         if samples.groups is None or samples.group_names is None:
             continue
         path = samples.metadata.path if samples.metadata is not None else None
-        faults: dict[str, Flags] = {}
+        faults: dict[tuple[str, str], Flags] = {}
         if column := _constant_column(context, part):
             _check_one_label(sheet, part, column)
         if spec.view:
@@ -116,19 +132,27 @@ def groups(context: Context, sheet: Sheet) -> None:
                 view: np.bincount(samples.groups, views == view)
                 for view in {*views.tolist(), *map(str, spec.views)}
             }
-            faults["a view twice"] = np.logical_or.reduce([held > 1 for held in times.values()])
+            faults["repeated-view", "a view twice"] = np.logical_or.reduce(
+                [held > 1 for held in times.values()]
+            )
             if spec.views:
-                faults[f"a missing view: the plan asks for {listing(spec.views)}"] = np.logical_or.reduce(
-                    [times[str(view)] == 0 for view in spec.views]
+                faults["missing-view", f"a missing view: the plan asks for {listing(spec.views)}"] = (
+                    np.logical_or.reduce([times[str(view)] == 0 for view in spec.views])
                 )
         sheet.examined += len(samples.group_names) * bool(faults)
-        for what, bad in faults.items():
+        for (cause, what), bad in faults.items():
             if bad.any():
                 message = (
                     f"{samples.unit} {listing(samples.group_names[bad])} "
                     f"{'has' if bad.sum() == 1 else 'have'} {what}"
                 )
-                sheet.error(message, path=path, samples=samples.names(bad[samples.groups]))
+                sheet.error(
+                    f"pairing.groups.{cause}",
+                    message,
+                    path=path,
+                    samples=samples.names(bad[samples.groups]),
+                    subject=part.name,
+                )
 
 
 def _constant_column(context: Context, part: Part) -> str | None:
@@ -167,8 +191,10 @@ def _check_one_label(sheet: Sheet, part: Part, column: str) -> None:
     sheet.examined += len(names)
     if (mixed := (np.bincount(groups, last[units] != labels) > 0) & (names != "")).any():
         sheet.error(
+            "pairing.groups.mixed-labels",
             f"{samples.unit} {listing(names[mixed])} {'has' if mixed.sum() == 1 else 'have'} more "
             f"than one {column}",
             path=table.path if table is not None else None,
             samples=tuple(ids[mixed[groups]].tolist()),
+            subject=column,
         )

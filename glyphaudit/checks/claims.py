@@ -25,7 +25,11 @@ def plan_rule(context: Context, sheet: Sheet) -> None:
     """
     sheet.examined = int(not context.trusts_plan)
     if relaxed := relaxations(context):
-        sheet.warn(f"The package's own plan relaxes the audit: {listing(relaxed, 10)}", path=PLAN)
+        sheet.warn(
+            "claims.plan.relaxed",
+            f"The package's own plan relaxes the audit: {listing(relaxed, 10)}",
+            path=PLAN,
+        )
 
 
 @rule(
@@ -56,13 +60,17 @@ def verdict(context: Context, sheet: Sheet) -> None:
             only = f" It holds only with {listing(holds)}." if holds else ""
             if claim.verdict == "refuted" and test.support == "against":
                 sheet.error(
+                    "claims.verdict.refuted",
                     f"{claim.id} is refuted. {test.measured} {test.follows}{only}".rstrip("."),
                     expected=claim.relation,
                     variants=covered.scope,
+                    subject=claim.id,
                 )
             elif claim.verdict == "inconclusive" and test.observed is False and holds:
                 sheet.warn(
+                    "claims.verdict.unmet",
                     f"{claim.id} is not met even by the estimate. {test.measured}{only}".rstrip("."),
                     expected=claim.relation,
                     variants=covered.scope,
+                    subject=claim.id,
                 )

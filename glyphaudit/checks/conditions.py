@@ -36,7 +36,7 @@ def conditions_of(context: Context, spec: ClaimSpec, covered: Coverage) -> tuple
         about_runs = finding.stage == "seeds" or set(finding.variants) & study.plan.experiments
         general = not finding.variants and (finding.stage == "manifest" or bool(about_runs) == on_runs)
         if name in conditions and (general or set(finding.variants) & set(covered.scope)):
-            conditions[name] = Condition(name, "failed", f"{finding.message} ({finding.rule}).")
+            conditions[name] = Condition(name, "failed", f"{finding.message} ({finding.rule}).", finding.key)
     return tuple(conditions.values())
 
 

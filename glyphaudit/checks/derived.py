@@ -44,25 +44,28 @@ def _compare_boxes(
     causes = {}
     for way, convert in boxes.conventions(height, width).items() if (wrong & drawn).sum() > 1 else ():
         if np.allclose(convert(derived[drawn]), stated[drawn], atol=1e-3):
-            causes[f"The boxes in {path} {way}"] = wrong & drawn
+            causes["convention", f"The boxes in {path} {way}"] = wrong & drawn
     if not causes and wrong.sum() > 1 and sorted(stated[wrong].tolist()) == sorted(derived[wrong].tolist()):
-        causes[f"The boxes in {path} belong to other rows: it and the mask file are in different orders"] = (
-            wrong
-        )
+        causes[
+            "order", f"The boxes in {path} belong to other rows: it and the mask file are in different orders"
+        ] = wrong
     marked = boxes.is_empty(stated)
-    for what, rows in {
-        "a box for an empty mask, where the marker [-1, -1, -1, -1] is due": ~drawn,
-        "the empty-box marker for a mask that has pixels": marked,
-        "a box off the grid": (stated < 0).any(1) | (stated[:, 2] > width) | (stated[:, 3] > height),
-        "a box with no area": (stated[:, 2:] <= stated[:, :2]).any(1),
-        "a box that does not follow from its mask": wrong,
+    for (cause, what), rows in {
+        ("empty-mask", "a box for an empty mask, where the marker [-1, -1, -1, -1] is expected"): ~drawn,
+        ("empty-marker", "the empty-box marker for a mask that has pixels"): marked,
+        ("off-grid", "a box off the grid"): (stated < 0).any(1)
+        | (stated[:, 2] > width)
+        | (stated[:, 3] > height),
+        ("no-area", "a box with no area"): (stated[:, 2:] <= stated[:, :2]).any(1),
+        ("mismatch", "a box that does not follow from its mask"): wrong,
     }.items():
         if (rest := wrong & rows & ~np.logical_or.reduce([np.zeros_like(wrong), *causes.values()])).any():
-            causes[f"{path} has, in {count(int(rest.sum()), 'row')}, {what}"] = rest
-    for message, rows in causes.items():
+            causes[cause, f"{path} has, in {count(int(rest.sum()), 'row')}, {what}"] = rest
+    for (cause, message), rows in causes.items():
         first = int(np.argmax(rows))
         expected, found = (f"[{', '.join(f'{v:g}' for v in side[first])}]" for side in (derived, stated))
         sheet.error(
+            f"schema.boxes.{cause}",
             message,
             path=path,
             samples=tuple(ids[rows]),
@@ -93,7 +96,7 @@ def box_rule(context: Context, sheet: Sheet) -> None:
                 f'{rows.path} declares the bbox_convention "{found.bbox_convention}", '
                 "and the format's is xyxy"
             )
-            sheet.warn(message, path=rows.path, variants=(rows.name,))
+            sheet.warn("schema.boxes.declared-convention", message, path=rows.path, variants=(rows.name,))
         if stack.boxes is not None and rows.ids is not None:
             stated = np.array([row.bbox for row in found.predictions])
             _compare_boxes(sheet, rows.path, stated, stack.boxes, stack.grid, rows.ids, (rows.name,))
@@ -116,7 +119,7 @@ def box_rule(context: Context, sheet: Sheet) -> None:
         try:
             stated = np.column_stack([table.numbers(column) for column in columns])
         except ReadError as error:
-            sheet.error(str(error), path=error.path)
+            sheet.error("schema.boxes.unreadable", str(error), path=error.path)
             continue
         _compare_boxes(sheet, table.path, stated, truth.boxes[places], truth.grid, ids, tuple(part.masks))
 
@@ -137,6 +140,7 @@ def _check_correct_column(sheet: Sheet, rows: Rows) -> None:
     if wrong.any():
         sheet.add(
             "error" if rows.scores else "warning",
+            "schema.derived.correct",
             f'In {count(int(wrong.sum()), "row")} of {rows.name}, "{name}" does not say whether '
             f'"{titles[1]}" equals "{titles[0]}"',
             path=rows.path,
@@ -172,7 +176,7 @@ def derived(context: Context, sheet: Sheet) -> None:
         told = {
             s
             for f in context.findings
-            if f.path == rows.path and "different orders" in f.message
+            if f.path == rows.path and f.code == "schema.boxes.order"
             for s in f.samples
         }
         if (
@@ -181,6 +185,7 @@ def derived(context: Context, sheet: Sheet) -> None:
             and not (told and sorted(stated) == sorted(stack.areas.tolist()))
         ):
             sheet.error(
+                "schema.derived.pixel-count",
                 f"{rows.path} has, in {count(len(wrong), 'row')}, a pixel count that is not its mask's",
                 path=rows.path,
                 samples=tuple(rows.ids[wrong]),

@@ -83,20 +83,29 @@ def distinct(context: Context, sheet: Sheet) -> None:
         backing = {rows.name: _backing(context, rows) for rows in scored}
         for a, b in combinations(scored, 2):
             if a.inputs and b.inputs and _same_inputs(part, a, b):
-                sheet.warn(f"{a.inputs.ref} and {b.inputs.ref} hold identical inputs", path=b.inputs.ref)
+                sheet.warn(
+                    "pairing.distinct.inputs",
+                    f"{a.inputs.ref} and {b.inputs.ref} hold identical inputs",
+                    path=b.inputs.ref,
+                    subject=a.inputs.ref,
+                )
             if backing[a.name] == backing[b.name]:
                 path = b.stack.ref if b.stack else b.path
                 sheet.error(
+                    "pairing.distinct.one-file",
                     f"{a.name} and {b.name} are backed by one file, {path}",
                     path=path,
                     variants=(a.name, b.name),
+                    subject=part.name,
                 )
             elif _same_predictions(part, a, b):
                 what = "scores" if a.scores else "predictions"
                 sheet.warn(
+                    "pairing.distinct.identical",
                     f"{a.name} and {b.name} have identical {what}{f' in {part.name}' if part.name else ''}",
                     path=b.path,
                     variants=(a.name, b.name),
+                    subject=part.name,
                 )
             elif (
                 a.spec.checkpoint
@@ -104,26 +113,37 @@ def distinct(context: Context, sheet: Sheet) -> None:
                 and (a.spec.checkpoint, a.spec.inputs) == (b.spec.checkpoint, b.spec.inputs)
             ):
                 sheet.warn(
+                    "pairing.distinct.same-source",
                     f"{a.name} and {b.name} differ, though the plan gives them one checkpoint and "
                     "the same inputs",
                     variants=(a.name, b.name),
                     remedy="Check each variant's `inputs` and `checkpoint` in the plan.",
+                    subject=part.name,
                 )
         for rows in scored:
             measure = part.main_measure(rows.name)
             if part.truth and _backing(context, part.truth) == backing[rows.name]:
                 sheet.error(
+                    "pairing.distinct.truth-file",
                     f"{rows.name} and the truth are backed by one file",
                     path=part.truth.path,
                     variants=(rows.name,),
+                    subject=part.name,
                 )
             elif not rows.scores and measure and _is_perfect(measure):
                 sheet.warn(
+                    "pairing.distinct.perfect",
                     f"The predictions of {rows.name} equal the truth throughout",
                     path=rows.path,
                     variants=(rows.name,),
                     remedy="Check that the truth was not exported in their place.",
+                    subject=part.name,
                 )
     for (first, one), (second, other) in combinations(context.checkpoint_digests.items(), 2):
         if one and one == other:
-            sheet.warn(f"{first} and {second} are identical checkpoints", path=second)
+            sheet.warn(
+                "pairing.distinct.checkpoints",
+                f"{first} and {second} are identical checkpoints",
+                path=second,
+                subject=first,
+            )

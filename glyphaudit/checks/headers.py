@@ -30,13 +30,20 @@ def _check_card_splits(context: Context, sheet: Sheet, card: Card) -> None:
     sheet.examined += bool(stated) + bool(card.text("training_split"))
     if context.study.plan.samples.split and stated in _SPLITS - {audited}:
         sheet.error(
-            f"{card.path} evaluates the split {stated}, but the results are for {audited}", path=card.path
+            "schema.consistent.evaluated-split",
+            f"{card.path} evaluates the split {stated}, but the results are for {audited}",
+            path=card.path,
         )
     if audited in re.split(r"\s*(?:[+,/&]|\band\b)\s*", card.text("training_split").casefold()):
-        sheet.error(f"{card.path} gives the audited split, {audited}, as a training split", path=card.path)
+        sheet.error(
+            "schema.consistent.training-split",
+            f"{card.path} gives the audited split, {audited}, as a training split",
+            path=card.path,
+        )
     rule_words = card.text("selection_rule").casefold()
     if re.search(r"\bte(st|szt)", rule_words) and not re.search(r"\b(val|dev)", rule_words):
         sheet.warn(
+            "schema.consistent.selection-rule",
             f'{card.path} names the test set in its selection rule: "{card.text("selection_rule")}"',
             path=card.path,
         )
@@ -87,19 +94,23 @@ def consistent(context: Context, sheet: Sheet) -> None:
                 continue
             if source == (card and card.path) and len({getattr(a, key) for _, a in siblings or found}) == 1:
                 sheet.error(
+                    "schema.consistent.card",
                     f"{source} gives the {key} {expected}, but the artifacts give {held}",
                     path=source,
                     expected=str(held),
                     found=str(expected),
                     contradicts="checkpoint",
+                    subject=key,
                 )
             else:
                 sheet.error(
+                    "schema.consistent.artifact",
                     f"{rows.path} gives the {key} {held}, against {expected} in {source}",
                     path=rows.path,
                     expected=str(expected),
                     found=str(held),
                     variants=(rows.name,),
+                    subject=key,
                 )
 
 
@@ -130,9 +141,13 @@ def card_fields(context: Context, sheet: Sheet) -> None:
                 not absent,
             )
             if absent:
-                sheet.warn(f"{card.path} lacks {listing(absent, 20)}", path=card.path)
+                sheet.warn("schema.card.fields", f"{card.path} lacks {listing(absent, 20)}", path=card.path)
     if context.checkpoint_digests and not context.study.papers.card_paths:
-        sheet.warn("The package holds a checkpoint but no model card", remedy="Add model_card.json.")
+        sheet.warn(
+            "schema.card.absent",
+            "The package holds a checkpoint but no model card",
+            remedy="Add model_card.json.",
+        )
 
 
 @rule(
@@ -153,17 +168,25 @@ def log(context: Context, sheet: Sheet) -> None:
             sheet.examined += 1
             for path, cause in run.faults:
                 context.record(path, "whole", "every sample of a finished run", cause, False)
-                sheet.error(f"{path} {cause}", path=path, variants=(rows.name,))
+                sheet.error(
+                    "schema.log.incomplete",
+                    f"{path} {cause}",
+                    path=path,
+                    variants=(rows.name,),
+                    subject=run.filter or "",
+                )
             for line in run.headlines:
                 name = ", ".join(filter(None, (line.metric, run.filter)))
                 same = bool(np.isclose(line.stated, line.recomputed, rtol=1e-6, atol=1e-6))
                 context.record(line.path, name, number(line.recomputed), number(line.stated), same)
                 if not same:
                     sheet.error(
+                        "schema.log.headline",
                         f"{line.path} states {number(line.stated)} for {name}, "
                         f"but its samples give {number(line.recomputed)}",
                         path=line.path,
                         expected=str(line.recomputed),
                         found=str(line.stated),
                         variants=(rows.name,),
+                        subject=name,
                     )

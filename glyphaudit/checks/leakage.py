@@ -80,11 +80,13 @@ def leakage(context: Context, sheet: Sheet) -> None:
             if (shared := np.asarray(spread & (names != ""))).any():
                 leaked = set(ids[shared[codes]].tolist())
                 sheet.error(
+                    "pairing.leakage.groups",
                     f"{samples.unit} {listing(names[shared])} "
                     f"{'lies' if shared.sum() == 1 else 'lie'} in more than one split: "
                     f"{listing(sorted(set(splits[shared[codes]])))}",
                     path=samples.metadata.path,
                     samples=tuple(ids[shared[codes]].tolist()),
+                    subject=part.name,
                 )
         _copies(sheet, part, splits, leaked)
 
@@ -103,11 +105,13 @@ def _own_splits(context: Context, sheet: Sheet, part: Part) -> None:
         everything = set[str]().union(*kinds.values())
         sheet.add(
             "error" if len(everything) > 1 else "warning",
+            "pairing.leakage.training-rows",
             f"The audited rows of {listing(trained)} include training rows: "
             f'"split" holds {listing(sorted(everything))}',
             path=part.rows[trained[0]].path,
             variants=tuple(trained),
             remedy="Keep the test rows with --where split=test.",
+            subject=part.name,
         )
 
 
@@ -133,20 +137,24 @@ def _copies(sheet: Sheet, part: Part, splits: Texts | None, told: set[str]) -> N
         if copied := [row for row, one in enumerate(sums) if one in seen and samples.ids[row] not in told]:
             told |= set(samples.ids[copied].tolist())
             sheet.error(
+                "pairing.leakage.copies",
                 f"{count(len(copied), 'test input')} in {ref} "
                 f"{'has an exact copy' if len(copied) == 1 else 'have exact copies'} in another "
                 "split",
                 path=ref,
                 samples=tuple(samples.ids[copied].tolist()),
                 found=listing((f"{samples.ids[row]} = {seen[sums[row]]}" for row in copied), 3),
+                subject=part.name,
             )
         _, inverse, times = np.unique(stack.checksums[places], return_inverse=True, return_counts=True)
         if (twins := (times[inverse] > 1) & (stack.checksums[places] != 0)).any():
             sheet.note(
+                "pairing.leakage.duplicate-inputs",
                 f"{ref} holds the same content under different ids, in {count(int(twins.sum()), 'sample')}",
                 path=ref,
                 samples=samples.names(twins),
                 remedy="Put copies in one group, so that they count as one unit.",
+                subject=part.name,
             )
     for rows in list(part.rows.values())[:1]:
         if (
@@ -156,6 +164,8 @@ def _copies(sheet: Sheet, part: Part, splits: Texts | None, told: set[str]) -> N
             and all(rows.run.questions)
         ):
             sheet.note(
+                "pairing.leakage.duplicate-documents",
                 f"{count(twice, 'document')} of {part.task} repeat another under a different id",
                 remedy="They are paired by id and count as separate units.",
+                subject=part.name,
             )

@@ -16,7 +16,7 @@ _ONE_BY_ONE = 20
 
 
 def _report(
-    context: Context, sheet: Sheet, entries: list[FileEntry], cause: Callable[[FileEntry], str]
+    context: Context, sheet: Sheet, code: str, entries: list[FileEntry], cause: Callable[[FileEntry], str]
 ) -> None:
     """A finding for each file, or one for them all where there are many."""
     for group in [[entry] for entry in entries] if len(entries) <= _ONE_BY_ONE else [entries]:
@@ -26,6 +26,7 @@ def _report(
         made = tuple(r.name for r in context.study.variants if first.path in context.checkpoints_of(r.name))
         conditions = (condition_resting_on(context, path, sheet.rule) for path in paths[:1000])
         sheet.error(
+            code,
             f"{first.path} {cause(first)}{more}",
             path=first.path,
             samples=paths if more else (),
@@ -55,18 +56,34 @@ def readable(context: Context, sheet: Sheet) -> None:
     """
     package = context.package
     if package.fault:
-        sheet.error(str(package.fault), path=package.fault.path, remedy=package.fault.remedy)
+        sheet.error(
+            "manifest.readable.broken",
+            str(package.fault),
+            path=package.fault.path,
+            remedy=package.fault.remedy,
+        )
     elif not package.sealed:
         sheet.reason = "the files are taken as they are now"
     elif package.manifest:
         sheet.examined = 1
         if not package.manifest.files:
-            sheet.error(f"{package.manifest_path} is empty: it lists no file", path=package.manifest_path)
+            sheet.error(
+                "manifest.readable.empty",
+                f"{package.manifest_path} is empty: it lists no file",
+                path=package.manifest_path,
+            )
         if failing := package.manifest.packed_failing:
-            sheet.warn(f"The sender packed this while it failed: {listing(failing, 3)}", path=MANIFEST)
+            sheet.warn(
+                "manifest.readable.packed-failing",
+                f"The sender packed this while it failed: {listing(failing, 3)}",
+                path=MANIFEST,
+            )
     elif context.files.root:
         sheet.reason = _NO_MANIFEST
-        sheet.warn("There is no manifest, so nothing shows that these are the files that were sent")
+        sheet.warn(
+            "manifest.readable.absent",
+            "There is no manifest, so nothing shows that these are the files that were sent",
+        )
 
 
 @rule(
@@ -85,6 +102,7 @@ def outside(context: Context, sheet: Sheet) -> None:
     _report(
         context,
         sheet,
+        "manifest.outside.path",
         [e for e in entries if e.status == "outside"],
         lambda e: context.files.failures[e.path].cause,
     )
@@ -103,7 +121,13 @@ def missing(context: Context, sheet: Sheet) -> None:
     A package with a file gone is not the one sealed.
     """
     lost = [entry for entry in _listed(context, sheet) if entry.status in ("missing", "unreadable")]
-    _report(context, sheet, lost, lambda entry: f"is listed, but {context.files.failures[entry.path].cause}")
+    _report(
+        context,
+        sheet,
+        "manifest.missing.file",
+        lost,
+        lambda entry: f"is listed, but {context.files.failures[entry.path].cause}",
+    )
 
 
 @rule(
@@ -122,6 +146,7 @@ def changed(context: Context, sheet: Sheet) -> None:
     _report(
         context,
         sheet,
+        "manifest.changed.file",
         [e for e in entries if e.status == "changed"],
         lambda _: "has changed since it was sealed",
     )
@@ -136,7 +161,11 @@ def changed(context: Context, sheet: Sheet) -> None:
             if (inputs.get(e.path) or context.digest_of(e.path)) != e.sha256
         ]
         if stale:
-            sheet.error(f"{SUMS} disagrees with the package about {listing(stale)}", path=SUMS)
+            sheet.error(
+                "manifest.changed.sums",
+                f"{SUMS} disagrees with the package about {listing(stale)}",
+                path=SUMS,
+            )
 
 
 @rule(
@@ -157,11 +186,21 @@ def inputs(context: Context, sheet: Sheet) -> None:
     if needed and context.files.data is None:
         sheet.examined, sheet.waits_for = 0, "it needs the reference data (give --data)"
         tried = f"; no digest matches in {listing(package.data_rejected)}" if package.data_rejected else ""
-        sheet.warn(f"The reference data was not found{tried}", remedy="Give its folder with --data DIR.")
+        sheet.warn(
+            "manifest.inputs.not-found",
+            f"The reference data was not found{tried}",
+            remedy="Give its folder with --data DIR.",
+        )
         return
     causes = {"changed": "has changed since the export", "missing": "is missing from the reference data"}
     wrong = [entry for entry in entries if entry.status in (*causes, "unreadable")]
-    _report(context, sheet, wrong, lambda e: causes.get(e.status) or context.files.failures[e.path].cause)
+    _report(
+        context,
+        sheet,
+        "manifest.inputs.differs",
+        wrong,
+        lambda e: causes.get(e.status) or context.files.failures[e.path].cause,
+    )
 
 
 @rule(
@@ -185,6 +224,7 @@ def unlisted(context: Context, sheet: Sheet) -> None:
     _report(
         context,
         sheet,
+        "manifest.unlisted.used",
         [e for e in loose if e.path in vital],
         lambda _: "is not listed, yet the audit rests on it",
     )
@@ -194,6 +234,7 @@ def unlisted(context: Context, sheet: Sheet) -> None:
         )
         sheet.add(
             "error" if signed else "warning",
+            "manifest.unlisted.other",
             message,
             path=rest[0],
             samples=tuple(rest) if len(rest) > 1 else (),
@@ -224,10 +265,12 @@ def card(context: Context, sheet: Sheet) -> None:
             sheet.examined += 1
             if digest not in held.values():
                 sheet.error(
+                    "manifest.card.checkpoint",
                     f"{one.path} names another checkpoint than {listing(held, word='or')}",
                     path=one.path,
                     expected=next(iter(held.values())),
                     found=digest,
+                    subject=digest,
                 )
 
 
@@ -253,7 +296,11 @@ def signed(context: Context, sheet: Sheet) -> None:
         raise UsageError(f"--allowed-signers {allowed} is not a file.")
     sheet.examined = 1
     if not has_one or package.manifest_path != MANIFEST:
-        sheet.error("The package is unsigned, and a signature is required", path=SIGNATURE)
+        sheet.error(
+            "manifest.signature.unsigned",
+            "The package is unsigned, and a signature is required",
+            path=SIGNATURE,
+        )
         return
     try:
         data = context.files.read(SIGNATURE, limits.DOCUMENT_BYTES, document=True)
@@ -261,4 +308,4 @@ def signed(context: Context, sheet: Sheet) -> None:
     except ReadError as error:
         context.signature, cause = Signature("invalid"), error.cause
     if cause:
-        sheet.error(f"{SIGNATURE} {cause}", path=SIGNATURE)
+        sheet.error("manifest.signature.invalid", f"{SIGNATURE} {cause}", path=SIGNATURE)

@@ -93,6 +93,7 @@ def order_rule(context: Context, sheet: Sheet) -> None:
     if unclear:
         sheet.reason = f"the probe could not tell for {listing(unclear)}"
         sheet.note(
+            "pairing.order.unclear",
             f"The order probe could not tell for {listing(unclear)}: the rows are too few, "
             "too alike, or too far from the truth",
             remedy="Nothing shows that the order is wrong. Look at a few samples in the workbench.",
@@ -116,7 +117,7 @@ def _probe_inputs(sheet: Sheet, part: Part, variants: list[Rows], unclear: list[
                 f"{ref} has {count(len(rows.inputs), 'row')}, "
                 f"which cannot be paired with {count(len(part.samples), 'sample')}"
             )
-            sheet.error(message, path=ref, variants=tuple(names))
+            sheet.error("pairing.order.length", message, path=ref, variants=tuple(names))
         elif reference is None:
             reference = ref, sketches, grid_of(rows.inputs.shape)
         elif reference[2] == grid_of(rows.inputs.shape):
@@ -147,11 +148,13 @@ def _probe_predictions(sheet: Sheet, part: Part, rows: Rows, unclear: list[str])
         )
         if not cause and len(held) > 2 and reorderings.worse_than_guessing(true, predicted):
             sheet.warn(
+                "pairing.order.below-chance",
                 f"{rows.name} is right far less often than guessing would be",
                 path=rows.path,
                 variants=(rows.name,),
                 remedy="Check that its rows are in order, "
                 "and that its classes are numbered as the truth's are.",
+                subject=part.name,
             )
         moved = np.flatnonzero(true[cause[1]] != true) if cause else held[:0]
         probe = Probe("misordered", 0, cause[0], moved, cause[1]) if cause else Probe("ordered", 0)
@@ -178,6 +181,7 @@ def _report(sheet: Sheet, part: Part, disorder: _Disorder, variants: list[str], 
         )
     mended = _mended(sheet.context, part, disorder)
     sheet.error(
+        "pairing.order.misordered",
         f"{what}, judged by their content against {disorder.against}.{mended}{remark}".rstrip("."),
         path=disorder.path,
         samples=samples.names(np.sort(moved)),
@@ -186,6 +190,7 @@ def _report(sheet: Sheet, part: Part, disorder: _Disorder, variants: list[str], 
         else None,
         found=f"correlation {probe.correlation:.2f}" if probe.mended is not None else None,
         variants=tuple(variants),
+        subject=part.name,
     )
 
 

@@ -67,6 +67,7 @@ def orientation(context: Context, sheet: Sheet) -> None:
             continue
         if found := _turn(pair, drawn[:: -(-len(drawn) // _TRIED)].tolist()):
             sheet.error(
+                "pairing.orientation.turned",
                 f"The masks of {rows.name} are {found[0]}",
                 path=rows.stack.ref if rows.stack else rows.path,
                 expected=f"an IoU of {found[2]:.2f}, as a few of them have once turned back",

@@ -16,14 +16,16 @@ _VALIDATION = re.compile(r"(val|valid|validation|dev|development)_?(set|split)?"
 _DIGEST = re.compile(r"(?<![0-9a-zA-Z])[0-9a-fA-F]{12,64}(?![0-9a-zA-Z])")
 
 
-def _made_by(context: Context, sheet: Sheet, path: str, digest: str) -> tuple[str, ...] | None:
+def _made_by(context: Context, sheet: Sheet, code: str, path: str, digest: str) -> tuple[str, ...] | None:
     """The variants of the checkpoint that a record names; None, with an error, if it names no checkpoint
     here.
     """
     held = context.checkpoint_digests
     own = [checkpoint for checkpoint, found in held.items() if found == normal_digest(digest)]
     if held and not own:
-        sheet.error(f"{path} names a checkpoint that the package does not hold", path=path, found=digest)
+        sheet.error(
+            code, f"{path} names a checkpoint that the package does not hold", path=path, found=digest
+        )
         return None
     return tuple(
         rows.name for rows in context.study.variants if set(own) & set(context.checkpoints_of(rows.name))
@@ -47,7 +49,9 @@ def load(context: Context, sheet: Sheet) -> None:
     """
     for path, record in context.study.papers.load_records.items():
         sheet.examined += 1
-        if (variants := _made_by(context, sheet, path, record.checkpoint_sha256)) is None:
+        if (
+            variants := _made_by(context, sheet, "claims.load.checkpoint", path, record.checkpoint_sha256)
+        ) is None:
             continue
         terms = {
             "strict keys": record.strict_keys,
@@ -55,12 +59,18 @@ def load(context: Context, sheet: Sheet) -> None:
             "matching outputs": record.outputs_match,
         }
         if unmet := [name for name, met in terms.items() if not met]:
-            sheet.error(f"{path} records a load without {listing(unmet)}", path=path, variants=variants)
+            sheet.error(
+                "claims.load.not-strict",
+                f"{path} records a load without {listing(unmet)}",
+                path=path,
+                variants=variants,
+            )
         outputs = {normal_path(name): normal_digest(digest) for name, digest in record.outputs.items()}
         stale = [name for name, digest in outputs.items() if context.digest_of(name) not in (None, digest)]
         if stale:
             users = tuple(rows.name for rows in context.study.variants if set(stale) & set(rows.paths))
             sheet.warn(
+                "claims.load.stale",
                 f"{path} was written for another version of {listing(stale)}, "
                 "so it shows nothing about this one",
                 path=path,
@@ -82,15 +92,22 @@ def selection(context: Context, sheet: Sheet) -> None:
     """
     for path, log in context.study.papers.training_logs.items():
         sheet.examined += len(log.epochs)
-        if (variants := _made_by(context, sheet, path, log.checkpoint_sha256)) is None:
+        if (
+            variants := _made_by(context, sheet, "claims.selection.checkpoint", path, log.checkpoint_sha256)
+        ) is None:
             continue
         about = {"path": path, "variants": variants}
         losses = {epoch.epoch: epoch.val_loss for epoch in log.epochs if epoch.val_loss == epoch.val_loss}
         best = min(losses, key=losses.__getitem__, default=None)
         if best is None or log.selected_epoch not in losses:
-            sheet.error(f"{path} has no validation loss for its chosen epoch {log.selected_epoch}", **about)
+            sheet.error(
+                "claims.selection.no-loss",
+                f"{path} has no validation loss for its chosen epoch {log.selected_epoch}",
+                **about,
+            )
         elif losses[log.selected_epoch] > losses[best]:
             sheet.error(
+                "claims.selection.epoch",
                 f"{path} chose epoch {log.selected_epoch}, but epoch {best} has the lowest validation loss",
                 expected=f"epoch {best} ({losses[best]:.6g})",
                 found=f"epoch {log.selected_epoch} ({losses[log.selected_epoch]:.6g})",
@@ -98,11 +115,14 @@ def selection(context: Context, sheet: Sheet) -> None:
             )
         if not _VALIDATION.fullmatch(fold(log.selection_split)):
             sheet.error(
-                f'{path} chose the epoch on the split "{log.selection_split}", not on validation', **about
+                "claims.selection.split",
+                f'{path} chose the epoch on the split "{log.selection_split}", not on validation',
+                **about,
             )
         if log.test_runs != 1 or not log.test_after_selection:
             when = "after" if log.test_after_selection else "before"
             sheet.error(
+                "claims.selection.test-runs",
                 f"{path} records {log.test_runs} test runs, {when} the epoch was chosen",
                 expected="1, after",
                 **about,
@@ -141,11 +161,13 @@ def _compare(
     sheet.examined += bool(digests)
     if digests and not any(digest.startswith(stated.lower()) for digest in digests):
         sheet.error(
+            "claims.trace.hash",
             f"{path} gives a hash for {refs[0]} that is not the package's",
             path=path,
             line=line,
             expected=digests[0],
             found=stated,
+            subject=refs[0],
         )
 
 
@@ -171,7 +193,7 @@ def trace(context: Context, sheet: Sheet) -> None:
             if context.checkpoint_digests or item not in ("checkpoint_sha256", "load_record")
         ]
         if absent := [item for item in due if not document.get(item)]:
-            sheet.warn(f"{path} lacks {listing(absent, 10)}", path=path)
+            sheet.warn("claims.trace.items", f"{path} lacks {listing(absent, 10)}", path=path)
     for path, report in context.documents.items():
         rows = [(line, " ".join(cells)) for table in report.tables for line, cells in table.rows]
         for line, text in (*rows, *report.prose):
@@ -183,4 +205,4 @@ def trace(context: Context, sheet: Sheet) -> None:
         re.search(r"(?i)source trace|provenance", h) for d in context.documents.values() for h in d.headings
     )
     if context.checkpoint_digests and not context.package.kinds["source_trace"] and not in_report:
-        sheet.warn("The package has no source trace", remedy="Add source_trace.json.")
+        sheet.warn("claims.trace.absent", "The package has no source trace", remedy="Add source_trace.json.")

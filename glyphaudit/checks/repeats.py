@@ -60,6 +60,7 @@ def repeats(context: Context, sheet: Sheet) -> None:
             )
             sheet.add(
                 "note" if averaged else "error",
+                "pairing.repeats.repeated",
                 f"{rows.name} holds {what}"
                 + (f", {len(conflicts):,} of them with results in conflict" if answers else "")
                 + ("; each id's rows are averaged" if averaged else ""),
@@ -69,6 +70,7 @@ def repeats(context: Context, sheet: Sheet) -> None:
                 found=f"{len(held):,}",
                 variants=(rows.name,),
                 remedy="Nothing to do." if averaged else repeats_remedy(rows),
+                subject=part.name,
             )
             if averaged:
                 _check_even(sheet, part, rows)
@@ -83,10 +85,12 @@ def _check_even(sheet: Sheet, part: Part, rows: Rows) -> None:
     on_purpose = any(np.mean(own == most) > 0.5 for own in (copies, *others))
     if on_purpose and short.any():
         sheet.error(
+            "pairing.repeats.uneven",
             f"{rows.name} has fewer than {most} rows for {count(int(short.sum()), 'id')}, "
             "so their mean leaves out results that another variant has",
             path=rows.path,
             samples=part.samples.names(short),
             variants=(rows.name,),
             remedy="Export a row for every repeat, and leave the result of a failed one blank.",
+            subject=part.name,
         )

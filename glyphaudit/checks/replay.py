@@ -56,6 +56,7 @@ def replay(context: Context, sheet: Sheet) -> None:
                 if checkpoint is None:
                     sheet.waits_for = f"it needs --model module:Class for {path}"
                     sheet.warn(
+                        "claims.replay.no-model",
                         f"{path} names no architecture of the lab, so it was not replayed",
                         path=path,
                         remedy="Give --model module:Class.",
@@ -69,7 +70,13 @@ def replay(context: Context, sheet: Sheet) -> None:
             if isinstance(error, Blocked):
                 sheet.waits_for = error.need
             else:
-                sheet.error(str(error), path=error.path, variants=names, remedy=error.remedy)
+                sheet.error(
+                    "claims.replay.unreadable",
+                    str(error),
+                    path=error.path,
+                    variants=names,
+                    remedy=error.remedy,
+                )
 
 
 def _agrees_with_papers(
@@ -96,12 +103,14 @@ def _agrees_with_papers(
     for source, what, stated, found, condition in wrong:
         message = f"{source} gives the {what} {stated}, but {path} has {found}"
         sheet.error(
+            "claims.replay.metadata",
             message,
             path=source,
             expected=str(found),
             found=str(stated),
             variants=names,
             contradicts=condition,
+            subject=what,
         )
     return not wrong
 
@@ -124,6 +133,7 @@ def _reproduces(
     if wrong:
         what = "masks" if rows.stack else "logits or labels"
         sheet.error(
+            "claims.replay.mismatch",
             f"{path} does not reproduce the {what} of {rows.name} in {count(len(wrong), 'sample')}",
             path=rows.stack.ref if rows.stack else rows.path,
             samples=part.samples.names(rows.sample[wrong]),

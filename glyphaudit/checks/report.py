@@ -30,14 +30,16 @@ _VERIFIED = re.compile(
 _NO_REPORT = "there is no report"
 
 
-def wrong_figure(sheet: Sheet, figure: TracedFigure) -> None:
+def wrong_figure(sheet: Sheet, code: str, figure: TracedFigure) -> None:
     sheet.error(
+        code,
         f"{figure.path} line {figure.line} states {figure.text}, "
         f"but {figure.quantity} is {figure.recomputed}{slip_hint(figure.slips)}",
         path=figure.path,
         line=figure.line,
         expected=figure.recomputed,
         found=figure.text,
+        subject=f"{figure.text} for {figure.quantity}",
     )
 
 
@@ -60,11 +62,17 @@ def figures(context: Context, sheet: Sheet) -> None:
         sheet.examined += figure.status != "untraced"
         if figure.status == "wrong":
             if BEST_SEED not in figure.slips or "seeds.best" in context.study.plan.skip:
-                wrong_figure(sheet, figure)
+                wrong_figure(sheet, "claims.figures.wrong", figure)
         elif figure.caution:
             traced = f", which is {figure.quantity}" if figure.status == "traced" else ""
             message = f"{figure.path} line {figure.line} states {figure.text}{traced}, but {figure.caution}"
-            sheet.warn(message + slip_hint(figure.slips), path=figure.path, line=figure.line)
+            sheet.warn(
+                "claims.figures.caution",
+                message + slip_hint(figure.slips),
+                path=figure.path,
+                line=figure.line,
+                subject=figure.text,
+            )
         elif figure.status == "untraced" and figure.quantity:
             sheet.waits_for = "some figures rest on results that have an error"
         elif figure.status == "untraced":
@@ -72,6 +80,7 @@ def figures(context: Context, sheet: Sheet) -> None:
     for path, found in untraced.items():
         sheet.reason = sheet.reason if sheet.examined else "no stated figure could be traced"
         sheet.note(
+            "claims.figures.untraced",
             f"{path} has {count(len(found), 'untraced figure')}: "
             f"{listing(f'{f.text} (line {f.line})' for f in found)}",
             path=path,
@@ -97,13 +106,16 @@ def sections(context: Context, sheet: Sheet) -> None:
         if absent := [
             name for name in due if not any(re.search(SECTIONS[name], h, re.I) for h in document.headings)
         ]:
-            sheet.warn(f"{path} has no section for the {listing(absent, 10)}", path=path)
+            sheet.warn(
+                "claims.sections.missing", f"{path} has no section for the {listing(absent, 10)}", path=path
+            )
     if context.checkpoint_digests and not context.documents and not context.package.kinds["report"]:
-        sheet.warn("The package has no report.md")
+        sheet.warn("claims.sections.no-report", "The package has no report.md")
     cards = context.study.papers.card_paths
     unread = [path for path in context.files.present if path.lower().endswith(".md") and path not in cards]
     if unread and not context.documents and not context.package.kinds["report"]:
         sheet.warn(
+            "claims.sections.unread",
             f"No report was read, so the figures in {listing(unread, 3)} are not checked",
             path=unread[0],
             remedy="Name it in the plan: [report] path.",
@@ -141,4 +153,4 @@ def checklist(context: Context, sheet: Sheet) -> None:
         sheet.examined += len(ticked)
         if unshown := {name: line for name, line in ticked.items() if name in missing}:
             message = f"{path} calls {listing(unshown)} verified, but nothing in the package shows that"
-            sheet.warn(message, path=path, line=min(unshown.values()))
+            sheet.warn("claims.checklist.unshown", message, path=path, line=min(unshown.values()))

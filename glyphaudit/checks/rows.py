@@ -102,10 +102,12 @@ def rows_rule(context: Context, sheet: Sheet) -> None:
                 f"{name} has {ids[0]}" for name in held[:2] if (ids := part.rows[name].ids) is not None
             )
             sheet.error(
+                "pairing.rows.disjoint",
                 f"{listing(held)} share no sample, so nothing can be paired ({examples}){hint}",
                 path=part.rows[held[-1]].path,
                 variants=tuple(held),
                 remedy="Compare results on the same samples, under the same ids.",
+                subject=part.name,
             )
             continue
         for name, rows in part.rows.items():
@@ -116,9 +118,11 @@ def rows_rule(context: Context, sheet: Sheet) -> None:
         if absent := [name for name in everyone if name not in part.rows]:
             sheet.add(
                 "warning" if study.plan.samples.missing == "drop" and context.trusts_plan else "error",
+                "pairing.rows.no-results",
                 f"{listing(absent)} has no results for {part.name or 'the table samples'}",
                 variants=tuple(absent),
                 remedy="Choose what the variants share with --task and --filter.",
+                subject=part.name,
             )
 
 
@@ -132,6 +136,7 @@ def _account(context: Context, sheet: Sheet, part: Part, rows: Rows, present: Fl
             users = tuple(other.name for other in part.rows.values() if other.spec.index == index)
             about = {"path": context.files.ref(index), "variants": users}
         sheet.error(
+            "pairing.rows.index-reset",
             f"In {about['path']} the index was reset: it holds row numbers, not the samples' global index",
             samples=samples.names(samples.ids != rows.ids),
             expected=listing(samples.ids, 3),
@@ -162,6 +167,7 @@ def _account(context: Context, sheet: Sheet, part: Part, rows: Rows, present: Fl
         )
         sheet.add(
             "warning" if forgiven and present.any() else "error",
+            "pairing.rows.missing",
             f"{rows.name} has {what}{where}{done}{_movement(part, rows.name, present)}{_shared_figures(part)}"
             + _id_hint(
                 samples.ids[~present],
@@ -172,16 +178,19 @@ def _account(context: Context, sheet: Sheet, part: Part, rows: Rows, present: Fl
             found=f"{present.sum():,}",
             remedy=adopt or ("A verdict must hold however they are filled." if forgiven else ""),
             **about,
+            subject=part.name,
         )
     # Where no id is recognised, the extra rows are the missing ones.
     if len(strays) and present.any():
         sheet.add(
             "warning" if forgiven else "error",
+            "pairing.rows.extra",
             f"{rows.name} has {count(len(strays), 'extra row')}, "
             "whose ids are not among the expected samples",
             samples=tuple(strays.tolist()),
             remedy=adopt or "Export only the evaluated samples, or go on with --missing drop.",
             **about,
+            subject=part.name,
         )
     own = rows.sample[rows.sample >= 0]
     if ordered and len(set(own.tolist())) == len(own) and (moved := own != np.sort(own)).any():
@@ -194,6 +203,7 @@ def _account(context: Context, sheet: Sheet, part: Part, rows: Rows, present: Fl
             else "reordered"
         )
         sheet.error(
+            "pairing.rows.reordered",
             f"The rows of {rows.path} are {way}: they must follow the reference table",
             samples=samples.names(own[moved]),
             expected=listing(samples.ids[np.sort(own)[moved]], 3),

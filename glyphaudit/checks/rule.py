@@ -72,25 +72,25 @@ class Sheet:
     findings: list[Finding] = field(default_factory=list)
 
     def add(
-        self, severity: Severity, message: str, *, contradicts: str | None = None, **details: Any
+        self, severity: Severity, code: str, message: str, *, contradicts: str | None = None, **details: Any
     ) -> None:
         details["remedy"] = details.get("remedy") or self.rule.remedy
         finding = Finding(
-            rule=self.rule.id, stage=self.rule.stage, severity=severity, message=message, **details
+            rule=self.rule.id, code=code, stage=self.rule.stage, severity=severity, message=message, **details
         )
         if finding not in self.findings:
             self.findings.append(finding)
             if severity == "error" and (condition := contradicts or self.rule.contradicts):
                 self.context.contradicted.append((condition, finding))
 
-    def error(self, message: str, **details: Any) -> None:
-        self.add("error", message, **details)
+    def error(self, code: str, message: str, **details: Any) -> None:
+        self.add("error", code, message, **details)
 
-    def warn(self, message: str, **details: Any) -> None:
-        self.add("warning", message, **details)
+    def warn(self, code: str, message: str, **details: Any) -> None:
+        self.add("warning", code, message, **details)
 
-    def note(self, message: str, **details: Any) -> None:
-        self.add("note", message, **details)
+    def note(self, code: str, message: str, **details: Any) -> None:
+        self.add("note", code, message, **details)
 
     def variants(self) -> Iterator[tuple[Part, Rows]]:
         """The scored variants that have passed this rule's prerequisites."""
@@ -125,10 +125,11 @@ def run_rule(one: Rule, context: Context) -> Checked:
         if fault.rule == one.id:
             details = {
                 key: getattr(fault, key)
-                for key in ("path", "variants", "samples", "expected", "found", "remedy")
+                for key in ("path", "variants", "samples", "expected", "found", "remedy", "subject")
             }
             sheet.add(
                 fault.severity,
+                fault.code,
                 fault.message,
                 contradicts=condition_resting_on(context, fault.path, one),
                 **details,

@@ -91,11 +91,13 @@ def masks(context: Context, sheet: Sheet) -> None:
             empty = pair.present & (sum(counts.true for counts in pair.counts.values()) == 0)
             if empty.any():
                 sheet.note(
+                    "schema.masks.empty-truth",
                     f"{empty.sum():,} of {count(len(empty), 'true mask')} "
                     f"{'is' if empty.sum() == 1 else 'are'} empty",
                     samples=part.samples.names(empty),
                     remedy="Any predicted pixel there scores 0. "
                     "--empty sets the score where both masks are empty.",
+                    subject=part.name,
                 )
 
 
@@ -117,6 +119,7 @@ def values(context: Context, sheet: Sheet) -> None:
             sheet.examined += rows.n * bool(rows.scores or rows.inputs)
             if rows.inputs and (bad := rows.inputs.nan_rows):
                 sheet.error(
+                    "schema.values.nan-inputs",
                     f"{rows.inputs.ref} holds NaN or infinity in {count(len(bad), 'row')}",
                     path=rows.inputs.ref,
                     samples=tuple(map(str, bad)),
@@ -124,7 +127,7 @@ def values(context: Context, sheet: Sheet) -> None:
                     remedy="Mend the inputs, and run the model again.",
                 )
             if not part.seeds:
-                check_summaries(sheet, rows, (rows.name,))
+                check_summaries(sheet, "schema.values", rows, (rows.name,))
         for metric in dict.fromkeys(name for rows in part.rows.values() for name in rows.scores):
             _check_scale(sheet, part, metric)
 
@@ -141,16 +144,24 @@ def _check_scale(sheet: Sheet, part: Part, metric: str) -> None:
         percents = [n for n in percents if np.nanmax(held[n]) <= 100 and usual[n] > 40 * usual[fractions[0]]]
     if percents and len(percents) < len(usual):
         message = f"{listing(percents)} gives {metric} in percent, and the others as a fraction"
-        sheet.error(message, path=part.rows[percents[0]].path, variants=part.scope(*held))
+        sheet.error(
+            "schema.values.mixed-scales",
+            message,
+            path=part.rows[percents[0]].path,
+            variants=part.scope(*held),
+            subject=metric,
+        )
     for name, scores in held.items() if known.is_fraction(metric) else ():
         rows, top = part.rows[name], 100 if name in percents else 1
         wrong = ((scores < -1e-6) | (scores > top * (1 + 1e-6))) & (rows.sample >= 0)
         if wrong.any():
             sheet.error(
+                "schema.values.range",
                 f"{name} has {count(int(wrong.sum()), 'value')} of {metric} outside its range",
                 path=rows.path,
                 samples=part.samples.names(rows.sample[wrong]),
                 expected=f"0 to {top}",
                 found=f"{scores[wrong][0]:g}",
                 variants=part.scope(name),
+                subject=metric,
             )

@@ -49,12 +49,15 @@ def runs(context: Context, sheet: Sheet) -> None:
             if (lacking := ~part.present(name)).any():
                 what = "unpaired" if len(part.rows) > 1 else "blank"
                 sheet.error(
+                    "seeds.runs.unpaired",
                     f"{name} has no result for seed {listing(samples.names(lacking))}, so the run is {what}",
                     samples=samples.names(lacking),
                     **about,
+                    subject=name,
                 )
         if repeated.any():
             sheet.error(
+                "seeds.runs.repeated",
                 f"Seed {listing(samples.names(repeated))} is repeated",
                 samples=samples.names(repeated),
                 remedy=repeats_remedy(_first(part)),
@@ -63,12 +66,14 @@ def runs(context: Context, sheet: Sheet) -> None:
         declared = cells.names(cells.texts(map(str, part.seeds.expect_seeds))).tolist()
         if absent := [seed for seed in declared if seed not in samples.ids]:
             sheet.error(
+                "seeds.runs.missing",
                 f"Seed {listing(absent)} is declared, but missing from the table",
                 samples=tuple(absent),
                 **about,
             )
         if declared and (added := [seed for seed in samples.ids if seed not in declared]):
             sheet.error(
+                "seeds.runs.undeclared",
                 f"Seed {listing(added)} is in the table, but not in the declared list",
                 samples=tuple(added),
                 **about,
@@ -118,7 +123,13 @@ def difference(context: Context, sheet: Sheet) -> None:
             try:
                 _check_difference(sheet, part, table, title)
             except ReadError as error:
-                sheet.error(str(error), path=error.path, variants=(part.name,))
+                sheet.error(
+                    "seeds.difference.unreadable",
+                    str(error),
+                    path=error.path,
+                    variants=(part.name,),
+                    subject=title,
+                )
 
 
 def _check_difference(sheet: Sheet, part: Part, table: Table, title: str) -> None:
@@ -146,6 +157,7 @@ def _check_difference(sheet: Sheet, part: Part, table: Table, title: str) -> Non
         first, ids = int(np.argmax(wrong)), np.asarray(_first(part).ids)
         flipped = ": its sign is flipped" if not (np.abs(stated + right) > slack).any() else ""
         sheet.error(
+            "seeds.difference.wrong",
             f'The column "{title}" is not {name} in {count(int(wrong.sum()), "run")}{flipped}',
             path=table.path,
             line=int(table.lines[first]),
@@ -153,6 +165,7 @@ def _check_difference(sheet: Sheet, part: Part, table: Table, title: str) -> Non
             expected=number(float(right[first]), True),
             found=number(float(stated[first]), True),
             variants=(part.name,),
+            subject=title,
         )
 
 
@@ -175,7 +188,7 @@ def summary(context: Context, sheet: Sheet) -> None:
         for rows in part.rows.values():
             sheet.examined += rows.n
             long = rows.table is not None and not rows.table.has(rows.column)
-            check_summaries(sheet, rows, (part.name,), part.seeds.variant if long else None)
+            check_summaries(sheet, "seeds.summary", rows, (part.name,), part.seeds.variant if long else None)
         ids = part.samples.ids
         shapes = [re.sub(r"\d+", "0", seed) for seed in ids]
         columns = [np.asarray(m.values) for own in part.measures.values() for m in own.values()]
@@ -184,7 +197,13 @@ def summary(context: Context, sheet: Sheet) -> None:
             message = (
                 f'The row "{ids[-1]}" holds the mean of the rows above it, and would be counted as a run'
             )
-            sheet.error(message, path=_first(part).path, samples=(ids[-1],), variants=(part.name,))
+            sheet.error(
+                "seeds.summary.unnamed",
+                message,
+                path=_first(part).path,
+                samples=(ids[-1],),
+                variants=(part.name,),
+            )
 
 
 @rule(
@@ -206,6 +225,7 @@ def family(context: Context, sheet: Sheet) -> None:
         sheet.examined += tried
         if declared is not None and declared < tried:
             sheet.error(
+                "seeds.family.too-small",
                 f"The family is declared as {declared}, "
                 f"but the table holds {tried} comparisons with the baseline",
                 path=_first(part).path,
@@ -243,15 +263,17 @@ def hardware(context: Context, sheet: Sheet) -> None:
         used: dict[str, dict[str, list[str]]] = {}
         for what, name, seed in (entry for rows in part.rows.values() for entry in _hardware_of(rows)):
             used.setdefault(what, {}).setdefault(name, []).append(seed)
-        for kinds in used.values():
+        for what, kinds in used.items():
             sheet.examined += sum(map(len, kinds.values()))
             if len(kinds) > 1:
                 fewest = tuple(dict.fromkeys(sorted(kinds.values(), key=len)[0]))
                 sheet.error(
+                    "seeds.hardware.mixed",
                     f"The runs used mixed hardware: {listing(kinds)}",
                     path=_first(part).path,
                     samples=fewest,
                     variants=(part.name,),
+                    subject=what,
                 )
 
 
@@ -268,4 +290,4 @@ def best(context: Context, sheet: Sheet) -> None:
     for figure in context.traced if names else ():
         sheet.examined += (figure.quantity or "").endswith(tuple(names))
         if figure.status == "wrong" and BEST_SEED in figure.slips:
-            wrong_figure(sheet, figure)
+            wrong_figure(sheet, "seeds.best.reported", figure)

@@ -33,7 +33,9 @@ def rounding(table: Table, column: str) -> float:
     return 0.5 * 10.0 ** -max(digits) if digits and max(digits) > 0 else 0.0
 
 
-def check_summaries(sheet: Sheet, rows: Rows, scope: tuple[str, ...], config: str | None = None) -> None:
+def check_summaries(
+    sheet: Sheet, rule_id: str, rows: Rows, scope: tuple[str, ...], config: str | None = None
+) -> None:
     """`config` is the column that says which configuration a summary row of a long table is about."""
     summaries, table = rows.summaries, rows.table
     if summaries is None or table is None:
@@ -53,8 +55,9 @@ def check_summaries(sheet: Sheet, rows: Rows, scope: tuple[str, ...], config: st
             own = config is None or summaries.column(config)[row].strip() == rows.column
             if own and cell and cell.point and summary_kind(name) in _RECOMPUTE:
                 place = {"path": rows.path, "line": int(summaries.lines[row]), "variants": scope}
-                _check(sheet, name, column, cell.point, held, rounding(table, column), place)
+                _check(sheet, rule_id, name, column, cell.point, held, rounding(table, column), place)
     sheet.note(
+        f"{rule_id}.summary-rows",
         f"{rows.path} has summary rows, which are checked and not counted: {listing(dict.fromkeys(names))}",
         path=rows.path,
         remedy="Nothing to do.",
@@ -62,7 +65,14 @@ def check_summaries(sheet: Sheet, rows: Rows, scope: tuple[str, ...], config: st
 
 
 def _check(
-    sheet: Sheet, name: str, column: str, stated: Stated, held: Floats, step: float, place: dict[str, Any]
+    sheet: Sheet,
+    rule_id: str,
+    name: str,
+    column: str,
+    stated: Stated,
+    held: Floats,
+    step: float,
+    place: dict[str, Any],
 ) -> None:
     """A summary of unrounded scores may differ from that of the written ones by their rounding."""
     sheet.examined += 1
@@ -76,10 +86,12 @@ def _check(
         return
     sheet.add(
         "warning" if within_rounding else "error",
+        f"{rule_id}.wrong-summary",
         f'The "{name}" row of {place["path"]} gives {stated.text} for {column}, '
         f"but its rows give {stated.like(right)}{slip_hint(causes)}",
         expected=stated.like(right),
         found=stated.text,
         remedy="Compute the summary rows again from the rows above them.",
         **place,
+        subject=f"{name} of {column}",
     )

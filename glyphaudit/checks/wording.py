@@ -176,4 +176,4 @@ def wording(context: Context, sheet: Sheet) -> None:
                     message = (
                         f"{path} line {line} gives {claim.id} {stated_instead}, but the audit tests: {tested}"
                     )
-                    sheet.error(message, path=path, line=line)
+                    sheet.error("claims.wording.differs", message, path=path, line=line, subject=claim.id)

@@ -1,5 +1,6 @@
 """The result of an audit. Encoded as JSON, these records are the published report format."""
 
+import json
 from typing import Literal
 
 from msgspec import Struct
@@ -30,6 +31,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     """One cause, with every sample that it affects."""
 
     rule: str
+    code: str = ""
+    """`<rule>.<cause>`, such as pairing.rows.missing. It stays the same when the message is reworded."""
     stage: Stage
     severity: Severity
     message: str
@@ -40,9 +43,16 @@ class Finding(Struct, frozen=True, kw_only=True):
     found: str | None = None
     remedy: str = ""
     variants: tuple[str, ...] = ()
-    """The variants whose figures it puts in doubt. Empty means all of them."""
+    """The variants whose scores it puts in doubt. Empty means all of them."""
+    subject: str = ""
+    """The task, column, claim or stated number, where one path can have the same code several times."""
     waived: str | None = None
     """The reviewer's reason. Only a warning can be waived."""
+
+    @property
+    def key(self) -> str:
+        """What identifies the finding from one audit to the next, for waivers and SARIF fingerprints."""
+        return json.dumps([self.code or self.rule, self.path, sorted(self.variants), self.subject])
 
     def __str__(self) -> str:
         return f"{self.message} [{self.rule}]"
@@ -110,6 +120,8 @@ class Condition(Struct, frozen=True):
     name: str
     evidence: EvidenceLevel
     detail: str
+    finding: str | None = None
+    """The key of the error that contradicts it."""
 
 
 class Alternative(Struct, frozen=True):

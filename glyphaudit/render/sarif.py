@@ -54,36 +54,48 @@ def _text(lines: list[str]) -> str:
 
 
 def _result(
-    report: Report, rule: str, level: str, lines: list[str], path: str | None = None, line: int | None = None
+    report: Report,
+    rule: str,
+    key: str,
+    level: str,
+    lines: list[str],
+    path: str | None = None,
+    line: int | None = None,
 ) -> Json:
-    # Without the line number, so that an alert stays the same one when text is added above it.
-    identity = json.dumps([rule, path, re.sub(r"\bline \d+", "line", lines[0])])
     return {
         "ruleId": rule,
         "level": level,
         "message": {"text": _text(lines)},
         "locations": [_location(report, path, line)],
-        "partialFingerprints": {"glyphaudit/v1": hashlib.sha256(identity.encode()).hexdigest()[:32]},
+        "partialFingerprints": {"glyphaudit/v2": hashlib.sha256(key.encode()).hexdigest()[:32]},
     }
 
 
 def _results(report: Report) -> Iterator[Json]:
     for finding in phrases.by_severity(report):
         lines = obstacles.of_finding(finding)
-        result = _result(report, finding.rule, finding.severity, lines, finding.path, finding.line)
+        result = _result(
+            report, finding.rule, finding.key, finding.severity, lines, finding.path, finding.line
+        )
         if finding.waived:
             result["suppressions"] = [{"kind": "external", "justification": visible(finding.waived)}]
         yield result
-    told = [f.message for f in report.findings if f.rule == _VERDICT and f.severity == "error"]
+    told = {finding.subject for finding in report.findings if finding.code == f"{_VERDICT}.refuted"}
     for claim in report.claims:
-        if claim.verdict == "supported" or any(text.startswith(f"{claim.id} is refuted") for text in told):
+        if claim.verdict == "supported" or claim.id in told:
             continue
         level = "error" if claim.verdict == "refuted" else "warning"
-        yield _result(report, _VERDICT, level, obstacles.of_claim(claim)) | {
-            "properties": {"claim": visible(claim.id), "verdict": claim.verdict}
-        }
+        yield _result(
+            report, _VERDICT, json.dumps([_VERDICT, claim.id]), level, obstacles.of_claim(claim)
+        ) | {"properties": {"claim": visible(claim.id), "verdict": claim.verdict}}
     for status, cause in obstacles.of_status(report):
-        yield _result(report, _VERDICT, "error" if status == "fail" else "warning", [cause])
+        yield _result(
+            report,
+            _VERDICT,
+            json.dumps([_VERDICT, status, cause]),
+            "error" if status == "fail" else "warning",
+            [cause],
+        )
 
 
 def render(report: Report) -> str:

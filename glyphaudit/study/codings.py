@@ -29,7 +29,7 @@ def compare_codings(part: Part, rows: Rows, true: Texts, classes: set[str], note
     if renamed or shifted or odd.mean() >= 0.1:
         notebook.faults.append(
             Fault(
-                "schema.values",
+                "schema.values.class-names",
                 f"{rows.name} predicts {listing(strange)}, which is never true, "
                 f"and never {listing(unused, 3, 'or')}"
                 + (": its classes are numbered from another start" if shifted else ""),

@@ -55,7 +55,7 @@ class Study:
         if isinstance(error, Blocked):
             return
         faults = self.notebook.faults
-        fault = Fault("schema.readable", str(error), error.path, blocks, remedy=error.remedy)
+        fault = Fault("schema.readable.file", str(error), error.path, blocks, remedy=error.remedy)
         for position, told in enumerate(faults):
             if (told.rule, told.message) == (fault.rule, fault.message):
                 faults[position] = replace(told, variants=tuple(dict.fromkeys(told.variants + blocks)))

@@ -82,7 +82,7 @@ def _sound(
         remedy = "Apply the sigmoid and the threshold before saving, and save 0 and 1."
         notebook.faults.append(
             Fault(
-                "schema.masks",
+                "schema.masks.values",
                 message,
                 stack.ref,
                 names,
@@ -100,7 +100,7 @@ def _sound(
         )
         remedy = "Export one mask a sample, on the truth's grid."
         notebook.faults.append(
-            Fault("schema.masks", message, stack.ref, names, (), str(grid), str(stack.grid), remedy)
+            Fault("schema.masks.shape", message, stack.ref, names, (), str(grid), str(stack.grid), remedy)
         )
     if faults:
         notebook.blocked |= dict.fromkeys(names, ReadError("does not hold valid masks", stack.ref))
@@ -113,7 +113,14 @@ def _all_read(part: Part, rows: Rows, tally: Tally, notebook: Notebook) -> bool:
         more = f"; {count(len(own) - 1, 'more mask')} cannot be scored either" if len(own) > 1 else ""
         samples = part.samples.names(rows.sample[[row for row, _ in own]])
         notebook.faults.append(
-            Fault("schema.masks", f"{error}{more}", error.path, (rows.name,), samples, remedy=error.remedy)
+            Fault(
+                "schema.masks.unreadable",
+                f"{error}{more}",
+                error.path,
+                (rows.name,),
+                samples,
+                remedy=error.remedy,
+            )
         )
     if tally.errors:
         notebook.blocked[rows.name] = tally.errors[0][1]

@@ -53,10 +53,10 @@ def classes_in(columns: list[Array]) -> list[int]:
 def compare_codings(part: Part, rows: Rows, table: Array, held: list[int], notebook: Notebook) -> None:
     """A baseline whose classes are misread loses to anything, so that must not pass for a poor model."""
 
-    def fault(message: str, cells: Array, remedy: str, severity: Severity = "error") -> None:
+    def fault(code: str, message: str, cells: Array, remedy: str, severity: Severity = "error") -> None:
         samples = part.samples.names(np.unique(rows.sample[cells[:, 0]]))
         notebook.faults.append(
-            Fault("schema.masks", message, rows.path, (rows.name,), samples, remedy=remedy, severity=severity)
+            Fault(code, message, rows.path, (rows.name,), samples, remedy=remedy, severity=severity)
         )
 
     predicted = classes_in([table[:, 2]])
@@ -65,6 +65,7 @@ def compare_codings(part: Part, rows: Rows, table: Array, held: list[int], noteb
         unused = table[np.isin(table[:, 1], list(set(held) - set(predicted)))]
         recoded = len(unused) and max(_share(cells, cells[:, 1] > 0), _covered(unused, strange)) > 0.5
         fault(
+            "schema.masks.unknown-class",
             f"{rows.name} predicts class {listing(strange)}, which no true mask holds; "
             f"the truth has {listing(held)}",
             cells,
@@ -78,6 +79,7 @@ def compare_codings(part: Part, rows: Rows, table: Array, held: list[int], noteb
             else f"miscoded: classes {listing(traded)} trade places"
         )
         fault(
+            "schema.masks.miscoded",
             f"The masks of {rows.name} are {way}",
             table[np.isin(table[:, 1], traded)],
             "Number the classes as the truth does, with 0 for the background.",

@@ -26,9 +26,9 @@ UNKNOWN, SET_ASIDE = -1, -2
 
 @dataclass(frozen=True)
 class Fault:
-    """Something wrong that came to light while loading. The rule that it names reports it."""
+    """Something wrong that came to light while loading. The rule that its code names reports it."""
 
-    rule: str
+    code: str
     message: str
     path: str | None = None
     variants: tuple[str, ...] = ()
@@ -37,6 +37,11 @@ class Fault:
     found: str | None = None
     remedy: str = ""
     severity: Severity = "error"
+    subject: str = ""
+
+    @property
+    def rule(self) -> str:
+        return self.code.rpartition(".")[0]
 
 
 @dataclass

@@ -159,7 +159,7 @@ def _by_position(rows: Rows, samples: SampleTable, truth: bool, notebook: Notebo
             raise ReadError(cause, rows.path, remedy)
         notebook.faults.append(
             Fault(
-                "pairing.rows",
+                "pairing.rows.length",
                 f"{rows.path} {cause}",
                 rows.path,
                 (rows.name,),
@@ -199,13 +199,14 @@ def _merged(samples: SampleTable, what: str, sources: list[tuple[Rows, Texts]], 
             first = wrong[0]
             notebook.faults.append(
                 Fault(
-                    "pairing.agreement",
+                    "pairing.agreement.values",
                     f"{rows.name} gives {count(len(wrong), 'sample')} another {what} than "
                     f"{sources[0][0].name} does",
                     rows.path,
                     samples=samples.names(np.unique(rows.sample[wrong])),
                     expected=f"{merged[rows.sample[first]]} for {samples.ids[rows.sample[first]]}",
                     found=values[first],
+                    subject=f"{what} of {rows.name}",
                 )
             )
     return merged

@@ -264,7 +264,7 @@ def _agree(part: Part, rows: Rows, predicted: Texts, best: Texts, notebook: Note
     if (wrong := np.flatnonzero((predicted != best) & (rows.sample >= 0))).size:
         notebook.faults.append(
             Fault(
-                "schema.derived",
+                "schema.derived.logits",
                 f"{len(wrong)} of {rows.name}'s labels are not the largest of their logits",
                 rows.path,
                 (rows.name,),

@@ -55,7 +55,7 @@ def _page(case: Case, position: int) -> Page:
             if one.evidence == "missing":
                 return Gap(claim.id, one.name)
             for finding in case.report.findings if one.evidence == "failed" else ():
-                if finding.message in one.detail:
+                if finding.key == one.finding:
                     return finding
         return units.place(case, tests[0].comparison) if tests else None
 
@@ -86,7 +86,11 @@ def views(case: Case) -> list[View]:
 def locate(case: Case, finding: Finding) -> Place | None:
     for claim in case.report.claims:
         for row, one in enumerate(claim.conditions):
-            if finding.message in one.detail:
+            if finding.key == one.finding:
                 return place(case, claim, row)
-    refuted = [claim for claim in case.report.claims if finding.message.startswith(f"{claim.id} ")]
+    refuted = [
+        claim
+        for claim in case.report.claims
+        if (finding.rule, finding.subject) == ("claims.verdict", claim.id)
+    ]
     return written.locate(case, finding) or (place(case, refuted[0]) if refuted else None)
