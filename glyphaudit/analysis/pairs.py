@@ -129,6 +129,7 @@ class Pair:
             weight=self.weight,
             unit=self.unit,
             continuous=self.part.seeds is not None,
+            bounds=self.metric.bounds,
         )
 
     def bootstrap(self, statistic: Statistic = "mean", level: float = 0.95) -> Estimate:

@@ -5,6 +5,17 @@ from typing import Literal
 from msgspec import Struct
 
 
+class RangeGuard(Struct, frozen=True, kw_only=True):
+    """The bounds that survive one unseen unit, as low as `unseen_low` or as high as `unseen_high`."""
+
+    low: float
+    high: float
+    unseen_low: float
+    unseen_high: float
+    difference: bool = True
+    """Whether these are differences between variants, or one variant's scores."""
+
+
 class Estimate(Struct, frozen=True, kw_only=True):
     """A point estimate with its interval, or with the reason that it has none."""
 
@@ -30,6 +41,8 @@ class Estimate(Struct, frozen=True, kw_only=True):
     """A second, stricter method that a verdict must also satisfy."""
     guard_low: float | None = None
     guard_high: float | None = None
+    range_guard: RangeGuard | None = None
+    """Further bounds that a verdict must clear, where the metric has a range."""
     cautions: tuple[str, ...] = ()
     """Limits of the method that these data show."""
 

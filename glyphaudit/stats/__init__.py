@@ -7,9 +7,11 @@ mismatched lengths or an unknown option, raises ValueError. SciPy is loaded on f
 from glyphaudit.stats.bootstrap import group_bootstrap, stratified_bootstrap
 from glyphaudit.stats.decision import Decision, decide
 from glyphaudit.stats.family import bonferroni, holm
+from glyphaudit.stats.jackknife import jackknife
 from glyphaudit.stats.means import mean_interval, unpaired_interval
 from glyphaudit.stats.paired import mcnemar, paired_effect
 from glyphaudit.stats.power import detectable_effect, units_needed
+from glyphaudit.stats.range_guard import unseen_failure_rate
 from glyphaudit.stats.recognised import recognised_intervals
 from glyphaudit.stats.sensitivity import influence
 from glyphaudit.stats.units import unit_means
@@ -22,6 +24,7 @@ __all__ = [
     "group_bootstrap",
     "holm",
     "influence",
+    "jackknife",
     "mcnemar",
     "mean_interval",
     "paired_effect",
@@ -30,4 +33,5 @@ __all__ = [
     "unit_means",
     "units_needed",
     "unpaired_interval",
+    "unseen_failure_rate",
 ]

@@ -1,18 +1,44 @@
 """Where an interval lies against a claimed range."""
 
 import math
+from dataclasses import dataclass
 
 from msgspec import Struct
 
 from glyphaudit.model import Estimate, Support
+from glyphaudit.model.words import count
 from glyphaudit.stats.guards import MCNEMAR, SKEW
+from glyphaudit.stats.power import units_to_survive
 from glyphaudit.stats.units import NOISE
 
 
 class Decision(Struct, frozen=True):
     support: Support
     note: str | None = None
-    """Set where a guard turned "for" into "open"."""
+    """Set where a guard turned "for" or "against" into "open"."""
+    by_range_guard: bool = False
+    """Whether the range guard did. The note then already says how many units would settle the claim."""
+
+
+@dataclass(frozen=True)
+class _Side:
+    """The statement that the true value lies above `threshold`, or below it."""
+
+    threshold: float
+    above: bool
+    strict: bool
+    noise: float
+
+    def cleared_by(self, low: float | None, high: float | None) -> bool:
+        bound = low if self.above else high
+        if bound is None:
+            return False
+        lead = bound - self.threshold if self.above else self.threshold - bound
+        return lead > self.noise if self.strict else lead >= -self.noise
+
+    @property
+    def opposite(self) -> "_Side":
+        return _Side(self.threshold, not self.above, not self.strict, self.noise)
 
 
 def decide(
@@ -20,8 +46,8 @@ def decide(
 ) -> Decision:
     """Compare an interval with the claimed range `bounds`, in which None is unbounded.
 
-    "for" needs the interval and its guard inside the range; "against" needs the interval wholly
-    outside it. With `strict`, the ends of the range do not belong to it.
+    "for" needs the interval and its guards inside the range, and "against" needs them wholly outside
+    it. With `strict`, the ends of the range do not belong to it.
     """
     floor = -math.inf if bounds[0] is None else bounds[0]
     ceiling = math.inf if bounds[1] is None else bounds[1]
@@ -30,48 +56,94 @@ def decide(
     low, high = estimate.low, estimate.high
     if low is None or high is None:
         return Decision("open")
-    # Float32 noise on scores of about 1, but never a visible part of a narrow interval.
-    noise = min(NOISE * max(1.0, abs(low), abs(high)), (high - low) / 1000)
-    inward = noise if strict else -noise
-    floor, ceiling = floor + inward, ceiling - inward
-
-    def within(smaller: float, larger: float) -> bool:
-        return smaller < larger or (smaller == larger and (not strict or math.isinf(smaller)))
-
-    if not (within(floor, high) and within(low, ceiling)):
-        return Decision("against")
-    if not (within(floor, low) and within(high, ceiling)):
+    # Room for float32 rounding in the scores, but never a visible part of the interval.
+    width = high - low
+    noise = min(max(NOISE * max(abs(low), abs(high)), width / 1e5), width / 1e3)
+    ends = ((floor, True), (ceiling, False))
+    sides = [_Side(end, above, strict, noise) for end, above in ends if math.isfinite(end)]
+    for side in sides:
+        if side.opposite.cleared_by(low, high):
+            return _objection(estimate, side.opposite, "against the claim") or Decision("against")
+    if not all(side.cleared_by(low, high) for side in sides):
         return Decision("open")
+    objections = (_objection(estimate, side, "on the claimed side") for side in sides)
+    return next(filter(None, objections), Decision("for"))
+
+
+def _objection(estimate: Estimate, side: _Side, where: str) -> Decision | None:
+    """The first guard that does not confirm a `side` which the interval has cleared."""
+    guard = estimate.range_guard
+    if guard is not None and not side.cleared_by(guard.low, guard.high):
+        return Decision("open", _range_note(estimate, side), by_range_guard=True)
+    doubt = None
     if estimate.guard == MCNEMAR:
-        return _mcnemar_guard(estimate, bounds)
-    if estimate.guard is not None:
-        guard_low = -math.inf if estimate.guard_low is None else estimate.guard_low
-        guard_high = math.inf if estimate.guard_high is None else estimate.guard_high
-        if not within(floor, guard_low):
-            return Decision("open", _bound_note(estimate, "lower", estimate.guard_low))
-        if not within(guard_high, ceiling):
-            return Decision("open", _bound_note(estimate, "upper", estimate.guard_high))
-    return Decision("for")
+        doubt = _mcnemar_doubt(estimate, side)
+    elif estimate.guard is not None and not side.cleared_by(estimate.guard_low, estimate.guard_high):
+        doubt = _bound_doubt(estimate, side)
+    return None if doubt is None else Decision("open", f"The interval lies {where}, but {doubt}.")
 
 
-def _mcnemar_guard(estimate: Estimate, bounds: tuple[float | None, float | None]) -> Decision:
-    # Any claim that one variant is ahead implies "better", however it is worded.
-    floor, ceiling = bounds
-    directional = (floor is not None and floor >= 0) or (ceiling is not None and ceiling <= 0)
+def _mcnemar_doubt(estimate: Estimate, side: _Side) -> str | None:
+    # Any statement that one variant is ahead implies "better", however it is worded.
+    directional = side.threshold >= 0 if side.above else side.threshold <= 0
     alpha = 1 - estimate.level
     if not directional or estimate.p is None or estimate.p <= alpha:
-        return Decision("for")
-    return Decision(
-        "open",
-        "The interval lies on the claimed side, but too few pairs disagree to rule out chance: "
-        f"the exact McNemar test gives p = {estimate.p:.3g}, above {alpha:.3g}.",
+        return None
+    return (
+        "too few pairs disagree to rule out chance: "
+        f"the exact McNemar test gives p = {estimate.p:.3g}, above {alpha:.3g}"
     )
 
 
-def _bound_note(estimate: Estimate, side: str, bound: float | None) -> str:
-    opening = "The interval lies on the claimed side, but"
+def _bound_doubt(estimate: Estimate, side: _Side) -> str:
+    name, bound = ("lower", estimate.guard_low) if side.above else ("upper", estimate.guard_high)
     if bound is None:
-        return f"{opening} there are too few units, or too few in each stratum, to trust its {side} bound."
+        return f"there are too few units, or too few in each stratum, to trust its {name} bound"
     allowance = "possible skew" if estimate.guard == SKEW else "the bootstrap's overconfidence"
-    moved = f"{bound:.4g}".replace("-", "−")
-    return f"{opening} allowing for {allowance} on {estimate.n:,} units moves its {side} bound to {moved}."
+    return f"allowing for {allowance} on {estimate.n:,} units moves its {name} bound to {_short(bound, 4)}"
+
+
+def _range_note(estimate: Estimate, side: _Side) -> str:
+    """How large the lead is, what failure rate would erase it, and how many units would settle it."""
+    guard, value = estimate.range_guard, estimate.estimate
+    assert guard is not None
+    assert value is not None
+    unseen, edge = (guard.unseen_low, estimate.low) if side.above else (guard.unseen_high, estimate.high)
+    assert edge is not None
+    noun = estimate.unit if estimate.unit in ("sample", "group") else "unit"
+    units = count(estimate.n, noun)
+    lead, drop = abs(value - side.threshold), abs(side.threshold - unseen)
+    if guard.difference and side.threshold == 0:
+        opening = f"The lead is {_short(lead)} on these {units}"
+    else:
+        opening = f"The result clears {_short(side.threshold, 6)} by {_short(lead)} on these {units}"
+    erased = lead
+    if not lead or (drop / (lead + drop)) ** estimate.n < 1 - estimate.level:
+        # Failures frequent enough to erase the whole lead would have been seen; with chance, fewer will do.
+        erased = max(abs(edge - side.threshold), side.noise)
+        opening += f" (as little as {_short(erased)} allowing for chance)"
+    rate = erased / (erased + drop)
+    what = (
+        f"a difference of {_short(unseen, sign='+')}" if guard.difference else f"a score of {_short(unseen)}"
+    )
+    note = (
+        f"{opening}, but one failure in {max(2, round(1 / rate)):,} ({what}) would erase that, "
+        f"and {units} miss such a rate {_chance((1 - rate) ** estimate.n)} of the time."
+    )
+    if needed := units_to_survive(estimate, lead, drop):
+        note += f" About {count(_rounded_up(max(needed, estimate.n + 1)), noun)} would settle it."
+    return note
+
+
+def _short(value: float, digits: int = 3, sign: str = "") -> str:
+    return f"{value:{sign}.{digits}g}".replace("-", "−")
+
+
+def _chance(probability: float) -> str:
+    return f"{probability:.0%}" if probability >= 0.01 else "under 1%"
+
+
+def _rounded_up(n: int) -> int:
+    """To a multiple of 5 below 100, and to two significant digits above."""
+    step = 5 if n < 100 else int(10 ** (len(str(n)) - 2))
+    return -(-n // step) * step

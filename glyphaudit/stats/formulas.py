@@ -47,15 +47,17 @@ def cr2(means: Floats, units: Units, weight: str) -> Fit:
     """The CR2 standard error with Bell–McCaffrey df, which for equal weights is Student's t."""
     centre = units.average(means, weight)
     shares = units.weights(weight)
-    loads = shares**2 / (1 - shares)
-    terms = np.sqrt(loads) * (means - centre)
-    if weight == "group" or units.equal:
-        df = units.n - 1.0
-    else:
-        # (ΣA)² − ΣA² cancels badly when one group holds nearly every row; its cross terms do not.
-        cross = 2 * (loads[1:] * np.cumsum(loads)[:-1]).sum()
-        df = float(1 / (np.square(shares).sum() + cross))
+    terms = shares / np.sqrt(1 - shares) * (means - centre)
+    df = units.n - 1.0 if weight == "group" or units.equal else bell_mccaffrey(shares)
     return Fit(centre, norm(terms), df, skew_of_sum(terms))
+
+
+def bell_mccaffrey(shares: Floats) -> float:
+    """The degrees of freedom of groups with these `shares`, which sum to 1: G − 1 where they are equal."""
+    loads = shares**2 / (1 - shares)
+    # (ΣA)² − ΣA² cancels badly when one group holds nearly every row; its cross terms do not.
+    cross = 2 * (loads[1:] * np.cumsum(loads)[:-1]).sum()
+    return float(1 / (np.square(shares).sum() + cross))
 
 
 def plus_two(mean: float, mean_square: float, n: float) -> Fit:

@@ -1,7 +1,9 @@
 """Stricter bounds that a verdict must also clear, and cautions about what the data show."""
 
 import numpy as np
+from msgspec.structs import replace
 
+from glyphaudit.model import Estimate
 from glyphaudit.stats.distributions import critical
 from glyphaudit.stats.formulas import Fit, norm
 from glyphaudit.stats.units import Floats, Units
@@ -33,6 +35,11 @@ def skew_bounds(fit: Fit, level: float) -> tuple[float, float]:
     assert fit.df is not None
     below, above = skew_reach(-fit.skew, fit.df, level), skew_reach(fit.skew, fit.df, level)
     return fit.centre - below * fit.se, fit.centre + above * fit.se
+
+
+def with_skew_guard(estimate: Estimate, fit: Fit) -> Estimate:
+    low, high = skew_bounds(fit, estimate.level)
+    return replace(estimate, guard=SKEW, guard_low=low, guard_high=high)
 
 
 def rare_extremes(means: Floats, unit: str) -> tuple[str, ...]:

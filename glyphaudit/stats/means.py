@@ -7,16 +7,18 @@ from numpy.typing import ArrayLike
 
 from glyphaudit.model import Estimate
 from glyphaudit.stats.formulas import Fit, cr2, effective_rows, wilson
-from glyphaudit.stats.guards import uneven_groups
+from glyphaudit.stats.guards import uneven_groups, with_skew_guard
+from glyphaudit.stats.range_guard import Bounds, Range, with_range_guard, without_spread
 from glyphaudit.stats.units import (
+    Floats,
     Labels,
     Units,
+    aligned,
     as_scores,
     check_options,
-    in_percent,
-    is_binary,
-    is_percent_binary,
     one_unit,
+    pass_score,
+    rescaled,
     unit_name,
     unusable,
 )
@@ -29,12 +31,21 @@ def fitted(blank: Estimate, fit: Fit, method: str, why: str) -> Estimate:
 
 
 def t_or_cr2(blank: Estimate, fit: Fit, units: Units, weight: str) -> Estimate:
-    """The interval for continuous scores, named for whether the units weigh the same."""
+    """The interval for continuous scores with its skew guard, named for whether units weigh the same."""
+    blank = with_skew_guard(blank, fit)
     if weight == "group" or units.equal:
         why = f"The scores are continuous, and each {blank.unit} is one independent, equally weighted unit."
         return fitted(blank, fit, "t", why)
     why = f"Samples of one {blank.unit} are not independent, and the groups differ in size."
     return replace(fitted(blank, fit, "CR2", why), cautions=uneven_groups(units, fit, blank.unit))
+
+
+def guarded_mean(blank: Estimate, means: Floats, units: Units, weight: str, allowed: Range) -> Estimate:
+    """`blank`, which holds the average of the unit `means`, with its range guard."""
+    if blank.estimate is None or math.isinf(allowed.drop):
+        return blank
+    shares = units.weights(weight)
+    return with_range_guard(blank, shares * (means - blank.estimate), shares, allowed)
 
 
 def mean_interval(
@@ -45,31 +56,44 @@ def mean_interval(
     weight: str = "sample",
     unit: str | None = None,
     continuous: bool = False,
+    bounds: Bounds | None = None,
+    max_drop: float | None = None,
 ) -> Estimate:
     """One variant's mean: Wilson for ungrouped 0/1 scores, otherwise t or CR2.
 
-    `values` and `groups` have shape (samples,), and the options are those of `paired_effect`.
-    For grouped 0/1 scores, CR2 is widened to include Wilson's interval and clipped to [0, 1].
+    `values` and `groups` have shape (samples,), and the options are those of `paired_effect`; here the
+    unseen unit drops from the mean. For grouped 0/1 scores, CR2 is widened to include Wilson's
+    interval and clipped to [0, 1].
     """
     check_options(level=level, weight=weight)
+    allowed = Range(bounds, max_drop, difference=False)
     scores = as_scores(values)
-    if not continuous and is_percent_binary(scores):
-        return in_percent(mean_interval(scores / 100, groups=groups, level=level, weight=weight, unit=unit))
-    units = Units.of(groups, len(scores))
+    units = Units.of(aligned(values, groups, "groups"), len(scores))
     blank = Estimate(estimate=None, level=level, unit=unit_name(unit, groups), n=units.n)
     if reason := unusable(scores):
         return replace(blank, reason=reason)
-    means = units.means(scores)
-    mean = units.average(means, weight)
-    blank = replace(blank, estimate=mean)
     if units.n == 1:
-        return replace(blank, reason=one_unit(blank.unit))
-    if continuous or not is_binary(scores):
-        if units.all_equal(means, scores):
-            reason = f"Every {blank.unit} has the same score, so there is no spread to build an interval on."
-            return replace(blank, reason=reason)
-        return t_or_cr2(blank, cr2(means, units, weight), units, weight)
+        return replace(blank, estimate=float(scores.mean()), reason=one_unit(blank.unit))
+    if top := None if continuous else pass_score(scores, bounds=bounds):
+        return rescaled(
+            _pass_rate(blank, units.means(scores / top), units, weight, allowed.divided(top)), top
+        )
+    means = units.means(scores)
+    blank = replace(blank, estimate=units.average(means, weight))
+    if not continuous:
+        blank = guarded_mean(blank, means, units, weight, allowed)
+    if units.all_equal(means, scores):
+        reason = f"Every {blank.unit} has the same score, so there is no spread to build an interval on."
+        return without_spread(blank, reason)
+    return t_or_cr2(blank, cr2(means, units, weight), units, weight)
 
+
+def _pass_rate(blank: Estimate, means: Floats, units: Units, weight: str, allowed: Range) -> Estimate:
+    mean, level = units.average(means, weight), blank.level
+    if units.largest == 1 and math.isfinite(allowed.drop):
+        # A single sample can only fail outright, which makes the guard the Clopper–Pearson interval.
+        allowed = Range((0.0, 1.0), 1.0, difference=False)
+    blank = guarded_mean(replace(blank, estimate=mean), means, units, weight, allowed)
     # Where every score agrees, nothing shows that the rows of a group are separate evidence.
     rows = units.n if mean in (0, 1) else effective_rows(units, weight)
     low, high = wilson(mean, rows, level)
@@ -109,4 +133,5 @@ def unpaired_interval(baseline: ArrayLike, candidate: ArrayLike, *, level: float
     se = math.hypot(*errors)
     df = 1 / sum((error / se) ** 4 / (len(side) - 1) for error, side in zip(errors, sides, strict=True))
     why = "The two sides are treated as independent, each with its own variance."
-    return fitted(blank, Fit(difference, se, df), "Welch", why)
+    fit = Fit(difference, se, df)
+    return with_skew_guard(fitted(blank, fit, "Welch", why), fit)

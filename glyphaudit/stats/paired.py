@@ -8,19 +8,20 @@ from glyphaudit.model import Estimate, McNemar
 from glyphaudit.stats.distributions import sign_p
 from glyphaudit.stats.formulas import cr2, effective_rows, plus_two
 from glyphaudit.stats.guards import MCNEMAR, SKEW, rare_extremes, skew_bounds, uneven_groups
-from glyphaudit.stats.means import fitted, t_or_cr2
+from glyphaudit.stats.means import fitted, guarded_mean, t_or_cr2
 from glyphaudit.stats.medians import median_interval
+from glyphaudit.stats.range_guard import Bounds, Range, without_spread
 from glyphaudit.stats.units import (
     NOISE,
     Floats,
     Labels,
     Units,
+    aligned,
     as_pairs,
     check_options,
-    in_percent,
-    is_binary,
-    is_percent_binary,
     one_unit,
+    pass_score,
+    rescaled,
     unit_name,
     unusable,
 )
@@ -39,58 +40,57 @@ def paired_effect(
     weight: str = "sample",
     unit: str | None = None,
     continuous: bool = False,
+    bounds: Bounds | None = None,
+    max_drop: float | None = None,
 ) -> Estimate:
     """Estimate candidate − baseline, with the interval that suits the scores and their grouping.
 
-    The scores and `groups` have shape (samples,) and are aligned. Groups, or samples where there are
-    no groups, are assumed independent. The median is that of the group-mean differences. The mean
-    weights samples equally, or groups with `weight="group"`. `continuous` stops scores that happen
-    to be 0 or 1, such as seed runs, from being read as pass or fail.
+    The scores and `groups` have shape (samples,). pandas Series are aligned by index, and anything else
+    by position. Groups, or samples where there are no groups, are assumed independent. The median is
+    that of the group-mean differences. The mean weights samples equally, or groups with
+    `weight="group"`. `continuous` marks runs, such as seeds: they are never read as pass or fail, and
+    have no range guard.
+
+    `bounds` is the range of the scores. It gives a mean the range guard, which allows for one unseen
+    unit that drops by half the range, or by `max_drop`, or by the largest drop seen if that is larger.
     """
     check_options(level=level, statistic=statistic, weight=weight)
+    allowed = Range(bounds, max_drop)
     first, second = as_pairs(baseline, candidate)
-    if not continuous and is_percent_binary(first, second):
-        return in_percent(
-            paired_effect(
-                first / 100,
-                second / 100,
-                groups=groups,
-                statistic=statistic,
-                level=level,
-                weight=weight,
-                unit=unit,
-            )
-        )
+    # Only one of the two need be a Series, and the baseline's order wins.
+    groups = aligned(baseline, aligned(candidate, groups, "groups"), "groups")
     units = Units.of(groups, len(first))
     blank = Estimate(estimate=None, level=level, unit=unit_name(unit, groups), n=units.n)
     if reason := unusable(first, second):
         return replace(blank, reason=reason)
-    rows = second - first
+    top = None if continuous else pass_score(first, second, bounds=bounds)
+    rows = (second - first) / (top or 1.0)
     means = units.means(rows)
     point = float(np.median(means)) if statistic == "median" else units.average(means, weight)
     blank = replace(blank, estimate=point)
     if units.n == 1:
-        return replace(blank, reason=one_unit(blank.unit))
-    binary = not continuous and is_binary(first, second)
-    if not binary and units.all_equal(means, first, second):
+        return rescaled(replace(blank, reason=one_unit(blank.unit)), top or 1.0)
+    if top is not None:
+        if statistic == "median":
+            return rescaled(median_interval(blank, means, binary=True, noise=2 * NOISE), top)
+        return rescaled(_pass_or_fail(blank, rows, means, units, weight, allowed.divided(top)), top)
+    if statistic == "mean" and not continuous:
+        blank = guarded_mean(blank, means, units, weight, allowed)
+    if units.all_equal(means, first, second):
         reason = f"Every {blank.unit} has the same difference, so there is no spread to build an interval on."
-        return replace(blank, reason=reason)
+        return without_spread(blank, reason)
     if statistic == "median":
         # A typical score sets the noise, so that one huge score cannot make all the others look tied.
         noise = 2 * NOISE * float(np.median(np.maximum(np.abs(first), np.abs(second))))
-        return median_interval(blank, means, binary=binary, noise=noise)
-    if not binary:
-        return _continuous(blank, means, units, weight)
-    if units.equal and units.largest <= _SMALL_GROUP:
-        return _small_groups(blank, means, units)
-    return _binary_groups(blank, rows, means, units, weight)
+        return median_interval(blank, means, binary=False, noise=noise)
+    result = t_or_cr2(blank, cr2(means, units, weight), units, weight)
+    return replace(result, cautions=result.cautions + rare_extremes(means, blank.unit))
 
 
 def mcnemar(baseline: ArrayLike, candidate: ArrayLike) -> McNemar | None:
     """The exact two-sided test on independent pairs, shape (samples,); None unless all are pass or fail."""
     first, second = as_pairs(baseline, candidate)
-    binary = is_binary(first, second) or is_percent_binary(first, second)
-    return _discordant(second - first) if len(first) and binary else None
+    return _discordant(second - first) if pass_score(first, second) else None
 
 
 def _discordant(differences: Floats) -> McNemar:
@@ -98,12 +98,15 @@ def _discordant(differences: Floats) -> McNemar:
     return McNemar(wins, losses, sign_p(min(wins, losses), wins + losses))
 
 
-def _continuous(blank: Estimate, means: Floats, units: Units, weight: str) -> Estimate:
-    fit = cr2(means, units, weight)
-    result = t_or_cr2(blank, fit, units, weight)
-    low, high = skew_bounds(fit, blank.level)
-    cautions = result.cautions + rare_extremes(means, blank.unit)
-    return replace(result, guard=SKEW, guard_low=low, guard_high=high, cautions=cautions)
+def _pass_or_fail(
+    blank: Estimate, rows: Floats, means: Floats, units: Units, weight: str, allowed: Range
+) -> Estimate:
+    # For single samples, exact McNemar is the range guard.
+    if units.largest > 1:
+        blank = guarded_mean(blank, means, units, weight, allowed)
+    if units.equal and units.largest <= _SMALL_GROUP:
+        return _small_groups(blank, means, units)
+    return _binary_groups(blank, rows, means, units, weight)
 
 
 def _small_groups(blank: Estimate, means: Floats, units: Units) -> Estimate:

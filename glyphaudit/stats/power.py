@@ -11,6 +11,7 @@ from glyphaudit.model import Estimate
 from glyphaudit.stats.distributions import critical, quantile
 from glyphaudit.stats.guards import MCNEMAR, SKEW, skew_reach
 from glyphaudit.stats.medians import fewest_units
+from glyphaudit.stats.range_guard import survives
 from glyphaudit.stats.units import check_fraction
 
 _MOST_UNITS = 10**9
@@ -19,7 +20,12 @@ _MOST_UNITS = 10**9
 def detectable_effect(estimate: Estimate, *, power: float = 0.8) -> float | None:
     """The smallest true distance from a threshold that the interval would clear with chance `power`."""
     check_fraction("power", power)
-    return _detectable(estimate, estimate.n, power) if _has_spread(estimate) else None
+    if not _has_spread(estimate):
+        return None
+    effect = _detectable(estimate, estimate.n, power)
+    if guard := estimate.range_guard:
+        effect = max(effect, (guard.high - guard.low) / 2 + quantile(power) * (estimate.se or 0.0))
+    return effect
 
 
 def units_needed(estimate: Estimate, effect: float, *, power: float = 0.8) -> int | None:
@@ -33,6 +39,24 @@ def units_needed(estimate: Estimate, effect: float, *, power: float = 0.8) -> in
     exact = estimate.method == "order-statistic" or estimate.guard == MCNEMAR
     sizes = range(fewest_units(estimate.level) if exact else 2, _MOST_UNITS + 1)
     found = bisect_left(sizes, True, key=lambda n: _detectable(estimate, n, power) <= abs(effect))
+    if found == len(sizes):
+        return None
+    if guard := estimate.range_guard:
+        drop = (guard.unseen_high - guard.unseen_low) / 2
+        guarded = units_to_survive(estimate, abs(effect), drop, power)
+        return None if guarded is None else max(sizes[found], guarded)
+    return sizes[found]
+
+
+def units_to_survive(estimate: Estimate, lead: float, drop: float, power: float = 0.8) -> int | None:
+    """The units at which a true `lead` over a threshold outweighs one unseen unit `drop` below it."""
+    spread = (estimate.se or 0.0) * math.sqrt(estimate.n)
+
+    def enough(n: int) -> bool:
+        return survives(lead - quantile(power) * spread / math.sqrt(n), spread, drop, n, estimate.level)
+
+    sizes = range(2, _MOST_UNITS + 1)
+    found = bisect_left(sizes, True, key=enough)
     return sizes[found] if found < len(sizes) else None
 
 

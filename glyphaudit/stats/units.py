@@ -1,5 +1,7 @@
 """From per-sample inputs to independent units."""
 
+import math
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -44,20 +46,63 @@ def as_scores(values: ArrayLike, name: str = "values") -> Floats:
 
 
 def as_pairs(baseline: ArrayLike, candidate: ArrayLike) -> tuple[Floats, Floats]:
-    first, second = as_scores(baseline, "baseline"), as_scores(candidate, "candidate")
+    first = as_scores(baseline, "baseline")
+    second = as_scores(aligned(baseline, candidate, "candidate"), "candidate")
     if len(first) != len(second):
         raise ValueError(f"baseline has {len(first)} scores and candidate has {len(second)}")
     return first, second
 
 
-def is_percent_binary(*scores: Floats) -> bool:
-    """Pass and fail, written as 100 and 0."""
-    return any(one.any() for one in scores) and is_binary(*(one / 100 for one in scores))
+def aligned(reference: object, other: Any, name: str) -> Any:
+    """`other` in the order of `reference` where both are pandas Series, and otherwise as it is."""
+    pandas = sys.modules.get("pandas")
+    if pandas is None or not isinstance(reference, pandas.Series) or not isinstance(other, pandas.Series):
+        return other
+    wanted, held = reference.index, other.index
+    for index in (wanted, held):
+        if index.has_duplicates:
+            repeated = index[index.duplicated()].tolist()[0]
+            raise ValueError(f"Series are aligned by index, and the label {repeated!r} is repeated")
+    if wanted.equals(held):
+        return other
+    unmatched = wanted[~wanted.isin(held)].tolist() + held[~held.isin(wanted)].tolist()
+    if unmatched:
+        raise ValueError(
+            f"Series are aligned by index, and that of {name} differs from the other's in "
+            f"{len(unmatched):,} labels, such as {unmatched[0]!r}"
+        )
+    return other.reindex(wanted)
 
 
-def in_percent(estimate: Estimate) -> Estimate:
+def pass_score(*columns: Floats, bounds: tuple[float, float] | None = None) -> float | None:
+    """The score of a pass, such as 1 or 100, where every score is that or 0; otherwise None."""
+    if not all(len(column) for column in columns):
+        return None
+    if bounds is not None and math.isfinite(bounds[1] - bounds[0]):
+        top = bounds[1] if bounds[0] == 0 else math.nan
+    else:
+        top = max(float(column.max()) for column in columns) or 1.0
+        # A score that never varies shows nothing of its scale, unless it is a customary one.
+        if top not in (1, 100) and all(column.min() == column.max() for column in columns):
+            return None
+    if 0 < top <= _LARGEST and all(((column == 0) | (column == top)).all() for column in columns):
+        return top
+    return None
+
+
+def rescaled(estimate: Estimate, factor: float) -> Estimate:
+    """The same estimate in a unit `factor` times smaller."""
     fields = ("estimate", "low", "high", "se", "guard_low", "guard_high")
-    return replace(estimate, **{f: 100 * v for f in fields if (v := getattr(estimate, f)) is not None})
+    changes = {f: factor * v for f in fields if (v := getattr(estimate, f)) is not None}
+    if guard := estimate.range_guard:
+        ends = {f: factor * getattr(guard, f) for f in ("low", "high", "unseen_low", "unseen_high")}
+        changes["range_guard"] = replace(guard, **ends)
+    return replace(estimate, **changes)
+
+
+def is_percent_binary(*columns: Floats) -> bool:
+    """Pass and fail, written as 100 and 0."""
+    return pass_score(*columns) == 100
 
 
 def is_binary(*columns: Floats) -> bool:
@@ -184,4 +229,4 @@ class Units:
 def unit_means(values: ArrayLike, groups: Labels | None) -> Floats:
     """The mean of `values`, shape (samples,), in each group, in sorted label order."""
     scores = as_scores(values)
-    return Units.of(groups, len(scores)).means(scores)
+    return Units.of(aligned(values, groups, "groups"), len(scores)).means(scores)
