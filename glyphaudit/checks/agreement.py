@@ -6,7 +6,7 @@ from glyphaudit.checks.context import Context
 from glyphaudit.checks.rule import Sheet, rule
 from glyphaudit.model.words import count, listing
 from glyphaudit.readers import artifact
-from glyphaudit.readers.cells import Texts
+from glyphaudit.readers.texts import Texts
 from glyphaudit.study.plans import builtin_plan
 from glyphaudit.study.records import Flags, Index, Part, Rows
 from glyphaudit.study.samples import numbered, split_column, split_names
@@ -39,7 +39,7 @@ def agreement(context: Context, sheet: Sheet) -> None:
                 and column
                 and table.has(column)
             ):
-                expected = table.names(column)[samples.metadata_rows][rows.sample[held]]
+                expected = table.names(column)[np.asarray(samples.metadata_rows)][rows.sample[held]]
                 _differ(
                     sheet,
                     f"pairing.agreement.{own}",

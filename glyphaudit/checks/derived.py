@@ -9,7 +9,7 @@ from glyphaudit.metrics.boxes import Boxes
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import count
 from glyphaudit.readers import artifact, cells
-from glyphaudit.readers.cells import Texts
+from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.files import attempt
 from glyphaudit.study.columns import answers
 from glyphaudit.study.plans import builtin_plan

@@ -6,8 +6,8 @@ from glyphaudit.checks.context import Context
 from glyphaudit.checks.rule import Sheet, rule
 from glyphaudit.model import Census
 from glyphaudit.model.words import count, listing
-from glyphaudit.readers.cells import Texts
 from glyphaudit.readers.table import fold
+from glyphaudit.readers.texts import Texts
 from glyphaudit.study.records import Index, Part
 from glyphaudit.study.samples import captured, numbered, split_column, split_names
 
@@ -120,7 +120,7 @@ def _copies(sheet: Sheet, part: Part, splits: Texts | None, told: set[str]) -> N
     stacks = {rows.inputs.ref: rows.inputs for rows in part.rows.values() if rows.inputs}
     seen: dict[int, str] = {}
     if splits is not None and samples.array_rows is not None and samples.metadata_ids is not None:
-        elsewhere = np.flatnonzero(~np.isin(splits, list(set(splits[samples.metadata_rows]))))
+        elsewhere = np.flatnonzero(~np.isin(splits, list(set(splits[np.asarray(samples.metadata_rows)]))))
         for stack in stacks.values():
             if len(stack) == len(splits):
                 sums = stack.checksums[samples.array_rows[elsewhere]].tolist()

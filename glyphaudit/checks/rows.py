@@ -9,8 +9,7 @@ import numpy as np
 from glyphaudit.checks.context import Context
 from glyphaudit.checks.rule import Sheet, rule
 from glyphaudit.model.words import count, listing, number
-from glyphaudit.readers import cells
-from glyphaudit.readers.cells import Texts
+from glyphaudit.readers.texts import Texts
 from glyphaudit.study.records import SET_ASIDE, UNKNOWN, Flags, Part, Rows
 
 
@@ -150,7 +149,7 @@ def _account(context: Context, sheet: Sheet, part: Part, rows: Rows, present: Fl
         & ordered
         & (not context.study.notebook.dropped and not context.study.plan.samples.where)
     )
-    strays = rows.ids[stray] if rows.ids is not None else cells.texts([])
+    strays = rows.ids[stray] if rows.ids is not None else Texts([])
     forgiven = policy != "error" and context.trusts_plan
     adopt = (
         ""

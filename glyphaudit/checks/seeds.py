@@ -14,6 +14,7 @@ from glyphaudit.model import ReadError
 from glyphaudit.model.words import count, listing, number
 from glyphaudit.readers import cells
 from glyphaudit.readers.table import Table, fold
+from glyphaudit.readers.texts import Texts
 from glyphaudit.study.records import Part, Rows
 from glyphaudit.study.seeds import HARDWARE, is_difference
 from glyphaudit.tracing.slips import BEST_SEED
@@ -63,7 +64,7 @@ def runs(context: Context, sheet: Sheet) -> None:
                 remedy=repeats_remedy(_first(part)),
                 **about,
             )
-        declared = cells.names(cells.texts(map(str, part.seeds.expect_seeds))).tolist()
+        declared = cells.names(Texts(map(str, part.seeds.expect_seeds))).tolist()
         if absent := [seed for seed in declared if seed not in samples.ids]:
             sheet.error(
                 "seeds.runs.missing",

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.words import count, listing
-from glyphaudit.readers import inspect_log, lmeval, pictures, tables
+from glyphaudit.readers import lmeval, pictures, registry
+from glyphaudit.readers.runs import Run
 from glyphaudit.readers.table import Table, fold
-from glyphaudit.storage import archive, parsing
+from glyphaudit.storage import archive
 from glyphaudit.storage.executor import Threads
 from glyphaudit.storage.files import Files
 from glyphaudit.storage.inventory import SEALS
@@ -115,23 +116,26 @@ def _file(found: Survey, files: Files, path: str) -> None:
     elif lower.endswith((".npy", ".npz", ".eval")):
         _place(found, path, "Inspect log" if lower.endswith(".eval") else "array")
     elif (
-        lower.endswith(tables.SUFFIXES)
+        lower.endswith(registry.suffixes())
         and not _NOT_A_REPORT.match(_name(path))
         and not lower.endswith(".txt")
     ):
         try:
-            _table(found, path, files.read(path))
+            _table(found, files, path)
         except UsageError as error:
             found.unclear[path] = str(error)
         except ReadError as error:
             found.files[path] = f"not used: it {error.cause}"
 
 
-def _table(found: Survey, path: str, data: bytes) -> None:
-    if path.lower().endswith(".json") and inspect_log.is_log(parsing.parse_json(parsing.text(data))):
-        _place(found, path, "Inspect log")
+def _table(found: Survey, files: Files, path: str) -> None:
+    table = registry.read_content(files, path)[0]
+    if isinstance(table, Run):
+        _place(found, path, "Inspect log" if table.filter is None else "lm-eval output")
         return
-    table = found.tables[path] = tables.read_table(path, data)
+    if not isinstance(table, Table):
+        table = registry.read_table(files, path)
+    found.tables[path] = table
     content = f"{count(len(table), 'row')}: {listing(table.header, 8)}"
     per_sample = any(fold(title).endswith("id") for title in table.header)
     if (table.has("seed") or table.has("run")) and not per_sample:

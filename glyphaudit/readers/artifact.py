@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from glyphaudit.model import ReadError
+from glyphaudit.readers.registry import Reader
 from glyphaudit.storage import parsing
 
 VERSION = "1.1"
@@ -50,3 +51,12 @@ def read_artifact(document: dict[str, Any]) -> Artifact:
     if not artifact.predictions:
         raise ReadError("holds no predictions")
     return artifact
+
+
+READER = Reader(
+    "prediction artifact",
+    (".json",),
+    read=lambda file: [read_artifact(parsing.json_object(file.data))],
+    matches=lambda file: is_artifact(file.json),
+    gives_tables=False,
+)

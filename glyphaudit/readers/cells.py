@@ -4,16 +4,21 @@ import json
 import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any
-from unicodedata import is_normalized, normalize
+from unicodedata import normalize
 
-import msgspec
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from glyphaudit.model import ReadError
+from glyphaudit.readers import arrow
+from glyphaudit.readers.arrow import ArrowArray
+from glyphaudit.readers.texts import Texts
 
-Texts = NDArray[np.object_]
 Floats = NDArray[np.float64]
 
 BLANKS = frozenset({"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "–", "—"})
@@ -21,12 +26,9 @@ _WORDS = dict.fromkeys(("true", "yes", "pass", "passed", "correct"), 1.0) | dict
     ("false", "no", "fail", "failed", "incorrect"), 0.0
 )
 _WHOLE = re.compile(r"(-?\d+)[.,]0+")
+_WHOLE_OR_BLANK = r"^(-?\d+([.,]0+)?)?$"
 _THOUSANDS = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ",."}
 _INVISIBLE = " \t\r\n\xa0\u202f\u200b\ufeff"
-
-
-def texts(values: Any) -> Texts:
-    return np.fromiter(values, dtype=object)
 
 
 def cell(value: Any) -> str:
@@ -37,36 +39,57 @@ def cell(value: Any) -> str:
         return ""
     if isinstance(value, bool):
         return "true" if value else "false"
+    if isinstance(value, bytes):
+        return value.hex()
     if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False, default=str)
     return str(value)
 
 
+def as_texts(array: ArrowArray) -> Texts:
+    """An Arrow column of any type as text. Bytes are their UTF-8 text, or else hexadecimal."""
+    if not (pa.types.is_floating(array.type) or pa.types.is_temporal(array.type)):
+        with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            return Texts(array)
+    return Texts(map(cell, array.to_pylist()))
+
+
+def holds_numbers(array: ArrowArray) -> bool:
+    return any(test(array.type) for test in (pa.types.is_floating, pa.types.is_integer, pa.types.is_boolean))
+
+
+def as_floats(array: ArrowArray) -> Floats:
+    """An Arrow column as floats, with NaN for null."""
+    return arrow.to_numpy(
+        array.cast(pa.float64(), safe=False).fill_null(arrow.from_numpy(np.array([np.nan]))[0])
+    )
+
+
 def names(values: Texts) -> Texts:
     """Ids and group names: padding goes, and a column of whole numbers loses its ".0". 0001 stays 0001."""
-    stripped = values.tolist()
-    joined = "|".join(stripped)
-    if not is_normalized("NFC", joined):  # macOS spells é as two characters
-        return names(texts(normalize("NFC", value) for value in stripped))
-    padded = any(mark in joined for mark in _INVISIBLE)
-    if not padded and ".0" not in joined and ",0" not in joined:
+    if not values or _all(pc.ascii_is_decimal(values.arrow)):
         return values
-    stripped = [value.strip(_INVISIBLE) for value in stripped] if padded else stripped
-    if (".0" in joined or ",0" in joined) and all(
-        _WHOLE.fullmatch(value) or value.lstrip("-").isdigit() or not value for value in stripped
+    if not _all(pc.string_is_ascii(values.arrow)):
+        values = values.map(partial(normalize, "NFC"))  # macOS spells é as two characters
+    trimmed = Texts(pc.utf8_trim(values.arrow, _INVISIBLE))
+    if re.match(_WHOLE_OR_BLANK, trimmed[0]) and _all(
+        pc.match_substring_regex(trimmed.arrow, _WHOLE_OR_BLANK)
     ):
-        stripped = [_WHOLE.sub(r"\1", value) for value in stripped]
-    return texts(stripped)
+        return Texts(pc.replace_substring_regex(trimmed.arrow, r"[.,]0+$", ""))
+    return values if trimmed.arrow.equals(values.arrow) else trimmed
+
+
+def _all(flags: ArrowArray) -> bool:
+    return bool(flags.false_count == 0)
 
 
 def labels(values: Texts) -> Texts:
     """Class names. As `names`, and true and false are 1 and 0."""
-    given = values.tolist()
-    plain = {value: _label(normalize("NFKC", value).strip(_INVISIBLE)) for value in set(given)}
-    return texts(map(plain.__getitem__, given))
+    return values.map(_label)
 
 
 def _label(value: str) -> str:
+    value = normalize("NFKC", value).strip(_INVISIBLE)
     whole = _WHOLE.fullmatch(value)
     return whole[1] if whole else {"true": "1", "false": "0", "nan": ""}.get(value.lower(), value)
 
@@ -90,14 +113,18 @@ def same_value(first: str, second: str) -> bool:
 def numbers(values: Texts, where: Callable[[int], str], comma_is_decimal: bool = False) -> Floats:
     """Blank cells become NaN. `where` names a row's place for a message."""
     try:
-        result = np.array(msgspec.convert(values.tolist(), list[float], strict=False), np.float64)
-    except (msgspec.ValidationError, UnicodeError):
-        result = _typed_numbers(values, where, comma_is_decimal)
-    if (infinite := np.flatnonzero(np.abs(result) > 1e100)).size:
+        result = as_floats(Texts.where(values == "", "nan", values).arrow)
+    except pa.ArrowInvalid:
+        result = _written_numbers(values, where, comma_is_decimal)
+    return finite(result, where)
+
+
+def finite(values: Floats, where: Callable[[int], str]) -> Floats:
+    if (infinite := np.flatnonzero(np.abs(values) > 1e100)).size:
         raise ReadError(
             f'holds "{values[infinite[0]]}" {where(int(infinite[0]))}, which is not a finite score'
         )
-    return result
+    return values
 
 
 def _plain(value: str) -> str:
@@ -105,9 +132,10 @@ def _plain(value: str) -> str:
     return re.sub(r"(?<=\d)[ \xa0\u202f'’](?=\d{3}\b|%)", "", value)
 
 
-def _typed_numbers(values: Texts, where: Callable[[int], str], comma_is_decimal: bool) -> Floats:
-    given = values.tolist()
-    plain = {value: _plain(value) for value in dict.fromkeys(given)}
+def _written_numbers(values: Texts, where: Callable[[int], str], comma_is_decimal: bool) -> Floats:
+    """Numbers as people write them: with a decimal comma, thousands marks or a percent sign, or as words."""
+    codes, distinct = values.factorize()
+    plain = {value: _plain(value) for value in distinct}
     decimal = {
         mark: any(
             v.rfind(mark) > v.rfind(other) and not _THOUSANDS[mark].fullmatch(v) for v in plain.values()
@@ -129,10 +157,10 @@ def _typed_numbers(values: Texts, where: Callable[[int], str], comma_is_decimal:
             problem = unsaved if clean.startswith("=") else "which is not a number"
         if problem:
             raise ReadError(
-                f'holds "{value}" {where(given.index(value))}, {problem}',
+                f'holds "{value}" {where(int(np.argmax(values == value)))}, {problem}',
                 remedy="Write plain numbers such as 1234.5, and leave a missing one blank.",
             )
-    return np.fromiter(map(parsed.__getitem__, given), np.float64, len(given))
+    return np.array(list(parsed.values()))[codes]
 
 
 def _number(value: str, decimal: str) -> float:

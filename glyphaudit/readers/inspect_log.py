@@ -12,8 +12,10 @@ from msgspec import Struct
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import count
 from glyphaudit.readers import cells, reducers
+from glyphaudit.readers.registry import InputFile, Reader
 from glyphaudit.readers.runs import Headline, Run
 from glyphaudit.readers.table import from_records
+from glyphaudit.readers.texts import Texts
 from glyphaudit.storage import limits, parsing, zips
 
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
@@ -119,16 +121,16 @@ def _run(path: str, log: Log, samples: list[Sample]) -> Run:
             remedy="Run `inspect score` on it.",
         )
     epochs = max(log.eval.config.epochs or 1, *(sample.epoch for sample in samples))
-    ids = cells.texts(str(sample.id) for sample in samples)
+    ids = Texts(str(sample.id) for sample in samples)
     run = Run(
         model=log.eval.model,
         task=log.eval.task.rsplit("/", 1)[-1],
         filter=None,
-        ids=cells.texts(f"{s.id}#{s.epoch}" for s in samples) if epochs > 1 else ids,
+        ids=Texts(f"{s.id}#{s.epoch}" for s in samples) if epochs > 1 else ids,
         groups=ids if epochs > 1 else None,
         scores=dict(scores),
         fields=from_records([_shown(sample) for sample in samples], range(1, len(samples) + 1), "sample"),
-        questions=cells.texts(map(_question, samples)),
+        questions=Texts(map(_question, samples)),
     )
     expected = log.results.total_samples if log.results else len(log.eval.dataset.sample_ids or ()) * epochs
     held = f"{len(samples)} of {count(expected, 'sample')}" if expected else count(len(samples), "sample")
@@ -185,7 +187,7 @@ def _shown(sample: Sample) -> dict[str, object]:
     }
 
 
-def _follow_results(run: Run, path: str, results: Results, ids: cells.Texts) -> None:
+def _follow_results(run: Run, path: str, results: Results, ids: Texts) -> None:
     """Inspect reduces a sample's scored epochs, then averages the samples.
 
     Each reducer but the mean is a metric of its own, in which every epoch holds its sample's score.
@@ -211,3 +213,18 @@ def _follow_results(run: Run, path: str, results: Results, ids: cells.Texts) -> 
             run.headlines.append(Headline(path, name, figure.value, float(np.mean(known))))
     for name in reduced - averaged:
         del run.scores[name]
+
+
+def _read(file: InputFile) -> list[Run]:
+    if file.suffix == ".eval":
+        return [read_eval_log(file.ref, file.data)]
+    return [read_json_log(file.ref, file.json)]
+
+
+READER = Reader(
+    "Inspect",
+    (".eval", ".json"),
+    read=_read,
+    matches=lambda file: file.suffix == ".eval" or is_log(file.json),
+    gives_tables=False,
+)

@@ -7,6 +7,7 @@ The harness writes one row per document and filter. `results` holds "<metric>,<f
 import hashlib
 import json
 import math
+import posixpath
 import re
 from collections import defaultdict
 from typing import Any
@@ -16,10 +17,12 @@ from msgspec import Struct, field
 
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import count
-from glyphaudit.readers import cells
+from glyphaudit.readers.registry import InputFile, Reader
 from glyphaudit.readers.runs import Headline, Run
 from glyphaudit.readers.table import from_records
+from glyphaudit.readers.texts import Texts
 from glyphaudit.storage import parsing
+from glyphaudit.storage.stream import naming
 
 _TIME = r"\d{4}-\d\d-\d\dT[\d.\-]+"
 SAMPLES = re.compile(rf"samples_(?P<task>.+)_(?P<time>{_TIME})\.jsonl")
@@ -102,11 +105,11 @@ def _run(
         model=results.model_name or "" if results else "",
         task=task,
         filter=name,
-        ids=cells.texts(str(sample.doc_id) for sample in samples),
+        ids=Texts(str(sample.doc_id) for sample in samples),
         scores={m: np.array([math.nan if r.get(m) is None else r[m] for r in records], float) for m in means},
         fields=from_records(shown, lines, "line"),
-        questions=cells.texts(map(_question, samples)),
-        prompts=cells.texts(sample.prompt_hash for sample in samples),
+        questions=Texts(map(_question, samples)),
+        prompts=Texts(sample.prompt_hash for sample in samples),
         higher_is_better={m: direction for m, direction in directions.items() if direction is not None},
         shots=results.n_shot.get(task) if results else None,
         tasks_run=tuple(results.n_samples) if results else (),
@@ -150,3 +153,24 @@ def _compare(runs: list[Run], results: Results, path: str) -> None:
             value = stated.get(f"{metric},{run.filter}")
             if isinstance(value, int | float) and not faults and np.isfinite(scores).any():
                 run.headlines.append(Headline(path, metric, value, float(np.nanmean(scores))))
+
+
+def _read(file: InputFile) -> list[Run]:
+    match = SAMPLES.fullmatch(posixpath.basename(file.ref))
+    results, results_ref = None, ""
+    if match:
+        results_ref = posixpath.join(posixpath.dirname(file.ref), f"results_{match['time']}.json")
+    if match and (file.files.size(results_ref) or results_ref in file.files.expected):
+        content = file.files.read(results_ref)
+        with naming(results_ref):
+            results = read_results(content)
+    runs = read_samples(file.data, match["task"] if match else "task", results, results_ref)
+    if results is None:
+        for run in runs:
+            run.notes.insert(
+                0, f"{file.ref} has no results file beside it, so its count and headline are not checked"
+            )
+    return runs
+
+
+READER = Reader("lm-eval", (".jsonl",), _read, lambda file: is_samples(file.data), gives_tables=False)

@@ -6,6 +6,7 @@ from typing import Any
 
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.words import listing
+from glyphaudit.readers.registry import Reader
 from glyphaudit.readers.table import UNNAMED, Table, from_records
 from glyphaudit.storage import limits, parsing
 
@@ -151,3 +152,7 @@ def _flat(value: Any, prefix: str = "", depth: int = 0) -> Record:
         else:
             record[prefix + key] = item
     return record
+
+
+JSON = Reader("JSON", (".json",), lambda file: [read_json(file.json, file.records)])
+JSON_LINES = Reader("JSON Lines", (".jsonl", ".ndjson"), lambda file: [read_json_lines(file.data)])

@@ -8,7 +8,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from glyphaudit.readers.cells import Floats, Texts
+from glyphaudit.readers.cells import Floats
+from glyphaudit.readers.texts import Texts
 
 Reducer = Callable[[list[float]], float]
 

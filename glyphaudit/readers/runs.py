@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from glyphaudit.readers.cells import Floats, Texts
+from glyphaudit.readers.cells import Floats
 from glyphaudit.readers.table import Table
+from glyphaudit.readers.texts import Texts
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,32 @@
-"""A table of text cells, whatever format it came in."""
+"""A table of named columns, whatever format it came in."""
 
+import hashlib
+import json
 import re
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
+import msgspec
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import listing
-from glyphaudit.readers import cells
-from glyphaudit.readers.cells import Floats, Texts
+from glyphaudit.readers import arrow, cells
+from glyphaudit.readers.arrow import ArrowArray
+from glyphaudit.readers.cells import Floats
+from glyphaudit.readers.texts import Flags, Index, Texts
 from glyphaudit.storage import limits
+from glyphaudit.storage.stream import naming
 
 UNNAMED = "column 1"
 """The title of a first column that has none, as pandas' index."""
+_STRINGS = (pa.string(), pa.string_view())
 
 
 def fold(name: str) -> str:
@@ -22,84 +34,162 @@ def fold(name: str) -> str:
     return re.sub(r"[\s_\-\u200b\ufeff]+", "_", name.casefold()).strip("_")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
     header: tuple[str, ...]
-    columns: tuple[Texts, ...]
+    arrays: tuple[ArrowArray, ...]
+    """An Arrow array for each title: text, or the type that the file gave it."""
     lines: NDArray[np.int64]
     """Each row's line in its file, or its number among the records."""
     path: str = ""
     line_word: str = "line"
     comma_is_decimal: bool = False
-    unpadded: bool = False
-    """Whether the file is known to be ASCII with no white space in any cell, which saves looking at each."""
+    index: str | None = None
+    """The id column, where the source itself says which that is, as a pandas index does."""
 
     def __post_init__(self) -> None:
         limits.within(len(self.lines), limits.ROWS, "rows")
+        limits.within(len(self.header), limits.COLUMNS, "columns")
+
+    @staticmethod
+    def of(
+        columns: Mapping[str, Texts | NDArray[Any]],
+        path: str = "",
+        lines: NDArray[np.int64] | None = None,
+        line_word: str = "row",
+    ) -> "Table":
+        """A table of text columns and NumPy vectors. Without `lines`, its rows are numbered from 1."""
+        arrays = tuple(map(_as_array, columns.values()))
+        if lines is None:
+            lines = np.arange(1, max(map(len, arrays), default=0) + 1)
+        if any(len(array) != len(lines) for array in arrays):
+            raise ReadError("has columns of different lengths", path)
+        return Table(tuple(columns), arrays, lines, path, line_word)
 
     def __len__(self) -> int:
         return len(self.lines)
 
-    def has(self, name: str) -> bool:
-        return fold(name) in map(fold, self.header) or bool(self._parts(name))
+    @cached_property
+    def _positions(self) -> dict[str, list[int]]:
+        """The columns under each folded title."""
+        found = defaultdict(list)
+        for position, title in enumerate(self.header):
+            found[fold(title)].append(position)
+        return dict(found)
 
-    def _parts(self, name: str) -> list[str]:
-        """dataset+id is the two columns together."""
-        parts = name.split("+")
-        return parts if len(parts) > 1 and set(map(fold, parts)) <= set(map(fold, self.header)) else []
+    def has(self, name: str) -> bool:
+        """Whether there is such a column. "dataset+id" is those two columns together."""
+        return fold(name) in self._positions or all(fold(part) in self._positions for part in name.split("+"))
+
+    def _candidates(self, name: str) -> list[ArrowArray]:
+        """The columns with exactly this title, or else those whose title folds to the same."""
+        if not self.has(name):
+            raise ReadError(f'has no column "{name}"; it has {listing(self.header, 40)}', self.path)
+        if (alike := self._positions.get(fold(name))) is None:
+            parts = [self.names(part) for part in name.split("+")]
+            joined = Texts(pc.binary_join_element_wise(*(part.arrow for part in parts), arrow.scalar("/")))
+            return [Texts.where(np.logical_or.reduce([part == "" for part in parts]), "", joined).arrow]
+        return [self.arrays[i] for i in [i for i in alike if self.header[i] == name] or alike]
+
+    def _array(self, name: str) -> ArrowArray:
+        first, *others = self._candidates(name)
+        if any((cells.as_texts(first) != cells.as_texts(other)).any() for other in others):
+            raise ReadError(
+                f'has {len(others) + 1} different columns named "{name}"', self.path, "Rename one."
+            )
+        return first
 
     def column(self, name: str) -> Texts:
-        if name not in self.header and (parts := self._parts(name)):
-            return cells.texts("/".join(row) * all(row) for row in zip(*map(self.names, parts), strict=True))
-        found = [i for i, title in enumerate(self.header) if title == name] or [
-            i for i, title in enumerate(self.header) if fold(title) == fold(name)
-        ]
-        if not found:
-            raise ReadError(f'has no column "{name}"; it has {listing(self.header, 40)}', self.path)
-        if any(not np.array_equal(self.columns[found[0]], self.columns[i]) for i in found[1:]):
-            raise ReadError(f'has {len(found)} different columns named "{name}"', self.path, "Rename one.")
-        return self.columns[found[0]]
+        """A column's cells as they were written."""
+        return cells.as_texts(self._array(name))
+
+    @property
+    def columns(self) -> tuple[Texts, ...]:
+        """Every column as text, in the order of the header."""
+        return tuple(map(cells.as_texts, self.arrays))
 
     def names(self, name: str) -> Texts:
         """A column of ids or group names."""
-        column = self.column(name)
-        return column if self.unpadded and column.size and column[0][:1].isalpha() else cells.names(column)
+        return cells.names(self.column(name))
+
+    def labels(self, name: str) -> Texts:
+        """A column of class names."""
+        return cells.labels(self.column(name))
 
     def numbers(self, name: str) -> Floats:
-        try:
-            return cells.numbers(
-                self.column(name),
-                lambda row: f'in column "{name}" at {self.place(row)}',
-                self.comma_is_decimal,
-            )
-        except ReadError as error:
-            raise ReadError(error.cause, self.path, error.remedy) from error
+        """A column of numbers, with NaN for a blank."""
+
+        def where(row: int) -> str:
+            return f'in column "{name}" at {self.place(row)}'
+
+        array = self._array(name)
+        with naming(self.path):
+            if cells.holds_numbers(array):
+                return cells.finite(cells.as_floats(array), where)
+            return cells.numbers(cells.as_texts(array), where, self.comma_is_decimal)
 
     def is_numeric(self, name: str) -> bool:
-        """By the majority of its first cells, so that one typo is reported rather than hiding the column."""
-        column = self.columns[self.header.index(name)]
-        filled = [
-            value
-            for value in column[:: max(1, len(column) // 200)]
-            if value.strip().lower() not in cells.BLANKS
-        ]
-        return bool(filled) and sum(map(cells.is_number, filled)) * 2 > len(filled)
+        """By the majority of some of its cells, so that one typo is reported and does not hide it."""
+        spread = arrow.from_numpy(np.arange(0, len(self), max(1, len(self) // 200)))
+        sample = cells.as_texts(self._candidates(name)[0].take(spread))
+        filled = [value for value in sample if value.strip().lower() not in cells.BLANKS]
+        return sum(map(cells.is_number, filled)) * 2 > len(filled)
 
     def place(self, row: int) -> str:
         return f"{self.line_word} {self.lines[row]}"
 
-    def take(self, rows: NDArray[np.bool_] | NDArray[np.intp]) -> "Table":
-        return replace(self, columns=tuple(column[rows] for column in self.columns), lines=self.lines[rows])
+    def take(self, rows: Flags | Index) -> "Table":
+        chosen = arrow.positions(rows, len(self))
+        return replace(
+            self, arrays=tuple(array.take(chosen) for array in self.arrays), lines=self.lines[rows]
+        )
 
     def row(self, row: int) -> dict[str, str]:
-        return {title: column[row] for title, column in zip(self.header, self.columns, strict=True)}
+        texts = self.take(np.array([row])).columns
+        return {title: column[0] for title, column in zip(self.header, texts, strict=True)}
+
+    def sha256(self) -> str:
+        """A digest of the titles and the cells, however Arrow lays them out in memory."""
+        digest = hashlib.sha256(json.dumps([self.header, self.index, len(self)]).encode())
+        for array in self.arrays:
+            if pa.types.is_floating(array.type):
+                values = cells.as_floats(array)
+                digest.update(b"floats" + np.where(np.isnan(values), np.nan, values).astype("<f8").tobytes())
+            else:
+                digest.update(msgspec.json.encode(cells.as_texts(array).tolist()))
+        return digest.hexdigest()
 
 
-def from_records(records: Sequence[dict[str, object]], lines: Iterable[int], line_word: str) -> Table:
-    header = tuple(dict.fromkeys(key for record in records for key in record))
+def _as_array(column: Texts | NDArray[Any]) -> ArrowArray:
+    if isinstance(column, Texts):
+        return column.arrow
+    if column.ndim == 1 and column.dtype.kind in "biuf":
+        return arrow.from_numpy(column)
+    return arrow.from_strings(map(cells.cell, column.tolist()))
+
+
+def from_arrow(table: Any) -> Table:
+    """From a pyarrow table. Each field of a struct becomes a column, with a title such as "metrics.f1"."""
+    while any(map(pa.types.is_struct, table.schema.types)):
+        table = table.flatten()
+    arrays = []
+    for column in table.columns:
+        kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+        arrays.append(arrow.contiguous(column.cast(pa.large_string() if kind in _STRINGS else kind)))
+    return Table(tuple(table.column_names), tuple(arrays), np.arange(1, table.num_rows + 1), line_word="row")
+
+
+def from_records(records: Sequence[Mapping[str, object]], lines: Iterable[int], line_word: str) -> Table:
+    """A column for each key. It is blank in the records that lack the key."""
+    header = dict.fromkeys(key for record in records for key in record)
     limits.within(len(header), limits.COLUMNS, "columns")
-    columns = tuple(cells.texts(cells.cell(record.get(key)) for record in records) for key in header)
-    return Table(header, columns, np.fromiter(lines, np.int64), line_word=line_word)
+    limits.filled_enough(len(records), len(header), sum(map(len, records)))
+    columns: dict[str, Texts | Floats] = {}
+    for key in header:
+        values = [record.get(key) for record in records]
+        is_float = set(map(type, values)) <= {float, type(None)}
+        columns[key] = np.array(values, np.float64) if is_float else Texts(map(cells.cell, values))
+    return Table.of(columns, "", np.fromiter(lines, np.int64), line_word)
 
 
 def stacked(tables: Sequence[Table]) -> Table:
@@ -107,12 +197,13 @@ def stacked(tables: Sequence[Table]) -> Table:
     if len(tables) == 1:
         return tables[0]
     header = tuple({fold(title): title for table in tables for title in table.header}.values())
-    columns = tuple(
-        np.concatenate([t.column(title) if t.has(title) else np.full(len(t), "", object) for t in tables])
-        for title in header
-    )
-    lines, unpadded = np.concatenate([t.lines for t in tables]), all(t.unpadded for t in tables)
-    comma = all(t.comma_is_decimal for t in tables)
-    return replace(
-        tables[0], header=header, columns=columns, lines=lines, unpadded=unpadded, comma_is_decimal=comma
-    )
+    lines = np.concatenate([table.lines for table in tables])
+    limits.filled_enough(len(lines), len(header), sum(len(table) * len(table.header) for table in tables))
+    arrays = []
+    for title in header:
+        parts = [table._array(title) if table.has(title) else pa.nulls(len(table)) for table in tables]
+        if len({part.type for part in parts}) > 1:
+            parts = [cells.as_texts(part).arrow for part in parts]
+        arrays.append(pa.concat_arrays(parts))
+    comma = all(table.comma_is_decimal for table in tables)
+    return replace(tables[0], header=header, arrays=tuple(arrays), lines=lines, comma_is_decimal=comma)

@@ -8,6 +8,8 @@ DOCUMENT_BYTES = 4 * 2**20
 """Reports, model cards and plans."""
 ROWS = 20_000_000
 COLUMNS = 20_000
+SPARSE_CELLS = 4_000_000
+"""Rows times columns, in a table whose file gives under a twentieth of those cells."""
 NESTING = 100
 PIXELS = 2**30
 """Of one image or volume."""
@@ -22,4 +24,13 @@ def within(amount: int, limit: int, what: str) -> None:
         raise ReadError(
             f"is past a limit: {amount:,} {what}, where the most is {limit:,}",
             remedy="Split the file, or keep only what the audit needs.",
+        )
+
+
+def filled_enough(rows: int, columns: int, given: int) -> None:
+    """Refuse a small file that would make a huge table of blanks. It gives at most `given` cells."""
+    if rows * columns > max(SPARSE_CELLS, 20 * given):
+        raise ReadError(
+            f"is past a limit: its {rows:,} rows have {columns:,} different columns, nearly all blank",
+            remedy='Give every row the same columns, such as "id" and "score".',
         )

@@ -9,8 +9,8 @@ from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.plan import Plan, names
 from glyphaudit.model.words import listing
 from glyphaudit.readers import cells
-from glyphaudit.readers.cells import Texts
 from glyphaudit.readers.npy import Array
+from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.files import Files, attempt
 from glyphaudit.study import scans
 from glyphaudit.study.records import Notebook, Rows
@@ -71,9 +71,7 @@ class Arrays:
 def as_texts(vector: Array) -> Texts:
     values, positions = np.unique(vector.ravel(), return_inverse=True)
     return cells.labels(
-        cells.texts(
-            v.decode(errors="replace") if isinstance(v, bytes) else cells.cell(v) for v in values.tolist()
-        )
+        Texts(v.decode(errors="replace") if isinstance(v, bytes) else cells.cell(v) for v in values.tolist())
     )[positions]
 
 

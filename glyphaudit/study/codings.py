@@ -4,7 +4,7 @@ import numpy as np
 
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import listing
-from glyphaudit.readers.cells import Texts
+from glyphaudit.readers.texts import Texts
 from glyphaudit.study.records import Fault, Notebook, Part, Rows
 
 
@@ -12,7 +12,8 @@ def compare_codings(part: Part, rows: Rows, true: Texts, classes: set[str], note
     """A label that is never true, beside a true one that is never predicted, may be one class under two
     names.
     """
-    predicted = np.asarray(rows.prediction)
+    predicted = rows.prediction
+    assert predicted is not None
     given = set(predicted[true != ""].tolist()) - {""}
     strange, unused = sorted(given - classes), sorted(classes - given)
     if not strange or not unused or len(strange) > 3:
@@ -24,7 +25,7 @@ def compare_codings(part: Part, rows: Rows, true: Texts, classes: set[str], note
     shifted = False
     if all(name.lstrip("-").isdecimal() for name in given | classes):
         both = (predicted != "") & (true != "")
-        offsets = true[both].astype(float) - predicted[both].astype(float)
+        offsets = np.asarray(true[both], float) - np.asarray(predicted[both], float)
         shifted = bool(max(np.mean(offsets == 1), np.mean(offsets == -1)) > np.mean(offsets == 0) + 0.2)
     if renamed or shifted or odd.mean() >= 0.1:
         notebook.faults.append(

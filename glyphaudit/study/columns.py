@@ -12,8 +12,9 @@ from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.plan import Plan, Where, names
 from glyphaudit.model.words import count, listing
 from glyphaudit.readers import cells
-from glyphaudit.readers.cells import Floats, Texts
+from glyphaudit.readers.cells import Floats
 from glyphaudit.readers.table import UNNAMED, Table, fold
+from glyphaudit.readers.texts import Texts
 from glyphaudit.study import known
 from glyphaudit.study.records import Flags, Notebook, Rows
 
@@ -52,13 +53,13 @@ def _roles(plan: Plan) -> list[str | None]:
 
 def id_column(table: Table, plan: Plan, given: str | None, option: str, notebook: Notebook) -> str | None:
     """None means that the rows carry no ids."""
-    if given:
+    if given := given or table.index:
         table.column(given)
         return given
     taken = {fold(name) for name in _roles(plan) if name}
 
     def distinct(title: str) -> bool:
-        column = table.columns[table.header.index(title)][:5000]
+        column = cells.as_texts(table.arrays[table.header.index(title)][:5000])
         return len(set(column)) > max(1, len(column) * 0.4)
 
     found = _matching(table, re.compile("ids?"), taken) or _matching(table, _ID, taken)
@@ -70,9 +71,9 @@ def id_column(table: Table, plan: Plan, given: str | None, option: str, notebook
         free = [t for t in table.header if fold(t) not in taken and not _LABEL.fullmatch(fold(t))]
         free = [t for t in free if not _PREDICTION.fullmatch(fold(t)) and t != "value" and distinct(t)]
         found = [t for t in free if fold(t).endswith("id") or not table.is_numeric(t)]
-    if not found and table.header[0] == UNNAMED and len(set(table.columns[0])) == len(table):
+    if not found and table.header[0] == UNNAMED and len(table.column(UNNAMED).distinct()) == len(table):
         # pandas writes its index without a name. Plain row numbers say nothing about another file's ids.
-        counted = list(table.columns[0]) == list(map(str, range(len(table))))
+        counted = list(table.column(UNNAMED)) == list(map(str, range(len(table))))
         found = [] if counted and (plan.samples.metadata or plan.truth.path) else [UNNAMED]
     if not found:
         return None
@@ -129,7 +130,7 @@ def subset(table: Table, where: Where, notebook: Notebook) -> Flags:
     keep = np.ones(len(table), bool)
     for column, value in where.items():
         if table.has(column):
-            wanted = cells.labels(cells.texts(map(str, value if isinstance(value, tuple) else [value])))
+            wanted = cells.labels(Texts(map(str, value if isinstance(value, tuple) else [value])))
             held = cells.labels(table.column(column))
             keep &= np.logical_or.reduce([held == one for one in wanted])
             if not keep.any():
@@ -311,9 +312,7 @@ def _predicted(rows: Rows, name: str) -> Rows:
                 f'has no set of columns like "{name}"; it has {listing(table.header, 40)}', table.path
             )
         scores = np.column_stack([table.numbers(match[0]) for match in matches])
-        return replace(
-            rows, class_scores=scores, classes=tuple(cells.labels(cells.texts(m[1] for m in matches)))
-        )
+        return replace(rows, class_scores=scores, classes=tuple(cells.labels(Texts(m[1] for m in matches))))
     column = table.column(name)
     if (vectors := _vectors(column)) is not None:
         return replace(rows, class_scores=vectors)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from glyphaudit.model import ReadError, Request, UsageError
 from glyphaudit.model.plan import Masks, Plan, Variant, names
 from glyphaudit.model.words import listing
+from glyphaudit.readers.registry import read_table
 from glyphaudit.readers.table import Table, fold
-from glyphaudit.readers.tables import read_table
 from glyphaudit.storage.files import Absent, Blocked
 from glyphaudit.storage.package import Package
 from glyphaudit.study import known, masks, samples, scoring
@@ -118,7 +118,7 @@ def _load_variants(study: Study) -> None:
         study.refuse(truth_error, *needy)
     with study.needed_by(*(rows.name for rows in study.variants)):
         ref = files.ref(plan.samples.metadata) if plan.samples.metadata else None
-        _add_parts(study, next(iter(truths), None), read_table(ref, files.read(ref)) if ref else None)
+        _add_parts(study, next(iter(truths), None), read_table(files, ref) if ref else None)
 
 
 def _name_by_model(variants: list[Rows], notebook: Notebook) -> None:

@@ -11,7 +11,6 @@ from glyphaudit.model.words import listing
 from glyphaudit.readers import lmeval
 from glyphaudit.readers.runs import Run
 from glyphaudit.storage.files import Absent, Files
-from glyphaudit.storage.stream import naming
 from glyphaudit.study import columns
 from glyphaudit.study.records import Notebook, Rows
 
@@ -27,21 +26,6 @@ def lmeval_samples(files: Files, refs: list[str]) -> list[str]:
                 raise Absent("has no samples file beside it", ref, "Run lm-eval again with --log_samples.")
             found += own
     return found
-
-
-def read_lmeval(files: Files, ref: str, data: bytes, notebook: Notebook) -> list[Run]:
-    match = lmeval.SAMPLES.fullmatch(posixpath.basename(ref))
-    results, results_ref = None, ""
-    if match:
-        results_ref = posixpath.join(posixpath.dirname(ref), f"results_{match['time']}.json")
-    if match and (files.size(results_ref) or results_ref in files.expected):
-        content = files.read(results_ref)
-        with naming(results_ref):
-            results = lmeval.read_results(content)
-    else:
-        notebook.infer(f"{ref} has no results file beside it, so its count and headline are not checked")
-    with naming(ref):
-        return lmeval.read_samples(data, match["task"] if match else "task", results, results_ref)
 
 
 def note_lost_tasks(runs: list[tuple[str, Run]]) -> None:

@@ -12,9 +12,10 @@ from glyphaudit.metrics.overlap import Counts
 from glyphaudit.model import ReadError, Severity
 from glyphaudit.model.plan import Seeds, Variant
 from glyphaudit.readers.artifact import Artifact
-from glyphaudit.readers.cells import Floats, Texts
+from glyphaudit.readers.cells import Floats
 from glyphaudit.readers.runs import Run
 from glyphaudit.readers.table import Table
+from glyphaudit.readers.texts import Texts
 from glyphaudit.study.scans import InputStack, MaskStack
 
 Index = NDArray[np.intp]
@@ -148,7 +149,7 @@ class SampleTable:
             return None
         n = len(self.metadata_ids)
         if set(self.metadata_ids.tolist()) == set(map(str, range(n))):
-            return self.metadata_ids.astype(np.intp)
+            return np.array(self.metadata_ids.tolist(), np.intp)
         return np.arange(n)
 
     def rows_in(self, length: int) -> Index | None:

@@ -10,41 +10,20 @@ from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.words import count, listing
 from glyphaudit.readers import cells
-from glyphaudit.readers.cells import Texts
 from glyphaudit.readers.table import Table, fold
+from glyphaudit.readers.texts import Texts
 from glyphaudit.study import columns
 from glyphaudit.study.records import SET_ASIDE, UNKNOWN, Fault, Flags, Index, Notebook, Rows, SampleTable
-
-_MANY_IDS = 500_000
-"""From here on, pandas saves more time than its import costs."""
 
 
 def numbered(values: Texts) -> tuple[Index, Texts]:
     """Numbers for the distinct values in sorted order, so that row order never changes a resample."""
-    distinct = sorted(set(values.tolist()))
-    numbers = {value: number for number, value in enumerate(distinct)}
-    return np.fromiter(map(numbers.__getitem__, values.tolist()), np.intp, len(values)), cells.texts(distinct)
-
-
-def _by_hash(ids: Texts) -> tuple[Index, Texts] | None:
-    """Numbering hashes is several times faster than numbering text. None if two ids share one."""
-    import pandas as pd
-
-    codes = pd.factorize(np.fromiter(map(hash, ids.tolist()), np.int64, len(ids)))[0]
-    is_first = np.diff(np.maximum.accumulate(codes), prepend=-1) > 0
-    distinct = ids[is_first]
-    return (codes, distinct) if (distinct[codes[~is_first]] == ids[~is_first]).all() else None
-
-
-def _by_text(ids: Texts) -> tuple[Index, Texts]:
-    seen: dict[str, int] = {}
-    return np.array([seen.setdefault(one, len(seen)) for one in ids.tolist()], np.intp), cells.texts(seen)
+    return values.factorize(sort=True)
 
 
 def _number_ids(columns_of_ids: Sequence[Texts]) -> tuple[list[Index], Texts]:
     """Numbers in order of first appearance, across all the columns."""
-    everything = np.concatenate(columns_of_ids)
-    codes, distinct = (len(everything) > _MANY_IDS and _by_hash(everything)) or _by_text(everything)
+    codes, distinct = Texts.concat(columns_of_ids).factorize()
     return np.split(codes, np.cumsum([len(ids) for ids in columns_of_ids])[:-1]), distinct
 
 
@@ -62,7 +41,7 @@ def align(
     if metadata is not None:
         reference_ids = _metadata_ids(metadata, plan, bool(named), notebook)
     listed = [ids for ids in (reference_ids, *(rows.ids for rows in named)) if ids is not None]
-    codes, distinct = _number_ids(listed or [cells.texts(map(str, range(variants[0].n)))])
+    codes, distinct = _number_ids(listed or [Texts(map(str, range(variants[0].n)))])
     samples = SampleTable(
         distinct, metadata=metadata, metadata_ids=reference_ids if metadata is not None else None
     )
@@ -78,7 +57,7 @@ def align(
         samples.ids, samples.metadata_rows = reference_ids[chosen], np.flatnonzero(chosen)
     if metadata is not None and (column := split_column(metadata, plan)):
         splits = split_names(metadata, column)
-        samples.split_rows = np.flatnonzero(np.isin(splits, list(set(splits[samples.metadata_rows]))))
+        samples.split_rows = np.flatnonzero(splits.isin(splits[np.asarray(samples.metadata_rows)]))
     for rows, numbers in zip(named, codes, strict=False):
         rows.sample = place[numbers]
     for rows in everyone:
@@ -123,7 +102,7 @@ def _metadata_ids(metadata: Table, plan: Plan, needed: bool, notebook: Notebook)
     name = columns.id_column(metadata, plan, given, "--metadata-id", notebook)
     if name is None and needed:
         columns.choose("sample id", "--metadata-id", metadata, [])
-    return columns.read_ids(metadata, name) if name else cells.texts(map(str, range(len(metadata))))
+    return columns.read_ids(metadata, name) if name else Texts(map(str, range(len(metadata))))
 
 
 def _chosen(table: Table, plan: Plan, notebook: Notebook) -> Flags:
@@ -144,7 +123,7 @@ def split_column(table: Table, plan: Plan) -> str | None:
 
 
 def split_names(table: Table, column: str) -> Texts:
-    return cells.texts(name.casefold() for name in table.names(column))
+    return table.names(column).map(str.casefold)
 
 
 def _by_position(rows: Rows, samples: SampleTable, truth: bool, notebook: Notebook) -> bool:
@@ -180,17 +159,19 @@ def _by_position(rows: Rows, samples: SampleTable, truth: bool, notebook: Notebo
 
 def _merged(samples: SampleTable, what: str, sources: list[tuple[Rows, Texts]], notebook: Notebook) -> Texts:
     """One value for each sample, from the first row that gives it. Rows that disagree are a fault."""
-    merged = np.full(len(samples), "", object)
+    origin, start = np.zeros(len(samples), np.intp), 1
     lacking, checked = np.ones(len(samples), bool), []
     for rows, values in sources:
         held = np.flatnonzero(rows.sample >= 0)
         new = held[lacking[rows.sample[held]]]
         new = new[values[new] != ""][::-1]
-        merged[rows.sample[new]] = values[new]
+        origin[rows.sample[new]] = start + new
+        start += len(values)
         was_lacking = int(lacking.sum())
         lacking[rows.sample[new]] = False
         # A source whose every row filled a sample of its own cannot disagree.
         checked += [] if was_lacking - lacking.sum() == len(held) else [(rows, values, held)]
+    merged = Texts.concat([Texts([""]), *(values for _, values in sources)])[origin]
     for rows, values, held in checked:
         wrong = held[merged[rows.sample[held]] != values[held]]
         wrong = wrong[values[wrong] != ""]
@@ -218,7 +199,7 @@ def _column(samples: SampleTable, name: str, tables: list[Rows], notebook: Noteb
     metadata = samples.metadata
     sources = [(r, r.table.names(name)) for r in tables if r.table is not None and r.table.has(name)]
     if metadata is not None and (metadata.has(name) or not sources):
-        values = metadata.names(name)[samples.metadata_rows]
+        values = metadata.names(name)[np.asarray(samples.metadata_rows)]
     elif sources:
         values = _merged(samples, name, sources, notebook)
     else:
@@ -244,7 +225,7 @@ def _describe(
         groups, samples.unit = captured(samples.ids, spec.group_pattern), "group"
     elif epochs:
         groups = _merged(samples, "sample", epochs, notebook)
-        groups[groups == ""] = samples.ids[groups == ""]
+        groups = Texts.where(groups == "", samples.ids, groups)
         notebook.infer("the epochs of a sample form one unit")
     if groups is not None:
         if (blank := groups == "").any():
@@ -262,7 +243,7 @@ def captured(ids: Texts, pattern: str) -> Texts:
     matches = [search(one) for one in ids.tolist()]
     if None in matches:
         raise UsageError(f'The group pattern "{pattern}" does not match the id {ids[matches.index(None)]}.')
-    return cells.texts(match[1 if match.groups() else 0] or "" for match in matches if match)
+    return Texts(match[1 if match.groups() else 0] or "" for match in matches if match)
 
 
 def _labels(
@@ -278,7 +259,7 @@ def _labels(
                 f"{truth.path} holds several values a row. glyphaudit scores one label or value a sample; "
                 "for anything else, give it a table with each sample's score."
             )
-        sources.insert(0, (truth, cells.texts(map(str, truth.class_scores.argmax(1)))))
+        sources.insert(0, (truth, Texts(map(str, truth.class_scores.argmax(1)))))
     elif truth and truth.prediction is not None:
         sources.insert(0, (truth, truth.prediction))
     elif metadata is not None and (
@@ -286,7 +267,7 @@ def _labels(
     ):
         labels = cells.labels(metadata.column(columns.label_column(metadata, plan, [], notebook)))
         reference = Rows(metadata.path, (metadata.path,), len(samples), sample=np.arange(len(samples)))
-        sources.insert(0, (reference, labels[samples.metadata_rows]))
+        sources.insert(0, (reference, labels[np.asarray(samples.metadata_rows)]))
     if not sources:
         where = f'No file has the label column "{name}". ' if name else ""
         raise UsageError(

@@ -9,7 +9,8 @@ from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.words import listing
 from glyphaudit.readers import cells
-from glyphaudit.readers.cells import Floats, Texts
+from glyphaudit.readers.cells import Floats
+from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.stream import naming
 from glyphaudit.study import codings, known
 from glyphaudit.study.records import Fault, Index, Labels, Measure, Metric, Notebook, Part, Rows
@@ -48,7 +49,7 @@ def score_predictions(
 ) -> dict[str, Measure]:
     labels = part.samples.label
     assert labels is not None
-    true = rows.by_row(labels, "")
+    true = Texts.where(rows.sample >= 0, labels[rows.sample.clip(0)], "")
     classes = set(labels.tolist()) - {""}
     if not classes:
         raise ReadError("has no true label for any sample", part.truth.path if part.truth else rows.path)
@@ -180,7 +181,7 @@ def _above(scores: Floats, plan: Plan, notebook: Notebook) -> Texts:
     threshold = 0.5 if plan.masks.threshold is None else plan.masks.threshold
     notebook.cut(f"class 1 is predicted where its probability is above {threshold:g}", threshold)
     chances = classification.second_probability(scores)
-    return np.where(np.isnan(chances), "", np.where(chances > threshold, "1", "0")).astype(object)
+    return Texts.where(np.isnan(chances), "", Texts.where(chances > threshold, "1", "0"))
 
 
 def _class_columns(part: Part, rows: Rows, width: int, named: tuple[str, ...] | None) -> tuple[str, ...]:
@@ -215,7 +216,7 @@ def _classify(
     if scores is not None:
         columns = _class_columns(part, rows, scores.shape[1], named)
         known_rows = ~np.isnan(scores).any(1) & np.isfinite(scores.max(1))
-        best = np.where(known_rows, cells.texts(columns)[scores.argmax(1)], "")
+        best = Texts.where(known_rows, Texts(columns)[scores.argmax(1)], "")
         if predicted is not None and rows.spec.logits:
             _agree(part, rows, predicted, best, notebook)
         predicted = best if predicted is None else predicted

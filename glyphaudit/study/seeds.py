@@ -10,9 +10,9 @@ from msgspec import structs
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.plan import Plan, Results, Seeds, names
 from glyphaudit.model.words import listing
-from glyphaudit.readers import cells
+from glyphaudit.readers.registry import read_table
 from glyphaudit.readers.table import Table, fold
-from glyphaudit.readers.tables import read_table
+from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.files import Files
 from glyphaudit.storage.stream import naming
 from glyphaudit.study import columns, known, samples, scoring
@@ -62,11 +62,15 @@ def _by_run(table: Table) -> Table:
     if len(list(filter(None, seeds))) < 2 or seeds[0] or any(_SEED.fullmatch(fold(t)) for t in table.header):
         return table
     kept = [i for i, title in enumerate(table.header) if seeds[i] or known.summary_kind(title)]
-    grid = np.stack([table.columns[i] for i in kept])
-    names_column = cells.texts(seeds[i] or table.header[i] for i in kept)
-    header = ("seed", *table.names(table.header[0]))
+    held = table.columns
+    by_row = Texts.concat([held[i] for i in kept])
+    turned = [
+        Texts(seeds[i] or table.header[i] for i in kept),
+        *(by_row[row :: len(table)] for row in range(len(table))),
+    ]
+    header, arrays = ("seed", *table.names(table.header[0])), tuple(column.arrow for column in turned)
     return replace(
-        table, header=header, columns=(names_column, *grid.T), lines=np.array(kept) + 1, line_word="column"
+        table, header=header, arrays=arrays, lines=np.array(kept) + 1, line_word="column", index=None
     )
 
 
@@ -82,7 +86,7 @@ def _is_setting(title: str, table: Table) -> bool:
 
 def load_seeds(spec: Seeds, files: Files, notebook: Notebook) -> Part:
     ref = files.ref(spec.path)
-    table = _by_run(read_table(ref, files.read(ref)))
+    table = _by_run(read_table(files, ref))
     if unknown := [column for column in spec.where if not table.has(column)]:
         raise UsageError(f'{ref} has no column "{unknown[0]}" that --where names.')
     table = table.take(columns.subset(table, spec.where, notebook))

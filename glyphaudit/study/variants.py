@@ -11,10 +11,10 @@ import numpy as np
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.plan import Plan, Variant, names
 from glyphaudit.model.words import listing
-from glyphaudit.readers import artifact, cells, inspect_log, lmeval, nested, pictures, tables
+from glyphaudit.readers import artifact, cells, pictures, registry
 from glyphaudit.readers.runs import Run
 from glyphaudit.readers.table import Table, fold, stacked
-from glyphaudit.storage import parsing
+from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.files import Absent, Files
 from glyphaudit.storage.stream import naming
 from glyphaudit.study import arrays, columns, logs
@@ -45,16 +45,14 @@ class Reader:
         masks = [(ref, name) for ref, name in found if ref.lower().endswith(pictures.SUFFIXES)]
         if masks and not samples:
             return [self._mask_files(base, masks, single)]
-        readable = samples or [
-            ref for ref in refs if single or ref.lower().endswith((*tables.SUFFIXES, ".eval"))
-        ]
+        readable = samples or [ref for ref in refs if single or ref.lower().endswith(registry.suffixes())]
         if not readable:
             kinds = listing(sorted({posixpath.splitext(ref)[1] or "suffixless" for ref in refs}))
             raise ReadError(
                 f"holds only {kinds} files, which glyphaudit does not read",
                 names(spec.path)[0],
                 f"Masks may be {listing(pictures.SUFFIXES, 20, 'or')}; JPEG blurs their edges. "
-                f"Tables may be {listing(tables.SUFFIXES, 20, 'or')}.",
+                f"Results may be {listing(registry.suffixes(), 20, 'or')}.",
             )
         return self._records(replace(base, paths=tuple(readable)), truth, whole=readable != refs)
 
@@ -105,7 +103,7 @@ class Reader:
             paths=tuple(refs),
             n=len(refs),
             mask_files=refs,
-            ids=None if single else cells.names(cells.texts(ids)),
+            ids=None if single else cells.names(Texts(ids)),
         )
 
     def _records(self, base: Rows, truth: bool, whole: bool) -> list[Rows]:
@@ -113,21 +111,13 @@ class Reader:
         found: list[Table] = []
         records = self.plan.results.records
         for ref in base.paths:
-            data, suffix = self.files.read(ref), posixpath.splitext(ref)[1].lower()
-            with naming(ref):
-                document = parsing.parse_json(parsing.text(data)) if suffix == ".json" else None
-                if artifact.is_artifact(document):
-                    return [self._artifact(base, ref, artifact.read_artifact(parsing.json_object(data)))]
-                if suffix == ".eval":
-                    runs.append((ref, inspect_log.read_eval_log(ref, data)))
-                elif inspect_log.is_log(document):
-                    runs.append((ref, inspect_log.read_json_log(ref, document)))
-                elif suffix == ".jsonl" and lmeval.is_samples(data):
-                    runs += [(ref, run) for run in logs.read_lmeval(self.files, ref, data, self.notebook)]
-                elif suffix == ".json":
-                    found.append(tables.named(nested.read_json(document, None if truth else records), ref))
+            for content in registry.read_content(self.files, ref, None if truth else records):
+                if isinstance(content, artifact.Artifact):
+                    return [self._artifact(base, ref, content)]
+                if isinstance(content, Table):
+                    found.append(content)
                 else:
-                    found.append(tables.read_table(ref, data, None if truth else records))
+                    runs.append((ref, content))
         if runs:
             if whole and not self.plan.samples.task:
                 logs.note_lost_tasks(runs)
@@ -169,12 +159,12 @@ class Reader:
                 posixpath.dirname(ref), posixpath.basename(mask_file.replace("\\", "/"))
             )
         keys = [
-            cells.texts(str(row.index) for row in rows),
-            cells.names(cells.texts(cells.cell(row.scene_id) for row in rows)),
-            cells.names(cells.texts(cells.cell(row.view_id) for row in rows)),
+            Texts(str(row.index) for row in rows),
+            cells.names(Texts(cells.cell(row.scene_id) for row in rows)),
+            cells.names(Texts(cells.cell(row.view_id) for row in rows)),
         ]
         header = ("index", artifact.GROUP, artifact.VIEW)
-        table = Table(header, tuple(keys), np.arange(1, len(rows) + 1), ref, "row")
+        table = Table.of(dict(zip(header, keys, strict=True)), ref)
         return replace(base, paths=(ref, mask_file), ids=keys[0], table=table, artifact=found)
 
 

@@ -80,7 +80,7 @@ class Quantity:
             grouped = samples.group_names is not None and self.only in samples.group_names
             keep = keep & (
                 (
-                    samples.group_names[samples.groups]
+                    samples.group_names[np.asarray(samples.groups)]
                     if grouped and samples.group_names is not None
                     else samples.ids
                 )

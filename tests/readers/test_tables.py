@@ -12,8 +12,7 @@ from hypothesis import strategies as st
 from tables import found, means, scores, write
 
 from glyphaudit.model import ReadError
-from glyphaudit.readers import cells, sheets
-from glyphaudit.study import samples
+from glyphaudit.readers.delimited import read_delimited
 
 CLEAN = "id,score\n007,0.5\n7,0.25\nNA,1\n"
 SAME = {
@@ -266,26 +265,35 @@ def test_the_way_on_is_named(tmp_path, cli):
         assert (outcome.code > 0, words in " ".join((outcome.out + outcome.err).split())) == (True, True)
 
 
-@given(st.lists(st.text("a1,\r\n", max_size=8), max_size=6), st.sampled_from(["\n", "\r\n"]))
-@settings(max_examples=400)
-def test_the_quick_split_reads_as_the_parser_does(lines, newline):
-    def read(title):
-        try:
-            table = sheets.read_delimited(newline.join([title, "x,1", "y,2", *lines, ""]).encode())
-        except ReadError as error:
-            return error.cause
-        return table.header, [column.tolist() for column in table.columns], table.lines.tolist()
-
-    assert read("id,score") == read('"id",score')
+CELL = st.text('a1 ,"\né', max_size=4)
 
 
-@pytest.mark.parametrize("collide", [False, True])
-def test_many_ids_are_numbered_as_few_are(monkeypatch, collide):
-    ids = [cells.texts(map(str, column)) for column in np.random.default_rng(0).integers(0, 60, (2, 50))]
-    few = samples._number_ids(ids)
-    monkeypatch.setattr(samples, "_MANY_IDS", 0)
-    monkeypatch.setattr(samples, "hash", len if collide else hash, raising=False)
-    np.testing.assert_equal(samples._number_ids(ids), few)
+@given(st.lists(st.lists(CELL, max_size=3), max_size=6), st.sampled_from(["\n", "\r\n", "\r"]), st.booleans())
+@settings(max_examples=200)
+def test_rows_of_any_length_keep_their_cells_and_their_lines(rows, newline, padded):
+    rows = [["id", "b", "c"], *[["x", "y", "z"]] * 8, *rows]
+    quoted = [[" " * padded + '"' + cell.replace('"', '""') + '"' for cell in row] for row in rows]
+    written = [",".join(row) + ",," * (len(row) == 2) + "\n" for row in quoted]
+    table = read_delimited("".join(written).replace("\n", newline).encode())
+    expected = [
+        (1 + "".join(written[:i]).count("\n"), [*row, "", ""][:3])
+        for i, row in enumerate(rows)
+        if i and any(row)
+    ]
+    assert [(table.lines[i], list(table.row(i).values())) for i in range(len(table))] == expected
+
+
+@pytest.mark.parametrize(
+    ("last", "cause"),
+    [
+        ("c,1,2\nd,1", "more cells at line 6"),
+        ('"c,1\nd,1\n', "starts at line 6"),
+        ('c,"1\nd,1', "starts at line 6"),
+    ],
+)
+def test_a_message_gives_the_line_that_an_editor_shows(last, cause):
+    with pytest.raises(ReadError, match=cause):
+        read_delimited(f'Title\nid,score\n"a\nb",1\nb,2\n{last}'.encode())
 
 
 def test_an_id_may_be_two_columns(tmp_path, compare):

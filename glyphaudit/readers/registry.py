@@ -1,0 +1,109 @@
+"""Choose the reader for a file, among the plug-ins and the built-in formats."""
+
+import posixpath
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pkgutil import resolve_name
+from typing import Any
+
+from glyphaudit.model import ReadError, UsageError
+from glyphaudit.model.words import listing
+from glyphaudit.readers.table import Table
+from glyphaudit.registry import note_use, plugins
+from glyphaudit.storage import parsing
+from glyphaudit.storage.files import Files
+from glyphaudit.storage.stream import naming
+
+BUILT_IN = (
+    "delimited:READER",
+    "parquet:READER",
+    "workbook:READER",
+    "artifact:READER",
+    "inspect_log:READER",
+    "lmeval:READER",
+    "nested:JSON",
+    "nested:JSON_LINES",
+)
+"""Each as module:name in this package. The first that matches reads the file, so general ones come last."""
+
+
+@dataclass
+class InputFile:
+    """A file that a reader is asked about. It is read, hashed and parsed at most once."""
+
+    files: Files
+    """Reads and hashes any file beside this one that the format needs."""
+    ref: str
+    records: str | None = None
+    """What the user gave as --records: a path into JSON, or the sheet of a workbook."""
+
+    @property
+    def suffix(self) -> str:
+        return posixpath.splitext(self.ref)[1].lower()
+
+    @cached_property
+    def data(self) -> bytes:
+        return self.files.read(self.ref)
+
+    @cached_property
+    def json(self) -> Any:
+        return parsing.parse_json(parsing.text(self.data))
+
+
+@dataclass(frozen=True)
+class Reader:
+    """One file format. A plug-in offers one under the entry point group `glyphaudit.readers`."""
+
+    name: str
+    suffixes: tuple[str, ...]
+    """In lower case, with the dot."""
+    read: Callable[[InputFile], Sequence[Any]]
+    """What the file holds: tables, logs or other content. It raises ReadError for a bad file."""
+    matches: Callable[[InputFile], bool] = lambda file: True
+    """Whether a file with one of the suffixes is in this format."""
+    gives_tables: bool = True
+    """False leaves the reader out where only a table will do, as for metadata."""
+
+
+def readers() -> Iterator[Reader]:
+    """Plug-ins first. A built-in reader is imported only when it is reached."""
+    for name, plugin in plugins("glyphaudit.readers").items():
+        if not isinstance(plugin, Reader):
+            raise UsageError(f"The plug-in {name} is not a glyphaudit.readers.registry.Reader.")
+        yield plugin
+    for entry in BUILT_IN:
+        yield resolve_name(f"glyphaudit.readers.{entry}")
+
+
+def suffixes() -> tuple[str, ...]:
+    """Every suffix that some reader takes."""
+    return tuple(dict.fromkeys(suffix for reader in readers() for suffix in reader.suffixes))
+
+
+def read_content(files: Files, ref: str, records: str | None = None) -> list[Any]:
+    """What a file holds, as read by the first reader that matches it."""
+    return _read(InputFile(files, ref, records), readers())
+
+
+def read_table(files: Files, ref: str, records: str | None = None) -> Table:
+    content = _read(InputFile(files, ref, records), (one for one in readers() if one.gives_tables))
+    if len(content) > 1 or not isinstance(content[0], Table):
+        raise ReadError("does not hold exactly one table", ref)
+    return content[0]
+
+
+def _read(file: InputFile, candidates: Iterable[Reader]) -> list[Any]:
+    with naming(file.ref):
+        for reader in candidates:
+            if file.ref.lower().endswith(reader.suffixes) and reader.matches(file):
+                note_use(reader)
+                content = reader.read(file)
+                if not content or any(isinstance(one, Table) and not len(one) for one in content):
+                    raise ReadError("has no rows")
+                return [replace(one, path=file.ref) if isinstance(one, Table) else one for one in content]
+    file.files.source(file.ref)  # a file that is missing has that as its fault
+    raise UsageError(
+        f"{file.ref} is not in a format that glyphaudit reads. "
+        f"Results may be {listing(suffixes(), 20, 'or')}."
+    )

@@ -1,0 +1,109 @@
+"""A column of strings."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, overload
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from glyphaudit.readers import arrow
+
+Flags = NDArray[np.bool_]
+Index = NDArray[np.intp]
+
+_BLANK = arrow.scalar("")
+_BATCH = 4096
+
+
+class Texts:
+    """An immutable column of strings, held by Arrow and indexed like a NumPy vector. A blank is ""."""
+
+    __slots__ = ("arrow",)
+
+    def __init__(self, values: Iterable[str] = ()) -> None:
+        """From strings, or from an Arrow array, whose nulls become blanks."""
+        if isinstance(values, pa.Array | pa.ChunkedArray):
+            array = arrow.contiguous(values.cast(pa.large_string()))
+        else:
+            array = values.arrow if isinstance(values, Texts) else arrow.from_strings(values)
+        self.arrow: arrow.ArrowArray = array.fill_null(_BLANK) if array.null_count else array
+
+    @staticmethod
+    def concat(parts: Sequence["Texts"]) -> "Texts":
+        return Texts(pa.chunked_array([part.arrow for part in parts], pa.large_string()))
+
+    @staticmethod
+    def where(flags: Flags, chosen: "Texts | str", otherwise: "Texts | str") -> "Texts":
+        return Texts(pc.if_else(arrow.from_numpy(flags), _operand(chosen), _operand(otherwise)))
+
+    def __len__(self) -> int:
+        return len(self.arrow)
+
+    def __iter__(self) -> Iterator[str]:
+        for start in range(0, len(self), _BATCH):
+            yield from self.arrow.slice(start, _BATCH).to_pylist()
+
+    def __contains__(self, value: object) -> bool:
+        return isinstance(value, str) and bool((self == value).any())
+
+    def __repr__(self) -> str:
+        return f"Texts({self[:10].tolist()}, length={len(self)})"
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.tolist(), dtype or np.dtypes.StringDType())
+
+    @overload
+    def __getitem__(self, rows: int | np.integer[Any]) -> str: ...
+    @overload
+    def __getitem__(self, rows: slice | NDArray[Any] | list[int]) -> "Texts": ...
+    def __getitem__(self, rows: Any) -> "str | Texts":
+        if isinstance(rows, int | np.integer):
+            return str(self.arrow[int(rows)].as_py())
+        if isinstance(rows, slice) and rows.step is None:
+            return Texts(self.arrow[rows])
+        if isinstance(rows, slice):
+            rows = np.arange(*rows.indices(len(self)))
+        return Texts(self.arrow.take(arrow.positions(rows, len(self))))
+
+    def __eq__(self, other: "Texts | str") -> Flags:  # type: ignore[override]
+        if not isinstance(other, Texts | str):
+            return NotImplemented
+        return arrow.to_numpy(pc.equal(self.arrow, _operand(other)))
+
+    def __ne__(self, other: "Texts | str") -> Flags:  # type: ignore[override]
+        return ~(self == other) if isinstance(other, Texts | str) else NotImplemented
+
+    def tolist(self) -> list[str]:
+        values: list[str] = self.arrow.to_pylist()
+        return values
+
+    def isin(self, values: Iterable[str]) -> Flags:
+        return arrow.to_numpy(pc.is_in(self.arrow, value_set=Texts(values).arrow))
+
+    def argsort(self) -> Index:
+        """The stable order that Python's `sorted` gives."""
+        return arrow.to_numpy(pc.sort_indices(self.arrow)).astype(np.intp)
+
+    def distinct(self) -> list[str]:
+        """Each value once, in order of first appearance."""
+        return Texts(self.arrow.unique()).tolist()
+
+    def factorize(self, sort: bool = False) -> tuple[Index, "Texts"]:
+        """Each row's code, and the distinct values that the codes index: sorted, or as they first appear."""
+        encoded = self.arrow.dictionary_encode()
+        codes, distinct = arrow.to_numpy(encoded.indices).astype(np.intp), Texts(encoded.dictionary)
+        if not sort:
+            return codes, distinct
+        order = distinct.argsort()
+        return np.argsort(order)[codes], distinct[order]
+
+    def map(self, function: Callable[[str], str]) -> "Texts":
+        """Apply a function to every row, calling it once for each distinct value."""
+        codes, distinct = self.factorize()
+        return Texts(map(function, distinct))[codes]
+
+
+def _operand(value: Texts | str) -> Any:
+    return value.arrow if isinstance(value, Texts) else arrow.scalar(value)

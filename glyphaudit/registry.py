@@ -1,0 +1,51 @@
+"""Plug-ins: objects that other installed packages offer through entry points."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+
+from glyphaudit.model import UsageError
+
+_origins: dict[int, str] = {}
+"""By the `id` of each loaded plug-in: its name, with its package and version."""
+_used: ContextVar[list[str] | None] = ContextVar("used_plugins", default=None)
+
+
+@cache
+def plugins(group: str) -> dict[str, object]:
+    """The plug-ins of an entry point group, by name. They are loaded once."""
+    from importlib.metadata import entry_points
+
+    loaded: dict[str, object] = {}
+    for entry in sorted(entry_points(group=group), key=lambda entry: entry.name):
+        origin = f"{entry.name} ({entry.dist.name} {entry.dist.version})" if entry.dist else entry.name
+        if entry.name in loaded:
+            other = _origins[id(loaded[entry.name])]
+            raise UsageError(f"The plug-ins {other} and {origin} have the same name. Uninstall one.")
+        try:
+            loaded[entry.name] = entry.load()
+        except Exception as error:  # another package's code may raise anything
+            raise UsageError(
+                f"The plug-in {origin} cannot be loaded: {error!r}. Upgrade or uninstall its package."
+            ) from error
+        _origins[id(loaded[entry.name])] = origin
+    return loaded
+
+
+@contextmanager
+def recording_plugins() -> Iterator[list[str]]:
+    """Gives a list that collects "name (package version)" for each plug-in that is used inside the block."""
+    used: list[str] = []
+    token = _used.set(used)
+    try:
+        yield used
+    finally:
+        _used.reset(token)
+
+
+def note_use(component: object) -> None:
+    """Record that a reader or metric was used. A built-in one is not recorded."""
+    used, origin = _used.get(), _origins.get(id(component))
+    if used is not None and origin and origin not in used:
+        used.append(origin)
