@@ -1,7 +1,11 @@
 PYTHON ?= python3
 DEV := .venv/bin
+LOWEST := .venv-lowest/bin
+TEST_TOOLS := "pytest<9" pytest-asyncio bagit hypothesis jsonschema junitparser sarif-tools scikit-learn
+CORE_TESTS ?= tests --ignore tests/lab --ignore tests/checks/test_replay.py --ignore tests/study/test_cluster.py \
+	--ignore tests/tui/test_snapshots.py
 
-.PHONY: demo test lint
+.PHONY: demo test test-lowest lint
 
 # Audit the shipped example. Installs the core only: no torch.
 demo: .venv-demo/.ready
@@ -9,6 +13,15 @@ demo: .venv-demo/.ready
 
 test: lint
 	$(DEV)/pytest -q -n auto
+
+# The core tests, with every library at the lowest version that pyproject.toml allows. No torch, no Dask.
+test-lowest:
+	$(PYTHON) -m venv --clear .venv-lowest
+	$(LOWEST)/pip install --quiet uv
+	$(LOWEST)/uv pip compile --quiet --python $(LOWEST)/python --resolution lowest-direct --only-binary :all: \
+		--extra formats --output-file .venv-lowest/lowest.txt pyproject.toml
+	$(LOWEST)/uv pip install --quiet --python $(LOWEST)/python -r .venv-lowest/lowest.txt -e . $(TEST_TOOLS)
+	$(LOWEST)/pytest -q $(CORE_TESTS)
 
 lint: .venv/.ready
 	$(DEV)/ruff check .

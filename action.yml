@@ -15,7 +15,7 @@ inputs:
     description: Your plan, in place of the package's own.
     default: ""
   review:
-    description: A review record to honour.
+    description: A review record to apply.
     default: ""
   allowed-signers:
     description: Require a signature by one of the SSH keys in this file.

@@ -26,7 +26,7 @@ def audit(
     Raises UsageError where the command would exit 2.
     """
     from glyphaudit.engine import run
-    from glyphaudit.handoff.review import honour
+    from glyphaudit.handoff.review_file import apply_file
 
     request = Request(
         path=Path(path),
@@ -38,7 +38,7 @@ def audit(
         scheduler=scheduler,
     )
     report = run(request).report
-    return honour(report, Path(review), Path(path)) if review else report
+    return apply_file(report, Path(review), Path(path)) if review else report
 
 
 def __getattr__(name: str) -> Any:

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import signal
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -31,6 +32,7 @@ COMMANDS = (
     "lab",
 )
 """Each is the function of that name in the module of that name."""
+_STOP_SIGNALS = [one for one in signal.Signals if one.name in ("SIGTERM", "SIGHUP")]
 
 
 def _guarded(command: Callable[..., None]) -> Callable[..., None]:
@@ -114,7 +116,17 @@ def _leave(codes: list[int]) -> None:
         os._exit(codes[0])
 
 
+def _stop(number: int, _: object) -> None:
+    """Unwind as Ctrl-C does, so that partial and temporary files are removed."""
+    for one in _STOP_SIGNALS:
+        signal.signal(one, signal.SIG_IGN)  # a closing terminal signals twice, which would cut that short
+    sys.exit(128 + number)
+
+
 def main() -> None:
+    for one in _STOP_SIGNALS:
+        if signal.getsignal(one) != signal.SIG_IGN:  # nohup has asked us to carry on
+            signal.signal(one, _stop)
     # An audit makes few cycles and multiplies only small matrices: the defaults would cost it time.
     gc.set_threshold(200_000, 20, 100)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

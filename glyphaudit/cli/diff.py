@@ -5,6 +5,7 @@ import typer
 from typer import Argument, Option
 
 from glyphaudit.cli import options, session
+from glyphaudit.handoff.outputs import require_not_input
 from glyphaudit.model import Request, UsageError
 from glyphaudit.storage.locate import package_path
 
@@ -23,7 +24,7 @@ def diff(
 
     Exits 0 when nothing differs and 1 otherwise.
     """
-    from glyphaudit.handoff.changes import between
+    from glyphaudit.handoff.diff import between
     from glyphaudit.render.changes import render
 
     reports = []
@@ -32,7 +33,8 @@ def diff(
         package = audit.evidence.study.package
         if package.fault and not package.files.present:
             raise UsageError(f"{package.fault}, so there is nothing to compare.")
-        session.protect(audit, output, path, plan)
+        if output is not None:
+            require_not_input(output, audit.evidence)
         reports.append(audit.report)
     changes = between(*reports)
     session.emit(render(changes, form), output)

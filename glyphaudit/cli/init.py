@@ -16,15 +16,15 @@ def init(
     ] = None,
     metric: Annotated[str | None, text("--metric", "NAME", "The metric that claims are about.")] = None,
     force: Annotated[
-        bool, Option("--force", help="Replace audit.toml; the old one is kept as audit.toml~.")
+        bool, Option("--force", help="Replace audit.toml; the old one is kept beside it.")
     ] = False,
 ) -> None:
     """Look at a folder, say what each file is taken to be, and write a commented audit.toml."""
-    from glyphaudit.handoff.proposal import propose
+    from glyphaudit.handoff.init.plan_writer import write_plan
 
-    proposal = propose(folder, tuple(claim or ()), baseline, metric, force)
-    width = min(60, max(len(visible(path)) for path in proposal.files))
-    lines = [f"{visible(path):<{width}}  {visible(what)}" for path, what in proposal.files.items()]
+    written = write_plan(folder, tuple(claim or ()), baseline, metric, force)
+    width = min(60, max(len(visible(path)) for path in written.files))
+    lines = [f"{visible(path):<{width}}  {visible(what)}" for path, what in written.files.items()]
     session.emit(
-        "\n".join([*lines, "", f"Wrote {folder / 'audit.toml'}.", *map(visible, proposal.next_steps), ""])
+        "\n".join([*lines, "", f"Wrote {folder / 'audit.toml'}.", *map(visible, written.next_steps), ""])
     )

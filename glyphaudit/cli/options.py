@@ -27,7 +27,7 @@ Data = Annotated[Path | None, Option("--data", metavar="DIR", help="The referenc
 PlanFile = Annotated[
     Path | None, Option("--plan", metavar="FILE", help="Your plan, in place of the package's own.")
 ]
-ReviewFile = Annotated[Path | None, Option("--review", metavar="FILE", help="A review record to honour.")]
+ReviewFile = Annotated[Path | None, Option("--review", metavar="FILE", help="A review record to apply.")]
 Replay = Annotated[bool, Option("--replay", help="Run the checkpoint again (needs torch).")]
 Model = Annotated[
     str | None, Option("--model", metavar="MODULE:CLASS", help="Your model class, for --replay.")

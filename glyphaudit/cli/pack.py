@@ -10,7 +10,7 @@ from glyphaudit.render import obstacles
 from glyphaudit.verdict import open_warnings
 
 if TYPE_CHECKING:
-    from glyphaudit.handoff.pack import Order, Packed
+    from glyphaudit.handoff.pack.packer import Packed, PackOptions
 
 
 def pack(
@@ -35,9 +35,9 @@ def pack(
 
     Exits 0 once it is sealed, and 1 if the audit fails or files have changed since the last seal.
     """
-    from glyphaudit.handoff import pack as packing
+    from glyphaudit.handoff.pack import packer
 
-    order = packing.Order(
+    asked = packer.PackOptions(
         folder=folder,
         data=data,
         plan=plan,
@@ -48,25 +48,25 @@ def pack(
         allow_failing=allow_failing,
     )
     with sending.refusals():
-        packed = packing.pack(order, session.audited)
-    sending.say([*_done(order, packed), *_outlook(order, packed)])
+        packed = packer.pack(asked, session.audited)
+    sending.say([*_done(asked, packed), *_outlook(asked, packed)])
 
 
-def _done(order: "Order", packed: "Packed") -> Iterator[str]:
+def _done(asked: "PackOptions", packed: "Packed") -> Iterator[str]:
     contents = packed.contents
     yield from (f"  {change}" for change in packed.changes)
     inputs = f" and {count(len(contents.inputs), 'reference file')}" if contents.inputs else ""
     signed = "signed" if packed.signed else "unsigned"
-    yield f"Sealed {count(len(contents.files), 'file')}{inputs} in {order.folder}, {signed}."
+    yield f"Sealed {count(len(contents.files), 'file')}{inputs} in {asked.folder}, {signed}."
     if packed.signature_removed:
         yield "The old signature does not fit this manifest, and was removed. Sign again with --sign KEY."
-    if order.output:
-        yield f"Wrote {order.output}."
+    if asked.output:
+        yield f"Wrote {asked.output}."
     if contents.archives:
         yield f"Left out, since pack wrote them: {listing(contents.archives)}."
 
 
-def _outlook(order: "Order", packed: "Packed") -> Iterator[str]:
+def _outlook(asked: "PackOptions", packed: "Packed") -> Iterator[str]:
     report, contents = packed.report, packed.contents
     yield f"The recipient will see {report.status.upper()}: {report.summary}."
     if report.status == "unproven":
@@ -77,6 +77,6 @@ def _outlook(order: "Order", packed: "Packed") -> Iterator[str]:
     if report.status == "fail":
         yield "The manifest records the errors."
     if report.plan == "recipient":
-        yield f"That holds only with --plan {order.plan}. To send it, save it in the folder as audit.toml."
-    if contents.inputs and not contents.carried and not order.include_data:
+        yield f"That holds only with --plan {asked.plan}. To send it, save it in the folder as audit.toml."
+    if contents.inputs and not contents.carried and not asked.include_data:
         yield "They need their own copy of the reference data, unless you add --include-data."

@@ -13,17 +13,17 @@ def report(
     data: options.Data = None,
     plan: options.PlanFile = None,
 ) -> None:
-    """Write report.md and the model card's evaluation from recomputed figures.
+    """Write report.md and the model card's evaluation from recomputed numbers.
 
-    Run it again to refresh the figures: your own text is kept. It exits 1 if the files hold errors, a claim
-    is refuted, or a figure in your own text is wrong.
+    Run it again to refresh the numbers: your own text is kept. It exits 1 if the files hold errors, a claim
+    is refuted, or a number in your own text is wrong.
     """
-    from glyphaudit.handoff.sender import as_it_is
-    from glyphaudit.handoff.writeup import write_report
+    from glyphaudit.handoff.report.writer import write_report
+    from glyphaudit.handoff.unsealed import unsealed_request
 
     with sending.refusals():
         written = write_report(folder, data, plan, session.audited)
-    after = session.audited(as_it_is(folder, data, plan)).report
+    after = session.audited(unsealed_request(folder, data, plan)).report
     lines = [f"Wrote {path}." for path in written.changed] or ["The report is up to date."]
     lines += [*written.notes, f"{after.status.upper()}: {after.summary}."]
     if wrong := errors(after):

@@ -7,6 +7,7 @@ from typer import Option
 from glyphaudit.cli import options, session
 from glyphaudit.cli.options import text
 from glyphaudit.handoff import review as reviews
+from glyphaudit.handoff import review_file
 from glyphaudit.model import Report, Request, UsageError
 from glyphaudit.model.review import Review
 from glyphaudit.model.words import listing, visible
@@ -36,6 +37,13 @@ def _waive(record: Review, report: Report, rule: str, reviewer: str, reason: str
     return record
 
 
+def _withdraw_decision(record: Review, reviewer: str) -> Review:
+    for decision in record.decisions:
+        if reviews.may_withdraw(decision, reviewer):
+            return reviews.withdraw(record, decision, reviewer)
+    raise UsageError(f"{reviewer} has made no decision to withdraw.")
+
+
 def review(
     path: options.PackagePath = None,
     attest: Annotated[
@@ -45,6 +53,7 @@ def review(
     reason: Annotated[str, text("--reason", "TEXT", "Why; needed to attest or waive.")] = "",
     note: Annotated[list[str] | None, text("--note", "TEXT", "Leave a note.")] = None,
     accept: Annotated[bool | None, Option("--accept/--reject", help="Record your decision.")] = None,
+    withdraw: Annotated[bool, Option("--withdraw", help="Take back your own decision.")] = False,
     reviewer: Annotated[
         str | None, text("--reviewer", "NAME", "Default: $GLYPHAUDIT_REVIEWER, else your login.")
     ] = None,
@@ -56,32 +65,35 @@ def review(
 ) -> None:
     """Attest, waive, note, accept or reject from the command line.
 
-    The record is saved outside the package. `check --review FILE` honours it until a byte changes.
+    The record is saved outside the package. `check --review FILE` applies it until a byte changes.
     """
-    if not (attest or waive or note or accept is not None):
-        raise UsageError("Give --attest, --waive, --note, --accept or --reject.")
+    if not (attest or waive or note or withdraw or accept is not None):
+        raise UsageError("Give --attest, --waive, --note, --accept, --reject or --withdraw.")
     if (attest or waive) and not reason.strip():
         raise UsageError("Give --reason: say what you saw that the package does not show.")
     path, name = package_path(path), reviewer or reviews.default_reviewer()
     report = session.audited(Request(path=path, data=data, plan=plan)).report
-    file = file or reviews.default_path(report, path)
-    reviews.require_outside(file, path)
-    record = reviews.load(file) if file.exists() else reviews.begin(report)
-    if changed := reviews.changes(record, report):
+    file = file or review_file.default_path(report, path)
+
+    def edit(record: Review) -> Review:
+        if withdraw:
+            record = _withdraw_decision(record, name)
+        for target in attest or ():
+            record = _attest(record, report, target, name, reason)
+        for rule in waive or ():
+            record = _waive(record, report, rule, name, reason)
+        for words in note or ():
+            record = reviews.add_note(record, name, words)
+        return (
+            record if accept is None else reviews.decide(record, name, "accepted" if accept else "rejected")
+        )
+
+    record, changed = review_file.update(file, report, path, edit)
+    if changed:
         print(
             f"The earlier review is void, since {visible(listing(changed))} changed. A new one begins.",
             file=sys.stderr,
         )
-        record = reviews.begin(report)
-    for target in attest or ():
-        record = _attest(record, report, target, name, reason)
-    for rule in waive or ():
-        record = _waive(record, report, rule, name, reason)
-    for words in note or ():
-        record = reviews.add_note(record, name, words)
-    if accept is not None:
-        record = reviews.decide(record, name, "accepted" if accept else "rejected")
-    reviews.save(record, file, path)
     reviewed = reviews.apply(report, record)
     lines = (f"{reviewed.status.upper()}: {reviewed.summary}", f"The review is saved in {file}")
     session.emit("".join(f"{visible(line)}\n" for line in lines))

@@ -18,7 +18,7 @@ def say(lines: Iterable[str]) -> None:
 
 @contextmanager
 def refusals() -> Iterator[None]:
-    from glyphaudit.handoff.sender import Refused
+    from glyphaudit.handoff.unsealed import Refused
 
     try:
         yield

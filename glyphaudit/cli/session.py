@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 import typer
 
+from glyphaudit.handoff.outputs import require_not_input
 from glyphaudit.model import Checked, Progress, Report, Request, UsageError
 from glyphaudit.model.words import visible
 from glyphaudit.render import Format, render
@@ -68,14 +69,6 @@ def audited(request: Request) -> "Audit":
         return run(request, listen)
 
 
-def protect(audit: "Audit", output: Path | None, *read: Path | None) -> None:
-    """Refuse an output that would replace an audited file, or one of the others that were `read`."""
-    if output is None or not output.is_file():
-        return
-    if output.resolve() in {*audit.evidence.locations(), *(path.resolve() for path in read if path)}:
-        raise UsageError(f"--output {output} is one of the audited files. Choose another name.")
-
-
 def emit(content: str, output: Path | None = None) -> None:
     data = content.encode(errors="backslashreplace")
     if output is not None and output.exists() and not output.is_file():
@@ -119,10 +112,11 @@ def printed(
     audit = audited(request)
     report = audit.report
     if review is not None:
-        from glyphaudit.handoff.review import honour
+        from glyphaudit.handoff.review_file import apply_file
 
-        report = honour(report, review, request.path)
-    protect(audit, output, request.path, request.plan, request.allowed_signers, review)
+        report = apply_file(report, review, request.path)
+    if output is not None:
+        require_not_input(output, audit.evidence, review)
     if output is None and form in (None, "text"):
         show_report(report)
     else:

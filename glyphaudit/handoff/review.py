@@ -1,20 +1,16 @@
-"""Keep a review outside the package, bound to the digests of everything audited, and apply it to a report."""
+"""Add entries to a review, which is bound to the digests of everything audited, and apply it to a report."""
 
 import getpass
-import hashlib
 import os
-import re
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Literal
 
-import msgspec
 from msgspec.structs import replace
 
+from glyphaudit.handoff import old_waivers
 from glyphaudit.model import Claim, Condition, Finding, Report, ReviewSummary, UsageError
 from glyphaudit.model.review import Attestation, Decision, Entry, Note, Review, Waiver
 from glyphaudit.model.words import listing, visible
-from glyphaudit.storage import atomic
 from glyphaudit.verdict import conclude
 
 
@@ -26,26 +22,13 @@ def default_reviewer() -> str:
         return ""
 
 
-def default_path(report: Report, package: Path | None) -> Path:
-    """In the reviewer's own state folder, where no sender can have put anything."""
-    home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
-    identity = str(package.resolve()) if package else f"{Path.cwd()}\n{report.plan_sha256}"
-    name = re.sub(r"[^\w.-]+", "_", package.resolve().name if package else "files", flags=re.ASCII)[:60]
-    return (
-        home
-        / "glyphaudit"
-        / "reviews"
-        / f"{name}-{hashlib.sha256(os.fsencode(identity)).hexdigest()[:12]}.json"
-    )
-
-
 def _digests(report: Report) -> dict[str, str | None]:
     return {visible(entry.path): entry.actual for entry in report.files}
 
 
 def begin(report: Report) -> Review:
     return Review(
-        schema_version=1,
+        schema_version=2,
         subject=visible(report.subject),
         plan_sha256=report.plan_sha256,
         digests=_digests(report),
@@ -74,26 +57,33 @@ def attest(review: Review, claim: Claim, condition: str, reviewer: str, reason: 
         raise UsageError(
             f"Only a missing condition can be attested; {condition} of {claim.id} is {evidence[condition]}."
         )
-    others = (one for one in review.attestations if (one.claim, one.condition) != (claim.id, condition))
     new = Attestation(
         claim=claim.id, condition=condition, reason=visible(reason), **_signed(reviewer, reason)
     )
+    own = (new.reviewer, claim.id, condition)
+    others = (one for one in review.attestations if (one.reviewer, one.claim, one.condition) != own)
     return replace(review, attestations=(*others, new))
+
+
+def _covers(waiver: Waiver, finding: Finding) -> bool:
+    if finding.severity != "warning" or waiver.rule != finding.rule:
+        return False
+    return waiver.key == finding.key if waiver.key else old_waivers.describes(waiver.message, finding)
 
 
 def waive(review: Review, finding: Finding, reviewer: str, reason: str) -> Review:
     if finding.severity != "warning":
         kind = "an error" if finding.severity == "error" else "a note"
         raise UsageError(f"Only a warning can be waived; {finding.rule} is {kind}.")
-    key = (finding.rule, visible(finding.message))
-    others = (one for one in review.waivers if (one.rule, one.message) != key)
-    return replace(
-        review,
-        waivers=(
-            *others,
-            Waiver(rule=key[0], message=key[1], reason=visible(reason), **_signed(reviewer, reason)),
-        ),
+    new = Waiver(
+        rule=finding.rule,
+        key=finding.key,
+        message=visible(finding.message),
+        reason=visible(reason),
+        **_signed(reviewer, reason),
     )
+    others = (one for one in review.waivers if (one.reviewer, one.key) != (new.reviewer, new.key))
+    return replace(review, waivers=(*others, new))
 
 
 def add_note(review: Review, reviewer: str, text: str) -> Review:
@@ -101,38 +91,53 @@ def add_note(review: Review, reviewer: str, text: str) -> Review:
 
 
 def decide(review: Review, reviewer: str, outcome: Literal["accepted", "rejected"]) -> Review:
-    """Rejecting fails the audit. Accepting is recorded, and changes no verdict."""
-    return replace(review, decision=Decision(outcome=outcome, **_signed(reviewer)))
+    """Replaces this reviewer's own decision. Any rejection fails the audit; accepting changes no verdict."""
+    new = Decision(outcome=outcome, **_signed(reviewer))
+    return replace(review, decisions=(*(d for d in review.decisions if d.reviewer != new.reviewer), new))
 
 
 def entries(review: Review) -> list[Entry]:
-    return [*review.attestations, *review.waivers, *review.notes, *filter(None, [review.decision])]
+    return [*review.attestations, *review.waivers, *review.notes, *review.decisions]
 
 
-def withdraw(review: Review, entry: Entry) -> Review:
+def may_withdraw(entry: Entry, reviewer: str) -> bool:
+    """A decision or a note is its author's alone. Anyone may take back what only makes the audit milder."""
+    return isinstance(entry, Attestation | Waiver) or entry.reviewer == visible(reviewer.strip())
+
+
+def withdraw(review: Review, entry: Entry, reviewer: str) -> Review:
+    if not may_withdraw(entry, reviewer):
+        raise UsageError(f"Only {entry.reviewer} can withdraw this entry.")
     return replace(
         review,
         attestations=tuple(one for one in review.attestations if one != entry),
         waivers=tuple(one for one in review.waivers if one != entry),
         notes=tuple(one for one in review.notes if one != entry),
-        decision=None if review.decision == entry else review.decision,
+        decisions=tuple(one for one in review.decisions if one != entry),
+    )
+
+
+def _summary(review: Review) -> ReviewSummary:
+    """Names those who rejected; failing that, those who accepted; failing that, everyone."""
+    deciding = [one for one in review.decisions if one.outcome == "rejected"] or review.decisions
+    return ReviewSummary(
+        reviewer=listing(dict.fromkeys(one.reviewer for one in deciding or entries(review))),
+        decision=deciding[0].outcome if deciding else None,
+        notes=tuple(f"{note.reviewer}: {note.text}" for note in review.notes),
     )
 
 
 def apply(report: Report, review: Review) -> Report:
     if not entries(review):
         return report
-    summary = ReviewSummary(
-        reviewer=review.decision.reviewer
-        if review.decision
-        else listing(dict.fromkeys(e.reviewer for e in entries(review))),
-        decision=review.decision.outcome if review.decision else None,
-        notes=tuple(f"{note.reviewer}: {note.text}" for note in review.notes),
-    )
+    summary = _summary(review)
     if changed := changes(review, report):
         return conclude(replace(report, review=replace(summary, void=True, changed=changed)))
     vouched = {(one.claim, one.condition): f"{one.reviewer}: {one.reason}" for one in review.attestations}
-    waived = {(one.rule, one.message): f"{one.reviewer}: {one.reason}" for one in review.waivers}
+
+    def waived(finding: Finding) -> Finding:
+        reasons = [f"{one.reviewer}: {one.reason}" for one in review.waivers if _covers(one, finding)]
+        return replace(finding, waived="; ".join(reasons)) if reasons else finding
 
     def condition(claim: Claim, one: Condition) -> Condition:
         reason = vouched.get((claim.id, one.name))
@@ -142,48 +147,5 @@ def apply(report: Report, review: Review) -> Report:
         replace(claim, conditions=tuple(condition(claim, one) for one in claim.conditions))
         for claim in report.claims
     )
-    findings = (
-        replace(one, waived=waived.get((one.rule, visible(one.message))))
-        if one.severity == "warning"
-        else one
-        for one in report.findings
-    )
+    findings = map(waived, report.findings)
     return conclude(replace(report, claims=tuple(claims), findings=tuple(findings), review=summary))
-
-
-def require_outside(path: Path, package: Path | None) -> None:
-    if package is not None and path.resolve().is_relative_to(package.resolve()):
-        raise UsageError(
-            f"{path} lies inside the package, where a review counts for nothing. Keep it elsewhere."
-        )
-
-
-def load(path: Path) -> Review:
-    try:
-        return msgspec.json.decode(path.read_text("utf-8-sig"), type=Review)
-    except OSError as error:
-        raise UsageError(f"The review {path} cannot be read: {error.strerror}.") from error
-    except (ValueError, msgspec.DecodeError) as error:
-        raise UsageError(f"{path} is not a review record of version 1: {error}") from error
-
-
-def save(review: Review, path: Path, package: Path | None) -> None:
-    """A void review is kept beside the new one, since its notes are someone's work."""
-    require_outside(path, package)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise UsageError(f"{path} cannot be written: {error.strerror}.") from error
-    if (
-        path.exists()
-        and (old := load(path))
-        and (old.digests, old.plan_sha256) != (review.digests, review.plan_sha256)
-    ):
-        content = path.read_bytes()
-        atomic.write(path.with_suffix(f".void-{hashlib.sha256(content).hexdigest()[:8]}.json"), content)
-    atomic.write(path, msgspec.json.format(msgspec.json.encode(review)) + b"\n")
-
-
-def honour(report: Report, path: Path, package: Path | None) -> Report:
-    require_outside(path, package)
-    return apply(report, load(path))

@@ -18,9 +18,9 @@ from numpy.typing import NDArray
 from torch import nn
 
 from glyphaudit import __version__, networks
-from glyphaudit.handoff.seals import write_manifest
-from glyphaudit.handoff.sender import Refused
-from glyphaudit.handoff.writeup import write_report
+from glyphaudit.handoff.pack.manifest_writer import write_manifest
+from glyphaudit.handoff.report.writer import write_report
+from glyphaudit.handoff.unsealed import Refused
 from glyphaudit.lab import documents, generate
 from glyphaudit.lab.generate import Dataset, Row
 from glyphaudit.lab.repeats import Repeat

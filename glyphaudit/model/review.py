@@ -21,7 +21,10 @@ class Attestation(Entry, frozen=True, kw_only=True):
 
 class Waiver(Entry, frozen=True, kw_only=True):
     rule: str
+    key: str | None = None
+    """The warning's `Finding.key`. A waiver that was made in version 1 has none."""
     message: str
+    """The warning as the reviewer read it."""
     reason: Words
 
 
@@ -34,7 +37,7 @@ class Decision(Entry, frozen=True, kw_only=True):
 
 
 class Review(Struct, frozen=True, kw_only=True):
-    schema_version: Literal[1]
+    schema_version: Literal[2]
     subject: str
     plan_sha256: str
     digests: dict[str, str | None]
@@ -42,4 +45,5 @@ class Review(Struct, frozen=True, kw_only=True):
     attestations: tuple[Attestation, ...] = ()
     waivers: tuple[Waiver, ...] = ()
     notes: tuple[Note, ...] = ()
-    decision: Decision | None = None
+    decisions: tuple[Decision, ...] = ()
+    """At most one for each reviewer."""

@@ -97,7 +97,7 @@ def test_included_data_is_listed_even_when_another_copy_is_used(package):
 
 
 @pytest.mark.parametrize("content", [b"", b"1234", b"123456"])
-def test_a_file_that_changes_size_after_its_listing_is_hashed_as_it_is(tmp_path, content):
+def test_a_file_that_changes_size_after_its_listing_is_hashed_unsealed_request(tmp_path, content):
     (tmp_path / "a").write_bytes(content)
     assert digest(Source("a", str(tmp_path / "a"), size=5)).sha256 == sha256(tmp_path / "a")
 

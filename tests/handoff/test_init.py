@@ -84,3 +84,12 @@ def test_name_order_never_chooses_a_claims_baseline(tmp_path, cli):
         scores(tmp_path / f"{name}.csv", [0, 1])
     outcome = cli("init", tmp_path, "--claim", "mean better")
     assert (outcome.code, "--baseline with v10 or v9" in outcome.err) == (2, True)
+
+
+def test_forcing_again_and_again_loses_no_plan(cli, scored):
+    folder = scored()
+    for edit in ("# first\n", "# second\n"):
+        (folder / "audit.toml").write_text(edit)
+        assert "The old plan is kept in" in cli("init", folder, "--force").out
+        assert cli("init", folder, "--force").code == 0
+    assert sorted(path.read_text() for path in folder.glob("audit.toml*~")) == ["# first\n", "# second\n"]

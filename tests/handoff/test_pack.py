@@ -9,7 +9,7 @@ import zipfile
 import pytest
 
 from glyphaudit import engine
-from glyphaudit.handoff.pack import Order, pack
+from glyphaudit.handoff.pack.packer import PackOptions, pack
 from glyphaudit.model import UsageError
 
 
@@ -180,7 +180,7 @@ def test_only_audited_bytes_are_zipped(scored, tmp_path):
         return audit
 
     with pytest.raises(UsageError, match=r"v1\.csv has changed since it was audited"):
-        pack(Order(folder=folder, output=tmp_path / "out.zip"), audit_then_edit)
+        pack(PackOptions(folder=folder, output=tmp_path / "out.zip"), audit_then_edit)
     assert [path.name for path in tmp_path.iterdir()] == ["results"]
 
 

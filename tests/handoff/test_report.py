@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from glyphaudit.handoff.blocks import Draft, Section
+from glyphaudit.handoff.report.blocks import Draft, Section
 
 
 def audit(cli, folder):

@@ -69,7 +69,7 @@ class User:
 
     @property
     def report(self):
-        return self.app.desk.report
+        return self.app.session.report
 
 
 @pytest.fixture

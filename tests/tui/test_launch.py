@@ -78,6 +78,6 @@ async def test_keys_work_while_the_engine_does_and_quitting_cancels_it(bench, mo
         assert user.place.pane == "pairing"
         assert "no finished audit" in user.screen
         await user.pilot.press("q")
-    assert not user.app.audit.finished
+    assert not user.app.state.audit.finished
     release.set()
     assert cancelled.wait(30)

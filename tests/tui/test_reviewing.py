@@ -3,7 +3,10 @@
 import json
 from pathlib import Path
 
+from filelock import FileLock
+
 from glyphaudit.handoff import review as reviews
+from glyphaudit.handoff import review_file
 
 RECORD = Path("review.json")
 
@@ -41,7 +44,7 @@ async def test_a_review_resumes_and_is_void_once_a_byte_changes(bench, unproven)
         await user.press("c")
         await user.fill("again")
         assert (user.report.status, user.report.review.void) == ("unproven", False)
-        assert len(list(user.app.desk.path.parent.glob("*.void-*.json"))) == 1
+        assert len(list(user.app.session.path.parent.glob("*.void-*.json"))) == 1
 
 
 async def test_enter_attests_the_condition_under_the_cursor_and_needs_a_reason(bench, unproven):
@@ -52,10 +55,10 @@ async def test_enter_attests_the_condition_under_the_cursor_and_needs_a_reason(b
         assert user.app.screen.refusal
         assert not RECORD.exists()
         await user.press("q", "a", "enter")
-        (entry,) = reviews.load(RECORD).attestations
+        (entry,) = review_file.load(RECORD).attestations
         assert (entry.claim, entry.condition, entry.reason) == (gap.claim, gap.condition, "qa")
         await user.press("u", "enter")
-        assert reviews.load(RECORD).attestations == ()
+        assert review_file.load(RECORD).attestations == ()
 
 
 async def test_waive_reject_and_write_to_the_sender(bench, broken):
@@ -112,7 +115,7 @@ async def test_a_failed_save_keeps_the_review_on_screen(bench, sound):
         assert user.report.review.notes == ("ada: worth keeping",)
         await user.press("S", "enter")
         assert "NOT SAVED" not in user.screen
-        assert reviews.load(RECORD).notes[0].text == "worth keeping"
+        assert review_file.load(RECORD).notes[0].text == "worth keeping"
 
 
 async def test_a_damaged_record_is_reported_and_left_alone(bench, sound):
@@ -127,7 +130,31 @@ async def test_a_damaged_record_is_reported_and_left_alone(bench, sound):
 
 async def test_an_entry_made_elsewhere_meanwhile_is_kept(bench, sound):
     async with bench(sound, RECORD) as user:
-        reviews.save(reviews.add_note(reviews.begin(user.report), "bo", "first"), RECORD, sound)
+        review_file.update(RECORD, user.report, sound, lambda record: reviews.add_note(record, "bo", "first"))
         await user.press("c")
         await user.fill("second")
-    assert [note.text for note in reviews.load(RECORD).notes] == ["first", "second"]
+    assert [note.text for note in review_file.load(RECORD).notes] == ["first", "second"]
+
+
+async def test_another_reviewers_rejection_can_be_neither_withdrawn_nor_overruled(bench, sound, cli):
+    cli("review", sound, "--review", RECORD, "--reject", "--reviewer", "bo")
+    async with bench(sound, RECORD) as user:
+        await user.press("u")
+        assert "no entry that ada can withdraw" in user.words
+        await user.press("d", "up", "enter")
+        assert user.report.status == "fail"
+    decisions = [(one.reviewer, one.outcome) for one in review_file.load(RECORD).decisions]
+    assert decisions == [("bo", "rejected"), ("ada", "accepted")]
+
+
+async def test_an_entry_that_had_to_wait_joins_what_was_saved_meanwhile(bench, sound, monkeypatch):
+    monkeypatch.setattr(review_file, "LOCK_SECONDS", 0.01)
+    async with bench(sound, RECORD) as user:
+        await user.press("c")
+        with FileLock(".review.json.lock"):
+            await user.fill("first")
+        assert "NOT SAVED" in user.screen
+        review_file.update(RECORD, user.report, sound, lambda old: reviews.add_note(old, "bo", "elsewhere"))
+        await user.press("c")
+        await user.fill("second")
+    assert [note.text for note in review_file.load(RECORD).notes] == ["elsewhere", "first", "second"]

@@ -3,7 +3,7 @@
 import gc
 from pathlib import Path
 
-from glyphaudit.handoff.review import require_outside
+from glyphaudit.handoff.review_file import require_outside
 from glyphaudit.model import Report, Request
 
 
@@ -23,6 +23,6 @@ def launch(request: Request, review: Path | None) -> Report | None:
         app.run()
     finally:
         gc.enable()
-    if app.audit.error is not None:
-        raise app.audit.error
-    return app.desk.report if app.audit.finished and not app.return_code else None
+    if app.state.audit.error is not None:
+        raise app.state.audit.error
+    return app.session.report if app.state.audit.finished and not app.return_code else None

@@ -14,9 +14,11 @@ from textual.screen import Screen
 from glyphaudit.model import Request, UsageError
 from glyphaudit_tui import look
 from glyphaudit_tui.commands import COMMANDS
-from glyphaudit_tui.desk import Desk
+from glyphaudit_tui.key_queue import KeyQueue
 from glyphaudit_tui.pages import Case
+from glyphaudit_tui.review_session import ReviewSession
 from glyphaudit_tui.screens.main import Main
+from glyphaudit_tui.state import State
 from glyphaudit_tui.threads import AuditRun
 from glyphaudit_tui.widgets.bars import Banner, KeyBar
 
@@ -35,7 +37,9 @@ class Workbench(App[None]):
     def __init__(self, request: Request, review: Path | None = None) -> None:
         self.depth = look.colour_depth()
         super().__init__(ansi_color=True if self.depth != "full" else None)
-        self.audit, self.desk = AuditRun(request), Desk(request.path, review)
+        self.session = ReviewSession(request.path, review)
+        self.state = State(AuditRun(request), self.session, self.depth)
+        self._keys = KeyQueue(self, self._must_wait)
         self.animation_level = "none"
         self.ansi_theme_dark, self.ansi_theme_light = look.DARK_PALETTE, look.LIGHT_PALETTE
         self.register_theme(look.DARK)
@@ -52,14 +56,15 @@ class Workbench(App[None]):
 
         loading = isinstance(self.screen, SampleScreen) and self.screen.loader.busy
         return (
-            not self.audit.finished
+            not self.state.audit.finished
+            or self._keys.busy
             or loading
             or self.main.body.preview.busy
             or self.main.body.table.searching
         )
 
     def get_default_screen(self) -> Screen[None]:
-        self.main = Main(self)
+        self.main = Main(self.state)
         return self.main
 
     def on_mount(self) -> None:
@@ -68,50 +73,57 @@ class Workbench(App[None]):
         self.call_after_refresh(self._start)
 
     def on_unmount(self) -> None:
-        self.audit.cancel()
+        self.state.audit.cancel()
 
     def _start(self) -> None:
         gc.enable()
         self._checks_shown = 0
         self._poll.resume()
-        self.audit.start(partial(self.call_later, self._finish))
+        self.state.audit.start(partial(self.call_later, self._finish))
 
     def _show_progress(self) -> None:
-        if self.audit.finished:
+        if self.state.audit.finished:
             return
-        self.main.banner.show(self.audit, self.desk)
-        if len(self.audit.checked) != self._checks_shown:
-            self._checks_shown = len(self.audit.checked)
+        self.main.banner.show(self.state.audit, self.session)
+        if len(self.state.audit.checked) != self._checks_shown:
+            self._checks_shown = len(self.state.audit.checked)
             self.main.present(None)
 
     def _finish(self, run: AuditRun) -> None:
-        if run is self.audit:
+        if run is self.state.audit:
             self._poll.pause()
             run.finished = True
             if run.result:
-                self.desk.open(run.result.report)
+                self.session.open(run.result.report)
             self._present()
 
     def _present(self) -> None:
-        run, report = self.audit, self.desk.report
+        run, report = self.state.audit, self.session.report
         self.main.present(
-            Case(report, run.result.evidence, self.desk, run.reasons) if run.result and report else None
+            Case(report, run.result.evidence, self.session, run.reasons) if run.result and report else None
         )
         for banner in self.screen.query(Banner):
-            banner.show(run, self.desk)
+            banner.show(run, self.session)
 
     def _say(self, message: str, state: str = "") -> None:
         for keys in self.screen.query(KeyBar):
             keys.say(message, state)
 
+    def _must_wait(self, event: events.Event) -> bool:
+        """Enter opens a row of the search's result, so it waits for the search."""
+        table = self.main.body.table
+        return isinstance(event, events.Key) and event.key == "enter" and table.searching and table.has_focus
+
     async def on_event(self, event: events.Event) -> None:
+        if self._keys.holds(event):
+            return
         if isinstance(event, events.Key) and not event.is_forwarded:
             self._say("")
         await super().on_event(event)
 
     def action_rerun(self) -> None:
-        self.audit.cancel()
-        self.audit = AuditRun(self.audit.request)
+        self.state.audit.cancel()
+        self.state.audit = AuditRun(self.state.audit.request)
         self.main.present(None)
         self._start()
 
@@ -136,9 +148,9 @@ class Workbench(App[None]):
             return
         self._warned = False
         self._present()
-        if self.desk.unsaved and name != "export":
+        if self.session.unsaved and name != "export":
             self._say(
-                f"Not saved: {self.desk.trouble} The review is still here; S saves it elsewhere.", "error"
+                f"Not saved: {self.session.trouble} The review is still here; S saves it elsewhere.", "error"
             )
         else:
             self._say(done, "ok")
@@ -153,11 +165,11 @@ class Workbench(App[None]):
         self.theme = f"{family}-{'light' if self.current_theme.dark else 'dark'}"
 
     async def action_quit(self) -> None:
-        if self.desk.unsaved and not self._warned:
+        if self.session.unsaved and not self._warned:
             self._warned = True
             self._say("The review is not saved. S saves it elsewhere; q again quits and loses it.", "error")
         else:
-            self.audit.cancel()
+            self.state.audit.cancel()
             self.exit()
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:

@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from glyphaudit.handoff.outputs import require_not_input
 from glyphaudit.model import UsageError
 from glyphaudit.render import Format, rejection, render
 from glyphaudit.storage import atomic
@@ -34,19 +35,16 @@ def _inside(path: Path, package: Path | None) -> bool:
 
 def folder(case: Case) -> Path:
     """The working folder, unless that is in the package."""
-    package = case.desk.package
+    package = case.session.package
     if package is not None and _inside(Path(), package):
         return Path(os.path.relpath(package.resolve().parent))
     return Path()
 
 
 def require_free(case: Case, path: Path) -> None:
-    if _inside(path, case.desk.package):
+    if _inside(path, case.session.package):
         raise UsageError(f"{path} lies inside the package, which an audit never changes.")
-    request = case.evidence.study.request
-    read = [one.resolve() for one in (request.plan, request.allowed_signers, case.desk.path) if one]
-    if Path(os.path.realpath(path)) in {*case.evidence.locations(), *read}:
-        raise UsageError(f"{path} is part of this audit. Choose another name.")
+    require_not_input(path, case.evidence, case.session.path)
     if os.path.lexists(path) and not os.path.isfile(path):  # noqa: PTH113 - it answers False where Path raises
         raise UsageError(f"{path} is not a file. Choose another name.")
 

@@ -6,24 +6,25 @@ from pathlib import Path
 from typing import Literal
 
 from glyphaudit.handoff import review as reviews
+from glyphaudit.handoff.review_file import Edit
 from glyphaudit.model import UsageError
 from glyphaudit.model.review import Review
 from glyphaudit.verdict import open_warnings
 from glyphaudit_tui import export as exports
-from glyphaudit_tui.desk import Desk
 from glyphaudit_tui.pages import Case, Gap, Item
 from glyphaudit_tui.panes.record import describe
 from glyphaudit_tui.panes.summary import advice
+from glyphaudit_tui.review_session import ReviewSession
 from glyphaudit_tui.screens.form import Choice, Field, Form
 
 
-def _fields(desk: Desk, label: str, hint: str, value: str = "") -> list[Field]:
-    return [Field(label, value, hint), Field("Reviewer", desk.reviewer, "your name")]
+def _fields(session: ReviewSession, label: str, hint: str, value: str = "") -> list[Field]:
+    return [Field(label, value, hint), Field("Reviewer", session.reviewer, "your name")]
 
 
-def _enter(desk: Desk, reviewer: str, edit: Callable[[Review], Review], done: str) -> str:
-    desk.change(edit)
-    desk.reviewer = reviewer
+def _enter(session: ReviewSession, reviewer: str, edit: Edit, done: str) -> str:
+    session.change(edit)
+    session.reviewer = reviewer
     return done
 
 
@@ -38,14 +39,14 @@ def attest(case: Case, item: Item | None) -> Form:
         (claim, one), (reason, name) = gaps[chosen], values
         done = f"{one.name} of {claim.id} is attested."
         return _enter(
-            case.desk, name, lambda record: reviews.attest(record, claim, one.name, name, reason), done
+            case.session, name, lambda record: reviews.attest(record, claim, one.name, name, reason), done
         )
 
     return Form(
         "Attest a condition",
         "You vouch for what the files do not show, in your own name and for exactly these bytes.",
         submit,
-        _fields(case.desk, "Reason", "what you saw, and where"),
+        _fields(case.session, "Reason", "what you saw, and where"),
         [Choice(f"{claim.id}: {one.name}", one.detail) for claim, one in gaps],
         next((i for i, (claim, one) in enumerate(gaps) if Gap(claim.id, one.name) == item), 0),
     )
@@ -59,13 +60,13 @@ def waive(case: Case, item: Item | None) -> Form:
     def submit(chosen: int, values: list[str]) -> str:
         finding, (reason, name) = warnings[chosen], values
         done = f"{finding.rule} is waived."
-        return _enter(case.desk, name, lambda record: reviews.waive(record, finding, name, reason), done)
+        return _enter(case.session, name, lambda record: reviews.waive(record, finding, name, reason), done)
 
     return Form(
         "Waive a warning",
         "It stays in the report, beside your reason. An error cannot be waived.",
         submit,
-        _fields(case.desk, "Reason", "why it does not matter here"),
+        _fields(case.session, "Reason", "why it does not matter here"),
         [Choice(one.message, f"{one.rule}: {one.message}") for one in warnings],
         next((i for i, one in enumerate(warnings) if one == item), 0),
     )
@@ -75,11 +76,11 @@ def note(case: Case, start: str = "") -> Form:
     def submit(_: int, values: list[str]) -> str:
         text, name = values
         return _enter(
-            case.desk, name, lambda record: reviews.add_note(record, name, text), "The note is kept."
+            case.session, name, lambda record: reviews.add_note(record, name, text), "The note is kept."
         )
 
     about = "It goes into the exported report, and into the note to the sender."
-    return Form("Leave a note", about, submit, _fields(case.desk, "Note", "", start))
+    return Form("Leave a note", about, submit, _fields(case.session, "Note", "", start))
 
 
 def decide(case: Case) -> Form:
@@ -94,29 +95,31 @@ def decide(case: Case) -> Form:
             )
 
         done = ("Accepted. e exports the report.", "Rejected. e writes the note to the sender.")[chosen]
-        return _enter(case.desk, name, edit, done)
+        return _enter(case.session, name, edit, done)
 
     return Form(
         "Accept or reject",
         f"{case.report.status.upper()}: {case.report.summary}. {advice(case.report)[0]}",
         submit,
-        _fields(case.desk, "Note", "optional"),
+        _fields(case.session, "Note", "optional"),
         [
             Choice("Accept", "This is recorded, and changes no verdict and no exit code."),
-            Choice("Reject", "The audit then fails, whatever it found."),
+            Choice("Reject", "The audit then fails, whatever it found, until you withdraw this."),
         ],
         int(case.report.status != "pass"),
     )
 
 
 def withdraw(case: Case, item: Item | None) -> Form:
-    desk = case.desk
-    made = reviews.entries(desk.record) if desk.record and not desk.void else []
+    session = case.session
+    made = reviews.entries(session.record) if session.record and not session.void else []
+    made = [entry for entry in made if reviews.may_withdraw(entry, session.reviewer)]
     if not made:
-        raise UsageError("The review has no entry to withdraw.")
+        raise UsageError(f"The review has no entry that {session.reviewer} can withdraw.")
 
     def submit(chosen: int, _: list[str]) -> str:
-        desk.change(lambda record: reviews.withdraw(record, made[chosen]))
+        reviewer = session.reviewer
+        session.change(lambda record: reviews.withdraw(record, made[chosen], reviewer))
         return "The entry is withdrawn."
 
     choices = [Choice(" ".join(describe(entry)), f"By {entry.reviewer}, {entry.at}.") for entry in made]
@@ -131,24 +134,24 @@ def _path(text: str) -> Path:
 
 
 def save(case: Case) -> Form:
-    if case.desk.record is None:
+    if case.session.record is None:
         raise UsageError("The review has no entry to save.")
 
     def submit(_: int, values: list[str]) -> str:
         path = _path(values[0])
-        if os.path.lexists(path) and path != case.desk.path:
+        if os.path.lexists(path) and path != case.session.path:
             raise UsageError(f"{path} exists. Choose another name.")
-        case.desk.save(path)
+        case.session.save_as(path)
         return f"The review is now kept in {path}. Give it to --review to use it again."
 
-    about = "Later entries go there too. `glyphaudit check --review FILE` honours it."
+    about = "Later entries go there too. `glyphaudit check --review FILE` applies it."
     return Form(
         "Save the review as", about, submit, [Field("File", str(exports.folder(case) / "review.json"))]
     )
 
 
 def export(case: Case) -> Form:
-    kinds = exports.KINDS[case.report.status == "pass" :]
+    kinds = [kind for kind in exports.KINDS if kind.form or case.report.status != "pass"]
     warned: list[tuple[int, Path]] = []
 
     def submit(chosen: int, values: list[str]) -> str:

@@ -12,7 +12,7 @@ from glyphaudit.model.review import Entry
 
 if TYPE_CHECKING:
     from glyphaudit.evidence import Evidence
-    from glyphaudit_tui.desk import Desk
+    from glyphaudit_tui.review_session import ReviewSession
 
 PaneName = Stage | Literal["summary"]
 PANES: tuple[PaneName, ...] = ("summary", *STAGES)
@@ -26,7 +26,7 @@ class Case:
 
     report: Report
     evidence: "Evidence"
-    desk: "Desk"
+    session: "ReviewSession"
     reasons: dict[str, str]
 
     def findings(self, pane: PaneName) -> list[Finding]:

@@ -77,7 +77,8 @@ def _cell(upper: int, lower: int, depth: Depth) -> tuple[str, Style]:
 
 def lines(panel: Panel, depth: Depth) -> list[Text]:
     grid = _values(panel, depth)
-    grid += [[BACKGROUND] * len(grid[0])] * (len(grid) % 2)
+    if len(grid) % 2:
+        grid.append([BACKGROUND] * len(grid[0]))
     drawn = []
     for uppers, lowers in zip(grid[::2], grid[1::2], strict=True):
         line = Text(no_wrap=True)
@@ -90,8 +91,10 @@ def lines(panel: Panel, depth: Depth) -> list[Text]:
 
 def legend(panels: Sequence[Panel], depth: Depth) -> Text:
     shown = [HIT, FALSE_POSITIVE, MISS, BOX]
-    shown += [STATED] * any(panel.stated for panel in panels)
-    shown += [IGNORED] * any(p.kind == "truth" and bool((p.pixels == IGNORED).any()) for p in panels)
+    if any(panel.stated for panel in panels):
+        shown.append(STATED)
+    if any(p.kind == "truth" and (p.pixels == IGNORED).any() for p in panels):
+        shown.append(IGNORED)
     key = Text()
     for value in shown:
         character, style = _cell(value, value, depth)

@@ -122,7 +122,7 @@ def effect(
             base.put(column, "┴", style)
         if estimate.low is not None and estimate.high is not None:
             low, high = axis.column(estimate.low, width), axis.column(estimate.high, width)
-            span.put(low, "┣" + "━" * (high - low - 1) + "┫" * (high > low), "bold")
+            span.put(low, "┣" + "━" * (high - low - 1) + ("┫" if high > low else ""), "bold")
             for column, style in rules.items():
                 if low < column < high:
                     span.put(column, "┿", style)

@@ -81,7 +81,11 @@ class Gallery:
         return Group(*self._rows(panels, scale, across), self._key(masks, scale), fields)
 
     def _key(self, masks: Sequence[Panel], scale: float) -> Text:
-        notes = [self.view.note, "zoomed" * self.zoom, f"1:{1 / scale:.2g}" if 0 < scale < 1 else ""]
+        notes = [
+            self.view.note,
+            "zoomed" if self.zoom else "",
+            f"1:{1 / scale:.2g}" if 0 < scale < 1 else "",
+        ]
         key = pixels.legend(masks, self.depth) if masks else Text()
         return key + plain(" · ".join(filter(None, notes)))
 
@@ -132,7 +136,9 @@ def _answers(variants: dict[str, dict[str, str]], width: int) -> RenderableType:
         table.add_column(plain(name), ratio=1, overflow="fold")
     for key in keys:
         values = [own.get(key, "") for own in variants.values()]
-        table.add_row(plain(key, "dim"), *(_long(one, "cyan" * (len(set(values)) > 1)) for one in values))
+        table.add_row(
+            plain(key, "dim"), *(_long(one, "cyan" if len(set(values)) > 1 else "") for one in values)
+        )
     return table
 
 

@@ -50,7 +50,7 @@ def _denominator(case: Case) -> Page:
 def _census(case: Case) -> Page:
     cells: list[list[Cell]] = [
         [
-            plain(": ".join(filter(None, (one.part, one.split))), "bold" * one.evaluated),
+            plain(": ".join(filter(None, (one.part, one.split))), "bold" if one.evaluated else ""),
             f"{one.samples:,}",
             f"{one.groups:,}",
             " to ".join(dict.fromkeys((f"{one.smallest_group:,}", f"{one.largest_group:,}"))),

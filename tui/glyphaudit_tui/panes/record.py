@@ -28,16 +28,18 @@ def alerts(case: Case) -> list[Text]:
         lines.append(
             f"The earlier review is void, since {listing(review.changed)} changed. It counts for nothing."
         )
-    if case.desk.trouble:
-        lines.append(case.desk.trouble + " S saves the review elsewhere." * case.desk.unsaved)
+    if case.session.trouble:
+        lines.append(
+            case.session.trouble + (" S saves the review elsewhere." if case.session.unsaved else "")
+        )
     return [plain(line, "yellow") for line in lines]
 
 
 def _page(case: Case) -> Page:
-    desk = case.desk
-    made = entries(desk.record) if desk.record else []
+    session = case.session
+    made = entries(session.record) if session.record else []
     rows = [
-        [badge("void" if desk.void else state, state), plain(entry.reviewer, "dim"), plain(words)]
+        [badge("void" if session.void else state, state), plain(entry.reviewer, "dim"), plain(words)]
         for entry in made
         for state, words in [describe(entry)]
     ]
@@ -51,7 +53,7 @@ def _page(case: Case) -> Page:
         Sheet.of([Column("entry", "fixed"), Column("by"), Column("what", "prose")], rows, wrap=True),
         head=[*(alerts(case) or [Text(about)]), Text()],
         detail=lambda row: labelled(
-            [("made", made[row].at), ("kept in", "" if desk.unsaved else str(desk.path))]
+            [("made", made[row].at), ("kept in", "" if session.unsaved else str(session.path))]
         ),
         item=lambda row: made[row],
     )

@@ -19,7 +19,10 @@ def page(listing: Listing, title: str, head: Sequence[RenderableType], variants:
             return ["", *cells]
         faulty = listing.faulty(position)
         pairs = zip(listing.columns, cells, strict=True)
-        return [Text("✗", "red"), *(plain(cell, "bold red" * (name in faulty)) for name, cell in pairs)]
+        return [
+            Text("✗", "red"),
+            *(plain(cell, "bold red" if name in faulty else "") for name, cell in pairs),
+        ]
 
     def item(position: int) -> Pick | None:
         sample = int(listing.sample[position])

@@ -32,7 +32,7 @@ def _contract_page(case: Case) -> Page:
     cells = [
         [
             badge("ok" if term.ok else "wrong")[:1],
-            plain(_short(term.path, names), "dim" * (i > 0 and terms[i - 1].path == term.path)),
+            plain(_short(term.path, names), "dim" if i > 0 and terms[i - 1].path == term.path else ""),
             plain(term.term),
             plain(term.expected),
             plain(term.found, "" if term.ok else "bold red"),

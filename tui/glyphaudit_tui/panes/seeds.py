@@ -42,7 +42,11 @@ def _page(case: Case, experiment: SeedExperiment, c: Comparison | None) -> Page:
 
     def row(i: int) -> list[Cell]:
         values = [runs[name][i] for name in names]
-        cells: list[Cell] = [Text("✗" * (seeds[i] in flagged), "red"), seeds[i], *map(number, values)]
+        cells: list[Cell] = [
+            Text("✗" if seeds[i] in flagged else "", "red"),
+            seeds[i],
+            *map(number, values),
+        ]
         cells += [number(differences.get(seeds[i]), True)] if c else []
         return [*cells, partial(plots.dumbbell, axis, values[0] if c else None, values[-1 if c else 0])]
 

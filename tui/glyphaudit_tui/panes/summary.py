@@ -47,21 +47,31 @@ def advice(report: Report) -> tuple[str, str]:
             c.name for claim in report.claims for c in claim.conditions if c.evidence == "missing"
         )
         reasons = [
-            f"Nothing shows {listing(gaps)}: ask the sender (e), or attest what you know (a)." * bool(gaps),
-            f"The data cannot settle {_ids(report, 'inconclusive')}." * bool(_ids(report, "inconclusive")),
-            "The package's own plan relaxes the audit; --plan adopts it." * bool(report.relaxed),
-            "The package claims nothing." * (not report.claims),
+            (
+                f"Nothing shows {listing(gaps)}: ask the sender (e), or attest what you know (a)."
+                if gaps
+                else ""
+            ),
+            (
+                f"The data cannot settle {_ids(report, 'inconclusive')}."
+                if _ids(report, "inconclusive")
+                else ""
+            ),
+            "The package's own plan relaxes the audit; --plan adopts it." if report.relaxed else "",
+            "The package claims nothing." if not report.claims else "",
         ]
         if blocked := [check for check in report.checks if check.outcome == "blocked"]:
             # What a blocked check would have shown is to be supplied, and not vouched for.
             reasons[0] = f"{count(len(blocked), 'check')} could not run: {blocked[0].reason}."
         return "Not proven, though no error was found.", " ".join(filter(None, reasons))
-    warned = f" Read the {count(len(open_warnings(report)), 'warning')} first." * bool(open_warnings(report))
+    warned = (
+        f" Read the {count(len(open_warnings(report)), 'warning')} first." if open_warnings(report) else ""
+    )
     if not report.claims:
         return "No error was found.", f"Nothing is claimed, so the figures are only reported.{warned}"
     attested = any(c.evidence == "attested" for claim in report.claims for c in claim.conditions)
     source = "The files and the attestations" if attested else "The files"
-    decide = " Press d to decide." * (not (report.review and report.review.decision))
+    decide = "" if report.review and report.review.decision else " Press d to decide."
     return "Fit to accept.", f"{source} support every claim.{warned}{decide}"
 
 

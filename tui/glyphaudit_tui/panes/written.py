@@ -23,7 +23,7 @@ def _paths(case: Case) -> list[str]:
 
 def _marked(line: str, figures: Sequence[TracedFigure]) -> Text:
     source = visible(line.expandtabs(4))
-    text, done = Text(style="bold" * source.startswith("#")), 0
+    text, done = Text(style=("bold" if source.startswith("#") else "")), 0
     for figure in figures:
         alone = re.compile(rf"(?<![\d.]){re.escape(visible(figure.text))}(?!\.?\d)")
         if found := alone.search(source, done):

@@ -65,7 +65,10 @@ class FormScreen(ModalScreen[str]):
         ]
         with Vertical(classes="dialog") as dialog:
             dialog.border_title = form.title
-            keys = ["↑↓ choose" * (len(form.choices) > 1), "tab next field" * (len(form.fields) > 1)]
+            keys = [
+                "↑↓ choose" if len(form.choices) > 1 else "",
+                "tab next field" if len(form.fields) > 1 else "",
+            ]
             dialog.border_subtitle = " · ".join(filter(None, [*keys, "enter confirm", "esc cancel"]))
             yield Static(Group(plain(form.about)))
             if form.choices:
@@ -96,7 +99,8 @@ class FormScreen(ModalScreen[str]):
             else one_line("○ ", plain(one.label))
             for i, one in enumerate(choices)
         ][first : first + _IN_SIGHT]
-        lines += [Text(f"  {self.chosen + 1} of {len(choices)}", "dim")] * (len(choices) > _IN_SIGHT)
+        if len(choices) > _IN_SIGHT:
+            lines.append(Text(f"  {self.chosen + 1} of {len(choices)}", "dim"))
         self._choices.update(
             Group(*lines, *([Text(), plain(choice.about[:400], "dim")] if choice.about else []))
         )

@@ -1,7 +1,7 @@
 """The panes, and the ways to move among them."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -12,12 +12,10 @@ from glyphaudit.model.review import Entry
 from glyphaudit_tui import panes
 from glyphaudit_tui.pages import PANES, Case, Gap, Item, PaneName, Pick, Place, View
 from glyphaudit_tui.panes import waiting
+from glyphaudit_tui.state import State
 from glyphaudit_tui.widgets.bars import Banner, KeyBar, PaneBar
 from glyphaudit_tui.widgets.boxes import FindingCard
 from glyphaudit_tui.widgets.page import PageView
-
-if TYPE_CHECKING:
-    from glyphaudit_tui.app import Workbench
 
 _TALL = 36
 _REVIEW_KEYS = {
@@ -45,14 +43,13 @@ class Main(Screen[None]):
         Binding("escape", "back"),
         Binding("r", "app.rerun"),
         Binding("q", "app.quit"),
-        # Over a slow link, text arrives with the key that opens its field. Priority opens the field first.
-        Binding("slash", "search", priority=True),
-        *(Binding(key, f"app.review('{name}')", priority=True) for key, name in _REVIEW_KEYS.items()),
+        Binding("slash", "search"),
+        *(Binding(key, f"app.review('{name}')") for key, name in _REVIEW_KEYS.items()),
     ]
 
-    def __init__(self, bench: "Workbench") -> None:
+    def __init__(self, state: State) -> None:
         super().__init__()
-        self.bench = bench
+        self.state = state
         self.case: Case | None = None
         self.place = Place("summary")
         self.visiting: int | None = None
@@ -62,7 +59,7 @@ class Main(Screen[None]):
 
     def compose(self) -> ComposeResult:
         self.banner, self.tabs, self.card = Banner(), PaneBar(), FindingCard()
-        self.body, self.keys = PageView(self.bench.depth), KeyBar()
+        self.body, self.keys = PageView(self.state.depth), KeyBar()
         yield from (self.banner, self.tabs, self.card, self.body, self.keys)
 
     def on_mount(self) -> None:
@@ -95,7 +92,7 @@ class Main(Screen[None]):
             self.go(Place(self.place.pane))
 
     def go(self, place: Place, visiting: int | None = None) -> None:
-        case, run = self.case, self.bench.audit
+        case, run = self.case, self.state.audit
         if place.pane != self.place.pane and case:
             self._left[self.place.pane] = replace(self.place, row=self.body.table.row)
         views = panes.views(case, place.pane) if case else waiting.views(run, place.pane)
@@ -104,7 +101,7 @@ class Main(Screen[None]):
         current = names.index(place.view) if place.view in names else 0
         view = self._views[current]
         self.place, self.visiting = Place(place.pane, view.name, place.page % view.pages), visiting
-        self.banner.show(run, self.bench.desk)
+        self.banner.show(run, self.state.session)
         if case:
             self.tabs.show(place.pane, case.report.checks, case.report.findings)
         else:
@@ -160,11 +157,11 @@ class Main(Screen[None]):
         elif isinstance(item, Finding):
             self._visit(self._walk.index(item))
         elif isinstance(item, Gap):
-            await self.bench.action_review("attest")
+            await self.app.run_action("review('attest')")
         elif isinstance(item, Pick) and self.case:
             from glyphaudit_tui.screens.sample import SampleScreen
 
-            self.app.push_screen(SampleScreen(self.bench, self.case.evidence, self.body))
+            self.app.push_screen(SampleScreen(self.state, self.case.evidence, self.body))
 
     def _visit(self, position: int) -> None:
         assert self.case is not None

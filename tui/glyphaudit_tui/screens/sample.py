@@ -1,7 +1,7 @@
 """One sample at a time, in the order of the table that it was opened from."""
 
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -12,13 +12,11 @@ from glyphaudit.evidence import Evidence, SampleView
 from glyphaudit.model.words import visible
 from glyphaudit_tui.drawing.sample import Gallery
 from glyphaudit_tui.pages import Pick
+from glyphaudit_tui.state import State
 from glyphaudit_tui.threads import Newest
 from glyphaudit_tui.widgets.bars import Banner, KeyBar
 from glyphaudit_tui.widgets.boxes import Frame
 from glyphaudit_tui.widgets.page import PageView
-
-if TYPE_CHECKING:
-    from glyphaudit_tui.app import Workbench
 
 _FRAME_WIDTH, _FRAME_HEIGHT = 4, 5
 
@@ -34,12 +32,12 @@ class SampleScreen(Screen[None]):
         Binding("z", "zoom"),
         Binding("right_square_bracket", "slice(1)"),
         Binding("left_square_bracket", "slice(-1)"),
-        Binding("c", "app.review('note')", priority=True),
+        Binding("c", "app.review('note')"),
     ]
 
-    def __init__(self, bench: "Workbench", evidence: Evidence, source: PageView) -> None:
+    def __init__(self, state: State, evidence: Evidence, source: PageView) -> None:
         super().__init__()
-        self._bench, self._evidence, self._source = bench, evidence, source
+        self._state, self._evidence, self._source = state, evidence, source
         self.view: SampleView | None = None
         self.loader: Newest[SampleView] = Newest(self, self._show)
         self._within = self._page = 0
@@ -57,7 +55,7 @@ class SampleScreen(Screen[None]):
         yield from (self.banner, self.frame, self.keys)
 
     def on_mount(self) -> None:
-        self.banner.show(self._bench.audit, self._bench.desk)
+        self.banner.show(self._state.audit, self._state.session)
         self._load()
 
     def on_resize(self) -> None:
@@ -74,10 +72,10 @@ class SampleScreen(Screen[None]):
         self.view, self._plane = view, view.plane
         pick, table = self._pick, self._source.table
         width, height = self.size.width - _FRAME_WIDTH, self.size.height - _FRAME_HEIGHT
-        gallery = Gallery(view, width, height, self._bench.depth, self._zoom)
+        gallery = Gallery(view, width, height, self._state.depth, self._zoom)
         self.frame.show(gallery.draw(self._page))
         several = len(pick.samples) > 1
-        name = f"sample {view.id}" + f" ({self._within + 1} of {len(pick.samples):,})" * several
+        name = f"sample {view.id}" + (f" ({self._within + 1} of {len(pick.samples):,})" if several else "")
         named = pick.title.startswith(f"{view.id}: ") and not several
         title = f"sample {pick.title}" if named else " · ".join(filter(None, [pick.title, name]))
         self.frame.border_title = Content(visible(title))
@@ -108,7 +106,7 @@ class SampleScreen(Screen[None]):
         for position in range(table.cursor + step, len(table.rows) if step > 0 else -1, step):
             if isinstance(page.item(table.rows[position]), Pick):
                 table.move_to(position)
-                self._within, self._plane = from_end * (len(self._pick.samples) - 1), None
+                self._within, self._plane = len(self._pick.samples) - 1 if from_end else 0, None
                 self._load()
                 return
         self.keys.say(f"This is the {'last' if step > 0 else 'first'} one.")

@@ -12,9 +12,9 @@ from textual.widgets import Static
 from glyphaudit.model import CheckResult, Finding
 from glyphaudit.model.words import count
 from glyphaudit.render import phrases
-from glyphaudit_tui.desk import Desk
 from glyphaudit_tui.drawing.ink import Fitted, colour, one_line, plain, sign
 from glyphaudit_tui.pages import PANES, PaneName
+from glyphaudit_tui.review_session import ReviewSession
 from glyphaudit_tui.threads import AuditRun
 
 _BAR = 16
@@ -44,15 +44,15 @@ def _shortened(line: str, width: int) -> Text:
 
 
 class Banner(Static):
-    def show(self, run: AuditRun, desk: Desk) -> None:
-        report, context = desk.report, str(run.request.path or "")
+    def show(self, run: AuditRun, session: ReviewSession) -> None:
+        report, context = session.report, str(run.request.path or "")
         if not run.finished:
             verdict = one_line(_chip("AUDITING", "cyan"), " ", _progress(run))
         elif run.error or report is None:
             verdict = one_line(_chip("STOPPED", "red"), (" the audit could not run", "bold"))
         else:
             verdict = Text.assemble(_chip(report.status.upper(), colour(report.status)), " ")
-            verdict += Text.assemble(_chip("NOT SAVED", "red"), " ") if desk.unsaved else Text()
+            verdict += Text.assemble(_chip("NOT SAVED", "red"), " ") if session.unsaved else Text()
             verdict += plain(report.summary, "bold")
             context = phrases.context_line(report)
         self.update(Group(verdict, Fitted(lambda width: _shortened(context, width))))
@@ -81,7 +81,7 @@ class PaneBar(Clickable):
                     mark = f"{sign(state)}{n if 0 < n < 100 else ''}{word} "
                     label.append(mark, "" if pane == current else colour(state))
                 label.stylize(Style(meta={"action": f"pane('{pane}')"}))
-                bar.append(label).append(" " * (width >= 100))
+                bar.append(label).append(" " if width >= 100 else "")
             return bar
 
         self.update(Fitted(draw))

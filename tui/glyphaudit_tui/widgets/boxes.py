@@ -62,7 +62,7 @@ class FindingCard(Box):
 
         finding = findings[current]
         state = cards.state_of(finding)
-        self.set_classes([colour(state), *["full"] * full])
+        self.set_classes([colour(state), "full"] if full else [colour(state)])
         self.border_title = Content(f"{badge(state).plain} · {finding.rule}")
         self.border_subtitle = f"{position} · n next"
         hint = f"  n shows {count(len(findings), 'finding') if len(findings) > 1 else 'it'}"

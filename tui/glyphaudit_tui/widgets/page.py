@@ -97,10 +97,10 @@ class PageView(Container):
         table, page = self.table, self.page
         facts = [
             page.key.plain if page.key and table.fitting.widths[-1:] != [0] else "",
-            "< > more columns" * table.too_wide,
-            "marked only" * table.only_marked,
-            f"/{plain(table.needle).plain}{'…' * table.searching}" * bool(table.needle),
-            f"{table.cursor + 1:,} of {len(table.rows):,}" * bool(table.rows),
+            "< > more columns" if table.too_wide else "",
+            "marked only" if table.only_marked else "",
+            f"/{plain(table.needle).plain}{'…' if table.searching else ''}" if table.needle else "",
+            f"{table.cursor + 1:,} of {len(table.rows):,}" if table.rows else "",
         ]
         self.frame.border_subtitle = Content(" · ".join(filter(None, facts))) or None
         row = table.row
@@ -127,7 +127,9 @@ class PageView(Container):
 
         def draw(width: int) -> RenderableType:
             above = self._lines(width, words)
-            title = [*[Text()] * bool(above), plain(f"sample {view.id}", "bold")]
+            title = [plain(f"sample {view.id}", "bold")]
+            if above:
+                title.insert(0, Text())
             height = self.size.height - _BORDER - above - len(title)
             return Group(words, *title, Gallery(view, width, height, self.depth).draw())
 

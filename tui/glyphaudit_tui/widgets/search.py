@@ -20,9 +20,6 @@ class Search(Input):
         self.cursor_blink = False
         self._table = table
 
-    def on_mount(self) -> None:
-        self.focus()
-
     def on_input_changed(self) -> None:
         if self.value != self._table.needle:
             self._table.narrow(self.value, self._table.only_marked)

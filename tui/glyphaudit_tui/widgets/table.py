@@ -180,7 +180,7 @@ class Table(ScrollView, can_focus=True, inherit_bindings=False):
             if self.needle:
                 text.highlight_words([self.needle], "reverse", case_sensitive=False)
         else:
-            text = Text("No row matches." * (line == 0 < self.sheet.size))
+            text = Text("No row matches." if line == 0 < self.sheet.size else "")
         gutter = Strip(Text.assemble(("▌ " if current else "  ", "cyan")).render(self.app.console))
         right = left + self.size.width - _GUTTER
         text.rstrip()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from glyphaudit.checks.context import Context
-from glyphaudit.handoff.proofs import Proofreader
+from glyphaudit.handoff.report.validator import Validator
 from glyphaudit.model import Report
 from glyphaudit.model.words import number
 from glyphaudit.readers.card import Card
@@ -70,9 +70,9 @@ def _is_ours(entry: Any) -> bool:
     return isinstance(entry, dict) and entry.keys() - {"part"} == _OUR_KEYS
 
 
-def filled(card: Card, content: bytes, report: Report, proofs: Proofreader) -> bytes:
+def with_evaluation(card: Card, content: bytes, report: Report, validator: Validator) -> bytes:
     """The card's content with its evaluation refreshed."""
-    context, samples = Context(proofs.study, proofs.figures), proofs.study.plan.samples
+    context, samples = Context(validator.study, validator.figures), validator.study.plan.samples
     document = json.loads(parsing.text(content), parse_float=_Number)
     key = next((key for key in document if fold(key) == "evaluation"), "evaluation")
     given = document.get(key) or {}
@@ -87,6 +87,6 @@ def filled(card: Card, content: bytes, report: Report, proofs: Proofreader) -> b
     evaluation["measured"] += [
         entry
         for entry in _entries(report, set(_variants(context, digest)))
-        if proofs.accepts_card(_encoded({"evaluation": entry}))
+        if validator.accepts_card(_encoded({"evaluation": entry}))
     ]
     return content if evaluation == given else _encoded(document | {key: evaluation})

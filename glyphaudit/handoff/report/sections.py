@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from glyphaudit.checks.provenance import TRACE_ITEMS
 from glyphaudit.checks.report import SECTIONS
-from glyphaudit.handoff import results
-from glyphaudit.handoff.blocks import Section
-from glyphaudit.handoff.proofs import Proofreader
+from glyphaudit.handoff.report.blocks import Section
+from glyphaudit.handoff.report.tables import tables
+from glyphaudit.handoff.report.validator import Validator
 from glyphaudit.model import Report
 from glyphaudit.model.words import count, listing
 from glyphaudit.render import phrases
@@ -48,7 +48,7 @@ def _cards(study: Study) -> Iterator[str]:
         yield "The package holds no model card."
 
 
-def _checklist(report: Report, proofs: Proofreader) -> str:
+def _checklist(report: Report, validator: Validator) -> str:
     if not report.claims:
         return "The plan makes no claim, so there is no condition to meet."
     evidence: dict[str, dict[str, str]] = {}
@@ -65,7 +65,9 @@ def _checklist(report: Report, proofs: Proofreader) -> str:
     ]
     lines = [f"{claim.id} is {claim.verdict} ({phrases.observed(claim)})." for claim in report.claims]
     lines += [c.detail for claim in report.claims for c in claim.conditions if c.evidence == "missing"]
-    return "\n\n".join([proofs.table(["condition", "evidence"], rows, 2), proofs.sentences(lines), _LEVELS])
+    return "\n\n".join(
+        [validator.table(["condition", "evidence"], rows, 2), validator.sentences(lines), _LEVELS]
+    )
 
 
 def _limitations(report: Report) -> Iterator[str]:
@@ -73,7 +75,7 @@ def _limitations(report: Report) -> Iterator[str]:
         ids = [claim.id for claim in report.claims if limit in claim.not_covered]
         yield f"{listing(ids, 20)} {'does' if len(ids) == 1 else 'do'} not cover {limit}."
     if not report.claims:
-        yield "Nothing is claimed: the figures describe these samples."
+        yield "Nothing is claimed: the numbers describe these samples."
 
 
 def _trace(report: Report, study: Study) -> Iterator[str]:
@@ -91,8 +93,8 @@ def _trace(report: Report, study: Study) -> Iterator[str]:
     yield "Once the package is sealed, manifest.json holds every file's digest."
 
 
-def sections(report: Report, proofs: Proofreader) -> list[Section]:
-    study, said = proofs.study, proofs.sentences
+def sections(report: Report, validator: Validator) -> list[Section]:
+    study, said = validator.study, validator.sentences
 
     def section(name: str, kind: str, heading: str, body: str = "", prompt: str = "") -> Section:
         comment = f"<!-- Author: {prompt} -->\n" if prompt else ""
@@ -110,8 +112,8 @@ def sections(report: Report, proofs: Proofreader) -> list[Section]:
             "say here where the data came from, and how the models were trained and chosen.",
         ),
         section("card", "model card reference", "Model card", said(list(_cards(study)))),
-        section("results", "raw table", "Results", results.tables(report, proofs)),
-        section("checklist", "condition checklist", "Condition checklist", _checklist(report, proofs)),
+        section("results", "raw table", "Results", tables(report, validator)),
+        section("checklist", "condition checklist", "Condition checklist", _checklist(report, validator)),
         section(
             "limitations",
             "limitations",

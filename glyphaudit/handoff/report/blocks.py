@@ -98,8 +98,12 @@ class Draft:
         before, after = "".join(self.lines[:start]), "".join(self.lines[end:])
         if start == end and before:
             # New text needs a blank line on either side, or it would join a paragraph.
-            gap = 0 if not self.lines[start - 1].strip() else 1
-            text = "\n" * (gap + (not before.endswith(("\n", "\r")))) + text + "\n" * bool(after)
+            if self.lines[start - 1].strip():
+                text = "\n" + text
+            if not before.endswith(("\n", "\r")):
+                text = "\n" + text
+            if after:
+                text += "\n"
         return Draft(before + text.replace("\n", self.newline) + after)
 
     def _with(self, section: Section, later: Sequence[Section]) -> "Draft":

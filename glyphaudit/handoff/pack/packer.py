@@ -6,13 +6,14 @@ from functools import partial
 from pathlib import Path
 
 from glyphaudit import engine
-from glyphaudit.handoff import seals
-from glyphaudit.handoff.contents import Contents, gather, is_ours, since_sealed
-from glyphaudit.handoff.sender import Auditor, Refused, as_it_is
-from glyphaudit.handoff.together import Content, replace_all
-from glyphaudit.handoff.zipping import Audited, write_zip
+from glyphaudit.handoff.outputs import require_not_input
+from glyphaudit.handoff.pack import manifest_writer
+from glyphaudit.handoff.pack.contents import Contents, gather, is_ours, since_sealed
+from glyphaudit.handoff.pack.zipping import Audited, write_zip
+from glyphaudit.handoff.unsealed import Auditor, Refused, unsealed_request
 from glyphaudit.model import Report, UsageError
 from glyphaudit.storage import parsing, signature
+from glyphaudit.storage.atomic import Content, write_all
 from glyphaudit.storage.files import DATA, attempt
 from glyphaudit.storage.manifest import MANIFEST, SIGNATURE, SUMS
 from glyphaudit.storage.package import Package
@@ -20,7 +21,7 @@ from glyphaudit.verdict import errors
 
 
 @dataclass(frozen=True, kw_only=True)
-class Order:
+class PackOptions:
     folder: Path
     data: Path | None = None
     plan: Path | None = None
@@ -41,15 +42,17 @@ class Packed:
     signature_removed: bool
 
 
-def _vet(order: Order) -> None:
+def _check_options(options: PackOptions) -> None:
     """What can be refused before a long audit."""
-    root, output = order.folder.resolve(), order.output
-    if order.include_data and output is None:
+    root, output = options.folder.resolve(), options.output
+    if options.include_data and output is None:
         raise UsageError("--include-data puts the data into the archive, so it needs --output FILE.zip.")
-    if order.key is not None and not order.key.is_file():
-        raise UsageError(f"--sign {order.key} is not a file.")
-    if order.key is not None and order.key.resolve().is_relative_to(root):
-        raise UsageError(f"The key {order.key} lies inside the package, and would be sent with it. Move it.")
+    if options.key is not None and not options.key.is_file():
+        raise UsageError(f"--sign {options.key} is not a file.")
+    if options.key is not None and options.key.resolve().is_relative_to(root):
+        raise UsageError(
+            f"The key {options.key} lies inside the package, and would be sent with it. Move it."
+        )
     if output is None:
         return
     if output.suffix.lower() != ".zip" or (output.exists() and not output.is_file()):
@@ -60,20 +63,20 @@ def _vet(order: Order) -> None:
         raise UsageError(f"--output {output} is one of the package's files. Choose another name.")
 
 
-def _signature(order: Order, package: Package, manifest: bytes) -> bytes | None:
-    if order.key is not None:
-        return signature.sign(manifest, order.key)
+def _signature(options: PackOptions, package: Package, manifest: bytes) -> bytes | None:
+    if options.key is not None:
+        return signature.sign(manifest, options.key)
     if manifest != package.manifest_bytes or SIGNATURE not in package.files.present:
         return None
-    earlier = (order.folder / SIGNATURE).read_bytes()
+    earlier = (options.folder / SIGNATURE).read_bytes()
     return earlier if signature.fits(manifest, earlier) else None
 
 
-def _members(order: Order, package: Package, contents: Contents) -> dict[str, Audited]:
+def _members(options: PackOptions, package: Package, contents: Contents) -> dict[str, Audited]:
     refs = {path: (path, digest) for path, digest in contents.held.items()}
-    if order.include_data and contents.inputs and package.files.data is None:
+    if options.include_data and contents.inputs and package.files.data is None:
         raise UsageError("--include-data needs the reference data, which was not found. Give --data DIR.")
-    for name, digest in contents.inputs.items() if order.include_data else ():
+    for name, digest in contents.inputs.items() if options.include_data else ():
         if refs.setdefault(f"data/{name}", (DATA + name, digest))[1] != digest:
             raise UsageError(
                 f"The package's own data/{name} is not the reference data's. Rename one of them."
@@ -89,44 +92,44 @@ def _members(order: Order, package: Package, contents: Contents) -> dict[str, Au
 def _sealing(digests: dict[str, str], manifest: bytes, signed: bytes | None) -> dict[str, bytes]:
     sealing = {MANIFEST: manifest} | ({SIGNATURE: signed} if signed else {})
     own = {name: hashlib.sha256(content).hexdigest() for name, content in sealing.items()}
-    return sealing | {SUMS: seals.sums(digests | own)}
+    return sealing | {SUMS: manifest_writer.sums(digests | own)}
 
 
-def pack(order: Order, audit: Auditor = engine.run) -> Packed:
-    request = as_it_is(order.folder, order.data, order.plan)
-    _vet(order)
+def pack(options: PackOptions, audit: Auditor = engine.run) -> Packed:
+    request = unsealed_request(options.folder, options.data, options.plan)
+    _check_options(options)
     found = audit(request)
     report, package = found.report, found.evidence.study.package
     if package.fault:
-        raise UsageError(f"{package.fault}. Mend it, or delete it to seal the package afresh.")
+        raise UsageError(f"{package.fault}. Fix it, or delete it to seal the package afresh.")
     contents = gather(report, package)
-    earlier = {(order.folder / path).resolve() for path in contents.archives}
-    if order.output and order.output.resolve() in found.evidence.locations() - earlier:
-        raise UsageError(f"--output {order.output} is one of the audited files. Choose another name.")
+    if options.output:
+        earlier = [options.folder / path for path in contents.archives]
+        require_not_input(options.output, found.evidence, replaceable=earlier)
     changes = since_sealed(contents, package)
-    if changes and not order.reseal:
+    if changes and not options.reseal:
         raise Refused(
             f"Nothing was packed, since these differ from what {package.manifest_path} sealed:",
             changes,
             "If that is meant, add --reseal. A report written after sealing is such a change.",
         )
     failing = [str(finding) for finding in errors(report)]
-    if report.status == "fail" and not order.allow_failing:
+    if report.status == "fail" and not options.allow_failing:
         raise Refused(
             "Nothing was packed, since the audit fails:",
             failing,
-            "Mend that, or add --allow-failing: the manifest then records these errors for the recipient.",
+            "Fix that, or add --allow-failing: the manifest then records these errors for the recipient.",
         )
     previous = parsing.json_object(package.manifest_bytes) if package.manifest_path == MANIFEST else {}
-    manifest = seals.manifest(contents.files, contents.inputs, previous=previous, failing=failing)
-    signed = _signature(order, package, manifest)
+    manifest = manifest_writer.manifest(contents.files, contents.inputs, previous=previous, failing=failing)
+    signed = _signature(options, package, manifest)
     staged: dict[Path, Content] = {
-        order.folder / name: content for name, content in _sealing(contents.held, manifest, signed).items()
+        options.folder / name: content for name, content in _sealing(contents.held, manifest, signed).items()
     }
-    if order.output:
-        members = _members(order, package, contents)
+    if options.output:
+        members = _members(options, package, contents)
         sealing = _sealing({path: member.sha256 for path, member in members.items()}, manifest, signed)
-        staged[order.output.resolve()] = partial(write_zip, {**members, **sealing})
+        staged[options.output.resolve()] = partial(write_zip, {**members, **sealing})
     stale = not signed and SIGNATURE in package.files.present
-    replace_all(staged, remove=[order.folder / SIGNATURE] if stale else [])
+    write_all(staged, remove=[options.folder / SIGNATURE] if stale else [])
     return Packed(report, contents, changes, signed is not None, stale)

@@ -1,13 +1,13 @@
-"""The report's tables of figures, labelled in words that the tracer ties to quantities."""
+"""The report's tables of numbers, labelled in words that the tracer ties to quantities."""
 
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-from glyphaudit.handoff.proofs import Proofreader
+from glyphaudit.handoff.report.validator import Validator
 from glyphaudit.model import Comparison, Estimate, Report, Score, SeedExperiment
 from glyphaudit.model.words import interval, listing, number, percent
 
-Figure = TypeVar("Figure", Score, Comparison)
+Result = TypeVar("Result", Score, Comparison)
 
 
 def _cell(value: float | None, signed: bool = False) -> str:
@@ -18,23 +18,23 @@ def _with_span(estimate: Estimate | None, signed: bool) -> str:
     return interval(estimate, signed) if estimate and estimate.estimate is not None else ""
 
 
-def _label(figure: Score | Comparison, name: str) -> str:
-    return f"{figure.part}: {name}" if figure.part else name
+def _label(result: Score | Comparison, name: str) -> str:
+    return f"{result.part}: {name}" if result.part else name
 
 
-def _counts(figure: Score | Comparison) -> list[str]:
-    return [str(figure.n_samples), str(figure.n_units) if figure.n_units != figure.n_samples else ""]
+def _counts(result: Score | Comparison) -> list[str]:
+    return [str(result.n_samples), str(result.n_units) if result.n_units != result.n_samples else ""]
 
 
-def _by_metric(figures: Sequence[Figure]) -> dict[str, list[Figure]]:
-    found: dict[str, list[Figure]] = {}
-    for figure in figures:
-        found.setdefault(figure.metric, []).append(figure)
+def _by_metric(results: Sequence[Result]) -> dict[str, list[Result]]:
+    found: dict[str, list[Result]] = {}
+    for result in results:
+        found.setdefault(result.metric, []).append(result)
     return found
 
 
-def _scores(scores: Sequence[Score], proofs: Proofreader) -> Iterator[str]:
-    """Figures that are not means of sample scores, such as AUROC, share one table."""
+def _scores(scores: Sequence[Score], validator: Validator) -> Iterator[str]:
+    """Scores that are not means of sample scores, such as AUROC, share one table."""
     for metric, own in _by_metric([score for score in scores if score.interval]).items():
         per = " per group" if any(score.n_units != score.n_samples for score in own) else ""
         rows = [
@@ -46,14 +46,16 @@ def _scores(scores: Sequence[Score], proofs: Proofreader) -> Iterator[str]:
             ]
             for score in own
         ]
-        yield proofs.table([metric, "mean (interval)", f"median{per}", "n samples", "n groups"], rows)
+        yield validator.table([metric, "mean (interval)", f"median{per}", "n samples", "n groups"], rows)
     others = _by_metric([score for score in scores if not score.interval and score.mean is not None])
     cells = {(_label(s, s.variant), s.metric): _cell(s.mean) for own in others.values() for s in own}
     labels = dict.fromkeys(label for label, _ in cells)
-    yield proofs.table(["variant", *others], [[n, *(cells.get((n, m), "") for m in others)] for n in labels])
+    yield validator.table(
+        ["variant", *others], [[n, *(cells.get((n, m), "") for m in others)] for n in labels]
+    )
 
 
-def _differences(comparisons: Sequence[Comparison], proofs: Proofreader) -> Iterator[str]:
+def _differences(comparisons: Sequence[Comparison], validator: Validator) -> Iterator[str]:
     header = ["mean (interval)", "paired median (interval)", "difference of medians", "n samples", "n groups"]
     for metric, own in _by_metric(comparisons).items():
         rows = [
@@ -66,50 +68,50 @@ def _differences(comparisons: Sequence[Comparison], proofs: Proofreader) -> Iter
             ]
             for c in own
         ]
-        yield proofs.table([metric, *header], rows)
+        yield validator.table([metric, *header], rows)
 
 
-def _runs(experiment: SeedExperiment, report: Report, proofs: Proofreader) -> Iterator[str]:
+def _runs(experiment: SeedExperiment, report: Report, validator: Validator) -> Iterator[str]:
     runs = experiment.runs
     comparisons = [c for c in report.comparisons if c.part == experiment.name]
     names = [f"{c.candidate} − {c.baseline}" for c in comparisons]
-    yield proofs.sentences([f"{experiment.path} holds {experiment.metric} for each training run."])
+    yield validator.sentences([f"{experiment.path} holds {experiment.metric} for each training run."])
     rows = []
     for row, seed in enumerate(experiment.seeds):
         gaps = [_cell(experiment.difference(c, row), True) for c in comparisons]
         rows.append([seed, *(_cell(values[row]) for values in runs.values()), *gaps])
-    yield proofs.table(["seed", *runs, *names], rows)
+    yield validator.table(["seed", *runs, *names], rows)
     rows = [
         [_label(s, s.variant), _with_span(s.interval, False) or _cell(s.mean), _cell(s.sd)]
         for s in report.scores
         if s.part == experiment.name
     ]
     rows += [[_label(c, n), _with_span(c.mean, True), ""] for c, n in zip(comparisons, names, strict=True)]
-    yield proofs.table([experiment.metric, "mean (interval)", "sd"], rows)
+    yield validator.table([experiment.metric, "mean (interval)", "sd"], rows)
 
 
-def _methods(comparisons: Sequence[Comparison], proofs: Proofreader) -> str:
+def _methods(comparisons: Sequence[Comparison], validator: Validator) -> str:
     methods: dict[str, dict[str, None]] = {}
     for c in comparisons:
         method = (
             f"{percent(c.mean.level)} {c.mean.method} interval" if c.mean.low is not None else "No interval"
         )
         methods.setdefault(method, {})[c.metric] = None
-    return proofs.sentences(
+    return validator.sentences(
         [f"{method} for the mean difference in {listing(own, 20)}." for method, own in methods.items()]
     )
 
 
-def tables(report: Report, proofs: Proofreader) -> str:
+def tables(report: Report, validator: Validator) -> str:
     claimed = {test.comparison.metric for claim in report.claims for test in claim.tests}
     comparisons = [c for c in report.sample_comparisons if c.median or c.metric in claimed]
     pieces = []
     if scores := report.sample_scores:
-        pieces += ["### Scores", *_scores(scores, proofs)]
+        pieces += ["### Scores", *_scores(scores, validator)]
     if comparisons:
-        pieces += ["### Paired differences", *_differences(comparisons, proofs)]
-        pieces.append(_methods(comparisons, proofs))
+        pieces += ["### Paired differences", *_differences(comparisons, validator)]
+        pieces.append(_methods(comparisons, validator))
     for experiment in report.seeds:
-        pieces += ["### Seed repeats", *_runs(experiment, report, proofs)]
-        pieces.append(_methods([c for c in report.comparisons if c.part == experiment.name], proofs))
+        pieces += ["### Seed repeats", *_runs(experiment, report, validator)]
+        pieces.append(_methods([c for c in report.comparisons if c.part == experiment.name], validator))
     return "\n\n".join(filter(None, pieces))

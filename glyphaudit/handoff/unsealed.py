@@ -18,7 +18,7 @@ class Refused(Exception):
         self.message, self.reasons, self.remedy = message, reasons, remedy
 
 
-def as_it_is(folder: Path, data: Path | None, plan: Path | None) -> Request:
+def unsealed_request(folder: Path, data: Path | None, plan: Path | None) -> Request:
     if not folder.is_dir():
         raise UsageError(f"{folder} {'is not a folder' if folder.exists() else 'does not exist'}.")
     # The recipient holds the package's own plan to stricter rules, so the sender must meet those too.

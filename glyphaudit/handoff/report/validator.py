@@ -1,6 +1,6 @@
 """Markdown that the audit's own tracer has read, and accepted, before it is written.
 
-Names come from the sender's files, and can look like figures or like the words that label them.
+Names come from the sender's files, and can look like numbers or like the words that label them.
 No wording is safe for all of them, so each piece is tried and, if need be, reworded.
 """
 
@@ -20,7 +20,7 @@ from glyphaudit.tracing.trace import Tracer
 _DRAFT = "\0draft"
 _TEXT_RULES = [rule for rule in RULES if rule.id in ("claims.wording", "claims.trace")]
 _UNTIED = " (verbatim)"
-"""The tracer does not know this word, so it matches the row's figures by value and not by label."""
+"""The tracer does not know this word, so it matches the row's numbers by value and not by label."""
 
 
 def _quoted(lines: Sequence[str]) -> str:
@@ -28,7 +28,7 @@ def _quoted(lines: Sequence[str]) -> str:
     return "\n".join(["```text", *(f"    {visible(line)}" for line in lines), "```"])
 
 
-class Proofreader:
+class Validator:
     def __init__(self, study: Study) -> None:
         self.study, self.figures = study, Figures(study)
         self.figures.compute()
@@ -56,7 +56,7 @@ class Proofreader:
         return "\n\n".join(filter(None, [kept, quoted]))
 
     def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], names: int = 1) -> str:
-        """The first `names` columns hold text, the rest figures. A column with nothing in it is left out."""
+        """The first `names` columns hold text, the rest numbers. A column with nothing in it is left out."""
         columns = [i for i in range(len(header)) if any(row[i] for row in rows)]
 
         def written(shown: Sequence[Sequence[str]]) -> str:

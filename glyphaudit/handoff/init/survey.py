@@ -30,7 +30,8 @@ _NOT_A_REPORT = re.compile(r"(?i)readme|licen[cs]e|source|changelog|contributing
 class Survey:
     files: dict[str, str] = field(default_factory=dict)
     """What each file or folder is taken to be."""
-    variants: list[str] = field(default_factory=list)
+    variants: dict[str, str] = field(default_factory=dict)
+    """The path of each variant, and a few words on what it holds."""
     seeds: list[str] = field(default_factory=list)
     truth: str | None = None
     metadata: str | None = None
@@ -91,8 +92,7 @@ def _place(found: Survey, path: str, content: str) -> None:
     elif _INPUTS.fullmatch(name) or _TRUTH.fullmatch(name):
         found.files[path] = "not used"
     else:
-        found.variants.append(path)
-        found.files[path] = f"a variant ({content})"
+        found.variants[path], found.files[path] = content, "a variant"
 
 
 def _lmeval(found: Survey, parent: str, logs: list[str]) -> None:
@@ -110,7 +110,8 @@ def _file(found: Survey, files: Files, path: str) -> None:
     lower = path.lower()
     if kind := kind_of(path):
         found.files[path] = kind.replace("_", " ")
-        found.seeds += [path] * (kind == "seed_table")
+        if kind == "seed_table":
+            found.seeds.append(path)
     elif path in (*SEALS, PLAN) or lower.endswith(archive.SUFFIXES):
         found.files[path] = "manifest" if path in SEALS else "plan" if path == PLAN else "not used"
     elif lower.endswith((".npy", ".npz", ".eval")):
@@ -158,7 +159,7 @@ def _drop_small_tables(found: Survey) -> None:
             len(table) * 2 < len(largest)
             and (table.header != largest.header or len(table) * 20 < len(largest))
         ):
-            found.variants.remove(path)
+            del found.variants[path]
             found.files[path] = f"not used: it has only {count(len(table), 'row')}"
 
 
@@ -167,8 +168,11 @@ def _join_shards(found: Survey) -> None:
     for path in found.variants:
         match = _SHARD.fullmatch(path)
         joined[f"{match[1]}*{match[2]}" if match else path].append(path)
-    found.variants = [pattern if len(paths) > 1 else paths[0] for pattern, paths in joined.items()]
+    variants = {}
     for pattern, paths in joined.items():
-        if len(paths) > 1:
+        if len(paths) == 1:
+            variants[paths[0]] = found.variants[paths[0]]
+        else:
             found.files = {path: what for path, what in found.files.items() if path not in paths}
-            found.files[pattern] = f"a variant ({count(len(paths), 'file')})"
+            variants[pattern] = count(len(paths), "file")
+    found.variants = variants

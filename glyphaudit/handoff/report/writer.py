@@ -1,20 +1,19 @@
-"""`glyphaudit report`: write report.md and the card's evaluation from recomputed figures."""
+"""`glyphaudit report`: write report.md and the card's evaluation from recomputed numbers."""
 
 import codecs
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 
 from glyphaudit import engine
-from glyphaudit.handoff import evaluation
-from glyphaudit.handoff.blocks import Draft
-from glyphaudit.handoff.proofs import Proofreader
-from glyphaudit.handoff.sections import sections
-from glyphaudit.handoff.sender import Auditor, Refused, as_it_is
-from glyphaudit.handoff.together import replace_all
+from glyphaudit.handoff.report.blocks import Draft
+from glyphaudit.handoff.report.card import with_evaluation
+from glyphaudit.handoff.report.sections import sections
+from glyphaudit.handoff.report.validator import Validator
+from glyphaudit.handoff.unsealed import Auditor, Refused, unsealed_request
 from glyphaudit.model import Finding, ReadError, Report, UsageError
 from glyphaudit.render.markup import escape
 from glyphaudit.storage import parsing
+from glyphaudit.storage.atomic import backup_path, write_all
 from glyphaudit.storage.files import Absent, attempt
 from glyphaudit.storage.manifest import normal_digest
 from glyphaudit.study.load import Study
@@ -52,9 +51,9 @@ def _require_sound(report: Report, study: Study) -> None:
     blocking = [f for f in errors(report) if f.rule != "claims.verdict" and not _is_stale(f, study)]
     if blocking:
         raise Refused(
-            "No report was written, since its figures would come from files with errors.",
+            "No report was written, since its numbers would come from files with errors.",
             [str(finding) for finding in blocking],
-            "Mend them first; `glyphaudit check` says how.",
+            "Fix them first; `glyphaudit check` says how.",
         )
     if waiting := next(iter(study.notebook.blocked.values()), None):
         raise UsageError(f"No report was written: {waiting}.")
@@ -69,41 +68,37 @@ def _inside(folder: Path, ref: str) -> Path:
     return path
 
 
-def _spare_name(path: Path) -> Path:
-    """A name that ends in ~ is desktop litter, which no audit or manifest sees."""
-    names = (path.with_name(f"{path.name}{f'.{n}' if n else ''}~") for n in count())
-    return next(name for name in names if not name.exists())
-
-
 def _draft(path: Path, study: Study) -> tuple[bytes, Draft]:
     old = path.read_bytes() if path.exists() else b""
     return old, Draft(parsing.text(old) or f"# {escape(study.plan.title or 'Evaluation')}\n")
 
 
-def _cards(folder: Path, report: Report, proofs: Proofreader) -> dict[Path, bytes]:
-    places = {_inside(folder, card.path): card for card in proofs.study.papers.cards if card.structured}
-    return {path: evaluation.filled(card, path.read_bytes(), report, proofs) for path, card in places.items()}
+def _cards(folder: Path, report: Report, validator: Validator) -> dict[Path, bytes]:
+    places = {_inside(folder, card.path): card for card in validator.study.papers.cards if card.structured}
+    return {
+        path: with_evaluation(card, path.read_bytes(), report, validator) for path, card in places.items()
+    }
 
 
 def write_report(
     folder: Path, data: Path | None = None, plan: Path | None = None, audit: Auditor = engine.run
 ) -> Written:
-    request = as_it_is(folder, data, plan)
+    request = unsealed_request(folder, data, plan)
     found = audit(request)
     report, study = found.report, found.evidence.study
     _require_sound(report, study)
-    proofs, ref = Proofreader(study), _report_ref(study)
-    path, contents = _inside(folder, ref), _cards(folder, report, proofs)
+    validator, ref = Validator(study), _report_ref(study)
+    path, contents = _inside(folder, ref), _cards(folder, report, validator)
     changed = [place for place, content in contents.items() if place.read_bytes() != content]
     try:
         old, draft = _draft(path, study)
         if any(finding.rule == "manifest.card" for finding in errors(report)):
             # The card's old evaluation fails a condition, and the checklist must not record that.
-            replace_all(contents)
+            write_all(contents)
             report = audit(request).report
-        text = draft.filled(sections(report, proofs))
+        text = draft.filled(sections(report, validator))
     except ReadError as error:
-        raise UsageError(f"{ref} {error.cause}. It is left as it is: mend that first.") from error
+        raise UsageError(f"{ref} {error.cause}. It is left as it is: fix that first.") from error
     contents[path] = (codecs.BOM_UTF8 if old.startswith(codecs.BOM_UTF8) else b"") + text.encode()
     notes = [
         f"{card.path} is left as it is: only a JSON card's evaluation is filled in."
@@ -114,9 +109,9 @@ def write_report(
         changed.insert(0, path)
         if draft.edited:
             # Staged last, so that it is the first to be put in place.
-            contents[spare := _spare_name(path)] = old
+            contents[spare := backup_path(path)] = old
             notes.append(f"A marked block had been edited. The old text is kept in {spare.name}.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    replace_all(contents)
+    write_all(contents)
     shown = [folder / place.relative_to(folder.resolve()) for place in changed]
     return Written(shown, notes, study.package.manifest_path is not None)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import NoReturn
 
-from glyphaudit.handoff.zipping import COMMENT
+from glyphaudit.handoff.pack.zipping import COMMENT
 from glyphaudit.model import ReadError, Report, UsageError
 from glyphaudit.model.records import Manifest
 from glyphaudit.model.words import visible

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from importlib import resources
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import msgspec
 import tomli_w
 
 from glyphaudit.engine import run
-from glyphaudit.handoff.proposal_survey import Survey, survey
+from glyphaudit.handoff.init.survey import Survey, survey
 from glyphaudit.model import Request, UsageError, parse_relation
 from glyphaudit.model.plan import Plan, Variant
 from glyphaudit.model.words import listing, visible
@@ -23,7 +24,7 @@ from glyphaudit.study.variants import default_names
 
 
 @dataclass(frozen=True)
-class Proposal:
+class WrittenPlan:
     files: dict[str, str]
     next_steps: list[str]
 
@@ -35,9 +36,9 @@ def _key(name: str, value: object, example: object = None, about: str = "") -> s
     return f"{'# ' if value is None else ''}{line}{f'  # {about}' if about else ''}"
 
 
-def propose(
+def write_plan(
     folder: Path, claims: tuple[str, ...], baseline: str | None, metric: str | None, force: bool
-) -> Proposal:
+) -> WrittenPlan:
     target = folder / PLAN
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder.")
@@ -76,10 +77,12 @@ def propose(
                 f"{folder} holds no results that glyphaudit reads: tables, arrays, masks or evaluation logs."
             )
         content = _plan(found, folder, claims, baseline, metric)
-    if target.exists():
-        atomic.write(folder / f"{PLAN}~", target.read_bytes())
+    kept = []
+    if target.exists() and (old := target.read_bytes()) != content.encode():
+        atomic.write(backup := atomic.backup_path(target), old)
+        kept.append(f"The old plan is kept in {backup}.")
     atomic.write(target, content.encode())
-    return Proposal(found.files, _trial(folder))
+    return WrittenPlan(found.files, [*kept, *_trial(folder)])
 
 
 def _delivery(folder: Path) -> Plan:
@@ -109,15 +112,11 @@ def _plan(
     baseline = baseline or next(iter(usual or names[:1]), None) if len(names) > 1 else baseline
     ordered = sorted(zip(names, found.variants, strict=True), key=lambda pair: pair[0] != baseline)
     for name, path in ordered:
-        found.files[path] = found.files[path].replace(
-            "a variant", f'{"the baseline" if name == baseline else "the variant"} "{name}"', 1
-        )
-    columns = dict.fromkeys(
-        title
-        for path, table in found.tables.items()
-        if "not used" not in found.files.get(path, "")
-        for title in table.header
-    )
+        role = "the baseline" if name == baseline else "the variant"
+        found.files[path] = f'{role} "{name}" ({found.variants[path]})'
+    used = [*found.variants, *found.seeds, *filter(None, [found.truth, found.metadata])]
+    read = [path for path in found.tables if path in used or any(fnmatch(path, one) for one in used)]
+    columns = dict.fromkeys(title for path in read for title in found.tables[path].header)
     metadata = found.tables.get(found.metadata or "")
     has_split = (
         metadata is not None and metadata.has("split") and "test" in map(fold, metadata.column("split"))
@@ -144,7 +143,7 @@ def _plan(
             "its test rows are audited; the others are checked for leakage",
         ),
         "\n[results]",
-        _key("score", None, "correct", "a column of ready scores; or else:"),
+        _key("score", None, "correct", "a column of precomputed scores; or else:"),
         _key("label", None, "label"),
         _key("prediction", None, "prediction"),
         _key("records", None, "models[].cases[]", "where the records are in nested JSON"),
@@ -155,7 +154,7 @@ def _plan(
         _key("threshold", None, 0.5, "for soft predictions"),
         _key("truth_threshold", None, 0.5),
         "\n[report]",
-        _key("path", found.report, "report.md", "its figures are traced"),
+        _key("path", found.report, "report.md", "its numbers are traced"),
     ]
     for name, path in ordered:
         lines += ["\n[[variants]]", _key("name", name), _key("path", path)]

@@ -1,0 +1,1 @@
+"""`glyphaudit init`: survey a folder and write a plan for it."""

@@ -1,0 +1,1 @@
+"""`glyphaudit pack`: seal, sign and zip a folder."""

@@ -1,0 +1,1 @@
+"""`glyphaudit report`: write report.md and the model card's evaluation."""

@@ -1,0 +1,52 @@
+"""A command that is told to stop leaves no partial or temporary file."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+
+# Runs the real command, and holds it just after the named function has done its work.
+HELD = """
+import importlib, sys, time
+from glyphaudit.cli import main
+module, name = importlib.import_module(sys.argv.pop(1)), sys.argv.pop(1)
+work = getattr(module, name)
+def held(*arguments):
+    work(*arguments)
+    print("held", flush=True)
+    time.sleep(60)
+setattr(module, name, held)
+main()
+"""
+
+
+def stopped(number, scratch, *arguments):
+    scratch.mkdir()
+    command, environment = [sys.executable, "-c", HELD, *arguments], os.environ | {"TMPDIR": str(scratch)}
+    with subprocess.Popen(
+        command,
+        env=environment,
+        stdout=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
+    ) as process:
+        assert process.stdout.readline() == b"held\n"
+        process.send_signal(number)
+    return process.returncode
+
+
+def test_stopping_pack_leaves_the_folder_as_it_was(example, tmp_path):
+    before = set(example.rglob("*"))
+    hold = ("glyphaudit.handoff.pack.packer", "write_zip")
+    assert stopped(signal.SIGTERM, tmp_path / "tmp", *hold, "pack", example, "-o", example / "a.zip") == 143
+    assert set(example.rglob("*")) == before
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_stopping_check_removes_the_unpacked_archive(example, tmp_path, number):
+    archive = shutil.make_archive(tmp_path / "sent", "zip", example)
+    hold = ("glyphaudit.storage.archive", "unpack")
+    assert stopped(number, tmp_path / "tmp", *hold, "check", archive) == 128 + number
+    assert list((tmp_path / "tmp").iterdir()) == []
