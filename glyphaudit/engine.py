@@ -4,22 +4,28 @@ import hashlib
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from time import monotonic
 
 import msgspec
 
 from glyphaudit.analysis.figures import Figures
 from glyphaudit.checks import RULES
-from glyphaudit.checks.context import Context
-from glyphaudit.checks.relaxations import relaxations
+from glyphaudit.checks.claims.conditions import judge_claims
+from glyphaudit.checks.claims.relaxations import relaxations
+from glyphaudit.checks.claims.rerun import replay_checkpoints
+from glyphaudit.checks.facts import Facts, read_documents, trace_numbers
+from glyphaudit.checks.manifest.signature import verify_signature
+from glyphaudit.checks.pairing.leakage import census
 from glyphaudit.checks.rule import run_rule
+from glyphaudit.delivery_format import EXTENSION
 from glyphaudit.evidence import Evidence
-from glyphaudit.model import Checked, Progress, Report, Request, UsageError
+from glyphaudit.model import Checked, CheckResult, Contract, Progress, Report, Request, UsageError
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.words import listing
 from glyphaudit.storage.executor import executor_for
 from glyphaudit.storage.files import Blocked
+from glyphaudit.storage.inventory import inventory
 from glyphaudit.storage.package import Package, open_package
 from glyphaudit.storage.roles import PLAN
 from glyphaudit.storage.stream import ticker
@@ -46,13 +52,17 @@ def run(request: Request, listener: Listener = lambda _: None) -> Audit:
     with executor_for(request.scheduler) as executor, _progress(listener) as expect:
         package = open_package(request, executor)
         expect(sum(map(package.files.size, {*package.files.present, *package.files.expected})))
-        context = _context(request, package)
-        results = []
+        facts = _facts(*_load(request, package))
+        results: list[CheckResult] = []
+        contracts: list[Contract] = []
         for rule in RULES:
-            checked = run_rule(rule, context)
-            results.append(checked.result)
-            listener(checked)
-        study, figures = context.study, context.figures
+            facts = _computed_before(rule.id, facts)
+            result, outcome = run_rule(rule, facts, EXTENSION)
+            facts = replace(facts, findings=facts.findings + outcome.findings)
+            results.append(result)
+            contracts += outcome.contracts
+            listener(Checked(result, outcome.findings))
+        study, figures = facts.study, facts.figures
         report = Report(
             status="unproven",
             summary="",
@@ -62,25 +72,49 @@ def run(request: Request, listener: Listener = lambda _: None) -> Audit:
             plan_sha256=hashlib.sha256(msgspec.json.encode(study.plan)).hexdigest(),
             data=package.data_label,
             inferred=tuple(study.notebook.inferred),
-            relaxed=tuple(relaxations(context)),
-            findings=tuple(context.findings),
+            relaxed=facts.relaxed,
+            findings=facts.findings,
             scores=tuple(figures.scores),
             comparisons=tuple(figures.comparisons),
             slices=tuple(figures.slices),
-            claims=tuple(context.claims),
+            claims=facts.claims,
             seeds=tuple(figures.experiments),
-            figures=tuple(context.traced),
+            figures=facts.traced,
             checks=tuple(results),
-            files=tuple(context.inventory),
-            contracts=tuple(context.contracts),
+            files=facts.inventory,
+            contracts=tuple(dict.fromkeys(contracts)),
             denominators=tuple(figures.denominators),
-            census=tuple(context.census),
-            signature=context.signature,
+            census=tuple(census(facts)),
+            signature=facts.signature,
         )
     return Audit(conclude(report), Evidence(study))
 
 
-def _context(request: Request, package: Package) -> Context:
+def _facts(study: Study, figures: Figures) -> Facts:
+    files = tuple(inventory(study.package))
+    signature, problem = verify_signature(study)
+    return Facts(
+        study,
+        figures,
+        inventory=files,
+        documents=read_documents(study),
+        signature=signature,
+        signature_problem=problem,
+    )
+
+
+def _computed_before(rule_id: str, facts: Facts) -> Facts:
+    """Add the facts that depend on earlier findings, ahead of the first rule that reads them."""
+    if rule_id == "seeds.best":
+        return replace(facts, traced=trace_numbers(facts))
+    if rule_id == "claims.replay":
+        return replace(facts, replays=replay_checkpoints(facts))
+    if rule_id == "claims.plan":
+        return replace(facts, relaxed=relaxations(facts, EXTENSION), claims=tuple(judge_claims(facts)))
+    return facts
+
+
+def _load(request: Request, package: Package) -> tuple[Study, Figures]:
     chosen = choose_plan(request, package)
     unknown = set(chosen.plan.skip) - {rule.id for rule in RULES}
     if unknown and chosen.origin != "package":
@@ -102,7 +136,7 @@ def _context(request: Request, package: Package) -> Context:
         fault = Blocked(f"has changed, and cannot be followed ({error})", PLAN)
         study = load_study(request, package, ChosenPlan(Plan(version=1), chosen.origin, fault))
         figures = Figures(study)
-    return Context(study, figures)
+    return study, figures
 
 
 def _subject(study: Study) -> str:

@@ -1,16 +1,20 @@
-"""The rules, in the order in which they run."""
+"""The rules, a folder for each stage, in the order in which they run."""
 
 from importlib import import_module
 
 from glyphaudit.checks.rule import REGISTRY, Rule
 
-_MODULES = (
-    "manifest",
-    *("schema", "derived", "headers"),
-    *("rows", "repeats", "agreement", "distinct", "order", "orientation", "leakage"),
-    "seeds",
-    *("provenance", "replay", "claims", "wording", "report"),
-)
-_PLACES = {import_module(f"{__name__}.{name}").__name__: place for place, name in enumerate(_MODULES)}
+_MODULES = {
+    "manifest": ("files", "signature"),
+    "schema": ("contents", "derived", "headers"),
+    "pairing": ("rows", "repeats", "agreement", "distinct", "order", "orientation", "leakage"),
+    "seeds": ("runs",),
+    "claims": ("provenance", "replay", "verdict", "wording", "report"),
+}
+_ORDER = [
+    import_module(f"{__name__}.{stage}.{name}").__name__
+    for stage, names in _MODULES.items()
+    for name in names
+]
 
-RULES: tuple[Rule, ...] = tuple(sorted(REGISTRY, key=lambda rule: _PLACES[rule.check.__module__]))
+RULES: tuple[Rule, ...] = tuple(sorted(REGISTRY, key=lambda rule: _ORDER.index(rule.check.__module__)))

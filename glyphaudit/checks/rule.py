@@ -1,18 +1,21 @@
-"""A rule: a stable id, its own explanation, what it needs, and a function that fills in a sheet."""
+"""A rule: a stable id, its own explanation, what it needs, and a pure function from facts to an outcome."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from functools import wraps
+from typing import Literal
 
 from msgspec.structs import replace
 
-from glyphaudit.checks.context import Context
-from glyphaudit.model import STAGES, Checked, CheckResult, Finding, ReadError, Severity, Stage
+from glyphaudit.checks.facts import Facts
+from glyphaudit.checks.outcome import Outcome, Steps, finding, stage_of
+from glyphaudit.model import CheckResult, Finding, ReadError, Stage
 from glyphaudit.study.records import Part, Rows
 
 Need = Literal["manifest", "variants", "seeds", "papers"]
-Check = Callable[[Context, "Sheet"], None]
+Check = Callable[[Facts], Outcome]
 
 
 @dataclass(frozen=True)
@@ -31,11 +34,21 @@ class Rule:
 
     @property
     def stage(self) -> Stage:
-        return next(stage for stage in STAGES if self.id.startswith(f"{stage}."))
+        return stage_of(self.id)
 
     @property
     def why(self) -> str:
         return " ".join((inspect.getdoc(self.check) or "").split())
+
+
+@dataclass(frozen=True)
+class Extension:
+    """What a package format adds to the rules."""
+
+    checks: Mapping[str, Callable[[Facts], Steps]] = field(default_factory=dict)
+    """By rule id. A term of a file's contract that one of these states replaces the rule's own."""
+    relaxations: Callable[[Facts], list[str]] = lambda _: []
+    """The ways in which a package's own plan departs from the format."""
 
 
 REGISTRY: list[Rule] = []
@@ -50,60 +63,93 @@ def rule(
     needs: tuple[Need, ...] = (),
     after: tuple[str, ...] = (),
     contradicts: str | None = None,
-) -> Callable[[Check], Check]:
-    """The function's docstring says what the rule checks and why; `glyphaudit explain` prints it."""
+) -> Callable[[Callable[[Facts], Steps]], Check]:
+    """Register a function that yields the pieces of an outcome, and make it return their sum.
 
-    def register(check: Check) -> Check:
+    Its docstring says what the rule checks and why; `glyphaudit explain` prints it.
+    """
+
+    def register(steps: Callable[[Facts], Steps]) -> Check:
+        @wraps(steps)
+        def check(facts: Facts) -> Outcome:
+            return Outcome.of(steps(facts))
+
         REGISTRY.append(Rule(rule_id, title, remedy, idle, needs, after, contradicts, check))
         return check
 
     return register
 
 
-@dataclass
-class Sheet:
-    """What one rule examined and found."""
+def scored_variants(facts: Facts, after: tuple[str, ...]) -> tuple[list[tuple[Part, Rows]], Outcome]:
+    """The scored variants that passed the given rules, and an outcome that is blocked if any did not."""
+    passed, waits_for = [], None
+    for part in facts.study.evaluations:
+        for name in part.measures:
+            if failed := [other for other in after if facts.in_error([name], [other])]:
+                waits_for = f"{name} must first pass {failed[0]}"
+            else:
+                passed.append((part, part.rows[name]))
+    return passed, Outcome(waits_for=waits_for)
 
-    rule: Rule
-    context: Context
-    examined: int = 0
-    reason: str | None = None
-    waits_for: str | None = None
-    findings: list[Finding] = field(default_factory=list)
 
-    def add(
-        self, severity: Severity, code: str, message: str, *, contradicts: str | None = None, **details: Any
-    ) -> None:
-        details["remedy"] = details.get("remedy") or self.rule.remedy
-        finding = Finding(
-            rule=self.rule.id, code=code, stage=self.rule.stage, severity=severity, message=message, **details
+def run_rule(one: Rule, facts: Facts, extension: Extension | None = None) -> tuple[CheckResult, Outcome]:
+    """The rule's own outcome, joined with the extension's and with what loading found under its id."""
+    result = CheckResult(rule=one.id, stage=one.stage, title=one.title, outcome="skipped")
+    if facts.skips(one.id):
+        return replace(result, reason="the plan skips it"), Outcome()
+    own, extra = one.check(facts), Outcome()
+    if extension and one.id in extension.checks:
+        extra = Outcome.of(extension.checks[one.id](facts))
+    whole = Outcome.of(iter([extra, own, *_load_faults(one, facts)]))
+    restated = {(term.path, term.term) for term in extra.contracts}
+    contracts = (
+        *extra.contracts,
+        *(term for term in own.contracts if (term.path, term.term) not in restated),
+    )
+    findings = tuple(_completed(one, whole.findings))
+    errors = sum(found.severity == "error" for found in findings)
+    unusable = next(filter(None, (_waits_for(facts, need) for need in one.needs)), None)
+    waits_for = whole.waits_for or (unusable.need if unusable else None)
+    result = replace(result, examined=max(whole.examined, errors), reason=whole.reason)
+    if errors:
+        result = replace(result, outcome="failed")
+    elif waits_for:
+        result = replace(result, outcome="blocked", reason=waits_for)
+    elif whole.examined:
+        result = replace(result, outcome="passed")
+    else:
+        result = replace(result, reason=whole.reason or one.idle)
+    return result, Outcome(findings, result.examined, result.reason, waits_for, contracts)
+
+
+def _load_faults(one: Rule, facts: Facts) -> Steps:
+    for fault in facts.study.notebook.faults:
+        if fault.rule == one.id:
+            keys = ("path", "variants", "samples", "expected", "found", "remedy", "subject")
+            details = {key: getattr(fault, key) for key in keys}
+            condition = condition_resting_on(facts, fault.path, one.contradicts)
+            yield finding(fault.severity, fault.code, fault.message, contradicts=condition, **details)
+
+
+def _completed(one: Rule, findings: tuple[Finding, ...]) -> Iterator[Finding]:
+    """Each finding once, with the rule's defaults and a key of its own, so that a waiver covers only one."""
+    told: set[Finding] = set()
+    keys: Counter[str] = Counter()
+    for found in findings:
+        if (content := replace(found, subject="")) in told:
+            continue
+        told.add(content)
+        keys[found.key] += 1
+        yield replace(
+            found,
+            subject=found.subject if keys[found.key] == 1 else f"{found.subject} #{keys[found.key]}".strip(),
+            remedy=found.remedy or one.remedy,
+            contradicts=(found.contradicts or one.contradicts) if found.severity == "error" else None,
         )
-        if finding not in self.findings:
-            self.findings.append(finding)
-            if severity == "error" and (condition := contradicts or self.rule.contradicts):
-                self.context.contradicted.append((condition, finding))
-
-    def error(self, code: str, message: str, **details: Any) -> None:
-        self.add("error", code, message, **details)
-
-    def warn(self, code: str, message: str, **details: Any) -> None:
-        self.add("warning", code, message, **details)
-
-    def note(self, code: str, message: str, **details: Any) -> None:
-        self.add("note", code, message, **details)
-
-    def variants(self) -> Iterator[tuple[Part, Rows]]:
-        """The scored variants that have passed this rule's prerequisites."""
-        for part in self.context.study.evaluations:
-            for name in part.measures:
-                if failed := [other for other in self.rule.after if self.context.in_error([name], [other])]:
-                    self.waits_for = f"{name} must first pass {failed[0]}"
-                else:
-                    yield part, part.rows[name]
 
 
-def _waits_for(context: Context, need: Need) -> ReadError | None:
-    study = context.study
+def _waits_for(facts: Facts, need: Need) -> ReadError | None:
+    study = facts.study
     if need == "manifest":
         return study.package.fault
     if need == "papers":
@@ -115,53 +161,16 @@ def _waits_for(context: Context, need: Need) -> ReadError | None:
     return next(waits, study.package.fault if not study.parts else None)
 
 
-def run_rule(one: Rule, context: Context) -> Checked:
-    result = CheckResult(rule=one.id, stage=one.stage, title=one.title, outcome="skipped")
-    if one.id in context.study.plan.skip and context.trusts_plan:
-        return Checked(replace(result, reason="the plan skips it"), ())
-    sheet = Sheet(one, context)
-    one.check(context, sheet)
-    for fault in context.study.notebook.faults:
-        if fault.rule == one.id:
-            details = {
-                key: getattr(fault, key)
-                for key in ("path", "variants", "samples", "expected", "found", "remedy", "subject")
-            }
-            sheet.add(
-                fault.severity,
-                fault.code,
-                fault.message,
-                contradicts=condition_resting_on(context, fault.path, one),
-                **details,
-            )
-    errors = sum(finding.severity == "error" for finding in sheet.findings)
-    error = next(filter(None, (_waits_for(context, need) for need in one.needs)), None)
-    waits_for = sheet.waits_for or (error.need if error else None)
-    result = replace(result, examined=max(sheet.examined, errors), reason=sheet.reason)
-    if errors:
-        result = replace(result, outcome="failed")
-    elif waits_for:
-        result = replace(result, outcome="blocked", reason=waits_for)
-    else:
-        result = (
-            replace(result, outcome="passed")
-            if sheet.examined
-            else replace(result, reason=sheet.reason or one.idle)
-        )
-    context.findings += sheet.findings
-    return Checked(result, tuple(sheet.findings))
-
-
-def condition_resting_on(context: Context, path: str | None, one: Rule) -> str | None:
+def condition_resting_on(facts: Facts, path: str | None, otherwise: str | None = None) -> str | None:
     """The claim condition that a bad file takes away."""
-    kinds = context.package.kinds
-    if path in context.checkpoint_digests or path in kinds["load_record"]:
+    kinds = facts.package.kinds
+    if path in facts.checkpoint_digests or path in kinds["load_record"]:
         return "checkpoint"
     if path in kinds["training_log"]:
         return "selection"
-    if path in context.study.papers.card_paths:
+    if path in facts.study.papers.card_paths:
         return "scope"
-    needed = path in context.files.used or any(
-        error.path == path for error in context.study.notebook.blocked.values()
+    needed = path in facts.files.used or any(
+        error.path == path for error in facts.study.notebook.blocked.values()
     )
-    return one.contradicts or ("pairing" if needed or (path or "").startswith("data:") else None)
+    return otherwise or ("pairing" if needed or (path or "").startswith("data:") else None)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from glyphaudit.checks.rule import Sheet
+from glyphaudit.checks.outcome import Outcome, Steps, finding, note
 from glyphaudit.model.words import listing, slip_hint
 from glyphaudit.readers.cells import Floats
 from glyphaudit.readers.table import Table
@@ -33,9 +33,7 @@ def rounding(table: Table, column: str) -> float:
     return 0.5 * 10.0 ** -max(digits) if digits and max(digits) > 0 else 0.0
 
 
-def check_summaries(
-    sheet: Sheet, rule_id: str, rows: Rows, scope: tuple[str, ...], config: str | None = None
-) -> None:
+def check_summaries(rule_id: str, rows: Rows, scope: tuple[str, ...], config: str | None = None) -> Steps:
     """`config` is the column that says which configuration a summary row of a long table is about."""
     summaries, table = rows.summaries, rows.table
     if summaries is None or table is None:
@@ -55,8 +53,8 @@ def check_summaries(
             own = config is None or summaries.column(config)[row].strip() == rows.column
             if own and cell and cell.point and summary_kind(name) in _RECOMPUTE:
                 place = {"path": rows.path, "line": int(summaries.lines[row]), "variants": scope}
-                _check(sheet, rule_id, name, column, cell.point, held, rounding(table, column), place)
-    sheet.note(
+                yield from _check(rule_id, name, column, cell.point, held, rounding(table, column), place)
+    yield note(
         f"{rule_id}.summary-rows",
         f"{rows.path} has summary rows, which are checked and not counted: {listing(dict.fromkeys(names))}",
         path=rows.path,
@@ -65,7 +63,6 @@ def check_summaries(
 
 
 def _check(
-    sheet: Sheet,
     rule_id: str,
     name: str,
     column: str,
@@ -73,18 +70,18 @@ def _check(
     held: Floats,
     step: float,
     place: dict[str, Any],
-) -> None:
+) -> Steps:
     """A summary of unrounded scores may differ from that of the written ones by their rounding."""
-    sheet.examined += 1
+    yield Outcome(examined=1)
     kind = summary_kind(name)
     right = _RECOMPUTE[kind](held, 1)
-    slips = {"ddof 0": _RECOMPUTE[kind](held, 0), "the best run": float(held.max())}
-    causes = [slip for slip, value in slips.items() if stated.fits(value)]
+    likely_causes = {"ddof 0": _RECOMPUTE[kind](held, 0), "the best run": float(held.max())}
+    causes = [cause for cause, value in likely_causes.items() if stated.fits(value)]
     within_rounding = stated.fits(right, slack=step * (len(held) if kind == "sum" else kind != "count"))
     total_is_mean = kind == "sum" and stated.fits(float(held.mean()), slack=step)
     if stated.fits(right) or total_is_mean or (within_rounding and not causes):
         return
-    sheet.add(
+    yield finding(
         "warning" if within_rounding else "error",
         f"{rule_id}.wrong-summary",
         f'The "{name}" row of {place["path"]} gives {stated.text} for {column}, '

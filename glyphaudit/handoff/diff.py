@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 
 from glyphaudit.model import Estimate, Report
-from glyphaudit.render.changes import Change, Changes, Figure, FigureChange, Side
+from glyphaudit.render.changes import Change, Changes, Side, Value, ValueChange
 from glyphaudit.storage.manifest import SUMS
 
 
@@ -17,24 +17,24 @@ def _files(report: Report) -> dict[str, str]:
     }
 
 
-def _figure(estimate: Estimate | None, value: float | None = None) -> Figure:
-    return Figure(estimate.estimate, estimate.low, estimate.high) if estimate else Figure(value)
+def _figure(estimate: Estimate | None, value: float | None = None) -> Value:
+    return Value(estimate.estimate, estimate.low, estimate.high) if estimate else Value(value)
 
 
-def _figures(report: Report) -> Iterator[tuple[str, Figure]]:
+def _figures(report: Report) -> Iterator[tuple[str, Value]]:
     for score in report.scores:
         name = ": ".join(filter(None, (score.part, f"{score.metric} of {score.variant}")))
         yield name, _figure(score.interval, score.mean)
-        yield f"{name}, median", Figure(score.unit_median)
-        yield f"{name}, samples", Figure(score.n_samples)
+        yield f"{name}, median", Value(score.unit_median)
+        yield f"{name}, samples", Value(score.n_samples)
     for c in (*report.comparisons, *(test.comparison for claim in report.claims for test in claim.tests)):
         name = ": ".join(filter(None, (c.part, f"{c.metric} of {c.difference}")))
         yield name, _figure(c.mean)
         yield f"{name}, median", _figure(c.median)
-        yield f"{name}, units", Figure(c.n_units)
+        yield f"{name}, units", Value(c.n_units)
 
 
-def _alike(old: Figure, new: Figure) -> bool:
+def _alike(old: Value, new: Value) -> bool:
     """Rows in another order sum to other last bits, which is no change."""
     pairs = ((old.estimate, new.estimate), (old.low, new.low), (old.high, new.high))
     return all(a is b if a is None or b is None else math.isclose(a, b, abs_tol=1e-12) for a, b in pairs)
@@ -64,7 +64,7 @@ def _changed(old: Mapping[str, str], new: Mapping[str, str]) -> tuple[Change, ..
 def between(old: Report, new: Report) -> Changes:
     before, after = ({n: f for n, f in _figures(r) if f.estimate is not None} for r in (old, new))
     figures = tuple(
-        FigureChange(name, before.get(name), after.get(name))
+        ValueChange(name, before.get(name), after.get(name))
         for name in before | after
         if name not in before or name not in after or not _alike(before[name], after[name])
     )

@@ -46,6 +46,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     """The variants whose scores it puts in doubt. Empty means all of them."""
     subject: str = ""
     """The task, column, claim or stated number, where one path can have the same code several times."""
+    contradicts: str | None = None
+    """The claim condition that this error takes away."""
     waived: str | None = None
     """The reviewer's reason. Only a warning can be waived."""
 

@@ -29,16 +29,16 @@ class Change(Struct, frozen=True):
     new: str | None
 
 
-class Figure(Struct, frozen=True):
+class Value(Struct, frozen=True):
     estimate: float | None
     low: float | None = None
     high: float | None = None
 
 
-class FigureChange(Struct, frozen=True):
+class ValueChange(Struct, frozen=True):
     name: str
-    old: Figure | None
-    new: Figure | None
+    old: Value | None
+    new: Value | None
 
 
 class Changes(Struct, frozen=True, kw_only=True):
@@ -47,7 +47,7 @@ class Changes(Struct, frozen=True, kw_only=True):
     new: Side
     verdicts: tuple[Change, ...]
     findings: tuple[Change, ...]
-    figures: tuple[FigureChange, ...]
+    figures: tuple[ValueChange, ...]
     files: tuple[Change, ...]
 
     @property
@@ -55,17 +55,17 @@ class Changes(Struct, frozen=True, kw_only=True):
         return bool(self.verdicts or self.findings or self.figures or self.files)
 
 
-def _figure(figure: Figure | None, full: bool = False) -> str:
-    if figure is None:
+def _value(value: Value | None, full: bool = False) -> str:
+    if value is None:
         return _ABSENT
-    values = (figure.estimate, figure.low, figure.high)
+    values = (value.estimate, value.low, value.high)
     point, low, high = (str(v) if full or isinstance(v, int) else number(v) for v in values)
-    return point if figure.low is None else f"{point} [{low}, {high}]"
+    return point if value.low is None else f"{point} [{low}, {high}]"
 
 
-def _figures(change: FigureChange) -> list[str]:
-    hidden_by_rounding = _figure(change.old) == _figure(change.new)
-    return [change.name, _figure(change.old, hidden_by_rounding), _figure(change.new, hidden_by_rounding)]
+def _values(change: ValueChange) -> list[str]:
+    hidden_by_rounding = _value(change.old) == _value(change.new)
+    return [change.name, _value(change.old, hidden_by_rounding), _value(change.new, hidden_by_rounding)]
 
 
 def _tables(changes: Changes) -> list[Table]:
@@ -74,7 +74,7 @@ def _tables(changes: Changes) -> list[Table]:
     tables = [
         Table("Verdicts", ["what", "old", "new"], verdicts, 3),
         Table("Findings", ["change", "severity", "finding"], findings, 3),
-        Table("Figures", ["figure", "old", "new"], [_figures(c) for c in changes.figures], 1),
+        Table("Values", ["value", "old", "new"], [_values(c) for c in changes.figures], 1),
         Table("Files", ["change", "path"], [[c.change, c.name] for c in changes.files], 2),
     ]
     return [table for table in tables if table.rows]

@@ -1,4 +1,4 @@
-"""The report as a pull-request comment or a step summary: the verdict first, the figures folded away."""
+"""The report as a pull-request comment or a step summary: the verdict first, the scores folded away."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -72,9 +72,9 @@ def _blocks(report: Report) -> Iterator[str]:
         yield from _more(serious)
     for claim in report.claims:
         yield from _claim(claim)
-    for table in tables.figures(report):
+    for table in tables.results(report):
         blocks = [clipped(table.about), *table_blocks(table)]
-        # With no claim, the figures are the result.
+        # With no claim, the scores are the result.
         yield from [_folded(table.title, blocks)] if report.claims else [f"### {table.title}", *blocks]
     notes = [finding for finding in findings if finding.severity == "note"]
     inferred = [f"Inferred: {clipped('; '.join(report.inferred))}"] if report.inferred else []

@@ -98,7 +98,7 @@ def three_summaries(comparison: Comparison) -> str:
     )
 
 
-def firmness(test: ClaimTest) -> list[str]:
+def sensitivity(test: ClaimTest) -> list[str]:
     """Whether the answer survives other conventions, and the units that move it most."""
     same = [other.convention for other in test.alternatives if other.support == test.support]
     lines = [f"The same with: {'; '.join(same)}."] if same else []
@@ -118,9 +118,9 @@ def observed(claim: Claim) -> str:
     ]
 
 
-def metric_name(figure: Score | Comparison) -> str:
-    name = f"{figure.part}: {figure.metric}" if figure.part else figure.metric
-    return name + ("" if figure.higher_is_better else " (lower is better)")
+def metric_name(result: Score | Comparison) -> str:
+    name = f"{result.part}: {result.metric}" if result.part else result.metric
+    return name + ("" if result.higher_is_better else " (lower is better)")
 
 
 def mean(score: Score) -> str:
@@ -138,12 +138,12 @@ def method(comparison: Comparison) -> str:
     return f"{percent(found.level)} {found.method}" if found.low is not None else "no interval"
 
 
-def sizes(figure: Score | Comparison) -> str:
-    return f"{figure.n_samples:,}" + (f" in {figure.n_units:,}" if figure.n_units != figure.n_samples else "")
+def sizes(result: Score | Comparison) -> str:
+    return f"{result.n_samples:,}" + (f" in {result.n_units:,}" if result.n_units != result.n_samples else "")
 
 
-def remarks(comparison: Comparison) -> list[str]:
-    """What a reader must know beside a comparison's figures."""
+def remarks(comparison: Comparison, bootstrap: bool = True) -> list[str]:
+    """What a reader must know beside a comparison's numbers."""
     found, lines = comparison.mean, list(comparison.notes)
     if found.low is None and found.reason:
         lines.append(f"No interval. {found.reason}")
@@ -156,6 +156,6 @@ def remarks(comparison: Comparison) -> list[str]:
         )
     if comparison.holm_p is not None:
         lines.append(f"Corrected for {comparison.family} comparisons; Holm p = {comparison.holm_p:.3g}.")
-    if comparison.bootstrap and comparison.bootstrap.low is not None:
+    if bootstrap and comparison.bootstrap and comparison.bootstrap.low is not None:
         lines.append(f"Stratified bootstrap: {interval(comparison.bootstrap)}.")
     return lines

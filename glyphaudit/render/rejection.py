@@ -39,7 +39,7 @@ def _claim(claim: Claim) -> str:
         if one.evidence == "missing":
             lines.append(f"Evidence of {one.name} is missing. {one.detail}")
         elif one.evidence == "failed":
-            lines.append(f"The condition {one.name} fails until the errors above are mended.")
+            lines.append(f"The condition {one.name} fails until the errors above are fixed.")
     lines += [f"{test.measured} {test.follows}" for test in claim.tests if test.support != "for"]
     headline = f"- {_text(claim.id)} is {claim.verdict}: {_text(claim.sentence)}"
     return "\n".join([headline, *(f"  - {_text(line)}" for line in lines)])
@@ -58,7 +58,7 @@ def _blocks(report: Report) -> Iterator[str]:
     if review and review.notes:
         yield from ("## From the reviewer", bullets(map(_text, review.notes)))
     if found := errors(report):
-        yield "## Errors to mend"
+        yield "## Errors to fix"
         yield from (_finding(place, one) for place, one in enumerate(found, 1))
     if claims := [claim for claim in report.claims if claim.verdict != "supported"]:
         yield "## Claims that the files do not support"

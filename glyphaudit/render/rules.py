@@ -23,6 +23,7 @@ _PREAMBLE = """# Rules
 
 Each rule has a stable id, `stage.name`. It ends as passed, failed, skipped (with the reason) or blocked
 (naming what it needs), and says how many items it examined; a rule that examined nothing has not passed.
+Each finding has a `code`, the rule's id followed by the cause, such as `pairing.rows.missing`.
 `glyphaudit explain RULE` prints one entry, and `glyphaudit explain --markdown` writes this page.
 """
 
@@ -38,6 +39,6 @@ def reference(rules: Sequence[Described]) -> str:
                 else ""
             )
             pages.append(
-                f"### `{rule.id}`\n\n**{rule.title}.** {rule.why}{after}\n\nTo mend it: {rule.remedy}\n"
+                f"### `{rule.id}`\n\n**{rule.title}.** {rule.why}{after}\n\nTo fix it: {rule.remedy}\n"
             )
     return "\n".join(pages)

@@ -15,7 +15,7 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     names: int
-    """The first columns hold names, which may wrap. The rest hold figures."""
+    """The first columns hold names, which may wrap. The rest hold numbers."""
     notes: Sequence[str] = ()
     about: str = ""
 
@@ -40,7 +40,7 @@ def table(
     )
 
 
-def _figure(value: float | None, signed: bool = False) -> str:
+def _number(value: float | None, signed: bool = False) -> str:
     return "" if value is None else number(value, signed)
 
 
@@ -54,7 +54,7 @@ def scores(report: Report) -> Table:
             score.variant,
             phrases.mean(score),
             phrases.median(score),
-            _figure(score.pooled),
+            _number(score.pooled),
             phrases.sizes(score),
         ]
         for score in own
@@ -131,7 +131,7 @@ def denominators(report: Report) -> Table:
     return table("Denominator", ["variant", *(c.replace("_", " ") for c in columns)], rows, 1)
 
 
-def figures(report: Report) -> list[Table]:
+def results(report: Report) -> list[Table]:
     found = [scores(report), differences(report), slices(report)]
     found += [*(runs(experiment, report) for experiment in report.seeds), denominators(report)]
     return [one for one in found if one.rows]
@@ -151,7 +151,7 @@ def claim_lines(claim: Claim) -> list[tuple[str, str]]:
             ("summaries", phrases.three_summaries(test.comparison)),
             ("follows", test.follows),
             *(("caution", caution) for caution in test.estimate.cautions),
-            ("firmness", " ".join(phrases.firmness(test))),
+            ("sensitivity", " ".join(phrases.sensitivity(test))),
         ]
     lines += [("unmeasured", claim.unmeasured or ""), ("not covered", "; ".join(claim.not_covered))]
     return [(label, text) for label, text in lines if text]

@@ -1,4 +1,4 @@
-"""The report for a terminal: the verdict, what is wrong and what to do, then the claims and the figures."""
+"""The report for a terminal: the verdict, what is wrong and what to do, then the claims and the scores."""
 
 import io
 from collections.abc import Iterable, Iterator
@@ -41,8 +41,8 @@ def _drawn(content: tables.Table) -> Table:
         box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0), header_style="dim"
     )
     for i, title in enumerate(content.header):
-        figures = i >= content.names
-        table.add_column(_text(title), overflow="fold", no_wrap=figures, min_width=None if figures else 6)
+        numeric = i >= content.names
+        table.add_column(_text(title), overflow="fold", no_wrap=numeric, min_width=None if numeric else 6)
     for row in content.rows:
         table.add_row(*map(_text, row))
     return table
@@ -81,7 +81,7 @@ def _claim(claim: Claim) -> Iterator[RenderableType]:
             ("follows", test.follows),
         ]
         rows += [("caution", caution) for caution in test.estimate.cautions]
-        rows.append(("firmness", " ".join(phrases.firmness(test))))
+        rows.append(("sensitivity", " ".join(phrases.sensitivity(test))))
     rows.append(("unmeasured", claim.unmeasured or ""))
     lines = [(Text(label, "dim"), _text(text)) for label, text in rows if text]
     shown = [
@@ -95,7 +95,7 @@ def _claim(claim: Claim) -> Iterator[RenderableType]:
 
 
 def _scores(scores: list[Score]) -> Iterator[RenderableType]:
-    """Figures that are not means stand beside their variant's first score, to keep the table short."""
+    """Scores that are not means stand beside their variant's first score, to keep the table short."""
     means = [score for score in scores if score.interval is not None or not any(s.interval for s in scores)]
     means.sort(
         key=lambda s: ([phrases.metric_name(o) for o in scores].index(phrases.metric_name(s)), s.rank or 0)
@@ -156,7 +156,7 @@ def _confusions(scores: list[Score]) -> Iterator[RenderableType]:
 
 
 def _comparisons(comparisons: list[Comparison], brief: bool) -> Iterator[RenderableType]:
-    """Figures that are not means are left to the other formats where means are there to read."""
+    """Scores that are not means are left to the other formats where means are there to read."""
     shown = [c for c in comparisons if c.median is not None] if brief else comparisons
     rows = []
     for c in shown or comparisons:
@@ -170,9 +170,7 @@ def _comparisons(comparisons: list[Comparison], brief: bool) -> Iterator[Rendera
     told: set[tuple[str, str]] = set()
     for c in shown or comparisons:
         remarks = [
-            line
-            for line in phrases.remarks(c)
-            if (c.difference, line) not in told and not (brief and line.startswith("Strat"))
+            line for line in phrases.remarks(c, bootstrap=not brief) if (c.difference, line) not in told
         ]
         told |= {(c.difference, line) for line in remarks}
         if remarks:

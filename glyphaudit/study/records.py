@@ -100,6 +100,21 @@ class Rows:
     def path(self) -> str:
         return self.paths[0]
 
+    @property
+    def keeps_reference_order(self) -> bool:
+        """Whether the rows must be exactly those of the reference table, in its order."""
+        return bool(self.artifact or self.spec.index)
+
+    @property
+    def is_series(self) -> bool:
+        """Whether the paths are files of one kind, as against a file and its companion."""
+        return len(self.paths) > 1 and not (self.artifact or self.spec.logits)
+
+    @property
+    def threshold(self) -> float | None:
+        """The threshold that the file says its masks were cut at."""
+        return self.artifact.threshold if self.artifact else None
+
     def first_rows(self, samples: int) -> Index:
         """Each sample's first row, or -1."""
         rows = np.flatnonzero(self.sample >= 0)[::-1]

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from glyphaudit.checks.context import Context
+from glyphaudit.checks.facts import Facts
 from glyphaudit.handoff.report.validator import Validator
 from glyphaudit.model import Report
 from glyphaudit.model.words import number
@@ -34,21 +34,21 @@ def _encoded(document: dict[str, Any]) -> bytes:
     return (_dumped(document) + "\n").encode(errors="backslashreplace")
 
 
-def checkpoint_of(card: Card, context: Context) -> str | None:
+def checkpoint_of(card: Card, facts: Facts) -> str | None:
     """The digest of the checkpoint that the card is about."""
-    held, main = context.checkpoint_digests, context.package.path_of("checkpoint")
+    held, main = facts.checkpoint_digests, facts.package.path_of("checkpoint")
     only = next(iter(held.values())) if len(held) == 1 else None
     return normal_digest(card.text("checkpoint_sha256")) or held.get(main or "") or only
 
 
-def _variants(context: Context, digest: str | None) -> Iterator[str]:
+def _variants(facts: Facts, digest: str | None) -> Iterator[str]:
     """The variants that the checkpoint made. With no checkpoint in the package, all of them."""
-    records = context.study.papers.load_records.values()
+    records = facts.study.papers.load_records.values()
     loaded = {
         normal_path(p) for r in records if normal_digest(r.checkpoint_sha256) == digest for p in r.outputs
     }
-    for rows in context.study.variants:
-        makers = {context.digest_of(path) for path in context.checkpoints_of(rows.name)}
+    for rows in facts.study.variants:
+        makers = {facts.digest_of(path) for path in facts.checkpoints_of(rows.name)}
         if makers <= {digest} or loaded & {*rows.paths, rows.stack.ref if rows.stack else ""}:
             yield rows.name
 
@@ -72,13 +72,13 @@ def _is_ours(entry: Any) -> bool:
 
 def with_evaluation(card: Card, content: bytes, report: Report, validator: Validator) -> bytes:
     """The card's content with its evaluation refreshed."""
-    context, samples = Context(validator.study, validator.figures), validator.study.plan.samples
+    facts, samples = Facts(validator.study, validator.figures), validator.study.plan.samples
     document = json.loads(parsing.text(content), parse_float=_Number)
     key = next((key for key in document if fold(key) == "evaluation"), "evaluation")
     given = document.get(key) or {}
     evaluation = dict(given) if isinstance(given, dict) else {"results": given}
     evaluation["split"] = samples.evaluate if samples.split else evaluation.get("split") or "all samples"
-    if digest := checkpoint_of(card, context):
+    if digest := checkpoint_of(card, facts):
         evaluation["checkpoint_sha256"] = digest
     earlier = evaluation.get("measured") or []
     evaluation["measured"] = [
@@ -86,7 +86,7 @@ def with_evaluation(card: Card, content: bytes, report: Report, validator: Valid
     ]
     evaluation["measured"] += [
         entry
-        for entry in _entries(report, set(_variants(context, digest)))
+        for entry in _entries(report, set(_variants(facts, digest)))
         if validator.accepts_card(_encoded({"evaluation": entry}))
     ]
     return content if evaluation == given else _encoded(document | {key: evaluation})

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from glyphaudit.checks.provenance import TRACE_ITEMS
-from glyphaudit.checks.report import SECTIONS
+from glyphaudit.checks.claims.provenance import TRACE_ITEMS
+from glyphaudit.checks.claims.report import SECTIONS
 from glyphaudit.handoff.report.blocks import Section
 from glyphaudit.handoff.report.tables import tables
 from glyphaudit.handoff.report.validator import Validator

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from glyphaudit.analysis.figures import Figures
 from glyphaudit.checks import RULES
-from glyphaudit.checks.context import Context
+from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.rule import run_rule
 from glyphaudit.model.words import visible
 from glyphaudit.readers.card import read_card
@@ -36,11 +36,11 @@ class Validator:
 
     def _objections(self, text: str) -> set[int]:
         """The lines, counted from 0, that an audit would remark on."""
-        context, document = Context(self.study, self.figures), markdown.read(text)
-        context.documents = {_DRAFT: document}
+        document = markdown.read(text)
+        facts = Facts(self.study, self.figures, documents={_DRAFT: document})
         lines = {f.line for f in self.tracer.report(_DRAFT, document) if f.status != "traced" or f.caution}
         for rule in _TEXT_RULES:
-            lines |= {f.line for f in run_rule(rule, context).findings if f.path == _DRAFT and f.line}
+            lines |= {f.line for f in run_rule(rule, facts)[1].findings if f.path == _DRAFT and f.line}
         return {line - 1 for line in lines}
 
     def accepts_card(self, content: bytes) -> bool:

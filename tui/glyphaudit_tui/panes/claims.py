@@ -29,7 +29,7 @@ def place(case: Case, claim: Claim, row: int | None = None) -> Place:
 def _limits(claim: Claim) -> Iterator[tuple[str, str]]:
     for test in claim.tests:
         yield from (("caution", caution) for caution in test.estimate.cautions)
-        yield "firmness", " ".join(phrases.firmness(test))
+        yield "sensitivity", " ".join(phrases.sensitivity(test))
     yield "not covered", "; ".join(claim.not_covered)
 
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from glyphaudit.checks.context import Context
-from glyphaudit.checks.rule import Sheet, rule
+from glyphaudit.checks.facts import Facts
+from glyphaudit.checks.outcome import Outcome, Steps, error, finding
+from glyphaudit.checks.rule import rule
 from glyphaudit.model.words import count
 from glyphaudit.study.columns import separating
 from glyphaudit.study.records import Part, Rows
@@ -27,17 +28,17 @@ def repeats_remedy(rows: Rows) -> str:
     needs=("variants",),
     contradicts="pairing",
 )
-def repeats(context: Context, sheet: Sheet) -> None:
+def repeats(facts: Facts) -> Steps:
     """Padding across GPUs and appended reruns repeat ids.
 
-    Keeping the first, the last or all of them gives three different figures, so glyphaudit chooses none by
+    Keeping the first, the last or all of them gives three different scores, so glyphaudit chooses none by
     itself. Where ids are repeated on purpose, one with fewer rows than the rest has lost results.
     """
-    averaged = context.study.plan.samples.repeats == "mean" and context.trusts_plan
-    for part in context.study.evaluations:
+    averaged = facts.study.plan.samples.repeats == "mean" and facts.trusts_plan
+    for part in facts.study.evaluations:
         n = len(part.samples)
         for rows in part.rows.values():
-            sheet.examined += rows.n
+            yield Outcome(examined=rows.n)
             copies = rows.copies(n)
             if copies.max() < 2:
                 continue
@@ -58,7 +59,7 @@ def repeats(context: Context, sheet: Sheet) -> None:
                 if twice
                 else f"{count(int((copies > 1).sum()), 'id')} more than once"
             )
-            sheet.add(
+            yield finding(
                 "note" if averaged else "error",
                 "pairing.repeats.repeated",
                 f"{rows.name} holds {what}"
@@ -73,18 +74,18 @@ def repeats(context: Context, sheet: Sheet) -> None:
                 subject=part.name,
             )
             if averaged:
-                _check_even(sheet, part, rows)
+                yield from _check_even(part, rows)
 
 
-def _check_even(sheet: Sheet, part: Part, rows: Rows) -> None:
+def _check_even(part: Part, rows: Rows) -> Steps:
     """Padding repeats a few ids. Sampling repeats them all, and a failed generation may leave no row."""
     n = len(part.samples)
     copies, others = rows.copies(n), [other.copies(n) for other in part.rows.values() if other is not rows]
     most = copies.max()
-    short = (copies > 0) & (copies < np.max([copies * 0, *others], axis=0).clip(max=most))
+    short = (copies > 0) & (copies < np.max([np.zeros_like(copies), *others], axis=0).clip(max=most))
     on_purpose = any(np.mean(own == most) > 0.5 for own in (copies, *others))
     if on_purpose and short.any():
-        sheet.error(
+        yield error(
             "pairing.repeats.uneven",
             f"{rows.name} has fewer than {most} rows for {count(int(short.sum()), 'id')}, "
             "so their mean leaves out results that another variant has",

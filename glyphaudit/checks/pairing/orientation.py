@@ -4,12 +4,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from glyphaudit.checks.context import Context
-from glyphaudit.checks.rule import Sheet, rule
+from glyphaudit.checks.facts import Facts
+from glyphaudit.checks.outcome import Outcome, Steps, error
+from glyphaudit.checks.rule import rule, scored_variants
 from glyphaudit.metrics import overlap
 from glyphaudit.readers.npy import Array
 from glyphaudit.study.records import MaskPair
 
+_AFTER = ("pairing.rows", "pairing.repeats", "pairing.order")
 _TRIED, _FEWEST = 16, 6
 _FITS = 0.4
 """The overlap that shows a mask to lie on its truth."""
@@ -45,14 +47,16 @@ def _turn(pair: MaskPair, samples: list[int]) -> tuple[str, float, float] | None
     remedy="Save the masks with the truth's axes, and undo any flip made at test time.",
     idle="there are too few masks",
     needs=("variants",),
-    after=("pairing.rows", "pairing.repeats", "pairing.order"),
+    after=_AFTER,
     contradicts="pairing",
 )
-def orientation(context: Context, sheet: Sheet) -> None:
+def orientation(facts: Facts) -> Steps:
     """A mirrored or transposed baseline loses to anything. Where a variant overlaps its truth poorly, a few
-    of its masks are flipped, turned and transposed; it is an error if one such change mends nearly all.
+    of its masks are flipped, turned and transposed; it is an error if one such change fixes nearly all.
     """
-    for part, rows in sheet.variants():
+    variants, waiting = scored_variants(facts, _AFTER)
+    yield waiting
+    for part, rows in variants:
         if (pair := part.masks.get(rows.name)) is None:
             continue
         shared, predicted, true = np.sum([(c.shared, c.predicted, c.true) for c in pair.counts.values()], 0)
@@ -62,11 +66,11 @@ def orientation(context: Context, sheet: Sheet) -> None:
         drawn = drawn if groups is None else drawn[np.unique(groups[drawn], return_index=True)[1]]
         if len(drawn) < _FEWEST:
             continue
-        sheet.examined += len(drawn)
+        yield Outcome(examined=len(drawn))
         if np.mean(overlap.ratio("iou", shared, predicted + true)[drawn]) > _FITS + 0.1:
             continue
         if found := _turn(pair, drawn[:: -(-len(drawn) // _TRIED)].tolist()):
-            sheet.error(
+            yield error(
                 "pairing.orientation.turned",
                 f"The masks of {rows.name} are {found[0]}",
                 path=rows.stack.ref if rows.stack else rows.path,

@@ -3,18 +3,17 @@
 import re
 from os.path import commonprefix
 
-from glyphaudit.checks.context import Context
+from glyphaudit.checks.facts import Facts
+from glyphaudit.checks.rule import Extension
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import count, listing, percent
-from glyphaudit.readers import artifact, npy
+from glyphaudit.readers import npy
 from glyphaudit.storage import stream
 from glyphaudit.storage.files import DATA, Files
 from glyphaudit.storage.manifest import normal_path
-from glyphaudit.study.plans import builtin_plan
 from glyphaudit.study.scans import holds_masks
 
 _ID_ARRAY = re.compile(r"(.*[/_-])?(index|indices|ids?)([_-][^/]*)?\.npy", re.IGNORECASE)
-_MISALIGNED = ("pairing.rows", "pairing.agreement")
 _CLAIM_WORDS = re.compile(
     r"[≥≤]|[<>]=|\b(?:than|better|beats?|outperforms?|improves?|equivalent|inferior|at (?:least|most)"
     r"|legalább|legfeljebb)\b"
@@ -23,39 +22,42 @@ _CLAIM_WORDS = re.compile(
 _CLAIM_ID = re.compile(r"\s*([RC]\d{1,3})[:.]\s")
 
 
-def relaxations(context: Context) -> list[str]:
+def relaxations(facts: Facts, extension: Extension) -> tuple[str, ...]:
     """What the package's own plan relaxes. A plan that the recipient gave relaxes nothing."""
-    study, plan = context.study, context.study.plan
-    if context.trusts_plan:
-        return []
+    study, plan = facts.study, facts.study.plan
+    if facts.trusts_plan:
+        return ()
     found = [f"it skips {rule_id}" for rule_id in plan.skip]
     for name, claim in zip(plan.claim_ids, plan.claims, strict=True):
-        found += [f"{name} uses a level of {percent(claim.level)}"] * (claim.level < 0.95)
-        found += [f"{name} is decided by the percentile bootstrap"] * (claim.interval == "bootstrap")
-        found += [f"{name} rests on the observed figure, with no interval"] * (claim.basis == "observed")
+        if claim.level < 0.95:
+            found.append(f"{name} uses a level of {percent(claim.level)}")
+        if claim.interval == "bootstrap":
+            found.append(f"{name} is decided by the percentile bootstrap")
+        if claim.basis == "observed":
+            found.append(f"{name} rests on the observed value, with no interval")
     found += [f"{seeds.name} uses alpha {seeds.alpha:g}" for seeds in plan.seeds if seeds.alpha > 0.05]
     found += study.notebook.dropped
     if plan.samples.split and plan.samples.evaluate.casefold() != "test":
         found.append(f'it evaluates the split "{plan.samples.evaluate}"')
-    counts = [one for one in context.figures.denominators if one.part not in plan.experiments]
+    counts = [one for one in facts.figures.denominators if one.part not in plan.experiments]
     if plan.samples.missing != "error" and any(one.present < one.expected or one.extra for one in counts):
         found.append(f'it sets missing = "{plan.samples.missing}"')
     if plan.samples.repeats != "error" and any(one.repeated for one in counts):
         found.append("it averages repeated ids")
-    return found + _left_out(context) + _files_left_out(context) + _format_relaxations(context)
+    return (*found, *_left_out(facts), *_files_left_out(facts), *extension.relaxations(facts))
 
 
-def _left_out(context: Context) -> list[str]:
+def _left_out(facts: Facts) -> list[str]:
     """The report's claims and the records' predictions that the plan does not name."""
-    study = context.study
+    study = facts.study
     planned = study.plan.claim_ids
-    lines = (text for document in context.documents.values() for _, text in document.prose)
+    lines = (text for document in facts.documents.values() for _, text in document.prose)
     claiming = (text for text in lines if _CLAIM_WORDS.search(text))
     stated = dict.fromkeys(match[1] for text in claiming if (match := _CLAIM_ID.match(text)))
     found = [f"it leaves out the report's claim {name}" for name in stated if planned and name not in planned]
-    used = context.files.used
+    used = facts.files.used
     for record in study.papers.load_records.values() if not study.waiting else ():
-        outputs = [normal_path(path) for path in record.outputs if normal_path(path) in context.files.present]
+        outputs = [normal_path(path) for path in record.outputs if normal_path(path) in facts.files.present]
         if unused := [path for path in outputs if path not in used]:
             found.append(f"it leaves out the predictions {listing(unused, 2)}")
     return found
@@ -69,18 +71,14 @@ def _like(paths: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile(re.escape(head) + (r"\d+" if numbered else "[^/]+") + re.escape(tail))
 
 
-def _files_left_out(context: Context) -> list[str]:
+def _files_left_out(facts: Facts) -> list[str]:
     """The rest of a variant's series of files, an index that would pair its rows, and the model's inputs."""
-    study, files = context.study, context.files
+    study, files = facts.study, facts.files
     if study.waiting:
         return []
     named = {path for rows in study.variants for path in rows.paths}
     unused = sorted({*files.present, *files.expected} - files.used - named)
-    series = [
-        _like(rows.paths)
-        for rows in study.variants
-        if len(rows.paths) > 1 and not (rows.artifact or rows.spec.logits)
-    ]
+    series = [_like(rows.paths) for rows in study.variants if rows.is_series]
     found = []
     if rest := [path for path in unused if any(pattern.fullmatch(path) for pattern in series)]:
         found.append(f"it leaves out {count(len(rest), 'file')} of results, such as {rest[0]}")
@@ -99,31 +97,3 @@ def _holds_images(files: Files, ref: str) -> bool:
             return holds_masks(npy.read_header(file))
     except ReadError:
         return False
-
-
-def _format_relaxations(context: Context) -> list[str]:
-    """Format 1.1 fixes the unit and the reference files, so a plan that departs from them says so."""
-    found, builtin = [], builtin_plan()
-    for part in context.study.evaluations:
-        groups = part.samples.groups
-        for rows in part.rows.values():
-            # Rows under the wrong ids say nothing about the plan.
-            if rows.artifact and rows.table is not None and not context.in_error([rows.name], _MISALIGNED):
-                held = rows.sample >= 0
-                units = rows.sample[held] if groups is None else groups[rows.sample[held]]
-                scenes = rows.table.column(artifact.GROUP)[held]
-                if len(set(zip(scenes, units.tolist(), strict=True))) > len(set(scenes)):
-                    found.append(f"it counts the views of one {artifact.GROUP} as independent units")
-    if any(rows.artifact for rows in context.study.variants):
-        plan, listed = context.study.plan, context.files.expected
-        for usual, chosen in (
-            (builtin.samples.metadata, plan.samples.metadata),
-            (builtin.truth.path, plan.truth.path),
-        ):
-            if usual and usual in listed and usual != context.files.ref(chosen or ""):
-                found.append(f"it does not use the listed {usual.removeprefix(DATA)}")
-        found += ["it sets mask options, which format 1.1 fixes"] * (plan.masks != builtin.masks)
-        metadata = next((part.samples.metadata for part in context.study.evaluations), None)
-        if metadata is not None and not plan.samples.split and metadata.has(builtin.samples.split or ""):
-            found.append("it does not declare the split column")
-    return list(dict.fromkeys(found))

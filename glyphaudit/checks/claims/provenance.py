@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from glyphaudit.checks.context import Context
-from glyphaudit.checks.rule import Sheet, rule
+from glyphaudit.checks.facts import Facts
+from glyphaudit.checks.outcome import Outcome, Steps, error, warning
+from glyphaudit.checks.rule import rule
 from glyphaudit.model.words import listing
 from glyphaudit.readers.table import fold
 from glyphaudit.storage.files import DATA
@@ -16,20 +17,17 @@ _VALIDATION = re.compile(r"(val|valid|validation|dev|development)_?(set|split)?"
 _DIGEST = re.compile(r"(?<![0-9a-zA-Z])[0-9a-fA-F]{12,64}(?![0-9a-zA-Z])")
 
 
-def _made_by(context: Context, sheet: Sheet, code: str, path: str, digest: str) -> tuple[str, ...] | None:
-    """The variants of the checkpoint that a record names; None, with an error, if it names no checkpoint
-    here.
-    """
-    held = context.checkpoint_digests
-    own = [checkpoint for checkpoint, found in held.items() if found == normal_digest(digest)]
+def _made_by(facts: Facts, digest: str) -> tuple[str, ...] | None:
+    """The variants that a checkpoint made, or None if the package holds only other checkpoints."""
+    held = facts.checkpoint_digests
+    own = {checkpoint for checkpoint, found in held.items() if found == normal_digest(digest)}
     if held and not own:
-        sheet.error(
-            code, f"{path} names a checkpoint that the package does not hold", path=path, found=digest
-        )
         return None
-    return tuple(
-        rows.name for rows in context.study.variants if set(own) & set(context.checkpoints_of(rows.name))
-    )
+    return tuple(rows.name for rows in facts.study.variants if own & set(facts.checkpoints_of(rows.name)))
+
+
+def _other_checkpoint(code: str, path: str, digest: str) -> Outcome:
+    return error(code, f"{path} names a checkpoint that the package does not hold", path=path, found=digest)
 
 
 @rule(
@@ -41,17 +39,16 @@ def _made_by(context: Context, sheet: Sheet, code: str, path: str, digest: str) 
     needs=("papers",),
     contradicts="checkpoint",
 )
-def load(context: Context, sheet: Sheet) -> None:
+def load(facts: Facts) -> Steps:
     """A load record says that the saved checkpoint, loaded afresh, gave the delivered predictions.
 
     It must name that checkpoint and those files by their digests, and report a strict load, eval mode and a
     match.
     """
-    for path, record in context.study.papers.load_records.items():
-        sheet.examined += 1
-        if (
-            variants := _made_by(context, sheet, "claims.load.checkpoint", path, record.checkpoint_sha256)
-        ) is None:
+    for path, record in facts.study.papers.load_records.items():
+        yield Outcome(examined=1)
+        if (variants := _made_by(facts, record.checkpoint_sha256)) is None:
+            yield _other_checkpoint("claims.load.checkpoint", path, record.checkpoint_sha256)
             continue
         terms = {
             "strict keys": record.strict_keys,
@@ -59,17 +56,17 @@ def load(context: Context, sheet: Sheet) -> None:
             "matching outputs": record.outputs_match,
         }
         if unmet := [name for name, met in terms.items() if not met]:
-            sheet.error(
+            yield error(
                 "claims.load.not-strict",
                 f"{path} records a load without {listing(unmet)}",
                 path=path,
                 variants=variants,
             )
         outputs = {normal_path(name): normal_digest(digest) for name, digest in record.outputs.items()}
-        stale = [name for name, digest in outputs.items() if context.digest_of(name) not in (None, digest)]
+        stale = [name for name, digest in outputs.items() if facts.digest_of(name) not in (None, digest)]
         if stale:
-            users = tuple(rows.name for rows in context.study.variants if set(stale) & set(rows.paths))
-            sheet.warn(
+            users = tuple(rows.name for rows in facts.study.variants if set(stale) & set(rows.paths))
+            yield warning(
                 "claims.load.stale",
                 f"{path} was written for another version of {listing(stale)}, "
                 "so it shows nothing about this one",
@@ -86,27 +83,26 @@ def load(context: Context, sheet: Sheet) -> None:
     needs=("papers",),
     contradicts="selection",
 )
-def selection(context: Context, sheet: Sheet) -> None:
-    """A checkpoint chosen by looking at the test set makes the test figure too good. The log must name the
+def selection(facts: Facts) -> Steps:
+    """A checkpoint chosen by looking at the test set makes the test score too good. The log must name the
     delivered checkpoint, choose its best validation epoch, and record one test run after that choice.
     """
-    for path, log in context.study.papers.training_logs.items():
-        sheet.examined += len(log.epochs)
-        if (
-            variants := _made_by(context, sheet, "claims.selection.checkpoint", path, log.checkpoint_sha256)
-        ) is None:
+    for path, log in facts.study.papers.training_logs.items():
+        yield Outcome(examined=len(log.epochs))
+        if (variants := _made_by(facts, log.checkpoint_sha256)) is None:
+            yield _other_checkpoint("claims.selection.checkpoint", path, log.checkpoint_sha256)
             continue
         about = {"path": path, "variants": variants}
         losses = {epoch.epoch: epoch.val_loss for epoch in log.epochs if epoch.val_loss == epoch.val_loss}
         best = min(losses, key=losses.__getitem__, default=None)
         if best is None or log.selected_epoch not in losses:
-            sheet.error(
+            yield error(
                 "claims.selection.no-loss",
                 f"{path} has no validation loss for its chosen epoch {log.selected_epoch}",
                 **about,
             )
         elif losses[log.selected_epoch] > losses[best]:
-            sheet.error(
+            yield error(
                 "claims.selection.epoch",
                 f"{path} chose epoch {log.selected_epoch}, but epoch {best} has the lowest validation loss",
                 expected=f"epoch {best} ({losses[best]:.6g})",
@@ -114,14 +110,14 @@ def selection(context: Context, sheet: Sheet) -> None:
                 **about,
             )
         if not _VALIDATION.fullmatch(fold(log.selection_split)):
-            sheet.error(
+            yield error(
                 "claims.selection.split",
                 f'{path} chose the epoch on the split "{log.selection_split}", not on validation',
                 **about,
             )
         if log.test_runs != 1 or not log.test_after_selection:
             when = "after" if log.test_after_selection else "before"
-            sheet.error(
+            yield error(
                 "claims.selection.test-runs",
                 f"{path} records {log.test_runs} test runs, {when} the epoch was chosen",
                 expected="1, after",
@@ -142,11 +138,9 @@ def _hashes(value: Any, names: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str
         yield names, normal_digest(value)
 
 
-def _compare(
-    context: Context, sheet: Sheet, path: str, line: int | None, words: tuple[str, ...], stated: str
-) -> None:
+def _compare(facts: Facts, path: str, line: int | None, words: tuple[str, ...], stated: str) -> Steps:
     """Check a digest against the files that the words beside it name."""
-    known = context.files.expected.keys() | context.files.digests.keys()
+    known = facts.files.expected.keys() | facts.files.digests.keys()
     names = [normal_path(word) for word in words if word]
     refs = [
         ref
@@ -155,12 +149,12 @@ def _compare(
         if ref in known
     ]
     if not refs and any(word.lower().startswith("checkpoint") for word in words):
-        main = context.package.path_of("checkpoint") if words == ("checkpoint_sha256",) else None
-        refs = [main] if main else list(context.checkpoint_digests)
-    digests = [digest for ref in refs if ref != path and (digest := context.digest_of(ref))]
-    sheet.examined += bool(digests)
+        main = facts.package.path_of("checkpoint") if words == ("checkpoint_sha256",) else None
+        refs = [main] if main else list(facts.checkpoint_digests)
+    digests = [digest for ref in refs if ref != path and (digest := facts.digest_of(ref))]
+    yield Outcome(examined=bool(digests))
     if digests and not any(digest.startswith(stated.lower()) for digest in digests):
-        sheet.error(
+        yield error(
             "claims.trace.hash",
             f"{path} gives a hash for {refs[0]} that is not the package's",
             path=path,
@@ -178,31 +172,33 @@ def _compare(
     idle="there is no source trace",
     needs=("papers",),
 )
-def trace(context: Context, sheet: Sheet) -> None:
+def trace(facts: Facts) -> Steps:
     """The source trace lets someone find the run again: generator, data, code, dependencies, checkpoint,
     load record and command. Its hashes, and any that the report quotes, must be the package's. An absent
     item is a warning.
     """
-    papers = context.study.papers
+    papers = facts.study.papers
     for path, document in papers.traces.items():
         for words, digest in _hashes(document):
-            _compare(context, sheet, path, None, words, digest)
-        due = [
+            yield from _compare(facts, path, None, words, digest)
+        expected_items = [
             item
             for item in TRACE_ITEMS
-            if context.checkpoint_digests or item not in ("checkpoint_sha256", "load_record")
+            if facts.checkpoint_digests or item not in ("checkpoint_sha256", "load_record")
         ]
-        if absent := [item for item in due if not document.get(item)]:
-            sheet.warn("claims.trace.items", f"{path} lacks {listing(absent, 10)}", path=path)
-    for path, report in context.documents.items():
+        if absent := [item for item in expected_items if not document.get(item)]:
+            yield warning("claims.trace.items", f"{path} lacks {listing(absent, 10)}", path=path)
+    for path, report in facts.documents.items():
         rows = [(line, " ".join(cells)) for table in report.tables for line, cells in table.rows]
         for line, text in (*rows, *report.prose):
             digests = [digest for digest in _DIGEST.findall(text) if not digest.isdigit()]
             if len(digests) == 1 and not re.search(r"(?i)\b(commit|git|revision)\b", text):
                 words = tuple(word.strip(".:") for word in re.split(r"[\s,;()=]+", text))
-                _compare(context, sheet, path, line, words, digests[0])
+                yield from _compare(facts, path, line, words, digests[0])
     in_report = any(
-        re.search(r"(?i)source trace|provenance", h) for d in context.documents.values() for h in d.headings
+        re.search(r"(?i)source trace|provenance", h) for d in facts.documents.values() for h in d.headings
     )
-    if context.checkpoint_digests and not context.package.kinds["source_trace"] and not in_report:
-        sheet.warn("claims.trace.absent", "The package has no source trace", remedy="Add source_trace.json.")
+    if facts.checkpoint_digests and not facts.package.kinds["source_trace"] and not in_report:
+        yield warning(
+            "claims.trace.absent", "The package has no source trace", remedy="Add source_trace.json."
+        )

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from glyphaudit.checks.context import Context
-from glyphaudit.checks.rule import Sheet, rule
+from glyphaudit.checks.facts import Facts
+from glyphaudit.checks.outcome import Outcome, Steps, error
+from glyphaudit.checks.rule import rule
 from glyphaudit.model import Claim, Comparison, Relation, parse_relation
 from glyphaudit.tracing import stated
 from glyphaudit.tracing.labels import Lexicon, words
@@ -59,11 +60,11 @@ def _is_tested(
 ) -> bool:
     """`signs` has 1 if the sentence may subtract as the plan does, and -1 if it may do so the other way."""
     low, high = relation.bounds(higher_is_better)
-    figure = stated.parse(bound["number"])
+    written = stated.parse(bound["number"])
     at_least = bool(bound["least"]) or bound["sign"] in ("≥", ">=")
     edges = {1: low, -1: high} if at_least else {1: high, -1: low}
     tested = [sign * edge for sign in signs if (edge := edges[sign]) is not None]
-    return any(figure.fits(value) or figure.fits(value, percent=True) for value in tested)
+    return any(written.fits(value) or written.fits(value, percent=True) for value in tested)
 
 
 def _meant(piece: str, tested: set[str], lexicon: Lexicon) -> list[str]:
@@ -113,8 +114,8 @@ def _other_size(text: str, relation: Relation, claim: Claim) -> str | None:
     margins = [relation.value] if relation.kind in ("non-inferior", "equivalent") else None
     for pattern, values in ((_MARGIN, margins), (_SIZE, sizes)):
         if values and (match := pattern.search(text)):
-            figure = stated.parse(match["number"])
-            if not any(figure.fits(abs(v) / scale, percent) for v in values for scale, percent in _SCALES):
+            written = stated.parse(match["number"])
+            if not any(written.fits(abs(v) / scale, percent) for v in values for scale, percent in _SCALES):
                 return f'"{match[0]}"'
     return None
 
@@ -133,14 +134,12 @@ def _departure(text: str, claim: Claim, lexicon: Lexicon) -> str | None:
 
     pieces = [lexicon.read(piece).named for piece in _MINUS.split(text, maxsplit=1)]
     subtracted = (pieces[0][-1], pieces[1][0]) if len(pieces) == 2 and all(pieces) else None
-    signs = (
-        (1, -1)
-        if subtracted is None
-        else (1,)
-        if subtracted in pairs
-        else (-1,) * (subtracted[::-1] in pairs)
-    )
-    if subtracted and not signs:
+    signs: tuple[int, ...] = (1, -1)
+    if subtracted in pairs:
+        signs = (1,)
+    elif subtracted and subtracted[::-1] in pairs:
+        signs = (-1,)
+    elif subtracted:
         return f"the difference {' - '.join(subtracted)}"
     bounds = [bound for bound in _BOUND.finditer(text) if not _COUNTED.match(text, bound.start("number"))]
     if bounds and not any(
@@ -159,21 +158,21 @@ def _departure(text: str, claim: Claim, lexicon: Lexicon) -> str | None:
     idle="the report does not restate a claim by its id",
     needs=("papers", "variants"),
 )
-def wording(context: Context, sheet: Sheet) -> None:
+def wording(facts: Facts) -> Steps:
     """A sentence of the report that opens with a claim's id may state no other metric, statistic, order of
     subtraction, threshold or winner than the plan tests. Otherwise a supported verdict would be about another
     sentence than the one that people read.
     """
-    if context.study.origin == "recipient":
-        sheet.reason = "the claims are yours, not the report's"
+    if facts.study.origin == "recipient":
+        yield Outcome(reason="the claims are yours, not the report's")
         return
-    for claim in (claim for claim in context.claims if claim.tests):
-        for path, document in context.documents.items():
+    for claim in (claim for claim in facts.claims if claim.tests):
+        for path, document in facts.documents.items():
             for line, text in _sentences(document.prose, claim.id):
-                sheet.examined += 1
-                if stated_instead := _departure(text, claim, context.tracer.lexicon):
+                yield Outcome(examined=1)
+                if stated_instead := _departure(text, claim, facts.tracer.lexicon):
                     tested = claim.sentence.rstrip(".")
                     message = (
                         f"{path} line {line} gives {claim.id} {stated_instead}, but the audit tests: {tested}"
                     )
-                    sheet.error("claims.wording.differs", message, path=path, line=line, subject=claim.id)
+                    yield error("claims.wording.differs", message, path=path, line=line, subject=claim.id)

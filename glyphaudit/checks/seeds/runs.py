@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from glyphaudit.checks.context import Context
-from glyphaudit.checks.repeats import repeats_remedy
-from glyphaudit.checks.report import wrong_figure
-from glyphaudit.checks.rule import Sheet, rule
+from glyphaudit.checks.claims.report import wrong_number
+from glyphaudit.checks.facts import Facts
+from glyphaudit.checks.outcome import Outcome, Steps, error
+from glyphaudit.checks.pairing.repeats import repeats_remedy
+from glyphaudit.checks.rule import rule
 from glyphaudit.checks.summaries import check_summaries, rounding
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import count, listing, number
@@ -34,22 +35,22 @@ def _first(part: Part) -> Rows:
     needs=("seeds",),
     contradicts="pairing",
 )
-def runs(context: Context, sheet: Sheet) -> None:
+def runs(facts: Facts) -> Steps:
     """Runs are joined by seed, never by row order.
 
     A run that is unpaired, repeated, or absent from the declared list lets someone choose the runs after
     seeing them.
     """
-    for part in context.study.experiments:
+    for part in facts.study.experiments:
         assert part.seeds is not None
         samples, about = part.samples, {"path": _first(part).path, "variants": (part.name,)}
         repeated = np.zeros(len(samples), bool)
         for name, rows in part.rows.items():
-            sheet.examined += rows.n
+            yield Outcome(examined=rows.n)
             repeated |= rows.copies(len(samples)) > 1
             if (lacking := ~part.present(name)).any():
                 what = "unpaired" if len(part.rows) > 1 else "blank"
-                sheet.error(
+                yield error(
                     "seeds.runs.unpaired",
                     f"{name} has no result for seed {listing(samples.names(lacking))}, so the run is {what}",
                     samples=samples.names(lacking),
@@ -57,7 +58,7 @@ def runs(context: Context, sheet: Sheet) -> None:
                     subject=name,
                 )
         if repeated.any():
-            sheet.error(
+            yield error(
                 "seeds.runs.repeated",
                 f"Seed {listing(samples.names(repeated))} is repeated",
                 samples=samples.names(repeated),
@@ -66,14 +67,14 @@ def runs(context: Context, sheet: Sheet) -> None:
             )
         declared = cells.names(Texts(map(str, part.seeds.expect_seeds))).tolist()
         if absent := [seed for seed in declared if seed not in samples.ids]:
-            sheet.error(
+            yield error(
                 "seeds.runs.missing",
                 f"Seed {listing(absent)} is declared, but missing from the table",
                 samples=tuple(absent),
                 **about,
             )
         if declared and (added := [seed for seed in samples.ids if seed not in declared]):
-            sheet.error(
+            yield error(
                 "seeds.runs.undeclared",
                 f"Seed {listing(added)} is in the table, but not in the declared list",
                 samples=tuple(added),
@@ -107,13 +108,13 @@ def _difference_sides(part: Part, title: str) -> list[tuple[Rows, Rows]]:
     needs=("seeds",),
     contradicts="metric",
 )
-def difference(context: Context, sheet: Sheet) -> None:
+def difference(facts: Facts) -> Steps:
     """The difference is always recomputed.
 
     A stated column that disagrees, beyond its rounding, shows that rows were sorted apart or that the sign
     is the other way round.
     """
-    for part in context.study.experiments:
+    for part in facts.study.experiments:
         table, ids = _first(part).table, _first(part).ids
         if table is None or ids is None or not all(table.has(rows.column) for rows in part.rows.values()):
             continue
@@ -122,18 +123,18 @@ def difference(context: Context, sheet: Sheet) -> None:
             if fold(title) in scored or not (is_difference(title, table) and table.is_numeric(title)):
                 continue
             try:
-                _check_difference(sheet, part, table, title)
-            except ReadError as error:
-                sheet.error(
+                yield from _check_difference(part, table, title)
+            except ReadError as problem:
+                yield error(
                     "seeds.difference.unreadable",
-                    str(error),
-                    path=error.path,
+                    str(problem),
+                    path=problem.path,
                     variants=(part.name,),
                     subject=title,
                 )
 
 
-def _check_difference(sheet: Sheet, part: Part, table: Table, title: str) -> None:
+def _check_difference(part: Part, table: Table, title: str) -> Steps:
     stated, trials = table.numbers(title), []
     for b, a in _difference_sides(part, title):
         right = table.numbers(b.column) - table.numbers(a.column)
@@ -148,16 +149,16 @@ def _check_difference(sheet: Sheet, part: Part, table: Table, title: str) -> Non
             for scale in (1, 100):  # a relative change, as a fraction or in percent
                 gap = np.abs(stated - scale * right / base)
                 if (gap <= scale * inputs / np.abs(base) + rounding(table, title)).all():
-                    sheet.examined += len(table)
+                    yield Outcome(examined=len(table))
                     return
     if not trials:
         return
-    sheet.examined += len(table)
+    yield Outcome(examined=len(table))
     wrong, right, slack, name = min(trials, key=lambda trial: trial[0].sum())
     if wrong.any():
         first, ids = int(np.argmax(wrong)), np.asarray(_first(part).ids)
         flipped = ": its sign is flipped" if not (np.abs(stated + right) > slack).any() else ""
-        sheet.error(
+        yield error(
             "seeds.difference.wrong",
             f'The column "{title}" is not {name} in {count(int(wrong.sum()), "run")}{flipped}',
             path=table.path,
@@ -178,18 +179,20 @@ def _check_difference(sheet: Sheet, part: Part, table: Table, title: str) -> Non
     needs=("seeds",),
     contradicts="metric",
 )
-def summary(context: Context, sheet: Sheet) -> None:
+def summary(facts: Facts) -> Steps:
     """A Mean or SD row counted as a run narrows the interval.
 
     Named ones are set aside and recomputed; a last row that is named unlike the runs and holds their mean
     is an error.
     """
-    for part in context.study.experiments:
+    for part in facts.study.experiments:
         assert part.seeds is not None
         for rows in part.rows.values():
-            sheet.examined += rows.n
+            yield Outcome(examined=rows.n)
             long = rows.table is not None and not rows.table.has(rows.column)
-            check_summaries(sheet, "seeds.summary", rows, (part.name,), part.seeds.variant if long else None)
+            yield from check_summaries(
+                "seeds.summary", rows, (part.name,), part.seeds.variant if long else None
+            )
         ids = part.samples.ids
         shapes = [re.sub(r"\d+", "0", seed) for seed in ids]
         columns = [np.asarray(m.values) for own in part.measures.values() for m in own.values()]
@@ -198,7 +201,7 @@ def summary(context: Context, sheet: Sheet) -> None:
             message = (
                 f'The row "{ids[-1]}" holds the mean of the rows above it, and would be counted as a run'
             )
-            sheet.error(
+            yield error(
                 "seeds.summary.unnamed",
                 message,
                 path=_first(part).path,
@@ -214,18 +217,18 @@ def summary(context: Context, sheet: Sheet) -> None:
     idle="no seed table has a comparison",
     needs=("seeds",),
 )
-def family(context: Context, sheet: Sheet) -> None:
+def family(facts: Facts) -> Steps:
     """Of many configurations, one wins by luck.
 
     Intervals are corrected for every configuration in the table, and a declared family that is smaller than
     that is an error.
     """
-    for part in context.study.experiments:
+    for part in facts.study.experiments:
         assert part.seeds is not None
         tried, declared = len(part.rows) - 1, part.seeds.family
-        sheet.examined += tried
+        yield Outcome(examined=tried)
         if declared is not None and declared < tried:
-            sheet.error(
+            yield error(
                 "seeds.family.too-small",
                 f"The family is declared as {declared}, "
                 f"but the table holds {tried} comparisons with the baseline",
@@ -258,17 +261,17 @@ def _hardware_of(rows: Rows) -> Iterator[tuple[str, str, str]]:
     needs=("seeds",),
     contradicts="pairing",
 )
-def hardware(context: Context, sheet: Sheet) -> None:
+def hardware(facts: Facts) -> Steps:
     """A seed gives another run on other hardware, so mixed hardware undoes the pairing."""
-    for part in context.study.experiments:
+    for part in facts.study.experiments:
         used: dict[str, dict[str, list[str]]] = {}
         for what, name, seed in (entry for rows in part.rows.values() for entry in _hardware_of(rows)):
             used.setdefault(what, {}).setdefault(name, []).append(seed)
         for what, kinds in used.items():
-            sheet.examined += sum(map(len, kinds.values()))
+            yield Outcome(examined=sum(map(len, kinds.values())))
             if len(kinds) > 1:
                 fewest = tuple(dict.fromkeys(sorted(kinds.values(), key=len)[0]))
-                sheet.error(
+                yield error(
                     "seeds.hardware.mixed",
                     f"The runs used mixed hardware: {listing(kinds)}",
                     path=_first(part).path,
@@ -282,13 +285,13 @@ def hardware(context: Context, sheet: Sheet) -> None:
     "seeds.best",
     "The report gives the mean run, not the best",
     remedy="Report every run, and their mean with its interval.",
-    idle="no report states a figure of a seed experiment",
+    idle="no report states a number of a seed experiment",
     needs=("seeds", "papers"),
 )
-def best(context: Context, sheet: Sheet) -> None:
+def best(facts: Facts) -> Steps:
     """The best of several runs lies above what a new run will give, often outside the mean's interval."""
-    names = [f" in {part.name}" for part in context.study.experiments]
-    for figure in context.traced if names else ():
-        sheet.examined += (figure.quantity or "").endswith(tuple(names))
-        if figure.status == "wrong" and BEST_SEED in figure.slips:
-            wrong_figure(sheet, "seeds.best.reported", figure)
+    names = [f" in {part.name}" for part in facts.study.experiments]
+    for stated in facts.traced if names else ():
+        yield Outcome(examined=(stated.quantity or "").endswith(tuple(names)))
+        if stated.status == "wrong" and BEST_SEED in stated.slips:
+            yield from wrong_number("seeds.best.reported", stated)

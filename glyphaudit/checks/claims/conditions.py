@@ -1,17 +1,34 @@
 """The conditions that a claim rests on. They follow from the package, not from the sender's choice."""
 
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
 from glyphaudit.analysis.claims import control_passes
 from glyphaudit.analysis.targets import Coverage
-from glyphaudit.checks.context import Context
-from glyphaudit.model import Condition
+from glyphaudit.checks.facts import Facts
+from glyphaudit.model import Claim, Condition
 from glyphaudit.model.plan import ClaimSpec
 from glyphaudit.model.words import count, listing
 from glyphaudit.storage.manifest import normal_digest, normal_path
 from glyphaudit.study.records import Rows
+from glyphaudit.verdict import claim_verdict
 
 
-def conditions_of(context: Context, spec: ClaimSpec, covered: Coverage) -> tuple[Condition, ...]:
-    study = context.study
+def judge_claims(facts: Facts) -> Iterator[Claim]:
+    """Each measured claim, with its conditions and the verdict that follows from both."""
+    for spec, (claim, covered) in zip(facts.study.plan.claims, facts.figures.claims, strict=True):
+        conditions = _conditions(facts, spec, covered)
+        yield replace(
+            claim,
+            conditions=conditions,
+            verdict=claim_verdict(claim.support, conditions),
+            not_covered=_not_covered(covered, conditions),
+        )
+
+
+def _conditions(facts: Facts, spec: ClaimSpec, covered: Coverage) -> tuple[Condition, ...]:
+    study = facts.study
     on_runs = set(covered.scope) <= study.plan.experiments and bool(covered.scope)
     papers = study.papers
     named = (
@@ -19,20 +36,23 @@ def conditions_of(context: Context, spec: ClaimSpec, covered: Coverage) -> tuple
         or papers.load_records
         or papers.training_logs
     )
-    has_checkpoint = bool(context.checkpoint_digests or named) and not on_runs
+    has_checkpoint = bool(facts.checkpoint_digests or named) and not on_runs
     found = [
-        _checkpoint(context, covered) if has_checkpoint else None,
-        _pairing(context, covered),
-        _selection(context, covered) if has_checkpoint else None,
-        _metric(context, covered),
-        _scope(context) if papers.card_paths else None,
+        _checkpoint(facts, covered) if has_checkpoint else None,
+        _pairing(facts, covered),
+        _selection(facts, covered) if has_checkpoint else None,
+        _metric(facts, covered),
+        _scope(facts) if papers.card_paths else None,
     ]
     conditions = {condition.name: condition for condition in found if condition}
     for name in spec.conditions:
         conditions.setdefault(
             name, Condition(name, "missing", "The plan adds this condition. A reviewer can attest it.")
         )
-    for name, finding in reversed(context.contradicted):
+    for finding in reversed(facts.findings):
+        if finding.contradicts is None:
+            continue
+        name = finding.contradicts
         about_runs = finding.stage == "seeds" or set(finding.variants) & study.plan.experiments
         general = not finding.variants and (finding.stage == "manifest" or bool(about_runs) == on_runs)
         if name in conditions and (general or set(finding.variants) & set(covered.scope)):
@@ -44,7 +64,7 @@ def _unmeasured(name: str, covered: Coverage) -> Condition:
     return Condition(name, "missing", f"It could not be checked: {covered.unmeasured}.")
 
 
-def _pairing(context: Context, covered: Coverage) -> Condition:
+def _pairing(facts: Facts, covered: Coverage) -> Condition:
     if not covered.targets:
         return _unmeasured("pairing", covered)
     samples = sum(len(part.samples) for part in {id(t.part): t.part for t in covered.targets}.values())
@@ -53,19 +73,19 @@ def _pairing(context: Context, covered: Coverage) -> Condition:
         return Condition("pairing", "recomputed", f"The runs are joined on {count(samples, 'seed')}.")
     how = "by position, since some rows carry no ids" if any(one.ids is None for one in rows) else "by id"
     hashed = (
-        "; the input hashes match" if any(ref.startswith("data:") for ref in context.files.expected) else ""
+        "; the input hashes match" if any(ref.startswith("data:") for ref in facts.files.expected) else ""
     )
     return Condition(
         "pairing", "recomputed", f"The variants are paired {how}, over {count(samples, 'sample')}{hashed}."
     )
 
 
-def _metric(context: Context, covered: Coverage) -> Condition:
+def _metric(facts: Facts, covered: Coverage) -> Condition:
     if not covered.targets:
         return _unmeasured("metric", covered)
     if not control_passes():
         return Condition(
-            "metric", "failed", "The three-scene control gives the wrong answer on this installation."
+            "metric", "failed", "The self-test of the statistics gives the wrong answer on this installation."
         )
     target = covered.targets[0]
     samples = target.part.samples
@@ -75,54 +95,49 @@ def _metric(context: Context, covered: Coverage) -> Condition:
         else "recomputed from the predictions"
     )
     grouped = f", grouped by {samples.unit}" if samples.groups is not None else ""
-    return Condition(
-        "metric", "recomputed", f"{target.metric} is {source}{grouped}; the three-scene control passes."
-    )
+    return Condition("metric", "recomputed", f"{target.metric} is {source}{grouped}.")
 
 
-def _scope(context: Context) -> Condition:
-    for card in context.study.papers.cards:
+def _scope(facts: Facts) -> Condition:
+    for card in facts.study.papers.cards:
         if scope := card.text("validity_scope"):
             return Condition("scope", "recorded", f"{card.path} limits it to: {scope}")
     return Condition("scope", "missing", "The model card states no validity_scope.")
 
 
-def _variants(context: Context, covered: Coverage) -> list[Rows]:
-    return [rows for rows in context.study.variants if rows.name in covered.scope]
+def _variants(facts: Facts, covered: Coverage) -> list[Rows]:
+    return [rows for rows in facts.study.variants if rows.name in covered.scope]
 
 
-def _digests(context: Context, variant: str) -> set[str]:
+def _digests(facts: Facts, variant: str) -> set[str]:
     """The checkpoints that may have made a variant: those held, or else those that a card names."""
-    held = {context.digest_of(path) or "" for path in context.checkpoints_of(variant)}
-    return held or {normal_digest(card.text("checkpoint_sha256")) for card in context.study.papers.cards}
+    held = {facts.digest_of(path) or "" for path in facts.checkpoints_of(variant)}
+    return held or {normal_digest(card.text("checkpoint_sha256")) for card in facts.study.papers.cards}
 
 
-def _load_records(context: Context, rows: Rows) -> dict[str, str]:
+def _load_records(facts: Facts, rows: Rows) -> dict[str, str]:
     """The hashed load records that cover this variant's prediction files, each with its checkpoint."""
     files = [rows.stack.ref] if rows.stack else rows.paths
     found = {}
-    for path, record in context.study.papers.load_records.items():
+    for path, record in facts.study.papers.load_records.items():
         outputs = {normal_path(name): normal_digest(digest) for name, digest in record.outputs.items()}
         digest = normal_digest(record.checkpoint_sha256)
-        covers = all(outputs.get(ref) == context.digest_of(ref) for ref in files)
-        if covers and context.package.is_hashed(path) and digest in _digests(context, rows.name):
+        covers = all(outputs.get(ref) == facts.digest_of(ref) for ref in files)
+        if covers and facts.package.is_hashed(path) and digest in _digests(facts, rows.name):
             found[path] = digest
     return found
 
 
-def _checkpoint(context: Context, covered: Coverage) -> Condition:
-    variants = _variants(context, covered)
+def _checkpoint(facts: Facts, covered: Coverage) -> Condition:
+    variants = _variants(facts, covered)
     if not variants:
         return _unmeasured("checkpoint", covered)
-    if all(rows.name in context.replayed for rows in variants):
+    replayed = {name for replay in facts.replays for name in replay.reproduced}
+    if all(rows.name in replayed for rows in variants):
         return Condition(
             "checkpoint", "recomputed", "A replay of the checkpoint gives the delivered predictions."
         )
-    lacking = [
-        rows.name
-        for rows in variants
-        if rows.name not in context.replayed and not _load_records(context, rows)
-    ]
+    lacking = [rows.name for rows in variants if rows.name not in replayed and not _load_records(facts, rows)]
     if lacking:
         return Condition(
             "checkpoint",
@@ -130,27 +145,27 @@ def _checkpoint(context: Context, covered: Coverage) -> Condition:
             f"No hashed load record ties {listing(lacking)} to the checkpoint. "
             "A load record or --replay would show it.",
         )
-    paths = dict.fromkeys(path for rows in variants for path in _load_records(context, rows))
+    paths = dict.fromkeys(path for rows in variants for path in _load_records(facts, rows))
     return Condition(
         "checkpoint", "recorded", f"A strict load in eval mode gave the same predictions ({listing(paths)})."
     )
 
 
-def _selection(context: Context, covered: Coverage) -> Condition:
+def _selection(facts: Facts, covered: Coverage) -> Condition:
     logs = {
         normal_digest(log.checkpoint_sha256): (path, log)
-        for path, log in context.study.papers.training_logs.items()
-        if context.package.is_hashed(path)
+        for path, log in facts.study.papers.training_logs.items()
+        if facts.package.is_hashed(path)
     }
     needed: set[str] = set()
     for name in covered.scope:
         recorded = {
             d
-            for rows in context.study.variants
+            for rows in facts.study.variants
             if rows.name == name
-            for d in _load_records(context, rows).values()
+            for d in _load_records(facts, rows).values()
         }
-        needed |= recorded or _digests(context, name)
+        needed |= recorded or _digests(facts, name)
     if not needed or not needed <= logs.keys():
         return Condition(
             "selection",
@@ -166,7 +181,7 @@ def _selection(context: Context, covered: Coverage) -> Condition:
     )
 
 
-def not_covered(context: Context, covered: Coverage, conditions: tuple[Condition, ...]) -> tuple[str, ...]:
+def _not_covered(covered: Coverage, conditions: tuple[Condition, ...]) -> tuple[str, ...]:
     names = {condition.name: condition for condition in conditions}
     targets = covered.targets
     on_runs = any(target.part.seeds for target in targets)

@@ -1,32 +1,44 @@
 """Wrong order under right ids, which only the content shows."""
 
 import posixpath
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from glyphaudit import stats
 from glyphaudit.analysis.pairs import units_in
-from glyphaudit.checks.context import Context
-from glyphaudit.checks.rule import Sheet, rule
+from glyphaudit.checks.facts import Facts
+from glyphaudit.checks.outcome import Outcome, Steps, error, note, warning
+from glyphaudit.checks.rule import rule, scored_variants
 from glyphaudit.metrics import overlap
 from glyphaudit.model.words import count, listing, number
 from glyphaudit.order import matching, reorderings
 from glyphaudit.order.matching import Probe, Take
 from glyphaudit.study.records import Index, Part, Rows
-from glyphaudit.study.scans import grid_of
+from glyphaudit.study.scans import InputStack, grid_of
 
-_MEND_AT_MOST = 2000
+_AFTER = ("pairing.rows", "pairing.repeats")
+_RESCORE_AT_MOST = 2000
 
 
 @dataclass(frozen=True)
-class _Disorder:
+class _Probed:
+    """An input array or a variant's predictions, matched against a reference."""
+
+    name: str
     rows: Rows
+    variants: tuple[str, ...]
     path: str
     against: str
     probe: Probe
     held: Index
     """The samples that were probed."""
+    below_chance: bool = False
+
+    @property
+    def misordered(self) -> bool:
+        return self.probe.outcome == "misordered"
 
     @property
     def samples(self) -> Index:
@@ -52,47 +64,38 @@ def _input_sketches(part: Part, rows: Rows) -> Take | None:
     "and do not shuffle.",
     idle="there are no arrays or labels to probe",
     needs=("variants",),
-    after=("pairing.rows", "pairing.repeats"),
+    after=_AFTER,
     contradicts="pairing",
 )
-def order_rule(context: Context, sheet: Sheet) -> None:
+def order_rule(facts: Facts) -> Steps:
     """Arrays carry no ids, so rows can be in the wrong order under correct ids and correct hashes.
 
     Each variant's masks or labels are matched against the truth, and its inputs against the first
     variant's. A poor model or look-alike samples raise no error; the check then says that it could not
     tell.
     """
-    unclear: list[str] = []
-    by_part: dict[int, tuple[Part, list[Rows]]] = {}
-    for part, rows in sheet.variants():
-        by_part.setdefault(id(part), (part, []))[1].append(rows)
-    for part, variants in by_part.values():
-        wrong_inputs = _probe_inputs(sheet, part, variants, unclear)
-        found = [
-            d
-            for rows in variants
-            if rows.name not in wrong_inputs and (d := _probe_predictions(sheet, part, rows, unclear))
+    scored, waiting = scored_variants(facts, _AFTER)
+    yield waiting
+    unclear = []
+    for part in facts.study.evaluations:
+        variants = [rows for own, rows in scored if own is part]
+        yield from _check_input_lengths(part, variants)
+        inputs = list(_probe_inputs(part, variants))
+        # Predictions made from misordered inputs are misordered too, for the same cause.
+        explained = {name for one in inputs if one.misordered for name in one.variants}
+        predictions = [
+            one for rows in variants if rows.name not in explained and (one := _probe_predictions(part, rows))
         ]
-        same = len({(d.probe.way, d.samples.tobytes()) for d in found}) == 1
-        if (
-            len(found) > 1
-            and same
-            and len(found)
-            == sum((r.name in part.masks) == (found[0].rows.name in part.masks) for r in variants)
-        ):
-            _report(
-                sheet,
-                part,
-                found[0],
-                [d.rows.name for d in found],
-                " Every variant is off alike, so the truth may be what moved.",
-            )
-        else:
-            for disorder in found:
-                _report(sheet, part, disorder, [disorder.rows.name])
+        for one in (*inputs, *predictions):
+            if one.probe.outcome == "unclear":
+                unclear.append(one.name)
+            else:
+                yield Outcome(examined=len(one.held))
+        yield from (_report(facts, part, one, one.variants) for one in inputs if one.misordered)
+        yield from _report_predictions(facts, part, variants, predictions)
     if unclear:
-        sheet.reason = f"the probe could not tell for {listing(unclear)}"
-        sheet.note(
+        yield Outcome(reason=f"the probe could not tell for {listing(unclear)}")
+        yield note(
             "pairing.order.unclear",
             f"The order probe could not tell for {listing(unclear)}: the rows are too few, "
             "too alike, or too far from the truth",
@@ -100,38 +103,67 @@ def order_rule(context: Context, sheet: Sheet) -> None:
         )
 
 
-def _probe_inputs(sheet: Sheet, part: Part, variants: list[Rows], unclear: list[str]) -> set[str]:
-    """Returns the variants whose inputs are out of order, since their predictions then are too."""
-    users: dict[str, list[Rows]] = {}
+def _report_predictions(facts: Facts, part: Part, variants: list[Rows], probed: list[_Probed]) -> Steps:
+    for one in probed:
+        if one.below_chance:
+            yield warning(
+                "pairing.order.below-chance",
+                f"{one.name} is right far less often than guessing would be",
+                path=one.rows.path,
+                variants=one.variants,
+                remedy="Check that its rows are in order, "
+                "and that its classes are numbered as the truth's are.",
+                subject=part.name,
+            )
+    found = [one for one in probed if one.misordered]
+    if len(found) > 1 and len({(one.probe.way, one.samples.tobytes()) for one in found}) == 1:
+        same_kind = [rows for rows in variants if (rows.name in part.masks) == (found[0].name in part.masks)]
+        if len(found) == len(same_kind):
+            remark = " Every variant is off alike, so the truth may be what moved."
+            yield _report(facts, part, found[0], tuple(one.name for one in found), remark)
+            return
+    yield from (_report(facts, part, one, one.variants) for one in found)
+
+
+def _input_files(variants: list[Rows]) -> list[tuple[InputStack, Rows, tuple[str, ...]]]:
+    """Each input array, the first variant that uses it, and the names of all that do.
+
+    The longest comes first: an array that covers every split is addressed by the global index, so it is the
+    surer reference.
+    """
+    files: dict[str, tuple[InputStack, Rows, tuple[str, ...]]] = {}
     for rows in variants:
         if rows.inputs:
-            users.setdefault(rows.inputs.ref, []).append(rows)
-    wrong: set[str] = set()
-    reference: tuple[str, Take, tuple[int, ...]] | None = None
-    # An array that covers every split is addressed by the global index, so it is the surer reference.
-    for ref, (rows, *_) in sorted(users.items(), key=lambda item: -len(item[1][0].inputs or ())):
-        assert rows.inputs is not None
-        names, sketches = [user.name for user in users[ref]], _input_sketches(part, rows)
-        if sketches is None:
+            inputs, first, names = files.get(rows.inputs.ref, (rows.inputs, rows, ()))
+            files[inputs.ref] = inputs, first, (*names, rows.name)
+    return sorted(files.values(), key=lambda entry: -len(entry[0]))
+
+
+def _check_input_lengths(part: Part, variants: list[Rows]) -> Steps:
+    for inputs, _, names in _input_files(variants):
+        if part.samples.rows_in(len(inputs)) is None:
             message = (
-                f"{ref} has {count(len(rows.inputs), 'row')}, "
+                f"{inputs.ref} has {count(len(inputs), 'row')}, "
                 f"which cannot be paired with {count(len(part.samples), 'sample')}"
             )
-            sheet.error("pairing.order.length", message, path=ref, variants=tuple(names))
-        elif reference is None:
-            reference = ref, sketches, grid_of(rows.inputs.shape)
-        elif reference[2] == grid_of(rows.inputs.shape):
+            yield error("pairing.order.length", message, path=inputs.ref, variants=names)
+
+
+def _probe_inputs(part: Part, variants: list[Rows]) -> Iterator[_Probed]:
+    reference: tuple[InputStack, Take] | None = None
+    for inputs, rows, names in _input_files(variants):
+        if (sketches := _input_sketches(part, rows)) is None:
+            continue
+        if reference is None:
+            reference = inputs, sketches
+        elif grid_of(reference[0].shape) == grid_of(inputs.shape):
             everyone = np.arange(len(part.samples))
             probe = _probe(part, everyone, sketches, reference[1])
-            sheet.examined += len(everyone) * (probe.outcome != "unclear")
-            unclear += [ref] * (probe.outcome == "unclear")
-            if probe.outcome == "misordered":
-                wrong.update(names)
-                _report(sheet, part, _Disorder(rows, ref, reference[0], probe, everyone), names)
-    return wrong
+            yield _Probed(inputs.ref, rows, names, inputs.ref, reference[0].ref, probe, everyone)
 
 
-def _probe_predictions(sheet: Sheet, part: Part, rows: Rows, unclear: list[str]) -> _Disorder | None:
+def _probe_predictions(part: Part, rows: Rows) -> _Probed | None:
+    below_chance = False
     if pair := part.masks.get(rows.name):
         held = np.flatnonzero(pair.present)
         probe = _probe(part, held, pair.sketches, pair.truth_sketches)
@@ -146,27 +178,18 @@ def _probe_predictions(sheet: Sheet, part: Part, rows: Rows, unclear: list[str])
             if len(held) > 2
             else None
         )
-        if not cause and len(held) > 2 and reorderings.worse_than_guessing(true, predicted):
-            sheet.warn(
-                "pairing.order.below-chance",
-                f"{rows.name} is right far less often than guessing would be",
-                path=rows.path,
-                variants=(rows.name,),
-                remedy="Check that its rows are in order, "
-                "and that its classes are numbered as the truth's are.",
-                subject=part.name,
-            )
+        below_chance = not cause and len(held) > 2 and reorderings.worse_than_guessing(true, predicted)
         moved = np.flatnonzero(true[cause[1]] != true) if cause else held[:0]
         probe = Probe("misordered", 0, cause[0], moved, cause[1]) if cause else Probe("ordered", 0)
     else:
         return None
-    sheet.examined += len(held) * (probe.outcome != "unclear")
-    unclear += [rows.name] * (probe.outcome == "unclear")
     path = rows.stack.ref if rows.stack else posixpath.dirname(rows.path) if rows.mask_files else rows.path
-    return _Disorder(rows, path, "the truth", probe, held) if probe.outcome == "misordered" else None
+    return _Probed(rows.name, rows, (rows.name,), path, "the truth", probe, held, below_chance)
 
 
-def _report(sheet: Sheet, part: Part, disorder: _Disorder, variants: list[str], remark: str = "") -> None:
+def _report(
+    facts: Facts, part: Part, disorder: _Probed, variants: tuple[str, ...], remark: str = ""
+) -> Outcome:
     samples, probe, moved = part.samples, disorder.probe, disorder.samples
     what = f"The rows of {disorder.path} are {probe.way}"
     if probe.way in ("swapped", "out of order"):
@@ -179,24 +202,24 @@ def _report(sheet: Sheet, part: Part, disorder: _Disorder, variants: list[str], 
         what = (
             f"In {disorder.path}, the rows of {samples.unit} {listing(dict.fromkeys(units))} are {probe.way}"
         )
-    mended = _mended(sheet.context, part, disorder)
-    sheet.error(
+    fixed = _score_once_fixed(facts, part, disorder)
+    return error(
         "pairing.order.misordered",
-        f"{what}, judged by their content against {disorder.against}.{mended}{remark}".rstrip("."),
+        f"{what}, judged by their content against {disorder.against}.{fixed}{remark}".rstrip("."),
         path=disorder.path,
         samples=samples.names(np.sort(moved)),
-        expected=f"correlation {probe.mended:.2f}, as in the mended order"
+        expected=f"correlation {probe.mended:.2f}, as in the corrected order"
         if probe.mended is not None
         else None,
         found=f"correlation {probe.correlation:.2f}" if probe.mended is not None else None,
-        variants=tuple(variants),
+        variants=variants,
         subject=part.name,
     )
 
 
-def _mended(context: Context, part: Part, disorder: _Disorder) -> str:
-    """What the variant's figure would be with its rows put back."""
-    name, held, plan = disorder.rows.name, disorder.held, context.study.plan
+def _score_once_fixed(facts: Facts, part: Part, disorder: _Probed) -> str:
+    """What the variant's score would be with its rows put back."""
+    name, held, plan = disorder.rows.name, disorder.held, facts.study.plan
     metric, measure = next(iter(part.measures[name].items()))
     if (
         disorder.probe.order is None
@@ -207,7 +230,7 @@ def _mended(context: Context, part: Part, disorder: _Disorder) -> str:
     source, target, scores = held, held[disorder.probe.order], measure.values.copy()
     if pair := part.masks.get(name):
         moved = source != target
-        if moved.sum() > _MEND_AT_MOST or metric[-1].isdigit():
+        if moved.sum() > _RESCORE_AT_MOST or metric[-1].isdigit():
             return ""
         for here, there in zip(source[moved].tolist(), target[moved].tolist(), strict=True):
             predicted, true = pair.load(here), pair.load_truth(there)
@@ -230,4 +253,4 @@ def _mended(context: Context, part: Part, disorder: _Disorder) -> str:
     )
     if after < before:
         return f" The predictions fit the truth as they are, so the mean {metric} stays {number(before)}."
-    return f" Once mended, the mean {metric} of {name} would be {number(after)}, not {number(before)}."
+    return f" Once fixed, the mean {metric} of {name} would be {number(after)}, not {number(before)}."

@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from glyphaudit.checks.context import Context
-from glyphaudit.checks.rule import Sheet, rule
+from glyphaudit.checks.facts import Facts
+from glyphaudit.checks.outcome import Outcome, Steps, error, finding
+from glyphaudit.checks.rule import rule
 from glyphaudit.model.words import count, listing, number
 from glyphaudit.readers.texts import Texts
 from glyphaudit.study.records import SET_ASIDE, UNKNOWN, Flags, Part, Rows
 
 
 def _movement(part: Part, name: str, present: Flags) -> str:
-    """How the figure depends on the denominator."""
+    """How the score depends on the denominator."""
     measure = part.main_measure(name)
     if (
         measure is None
@@ -26,12 +27,12 @@ def _movement(part: Part, name: str, present: Flags) -> str:
     show = (lambda value: f"{value:.2%}") if np.isin(scores, (0, 1)).all() else number
     text = f". Its {metric.name} is {show(float(scores.mean()))} of {len(scores):,}"
     if metric.bounds:
-        filled = (scores.sum() + metric.bounds[not metric.higher_is_better] * (n - len(scores))) / n
-        text += f", but {show(float(filled))} of {n:,} with the missing scored worst"
+        imputed = (scores.sum() + metric.bounds[not metric.higher_is_better] * (n - len(scores))) / n
+        text += f", but {show(float(imputed))} of {n:,} with the missing scored worst"
     return text
 
 
-def _shared_figures(part: Part) -> str:
+def _shared_scores(part: Part) -> str:
     measures = {name: measure for name in part.measures if (measure := part.main_measure(name))}
     shared = np.logical_and.reduce([np.isfinite(np.asarray(measure.values)) for measure in measures.values()])
     if not 1 < len(measures) < 5 or not shared.any():
@@ -81,15 +82,14 @@ def _was_reset(part: Part, rows: Rows) -> bool:
     needs=("variants",),
     contradicts="pairing",
 )
-def rows_rule(context: Context, sheet: Sheet) -> None:
+def rows_rule(facts: Facts) -> Steps:
     """A missing, blank or extra row changes the denominator, and a mean hides that. The finding says how the
-    figure would move. An artifact must also hold its rows in the reference order, under their global index.
-    """
-    study = context.study
+    score would move. An artifact must also hold its rows in the reference order, under their global index."""
+    study = facts.study
     for part in study.evaluations:
         present = {name: part.present(name) for name in part.rows}
         held = [name for name, rows in part.rows.items() if (rows.sample >= 0).any()]
-        sheet.examined += sum(rows.n for rows in part.rows.values())
+        yield Outcome(examined=sum(rows.n for rows in part.rows.values()))
         if (
             len(held) > 1
             and part.samples.metadata_rows is None
@@ -100,7 +100,7 @@ def rows_rule(context: Context, sheet: Sheet) -> None:
             examples = listing(
                 f"{name} has {ids[0]}" for name in held[:2] if (ids := part.rows[name].ids) is not None
             )
-            sheet.error(
+            yield error(
                 "pairing.rows.disjoint",
                 f"{listing(held)} share no sample, so nothing can be paired ({examples}){hint}",
                 path=part.rows[held[-1]].path,
@@ -110,13 +110,13 @@ def rows_rule(context: Context, sheet: Sheet) -> None:
             )
             continue
         for name, rows in part.rows.items():
-            _account(context, sheet, part, rows, present[name])
+            yield from _account(facts, part, rows, present[name])
         everyone = dict.fromkeys(
             rows.name for rows in study.variants if rows.name not in study.notebook.blocked
         )
         if absent := [name for name in everyone if name not in part.rows]:
-            sheet.add(
-                "warning" if study.plan.samples.missing == "drop" and context.trusts_plan else "error",
+            yield finding(
+                "warning" if study.plan.samples.missing == "drop" and facts.trusts_plan else "error",
                 "pairing.rows.no-results",
                 f"{listing(absent)} has no results for {part.name or 'the table samples'}",
                 variants=tuple(absent),
@@ -125,16 +125,16 @@ def rows_rule(context: Context, sheet: Sheet) -> None:
             )
 
 
-def _account(context: Context, sheet: Sheet, part: Part, rows: Rows, present: Flags) -> None:
-    samples, policy = part.samples, context.study.plan.samples.missing
+def _account(facts: Facts, part: Part, rows: Rows, present: Flags) -> Steps:
+    samples, policy = part.samples, facts.study.plan.samples.missing
     about: dict[str, Any] = {"path": rows.path, "variants": (rows.name,)}
-    ordered = bool(rows.artifact or rows.spec.index)
+    ordered = rows.keeps_reference_order
     if _was_reset(part, rows):
         assert rows.ids is not None
         if index := rows.spec.index:
             users = tuple(other.name for other in part.rows.values() if other.spec.index == index)
-            about = {"path": context.files.ref(index), "variants": users}
-        sheet.error(
+            about = {"path": facts.files.ref(index), "variants": users}
+        yield error(
             "pairing.rows.index-reset",
             f"In {about['path']} the index was reset: it holds row numbers, not the samples' global index",
             samples=samples.names(samples.ids != rows.ids),
@@ -147,10 +147,10 @@ def _account(context: Context, sheet: Sheet, part: Part, rows: Rows, present: Fl
     stray = (rows.sample == UNKNOWN) | (
         (rows.sample == SET_ASIDE)
         & ordered
-        & (not context.study.notebook.dropped and not context.study.plan.samples.where)
+        & (not facts.study.notebook.dropped and not facts.study.plan.samples.where)
     )
     strays = rows.ids[stray] if rows.ids is not None else Texts([])
-    forgiven = policy != "error" and context.trusts_plan
+    forgiven = policy != "error" and facts.trusts_plan
     adopt = (
         ""
         if policy == "error" or forgiven
@@ -164,10 +164,10 @@ def _account(context: Context, sheet: Sheet, part: Part, rows: Rows, present: Fl
         done = (
             {"drop": "; dropped, as asked", "worst": "; scored worst, as asked"}[policy] if forgiven else ""
         )
-        sheet.add(
+        yield finding(
             "warning" if forgiven and present.any() else "error",
             "pairing.rows.missing",
-            f"{rows.name} has {what}{where}{done}{_movement(part, rows.name, present)}{_shared_figures(part)}"
+            f"{rows.name} has {what}{where}{done}{_movement(part, rows.name, present)}{_shared_scores(part)}"
             + _id_hint(
                 samples.ids[~present],
                 strays if len(strays) else samples.ids[present] if rows.ids is not None else strays,
@@ -175,13 +175,13 @@ def _account(context: Context, sheet: Sheet, part: Part, rows: Rows, present: Fl
             samples=samples.names(~present),
             expected=count(len(samples), "sample"),
             found=f"{present.sum():,}",
-            remedy=adopt or ("A verdict must hold however they are filled." if forgiven else ""),
+            remedy=adopt or ("A verdict must hold however they are imputed." if forgiven else ""),
             **about,
             subject=part.name,
         )
     # Where no id is recognised, the extra rows are the missing ones.
     if len(strays) and present.any():
-        sheet.add(
+        yield finding(
             "warning" if forgiven else "error",
             "pairing.rows.extra",
             f"{rows.name} has {count(len(strays), 'extra row')}, "
@@ -201,7 +201,7 @@ def _account(context: Context, sheet: Sheet, part: Part, rows: Rows, present: Fl
             if (np.diff(own) < 0).all()
             else "reordered"
         )
-        sheet.error(
+        yield error(
             "pairing.rows.reordered",
             f"The rows of {rows.path} are {way}: they must follow the reference table",
             samples=samples.names(own[moved]),

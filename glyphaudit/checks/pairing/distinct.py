@@ -5,17 +5,18 @@ from itertools import combinations
 
 import numpy as np
 
-from glyphaudit.checks.context import Context
-from glyphaudit.checks.rule import Sheet, rule
+from glyphaudit.checks.facts import Facts
+from glyphaudit.checks.outcome import Outcome, Steps, error, warning
+from glyphaudit.checks.rule import rule
 from glyphaudit.study.records import Measure, Part, Rows
 
 _NO_VARIANTS = "there are no variants"
 
 
-def _backing(context: Context, rows: Rows) -> tuple[tuple[str, ...], str]:
+def _backing(facts: Facts, rows: Rows) -> tuple[tuple[str, ...], str]:
     """The real files that hold a variant's predictions, and its column in them."""
     paths = [rows.stack.ref] if rows.stack else rows.paths[:1] if rows.spec.logits else rows.paths
-    return tuple(os.path.realpath(context.files.source(path).location) for path in paths[:3]), rows.column
+    return tuple(os.path.realpath(facts.files.source(path).location) for path in paths[:3]), rows.column
 
 
 def _same_predictions(part: Part, a: Rows, b: Rows) -> bool:
@@ -72,18 +73,18 @@ def _is_perfect(measure: Measure) -> bool:
     needs=("variants",),
     contradicts="pairing",
 )
-def distinct(context: Context, sheet: Sheet) -> None:
+def distinct(facts: Facts) -> Steps:
     """Two variants backed by one file are an error. Identical predictions, inputs or checkpoints, and
     predictions equal to the truth throughout are warnings: each can be real, and each is often a copied file.
     """
-    study = context.study
+    study = facts.study
     for part in study.evaluations:
         scored = [part.rows[name] for name in part.measures]
-        sheet.examined += len(scored)
-        backing = {rows.name: _backing(context, rows) for rows in scored}
+        yield Outcome(examined=len(scored))
+        backing = {rows.name: _backing(facts, rows) for rows in scored}
         for a, b in combinations(scored, 2):
             if a.inputs and b.inputs and _same_inputs(part, a, b):
-                sheet.warn(
+                yield warning(
                     "pairing.distinct.inputs",
                     f"{a.inputs.ref} and {b.inputs.ref} hold identical inputs",
                     path=b.inputs.ref,
@@ -91,7 +92,7 @@ def distinct(context: Context, sheet: Sheet) -> None:
                 )
             if backing[a.name] == backing[b.name]:
                 path = b.stack.ref if b.stack else b.path
-                sheet.error(
+                yield error(
                     "pairing.distinct.one-file",
                     f"{a.name} and {b.name} are backed by one file, {path}",
                     path=path,
@@ -100,7 +101,7 @@ def distinct(context: Context, sheet: Sheet) -> None:
                 )
             elif _same_predictions(part, a, b):
                 what = "scores" if a.scores else "predictions"
-                sheet.warn(
+                yield warning(
                     "pairing.distinct.identical",
                     f"{a.name} and {b.name} have identical {what}{f' in {part.name}' if part.name else ''}",
                     path=b.path,
@@ -112,7 +113,7 @@ def distinct(context: Context, sheet: Sheet) -> None:
                 and a.spec.inputs
                 and (a.spec.checkpoint, a.spec.inputs) == (b.spec.checkpoint, b.spec.inputs)
             ):
-                sheet.warn(
+                yield warning(
                     "pairing.distinct.same-source",
                     f"{a.name} and {b.name} differ, though the plan gives them one checkpoint and "
                     "the same inputs",
@@ -122,8 +123,8 @@ def distinct(context: Context, sheet: Sheet) -> None:
                 )
         for rows in scored:
             measure = part.main_measure(rows.name)
-            if part.truth and _backing(context, part.truth) == backing[rows.name]:
-                sheet.error(
+            if part.truth and _backing(facts, part.truth) == backing[rows.name]:
+                yield error(
                     "pairing.distinct.truth-file",
                     f"{rows.name} and the truth are backed by one file",
                     path=part.truth.path,
@@ -131,7 +132,7 @@ def distinct(context: Context, sheet: Sheet) -> None:
                     subject=part.name,
                 )
             elif not rows.scores and measure and _is_perfect(measure):
-                sheet.warn(
+                yield warning(
                     "pairing.distinct.perfect",
                     f"The predictions of {rows.name} equal the truth throughout",
                     path=rows.path,
@@ -139,9 +140,9 @@ def distinct(context: Context, sheet: Sheet) -> None:
                     remedy="Check that the truth was not exported in their place.",
                     subject=part.name,
                 )
-    for (first, one), (second, other) in combinations(context.checkpoint_digests.items(), 2):
+    for (first, one), (second, other) in combinations(facts.checkpoint_digests.items(), 2):
         if one and one == other:
-            sheet.warn(
+            yield warning(
                 "pairing.distinct.checkpoints",
                 f"{first} and {second} are identical checkpoints",
                 path=second,

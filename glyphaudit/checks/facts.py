@@ -1,23 +1,23 @@
-"""What the rules share while an audit runs."""
+"""Everything that a rule may read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from glyphaudit.analysis.figures import Figures
-from glyphaudit.model import Census, Claim, Contract, FileEntry, Finding, Signature, TracedFigure
+from glyphaudit.model import Claim, FileEntry, Finding, Signature, TracedFigure
 from glyphaudit.storage.files import DATA, Files
-from glyphaudit.storage.inventory import inventory
 from glyphaudit.storage.package import Package
 from glyphaudit.study.load import Study
 
 if TYPE_CHECKING:
+    from glyphaudit.checks.claims.rerun import Replay
     from glyphaudit.tracing.markdown import Document
     from glyphaudit.tracing.trace import Tracer
 
-# An error from one of these leaves a variant's recomputed figures in doubt.
-_UPSETS_FIGURES = (
+# An error from one of these leaves a variant's recomputed scores in doubt.
+_UPSETS_SCORES = (
     "pairing.rows",
     "pairing.repeats",
     "pairing.order",
@@ -27,19 +27,23 @@ _UPSETS_FIGURES = (
 )
 
 
-@dataclass
-class Context:
+@dataclass(frozen=True)
+class Facts:
+    """A study, what was computed from it, and the findings so far. The engine fills in the fields."""
+
     study: Study
     figures: Figures
-    findings: list[Finding] = field(default_factory=list)
-    contracts: list[Contract] = field(default_factory=list)
-    census: list[Census] = field(default_factory=list)
+    findings: tuple[Finding, ...] = ()
+    inventory: tuple[FileEntry, ...] = ()
+    documents: "Mapping[str, Document]" = field(default_factory=dict)
+    """The written reports, by path."""
     signature: Signature = field(default_factory=Signature)
-    replayed: set[str] = field(default_factory=set)
-    """The variants that a checkpoint reproduced."""
-    claims: list[Claim] = field(default_factory=list)
-    contradicted: list[tuple[str, Finding]] = field(default_factory=list)
-    """(condition, the error that contradicts it)."""
+    signature_problem: str | None = None
+    traced: tuple[TracedFigure, ...] = ()
+    """The numbers that reports and cards state, each beside its recomputed value."""
+    replays: "tuple[Replay, ...]" = ()
+    relaxed: tuple[str, ...] = ()
+    claims: tuple[Claim, ...] = ()
 
     @property
     def package(self) -> Package:
@@ -54,10 +58,8 @@ class Context:
         """A package's own plan never silences an error."""
         return self.study.origin != "package"
 
-    def record(self, path: str, term: str, expected: object, found: object, ok: bool) -> None:
-        """Keep one term of a file's contract, for the reviewer to see."""
-        if (contract := Contract(path, term, str(expected), str(found), bool(ok))) not in self.contracts:
-            self.contracts.append(contract)
+    def skips(self, rule_id: str) -> bool:
+        return self.trusts_plan and rule_id in self.study.plan.skip
 
     def in_error(self, variants: Iterable[str], rules: Iterable[str]) -> bool:
         names, ids = set(variants), set(rules)
@@ -84,10 +86,6 @@ class Context:
         return self.files.expected.get(ref) or (hashed.sha256 if hashed else None)
 
     @cached_property
-    def inventory(self) -> list[FileEntry]:
-        return inventory(self.package)
-
-    @cached_property
     def listed_files(self) -> list[FileEntry]:
         return [entry for entry in self.inventory if entry.expected and not entry.path.startswith(DATA)]
 
@@ -101,22 +99,21 @@ class Context:
         return {path: self.digest_of(path) for path in (*self.package.kinds["checkpoint"], *planned)}
 
     @cached_property
-    def documents(self) -> "dict[str, Document]":
-        if not self.study.papers.reports:
-            return {}
-        from glyphaudit.tracing import markdown
-
-        return {path: markdown.read(text) for path, text in self.study.papers.reports.items()}
-
-    @cached_property
     def tracer(self) -> "Tracer":
         from glyphaudit.tracing.trace import Tracer
 
-        return Tracer(self.figures, lambda variants: self.in_error(variants, _UPSETS_FIGURES))
+        return Tracer(self.figures, lambda variants: self.in_error(variants, _UPSETS_SCORES))
 
-    @cached_property
-    def traced(self) -> list[TracedFigure]:
-        found = [
-            one for path, document in self.documents.items() for one in self.tracer.report(path, document)
-        ]
-        return found + [one for card in self.study.papers.cards for one in self.tracer.card(card)]
+
+def read_documents(study: Study) -> "dict[str, Document]":
+    if not study.papers.reports:
+        return {}
+    from glyphaudit.tracing import markdown
+
+    return {path: markdown.read(text) for path, text in study.papers.reports.items()}
+
+
+def trace_numbers(facts: Facts) -> tuple[TracedFigure, ...]:
+    """Match each number in the reports and cards with what was recomputed."""
+    in_reports = [one for path, text in facts.documents.items() for one in facts.tracer.report(path, text)]
+    return (*in_reports, *(one for card in facts.study.papers.cards for one in facts.tracer.card(card)))

@@ -1,9 +1,12 @@
 """Has the model seen its test set?"""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from glyphaudit.checks.context import Context
-from glyphaudit.checks.rule import Sheet, rule
+from glyphaudit.checks.facts import Facts
+from glyphaudit.checks.outcome import Outcome, Steps, error, finding, note
+from glyphaudit.checks.rule import rule
 from glyphaudit.model import Census
 from glyphaudit.model.words import count, listing
 from glyphaudit.readers.table import fold
@@ -12,31 +15,46 @@ from glyphaudit.study.records import Index, Part
 from glyphaudit.study.samples import captured, numbered, split_column, split_names
 
 
-def _splits(context: Context, part: Part) -> Texts | None:
+def _splits(facts: Facts, part: Part) -> Texts | None:
     table = part.samples.metadata
-    column = split_column(table, context.study.plan) if table is not None else None
+    column = split_column(table, facts.study.plan) if table is not None else None
     return split_names(table, column) if table is not None and column else None
 
 
-def _all_groups(context: Context, part: Part) -> Texts | None:
-    spec, table, ids = context.study.plan.samples, part.samples.metadata, part.samples.metadata_ids
+def _all_groups(facts: Facts, part: Part) -> Texts | None:
+    spec, table, ids = facts.study.plan.samples, part.samples.metadata, part.samples.metadata_ids
     if table is not None and spec.group and table.has(spec.group):
         return table.names(spec.group)
     return captured(ids, spec.group_pattern) if spec.group_pattern and ids is not None else None
 
 
-def _census(part: Part, split: str, groups: Index | None, samples: int, evaluated: bool) -> Census:
+def _count_split(part: Part, split: str, groups: Index | None, samples: int, evaluated: bool) -> Census:
     sizes = np.ones(1, int) if groups is None else np.unique(groups, return_counts=True)[1]
-    units = samples if groups is None else len(sizes)
     return Census(
         part=part.name,
         split=split,
         samples=samples,
-        groups=units,
+        groups=samples if groups is None else len(sizes),
         smallest_group=int(sizes.min()),
         largest_group=int(sizes.max()),
         evaluated=evaluated,
     )
+
+
+def census(facts: Facts) -> Iterator[Census]:
+    """The number of samples and groups in each split."""
+    for part in facts.study.evaluations:
+        samples, splits = part.samples, _splits(facts, part)
+        if splits is None or samples.metadata_ids is None or samples.metadata_rows is None:
+            yield _count_split(part, "all", samples.groups, len(samples), True)
+            continue
+        groups = _all_groups(facts, part)
+        codes = None if groups is None else numbered(groups)[0]
+        for split in dict.fromkeys(splits.tolist()):
+            inside, evaluated = splits == split, split in splits[samples.metadata_rows]
+            yield _count_split(
+                part, split, None if codes is None else codes[inside], int(inside.sum()), evaluated
+            )
 
 
 @rule(
@@ -47,39 +65,27 @@ def _census(part: Part, split: str, groups: Index | None, samples: int, evaluate
     needs=("variants",),
     contradicts="pairing",
 )
-def leakage(context: Context, sheet: Sheet) -> None:
+def leakage(facts: Facts) -> Steps:
     """A group that lies in two splits, or a test input with an exact copy in train or val, means that the
     model was tested on what it had seen, and so do result rows that are marked "train".
     Equal inputs under different test ids are a note.
     """
-    for part in context.study.evaluations:
-        _own_splits(context, sheet, part)
-        samples, splits = part.samples, _splits(context, part)
+    for part in facts.study.evaluations:
+        yield from _own_splits(facts, part)
+        samples, splits = part.samples, _splits(facts, part)
         ids, own = samples.metadata_ids, samples.metadata_rows
         if splits is None or ids is None or own is None or samples.metadata is None:
-            context.census.append(_census(part, "all", samples.groups, len(samples), True))
-            _copies(sheet, part, None, set())
+            yield from _copies(part, None, set())
             continue
-        groups = _all_groups(context, part)
+        groups = _all_groups(facts, part)
         codes, names = numbered(groups) if groups is not None else (None, None)
-        for split in dict.fromkeys(splits.tolist()):
-            inside = splits == split
-            context.census.append(
-                _census(
-                    part,
-                    split,
-                    None if codes is None else codes[inside],
-                    int(inside.sum()),
-                    split in splits[own],
-                )
-            )
         leaked: set[str] = set()
         if codes is not None and names is not None:
-            sheet.examined += len(names)
+            yield Outcome(examined=len(names))
             spread = sum(np.bincount(codes, splits == split) > 0 for split in set(splits.tolist()) - {""}) > 1
             if (shared := np.asarray(spread & (names != ""))).any():
                 leaked = set(ids[shared[codes]].tolist())
-                sheet.error(
+                yield error(
                     "pairing.leakage.groups",
                     f"{samples.unit} {listing(names[shared])} "
                     f"{'lies' if shared.sum() == 1 else 'lie'} in more than one split: "
@@ -88,10 +94,10 @@ def leakage(context: Context, sheet: Sheet) -> None:
                     samples=tuple(ids[shared[codes]].tolist()),
                     subject=part.name,
                 )
-        _copies(sheet, part, splits, leaked)
+        yield from _copies(part, splits, leaked)
 
 
-def _own_splits(context: Context, sheet: Sheet, part: Part) -> None:
+def _own_splits(facts: Facts, part: Part) -> Steps:
     """A column `split` in the result files themselves."""
     held = {
         rows.name: split_names(rows.table, "split")[rows.sample >= 0]
@@ -99,11 +105,11 @@ def _own_splits(context: Context, sheet: Sheet, part: Part) -> None:
         if rows.table is not None and rows.table.has("split") and not rows.run
     }
     kinds = {name: set(splits.tolist()) for name, splits in held.items()}
-    sheet.examined += sum(map(len, held.values()))
+    yield Outcome(examined=sum(map(len, held.values())))
     trained = [name for name, own in kinds.items() if own & {"train", "training"}]
-    if trained and fold(context.study.plan.samples.by or "") != "split":
+    if trained and fold(facts.study.plan.samples.by or "") != "split":
         everything = set[str]().union(*kinds.values())
-        sheet.add(
+        yield finding(
             "error" if len(everything) > 1 else "warning",
             "pairing.leakage.training-rows",
             f"The audited rows of {listing(trained)} include training rows: "
@@ -115,7 +121,7 @@ def _own_splits(context: Context, sheet: Sheet, part: Part) -> None:
         )
 
 
-def _copies(sheet: Sheet, part: Part, splits: Texts | None, told: set[str]) -> None:
+def _copies(part: Part, splits: Texts | None, told: set[str]) -> Steps:
     samples = part.samples
     stacks = {rows.inputs.ref: rows.inputs for rows in part.rows.values() if rows.inputs}
     seen: dict[int, str] = {}
@@ -133,10 +139,10 @@ def _copies(sheet: Sheet, part: Part, splits: Texts | None, told: set[str]) -> N
         if (places := samples.rows_in(len(stack))) is None:
             continue
         sums = stack.checksums[places].tolist()
-        sheet.examined += len(sums) * bool(seen)
+        yield Outcome(examined=len(sums) if seen else 0)
         if copied := [row for row, one in enumerate(sums) if one in seen and samples.ids[row] not in told]:
             told |= set(samples.ids[copied].tolist())
-            sheet.error(
+            yield error(
                 "pairing.leakage.copies",
                 f"{count(len(copied), 'test input')} in {ref} "
                 f"{'has an exact copy' if len(copied) == 1 else 'have exact copies'} in another "
@@ -148,7 +154,7 @@ def _copies(sheet: Sheet, part: Part, splits: Texts | None, told: set[str]) -> N
             )
         _, inverse, times = np.unique(stack.checksums[places], return_inverse=True, return_counts=True)
         if (twins := (times[inverse] > 1) & (stack.checksums[places] != 0)).any():
-            sheet.note(
+            yield note(
                 "pairing.leakage.duplicate-inputs",
                 f"{ref} holds the same content under different ids, in {count(int(twins.sum()), 'sample')}",
                 path=ref,
@@ -163,7 +169,7 @@ def _copies(sheet: Sheet, part: Part, splits: Texts | None, told: set[str]) -> N
             and (twice := rows.n - len(set(rows.run.questions.tolist())))
             and all(rows.run.questions)
         ):
-            sheet.note(
+            yield note(
                 "pairing.leakage.duplicate-documents",
                 f"{count(twice, 'document')} of {part.task} repeat another under a different id",
                 remedy="They are paired by id and count as separate units.",

@@ -1,45 +1,40 @@
-"""Boxes, pixel counts and labels, derived again from the arrays that they describe."""
+"""Boxes and labels, derived again from the arrays that they describe."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from glyphaudit.checks.context import Context
-from glyphaudit.checks.rule import Sheet, rule
+from glyphaudit.checks.facts import Facts
+from glyphaudit.checks.outcome import Outcome, Steps, error, finding, term
+from glyphaudit.checks.rule import rule
 from glyphaudit.metrics import boxes
 from glyphaudit.metrics.boxes import Boxes
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import count
-from glyphaudit.readers import artifact, cells
+from glyphaudit.readers import cells
 from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.files import attempt
 from glyphaudit.study.columns import answers
-from glyphaudit.study.plans import builtin_plan
-from glyphaudit.study.records import Rows
-from glyphaudit.study.scans import MaskStack
+from glyphaudit.study.records import Part, Rows
 
 
-def _artifacts(context: Context) -> list[tuple[Rows, artifact.Artifact, MaskStack]]:
-    usable = [rows for rows in context.study.variants if not context.in_error([rows.name], ["schema.masks"])]
-    return [(rows, rows.artifact, rows.stack) for rows in usable if rows.artifact and rows.stack]
-
-
-def _compare_boxes(
-    sheet: Sheet,
+def compare_boxes(
     path: str,
     stated: Boxes,
     derived: Boxes,
     grid: tuple[int, ...],
     ids: Texts,
     variants: tuple[str, ...],
-) -> None:
+) -> Steps:
     wrong = (np.abs(stated - derived) > 1e-6).any(1) | np.isnan(stated).any(1)
-    sheet.context.record(
+    yield term(
         path,
         "boxes",
         "xyxy, half-open, from the masks",
         f"{wrong.sum()} of {len(wrong)} differ",
         not wrong.any(),
     )
-    sheet.examined += len(wrong)
+    yield Outcome(examined=len(wrong))
     drawn, (height, width) = ~boxes.is_empty(derived), grid
     causes = {}
     for way, convert in boxes.conventions(height, width).items() if (wrong & drawn).sum() > 1 else ():
@@ -64,7 +59,7 @@ def _compare_boxes(
     for (cause, message), rows in causes.items():
         first = int(np.argmax(rows))
         expected, found = (f"[{', '.join(f'{v:g}' for v in side[first])}]" for side in (derived, stated))
-        sheet.error(
+        yield error(
             f"schema.boxes.{cause}",
             message,
             path=path,
@@ -84,47 +79,38 @@ def _compare_boxes(
     needs=("variants",),
     contradicts="metric",
 )
-def box_rule(context: Context, sheet: Sheet) -> None:
+def box_rule(facts: Facts) -> Steps:
     """Each box, predicted or true, is derived again from its mask.
 
     Where a whole file uses another convention, such as xywh or an inclusive last pixel, the finding names
     it.
     """
-    for rows, found, stack in _artifacts(context):
-        if found.bbox_convention and "xyxy" not in found.bbox_convention.lower():
-            message = (
-                f'{rows.path} declares the bbox_convention "{found.bbox_convention}", '
-                "and the format's is xyxy"
-            )
-            sheet.warn("schema.boxes.declared-convention", message, path=rows.path, variants=(rows.name,))
-        if stack.boxes is not None and rows.ids is not None:
-            stated = np.array([row.bbox for row in found.predictions])
-            _compare_boxes(sheet, rows.path, stated, stack.boxes, stack.grid, rows.ids, (rows.name,))
-    planned = context.study.plan.truth.boxes
-    columns = planned or builtin_plan().truth.boxes or ()
-    for part in context.study.evaluations:
-        samples, truth = part.samples, part.truth.stack if part.truth else None
-        table = samples.metadata
-        if table is None or not truth or truth.boxes is None or truth.faults or samples.metadata_ids is None:
-            continue
-        if not planned and not (_artifacts(context) and all(map(table.has, columns))):
-            continue
-        places, ids = samples.array_rows, samples.metadata_ids
-        if len(truth) != len(table):
-            table, places, ids = (
-                table.take(np.asarray(samples.metadata_rows)),
-                np.arange(len(samples)),
-                samples.ids,
-            )
-        try:
-            stated = np.column_stack([table.numbers(column) for column in columns])
-        except ReadError as error:
-            sheet.error("schema.boxes.unreadable", str(error), path=error.path)
-            continue
-        _compare_boxes(sheet, table.path, stated, truth.boxes[places], truth.grid, ids, tuple(part.masks))
+    if columns := facts.study.plan.truth.boxes:
+        for part in facts.study.evaluations:
+            yield from check_true_boxes(part, columns)
 
 
-def _check_correct_column(sheet: Sheet, rows: Rows) -> None:
+def check_true_boxes(part: Part, columns: Sequence[str]) -> Steps:
+    """The boxes in these columns of the reference table, against the true masks."""
+    samples, truth = part.samples, part.truth.stack if part.truth else None
+    table, places, ids = samples.metadata, samples.array_rows, samples.metadata_ids
+    if table is None or not truth or truth.boxes is None or truth.faults or ids is None:
+        return
+    if len(truth) != len(table):
+        table, places, ids = (
+            table.take(np.asarray(samples.metadata_rows)),
+            np.arange(len(samples)),
+            samples.ids,
+        )
+    try:
+        stated = np.column_stack([table.numbers(column) for column in columns])
+    except ReadError as problem:
+        yield error("schema.boxes.unreadable", str(problem), path=problem.path)
+        return
+    yield from compare_boxes(table.path, stated, truth.boxes[places], truth.grid, ids, tuple(part.masks))
+
+
+def _check_correct_column(rows: Rows) -> Steps:
     """Only where predictions are classes of the truth: free text may be right without being equal."""
     table = rows.table
     name = next((name for name in ("correct", "is_correct") if table is not None and table.has(name)), None)
@@ -135,10 +121,10 @@ def _check_correct_column(sheet: Sheet, rows: Rows) -> None:
     stated = attempt(table.numbers, name)
     if isinstance(stated, ReadError) or not set(predicted.tolist()) <= classes or len(classes) * 2 > rows.n:
         return
-    sheet.examined += rows.n
+    yield Outcome(examined=rows.n)
     wrong = np.isin(stated, (0, 1)) & (true != "") & (predicted != "") & (stated != (true == predicted))
     if wrong.any():
-        sheet.add(
+        yield finding(
             "error" if rows.scores else "warning",
             "schema.derived.correct",
             f'In {count(int(wrong.sum()), "row")} of {rows.name}, "{name}" does not say whether '
@@ -159,37 +145,10 @@ def _check_correct_column(sheet: Sheet, rows: Rows) -> None:
     needs=("variants",),
     contradicts="metric",
 )
-def derived(context: Context, sheet: Sheet) -> None:
+def derived(facts: Facts) -> Steps:
     """`fg_pixels` must be the mask's count, and a saved label the largest of its saved logits, and a column
     `correct` must say whether the prediction beside it is the label. If not, they come from different runs.
     """
-    sheet.examined += sum(rows.n for rows in context.study.variants if rows.spec.logits)
-    for rows in context.study.variants:
-        _check_correct_column(sheet, rows)
-    for rows, found, stack in _artifacts(context):
-        stated = np.array([row.fg_pixels for row in found.predictions], object)
-        wrong = np.flatnonzero(stated != stack.areas)
-        context.record(
-            rows.path, "fg_pixels", "each mask's count", f"{len(wrong)} of {rows.n} differ", not wrong.size
-        )
-        sheet.examined += rows.n
-        told = {
-            s
-            for f in context.findings
-            if f.path == rows.path and f.code == "schema.boxes.order"
-            for s in f.samples
-        }
-        if (
-            wrong.size
-            and rows.ids is not None
-            and not (told and sorted(stated) == sorted(stack.areas.tolist()))
-        ):
-            sheet.error(
-                "schema.derived.pixel-count",
-                f"{rows.path} has, in {count(len(wrong), 'row')}, a pixel count that is not its mask's",
-                path=rows.path,
-                samples=tuple(rows.ids[wrong]),
-                expected=f"{stack.areas[wrong[0]]} for {rows.ids[wrong[0]]}",
-                found=str(stated[wrong[0]]),
-                variants=(rows.name,),
-            )
+    yield Outcome(examined=sum(rows.n for rows in facts.study.variants if rows.spec.logits))
+    for rows in facts.study.variants:
+        yield from _check_correct_column(rows)

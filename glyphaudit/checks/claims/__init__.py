@@ -1,0 +1,1 @@
+"""Do the claims and the written report follow from the files?"""

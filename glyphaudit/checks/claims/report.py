@@ -1,0 +1,162 @@
+"""Does the written report follow from the files?"""
+
+import re
+
+from glyphaudit.checks.facts import Facts
+from glyphaudit.checks.outcome import Outcome, Steps, error, note, warning
+from glyphaudit.checks.rule import rule
+from glyphaudit.model import TracedFigure
+from glyphaudit.model.words import count, listing, slip_hint
+from glyphaudit.tracing.slips import BEST_SEED
+
+SECTIONS = {
+    "question": r"question|claim|kérdés|állítás",
+    "protocol": r"protocol|method|protokoll|módszer",
+    "model card reference": r"model ?card|modellkártya",
+    "raw table": r"result|raw|eredmény|nyers",
+    "condition checklist": r"condition|checklist|feltétel",
+    "limitations": r"limit|korlát",
+    "extensions not run": r"extension|not run|future work|kiterjesztés",
+}
+_CONDITIONS = {
+    "checkpoint": r"checkpoint",
+    "pairing": r"pairing|párosít",
+    "selection": r"selection|választás",
+    "metric": r"metric|metrika",
+    "scope": r"scope|adathatár|érvényesség",
+}
+_VERIFIED = re.compile(
+    r"verified|checked|passed|ok|yes|done|recomputed|recorded|ellenőrzött|igazolt|[✓✔✅]\ufe0f?", re.I
+)
+_NO_REPORT = "there is no report"
+
+
+def wrong_number(code: str, stated: TracedFigure) -> Steps:
+    yield error(
+        code,
+        f"{stated.path} line {stated.line} states {stated.text}, "
+        f"but {stated.quantity} is {stated.recomputed}{slip_hint(stated.slips)}",
+        path=stated.path,
+        line=stated.line,
+        expected=stated.recomputed,
+        found=stated.text,
+        subject=f"{stated.text} for {stated.quantity}",
+    )
+
+
+@rule(
+    "claims.figures",
+    "Stated numbers follow from the files",
+    remedy="Correct the number, or name in its label the statistic that it is. "
+    'A table about other data says so in its heading: "validation", "subset" or "external". '
+    "`glyphaudit report` writes correct numbers.",
+    idle="no report or card states a number",
+    needs=("variants", "seeds", "papers"),
+)
+def numbers(facts: Facts) -> Steps:
+    """A number that its table's labels or the plan tie to a quantity must equal it at the precision
+    written; if not, the finding names each likely cause that would give it. Other numbers are matched by
+    value, and those that match nothing are listed for the reviewer.
+    """
+    untraced: dict[str, list[TracedFigure]] = {}
+    checked = sum(stated.status != "untraced" for stated in facts.traced)
+    yield Outcome(examined=checked)
+    for stated in facts.traced:
+        if stated.status == "wrong":
+            if BEST_SEED not in stated.slips or "seeds.best" in facts.study.plan.skip:
+                yield from wrong_number("claims.figures.wrong", stated)
+        elif stated.caution:
+            traced = f", which is {stated.quantity}" if stated.status == "traced" else ""
+            message = f"{stated.path} line {stated.line} states {stated.text}{traced}, but {stated.caution}"
+            yield warning(
+                "claims.figures.caution",
+                message + slip_hint(stated.slips),
+                path=stated.path,
+                line=stated.line,
+                subject=stated.text,
+            )
+        elif stated.status == "untraced" and stated.quantity:
+            yield Outcome(waits_for="some numbers rest on results that have an error")
+        elif stated.status == "untraced":
+            untraced.setdefault(stated.path, []).append(stated)
+    for path, found in untraced.items():
+        yield Outcome(reason=None if checked else "no stated number could be traced")
+        yield note(
+            "claims.figures.untraced",
+            f"{path} has {count(len(found), 'untraced number')}: "
+            f"{listing(f'{f.text} (line {f.line})' for f in found)}",
+            path=path,
+            line=found[0].line,
+            remedy="They match nothing that was recomputed. Read them yourself, or tie them in the plan.",
+        )
+
+
+@rule(
+    "claims.sections",
+    "The report has its sections",
+    remedy="Add the sections; `glyphaudit report` writes the outline.",
+    idle=_NO_REPORT,
+    needs=("papers",),
+)
+def sections(facts: Facts) -> Steps:
+    """A report holds the question, protocol, model card reference, raw table, condition checklist,
+    limitations and extensions not run. An absent one is a warning.
+    """
+    for path, document in facts.documents.items():
+        expected = [
+            name for name in SECTIONS if name != "model card reference" or facts.study.papers.card_paths
+        ]
+        yield Outcome(examined=len(expected))
+        if absent := [
+            name
+            for name in expected
+            if not any(re.search(SECTIONS[name], h, re.I) for h in document.headings)
+        ]:
+            yield warning(
+                "claims.sections.missing", f"{path} has no section for the {listing(absent, 10)}", path=path
+            )
+    if facts.checkpoint_digests and not facts.documents and not facts.package.kinds["report"]:
+        yield warning("claims.sections.no-report", "The package has no report.md")
+    cards = facts.study.papers.card_paths
+    unread = [path for path in facts.files.present if path.lower().endswith(".md") and path not in cards]
+    if unread and not facts.documents and not facts.package.kinds["report"]:
+        yield warning(
+            "claims.sections.unread",
+            f"No report was read, so the numbers in {listing(unread, 3)} are not checked",
+            path=unread[0],
+            remedy="Name it in the plan: [report] path.",
+        )
+
+
+@rule(
+    "claims.checklist",
+    'The checklist says "verified" only where something shows it',
+    remedy="Add the evidence to the package, or mark the condition as unverified.",
+    idle="the report has no checklist",
+    needs=("papers", "variants"),
+)
+def checklist(facts: Facts) -> Steps:
+    """A tick in a table is not evidence. A condition that the report calls verified, and that nothing in the
+    package shows, is a warning.
+    """
+    missing = {
+        c.name for claim in facts.claims if claim.tests for c in claim.conditions if c.evidence == "missing"
+    }
+    for path, document in facts.documents.items():
+        rows = [
+            (line, cells[0])
+            for t in document.tables
+            for line, cells in t.rows[1:]
+            if any(map(_VERIFIED.fullmatch, cells[1:]))
+        ]
+        rows += [(line, text) for line, text in document.prose if text.lower().startswith("[x]")]
+        ticked = {
+            name: line
+            for line, label in rows
+            for name, words in _CONDITIONS.items()
+            if re.search(words, label, re.I)
+        }
+        yield Outcome(examined=len(ticked))
+        if unshown := {name: line for name, line in ticked.items() if name in missing}:
+            message = f"{path} calls {listing(unshown)} verified, but nothing in the package shows that"
+            yield warning("claims.checklist.unshown", message, path=path, line=min(unshown.values()))

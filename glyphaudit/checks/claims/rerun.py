@@ -1,0 +1,146 @@
+"""Run the checkpoints again, and compare what they give with what was delivered."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from glyphaudit.checks.facts import Facts
+from glyphaudit.checks.rule import scored_variants
+from glyphaudit.model import ReadError
+from glyphaudit.readers import npy
+from glyphaudit.readers.npy import Array
+from glyphaudit.storage.extras import need
+from glyphaudit.storage.manifest import normal_digest
+from glyphaudit.storage.stream import naming
+from glyphaudit.study.records import Part, Rows
+
+if TYPE_CHECKING:
+    from glyphaudit.study.checkpoint import Checkpoint
+
+TOLERANCE = 1e-4
+AFTER = ("pairing.rows", "pairing.order")
+
+
+class Statement(NamedTuple):
+    """What a card or a training log says of a checkpoint, beside what the checkpoint holds."""
+
+    source: str
+    what: str
+    stated: Any
+    found: float | None
+    condition: str
+
+
+class Rerun(NamedTuple):
+    rows: Rows
+    examined: int
+    differing: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Replay:
+    """What came of loading and running one checkpoint."""
+
+    path: str
+    variants: tuple[str, ...]
+    needs_model: bool = False
+    problem: ReadError | None = None
+    conflicts: tuple[Statement, ...] = ()
+    reruns: tuple[Rerun, ...] = ()
+
+    @property
+    def reproduced(self) -> list[str]:
+        return [one.rows.name for one in self.reruns if not one.differing and not self.conflicts]
+
+
+def replay_checkpoints(facts: Facts) -> tuple[Replay, ...]:
+    if not facts.study.request.replay or facts.skips("claims.replay"):
+        return ()
+    need("torch", "torch", "--replay")
+    users: dict[str, list[tuple[Part, Rows]]] = {path: [] for path in facts.checkpoint_digests}
+    for part, rows in scored_variants(facts, AFTER)[0]:
+        if len(paths := facts.checkpoints_of(rows.name)) == 1 and rows.inputs:
+            users[paths[0]].append((part, rows))
+    return tuple(_replay(facts, path, variants) for path, variants in users.items())
+
+
+def _replay(facts: Facts, path: str, variants: list[tuple[Part, Rows]]) -> Replay:
+    from glyphaudit.study.checkpoint import load_checkpoint
+
+    names = tuple(rows.name for _, rows in variants)
+    conflicts: tuple[Statement, ...] = ()
+    reruns = []
+    try:
+        with naming(path):
+            checkpoint = load_checkpoint(facts.files.read(path), facts.study.request.model, facts.files.root)
+            if checkpoint is None:
+                return Replay(path, names, needs_model=True)
+            conflicts = tuple(
+                one
+                for one in _statements(facts, path, checkpoint)
+                if isinstance(one.stated, int | float)
+                and one.found is not None
+                and abs(one.stated - one.found) > 1e-6
+            )
+            for part, rows in variants:
+                if rerun := _rerun(facts, checkpoint, part, rows):
+                    reruns.append(rerun)
+    except ReadError as problem:
+        return Replay(path, names, problem=problem, conflicts=conflicts, reruns=tuple(reruns))
+    return Replay(path, names, conflicts=conflicts, reruns=tuple(reruns))
+
+
+def _statements(facts: Facts, path: str, checkpoint: "Checkpoint") -> Iterator[Statement]:
+    digest, papers = facts.digest_of(path), facts.study.papers
+    for card in papers.cards:
+        if normal_digest(card.text("checkpoint_sha256")) == digest or len(facts.checkpoint_digests) == 1:
+            stated = card.fields.get
+            yield Statement(
+                card.path, "parameter count", stated("params"), checkpoint.parameters, "checkpoint"
+            )
+            yield Statement(card.path, "threshold", stated("threshold"), checkpoint.threshold, "checkpoint")
+    for source, log in papers.training_logs.items():
+        if normal_digest(log.checkpoint_sha256) == digest:
+            yield Statement(source, "epoch", log.selected_epoch, checkpoint.epoch, "selection")
+
+
+def _rerun(facts: Facts, checkpoint: "Checkpoint", part: Part, rows: Rows) -> Rerun | None:
+    assert rows.inputs is not None
+    places, held = part.samples.rows_in(len(rows.inputs)), np.flatnonzero(rows.sample >= 0)
+    if places is None or not (rows.stack or rows.class_scores is not None or rows.prediction is not None):
+        return None
+    inputs = npy.read_npy(facts.files.read(rows.inputs.ref))
+    thresholds = (checkpoint.threshold, rows.threshold, facts.study.plan.masks.threshold, 0.5)
+    threshold = next(value for value in thresholds if value is not None)
+    outputs = checkpoint.run(inputs, places[rows.sample[held]])
+    wrong = [
+        row for row, logits in zip(held, outputs, strict=True) if not _same(rows, int(row), logits, threshold)
+    ]
+    return Rerun(rows, len(held), part.samples.names(rows.sample[wrong]))
+
+
+def _same(rows: Rows, row: int, logits: Array, threshold: float) -> bool:
+    if not np.isfinite(logits).all():
+        return False
+    if rows.stack:
+        mask, logits = rows.stack.row(row), logits.squeeze()
+        if logits.shape == mask.shape:
+            chance = (1 + np.tanh(logits / 2)) / 2
+            return bool(
+                (((chance > threshold) == (mask > 0)) | (np.abs(chance - threshold) <= TOLERANCE)).all()
+            )
+        if logits.shape[1:] != mask.shape or mask.max() >= len(logits):
+            return False
+        return bool(
+            (np.take_along_axis(logits, mask[None].astype(int), 0)[0] >= logits.max(0) - TOLERANCE).all()
+        )
+    logits = logits.ravel()
+    if rows.class_scores is not None:
+        saved, raised = rows.class_scores[row], np.exp(logits - logits.max())
+        return saved.shape == logits.shape and any(
+            np.allclose(saved, form, TOLERANCE, TOLERANCE) for form in (logits, raised / raised.sum())
+        )
+    assert rows.prediction is not None
+    return rows.prediction[row] in map(str, np.flatnonzero(logits >= logits.max() - TOLERANCE))

@@ -1,0 +1,1 @@
+"""Are these the files that were sent?"""

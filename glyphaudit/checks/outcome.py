@@ -1,0 +1,58 @@
+"""What a rule returns, and the pieces that it is put together from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from glyphaudit.model import STAGES, Contract, Finding, Severity, Stage
+
+
+@dataclass(frozen=True)
+class Outcome:
+    findings: tuple[Finding, ...] = ()
+    examined: int = 0
+    reason: str | None = None
+    """Why the rule examined nothing, or could not tell."""
+    waits_for: str | None = None
+    """What blocks the rule."""
+    contracts: tuple[Contract, ...] = ()
+
+    @staticmethod
+    def of(steps: "Steps") -> "Outcome":
+        """Findings, counts and contracts add up. Of several reasons, the last is kept."""
+        pieces = list(steps)
+        return Outcome(
+            findings=tuple(one for piece in pieces for one in piece.findings),
+            examined=sum(piece.examined for piece in pieces),
+            reason=next((piece.reason for piece in reversed(pieces) if piece.reason), None),
+            waits_for=next((piece.waits_for for piece in reversed(pieces) if piece.waits_for), None),
+            contracts=tuple(one for piece in pieces for one in piece.contracts),
+        )
+
+
+Steps = Iterator[Outcome]
+"""The pieces of an outcome, as a check yields them."""
+
+
+def stage_of(rule_id: str) -> Stage:
+    return next(stage for stage in STAGES if rule_id.startswith(f"{stage}."))
+
+
+def finding(severity: Severity, code: str, message: str, **details: Any) -> Outcome:
+    """One finding, filed under the rule that its code starts with. `details` are fields of `Finding`."""
+    rule_id = code.rpartition(".")[0]
+    found = Finding(
+        rule=rule_id, code=code, stage=stage_of(rule_id), severity=severity, message=message, **details
+    )
+    return Outcome(findings=(found,))
+
+
+error = partial(finding, "error")
+warning = partial(finding, "warning")
+note = partial(finding, "note")
+
+
+def term(path: str, name: str, expected: object, found: object, ok: bool) -> Outcome:
+    """One term of a file's contract, for the reviewer to see."""
+    return Outcome(contracts=(Contract(path, name, str(expected), str(found), bool(ok)),))

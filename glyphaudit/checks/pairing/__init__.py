@@ -1,0 +1,1 @@
+"""Are the variants compared on the same samples?"""

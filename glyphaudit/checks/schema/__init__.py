@@ -1,0 +1,1 @@
+"""Does each file hold what its format promises?"""

@@ -1,0 +1,139 @@
+"""What artifacts, cards and logs say about themselves."""
+
+import re
+
+import numpy as np
+
+from glyphaudit.checks.facts import Facts
+from glyphaudit.checks.outcome import Outcome, Steps, error, term, warning
+from glyphaudit.checks.rule import rule
+from glyphaudit.model.words import listing, number
+from glyphaudit.readers.card import Card
+
+CARD_FIELDS = (
+    *("model_id", "architecture", "params", "input_schema", "output_schema", "threshold", "target_contract"),
+    *("training_split", "selection_rule", "checkpoint_sha256", "license", "validity_scope", "evaluation"),
+)
+_SPLITS = frozenset({"train", "val", "validation", "dev", "test"})
+
+
+def _check_card_splits(facts: Facts, card: Card) -> Steps:
+    audited, evaluation = facts.study.plan.samples.evaluate.casefold(), card.fields.get("evaluation")
+    stated = str(evaluation.get("split") or "").casefold() if isinstance(evaluation, dict) else ""
+    yield Outcome(examined=bool(stated) + bool(card.text("training_split")))
+    if facts.study.plan.samples.split and stated in _SPLITS - {audited}:
+        yield error(
+            "schema.consistent.evaluated-split",
+            f"{card.path} evaluates the split {stated}, but the results are for {audited}",
+            path=card.path,
+        )
+    if audited in re.split(r"\s*(?:[+,/&]|\band\b)\s*", card.text("training_split").casefold()):
+        yield error(
+            "schema.consistent.training-split",
+            f"{card.path} gives the audited split, {audited}, as a training split",
+            path=card.path,
+        )
+    rule_words = card.text("selection_rule").casefold()
+    if re.search(r"\bte(st|szt)", rule_words) and not re.search(r"\b(val|dev)", rule_words):
+        yield warning(
+            "schema.consistent.selection-rule",
+            f'{card.path} names the test set in its selection rule: "{card.text("selection_rule")}"',
+            path=card.path,
+        )
+
+
+@rule(
+    "schema.consistent",
+    "Card, manifest and artifacts agree",
+    remedy="Export the artifacts and the card together, from one checkpoint.",
+    idle="there is no prediction artifact",
+    needs=("variants", "papers"),
+    contradicts="pairing",
+)
+def consistent(facts: Facts) -> Steps:
+    """An artifact's variant must be the one that it is listed as, its split the audited one, and its model
+    and threshold those of the card and of the other artifacts from the same checkpoint. The card may not
+    evaluate another split, nor give the audited one as its training split.
+    """
+    if card := next((card for card in facts.study.papers.cards if card.structured), None):
+        yield from _check_card_splits(facts, card)
+
+
+@rule(
+    "schema.card",
+    "The model card has its fields",
+    remedy="Add the fields to the model card.",
+    idle="there is no JSON model card",
+    needs=("papers",),
+)
+def card_fields(facts: Facts) -> Steps:
+    """A card states what the model is, how it was chosen and where it is valid.
+
+    An absent field is a warning.
+    """
+    has_masks = any(rows.stack or rows.mask_files for rows in facts.study.variants)
+    expected = [name for name in CARD_FIELDS if name != "threshold" or has_masks]
+    expected = [name for name in expected if name != "checkpoint_sha256" or facts.checkpoint_digests]
+    for card in facts.study.papers.cards:
+        if card.structured:
+            yield Outcome(examined=len(expected))
+            absent = [name for name in expected if not card.text(name)]
+            yield term(
+                card.path,
+                "fields",
+                f"all {len(expected)}",
+                f"no {listing(absent, 20, 'or')}" if absent else f"all {len(expected)}",
+                not absent,
+            )
+            if absent:
+                yield warning(
+                    "schema.card.fields", f"{card.path} lacks {listing(absent, 20)}", path=card.path
+                )
+    if facts.checkpoint_digests and not facts.study.papers.card_paths:
+        yield warning(
+            "schema.card.absent",
+            "The package holds a checkpoint but no model card",
+            remedy="Add model_card.json.",
+        )
+
+
+@rule(
+    "schema.log",
+    "Evaluation logs are whole and match their headline",
+    remedy="Use the whole log of a finished run.",
+    idle="there is no evaluation log",
+    needs=("variants",),
+    contradicts="metric",
+)
+def log(facts: Facts) -> Steps:
+    """An lm-eval or Inspect log states how many samples it ran and what they scored.
+
+    Both must follow from the samples that it holds, and the run must have finished.
+    """
+    for rows in facts.study.variants:
+        if run := rows.run:
+            yield Outcome(examined=1)
+            for path, cause in run.faults:
+                yield term(path, "whole", "every sample of a finished run", cause, False)
+                yield error(
+                    "schema.log.incomplete",
+                    f"{path} {cause}",
+                    path=path,
+                    variants=(rows.name,),
+                    subject=run.filter or "",
+                )
+            for line in run.headlines:
+                name = ", ".join(filter(None, (line.metric, run.filter)))
+                same = bool(np.isclose(line.stated, line.recomputed, rtol=1e-6, atol=1e-6))
+                yield term(line.path, name, number(line.recomputed), number(line.stated), same)
+                if not same:
+                    yield error(
+                        "schema.log.headline",
+                        f"{line.path} states {number(line.stated)} for {name}, "
+                        f"but its samples give {number(line.recomputed)}",
+                        path=line.path,
+                        expected=str(line.recomputed),
+                        found=str(line.stated),
+                        variants=(rows.name,),
+                        subject=name,
+                    )

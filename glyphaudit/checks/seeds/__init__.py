@@ -1,0 +1,1 @@
+"""Are the training runs complete and fairly reported?"""

@@ -1,0 +1,41 @@
+"""The scene and the view that an artifact gives each row, and the label of a scene."""
+
+import numpy as np
+
+from glyphaudit.checks.facts import Facts
+from glyphaudit.checks.outcome import Steps
+from glyphaudit.checks.pairing.agreement import AFTER, check_one_label, check_same
+from glyphaudit.checks.rule import scored_variants
+from glyphaudit.readers import artifact
+from glyphaudit.study.plans import builtin_plan
+
+
+def scenes_and_views(facts: Facts) -> Steps:
+    spec = facts.study.plan.samples
+    for part, rows in scored_variants(facts, AFTER)[0]:
+        table = part.samples.metadata
+        if not rows.artifact or rows.table is None or table is None:
+            continue
+        held = np.flatnonzero(rows.sample >= 0)
+        for cause, own, planned in (
+            ("group", artifact.GROUP, spec.group),
+            ("view", artifact.VIEW, spec.view),
+        ):
+            column = own if table.has(own) else planned
+            if column and table.has(column):
+                expected = table.names(column)[np.asarray(part.samples.metadata_rows)][rows.sample[held]]
+                found, what = rows.table.column(own)[held], f"another {own} than {table.path}"
+                yield from check_same(f"pairing.agreement.{cause}", part, rows, held, expected, found, what)
+
+
+def one_label_per_scene(facts: Facts) -> Steps:
+    """A scene has one label, even if the package's own plan declares no strata."""
+    column = builtin_plan().samples.strata if any(rows.artifact for rows in facts.study.variants) else None
+    if not column or facts.trusts_plan or facts.study.plan.samples.strata:
+        return
+    for part in facts.study.evaluations:
+        samples = part.samples
+        by_scene = samples.groups is not None and samples.unit == artifact.GROUP
+        has_labels = samples.metadata is not None and samples.metadata.has(column)
+        if by_scene and has_labels and any(rows.artifact for rows in part.rows.values()):
+            yield from check_one_label(facts, part, column)

@@ -1,0 +1,140 @@
+"""What a prediction artifact states about itself and its masks."""
+
+import numpy as np
+
+from glyphaudit.checks.facts import Facts
+from glyphaudit.checks.outcome import Outcome, Steps, error, term, warning
+from glyphaudit.checks.schema.contents import values_in
+from glyphaudit.checks.schema.derived import check_true_boxes, compare_boxes
+from glyphaudit.model.words import count
+from glyphaudit.readers import artifact
+from glyphaudit.study.plans import builtin_plan
+from glyphaudit.study.records import Rows
+from glyphaudit.study.scans import MaskStack
+
+
+def _artifacts(facts: Facts) -> list[tuple[Rows, artifact.Artifact, MaskStack]]:
+    usable = [rows for rows in facts.study.variants if not facts.in_error([rows.name], ["schema.masks"])]
+    return [(rows, rows.artifact, rows.stack) for rows in usable if rows.artifact and rows.stack]
+
+
+def version(facts: Facts) -> Steps:
+    unreadable = {fault.path for fault in facts.study.notebook.faults if fault.rule == "schema.readable"}
+    name = f"artifact {artifact.VERSION}"
+    for rows in facts.study.variants:
+        if rows.artifact and rows.path not in unreadable:
+            yield term(rows.path, "format", name, f"{name}, {rows.n:,} rows", True)
+
+
+def binary_masks(facts: Facts) -> Steps:
+    for part in facts.study.evaluations:
+        for rows in part.rows.values():
+            if rows.artifact and (stack := rows.stack) and part.truth and part.truth.stack:
+                binary = not stack.faults and stack.peaks.max() <= 1
+                yield term(stack.ref, "values", "0 or 1", values_in(stack), binary)
+
+
+def boxes(facts: Facts) -> Steps:
+    """The predicted boxes, and the true ones in the format's own columns if the plan names no others."""
+    for rows, found, stack in _artifacts(facts):
+        if found.bbox_convention and "xyxy" not in found.bbox_convention.lower():
+            message = (
+                f'{rows.path} declares the bbox_convention "{found.bbox_convention}", '
+                "and the format's is xyxy"
+            )
+            yield warning("schema.boxes.declared-convention", message, path=rows.path, variants=(rows.name,))
+        if stack.boxes is not None and rows.ids is not None:
+            stated = np.array([row.bbox for row in found.predictions])
+            yield from compare_boxes(rows.path, stated, stack.boxes, stack.grid, rows.ids, (rows.name,))
+    columns = builtin_plan().truth.boxes
+    if columns and not facts.study.plan.truth.boxes and _artifacts(facts):
+        for part in facts.study.evaluations:
+            if (table := part.samples.metadata) is not None and all(map(table.has, columns)):
+                yield from check_true_boxes(part, columns)
+
+
+def pixel_counts(facts: Facts) -> Steps:
+    for rows, found, stack in _artifacts(facts):
+        stated = np.array([row.fg_pixels for row in found.predictions], object)
+        wrong = np.flatnonzero(stated != stack.areas)
+        yield term(
+            rows.path, "fg_pixels", "each mask's count", f"{len(wrong)} of {rows.n} differ", not wrong.size
+        )
+        yield Outcome(examined=rows.n)
+        told = {
+            s
+            for f in facts.findings
+            if f.path == rows.path and f.code == "schema.boxes.order"
+            for s in f.samples
+        }
+        if (
+            wrong.size
+            and rows.ids is not None
+            and not (told and sorted(stated) == sorted(stack.areas.tolist()))
+        ):
+            yield error(
+                "schema.derived.pixel-count",
+                f"{rows.path} has, in {count(len(wrong), 'row')}, a pixel count that is not its mask's",
+                path=rows.path,
+                samples=tuple(rows.ids[wrong]),
+                expected=f"{stack.areas[wrong[0]]} for {rows.ids[wrong[0]]}",
+                found=str(stated[wrong[0]]),
+                variants=(rows.name,),
+            )
+
+
+def _is_threshold(text: str, threshold: float) -> bool:
+    try:
+        return abs(float(text.replace(",", ".")) - threshold) < 1e-6
+    except ValueError:
+        return False
+
+
+def headers(facts: Facts) -> Steps:
+    """Each artifact's variant, split, model and threshold, against the plan, the card and the others."""
+    study = facts.study
+    found = [(rows, rows.artifact) for rows in study.variants if rows.artifact] if facts.files.root else []
+    names = {rows.name for rows in study.variants}
+    card = next((card for card in study.papers.cards if card.structured), None)
+    main = facts.package.path_of("checkpoint") or next(iter(facts.checkpoint_digests), None)
+    for rows, own in found:
+        renamed = facts.package.roles.get(rows.path) == own.variant and own.variant not in names
+        terms: list[tuple[str, object, object, str]] = [
+            ("variant", own.variant if renamed else rows.name, own.variant, "the manifest and the plan"),
+            ("split", study.plan.samples.evaluate.casefold(), own.split.casefold(), "the plan"),
+        ]
+        made_by = facts.checkpoints_of(rows.name)
+        siblings = [(r, a) for r, a in found if len(made_by) == 1 and facts.checkpoints_of(r.name) == made_by]
+        described = made_by == [main] or (not made_by and len({a.model_id for _, a in found}) == 1)
+        for key in ("model_id", "threshold"):
+            if card and described and card.text(key):
+                terms.append((key, card.text(key), getattr(own, key), card.path))
+            elif siblings:
+                terms.append((key, getattr(siblings[0][1], key), getattr(own, key), siblings[0][0].path))
+        for key, expected, held, source in terms:
+            yield Outcome(examined=1)
+            # A card may write the threshold as text: "0,5".
+            same = expected == held or (key == "threshold" and _is_threshold(str(expected), own.threshold))
+            yield term(rows.path, key, expected, held, same)
+            if same:
+                continue
+            if source == (card and card.path) and len({getattr(a, key) for _, a in siblings or found}) == 1:
+                yield error(
+                    "schema.consistent.card",
+                    f"{source} gives the {key} {expected}, but the artifacts give {held}",
+                    path=source,
+                    expected=str(held),
+                    found=str(expected),
+                    contradicts="checkpoint",
+                    subject=key,
+                )
+            else:
+                yield error(
+                    "schema.consistent.artifact",
+                    f"{rows.path} gives the {key} {held}, against {expected} in {source}",
+                    path=rows.path,
+                    expected=str(expected),
+                    found=str(held),
+                    variants=(rows.name,),
+                    subject=key,
+                )
