@@ -23,7 +23,7 @@ def test_an_honest_package_raises_no_error(tmp_path_factory, seed):
     assert errors(glyphaudit.audit(Package(tmp_path_factory.mktemp("package"), honest(seed)).root)) == []
 
 
-def test_the_order_finding_gives_the_mended_figure(tmp_path):
+def test_the_order_finding_gives_the_corrected_score(tmp_path):
     package = Package(tmp_path)
     right = package.by_scene("corrupt").mean()
     package.export("corrupt", package.masks("corrupt")[::-1])
