@@ -1,10 +1,12 @@
 """A command that is told to stop leaves no partial or temporary file."""
 
 import os
+import select
 import shutil
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
@@ -49,4 +51,28 @@ def test_stopping_check_removes_the_unpacked_archive(example, tmp_path, number):
     archive = shutil.make_archive(tmp_path / "sent", "zip", example)
     hold = ("glyphaudit.storage.archive", "unpack")
     assert stopped(number, tmp_path / "tmp", *hold, "check", archive) == 128 + number
+    assert list((tmp_path / "tmp").iterdir()) == []
+
+
+def test_stopping_the_workbench_restores_the_terminal_and_removes_the_archive(example, tmp_path):
+    archive = shutil.make_archive(tmp_path / "sent", "zip", example)
+    (tmp_path / "tmp").mkdir()
+    screen, terminal = os.openpty()
+    environment = os.environ | {"TMPDIR": str(tmp_path / "tmp"), "TERM": "xterm"}
+    streams = dict.fromkeys(["stdin", "stdout", "stderr"], terminal)
+    process = subprocess.Popen([sys.executable, "-m", "glyphaudit", archive], env=environment, **streams)
+    os.close(terminal)
+    drawn = b""
+    try:
+        # Reading raises OSError once the process has closed the terminal.
+        with suppress(OSError):
+            while select.select([screen], [], [], 60)[0] and (more := os.read(screen, 65536)):
+                if b"supported" in drawn + more and b"supported" not in drawn:
+                    process.terminate()
+                drawn += more
+        assert process.wait(60) == 143
+    finally:
+        process.kill()
+        os.close(screen)
+    assert b"\x1b[?1049l" in drawn  # leaves the alternate screen
     assert list((tmp_path / "tmp").iterdir()) == []

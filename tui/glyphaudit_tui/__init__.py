@@ -23,6 +23,8 @@ def launch(request: Request, review: Path | None) -> Report | None:
         app.run()
     finally:
         gc.enable()
+    if app.stopped_by is not None:
+        raise SystemExit(128 + app.stopped_by)
     if app.state.audit.error is not None:
         raise app.state.audit.error
     return app.session.report if app.state.audit.finished and not app.return_code else None

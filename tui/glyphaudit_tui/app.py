@@ -1,6 +1,9 @@
 """The application: it starts the audit, keeps the review, and hands both to the screens."""
 
+import asyncio
 import gc
+import os
+import signal
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
@@ -48,6 +51,8 @@ class Workbench(App[None]):
         self.theme = wanted if wanted in self.available_themes else look.DARK.name
         self._checks_shown = 0
         self._warned = False
+        self.stopped_by: int | None = None
+        """The signal that ended the workbench."""
 
     @property
     def busy(self) -> bool:
@@ -66,6 +71,17 @@ class Workbench(App[None]):
     def get_default_screen(self) -> Screen[None]:
         self.main = Main(self.state)
         return self.main
+
+    def on_load(self) -> None:
+        """Take over the stop signals: an exception raised inside the event loop would hang it."""
+        for number in (signal.SIGTERM, signal.SIGHUP) if os.name == "posix" else ():
+            if callable(signal.getsignal(number)):
+                asyncio.get_running_loop().add_signal_handler(number, self._stop, number)
+
+    def _stop(self, number: int) -> None:
+        self.stopped_by = number
+        self.state.audit.cancel()
+        self.exit()
 
     def on_mount(self) -> None:
         self._poll = self.set_interval(_POLL_SECONDS, self._show_progress, pause=True)
