@@ -101,11 +101,8 @@ def run_rule(one: Rule, facts: Facts, extension: Extension | None = None) -> tup
     if extension and one.id in extension.checks:
         extra = Outcome.of(extension.checks[one.id](facts))
     whole = Outcome.of(iter([extra, own, *_load_faults(one, facts)]))
-    restated = {(term.path, term.term) for term in extra.contracts}
-    contracts = (
-        *extra.contracts,
-        *(term for term in own.contracts if (term.path, term.term) not in restated),
-    )
+    restated = {(term.path, term.term): term for term in extra.contracts}
+    contracts = (*(restated.get((term.path, term.term), term) for term in own.contracts), *extra.contracts)
     findings = tuple(_completed(one, whole.findings))
     errors = sum(found.severity == "error" for found in findings)
     unusable = next(filter(None, (_waits_for(facts, need) for need in one.needs)), None)
@@ -119,7 +116,9 @@ def run_rule(one: Rule, facts: Facts, extension: Extension | None = None) -> tup
         result = replace(result, outcome="passed")
     else:
         result = replace(result, reason=whole.reason or one.idle)
-    return result, Outcome(findings, result.examined, result.reason, waits_for, contracts)
+    return result, Outcome(
+        findings, result.examined, result.reason, waits_for, tuple(dict.fromkeys(contracts))
+    )
 
 
 def _load_faults(one: Rule, facts: Facts) -> Steps:
