@@ -8,6 +8,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 ArrowArray: TypeAlias = Any
+POOL = pa.system_memory_pool()
+"""For large work. Arrow's default allocator keeps what it frees, where NumPy cannot use it."""
 
 
 def from_strings(values: Iterable[str]) -> ArrowArray:
@@ -42,7 +44,7 @@ def contiguous(array: ArrowArray) -> ArrowArray:
         return array
     if array.num_chunks == 1:
         return array.chunk(0)
-    return pa.concat_arrays(array.chunks or [pa.nulls(0, array.type)])
+    return pa.concat_arrays(array.chunks or [pa.nulls(0, array.type)], POOL)
 
 
 def positions(rows: Any, length: int) -> ArrowArray:

@@ -48,7 +48,10 @@ def cell(value: Any) -> str:
 
 def as_texts(array: ArrowArray) -> Texts:
     """An Arrow column of any type as text. Bytes are their UTF-8 text, or else hexadecimal."""
-    if not (pa.types.is_floating(array.type) or pa.types.is_temporal(array.type)):
+    kind = array.type
+    if not (
+        pa.types.is_floating(kind) or pa.types.is_temporal(kind) or isinstance(kind, pa.BaseExtensionType)
+    ):
         with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
             return Texts(array)
     return Texts(map(cell, array.to_pylist()))

@@ -38,16 +38,19 @@ def read_delimited(data: bytes) -> Table:
     skipped = top + sum(cell.count("\n") for row in rows[:top] for cell in row)
     body = _without_padding(data.split(b"\n", skipped)[-1], delimiter)
     columns = _columns(body, delimiter, width, skipped + 1)
-    lines = np.arange(len(columns[0])) + skipped + 1
+    lines = np.arange(len(columns[0]), dtype=np.int32) + skipped + 1
     if lines[-1] < newlines + (not data.endswith(b"\n")):  # some quoted cells span lines
         spans = np.sum([arrow.to_numpy(pc.count_substring(one.arrow, "\n")) for one in columns], axis=0)
         lines[1:] += np.cumsum(spans)[:-1]
-    return replace(below_header(columns, lines), comma_is_decimal=delimiter == ";")
+    table = replace(below_header(columns, lines), comma_is_decimal=delimiter == ";")
+    arrow.POOL.release_unused()
+    return table
 
 
 def _checked(data: bytes) -> bytes:
     """Valid UTF-8 with no byte order mark, in which every line ends alike."""
-    parsing.text(data)
+    if not data.isascii():
+        parsing.text(data)
     if b"\0" in data:
         raise ReadError("holds NUL bytes, so it is not UTF-8 text", remedy="Save it as UTF-8.")
     data = data.removeprefix(codecs.BOM_UTF8)
@@ -125,6 +128,7 @@ def _parse(body: bytes, delimiter: str, width: int) -> tuple[list[Texts], list[A
             invalid_row_handler=set_aside,
         ),
         pyarrow.csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(titles, pa.large_string())),
+        memory_pool=arrow.POOL,
     )
     return [Texts(column) for column in table.columns], uneven
 

@@ -3,6 +3,7 @@
 import re
 import statistics
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,7 +35,7 @@ def header_row(rows: Sequence[Sequence[str]]) -> int:
     return top
 
 
-def below_header(columns: Sequence[Texts], lines: NDArray[np.int64]) -> Table:
+def below_header(columns: Sequence[Texts], lines: NDArray[np.integer[Any]]) -> Table:
     """The table whose titles are the first cell of each column, without its empty rows and columns."""
     titles = [" ".join(column[0].split()) for column in columns]
     kept = [i for i, title in enumerate(titles) if title or (columns[i][1:] != "").any()]

@@ -39,7 +39,7 @@ class Table:
     header: tuple[str, ...]
     arrays: tuple[ArrowArray, ...]
     """An Arrow array for each title: text, or the type that the file gave it."""
-    lines: NDArray[np.int64]
+    lines: NDArray[np.integer[Any]]
     """Each row's line in its file, or its number among the records."""
     path: str = ""
     line_word: str = "line"
@@ -55,7 +55,7 @@ class Table:
     def of(
         columns: Mapping[str, Texts | NDArray[Any]],
         path: str = "",
-        lines: NDArray[np.int64] | None = None,
+        lines: NDArray[np.integer[Any]] | None = None,
         line_word: str = "row",
     ) -> "Table":
         """A table of text columns and NumPy vectors. Without `lines`, its rows are numbered from 1."""

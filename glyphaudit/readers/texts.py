@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from glyphaudit.readers import arrow
+from glyphaudit.readers.arrow import ArrowArray
 
 Flags = NDArray[np.bool_]
 Index = NDArray[np.intp]
@@ -20,15 +21,21 @@ _BATCH = 4096
 class Texts:
     """An immutable column of strings, held by Arrow and indexed like a NumPy vector. A blank is ""."""
 
-    __slots__ = ("arrow",)
+    __slots__ = ("_pieces",)
 
     def __init__(self, values: Iterable[str] = ()) -> None:
         """From strings, or from an Arrow array, whose nulls become blanks."""
         if isinstance(values, pa.Array | pa.ChunkedArray):
-            array = arrow.contiguous(values.cast(pa.large_string()))
+            array = values.cast(pa.large_string())
         else:
             array = values.arrow if isinstance(values, Texts) else arrow.from_strings(values)
-        self.arrow: arrow.ArrowArray = array.fill_null(_BLANK) if array.null_count else array
+        self._pieces = array.fill_null(_BLANK) if array.null_count else array
+
+    @property
+    def arrow(self) -> ArrowArray:
+        """As one Arrow array. The pieces that `concat` leaves are joined only when this is needed."""
+        self._pieces = arrow.contiguous(self._pieces)
+        return self._pieces
 
     @staticmethod
     def concat(parts: Sequence["Texts"]) -> "Texts":
@@ -39,7 +46,7 @@ class Texts:
         return Texts(pc.if_else(arrow.from_numpy(flags), _operand(chosen), _operand(otherwise)))
 
     def __len__(self) -> int:
-        return len(self.arrow)
+        return len(self._pieces)
 
     def __iter__(self) -> Iterator[str]:
         for start in range(0, len(self), _BATCH):
@@ -92,8 +99,8 @@ class Texts:
 
     def factorize(self, sort: bool = False) -> tuple[Index, "Texts"]:
         """Each row's code, and the distinct values that the codes index: sorted, or as they first appear."""
-        encoded = self.arrow.dictionary_encode()
-        codes, distinct = arrow.to_numpy(encoded.indices).astype(np.intp), Texts(encoded.dictionary)
+        encoded = arrow.contiguous(pc.dictionary_encode(self._pieces, memory_pool=arrow.POOL))
+        codes, distinct = np.from_dlpack(encoded.indices).astype(np.intp), Texts(encoded.dictionary)
         if not sort:
             return codes, distinct
         order = distinct.argsort()

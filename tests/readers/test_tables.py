@@ -2,10 +2,13 @@
 
 import json
 import sys
+from decimal import Decimal
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -13,6 +16,7 @@ from tables import found, means, scores, write
 
 from glyphaudit.model import ReadError
 from glyphaudit.readers.delimited import read_delimited
+from glyphaudit.readers.parquet import read_parquet
 
 CLEAN = "id,score\n007,0.5\n7,0.25\nNA,1\n"
 SAME = {
@@ -339,3 +343,35 @@ def test_a_subset_may_be_one_sample(tmp_path, compare):
     metadata = write(tmp_path / "m.csv", id=list("xyz"), split=["test", "val", "val"], label=[1, 0, 1])
     path = write(tmp_path / "a.csv", id=list("xyz"), pred=[1, 1, 0])
     assert means(compare(path, "--metadata", metadata, "--where", "split=test"))["a", "accuracy"] == 1
+
+
+def test_a_key_of_its_own_in_each_row_is_refused(tmp_path, compare):
+    (tmp_path / "a.jsonl").write_text("\n".join(json.dumps({f"s{row}": 1}) for row in range(5000)))
+    assert "5,000 different columns" in found(compare(tmp_path / "a.jsonl"))[0][1]
+
+
+@pytest.mark.parametrize(
+    "ids", [pa.binary(), pa.large_binary(), pa.string_view(), pa.dictionary(pa.int8(), pa.string())]
+)
+def test_parquet_ids_of_any_type_and_structs_of_any_depth(tmp_path, against_clean, ids):
+    deep = [{"test": {"all": {"score": row["score"]}}} for row in RECORDS]
+    table = pa.table({"id": pa.array([row["id"] for row in RECORDS], ids), "metrics": deep})
+    pq.write_table(table, tmp_path / "b.parquet", row_group_size=2)
+    assert_same(against_clean(tmp_path / "b.parquet", "--metric", "score"))
+
+
+def test_parquet_keeps_long_ids_digests_and_decimals_exact(tmp_path):
+    columns = {
+        "id": [2**62 + 1, None],
+        "digest": [b"\xff\x00", b"ab"],
+        "uuid": pa.array([bytes(range(16)), None], pa.uuid()),
+        "score": [Decimal("0.25"), None],
+    }
+    pq.write_table(pa.table(columns), tmp_path / "a.parquet")
+    table = read_parquet((tmp_path / "a.parquet").read_bytes())
+    assert [table.names(title).tolist() for title in ("id", "digest", "uuid")] == [
+        [str(2**62 + 1), ""],
+        ["ff00", "6162"],
+        ["00010203-0405-0607-0809-0a0b0c0d0e0f", ""],
+    ]
+    np.testing.assert_equal(table.numbers("score"), [0.25, np.nan])

@@ -1,0 +1,54 @@
+"""A column of strings behaves as a list of them would."""
+
+import pickle
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from glyphaudit.readers.texts import Texts
+
+STRINGS = st.lists(st.text("aB0é\uffff😀", max_size=2), max_size=8)
+
+
+@given(STRINGS, STRINGS, st.booleans())
+def test_codes_give_the_values_back(first, second, sort):
+    values = first + second
+    codes, distinct = Texts.concat([Texts(first), Texts(second)]).factorize(sort)
+    assert distinct.tolist() == (sorted(set(values)) if sort else list(dict.fromkeys(values)))
+    assert (distinct[codes].tolist(), codes.dtype) == (values, np.intp)
+    assert Texts(values)[Texts(values).argsort()].tolist() == sorted(values)
+
+
+@pytest.mark.parametrize(
+    "rows", [slice(1, 3), slice(None, None, -2), slice(9, 2), [], [3, -1, 0], np.array([1, 0, 0, 1], bool)]
+)
+def test_rows_are_chosen_as_numpy_chooses_them(rows):
+    values = ["a", "", "é", "d"]
+    assert Texts(["left out", *values])[1:][rows].tolist() == np.array(values)[rows].tolist()
+
+
+@pytest.mark.parametrize("rows", [2, [2], [-3], np.array([True])])
+def test_a_row_that_is_not_there_is_an_error(rows):
+    with pytest.raises(IndexError):
+        Texts("ab")[rows]
+
+
+def test_comparing_and_choosing():
+    texts = Texts(pa.chunked_array([["a", None], ["b", "a"]]))
+    assert (list(texts), texts[-1], "b" in texts, "c" in texts) == (["a", "", "b", "a"], "a", True, False)
+    assert (texts != Texts("aaba")).tolist() == (texts == "").tolist() == [False, True, False, False]
+    assert Texts.where(texts.isin({"a", "x"}), "z", texts).tolist() == ["z", "", "b", "z"]
+    assert np.asarray(pickle.loads(pickle.dumps(texts))).tolist() == texts.tolist()
+
+
+def test_a_function_is_called_once_for_each_value():
+    seen = []
+    assert Texts("abab").map(lambda value: seen.append(value) or value.upper()).tolist() == list("ABAB")
+    assert seen == ["a", "b"]
+
+
+def test_half_a_surrogate_pair_stays_distinct():
+    assert len(Texts(["\ud800", "\ud801"]).distinct()) == 2
