@@ -20,7 +20,7 @@ test-lowest:
 	$(LOWEST)/pip install --quiet uv
 	$(LOWEST)/uv pip compile --quiet --python $(LOWEST)/python --resolution lowest-direct --only-binary :all: \
 		--extra formats --output-file .venv-lowest/lowest.txt pyproject.toml
-	$(LOWEST)/uv pip install --quiet --python $(LOWEST)/python -r .venv-lowest/lowest.txt -e . $(TEST_TOOLS)
+	$(LOWEST)/uv pip install --quiet --python $(LOWEST)/python -r .venv-lowest/lowest.txt . $(TEST_TOOLS)
 	$(LOWEST)/pytest -q $(CORE_TESTS)
 
 lint: .venv/.ready
