@@ -13,14 +13,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec.structs import replace
 from scipy import stats
 
 from glyphaudit.model import Estimate
-from glyphaudit.stats import decide, group_bootstrap, paired_effect
+from glyphaudit.stats import decide, jackknife, paired_effect
 
 SEED = 20261020
 SIZES = (10, 30, 100)
+GAINS = (0.02, 0.05, 0.1, 0.2)
 RESAMPLES = 999
+UNIT_RANGE = (0.0, 1.0)
 LEAST_COVERAGE, MOST_FALSE = 0.93, 0.035
 
 
@@ -31,7 +34,7 @@ class Scenario:
     draw: Callable
     """(rng, sets, group of each row) to differences of shape (sets, rows)."""
     sizes: Callable = lambda n: np.ones(n, dtype=int)
-    binary: bool = False
+    bounds: tuple[float, float] | None = UNIT_RANGE
     statistic: str = "mean"
 
 
@@ -71,20 +74,23 @@ def long_tailed(n):
 EXPONENTIAL = independent(lambda rng, shape: rng.exponential(size=shape))
 MEANS = [
     Scenario("Dense, normal", 0.02, independent(lambda rng, shape: rng.normal(0.02, 0.05, shape))),
-    Scenario("Dense, 0/1", 0.1, pairs(0.3, 0.2), binary=True),
-    Scenario("Mostly zero, 0/1, two views", 0.05, pairs(0.06, 0.01, 0.5), lambda n: np.full(n, 2), True),
-    Scenario("Skewed, exponential", 1.0, EXPONENTIAL),
-    Scenario("Near ceiling, 0/1", 0.02, pairs(0.03, 0.01), binary=True),
+    Scenario("Dense, 0/1", 0.1, pairs(0.3, 0.2)),
+    Scenario("Mostly zero, 0/1, two views", 0.05, pairs(0.06, 0.01, 0.5), lambda n: np.full(n, 2)),
+    Scenario("Unbounded, exponential", 1.0, EXPONENTIAL, bounds=None),
+    Scenario("Near ceiling, 0/1", 0.02, pairs(0.03, 0.01)),
     Scenario(
         "Near ceiling, Dice",
         30 / 31 - 15 / 16,
         independent(lambda rng, shape: rng.beta(30, 1, shape) - rng.beta(15, 1, shape)),
     ),
     Scenario("Unequal groups, one holds 45%", 0.02, clustered, one_large),
-    Scenario("Unequal groups, 0/1", 0.1, pairs(0.2, 0.1, 0.3), long_tailed, True),
-    Scenario("Median, exponential", float(np.log(2)), EXPONENTIAL, statistic="median"),
+    Scenario("Unequal groups, 0/1", 0.1, pairs(0.2, 0.1, 0.3), long_tailed),
+    Scenario("Median, exponential", float(np.log(2)), EXPONENTIAL, bounds=None, statistic="median"),
     Scenario(
-        "Hard: lognormal", float(np.exp(0.5)), independent(lambda rng, shape: rng.lognormal(size=shape))
+        "Hard: unbounded, lognormal",
+        float(np.exp(0.5)),
+        independent(lambda rng, shape: rng.lognormal(size=shape)),
+        bounds=None,
     ),
     Scenario(
         "Hard: mostly zero, continuous",
@@ -96,8 +102,13 @@ MEANS = [
         0.95 * 0.02 - 0.05 * 0.4,
         independent(lambda rng, shape: rng.normal(np.where(rng.random(shape) < 0.05, -0.4, 0.02), 0.005)),
     ),
-    Scenario("Hard: every pair discordant", 0.0, pairs(0.5, 0.5), binary=True),
-    Scenario("Hard: groups of 20 flip whole", 0.1, pairs(0.1, 0.0, 1.0), lambda n: np.full(n, 20), True),
+    Scenario(
+        "Hard: 10% lose the whole range",
+        0.9 * 0.1 - 0.1 * 0.98,
+        independent(lambda rng, shape: rng.normal(np.where(rng.random(shape) < 0.1, -0.98, 0.1), 0.003)),
+    ),
+    Scenario("Hard: every pair discordant", 0.0, pairs(0.5, 0.5)),
+    Scenario("Hard: groups of 20 flip whole", 0.1, pairs(0.1, 0.0, 1.0), lambda n: np.full(n, 20)),
 ]
 
 
@@ -109,13 +120,18 @@ class Result:
 
     @classmethod
     def of(cls, estimates, truth):
-        given = [e for e in estimates if e.low is not None]
-        covered = sum(e.low - 1e-9 <= truth <= e.high + 1e-9 for e in given)
+        return cls.of_pairs([(e, truth) for e in estimates])
+
+    @classmethod
+    def of_pairs(cls, pairs):
+        """From (estimate, truth) pairs."""
+        given = [(e, truth) for e, truth in pairs if e.low is not None]
+        covered = sum(e.low - 1e-9 <= truth <= e.high + 1e-9 for e, truth in given)
         false = max(
-            sum(decide(e, bounds, strict=True).support == "for" for e in given)
-            for bounds in ((truth + 1e-9, None), (None, truth - 1e-9))
+            sum(decide(e, (truth + 1e-9, None), strict=True).support == "for" for e, truth in given),
+            sum(decide(e, (None, truth - 1e-9), strict=True).support == "for" for e, truth in given),
         )
-        return cls(covered / max(1, len(given)), false / len(estimates), 1 - len(given) / len(estimates))
+        return cls(covered / max(1, len(given)), false / len(pairs), 1 - len(given) / len(pairs))
 
     def cell(self, mark=False):
         coverage, false = f"{100 * self.coverage:.1f}", f"{100 * self.false:.1f}"
@@ -135,7 +151,7 @@ def plain(lows, highs):
 
 
 def stream(name, n):
-    """A stream for each cell, so that --only prints the same figures as the whole study."""
+    """A stream for each cell, so that --only prints the same numbers as the whole study."""
     return np.random.default_rng([SEED, zlib.crc32(name.encode()), n])
 
 
@@ -171,10 +187,12 @@ def mean_row(scenario, n, sets):
     rng, sizes = stream(scenario.name, n), scenario.sizes(n)
     groups = np.repeat(np.arange(n), sizes)
     rows = scenario.draw(rng, sets, groups)
-    options = {"groups": groups, "statistic": scenario.statistic, "continuous": not scenario.binary}
+    options = {"groups": groups, "statistic": scenario.statistic, "bounds": scenario.bounds}
     ours = [paired_effect(np.maximum(-d, 0), np.maximum(d, 0), **options) for d in rows]
-    peers = scipy_bootstraps(scenario, rows[: max(1, sets // 5)], sizes, rng)
+    peers = scipy_bootstraps(scenario, rows[: max(1, sets // 2)], sizes, rng)
     cells = [Result.of(ours, scenario.truth).cell(mark=True)]
+    unguarded = Result.of([replace(e, range_guard=None) for e in ours], scenario.truth)
+    cells.append(f"{100 * unguarded.false:.1f}" if any(e.range_guard for e in ours) else "–")
     cells += [Result.of(peer, scenario.truth).cell() for peer in peers]
     return [*cells, Result.of(naive_t(rows), scenario.truth).cell() if scenario.statistic == "mean" else "–"]
 
@@ -190,9 +208,9 @@ def macro_f1(right_before, right_after):
             hits = [weights @ ((guess == k) & (truth == k)) for k in (0, 1)]
             return sum(hits[k] / (weights @ (1.0 * (guess == k) + (truth == k))) for k in (0, 1))
 
-        return lambda weights: score(weights, guesses[1]) - score(weights, guesses[0]), truth
+        return lambda weights: score(weights, guesses[1]) - score(weights, guesses[0]), np.ones(n)
 
-    return right_after - right_before, draw
+    return right_after - right_before, draw, {"discrete": True, "bounds": UNIT_RANGE}
 
 
 def auroc(gap_before, gap_after):
@@ -203,43 +221,60 @@ def auroc(gap_before, gap_after):
         scores = [(common + rng.normal(size=n)) / 2**0.5 + gap * truth for gap in (gap_before, gap_after)]
         before, after = (1.0 * (score[1::2, None] > score[None, ::2]) for score in scores)
 
-        def figure(weights):
+        def metric(weights):
             positive, negative = weights[:, 1::2], weights[:, ::2]
             return ((positive @ (after - before)) * negative).sum(1) / (positive.sum(1) * negative.sum(1))
 
-        return figure, truth
+        return metric, np.ones(n)
 
-    return float(stats.norm.cdf(gap_after / 2**0.5) - stats.norm.cdf(gap_before / 2**0.5)), draw
+    truth = float(stats.norm.cdf(gap_after / 2**0.5) - stats.norm.cdf(gap_before / 2**0.5))
+    return truth, draw, {"discrete": True, "bounds": UNIT_RANGE}
 
 
 def pooled_dice():
-    """Lognormal object sizes, so a few objects carry the figure; no strata."""
+    """Lognormal object sizes, so a few objects carry the value."""
 
     def draw(rng, n):
         size = rng.lognormal(size=n)
         gain = size * (rng.beta(9, 1, n) - rng.beta(8, 2, n))
-        return lambda weights: (weights @ gain) / (weights @ size), None
+        return lambda weights: (weights @ gain) / (weights @ size), size
 
-    return 0.1, draw
+    return 0.1, draw, {"bounds": UNIT_RANGE}
 
 
-FIGURES = {
+def rmse():
+    """Normal errors with standard deviations of 1 and 0.8, correlated between the variants."""
+
+    def draw(rng, n):
+        before, after = np.square((rng.normal(size=n) + rng.normal(size=(2, n))) / 2**0.5 * [[1.0], [0.8]])
+        return lambda w: (np.sqrt(w @ after) - np.sqrt(w @ before)) / np.sqrt(w.sum(1)), np.ones(n)
+
+    return -0.2, draw, {}
+
+
+METRICS = {
     "Macro F1, 0.70 to 0.80": macro_f1(0.7, 0.8),
     "Macro F1, 0.90 to 0.99": macro_f1(0.9, 0.99),
     "AUROC, 0.76 to 0.86": auroc(1.0, 1.5),
     "AUROC, 0.92 to 0.98": auroc(2.0, 3.0),
     "Pooled Dice, uneven objects": pooled_dice(),
+    "RMSE, 1.0 to 0.8": rmse(),
 }
 
 
-def figure_row(name, n, sets):
-    (truth, draw), rng = FIGURES[name], stream(name, n)
-    ours = []
-    for seed in range(max(1, sets // 5)):
-        figure, strata = draw(rng, n)
-        ours.append(group_bootstrap(figure, n, strata=strata, resamples=RESAMPLES, seed=seed))
-    unguarded = [Estimate(estimate=None, low=e.low, high=e.high) for e in ours]
-    return [Result.of(ours, truth).cell(mark=True), f"{100 * Result.of(unguarded, truth).false:.1f}"]
+def metric_row(name, n, sets):
+    (truth, draw, options), rng = METRICS[name], stream(name, n)
+    ours, percentile = [], []
+    for _ in range(max(1, sets // 2)):
+        metric, shares = draw(rng, n)
+        with np.errstate(invalid="ignore"):
+            value, without = metric(np.ones((1, n)))[0], metric(1 - np.eye(n))
+            picks = rng.integers(n, size=(RESAMPLES, n)) + n * np.arange(RESAMPLES)[:, None]
+            resampled = metric(np.bincount(picks.ravel(), minlength=picks.size).reshape(-1, n).astype(float))
+        ours.append(jackknife(value, without, shares, samples=n, **options))
+        percentile.append(np.nanquantile(resampled, [0.025, 0.975]))
+    peer = plain(*np.transpose(percentile))
+    return [Result.of(ours, truth).cell(mark=True), Result.of(peer, truth).cell()]
 
 
 def guard_cost(n, sets):
@@ -250,6 +285,17 @@ def guard_cost(n, sets):
     return [f"{np.mean([e.low > 0 for e in estimates]):.0%}", f"{guarded:.0%}"]
 
 
+def range_guard_cost(n, gain, sets):
+    """How often a true gain in a 0-to-1 score is supported, without and with the range guard."""
+    rows = stream("range guard", n).normal(gain, 0.05, (sets, n))
+    estimates = [paired_effect(np.zeros(n), d, bounds=UNIT_RANGE) for d in rows]
+    powers = (
+        np.mean([decide(e, (0.0, None), strict=True).support == "for" for e in chosen])
+        for chosen in ([replace(e, range_guard=None) for e in estimates], estimates)
+    )
+    return " / ".join(f"{100 * power:.0f}" for power in powers)
+
+
 def table(header, rows):
     print("\n| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
     for row in rows:
@@ -258,21 +304,25 @@ def table(header, rows):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--sets", type=int, default=10_000, help="data sets a cell; bootstraps get a fifth")
+    parser.add_argument("--sets", type=int, default=2000, help="data sets a cell; bootstraps get half")
     parser.add_argument("--only", default="", help="run only the scenarios whose name holds this word")
     args = parser.parse_args()
     sets, word = args.sets, args.only.lower()
     table(
-        ["Scenario", "Units", "glyphaudit", "Percentile", "BCa", "Naive t"],
+        ["Scenario", "Units", "glyphaudit", "False without the range guard", "Percentile", "BCa", "Naive t"],
         ([s.name, n, *mean_row(s, n, sets)] for s in MEANS if word in s.name.lower() for n in SIZES),
     )
     table(
-        ["Figure", "Units", "Group bootstrap", "False without the guard"],
-        ([name, n, *figure_row(name, n, sets)] for name in FIGURES if word in name.lower() for n in SIZES),
+        ["Metric", "Units", "Jackknife", "Percentile"],
+        ([name, n, *metric_row(name, n, sets)] for name in METRICS if word in name.lower() for n in SIZES),
     )
     if not word:
         table(
             ["Units", "Power of t", "With the skew guard"], ([n, *guard_cost(n, sets)] for n in (5, *SIZES))
+        )
+        table(
+            ["Units", *(f"Gain of {gain}" for gain in GAINS)],
+            ([n, *(range_guard_cost(n, gain, sets // 4) for gain in GAINS)] for n in (*SIZES, 300)),
         )
 
 
