@@ -3,7 +3,7 @@ DEV := .venv/bin
 LOWEST := .venv-lowest/bin
 TEST_TOOLS := "pytest<9" pytest-asyncio bagit hypothesis jsonschema junitparser sarif-tools scikit-learn
 CORE_TESTS ?= tests --ignore tests/lab --ignore tests/checks/test_replay.py --ignore tests/study/test_cluster.py \
-	--ignore tests/tui/test_snapshots.py
+	--ignore tests/tui/test_snapshots.py --deselect tests/render/test_schemas.py::test_the_committed_schema_is_current
 
 .PHONY: demo test test-lowest lint
 

@@ -39,11 +39,11 @@ def test_real_reports_validate(sound, broken, hostile):
 def test_a_review_validates(sound):
     by = {"reviewer": "the reviewer", "at": "2026-01-01T00:00:00Z"}
     review = Review(
-        schema_version=1,
+        schema_version=2,
         subject="delivery",
         plan_sha256=sound.report.plan_sha256,
         digests={entry.path: entry.actual for entry in sound.report.files},
         attestations=(Attestation(claim="R1", condition="selection", reason="Saw the log.", **by),),
-        decision=Decision(outcome="accepted", **by),
+        decisions=(Decision(outcome="accepted", **by),),
     )
     validator("review").validate(json.loads(msgspec.json.encode(review)))
