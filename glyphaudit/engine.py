@@ -1,28 +1,28 @@
 """Run the rules in order, telling a listener what happens. One engine serves every command."""
 
-import hashlib
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from time import monotonic
 
-import msgspec
-
-from glyphaudit.analysis.figures import Figures
+from glyphaudit.analysis.results import Analysis, analyse
 from glyphaudit.checks import RULES
 from glyphaudit.checks.claims.conditions import judge_claims
 from glyphaudit.checks.claims.relaxations import relaxations
 from glyphaudit.checks.claims.rerun import replay_checkpoints
-from glyphaudit.checks.facts import Facts, read_documents, trace_numbers
+from glyphaudit.checks.facts import Facts, read_reports, trace_numbers
 from glyphaudit.checks.manifest.signature import verify_signature
 from glyphaudit.checks.pairing.leakage import census
 from glyphaudit.checks.rule import run_rule
 from glyphaudit.delivery_format import EXTENSION
+from glyphaudit.delivery_format.plans import implied_plan
 from glyphaudit.evidence import Evidence
-from glyphaudit.model import Checked, CheckResult, Contract, Progress, Report, Request, UsageError
+from glyphaudit.model import Checked, CheckResult, Contract, Progress, Question, Report, Request, UsageError
+from glyphaudit.model.options import spelled
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.words import listing
+from glyphaudit.registry import recording_plugins
 from glyphaudit.storage.executor import executor_for
 from glyphaudit.storage.files import Blocked
 from glyphaudit.storage.inventory import inventory
@@ -49,10 +49,14 @@ def run(request: Request, listener: Listener = lambda _: None) -> Audit:
 
     To stop the audit, the listener raises Cancelled.
     """
-    with executor_for(request.scheduler) as executor, _progress(listener) as expect:
+    with (
+        executor_for(request.scheduler) as executor,
+        _progress(listener) as expect,
+        recording_plugins() as used,
+    ):
         package = open_package(request, executor)
         expect(sum(map(package.files.size, {*package.files.present, *package.files.expected})))
-        facts = _facts(*_load(request, package))
+        facts = _facts(_load(request, package))
         results: list[CheckResult] = []
         contracts: list[Contract] = []
         for rule in RULES:
@@ -62,42 +66,45 @@ def run(request: Request, listener: Listener = lambda _: None) -> Audit:
             results.append(result)
             contracts += outcome.contracts
             listener(Checked(result, outcome.findings))
-        study, figures = facts.study, facts.figures
+        study, analysis = facts.study, facts.analysis
         report = Report(
             status="unproven",
             summary="",
             subject=package.subject or _subject(study),
             kind="package" if package.files.root else "files",
             plan=study.origin,
-            plan_sha256=hashlib.sha256(msgspec.json.encode(study.plan)).hexdigest(),
+            plan_sha256=study.plan.sha256,
             data=package.data_label,
-            inferred=tuple(study.notebook.inferred),
+            inferred=tuple(study.diagnostics.inferred),
             relaxed=facts.relaxed,
             findings=facts.findings,
-            scores=tuple(figures.scores),
-            comparisons=tuple(figures.comparisons),
-            slices=tuple(figures.slices),
+            scores=tuple(analysis.scores),
+            comparisons=tuple(analysis.comparisons),
+            slices=tuple(analysis.slices),
             claims=facts.claims,
-            seeds=tuple(figures.experiments),
+            seeds=tuple(analysis.experiments),
             figures=facts.traced,
             checks=tuple(results),
             files=facts.inventory,
             contracts=tuple(dict.fromkeys(contracts)),
-            denominators=tuple(figures.denominators),
+            denominators=tuple(analysis.denominators),
             census=tuple(census(facts)),
             signature=facts.signature,
+            settings=tuple(analysis.settings),
+            plugins=tuple(used),
         )
     return Audit(conclude(report), Evidence(study))
 
 
-def _facts(study: Study, figures: Figures) -> Facts:
+def _facts(analysis: Analysis) -> Facts:
+    study = analysis.study
     files = tuple(inventory(study.package))
     signature, problem = verify_signature(study)
     return Facts(
         study,
-        figures,
+        analysis,
         inventory=files,
-        documents=read_documents(study),
+        reports=read_reports(study),
         signature=signature,
         signature_problem=problem,
     )
@@ -114,33 +121,28 @@ def _computed_before(rule_id: str, facts: Facts) -> Facts:
     return facts
 
 
-def _load(request: Request, package: Package) -> tuple[Study, Figures]:
-    chosen = choose_plan(request, package)
+def _load(request: Request, package: Package) -> Analysis:
+    chosen = choose_plan(request, package, implied_plan)
     unknown = set(chosen.plan.skip) - {rule.id for rule in RULES}
     if unknown and chosen.origin != "package":
         raise UsageError(
             f"The plan skips {listing(sorted(unknown))}, which is no rule. `glyphaudit explain` lists them."
         )
     try:
-        study = load_study(request, package, chosen)
-        figures = Figures(study)
-        figures.compute()
+        return analyse(load_study(request, package, chosen))
     except UsageError as error:
-        # A changed plan may ask for anything. The change is then the cause, and it must fail the audit.
-        if not package.files.changed(PLAN):
-            if request.bare is None and "--" in str(error):
-                raise UsageError(
-                    f"{error} In {PLAN}, an option such as --id-pattern is the key id_pattern."
-                ) from error
+        if request.bare is not None:
             raise
+        if not package.files.changed(PLAN):
+            choices = error.choices if isinstance(error, Question) else ()
+            raise Question(spelled(str(error), "plan"), choices) from error
+        # A changed plan may ask for anything. The change is then the cause, and it must fail the audit.
         fault = Blocked(f"has changed, and cannot be followed ({error})", PLAN)
-        study = load_study(request, package, ChosenPlan(Plan(version=1), chosen.origin, fault))
-        figures = Figures(study)
-    return study, figures
+        return analyse(load_study(request, package, ChosenPlan(Plan(version=1), chosen.origin, fault)))
 
 
 def _subject(study: Study) -> str:
-    variants = dict.fromkeys([*(rows.name for rows in study.variants), *study.notebook.blocked])
+    variants = dict.fromkeys([*study.variants, *study.diagnostics.blocked])
     return listing(variants) if study.plan.variants else listing(seeds.path for seeds in study.plan.seeds)
 
 

@@ -5,14 +5,28 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from glyphaudit.model import Condition, Finding, Report, Status, Support, Verdict
+from glyphaudit.model import Claim, Finding, Report, Status, Verdict
 from glyphaudit.model.words import count, listing
 
 FailOn = Literal["warning", "unproven", "error"]
 
 
-def claim_verdict(support: Support, conditions: Iterable[Condition]) -> Verdict:
-    evidence = {condition.evidence for condition in conditions}
+def judged(claim: Claim, findings: Iterable[Finding]) -> Claim:
+    """The claim with its verdict, given its conditions and the doubts whose warnings are open."""
+    raised = {finding.key for finding in findings if not finding.waived} if claim.doubts else set()
+    doubts = (
+        replace(
+            one, decisive=one.finding in raised and (one.support != claim.support or one.estimate is None)
+        )
+        for one in claim.doubts
+    )
+    claim = replace(claim, doubts=tuple(doubts))
+    return replace(claim, verdict=_verdict(claim))
+
+
+def _verdict(claim: Claim) -> Verdict:
+    evidence = {condition.evidence for condition in claim.conditions}
+    support = "open" if any(doubt.decisive for doubt in claim.doubts) else claim.support
     if "failed" in evidence:
         return "unverified"
     if support == "against":
@@ -32,7 +46,7 @@ def open_warnings(report: Report) -> list[Finding]:
 
 def conclude(report: Report) -> Report:
     """Derive the verdicts, the status and the summary line from the rest of the report."""
-    claims = tuple(replace(c, verdict=claim_verdict(c.support, c.conditions)) for c in report.claims)
+    claims = tuple(judged(claim, report.findings) for claim in report.claims)
     report = replace(report, claims=claims)
     return replace(report, status=_status(report), summary=_summary(report))
 

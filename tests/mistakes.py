@@ -473,7 +473,8 @@ def family_too_small(package, rng):
 @mistake
 def mixed_hardware(package, rng):
     with _seed_table(package) as [table]:
-        table["gpu"] = np.where(table.index == (row := rng.integers(5)), "T4", "A100")
+        table["A_gpu"] = "A100"
+        table["B_gpu"] = np.where(table.index == (row := rng.integers(5)), "T4", "A100")
     return Expect("seeds.hardware", "mixed hardware", [11 + row])
 
 

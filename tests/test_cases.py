@@ -39,7 +39,7 @@ def messages(report, severity="error"):
 
 
 def means(report):
-    return [score["mean"] for score in report["scores"] if score["interval"]]
+    return [score["mean"] for score in report["scores"] if score["unit_mean"] is not None]
 
 
 def test_glyphlab_delivery(run, expected):

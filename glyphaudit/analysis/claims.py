@@ -1,15 +1,18 @@
-"""Test a claim against its intervals, and say how firm the answer is."""
+"""Test a claim, under each doubt's second reading too, and say how sensitive the answer is."""
 
-from dataclasses import replace as replace_pair
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from glyphaudit import stats
-from glyphaudit.analysis import pairs
+from glyphaudit.analysis import missing
+from glyphaudit.analysis.claim_meaning import require_meaning
 from glyphaudit.analysis.comparisons import compare, seed_family
-from glyphaudit.analysis.pairs import Pair, pair_of
+from glyphaudit.analysis.doubts import Doubt
+from glyphaudit.analysis.estimands import Estimand, Statistic
+from glyphaudit.analysis.judging import Judge, Judgement, combined
 from glyphaudit.analysis.targets import Coverage, Target
-from glyphaudit.metrics.overlap import EMPTY_SCORE
 from glyphaudit.model import (
     Alternative,
     Claim,
@@ -17,58 +20,84 @@ from glyphaudit.model import (
     Comparison,
     Estimate,
     Influence,
-    Relation,
-    Support,
-    UsageError,
+    SecondReading,
     parse_relation,
 )
-from glyphaudit.model.plan import ClaimSpec, Plan
+from glyphaudit.model.plan import ClaimSpec, Plan, names
 from glyphaudit.model.words import count, interval, listing, number, percent
-
-Bounds = tuple[float | None, float | None]
-_NOISE = 1e-9
 
 
 def measure_claim(
-    plan: Plan, spec: ClaimSpec, claim_id: str, covered: Coverage, made: list[Comparison]
+    plan: Plan,
+    spec: ClaimSpec,
+    claim_id: str,
+    covered: Coverage,
+    made: list[Comparison],
+    doubts: Sequence[Doubt],
 ) -> Claim:
     """The claim with no conditions yet, and so with no final verdict."""
-    relation = parse_relation(spec.claim)
-    family = max(
-        spec.family or 1,
-        len(covered.targets),
-        *(seed_family(t.part) for t in covered.targets if t.part.seeds),
-    )
-    tests = tuple(_test(plan, spec, relation, target, family, made) for target in covered.targets)
-    sides = {test.support for test in tests}
+    targets = covered.targets
+    family = max(spec.family or 1, len(targets), *(seed_family(t.task) for t in targets if t.task.seeds))
+    judge = Judge(plan, spec, parse_relation(spec.claim), family)
+    doubts = [doubt for doubt in doubts if any(map(doubt.concerns, targets))]
+    for target in targets:
+        # Where a doubt leaves the claim open in any case, asking for the direction would be needless.
+        require_meaning(judge, target, needs_direction=all(doubt.reread for doubt in doubts))
+    tests = tuple(_test(judge, target, made) for target in targets)
     whole = bool(tests) and not covered.unmeasured
-    observed = [test.observed for test in tests]
+    observed = {test.observed for test in tests}
     return Claim(
         id=claim_id,
         verdict="unverified",
-        observed=False if False in observed else True if whole and all(observed) else None,
-        support="against" if "against" in sides else "for" if whole and sides == {"for"} else "open",
-        sentence=_sentence(spec, relation, covered.targets),
-        relation=str(relation),
+        observed=False if False in observed else (whole and observed == {True}) or None,
+        support=combined([test.support for test in tests], whole),
+        sentence=_sentence(judge, targets),
+        relation=str(judge.relation),
         basis=spec.basis,
         conditions=(),
         tests=tests,
+        doubts=tuple(_second_reading(judge, doubt, targets, tests, whole) for doubt in doubts),
         unmeasured=covered.unmeasured,
     )
 
 
-def _sentence(spec: ClaimSpec, relation: Relation, targets: list[Target]) -> str:
+def _second_reading(
+    judge: Judge, doubt: Doubt, targets: list[Target], tests: tuple[ClaimTest, ...], whole: bool
+) -> SecondReading:
+    if doubt.reread is None:
+        return SecondReading(
+            finding=doubt.finding.key, reading=doubt.reading, settled_by=doubt.finding.remedy
+        )
+    sides, shown = [], None
+    for target, test in zip(targets, tests, strict=True):
+        if not doubt.concerns(target):
+            sides.append(test.support)
+            continue
+        judged = judge(judge.estimand(replace(target, task=doubt.reread(target.task))))
+        sides.append(judged.support)
+        if shown is None or judged.support != test.support:
+            shown = judged.estimate
+    return SecondReading(
+        finding=doubt.finding.key,
+        reading=doubt.reading,
+        settled_by=doubt.finding.remedy,
+        support=combined(sides, whole),
+        estimate=shown,
+    )
+
+
+def _sentence(judge: Judge, targets: list[Target]) -> str:
+    spec, relation = judge.spec, judge.relation
     metric = listing(dict.fromkeys(target.metric for target in targets)) or spec.metric or "the score"
     baseline = targets[0].baseline if targets else spec.baseline or "the baseline"
-    named = [spec.candidate] if isinstance(spec.candidate, str) else spec.candidate
-    candidates = list(dict.fromkeys(target.candidate for target in targets)) or named or ["the candidate"]
+    candidates = (
+        list(dict.fromkeys(t.candidate for t in targets)) or names(spec.candidate) or ["the candidate"]
+    )
     who = ("each of " if len(candidates) > 1 else "") + listing(candidates)
-    units = {target.part.samples.unit for target in targets} - {"sample"}
+    units = {target.task.samples.unit for target in targets} - {"sample"}
     over = f" per {units.pop()}" if units else ""
-    directions = {
-        target.part.measures[target.baseline][target.metric].metric.higher_is_better for target in targets
-    }
-    if relation.kind in ("better", "non-inferior") and len(directions) == 1:
+    directions = {t.task.scores[t.baseline][t.metric].metric.higher_is_better for t in targets}
+    if relation.directional and directions in ({True}, {False}):
         metric += f" ({'higher' if directions.pop() else 'lower'} is better)"
     how = f"by the {relation.statistic} difference{over}"
     value = f"{relation.value:g}"
@@ -79,194 +108,110 @@ def _sentence(spec: ClaimSpec, relation: Relation, targets: list[Target]) -> str
         "non-inferior": f"{who} is at most {value} worse than {baseline} in {metric}, {how}",
         "equivalent": f"{who} is within {value} of {baseline} in {metric}, {how}",
     }[relation.kind]
-    parts = dict.fromkeys(target.part.name for target in targets if target.part.task)
-    where = f", on each of {listing(f'({name})' for name in parts)}" if len(parts) > 1 else ""
+    tasks = dict.fromkeys(target.task.name for target in targets if target.task.first.task)
+    where = f", on each of {listing(f'({name})' for name in tasks)}" if len(tasks) > 1 else ""
     return text + where + (", on this test set alone." if spec.basis == "observed" else ".")
 
 
-def _meets(value: float | None, bounds: Bounds, strict: bool) -> bool | None:
-    if value is None:
-        return None
-    slack = -_NOISE if strict else _NOISE
-    return (bounds[0] is None or value >= bounds[0] - slack) and (
-        bounds[1] is None or value <= bounds[1] + slack
-    )
-
-
-def _test(
-    plan: Plan, spec: ClaimSpec, relation: Relation, target: Target, family: int, made: list[Comparison]
-) -> ClaimTest:
-    pair = pair_of(target.part, plan, target.metric, target.baseline, target.candidate)
-    if pair.a is None and relation.statistic == "median":
-        raise UsageError(
-            f"{target.metric} has no score per sample, so it has no median. "
-            'Claim "mean" for the figure itself.'
-        )
-    seeds = target.part.seeds
-    level = stats.bonferroni(1 - seeds.alpha if seeds and spec.level == 0.95 else spec.level, family)
-    bounds = relation.bounds(pair.metric.higher_is_better)
-
-    def judge(
-        chosen: Pair, statistic: pairs.Statistic = relation.statistic
-    ) -> tuple[Estimate, Support, str | None]:
-        resample = spec.interval == "bootstrap" and chosen.a is not None
-        estimate = chosen.bootstrap(statistic, level) if resample else chosen.estimate(statistic, level)
-        if spec.basis == "observed":
-            met = _meets(estimate.estimate, bounds, relation.strict)
-            return estimate, "open" if met is None else "for" if met else "against", None
-        decision = stats.decide(estimate, bounds, strict=relation.strict)
-        return estimate, decision.support, decision.note
-
-    estimate, support, note = judge(pair)
-    follows = note or _follows(estimate, support, bounds, spec.basis == "observed")
-    if gaps := int(pairs.gaps(pair).sum()):
-        if pair.a is None or not pair.keep.any():
-            support, follows = (
-                "open",
-                f"{count(gaps, 'sample')} lack a result, and could move this figure either way.",
-            )
-        else:
-            (low, first, _), (high, second, _) = (judge(extreme) for extreme in pairs.extremes(pair))
-            opposite = (
-                first == "against"
-                and bounds[0] is not None
-                and bounds[1] is not None
-                and ((low.estimate or 0) < bounds[0] and (high.estimate or 0) > bounds[1])
-            )
-            support = first if first == second and not opposite else "open"
-            outcome = {"for": "holds under", "against": "fails under", "open": "is not settled under"}[
-                support
-            ]
-            seen = "" if pair.metric.bounds else " within the range of the scores seen"
-            follows = (
-                f"The claim {outcome} every filling of the {count(gaps, 'missing sample')}{seen}: "
-                f"the difference lies between {number(low.estimate, True)} and {number(high.estimate, True)}."
-            )
-    elif support == "open" and relation.statistic == "mean":
-        follows += _to_settle(estimate, bounds)
-    alternatives = [Alternative(name, *judge(other)[:2]) for name, other in _conventions(pair, plan).items()]
-    if pair.a is not None:
-        other: pairs.Statistic = "mean" if relation.statistic == "median" else "median"
-        alternatives.append(Alternative(f"the {other} instead", *judge(pair, other)[:2]))
-    key = (target.part.name, target.metric, target.baseline, target.candidate, level, family)
+def _test(judge: Judge, target: Target, made: list[Comparison]) -> ClaimTest:
+    pair = judge.estimand(target)
+    judged, level = judge(pair), judge.level(pair)
+    observed = judge.meets(pair, judged.estimate.estimate)
+    alternatives = tuple(_alternatives(judge, pair))
+    if judge.relation.directional and pair.metric.higher_is_better is None:
+        follows = f"Nothing says whether a higher or a lower {target.metric} is better."
+        judged, observed, alternatives = Judgement(judged.estimate, "open", follows), None, ()
+    elif judged.support == "open" and not missing.gaps(pair, judge.plan).any():
+        judged = replace(judged, follows=judged.follows + _to_settle(judge, pair, judged, alternatives))
+    key = (target.task.name, target.metric, *target.variants, level, judge.family)
     same = (c for c in made if (c.part, c.metric, c.baseline, c.candidate, c.mean.level, c.family) == key)
     return ClaimTest(
-        comparison=next(same, None) or compare(pair, plan, level, family),
-        estimate=estimate,
-        bounds=bounds,
-        support=support,
-        observed=_meets(estimate.estimate, bounds, relation.strict),
-        measured=_measured(pair, relation, estimate, family),
-        follows=follows,
-        influential=_influential(pair, relation),
-        alternatives=tuple(a for a in alternatives if a.estimate.low is not None or spec.basis == "observed"),
+        comparison=next(same, None) or compare(pair, judge.plan, level, judge.family),
+        estimate=judged.estimate,
+        bounds=judge.bounds(pair),
+        support=judged.support,
+        observed=observed,
+        measured=_measured(judge, pair, judged.estimate),
+        follows=judged.follows,
+        influential=_influential(pair, judge.relation.statistic),
+        alternatives=alternatives,
     )
 
 
-def _measured(pair: Pair, relation: Relation, estimate: Estimate, family: int) -> str:
-    what = (
-        f"{relation.statistic} of {pair.candidate} - {pair.baseline}"
-        if pair.a is not None
-        else (f"difference {pair.candidate} - {pair.baseline}")
-    )
-    units = (
-        count(estimate.n, pair.unit)
-        if pair.unit in ("sample", "seed", "group")
-        else (f"{count(estimate.n, 'unit')} of {pair.unit}")
-    )
+def _measured(judge: Judge, pair: Estimand, estimate: Estimate) -> str:
+    what = f"{judge.relation.statistic} of {pair.name}" if pair.is_mean else f"difference {pair.name}"
+    units = f"{count(estimate.n, 'unit')} of {pair.unit}"
+    if pair.unit in ("sample", "seed", "group"):
+        units = count(estimate.n, pair.unit)
     method = (
-        f"{percent(estimate.level)} {estimate.method} interval" if estimate.low is not None else "no interval"
+        "no interval" if estimate.low is None else f"{percent(estimate.level)} {estimate.method} interval"
     )
-    corrected = f", corrected for {family} comparisons" if family > 1 else ""
-    where = f"On {pair.part.name}, the" if pair.part.task else "The"
+    corrected = f", corrected for {judge.family} comparisons" if judge.family > 1 else ""
+    where = f"On {pair.task.name}, the" if pair.task.first.task else "The"
     return f"{where} {what} is {interval(estimate)} ({method}{corrected}; {units})."
 
 
-def _follows(estimate: Estimate, support: Support, bounds: Bounds, observed: bool) -> str:
-    edge = " to ".join(f"{bound:g}" for bound in bounds if bound is not None)
-    if observed and support != "open":
-        return (
-            f"The observed difference {'meets' if support == 'for' else 'misses'} the claim. "
-            "It says nothing about other samples."
-        )
-    if estimate.low is None:
-        return f"There is no interval, so nothing follows. {estimate.reason}"
-    inside, outside = (
-        ("within", "outside")
-        if None not in bounds
-        else ("above", "below")
-        if bounds[1] is None
-        else ("below", "above")
-    )
-    if support == "open":
-        return (
-            f"The interval {'is not within' if None not in bounds else 'reaches'} {edge}, "
-            "so the data allow both answers."
-        )
-    return f"The whole interval lies {inside if support == 'for' else outside} {edge}."
+def _to_settle(judge: Judge, pair: Estimand, judged: Judgement, alternatives: tuple[Alternative, ...]) -> str:
+    """What follows the sentence about an open claim."""
+    estimate, advice = judged.estimate, ""
+    if judged.by_range_guard:
+        if any(one.convention == _instead("median") and one.support == "for" for one in alternatives):
+            advice = " The median claim is supported."
+    elif judge.relation.statistic == "mean" and (detectable := stats.detectable_effect(estimate)):
+        edges = [bound for bound in judge.bounds(pair) if bound is not None]
+        distance = min(abs((estimate.estimate or 0) - edge) for edge in edges)
+        needed = stats.units_needed(estimate, distance) if distance > pair.noise else None
+        advice = f" These units can detect a distance of {number(detectable)} from the threshold"
+        if needed and needed > estimate.n:
+            advice += f"; the observed distance would need about {count(needed, 'unit')}"
+        advice += "."
+    if judge.relation.kind in ("non-inferior", "equivalent") and judge.meets(pair, estimate.estimate):
+        advice += " For a regression gate on this fixed test set, give --basis observed."
+    return advice
 
 
-def _to_settle(estimate: Estimate, bounds: Bounds) -> str:
-    detectable = stats.detectable_effect(estimate)
-    if detectable is None or estimate.estimate is None:
-        return ""
-    distance = min(abs(estimate.estimate - bound) for bound in bounds if bound is not None)
-    needed = stats.units_needed(estimate, distance) if distance > _NOISE else None
-    more = (
-        f"; the observed distance would need about {count(needed, 'unit')}"
-        if needed and needed > estimate.n
-        else ""
-    )
-    return f" These units can detect a distance of {number(detectable)} from the threshold{more}."
+def _instead(statistic: Statistic) -> str:
+    return f"the {statistic} instead"
 
 
-def _conventions(pair: Pair, plan: Plan) -> dict[str, Pair]:
+def _alternatives(judge: Judge, pair: Estimand) -> Iterator[Alternative]:
+    found = {name: judge.as_kept(other) for name, other in _conventions(pair, judge.plan)}
+    if pair.is_mean:
+        statistic: Statistic = "mean" if judge.relation.statistic == "median" else "median"
+        found[_instead(statistic)] = judge.as_kept(pair, statistic)
+    for name, judged in found.items():
+        if judged.estimate.low is not None or judge.spec.basis == "observed":
+            yield Alternative(name, judged.estimate, judged.support)
+
+
+def _conventions(pair: Estimand, plan: Plan) -> Iterator[tuple[str, Estimand]]:
     """The other reasonable ways to compute the same comparison."""
-    found: dict[str, Pair] = {}
-    if pair.a is None or pair.b is None or not pair.keep.any():
-        return found
+    if not pair.keep.any():
+        return
     if pair.groups is not None:
-        found["per sample, ignoring groups"] = replace_pair(pair, grouped=False, weight="sample")
-        if len(set(np.bincount(pair.groups).tolist()) - {0}) > 1:
-            other: pairs.Weight = "sample" if pair.weight == "group" else "group"
-            found[f"each {other} weighted equally"] = replace_pair(pair, weight=other)
-    first, second = pair.measures
-    if (
-        first.both_empty is not None
-        and second.both_empty is not None
-        and (first.both_empty | second.both_empty).any()
-    ):
-        for rule, score in EMPTY_SCORE.items():
-            if rule != plan.masks.empty:
-                a, b = np.where(first.both_empty, score, pair.a), np.where(second.both_empty, score, pair.b)
-                name = "both-empty masks " + ("skipped" if rule == "skip" else f"scored {rule}")
-                found[name] = pair.with_scores(a, b, first.present & second.present)
-    if (
-        pair.metric.bounds
-        and pairs.policy(pair.part, plan) != "worst"
-        and not (first.present & second.present).all()
-    ):
-        value = pairs.worst(pair.metric)
-        everyone = np.ones_like(pair.keep)
-        found["missing samples scored worst"] = pair.with_scores(
-            pairs.filled(first, value), pairs.filled(second, value), everyone
-        )
-    return found
+        yield "per sample, ignoring groups", replace(pair, grouped=False, weight="sample")
+        if pair.is_mean and len(set(np.bincount(pair.groups).tolist()) - {0}) > 1:
+            by_group = pair.weight == "sample"
+            other = replace(pair, weight="group") if by_group else replace(pair, weight="sample")
+            yield f"each {other.weight} weighted equally", other
+    task = pair.task
+    offered = [task.predictions[name].conventions() for name in pair.variants]
+    for name in dict.fromkeys(name for own in offered for name in own) if pair.is_mean else ():
+        changed = {
+            variant: own[name] for variant, own in zip(pair.variants, offered, strict=True) if name in own
+        }
+        yield name, missing.estimand(task.under(changed), plan, pair.metric.name, *pair.variants)
+    has_gaps = missing.policy(task, plan) != "worst" and missing.gaps(pair, plan).any()
+    if has_gaps and (worst := missing.scored_worst(pair)):
+        yield "missing samples scored worst", worst
 
 
-def _influential(pair: Pair, relation: Relation) -> tuple[Influence, ...]:
-    if pair.a is None or pair.keep.sum() < 2:
+def _influential(pair: Estimand, statistic: Statistic) -> tuple[Influence, ...]:
+    if not pair.is_mean or pair.keep.sum() < 2:
         return ()
-    samples, groups = pair.part.samples, pair.groups
-    names = (
-        samples.ids[pair.keep]
-        if groups is None or samples.group_names is None
-        else samples.group_names[groups]
-    )
-    movers = stats.influence(
-        pair.differences, groups=groups, statistic=relation.statistic, weight=pair.weight
-    )
-    return tuple(Influence(names[row], difference, without) for row, difference, without in movers)
+    movers = stats.influence(pair.series, groups=pair.groups, statistic=statistic, weight=pair.weight)
+    units = pair.task.samples.unit_names(np.flatnonzero(pair.keep)[[row for row, *_ in movers]])
+    return tuple(Influence(unit, *mover[1:]) for unit, mover in zip(units, movers, strict=True))
 
 
 def control_passes() -> bool:

@@ -1,37 +1,42 @@
 """Read a seed experiment in plain sentences."""
 
+import math
+
 from glyphaudit import stats
-from glyphaudit.analysis.pairs import finite, pair_of
+from glyphaudit.analysis.missing import estimand
+from glyphaudit.core import Task
 from glyphaudit.model import Comparison, SeedExperiment
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.words import number, percent
-from glyphaudit.study.records import Part
 
 
-def experiment_of(part: Part, plan: Plan, comparisons: list[Comparison]) -> SeedExperiment:
+def experiment_of(part: Task, plan: Plan, comparisons: list[Comparison]) -> SeedExperiment:
     assert part.seeds is not None
-    metric = next(iter(next(iter(part.measures.values()))))
+    metric = next(iter(next(iter(part.scores.values()))))
     ids = part.samples.ids
     order = sorted(range(len(ids)), key=lambda row: (len(ids[row]), ids[row]))
-    columns = {name: own[metric].values for name, own in part.measures.items()}
+    columns = {name: own[metric].values for name, own in part.scores.items()}
     return SeedExperiment(
         name=part.name,
-        path=next(iter(part.rows.values())).path,
+        path=part.first.path,
         metric=metric,
         seeds=tuple(ids[order]),
         runs={
-            name: tuple(map(finite, values[order])) for name, values in columns.items() if values is not None
+            name: tuple(None if math.isnan(value) else value for value in values[order].tolist())
+            for name, values in columns.items()
+            if values is not None
         },
         margin=part.seeds.margin,
         reading=tuple(line for c in comparisons if c.part == part.name for line in _reading(part, plan, c)),
     )
 
 
-def _reading(part: Part, plan: Plan, comparison: Comparison) -> list[str]:
+def _reading(part: Task, plan: Plan, comparison: Comparison) -> list[str]:
     assert part.seeds is not None
     mean, name, margin = comparison.mean, comparison.difference, part.seeds.margin
     if mean.low is None or mean.high is None:
         return [f"{name} has no interval. {mean.reason} That neither shows an effect nor excludes one."]
+    pair = estimand(part, plan, comparison.metric, comparison.baseline, comparison.candidate)
     low, high = number(mean.low, True), number(mean.high, True)
     if mean.low <= 0 <= mean.high:
         lines = [
@@ -44,20 +49,20 @@ def _reading(part: Part, plan: Plan, comparison: Comparison) -> list[str]:
                 f"With {mean.n} seeds, the smallest effect found 80% of the time is "
                 f"{number(comparison.detectable)}."
             )
-        if effect > 1e-9 and (needed := stats.units_needed(mean, effect)):
+        if effect > pair.noise and (needed := stats.units_needed(mean, effect)):
             what = "the margin" if margin else "the observed effect"
             lines.append(f"About {needed:,} seeds would settle {what}, {number(effect)}.")
     else:
         ahead = comparison.candidate if (mean.low > 0) == comparison.higher_is_better else comparison.baseline
         decision = stats.decide(mean, (0.0, None) if mean.low > 0 else (None, 0.0), strict=True)
-        lines = [f"{name}: the interval excludes zero, in favour of {ahead}.", *filter(None, [decision.note])]
+        favour = f", in favour of {ahead}" if comparison.direction_known else ""
+        lines = [f"{name}: the interval excludes zero{favour}.", *filter(None, [decision.note])]
     if margin:
         inside = stats.decide(mean, (-margin, margin)).support
         where = {"for": "within", "against": "wholly outside", "open": "not clearly within or outside"}[
             inside
         ]
         lines.append(f"The interval is {where} the margin ±{margin:g}.")
-    pair = pair_of(part, plan, comparison.metric, comparison.baseline, comparison.candidate)
     unpaired = stats.unpaired_interval(*pair.scores, level=mean.level)
     if unpaired.low is not None and unpaired.high is not None:
         lines.append(

@@ -2,20 +2,26 @@
 
 from dataclasses import dataclass
 
-from glyphaudit.model import UsageError
+from glyphaudit.core import Task
+from glyphaudit.metrics import registry
+from glyphaudit.model import Question, UsageError
 from glyphaudit.model.plan import ClaimSpec, names
-from glyphaudit.model.words import listing
-from glyphaudit.readers.table import fold
+from glyphaudit.model.words import fold, listing
 from glyphaudit.study.load import Study
-from glyphaudit.study.records import Part
 
 
 @dataclass(frozen=True)
 class Target:
-    part: Part
+    task: Task
     metric: str
     baseline: str
     candidate: str
+    rivals: tuple[str, ...] = ()
+    """The other metrics that the claim could mean as well, since it names none."""
+
+    @property
+    def variants(self) -> tuple[str, ...]:
+        return self.baseline, self.candidate
 
 
 @dataclass(frozen=True)
@@ -27,73 +33,85 @@ class Coverage:
 
 
 def coverage(study: Study, spec: ClaimSpec) -> Coverage:
-    plan, blocked = study.plan, study.notebook.blocked
-    experiments = [seeds.name for seeds in plan.seeds]
-    experiment = spec.seeds or (experiments[0] if len(experiments) == 1 and not plan.variants else None)
-    if experiment and experiment not in experiments:
-        raise UsageError(f'The plan has no seed experiment "{experiment}" for the claim "{spec.claim}".')
-    parts = (
-        [part for part in study.experiments if part.name == experiment] if experiment else study.evaluations
+    blocked, experiment = study.diagnostics.blocked, _experiment(study, spec)
+    tasks = (
+        [task for task in study.experiments if task.name == experiment] if experiment else study.evaluations
     )
-    everyone = dict.fromkeys(name for part in parts for name in part.rows)
-    everyone |= dict.fromkeys(name for name in blocked if not experiment and name not in experiments)
-    baseline = spec.baseline or next((part.baseline for part in parts if part.baseline), None)
+    everyone = dict.fromkeys(name for task in tasks for name in task.runs)
+    everyone |= dict.fromkeys(n for n in blocked if not experiment and n not in study.plan.experiments)
+    baseline = spec.baseline or next((task.baseline for task in tasks if task.baseline), None)
     candidates = names(spec.candidate) or tuple(
-        part.seeds.candidate for part in parts if part.seeds and part.seeds.candidate
+        t.seeds.candidate for t in tasks if t.seeds and t.seeds.candidate
     )
     candidates = candidates or tuple(name for name in everyone if name != baseline)
     scope = (experiment,) if experiment else tuple(filter(None, (baseline, *candidates)))
-    waits = [blocked[name] for name in scope if name in blocked] or ([] if parts else study.waiting)
-    if waits:
+    if waits := [blocked[name] for name in scope if name in blocked] or ([] if tasks else study.waiting):
         return Coverage([], scope, waits[0].need)
-    if baseline is None and len(everyone) > 1:
-        raise UsageError(f"The claim needs a baseline. Give --baseline with {listing(everyone, 40, 'or')}.")
-    if baseline is None or not candidates or baseline in candidates:
-        raise UsageError(
-            f'The claim "{spec.claim}" is about a difference, so it needs two variants. '
-            "Where one table holds several, give --variant COL, or --score once for each."
-        )
+    baseline = _require_two_sides(spec, baseline, candidates, list(everyone))
     if unknown := [name for name in (baseline, *candidates) if name not in everyone]:
         if study.waiting:
             return Coverage([], scope, study.waiting[0].need)
         raise UsageError(f'The claim names "{unknown[0]}", but the variants are {listing(everyone, 40)}.')
     targets, lacking = [], []
-    for part in parts:
+    for task in tasks:
         for candidate in candidates:
-            if baseline in part.measures and candidate in part.measures:
-                if metric := _metric(
-                    part, spec, baseline, candidate, len(parts) > 1, names(plan.results.metric)
-                ):
-                    targets.append(Target(part, metric, baseline, candidate))
-            elif not spec.candidate or baseline in part.measures or candidate in part.measures:
-                lacking.append(
-                    f"{candidate if baseline in part.measures else baseline} has no scores for "
-                    f"{part.name or 'it'}"
-                )
+            absent = [name for name in (baseline, candidate) if name not in task.scores]
+            if not absent and (found := _metrics(study, task, spec, baseline, candidate, len(tasks) > 1)):
+                targets.append(Target(task, found[0], baseline, candidate, tuple(found[1:])))
+            elif absent and (not spec.candidate or len(absent) == 1):
+                lacking.append(f"{absent[0]} has no scores for {task.name or 'it'}")
     if not targets and not lacking:
         raise UsageError(f'No task gives the metric "{spec.metric}" that the claim names.')
     return Coverage(targets, scope, listing(lacking) or None)
 
 
-def _metric(
-    part: Part, spec: ClaimSpec, baseline: str, candidate: str, several_parts: bool, planned: tuple[str, ...]
-) -> str | None:
-    shared = {
-        name: measure for name, measure in part.measures[baseline].items() if name in part.measures[candidate]
-    }
+def _experiment(study: Study, spec: ClaimSpec) -> str | None:
+    experiments = [seeds.name for seeds in study.plan.seeds]
+    if spec.seeds and spec.seeds not in experiments:
+        raise UsageError(f'The plan has no seed experiment "{spec.seeds}" for the claim "{spec.claim}".')
+    return spec.seeds or (experiments[0] if len(experiments) == 1 and not study.plan.variants else None)
+
+
+def _require_two_sides(
+    spec: ClaimSpec, baseline: str | None, candidates: tuple[str, ...], everyone: list[str]
+) -> str:
+    if baseline is None and len(everyone) > 1:
+        raise Question(
+            "The claim needs a baseline, and the names and the order of the variants "
+            "do not settle which it is. "
+            f"Give --baseline with {listing(everyone, 40, 'or')}.",
+            [{"baseline": name} for name in everyone],
+        )
+    if baseline is None or not candidates or baseline in candidates:
+        raise UsageError(
+            f'The claim "{spec.claim}" is about a difference, so it needs two variants. '
+            "Where one table holds several, give --variant COL, or --score once for each."
+        )
+    return baseline
+
+
+def _metrics(
+    study: Study, task: Task, spec: ClaimSpec, baseline: str, candidate: str, several_tasks: bool
+) -> list[str]:
+    """The metrics that the claim may be about, the likeliest first."""
+    shared = {name: one for name, one in task.scores[baseline].items() if name in task.scores[candidate]}
     if spec.metric:
         found = [name for name in shared if fold(name) == fold(spec.metric)]
+        found = found or [name for name in shared if registry.same(name, spec.metric)][:1]
     else:
-        found = [name for name in shared if fold(name) in map(fold, planned)]
-        found = found or [name for name, measure in shared.items() if measure.metric.primary] or list(shared)
-    if not found and spec.metric and several_parts:
-        return None
+        found = [name for name in shared if any(registry.same(name, m) for m in study.plan.results.metrics)]
+        found = found or [name for name, one in shared.items() if one.metric.primary] or list(shared)
+    if found or (spec.metric and several_tasks):
+        return found
     if not shared:
-        own = (f"{name} has {listing(part.measures[name])}" for name in (baseline, candidate))
+        own = (f"{name} has {listing(task.scores[name])}" for name in (baseline, candidate))
         raise UsageError(f"The variants have no metric in common: {'; '.join(own)}.")
-    if len(found) != 1:
-        offer = listing(found or shared, 20, "or")
-        raise UsageError(
-            f'Which metric is the claim "{spec.claim}" about? Give --metric (in a plan, metric) with {offer}.'
-        )
-    return found[0]
+    raise which_metric(spec, list(shared))
+
+
+def which_metric(spec: ClaimSpec, offered: list[str], why: str = "") -> Question:
+    return Question(
+        f'Which metric is the claim "{spec.claim}" about? {why}Give --metric with '
+        f"{listing(offered, 20, 'or')}.",
+        [{"metric": name} for name in offered],
+    )

@@ -3,18 +3,16 @@
 from importlib import import_module
 
 from glyphaudit.checks.rule import REGISTRY, Rule
+from glyphaudit.model import STAGES
 
-_MODULES = {
-    "manifest": ("files", "signature"),
-    "schema": ("contents", "derived", "headers"),
-    "pairing": ("rows", "repeats", "agreement", "distinct", "order", "orientation", "leakage"),
-    "seeds": ("runs",),
-    "claims": ("provenance", "replay", "verdict", "wording", "report"),
-}
-_ORDER = [
-    import_module(f"{__name__}.{stage}.{name}").__name__
-    for stage, names in _MODULES.items()
-    for name in names
-]
+_MODULES = (
+    *("manifest.files", "manifest.signature", "schema.contents", "schema.derived", "schema.headers"),
+    *("pairing.rows", "pairing.repeats", "pairing.agreement", "pairing.distinct", "pairing.order"),
+    *("pairing.orientation", "pairing.leakage", "doubts", "seeds.runs"),
+    *("claims.provenance", "claims.replay", "claims.verdict", "claims.wording", "claims.report"),
+)
+_ORDER = [import_module(f"{__name__}.{name}").__name__ for name in _MODULES]
 
-RULES: tuple[Rule, ...] = tuple(sorted(REGISTRY, key=lambda rule: _ORDER.index(rule.check.__module__)))
+RULES: tuple[Rule, ...] = tuple(
+    sorted(REGISTRY, key=lambda rule: (STAGES.index(rule.stage), _ORDER.index(rule.check.__module__)))
+)

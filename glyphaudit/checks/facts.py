@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from glyphaudit.analysis.figures import Figures
+from glyphaudit.analysis.results import Analysis
 from glyphaudit.model import Claim, FileEntry, Finding, Signature, TracedFigure
 from glyphaudit.storage.files import DATA, Files
 from glyphaudit.storage.package import Package
@@ -32,10 +32,10 @@ class Facts:
     """A study, what was computed from it, and the findings so far. The engine fills in the fields."""
 
     study: Study
-    figures: Figures
+    analysis: Analysis
     findings: tuple[Finding, ...] = ()
     inventory: tuple[FileEntry, ...] = ()
-    documents: "Mapping[str, Document]" = field(default_factory=dict)
+    reports: "Mapping[str, Document]" = field(default_factory=dict)
     """The written reports, by path."""
     signature: Signature = field(default_factory=Signature)
     signature_problem: str | None = None
@@ -72,9 +72,7 @@ class Facts:
             spec.checkpoint for spec in self.study.plan.variants if spec.name == variant and spec.checkpoint
         ]
         named += [
-            rows.spec.checkpoint
-            for rows in self.study.variants
-            if rows.name == variant and rows.spec.checkpoint
+            rows.spec.checkpoint for rows in self.study.runs if rows.name == variant and rows.spec.checkpoint
         ]
         return [self.files.ref(named[0])] if named else self.package.kinds["checkpoint"]
 
@@ -102,18 +100,18 @@ class Facts:
     def tracer(self) -> "Tracer":
         from glyphaudit.tracing.trace import Tracer
 
-        return Tracer(self.figures, lambda variants: self.in_error(variants, _UPSETS_SCORES))
+        return Tracer(self.analysis, lambda variants: self.in_error(variants, _UPSETS_SCORES))
 
 
-def read_documents(study: Study) -> "dict[str, Document]":
-    if not study.papers.reports:
+def read_reports(study: Study) -> "dict[str, Document]":
+    if not study.documents.reports:
         return {}
     from glyphaudit.tracing import markdown
 
-    return {path: markdown.read(text) for path, text in study.papers.reports.items()}
+    return {path: markdown.read(text) for path, text in study.documents.reports.items()}
 
 
 def trace_numbers(facts: Facts) -> tuple[TracedFigure, ...]:
     """Match each number in the reports and cards with what was recomputed."""
-    in_reports = [one for path, text in facts.documents.items() for one in facts.tracer.report(path, text)]
-    return (*in_reports, *(one for card in facts.study.papers.cards for one in facts.tracer.card(card)))
+    in_reports = [one for path, text in facts.reports.items() for one in facts.tracer.report(path, text)]
+    return (*in_reports, *(one for card in facts.study.documents.cards for one in facts.tracer.card(card)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from glyphaudit.model import STAGES, Contract, Finding, Severity, Stage
+from glyphaudit.model import Contract, Finding, Severity
 
 
 @dataclass(frozen=True)
@@ -35,17 +35,9 @@ Steps = Iterator[Outcome]
 """The pieces of an outcome, as a check yields them."""
 
 
-def stage_of(rule_id: str) -> Stage:
-    return next(stage for stage in STAGES if rule_id.startswith(f"{stage}."))
-
-
 def finding(severity: Severity, code: str, message: str, **details: Any) -> Outcome:
     """One finding, filed under the rule that its code starts with. `details` are fields of `Finding`."""
-    rule_id = code.rpartition(".")[0]
-    found = Finding(
-        rule=rule_id, code=code, stage=stage_of(rule_id), severity=severity, message=message, **details
-    )
-    return Outcome(findings=(found,))
+    return Outcome(findings=(Finding.of(code, severity, message, **details),))
 
 
 error = partial(finding, "error")

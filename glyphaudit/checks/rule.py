@@ -10,9 +10,10 @@ from typing import Literal
 from msgspec.structs import replace
 
 from glyphaudit.checks.facts import Facts
-from glyphaudit.checks.outcome import Outcome, Steps, finding, stage_of
+from glyphaudit.checks.outcome import Outcome, Steps
+from glyphaudit.core import Run, Task
 from glyphaudit.model import CheckResult, Finding, ReadError, Stage
-from glyphaudit.study.records import Part, Rows
+from glyphaudit.model.report import stage_of
 
 Need = Literal["manifest", "variants", "seeds", "papers"]
 Check = Callable[[Facts], Outcome]
@@ -80,15 +81,15 @@ def rule(
     return register
 
 
-def scored_variants(facts: Facts, after: tuple[str, ...]) -> tuple[list[tuple[Part, Rows]], Outcome]:
+def scored_variants(facts: Facts, after: tuple[str, ...]) -> tuple[list[tuple[Task, Run]], Outcome]:
     """The scored variants that passed the given rules, and an outcome that is blocked if any did not."""
     passed, waits_for = [], None
     for part in facts.study.evaluations:
-        for name in part.measures:
+        for name in part.scores:
             if failed := [other for other in after if facts.in_error([name], [other])]:
                 waits_for = f"{name} must first pass {failed[0]}"
             else:
-                passed.append((part, part.rows[name]))
+                passed.append((part, part.runs[name]))
     return passed, Outcome(waits_for=waits_for)
 
 
@@ -100,7 +101,7 @@ def run_rule(one: Rule, facts: Facts, extension: Extension | None = None) -> tup
     own, extra = one.check(facts), Outcome()
     if extension and one.id in extension.checks:
         extra = Outcome.of(extension.checks[one.id](facts))
-    whole = Outcome.of(iter([extra, own, *_load_faults(one, facts)]))
+    whole = Outcome.of(iter([extra, own, *_found_earlier(one, facts)]))
     restated = {(term.path, term.term): term for term in extra.contracts}
     contracts = (*(restated.get((term.path, term.term), term) for term in own.contracts), *extra.contracts)
     findings = tuple(_completed(one, whole.findings))
@@ -121,13 +122,12 @@ def run_rule(one: Rule, facts: Facts, extension: Extension | None = None) -> tup
     )
 
 
-def _load_faults(one: Rule, facts: Facts) -> Steps:
-    for fault in facts.study.notebook.faults:
-        if fault.rule == one.id:
-            keys = ("path", "variants", "samples", "expected", "found", "remedy", "subject")
-            details = {key: getattr(fault, key) for key in keys}
-            condition = condition_resting_on(facts, fault.path, one.contradicts)
-            yield finding(fault.severity, fault.code, fault.message, contradicts=condition, **details)
+def _found_earlier(one: Rule, facts: Facts) -> Steps:
+    """What loading and the doubts have filed under this rule."""
+    for found in (*facts.study.diagnostics.findings, *facts.analysis.findings):
+        if found.rule == one.id:
+            condition = condition_resting_on(facts, found.path, one.contradicts)
+            yield Outcome(findings=(replace(found, contradicts=condition),))
 
 
 def _completed(one: Rule, findings: tuple[Finding, ...]) -> Iterator[Finding]:
@@ -152,12 +152,14 @@ def _waits_for(facts: Facts, need: Need) -> ReadError | None:
     if need == "manifest":
         return study.package.fault
     if need == "papers":
-        return next(iter(study.papers.errors), None)
+        return next(iter(study.documents.errors), None)
     experiments = study.plan.experiments
     waits = (
-        error for name, error in study.notebook.blocked.items() if (name in experiments) == (need == "seeds")
+        error
+        for name, error in study.diagnostics.blocked.items()
+        if (name in experiments) == (need == "seeds")
     )
-    return next(waits, study.package.fault if not study.parts else None)
+    return next(waits, study.package.fault if not study.tasks else None)
 
 
 def condition_resting_on(facts: Facts, path: str | None, otherwise: str | None = None) -> str | None:
@@ -167,9 +169,9 @@ def condition_resting_on(facts: Facts, path: str | None, otherwise: str | None =
         return "checkpoint"
     if path in kinds["training_log"]:
         return "selection"
-    if path in facts.study.papers.card_paths:
+    if path in facts.study.documents.card_paths:
         return "scope"
     needed = path in facts.files.used or any(
-        error.path == path for error in facts.study.notebook.blocked.values()
+        error.path == path for error in facts.study.diagnostics.blocked.values()
     )
     return otherwise or ("pairing" if needed or (path or "").startswith("data:") else None)

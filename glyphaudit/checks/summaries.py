@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from glyphaudit.checks.outcome import Outcome, Steps, finding, note
+from glyphaudit.core import Run
 from glyphaudit.model.words import listing, slip_hint
+from glyphaudit.predictions.scores import score_columns
 from glyphaudit.readers.cells import Floats
 from glyphaudit.readers.table import Table
-from glyphaudit.study.known import summary_kind
-from glyphaudit.study.records import Rows
+from glyphaudit.study.meaning.titles import summary_kind
 from glyphaudit.tracing.stated import Stated, parse_cell
 
 _RECOMPUTE: dict[str | None, Callable[[Floats, int], float]] = {
@@ -33,7 +34,7 @@ def rounding(table: Table, column: str) -> float:
     return 0.5 * 10.0 ** -max(digits) if digits and max(digits) > 0 else 0.0
 
 
-def check_summaries(rule_id: str, rows: Rows, scope: tuple[str, ...], config: str | None = None) -> Steps:
+def check_summaries(rule_id: str, rows: Run, scope: tuple[str, ...], config: str | None = None) -> Steps:
     """`config` is the column that says which configuration a summary row of a long table is about."""
     summaries, table = rows.summaries, rows.table
     if summaries is None or table is None:
@@ -41,7 +42,7 @@ def check_summaries(rule_id: str, rows: Rows, scope: tuple[str, ...], config: st
     names = [
         next(filter(summary_kind, summaries.row(row).values()), "total") for row in range(len(summaries))
     ]
-    for metric, scores in rows.scores.items():
+    for metric, scores in score_columns(rows).items():
         column = next(
             (title for title in (None if config else rows.column, metric) if title and table.has(title)), None
         )

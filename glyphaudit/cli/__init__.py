@@ -5,16 +5,19 @@ import gc
 import os
 import signal
 import sys
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import wraps
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from glyphaudit import __version__
-from glyphaudit.model import UsageError
+from glyphaudit.model import Question, UsageError
+from glyphaudit.model.options import answers
 from glyphaudit.model.words import visible
 
 COMMANDS = (
@@ -48,6 +51,19 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
     return guarded
 
 
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """An option that takes one value would otherwise keep the last that it is given."""
+        _, _, given = self.make_parser(ctx).parse_args(args=list(args))
+        for option, times in Counter(given).items():
+            repeatable = option.multiple or (getattr(option, "is_flag", False) and not option.secondary_opts)
+            if times > 1 and not repeatable:
+                raise UsageError(
+                    f"{'/'.join(option.opts + option.secondary_opts)} is given {times} times. Give it once."
+                )
+        return super().parse_args(ctx, args)
+
+
 def _version(asked: bool) -> None:
     if asked:
         print(f"glyphaudit {__version__}")
@@ -74,7 +90,7 @@ def _app(commands: Sequence[str]) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     for name in commands:
-        app.command(name)(_guarded(getattr(import_module(f"glyphaudit.cli.{name}"), name)))
+        app.command(name, cls=_Command)(_guarded(getattr(import_module(f"glyphaudit.cli.{name}"), name)))
     return app
 
 
@@ -90,6 +106,10 @@ def run(arguments: list[str]) -> int:
         _app(arguments[:1] if arguments[0] in COMMANDS else COMMANDS)(arguments, prog_name="glyphaudit")
     except SystemExit as stop:
         return int(stop.code or 0)
+    except Question as question:
+        _complain(str(question))
+        for command in answers(arguments, question) if arguments[0] in ("compare", "seeds") else ():
+            print(f"  {visible(command)}", file=sys.stderr)
     except UsageError as error:
         _complain(str(error))
     except KeyboardInterrupt:

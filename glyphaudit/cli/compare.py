@@ -4,15 +4,14 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from glyphaudit.api import compare_request
 from glyphaudit.cli import options, session
 from glyphaudit.cli.options import text
-from glyphaudit.model import Request
-from glyphaudit.model.plan import ClaimSpec, Masks, Plan, Results, Samples, Truth, Variant
 
 
-def _variant(argument: str) -> Variant:
+def _variant(argument: str) -> tuple[str | None, str]:
     named = None if os.path.lexists(argument) else re.fullmatch(r"([^/=*]+)=(.+)", argument)
-    return Variant(name=named[1], path=os.path.expanduser(named[2])) if named else Variant(path=argument)  # noqa: PTH111
+    return (named[1], os.path.expanduser(named[2])) if named else (None, argument)  # noqa: PTH111
 
 
 def compare(
@@ -28,7 +27,7 @@ def compare(
         str | None, text("--records", "PATH", "Where the records are in JSON, or the sheet.")
     ] = None,
     score: Annotated[
-        list[str] | None, text("--score", "COL", "A column of ready scores. Repeatable.")
+        list[str] | None, text("--score", "COL", "A column of precomputed scores. Repeatable.")
     ] = None,
     label: Annotated[str | None, text("--label", "COL", "The column of true labels or values.")] = None,
     prediction: Annotated[
@@ -38,6 +37,7 @@ def compare(
         str | None, text("--truth", "PATH", "True labels or masks: a file, folder or glob.")
     ] = None,
     metric: Annotated[list[str] | None, text("--metric", "NAME", "The metric to report. Repeatable.")] = None,
+    higher_is_better: options.HigherIsBetter = False,
     lower_is_better: options.LowerIsBetter = False,
     variant: Annotated[
         str | None, text("--variant", "COL", "The column that names each row's variant.")
@@ -49,6 +49,10 @@ def compare(
     group_pattern: Annotated[
         str | None, text("--group-pattern", "REGEX", "The group in the id: its first capture.")
     ] = None,
+    independent: Annotated[
+        bool,
+        Option("--independent", help="The samples are independent, although a patient or the like repeats."),
+    ] = False,
     strata: Annotated[
         str | None, text("--strata", "COL", "The column that the bootstrap stratifies by.")
     ] = None,
@@ -60,7 +64,9 @@ def compare(
     filter_: Annotated[
         list[str] | None, text("--filter", "NAME", "Only this lm-eval filter. Repeatable.")
     ] = None,
-    class_: Annotated[int | None, Option("--class", metavar="N", help="Only this mask class.")] = None,
+    class_: Annotated[
+        list[int] | None, Option("--class", metavar="N", help="Only this mask class. Repeatable.")
+    ] = None,
     threshold: Annotated[
         float | None, Option(min=0, max=1, metavar="T", help="Soft predictions above T are 1.")
     ] = None,
@@ -71,13 +77,19 @@ def compare(
         int | None, Option(metavar="N", help="Leave out true pixels of this value.")
     ] = None,
     empty: Annotated[
-        Literal["one", "zero", "skip"], Option(help="The score where both masks are empty.")
-    ] = "one",
+        Literal["one", "zero", "skip"] | None, Option(help="The score where both masks are empty.")
+    ] = None,
     missing: Annotated[
         Literal["error", "drop", "worst"], Option(help="Samples that a variant lacks.")
     ] = "error",
     repeats: Annotated[Literal["error", "mean"], Option(help="Ids that occur more than once.")] = "error",
     claim: options.Claims = None,
+    basis: options.Basis = None,
+    max_drop: Annotated[
+        float | None,
+        Option(min=0, metavar="D", help="How far an unseen sample may fall.  [default: half the range]"),
+    ] = None,
+    differs: options.Differs = None,
     tui: options.Tui = False,
     review: options.ReviewFile = None,
     fail_on: options.Threshold = "unproven",
@@ -89,46 +101,7 @@ def compare(
 
     A is the baseline, and each difference is B - A. One file alone gives its scores.
     """
-    claimed: list[str | None] = [*metric] if metric else [None]
-    plan = Plan(
-        version=1,
-        variants=tuple(map(_variant, files)),
-        samples=Samples(
-            id=id_,
-            id_pattern=id_pattern,
-            metadata=metadata,
-            metadata_id=metadata_id,
-            group=group,
-            group_pattern=group_pattern,
-            strata=strata,
-            where=options.conditions(where),
-            by=by,
-            task=tuple(task or ()),
-            filter=tuple(filter_ or ()),
-            missing=missing,
-            repeats=repeats,
-        ),
-        results=Results(
-            records=records,
-            variant=variant,
-            baseline=baseline,
-            score=tuple(score or ()),
-            label=label,
-            prediction=tuple(prediction or ()),
-            metric=tuple(metric or ()),
-            lower_is_better=lower_is_better,
-        ),
-        truth=Truth(path=truth),
-        masks=Masks(
-            class_=class_,
-            threshold=threshold,
-            truth_threshold=truth_threshold,
-            ignore_label=ignore_label,
-            empty=empty,
-        ),
-        claims=tuple(ClaimSpec(claim=one, metric=name) for one in claim or () for name in claimed),
-    )
-    request = Request(bare=plan, scheduler=scheduler)
-    if tui:
-        session.workbench(request, review, fail_on)
-    session.printed(request, form, output, fail_on, review)
+    given = session.audit_options(locals(), "files")
+    if class_ and len(class_) == 1:
+        given["class_"] = class_[0]
+    session.show(compare_request(list(map(_variant, files)), given), tui, form, output, fail_on, review)

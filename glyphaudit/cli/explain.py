@@ -22,7 +22,7 @@ def explain(
     if markdown:
         emit(reference(RULES))
     elif rule is None:
-        emit("".join(f"{one.id:<20}{one.title}\n" for one in RULES))
+        emit("".join(f"{one.id:<22}{one.title}\n" for one in RULES))
     elif chosen := [one for one in RULES if rule.lower() in (one.id, one.stage)]:
         paragraphs = (
             text

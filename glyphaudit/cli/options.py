@@ -1,12 +1,10 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from glyphaudit.model import UsageError
-from glyphaudit.model.plan import Where
 from glyphaudit.render import Format
 from glyphaudit.verdict import FailOn
 
@@ -51,17 +49,17 @@ Conditions = Annotated[
     list[str] | None, Option("--where", metavar="COL=VALUE", help="Keep only these rows. Repeatable.")
 ]
 LowerIsBetter = Annotated[bool, Option("--lower-is-better", help="A lower score is the better one.")]
-
-
-def conditions(where: list[str] | None) -> Where:
-    """Several values for one column mean any of them."""
-    found: dict[str, tuple[str, ...]] = {}
-    for condition in where or ():
-        column, equals, value = condition.partition("=")
-        if not equals or not column.strip():
-            raise UsageError(f'--where takes COL=VALUE, not "{condition}".')
-        found[column.strip()] = (*found.get(column.strip(), ()), value)
-    return dict(found)
+HigherIsBetter = Annotated[bool, Option("--higher-is-better", help="A higher score is the better one.")]
+Basis = Annotated[
+    Literal["interval", "observed"] | None,
+    Option("--basis", help="observed: decide claims on these samples alone, with no interval."),
+]
+Differs = Annotated[
+    list[str] | None,
+    Option(
+        "--differs", metavar="KEY", help="A setting that is meant to differ between the variants. Repeatable."
+    ),
+]
 
 
 def text(name: str, metavar: str, about: str) -> object:

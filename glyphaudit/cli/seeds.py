@@ -1,24 +1,11 @@
-import re
 from typing import Annotated
 
 from typer import Argument, Option
 
+from glyphaudit.api import seeds_request
 from glyphaudit.cli import options, session
 from glyphaudit.cli.options import text
-from glyphaudit.model import Request, UsageError
-from glyphaudit.model.plan import ClaimSpec, Plan, Seeds
-
-_MOST_SEEDS = 100_000
-
-
-def _seed_list(given: str) -> tuple[str, ...]:
-    found: list[str] = []
-    for item in filter(None, (item.strip() for item in re.split(r"[,;]|(?<=\d) +(?=\d)", given))):
-        span = re.fullmatch(r"(\d{1,20}) *(?:-|\.\.) *(\d{1,20})", item)
-        if span and not 0 <= int(span[2]) - int(span[1]) < _MOST_SEEDS:
-            raise UsageError(f'--expect-seeds "{item}" must rise, and span fewer than {_MOST_SEEDS:,} seeds.')
-        found += map(str, range(int(span[1]), int(span[2]) + 1)) if span else [item]
-    return tuple(found)
+from glyphaudit.model import UsageError
 
 
 def seeds(
@@ -43,8 +30,11 @@ def seeds(
     expect_seeds: Annotated[
         str, text("--expect-seeds", "LIST", "The seeds fixed beforehand: 1,2,3 or 1-5.")
     ] = "",
+    higher_is_better: options.HigherIsBetter = False,
     lower_is_better: options.LowerIsBetter = False,
     claim: options.Claims = None,
+    basis: options.Basis = None,
+    differs: options.Differs = None,
     tui: options.Tui = False,
     review: options.ReviewFile = None,
     fail_on: options.Threshold = "unproven",
@@ -54,23 +44,6 @@ def seeds(
     """Audit a table of repeated training runs."""
     if not 0 < alpha < 1 or (margin is not None and not 0 < margin < float("inf")):
         raise UsageError("--alpha must lie between 0 and 1, and --margin above 0.")
-    spec = Seeds(
-        path=table,
-        id=id_,
-        variant=variant,
-        score=tuple(score or ()),
-        where=options.conditions(where),
-        baseline=baseline,
-        candidate=candidate,
-        alpha=alpha,
-        family=family,
-        margin=margin,
-        expect_seeds=_seed_list(expect_seeds),
-        lower_is_better=lower_is_better,
+    session.show(
+        seeds_request(table, session.audit_options(locals(), "table")), tui, form, output, fail_on, review
     )
-    request = Request(
-        bare=Plan(version=1, seeds=(spec,), claims=tuple(ClaimSpec(claim=one) for one in claim or ()))
-    )
-    if tui:
-        session.workbench(request, review, fail_on)
-    session.printed(request, form, output, fail_on, review)

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import typer
 
@@ -104,6 +104,27 @@ def workbench(request: Request, review: Path | None, fail_on: FailOn) -> NoRetur
 
     report = launch(request, review)
     raise typer.Exit(2 if report is None else exit_code(report, fail_on))
+
+
+def audit_options(arguments: dict[str, Any], *positional: str) -> dict[str, Any]:
+    """Of a command's arguments, those that Python takes as keywords: all but the input and the output's."""
+    others = {"tui", "review", "fail_on", "form", "output", *positional}
+    return {name: value for name, value in arguments.items() if name not in others}
+
+
+def show(
+    request: Request,
+    tui: bool,
+    form: Format | None,
+    output: Path | None,
+    fail_on: FailOn,
+    review: Path | None,
+) -> NoReturn:
+    if tui and (form or output):
+        raise UsageError("--format and --output have no effect with --tui.")
+    if tui:
+        workbench(request, review, fail_on)
+    printed(request, form, output, fail_on, review)
 
 
 def printed(

@@ -6,15 +6,16 @@ from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Steps
 from glyphaudit.checks.pairing.agreement import AFTER, check_one_label, check_same
 from glyphaudit.checks.rule import scored_variants
-from glyphaudit.readers import artifact
-from glyphaudit.study.plans import builtin_plan
+from glyphaudit.delivery_format import artifact
+from glyphaudit.delivery_format.artifact import artifact_of
+from glyphaudit.delivery_format.plans import builtin_plan
 
 
 def scenes_and_views(facts: Facts) -> Steps:
     spec = facts.study.plan.samples
     for part, rows in scored_variants(facts, AFTER)[0]:
         table = part.samples.metadata
-        if not rows.artifact or rows.table is None or table is None:
+        if not artifact_of(rows) or rows.table is None or table is None:
             continue
         held = np.flatnonzero(rows.sample >= 0)
         for cause, own, planned in (
@@ -30,12 +31,12 @@ def scenes_and_views(facts: Facts) -> Steps:
 
 def one_label_per_scene(facts: Facts) -> Steps:
     """A scene has one label, even if the package's own plan declares no strata."""
-    column = builtin_plan().samples.strata if any(rows.artifact for rows in facts.study.variants) else None
+    column = builtin_plan().samples.strata if any(artifact_of(rows) for rows in facts.study.runs) else None
     if not column or facts.trusts_plan or facts.study.plan.samples.strata:
         return
     for part in facts.study.evaluations:
         samples = part.samples
         by_scene = samples.groups is not None and samples.unit == artifact.GROUP
         has_labels = samples.metadata is not None and samples.metadata.has(column)
-        if by_scene and has_labels and any(rows.artifact for rows in part.rows.values()):
+        if by_scene and has_labels and any(artifact_of(rows) for rows in part.runs.values()):
             yield from check_one_label(facts, part, column)

@@ -1,23 +1,25 @@
 """Where a package's own plan departs from the format."""
 
 from glyphaudit.checks.facts import Facts
-from glyphaudit.readers import artifact
+from glyphaudit.delivery_format import artifact
+from glyphaudit.delivery_format.artifact import artifact_of
+from glyphaudit.delivery_format.plans import builtin_plan
+from glyphaudit.model.plan import Masks
 from glyphaudit.storage.files import DATA
-from glyphaudit.study.plans import builtin_plan
 
 _MISALIGNED = ("pairing.rows", "pairing.agreement")
 
 
 def relaxations(facts: Facts) -> list[str]:
     """Format 1.1 fixes the unit and the reference files, so a plan that departs from them says so."""
-    if not any(rows.artifact for rows in facts.study.variants):
+    if not any(artifact_of(rows) for rows in facts.study.runs):
         return []
     found, builtin = [], builtin_plan()
     for part in facts.study.evaluations:
         groups = part.samples.groups
-        for rows in part.rows.values():
+        for rows in part.runs.values():
             # Rows under the wrong ids say nothing about the plan.
-            if rows.artifact and rows.table is not None and not facts.in_error([rows.name], _MISALIGNED):
+            if artifact_of(rows) and rows.table is not None and not facts.in_error([rows.name], _MISALIGNED):
                 held = rows.sample >= 0
                 units = rows.sample[held] if groups is None else groups[rows.sample[held]]
                 scenes = rows.table.column(artifact.GROUP)[held]
@@ -30,7 +32,7 @@ def relaxations(facts: Facts) -> list[str]:
     ):
         if usual and usual in listed and usual != facts.files.ref(chosen or ""):
             found.append(f"it does not use the listed {usual.removeprefix(DATA)}")
-    if plan.masks != builtin.masks:
+    if plan.masks not in (builtin.masks, Masks(empty="one")):
         found.append("it sets mask options, which format 1.1 fixes")
     metadata = next((part.samples.metadata for part in facts.study.evaluations), None)
     if metadata is not None and not plan.samples.split and metadata.has(builtin.samples.split or ""):

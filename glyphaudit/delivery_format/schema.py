@@ -6,30 +6,32 @@ from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, error, term, warning
 from glyphaudit.checks.schema.contents import values_in
 from glyphaudit.checks.schema.derived import check_true_boxes, compare_boxes
+from glyphaudit.core import Run
+from glyphaudit.delivery_format import artifact
+from glyphaudit.delivery_format.artifact import artifact_of
+from glyphaudit.delivery_format.plans import builtin_plan
 from glyphaudit.model.words import count
-from glyphaudit.readers import artifact
-from glyphaudit.study.plans import builtin_plan
-from glyphaudit.study.records import Rows
-from glyphaudit.study.scans import MaskStack
+from glyphaudit.predictions.masks import stack_of
+from glyphaudit.readers.scans import MaskStack
 
 
-def _artifacts(facts: Facts) -> list[tuple[Rows, artifact.Artifact, MaskStack]]:
-    usable = [rows for rows in facts.study.variants if not facts.in_error([rows.name], ["schema.masks"])]
-    return [(rows, rows.artifact, rows.stack) for rows in usable if rows.artifact and rows.stack]
+def _artifacts(facts: Facts) -> list[tuple[Run, artifact.Artifact, MaskStack]]:
+    usable = [rows for rows in facts.study.runs if not facts.in_error([rows.name], ["schema.masks"])]
+    return [(r, own, stack) for r in usable if (own := artifact_of(r)) and (stack := stack_of(r))]
 
 
 def version(facts: Facts) -> Steps:
-    unreadable = {fault.path for fault in facts.study.notebook.faults if fault.rule == "schema.readable"}
+    unreadable = {fault.path for fault in facts.study.diagnostics.findings if fault.rule == "schema.readable"}
     name = f"artifact {artifact.VERSION}"
-    for rows in facts.study.variants:
-        if rows.artifact and rows.path not in unreadable:
-            yield term(rows.path, "format", name, f"{name}, {rows.n:,} rows", True)
+    for rows in facts.study.runs:
+        if artifact_of(rows) and rows.path not in unreadable:
+            yield term(rows.path, "format", name, f"{name}, {len(rows):,} rows", True)
 
 
 def binary_masks(facts: Facts) -> Steps:
     for part in facts.study.evaluations:
-        for rows in part.rows.values():
-            if rows.artifact and (stack := rows.stack) and part.truth and part.truth.stack:
+        for rows in part.runs.values():
+            if artifact_of(rows) and (stack := stack_of(rows)) and stack_of(part.truth):
                 binary = not stack.faults and stack.peaks.max() <= 1
                 yield term(stack.ref, "values", "0 or 1", values_in(stack), binary)
 
@@ -58,9 +60,9 @@ def pixel_counts(facts: Facts) -> Steps:
         stated = np.array([row.fg_pixels for row in found.predictions], object)
         wrong = np.flatnonzero(stated != stack.areas)
         yield term(
-            rows.path, "fg_pixels", "each mask's count", f"{len(wrong)} of {rows.n} differ", not wrong.size
+            rows.path, "fg_pixels", "each mask's count", f"{len(wrong)} of {len(rows)} differ", not wrong.size
         )
-        yield Outcome(examined=rows.n)
+        yield Outcome(examined=len(rows))
         told = {
             s
             for f in facts.findings
@@ -93,9 +95,9 @@ def _is_threshold(text: str, threshold: float) -> bool:
 def headers(facts: Facts) -> Steps:
     """Each artifact's variant, split, model and threshold, against the plan, the card and the others."""
     study = facts.study
-    found = [(rows, rows.artifact) for rows in study.variants if rows.artifact] if facts.files.root else []
-    names = {rows.name for rows in study.variants}
-    card = next((card for card in study.papers.cards if card.structured), None)
+    found = [(rows, own) for rows in study.runs if (own := artifact_of(rows))] if facts.files.root else []
+    names = {rows.name for rows in study.runs}
+    card = next((card for card in study.documents.cards if card.structured), None)
     main = facts.package.path_of("checkpoint") or next(iter(facts.checkpoint_digests), None)
     for rows, own in found:
         renamed = facts.package.roles.get(rows.path) == own.variant and own.variant not in names

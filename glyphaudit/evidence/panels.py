@@ -1,14 +1,15 @@
 """One sample's input, truth and predictions as pictures."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphaudit.metrics import boxes
+from glyphaudit.core import Predictions
+from glyphaudit.readers import boxes
 
 BACKGROUND, HIT, FALSE_POSITIVE, MISS, IGNORED = range(5)
 """The values of an overlay's pixels. In the truth's panel the foreground is HIT."""
@@ -58,6 +59,38 @@ class Panel:
         return replace(
             self, pixels=pixels.astype(np.uint8), box=moved(self.box), stated=moved(self.stated), under=under
         )
+
+
+@dataclass(frozen=True, eq=False)
+class Shown:
+    """One variant's part of a sample, for its kind of prediction to draw."""
+
+    name: str
+    predictions: Predictions
+    row: int
+    caption: str
+    input_ref: str = ""
+    image: NDArray[Any] | None = None
+    """The model's input, where the plan names it."""
+
+
+@dataclass(frozen=True)
+class Drawing:
+    panels: Sequence[Panel] = ()
+    note: str = ""
+    plane: int | None = None
+    """Which slice of a volume the panels show."""
+
+
+def input_panels(
+    shown: Sequence[Shown], cut: Callable[[NDArray[Any]], NDArray[Any]] = np.asarray
+) -> dict[str, Panel]:
+    """By file, since variants may share their inputs."""
+    images = {one.input_ref: one.image for one in shown if one.image is not None}
+    return {
+        ref: Panel("input", "input", grey(cut(image)), caption=ref.removeprefix("data:"))
+        for ref, image in images.items()
+    }
 
 
 def window(panels: Sequence[Panel], zoom: bool = False) -> Box:

@@ -1,1 +1,1 @@
-"""Per-sample scores and counts: arrays in, arrays out."""
+"""The metrics. Each module lists its own in METRICS, and `registry` is the only table of their names."""

@@ -1,53 +1,91 @@
-"""IoU and Dice from pixel counts."""
+"""Dice and IoU of masks, and the IoU of their boxes."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-EmptyRule = Literal["one", "zero", "skip"]
-EMPTY_SCORE: dict[EmptyRule, float] = {"one": 1.0, "zero": 0.0, "skip": np.nan}
-
-
-@dataclass(frozen=True)
-class Counts:
-    """Pixels per sample, each (n,): in both masks, in the prediction, and in the truth."""
-
-    shared: Floats
-    predicted: Floats
-    true: Floats
+from glyphaudit.core import FRACTION, Floats, Means, Metric, Sums
+from glyphaudit.predictions.masks import Segmentations
+from glyphaudit.predictions.masks.overlap import EMPTY_WORDS, ratio
+from glyphaudit.readers import boxes
 
 
-def ratio(kind: str, shared: Floats, both: Floats) -> Floats:
-    """`both` is predicted + true. NaN where both masks are empty."""
-    top, bottom = (2 * shared, both) if kind == "dice" else (shared, both - shared)
-    return np.asarray(np.divide(top, bottom, out=np.full(np.shape(top), np.nan), where=bottom > 0))
+def _mean_of_defined(scores: Floats, axis: int) -> Floats:
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.nansum(scores, axis) / np.isfinite(scores).sum(axis))
 
 
-def per_sample(kind: str, counts: Counts, empty: EmptyRule) -> Floats:
-    both = counts.predicted + counts.true
-    return np.where(both == 0, EMPTY_SCORE[empty], ratio(kind, counts.shared, both))
+def _per_sample(kind: str, masks: Segmentations) -> Means:
+    by_class = [
+        masks.with_empty_rule(ratio(kind, one.shared, one.predicted + one.true), one.true)
+        for one in masks.counts.values()
+    ]
+    return Means(_mean_of_defined(np.stack(by_class), 0), masks.present)
 
 
-def pooled(kind: str, counts: Counts, weights: Floats) -> Floats:
-    """The score of all pixels together, for each row of (batch, n) sample weights."""
-    return ratio(kind, weights @ counts.shared, weights @ (counts.predicted + counts.true))
+def _pooled(kind: str, masks: Segmentations) -> Sums:
+    shared = np.column_stack([one.shared for one in masks.counts.values()])
+    both = np.column_stack([one.predicted + one.true for one in masks.counts.values()])
+    counts = np.where(masks.present[:, None], np.hstack([shared, both]), np.nan)
+    return Sums(
+        counts, lambda sums: _mean_of_defined(ratio(kind, *np.hsplit(sums, 2)), 1), sizes=both.sum(axis=1)
+    )
 
 
-def joint(true: NDArray[Any], predicted: NDArray[Any]) -> NDArray[np.int64]:
-    """(k, 3) rows of true value, predicted value and pixel count, for two arrays of small whole numbers."""
-    base = int(predicted.max()) + 1
-    order: Literal["C", "F"] = "F" if true.flags.f_contiguous else "C"  # as NIfTI volumes are stored
-    true, predicted = true.ravel(order), predicted.ravel(order)
-    # Most pixels are background in both, and counting them needs no table.
-    active = np.flatnonzero(np.logical_or(true, predicted))
-    codes = true[active].astype(np.int64) * base + predicted[active]
-    if (int(true.max()) + 1) * base <= 2**20:
-        table = np.bincount(codes)
-        found = np.flatnonzero(table)
-        sizes = table[found]
-    else:
-        found, sizes = np.unique(codes, return_counts=True)
-    return np.vstack([[0, 0, true.size - active.size], np.column_stack([found // base, found % base, sizes])])
+def _box_iou(masks: Segmentations) -> Means | None:
+    if masks.boxes is None or masks.true_boxes is None:
+        return None
+    return Means(
+        masks.with_empty_rule(boxes.iou(masks.boxes, masks.true_boxes), masks.total.true), masks.present
+    )
+
+
+def _states_boxes(masks: Segmentations) -> bool:
+    """Where it does, the IoU of a mask and that of a box are named apart."""
+    return masks.stated_boxes is not None
+
+
+def _overlap(name: str, kind: str, aliases: tuple[str, ...] = (), beside_boxes: bool = False) -> list[Metric]:
+    averaged = Metric(
+        name=name,
+        aliases=aliases,
+        higher_is_better=True,
+        range=FRACTION,
+        kind=Segmentations,
+        statistics=partial(_per_sample, kind),
+        shown=lambda masks: _states_boxes(masks) == beside_boxes,
+        primary=True,
+        by_class=True,
+        pooled=f"pooled_{name}",
+        convention=lambda masks: f"mean over samples and classes; an empty pair {EMPTY_WORDS[masks.empty]}",
+    )
+    pooled = replace(
+        averaged,
+        name=f"pooled_{name}",
+        aliases=(),
+        is_mean=False,
+        statistics=partial(_pooled, kind),
+        shown=lambda _: False,
+        pooled=None,
+        convention="all pixels together, then the mean over classes",
+    )
+    return [averaged, pooled]
+
+
+METRICS = [
+    *_overlap("dice", "dice", ("dsc", "dice_coefficient", "dice_coef", "dice_coeff", "dicecoefficient")),
+    *_overlap("iou", "iou", ("jaccard", "jaccard_index")),
+    *_overlap("mask_iou", "iou", beside_boxes=True),
+    Metric(
+        name="bbox_iou",
+        aliases=("box_iou",),
+        higher_is_better=True,
+        range=FRACTION,
+        kind=Segmentations,
+        statistics=_box_iou,
+        shown=_states_boxes,
+        primary=True,
+        convention="xyxy, half-open, derived from the masks",
+    ),
+]

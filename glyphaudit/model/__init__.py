@@ -1,6 +1,6 @@
 """Frozen records shared by every layer. Nothing here loads NumPy or touches a file."""
 
-from glyphaudit.model.errors import ReadError, UsageError
+from glyphaudit.model.errors import Question, ReadError, UsageError
 from glyphaudit.model.events import Cancelled, Checked, Progress, Request
 from glyphaudit.model.figures import (
     Classification,
@@ -30,6 +30,8 @@ from glyphaudit.model.report import (
     Finding,
     Report,
     ReviewSummary,
+    SecondReading,
+    Setting,
     Severity,
     Signature,
     Stage,
@@ -59,6 +61,7 @@ __all__ = [
     "Influence",
     "McNemar",
     "Progress",
+    "Question",
     "RangeGuard",
     "ReadError",
     "Relation",
@@ -66,7 +69,9 @@ __all__ = [
     "Request",
     "ReviewSummary",
     "Score",
+    "SecondReading",
     "SeedExperiment",
+    "Setting",
     "Severity",
     "Signature",
     "Slice",

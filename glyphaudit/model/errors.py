@@ -1,8 +1,21 @@
 """The two ways in which input can be unusable."""
 
+from collections.abc import Mapping, Sequence
+
 
 class UsageError(Exception):
     """The audit cannot run: bad usage, no package, or an input that leaves a real choice. Exit 2."""
+
+
+class Question(UsageError):
+    """The files leave a choice. Each of `choices` answers it, as options by key; True is a switch."""
+
+    def __init__(self, message: str, choices: Sequence[Mapping[str, str | bool]]) -> None:
+        super().__init__(message, choices)
+        self.choices = choices
+
+    def __str__(self) -> str:
+        return str(self.args[0])
 
 
 class ReadError(Exception):

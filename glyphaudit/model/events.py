@@ -1,6 +1,7 @@
 """What goes into the engine, and what it reports while it works."""
 
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
@@ -13,6 +14,8 @@ class Request(Struct, frozen=True, kw_only=True):
 
     path: Path | None = None
     bare: Plan | None = None
+    in_memory: dict[str, tuple[Any, str]] = {}
+    """Tables and arrays from Python, each with its SHA-256, by the name that stands for its path."""
     data: Path | None = None
     plan: Path | None = None
     """The recipient's plan. It replaces the package's own."""

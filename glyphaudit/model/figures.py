@@ -86,6 +86,10 @@ class Score(Struct, frozen=True, kw_only=True):
     pooled: float | None = None
     interval: Estimate | None = None
     higher_is_better: bool = True
+    direction_known: bool = True
+    """False where nothing says which way is better; `higher_is_better` then means nothing."""
+    convention: str | None = None
+    """The averaging, the empty rule or the tokeniser behind the value."""
     rank: int | None = None
     note: str | None = None
     classification: Classification | None = None
@@ -128,6 +132,8 @@ class Comparison(Struct, frozen=True, kw_only=True):
     n_samples: int
     n_units: int
     higher_is_better: bool = True
+    direction_known: bool = True
+    """False where nothing says which way is better; `higher_is_better` then means nothing."""
     baseline_mean: float | None = None
     candidate_mean: float | None = None
     mean: Estimate

@@ -3,10 +3,14 @@
 A path is relative to the package. With the prefix `data:` it is relative to the reference data.
 """
 
+import hashlib
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct, field, json, structs
 
+from glyphaudit.model.words import fold
+
+MOST_VARIANTS = 50
 Fraction = Annotated[float, Meta(ge=0, le=1)]
 Level = Annotated[float, Meta(gt=0, lt=1)]
 Count = Annotated[int, Meta(ge=1, le=1_000_000)]
@@ -15,7 +19,7 @@ Where = dict[str, str | int | tuple[str, ...]]
 
 
 def names(value: Names) -> tuple[str, ...]:
-    return (value,) if isinstance(value, str) else value
+    return (value,) if isinstance(value, str) else tuple(value)
 
 
 class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -44,6 +48,8 @@ class Samples(Section, frozen=True, kw_only=True):
     filter: Names = ()
     missing: Literal["error", "drop", "worst"] = "error"
     repeats: Literal["error", "mean"] = "error"
+    independent: bool = False
+    """The samples are independent, although a column that names an individual repeats."""
 
 
 class Results(Section, frozen=True, kw_only=True):
@@ -57,6 +63,20 @@ class Results(Section, frozen=True, kw_only=True):
     prediction: Names = ()
     metric: Names = ()
     lower_is_better: bool | tuple[str, ...] = False
+    higher_is_better: bool | tuple[str, ...] = False
+    differs: Names = ()
+    """The settings that are meant to differ between the variants."""
+
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        return names(self.metric)
+
+    def direction(self, metric: str) -> bool | None:
+        """Whether a higher score is declared better; None where nothing is declared."""
+        for higher, declared in ((False, self.lower_is_better), (True, self.higher_is_better)):
+            if declared is True or (declared and fold(metric) in map(fold, declared)):
+                return higher
+        return None
 
 
 class Truth(Section, frozen=True, kw_only=True):
@@ -66,11 +86,16 @@ class Truth(Section, frozen=True, kw_only=True):
 
 
 class Masks(Section, frozen=True, kw_only=True):
-    class_: int | None = field(default=None, name="class")
+    class_: int | tuple[int, ...] | None = field(default=None, name="class")
     threshold: Fraction | None = None
     truth_threshold: Fraction | None = None
     ignore_label: int | None = None
-    empty: Literal["one", "zero", "skip"] = "one"
+    empty: Literal["one", "zero", "skip"] | None = None
+    """The score where both masks are empty. Left out it is one, and a verdict must also hold without them."""
+
+    @property
+    def classes(self) -> list[int]:
+        return [self.class_] if isinstance(self.class_, int) else sorted(set(self.class_ or ()))
 
 
 class Variant(Section, frozen=True, kw_only=True):
@@ -100,9 +125,11 @@ class Seeds(Section, frozen=True, kw_only=True):
     candidate: str | None = None
     alpha: Level = 0.05
     family: Count | None = None
-    margin: Annotated[float, Meta(gt=0)] | None = None
+    margin: Annotated[float, Meta(gt=0, le=1e100)] | None = None
     expect_seeds: tuple[str | int, ...] = ()
     lower_is_better: bool = False
+    higher_is_better: bool = False
+    differs: Names = ()
 
 
 class ClaimSpec(Section, frozen=True, kw_only=True):
@@ -118,6 +145,8 @@ class ClaimSpec(Section, frozen=True, kw_only=True):
     family: Count | None = None
     interval: Literal["auto", "bootstrap"] = "auto"
     conditions: tuple[str, ...] = ()
+    max_drop: Annotated[float, Meta(ge=0, le=1e100)] | None = None
+    """How far an unseen unit may fall, for the range guard. Left out, half the metric's range."""
 
 
 class Tie(Section, frozen=True, kw_only=True):
@@ -152,6 +181,19 @@ class Plan(Section, frozen=True, kw_only=True):
     @property
     def claim_ids(self) -> list[str]:
         return [claim.id or f"C{number}" for number, claim in enumerate(self.claims, 1)]
+
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        """The metrics that are asked for, or that a claim about test samples names."""
+        claimed = (claim.metric for claim in self.claims if claim.metric and not claim.seeds)
+        return tuple(dict.fromkeys([*self.results.metrics, *claimed]))
+
+    @property
+    def sha256(self) -> str:
+        """What a review is bound to. Naming the usual empty-mask rule changes no score, so it is left out."""
+        masks = structs.replace(self.masks, empty=None if self.masks.empty == "one" else self.masks.empty)
+        plan = self if masks == self.masks else structs.replace(self, masks=masks)
+        return hashlib.sha256(json.encode(plan)).hexdigest()
 
     @property
     def experiments(self) -> set[str]:

@@ -46,6 +46,11 @@ class Relation(Struct, frozen=True):
         """Whether a difference exactly on the threshold fails the claim."""
         return self.kind == "better"
 
+    @property
+    def directional(self) -> bool:
+        """Whether it means something else for a metric of which less is better."""
+        return self.kind in ("better", "non-inferior")
+
     def __str__(self) -> str:
         return f"{self.statistic} {self.kind}" + ("" if self.kind == "better" else f" {self.value:.12g}")
 

@@ -1,7 +1,8 @@
 """The result of an audit. Encoded as JSON, these records are the published report format."""
 
 import json
-from typing import Literal
+from importlib import import_module
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -27,6 +28,10 @@ Support = Literal["for", "against", "open"]
 STAGES: tuple[Stage, ...] = ("manifest", "schema", "pairing", "seeds", "claims")
 
 
+def stage_of(rule: str) -> Stage:
+    return next(stage for stage in STAGES if rule.startswith(f"{stage}."))
+
+
 class Finding(Struct, frozen=True, kw_only=True):
     """One cause, with every sample that it affects."""
 
@@ -50,6 +55,12 @@ class Finding(Struct, frozen=True, kw_only=True):
     """The claim condition that this error takes away."""
     waived: str | None = None
     """The reviewer's reason. Only a warning can be waived."""
+
+    @classmethod
+    def of(cls, code: str, severity: Severity, message: str, **details: Any) -> "Finding":
+        """Filed under the rule and the stage that its code starts with."""
+        rule = code.rpartition(".")[0]
+        return cls(rule=rule, code=code, stage=stage_of(rule), severity=severity, message=message, **details)
 
     @property
     def key(self) -> str:
@@ -150,6 +161,31 @@ class ClaimTest(Struct, frozen=True, kw_only=True):
     alternatives: tuple[Alternative, ...] = ()
 
 
+class SecondReading(Struct, frozen=True, kw_only=True):
+    """A claim under a doubt. While the doubt's warning is open, the two readings must agree."""
+
+    finding: str
+    """The key of the doubt's finding."""
+    reading: str
+    settled_by: str
+    support: Support = "open"
+    estimate: Estimate | None = None
+    """None where the second reading cannot be computed."""
+    decisive: bool = False
+    """Whether it keeps the claim inconclusive: the readings disagree, and nobody has waived the warning."""
+
+
+class Setting(Struct, frozen=True, kw_only=True):
+    """A setting that differs between the variants' runs."""
+
+    name: str
+    values: dict[str, str]
+    """By variant."""
+    parts: tuple[str, ...] = ()
+    intended: bool = False
+    """Whether the plan says that it is meant to differ."""
+
+
 class Claim(Struct, frozen=True, kw_only=True):
     id: str
     verdict: Verdict
@@ -160,6 +196,7 @@ class Claim(Struct, frozen=True, kw_only=True):
     basis: Literal["interval", "observed"] = "interval"
     conditions: tuple[Condition, ...]
     tests: tuple[ClaimTest, ...] = ()
+    doubts: tuple[SecondReading, ...] = ()
     unmeasured: str | None = None
     """Why the claim, or a part of it, could not be measured."""
     not_covered: tuple[str, ...] = ()
@@ -208,6 +245,17 @@ class Report(Struct, frozen=True, kw_only=True):
     census: tuple[Census, ...] = ()
     signature: Signature = Signature()
     review: ReviewSummary | None = None
+    settings: tuple[Setting, ...] = ()
+    plugins: tuple[str, ...] = ()
+    """The metrics and readers of other packages that were used."""
+
+    def frame(self, table: str = "scores") -> Any:
+        """One of the report's lists, such as "scores" or "comparisons", as a pandas DataFrame."""
+        return import_module("glyphaudit.render.frames").frame(self, table)
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        return str(import_module("glyphaudit.render.html").embedded(self))
 
     def is_seeded(self, part: str) -> bool:
         """Whether a part's figures are over training runs, as against test samples."""

@@ -14,6 +14,11 @@ def visible(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
+def fold(name: str) -> str:
+    """Header case, padding and the choice of space, hyphen or underscore do not matter."""
+    return re.sub(r"[\s_\-\u200b\ufeff]+", "_", name.casefold()).strip("_")
+
+
 def count(n: int, noun: str, plural: str = "") -> str:
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
 
@@ -30,7 +35,7 @@ def number(value: float | None, signed: bool = False) -> str:
     """Four decimals, or four significant digits where those would hide the value."""
     if value is None:
         return "n/a"
-    if abs(value) < 1e-12:
+    if abs(value) < 1e-15:
         return "0.0000"
     style = ".4f" if 1e-3 <= abs(value) < 1e6 else ".4g"
     return format(value, ("+" if signed else "") + style)

@@ -35,7 +35,7 @@ class Probe:
     moved: Order = field(default_factory=lambda: np.empty(0, np.intp))
     order: Order | None = None
     """The whole order, where it could be recovered."""
-    mended: float | None = None
+    corrected: float | None = None
 
 
 class _Side:
@@ -102,9 +102,9 @@ def _search(reference: Take, x: _Side, y: _Side, own: Matrix, sample: Order, ids
     if own.min() > 1 - _GAIN:
         return Probe("ordered", level)
     if level < 0.85 and (cause := _usual_cause(x(sample), y, sample, own[sample], ids)):
-        way, order, mended = cause
+        way, order, corrected = cause
         moved = [block[(reference(block) != reference(order[block])).any(1)] for block in _blocks(n)]
-        return Probe("misordered", level, way, np.concatenate(moved), order, mended)
+        return Probe("misordered", level, way, np.concatenate(moved), order, corrected)
     subset = sample if n <= FULL else np.union1d(sample, np.argsort(np.where(own == 0, 1, own))[: FULL // 3])
     classes, first = _classes(reference(subset))
     fit = x(subset) @ y(subset[first]).T
@@ -112,10 +112,12 @@ def _search(reference: Take, x: _Side, y: _Side, own: Matrix, sample: Order, ids
     if (assigned != classes).any():
         order = np.arange(n)
         order[subset] = subset[_rows_of(assigned, classes)]
-        mended = float(fit[np.arange(len(subset)), assigned].mean())
+        corrected = float(fit[np.arange(len(subset)), assigned].mean())
         whole = n <= FULL or level > 0.25
         way = _describe(assigned, classes) if n <= FULL else "out of order"
-        return Probe("misordered", level, way, subset[assigned != classes], order if whole else None, mended)
+        return Probe(
+            "misordered", level, way, subset[assigned != classes], order if whole else None, corrected
+        )
     if slipped := _slipped_run(x, y, own):
         return Probe("misordered", level, *slipped)
     if n > FULL and level < 0.2 and _mutual(x, y, sample, n):

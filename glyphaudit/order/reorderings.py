@@ -4,7 +4,7 @@ An order is an (n,) array: row i of the file holds what belongs to sample order[
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,7 +44,7 @@ def worse_than_guessing(true: Order, predicted: Order) -> bool:
     return float(np.mean(true == predicted)) < min(chance - 4 * spread, chance / 2)
 
 
-def probe_labels(true: Order, predicted: Order, ids: Sequence[str], units: int) -> tuple[str, Order] | None:
+def probe_labels(true: Order, predicted: Order, ids: Iterable[str], units: int) -> tuple[str, Order] | None:
     """A usual cause that lifts accuracy from about chance to far above it.
 
     Labels hold too little for more. `units` is the number of independent groups among the rows.
@@ -54,7 +54,7 @@ def probe_labels(true: Order, predicted: Order, ids: Sequence[str], units: int) 
     own = float(np.mean(true == predicted))
     if chance >= 1 or own > chance + max(3 * spread, 0.15 * (1 - chance)):
         return None
-    way, order = max(usual(ids), key=lambda cause: np.mean(true[cause[1]] == predicted))
+    way, order = max(usual(list(ids)), key=lambda cause: np.mean(true[cause[1]] == predicted))
     lifted = float(np.mean(true[order] == predicted))
     if lifted < max(chance + 0.5 * (1 - chance), own + 0.25):
         return None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from glyphaudit.model import ReadError
-from glyphaudit.readers.table import fold
+from glyphaudit.model.words import fold
 from glyphaudit.storage import limits, parsing
 
 FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\r?\n(.*?)\r?\n---[ \t]*(?:\r?\n|\Z)", re.DOTALL)

@@ -12,8 +12,8 @@ from msgspec import Struct
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import count
 from glyphaudit.readers import cells, reducers
+from glyphaudit.readers.logs import Headline, Log
 from glyphaudit.readers.registry import InputFile, Reader
-from glyphaudit.readers.runs import Headline, Run
 from glyphaudit.readers.table import from_records
 from glyphaudit.readers.texts import Texts
 from glyphaudit.storage import limits, parsing, zips
@@ -70,7 +70,7 @@ class Results(Struct):
     scores: list[Stated] = []
 
 
-class Log(Struct):
+class EvalLog(Struct):
     eval: Spec
     status: str = "started"
     results: Results | None = None
@@ -81,12 +81,12 @@ def is_log(document: Any) -> bool:
     return isinstance(document, dict) and isinstance(document.get("eval"), dict) and "plan" in document
 
 
-def read_json_log(path: str, document: Any) -> Run:
-    log = parsing.typed(document, Log, "Inspect log")
+def read_json_log(path: str, document: Any) -> Log:
+    log = parsing.typed(document, EvalLog, "Inspect log")
     return _run(path, log, log.samples or [])
 
 
-def read_eval_log(path: str, data: bytes) -> Run:
+def read_eval_log(path: str, data: bytes) -> Log:
     archive = zips.open_zip(data, limits.ARCHIVE_BYTES)
     # A retried sample is written again under the same name, and the last one counts.
     names = list(dict.fromkeys(archive.namelist()))
@@ -99,10 +99,10 @@ def read_eval_log(path: str, data: bytes) -> Run:
         raise ReadError("is not an Inspect log: it has no header.json")
     members = [name for name in names if name.startswith("samples/") and name.endswith(".json")]
     samples = [parsing.typed(parsed(name), Sample, f"Inspect log ({name})") for name in members]
-    return _run(path, parsing.typed(parsed(header), Log, "Inspect log"), samples)
+    return _run(path, parsing.typed(parsed(header), EvalLog, "Inspect log"), samples)
 
 
-def _run(path: str, log: Log, samples: list[Sample]) -> Run:
+def _run(path: str, log: EvalLog, samples: list[Sample]) -> Log:
     if not samples:
         raise ReadError(
             f'holds no samples (its status is "{log.status}")', remedy="Run it with sample logging on."
@@ -118,11 +118,11 @@ def _run(path: str, log: Log, samples: list[Sample]) -> Run:
         raise ReadError(
             f"is unscored: none of its {count(len(samples), 'sample')} has a score (its status is "
             f'"{log.status}")',
-            remedy="Run `inspect score` on it.",
+            remedy="Log `inspect score` on it.",
         )
     epochs = max(log.eval.config.epochs or 1, *(sample.epoch for sample in samples))
     ids = Texts(str(sample.id) for sample in samples)
-    run = Run(
+    run = Log(
         model=log.eval.model,
         task=log.eval.task.rsplit("/", 1)[-1],
         filter=None,
@@ -187,7 +187,7 @@ def _shown(sample: Sample) -> dict[str, object]:
     }
 
 
-def _follow_results(run: Run, path: str, results: Results, ids: Texts) -> None:
+def _follow_results(run: Log, path: str, results: Results, ids: Texts) -> None:
     """Inspect reduces a sample's scored epochs, then averages the samples.
 
     Each reducer but the mean is a metric of its own, in which every epoch holds its sample's score.
@@ -215,7 +215,7 @@ def _follow_results(run: Run, path: str, results: Results, ids: Texts) -> None:
         del run.scores[name]
 
 
-def _read(file: InputFile) -> list[Run]:
+def _read(file: InputFile) -> list[Log]:
     if file.suffix == ".eval":
         return [read_eval_log(file.ref, file.data)]
     return [read_json_log(file.ref, file.json)]

@@ -17,8 +17,8 @@ from msgspec import Struct, field
 
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import count
+from glyphaudit.readers.logs import Headline, Log
 from glyphaudit.readers.registry import InputFile, Reader
-from glyphaudit.readers.runs import Headline, Run
 from glyphaudit.readers.table import from_records
 from glyphaudit.readers.texts import Texts
 from glyphaudit.storage import parsing
@@ -61,7 +61,7 @@ def read_results(data: bytes) -> Results:
     return parsing.typed(parsing.parse_json(parsing.text(data)), Results, "lm-eval results file")
 
 
-def read_samples(data: bytes, task: str, results: Results | None, results_path: str) -> list[Run]:
+def read_samples(data: bytes, task: str, results: Results | None, results_path: str) -> list[Log]:
     by_filter: dict[str, list[tuple[int, Sample, dict[str, Any]]]] = defaultdict(list)
     for line, record in parsing.json_lines(data):
         sample = parsing.typed(record, Sample, f"lm-eval samples file (line {line})")
@@ -76,7 +76,7 @@ def read_samples(data: bytes, task: str, results: Results | None, results_path: 
 
 def _run(
     task: str, name: str, rows: list[tuple[int, Sample, dict[str, Any]]], results: Results | None
-) -> Run:
+) -> Log:
     lines, samples, records = zip(*rows, strict=True)
     metrics = samples[0].metrics or [key for key in records[0] if key not in Sample.__struct_fields__]
     declared = results.configs.get(task, {}).get("metric_list") or [] if results else []
@@ -101,7 +101,7 @@ def _run(
         for s in samples
     ]
     directions = results.higher_is_better.get(task, {}) if results else {}
-    return Run(
+    return Log(
         model=results.model_name or "" if results else "",
         task=task,
         filter=name,
@@ -129,7 +129,7 @@ def _question(sample: Sample) -> str:
     return hashlib.sha256(content.encode()).hexdigest() if sample.doc or sample.doc_hash else ""
 
 
-def _compare(runs: list[Run], results: Results, path: str) -> None:
+def _compare(runs: list[Log], results: Results, path: str) -> None:
     task = runs[0].task
     stated = results.results.get(task, {})
     expected = results.n_samples.get(task, {}).get("effective")
@@ -155,7 +155,7 @@ def _compare(runs: list[Run], results: Results, path: str) -> None:
                 run.headlines.append(Headline(path, metric, value, float(np.nanmean(scores))))
 
 
-def _read(file: InputFile) -> list[Run]:
+def _read(file: InputFile) -> list[Log]:
     match = SAMPLES.fullmatch(posixpath.basename(file.ref))
     results, results_ref = None, ""
     if match:

@@ -16,16 +16,16 @@ from glyphaudit.storage.files import Files
 from glyphaudit.storage.stream import naming
 
 BUILT_IN = (
-    "delimited:READER",
-    "parquet:READER",
-    "workbook:READER",
-    "artifact:READER",
-    "inspect_log:READER",
-    "lmeval:READER",
-    "nested:JSON",
-    "nested:JSON_LINES",
+    "readers.delimited:READER",
+    "readers.parquet:READER",
+    "readers.workbook:READER",
+    "delivery_format.artifact:READER",
+    "readers.inspect_log:READER",
+    "readers.lmeval:READER",
+    "readers.nested:JSON",
+    "readers.nested:JSON_LINES",
 )
-"""Each as module:name in this package. The first that matches reads the file, so general ones come last."""
+"""Each as module:name in glyphaudit. The first that matches reads the file, so general ones come last."""
 
 
 @dataclass
@@ -73,7 +73,7 @@ def readers() -> Iterator[Reader]:
             raise UsageError(f"The plug-in {name} is not a glyphaudit.readers.registry.Reader.")
         yield plugin
     for entry in BUILT_IN:
-        yield resolve_name(f"glyphaudit.readers.{entry}")
+        yield resolve_name(f"glyphaudit.{entry}")
 
 
 def suffixes() -> tuple[str, ...]:

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,7 +15,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from glyphaudit.model import ReadError
-from glyphaudit.model.words import listing
+from glyphaudit.model.words import fold, listing
 from glyphaudit.readers import arrow, cells
 from glyphaudit.readers.arrow import ArrowArray
 from glyphaudit.readers.cells import Floats
@@ -27,11 +26,6 @@ from glyphaudit.storage.stream import naming
 UNNAMED = "column 1"
 """The title of a first column that has none, as pandas' index."""
 _STRINGS = (pa.string(), pa.string_view())
-
-
-def fold(name: str) -> str:
-    """Header case, padding and the choice of space, hyphen or underscore do not matter."""
-    return re.sub(r"[\s_\-\u200b\ufeff]+", "_", name.casefold()).strip("_")
 
 
 @dataclass(frozen=True, eq=False)

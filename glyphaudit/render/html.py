@@ -1,6 +1,7 @@
 """The report as one page that holds no script and loads nothing."""
 
 from functools import cache
+from html import escape
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
@@ -62,3 +63,9 @@ def render(report: Report, evidence: "Evidence | None" = None) -> str:
             version=version("glyphaudit"),
         )
     )
+
+
+def embedded(report: Report) -> str:
+    """For a notebook. A frame keeps the page's style and the notebook's apart."""
+    page = escape(render(report))
+    return f'<iframe sandbox srcdoc="{page}" style="width:100%;height:36em;border:0"></iframe>'

@@ -159,3 +159,15 @@ def remarks(comparison: Comparison, bootstrap: bool = True) -> list[str]:
     if bootstrap and comparison.bootstrap and comparison.bootstrap.low is not None:
         lines.append(f"Stratified bootstrap: {interval(comparison.bootstrap)}.")
     return lines
+
+
+def doubts(claim: Claim) -> list[str]:
+    """The second readings that keep a claim inconclusive, each with what would settle it."""
+    outcomes = {"for": "it would hold", "against": "it would fail", "open": "it is not settled"}
+    return [
+        f"When {one.reading}, {outcomes[one.support]}: {interval(one.estimate)}. {one.settled_by}"
+        if one.estimate
+        else f"But {one.reading}. {one.settled_by}"
+        for one in claim.doubts
+        if one.decisive
+    ]

@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from glyphaudit.model import Claim, Finding, Report
 from glyphaudit.model.words import listing
-from glyphaudit.render import markup
+from glyphaudit.render import markup, phrases
 from glyphaudit.render.markup import bullets
 from glyphaudit.verdict import errors, open_warnings
 
@@ -41,6 +41,7 @@ def _claim(claim: Claim) -> str:
         elif one.evidence == "failed":
             lines.append(f"The condition {one.name} fails until the errors above are fixed.")
     lines += [f"{test.measured} {test.follows}" for test in claim.tests if test.support != "for"]
+    lines += phrases.doubts(claim)
     headline = f"- {_text(claim.id)} is {claim.verdict}: {_text(claim.sentence)}"
     return "\n".join([headline, *(f"  - {_text(line)}" for line in lines)])
 

@@ -153,6 +153,7 @@ def claim_lines(claim: Claim) -> list[tuple[str, str]]:
             *(("caution", caution) for caution in test.estimate.cautions),
             ("sensitivity", " ".join(phrases.sensitivity(test))),
         ]
+    lines += [("doubt", text) for text in phrases.doubts(claim)]
     lines += [("unmeasured", claim.unmeasured or ""), ("not covered", "; ".join(claim.not_covered))]
     return [(label, text) for label, text in lines if text]
 

@@ -10,7 +10,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from glyphaudit.model import STAGES, Claim, Comparison, Finding, Report, Score, SeedExperiment
+from glyphaudit.model import STAGES, Claim, Classification, Comparison, Finding, Report, Score, SeedExperiment
 from glyphaudit.model.words import count, interval, listing, number, percent, visible
 from glyphaudit.render import phrases, tables
 
@@ -82,6 +82,7 @@ def _claim(claim: Claim) -> Iterator[RenderableType]:
         ]
         rows += [("caution", caution) for caution in test.estimate.cautions]
         rows.append(("sensitivity", " ".join(phrases.sensitivity(test))))
+    rows += [("doubt", text) for text in phrases.doubts(claim)]
     rows.append(("unmeasured", claim.unmeasured or ""))
     lines = [(Text(label, "dim"), _text(text)) for label, text in rows if text]
     shown = [
@@ -95,11 +96,8 @@ def _claim(claim: Claim) -> Iterator[RenderableType]:
 
 
 def _scores(scores: list[Score]) -> Iterator[RenderableType]:
-    """Scores that are not means stand beside their variant's first score, to keep the table short."""
-    means = [score for score in scores if score.interval is not None or not any(s.interval for s in scores)]
-    means.sort(
-        key=lambda s: ([phrases.metric_name(o) for o in scores].index(phrases.metric_name(s)), s.rank or 0)
-    )
+    metrics = list(dict.fromkeys(map(phrases.metric_name, scores)))
+    means = sorted(scores, key=lambda score: (metrics.index(phrases.metric_name(score)), score.rank or 0))
     rows = []
     for position, score in enumerate(means):
         repeats = position and phrases.metric_name(means[position - 1]) == phrases.metric_name(score)
@@ -116,29 +114,18 @@ def _scores(scores: list[Score]) -> Iterator[RenderableType]:
     yield _table(["metric", "variant", "mean [95% interval]", "median", "pooled", "n"], rows, 2)
     notes = {f"{score.variant}: {score.note}." for score in scores if score.note}
     yield from (_text(note) for note in sorted(notes))
-    others = [score for score in scores if score not in means]
-    metrics = list(dict.fromkeys(score.metric for score in others))
-    classified = {score.variant: score.classification for score in scores if score.classification}
-    rows = []
-    for variant in dict.fromkeys(score.variant for score in others):
-        own = {score.metric: number(score.mean) for score in others if score.variant == variant}
-        found = classified.get(variant)
-        recall = (
-            " ".join("-" if r is None else f"{r:.2f}" for r in found.recall)
-            if found and len(found.recall) <= 5
-            else ""
-        )
-        rows.append(
-            [
-                variant,
-                *(own.get(metric, "") for metric in metrics),
-                recall,
-                f"{found.n_failures:,}" if found else "",
-            ]
-        )
+    rows = [
+        [score.variant, _recalls(found), f"{found.n_failures:,}"]
+        for score in scores
+        if (found := score.classification)
+    ]
     if rows:
         yield Text()
-        yield _table(["variant", *metrics, "recall by class", "failures"], rows)
+        yield _table(["variant", "recall by class", "failures"], rows)
+
+
+def _recalls(found: Classification) -> str:
+    return " ".join("-" if r is None else f"{r:.2f}" for r in found.recall) if len(found.recall) <= 5 else ""
 
 
 def _confusions(scores: list[Score]) -> Iterator[RenderableType]:

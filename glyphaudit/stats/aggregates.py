@@ -28,6 +28,8 @@ class Statistics(ABC):
     """Each row's share of the metric's denominator (words, volume), where rows do not count alike."""
     discrete: bool = False
     """Whether the value moves in steps, as F1, AUROC and AP do. The jackknife then adds 2/N²."""
+    no_interval: str | None = None
+    """Why these rows allow no interval, if so."""
     most_groups: int | None = BLOCKS
     """The most groups that `without_each` can afford; None for any number."""
 

@@ -1,29 +1,44 @@
 """Load a study's arrays side by side, and say what each one holds."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from glyphaudit.model import ReadError, UsageError
+from glyphaudit.core import Diagnostics, Run
+from glyphaudit.model import Question, ReadError, UsageError
 from glyphaudit.model.plan import Plan, names
 from glyphaudit.model.words import listing
-from glyphaudit.readers import cells
+from glyphaudit.predictions.answers import Answers
+from glyphaudit.predictions.masks import MaskOutputs
+from glyphaudit.readers import cells, scans
 from glyphaudit.readers.npy import Array
+from glyphaudit.readers.scans import ArrayTask, InputStack, Loaded, MaskStack
 from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.files import Files, attempt
-from glyphaudit.study import scans
-from glyphaudit.study.records import Notebook, Rows
-from glyphaudit.study.scans import ArrayTask, InputStack, Loaded, MaskStack
 
 SUFFIXES = (".npy", ".npz")
 Want = tuple[str, bool, float | None]
 """A file, whether it holds inputs, and the threshold for soft masks."""
 
-_ID_KEYS, _LABEL_KEYS = (
-    ("ids", "id", "index"),
-    ("labels", "label", "label_ids", "y_true", "targets", "target", "truth"),
-)
+_ID_KEYS = ("ids", "id", "index")
+_LABEL_KEYS = ("labels", "label", "label_ids", "y_true", "targets", "target", "truth")
+
+
+@dataclass(frozen=True)
+class ArrayFile:
+    """Outputs that are not loaded yet, so that every large array of a study can be read side by side."""
+
+    ref: str
+    threshold: float | None = None
+    masks: MaskOutputs | None = None
+    """What another file says about them, where that file promises masks."""
+
+    def __len__(self) -> int:
+        return 0
+
+    def describe(self) -> str:
+        return "an array"
 
 
 class Arrays:
@@ -70,49 +85,59 @@ class Arrays:
 
 def as_texts(vector: Array) -> Texts:
     values, positions = np.unique(vector.ravel(), return_inverse=True)
-    return cells.labels(
-        Texts(v.decode(errors="replace") if isinstance(v, bytes) else cells.cell(v) for v in values.tolist())
-    )[positions]
+    written = (v.decode(errors="replace") if isinstance(v, bytes) else cells.cell(v) for v in values.tolist())
+    return cells.labels(Texts(written))[positions]
 
 
-def fill(rows: Rows, ref: str, loaded: Loaded, plan: Plan, truth: bool, notebook: Notebook) -> Rows:
-    """Put an array's content into `rows`: masks, class scores, or one prediction a row."""
+def filled(run: Run, file: ArrayFile, loaded: Loaded, plan: Plan, truth: bool, notes: Diagnostics) -> Run:
+    """The run with its array's content: masks, class scores, or one prediction a row."""
+    labels = None
     if isinstance(loaded, dict):
-        rows, array = _from_npz(rows, ref, loaded, plan, truth, notebook)
-        loaded = scans.from_memory(ref, array, plan.masks.truth_threshold if truth else plan.masks.threshold)
+        run, array, labels = _from_npz(run, file.ref, loaded, plan, truth, notes)
+        loaded = scans.from_memory(file.ref, array, file.threshold)
     assert not isinstance(loaded, InputStack)
-    if rows.ids is not None and len(rows.ids) != len(loaded):
-        raise ReadError(f"holds {len(loaded):,} rows for {len(rows.ids):,} ids", ref)
+    if run.ids is not None and len(run.ids) != len(loaded):
+        raise ReadError(f"holds {len(loaded):,} rows for {len(run.ids):,} ids", file.ref)
     if isinstance(loaded, MaskStack):
-        return replace(rows, stack=loaded, n=len(loaded))
+        return replace(
+            run, outputs=replace(MaskOutputs() if file.masks is None else file.masks, stack=loaded)
+        )
+    if file.masks is not None:
+        raise ReadError("holds no masks: it has too few dimensions", file.ref)
     if loaded.size == len(loaded):
-        return replace(rows, prediction=as_texts(loaded), n=len(loaded))
+        return replace(run, outputs=Answers(as_texts(loaded), truth=labels))
     if loaded.dtype.kind in "US":
-        raise ReadError(f"holds text of shape {loaded.shape}, not one label a row", ref)
-    return replace(rows, class_scores=loaded.reshape(len(loaded), -1).astype(np.float64), n=len(loaded))
+        raise ReadError(f"holds text of shape {loaded.shape}, not one label a row", file.ref)
+    class_scores = loaded.reshape(len(loaded), -1).astype(np.float64)
+    return replace(run, outputs=Answers(class_scores=class_scores, truth=labels))
 
 
 def _from_npz(
-    rows: Rows, ref: str, arrays: dict[str, Array], plan: Plan, truth: bool, notebook: Notebook
-) -> tuple[Rows, Array]:
+    run: Run, ref: str, arrays: dict[str, Array], plan: Plan, truth: bool, diagnostics: Diagnostics
+) -> tuple[Run, Array, Texts | None]:
+    """The run with its ids, the array that is meant, and the true labels beside it."""
+    diagnostics.use("id", "label", "prediction", "score")
     id_key = next((key for key in (plan.samples.id, *_ID_KEYS) if key in arrays), None)
     keys = [key for key in arrays if key != id_key]
-    label_key = next(
-        (key for key in (plan.results.label, *_LABEL_KEYS) if key in keys and len(keys) > 1), None
-    )
+    label_key = next((key for key in (plan.results.label, *_LABEL_KEYS) if key in keys), None)
+    if len(keys) == 1:
+        label_key = None
     given = [key for key in names(plan.results.prediction) or names(plan.results.score) if key in keys]
     choices = [label_key] if truth and label_key else given or [key for key in keys if key != label_key]
     if len(choices) != 1:
-        option = "--label" if truth else "--prediction"
-        raise UsageError(f"Which array of {ref} is meant? Give {option} with {listing(arrays, 20, 'or')}.")
+        option = "label" if truth else "prediction"
+        raise Question(
+            f"Which array of {ref} is meant? Give --{option} with {listing(arrays, 20, 'or')}.",
+            [{option: key} for key in keys],
+        )
     if len(arrays) > 1:
-        notebook.infer(f'the {"truth" if truth else "prediction"} is the array "{choices[0]}"')
+        diagnostics.infer(f'the {"truth" if truth else "prediction"} is the array "{choices[0]}"')
     array = arrays[choices[0]]
     if id_key:
-        rows = replace(rows, ids=as_texts(arrays[id_key]))
-    if label_key and not truth and not plan.truth.path:
-        if arrays[label_key].size != len(array):
-            raise UsageError(f'"{label_key}" in {ref} is not one label a row. Give true masks with --truth.')
-        notebook.infer(f'the true label is the array "{label_key}"')
-        rows = replace(rows, label=as_texts(arrays[label_key]))
-    return rows, array
+        run = replace(run, ids=as_texts(arrays[id_key]))
+    if not label_key or truth or plan.truth.path:
+        return run, array, None
+    if arrays[label_key].size != len(array):
+        raise UsageError(f'"{label_key}" in {ref} is not one label a row. Give true masks with --truth.')
+    diagnostics.infer(f'the true label is the array "{label_key}"')
+    return run, array, as_texts(arrays[label_key])

@@ -1,25 +1,32 @@
-"""Files to study."""
+"""From files to a study: its runs, aligned into tasks and scored."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from glyphaudit.model import ReadError, Request, UsageError
-from glyphaudit.model.plan import Masks, Plan, Variant, names
+from msgspec import structs
+
+from glyphaudit.core import Diagnostics, Run, Task
+from glyphaudit.metrics import registry
+from glyphaudit.model import Finding, Question, ReadError, Request, UsageError
+from glyphaudit.model.options import refuse_unused
+from glyphaudit.model.plan import Plan, Results, Seeds, Variant
 from glyphaudit.model.words import listing
-from glyphaudit.readers.registry import read_table
-from glyphaudit.readers.table import Table, fold
+from glyphaudit.predictions import Setup
+from glyphaudit.predictions.answers import Answers
+from glyphaudit.predictions.masks import masks_of
+from glyphaudit.predictions.scores import Precomputed
+from glyphaudit.readers.table import Table
 from glyphaudit.storage.files import Absent, Blocked
 from glyphaudit.storage.package import Package
-from glyphaudit.study import known, masks, samples, scoring
+from glyphaudit.storage.stream import Digest, naming
+from glyphaudit.study import logs, scoring, seeds
+from glyphaudit.study.alignment import align
 from glyphaudit.study.arrays import Arrays
-from glyphaudit.study.papers import Papers, load_papers
+from glyphaudit.study.documents import Documents, load_documents
+from glyphaudit.study.loader import Loader, default_names
+from glyphaudit.study.meaning import baseline
 from glyphaudit.study.plans import ChosenPlan, Origin
-from glyphaudit.study.records import Fault, Notebook, Part, Rows
-from glyphaudit.study.seeds import load_seeds
-from glyphaudit.study.variants import Reader, default_names
-
-_LONG_NAME = 24
 
 
 @dataclass
@@ -28,39 +35,48 @@ class Study:
     package: Package
     plan: Plan
     origin: Origin
-    notebook: Notebook = field(default_factory=Notebook)
-    papers: Papers = field(default_factory=Papers)
-    variants: list[Rows] = field(default_factory=list)
-    """Every variant that could be read, aligned or not."""
-    parts: list[Part] = field(default_factory=list)
+    documents: Documents
+    diagnostics: Diagnostics = field(default_factory=Diagnostics)
+    runs: list[Run] = field(default_factory=list)
+    """Every run of a variant that could be read, aligned or not."""
+    tasks: list[Task] = field(default_factory=list)
     waiting: list[ReadError] = field(default_factory=list)
     """Every file that something needed and could not use."""
 
     @property
-    def evaluations(self) -> list[Part]:
-        return [part for part in self.parts if part.seeds is None]
+    def evaluations(self) -> list[Task]:
+        return [task for task in self.tasks if task.vary == "sample"]
 
     @property
-    def experiments(self) -> list[Part]:
-        return [part for part in self.parts if part.seeds is not None]
+    def experiments(self) -> list[Task]:
+        return [task for task in self.tasks if task.vary == "seed"]
+
+    @property
+    def variants(self) -> list[str]:
+        return list(dict.fromkeys(run.name for run in self.runs))
+
+    @property
+    def stated_thresholds(self) -> list[float]:
+        """Those that the runs' own files say their masks were cut at."""
+        found = (masks_of(run) for run in self.runs)
+        return [masks.threshold for masks in found if masks is not None and masks.threshold is not None]
 
     def refuse(self, error: ReadError, *blocks: str) -> None:
         """One bad file blocks only what depends on it."""
         if isinstance(error, Absent) and self.package.files.root is None:
-            raise UsageError(
-                f"{error}. {error.remedy}".replace("is missing", "does not exist").strip()
-            ) from error
+            raise UsageError(f"{error}. {error.remedy}".strip()) from error
         self.waiting.append(error)
-        self.notebook.blocked |= dict.fromkeys(blocks, error)
+        self.diagnostics.blocked |= dict.fromkeys(blocks, error)
         if isinstance(error, Blocked):
             return
-        faults = self.notebook.faults
-        fault = Fault("schema.readable.file", str(error), error.path, blocks, remedy=error.remedy)
-        for position, told in enumerate(faults):
-            if (told.rule, told.message) == (fault.rule, fault.message):
-                faults[position] = replace(told, variants=tuple(dict.fromkeys(told.variants + blocks)))
+        findings = self.diagnostics.findings
+        new = Finding.of("schema.readable.file", "error", str(error), path=error.path, remedy=error.remedy)
+        for position, told in enumerate(findings):
+            if structs.replace(told, variants=()) == new:
+                variants = tuple(dict.fromkeys(told.variants + blocks))
+                findings[position] = structs.replace(told, variants=variants)
                 return
-        faults.append(fault)
+        findings.append(structs.replace(new, variants=blocks))
 
     @contextmanager
     def needed_by(self, *blocks: str) -> Iterator[None]:
@@ -71,142 +87,99 @@ class Study:
 
 
 def load_study(request: Request, package: Package, chosen: ChosenPlan) -> Study:
-    study = Study(request, package, chosen.plan, chosen.origin)
-    study.papers = load_papers(package, study.plan)
-    for error in filter(None, (chosen.fault, *study.papers.errors)):
+    plan, files = chosen.plan, package.files
+    study = Study(request, package, plan, chosen.origin, load_documents(package, plan))
+    for error in filter(None, (chosen.fault, *study.documents.errors)):
         study.refuse(error)
-    _load_variants(study)
-    for spec in study.plan.seeds:
+    for ref, (_, sha256) in request.in_memory.items():
+        files.accept(Digest(ref, sha256, 0))
+    in_memory = {ref: content for ref, (content, _) in request.in_memory.items()}
+    loader = Loader(files, plan, study.diagnostics, Arrays(files), in_memory)
+    truth = _load_runs(study, loader)
+    with study.needed_by(*study.variants):
+        _add_evaluations(study, truth, loader.table(plan.samples.metadata) if plan.samples.metadata else None)
+    for spec in plan.seeds:
         with study.needed_by(spec.name):
-            study.parts.append(load_seeds(spec, package.files, study.notebook))
+            _add_experiment(study, spec, loader.table(spec.path))
+    if study.evaluations and not study.diagnostics.blocked:
+        refuse_unused(plan, study.diagnostics.used, stored=study.origin != "options")
     return study
 
 
-def _load_variants(study: Study) -> None:
-    plan, files = study.plan, study.package.files
-    reader = Reader(files, plan, study.notebook, Arrays(files))
-    variant_names = default_names(plan.variants)
-    started: list[Rows] = []
-    for name, spec in zip(variant_names, plan.variants, strict=True):
+def _load_runs(study: Study, loader: Loader) -> Run | None:
+    """Fills `study.runs`, and returns the truth."""
+    plan = study.plan
+    started: list[Run] = []
+    for name, spec in zip(default_names(plan.variants), plan.variants, strict=True):
         with study.needed_by(name):
-            started += reader.start(name, spec)
-    _name_by_model(started, study.notebook)
-    truths: list[Rows] = []
-    truth_error = None
+            started += loader.start(name, spec)
+    started = logs.named_by_model(started, study.diagnostics)
+    truth, truth_error = None, None
     try:
-        truths = reader.start("the truth", Variant(path=plan.truth.path), True) if plan.truth.path else []
-        reader.arrays.load(
-            [
-                *(w for t in truths for w in reader.wants(t, True)),
-                *(w for r in started for w in reader.wants(r)),
-            ]
-        )
-        truths = [reader.finish(truth, True) for truth in truths]
+        truths = loader.start("the truth", Variant(path=plan.truth.path), True) if plan.truth.path else []
+        loader.arrays.load(want for run in (*truths, *started) for want in loader.wants(run))
+        truth = loader.finish(truths[0], True) if truths else None
     except ReadError as error:
-        truths, truth_error = [], error
-    for rows in started:
-        with study.needed_by(rows.name):
-            study.variants.append(reader.finish(rows))
-    for rows in study.variants:
-        if rows.spec.inputs:
-            with study.needed_by(rows.name):
-                rows.inputs = reader.arrays.inputs(files.ref(rows.spec.inputs))
+        truth_error = error
+    for run in started:
+        with study.needed_by(run.name):
+            study.runs.append(loader.finish(run))
+            if run.spec.inputs:
+                inputs = loader.arrays.inputs(loader.files.ref(run.spec.inputs))
+                study.runs[-1] = replace(study.runs[-1], inputs=inputs)
     if truth_error:
         # Classifiers whose labels are in the metadata do not need the true masks.
-        labelled = bool(plan.samples.metadata and plan.results.label)
-        needy = [r.name for r in study.variants if r.stack or r.mask_files or not (labelled or r.scores)]
-        study.refuse(truth_error, *needy)
-    with study.needed_by(*(rows.name for rows in study.variants)):
-        ref = files.ref(plan.samples.metadata) if plan.samples.metadata else None
-        _add_parts(study, next(iter(truths), None), read_table(files, ref) if ref else None)
+        spared = (Precomputed, Answers) if plan.samples.metadata and plan.results.label else Precomputed
+        study.refuse(truth_error, *(run.name for run in study.runs if not isinstance(run.outputs, spared)))
+    return truth
 
 
-def _name_by_model(variants: list[Rows], notebook: Notebook) -> None:
-    """A log's model makes a better name than its time-stamped file. Runs of one model are numbered."""
-    models = {rows.name: rows.run.model for rows in variants if rows.run and not rows.spec.name}
-    if len(set(models.values())) < len(models) and max(map(len, models)) > _LONG_NAME:
-        models = {name: model and f"{model}#{n}" for n, (name, model) in enumerate(models.items(), 1)}
-        for name, model in models.items():
-            notebook.infer(f"{model or name} is {name}")
-    if all(models.values()) and len(set(models.values())) == len(models):
-        for rows in variants:
-            rows.name = models.get(rows.name, rows.name)
+def _add_evaluations(study: Study, truth: Run | None, metadata: Table | None) -> None:
+    by_task: dict[tuple[str | None, str | None], list[Run]] = {}
+    for run in study.runs:
+        if run.name not in study.diagnostics.blocked:
+            by_task.setdefault((run.task, run.filter), []).append(run)
+    for key, runs in by_task.items():
+        task = align(runs, truth, metadata, study.plan, study.diagnostics)
+        name = ", ".join(text for text in key if text and text != "none")
+        task = _scored(study, replace(task, name=name), study.plan)
+        study.tasks.append(replace(task, baseline=_baseline(study, task)))
 
 
-def _add_parts(study: Study, truth: Rows | None, metadata: Table | None) -> None:
-    plan, notebook = study.plan, study.notebook
-    by_part: dict[tuple[str | None, str | None], list[Rows]] = {}
-    for rows in study.variants:
-        if rows.name not in notebook.blocked:
-            by_part.setdefault((rows.run.task, rows.run.filter) if rows.run else (None, None), []).append(
-                rows
+def _add_experiment(study: Study, spec: Seeds, table: Table) -> None:
+    with naming(table.path):
+        runs, spec = seeds.runs_in(table, spec, study.diagnostics)
+    direction = Results(higher_is_better=spec.higher_is_better, lower_is_better=spec.lower_is_better)
+    plan = Plan(version=1, results=direction)
+    task = align(runs, None, None, plan, replace(study.diagnostics, findings=[]))
+    task = replace(task, name=spec.name, samples=replace(task.samples, unit="seed", individuals={}))
+    study.tasks.append(seeds.with_roles(_scored(study, task, plan), spec))
+
+
+def _scored(study: Study, task: Task, plan: Plan) -> Task:
+    wanted = tuple(metric for name in plan.metrics for metric in registry.named(name))
+    setup = Setup(plan, study.package.files, study.diagnostics, wanted)
+    predictions = {}
+    for name, joined in scoring.joined(task, setup).items():
+        if isinstance(joined, ReadError):
+            study.refuse(joined, name)
+        else:
+            predictions[name] = joined
+    # In a package every metric stays, or its plan could hide a number from report tracing.
+    return scoring.scored(task, predictions, setup, hide_unasked=study.origin != "package")
+
+
+def _baseline(study: Study, task: Task) -> str | None:
+    plan, blocked, variants = study.plan, study.diagnostics.blocked, study.variants
+    if given := plan.results.baseline:
+        if given not in variants and not blocked:
+            raise Question(
+                f'There is no variant "{given}". Give --baseline with {listing(variants, 40, "or")}.',
+                [{"baseline": name} for name in variants],
             )
-    for (task, filter_), variants in by_part.items():
-        own_truth = replace(truth) if truth else None
-        table = samples.align(variants, own_truth, metadata, plan, notebook)
-        name = ", ".join(text for text in (task, filter_) if text and text != "none")
-        part = Part(table, {rows.name: rows for rows in variants}, name, task, filter_, own_truth)
-        _score(study, part)
-        part.baseline = _baseline(study, part)
-        study.parts.append(part)
-
-
-def _score(study: Study, part: Part) -> None:
-    plan, notebook = study.plan, study.notebook
-    chosen = [fold(name) for name in names(plan.results.metric)]
-    wanted = {*chosen, *(fold(claim.metric) for claim in plan.claims if claim.metric and not claim.seeds)}
-    ignored = plan.masks.ignore_label if part.samples.label is not None else None
-    unused = plan.masks != Masks(threshold=plan.masks.threshold, ignore_label=ignored) and not any(
-        r.stack or r.mask_files for r in study.variants
-    )
-    if (
-        plan.masks.threshold is not None
-        and all(rows.scores for rows in study.variants)
-        and not notebook.blocked
-    ):
-        raise UsageError("--threshold is for soft predictions, and these files hold ready scores.")
-    if unused and not notebook.blocked:
-        raise UsageError(
-            "--class, --truth-threshold and --empty are for masks, and --ignore-label for masks or labels. "
-            "These files hold none; --where chooses a table's rows."
-        )
-    masks.score_masks(part, study.package.files, plan, wanted, notebook)
-    for rows in part.rows.values():
-        with study.needed_by(rows.name):
-            if rows.scores:
-                part.measures[rows.name] = scoring.score_numbers(part, rows, plan, notebook)
-            elif rows.prediction is not None or rows.class_scores is not None:
-                part.measures[rows.name] = scoring.score_predictions(part, rows, plan, wanted, notebook)
-    offered = dict.fromkeys(metric for measures in part.measures.values() for metric in measures)
-    unknown = [name for name in chosen if name not in map(fold, offered)]
-    if unknown and offered and not notebook.blocked and part.task is None:
-        raise UsageError(
-            f'These files do not give "{unknown[0]}". Give --metric with {listing(offered, 20, "or")}.'
-            + " For auroc, give --prediction a column of probabilities." * (unknown[0] == "auroc")
-        )
-    # In a package every metric stays, or its plan could hide a figure from report tracing.
-    for variant, measures in part.measures.items() if chosen and study.origin != "package" else ():
-        part.measures[variant] = {
-            name: measure
-            for name, measure in measures.items()
-            if {fold(name), name.rstrip("0123456789")[:-1]} & wanted
-        }
-    part.measures = {name: part.measures[name] for name in part.rows if part.measures.get(name)}
-    ready = [name for name in part.measures if len(part.rows[name].scores) == 1 and not part.rows[name].run]
-    if len(ready) == len(part.measures) and len(offered) > 1 and len(ready) > 1:
-        raise UsageError(
-            f"The files name their scores differently: {listing(offered)}. "
-            "If these are one metric, give it a name with --metric NAME."
-        )
-
-
-def _baseline(study: Study, part: Part) -> str | None:
-    given, variants = study.plan.results.baseline, list(dict.fromkeys(rows.name for rows in study.variants))
-    if given and given not in variants and not study.notebook.blocked:
-        raise UsageError(
-            f'There is no variant "{given}". Give --baseline with {listing(variants, 40, "or")}.'
-        )
-    if given or not study.plan.results.variant:
-        failed_first = study.plan.variants and default_names(study.plan.variants)[0] in study.notebook.blocked
-        return given or (default_names(study.plan.variants)[0] if failed_first else variants[0])
-    return next((name for name in part.rows if known.BASELINE.fullmatch(fold(name))), None)
+        return given
+    if plan.results.variant:
+        return baseline.named(list(task.runs))
+    if (first := default_names(plan.variants)[0]) in blocked:
+        return first
+    return None if baseline.contradicts_order(variants) else variants[0]

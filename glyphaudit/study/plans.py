@@ -1,23 +1,19 @@
 """Choose, read and complete the plan."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
-from importlib import resources
 from typing import Literal
 
 from msgspec.structs import replace
 
 from glyphaudit.model import ReadError, Request, UsageError, parse_relation
-from glyphaudit.model.plan import Plan, Seeds, Variant, names
+from glyphaudit.model.plan import Plan, Results, Seeds, Variant, names
 from glyphaudit.storage import limits, parsing, stream
-from glyphaudit.storage.files import DATA
 from glyphaudit.storage.package import Package
 from glyphaudit.storage.roles import PLAN
 
 Origin = Literal["built-in", "package", "recipient", "options"]
-_ARTIFACT = re.compile(r"artifacts/([^/]+)_predictions\.json")
 
 
 @dataclass(frozen=True)
@@ -50,8 +46,12 @@ def validate(plan: Plan) -> None:
             re.compile(pattern)
         except (re.error, RecursionError, OverflowError) as error:
             raise UsageError(f'"{pattern}" is not a regular expression: {error}.') from error
-    if plan.samples.group and plan.samples.group_pattern:
-        raise UsageError("Give a group column or a group pattern, not both.")
+    if sum(map(bool, (plan.samples.group, plan.samples.group_pattern, plan.samples.independent))) > 1:
+        raise UsageError("Give only one of --group, --group-pattern and --independent.")
+    sections: list[Results | Seeds] = [plan.results, *plan.seeds]
+    for section in sections:
+        if section.higher_is_better and section.lower_is_better and _overlap(section):
+            raise UsageError("Give --higher-is-better or --lower-is-better for a metric, not both.")
     for what, given in (
         ("variant", [variant.name for variant in plan.variants if variant.name]),
         ("claim", plan.claim_ids),
@@ -61,12 +61,13 @@ def validate(plan: Plan) -> None:
             raise UsageError(f'The {what} name "{twice[0]}" is used twice.')
 
 
-@cache
-def builtin_plan() -> Plan:
-    return read_plan(resources.files(__package__).joinpath("builtin.toml").read_bytes())
+def _overlap(section: Results | Seeds) -> bool:
+    higher, lower = section.higher_is_better, section.lower_is_better
+    return isinstance(higher, bool) or isinstance(lower, bool) or bool(set(higher) & set(lower))
 
 
-def choose_plan(request: Request, package: Package) -> ChosenPlan:
+def choose_plan(request: Request, package: Package, implied: Callable[[Package], Plan]) -> ChosenPlan:
+    """`implied` gives the plan that the package's format implies, which is empty for an unknown layout."""
     if request.bare is not None:
         validate(request.bare)
         return ChosenPlan(request.bare, "options")
@@ -76,53 +77,24 @@ def choose_plan(request: Request, package: Package) -> ChosenPlan:
                 plan = read_plan(stream.whole(stream.Source("", str(request.plan)), limits.DOCUMENT_BYTES)[0])
         except ReadError as error:
             raise UsageError(f"{error}") from error
-        return ChosenPlan(_completed(plan, package), "recipient")
+        return ChosenPlan(_completed(plan, package, implied(package)), "recipient")
     if PLAN in package.files.present or PLAN in package.files.expected:
         try:
             with stream.naming(PLAN):
                 plan = read_plan(package.files.read(PLAN, limits.DOCUMENT_BYTES, document=True))
         except ReadError as error:
             return ChosenPlan(Plan(version=1), "package", package.files.refusal(PLAN, error))
-        return ChosenPlan(_completed(plan, package, own=True), "package")
-    return ChosenPlan(_completed(_builtin_for(package), package), "built-in")
+        return ChosenPlan(_completed(plan, package, implied(package), own=True), "package")
+    plan = implied(package)
+    return ChosenPlan(_completed(plan, package, plan), "built-in")
 
 
-def plan_for_artifacts(paths: Iterable[str]) -> Plan:
-    """Format 1.1 under other variant names, with no claim. An empty plan where there is no artifact."""
-    found = (match for path in paths if (match := _ARTIFACT.fullmatch(path)))
-    variants = tuple(Variant(name=match[1], path=match[0]) for match in found)
-    if not variants:
-        return Plan(version=1)
-    plan = builtin_plan()
-    return replace(plan, samples=replace(plan.samples, views=()), variants=variants, claims=())
-
-
-def _builtin_for(package: Package) -> Plan:
-    """The built-in plan with this package's paths, or else the plan for its own variants."""
-    plan = builtin_plan()
-    variants = tuple(
-        replace(
-            variant,
-            path=package.path_of(variant.name or "") or variant.path,
-            inputs=variant.inputs if _has_input(package, variant.inputs or "") else None,
-        )
-        for variant in plan.variants
-    )
-    held = any(_holds(package, variant) for variant in variants)
-    if held:
-        return replace(plan, variants=variants)
-    # Other formats may use such names too, but only format 1.1 lists the true masks as an input.
-    listed = package.manifest is not None and _has_input(package, plan.truth.path or "")
-    return plan_for_artifacts(package.files.present if listed else ())
-
-
-def _holds(package: Package, variant: Variant) -> bool:
+def holds(package: Package, variant: Variant) -> bool:
     return variant.path in package.files.present or variant.path in package.roles
 
 
-def _completed(plan: Plan, package: Package, own: bool = False) -> Plan:
+def _completed(plan: Plan, package: Package, builtin: Plan, own: bool = False) -> Plan:
     """Add what the package holds and the plan leaves out, so that leaving it out hides nothing."""
-    builtin = _builtin_for(package)
     if own and not plan.variants:
         plan = replace(plan, samples=builtin.samples, truth=builtin.truth)
     inputs = {variant.path: variant.inputs for variant in builtin.variants}
@@ -132,14 +104,9 @@ def _completed(plan: Plan, package: Package, own: bool = False) -> Plan:
         variants.append(replace(spec, path=paths, inputs=spec.inputs or inputs.get(next(iter(paths), ""))))
     named = {name for spec in variants for name in (spec.name, *spec.path)}
     if own and plan.truth.path == builtin.truth.path:
-        variants += [v for v in builtin.variants if _holds(package, v) and not {v.name, v.path} & named]
+        variants += [v for v in builtin.variants if holds(package, v) and not {v.name, v.path} & named]
     planned = {package.files.ref(seeds.path) for seeds in plan.seeds}
     unplanned = tuple(
         Seeds(path=path, name=path) for path in package.kinds["seed_table"] if path not in planned
     )
     return replace(plan, variants=tuple(variants), seeds=plan.seeds + unplanned)
-
-
-def _has_input(package: Package, ref: str) -> bool:
-    listed = package.manifest is not None and ref.removeprefix(DATA) in package.manifest.inputs
-    return listed or package.files.size(ref) > 0

@@ -1,214 +1,223 @@
-"""A seed table, wide or long, as a part whose samples are training runs."""
+"""A seed table, wide or long, as runs whose rows are trainings."""
 
 import re
 from dataclasses import replace
-from itertools import takewhile
 
 import numpy as np
 from msgspec import structs
 
-from glyphaudit.model import ReadError, UsageError
-from glyphaudit.model.plan import Plan, Results, Seeds, names
-from glyphaudit.model.words import listing
-from glyphaudit.readers.registry import read_table
-from glyphaudit.readers.table import Table, fold
+from glyphaudit.core import Diagnostics, Run, Task
+from glyphaudit.metrics import registry
+from glyphaudit.model import Question, ReadError, UsageError
+from glyphaudit.model.plan import Seeds, names
+from glyphaudit.model.words import fold, listing
+from glyphaudit.predictions.scores import Precomputed
+from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
-from glyphaudit.storage.files import Files
-from glyphaudit.storage.stream import naming
-from glyphaudit.study import columns, known, samples, scoring
-from glyphaudit.study.records import Notebook, Part, Rows
+from glyphaudit.study import settings, tables
+from glyphaudit.study.meaning import baseline, measured, rows, titles
+from glyphaudit.study.meaning.titles import choose, matching
 
 _DIFFERENCE = re.compile(r"d|δ|diff|delta|difference|gain|improvement|change|uplift|lift|effect|minus")
 _ASIDE = re.compile(r"[ab]{1,2}|pp|pct|percent|points?|pts|rel|relative|abs|absolute|paired|score|vs|over|in")
 _SEED_TITLE = re.compile(r"(seed|run)[_=]?(\d+)")
-HARDWARE = re.compile(r"hardware|device|gpu|cpu|accelerator|(gpu|device)_(name|type|model)")
-_SEED = re.compile(r"(random_)?seeds?|seed_(id|no)|mag")
-_RUN = re.compile(r"run|run_(id|no|number)|trial|repeat|repetition|rep|id|column_1")
-_CONFIG = re.compile(
-    r"config|configuration|variant|model|method|arm|setting|condition|system|group|experiment"
+_CONFIGURATION = re.compile(
+    r"config|configuration|variant|model|method|arm|setting|condition|system|group|experiment|algorithm|algo"
 )
-_NOT_SCORES = re.compile(
-    r"epochs?|steps?|lr|learning_rate|batch_size|time|seconds|runtime|column_1|unnamed:_0|index"
-)
+_SETTING = re.compile(r"epochs?|steps?|lr|learning_rate|batch_size|time|seconds|runtime|weight_decay")
+_BOOKKEEPING = re.compile(r".*_id|(params|tags|config|hparams)[./].*|_.*|column_1|unnamed:_0|index")
 
 
-def seed_column(table: Table, spec: Seeds) -> str:
-    if spec.id:
-        return spec.id
-    found = [[title for title in table.header if pattern.fullmatch(fold(title))] for pattern in (_SEED, _RUN)]
-    return columns.choose("seed", "--id", table, found[0] or found[1])
+def runs_in(table: Table, spec: Seeds, diagnostics: Diagnostics) -> tuple[list[Run], Seeds]:
+    """A run for each configuration, and `spec` with the columns that were used."""
+    table = _one_row_a_seed(table)
+    if unknown := [column for column in spec.where if not table.has(column)]:
+        raise UsageError(f'{table.path} has no column "{unknown[0]}" that --where names.')
+    table = table.take(rows.subset(table, spec.where, diagnostics))
+    seed = _seed_column(table, spec)
+    is_summary = np.array([titles.summary_kind(name) is not None for name in table.column(seed)])
+    table, summaries = table.take(~is_summary), table.take(is_summary) if is_summary.any() else None
+    if not len(table):
+        raise ReadError("has only summary rows, and no runs")
+    ids = rows.read_ids(table, seed)
+    base = Run("", (table.path,), Precomputed(len(table), {}), ids, table, summaries=summaries)
+    others = [
+        title
+        for title in table.header
+        if title != seed and not any(p.fullmatch(fold(title)) for p in (titles.HARDWARE, titles.RUN))
+    ]
+    column = spec.variant or _configuration_column(table, ids, others)
+    numeric = [title for title in others if title != column and _holds_scores(title, table)]
+    given = measured.spelled_out(table, names(spec.score))
+    if column:
+        runs = _of_long_table(base, table, column, given or _likeliest(numeric), seed, diagnostics)
+    else:
+        runs = _of_wide_table(base, table, given, numeric, spec, seed, diagnostics)
+    return runs, structs.replace(spec, id=seed, variant=column)
+
+
+def _seed_column(table: Table, spec: Seeds) -> str:
+    """Steps of one run and folds of one data set depend on each other, so neither may count as runs."""
+    for pattern, what, remedy in (
+        (
+            titles.FOLD,
+            "cross-validation folds, which share their training data",
+            "give one row for each seed",
+        ),
+        (titles.STEP, "steps of a training run", "keep one step of each run"),
+    ):
+        for title in matching(table, pattern):
+            if fold(title) == fold(spec.id or "") or _is_counter(table, title, pattern):
+                raise UsageError(
+                    f'By the column "{title}", the rows of {table.path} are {what}, not independent runs. '
+                    f"This layout is not read: {remedy}."
+                )
+    found = matching(table, titles.SEED) or matching(table, titles.RUN)
+    return spec.id or (table.index if not found else None) or choose("seed", "id", table, found)
+
+
+def _is_counter(table: Table, title: str, pattern: re.Pattern[str]) -> bool:
+    """The epoch at which each run stopped is no counter, and neither is a column of one value."""
+    values = len(table.column(title).distinct())
+    if values == 1 or pattern is titles.FOLD:
+        return values > 1
+    seeds = matching(table, titles.SEED) or matching(table, titles.RUN)
+    if not seeds:
+        return True
+    names_of_runs = [seeds[0], *matching(table, _CONFIGURATION)]
+    runs = len(set(zip(*map(table.column, names_of_runs), strict=True)))
+    return runs * 2 < len(table) and values > 2
 
 
 def is_difference(title: str, table: Table) -> bool:
     """`d` beside `A`, `B` and `C` is a configuration, as is `diff_transformer`; `d_acc` is a difference."""
-    others = [fold(other) for other in table.header if other != title]
     sides = re.fullmatch(r"(.+?)\s*[-−]\s*(.+)", title)
+    if not sides and not any(map(_DIFFERENCE.fullmatch, registry.words(title))):
+        return False
+    others = [fold(other) for other in table.header if other != title]
     if sides and all(any(other.startswith(fold(side)) for other in others) for side in sides.groups()):
         return True
-    explained = {word for other in others for word in re.findall(r"[^\W_]+", other)}
-    rest = [word for word in re.findall(r"[^\W_]+", fold(title)) if word not in explained]
+    explained = {word for other in others for word in registry.words(other)}
+    rest = [word for word in registry.words(title) if word not in explained]
     return (
         any(map(_DIFFERENCE.fullmatch, rest))
-        and all(
-            _DIFFERENCE.fullmatch(word) or _ASIDE.fullmatch(word) or known.is_metric(word) for word in rest
-        )
+        and all(_DIFFERENCE.fullmatch(w) or _ASIDE.fullmatch(w) or registry.named(w) for w in rest)
         and not (fold(title) == "d" and table.has("c"))
     )
 
 
-def _by_run(table: Table) -> Table:
-    """A table with a row a configuration and a column a seed, turned so that each row is a seed."""
-    seeds = [match[2] if (match := _SEED_TITLE.fullmatch(fold(title))) else None for title in table.header]
-    if len(list(filter(None, seeds))) < 2 or seeds[0] or any(_SEED.fullmatch(fold(t)) for t in table.header):
+def _one_row_a_seed(table: Table) -> Table:
+    """Turn a table that has a row for each configuration and a column for each seed."""
+    seeds = {title: match[2] for title in table.header if (match := _SEED_TITLE.fullmatch(fold(title)))}
+    if len(seeds) < 2 or table.header[0] in seeds or matching(table, titles.SEED):
         return table
-    kept = [i for i, title in enumerate(table.header) if seeds[i] or known.summary_kind(title)]
-    held = table.columns
-    by_row = Texts.concat([held[i] for i in kept])
-    turned = [
-        Texts(seeds[i] or table.header[i] for i in kept),
-        *(by_row[row :: len(table)] for row in range(len(table))),
-    ]
-    header, arrays = ("seed", *table.names(table.header[0])), tuple(column.arrow for column in turned)
-    return replace(
-        table, header=header, arrays=arrays, lines=np.array(kept) + 1, line_word="column", index=None
-    )
+    kept = [title for title in table.header if title in seeds or titles.summary_kind(title)]
+    grid = zip(*map(table.column, kept), strict=True)
+    columns = dict(zip(table.names(table.header[0]), map(Texts, grid), strict=True))
+    if len(columns) < len(table):
+        raise ReadError(f'names a configuration twice in column "{table.header[0]}"')
+    places = np.array([table.header.index(title) + 1 for title in kept])
+    columns = {"seed": Texts(seeds.get(title, title) for title in kept)} | columns
+    turned = Table.of(columns, path=table.path, lines=places, line_word="column")
+    return replace(turned, comma_is_decimal=table.comma_is_decimal)
 
 
-def _is_setting(title: str, table: Table) -> bool:
-    """`lr` is a setting if it takes few values or whole ones, and a configuration's name if it holds
-    scores.
-    """
-    if not _NOT_SCORES.fullmatch(fold(title)):
+def _holds_scores(title: str, table: Table) -> bool:
+    if _BOOKKEEPING.fullmatch(fold(title)) or is_difference(title, table):
         return False
+    if not table.is_numeric(title):  # a configuration whose runs all failed is still one
+        return bool(registry.named(fold(title).split("_")[-1])) and not any(table.column(title))
+    if not _SETTING.fullmatch(fold(title)):
+        return True
+    # `lr` is a setting if it takes few values or whole ones, and a configuration's name if it holds scores.
     values = table.numbers(title)
-    return bool(len(set(values)) * 2 <= len(values) or not ((values > 0.01) & (values < 1)).all())
+    return bool(len(set(values)) * 2 > len(values) and ((values > 0.01) & (values < 1)).all())
 
 
-def load_seeds(spec: Seeds, files: Files, notebook: Notebook) -> Part:
-    ref = files.ref(spec.path)
-    table = _by_run(read_table(files, ref))
-    if unknown := [column for column in spec.where if not table.has(column)]:
-        raise UsageError(f'{ref} has no column "{unknown[0]}" that --where names.')
-    table = table.take(columns.subset(table, spec.where, notebook))
-    with naming(ref):
-        seed = seed_column(table, spec)
-        is_summary = np.array([known.summary_kind(name) is not None for name in table.column(seed)])
-        runs, summaries = table.take(~is_summary), table.take(is_summary) if is_summary.any() else None
-        if not len(runs):
-            raise ReadError("has only summary rows, and no runs")
-        base = Rows("", (ref,), len(runs), ids=columns.read_ids(runs, seed), table=runs, summaries=summaries)
-        configurations, config = _configurations(base, seed, spec, notebook)
-    plan = Plan(version=1, results=Results(lower_is_better=spec.lower_is_better))
-    part = Part(
-        samples.align(configurations, None, None, plan, notebook),
-        {c.name: c for c in configurations},
-        spec.name,
-    )
-    part.samples.unit = "seed"
-    part.measures = {rows.name: scoring.score_numbers(part, rows, plan, notebook) for rows in configurations}
-    baseline, candidate = (_configuration(part, name) for name in (spec.baseline, spec.candidate))
-    usual = [name for name in part.rows if known.BASELINE.fullmatch(fold(name)) and name != candidate]
-    rest = [name for name in part.rows if name != candidate]
-    # The order of columns says which is the baseline; the order of rows does not.
-    part.baseline = baseline or next(iter(usual or (rest if config is None or len(rest) == 1 else [])), None)
-    part.seeds = structs.replace(spec, baseline=part.baseline, candidate=candidate, id=seed, variant=config)
-    return part
+def _configuration_column(table: Table, ids: Texts, others: list[str]) -> str | None:
+    """The column that names the configurations, in a long table."""
+    seeds = len(ids.distinct())
+    usual = [title for title in others if _CONFIGURATION.fullmatch(fold(title))]
+    if seeds == len(ids):
+        return next((title for title in usual if len(table.column(title).distinct()) > 1), None)
+    values = {title: len(table.column(title).distinct()) for title in others}
+    # A setting such as lr names the configurations if it has few values, each run with several seeds.
+    few = [title for title in others if 1 < values[title] <= len(table) / seeds]
+    text = [title for title in others if not table.is_numeric(title) and 1 < values[title] < len(table)]
+    found = usual or text or few
+    return choose("configuration", "variant", table, found) if found else None
 
 
-def _configuration(part: Part, name: str | None) -> str | None:
-    """By its short name or by its column."""
-    found = [
-        rows.name
-        for rows in part.rows.values()
-        if name and fold(name) in (fold(rows.name), fold(rows.column))
-    ]
-    if name and not found:
-        raise UsageError(f'The seed table has no configuration "{name}"; it has {listing(part.rows, 40)}.')
-    return found[0] if found else None
+def _likeliest(numeric: list[str]) -> list[str]:
+    """Beside one registered measure of quality, other numbers are not the result."""
+    known = [title for title in numeric if (metric := registry.of_column(title)) and not metric.is_cost]
+    return known if len(known) == 1 else numeric
 
 
-def _configurations(base: Rows, seed: str, spec: Seeds, notebook: Notebook) -> tuple[list[Rows], str | None]:
-    """Also the column that names them, in a long table."""
-    table = base.table
-    assert table is not None
-    assert base.ids is not None
-    others = [
-        t
-        for t in table.header
-        if t != seed and not HARDWARE.fullmatch(fold(t)) and not _RUN.fullmatch(fold(t))
-    ]
-    config = spec.variant
-    if config is None and len(set(base.ids)) < len(base.ids):
-        text = [
-            title for title in others if not table.is_numeric(title) and len(set(table.column(title))) > 1
-        ]
-        # A setting such as lr names the configurations if it has few values, each run with several seeds.
-        settings = [
-            title for title in others if 1 < len(set(table.column(title))) <= len(table) / len(set(base.ids))
-        ]
-        if found := [title for title in others if _CONFIG.fullmatch(fold(title))] or text or settings:
-            config = columns.choose("configuration", "--variant", table, found)
-    elif config is None:
-        config = next(
-            (t for t in others if _CONFIG.fullmatch(fold(t)) and len(set(table.column(t))) > 1), None
-        )
-    numeric = [
-        title
-        for title in others
-        if title != config
-        and (
-            table.is_numeric(title)
-            or (known.is_metric(fold(title).split("_")[-1]) and not any(table.column(title)))
-        )
-        and not is_difference(title, table)
-        and not _is_setting(title, table)
-    ]
-    scores = columns.spelled_out(table, names(spec.score))
-    if config:
-        score = columns.choose("score", "--score", table, scores or numeric)
-        notebook.infer(
-            f'runs are named by "{seed}", configurations by "{config}", and the score is "{score}"'
-        )
-        return columns.by_variant(
-            replace(base, scores={fold(score): table.numbers(score)}), config, True
-        ), config
-    chosen, metric = _wide_columns(table, scores, numeric, spec)
-    notebook.infer(f'runs are named by "{seed}", and the scores are in {listing(chosen.values())}')
+def _of_long_table(
+    base: Run, table: Table, column: str, offered: list[str], seed: str, diagnostics: Diagnostics
+) -> list[Run]:
+    score = choose("score", "score", table, offered)
+    diagnostics.infer(f'runs are named by "{seed}", configurations by "{column}", and the score is "{score}"')
+    name: str | None = None if score == measured.NAMELESS else fold(score)
+    for title in matching(table, titles.METRIC, [score, column]):
+        if len(held := table.names(title).distinct()) > 1:
+            choices = [{"where": f"{title}={metric}"} for metric in held]
+            raise Question(
+                f"{table.path} holds several metrics. Keep one with --where {title}=NAME.", choices
+            )
+        name = fold(held[0])
+    runs = tables.by_variant(replace(base, outputs=tables.scores(table, {name: score})), column, alone=True)
+    return [replace(run, settings=settings.of_training_runs(run.table, column)) for run in runs]
+
+
+def _of_wide_table(
+    base: Run, table: Table, given: list[str], numeric: list[str], spec: Seeds, seed: str, notes: Diagnostics
+) -> list[Run]:
+    if len(given) == 1 and not table.has(given[0]):
+        given = [title for title in numeric if fold(given[0]) in fold(title).split("_")] or given
+    chosen = given or numeric
+    if not chosen or (not given and _are_unrelated(chosen, spec)):
+        choose("score", "score", table, chosen, " (once for each configuration)")
+    variants, metric = measured.split_titles(chosen) if len(chosen) > 1 else (chosen, fold(chosen[0]))
+    notes.infer(f'runs are named by "{seed}", and the scores are in {listing(chosen)}')
     return [
-        replace(base, name=n, column=c, scores={metric: table.numbers(c)}) for n, c in chosen.items()
-    ], None
-
-
-def _shared(titles: list[list[str]]) -> int:
-    """How many words every title starts with."""
-    places = zip(*titles, strict=False)
-    return sum(1 for _ in takewhile(lambda words: len(set(map(str.casefold, words))) == 1, places))
-
-
-def _wide_columns(
-    table: Table, scores: list[str], numeric: list[str], spec: Seeds
-) -> tuple[dict[str, str], str]:
-    """Each configuration's column, and the metric that they share: A_acc and B_acc give A, B and acc."""
-    if len(scores) == 1 and not table.has(scores[0]):
-        scores = [title for title in numeric if fold(scores[0]) in fold(title).split("_")] or scores
-    chosen = scores or numeric
-    words = [re.split(r"[\s_]+", title) for title in chosen]
-    tail = _shared([title[:0:-1] for title in words])
-    head = 0 if tail else _shared([title[:-1] for title in words])
-    head = head if head and known.is_metric(words[0][head - 1]) else 0
-    if len(chosen) == 1:
-        return {chosen[0]: chosen[0]}, fold(chosen[0])
-    metrics = set(map(known.measured, chosen)) - {None}
-    named = spec.baseline and spec.candidate
-    splits = {word.casefold() for title in words for word in title} & {"train", "val", "dev", "test"}
-    unrelated = len(metrics) > 1 or len(splits) > 1 or (len(chosen) > 8 and not (tail or head or named))
-    if not chosen or (unrelated and not scores):
-        columns.choose("score", "--score (once for each configuration)", table, chosen)
-    metric = fold("_".join(words[0][:head] + words[0][len(words[0]) - tail :])) or "score"
-    if not known.measured(metric) and len(named_metrics := set(map(known.measured, chosen))) == 1:
-        metric = named_metrics.pop() or metric
-    short = [
-        "_".join(title[head : len(title) - tail]) if head or tail else c
-        for title, c in zip(words, chosen, strict=True)
+        replace(base, name=name, column=title, outputs=tables.scores(table, {metric: title}))
+        for name, title in zip(variants, chosen, strict=True)
     ]
-    return dict(zip(short, chosen, strict=True)), metric
+
+
+def _are_unrelated(columns: list[str], spec: Seeds) -> bool:
+    """Whether the columns are several metrics or splits, as against several configurations."""
+    if len(columns) == 1:
+        return False
+    last_words = (registry.words(title)[-1:] or [""] for title in columns)
+    found = (
+        registry.of_column(t) or registry.of_column(w) for t, (w,) in zip(columns, last_words, strict=True)
+    )
+    metrics = {metric.name for metric in found if metric}
+    splits = {word for title in columns for word in registry.words(title)} & registry.SPLITS
+    many = (
+        len(columns) > 8 and not measured.split_titles(columns)[1] and not (spec.baseline and spec.candidate)
+    )
+    return len(metrics) > 1 or len(splits) > 1 or many
+
+
+def with_roles(task: Task, spec: Seeds) -> Task:
+    """The order of columns says which configuration is the baseline; the order of rows does not."""
+    first, candidate = (_configuration(task, name) for name in (spec.baseline, spec.candidate))
+    rest = [name for name in task.runs if name != candidate]
+    first = first or baseline.named(rest)
+    if first is None and rest and (spec.variant is None or len(rest) == 1):
+        first = None if baseline.contradicts_order(rest) else rest[0]
+    return replace(task, baseline=first, seeds=structs.replace(spec, baseline=first, candidate=candidate))
+
+
+def _configuration(task: Task, name: str | None) -> str | None:
+    """By its short name or by its column."""
+    if name is None:
+        return None
+    for run in task.runs.values():
+        if fold(name) in (fold(run.name), fold(run.column)):
+            return run.name
+    raise UsageError(f'The seed table has no configuration "{name}"; it has {listing(task.runs, 40)}.')

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from glyphaudit.analysis.figures import Figures
+from glyphaudit.analysis.results import Analysis
 from glyphaudit.readers.cells import BLANKS
 from glyphaudit.tracing import stated
 from glyphaudit.tracing.labels import Lexicon, Meaning, is_about_other_data, names_test, words
@@ -30,9 +30,9 @@ class Entry:
 
 
 class Labeller:
-    def __init__(self, figures: Figures, lexicon: Lexicon) -> None:
+    def __init__(self, figures: Analysis, lexicon: Lexicon) -> None:
         self.figures, self.lexicon = figures, lexicon
-        self.parts, self.plan = figures.study.parts, figures.plan
+        self.parts, self.plan = figures.study.tasks, figures.study.plan
 
     @cached_property
     def ids(self) -> set[str]:
@@ -45,7 +45,7 @@ class Labeller:
     @cached_property
     def slices(self) -> set[str]:
         """The values of the columns that divide the samples, such as a domain or a language."""
-        tables = [p.samples.metadata for p in self.parts] + [r.table for r in self.figures.study.variants]
+        tables = [p.samples.metadata for p in self.parts] + [r.table for r in self.figures.study.runs]
         found: set[str] = set()
         for table in filter(None, tables):
             for column in table.columns:
@@ -117,7 +117,7 @@ class Labeller:
     def _is_elsewhere(self, title: str) -> bool:
         """Whether a table's title speaks of other data, of a slice, or of another threshold."""
         given = [stated.parse(number) for number in _THRESHOLD.findall(title)]
-        own = [rows.artifact.threshold for rows in self.figures.study.variants if rows.artifact]
+        own = self.figures.study.stated_thresholds
         own = own or [self.plan.masks.threshold or 0.5]
         spelt = f" {' '.join(words(title))} "
         if any(f" {value} " in spelt for value in self.slices):

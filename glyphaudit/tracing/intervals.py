@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from glyphaudit import stats
-from glyphaudit.analysis import pairs
 from glyphaudit.analysis.comparisons import planned_pairs, seed_family
+from glyphaudit.analysis.estimands import Statistic, Weight
 from glyphaudit.model import Estimate
 from glyphaudit.model.words import percent
 from glyphaudit.stats.distributions import critical
@@ -59,9 +59,9 @@ def spans(quantity: Quantity, meaning: Meaning) -> Iterator[Span]:
 
 def _recognised(quantity: Quantity, meaning: Meaning, level: float) -> Iterator[Span]:
     part, series, groups = quantity.part, quantity.series, quantity.groups
-    statistic: pairs.Statistic = "median" if quantity.statistic == "median" else "mean"
-    weight: pairs.Weight = "group" if quantity.per_group and groups is not None else "sample"
-    strata = pairs.at(part.samples.strata, quantity.held[1])
+    statistic: Statistic = "median" if quantity.statistic == "median" else "mean"
+    weight: Weight = "group" if quantity.per_group and groups is not None else "sample"
+    strata = quantity.target.strata
     if quantity.pair and quantity.statistic in ("mean", "median"):
         ours = quantity.pair.estimate(statistic, level)
         yield from _span(
@@ -70,6 +70,11 @@ def _recognised(quantity: Quantity, meaning: Meaning, level: float) -> Iterator[
             if ours.seed and ours.high is not None and ours.low is not None
             else 0,
         )
+    if series is None and quantity.statistic == "mean":
+        yield from _span(quantity.target.estimate(level=level))
+        resampled_value = quantity.target.bootstrap(level=level)
+        if resampled_value.low is not None and resampled_value.high is not None:
+            yield from _span(resampled_value, (resampled_value.high - resampled_value.low) / 15)
     if series is None or quantity.statistic not in ("mean", "median"):
         return
     if statistic == "median":

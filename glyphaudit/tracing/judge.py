@@ -6,7 +6,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from glyphaudit.analysis.figures import Figures
+from glyphaudit.analysis.results import Analysis
 from glyphaudit.model import TracedFigure
 from glyphaudit.tracing.intervals import Span, spans
 from glyphaudit.tracing.labels import Meaning
@@ -19,7 +19,7 @@ from glyphaudit.tracing.stated import Cell, Stated
 class Judge:
     """`doubted` names the variants whose recomputed figures cannot be trusted to contradict anything."""
 
-    def __init__(self, figures: Figures, doubted: Callable[[tuple[str, ...]], bool]) -> None:
+    def __init__(self, figures: Analysis, doubted: Callable[[tuple[str, ...]], bool]) -> None:
         self.figures, self.doubted = figures, doubted
 
     @cached_property
@@ -60,7 +60,7 @@ class Judge:
     ) -> Iterator[TracedFigure]:
         if cell.aside and not cell.aside.whole:
             yield self.by_value(base, cell.aside, meaning)
-        quantities = resolve(meaning, self.figures.study.parts, self.figures.plan, only)
+        quantities = resolve(meaning, self.figures.study.tasks, self.figures.study.plan, only)
         # A whole number under a label that names nothing, such as "Total", is not a score.
         if (
             cell.point

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from glyphaudit.analysis.figures import Figures
+from glyphaudit.analysis.results import Analysis
 from glyphaudit.model import Comparison, Estimate, Score, parse_relation
 from glyphaudit.tracing.labels import Meaning
 
@@ -56,15 +56,15 @@ def _of_score(score: Score) -> Iterator[Named]:
     yield f"the pooled figure of {name}", score.pooled
 
 
-def _settings(figures: Figures) -> Iterator[Named]:
-    study, masks = figures.study, figures.plan.masks
+def _settings(figures: Analysis) -> Iterator[Named]:
+    study, masks = figures.study, figures.study.plan.masks
     yield from (("a claim's threshold", parse_relation(claim.claim).value) for claim in study.plan.claims)
     yield from (
         ("a seed experiment's alpha or margin", v) for s in study.plan.seeds for v in (s.alpha, s.margin)
     )
-    yield from (("the mask threshold", rows.artifact.threshold) for rows in study.variants if rows.artifact)
+    yield from (("the mask threshold", threshold) for threshold in study.stated_thresholds)
     yield from (("the mask threshold", value) for value in (masks.threshold, masks.truth_threshold))
-    for path, log in study.papers.training_logs.items():
+    for path, log in study.documents.training_logs.items():
         yield from (
             (f"the validation loss in {path}", e.val_loss)
             for e in log.epochs
@@ -72,7 +72,7 @@ def _settings(figures: Figures) -> Iterator[Named]:
         )
 
 
-def pool(figures: Figures) -> Iterator[Known]:
+def pool(figures: Analysis) -> Iterator[Known]:
     def known(
         values: Iterator[Named], *variants: str, metric: str | None = None, cue: str | None = None
     ) -> Iterator[Known]:

@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from glyphaudit import stats
-from glyphaudit.analysis import pairs
 from glyphaudit.analysis.comparisons import planned_pairs
-from glyphaudit.analysis.pairs import Pair, at
+from glyphaudit.analysis.estimands import Estimand
+from glyphaudit.analysis.missing import estimand
+from glyphaudit.core import Flags, Index, RunScores, Task
 from glyphaudit.model.plan import Plan
 from glyphaudit.readers.cells import Floats
-from glyphaudit.study.records import Flags, Index, Measure, Part
 from glyphaudit.tracing.labels import Meaning
 
 _NAMES = {
@@ -27,7 +27,7 @@ _NAMES = {
 class Quantity:
     """A statistic of one variant's scores, or of `variant` − `minus`."""
 
-    part: Part
+    part: Task
     plan: Plan
     metric: str
     variant: str
@@ -42,26 +42,25 @@ class Quantity:
         return [self.variant, *filter(None, [self.minus])]
 
     @property
-    def measures(self) -> list[Measure]:
-        return [self.part.measures[name][self.metric] for name in self.variants]
+    def measures(self) -> list[RunScores]:
+        return [self.part.scores[name][self.metric] for name in self.variants]
 
     @cached_property
-    def pair(self) -> Pair | None:
-        return (
-            pairs.pair_of(self.part, self.plan, self.metric, self.minus, self.variant) if self.minus else None
-        )
+    def target(self) -> Estimand:
+        return estimand(self.part, self.plan, self.metric, *reversed(self.variants))
 
-    @cached_property
+    @property
+    def pair(self) -> Estimand | None:
+        return self.target if self.minus else None
+
+    @property
     def held(self) -> tuple[list[Floats | None], Flags]:
         """Each side's scores, and the samples that count."""
-        if self.pair:
-            return [self.pair.b, self.pair.a], self.pair.keep
-        values, keep = pairs.reported(self.part, self.plan, self.variant, self.metric)
-        return [values], keep
+        return [side.values for side in reversed(self.target.sides)], self.target.keep
 
     @property
     def groups(self) -> Index | None:
-        return at(self.part.samples.groups, self.held[1])
+        return self.target.groups
 
     @property
     def series(self) -> Floats | None:
@@ -77,27 +76,19 @@ class Quantity:
         sides, keep = self.held
         if self.only is not None:
             samples = self.part.samples
-            grouped = samples.group_names is not None and self.only in samples.group_names
             keep = keep & (
-                (
-                    samples.group_names[np.asarray(samples.groups)]
-                    if grouped and samples.group_names is not None
-                    else samples.ids
-                )
-                == self.only
+                (samples.unit_names(np.arange(len(samples))) == self.only) | (samples.ids == self.only)
             )
         if not keep.any():
             return None
         if self.statistic == "count":
-            return pairs.units_in(self.part, keep) if self.per_group else int(keep.sum())
+            return self.part.samples.units(keep) if self.per_group else int(keep.sum())
         if self.statistic == "pooled" or sides[0] is None:
-            figures = [
-                measure.pooled if self.statistic == "pooled" else measure.figure for measure in self.measures
-            ]
-            if self.statistic not in ("pooled", "mean") or None in figures:
+            scores = [one.pooled if self.statistic == "pooled" else one for one in self.measures]
+            values = [value for one in scores if one and (value := one.value(keep)) is not None]
+            if self.statistic not in ("pooled", "mean") or len(values) < len(scores):
                 return None
-            values = [figure(keep[None].astype(np.float64))[0] for figure in figures if figure]
-            return pairs.finite(values[0] - sum(values[1:]))
+            return values[0] - sum(values[1:])
         return self.of([side for side in sides if side is not None], keep)
 
     @property
@@ -113,7 +104,8 @@ class Quantity:
         keep = np.logical_and.reduce([keep, *map(np.isfinite, sides)])
         if keep.sum() <= (self.statistic in ("sd", "se")) or self.statistic in ("count", "pooled"):
             return None
-        groups = at(self.part.samples.groups, keep) if self.per_group else None
+        groups = self.part.samples.groups
+        groups = groups[keep] if self.per_group and groups is not None else None
         units = [stats.unit_means(side[keep], groups) for side in sides]
         if self.statistic == "medians":
             return float(np.median(units[0]) - np.median(units[-1]))
@@ -145,11 +137,11 @@ class Quantity:
         return f"the {name}{per} of {who} in {self.metric}{where}"
 
 
-def resolve(meaning: Meaning, parts: list[Part], plan: Plan, only: str | None = None) -> list[Quantity]:
+def resolve(meaning: Meaning, parts: list[Task], plan: Plan, only: str | None = None) -> list[Quantity]:
     """Every quantity that the label may mean, the likeliest first. None at all means that it ties nothing."""
     if not meaning.understood or len(meaning.variants) > 2:
         return []
-    chosen = [part for part in parts if set(meaning.tasks) <= {part.task, part.filter, part.name}]
+    chosen = [part for part in parts if set(meaning.tasks) <= {part.first.task, part.first.filter, part.name}]
     if (
         not meaning.variants
         and not meaning.tasks
@@ -160,25 +152,25 @@ def resolve(meaning: Meaning, parts: list[Part], plan: Plan, only: str | None = 
     found = []
     for part in chosen:
         for variant, minus in _sides(meaning, part, plan):
-            shared = [m for m in part.measures[variant] if minus is None or m in part.measures[minus]]
-            primary = [m for m in shared if part.measures[variant][m].metric.primary] or shared
+            shared = [m for m in part.scores[variant] if minus is None or m in part.scores[minus]]
+            primary = [m for m in shared if part.scores[variant][m].metric.primary] or shared
             for metric in [m for m in shared if m == meaning.metric] if meaning.metric else primary:
                 found += _statistics(meaning, Quantity(part, plan, metric, variant, minus, only=only))
                 # A fall in an error is written as a gain with either sign.
-                falls = not part.measures[variant][metric].metric.higher_is_better
+                falls = part.scores[variant][metric].metric.higher_is_better is False
                 if minus and falls and meaning.difference == "gain" and not meaning.ordered:
                     found += _statistics(meaning, Quantity(part, plan, metric, minus, variant, only=only))
     return [quantity for quantity in found if quantity.value is not None]
 
 
-def _sides(meaning: Meaning, part: Part, plan: Plan) -> Iterator[tuple[str, str | None]]:
+def _sides(meaning: Meaning, part: Task, plan: Plan) -> Iterator[tuple[str, str | None]]:
     named = meaning.variants
-    if not set(named) <= part.measures.keys():
+    if not set(named) <= part.scores.keys():
         return
     declared = [
         (b, a)
         for a, b in planned_pairs(part, plan)[0]
-        if {a, b} <= part.measures.keys() and set(named) <= {a, b}
+        if {a, b} <= part.scores.keys() and set(named) <= {a, b}
     ]
     if meaning.ordered:
         # A label such as "a - a" names one variant twice, and ties nothing.
@@ -196,9 +188,9 @@ def _sides(meaning: Meaning, part: Part, plan: Plan) -> Iterator[tuple[str, str 
     elif not named and (
         meaning.statistic == "count"
         or meaning.any_variant
-        or (meaning.metric and len([own for own in part.measures.values() if meaning.metric in own]) == 1)
+        or (meaning.metric and len([own for own in part.scores.values() if meaning.metric in own]) == 1)
     ):
-        yield from ((name, None) for name in part.measures)
+        yield from ((name, None) for name in part.scores)
         yield from declared if meaning.statistic == "count" else ()
 
 

@@ -5,9 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from glyphaudit.metrics import boxes
-from glyphaudit.metrics.overlap import EMPTY_SCORE
-from glyphaudit.readers.cells import Floats
 from glyphaudit.tracing.quantities import Quantity
 
 BEST_SEED, PERCENT = "the best seed", "percent for fraction"
@@ -38,13 +35,13 @@ def slips(quantity: Quantity) -> Iterator[tuple[str, float | None]]:
         name = "per image for per group" if quantity.per_group else "per group for per image"
         yield name, replace(quantity, per_group=not quantity.per_group).value
     if quantity.statistic == "count":
-        summaries = part.rows[quantity.variant].summaries
+        summaries = part.runs[quantity.variant].summaries
         yield "summary rows counted as runs", value + len(summaries) if summaries is not None else None
         return
-    for metric in part.measures[quantity.variant]:
-        if metric != quantity.metric and all(metric in part.measures[name] for name in quantity.variants):
+    for metric in part.scores[quantity.variant]:
+        if metric != quantity.metric and all(metric in part.scores[name] for name in quantity.variants):
             yield f"another metric's figure ({metric})", replace(quantity, metric=metric).value
-    for variant, own in part.measures.items():
+    for variant, own in part.scores.items():
         if variant not in quantity.variants and quantity.metric in own and not quantity.minus:
             yield f"another variant's figure ({variant})", replace(quantity, variant=variant).value
     yield "a flipped sign", -value
@@ -61,12 +58,12 @@ def _other_scores(quantity: Quantity) -> Iterator[tuple[str, float | None]]:
     everyone = np.ones_like(keep)
     yield "ddof 0", quantity.of(sides, keep, ddof=0) if quantity.statistic in ("sd", "se") else None
     if part.seeds and quantity.statistic in ("mean", "median"):
-        best = np.nanmax if measures[0].metric.higher_is_better else np.nanmin
+        best = np.nanmin if measures[0].metric.higher_is_better is False else np.nanmax
         yield BEST_SEED, float(best(sides[0] - sides[1] if quantity.minus else sides[0]))
         if quantity.minus:
             yield BEST_SEED, float(best(sides[0]) - best(sides[1]))
     if (
-        not all(measure.present.all() for measure in part.measures[quantity.variant].values())
+        not all(measure.present.all() for measure in part.scores[quantity.variant].values())
         or not keep.all()
         or (not all(measure.present.all() for measure in measures))
     ):
@@ -79,46 +76,12 @@ def _other_scores(quantity: Quantity) -> Iterator[tuple[str, float | None]]:
             first, *rest = (figure for figure in alone if figure is not None)
             yield "dropped NaN or missing rows", first - sum(rest)
     shared = np.logical_and.reduce(
-        [m[quantity.metric].present for m in part.measures.values() if quantity.metric in m]
+        [m[quantity.metric].present for m in part.scores.values() if quantity.metric in m]
     )
     if not shared.all():
         yield f"another denominator (the {shared.sum():,} shared samples)", quantity.of(own, shared)
-    empties = [measure.both_empty for measure in measures if measure.both_empty is not None]
-    for rule, score in EMPTY_SCORE.items() if any(empty.any() for empty in empties) else ():
-        rescored = [np.where(empty, score, side) for empty, side in zip(empties, own, strict=True)]
-        yield f"another empty-mask rule ({rule})", quantity.of(rescored, everyone)
-    if quantity.variant in part.masks and quantity.metric != "bbox_iou":
-        empty_truth = sum(counts.true for counts in part.masks[quantity.variant].counts.values()) == 0
-        for name, score in (("scored one", 1.0), ("left out", np.nan)) if np.any(empty_truth) else ():
-            yield (
-                f"another empty-mask rule (empty truth {name})",
-                quantity.of([np.where(empty_truth, score, s) for s in own], everyone),
-            )
-    if quantity.metric == "bbox_iou":
-        for name in (
-            "inclusive boxes",
-            "inclusive predicted boxes",
-            "xywh boxes read as xyxy",
-            "xyxy boxes read as xywh",
-        ):
-            yield (
-                name,
-                quantity.of([_box_scores(quantity, variant, name) for variant in quantity.variants], keep),
-            )
-
-
-def _box_scores(quantity: Quantity, variant: str, slip: str) -> Floats:
-    pair = quantity.part.masks[variant]
-    assert pair.boxes is not None
-    assert pair.truth_boxes is not None
-    predicted, true = pair.boxes.copy(), pair.truth_boxes.copy()
-    drawn = ~boxes.is_empty(predicted)
-    if slip == "inclusive predicted boxes":
-        predicted[drawn, 2:] -= 1
-    elif slip == "xywh boxes read as xyxy":
-        predicted[drawn, 2:] = np.maximum(predicted[drawn, 2:] - predicted[drawn, :2], predicted[drawn, :2])
-    else:
-        for side in (predicted, true):
-            drawn = ~boxes.is_empty(side)
-            side[drawn, 2:] += 1 if slip == "inclusive boxes" else side[drawn, :2]
-    return np.nan_to_num(boxes.iou(predicted, true), nan=1.0)
+    predictions = {name: part.predictions[name] for name in quantity.variants}
+    for mistakes in zip(*(one.mistakes() for one in predictions.values()), strict=False):
+        mistaken = part.under({name: one for name, (_, one) in zip(predictions, mistakes, strict=True)})
+        if (value := replace(quantity, part=mistaken).value) != quantity.value:
+            yield mistakes[0][0], value

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
-from glyphaudit.analysis.figures import Figures
+from glyphaudit.analysis.results import Analysis
 from glyphaudit.model import TracedFigure, UsageError
 from glyphaudit.readers.card import Card, CardFigure
 from glyphaudit.study.load import Study
@@ -29,25 +29,25 @@ def _file_names(study: Study) -> dict[str, str]:
     """What the files call each variant, so that renaming it in the plan does not untie its figures."""
     found = {
         (other, rows.name)
-        for rows in study.variants
+        for rows in study.runs
         for other in (
-            rows.artifact.variant if rows.artifact else "",
+            rows.alias,
             re.sub(r"[_-](labels|logits|masks|predictions|preds)$", "", PurePosixPath(rows.path).stem),
         )
-        if len(other) > 2 and not rows.mask_files
+        if len(other) > 2 and not rows.is_series
     }
     times = Counter(other for other, _ in found)
     return {other: name for other, name in found if times[other] == 1}
 
 
 class Tracer:
-    def __init__(self, figures: Figures, doubted: Callable[[tuple[str, ...]], bool]) -> None:
+    def __init__(self, figures: Analysis, doubted: Callable[[tuple[str, ...]], bool]) -> None:
         self.figures, self.judge = figures, Judge(figures, doubted)
-        self.parts, self.plan = figures.study.parts, figures.plan
+        self.parts, self.plan = figures.study.tasks, figures.study.plan
         self.lexicon = Lexicon(
-            [name for part in self.parts for name in part.rows] + list(figures.study.notebook.blocked),
-            {metric: None for part in self.parts for own in part.measures.values() for metric in own},
-            [name for part in self.parts for name in (part.task, part.filter, part.name) if name],
+            [name for part in self.parts for name in part.runs] + list(figures.study.diagnostics.blocked),
+            {metric: None for part in self.parts for own in part.scores.values() for metric in own},
+            [name for part in self.parts for name in (part.first.task, part.first.filter, part.name) if name],
             {part.samples.unit for part in self.parts if part.samples.groups is not None},
             self.plan.report.aliases,
             {count for score in figures.scores for count in (score.n_samples, score.n_units)},
@@ -79,8 +79,8 @@ class Tracer:
             meaning.variants = meaning.variants or self.lexicon.read(name).variants[:1]
         if not meaning.variants and entry.alone:
             # A card is about the delivered model: the one candidate, unless one model made every variant.
-            candidates = [v for p in self.parts if not p.seeds for v in p.measures if v != p.baseline]
-            one_model = any(rows.artifact for rows in self.figures.study.variants)
+            candidates = [v for p in self.parts if not p.seeds for v in p.scores if v != p.baseline]
+            one_model = any(rows.alias for rows in self.figures.study.runs)
             meaning.any_variant = one_model or len(set(candidates)) != 1
             meaning.variants = [] if meaning.any_variant else candidates[:1]
         meaning.understood &= bool(meaning.metric) and not is_about_other_data(entry.dataset)

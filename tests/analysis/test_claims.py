@@ -62,9 +62,9 @@ def test_too_little_evidence_is_never_supported(tmp_path, cli, a, b):
 def test_firmness_names_the_movers_and_the_convention_that_disagrees(tmp_path, compare):
     gain = np.repeat([0.3, 0.1, -0.05, 0.02], 10) + np.linspace(0, 0.01, 40)
     path = write(tmp_path / "t.csv", patient=np.repeat(list("pqrs"), 10), old=BASE, new=BASE + gain)
-    [test] = compare(path, "--score", "old,new", "--group", "patient", "--claim", "mean better")["claims"][0][
-        "tests"
-    ]
+    [test] = compare(
+        path, "--score", "old,new", "--group", "patient", "--higher-is-better", "--claim", "mean better"
+    )["claims"][0]["tests"]
     assert (test["support"], test["influential"][0]["unit"]) == ("open", "p")
     assert [(other["convention"], other["support"]) for other in test["alternatives"]] == [
         ("per sample, ignoring groups", "for")
@@ -78,7 +78,9 @@ def test_gaps_never_become_a_supported_win(tmp_path, compare, policy, sides):
     for side in sides:
         both[side][100:] = np.nan
     report = compare(*pair(tmp_path, *both), "--missing", policy, "--claim", "mean better")
-    assert (report["claims"][0]["verdict"], found(report)) == ("inconclusive", [])
+    # Rows that are blank in both variants favour neither, so dropping them leaves no gap.
+    verdict = "supported" if (policy, sides) == ("drop", [0, 1]) else "inconclusive"
+    assert (report["claims"][0]["verdict"], found(report)) == (verdict, [])
 
 
 @pytest.mark.parametrize(("claim", "verdict"), [("mean better", "supported"), ("mean <= 0", "refuted")])
@@ -128,7 +130,6 @@ def test_row_order_never_chooses_a_claims_baseline(tmp_path, cli):
         ("testLoss", "lower"),
         ("mape", "lower"),
         ("neg_log_loss", "higher"),
-        ("unheard_of", "higher"),
     ],
 )
 def test_the_direction_follows_the_name_and_is_always_stated(tmp_path, compare, name, direction):
@@ -136,7 +137,6 @@ def test_the_direction_follows_the_name_and_is_always_stated(tmp_path, compare, 
     [claim] = report["claims"]
     assert claim["verdict"] == ("refuted" if direction == "lower" else "supported")
     assert f"({direction} is better)" in claim["sentence"]
-    assert any(line.startswith(direction) for line in report["inferred"])
 
 
 def test_a_long_tables_metric_column_names_the_score(tmp_path, compare):
@@ -176,11 +176,10 @@ def test_metadata_gives_the_expected_samples_and_their_groups(tmp_path, compare)
     )
 
 
-def test_a_figure_that_is_no_mean_is_not_said_to_be_scored_worst(tmp_path, cli, compare):
+def test_a_metric_that_is_no_mean_scores_a_missing_prediction_as_wrong(tmp_path, compare):
     path = write(tmp_path / "a.csv", id=list("wxyz"), label=[0, 1, 0, 1], pred=[0, 1, 1, None])
-    assert cli("compare", path, "--missing", "worst", "--metric", "macro_f1").code == 2
-    notes = {score["metric"]: score["note"] for score in compare(path, "--missing", "worst")["scores"]}
-    assert ("scored worst" in notes["accuracy"], "leaves out 1" in notes["macro_f1"]) == (True, True)
+    [score] = compare(path, "--missing", "worst", "--metric", "macro_f1")["scores"]
+    assert (score["mean"], score["note"]) == (0.5, "1 missing sample scored worst")
 
 
 def test_pass_and_fail_get_one_verdict_on_either_scale(tmp_path, compare):

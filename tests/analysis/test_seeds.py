@@ -38,7 +38,7 @@ def test_a_declared_family_widens_the_interval(tmp_path, seeds):
 
 def test_every_configuration_counts_even_when_one_is_chosen(tmp_path, seeds):
     path = write(tmp_path / "t.csv", seed=range(5), base=A, wd=B, lr=A[::-1], drop=B[::-1])
-    report = seeds(path, "--candidate", "wd", "--claim", "mean better")
+    report = seeds(path, "--candidate", "wd", "--higher-is-better", "--claim", "mean better")
     assert [(c["difference"], c["family"]) for c in report["comparisons"]] == [("wd - base", 3)]
     assert report["claims"][0]["tests"][0]["estimate"]["level"] == pytest.approx(1 - 0.05 / 3)
 
@@ -89,7 +89,7 @@ def test_several_metrics_are_a_choice(tmp_path, cli, seeds):
 
 
 def test_configurations_on_two_scales_are_an_error(tmp_path, seeds):
-    report = seeds(write(tmp_path / "t.csv", seed=range(5), A=A, B=A * 99), "--claim", "mean better")
+    report = seeds(write(tmp_path / "t.csv", seed=range(5), A_acc=A, B_acc=A * 99), "--claim", "mean better")
     assert ("in percent" in found(report)[0][1], report["claims"][0]["verdict"]) == (True, "unverified")
 
 

@@ -14,7 +14,7 @@ def scored(tmp_path):
         folder = tmp_path / "results"
         folder.mkdir()
         plan = ["version = 1", "[samples]", 'id = "id"', f"group = {quoted(group)}"]
-        plan += ["[results]", f"score = {quoted(metric)}"]
+        plan += ["[results]", f"score = {quoted(metric)}", "higher_is_better = true"]
         for place, name in enumerate(names):
             rows = [
                 (f"s{i}", f"g{i // 2}", scale * (i % 7 / 20 + place * (0.3 + i % 5 / 50))) for i in range(60)

@@ -59,8 +59,8 @@ def test_shards_make_one_variant(tmp_path, cli):
 
 
 def test_a_choice_is_left_to_the_user_and_a_plan_is_never_lost(tmp_path, cli):
-    write(tmp_path / "a.csv", id=["x", "y"], bleu=[0.1, 0.2], rouge=[0.3, 0.4])
-    assert "bleu or rouge" in cli("init", tmp_path).out
+    write(tmp_path / "a.csv", id=["x", "y"], fluency=[0.1, 0.2], adequacy=[0.3, 0.4])
+    assert "fluency or adequacy" in cli("init", tmp_path).out
     (tmp_path / "audit.toml").write_text("mine")
     assert cli("init", tmp_path).code == 2
     assert (cli("init", tmp_path, "--force").code, (tmp_path / "audit.toml~").read_text()) == (0, "mine")

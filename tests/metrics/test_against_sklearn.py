@@ -9,8 +9,9 @@ from scipy.special import softmax
 from sklearn import metrics
 from tables import found, means, write
 
-from glyphaudit.metrics import boxes, classification, overlap
+from glyphaudit.metrics import classification
 from glyphaudit.order import sketch
+from glyphaudit.readers import boxes
 
 seeds = st.integers(0, 10**6)
 
@@ -23,36 +24,9 @@ def labelled(seed):
 
 
 @given(seeds)
-def test_weighted_classification_figures(seed):
-    rng, true, logits = labelled(seed)
-    predicted, chances, weights = (
-        logits.argmax(1),
-        softmax(logits, 1),
-        rng.integers(1, 4, (1, len(true))) * 1.0,
-    )
-    options = {"sample_weight": weights[0]}
-    scores = chances[:, 1] if logits.shape[1] == 2 else chances
-    assert classification.macro_accuracy(true, predicted, weights) == pytest.approx(
-        metrics.balanced_accuracy_score(true, predicted, **options)
-    )
-    assert classification.macro_f1(true, predicted, weights) == pytest.approx(
-        metrics.f1_score(true, predicted, average="macro", **options)
-    )
-    assert classification.auroc(true, chances, weights) == pytest.approx(
-        metrics.roc_auc_score(true, scores, multi_class="ovr", **options)
-    )
-
-
-@given(seeds)
-def test_overlap_of_masks_and_boxes(seed):
+def test_overlap_of_boxes(seed):
     rng = np.random.default_rng(seed)
     true, predicted = rng.random((2, 5, 9, 7)) < rng.random() * 0.3
-    counts = overlap.Counts(*(m.sum((1, 2)) * 1.0 for m in (true & predicted, predicted, true)))
-    for kind, score in (("iou", metrics.jaccard_score), ("dice", metrics.f1_score)):
-        expected = [
-            score(t.ravel(), p.ravel(), zero_division=1) for t, p in zip(true, predicted, strict=True)
-        ]
-        assert overlap.per_sample(kind, counts, "one") == pytest.approx(expected)
     first, second = boxes.of_masks(true), boxes.of_masks(predicted)
     drawn = np.zeros((2, 5, 9, 7), bool)
     for side, row in np.ndindex(2, 5):
@@ -154,7 +128,7 @@ def test_whole_number_values_and_mask_options_are_not_guessed_at(tmp_path, cli):
     ages = np.arange(20, 80)
     path = write(tmp_path / "m.csv", label=ages, pred=ages + np.arange(60) % 3 - 1)
     assert "--metric mae" in cli("compare", path).err
-    assert "are for masks" in cli("compare", path, "--metric", "accuracy", "--class", "20").err
+    assert "it is for masks" in cli("compare", path, "--metric", "accuracy", "--class", "20").err
 
 
 @given(
@@ -205,7 +179,7 @@ def test_a_threshold_applies_to_percentages_and_to_two_columns_or_is_refused(tmp
         in cli("compare", write(tmp_path / "m.csv", label=true, prob=chances * 9)).err
     )
     assert (
-        "ready scores" in cli("compare", write(tmp_path / "m.csv", score=chances), "--threshold", "0.8").err
+        "has no effect" in cli("compare", write(tmp_path / "m.csv", score=chances), "--threshold", "0.8").err
     )
 
 

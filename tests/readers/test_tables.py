@@ -142,8 +142,10 @@ def test_a_blank_line_in_one_column_is_a_missing_sample(tmp_path, compare):
 
 
 def test_a_real_choice_is_listed_and_never_made(tmp_path, cli):
-    outcome = cli("compare", write(tmp_path / "a.csv", id=["x", "y"], bleu=[0.1, 0.2], rouge=[0.3, 0.4]))
-    assert (outcome.code, "bleu or rouge" in outcome.err) == (2, True)
+    outcome = cli(
+        "compare", write(tmp_path / "a.csv", id=["x", "y"], fluency=[0.1, 0.2], adequacy=[0.3, 0.4])
+    )
+    assert (outcome.code, "fluency or adequacy" in outcome.err) == (2, True)
     book = openpyxl.Workbook()
     for sheet in (book.active, book.create_sheet("second")):
         for row in (["id", "score"], ["x", len(sheet.title)]):
@@ -220,7 +222,8 @@ def test_pandas_own_index_pairs_the_rows(tmp_path, compare, suffix, index):
     [
         ("correct", "accuracy", 0),
         ("abs_error", "mae", 0),
-        ("score", "auroc", 0),
+        ("score", "dice", 0),
+        ("score", "auroc", 2),
         ("correct", "error_rate", 2),
         ("correct", "auroc", 2),
         ("acc", "macro_accuracy", 2),

@@ -24,7 +24,7 @@ def test_the_committed_schema_is_current(cli, document):
     assert (REPO / path).read_text() == cli("schema", document).out, f"glyphaudit schema {document} > {path}"
 
 
-@pytest.mark.parametrize("path", ["delivery/audit.toml", "glyphaudit/study/builtin.toml"])
+@pytest.mark.parametrize("path", ["delivery/audit.toml", "glyphaudit/delivery_format/builtin.toml"])
 def test_real_plans_validate_and_a_misspelt_key_does_not(path):
     plan = tomllib.loads((REPO / path).read_text())
     validator("plan").validate(plan)

@@ -4,33 +4,31 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from glyphaudit import stats
 from glyphaudit.analysis.claims import control_passes
 from glyphaudit.analysis.targets import Coverage
 from glyphaudit.checks.facts import Facts
+from glyphaudit.core import Run
 from glyphaudit.model import Claim, Condition
 from glyphaudit.model.plan import ClaimSpec
-from glyphaudit.model.words import count, listing
+from glyphaudit.model.words import count, listing, percent
+from glyphaudit.predictions.masks import stack_of
 from glyphaudit.storage.manifest import normal_digest, normal_path
-from glyphaudit.study.records import Rows
-from glyphaudit.verdict import claim_verdict
+from glyphaudit.verdict import judged
 
 
 def judge_claims(facts: Facts) -> Iterator[Claim]:
     """Each measured claim, with its conditions and the verdict that follows from both."""
-    for spec, (claim, covered) in zip(facts.study.plan.claims, facts.figures.claims, strict=True):
+    for spec, (claim, covered) in zip(facts.study.plan.claims, facts.analysis.claims, strict=True):
         conditions = _conditions(facts, spec, covered)
-        yield replace(
-            claim,
-            conditions=conditions,
-            verdict=claim_verdict(claim.support, conditions),
-            not_covered=_not_covered(covered, conditions),
-        )
+        limits = _not_covered(covered, conditions)
+        yield judged(replace(claim, conditions=conditions, not_covered=limits), facts.findings)
 
 
 def _conditions(facts: Facts, spec: ClaimSpec, covered: Coverage) -> tuple[Condition, ...]:
     study = facts.study
     on_runs = set(covered.scope) <= study.plan.experiments and bool(covered.scope)
-    papers = study.papers
+    papers = study.documents
     named = (
         any(card.text("checkpoint_sha256") for card in papers.cards)
         or papers.load_records
@@ -67,9 +65,9 @@ def _unmeasured(name: str, covered: Coverage) -> Condition:
 def _pairing(facts: Facts, covered: Coverage) -> Condition:
     if not covered.targets:
         return _unmeasured("pairing", covered)
-    samples = sum(len(part.samples) for part in {id(t.part): t.part for t in covered.targets}.values())
-    rows = [t.part.rows[name] for t in covered.targets for name in (t.baseline, t.candidate)]
-    if covered.targets[0].part.seeds:
+    samples = sum(len(part.samples) for part in {id(t.task): t.task for t in covered.targets}.values())
+    rows = [t.task.runs[name] for t in covered.targets for name in (t.baseline, t.candidate)]
+    if covered.targets[0].task.seeds:
         return Condition("pairing", "recomputed", f"The runs are joined on {count(samples, 'seed')}.")
     how = "by position, since some rows carry no ids" if any(one.ids is None for one in rows) else "by id"
     hashed = (
@@ -88,10 +86,10 @@ def _metric(facts: Facts, covered: Coverage) -> Condition:
             "metric", "failed", "The self-test of the statistics gives the wrong answer on this installation."
         )
     target = covered.targets[0]
-    samples = target.part.samples
+    samples = target.task.samples
     source = (
         "aggregated from the sender's scores"
-        if target.part.rows[target.candidate].scores
+        if target.task.predictions[target.candidate].precomputed
         else "recomputed from the predictions"
     )
     grouped = f", grouped by {samples.unit}" if samples.groups is not None else ""
@@ -99,27 +97,27 @@ def _metric(facts: Facts, covered: Coverage) -> Condition:
 
 
 def _scope(facts: Facts) -> Condition:
-    for card in facts.study.papers.cards:
+    for card in facts.study.documents.cards:
         if scope := card.text("validity_scope"):
             return Condition("scope", "recorded", f"{card.path} limits it to: {scope}")
     return Condition("scope", "missing", "The model card states no validity_scope.")
 
 
-def _variants(facts: Facts, covered: Coverage) -> list[Rows]:
-    return [rows for rows in facts.study.variants if rows.name in covered.scope]
+def _variants(facts: Facts, covered: Coverage) -> list[Run]:
+    return [rows for rows in facts.study.runs if rows.name in covered.scope]
 
 
 def _digests(facts: Facts, variant: str) -> set[str]:
     """The checkpoints that may have made a variant: those held, or else those that a card names."""
     held = {facts.digest_of(path) or "" for path in facts.checkpoints_of(variant)}
-    return held or {normal_digest(card.text("checkpoint_sha256")) for card in facts.study.papers.cards}
+    return held or {normal_digest(card.text("checkpoint_sha256")) for card in facts.study.documents.cards}
 
 
-def _load_records(facts: Facts, rows: Rows) -> dict[str, str]:
+def _load_records(facts: Facts, rows: Run) -> dict[str, str]:
     """The hashed load records that cover this variant's prediction files, each with its checkpoint."""
-    files = [rows.stack.ref] if rows.stack else rows.paths
+    files = [rows.content_path] if stack_of(rows) else rows.paths
     found = {}
-    for path, record in facts.study.papers.load_records.items():
+    for path, record in facts.study.documents.load_records.items():
         outputs = {normal_path(name): normal_digest(digest) for name, digest in record.outputs.items()}
         digest = normal_digest(record.checkpoint_sha256)
         covers = all(outputs.get(ref) == facts.digest_of(ref) for ref in files)
@@ -154,16 +152,13 @@ def _checkpoint(facts: Facts, covered: Coverage) -> Condition:
 def _selection(facts: Facts, covered: Coverage) -> Condition:
     logs = {
         normal_digest(log.checkpoint_sha256): (path, log)
-        for path, log in facts.study.papers.training_logs.items()
+        for path, log in facts.study.documents.training_logs.items()
         if facts.package.is_hashed(path)
     }
     needed: set[str] = set()
     for name in covered.scope:
         recorded = {
-            d
-            for rows in facts.study.variants
-            if rows.name == name
-            for d in _load_records(facts, rows).values()
+            d for rows in facts.study.runs if rows.name == name for d in _load_records(facts, rows).values()
         }
         needed |= recorded or _digests(facts, name)
     if not needed or not needed <= logs.keys():
@@ -184,16 +179,19 @@ def _selection(facts: Facts, covered: Coverage) -> Condition:
 def _not_covered(covered: Coverage, conditions: tuple[Condition, ...]) -> tuple[str, ...]:
     names = {condition.name: condition for condition in conditions}
     targets = covered.targets
-    on_runs = any(target.part.seeds for target in targets)
+    on_runs = any(target.task.seeds for target in targets)
+    runs = min((len(target.task.samples) for target in targets if target.task.seeds), default=0)
+    failures = percent(round(stats.unseen_failure_rate(runs), 2)) if runs else ""
     limits = {
+        f"a run that diverges: {count(runs, 'run')} cannot exclude a failure rate below {failures}": on_runs,
         "other test data: the interval is over training runs": on_runs,
         "other training runs: the interval is over test samples": not on_runs,
         "which model made the predictions, and how it was chosen": "checkpoint" not in names,
         "whether the sender's scores are right, since no predictions came with them": any(
-            target.part.rows[target.candidate].scores for target in targets
+            target.task.predictions[target.candidate].precomputed for target in targets
         ),
         "dependence between samples: no groups are declared": not on_runs
-        and any(target.part.samples.groups is None for target in targets),
+        and any(target.task.samples.groups is None for target in targets),
         "data unlike these samples": True,
     }
     return tuple(limit for limit, applies in limits.items() if applies)

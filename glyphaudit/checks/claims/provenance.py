@@ -7,8 +7,7 @@ from typing import Any
 from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, error, warning
 from glyphaudit.checks.rule import rule
-from glyphaudit.model.words import listing
-from glyphaudit.readers.table import fold
+from glyphaudit.model.words import fold, listing
 from glyphaudit.storage.files import DATA
 from glyphaudit.storage.manifest import normal_digest, normal_path
 
@@ -23,7 +22,7 @@ def _made_by(facts: Facts, digest: str) -> tuple[str, ...] | None:
     own = {checkpoint for checkpoint, found in held.items() if found == normal_digest(digest)}
     if held and not own:
         return None
-    return tuple(rows.name for rows in facts.study.variants if own & set(facts.checkpoints_of(rows.name)))
+    return tuple(rows.name for rows in facts.study.runs if own & set(facts.checkpoints_of(rows.name)))
 
 
 def _other_checkpoint(code: str, path: str, digest: str) -> Outcome:
@@ -45,7 +44,7 @@ def load(facts: Facts) -> Steps:
     It must name that checkpoint and those files by their digests, and report a strict load, eval mode and a
     match.
     """
-    for path, record in facts.study.papers.load_records.items():
+    for path, record in facts.study.documents.load_records.items():
         yield Outcome(examined=1)
         if (variants := _made_by(facts, record.checkpoint_sha256)) is None:
             yield _other_checkpoint("claims.load.checkpoint", path, record.checkpoint_sha256)
@@ -65,7 +64,7 @@ def load(facts: Facts) -> Steps:
         outputs = {normal_path(name): normal_digest(digest) for name, digest in record.outputs.items()}
         stale = [name for name, digest in outputs.items() if facts.digest_of(name) not in (None, digest)]
         if stale:
-            users = tuple(rows.name for rows in facts.study.variants if set(stale) & set(rows.paths))
+            users = tuple(rows.name for rows in facts.study.runs if set(stale) & set(rows.paths))
             yield warning(
                 "claims.load.stale",
                 f"{path} was written for another version of {listing(stale)}, "
@@ -87,7 +86,7 @@ def selection(facts: Facts) -> Steps:
     """A checkpoint chosen by looking at the test set makes the test score too good. The log must name the
     delivered checkpoint, choose its best validation epoch, and record one test run after that choice.
     """
-    for path, log in facts.study.papers.training_logs.items():
+    for path, log in facts.study.documents.training_logs.items():
         yield Outcome(examined=len(log.epochs))
         if (variants := _made_by(facts, log.checkpoint_sha256)) is None:
             yield _other_checkpoint("claims.selection.checkpoint", path, log.checkpoint_sha256)
@@ -177,7 +176,7 @@ def trace(facts: Facts) -> Steps:
     load record and command. Its hashes, and any that the report quotes, must be the package's. An absent
     item is a warning.
     """
-    papers = facts.study.papers
+    papers = facts.study.documents
     for path, document in papers.traces.items():
         for words, digest in _hashes(document):
             yield from _compare(facts, path, None, words, digest)
@@ -188,7 +187,7 @@ def trace(facts: Facts) -> Steps:
         ]
         if absent := [item for item in expected_items if not document.get(item)]:
             yield warning("claims.trace.items", f"{path} lacks {listing(absent, 10)}", path=path)
-    for path, report in facts.documents.items():
+    for path, report in facts.reports.items():
         rows = [(line, " ".join(cells)) for table in report.tables for line, cells in table.rows]
         for line, text in (*rows, *report.prose):
             digests = [digest for digest in _DIGEST.findall(text) if not digest.isdigit()]
@@ -196,7 +195,7 @@ def trace(facts: Facts) -> Steps:
                 words = tuple(word.strip(".:") for word in re.split(r"[\s,;()=]+", text))
                 yield from _compare(facts, path, line, words, digests[0])
     in_report = any(
-        re.search(r"(?i)source trace|provenance", h) for d in facts.documents.values() for h in d.headings
+        re.search(r"(?i)source trace|provenance", h) for d in facts.reports.values() for h in d.headings
     )
     if facts.checkpoint_digests and not facts.package.kinds["source_trace"] and not in_report:
         yield warning(

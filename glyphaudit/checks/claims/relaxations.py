@@ -8,10 +8,10 @@ from glyphaudit.checks.rule import Extension
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import count, listing, percent
 from glyphaudit.readers import npy
+from glyphaudit.readers.scans import holds_masks
 from glyphaudit.storage import stream
 from glyphaudit.storage.files import DATA, Files
 from glyphaudit.storage.manifest import normal_path
-from glyphaudit.study.scans import holds_masks
 
 _ID_ARRAY = re.compile(r"(.*[/_-])?(index|indices|ids?)([_-][^/]*)?\.npy", re.IGNORECASE)
 _CLAIM_WORDS = re.compile(
@@ -36,10 +36,10 @@ def relaxations(facts: Facts, extension: Extension) -> tuple[str, ...]:
         if claim.basis == "observed":
             found.append(f"{name} rests on the observed value, with no interval")
     found += [f"{seeds.name} uses alpha {seeds.alpha:g}" for seeds in plan.seeds if seeds.alpha > 0.05]
-    found += study.notebook.dropped
+    found += [*study.diagnostics.relaxations, *facts.analysis.relaxations]
     if plan.samples.split and plan.samples.evaluate.casefold() != "test":
         found.append(f'it evaluates the split "{plan.samples.evaluate}"')
-    counts = [one for one in facts.figures.denominators if one.part not in plan.experiments]
+    counts = [one for one in facts.analysis.denominators if one.part not in plan.experiments]
     if plan.samples.missing != "error" and any(one.present < one.expected or one.extra for one in counts):
         found.append(f'it sets missing = "{plan.samples.missing}"')
     if plan.samples.repeats != "error" and any(one.repeated for one in counts):
@@ -51,12 +51,12 @@ def _left_out(facts: Facts) -> list[str]:
     """The report's claims and the records' predictions that the plan does not name."""
     study = facts.study
     planned = study.plan.claim_ids
-    lines = (text for document in facts.documents.values() for _, text in document.prose)
+    lines = (text for document in facts.reports.values() for _, text in document.prose)
     claiming = (text for text in lines if _CLAIM_WORDS.search(text))
     stated = dict.fromkeys(match[1] for text in claiming if (match := _CLAIM_ID.match(text)))
     found = [f"it leaves out the report's claim {name}" for name in stated if planned and name not in planned]
     used = facts.files.used
-    for record in study.papers.load_records.values() if not study.waiting else ():
+    for record in study.documents.load_records.values() if not study.waiting else ():
         outputs = [normal_path(path) for path in record.outputs if normal_path(path) in facts.files.present]
         if unused := [path for path in outputs if path not in used]:
             found.append(f"it leaves out the predictions {listing(unused, 2)}")
@@ -76,15 +76,15 @@ def _files_left_out(facts: Facts) -> list[str]:
     study, files = facts.study, facts.files
     if study.waiting:
         return []
-    named = {path for rows in study.variants for path in rows.paths}
+    named = {path for rows in study.runs for path in rows.paths}
     unused = sorted({*files.present, *files.expected} - files.used - named)
-    series = [_like(rows.paths) for rows in study.variants if rows.is_series]
+    series = [_like(rows.paths) for rows in study.runs if rows.is_series]
     found = []
     if rest := [path for path in unused if any(pattern.fullmatch(path) for pattern in series)]:
         found.append(f"it leaves out {count(len(rest), 'file')} of results, such as {rest[0]}")
-    if any(rows.ids is None for rows in study.variants):
+    if any(rows.ids is None for rows in study.runs):
         found += [f"it pairs rows by position, not by {path}" for path in unused if _ID_ARRAY.fullmatch(path)]
-    if any(rows.inputs is None for rows in study.variants):
+    if any(rows.inputs is None for rows in study.runs):
         images = [path for path in unused if path.startswith(DATA) and _holds_images(files, path)]
         if images:
             found.append(f"it gives no variant the listed inputs {listing(images, 2)}")

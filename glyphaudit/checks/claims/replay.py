@@ -5,6 +5,7 @@ from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, error, warning
 from glyphaudit.checks.rule import rule, scored_variants
 from glyphaudit.model.words import count
+from glyphaudit.predictions.masks import stack_of
 from glyphaudit.storage.files import Blocked
 
 
@@ -54,12 +55,12 @@ def _report(one: Replay) -> Steps:
     for rows, examined, differing in one.reruns:
         yield Outcome(examined=examined)
         if differing:
-            what = "masks" if rows.stack else "logits or labels"
+            what = "masks" if stack_of(rows) else "logits or labels"
             yield error(
                 "claims.replay.mismatch",
                 f"{one.path} does not reproduce the {what} of {rows.name} "
                 f"in {count(len(differing), 'sample')}",
-                path=rows.stack.ref if rows.stack else rows.path,
+                path=rows.content_path,
                 samples=differing,
                 variants=(rows.name,),
             )

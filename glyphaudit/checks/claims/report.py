@@ -102,9 +102,9 @@ def sections(facts: Facts) -> Steps:
     """A report holds the question, protocol, model card reference, raw table, condition checklist,
     limitations and extensions not run. An absent one is a warning.
     """
-    for path, document in facts.documents.items():
+    for path, document in facts.reports.items():
         expected = [
-            name for name in SECTIONS if name != "model card reference" or facts.study.papers.card_paths
+            name for name in SECTIONS if name != "model card reference" or facts.study.documents.card_paths
         ]
         yield Outcome(examined=len(expected))
         if absent := [
@@ -115,11 +115,11 @@ def sections(facts: Facts) -> Steps:
             yield warning(
                 "claims.sections.missing", f"{path} has no section for the {listing(absent, 10)}", path=path
             )
-    if facts.checkpoint_digests and not facts.documents and not facts.package.kinds["report"]:
+    if facts.checkpoint_digests and not facts.reports and not facts.package.kinds["report"]:
         yield warning("claims.sections.no-report", "The package has no report.md")
-    cards = facts.study.papers.card_paths
+    cards = facts.study.documents.card_paths
     unread = [path for path in facts.files.present if path.lower().endswith(".md") and path not in cards]
-    if unread and not facts.documents and not facts.package.kinds["report"]:
+    if unread and not facts.reports and not facts.package.kinds["report"]:
         yield warning(
             "claims.sections.unread",
             f"No report was read, so the numbers in {listing(unread, 3)} are not checked",
@@ -142,7 +142,7 @@ def checklist(facts: Facts) -> Steps:
     missing = {
         c.name for claim in facts.claims if claim.tests for c in claim.conditions if c.evidence == "missing"
     }
-    for path, document in facts.documents.items():
+    for path, document in facts.reports.items():
         rows = [
             (line, cells[0])
             for t in document.tables

@@ -8,13 +8,15 @@ import numpy as np
 
 from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.rule import scored_variants
+from glyphaudit.core import Run, Task
 from glyphaudit.model import ReadError
+from glyphaudit.predictions.answers import Answers
+from glyphaudit.predictions.masks import masks_of, stack_of
 from glyphaudit.readers import npy
 from glyphaudit.readers.npy import Array
 from glyphaudit.storage.extras import need
 from glyphaudit.storage.manifest import normal_digest
 from glyphaudit.storage.stream import naming
-from glyphaudit.study.records import Part, Rows
 
 if TYPE_CHECKING:
     from glyphaudit.study.checkpoint import Checkpoint
@@ -34,7 +36,7 @@ class Statement(NamedTuple):
 
 
 class Rerun(NamedTuple):
-    rows: Rows
+    rows: Run
     examined: int
     differing: tuple[str, ...]
 
@@ -59,14 +61,14 @@ def replay_checkpoints(facts: Facts) -> tuple[Replay, ...]:
     if not facts.study.request.replay or facts.skips("claims.replay"):
         return ()
     need("torch", "torch", "--replay")
-    users: dict[str, list[tuple[Part, Rows]]] = {path: [] for path in facts.checkpoint_digests}
+    users: dict[str, list[tuple[Task, Run]]] = {path: [] for path in facts.checkpoint_digests}
     for part, rows in scored_variants(facts, AFTER)[0]:
         if len(paths := facts.checkpoints_of(rows.name)) == 1 and rows.inputs:
             users[paths[0]].append((part, rows))
     return tuple(_replay(facts, path, variants) for path, variants in users.items())
 
 
-def _replay(facts: Facts, path: str, variants: list[tuple[Part, Rows]]) -> Replay:
+def _replay(facts: Facts, path: str, variants: list[tuple[Task, Run]]) -> Replay:
     from glyphaudit.study.checkpoint import load_checkpoint
 
     names = tuple(rows.name for _, rows in variants)
@@ -93,7 +95,7 @@ def _replay(facts: Facts, path: str, variants: list[tuple[Part, Rows]]) -> Repla
 
 
 def _statements(facts: Facts, path: str, checkpoint: "Checkpoint") -> Iterator[Statement]:
-    digest, papers = facts.digest_of(path), facts.study.papers
+    digest, papers = facts.digest_of(path), facts.study.documents
     for card in papers.cards:
         if normal_digest(card.text("checkpoint_sha256")) == digest or len(facts.checkpoint_digests) == 1:
             stated = card.fields.get
@@ -106,13 +108,19 @@ def _statements(facts: Facts, path: str, checkpoint: "Checkpoint") -> Iterator[S
             yield Statement(source, "epoch", log.selected_epoch, checkpoint.epoch, "selection")
 
 
-def _rerun(facts: Facts, checkpoint: "Checkpoint", part: Part, rows: Rows) -> Rerun | None:
+def _rerun(facts: Facts, checkpoint: "Checkpoint", part: Task, rows: Run) -> Rerun | None:
     assert rows.inputs is not None
     places, held = part.samples.rows_in(len(rows.inputs)), np.flatnonzero(rows.sample >= 0)
-    if places is None or not (rows.stack or rows.class_scores is not None or rows.prediction is not None):
+    if places is None or not (stack_of(rows) or isinstance(rows.outputs, Answers)):
         return None
     inputs = npy.read_npy(facts.files.read(rows.inputs.ref))
-    thresholds = (checkpoint.threshold, rows.threshold, facts.study.plan.masks.threshold, 0.5)
+    masks = masks_of(rows)
+    thresholds = (
+        checkpoint.threshold,
+        None if masks is None else masks.threshold,
+        facts.study.plan.masks.threshold,
+        0.5,
+    )
     threshold = next(value for value in thresholds if value is not None)
     outputs = checkpoint.run(inputs, places[rows.sample[held]])
     wrong = [
@@ -121,11 +129,11 @@ def _rerun(facts: Facts, checkpoint: "Checkpoint", part: Part, rows: Rows) -> Re
     return Rerun(rows, len(held), part.samples.names(rows.sample[wrong]))
 
 
-def _same(rows: Rows, row: int, logits: Array, threshold: float) -> bool:
+def _same(rows: Run, row: int, logits: Array, threshold: float) -> bool:
     if not np.isfinite(logits).all():
         return False
-    if rows.stack:
-        mask, logits = rows.stack.row(row), logits.squeeze()
+    if stack := stack_of(rows):
+        mask, logits = stack.row(row), logits.squeeze()
         if logits.shape == mask.shape:
             chance = (1 + np.tanh(logits / 2)) / 2
             return bool(
@@ -136,11 +144,12 @@ def _same(rows: Rows, row: int, logits: Array, threshold: float) -> bool:
         return bool(
             (np.take_along_axis(logits, mask[None].astype(int), 0)[0] >= logits.max(0) - TOLERANCE).all()
         )
-    logits = logits.ravel()
-    if rows.class_scores is not None:
-        saved, raised = rows.class_scores[row], np.exp(logits - logits.max())
+    logits, answers = logits.ravel(), rows.outputs
+    assert isinstance(answers, Answers)
+    if answers.class_scores is not None:
+        saved, raised = answers.class_scores[row], np.exp(logits - logits.max())
         return saved.shape == logits.shape and any(
             np.allclose(saved, form, TOLERANCE, TOLERANCE) for form in (logits, raised / raised.sum())
         )
-    assert rows.prediction is not None
-    return rows.prediction[row] in map(str, np.flatnonzero(logits >= logits.max() - TOLERANCE))
+    assert answers.texts is not None
+    return answers.texts[row] in map(str, np.flatnonzero(logits >= logits.max() - TOLERANCE))

@@ -41,7 +41,7 @@ def verdict(facts: Facts) -> Steps:
     It is refuted when the whole interval lies on the wrong side and no condition has failed. The finding
     says if another statistic would have passed.
     """
-    for claim, (_, covered) in zip(facts.claims, facts.figures.claims, strict=True):
+    for claim, (_, covered) in zip(facts.claims, facts.analysis.claims, strict=True):
         yield Outcome(examined=len(claim.tests))
         for test in claim.tests:
             holds = [other.convention for other in test.alternatives if other.support == "for"]

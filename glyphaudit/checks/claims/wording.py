@@ -167,7 +167,7 @@ def wording(facts: Facts) -> Steps:
         yield Outcome(reason="the claims are yours, not the report's")
         return
     for claim in (claim for claim in facts.claims if claim.tests):
-        for path, document in facts.documents.items():
+        for path, document in facts.reports.items():
             for line, text in _sentences(document.prose, claim.id):
                 yield Outcome(examined=1)
                 if stated_instead := _departure(text, claim, facts.tracer.lexicon):

@@ -20,8 +20,10 @@ def _report(facts: Facts, code: str, entries: list[FileEntry], cause: Callable[[
     for group in [[entry] for entry in entries] if len(entries) <= _ONE_BY_ONE else [entries]:
         first, paths = group[0], tuple(entry.path for entry in group)
         more = f", as for {count(len(group) - 1, 'more file')}" if len(group) > 1 else ""
-        blocked = tuple(name for name, error in facts.study.notebook.blocked.items() if error.path in paths)
-        made = tuple(r.name for r in facts.study.variants if first.path in facts.checkpoints_of(r.name))
+        blocked = tuple(
+            name for name, error in facts.study.diagnostics.blocked.items() if error.path in paths
+        )
+        made = tuple(r.name for r in facts.study.runs if first.path in facts.checkpoints_of(r.name))
         conditions = (condition_resting_on(facts, path) for path in paths[:1000])
         yield error(
             code,
@@ -243,7 +245,7 @@ def card(facts: Facts) -> Steps:
     """
     main = facts.package.path_of("checkpoint")
     held = {path: d for path, d in facts.checkpoint_digests.items() if d and main in (None, path)}
-    for one in facts.study.papers.cards if held else ():
+    for one in facts.study.documents.cards if held else ():
         evaluation = one.fields.get("evaluation")
         named = [
             one.text("checkpoint_sha256"),

@@ -5,10 +5,11 @@ import numpy as np
 from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, error, note, warning
 from glyphaudit.checks.rule import rule, scored_variants
+from glyphaudit.core import Flags, Index, Run, Task
 from glyphaudit.model.words import count, listing
+from glyphaudit.readers.logs import Log
 from glyphaudit.readers.texts import Texts
-from glyphaudit.study.records import Flags, Index, Part, Rows
-from glyphaudit.study.samples import numbered, split_column, split_names
+from glyphaudit.study.alignment import split_column, split_names
 
 AFTER = ("pairing.rows",)
 
@@ -29,13 +30,15 @@ def agreement(facts: Facts) -> Steps:
     variants, waiting = scored_variants(facts, AFTER)
     yield waiting
     yield Outcome(
-        examined=sum(int((rows.sample >= 0).sum()) for _, rows in variants if rows.label is not None)
+        examined=sum(
+            int((rows.sample >= 0).sum()) for part, rows in variants if part.samples.label is not None
+        )
     )
     for part in facts.study.evaluations:
-        runs = [(rows, rows.run) for rows in part.rows.values() if rows.run]
+        runs = [(rows, rows.source) for rows in part.runs.values() if isinstance(rows.source, Log)]
         for rows, run in runs[1:]:
             other, first = runs[0]
-            theirs = rows.by_row(other.first_rows(len(part.samples)), -1)
+            theirs = rows.by_row(other.first_rows, -1)
             held, subject = np.flatnonzero(theirs >= 0), f"{rows.name} {part.name}"
             expected, found = first.questions[theirs[held]], run.questions[held]
             what = f"another document or target than {other.name}"
@@ -46,7 +49,8 @@ def agreement(facts: Facts) -> Steps:
             if None not in (first.shots, run.shots) and first.shots != run.shots:
                 yield warning(
                     "pairing.agreement.shots",
-                    f"{rows.name} ran {part.task} {run.shots}-shot, and {other.name} {first.shots}-shot",
+                    f"{rows.name} ran {part.first.task} {run.shots}-shot, "
+                    f"and {other.name} {first.shots}-shot",
                     remedy="Run both with the same number of examples, unless that is what is compared.",
                     subject=subject,
                 )
@@ -56,14 +60,14 @@ def agreement(facts: Facts) -> Steps:
                 yield note(
                     "pairing.agreement.prompts",
                     f"{rows.name} and {other.name} saw different prompts for "
-                    f"{count(changed, 'document')} of {part.task}",
+                    f"{count(changed, 'document')} of {part.first.task}",
                     remedy="Check that the few-shot examples and the chat template are meant to differ.",
                     subject=subject,
                 )
 
 
 def check_same(
-    code: str, part: Part, rows: Rows, held: Index, expected: Texts, found: Texts, what: str
+    code: str, part: Task, rows: Run, held: Index, expected: Texts, found: Texts, what: str
 ) -> Steps:
     """`expected` and `found` hold a value for each of the rows `held`. A blank agrees with anything."""
     yield Outcome(examined=len(held))
@@ -131,7 +135,7 @@ def groups(facts: Facts) -> Steps:
                 )
 
 
-def check_one_label(facts: Facts, part: Part, column: str) -> Steps:
+def check_one_label(facts: Facts, part: Task, column: str) -> Steps:
     """Each group must have one value in the column: in every split, if the reference table has both."""
     samples, table = part.samples, part.samples.metadata
     if (
@@ -140,8 +144,8 @@ def check_one_label(facts: Facts, part: Part, column: str) -> Steps:
         and table.has(column)
         and table.has(samples.unit)
     ):
-        ids, labels = samples.metadata_ids, numbered(table.names(column))[0]
-        groups, names = numbered(table.names(samples.unit))
+        ids, labels = samples.metadata_ids, table.names(column).factorize(sort=True)[0]
+        groups, names = table.names(samples.unit).factorize(sort=True)
     elif samples.strata is not None and samples.groups is not None and samples.group_names is not None:
         ids, labels, groups, names = samples.ids, samples.strata, samples.groups, samples.group_names
     else:
@@ -149,7 +153,7 @@ def check_one_label(facts: Facts, part: Part, column: str) -> Steps:
     units = groups
     if ids is samples.metadata_ids and table is not None and (split := split_column(table, facts.study.plan)):
         # A group that spans splits is leakage, which has its own finding.
-        units = numbered(split_names(table, split))[0] * len(names) + groups
+        units = split_names(table, split).factorize(sort=True)[0] * len(names) + groups
     last = np.zeros(units.max() + 1, np.intp)
     last[units] = labels
     yield Outcome(examined=len(names))

@@ -8,46 +8,27 @@ import numpy as np
 from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, error, warning
 from glyphaudit.checks.rule import rule
-from glyphaudit.study.records import Measure, Part, Rows
+from glyphaudit.core import Run, RunScores, Task
 
 _NO_VARIANTS = "there are no variants"
 
 
-def _backing(facts: Facts, rows: Rows) -> tuple[tuple[str, ...], str]:
+def _backing(facts: Facts, rows: Run) -> tuple[tuple[str, ...], str]:
     """The real files that hold a variant's predictions, and its column in them."""
-    paths = [rows.stack.ref] if rows.stack else rows.paths[:1] if rows.spec.logits else rows.paths
+    if rows.path in facts.study.request.in_memory:
+        return rows.paths, rows.column
+    paths = rows.paths if rows.is_series else [rows.content_path]
     return tuple(os.path.realpath(facts.files.source(path).location) for path in paths[:3]), rows.column
 
 
-def _same_predictions(part: Part, a: Rows, b: Rows) -> bool:
-    if a.name in part.masks and b.name in part.masks:
-        first, second = part.masks[a.name], part.masks[b.name]
-        both = np.flatnonzero(first.present & second.present)[:500]
-        counts = all(
-            np.array_equal(c.predicted, second.counts[k].predicted)
-            and np.array_equal(c.shared, second.counts[k].shared)
-            for k, c in first.counts.items()
-        )
-        return counts and bool(both.size) and np.array_equal(first.sketches(both), second.sketches(both))
-    if a.class_scores is not None and b.class_scores is not None:
-        return np.array_equal(a.class_scores, b.class_scores)
-    if a.name in part.labels and b.name in part.labels:
-        return np.array_equal(part.labels[a.name].predicted, part.labels[b.name].predicted)
-    n = len(part.samples)
-    first_rows, second_rows = a.first_rows(n), b.first_rows(n)
-    if a.prediction is not None and b.prediction is not None:
-        return np.array_equal(a.prediction[first_rows], b.prediction[second_rows])
-    return (
-        bool(a.scores)
-        and a.scores.keys() == b.scores.keys()
-        and all(
-            np.array_equal(scores[first_rows], b.scores[name][second_rows], equal_nan=True)
-            for name, scores in a.scores.items()
-        )
-    )
+def _fingerprint(part: Task, rows: Run) -> tuple[list[str], list[int]]:
+    """Equal for two runs that predict the same for every sample."""
+    held = rows.first_rows >= 0
+    arrays = [held, *part.predictions[rows.name].fingerprint(rows.first_rows[held])]
+    return list(part.scores[rows.name]), [hash(array.tobytes()) for array in arrays]
 
 
-def _same_inputs(part: Part, a: Rows, b: Rows) -> bool:
+def _same_inputs(part: Task, a: Run, b: Run) -> bool:
     """Two input files that should differ, such as clean and corrupted images, and do not."""
     if a.inputs is None or b.inputs is None or a.inputs.ref == b.inputs.ref:
         return False
@@ -59,10 +40,10 @@ def _same_inputs(part: Part, a: Rows, b: Rows) -> bool:
     )
 
 
-def _is_perfect(measure: Measure) -> bool:
+def _is_perfect(measure: RunScores) -> bool:
     """An overlap or accuracy of one, or an error of zero, on every sample."""
     scores = np.asarray(measure.values)[measure.present]
-    return bool(scores.size) and bool((scores == float(measure.metric.higher_is_better)).all())
+    return bool(scores.size) and bool((scores == float(bool(measure.metric.higher_is_better))).all())
 
 
 @rule(
@@ -79,9 +60,10 @@ def distinct(facts: Facts) -> Steps:
     """
     study = facts.study
     for part in study.evaluations:
-        scored = [part.rows[name] for name in part.measures]
+        scored = [part.runs[name] for name in part.scores]
         yield Outcome(examined=len(scored))
         backing = {rows.name: _backing(facts, rows) for rows in scored}
+        fingerprints = {rows.name: _fingerprint(part, rows) for rows in scored if len(scored) > 1}
         for a, b in combinations(scored, 2):
             if a.inputs and b.inputs and _same_inputs(part, a, b):
                 yield warning(
@@ -91,7 +73,7 @@ def distinct(facts: Facts) -> Steps:
                     subject=a.inputs.ref,
                 )
             if backing[a.name] == backing[b.name]:
-                path = b.stack.ref if b.stack else b.path
+                path = b.content_path
                 yield error(
                     "pairing.distinct.one-file",
                     f"{a.name} and {b.name} are backed by one file, {path}",
@@ -99,8 +81,8 @@ def distinct(facts: Facts) -> Steps:
                     variants=(a.name, b.name),
                     subject=part.name,
                 )
-            elif _same_predictions(part, a, b):
-                what = "scores" if a.scores else "predictions"
+            elif fingerprints[a.name] == fingerprints[b.name]:
+                what = "scores" if part.predictions[a.name].precomputed else "predictions"
                 yield warning(
                     "pairing.distinct.identical",
                     f"{a.name} and {b.name} have identical {what}{f' in {part.name}' if part.name else ''}",
@@ -122,7 +104,7 @@ def distinct(facts: Facts) -> Steps:
                     subject=part.name,
                 )
         for rows in scored:
-            measure = part.main_measure(rows.name)
+            measure = part.main_scores(rows.name)
             if part.truth and _backing(facts, part.truth) == backing[rows.name]:
                 yield error(
                     "pairing.distinct.truth-file",
@@ -131,7 +113,7 @@ def distinct(facts: Facts) -> Steps:
                     variants=(rows.name,),
                     subject=part.name,
                 )
-            elif not rows.scores and measure and _is_perfect(measure):
+            elif not part.predictions[rows.name].precomputed and measure and _is_perfect(measure):
                 yield warning(
                     "pairing.distinct.perfect",
                     f"The predictions of {rows.name} equal the truth throughout",

@@ -7,28 +7,29 @@ import numpy as np
 from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, error, finding, note
 from glyphaudit.checks.rule import rule
+from glyphaudit.core import Index, Task
 from glyphaudit.model import Census
-from glyphaudit.model.words import count, listing
-from glyphaudit.readers.table import fold
+from glyphaudit.model.words import count, fold, listing
+from glyphaudit.readers.logs import Log
 from glyphaudit.readers.texts import Texts
-from glyphaudit.study.records import Index, Part
-from glyphaudit.study.samples import captured, numbered, split_column, split_names
+from glyphaudit.study.alignment import split_column, split_names
+from glyphaudit.study.loader import captured
 
 
-def _splits(facts: Facts, part: Part) -> Texts | None:
+def _splits(facts: Facts, part: Task) -> Texts | None:
     table = part.samples.metadata
     column = split_column(table, facts.study.plan) if table is not None else None
     return split_names(table, column) if table is not None and column else None
 
 
-def _all_groups(facts: Facts, part: Part) -> Texts | None:
+def _all_groups(facts: Facts, part: Task) -> Texts | None:
     spec, table, ids = facts.study.plan.samples, part.samples.metadata, part.samples.metadata_ids
     if table is not None and spec.group and table.has(spec.group):
         return table.names(spec.group)
-    return captured(ids, spec.group_pattern) if spec.group_pattern and ids is not None else None
+    return captured(ids, spec.group_pattern, "group") if spec.group_pattern and ids is not None else None
 
 
-def _count_split(part: Part, split: str, groups: Index | None, samples: int, evaluated: bool) -> Census:
+def _count_split(part: Task, split: str, groups: Index | None, samples: int, evaluated: bool) -> Census:
     sizes = np.ones(1, int) if groups is None else np.unique(groups, return_counts=True)[1]
     return Census(
         part=part.name,
@@ -49,7 +50,7 @@ def census(facts: Facts) -> Iterator[Census]:
             yield _count_split(part, "all", samples.groups, len(samples), True)
             continue
         groups = _all_groups(facts, part)
-        codes = None if groups is None else numbered(groups)[0]
+        codes = None if groups is None else groups.factorize(sort=True)[0]
         for split in dict.fromkeys(splits.tolist()):
             inside, evaluated = splits == split, split in splits[samples.metadata_rows]
             yield _count_split(
@@ -78,7 +79,7 @@ def leakage(facts: Facts) -> Steps:
             yield from _copies(part, None, set())
             continue
         groups = _all_groups(facts, part)
-        codes, names = numbered(groups) if groups is not None else (None, None)
+        codes, names = groups.factorize(sort=True) if groups is not None else (None, None)
         leaked: set[str] = set()
         if codes is not None and names is not None:
             yield Outcome(examined=len(names))
@@ -97,12 +98,12 @@ def leakage(facts: Facts) -> Steps:
         yield from _copies(part, splits, leaked)
 
 
-def _own_splits(facts: Facts, part: Part) -> Steps:
+def _own_splits(facts: Facts, part: Task) -> Steps:
     """A column `split` in the result files themselves."""
     held = {
         rows.name: split_names(rows.table, "split")[rows.sample >= 0]
-        for rows in part.rows.values()
-        if rows.table is not None and rows.table.has("split") and not rows.run
+        for rows in part.runs.values()
+        if rows.table is not None and rows.table.has("split") and not isinstance(rows.source, Log)
     }
     kinds = {name: set(splits.tolist()) for name, splits in held.items()}
     yield Outcome(examined=sum(map(len, held.values())))
@@ -114,16 +115,16 @@ def _own_splits(facts: Facts, part: Part) -> Steps:
             "pairing.leakage.training-rows",
             f"The audited rows of {listing(trained)} include training rows: "
             f'"split" holds {listing(sorted(everything))}',
-            path=part.rows[trained[0]].path,
+            path=part.runs[trained[0]].path,
             variants=tuple(trained),
             remedy="Keep the test rows with --where split=test.",
             subject=part.name,
         )
 
 
-def _copies(part: Part, splits: Texts | None, told: set[str]) -> Steps:
+def _copies(part: Task, splits: Texts | None, told: set[str]) -> Steps:
     samples = part.samples
-    stacks = {rows.inputs.ref: rows.inputs for rows in part.rows.values() if rows.inputs}
+    stacks = {rows.inputs.ref: rows.inputs for rows in part.runs.values() if rows.inputs}
     seen: dict[int, str] = {}
     if splits is not None and samples.array_rows is not None and samples.metadata_ids is not None:
         elsewhere = np.flatnonzero(~np.isin(splits, list(set(splits[np.asarray(samples.metadata_rows)]))))
@@ -162,16 +163,16 @@ def _copies(part: Part, splits: Texts | None, told: set[str]) -> Steps:
                 remedy="Put copies in one group, so that they count as one unit.",
                 subject=part.name,
             )
-    for rows in list(part.rows.values())[:1]:
+    for rows in list(part.runs.values())[:1]:
         if (
-            rows.run
-            and rows.run.groups is None
-            and (twice := rows.n - len(set(rows.run.questions.tolist())))
-            and all(rows.run.questions)
+            isinstance(rows.source, Log)
+            and rows.source.groups is None
+            and (twice := len(rows) - len(set(rows.source.questions.tolist())))
+            and all(rows.source.questions)
         ):
             yield note(
                 "pairing.leakage.duplicate-documents",
-                f"{count(twice, 'document')} of {part.task} repeat another under a different id",
+                f"{count(twice, 'document')} of {part.first.task} repeat another under a different id",
                 remedy="They are paired by id and count as separate units.",
                 subject=part.name,
             )

@@ -6,20 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glyphaudit import stats
-from glyphaudit.analysis.pairs import units_in
+from glyphaudit.analysis.missing import estimand
 from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, error, note, warning
 from glyphaudit.checks.rule import rule, scored_variants
-from glyphaudit.metrics import overlap
+from glyphaudit.core import Index, Run, Task
 from glyphaudit.model.words import count, listing, number
 from glyphaudit.order import matching, reorderings
 from glyphaudit.order.matching import Probe, Take
-from glyphaudit.study.records import Index, Part, Rows
-from glyphaudit.study.scans import InputStack, grid_of
+from glyphaudit.predictions.labels import Classifications
+from glyphaudit.predictions.masks import masks_of
+from glyphaudit.readers.scans import InputStack, grid_of
 
 _AFTER = ("pairing.rows", "pairing.repeats")
-_RESCORE_AT_MOST = 2000
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class _Probed:
     """An input array or a variant's predictions, matched against a reference."""
 
     name: str
-    rows: Rows
+    rows: Run
     variants: tuple[str, ...]
     path: str
     against: str
@@ -45,13 +44,13 @@ class _Probed:
         return self.held[self.probe.moved]
 
 
-def _probe(part: Part, held: Index, rows: Take, reference: Take) -> Probe:
+def _probe(part: Task, held: Index, rows: Take, reference: Take) -> Probe:
     return matching.probe(
         lambda at: rows(held[at]), lambda at: reference(held[at]), part.samples.ids[held].tolist()
     )
 
 
-def _input_sketches(part: Part, rows: Rows) -> Take | None:
+def _input_sketches(part: Task, rows: Run) -> Take | None:
     inputs = rows.inputs
     places = part.samples.rows_in(len(inputs)) if inputs else None
     return None if inputs is None or places is None else lambda at: inputs.sketches.take(places[at])
@@ -103,7 +102,7 @@ def order_rule(facts: Facts) -> Steps:
         )
 
 
-def _report_predictions(facts: Facts, part: Part, variants: list[Rows], probed: list[_Probed]) -> Steps:
+def _report_predictions(facts: Facts, part: Task, variants: list[Run], probed: list[_Probed]) -> Steps:
     for one in probed:
         if one.below_chance:
             yield warning(
@@ -117,7 +116,8 @@ def _report_predictions(facts: Facts, part: Part, variants: list[Rows], probed: 
             )
     found = [one for one in probed if one.misordered]
     if len(found) > 1 and len({(one.probe.way, one.samples.tobytes()) for one in found}) == 1:
-        same_kind = [rows for rows in variants if (rows.name in part.masks) == (found[0].name in part.masks)]
+        kind = type(part.predictions[found[0].name])
+        same_kind = [rows for rows in variants if isinstance(part.predictions[rows.name], kind)]
         if len(found) == len(same_kind):
             remark = " Every variant is off alike, so the truth may be what moved."
             yield _report(facts, part, found[0], tuple(one.name for one in found), remark)
@@ -125,13 +125,13 @@ def _report_predictions(facts: Facts, part: Part, variants: list[Rows], probed: 
     yield from (_report(facts, part, one, one.variants) for one in found)
 
 
-def _input_files(variants: list[Rows]) -> list[tuple[InputStack, Rows, tuple[str, ...]]]:
+def _input_files(variants: list[Run]) -> list[tuple[InputStack, Run, tuple[str, ...]]]:
     """Each input array, the first variant that uses it, and the names of all that do.
 
     The longest comes first: an array that covers every split is addressed by the global index, so it is the
     surer reference.
     """
-    files: dict[str, tuple[InputStack, Rows, tuple[str, ...]]] = {}
+    files: dict[str, tuple[InputStack, Run, tuple[str, ...]]] = {}
     for rows in variants:
         if rows.inputs:
             inputs, first, names = files.get(rows.inputs.ref, (rows.inputs, rows, ()))
@@ -139,7 +139,7 @@ def _input_files(variants: list[Rows]) -> list[tuple[InputStack, Rows, tuple[str
     return sorted(files.values(), key=lambda entry: -len(entry[0]))
 
 
-def _check_input_lengths(part: Part, variants: list[Rows]) -> Steps:
+def _check_input_lengths(part: Task, variants: list[Run]) -> Steps:
     for inputs, _, names in _input_files(variants):
         if part.samples.rows_in(len(inputs)) is None:
             message = (
@@ -149,7 +149,7 @@ def _check_input_lengths(part: Part, variants: list[Rows]) -> Steps:
             yield error("pairing.order.length", message, path=inputs.ref, variants=names)
 
 
-def _probe_inputs(part: Part, variants: list[Rows]) -> Iterator[_Probed]:
+def _probe_inputs(part: Task, variants: list[Run]) -> Iterator[_Probed]:
     reference: tuple[InputStack, Take] | None = None
     for inputs, rows, names in _input_files(variants):
         if (sketches := _input_sketches(part, rows)) is None:
@@ -162,43 +162,34 @@ def _probe_inputs(part: Part, variants: list[Rows]) -> Iterator[_Probed]:
             yield _Probed(inputs.ref, rows, names, inputs.ref, reference[0].ref, probe, everyone)
 
 
-def _probe_predictions(part: Part, rows: Rows) -> _Probed | None:
-    below_chance = False
-    if pair := part.masks.get(rows.name):
-        held = np.flatnonzero(pair.present)
-        probe = _probe(part, held, pair.sketches, pair.truth_sketches)
-    elif labels := part.labels.get(rows.name):
-        # In the file's own order, which is where a shift or a reversal happened.
-        held = rows.sample[rows.sample >= 0]
-        held = held[labels.true[held] >= 0]
-        true, predicted = labels.true[held], labels.predicted[held]
-        units = units_in(part, labels.true >= 0)
-        cause = (
-            reorderings.probe_labels(true, predicted, part.samples.ids[held].tolist(), units)
-            if len(held) > 2
-            else None
-        )
-        below_chance = not cause and len(held) > 2 and reorderings.worse_than_guessing(true, predicted)
-        moved = np.flatnonzero(true[cause[1]] != true) if cause else held[:0]
-        probe = Probe("misordered", 0, cause[0], moved, cause[1]) if cause else Probe("ordered", 0)
-    else:
+def _probe_predictions(part: Task, rows: Run) -> _Probed | None:
+    """In the file's own order, which is where a shift or a reversal happened."""
+    predictions, scores = part.predictions[rows.name], next(iter(part.scores[rows.name].values()))
+    if rows.copies.max() > 1:
         return None
-    path = rows.stack.ref if rows.stack else posixpath.dirname(rows.path) if rows.mask_files else rows.path
+    probed = np.flatnonzero(rows.by_row(scores.present, False))
+    held = rows.sample[probed]
+    probe = predictions.probe_order(probed, part.samples.ids[held], part.samples.units(scores.present))
+    if probe is None:
+        return None
+    below_chance = (
+        isinstance(predictions, Classifications)
+        and probe.outcome != "misordered"
+        and len(held) > 2
+        and reorderings.worse_than_guessing(predictions.true[probed], predictions.predicted[probed])
+    )
+    masks = masks_of(rows)
+    path = posixpath.dirname(rows.path) if masks is not None and masks.files else rows.content_path
     return _Probed(rows.name, rows, (rows.name,), path, "the truth", probe, held, below_chance)
 
 
 def _report(
-    facts: Facts, part: Part, disorder: _Probed, variants: tuple[str, ...], remark: str = ""
+    facts: Facts, part: Task, disorder: _Probed, variants: tuple[str, ...], remark: str = ""
 ) -> Outcome:
     samples, probe, moved = part.samples, disorder.probe, disorder.samples
     what = f"The rows of {disorder.path} are {probe.way}"
     if probe.way in ("swapped", "out of order"):
-        grouped = samples.groups is not None and samples.group_names is not None
-        units = (
-            np.asarray(samples.group_names)[np.asarray(samples.groups)[moved]]
-            if grouped
-            else samples.ids[moved]
-        )
+        units = samples.unit_names(moved)
         what = (
             f"In {disorder.path}, the rows of {samples.unit} {listing(dict.fromkeys(units))} are {probe.way}"
         )
@@ -208,49 +199,27 @@ def _report(
         f"{what}, judged by their content against {disorder.against}.{fixed}{remark}".rstrip("."),
         path=disorder.path,
         samples=samples.names(np.sort(moved)),
-        expected=f"correlation {probe.mended:.2f}, as in the corrected order"
-        if probe.mended is not None
+        expected=f"correlation {probe.corrected:.2f}, as in the corrected order"
+        if probe.corrected is not None
         else None,
-        found=f"correlation {probe.correlation:.2f}" if probe.mended is not None else None,
+        found=f"correlation {probe.correlation:.2f}" if probe.corrected is not None else None,
         variants=variants,
         subject=part.name,
     )
 
 
-def _score_once_fixed(facts: Facts, part: Part, disorder: _Probed) -> str:
+def _score_once_fixed(facts: Facts, part: Task, disorder: _Probed) -> str:
     """What the variant's score would be with its rows put back."""
-    name, held, plan = disorder.rows.name, disorder.held, facts.study.plan
-    metric, measure = next(iter(part.measures[name].items()))
-    if (
-        disorder.probe.order is None
-        or measure.values is None
-        or not metric.startswith(("accuracy", "dice", "iou", "mask_iou"))
-    ):
+    name, order, plan = disorder.rows.name, disorder.probe.order, facts.study.plan
+    scores, rows = part.main_scores(name), disorder.rows.first_rows[disorder.held]
+    if order is None or scores is None or (rows < 0).any():
         return ""
-    source, target, scores = held, held[disorder.probe.order], measure.values.copy()
-    if pair := part.masks.get(name):
-        moved = source != target
-        if moved.sum() > _RESCORE_AT_MOST or metric[-1].isdigit():
-            return ""
-        for here, there in zip(source[moved].tolist(), target[moved].tolist(), strict=True):
-            predicted, true = pair.load(here), pair.load_truth(there)
-            if predicted.shape != true.shape:
-                return ""
-            sides = [((predicted == one) & (true >= 0), true == one) for one in pair.counts]
-            counts = overlap.Counts(*np.array([[(p & t).sum(), p.sum(), t.sum()] for p, t in sides], float).T)
-            each = overlap.per_sample(metric.removeprefix("mask_"), counts, plan.masks.empty)
-            scores[there] = each[np.isfinite(each)].mean() if np.isfinite(each).any() else np.nan
-    else:
-        scores[target] = part.labels[name].predicted[source] == part.labels[name].true[target]
-    keep = np.isfinite(scores) & np.isfinite(measure.values)
-    groups = (
-        part.samples.groups[keep]
-        if part.samples.groups is not None and plan.samples.weight == "group"
-        else None
-    )
-    before, after = (
-        float(stats.unit_means(values[keep], groups).mean()) for values in (measure.values, scores)
-    )
+    if (fixed := part.predictions[name].rematched(rows, rows[order])) is None:
+        return ""
+    metric = scores.metric.name
+    before, after = (estimand(task, plan, metric, name).value for task in (part, part.under({name: fixed})))
+    if before is None or after is None or before == after:
+        return ""
     if after < before:
         return f" The predictions fit the truth as they are, so the mean {metric} stays {number(before)}."
     return f" Once fixed, the mean {metric} of {name} would be {number(after)}, not {number(before)}."

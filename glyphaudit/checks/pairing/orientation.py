@@ -1,15 +1,15 @@
 """Masks that are mirrored or turned against their truth."""
 
 from collections.abc import Callable
+from dataclasses import astuple
 
 import numpy as np
 
 from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, error
 from glyphaudit.checks.rule import rule, scored_variants
-from glyphaudit.metrics import overlap
+from glyphaudit.predictions.masks import Segmentations, overlap
 from glyphaudit.readers.npy import Array
-from glyphaudit.study.records import MaskPair
 
 _AFTER = ("pairing.rows", "pairing.repeats", "pairing.order")
 _TRIED, _FEWEST = 16, 6
@@ -30,7 +30,7 @@ def _iou(predicted: Array, true: Array) -> float:
     return np.sum(predicted & true) / np.sum(predicted | true) if predicted.shape == true.shape else 0.0
 
 
-def _turn(pair: MaskPair, samples: list[int]) -> tuple[str, float, float] | None:
+def _turn(pair: Segmentations, samples: list[int]) -> tuple[str, float, float] | None:
     """The turn under which nearly every mask fits far better, with the mean overlap before and after."""
     masks = ((pair.load(sample) > 0, pair.load_truth(sample) > 0) for sample in samples)
     fits = np.array([[_iou(p, t), *(_iou(turn(p), t) for turn in _TURNS.values())] for p, t in masks])
@@ -57,13 +57,15 @@ def orientation(facts: Facts) -> Steps:
     variants, waiting = scored_variants(facts, _AFTER)
     yield waiting
     for part, rows in variants:
-        if (pair := part.masks.get(rows.name)) is None:
+        if (pair := part.of_kind(Segmentations).get(rows.name)) is None:
             continue
-        shared, predicted, true = np.sum([(c.shared, c.predicted, c.true) for c in pair.counts.values()], 0)
+        shared, predicted, true = astuple(pair.total)
         drawn = np.flatnonzero((predicted > 0) & (true > 0))
         # Views of one scene would repeat one piece of evidence.
         groups = part.samples.groups
-        drawn = drawn if groups is None else drawn[np.unique(groups[drawn], return_index=True)[1]]
+        drawn = (
+            drawn if groups is None else drawn[np.unique(groups[rows.sample[drawn]], return_index=True)[1]]
+        )
         if len(drawn) < _FEWEST:
             continue
         yield Outcome(examined=len(drawn))
@@ -73,7 +75,7 @@ def orientation(facts: Facts) -> Steps:
             yield error(
                 "pairing.orientation.turned",
                 f"The masks of {rows.name} are {found[0]}",
-                path=rows.stack.ref if rows.stack else rows.path,
+                path=rows.content_path,
                 expected=f"an IoU of {found[2]:.2f}, as a few of them have once turned back",
                 found=f"{found[1]:.2f}",
                 variants=(rows.name,),

@@ -5,12 +5,12 @@ import numpy as np
 from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, error, finding
 from glyphaudit.checks.rule import rule
+from glyphaudit.core import Index, Run, Task
 from glyphaudit.model.words import count
-from glyphaudit.study.columns import separating
-from glyphaudit.study.records import Part, Rows
+from glyphaudit.study.meaning.rows import separating
 
 
-def repeats_remedy(rows: Rows) -> str:
+def repeats_remedy(rows: Run) -> str:
     """Empty, for the rule's own, unless a column tells the repeats apart."""
     if rows.table is None or rows.ids is None or not (column := separating(rows.table, rows.ids)):
         return ""
@@ -37,22 +37,13 @@ def repeats(facts: Facts) -> Steps:
     averaged = facts.study.plan.samples.repeats == "mean" and facts.trusts_plan
     for part in facts.study.evaluations:
         n = len(part.samples)
-        for rows in part.rows.values():
-            yield Outcome(examined=rows.n)
-            copies = rows.copies(n)
+        for rows in part.runs.values():
+            yield Outcome(examined=len(rows))
+            copies = rows.copies
             if copies.max() < 2:
                 continue
-            held, first = np.flatnonzero(rows.sample >= 0), rows.first_rows(n)
-            answers = (
-                [rows.prediction]
-                if rows.prediction is not None
-                else [np.nan_to_num(v, nan=np.inf) for v in rows.scores.values()]
-            )
-            conflicts = {
-                int(s)
-                for answer in answers
-                for s in rows.sample[held[answer[held] != answer[first[rows.sample[held]]]]]
-            }
+            held, first = np.flatnonzero(rows.sample >= 0), rows.first_rows
+            conflicts = _in_conflict(part, rows, held, first[rows.sample[held]])
             twice = (copies == 2).all()
             what = (
                 f"every id twice ({n:,} ids)"
@@ -63,7 +54,7 @@ def repeats(facts: Facts) -> Steps:
                 "note" if averaged else "error",
                 "pairing.repeats.repeated",
                 f"{rows.name} holds {what}"
-                + (f", {len(conflicts):,} of them with results in conflict" if answers else "")
+                + (f", {conflicts:,} of them with results in conflict" if conflicts is not None else "")
                 + ("; each id's rows are averaged" if averaged else ""),
                 path=rows.path,
                 samples=part.samples.names(copies > 1),
@@ -77,10 +68,20 @@ def repeats(facts: Facts) -> Steps:
                 yield from _check_even(part, rows)
 
 
-def _check_even(part: Part, rows: Rows) -> Steps:
+def _in_conflict(part: Task, rows: Run, held: Index, first: Index) -> int | None:
+    """How many samples have rows that differ from their first. None where the run could not be scored."""
+    if (predictions := part.predictions.get(rows.name)) is None:
+        return None
+    differs = np.zeros(len(held), bool)
+    for own, others in zip(predictions.fingerprint(held), predictions.fingerprint(first), strict=True):
+        if len(own) == len(others) == len(held):
+            differs |= (own != others).reshape(len(held), -1).any(axis=1)
+    return len(np.unique(rows.sample[held[differs]]))
+
+
+def _check_even(part: Task, rows: Run) -> Steps:
     """Padding repeats a few ids. Sampling repeats them all, and a failed generation may leave no row."""
-    n = len(part.samples)
-    copies, others = rows.copies(n), [other.copies(n) for other in part.rows.values() if other is not rows]
+    copies, others = rows.copies, [other.copies for other in part.runs.values() if other is not rows]
     most = copies.max()
     short = (copies > 0) & (copies < np.max([np.zeros_like(copies), *others], axis=0).clip(max=most))
     on_purpose = any(np.mean(own == most) > 0.5 for own in (copies, *others))

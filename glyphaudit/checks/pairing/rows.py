@@ -9,14 +9,15 @@ import numpy as np
 from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, error, finding
 from glyphaudit.checks.rule import rule
+from glyphaudit.core import SET_ASIDE, UNKNOWN, Flags, Run, Task
 from glyphaudit.model.words import count, listing, number
+from glyphaudit.predictions.masks import masks_of
 from glyphaudit.readers.texts import Texts
-from glyphaudit.study.records import SET_ASIDE, UNKNOWN, Flags, Part, Rows
 
 
-def _movement(part: Part, name: str, present: Flags) -> str:
+def _movement(part: Task, name: str, present: Flags) -> str:
     """How the score depends on the denominator."""
-    measure = part.main_measure(name)
+    measure = part.main_scores(name)
     if (
         measure is None
         or measure.values is None
@@ -26,14 +27,14 @@ def _movement(part: Part, name: str, present: Flags) -> str:
     metric, n = measure.metric, len(present)
     show = (lambda value: f"{value:.2%}") if np.isin(scores, (0, 1)).all() else number
     text = f". Its {metric.name} is {show(float(scores.mean()))} of {len(scores):,}"
-    if metric.bounds:
-        imputed = (scores.sum() + metric.bounds[not metric.higher_is_better] * (n - len(scores))) / n
+    if metric.bounds and metric.higher_is_better is not None:
+        imputed = (scores.sum() + metric.worst * (n - len(scores))) / n
         text += f", but {show(float(imputed))} of {n:,} with the missing scored worst"
     return text
 
 
-def _shared_scores(part: Part) -> str:
-    measures = {name: measure for name in part.measures if (measure := part.main_measure(name))}
+def _shared_scores(part: Task) -> str:
+    measures = {name: measure for name in part.scores if (measure := part.main_scores(name))}
     shared = np.logical_and.reduce([np.isfinite(np.asarray(measure.values)) for measure in measures.values()])
     if not 1 < len(measures) < 5 or not shared.any():
         return ""
@@ -61,17 +62,17 @@ def _id_hint(missing: Texts, strays: Texts) -> str:
     return ""
 
 
-def _was_reset(part: Part, rows: Rows) -> bool:
-    if rows.mask_files:
+def _was_reset(part: Task, rows: Run) -> bool:
+    if (masks := masks_of(rows)) is not None and masks.files:
         return False
     if (
         rows.ids is None
-        or rows.n != len(part.samples)
+        or len(rows) != len(part.samples)
         or (rows.sample >= 0).all()
         or rows.ids[0] not in ("0", "1")
     ):
         return False
-    return list(rows.ids) == [str(int(rows.ids[0]) + row) for row in range(rows.n)]
+    return list(rows.ids) == [str(int(rows.ids[0]) + row) for row in range(len(rows))]
 
 
 @rule(
@@ -87,34 +88,34 @@ def rows_rule(facts: Facts) -> Steps:
     score would move. An artifact must also hold its rows in the reference order, under their global index."""
     study = facts.study
     for part in study.evaluations:
-        present = {name: part.present(name) for name in part.rows}
-        held = [name for name, rows in part.rows.items() if (rows.sample >= 0).any()]
-        yield Outcome(examined=sum(rows.n for rows in part.rows.values()))
+        present = {name: part.present(name) for name in part.runs}
+        held = [name for name, rows in part.runs.items() if (rows.sample >= 0).any()]
+        yield Outcome(examined=sum(len(rows) for rows in part.runs.values()))
         if (
             len(held) > 1
             and part.samples.metadata_rows is None
-            and np.max(sum(part.rows[n].copies(len(part.samples)) > 0 for n in held)) == 1
+            and np.max(sum(part.runs[n].copies > 0 for n in held)) == 1
         ):
-            first, second = (part.rows[name].ids for name in held[:2])
+            first, second = (part.runs[name].ids for name in held[:2])
             hint = _id_hint(first, second) if first is not None and second is not None else ""
             examples = listing(
-                f"{name} has {ids[0]}" for name in held[:2] if (ids := part.rows[name].ids) is not None
+                f"{name} has {ids[0]}" for name in held[:2] if (ids := part.runs[name].ids) is not None
             )
             yield error(
                 "pairing.rows.disjoint",
                 f"{listing(held)} share no sample, so nothing can be paired ({examples}){hint}",
-                path=part.rows[held[-1]].path,
+                path=part.runs[held[-1]].path,
                 variants=tuple(held),
                 remedy="Compare results on the same samples, under the same ids.",
                 subject=part.name,
             )
             continue
-        for name, rows in part.rows.items():
+        for name, rows in part.runs.items():
             yield from _account(facts, part, rows, present[name])
         everyone = dict.fromkeys(
-            rows.name for rows in study.variants if rows.name not in study.notebook.blocked
+            rows.name for rows in study.runs if rows.name not in study.diagnostics.blocked
         )
-        if absent := [name for name in everyone if name not in part.rows]:
+        if absent := [name for name in everyone if name not in part.runs]:
             yield finding(
                 "warning" if study.plan.samples.missing == "drop" and facts.trusts_plan else "error",
                 "pairing.rows.no-results",
@@ -125,14 +126,14 @@ def rows_rule(facts: Facts) -> Steps:
             )
 
 
-def _account(facts: Facts, part: Part, rows: Rows, present: Flags) -> Steps:
+def _account(facts: Facts, part: Task, rows: Run, present: Flags) -> Steps:
     samples, policy = part.samples, facts.study.plan.samples.missing
     about: dict[str, Any] = {"path": rows.path, "variants": (rows.name,)}
-    ordered = rows.keeps_reference_order
+    ordered = rows.in_order or bool(rows.spec.index)
     if _was_reset(part, rows):
         assert rows.ids is not None
         if index := rows.spec.index:
-            users = tuple(other.name for other in part.rows.values() if other.spec.index == index)
+            users = tuple(other.name for other in part.runs.values() if other.spec.index == index)
             about = {"path": facts.files.ref(index), "variants": users}
         yield error(
             "pairing.rows.index-reset",
@@ -147,7 +148,7 @@ def _account(facts: Facts, part: Part, rows: Rows, present: Flags) -> Steps:
     stray = (rows.sample == UNKNOWN) | (
         (rows.sample == SET_ASIDE)
         & ordered
-        & (not facts.study.notebook.dropped and not facts.study.plan.samples.where)
+        & (not facts.study.diagnostics.relaxations and not facts.study.plan.samples.where)
     )
     strays = rows.ids[stray] if rows.ids is not None else Texts([])
     forgiven = policy != "error" and facts.trusts_plan
@@ -157,7 +158,7 @@ def _account(facts: Facts, part: Part, rows: Rows, present: Flags) -> Steps:
         else "The package's own plan allows this. To adopt it, give --plan."
     )
     if not present.all():
-        blank = int((~present & (rows.copies(len(samples)) > 0)).sum())
+        blank = int((~present & (rows.copies > 0)).sum())
         parts = {"missing": int((~present).sum()) - blank, "with a blank result": blank}
         what = listing(f"{count(n, 'id')} {kind}" for kind, n in parts.items() if n)
         where = f" in {part.name}" if part.name else ""

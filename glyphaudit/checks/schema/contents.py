@@ -6,10 +6,13 @@ from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, error, note, term
 from glyphaudit.checks.rule import rule
 from glyphaudit.checks.summaries import check_summaries
+from glyphaudit.core import Task
+from glyphaudit.metrics import registry
 from glyphaudit.model.words import count, listing
-from glyphaudit.study import known
-from glyphaudit.study.records import Part
-from glyphaudit.study.scans import MaskStack
+from glyphaudit.predictions.masks import Segmentations, masks_of, stack_of
+from glyphaudit.predictions.scores import Precomputed, score_columns
+from glyphaudit.readers.scans import MaskStack
+from glyphaudit.study.meaning.direction import columns_of, in_percent
 
 
 @rule(
@@ -23,12 +26,12 @@ def readable(facts: Facts) -> Steps:
     It blocks only what depends on it.
     """
     study = facts.study
-    papers = study.papers
+    papers = study.documents
     yield Outcome(
         examined=len(facts.files.used) + len(papers.reports) + len(papers.cards) + len(papers.traces)
     )
     yield Outcome(examined=len(papers.load_records) + len(papers.training_logs))
-    for rows in (*study.variants, *(next(iter(part.rows.values())) for part in study.experiments)):
+    for rows in (*study.runs, *(next(iter(part.runs.values())) for part in study.experiments)):
         if rows.table is not None:
             yield term(
                 rows.path,
@@ -37,11 +40,9 @@ def readable(facts: Facts) -> Steps:
                 f"{count(len(rows.table), 'row')}: {listing(rows.table.header)}",
                 True,
             )
-        elif rows.mask_files:
-            yield term(rows.path, "format", "one mask a file", count(rows.n, "file"), True)
-        elif not rows.stack:
-            yield term(rows.path, "format", "labels or class scores", count(rows.n, "row"), True)
-    for fault in study.notebook.faults:
+        elif not stack_of(rows):
+            yield term(rows.path, "format", rows.outputs.describe(), count(len(rows), "row"), True)
+    for fault in study.diagnostics.findings:
         if fault.rule == "schema.readable" and fault.path:
             yield term(
                 fault.path, "format", "readable", fault.message.removeprefix(fault.path).strip(), False
@@ -66,10 +67,10 @@ def masks(facts: Facts) -> Steps:
     Empty true masks are counted, since the empty-mask rule decides their score.
     """
     for part in facts.study.evaluations:
-        truth = part.truth.stack if part.truth else None
-        for rows in filter(None, (part.truth, *part.rows.values())):
-            yield Outcome(examined=rows.n if rows.stack or rows.mask_files else 0)
-            if (stack := rows.stack) and truth:
+        truth = stack_of(part.truth)
+        for rows in filter(None, (part.truth, *part.runs.values())):
+            yield Outcome(examined=len(rows) if masks_of(rows) is not None else 0)
+            if (stack := stack_of(rows)) and truth:
                 yield term(
                     stack.ref,
                     "shape",
@@ -78,8 +79,9 @@ def masks(facts: Facts) -> Steps:
                     stack.grid == truth.grid,
                 )
                 yield term(stack.ref, "values", "classes", values_in(stack), not stack.faults)
-        for pair in list(part.masks.values())[:1]:
-            empty = pair.present & (sum(counts.true for counts in pair.counts.values()) == 0)
+        for name, pair in list(part.of_kind(Segmentations).items())[:1]:
+            empty = np.zeros(len(part.samples), bool)
+            empty[part.runs[name].sample[pair.present & (pair.total.true == 0)]] = True
             if empty.any():
                 yield note(
                     "schema.masks.empty-truth",
@@ -105,9 +107,9 @@ def values(facts: Facts) -> Steps:
     Predictions name their classes as the truth does, and model inputs hold no NaN.
     A total or mean row in a table must follow from the rows above it.
     """
-    for part in facts.study.parts:
-        for rows in part.rows.values():
-            yield Outcome(examined=rows.n if rows.scores or rows.inputs else 0)
+    for part in facts.study.tasks:
+        for rows in part.runs.values():
+            yield Outcome(examined=len(rows) if score_columns(rows) or rows.inputs else 0)
             if rows.inputs and (bad := rows.inputs.nan_rows):
                 yield error(
                     "schema.values.nan-inputs",
@@ -119,40 +121,37 @@ def values(facts: Facts) -> Steps:
                 )
             if not part.seeds:
                 yield from check_summaries("schema.values", rows, (rows.name,))
-        for metric in dict.fromkeys(name for rows in part.rows.values() for name in rows.scores):
+        for metric in dict.fromkeys(n for one in part.of_kind(Precomputed).values() for n in one.columns):
             yield from _check_scale(part, metric)
 
 
-def _check_scale(part: Part, metric: str) -> Steps:
-    held = {name: rows.scores[metric] for name, rows in part.rows.items() if metric in rows.scores}
-    usual = {name: float(np.quantile(v[v > 0], 0.25)) for name, v in held.items() if (v > 0).any()}
-    fractions = [name for name in usual if np.nanmax(held[name]) <= 1]
-    percents = [name for name in usual if usual[name] > 2]
-    if not known.is_fraction(metric):
-        # With no name to go by, only a gain of about a hundredfold gives the scale away.
-        if known.lower_is_better(metric) or not fractions:
-            return
-        percents = [n for n in percents if np.nanmax(held[n]) <= 100 and usual[n] > 40 * usual[fractions[0]]]
-    if percents and len(percents) < len(usual):
-        message = f"{listing(percents)} gives {metric} in percent, and the others as a fraction"
+def _check_scale(part: Task, name: str) -> Steps:
+    held = columns_of(part, name)
+    metric = registry.of_column(name)
+    if metric is None or not (metric.bounds or metric.percent):
+        return
+    strict = metric.bounds is not None and not metric.percent
+    if percents := in_percent(held, strict):
         yield error(
             "schema.values.mixed-scales",
-            message,
-            path=part.rows[percents[0]].path,
+            f"{listing(percents)} gives {name} in percent, and the others as a fraction",
+            path=part.runs[percents[0]].path,
             variants=part.scope(*held),
-            subject=metric,
+            subject=name,
         )
-    for name, scores in held.items() if known.is_fraction(metric) else ():
-        rows, top = part.rows[name], 100 if name in percents else 1
-        wrong = ((scores < -1e-6) | (scores > top * (1 + 1e-6))) & (rows.sample >= 0)
+    for variant, scores in held.items() if metric.bounds else ():
+        is_percent = not strict or ((scores > 0).any() and np.quantile(scores[scores > 0], 0.25) > 2)
+        low, high = (limit * (100 if is_percent else 1) for limit in metric.range)
+        rows = part.runs[variant]
+        wrong = ((scores < low - 1e-6) | (scores > high * (1 + 1e-6))) & (rows.sample >= 0)
         if wrong.any():
             yield error(
                 "schema.values.range",
-                f"{name} has {count(int(wrong.sum()), 'value')} of {metric} outside its range",
+                f"{variant} has {count(int(wrong.sum()), 'value')} of {name} outside its range",
                 path=rows.path,
                 samples=part.samples.names(rows.sample[wrong]),
-                expected=f"0 to {top}",
+                expected=f"{low:g} to {high:g}",
                 found=f"{scores[wrong][0]:g}",
-                variants=part.scope(name),
-                subject=metric,
+                variants=part.scope(variant),
+                subject=name,
             )

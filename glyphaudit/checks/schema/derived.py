@@ -7,15 +7,16 @@ import numpy as np
 from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, error, finding, term
 from glyphaudit.checks.rule import rule
-from glyphaudit.metrics import boxes
-from glyphaudit.metrics.boxes import Boxes
+from glyphaudit.core import Run, Task
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import count
-from glyphaudit.readers import cells
+from glyphaudit.predictions.masks import Segmentations, stack_of
+from glyphaudit.predictions.scores import score_columns
+from glyphaudit.readers import boxes, cells
+from glyphaudit.readers.boxes import Boxes
 from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.files import attempt
-from glyphaudit.study.columns import answers
-from glyphaudit.study.records import Part, Rows
+from glyphaudit.study.meaning.titles import answer_columns
 
 
 def compare_boxes(
@@ -90,9 +91,9 @@ def box_rule(facts: Facts) -> Steps:
             yield from check_true_boxes(part, columns)
 
 
-def check_true_boxes(part: Part, columns: Sequence[str]) -> Steps:
+def check_true_boxes(part: Task, columns: Sequence[str]) -> Steps:
     """The boxes in these columns of the reference table, against the true masks."""
-    samples, truth = part.samples, part.truth.stack if part.truth else None
+    samples, truth = part.samples, stack_of(part.truth)
     table, places, ids = samples.metadata, samples.array_rows, samples.metadata_ids
     if table is None or not truth or truth.boxes is None or truth.faults or ids is None:
         return
@@ -107,25 +108,31 @@ def check_true_boxes(part: Part, columns: Sequence[str]) -> Steps:
     except ReadError as problem:
         yield error("schema.boxes.unreadable", str(problem), path=problem.path)
         return
-    yield from compare_boxes(table.path, stated, truth.boxes[places], truth.grid, ids, tuple(part.masks))
+    yield from compare_boxes(
+        table.path, stated, truth.boxes[places], truth.grid, ids, tuple(part.of_kind(Segmentations))
+    )
 
 
-def _check_correct_column(rows: Rows) -> Steps:
+def _check_correct_column(rows: Run) -> Steps:
     """Only where predictions are classes of the truth: free text may be right without being equal."""
     table = rows.table
     name = next((name for name in ("correct", "is_correct") if table is not None and table.has(name)), None)
-    if table is None or name is None or rows.run or not (titles := answers(table)):
+    if table is None or name is None or rows.source or not (titles := answer_columns(table)):
         return
     true, predicted = (cells.labels(table.column(title)) for title in titles)
     classes = set(true.tolist())
     stated = attempt(table.numbers, name)
-    if isinstance(stated, ReadError) or not set(predicted.tolist()) <= classes or len(classes) * 2 > rows.n:
+    if (
+        isinstance(stated, ReadError)
+        or not set(predicted.tolist()) <= classes
+        or len(classes) * 2 > len(rows)
+    ):
         return
-    yield Outcome(examined=rows.n)
+    yield Outcome(examined=len(rows))
     wrong = np.isin(stated, (0, 1)) & (true != "") & (predicted != "") & (stated != (true == predicted))
     if wrong.any():
         yield finding(
-            "error" if rows.scores else "warning",
+            "error" if score_columns(rows) else "warning",
             "schema.derived.correct",
             f'In {count(int(wrong.sum()), "row")} of {rows.name}, "{name}" does not say whether '
             f'"{titles[1]}" equals "{titles[0]}"',
@@ -149,6 +156,6 @@ def derived(facts: Facts) -> Steps:
     """`fg_pixels` must be the mask's count, and a saved label the largest of its saved logits, and a column
     `correct` must say whether the prediction beside it is the label. If not, they come from different runs.
     """
-    yield Outcome(examined=sum(rows.n for rows in facts.study.variants if rows.spec.logits))
-    for rows in facts.study.variants:
+    yield Outcome(examined=sum(len(rows) for rows in facts.study.runs if rows.spec.logits))
+    for rows in facts.study.runs:
         yield from _check_correct_column(rows)

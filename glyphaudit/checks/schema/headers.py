@@ -8,7 +8,9 @@ from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, error, term, warning
 from glyphaudit.checks.rule import rule
 from glyphaudit.model.words import listing, number
+from glyphaudit.predictions.masks import masks_of
 from glyphaudit.readers.card import Card
+from glyphaudit.readers.logs import Log
 
 CARD_FIELDS = (
     *("model_id", "architecture", "params", "input_schema", "output_schema", "threshold", "target_contract"),
@@ -55,7 +57,7 @@ def consistent(facts: Facts) -> Steps:
     and threshold those of the card and of the other artifacts from the same checkpoint. The card may not
     evaluate another split, nor give the audited one as its training split.
     """
-    if card := next((card for card in facts.study.papers.cards if card.structured), None):
+    if card := next((card for card in facts.study.documents.cards if card.structured), None):
         yield from _check_card_splits(facts, card)
 
 
@@ -71,10 +73,10 @@ def card_fields(facts: Facts) -> Steps:
 
     An absent field is a warning.
     """
-    has_masks = any(rows.stack or rows.mask_files for rows in facts.study.variants)
+    has_masks = any(masks_of(rows) is not None for rows in facts.study.runs)
     expected = [name for name in CARD_FIELDS if name != "threshold" or has_masks]
     expected = [name for name in expected if name != "checkpoint_sha256" or facts.checkpoint_digests]
-    for card in facts.study.papers.cards:
+    for card in facts.study.documents.cards:
         if card.structured:
             yield Outcome(examined=len(expected))
             absent = [name for name in expected if not card.text(name)]
@@ -89,7 +91,7 @@ def card_fields(facts: Facts) -> Steps:
                 yield warning(
                     "schema.card.fields", f"{card.path} lacks {listing(absent, 20)}", path=card.path
                 )
-    if facts.checkpoint_digests and not facts.study.papers.card_paths:
+    if facts.checkpoint_digests and not facts.study.documents.card_paths:
         yield warning(
             "schema.card.absent",
             "The package holds a checkpoint but no model card",
@@ -110,8 +112,8 @@ def log(facts: Facts) -> Steps:
 
     Both must follow from the samples that it holds, and the run must have finished.
     """
-    for rows in facts.study.variants:
-        if run := rows.run:
+    for rows in facts.study.runs:
+        if isinstance(run := rows.source, Log):
             yield Outcome(examined=1)
             for path, cause in run.faults:
                 yield term(path, "whole", "every sample of a finished run", cause, False)

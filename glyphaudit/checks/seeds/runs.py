@@ -11,20 +11,17 @@ from glyphaudit.checks.outcome import Outcome, Steps, error
 from glyphaudit.checks.pairing.repeats import repeats_remedy
 from glyphaudit.checks.rule import rule
 from glyphaudit.checks.summaries import check_summaries, rounding
+from glyphaudit.core import Run, Task
 from glyphaudit.model import ReadError
-from glyphaudit.model.words import count, listing, number
+from glyphaudit.model.words import count, fold, listing, number
 from glyphaudit.readers import cells
-from glyphaudit.readers.table import Table, fold
+from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
-from glyphaudit.study.records import Part, Rows
-from glyphaudit.study.seeds import HARDWARE, is_difference
+from glyphaudit.study.meaning.titles import HARDWARE
+from glyphaudit.study.seeds import is_difference
 from glyphaudit.tracing.slips import BEST_SEED
 
 _NO_TABLE = "there is no seed table"
-
-
-def _first(part: Part) -> Rows:
-    return next(iter(part.rows.values()))
 
 
 @rule(
@@ -43,13 +40,13 @@ def runs(facts: Facts) -> Steps:
     """
     for part in facts.study.experiments:
         assert part.seeds is not None
-        samples, about = part.samples, {"path": _first(part).path, "variants": (part.name,)}
+        samples, about = part.samples, {"path": part.first.path, "variants": (part.name,)}
         repeated = np.zeros(len(samples), bool)
-        for name, rows in part.rows.items():
-            yield Outcome(examined=rows.n)
-            repeated |= rows.copies(len(samples)) > 1
+        for name, rows in part.runs.items():
+            yield Outcome(examined=len(rows))
+            repeated |= rows.copies > 1
             if (lacking := ~part.present(name)).any():
-                what = "unpaired" if len(part.rows) > 1 else "blank"
+                what = "unpaired" if len(part.runs) > 1 else "blank"
                 yield error(
                     "seeds.runs.unpaired",
                     f"{name} has no result for seed {listing(samples.names(lacking))}, so the run is {what}",
@@ -62,7 +59,7 @@ def runs(facts: Facts) -> Steps:
                 "seeds.runs.repeated",
                 f"Seed {listing(samples.names(repeated))} is repeated",
                 samples=samples.names(repeated),
-                remedy=repeats_remedy(_first(part)),
+                remedy=repeats_remedy(part.first),
                 **about,
             )
         declared = cells.names(Texts(map(str, part.seeds.expect_seeds))).tolist()
@@ -82,22 +79,22 @@ def runs(facts: Facts) -> Steps:
             )
 
 
-def _difference_sides(part: Part, title: str) -> list[tuple[Rows, Rows]]:
+def _difference_sides(part: Task, title: str) -> list[tuple[Run, Run]]:
     """The (minuend, subtrahend) pairs that a column may hold: the one that its title names, or else any."""
     pieces = re.split(r"minus|[-−]|_vs_", title.casefold().replace(" ", "_"))
     named = [
         [
             rows
-            for rows in part.rows.values()
+            for rows in part.runs.values()
             if re.search(rf"(^|[_(]){re.escape(fold(rows.name))}($|[_)])", piece)
         ]
         for piece in pieces
     ]
     if len(named) == 2 and all(named):
         return [(named[0][0], named[1][0])]
-    if len(pieces) > 1 or len(part.rows) < 2:
+    if len(pieces) > 1 or len(part.runs) < 2:
         return []
-    return [(b, a) for a in part.rows.values() for b in part.rows.values() if a is not b]
+    return [(b, a) for a in part.runs.values() for b in part.runs.values() if a is not b]
 
 
 @rule(
@@ -115,10 +112,10 @@ def difference(facts: Facts) -> Steps:
     is the other way round.
     """
     for part in facts.study.experiments:
-        table, ids = _first(part).table, _first(part).ids
-        if table is None or ids is None or not all(table.has(rows.column) for rows in part.rows.values()):
+        table, ids = part.first.table, part.first.ids
+        if table is None or ids is None or not all(table.has(rows.column) for rows in part.runs.values()):
             continue
-        scored = {fold(rows.column) for rows in part.rows.values()}
+        scored = {fold(rows.column) for rows in part.runs.values()}
         for title in table.header:
             if fold(title) in scored or not (is_difference(title, table) and table.is_numeric(title)):
                 continue
@@ -134,7 +131,7 @@ def difference(facts: Facts) -> Steps:
                 )
 
 
-def _check_difference(part: Part, table: Table, title: str) -> Steps:
+def _check_difference(part: Task, table: Table, title: str) -> Steps:
     stated, trials = table.numbers(title), []
     for b, a in _difference_sides(part, title):
         right = table.numbers(b.column) - table.numbers(a.column)
@@ -156,7 +153,7 @@ def _check_difference(part: Part, table: Table, title: str) -> Steps:
     yield Outcome(examined=len(table))
     wrong, right, slack, name = min(trials, key=lambda trial: trial[0].sum())
     if wrong.any():
-        first, ids = int(np.argmax(wrong)), np.asarray(_first(part).ids)
+        first, ids = int(np.argmax(wrong)), np.asarray(part.first.ids)
         flipped = ": its sign is flipped" if not (np.abs(stated + right) > slack).any() else ""
         yield error(
             "seeds.difference.wrong",
@@ -187,15 +184,15 @@ def summary(facts: Facts) -> Steps:
     """
     for part in facts.study.experiments:
         assert part.seeds is not None
-        for rows in part.rows.values():
-            yield Outcome(examined=rows.n)
+        for rows in part.runs.values():
+            yield Outcome(examined=len(rows))
             long = rows.table is not None and not rows.table.has(rows.column)
             yield from check_summaries(
                 "seeds.summary", rows, (part.name,), part.seeds.variant if long else None
             )
         ids = part.samples.ids
         shapes = [re.sub(r"\d+", "0", seed) for seed in ids]
-        columns = [np.asarray(m.values) for own in part.measures.values() for m in own.values()]
+        columns = [np.asarray(m.values) for own in part.scores.values() for m in own.values()]
         named_apart = len(ids) > 3 and len(set(shapes[:-1])) == 1 and shapes[-1] != shapes[0]
         if named_apart and all(np.isclose(values[-1], values[:-1].mean(), rtol=2e-3) for values in columns):
             message = (
@@ -204,7 +201,7 @@ def summary(facts: Facts) -> Steps:
             yield error(
                 "seeds.summary.unnamed",
                 message,
-                path=_first(part).path,
+                path=part.first.path,
                 samples=(ids[-1],),
                 variants=(part.name,),
             )
@@ -225,57 +222,59 @@ def family(facts: Facts) -> Steps:
     """
     for part in facts.study.experiments:
         assert part.seeds is not None
-        tried, declared = len(part.rows) - 1, part.seeds.family
+        tried, declared = len(part.runs) - 1, part.seeds.family
         yield Outcome(examined=tried)
         if declared is not None and declared < tried:
             yield error(
                 "seeds.family.too-small",
                 f"The family is declared as {declared}, "
                 f"but the table holds {tried} comparisons with the baseline",
-                path=_first(part).path,
+                path=part.first.path,
                 expected=f"at least {tried}",
                 found=str(declared),
                 variants=(part.name,),
             )
 
 
-def _hardware_of(rows: Rows) -> Iterator[tuple[str, str, str]]:
+def _hardware_of(rows: Run) -> Iterator[tuple[str, str, str]]:
     """(kind of column, hardware, seed) for each cell that names hardware."""
     assert rows.table is not None
     for title in rows.table.header:
-        what = next(
-            (word for word in (fold(title), *fold(title).split("_")) if HARDWARE.fullmatch(word)), None
-        )
+        words = (fold(title), *re.split(r"[_./]", fold(title)))
+        what = next((word for word in words if HARDWARE.fullmatch(word)), None)
         for seed, cell in zip(np.asarray(rows.ids), rows.table.column(title), strict=True) if what else ():
             # cuda:0 and cuda:1 are two slots, not two kinds. A 4090 is a kind; 3.5 gpu_hours is not.
             name = re.sub(r":\d+$", "", cell.strip().casefold())
-            if what and (not cells.is_number(name) or (what == fold(title) and len(name) > 2)):
+            if what and (not cells.is_number(name) or (fold(title).endswith(what) and len(name) > 2)):
                 yield what, name, seed
 
 
 @rule(
     "seeds.hardware",
-    "All runs used the same hardware",
-    remedy="Repeat the runs on one kind of hardware.",
+    "The runs of one seed used the same hardware",
+    remedy="Run each seed's configurations on one kind of hardware.",
     idle="no seed table has a hardware, device or gpu column",
     needs=("seeds",),
     contradicts="pairing",
 )
 def hardware(facts: Facts) -> Steps:
-    """A seed gives another run on other hardware, so mixed hardware undoes the pairing."""
+    """A seed gives another run on other hardware, so hardware that differs under one seed undoes its pairing.
+    Different seeds may use different hardware.
+    """
     for part in facts.study.experiments:
-        used: dict[str, dict[str, list[str]]] = {}
-        for what, name, seed in (entry for rows in part.rows.values() for entry in _hardware_of(rows)):
-            used.setdefault(what, {}).setdefault(name, []).append(seed)
-        for what, kinds in used.items():
-            yield Outcome(examined=sum(map(len, kinds.values())))
-            if len(kinds) > 1:
-                fewest = tuple(dict.fromkeys(sorted(kinds.values(), key=len)[0]))
+        used: dict[str, dict[str, dict[str, None]]] = {}
+        for what, name, seed in (entry for rows in part.runs.values() for entry in _hardware_of(rows)):
+            if name:
+                used.setdefault(what, {}).setdefault(seed, {})[name] = None
+        for what, by_seed in used.items():
+            yield Outcome(examined=len(by_seed))
+            if mixed := {seed: kinds for seed, kinds in by_seed.items() if len(kinds) > 1}:
                 yield error(
                     "seeds.hardware.mixed",
-                    f"The runs used mixed hardware: {listing(kinds)}",
-                    path=_first(part).path,
-                    samples=fewest,
+                    f"The runs of seed {listing(mixed)} used mixed hardware: "
+                    f"{listing(next(iter(mixed.values())))}",
+                    path=part.first.path,
+                    samples=tuple(mixed),
                     variants=(part.name,),
                     subject=what,
                 )

@@ -3,24 +3,22 @@
 import re
 from dataclasses import dataclass
 from fnmatch import fnmatch
-from importlib import resources
 from pathlib import Path
 
 import msgspec
 import tomli_w
 
+from glyphaudit.delivery_format.plans import builtin_text, plan_for_artifacts
 from glyphaudit.engine import run
 from glyphaudit.handoff.init.survey import Survey, survey
 from glyphaudit.model import Request, UsageError, parse_relation
 from glyphaudit.model.plan import Plan, Variant
-from glyphaudit.model.words import listing, visible
-from glyphaudit.readers.table import fold
+from glyphaudit.model.words import fold, listing, visible
 from glyphaudit.storage import atomic
 from glyphaudit.storage.locate import MARKERS
 from glyphaudit.storage.roles import PLAN
-from glyphaudit.study import known
-from glyphaudit.study.plans import plan_for_artifacts
-from glyphaudit.study.variants import default_names
+from glyphaudit.study.loader import default_names
+from glyphaudit.study.meaning.baseline import is_baseline
 
 
 @dataclass(frozen=True)
@@ -50,9 +48,7 @@ def write_plan(
         found = Survey(
             files={MARKERS[-1]: "a delivery in format 1.1, so the plan starts from the built-in one"}
         )
-        content = (
-            resources.files("glyphaudit.study").joinpath("builtin.toml").read_text("utf-8").partition("\n")[2]
-        )
+        content = builtin_text().partition("\n")[2]
         content += "".join(
             _claim(text, f"C{n}", metric or "mask_iou", baseline or "corrupt")
             for n, text in enumerate(claims, 1)
@@ -104,7 +100,7 @@ def _plan(
         raise UsageError(
             f'There is no variant "{baseline}". Give --baseline with {listing(names, 40, "or")}.'
         )
-    usual = [name for name in names if any(known.BASELINE.fullmatch(word) for word in fold(name).split("_"))]
+    usual = [name for name in names if is_baseline(name)]
     if claims and len(names) > 1 and not baseline and len(usual) != 1:
         raise UsageError(
             f"Which variant is the claim measured against? Give --baseline with {listing(names, 40, 'or')}."

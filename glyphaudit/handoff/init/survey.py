@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from glyphaudit.model import ReadError, UsageError
-from glyphaudit.model.words import count, listing
+from glyphaudit.model.words import count, fold, listing
 from glyphaudit.readers import lmeval, pictures, registry
-from glyphaudit.readers.runs import Run
-from glyphaudit.readers.table import Table, fold
+from glyphaudit.readers.logs import Log
+from glyphaudit.readers.table import Table
 from glyphaudit.storage import archive
 from glyphaudit.storage.executor import Threads
 from glyphaudit.storage.files import Files
@@ -131,7 +131,7 @@ def _file(found: Survey, files: Files, path: str) -> None:
 
 def _table(found: Survey, files: Files, path: str) -> None:
     table = registry.read_content(files, path)[0]
-    if isinstance(table, Run):
+    if isinstance(table, Log):
         _place(found, path, "Inspect log" if table.filter is None else "lm-eval output")
         return
     if not isinstance(table, Table):

@@ -7,9 +7,9 @@ from typing import Any
 from glyphaudit.checks.facts import Facts
 from glyphaudit.handoff.report.validator import Validator
 from glyphaudit.model import Report
-from glyphaudit.model.words import number
+from glyphaudit.model.words import fold, number
+from glyphaudit.predictions.masks import stack_of
 from glyphaudit.readers.card import Card
-from glyphaudit.readers.table import fold
 from glyphaudit.storage import parsing
 from glyphaudit.storage.manifest import normal_digest, normal_path
 
@@ -43,13 +43,13 @@ def checkpoint_of(card: Card, facts: Facts) -> str | None:
 
 def _variants(facts: Facts, digest: str | None) -> Iterator[str]:
     """The variants that the checkpoint made. With no checkpoint in the package, all of them."""
-    records = facts.study.papers.load_records.values()
+    records = facts.study.documents.load_records.values()
     loaded = {
         normal_path(p) for r in records if normal_digest(r.checkpoint_sha256) == digest for p in r.outputs
     }
-    for rows in facts.study.variants:
+    for rows in facts.study.runs:
         makers = {facts.digest_of(path) for path in facts.checkpoints_of(rows.name)}
-        if makers <= {digest} or loaded & {*rows.paths, rows.stack.ref if rows.stack else ""}:
+        if makers <= {digest} or loaded & {*rows.paths, rows.content_path if stack_of(rows) else ""}:
             yield rows.name
 
 
@@ -58,7 +58,7 @@ def _entries(report: Report, variants: set[str]) -> Iterator[dict[str, str]]:
         if score.variant in variants:
             labels = {"variant": score.variant, "metric": score.metric}
             labels |= {"part": score.part} if score.part else {}
-            statistics = {"mean" if score.interval else "overall": score.mean}
+            statistics = {"mean" if score.unit_mean is not None else "overall": score.mean}
             if score.n_units != score.n_samples and not score.classification:
                 statistics["median per group"] = score.unit_median
             for statistic, value in statistics.items():

@@ -25,8 +25,8 @@ def _protocol(report: Report, study: Study) -> Iterator[str]:
     for part in study.evaluations:
         where = f" in {part.name}" if part.name else ""
         split = f" of the {samples.evaluate} split" if samples.split else ""
-        verb = "is" if len(part.rows) == 1 else "are"
-        yield f"{listing(part.rows, 20)} {verb} scored on {count(len(part.samples), 'sample')}{split}{where}."
+        verb = "is" if len(part.runs) == 1 else "are"
+        yield f"{listing(part.runs, 20)} {verb} scored on {count(len(part.samples), 'sample')}{split}{where}."
         yield (
             "Each sample counts as an independent unit: no groups are declared."
             if part.samples.groups is None
@@ -40,11 +40,11 @@ def _protocol(report: Report, study: Study) -> Iterator[str]:
 
 
 def _cards(study: Study) -> Iterator[str]:
-    for card in study.papers.cards:
+    for card in study.documents.cards:
         yield f"{card.path} describes {card.text('model_id') or 'the model'}."
         if scope := card.text("validity_scope"):
             yield f"Its validity scope: {' '.join(scope.split())}"
-    if not study.papers.cards:
+    if not study.documents.cards:
         yield "The package holds no model card."
 
 
@@ -79,13 +79,13 @@ def _limitations(report: Report) -> Iterator[str]:
 
 
 def _trace(report: Report, study: Study) -> Iterator[str]:
-    for rows in study.variants:
+    for rows in study.runs:
         made = f", made by {rows.spec.checkpoint}" if rows.spec.checkpoint else ""
         yield f"{rows.name} is read from {listing(rows.paths, 3)}{made}."
-    for path, trace in study.papers.traces.items():
+    for path, trace in study.documents.traces.items():
         if items := [item for item in TRACE_ITEMS if trace.get(item)]:
             yield f"{path} records: {listing(items, 20)}."
-    if not study.papers.traces:
+    if not study.documents.traces:
         checkpoints = study.package.kinds["checkpoint"]
         sources = [e for e in report.files if e.actual and (e.path in checkpoints or e.path.startswith(DATA))]
         yield from (f"{entry.path} has SHA-256 {entry.actual}" for entry in sources[:_MOST_DIGESTS])

@@ -35,7 +35,7 @@ def _by_metric(results: Sequence[Result]) -> dict[str, list[Result]]:
 
 def _scores(scores: Sequence[Score], validator: Validator) -> Iterator[str]:
     """Scores that are not means of sample scores, such as AUROC, share one table."""
-    for metric, own in _by_metric([score for score in scores if score.interval]).items():
+    for metric, own in _by_metric([score for score in scores if score.unit_mean is not None]).items():
         per = " per group" if any(score.n_units != score.n_samples for score in own) else ""
         rows = [
             [
@@ -47,7 +47,7 @@ def _scores(scores: Sequence[Score], validator: Validator) -> Iterator[str]:
             for score in own
         ]
         yield validator.table([metric, "mean (interval)", f"median{per}", "n samples", "n groups"], rows)
-    others = _by_metric([score for score in scores if not score.interval and score.mean is not None])
+    others = _by_metric([score for score in scores if score.unit_mean is None and score.mean is not None])
     cells = {(_label(s, s.variant), s.metric): _cell(s.mean) for own in others.values() for s in own}
     labels = dict.fromkeys(label for label, _ in cells)
     yield validator.table(

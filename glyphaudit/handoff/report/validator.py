@@ -6,7 +6,7 @@ No wording is safe for all of them, so each piece is tried and, if need be, rewo
 
 from collections.abc import Sequence
 
-from glyphaudit.analysis.figures import Figures
+from glyphaudit.analysis.results import analyse
 from glyphaudit.checks import RULES
 from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.rule import run_rule
@@ -30,14 +30,13 @@ def _quoted(lines: Sequence[str]) -> str:
 
 class Validator:
     def __init__(self, study: Study) -> None:
-        self.study, self.figures = study, Figures(study)
-        self.figures.compute()
+        self.study, self.figures = study, analyse(study)
         self.tracer = Tracer(self.figures, lambda _: False)
 
     def _objections(self, text: str) -> set[int]:
         """The lines, counted from 0, that an audit would remark on."""
         document = markdown.read(text)
-        facts = Facts(self.study, self.figures, documents={_DRAFT: document})
+        facts = Facts(self.study, self.figures, reports={_DRAFT: document})
         lines = {f.line for f in self.tracer.report(_DRAFT, document) if f.status != "traced" or f.caution}
         for rule in _TEXT_RULES:
             lines |= {f.line for f in run_rule(rule, facts)[1].findings if f.path == _DRAFT and f.line}

@@ -37,13 +37,13 @@ def _report_ref(study: Study) -> str:
 
 def _is_stale(finding: Finding, study: Study) -> bool:
     """Whether an error lies in what a report or a card states, rather than in the results."""
-    cards = {card.path: card for card in study.papers.cards}
+    cards = {card.path: card for card in study.documents.cards}
     if finding.rule == "manifest.card" and (card := cards.get(finding.path or "")):
         return card.structured and finding.found != normal_digest(card.text("checkpoint_sha256"))
     if finding.path == _report_ref(study):
         unwritten = isinstance(attempt(study.package.files.source, finding.path), Absent)
         return unwritten or finding.rule in _ABOUT_WORDING
-    return finding.rule in _ABOUT_WORDING and finding.path in (*cards, *study.papers.reports)
+    return finding.rule in _ABOUT_WORDING and finding.path in (*cards, *study.documents.reports)
 
 
 def _require_sound(report: Report, study: Study) -> None:
@@ -55,7 +55,7 @@ def _require_sound(report: Report, study: Study) -> None:
             [str(finding) for finding in blocking],
             "Fix them first; `glyphaudit check` says how.",
         )
-    if waiting := next(iter(study.notebook.blocked.values()), None):
+    if waiting := next(iter(study.diagnostics.blocked.values()), None):
         raise UsageError(f"No report was written: {waiting}.")
     if not report.scores:
         raise UsageError("No report was written: the plan names no results. `glyphaudit init` proposes one.")
@@ -74,7 +74,7 @@ def _draft(path: Path, study: Study) -> tuple[bytes, Draft]:
 
 
 def _cards(folder: Path, report: Report, validator: Validator) -> dict[Path, bytes]:
-    places = {_inside(folder, card.path): card for card in validator.study.papers.cards if card.structured}
+    places = {_inside(folder, card.path): card for card in validator.study.documents.cards if card.structured}
     return {
         path: with_evaluation(card, path.read_bytes(), report, validator) for path, card in places.items()
     }
@@ -102,7 +102,7 @@ def write_report(
     contents[path] = (codecs.BOM_UTF8 if old.startswith(codecs.BOM_UTF8) else b"") + text.encode()
     notes = [
         f"{card.path} is left as it is: only a JSON card's evaluation is filled in."
-        for card in study.papers.cards
+        for card in study.documents.cards
         if not card.structured
     ]
     if contents[path] != old:

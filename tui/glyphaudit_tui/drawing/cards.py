@@ -27,6 +27,7 @@ def claim_facts(claim: Claim) -> RenderableType:
     rows: list[tuple[str, str | Text | None]] = []
     for test in claim.tests:
         rows += [("measured", test.measured), ("follows", test.follows)]
+    rows += [("doubt", text) for text in phrases.doubts(claim)]
     rows.append(("unmeasured", claim.unmeasured))
     rows += [
         (one.name, Text.assemble(badge(one.evidence), " ", plain(one.detail)))

@@ -1,0 +1,82 @@
+"""What must be established before a claim is tested: its metric, its direction and its scale."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from glyphaudit.analysis.estimands import Estimand
+from glyphaudit.analysis.judging import Judge
+from glyphaudit.analysis.targets import Target, which_metric
+from glyphaudit.model import Relation, Support, UsageError
+from glyphaudit.model.words import interval
+from glyphaudit.study.meaning.direction import require_direction
+
+_WORDS = {"for": "holds", "against": "fails", "open": "is not settled"}
+
+
+def require_meaning(judge: Judge, target: Target, needs_direction: bool) -> None:
+    own = judge.estimand(target)
+    if judge.relation.statistic == "median" and not own.is_mean:
+        raise UsageError(
+            f"{target.metric} has no score per sample, so it has no median. "
+            'Claim "mean" for the value itself.'
+        )
+    if judge.relation.directional and needs_direction:
+        require_direction(own.metric)
+    _require_scale(judge.relation, own)
+    _require_agreement(judge, target, own)
+
+
+def _require_scale(relation: Relation, target: Estimand) -> None:
+    """A margin as wide as the range passes anything, and was most likely meant in percentage points."""
+    metric, bounds = target.metric, target.metric.bounds
+    unscaled = metric.percent or metric.range == (-np.inf, np.inf)
+    if bounds is None and unscaled and target.is_mean and target.keep.any():
+        scores = np.concatenate(target.scores)
+        bounds = (0.0, 1.0) if scores.min() >= 0 and 0.1 < scores.max() <= 1 else None
+    if bounds is None or abs(relation.value) < bounds[1] - bounds[0]:
+        return
+    hint = f" For {abs(relation.value):g} in percentage points, write {relation.value / 100:g}."
+    raise UsageError(
+        f'The claim "{relation}" spans the whole range of {metric.name}, '
+        f"which lies between {bounds[0]:g} and "
+        f"{bounds[1]:g} in these files, so no data could decide it.{hint if bounds[1] == 1 else ''}"
+    )
+
+
+def _require_agreement(judge: Judge, target: Target, own: Estimand) -> None:
+    """A claim that names no metric must get one verdict from all that fit, and be contradicted by none."""
+    task = target.task
+    others = [] if judge.spec.metric else list(task.other_scores.get(target.baseline, ()))
+    if not target.rivals and not others:
+        return
+    support = judge(own).support
+    readings = [(replace(target, metric=name), True) for name in target.rivals]
+    readings += [
+        (replace(target, task=replace(task, scores=task.other_scores), metric=n), False) for n in others
+    ]
+    for reading, is_rival in readings:
+        other = judge.estimand(reading)
+        if judge.relation.statistic == "median" and not other.is_mean:
+            continue
+        if is_rival and judge.relation.directional and other.metric.higher_is_better is None:
+            raise which_metric(judge.spec, [target.metric, *target.rivals])
+        judged = judge.as_kept(other)
+        if judged.support != support and (
+            is_rival or _contradicts(judge, own, other, support, judged.support)
+        ):
+            why = (
+                f"It {_WORDS[support]} for {target.metric}, at {interval(judge.as_kept(own).estimate)}, "
+                f"and {_WORDS[judged.support]} for {reading.metric}, at {interval(judged.estimate)}. "
+            )
+            offered = dict.fromkeys([target.metric, *target.rivals, reading.metric])
+            raise which_metric(judge.spec, list(offered), why)
+
+
+def _contradicts(judge: Judge, own: Estimand, other: Estimand, first: Support, second: Support) -> bool:
+    """A threshold carries over only to a metric of the same scale and direction."""
+    alike = (own.metric.range, own.metric.higher_is_better) == (
+        other.metric.range,
+        other.metric.higher_is_better,
+    )
+    return {first, second} == {"for", "against"} and (judge.relation.kind == "better" or alike)

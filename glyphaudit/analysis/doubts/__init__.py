@@ -1,0 +1,16 @@
+"""Doubts. A finder takes the study and yields them; the rule that a doubt's code names reports it."""
+
+from collections.abc import Callable, Iterator
+
+from glyphaudit.analysis.doubts import empty_masks, individuals, scale, settings
+from glyphaudit.analysis.doubts.doubt import Doubt
+from glyphaudit.study.load import Study
+
+FINDERS: tuple[Callable[[Study], Iterator[Doubt]], ...] = (
+    individuals.find,
+    empty_masks.find,
+    scale.find,
+    settings.find,
+)
+
+__all__ = ["FINDERS", "Doubt"]

@@ -1,0 +1,48 @@
+"""Variants that were evaluated or trained under different settings."""
+
+from collections.abc import Iterator
+
+from glyphaudit.analysis.doubts.doubt import Doubt
+from glyphaudit.model import Finding, Setting
+from glyphaudit.model.plan import names
+from glyphaudit.model.words import fold, listing
+from glyphaudit.study.load import Study
+
+
+def differing(study: Study) -> list[Setting]:
+    """One row for each setting and each way in which it differs, with the tasks in which it does."""
+    tasks: dict[tuple[str, tuple[tuple[str, str], ...]], list[str]] = {}
+    for task in study.tasks:
+        for key in dict.fromkeys(key for run in task.runs.values() for key in run.settings):
+            values = {name: run.settings[key] for name, run in task.runs.items() if key in run.settings}
+            if len(set(values.values())) > 1:
+                tasks.setdefault((key, tuple(values.items())), []).append(task.name)
+    plan = study.plan
+    declared = [*names(plan.results.differs), *(key for seeds in plan.seeds for key in names(seeds.differs))]
+    intended = {fold(key).rpartition(".")[2] for key in declared}
+    return [
+        Setting(name=key, values=dict(values), parts=tuple(parts), intended=fold(key) in intended)
+        for (key, values), parts in tasks.items()
+    ]
+
+
+def find(study: Study) -> Iterator[Doubt]:
+    found = differing(study)
+    for intended in (False, True):
+        if not (own := [setting for setting in found if setting.intended == intended]):
+            continue
+        keys = list(dict.fromkeys(setting.name for setting in own))
+        told = {
+            s.name: listing((f"{value[:40]} for {name}" for name, value in s.values.items()), 3) for s in own
+        }
+        finding = Finding.of(
+            "pairing.settings.differ",
+            "warning",
+            "The variants ran under different settings: " + "; ".join(f"{k} is {v}" for k, v in told.items()),
+            remedy="Run them alike. If that difference is what is compared, give "
+            + " ".join(f"--differs {key}" for key in keys)
+            + ".",
+        )
+        parts = tuple(part for setting in own for part in setting.parts)
+        settled_by = f"it lets {listing(keys)} differ between the variants" if intended else None
+        yield Doubt(finding, parts, f"{listing(keys)} could explain the difference", settled_by=settled_by)

@@ -1,0 +1,172 @@
+"""What is estimated, and the one routine that gives it a value and an interval under any metric."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from msgspec import structs
+
+from glyphaudit import stats
+from glyphaudit.core import Flags, Floats, Index, Metric, RunScores, Task
+from glyphaudit.model import Estimate
+from glyphaudit.stats.aggregates import BLOCKS
+from glyphaudit.stats.resampling import SEED
+
+Statistic = Literal["mean", "median"]
+Weight = Literal["sample", "group"]
+
+
+@dataclass(frozen=True, eq=False)
+class Estimand:
+    """One variant's score, or candidate − baseline, over the samples in `within` that every side has."""
+
+    task: Task
+    variants: tuple[str, ...]
+    """One variant, or the baseline and the candidate."""
+    sides: tuple[RunScores, ...]
+    within: Flags
+    weight: Weight = "sample"
+    grouped: bool = True
+    max_drop: float | None = None
+
+    @property
+    def metric(self) -> Metric:
+        return self.sides[0].metric
+
+    @property
+    def name(self) -> str:
+        return " - ".join(reversed(self.variants))
+
+    @property
+    def is_mean(self) -> bool:
+        return all(side.values is not None for side in self.sides)
+
+    @cached_property
+    def keep(self) -> Flags:
+        return np.asarray(np.logical_and.reduce([self.within, *(side.usable for side in self.sides)]))
+
+    @cached_property
+    def groups(self) -> Index | None:
+        groups = self.task.samples.groups
+        return groups[self.keep] if self.grouped and groups is not None else None
+
+    @property
+    def strata(self) -> Index | None:
+        strata = self.task.samples.strata
+        return None if strata is None else strata[self.keep]
+
+    @property
+    def unit(self) -> str:
+        return self.task.samples.unit if self.grouped else "sample"
+
+    @property
+    def scores(self) -> list[Floats]:
+        """Each side's score on each kept sample. Only for a mean."""
+        return [np.asarray(side.values)[self.keep] for side in self.sides]
+
+    @property
+    def series(self) -> Floats:
+        """The scores, or their differences. Only for a mean."""
+        return _contrast(self.scores)
+
+    @cached_property
+    def values(self) -> list[float | None]:
+        """Each side's value of the metric."""
+        if not self.is_mean or not self.keep.any():
+            return [side.value(self.keep) for side in self.sides]
+        groups = self.groups if self.weight == "group" else None
+        return [float(stats.unit_means(scores, groups).mean()) for scores in self.scores]
+
+    @property
+    def value(self) -> float | None:
+        known = [value for value in self.values if value is not None]
+        return float(_contrast(np.array(known))) if len(known) == len(self.sides) else None
+
+    @property
+    def noise(self) -> float:
+        """How far rounding alone can move the value, in the metric's own unit."""
+        return 1e-9 * max(abs(value or 0) for value in self.values)
+
+    def among(self, samples: Flags) -> "Estimand":
+        return replace(self, within=self.within & samples)
+
+    def estimate(self, statistic: Statistic = "mean", level: float = 0.95) -> Estimate:
+        if not self.is_mean:
+            return self._jackknife(level)
+        seeds = self.task.vary == "seed"
+        options: dict[str, Any] = {
+            "groups": self.groups,
+            "level": level,
+            "weight": self.weight,
+            "unit": self.unit,
+        }
+        options |= {"continuous": seeds, "bounds": self.metric.bounds, "max_drop": self.max_drop}
+        if len(self.sides) == 1 and statistic == "mean":
+            return stats.mean_interval(self.series, **options)
+        sides = self.scores if len(self.sides) == 2 else [np.zeros(self.keep.sum()), self.series]
+        return stats.paired_effect(*sides, statistic=statistic, **options)
+
+    def bootstrap(self, statistic: Statistic = "mean", level: float = 0.95) -> Estimate:
+        """The stratified percentile bootstrap, which reproduces published intervals."""
+        shared: dict[str, Any] = {
+            "groups": self.groups,
+            "strata": self.strata,
+            "level": level,
+            "unit": self.unit,
+        }
+        if self.is_mean:
+            return stats.stratified_bootstrap(self.series, statistic=statistic, weight=self.weight, **shared)
+
+        def resampled(weights: Floats) -> Floats:
+            everyone = np.zeros((len(weights), len(self.keep)))
+            everyone[:, self.keep] = weights
+            return _contrast([side.aggregate(everyone) for side in self.sides])
+
+        return stats.group_bootstrap(resampled, int(self.keep.sum()), **shared)
+
+    def _jackknife(self, level: float) -> Estimate:
+        units, blocks, count = self._blocks()
+        reasons = [side.statistics.no_interval for side in self.sides]
+        if self.value is None:
+            reasons.append(f"{self.metric.name} is undefined on these samples.")
+        if reason := next(filter(None, reasons), None):
+            return Estimate(estimate=self.value, level=level, unit=self.unit, n=units, reason=reason)
+        assert self.value is not None
+        estimate = stats.jackknife(
+            self.value,
+            _contrast([side.without_each(blocks, count, self.keep) for side in self.sides]),
+            np.bincount(blocks, self.keep * sum(side.sizes for side in self.sides), count).astype(float),
+            samples=int(self.keep.sum()),
+            discrete=self.sides[0].statistics.discrete,
+            level=level,
+            unit=self.unit,
+            bounds=self.metric.range,
+            difference=len(self.sides) == 2,
+            max_drop=self.max_drop,
+            units=units,
+        )
+        return structs.replace(estimate, seed=SEED if count < units else None)
+
+    def _blocks(self) -> tuple[int, Index, int]:
+        """The number of units, each sample's block, and the number of blocks.
+
+        A block is one unit, unless the metric cannot afford to leave out so many in turn.
+        """
+        samples = self.task.samples
+        units = samples.units(self.keep) if self.grouped else int(self.keep.sum())
+        merged = any(units > (side.statistics.most_groups or units) for side in self.sides)
+        codes = np.arange(len(samples))
+        if self.groups is not None:
+            codes = np.asarray(samples.groups)
+        elif merged:
+            codes = samples.sorted_ids
+        held = np.bincount(codes, self.keep) > 0
+        numbers = (held.cumsum() - 1).clip(0)[codes]
+        if not merged:
+            return units, numbers, units
+        return units, np.random.default_rng(SEED).permutation(units)[numbers] % BLOCKS, BLOCKS
+
+
+def _contrast(sides: "list[Floats] | Floats") -> Floats:
+    return np.asarray(sides[0] if len(sides) == 1 else sides[1] - sides[0])

@@ -1,0 +1,99 @@
+"""Which samples enter a score, and how far the missing ones could move it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from glyphaudit.analysis.estimands import Estimand
+from glyphaudit.core import Flags, RunScores, Task
+from glyphaudit.model import UsageError
+from glyphaudit.model.plan import Plan
+from glyphaudit.study.meaning.direction import require_direction
+
+
+def policy(task: Task, plan: Plan) -> str:
+    return "error" if task.vary == "seed" else plan.samples.missing
+
+
+def estimand(task: Task, plan: Plan, metric: str, *variants: str) -> Estimand:
+    """One variant's score, or the second's minus the first's, under the plan's rule for missing samples."""
+    sides = tuple(task.scores[name][metric] for name in variants)
+    weight = "sample" if task.samples.groups is None else plan.samples.weight
+    found = Estimand(task, variants, sides, np.ones(len(task.samples), bool), weight)
+    if policy(task, plan) == "drop" and len(variants) == 1:
+        present = [own[metric].present for own in task.scores.values() if metric in own]
+        return found.among(np.logical_and.reduce(present))
+    if policy(task, plan) != "worst" or all(side.present.all() for side in sides):
+        return found
+    if found.metric.bounds:
+        require_direction(found.metric)
+    worst = scored_worst(found)
+    if worst is None and sides[0].required and (found.is_mean or metric in plan.metrics):
+        raise UsageError(
+            f"--missing worst needs a metric with bounds for each sample, and {metric} has none. "
+            "Use --missing drop, or name a metric that lies between 0 and 1, such as --metric accuracy."
+        )
+    return worst or found
+
+
+def scored_worst(target: Estimand) -> Estimand | None:
+    if target.metric.bounds is None or target.metric.higher_is_better is None:
+        return None
+    return _imputed(
+        target, [not target.metric.higher_is_better] * len(target.sides), np.ones_like(target.keep)
+    )
+
+
+def gaps(target: Estimand, plan: Plan) -> Flags:
+    """The expected samples on which some side has no result.
+
+    Rows that are blank in every variant favour none, so dropping them leaves no gap.
+    """
+    task, name = target.task, target.metric.name
+    unknown = ~np.logical_and.reduce([side.present for side in _as_delivered(target)])
+    if policy(task, plan) == "drop" and len(task.scores) > 1 and unknown.any():
+        unknown &= ~task.blank_throughout(name)
+    return np.asarray(unknown)
+
+
+def extremes(target: Estimand, plan: Plan) -> tuple[Estimand, Estimand] | None:
+    """With the gaps imputed for the lowest value, and for the highest. None where they cannot be."""
+    if not target.keep.any():
+        return None
+    within = target.keep | gaps(target, plan)
+    lowest = [True, False][-len(target.sides) :]
+    low, high = _imputed(target, lowest, within), _imputed(target, [not one for one in lowest], within)
+    return (low, high) if low and high else None
+
+
+def _as_delivered(target: Estimand) -> list[RunScores]:
+    return [target.task.scores[name][target.metric.name] for name in target.variants]
+
+
+def _imputed(target: Estimand, high: list[bool], within: Flags) -> Estimand | None:
+    """`high` says for each side whether its missing results are to raise its value or to lower it."""
+    delivered, sides = _as_delivered(target), []
+    for name, side, raised in zip(target.variants, delivered, high, strict=True):
+        if side.values is None:
+            sides.append(_with_imputed_predictions(target.task, name, side, raised, within))
+            continue
+        # A metric with no bounds is imputed with the lowest or highest score that any side holds.
+        held = np.concatenate([np.asarray(one.values) for one in delivered])
+        limits = side.metric.bounds or (float(np.nanmin(held)), float(np.nanmax(held)))
+        values = np.where(side.present, side.values, limits[raised])
+        sides.append(RunScores.of_values(side.metric, values, np.ones_like(within)))
+    usable = tuple(side for side in sides if side)
+    return replace(target, sides=usable, within=within) if len(usable) == len(sides) else None
+
+
+def _with_imputed_predictions(
+    task: Task, variant: str, side: RunScores, raised: bool, within: Flags
+) -> RunScores | None:
+    lacking, truth = np.flatnonzero(within & ~side.present), task.samples.label
+    if not lacking.size:
+        return side
+    if truth is None or (truth[lacking] == "").any():
+        return None
+    imputed = task.predictions[variant].imputed(truth[lacking], best=raised == side.metric.higher_is_better)
+    sample = np.where(side.present[side.sample.clip(0)], side.sample, -1)
+    return None if imputed is None else replace(side, sample=np.r_[sample, lacking]).under(imputed)

@@ -1,0 +1,153 @@
+"""The Python API. The command line builds its requests with the same functions."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from glyphaudit.model import Claim, Question, ReadError, Report, Request, UsageError
+from glyphaudit.model.options import compare_plan, seeds_plan, spelled
+
+PathLike = str | os.PathLike[str]
+Results = Any
+"""A file, a folder or a glob; or a DataFrame, a Series, an array or a list."""
+
+
+def audit(
+    path: PathLike = ".",
+    *,
+    data: PathLike | None = None,
+    plan: PathLike | None = None,
+    review: PathLike | None = None,
+    replay: bool = False,
+    model: str | None = None,
+    allowed_signers: PathLike | None = None,
+    scheduler: str | None = None,
+) -> Report:
+    """Audit a package folder or archive, as `glyphaudit check --headless` does.
+
+    Raises UsageError where the command would exit 2.
+    """
+    request = Request(
+        path=Path(path),
+        data=Path(data) if data else None,
+        plan=Path(plan) if plan else None,
+        replay=replay,
+        model=model,
+        allowed_signers=Path(allowed_signers) if allowed_signers else None,
+        scheduler=scheduler,
+    )
+    with _in_python():
+        return _report(request, review)
+
+
+def compare(
+    *variants: Results | Mapping[str, Results], review: PathLike | None = None, **options: Any
+) -> Report:
+    """Audit results, as `glyphaudit compare` does: does the second variant beat the first?
+
+    Give the variants in order, or as one mapping from name to results. A named index is the id, and so is
+    the index of a Series. Each option of the command is a keyword, such as `claim="mean better"`,
+    `group="patient"`, `higher_is_better=True` or `class_=2`; `truth` and `metadata` may be in memory too.
+    """
+    named: list[tuple[Any, Results]] = [(None, one) for one in variants]
+    if len(variants) == 1 and isinstance(variants[0], Mapping):
+        named = list(variants[0].items())
+    with _in_python():
+        return _with_keywords(_report(compare_request(named, options), review))
+
+
+def seeds(runs: Results, *, review: PathLike | None = None, **options: Any) -> Report:
+    """Audit a table of repeated training runs, as `glyphaudit seeds` does, with its options as keywords."""
+    with _in_python():
+        return _with_keywords(_report(seeds_request(runs, options), review))
+
+
+def compare_request(variants: list[tuple[Any, Results]], options: Mapping[str, Any]) -> Request:
+    """Each variant is its name or None, and its results."""
+    if not variants:
+        raise UsageError("Give the results of at least one variant.")
+    options, in_memory = dict(options), dict[str, Any]()
+    scheduler, specs = options.pop("scheduler", None), []
+    for position, (name, results) in enumerate(variants):
+        if name is None and not isinstance(results, str | os.PathLike):
+            name = _default_name(position, len(variants))
+        specs.append((None if name is None else str(name), _path(results, str(name), in_memory)))
+    for key in ("truth", "metadata"):
+        if options.get(key) is not None:
+            options[key] = _path(options[key], f"the {key}", in_memory)
+    return Request(bare=compare_plan(specs, options), in_memory=in_memory, scheduler=scheduler)
+
+
+def seeds_request(runs: Results, options: Mapping[str, Any]) -> Request:
+    in_memory: dict[str, Any] = {}
+    return Request(bare=seeds_plan(_path(runs, "the runs", in_memory), options), in_memory=in_memory)
+
+
+def _default_name(position: int, variants: int) -> str:
+    if variants <= 2:
+        return ("baseline", "candidate")[position] if variants == 2 else "results"
+    return f"variant {position + 1}"
+
+
+def _path(results: Results, name: str, in_memory: dict[str, Any]) -> str:
+    """Results in memory get a name that stands for their path, and a digest, so that a review still binds."""
+    if isinstance(results, str | os.PathLike):
+        return os.fspath(results)
+    import numpy as np
+
+    from glyphaudit.readers.frames import from_pandas
+
+    ref = f"<{name}>"
+    if hasattr(results, "iloc"):
+        table = from_pandas(results, ref)
+        in_memory[ref] = table, table.sha256()
+        return ref
+    array = np.asarray(results)
+    if array.dtype == object and all(isinstance(value, str) for value in array.flat):
+        array = array.astype(str)
+    if array.dtype == object or not array.ndim or not array.size:
+        raise UsageError(
+            f"{ref} is a {type(results).__name__}. Give a path, a DataFrame, a Series or an array."
+        )
+    digest = hashlib.sha256(f"{array.dtype}{array.shape}".encode() + array.tobytes())
+    in_memory[ref] = array, digest.hexdigest()
+    return ref
+
+
+@contextmanager
+def _in_python() -> Iterator[None]:
+    try:
+        yield
+    except Question as question:
+        raise Question(spelled(str(question), "python"), question.choices) from None
+    except (UsageError, ReadError) as error:
+        raise UsageError(spelled(str(error), "python")) from None
+
+
+def _report(request: Request, review: PathLike | None) -> Report:
+    from glyphaudit.engine import run
+
+    report = run(request).report
+    if review:
+        from glyphaudit.handoff.review_file import apply_file
+
+        report = apply_file(report, Path(review), request.path)
+    return report
+
+
+def _with_keywords(report: Report) -> Report:
+    findings = (replace(finding, remedy=spelled(finding.remedy, "python")) for finding in report.findings)
+    return replace(report, findings=tuple(findings), claims=tuple(map(_claim_with_keywords, report.claims)))
+
+
+def _claim_with_keywords(claim: Claim) -> Claim:
+    return replace(
+        claim,
+        tests=tuple(replace(test, follows=spelled(test.follows, "python")) for test in claim.tests),
+        doubts=tuple(replace(one, settled_by=spelled(one.settled_by, "python")) for one in claim.doubts),
+    )

@@ -1,0 +1,52 @@
+"""The rules under which doubts are reported. The analysis finds them, and tests claims under them."""
+
+from glyphaudit.checks.facts import Facts
+from glyphaudit.checks.outcome import Outcome, Steps
+from glyphaudit.checks.rule import rule
+from glyphaudit.predictions.masks import Segmentations
+
+
+@rule(
+    "schema.empty",
+    "No verdict rests on the score of empty masks",
+    remedy="Give --empty one, zero or skip.",
+    idle="there are no masks",
+    needs=("variants",),
+)
+def empty(facts: Facts) -> Steps:
+    """Where truth and prediction are both empty, Dice and IoU are undefined, and the usual score of 1 lets a
+    model win by predicting nothing. A claim is tested again with such masks left out, and is inconclusive
+    if the verdict differs.
+    """
+    for task in facts.study.evaluations:
+        yield Outcome(examined=sum(len(task.runs[name]) for name in task.of_kind(Segmentations)))
+
+
+@rule(
+    "pairing.independence",
+    "Samples of one patient, speaker or scene are not counted as independent",
+    remedy="Give --group COL, or --independent.",
+    idle="no column names an individual",
+    needs=("variants",),
+)
+def independence(facts: Facts) -> Steps:
+    """A thousand slices of forty patients are forty pieces of evidence. Where a repeating column names an
+    individual and no group is declared, a claim is tested again grouped by that column, and is inconclusive
+    if the verdict differs.
+    """
+    for task in facts.study.evaluations:
+        yield Outcome(examined=len(task.samples.individuals))
+
+
+@rule(
+    "pairing.settings",
+    "The variants ran under the same settings",
+    remedy="Run them alike, or name the intended difference with --differs KEY.",
+    idle="the files state no settings",
+    needs=("variants", "seeds"),
+)
+def settings(facts: Facts) -> Steps:
+    """More shots, another prompt, a higher token limit or a longer training can explain a gain as well as the
+    model can. A claim is inconclusive until such a difference is declared to be what is compared.
+    """
+    yield Outcome(examined=sum(len(run.settings) for task in facts.study.tasks for run in task.runs.values()))

@@ -1,0 +1,39 @@
+"""What comes to light while files are loaded and scored."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from glyphaudit.model import Finding, ReadError, Severity
+
+USUAL_THRESHOLD = 0.5
+
+
+@dataclass
+class Diagnostics:
+    findings: list[Finding] = field(default_factory=list)
+    """Each is reported by the rule that its code names."""
+    inferred: dict[str, None] = field(default_factory=dict)
+    relaxations: dict[str, None] = field(default_factory=dict)
+    """The plan's choices that could favour a variant, such as rows left out. They count against a sender."""
+    blocked: dict[str, ReadError] = field(default_factory=dict)
+    """By variant or seed experiment: the file that it waits for."""
+    used: set[str] = field(default_factory=set)
+    """The plan's keys that had an effect, of those that apply only to some files."""
+
+    def add(self, code: str, message: str, severity: Severity = "error", **details: Any) -> None:
+        self.findings.append(Finding.of(code, severity, message, **details))
+
+    def infer(self, sentence: str) -> None:
+        self.inferred[sentence] = None
+
+    def relax(self, sentence: str) -> None:
+        self.relaxations[sentence] = None
+
+    def use(self, *keys: str) -> None:
+        self.used.update(keys)
+
+    def threshold(self, sentence: str, value: float) -> None:
+        """A threshold is always shown. Any but the usual one could have been chosen to suit a variant."""
+        self.infer(sentence)
+        if value != USUAL_THRESHOLD:
+            self.relax(sentence)

@@ -1,0 +1,58 @@
+"""A metric: its names, direction and range, and how it is computed."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from glyphaudit.stats.aggregates import Statistics
+
+FRACTION = (0.0, 1.0)
+NON_NEGATIVE = (0.0, math.inf)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric:
+    """With no `statistics` it only gives meaning to a column of that name."""
+
+    name: str
+    higher_is_better: bool | None
+    """None where nothing has established the direction."""
+    range: tuple[float, float] = (-math.inf, math.inf)
+    aliases: tuple[str, ...] = ()
+    pattern: str | None = None
+    """The names of a family, such as pass@(\\d+). `statistics` is also given the captures."""
+    is_mean: bool = True
+    """Whether a data set's value is the mean of its samples' values."""
+    percent: bool = False
+    """Whether it may be written as a percentage although it can pass 1, as an error rate can."""
+    is_cost: bool = False
+    """Time, memory and money. Beside a measure of quality, such a column is not taken for the result."""
+
+    kind: type | None = None
+    """The class of Predictions that `statistics` takes."""
+    statistics: Callable[..., Statistics | None] | None = None
+    """Called once for each run. None says that these predictions cannot give the metric."""
+    shown: Callable[[Any], bool] = lambda _: False
+    """Whether it is computed for these predictions without being asked for."""
+    primary: bool = False
+    """Whether a claim that names no metric may mean this one."""
+    by_class: bool = False
+    """Whether each class gets its own value too, as dice_1 and dice_2."""
+    pooled: str | None = None
+    """The metric that gives the same ratio over all samples together."""
+    convention: str | Callable[[Any], str] | None = None
+    """What a reader must know to reproduce it: the averaging, the empty rule, the tokeniser."""
+
+    @property
+    def bounds(self) -> tuple[float, float] | None:
+        """The range, where both of its ends are finite."""
+        return self.range if math.isfinite(self.range[1] - self.range[0]) else None
+
+    @property
+    def worst(self) -> float:
+        return self.range[0 if self.higher_is_better else 1]
+
+
+def always(_: object) -> bool:
+    return True

@@ -1,0 +1,71 @@
+"""What a model put out, first as it was read and then joined with the truth."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar, Protocol, Self
+
+from numpy.typing import NDArray
+
+from glyphaudit.model import Classification
+from glyphaudit.order.matching import Probe
+from glyphaudit.readers.texts import Texts
+from glyphaudit.stats.aggregates import Flags
+from glyphaudit.stats.units import Codes
+
+
+class Outputs(Protocol):
+    """A run's rows as a reader gave them, before anything says what kind of prediction they are."""
+
+    def __len__(self) -> int: ...
+
+    def describe(self) -> str:
+        """The layout in a few words: "one mask a file"."""
+
+
+class Predictions:
+    """One run's rows, each beside its truth. A kind is a subclass, and only `fingerprint` is required.
+
+    Every array and every `rows` argument counts the run's rows in the order in which they arrived.
+    """
+
+    precomputed: ClassVar[bool] = False
+    """Whether these are the sender's own scores, which nothing can recompute."""
+
+    def fingerprint(self, rows: Codes) -> list[NDArray[Any]]:
+        """Arrays that are equal for two runs exactly when they predict the same in these rows."""
+        raise NotImplementedError
+
+    def view(self, row: int) -> dict[str, str]:
+        """What a reviewer should see of one row, beyond its file's own columns."""
+        return {}
+
+    def recomputed(self, row: int) -> dict[str, str]:
+        """What follows from the row's content, to set beside what its file states."""
+        return {}
+
+    def by_class(self) -> dict[str, Self]:
+        """These predictions narrowed to each class, by the suffix of its metrics' names."""
+        return {}
+
+    def conventions(self) -> dict[str, Self]:
+        """The same predictions under each other reasonable convention, by its description."""
+        return {}
+
+    def mistakes(self) -> Iterator[tuple[str, Self]]:
+        """The same predictions as a usual scoring mistake would see them, to explain a wrong number."""
+        yield from ()
+
+    def imputed(self, truth: Texts, best: bool) -> Self | None:
+        """With one more row for each of these true values, predicted as well or as badly as can be."""
+        return None
+
+    def probe_order(self, rows: Codes, ids: Texts, units: int) -> Probe | None:
+        """Whether the content of these rows fits their truth better in another order."""
+        return None
+
+    def rematched(self, rows: Codes, truth_rows: Codes) -> Self | None:
+        """With the predictions of `rows` set against the truth of `truth_rows`, and filed under those."""
+        return None
+
+    def classification(self, keep: Flags, sample: Codes, ids: Texts) -> Classification | None:
+        """The confusion matrix and failures of the kept rows. `sample` is each row's place in `ids`."""
+        return None

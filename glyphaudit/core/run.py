@@ -1,0 +1,88 @@
+"""A run: what one model put out on one task, under one seed."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glyphaudit.core.predictions import Outputs
+from glyphaudit.model.plan import Variant
+from glyphaudit.readers.scans import InputStack
+from glyphaudit.readers.table import Table
+from glyphaudit.readers.texts import Texts
+from glyphaudit.stats.units import Codes, Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """Its rows stay in the order in which they arrived. The truth is read as a run too."""
+
+    name: str
+    """The variant's name. It is unique within a task."""
+    paths: tuple[str, ...]
+    outputs: Outputs
+    ids: Texts | None = None
+    table: Table | None = None
+    column: str = ""
+    """Which column or subset of a shared file this run is."""
+    task: str | None = None
+    filter: str | None = None
+    spec: Variant = field(default_factory=Variant)
+    source: object = None
+    """What its reader made of the file, such as a log, for the rules of that format."""
+    alias: str = ""
+    """What its own file calls it. A report may use that name too."""
+    other_scores: dict[str, Floats] = field(default_factory=dict)
+    """Columns beside the chosen ones that could be the result as well. They must not contradict a claim."""
+    settings: dict[str, str] = field(default_factory=dict)
+    """How it was trained or evaluated: shots, temperature, epochs."""
+    inputs: InputStack | None = None
+    summaries: Table | None = None
+    """Rows such as Mean and Total, which are checked and not counted."""
+    in_order: bool = False
+    """Whether its rows must follow the order of the reference table."""
+    sample: Codes = field(default_factory=lambda: np.empty(0, np.intp))
+    """Each row's sample number, once aligned; UNKNOWN or SET_ASIDE where it has none."""
+    n_samples: int = 0
+
+    def __len__(self) -> int:
+        return len(self.outputs)
+
+    def __bool__(self) -> bool:
+        return True
+
+    @property
+    def path(self) -> str:
+        return self.paths[0]
+
+    @property
+    def content_path(self) -> str:
+        """The file that holds the predictions themselves, where another only points to it."""
+        return getattr(self.outputs, "path", None) or self.path
+
+    @property
+    def is_series(self) -> bool:
+        """Whether its files are parts of one whole, as a mask a file or a table a shard are."""
+        return len(self.paths) > 1 and not self.in_order and not self.spec.logits
+
+    @cached_property
+    def first_rows(self) -> Codes:
+        """Each sample's first row, or -1."""
+        rows = np.flatnonzero(self.sample >= 0)[::-1]
+        first = np.full(self.n_samples, -1, np.intp)
+        first[self.sample[rows]] = rows
+        return first
+
+    @cached_property
+    def copies(self) -> Codes:
+        """Each sample's number of rows."""
+        return np.bincount(self.sample[self.sample >= 0], minlength=self.n_samples)
+
+    def by_row(self, values: NDArray[Any], otherwise: Any) -> NDArray[Any]:
+        """From a value for each sample to one for each row. A row of no sample gets `otherwise`."""
+        return np.asarray(np.where(self.sample >= 0, values[self.sample.clip(0)], otherwise))
+
+    def texts_by_row(self, values: Texts) -> Texts:
+        return Texts.where(self.sample >= 0, values[self.sample.clip(0)], "")

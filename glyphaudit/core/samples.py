@@ -1,0 +1,76 @@
+"""The samples that every variant should hold."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from glyphaudit.readers.table import Table
+from glyphaudit.readers.texts import Texts
+from glyphaudit.stats.aggregates import Flags
+from glyphaudit.stats.units import Codes
+
+UNKNOWN, SET_ASIDE = -1, -2
+"""In `Run.sample`: a row whose id is no sample's, and a row outside the chosen subset."""
+
+
+@dataclass(frozen=True)
+class Samples:
+    ids: Texts
+    unit: str = "sample"
+    groups: Codes | None = None
+    """Group numbers, in the sorted order of `group_names`."""
+    group_names: Texts | None = None
+    strata: Codes | None = None
+    label: Texts | None = None
+    """The truth, where it is one label, value or text a sample."""
+    columns: dict[str, Texts] = field(default_factory=dict)
+    """The group, strata, view and slice columns, by name."""
+    individuals: dict[str, Texts] = field(default_factory=dict)
+    """The columns that name a patient, a speaker or the like, whether or not the plan groups by them."""
+    metadata: Table | None = None
+    """Every split of the reference table."""
+    metadata_ids: Texts | None = None
+    metadata_rows: Codes | None = None
+    """Each sample's row in `metadata`."""
+    split_rows: Codes | None = None
+    """The rows of the audited split in `metadata`, of which the samples may be a subset."""
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def names(self, chosen: Flags | Codes) -> tuple[str, ...]:
+        return tuple(self.ids[chosen].tolist())
+
+    def units(self, keep: Flags) -> int:
+        """How many independent units the kept samples form."""
+        return int(keep.sum() if self.groups is None else np.count_nonzero(np.bincount(self.groups[keep])))
+
+    def unit_names(self, chosen: Flags | Codes) -> Texts:
+        """The group of each chosen sample, or else its id."""
+        if self.groups is None or self.group_names is None:
+            return self.ids[chosen]
+        return self.group_names[self.groups[chosen]]
+
+    @cached_property
+    def sorted_ids(self) -> Codes:
+        """Each sample's place in the order of the ids, which the order of the rows cannot change."""
+        return np.argsort(self.ids.argsort())
+
+    @cached_property
+    def array_rows(self) -> Codes | None:
+        """Each metadata row's place in an array that covers every split: its id, if ids are row numbers."""
+        if self.metadata_ids is None:
+            return None
+        ids = self.metadata_ids.tolist()
+        if set(ids) == set(map(str, range(len(ids)))):
+            return np.array(ids).astype(np.intp)
+        return np.arange(len(ids))
+
+    def rows_in(self, length: int) -> Codes | None:
+        """Each sample's row in a reference array of this length, or None if the length fits nothing."""
+        if self.array_rows is not None and length == len(self.array_rows):
+            return self.array_rows[self.metadata_rows]
+        if self.split_rows is not None and length == len(self.split_rows):
+            return np.searchsorted(self.split_rows, np.asarray(self.metadata_rows))
+        return np.arange(length) if length == len(self) else None

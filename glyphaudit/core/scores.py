@@ -1,0 +1,89 @@
+"""One run under one metric, by sample."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from glyphaudit.core.metric import Metric
+from glyphaudit.core.predictions import Predictions
+from glyphaudit.stats.aggregates import Flags, Means, Statistics
+from glyphaudit.stats.units import Codes, Floats
+
+
+@dataclass(frozen=True, eq=False)
+class RunScores:
+    """A sample's repeated rows share its weight, so every metric counts each sample once."""
+
+    metric: Metric
+    statistics: Statistics
+    sample: Codes
+    """Each row's sample number; negative where it has none."""
+    n_samples: int
+    required: bool = True
+    """Whether a blank here makes the sample a missing one. Not so for a column that nobody asked for."""
+    convention: str | None = None
+    pooled: "RunScores | None" = None
+
+    @classmethod
+    def of_values(cls, metric: Metric, values: Floats, present: Flags | None = None) -> "RunScores":
+        return cls(metric, Means(values, present), np.arange(len(values)), len(values))
+
+    def under(self, predictions: Predictions) -> "RunScores | None":
+        """The same metric of other predictions for the same rows, if they give it."""
+        statistics = self.metric.statistics(predictions) if self.metric.statistics else None
+        return None if statistics is None else replace(self, statistics=statistics)
+
+    def _total(self, by_row: Floats | Flags | None) -> Floats:
+        held = self.sample >= 0
+        if held.all():
+            return np.bincount(self.sample, by_row, self.n_samples).astype(np.float64, copy=False)
+        by_row = None if by_row is None else by_row[held]
+        return np.bincount(self.sample[held], by_row, self.n_samples).astype(np.float64, copy=False)
+
+    @cached_property
+    def _copies(self) -> Floats:
+        return self._total(None)
+
+    @cached_property
+    def present(self) -> Flags:
+        """The samples that have a row, and no row without a result."""
+        return np.asarray((self._copies > 0) & (self._total(~self.statistics.present) == 0))
+
+    @cached_property
+    def values(self) -> Floats | None:
+        """Each sample's score, NaN where it is missing or skipped. None where the metric is not a mean."""
+        if self.statistics.per_row is None:
+            return None
+        with np.errstate(invalid="ignore"):
+            return np.where(self.present, self._total(self.statistics.per_row) / self._copies, np.nan)
+
+    @cached_property
+    def usable(self) -> Flags:
+        """The samples that count towards the metric."""
+        return self.present if self.values is None else np.isfinite(self.values)
+
+    @property
+    def sizes(self) -> Floats:
+        """Each sample's share of the metric's denominator, on any scale."""
+        sizes = self.statistics.sizes
+        return self._total(self._shares if sizes is None else np.nan_to_num(sizes) * self._shares)
+
+    @cached_property
+    def _shares(self) -> Floats:
+        """Each row's share of its sample's weight."""
+        place = self.sample.clip(0)
+        return np.asarray(((self.sample >= 0) & self.present[place]) / self._copies.clip(1)[place])
+
+    def aggregate(self, weights: Floats) -> Floats:
+        """The metric under each row of (batch, samples) weights."""
+        return self.statistics.aggregate(weights[:, self.sample.clip(0)] * self._shares)
+
+    def value(self, keep: Flags) -> float | None:
+        value = self.aggregate(keep[None].astype(np.float64))[0] if keep.any() else np.nan
+        return float(value) if np.isfinite(value) else None
+
+    def without_each(self, groups: Codes, count: int, keep: Flags) -> Floats:
+        """The metric over the kept samples, with each of `count` groups left out in turn."""
+        place = self.sample.clip(0)
+        return self.statistics.without_each(groups[place], count, keep[place] * self._shares)

@@ -1,0 +1,79 @@
+"""A task: runs that are scored on the same samples."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal, TypeVar
+
+import numpy as np
+
+from glyphaudit.core.predictions import Predictions
+from glyphaudit.core.run import Run
+from glyphaudit.core.samples import Samples
+from glyphaudit.core.scores import RunScores
+from glyphaudit.model.plan import Seeds
+from glyphaudit.stats.aggregates import Flags
+
+P = TypeVar("P", bound=Predictions)
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """One data set under one filter, or one seed experiment, whose samples are training runs."""
+
+    samples: Samples
+    runs: dict[str, Run]
+    name: str = ""
+    truth: Run | None = None
+    predictions: dict[str, Predictions] = field(default_factory=dict)
+    """By variant, for the runs that could be joined with the truth."""
+    scores: dict[str, dict[str, RunScores]] = field(default_factory=dict)
+    """By variant, then metric."""
+    other_scores: dict[str, dict[str, RunScores]] = field(default_factory=dict)
+    """The same for the columns that are not shown, but must not contradict a claim that names no metric."""
+    baseline: str | None = None
+    """None where the files do not say which variant is the baseline."""
+    seeds: Seeds | None = None
+
+    @property
+    def vary(self) -> Literal["sample", "seed"]:
+        """What its intervals generalise over."""
+        return "sample" if self.seeds is None else "seed"
+
+    @property
+    def first(self) -> Run:
+        return next(iter(self.runs.values()))
+
+    @property
+    def metrics(self) -> list[str]:
+        return list(dict.fromkeys(metric for own in self.scores.values() for metric in own))
+
+    def of_kind(self, kind: type[P]) -> dict[str, P]:
+        return {name: one for name, one in self.predictions.items() if isinstance(one, kind)}
+
+    def under(self, changed: Mapping[str, Predictions]) -> "Task":
+        """Scored again, with other predictions for some variants."""
+        scores = dict(self.scores)
+        for name in changed.keys() & scores.keys():
+            scores[name] = {metric: one.under(changed[name]) or one for metric, one in scores[name].items()}
+        return replace(self, predictions={**self.predictions, **changed}, scores=scores)
+
+    def scope(self, *variants: str) -> tuple[str, ...]:
+        """The names under which findings about these variants are filed."""
+        return (self.name,) if self.seeds else variants
+
+    def main_scores(self, variant: str) -> RunScores | None:
+        """The first metric that has a score per sample."""
+        return next((one for one in self.scores.get(variant, {}).values() if one.values is not None), None)
+
+    def present(self, variant: str) -> Flags:
+        required = [one.present for one in self.scores.get(variant, {}).values() if one.required]
+        return np.asarray(np.logical_and.reduce([self.runs[variant].copies > 0, *required]))
+
+    def blank_throughout(self, metric: str) -> Flags:
+        """The samples for which every variant has a row and none a result, as for an absent organ."""
+        blank = [
+            (self.runs[variant].copies > 0) & ~own[metric].present
+            for variant, own in self.scores.items()
+            if metric in own
+        ]
+        return np.asarray(np.logical_and.reduce(blank))

@@ -1,0 +1,106 @@
+"""Metrics that glyphaudit knows only by name. They give a column of scores its direction and range."""
+
+import math
+from typing import Any
+
+from glyphaudit.core import FRACTION, NON_NEGATIVE, Metric
+
+_ANY = (-math.inf, math.inf)
+
+
+def _each(names: str, higher: bool, limits: tuple[float, float], **shared: Any) -> list[Metric]:
+    """White space parts the metrics, and "=" a metric from its aliases."""
+    spellings = (entry.split("=") for entry in names.split())
+    return [
+        Metric(name=name, aliases=tuple(aliases), higher_is_better=higher, range=limits, **shared)
+        for name, *aliases in spellings
+    ]
+
+
+METRICS = [
+    *_each(
+        """
+        exact_match=em=match=exact=exactmatch acc_norm top5_accuracy=top5=top_5=top5_acc=acc5=accuracy_top5
+        rouge1=rouge_1 rouge2=rouge_2 rougel=rouge_l rougelsum=rouge_lsum rouge meteor
+        surface_dice=nsd=surface_dsc cldice ndcg mrr=reciprocal_rank=recip_rank hit=hits=hit_rate
+        win_rate=win=won faithfulness answer_relevancy answer_correctness context_precision context_recall
+        stoi pck oks
+        """,
+        True,
+        FRACTION,
+    ),
+    *_each(
+        """
+        f1=f1score=f_measure precision=ppv recall=sensitivity=tpr specificity=tnr weighted_f1=f1_weighted
+        micro_f1=f1_micro average_precision=auprc=pr_auc=aupr miou=mean_iou=mean_io_u c_index=concordance
+        ap=map=map50_95=ap50_95 ap50=map50=map_50 ap75=map75=map_75 ar=mar mask_ap pq
+        """,
+        True,
+        FRACTION,
+        is_mean=False,
+    ),
+    Metric(name="pass@K", pattern=r"pass(?:@|_at_|\^)(\d+)", higher_is_better=True, range=FRACTION),
+    *_each("bleu=sacrebleu=bleu4=bleu_4 chrf=chrf2", True, FRACTION, is_mean=False, percent=True),
+    *_each("ssim ms_ssim bertscore=bertscore_f1=bert_score cosine_similarity", True, (-1.0, 1.0)),
+    *_each(
+        """
+        mcc=matthews_correlation=matthews_corrcoef pearson=pearsonr=pearson_r
+        spearman=spearmanr=spearman_rho kendall=kendall_tau kappa=cohen_kappa=qwk
+        """,
+        True,
+        (-1.0, 1.0),
+        is_mean=False,
+    ),
+    *_each("r2", True, (-math.inf, 1.0), is_mean=False),
+    *_each("score", True, _ANY, percent=True),
+    *_each(
+        """
+        reward=rewards=return=returns=episode_reward=episode_return=episodic_return=ep_rew_mean
+        psnr snr sdr si_sdr si_snr pesq mos comet bleurt cider clip_score log_likelihood=loglikelihood elo
+        """,
+        True,
+        _ANY,
+    ),
+    *_each("error_rate=top1_error brier=brier_score", False, FRACTION),
+    *_each("ece eer fpr fnr", False, FRACTION, is_mean=False),
+    *_each("wer=word_error_rate cer=char_error_rate ter der mape smape", False, NON_NEGATIVE, percent=True),
+    *_each(
+        """
+        mse=squared_error=sq_error=mean_squared_error msle crps lpips epe absrel=abs_rel mpjpe ade fde rmsd
+        hd95=hd_95=hausdorff95=hausdorff_95=95hd hd=hausdorff=hausdorff_distance assd=asd=masd
+        distance edit_distance=levenshtein chamfer=chamfer_distance toxicity hallucination=hallucination_rate
+        log_loss=logloss=cross_entropy=ce_loss=bce_loss=cross_entropy_loss
+        """,
+        False,
+        NON_NEGATIVE,
+    ),
+    *_each(
+        "perplexity=ppl word_perplexity byte_perplexity bits_per_byte=bpb rmsle fid fvd",
+        False,
+        NON_NEGATIVE,
+        is_mean=False,
+    ),
+    *_each(
+        """
+        loss=losses nll=nll_loss dice_loss focal_loss box_loss cls_loss dfl_loss seg_loss mse_loss l1_loss
+        l2_loss recon_loss=reconstruction_loss lm_loss error=err=errors word_errors char_errors regret kid
+        """,
+        False,
+        _ANY,
+    ),
+    *_each(
+        """
+        latency time=runtime=seconds=wall_time=elapsed=elapsed_time=inference_time=response_time
+        cost memory=peak_memory
+        """,
+        False,
+        NON_NEGATIVE,
+        is_cost=True,
+    ),
+    *_each(
+        "throughput fps tokens_per_second samples_per_second steps_per_second",
+        True,
+        NON_NEGATIVE,
+        is_cost=True,
+    ),
+]

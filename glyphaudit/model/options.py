@@ -1,0 +1,169 @@
+"""Options as the shell, Python and the plan spell them. Each is the plan's key of the same name."""
+
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+import msgspec
+from msgspec.structs import fields
+
+from glyphaudit.model.errors import Question, UsageError
+from glyphaudit.model.plan import ClaimSpec, Masks, Plan, Results, Samples, Section, Seeds, Where, names
+
+Spelling = Literal["python", "plan"]
+_SECTIONS: dict[str, type[Section]] = {"samples": Samples, "results": Results, "masks": Masks}
+_OF_CLAIMS = ("basis", "max_drop")
+_MOST_SEEDS = 100_000
+_MOST_ANSWERS = 8
+_CONDITIONAL = {
+    "task": "evaluation logs",
+    "filter": "lm-evaluation-harness output",
+    "id": "tables",
+    "id_pattern": "folders of masks",
+    "metadata_id": "the table that --metadata names",
+    "records": "JSON files and workbooks",
+    "variant": "tables",
+    "score": "tables and logs",
+    "label": "predicted labels or values",
+    "prediction": "tables and .npz files",
+    "higher_is_better": "a column of scores, or a metric of that direction",
+    "lower_is_better": "a column of scores, or a metric of that direction",
+    "class": "masks",
+    "threshold": "soft predictions",
+    "truth_threshold": "masks",
+    "ignore_label": "masks or labels",
+    "empty": "masks",
+    "truth": "predictions",
+}
+"""The keys that apply only to some files, each with those files."""
+
+
+def _keys(section: type[Section]) -> set[str]:
+    return {field.encode_name for field in fields(section)}
+
+
+def _given(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Python's `class_` is the key `class`."""
+    found = {key.rstrip("_"): value for key, value in options.items() if value is not None}
+    if "where" in found:
+        found["where"] = conditions(found["where"])
+    return found
+
+
+def _plan(document: dict[str, Any], options: dict[str, Any], metrics: Sequence[str | None]) -> Plan:
+    """Adds the claims. Whatever is left of `options` then is unknown."""
+    of_claims = {key: options.pop(key) for key in _OF_CLAIMS if key in options}
+    claims = names(options.pop("claim", ()))
+    if options:
+        raise UsageError(f"There is no option {flag(next(iter(options)))}.")
+    if of_claims and not claims:
+        raise UsageError(f"{flag(next(iter(of_claims)))} has an effect only with --claim.")
+    document["claims"] = [{"claim": text, "metric": m, **of_claims} for text in claims for m in metrics]
+    try:
+        return msgspec.convert({"version": 1, **document}, Plan)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"An option is not valid: {error}.") from error
+
+
+def compare_plan(variants: Sequence[tuple[str | None, str]], options: Mapping[str, Any]) -> Plan:
+    """Each variant is its name, if it was given one, and its path."""
+    rest = _given(options)
+    document: dict[str, Any] = {
+        name: {key: rest.pop(key) for key in _keys(section) & rest.keys()}
+        for name, section in _SECTIONS.items()
+    }
+    document["truth"] = {"path": rest.pop("truth", None)}
+    document["variants"] = [{"name": name, "path": path} for name, path in variants]
+    return _plan(document, rest, names(document["results"].get("metric", ())) or [None])
+
+
+def seeds_plan(path: str, options: Mapping[str, Any]) -> Plan:
+    rest = _given(options)
+    spec = {key: rest.pop(key) for key in (_keys(Seeds) - {"path", "name"}) & rest.keys()}
+    if "expect_seeds" in spec:
+        given = spec["expect_seeds"]
+        spec["expect_seeds"] = _seed_list(given) if isinstance(given, str) else list(map(str, given))
+    return _plan({"seeds": [{"path": path, **spec}]}, rest, [None])
+
+
+def _seed_list(given: str) -> list[str]:
+    found: list[str] = []
+    for item in filter(None, (item.strip() for item in re.split(r"[,;]|(?<=\d) +(?=\d)", given))):
+        span = re.fullmatch(r"(\d{1,20}) *(?:-|\.\.) *(\d{1,20})", item)
+        if span and not 0 <= int(span[2]) - int(span[1]) < _MOST_SEEDS:
+            raise UsageError(f'--expect-seeds "{item}" must rise, and span fewer than {_MOST_SEEDS:,} seeds.')
+        found += map(str, range(int(span[1]), int(span[2]) + 1)) if span else [item]
+    return found
+
+
+def conditions(where: str | Sequence[str] | Where) -> Where:
+    """From COL=VALUE texts. Several values for one column mean any of them."""
+    if isinstance(where, dict):
+        return where
+    found: dict[str, tuple[str, ...]] = {}
+    for condition in [where] if isinstance(where, str) else where:
+        column, equals, value = condition.partition("=")
+        if not equals or not column.strip():
+            raise UsageError(f'--where takes COL=VALUE, not "{condition}".')
+        found[column.strip()] = (*found.get(column.strip(), ()), value)
+    return dict(found)
+
+
+def refuse_unused(plan: Plan, used: set[str], stored: bool) -> None:
+    """An option that does nothing was meant to do something. A `stored` plan is held only to the
+    keys that choose mask classes and pixels, so that a sealed package still opens.
+    """
+    sections = [plan.masks] if stored else [plan.samples, plan.results, plan.masks]
+    given = [key for section in sections for key in msgspec.to_builtins(section)]
+    if plan.truth.path and not stored:
+        given.append("truth")
+    for key in given:
+        if key in _CONDITIONAL and key not in used and not (stored and key in ("empty", "threshold")):
+            raise UsageError(f"{flag(key)} has no effect on these files: it is for {_CONDITIONAL[key]}.")
+
+
+def flag(key: str) -> str:
+    return "--" + key.replace("_", "-")
+
+
+def answers(arguments: Sequence[str], question: Question) -> list[str]:
+    """The command line once for each way to answer. An answer replaces what its option was given before."""
+    commands = []
+    for choice in question.choices[:_MOST_ANSWERS]:
+        replaced = {flag(key) for key in choice if key != "where"}
+        kept = [
+            word
+            for before, word in zip(["", *arguments], arguments, strict=False)
+            if before not in replaced and word.partition("=")[0] not in replaced
+        ]
+        for key, value in choice.items():
+            kept += [flag(key)] if value is True else [flag(key), str(value)]
+        commands.append(shlex.join(["glyphaudit", *kept]))
+    return commands
+
+
+_ALL_KEYS = {"truth"}.union(*map(_keys, _SECTIONS.values()), _keys(Seeds), _keys(ClaimSpec))
+_OF_CHECK = {"data", "plan", "review", "replay", "model", "allowed_signers", "scheduler", "report"}
+_SWITCHES = {"higher_is_better", "lower_is_better", "independent", "replay"}
+_VALUES = r"drop|worst|mean|one|zero|skip|observed|auroc|accuracy|mae|-?\d+(?:\.\d+)?|[A-Z_]+(?:=[A-Z]+)?"
+_OPTION = re.compile(rf"(?<![\w\"/-])--([a-z]+(?:-[a-z]+)*)(?![\w-])(?: ({_VALUES})\b(?![=+]))?")
+
+
+def spelled(message: str, spelling: Spelling) -> str:
+    """Messages are written for the shell. This names their options as keywords or as the plan's keys."""
+    known = _ALL_KEYS | _OF_CHECK if spelling == "python" else _ALL_KEYS - {"claim"}
+
+    def respell(match: re.Match[str]) -> str:
+        key, value = match[1].replace("-", "_"), match[2]
+        if key not in known:
+            return match[0]
+        if key in _SWITCHES:
+            return (f"{key}=True" if spelling == "python" else f"{key} = true") + match[0][len(key) + 2 :]
+        if value and not re.fullmatch(r"[-\d.]+|[A-Z_]+", value):
+            value = f'"{value}"'
+        if spelling == "plan":
+            return f"{key} = {value}" if value else f"the key {key}"
+        return f"{'class_' if key == 'class' else key}={value or ''}"
+
+    return _OPTION.sub(respell, message)

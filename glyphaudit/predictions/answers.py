@@ -1,0 +1,71 @@
+"""One answer a row, before anything says whether it is a class, a probability or a value."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+from glyphaudit.core import Floats, Index, Run, Task
+from glyphaudit.model import ReadError
+from glyphaudit.readers import cells
+from glyphaudit.readers.texts import Texts
+from glyphaudit.storage.stream import naming
+
+_LOOKED_AT = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    texts: Texts | None = None
+    class_scores: Floats | None = None
+    """(rows, classes): probabilities or logits."""
+    classes: tuple[str, ...] | None = None
+    """The names of the columns of `class_scores`, where they are not 0, 1, 2 and so on."""
+    truth: Texts | None = None
+    """Where the same file holds it."""
+
+    def __len__(self) -> int:
+        return len(self.texts if self.texts is not None else self.class_scores)  # type: ignore[arg-type]
+
+    def describe(self) -> str:
+        return "labels or class scores"
+
+    def take(self, rows: Index) -> Self:
+        held = {key: getattr(self, key) for key in ("texts", "class_scores", "truth")}
+        return replace(self, **{key: value[rows] for key, value in held.items() if value is not None})
+
+    @cached_property
+    def given(self) -> set[str]:
+        """The distinct answers; of very many, a spread of them."""
+        return distinct(self.texts) if self.texts is not None else set()
+
+    @property
+    def numeric(self) -> bool:
+        return sum(map(cells.is_number, self.given)) * 2 > len(self.given)
+
+
+def distinct(texts: Texts) -> set[str]:
+    found = texts.factorize()[1]
+    return set(found[:: len(found) // _LOOKED_AT + 1].tolist()) - {""}
+
+
+def has_fractions(values: set[str]) -> bool:
+    """One answer of 3.5 among whole ones does not make a regression."""
+    return sum("." in value or "," in value for value in values) > len(values) / 4
+
+
+def truth_of(task: Task, run: Run) -> Texts:
+    """The true label or value of each sample."""
+    labels = task.samples.label
+    if labels is None or (labels == "").all():
+        raise ReadError("has no true label for any sample", (task.truth or run).path)
+    return labels
+
+
+def as_numbers(run: Run, column: Texts, what: str) -> Floats:
+    table = run.table
+    with naming(run.path):
+        return cells.numbers(
+            column,
+            lambda row: f"as the {what} at {table.place(row) if table is not None else f'row {row}'}",
+            table is not None and table.comma_is_decimal,
+        )

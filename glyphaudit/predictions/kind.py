@@ -1,0 +1,35 @@
+"""What a kind of prediction must offer, and what it is given."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from glyphaudit.core import Diagnostics, Metric, Predictions, Run, Task
+from glyphaudit.model import ReadError
+from glyphaudit.model.plan import Plan
+from glyphaudit.storage.files import Files, attempt
+
+Joined = dict[str, Predictions | ReadError]
+
+
+@dataclass(frozen=True)
+class Setup:
+    plan: Plan
+    files: Files
+    diagnostics: Diagnostics
+    wanted: tuple[Metric, ...]
+    """The registered metrics that the plan names."""
+
+    def wants(self, kind: type[Predictions]) -> list[str]:
+        return [metric.name for metric in self.wanted if metric.kind is kind]
+
+
+@dataclass(frozen=True)
+class Kind:
+    accepts: Callable[[Task, Setup, Run], bool]
+    join: Callable[[Task, Setup, list[Run]], Joined]
+    """Given all its runs at once, so that a large truth is read once. A run left out has been blocked."""
+
+
+def one_by_one(join: Callable[[Task, Setup, Run], Predictions]) -> Callable[[Task, Setup, list[Run]], Joined]:
+    return lambda task, setup, runs: {run.name: attempt(partial(join, task, setup), run) for run in runs}

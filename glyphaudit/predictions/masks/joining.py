@@ -1,0 +1,149 @@
+"""Set each run's masks beside the truth, and count their pixels by class."""
+
+import numpy as np
+
+from glyphaudit.core import Diagnostics, Index, Run, Task
+from glyphaudit.model import Question, UsageError
+from glyphaudit.model.words import count, listing
+from glyphaudit.predictions.kind import Joined, Setup
+from glyphaudit.predictions.masks import coding, counting
+from glyphaudit.predictions.masks.coding import IGNORED, Decoder, classes_in
+from glyphaudit.predictions.masks.counting import ConfusionCounts
+from glyphaudit.predictions.masks.outputs import masks_of, stack_of
+from glyphaudit.predictions.masks.overlap import EMPTY_WORDS, Counts
+from glyphaudit.predictions.masks.segmentations import Segmentations
+from glyphaudit.predictions.masks.validation import is_sound
+from glyphaudit.readers import scans
+from glyphaudit.readers.npy import Array
+from glyphaudit.storage.files import Blocked
+
+MOST_CLASSES = 1000
+
+
+def join(task: Task, setup: Setup, runs: list[Run]) -> Joined:
+    truth, diagnostics = task.truth, setup.diagnostics
+    diagnostics.use("truth", "class", "threshold", "truth_threshold", "ignore_label", "empty")
+    if truth is None or masks_of(truth) is None:
+        raise UsageError(f"{runs[0].name} holds masks. Give the true masks with --truth PATH.")
+    true_stack = stack_of(truth)
+    if any((stack_of(run) is None) != (true_stack is None) for run in runs):
+        raise UsageError("The masks and their truth must both be arrays, or both be one file a sample.")
+    if true_stack and not true_stack.faults:
+        scans.refuse_one_hot(true_stack.ref, true_stack.row(0))
+    if not is_sound(task, truth, any(map(_is_binary, runs)), runs, diagnostics):
+        return {}
+    runs = [run for run in runs if is_sound(task, run, _is_binary(run), [run], diagnostics)]
+    truth_rows = [run.by_row(truth.first_rows, -1) for run in runs]
+    counted = counting.count(setup.files, runs, truth, truth_rows, setup.plan.masks)
+    usable = [
+        (run, counts)
+        for run, counts in zip(runs, counted, strict=True)
+        if _all_read(task, run, counts, diagnostics) and len(counts.joint)
+    ]
+    return _decode(task, truth, setup, usable) if usable else {}
+
+
+def _is_binary(run: Run) -> bool:
+    masks = masks_of(run)
+    return masks is not None and masks.binary
+
+
+def _all_read(task: Task, run: Run, counts: ConfusionCounts, diagnostics: Diagnostics) -> bool:
+    if own := [(row, error) for row, error in counts.errors if not isinstance(error, Blocked)]:
+        error = own[0][1]
+        more = f"; {count(len(own) - 1, 'more mask')} cannot be scored either" if len(own) > 1 else ""
+        diagnostics.add(
+            "schema.masks.unreadable",
+            f"{error}{more}",
+            path=error.path,
+            variants=(run.name,),
+            samples=task.samples.names(run.sample[[row for row, _ in own]]),
+            remedy=error.remedy,
+        )
+    if counts.errors:
+        diagnostics.blocked[run.name] = counts.errors[0][1]
+    return not counts.errors
+
+
+def _decode(task: Task, truth: Run, setup: Setup, counted: list[tuple[Run, ConfusionCounts]]) -> Joined:
+    """From pixel values to classes."""
+    masks, diagnostics = setup.plan.masks, setup.diagnostics
+    true_values = {value for _, counts in counted for value in counts.values(1)}
+    true_class = coding.decoder(
+        true_values, masks.truth_threshold, masks.ignore_label, truth.path, "--truth-threshold"
+    )
+    if masks.ignore_label in true_values:
+        diagnostics.relax(f"true pixels of value {masks.ignore_label} are ignored")
+    decoders = [coding.run_decoder(run.name, counts.values(2), true_values, masks) for run, counts in counted]
+    tables = [counts.decoded(true_class, own) for (_, counts), own in zip(counted, decoders, strict=True)]
+    tables = [table[table[:, 1] != IGNORED] for table in tables]
+    # The truth decides the classes, or one variant's stray pixel would add a class that the others ace.
+    held = classes_in([t[:, 1] for t in tables]) or classes_in([t[:, 2] for t in tables]) or [1]
+    for run, counts in counted:
+        if held != [1] and coding.is_binary(counts.values(2), masks.threshold):
+            raise UsageError(
+                f"{run.name} gives only foreground and background, and the truth has class {listing(held)}. "
+                "Save class numbers, or give --truth-threshold 0 to score all the foreground together."
+            )
+    classes = _scored_classes(held, setup)
+    for side, threshold in (("predicted", masks.threshold), ("true", masks.truth_threshold)):
+        if threshold is not None:
+            diagnostics.threshold(f"{side} pixels above {threshold:g} are foreground", threshold)
+    diagnostics.infer(
+        f"a mask that is empty in both truth and prediction {EMPTY_WORDS[masks.empty or 'one']}"
+    )
+    joined: Joined = {}
+    for (run, counts), own, table in zip(counted, decoders, tables, strict=True):
+        coding.compare_codings(task, run, table, held, diagnostics)
+        by_class = {number: _counts(table, number, len(run)) for number in classes}
+        joined[run.name] = _segmentations(truth, run, setup, counts, by_class, own, true_class)
+    return joined
+
+
+def _scored_classes(held: list[int], setup: Setup) -> list[int]:
+    chosen = setup.plan.masks.classes
+    if unknown := [number for number in chosen if number not in (0, *held)]:
+        raise Question(
+            f"No mask holds class {unknown[0]}. Give --class with {listing(held, 40, 'or')}.",
+            [{"class": str(number)} for number in held],
+        )
+    if len(held) > MOST_CLASSES:
+        raise UsageError(f"The masks hold {len(held):,} classes; the most is {MOST_CLASSES:,}.")
+    if chosen and chosen != held:
+        setup.diagnostics.relax(f"only class {listing(chosen)} is scored")
+    return chosen or held
+
+
+def _counts(table: Array, number: int, rows: int) -> Counts:
+    true, predicted = table[:, 1] == number, table[:, 2] == number
+    cells = (true & predicted, predicted, true)
+    return Counts(*(np.bincount(table[f, 0], table[f, 3], rows).astype(float) for f in cells))
+
+
+def _segmentations(
+    truth: Run,
+    run: Run,
+    setup: Setup,
+    counts: ConfusionCounts,
+    by_class: dict[int, Counts],
+    own: Decoder,
+    true: Decoder,
+) -> Segmentations:
+    truth_rows: Index = run.by_row(truth.first_rows, -1)
+    outputs, true_stack = masks_of(run), stack_of(truth)
+    assert outputs is not None
+    boxes = true_boxes = None
+    if outputs.stated_boxes is not None and outputs.stack and true_stack and true_stack.boxes is not None:
+        boxes, true_boxes = outputs.stack.boxes, true_stack.boxes[truth_rows]
+    return Segmentations(
+        by_class,
+        truth_rows >= 0,
+        counts.sketches,
+        counts.truth_sketches,
+        lambda row: own(counts.load(row)),
+        lambda row: true(counts.load_truth(row)),
+        setup.plan.masks.empty or "one",
+        stated_boxes=outputs.stated_boxes,
+        boxes=boxes,
+        true_boxes=true_boxes,
+    )

@@ -1,0 +1,44 @@
+"""IoU and Dice from pixel counts."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+EmptyRule = Literal["one", "zero", "skip"]
+EMPTY_SCORE: dict[EmptyRule, float] = {"one": 1.0, "zero": 0.0, "skip": np.nan}
+EMPTY_WORDS = {"one": "scores one", "zero": "scores zero", "skip": "is left out"}
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Pixels per row, each (n,): in both masks, in the prediction, and in the truth."""
+
+    shared: Floats
+    predicted: Floats
+    true: Floats
+
+
+def ratio(kind: str, shared: Floats, both: Floats) -> Floats:
+    """`both` is predicted + true. NaN where both masks are empty."""
+    top, bottom = (2 * shared, both) if kind == "dice" else (shared, both - shared)
+    return np.asarray(np.divide(top, bottom, out=np.full(np.shape(top), np.nan), where=bottom > 0))
+
+
+def joint(true: NDArray[Any], predicted: NDArray[Any]) -> NDArray[np.int64]:
+    """(k, 3) rows of true value, predicted value and pixel count, for two arrays of small whole numbers."""
+    base = int(predicted.max()) + 1
+    order: Literal["C", "F"] = "F" if true.flags.f_contiguous else "C"  # as NIfTI volumes are stored
+    true, predicted = true.ravel(order), predicted.ravel(order)
+    # Most pixels are background in both, and counting them needs no table.
+    active = np.flatnonzero(np.logical_or(true, predicted))
+    codes = true[active].astype(np.int64) * base + predicted[active]
+    if (int(true.max()) + 1) * base <= 2**20:
+        table = np.bincount(codes)
+        found = np.flatnonzero(table)
+        sizes = table[found]
+    else:
+        found, sizes = np.unique(codes, return_counts=True)
+    return np.vstack([[0, 0, true.size - active.size], np.column_stack([found // base, found % base, sizes])])

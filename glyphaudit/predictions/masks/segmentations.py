@@ -1,0 +1,107 @@
+"""A run's masks beside the true ones, reduced to pixel counts."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glyphaudit.core import Flags, Floats, Index, Predictions
+from glyphaudit.order import matching
+from glyphaudit.predictions.masks.overlap import EMPTY_SCORE, Counts, EmptyRule
+from glyphaudit.readers import boxes
+from glyphaudit.readers.boxes import Boxes
+from glyphaudit.readers.texts import Texts
+
+_MOST_RECOUNTED = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Segmentations(Predictions):
+    counts: dict[int, Counts]
+    """By scored class."""
+    present: Flags
+    """The rows that have a true mask."""
+    sketches: Callable[[Index], NDArray[Any]]
+    truth_sketches: Callable[[Index], NDArray[Any]]
+    load: Callable[[int], NDArray[Any]]
+    """One row's class numbers, as they were scored."""
+    load_truth: Callable[[int], NDArray[Any]]
+    """As `load`; ignored pixels are -1."""
+    empty: EmptyRule = "one"
+    empty_truth: float | None = None
+    """A score for every empty truth, whatever was predicted. Only a mistake sets it."""
+    stated_boxes: Boxes | None = None
+    boxes: Boxes | None = None
+    true_boxes: Boxes | None = None
+    """Derived from the masks, where the files state boxes."""
+
+    @property
+    def total(self) -> Counts:
+        """Of all scored classes together."""
+        return Counts(*np.sum([(c.shared, c.predicted, c.true) for c in self.counts.values()], axis=0))
+
+    @property
+    def both_empty(self) -> Flags:
+        """The rows in which some class is neither true nor predicted."""
+        lacking = [one.predicted + one.true == 0 for one in self.counts.values()]
+        return np.asarray(self.present & np.logical_or.reduce(lacking))
+
+    def with_empty_rule(self, scores: Floats, true_pixels: Floats) -> Floats:
+        """`scores` is NaN where both masks are empty."""
+        if self.empty_truth is not None:
+            return np.where(true_pixels == 0, self.empty_truth, scores)
+        return np.where(np.isnan(scores), EMPTY_SCORE[self.empty], scores)
+
+    def fingerprint(self, rows: Index) -> list[NDArray[Any]]:
+        sizes = [side[rows] for one in self.counts.values() for side in (one.predicted, one.shared)]
+        return [*sizes, self.sketches(rows[self.present[rows]][:500])]
+
+    def view(self, row: int) -> dict[str, str]:
+        if self.stated_boxes is None:
+            return {}
+        return {"bbox": ", ".join(f"{edge:g}" for edge in self.stated_boxes[row])}
+
+    def recomputed(self, row: int) -> dict[str, str]:
+        if self.boxes is None:
+            return {}
+        pixels = sum(one.predicted[row] for one in self.counts.values())
+        box = ", ".join(map(str, self.boxes[row].tolist()))
+        return {"box of the mask": box, "pixels in the mask": f"{pixels:.0f}"}
+
+    def by_class(self) -> dict[str, Self]:
+        return {str(number): replace(self, counts={number: one}) for number, one in self.counts.items()}
+
+    def conventions(self) -> dict[str, Self]:
+        names = {"one": "scored one", "zero": "scored zero", "skip": "skipped"}
+        others = [rule for rule in EMPTY_SCORE if rule != self.empty and self.both_empty.any()]
+        return {f"both-empty masks {names[rule]}": replace(self, empty=rule) for rule in others}
+
+    def mistakes(self) -> Iterator[tuple[str, Self]]:
+        for rule in EMPTY_SCORE:
+            yield f"another empty-mask rule ({rule})", replace(self, empty=rule)
+        for name, score in (("scored one", 1.0), ("left out", np.nan)):
+            yield f"another empty-mask rule (empty truth {name})", replace(self, empty_truth=score)
+        if self.boxes is not None and self.true_boxes is not None:
+            for name, (predicted, true) in boxes.misread(self.boxes, self.true_boxes).items():
+                yield name, replace(self, boxes=predicted, true_boxes=true)
+
+    def probe_order(self, rows: Index, ids: Texts, units: int) -> matching.Probe:
+        return matching.probe(
+            lambda at: self.sketches(rows[at]), lambda at: self.truth_sketches(rows[at]), ids.tolist()
+        )
+
+    def rematched(self, rows: Index, truth_rows: Index) -> Self | None:
+        moved = rows != truth_rows
+        if moved.sum() > _MOST_RECOUNTED:
+            return None
+        table = np.array([(c.shared, c.predicted, c.true) for c in self.counts.values()])
+        for row, truth_row in zip(rows[moved].tolist(), truth_rows[moved].tolist(), strict=True):
+            predicted, true = self.load(row), self.load_truth(truth_row)
+            if predicted.shape != true.shape:
+                return None
+            sides = [((predicted == number) & (true >= 0), true == number) for number in self.counts]
+            table[:, :, truth_row] = [[(p & t).sum(), p.sum(), t.sum()] for p, t in sides]
+        counts = {number: Counts(*one) for number, one in zip(self.counts, table, strict=True)}
+        return replace(self, counts=counts, boxes=None)

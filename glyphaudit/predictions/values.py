@@ -1,0 +1,62 @@
+"""Regression: one number a sample."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glyphaudit.core import Floats, Index, Predictions, Run, Task
+from glyphaudit.predictions.answers import Answers, as_numbers, distinct, has_fractions, truth_of
+from glyphaudit.predictions.kind import Kind, Setup, one_by_one
+from glyphaudit.predictions.labels import Classifications
+from glyphaudit.readers import cells
+from glyphaudit.readers.texts import Texts
+
+
+@dataclass(frozen=True, eq=False)
+class Regressions(Predictions):
+    true: Floats
+    predicted: Floats
+    """NaN, here or in `true`, is a missing result."""
+
+    @property
+    def errors(self) -> Floats:
+        return self.predicted - self.true
+
+    def fingerprint(self, rows: Index) -> list[NDArray[Any]]:
+        return [np.nan_to_num(self.predicted[rows], nan=np.inf)]
+
+    def imputed(self, truth: Texts, best: bool) -> Self:
+        """An error has no bound, so the worst is the largest one seen."""
+        true = cells.numbers(truth, str)
+        miss = 0.0 if best else np.nanmax(np.abs(self.errors))
+        return replace(self, true=np.r_[self.true, true], predicted=np.r_[self.predicted, true + miss])
+
+
+def _accepts(task: Task, setup: Setup, run: Run) -> bool:
+    answers = run.outputs
+    if not isinstance(answers, Answers) or answers.class_scores is not None or task.samples.label is None:
+        return False
+    if setup.wants(Regressions):
+        return True
+    truth = distinct(task.samples.label)
+    if setup.wants(Classifications) or truth <= {"0", "1"}:
+        return False
+    if not answers.numeric or not all(map(cells.is_number, truth)):
+        return False
+    # Every variant counts: a tree that predicts only whole numbers is still a regression beside a line.
+    everyone = [other.outputs.given for other in task.runs.values() if isinstance(other.outputs, Answers)]
+    return any(map(has_fractions, [truth, *everyone]))
+
+
+def _join(task: Task, setup: Setup, run: Run) -> Regressions:
+    assert isinstance(run.outputs, Answers)
+    assert run.outputs.texts is not None
+    if not setup.wanted:
+        setup.diagnostics.infer("the predictions are regression values")
+    predicted = as_numbers(run, run.outputs.texts, "prediction")
+    return Regressions(as_numbers(run, run.texts_by_row(truth_of(task, run)), "true value"), predicted)
+
+
+KIND = Kind(_accepts, one_by_one(_join))

@@ -1,0 +1,208 @@
+"""One streamed pass over an array: hash it, validate it, and keep only what scoring needs."""
+
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glyphaudit.model import ReadError, UsageError
+from glyphaudit.order import sketch
+from glyphaudit.readers import boxes, npy
+from glyphaudit.readers.npy import Array
+from glyphaudit.readers.store import BitStore, RowStore
+from glyphaudit.storage import stream
+from glyphaudit.storage.stream import Digest, Source
+
+NAN, FRACTIONS, OUT_OF_RANGE, LOGITS = "NaN", "probabilities", "values that are not class numbers", "logits"
+
+
+def grid_of(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """A row's shape without axes of length one, so that (n, 1, h, w) and (n, h, w) are the same."""
+    grid = tuple(length for length in shape[1:] if length != 1)
+    one_pixel_wide = len(grid) == 1 and len(shape) == 4 and shape[1] == 1
+    return shape[2:] if one_pixel_wide else grid
+
+
+def whole_numbers(rows: Array, threshold: float | None) -> tuple[Array, dict[str, NDArray[np.intp]]]:
+    """Mask rows as unsigned whole numbers, and the rows that hold anything else, by fault."""
+    if rows.dtype.kind == "b":
+        return rows.view(np.uint8), {}
+    if rows.dtype == np.uint8:
+        return rows, {}
+    within = tuple(range(1, rows.ndim))  # not a reshape, which would copy a Fortran-ordered volume
+    low, high = rows.min(within), rows.max(within)
+    faults = {NAN: ~(np.isfinite(low) & np.isfinite(high))}
+    if rows.dtype.kind == "f" and threshold is not None:
+        faults[LOGITS] = ((low < 0) | (high > 1)) & ~faults[NAN]
+        labels = (rows > threshold).view(np.uint8)
+    else:
+        with np.errstate(invalid="ignore"):
+            labels = rows.astype(np.uint8 if high.max() < 256 else np.uint16)
+        odd = np.any(labels != rows, within) & ~faults[NAN]
+        faults[FRACTIONS] = odd & (low >= 0) & (high <= 1)
+        faults[OUT_OF_RANGE] = odd & ~faults[FRACTIONS]
+    return labels, {fault: np.flatnonzero(found) for fault, found in faults.items() if found.any()}
+
+
+def refuse_one_hot(ref: str, mask: Array) -> None:
+    """A channel for each class would pass for a volume, and its background for foreground."""
+    if mask.ndim > 2 and mask.flat[0] <= 1:
+        for axis in (0, -1):
+            corner = np.moveaxis(mask, axis, -1)[(0,) * (mask.ndim - 1)]
+            if corner.sum() == 1 and (mask.sum(axis) == 1).all():
+                raise UsageError(
+                    f"{ref} holds one-hot masks. Save the class numbers instead: "
+                    "the argmax over its channels."
+                )
+
+
+@dataclass
+class MaskStack:
+    """An array of masks. Two-valued rows are kept as bits, and the rest as class numbers."""
+
+    ref: str
+    shape: tuple[int, ...]
+    dtype: str
+    areas: Array
+    peaks: Array
+    """Each row's largest value."""
+    boxes: Array | None
+    packed: NDArray[np.bool_]
+    slots: NDArray[np.intp]
+    """Where each row lies in `bits` or `labels`."""
+    faults: dict[str, list[int]] = field(default_factory=dict)
+    bits: BitStore = field(default_factory=BitStore)
+    labels: RowStore = field(default_factory=RowStore)
+    sketches: RowStore = field(default_factory=RowStore)
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    @property
+    def grid(self) -> tuple[int, ...]:
+        return grid_of(self.shape)
+
+    def row(self, row: int) -> Array:
+        slot = self.slots[row : row + 1]
+        if not self.packed[row]:
+            return np.asarray(self.labels.take(slot)[0])
+        return np.asarray(
+            np.unpackbits(self.bits.row(slot[0]), axis=-1, count=self.grid[-1]) * self.peaks[row]
+        )
+
+
+def scan_masks(ref: str, header: npy.Header, chunks: Iterable[Array], threshold: float | None) -> MaskStack:
+    n, grid = header.shape[0], grid_of(header.shape)
+    stack = MaskStack(
+        ref,
+        header.shape,
+        header.dtype.name,
+        areas=np.zeros(n, np.int64),
+        peaks=np.zeros(n, np.uint16),
+        boxes=np.zeros((n, 4), np.int64) if len(grid) == 2 else None,
+        packed=np.zeros(n, bool),
+        slots=np.zeros(n, np.intp),
+    )
+    start = 0
+    for chunk in chunks:
+        rows, faults = whole_numbers(chunk.reshape(len(chunk), *grid), threshold)
+        for fault, found in faults.items():
+            stack.faults.setdefault(fault, []).extend((found + start).tolist())
+        _keep(stack, slice(start, start + len(rows)), rows, threshold is not None)
+        start += len(rows)
+    return stack
+
+
+def _keep(stack: MaskStack, here: slice, rows: Array, soft: bool) -> None:
+    peaks = stack.peaks[here] = rows.reshape(len(rows), -1).max(1)
+    bits = np.packbits(rows, axis=-1)
+    two_valued = peaks.max() <= 1 or np.count_nonzero(rows == peaks.max()) == np.count_nonzero(rows)
+    store: BitStore | RowStore = stack.bits if two_valued else stack.labels
+    stack.packed[here], stack.slots[here] = two_valued, store.size + np.arange(len(rows))
+    store.append(bits if two_valued else rows.astype(np.uint16))
+    area = sketch.of_bits(rows if peaks.max() <= 1 else rows > 0, bits)
+    stack.areas[here] = area.sum(1, dtype=np.float64)
+    stack.sketches.append(area if two_valued else sketch.of_values(rows) if soft else sketch.of_labels(rows))
+    if stack.boxes is not None:
+        stack.boxes[here] = boxes.of_bits(bits, rows.shape[-1])
+
+
+@dataclass
+class InputStack:
+    """A model's inputs, reduced to a sketch and a checksum for each row."""
+
+    ref: str
+    shape: tuple[int, ...]
+    dtype: str
+    checksums: NDArray[np.uint64]
+    """Equal for equal rows. Zero for a constant row, which says nothing about its origin."""
+    nan_rows: list[int] = field(default_factory=list)
+    sketches: RowStore = field(default_factory=RowStore)
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def holds(self, row: int, values: Array) -> bool:
+        checksum = int(self.checksums[row])
+        return not checksum or zlib.crc32(values.ravel().data) == checksum >> 32
+
+
+def scan_inputs(source: Source) -> tuple[Digest, InputStack]:
+    with stream.opened(source) as file:
+        header = npy.read_header(file)
+        if header.dtype.kind in "US":
+            raise ReadError("holds text, not model inputs")
+        stack = InputStack(source.ref, header.shape, header.dtype.name, np.zeros(header.shape[0], np.uint64))
+        start = 0
+        for chunk in npy.chunks(file, header):
+            rows = chunk.reshape(len(chunk), *(grid_of(header.shape) or (1,)))
+            with np.errstate(invalid="ignore", over="ignore"):
+                cells = sketch.of_values(rows)
+            stack.nan_rows += (np.flatnonzero(~np.isfinite(cells).all(1)) + start).tolist()
+            stack.sketches.append(np.nan_to_num(cells, posinf=0, neginf=0))
+            flat = rows.reshape(len(rows), -1)
+            for row in np.flatnonzero(flat.min(1) != flat.max(1)):
+                stack.checksums[start + row] = zlib.crc32(flat[row].data) << 32 | zlib.adler32(
+                    cells[row].data
+                )
+            start += len(rows)
+        return file.digest(), stack
+
+
+Loaded = Array | MaskStack | InputStack | dict[str, Array]
+
+
+@dataclass(frozen=True)
+class ArrayTask:
+    source: Source
+    inputs: bool = False
+    threshold: float | None = None
+
+
+def holds_masks(header: npy.Header) -> bool:
+    return len(grid_of(header.shape)) >= 2 and header.dtype.kind not in "US"
+
+
+def load_array(task: ArrayTask) -> tuple[Digest, Loaded]:
+    """Masks and inputs are streamed; labels, logits and .npz files are loaded."""
+    if task.inputs:
+        return scan_inputs(task.source)
+    if task.source.ref.lower().endswith(".npz"):
+        data, hashed = stream.whole(task.source)
+        with stream.naming(task.source.ref):
+            return hashed, npy.read_npz(data)
+    with stream.opened(task.source) as file:
+        header = npy.read_header(file)
+        loaded: Loaded
+        if holds_masks(header):
+            loaded = scan_masks(task.source.ref, header, npy.chunks(file, header), task.threshold)
+        else:
+            loaded = npy.read_body(file, header)
+        return file.digest(), loaded
+
+
+def from_memory(ref: str, array: Array, threshold: float | None) -> Array | MaskStack:
+    header = npy.Header(array.shape, False, array.dtype)
+    return scan_masks(ref, header, npy.chunks_of(array), threshold) if holds_masks(header) else array

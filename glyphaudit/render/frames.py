@@ -1,0 +1,35 @@
+"""A report's tables as pandas DataFrames."""
+
+from typing import TYPE_CHECKING, get_args, get_type_hints
+
+import msgspec
+
+from glyphaudit.model import Report, UsageError
+from glyphaudit.model.words import listing
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_TABLES = (
+    "scores",
+    "comparisons",
+    "claims",
+    "findings",
+    "slices",
+    "figures",
+    "checks",
+    "files",
+    "denominators",
+)
+
+
+def frame(report: Report, table: str) -> "pd.DataFrame":
+    """A row for each entry of the JSON report's list. A nested key becomes a column such as mean.low."""
+    import pandas as pd
+
+    if table not in _TABLES:
+        raise UsageError(f'A report has no table "{table}"; it has {listing(_TABLES, 20)}.')
+    if rows := getattr(report, table):
+        flat = pd.json_normalize(msgspec.to_builtins(rows))
+        return flat.drop(columns=[c for c in flat if any(str(other).startswith(f"{c}.") for other in flat)])
+    return pd.DataFrame(columns=get_args(get_type_hints(Report)[table])[0].__struct_fields__)

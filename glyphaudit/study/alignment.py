@@ -1,0 +1,161 @@
+"""Work out the expected samples, and find each run's rows among them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from glyphaudit.core import SET_ASIDE, UNKNOWN, Diagnostics, Flags, Index, Run, Samples, Task
+from glyphaudit.model import ReadError, UsageError
+from glyphaudit.model.plan import Plan
+from glyphaudit.model.words import count, fold, listing
+from glyphaudit.readers.table import Table
+from glyphaudit.readers.texts import Texts
+from glyphaudit.study import attributes
+from glyphaudit.study.meaning import rows, titles
+
+
+def align(runs: list[Run], truth: Run | None, metadata: Table | None, plan: Plan, notes: Diagnostics) -> Task:
+    """A run that cannot be aligned is blocked, and left out of the task."""
+    everyone = [truth, *runs] if truth else runs
+    for column in plan.samples.where:
+        if not any(
+            table is not None and table.has(column) for table in (metadata, *(r.table for r in everyone))
+        ):
+            raise UsageError(f'No file has the column "{column}" that --where names.')
+    samples, numbers = _expected(everyone, truth, metadata, plan, notes)
+    placed = {}
+    for run in everyone:
+        sample = numbers[run] if run in numbers else _by_position(run, samples, run is truth, notes)
+        if sample is not None:
+            placed[run] = replace(run, sample=sample, n_samples=len(samples))
+    aligned = {run.name: placed[run] for run in runs if run in placed}
+    task = Task(samples, aligned, truth=placed[truth] if truth else None)
+    # Rows that disagree under a repeated id have that as their cause, which has its own finding.
+    if plan.samples.repeats == "error" and any(run.copies.max(initial=0) > 1 for run in aligned.values()):
+        notes = replace(notes, findings=[])
+    task = replace(task, samples=replace(samples, label=attributes.true_labels(task, plan, notes)))
+    task = _without_ignored(task, plan.masks.ignore_label, notes)
+    return replace(task, samples=attributes.described(task, plan, notes))
+
+
+def _expected(
+    everyone: list[Run], truth: Run | None, metadata: Table | None, plan: Plan, diagnostics: Diagnostics
+) -> tuple[Samples, dict[Run, Index]]:
+    """The samples, and each row's sample number in the runs that carry ids.
+
+    The metadata or the truth lists the samples. Without either, they are all the ids that any run holds.
+    """
+    named = {run: run.ids for run in everyone if run.ids is not None}
+    reference, listed = (truth.table, truth.ids) if truth else (None, None)
+    if metadata is not None:
+        reference, listed = metadata, _metadata_ids(metadata, plan, bool(named), diagnostics)
+    columns = [ids for ids in (listed, *named.values()) if ids is not None]
+    codes, distinct = _number_ids(columns or [Texts(map(str, range(len(everyone[bool(truth)]))))])
+    if listed is None:
+        return Samples(distinct), dict(zip(named, codes, strict=False))
+    own = codes.pop(0)
+    if (twice := np.flatnonzero(np.bincount(own) > 1)).size:
+        path = everyone[0].path if metadata is None else metadata.path
+        raise ReadError(f"gives the id {listing(distinct[twice])} to more than one row", path)
+    chosen = np.ones(len(own), bool) if reference is None else _chosen(reference, plan, diagnostics)
+    place = np.full(len(distinct), UNKNOWN)
+    place[own] = np.where(chosen, np.cumsum(chosen) - 1, SET_ASIDE)
+    samples = Samples(listed[chosen], metadata_rows=np.flatnonzero(chosen))
+    if metadata is not None:
+        samples = replace(samples, metadata=metadata, metadata_ids=listed)
+        if column := split_column(metadata, plan):
+            splits = split_names(metadata, column)
+            samples = replace(samples, split_rows=np.flatnonzero(splits.isin(splits[chosen].distinct())))
+    return samples, {run: place[numbers] for run, numbers in zip(named, codes, strict=True)}
+
+
+def _number_ids(columns: list[Texts]) -> tuple[list[Index], Texts]:
+    """Numbers in order of first appearance, across all the columns."""
+    codes, distinct = Texts.concat(columns).factorize()
+    return np.split(codes, np.cumsum([len(ids) for ids in columns])[:-1]), distinct
+
+
+def _metadata_ids(metadata: Table, plan: Plan, needed: bool, diagnostics: Diagnostics) -> Texts:
+    spec = plan.samples
+    given, key = spec.metadata_id, "metadata_id"
+    if not given and spec.id and metadata.has(spec.id):
+        given, key = spec.id, "id"
+    name = rows.id_column(metadata, plan, given, key, diagnostics)
+    if name is None and needed:
+        titles.choose("sample id", "metadata_id", metadata, [])
+    return rows.read_ids(metadata, name) if name else Texts(map(str, range(len(metadata))))
+
+
+def _chosen(table: Table, plan: Plan, diagnostics: Diagnostics) -> Flags:
+    chosen = rows.subset(table, plan.samples.where, diagnostics)
+    if plan.samples.split:
+        splits = split_names(table, plan.samples.split)
+        chosen &= splits == plan.samples.evaluate.casefold()
+        if not chosen.any():
+            held = listing(sorted(splits.distinct()))
+            raise ReadError(f'has no row in the split "{plan.samples.evaluate}"; it has {held}', table.path)
+    return chosen
+
+
+def split_column(table: Table, plan: Plan) -> str | None:
+    """The declared one, or else the one that `--where split=test` names."""
+    column = plan.samples.split or next((name for name in plan.samples.where if fold(name) == "split"), None)
+    return column if column and table.has(column) else None
+
+
+def split_names(table: Table, column: str) -> Texts:
+    return table.names(column).map(str.casefold)
+
+
+def _by_position(run: Run, samples: Samples, is_truth: bool, diagnostics: Diagnostics) -> Index | None:
+    if (places := samples.rows_in(len(run))) is not None:
+        sample = np.full(len(run), SET_ASIDE)
+        sample[places] = np.arange(len(samples))
+        if not is_truth:
+            diagnostics.infer("rows that carry no ids are paired by position")
+        return sample
+    error = ReadError(
+        f"has {count(len(run), 'row')} and no ids, "
+        f"so it cannot be paired with {count(len(samples), 'sample')}",
+        run.path,
+        "Export one row for each sample, or add ids.",
+    )
+    if is_truth:
+        raise error
+    diagnostics.add(
+        "pairing.rows.length",
+        str(error),
+        path=run.path,
+        variants=(run.name,),
+        expected=str(len(samples)),
+        found=str(len(run)),
+        remedy=error.remedy,
+    )
+    diagnostics.blocked[run.name] = error
+    return None
+
+
+def _without_ignored(task: Task, label: int | None, diagnostics: Diagnostics) -> Task:
+    samples = task.samples
+    if samples.label is None or label is None:
+        return task
+    diagnostics.use("ignore_label")
+    if (keep := samples.label != str(label)).all():
+        return task
+    if not keep.any():
+        raise UsageError(f"--ignore-label {label} leaves no sample.")
+    diagnostics.relax(f"samples whose true label is {label} are ignored")
+    place = np.where(keep, np.cumsum(keep) - 1, SET_ASIDE)
+
+    def narrowed(run: Run) -> Run:
+        return replace(run, sample=run.by_row(place, run.sample), n_samples=int(keep.sum()))
+
+    metadata_rows = None if samples.metadata_rows is None else samples.metadata_rows[keep]
+    return replace(
+        task,
+        samples=replace(
+            samples, ids=samples.ids[keep], label=samples.label[keep], metadata_rows=metadata_rows
+        ),
+        runs={name: narrowed(run) for name, run in task.runs.items()},
+        truth=task.truth and narrowed(task.truth),
+    )

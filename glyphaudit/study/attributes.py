@@ -1,0 +1,218 @@
+"""What the files say about each sample: its label, group and other columns. They must agree."""
+
+import posixpath
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from glyphaudit.core import Diagnostics, Run, Samples, Task
+from glyphaudit.model import UsageError
+from glyphaudit.model.plan import Plan
+from glyphaudit.model.words import count, fold, listing
+from glyphaudit.predictions.answers import Answers
+from glyphaudit.readers import cells
+from glyphaudit.readers.logs import Log
+from glyphaudit.readers.texts import Texts
+from glyphaudit.study.loader import captured
+from glyphaudit.study.meaning import measured, titles
+
+Sources = list[tuple[Run, Texts]]
+"""Runs, each with a value for every row."""
+_BLANK_GROUP = "(blank)"
+_SPLITS = {"validation": "val", "valid": "val", "dev": "val", "testing": "test", "training": "train"}
+
+
+def _merged(
+    samples: Samples,
+    what: str,
+    sources: Sources,
+    diagnostics: Diagnostics,
+    same: Callable[[str, str], bool] = cells.same_value,
+) -> Texts:
+    """One value for each sample, from the first row that gives it. Rows that disagree are an error."""
+    everything = Texts.concat([Texts([""]), *(values for _, values in sources)])
+    sample = np.concatenate([[-1], *(run.sample for run, _ in sources)])
+    given = np.flatnonzero((sample >= 0) & (everything != ""))[::-1]
+    first = np.zeros(len(samples), np.intp)
+    first[sample[given]] = given
+    merged = everything[first]
+    for run, values in sources:
+        expected = merged[run.sample.clip(0)]
+        differing = np.flatnonzero((run.sample >= 0) & (expected != values) & (values != ""))
+        wrong = differing[~np.fromiter(map(same, expected[differing], values[differing]), bool)]
+        if wrong.size:
+            diagnostics.add(
+                "pairing.agreement.values",
+                f"{run.name} gives {count(len(wrong), 'sample')} another {what} than "
+                f"{sources[0][0].name} does",
+                path=run.path,
+                subject=f"{what} of {run.name}",
+                samples=samples.names(np.unique(run.sample[wrong])),
+                expected=f"{expected[wrong[0]][:200]} for {samples.ids[run.sample[wrong[0]]]}",
+                found=values[wrong[0]][:200],
+            )
+    return merged
+
+
+def _with_tables(task: Task) -> list[Run]:
+    return [run for run in (task.truth, *task.runs.values()) if run and run.table is not None]
+
+
+def _sources(task: Task, name: str) -> Sources:
+    return [(r, r.table.names(name)) for r in _with_tables(task) if r.table is not None and r.table.has(name)]
+
+
+def _column(task: Task, name: str, diagnostics: Diagnostics) -> Texts:
+    metadata, sources = task.samples.metadata, _sources(task, name)
+    if metadata is not None and (metadata.has(name) or not sources):
+        return metadata.names(name)[np.asarray(task.samples.metadata_rows)]
+    if not sources:
+        held = listing(_titles(task), 40) or "none"
+        raise UsageError(
+            f'No file has the column "{name}"; the columns are {held}. --metadata FILE can add it.'
+        )
+    return _merged(task.samples, name, sources, diagnostics)
+
+
+def _titles(task: Task) -> list[str]:
+    tables = [task.samples.metadata, *(run.table for run in _with_tables(task))]
+    return list({fold(t): t for table in tables if table is not None for t in table.header}.values())
+
+
+def described(task: Task, plan: Plan, diagnostics: Diagnostics) -> Samples:
+    """The samples with their groups, strata and the other columns that the plan names."""
+    spec = plan.samples
+    declared = dict.fromkeys(filter(None, (spec.group, spec.strata, spec.view, spec.by)))
+    columns = {name: _column(task, name, diagnostics) for name in declared}
+    samples = replace(
+        task.samples, columns=columns, individuals=_descriptions(task, plan, columns, diagnostics)
+    )
+    if spec.strata:
+        samples = replace(samples, strata=columns[spec.strata].factorize(sort=True)[0])
+    if spec.group:
+        return grouped(
+            samples, spec.group, _without_blanks(task, spec.group, columns[spec.group], diagnostics)
+        )
+    if spec.group_pattern:
+        groups = captured(samples.ids, spec.group_pattern, "group")
+        return grouped(samples, "group", _without_blanks(task, "group", groups, diagnostics))
+    logs = [(run, run.source) for run in task.runs.values() if isinstance(run.source, Log)]
+    if epochs := [(run, log.groups) for run, log in logs if log.groups is not None]:
+        diagnostics.infer("the epochs of a sample form one unit")
+        groups = _merged(samples, "sample", epochs, diagnostics)
+        return grouped(samples, "sample", Texts.where(groups == "", samples.ids, groups))
+    return samples
+
+
+def grouped(samples: Samples, unit: str, groups: Texts) -> Samples:
+    """Groups are numbered in sorted order, so that the order of the rows never changes a resample."""
+    codes, group_names = groups.factorize(sort=True)
+    return replace(samples, unit=unit, groups=codes, group_names=group_names)
+
+
+def _without_blanks(task: Task, unit: str, groups: Texts, diagnostics: Diagnostics) -> Texts:
+    """Samples of unknown group may all be of one, and taking them so can only widen the interval."""
+    if not (blank := groups == "").any():
+        return groups
+    metadata = task.samples.metadata
+    diagnostics.add(
+        "pairing.groups.blank",
+        f"{count(int(blank.sum()), 'sample')} with no {unit} are taken as one group",
+        "warning",
+        path=task.first.path if metadata is None else metadata.path,
+        samples=task.samples.names(blank),
+        remedy=f"Fill in their {unit}.",
+    )
+    return Texts.where(blank, _BLANK_GROUP, groups)
+
+
+def _descriptions(
+    task: Task, plan: Plan, declared: dict[str, Texts], diagnostics: Diagnostics
+) -> dict[str, Texts]:
+    """Compare the columns that describe a sample, and return those that name an individual."""
+    individuals = {
+        name: values for name, values in declared.items() if titles.INDIVIDUAL.fullmatch(fold(name))
+    }
+    if not task.runs:
+        return {}
+    skipped = {fold(name) for name in (*declared, plan.results.variant or "")}
+    for title in _titles(task):
+        name = fold(title)
+        if name in skipped or not _describes_sample(task, name):
+            continue
+        # A log is held to its documents' digests, and a prompt may differ by its template.
+        compared = name != "prompt" and not isinstance(task.first.source, Log)
+        notes = diagnostics if compared else replace(diagnostics, findings=[])
+        sources = _sources(task, title)
+        if (metadata := task.samples.metadata) is not None and metadata.has(title):
+            sources.insert(0, (_as_run(task), metadata.names(title)[np.asarray(task.samples.metadata_rows)]))
+        is_individual = titles.INDIVIDUAL.fullmatch(name)
+        if is_individual or len(sources) > 1:
+            same = _same_file if titles.FILE.fullmatch(name) else _same_text
+            values = _merged(task.samples, title, sources, notes, same)
+            if is_individual:
+                individuals[title] = values
+    return individuals
+
+
+def _describes_sample(task: Task, name: str) -> bool:
+    if titles.LABEL.fullmatch(name):
+        return task.samples.label is None  # otherwise it has been compared as the truth
+    if task.first.source is not None and not isinstance(task.first.source, Log):
+        return False  # the format's own rules compare its columns
+    return any(p.fullmatch(name) for p in (titles.INDIVIDUAL, titles.FILE, titles.DESCRIBES_SAMPLE))
+
+
+def _same_text(first: str, second: str) -> bool:
+    plain = [" ".join(text.casefold().split()) for text in (first, second)]
+    return len({_SPLITS.get(text, text) for text in plain}) == 1 or cells.same_value(first, second)
+
+
+def _same_file(first: str, second: str) -> bool:
+    """Folders and suffixes differ from one machine or model to the next."""
+    stems = [posixpath.basename(path.replace("\\", "/")) for path in (first, second)]
+    return _same_text(*(re.sub(r"(\.[A-Za-z]\w{1,4})+$", "", stem) for stem in stems))
+
+
+def _as_run(task: Task) -> Run:
+    """The metadata, as a source of values."""
+    assert task.samples.metadata is not None
+    path, n = task.samples.metadata.path, len(task.samples)
+    return Run(path, (path,), Answers(task.samples.ids), sample=np.arange(n), n_samples=n)
+
+
+def true_labels(task: Task, plan: Plan, diagnostics: Diagnostics) -> Texts | None:
+    """None where no run holds labels or values."""
+    answers = [(run, run.outputs) for run in task.runs.values() if isinstance(run.outputs, Answers)]
+    if not answers:
+        return None
+    diagnostics.use("label", "truth")
+    sources = [(run, own.truth) for run, own in answers if own.truth is not None]
+    metadata, name = task.samples.metadata, plan.results.label
+    if task.truth and isinstance(task.truth.outputs, Answers):
+        sources.insert(0, (task.truth, _labels_in(task.truth.outputs, task.truth.path)))
+    elif metadata is not None and (
+        metadata.has(name) if name else not sources or titles.matching(metadata, titles.LABEL)
+    ):
+        labels = metadata.labels(measured.label_column(metadata, plan, [], diagnostics))
+        sources.insert(0, (_as_run(task), labels[np.asarray(task.samples.metadata_rows)]))
+    if not sources:
+        where = f'No file has the label column "{name}". ' if name else ""
+        raise UsageError(
+            f"{where}Predictions need the truth: give --truth PATH, or --label COL with --metadata FILE."
+        )
+    return _merged(task.samples, "true label", sources, diagnostics)
+
+
+def _labels_in(truth: Answers, path: str) -> Texts:
+    if truth.class_scores is None:
+        assert truth.texts is not None
+        return truth.texts
+    if not ((truth.class_scores == 1).sum(1) == 1).all() or truth.class_scores.sum() != len(truth):
+        raise UsageError(
+            f"{path} holds several values a row. glyphaudit scores one label or value a sample; "
+            "for anything else, give it a table with each sample's score."
+        )
+    return Texts(map(str, truth.class_scores.argmax(1)))

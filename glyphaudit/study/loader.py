@@ -1,0 +1,184 @@
+"""From a variant's files to its runs, whatever their format."""
+
+import os
+import posixpath
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from glyphaudit.core import Diagnostics, Run
+from glyphaudit.model import ReadError, UsageError
+from glyphaudit.model.plan import Plan, Variant, names
+from glyphaudit.model.words import fold, listing
+from glyphaudit.predictions.answers import Answers
+from glyphaudit.predictions.masks import MaskOutputs
+from glyphaudit.readers import cells, pictures, registry
+from glyphaudit.readers.logs import Log
+from glyphaudit.readers.table import Table, stacked
+from glyphaudit.readers.texts import Texts
+from glyphaudit.storage.files import Absent, Files
+from glyphaudit.storage.stream import naming
+from glyphaudit.study import arrays, logs, tables
+from glyphaudit.study.arrays import ArrayFile, Arrays, Want
+
+
+@dataclass
+class Loader:
+    """Loads in two steps, `start` and `finish`, so that all large arrays are read side by side in between."""
+
+    files: Files
+    plan: Plan
+    diagnostics: Diagnostics
+    arrays: Arrays
+    in_memory: Mapping[str, Any]
+    """Tables and arrays from Python, by the name that stands for their path."""
+
+    def start(self, name: str, spec: Variant, truth: bool = False) -> list[Run]:
+        if not spec.path:
+            raise Absent("has no path in the plan and no role in the manifest", name)
+        paths = names(spec.path)
+        found = [(paths[0], "")] if paths[0] in self.in_memory else self._expand(paths)
+        refs = [ref for ref, _ in found]
+        threshold = self.plan.masks.truth_threshold if truth else self.plan.masks.threshold
+        base = Run(name, tuple(refs), ArrayFile(refs[0], threshold), spec=spec)
+        single = [self.files.ref(path) for path in paths] == refs[:1]
+        if single and (refs[0].lower().endswith(arrays.SUFFIXES) or self._is_array(refs[0])):
+            return [base]
+        samples = logs.lmeval_samples(self.files, refs)
+        masks = [(ref, name) for ref, name in found if ref.lower().endswith(pictures.SUFFIXES)]
+        if masks and not samples:
+            return [self._mask_files(base, masks, single)]
+        readable = samples or [ref for ref in refs if single or ref.lower().endswith(registry.suffixes())]
+        if not readable:
+            kinds = listing(sorted({posixpath.splitext(ref)[1] or "suffixless" for ref in refs}))
+            raise ReadError(
+                f"holds only {kinds} files, which glyphaudit does not read",
+                paths[0],
+                f"Masks may be {listing(pictures.SUFFIXES, 20, 'or')}; JPEG blurs their edges. "
+                f"Other results may be {listing(registry.suffixes(), 20, 'or')}.",
+            )
+        return self._read(replace(base, paths=tuple(readable)), truth, whole_folder=readable != refs)
+
+    def wants(self, run: Run) -> list[Want]:
+        wanted: list[Want] = []
+        if isinstance(run.outputs, ArrayFile) and not self._is_array(run.outputs.ref):
+            wanted.append((run.outputs.ref, False, run.outputs.threshold))
+        if run.spec.inputs:
+            wanted.append((self.files.ref(run.spec.inputs), True, None))
+        return wanted
+
+    def finish(self, run: Run, truth: bool = False) -> Run:
+        if run.spec.index:
+            run = replace(run, ids=arrays.as_texts(self.arrays.plain(self.files.ref(run.spec.index))))
+        if isinstance(file := run.outputs, ArrayFile):
+            if self._is_array(file.ref):
+                loaded: Any = {"values": self.in_memory[file.ref]}
+            else:
+                loaded = self.arrays.get(file.ref, file.threshold)
+            run = arrays.filled(run, file, loaded, self.plan, truth, self.diagnostics)
+        if run.spec.logits:
+            run = self._with_logits(run, self.files.ref(run.spec.logits))
+        if run.ids is not None and len(run.ids) != len(run):
+            raise ReadError(f"holds {len(run):,} rows for {len(run.ids):,} ids", run.path)
+        return run
+
+    def table(self, path: str) -> Table:
+        """A file that can only be one table, as metadata is."""
+        ref = self.files.ref(path)
+        return self.in_memory[ref] if ref in self.in_memory else registry.read_table(self.files, ref)
+
+    def _expand(self, paths: Sequence[str]) -> list[tuple[str, str]]:
+        return [pair for path in paths for pair in self.files.expand(path)]
+
+    def _is_array(self, ref: str) -> bool:
+        return isinstance(self.in_memory.get(ref), np.ndarray)
+
+    def _with_logits(self, run: Run, ref: str) -> Run:
+        logits = self.arrays.plain(ref)
+        if logits.ndim != 2 or len(logits) != len(run) or logits.dtype.kind != "f":
+            raise ReadError(
+                f"has the shape {logits.shape}, not one row of logits for each of {len(run)} rows", ref
+            )
+        if not isinstance(run.outputs, Answers):
+            raise ReadError(f"holds logits, and {run.path} holds no labels that they could belong to", ref)
+        outputs = replace(run.outputs, class_scores=logits.astype(np.float64))
+        return replace(run, outputs=outputs, paths=(*run.paths, ref))
+
+    def _mask_files(self, base: Run, masks: list[tuple[str, str]], single: bool) -> Run:
+        # In number order, as the export loop most likely ran: a shift then shows as one.
+        masks = sorted(masks, key=lambda mask: re.sub(r"\d+", lambda digits: digits[0].zfill(20), mask[1]))
+        ids = Texts(pictures.stem(name) for _, name in masks)
+        if pattern := self.plan.samples.id_pattern:
+            self.diagnostics.use("id_pattern")
+            ids = captured(Texts(name for _, name in masks), pattern, "id")
+        refs = tuple(ref for ref, _ in masks)
+        outputs = MaskOutputs(files=refs)
+        return replace(base, paths=refs, outputs=outputs, ids=None if single else cells.names(ids))
+
+    def _read(self, base: Run, truth: bool, whole_folder: bool) -> list[Run]:
+        content = [(ref, one) for ref in base.paths for one in self._content(ref, truth)]
+        if found_logs := [(ref, one) for ref, one in content if isinstance(one, Log)]:
+            return logs.as_runs(base, found_logs, whole_folder, self.plan, self.diagnostics)
+        for ref, one in content:
+            if isinstance(one, Run):
+                return [replace(one, name=base.name, spec=base.spec)]
+            if not isinstance(one, Table):
+                return [replace(base, paths=(ref,), outputs=one, ids=getattr(one, "ids", None))]
+        table = _one_table([one for _, one in content])
+        with naming(base.path):
+            if truth:
+                return [tables.truth_in(base, table, self.plan, self.diagnostics)]
+            return tables.runs_in(base, table, self.plan, self.diagnostics)
+
+    def _content(self, ref: str, truth: bool) -> list[Any]:
+        if ref in self.in_memory:
+            return [self.in_memory[ref]]
+        if ref.lower().endswith((".json", ".xlsx")):
+            self.diagnostics.use("records")
+        return registry.read_content(self.files, ref, None if truth else self.plan.results.records)
+
+
+def _one_table(parts: list[Table]) -> Table:
+    first, *rest = ({*map(fold, table.header)} - {"id"} for table in parts)
+    for table, own in zip(parts[1:], rest, strict=True):
+        if own != first and not own & first:
+            raise UsageError(
+                f"{parts[0].path} and {table.path} share no column, so they are not parts of one table. "
+                "Name the file of results, or give a quoted glob."
+            )
+    return stacked(parts)
+
+
+def captured(texts: Texts, pattern: str, what: str) -> Texts:
+    """The pattern's first capture in each text, or else its whole match."""
+    search = re.compile(pattern).search
+
+    def capture(text: str) -> str:
+        if (match := search(text)) is None:
+            raise UsageError(f'The {what} pattern "{pattern}" does not match {text}.')
+        return match[1 if match.groups() else 0] or ""
+
+    return Texts(map(capture, texts))
+
+
+def default_names(specs: Sequence[Variant]) -> list[str]:
+    """The shortest telling part of each variant's path: its stem, else its folder, else its position."""
+
+    def parts(spec: Variant) -> list[str]:
+        path = os.path.commonprefix(list(names(spec.path))) if spec.path else ""  # noqa: RUF071
+        steps = [step for step in os.path.abspath(path).split("/") if step]  # noqa: PTH100
+        stem = re.sub(r"\.(nii\.gz|[A-Za-z]\w{1,6})$", "", steps[-1]) if steps else ""
+        steps[-1:] = [re.sub(r"\[.*?\](?=.*[*?])|[*?]", "", stem).strip("_-. ")]
+        return [step for step in reversed(steps) if step.strip("*")] or ["results"]
+
+    paths = [parts(spec) for spec in specs]
+    for depth in range(3):
+        chosen = [
+            spec.name or path[min(depth, len(path) - 1)] for spec, path in zip(specs, paths, strict=True)
+        ]
+        if len(set(chosen)) == len(chosen):
+            return chosen
+    return [spec.name or f"{path[0]}#{i}" for i, (spec, path) in enumerate(zip(specs, paths, strict=True), 1)]

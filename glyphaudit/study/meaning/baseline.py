@@ -1,0 +1,40 @@
+"""Which variant is the baseline: the first, unless the names say otherwise."""
+
+from collections.abc import Sequence
+
+from glyphaudit.metrics.registry import words
+from glyphaudit.model.words import fold
+
+_WHOLE_NAMES = {"a", "base", "reference", "ref", "original", "vanilla"}
+"""As a word these say nothing: bert-base is a size."""
+_BASELINE_WORDS = {"baseline", "control", "old", "before", "previous"}
+_CANDIDATE_WORDS = {"ours", "our", "mine", "proposed", "new", "candidate", "after", "treatment", "improved"}
+
+
+def is_baseline(name: str) -> bool:
+    own = set(words(name))
+    return fold(name) in _WHOLE_NAMES or bool(own & _BASELINE_WORDS and not own & _CANDIDATE_WORDS)
+
+
+def is_candidate(name: str) -> bool:
+    return bool(set(words(name)) & _CANDIDATE_WORDS)
+
+
+def named(variants: Sequence[str]) -> str | None:
+    """The one variant whose name calls it the baseline, or that is left beside the candidates."""
+    found = list(filter(is_baseline, variants)) or [name for name in variants if not is_candidate(name)]
+    return found[0] if len(found) == 1 and len(variants) > 1 else None
+
+
+def contradicts_order(variants: Sequence[str]) -> bool:
+    """Whether the names say that the first variant is not the baseline. A and B are only labels."""
+    first, *rest = variants
+    if is_candidate(first):
+        return not all(map(is_candidate, rest))
+    return not is_baseline(first) and any(is_baseline(name) and fold(name) != "a" for name in rest)
+
+
+def without_role(title: str, variant: str) -> str:
+    """A column's title without the words that only say whose it is: unet_dice and new_dice give dice."""
+    roles = {*words(variant), *_BASELINE_WORDS, *_CANDIDATE_WORDS}
+    return "_".join(word for word in words(title) if word not in roles)

@@ -1,0 +1,223 @@
+"""What is measured: which columns hold the scores, or the label and the prediction."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
+from os.path import commonprefix
+
+from glyphaudit.core import Diagnostics, Metric
+from glyphaudit.metrics import registry
+from glyphaudit.model import Question, UsageError
+from glyphaudit.model.plan import Plan, names
+from glyphaudit.model.words import fold, listing
+from glyphaudit.readers.table import Table
+from glyphaudit.study.meaning import baseline, titles
+from glyphaudit.study.meaning.rows import declared_columns
+from glyphaudit.study.meaning.titles import choose, matching
+
+NAMELESS = "value"
+"""The title that readers give to scores that have none."""
+EQUAL = "equal_to_reference"
+"""The score that a prediction and a label give beside a column of results."""
+_OR_PREDICTIONS = " (or --label and --prediction)"
+
+
+@dataclass(frozen=True)
+class Columns:
+    scores: list[str] = field(default_factory=list)
+    predictions: list[str] = field(default_factory=list)
+    others: list[str] = field(default_factory=list)
+    """Further columns that a registered name marks as a result."""
+    given: bool = False
+    """Whether an option named them."""
+
+
+def spelled_out(table: Table, given: Sequence[str]) -> list[str]:
+    return [part.strip() for name in given for part in ([name] if table.has(name) else name.split(","))]
+
+
+def is_headline(metric: Metric) -> bool:
+    """An accuracy, an overlap or a plain score. Beside one, a loss or a distance is not the result."""
+    return bool(metric.higher_is_better) and (
+        metric.bounds is not None or registry.same(metric.name, "score")
+    )
+
+
+def measured_columns(
+    table: Table, plan: Plan, id_name: str | None, wide: bool, notes: Diagnostics
+) -> Columns:
+    """`wide` says that the table may hold a column for each variant."""
+    results = plan.results
+    scores, predictions = (spelled_out(table, names(given)) for given in (results.score, results.prediction))
+    if scores or predictions:
+        return Columns(scores, predictions, given=True)
+    wanted = names(results.metric)
+    if wanted and all(map(table.has, wanted)):
+        return Columns(list(wanted))
+    taken = declared_columns(plan) | {fold(name) for name in (id_name or "", *(id_name or "").split("+"))}
+    free = [t for t in table.header if fold(t) not in taken and not titles.ROW_NUMBER.fullmatch(fold(t))]
+    numeric = [title for title in free if table.is_numeric(title)]
+    known = {title: metric for title in numeric if (metric := registry.of_column(title))}
+    if found := _prediction_columns(table, plan, free, known):
+        notes.infer(f'the prediction is the column "{found.predictions[0]}"')
+        return found
+    _refuse_model_outputs(table, numeric, known)
+    found = _score_columns(table, plan, numeric, known, wide)
+    if found.scores != [NAMELESS]:
+        notes.infer("the score is the column " + listing(f'"{title}"' for title in found.scores))
+    return found
+
+
+def _prediction_columns(
+    table: Table, plan: Plan, free: list[str], known: dict[str, Metric]
+) -> Columns | None:
+    hard, soft = (
+        [t for t in matching(table, p) if t in free] for p in (titles.PREDICTED, titles.PROBABILITY)
+    )
+    ranked = any(registry.same(name, "auroc") for name in names(plan.results.metric))
+    offered = (soft or hard) if ranked else (hard or soft)
+    results = [title for title, metric in known.items() if not metric.is_cost]
+    labels = matching(table, titles.LABEL)
+    if not plan.truth.path and not plan.results.label:
+        if not offered or not (labels or (plan.samples.metadata and not results)):
+            return None
+        if results and labels and is_free_text(table, labels[0]):
+            return None  # an answer may be right without being equal to the reference
+    # Beside a class, a "score" between 0 and 1 is the model's confidence in it.
+    others = [t for t in results if known[t].name != "score" or not _is_soft(table, t)]
+    chosen = choose("prediction", "prediction", table, offered or free)
+    return Columns(predictions=[chosen], others=[title for title in others if title != chosen])
+
+
+def is_free_text(table: Table, title: str) -> bool:
+    return not table.is_numeric(title) and len(table.column(title).factorize()[1]) * 2 > len(table)
+
+
+def _is_soft(table: Table, title: str) -> bool:
+    return len(table.column(title)[:5000].distinct()) > 11
+
+
+def _refuse_model_outputs(table: Table, numeric: list[str], known: dict[str, Metric]) -> None:
+    """Numbers that a model gives beside a class are its confidence, which is no measure of quality."""
+    classes = [*matching(table, titles.LABEL), *matching(table, titles.PREDICTED)]
+    classes = [title for title in classes if not is_free_text(table, title)]
+    results = [title for title, metric in known.items() if not metric.is_cost]
+    if classes and [known[title].name for title in results] == ["score"]:
+        raise Question(
+            f'{table.path} has a "{classes[0]}" and a "{results[0]}". Give --score {results[0]} if that '
+            f"is each sample's result, or --prediction {results[0]} if it is the model's output.",
+            [{"score": results[0]}, {"prediction": results[0]}],
+        )
+    outputs = [title for title in numeric if title not in classes]
+    shared = re.match(r".*[_ .]", commonprefix(outputs))  # noqa: RUF071 - by character, as is meant
+    if matching(table, titles.LABEL) and len(outputs) > 1 and shared:
+        raise Question(
+            f"{table.path} has a label and the columns {listing(outputs)}. If they are class scores, "
+            f"give --prediction '{shared[0]}*'; otherwise give --score or --prediction with one of them.",
+            [{"prediction": f"{shared[0]}*"}],
+        )
+
+
+def _score_columns(
+    table: Table, plan: Plan, numeric: list[str], known: dict[str, Metric], wide: bool
+) -> Columns:
+    fitting = fitting_columns(known, plan)
+    same_metric = len({known[title].name for title in fitting}) == 1
+    if (
+        wide
+        and len(fitting) == 2
+        and same_metric
+        and (first := baseline.named(variants := split_titles(fitting)[0]))
+    ):
+        return Columns(fitting if first == variants[0] else fitting[::-1])
+    headlines = [title for title in fitting if is_headline(known[title])] or fitting
+    if headlines and not _has_namesake(headlines[0], numeric, known):
+        others = [title for title, metric in known.items() if title != headlines[0] and not metric.is_cost]
+        return Columns(headlines[:1], others=[] if plan.results.metric else others)
+    outputs = [t for pattern in (titles.PREDICTED, titles.PROBABILITY) for t in matching(table, pattern)]
+    if numeric and set(numeric) <= set(outputs):
+        raise UsageError(f"{table.path} holds predictions. Give the truth with --truth PATH or --label COL.")
+    return Columns([choose("score", "score", table, numeric, _OR_PREDICTIONS)])
+
+
+def fitting_columns(known: dict[str, Metric], plan: Plan) -> list[str]:
+    """The registered columns that suit the metric and the direction that the plan gives."""
+    if wanted := names(plan.results.metric):
+        return [title for title, metric in known.items() if registry.same(metric.name, wanted[0])]
+    return [
+        title
+        for title, metric in known.items()
+        if not metric.is_cost and plan.results.direction(title) in (None, metric.higher_is_better)
+    ]
+
+
+def _has_namesake(title: str, numeric: list[str], known: dict[str, Metric]) -> bool:
+    """`score` beside `score_new`, or `val_acc` beside `test_acc`, is a real choice."""
+    for other in numeric:
+        if other in known and other != title and known[other].name == known[title].name:
+            return set(registry.words(other)) & set(registry.words(title)) != set()
+        if other not in known and set(registry.words(title)) < set(registry.words(other)):
+            return True
+    return False
+
+
+def label_column(table: Table, plan: Plan, taken: list[str | None], diagnostics: Diagnostics) -> str:
+    if plan.results.label:
+        return plan.results.label
+    rest = [title for title in table.header if title not in taken]
+    found = matching(table, titles.LABEL)
+    if len(found) > 1:
+        found = [title for title in found if fold(title) != "class"]
+    name = choose("true label", "label", table, found or (rest if len(rest) == 1 else []))
+    diagnostics.infer(f'the true label is the column "{name}"')
+    return name
+
+
+def are_metrics(columns: list[str]) -> bool:
+    """Whether these columns are different metrics of one variant, as against one metric of several."""
+    metrics = [registry.of_column(title) for title in columns]
+    return len({metric.name for metric in metrics if metric}) == len(columns)
+
+
+def split_titles(columns: list[str]) -> tuple[list[str], str | None]:
+    """Each column's variant, and the metric that they share: A_acc and B_acc give A, B and acc."""
+    words = [re.split(r"[\s_/]+", title) for title in columns]
+    tail = _shared_words([title[:0:-1] for title in words])
+    head = 0 if tail else _shared_words([title[:-1] for title in words])
+    if head and not registry.of_column("_".join(words[0][:head])):
+        head = 0
+    if head or tail:
+        metric = fold("_".join(words[0][:head] + words[0][len(words[0]) - tail :]))
+        return ["_".join(title[head : len(title) - tail]) for title in words], metric
+    found = {metric.name if metric else None for metric in map(registry.of_column, columns)}
+    return columns, found.pop() if len(found) == 1 else None
+
+
+def _shared_words(columns: list[list[str]]) -> int:
+    """How many words every title starts with."""
+    places = zip(*columns, strict=False)
+    return sum(1 for _ in takewhile(lambda words: len(set(map(str.casefold, words))) == 1, places))
+
+
+def renamed(title: str | None, name: str, given: bool, path: str, diagnostics: Diagnostics) -> str:
+    """--metric may say what a column of scores holds, but never turns its mean into another metric.
+
+    `title` is None where the scores have no name, and `given` says that an option chose the column.
+    """
+    if title and fold(title) == fold(name):
+        return name
+    own, other = registry.of_column(title) if title else None, registry.of_column(name)
+    if own and other and own.name == other.name:
+        return name
+    is_open = title is None or (own.name == "score" if own else given)
+    is_mean = other is None or (other.is_mean and not re.search(r"[@^]|_at_", name))
+    if not is_open or not is_mean or (other is None and title is not None and not given):
+        column = f'The column "{title}"' if title else "The column of scores"
+        raise UsageError(
+            f"{column} of {path} does not hold {name}, and {name} cannot be computed from it. "
+            "Leave --metric out, or give --score the column that holds it."
+        )
+    if title and other:
+        diagnostics.relax(f'the column "{title}" is declared to be {name}')
+    return name

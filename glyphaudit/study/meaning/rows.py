@@ -1,0 +1,186 @@
+"""What a row is: a test sample, or else a detection, a training step, a fold or a run."""
+
+import re
+
+import numpy as np
+
+from glyphaudit.core import Diagnostics, Flags
+from glyphaudit.model import Question, ReadError, UsageError
+from glyphaudit.model.plan import MOST_VARIANTS, Plan, Where, names
+from glyphaudit.model.words import fold, listing
+from glyphaudit.readers import cells
+from glyphaudit.readers.table import UNNAMED, Table
+from glyphaudit.readers.texts import Texts
+from glyphaudit.study.meaning import titles
+from glyphaudit.study.meaning.titles import choose, matching
+
+_BOX_COLUMNS = ({"bbox"}, {"box"}, {"segmentation"}, {"xmin", "ymax"}, {"x_min", "y_max"}, {"x1", "y2"})
+_CONFIDENCES = {"score", "confidence", "conf"}
+
+
+def declared_columns(plan: Plan) -> set[str]:
+    """The folded titles of the columns to which the plan gives a role."""
+    samples, results = plan.samples, plan.results
+    roles = [
+        *(samples.group, samples.strata, samples.view, samples.split, samples.by, *samples.where),
+        *(results.variant, results.label, *names(results.score), *names(results.prediction)),
+    ]
+    return {fold(name) for name in roles if name}
+
+
+def id_column(table: Table, plan: Plan, given: str | None, key: str, diagnostics: Diagnostics) -> str | None:
+    """None means that the rows carry no ids."""
+    if table.index and not given:
+        return table.index
+    if given:
+        table.column(given)
+        diagnostics.use(key)
+        return given
+    if not (found := _id_candidates(table, plan)):
+        return None
+    name = choose("sample id", key, table, found)
+    if name != "id":
+        diagnostics.infer(f'the id is the column "{name}"')
+    return name
+
+
+def _id_candidates(table: Table, plan: Plan) -> list[str]:
+    taken = declared_columns(plan)
+
+    def varied(title: str) -> bool:
+        column = table.column(title)[:5000]
+        return len(column.distinct()) > max(1, len(column) * 0.4)
+
+    found = matching(table, re.compile("ids?"), taken) or matching(table, titles.ID, taken)
+    if len(found) > 1:
+        found = list(filter(varied, found)) or found
+    if len(found) > 1 and all(_are_unique(table, title) for title in found):
+        return found[:1]  # any would do, since the others must agree between the variants
+    if found := found or matching(table, re.compile("index|idx"), taken):
+        return found
+    for pattern in (titles.LABEL, titles.PREDICTED, titles.PROBABILITY, re.compile("value")):
+        taken |= set(map(fold, matching(table, pattern)))
+    free = [title for title in table.header if fold(title) not in taken]
+    if found := [t for t in free if (fold(t).endswith("id") or not table.is_numeric(t)) and varied(t)]:
+        return found
+    if table.header[0] != UNNAMED or not _are_unique(table, UNNAMED):
+        return []
+    # pandas writes its index without a name. Plain row numbers say nothing about another file's ids.
+    counted = table.column(UNNAMED).tolist() == list(map(str, range(len(table))))
+    return [] if counted and (plan.samples.metadata or plan.truth.path) else [UNNAMED]
+
+
+def _are_unique(table: Table, title: str) -> bool:
+    return len(table.column(title).factorize()[1]) == len(table)
+
+
+def read_ids(table: Table, name: str) -> Texts:
+    ids = table.names(name)
+    if (blank := np.flatnonzero(ids == "")).size:
+        raise ReadError(
+            f'has no id in column "{name}" at {table.place(blank[0])}',
+            table.path,
+            'Give every row an id, or remove the row. A row of means is named "mean".',
+        )
+    return ids
+
+
+def split_summaries(table: Table, id_name: str) -> tuple[Table, Table | None]:
+    """Set aside the rows at the head or foot of a table that are named Mean, Total and the like.
+
+    On its own, "max" or "n" may well be a sample's id; it is a summary only beside a mean or a total.
+    """
+    ids, start, end = table.column(id_name), 0, len(table)
+    while end > 1 and titles.summary_kind(ids[end - 1]):
+        end -= 1
+    while start < end - 1 and titles.summary_kind(ids[start]):
+        start += 1
+    around = np.r_[:start, end : len(table)]
+    if not {"mean", "sum"} & set(map(titles.summary_kind, ids[around])):
+        return table, None
+    return table.take(np.arange(start, end)), table.take(around)
+
+
+def subset(table: Table, where: Where, diagnostics: Diagnostics) -> Flags:
+    """The rows that meet those `where` conditions whose column this table has."""
+    keep = np.ones(len(table), bool)
+    for column, value in where.items():
+        if not table.has(column):
+            continue
+        wanted = cells.labels(Texts(map(str, value if isinstance(value, tuple) else [value]))).tolist()
+        held = table.labels(column)
+        keep &= held.isin(wanted)
+        if not keep.any():
+            values = listing(sorted(held.distinct()), 20)
+            raise UsageError(
+                f"No row of {table.path} is left by {column}={listing(wanted)}; it holds {values}."
+            )
+        if not keep.all() and (fold(column), wanted) != ("split", ["test"]):
+            diagnostics.relax(f"only rows with {column} = {listing(wanted, word='or')} are audited")
+    return keep
+
+
+def separating(table: Table, ids: Texts) -> str | None:
+    """The column of few values under each of which no id is repeated, as a column of model names is."""
+    codes, distinct = ids.factorize()
+    for title in table.header:
+        own, values = table.column(title).factorize()
+        few = len(values) <= min(MOST_VARIANTS, 2 * len(ids) / len(distinct))
+        if few and len(np.unique(own * len(distinct) + codes)) == len(ids):
+            return title
+    return None
+
+
+def refuse_detections(table: Table) -> None:
+    held = set(map(fold, table.header))
+    if held & _CONFIDENCES and any(columns <= held for columns in _BOX_COLUMNS):
+        raise UsageError(
+            f"{table.path} holds detections, one box a row. Their score is the detector's confidence, which "
+            "says nothing of its quality: that takes the annotations (--truth) and average precision. "
+            "This layout is not read; give a table of each image's score."
+        )
+
+
+def require_samples(table: Table, id_name: str | None) -> None:
+    """Refuse one variant's rows where they are not test samples, whose interval would then be wrong."""
+    unnamed = id_name is None or titles.ROW_NUMBER.fullmatch(fold(id_name))
+    id_parts = set(map(fold, (id_name or "").split("+")))
+    for pattern, what, remedy in (
+        (titles.STEP, "steps of one training run", "compare several runs with `glyphaudit seeds`"),
+        (titles.FOLD, "cross-validation folds", "give `glyphaudit seeds` the number of --folds"),
+        (titles.SEED, "training runs", "give them to `glyphaudit seeds`"),
+    ):
+        for title in _varying(table, pattern):
+            if fold(title) in id_parts or (unnamed and _counts_rows(table, title, pattern)):
+                raise UsageError(
+                    f'By the column "{title}", the rows of {table.path} are {what}, not test samples: '
+                    f"{remedy}. "
+                    "If they are test samples after all, give them an id column of another name."
+                )
+            if id_name and _repeats_ids(table, id_name, title):
+                raise Question(
+                    f'{table.path} holds each sample once for every "{title}". These are {what}, '
+                    "and averaging "
+                    f"them away would hide how much they vary. Keep one with --where {title}=VALUE, "
+                    f"or {remedy}.",
+                    [{"where": f"{title}={value}"} for value in table.names(title).distinct()],
+                )
+
+
+def _varying(table: Table, pattern: re.Pattern[str]) -> list[str]:
+    return [title for title in matching(table, pattern) if len(table.column(title).factorize()[1]) > 1]
+
+
+def _counts_rows(table: Table, title: str, pattern: re.Pattern[str]) -> bool:
+    """Out-of-fold predictions have a fold too, and an episode has a number of steps that is no counter."""
+    if matching(table, titles.LABEL):
+        return False
+    if pattern is not titles.STEP:
+        return len(table) <= 20 * len(table.column(title).factorize()[1])
+    return table.is_numeric(title) and bool(np.mean(np.diff(table.numbers(title)) < 0) < 0.2)
+
+
+def _repeats_ids(table: Table, id_name: str, title: str) -> bool:
+    """Whether the ids come round again under each value of the column."""
+    (ids, distinct), (own, values) = table.column(id_name).factorize(), table.column(title).factorize()
+    return len(np.unique(own * len(distinct) + ids)) > 1.5 * len(distinct) and len(values) <= len(table) / 2

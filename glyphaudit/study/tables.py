@@ -1,0 +1,194 @@
+"""From a table of results to the runs that it holds."""
+
+import json
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from glyphaudit.core import Diagnostics, Floats, Index, Run
+from glyphaudit.metrics import registry
+from glyphaudit.model import Question, ReadError, UsageError
+from glyphaudit.model.plan import MOST_VARIANTS, Plan, names
+from glyphaudit.model.words import count, fold, listing
+from glyphaudit.predictions.answers import Answers
+from glyphaudit.predictions.scores import Precomputed
+from glyphaudit.readers import cells
+from glyphaudit.readers.table import Table
+from glyphaudit.readers.texts import Texts
+from glyphaudit.storage.files import attempt
+from glyphaudit.study import settings
+from glyphaudit.study.meaning import measured, rows, titles
+from glyphaudit.study.meaning.measured import NAMELESS, Columns
+
+
+def runs_in(base: Run, table: Table, plan: Plan, diagnostics: Diagnostics) -> list[Run]:
+    rows.refuse_detections(table)
+    in_metadata = plan.samples.id and plan.samples.metadata and not table.has(plan.samples.id)
+    given = None if in_metadata and not plan.samples.metadata_id else plan.samples.id
+    id_name = rows.id_column(table, plan, given, "id", diagnostics)
+    summaries = None
+    if id_name:
+        table, summaries = rows.split_summaries(table, id_name)
+    keep = rows.subset(table, plan.samples.where, diagnostics)
+    table, metric = _one_metric(table if keep.all() else table.take(keep), plan)
+    column, alone = plan.results.variant, len(plan.variants) == 1
+    for own in variant_rows(table, column).values() if column else [None]:
+        rows.require_samples(table if own is None else table.take(own), id_name)
+    base = replace(base, table=table, ids=rows.read_ids(table, id_name) if id_name else None)
+    wide = alone and not column
+    columns = measured.measured_columns(table, plan, id_name, wide, diagnostics)
+    if columns.scores:
+        found = _of_scores(base, table, columns, plan, metric, wide, diagnostics)
+    else:
+        found = _of_predictions(base, table, columns, plan, wide, diagnostics)
+    others = _other_scores(table, columns)
+    found = [replace(run, other_scores=others, summaries=None if column else summaries) for run in found]
+    if column:
+        diagnostics.use("variant")
+        found = [one for run in found for one in by_variant(run, column, alone)]
+    return [replace(run, settings=settings.of_samples(run.table, column)) for run in found]
+
+
+def _one_metric(table: Table, plan: Plan) -> tuple[Table, str | None]:
+    """In a long table, a `metric` column names the score. The rows of different metrics are never mixed."""
+    declared = {fold(name) for name in (plan.results.variant, *(plan.samples.id or "").split("+")) if name}
+    for title in titles.matching(table, titles.METRIC, declared):
+        if table.is_numeric(title):
+            continue
+        column, wanted = table.names(title), names(plan.results.metric)
+        held = column.distinct()
+        chosen = [name for name in held if any(registry.same(name, one) for one in wanted)] or held
+        if len(chosen) > 1:
+            raise Question(
+                f"{table.path} holds several metrics. Give --metric with {listing(chosen, 20, 'or')}.",
+                [{"metric": name} for name in chosen],
+            )
+        return table.take(column == chosen[0]), fold(chosen[0]) or None
+    return table, None
+
+
+def variant_rows(table: Table, column: str) -> dict[str, Index]:
+    codes, variants = table.names(column).factorize(sort=True)
+    if variants[0] == "":
+        raise ReadError(f'has no variant in column "{column}" at {table.place(int(np.argmax(codes == 0)))}')
+    if len(variants) > MOST_VARIANTS:
+        raise UsageError(f'"{column}" names {count(len(variants), "variant")}; the most is {MOST_VARIANTS}.')
+    parts = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
+    return dict(zip(variants.tolist(), parts, strict=True))
+
+
+def by_variant(run: Run, column: str, alone: bool) -> list[Run]:
+    """`alone` says that no other file is being compared."""
+    assert run.table is not None
+    assert isinstance(run.outputs, Precomputed | Answers)
+    return [
+        replace(
+            run,
+            name=name if alone else f"{run.name}/{name}",
+            column=name,
+            outputs=run.outputs.take(chosen),
+            ids=None if run.ids is None else run.ids[chosen],
+            table=run.table.take(chosen),
+            other_scores={metric: values[chosen] for metric, values in run.other_scores.items()},
+        )
+        for name, chosen in variant_rows(run.table, column).items()
+    ]
+
+
+def scores(table: Table, columns: dict[str | None, str]) -> Precomputed:
+    """`columns` is by metric; None stands for scores that have no name."""
+    found = {metric or "score": table.numbers(title) for metric, title in columns.items()}
+    return Precomputed(len(table), found, named=None not in columns)
+
+
+def _of_scores(
+    base: Run, table: Table, columns: Columns, plan: Plan, metric: str | None, wide: bool, notes: Diagnostics
+) -> list[Run]:
+    """`metric` is what the table's own `metric` column says."""
+    notes.use("score")
+    chosen, wanted = columns.scores, names(plan.results.metric)
+
+    def name_of(title: str | None) -> str | None:
+        title = None if title == NAMELESS else title
+        own = metric if metric and (title is None or not _is_specific(title)) else title
+        if len(wanted) != 1:
+            return own and fold(own)
+        return measured.renamed(own, wanted[0], columns.given, table.path, notes)
+
+    if len(chosen) == 1:
+        return [replace(base, outputs=scores(table, {name_of(chosen[0]): chosen[0]}))]
+    if not wide or measured.are_metrics(chosen):
+        return [replace(base, outputs=scores(table, {fold(title): title for title in chosen}))]
+    name = name_of(measured.split_titles(chosen)[1])
+    return [replace(base, name=t, column=t, outputs=scores(table, {name: t})) for t in chosen]
+
+
+def _is_specific(title: str) -> bool:
+    metric = registry.of_column(title)
+    return metric is not None and metric.name != "score"
+
+
+def _other_scores(table: Table, columns: Columns) -> dict[str, Floats]:
+    found = {fold(title): attempt(table.numbers, title) for title in columns.others}
+    others = {name: values for name, values in found.items() if not isinstance(values, ReadError)}
+    if columns.scores and not columns.given and (pair := titles.answer_columns(table)):
+        others[measured.EQUAL] = (table.labels(pair[0]) == table.labels(pair[1])).astype(np.float64)
+    return others
+
+
+def _of_predictions(
+    base: Run, table: Table, columns: Columns, plan: Plan, wide: bool, diagnostics: Diagnostics
+) -> list[Run]:
+    diagnostics.use("prediction")
+    label = plan.results.label
+    has_label = bool(titles.matching(table, titles.LABEL))
+    if not label and not plan.truth.path and (has_label or not plan.samples.metadata):
+        label = measured.label_column(table, plan, [], diagnostics)
+    truth = table.labels(label) if label and table.has(label) else None
+    if len(columns.predictions) == 1:
+        title = columns.predictions[0]
+        return [replace(base, column=title, outputs=replace(_answers(table, title), truth=truth))]
+    if not wide:
+        raise UsageError(
+            "Several prediction columns are variants of one file. For class scores, write a pattern: 'p_*'."
+        )
+    return [
+        replace(base, name=title, column=title, outputs=replace(_answers(table, title), truth=truth))
+        for title in columns.predictions
+    ]
+
+
+def _answers(table: Table, name: str) -> Answers:
+    if "*" in name and not table.has(name):
+        pattern = re.compile(re.escape(name).replace(r"\*", "(.+)", 1), re.IGNORECASE)
+        matches = [match for title in table.header if (match := pattern.fullmatch(title))]
+        if len(matches) < 2:
+            raise ReadError(
+                f'has no set of columns like "{name}"; it has {listing(table.header, 40)}', table.path
+            )
+        class_scores = np.column_stack([table.numbers(match[0]) for match in matches])
+        return Answers(class_scores=class_scores, classes=tuple(cells.labels(Texts(m[1] for m in matches))))
+    if (vectors := _vectors(table.column(name))) is not None:
+        return Answers(class_scores=vectors)
+    return Answers(table.labels(name))
+
+
+def _vectors(column: Texts) -> Floats | None:
+    """Cells such as [0.1, 0.9]. A blank cell becomes a row of NaN."""
+    first = next((value for value in column if value), "")
+    if not re.fullmatch(r"\[[-+\d\s.,eE]*\.[-+\d\s.,eE]*\]", first):
+        return None
+    try:
+        blank = [np.nan] * len(json.loads(first))
+        return np.array([json.loads(value) if value else blank for value in column], np.float64)
+    except (ValueError, TypeError) as error:
+        raise ReadError("has class scores that are not lists of numbers of one length") from error
+
+
+def truth_in(base: Run, table: Table, plan: Plan, diagnostics: Diagnostics) -> Run:
+    given = plan.samples.id if plan.samples.id and table.has(plan.samples.id) else None
+    id_name = rows.id_column(table, plan, given, "id", diagnostics)
+    label = measured.label_column(table, plan, [id_name], diagnostics)
+    ids = rows.read_ids(table, id_name) if id_name else None
+    return replace(base, table=table, ids=ids, outputs=Answers(table.labels(label)), column=label)
