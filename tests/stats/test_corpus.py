@@ -1,0 +1,46 @@
+"""Corpus metrics against sacrebleu and jiwer."""
+
+import jiwer
+import numpy as np
+import pytest
+import sacrebleu
+
+from glyphaudit.stats import corpus
+
+WORDS = ["the", "The", "cat", "sat,", "on", "a", "mat.", "3.5", "év", "&amp;", "(it)", "well-known", "1-2"]
+
+
+def segments(rng, n, longest):
+    return [" ".join(rng.choice(WORDS, rng.integers(longest + 1))) for _ in range(n)]
+
+
+@pytest.mark.parametrize(("n", "longest"), [(40, 15), (3, 6), (5, 2), (2, 0)])
+@pytest.mark.parametrize("streams", [1, 3])
+def test_any_resample_has_sacrebleus_score(n, longest, streams):
+    rng = np.random.default_rng(n)
+    given, *references = (segments(rng, n, longest) for _ in range(streams + 1))
+    by_segment = list(zip(*references, strict=True))
+    for ours, signature, theirs in (
+        (corpus.bleu, corpus.bleu_signature, sacrebleu.BLEU()),
+        (corpus.chrf, corpus.chrf_signature, sacrebleu.CHRF()),
+    ):
+        for rows in (np.arange(n), rng.integers(n, size=n)):
+            expected = theirs.corpus_score(
+                [given[i] for i in rows], [[r[i] for i in rows] for r in references]
+            )
+            weights = np.bincount(rows, minlength=n)[None]
+            assert ours(given, by_segment).aggregate(weights)[0] == pytest.approx(expected.score, abs=1e-9)
+        assert signature(by_segment) == str(theirs.get_signature())
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [(corpus.wer, jiwer.wer), (corpus.cer, jiwer.cer)])
+def test_error_rates_are_jiwers(ours, theirs):
+    rng = np.random.default_rng(0)
+    given, true = [*segments(rng, 60, 9), " two  spaces "], [*segments(rng, 60, 9), "two spaces"]
+    value = ours(given, [[one] for one in true]).aggregate(np.ones((1, 61)))[0]
+    assert value == pytest.approx(theirs(true, given))
+
+
+@pytest.mark.parametrize("metric", [corpus.bleu, corpus.chrf, corpus.wer, corpus.cer])
+def test_a_blank_is_a_segment_and_none_is_missing(metric):
+    assert metric(["", None, "a"], [["a"], ["a"], []]).present.tolist() == [True, False, False]
