@@ -12,6 +12,7 @@ import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import coverage_detection
 import numpy as np
 from msgspec.structs import replace
 from scipy import stats
@@ -277,6 +278,13 @@ def metric_row(name, n, sets):
     return [Result.of(ours, truth).cell(mark=True), Result.of(peer, truth).cell()]
 
 
+def detection_row(scenario, n, sets):
+    rng = stream(scenario.name, n)
+    drawn = [coverage_detection.intervals(rng, scenario, n) for _ in range(max(1, sets // 4))]
+    pairs = zip(zip(*drawn, strict=True), coverage_detection.true_values(scenario), strict=True)
+    return [Result.of(estimates, truth).cell(mark=True) for estimates, truth in pairs]
+
+
 def guard_cost(n, sets):
     """How often normal differences are supported at the effect where plain t has 80% power."""
     effect = (stats.t.ppf(0.975, n - 1) + stats.t.ppf(0.8, n - 1)) / n**0.5
@@ -315,6 +323,11 @@ def main():
     table(
         ["Metric", "Units", "Jackknife", "Percentile"],
         ([name, n, *metric_row(name, n, sets)] for name in METRICS if word in name.lower() for n in SIZES),
+    )
+    detectors = [s for s in coverage_detection.SCENARIOS if word in s.name.lower()]
+    table(
+        ["Matched boxes", "Groups", "Difference", "One detector"],
+        ([s.name, n, *detection_row(s, n, sets)] for s in detectors for n in SIZES),
     )
     if not word:
         table(

@@ -3,6 +3,7 @@
 from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps
 from glyphaudit.checks.rule import rule
+from glyphaudit.predictions.detections import Detections
 from glyphaudit.predictions.masks import Segmentations
 
 
@@ -50,3 +51,20 @@ def settings(facts: Facts) -> Steps:
     model can. A claim is inconclusive until such a difference is declared to be what is compared.
     """
     yield Outcome(examined=sum(len(run.settings) for task in facts.study.tasks for run in task.runs.values()))
+
+
+@rule(
+    "pairing.cutoff",
+    "The variants' outputs were cut off at the same score",
+    remedy="Export every variant with the same cut-off.",
+    idle="no scores could have been cut off",
+    needs=("variants",),
+)
+def cutoff(facts: Facts) -> Steps:
+    """AP gains from every further detection, so a baseline exported with a confidence threshold loses
+    to itself. A claim is tested again with every detector cut at that score, and is inconclusive if the
+    verdict differs.
+    """
+    for task in facts.study.evaluations:
+        if len(detectors := task.of_kind(Detections)) > 1:
+            yield Outcome(examined=len(detectors))

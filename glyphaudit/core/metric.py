@@ -39,6 +39,10 @@ class Metric:
     """Whether a claim that names no metric may mean this one."""
     by_class: bool = False
     """Whether each class gets its own value too, as dice_1 and dice_2."""
+    classes_shown: Callable[[Any], bool] = lambda _: True
+    """Whether those are computed even where the metric was not asked for by name."""
+    all_classes: str | None = None
+    """For one class's metric, such as dice_2, the metric of all classes."""
     pooled: str | None = None
     """The metric that gives the same ratio over all samples together."""
     convention: str | Callable[[Any], str] | None = None

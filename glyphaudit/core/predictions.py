@@ -9,7 +9,7 @@ from glyphaudit.model import Classification
 from glyphaudit.order.matching import Probe
 from glyphaudit.readers.texts import Texts
 from glyphaudit.stats.aggregates import Flags
-from glyphaudit.stats.units import Codes
+from glyphaudit.stats.units import Codes, Floats
 
 
 class Outputs(Protocol):
@@ -41,6 +41,12 @@ class Predictions:
     def recomputed(self, row: int) -> dict[str, str]:
         """What follows from the row's content, to set beside what its file states."""
         return {}
+
+    def stand_in(self) -> tuple[str, Floats] | None:
+        """A score for each row, higher being better, and its name. It only orders the samples for a reviewer,
+        under a metric that has no value for one sample.
+        """
+        return None
 
     def by_class(self) -> dict[str, Self]:
         """These predictions narrowed to each class, by the suffix of its metrics' names."""

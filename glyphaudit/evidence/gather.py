@@ -10,19 +10,23 @@ from numpy.typing import NDArray
 
 from glyphaudit import stats
 from glyphaudit.analysis.missing import estimand
-from glyphaudit.core import UNKNOWN, Run, Task
-from glyphaudit.evidence import masks
+from glyphaudit.core import UNKNOWN, Floats, Run, RunScores, Task
+from glyphaudit.evidence import detections, masks
 from glyphaudit.evidence.panels import Drawing, Shown, input_panels
 from glyphaudit.evidence.records import Listing, SampleView, Units
 from glyphaudit.model import Comparison, Finding, ReadError, Score
 from glyphaudit.model.words import number
+from glyphaudit.predictions.detections import Detections
 from glyphaudit.predictions.labels import Classifications
 from glyphaudit.predictions.masks import Segmentations
 from glyphaudit.readers import npy
 from glyphaudit.storage.files import attempt
 from glyphaudit.study.load import Study
 
-DRAWERS: dict[type, Callable[[list[Shown], int | None], Drawing]] = {Segmentations: masks.draw}
+DRAWERS: dict[type, Callable[[list[Shown], int | None], Drawing]] = {
+    Segmentations: masks.draw,
+    Detections: detections.draw,
+}
 """By kind of prediction. A kind that has none shows its inputs, if the plan names them."""
 
 
@@ -142,16 +146,20 @@ class Evidence:
         return Listing(columns, len(chosen), row, np.ones(len(chosen), bool), chosen, part.name)
 
     def units(self, comparison: Comparison) -> Units | None:
-        """None for a metric that is not a mean of sample scores."""
+        """None for a metric that has neither a score for each sample nor a stand-in."""
         return self._units(comparison)
 
     def _sort_units(self, comparison: Comparison) -> Units | None:
         part = self._parts[comparison.part]
         pair = estimand(part, self.study.plan, comparison.metric, comparison.baseline, comparison.candidate)
-        if not pair.is_mean or not pair.keep.any():
+        sides = [
+            _sample_scores(part, name, side) for name, side in zip(pair.variants, pair.sides, strict=True)
+        ]
+        if not all(sides) or not pair.keep.any():
             return None
+        stand_in, scores = zip(*filter(None, sides), strict=True)
         kept, groups = np.flatnonzero(pair.keep), pair.groups
-        a, b = (stats.unit_means(side, groups) for side in pair.scores)
+        a, b = (stats.unit_means(side[kept], groups) for side in scores)
         numbers = kept if groups is None else np.unique(groups)
         names = part.samples.ids if groups is None else np.asarray(part.samples.group_names)
         order = np.argsort((b - a) * (1 if comparison.higher_is_better else -1), kind="stable")
@@ -160,15 +168,16 @@ class Evidence:
             code = numbers[order[position]]
             return [int(code)] if groups is None else list(kept[groups == code].tolist())
 
-        return Units(names[numbers[order]].tolist(), a[order], b[order], (b - a)[order], samples)
+        return Units(names[numbers[order]].tolist(), a[order], b[order], (b - a)[order], samples, stand_in[0])
 
     def worst(self, score: Score) -> list[int]:
-        """A variant's samples, the worst first. Empty for a metric that is not a mean of sample scores."""
-        measure = self._parts[score.part].scores.get(score.variant, {}).get(score.metric)
-        if measure is None or measure.values is None:
+        """A variant's samples, the worst first. Empty where nothing scores a single sample."""
+        task = self._parts[score.part]
+        scores = task.scores.get(score.variant, {}).get(score.metric)
+        if scores is None or not (found := _sample_scores(task, score.variant, scores)):
             return []
-        order = np.argsort(measure.values * (1 if score.higher_is_better else -1), kind="stable")
-        return list(order[np.isfinite(measure.values[order])].tolist())
+        order = np.argsort(found[1] * (1 if score.higher_is_better else -1), kind="stable")
+        return list(order[np.isfinite(found[1][order])].tolist())
 
     def mistaken(self, part_name: str, variant: str, true_class: str) -> list[int]:
         """The samples of one class that a classifier gets wrong."""
@@ -250,6 +259,16 @@ class Evidence:
         if not stack.holds(int(places[sample]), image):
             raise ReadError("has changed since it was audited", stack.ref)
         return image.squeeze() if image.squeeze().ndim >= 2 else None
+
+
+def _sample_scores(task: Task, variant: str, scores: RunScores) -> tuple[str, Floats] | None:
+    """Each sample's own score, or else a stand-in with its name."""
+    if scores.values is not None:
+        return "", scores.values
+    if not scores.metric.higher_is_better or not (stand_in := task.predictions[variant].stand_in()):
+        return None
+    rows = task.runs[variant].first_rows
+    return stand_in[0], np.where(rows >= 0, stand_in[1][rows], np.nan)
 
 
 def _named(part: Task, finding: Finding) -> NDArray[np.bool_]:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphaudit.core import Predictions
+from glyphaudit.predictions.detections.outcomes import MarkedBox
 from glyphaudit.readers import boxes
 
 BACKGROUND, HIT, FALSE_POSITIVE, MISS, IGNORED = range(5)
@@ -30,6 +31,8 @@ class Panel:
     """The box that the file gives, where it is not the mask's."""
     under: Pixels | None = None
     """The grey input from which this prediction was made."""
+    boxes: Sequence[MarkedBox] = ()
+    """For a detector: the boxes that `pixels` outlines, each with its class, score and outcome."""
 
     def fitted(self, window: Box, width: int, height: int) -> "Panel":
         """The window at another size. In a shrunken overlay any wrong pixel marks its cell, so none hides."""

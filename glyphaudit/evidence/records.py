@@ -35,6 +35,8 @@ class Units:
     difference: NDArray[np.float64]
     samples: Callable[[int], list[int]]
     """The sample numbers of the unit at this position."""
+    stand_in: str = ""
+    """What the scores are, if the metric has none for one sample: "F1 at IoU 0.5". Higher is better."""
 
     @property
     def score_range(self) -> tuple[float, float]:

@@ -33,7 +33,7 @@ METRICS = [
         """
         f1=f1score=f_measure precision=ppv recall=sensitivity=tpr specificity=tnr weighted_f1=f1_weighted
         micro_f1=f1_micro average_precision=auprc=pr_auc=aupr miou=mean_iou=mean_io_u c_index=concordance
-        ap=map=map50_95=ap50_95 ap50=map50=map_50 ap75=map75=map_75 ar=mar mask_ap pq
+        pq
         """,
         True,
         FRACTION,

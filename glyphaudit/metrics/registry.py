@@ -16,7 +16,7 @@ from glyphaudit.model.words import fold
 from glyphaudit.registry import plugins
 
 ENTRY_POINTS = "glyphaudit.metrics"
-_MODULES = ("classification", "regression", "overlap", "names")
+_MODULES = ("classification", "regression", "overlap", "detection", "names")
 
 SPLITS = frozenset({"train", "training", "val", "valid", "validation", "dev", "test", "eval", "oof", "cv"})
 _VARIANTS = {"a", "b", "old", "new", "base", "baseline", "ours", "candidate", "before", "after", "model"}
@@ -116,7 +116,15 @@ def by_class(metric: Metric, predictions: Predictions) -> Iterable[Metric]:
 
         pooled = metric.pooled and f"{metric.pooled}_{suffix}"
         name = f"{metric.name}_{suffix}"
-        return replace(metric, name=name, statistics=statistics, primary=False, by_class=False, pooled=pooled)
+        return replace(
+            metric,
+            name=name,
+            statistics=statistics,
+            primary=False,
+            by_class=False,
+            pooled=pooled,
+            all_classes=metric.name,
+        )
 
     return map(narrowed, predictions.by_class()) if metric.by_class else ()
 

@@ -29,7 +29,7 @@ _CONDITIONAL = {
     "prediction": "tables and .npz files",
     "higher_is_better": "a column of scores, or a metric of that direction",
     "lower_is_better": "a column of scores, or a metric of that direction",
-    "class": "masks",
+    "class": "masks or detections",
     "threshold": "soft predictions",
     "truth_threshold": "masks",
     "ignore_label": "masks or labels",

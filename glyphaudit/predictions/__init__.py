@@ -1,9 +1,9 @@
 """The kinds of prediction. Each joins a run's outputs with the truth, and knows nothing of any metric."""
 
-from glyphaudit.predictions import labels, masks, scores, values
+from glyphaudit.predictions import detections, labels, masks, scores, values
 from glyphaudit.predictions.kind import Kind, Setup
 
-KINDS: tuple[Kind, ...] = (scores.KIND, masks.KIND, values.KIND, labels.KIND)
+KINDS: tuple[Kind, ...] = (scores.KIND, detections.KIND, masks.KIND, values.KIND, labels.KIND)
 """The first that accepts a run takes it."""
 
 __all__ = ["KINDS", "Kind", "Setup"]

@@ -19,6 +19,7 @@ BUILT_IN = (
     "readers.delimited:READER",
     "readers.parquet:READER",
     "readers.workbook:READER",
+    "readers.coco:READER",
     "delivery_format.artifact:READER",
     "readers.inspect_log:READER",
     "readers.lmeval:READER",

@@ -14,7 +14,7 @@ from glyphaudit.model.words import number
 from glyphaudit.render import plots
 
 if TYPE_CHECKING:
-    from glyphaudit.evidence import Evidence, Panel, SampleView
+    from glyphaudit.evidence import Evidence, Panel, SampleView, Units
 
 COLOURS = {
     "background": "14181f",
@@ -47,6 +47,7 @@ class Spread:
     losses: int
     worst: dict[str, Sequence[Case]]
     """By the variant that falls behind on them."""
+    stand_in: str
 
 
 def picture(panel: "Panel") -> str:
@@ -65,9 +66,7 @@ def picture(panel: "Panel") -> str:
     return "data:image/png;base64," + base64.b64encode(png).decode()
 
 
-def _spread(c: Comparison, evidence: "Evidence") -> Spread | None:
-    if (units := evidence.units(c)) is None:
-        return None
+def _spread(c: Comparison, units: "Units", evidence: "Evidence") -> Spread:
     gain = units.difference * (1 if c.higher_is_better else -1)
     losses, gains = int((gain <= -1e-12).sum()), int((gain >= 1e-12).sum())
 
@@ -87,17 +86,21 @@ def _spread(c: Comparison, evidence: "Evidence") -> Spread | None:
     }
     worst: dict[str, Sequence[Case]] = {name: cases for name, cases in ends.items() if cases}
     histogram = plots.histogram(units.difference, c.higher_is_better)
-    return Spread(c, histogram, gains, len(gain) - gains - losses, losses, worst)
+    return Spread(c, histogram, gains, len(gain) - gains - losses, losses, worst, units.stand_in)
 
 
 def spreads(report: Report, evidence: "Evidence") -> list[Spread]:
     """The comparisons that claims rest on come first."""
     claimed = [test.comparison for claim in report.claims for test in claim.tests]
-    chosen: dict[tuple[str, str, str], Comparison] = {}
+    chosen: dict[tuple[str, str, str], Spread] = {}
     for c in (*claimed, *report.comparisons):
-        if c.median is not None and not report.is_seeded(c.part):
-            chosen.setdefault((c.part, c.metric, c.difference), c)
-    return list(filter(None, (_spread(c, evidence) for c in list(chosen.values())[:_MOST_SPREADS])))
+        if len(chosen) == _MOST_SPREADS:
+            break
+        if not report.is_seeded(c.part) and (units := evidence.units(c)):
+            key = (c.part, units.stand_in or c.metric, c.difference)
+            if key not in chosen:
+                chosen[key] = _spread(c, units, evidence)
+    return list(chosen.values())
 
 
 def named_by(finding: Finding, evidence: "Evidence") -> list[Case]:

@@ -12,7 +12,7 @@ from glyphaudit.model import Finding, Question, ReadError, Request, UsageError
 from glyphaudit.model.options import refuse_unused
 from glyphaudit.model.plan import Plan, Results, Seeds, Variant
 from glyphaudit.model.words import listing
-from glyphaudit.predictions import Setup
+from glyphaudit.predictions import Setup, detections
 from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.masks import masks_of
 from glyphaudit.predictions.scores import Precomputed
@@ -96,6 +96,7 @@ def load_study(request: Request, package: Package, chosen: ChosenPlan) -> Study:
     in_memory = {ref: content for ref, (content, _) in request.in_memory.items()}
     loader = Loader(files, plan, study.diagnostics, Arrays(files), in_memory)
     truth = _load_runs(study, loader)
+    study.runs, truth = detections.over_images(study.runs, truth)
     with study.needed_by(*study.variants):
         _add_evaluations(study, truth, loader.table(plan.samples.metadata) if plan.samples.metadata else None)
     for spec in plan.seeds:

@@ -15,7 +15,7 @@ from glyphaudit.model.plan import Plan, Variant, names
 from glyphaudit.model.words import fold, listing
 from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.masks import MaskOutputs
-from glyphaudit.readers import cells, pictures, registry
+from glyphaudit.readers import cells, pictures, registry, yolo
 from glyphaudit.readers.logs import Log
 from glyphaudit.readers.table import Table, stacked
 from glyphaudit.readers.texts import Texts
@@ -47,6 +47,8 @@ class Loader:
         single = [self.files.ref(path) for path in paths] == refs[:1]
         if single and (refs[0].lower().endswith(arrays.SUFFIXES) or self._is_array(refs[0])):
             return [base]
+        if not single and yolo.is_folder(self.files, refs):
+            return [replace(base, outputs=yolo.read_folder(self.files, refs, scored=not truth))]
         samples = logs.lmeval_samples(self.files, refs)
         masks = [(ref, name) for ref, name in found if ref.lower().endswith(pictures.SUFFIXES)]
         if masks and not samples:

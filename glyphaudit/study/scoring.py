@@ -43,7 +43,12 @@ def scored(task: Task, predictions: dict[str, Predictions], setup: Setup, hide_u
     _check_asked(task, setup)
     if hide_unasked and setup.plan.results.metric:
         kept = {
-            name: {m: s for m, s in own.items() if _is_asked(m, setup)} for name, own in task.scores.items()
+            name: {
+                m: s
+                for m, s in own.items()
+                if _is_asked(m, setup) or _is_asked(s.metric.all_classes or m, setup)
+            }
+            for name, own in task.scores.items()
         }
         task = replace(task, scores=kept)
     return replace(task, scores={name: own for name, own in task.scores.items() if own})
@@ -74,7 +79,7 @@ def _registered(predictions: Predictions, setup: Setup) -> Iterator[Metric]:
         if setup.plan.results.direction(metric.name) == metric.higher_is_better:
             setup.diagnostics.use("higher_is_better", "lower_is_better")
         yield metric
-        if len(predictions.by_class()) > 1:
+        if (metric in asked or metric.classes_shown(predictions)) and len(predictions.by_class()) > 1:
             yield from registry.by_class(metric, predictions)
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator
 
-from glyphaudit.analysis.doubts import empty_masks, individuals, scale, settings
+from glyphaudit.analysis.doubts import detection_cutoff, empty_masks, individuals, scale, settings
 from glyphaudit.analysis.doubts.doubt import Doubt
 from glyphaudit.study.load import Study
 
 FINDERS: tuple[Callable[[Study], Iterator[Doubt]], ...] = (
     individuals.find,
     empty_masks.find,
+    detection_cutoff.find,
     scale.find,
     settings.find,
 )

@@ -137,7 +137,7 @@ def refuse_detections(table: Table) -> None:
         raise UsageError(
             f"{table.path} holds detections, one box a row. Their score is the detector's confidence, which "
             "says nothing of its quality: that takes the annotations (--truth) and average precision. "
-            "This layout is not read; give a table of each image's score."
+            "Export them as COCO results or YOLO folders, or give a table of each image's score."
         )
 
 

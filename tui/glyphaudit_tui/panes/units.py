@@ -5,6 +5,7 @@ from functools import partial
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from glyphaudit.evidence import Units
 from glyphaudit.model import Claim, ClaimTest, Comparison
 from glyphaudit.model.words import number
 from glyphaudit_tui.drawing import cards, plots
@@ -19,7 +20,7 @@ def _comparisons(case: Case) -> list[Comparison]:
     claimed = [test.comparison for claim in case.report.claims for test in claim.tests]
     named: dict[str, Comparison] = {}
     for c in (*claimed, *case.report.comparisons):
-        if c.median is not None and not case.report.is_seeded(c.part):
+        if not case.report.is_seeded(c.part) and (c.median is not None or case.evidence.units(c)):
             named.setdefault(cards.comparison_name(c), c)
     return list(named.values())
 
@@ -41,9 +42,13 @@ def _plot_terms(claim: Claim, test: ClaimTest) -> tuple[str, plots.Marks]:
 
 
 def claim_plot(case: Case, claim: Claim, test: ClaimTest, height: int) -> RenderableType:
-    return plots.effect(
-        test.estimate, *_plot_terms(claim, test), case.evidence.units(test.comparison), height
-    )
+    units = case.evidence.units(test.comparison)
+    return plots.effect(test.estimate, *_plot_terms(claim, test), _on_its_scale(units), height)
+
+
+def _on_its_scale(units: Units | None) -> Units | None:
+    """A stand-in's differences do not belong under the metric's interval."""
+    return None if units is None or units.stand_in else units
 
 
 def _page(case: Case, c: Comparison) -> Page:
@@ -57,9 +62,9 @@ def _page(case: Case, c: Comparison) -> Page:
         if cards.comparison_name(test.comparison) == name
     ]
     if claimed:
-        plot = plots.effect(claimed[0][1].estimate, *_plot_terms(*claimed[0]), units)
+        plot = plots.effect(claimed[0][1].estimate, *_plot_terms(*claimed[0]), _on_its_scale(units))
     else:
-        plot = plots.effect(c.mean, "mean", (), units)
+        plot = plots.effect(c.mean, "mean", (), _on_its_scale(units))
     axis = plots.Axis.over(units.score_range)
     # The units are in order, so those on which the candidate loses come first.
     losses = int((units.difference * (1 if c.higher_is_better else -1) < -1e-12).sum())
@@ -79,7 +84,8 @@ def _page(case: Case, c: Comparison) -> Page:
     figures = (Column(title, "figure") for title in (*sides, "difference"))
     return Page(
         Sheet([Column(c.unit), *figures, Column(axis.ends, "plot")], len(units.names), row, range(losses)),
-        f"{claimed[0][0].id + ': ' if claimed else ''}{name}, worst first",
+        f"{claimed[0][0].id + ': ' if claimed else ''}{name}, "
+        f"worst first{units.stand_in and ' by ' + units.stand_in}",
         [plot],
         lambda _: Group(),
         detail_lines=0,

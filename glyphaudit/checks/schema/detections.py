@@ -1,0 +1,130 @@
+"""Whether a detector's file speaks of the truth's images and classes, in the truth's units."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from glyphaudit.checks.facts import Facts
+from glyphaudit.checks.outcome import Outcome, Steps, error, note, warning
+from glyphaudit.checks.rule import rule
+from glyphaudit.core import Run
+from glyphaudit.model.words import count, listing, number
+from glyphaudit.predictions.detections import Detections
+from glyphaudit.predictions.detections.linking import UNKNOWN, objects_of, rows_of
+from glyphaudit.predictions.detections.matching import Overlaps
+from glyphaudit.predictions.detections.repairs import find_repair
+
+
+@rule(
+    "schema.detections",
+    "Detections use the truth's image ids, category ids and box format",
+    remedy="Export the detections again, with the truth's ids and its format of boxes.",
+    idle="there are no detections",
+    needs=("variants",),
+    contradicts="pairing",
+)
+def detections(facts: Facts) -> Steps:
+    """A baseline whose boxes are in another format, or whose category ids are off by one, loses
+    to any candidate. The usual repairs are tried on half of the images. One that lifts the other half far
+    above its score as written is an error, which gives the corrected AP. A weak detector raises nothing.
+    """
+    for task in facts.study.evaluations:
+        detectors = task.of_kind(Detections)
+        for name, found in detectors.items():
+            run = task.runs[name]
+            yield Outcome(examined=len(found.listed.image))
+            if mistakes := list(_repaired(run, found)) or list(_unknown_images(run, found)):
+                yield from mistakes
+            else:
+                yield from _unknown_classes(run, found)
+                yield from _stops_early(run, found)
+                yield from _unlabelled_images(run, found)
+        if task.truth and any(found.truth.has_id_zero for found in detectors.values()):
+            yield note(
+                "schema.detections.id-zero",
+                "An annotation has the id 0. pycocotools counts a detection of it as a false positive, "
+                "so its values can be slightly lower than these",
+                path=task.truth.path,
+                remedy="Number the annotations from 1.",
+            )
+
+
+def _repaired(run: Run, found: Detections) -> Steps:
+    if repair := find_repair(found.truth, found.listed):
+        causes, listed = repair
+        boxes = Overlaps(found.boxes.truth, objects_of(listed, found.truth), len(found.truth))
+        before, after = (
+            replace(found, boxes=one, masks=None).average_precision() for one in (found.boxes, boxes)
+        )
+        yield error(
+            "schema.detections.miscoded",
+            f"{run.name} is exported wrongly: {listing(causes)}. "
+            f"Its box AP is {number(before)} as written and {number(after)} once that is corrected",
+            path=run.path,
+            variants=(run.name,),
+        )
+
+
+def _unknown_images(run: Run, found: Detections) -> Steps:
+    listed = found.listed
+    strays = np.unique(listed.image[rows_of(listed.image_ids, found.truth)[listed.image] == UNKNOWN])
+    if strays.size:
+        yield error(
+            "schema.detections.unknown-image",
+            f"{run.name} has detections in {count(len(strays), 'image')} that the truth does not have: "
+            f"{listing([listed.image_ids[one] for one in strays], 3)}",
+            path=run.path,
+            variants=(run.name,),
+            remedy="Give --truth the annotations of the images that the detector was run on.",
+        )
+
+
+def _unknown_classes(run: Run, found: Detections) -> Steps:
+    category = found.listed.category
+    strays = category[~np.isin(category, list(found.truth.categories))]
+    if strays.size:
+        ids = listing(np.unique(strays[strays != UNKNOWN]).tolist())
+        yield (warning if len(strays) == len(category) else note)(
+            "schema.detections.unknown-class",
+            f"{len(strays):,} of the {count(len(category), 'detection')} of {run.name} are not scored: "
+            f"the truth does not have their class {ids}".strip(),
+            path=run.path,
+            variants=(run.name,),
+            remedy="Check that the detector numbers its classes as the truth does.",
+        )
+
+
+def _stops_early(run: Run, found: Detections) -> Steps:
+    """Images with no detection are misses, but many of them, all at one end, were probably never run."""
+    annotated = np.unique(found.boxes.truth.image)
+    answered = np.flatnonzero(
+        np.isin(annotated, rows_of(found.listed.image_ids, found.truth)[found.listed.image])
+    )
+    if not answered.size:
+        return
+    span = int(answered[-1] - answered[0]) + 1
+    silent, rate = len(annotated) - span, 1 - len(answered) / (span + 1)
+    if 10 * silent >= len(annotated) and rate**silent < 1e-9:
+        yield warning(
+            "schema.detections.partial",
+            f"{run.name} has no detection in a run of {count(silent, 'image')} at the "
+            "start or end of the truth, "
+            "whose objects all count as missed",
+            path=run.path,
+            variants=(run.name,),
+            remedy="Run the detector on every image, or give --truth only the images that it saw.",
+        )
+
+
+def _unlabelled_images(run: Run, found: Detections) -> Steps:
+    """An image without objects needs no YOLO label file, so another split looks just like background."""
+    if unlabelled := found.truth.unlabelled.intersection(found.listed.image_ids):
+        share = len(unlabelled) / len(found.listed.image_ids)
+        yield (error if share == 1 else warning if share > 0.25 else note)(
+            "schema.detections.unlabelled",
+            f"{len(unlabelled):,} of the {count(len(found.listed.image_ids), 'file')} of {run.name} have no "
+            f"label file, and count as images without objects: {listing(sorted(unlabelled), 3)}",
+            path=run.path,
+            variants=(run.name,),
+            remedy="Check that these labels are of the same images. Give a background an empty file.",
+        )

@@ -1,0 +1,85 @@
+"""A detector's boxes or masks, matched with the annotations."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glyphaudit.core import Floats, Index, Predictions
+from glyphaudit.predictions.detections.curves import COCO_POINTS, AveragePrecision
+from glyphaudit.predictions.detections.matching import AREAS, Overlaps
+from glyphaudit.predictions.detections.outcomes import Outcomes
+from glyphaudit.readers.objects import ObjectList
+
+
+@dataclass(frozen=True, eq=False)
+class Detections(Predictions):
+    """The rows are the truth's images. One with no detection has missed its objects, and is not missing."""
+
+    truth: ObjectList
+    listed: ObjectList
+    """The detector's file, in the truth's terms."""
+    boxes: Overlaps
+    masks: Overlaps | None = None
+    categories: tuple[int, ...] | None = None
+    """The classes that are scored; None for all."""
+    points: int | None = COCO_POINTS
+    """How precision is interpolated."""
+
+    @property
+    def main(self) -> Overlaps:
+        """The boxes, unless they are only derived from the masks."""
+        return self.boxes if self.listed.has_boxes or self.masks is None else self.masks
+
+    @cached_property
+    def outcomes(self) -> Outcomes:
+        return Outcomes(self.main, self.truth.categories, self.categories)
+
+    def average_precision(self) -> float:
+        statistics = AveragePrecision(self.main, categories=self.categories)
+        return float(statistics.aggregate(np.ones((1, len(self.truth))))[0])
+
+    def above(self, score: float) -> Self:
+        """Without the detections below this score."""
+        return replace(self, boxes=self.boxes.above(score), masks=self.masks and self.masks.above(score))
+
+    def fingerprint(self, rows: Index) -> list[NDArray[Any]]:
+        found = self.boxes.detections
+        columns = (None, found.category, found.scores, *found.boxes.T)
+        return [np.bincount(found.image, column, len(self.truth))[rows] for column in columns]
+
+    def view(self, row: int) -> dict[str, str]:
+        hits, false, misses = self.outcomes.counts[row].tolist()
+        file_names = self.truth.file_names
+        named = {"file name": file_names[row]} if file_names and file_names[row] else {}
+        return named | {"outcome": f"{hits} hit, {false} false, {misses} missed"}
+
+    def stand_in(self) -> tuple[str, Floats]:
+        return "F1 at IoU 0.5", self.outcomes.f1
+
+    def by_class(self) -> dict[str, Self]:
+        return {suffix: replace(self, categories=(one,)) for suffix, one in self._classes.items()}
+
+    @cached_property
+    def _classes(self) -> dict[str, int]:
+        """The classes that have an object, each by its name unless that could be mistaken."""
+        annotated = np.unique(self.boxes.truth.category[~self.boxes.truth.crowd]).tolist()
+        names = {
+            one: "_".join(re.findall(r"[^\W_]+", self.truth.categories[one].casefold())) for one in annotated
+        }
+        uses = Counter([*names.values(), *AREAS])
+        return {
+            name if uses[name] == 1 and name[:1].isalpha() else f"class_{one}": one
+            for one, name in names.items()
+            if self.categories is None or one in self.categories
+        }
+
+    def conventions(self) -> dict[str, Self]:
+        return {
+            "precision interpolated at every recall, as in Pascal VOC since 2010": replace(self, points=None),
+            "precision interpolated at 11 recalls, as in Pascal VOC 2007": replace(self, points=11),
+        }
