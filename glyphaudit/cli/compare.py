@@ -65,7 +65,11 @@ def compare(
         list[str] | None, text("--filter", "NAME", "Only this lm-eval filter. Repeatable.")
     ] = None,
     class_: Annotated[
-        list[int] | None, Option("--class", metavar="N", help="Only this mask class. Repeatable.")
+        list[int] | None,
+        Option("--class", metavar="N", help="Only this mask class or category id. Repeatable."),
+    ] = None,
+    region: Annotated[
+        list[str] | None, text("--region", "NAME=1,2", "Score these mask classes as one region. Repeatable.")
     ] = None,
     threshold: Annotated[
         float | None, Option(min=0, max=1, metavar="T", help="Soft predictions above T are 1.")

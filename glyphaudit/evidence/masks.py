@@ -52,7 +52,7 @@ def draw(shown: list[Shown], plane: int | None) -> Drawing:
         plane = busiest(truth, predicted, axis) if plane is None else plane % depth
         cut, note = partial(sliced, axis, plane), f"slice {plane + 1} of {depth} on axis {axis}"
     inputs = input_panels(shown, lambda image: cut(image) if image.shape == truth.shape else image)
-    true, classes = cut(truth), list(next(iter(drawn.values())).counts)
+    true, classes = cut(truth), next(iter(drawn.values())).labels
     inside = np.isin(true, classes)
     panels = [Panel("truth", "truth", codes(true, [inside], [HIT]), box_of(inside), f"{inside.sum()} px")]
     for (one, masks), whole in zip(drawn.items(), predicted, strict=True):

@@ -32,7 +32,7 @@ METRICS = [
     *_each(
         """
         f1=f1score=f_measure precision=ppv recall=sensitivity=tpr specificity=tnr weighted_f1=f1_weighted
-        micro_f1=f1_micro average_precision=auprc=pr_auc=aupr miou=mean_iou=mean_io_u c_index=concordance
+        micro_f1=f1_micro average_precision=auprc=pr_auc=aupr c_index=concordance
         pq
         """,
         True,

@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from glyphaudit.core import FRACTION, Floats, Means, Metric, Sums
+from glyphaudit.core import FRACTION, Flags, Floats, Means, Metric, Statistics, Sums
 from glyphaudit.predictions.masks import Segmentations
-from glyphaudit.predictions.masks.overlap import EMPTY_WORDS, ratio
+from glyphaudit.predictions.masks.overlap import EMPTY_SCORE, EMPTY_WORDS, Counts, ratio
 from glyphaudit.readers import boxes
 
 
@@ -25,11 +25,48 @@ def _per_sample(kind: str, masks: Segmentations) -> Means:
 
 
 def _pooled(kind: str, masks: Segmentations) -> Sums:
-    shared = np.column_stack([one.shared for one in masks.counts.values()])
-    both = np.column_stack([one.predicted + one.true for one in masks.counts.values()])
-    counts = np.where(masks.present[:, None], np.hstack([shared, both]), np.nan)
+    return _over_all_pixels(kind, list(masks.counts.values()), masks.present)
+
+
+def _over_all_pixels(kind: str, classes: list[Counts], present: Flags) -> Sums:
+    shared = np.column_stack([one.shared for one in classes])
+    both = np.column_stack([one.predicted + one.true for one in classes])
+    counts = np.where(present[:, None], np.hstack([shared, both]), np.nan)
     return Sums(
         counts, lambda sums: _mean_of_defined(ratio(kind, *np.hsplit(sums, 2)), 1), sizes=both.sum(axis=1)
+    )
+
+
+def _miou(background: bool, masks: Segmentations) -> Statistics | None:
+    classes = [one for number, one in masks.classes.items() if number or background]
+    if not classes:
+        return None
+    if masks.miou_by_image:
+        scores = np.stack([ratio("iou", one.shared, one.predicted + one.true) for one in classes])
+        scores[np.isnan(scores)] = EMPTY_SCORE[masks.miou_by_image]
+        return Means(_mean_of_defined(scores, 0), masks.present)
+    statistics = _over_all_pixels("iou", classes, masks.present)
+    # Each class counts alike, however few its pixels.
+    unions = [one.predicted + one.true - one.shared for one in classes]
+    statistics.sizes = np.sum([union / max(union.sum(), 1) for union in unions], axis=0)
+    return statistics
+
+
+def _data_set_iou(name: str, aliases: tuple[str, ...], background: bool) -> Metric:
+    def convention(masks: Segmentations) -> str:
+        side = "with" if background and 0 in masks.classes else "without"
+        return f"one confusion matrix of all pixels, then the mean over classes, {side} the background"
+
+    return Metric(
+        name=name,
+        aliases=aliases,
+        higher_is_better=True,
+        range=FRACTION,
+        is_mean=False,
+        kind=Segmentations,
+        statistics=partial(_miou, background),
+        shown=lambda masks: background and len(masks.classes) > 2 and 0 in masks.classes,
+        convention=convention,
     )
 
 
@@ -77,6 +114,8 @@ METRICS = [
     *_overlap("dice", "dice", ("dsc", "dice_coefficient", "dice_coef", "dice_coeff", "dicecoefficient")),
     *_overlap("iou", "iou", ("jaccard", "jaccard_index")),
     *_overlap("mask_iou", "iou", beside_boxes=True),
+    _data_set_iou("miou", ("mean_iou", "mean_io_u"), background=True),
+    _data_set_iou("miou_foreground", ("foreground_miou", "fg_miou", "miou_fg"), background=False),
     Metric(
         name="bbox_iou",
         aliases=("box_iou",),

@@ -34,6 +34,7 @@ _CONDITIONAL = {
     "truth_threshold": "masks",
     "ignore_label": "masks or labels",
     "empty": "masks",
+    "region": "masks",
     "truth": "predictions",
 }
 """The keys that apply only to some files, each with those files."""
@@ -48,6 +49,8 @@ def _given(options: Mapping[str, Any]) -> dict[str, Any]:
     found = {key.rstrip("_"): value for key, value in options.items() if value is not None}
     if "where" in found:
         found["where"] = conditions(found["where"])
+    if "region" in found and not isinstance(found["region"], Mapping):
+        found["region"] = _regions(names(found["region"]))
     return found
 
 
@@ -108,6 +111,18 @@ def conditions(where: str | Sequence[str] | Where) -> Where:
             raise UsageError(f'--where takes COL=VALUE, not "{condition}".')
         found[column.strip()] = (*found.get(column.strip(), ()), value)
     return dict(found)
+
+
+def _regions(texts: Sequence[str]) -> dict[str, list[int]]:
+    found: dict[str, list[int]] = {}
+    for text in texts:
+        match = re.fullmatch(r"\s*([^\W\d_]\w*)\s*=\s*(\d{1,9}(?:\s*[,+]\s*\d{1,9})*)\s*", text)
+        if not match:
+            raise UsageError(f'--region takes a name and class numbers, such as tumour=1,2, not "{text}".')
+        if match[1] in found:
+            raise UsageError(f"--region names {match[1]} twice.")
+        found[match[1]] = [int(label) for label in re.findall(r"\d+", match[2])]
+    return found
 
 
 def refuse_unused(plan: Plan, used: set[str], stored: bool) -> None:

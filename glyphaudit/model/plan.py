@@ -14,6 +14,7 @@ MOST_VARIANTS = 50
 Fraction = Annotated[float, Meta(ge=0, le=1)]
 Level = Annotated[float, Meta(gt=0, lt=1)]
 Count = Annotated[int, Meta(ge=1, le=1_000_000)]
+RegionName = Annotated[str, Meta(pattern=r"^[^\W\d_]\w*$")]
 Names = str | tuple[str, ...]
 Where = dict[str, str | int | tuple[str, ...]]
 
@@ -92,6 +93,8 @@ class Masks(Section, frozen=True, kw_only=True):
     ignore_label: int | None = None
     empty: Literal["one", "zero", "skip"] | None = None
     """The score where both masks are empty. Left out it is one, and a verdict must also hold without them."""
+    region: dict[RegionName, Annotated[tuple[int, ...], Meta(min_length=1)]] = {}
+    """Regions that are scored in place of the classes, each with its class numbers."""
 
     @property
     def classes(self) -> list[int]:

@@ -1,5 +1,7 @@
 """Set each run's masks beside the truth, and count their pixels by class."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from glyphaudit.core import Diagnostics, Index, Run, Task
@@ -10,7 +12,7 @@ from glyphaudit.predictions.masks import coding, counting
 from glyphaudit.predictions.masks.coding import IGNORED, Decoder, classes_in
 from glyphaudit.predictions.masks.counting import ConfusionCounts
 from glyphaudit.predictions.masks.outputs import masks_of, stack_of
-from glyphaudit.predictions.masks.overlap import EMPTY_WORDS, Counts
+from glyphaudit.predictions.masks.overlap import EMPTY_WORDS, Counts, Structure
 from glyphaudit.predictions.masks.segmentations import Segmentations
 from glyphaudit.predictions.masks.validation import is_sound
 from glyphaudit.readers import scans
@@ -22,7 +24,7 @@ MOST_CLASSES = 1000
 
 def join(task: Task, setup: Setup, runs: list[Run]) -> Joined:
     truth, diagnostics = task.truth, setup.diagnostics
-    diagnostics.use("truth", "class", "threshold", "truth_threshold", "ignore_label", "empty")
+    diagnostics.use("truth", "class", "threshold", "truth_threshold", "ignore_label", "empty", "region")
     if truth is None or masks_of(truth) is None:
         raise UsageError(f"{runs[0].name} holds masks. Give the true masks with --truth PATH.")
     true_stack = stack_of(truth)
@@ -86,6 +88,7 @@ def _decode(task: Task, truth: Run, setup: Setup, counted: list[tuple[Run, Confu
                 "Save class numbers, or give --truth-threshold 0 to score all the foreground together."
             )
     classes = _scored_classes(held, setup)
+    structures = _structures(classes, held, setup)
     for side, threshold in (("predicted", masks.threshold), ("true", masks.truth_threshold)):
         if threshold is not None:
             diagnostics.threshold(f"{side} pixels above {threshold:g} are foreground", threshold)
@@ -95,8 +98,14 @@ def _decode(task: Task, truth: Run, setup: Setup, counted: list[tuple[Run, Confu
     joined: Joined = {}
     for (run, counts), own, table in zip(counted, decoders, tables, strict=True):
         coding.compare_codings(task, run, table, held, diagnostics)
-        by_class = {number: _counts(table, number, len(run)) for number in classes}
-        joined[run.name] = _segmentations(truth, run, setup, counts, by_class, own, true_class)
+        in_matrix = [0, *classes] if not masks.classes and (table[:, 1] == 0).any() else classes
+        every = {one: _counts(table, one, len(run)) for one in {*structures, *map(Structure.of, in_matrix)}}
+        scored = _segmentations(
+            truth, run, setup, counts, {one: every[one] for one in structures}, own, true_class
+        )
+        joined[run.name] = replace(
+            scored, classes={number: every[Structure.of(number)] for number in in_matrix}
+        )
     return joined
 
 
@@ -114,8 +123,25 @@ def _scored_classes(held: list[int], setup: Setup) -> list[int]:
     return chosen or held
 
 
-def _counts(table: Array, number: int, rows: int) -> Counts:
-    true, predicted = table[:, 1] == number, table[:, 2] == number
+def _structures(classes: list[int], held: list[int], setup: Setup) -> list[Structure]:
+    """Regions take the place of the classes, except of those that are asked for too."""
+    masks = setup.plan.masks
+    regions = [Structure(name, tuple(sorted(set(labels)))) for name, labels in masks.region.items()]
+    for region in regions:
+        if unknown := set(region.labels) - set(held):
+            raise UsageError(
+                f"The region {region.name} has the class {min(unknown)}, which no true mask holds. "
+                f"The classes are {listing(held, 40)}."
+            )
+        setup.diagnostics.infer(f"the region {region.name} is class {listing(region.labels, 40)}")
+    structures = [*regions, *map(Structure.of, masks.classes if regions else classes)]
+    if regions and (unscored := set(held).difference(*(one.labels for one in structures))):
+        setup.diagnostics.relax(f"class {listing(sorted(unscored))} is in no region")
+    return structures
+
+
+def _counts(table: Array, structure: Structure, rows: int) -> Counts:
+    true, predicted = structure.within(table[:, 1]), structure.within(table[:, 2])
     cells = (true & predicted, predicted, true)
     return Counts(*(np.bincount(table[f, 0], table[f, 3], rows).astype(float) for f in cells))
 
@@ -125,7 +151,7 @@ def _segmentations(
     run: Run,
     setup: Setup,
     counts: ConfusionCounts,
-    by_class: dict[int, Counts],
+    by_class: dict[Structure, Counts],
     own: Decoder,
     true: Decoder,
 ) -> Segmentations:

@@ -13,6 +13,24 @@ EMPTY_WORDS = {"one": "scores one", "zero": "scores zero", "skip": "is left out"
 
 
 @dataclass(frozen=True)
+class Structure:
+    """What is scored: one class, or a region made of several."""
+
+    name: str
+    labels: tuple[int, ...]
+
+    @classmethod
+    def of(cls, label: int) -> "Structure":
+        return cls(str(label), (label,))
+
+    def within(self, classes: NDArray[Any]) -> NDArray[np.bool_]:
+        inside = classes == self.labels[0]
+        for label in self.labels[1:]:
+            inside |= classes == label
+        return np.asarray(inside)
+
+
+@dataclass(frozen=True)
 class Counts:
     """Pixels per row, each (n,): in both masks, in the prediction, and in the truth."""
 

@@ -1,7 +1,7 @@
 """A run's masks beside the true ones, reduced to pixel counts."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,18 +9,19 @@ from numpy.typing import NDArray
 
 from glyphaudit.core import Flags, Floats, Index, Predictions
 from glyphaudit.order import matching
-from glyphaudit.predictions.masks.overlap import EMPTY_SCORE, Counts, EmptyRule
+from glyphaudit.predictions.masks.overlap import EMPTY_SCORE, Counts, EmptyRule, Structure
 from glyphaudit.readers import boxes
 from glyphaudit.readers.boxes import Boxes
 from glyphaudit.readers.texts import Texts
 
 _MOST_RECOUNTED = 2000
+_ABSENT_CLASSES: dict[EmptyRule, str] = {"zero": "scored 0", "one": "scored 1", "skip": "left out"}
 
 
 @dataclass(frozen=True, eq=False)
 class Segmentations(Predictions):
-    counts: dict[int, Counts]
-    """By scored class."""
+    counts: dict[Structure, Counts]
+    """By scored class or region."""
     present: Flags
     """The rows that have a true mask."""
     sketches: Callable[[Index], NDArray[Any]]
@@ -36,6 +37,15 @@ class Segmentations(Predictions):
     boxes: Boxes | None = None
     true_boxes: Boxes | None = None
     """Derived from the masks, where the files state boxes."""
+    classes: dict[int, Counts] = field(default_factory=dict)
+    """The classes of the confusion matrix: those that are chosen, or else all, with the background."""
+    miou_by_image: EmptyRule | None = None
+    """Takes mIoU image by image, with this rule for absent classes. Only a mistake sets it."""
+
+    @property
+    def labels(self) -> list[int]:
+        """The class numbers that some scored class or region holds."""
+        return sorted({label for structure in self.counts for label in structure.labels})
 
     @property
     def total(self) -> Counts:
@@ -71,7 +81,7 @@ class Segmentations(Predictions):
         return {"box of the mask": box, "pixels in the mask": f"{pixels:.0f}"}
 
     def by_class(self) -> dict[str, Self]:
-        return {str(number): replace(self, counts={number: one}) for number, one in self.counts.items()}
+        return {key.name: replace(self, counts={key: one}) for key, one in self.counts.items()}
 
     def conventions(self) -> dict[str, Self]:
         names = {"one": "scored one", "zero": "scored zero", "skip": "skipped"}
@@ -83,9 +93,22 @@ class Segmentations(Predictions):
             yield f"another empty-mask rule ({rule})", replace(self, empty=rule)
         for name, score in (("scored one", 1.0), ("left out", np.nan)):
             yield f"another empty-mask rule (empty truth {name})", replace(self, empty_truth=score)
+        yield from self._other_classes()
         if self.boxes is not None and self.true_boxes is not None:
             for name, (predicted, true) in boxes.misread(self.boxes, self.true_boxes).items():
                 yield name, replace(self, boxes=predicted, true_boxes=true)
+
+    def _other_classes(self) -> Iterator[tuple[str, Self]]:
+        foreground = {number: one for number, one in self.classes.items() if number}
+        if foreground and 0 in self.classes:
+            yield (
+                "the background included",
+                replace(self, counts={Structure.of(0): self.classes[0], **self.counts}),
+            )
+            yield "the background left out", replace(self, classes=foreground)
+        for rule, absent in _ABSENT_CLASSES.items():
+            name = f"a per-image or per-batch average, with absent classes {absent}"
+            yield name, replace(self, miou_by_image=rule)
 
     def probe_order(self, rows: Index, ids: Texts, units: int) -> matching.Probe:
         return matching.probe(
@@ -101,7 +124,7 @@ class Segmentations(Predictions):
             predicted, true = self.load(row), self.load_truth(truth_row)
             if predicted.shape != true.shape:
                 return None
-            sides = [((predicted == number) & (true >= 0), true == number) for number in self.counts]
+            sides = [(one.within(predicted) & (true >= 0), one.within(true)) for one in self.counts]
             table[:, :, truth_row] = [[(p & t).sum(), p.sum(), t.sum()] for p, t in sides]
-        counts = {number: Counts(*one) for number, one in zip(self.counts, table, strict=True)}
-        return replace(self, counts=counts, boxes=None)
+        counts = {key: Counts(*one) for key, one in zip(self.counts, table, strict=True)}
+        return replace(self, counts=counts, boxes=None, classes={})
