@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Container
 
 from msgspec.structs import replace
 
@@ -45,8 +46,11 @@ def _digest(digest: str, path: str) -> str:
     return normal
 
 
-def read_sums(data: bytes) -> Manifest:
-    """The output of `sha256sum`, plain or `--tag`. Each file's role is its path."""
+def read_sums(data: bytes, present: Container[str] = ()) -> Manifest:
+    """The output of `sha256sum`, plain or `--tag`. Each file's role is its path.
+
+    A backslash is a Windows folder separator, unless a file that is `present` has it in its name.
+    """
     files: dict[str, Listed] = {}
     for number, raw in enumerate(parsing.text(data).split("\n"), 1):
         line = raw.rstrip("\r")
@@ -57,7 +61,8 @@ def read_sums(data: bytes) -> Manifest:
         path = match["path"]
         if match["escaped"]:
             path = re.sub(r"\\(.)", lambda m: {"n": "\n", "r": "\r"}.get(m[1], m[1]), path)
-        entry = Listed(normal_path(path), match["digest"].lower())
+        literal = posixpath.normpath(path)
+        entry = Listed(literal if literal in present else normal_path(path), match["digest"].lower())
         if entry.path != SUMS and files.setdefault(entry.path, entry) != entry:
             raise ReadError(f"gives {entry.path} two different digests")
     return Manifest(files=files)

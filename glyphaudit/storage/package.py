@@ -5,7 +5,7 @@ import tempfile
 import weakref
 from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from glyphaudit.model import ReadError, Request, UsageError
@@ -113,7 +113,7 @@ def _unpacked(path: Path, executor: Executor) -> Package:
 
 def _read_manifest(package: Package) -> None:
     files = package.files
-    for name, reader in ((MANIFEST, read_manifest), (SUMS, read_sums)):
+    for name, reader in ((MANIFEST, read_manifest), (SUMS, partial(read_sums, present=files.present))):
         if name not in files.present:
             continue
         try:

@@ -1,6 +1,8 @@
 """Signatures over the manifest, made and checked by OpenSSH."""
 
+import codecs
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -12,6 +14,7 @@ from glyphaudit.model import Signature, UsageError
 
 NAMESPACE = "glyphaudit"
 _ARMOUR = b"-----BEGIN SSH SIGNATURE-----"
+_BARE_KEY = re.compile(rb"(ssh|ecdsa|sk)-\S+\s+AAAA")
 
 
 def _keygen(*arguments: str | Path, data: bytes | None = b"") -> subprocess.CompletedProcess[bytes]:
@@ -51,11 +54,24 @@ def fits(manifest: bytes, signature: bytes) -> bool:
         return not _keygen("check-novalidate", "-n", NAMESPACE, "-s", saved, data=manifest).returncode
 
 
+def _signer(manifest: bytes, signature: Path, entry: bytes) -> str | None:
+    """The name under which one line of an allowed-signers file accepts the signature."""
+    with _saved(entry + b"\n") as allowed:
+        given = ("-f", allowed, "-s", signature)
+        found = _keygen("find-principals", *given)
+        for signer in found.stdout.decode(errors="replace").splitlines() if not found.returncode else ():
+            if not _keygen("verify", "-n", NAMESPACE, "-I", signer, *given, data=manifest).returncode:
+                return signer
+    return None
+
+
 def verify(manifest: bytes, signature: bytes, allowed_signers: Path) -> tuple[Signature, str]:
     """The outcome, and the cause where it is not verified."""
     if not os.access(allowed_signers, os.R_OK):
         raise UsageError(f"--allowed-signers {allowed_signers} cannot be read: permission denied.")
-    if allowed_signers.read_bytes().startswith((b"ssh-", b"ecdsa-sha2-", b"sk-ssh-", b"sk-ecdsa-")):
+    lines = allowed_signers.read_bytes().removeprefix(codecs.BOM_UTF8).splitlines()
+    entries = [line for line in map(bytes.strip, lines) if line and not line.startswith(b"#")]
+    if entries and all(map(_BARE_KEY.match, entries)):
         raise UsageError(
             f"--allowed-signers {allowed_signers} is a bare public key. "
             "Each line needs the signer's name first: NAME ssh-ed25519 AAAA…"
@@ -64,10 +80,9 @@ def verify(manifest: bytes, signature: bytes, allowed_signers: Path) -> tuple[Si
         return Signature("invalid"), "is not an SSH signature"
     if not fits(manifest, signature):
         return Signature("invalid"), "does not fit the manifest: one of them has changed since it was signed"
+    # A line at a time, since find-principals stops at the first line with the key, whatever its namespaces.
     with _saved(signature) as saved:
-        given = ("-f", allowed_signers.absolute(), "-s", saved)
-        found = _keygen("find-principals", *given)
-        for signer in found.stdout.decode(errors="replace").splitlines() if not found.returncode else ():
-            if not _keygen("verify", "-n", NAMESPACE, "-I", signer, *given, data=manifest).returncode:
+        for entry in entries:
+            if signer := _signer(manifest, saved, entry):
                 return Signature("verified", signer), ""
     return Signature("invalid"), f"was made with a key that {allowed_signers.name} does not allow"

@@ -58,3 +58,21 @@ def test_a_bare_public_key_is_the_recipients_slip(new_key):
     key, _ = new_key()
     with pytest.raises(UsageError, match="bare public key"):
         signature.verify(b"manifest", signature.sign(b"manifest", key), key.with_suffix(".pub"))
+
+
+@pytest.mark.parametrize(
+    ("lines", "signer"),
+    [
+        ('a@git namespaces="git" {key}\nb@work namespaces="glyphaudit" {key}', "b@work"),
+        ('old valid-before="20000101" {key}\n\n# renewed\nnew {key}', "new"),
+        ('a@git namespaces="git" {key}\nb@work namespaces="file" {key}', None),
+        ("# gone {key}", None),
+        ("ssh-release@example.org {key}", "ssh-release@example.org"),
+        ("\ufeffada {key}\r\n", "ada"),
+    ],
+)
+def test_any_line_of_the_allowed_signers_may_accept_the_key(new_key, lines, signer):
+    key, allowed = new_key()
+    allowed.write_bytes(lines.format(key=key.with_suffix(".pub").read_text().strip()).encode())
+    found, _ = signature.verify(b"manifest", signature.sign(b"manifest", key), allowed)
+    assert (found.state, found.signer) == ("verified" if signer else "invalid", signer)
