@@ -15,6 +15,8 @@ _SCOPE_HEADING = re.compile(
 )
 _VALUE_KEYS = ("value", "score", "estimate")
 _LABEL_KEYS = ("variant", "metric", "statistic", "unit")
+_NAME_KEYS = (*_LABEL_KEYS, "part", "split", "checkpoint_sha256")
+"""Their text names something, even where it is all digits."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,8 @@ def _evaluation(value: Any, label: str, depth: int = 0) -> Iterator[Labelled]:
     if isinstance(value, dict):
         label = " ".join([label, *(value[key] for key in _LABEL_KEYS if isinstance(value.get(key), str))])
         for key, item in value.items():
-            yield from _evaluation(item, label if key in _VALUE_KEYS else f"{label} {key}", depth + 1)
+            if not (key in _NAME_KEYS and isinstance(item, str)):
+                yield from _evaluation(item, label if key in _VALUE_KEYS else f"{label} {key}", depth + 1)
     elif isinstance(value, list):
         for item in value:
             if isinstance(item, dict):
@@ -114,7 +117,8 @@ def _model_index(models: Any) -> Iterator[Labelled]:
 
 def _is_figure(value: Any) -> bool:
     if isinstance(value, str):
-        return bool(re.fullmatch(r"[-+−]?\d+[.,]\d+ ?%?", value))
+        # Text such as "99%" or "0.9 ± 0.1". The tracer reads it as it reads a table's cell.
+        return bool(re.match(r"[\s≈~]*[-+−]?\.?\d", value))
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 

@@ -1,0 +1,32 @@
+"""A model card's values are checked however they are written."""
+
+import json
+
+import pytest
+from tables import write
+
+HUB = """---
+model-index:
+- name: m
+  results:
+  - dataset: {name: reviews, split: test}
+    metrics:
+    - type: accuracy
+      value: VALUE
+---
+"""
+FORMS = ["{:.0%}", "{:.2f} +/- 0.06", "{:.2f} ± 0.06", "{:.1%}", "~{:.2f}", "{:.1e}", " {:.2f} "]
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("card", ["README.md", "model_card.json"])
+def test_a_value_written_as_text_is_checked(tmp_path, cli, card, form):
+    write(tmp_path / "m.csv", id=range(50), label=[0, 1] * 25, prediction=[0, 1] * 20 + [1, 0] * 5)
+    (tmp_path / "audit.toml").write_text('version = 1\n[[variants]]\npath = "m.csv"\n')
+    for value, status in ((0.8, "traced"), (0.99, "wrong")):
+        text = form.format(value)
+        own = json.dumps({"evaluation": {"variant": "m", "split": "2024", "accuracy": text}})
+        (tmp_path / card).write_text(
+            HUB.replace("VALUE", f'"{text}"') if card == "README.md" else own, "utf-8"
+        )
+        assert cli("check", tmp_path, "--format", "json").json["figures"][0]["status"] == status
