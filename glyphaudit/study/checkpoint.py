@@ -18,10 +18,15 @@ import torch
 
 from glyphaudit import networks
 from glyphaudit.model import ReadError, UsageError
+from glyphaudit.model.words import listing
 from glyphaudit.readers.npy import Array
 from glyphaudit.storage import limits, zips
+from glyphaudit.storage.extras import need
 
+State = dict[str, torch.Tensor]
 _BATCH = 64
+_STATE_KEYS = ("model_state_dict", "state_dict", "model", "model_state", "net", "network")
+"""Where training scripts usually put the weights, beside an optimiser or a moving average."""
 
 
 @dataclass(frozen=True)
@@ -52,13 +57,12 @@ def _brief(error: Exception) -> str:
     return " ".join(str(error).split())[:300]
 
 
-def load_checkpoint(data: bytes, model: str | None, package: Path | None) -> Checkpoint | None:
-    """None where the architecture is not the lab's and no `--model` is given."""
+def _unpickled(data: bytes) -> Any:
     if data.startswith(b"PK"):
         zips.open_zip(data, limits.IN_MEMORY_BYTES)
     try:
         with warnings.catch_warnings(action="ignore"):
-            saved = torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
+            return torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
     except pickle.UnpicklingError as error:
         raise ReadError(
             "is refused: it is damaged, or holds code or objects beyond plain weights. Nothing in it was run",
@@ -67,21 +71,54 @@ def load_checkpoint(data: bytes, model: str | None, package: Path | None) -> Che
         ) from error
     except Exception as error:  # a damaged file surfaces as whatever the unpickler trips on
         raise ReadError("is refused: it is damaged, or is not a PyTorch checkpoint") from error
-    state = (
-        saved.get("model_state_dict", saved.get("state_dict", saved)) if isinstance(saved, Mapping) else None
-    )
-    if (
-        not isinstance(state, Mapping)
-        or not state
-        or not all(isinstance(v, torch.Tensor) for v in state.values())
-    ):
-        raise ReadError("holds no model_state_dict of tensors")
+
+
+def _safetensors(data: bytes) -> Any:
+    library = need("safetensors.torch", "torch", "--replay")
+    try:
+        return library.load(data)
+    except Exception as error:  # besides the library's own error, an unknown type is a KeyError
+        raise ReadError("is refused: it is damaged, or is not a safetensors file") from error
+
+
+def _is_state(value: Any) -> bool:
+    if not isinstance(value, Mapping) or not value:
+        return False
+    return all(isinstance(key, str) and isinstance(item, torch.Tensor) for key, item in value.items())
+
+
+def _state(saved: Any) -> State:
+    """The weights: the whole file, or what it holds under a usual key, or its only set of tensors."""
+    if _is_state(saved):
+        return dict(saved)
+    held = [key for key, value in saved.items() if _is_state(value)] if isinstance(saved, Mapping) else []
+    chosen = [key for key in _STATE_KEYS if key in held][:1] or held
+    if len(chosen) != 1:
+        cause = f"holds weights under {listing(map(str, held))}" if held else "holds no state_dict of tensors"
+        raise ReadError(cause, remedy='Save the delivered weights under the key "model_state_dict".')
+    return dict(saved[chosen[0]])
+
+
+def _unwrapped(state: State, network: torch.nn.Module) -> State:
+    """Remove the prefix that a wrapper such as DataParallel, torch.compile or Lightning gives every key."""
+    parts = next(iter(state)).split(".")
+    for depth in range(len(parts)):
+        prefix = "".join(f"{part}." for part in parts[:depth])
+        if state.keys() == {prefix + key for key in network.state_dict()}:
+            return {key.removeprefix(prefix): tensor for key, tensor in state.items()}
+    return state
+
+
+def load_checkpoint(name: str, data: bytes, model: str | None, package: Path | None) -> Checkpoint | None:
+    """None where the architecture is not the lab's and no `--model` is given."""
+    saved = _safetensors(data) if name.lower().endswith(".safetensors") else _unpickled(data)
+    state = _state(saved)
     try:
         if str(saved.get("arch")) in networks.ARCHITECTURES:
             network = networks.build(saved["arch"], state)
         elif model:
             network = _users_network(model, package)
-            network.load_state_dict(state, strict=True)
+            network.load_state_dict(_unwrapped(state, network), strict=True)
         else:
             return None
     except (ValueError, RuntimeError) as error:

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 from packages import errors, sha256
+from safetensors.torch import save_file
 
 import glyphaudit
 
@@ -126,3 +127,42 @@ def test_without_torch_it_says_how_to_install_it(example, cli, monkeypatch):
     outcome = cli("check", example, "--replay")
     assert (outcome.code, 'pip install ".[torch]"' in outcome.err) == (2, True)
     assert cli("check", example).code == 0
+
+
+UNET = "glyphaudit.networks:SmallUNet"
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        lambda state: state,
+        lambda state: {"ema": {key: 0 * value for key, value in state.items()}, "model": state},
+        lambda state: {"generator": state, "optimizer": {"state": {}, "param_groups": []}},
+        lambda state: {"state_dict": {f"module._orig_mod.{key}": value for key, value in state.items()}},
+    ],
+)
+def test_the_weights_are_found_where_training_scripts_put_them(example, layout):
+    state = torch.load(example / SEG, weights_only=True)["model_state_dict"]
+    reseal(example, lambda: torch.save(layout(state), example / SEG))
+    assert checkpoint_evidence(glyphaudit.audit(example, replay=True, model=UNET))[0] == "recomputed"
+
+
+def test_two_sets_of_weights_are_never_guessed_between(example):
+    state = torch.load(example / SEG, weights_only=True)["model_state_dict"]
+    reseal(example, lambda: torch.save({"student": state, "teacher": state}, example / SEG))
+    assert "student and teacher" in replay_errors(example, model=UNET)[0].message
+
+
+def test_a_safetensors_file_is_replayed(example):
+    state, path = torch.load(example / SEG, weights_only=True)["model_state_dict"], example / "w.safetensors"
+    (example / SEG).rename(path)
+
+    def convert():
+        save_file({key: value.contiguous() for key, value in state.items()}, path)
+        for text in (one for one in example.rglob("*") if one.suffix in (".json", ".md", ".toml")):
+            text.write_text(text.read_text("utf-8").replace(SEG, path.name), "utf-8")
+
+    reseal(example, convert)
+    assert checkpoint_evidence(glyphaudit.audit(example, replay=True, model=UNET))[0] == "recomputed"
+    reseal(example, lambda: path.write_bytes(path.read_bytes()[:-9]))
+    assert "damaged" in replay_errors(example, model=UNET)[0].message

@@ -76,7 +76,9 @@ def _replay(facts: Facts, path: str, variants: list[tuple[Task, Run]]) -> Replay
     reruns = []
     try:
         with naming(path):
-            checkpoint = load_checkpoint(facts.files.read(path), facts.study.request.model, facts.files.root)
+            checkpoint = load_checkpoint(
+                path, facts.files.read(path), facts.study.request.model, facts.files.root
+            )
             if checkpoint is None:
                 return Replay(path, names, needs_model=True)
             conflicts = tuple(
