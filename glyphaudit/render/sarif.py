@@ -73,13 +73,12 @@ def _result(
 
 def _results(report: Report) -> Iterator[Json]:
     for finding in phrases.by_severity(report):
-        lines = obstacles.of_finding(finding)
-        result = _result(
-            report, finding.rule, finding.key, finding.severity, lines, finding.path, finding.line
-        )
-        if finding.waived:
-            result["suppressions"] = [{"kind": "external", "justification": visible(finding.waived)}]
-        yield result
+        # GitHub code scanning ignores `suppressions`, so a waived result would stay an open alert.
+        if not finding.waived:
+            lines = obstacles.of_finding(finding)
+            yield _result(
+                report, finding.rule, finding.key, finding.severity, lines, finding.path, finding.line
+            )
     told = {finding.subject for finding in report.findings if finding.code == f"{_VERDICT}.refuted"}
     for claim in report.claims:
         if claim.verdict == "supported" or claim.id in told:
@@ -109,11 +108,16 @@ def render(report: Report) -> str:
         }
         for check in report.checks
     ]
+    waived = [
+        {"ruleId": one.rule, "message": visible(one.message), "justification": visible(one.waived)}
+        for one in report.findings
+        if one.waived
+    ]
     run = {
         "tool": {"driver": {"name": "glyphaudit", "version": version("glyphaudit"), "rules": rules}},
         "invocations": [{"executionSuccessful": True}],
         "results": list(_results(report)),
-        "properties": {"status": report.status, "summary": visible(report.summary)},
+        "properties": {"status": report.status, "summary": visible(report.summary), "waived": waived},
     }
     log = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
     return json.dumps(log, indent=2) + "\n"

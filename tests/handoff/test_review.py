@@ -258,3 +258,14 @@ def test_a_waiver_survives_rewording_and_covers_only_what_its_author_saw(scored,
     new = reviews.waive(reviews.begin(report), replace(first, message="As it was"), "ada", "fine")
     for record in (new, replace(new, waivers=(old,))):
         assert [one.waived for one in reviews.apply(report, record).findings] == ["ada: fine", None, None]
+
+
+def test_a_waived_warning_opens_no_code_scanning_alert(cli, package, review, record):
+    def run():
+        return cli("check", package.root, "--review", record, "--format", "sarif").json["runs"][0]
+
+    review("--note", "seen")
+    assert "claims.trace" in [result["ruleId"] for result in run()["results"]]
+    review("--waive", "claims.trace", "--reason", "agreed")
+    assert "claims.trace" not in [result["ruleId"] for result in run()["results"]]
+    assert [one["justification"] for one in run()["properties"]["waived"]] == ["ada: agreed"]
