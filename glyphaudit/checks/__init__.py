@@ -6,14 +6,8 @@ from glyphaudit.checks.rule import REGISTRY, Rule
 from glyphaudit.model import STAGES
 
 _MODULES = (
-    *(
-        "manifest.files",
-        "manifest.signature",
-        "schema.contents",
-        "schema.derived",
-        "schema.headers",
-        "schema.detections",
-    ),
+    *("manifest.files", "manifest.checkpoint", "manifest.signature"),
+    *("schema.contents", "schema.derived", "schema.headers", "schema.detections"),
     *("pairing.rows", "pairing.repeats", "pairing.agreement", "pairing.distinct", "pairing.order"),
     *("pairing.orientation", "pairing.leakage", "doubts", "seeds.runs"),
     *("claims.provenance", "claims.replay", "claims.verdict", "claims.wording", "claims.report"),

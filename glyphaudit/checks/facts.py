@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 # An error from one of these leaves a variant's recomputed scores in doubt.
 _UPSETS_SCORES = (
+    "schema.masks",
     "pairing.rows",
     "pairing.repeats",
     "pairing.order",

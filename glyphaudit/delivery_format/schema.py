@@ -10,8 +10,9 @@ from glyphaudit.core import Run
 from glyphaudit.delivery_format import artifact
 from glyphaudit.delivery_format.artifact import artifact_of
 from glyphaudit.delivery_format.plans import builtin_plan
-from glyphaudit.model.words import count
+from glyphaudit.model.words import count, listing
 from glyphaudit.predictions.masks import stack_of
+from glyphaudit.readers.npy import Array
 from glyphaudit.readers.scans import MaskStack
 
 
@@ -34,6 +35,44 @@ def binary_masks(facts: Facts) -> Steps:
             if artifact_of(rows) and (stack := stack_of(rows)) and stack_of(part.truth):
                 binary = not stack.faults and stack.peaks.max() <= 1
                 yield term(stack.ref, "values", "0 or 1", values_in(stack), binary)
+    yield from _own_masks(facts)
+
+
+def _stated_areas(found: artifact.Artifact) -> Array:
+    return np.array([row.fg_pixels for row in found.predictions], object)
+
+
+def _describes_other_masks(found: artifact.Artifact, stack: MaskStack) -> bool:
+    """Most pixel counts and some boxes differ, and not because the rows are in another order."""
+    stated = _stated_areas(found)
+    differing, drawn = (stated != stack.areas).sum(), ((stated > 0) | (stack.areas > 0)).sum()
+    reordered = np.isin(stated, stack.areas).all()
+    boxes_differ = (
+        stack.boxes is not None and [list(row.bbox) for row in found.predictions] != stack.boxes.tolist()
+    )
+    return bool(differing > max(drawn / 2, 2) and boxes_differ and not reordered)
+
+
+def _own_masks(facts: Facts) -> Steps:
+    """One finding for mask files that were swapped or replaced, in place of one for each consequence."""
+    faulty = {name for fault in facts.study.diagnostics.findings for name in fault.variants}
+    held = [one for one in _artifacts(facts) if one[0].name not in faulty]
+    wrong = [(rows, stack) for rows, found, stack in held if _describes_other_masks(found, stack)]
+    causes = []
+    for rows, stack in wrong:
+        owners = (other for other, found, _ in held if np.array_equal(_stated_areas(found), stack.areas))
+        if owner := next(owners, None):
+            causes.append(f"{stack.ref} holds the masks of {owner.name}")
+        else:
+            causes.append(f"{stack.ref} holds other masks than {rows.path} describes")
+    if wrong:
+        yield error(
+            "schema.masks.other-file",
+            listing(causes),
+            path=wrong[0][1].ref,
+            variants=tuple(rows.name for rows, _ in wrong),
+            remedy="Export each variant's masks and its rows in one run.",
+        )
 
 
 def boxes(facts: Facts) -> Steps:
@@ -57,7 +96,7 @@ def boxes(facts: Facts) -> Steps:
 
 def pixel_counts(facts: Facts) -> Steps:
     for rows, found, stack in _artifacts(facts):
-        stated = np.array([row.fg_pixels for row in found.predictions], object)
+        stated = _stated_areas(found)
         wrong = np.flatnonzero(stated != stack.areas)
         yield term(
             rows.path, "fg_pixels", "each mask's count", f"{len(wrong)} of {len(rows)} differ", not wrong.size

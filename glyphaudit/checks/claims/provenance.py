@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from glyphaudit.checks.facts import Facts
+from glyphaudit.checks.manifest.checkpoint import replaced_checkpoint
 from glyphaudit.checks.outcome import Outcome, Steps, error, warning
 from glyphaudit.checks.rule import rule
 from glyphaudit.model.words import fold, listing
@@ -25,7 +26,9 @@ def _made_by(facts: Facts, digest: str) -> tuple[str, ...] | None:
     return tuple(rows.name for rows in facts.study.runs if own & set(facts.checkpoints_of(rows.name)))
 
 
-def _other_checkpoint(code: str, path: str, digest: str) -> Outcome:
+def _other_checkpoint(facts: Facts, code: str, path: str, digest: str) -> Outcome:
+    if replaced := replaced_checkpoint(facts, normal_digest(digest)):
+        return Outcome(waits_for=f"{replaced} must first pass manifest.card")
     return error(code, f"{path} names a checkpoint that the package does not hold", path=path, found=digest)
 
 
@@ -47,7 +50,7 @@ def load(facts: Facts) -> Steps:
     for path, record in facts.study.documents.load_records.items():
         yield Outcome(examined=1)
         if (variants := _made_by(facts, record.checkpoint_sha256)) is None:
-            yield _other_checkpoint("claims.load.checkpoint", path, record.checkpoint_sha256)
+            yield _other_checkpoint(facts, "claims.load.checkpoint", path, record.checkpoint_sha256)
             continue
         terms = {
             "strict keys": record.strict_keys,
@@ -63,8 +66,8 @@ def load(facts: Facts) -> Steps:
             )
         outputs = {normal_path(name): normal_digest(digest) for name, digest in record.outputs.items()}
         stale = [name for name, digest in outputs.items() if facts.digest_of(name) not in (None, digest)]
-        if stale:
-            users = tuple(rows.name for rows in facts.study.runs if set(stale) & set(rows.paths))
+        users = tuple(rows.name for rows in facts.study.runs if set(stale) & set(rows.paths))
+        if stale and not facts.in_error(users, ["schema.masks"]):
             yield warning(
                 "claims.load.stale",
                 f"{path} was written for another version of {listing(stale)}, "
@@ -89,7 +92,7 @@ def selection(facts: Facts) -> Steps:
     for path, log in facts.study.documents.training_logs.items():
         yield Outcome(examined=len(log.epochs))
         if (variants := _made_by(facts, log.checkpoint_sha256)) is None:
-            yield _other_checkpoint("claims.selection.checkpoint", path, log.checkpoint_sha256)
+            yield _other_checkpoint(facts, "claims.selection.checkpoint", path, log.checkpoint_sha256)
             continue
         about = {"path": path, "variants": variants}
         losses = {epoch.epoch: epoch.val_loss for epoch in log.epochs if epoch.val_loss == epoch.val_loss}
@@ -152,6 +155,8 @@ def _compare(facts: Facts, path: str, line: int | None, words: tuple[str, ...], 
         refs = [main] if main else list(facts.checkpoint_digests)
     digests = [digest for ref in refs if ref != path and (digest := facts.digest_of(ref))]
     yield Outcome(examined=bool(digests))
+    if replaced_checkpoint(facts, stated.lower()) in refs:
+        return
     if digests and not any(digest.startswith(stated.lower()) for digest in digests):
         yield error(
             "claims.trace.hash",

@@ -139,9 +139,9 @@ def checklist(facts: Facts) -> Steps:
     """A tick in a table is not evidence. A condition that the report calls verified, and that nothing in the
     package shows, is a warning.
     """
-    missing = {
-        c.name for claim in facts.claims if claim.tests for c in claim.conditions if c.evidence == "missing"
-    }
+    # Where a condition has failed, its error is also why others lack evidence.
+    sound = [one for one in facts.claims if one.tests and all(c.evidence != "failed" for c in one.conditions)]
+    missing = {c.name for claim in sound for c in claim.conditions if c.evidence == "missing"}
     for path, document in facts.reports.items():
         rows = [
             (line, cells[0])

@@ -1,5 +1,6 @@
 """The files against the digests in their manifest."""
 
+from collections import Counter
 from collections.abc import Callable
 
 from glyphaudit.checks.facts import Facts
@@ -8,11 +9,28 @@ from glyphaudit.checks.rule import condition_resting_on, rule
 from glyphaudit.model import FileEntry
 from glyphaudit.model.words import count, listing
 from glyphaudit.storage.files import DATA
-from glyphaudit.storage.manifest import MANIFEST, SUMS, normal_digest
+from glyphaudit.storage.manifest import MANIFEST, SUMS
 
 _NO_MANIFEST = "there is no manifest"
 _ASK_AGAIN = "Get the package again. If the change is meant, the sender runs `glyphaudit pack --reseal`."
 _ONE_BY_ONE = 20
+
+
+def _blocked_by(facts: Facts, paths: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(name for name, error in facts.study.diagnostics.blocked.items() if error.path in paths)
+
+
+def _swapped(facts: Facts, paths: tuple[str, ...]) -> Outcome:
+    conditions = (condition_resting_on(facts, path) for path in paths[:1000])
+    blocked = _blocked_by(facts, paths)
+    return error(
+        "manifest.changed.swapped",
+        f"{listing(paths)} have changed places since they were sealed",
+        path=paths[0],
+        samples=paths,
+        variants=blocked if len(blocked) == len(paths) else (),
+        contradicts=next(filter(None, conditions), None),
+    )
 
 
 def _report(facts: Facts, code: str, entries: list[FileEntry], cause: Callable[[FileEntry], str]) -> Steps:
@@ -20,9 +38,6 @@ def _report(facts: Facts, code: str, entries: list[FileEntry], cause: Callable[[
     for group in [[entry] for entry in entries] if len(entries) <= _ONE_BY_ONE else [entries]:
         first, paths = group[0], tuple(entry.path for entry in group)
         more = f", as for {count(len(group) - 1, 'more file')}" if len(group) > 1 else ""
-        blocked = tuple(
-            name for name, error in facts.study.diagnostics.blocked.items() if error.path in paths
-        )
         made = tuple(r.name for r in facts.study.runs if first.path in facts.checkpoints_of(r.name))
         conditions = (condition_resting_on(facts, path) for path in paths[:1000])
         yield error(
@@ -32,7 +47,7 @@ def _report(facts: Facts, code: str, entries: list[FileEntry], cause: Callable[[
             samples=paths if more else (),
             expected=first.expected,
             found=first.actual,
-            variants=() if more else blocked or made,
+            variants=() if more else _blocked_by(facts, paths) or made,
             contradicts=next(filter(None, conditions), None),
         )
 
@@ -137,12 +152,13 @@ def changed(facts: Facts) -> Steps:
     """
     entries = facts.listed_files
     yield Outcome(examined=sum(entry.actual is not None for entry in entries))
-    yield from _report(
-        facts,
-        "manifest.changed.file",
-        [e for e in entries if e.status == "changed"],
-        lambda _: "has changed since it was sealed",
-    )
+    altered = [e for e in entries if e.status == "changed"]
+    if len(altered) > 1 and Counter(e.actual for e in altered) == Counter(e.expected for e in altered):
+        yield _swapped(facts, tuple(e.path for e in altered))
+    else:
+        yield from _report(
+            facts, "manifest.changed.file", altered, lambda _: "has changed since it was sealed"
+        )
     sums, files = facts.package.sums, facts.files
     if sums and facts.package.sealed:
         inputs = {
@@ -229,36 +245,3 @@ def unlisted(facts: Facts) -> Steps:
             path=rest[0],
             samples=tuple(rest) if len(rest) > 1 else (),
         )
-
-
-@rule(
-    "manifest.card",
-    "The model card names the delivered checkpoint",
-    remedy="Write the card for the checkpoint that is delivered.",
-    idle="no card names a checkpoint that the package holds",
-    needs=("papers",),
-    contradicts="checkpoint",
-)
-def card(facts: Facts) -> Steps:
-    """The hash in the card, and in its evaluation, must be a checkpoint's in the package. Otherwise the card
-    describes another model.
-    """
-    main = facts.package.path_of("checkpoint")
-    held = {path: d for path, d in facts.checkpoint_digests.items() if d and main in (None, path)}
-    for one in facts.study.documents.cards if held else ():
-        evaluation = one.fields.get("evaluation")
-        named = [
-            one.text("checkpoint_sha256"),
-            evaluation.get("checkpoint_sha256") if isinstance(evaluation, dict) else "",
-        ]
-        for digest in dict.fromkeys(normal_digest(str(name)) for name in named if name):
-            yield Outcome(examined=1)
-            if digest not in held.values():
-                yield error(
-                    "manifest.card.checkpoint",
-                    f"{one.path} names another checkpoint than {listing(held, word='or')}",
-                    path=one.path,
-                    expected=next(iter(held.values())),
-                    found=digest,
-                    subject=digest,
-                )
