@@ -108,7 +108,7 @@ def run(arguments: list[str]) -> int:
         return int(stop.code or 0)
     except Question as question:
         _complain(str(question))
-        for command in answers(arguments, question) if arguments[0] in ("compare", "seeds") else ():
+        for command in answers(arguments, question) if arguments[0] in ("compare", "seeds", "init") else ():
             print(f"  {visible(command)}", file=sys.stderr)
     except UsageError as error:
         _complain(str(error))

@@ -15,14 +15,32 @@ def init(
         str | None, text("--baseline", "NAME", "The variant that claims are measured against.")
     ] = None,
     metric: Annotated[str | None, text("--metric", "NAME", "The metric that claims are about.")] = None,
+    id_: Annotated[str | None, text("--id", "COL", "The column that says which sample a row is.")] = None,
+    group: Annotated[str | None, text("--group", "COL", "The column of independent units.")] = None,
+    variant: Annotated[
+        str | None, text("--variant", "COL", "The column that names each row's variant.")
+    ] = None,
+    score: Annotated[str | None, text("--score", "COL", "The column of precomputed scores.")] = None,
+    label: Annotated[str | None, text("--label", "COL", "The column of true labels or values.")] = None,
+    prediction: Annotated[str | None, text("--prediction", "COL", "The column of predictions.")] = None,
+    higher_is_better: options.HigherIsBetter = False,
+    lower_is_better: options.LowerIsBetter = False,
     force: Annotated[
         bool, Option("--force", help="Replace audit.toml; the old one is kept beside it.")
     ] = False,
 ) -> None:
     """Look at a folder, say what each file is taken to be, and write a commented audit.toml."""
+    from glyphaudit.handoff.init.plan_text import InitOptions
     from glyphaudit.handoff.init.plan_writer import write_plan
 
-    written = write_plan(folder, tuple(claim or ()), baseline, metric, force)
+    columns = {"id": id_, "group": group, "variant": variant, "score": score, "label": label}
+    keys = {
+        **columns,
+        "prediction": prediction,
+        "higher_is_better": higher_is_better,
+        "lower_is_better": lower_is_better,
+    }
+    written = write_plan(folder, InitOptions(tuple(claim or ()), baseline, metric, keys), force)
     width = min(60, max(len(visible(path)) for path in written.files))
     lines = [f"{visible(path):<{width}}  {visible(what)}" for path, what in written.files.items()]
     session.emit(

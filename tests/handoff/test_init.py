@@ -1,7 +1,9 @@
+import shlex
 import shutil
 import tomllib
 
 import numpy as np
+import pytest
 from packages import Package
 from PIL import Image
 from tables import pair, scores, wins, write
@@ -93,3 +95,77 @@ def test_forcing_again_and_again_loses_no_plan(cli, scored):
         assert "The old plan is kept in" in cli("init", folder, "--force").out
         assert cli("init", folder, "--force").code == 0
     assert sorted(path.read_text() for path in folder.glob("audit.toml*~")) == ["# first\n", "# second\n"]
+
+
+def two_variants(folder, column, names=("baseline", "unet")):
+    """The second variant's values are the lower ones."""
+    noise = np.random.default_rng(0).normal(0, 0.01, (2, 60))
+    for name, values in zip(names, np.array([[0.7], [0.4]]) + noise, strict=True):
+        write(folder / f"{name}.csv", id=[f"s{i}" for i in range(60)], **{column: values})
+
+
+def test_an_unknown_direction_is_asked_for_and_never_written(tmp_path, cli):
+    two_variants(tmp_path, "wobble")
+    outcome = cli("init", tmp_path, "--claim", "mean better")
+    assert (outcome.code, (tmp_path / "audit.toml").exists()) == (2, False)
+    higher, lower = (shlex.split(line)[1:] for line in outcome.err.splitlines()[1:])
+    assert "PASS" in cli(*lower).out
+    assert plan(tmp_path)["results"] == {"lower_is_better": True}
+    assert cli("init", tmp_path, "--claim", "mean better", "--force").code == 2
+    assert (plan(tmp_path)["results"], list(tmp_path.glob("*~"))) == ({"lower_is_better": True}, [])
+    assert "FAIL" in cli(*higher, "--force").out
+
+
+def test_what_a_name_establishes_is_left_to_the_audit(tmp_path, cli):
+    two_variants(tmp_path, "rmse", ("resnet", "ours"))
+    assert "PASS" in cli("init", tmp_path, "--claim", "mean better").out
+    assert (plan(tmp_path)["results"], plan(tmp_path)["claims"][0]["baseline"]) == ({}, "resnet")
+
+
+def test_no_baseline_is_named_on_a_guess(tmp_path, cli):
+    two_variants(tmp_path, "dice", ("v9", "v10"))
+    assert "the baseline" not in cli("init", tmp_path).out
+    assert '# baseline = "NAME"' in (tmp_path / "audit.toml").read_text()
+
+
+def test_a_seed_tables_direction_can_be_given(tmp_path, cli):
+    write(tmp_path / "runs.csv", seed=range(6), A_wobble=np.arange(6) + 9, B_wobble=np.arange(6) * 1.01)
+    assert cli("init", tmp_path, "--claim", "mean better").code == 2
+    assert "PASS" in cli("init", tmp_path, "--claim", "mean better", "--lower-is-better").out
+
+
+STRAYS = {
+    "history": {"epoch": range(100), "loss": np.linspace(1, 0, 100), "dice": np.linspace(0, 1, 100)},
+    "patients": {"id": [f"s{i}" for i in range(60)], "age": range(60)},
+    "per_class": {"organ": [f"o{i}" for i in range(40)], "dice": np.linspace(0, 1, 40)},
+    "vocabulary": {"token": [f"t{i}" for i in range(5000)], "frequency": range(5000)},
+}
+
+
+@pytest.mark.parametrize(
+    ("stray", "names"),
+    [
+        *((stray, ("baseline", "unet")) for stray in STRAYS),
+        *((stray, ("unet", "unet")) for stray in ("history", "patients", "vocabulary")),
+    ],
+)
+def test_a_stray_table_is_not_a_variant(tmp_path, cli, stray, names):
+    two_variants(tmp_path, "dice", names)
+    write(tmp_path / f"{stray}.csv", **STRAYS[stray])
+    cli("init", tmp_path)
+    assert {variant["name"] for variant in plan(tmp_path)["variants"]} == set(names)
+
+
+def test_data_splits_do_not_crowd_out_the_only_variant(tmp_path, cli):
+    two_variants(tmp_path, "dice", ("unet", "unet"))
+    for name in ("train", "val"):
+        write(tmp_path / f"{name}.csv", id=range(500), length=range(500), label=[0, 1] * 250)
+    cli("init", tmp_path)
+    assert [variant["name"] for variant in plan(tmp_path)["variants"]] == ["unet"]
+
+
+def test_a_variant_with_other_ids_is_not_taken_for_a_stray(tmp_path, cli):
+    two_variants(tmp_path, "dice")
+    write(tmp_path / "third.csv", id=range(60), dice=np.linspace(0, 1, 60))
+    assert "FAIL" in cli("init", tmp_path).out
+    assert len(plan(tmp_path)["variants"]) == 3

@@ -1,8 +1,6 @@
-"""`glyphaudit init`: propose a plan for a folder, and try it."""
+"""Write a plan for a folder, and try it."""
 
-import re
-from dataclasses import dataclass
-from fnmatch import fnmatch
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
@@ -10,177 +8,92 @@ import tomli_w
 
 from glyphaudit.delivery_format.plans import builtin_text, plan_for_artifacts
 from glyphaudit.engine import run
-from glyphaudit.handoff.init.survey import Survey, survey
-from glyphaudit.model import Request, UsageError, parse_relation
-from glyphaudit.model.plan import Plan, Variant
-from glyphaudit.model.words import fold, listing, visible
+from glyphaudit.handoff.init.plan_text import InitOptions, choose_baseline, claim_entries, plan_text
+from glyphaudit.handoff.init.survey import survey
+from glyphaudit.model import Question, Report, Request, UsageError, parse_relation
+from glyphaudit.model.options import flag
 from glyphaudit.storage import atomic
 from glyphaudit.storage.locate import MARKERS
 from glyphaudit.storage.roles import PLAN
-from glyphaudit.study.loader import default_names
-from glyphaudit.study.meaning.baseline import is_baseline
 
 
 @dataclass(frozen=True)
 class WrittenPlan:
     files: dict[str, str]
+    """What each file is taken to be."""
     next_steps: list[str]
 
 
-def _key(name: str, value: object, example: object = None, about: str = "") -> str:
-    """A key with its value, or else commented out with an example."""
-    line = tomli_w.dumps({name: example if value is None else value}).strip()
-    line = re.sub(r"\[\n\s*(.*),\n\]", lambda m: f"[{' '.join(m[1].split(chr(10)))}]", line, flags=re.S)
-    return f"{'# ' if value is None else ''}{line}{f'  # {about}' if about else ''}"
-
-
-def write_plan(
-    folder: Path, claims: tuple[str, ...], baseline: str | None, metric: str | None, force: bool
-) -> WrittenPlan:
+def write_plan(folder: Path, options: InitOptions, force: bool) -> WrittenPlan:
+    """Where a claim leaves a choice that an option can make, this raises the Question and changes nothing."""
     target = folder / PLAN
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder.")
     if target.exists() and not force:
         raise UsageError(f"{target} exists. Edit it, or replace it with --force.")
-    for claim in claims:
+    if {"higher_is_better", "lower_is_better"} <= options.given.keys():
+        raise UsageError("Give either --higher-is-better or --lower-is-better.")
+    for claim in options.claims:
         parse_relation(claim)
+    files, content = _for_delivery(folder, options) or _for_results(folder, options)
+    old, backup = target.read_bytes() if target.exists() else None, None
+    if old is not None and old != content.encode():
+        atomic.write(backup := atomic.backup_path(target), old)
+    atomic.write(target, content.encode())
+    try:
+        steps = _next_steps(run(Request(path=folder, sealed=False)).report, folder)
+    except UsageError as error:
+        if question := _answerable(error, options):
+            if backup:
+                backup.replace(target)
+            elif old is None:
+                target.unlink()
+            raise question from None
+        steps = [f"It leaves a choice to you: {error}"]
+    return WrittenPlan(files, [f"The old plan is kept in {backup}.", *steps] if backup else steps)
+
+
+def _answerable(error: UsageError, options: InitOptions) -> Question | None:
+    """The engine words a question for the plan. Its cause is the same question, worded for the shell."""
+    question, keys = error.__cause__, {"baseline", "metric", *options.keys}
+    if not options.claims or not isinstance(question, Question) or not question.choices:
+        return None
+    return question if all(choice.keys() <= keys for choice in question.choices) else None
+
+
+def _for_delivery(folder: Path, options: InitOptions) -> tuple[dict[str, str], str] | None:
+    """The files and the plan of a delivery in format 1.1, which fixes what its files mean."""
     if (folder / MARKERS[-1]).exists():
-        found = Survey(
-            files={MARKERS[-1]: "a delivery in format 1.1, so the plan starts from the built-in one"}
-        )
-        content = builtin_text().partition("\n")[2]
-        content += "".join(
-            _claim(text, f"C{n}", metric or "mask_iou", baseline or "corrupt")
-            for n, text in enumerate(claims, 1)
-        )
-    elif (own := _delivery(folder)).variants:
-        names = [variant.name or "" for variant in own.variants]
-        if claims and baseline not in names:
-            raise UsageError(f"The claim needs a baseline. Give --baseline with {listing(names, 40, 'or')}.")
-        found = Survey(files={str(v.path): f'the variant "{v.name}", in format 1.1' for v in own.variants})
+        files = {MARKERS[-1]: "a delivery in format 1.1, so the plan starts from the built-in one"}
+        content, baseline = builtin_text().partition("\n")[2], options.baseline or "corrupt"
+    else:
+        paths = (p for p in sorted(folder.glob("artifacts/*.json")) if b'"mask_file"' in p.read_bytes())
+        own = plan_for_artifacts(path.relative_to(folder).as_posix() for path in paths)
+        if not own.variants:
+            return None
+        files = {str(v.path): f'the variant "{v.name}", in format 1.1' for v in own.variants}
         content = tomli_w.dumps(msgspec.to_builtins(own))
-        content += "".join(
-            _claim(text, f"C{n}", metric or "mask_iou", baseline) for n, text in enumerate(claims, 1)
-        )
-    elif inner := [path.parents[1] for path in folder.glob(f"*/{MARKERS[-1]}")]:
+        baseline = choose_baseline([variant.name or "" for variant in own.variants], options) or ""
+    if options.given:
+        raise UsageError(f"{flag(min(options.given))} has no effect on a delivery in format 1.1.")
+    return files, content + claim_entries(replace(options, metric=options.metric or "mask_iou"), baseline)
+
+
+def _for_results(folder: Path, options: InitOptions) -> tuple[dict[str, str], str]:
+    if inner := [path.parents[1] for path in folder.glob(f"*/{MARKERS[-1]}")]:
         raise UsageError(
             f"{inner[0]} is a delivery of its own. Run `glyphaudit check {inner[0]}`, or init that folder."
         )
-    else:
-        found = survey(folder)
-        if not found.variants and not found.seeds:
-            raise UsageError(
-                f"{folder} holds no results that glyphaudit reads: tables, arrays, masks or evaluation logs."
-            )
-        content = _plan(found, folder, claims, baseline, metric)
-    kept = []
-    if target.exists() and (old := target.read_bytes()) != content.encode():
-        atomic.write(backup := atomic.backup_path(target), old)
-        kept.append(f"The old plan is kept in {backup}.")
-    atomic.write(target, content.encode())
-    return WrittenPlan(found.files, [*kept, *_trial(folder)])
-
-
-def _delivery(folder: Path) -> Plan:
-    """The plan for a delivery in format 1.1 whose variants have other names."""
-    paths = (path for path in sorted(folder.glob("artifacts/*.json")) if b'"mask_file"' in path.read_bytes())
-    return plan_for_artifacts(path.relative_to(folder).as_posix() for path in paths)
-
-
-def _claim(text: str, name: str, metric: str | None, baseline: str | None, seeds: str | None = None) -> str:
-    keys = {"id": name, "claim": text, "metric": metric, "baseline": baseline, "seeds": seeds}
-    return "\n[[claims]]\n" + "".join(_key(key, value) + "\n" for key, value in keys.items() if value)
-
-
-def _plan(
-    found: Survey, folder: Path, claims: tuple[str, ...], baseline: str | None, metric: str | None
-) -> str:
-    names = default_names([Variant(path=str(folder / path)) for path in found.variants])
-    if baseline and len(names) > 1 and baseline not in names:
+    found = survey(folder)
+    if not found.variants and not found.seeds:
         raise UsageError(
-            f'There is no variant "{baseline}". Give --baseline with {listing(names, 40, "or")}.'
+            f"{folder} holds no results that glyphaudit reads: tables, arrays, masks or evaluation logs."
         )
-    usual = [name for name in names if is_baseline(name)]
-    if claims and len(names) > 1 and not baseline and len(usual) != 1:
-        raise UsageError(
-            f"Which variant is the claim measured against? Give --baseline with {listing(names, 40, 'or')}."
-        )
-    baseline = baseline or next(iter(usual or names[:1]), None) if len(names) > 1 else baseline
-    ordered = sorted(zip(names, found.variants, strict=True), key=lambda pair: pair[0] != baseline)
-    for name, path in ordered:
-        role = "the baseline" if name == baseline else "the variant"
-        found.files[path] = f'{role} "{name}" ({found.variants[path]})'
-    used = [*found.variants, *found.seeds, *filter(None, [found.truth, found.metadata])]
-    read = [path for path in found.tables if path in used or any(fnmatch(path, one) for one in used)]
-    columns = dict.fromkeys(title for path in read for title in found.tables[path].header)
-    metadata = found.tables.get(found.metadata or "")
-    has_split = (
-        metadata is not None and metadata.has("split") and "test" in map(fold, metadata.column("split"))
-    )
-    lines = [
-        "# The plan for this folder's audit. A key that is commented out is inferred, or not needed.",
-        *([f"# Columns found: {visible(listing(columns, 40))}."] if columns else []),
-        "version = 1",
-        "\n[samples]",
-        _key("id", None, "id", "the column that says which sample a row is"),
-        _key(
-            "group",
-            None,
-            "patient_id",
-            "samples of one scene, patient or document are one unit; never inferred",
-        ),
-        _key(
-            "metadata", found.metadata, "metadata.csv", "a table of the samples that every variant must hold"
-        ),
-        _key(
-            "split",
-            "split" if has_split else None,
-            "split",
-            "its test rows are audited; the others are checked for leakage",
-        ),
-        "\n[results]",
-        _key("score", None, "correct", "a column of precomputed scores; or else:"),
-        _key("label", None, "label"),
-        _key("prediction", None, "prediction"),
-        _key("records", None, "models[].cases[]", "where the records are in nested JSON"),
-        _key("variant", None, "model", "the column that names the variant, where one file holds several"),
-        "\n[truth]",
-        _key("path", found.truth, "labels.csv", "true labels or masks"),
-        "\n[masks]",
-        _key("threshold", None, 0.5, "for soft predictions"),
-        _key("truth_threshold", None, 0.5),
-        "\n[report]",
-        _key("path", found.report, "report.md", "its numbers are traced"),
-    ]
-    for name, path in ordered:
-        lines += ["\n[[variants]]", _key("name", name), _key("path", path)]
-    seed_names = default_names([Variant(path=path) for path in found.seeds])
-    for name, path in zip(seed_names, found.seeds, strict=True):
-        lines += [
-            "\n[[seeds]]",
-            _key("name", name),
-            _key("path", path),
-            _key("expect_seeds", None, [1, 2, 3], "fixed beforehand"),
-        ]
-    lines.append(
-        "\n# A claim is about candidate - baseline: mean or median, then >= D, <= D, better, "
-        "non-inferior D or equivalent D."
-    )
-    written = [
-        _claim(text, f"C{n}", metric, baseline, None if names else seed_names[0])
-        for n, text in enumerate(claims, 1)
-    ]
-    example = "".join(
-        f"# {line}\n" for line in _claim("mean better", "C1", metric, baseline).strip().split("\n")
-    )
-    return "\n".join(lines) + ("".join(written) or f"\n{example}")
+    content = plan_text(found, folder, options)
+    return found.files, content
 
 
-def _trial(folder: Path) -> list[str]:
-    try:
-        report = run(Request(path=folder, sealed=False)).report
-    except UsageError as error:
-        return [f"It leaves a choice to you: {error}"]
+def _next_steps(report: Report, folder: Path) -> list[str]:
     steps = [f"Inferred: {'; '.join(report.inferred)}."] if report.inferred else []
     steps.append(f"A trial audit gives {report.status.upper()}: {report.summary}.")
     if any(finding.rule == "pairing.rows" for finding in report.findings):

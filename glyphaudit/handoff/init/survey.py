@@ -6,6 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from glyphaudit.handoff.init.strays import strays
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.words import count, fold, listing
 from glyphaudit.readers import lmeval, pictures, registry
@@ -16,6 +17,7 @@ from glyphaudit.storage.executor import Threads
 from glyphaudit.storage.files import Files
 from glyphaudit.storage.inventory import SEALS
 from glyphaudit.storage.roles import PLAN, kind_of
+from glyphaudit.study.meaning import titles
 
 _TRUTH = re.compile(
     r"(test_|val_)?(truth|ground_?truth|gt|gold|labels?|labels(tr|ts)|targets?|answers|masks|y_true|y_test|references?|annotations)(_test|_masks|_labels)?"
@@ -67,7 +69,7 @@ def survey(folder: Path) -> Survey:
                 _file(found, files, path)
     for path, question in found.unclear.items() if not found.variants else ():
         _place(found, path, question)
-    _drop_small_tables(found)
+    _drop_strays(found)
     _join_shards(found)
     reports = [
         p
@@ -138,8 +140,9 @@ def _table(found: Survey, files: Files, path: str) -> None:
         table = registry.read_table(files, path)
     found.tables[path] = table
     content = f"{count(len(table), 'row')}: {listing(table.header, 8)}"
-    per_sample = any(fold(title).endswith("id") for title in table.header)
-    if (table.has("seed") or table.has("run")) and not per_sample:
+    seeds = titles.matching(table, titles.SEED)
+    per_sample = any(fold(title).endswith("id") for title in table.header if title not in seeds)
+    if (seeds or table.has("run")) and not per_sample:
         found.seeds.append(path)
         found.files[path] = f"seed table ({content})"
     elif _METADATA.fullmatch(_name(path)) and not found.metadata:
@@ -148,19 +151,11 @@ def _table(found: Survey, files: Files, path: str) -> None:
         _place(found, path, content)
 
 
-def _drop_small_tables(found: Survey) -> None:
-    """A few rows under other columns are a summary or a configuration, not a variant."""
+def _drop_strays(found: Survey) -> None:
     held = {path: found.tables[path] for path in found.variants if path in found.tables}
-    largest = max(held.values(), key=len, default=None)
-    others = len(held) < len(found.variants)
-    for path, table in held.items():
-        assert largest is not None
-        if (others and len(table) < 20) or (
-            len(table) * 2 < len(largest)
-            and (table.header != largest.header or len(table) * 20 < len(largest))
-        ):
-            del found.variants[path]
-            found.files[path] = f"not used: it has only {count(len(table), 'row')}"
+    for path, reason in strays(held, len(held) < len(found.variants)):
+        del found.variants[path]
+        found.files[path] = f"not used: {reason}"
 
 
 def _join_shards(found: Survey) -> None:

@@ -1,0 +1,72 @@
+"""Tables that lie beside the results without being a variant: a training log, a summary, patient data."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from glyphaudit.core import Diagnostics
+from glyphaudit.metrics import registry
+from glyphaudit.model import Question, ReadError, UsageError
+from glyphaudit.model.plan import Plan
+from glyphaudit.model.words import count, fold
+from glyphaudit.readers.table import Table
+from glyphaudit.study.meaning import rows, titles
+
+_FEW_ROWS = 20
+
+
+@dataclass(frozen=True)
+class _Traits:
+    table: Table
+    ids: frozenset[str]
+    results: frozenset[str]
+    """The registered metrics among its columns, and "prediction" if it holds any."""
+    holds_samples: bool
+
+
+def _traits(table: Table) -> _Traits:
+    try:
+        id_name = rows.id_column(table, Plan(version=1), None, "id", Diagnostics())
+    except (UsageError, ReadError):
+        id_name = None
+    try:
+        rows.require_samples(table, id_name)
+        holds_samples = True
+    except UsageError as error:
+        holds_samples = isinstance(error, Question)
+    results = {
+        metric.name for metric in map(registry.of_column, table.header) if metric and not metric.is_cost
+    }
+    if titles.matching(table, titles.PREDICTED) or titles.matching(table, titles.PROBABILITY):
+        results.add("prediction")
+    ids = frozenset(table.names(id_name).distinct() if id_name else ())
+    return _Traits(table, ids, frozenset(results), holds_samples)
+
+
+def _alike(one: _Traits, other: _Traits) -> bool:
+    """Equal columns are enough, so that a variant with the wrong ids is audited and not passed over."""
+    if set(map(fold, one.table.header)) == set(map(fold, other.table.header)):
+        return True
+    same_samples = one.ids & other.ids if one.ids and other.ids else len(one.table) == len(other.table)
+    return bool(same_samples and one.results & other.results)
+
+
+def strays(tables: Mapping[str, Table], other_variants: bool) -> Iterator[tuple[str, str]]:
+    """Each table that is no variant, with the reason. `other_variants` says that there are masks or logs."""
+    traits = {path: _traits(table) for path, table in tables.items()}
+    if other_variants or any(one.holds_samples for one in traits.values()):
+        yield from (
+            (path, "its rows are not test samples") for path, t in traits.items() if not t.holds_samples
+        )
+        traits = {path: one for path, one in traits.items() if one.holds_samples}
+    paired = {p for p in traits if any(_alike(traits[p], traits[q]) for q in traits if q != p)}
+    scored = {path for path, one in traits.items() if one.results}
+    labelled = {path for path in traits if titles.matching(tables[path], titles.LABEL)}
+    # Tables with labels and no results resemble each other too: they are the splits of a data set.
+    likely = (paired & scored) or (paired - labelled) | scored
+    largest = max((len(tables[path]) for path in likely or traits), default=0)
+    for path, one in traits.items():
+        size, fewest = len(one.table), largest / (20 if path in paired else 2)
+        if size < fewest or (other_variants and size < _FEW_ROWS):
+            yield path, f"it has only {count(size, 'row')}"
+        elif (likely and path not in likely) or (other_variants and path not in scored | paired):
+            yield path, "its columns or samples are not those of the results"
