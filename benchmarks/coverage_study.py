@@ -13,6 +13,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import coverage_detection
+import coverage_of_runs
 import numpy as np
 from msgspec.structs import replace
 from scipy import stats
@@ -23,6 +24,8 @@ from glyphaudit.stats import decide, jackknife, paired_effect
 SEED = 20261020
 SIZES = (10, 30, 100)
 GAINS = (0.02, 0.05, 0.1, 0.2)
+RUNS = (3, 5, 10)
+RANKINGS = {"Ranks, 10 nearly equal variants": (10, 0.001), "Ranks, 50 close variants": (50, 0.3)}
 RESAMPLES = 999
 UNIT_RANGE = (0.0, 1.0)
 LEAST_COVERAGE, MOST_FALSE = 0.93, 0.035
@@ -285,6 +288,21 @@ def detection_row(scenario, n, sets):
     return [Result.of(estimates, truth).cell(mark=True) for estimates, truth in pairs]
 
 
+def runs_row(name, k, sets):
+    rng, ours, usual = stream(name, k), [], []
+    for _ in range(max(1, sets // 2)):
+        truth, estimate, bounds = coverage_of_runs.SCENARIOS[name](rng, k)
+        ours.append((estimate, truth))
+        usual.append((plain(bounds[:1], bounds[1:])[0], truth))
+    return [Result.of_pairs(ours).cell(mark=True), Result.of_pairs(usual).cell()]
+
+
+def ranks_row(name, k, sets):
+    rng = stream(name, k)
+    covered = [coverage_of_runs.ranks(rng, k, *RANKINGS[name]) for _ in range(max(1, sets // 4))]
+    return [f"{100 * share:.1f}" for share in np.mean(covered, axis=0)]
+
+
 def guard_cost(n, sets):
     """How often normal differences are supported at the effect where plain t has 80% power."""
     effect = (stats.t.ppf(0.975, n - 1) + stats.t.ppf(0.8, n - 1)) / n**0.5
@@ -328,6 +346,15 @@ def main():
     table(
         ["Matched boxes", "Groups", "Difference", "One detector"],
         ([s.name, n, *detection_row(s, n, sets)] for s in detectors for n in SIZES),
+    )
+    names = [name for name in coverage_of_runs.SCENARIOS if word in name.lower()]
+    table(
+        ["Scenario", "Runs", "glyphaudit", "Usual method"],
+        ([name, k, *runs_row(name, k, sets)] for name in names for k in RUNS),
+    )
+    table(
+        ["Scenario", "Runs", "glyphaudit", "Bootstrapped ranks"],
+        ([name, k, *ranks_row(name, k, sets)] for name in RANKINGS if word in name.lower() for k in RUNS),
     )
     if not word:
         table(

@@ -13,6 +13,7 @@ from glyphaudit.model.figures import (
     SeedExperiment,
     Slice,
     TracedFigure,
+    Variation,
 )
 from glyphaudit.model.relation import Relation, parse_relation
 from glyphaudit.model.report import (
@@ -80,6 +81,7 @@ __all__ = [
     "Support",
     "TracedFigure",
     "UsageError",
+    "Variation",
     "Verdict",
     "parse_relation",
 ]

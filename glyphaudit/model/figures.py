@@ -16,6 +16,18 @@ class RangeGuard(Struct, frozen=True, kw_only=True):
     """Whether these are differences between variants, or one variant's scores."""
 
 
+class Variation(Struct, frozen=True, kw_only=True):
+    """The two sources behind an interval over seeds and samples, each as a standard error on its own."""
+
+    seeds: int
+    paired: bool
+    seed_se: float
+    seed_df: float
+    sample_se: float
+    shared_se: float
+    """What both hold, and the interval counts once: each run's luck on each sample."""
+
+
 class Estimate(Struct, frozen=True, kw_only=True):
     """A point estimate with its interval, or with the reason that it has none."""
 
@@ -43,6 +55,8 @@ class Estimate(Struct, frozen=True, kw_only=True):
     guard_high: float | None = None
     range_guard: RangeGuard | None = None
     """Further bounds that a verdict must clear, where the metric has a range."""
+    variation: Variation | None = None
+    """Set where the interval covers both seeds and samples."""
     cautions: tuple[str, ...] = ()
     """Limits of the method that these data show."""
 
@@ -165,6 +179,12 @@ class SeedExperiment(Struct, frozen=True, kw_only=True):
     margin: float | None = None
     reading: tuple[str, ...] = ()
     """Plain sentences: what pairing gained, what the result excludes, and what would settle it."""
+    folds: int | None = None
+    """K, where the runs are the results of K-fold cross-validation."""
+
+    @property
+    def title(self) -> str:
+        return "Cross-validation" if self.folds else "Seed repeats"
 
     def difference(self, comparison: Comparison, run: int) -> float | None:
         a, b = self.runs[comparison.baseline][run], self.runs[comparison.candidate][run]

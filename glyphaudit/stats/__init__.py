@@ -12,12 +12,26 @@ from glyphaudit.stats.means import mean_interval, unpaired_interval
 from glyphaudit.stats.paired import mcnemar, paired_effect
 from glyphaudit.stats.power import detectable_effect, units_needed
 from glyphaudit.stats.range_guard import unseen_failure_rate
+from glyphaudit.stats.ranks import AllPairs, rank_intervals
 from glyphaudit.stats.recognised import recognised_intervals
+from glyphaudit.stats.runs import Runs
+from glyphaudit.stats.seeds import over_folds, runs_effect, seeds_or_units_needed
 from glyphaudit.stats.sensitivity import influence
+from glyphaudit.stats.suites import (
+    SuiteScore,
+    aggregate,
+    probability_of_improvement,
+    suite_effect,
+    suite_of_samples,
+)
 from glyphaudit.stats.units import unit_means
 
 __all__ = [
+    "AllPairs",
     "Decision",
+    "Runs",
+    "SuiteScore",
+    "aggregate",
     "bonferroni",
     "decide",
     "detectable_effect",
@@ -27,9 +41,16 @@ __all__ = [
     "jackknife",
     "mcnemar",
     "mean_interval",
+    "over_folds",
     "paired_effect",
+    "probability_of_improvement",
+    "rank_intervals",
     "recognised_intervals",
+    "runs_effect",
+    "seeds_or_units_needed",
     "stratified_bootstrap",
+    "suite_effect",
+    "suite_of_samples",
     "unit_means",
     "units_needed",
     "unpaired_interval",

@@ -10,6 +10,7 @@ from glyphaudit.stats.formulas import Fit, bell_mccaffrey, norm, skew_of_sum
 from glyphaudit.stats.guards import with_skew_guard
 from glyphaudit.stats.means import fitted
 from glyphaudit.stats.range_guard import Bounds, Range, typical_share, with_range_guard, without_spread
+from glyphaudit.stats.runs import step_of
 from glyphaudit.stats.units import Floats, as_scores, check_options, one_unit
 
 # Rounding in float64 sums over many rows, as a fraction of the value.
@@ -51,8 +52,9 @@ def jackknife(
     shares = shares / shares.sum()
     unseen_share = typical_share(shares) * groups / blank.n
     blank = with_range_guard(blank, (1 - shares) * (value - without), shares, allowed, unseen_share)
-    step = (allowed.width if math.isfinite(allowed.width) else 1.0) / samples if discrete else 0.0
-    fit = jackknife_fit(value, without, shares, step)
+    step = step_of(bounds, samples) if discrete else 0.0
+    se = math.hypot(math.sqrt((groups - 1) / groups) * norm(without - value), math.sqrt(2) * step)
+    fit = Fit(float(value), se, bell_mccaffrey(shares), skew_of_sum(without.mean() - without))
     if not discrete and np.abs(without - value).max() <= _ROUNDING * abs(value):
         return without_spread(blank, f"No {unit} changes the value, so there is no spread for an interval.")
     why = f"The metric is not a mean of sample scores, so it is recomputed without each {unit} in turn."
@@ -60,17 +62,7 @@ def jackknife(
         why = (
             f"The metric is not a mean of sample scores, so it is recomputed without each of {groups} blocks."
         )
-    result = with_skew_guard(fitted(blank, fit, "jackknife", why), fit)
-    low, high = fit.interval(level)
-    floor, ceiling = allowed.limits
-    return replace(result, low=max(low, min(floor, value)), high=min(high, max(ceiling, value)))
-
-
-def jackknife_fit(value: float, without: Floats, shares: Floats, step: float = 0.0) -> Fit:
-    """The jackknife's standard error, with room for one unseen `step` each way. `shares` sum to 1."""
-    groups = len(without)
-    se = math.hypot(math.sqrt((groups - 1) / groups) * norm(without - value), math.sqrt(2) * step)
-    return Fit(float(value), se, bell_mccaffrey(shares), skew_of_sum(without.mean() - without))
+    return allowed.clip(with_skew_guard(fitted(blank, fit, "jackknife", why), fit))
 
 
 def _no_interval(blank: Estimate, without: Floats, shares: Floats) -> str | None:

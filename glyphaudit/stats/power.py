@@ -14,6 +14,7 @@ from glyphaudit.stats.medians import fewest_units
 from glyphaudit.stats.range_guard import survives
 from glyphaudit.stats.units import check_fraction
 
+FOLDS = "Nadeau–Bengio t"
 _MOST_UNITS = 10**9
 
 
@@ -31,10 +32,13 @@ def detectable_effect(estimate: Estimate, *, power: float = 0.8) -> float | None
 def units_needed(estimate: Estimate, effect: float, *, power: float = 0.8) -> int | None:
     """The total number of units at which `effect`, of either sign, becomes detectable.
 
-    None without an interval, for an effect of zero, or above a billion units.
+    None without an interval, for an effect of zero, or above a billion units. Also None for folds, and
+    where seeds vary too, since more units alone need not narrow those intervals.
     """
     check_fraction("power", power)
     if not _has_spread(estimate) or not math.isfinite(effect) or effect == 0:
+        return None
+    if estimate.method == FOLDS or estimate.variation is not None:
         return None
     exact = estimate.method == "order-statistic" or estimate.guard == MCNEMAR
     sizes = range(fewest_units(estimate.level) if exact else 2, _MOST_UNITS + 1)

@@ -54,6 +54,14 @@ class Range:
             return -self.width, self.width
         return self.bounds
 
+    def clip(self, estimate: Estimate) -> Estimate:
+        """Cut the interval back to the values that are possible."""
+        value, low, high = estimate.estimate, estimate.low, estimate.high
+        if value is None or low is None or high is None:
+            return estimate
+        floor, ceiling = self.limits
+        return replace(estimate, low=max(low, min(floor, value)), high=min(high, max(ceiling, value)))
+
     def divided(self, scale: float) -> "Range":
         bounds = None if self.bounds is None else (self.bounds[0] / scale, self.bounds[1] / scale)
         return Range(bounds, None if self.max_drop is None else self.max_drop / scale, self.difference)
