@@ -141,7 +141,7 @@ def _test(judge: Judge, target: Target, made: list[Comparison]) -> ClaimTest:
 def _measured(judge: Judge, pair: Estimand, estimate: Estimate) -> str:
     what = f"{judge.relation.statistic} of {pair.name}" if pair.is_mean else f"difference {pair.name}"
     units = f"{count(estimate.n, 'unit')} of {pair.unit}"
-    if pair.unit in ("sample", "seed", "group"):
+    if pair.unit in ("sample", "seed", "fold", "group"):
         units = count(estimate.n, pair.unit)
     method = (
         "no interval" if estimate.low is None else f"{percent(estimate.level)} {estimate.method} interval"

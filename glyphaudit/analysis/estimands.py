@@ -94,6 +94,20 @@ class Estimand:
     def estimate(self, statistic: Statistic = "mean", level: float = 0.95) -> Estimate:
         if not self.is_mean:
             return self._jackknife(level)
+        estimate = self._of_scores(statistic, level)
+        if not (self.task.seeds and self.task.seeds.folds):
+            return estimate
+        if statistic == "median":
+            return self.without_interval(
+                estimate.estimate, level, "Folds allow an interval only for the mean."
+            )
+        return stats.over_folds(estimate, self.task.seeds.folds)
+
+    def without_interval(self, value: float | None, level: float, reason: str) -> Estimate:
+        units = self.task.samples.units(self.keep)
+        return Estimate(estimate=value, level=level, unit=self.unit, n=units, reason=reason)
+
+    def _of_scores(self, statistic: Statistic, level: float) -> Estimate:
         seeds = self.task.vary == "seed"
         options: dict[str, Any] = {
             "groups": self.groups,
@@ -109,6 +123,10 @@ class Estimand:
 
     def bootstrap(self, statistic: Statistic = "mean", level: float = 0.95) -> Estimate:
         """The stratified percentile bootstrap, which reproduces published intervals."""
+        if self.task.seeds and self.task.seeds.folds:
+            return self.without_interval(
+                self.value, level, "Folds are not independent, so cannot be resampled."
+            )
         shared: dict[str, Any] = {
             "groups": self.groups,
             "strata": self.strata,

@@ -7,7 +7,7 @@ from glyphaudit.analysis.missing import estimand
 from glyphaudit.core import Task
 from glyphaudit.model import Comparison, SeedExperiment
 from glyphaudit.model.plan import Plan
-from glyphaudit.model.words import number, percent
+from glyphaudit.model.words import count, number, percent
 
 
 def experiment_of(part: Task, plan: Plan, comparisons: list[Comparison]) -> SeedExperiment:
@@ -27,6 +27,7 @@ def experiment_of(part: Task, plan: Plan, comparisons: list[Comparison]) -> Seed
             if values is not None
         },
         margin=part.seeds.margin,
+        folds=part.seeds.folds,
         reading=tuple(line for c in comparisons if c.part == part.name for line in _reading(part, plan, c)),
     )
 
@@ -46,7 +47,7 @@ def _reading(part: Task, plan: Plan, comparison: Comparison) -> list[str]:
         effect = margin or abs(mean.estimate or 0)
         if comparison.detectable is not None:
             lines.append(
-                f"With {mean.n} seeds, the smallest effect found 80% of the time is "
+                f"With {count(mean.n, mean.unit)}, the smallest effect found 80% of the time is "
                 f"{number(comparison.detectable)}."
             )
         if effect > pair.noise and (needed := stats.units_needed(mean, effect)):
@@ -64,7 +65,7 @@ def _reading(part: Task, plan: Plan, comparison: Comparison) -> list[str]:
         ]
         lines.append(f"The interval is {where} the margin ±{margin:g}.")
     unpaired = stats.unpaired_interval(*pair.scores, level=mean.level)
-    if unpaired.low is not None and unpaired.high is not None:
+    if not part.seeds.folds and unpaired.low is not None and unpaired.high is not None:
         lines.append(
             f"Without pairing by seed the interval would be [{number(unpaired.low, True)}, "
             f"{number(unpaired.high, True)}], "

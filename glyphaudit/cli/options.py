@@ -46,7 +46,8 @@ Claims = Annotated[
     ),
 ]
 Conditions = Annotated[
-    list[str] | None, Option("--where", metavar="COL=VALUE", help="Keep only these rows. Repeatable.")
+    list[str] | None,
+    Option("--where", metavar="COL=VALUE", help="Keep only these rows; also != < <= > >=. Repeatable."),
 ]
 LowerIsBetter = Annotated[bool, Option("--lower-is-better", help="A lower score is the better one.")]
 HigherIsBetter = Annotated[bool, Option("--higher-is-better", help="A higher score is the better one.")]

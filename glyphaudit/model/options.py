@@ -101,15 +101,17 @@ def _seed_list(given: str) -> list[str]:
 
 
 def conditions(where: str | Sequence[str] | Where) -> Where:
-    """From COL=VALUE texts. Several values for one column mean any of them."""
+    """From texts such as COL=VALUE and COL>=VALUE. Several values after = mean any of them."""
     if isinstance(where, dict):
         return where
     found: dict[str, tuple[str, ...]] = {}
-    for condition in [where] if isinstance(where, str) else where:
-        column, equals, value = condition.partition("=")
-        if not equals or not column.strip():
-            raise UsageError(f'--where takes COL=VALUE, not "{condition}".')
-        found[column.strip()] = (*found.get(column.strip(), ()), value)
+    for text in [where] if isinstance(where, str) else where:
+        # The first = decides, so that income=>50K asks for the value ">50K".
+        match = re.fullmatch(r"([^=]*?)([!<>]?=)(.*)" if "=" in text else r"(.*?)([<>])(.*)", text, re.DOTALL)
+        if match is None or not match[1].strip():
+            raise UsageError(f'--where takes COL=VALUE, or !=, <, <=, > or >= in place of =, not "{text}".')
+        key = match[1].strip() + ("" if match[2] == "=" else match[2])
+        found[key] = (*found.get(key, ()), match[3])
     return dict(found)
 
 

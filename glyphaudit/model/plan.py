@@ -4,6 +4,7 @@ A path is relative to the package. With the prefix `data:` it is relative to the
 """
 
 import hashlib
+import re
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field, json, structs
@@ -16,11 +17,22 @@ Level = Annotated[float, Meta(gt=0, lt=1)]
 Count = Annotated[int, Meta(ge=1, le=1_000_000)]
 RegionName = Annotated[str, Meta(pattern=r"^[^\W\d_]\w*$")]
 Names = str | tuple[str, ...]
-Where = dict[str, str | int | tuple[str, ...]]
+Where = dict[str, str | int | float | tuple[str, ...]]
+"""By column. A key may end in a comparison, as "age>=" does; with none, the column must equal a value."""
 
 
 def names(value: Names) -> tuple[str, ...]:
     return (value,) if isinstance(value, str) else tuple(value)
+
+
+def condition(key: str) -> tuple[str, str]:
+    """The column and the operator that a key of `where` holds."""
+    match = re.fullmatch(r"(.+?)\s*(!=|[<>]=?)", key)
+    return (match[1], match[2]) if match else (key, "=")
+
+
+def where_columns(where: Where) -> list[str]:
+    return [condition(key)[0] for key in where]
 
 
 class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -133,6 +145,8 @@ class Seeds(Section, frozen=True, kw_only=True):
     lower_is_better: bool = False
     higher_is_better: bool = False
     differs: Names = ()
+    folds: Annotated[int, Meta(ge=2, le=1_000_000)] | None = None
+    """K, where the rows are the results of K-fold cross-validation."""
 
 
 class ClaimSpec(Section, frozen=True, kw_only=True):

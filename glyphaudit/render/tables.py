@@ -115,8 +115,8 @@ def runs(experiment: SeedExperiment, report: Report) -> Table:
     ]
     notes += [f"{c.difference}: mean {interval(c.mean)} ({phrases.method(c)})" for c in comparisons]
     about = f"{experiment.path}: {experiment.metric} in {count(len(rows), 'run')}"
-    header = ["seed", *experiment.runs, *(c.difference for c in comparisons)]
-    return table("Seed repeats", header, rows, 1, [*notes, *experiment.reading], about)
+    header = ["fold" if experiment.folds else "seed", *experiment.runs, *(c.difference for c in comparisons)]
+    return table(experiment.title, header, rows, 1, [*notes, *experiment.reading], about)
 
 
 def denominators(report: Report) -> Table:

@@ -167,7 +167,7 @@ def _comparisons(comparisons: list[Comparison], brief: bool) -> Iterator[Rendera
 
 def _seeds(experiment: SeedExperiment, report: Report) -> Iterator[RenderableType]:
     yield from _heading(
-        f"Seed repeats: {experiment.path} ({experiment.metric}, {count(len(experiment.seeds), 'run')})"
+        f"{experiment.title}: {experiment.path} ({experiment.metric}, {count(len(experiment.seeds), 'run')})"
     )
     scores = [score for score in report.scores if score.part == experiment.name]
     comparisons = [c for c in report.comparisons if c.part == experiment.name]

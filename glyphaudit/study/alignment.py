@@ -6,7 +6,7 @@ import numpy as np
 
 from glyphaudit.core import SET_ASIDE, UNKNOWN, Diagnostics, Flags, Index, Run, Samples, Task
 from glyphaudit.model import ReadError, UsageError
-from glyphaudit.model.plan import Plan
+from glyphaudit.model.plan import Plan, where_columns
 from glyphaudit.model.words import count, fold, listing
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
@@ -17,7 +17,7 @@ from glyphaudit.study.meaning import rows, titles
 def align(runs: list[Run], truth: Run | None, metadata: Table | None, plan: Plan, notes: Diagnostics) -> Task:
     """A run that cannot be aligned is blocked, and left out of the task."""
     everyone = [truth, *runs] if truth else runs
-    for column in plan.samples.where:
+    for column in where_columns(plan.samples.where):
         if not any(
             table is not None and table.has(column) for table in (metadata, *(r.table for r in everyone))
         ):
@@ -99,7 +99,9 @@ def _chosen(table: Table, plan: Plan, diagnostics: Diagnostics) -> Flags:
 
 def split_column(table: Table, plan: Plan) -> str | None:
     """The declared one, or else the one that `--where split=test` names."""
-    column = plan.samples.split or next((name for name in plan.samples.where if fold(name) == "split"), None)
+    column = plan.samples.split or next(
+        (n for n in where_columns(plan.samples.where) if fold(n) == "split"), None
+    )
     return column if column and table.has(column) else None
 
 

@@ -20,7 +20,7 @@ from glyphaudit.readers.table import Table
 from glyphaudit.storage.files import Absent, Blocked
 from glyphaudit.storage.package import Package
 from glyphaudit.storage.stream import Digest, naming
-from glyphaudit.study import logs, scoring, seeds
+from glyphaudit.study import folds, logs, scoring, seeds
 from glyphaudit.study.alignment import align
 from glyphaudit.study.arrays import Arrays
 from glyphaudit.study.documents import Documents, load_documents
@@ -153,7 +153,10 @@ def _add_experiment(study: Study, spec: Seeds, table: Table) -> None:
     direction = Results(higher_is_better=spec.higher_is_better, lower_is_better=spec.lower_is_better)
     plan = Plan(version=1, results=direction)
     task = align(runs, None, None, plan, replace(study.diagnostics, findings=[]))
-    task = replace(task, name=spec.name, samples=replace(task.samples, unit="seed", individuals={}))
+    if spec.folds:
+        folds.require_whole_splits(task, spec.folds)
+    unit = "fold" if spec.folds else "seed"
+    task = replace(task, name=spec.name, samples=replace(task.samples, unit=unit, individuals={}))
     study.tasks.append(seeds.with_roles(_scored(study, task, plan), spec))
 
 

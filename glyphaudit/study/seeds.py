@@ -9,18 +9,18 @@ from msgspec import structs
 from glyphaudit.core import Diagnostics, Run, Task
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, ReadError, UsageError
-from glyphaudit.model.plan import Seeds, names
+from glyphaudit.model.plan import Seeds, names, where_columns
 from glyphaudit.model.words import fold, listing
 from glyphaudit.predictions.scores import Precomputed
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
-from glyphaudit.study import settings, tables
+from glyphaudit.study import folds, settings, tables
 from glyphaudit.study.meaning import baseline, measured, rows, titles
 from glyphaudit.study.meaning.titles import choose, matching
 
 _DIFFERENCE = re.compile(r"d|δ|diff|delta|difference|gain|improvement|change|uplift|lift|effect|minus")
 _ASIDE = re.compile(r"[ab]{1,2}|pp|pct|percent|points?|pts|rel|relative|abs|absolute|paired|score|vs|over|in")
-_SEED_TITLE = re.compile(r"(seed|run)[_=]?(\d+)")
+_SEED_TITLE = re.compile(r"(seed|run|fold|split)[_=]?(\d+)")
 _CONFIGURATION = re.compile(
     r"config|configuration|variant|model|method|arm|setting|condition|system|group|experiment|algorithm|algo"
 )
@@ -31,7 +31,7 @@ _BOOKKEEPING = re.compile(r".*_id|(params|tags|config|hparams)[./].*|_.*|column_
 def runs_in(table: Table, spec: Seeds, diagnostics: Diagnostics) -> tuple[list[Run], Seeds]:
     """A run for each configuration, and `spec` with the columns that were used."""
     table = _one_row_a_seed(table)
-    if unknown := [column for column in spec.where if not table.has(column)]:
+    if unknown := [column for column in where_columns(spec.where) if not table.has(column)]:
         raise UsageError(f'{table.path} has no column "{unknown[0]}" that --where names.')
     table = table.take(rows.subset(table, spec.where, diagnostics))
     seed = _seed_column(table, spec)
@@ -44,7 +44,8 @@ def runs_in(table: Table, spec: Seeds, diagnostics: Diagnostics) -> tuple[list[R
     others = [
         title
         for title in table.header
-        if title != seed and not any(p.fullmatch(fold(title)) for p in (titles.HARDWARE, titles.RUN))
+        if title not in (seed, *seed.split("+"))
+        and not any(p.fullmatch(fold(title)) for p in (titles.HARDWARE, titles.RUN))
     ]
     column = spec.variant or _configuration_column(table, ids, others)
     numeric = [title for title in others if title != column and _holds_scores(title, table)]
@@ -58,22 +59,25 @@ def runs_in(table: Table, spec: Seeds, diagnostics: Diagnostics) -> tuple[list[R
 
 def _seed_column(table: Table, spec: Seeds) -> str:
     """Steps of one run and folds of one data set depend on each other, so neither may count as runs."""
-    for pattern, what, remedy in (
-        (
-            titles.FOLD,
-            "cross-validation folds, which share their training data",
-            "give one row for each seed",
-        ),
-        (titles.STEP, "steps of a training run", "keep one step of each run"),
-    ):
-        for title in matching(table, pattern):
-            if fold(title) == fold(spec.id or "") or _is_counter(table, title, pattern):
-                raise UsageError(
-                    f'By the column "{title}", the rows of {table.path} are {what}, not independent runs. '
-                    f"This layout is not read: {remedy}."
-                )
+    if step := _counter(table, titles.STEP, spec):
+        raise UsageError(
+            f'By the column "{step}", the rows of {table.path} are steps of a training run, not independent '
+            "runs. This layout is not read: keep one step of each run."
+        )
+    if spec.folds:
+        return folds.id_column(table, spec)
+    if column := _counter(table, titles.FOLD, spec):
+        raise UsageError(
+            f'By the column "{column}", the rows of {table.path} are cross-validation folds, which share '
+            "their training data. Give --folds K, the number of folds in one split."
+        )
     found = matching(table, titles.SEED) or matching(table, titles.RUN)
     return spec.id or (table.index if not found else None) or choose("seed", "id", table, found)
+
+
+def _counter(table: Table, pattern: re.Pattern[str], spec: Seeds) -> str | None:
+    titled = matching(table, pattern)
+    return next((t for t in titled if fold(t) == fold(spec.id or "") or _is_counter(table, t, pattern)), None)
 
 
 def _is_counter(table: Table, title: str, pattern: re.Pattern[str]) -> bool:
@@ -81,10 +85,10 @@ def _is_counter(table: Table, title: str, pattern: re.Pattern[str]) -> bool:
     values = len(table.column(title).distinct())
     if values == 1 or pattern is titles.FOLD:
         return values > 1
-    seeds = matching(table, titles.SEED) or matching(table, titles.RUN)
+    seeds = (matching(table, titles.SEED) or matching(table, titles.RUN))[:1] + matching(table, titles.FOLD)
     if not seeds:
         return True
-    names_of_runs = [seeds[0], *matching(table, _CONFIGURATION)]
+    names_of_runs = [*seeds, *matching(table, _CONFIGURATION)]
     runs = len(set(zip(*map(table.column, names_of_runs), strict=True)))
     return runs * 2 < len(table) and values > 2
 
@@ -117,7 +121,8 @@ def _one_row_a_seed(table: Table) -> Table:
     if len(columns) < len(table):
         raise ReadError(f'names a configuration twice in column "{table.header[0]}"')
     places = np.array([table.header.index(title) + 1 for title in kept])
-    columns = {"seed": Texts(seeds.get(title, title) for title in kept)} | columns
+    are_folds = any(fold(title).startswith(("fold", "split")) for title in seeds)
+    columns = {"fold" if are_folds else "seed": Texts(seeds.get(title, title) for title in kept)} | columns
     turned = Table.of(columns, path=table.path, lines=places, line_word="column")
     return replace(turned, comma_is_decimal=table.comma_is_decimal)
 

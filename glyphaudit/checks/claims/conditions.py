@@ -68,7 +68,11 @@ def _pairing(facts: Facts, covered: Coverage) -> Condition:
     samples = sum(len(part.samples) for part in {id(t.task): t.task for t in covered.targets}.values())
     rows = [t.task.runs[name] for t in covered.targets for name in (t.baseline, t.candidate)]
     if covered.targets[0].task.seeds:
-        return Condition("pairing", "recomputed", f"The runs are joined on {count(samples, 'seed')}.")
+        return Condition(
+            "pairing",
+            "recomputed",
+            f"The runs are joined on {count(samples, covered.targets[0].task.samples.unit)}.",
+        )
     how = "by position, since some rows carry no ids" if any(one.ids is None for one in rows) else "by id"
     hashed = (
         "; the input hashes match" if any(ref.startswith("data:") for ref in facts.files.expected) else ""
@@ -182,9 +186,12 @@ def _not_covered(covered: Coverage, conditions: tuple[Condition, ...]) -> tuple[
     on_runs = any(target.task.seeds for target in targets)
     runs = min((len(target.task.samples) for target in targets if target.task.seeds), default=0)
     failures = percent(round(stats.unseen_failure_rate(runs), 2)) if runs else ""
+    on_folds = any(target.task.seeds and target.task.seeds.folds for target in targets)
     limits = {
-        f"a run that diverges: {count(runs, 'run')} cannot exclude a failure rate below {failures}": on_runs,
-        "other test data: the interval is over training runs": on_runs,
+        f"a run that diverges: {count(runs, 'run')} cannot exclude a failure rate below {failures}": on_runs
+        and not on_folds,
+        "other test data: the interval is over training runs": on_runs and not on_folds,
+        "settings that were tuned on these same folds": on_folds,
         "other training runs: the interval is over test samples": not on_runs,
         "which model made the predictions, and how it was chosen": "checkpoint" not in names,
         "whether the sender's scores are right, since no predictions came with them": any(

@@ -1,12 +1,13 @@
 """What a row is: a test sample, or else a detection, a training step, a fold or a run."""
 
+import operator
 import re
 
 import numpy as np
 
 from glyphaudit.core import Diagnostics, Flags
 from glyphaudit.model import Question, ReadError, UsageError
-from glyphaudit.model.plan import MOST_VARIANTS, Plan, Where, names
+from glyphaudit.model.plan import MOST_VARIANTS, Plan, Where, condition, names, where_columns
 from glyphaudit.model.words import fold, listing
 from glyphaudit.readers import cells
 from glyphaudit.readers.table import UNNAMED, Table
@@ -15,6 +16,8 @@ from glyphaudit.study.meaning import titles
 from glyphaudit.study.meaning.titles import choose, matching
 
 _BOX_COLUMNS = ({"bbox"}, {"box"}, {"segmentation"}, {"xmin", "ymax"}, {"x_min", "y_max"}, {"x1", "y2"})
+_ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _CONFIDENCES = {"score", "confidence", "conf"}
 
 
@@ -22,7 +25,8 @@ def declared_columns(plan: Plan) -> set[str]:
     """The folded titles of the columns to which the plan gives a role."""
     samples, results = plan.samples, plan.results
     roles = [
-        *(samples.group, samples.strata, samples.view, samples.split, samples.by, *samples.where),
+        *(samples.group, samples.strata, samples.view, samples.split, samples.by),
+        *where_columns(samples.where),
         *(results.variant, results.label, *names(results.score), *names(results.prediction)),
     ]
     return {fold(name) for name in roles if name}
@@ -104,20 +108,37 @@ def split_summaries(table: Table, id_name: str) -> tuple[Table, Table | None]:
 def subset(table: Table, where: Where, diagnostics: Diagnostics) -> Flags:
     """The rows that meet those `where` conditions whose column this table has."""
     keep = np.ones(len(table), bool)
-    for column, value in where.items():
+    for key, value in where.items():
+        column, sign = condition(key)
         if not table.has(column):
             continue
         wanted = cells.labels(Texts(map(str, value if isinstance(value, tuple) else [value]))).tolist()
-        held = table.labels(column)
-        keep &= held.isin(wanted)
+        keep &= _meets(table, column, sign, wanted)
         if not keep.any():
-            values = listing(sorted(held.distinct()), 20)
+            values = listing(sorted(table.labels(column).distinct()), 20)
             raise UsageError(
-                f"No row of {table.path} is left by {column}={listing(wanted)}; it holds {values}."
+                f"No row of {table.path} is left by {column}{sign}{listing(wanted)}; it holds {values}."
             )
-        if not keep.all() and (fold(column), wanted) != ("split", ["test"]):
-            diagnostics.relax(f"only rows with {column} = {listing(wanted, word='or')} are audited")
+        if not keep.all() and (fold(key), wanted) != ("split", ["test"]):
+            diagnostics.relax(f"only rows with {column} {sign} {listing(wanted, word='or')} are audited")
     return keep
+
+
+def _meets(table: Table, column: str, sign: str, wanted: list[str]) -> Flags:
+    """A blank cell is unequal to every value, and neither less nor greater than any."""
+    if sign in ("=", "!="):
+        return np.asarray(table.labels(column).isin(wanted) == (sign == "="))
+    if all(text and cells.is_number(text) for text in wanted) and table.is_numeric(column):
+        values, limits = table.numbers(column), cells.numbers(Texts(wanted), lambda _: "in --where")
+        return np.asarray(_ORDERS[sign](values[:, None], limits).all(1))
+    codes, held = table.names(column).factorize()
+    if not all(_DATE.match(text) for text in (*wanted, *filter(None, held))):
+        raise UsageError(
+            f"--where {column}{sign}{wanted[0]} needs numbers, or dates such as 2026-01-31, in the column "
+            "and after the sign."
+        )
+    met = [bool(text) and all(_ORDERS[sign](text[: len(one)], one) for one in wanted) for text in held]
+    return np.asarray(np.array(met)[codes])
 
 
 def separating(table: Table, ids: Texts) -> str | None:

@@ -1,0 +1,42 @@
+"""A table whose rows are the results of cross-validation."""
+
+import re
+
+from glyphaudit.core import Task
+from glyphaudit.model import UsageError
+from glyphaudit.model.plan import Seeds
+from glyphaudit.model.words import count, fold
+from glyphaudit.readers.table import Table
+from glyphaudit.study.meaning import titles
+from glyphaudit.study.meaning.titles import choose, matching
+
+_REPETITION = re.compile(f"{titles.SEED.pattern}|(repeat|repetition|rep|run|trial)(_?(id|no|idx|index))?")
+
+
+def id_column(table: Table, spec: Seeds) -> str:
+    """What tells one result from another: the fold, and the repetition where the split was repeated."""
+    found = matching(table, titles.FOLD) or matching(table, re.compile("split"))
+    given = spec.id or (table.index if not found else None)
+    if given and (not found or "+" in given):
+        return given
+    folds = given if given and fold(given) in map(fold, found) else choose("fold", "id", table, found)
+    repeats = [title for title in matching(table, _REPETITION) if len(table.column(title).distinct()) > 1]
+    held = _named(table, folds)
+    if not repeats or _named(table, f"{repeats[0]}+{folds}") == held:
+        return folds
+    if held != spec.folds:
+        raise UsageError(f'--folds is {spec.folds}, but the column "{folds}" names {count(held, "fold")}.')
+    return f"{repeats[0]}+{folds}"
+
+
+def _named(table: Table, column: str) -> int:
+    """The number of distinct values, leaving out rows such as Mean."""
+    return sum(not any(map(titles.summary_kind, name.split("+"))) for name in table.column(column).distinct())
+
+
+def require_whole_splits(task: Task, folds: int) -> None:
+    if len(task.samples) % folds:
+        raise UsageError(
+            f"{task.first.path} holds {count(len(task.samples), 'result')} a configuration, which is no "
+            f"whole number of splits into {folds} folds. Add the missing folds, or correct --folds."
+        )

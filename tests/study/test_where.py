@@ -1,0 +1,47 @@
+import pytest
+from tables import write
+
+import glyphaudit
+
+
+@pytest.fixture
+def results(tmp_path):
+    return write(
+        tmp_path / "r.csv",
+        id=list("abcde"),
+        age=[9, 18, 40, 100, None],
+        income=[">50K", "<=50K", ">50K", "other", "other"],
+        day=["2026-01-01", "2026-01-31 12:00", "2026-02-01", "2026-03-01", ""],
+        dice=[0.01, 0.02, 0.04, 0.08, 0.16],
+    )
+
+
+@pytest.mark.parametrize(
+    ("conditions", "total"),
+    [
+        (["age>=18"], 14),
+        (["age > 18"], 12),
+        (["age<40"], 3),
+        (["age>9", "age<=40"], 6),
+        (["age!=18", "age!=40"], 25),
+        (["income=>50K"], 5),
+        (["income!=<=50K"], 29),
+        (["day<=2026-01-31"], 3),
+    ],
+)
+def test_comparisons_keep_the_right_rows(results, compare, conditions, total):
+    [score] = compare(results, *(word for one in conditions for word in ("--where", one)))["scores"]
+    assert score["mean"] * score["n_samples"] == pytest.approx(total / 100)
+
+
+def test_the_plans_form_is_a_keyword_too(results):
+    assert glyphaudit.compare(results, where={"age>=": 18.5}).scores[0].n_samples == 2
+
+
+@pytest.mark.parametrize(
+    ("condition", "word"),
+    [("income>5", "numbers"), ("age<", "numbers"), ("age>500", "No row"), ("x>1", '"x"')],
+)
+def test_a_condition_that_cannot_hold_is_refused(results, cli, condition, word):
+    run = cli("compare", results, "--where", condition)
+    assert (run.code, word in run.err) == (2, True)
