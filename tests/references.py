@@ -1,0 +1,143 @@
+"""For each kind of prediction a small data set, and for each metric an outside library's value on it.
+
+A data set is a list of samples, each a dict with the `true` value and the outputs of the variants `a` and `b`.
+`b` is clearly the better one. The conformance tests fail for a metric that has no entry in REFERENCES.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+from sklearn import metrics
+
+
+@dataclass(frozen=True)
+class Layout:
+    make: Callable
+    """From a random generator to the samples."""
+    write: Callable
+    """From a folder, the samples and a unit of measurement to compare's variants and options."""
+    has_unit: bool = False
+
+
+def column(samples, key):
+    return np.array([sample[key] for sample in samples])
+
+
+def _make_labels(rng):
+    true = np.arange(90) % 3
+    scores = {
+        name: softmax(rng.normal(size=(90, 3)) + gain * np.eye(3)[true], 1) for name, gain in GAINS.items()
+    }
+    return [
+        {"true": t, "a": a.round(2), "b": b.round(2)} for t, a, b in zip(true, *scores.values(), strict=True)
+    ]
+
+
+def _write_labels(folder, samples, unit):
+    frames = {
+        name: pd.DataFrame(column(samples, name), columns=["p_0", "p_1", "p_2"]).assign(
+            id=column(samples, "id"), label=column(samples, "true")
+        )
+        for name in GAINS
+    }
+    return frames, {"prediction": "p_*"}
+
+
+def _make_values(rng):
+    return [
+        {"true": true, "a": true + rng.normal(0, 2), "b": true + rng.normal(0, 0.4)}
+        for true in rng.normal(9, 3, 80)
+    ]
+
+
+def _write_values(folder, samples, unit):
+    true, ids = unit * column(samples, "true"), column(samples, "id")
+    return {
+        n: pd.DataFrame({"id": ids, "y_true": true, "y_pred": unit * column(samples, n)}) for n in GAINS
+    }, {}
+
+
+def _make_masks(rng):
+    def disc(y, x, radius):
+        return (np.hypot(*(np.indices((20, 20)) - np.reshape([y, x], (2, 1, 1)))) < radius).astype(np.uint8)
+
+    places = np.column_stack([rng.uniform(7, 12, (40, 2)), rng.uniform(3.5, 6, 40)])
+    shifts = {"a": 1.5, "b": 0.4}
+    return [
+        {"true": disc(*at), **{n: disc(*(at + [*rng.normal(0, s, 2), s])) for n, s in shifts.items()}}
+        for at in places
+    ]
+
+
+def _write_masks(folder, samples, unit):
+    for name in ("true", *GAINS):
+        np.savez(folder / f"{name}.npz", ids=column(samples, "id"), masks=column(samples, name))
+    return {name: folder / f"{name}.npz" for name in GAINS}, {"truth": folder / "true.npz"}
+
+
+def _write_artifacts(folder, samples, unit):
+    """Format 1.1, which states a box for each mask."""
+    index = np.argsort(np.argsort(column(samples, "id")))
+    np.save(folder / "true.npy", column(samples, "true")[np.argsort(index)])
+    for name in GAINS:
+        masks = column(samples, name)[np.argsort(index)]
+        np.save(folder / f"{name}.npy", masks)
+        rows = [
+            {"index": i, "scene_id": i, "view_id": 0, "bbox": _box(mask), "fg_pixels": int(mask.sum())}
+            for i, mask in enumerate(masks)
+        ]
+        header = {"schema_version": "1.1", "model_id": name, "artifact_kind": "semantic_mask_predictions"}
+        header |= {"split": "test", "variant": name, "threshold": 0.5, "mask_file": f"{name}.npy"}
+        pd.Series(header | {"predictions": rows}).to_json(folder / f"{name}.json")
+    return {name: folder / f"{name}.json" for name in GAINS}, {"truth": folder / "true.npy"}
+
+
+def _box(mask):
+    ys, xs = np.nonzero(mask)
+    return [int(xs.min()), int(ys.min()), int(xs.max()) + 1, int(ys.max()) + 1]
+
+
+def _filled_box(mask):
+    x0, y0, x1, y1 = _box(mask)
+    filled = np.zeros_like(mask)
+    filled[y0:y1, x0:x1] = 1
+    return filled
+
+
+GAINS = {"a": 0.8, "b": 3.0}
+LABELS = Layout(_make_labels, _write_labels)
+VALUES = Layout(_make_values, _write_values, has_unit=True)
+MASKS = Layout(_make_masks, _write_masks)
+ARTIFACTS = Layout(_make_masks, _write_artifacts)
+
+
+def _of_classes(score, **options):
+    return LABELS, lambda true, scores: score(true, scores.argmax(1), **options)
+
+
+def _of_pixels(score, average, layout=MASKS, shape=np.asarray):
+    def flat(masks):
+        return np.array([shape(mask).ravel() for mask in masks])
+
+    return layout, lambda true, predicted: score(flat(true), flat(predicted), average=average)
+
+
+REFERENCES = {
+    "accuracy": _of_classes(metrics.accuracy_score),
+    "macro_accuracy": _of_classes(metrics.balanced_accuracy_score),
+    "macro_f1": _of_classes(metrics.f1_score, average="macro"),
+    "auroc": (LABELS, lambda true, scores: metrics.roc_auc_score(np.eye(3)[true], scores)),
+    "mae": (VALUES, metrics.mean_absolute_error),
+    "rmse": (VALUES, metrics.root_mean_squared_error),
+    "dice": _of_pixels(metrics.f1_score, "samples"),
+    "pooled_dice": _of_pixels(metrics.f1_score, "micro"),
+    "iou": _of_pixels(metrics.jaccard_score, "samples"),
+    "pooled_iou": _of_pixels(metrics.jaccard_score, "micro"),
+    "mask_iou": _of_pixels(metrics.jaccard_score, "samples", ARTIFACTS),
+    "pooled_mask_iou": _of_pixels(metrics.jaccard_score, "micro", ARTIFACTS),
+    "bbox_iou": _of_pixels(metrics.jaccard_score, "samples", ARTIFACTS, _filled_box),
+}
+"""By metric: its layout, and its value from the truth and one variant's outputs, each stacked by sample."""
