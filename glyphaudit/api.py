@@ -75,7 +75,7 @@ def compare_request(variants: list[tuple[Any, Results]], options: Mapping[str, A
     scheduler, specs = options.pop("scheduler", None), []
     for position, (name, results) in enumerate(variants):
         if name is None and not isinstance(results, str | os.PathLike):
-            name = _default_name(position, len(variants))
+            name = _default_names([one for _, one in variants])[position]
         specs.append((None if name is None else str(name), _path(results, str(name), in_memory)))
     for key in ("truth", "metadata"):
         if options.get(key) is not None:
@@ -88,10 +88,13 @@ def seeds_request(runs: Results, options: Mapping[str, Any]) -> Request:
     return Request(bare=seeds_plan(_path(runs, "the runs", in_memory), options), in_memory=in_memory)
 
 
-def _default_name(position: int, variants: int) -> str:
-    if variants <= 2:
-        return ("baseline", "candidate")[position] if variants == 2 else "results"
-    return f"variant {position + 1}"
+def _default_names(variants: list[Results]) -> list[str]:
+    """Series that have names of their own keep them."""
+    own = [one.name if getattr(one, "ndim", 0) == 1 and hasattr(one, "iloc") else None for one in variants]
+    if len(own) > 1 and None not in own and len(set(map(str, own))) == len(own):
+        return list(map(str, own))
+    usual = {1: ["results"], 2: ["baseline", "candidate"]}
+    return usual.get(len(own), [f"variant {number + 1}" for number in range(len(own))])
 
 
 def _path(results: Results, name: str, in_memory: dict[str, Any]) -> str:

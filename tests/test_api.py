@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -101,28 +103,8 @@ def test_data_in_memory_is_hashed_and_a_notebook_gets_inert_html():
     assert (page.startswith("<iframe sandbox"), "<script" in page, "PASS" in page) == (True, False, True)
 
 
-METRIC = """
-import numpy as np
-from glyphaudit.core import NON_NEGATIVE, Metric, Sums
-from glyphaudit.predictions.values import Regressions
-
-def statistics(values):
-    counts = np.column_stack([abs(values.errors), abs(values.true)])
-    return Sums(counts, lambda sums: sums[:, 0] / sums[:, 1], sizes=abs(values.true))
-
-WAPE = Metric(name="wape", higher_is_better=False, range=NON_NEGATIVE, is_mean=False, kind=Regressions, statistics=statistics)
-"""
-READER = """
-from glyphaudit.readers.registry import Reader
-from glyphaudit.readers.table import Table
-from glyphaudit.readers.texts import Texts
-
-def read(file):
-    rows = [line.split(":") for line in file.data.decode().splitlines()]
-    return [Table.of(dict(zip(("id", "y_true", "y_pred"), map(Texts, zip(*rows)))))]
-
-FORECASTS = Reader("forecasts", (".fc",), read)
-"""
+MANUAL = Path(__file__).resolve().parents[1] / "docs/extending.md"
+METRIC, READER = re.findall(r"```python\n(.*?)```", MANUAL.read_text("utf-8"), re.DOTALL)
 
 
 def test_a_metric_is_one_file_and_a_format_is_one_file(tmp_path):

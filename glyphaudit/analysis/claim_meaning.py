@@ -7,9 +7,11 @@ import numpy as np
 from glyphaudit.analysis.estimands import Estimand
 from glyphaudit.analysis.judging import Judge
 from glyphaudit.analysis.targets import Target, which_metric
-from glyphaudit.model import Relation, Support, UsageError
+from glyphaudit.model import Question, Relation, Support, UsageError
 from glyphaudit.model.words import interval
 from glyphaudit.study.meaning.direction import require_direction
+from glyphaudit.study.meaning.measured import EQUAL
+from glyphaudit.study.meaning.titles import answer_columns
 
 _WORDS = {"for": "holds", "against": "fails", "open": "is not settled"}
 
@@ -70,7 +72,19 @@ def _require_agreement(judge: Judge, target: Target, own: Estimand) -> None:
                 f"and {_WORDS[judged.support]} for {reading.metric}, at {interval(judged.estimate)}. "
             )
             offered = dict.fromkeys([target.metric, *target.rivals, reading.metric])
+            if reading.metric == EQUAL:
+                raise _graded_or_equal(judge, target, why)
             raise which_metric(judge.spec, list(offered), why)
+
+
+def _graded_or_equal(judge: Judge, target: Target, why: str) -> Question:
+    table = target.task.first.table
+    _, prediction = (answer_columns(table) if table is not None else None) or ("", "COL")
+    return Question(
+        f'What is the claim "{judge.spec.claim}" about? {why}Give --metric {target.metric} for that column, '
+        f"or --prediction {prediction} to count the answers that equal their reference.",
+        [{"metric": target.metric}, {"prediction": prediction}],
+    )
 
 
 def _contradicts(judge: Judge, own: Estimand, other: Estimand, first: Support, second: Support) -> bool:

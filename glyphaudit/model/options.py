@@ -59,7 +59,7 @@ def _plan(document: dict[str, Any], options: dict[str, Any], metrics: Sequence[s
     of_claims = {key: options.pop(key) for key in _OF_CLAIMS if key in options}
     claims = names(options.pop("claim", ()))
     if options:
-        raise UsageError(f"There is no option {flag(next(iter(options)))}.")
+        raise UsageError(f"There is no option {next(iter(options))}.")
     if of_claims and not claims:
         raise UsageError(f"{flag(next(iter(of_claims)))} has an effect only with --claim.")
     document["claims"] = [{"claim": text, "metric": m, **of_claims} for text in claims for m in metrics]

@@ -102,7 +102,9 @@ def _under_one_name(task: Task, predictions: dict[str, Predictions]) -> dict[str
     if len(tables) < len(predictions) or len(set(titles.values())) < 2:
         return predictions
     plain = [baseline.without_role(title, name) for name, title in titles.items()]
-    if not all(registry.same(plain[0], other) for other in plain):
+    if not any(plain) and not measured.are_metrics(list(titles.values())):
+        plain = [measured.split_titles(list(titles.values()))[1] or ""]  # the titles are the variants' names
+    elif not all(plain) or not all(registry.same(plain[0], other) for other in plain):
         raise UsageError(
             f"The files name their scores differently: {listing(dict.fromkeys(titles.values()))}. "
             "If these are one metric, give the columns one name."
