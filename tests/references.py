@@ -1,6 +1,6 @@
 """For each kind of prediction a small data set, and for each metric an outside library's value on it.
 
-A data set is a list of samples, each a dict with the `true` value and the outputs of the variants `a` and `b`.
+A data set is a list of samples, each a dict with the `true` value and the outputs of variants `a` and `b`.
 `b` is clearly the better one. The conformance tests fail for a metric that has no entry in REFERENCES.
 """
 
@@ -67,7 +67,7 @@ def _make_masks(rng):
     places = np.column_stack([rng.uniform(7, 12, (40, 2)), rng.uniform(3.5, 6, 40)])
     shifts = {"a": 1.5, "b": 0.4}
     return [
-        {"true": disc(*at), **{n: disc(*(at + [*rng.normal(0, s, 2), s])) for n, s in shifts.items()}}
+        {"true": disc(*at), **{n: disc(*(at + np.r_[rng.normal(0, s, 2), s])) for n, s in shifts.items()}}
         for at in places
     ]
 

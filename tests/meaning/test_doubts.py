@@ -62,7 +62,8 @@ def test_a_waiver_settles_it(tmp_path, cli):
     (tmp_path / "sent").mkdir()
     for path in slices(0.02):
         (tmp_path / path).rename(tmp_path / "sent" / path)
-    plan = 'version = 1\n[[variants]]\npath = "a.csv"\n[[variants]]\npath = "b.csv"\n[[claims]]\nclaim = "mean better"'
+    variants = "".join(f'[[variants]]\npath = "{name}.csv"\n' for name in "ab")
+    plan = f'version = 1\n{variants}[[claims]]\nclaim = "mean better"'
     (tmp_path / "sent/audit.toml").write_text(plan)
     assert cli("check", "sent", "--headless").code == 3
     cli("review", "sent", "--waive", "pairing.independence", "--reason", "Made-up ids", "--review", "r.json")

@@ -1,4 +1,4 @@
-"""A verdict never rests on a guess: what is measured, its direction and scale, the baseline, and what a row is."""
+"""A verdict never rests on a guess: the metric, its direction and scale, the baseline, and the rows."""
 
 import json
 import shlex
@@ -83,7 +83,7 @@ def test_columns_that_fit_must_agree(cli):
 
 def test_a_graded_answer_and_an_exact_match_that_disagree_are_a_question(cli):
     cities, right = [f"city {i}" for i in range(N)], np.arange(N) % 2
-    wordy = {"prediction": [f"It is {city}." for city in cities], "correct": right}
+    wordy = {"prediction": [f"It is {city}." for city in cities[:-1]] + cities[-1:], "correct": right}
     terse = {
         "prediction": np.where(np.arange(N) % 4, "no idea", cities),
         "correct": 1 * (np.arange(N) % 4 == 0),
