@@ -9,7 +9,7 @@ _MODULES = (
     *("manifest.files", "manifest.checkpoint", "manifest.signature"),
     *("schema.contents", "schema.derived", "schema.headers", "schema.detections"),
     *("pairing.rows", "pairing.repeats", "pairing.agreement", "pairing.distinct", "pairing.order"),
-    *("pairing.orientation", "pairing.leakage", "doubts", "seeds.runs"),
+    *("pairing.orientation", "pairing.coding", "pairing.leakage", "doubts", "seeds.runs"),
     *("claims.provenance", "claims.replay", "claims.verdict", "claims.wording", "claims.report"),
 )
 _ORDER = [import_module(f"{__name__}.{name}").__name__ for name in _MODULES]

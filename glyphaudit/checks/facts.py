@@ -23,6 +23,7 @@ _UPSETS_SCORES = (
     "pairing.repeats",
     "pairing.order",
     "pairing.orientation",
+    "pairing.coding",
     "pairing.distinct",
     "seeds.runs",
 )

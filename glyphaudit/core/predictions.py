@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Protocol, Self
 
 from numpy.typing import NDArray
 
+from glyphaudit.core.repairs import Repair, Trial
 from glyphaudit.model import Classification
 from glyphaudit.order.matching import Probe
 from glyphaudit.readers.texts import Texts
@@ -59,6 +60,10 @@ class Predictions:
     def mistakes(self) -> Iterator[tuple[str, Self]]:
         """The same predictions as a usual scoring mistake would see them, to explain a wrong number."""
         yield from ()
+
+    def repair(self, trial: Trial) -> "Repair[Predictions] | None":
+        """The usual export mistake that the rows show, if any, with the corrected predictions."""
+        return None
 
     def imputed(self, truth: Texts, best: bool) -> Self | None:
         """With one more row for each of these true values, predicted as well or as badly as can be."""

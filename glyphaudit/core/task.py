@@ -7,6 +7,7 @@ from typing import Literal, TypeVar
 import numpy as np
 
 from glyphaudit.core.predictions import Predictions
+from glyphaudit.core.repairs import Repair
 from glyphaudit.core.run import Run
 from glyphaudit.core.samples import Samples
 from glyphaudit.core.scores import RunScores
@@ -33,6 +34,8 @@ class Task:
     baseline: str | None = None
     """None where the files do not say which variant is the baseline."""
     seeds: Seeds | None = None
+    repairs: dict[str, Repair[Predictions]] = field(default_factory=dict)
+    """By variant, for those whose predictions were exported wrongly."""
 
     @property
     def vary(self) -> Literal["sample", "seed"]:

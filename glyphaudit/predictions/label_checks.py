@@ -33,7 +33,6 @@ def check_labels(task: Task, setup: Setup, run: Run, answers: Answers) -> None:
             _SAME_NAMES,
         )
     _refuse_two_spellings(run, classes, given)
-    _compare_class_names(task, setup, run, predicted, true, classes)
     if answers.numeric and not setup.wanted and _looks_ordinal(run, predicted, true, classes):
         raise Question(
             f"The predictions of {run.name} are whole numbers near the truth. "
@@ -56,10 +55,15 @@ def _looks_ordinal(run: Run, predicted: Texts, true: Texts, classes: set[str]) -
     return bool(np.nanmean(np.abs(guesses - values)) < 0.5 * np.nanstd(values))
 
 
-def _compare_class_names(
-    task: Task, setup: Setup, run: Run, predicted: Texts, true: Texts, classes: set[str]
-) -> None:
-    """A label that is never true, beside one that is never predicted, may be one class under two names."""
+def compare_class_names(task: Task, setup: Setup, run: Run) -> None:
+    """A label that is never true, beside one that is never predicted, may be one class under two names.
+
+    The names show that even where the rows are too few, or the model too weak, to confirm a repair.
+    """
+    if not isinstance(run.outputs, Answers) or (predicted := run.outputs.texts) is None:
+        return
+    truth = truth_of(task, run)
+    true, classes = run.texts_by_row(truth), set(truth.distinct()) - {""}
     given = set(predicted[true != ""].distinct()) - {""}
     strange, unused = sorted(given - classes), sorted(classes - given)
     if not strange or not unused or len(strange) > 3:

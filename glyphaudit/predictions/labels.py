@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from glyphaudit.core import Flags, Floats, Index, Predictions, Run, Task
 from glyphaudit.core.diagnostics import USUAL_THRESHOLD
+from glyphaudit.core.repairs import Repair, Trial
 from glyphaudit.model import Classification, Question, UsageError
 from glyphaudit.model.words import listing
 from glyphaudit.order import reorderings
@@ -15,6 +16,8 @@ from glyphaudit.order.matching import Probe
 from glyphaudit.predictions import class_scores, label_checks
 from glyphaudit.predictions.answers import Answers, as_numbers, distinct, has_fractions, truth_of
 from glyphaudit.predictions.kind import Kind, Setup, one_by_one
+from glyphaudit.predictions.repairs import labels as label_repairs
+from glyphaudit.predictions.repairs import probabilities
 from glyphaudit.readers.texts import Texts
 
 _CONFUSION_CLASSES = 100
@@ -44,6 +47,11 @@ class Classifications(Predictions):
 
     def view(self, row: int) -> dict[str, str]:
         return {"prediction": self.classes[self.predicted[row]]} if self.decided and self.present[row] else {}
+
+    def repair(self, trial: Trial) -> "Repair[Classifications] | None":
+        if self.scores is not None and self.scores.shape[1] == 2:
+            return probabilities.repair(self, trial)
+        return label_repairs.repair(self, trial)
 
     def imputed(self, truth: Texts, best: bool) -> Self:
         true = _numbered(truth, self.classes)

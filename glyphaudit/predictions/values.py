@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphaudit.core import Floats, Index, Predictions, Run, Task
+from glyphaudit.core.repairs import Repair, Trial
 from glyphaudit.predictions.answers import Answers, as_numbers, distinct, has_fractions, truth_of
 from glyphaudit.predictions.kind import Kind, Setup, one_by_one
 from glyphaudit.predictions.labels import Classifications
+from glyphaudit.predictions.repairs import values as value_repairs
 from glyphaudit.readers import cells
 from glyphaudit.readers.texts import Texts
 
@@ -26,6 +28,9 @@ class Regressions(Predictions):
 
     def fingerprint(self, rows: Index) -> list[NDArray[Any]]:
         return [np.nan_to_num(self.predicted[rows], nan=np.inf)]
+
+    def repair(self, trial: Trial) -> "Repair[Regressions] | None":
+        return value_repairs.repair(self, trial)
 
     def imputed(self, truth: Texts, best: bool) -> Self:
         """An error has no bound, so the worst is the largest one seen."""

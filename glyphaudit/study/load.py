@@ -20,7 +20,7 @@ from glyphaudit.readers.table import Table
 from glyphaudit.storage.files import Absent, Blocked
 from glyphaudit.storage.package import Package
 from glyphaudit.storage.stream import Digest, naming
-from glyphaudit.study import folds, logs, scoring, seeds
+from glyphaudit.study import folds, logs, repairs, scoring, seeds
 from glyphaudit.study.alignment import align
 from glyphaudit.study.arrays import Arrays
 from glyphaudit.study.documents import Documents, load_documents
@@ -170,7 +170,8 @@ def _scored(study: Study, task: Task, plan: Plan) -> Task:
         else:
             predictions[name] = joined
     # In a package every metric stays, or its plan could hide a number from report tracing.
-    return scoring.scored(task, predictions, setup, hide_unasked=study.origin != "package")
+    task = scoring.scored(task, predictions, setup, hide_unasked=study.origin != "package")
+    return repairs.with_repairs(task, setup)
 
 
 def _baseline(study: Study, task: Task) -> str | None:

@@ -82,11 +82,11 @@ def test_a_confused_model_on_labels_that_run_in_a_pattern_is_not_shifted():
     assert reorderings.probe_labels(true, predicted, [*map(str, range(90))], 90) is None
 
 
-def test_an_always_wrong_model_on_patterned_labels_is_only_a_warning(tmp_path, compare):
+def test_an_always_wrong_model_on_patterned_labels_is_not_a_shift_of_rows(tmp_path, compare):
     np.save(tmp_path / "truth.npy", np.arange(60) % 3)
     np.save(tmp_path / "m.npy", np.arange(1, 61) % 3)
     report = compare(tmp_path / "m.npy", "--truth", tmp_path / "truth.npy")
-    assert (found(report), "than guessing" in found(report, "warning")[0][1]) == ([], True)
+    assert [finding["code"] for finding in report["findings"]] == ["pairing.coding.permuted"]
 
 
 def test_a_small_error_in_position_is_not_a_shift():

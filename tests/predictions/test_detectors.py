@@ -80,7 +80,7 @@ def test_a_mistake_is_named_with_the_corrected_ap(audit, cause):
     assert outcome.code == 1
     assert finding["variants"] == ["a"]
     assert cause in finding["message"]
-    assert f"{AP:.4f} once that is corrected" in finding["message"]
+    assert f"is {AP:.4f}, not" in finding["message"]
     assert outcome.json["claims"][0]["verdict"] != "supported"
 
 
@@ -91,7 +91,7 @@ def test_a_mistake_is_named_with_the_corrected_ap(audit, cause):
 )
 def test_a_weak_but_honest_detector_raises_nothing(audit, options):
     weak = detectors.detector(np.random.default_rng(1), TRUTH, **options)
-    assert "schema.detections.miscoded" not in (found := codes(audit(weak).json))
+    assert "pairing.coding.detections" not in (found := codes(audit(weak).json))
     assert not found or options == {"strays": 0}
 
 

@@ -175,6 +175,7 @@ def _probe_predictions(part: Task, rows: Run) -> _Probed | None:
     below_chance = (
         isinstance(predictions, Classifications)
         and probe.outcome != "misordered"
+        and rows.name not in part.repairs
         and len(held) > 2
         and reorderings.worse_than_guessing(predictions.true[probed], predictions.predicted[probed])
     )

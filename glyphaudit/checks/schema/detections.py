@@ -1,6 +1,4 @@
-"""Whether a detector's file speaks of the truth's images and classes, in the truth's units."""
-
-from dataclasses import replace
+"""Whether a detector's file speaks of the truth's images and classes."""
 
 import numpy as np
 
@@ -8,32 +6,31 @@ from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, error, note, warning
 from glyphaudit.checks.rule import rule
 from glyphaudit.core import Run
-from glyphaudit.model.words import count, listing, number
+from glyphaudit.model.words import count, listing
 from glyphaudit.predictions.detections import Detections
-from glyphaudit.predictions.detections.linking import UNKNOWN, objects_of, rows_of
-from glyphaudit.predictions.detections.matching import Overlaps
-from glyphaudit.predictions.detections.repairs import find_repair
+from glyphaudit.predictions.detections.linking import UNKNOWN, rows_of
 
 
 @rule(
     "schema.detections",
-    "Detections use the truth's image ids, category ids and box format",
-    remedy="Export the detections again, with the truth's ids and its format of boxes.",
+    "Detections are about the truth's images and classes",
+    remedy="Export the detections again, with the truth's ids.",
     idle="there are no detections",
     needs=("variants",),
     contradicts="pairing",
 )
 def detections(facts: Facts) -> Steps:
-    """A baseline whose boxes are in another format, or whose category ids are off by one, loses
-    to any candidate. The usual repairs are tried on half of the images. One that lifts the other half far
-    above its score as written is an error, which gives the corrected AP. A weak detector raises nothing.
+    """Detections in images that the truth does not have are an error. Classes that it does not have, a file
+    that stops early and images with no label file are reported too, since each lowers AP unseen.
     """
     for task in facts.study.evaluations:
         detectors = task.of_kind(Detections)
         for name, found in detectors.items():
             run = task.runs[name]
             yield Outcome(examined=len(found.listed.image))
-            if mistakes := list(_repaired(run, found)) or list(_unknown_images(run, found)):
+            if name in task.repairs:
+                continue  # pairing.coding names the cause
+            if mistakes := list(_unknown_images(run, found)):
                 yield from mistakes
             else:
                 yield from _unknown_classes(run, found)
@@ -47,22 +44,6 @@ def detections(facts: Facts) -> Steps:
                 path=task.truth.path,
                 remedy="Number the annotations from 1.",
             )
-
-
-def _repaired(run: Run, found: Detections) -> Steps:
-    if repair := find_repair(found.truth, found.listed):
-        causes, listed = repair
-        boxes = Overlaps(found.boxes.truth, objects_of(listed, found.truth), len(found.truth))
-        before, after = (
-            replace(found, boxes=one, masks=None).average_precision() for one in (found.boxes, boxes)
-        )
-        yield error(
-            "schema.detections.miscoded",
-            f"{run.name} is exported wrongly: {listing(causes)}. "
-            f"Its box AP is {number(before)} as written and {number(after)} once that is corrected",
-            path=run.path,
-            variants=(run.name,),
-        )
 
 
 def _unknown_images(run: Run, found: Detections) -> Steps:

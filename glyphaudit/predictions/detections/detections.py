@@ -10,9 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphaudit.core import Floats, Index, Predictions
-from glyphaudit.predictions.detections.curves import COCO_POINTS, AveragePrecision
+from glyphaudit.core.repairs import Repair, Trial
+from glyphaudit.model.words import listing
+from glyphaudit.predictions.detections.curves import COCO_POINTS
+from glyphaudit.predictions.detections.linking import objects_of
 from glyphaudit.predictions.detections.matching import AREAS, Overlaps
 from glyphaudit.predictions.detections.outcomes import Outcomes
+from glyphaudit.predictions.detections.repairs import find_repair
 from glyphaudit.readers.objects import ObjectList
 
 
@@ -39,10 +43,6 @@ class Detections(Predictions):
     def outcomes(self) -> Outcomes:
         return Outcomes(self.main, self.truth.categories, self.categories)
 
-    def average_precision(self) -> float:
-        statistics = AveragePrecision(self.main, categories=self.categories)
-        return float(statistics.aggregate(np.ones((1, len(self.truth))))[0])
-
     def above(self, score: float) -> Self:
         """Without the detections below this score."""
         return replace(self, boxes=self.boxes.above(score), masks=self.masks and self.masks.above(score))
@@ -57,6 +57,14 @@ class Detections(Predictions):
         file_names = self.truth.file_names
         named = {"file name": file_names[row]} if file_names and file_names[row] else {}
         return named | {"outcome": f"{hits} hit, {false} false, {misses} missed"}
+
+    def repair(self, trial: Trial) -> "Repair[Detections] | None":
+        """The halves are drawn anew, from the images that the detector's file names."""
+        if (found := find_repair(self.truth, self.listed)) is None:
+            return None
+        causes, listed = found
+        boxes = Overlaps(self.boxes.truth, objects_of(listed, self.truth), len(self.truth))
+        return Repair("detections", listing(causes), replace(self, listed=listed, boxes=boxes, masks=None))
 
     def stand_in(self) -> tuple[str, Floats]:
         return "F1 at IoU 0.5", self.outcomes.f1

@@ -1,0 +1,1 @@
+"""The usual mistakes in exporting each kind of prediction, and how each is undone."""

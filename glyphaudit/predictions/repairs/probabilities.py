@@ -1,0 +1,60 @@
+"""Scores of two classes that are not those of the class that they stand for."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from glyphaudit.core import Flags, Index
+from glyphaudit.core.repairs import Candidate, Repair, Skill, Trial, confirmed
+from glyphaudit.predictions import class_scores
+from glyphaudit.predictions.repairs import skill
+
+if TYPE_CHECKING:
+    from glyphaudit.predictions.labels import Classifications
+
+_FAR_ABOVE = 0.25
+
+
+def repair(written: "Classifications", trial: Trial) -> "Repair[Classifications] | None":
+    return confirmed(written, _candidates(written, trial), trial)
+
+
+def ranking_skill(labels: "Classifications", rows: Index) -> Skill:
+    assert labels.scores is not None
+    return skill.of_scores(labels.true[rows] == 1, class_scores.ranking(labels.scores[rows])[:, 1])
+
+
+def never_below_half(labels: "Classifications", rows: Index) -> bool:
+    """Whether the second class's probability could be that of whichever class won."""
+    assert labels.scores is not None
+    scores = labels.scores[rows]
+    return class_scores.are_probabilities(scores) and bool((scores[:, 1] >= scores[:, 0]).all())
+
+
+def _candidates(written: "Classifications", trial: Trial) -> "Iterator[Candidate[Classifications]]":
+    first, second = written.classes[:2]
+    if never_below_half(written, trial.rows) and (stated := trial.stated_labels()) is not None:
+        other_won = stated == first
+        if other_won.any() and (stated == second).any():
+            cause = (
+                f"the scores are the confidence in the predicted class, not the probability of class {second}"
+            )
+            repaired = Repair("winning-class", cause, _exchanged(written, other_won))
+            # Where most samples are of the second class, confidence alone ranks them better than chance.
+            if ranking_skill(repaired.predictions, trial.fit).value > ranking_skill(written, trial.fit).value:
+                yield Candidate(repaired, ranking_skill, _FAR_ABOVE, at_chance=1.0)
+    if ranking_skill(written, trial.fit).value < 0:
+        cause = f"the scores are those of the other class, {first} in place of {second}"
+        everywhere = np.ones(len(written.true), bool)
+        yield Candidate(
+            Repair("other-class", cause, _exchanged(written, everywhere)), ranking_skill, _FAR_ABOVE
+        )
+
+
+def _exchanged(written: "Classifications", rows: Flags) -> "Classifications":
+    assert written.scores is not None
+    scores = np.where(rows[:, None], written.scores[:, ::-1], written.scores)
+    predicted = np.where(rows & np.isin(written.predicted, (0, 1)), 1 - written.predicted, written.predicted)
+    return replace(written, scores=scores, predicted=predicted)

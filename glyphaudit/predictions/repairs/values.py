@@ -1,0 +1,102 @@
+"""Values that were left standardised or on a log scale, or are in another unit than the truth."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from glyphaudit.core import Floats, Index
+from glyphaudit.core.repairs import Candidate, Repair, Skill, Trial, confirmed
+from glyphaudit.predictions.repairs import skill
+
+if TYPE_CHECKING:
+    from glyphaudit.predictions.values import Regressions
+
+Undo = tuple[str, str, Callable[[Floats], Floats]]
+"""A code, a cause, and the function that undoes it."""
+
+_FAR_ABOVE = 0.1
+_UNIT_FACTORS = (
+    *(10.0**power for power in range(1, 13)),
+    *(7, 12, 24, 60, 365.25, 3600, 86400, 255, 1024),
+    *(2.2046, 2.54, 3.2808, 3.6, 4.184, 25.4, 27.211, 57.296, 627.51),
+)
+"""Of metric prefixes, times, pounds, inches, feet, km/h, calories, hartrees and radians."""
+_UNNAMED_FACTOR = 4
+
+
+def repair(written: "Regressions", trial: Trial) -> "Repair[Regressions] | None":
+    if not _is_displaced(written, trial.rows):
+        return None
+    true, predicted = written.true[trial.fit], written.predicted[trial.fit]
+    undone = [*_other_units(true, predicted), *_log_scales(), *_normalised(true, predicted)]
+    with np.errstate(all="ignore"):
+        repairs = (
+            Repair(code, cause, replace(written, predicted=undo(written.predicted)))
+            for code, cause, undo in undone
+        )
+        return confirmed(
+            written, (Candidate(one, skill_of, _FAR_ABOVE, at_chance=0.0) for one in repairs), trial
+        )
+
+
+def skill_of(values: "Regressions", rows: Index) -> Skill:
+    return skill.of_values(values.true[rows], values.predicted[rows])
+
+
+def best_line(true: Floats, predicted: Floats) -> Callable[[Floats], Floats]:
+    """The least-squares line from predicted to true values."""
+    centre = predicted.mean()
+    slope = (predicted - centre) @ true / (((predicted - centre) ** 2).sum() or 1.0)
+    return lambda values: true.mean() + slope * (values - centre)
+
+
+def _is_displaced(written: "Regressions", rows: Index) -> bool:
+    """A heavily regularised model stays close to the truth's centre, and a larger scale would lift it too."""
+    true, predicted = written.true[rows], written.predicted[rows]
+    low, high = sorted((true.mean(), float(np.median(true))))
+    margin = 0.4 * np.abs(true - np.median(true)).mean()
+    is_centred = low - margin <= predicted.mean() <= high + margin
+    is_off = not is_centred or predicted.std() > 2 * true.std()
+    return bool(is_off and predicted.std() > 0 and skill_of(written, rows).value < 0)
+
+
+def _other_units(true: Floats, predicted: Floats) -> Iterator[Undo]:
+    if (slope := float(predicted @ true / (predicted @ predicted or 1.0))) > 0:
+        size = max(slope, 1 / slope)
+        factor = min(_UNIT_FACTORS, key=lambda one: abs(math.log(one / size)))
+        is_named = abs(math.log(factor / size)) < 0.2
+        if is_named or size >= _UNNAMED_FACTOR:
+            told = f"{factor:,g}" if is_named else f"about {float(f'{size:.2g}'):,g}"
+            scale = (factor if is_named else size) ** (1 if slope > 1 else -1)
+            cause = f"the values are in another unit, {told} times too {'small' if slope > 1 else 'large'}"
+            yield "unit", cause, lambda values: values * scale
+    unit = "the values are in another unit, {} where the truth is in {}"
+    yield "unit", unit.format("kelvin", "°C"), lambda values: values - 273.15
+    yield "unit", unit.format("°C", "kelvin"), lambda values: values + 273.15
+    if abs(predicted.mean() - (true.mean() * 1.8 + 32)) < true.std():
+        yield "unit", unit.format("°F", "°C"), lambda values: (values - 32) / 1.8
+    if abs(true.mean() - (predicted.mean() * 1.8 + 32)) < true.std() / 2:
+        yield "unit", unit.format("°C", "°F"), lambda values: values * 1.8 + 32
+
+
+def _log_scales() -> Iterator[Undo]:
+    yield "log-scale", "the values are on a log scale", np.exp
+    yield "log-scale", "the values are on a log scale, log(1 + y)", np.expm1
+    yield "log-scale", "the values are on a log scale, to base 10", lambda values: 10**values
+    yield "log-scale", "the values are on a log scale, to base 2", np.exp2
+    yield "log-scale", "the truth is on a log scale, and the values are not", lambda v: np.log(v.clip(1e-9))
+
+
+def _normalised(true: Floats, predicted: Floats) -> Iterator[Undo]:
+    centre, spread = predicted.mean(), predicted.std()
+    if abs(centre) < min(0.6, 0.8 * spread) and 0.1 < spread < 1.6:
+        yield (
+            "standardised",
+            "the values are standardised, to mean 0 and variance 1",
+            best_line(true, predicted),
+        )
+    elif predicted.min() > -0.25 and predicted.max() < 1.25 and not 0.4 < np.ptp(true) < 2.5:
+        yield "standardised", "the values are scaled to lie between 0 and 1", best_line(true, predicted)

@@ -1,0 +1,54 @@
+"""Try each kind of prediction's usual repairs on every run."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from glyphaudit.core import Index, Run, Task
+from glyphaudit.core.repairs import Trial
+from glyphaudit.predictions import Setup, label_checks
+from glyphaudit.predictions.labels import Classifications
+from glyphaudit.readers.texts import Texts
+from glyphaudit.study.meaning import titles
+
+_SAMPLED = 20_000
+_FEWEST_INDIVIDUALS = 6
+
+
+def with_repairs(task: Task, setup: Setup) -> Task:
+    repairs = {}
+    for name, predictions in task.predictions.items():
+        trial = None if predictions.precomputed else trial_of(task, name)
+        if trial and (repair := predictions.repair(trial)):
+            repairs[name] = repair
+        elif isinstance(predictions, Classifications) and predictions.scores is None:
+            label_checks.compare_class_names(task, setup, task.runs[name])
+    return replace(task, repairs=repairs)
+
+
+def trial_of(task: Task, variant: str) -> Trial | None:
+    """A random sample of the rows that have a result, split in two by group. None if they are too few."""
+    scores = next(iter(task.scores.get(variant, {}).values()), None)
+    if scores is None:
+        return None
+    run, random = task.runs[variant], np.random.default_rng(0)
+    samples = np.flatnonzero(scores.present)
+    samples = random.choice(samples, min(len(samples), _SAMPLED), replace=False)
+    distinct, units = np.unique(_units(task, samples), return_inverse=True)
+    if len(distinct) < 2:
+        return None
+    first, rows = random.permutation(len(distinct))[units] % 2 == 0, run.first_rows[samples]
+    return Trial(rows[first], rows[~first], len(distinct) / len(rows), partial(_stated_labels, run))
+
+
+def _units(task: Task, samples: Index) -> Index:
+    if task.samples.groups is not None:
+        return task.samples.groups[samples]
+    individuals = [values[samples].factorize() for values in task.samples.individuals.values()]
+    return next((codes for codes, names in individuals if len(names) >= _FEWEST_INDIVIDUALS), samples)
+
+
+def _stated_labels(run: Run) -> Texts | None:
+    found = titles.matching(run.table, titles.PREDICTED, [run.column]) if run.table is not None else []
+    return run.table.labels(found[0]) if run.table is not None and len(found) == 1 else None
