@@ -3,11 +3,12 @@
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphaudit.model import ReadError, UsageError
+from glyphaudit.model import ReadError
 from glyphaudit.order import sketch
 from glyphaudit.readers import boxes, npy
 from glyphaudit.readers.npy import Array
@@ -16,6 +17,7 @@ from glyphaudit.storage import stream
 from glyphaudit.storage.stream import Digest, Source
 
 NAN, FRACTIONS, OUT_OF_RANGE, LOGITS = "NaN", "probabilities", "values that are not class numbers", "logits"
+NOT_ONE_HOT = "pixels in no channel or in several"
 
 
 def grid_of(shape: tuple[int, ...]) -> tuple[int, ...]:
@@ -46,16 +48,17 @@ def whole_numbers(rows: Array, threshold: float | None) -> tuple[Array, dict[str
     return labels, {fault: np.flatnonzero(found) for fault, found in faults.items() if found.any()}
 
 
-def refuse_one_hot(ref: str, mask: Array) -> None:
-    """A channel for each class would pass for a volume, and its background for foreground."""
-    if mask.ndim > 2 and mask.flat[0] <= 1:
-        for axis in (0, -1):
-            corner = np.moveaxis(mask, axis, -1)[(0,) * (mask.ndim - 1)]
-            if corner.sum() == 1 and (mask.sum(axis) == 1).all():
-                raise UsageError(
-                    f"{ref} holds one-hot masks. Save the class numbers instead: "
-                    "the argmax over its channels."
-                )
+def one_hot_axis(mask: Array) -> int | None:
+    """The first or last axis, if it has a channel for each class. Such a mask would pass for a volume."""
+    for axis in sorted((0, -1), key=lambda axis: mask.shape[axis]) if mask.ndim > 2 else ():
+        corner = np.moveaxis(mask, axis, -1)[(0,) * (mask.ndim - 1)]
+        if corner.sum() == 1 and (mask.sum(axis) == 1).all():
+            return axis % mask.ndim
+    return None
+
+
+def classes_of_channels(masks: Array, axis: int) -> Array:
+    return np.asarray(masks.argmax(axis).astype(np.uint8 if masks.shape[axis] <= 256 else np.uint16))
 
 
 @dataclass
@@ -64,6 +67,8 @@ class MaskStack:
 
     ref: str
     shape: tuple[int, ...]
+    grid: tuple[int, ...]
+    """The shape of one mask, without axes of length one or the channels of one-hot masks."""
     dtype: str
     areas: Array
     peaks: Array
@@ -80,10 +85,6 @@ class MaskStack:
     def __len__(self) -> int:
         return self.shape[0]
 
-    @property
-    def grid(self) -> tuple[int, ...]:
-        return grid_of(self.shape)
-
     def row(self, row: int) -> Array:
         slot = self.slots[row : row + 1]
         if not self.packed[row]:
@@ -94,10 +95,15 @@ class MaskStack:
 
 
 def scan_masks(ref: str, header: npy.Header, chunks: Iterable[Array], threshold: float | None) -> MaskStack:
-    n, grid = header.shape[0], grid_of(header.shape)
+    n, stored = header.shape[0], grid_of(header.shape)
+    pieces = (whole_numbers(chunk.reshape(len(chunk), *stored), threshold) for chunk in chunks)
+    first = next(pieces)
+    channels = one_hot_axis(first[0][0])
+    grid = tuple(length for axis, length in enumerate(stored) if axis != channels)
     stack = MaskStack(
         ref,
         header.shape,
+        grid,
         header.dtype.name,
         areas=np.zeros(n, np.int64),
         peaks=np.zeros(n, np.uint16),
@@ -106,8 +112,11 @@ def scan_masks(ref: str, header: npy.Header, chunks: Iterable[Array], threshold:
         slots=np.zeros(n, np.intp),
     )
     start = 0
-    for chunk in chunks:
-        rows, faults = whole_numbers(chunk.reshape(len(chunk), *grid), threshold)
+    for rows, faults in chain([first], pieces):
+        if channels is not None:
+            if (odd := (rows.sum(channels + 1) != 1).reshape(len(rows), -1).any(1)).any():
+                faults[NOT_ONE_HOT] = np.flatnonzero(odd)
+            rows = classes_of_channels(rows, channels + 1)
         for fault, found in faults.items():
             stack.faults.setdefault(fault, []).extend((found + start).tolist())
         _keep(stack, slice(start, start + len(rows)), rows, threshold is not None)

@@ -20,7 +20,7 @@ _FEW_CLASSES = 32
 
 def is_binary(values: set[int], threshold: float | None) -> bool:
     """Whether these values say only foreground or background, and name no class."""
-    return threshold is not None or values in ({0, 255}, {255})
+    return threshold is not None or values - {0} in ({255}, {65535})
 
 
 def decoder(values: set[int], threshold: float | None, ignore: int | None, name: str, option: str) -> Decoder:
@@ -36,10 +36,11 @@ def decoder(values: set[int], threshold: float | None, ignore: int | None, name:
                 "Leave it out, or give 0 to merge the classes."
             )
         table = (table > cut).astype(np.intp)
-    elif 255 in held or (254 in held and 253 in held):
+    elif held & {255, 65535} or {253, 254} <= held:
+        white = 65535 if 65535 in held else 255
         raise UsageError(
             f"{name} holds {len(held)} pixel values up to {top}. For soft maps give {option} T, from 0 to 1; "
-            "if 255 marks pixels to leave out, give --ignore-label 255; if it is a class, "
+            f"if {white} marks pixels to leave out, give --ignore-label {white}; if it is a class, "
             "number the classes 1, 2 and so on."
         )
     if ignore is not None and 0 <= ignore < len(table):

@@ -2,23 +2,26 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from glyphaudit.core import Index, Run
 from glyphaudit.model import ReadError
-from glyphaudit.model.plan import Masks
 from glyphaudit.order import sketch
-from glyphaudit.predictions.masks import overlap
+from glyphaudit.predictions.kind import Setup
+from glyphaudit.predictions.masks import colours, overlap
+from glyphaudit.predictions.masks.colours import Legend
 from glyphaudit.predictions.masks.outputs import masks_of, stack_of
-from glyphaudit.readers import pictures, scans
+from glyphaudit.predictions.masks.reading import Layouts, MaskFile
 from glyphaudit.readers.npy import Array
+from glyphaudit.readers.pictures import Layout
 from glyphaudit.readers.scans import MaskStack
 from glyphaudit.readers.store import RowStore
+from glyphaudit.readers.volumes import Grid
 from glyphaudit.storage import stream
 from glyphaudit.storage.files import Blocked, Files, attempt
-from glyphaudit.storage.stream import Digest, Source
+from glyphaudit.storage.stream import Digest
 
 
 @dataclass
@@ -33,6 +36,7 @@ class ConfusionCounts:
     load: Callable[[int], Array]
     load_truth: Callable[[int], Array]
     errors: list[tuple[int, ReadError]] = field(default_factory=list)
+    spacing: Callable[[int], tuple[float, ...] | None] = lambda row: None
 
     def values(self, column: int) -> set[int]:
         """The pixel values that occur: column 1 gives the true ones, and 2 the predicted."""
@@ -48,12 +52,10 @@ def _numbered(row: int, joint: Array) -> Array:
     return np.column_stack([np.full(len(joint), row), joint])
 
 
-def count(
-    files: Files, runs: list[Run], truth: Run, truth_rows: list[Index], masks: Masks
-) -> list[ConfusionCounts]:
+def count(setup: Setup, runs: list[Run], truth: Run, truth_rows: list[Index]) -> list[ConfusionCounts]:
     """`truth_rows` gives each row of each run its row in the truth, or -1."""
     if (true_stack := stack_of(truth)) is None:
-        return _of_files(files, runs, truth, truth_rows, masks)
+        return _of_files(setup, runs, truth, truth_rows)
     stacks = [stack for run in runs if (stack := stack_of(run))]
     return [_of_stacks(stack, true_stack, rows) for stack, rows in zip(stacks, truth_rows, strict=True)]
 
@@ -93,19 +95,6 @@ def _of_stacks(stack: MaskStack, truth: MaskStack, truth_row: Index) -> Confusio
     )
 
 
-def _read(source: Source, threshold: float | None) -> tuple[Digest, Array, Array | None]:
-    data, hashed = stream.whole(source)
-    with stream.naming(source.ref):
-        pixels, affine = pictures.read_mask(source.ref, data)
-        labels, faults = scans.whole_numbers(pixels[None], threshold)
-        if faults:
-            soft = (
-                "For soft maps, give --threshold or --truth-threshold." if scans.FRACTIONS in faults else ""
-            )
-            raise ReadError(f"holds {next(iter(faults))} where a mask is expected", remedy=soft)
-    return hashed, labels[0], affine
-
-
 def _sketch(labels: Array, soft: bool) -> Array:
     step = int((labels.size / 2**20) ** (1 / labels.ndim)) + 1
     labels = labels[(slice(None, None, step),) * labels.ndim]
@@ -114,61 +103,99 @@ def _sketch(labels: Array, soft: bool) -> Array:
     return np.pad(cells, (0, sketch.WIDTH - len(cells)), mode="mean")
 
 
-Scored = tuple[Digest, Array, Array]
+class _Seen(NamedTuple):
+    """What is kept of one file once its pixels have been counted."""
+
+    digest: Digest
+    sketch: Array
+    layout: Layout
 
 
-def _score_sample(
-    masks: Masks, task: tuple[Source, list[Source]]
-) -> tuple[Digest, Array, list[Scored | ReadError]]:
-    hashed, truth, space = _read(task[0], masks.truth_threshold)
-    scans.refuse_one_hot(hashed.ref, truth)
+Scored = tuple[_Seen, Array]
+"""A prediction, and its joint counts with the truth."""
 
-    def score(source: Source) -> Scored:
-        own, labels, affine = _read(source, masks.threshold)
+
+def _score_sample(task: tuple[MaskFile, list[MaskFile]]) -> tuple[_Seen, list[Scored | ReadError]]:
+    true_file, predictions = task
+    true_digest, truth, true_layout = true_file.read()
+
+    def score(file: MaskFile) -> Scored:
+        digest, labels, layout = file.read(true_layout.grid)
         if labels.shape != truth.shape:
-            raise ReadError(f"has the shape {labels.shape}, and its truth has {truth.shape}", source.ref)
-        if space is not None and affine is not None and (space[:3, :3] * affine[:3, :3] < -1e-6).any():
+            turned = " once EXIF orientations are applied" if layout.turned or true_layout.turned else ""
             raise ReadError(
-                "has an axis that runs against its truth's", source.ref, "Reorient it to the truth's grid."
+                f"has the shape {labels.shape}, and its truth has {truth.shape}{turned}", digest.ref
             )
-        return own, overlap.joint(truth, labels), _sketch(labels, masks.threshold is not None)
+        return _Seen(digest, _sketch(labels, file.threshold is not None), layout), overlap.joint(
+            truth, labels
+        )
 
-    return (
-        hashed,
-        _sketch(truth, masks.truth_threshold is not None),
-        [attempt(score, one) for one in task[1]],
-    )
+    seen = _Seen(true_digest, _sketch(truth, true_file.threshold is not None), true_layout)
+    return seen, [attempt(score, file) for file in predictions]
 
 
-def _of_files(
-    files: Files, runs: list[Run], truth: Run, truth_rows: list[Index], masks: Masks
-) -> list[ConfusionCounts]:
+@dataclass
+class _Folder:
+    """The mask files of a run or of the truth, and how they are read."""
+
+    files: Files
+    refs: tuple[str, ...]
+    threshold: float | None
+    legend: Legend | None = None
+    layouts: Layouts = field(default_factory=Layouts)
+
+    def file(self, row: int) -> MaskFile:
+        return MaskFile(self.files.source(self.refs[row]), self.threshold, self.legend)
+
+    def again(self, row: int, truth: Grid | None = None) -> Array:
+        digest, labels, _ = self.file(row).read(truth)
+        if digest != self.files.digests.get(digest.ref):
+            raise Blocked("has changed since it was audited", digest.ref)
+        return labels
+
+
+def _of_files(setup: Setup, runs: list[Run], truth: Run, truth_rows: list[Index]) -> list[ConfusionCounts]:
+    """Masks in colour are counted twice: the first pass shows which colours there are."""
+    files, masks, diagnostics = setup.files, setup.plan.masks, setup.diagnostics
+    true = _Folder(files, _files_of(truth), masks.truth_threshold)
+    folders = [_Folder(files, _files_of(run), masks.threshold) for run in runs]
+    counted = _count_folders(true, folders, truth_rows)
+    true.layouts.report(diagnostics, ())
+    true.legend = colours.truth_legend(true.layouts.colours, truth.path, bool(masks.classes))
+    for run, folder in zip(runs, folders, strict=True):
+        folder.layouts.report(diagnostics, (run.name,))
+        folder.legend = colours.run_legend(folder.layouts.colours, true.layouts.colours, true.legend)
+    if not any(folder.legend for folder in (true, *folders)):
+        return counted
+    for folder in (true, *folders) if not true.layouts.colours.is_grey else ():
+        if folder.legend:
+            diagnostics.infer(
+                f"colours are classes: {colours.described(folder.legend, folder.layouts.colours)}"
+            )
+    return _count_folders(true, folders, truth_rows)
+
+
+def _count_folders(truth: _Folder, folders: list[_Folder], truth_rows: list[Index]) -> list[ConfusionCounts]:
     """Each true mask is read once, together with every variant's prediction of it."""
-    truth_files = _files_of(truth)
-    counters = [
-        _FileCounter(files, run, truth_files, places, masks)
-        for run, places in zip(runs, truth_rows, strict=True)
-    ]
-    wanted: dict[int, list[tuple[_FileCounter, int, Source]]] = {}
+    files = truth.files
+    counters = [_FileCounter(own, truth, places) for own, places in zip(folders, truth_rows, strict=True)]
+    wanted: dict[int, list[tuple[_FileCounter, int, MaskFile]]] = {}
     for counter in counters:
         for row in np.flatnonzero(counter.truth_row >= 0).tolist():
             try:
-                files.source(truth_files[counter.truth_row[row]])
-                wanted.setdefault(counter.truth_row[row], []).append(
-                    (counter, row, files.source(counter.refs[row]))
-                )
+                truth.file(counter.truth_row[row])
+                entry = (counter, row, counter.folder.file(row))
+                wanted.setdefault(counter.truth_row[row], []).append(entry)
             except ReadError as error:
                 counter.errors.append((row, files.refusal(error.path, error)))
-    tasks = [
-        (files.source(truth_files[place]), [source for *_, source in each]) for place, each in wanted.items()
-    ]
+    tasks = [(truth.file(place), [file for *_, file in each]) for place, each in wanted.items()]
     # Decoding costs far more than a compressed file's size suggests.
-    costs = [2**17 + 30 * files.size(source.ref) for source, _ in tasks]
+    costs = [2**17 + 30 * files.size(file.source.ref) for file, _ in tasks]
     entries = list(wanted.values())
     for start in range(0, len(tasks), 4096):
         here = slice(start, start + 4096)
         for each, result in zip(
-            entries[here], files.run(partial(_score_sample, masks), tasks[here], costs[here]), strict=True
+            entries[here], files.run(_score_sample, tasks[here], costs[here]), strict=True
         ):
             for position, (counter, row, _) in enumerate(each):
                 counter.add(row, result, position)
@@ -176,45 +203,46 @@ def _of_files(
 
 
 class _FileCounter:
-    def __init__(
-        self, files: Files, run: Run, truth_files: tuple[str, ...], truth_row: Index, masks: Masks
-    ) -> None:
-        self.files, self.truth_files, self.truth_row, self.masks = files, truth_files, truth_row, masks
-        self.refs = _files_of(run)
+    def __init__(self, folder: _Folder, truth: _Folder, truth_row: Index) -> None:
+        self.folder, self.truth, self.truth_row = folder, truth, truth_row
         self.joints = [np.empty((0, 4), np.int64)]
         self.errors: list[tuple[int, ReadError]] = []
-        self.slots = np.zeros(len(run), np.intp)
+        self.slots = np.zeros(len(truth_row), np.intp)
         self.sketches = RowStore()
+        self.true_grids: dict[int, Grid] = {}
 
     def add(
-        self, row: int, result: tuple[Digest, Array, list[Scored | ReadError]] | ReadError, position: int
+        self, row: int, result: tuple[_Seen, list[Scored | ReadError]] | ReadError, position: int
     ) -> None:
+        files = self.folder.files
         try:
             if isinstance(result, ReadError):
                 raise result
-            self.files.accept(result[0])
-            if isinstance(own := result[2][position], ReadError):
-                raise own
-            self.files.accept(own[0])
+            true, scored = result[0], result[1][position]
+            files.accept(true.digest)
+            if isinstance(scored, ReadError):
+                raise scored
+            own, joint = scored
+            files.accept(own.digest)
         except ReadError as error:
-            self.errors.append((row, self.files.refusal(error.path, error)))
+            self.errors.append((row, files.refusal(error.path, error)))
             return
-        self.joints.append(_numbered(row, own[1]))
+        self.joints.append(_numbered(row, joint))
         self.slots[row] = self.sketches.size
-        self.sketches.append(np.stack([own[2], result[1]])[None])
-
-    def _again(self, ref: str, threshold: float | None) -> Array:
-        hashed, labels, _ = _read(self.files.source(ref), threshold)
-        if hashed != self.files.digests.get(ref):
-            raise Blocked("has changed since it was audited", ref)
-        return labels
+        self.sketches.append(np.stack([own.sketch, true.sketch])[None])
+        held = joint[joint[:, 2] > 0]
+        self.truth.layouts.add(true.digest.ref, true.layout, held[:, 0])
+        self.folder.layouts.add(own.digest.ref, own.layout, held[:, 1])
+        if true.layout.grid:
+            self.true_grids[row] = true.layout.grid
 
     def finish(self) -> ConfusionCounts:
         return ConfusionCounts(
             np.vstack(self.joints),
             lambda rows: self.sketches.take(self.slots[rows])[:, 0],
             lambda rows: self.sketches.take(self.slots[rows])[:, 1],
-            lambda row: self._again(self.refs[row], self.masks.threshold),
-            lambda row: self._again(self.truth_files[self.truth_row[row]], self.masks.truth_threshold),
+            lambda row: self.folder.again(row, self.true_grids.get(row)),
+            lambda row: self.truth.again(self.truth_row[row]),
             self.errors,
+            lambda row: Layout(self.true_grids.get(row)).spacing,
         )

@@ -15,7 +15,6 @@ from glyphaudit.predictions.masks.outputs import masks_of, stack_of
 from glyphaudit.predictions.masks.overlap import EMPTY_WORDS, Counts, Structure
 from glyphaudit.predictions.masks.segmentations import Segmentations
 from glyphaudit.predictions.masks.validation import is_sound
-from glyphaudit.readers import scans
 from glyphaudit.readers.npy import Array
 from glyphaudit.storage.files import Blocked
 
@@ -30,13 +29,11 @@ def join(task: Task, setup: Setup, runs: list[Run]) -> Joined:
     true_stack = stack_of(truth)
     if any((stack_of(run) is None) != (true_stack is None) for run in runs):
         raise UsageError("The masks and their truth must both be arrays, or both be one file a sample.")
-    if true_stack and not true_stack.faults:
-        scans.refuse_one_hot(true_stack.ref, true_stack.row(0))
     if not is_sound(task, truth, any(map(_is_binary, runs)), runs, diagnostics):
         return {}
     runs = [run for run in runs if is_sound(task, run, _is_binary(run), [run], diagnostics)]
     truth_rows = [run.by_row(truth.first_rows, -1) for run in runs]
-    counted = counting.count(setup.files, runs, truth, truth_rows, setup.plan.masks)
+    counted = counting.count(setup, runs, truth, truth_rows)
     usable = [
         (run, counts)
         for run, counts in zip(runs, counted, strict=True)
@@ -169,6 +166,7 @@ def _segmentations(
         lambda row: own(counts.load(row)),
         lambda row: true(counts.load_truth(row)),
         setup.plan.masks.empty or "one",
+        spacing=counts.spacing,
         stated_boxes=outputs.stated_boxes,
         boxes=boxes,
         true_boxes=true_boxes,

@@ -33,6 +33,8 @@ class Segmentations(Predictions):
     empty: EmptyRule = "one"
     empty_truth: float | None = None
     """A score for every empty truth, whatever was predicted. Only a mistake sets it."""
+    spacing: Callable[[int], tuple[float, ...] | None] = lambda row: None
+    """The size of one row's voxels in millimetres, along each axis of `load`, where its truth gives one."""
     stated_boxes: Boxes | None = None
     boxes: Boxes | None = None
     true_boxes: Boxes | None = None

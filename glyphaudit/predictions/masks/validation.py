@@ -53,6 +53,8 @@ def is_sound(task: Task, run: Run, binary: bool, users: list[Run], diagnostics: 
 
 
 def _faults(stack: MaskStack, binary: bool) -> dict[str, list[int]]:
+    if binary and stack.grid != scans.grid_of(stack.shape):
+        return {"one-hot channels": list(range(len(stack)))}
     if stack.faults or not binary or stack.peaks.max() <= 1:
         return stack.faults
     is_0_255 = set(stack.peaks.tolist()) <= {0, 255} and stack.packed.all()

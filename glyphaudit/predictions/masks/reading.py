@@ -1,0 +1,75 @@
+"""One sample's mask file as whole numbers, and what the files of a run said besides their pixels."""
+
+from dataclasses import dataclass, field
+
+from glyphaudit.core import Diagnostics
+from glyphaudit.model import ReadError
+from glyphaudit.model.words import count
+from glyphaudit.predictions.masks.colours import Colours, Legend, by_legend
+from glyphaudit.readers import pictures, scans
+from glyphaudit.readers.npy import Array
+from glyphaudit.readers.pictures import Layout
+from glyphaudit.readers.volumes import Grid
+from glyphaudit.storage import stream
+from glyphaudit.storage.stream import Digest, Source
+
+
+@dataclass(frozen=True)
+class MaskFile:
+    source: Source
+    threshold: float | None = None
+    legend: Legend | None = None
+
+    def read(self, truth: Grid | None = None) -> tuple[Digest, Array, Layout]:
+        data, digest = stream.whole(self.source)
+        with stream.naming(self.source.ref):
+            pixels, layout = pictures.read_mask(self.source.ref, data, truth)
+            (labels,), faults = scans.whole_numbers(pixels[None], self.threshold)
+            if faults:
+                soft = "For soft maps, give --threshold or --truth-threshold."
+                remedy = soft if scans.FRACTIONS in faults else ""
+                raise ReadError(f"holds {next(iter(faults))} where a mask is expected", remedy=remedy)
+            if (axis := scans.one_hot_axis(labels)) is not None:
+                labels = scans.classes_of_channels(labels, axis)
+            if self.legend is not None:
+                labels = by_legend(labels, layout.palette, self.legend)
+        return digest, labels, layout
+
+
+@dataclass
+class Layouts:
+    """Gathered over the files of one run, or of the truth."""
+
+    colours: Colours = field(default_factory=Colours)
+    turned: set[str] = field(default_factory=set)
+    unoriented: set[str] = field(default_factory=set)
+
+    def add(self, ref: str, layout: Layout, values: Array) -> None:
+        self.colours.add(layout.palette, values)
+        if layout.turned:
+            self.turned.add(ref)
+        if layout.grid and layout.grid.affine is None:
+            self.unoriented.add(ref)
+
+    def report(self, diagnostics: Diagnostics, variants: tuple[str, ...]) -> None:
+        if self.turned:
+            files = count(len(self.turned), "file")
+            diagnostics.add(
+                "schema.masks.exif",
+                f"The EXIF orientation is applied to {files}, such as {min(self.turned)}",
+                "note",
+                path=min(self.turned),
+                variants=variants,
+                remedy="Check that the model saw its images turned too: many loaders ignore EXIF.",
+            )
+        if self.unoriented:
+            first, more = min(self.unoriented), len(self.unoriented) - 1
+            others = f"; so too {count(more, 'more volume')}" if more else ""
+            diagnostics.add(
+                "schema.masks.no-orientation",
+                f"{first} states no orientation, so its voxels are compared as they are stored{others}",
+                "warning",
+                path=first,
+                variants=variants,
+                remedy="Save each volume with the affine of its scan.",
+            )
