@@ -24,7 +24,7 @@ def compare(
         str | None, text("--id-pattern", "REGEX", "The id in a file name: its first capture.")
     ] = None,
     records: Annotated[
-        str | None, text("--records", "PATH", "Where the records are in JSON, or the sheet.")
+        str | None, text("--records", "PATH", "Where the records are in JSON, or the sheets.")
     ] = None,
     score: Annotated[
         list[str] | None, text("--score", "COL", "A column of precomputed scores. Repeatable.")

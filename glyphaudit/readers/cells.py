@@ -156,7 +156,7 @@ def _written_numbers(values: Texts, where: Callable[[int], str], comma_is_decima
         try:
             parsed[value] = _number(clean, "," if comma else ".")
         except ValueError:
-            unsaved = "a formula with no saved result: open the workbook and save it again"
+            unsaved = "a formula with no saved result: recalculate the workbook and save it again"
             problem = unsaved if clean.startswith("=") else "which is not a number"
         if problem:
             raise ReadError(

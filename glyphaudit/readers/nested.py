@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.words import listing
@@ -14,13 +15,22 @@ Record = dict[str, object]
 VALUE = "value"
 """The column that holds bare values."""
 _TITLE = re.compile(r"id|label|score|correct|pred|prediction|y_true|y_pred", re.IGNORECASE)
+ID_KEY = re.compile(r"(.*[_.])?(id|uuid)", re.IGNORECASE)
+
+
+class _Gap(NamedTuple):
+    """An entry that lacks a key on the path to the records."""
+
+    key: str
+    fields: Record
+    hint: str
 
 
 def read_json_lines(data: bytes) -> Table:
     if re.match(rb"\W{0,3}?\[\s*\{", data):
         raise ReadError("holds one JSON list, not a record a line", remedy="Give it the suffix .json.")
     lines = parsing.json_lines(data)
-    return from_records([_flat(value) for _, value in lines], (number for number, _ in lines), "line")
+    return from_records([flat(value) for _, value in lines], (number for number, _ in lines), "line")
 
 
 def read_json(document: Any, path: str | None) -> Table:
@@ -39,8 +49,21 @@ def read_json(document: Any, path: str | None) -> Table:
         for step in (path or "").replace("[]", ".").replace("[*]", ".").split(".")
         if step not in ("", "$")
     ]
-    records = list(_walk(document, steps, {}, ""))
-    return from_records(records, range(1, len(records) + 1), "record")
+    gaps: list[_Gap] = []
+    records = list(_walk(document, steps, {}, "", gaps))
+    if gaps and not records:
+        raise ReadError(f'has no "{gaps[0].key}" on the path to its records{gaps[0].hint}')
+    # Where the entries themselves are the samples, one that lacks the key is a sample with no result.
+    ids = [key for key in gaps[0].fields if ID_KEY.fullmatch(key)] if gaps else []
+    if any(len({repr(record.get(key)) for record in records}) == len(records) for key in ids):
+        records, gaps = [*records, *(gap.fields for gap in gaps)], []
+    table = from_records(records, range(1, len(records) + 1), "record")
+    if not gaps:
+        return table
+    names = [next((one for one in gap.fields.values() if isinstance(one, str)), "") for gap in gaps]
+    entries = "1 entry" if len(gaps) == 1 else f"{len(gaps):,} entries"
+    named = f" ({listing(dict.fromkeys(names))})" if all(names) else ""
+    return replace(table, omitted=f'holds {entries}{named} with no "{gaps[0].key}"')
 
 
 def _pairs(value: dict[str, Any]) -> list[tuple[str, Any]]:
@@ -79,37 +102,48 @@ def _is_table(value: dict[str, Any]) -> bool:
     return len(kinds) < 2 and not any(map(_nested, items))
 
 
+def holds_table(document: dict[str, Any]) -> bool:
+    """Whether a document holds columns, or records that have ids of their own."""
+    lists = [item for item in document.values() if isinstance(item, list) and _nested(item)]
+    has_ids = any(ID_KEY.fullmatch(key) for item in lists for key in item[0])
+    if has_ids or _columns(document) or _holds_columns(document):
+        return True
+    return not any(map(ID_KEY.fullmatch, document)) and any(_record_paths(document, "", 0))
+
+
 def _record_paths(value: Any, prefix: str, depth: int) -> Iterator[str]:
     if depth > limits.NESTING:
         raise ReadError(f"is past a limit: it nests more than {limits.NESTING} levels deep")
     for key, item in value.items() if isinstance(value, dict) else ():
         if isinstance(item, list) and _nested(item):
             yield f"{prefix}{key}[]"
-            yield from _record_paths(item[0], f"{prefix}{key}[].", depth + 1)
+            for entry in item[:20]:  # the first may lack a key that the others have
+                yield from _record_paths(entry, f"{prefix}{key}[].", depth + 1)
         elif isinstance(item, dict) and depth == 0 and len(item) > 4 and _is_table(item):
             yield f"{prefix}{key}"
         elif isinstance(item, dict):
             yield from _record_paths(item, f"{prefix}{key}.", depth + 1)
 
 
-def _walk(value: Any, steps: list[str], outer: Record, name: str) -> Iterator[Record]:
+def _walk(value: Any, steps: list[str], outer: Record, name: str, gaps: list[_Gap]) -> Iterator[Record]:
     if not steps:
         yield from (outer | record for record in _records(value))
     elif isinstance(value, list):
         for item in value:
             fields = _pairs(item) if isinstance(item, dict) else []
-            own = {key: field for key, field in fields if not isinstance(field, dict | list)}
-            yield from _walk(item, steps, outer | own, name)
+            own = {key: field for key, field in fields if not isinstance(field, dict | list | None)}
+            yield from _walk(item, steps, outer | own, name, gaps)
     elif isinstance(value, dict) and steps[0] == "*":
         for key, item in _pairs(value):
-            yield from _walk(item, steps[1:], outer | {name or "key": key}, "")
-    elif isinstance(value, dict) and steps[0] in value:
+            yield from _walk(item, steps[1:], outer | {name or "key": key}, "", gaps)
+    elif isinstance(value, dict) and value.get(steps[0]) is not None:
         for key, item in _pairs(value):
             if key == steps[0]:
-                yield from _walk(item, steps[1:], outer, key)
+                yield from _walk(item, steps[1:], outer, key, gaps)
     else:
-        keys = f"; it has {listing(value, 20)}" if isinstance(value, dict) else ""
-        raise ReadError(f'has no "{steps[0]}" on the path to its records{keys}')
+        gaps.append(
+            _Gap(steps[0], outer, f"; it has {listing(value, 20)}" if isinstance(value, dict) else "")
+        )
 
 
 def _holds_columns(value: dict[str, Any]) -> bool:
@@ -128,7 +162,7 @@ def _holds_columns(value: dict[str, Any]) -> bool:
 
 def _records(value: Any) -> list[Record]:
     if isinstance(value, list):
-        return [_flat(item) for item in value]
+        return [flat(item) for item in value]
     if not isinstance(value, dict):
         raise ReadError("holds a single value, not records")
     items = list(value.values())
@@ -136,10 +170,10 @@ def _records(value: Any) -> list[Record]:
         return [{UNNAMED: row} | {title: cells[row] for title, cells in value.items()} for row in items[0]]
     if columns := _columns(value):
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-    return [_flat(item) | {"id": key} for key, item in _pairs(value)]
+    return [flat(item) | {"id": key} for key, item in _pairs(value)]
 
 
-def _flat(value: Any, prefix: str = "", depth: int = 0) -> Record:
+def flat(value: Any, prefix: str = "", depth: int = 0) -> Record:
     if not isinstance(value, dict):
         return {VALUE: value}
     if isinstance(value, parsing.Repeated):
@@ -148,7 +182,7 @@ def _flat(value: Any, prefix: str = "", depth: int = 0) -> Record:
     record: Record = {}
     for key, item in value.items():
         if isinstance(item, dict):
-            record |= _flat(item, f"{prefix}{key}.", depth + 1)
+            record |= flat(item, f"{prefix}{key}.", depth + 1)
         else:
             record[prefix + key] = item
     return record

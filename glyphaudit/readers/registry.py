@@ -1,7 +1,7 @@
 """Choose the reader for a file, among the plug-ins and the built-in formats."""
 
 import posixpath
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pkgutil import resolve_name
@@ -23,6 +23,7 @@ BUILT_IN = (
     "delivery_format.artifact:READER",
     "readers.inspect_log:READER",
     "readers.lmeval:READER",
+    "readers.outcomes:READER",
     "readers.nested:JSON",
     "readers.nested:JSON_LINES",
 )
@@ -82,29 +83,37 @@ def suffixes() -> tuple[str, ...]:
     return tuple(dict.fromkeys(suffix for reader in readers() for suffix in reader.suffixes))
 
 
-def read_content(files: Files, ref: str, records: str | None = None) -> list[Any]:
-    """What a file holds, as read by the first reader that matches it."""
-    return _read(InputFile(files, ref, records), readers())
-
-
-def read_table(files: Files, ref: str, records: str | None = None) -> Table:
-    content = _read(InputFile(files, ref, records), (one for one in readers() if one.gives_tables))
-    if len(content) > 1 or not isinstance(content[0], Table):
-        raise ReadError("does not hold exactly one table", ref)
-    return content[0]
-
-
-def _read(file: InputFile, candidates: Iterable[Reader]) -> list[Any]:
+def reader_of(file: InputFile, tables_only: bool = False) -> Reader:
+    """The first reader that matches a file."""
     with naming(file.ref):
-        for reader in candidates:
-            if file.ref.lower().endswith(reader.suffixes) and reader.matches(file):
-                note_use(reader)
-                content = reader.read(file)
-                if not content or any(isinstance(one, Table) and not len(one) for one in content):
-                    raise ReadError("has no rows")
-                return [replace(one, path=file.ref) if isinstance(one, Table) else one for one in content]
+        for reader in readers():
+            is_wanted = reader.gives_tables or not tables_only
+            if is_wanted and file.ref.lower().endswith(reader.suffixes) and reader.matches(file):
+                return reader
     file.files.source(file.ref)  # a file that is missing has that as its fault
     raise UsageError(
         f"{file.ref} is not in a format that glyphaudit reads. "
         f"Results may be {listing(suffixes(), 20, 'or')}."
     )
+
+
+def read_file(file: InputFile, tables_only: bool = False) -> list[Any]:
+    reader = reader_of(file, tables_only)
+    note_use(reader)
+    with naming(file.ref):
+        content = reader.read(file)
+        if not content or any(isinstance(one, Table) and not len(one) for one in content):
+            raise ReadError("has no rows")
+    return [replace(one, path=file.ref) if isinstance(one, Table) else one for one in content]
+
+
+def read_content(files: Files, ref: str, records: str | None = None) -> list[Any]:
+    """What a file holds: tables, logs or other content."""
+    return read_file(InputFile(files, ref, records))
+
+
+def read_table(files: Files, ref: str, records: str | None = None) -> Table:
+    content = read_file(InputFile(files, ref, records), tables_only=True)
+    if len(content) > 1 or not isinstance(content[0], Table):
+        raise ReadError("does not hold exactly one table", ref)
+    return content[0]

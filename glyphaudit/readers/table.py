@@ -40,6 +40,14 @@ class Table:
     comma_is_decimal: bool = False
     index: str | None = None
     """The id column, where the source itself says which that is, as a pandas index does."""
+    variant: str | None = None
+    """Its name, where one file holds a table for each of several variants."""
+    only_successes: bool = False
+    """Whether the file leaves out samples that failed, as a list of solved tasks does."""
+    omitted: str | None = None
+    """What in the file has no row here, as the end of a sentence that starts with its name."""
+    row_files: tuple[str, ...] = ()
+    """Where each row is a file of its own: those files, which `lines` numbers from 1."""
 
     def __post_init__(self) -> None:
         limits.within(len(self.lines), limits.ROWS, "rows")
@@ -127,9 +135,12 @@ class Table:
         spread = arrow.from_numpy(np.arange(0, len(self), max(1, len(self) // 200)))
         sample = cells.as_texts(self._candidates(name)[0].take(spread))
         filled = [value for value in sample if value.strip().lower() not in cells.BLANKS]
-        return sum(map(cells.is_number, filled)) * 2 > len(filled)
+        # A formula that was never calculated counts, or another column would be taken for the score.
+        return sum(cells.is_number(value) or value.startswith("=") for value in filled) * 2 > len(filled)
 
     def place(self, row: int) -> str:
+        if self.row_files:
+            return self.row_files[int(self.lines[row]) - 1]
         return f"{self.line_word} {self.lines[row]}"
 
     def take(self, rows: Flags | Index) -> "Table":
@@ -200,4 +211,7 @@ def stacked(tables: Sequence[Table]) -> Table:
             parts = [cells.as_texts(part).arrow for part in parts]
         arrays.append(pa.concat_arrays(parts))
     comma = all(table.comma_is_decimal for table in tables)
-    return replace(tables[0], header=header, arrays=tuple(arrays), lines=lines, comma_is_decimal=comma)
+    omitted = next(filter(None, (table.omitted for table in tables)), None)
+    return replace(
+        tables[0], header=header, arrays=tuple(arrays), lines=lines, comma_is_decimal=comma, omitted=omitted
+    )

@@ -1,11 +1,16 @@
 """Excel workbooks."""
 
 import io
+import re
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
+from zipfile import ZipFile
 
 import numpy as np
 
-from glyphaudit.model import ReadError, UsageError
+from glyphaudit.model import Question, ReadError
 from glyphaudit.model.words import listing
 from glyphaudit.readers import cells
 from glyphaudit.readers.headers import PREVIEW_ROWS, below_header, header_row
@@ -13,17 +18,43 @@ from glyphaudit.readers.registry import Reader
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.extras import need
-from glyphaudit.storage.zips import open_zip
+from glyphaudit.storage.zips import member, open_zip
+
+Grid = list[list[str]]
 
 
-def _grids(data: bytes, data_only: bool) -> dict[str, list[list[str]]]:
-    """The sheets that hold anything, with each formula's saved result or else with its text."""
+def read_xlsx(data: bytes, choice: str | None) -> list[Table]:
+    """`choice` names a sheet. Several names with commas between them, or *, give a variant for each sheet."""
+    archive = open_zip(data)
+    grids = _grids(data, _saved_result, data_only=True)
+    names = _chosen(grids, choice)
+    parts = (member(archive, name) for name in archive.namelist() if name.startswith("xl/worksheets/"))
+    if any(re.search(rb"<(\w+:)?f[ >]", part) for part in parts):
+        placeholders = {"", "0"} if _asks_for_calculation(archive) else {""}
+        formulas = _grids(data, _formula, data_only=False)
+        for name in formulas.keys() & names:
+            _restore_uncalculated(grids[name], formulas[name], placeholders)
+    if len(names) == 1:
+        return [_sheet(grids[names[0]])]
+    return [replace(_sheet(grids[name]), variant=name) for name in names]
+
+
+def _saved_result(cell: Any) -> str:
+    return cells.cell(cell.value)
+
+
+def _formula(cell: Any) -> str:
+    return str(getattr(cell.value, "text", cell.value)) if cell.data_type == "f" else ""
+
+
+def _grids(data: bytes, text: Callable[[Any], str], data_only: bool) -> dict[str, Grid]:
+    """The `text` of every cell, for the sheets that have any."""
     openpyxl = need("openpyxl", "xlsx", "Reading .xlsx")
     grids = {}
     try:
         for page in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=data_only).worksheets:
             page.reset_dimensions()
-            grid = [[cells.cell(value) for value in row] for row in page.iter_rows(values_only=True)]
+            grid = [list(map(text, row)) for row in page.iter_rows()]
             if any(map(any, grid)):
                 grids[page.title] = grid
     except Exception as error:  # openpyxl passes on whatever its XML parser raises
@@ -31,29 +62,47 @@ def _grids(data: bytes, data_only: bool) -> dict[str, list[list[str]]]:
     return grids
 
 
-def read_xlsx(data: bytes, sheet: str | None) -> Table:
-    open_zip(data)
-    grids = _grids(data, data_only=True)
+def _chosen(grids: dict[str, Grid], choice: str | None) -> list[str]:
     if not grids:
         raise ReadError("is empty")
-    if sheet is None:  # a page of notes has one column
-        grids = {
-            name: g for name, g in grids.items() if sum(sum(map(bool, row)) > 1 for row in g) > 1
-        } or grids
-    if sheet not in grids and (sheet or len(grids) > 1):
-        raise UsageError(f"Which sheet of the workbook? Give --records with {listing(grids, 40, 'or')}.")
-    sheet = sheet or next(iter(grids))
-    table = _sheet(grids[sheet])
-    if not all(map(any, table.columns)):
-        # A script saves a formula without its result. Its text is then refused where a number is expected.
-        formulas = _sheet(_grids(data, data_only=False)[sheet])
-        if (formulas.header, len(formulas)) == (table.header, len(table)):
-            both = zip(table.columns, formulas.columns, strict=True)
-            table = replace(table, arrays=tuple((own if any(own) else text).arrow for own, text in both))
-    return table
+    if choice in grids:
+        return [choice]
+    # A page of notes has one column.
+    tables = [name for name, grid in grids.items() if sum(sum(map(bool, row)) > 1 for row in grid) > 1]
+    tables = tables or list(grids)
+    if choice == "*" or (choice is None and len(tables) == 1):
+        return tables
+    names = list(dict.fromkeys(name.strip() for name in (choice or "").split(",")))
+    if not grids.keys() >= set(names):
+        offered = list(grids) if choice else tables
+        message = f"Which sheet of the workbook? Give --records with {listing(offered, 40, 'or')}"
+        if len(tables) > 1:
+            offered.append(",".join(tables))
+            message += f", or with '{offered[-1]}' if each sheet is a variant"
+        raise Question(f"{message}.", [{"records": name} for name in offered])
+    return names
 
 
-def _sheet(grid: list[list[str]]) -> Table:
+def _asks_for_calculation(archive: ZipFile) -> bool:
+    """XlsxWriter sets this flag and saves 0 as each result. openpyxl reports it set even when it is not."""
+    books = (member(archive, name) for name in archive.namelist() if name.endswith("workbook.xml"))
+    return any(re.search(rb'fullCalcOnLoad="(1|true)"', book) for book in books)
+
+
+def _restore_uncalculated(grid: Grid, formulas: Grid, placeholders: set[str]) -> None:
+    """Where no formula of a column has a result, put their text back. It is then refused as a number."""
+    by_column = defaultdict(list)
+    for row, texts in enumerate(formulas):
+        for column, text in enumerate(texts):
+            if text:
+                by_column[column].append(row)
+    for column, rows in by_column.items():
+        if all(grid[row][column] in placeholders for row in rows):
+            for row in rows:
+                grid[row][column] = formulas[row][column]
+
+
+def _sheet(grid: Grid) -> Table:
     width = max(map(len, grid))
     grid = [row + [""] * (width - len(row)) for row in grid]
     top = header_row(grid[:PREVIEW_ROWS])
@@ -61,4 +110,4 @@ def _sheet(grid: list[list[str]]) -> Table:
     return replace(below_header(columns, np.arange(top, len(grid)) + 1), line_word="row")
 
 
-READER = Reader("Excel", (".xlsx",), lambda file: [read_xlsx(file.data, file.records)])
+READER = Reader("Excel", (".xlsx",), lambda file: read_xlsx(file.data, file.records))

@@ -11,7 +11,7 @@ from glyphaudit.model.words import count, fold, listing
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.study import attributes
-from glyphaudit.study.meaning import rows, titles
+from glyphaudit.study.meaning import rows
 
 
 def align(runs: list[Run], truth: Run | None, metadata: Table | None, plan: Plan, notes: Diagnostics) -> Task:
@@ -48,7 +48,7 @@ def _expected(
     named = {run: run.ids for run in everyone if run.ids is not None}
     reference, listed = (truth.table, truth.ids) if truth else (None, None)
     if metadata is not None:
-        reference, listed = metadata, _metadata_ids(metadata, plan, bool(named), diagnostics)
+        reference, listed = metadata, rows.metadata_ids(metadata, plan, bool(named), diagnostics)
     columns = [ids for ids in (listed, *named.values()) if ids is not None]
     codes, distinct = _number_ids(columns or [Texts(map(str, range(len(everyone[bool(truth)]))))])
     if listed is None:
@@ -73,17 +73,6 @@ def _number_ids(columns: list[Texts]) -> tuple[list[Index], Texts]:
     """Numbers in order of first appearance, across all the columns."""
     codes, distinct = Texts.concat(columns).factorize()
     return np.split(codes, np.cumsum([len(ids) for ids in columns])[:-1]), distinct
-
-
-def _metadata_ids(metadata: Table, plan: Plan, needed: bool, diagnostics: Diagnostics) -> Texts:
-    spec = plan.samples
-    given, key = spec.metadata_id, "metadata_id"
-    if not given and spec.id and metadata.has(spec.id):
-        given, key = spec.id, "id"
-    name = rows.id_column(metadata, plan, given, key, diagnostics)
-    if name is None and needed:
-        titles.choose("sample id", "metadata_id", metadata, [])
-    return rows.read_ids(metadata, name) if name else Texts(map(str, range(len(metadata))))
 
 
 def _chosen(table: Table, plan: Plan, diagnostics: Diagnostics) -> Flags:

@@ -15,7 +15,7 @@ from glyphaudit.model.plan import Plan, Variant, names
 from glyphaudit.model.words import fold, listing
 from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.masks import MaskOutputs
-from glyphaudit.readers import cells, pictures, registry, yolo
+from glyphaudit.readers import cells, folders, outcomes, pictures, registry, yolo
 from glyphaudit.readers.logs import Log
 from glyphaudit.readers.table import Table, stacked
 from glyphaudit.readers.texts import Texts
@@ -23,6 +23,7 @@ from glyphaudit.storage.files import Absent, Files
 from glyphaudit.storage.stream import naming
 from glyphaudit.study import arrays, logs, tables
 from glyphaudit.study.arrays import ArrayFile, Arrays, Want
+from glyphaudit.study.meaning.rows import metadata_ids
 
 
 @dataclass
@@ -121,7 +122,7 @@ class Loader:
         return replace(base, paths=refs, outputs=outputs, ids=None if single else cells.names(ids))
 
     def _read(self, base: Run, truth: bool, whole_folder: bool) -> list[Run]:
-        content = [(ref, one) for ref in base.paths for one in self._content(ref, truth)]
+        content = self._content(base.paths, truth)
         if found_logs := [(ref, one) for ref, one in content if isinstance(one, Log)]:
             return logs.as_runs(base, found_logs, whole_folder, self.plan, self.diagnostics)
         for ref, one in content:
@@ -129,18 +130,50 @@ class Loader:
                 return [replace(one, name=base.name, spec=base.spec)]
             if not isinstance(one, Table):
                 return [replace(base, paths=(ref,), outputs=one, ids=getattr(one, "ids", None))]
-        table = _one_table([one for _, one in content])
+        by_variant: dict[str | None, list[Table]] = {}
+        for _, table in content:
+            by_variant.setdefault(table.variant, []).append(table)
         with naming(base.path):
-            if truth:
-                return [tables.truth_in(base, table, self.plan, self.diagnostics)]
-            return tables.runs_in(base, table, self.plan, self.diagnostics)
+            return [
+                run for name, parts in by_variant.items() for run in self._runs_in(base, name, parts, truth)
+            ]
 
-    def _content(self, ref: str, truth: bool) -> list[Any]:
-        if ref in self.in_memory:
-            return [self.in_memory[ref]]
-        if ref.lower().endswith((".json", ".xlsx")):
+    def _runs_in(self, base: Run, variant: str | None, parts: list[Table], truth: bool) -> list[Run]:
+        table = self._completed(_one_table(parts))
+        if truth:
+            return [tables.truth_in(base, table, self.plan, self.diagnostics)]
+        if table.omitted:
+            self.diagnostics.add(
+                "schema.readable.no-records",
+                f"{table.path} {table.omitted}",
+                "warning",
+                path=table.path,
+                remedy="Check that no variant or sample is lost with it.",
+            )
+        runs = tables.runs_in(base, table, self.plan, self.diagnostics)
+        if variant is None:
+            return runs
+        name = variant if len(self.plan.variants) == 1 else f"{base.name}/{variant}"
+        return [replace(run, name=name if run.name == base.name else f"{name}/{run.name}") for run in runs]
+
+    def _completed(self, table: Table) -> Table:
+        """With a row for every sample of the metadata, if the file lists only its successes."""
+        if not table.only_successes:
+            return table
+        if not self.plan.samples.metadata:
+            raise UsageError(
+                f"{table.path} lists its successes, and not every sample that failed. "
+                "Give --metadata a table with the id of every sample."
+            )
+        metadata = self.table(self.plan.samples.metadata)
+        return outcomes.with_failures(table, metadata_ids(metadata, self.plan, True, self.diagnostics))
+
+    def _content(self, refs: Sequence[str], truth: bool) -> list[tuple[str, Any]]:
+        if refs[0] in self.in_memory:
+            return [(refs[0], self.in_memory[refs[0]])]
+        if any(ref.lower().endswith((".json", ".xlsx")) for ref in refs):
             self.diagnostics.use("records")
-        return registry.read_content(self.files, ref, None if truth else self.plan.results.records)
+        return list(folders.read_files(self.files, refs, None if truth else self.plan.results.records))
 
 
 def _one_table(parts: list[Table]) -> Table:

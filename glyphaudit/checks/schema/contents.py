@@ -43,7 +43,7 @@ def readable(facts: Facts) -> Steps:
         elif not stack_of(rows):
             yield term(rows.path, "format", rows.outputs.describe(), count(len(rows), "row"), True)
     for fault in study.diagnostics.findings:
-        if fault.rule == "schema.readable" and fault.path:
+        if fault.rule == "schema.readable" and fault.severity == "error" and fault.path:
             yield term(
                 fault.path, "format", "readable", fault.message.removeprefix(fault.path).strip(), False
             )

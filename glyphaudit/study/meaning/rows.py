@@ -48,6 +48,17 @@ def id_column(table: Table, plan: Plan, given: str | None, key: str, diagnostics
     return name
 
 
+def metadata_ids(metadata: Table, plan: Plan, needed: bool, diagnostics: Diagnostics) -> Texts:
+    spec = plan.samples
+    given, key = spec.metadata_id, "metadata_id"
+    if not given and spec.id and metadata.has(spec.id):
+        given, key = spec.id, "id"
+    name = id_column(metadata, plan, given, key, diagnostics)
+    if name is None and needed:
+        choose("sample id", "metadata_id", metadata, [])
+    return read_ids(metadata, name) if name else Texts(map(str, range(len(metadata))))
+
+
 def _id_candidates(table: Table, plan: Plan) -> list[str]:
     taken = declared_columns(plan)
 

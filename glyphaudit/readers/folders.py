@@ -1,0 +1,69 @@
+"""Several files that together hold one variant: parts of a table, logs, or a JSON record for each sample."""
+
+import posixpath
+import re
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from glyphaudit.readers import nested
+from glyphaudit.readers.nested import ID_KEY
+from glyphaudit.readers.registry import InputFile, read_file, reader_of
+from glyphaudit.readers.table import Table, from_records
+from glyphaudit.storage.files import Files
+from glyphaudit.storage.stream import naming
+
+
+def read_files(files: Files, refs: Sequence[str], records: str | None = None) -> Iterator[tuple[str, Any]]:
+    """What the files hold, each item with the file that it came from."""
+    waiting = deque(InputFile(files, ref, records) for ref in refs)
+    if records is None and _are_sample_records(waiting):
+        yield refs[0], _sample_records(waiting)
+    while waiting:  # a file that has been read lets go of its bytes
+        file = waiting.popleft()
+        yield from ((file.ref, content) for content in read_file(file))
+
+
+def _are_sample_records(inputs: deque[InputFile]) -> bool:
+    """Judged by two files. Records share their keys, where the parts of a map by id do not."""
+    if len(inputs) < 2 or any(file.suffix != ".json" for file in inputs):
+        return False
+    pair = inputs[len(inputs) // 2 - 1], inputs[len(inputs) // 2]
+    if any(reader_of(file) is not nested.JSON or not isinstance(file.json, dict) for file in pair):
+        return False
+    first, second = (file.json for file in pair)
+    shared = first.keys() & second.keys()
+    if len(shared) * 2 <= min(len(first), len(second)) or nested.holds_table(first):
+        return False
+    # Two runs' maps by id share their keys too, but ids mostly hold digits.
+    return len(shared) < 4 or sum(bool(re.search(r"\d", key)) for key in shared) * 2 <= len(shared)
+
+
+def _sample_records(waiting: deque[InputFile]) -> Table:
+    """A row for each file. Where no field tells the records apart, the file's name is the id."""
+    refs, records = [file.ref for file in waiting], []
+    while waiting:
+        file = waiting.popleft()
+        with naming(file.ref):
+            records.append(nested.flat(file.json))
+    keys = filter(ID_KEY.fullmatch, records[len(records) // 2])
+    # Not all need differ, so that a sample that was saved twice shows as a repeated id.
+    if not any(len({repr(record.get(key)) for record in records}) > max(1, len(refs) * 0.8) for key in keys):
+        for record, name in zip(records, _names(refs), strict=True):
+            record["id"] = name
+    table = from_records(records, range(1, len(refs) + 1), "file")
+    return replace(table, path=_folder(refs) or ".", row_files=tuple(refs))
+
+
+def _names(refs: list[str]) -> list[str]:
+    """Each file's path below the common folder, without its suffix, or without a name that all share."""
+    paths = [posixpath.splitext(ref)[0] for ref in refs]
+    if len(set(map(posixpath.basename, paths))) == 1:
+        paths = list(map(posixpath.dirname, paths))
+    folder = _folder(paths)
+    return [path.removeprefix(folder).lstrip("/") for path in paths]
+
+
+def _folder(paths: list[str]) -> str:
+    return posixpath.commonprefix(paths).rpartition("/")[0]
