@@ -4,10 +4,12 @@ import posixpath
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from glyphaudit.core import Diagnostics, Run, Samples, Task
+from glyphaudit.metrics.registry import words
 from glyphaudit.model import UsageError
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.words import count, fold, listing
@@ -20,6 +22,7 @@ from glyphaudit.study.meaning import measured, titles
 
 Sources = list[tuple[Run, Texts]]
 """Runs, each with a value for every row."""
+_FEWEST_INDIVIDUALS = 5
 _BLANK_GROUP = "(blank)"
 _SPLITS = {"validation": "val", "valid": "val", "dev": "val", "testing": "test", "training": "train"}
 
@@ -132,37 +135,46 @@ def _descriptions(
     task: Task, plan: Plan, declared: dict[str, Texts], diagnostics: Diagnostics
 ) -> dict[str, Texts]:
     """Compare the columns that describe a sample, and return those that name an individual."""
-    individuals = {
-        name: values for name, values in declared.items() if titles.INDIVIDUAL.fullmatch(fold(name))
-    }
-    if not task.runs:
-        return {}
+    individuals = {title: own for title, own in declared.items() if titles.INDIVIDUAL.fullmatch(fold(title))}
+    if not task.runs or (task.first.source is not None and not isinstance(task.first.source, Log)):
+        return individuals  # the format's own rules compare its columns
     skipped = {fold(name) for name in (*declared, plan.results.variant or "")}
+    ungrouped = not (plan.samples.group or plan.samples.group_pattern)
     for title in _titles(task):
         name = fold(title)
-        if name in skipped or not _describes_sample(task, name):
+        certain, possible = (
+            titles.INDIVIDUAL.fullmatch(name),
+            ungrouped and titles.MAYBE_INDIVIDUAL.fullmatch(name),
+        )
+        # A log is held to its documents' digests instead.
+        compared = task.first.source is None and (certain or _describes_sample(task, name))
+        if name in skipped or not (compared or certain or possible):
             continue
-        # A log is held to its documents' digests, and a prompt may differ by its template.
-        compared = name != "prompt" and not isinstance(task.first.source, Log)
-        notes = diagnostics if compared else replace(diagnostics, findings=[])
         sources = _sources(task, title)
         if (metadata := task.samples.metadata) is not None and metadata.has(title):
             sources.insert(0, (_as_run(task), metadata.names(title)[np.asarray(task.samples.metadata_rows)]))
-        is_individual = titles.INDIVIDUAL.fullmatch(name)
-        if is_individual or len(sources) > 1:
-            same = _same_file if titles.FILE.fullmatch(name) else _same_text
-            values = _merged(task.samples, title, sources, notes, same)
-            if is_individual:
-                individuals[title] = values
+        own = replace(diagnostics, findings=[])
+        same = partial(_same_file, list(task.runs)) if titles.FILE.fullmatch(name) else _same_text
+        values = _merged(task.samples, title, sources, own, same)
+        # One subject throughout is who gave the answers, as a model does.
+        if compared and (len(values.factorize()[1]) > 1 or not name.startswith(("subj", "participant"))):
+            diagnostics.findings += own.findings
+        if certain or (possible and not own.findings and len(values.factorize()[1]) >= _FEWEST_INDIVIDUALS):
+            individuals[title] = values
     return individuals
 
 
 def _describes_sample(task: Task, name: str) -> bool:
+    """With no prediction beside it, a "label" or a "text" may be the model's own."""
+    table = task.first.table
+    has_prediction = table is not None and bool(titles.matching(table, titles.PREDICTED))
+    if name in ("label", "class", "text") and not has_prediction:
+        return False
     if titles.LABEL.fullmatch(name):
         return task.samples.label is None  # otherwise it has been compared as the truth
-    if task.first.source is not None and not isinstance(task.first.source, Log):
-        return False  # the format's own rules compare its columns
-    return any(p.fullmatch(name) for p in (titles.INDIVIDUAL, titles.FILE, titles.DESCRIBES_SAMPLE))
+    return name == "text" or any(
+        pattern.fullmatch(name) for pattern in (titles.FILE, titles.DESCRIBES_SAMPLE)
+    )
 
 
 def _same_text(first: str, second: str) -> bool:
@@ -170,10 +182,15 @@ def _same_text(first: str, second: str) -> bool:
     return len({_SPLITS.get(text, text) for text in plain}) == 1 or cells.same_value(first, second)
 
 
-def _same_file(first: str, second: str) -> bool:
-    """Folders and suffixes differ from one machine or model to the next."""
-    stems = [posixpath.basename(path.replace("\\", "/")) for path in (first, second)]
-    return _same_text(*(re.sub(r"(\.[A-Za-z]\w{1,4})+$", "", stem) for stem in stems))
+def _same_file(variants: list[str], first: str, second: str) -> bool:
+    """Folders, suffixes and the variant's own name differ from one machine or model to the next."""
+
+    def stem(path: str) -> list[str]:
+        name = re.sub(r"(\.[A-Za-z]\w{1,4})+$", "", posixpath.basename(path.replace("\\", "/")))
+        return [word for word in words(name) if word not in own]
+
+    own = {word for variant in variants for word in words(variant) if len(word) > 1 and not word.isdigit()}
+    return stem(first) == stem(second)
 
 
 def _as_run(task: Task) -> Run:

@@ -66,7 +66,8 @@ def _seed_column(table: Table, spec: Seeds) -> str:
         )
     if spec.folds:
         return folds.id_column(table, spec)
-    if column := _counter(table, titles.FOLD, spec):
+    numbered = [title for title in matching(table, re.compile("split|cv")) if table.is_numeric(title)]
+    if column := _counter(table, titles.FOLD, spec) or next(iter(numbered), None):
         raise UsageError(
             f'By the column "{column}", the rows of {table.path} are cross-validation folds, which share '
             "their training data. Give --folds K, the number of folds in one split."

@@ -18,12 +18,12 @@ from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.files import attempt
 from glyphaudit.study import settings
-from glyphaudit.study.meaning import measured, rows, titles
+from glyphaudit.study.meaning import layouts, measured, rows, titles
 from glyphaudit.study.meaning.measured import NAMELESS, Columns
 
 
 def runs_in(base: Run, table: Table, plan: Plan, diagnostics: Diagnostics) -> list[Run]:
-    rows.refuse_detections(table)
+    layouts.refuse_model_outputs(table)
     in_metadata = plan.samples.id and plan.samples.metadata and not table.has(plan.samples.id)
     given = None if in_metadata and not plan.samples.metadata_id else plan.samples.id
     id_name = rows.id_column(table, plan, given, "id", diagnostics)
@@ -34,7 +34,9 @@ def runs_in(base: Run, table: Table, plan: Plan, diagnostics: Diagnostics) -> li
     table, metric = _one_metric(table if keep.all() else table.take(keep), plan)
     column, alone = plan.results.variant, len(plan.variants) == 1
     for own in variant_rows(table, column).values() if column else [None]:
-        rows.require_samples(table if own is None else table.take(own), id_name)
+        part = table if own is None else table.take(own)
+        rows.require_samples(part, id_name)
+        layouts.refuse_training_log(part, id_name)
     base = replace(base, table=table, ids=rows.read_ids(table, id_name) if id_name else None)
     wide = alone and not column
     columns = measured.measured_columns(table, plan, id_name, wide, diagnostics)

@@ -21,7 +21,9 @@ def slices(gain, column="patient_id"):
     return write("a.csv", **shared, score=old), write("b.csv", **shared, score=new)
 
 
-@pytest.mark.parametrize("column", ["patient_id", "Speaker", "video_name", "scene", "doc_id", "subject"])
+@pytest.mark.parametrize(
+    "column", ["patient_id", "Speaker", "video_name", "scene", "doc_id", "subject", "case", "scan_id"]
+)
 @pytest.mark.parametrize("gain", [0.02, -0.02])
 def test_an_undeclared_individual_leaves_a_claim_open_either_way(compare, gain, column):
     report = compare(*slices(gain, column), *BETTER)

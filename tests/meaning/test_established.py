@@ -154,6 +154,26 @@ def test_steps_folds_and_runs_are_not_test_samples(cli, counter, options):
         assert (outcome.code, "glyphaudit seeds" in outcome.err) == (2, True)
 
 
+@pytest.mark.parametrize(
+    "columns",
+    [
+        lambda v: {"id": IDS, "epoch": range(N), "acc": v},
+        lambda v: {"frames": range(N), "reward": np.sort(v) + RNG.normal(0, 0.02, N)},
+        lambda v: {"timestamp": [f"T{i}" for i in range(N)], "acc": np.sort(v)},
+        lambda v: {"loss": 1 - v, "val_accuracy": v},
+    ],
+)
+def test_a_training_log_is_known_by_its_shape_too(cli, columns):
+    outcome = cli("compare", write("a.csv", **columns(LOW)), write("b.csv", **columns(HIGH)), *BETTER)
+    assert (outcome.code, "steps of one training run" in outcome.err) == (2, True)
+
+
+@pytest.mark.parametrize("others", [("left", "top"), ("rank", "docid"), ("output",), ("sentiment_pred",)])
+def test_a_score_beside_a_box_a_rank_or_a_class_is_the_models_own(cli, others):
+    beside = dict.fromkeys(others, np.arange(N) % 3)
+    assert cli("compare", *two(beside | {"score": LOW}, beside | {"score": HIGH}), *BETTER).code == 2
+
+
 def test_a_fold_or_a_number_of_steps_beside_an_id_is_only_a_column(cli):
     files = two(
         {"success": LOW > 0.4}, {"success": HIGH > 0.4}, fold=np.arange(N) % 5, steps=RNG.integers(9, 99, N)
@@ -197,7 +217,9 @@ def test_folds_and_bookkeeping_are_not_seed_results(cli):
         ("filename", "city_{}.png", "road_{}.png", False),
         ("question", "What is {}?", "Who is {}?", False),
         ("patient_id", "p{}", "q{}", False),
+        ("subset", "test", "val", False),
         ("split", "val", "Validation", True),
+        ("user", "ann", "bob", True),
         ("filename", "/data/{}.png", "C:\\runs\\{}.jpg", True),
         ("model", "unet", "swin", True),
         ("output_path", "a/{}_unet.png", "b/{}_swin.png", True),

@@ -101,6 +101,8 @@ def _is_soft(table: Table, title: str) -> bool:
 def _refuse_model_outputs(table: Table, numeric: list[str], known: dict[str, Metric]) -> None:
     """Numbers that a model gives beside a class are its confidence, which is no measure of quality."""
     classes = [*matching(table, titles.LABEL), *matching(table, titles.PREDICTED)]
+    if any(metric.name == "score" and _is_soft(table, title) for title, metric in known.items()):
+        classes += matching(table, titles.CHOSEN_CLASS)
     classes = [title for title in classes if not is_free_text(table, title)]
     results = [title for title, metric in known.items() if not metric.is_cost]
     if classes and [known[title].name for title in results] == ["score"]:

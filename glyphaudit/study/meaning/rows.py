@@ -15,10 +15,8 @@ from glyphaudit.readers.texts import Texts
 from glyphaudit.study.meaning import titles
 from glyphaudit.study.meaning.titles import choose, matching
 
-_BOX_COLUMNS = ({"bbox"}, {"box"}, {"segmentation"}, {"xmin", "ymax"}, {"x_min", "y_max"}, {"x1", "y2"})
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_CONFIDENCES = {"score", "confidence", "conf"}
 
 
 def declared_columns(plan: Plan) -> set[str]:
@@ -163,16 +161,6 @@ def separating(table: Table, ids: Texts) -> str | None:
     return None
 
 
-def refuse_detections(table: Table) -> None:
-    held = set(map(fold, table.header))
-    if held & _CONFIDENCES and any(columns <= held for columns in _BOX_COLUMNS):
-        raise UsageError(
-            f"{table.path} holds detections, one box a row. Their score is the detector's confidence, which "
-            "says nothing of its quality: that takes the annotations (--truth) and average precision. "
-            "Export them as COCO results or YOLO folders, or give a table of each image's score."
-        )
-
-
 def require_samples(table: Table, id_name: str | None) -> None:
     """Refuse one variant's rows where they are not test samples, whose interval would then be wrong."""
     unnamed = id_name is None or titles.ROW_NUMBER.fullmatch(fold(id_name))
@@ -186,15 +174,13 @@ def require_samples(table: Table, id_name: str | None) -> None:
             if fold(title) in id_parts or (unnamed and _counts_rows(table, title, pattern)):
                 raise UsageError(
                     f'By the column "{title}", the rows of {table.path} are {what}, not test samples: '
-                    f"{remedy}. "
-                    "If they are test samples after all, give them an id column of another name."
+                    f"{remedy}. If they are test samples after all, give that column another name."
                 )
             if id_name and _repeats_ids(table, id_name, title):
                 raise Question(
                     f'{table.path} holds each sample once for every "{title}". These are {what}, '
-                    "and averaging "
-                    f"them away would hide how much they vary. Keep one with --where {title}=VALUE, "
-                    f"or {remedy}.",
+                    "and averaging them away would hide how much they vary. "
+                    f"Keep one with --where {title}=VALUE, or {remedy}.",
                     [{"where": f"{title}={value}"} for value in table.names(title).distinct()],
                 )
 

@@ -21,9 +21,13 @@ PREDICTED = re.compile(
 )
 PROBABILITY = re.compile(r"(y_|pred_)?prob(a|s|ability|abilities)?|y_score|logits")
 METRIC = re.compile(r"metric(_name)?|measure")
+CHOSEN_CLASS = re.compile(
+    r"output|guess|response|answer|choice|outcome|(pred|predicted)_.*|.*_(pred|label|class)"
+)
+"""Where such a column holds a few classes, a continuous "score" beside it is a confidence."""
 STEP = re.compile(
-    r"(.*[./])?_?(epochs?|(global_|train_|training_|update_)?steps?|iter(ation)?s?|(total_)?timesteps"
-    r"|num_updates|round|checkpoint|ckpt)"
+    r"(.*[./])?_?(epochs?|(global_|train_|training_|update_|env_|total_)?(time_?)?steps?|iter(ation)?s?"
+    r"|num_(updates|timesteps)|(tokens|samples|images|frames)_seen|round|checkpoint|ckpt)"
 )
 SEED = re.compile(
     r"(.*[./])?((random|train|training|model|run|init)_)?(seeds?|seed_(id|no)|random_state)|mag"
@@ -32,13 +36,24 @@ RUN = re.compile(r"run|run_(id|no|number)|trial|repeat|repetition|rep|id|column_
 FOLD = re.compile(r"(cv_|k_?|outer_)?fold(_?(id|no|idx|index|number))?|cv_split|split_(id|no|idx|index)")
 HARDWARE = re.compile(r"hardware|device|gpu|cpu|accelerator|(gpu|device)_(name|type|model)")
 INDIVIDUAL = re.compile(
-    r"(.*[./])?(patient|subject|participant|person|speaker|spk|scene|video|document|doc|prompt|user|author"
-    r"|slide|study|conversation|dialogue|article|recording)_?(id|idx|uid|name|no|number|code)?"
+    r"(.*[./])?(patient|subject|subj|participant|person|speaker|spk|scene|video|document|doc|slide)"
+    r"_?(id|idx|uid|name|no|number|code)?"
 )
+MAYBE_INDIVIDUAL = re.compile(
+    r"(?!(class|label|category|cat|type|view|task|model|run|experiment|fold|split|seed|site|lang|language"
+    r"|dataset|template|batch|gpu|device|worker|annotator|rater|judge|target|pred|val|gr)_?id$)"
+    r"(.*_u?id|.*instanceuid|[ps]id|mrn|source_doc(ument)?"
+    r"|(prompt|user|author|study|case|exam|series|scan|volume|session|sequence|episode|conversation|dialogue"
+    r"|article|recording|client|customer|cluster|passage|context)_?(id|name|no|number)?)"
+)
+"""These may describe a run or a class instead, so they count only with many values on which all agree."""
 FILE = re.compile(
     r"((image|img|audio|video|input|source)_?)?(file|file_?name|file_?path)|(image|img)(_name|_path)?"
 )
-DESCRIBES_SAMPLE = re.compile(r"question|query|split|data_?set(_name)?|(image|question|case)_id")
+DESCRIBES_SAMPLE = re.compile(
+    r"question|query|input|problem|sentence|src|(data_?)?(split|subset|set|partition)|phase|benchmark|corpus"
+    r"|data_?set_name|(image|question|case)_id"
+)
 
 _SUMMARIES = {
     "mean": r"((macro|micro|weighted)_)?(mean|average|avg|átlag)"
