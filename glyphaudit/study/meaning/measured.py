@@ -140,7 +140,9 @@ def _score_columns(
     outputs = [t for pattern in (titles.PREDICTED, titles.PROBABILITY) for t in matching(table, pattern)]
     if numeric and set(numeric) <= set(outputs):
         raise UsageError(f"{table.path} holds predictions. Give the truth with --truth PATH or --label COL.")
-    return Columns([choose("score", "score", table, numeric, _OR_PREDICTIONS)])
+    others = (titles.INDIVIDUAL, titles.MAYBE_INDIVIDUAL, titles.FOLD, titles.SEED)
+    unexplained = [title for title in numeric if not any(one.fullmatch(fold(title)) for one in others)]
+    return Columns([choose("score", "score", table, unexplained or numeric, _OR_PREDICTIONS)])
 
 
 def fitting_columns(known: dict[str, Metric], plan: Plan) -> list[str]:
