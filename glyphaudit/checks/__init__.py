@@ -7,7 +7,7 @@ from glyphaudit.model import STAGES
 
 _MODULES = (
     *("manifest.files", "manifest.checkpoint", "manifest.signature"),
-    *("schema.contents", "schema.derived", "schema.headers", "schema.detections"),
+    *("schema.contents", "schema.derived", "schema.headers", "schema.detections", "schema.logs"),
     *("pairing.rows", "pairing.repeats", "pairing.agreement", "pairing.distinct", "pairing.order"),
     *("pairing.orientation", "pairing.coding", "pairing.leakage", "doubts", "seeds.runs"),
     *("claims.provenance", "claims.replay", "claims.verdict", "claims.wording", "claims.report"),

@@ -68,3 +68,32 @@ def cutoff(facts: Facts) -> Steps:
     for task in facts.study.evaluations:
         if len(detectors := task.of_kind(Detections)) > 1:
             yield Outcome(examined=len(detectors))
+
+
+@rule(
+    "schema.measurements",
+    "No verdict rests on failed measurements",
+    remedy="Fix the cause and measure again.",
+    idle="the files record no failed measurement",
+    needs=("variants",),
+)
+def measurements(facts: Facts) -> Steps:
+    """An answer that could not be parsed, or that was cut off at the token limit, scores as wrong whatever
+    the model knew. Where one variant has clearly more of these than another, a claim is tested again with
+    them as missing samples, and is inconclusive if the verdict differs.
+    """
+    yield Outcome(examined=sum(len(run) for run in facts.study.runs if run.failures))
+
+
+@rule(
+    "pairing.copies",
+    "No verdict rests on counting a copy twice",
+    remedy="Remove the duplicates.",
+    idle="the files do not say what each sample holds",
+    needs=("variants",),
+)
+def copies(facts: Facts) -> Steps:
+    """An item that appears under several ids adds weight to a result, and no evidence. A claim is tested
+    again with each item counted once, and is inconclusive if the verdict differs.
+    """
+    yield Outcome(examined=sum(len(run) for run in facts.study.runs if run.contents is not None))

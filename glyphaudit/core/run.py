@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from glyphaudit.core.predictions import Outputs
 from glyphaudit.model.plan import Variant
+from glyphaudit.readers.logs import Failure
 from glyphaudit.readers.scans import InputStack
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
@@ -38,6 +39,10 @@ class Run:
     """Columns beside the chosen ones that could be the result as well. They must not contradict a claim."""
     settings: dict[str, str] = field(default_factory=dict)
     """How it was trained or evaluated: shots, temperature, epochs."""
+    failures: tuple[Failure, ...] = ()
+    """The rows whose measurement failed, by cause. Unequally many raise a doubt."""
+    contents: Texts | None = None
+    """A key for each row that copies of one item share, and blank where unknown. Copies raise a doubt."""
     inputs: InputStack | None = None
     summaries: Table | None = None
     """Rows such as Mean and Total, which are checked and not counted."""

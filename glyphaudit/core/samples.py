@@ -1,6 +1,6 @@
 """The samples that every variant should hold."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -41,6 +41,15 @@ class Samples:
 
     def names(self, chosen: Flags | Codes) -> tuple[str, ...]:
         return tuple(self.ids[chosen].tolist())
+
+    def take(self, keep: Flags) -> "Samples":
+        by_sample = {key: getattr(self, key) for key in ("ids", "groups", "strata", "label", "metadata_rows")}
+        return replace(
+            self,
+            columns={name: values[keep] for name, values in self.columns.items()},
+            individuals={name: values[keep] for name, values in self.individuals.items()},
+            **{key: values[keep] for key, values in by_sample.items() if values is not None},
+        )
 
     def units(self, keep: Flags) -> int:
         """How many independent units the kept samples form."""

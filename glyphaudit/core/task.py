@@ -9,12 +9,13 @@ import numpy as np
 from glyphaudit.core.predictions import Predictions
 from glyphaudit.core.repairs import Repair
 from glyphaudit.core.run import Run
-from glyphaudit.core.samples import Samples
+from glyphaudit.core.samples import SET_ASIDE, Samples
 from glyphaudit.core.scores import RunScores
 from glyphaudit.model.plan import Seeds
 from glyphaudit.stats.aggregates import Flags
 
 P = TypeVar("P", bound=Predictions)
+Rows = TypeVar("Rows", Run, RunScores)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +60,31 @@ class Task:
         for name in changed.keys() & scores.keys():
             scores[name] = {metric: one.under(changed[name]) or one for metric, one in scores[name].items()}
         return replace(self, predictions={**self.predictions, **changed}, scores=scores)
+
+    def among(self, keep: Flags) -> "Task":
+        """With the other samples set aside, as if they had never been expected."""
+        place = np.where(keep, np.cumsum(keep) - 1, SET_ASIDE)
+
+        def narrowed(one: Rows) -> Rows:
+            sample = np.where(one.sample >= 0, place[one.sample.clip(0)], one.sample)
+            return replace(one, sample=sample, n_samples=int(keep.sum()))
+
+        def by_variant(scores: dict[str, dict[str, RunScores]]) -> dict[str, dict[str, RunScores]]:
+            return {
+                variant: {
+                    m: replace(narrowed(s), pooled=s.pooled and narrowed(s.pooled)) for m, s in own.items()
+                }
+                for variant, own in scores.items()
+            }
+
+        return replace(
+            self,
+            samples=self.samples.take(keep),
+            runs={name: narrowed(run) for name, run in self.runs.items()},
+            truth=self.truth and narrowed(self.truth),
+            scores=by_variant(self.scores),
+            other_scores=by_variant(self.other_scores),
+        )
 
     def scope(self, *variants: str) -> tuple[str, ...]:
         """The names under which findings about these variants are filed."""

@@ -24,7 +24,6 @@ _WORDING = {
     "manifest.readable.absent": "There is no manifest, so nothing shows *",
     "manifest.readable.packed-failing": "The sender packed this while it failed: *",
     "manifest.unlisted.other": "{path}* not listed",
-    "pairing.agreement.shots": "{first} ran {task} {number}-shot, and *",
     "pairing.distinct.checkpoints": "{subject} and {path} are identical checkpoints",
     "pairing.distinct.identical": "{first} and {last} have identical {word}{in_task}",
     "pairing.distinct.inputs": "{subject} and {path} hold identical inputs",

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphaudit.core import Floats, Index, Means, Predictions, Run, Statistics
+from glyphaudit.core import Floats, Index, Means, Metric, Predictions, Run, Statistics
 from glyphaudit.predictions.kind import Kind, one_by_one
 
 
@@ -22,6 +22,8 @@ class Precomputed(Predictions):
     """Where the format states the direction."""
     named: bool = True
     """False where the files give the scores no name, as a JSON map from id to value does."""
+    described: dict[str, Metric] = field(default_factory=dict)
+    """The metrics that the format says more about than their names do."""
 
     def __len__(self) -> int:
         return self.size

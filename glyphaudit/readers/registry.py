@@ -23,6 +23,7 @@ BUILT_IN = (
     "delivery_format.artifact:READER",
     "readers.inspect_log:READER",
     "readers.lmeval:READER",
+    "readers.nnunet:READER",
     "readers.outcomes:READER",
     "readers.nested:JSON",
     "readers.nested:JSON_LINES",

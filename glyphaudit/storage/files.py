@@ -151,6 +151,15 @@ class Files:
             raise Absent("holds no file" if location.is_dir() else "matches no file", ref)
         return found
 
+    def siblings(self, ref: str) -> list[str]:
+        """The other entries of a file's folder."""
+        folder = self._location(ref).parent
+        prefix = ref.removesuffix(posixpath.basename(ref.removeprefix(DATA)))
+        try:
+            return [prefix + entry.name for entry in folder.iterdir() if not LITTER.fullmatch(entry.name)]
+        except OSError:
+            return []
+
     def read(self, ref: str, limit: int = limits.IN_MEMORY_BYTES, *, document: bool = False) -> bytes:
         """A document is read even if it has changed, and figures do not rest on it."""
         try:

@@ -136,17 +136,4 @@ def _without_ignored(task: Task, label: int | None, diagnostics: Diagnostics) ->
     if not keep.any():
         raise UsageError(f"--ignore-label {label} leaves no sample.")
     diagnostics.relax(f"samples whose true label is {label} are ignored")
-    place = np.where(keep, np.cumsum(keep) - 1, SET_ASIDE)
-
-    def narrowed(run: Run) -> Run:
-        return replace(run, sample=run.by_row(place, run.sample), n_samples=int(keep.sum()))
-
-    metadata_rows = None if samples.metadata_rows is None else samples.metadata_rows[keep]
-    return replace(
-        task,
-        samples=replace(
-            samples, ids=samples.ids[keep], label=samples.label[keep], metadata_rows=metadata_rows
-        ),
-        runs={name: narrowed(run) for name, run in task.runs.items()},
-        truth=task.truth and narrowed(task.truth),
-    )
+    return task.among(keep)

@@ -114,7 +114,7 @@ def _load_runs(study: Study, loader: Loader) -> Run | None:
     for name, spec in zip(default_names(plan.variants), plan.variants, strict=True):
         with study.needed_by(name):
             started += loader.start(name, spec)
-    started = logs.named_by_model(started, study.diagnostics)
+    started = logs.reconciled(started, study.diagnostics)
     truth, truth_error = None, None
     try:
         truths = loader.start("the truth", Variant(path=plan.truth.path), True) if plan.truth.path else []

@@ -16,6 +16,7 @@ from glyphaudit.model.words import fold, listing
 from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.masks import MaskOutputs
 from glyphaudit.readers import cells, folders, outcomes, pictures, registry, yolo
+from glyphaudit.readers.lmeval import layout
 from glyphaudit.readers.logs import Log
 from glyphaudit.readers.table import Table, stacked
 from glyphaudit.readers.texts import Texts
@@ -50,11 +51,12 @@ class Loader:
             return [base]
         if not single and yolo.is_folder(self.files, refs):
             return [replace(base, outputs=yolo.read_folder(self.files, refs, scored=not truth))]
-        samples = logs.lmeval_samples(self.files, refs)
-        masks = [(ref, name) for ref, name in found if ref.lower().endswith(pictures.SUFFIXES)]
-        if masks and not samples:
+        if samples := layout.sample_files(self.files, refs):
+            base = replace(base, paths=tuple(samples))
+            return logs.read_samples(base, self.files, samples != refs, self.plan, self.diagnostics)
+        if masks := [(ref, name) for ref, name in found if ref.lower().endswith(pictures.SUFFIXES)]:
             return [self._mask_files(base, masks, single)]
-        readable = samples or [ref for ref in refs if single or ref.lower().endswith(registry.suffixes())]
+        readable = [ref for ref in refs if single or ref.lower().endswith(registry.suffixes())]
         if not readable:
             kinds = listing(sorted({posixpath.splitext(ref)[1] or "suffixless" for ref in refs}))
             raise ReadError(
@@ -63,7 +65,7 @@ class Loader:
                 f"Masks may be {listing(pictures.SUFFIXES, 20, 'or')}; JPEG blurs their edges. "
                 f"Other results may be {listing(registry.suffixes(), 20, 'or')}.",
             )
-        return self._read(replace(base, paths=tuple(readable)), truth, whole_folder=readable != refs)
+        return self._read(replace(base, paths=tuple(readable)), truth)
 
     def wants(self, run: Run) -> list[Want]:
         wanted: list[Want] = []
@@ -121,10 +123,10 @@ class Loader:
         outputs = MaskOutputs(files=refs)
         return replace(base, paths=refs, outputs=outputs, ids=None if single else cells.names(ids))
 
-    def _read(self, base: Run, truth: bool, whole_folder: bool) -> list[Run]:
+    def _read(self, base: Run, truth: bool) -> list[Run]:
         content = self._content(base.paths, truth)
         if found_logs := [(ref, one) for ref, one in content if isinstance(one, Log)]:
-            return logs.as_runs(base, found_logs, whole_folder, self.plan, self.diagnostics)
+            return logs.as_runs(base, found_logs, self.plan, self.diagnostics)
         for ref, one in content:
             if isinstance(one, Run):
                 return [replace(one, name=base.name, spec=base.spec)]

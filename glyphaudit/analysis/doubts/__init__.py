@@ -2,7 +2,16 @@
 
 from collections.abc import Callable, Iterator
 
-from glyphaudit.analysis.doubts import detection_cutoff, empty_masks, individuals, scale, settings
+from glyphaudit.analysis.doubts import (
+    copies,
+    detection_cutoff,
+    empty_masks,
+    failures,
+    individuals,
+    scale,
+    settings,
+    true_sizes,
+)
 from glyphaudit.analysis.doubts.doubt import Doubt
 from glyphaudit.study.load import Study
 
@@ -12,6 +21,9 @@ FINDERS: tuple[Callable[[Study], Iterator[Doubt]], ...] = (
     detection_cutoff.find,
     scale.find,
     settings.find,
+    failures.find,
+    copies.find,
+    true_sizes.find,
 )
 
 __all__ = ["FINDERS", "Doubt"]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from glyphaudit.checks.facts import Facts
-from glyphaudit.checks.outcome import Outcome, Steps, error, note, warning
+from glyphaudit.checks.outcome import Outcome, Steps, error
 from glyphaudit.checks.rule import rule, scored_variants
 from glyphaudit.core import Flags, Index, Run, Task
 from glyphaudit.model.words import count, listing
@@ -39,31 +39,10 @@ def agreement(facts: Facts) -> Steps:
         for rows, run in runs[1:]:
             other, first = runs[0]
             theirs = rows.by_row(other.first_rows, -1)
-            held, subject = np.flatnonzero(theirs >= 0), f"{rows.name} {part.name}"
+            held = np.flatnonzero(theirs >= 0)
             expected, found = first.questions[theirs[held]], run.questions[held]
             what = f"another document or target than {other.name}"
-            documents = Outcome.of(
-                check_same("pairing.agreement.document", part, rows, held, expected, found, what)
-            )
-            yield documents
-            if None not in (first.shots, run.shots) and first.shots != run.shots:
-                yield warning(
-                    "pairing.agreement.shots",
-                    f"{rows.name} ran {part.first.task} {run.shots}-shot, "
-                    f"and {other.name} {first.shots}-shot",
-                    remedy="Run both with the same number of examples, unless that is what is compared.",
-                    subject=subject,
-                )
-            if documents.findings or first.prompts is None or run.prompts is None:
-                continue
-            if changed := int((first.prompts[theirs[held]] != run.prompts[held]).sum()):
-                yield note(
-                    "pairing.agreement.prompts",
-                    f"{rows.name} and {other.name} saw different prompts for "
-                    f"{count(changed, 'document')} of {part.first.task}",
-                    remedy="Check that the few-shot examples and the chat template are meant to differ.",
-                    subject=subject,
-                )
+            yield from check_same("pairing.agreement.document", part, rows, held, expected, found, what)
 
 
 def check_same(

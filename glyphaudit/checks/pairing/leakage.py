@@ -163,16 +163,3 @@ def _copies(part: Task, splits: Texts | None, told: set[str]) -> Steps:
                 remedy="Put copies in one group, so that they count as one unit.",
                 subject=part.name,
             )
-    for rows in list(part.runs.values())[:1]:
-        if (
-            isinstance(rows.source, Log)
-            and rows.source.groups is None
-            and (twice := len(rows) - len(set(rows.source.questions.tolist())))
-            and all(rows.source.questions)
-        ):
-            yield note(
-                "pairing.leakage.duplicate-documents",
-                f"{count(twice, 'document')} of {part.first.task} repeat another under a different id",
-                remedy="They are paired by id and count as separate units.",
-                subject=part.name,
-            )

@@ -47,7 +47,6 @@ def _id_hint(missing: Texts, strays: Texts) -> str:
     spellings: dict[str, Callable[[str], str]] = {
         "leading zeros were lost or added": lambda name: name.lstrip("0"),
         "they differ in case": str.casefold,
-        "the logs have different numbers of epochs": lambda name: name.partition("#")[0],
         "they differ in folder or file suffix": lambda name: (
             name.replace("\\", "/").rsplit("/", 1)[-1].split(".")[0]
         ),

@@ -2,15 +2,12 @@
 
 import re
 
-import numpy as np
-
 from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, error, term, warning
 from glyphaudit.checks.rule import rule
-from glyphaudit.model.words import listing, number
+from glyphaudit.model.words import listing
 from glyphaudit.predictions.masks import masks_of
 from glyphaudit.readers.card import Card
-from glyphaudit.readers.logs import Log
 
 CARD_FIELDS = (
     *("model_id", "architecture", "params", "input_schema", "output_schema", "threshold", "target_contract"),
@@ -97,45 +94,3 @@ def card_fields(facts: Facts) -> Steps:
             "The package holds a checkpoint but no model card",
             remedy="Add model_card.json.",
         )
-
-
-@rule(
-    "schema.log",
-    "Evaluation logs are whole and match their headline",
-    remedy="Use the whole log of a finished run.",
-    idle="there is no evaluation log",
-    needs=("variants",),
-    contradicts="metric",
-)
-def log(facts: Facts) -> Steps:
-    """An lm-eval or Inspect log states how many samples it ran and what they scored.
-
-    Both must follow from the samples that it holds, and the run must have finished.
-    """
-    for rows in facts.study.runs:
-        if isinstance(run := rows.source, Log):
-            yield Outcome(examined=1)
-            for path, cause in run.faults:
-                yield term(path, "whole", "every sample of a finished run", cause, False)
-                yield error(
-                    "schema.log.incomplete",
-                    f"{path} {cause}",
-                    path=path,
-                    variants=(rows.name,),
-                    subject=run.filter or "",
-                )
-            for line in run.headlines:
-                name = ", ".join(filter(None, (line.metric, run.filter)))
-                same = bool(np.isclose(line.stated, line.recomputed, rtol=1e-6, atol=1e-6))
-                yield term(line.path, name, number(line.recomputed), number(line.stated), same)
-                if not same:
-                    yield error(
-                        "schema.log.headline",
-                        f"{line.path} states {number(line.stated)} for {name}, "
-                        f"but its samples give {number(line.recomputed)}",
-                        path=line.path,
-                        expected=str(line.recomputed),
-                        found=str(line.stated),
-                        variants=(rows.name,),
-                        subject=name,
-                    )

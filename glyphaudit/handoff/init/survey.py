@@ -9,7 +9,8 @@ from pathlib import Path
 from glyphaudit.handoff.init.strays import strays
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.words import count, fold, listing
-from glyphaudit.readers import lmeval, pictures, registry
+from glyphaudit.readers import pictures, registry
+from glyphaudit.readers.lmeval import layout
 from glyphaudit.readers.logs import Log
 from glyphaudit.readers.table import Table
 from glyphaudit.storage import archive
@@ -58,11 +59,7 @@ def survey(folder: Path) -> Survey:
         masks = masks or (arrays if len(arrays) > 12 else [])
         if parent and masks:
             _place(found, parent, count(len(masks), "mask file"))
-        logs = [
-            path
-            for path in paths
-            if any(p.fullmatch(posixpath.basename(path)) for p in (lmeval.SAMPLES, lmeval.RESULTS))
-        ]
+        logs = layout.output_files(paths)
         _lmeval(found, parent, logs)
         for path in paths:
             if path not in logs and not (parent and path in masks):
@@ -134,7 +131,7 @@ def _file(found: Survey, files: Files, path: str) -> None:
 def _table(found: Survey, files: Files, path: str) -> None:
     table = registry.read_content(files, path)[0]
     if isinstance(table, Log):
-        _place(found, path, "Inspect log" if table.filter is None else "lm-eval output")
+        _place(found, path, "evaluation log")
         return
     if not isinstance(table, Table):
         table = registry.read_table(files, path)

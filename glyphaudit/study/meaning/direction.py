@@ -46,7 +46,8 @@ def column_metric(
     name: str, everyone: list[Precomputed], declared: Results, diagnostics: Diagnostics
 ) -> Metric:
     """From the plan, the format, or the registered name, in that order. `everyone` holds this metric."""
-    known = registry.of_column(name) if all(one.named for one in everyone) else None
+    described = everyone[0].described.get(name)
+    known = described or (registry.of_column(name) if all(one.named for one in everyone) else None)
     values = np.concatenate([np.empty(0), *(one.columns.get(name, ()) for one in everyone)])
     values = values[np.isfinite(values)]
     passes = _pass_or_fail(values)
@@ -69,10 +70,10 @@ def column_metric(
         range=passes or _range(known, values),
         kind=Precomputed,
         statistics=lambda scores: scores.statistics()[name],
-        primary=True,
+        primary=described.primary if described else True,
         by_class=False,
         pooled=None,
-        convention=None,
+        convention=described.convention if described else None,
     )
 
 

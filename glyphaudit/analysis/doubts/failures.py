@@ -1,0 +1,102 @@
+"""Failed measurements, such as unparsed answers, of which one variant has more than another."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from glyphaudit import stats
+from glyphaudit.analysis.doubts.doubt import Doubt
+from glyphaudit.core import UNKNOWN, Flags, Task
+from glyphaudit.model import Finding
+from glyphaudit.model.words import count, listing
+from glyphaudit.readers.logs import Failure
+from glyphaudit.study.load import Study
+
+_CHANCE = 0.05
+"""Failures are unequally many once an exact sign test on the samples falls below this."""
+
+
+def find(study: Study) -> Iterator[Doubt]:
+    """One doubt for each variant, over all the tasks on which it fails more often than another."""
+    found: dict[str, list[tuple[Task, str]]] = {}
+    for task in study.evaluations:
+        if len(task.scores) < 2 or not any(task.runs[name].failures for name in task.scores):
+            continue
+        failed = {name: _failed(task, name) for name in task.scores}
+        fewest = min(failed, key=lambda name: int(failed[name].sum()))
+        for name in failed:
+            held = (task.runs[name].copies > 0) & (task.runs[fewest].copies > 0)
+            if _more_often(failed[name][held], failed[fewest][held]):
+                found.setdefault(name, []).append((task, fewest))
+    for name, places in found.items():
+        tasks = tuple(task.name for task, _ in places)
+        yield Doubt(
+            _finding(name, places), tasks, "those samples count as missing", partial(_as_missing, name)
+        )
+
+
+def _more_often(failed: Flags, other: Flags) -> bool:
+    if failed.sum() <= other.sum():
+        return False
+    test = stats.mcnemar(other.astype(float), failed.astype(float))
+    return test is not None and test.p < _CHANCE
+
+
+def _samples(task: Task, variant: str, failure: Failure, metric: str) -> Flags:
+    """The samples whose score this failure spoils. One that got the best score has lost nothing."""
+    run, scores = task.runs[variant], task.scores[variant][metric]
+    failed = np.zeros(len(task.samples), bool)
+    if not failure.metrics or metric in failure.metrics:
+        failed[run.sample[failure.rows & (run.sample >= 0)]] = True
+    bounds, higher = scores.metric.bounds, scores.metric.higher_is_better
+    if scores.values is not None and bounds and higher is not None:
+        failed &= scores.values != bounds[higher]
+    return failed
+
+
+def _union(task: Task, parts: list[Flags]) -> Flags:
+    return np.asarray(np.logical_or.reduce([np.zeros(len(task.samples), bool), *parts]))
+
+
+def _failed(task: Task, variant: str, metric: str | None = None) -> Flags:
+    metrics = [metric] if metric else list(task.scores[variant])
+    return _union(
+        task, [_samples(task, variant, one, m) for one in task.runs[variant].failures for m in metrics]
+    )
+
+
+def _finding(variant: str, places: list[tuple[Task, str]]) -> Finding:
+    causes: Counter[str] = Counter()
+    for task, _ in places:
+        counted = np.zeros(len(task.samples), bool)
+        for failure in task.runs[variant].failures:
+            own = _union(task, [_samples(task, variant, failure, m) for m in task.scores[variant]]) & ~counted
+            causes[failure.cause] += int(own.sum())
+            counted |= own
+    first = places[0][0]
+    total = count(sum(len(task.samples) for task, _ in places), "sample")
+    where = f" in {first.name if len(places) == 1 else count(len(places), 'task')}" if first.name else ""
+    others = listing(dict.fromkeys(other for _, other in places), 3)
+    theirs = sum(int(_failed(task, other).sum()) for task, other in places)
+    return Finding.of(
+        "schema.measurements.failed",
+        "warning",
+        f"Of {variant}'s {total}{where}, {listing(f'{n:,} {cause}' for cause, n in causes.items() if n)}. "
+        f"{others} has {count(theirs, 'failed measurement')}, so the scores may differ for that reason alone",
+        path=first.runs[variant].path,
+        variants=(variant,),
+        samples=first.samples.names(_failed(first, variant)) if len(places) == 1 else (),
+        remedy="Fix the cause and measure again. If these failures are the model's own, waive "
+        "schema.measurements in a review.",
+    )
+
+
+def _as_missing(variant: str, task: Task) -> Task:
+    own = {}
+    for metric, scores in task.scores[variant].items():
+        failed = task.runs[variant].by_row(_failed(task, variant, metric), False)
+        own[metric] = replace(scores, sample=np.where(failed, UNKNOWN, scores.sample))
+    return replace(task, scores={**task.scores, variant: own})

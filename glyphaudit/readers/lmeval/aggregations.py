@@ -1,0 +1,61 @@
+"""Which of a task's metrics are means, which are computed over the corpus, and which we cannot recompute."""
+
+import math
+import re
+from typing import Any
+
+import numpy as np
+
+from glyphaudit.readers.lmeval.results import Results
+from glyphaudit.readers.logs import Corpus, Headline, Log
+
+_MEANS = ("mean", "nanmean")
+_OF_NUMBERS = {"perplexity": "perplexity", "bypass": "bypass"}
+_OF_PAIRS = {
+    "word_perplexity": "weighted_perplexity",
+    "byte_perplexity": "weighted_perplexity",
+    "mcc": "matthews_corrcoef",
+}
+"""The harness's default aggregation, where it is not named as the metric is."""
+_FUNCTION = re.compile(r"(?:\bdef|<function) (\w+)")
+
+
+def add_metric(log: Log, metric: str, items: list[Any], results: Results | None, every: list[str]) -> None:
+    """File a metric under the log's means or its corpus metrics. None is a document that lacks it."""
+    assert log.task is not None
+    assert log.filter is not None
+    numeric = all(isinstance(item, int | float | None) for item in items)
+    declared = _declared(results.entries(log.task, "metric_list"), metric, every) if results else None
+    default = _OF_NUMBERS.get(metric, "mean") if numeric else _OF_PAIRS.get(metric, metric)
+    aggregation = declared or default
+    path = results.path if results else ""
+    stated = results.scores(log.task).get((metric, log.filter)) if results else None
+    if aggregation not in _MEANS:
+        log.corpus[metric] = Corpus(aggregation, items, path, stated)
+    elif numeric and any(item is not None and not math.isnan(item) for item in items):
+        scores = log.scores[metric] = np.array([math.nan if item is None else item for item in items], float)
+        if aggregation == "nanmean" or not np.isnan([item for item in items if item is not None]).any():
+            log.optional.append(metric)
+        # One NaN makes the harness's mean NaN. Those documents are reported as missing.
+        if stated is not None and not math.isnan(stated):
+            log.headlines.append(Headline(path, metric, stated, float(np.nanmean(scores))))
+    else:
+        log.left_out[metric] = "has no number for a value"
+
+
+def _declared(entries: list[dict[str, Any]], metric: str, every: list[str]) -> str | None:
+    """A metric function that returns several keys passes its aggregation on to them."""
+    own = [entry for entry in entries if entry.get("metric") == metric]
+    functions = [entry for entry in entries if _FUNCTION.search(str(entry.get("metric")))]
+    named = [entry for entry in functions if _name(entry["metric"]) == metric]
+    unclaimed = [entry for entry in functions if _name(entry["metric"]) not in every]
+    aggregation = next((entry.get("aggregation") for entry in own or named or unclaimed), None)
+    if aggregation is None:
+        return None
+    return f"{_name(aggregation)}()" if _FUNCTION.search(str(aggregation)) else str(aggregation)
+
+
+def _name(function: object) -> str:
+    """The results file gives a task's own function as its source code."""
+    match = _FUNCTION.search(str(function))
+    return match[1] if match else str(function)
