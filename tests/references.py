@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 from scipy.special import softmax
-from sklearn import metrics
+from sklearn import calibration, metrics
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,12 @@ def _write_labels(folder, samples, unit):
         for name in GAINS
     }
     return frames, {"prediction": "p_*"}
+
+
+def _make_chances(rng):
+    true = np.arange(120) % 3 // 2
+    chances = [softmax(rng.normal(size=(120, 2)) + gain * np.eye(2)[true], 1)[:, 1] for gain in (-0.2, 1.5)]
+    return [{"true": t, "a": round(a, 3), "b": round(b, 3)} for t, a, b in zip(true, *chances, strict=True)]
 
 
 def _make_values(rng):
@@ -110,12 +117,33 @@ def _filled_box(mask):
 GAINS = {"a": 0.8, "b": 3.0}
 LABELS = Layout(_make_labels, _write_labels)
 VALUES = Layout(_make_values, _write_values, has_unit=True)
+CHANCES = Layout(_make_chances, _write_values)
 MASKS = Layout(_make_masks, _write_masks)
 ARTIFACTS = Layout(_make_masks, _write_artifacts)
 
 
 def _of_classes(score, **options):
     return LABELS, lambda true, scores: score(true, scores.argmax(1), **options)
+
+
+def _of_class_one(score, **options):
+    return CHANCES, lambda true, chances: score(true, chances > 0.5, **options)
+
+
+def _specificity(true, predicted, average):
+    negatives, false_alarms = metrics.multilabel_confusion_matrix(true, predicted)[:, 0].T
+    weights = {"macro": None, "micro": negatives + false_alarms, "weighted": np.bincount(true)}[average]
+    return np.average(negatives / (negatives + false_alarms), weights=weights)
+
+
+def _calibration_error(true, chances):
+    confidence = np.maximum(chances, 1 - chances)
+    accuracy, stated = calibration.calibration_curve((chances > 0.5) == true, confidence, n_bins=15)
+    sizes = np.histogram(-confidence, np.linspace(-1, 0, 16))[0][::-1]
+    return np.average(np.abs(accuracy - stated), weights=sizes[sizes > 0])
+
+
+_RATES = {"precision": metrics.precision_score, "recall": metrics.recall_score, "f1": metrics.f1_score}
 
 
 def _of_pixels(score, average, layout=MASKS, shape=np.asarray):
@@ -128,10 +156,27 @@ def _of_pixels(score, average, layout=MASKS, shape=np.asarray):
 REFERENCES = {
     "accuracy": _of_classes(metrics.accuracy_score),
     "macro_accuracy": _of_classes(metrics.balanced_accuracy_score),
-    "macro_f1": _of_classes(metrics.f1_score, average="macro"),
+    "micro_accuracy": _of_classes(metrics.recall_score, average="micro"),
+    "weighted_accuracy": _of_classes(metrics.recall_score, average="weighted"),
+    **{name: _of_class_one(score) for name, score in _RATES.items()},
+    "specificity": _of_class_one(metrics.recall_score, pos_label=0),
+    **{
+        f"{way}_{name}": _of_classes(score, average=way)
+        for name, score in (_RATES | {"specificity": _specificity}).items()
+        for way in ("macro", "micro", "weighted")
+    },
+    "mcc": _of_classes(metrics.matthews_corrcoef),
+    "average_precision": (CHANCES, metrics.average_precision_score),
+    "brier": (CHANCES, metrics.brier_score_loss),
+    "log_loss": (CHANCES, metrics.log_loss),
+    "ece": (CHANCES, _calibration_error),
     "auroc": (LABELS, lambda true, scores: metrics.roc_auc_score(np.eye(3)[true], scores)),
     "mae": (VALUES, metrics.mean_absolute_error),
     "rmse": (VALUES, metrics.root_mean_squared_error),
+    "mse": (VALUES, metrics.mean_squared_error),
+    "r2": (VALUES, metrics.r2_score),
+    "pearson": (VALUES, lambda true, predicted: stats.pearsonr(true, predicted).statistic),
+    "spearman": (VALUES, lambda true, predicted: stats.spearmanr(true, predicted).statistic),
     "dice": _of_pixels(metrics.f1_score, "samples"),
     "pooled_dice": _of_pixels(metrics.f1_score, "micro"),
     "iou": _of_pixels(metrics.jaccard_score, "samples"),

@@ -151,11 +151,12 @@ class Estimand:
         if reason := next(filter(None, reasons), None):
             return Estimate(estimate=self.value, level=level, unit=self.unit, n=units, reason=reason)
         assert self.value is not None
+        sizes = self.keep * sum(side.sizes for side in self.sides)
         estimate = stats.jackknife(
             self.value,
             _contrast([side.without_each(blocks, count, self.keep) for side in self.sides]),
-            np.bincount(blocks, self.keep * sum(side.sizes for side in self.sides), count).astype(float),
-            samples=int(self.keep.sum()),
+            np.bincount(blocks, sizes, count).astype(float),
+            samples=int(np.count_nonzero(sizes)),
             discrete=self.sides[0].statistics.discrete,
             level=level,
             unit=self.unit,

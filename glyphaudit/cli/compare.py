@@ -37,6 +37,9 @@ def compare(
         str | None, text("--truth", "PATH", "True labels or masks: a file, folder or glob.")
     ] = None,
     metric: Annotated[list[str] | None, text("--metric", "NAME", "The metric to report. Repeatable.")] = None,
+    positive: Annotated[
+        str | None, text("--positive", "LABEL", "The class that precision, recall and f1 are about.")
+    ] = None,
     higher_is_better: options.HigherIsBetter = False,
     lower_is_better: options.LowerIsBetter = False,
     variant: Annotated[

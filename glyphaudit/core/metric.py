@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from glyphaudit.model import UsageError
 from glyphaudit.stats.aggregates import Statistics
 
 FRACTION = (0.0, 1.0)
@@ -47,6 +48,14 @@ class Metric:
     """The metric that gives the same ratio over all samples together."""
     convention: str | Callable[[Any], str] | None = None
     """What a reader must know to reproduce it: the averaging, the empty rule, the tokeniser."""
+    from_scores: bool = False
+    """Whether it needs each class's score, and not only the predicted class."""
+    options: tuple[str, ...] = ()
+    """The plan's keys that have an effect on it, of those that apply only to some files."""
+    why_not: Callable[[Any], UsageError] | None = None
+    """What to tell whoever asks for it, where these predictions cannot give it."""
+    range_for: Callable[[Any], tuple[float, float]] | None = None
+    """Its range for these predictions, where that depends on them."""
 
     @property
     def bounds(self) -> tuple[float, float] | None:

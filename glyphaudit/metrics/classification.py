@@ -1,114 +1,36 @@
-"""Metrics of predicted classes and class scores."""
+"""Metrics of one predicted class a sample, and of its class scores."""
 
 from collections.abc import Callable
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
-from glyphaudit.core import FRACTION, Floats, Index, Means, Metric, Statistics
+from glyphaudit.core import FRACTION, NON_NEGATIVE, Means, Metric, Statistics
 from glyphaudit.core.metric import always
+from glyphaudit.metrics import calibration
+from glyphaudit.metrics.class_counts import RATES, ClassCounts, Formula, Rate, matthews, mean_of_ratios
+from glyphaudit.metrics.rankings import Auroc, AveragePrecision, Ranking
+from glyphaudit.model import Question, UsageError
+from glyphaudit.model.words import listing
 from glyphaudit.predictions.class_scores import ranking
 from glyphaudit.predictions.labels import Classifications
-from glyphaudit.stats.aggregates import BLOCKS
 
-Formula = Callable[[Floats, Floats, Floats], Floats]
-"""From the hits, true and predicted counts, each (batch, classes), to (batch,)."""
-_CELLS = 4_000_000
+S = TypeVar("S", bound=Statistics)
 _SMALL_CLASS = 4
+_NO_SCORES = (
+    "needs each class's score. Give --prediction a column of probabilities, or a pattern such as 'p_*'."
+)
 
 
-def mean_of_ratios(top: Floats, bottom: Floats) -> Floats:
-    """The mean of top/bottom over the classes for which it exists."""
-    exists = bottom > 1e-9
-    with np.errstate(invalid="ignore"):
-        return np.asarray(np.divide(top, bottom, out=np.zeros_like(top), where=exists).sum(1) / exists.sum(1))
-
-
-class _ByClass(Statistics):
-    discrete = True
-
-    def __init__(self, labels: Classifications) -> None:
-        self.present, self.true = labels.present, labels.true.clip(0)
-        sizes = np.bincount(self.true[self.present])
-        # Leaving a sample out drops a small class or hardly moves it, so its spread does not show.
-        if sizes.any() and np.median(sizes[sizes > 0]) < _SMALL_CLASS:
-            self.no_interval = (
-                f"Most classes have fewer than {_SMALL_CLASS} samples, too few for an interval."
-            )
-
-
-class ClassCounts(_ByClass):
-    """A formula of each class's counts."""
-
-    def __init__(self, labels: Classifications, formula: Formula) -> None:
-        super().__init__(labels)
-        self.predicted, self.classes, self.formula = labels.predicted.clip(0), len(labels.classes), formula
-        self.most_groups = max(BLOCKS, _CELLS // self.classes)
-
-    def _counts(self, groups: Index | int, count: int, weights: Floats) -> Floats:
-        """(3, count, classes)."""
-        start, cells = groups * self.classes, count * self.classes
-        sides = [(self.true, weights * (self.true == self.predicted)), (self.true, weights)]
-        totals = [np.bincount(start + codes, w, cells) for codes, w in [*sides, (self.predicted, weights)]]
-        return np.reshape(totals, (3, count, self.classes)).astype(np.float64, copy=False)
-
-    def aggregate(self, weights: Floats) -> Floats:
-        return self.formula(*np.concatenate([self._counts(0, 1, one) for one in weights], axis=1))
-
-    def without_each(self, groups: Index, count: int, weights: Floats) -> Floats:
-        counts = self._counts(groups, count, weights)
-        return self.formula(*(counts.sum(axis=1, keepdims=True) - counts))
-
-
-class Auroc(_ByClass):
-    """Each class against the rest, averaged over the classes. A tie counts half."""
-
-    most_groups = None
-
-    def __init__(self, labels: Classifications, scores: Floats) -> None:
-        super().__init__(labels)
-        scores = np.nan_to_num(ranking(scores))
-        classes = [1] if scores.shape[1] == 2 else range(scores.shape[1])
-        self.ranks = {one: np.unique(scores[:, one], return_inverse=True)[1] for one in classes}
-
-    def aggregate(self, weights: Floats) -> Floats:
-        return np.array([self._value(one) for one in weights])
-
-    def _value(self, weights: Floats) -> float:
-        wins, pairs = [], []
-        for one, ranks in self.ranks.items():
-            positive = weights * (self.true == one)
-            negative = weights - positive
-            wins.append(positive @ _weight_below(ranks, negative))
-            pairs.append(positive.sum() * negative.sum())
-        return float(mean_of_ratios(np.array([wins]), np.array([pairs]))[0])
-
-    def without_each(self, groups: Index, count: int, weights: Floats) -> Floats:
-        """Exact, in one pass: a group takes away the pairs that have either side in it."""
-        total, defined = np.zeros(count), np.zeros(count)
-        for one, ranks in self.ranks.items():
-            positive = weights * (self.true == one)
-            negative = weights - positive
-            won = positive * _weight_below(ranks, negative)
-            lost = negative * (positive.sum() - _weight_below(ranks, positive))
-            wins = won.sum() - np.bincount(groups, won + lost, count)
-            negatives = np.bincount(groups, negative, count)
-            if np.bincount(groups[weights > 0]).max(initial=0) > 1:
-                # A pair with both sides in the group was taken away twice.
-                inner = np.unique(groups * len(ranks) + ranks, return_inverse=True)[1]
-                earlier = (negatives.cumsum() - negatives)[groups]
-                wins += np.bincount(groups, positive * (_weight_below(inner, negative) - earlier), count)
-            pairs = (positive.sum() - np.bincount(groups, positive, count)) * (negative.sum() - negatives)
-            total += np.divide(wins, pairs, out=np.zeros(count), where=pairs > 1e-9)
-            defined += pairs > 1e-9
-        with np.errstate(invalid="ignore"):
-            return total / defined
-
-
-def _weight_below(ranks: Index, weights: Floats) -> Floats:
-    """For each row, the weight of the rows that rank lower, and half that of its ties."""
-    at_rank = np.bincount(ranks, weights)
-    return np.asarray((at_rank.cumsum() - at_rank / 2)[ranks])
+def _unless_classes_are_small(labels: Classifications, statistics: S) -> S:
+    """Leaving a sample out drops a small class or hardly moves it, so its spread does not show."""
+    sizes = np.bincount(labels.true[labels.present])
+    if sizes.any() and np.median(sizes[sizes > 0]) < _SMALL_CLASS:
+        statistics.no_interval = (
+            f"Most classes have fewer than {_SMALL_CLASS} samples, too few for an interval."
+        )
+    return statistics
 
 
 def _accuracy(labels: Classifications) -> Means | None:
@@ -117,50 +39,181 @@ def _accuracy(labels: Classifications) -> Means | None:
     )
 
 
-def _of_counts(formula: Formula, labels: Classifications) -> ClassCounts | None:
-    return ClassCounts(labels, formula) if labels.decided else None
+def _counts(formula: Formula, labels: Classifications) -> ClassCounts:
+    rows = np.flatnonzero(labels.present)
+    hits = rows[labels.true[rows] == labels.predicted[rows]]
+    cells = (hits, labels.true[hits]), (rows, labels.true[rows]), (rows, labels.predicted[rows])
+    return ClassCounts(cells, len(labels.classes), labels.present, formula)
 
 
-_metric = partial(Metric, higher_is_better=True, range=FRACTION, kind=Classifications, shown=always)
+def _averaged(formula: Formula, labels: Classifications) -> ClassCounts | None:
+    return _unless_classes_are_small(labels, _counts(formula, labels)) if labels.decided else None
+
+
+def _of_positive(rate: Rate, labels: Classifications) -> ClassCounts | None:
+    if not labels.decided or labels.positive is None:
+        return None
+    statistics = _counts(partial(rate.of_class, labels.positive), labels)
+    statistics.sizes = rate.sizes(labels.true == labels.positive, labels.predicted == labels.positive)
+    return statistics
+
+
+def _ranked(kind: type[Ranking], labels: Classifications) -> Ranking | None:
+    if labels.scores is None:
+        return None
+    classes = list(range(labels.scores.shape[1]))
+    if _is_about_one_class(labels):
+        if labels.positive is None and kind is not Auroc:
+            return None  # only AUROC is the same for either of two classes
+        classes = [1 if labels.positive is None else labels.positive]
+    statistics = kind(ranking(labels.scores), classes, lambda one: labels.true == one, labels.present)
+    return _unless_classes_are_small(labels, statistics)
+
+
+def _is_about_one_class(labels: Classifications) -> bool:
+    return labels.positive_given or calibration.has_two_scores(labels)
+
+
+def _about(labels: Classifications) -> str:
+    return f"class {labels.classes[labels.positive or 0]} against the rest"
+
+
+def which_class(name: str, classes: list[str], averages: bool) -> Question:
+    forms = [f"{way}_{name}" for way in ("macro", "micro", "weighted")] if averages else []
+    return Question(
+        f"Which class is {name} about? Give --positive with {listing(classes, 10, 'or')}."
+        + (f" For all classes together, give --metric with {listing(forms, word='or')}." if forms else ""),
+        [*({"metric": form} for form in forms), *({"positive": one} for one in classes)],
+    )
+
+
+def _which_class(name: str, averages: bool, labels: Classifications) -> Question:
+    return which_class(
+        name, [labels.classes[one] for one in np.unique(labels.true[labels.present])], averages
+    )
+
+
+def no_scores(name: str) -> UsageError:
+    return UsageError(f"{name} {_NO_SCORES}")
+
+
+def _why_no_ranking(name: str, labels: Classifications) -> UsageError:
+    return no_scores(name) if labels.scores is None else _which_class(name, False, labels)
+
+
+def _why_no_probabilities(name: str, labels: Classifications) -> UsageError:
+    if labels.scores is None:
+        return no_scores(name)
+    return UsageError(f"{name} needs logits, or probabilities that sum to 1, and these scores are neither.")
+
+
+_metric = partial(Metric, higher_is_better=True, range=FRACTION, kind=Classifications)
+
+
+def _of_rate(rate: Rate) -> list[Metric]:
+    own = _metric(
+        name=rate.name,
+        aliases=rate.aliases,
+        is_mean=False,
+        statistics=partial(_of_positive, rate),
+        shown=lambda labels: labels.positive_given and rate.name != "specificity",
+        convention=_about,
+        options=("positive",),
+        why_not=partial(_which_class, rate.name, True),
+    )
+    averages = [
+        _metric(
+            name=name,
+            aliases=aliases,
+            is_mean=False,
+            statistics=partial(_averaged, formula),
+            shown=always if name == "macro_f1" else lambda _: False,
+            convention=convention,
+        )
+        for name, aliases, formula, convention in rate.averages()
+    ]
+    return [own, *averages]
+
+
+def _of_ranking(name: str, aliases: tuple[str, ...], kind: type[Ranking], detail: str) -> Metric:
+    def convention(labels: Classifications) -> str:
+        one = labels.positive is not None and (labels.positive_given or kind is not Auroc)
+        about = _about(labels) if one and _is_about_one_class(labels) else "each class against the rest"
+        return f"{about}; {detail}"
+
+    return _metric(
+        name=name,
+        aliases=aliases,
+        is_mean=False,
+        statistics=partial(_ranked, kind),
+        shown=lambda _: kind is Auroc,
+        convention=convention,
+        from_scores=True,
+        options=("positive",),
+        why_not=partial(_why_no_ranking, name),
+    )
+
+
+def _of_probabilities(name: str) -> Callable[..., Metric]:
+    why_not = partial(_why_no_probabilities, name)
+    return partial(_metric, name=name, higher_is_better=False, from_scores=True, why_not=why_not)
+
+
 METRICS = [
     _metric(
         name="accuracy",
         aliases=(
-            *(
-                "acc",
-                "top1",
-                "top_1",
-                "acc1",
-                "top1_acc",
-                "top1_accuracy",
-                "accuracy_top1",
-                "binary_accuracy",
-            ),
-            *("categorical_accuracy", "sparse_categorical_accuracy", "correct", "pass", "passed"),
-            *("pass_rate", "resolved", "solved", "success", "success_rate"),
+            *("acc", "top1", "top_1", "acc1", "top1_acc", "top1_accuracy", "accuracy_top1"),
+            *("binary_accuracy", "categorical_accuracy", "sparse_categorical_accuracy", "correct", "pass"),
+            *("passed", "pass_rate", "resolved", "solved", "success", "success_rate"),
         ),
         statistics=_accuracy,
+        shown=always,
         primary=True,
     ),
     _metric(
         name="macro_accuracy",
         aliases=("balanced_accuracy", "balanced_acc"),
         is_mean=False,
-        statistics=partial(_of_counts, lambda hits, true, _: mean_of_ratios(hits, true)),
+        statistics=partial(_averaged, lambda counts: mean_of_ratios(counts.hits, counts.true)),
+        shown=always,
         convention="mean recall of the classes in the truth",
     ),
-    _metric(
-        name="macro_f1",
-        aliases=("f1_macro",),
-        is_mean=False,
-        statistics=partial(_of_counts, lambda hits, true, guessed: mean_of_ratios(2 * hits, true + guessed)),
-        convention="mean over the classes in the truth or the predictions",
+    *(
+        _metric(name=f"{way}_accuracy", statistics=_accuracy, convention="equal to the accuracy")
+        for way in ("micro", "weighted")
     ),
+    *(metric for rate in RATES for metric in _of_rate(rate)),
     _metric(
-        name="auroc",
-        aliases=("auc", "roc_auc", "auc_roc"),
+        name="mcc",
+        aliases=("matthews_correlation", "matthews_corrcoef"),
+        range=(-1.0, 1.0),
         is_mean=False,
-        statistics=lambda labels: None if labels.scores is None else Auroc(labels, labels.scores),
-        convention="each class against the rest; a tie counts half",
+        statistics=partial(_averaged, matthews),
+        convention="of the whole confusion matrix; 0 where either side is one class",
+    ),
+    _of_ranking("auroc", ("auc", "roc_auc", "auc_roc"), Auroc, "a tie counts half"),
+    _of_ranking("average_precision", ("auprc", "pr_auc", "aupr"), AveragePrecision, "not interpolated"),
+    _of_probabilities("brier")(
+        aliases=("brier_score",),
+        statistics=calibration.brier,
+        range_for=lambda labels: FRACTION if calibration.has_two_scores(labels) else (0.0, 2.0),
+        convention=lambda labels: (
+            "squared error of one class's probability"
+            if calibration.has_two_scores(labels)
+            else "squared errors summed over the classes"
+        ),
+    ),
+    _of_probabilities("log_loss")(
+        aliases=("logloss", "cross_entropy", "ce_loss", "bce_loss", "cross_entropy_loss"),
+        range=NON_NEGATIVE,
+        statistics=calibration.log_loss,
+        convention="natural logarithm; probabilities clipped at 2.2e-16",
+    ),
+    _of_probabilities("ece")(
+        aliases=("expected_calibration_error",),
+        is_mean=False,
+        statistics=calibration.calibration_error,
+        convention=f"the top class's confidence, in {calibration.BINS} bins of equal width",
     ),
 ]

@@ -31,8 +31,7 @@ METRICS = [
     ),
     *_each(
         """
-        f1=f1score=f_measure precision=ppv recall=sensitivity=tpr specificity=tnr weighted_f1=f1_weighted
-        micro_f1=f1_micro average_precision=auprc=pr_auc=aupr c_index=concordance
+        c_index=concordance
         pq
         """,
         True,
@@ -42,16 +41,7 @@ METRICS = [
     Metric(name="pass@K", pattern=r"pass(?:@|_at_|\^)(\d+)", higher_is_better=True, range=FRACTION),
     *_each("bleu=sacrebleu=bleu4=bleu_4 chrf=chrf2", True, FRACTION, is_mean=False, percent=True),
     *_each("ssim ms_ssim bertscore=bertscore_f1=bert_score cosine_similarity", True, (-1.0, 1.0)),
-    *_each(
-        """
-        mcc=matthews_correlation=matthews_corrcoef pearson=pearsonr=pearson_r
-        spearman=spearmanr=spearman_rho kendall=kendall_tau kappa=cohen_kappa=qwk
-        """,
-        True,
-        (-1.0, 1.0),
-        is_mean=False,
-    ),
-    *_each("r2", True, (-math.inf, 1.0), is_mean=False),
+    *_each("kendall=kendall_tau kappa=cohen_kappa=qwk", True, (-1.0, 1.0), is_mean=False),
     *_each("score", True, _ANY, percent=True),
     *_each(
         """
@@ -61,15 +51,14 @@ METRICS = [
         True,
         _ANY,
     ),
-    *_each("error_rate=top1_error brier=brier_score", False, FRACTION),
-    *_each("ece eer fpr fnr", False, FRACTION, is_mean=False),
+    *_each("error_rate=top1_error", False, FRACTION),
+    *_each("eer fpr fnr", False, FRACTION, is_mean=False),
     *_each("wer=word_error_rate cer=char_error_rate ter der mape smape", False, NON_NEGATIVE, percent=True),
     *_each(
         """
-        mse=squared_error=sq_error=mean_squared_error msle crps lpips epe absrel=abs_rel mpjpe ade fde rmsd
+        msle crps lpips epe absrel=abs_rel mpjpe ade fde rmsd
         hd95=hd_95=hausdorff95=hausdorff_95=95hd hd=hausdorff=hausdorff_distance assd=asd=masd
         distance edit_distance=levenshtein chamfer=chamfer_distance toxicity hallucination=hallucination_rate
-        log_loss=logloss=cross_entropy=ce_loss=bce_loss=cross_entropy_loss
         """,
         False,
         NON_NEGATIVE,

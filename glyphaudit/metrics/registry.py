@@ -16,7 +16,7 @@ from glyphaudit.model.words import fold
 from glyphaudit.registry import plugins
 
 ENTRY_POINTS = "glyphaudit.metrics"
-_MODULES = ("classification", "regression", "overlap", "detection", "names")
+_MODULES = ("classification", "multilabel", "regression", "overlap", "detection", "names")
 
 SPLITS = frozenset({"train", "training", "val", "valid", "validation", "dev", "test", "eval", "oof", "cv"})
 _VARIANTS = {"a", "b", "old", "new", "base", "baseline", "ours", "candidate", "before", "after", "model"}

@@ -30,6 +30,7 @@ _CONDITIONAL = {
     "higher_is_better": "a column of scores, or a metric of that direction",
     "lower_is_better": "a column of scores, or a metric of that direction",
     "class": "masks or detections",
+    "positive": "a metric of one class, such as f1, precision or recall",
     "threshold": "soft predictions",
     "truth_threshold": "masks",
     "ignore_label": "masks or labels",

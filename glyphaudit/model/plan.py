@@ -79,6 +79,8 @@ class Results(Section, frozen=True, kw_only=True):
     higher_is_better: bool | tuple[str, ...] = False
     differs: Names = ()
     """The settings that are meant to differ between the variants."""
+    positive: str | int | bool | None = None
+    """The class that precision, recall and the like are about."""
 
     @property
     def metrics(self) -> tuple[str, ...]:

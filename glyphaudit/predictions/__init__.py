@@ -1,9 +1,16 @@
 """The kinds of prediction. Each joins a run's outputs with the truth, and knows nothing of any metric."""
 
-from glyphaudit.predictions import detections, labels, masks, scores, values
+from glyphaudit.predictions import detections, labels, masks, multilabel, scores, values
 from glyphaudit.predictions.kind import Kind, Setup
 
-KINDS: tuple[Kind, ...] = (scores.KIND, detections.KIND, masks.KIND, values.KIND, labels.KIND)
+KINDS: tuple[Kind, ...] = (
+    scores.KIND,
+    detections.KIND,
+    masks.KIND,
+    multilabel.KIND,
+    values.KIND,
+    labels.KIND,
+)
 """The first that accepts a run takes it."""
 
 __all__ = ["KINDS", "Kind", "Setup"]

@@ -22,6 +22,10 @@ class Answers:
     """The names of the columns of `class_scores`, where they are not 0, 1, 2 and so on."""
     truth: Texts | None = None
     """Where the same file holds it."""
+    beside: "Answers | None" = None
+    """The scores that the same file holds beside its predicted classes."""
+    is_probability: bool = False
+    """Whether the column's title says so."""
 
     def __len__(self) -> int:
         return len(self.texts if self.texts is not None else self.class_scores)  # type: ignore[arg-type]
@@ -31,7 +35,8 @@ class Answers:
 
     def take(self, rows: Index) -> Self:
         held = {key: getattr(self, key) for key in ("texts", "class_scores", "truth")}
-        return replace(self, **{key: value[rows] for key, value in held.items() if value is not None})
+        taken = {key: value[rows] for key, value in held.items() if value is not None}
+        return replace(self, beside=None if self.beside is None else self.beside.take(rows), **taken)
 
     @cached_property
     def given(self) -> set[str]:

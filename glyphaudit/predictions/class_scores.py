@@ -26,6 +26,16 @@ def ranking(scores: Floats) -> Floats:
     return np.asarray(np.ldexp(mantissa.round(11), exponent))
 
 
+def probabilities(scores: Floats) -> Floats | None:
+    """None where a row's probabilities do not sum to 1, as far as rounding them to two places allows."""
+    if not are_probabilities(scores):
+        with np.errstate(invalid="ignore"):
+            odds = np.exp(scores - scores.max(1, keepdims=True))
+        return np.asarray(odds / odds.sum(1, keepdims=True))
+    chances = scores / (100 if np.nanmax(scores) > 1 else 1)
+    return None if (np.abs(chances.sum(1) - 1) > min(0.1, 0.0051 * scores.shape[1])).any() else chances
+
+
 def second_probability(scores: Floats) -> Floats:
     """Of two classes."""
     if are_probabilities(scores):

@@ -23,6 +23,10 @@ class Setup:
     def wants(self, kind: type[Predictions]) -> list[str]:
         return [metric.name for metric in self.wanted if metric.kind is kind]
 
+    @property
+    def wants_scores(self) -> bool:
+        return any(metric.from_scores for metric in self.wanted)
+
 
 @dataclass(frozen=True)
 class Kind:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from glyphaudit.core import Run, Task
-from glyphaudit.model import Question, ReadError, UsageError
+from glyphaudit.model import Question, ReadError
 from glyphaudit.model.words import listing
 from glyphaudit.predictions.answers import Answers, as_numbers, has_fractions, truth_of
 from glyphaudit.predictions.kind import Setup
@@ -20,10 +20,10 @@ def check_labels(task: Task, setup: Setup, run: Run, answers: Answers) -> None:
     given -= {""}
     if len(classes) == 2 and not given & classes and answers.numeric and has_fractions(answers.given):
         first, second = sorted(classes)
-        raise UsageError(
+        raise Question(
             f"{run.name} holds one score a row, and nothing says whether it is for {first} or {second}. "
-            f"Write the labels as 0 and 1, or add columns p_{first} and p_{second} "
-            "and give --prediction 'p_*'."
+            "Name that class with --positive LABEL.",
+            [{"positive": first}, {"positive": second}],
         )
     if given and not given & classes and len(given | classes) > 2:
         raise ReadError(

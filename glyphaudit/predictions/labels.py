@@ -1,5 +1,6 @@
 """Classification: one class a sample, with or without a score for each class."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -7,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphaudit.core import Flags, Floats, Index, Predictions, Run, Task
-from glyphaudit.core.diagnostics import USUAL_THRESHOLD
 from glyphaudit.core.repairs import Repair, Trial
 from glyphaudit.model import Classification, Question, UsageError
 from glyphaudit.model.words import listing
 from glyphaudit.order import reorderings
 from glyphaudit.order.matching import Probe
-from glyphaudit.predictions import class_scores, label_checks
-from glyphaudit.predictions.answers import Answers, as_numbers, distinct, has_fractions, truth_of
+from glyphaudit.predictions import binary, class_scores, label_checks
+from glyphaudit.predictions.answers import Answers, as_numbers, distinct, truth_of
+from glyphaudit.predictions.beside import scores_beside
 from glyphaudit.predictions.kind import Kind, Setup, one_by_one
 from glyphaudit.predictions.repairs import labels as label_repairs
 from glyphaudit.predictions.repairs import probabilities
@@ -34,16 +35,20 @@ class Classifications(Predictions):
     scores: Floats | None = None
     """(rows, k), for the first k classes."""
     decided: bool = True
-    """False where the scores have no known cut-off, so that only their order means anything."""
+    """False where the scores have no known cut-off, so that no class is predicted."""
+    order_only: bool = False
+    """Whether the scores are neither probabilities nor logits, so that only their order means anything."""
+    positive: int | None = None
+    """The class that precision, recall and the like are about."""
+    positive_given: bool = False
 
     @property
     def present(self) -> Flags:
         return (self.true >= 0) & (self.predicted >= 0)
 
     def fingerprint(self, rows: Index) -> list[NDArray[Any]]:
-        if self.scores is not None:
-            return [np.nan_to_num(self.scores[rows], nan=np.inf)]
-        return [np.array([*map(hash, self.classes), 0])[self.predicted[rows]]]
+        classes = np.array([*map(hash, self.classes), 0])[self.predicted[rows]]
+        return [classes] if self.scores is None else [np.nan_to_num(self.scores[rows], nan=np.inf), classes]
 
     def view(self, row: int) -> dict[str, str]:
         return {"prediction": self.classes[self.predicted[row]]} if self.decided and self.present[row] else {}
@@ -53,13 +58,25 @@ class Classifications(Predictions):
             return probabilities.repair(self, trial)
         return label_repairs.repair(self, trial)
 
+    def mistakes(self) -> Iterator[tuple[str, Self]]:
+        if not self.decided:
+            return
+        swapped = replace(self, true=self.predicted, predicted=self.true, scores=None)
+        yield "the truth and the predictions swapped", swapped
+        if self.positive is not None and len(self.classes) == 2:
+            yield "the other class as the positive one", replace(self, positive=1 - self.positive)
+        if self.scores is not None:
+            hard = (self.predicted[:, None] == np.arange(self.scores.shape[1])).astype(np.float64)
+            yield "hard labels for scores", replace(self, scores=hard, order_only=False)
+
     def imputed(self, truth: Texts, best: bool) -> Self:
         true = _numbered(truth, self.classes)
         commonest = np.argsort(-np.bincount(self.true[self.present], minlength=2))
-        predicted = true if best else np.where(true == commonest[0], commonest[1], commonest[0])
+        first = commonest[0] if self.positive is None else self.positive
+        predicted = true if best else np.where(true == first, commonest[commonest != first][0], first)
         scores = self.scores
         if scores is not None:
-            certain = np.eye(scores.shape[1])[predicted]
+            certain = (predicted[:, None] == np.arange(scores.shape[1])).astype(np.float64)
             if not class_scores.are_probabilities(scores):
                 certain *= 2 * np.ptp(scores[np.isfinite(scores)]) + 1
             elif np.nanmax(scores) > 1:
@@ -116,16 +133,31 @@ def _join(task: Task, setup: Setup, run: Run) -> Classifications:
             f"Give --ignore-label {_IGNORE_INDEX} to leave those samples out, or else rename the class.",
             [{"ignore_label": _IGNORE_INDEX}],
         )
-    threshold = setup.plan.masks.threshold
+    positive = binary.positive_class(truth, setup)
+    labels = _as_classes(task, setup, run, answers, positive)
+    if positive not in labels.classes:
+        return labels
+    given = setup.plan.results.positive is not None
+    return replace(labels, positive=labels.classes.index(positive), positive_given=given)
+
+
+def _as_classes(
+    task: Task, setup: Setup, run: Run, answers: Answers, positive: str | None
+) -> Classifications:
     if answers.class_scores is not None:
         return _from_class_scores(task, setup, run, answers)
-    classes = distinct(truth)
-    soft = has_fractions(answers.given - classes) or threshold is not None
-    if classes <= {"0", "1"} and answers.numeric and soft:
-        return _from_one_score(task, setup, run, answers)
+    classes = distinct(truth_of(task, run))
+    pair = binary.scored_pair(classes, positive)
+    if pair and binary.are_scores(answers, classes, setup):
+        return _from_one_score(task, setup, run, answers, pair)
     assert answers.texts is not None
     label_checks.check_labels(task, setup, run, answers)
-    return _classified(task, run, answers.texts)
+    labels = _classified(task, run, answers.texts)
+    found = scores_beside(run, answers, labels.classes, classes, pair, setup)
+    if found is None:
+        return labels
+    known = Texts.where(np.isnan(found.scores.sum(axis=1)), "", answers.texts)
+    return replace(_classified(task, run, known, found.scores, found.columns), order_only=found.order_only)
 
 
 def _from_class_scores(task: Task, setup: Setup, run: Run, answers: Answers) -> Classifications:
@@ -153,40 +185,34 @@ def _from_class_scores(task: Task, setup: Setup, run: Run, answers: Answers) -> 
     return _classified(task, run, predicted, scores, columns)
 
 
-def _from_one_score(task: Task, setup: Setup, run: Run, answers: Answers) -> Classifications:
-    """The score of class 1."""
+def _from_one_score(
+    task: Task, setup: Setup, run: Run, answers: Answers, pair: tuple[str, str]
+) -> Classifications:
+    """The score of the second class of `pair`."""
     assert answers.texts is not None
     values = as_numbers(run, answers.texts, "prediction")
-    low, high = np.nanmin(values), np.nanmax(values)
-    if low >= 0 and (high <= 1 or 50 < high <= 100):
-        scores = np.column_stack([(1 if high <= 1 else 100) - values, values])
-        if high > 1:
-            setup.diagnostics.infer(f"the predictions of {run.name} are percentages")
-    elif low < 0:
-        scores = np.column_stack([-values, values]) / 2
-        setup.diagnostics.infer(f"the predictions of {run.name} are logits of class 1")
-    elif setup.wants(Classifications) == ["auroc"]:
-        unknown = Texts.where(np.isnan(values), "", "1")
-        ranked = _classified(task, run, unknown, np.column_stack([-values, values]), ("0", "1"))
-        return replace(ranked, decided=False)
-    else:
+    if pair != ("0", "1"):
+        setup.diagnostics.use("positive")
+    scores, scale = binary.as_two_columns(values)
+    if scale in ("percentages", "logits"):
+        setup.diagnostics.infer(f"the predictions of {run.name} are {scale} of class {pair[1]}")
+    if scale != "ranks":
+        return _classified(task, run, _above_threshold(scores, setup, pair), scores, pair)
+    if not setup.wanted or not all(metric.from_scores for metric in setup.wanted):
         raise Question(
-            f"{run.name} scores class 1 from {low:g} to {high:g}, and nothing says where that class begins. "
+            f"{run.name} scores class {pair[1]} from {np.nanmin(values):g} to {np.nanmax(values):g}, "
+            "and nothing says where that class begins. "
             "Save probabilities or logits, or give --metric auroc, which needs only their order.",
             [{"metric": "auroc"}],
         )
-    return _classified(task, run, _above_threshold(scores, setup), scores, ("0", "1"))
+    ranked = _classified(task, run, Texts.where(np.isnan(values), "", pair[1]), scores, pair)
+    return replace(ranked, decided=False, order_only=True)
 
 
-def _above_threshold(scores: Floats, setup: Setup) -> Texts:
-    given = setup.plan.masks.threshold
-    threshold = USUAL_THRESHOLD if given is None else given
-    setup.diagnostics.use("threshold")
-    setup.diagnostics.threshold(
-        f"class 1 is predicted where its probability is above {threshold:g}", threshold
-    )
+def _above_threshold(scores: Floats, setup: Setup, pair: tuple[str, str] = ("0", "1")) -> Texts:
+    threshold = binary.threshold(setup, f"class {pair[1]}")
     chances = class_scores.second_probability(scores)
-    return Texts(["0", "1", ""])[np.where(np.isnan(chances), 2, chances > threshold)]
+    return Texts([*pair, ""])[np.where(np.isnan(chances), 2, chances > threshold)]
 
 
 def _classified(

@@ -1,5 +1,6 @@
 """Regression: one number a sample."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -32,11 +33,15 @@ class Regressions(Predictions):
     def repair(self, trial: Trial) -> "Repair[Regressions] | None":
         return value_repairs.repair(self, trial)
 
+    def mistakes(self) -> Iterator[tuple[str, Self]]:
+        yield "the truth and the predictions swapped", replace(self, true=self.predicted, predicted=self.true)
+
     def imputed(self, truth: Texts, best: bool) -> Self:
-        """An error has no bound, so the worst is the largest one seen."""
+        """An error has no bound, so the worst is the largest one seen, towards the mean and past it."""
         true = cells.numbers(truth, str)
         miss = 0.0 if best else np.nanmax(np.abs(self.errors))
-        return replace(self, true=np.r_[self.true, true], predicted=np.r_[self.predicted, true + miss])
+        predicted = true + np.where(true > np.nanmean(self.true), -miss, miss)
+        return replace(self, true=np.r_[self.true, true], predicted=np.r_[self.predicted, predicted])
 
 
 def _accepts(task: Task, setup: Setup, run: Run) -> bool:

@@ -88,10 +88,10 @@ def _all(flags: ArrowArray) -> bool:
 
 def labels(values: Texts) -> Texts:
     """Class names. As `names`, and true and false are 1 and 0."""
-    return values.map(_label)
+    return values.map(label)
 
 
-def _label(value: str) -> str:
+def label(value: str) -> str:
     value = normalize("NFKC", value).strip(_INVISIBLE)
     whole = _WHOLE.fullmatch(value)
     return whole[1] if whole else {"true": "1", "false": "0", "nan": ""}.get(value.lower(), value)

@@ -99,7 +99,8 @@ def _chrf_of_sums(sums: Floats) -> Floats:
     held = (given > 1e-9) & (expected > 1e-9)
     precision, recall = (np.where(held, matched / n, 0).sum(1) / held.sum(1) for n in (given, expected))
     weight = _CHRF_BETA**2
-    return np.nan_to_num(100 * (1 + weight) * precision * recall / (weight * precision + recall))
+    score: Floats = 100 * (1 + weight) * precision * recall / (weight * precision + recall)
+    return np.nan_to_num(score)
 
 
 def _error_rate(

@@ -9,6 +9,7 @@ from glyphaudit.core import Diagnostics, Run
 from glyphaudit.model import Question, ReadError, UsageError
 from glyphaudit.model.plan import Plan, names
 from glyphaudit.model.words import listing
+from glyphaudit.predictions import label_sets
 from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.masks import MaskOutputs
 from glyphaudit.readers import cells, scans
@@ -137,6 +138,8 @@ def _from_npz(
         run = replace(run, ids=as_texts(arrays[id_key]))
     if not label_key or truth or plan.truth.path:
         return run, array, None
+    if array.ndim == 2 and array.shape[1] > 1 and arrays[label_key].shape == array.shape:
+        return run, array, label_sets.from_indicators(arrays[label_key].astype(np.float64), None, ref)
     if arrays[label_key].size != len(array):
         raise UsageError(f'"{label_key}" in {ref} is not one label a row. Give true masks with --truth.')
     diagnostics.infer(f'the true label is the array "{label_key}"')

@@ -13,10 +13,12 @@ from glyphaudit.metrics.registry import words
 from glyphaudit.model import UsageError
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.words import count, fold, listing
+from glyphaudit.predictions import label_sets
 from glyphaudit.predictions.answers import Answers
 from glyphaudit.readers import cells
 from glyphaudit.readers.logs import Log
 from glyphaudit.readers.texts import Texts
+from glyphaudit.study import tables
 from glyphaudit.study.loader import captured
 from glyphaudit.study.meaning import measured, titles
 
@@ -80,8 +82,8 @@ def _column(task: Task, name: str, diagnostics: Diagnostics) -> Texts:
 
 
 def _titles(task: Task) -> list[str]:
-    tables = [task.samples.metadata, *(run.table for run in _with_tables(task))]
-    return list({fold(t): t for table in tables if table is not None for t in table.header}.values())
+    held = [task.samples.metadata, *(run.table for run in _with_tables(task))]
+    return list({fold(t): t for table in held if table is not None for t in table.header}.values())
 
 
 def described(task: Task, plan: Plan, diagnostics: Diagnostics) -> Samples:
@@ -211,9 +213,9 @@ def true_labels(task: Task, plan: Plan, diagnostics: Diagnostics) -> Texts | Non
     if task.truth and isinstance(task.truth.outputs, Answers):
         sources.insert(0, (task.truth, _labels_in(task.truth.outputs, task.truth.path)))
     elif metadata is not None and (
-        metadata.has(name) if name else not sources or titles.matching(metadata, titles.LABEL)
+        tables.has_labels(metadata, name) if name else not sources or titles.matching(metadata, titles.LABEL)
     ):
-        labels = metadata.labels(measured.label_column(metadata, plan, [], diagnostics))
+        labels = tables.true_labels(metadata, measured.label_column(metadata, plan, [], diagnostics))
         sources.insert(0, (_as_run(task), labels[np.asarray(task.samples.metadata_rows)]))
     if not sources:
         where = f'No file has the label column "{name}". ' if name else ""
@@ -227,9 +229,4 @@ def _labels_in(truth: Answers, path: str) -> Texts:
     if truth.class_scores is None:
         assert truth.texts is not None
         return truth.texts
-    if not ((truth.class_scores == 1).sum(1) == 1).all() or truth.class_scores.sum() != len(truth):
-        raise UsageError(
-            f"{path} holds several values a row. glyphaudit scores one label or value a sample; "
-            "for anything else, give it a table with each sample's score."
-        )
-    return Texts(map(str, truth.class_scores.argmax(1)))
+    return label_sets.from_indicators(truth.class_scores, None, path)

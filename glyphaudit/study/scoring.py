@@ -40,6 +40,7 @@ def scored(task: Task, predictions: dict[str, Predictions], setup: Setup, hide_u
         found = (compute(metric, own, task.runs[name]) for metric in [*metrics, *_registered(own, setup)])
         scores[name] = {one.metric.name: one for one in found if one}
     task = _with_other_scores(replace(task, predictions=predictions, scores=scores), setup)
+    _explain_unmet(task, setup)
     _check_asked(task, setup)
     if hide_unasked and setup.plan.results.metric:
         kept = {
@@ -62,7 +63,7 @@ def compute(metric: Metric, predictions: Predictions, run: Run) -> RunScores | N
     note_use(metric)
     pooled = registry.computed(metric.pooled, predictions) if metric.pooled else None
     return RunScores(
-        metric,
+        replace(metric, range=metric.range_for(predictions)) if metric.range_for else metric,
         statistics,
         run.sample,
         run.n_samples,
@@ -78,6 +79,8 @@ def _registered(predictions: Predictions, setup: Setup) -> Iterator[Metric]:
     for metric in {metric.name: metric for metric in [*shown, *asked] if metric}.values():
         if setup.plan.results.direction(metric.name) == metric.higher_is_better:
             setup.diagnostics.use("higher_is_better", "lower_is_better")
+        if not setup.plan.results.metric or _is_asked(metric.name, setup):
+            setup.diagnostics.use(*metric.options)
         yield metric
         if (metric in asked or metric.classes_shown(predictions)) and len(predictions.by_class()) > 1:
             yield from registry.by_class(metric, predictions)
@@ -144,6 +147,16 @@ def _is_asked(metric: str, setup: Setup) -> bool:
     return any(registry.same(name, one) for name in setup.plan.metrics for one in (metric, of_class))
 
 
+def _explain_unmet(task: Task, setup: Setup) -> None:
+    """Raise a metric's own reason, where it is asked for and no variant gives it."""
+    for name in setup.plan.metrics:
+        if any(registry.same(name, metric) for metric in task.metrics):
+            continue
+        for predictions in task.predictions.values():
+            if (metric := registry.computed(name, predictions)) and metric.why_not:
+                raise metric.why_not(predictions)
+
+
 def _check_asked(task: Task, setup: Setup) -> None:
     """A task of a log may lack a metric that another has, so the logs' reader checks those."""
     offered = task.metrics
@@ -151,8 +164,7 @@ def _check_asked(task: Task, setup: Setup) -> None:
         return
     for name in setup.plan.results.metrics:
         if not any(registry.same(name, metric) for metric in offered):
-            hint = " For auroc, give --prediction a column of probabilities." if name == "auroc" else ""
             raise Question(
-                f'These files do not give "{name}". Give --metric with {listing(offered, 20, "or")}.{hint}',
+                f'These files do not give "{name}". Give --metric with {listing(offered, 20, "or")}.',
                 [{"metric": metric} for metric in offered],
             )

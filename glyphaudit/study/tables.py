@@ -11,6 +11,7 @@ from glyphaudit.metrics import registry
 from glyphaudit.model import Question, ReadError, UsageError
 from glyphaudit.model.plan import MOST_VARIANTS, Plan, names
 from glyphaudit.model.words import count, fold, listing
+from glyphaudit.predictions import label_sets
 from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.scores import Precomputed
 from glyphaudit.readers import cells
@@ -147,10 +148,12 @@ def _of_predictions(
     has_label = bool(titles.matching(table, titles.LABEL))
     if not label and not plan.truth.path and (has_label or not plan.samples.metadata):
         label = measured.label_column(table, plan, [], diagnostics)
-    truth = table.labels(label) if label and table.has(label) else None
+    truth = true_labels(table, label) if label and has_labels(table, label) else None
     if len(columns.predictions) == 1:
         title = columns.predictions[0]
-        return [replace(base, column=title, outputs=replace(_answers(table, title), truth=truth))]
+        beside = _beside(table, columns.beside) if columns.beside else None
+        answers = replace(_answers(table, title), truth=truth, beside=beside)
+        return [replace(base, column=title, outputs=answers)]
     if not wide:
         raise UsageError(
             "Several prediction columns are variants of one file. For class scores, write a pattern: 'p_*'."
@@ -161,10 +164,36 @@ def _of_predictions(
     ]
 
 
+def _beside(table: Table, name: str) -> Answers | None:
+    """Nobody named these columns, so they are left alone if they hold no scores."""
+    found = attempt(lambda title: _answers(table, title), name)
+    if isinstance(found, ReadError):
+        return None
+    return replace(found, is_probability=bool(titles.PROBABILITY.fullmatch(fold(name))))
+
+
+def _like(table: Table, name: str) -> list[re.Match[str]]:
+    """The titles that a pattern such as p_* matches."""
+    pattern = re.compile(re.escape(name).replace(r"\*", "(.+)", 1), re.IGNORECASE)
+    return [match for title in table.header if (match := pattern.fullmatch(title))]
+
+
+def has_labels(table: Table, name: str) -> bool:
+    return table.has(name) or ("*" in name and bool(_like(table, name)))
+
+
+def true_labels(table: Table, name: str) -> Texts:
+    """A pattern such as y_* names a column of 0 and 1 for each label."""
+    if "*" not in name or table.has(name):
+        return table.labels(name)
+    columns = _answers(table, name)
+    assert columns.class_scores is not None
+    return label_sets.from_indicators(columns.class_scores, columns.classes, table.path)
+
+
 def _answers(table: Table, name: str) -> Answers:
     if "*" in name and not table.has(name):
-        pattern = re.compile(re.escape(name).replace(r"\*", "(.+)", 1), re.IGNORECASE)
-        matches = [match for title in table.header if (match := pattern.fullmatch(title))]
+        matches = _like(table, name)
         if len(matches) < 2:
             raise ReadError(
                 f'has no set of columns like "{name}"; it has {listing(table.header, 40)}', table.path
@@ -193,4 +222,4 @@ def truth_in(base: Run, table: Table, plan: Plan, diagnostics: Diagnostics) -> R
     id_name = rows.id_column(table, plan, given, "id", diagnostics)
     label = measured.label_column(table, plan, [id_name], diagnostics)
     ids = rows.read_ids(table, id_name) if id_name else None
-    return replace(base, table=table, ids=ids, outputs=Answers(table.labels(label)), column=label)
+    return replace(base, table=table, ids=ids, outputs=Answers(true_labels(table, label)), column=label)

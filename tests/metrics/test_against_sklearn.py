@@ -9,8 +9,8 @@ from scipy.special import softmax
 from sklearn import metrics
 from tables import found, means, write
 
-from glyphaudit.metrics import classification
 from glyphaudit.order import sketch
+from glyphaudit.predictions import class_scores
 from glyphaudit.readers import boxes
 
 seeds = st.integers(0, 10**6)
@@ -159,9 +159,9 @@ def test_auroc_needs_only_the_order_of_the_scores(tmp_path, compare, scale):
 def test_large_logits_and_percentages_keep_their_order():
     logits = np.random.default_rng(0).normal(size=(50, 3))
     expected = np.argsort(softmax(logits, 1), 0)
-    assert (np.argsort(classification.ranking(softmax(logits, 1) * 100), 0) == expected).all()
-    assert (np.argsort(classification.ranking(logits), 0) == expected).all()
-    assert len(np.unique(classification.ranking(logits * 100)[:, 0])) == 50
+    assert (np.argsort(class_scores.ranking(softmax(logits, 1) * 100), 0) == expected).all()
+    assert (np.argsort(class_scores.ranking(logits), 0) == expected).all()
+    assert len(np.unique(class_scores.ranking(logits * 100)[:, 0])) == 50
 
 
 def test_a_threshold_applies_to_percentages_and_to_two_columns_or_is_refused(tmp_path, cli, compare):

@@ -31,6 +31,8 @@ class Columns:
     """Further columns that a registered name marks as a result."""
     given: bool = False
     """Whether an option named them."""
+    beside: str | None = None
+    """Where the scores behind the predicted classes may be."""
 
 
 def spelled_out(table: Table, given: Sequence[str]) -> list[str]:
@@ -75,8 +77,10 @@ def _prediction_columns(
     hard, soft = (
         [t for t in matching(table, p) if t in free] for p in (titles.PREDICTED, titles.PROBABILITY)
     )
-    ranked = any(registry.same(name, "auroc") for name in names(plan.results.metric))
-    offered = (soft or hard) if ranked else (hard or soft)
+    asked = [metric.from_scores for name in plan.metrics for metric in registry.named(name)]
+    if asked and all(asked) and (len(hard) != 1 or len(soft) > 1):
+        hard = soft or hard
+    offered = hard or soft
     results = [title for title, metric in known.items() if not metric.is_cost]
     labels = matching(table, titles.LABEL)
     if not plan.truth.path and not plan.results.label:
@@ -87,7 +91,17 @@ def _prediction_columns(
     # Beside a class, a "score" between 0 and 1 is the model's confidence in it.
     others = [t for t in results if known[t].name != "score" or not _is_soft(table, t)]
     chosen = choose("prediction", "prediction", table, offered or free)
-    return Columns(predictions=[chosen], others=[title for title in others if title != chosen])
+    others = [title for title in others if title != chosen]
+    beside = _scores_beside(table, [t for t in free if t not in others], soft) if chosen not in soft else None
+    return Columns(predictions=[chosen], others=others, beside=beside)
+
+
+def _scores_beside(table: Table, free: list[str], soft: list[str]) -> str | None:
+    """The column, or the pattern of columns, that holds the scores behind the predicted classes."""
+    prefixes = [match[1] for title in free if (match := titles.CLASS_SCORE.fullmatch(title))]
+    patterns = [f"{prefix}*" for prefix in dict.fromkeys(prefixes) if prefixes.count(prefix) > 1]
+    confidences = [title for title in matching(table, titles.CONFIDENCE) if title in free]
+    return next(iter(patterns or soft or confidences), None)
 
 
 def is_free_text(table: Table, title: str) -> bool:

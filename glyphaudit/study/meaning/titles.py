@@ -20,6 +20,8 @@ PREDICTED = re.compile(
     r"predictions?|preds?|y_pred|y_?hat|predicted|(pred|predicted|prediction)_(label|class|value)"
 )
 PROBABILITY = re.compile(r"(y_|pred_)?prob(a|s|ability|abilities)?|y_score|logits")
+CONFIDENCE = re.compile(r"conf(idence)?|(pred(icted|iction)?_)?score")
+CLASS_SCORE = re.compile(r"((?:p|prob(?:a|s|ability)?|logits?)_(?:class_)?).+", re.IGNORECASE)
 METRIC = re.compile(r"metric(_name)?|measure")
 CHOSEN_CLASS = re.compile(
     r"output|guess|response|answer|choice|outcome|(pred|predicted)_.*|.*_(pred|label|class)"

@@ -1,0 +1,50 @@
+"""Metrics of how well probabilities match what happens: the Brier score, log loss and calibration error."""
+
+import numpy as np
+
+from glyphaudit.core import Floats, Means, Sums
+from glyphaudit.predictions import class_scores
+from glyphaudit.predictions.labels import Classifications
+
+BINS = 15
+_EPSILON = float(np.finfo(np.float64).eps)
+
+
+def _chances(labels: Classifications) -> Floats | None:
+    """NaN in the rows that have no result."""
+    if labels.scores is None or labels.order_only:
+        return None
+    return class_scores.probabilities(np.where(labels.present[:, None], labels.scores, np.nan))
+
+
+def has_two_scores(labels: Classifications) -> bool:
+    return labels.scores is not None and labels.scores.shape[1] == 2
+
+
+def brier(labels: Classifications) -> Means | None:
+    if (chances := _chances(labels)) is None:
+        return None
+    squares = ((chances - (labels.true[:, None] == np.arange(chances.shape[1]))) ** 2).sum(axis=1)
+    return Means(squares / 2 if has_two_scores(labels) else squares)
+
+
+def surprise(chances: Floats) -> Floats:
+    """The negative logarithm, with the probabilities clipped as scikit-learn clips them."""
+    return np.asarray(-np.log(chances.clip(_EPSILON, 1 - _EPSILON)))
+
+
+def log_loss(labels: Classifications) -> Means | None:
+    if (chances := _chances(labels)) is None:
+        return None
+    return Means(surprise(chances[np.arange(len(chances)), labels.true]))
+
+
+def calibration_error(labels: Classifications) -> Sums | None:
+    """The gap between the top class's confidence and its accuracy, in bins of equal width."""
+    if (chances := _chances(labels)) is None:
+        return None
+    confidence = chances.max(axis=1)
+    gaps = (chances.argmax(axis=1) == labels.true) - confidence
+    bins = np.searchsorted(np.linspace(0, 1, BINS + 1)[1:-1], confidence)
+    counts = np.column_stack([gaps[:, None] * (bins[:, None] == np.arange(BINS)), np.ones(len(gaps))])
+    return Sums(counts, lambda sums: np.abs(sums[:, :-1]).sum(axis=1) / sums[:, -1])

@@ -1,0 +1,84 @@
+"""Metrics of the order in which class scores put the samples: AUROC and average precision."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from glyphaudit.core import Flags, Floats, Index, Statistics
+from glyphaudit.metrics.class_counts import mean_of_ratios
+
+
+class Ranking(Statistics):
+    """Each of `classes` against the rest, averaged over those for which the metric exists.
+
+    `scores` is (rows, classes), and `is_true` says which rows belong to a class.
+    """
+
+    discrete = True
+
+    def __init__(
+        self, scores: Floats, classes: Iterable[int], is_true: Callable[[int], Flags], present: Flags
+    ) -> None:
+        self.present, self.is_true = present, is_true
+        self.ranks = {
+            one: np.unique(np.nan_to_num(scores[:, one]), return_inverse=True)[1] for one in classes
+        }
+
+    def aggregate(self, weights: Floats) -> Floats:
+        return np.array([self._value(one) for one in weights])
+
+    def _value(self, weights: Floats) -> float:
+        ratios = [
+            self._ratio(ranks, weights * self.is_true(one), weights) for one, ranks in self.ranks.items()
+        ]
+        return float(mean_of_ratios(*np.transpose(ratios)[:, None])[0])
+
+    def _ratio(self, ranks: Index, positive: Floats, weights: Floats) -> tuple[float, float]:
+        """One class's numerator and denominator."""
+        raise NotImplementedError
+
+
+class AveragePrecision(Ranking):
+    """The precision at each positive sample's score, averaged. Nothing is interpolated."""
+
+    def _ratio(self, ranks: Index, positive: Floats, weights: Floats) -> tuple[float, float]:
+        found, flagged = np.bincount(ranks, positive)[::-1], np.bincount(ranks, weights)[::-1].cumsum()
+        steps = found > 0
+        return found[steps] @ (found.cumsum()[steps] / flagged[steps]), found.sum()
+
+
+class Auroc(Ranking):
+    """The share of pairs in which the positive sample has the higher score. A tie counts half."""
+
+    most_groups = None
+
+    def _ratio(self, ranks: Index, positive: Floats, weights: Floats) -> tuple[float, float]:
+        negative = weights - positive
+        return float(positive @ weight_below(ranks, negative)), positive.sum() * negative.sum()
+
+    def without_each(self, groups: Index, count: int, weights: Floats) -> Floats:
+        """Exact, in one pass: a group takes away the pairs that have either side in it."""
+        total, defined = np.zeros(count), np.zeros(count)
+        for one, ranks in self.ranks.items():
+            positive = weights * self.is_true(one)
+            negative = weights - positive
+            won = positive * weight_below(ranks, negative)
+            lost = negative * (positive.sum() - weight_below(ranks, positive))
+            wins = won.sum() - np.bincount(groups, won + lost, count)
+            negatives = np.bincount(groups, negative, count)
+            if np.bincount(groups[weights > 0]).max(initial=0) > 1:
+                # A pair with both sides in the group was taken away twice.
+                inner = np.unique(groups * len(ranks) + ranks, return_inverse=True)[1]
+                earlier = (negatives.cumsum() - negatives)[groups]
+                wins += np.bincount(groups, positive * (weight_below(inner, negative) - earlier), count)
+            pairs = (positive.sum() - np.bincount(groups, positive, count)) * (negative.sum() - negatives)
+            total += np.divide(wins, pairs, out=np.zeros(count), where=pairs > 1e-9)
+            defined += pairs > 1e-9
+        with np.errstate(invalid="ignore"):
+            return total / defined
+
+
+def weight_below(ranks: Index, weights: Floats) -> Floats:
+    """For each row, the weight of the rows that rank lower, and half that of its ties."""
+    at_rank = np.bincount(ranks, weights)
+    return np.asarray((at_rank.cumsum() - at_rank / 2)[ranks])
