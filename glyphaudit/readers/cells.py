@@ -22,6 +22,7 @@ from glyphaudit.readers.texts import Texts
 Floats = NDArray[np.float64]
 
 BLANKS = frozenset({"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "–", "—"})
+UNCALCULATED = "a formula with no saved result: recalculate the workbook and save it again"
 _WORDS = dict.fromkeys(("true", "yes", "pass", "passed", "correct"), 1.0) | dict.fromkeys(
     ("false", "no", "fail", "failed", "incorrect"), 0.0
 )
@@ -156,8 +157,7 @@ def _written_numbers(values: Texts, where: Callable[[int], str], comma_is_decima
         try:
             parsed[value] = _number(clean, "," if comma else ".")
         except ValueError:
-            unsaved = "a formula with no saved result: recalculate the workbook and save it again"
-            problem = unsaved if clean.startswith("=") else "which is not a number"
+            problem = UNCALCULATED if clean.startswith("=") else "which is not a number"
         if problem:
             raise ReadError(
                 f'holds "{value}" {where(int(np.argmax(values == value)))}, {problem}',

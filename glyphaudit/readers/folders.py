@@ -18,14 +18,14 @@ from glyphaudit.storage.stream import naming
 def read_files(files: Files, refs: Sequence[str], records: str | None = None) -> Iterator[tuple[str, Any]]:
     """What the files hold, each item with the file that it came from."""
     waiting = deque(InputFile(files, ref, records) for ref in refs)
-    if records is None and _are_sample_records(waiting):
+    if records is None and are_sample_records(waiting):
         yield refs[0], _sample_records(waiting)
     while waiting:  # a file that has been read lets go of its bytes
         file = waiting.popleft()
         yield from ((file.ref, content) for content in read_file(file))
 
 
-def _are_sample_records(inputs: deque[InputFile]) -> bool:
+def are_sample_records(inputs: Sequence[InputFile]) -> bool:
     """Judged by two files. Records share their keys, where the parts of a map by id do not."""
     if len(inputs) < 2 or any(file.suffix != ".json" for file in inputs):
         return False

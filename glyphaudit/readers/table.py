@@ -46,6 +46,8 @@ class Table:
     """Whether the file leaves out samples that failed, as a list of solved tasks does."""
     omitted: str | None = None
     """What in the file has no row here, as the end of a sentence that starts with its name."""
+    has_formulas: bool = False
+    """Whether a cell that starts with "=" is a formula that was never calculated."""
     row_files: tuple[str, ...] = ()
     """Where each row is a file of its own: those files, which `lines` numbers from 1."""
 
@@ -110,13 +112,20 @@ class Table:
         """Every column as text, in the order of the header."""
         return tuple(map(cells.as_texts, self.arrays))
 
+    def _calculated(self, name: str) -> Texts:
+        column = self.column(name)
+        if self.has_formulas and column and column[0].startswith("="):
+            cause = f'holds "{column[0]}" in column "{name}" at {self.place(0)}, {cells.UNCALCULATED}'
+            raise ReadError(cause, self.path)
+        return column
+
     def names(self, name: str) -> Texts:
         """A column of ids or group names."""
-        return cells.names(self.column(name))
+        return cells.names(self._calculated(name))
 
     def labels(self, name: str) -> Texts:
         """A column of class names."""
-        return cells.labels(self.column(name))
+        return cells.labels(self._calculated(name))
 
     def numbers(self, name: str) -> Floats:
         """A column of numbers, with NaN for a blank."""

@@ -29,14 +29,16 @@ def read_xlsx(data: bytes, choice: str | None) -> list[Table]:
     grids = _grids(data, _saved_result, data_only=True)
     names = _chosen(grids, choice)
     parts = (member(archive, name) for name in archive.namelist() if name.startswith("xl/worksheets/"))
-    if any(re.search(rb"<(\w+:)?f[ >]", part) for part in parts):
+    has_formulas = any(re.search(rb"<(\w+:)?f[ >]", part) for part in parts)
+    if has_formulas:
         placeholders = {"", "0"} if _asks_for_calculation(archive) else {""}
         formulas = _grids(data, _formula, data_only=False)
         for name in formulas.keys() & names:
             _restore_uncalculated(grids[name], formulas[name], placeholders)
-    if len(names) == 1:
-        return [_sheet(grids[names[0]])]
-    return [replace(_sheet(grids[name]), variant=name) for name in names]
+    return [
+        replace(_sheet(grids[name]), has_formulas=has_formulas, variant=name if len(names) > 1 else None)
+        for name in names
+    ]
 
 
 def _saved_result(cell: Any) -> str:

@@ -105,3 +105,14 @@ def test_a_sample_that_lacks_its_record_is_missing(tmp_path, compare):
     rows = [{"id": one, "runs": [{"score": score}]} for one, score in SCORES.items()]
     report = compare(dump(tmp_path / "a.json", [*rows, {"id": "q12"}]), "--records", "[].runs[]")
     assert "1 id with a blank result" in found(report)[0][1]
+
+
+def test_init_takes_a_folder_of_records_for_one_variant(tmp_path, cli):
+    for name, step in (("base", 2), ("ours", 3)):
+        for row in range(20):
+            dump(tmp_path / name / f"s{row}.json", {"correct": row % step > 0})
+    assert cli("init", tmp_path).out.count("(20 JSON records)") == 2
+    assert means(cli("check", tmp_path, "--format", "json").json) == {
+        ("base", "correct"): 0.5,
+        ("ours", "correct"): 0.65,
+    }

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from tables import found, means
 
+from glyphaudit.predictions.masks import counting
 from glyphaudit.readers.pictures import read_mask
 
 TRUE = np.random.default_rng(0).integers(0, 3, (6, 7, 8), np.uint8)
@@ -83,3 +84,11 @@ def test_the_spacing_is_in_millimetres(unit, scale):
     image = nibabel.Nifti1Image(TRUE[:, :1], AFFINE)
     image.header.set_xyzt_units(unit, "sec")
     assert read_mask("t.nii", image.to_bytes())[1].spacing == pytest.approx((0.7 * scale, 2.5 * scale))
+
+
+def test_a_sample_is_loaded_again_on_its_truths_grid(against_truth, monkeypatch):
+    counted, count = [], counting.count
+    monkeypatch.setattr(counting, "count", lambda *given: counted.extend(count(*given)) or counted)
+    against_truth(nibabel.as_closest_canonical(nibabel.Nifti1Image(TRUE, AFFINE)))
+    np.testing.assert_equal(counted[0].load(0), TRUE)
+    assert counted[0].spacing(0) == pytest.approx((0.7, 0.8, 2.5))

@@ -48,3 +48,9 @@ def test_sheets_may_be_variants(tmp_path, cli, compare, records, difference):
     report = compare(tmp_path / "a.xlsx", "--records", records)
     assert means(report) == {("old", "score"): 0.5, ("new", "score"): 0.75}
     assert report["comparisons"][0]["difference"] == difference
+
+
+def test_a_formula_is_not_the_name_of_a_group(tmp_path, compare):
+    frame = pd.DataFrame({"id": ["p1", "p2"], "patient": ["=LEFT(A2)", "=LEFT(A3)"], "score": [0.5, 1]})
+    frame.to_excel(tmp_path / "a.xlsx", index=False, engine="xlsxwriter")
+    assert "no saved result" in found(compare(tmp_path / "a.xlsx", "--group", "patient"))[0][1]

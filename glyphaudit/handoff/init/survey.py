@@ -9,13 +9,13 @@ from pathlib import Path
 from glyphaudit.handoff.init.strays import strays
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.words import count, fold, listing
-from glyphaudit.readers import pictures, registry
+from glyphaudit.readers import folders, pictures, registry
 from glyphaudit.readers.lmeval import layout
 from glyphaudit.readers.logs import Log
 from glyphaudit.readers.table import Table
 from glyphaudit.storage import archive
 from glyphaudit.storage.executor import Threads
-from glyphaudit.storage.files import Files
+from glyphaudit.storage.files import Files, attempt
 from glyphaudit.storage.inventory import SEALS
 from glyphaudit.storage.roles import PLAN, kind_of
 from glyphaudit.study.meaning import titles
@@ -54,6 +54,9 @@ def survey(folder: Path) -> Survey:
     for path in files.present:
         by_folder[posixpath.dirname(path)].append(path)
     for parent, paths in by_folder.items():
+        if parent and _holds_sample_records(files, paths):
+            _place(found, parent, count(len(paths), "JSON record"))
+            continue
         masks = [path for path in paths if path.lower().endswith((*pictures.IMAGES, *pictures.VOLUMES))]
         arrays = [path for path in paths if path.lower().endswith(".npy")]
         masks = masks or (arrays if len(arrays) > 12 else [])
@@ -82,6 +85,12 @@ def survey(folder: Path) -> Survey:
     if len(reports) == 1 and not any(kind_of(path) == "report" for path in files.present):
         found.report, found.files[reports[0]] = reports[0], "report"
     return found
+
+
+def _holds_sample_records(files: Files, paths: list[str]) -> bool:
+    """A few JSON files with the same keys are more likely summaries or configurations."""
+    inputs = [registry.InputFile(files, path) for path in paths]
+    return len(paths) > 12 and attempt(folders.are_sample_records, inputs) is True
 
 
 def _place(found: Survey, path: str, content: str) -> None:
