@@ -3,11 +3,11 @@
 from importlib import import_module
 from typing import Any
 
-from glyphaudit.api import audit, compare, seeds
+from glyphaudit.api import audit, compare, seeds, trace
 from glyphaudit.model import Question, Report, UsageError
 
 __version__ = "0.1.0"
-__all__ = ["Question", "Report", "UsageError", "audit", "compare", "seeds"]
+__all__ = ["Question", "Report", "UsageError", "audit", "compare", "seeds", "trace"]
 
 
 def __getattr__(name: str) -> Any:

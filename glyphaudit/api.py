@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -65,6 +65,16 @@ def seeds(runs: Results, *, review: PathLike | None = None, **options: Any) -> R
     """Audit a table of repeated training runs, as `glyphaudit seeds` does, with its options as keywords."""
     with _in_python():
         return _with_keywords(_report(seeds_request(runs, options), review))
+
+
+def trace(path: PathLike = ".", *, report: PathLike | Iterable[PathLike] = ()) -> Report:
+    """Check the numbers in a folder's reports against its result files, as `glyphaudit trace` does.
+
+    `report` names one or more reports. Left out, they are the folder's Markdown and LaTeX files.
+    """
+    reports = [report] if isinstance(report, str | os.PathLike) else report
+    with _in_python():
+        return _report(Request(path=Path(path), trace=tuple(map(Path, reports))), None)
 
 
 def compare_request(variants: list[tuple[Any, Results]], options: Mapping[str, Any]) -> Request:

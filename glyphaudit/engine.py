@@ -6,12 +6,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from time import monotonic
 
+from msgspec import structs
+
 from glyphaudit.analysis.results import Analysis, analyse
 from glyphaudit.checks import RULES
 from glyphaudit.checks.claims.conditions import judge_claims
 from glyphaudit.checks.claims.relaxations import relaxations
 from glyphaudit.checks.claims.rerun import replay_checkpoints
-from glyphaudit.checks.facts import Facts, read_reports, trace_numbers
+from glyphaudit.checks.facts import Facts, read_reports, with_traced_numbers
 from glyphaudit.checks.manifest.signature import verify_signature
 from glyphaudit.checks.pairing.leakage import census
 from glyphaudit.checks.rule import run_rule
@@ -49,6 +51,8 @@ def run(request: Request, listener: Listener = lambda _: None) -> Audit:
 
     To stop the audit, the listener raises Cancelled.
     """
+    if request.trace is not None:
+        return _traced(request, listener)
     with (
         executor_for(request.scheduler) as executor,
         _progress(listener) as expect,
@@ -96,6 +100,15 @@ def run(request: Request, listener: Listener = lambda _: None) -> Audit:
     return Audit(conclude(report), Evidence(study))
 
 
+def _traced(request: Request, listener: Listener) -> Audit:
+    from glyphaudit.tracing.repository import trace_folder
+
+    with _progress(listener), recording_plugins() as used:
+        report, study = trace_folder(request)
+    listener(Checked(report.checks[0], report.findings))
+    return Audit(structs.replace(report, plugins=tuple(used)), Evidence(study))
+
+
 def _facts(analysis: Analysis) -> Facts:
     study = analysis.study
     files = tuple(inventory(study.package))
@@ -113,7 +126,7 @@ def _facts(analysis: Analysis) -> Facts:
 def _computed_before(rule_id: str, facts: Facts) -> Facts:
     """Add the facts that depend on earlier findings, ahead of the first rule that reads them."""
     if rule_id == "seeds.best":
-        return replace(facts, traced=trace_numbers(facts))
+        return with_traced_numbers(facts)
     if rule_id == "claims.replay":
         return replace(facts, replays=replay_checkpoints(facts))
     if rule_id == "claims.plan":

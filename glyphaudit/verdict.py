@@ -1,5 +1,6 @@
 """From evidence to verdict, status and exit code. Pure, so that a review can be applied at once."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Literal
 
@@ -62,12 +63,25 @@ def _status(report: Report) -> Status:
     rejected = report.review is not None and not report.review.void and report.review.decision == "rejected"
     if errors(report) or "refuted" in verdicts or rejected:
         return "fail"
+    if report.kind == "trace":
+        return "pass" if any(number.status == "traced" for number in report.figures) else "unproven"
     if report.relaxed or verdicts - {"supported"} or (not verdicts and report.kind == "package"):
         return "unproven"
     return "pass"
 
 
+def _trace_summary(report: Report) -> str:
+    statuses = Counter(number.status for number in report.figures)
+    parts = [count(statuses["wrong"], "wrong number")] if statuses["wrong"] else []
+    parts.append(f"{statuses['traced']:,} of {count(len(report.figures), 'number')} traced")
+    if warnings := open_warnings(report):
+        parts.append(count(len(warnings), "warning"))
+    return "; ".join(parts)
+
+
 def _summary(report: Report) -> str:
+    if report.kind == "trace":
+        return _trace_summary(report)
     parts = [count(len(errors(report)), "error")] if errors(report) else []
     for verdict in ("refuted", "unverified", "inconclusive", "supported"):
         if ids := [claim.id for claim in report.claims if claim.verdict == verdict]:

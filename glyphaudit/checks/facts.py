@@ -1,7 +1,7 @@
 """Everything that a rule may read."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -13,8 +13,9 @@ from glyphaudit.study.load import Study
 
 if TYPE_CHECKING:
     from glyphaudit.checks.claims.rerun import Replay
-    from glyphaudit.tracing.markdown import Document
-    from glyphaudit.tracing.trace import Tracer
+    from glyphaudit.tracing.documents import Document
+    from glyphaudit.tracing.marks import Remark
+    from glyphaudit.tracing.tracer import Tracer
 
 # An error from one of these leaves a variant's recomputed scores in doubt.
 _UPSETS_SCORES = (
@@ -43,6 +44,8 @@ class Facts:
     signature_problem: str | None = None
     traced: tuple[TracedFigure, ...] = ()
     """The numbers that reports and cards state, each beside its recomputed value."""
+    remarks: "tuple[tuple[str, Remark], ...]" = ()
+    """What misleads in the reports' tables, each with its report's path."""
     replays: "tuple[Replay, ...]" = ()
     relaxed: tuple[str, ...] = ()
     claims: tuple[Claim, ...] = ()
@@ -100,20 +103,25 @@ class Facts:
 
     @cached_property
     def tracer(self) -> "Tracer":
-        from glyphaudit.tracing.trace import Tracer
+        from glyphaudit.tracing.audit import audit_tracer
 
-        return Tracer(self.analysis, lambda variants: self.in_error(variants, _UPSETS_SCORES))
+        return audit_tracer(self.analysis, lambda variants: self.in_error(variants, _UPSETS_SCORES))
 
 
 def read_reports(study: Study) -> "dict[str, Document]":
     if not study.documents.reports:
         return {}
-    from glyphaudit.tracing import markdown
+    from glyphaudit.tracing.documents import read_document
 
-    return {path: markdown.read(text) for path, text in study.documents.reports.items()}
+    return {path: read_document(path, text) for path, text in study.documents.reports.items()}
 
 
-def trace_numbers(facts: Facts) -> tuple[TracedFigure, ...]:
-    """Match each number in the reports and cards with what was recomputed."""
-    in_reports = [one for path, text in facts.reports.items() for one in facts.tracer.report(path, text)]
-    return (*in_reports, *(one for card in facts.study.documents.cards for one in facts.tracer.card(card)))
+def with_traced_numbers(facts: Facts) -> Facts:
+    """Match each number in the reports and cards with what was recomputed, or with a result file."""
+    traced = [facts.tracer.report(path, document) for path, document in facts.reports.items()]
+    traced += [facts.tracer.card(card) for card in facts.study.documents.cards]
+    return replace(
+        facts,
+        traced=tuple(number for one in traced for number in one.numbers),
+        remarks=tuple((one.path, remark) for one in traced for remark in one.remarks),
+    )

@@ -1,7 +1,6 @@
 """A rule: a stable id, its own explanation, what it needs, and a pure function from facts to an outcome."""
 
 import inspect
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import wraps
@@ -13,7 +12,7 @@ from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps
 from glyphaudit.core import Run, Task
 from glyphaudit.model import CheckResult, Finding, ReadError, Stage
-from glyphaudit.model.report import stage_of
+from glyphaudit.model.report import stage_of, with_distinct_keys
 
 Need = Literal["manifest", "variants", "seeds", "papers"]
 Check = Callable[[Facts], Outcome]
@@ -131,17 +130,10 @@ def _found_earlier(one: Rule, facts: Facts) -> Steps:
 
 
 def _completed(one: Rule, findings: tuple[Finding, ...]) -> Iterator[Finding]:
-    """Each finding once, with the rule's defaults and a key of its own, so that a waiver covers only one."""
-    told: set[Finding] = set()
-    keys: Counter[str] = Counter()
-    for found in findings:
-        if (content := replace(found, subject="")) in told:
-            continue
-        told.add(content)
-        keys[found.key] += 1
+    """Each finding once, with the rule's defaults."""
+    for found in with_distinct_keys(findings):
         yield replace(
             found,
-            subject=found.subject if keys[found.key] == 1 else f"{found.subject} #{keys[found.key]}".strip(),
             remedy=found.remedy or one.remedy,
             contradicts=(found.contradicts or one.contradicts) if found.severity == "error" else None,
         )

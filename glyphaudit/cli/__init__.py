@@ -25,6 +25,7 @@ COMMANDS = (
     "demo",
     "compare",
     "seeds",
+    "trace",
     "review",
     "init",
     "report",

@@ -14,6 +14,8 @@ class Request(Struct, frozen=True, kw_only=True):
 
     path: Path | None = None
     bare: Plan | None = None
+    trace: tuple[Path, ...] | None = None
+    """Not None traces the reports of the folder at `path`: these, or with none given all of them."""
     in_memory: dict[str, tuple[Any, str]] = {}
     """Tables and arrays from Python, each with its SHA-256, by the name that stands for its path."""
     data: Path | None = None

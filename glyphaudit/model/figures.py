@@ -196,9 +196,22 @@ class TracedFigure(Struct, frozen=True, kw_only=True):
 
     path: str
     line: int
+    column: int | None = None
+    """Where the number starts in its line, counted from 1."""
+    end_column: int | None = None
+    """The column just after it."""
+    table: int | None = None
+    """The line at which its table starts. None in prose."""
+    label: str | None = None
+    """Its row's and its column's labels."""
     text: str
     status: Literal["traced", "wrong", "untraced"]
     quantity: str | None = None
+    """Its key in the source file, or the name of what was recomputed."""
+    source: str | None = None
+    """The file, the line and the key together, as one would cite them."""
+    source_path: str | None = None
+    source_line: int | None = None
     recomputed: str | None = None
     """The right value, at the precision written."""
     slips: tuple[str, ...] = ()

@@ -1,10 +1,13 @@
 """The result of an audit. Encoded as JSON, these records are the published report format."""
 
 import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from importlib import import_module
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from glyphaudit.model.figures import (
     Comparison,
@@ -69,6 +72,18 @@ class Finding(Struct, frozen=True, kw_only=True):
 
     def __str__(self) -> str:
         return f"{self.message} [{self.rule}]"
+
+
+def with_distinct_keys(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """Each finding once, with a key of its own, so that a waiver or an alert covers only one."""
+    told: set[Finding] = set()
+    keys: Counter[str] = Counter()
+    for found in findings:
+        if (content := replace(found, subject="")) not in told:
+            told.add(content)
+            keys[found.key] += 1
+            times = keys[found.key]
+            yield found if times == 1 else replace(found, subject=f"{found.subject} #{times}".strip())
 
 
 class CheckResult(Struct, frozen=True, kw_only=True):
@@ -223,7 +238,7 @@ class Report(Struct, frozen=True, kw_only=True):
     summary: str
     """The verdict in one line."""
     subject: str
-    kind: Literal["package", "files"]
+    kind: Literal["package", "files", "trace"]
     plan: Literal["built-in", "package", "recipient", "options"]
     plan_sha256: str
     data: str | None = None

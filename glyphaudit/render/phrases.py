@@ -34,6 +34,10 @@ def by_severity(report: Report) -> list[Finding]:
 
 def context_line(report: Report) -> str:
     """What was audited, against which data and plan, and who signed it."""
+    if report.kind == "trace":
+        roles = [entry.role for entry in report.files]
+        read = count(roles.count("report"), "report"), count(roles.count("results"), "result file")
+        return " · ".join([report.subject, *read])
     signature = _SIGNATURES.get(report.signature.state, f"signature verified: {report.signature.signer}")
     facts = [report.subject, f"reference data: {report.data}" if report.data else "", _PLANS[report.plan]]
     return " · ".join(filter(None, [*facts, signature if report.kind == "package" else ""]))

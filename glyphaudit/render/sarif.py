@@ -30,6 +30,8 @@ def _anchor(report: Report) -> str:
 def _place(report: Report, path: str | None, line: int | None) -> tuple[str, int | None]:
     if report.kind == "files":
         return path or _anchor(report), line
+    if report.kind == "trace" and path:
+        return posixpath.join(report.subject, path), line
     if _ARCHIVE.fullmatch(report.subject):
         return report.subject, None
     base, name = report.subject, path or ""

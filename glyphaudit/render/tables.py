@@ -1,10 +1,11 @@
 """A report's tables as plain text, for each renderer to escape and lay out."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from glyphaudit.model import STAGES, Claim, Report, SeedExperiment
-from glyphaudit.model.words import count, interval, number
+from glyphaudit.model import STAGES, Claim, Report, SeedExperiment, TracedFigure
+from glyphaudit.model.words import count, interval, listing, number
 from glyphaudit.render import phrases
 
 
@@ -131,14 +132,33 @@ def denominators(report: Report) -> Table:
     return table("Denominator", ["variant", *(c.replace("_", " ") for c in columns)], rows, 1)
 
 
+def traced_tables(report: Report) -> Table:
+    """A row for each table of the reports, and one for the prose of each. Those with no source come last."""
+    groups: dict[tuple[str, int | None], list[TracedFigure]] = {}
+    for one in report.figures if report.kind == "trace" else ():
+        groups.setdefault((one.path, one.table), []).append(one)
+    rows = []
+    for (path, line), numbers in sorted(groups.items(), key=lambda item: not any(n.source for n in item[1])):
+        statuses = Counter(one.status for one in numbers)
+        paths = [path for path, _ in Counter(n.source_path for n in numbers if n.source_path).most_common()]
+        place = f"{path}:{line}" if line else f"{path} (prose)"
+        rows.append(
+            [place, listing(paths, 1), *(f"{statuses[s]:,}" for s in ("traced", "wrong", "untraced"))]
+        )
+    return table("Tables", ["table", "sources", "traced", "wrong", "untraced"], rows, 2)
+
+
 def results(report: Report) -> list[Table]:
-    found = [scores(report), differences(report), slices(report)]
+    found = [traced_tables(report), scores(report), differences(report), slices(report)]
     found += [*(runs(experiment, report) for experiment in report.seeds), denominators(report)]
     return [one for one in found if one.rows]
 
 
 def stages(report: Report) -> Table:
-    rows = [[stage, *phrases.stage_summary(report, stage)] for stage in STAGES]
+    rows = [
+        [stage, *phrases.stage_summary(report, stage)]
+        for stage in (("claims",) if report.kind == "trace" else STAGES)
+    ]
     return table("Checks", ["stage", "state", "detail"], rows, 3)
 
 

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from rich import box
 from rich.columns import Columns
@@ -16,6 +17,7 @@ from glyphaudit.render import phrases, tables
 
 WIDTH = 100
 _MOST_FINDINGS = 30
+_MOST_IN_TRACE = {"error": _MOST_FINDINGS, "warning": 5, "note": 3}
 _STYLES = {"good": "bold green", "bad": "bold red", "quiet": "dim", "open": "bold yellow"}
 
 
@@ -185,6 +187,32 @@ def _seeds(experiment: SeedExperiment, report: Report) -> Iterator[RenderableTyp
     yield from map(_text, experiment.reading)
 
 
+def _trace(report: Report) -> Iterator[RenderableType]:
+    """The wrong numbers, then the warnings, then a count for each table."""
+    for severity, most in _MOST_IN_TRACE.items():
+        found = [finding for finding in report.findings if finding.severity == severity]
+        if severity == "note":
+            yield from _traced_tables(report)
+        if found:
+            yield Text()
+            yield _labelled((_word(severity), _text(finding.message)) for finding in found[:most])
+        if len(found) > most:
+            yield Text(f"and {len(found) - most:,} more; --format json lists them all", "dim")
+
+
+def _traced_tables(report: Report) -> Iterator[RenderableType]:
+    counts = tables.traced_tables(report)
+    yield Text()
+    if counts.rows:
+        yield _drawn(replace(counts, rows=counts.rows[:_MOST_FINDINGS]))
+    if len(counts.rows) > _MOST_FINDINGS:
+        yield Text(f"and {len(counts.rows) - _MOST_FINDINGS:,} more", "dim")
+    if report.status == "unproven":
+        yield Text(
+            "No number could be traced. Are the result files in this folder? --report names other reports."
+        )
+
+
 def _sections(report: Report) -> Iterator[RenderableType]:
     colour = {"pass": "green", "fail": "red", "unproven": "yellow"}[report.status]
     yield Text.assemble(
@@ -198,6 +226,9 @@ def _sections(report: Report) -> Iterator[RenderableType]:
             else f"Reviewed by {review.reviewer}."
         )
         yield from (_text(f"  {note}") for note in review.notes)
+    if report.kind == "trace":
+        yield from _trace(report)
+        return
     findings = phrases.by_severity(report)
     if serious := [finding for finding in findings if finding.severity != "note"]:
         yield Text()

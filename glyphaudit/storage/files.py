@@ -40,7 +40,9 @@ class Blocked(ReadError):
     """The file cannot be used, for a cause that the manifest stage reports."""
 
 
-def walk(folder: str, prefix: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
+def walk(
+    folder: str, prefix: str = "", skip: Callable[[os.DirEntry[str]], bool] = lambda _: False
+) -> Iterator[tuple[str, os.DirEntry[str]]]:
     """Every file and link below a folder, without desktop litter and without following links."""
     if prefix.count("/") > limits.NESTING:
         raise UsageError(
@@ -53,10 +55,10 @@ def walk(folder: str, prefix: str = "") -> Iterator[tuple[str, os.DirEntry[str]]
     for entry in entries:
         if LITTER.fullmatch(entry.name):
             continue
-        if entry.is_dir(follow_symlinks=False):
-            yield from walk(entry.path, f"{prefix}{entry.name}/")
-        else:
+        if not entry.is_dir(follow_symlinks=False):
             yield prefix + entry.name, entry
+        elif not skip(entry):
+            yield from walk(entry.path, f"{prefix}{entry.name}/", skip)
 
 
 def attempt(function: Callable[[T], R], item: T) -> R | ReadError:

@@ -6,6 +6,10 @@ IN_MEMORY_BYTES = 2 * 2**30
 """Tables, JSON, logs, checkpoints, .npz members and Fortran-ordered arrays. Other arrays are streamed."""
 DOCUMENT_BYTES = 4 * 2**20
 """Reports, model cards and plans."""
+SOURCE_BYTES = 64 * 2**20
+"""A result file that a report is traced to."""
+SOURCE_VALUES = 2_000_000
+"""The values of all those files together."""
 ROWS = 20_000_000
 COLUMNS = 20_000
 SPARSE_CELLS = 4_000_000

@@ -22,5 +22,6 @@ def package_path(given: Path | None) -> Path:
             return path
     raise UsageError(
         "There is no package here or in ./delivery. Give a PATH, or try `glyphaudit demo`. "
+        "`glyphaudit trace` checks this folder's reports with no plan, and `glyphaudit init .` proposes one. "
         "For bare result files, use `glyphaudit compare A B`."
     )

@@ -82,7 +82,8 @@ def open_package(request: Request, executor: Executor) -> Package:
         hint = (
             f"Did you mean {inner}?"
             if is_package(inner)
-            else "`glyphaudit init DIR` proposes a plan for a folder."
+            else f"`glyphaudit trace {path}` checks its reports with no plan, "
+            f"and `glyphaudit init {path}` proposes one."
         )
         raise UsageError(f"{path} is not a package: it has no {MANIFEST}, {SUMS} or {PLAN}. {hint}")
     package.sealed = request.sealed

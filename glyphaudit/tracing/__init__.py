@@ -1,1 +1,1 @@
-"""Tie the figures that a report or a model card states to recomputed quantities."""
+"""Tie the numbers that a report or a model card states to the values that they come from."""

@@ -193,7 +193,11 @@ def trace(facts: Facts) -> Steps:
         if absent := [item for item in expected_items if not document.get(item)]:
             yield warning("claims.trace.items", f"{path} lacks {listing(absent, 10)}", path=path)
     for path, report in facts.reports.items():
-        rows = [(line, " ".join(cells)) for table in report.tables for line, cells in table.rows]
+        rows = [
+            (row[0].line, " ".join(cell.text for cell in row))
+            for table in report.tables
+            for row in table.rows
+        ]
         for line, text in (*rows, *report.prose):
             digests = [digest for digest in _DIGEST.findall(text) if not digest.isdigit()]
             if len(digests) == 1 and not re.search(r"(?i)\b(commit|git|revision)\b", text):

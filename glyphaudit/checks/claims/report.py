@@ -3,11 +3,12 @@
 import re
 
 from glyphaudit.checks.facts import Facts
-from glyphaudit.checks.outcome import Outcome, Steps, error, note, warning
+from glyphaudit.checks.outcome import Outcome, Steps, note, warning
 from glyphaudit.checks.rule import rule
 from glyphaudit.model import TracedFigure
-from glyphaudit.model.words import count, listing, slip_hint
-from glyphaudit.tracing.slips import BEST_SEED
+from glyphaudit.model.words import count, listing
+from glyphaudit.tracing import findings
+from glyphaudit.tracing.recomputed.causes import BEST_SEED
 
 SECTIONS = {
     "question": r"question|claim|kérdés|állítás",
@@ -31,22 +32,9 @@ _VERIFIED = re.compile(
 _NO_REPORT = "there is no report"
 
 
-def wrong_number(code: str, stated: TracedFigure) -> Steps:
-    yield error(
-        code,
-        f"{stated.path} line {stated.line} states {stated.text}, "
-        f"but {stated.quantity} is {stated.recomputed}{slip_hint(stated.slips)}",
-        path=stated.path,
-        line=stated.line,
-        expected=stated.recomputed,
-        found=stated.text,
-        subject=f"{stated.text} for {stated.quantity}",
-    )
-
-
 @rule(
     "claims.figures",
-    "Stated numbers follow from the files",
+    findings.TITLE,
     remedy="Correct the number, or name in its label the statistic that it is. "
     'A table about other data says so in its heading: "validation", "subset" or "external". '
     "`glyphaudit report` writes correct numbers.",
@@ -56,7 +44,9 @@ def wrong_number(code: str, stated: TracedFigure) -> Steps:
 def numbers(facts: Facts) -> Steps:
     """A number that its table's labels or the plan tie to a quantity must equal it at the precision
     written; if not, the finding names each likely cause that would give it. Other numbers are matched by
-    value, and those that match nothing are listed for the reviewer.
+    value where chance is unlikely, and are wrong where the rest of their row and column point to another
+    value. Those that match nothing are listed for the reviewer. Averages, differences, bold marks and row
+    labels are checked within their table.
     """
     untraced: dict[str, list[TracedFigure]] = {}
     checked = sum(stated.status != "untraced" for stated in facts.traced)
@@ -64,21 +54,14 @@ def numbers(facts: Facts) -> Steps:
     for stated in facts.traced:
         if stated.status == "wrong":
             if BEST_SEED not in stated.slips or "seeds.best" in facts.study.plan.skip:
-                yield from wrong_number("claims.figures.wrong", stated)
+                yield Outcome(findings=(findings.wrong_number(stated),))
         elif stated.caution:
-            traced = f", which is {stated.quantity}" if stated.status == "traced" else ""
-            message = f"{stated.path} line {stated.line} states {stated.text}{traced}, but {stated.caution}"
-            yield warning(
-                "claims.figures.caution",
-                message + slip_hint(stated.slips),
-                path=stated.path,
-                line=stated.line,
-                subject=stated.text,
-            )
+            yield Outcome(findings=(findings.doubtful_number(stated),))
         elif stated.status == "untraced" and stated.quantity:
             yield Outcome(waits_for="some numbers rest on results that have an error")
         elif stated.status == "untraced":
             untraced.setdefault(stated.path, []).append(stated)
+    yield Outcome(findings=tuple(findings.of_remark(path, remark) for path, remark in facts.remarks))
     for path, found in untraced.items():
         yield Outcome(reason=None if checked else "no stated number could be traced")
         yield note(
@@ -144,10 +127,10 @@ def checklist(facts: Facts) -> Steps:
     missing = {c.name for claim in sound for c in claim.conditions if c.evidence == "missing"}
     for path, document in facts.reports.items():
         rows = [
-            (line, cells[0])
-            for t in document.tables
-            for line, cells in t.rows[1:]
-            if any(map(_VERIFIED.fullmatch, cells[1:]))
+            (cells[0].line, cells[0].text)
+            for table in document.tables
+            for cells in table.rows[1:]
+            if any(_VERIFIED.fullmatch(cell.text) for cell in cells[1:])
         ]
         rows += [(line, text) for line, text in document.prose if text.lower().startswith("[x]")]
         ticked = {

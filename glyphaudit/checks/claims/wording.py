@@ -8,7 +8,7 @@ from glyphaudit.checks.outcome import Outcome, Steps, error
 from glyphaudit.checks.rule import rule
 from glyphaudit.model import Claim, Comparison, Relation, parse_relation
 from glyphaudit.tracing import stated
-from glyphaudit.tracing.labels import Lexicon, words
+from glyphaudit.tracing.recomputed.labels import Lexicon, words
 
 _BOUND = re.compile(
     rf"(?:(?P<sign>≥|>=|≤|<=)|(?P<least>at least|more than|legalább)|at most|no more than|legfeljebb)"
@@ -166,11 +166,13 @@ def wording(facts: Facts) -> Steps:
     if facts.study.origin == "recipient":
         yield Outcome(reason="the claims are yours, not the report's")
         return
-    for claim in (claim for claim in facts.claims if claim.tests):
+    for claim in (claim for claim in facts.claims if claim.tests and facts.reports):
+        assert facts.tracer.recomputed is not None
+        lexicon = facts.tracer.recomputed.lexicon
         for path, document in facts.reports.items():
             for line, text in _sentences(document.prose, claim.id):
                 yield Outcome(examined=1)
-                if stated_instead := _departure(text, claim, facts.tracer.lexicon):
+                if stated_instead := _departure(text, claim, lexicon):
                     tested = claim.sentence.rstrip(".")
                     message = (
                         f"{path} line {line} gives {claim.id} {stated_instead}, but the audit tests: {tested}"

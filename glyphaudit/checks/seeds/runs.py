@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from glyphaudit.checks.claims.report import wrong_number
 from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, error
 from glyphaudit.checks.pairing.repeats import repeats_remedy
@@ -19,7 +18,8 @@ from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.study.meaning.titles import HARDWARE
 from glyphaudit.study.seeds import is_difference
-from glyphaudit.tracing.slips import BEST_SEED
+from glyphaudit.tracing.findings import wrong_number
+from glyphaudit.tracing.recomputed.causes import BEST_SEED
 
 _NO_TABLE = "there is no seed table"
 
@@ -293,4 +293,4 @@ def best(facts: Facts) -> Steps:
     for stated in facts.traced if names else ():
         yield Outcome(examined=(stated.quantity or "").endswith(tuple(names)))
         if stated.status == "wrong" and BEST_SEED in stated.slips:
-            yield from wrong_number("seeds.best.reported", stated)
+            yield Outcome(findings=(wrong_number(stated, "seeds.best.reported"),))

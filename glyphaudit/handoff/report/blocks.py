@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from glyphaudit.model import ReadError
-from glyphaudit.tracing import markdown
+from glyphaudit.tracing.documents import markdown
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _MARKER = re.compile(r"<!-- glyphaudit:(begin|end) (\w+)(?: (\w+))?[^>]*-->")

@@ -14,8 +14,8 @@ from glyphaudit.model.words import visible
 from glyphaudit.readers.card import read_card
 from glyphaudit.render import markup
 from glyphaudit.study.load import Study
-from glyphaudit.tracing import markdown
-from glyphaudit.tracing.trace import Tracer
+from glyphaudit.tracing.audit import audit_tracer
+from glyphaudit.tracing.documents import markdown
 
 _DRAFT = "\0draft"
 _TEXT_RULES = [rule for rule in RULES if rule.id in ("claims.wording", "claims.trace")]
@@ -31,19 +31,23 @@ def _quoted(lines: Sequence[str]) -> str:
 class Validator:
     def __init__(self, study: Study) -> None:
         self.study, self.figures = study, analyse(study)
-        self.tracer = Tracer(self.figures, lambda _: False)
+        self.tracer = audit_tracer(self.figures)
 
     def _objections(self, text: str) -> set[int]:
         """The lines, counted from 0, that an audit would remark on."""
         document = markdown.read(text)
         facts = Facts(self.study, self.figures, reports={_DRAFT: document})
-        lines = {f.line for f in self.tracer.report(_DRAFT, document) if f.status != "traced" or f.caution}
+        traced = self.tracer.report(_DRAFT, document)
+        lines = {number.line for number in traced.numbers if number.status != "traced" or number.caution}
+        lines |= {remark.line for remark in traced.remarks}
         for rule in _TEXT_RULES:
             lines |= {f.line for f in run_rule(rule, facts)[1].findings if f.path == _DRAFT and f.line}
         return {line - 1 for line in lines}
 
     def accepts_card(self, content: bytes) -> bool:
-        return all(figure.status == "traced" for figure in self.tracer.card(read_card("card.json", content)))
+        return all(
+            one.status == "traced" for one in self.tracer.card(read_card("card.json", content)).numbers
+        )
 
     def sentences(self, lines: Sequence[str]) -> str:
         """A list of plain sentences."""

@@ -9,8 +9,8 @@ from glyphaudit.analysis.estimands import Statistic, Weight
 from glyphaudit.model import Estimate
 from glyphaudit.model.words import percent
 from glyphaudit.stats.distributions import critical
-from glyphaudit.tracing.labels import Meaning
-from glyphaudit.tracing.quantities import Quantity
+from glyphaudit.tracing.recomputed.labels import Meaning
+from glyphaudit.tracing.recomputed.quantities import Quantity
 
 _MONTE_CARLO_ERRORS = 3
 
@@ -22,23 +22,25 @@ class Span:
     high: float
     slack: float = 0.0
     ignores_groups: bool = False
-    slip: bool = False
+    mistake: bool = False
 
 
-def _span(estimate: Estimate, slack: float = 0.0, ungrouped: bool = False, slip: str = "") -> Iterator[Span]:
+def _span(
+    estimate: Estimate, slack: float = 0.0, ungrouped: bool = False, mistake: str = ""
+) -> Iterator[Span]:
     if estimate.low is not None and estimate.high is not None:
-        name = slip or f"{percent(estimate.level)} {estimate.method}"
-        yield Span(name, estimate.low, estimate.high, slack, ungrouped, bool(slip))
+        name = mistake or f"{percent(estimate.level)} {estimate.method}"
+        yield Span(name, estimate.low, estimate.high, slack, ungrouped, bool(mistake))
 
 
 def spans(quantity: Quantity, meaning: Meaning) -> Iterator[Span]:
-    """Ours first, then the other recognised methods, then the slips."""
-    part, plan = quantity.part, quantity.plan
-    base = 1 - part.seeds.alpha if part.seeds else 0.95
+    """Ours first, then the other recognised methods, then the mistakes."""
+    task, plan = quantity.task, quantity.plan
+    base = 1 - task.seeds.alpha if task.seeds else 0.95
     families = (
-        {seed_family(part)}
-        if part.seeds
-        else {len(planned_pairs(part, plan)[0]), *(c.family or 1 for c in plan.claims)}
+        {seed_family(task)}
+        if task.seeds
+        else {len(planned_pairs(task, plan)[0]), *(c.family or 1 for c in plan.claims)}
     )
     corrected = [
         stats.bonferroni(base, family) for family in sorted(families) if family > 1 and quantity.minus
@@ -52,13 +54,13 @@ def spans(quantity: Quantity, meaning: Meaning) -> Iterator[Span]:
         for span in _recognised(quantity, meaning, level):
             yield span
             # A variant's own interval is often cut at the ends of its metric's range.
-            if not quantity.minus and (bounds := quantity.measures[0].metric.bounds):
+            if not quantity.minus and (bounds := quantity.scores[0].metric.bounds):
                 yield replace(span, low=max(span.low, bounds[0]), high=min(span.high, bounds[1]))
-    yield from _slips(quantity, levels[0])
+    yield from _mistaken(quantity, levels[0])
 
 
 def _recognised(quantity: Quantity, meaning: Meaning, level: float) -> Iterator[Span]:
-    part, series, groups = quantity.part, quantity.series, quantity.groups
+    task, series, groups = quantity.task, quantity.series, quantity.groups
     statistic: Statistic = "median" if quantity.statistic == "median" else "mean"
     weight: Weight = "group" if quantity.per_group and groups is not None else "sample"
     strata = quantity.target.strata
@@ -96,7 +98,7 @@ def _recognised(quantity: Quantity, meaning: Meaning, level: float) -> Iterator[
     if not quantity.pair:
         yield from _span(
             stats.mean_interval(
-                series, groups=groups, level=level, weight=weight, continuous=bool(part.seeds)
+                series, groups=groups, level=level, weight=weight, continuous=bool(task.seeds)
             )
         )
     if strata is not None:
@@ -118,25 +120,28 @@ def _recognised(quantity: Quantity, meaning: Meaning, level: float) -> Iterator[
         )
 
 
-def _slips(quantity: Quantity, level: float) -> Iterator[Span]:
+def _mistaken(quantity: Quantity, level: float) -> Iterator[Span]:
     series, groups = quantity.series, quantity.groups
     if series is None:
         return
     ours = stats.mean_interval(stats.unit_means(series, groups), level=level, continuous=True)
     if ours.low is not None and ours.high is not None and ours.estimate is not None:
         half = (ours.high - ours.estimate) * ((ours.n - 1) / ours.n) ** 0.5
-        yield Span("ddof 0", ours.estimate - half, ours.estimate + half, slip=True)
-        yield Span("a flipped sign", -ours.high, -ours.low, slip=True)
+        yield Span("ddof 0", ours.estimate - half, ours.estimate + half, mistake=True)
+        yield Span("a flipped sign", -ours.high, -ours.low, mistake=True)
         if quantity.statistic == "median":
-            yield Span("the mean for the median", ours.low, ours.high, slip=True)
+            yield Span("the mean for the median", ours.low, ours.high, mistake=True)
     if quantity.pair:
         for by in (groups, None):
             sides = [stats.unit_means(side, by) for side in quantity.pair.scores]
             unpaired = stats.unpaired_interval(sides[0], sides[1], level=level)
-            yield from _span(unpaired, slip="an unpaired interval")
+            yield from _span(unpaired, mistake="an unpaired interval")
             if unpaired.se and unpaired.estimate is not None:
                 for df in (None, 2 * len(sides[0]) - 2):
                     half = critical(level, df) * unpaired.se
                     yield Span(
-                        "an unpaired interval", unpaired.estimate - half, unpaired.estimate + half, slip=True
+                        "an unpaired interval",
+                        unpaired.estimate - half,
+                        unpaired.estimate + half,
+                        mistake=True,
                     )

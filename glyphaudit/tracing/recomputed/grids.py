@@ -6,46 +6,46 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from glyphaudit.analysis.results import Analysis
 from glyphaudit.readers.cells import BLANKS
+from glyphaudit.study.load import Study
 from glyphaudit.tracing import stated
-from glyphaudit.tracing.labels import Lexicon, Meaning, is_about_other_data, names_test, words
-from glyphaudit.tracing.markdown import Grid
-from glyphaudit.tracing.quantities import resolve
-from glyphaudit.tracing.stated import Cell
+from glyphaudit.tracing.documents import ReportTable
+from glyphaudit.tracing.layout import Layout, column_labels, header_depth
+from glyphaudit.tracing.recomputed.catalogue import Catalogue
+from glyphaudit.tracing.recomputed.labels import Lexicon, Meaning, words
+from glyphaudit.tracing.stated import Parts
+from glyphaudit.tracing.vocabulary import RANK, is_about_other_data, names_test
 
 _THRESHOLD = re.compile(r"threshold(?: of|:| ?=)? ?(0?[.,]\d+)", re.IGNORECASE)
-_RANK = re.compile(r"#?|rank|no\.?|place|position", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Entry:
-    line: int
-    text: str
-    cell: Cell | None
-    """None where the text is not a figure alone."""
+    row: int
+    position: int
+    cell: Parts
     meaning: Meaning
     only: str | None
     """The id of the one sample or group that the row is about."""
 
 
 class Labeller:
-    def __init__(self, figures: Analysis, lexicon: Lexicon) -> None:
-        self.figures, self.lexicon = figures, lexicon
-        self.parts, self.plan = figures.study.tasks, figures.study.plan
+    def __init__(self, study: Study, catalogue: Catalogue, lexicon: Lexicon) -> None:
+        self.study, self.catalogue, self.lexicon = study, catalogue, lexicon
+        self.tasks, self.plan = study.tasks, study.plan
 
     @cached_property
     def ids(self) -> set[str]:
         """The samples and groups that a table row may be about."""
         held = (
-            names for p in self.parts for names in (p.samples.ids, p.samples.group_names) if names is not None
+            names for p in self.tasks for names in (p.samples.ids, p.samples.group_names) if names is not None
         )
         return {name for names in held if len(names) <= 10_000 for name in names.tolist()}
 
     @cached_property
     def slices(self) -> set[str]:
         """The values of the columns that divide the samples, such as a domain or a language."""
-        tables = [p.samples.metadata for p in self.parts] + [r.table for r in self.figures.study.runs]
+        tables = [p.samples.metadata for p in self.tasks] + [r.table for r in self.study.runs]
         found: set[str] = set()
         for table in filter(None, tables):
             for column in table.columns:
@@ -53,8 +53,8 @@ class Labeller:
                     found |= {" ".join(words(v)) for v in values if len(v) > 2 and v[0].isalpha()}
         return {value for value in found if not self.lexicon.read(value).understood}
 
-    def entries(self, table: Grid) -> list[Entry]:
-        found = list(self._labelled(table))
+    def entries(self, layout: Layout) -> list[Entry]:
+        found = list(self._labelled(layout))
         throughout = self._in_percent(found)
         metrics = {entry.meaning.metric for entry in found}
         scaled = {one for one in metrics if self._in_percent([e for e in found if e.meaning.metric == one])}
@@ -63,40 +63,43 @@ class Labeller:
                 entry.meaning.percent = "yes"
         return found
 
-    def _labelled(self, table: Grid) -> Iterator[Entry]:
-        (_, header), *rows = table.rows
+    def _labelled(self, layout: Layout) -> Iterator[Entry]:
+        table = layout.table
+        assert table is not None
+        depth = header_depth(table)
+        header, rows = (
+            column_labels(table, depth),
+            [[cell.text for cell in row] for row in table.rows[depth:]],
+        )
         columns = [self.lexicon.read(title) for title in header]
         defaults = self._defaults(table, columns[0])
-        titles = list(filter(self._is_elsewhere, (table.heading, table.caption)))
-        parsed = [[stated.parse_cell(text) for text in texts] for _, texts in rows]
-        firsts = Counter(texts[0] for _, texts in rows)
+        parsed = [[stated.parse_cell(text) for text in texts] for texts in rows]
+        firsts = Counter(texts[0] for texts in rows)
         # Runs that are counted 1, 2, 3 are not the seeds 1, 2 and 3, unless every one of them is a seed.
         counted = set(filter(str.isdigit, firsts))
         ids = self.ids if counted <= self.ids else self.ids - counted
         meanings = [
-            self._row_meaning(header, t, c, firsts[t[0]] > 1, ids)
-            for (_, t), c in zip(rows, parsed, strict=True)
+            self._row_meaning(header, t, c, firsts[t[0]] > 1, ids) for t, c in zip(rows, parsed, strict=True)
         ]
         # Rows that mean the same differ in something that is not understood, such as an epoch.
         alike = Counter(map(repr, meanings))
         listed = [one.variants for one in (*columns, *(row for row, _ in meanings)) if one.variants]
-        for (line, texts), cells, (row, only) in zip(rows, parsed, meanings, strict=True):
-            for position in range(int(bool(only or row.variants)), len(texts)):
-                meaning = row + columns[position]
-                if cells[position]:
+        for number, (cells, (row, only)) in enumerate(zip(parsed, meanings, strict=True)):
+            titles = list(filter(self.is_elsewhere, (table.heading, table.caption, layout.sections[number])))
+            for position in range(int(bool(only or row.variants)), len(cells)):
+                if cell := cells[position]:
+                    meaning = row + columns[position]
                     self._complete(meaning, defaults, listed)
-                    label = f"{texts[0]} {header[position]}"
+                    label = f"{rows[number][0]} {header[position]}"
                     if not all(is_about_other_data(one) and names_test(label, one) for one in titles):
-                        meaning.understood &= all(
-                            q.part.seeds for q in resolve(meaning, self.parts, self.plan)
-                        )
+                        meaning.understood &= all(q.task.seeds for q in self.catalogue.resolve(meaning))
                     meaning.understood &= alike[repr((row, only))] == 1
-                yield Entry(line, texts[position], cells[position], meaning, only)
+                    yield Entry(number, position, cell, meaning, only)
 
-    def _defaults(self, table: Grid, first: Meaning) -> Meaning:
+    def _defaults(self, table: ReportTable, first: Meaning) -> Meaning:
         """What the corner, the heading and the caption say of every cell."""
         heading, caption = self.lexicon.read(table.heading), self.lexicon.read(table.caption)
-        corner = Meaning() if _RANK.fullmatch(table.rows[0][1][0]) or not first.understood else first
+        corner = Meaning() if table.rows[0][0].text.lower() in RANK or not first.understood else first
         return Meaning(
             variants=heading.variants if heading.understood else [],
             ordered=heading.ordered,
@@ -114,10 +117,10 @@ class Labeller:
         if meaning.difference and not meaning.variants and self._candidate_first(meaning, listed):
             meaning.variants = [*listed[0], *listed[1]]
 
-    def _is_elsewhere(self, title: str) -> bool:
+    def is_elsewhere(self, title: str) -> bool:
         """Whether a table's title speaks of other data, of a slice, or of another threshold."""
         given = [stated.parse(number) for number in _THRESHOLD.findall(title)]
-        own = self.figures.study.stated_thresholds
+        own = self.study.stated_thresholds
         own = own or [self.plan.masks.threshold or 0.5]
         spelt = f" {' '.join(words(title))} "
         if any(f" {value} " in spelt for value in self.slices):
@@ -126,19 +129,19 @@ class Labeller:
 
     def _candidate_first(self, meaning: Meaning, listed: list[list[str]]) -> bool:
         """There a bare Δ may be the candidate's gain, or the second entry minus the first."""
-        quantities = resolve(meaning, self.parts, self.plan)
+        quantities = self.catalogue.resolve(meaning)
         return any([[q.variant], [q.minus]] == listed for q in quantities)
 
     def _row_meaning(
-        self, header: list[str], texts: list[str], cells: list[Cell | None], repeats: bool, ids: set[str]
+        self, header: list[str], texts: list[str], cells: list[Parts | None], repeats: bool, ids: set[str]
     ) -> tuple[Meaning, str | None]:
         """Also the id of the one sample or group that the row is about, if it is."""
         first = self.lexicon.read(texts[0])
-        ranked = bool(cells[0]) and not first.variants and bool(_RANK.fullmatch(header[0]))
+        ranked = bool(cells[0]) and not first.variants and header[0].lower() in RANK
         lists_ids = self.lexicon.read(header[0]).unit or "id" in words(header[0]) or not cells[0]
         if not first.variants and not ranked and lists_ids and texts[0] in ids:
             return Meaning(), texts[0]
-        # Under a variant's name, a figure in the first column is a result and no label.
+        # Under a variant's name, a number in the first column is a result and no label.
         unlabelled = bool(cells[0]) and not first.variants and bool(self.lexicon.read(header[0]).variants)
         meaning = Meaning() if ranked or unlabelled else first
         for text, cell in zip(texts[1:], cells[1:], strict=True):
@@ -153,10 +156,10 @@ class Labeller:
         """Whether these cells give their fractions as percentages, without saying so."""
         plain = scaled = large = 0
         for entry in entries:
-            point = entry.cell.point if entry.cell else None
+            point = entry.cell.point
             if point and not point.percent and entry.meaning.statistic != "count" and point.value:
-                quantities = resolve(entry.meaning, self.parts, self.plan, entry.only)
-                values = [q.value or 0 for q in quantities if q.measures[0].metric.bounds == (0, 1)]
+                quantities = self.catalogue.resolve(entry.meaning, entry.only)
+                values = [q.value or 0 for q in quantities if q.scores[0].metric.bounds == (0, 1)]
                 plain += any(point.fits(value) for value in values)
                 scaled += any(point.fits(value, True) for value in values)
                 large += bool(values) and (abs(point.value) > 1 or any(point.fits(v, True) for v in values))

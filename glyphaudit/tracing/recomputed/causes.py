@@ -1,11 +1,11 @@
-"""The usual slips, and the figure that each would give."""
+"""The usual mistakes, and the number that each would give."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from glyphaudit.tracing.quantities import Quantity
+from glyphaudit.tracing.recomputed.quantities import Quantity
 
 BEST_SEED, PERCENT = "the best seed", "percent for fraction"
 _SWAPS = {
@@ -25,25 +25,25 @@ _SWAPS = {
 }
 
 
-def slips(quantity: Quantity) -> Iterator[tuple[str, float | None]]:
-    value, part = quantity.value, quantity.part
+def likely_causes(quantity: Quantity) -> Iterator[tuple[str, float | None]]:
+    value, task = quantity.value, quantity.task
     assert value is not None
     for statistic, name in _SWAPS.get(quantity.statistic, {}).items():
         if statistic != "medians" or quantity.minus:
             yield name, replace(quantity, statistic=statistic).value
-    if part.samples.groups is not None:
+    if task.samples.groups is not None:
         name = "per image for per group" if quantity.per_group else "per group for per image"
         yield name, replace(quantity, per_group=not quantity.per_group).value
     if quantity.statistic == "count":
-        summaries = part.runs[quantity.variant].summaries
+        summaries = task.runs[quantity.variant].summaries
         yield "summary rows counted as runs", value + len(summaries) if summaries is not None else None
         return
-    for metric in part.scores[quantity.variant]:
-        if metric != quantity.metric and all(metric in part.scores[name] for name in quantity.variants):
-            yield f"another metric's figure ({metric})", replace(quantity, metric=metric).value
-    for variant, own in part.scores.items():
+    for metric in task.scores[quantity.variant]:
+        if metric != quantity.metric and all(metric in task.scores[name] for name in quantity.variants):
+            yield f"another metric's value ({metric})", replace(quantity, metric=metric).value
+    for variant, own in task.scores.items():
         if variant not in quantity.variants and quantity.metric in own and not quantity.minus:
-            yield f"another variant's figure ({variant})", replace(quantity, variant=variant).value
+            yield f"another variant's value ({variant})", replace(quantity, variant=variant).value
     yield "a flipped sign", -value
     yield PERCENT, value * 100
     yield "fraction for percent", value / 100
@@ -52,20 +52,20 @@ def slips(quantity: Quantity) -> Iterator[tuple[str, float | None]]:
 
 
 def _other_scores(quantity: Quantity) -> Iterator[tuple[str, float | None]]:
-    part, measures, (held, keep) = quantity.part, quantity.measures, quantity.held
+    task, scores, (held, keep) = quantity.task, quantity.scores, quantity.held
     sides = [side for side in held if side is not None]
-    own = [measure.values for measure in measures if measure.values is not None]
+    own = [one.values for one in scores if one.values is not None]
     everyone = np.ones_like(keep)
     yield "ddof 0", quantity.of(sides, keep, ddof=0) if quantity.statistic in ("sd", "se") else None
-    if part.seeds and quantity.statistic in ("mean", "median"):
-        best = np.nanmin if measures[0].metric.higher_is_better is False else np.nanmax
+    if task.seeds and quantity.statistic in ("mean", "median"):
+        best = np.nanmin if scores[0].metric.higher_is_better is False else np.nanmax
         yield BEST_SEED, float(best(sides[0] - sides[1] if quantity.minus else sides[0]))
         if quantity.minus:
             yield BEST_SEED, float(best(sides[0]) - best(sides[1]))
     if (
-        not all(measure.present.all() for measure in part.scores[quantity.variant].values())
+        not all(one.present.all() for one in task.scores[quantity.variant].values())
         or not keep.all()
-        or (not all(measure.present.all() for measure in measures))
+        or (not all(one.present.all() for one in scores))
     ):
         yield (
             f"another denominator (all {len(keep):,} samples)",
@@ -73,15 +73,15 @@ def _other_scores(quantity: Quantity) -> Iterator[tuple[str, float | None]]:
         )
         alone = [replace(quantity, minus=None).of([side], everyone) for side in own]
         if None not in alone:
-            first, *rest = (figure for figure in alone if figure is not None)
+            first, *rest = (number for number in alone if number is not None)
             yield "dropped NaN or missing rows", first - sum(rest)
     shared = np.logical_and.reduce(
-        [m[quantity.metric].present for m in part.scores.values() if quantity.metric in m]
+        [m[quantity.metric].present for m in task.scores.values() if quantity.metric in m]
     )
     if not shared.all():
         yield f"another denominator (the {shared.sum():,} shared samples)", quantity.of(own, shared)
-    predictions = {name: part.predictions[name] for name in quantity.variants}
+    predictions = {name: task.predictions[name] for name in quantity.variants}
     for mistakes in zip(*(one.mistakes() for one in predictions.values()), strict=False):
-        mistaken = part.under({name: one for name, (_, one) in zip(predictions, mistakes, strict=True)})
-        if (value := replace(quantity, part=mistaken).value) != quantity.value:
+        mistaken = task.under({name: one for name, (_, one) in zip(predictions, mistakes, strict=True)})
+        if (value := replace(quantity, task=mistaken).value) != quantity.value:
             yield mistakes[0][0], value

@@ -61,7 +61,7 @@ SLIPS = {
     "the mean for the median": ("páros medián", "mask_iou", lambda p: p.differences.mean()),
     "per image for per group": ("corrupt per-scene mean", "mask_iou", lambda p: p.iou("corrupt").mean()),
     "pooled for averaged": ("corrupt", "IoU", pooled),
-    "another metric's figure (mask_iou)": ("corrupt", "bbox_iou", lambda p: p.by_scene("corrupt").mean()),
+    "another metric's value (mask_iou)": ("corrupt", "bbox_iou", lambda p: p.by_scene("corrupt").mean()),
     "a flipped sign": ("corrupt - clean", "mean mask_iou", lambda p: p.differences.mean()),
     "percent for fraction": ("corrupt", "mask_iou", lambda p: p.by_scene("corrupt").mean() * 100),
     "ddof 0": ("corrupt", "mask_iou sd", lambda p: p.by_scene("corrupt").std(ddof=0)),
@@ -216,7 +216,7 @@ def test_hugging_face_front_matter(folder, value, status):
         ("| Model | Total | Accuracy |\n|-|-|-|\n| b | 50 | 29/50 |", ["traced"]),
         ("| Model | Accuracy | Δ |\n|-|-|-|\n| a | 0.42 | 0 |\n| b | 0.58 | +16 pp |", ["traced"] * 3),
         ("| Model | Held-out accuracy (n=50) |\n|-|-|\n| a | 0.58 |", ["wrong"]),
-        ("| Model | Accuracy |\n|-|-|\n| b | 0.68 (+0.16) |", ["traced", "wrong"]),
+        ("| Model | Accuracy |\n|-|-|\n| b | 0.68 (+0.16) |", ["wrong", "traced"]),
         ("## Test results (chosen on validation)\n| Model | Accuracy |\n|-|-|\n| b | 49/50 |", ["wrong"]),
         ("| Epoch | Model | Accuracy |\n|-|-|-|\n| 1 | b | 0.123 |", ["untraced"]),
         ("On the validation set:\n\n| Model | Accuracy |\n|-|-|\n| b | 0.123 |", ["untraced"]),
@@ -377,12 +377,44 @@ def test_a_reviewers_remark_is_no_claim_and_an_unread_report_is_named(folder):
     assert glyphaudit.audit(folder).relaxed == ()
 
 
-@pytest.mark.parametrize(("merged", "status"), [("", "wrong"), (' colspan="1"', "untraced")])
-def test_a_plain_html_table_is_tied(folder, merged, status):
-    text = (
-        f"<table>\n<tr><th>Model<th{merged}>Accuracy</tr>\n<tr><td>b</td><td><b>0.123</b></td></tr>\n</table>"
+@pytest.mark.parametrize(("section", "status"), [("Test set", "wrong"), ("Validation set", "untraced")])
+def test_an_html_table_with_merged_cells_is_tied(folder, section, status):
+    text = f"<table>\n<tr><th>Model<th>Accuracy\n<tr><td colspan=2>{section}\n<tr><td>b<td>0.123\n</table>"
+    assert [(number.line, number.status) for number in trace(folder, text)] == [(4, status)]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "status"),
+    [
+        ("Our b reaches mean accuracy of 0.58.", "traced"),
+        ("Our b reaches mean accuracy of 0.91.", "wrong"),
+        ("The accuracy of b is 91.2%.", "wrong"),
+        ("The accuracy of b is 58.0.", "traced"),
+        ("The accuracy of b is over 0.51.", "untraced"),
+        ("The accuracy of b is 0.91 with ten shots.", "untraced"),
+        ("The accuracy of b is 0.91\nwith ten shots.", "untraced"),
+        ("## Validation\nThe accuracy of b is 0.91.", "untraced"),
+        ("C1: b improves accuracy by 0.16 over a.", "traced"),
+        ("C1: b improves accuracy by 0.20 over a.", "wrong"),
+        ("Our a improves accuracy by 0.16 over b.", "wrong"),
+        ("Compared to a, b improves accuracy by 16.0 points.", "traced"),
+        ("The sd was 0.0 in the pilot.", "untraced"),
+    ],
+)
+def test_a_sentence_that_names_a_variant_and_a_metric_is_judged_like_a_cell(folder, sentence, status):
+    assert [number.status for number in trace(folder, sentence)] == [status]
+
+
+def test_a_table_that_no_label_ties_is_traced_to_the_packages_summaries(folder):
+    write(
+        folder / "speed.csv", net=["p", "q", "r"], cpu=[12.341, 56.782, 91.013], gpu=[1.4159, 2.6535, 8.9793]
     )
-    assert [(figure.line, figure.status) for figure in trace(folder, text)] == [(3, status)]
+    table = (
+        "| Net | CPU | GPU |\n|-|-|-|\n| p | 12.34 | 1.416 |\n| q | 56.78 | 2.563 |\n| r | 91.01 | 8.979 |"
+    )
+    assert [(n.text, n.source) for n in trace(folder, table) if n.status != "traced"] == [
+        ("2.563", "speed.csv line 3: q.gpu")
+    ]
 
 
 def test_a_claim_under_its_heading_and_a_flipped_pass_rate(folder):

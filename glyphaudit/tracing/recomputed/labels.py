@@ -1,90 +1,24 @@
 """What a row or column label means, in English and Hungarian.
 
-A label ties a figure only when every word of it is understood: a guess would be a false alarm.
+A label ties a number only when every word of it is understood: a guess would be a false alarm.
 """
 
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from glyphaudit.core import Metric
+from glyphaudit.tracing.vocabulary import FILLER, MEANINGS, METRIC_NAMES
+
 _WORD = re.compile(r"[^\W_]+|[%±#]")
 _MINUS = re.compile(r"[-−–]|\bminus\b|\bmínusz\b|\bvs\b|\bversus\b|\bover\b", re.IGNORECASE)
 _LEVEL = re.compile(r"(?<![\d.,])([5-9]\d(?:[.,]\d+)?) ?%")
 
-_VOCABULARY = {
-    ("statistic", "mean"): "mean,means,average,averaged,avg,átlag,átlaga,átlagos,átlagok",
-    ("statistic", "median"): "median,med,medián,mediánja",
-    ("statistic", "medians"): "medians,mediánok",
-    ("statistic", "pooled"): "pooled,micro,összevont",
-    ("statistic", "sd"): "sd,std,stdev,standard deviation,szórás,szórása",
-    ("statistic", "se"): "se,sem,stderr,standard error,standard hiba",
-    ("statistic", "min"): "min,minimum,lowest,legkisebb",
-    ("statistic", "max"): "max,maximum,highest,legnagyobb",
-    ("statistic", "count"): "n,#,count,number,szám,száma,darab",
-    (
-        "unit",
-        "group",
-    ): "scene,scenes,group,groups,unit,units,cluster,clusters,jelenet,jelenetek,jelenetenkénti,"
-    "jelenetszintű,csoport,csoportok",
-    (
-        "unit",
-        "sample",
-    ): "image,images,img,sample,samples,row,rows,view,views,kép,képek,képenkénti,minta,minták",
-    ("unit", "either"): "case,cases,seed,seeds,run,runs,futás,futások,question,questions",
-    ("bound", "span"): "ci,interval,confidence,intervallum,konfidencia,konfidenciaintervallum",
-    ("bound", "low"): "low,lower,alsó",
-    ("bound", "high"): "high,upper,felső",
-    ("method", "t"): "t,student",
-    (
-        "method",
-        "other",
-    ): "bootstrap,percentile,stratified,wilson,normal,wald,cr1,cr2,order statistic,plus two",
-    (
-        "difference",
-        "plain",
-    ): "difference,differences,diff,delta,δ,d,d s,effect,change,különbség,különbsége,különbségek,hatás",
-    ("difference", "gain"): "gain,improvement,javulás",
-    ("difference", "loss"): "drop,degradation,romlás",
-    ("paired", "yes"): "paired,páros,páronkénti,párosított",
-    ("percent", "yes"): "%,percent,pp,százalék",
-    (
-        "filler",
-        "",
-    ): "per,of,the,an,its,our,held out,heldout,holdout,final,reach,reaches,reached,achieves,achieved,"
-    "gets,got,obtains,scores,scored,in,on,by,for,to,and,over,across,level,minus,vs,versus,is,was,has,a,az,ek,k,os,es,mínusz,"
-    "value,score,estimate,result,results,figure,metric,statistic,quantity,model,variant,method,system,name,comparison,"
-    "configuration,config,test,set,split,overall,all,total,measured,mm,px,ms,yes,bound,ours,baseline,candidate,±,"
-    "mennyiség,érték,eredmény,modell,metrika,teszt,mért,változat,szerint",
-}
 _WORDS = {
-    tuple(phrase.split()): meaning
-    for meaning, phrases in _VOCABULARY.items()
-    for phrase in phrases.split(",")
-}
-_METRICS = {
-    "accuracy": "acc,top 1,top1,top 1 accuracy,pontosság,találati arány",
-    "acc": "accuracy,pontosság",
-    "macro_accuracy": "macro,macro acc,balanced accuracy,makro pontosság",
-    "macro_f1": "f1 macro",
-    "auroc": "auc,roc auc",
-    "dice": "dsc,dice coefficient",
-    "iou": "miou,jaccard",
-    "mask_iou": "iou,miou,maszk iou",
-    "bbox_iou": "box iou,doboz iou",
-    "exact_match": "em",
-    "correct": "accuracy,acc,pontosság",
-}
-_OTHER_DATA = re.compile(
-    r"\b(val|validation|validáci\w+|train|training|tanító\w*|dev|previous|prior|earlier|published|literature|"
-    r"related|ablation|ablations|korábbi|only|subset|slice|excluding|without|first \d+|csak|"
-    r"(?:different|other|another) (?:data ?sets?|data|benchmarks?)|external|"
-    r"ood|out.of.(?:distribution|domain)|(?:label|class|view|fold) \d+|(?:small|medium|large) objects|"
-    r"worst|hardest|easiest|old|preliminary|sweep|last (?:week|month|year|release|version))\b",
-    re.IGNORECASE,
-)
-_CUES = {
-    "class": re.compile(r"recall|class|sensitivity|specificity|osztály", re.IGNORECASE),
-    "run": re.compile(r"seed|\brun|best|worst|highest|lowest|\bmax|\bmin|range|futás|legjobb", re.IGNORECASE),
+    tuple(phrase.split()): (kind, value)
+    for kind, values in (MEANINGS | {"filler": {"": FILLER}}).items()
+    for value, phrases in values.items()
+    for phrase in phrases
 }
 _SIZE = re.compile(
     r"\bn ?= ?(\d[\d,]*)|\b(\d[\d,]*) (?:test )?(?:seeds|runs|samples|images|cases|scenes|questions)\b", re.I
@@ -112,9 +46,8 @@ class Meaning:
     """Whether the label names two things of one kind, such as two metrics."""
     mentions: list[tuple[str, str]] = field(default_factory=list, repr=False)
     """Every phrase that was recognised, as (kind, value)."""
-    cues: frozenset[str] = frozenset()
     any_variant: bool = False
-    """Whether the figure may be any variant's, where the label names none."""
+    """Whether the number may be any variant's, where the label names none."""
 
     @property
     def named(self) -> list[str]:
@@ -124,7 +57,7 @@ class Meaning:
     def __add__(self, other: "Meaning") -> "Meaning":
         """A row's label with a column's. The two may not disagree."""
         merged = Meaning(list(dict.fromkeys(self.variants + other.variants)), tasks=self.tasks + other.tasks)
-        merged.cues, merged.torn = self.cues | other.cues, self.torn or other.torn
+        merged.torn = self.torn or other.torn
         merged.ordered, merged.understood = (
             self.ordered or other.ordered,
             self.understood and other.understood,
@@ -174,19 +107,6 @@ def words(text: str) -> tuple[str, ...]:
     return tuple(_WORD.findall(text.casefold()))
 
 
-def is_about_other_data(heading: str) -> bool:
-    """ "Test results (chosen on validation)" is about the test set: it names that first."""
-    other, test = _OTHER_DATA.search(heading), re.search(r"(?i)\b(test|teszt|held.out)", heading)
-    narrowed = re.search(r"(?i)\b(only|subset|slice|excluding|first \d+)\b", heading)
-    return bool(narrowed or (other and not (test and test.start() < other.start())))
-
-
-def names_test(label: str, heading: str) -> bool:
-    """A column "Test accuracy" is about the test set, also under "Training and evaluation results"."""
-    rest = re.sub(r"(?i)\b(train|training|val|validation|dev)\b", "", heading)
-    return bool(re.search(r"(?i)\b(test|teszt|held.out)\b", label)) and not is_about_other_data(rest)
-
-
 class Lexicon:
     """The study's own names, in front of the general vocabulary."""
 
@@ -199,6 +119,7 @@ class Lexicon:
         aliases: dict[str, str],
         sizes: set[int],
         former: dict[str, str],
+        computable: Iterable[Metric],
     ) -> None:
         """`sizes` are the study's numbers of samples and units, which a label may mention in passing.
 
@@ -213,12 +134,10 @@ class Lexicon:
             for unit in (name, name.removesuffix("_id"))
             for end in ("", "s")
         }
-        self.phrases |= {
-            tuple(other.split()): ("metric", m)
-            for m in metrics
-            for other in _METRICS.get(m, "").split(",")
-            if other
-        }
+        self.phrases |= {words(other): ("metric", m) for m in metrics for other in METRIC_NAMES.get(m, ())}
+        for metric in computable:
+            aliases_left = (words(alias) for alias in metric.aliases if words(alias) not in self.phrases)
+            self.phrases |= dict.fromkeys([*aliases_left, words(metric.name)], ("metric", metric.name))
         named = {
             words(name): (kind, name)
             for kind, names in (("task", tasks), ("metric", metrics), ("variant", variants))
@@ -246,7 +165,7 @@ class Lexicon:
         return 1, ("unknown", "")
 
     def read(self, label: str) -> Meaning:
-        meaning = Meaning(cues=frozenset(cue for cue, pattern in _CUES.items() if pattern.search(label)))
+        meaning = Meaning()
         label = _SIZE.sub(
             lambda m: " " if int((m[1] or m[2]).replace(",", "")[:18]) in self.sizes else m[0], label
         )

@@ -13,11 +13,11 @@ from glyphaudit.analysis.missing import estimand
 from glyphaudit.core import Flags, Index, RunScores, Task
 from glyphaudit.model.plan import Plan
 from glyphaudit.readers.cells import Floats
-from glyphaudit.tracing.labels import Meaning
+from glyphaudit.tracing.recomputed.labels import Meaning
 
 _NAMES = {
     "medians": "difference of medians",
-    "pooled": "pooled figure",
+    "pooled": "pooled score",
     "sd": "standard deviation",
     "se": "standard error",
 }
@@ -27,7 +27,7 @@ _NAMES = {
 class Quantity:
     """A statistic of one variant's scores, or of `variant` − `minus`."""
 
-    part: Task
+    task: Task
     plan: Plan
     metric: str
     variant: str
@@ -42,12 +42,12 @@ class Quantity:
         return [self.variant, *filter(None, [self.minus])]
 
     @property
-    def measures(self) -> list[RunScores]:
-        return [self.part.scores[name][self.metric] for name in self.variants]
+    def scores(self) -> list[RunScores]:
+        return [self.task.scores[name][self.metric] for name in self.variants]
 
     @cached_property
     def target(self) -> Estimand:
-        return estimand(self.part, self.plan, self.metric, *reversed(self.variants))
+        return estimand(self.task, self.plan, self.metric, *reversed(self.variants))
 
     @property
     def pair(self) -> Estimand | None:
@@ -75,16 +75,16 @@ class Quantity:
     def value(self) -> float | None:
         sides, keep = self.held
         if self.only is not None:
-            samples = self.part.samples
+            samples = self.task.samples
             keep = keep & (
                 (samples.unit_names(np.arange(len(samples))) == self.only) | (samples.ids == self.only)
             )
         if not keep.any():
             return None
         if self.statistic == "count":
-            return self.part.samples.units(keep) if self.per_group else int(keep.sum())
+            return self.task.samples.units(keep) if self.per_group else int(keep.sum())
         if self.statistic == "pooled" or sides[0] is None:
-            scores = [one.pooled if self.statistic == "pooled" else one for one in self.measures]
+            scores = [one.pooled if self.statistic == "pooled" else one for one in self.scores]
             values = [value for one in scores if one and (value := one.value(keep)) is not None]
             if self.statistic not in ("pooled", "mean") or len(values) < len(scores):
                 return None
@@ -93,7 +93,7 @@ class Quantity:
 
     @property
     def relative(self) -> float | None:
-        """A mean difference as a share of the figure that it is measured against."""
+        """A mean difference as a share of the number that it is measured against."""
         if self.minus is None or self.statistic != "mean" or self.value is None:
             return None
         base = replace(self, variant=self.minus, minus=None).value
@@ -104,7 +104,7 @@ class Quantity:
         keep = np.logical_and.reduce([keep, *map(np.isfinite, sides)])
         if keep.sum() <= (self.statistic in ("sd", "se")) or self.statistic in ("count", "pooled"):
             return None
-        groups = self.part.samples.groups
+        groups = self.task.samples.groups
         groups = groups[keep] if self.per_group and groups is not None else None
         units = [stats.unit_means(side[keep], groups) for side in sides]
         if self.statistic == "medians":
@@ -116,9 +116,9 @@ class Quantity:
         return float(getattr(np, self.statistic)(series))
 
     def __str__(self) -> str:
-        samples = self.part.samples
+        samples = self.task.samples
         unit = samples.unit if self.per_group else "sample"
-        where = f" in {self.part.name}" if self.part.name else ""
+        where = f" in {self.task.name}" if self.task.name else ""
         if self.statistic == "count":
             return (
                 f"the number of {unit}s{where}"
@@ -137,40 +137,40 @@ class Quantity:
         return f"the {name}{per} of {who} in {self.metric}{where}"
 
 
-def resolve(meaning: Meaning, parts: list[Task], plan: Plan, only: str | None = None) -> list[Quantity]:
+def resolve(meaning: Meaning, tasks: list[Task], plan: Plan, only: str | None = None) -> list[Quantity]:
     """Every quantity that the label may mean, the likeliest first. None at all means that it ties nothing."""
     if not meaning.understood or len(meaning.variants) > 2:
         return []
-    chosen = [part for part in parts if set(meaning.tasks) <= {part.first.task, part.first.filter, part.name}]
+    chosen = [task for task in tasks if set(meaning.tasks) <= {task.first.task, task.first.filter, task.name}]
     if (
         not meaning.variants
         and not meaning.tasks
         and meaning.statistic == "count"
         and meaning.unit != "either"
     ):
-        chosen = [part for part in chosen if not part.seeds] or chosen
+        chosen = [task for task in chosen if not task.seeds] or chosen
     found = []
-    for part in chosen:
-        for variant, minus in _sides(meaning, part, plan):
-            shared = [m for m in part.scores[variant] if minus is None or m in part.scores[minus]]
-            primary = [m for m in shared if part.scores[variant][m].metric.primary] or shared
+    for task in chosen:
+        for variant, minus in _sides(meaning, task, plan):
+            shared = [m for m in task.scores[variant] if minus is None or m in task.scores[minus]]
+            primary = [m for m in shared if task.scores[variant][m].metric.primary] or shared
             for metric in [m for m in shared if m == meaning.metric] if meaning.metric else primary:
-                found += _statistics(meaning, Quantity(part, plan, metric, variant, minus, only=only))
+                found += _statistics(meaning, Quantity(task, plan, metric, variant, minus, only=only))
                 # A fall in an error is written as a gain with either sign.
-                falls = part.scores[variant][metric].metric.higher_is_better is False
+                falls = task.scores[variant][metric].metric.higher_is_better is False
                 if minus and falls and meaning.difference == "gain" and not meaning.ordered:
-                    found += _statistics(meaning, Quantity(part, plan, metric, minus, variant, only=only))
+                    found += _statistics(meaning, Quantity(task, plan, metric, minus, variant, only=only))
     return [quantity for quantity in found if quantity.value is not None]
 
 
-def _sides(meaning: Meaning, part: Task, plan: Plan) -> Iterator[tuple[str, str | None]]:
+def _sides(meaning: Meaning, task: Task, plan: Plan) -> Iterator[tuple[str, str | None]]:
     named = meaning.variants
-    if not set(named) <= part.scores.keys():
+    if not set(named) <= task.scores.keys():
         return
     declared = [
         (b, a)
-        for a, b in planned_pairs(part, plan)[0]
-        if {a, b} <= part.scores.keys() and set(named) <= {a, b}
+        for a, b in planned_pairs(task, plan)[0]
+        if {a, b} <= task.scores.keys() and set(named) <= {a, b}
     ]
     if meaning.ordered:
         # A label such as "a - a" names one variant twice, and ties nothing.
@@ -188,9 +188,9 @@ def _sides(meaning: Meaning, part: Task, plan: Plan) -> Iterator[tuple[str, str 
     elif not named and (
         meaning.statistic == "count"
         or meaning.any_variant
-        or (meaning.metric and len([own for own in part.scores.values() if meaning.metric in own]) == 1)
+        or (meaning.metric and len([own for own in task.scores.values() if meaning.metric in own]) == 1)
     ):
-        yield from ((name, None) for name in part.scores)
+        yield from ((name, None) for name in task.scores)
         yield from declared if meaning.statistic == "count" else ()
 
 

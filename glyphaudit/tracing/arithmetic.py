@@ -1,0 +1,175 @@
+"""Cells that follow from other cells of their table: averages and differences. These need no file."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import permutations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glyphaudit.tracing.causes import mismatch
+from glyphaudit.tracing.layout import Layout
+from glyphaudit.tracing.outcome import UNTRACED, Outcome
+from glyphaudit.tracing.sources.store import Source
+from glyphaudit.tracing.sources.values import Floats, Index
+from glyphaudit.tracing.vocabulary import AVERAGE, DIFFERENCE
+
+_MOST_OPERANDS = 12
+
+
+@dataclass(frozen=True)
+class _Formula:
+    name: str
+    values: Floats
+    """For each row; NaN where an operand is missing."""
+    slack: Floats
+    """How far the rounding of the operands can move each value."""
+    operands: Index
+    """For each row, the numbers that it is computed from."""
+
+
+@dataclass(frozen=True)
+class _Grid:
+    """The table with its derived lines as columns, whichever way round it was written."""
+
+    numbers: Index
+    """−1 for a blank."""
+    values: Floats
+    rounding: Floats
+    labels: list[str]
+    parts: list[int]
+    row_labels: list[str]
+    across: str
+
+    def values_at(self, operands: Index) -> tuple[Floats, Floats]:
+        return self.values[operands], self.rounding[operands]
+
+
+def _averages(grid: _Grid, column: int) -> Iterator[_Formula]:
+    """Of all the other columns, of each run of columns beside it, and of every second or third column."""
+    peers = [c for c, part in enumerate(grid.parts) if part == grid.parts[column] and c != column]
+    peers = [c for c in peers if not AVERAGE & _words(grid.labels[c])]
+    left, right = [c for c in peers if c < column], [c for c in peers if c > column]
+    choices = [peers, *(left[i:] for i in range(len(left))), *(right[:i] for i in range(len(right), 0, -1))]
+    choices += [peers[start::step] for step in (2, 3) for start in range(step)]
+    for chosen in choices:
+        if len(chosen) > 1 or len(chosen) == len(peers) == 1:
+            values, rounding = grid.values_at(operands := grid.numbers[:, chosen])
+            name = f"the mean of {len(chosen)} other cells of its {grid.across}"
+            yield _Formula(name, values.mean(axis=1), rounding.mean(axis=1), operands)
+
+
+def _changes(grid: _Grid, operands: Index, name: str) -> Iterator[_Formula]:
+    """The first operand against the second: their difference, that in points, and the relative change."""
+    values, rounding = grid.values_at(operands)
+    gap, slack, base = values[:, 0] - values[:, 1], rounding.sum(axis=1), np.abs(values[:, 1])
+    yield _Formula(name, gap, slack, operands)
+    yield _Formula(name, 100 * gap, 100 * slack, operands)
+    with np.errstate(all="ignore"):
+        relative = 100 * gap / base, 100 * (slack + rounding[:, 1] * np.abs(gap) / base) / base
+    yield _Formula(f"the relative change, {name}", *relative, operands)
+
+
+def _differences(grid: _Grid, column: int) -> Iterator[_Formula]:
+    """Between two columns of the row, or between the row and a base row in one column."""
+    others = sorted(
+        (c for c, part in enumerate(grid.parts) if c != column and not part), key=lambda c: abs(c - column)
+    )
+    for first, second in permutations(others[:_MOST_OPERANDS], 2):
+        name = f"{grid.labels[first]} minus {grid.labels[second]}"
+        yield from _changes(grid, grid.numbers[:, [first, second]], name)
+    own = grid.values[grid.numbers[:, column]]
+    bases = np.flatnonzero(np.isnan(own) | (own == 0))[:4]
+    for other in others[:_MOST_OPERANDS]:
+        cells = grid.numbers[:, other]
+        against = {grid.row_labels[base]: np.full_like(cells, cells[base]) for base in bases}
+        for label, base in (against | {"the one before": np.append(-1, cells[:-1])}).items():
+            yield from _changes(
+                grid, np.stack([cells, base], axis=1), f"{grid.labels[other]} minus that of {label}"
+            )
+
+
+def _words(label: str) -> set[str]:
+    """None for a long label, in which a word such as "effect" is part of a title."""
+    words = re.findall(r"δ|[^\W\dδ]+", label.casefold().replace("∆", "δ").replace("\\delta", "δ"))
+    return set(words) if len(words) <= 7 else set()
+
+
+class Arithmetic:
+    """Uses a file's value in place of an operand that is wrong, so that one mistake is reported once."""
+
+    def __init__(self, layout: Layout, outcomes: list[Outcome]) -> None:
+        self.layout, self.outcomes = layout, outcomes
+        written = [number.written for number in layout.numbers]
+        self.written = np.array([*(number.value for number in written), np.nan])
+        self.rounding = np.array([*(number.tolerance for number in written), np.nan])
+        self.values = self.written.copy()
+        for position, outcome in enumerate(outcomes):
+            if outcome.status == "wrong" and outcome.value is not None:
+                self.values[position] = outcome.value
+            elif outcome.status == "wrong":
+                self.values[position] = np.nan
+
+    def _grids(self) -> Iterator[_Grid]:
+        layout = self.layout
+        numbers = np.full((len(layout.rows), len(layout.columns)), -1)
+        for position, number in enumerate(layout.numbers):
+            numbers[number.row, number.column] = position
+        order = sorted(
+            range(len(layout.columns)), key=lambda c: (layout.columns[c].position, layout.columns[c].part)
+        )
+        labels, parts = [layout.columns[c].label for c in order], [layout.columns[c].part for c in order]
+        numbers, filled = numbers[:, order], np.asarray((numbers >= 0).any(axis=1))
+        rows = [label for label, has_numbers in zip(layout.rows, filled, strict=True) if has_numbers]
+        yield _Grid(numbers[filled], self.values, self.rounding, labels, parts, rows, "row")
+        first = [c for c, part in enumerate(parts) if not part]
+        columns = [labels[c] for c in first]
+        yield _Grid(
+            numbers[filled][:, first].T, self.values, self.rounding, rows, [0] * len(rows), columns, "column"
+        )
+
+    def check(self) -> None:
+        """Settles the derived cells that no file has settled."""
+        for grid in self._grids():
+            for column, label in enumerate(grid.labels):
+                cells = [number for number in grid.numbers[:, column].tolist() if number >= 0]
+                if not any(self.outcomes[number] is UNTRACED for number in cells):
+                    continue
+                signed = all(
+                    self.layout.numbers[number].written.signed or not self.values[number] for number in cells
+                )
+                if DIFFERENCE & _words(label) or (signed and any(self.values[cells] > 0)):
+                    self._apply(grid.numbers[:, column], _differences(grid, column))
+                elif AVERAGE & _words(label) and not grid.parts[column]:
+                    self._apply(grid.numbers[:, column], _averages(grid, column))
+
+    def _fits(self, cells: Index, formula: _Formula) -> NDArray[np.bool_]:
+        return np.asarray(abs(formula.values - self.written[cells]) <= formula.slack + self.rounding[cells])
+
+    def _telling(self, cells: Index, formula: _Formula) -> float:
+        """The log of the odds against so many fits by chance, less a penalty for each miss."""
+        fits = self._fits(cells, formula)
+        reach = (formula.slack + self.rounding[cells])[fits]
+        spread = np.nanmax(np.abs(self.written[cells]))
+        misses = np.isfinite(formula.values + self.written[cells]) & ~fits
+        return float(
+            np.log(np.maximum(1, spread / (3 * reach)))[self.written[cells][fits] != 0].sum() - misses.sum()
+        )
+
+    def _apply(self, cells: Index, formulas: Iterator[_Formula]) -> None:
+        formula = max(formulas, key=lambda one: self._telling(cells, one), default=None)
+        if formula is None or (evidence := self._telling(cells, formula)) < 2:
+            return
+        fits = self._fits(cells, formula)
+        misses = np.isfinite(formula.values + self.written[cells]) & ~fits
+        is_firm = evidence >= 5 and fits.sum() >= max(2, 2 * misses.sum())
+        source = Source("", formula.name, None)
+        for row in np.flatnonzero(fits | (misses & is_firm)).tolist():
+            number, value = int(cells[row]), float(formula.values[row])
+            if self.outcomes[number] is not UNTRACED:
+                continue
+            if misses[row]:
+                self.outcomes[number] = mismatch(self.layout.numbers[number].written, value, source)
+            elif all(self.outcomes[operand].status != "untraced" for operand in formula.operands[row]):
+                self.outcomes[number] = Outcome("traced", float(self.written[number]), source)

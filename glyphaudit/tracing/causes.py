@@ -1,0 +1,56 @@
+"""How a number differs from the value that it should be."""
+
+import math
+from collections.abc import Iterable, Iterator
+
+from glyphaudit.tracing.outcome import Outcome
+from glyphaudit.tracing.sources.store import Source
+from glyphaudit.tracing.stated import Stated
+
+
+def _is(number: Stated, value: float) -> bool:
+    return abs(value - number.value) <= number.tolerance
+
+
+def _digits(value: float, decimals: int) -> str:
+    return f"{abs(value):.{max(decimals, 0)}f}".replace(".", "")
+
+
+def typing_errors(number: Stated, value: float) -> Iterator[str]:
+    """The slips of the hand that would turn the value, on the number's scale, into the number."""
+    if value and number.value and _is(number, -value):
+        yield "a flipped sign"
+    if value * number.value > 0 and len(_digits(number.value, number.decimals).strip("0")) > 1:
+        shift = round(math.log10(number.value / value))
+        if shift and _is(number, value * 10.0**shift):
+            yield "a shifted decimal point"
+    written, right = _digits(number.value, number.decimals), _digits(value, number.decimals)
+    if written != right and sorted(written) == sorted(right):
+        changed = [i for i, (a, b) in enumerate(zip(written, right, strict=True)) if a != b]
+        if changed == [changed[0], changed[0] + 1]:
+            yield "swapped digits"
+
+
+def _drift(number: Stated, value: float) -> str | None:
+    unit = 10.0**-number.decimals
+    if abs(value - number.value) > unit * (1 + 1e-6) or (number.whole and value.is_integer()):
+        return None
+    if 0 < abs(value) - abs(number.value) < unit * (1 - 1e-6):
+        return "it is cut off, not rounded"
+    return "its last digit is off by one"
+
+
+def mismatch(
+    number: Stated, value: float, source: Source, at: int | None = None, causes: Iterable[str] = ()
+) -> Outcome:
+    """Wrong, unless it misses by less than one unit of its last digit."""
+    if drift := _drift(number, value):
+        place = f" in {source.path}" if source.path else ""
+        return Outcome(
+            "traced",
+            value,
+            source,
+            at,
+            caution=f"{drift}: it is {value:.{max(number.decimals, 0) + 2}f}{place}",
+        )
+    return Outcome("wrong", value, source, at, (*typing_errors(number, value), *causes))

@@ -1,0 +1,115 @@
+"""Headings, pipe tables, HTML tables and prose in Markdown."""
+
+import re
+from functools import cache
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from glyphaudit.readers.card import FRONT_MATTER
+from glyphaudit.tracing.documents.html import HtmlReader, StyledText
+from glyphaudit.tracing.documents.structure import Cell, Document, split_lines
+
+_TAG = re.compile(r"<(/?)(\w+)")
+_PIPE = re.compile(r"(?<!\\)\|")
+_PIPE_TABLE = re.compile(r"^\|.*\n\|[-:| ]+\n(?:\|.*\n?)+", re.MULTILINE)
+_MARKUP = re.compile(r"[*_`<\[\\&~]")
+
+
+@cache
+def _parser() -> MarkdownIt:
+    return MarkdownIt("commonmark").enable(["table", "strikethrough"])
+
+
+@cache
+def _block_parser() -> MarkdownIt:
+    """Leaves inline markup unparsed: most cells of a table have none."""
+    return MarkdownIt("commonmark").enable("table").disable("inline")
+
+
+def tokens(content: str) -> list[Token]:
+    """The blocks. Front matter is blanked rather than cut, so that line numbers hold."""
+    return _block_parser().parse(FRONT_MATTER.sub(lambda match: "\n" * match[0].count("\n"), content))
+
+
+def _styled(source: str) -> StyledText:
+    if not _MARKUP.search(source):
+        return StyledText(source)
+    styled = StyledText()
+    for child in _parser().parseInline(source)[0].children or ():
+        if child.type in ("text", "code_inline"):
+            styled.add(child.content)
+        elif child.type in ("softbreak", "hardbreak"):
+            styled.add("\n")
+        elif child.type == "html_inline" and (tag := _TAG.match(child.content)):
+            (styled.close if tag[1] else styled.open)(tag[2].lower())
+        elif child.nesting:
+            (styled.open if child.nesting > 0 else styled.close)(child.tag)
+    return styled
+
+
+def _cell_offsets(line: str) -> list[int]:
+    offsets = [pipe.end() for pipe in _PIPE.finditer(line)]
+    return offsets if line.lstrip(" \t>").startswith("|") else [0, *offsets]
+
+
+class _Reader:
+    def __init__(self, content: str) -> None:
+        self.document = Document(split_lines(content))
+        self.html = HtmlReader(self.document)
+        self.rows: list[list[Cell]] = []
+        self.offsets: list[int] = []
+        self.line = 0
+
+    def take(self, token: Token, previous: Token) -> None:
+        self.line = token.map[0] + 1 if token.map else self.line
+        if token.type in ("html_block", "fence") and (table := _PIPE_TABLE.search(token.content)):
+            self._embedded(token, table)
+        elif token.type == "html_block":
+            self.html.read(token.content, self.line)
+        elif token.type == "code_block" and re.match(r"\s*</?t[rdh]\b", token.content):
+            self.html.read(token.content, self.line)  # the indented rest of an HTML table, after a blank line
+        elif token.type == "tr_open":
+            self.rows.append([])
+            self.offsets = _cell_offsets(self.document.lines[self.line - 1])
+        elif token.type == "table_close":
+            self.document.add_table(self.rows, caption=self.document.lead_in(self.rows[0][0].line))
+            self.rows = []
+        elif token.type == "inline":
+            self._inline(_styled(token.content), previous)
+
+    def _embedded(self, token: Token, table: re.Match[str]) -> None:
+        """A pipe table that a program printed, in a code block or straight after a tag."""
+        before, first_line = token.content[: table.start()], self.line + (token.type == "fence")
+        if token.type == "html_block":
+            self.html.read(before, first_line)
+        if before.rfind("<!--") <= before.rfind("-->"):
+            self.read("\n" * (first_line - 1 + before.count("\n")) + table[0])
+
+    def read(self, content: str) -> None:
+        blocks = tokens(content)
+        for previous, token in zip([*blocks[:1], *blocks], blocks, strict=False):
+            self.take(token, previous)
+
+    def _inline(self, content: StyledText, parent: Token) -> None:
+        if parent.type in ("th_open", "td_open"):
+            offset = self.offsets[min(len(self.rows[-1]), len(self.offsets) - 1)]
+            self.rows[-1].append(Cell(content.plain, self.line, offset, content.bold))
+        elif parent.type == "heading_open":
+            self.document.add_heading(int(parent.tag[1]), content.plain, self.line)
+        else:
+            self._caption_below(content.plain)
+            self.document.prose += enumerate(content.text.split("\n"), self.line)
+
+    def _caption_below(self, text: str) -> None:
+        if self.document.tables and re.match(r"Table \d", text):
+            table = self.document.tables[-1]
+            if not table.caption and self.line - table.rows[-1][0].line <= 4:
+                table.caption = text
+
+
+def read(content: str) -> Document:
+    reader = _Reader(content)
+    reader.read(content)
+    reader.html.finish()
+    return reader.document

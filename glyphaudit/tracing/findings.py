@@ -1,0 +1,50 @@
+"""What to tell the reader about a traced report."""
+
+from collections.abc import Iterator
+
+from glyphaudit.model import Finding, TracedFigure
+from glyphaudit.model.words import slip_hint
+from glyphaudit.tracing.marks import Remark
+
+RULE, TITLE = "claims.figures", "Stated numbers follow from the files"
+
+
+def _place(number: TracedFigure) -> str:
+    if number.source_path is None:
+        return ""
+    return (
+        f" ({number.source_path} line {number.source_line})"
+        if number.source_line
+        else f" ({number.source_path})"
+    )
+
+
+def wrong_number(number: TracedFigure, code: str = f"{RULE}.wrong") -> Finding:
+    message = (
+        f"{number.path} line {number.line} states {number.text}, "
+        f"but {number.quantity} is {number.recomputed}{_place(number)}{slip_hint(number.slips)}"
+    )
+    subject = f"{number.text} for {number.quantity}"
+    details = {"path": number.path, "line": number.line, "expected": number.recomputed, "found": number.text}
+    return Finding.of(code, "error", message, subject=subject, **details)
+
+
+def doubtful_number(number: TracedFigure) -> Finding:
+    traced = f", which is {number.quantity}" if number.status == "traced" else ""
+    message = f"{number.path} line {number.line} states {number.text}{traced}, but {number.caution}"
+    details = {"path": number.path, "line": number.line, "subject": number.text}
+    return Finding.of(f"{RULE}.caution", "warning", message + slip_hint(number.slips), **details)
+
+
+def of_remark(path: str, remark: Remark) -> Finding:
+    message = f"{path} line {remark.line} {remark.message}"
+    details = {"path": path, "line": remark.line, "subject": remark.subject, "remedy": remark.remedy}
+    return Finding.of(f"{RULE}.{remark.cause}", "warning", message, **details)
+
+
+def of_numbers(numbers: list[TracedFigure]) -> Iterator[Finding]:
+    for number in numbers:
+        if number.status == "wrong":
+            yield wrong_number(number)
+        elif number.caution:
+            yield doubtful_number(number)

@@ -1,0 +1,70 @@
+"""Bold marks and row labels that mislead, whatever the files hold."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from glyphaudit.tracing.layout import Layout, Number
+
+
+@dataclass(frozen=True)
+class Remark:
+    cause: str
+    line: int
+    subject: str
+    message: str
+    remedy: str
+
+
+def _is_extreme(number: Number, peers: list[Number]) -> bool:
+    values = [peer.written.value for peer in peers]
+    return number.written.value in (min(values), max(values))
+
+
+def misplaced_bold(layout: Layout) -> Iterator[Remark]:
+    """Only where the table's other bold marks show that bold means the best of a column, or of a row."""
+    firsts = {n for n, number in enumerate(layout.numbers) if not layout.columns[number.column].part}
+    rows, columns = (
+        [[layout.numbers[n] for n in line if n in firsts] for line in lines]
+        for lines in (layout.by_row(), layout.by_column())
+    )
+    # A row that is bold throughout is a highlight.
+    bold = [number for row in rows if not all(n.cell.bold for n in row) for number in row if number.cell.bold]
+    in_columns = [number for number in bold if _is_extreme(number, columns[number.column])]
+    in_rows = [number for number in bold if _is_extreme(number, rows[number.row])]
+    along_rows = len(in_rows) > len(in_columns)
+    best = in_rows if along_rows else in_columns
+    if len(best) < max(2, 0.66 * len(bold)) or len({n.column if along_rows else n.row for n in bold}) < 2:
+        return
+    for number in bold:
+        peers = rows[number.row] if along_rows else columns[number.column]
+        if number not in best and sum(peer.cell.bold for peer in peers) == 1:
+            text, where = number.written.text, "row" if along_rows else "column"
+            message = f"has {text} in bold, which is neither the highest nor the lowest of its {where}"
+            yield Remark(
+                "bold", number.cell.line, f"{text} for {layout.label(number)}", message, "Move the bold mark."
+            )
+
+
+def repeated_labels(layout: Layout) -> Iterator[Remark]:
+    """One label on two rows with different numbers, in a table whose labels otherwise tell rows apart."""
+    rows = [
+        (label, [layout.numbers[n] for n in numbers])
+        for label, numbers in zip(layout.rows, layout.by_row(), strict=True)
+        if numbers and label and layout.columns[layout.numbers[numbers[0]].column].position
+    ]
+    times = Counter(label for label, _ in rows)
+    if 5 * (len(rows) - len(times)) > len(rows):
+        return
+    seen: dict[str, list[Number]] = {}
+    for label, numbers in rows:
+        first = seen.setdefault(label, numbers)
+        differing = [
+            (a.written, b.written) for a, b in zip(first, numbers, strict=False) if a.written != b.written
+        ]
+        # A leading whole number that differs, such as a size or a resolution, tells the rows apart.
+        if differing and not all(number.whole for number in differing[0]):
+            message = f'repeats the row label "{label}" of line {first[0].cell.line}, with other numbers'
+            yield Remark(
+                "repeated-label", numbers[0].cell.line, label, message, "Give each row its own label."
+            )

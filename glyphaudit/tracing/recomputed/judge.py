@@ -1,0 +1,205 @@
+"""Check one stated number against the recomputed quantities that its labels name."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from glyphaudit.tracing.causes import typing_errors
+from glyphaudit.tracing.outcome import UNTRACED, Outcome
+from glyphaudit.tracing.recomputed.catalogue import Catalogue
+from glyphaudit.tracing.recomputed.causes import PERCENT, likely_causes
+from glyphaudit.tracing.recomputed.intervals import Span, spans
+from glyphaudit.tracing.recomputed.labels import Meaning
+from glyphaudit.tracing.recomputed.quantities import Quantity
+from glyphaudit.tracing.sources.store import Source
+from glyphaudit.tracing.stated import Parts, Stated
+from glyphaudit.tracing.vocabulary import METRIC_NAMES
+
+_IGNORES_GROUPS = "it ignores the declared groups, so it may be too narrow"
+
+
+def _source(quantity: Quantity, name: str = "") -> Source:
+    return Source(quantity.task.runs[quantity.variant].path, name or str(quantity), None)
+
+
+def _bounds(quantity: Quantity) -> tuple[float, float] | None:
+    return quantity.scores[0].metric.bounds
+
+
+def _in_percent(meaning: Meaning, quantity: Quantity) -> bool:
+    return bool(meaning.percent) and quantity.statistic != "count" and _bounds(quantity) != (0, 100)
+
+
+def _fits(number: Stated, meaning: Meaning, quantity: Quantity, value: float | None) -> bool:
+    if value is None:
+        return False
+    if number.percent and _bounds(quantity) == (0, 100):
+        value /= 100
+    # An unsigned gap between two variants that the label puts in no order is a size.
+    if quantity.minus and not meaning.ordered and not number.signed:
+        value = abs(value)
+    return number.fits(value, _in_percent(meaning, quantity))
+
+
+def _is_gap_of_rounded(number: Stated, meaning: Meaning, quantity: Quantity) -> bool:
+    if quantity.minus is None or quantity.statistic != "mean":
+        return False
+    scaled = _in_percent(meaning, quantity)
+    b, a = (replace(quantity, variant=name, minus=None).value for name in quantity.variants)
+    digits = number.decimals + 2 if scaled or number.percent else number.decimals
+    return a is not None and b is not None and number.fits(round(b, digits) - round(a, digits), scaled)
+
+
+def _right_value(number: Stated, meaning: Meaning, quantity: Quantity, causes: list[str]) -> str:
+    finer = replace(number, decimals=number.decimals + 2) if PERCENT in causes else number
+    looks_scaled = _bounds(quantity) == (0, 1) and abs(number.value) > 1.5 and not causes
+    scaled = _in_percent(meaning, quantity) or (looks_scaled and quantity.statistic != "count")
+    return finer.like(quantity.value or 0, scaled)
+
+
+class Judge:
+    """`doubted` says whether some variants' recomputed scores cannot be trusted to contradict anything."""
+
+    def __init__(self, catalogue: Catalogue, doubted: Callable[[tuple[str, ...]], bool]) -> None:
+        self.catalogue, self.doubted = catalogue, doubted
+
+    def cell(
+        self, cell: Parts, meaning: Meaning, only: str | None = None
+    ) -> Iterator[tuple[Stated, Outcome]]:
+        """Nothing, where the labels name no quantity. An interval comes with its lower end."""
+        quantities = self.catalogue.resolve(meaning, only)
+        is_named = meaning.metric or meaning.statistic or meaning.difference
+        # A whole number under a label that names nothing, such as "Total", is not a score.
+        if not quantities or (cell.point and cell.point.whole and not is_named):
+            return
+        if (point := cell.point) and meaning.bound in ("low", "high"):
+            end = meaning.bound
+            yield point, self._interval(meaning, quantities, [point], lambda span: [getattr(span, end)])
+        elif point:
+            yield point, self.point(point, meaning, quantities)
+            quantities = [
+                q for q in quantities if point.fits(q.value or 0, _in_percent(meaning, q))
+            ] or quantities
+        if point and point.percent:
+            meaning = replace(meaning, percent="yes")
+        if cell.span:
+            yield (
+                cell.span[0],
+                self._interval(meaning, quantities, list(cell.span), lambda s: [s.low, s.high]),
+            )
+        if cell.spread:
+            yield (
+                cell.spread,
+                replace(self._spread(cell.spread, meaning, quantities), text=f"± {cell.spread.text}"),
+            )
+
+    def aside(self, number: Stated, meaning: Meaning) -> Outcome | None:
+        """A number in brackets may be a gain, a spread or anything else, so it is never wrong."""
+        readings = [replace(meaning, difference="plain")] if number.signed else []
+        readings += [replace(meaning, statistic=kind) for kind in ("sd", "se")]
+        for reading in readings:
+            for quantity in self.catalogue.resolve(reading):
+                if _fits(number, reading, quantity, quantity.value):
+                    return self.point(number, reading, [quantity])
+        return None
+
+    def _wrong(self, outcome: Outcome, quantity: Quantity) -> Outcome:
+        if self.doubted(quantity.task.scope(*quantity.variants)):
+            return replace(outcome, status="untraced", recomputed=None, causes=())
+        return replace(outcome, status="wrong")
+
+    def _other_averagings(self, quantities: list[Quantity]) -> Iterator[Quantity]:
+        """A bare "F1" may be the macro or the weighted one, and "mIoU" the mean of each image's IoU."""
+        self.catalogue.add_all()
+        for quantity in quantities:
+            for name in quantity.task.scores[quantity.variant]:
+                averages = [f"{way}_{quantity.metric}" for way in ("macro", "micro", "weighted")]
+                is_meant = name in averages or quantity.metric in METRIC_NAMES.get(name, ())
+                is_shared = all(name in quantity.task.scores[variant] for variant in quantity.variants)
+                if is_meant and is_shared and quantity.metric != "accuracy":
+                    yield replace(quantity, metric=name)
+
+    def point(self, number: Stated, meaning: Meaning, quantities: list[Quantity]) -> Outcome:
+        for group in (quantities, self._other_averagings(quantities)):
+            if match := next((q for q in group if _fits(number, meaning, q, q.value)), None):
+                right = _right_value(number, meaning, match, [])
+                return Outcome("traced", source=_source(match), recomputed=right, text=number.text)
+        if change := self._relative(number, meaning, quantities):
+            return change
+        explained = [
+            (q, [name for name, value in likely_causes(q) if _fits(number, meaning, q, value)])
+            for q in quantities
+        ]
+        quantity, causes = next((pair for pair in explained if pair[1]), explained[0])
+        right = _right_value(number, meaning, quantity, causes)
+        outcome = Outcome("traced", source=_source(quantity), recomputed=right, text=number.text)
+        if any(_is_gap_of_rounded(number, meaning, one) for one in quantities):
+            return replace(
+                outcome, caution=f"only as the difference of rounded numbers; unrounded it is {right}"
+            )
+        scale = 100 if number.percent or _in_percent(meaning, quantity) else 1
+        causes = causes or list(typing_errors(number, scale * (quantity.value or 0)))
+        return self._wrong(replace(outcome, causes=tuple(dict.fromkeys(causes))), quantity)
+
+    def _relative(self, number: Stated, meaning: Meaning, quantities: list[Quantity]) -> Outcome | None:
+        """A difference in percent may be a relative change. For a metric with no range it must be."""
+        changes = [(q, q.relative) for q in quantities if q.relative is not None]
+        if not changes or not (number.percent or meaning.percent):
+            return None
+        if meaning.difference == "gain" and not changes[0][0].scores[0].metric.higher_is_better:
+            changes = [*changes, (changes[0][0], -changes[0][1])]
+        is_size = not number.signed and not meaning.ordered
+        fitting = [(q, v) for q, v in changes if number.fits(abs(v) if is_size else v, True)]
+        quantity, value = (fitting or changes)[0]
+        if not fitting and _bounds(quantity):
+            return None
+        source = _source(quantity, f"the relative change in {quantity}")
+        outcome = Outcome("traced", source=source, recomputed=number.like(value, True), text=number.text)
+        return outcome if fitting else self._wrong(outcome, quantity)
+
+    def _interval(
+        self,
+        meaning: Meaning,
+        quantities: list[Quantity],
+        written: list[Stated],
+        ends: Callable[[Span], list[float]],
+    ) -> Outcome:
+        text = _bracketed([number.text for number in written])
+        ours: tuple[Quantity, Span] | None = None
+        causes: list[str] = []
+        candidates = ((one, span) for one in quantities for span in spans(one, meaning))
+        for quantity, span in candidates:
+            ours = ours or (None if span.mistake else (quantity, span))
+            scaled = _in_percent(meaning, quantity) or any(number.percent for number in written)
+            if not all(n.fits(end, scaled, span.slack) for n, end in zip(written, ends(span), strict=True)):
+                continue
+            if span.mistake:
+                causes.append(span.name)
+            elif not causes:
+                source = _source(quantity, f"the {span.name} interval of {quantity}")
+                caution = _IGNORES_GROUPS if span.ignores_groups else None
+                return Outcome("traced", source=source, recomputed=text, text=text, caution=caution)
+        if ours is None:
+            return replace(UNTRACED, text=text)
+        quantity, span = ours
+        right = [
+            n.like(end, _in_percent(meaning, quantity)) for n, end in zip(written, ends(span), strict=True)
+        ]
+        source = _source(quantity, f"the {span.name} interval of {quantity}")
+        outcome = Outcome("wrong", source=source, recomputed=_bracketed(right), text=text)
+        return self._wrong(replace(outcome, causes=tuple(dict.fromkeys(causes))), quantity)
+
+    def _spread(self, number: Stated, meaning: Meaning, quantities: list[Quantity]) -> Outcome:
+        """What follows ± is a standard deviation, a standard error or half an interval."""
+        named = (meaning.statistic or "").removeprefix("mean ")
+        kinds = [named] if named in ("sd", "se") else [] if meaning.bound else ["sd", "se"]
+        spreads = [replace(quantity, statistic=kind) for kind in kinds for quantity in quantities]
+        spreads = [quantity for quantity in spreads if quantity.value is not None]
+        outcome = self.point(number, meaning, spreads) if spreads else None
+        if outcome and (outcome.status == "traced" or len(kinds) < 2):
+            return outcome
+        half = self._interval(meaning, quantities, [number], lambda span: [(span.high - span.low) / 2])
+        return half if outcome is None or half.status == "traced" else outcome
+
+
+def _bracketed(texts: list[str]) -> str:
+    return f"[{', '.join(texts)}]" if len(texts) > 1 else texts[0]

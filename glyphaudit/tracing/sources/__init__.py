@@ -1,0 +1,1 @@
+"""Flatten result files into keyed values, and index them."""

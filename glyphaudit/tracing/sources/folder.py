@@ -1,0 +1,93 @@
+"""Find a folder's result files and flatten them. A file that cannot be read is listed and skipped."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from glyphaudit.model import ReadError, UsageError
+from glyphaudit.readers import registry
+from glyphaudit.readers.logs import Log
+from glyphaudit.readers.table import Table
+from glyphaudit.storage import limits, parsing
+from glyphaudit.storage.files import Files, walk
+from glyphaudit.tracing.documents import Document
+from glyphaudit.tracing.sources.metrics import StatedMetrics
+from glyphaudit.tracing.sources.nested import Flattened
+from glyphaudit.tracing.sources.siblings import over_siblings
+from glyphaudit.tracing.sources.tables import flatten_table
+from glyphaudit.tracing.sources.values import FileValues, joined
+
+_DEPENDENCIES = re.compile(
+    r"\.(?!github$).*|node_modules|bower_components|(?:site|dist)-packages|vendor(?:ed)?|third[_-]?party|3rdparty"
+    r"|.*\.(?:egg|dist)-info",
+    re.IGNORECASE,
+)
+_NO_RESULTS = re.compile(
+    r"(?:package(?:-lock)?|[tj]sconfig.*|vocab.*|tokenizer.*|merges|requirements.*|constraints|licen[sc]e.*|cmakelists"
+    r"|robots|.*\.index|.*\.schema)\.(?:json|txt)",
+    re.IGNORECASE,
+)
+
+
+def _is_dependency(folder: os.DirEntry[str]) -> bool:
+    marks = (f"{folder.path}/{name}" for name in ("pyvenv.cfg", "conda-meta"))
+    return bool(_DEPENDENCIES.fullmatch(folder.name)) or any(map(os.path.lexists, marks))
+
+
+def own_files(root: str) -> dict[str, os.DirEntry[str]]:
+    """Without version control, environments and dependencies."""
+    return dict(walk(root, skip=_is_dependency))
+
+
+@dataclass
+class Sources:
+    values: list[FileValues] = field(default_factory=list)
+    read: list[str] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)
+    """The cause, by path."""
+
+
+def _tables(files: Files, path: str) -> Iterator[tuple[str, Table]]:
+    for content in registry.read_content(files, path):
+        if isinstance(content, Table):
+            yield "", content
+        elif isinstance(content, Log):
+            yield joined(content.model, content.task, content.filter or ""), Table.of(content.scores)
+
+
+def _flatten(files: Files, path: str, metrics: StatedMetrics) -> list[FileValues]:
+    limits.within(files.size(path), limits.SOURCE_BYTES, "bytes")
+    if path.lower().endswith(".json"):
+        document = Flattened(parsing.parse_json(parsing.text(files.read(path, document=True))))
+        values, tables = [document.values(path)], document.tables
+    else:
+        values, tables = [], [(key, table, False) for key, table in _tables(files, path)]
+    for key, table, has_cells in tables:
+        values += flatten_table(table, path, key, cells=not has_cells)
+        values.append(metrics.of_table(table, path, key))
+    return [one for one in values if len(one.values)]
+
+
+def read_sources(files: Files, paths: Iterable[str], reports: Iterable[Document] = ()) -> Sources:
+    """Small files come first, so that summaries are read before the limit on all values is reached.
+
+    Tables of predictions also give the metrics that the `reports` state.
+    """
+    suffixes, sources, total = registry.suffixes(), Sources(), 0
+    metrics = StatedMetrics(reports)
+    wanted = [
+        p for p in paths if p.lower().endswith(suffixes) and not _NO_RESULTS.fullmatch(p.rpartition("/")[2])
+    ]
+    for path in sorted(wanted, key=lambda path: (files.size(path) // 2**16, path)):
+        try:
+            limits.within(total, limits.SOURCE_VALUES, "values in the files before it")
+            values = _flatten(files, path, metrics)
+        except (ReadError, UsageError) as error:
+            sources.skipped[path] = error.cause if isinstance(error, ReadError) else str(error).rstrip(".")
+            continue
+        total += sum(len(one.values) for one in values)
+        sources.values += values
+        sources.read.append(path)
+    sources.values += over_siblings(sources.values)
+    return sources

@@ -1,0 +1,100 @@
+"""A JSON document as keyed values. A list of records is a table; a list of numbers gets its statistics."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from glyphaudit.readers import nested
+from glyphaudit.readers.table import Table
+from glyphaudit.storage import limits
+from glyphaudit.tracing import stated
+from glyphaudit.tracing.sources import statistics
+from glyphaudit.tracing.sources.values import Field, FileValues, from_items, joined
+
+_LISTED, _MOST_RECORDS, _MOST_KEYS = 30, 300, 5000
+"""Past these sizes a list of numbers, a list of records and a map hold samples, not results."""
+_NUMERIC_TEXT = re.compile(r"[-+]?\d{1,15}(?:\.\d*)?(?:[eE][-+]?\d\d?)?%?|[-+\d.]+%? ?(?:±|\+/-) ?[\d.]+%?")
+_NAME = re.compile(r"name|model|method|algo|dataset|task|variant", re.IGNORECASE)
+_LARGEST = 1e30
+
+
+def _record_names(records: list[dict[str, Any]]) -> list[str]:
+    """The first text fields and whole numbers that tell the records apart, or else their positions."""
+    names = [""] * len(records)
+    scalars = [(key, value) for key, value in records[0].items() if type(value) in (str, int)]
+    for key, value in sorted(scalars, key=lambda item: type(item[1]) is int)[:6]:
+        title = "" if type(value) is str else f"{key}="
+        longer = [
+            joined(name, f"{title}{r.get(key, '')}"[:120]) for name, r in zip(names, records, strict=True)
+        ]
+        names = longer if len(set(longer)) > len(set(names)) else names
+        if len(set(names)) == len(records) > 1:
+            return names
+    return [joined(name, str(position)) for position, name in enumerate(names)]
+
+
+class Flattened:
+    def __init__(self, document: Any) -> None:
+        self.items: list[tuple[str, Field, float]] = []
+        self.tables: list[tuple[str, Table, bool]] = []
+        """Each with its key, and whether its cells are among the items already."""
+        self._titles: list[str] = []
+        self._spans: list[tuple[str, int, int]] = []
+        self._walk(document, "", "", 0)
+
+    def values(self, path: str) -> FileValues:
+        """With the mean of each map, as of a map from tasks to scores."""
+        mean, numbers = Field("values", statistics.MEAN), [item[2] for item in self.items]
+        means = [
+            (record, mean, sum(numbers[start:end]) / (end - start)) for record, start, end in self._spans
+        ]
+        return replace(from_items(path, self.items + means), title=" ".join(self._titles[:10]))
+
+    def _walk(self, value: Any, record: str, name: str, depth: int) -> None:
+        limits.within(depth, limits.NESTING, "levels of nesting")
+        if isinstance(value, dict):
+            self._map(value, joined(record, name), depth)
+        elif isinstance(value, list):
+            self._list(value, record, name, depth)
+        elif type(value) in (int, float):
+            if abs(value) < _LARGEST:
+                self.items.append((record, Field(name), value))
+        elif type(value) is str and _NUMERIC_TEXT.fullmatch(value):
+            for title, (_, number) in zip((name, f"{name} sd"), stated.in_cell(value), strict=False):
+                self.items.append((record, Field(title), number.value))
+        elif type(value) is str and depth <= 2 and len(value) < 80 and _NAME.search(name):
+            self._titles.append(value)
+
+    def _map(self, value: dict[str, Any], record: str, depth: int) -> None:
+        if len(value) > _MOST_KEYS:
+            self.tables.append((record, nested.read_json(value, ""), False))
+            return
+        start = len(self.items)
+        for key, item in value.items():
+            if type(item) is float:
+                self.items.append((record, Field(key), item))
+            else:
+                self._walk(item, record, key, depth + 1)
+        if 1 < len(self.items) - start <= _MOST_RECORDS:
+            self._spans.append((record, start, len(self.items)))
+
+    def _list(self, value: list[Any], record: str, name: str, depth: int) -> None:
+        key = joined(record, name)
+        if value and all(isinstance(item, dict) for item in value):
+            is_short = len(value) <= _MOST_RECORDS
+            if len(value) > 1:
+                self.tables.append((key, nested.read_json(value, ""), is_short))
+            for label, item in zip(_record_names(value), value, strict=True) if is_short else ():
+                self._walk(item, key, label, depth + 1)
+            return
+        numbers = [item for item in value if type(item) in (int, float, bool) and abs(item) < _LARGEST]
+        if len(numbers) > 2:
+            groups = np.zeros(len(numbers), np.intp)
+            found = statistics.summarise(groups, np.array(numbers, np.float64), 1, statistics.OF_REPEATS)[0]
+            named = [*zip(statistics.OF_REPEATS, found.tolist(), strict=True), ("last", numbers[-1])]
+            self.items += [(record, Field(name, statistic), number) for statistic, number in named]
+        if len(value) <= _LISTED:
+            for position, item in enumerate(value):
+                self._walk(item, record, f"{name}[{position}]", depth + 1)

@@ -1,0 +1,34 @@
+"""The usual statistics of groups of values."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from glyphaudit.tracing.sources.values import Floats, Index
+
+MEAN, SD, POPULATION_SD, SE = "mean", "sd", "population sd", "se"
+MEDIAN, MIN, MAX, SUM, COUNT = "median", "min", "max", "sum", "count"
+OF_REPEATS = (MEAN, SD, POPULATION_SD, SE, MEDIAN, MIN, MAX)
+ALL = (*OF_REPEATS, SUM)
+
+
+def summarise(groups: Index, values: Floats, size: int, statistics: Sequence[str]) -> Floats:
+    """A row for each group and a column for each statistic. NaN values are left out."""
+    held = np.isfinite(values)
+    groups, values = groups[held], values[held]
+    counts = np.bincount(groups, minlength=size)
+    with np.errstate(all="ignore"):
+        sums = np.where(counts > 0, np.bincount(groups, values, size), np.nan)
+        means = sums / counts
+        squares = np.where(counts > 1, np.bincount(groups, (values - means[groups]) ** 2, size), np.nan)
+        found = {MEAN: means, SUM: sums, SD: np.sqrt(squares / (counts - 1))}
+        found |= {POPULATION_SD: np.sqrt(squares / counts), SE: found[SD] / np.sqrt(counts)}
+        if MEDIAN in statistics:
+            ordered = np.append(
+                np.sort(values) if size == 1 else values[np.lexsort((values, groups))], np.nan
+            )
+            first = np.where(counts > 1, counts.cumsum() - counts, -1)
+            span = np.where(counts > 1, counts - 1, 0)
+            found[MEDIAN] = (ordered[first + span // 2] + ordered[first + (span + 1) // 2]) / 2
+            found |= {MIN: ordered[first], MAX: ordered[first + span]}
+    return np.stack([found[name] for name in statistics], axis=1)

@@ -1,0 +1,235 @@
+"""Every keyed value of a folder, indexed by value, by key and by the words of its key."""
+
+import hashlib
+import math
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glyphaudit.tracing.sources.values import STEP, Field, FileValues, Floats, Index
+from glyphaudit.tracing.vocabulary import key_words, label_words
+
+T = TypeVar("T", bound=Hashable)
+Codes = NDArray[np.uint64]
+
+_TOKEN = re.compile(r"[^\W_]+(?:\.\d+)?|[^\w\s.\-]")
+_SUMMARY_VALUES = 5000
+_DAMPING = 0.6
+"""The words of one name tend to come together, so each says less than it would alone."""
+
+
+@lru_cache(2**16)
+def _token_code(token: str, position: int) -> int:
+    data = f"{position} {token}".encode(errors="replace")
+    return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest())
+
+
+@lru_cache(2**16)
+def _step_code(step: str, position: int) -> int:
+    return sum(_token_code(token, position) for token in _TOKEN.findall(step))
+
+
+def _codes(keys: Iterable[Sequence[str]], first: int) -> Codes:
+    """A key's code is the sum of its tokens' codes, so that keys can be subtracted from each other."""
+    sums = [sum(_step_code(step, i) for i, step in enumerate(key, first)) % 2**64 for key in keys]
+    return np.array(sums, np.uint64)
+
+
+def _merged(names: list[Sequence[T]], positions: list[Index]) -> tuple[list[T], Index]:
+    """One list of distinct names, and each value's position in it."""
+    known: dict[T, int] = {}
+    columns = [
+        np.array([known.setdefault(name, len(known)) for name in own], np.intp)[at]
+        for own, at in zip(names, positions, strict=True)
+    ]
+    return list(known), np.concatenate([np.empty(0, np.intp), *columns])
+
+
+@dataclass(frozen=True)
+class Source:
+    path: str
+    key: str
+    line: int | None
+
+    def __str__(self) -> str:
+        place = f"{self.path} line {self.line}" if self.line else self.path
+        return f"{place}: {self.key}" if place else self.key
+
+
+class Store:
+    """A value is known by its position. Its key has three parts: a file, a record and a field."""
+
+    def __init__(self, files: Sequence[FileValues], origins: Index | None = None) -> None:
+        """`origins` are the values' positions in the store that this one is a part of."""
+        self._files, self.origins = files, origins
+        self.titles = {file.path: file.title for file in files if file.title}
+        self.paths, self.file = _merged([[f.path] for f in files], [np.zeros_like(f.record) for f in files])
+        self.records, self.record = _merged([f.records for f in files], [f.record for f in files])
+        self.fields: list[Field]
+        self.fields, self.field = _merged([f.fields for f in files], [f.field for f in files])
+        self.values: Floats = np.concatenate([np.empty(0), *(f.values for f in files)])
+        self.lines: Index = np.concatenate([np.empty(0, np.intp), *(f.lines for f in files)])
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def source(self, at: int) -> Source:
+        record, field = self.records[self.record[at]].replace(STEP, "."), self.fields[self.field[at]]
+        if field.statistic:
+            key = f"{field} for {record}" if record else str(field)
+        else:
+            key = ".".join(filter(None, [record, field.name]))
+        return Source(self.paths[self.file[at]], key, int(self.lines[at]) or None)
+
+    @cached_property
+    def by_value(self) -> tuple[Index, Floats]:
+        order = np.argsort(self.values)
+        return order, self.values[order]
+
+    @cached_property
+    def codes(self) -> Codes:
+        """If a, b and c are three corners of a rectangle in a table, b + c − a is the code of the fourth."""
+        files = _codes((path.split("/")[::-1] for path in self.paths), 1000)
+        records = _codes((record.split(STEP) for record in self.records), 2)
+        return files[self.file] + records[self.record] + _codes(self.fields, 0)[self.field]
+
+    @cached_property
+    def _by_code(self) -> tuple[Index, Codes]:
+        order = np.argsort(self.codes)
+        return order, self.codes[order]
+
+    def find(self, codes: Codes) -> Index:
+        """The position of the value with each code; −1 where there is none, or more than one."""
+        order, ordered = self._by_code
+        start = np.searchsorted(ordered, codes)
+        alone = np.searchsorted(ordered, codes, "right") == start + 1
+        return np.where(alone, order[np.minimum(start, len(order) - 1)], -1)
+
+    def count_steps(self, step: Codes) -> int:
+        """How many pairs of keys differ by this step."""
+        ordered = self._by_code[1]
+        moved = ordered + step
+        return int((ordered[np.searchsorted(ordered, moved) % len(ordered)] == moved).sum())
+
+    def families(self, at: Index) -> tuple[NDArray[np.int64], Index]:
+        """For each value, an id and a size for each way of having siblings. The first is its record."""
+        kinds = self._family_kinds
+        ids = np.stack([ids[at] * len(kinds) + kind for kind, (ids, _) in enumerate(kinds)])
+        return ids, np.stack([sizes[ids[at]] for ids, sizes in kinds])
+
+    def family_members(self, family: int) -> Index:
+        number, kind = divmod(family, len(self._family_kinds))
+        return np.flatnonzero(self._family_kinds[kind][0] == number)
+
+    @cached_property
+    def _family_kinds(self) -> list[tuple[Index, Index]]:
+        folders = np.unique([posixpath.dirname(path) for path in self.paths], return_inverse=True)[1]
+        outermost = np.unique([record.partition(STEP)[0] for record in self.records], return_inverse=True)[1]
+        pairs = (
+            (self.file, self.record),
+            (self.file, self.field),
+            (self.record, self.field),
+            (self.file, outermost[self.record]),
+            (folders[self.file], self.field),
+        )
+        kinds = [*(dense_ids(a * (b.max(initial=0) + 1) + b) for a, b in pairs), self.file, self.field]
+        return [(ids, np.bincount(ids)) for ids in kinds]
+
+    @cached_property
+    def summaries(self) -> "Store | None":
+        """The numbers that small files state outright, where they are a small part of the whole.
+
+        Among the statistics of many large files, a short table from one summary would pass for chance.
+        """
+        is_stated = np.array([not field.statistic for field in self.fields], bool)[self.field]
+        is_stated &= np.bincount(self.file, is_stated)[self.file] <= _SUMMARY_VALUES
+        is_stated &= np.array([path not in self._sampled for path in self.paths], bool)[self.file]
+        if not 0 < is_stated.sum() < len(self) / 3:
+            return None
+        ends = np.cumsum([len(file.values) for file in self._files])
+        chosen = zip(self._files, np.split(is_stated, ends[:-1]), strict=True)
+        return Store([file.take(own) for file, own in chosen if own.any()], np.flatnonzero(is_stated))
+
+    @cached_property
+    def _sampled(self) -> set[str]:
+        return {file.path for file in self._files if file.is_excerpt}
+
+    @cached_property
+    def names(self) -> "Names":
+        return Names(self)
+
+
+def dense_ids(keys: Index) -> Index:
+    """Small ids that are equal where the keys are. Keys that are small already need no sorting."""
+    return keys if keys.max(initial=0) <= 8 * len(keys) else np.unique(keys, return_inverse=True)[1]
+
+
+class Names:
+    """Which keys a label resembles. The names of files, records and fields are numbered in one list."""
+
+    def __init__(self, store: Store) -> None:
+        stems = [posixpath.splitext(path)[0] for path in store.paths]
+        self.texts = [*stems, *store.records, *map(str, store.fields)]
+        first_field = len(stems) + len(store.records)
+        self.parts = np.stack([store.file, store.record + len(stems), store.field + first_field])
+        self._total = len(store)
+        self._uses = np.bincount(self.parts.ravel(), minlength=len(self.texts))
+        self._having: dict[str, list[int]] = defaultdict(list)
+        lengths = []
+        for number, text in enumerate(self.texts):
+            lengths.append(len(found := key_words(text)))
+            for word in found:
+                self._having[word].append(number)
+        for number, path in enumerate(store.paths):
+            for word in key_words(store.titles.get(path, "")) - key_words(stems[number]):
+                self._having[word].append(number)
+        self._lengths = np.array(lengths)
+        self._word = lru_cache(None)(self._weigh_word)
+        self._members = lru_cache(2048)(self._find_members)
+
+    def _weigh_word(self, word: str) -> tuple[Index, float]:
+        having = np.array(self._having[word], np.intp)
+        return having, max(0.1, math.log(self._total / max(1, self._uses[having].sum())))
+
+    def resemblance(self, label: str, at: Index) -> Floats:
+        """The log of the factor by which the label's words narrow the choice to each of these values."""
+        shared = [self._word(word) for word in sorted(label_words(label)) if word in self._having]
+        if not shared or not len(at):
+            return np.zeros(len(at))
+        scores = np.zeros(len(self.texts))
+        for having, weight in shared:
+            scores[having] += weight
+        found: Floats = scores[self.parts[:, at]].sum(axis=0) * _DAMPING
+        return found
+
+    def length(self, at: Index) -> Index:
+        """The number of words in each key."""
+        lengths: Index = self._lengths[self.parts[:, at]].sum(axis=0)
+        return lengths
+
+    def text(self, at: int) -> str:
+        return " ".join(self.texts[part] for part in self.parts[:, at])
+
+    def bits(self, mask: NDArray[np.bool_]) -> int:
+        """A set of values as one integer, which is quick to intersect and count."""
+        return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")
+
+    def _find_members(self, word: str) -> int:
+        having = np.zeros(len(self.texts), bool)
+        having[self._having[word]] = True
+        return self.bits(having[self.parts[0]] | having[self.parts[1]] | having[self.parts[2]])
+
+    def with_words(self, words: Iterable[str]) -> int:
+        """The values whose keys hold all these words, as `bits`."""
+        words = list(words)
+        found = (1 << self._total) - 1 if all(word in self._having for word in words) else 0
+        for word in words:
+            found = found and found & self._members(word)
+        return found

@@ -1,0 +1,188 @@
+"""A table as keyed values: its cells, and statistics of each column overall and by its label columns."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from glyphaudit.model import ReadError
+from glyphaudit.readers.table import Table
+from glyphaudit.tracing import stated
+from glyphaudit.tracing.sources import statistics
+from glyphaudit.tracing.sources.values import Field, FileValues, Floats, Index, from_grid, joined
+from glyphaudit.tracing.vocabulary import REPEAT
+
+_MOST_ROWS, _MOST_NUMBERED_ROWS, _MOST_UNNAMED_ROWS, _MOST_CELLS = 5000, 300, 60, 200_000
+"""A longer table holds samples or training steps, which no report lists one by one."""
+_MOST_GROUPS, _MOST_SETTINGS, _LONGEST_LABEL = 400, 24, 120
+_MOST_GROUPED_CELLS, _MOST_STATISTICS = 5_000_000, 60_000
+_REPEAT = re.compile(rf"(?:random.)?(?:{'|'.join(REPEAT)})(?:.?(?:id|idx|index|state))?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Label:
+    """A column that tells rows apart or puts them in groups."""
+
+    title: str
+    codes: Index
+    names: list[str]
+    is_text: bool
+
+
+@dataclass(frozen=True)
+class Columns:
+    titles: list[str]
+    numbers: Floats
+    """A column for each title."""
+    labels: list[Label]
+
+
+def _numbers(table: Table, sample: Table, title: str) -> dict[str, Floats]:
+    """A column of cells such as 0.91 ± 0.02 gives two columns, and a column of text none."""
+    if sample.is_numeric(title) or (not any(sample.column(title)) and table.is_numeric(title)):
+        try:
+            return {title: table.numbers(title)}
+        except ReadError:
+            pass  # some cells hold text
+    if len(table) > _MOST_ROWS:
+        return {}
+    texts = table.column(title).tolist()
+    if not any(stated.DECIMAL.search(text[:30]) or text[:30].isdecimal() for text in texts[:50]):
+        return {}
+    cells = [[*(number.value for _, number in stated.in_cell(text)), np.nan, np.nan][:2] for text in texts]
+    first, second = np.array(cells).T
+    if 2 * np.isfinite(first).sum() < sum(map(bool, texts)):
+        return {}
+    return {title: first, f"{title} sd": second} if np.isfinite(second).any() else {title: first}
+
+
+def _setting(title: str, values: Floats) -> Label | None:
+    """A numeric column with few values, or of whole numbers, may be a setting such as the batch size."""
+    few = len(np.unique(values[:1000])) <= min(_MOST_SETTINGS, len(values) // 2)
+    if not few and (len(values) > _MOST_ROWS or not (values == values.round()).all()):
+        return None
+    distinct, codes = np.unique(values, return_inverse=True)
+    if not 1 < len(distinct) <= _MOST_ROWS:
+        return None
+    return Label(title, codes, [f"{title}={value:g}" for value in distinct.tolist()], is_text=False)
+
+
+def _text_label(table: Table, title: str) -> Label | None:
+    column = table.column(title)
+    if max(map(len, column[:20])) > _LONGEST_LABEL:
+        return None
+    codes, names = column.factorize()
+    if len(names) > _MOST_ROWS:
+        return None
+    return Label(
+        title, codes.astype(np.intp), [name.strip()[:_LONGEST_LABEL] for name in names], is_text=True
+    )
+
+
+def split_columns(table: Table) -> Columns:
+    numbers: dict[str, Floats] = {}
+    labels: list[Label | None] = []
+    sample = table.take(np.arange(0, len(table), len(table) // 12 + 1))
+    for position, title in enumerate(table.header):
+        if table.header.count(title) > 1:
+            continue
+        found = _numbers(table, sample, title)
+        numbers |= found
+        if not found:
+            labels.append(_text_label(table, title))
+        elif position < 12:
+            labels.append(_setting(title, found[title]))
+    grid = np.array(list(numbers.values())).reshape(len(numbers), len(table)).T
+    return Columns(list(numbers), grid, [label for label in labels if label])
+
+
+def _groups(labels: tuple[Label, ...] | list[Label], rows: int) -> tuple[Index, Index]:
+    """Each row's group, and each group's first row."""
+    groups, first = np.zeros(rows, np.intp), np.zeros(1, np.intp)
+    for label in labels:
+        _, first, groups = np.unique(
+            groups * len(label.names) + label.codes, return_index=True, return_inverse=True
+        )
+    return groups, first
+
+
+def _names(prefix: str, labels: tuple[Label, ...] | list[Label], rows: Index) -> list[str]:
+    return [joined(prefix, *(label.names[label.codes[row]] for label in labels)) for row in rows.tolist()]
+
+
+def _row_labels(columns: Columns) -> tuple[list[Label], bool]:
+    """The columns that name a row, and whether they tell all rows apart."""
+    rows = len(columns.numbers)
+    texts = [label for label in columns.labels if label.is_text]
+    chosen, groups = texts[:2], 0
+    for label in (None, *texts[2:], *(label for label in columns.labels if not label.is_text)):
+        more = [*chosen, label] if label else chosen
+        if (count := len(_groups(more, rows)[1])) > groups:
+            chosen, groups = more, count
+        if groups == rows:
+            break
+    return chosen, groups == rows
+
+
+def _cells(table: Table, columns: Columns, path: str, prefix: str) -> FileValues:
+    numbers, rows = columns.numbers, np.arange(len(table))
+    labels, distinct = _row_labels(columns) if len(rows) <= _MOST_ROWS else ([], False)
+    most = _MOST_ROWS if any(label.is_text for label in labels) else _MOST_NUMBERED_ROWS
+    if numbers.size > _MOST_CELLS or len(rows) > (most if distinct else _MOST_UNNAMED_ROWS):
+        # Of a log, reports quote the last row and the best one.
+        filled = np.where(np.isfinite(numbers), numbers, np.nan_to_num(numbers[-1]))
+        rows = np.unique([len(rows) - 1, *filled.argmax(axis=0)[:20], *filled.argmin(axis=0)[:20]])
+    records = _names(prefix, labels, rows)
+    if not distinct:
+        records = [
+            joined(record, f"row {row + 1}") for record, row in zip(records, rows.tolist(), strict=True)
+        ]
+    lines = table.lines[rows] if table.line_word == "line" else 0
+    values = from_grid(path, records, list(map(Field, columns.titles)), numbers[rows], lines)
+    return replace(values, is_excerpt=len(rows) < len(table))
+
+
+def _groupings(columns: Columns) -> Iterator[tuple[Label, ...]]:
+    rows = len(columns.numbers)
+    usable = [
+        label
+        for label in sorted(columns.labels, key=lambda label: not label.is_text)
+        if 1 < len(label.names) <= min(_MOST_GROUPS, rows * 0.7) and not _REPEAT.fullmatch(label.title)
+    ]
+    yield ()
+    yield from combinations(usable[:8], 1)
+    yield from combinations(usable[:5], 2)
+    yield from combinations(usable[:4], 3)
+    yield from combinations(usable[:4], 4)
+
+
+def _statistics(columns: Columns, path: str, prefix: str) -> Iterator[FileValues]:
+    rows, width = columns.numbers.shape
+    seen, work, made = set(), 0, 0
+    is_whole = bool((columns.numbers[:100] % 1 == 0).all(axis=0).any())
+    for labels in _groupings(columns):
+        groups, first = _groups(labels, rows)
+        partition = first[groups].tobytes()
+        if partition in seen or len(first) > min(_MOST_GROUPS, rows * 0.7):
+            continue
+        seen.add(partition)
+        kinds = statistics.OF_REPEATS if labels and not is_whole else statistics.ALL
+        counts = np.bincount(groups).astype(np.float64)[:, None]
+        parts = [statistics.summarise(groups, column, len(first), kinds) for column in columns.numbers.T]
+        fields = [Field(title, kind) for title in columns.titles for kind in kinds]
+        grid = np.where(counts > 1, np.hstack([counts, *parts]), np.nan)
+        yield from_grid(path, _names(prefix, labels, first), [Field("rows", statistics.COUNT), *fields], grid)
+        work, made = work + rows * width, made + grid.size
+        if work > _MOST_GROUPED_CELLS or made > _MOST_STATISTICS:
+            return
+
+
+def flatten_table(table: Table, path: str, prefix: str, *, cells: bool) -> Iterator[FileValues]:
+    """`prefix` is the key of the table inside its file."""
+    columns = split_columns(table)
+    if columns.titles and cells:
+        yield _cells(table, columns, path, prefix)
+    if len(table) > 1:
+        yield from _statistics(columns, path, prefix)

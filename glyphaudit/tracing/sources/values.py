@@ -1,0 +1,72 @@
+"""Keyed values: what every result file is flattened to."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Index = NDArray[np.intp]
+
+STEP = "\x1f"
+"""Separates the steps of a record's key, since a key may hold any printable character."""
+
+
+class Field(NamedTuple):
+    """What a number measures: a column or the last step of a key, or a statistic of one."""
+
+    name: str
+    statistic: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.statistic} of {self.name}" if self.statistic else self.name
+
+
+@dataclass(frozen=True)
+class FileValues:
+    """The numbers of one file. `record` and `field` hold each number's position in `records` and `fields`."""
+
+    path: str
+    records: Sequence[str]
+    fields: Sequence[Field]
+    record: Index
+    field: Index
+    values: Floats
+    lines: Index
+    """0 where a number has no line, or it is not known."""
+    title: str = ""
+    """What the file says it is about, such as a model's name. The name of a file may be only a date."""
+    is_excerpt: bool = False
+    """Whether these are a few rows of a long table."""
+
+    def take(self, chosen: NDArray[np.bool_]) -> "FileValues":
+        parts = self.record[chosen], self.field[chosen], self.values[chosen], self.lines[chosen]
+        return FileValues(self.path, self.records, self.fields, *parts, title=self.title)
+
+
+def from_grid(
+    path: str, records: Sequence[str], fields: Sequence[Field], grid: Floats, lines: ArrayLike = 0
+) -> FileValues:
+    """A row for each record and a column for each field. NaN and infinity are left out."""
+    record, field = np.nonzero(np.isfinite(grid))
+    record_lines = np.broadcast_to(np.asarray(lines, np.intp), len(records))
+    return FileValues(path, records, fields, record, field, grid[record, field], record_lines[record])
+
+
+def from_items(path: str, items: Iterable[tuple[str, Field, float]]) -> FileValues:
+    records: dict[str, int] = {}
+    fields: dict[Field, int] = {}
+    rows = [
+        (records.setdefault(record, len(records)), fields.setdefault(field, len(fields)), value)
+        for record, field, value in items
+    ]
+    table = np.array(rows, np.float64).reshape(-1, 3)
+    table = table[np.isfinite(table[:, 2])]
+    record, field = table[:, :2].astype(np.intp).T
+    return FileValues(path, list(records), list(fields), record, field, table[:, 2], np.zeros_like(record))
+
+
+def joined(*steps: str) -> str:
+    return STEP.join(filter(None, steps))

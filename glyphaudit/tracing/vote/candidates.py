@@ -1,0 +1,127 @@
+"""The stored values that each number could be, and how likely each number is to match by chance."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glyphaudit.tracing.layout import Layout
+from glyphaudit.tracing.sources.store import Store
+from glyphaudit.tracing.sources.values import Floats, Index
+from glyphaudit.tracing.stated import Stated
+
+_MOST_CANDIDATES = 3000
+"""A number that fits more values than this casts no vote. Its row and column can still trace it."""
+_TITLE_WEIGHT = 0.3
+
+
+def _chance_from_digits(number: Stated) -> float:
+    """How often an unrelated value of the same size would fit. Round values turn up everywhere."""
+    digits = round(abs(number.value) * 10.0**number.decimals)
+    if not digits:
+        return 0.3
+    zeros = len(str(digits)) - len(str(digits).rstrip("0"))
+    chance = 2 * (3 if number.decimals > zeros == 1 else 7) ** zeros / digits
+    if number.whole and (digits & (digits - 1) == 0 or 1900 < digits < 2100):
+        chance = max(chance, 0.05)  # a power of two or a year
+    return float(min(0.5, chance))
+
+
+class Candidates:
+    """The arrays `of` and `at` list each pair of a number and a stored value that fits it, by number."""
+
+    def __init__(self, layout: Layout, store: Store, context: str) -> None:
+        self.layout, self.store, self._context = layout, store, context
+        written = [number.written for number in layout.numbers]
+        self.rows = np.array([number.row for number in layout.numbers])
+        self.columns = np.array([number.column for number in layout.numbers])
+        self.values = np.array([number.value for number in written])
+        self.tolerances = np.array([number.tolerance for number in written])
+        self.scales = np.array([(*number.scales, np.nan, np.nan)[:3] for number in written])
+        starts, counts = self._ranges(store.by_value[1])
+        self.chance = self._chances(written)
+        self.weights: Floats = -np.log(self.chance)
+        counts[counts.sum(axis=1) > _MOST_CANDIDATES] = 0
+        self.bounds = np.concatenate([[0], counts.sum(axis=1).cumsum()])
+        self.of = np.repeat(np.arange(len(written)), counts.sum(axis=1))
+        self.at = store.by_value[0][_spread(starts.ravel(), counts.ravel())]
+
+    def _ranges(self, ordered: Floats, widen: int = 1) -> tuple[Index, Index]:
+        reach = widen * self.tolerances
+        starts = np.searchsorted(ordered, (self.values - reach)[:, None] / self.scales)
+        ends = np.searchsorted(ordered, (self.values + reach)[:, None] / self.scales, "right")
+        return starts, ends - starts
+
+    def density(self, ordered: Floats) -> Floats:
+        """The share of these sorted values that fits each number by accident, judged by those near it."""
+        fitting = self._ranges(ordered)[1].sum(axis=1)
+        around = [
+            (self._ranges(ordered, widen)[1].sum(axis=1) - fitting) / (widen - 1) for widen in (11, 101)
+        ]
+        shares: Floats = np.max([around[0] / 2, around[1]], axis=0) / (len(ordered) + 10)
+        return np.asarray(np.maximum(shares, (fitting - 1) / (len(ordered) + 1000)))
+
+    def _chances(self, written: list[Stated]) -> Floats:
+        """The highest of three estimates: from its digits, from the stored values and from its column."""
+        crowding = np.zeros(len(written))
+        for column in self.layout.by_column():
+            values, reach = self.values[column], self.tolerances[column]
+            ordered = np.sort(values)
+            equal, near = (
+                np.searchsorted(ordered, values + width) - np.searchsorted(ordered, values - width) - 1
+                for width in (reach, 20 * reach)
+            )
+            crowding[column] = np.maximum(equal, near / 20) / (len(column) + 30)
+        estimates = [
+            np.array(list(map(_chance_from_digits, written))),
+            self.density(self.store.by_value[1]),
+            crowding,
+        ]
+        chances: Floats = np.max(estimates, axis=0)
+        return chances
+
+    def pairs_of(self, numbers: Sequence[int] | Index) -> Index:
+        """The positions in `of` and `at` that belong to these numbers."""
+        chosen = np.asarray(numbers, np.intp)
+        return _spread(self.bounds[chosen], self.bounds[chosen + 1] - self.bounds[chosen])
+
+    def fitting_scales(self, numbers: Index, at: Index) -> NDArray[np.bool_]:
+        gaps = np.abs(self.store.values[at][:, None] * self.scales[numbers] - self.values[numbers, None])
+        return np.asarray((gaps <= self.tolerances[numbers, None]) & (at >= 0)[:, None])
+
+    def fit(self, numbers: Index, at: Index) -> NDArray[np.bool_]:
+        """Whether each number is the stored value beside it. −1 stands for no value."""
+        return np.asarray(self.fitting_scales(numbers, at).any(axis=1))
+
+    def _resemblance(self, labels: list[str], lines: list[list[int]]) -> Floats:
+        scores = np.zeros(len(self.at))
+        for label, numbers in zip(labels, lines, strict=True):
+            if len(pairs := self.pairs_of(numbers)):
+                scores[pairs] = self.store.names.resemblance(label, self.at[pairs])
+        return scores
+
+    @cached_property
+    def row_names(self) -> Floats:
+        """For each pair, how much the row's label resembles the value's key."""
+        return self._resemblance(self.layout.rows, self.layout.by_row())
+
+    @cached_property
+    def column_names(self) -> Floats:
+        return self._resemblance([column.label for column in self.layout.columns], self.layout.by_column())
+
+    @cached_property
+    def tie_break(self) -> Floats:
+        """Prefers keys that the titles resemble, then shorter keys."""
+        names = self.store.names
+        titles = names.resemblance(" ".join((*self.layout.titles, self._context)), self.at)
+        return _TITLE_WEIGHT * np.minimum(titles, 3 + titles / 20) - names.length(self.at) / 200
+
+    @cached_property
+    def preference(self) -> Floats:
+        return self.row_names + self.column_names + self.tie_break
+
+
+def _spread(starts: Index, counts: Index) -> Index:
+    """The ranges that begin at `starts` and have these lengths, one after another."""
+    return np.asarray(np.arange(counts.sum()) + np.repeat(starts - (counts.cumsum() - counts), counts))

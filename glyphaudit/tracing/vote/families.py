@@ -1,0 +1,91 @@
+"""The family of stored values, such as one record or one field, that a row or a column draws on."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from glyphaudit.tracing.sources.values import Floats, Index
+from glyphaudit.tracing.vote.candidates import Candidates
+
+_SHARES = (0.9, 0.5, 0.15)
+"""The shares of a line's numbers that a family is supposed to hold. The likeliest is used."""
+_SAMPLE = 1000
+
+
+@dataclass(frozen=True)
+class Family:
+    id: int
+    evidence: float
+    """A first estimate of the log likelihood ratio against chance, less `rivals`."""
+    rivals: float
+    """The log of the number of families that might have been found in its place."""
+    pairs: Index
+    """The candidates that belong to the family, the most preferred first."""
+
+
+def best_family(
+    candidates: Candidates, numbers: list[int], own_names: Floats, shared_names: Floats
+) -> Family | None:
+    """`own_names` come from the labels that tell the numbers apart, `shared_names` from the line's."""
+    distinct = _distinct(candidates, numbers)
+    pairs = candidates.pairs_of(distinct)
+    if len(distinct) < 2 or not len(pairs):
+        return None
+    ids, sizes = candidates.store.families(candidates.at[pairs])
+    chances = _chances(candidates, pairs, sizes, own_names).ravel()
+    of = np.broadcast_to(candidates.of[pairs], ids.shape).ravel()
+    matches = ids.ravel() * len(candidates.values) + of
+    order = np.argsort(matches + chances / 2)
+    best = order[np.flatnonzero(np.diff(matches[order], prepend=-1))]
+    starts = np.flatnonzero(np.diff(ids.ravel()[best], prepend=-1))
+    ratios = [
+        np.add.reduceat(np.log1p(share / (1 - share) / chances[best]), starts)
+        + len(distinct) * math.log(1 - share)
+        for share in _SHARES
+    ]
+    named = np.minimum.reduceat(shared_names[pairs][best % len(pairs)], starts)
+    rivals = np.maximum(np.log(len(ids) * len(candidates.store) / sizes.ravel()[best[starts]]) - named, 0)
+    evidence = np.max(ratios, axis=0) - rivals
+    evidence[np.diff(starts, append=len(best)) < 2] = -math.inf
+    ties = np.add.reduceat(candidates.tie_break[pairs][best % len(pairs)], starts) / len(distinct)
+    winner = int(np.argmax(evidence + ties + named / 20))
+    chosen = best[starts[winner]]
+    family = int(ids.ravel()[chosen])
+    pairs = candidates.pairs_of(numbers)
+    pairs = pairs[candidates.store.families(candidates.at[pairs])[0][chosen // ids.shape[1]] == family]
+    pairs = pairs[np.argsort(-candidates.preference[pairs], kind="stable")]
+    return Family(family, float(evidence[winner]), float(rivals[winner]), pairs)
+
+
+def _chances(candidates: Candidates, pairs: Index, sizes: Index, names: Floats) -> Floats:
+    tried = np.maximum(1, sizes * np.exp(-names[pairs]))
+    chances: Floats = -np.expm1(-tried * candidates.chance[candidates.of[pairs]])
+    return chances
+
+
+def _distinct(candidates: Candidates, numbers: list[int]) -> Index:
+    """A value that is written twice is one piece of evidence."""
+    return np.array(numbers)[np.unique(candidates.values[numbers], return_index=True)[1]]
+
+
+def confirm(candidates: Candidates, family: Family, labels: dict[int, str]) -> tuple[float, Floats]:
+    """The evidence for a family, and the chance of each of its pairs by accident, judged by its own members.
+
+    `labels` has the label of each number of the line. A family's values crowd together more than the store's
+    do, and its keys share words, so the first estimate is too high.
+    """
+    store, of = candidates.store, candidates.of[family.pairs]
+    members = store.family_members(family.id)
+    sample = members[:: len(members) // _SAMPLE + 1]
+    density = np.maximum(candidates.chance, candidates.density(np.sort(store.values[members])))
+    chances = np.ones(len(of))
+    for number in np.unique(of).tolist():
+        at = candidates.at[family.pairs[of == number]]
+        odds = np.exp(store.names.resemblance(labels[number], np.concatenate([at, sample])))
+        tried = np.maximum(1, len(members) * odds[len(at) :].mean() / odds[: len(at)])
+        chances[of == number] = tried * density[number]
+    distinct = _distinct(candidates, list(labels))
+    odds_for = np.bincount(of, 1 / chances, len(density))[distinct]
+    ratios = [np.log(share * odds_for + 1 - share).sum() for share in _SHARES]
+    return max(ratios) - family.rivals, chances

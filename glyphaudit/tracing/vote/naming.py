@@ -1,0 +1,80 @@
+"""Labels that name one stored value beyond doubt."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+
+from glyphaudit.tracing.sources.store import Store
+from glyphaudit.tracing.sources.values import STEP, Index
+from glyphaudit.tracing.vocabulary import GENERIC, key_words, telling_words
+
+_LARGEST_FAMILY = 2000
+_MOST_NAMESAKES = 200
+
+
+def _spellings(words: Iterable[str]) -> tuple[str, str]:
+    """Equal in one of the two for names that differ only in punctuation, or only in order."""
+    words = list(words)
+    return "".join(words), " ".join(["", *sorted(set(words))])
+
+
+def named_members(store: Store, members: Index, labels: list[str]) -> list[int]:
+    """For each label, the one member of a family whose key it spells out, or −1.
+
+    Words that all the members' keys share may be left out of a label.
+    """
+    if len(members) > _LARGEST_FAMILY:
+        return [-1] * len(labels)
+    keys = {at: telling_words(store.names.text(at)) for at in members.tolist()}
+    shared = set.intersection(*map(set, keys.values()))
+    index: dict[str, set[int]] = defaultdict(set)
+    for at, words in keys.items():
+        first_step = telling_words(store.records[store.record[at]].partition(STEP)[0])
+        for name in (words, first_step):
+            for spelling in _spellings(word for word in name if word not in shared):
+                index[spelling].add(at)
+    found = []
+    for label in labels:
+        joined, unordered = _spellings(word for word in telling_words(label) if word not in shared)
+        named = index[joined] | index[unordered] if joined else set()
+        found.append(named.pop() if len(named) == 1 else -1)
+    return found
+
+
+def misnamed(store: Store, found: Index, labels: list[str]) -> dict[int, int]:
+    """By position, the value that a label spells out, where its number was found under an unlike name.
+
+    That counts only if most labels spell out their own values, or if two have changed places.
+    """
+    if len(found) < 2:
+        return {}
+    ids, sizes = store.families(found)
+    shared = np.flatnonzero((ids == ids[:, :1]).all(axis=1))
+    members = store.family_members(int(ids[shared[sizes[shared, 0].argmin()], 0])) if len(shared) else found
+    named = np.array(named_members(store, members, labels))
+    agree, differ = named == found, (named >= 0) & (named != found)
+    is_custom = agree.sum() >= max(3, 4 * differ.sum())
+    wrong = {}
+    for position in np.flatnonzero(differ & ~np.isin(named, found[agree])).tolist():
+        # convnext_base may be short for convnext_base_w.
+        is_short = set(telling_words(labels[position])) <= key_words(store.names.text(found[position]))
+        if found[position] in named or (is_custom and not is_short):
+            wrong[position] = int(named[position])
+    return wrong
+
+
+def named_value(store: Store, label: str) -> int | None:
+    """The one value whose key has all the label's words and, beyond generic ones, no other."""
+    words = set(telling_words(label))
+    telling = words - GENERIC
+    having = store.names.with_words(telling) if len(telling) > 1 else 0
+    if having.bit_count() > _MOST_NAMESAKES:
+        return None
+    found = []
+    while having:
+        at = having.bit_length() - 1
+        having ^= 1 << at
+        if set(telling_words(store.names.text(at), GENERIC)) == telling:
+            found.append(at)
+    return found[0] if len(found) == 1 else None

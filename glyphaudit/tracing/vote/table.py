@@ -1,0 +1,270 @@
+"""Trace the numbers of one table: blocks first, then single rows and columns, then single numbers."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from glyphaudit.tracing.causes import mismatch
+from glyphaudit.tracing.layout import Layout
+from glyphaudit.tracing.outcome import UNTRACED, Outcome
+from glyphaudit.tracing.sources.store import Store
+from glyphaudit.tracing.sources.values import Floats, Index
+from glyphaudit.tracing.vocabulary import key_words, label_words
+from glyphaudit.tracing.vote import blocks
+from glyphaudit.tracing.vote.candidates import Candidates
+from glyphaudit.tracing.vote.families import Family, best_family, confirm
+from glyphaudit.tracing.vote.naming import misnamed, named_members
+
+_ESTABLISHED = 6.0
+"""The evidence that a row or column needs for its family."""
+_CHANCE_IN_FAMILY, _CHANCE_ALONE, _CHANCE_UNNAMED = 0.2, 0.05, 0.001
+"""The highest chance of an accidental match at which a number is traced."""
+_FAILED_SEEDS = 8
+_FOOTNOTE = "{} differs, which its footnote may explain"
+_WRONG_STATISTICS = {
+    "max": "the best run for the mean",
+    "min": "the best run for the mean",
+    "median": "the median for the mean",
+}
+
+
+@dataclass(frozen=True)
+class _Line:
+    numbers: list[int]
+    is_row: bool
+
+
+class TableTracer:
+    """`found` and `expected` give, for each number, a position in the store or −1."""
+
+    def __init__(self, layout: Layout, store: Store, context: str) -> None:
+        self.layout, self.store = layout, store
+        self.candidates = Candidates(layout, store, context)
+        self.found = np.full(len(layout.numbers), -1)
+        self.expected = np.full(len(layout.numbers), -1)
+        """Set only for a number that differs from the value that it should be."""
+        self.lines = [_Line(numbers, True) for numbers in layout.by_row() if len(numbers) > 1]
+        columns = zip(layout.columns, layout.by_column(), strict=True)
+        # The average of one column equals that column, which has the first claim to the source.
+        by_claim = sorted(columns, key=lambda column: "mean" in label_words(column[0].label))
+        self.lines += [_Line(numbers, False) for _, numbers in by_claim if len(numbers) > 1]
+        self._misplaced: dict[int, int] = {}
+        """For a number under the wrong label, the value that it is."""
+
+    def _names(self, line: _Line) -> tuple[Floats, Floats]:
+        rows, columns = self.candidates.row_names, self.candidates.column_names
+        return (columns, rows) if line.is_row else (rows, columns)
+
+    def trace(self, published: int = 0) -> list[Outcome]:
+        """`published` holds the values that tables have been traced to, as `Names.bits`."""
+        if len(self.candidates.at):
+            if self.layout.table:
+                self._blocks()
+            self._families()
+            self._singles(published)
+            if self.layout.table:
+                self._mislabelled(is_row=True)
+                self._mislabelled(is_row=False)
+        scales = self._scales()
+        return [self._outcome(number, scales[number]) for number in range(len(self.found))]
+
+    def _blocks(self) -> None:
+        candidates, failures = self.candidates, 0
+        promise = np.minimum(candidates.weights, 9) * (np.diff(candidates.bounds) > 0)
+        for line in sorted(self.lines, key=lambda line: -np.sort(promise[line.numbers])[-6:].sum()):
+            is_open = (self.found < 0) & (self.expected < 0)
+            numbers = [number for number in line.numbers if is_open[number]]
+            family = best_family(candidates, numbers, *self._names(line)) if len(numbers) > 1 else None
+            if family is None or family.evidence < -2:
+                continue
+            open_pairs = is_open[candidates.of] & ~np.isin(candidates.at, self.found)
+            if block := blocks.grow(candidates, family.pairs, line.is_row, is_open, open_pairs):
+                self.found[block.fits] = block.expected[block.fits]
+                differs = block.firm & ~block.fits & ~np.isin(block.expected, self.found)
+                self.expected[differs] = block.expected[differs]
+            elif (failures := failures + 1) == _FAILED_SEEDS:
+                return
+
+    def _families(self) -> None:
+        whole = _Line(list(range(len(self.found))), False)
+        for line in [*self.lines, whole] if self.layout.table else self.lines:
+            if ((self.found[line.numbers] < 0) & (self.expected[line.numbers] < 0)).any():
+                own, shared = self._names(line)
+                own = np.maximum(own, shared) if line is whole else own
+                family = best_family(self.candidates, line.numbers, own, shared * (line is not whole))
+                if family and family.evidence >= _ESTABLISHED / 2:
+                    self._use_family(line, family, is_whole=line is whole)
+
+    def _labels(self, line: _Line) -> list[str]:
+        """What tells the line's numbers apart."""
+        layout, cells = self.layout, [self.layout.numbers[number] for number in line.numbers]
+        return [layout.columns[cell.column].label if line.is_row else layout.rows[cell.row] for cell in cells]
+
+    def _use_family(self, line: _Line, family: Family, *, is_whole: bool) -> None:
+        labels = list(map(self.layout.label, self.layout.numbers)) if is_whole else self._labels(line)
+        owners, of, at = self._owners(), self.candidates.of, self.candidates.at
+        wanting = [(int(at[pair]), self._owner(int(of[pair]))) for pair in family.pairs.tolist()]
+        family = replace(family, pairs=family.pairs[[owners.get(at, own) == own for at, own in wanting]])
+        evidence, chances = confirm(self.candidates, family, dict(zip(line.numbers, labels, strict=True)))
+        if evidence >= _ESTABLISHED:
+            if self.layout.table and not is_whole:
+                self._by_exact_names(line, family)
+            self._claim(family.pairs[chances <= _CHANCE_IN_FAMILY])
+
+    def _owner(self, number: int) -> object:
+        """A stored value serves one cell of a table, but a row or a sentence may be repeated."""
+        one = self.layout.numbers[number]
+        return (self.layout.rows[one.row], one.column) if self.layout.table else None
+
+    def _owners(self) -> dict[int, object]:
+        taken = np.maximum(self.found, self.expected)
+        return {int(taken[number]): self._owner(number) for number in np.flatnonzero(taken >= 0).tolist()}
+
+    def _claim(self, pairs: Index) -> None:
+        owners = self._owners()
+        for pair in pairs.tolist():
+            number, at = int(self.candidates.of[pair]), int(self.candidates.at[pair])
+            is_open = self.found[number] < 0 and self.expected[number] < 0
+            if is_open and owners.setdefault(at, self._owner(number)) == self._owner(number):
+                self.found[number] = at
+
+    def _by_exact_names(self, line: _Line, family: Family) -> None:
+        """Where most of a line's labels spell out the key of their value, the others must too."""
+        numbers, labels = np.array(line.numbers), self._labels(line)
+        named = np.array(named_members(self.store, self.store.family_members(family.id), labels))
+        repeated = Counter(named.tolist())
+        named[[repeated[at] > 1 for at in named.tolist()]] = -1
+        fits = self.candidates.fit(numbers, named)
+        misses = (named >= 0) & ~fits
+        if fits.sum() < max(2, 2 * misses.sum()):
+            return
+        is_open = (self.found[numbers] < 0) & (self.expected[numbers] < 0) & ~np.isin(named, self.found)
+        self.found[numbers[fits & is_open]] = named[fits & is_open]
+        # A label may fit one key exactly and still be short for another, which then holds its number.
+        unnamed = family.pairs[~np.isin(self.candidates.at[family.pairs], named)]
+        unnamed = unnamed[self._names(line)[0][unnamed] > 0]
+        differs = misses & is_open & ~np.isin(numbers, self.candidates.of[unnamed])
+        self.expected[numbers[differs]] = named[differs]
+
+    def _chance_alone(self, number: int, at: int, published: int = 0) -> float:
+        """The expected number of accidental matches among the values that the label describes as well."""
+        names = self.store.names
+        words = label_words(self.layout.label(self.layout.numbers[number]))
+        pool = names.with_words(words & key_words(names.text(at)))
+        size = (pool & published if published >> at & 1 else pool).bit_count()
+        return float(self.candidates.chance[number] * size * (1 + len(words) / 10))
+
+    def _singles(self, published: int) -> None:
+        candidates, owners = self.candidates, self._owners()
+        is_open = (self.found < 0) & (self.expected < 0)
+        tried = max(1, int(is_open.sum())) if self.layout.table else 1
+        for number in np.flatnonzero(is_open & (candidates.chance * tried <= _CHANCE_ALONE)).tolist():
+            pairs = candidates.pairs_of([number])
+            repeats = np.array(
+                [published >> at & 1 for at in candidates.at[pairs[:200]].tolist()] if published else []
+            )
+            liking = candidates.preference[pairs] + np.pad(repeats, (0, len(pairs) - len(repeats))) * 3
+            for pair in pairs[np.argsort(-liking, kind="stable")[:3]].tolist():
+                at = int(candidates.at[pair])
+                is_named = candidates.row_names[pair] + candidates.column_names[pair] > 0
+                limit = _CHANCE_ALONE if is_named or published >> at & 1 else _CHANCE_UNNAMED
+                is_free = owners.get(at, self._owner(number)) == self._owner(number)
+                if is_free and self._chance_alone(number, at, published) * tried <= limit:
+                    self.found[number], owners[at] = at, self._owner(number)
+                    break
+
+    def _mislabelled(self, *, is_row: bool) -> None:
+        """Values alone would pass a row, or a column, that holds the numbers of another name."""
+        lines = [line for line in self.lines if line.is_row == is_row]
+        line = max(lines, key=lambda line: (self.found[line.numbers] >= 0).sum(), default=_Line([], is_row))
+        line = _Line([number for number in line.numbers if self.found[number] >= 0], is_row)
+        along = self.candidates.columns if is_row else self.candidates.rows
+        codes = self.store.codes
+        for position, at in misnamed(self.store, self.found[line.numbers], self._labels(line)).items():
+            number = line.numbers[position]
+            cells = np.flatnonzero((along == along[number]) & (self.found >= 0))
+            right = self.store.find(codes[self.found[cells]] + codes[[at]] - codes[self.found[[number]]])
+            differs = (right >= 0) & ~self.candidates.fit(cells, right)
+            self._misplaced.update(
+                zip(cells[differs].tolist(), self.found[cells[differs]].tolist(), strict=True)
+            )
+            self.found[cells[differs]], self.expected[cells[differs]] = -1, right[differs]
+
+    def _scales(self) -> Floats:
+        """Each number's own scale, or for one that differs the scale of its column or else of its row."""
+        candidates, everyone = self.candidates, np.arange(len(self.found))
+        if not len(self.store):
+            return np.ones(len(everyone))
+        scales: Floats = candidates.scales[
+            everyone, candidates.fitting_scales(everyone, self.found).argmax(axis=1)
+        ]
+        for number in np.flatnonzero(self.expected >= 0).tolist():
+            near = (candidates.columns == candidates.columns[number]) | (
+                candidates.rows == candidates.rows[number]
+            )
+            options = {*scales[near & (self.found >= 0)].tolist()} or {1.0}
+            value = self.store.values[self.expected[number]]
+            scales[number] = min(sorted(options), key=lambda s: abs(value * s - candidates.values[number]))
+        return scales
+
+    def _outcome(self, number: int, scale: float) -> Outcome:
+        at = int(max(self.found[number], self.expected[number]))
+        if at < 0:
+            return UNTRACED
+        value, source = float(self.store.values[at] * scale), self.store.source(at)
+        if self.found[number] >= 0:
+            return Outcome("traced", value, source, at)
+        causes = list(self._neighbours(number))
+        if number in self._misplaced and not causes:
+            causes = [f"another name's value ({self.store.source(self._misplaced[number]).key})"]
+        other = None if causes else self._other_source(number, at)
+        if other is not None:
+            statistics = [self.store.fields[self.store.field[one]].statistic for one in (at, other)]
+            if statistics[0] != "mean" or statistics[1] not in _WRONG_STATISTICS:
+                caution = f"the rest of its row and column point to {source.key} in {source.path}"
+                written = self.layout.numbers[number].written.value
+                return replace(Outcome("traced", written, self.store.source(other), other), caution=caution)
+            causes.append(_WRONG_STATISTICS[statistics[1]])
+        outcome = mismatch(self.layout.numbers[number].written, value, source, at, causes)
+        if outcome.status == "wrong" and self._has_footnote(number):
+            return replace(outcome, status="untraced", caution=_FOOTNOTE.format(source))
+        return outcome
+
+    def _has_footnote(self, number: int) -> bool:
+        """Whether a mark sets the cell apart, or sets apart a row of which no number matches."""
+        one = self.layout.numbers[number]
+        row_matches = (self.found[self.candidates.rows == one.row] >= 0).any()
+        return bool(re.search(r"[*†‡§]", one.cell.text + ("" if row_matches else self.layout.rows[one.row])))
+
+    def _neighbours(self, number: int) -> Iterator[str]:
+        """The other cells of its column and row whose stored value the number is."""
+        candidates, taken = self.candidates, np.maximum(self.found, self.expected)
+        fits = candidates.fit(np.full(len(taken), number), taken)
+        for other in np.flatnonzero(fits & (candidates.columns == candidates.columns[number]))[:1]:
+            yield f"another row's value ({self.layout.rows[candidates.rows[other]][:60]})"
+        for other in np.flatnonzero(fits & (candidates.rows == candidates.rows[number]))[:1]:
+            yield f"another column's value ({self.layout.columns[candidates.columns[other]].label[:60]})"
+
+    def _other_source(self, number: int, expected: int) -> int | None:
+        """A value that the number does equal: in the expected record, or under as fitting a key."""
+        candidates, names, one = self.candidates, self.store.names, self.layout.numbers[number]
+        pairs = candidates.pairs_of([number])
+        pairs = pairs[~np.isin(candidates.at[pairs], self.found)]
+        at = np.append(
+            candidates.at[pairs[np.argsort(-candidates.preference[pairs], kind="stable")]], expected
+        )
+        records, sizes = (kinds[0] for kinds in self.store.families(at))
+        beside = at[:-1][records[:-1] == records[-1]]
+        if len(beside) and sizes[-1] * candidates.chance[number] <= _CHANCE_IN_FAMILY:
+            return int(beside[0])
+        row, column = (
+            names.resemblance(label, at)
+            for label in (self.layout.rows[one.row], self.layout.columns[one.column].label)
+        )
+        for other in at[:-1][((row >= row[-1] * 0.9) & (column >= column[-1] * 0.9))[:-1]][:3].tolist():
+            if self._chance_alone(number, other) <= _CHANCE_ALONE:
+                return int(other)
+        return None
