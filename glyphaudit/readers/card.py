@@ -58,7 +58,7 @@ class Card:
 
 
 def read_card(path: str, data: bytes) -> Card:
-    content = parsing.text(data)
+    content = re.sub(r"\r\n?", "\n", parsing.text(data))
     structured = path.lower().endswith(".json")
     given = parsing.json_object(data) if structured else _front_matter(content)
     fields = {fold(str(key)): value for key, value in given.items()}

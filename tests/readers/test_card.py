@@ -5,6 +5,8 @@ import json
 import pytest
 from tables import write
 
+from glyphaudit.readers.card import read_card
+
 HUB = """---
 model-index:
 - name: m
@@ -30,3 +32,9 @@ def test_a_value_written_as_text_is_checked(tmp_path, cli, card, form):
             HUB.replace("VALUE", f'"{text}"') if card == "README.md" else own, "utf-8"
         )
         assert cli("check", tmp_path, "--format", "json").json["figures"][0]["status"] == status
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_front_matter_is_read_with_any_line_ending(newline):
+    card = read_card("README.md", HUB.replace("VALUE", "0.90").replace("\n", newline).encode())
+    assert [(stated.text, stated.line) for stated in card.figures] == [("0.90", 8)]
