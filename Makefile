@@ -1,7 +1,9 @@
 PYTHON ?= python3
 DEV := .venv/bin
 LOWEST := .venv-lowest/bin
-TEST_TOOLS := "pytest<9" pytest-asyncio bagit hypothesis jsonschema junitparser sarif-tools scikit-learn
+# The dev extra, less the project's own extras and the linters.
+DEV_EXTRA := import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['optional-dependencies']['dev'], sep='\n')
+NOT_FOR_TESTS := ^(glyphaudit|import-linter|mypy|ruff|types-)|-stubs
 CORE_TESTS ?= tests --ignore tests/lab --ignore tests/checks/test_replay.py --ignore tests/study/test_cluster.py \
 	--ignore tests/tui/test_snapshots.py --deselect tests/render/test_schemas.py::test_the_committed_schema_is_current
 
@@ -20,7 +22,8 @@ test-lowest:
 	$(LOWEST)/pip install --quiet uv
 	$(LOWEST)/uv pip compile --quiet --python $(LOWEST)/python --resolution lowest-direct --only-binary :all: \
 		--extra formats --output-file .venv-lowest/lowest.txt pyproject.toml
-	$(LOWEST)/uv pip install --quiet --python $(LOWEST)/python -r .venv-lowest/lowest.txt . $(TEST_TOOLS)
+	$(LOWEST)/python -c "$(DEV_EXTRA)" | grep -vE '$(NOT_FOR_TESTS)' >> .venv-lowest/lowest.txt
+	$(LOWEST)/uv pip install --quiet --python $(LOWEST)/python -r .venv-lowest/lowest.txt .
 	$(LOWEST)/pytest -q $(CORE_TESTS)
 
 lint: .venv/.ready
