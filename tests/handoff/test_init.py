@@ -16,7 +16,9 @@ def plan(folder):
 def test_predictions_truth_metadata_seeds_and_a_report(tmp_path, cli):
     ids, label = [f"s{i}" for i in range(60)], np.arange(60) % 3
     for name, right in zip(("unet", "baseline"), wins(60, 25, 1)[::-1], strict=True):
-        write(tmp_path / f"{name}.csv", id=ids, pred=np.where(right, label, (label + 1 + np.arange(60) % 2) % 3))
+        write(
+            tmp_path / f"{name}.csv", id=ids, pred=np.where(right, label, (label + 1 + np.arange(60) % 2) % 3)
+        )
     write(tmp_path / "labels.csv", id=ids, label=label)
     write(
         tmp_path / "metadata.csv", id=[*ids, "t0"], patient=[*range(60), 0], split=["test"] * 60 + ["train"]
