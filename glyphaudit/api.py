@@ -87,7 +87,7 @@ def compare_request(variants: list[tuple[Any, Results]], options: Mapping[str, A
         if name is None and not isinstance(results, str | os.PathLike):
             name = _default_names([one for _, one in variants])[position]
         specs.append((None if name is None else str(name), _path(results, str(name), in_memory)))
-    for key in ("truth", "metadata"):
+    for key in ("truth", "metadata", "normalise"):
         if options.get(key) is not None:
             options[key] = _path(options[key], f"the {key}", in_memory)
     return Request(bare=compare_plan(specs, options), in_memory=in_memory, scheduler=scheduler)
@@ -95,6 +95,8 @@ def compare_request(variants: list[tuple[Any, Results]], options: Mapping[str, A
 
 def seeds_request(runs: Results, options: Mapping[str, Any]) -> Request:
     in_memory: dict[str, Any] = {}
+    if options.get("normalise") is not None:
+        options = {**options, "normalise": _path(options["normalise"], "the normalise", in_memory)}
     return Request(bare=seeds_plan(_path(runs, "the runs", in_memory), options), in_memory=in_memory)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from glyphaudit.analysis.estimands import Estimand
 from glyphaudit.analysis.judging import Judge
+from glyphaudit.analysis.pooled import OverTasks
 from glyphaudit.analysis.targets import Target, which_metric
 from glyphaudit.model import Question, Relation, Support, UsageError
 from glyphaudit.model.words import interval
@@ -18,6 +19,10 @@ _WORDS = {"for": "holds", "against": "fails", "open": "is not settled"}
 
 def require_meaning(judge: Judge, target: Target, needs_direction: bool) -> None:
     own = judge.estimand(target)
+    if judge.relation.statistic == "median" and target.task.suite:
+        raise UsageError(
+            'A claim about a suite is written with "mean". For the median task, give --aggregate median.'
+        )
     if judge.relation.statistic == "median" and not own.is_mean:
         raise UsageError(
             f"{target.metric} has no score per sample, so it has no median. "
@@ -25,7 +30,9 @@ def require_meaning(judge: Judge, target: Target, needs_direction: bool) -> None
         )
     if judge.relation.directional and needs_direction:
         require_direction(own.metric)
-    _require_scale(judge.relation, own)
+    unscaled_tasks = own.members if isinstance(own, OverTasks) and not own.suite.ranges else ()
+    for one in (own, *unscaled_tasks):
+        _require_scale(judge.relation, one)
     _require_agreement(judge, target, own)
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from glyphaudit import stats
-from glyphaudit.analysis import missing
+from glyphaudit.analysis import missing, pooled_notes
 from glyphaudit.analysis.claim_meaning import require_meaning
 from glyphaudit.analysis.comparisons import compare, seed_family
 from glyphaudit.analysis.doubts import Doubt
@@ -73,7 +73,7 @@ def _second_reading(
         if not doubt.concerns(target):
             sides.append(test.support)
             continue
-        judged = judge(judge.estimand(replace(target, task=doubt.reread(target.task))))
+        judged = judge(judge.estimand(replace(target, task=doubt.applied(target.task))))
         sides.append(judged.support)
         if shown is None or judged.support != test.support:
             shown = judged.estimate
@@ -100,10 +100,14 @@ def _sentence(judge: Judge, targets: list[Target]) -> str:
     if relation.directional and directions in ({True}, {False}):
         metric += f" ({'higher' if directions.pop() else 'lower'} is better)"
     how = f"by the {relation.statistic} difference{over}"
+    subject = f"The {relation.statistic}{over} of {who} - {baseline} in {metric}"
+    if suite := next((target.task.suite for target in targets), None):
+        how = f"by the {suite.description}"
+        subject = f"The difference {who} - {baseline} in {metric}, {how},"
     value = f"{relation.value:g}"
     text = {
-        ">=": f"The {relation.statistic}{over} of {who} - {baseline} in {metric} is at least {value}",
-        "<=": f"The {relation.statistic}{over} of {who} - {baseline} in {metric} is at most {value}",
+        ">=": f"{subject} is at least {value}",
+        "<=": f"{subject} is at most {value}",
         "better": f"{who} is better than {baseline} in {metric}, {how}",
         "non-inferior": f"{who} is at most {value} worse than {baseline} in {metric}, {how}",
         "equivalent": f"{who} is within {value} of {baseline} in {metric}, {how}",
@@ -135,6 +139,7 @@ def _test(judge: Judge, target: Target, made: list[Comparison]) -> ClaimTest:
         follows=judged.follows,
         influential=_influential(pair, judge.relation.statistic),
         alternatives=alternatives,
+        pooling=pooled_notes.beside_claim(pair, judged.estimate),
     )
 
 
@@ -148,6 +153,10 @@ def _measured(judge: Judge, pair: Estimand, estimate: Estimate) -> str:
     )
     corrected = f", corrected for {judge.family} comparisons" if judge.family > 1 else ""
     where = f"On {pair.task.name}, the" if pair.task.first.task else "The"
+    if pair.task.suite:
+        where = f"In the {pair.task.suite.description}, the"
+    if estimate.variation:
+        units = f"{count(estimate.variation.seeds, 'seed')}, {units}"
     return f"{where} {what} is {interval(estimate)} ({method}{corrected}; {units})."
 
 
@@ -157,6 +166,10 @@ def _to_settle(judge: Judge, pair: Estimand, judged: Judgement, alternatives: tu
     if judged.by_range_guard:
         if any(one.convention == _instead("median") and one.support == "for" for one in alternatives):
             advice = " The median claim is supported."
+    elif estimate.variation is not None:
+        edges = [bound for bound in judge.bounds(pair) if bound is not None]
+        lead = min(abs((estimate.estimate or 0) - edge) for edge in edges)
+        advice = f" {pooled_notes.to_settle(estimate, lead)}"
     elif judge.relation.statistic == "mean" and (detectable := stats.detectable_effect(estimate)):
         edges = [bound for bound in judge.bounds(pair) if bound is not None]
         distance = min(abs((estimate.estimate or 0) - edge) for edge in edges)
@@ -186,7 +199,7 @@ def _alternatives(judge: Judge, pair: Estimand) -> Iterator[Alternative]:
 
 def _conventions(pair: Estimand, plan: Plan) -> Iterator[tuple[str, Estimand]]:
     """The other reasonable ways to compute the same comparison."""
-    if not pair.keep.any():
+    if not pair.keep.any() or pair.task.suite:
         return
     if pair.groups is not None:
         yield "per sample, ignoring groups", replace(pair, grouped=False, weight="sample")
@@ -196,7 +209,9 @@ def _conventions(pair: Estimand, plan: Plan) -> Iterator[tuple[str, Estimand]]:
             yield f"each {other.weight} weighted equally", other
     task = pair.task
     offered = [task.predictions[name].conventions() for name in pair.variants]
-    for name in dict.fromkeys(name for own in offered for name in own) if pair.is_mean else ():
+    for name in (
+        dict.fromkeys(name for own in offered for name in own) if pair.is_mean and not task.by_run else ()
+    ):
         changed = {
             variant: own[name] for variant, own in zip(pair.variants, offered, strict=True) if name in own
         }

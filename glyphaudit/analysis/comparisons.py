@@ -1,5 +1,6 @@
 """Paired differences, corrected as a family where several are tried."""
 
+import math
 from itertools import combinations
 
 import numpy as np
@@ -8,12 +9,15 @@ from msgspec.structs import replace
 from glyphaudit import stats
 from glyphaudit.analysis import missing
 from glyphaudit.analysis.estimands import Estimand
+from glyphaudit.analysis.pooled_notes import with_notes
 from glyphaudit.core import Task
-from glyphaudit.model import Comparison, Estimate, Slice, UsageError
+from glyphaudit.model import Comparison, Estimate, Score, Slice, UsageError
 from glyphaudit.model.plan import Plan, names
 from glyphaudit.model.words import count, listing, number
 
 MOST_SLICES = 200
+MOST_VARIANTS_IN_PAIRS = 50
+"""Up to this many variants, every pair is listed."""
 
 
 def planned_pairs(task: Task, plan: Plan) -> tuple[list[tuple[str, str]], bool]:
@@ -37,16 +41,28 @@ def seed_family(task: Task) -> int:
     return max(task.seeds.family or 1, len(task.runs) - 1)
 
 
-def _pairs_with(metric: str, task: Task, plan: Plan) -> list[Estimand]:
-    usable = (p for p in planned_pairs(task, plan)[0] if all(metric in task.scores.get(n, ()) for n in p))
+def _pairs_with(metric: str, task: Task, plan: Plan, pairs: list[tuple[str, str]]) -> list[Estimand]:
+    usable = (pair for pair in pairs if all(metric in task.scores.get(name, ()) for name in pair))
     return [missing.estimand(task, plan, metric, *pair) for pair in usable]
 
 
-def comparisons_of(task: Task, plan: Plan) -> list[Comparison]:
+def _listed(task: Task, pairs: list[tuple[str, str]], scores: list[Score]) -> list[tuple[str, str]]:
+    """Of many variants' pairs, those with the baseline or the leader; in a suite's task, the baseline."""
+    in_suite = any(score.suite for score in scores)
+    if task.seeds or (len(task.runs) <= MOST_VARIANTS_IN_PAIRS and not in_suite):
+        return pairs
+    leader = next((score.variant for score in scores if score.rank == 1 and not in_suite), None)
+    wanted = {task.baseline or next(iter(task.runs)), leader}
+    return [pair for pair in pairs if pair[0] in wanted or pair[1] in wanted]
+
+
+def comparisons_of(task: Task, plan: Plan, scores: list[Score]) -> list[Comparison]:
     found = []
+    planned, one_family = planned_pairs(task, plan)
     for metric in task.metrics:
-        pairs = _pairs_with(metric, task, plan)
-        family = max(len(pairs), 1) if planned_pairs(task, plan)[1] else 1
+        own = [score for score in scores if score.metric == metric]
+        pairs = _pairs_with(metric, task, plan, _listed(task, planned, own) if one_family else planned)
+        family = max(math.comb(len(own), 2), 1) if one_family else 1
         if task.seeds:
             family = seed_family(task)
         level = stats.bonferroni(1 - task.seeds.alpha if task.seeds else 0.95, family)
@@ -87,7 +103,7 @@ def compare(pair: Estimand, plan: Plan, level: float, family: int) -> Comparison
     )
     if shared and pair.is_mean:
         comparison = _with_summaries(comparison, pair, level)
-    return _with_missing_bounds(comparison, pair, plan)
+    return with_notes(_with_missing_bounds(comparison, pair, plan), pair)
 
 
 def _denominator(pair: Estimand) -> tuple[str, ...]:
@@ -126,7 +142,7 @@ def _with_summaries(comparison: Comparison, pair: Estimand, level: float) -> Com
         difference_of_medians=of_medians,
         group_average=group_average if unequal else None,
         bootstrap=None if pair.strata is None else pair.bootstrap(level=level),
-        mcnemar=stats.mcnemar(a, b) if pair.task.vary == "sample" else None,
+        mcnemar=stats.mcnemar(a, b) if pair.task.vary == "sample" and not pair.task.by_run else None,
         notes=tuple(notes),
     )
 
@@ -158,13 +174,15 @@ def slices_of(task: Task, plan: Plan) -> list[Slice]:
     codes, values = task.samples.columns[column].factorize(sort=True)
     if len(values) > MOST_SLICES:
         raise UsageError(f'--by "{column}" gives {len(values):,} slices; the most is {MOST_SLICES}.')
-    found = []
+    found, pairs = [], _listed(task, planned_pairs(task, plan)[0], [])
     for metric in task.metrics:
         having = {name: own[metric] for name, own in task.scores.items() if metric in own}
         asked = plan.results.metric or metric in plan.metrics
         if not asked and not any(one.metric.primary for one in having.values()):
             continue
-        wholes = _pairs_with(metric, task, plan) or [missing.estimand(task, plan, metric, n) for n in having]
+        wholes = _pairs_with(metric, task, plan, pairs) or [
+            missing.estimand(task, plan, metric, n) for n in having
+        ]
         found += [
             _slice(whole.among(codes == code), column, value)
             for code, value in enumerate(values)

@@ -141,10 +141,10 @@ class Estimand:
             everyone[:, self.keep] = weights
             return _contrast([side.aggregate(everyone) for side in self.sides])
 
-        return stats.group_bootstrap(resampled, int(self.keep.sum()), **shared)
+        return stats.group_bootstrap(resampled, int(self.keep.sum()), bounds=self.metric.bounds, **shared)
 
     def _jackknife(self, level: float) -> Estimate:
-        units, blocks, count = self._blocks()
+        units, blocks, count = self.blocks()
         reasons = [side.statistics.no_interval for side in self.sides]
         if self.value is None:
             reasons.append(f"{self.metric.name} is undefined on these samples.")
@@ -167,7 +167,7 @@ class Estimand:
         )
         return structs.replace(estimate, seed=SEED if count < units else None)
 
-    def _blocks(self) -> tuple[int, Index, int]:
+    def blocks(self) -> tuple[int, Index, int]:
         """The number of units, each sample's block, and the number of blocks.
 
         A block is one unit, unless the metric cannot afford to leave out so many in turn.

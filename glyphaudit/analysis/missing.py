@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from glyphaudit.analysis.estimands import Estimand
+from glyphaudit.analysis.pooled import OverSeeds, OverTasks
 from glyphaudit.core import Flags, RunScores, Task
 from glyphaudit.model import UsageError
 from glyphaudit.model.plan import Plan
 from glyphaudit.study.meaning.direction import require_direction
+from glyphaudit.study.pooling import averaged
 
 
 def policy(task: Task, plan: Plan) -> str:
@@ -19,7 +21,12 @@ def estimand(task: Task, plan: Plan, metric: str, *variants: str) -> Estimand:
     """One variant's score, or the second's minus the first's, under the plan's rule for missing samples."""
     sides = tuple(task.scores[name][metric] for name in variants)
     weight = "sample" if task.samples.groups is None else plan.samples.weight
-    found = Estimand(task, variants, sides, np.ones(len(task.samples), bool), weight)
+    everyone = np.ones(len(task.samples), bool)
+    if task.suite:
+        members = tuple(estimand(one, plan, own, *variants) for one, own in task.suite.members(metric))
+        return OverTasks(task, variants, sides, everyone, members=members)
+    kind = OverSeeds if any(side.seeds for side in sides) else Estimand
+    found = kind(task, variants, sides, everyone, weight)
     if policy(task, plan) == "drop" and len(variants) == 1:
         present = [own[metric].present for own in task.scores.values() if metric in own]
         return found.among(np.logical_and.reduce(present))
@@ -72,18 +79,31 @@ def _as_delivered(target: Estimand) -> list[RunScores]:
 
 def _imputed(target: Estimand, high: list[bool], within: Flags) -> Estimand | None:
     """`high` says for each side whether its missing results are to raise its value or to lower it."""
-    delivered, sides = _as_delivered(target), []
-    for name, side, raised in zip(target.variants, delivered, high, strict=True):
-        if side.values is None:
-            sides.append(_with_imputed_predictions(target.task, name, side, raised, within))
-            continue
-        # A metric with no bounds is imputed with the lowest or highest score that any side holds.
-        held = np.concatenate([np.asarray(one.values) for one in delivered])
-        limits = side.metric.bounds or (float(np.nanmin(held)), float(np.nanmax(held)))
+    if isinstance(target, OverTasks):
+        ends = np.cumsum([len(member.within) for member in target.members])[:-1]
+        found = (
+            _imputed(one, high, own) for one, own in zip(target.members, np.split(within, ends), strict=True)
+        )
+        members = tuple(filter(None, found))
+        return replace(target, members=members) if len(members) == len(target.members) else None
+    delivered, limits = _as_delivered(target), target.metric.bounds
+    if limits is None and target.is_mean:
+        # A metric with no bounds is imputed with the lowest or highest score that any run holds.
+        held = np.concatenate([np.asarray(one.values) for s in delivered for one in s.seeds.values() or [s]])
+        limits = float(np.nanmin(held)), float(np.nanmax(held))
+    task = target.task.by_run or target.task
+
+    def filled(name: str, side: RunScores, raised: bool) -> RunScores | None:
+        if side.seeds:
+            seeds = {run: done for run, own in side.seeds.items() if (done := filled(run, own, raised))}
+            return averaged(seeds) if len(seeds) == len(side.seeds) else None
+        if side.values is None or limits is None:
+            return _with_imputed_predictions(task, name, side, raised, within)
         values = np.where(side.present, side.values, limits[raised])
-        sides.append(RunScores.of_values(side.metric, values, np.ones_like(within)))
-    usable = tuple(side for side in sides if side)
-    return replace(target, sides=usable, within=within) if len(usable) == len(sides) else None
+        return RunScores.of_values(side.metric, values, np.ones_like(within))
+
+    sides = tuple(filter(None, map(filled, target.variants, delivered, high)))
+    return replace(target, sides=sides, within=within) if len(sides) == len(delivered) else None
 
 
 def _with_imputed_predictions(

@@ -53,8 +53,12 @@ def analyse(study: Study) -> Analysis:
         raise UsageError(
             f'A comparison names "{unknown[0]}", but the variants are {listing(study.variants, 40)}.'
         )
-    scores = [score for task in tasks for score in scores_of(task, plan)]
-    comparisons = [comparison for task in tasks for comparison in comparisons_of(task, plan)]
+    suites = {one.name: task.name for task in study.compared if task.suite for one in task.suite.tasks}
+    scores, comparisons = [], []
+    for task in study.compared:
+        own = scores_of(task, plan, suites.get(task.name))
+        scores += own
+        comparisons += comparisons_of(task, plan, own)
     doubts = [doubt for find in FINDERS for doubt in find(study)]
     raised = [doubt for doubt in doubts if doubt.settled_by is None]
     relaxations = [doubt.settled_by for doubt in doubts if doubt.settled_by]
@@ -69,7 +73,7 @@ def analyse(study: Study) -> Analysis:
         study,
         scores,
         comparisons,
-        [one for task in tasks for one in slices_of(task, plan)],
+        [one for task in study.compared if not task.suite for one in slices_of(task, plan)],
         [one for task in tasks for one in denominators_of(task)],
         [experiment_of(task, plan, comparisons) for task in study.experiments],
         claims,

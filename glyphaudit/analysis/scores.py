@@ -1,30 +1,23 @@
 """Each variant's own scores, and the account of its denominator."""
 
-import math
-
 import numpy as np
 from msgspec.structs import replace
 
 from glyphaudit import stats
 from glyphaudit.analysis import missing
 from glyphaudit.analysis.estimands import Estimand
+from glyphaudit.analysis.pooled import OverSeeds, seeds_of
+from glyphaudit.analysis.ranking import ranked
 from glyphaudit.core import UNKNOWN, Task
 from glyphaudit.model import Denominator, Score
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.words import count
 
 
-def scores_of(task: Task, plan: Plan) -> list[Score]:
+def scores_of(task: Task, plan: Plan, suite: str | None = None) -> list[Score]:
+    """`suite` names the aggregate that the task is a part of."""
     scores = [_score(task, plan, variant, metric) for variant, own in task.scores.items() for metric in own]
-    return [_ranked(score, scores) for score in scores]
-
-
-def _ranked(score: Score, scores: list[Score]) -> Score:
-    rivals = [other.mean for other in scores if other.metric == score.metric and other.mean is not None]
-    if len(rivals) < 3 or (own := score.mean) is None or not score.direction_known:
-        return score
-    ahead = [mean for mean in rivals if (mean > own) == score.higher_is_better]
-    return replace(score, rank=1 + sum(not math.isclose(mean, own, rel_tol=1e-12) for mean in ahead))
+    return ranked(task, plan, [replace(score, suite=suite) for score in scores])
 
 
 def _score(task: Task, plan: Plan, variant: str, metric: str) -> Score:
@@ -51,12 +44,12 @@ def _score(task: Task, plan: Plan, variant: str, metric: str) -> Score:
     if own.metric.bounds and interval.low is not None and interval.high is not None:
         low, high = own.metric.bounds
         interval = replace(interval, low=max(interval.low, low), high=min(interval.high, high))
-    score = replace(score, interval=interval)
+    score = replace(score, interval=interval, by_seed=_by_seed(target))
     if not target.is_mean:
         return score
     units = stats.unit_means(target.series, target.groups)
     classification = None
-    if own is task.main_scores(variant) and run.copies.max() == 1:
+    if own is task.main_scores(variant) and run.copies.max() == 1 and not own.seeds:
         kept_rows = run.by_row(keep, False)
         classification = task.predictions[variant].classification(kept_rows, run.sample, task.samples.ids)
     return replace(
@@ -68,6 +61,12 @@ def _score(task: Task, plan: Plan, variant: str, metric: str) -> Score:
         pooled=own.pooled.value(keep) if own.pooled else None,
         classification=classification,
     )
+
+
+def _by_seed(target: Estimand) -> dict[str, float] | None:
+    if not isinstance(target, OverSeeds) or target.value is None or len(seeds := seeds_of(target)[0]) < 2:
+        return None
+    return dict(zip(map(str, seeds), target.run_values[0].tolist(), strict=True))
 
 
 def _note(target: Estimand, plan: Plan) -> str | None:

@@ -34,17 +34,23 @@ class Coverage:
 
 def coverage(study: Study, spec: ClaimSpec) -> Coverage:
     blocked, experiment = study.diagnostics.blocked, _experiment(study, spec)
-    tasks = (
-        [task for task in study.experiments if task.name == experiment] if experiment else study.evaluations
-    )
+    tasks = [task for task in study.compared if task.experiment == experiment]
+    tasks = [task for task in tasks if task.suite] or _without_suite(study, experiment, tasks)
+    variant_of = {run.name: run.variant for run in study.runs}
     everyone = dict.fromkeys(name for task in tasks for name in task.runs)
-    everyone |= dict.fromkeys(n for n in blocked if not experiment and n not in study.plan.experiments)
+    everyone |= dict.fromkeys(
+        variant_of.get(n, n) for n in blocked if not experiment and n not in study.plan.experiments
+    )
     baseline = spec.baseline or next((task.baseline for task in tasks if task.baseline), None)
     candidates = names(spec.candidate) or tuple(
         t.seeds.candidate for t in tasks if t.seeds and t.seeds.candidate
     )
     candidates = candidates or tuple(name for name in everyone if name != baseline)
     scope = (experiment,) if experiment else tuple(filter(None, (baseline, *candidates)))
+    # Findings are filed under the names of single runs, and of a seed experiment's tasks.
+    behind = [one.name for task in tasks for one in task.sources] if experiment else []
+    behind += [name for name, variant in variant_of.items() if variant in scope and not experiment]
+    scope = tuple(dict.fromkeys([*scope, *behind]))
     if waits := [blocked[name] for name in scope if name in blocked] or ([] if tasks else study.waiting):
         return Coverage([], scope, waits[0].need)
     baseline = _require_two_sides(spec, baseline, candidates, list(everyone))
@@ -59,10 +65,21 @@ def coverage(study: Study, spec: ClaimSpec) -> Coverage:
             if not absent and (found := _metrics(study, task, spec, baseline, candidate, len(tasks) > 1)):
                 targets.append(Target(task, found[0], baseline, candidate, tuple(found[1:])))
             elif absent and (not spec.candidate or len(absent) == 1):
-                lacking.append(f"{absent[0]} has no scores for {task.name or 'it'}")
+                lacking.append(f"{absent[0]} has no scores for {_lacked(task, absent[0])}")
     if not targets and not lacking:
         raise UsageError(f'No task gives the metric "{spec.metric}" that the claim names.')
     return Coverage(targets, scope, listing(lacking) or None)
+
+
+def _without_suite(study: Study, experiment: str | None, tasks: list[Task]) -> list[Task]:
+    """A claim about an aggregate that could not be formed is not about its tasks instead."""
+    options = next((seeds for seeds in study.plan.seeds if seeds.name == experiment), study.plan.results)
+    return [] if options.aggregate and study.waiting else tasks
+
+
+def _lacked(task: Task, variant: str) -> str:
+    absent = [one.name for one in task.suite.tasks if variant not in one.scores] if task.suite else []
+    return listing(absent) or task.name or "it"
 
 
 def _experiment(study: Study, spec: ClaimSpec) -> str | None:

@@ -63,7 +63,18 @@ def compare(
     metadata_id: Annotated[str | None, text("--metadata-id", "COL", "Its id column.")] = None,
     where: options.Conditions = None,
     by: Annotated[str | None, text("--by", "COL", "Also give exploratory slices by this column.")] = None,
-    task: Annotated[list[str] | None, text("--task", "NAME", "Only this task of a log. Repeatable.")] = None,
+    seed: Annotated[
+        str | None, text("--seed", "COL", "The column that names each row's training seed.")
+    ] = None,
+    seed_pattern: Annotated[
+        str | None, text("--seed-pattern", "REGEX", "The seed in a file's path: its first capture.")
+    ] = None,
+    task_column: options.TaskColumn = None,
+    aggregate: options.Aggregate = None,
+    normalise: options.Normalise = None,
+    task: Annotated[
+        list[str] | None, text("--task", "NAME", "Only this task, or lm-eval group. Repeatable.")
+    ] = None,
     filter_: Annotated[
         list[str] | None, text("--filter", "NAME", "Only this lm-eval filter. Repeatable.")
     ] = None,

@@ -49,6 +49,17 @@ Conditions = Annotated[
     list[str] | None,
     Option("--where", metavar="COL=VALUE", help="Keep only these rows; also != < <= > >=. Repeatable."),
 ]
+TaskColumn = Annotated[
+    str | None, Option("--task-column", metavar="COL", help="The column that names each row's task.")
+]
+Aggregate = Annotated[
+    Literal["mean", "weighted", "median", "iqm"] | None,
+    Option("--aggregate", help="Give the tasks one overall score, which the claim is then about."),
+]
+Normalise = Annotated[
+    str | None,
+    Option("--normalise", metavar="FILE", help="Rescale each task first; the columns are task,low,high."),
+]
 LowerIsBetter = Annotated[bool, Option("--lower-is-better", help="A lower score is the better one.")]
 HigherIsBetter = Annotated[bool, Option("--higher-is-better", help="A higher score is the better one.")]
 Basis = Annotated[

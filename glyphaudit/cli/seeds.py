@@ -30,6 +30,9 @@ def seeds(
     expect_seeds: Annotated[
         str, text("--expect-seeds", "LIST", "The seeds fixed beforehand: 1,2,3 or 1-5.")
     ] = "",
+    task_column: options.TaskColumn = None,
+    aggregate: options.Aggregate = None,
+    normalise: options.Normalise = None,
     folds: Annotated[
         int | None, Option(min=2, metavar="K", help="The rows are results of K-fold cross-validation.")
     ] = None,

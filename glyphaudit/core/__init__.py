@@ -6,7 +6,7 @@ from glyphaudit.core.predictions import Outputs, Predictions
 from glyphaudit.core.run import Run
 from glyphaudit.core.samples import SET_ASIDE, UNKNOWN, Samples
 from glyphaudit.core.scores import RunScores
-from glyphaudit.core.task import Task
+from glyphaudit.core.task import Suite, Task
 from glyphaudit.stats.aggregates import Flags, Means, Statistics, Sums
 from glyphaudit.stats.units import Codes as Index
 from glyphaudit.stats.units import Floats
@@ -28,6 +28,7 @@ __all__ = [
     "RunScores",
     "Samples",
     "Statistics",
+    "Suite",
     "Sums",
     "Task",
 ]

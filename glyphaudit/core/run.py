@@ -51,12 +51,19 @@ class Run:
     sample: Codes = field(default_factory=lambda: np.empty(0, np.intp))
     """Each row's sample number, once aligned; UNKNOWN or SET_ASIDE where it has none."""
     n_samples: int = 0
+    seed: str | None = None
+    of_variant: str = ""
+    """Set where the variant has several seeds, so that `name` is the run's own."""
 
     def __len__(self) -> int:
         return len(self.outputs)
 
     def __bool__(self) -> bool:
         return True
+
+    @property
+    def variant(self) -> str:
+        return self.of_variant or self.name
 
     @property
     def path(self) -> str:

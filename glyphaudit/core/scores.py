@@ -1,6 +1,6 @@
 """One run under one metric, by sample."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -24,6 +24,8 @@ class RunScores:
     """Whether a blank here makes the sample a missing one. Not so for a column that nobody asked for."""
     convention: str | None = None
     pooled: "RunScores | None" = None
+    seeds: "dict[str, RunScores]" = field(default_factory=dict)
+    """Where these are the average over a variant's seeds: each run's own, by its name."""
 
     @classmethod
     def of_values(cls, metric: Metric, values: Floats, present: Flags | None = None) -> "RunScores":

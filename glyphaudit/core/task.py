@@ -11,7 +11,8 @@ from glyphaudit.core.repairs import Repair
 from glyphaudit.core.run import Run
 from glyphaudit.core.samples import SET_ASIDE, Samples
 from glyphaudit.core.scores import RunScores
-from glyphaudit.model.plan import Seeds
+from glyphaudit.model.plan import Aggregate, Seeds
+from glyphaudit.model.words import count
 from glyphaudit.stats.aggregates import Flags
 
 P = TypeVar("P", bound=Predictions)
@@ -37,11 +38,20 @@ class Task:
     seeds: Seeds | None = None
     repairs: dict[str, Repair[Predictions]] = field(default_factory=dict)
     """By variant, for those whose predictions were exported wrongly."""
+    by_run: "Task | None" = None
+    """Where this task pools each variant's seeds: the same task with an entry for each single run."""
+    suite: "Suite | None" = None
+    """Set where this task stands for the aggregate of several."""
 
     @property
     def vary(self) -> Literal["sample", "seed"]:
         """What its intervals generalise over."""
         return "sample" if self.seeds is None else "seed"
+
+    @property
+    def experiment(self) -> str | None:
+        """The name of the seed experiment that it belongs to."""
+        return None if self.seeds is None else self.seeds.name
 
     @property
     def first(self) -> Run:
@@ -50,6 +60,11 @@ class Task:
     @property
     def metrics(self) -> list[str]:
         return list(dict.fromkeys(metric for own in self.scores.values() for metric in own))
+
+    @property
+    def sources(self) -> "list[Task]":
+        """The tasks of single runs that lie behind this one: itself, unless it pools seeds or tasks."""
+        return [task.by_run or task for task in (self.suite.tasks if self.suite else [self])]
 
     def of_kind(self, kind: type[P]) -> dict[str, P]:
         return {name: one for name, one in self.predictions.items() if isinstance(one, kind)}
@@ -106,3 +121,28 @@ class Task:
             if metric in own
         ]
         return np.asarray(np.logical_and.reduce(blank))
+
+
+@dataclass(frozen=True, eq=False)
+class Suite:
+    """How several tasks make one score."""
+
+    how: Aggregate
+    tasks: tuple[Task, ...]
+    metrics: dict[str, tuple[str, ...]]
+    """Each metric of the suite, with its name in every task."""
+    ranges: tuple[tuple[float, float], ...] | None = None
+    """For each task, the scores that are normalised to 0 and 1."""
+
+    @property
+    def weights(self) -> list[int]:
+        return [len(task.samples) for task in self.tasks]
+
+    @property
+    def description(self) -> str:
+        how = {"weighted": "sample-weighted mean", "iqm": "interquartile mean"}.get(self.how, self.how)
+        return f"{how} over {count(len(self.tasks), 'normalised task' if self.ranges else 'task')}"
+
+    def members(self, metric: str) -> list[tuple[Task, str]]:
+        """Each task, with its own name for a metric of the suite."""
+        return list(zip(self.tasks, self.metrics[metric], strict=True))

@@ -36,6 +36,7 @@ class Evidence:
     def __init__(self, study: Study) -> None:
         self.study = study
         self._parts = {part.name: part for part in study.tasks}
+        self._compared = {part.name: part for part in study.compared}
         self._units = lru_cache(8)(self._sort_units)
 
     @property
@@ -150,7 +151,7 @@ class Evidence:
         return self._units(comparison)
 
     def _sort_units(self, comparison: Comparison) -> Units | None:
-        part = self._parts[comparison.part]
+        part = self._compared[comparison.part]
         pair = estimand(part, self.study.plan, comparison.metric, comparison.baseline, comparison.candidate)
         sides = [
             _sample_scores(part, name, side) for name, side in zip(pair.variants, pair.sides, strict=True)
@@ -172,7 +173,7 @@ class Evidence:
 
     def worst(self, score: Score) -> list[int]:
         """A variant's samples, the worst first. Empty where nothing scores a single sample."""
-        task = self._parts[score.part]
+        task = self._compared[score.part]
         scores = task.scores.get(score.variant, {}).get(score.metric)
         if scores is None or not (found := _sample_scores(task, score.variant, scores)):
             return []
@@ -193,7 +194,9 @@ class Evidence:
     ) -> SampleView:
         """With no `variants`, all of them. With no `plane`, a volume shows the slice with the most errors."""
         part = self._parts[part_name]
-        chosen = [rows for name, rows in part.runs.items() if not variants or name in variants]
+        chosen = [
+            rows for rows in part.runs.values() if not variants or {rows.name, rows.variant} & {*variants}
+        ]
         shared = {name: values[sample] for name, values in part.samples.columns.items()}
         if part.samples.label is not None:
             shared["true label"] = part.samples.label[sample]
@@ -263,9 +266,15 @@ class Evidence:
 
 def _sample_scores(task: Task, variant: str, scores: RunScores) -> tuple[str, Floats] | None:
     """Each sample's own score, or else a stand-in with its name."""
+    if task.suite:
+        return None
     if scores.values is not None:
         return "", scores.values
-    if not scores.metric.higher_is_better or not (stand_in := task.predictions[variant].stand_in()):
+    if (
+        scores.seeds
+        or not scores.metric.higher_is_better
+        or not (stand_in := task.predictions[variant].stand_in())
+    ):
         return None
     rows = task.runs[variant].first_rows
     return stand_in[0], np.where(rows >= 0, stand_in[1][rows], np.nan)

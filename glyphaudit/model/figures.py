@@ -107,6 +107,15 @@ class Score(Struct, frozen=True, kw_only=True):
     rank: int | None = None
     note: str | None = None
     classification: Classification | None = None
+    rank_low: int | None = None
+    rank_high: int | None = None
+    """The best and worst rank that the data allow. These intervals hold for all variants at once."""
+    behind_leader: bool | None = None
+    """Whether the variant is shown to be worse than the one ranked first."""
+    by_seed: dict[str, float] | None = None
+    """Each run's own value, where the variant has several seeds."""
+    suite: str | None = None
+    """For a task of a suite: the `part` that holds the aggregate."""
 
 
 class Influence(Struct, frozen=True):
@@ -166,6 +175,10 @@ class Comparison(Struct, frozen=True, kw_only=True):
     detectable: float | None = None
     units_needed: int | None = None
     notes: tuple[str, ...] = ()
+    probability_of_improvement: float | None = None
+    """For a suite: the chance that a candidate run beats a baseline run on a random task."""
+    opposite_tasks: tuple[str, ...] = ()
+    """For a suite: the tasks that moved against the aggregate, the furthest first."""
 
 
 class SeedExperiment(Struct, frozen=True, kw_only=True):

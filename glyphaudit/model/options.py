@@ -17,7 +17,10 @@ _OF_CLAIMS = ("basis", "max_drop")
 _MOST_SEEDS = 100_000
 _MOST_ANSWERS = 8
 _CONDITIONAL = {
-    "task": "evaluation logs",
+    "task": "evaluation logs, or tables with --task-column",
+    "task_column": "tables",
+    "seed": "tables that have that column",
+    "seed_pattern": "files whose paths it matches",
     "filter": "lm-evaluation-harness output",
     "id": "tables",
     "id_pattern": "folders of masks",

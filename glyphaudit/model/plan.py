@@ -11,11 +11,12 @@ from msgspec import Meta, Struct, field, json, structs
 
 from glyphaudit.model.words import fold
 
-MOST_VARIANTS = 50
+MOST_VARIANTS = 1000
 Fraction = Annotated[float, Meta(ge=0, le=1)]
 Level = Annotated[float, Meta(gt=0, lt=1)]
 Count = Annotated[int, Meta(ge=1, le=1_000_000)]
 RegionName = Annotated[str, Meta(pattern=r"^[^\W\d_]\w*$")]
+Aggregate = Literal["mean", "weighted", "median", "iqm"]
 Names = str | tuple[str, ...]
 Where = dict[str, str | int | float | tuple[str, ...]]
 """By column. A key may end in a comparison, as "age>=" does; with none, the column must equal a value."""
@@ -63,6 +64,9 @@ class Samples(Section, frozen=True, kw_only=True):
     repeats: Literal["error", "mean"] = "error"
     independent: bool = False
     """The samples are independent, although a column that names an individual repeats."""
+    seed: str | None = None
+    seed_pattern: str | None = None
+    task_column: str | None = None
 
 
 class Results(Section, frozen=True, kw_only=True):
@@ -81,6 +85,10 @@ class Results(Section, frozen=True, kw_only=True):
     """The settings that are meant to differ between the variants."""
     positive: str | int | bool | None = None
     """The class that precision, recall and the like are about."""
+    aggregate: Aggregate | None = None
+    """How the tasks make one score, which the claims are then about."""
+    normalise: str | None = None
+    """A table with the columns task, low and high."""
 
     @property
     def metrics(self) -> tuple[str, ...]:
@@ -149,6 +157,11 @@ class Seeds(Section, frozen=True, kw_only=True):
     differs: Names = ()
     folds: Annotated[int, Meta(ge=2, le=1_000_000)] | None = None
     """K, where the rows are the results of K-fold cross-validation."""
+    task_column: str | None = None
+    aggregate: Aggregate | None = None
+    """How the tasks make one score, which the claims are then about."""
+    normalise: str | None = None
+    """A table with the columns task, low and high."""
 
 
 class ClaimSpec(Section, frozen=True, kw_only=True):

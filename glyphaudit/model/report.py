@@ -174,6 +174,8 @@ class ClaimTest(Struct, frozen=True, kw_only=True):
     follows: str
     influential: tuple[Influence, ...] = ()
     alternatives: tuple[Alternative, ...] = ()
+    pooling: str = ""
+    """Over seeds: which source of variation is larger. For a suite: the tasks that moved the other way."""
 
 
 class SecondReading(Struct, frozen=True, kw_only=True):

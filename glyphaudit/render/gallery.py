@@ -11,7 +11,7 @@ import numpy as np
 
 from glyphaudit.model import Comparison, Finding, Report
 from glyphaudit.model.words import number
-from glyphaudit.render import plots
+from glyphaudit.render import plots, selection
 
 if TYPE_CHECKING:
     from glyphaudit.evidence import Evidence, Panel, SampleView, Units
@@ -93,7 +93,7 @@ def spreads(report: Report, evidence: "Evidence") -> list[Spread]:
     """The comparisons that claims rest on come first."""
     claimed = [test.comparison for claim in report.claims for test in claim.tests]
     chosen: dict[tuple[str, str, str], Spread] = {}
-    for c in (*claimed, *report.comparisons):
+    for c in (*claimed, *selection.comparisons(report)):
         if len(chosen) == _MOST_SPREADS:
             break
         if not report.is_seeded(c.part) and (units := evidence.units(c)):

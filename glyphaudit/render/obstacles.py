@@ -10,7 +10,7 @@ def of_finding(finding: Finding) -> list[str]:
 
 def of_claim(claim: Claim) -> list[str]:
     lines = [f"{claim.id} is {claim.verdict}: {claim.sentence}"]
-    lines += [f"{test.measured} {test.follows}".strip() for test in claim.tests]
+    lines += [" ".join(filter(None, (test.measured, test.pooling, test.follows))) for test in claim.tests]
     lines += phrases.doubts(claim)
     lines += [f"unmeasured: {claim.unmeasured}"] if claim.unmeasured else []
     unmet = [c for c in claim.conditions if c.evidence in ("missing", "failed")]

@@ -137,6 +137,28 @@ def median(score: Score) -> str:
     return "" if binary or score.unit_median is None else number(score.unit_median)
 
 
+def ranks(score: Score) -> str:
+    """The ranks that the data allow: "2–5"."""
+    if score.rank_low is None or score.rank_low == score.rank_high:
+        return str(score.rank_low or "")
+    return f"{score.rank_low}–{score.rank_high}"
+
+
+def over_runs(score: Score) -> str:
+    """A configuration of a seed experiment, in one line."""
+    line = f"{score.variant}: mean {mean(score)}, sd {number(score.sd)}"
+    return line if score.rank_low is None else f"{line}, rank {ranks(score)}"
+
+
+def leader(ranking: list[Score]) -> str:
+    """Which variants cannot be told from the first of a leaderboard."""
+    first, *rest = ranking
+    close = [score.variant for score in rest if not score.behind_leader]
+    lead = f"cannot be told from {listing(close, 12)}" if close else "is shown to beat every other variant"
+    incomplete = " Missing samples could change that." if any(score.note for score in ranking) else ""
+    return f"{first.variant} leads in {metric_name(first)}, and {lead}.{incomplete}"
+
+
 def method(comparison: Comparison) -> str:
     found = comparison.mean
     return f"{percent(found.level)} {found.method}" if found.low is not None else "no interval"

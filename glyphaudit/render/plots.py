@@ -1,17 +1,18 @@
 """The geometry of the HTML page's plots. Positions are percentages, so that no text is stretched."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from glyphaudit.model import Claim, Comparison, Estimate, Report
-from glyphaudit.model.words import interval, percent
-from glyphaudit.render import phrases
+from glyphaudit.model.words import interval, number, percent
+from glyphaudit.render import phrases, selection
 
 _MOST_ROWS = 40
+_MOST_TASKS = 100
 _BINS = 24
 
 
@@ -19,14 +20,19 @@ _BINS = 24
 class Axis:
     low: float
     high: float
+    least_step: float = 0.0
 
     @classmethod
     def over(cls, values: Iterable[float | None]) -> "Axis":
         """Always holds zero, which is what a difference is read against."""
+        return cls.around([0.0, *values])
+
+    @classmethod
+    def around(cls, values: Iterable[float | None]) -> "Axis":
         # Clipped, so that the width of the axis is itself a finite number.
-        held = [0.0, *(max(-1e300, min(1e300, v)) for v in values if v is not None and math.isfinite(v))]
+        held = [max(-1e300, min(1e300, v)) for v in values if v is not None and math.isfinite(v)]
         low, high = min(held), max(held)
-        margin = (high - low) * 0.08 if high - low > 1e-12 else 1.0
+        margin = (high - low) * 0.08 if high - low > 1e-12 * abs(high) else abs(high) or 1.0
         return cls(low - margin, high + margin)
 
     def at(self, value: float) -> float:
@@ -34,7 +40,7 @@ class Axis:
 
     @property
     def ticks(self) -> list[tuple[float, str]]:
-        rough = (self.high - self.low) / 6
+        rough = max(self.least_step, (self.high - self.low) / 6)
         power = 10.0 ** math.floor(math.log10(rough))
         step = next(power * factor for factor in (1, 2, 5, 10, 20) if power * factor >= rough)
         values = (n * step for n in range(math.ceil(self.low / step), math.floor(self.high / step) + 1))
@@ -73,6 +79,25 @@ class Forest:
 
 
 @dataclass(frozen=True)
+class Dots:
+    """One row of a strip: values by their descriptions, over a span."""
+
+    label: str
+    dots: Mapping[str, float]
+    text: str
+    span: tuple[float, float] | None
+    tone: str = ""
+
+
+@dataclass(frozen=True)
+class Strip:
+    title: str
+    rows: Sequence[Dots]
+    axis: Axis
+    left_out: int
+
+
+@dataclass(frozen=True)
 class Bar:
     x: float
     width: float
@@ -88,8 +113,8 @@ class Histogram:
     tallest: int
 
 
-def _forest(title: str, rows: Sequence[Whisker]) -> Forest:
-    shown = rows[:_MOST_ROWS]
+def _forest(title: str, rows: Sequence[Whisker], most: int = _MOST_ROWS) -> Forest:
+    shown = rows[:most]
     ends = [(r.estimate.estimate, r.estimate.low, r.estimate.high, *(r.claimed or ())) for r in shown]
     return Forest(title, shown, Axis.over(value for row in ends for value in row), len(rows) - len(shown))
 
@@ -108,10 +133,63 @@ def of_claim(claim: Claim) -> Forest | None:
 def of_comparisons(report: Report) -> list[Forest]:
     """One plot for each metric, since metrics share no scale."""
     by_metric: dict[str, list[Whisker]] = {}
-    for c in report.comparisons:
+    for c in selection.comparisons(report, list(report.comparisons)):
         if c.mean.estimate is not None:
             by_metric.setdefault(phrases.metric_name(c), []).append(Whisker(c.difference, c.mean))
     return [_forest(metric, rows) for metric, rows in by_metric.items()]
+
+
+def of_tasks(report: Report) -> list[Forest]:
+    """For each comparison on a suite: its tasks, with those that moved the other way marked."""
+    found = []
+    for whole, own in selection.by_task(report):
+        rows = [Whisker(c.part, c.mean, "open" if c.part in whole.opposite_tasks else "") for c in own]
+        title = f"{whole.difference} in {phrases.metric_name(whole)}"
+        found.append(_forest(title, rows, _MOST_TASKS))
+    return found
+
+
+def of_ranks(report: Report) -> list[Strip]:
+    found = []
+    for ranking in selection.rankings(report):
+        shown = ranking[:_MOST_TASKS]
+        rows = [
+            Dots(
+                score.variant,
+                {f"rank {score.rank}": score.rank or 0},
+                f"{number(score.mean)}, rank {phrases.ranks(score)}",
+                (score.rank_low or 0, score.rank_high or 0),
+                "" if score.behind_leader else "good",
+            )
+            for score in shown
+        ]
+        axis = Axis(0.5, max(score.rank_high or 0 for score in shown) + 0.5, least_step=1)
+        found.append(Strip(phrases.metric_name(ranking[0]), rows, axis, len(ranking) - len(shown)))
+    return found
+
+
+def of_seeds(report: Report) -> list[Strip]:
+    """A dot for each run, over its variant's interval."""
+    runs = {
+        (one.name, variant): {seed: v for seed, v in zip(one.seeds, values, strict=True) if v is not None}
+        for one in report.seeds
+        for variant, values in one.runs.items()
+    }
+    by_metric: dict[str, list[Dots]] = {}
+    for score in report.scores:
+        if not score.suite and (own := score.by_seed or runs.get((score.part, score.variant))):
+            low, high = (score.interval.low, score.interval.high) if score.interval else (None, None)
+            dots = {f"{seed}: {number(value)}": value for seed, value in own.items()}
+            row = Dots(
+                score.variant, dots, phrases.mean(score), None if low is None or high is None else (low, high)
+            )
+            by_metric.setdefault(phrases.metric_name(score), []).append(row)
+    found = []
+    for metric, rows in by_metric.items():
+        shown = rows[:_MOST_ROWS]
+        axis = Axis.around(value for row in shown for value in (*row.dots.values(), *(row.span or ())))
+        found.append(Strip(metric, shown, axis, len(rows) - len(shown)))
+    return found
 
 
 def histogram(differences: NDArray[np.float64], higher_is_better: bool) -> Histogram:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from glyphaudit.model import STAGES, Claim, Report, SeedExperiment, TracedFigure
 from glyphaudit.model.words import count, interval, listing, number
-from glyphaudit.render import phrases
+from glyphaudit.render import phrases, selection
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def _number(value: float | None, signed: bool = False) -> str:
 
 
 def scores(report: Report) -> Table:
-    own = report.sample_scores
+    own = selection.scores(report)
     order = {name: place for place, name in enumerate(dict.fromkeys(map(phrases.metric_name, own)))}
     own.sort(key=lambda score: (order[phrases.metric_name(score)], score.rank or 0))
     rows = [
@@ -54,20 +54,69 @@ def scores(report: Report) -> Table:
             phrases.metric_name(score),
             score.variant,
             phrases.mean(score),
+            phrases.ranks(score),
             phrases.median(score),
             _number(score.pooled),
             phrases.sizes(score),
         ]
         for score in own
     ]
-    notes = (f"{score.variant}: {score.note}." for score in own if score.note)
+    notes = [*score_notes(report), *(f"{score.variant}: {score.note}." for score in own if score.note)]
     return table(
-        "Scores", ["metric", "variant", "mean [95% interval]", "median", "pooled", "n"], rows, 2, notes
+        "Scores",
+        ["metric", "variant", "mean [95% interval]", "ranks", "median", "pooled", "n"],
+        rows,
+        2,
+        notes,
     )
 
 
+def score_notes(report: Report) -> list[str]:
+    """What a suite's score is, and who leads each leaderboard."""
+    suites = {score.suite for score in report.scores}
+    notes = [f"{s.part} is the {s.convention}." for s in report.scores if s.part in suites]
+    leaders = [phrases.leader(own) for own in selection.rankings(report) if not report.is_seeded(own[0].part)]
+    if leaders:
+        leaders.append("The ranks are those that the data allow, at 95% for all variants together.")
+    return [*dict.fromkeys(notes), *leaders]
+
+
+def tasks(report: Report) -> list[Table]:
+    """For each comparison on a suite, a row a task."""
+    found = []
+    for whole, own in selection.by_task(report):
+        rows = [
+            [
+                c.part,
+                _number(c.baseline_mean),
+                _number(c.candidate_mean),
+                interval(c.mean),
+                phrases.sizes(c),
+            ]
+            for c in own
+        ]
+        header = ["task", whole.baseline, whole.candidate, "difference [interval]", "n"]
+        about = f"{whole.difference} in {whole.metric}. The intervals are each task's own."
+        found.append(table("Tasks", header, rows, 1, about=about))
+    return found
+
+
+def seeds(report: Report) -> Table:
+    """Each run's own score, where variants have several seeds."""
+    rows = [
+        [
+            phrases.metric_name(score),
+            score.variant,
+            ", ".join(f"{seed}: {number(value)}" for seed, value in score.by_seed.items()),
+        ]
+        for score in selection.scores(report)
+        if score.by_seed
+    ]
+    return table("Runs by seed", ["metric", "variant", "seed: score"], rows, 3)
+
+
 def differences(report: Report) -> Table:
-    own = report.sample_comparisons
+    own = selection.comparisons(report)
     rows = [
         [
             phrases.metric_name(c),
@@ -109,11 +158,7 @@ def runs(experiment: SeedExperiment, report: Report) -> Table:
     for row, seed in enumerate(experiment.seeds):
         gaps = [number(experiment.difference(c, row), True) for c in comparisons]
         rows.append([seed, *(number(own[row]) for own in experiment.runs.values()), *gaps])
-    notes = [
-        f"{s.variant}: mean {phrases.mean(s)}, sd {number(s.sd)}"
-        for s in report.scores
-        if s.part == experiment.name
-    ]
+    notes = [phrases.over_runs(s) for s in report.scores if s.part == experiment.name]
     notes += [f"{c.difference}: mean {interval(c.mean)} ({phrases.method(c)})" for c in comparisons]
     about = f"{experiment.path}: {experiment.metric} in {count(len(rows), 'run')}"
     header = ["fold" if experiment.folds else "seed", *experiment.runs, *(c.difference for c in comparisons)]
@@ -149,8 +194,18 @@ def traced_tables(report: Report) -> Table:
 
 
 def results(report: Report) -> list[Table]:
-    found = [traced_tables(report), scores(report), differences(report), slices(report)]
-    found += [*(runs(experiment, report) for experiment in report.seeds), denominators(report)]
+    found = [
+        traced_tables(report),
+        scores(report),
+        differences(report),
+        *tasks(report),
+        seeds(report),
+        slices(report),
+    ]
+    found += [
+        *(runs(experiment, report) for experiment in selection.experiments(report)),
+        denominators(report),
+    ]
     return [one for one in found if one.rows]
 
 
@@ -169,6 +224,7 @@ def claim_lines(claim: Claim) -> list[tuple[str, str]]:
         lines += [
             ("measured", test.measured),
             ("summaries", phrases.three_summaries(test.comparison)),
+            ("pooling", test.pooling),
             ("follows", test.follows),
             *(("caution", caution) for caution in test.estimate.cautions),
             ("sensitivity", " ".join(phrases.sensitivity(test))),

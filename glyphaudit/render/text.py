@@ -13,11 +13,12 @@ from rich.text import Text
 
 from glyphaudit.model import STAGES, Claim, Classification, Comparison, Finding, Report, Score, SeedExperiment
 from glyphaudit.model.words import count, interval, listing, number, percent, visible
-from glyphaudit.render import phrases, tables
+from glyphaudit.render import phrases, selection, tables
 
 WIDTH = 100
 _MOST_FINDINGS = 30
 _MOST_IN_TRACE = {"error": _MOST_FINDINGS, "warning": 5, "note": 3}
+_MOST_CLASSIFIERS = 8
 _STYLES = {"good": "bold green", "bad": "bold red", "quiet": "dim", "open": "bold yellow"}
 
 
@@ -80,6 +81,7 @@ def _claim(claim: Claim) -> Iterator[RenderableType]:
         rows += [
             ("measured", test.measured),
             ("", phrases.three_summaries(test.comparison)),
+            ("", test.pooling),
             ("follows", test.follows),
         ]
         rows += [("caution", caution) for caution in test.estimate.cautions]
@@ -97,7 +99,7 @@ def _claim(claim: Claim) -> Iterator[RenderableType]:
     yield _labelled(lines, 2)
 
 
-def _scores(scores: list[Score]) -> Iterator[RenderableType]:
+def _scores(scores: list[Score], remarks: list[str]) -> Iterator[RenderableType]:
     metrics = list(dict.fromkeys(map(phrases.metric_name, scores)))
     means = sorted(scores, key=lambda score: (metrics.index(phrases.metric_name(score)), score.rank or 0))
     rows = []
@@ -108,20 +110,21 @@ def _scores(scores: list[Score]) -> Iterator[RenderableType]:
                 "" if repeats else phrases.metric_name(score),
                 f"{score.rank}. {score.variant}" if score.rank else score.variant,
                 phrases.mean(score),
+                phrases.ranks(score),
                 phrases.median(score),
                 number(score.pooled) if score.pooled is not None else "",
                 phrases.sizes(score),
             ]
         )
-    yield _table(["metric", "variant", "mean [95% interval]", "median", "pooled", "n"], rows, 2)
+    yield _table(["metric", "variant", "mean [95% interval]", "ranks", "median", "pooled", "n"], rows, 2)
     notes = {f"{score.variant}: {score.note}." for score in scores if score.note}
-    yield from (_text(note) for note in sorted(notes))
+    yield from (_text(note) for note in (*remarks, *sorted(notes)))
     rows = [
         [score.variant, _recalls(found), f"{found.n_failures:,}"]
         for score in scores
         if (found := score.classification)
     ]
-    if rows:
+    if 0 < len(rows) <= _MOST_CLASSIFIERS:
         yield Text()
         yield _table(["variant", "recall by class", "failures"], rows)
 
@@ -181,7 +184,7 @@ def _seeds(experiment: SeedExperiment, report: Report) -> Iterator[RenderableTyp
     else:
         yield _drawn(tables.runs(experiment, report))
     for score in scores:
-        yield _text(f"{score.variant}: mean {phrases.mean(score)}, sd {number(score.sd)}")
+        yield _text(phrases.over_runs(score))
     for c in comparisons:
         yield _text(f"{c.difference}: mean {interval(c.mean)} ({phrases.method(c)})", "bold")
     yield from map(_text, experiment.reading)
@@ -213,6 +216,15 @@ def _traced_tables(report: Report) -> Iterator[RenderableType]:
         )
 
 
+def _pooled(report: Report) -> Iterator[RenderableType]:
+    for content in (*tables.tasks(report), tables.seeds(report)):
+        if content.rows:
+            yield from _heading(content.title)
+            if content.about:
+                yield _text(content.about, "dim")
+            yield _drawn(content)
+
+
 def _sections(report: Report) -> Iterator[RenderableType]:
     colour = {"pass": "green", "fail": "red", "unproven": "yellow"}[report.status]
     yield Text.assemble(
@@ -235,17 +247,18 @@ def _sections(report: Report) -> Iterator[RenderableType]:
         yield from _findings(serious)
     for claim in report.claims:
         yield from _claim(claim)
-    if scores := report.sample_scores:
+    if scores := selection.scores(report):
         yield from _heading("Scores")
-        yield from _scores(scores)
+        yield from _scores(scores, tables.score_notes(report))
         yield from _confusions(scores)
-    if comparisons := report.sample_comparisons:
+    if comparisons := selection.comparisons(report):
         yield from _heading("Differences")
         yield from _comparisons(comparisons, len({c.difference for c in comparisons}) > 1)
+    yield from _pooled(report)
     if report.slices:
         yield from _heading(f"By {report.slices[0].column} (exploratory: these intervals are not corrected)")
         yield _drawn(tables.slices(report))
-    for experiment in report.seeds:
+    for experiment in selection.experiments(report):
         yield from _seeds(experiment, report)
     if (counts := tables.denominators(report)).rows:
         yield from _heading(counts.title)

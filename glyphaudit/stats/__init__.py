@@ -15,7 +15,7 @@ from glyphaudit.stats.range_guard import unseen_failure_rate
 from glyphaudit.stats.ranks import AllPairs, rank_intervals
 from glyphaudit.stats.recognised import recognised_intervals
 from glyphaudit.stats.runs import Runs
-from glyphaudit.stats.seeds import over_folds, runs_effect, seeds_or_units_needed
+from glyphaudit.stats.seeds import fold_correction, over_folds, runs_effect, seeds_or_units_needed
 from glyphaudit.stats.sensitivity import influence
 from glyphaudit.stats.suites import (
     SuiteScore,
@@ -35,6 +35,7 @@ __all__ = [
     "bonferroni",
     "decide",
     "detectable_effect",
+    "fold_correction",
     "group_bootstrap",
     "holm",
     "influence",

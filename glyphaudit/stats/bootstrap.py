@@ -95,12 +95,14 @@ def group_bootstrap(
     resamples: int = 2000,
     seed: int = SEED,
     unit: str | None = None,
+    bounds: tuple[float, float] | None = (0.0, 1.0),
 ) -> Estimate:
     """The percentile interval of a figure that is not a mean, with a guard for small sizes.
 
     `figure` maps sample multiplicities, shape (batch, n_samples), to values, shape (batch,), with NaN
-    where it is undefined. The guard assumes a difference of two scores between 0 and 1, such as F1 or
-    AUROC. `groups` and `strata` have shape (n_samples,), and each group lies in one stratum.
+    where it is undefined. The guard takes it for a difference of two scores within `bounds`, which is
+    None for RMSE and the like. `groups` and `strata` have shape (n_samples,), and each group lies in one
+    stratum.
     """
     check_options(level=level)
     _check_resamples(resamples)
@@ -123,12 +125,13 @@ def group_bootstrap(
         return replace(blank, reason=f"The figure is undefined in {undefined:.0%} of the resamples.")
     low, high = percentiles(replicates, level)
     # The figure is a difference, so its own size says nothing of the rounding in its two terms.
-    if high - low <= max(1e-12, 2 * NOISE * abs(point)):
+    width = 0.0 if bounds is None else bounds[1] - bounds[0]
+    if high - low <= max(1e-12 * width, 2 * NOISE * abs(point)):
         return replace(blank, reason=_NO_WIDTH)
     cautions = _cautions(blank, layers)
     if undefined > 0.01:
         cautions += (f"The figure is undefined in {undefined:.0%} of the resamples, which are left out.",)
-    guard_low, guard_high = _guard(point, replicates, layers, n_samples, level)
+    guard_low, guard_high = _guard(point, replicates, layers, width / n_samples, level)
     return replace(
         blank,
         low=low,
@@ -145,7 +148,7 @@ def group_bootstrap(
 
 
 def _guard(
-    point: float, replicates: Floats, strata: Codes, n_samples: int, level: float
+    point: float, replicates: Floats, strata: Codes, step: float, level: float
 ) -> tuple[float | None, float | None]:
     """Skew-adjusted t bounds from the moments of the resamples; unbounded on very few units."""
     n = len(strata)
@@ -157,8 +160,8 @@ def _guard(
     skew = skew_of_sum(replicates - replicates.mean()) * math.sqrt(len(replicates))
     low, high = skew_bounds(Fit(point, se, df, skew), level)
     # Near a ceiling the resamples hold almost no errors. As plus-two does, allow for one unseen
-    # sample each way, which would move a score between 0 and 1 by about 1/n.
-    floor_low, floor_high = Fit(point, math.hypot(se, math.sqrt(2) / n_samples)).interval(level)
+    # sample each way, which would move a bounded score by about one `step`.
+    floor_low, floor_high = Fit(point, math.hypot(se, math.sqrt(2) * step)).interval(level)
     return min(low, floor_low), max(high, floor_high)
 
 

@@ -100,7 +100,10 @@ def _bound_doubt(estimate: Estimate, side: _Side) -> str:
     if bound is None:
         return f"there are too few units, or too few in each stratum, to trust its {name} bound"
     allowance = "possible skew" if estimate.guard == SKEW else "the bootstrap's overconfidence"
-    return f"allowing for {allowance} on {estimate.n:,} units moves its {name} bound to {_short(bound, 4)}"
+    size = count(estimate.n, "unit")
+    if estimate.variation:
+        size = f"{estimate.variation.seeds} seeds and {size}"
+    return f"allowing for {allowance} on {size} moves its {name} bound to {_short(bound, 4)}"
 
 
 def _range_note(estimate: Estimate, side: _Side) -> str:

@@ -126,7 +126,13 @@ def _both_sources(blank: Estimate, samples: Fit, seeds: SeedNoise) -> Estimate:
 
     def guard_reach(sign: int) -> float:
         over_samples = skew_reach(sign * samples.skew, sample_df, level)
-        both = math.hypot(skew_reach(sign * seeds.skew, seeds.df, level) * seeds.se, over_samples * rest)
+        # Each run's luck on each sample is a sum of many terms, so only the rest of its noise can be skewed.
+        own = _without(seeds.se, seeds.shared)
+        both = math.hypot(
+            skew_reach(sign * seeds.skew, seeds.df, level) * own,
+            critical(level, seeds.df) * _without(seeds.se, own),
+            over_samples * rest,
+        )
         # Seeds that happen to agree must not settle what the samples alone leave open.
         return max(both, over_samples * samples.se)
 
@@ -191,6 +197,11 @@ def seeds_or_units_needed(
     return (seeds[0] if seeds else None), (units[0] if units else None)
 
 
+def fold_correction(results: int, folds: int) -> float:
+    """How much larger the standard error of `results` from K-fold splits is than that of independent ones."""
+    return math.sqrt(1 + results / (folds - 1))
+
+
 def over_folds(estimate: Estimate, folds: int) -> Estimate:
     """A t interval over the results of K-fold splits, widened by Nadeau and Bengio's correction.
 
@@ -201,7 +212,7 @@ def over_folds(estimate: Estimate, folds: int) -> Estimate:
     value, se = estimate.estimate, estimate.se
     if value is None or se is None:
         return estimate
-    factor = math.sqrt(1 + estimate.n / (folds - 1))
+    factor = fold_correction(estimate.n, folds)
     guards = {
         name: value + factor * (bound - value)
         for name in ("guard_low", "guard_high")

@@ -74,6 +74,7 @@ def suite_of_samples(
         terms = joined([task.terms * part for task, part in weighed])
         task_df = [task.task_df.sum() for task in tasks] if shared_units is None else [bell_mccaffrey(shares)]
     widths = [task.terms.shape[1] for task in tasks] if len(task_df) > 1 else [terms.shape[1]]
+    steps = [task.step * float(part.max()) for task, part in weighed]
     return Runs(
         values=(values * parts).sum(1),
         terms=terms,
@@ -83,7 +84,7 @@ def suite_of_samples(
         task_of_term=np.repeat(np.arange(len(widths)), widths),
         task_df=np.array(task_df),
         bounds=_widest([task.bounds for task in tasks]),
-        step=max(task.step * float(part.max()) for task, part in weighed),
+        step=max(steps) if shared_units is None else sum(steps),
     )
 
 

@@ -20,12 +20,12 @@ from glyphaudit.readers.table import Table
 from glyphaudit.storage.files import Absent, Blocked
 from glyphaudit.storage.package import Package
 from glyphaudit.storage.stream import Digest, naming
-from glyphaudit.study import folds, logs, repairs, scoring, seeds
+from glyphaudit.study import axes, folds, logs, pooling, repairs, scoring, seeds, suites
 from glyphaudit.study.alignment import align
 from glyphaudit.study.arrays import Arrays
 from glyphaudit.study.documents import Documents, load_documents
 from glyphaudit.study.loader import Loader, default_names
-from glyphaudit.study.meaning import baseline
+from glyphaudit.study.meaning import baseline, rows
 from glyphaudit.study.plans import ChosenPlan, Origin
 
 
@@ -42,6 +42,8 @@ class Study:
     tasks: list[Task] = field(default_factory=list)
     waiting: list[ReadError] = field(default_factory=list)
     """Every file that something needed and could not use."""
+    compared: list[Task] = field(default_factory=list)
+    """The tasks as they are compared: with each variant's seeds pooled, and then each suite's aggregate."""
 
     @property
     def evaluations(self) -> list[Task]:
@@ -53,7 +55,7 @@ class Study:
 
     @property
     def variants(self) -> list[str]:
-        return list(dict.fromkeys(run.name for run in self.runs))
+        return list(dict.fromkeys(run.variant for run in self.runs))
 
     @property
     def stated_thresholds(self) -> list[float]:
@@ -96,12 +98,15 @@ def load_study(request: Request, package: Package, chosen: ChosenPlan) -> Study:
     in_memory = {ref: content for ref, (content, _) in request.in_memory.items()}
     loader = Loader(files, plan, study.diagnostics, Arrays(files), in_memory)
     truth = _load_runs(study, loader)
+    study.runs = axes.named_by_seed(study.runs, study.diagnostics)
     study.runs, truth = detections.over_images(study.runs, truth)
     with study.needed_by(*study.variants):
         _add_evaluations(study, truth, loader.table(plan.samples.metadata) if plan.samples.metadata else None)
     for spec in plan.seeds:
         with study.needed_by(spec.name):
-            _add_experiment(study, spec, loader.table(spec.path))
+            for task, table in _by_task(spec, loader.table(spec.path), study.diagnostics):
+                _add_experiment(study, spec, table, task)
+    _add_compared(study, loader)
     if study.evaluations and not study.diagnostics.blocked:
         refuse_unused(plan, study.diagnostics.used, stored=study.origin != "options")
     return study
@@ -113,7 +118,7 @@ def _load_runs(study: Study, loader: Loader) -> Run | None:
     started: list[Run] = []
     for name, spec in zip(default_names(plan.variants), plan.variants, strict=True):
         with study.needed_by(name):
-            started += loader.start(name, spec)
+            started += loader.start_seeds(name, spec)
     started = logs.reconciled(started, study.diagnostics)
     truth, truth_error = None, None
     try:
@@ -138,26 +143,63 @@ def _load_runs(study: Study, loader: Loader) -> Run | None:
 def _add_evaluations(study: Study, truth: Run | None, metadata: Table | None) -> None:
     by_task: dict[tuple[str | None, str | None], list[Run]] = {}
     for run in study.runs:
-        if run.name not in study.diagnostics.blocked:
+        if run.variant not in study.diagnostics.blocked:
             by_task.setdefault((run.task, run.filter), []).append(run)
     for key, runs in by_task.items():
-        task = align(runs, truth, metadata, study.plan, study.diagnostics)
+        task = align(
+            runs, *axes.references(key[0], truth, metadata, study.plan), study.plan, study.diagnostics
+        )
         name = ", ".join(text for text in key if text and text != "none")
         task = _scored(study, replace(task, name=name), study.plan)
         study.tasks.append(replace(task, baseline=_baseline(study, task)))
 
 
-def _add_experiment(study: Study, spec: Seeds, table: Table) -> None:
+def _add_experiment(study: Study, spec: Seeds, table: Table, task_name: str | None) -> None:
     with naming(table.path):
         runs, spec = seeds.runs_in(table, spec, study.diagnostics)
     direction = Results(higher_is_better=spec.higher_is_better, lower_is_better=spec.lower_is_better)
     plan = Plan(version=1, results=direction)
+    runs = [replace(run, task=task_name) for run in runs]
     task = align(runs, None, None, plan, replace(study.diagnostics, findings=[]))
     if spec.folds:
         folds.require_whole_splits(task, spec.folds)
     unit = "fold" if spec.folds else "seed"
-    task = replace(task, name=spec.name, samples=replace(task.samples, unit=unit, individuals={}))
+    task = replace(
+        task,
+        name=_part_name(study, spec, task_name),
+        samples=replace(task.samples, unit=unit, individuals={}),
+    )
     study.tasks.append(seeds.with_roles(_scored(study, task, plan), spec))
+
+
+def _by_task(spec: Seeds, table: Table, diagnostics: Diagnostics) -> list[tuple[str | None, Table]]:
+    if not spec.task_column:
+        return [(None, table)]
+    table = table.take(rows.subset(table, spec.where, diagnostics))
+    return [(task, table.take(own)) for task, own in axes.rows_by(table, spec.task_column, "task").items()]
+
+
+def _part_name(study: Study, spec: Seeds, task: str | None) -> str:
+    """A task of a seed experiment carries the experiment's name too, where the plan holds more."""
+    if task is None:
+        return spec.name
+    return f"{spec.name}: {task}" if study.plan.variants or len(study.plan.seeds) > 1 else task
+
+
+def _add_compared(study: Study, loader: Loader) -> None:
+    study.compared = [pooling.by_variant(task) for task in study.tasks]
+    for spec in (None, *study.plan.seeds):
+        options = spec or study.plan.results
+        own = [task for task in study.compared if task.experiment == (spec and spec.name)]
+        how = options.aggregate
+        if options.normalise and not how:
+            raise UsageError("--normalise has an effect only with --aggregate.")
+        if not how or not own or not all(task.scores for task in own):
+            continue
+        with study.needed_by(*([spec.name] if spec else study.variants)):
+            scales = loader.table(options.normalise) if options.normalise else None
+            name = _part_name(study, spec, suites.NAME) if spec else suites.NAME
+            study.compared.append(suites.suite_of(own, how, scales, name, study.diagnostics))
 
 
 def _scored(study: Study, task: Task, plan: Plan) -> Task:
@@ -184,7 +226,7 @@ def _baseline(study: Study, task: Task) -> str | None:
             )
         return given
     if plan.results.variant:
-        return baseline.named(list(task.runs))
+        return baseline.named(list(dict.fromkeys(run.variant for run in task.runs.values())))
     if (first := default_names(plan.variants)[0]) in blocked:
         return first
     return None if baseline.contradicts_order(variants) else variants[0]

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from glyphaudit.core import Diagnostics, Run
 from glyphaudit.model import ReadError, UsageError
@@ -37,6 +38,29 @@ class Loader:
     arrays: Arrays
     in_memory: Mapping[str, Any]
     """Tables and arrays from Python, by the name that stands for their path."""
+
+    def start_seeds(self, name: str, spec: Variant) -> list[Run]:
+        """As `start`, for each seed that the plan's pattern finds in the variant's paths."""
+        pattern, paths = self.plan.samples.seed_pattern, names(spec.path)
+        refs = (
+            [ref for ref, _ in self._expand(paths)]
+            if pattern and paths and paths[0] not in self.in_memory
+            else []
+        )
+        if not (pattern and (matching := [ref for ref in refs if re.search(pattern, ref)])):
+            return self.start(name, spec)
+        self.diagnostics.use("seed_pattern")
+        # A file of another kind than the runs' own, such as a README, is no run.
+        kinds = {posixpath.splitext(ref)[1] for ref in matching}
+        refs = [ref for ref in refs if posixpath.splitext(ref)[1] in kinds]
+        by_seed: dict[str, list[str]] = {}
+        for ref, seed in zip(refs, cells.names(captured(Texts(refs), pattern, "seed")), strict=True):
+            by_seed.setdefault(seed, []).append(ref)
+        return [
+            replace(run, seed=seed)
+            for seed, own in by_seed.items()
+            for run in self.start(name, structs.replace(spec, path=tuple(own)))
+        ]
 
     def start(self, name: str, spec: Variant, truth: bool = False) -> list[Run]:
         if not spec.path:

@@ -41,11 +41,15 @@ def read_plan(data: bytes) -> Plan:
 def validate(plan: Plan) -> None:
     for claim in plan.claims:
         parse_relation(claim.claim)
-    for pattern in filter(None, (plan.samples.id_pattern, plan.samples.group_pattern)):
+    for pattern in filter(
+        None, (plan.samples.id_pattern, plan.samples.group_pattern, plan.samples.seed_pattern)
+    ):
         try:
             re.compile(pattern)
         except (re.error, RecursionError, OverflowError) as error:
             raise UsageError(f'"{pattern}" is not a regular expression: {error}.') from error
+    if plan.samples.seed and plan.samples.seed_pattern:
+        raise UsageError("Give only one of --seed and --seed-pattern.")
     if sum(map(bool, (plan.samples.group, plan.samples.group_pattern, plan.samples.independent))) > 1:
         raise UsageError("Give only one of --group, --group-pattern and --independent.")
     sections: list[Results | Seeds] = [plan.results, *plan.seeds]

@@ -45,6 +45,7 @@ def runs_in(table: Table, spec: Seeds, diagnostics: Diagnostics) -> tuple[list[R
         title
         for title in table.header
         if title not in (seed, *seed.split("+"))
+        and fold(title) != fold(spec.task_column or "")
         and not any(p.fullmatch(fold(title)) for p in (titles.HARDWARE, titles.RUN))
     ]
     column = spec.variant or _configuration_column(table, ids, others)

@@ -5,12 +5,13 @@ import re
 from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
-from glyphaudit.core import Diagnostics, Floats, Index, Run
+from glyphaudit.core import Diagnostics, Floats, Run
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, ReadError, UsageError
-from glyphaudit.model.plan import MOST_VARIANTS, Plan, names
-from glyphaudit.model.words import count, fold, listing
+from glyphaudit.model.plan import Plan, names
+from glyphaudit.model.words import fold, listing
 from glyphaudit.predictions import label_sets
 from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.scores import Precomputed
@@ -18,7 +19,7 @@ from glyphaudit.readers import cells
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.files import attempt
-from glyphaudit.study import settings
+from glyphaudit.study import axes, settings
 from glyphaudit.study.meaning import layouts, measured, rows, titles
 from glyphaudit.study.meaning.measured import NAMELESS, Columns
 
@@ -34,10 +35,11 @@ def runs_in(base: Run, table: Table, plan: Plan, diagnostics: Diagnostics) -> li
     keep = rows.subset(table, plan.samples.where, diagnostics)
     table, metric = _one_metric(table if keep.all() else table.take(keep), plan)
     column, alone = plan.results.variant, len(plan.variants) == 1
-    for own in variant_rows(table, column).values() if column else [None]:
-        part = table if own is None else table.take(own)
+    seed = axes.seed_column(table, id_name, plan, diagnostics)
+    for part in axes.tables_by(table, [one for one in (column, plan.samples.task_column, seed) if one]):
         rows.require_samples(part, id_name)
         layouts.refuse_training_log(part, id_name)
+    plan = structs.replace(plan, samples=structs.replace(plan.samples, seed=seed))
     base = replace(base, table=table, ids=rows.read_ids(table, id_name) if id_name else None)
     wide = alone and not column
     columns = measured.measured_columns(table, plan, id_name, wide, diagnostics)
@@ -50,6 +52,7 @@ def runs_in(base: Run, table: Table, plan: Plan, diagnostics: Diagnostics) -> li
     if column:
         diagnostics.use("variant")
         found = [one for run in found for one in by_variant(run, column, alone)]
+    found = axes.parted(found, plan, seed, diagnostics)
     return [replace(run, settings=settings.of_samples(run.table, column)) for run in found]
 
 
@@ -71,31 +74,12 @@ def _one_metric(table: Table, plan: Plan) -> tuple[Table, str | None]:
     return table, None
 
 
-def variant_rows(table: Table, column: str) -> dict[str, Index]:
-    codes, variants = table.names(column).factorize(sort=True)
-    if variants[0] == "":
-        raise ReadError(f'has no variant in column "{column}" at {table.place(int(np.argmax(codes == 0)))}')
-    if len(variants) > MOST_VARIANTS:
-        raise UsageError(f'"{column}" names {count(len(variants), "variant")}; the most is {MOST_VARIANTS}.')
-    parts = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
-    return dict(zip(variants.tolist(), parts, strict=True))
-
-
 def by_variant(run: Run, column: str, alone: bool) -> list[Run]:
     """`alone` says that no other file is being compared."""
     assert run.table is not None
-    assert isinstance(run.outputs, Precomputed | Answers)
     return [
-        replace(
-            run,
-            name=name if alone else f"{run.name}/{name}",
-            column=name,
-            outputs=run.outputs.take(chosen),
-            ids=None if run.ids is None else run.ids[chosen],
-            table=run.table.take(chosen),
-            other_scores={metric: values[chosen] for metric, values in run.other_scores.items()},
-        )
-        for name, chosen in variant_rows(run.table, column).items()
+        replace(axes.take(run, chosen), name=name if alone else f"{run.name}/{name}", column=name)
+        for name, chosen in axes.rows_by(run.table, column, "variant").items()
     ]
 
 

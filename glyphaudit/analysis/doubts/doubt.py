@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from glyphaudit.analysis.targets import Target
 from glyphaudit.core import Task
 from glyphaudit.model import Finding
+from glyphaudit.study.suites import remade
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,11 @@ class Doubt:
     """How the plan has settled it. It is then not raised, but a sender's plan is relaxed."""
 
     def concerns(self, target: Target) -> bool:
-        named = set(self.finding.variants)
-        return target.task.name in self.tasks and (
-            not named or bool(named & {*target.variants, target.task.name})
-        )
+        named, sources = set(self.finding.variants), target.task.sources
+        runs = {run.name for task in sources for run in task.runs.values() if run.variant in target.variants}
+        tasks = {task.name for task in sources}
+        return not tasks.isdisjoint(self.tasks) and (not named or bool(named & (runs | tasks)))
+
+    def applied(self, task: Task) -> Task:
+        """A task under the second reading, even one that pools seeds or tasks."""
+        return remade(task, lambda one: self.reread(one) if self.reread and one.name in self.tasks else one)

@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from glyphaudit import stats
 from glyphaudit.analysis.claims import control_passes
-from glyphaudit.analysis.targets import Coverage
+from glyphaudit.analysis.targets import Coverage, Target
 from glyphaudit.checks.facts import Facts
-from glyphaudit.core import Run
+from glyphaudit.core import Run, RunScores
 from glyphaudit.model import Claim, Condition
 from glyphaudit.model.plan import ClaimSpec
 from glyphaudit.model.words import count, listing, percent
@@ -27,7 +27,7 @@ def judge_claims(facts: Facts) -> Iterator[Claim]:
 
 def _conditions(facts: Facts, spec: ClaimSpec, covered: Coverage) -> tuple[Condition, ...]:
     study = facts.study
-    on_runs = set(covered.scope) <= study.plan.experiments and bool(covered.scope)
+    on_runs = bool(set(covered.scope) & study.plan.experiments)
     papers = study.documents
     named = (
         any(card.text("checkpoint_sha256") for card in papers.cards)
@@ -180,19 +180,27 @@ def _selection(facts: Facts, covered: Coverage) -> Condition:
     )
 
 
+def _sides(target: Target) -> list[RunScores]:
+    task = target.task.suite.tasks[0] if target.task.suite else target.task
+    return [own for name in target.variants for own in task.scores[name].values()]
+
+
 def _not_covered(covered: Coverage, conditions: tuple[Condition, ...]) -> tuple[str, ...]:
     names = {condition.name: condition for condition in conditions}
     targets = covered.targets
     on_runs = any(target.task.seeds for target in targets)
-    runs = min((len(target.task.samples) for target in targets if target.task.seeds), default=0)
+    runs = min((len(one.samples) for t in targets for one in t.task.sources if one.seeds), default=0)
+    seeded = [len(own.seeds) for t in targets for own in _sides(t) if own.seeds]
+    runs = runs or min(seeded, default=0)
     failures = percent(round(stats.unseen_failure_rate(runs), 2)) if runs else ""
     on_folds = any(target.task.seeds and target.task.seeds.folds for target in targets)
     limits = {
-        f"a run that diverges: {count(runs, 'run')} cannot exclude a failure rate below {failures}": on_runs
+        f"a run that diverges: {count(runs, 'run')} cannot exclude a failure rate below {failures}": runs
         and not on_folds,
         "other test data: the interval is over training runs": on_runs and not on_folds,
         "settings that were tuned on these same folds": on_folds,
-        "other training runs: the interval is over test samples": not on_runs,
+        "other training runs: the interval is over test samples": not runs,
+        "other tasks: the interval is for this fixed suite": any(target.task.suite for target in targets),
         "which model made the predictions, and how it was chosen": "checkpoint" not in names,
         "whether the sender's scores are right, since no predictions came with them": any(
             target.task.predictions[target.candidate].precomputed for target in targets

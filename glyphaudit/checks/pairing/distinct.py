@@ -15,10 +15,11 @@ _NO_VARIANTS = "there are no variants"
 
 def _backing(facts: Facts, rows: Run) -> tuple[tuple[str, ...], str]:
     """The real files that hold a variant's predictions, and its column in them."""
+    column = f"{rows.column} {rows.seed}" if rows.of_variant else rows.column
     if rows.path in facts.study.request.in_memory:
-        return rows.paths, rows.column
+        return rows.paths, column
     paths = rows.paths if rows.is_series else [rows.content_path]
-    return tuple(os.path.realpath(facts.files.source(path).location) for path in paths[:3]), rows.column
+    return tuple(os.path.realpath(facts.files.source(path).location) for path in paths[:3]), column
 
 
 def _fingerprint(part: Task, rows: Run) -> tuple[list[str], list[int]]:

@@ -2,6 +2,7 @@
 
 import operator
 import re
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -23,6 +24,7 @@ def declared_columns(plan: Plan) -> set[str]:
     """The folded titles of the columns to which the plan gives a role."""
     samples, results = plan.samples, plan.results
     roles = [
+        *(samples.seed, samples.task_column),
         *(samples.group, samples.strata, samples.view, samples.split, samples.by),
         *where_columns(samples.where),
         *(results.variant, results.label, *names(results.score), *names(results.prediction)),
@@ -176,7 +178,7 @@ def require_samples(table: Table, id_name: str | None) -> None:
                     f'By the column "{title}", the rows of {table.path} are {what}, not test samples: '
                     f"{remedy}. If they are test samples after all, give that column another name."
                 )
-            if id_name and _repeats_ids(table, id_name, title):
+            if id_name and repeats_ids(table, id_name, title):
                 raise Question(
                     f'{table.path} holds each sample once for every "{title}". These are {what}, '
                     "and averaging them away would hide how much they vary. "
@@ -198,7 +200,12 @@ def _counts_rows(table: Table, title: str, pattern: re.Pattern[str]) -> bool:
     return table.is_numeric(title) and bool(np.mean(np.diff(table.numbers(title)) < 0) < 0.2)
 
 
-def _repeats_ids(table: Table, id_name: str, title: str) -> bool:
-    """Whether the ids come round again under each value of the column."""
-    (ids, distinct), (own, values) = table.column(id_name).factorize(), table.column(title).factorize()
-    return len(np.unique(own * len(distinct) + ids)) > 1.5 * len(distinct) and len(values) <= len(table) / 2
+def repeats_ids(table: Table, id_name: str, title: str, within: Iterable[str] = ()) -> bool:
+    """Whether the ids come round again under each value of the column, `within` each variant or task."""
+    (ids, _), (own, values) = table.column(id_name).factorize(), table.column(title).factorize()
+    for column in within:
+        codes, held = table.column(column).factorize()
+        ids = np.unique(ids * len(held) + codes, return_inverse=True)[1]
+    distinct = int(ids.max()) + 1
+    # A variant with a single run counts against the others' repeats, so a low bar is enough.
+    return len(np.unique(own * distinct + ids)) > 1.2 * distinct and len(values) <= len(table) / 2

@@ -1,0 +1,212 @@
+"""Estimands that pool several runs of a variant: over its seeds, and over the tasks of a suite."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from msgspec import structs
+
+from glyphaudit import stats
+from glyphaudit.analysis.estimands import Estimand, Statistic
+from glyphaudit.core import Flags, Floats, Index, RunScores, Suite
+from glyphaudit.model import Estimate
+
+
+class NoIntervalError(Exception):
+    """The data allow no interval. The message says why."""
+
+
+def _single_runs(side: RunScores) -> list[RunScores]:
+    return list(side.seeds.values()) or [side]
+
+
+def _run_values(target: Estimand) -> list[Floats]:
+    """For each side, the value of each of its runs; NaN where that is undefined."""
+    if target.task.vary == "seed":
+        order = np.argsort(target.task.samples.sorted_ids[target.keep])
+        return [scores[order] for scores in target.scores]
+    plain = Estimand(target.task, target.variants, (), target.keep, target.weight, target.grouped)
+    return [np.array(replace(plain, sides=tuple(_single_runs(s))).values, np.float64) for s in target.sides]
+
+
+def runs_of(target: Estimand) -> stats.Runs:
+    """Every run of every side, in order, on the kept samples."""
+    if isinstance(target, OverTasks):
+        return target.runs
+    sides = [one for side in target.sides for one in _single_runs(side)]
+    units, blocks, count = target.blocks()
+    where = f" in {target.task.name}" if target.task.name else ""
+    if units < 2:
+        raise NoIntervalError(f"There is at most one {target.unit}{where}, and an interval needs two.")
+    bounds = None if target.task.vary == "seed" else target.metric.bounds
+    if target.is_mean:
+        scores = [np.asarray(side.values)[target.keep] for side in sides]
+        return stats.Runs.of_means(scores, groups=target.groups, weight=target.weight, bounds=bounds)
+    if reason := next(filter(None, (side.statistics.no_interval for side in sides)), None):
+        raise NoIntervalError(reason)
+    without = np.array([side.without_each(blocks, count, target.keep) for side in sides])
+    values = np.concatenate(_run_values(target))
+    shares = np.bincount(blocks, target.keep * sum(side.sizes for side in target.sides), count)
+    if not np.isfinite(without + values[:, None]).all() or np.count_nonzero(shares) < 2:
+        raise NoIntervalError(f"{target.metric.name} is undefined{where} once one {target.unit} is left out.")
+    return stats.Runs.of_jackknife(
+        values,
+        without,
+        shares,
+        samples=int(target.keep.sum()),
+        discrete=sides[0].statistics.discrete,
+        bounds=bounds,
+        units=units,
+    )
+
+
+def seeds_of(target: Estimand) -> list[list[str | None]]:
+    """For each side, the seeds of its runs."""
+    target = target.members[0] if isinstance(target, OverTasks) else target
+    runs = (target.task.by_run or target.task).runs
+    return [[runs[name].seed for name in side.seeds] or [None] for side in target.sides]
+
+
+def rows_of(target: Estimand) -> list[range]:
+    """For each side, its rows of `runs_of`."""
+    ends = np.cumsum([0, *map(len, seeds_of(target))]).tolist()
+    return list(map(range, ends, ends[1:]))
+
+
+@dataclass(frozen=True, eq=False)
+class OverSeeds(Estimand):
+    """Some variant has several seeds, so the interval covers both seeds and samples."""
+
+    def estimate(self, statistic: Statistic = "mean", level: float = 0.95) -> Estimate:
+        if statistic == "median":
+            point = super().estimate(statistic, level).estimate
+            return self.without_interval(point, level, "With several seeds, only the mean has an interval.")
+        try:
+            return self._effect(level)
+        except NoIntervalError as reason:
+            return self.without_interval(self.value, level, str(reason))
+
+    def bootstrap(self, statistic: Statistic = "mean", level: float = 0.95) -> Estimate:
+        point = self.estimate(statistic, level).estimate
+        return self.without_interval(point, level, "The bootstrap resamples one run's samples on one task.")
+
+    @property
+    def run_values(self) -> list[Floats]:
+        """For each side, the value of each of its runs."""
+        return _run_values(self)
+
+    def _effect(self, level: float) -> Estimate:
+        seeds, rows = seeds_of(self), rows_of(self)
+        return stats.runs_effect(
+            runs_of(self),
+            rows[0] if len(rows) == 2 else [],
+            rows[-1],
+            paired=len(seeds) == 2 and seeds[0] == seeds[1] and len(seeds[0]) > 1,
+            level=level,
+            unit=self.unit,
+            max_drop=self.max_drop,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class OverTasks(OverSeeds):
+    """A suite's aggregate. Its `sides` say only which samples have a result."""
+
+    members: tuple[Estimand, ...] = ()
+    """The same variants on each task."""
+
+    @property
+    def suite(self) -> Suite:
+        assert self.task.suite is not None
+        return self.task.suite
+
+    @property
+    def is_mean(self) -> bool:
+        return False
+
+    @cached_property
+    def keep(self) -> Flags:
+        return np.concatenate([member.keep for member in self.members])
+
+    @cached_property
+    def by_task(self) -> list[list[Floats]]:
+        """For each side and task, the normalised value of each run."""
+        ranges = self.suite.ranges or [(0.0, 1.0)] * len(self.members)
+        own = [
+            [(values - low) / (high - low) for values in _run_values(member)]
+            for member, (low, high) in zip(self.members, ranges, strict=True)
+        ]
+        return [list(side) for side in zip(*own, strict=True)]
+
+    @property
+    def tables(self) -> list[Floats]:
+        """For each side, its normalised values, of shape (runs, tasks)."""
+        if len({len(runs) for runs in self.by_task[0]}) > 1:
+            raise NoIntervalError("The tasks have different numbers of runs.")
+        tables = [np.column_stack(side) for side in self.by_task]
+        if not all(table.size and np.isfinite(table).all() for table in tables):
+            raise NoIntervalError(f"{self.metric.name} is undefined on some task.")
+        return tables
+
+    @cached_property
+    def values(self) -> list[float | None]:
+        try:
+            return [stats.aggregate(table, self.suite.how, self.suite.weights) for table in self.tables]
+        except NoIntervalError:
+            return [None] * len(self.sides)
+
+    @property
+    def run_values(self) -> list[Floats]:
+        how, weights = self.suite.how, self.suite.weights
+        return [np.array([stats.aggregate(run, how, weights) for run in table]) for table in self.tables]
+
+    @property
+    def scores_over_runs(self) -> list[stats.SuiteScore]:
+        """For a suite of seed tables."""
+        if len(self.tables[0]) < 2:
+            raise NoIntervalError("There is only one seed, and an interval needs at least two.")
+        return [stats.SuiteScore.of(table, self.suite.how) for table in self.tables]
+
+    @cached_property
+    def runs(self) -> stats.Runs:
+        tasks = [runs_of(member) for member in self.members]
+        if self.suite.ranges:
+            tasks = [runs.normalised(*ends) for runs, ends in zip(tasks, self.suite.ranges, strict=True)]
+        runs = stats.suite_of_samples(tasks, self.suite.how, self.suite.weights, self._shared_units(tasks))
+        # The median and the IQM pool a variant's seeds, which is not the same as averaging each seed's own.
+        values = runs.values.copy()
+        for rows, table in zip(rows_of(self), self.tables, strict=True):
+            values[rows] += stats.aggregate(table, self.suite.how, self.suite.weights) - values[rows].mean()
+        return replace(runs, values=values)
+
+    def _shared_units(self, tasks: list[stats.Runs]) -> list[Index] | None:
+        """Each task's units, numbered across the suite, where some unit occurs in several tasks."""
+        if self.groups is None:
+            return None
+        distinct, codes = np.unique(self.groups, return_inverse=True)
+        if len(distinct) == sum(task.units for task in tasks):
+            return None
+        if any(task.units > len(task.shares) for task in tasks):
+            raise NoIntervalError(
+                f"{self.metric.name} cannot follow so many units from one task to the next."
+            )
+        found = []
+        ends = np.cumsum([member.keep.sum() for member in self.members])
+        for member, own in zip(self.members, np.split(codes, ends[:-1]), strict=True):
+            found.append(
+                own if member.groups is None else own[np.unique(member.groups, return_index=True)[1]]
+            )
+        return found
+
+    def estimate(self, statistic: Statistic = "mean", level: float = 0.95) -> Estimate:
+        return super().estimate("mean", level)
+
+    def _effect(self, level: float) -> Estimate:
+        if self.task.vary == "seed":
+            *baseline, candidate = self.scores_over_runs
+            return stats.suite_effect(next(iter(baseline), None), candidate, level=level, unit=self.unit)
+        found = super()._effect(level)
+        if found.se is None or found.variation is not None:
+            return found
+        why = f"The tasks are fixed, and each {self.unit} is one independent unit."
+        return structs.replace(found, method="stratified t", why=why)

@@ -1,0 +1,79 @@
+"""What is said beside a difference that pools seeds or tasks."""
+
+import numpy as np
+from msgspec.structs import replace
+
+from glyphaudit import stats
+from glyphaudit.analysis.estimands import Estimand
+from glyphaudit.analysis.pooled import OverTasks
+from glyphaudit.model import Comparison, Estimate
+from glyphaudit.model.words import count, listing, number
+
+
+def with_notes(comparison: Comparison, pair: Estimand) -> Comparison:
+    notes, probability = [*comparison.notes, beside_claim(pair, comparison.mean)], None
+    if isinstance(pair, OverTasks) and pair.value is not None and comparison.direction_known:
+        higher = stats.probability_of_improvement(*pair.tables)
+        probability = higher if comparison.higher_is_better else 1 - higher
+        notes.append(f"The probability of improvement on a random task is {probability:.2f}.")
+    return replace(
+        comparison,
+        opposite_tasks=tuple(_opposite(pair)),
+        probability_of_improvement=probability,
+        notes=tuple(filter(None, notes)),
+    )
+
+
+def beside_claim(pair: Estimand, estimate: Estimate) -> str:
+    said = [_sources(estimate)]
+    if isinstance(pair, OverTasks) and pair.value is not None and len(pair.sides) == 2:
+        moved, tasks = _opposite(pair), count(len(pair.members), "task")
+        told = listing((f"{task} ({number(move, True)})" for task, move in moved.items()), 10)
+        said.append(
+            f"{len(moved):,} of {tasks} moved the other way: {told}."
+            if moved
+            else f"None of the {tasks} moved the other way."
+        )
+    return " ".join(filter(None, said))
+
+
+def _opposite(pair: Estimand) -> dict[str, float]:
+    """The tasks that moved against the aggregate, the furthest first. If that is level, those that fell."""
+    if not isinstance(pair, OverTasks) or (overall := pair.value) is None:
+        return {}
+    baseline, candidate = pair.tables
+    moves = candidate.mean(0) - baseline.mean(0)
+    rises = overall > 0 if abs(overall) > pair.noise else pair.metric.higher_is_better is not False
+    against = -moves if rises else moves
+    order = np.argsort(-against, kind="stable")
+    return {pair.members[i].task.name: float(moves[i]) for i in order if against[i] > pair.noise}
+
+
+def _sources(estimate: Estimate) -> str:
+    """Each source of variation on its own, and which is larger."""
+    if (variation := estimate.variation) is None:
+        return ""
+    larger = "Seeds" if variation.seed_se > variation.sample_se else "Samples"
+    pairing = "paired" if variation.paired else "not paired"
+    return (
+        f"{larger} are the larger source of variation: "
+        f"the standard error is {number(variation.seed_se)} over "
+        f"{count(variation.seeds, 'seed')} ({pairing}) and {number(variation.sample_se)} over samples."
+    )
+
+
+def to_settle(estimate: Estimate, lead: float) -> str:
+    """Whether more seeds or more samples would show a true `lead` over a claim's threshold."""
+    seeds, units = stats.seeds_or_units_needed(estimate, lead)
+    noun = "sample" if estimate.unit == "sample" else "unit"
+    if seeds and units:
+        return (
+            f"If the difference holds, about {count(seeds, 'seed')} or {count(units, noun)} would settle it."
+        )
+    if seeds:
+        return (
+            f"If the difference holds, about {count(seeds, 'seed')} would settle it; more {noun}s would not."
+        )
+    if units:
+        return f"If the difference holds, about {count(units, noun)} would settle it; more seeds would not."
+    return f"A difference this small would need both more seeds and more {noun}s."

@@ -1,0 +1,53 @@
+"""Which results a reader is shown where. A suite's tasks and a leaderboard's pairs would bury the rest."""
+
+from glyphaudit.model import Comparison, Report, Score, SeedExperiment
+
+
+def _suite_of_part(report: Report) -> dict[str, str]:
+    return {score.part: score.suite for score in report.scores if score.suite}
+
+
+def scores(report: Report) -> list[Score]:
+    return [score for score in report.sample_scores if not score.suite]
+
+
+def experiments(report: Report) -> list[SeedExperiment]:
+    suites = _suite_of_part(report)
+    return [experiment for experiment in report.seeds if experiment.name not in suites]
+
+
+def comparisons(report: Report, among: list[Comparison] | None = None) -> list[Comparison]:
+    """A ranking stands in for the pairs that nobody declared."""
+    suites = _suite_of_part(report)
+    ranked = {(score.part, score.metric) for score in scores(report) if score.rank_low is not None}
+    return [
+        c
+        for c in (report.sample_comparisons if among is None else among)
+        if c.part not in suites and not (c.family > 1 and (c.part, c.metric) in ranked)
+    ]
+
+
+def by_task(report: Report) -> list[tuple[Comparison, list[Comparison]]]:
+    """Each suite's comparison that is shown or claimed, with the same on each task, the lowest last."""
+    suites = _suite_of_part(report)
+    claimed = [test.comparison for claim in report.claims for test in claim.tests]
+    wholes = {(c.part, c.metric, c.difference): c for c in (*comparisons(report), *claimed)}
+    found = []
+    for whole in (c for c in wholes.values() if c.part in suites.values()):
+        own = [
+            c
+            for c in report.comparisons
+            if (suites.get(c.part), c.difference) == (whole.part, whole.difference)
+        ]
+        own = [c for c in own if c.metric == whole.metric] or own
+        found.append((whole, sorted(own, key=lambda c: -(c.mean.estimate or 0))))
+    return [(whole, own) for whole, own in found if own]
+
+
+def rankings(report: Report) -> list[list[Score]]:
+    """The scores of each leaderboard, the leader first."""
+    found: dict[tuple[str, str], list[Score]] = {}
+    for score in report.scores:
+        if score.rank_low is not None and not score.suite:
+            found.setdefault((score.part, score.metric), []).append(score)
+    return [sorted(own, key=lambda score: score.rank or 0) for own in found.values()]

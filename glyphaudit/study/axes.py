@@ -1,0 +1,144 @@
+"""Results that hold several tasks or seeds, parted into one run for each."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from glyphaudit.core import Diagnostics, Index, Run
+from glyphaudit.model import Question, ReadError, UsageError
+from glyphaudit.model.plan import MOST_VARIANTS, Plan, names
+from glyphaudit.model.words import count, fold, listing
+from glyphaudit.predictions.answers import Answers
+from glyphaudit.predictions.scores import Precomputed
+from glyphaudit.readers.table import Table
+from glyphaudit.study.meaning import rows, titles
+
+_ATTEMPTS = re.compile(r"pass[@^].*")
+
+
+def rows_by(table: Table, column: str, what: str) -> dict[str, Index]:
+    """The rows that hold each value of a column, which names a variant, a task or a seed."""
+    codes, values = table.names(column).factorize(sort=True)
+    if values[0] == "":
+        place = table.place(int(np.argmax(codes == 0)))
+        raise ReadError(f'has no {what} in column "{column}" at {place}', table.path)
+    if len(values) > MOST_VARIANTS:
+        raise UsageError(f'"{column}" names {count(len(values), what)}; the most is {MOST_VARIANTS:,}.')
+    parts = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
+    return dict(zip(values.tolist(), parts, strict=True))
+
+
+def take(run: Run, chosen: Index) -> Run:
+    """Some rows of a run that was read from a table."""
+    assert run.table is not None
+    assert isinstance(run.outputs, Precomputed | Answers)
+    return replace(
+        run,
+        outputs=run.outputs.take(chosen),
+        ids=None if run.ids is None else run.ids[chosen],
+        table=run.table.take(chosen),
+        other_scores={metric: values[chosen] for metric, values in run.other_scores.items()},
+    )
+
+
+def seed_column(table: Table, id_name: str | None, plan: Plan, diagnostics: Diagnostics) -> str | None:
+    """The declared column, or else a column of seeds under each of which the same samples come again."""
+    spec = plan.samples
+    if spec.seed and table.has(spec.seed):
+        diagnostics.use("seed")
+        return spec.seed
+    # For pass@k, the seeds of sampling are a question's attempts.
+    if id_name is None or any(_ATTEMPTS.fullmatch(metric) for metric in plan.metrics):
+        return None
+    roles = {fold(name) for name in (plan.results.variant, spec.task_column, *id_name.split("+")) if name}
+    for title in titles.matching(table, titles.SEED, roles):
+        if rows.repeats_ids(table, id_name, title, filter(None, (spec.task_column, plan.results.variant))):
+            diagnostics.infer(f'each value of "{title}" is a training run')
+            return title
+    return None
+
+
+def tables_by(table: Table, columns: Sequence[str]) -> Iterator[Table]:
+    """The rows under each combination of these columns' values."""
+    if not columns:
+        yield table
+        return
+    for chosen in rows_by(table, columns[0], "value").values():
+        yield from tables_by(table.take(chosen), columns[1:])
+
+
+def parted(runs: list[Run], plan: Plan, seed: str | None, diagnostics: Diagnostics) -> list[Run]:
+    if column := plan.samples.task_column:
+        diagnostics.use("task_column", "task")
+        runs = [one for run in runs for one in _by_task(run, column, names(plan.samples.task), diagnostics)]
+    if seed:
+        runs = [replace(own, seed=value) for run in runs for value, own in _parts(run, seed, "seed")]
+        if all(len(run) == 1 for run in runs):
+            raise UsageError(f"{runs[0].path} holds one row for each seed: give it to `glyphaudit seeds`.")
+    return runs
+
+
+def _parts(run: Run, column: str, what: str) -> Iterator[tuple[str, Run]]:
+    assert run.table is not None
+    for value, chosen in rows_by(run.table, column, what).items():
+        yield value, replace(take(run, chosen), summaries=None)
+
+
+def _by_task(run: Run, column: str, wanted: tuple[str, ...], diagnostics: Diagnostics) -> list[Run]:
+    found = dict(_parts(run, column, "task"))
+    if unknown := [name for name in wanted if name not in found]:
+        raise Question(
+            f'{run.name} has no task "{unknown[0]}". Give --task with {listing(found, 40, "or")}.',
+            [{"task": name} for name in found],
+        )
+    if wanted and len(set(wanted)) < len(found):
+        diagnostics.relax(f"only the task {listing(wanted)} is audited")
+    return [replace(own, task=task) for task, own in found.items() if not wanted or task in wanted]
+
+
+def references(
+    task: str | None, truth: Run | None, metadata: Table | None, plan: Plan
+) -> tuple[Run | None, Table | None]:
+    """The truth and the metadata, narrowed to one task's rows where a column names the tasks."""
+    column = plan.samples.task_column
+    if column is None or task is None:
+        return truth, metadata
+    if truth is not None:
+        truth = take(truth, _rows_of_task(truth.table, truth.path, column, task))
+    if metadata is not None:
+        metadata = metadata.take(_rows_of_task(metadata, metadata.path, column, task))
+    return truth, metadata
+
+
+def _rows_of_task(table: Table | None, path: str, column: str, task: str) -> Index:
+    if table is None or not table.has(column):
+        raise UsageError(f'{path} needs the column "{column}" too, to say which samples each task has.')
+    if not (chosen := np.flatnonzero(table.names(column) == task)).size:
+        raise ReadError(f'has no row of the task "{task}"', path)
+    return chosen
+
+
+def named_by_seed(runs: list[Run], diagnostics: Diagnostics) -> list[Run]:
+    """Where a variant has several seeds, each of its runs gets a name of its own."""
+    seeds: dict[str, dict[str | None, None]] = {}
+    for run in runs:
+        seeds.setdefault(run.name, {})[run.seed] = None
+    several = {name: own for name, own in seeds.items() if len(own) > 1}
+    everyone = dict.fromkeys(seed for own in several.values() for seed in own)
+    for name, own in several.items():
+        lacking = [seed for seed in everyone if seed not in own]
+        if lacking and any(own.keys() < other.keys() for other in several.values()):
+            diagnostics.add(
+                "pairing.rows.seeds",
+                f"{name} has no run for seed {listing(lacking)}, which another variant has. "
+                "A run that was left out for its result would bias the comparison",
+                "warning",
+                variants=(name,),
+                remedy="Report every run that was started.",
+            )
+    return [
+        replace(run, name=f"{run.name} seed {run.seed}", of_variant=run.name) if run.name in several else run
+        for run in runs
+    ]

@@ -1,0 +1,148 @@
+"""A suite: several tasks with one overall score."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from glyphaudit.core import Diagnostics, Metric, RunScores, Samples, Suite, Task
+from glyphaudit.model import ReadError, UsageError
+from glyphaudit.model.plan import Aggregate
+from glyphaudit.model.words import listing
+from glyphaudit.readers.table import Table
+from glyphaudit.readers.texts import Texts
+from glyphaudit.study.pooling import by_variant
+
+NAME = "suite"
+_MIXED = "score"
+"""The suite's metric, where each task has a main metric of its own."""
+
+
+def suite_of(
+    tasks: Sequence[Task], how: Aggregate, scales: Table | None, name: str, diagnostics: Diagnostics
+) -> Task:
+    """`scales` is the table that --normalise names."""
+    named = [task.first.task for task in tasks]
+    if None in named:
+        raise UsageError("--aggregate needs tasks: give --task-column COL, or logs that name their tasks.")
+    if twice := [task.first.filter or "none" for task in tasks if named.count(task.first.task) > 1]:
+        raise UsageError(
+            "A task counts once in a suite, and some have several filters. "
+            f"Give --filter with {listing(dict.fromkeys(twice), 20, 'or')}."
+        )
+    if how == "weighted" and tasks[0].seeds:
+        raise UsageError(
+            "--aggregate weighted counts each task's samples, which a table of runs does not hold."
+        )
+    if any(task.name == name for task in tasks):
+        raise UsageError(f'A task is named "{name}", which is the name of the aggregate. Rename the task.')
+    if scales is not None:
+        diagnostics.relax(f"the scores are normalised by {scales.path}")
+    ranges = None if scales is None else _ranges(scales, list(map(str, named)))
+    suite = Suite(how, tuple(tasks), _metrics(tasks, diagnostics), ranges)
+    return _joined(suite, name)
+
+
+def remade(task: Task, change: Callable[[Task], Task]) -> Task:
+    """With `change` made to each task of single runs that lies behind this one."""
+    if task.suite:
+        return _joined(
+            replace(task.suite, tasks=tuple(remade(t, change) for t in task.suite.tasks)), task.name
+        )
+    return by_variant(change(task.by_run or task))
+
+
+def _ranges(table: Table, tasks: list[str]) -> tuple[tuple[float, float], ...]:
+    if not all(map(table.has, ("task", "low", "high"))):
+        raise UsageError(f"--normalise needs the columns task, low and high; it has {listing(table.header)}.")
+    held = table.names("task").tolist()
+    ranges = dict(zip(held, zip(table.numbers("low"), table.numbers("high"), strict=True), strict=True))
+    for task in tasks:
+        if held.count(task) != 1:
+            raise ReadError(
+                f'must have one row for the task "{task}", and has {held.count(task)}', table.path
+            )
+        if not ranges[task][0] < ranges[task][1]:
+            raise ReadError(f'must give "{task}" a low that is below its high', table.path)
+    return tuple((float(ranges[task][0]), float(ranges[task][1])) for task in tasks)
+
+
+def _metrics(tasks: Sequence[Task], diagnostics: Diagnostics) -> dict[str, tuple[str, ...]]:
+    """Each metric of the suite, with its name in every task."""
+    own = [{m: one.metric for held in task.scores.values() for m, one in held.items()} for task in tasks]
+    shared = {name: (name,) * len(tasks) for name in own[0] if all(name in metrics for metrics in own)}
+    main = [[name for name, metric in metrics.items() if metric.primary] or list(metrics) for metrics in own]
+    if not shared and all(len(names) == 1 for names in main):
+        shared = {_MIXED: tuple(names[0] for names in main)}
+        diagnostics.infer(f"the suite's {_MIXED} is each task's own {listing(dict.fromkeys(shared[_MIXED]))}")
+    if not shared:
+        offered = listing(dict.fromkeys(name for metrics in own for name in metrics), 20)
+        raise UsageError(
+            f"The tasks share no metric. Give --score for each that counts, one a task; they have {offered}."
+        )
+    for names in shared.values():
+        if len({metrics[name].higher_is_better for metrics, name in zip(own, names, strict=True)}) > 1:
+            raise UsageError(
+                f"The tasks' {listing(dict.fromkeys(names))} are not known to improve in one direction, "
+                "so they cannot be aggregated. Choose tasks with --task."
+            )
+    return shared
+
+
+def _joined(suite: Suite, name: str) -> Task:
+    """One task that holds every task's samples. A variant that lacks a task or a seed gets no score."""
+    tasks, first = suite.tasks, suite.tasks[0]
+    samples = _samples(tasks)
+    starts = np.cumsum([0, *(len(task.samples) for task in tasks)])
+    runs, scores = {}, {}
+    for variant in dict.fromkeys(name for task in tasks for name in task.runs):
+        held = [
+            (task.runs[variant], at) for task, at in zip(tasks, starts, strict=False) if variant in task.runs
+        ]
+        sample = np.concatenate([np.where(run.sample >= 0, run.sample + at, run.sample) for run, at in held])
+        runs[variant] = replace(held[0][0], task=NAME, filter=None, sample=sample, n_samples=len(samples))
+        found = {metric: _scores(suite, variant, metric) for metric in suite.metrics}
+        if whole := {metric: one for metric, one in found.items() if one}:
+            scores[variant] = whole
+    baseline = next((task.baseline for task in tasks if task.baseline), None)
+    predictions = {variant: first.predictions[variant] for variant in scores}
+    return Task(samples, runs, name, None, predictions, scores, {}, baseline, first.seeds, suite=suite)
+
+
+def _samples(tasks: Sequence[Task]) -> Samples:
+    """A declared group, such as a patient, is one unit in whichever tasks it occurs. So is a seed."""
+
+    def within(task: Task, names: Texts) -> Texts:
+        return Texts(f"{task.name}/{name}" for name in names.tolist())
+
+    samples = Samples(Texts.concat([within(task, task.samples.ids) for task in tasks]))
+    if not tasks[0].seeds and all(task.samples.groups is None for task in tasks):
+        return samples
+    unit = next((task.samples.unit for task in tasks if task.samples.unit != "sample"), "sample")
+    units = []
+    for task in tasks:
+        own = task.samples.unit_names(np.arange(len(task.samples)))
+        units.append(within(task, own) if task.samples.unit == "sample" else own)
+    groups, group_names = Texts.concat(units).factorize(sort=True)
+    return replace(samples, unit=unit, groups=groups, group_names=group_names)
+
+
+def _scores(suite: Suite, variant: str, metric: str) -> RunScores | None:
+    """The suite's metric, and which samples have a result. Its value comes from the tasks' own scores."""
+    found = [task.scores.get(variant, {}).get(own) for task, own in suite.members(metric)]
+    parts = [one for one in found if one]
+    if len(parts) < len(found) or len({tuple(one.seeds) for one in parts}) > 1:
+        return None
+    present = np.concatenate([one.present for one in parts])
+    usable = np.concatenate([one.usable for one in parts])
+    joined = RunScores.of_values(_metric(suite, metric, parts), np.where(usable, 0.0, np.nan), present)
+    return replace(joined, required=parts[0].required, convention=suite.description)
+
+
+def _metric(suite: Suite, name: str, parts: list[RunScores]) -> Metric:
+    ends = np.array([one.metric.range for one in parts])
+    if suite.ranges:
+        low, high = np.transpose(suite.ranges)[..., None]
+        ends = (ends - low) / (high - low)
+    widest = float(ends.min()), float(ends.max())
+    return replace(parts[0].metric, name=name, range=widest, is_mean=False, statistics=None)
