@@ -1,28 +1,27 @@
-"""How many planted mistakes are named, and how many honest packages raise an error.
+"""How many planted mistakes are named, and how many honest inputs raise an error or a decisive doubt.
 
-python benchmarks/catch_rate.py [--each 20] [--honest 1000] [--first-seed 10000]
+python benchmarks/catch_rate.py [packages] [predictions] [fitted] [--each 20] [--honest 1000]
 """
 
 import argparse
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
+
 import glyphaudit
+from glyphaudit.model import Report
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+import predictors
 from mistakes import MISTAKES, miss, plant
 from packages import Package, errors, honest, varied
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--each", type=int, default=20, help="packages for each kind of mistake")
-    parser.add_argument("--honest", type=int, default=1000)
-    parser.add_argument("--first-seed", type=int, default=10_000, help="the tests use seeds below this")
-    parser.add_argument("--only", default="", help="only the kinds whose name holds this")
-    arguments = parser.parse_args()
+def packages(arguments: argparse.Namespace) -> None:
     kinds = [name for name in MISTAKES if arguments.only in name]
     counts: Counter[str] = Counter()
     for position, name in enumerate(kinds):
@@ -46,6 +45,72 @@ def main() -> None:
     print(f"{len(kinds)} kinds, {planted} packages: {counts['caught']} caught by the right rule,")
     print(f"{counts['named']} with the right cause and samples too")
     print(f"{arguments.honest} honest packages: {counts['false']} with a false error")
+
+
+def audited(pair: predictors.Pair) -> Report:
+    with tempfile.TemporaryDirectory() as folder:
+        return pair.audit(Path(folder))
+
+
+def false_alarms(what: str, pairs: Iterable[tuple[str, predictors.Pair]]) -> None:
+    counts: Counter[str] = Counter()
+    for description, pair in pairs:
+        report = audited(pair)
+        claim = report.claims[0]
+        keys = {doubt.finding for doubt in claim.doubts if doubt.decisive and claim.support != "open"}
+        false = [finding for finding in errors(report) if finding.rule != "claims.verdict"]
+        counts.update(inputs=1, errors=bool(false), changed=bool(keys))
+        for finding in (*false, *(one for one in report.findings if one.key in keys)):
+            print(f"{finding.severity}, {description}: {finding.message[:300]}")
+    print(
+        f"{counts['inputs']} {what}: {counts['errors']} with a false error, "
+        f"{counts['changed']} with a verdict that a doubt changed"
+    )
+
+
+def predictions(arguments: argparse.Namespace) -> None:
+    for position, (name, (planted, *_)) in enumerate(predictors.MISTAKES.items()):
+        first, counts = arguments.first_seed + position * arguments.each, Counter[str]()
+        for seed in range(first, first + arguments.each) if arguments.only in name else ():
+            report = audited(planted(np.random.default_rng(seed)))
+            cause = predictors.miss(report, name)
+            counts.update(inputs=1, named=cause is None, passed=bool(cause) and report.status == "pass")
+            if cause:
+                print(f"{name}, seed {seed}: {cause[:300]}")
+        if counts:
+            print(
+                f"{name}: {counts['named']} of {counts['inputs']} named, "
+                f"{counts['passed']} unnamed and passed"
+            )
+    shapes = list(predictors.HONEST.values())
+    seeds = range(arguments.first_seed, arguments.first_seed + arguments.honest)
+    makers = ((seed, shapes[seed % len(shapes)]) for seed in seeds)
+    false_alarms(
+        "honest inputs",
+        ((f"{make.__name__}, seed {seed}", make(np.random.default_rng(seed))) for seed, make in makers),
+    )
+
+
+def fitted(arguments: argparse.Namespace) -> None:
+    import fitted_models
+
+    seeds = range(arguments.first_seed, arguments.first_seed + arguments.honest)
+    false_alarms(
+        "pairs of fitted models", (fitted_models.fitted(np.random.default_rng(one)) for one in seeds)
+    )
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (packages, predictions, fitted)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
+    parser.add_argument("--each", type=int, default=20, help="inputs for each kind of mistake")
+    parser.add_argument("--honest", type=int, default=1000)
+    parser.add_argument("--first-seed", type=int, default=10_000, help="the tests use seeds below this")
+    parser.add_argument("--only", default="", help="only the kinds whose name holds this")
+    arguments = parser.parse_args()
+    for name in arguments.parts or parts:
+        parts[name](arguments)
 
 
 if __name__ == "__main__":

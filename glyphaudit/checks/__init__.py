@@ -9,8 +9,15 @@ _MODULES = (
     *("manifest.files", "manifest.checkpoint", "manifest.signature"),
     *("schema.contents", "schema.derived", "schema.headers", "schema.detections", "schema.logs"),
     *("pairing.rows", "pairing.repeats", "pairing.agreement", "pairing.distinct", "pairing.order"),
-    *("pairing.orientation", "pairing.coding", "pairing.leakage", "doubts", "seeds.runs"),
-    *("claims.provenance", "claims.replay", "claims.verdict", "claims.wording", "claims.report"),
+    *("pairing.orientation", "pairing.coding", "pairing.chance", "pairing.leakage", "doubts", "seeds.runs"),
+    *(
+        "claims.provenance",
+        "claims.replay",
+        "claims.verdict",
+        "claims.slices",
+        "claims.wording",
+        "claims.report",
+    ),
 )
 _ORDER = [import_module(f"{__name__}.{name}").__name__ for name in _MODULES]
 

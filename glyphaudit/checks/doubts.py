@@ -3,8 +3,15 @@
 from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps
 from glyphaudit.checks.rule import rule
+from glyphaudit.core import Run
 from glyphaudit.predictions.detections import Detections
+from glyphaudit.predictions.labels import Classifications
 from glyphaudit.predictions.masks import Segmentations
+from glyphaudit.predictions.scores import Precomputed
+
+
+def _runs(facts: Facts) -> list[Run]:
+    return [run for task in facts.study.evaluations for run in task.runs.values()]
 
 
 @rule(
@@ -61,13 +68,47 @@ def settings(facts: Facts) -> Steps:
     needs=("variants",),
 )
 def cutoff(facts: Facts) -> Steps:
-    """AP gains from every further detection, so a baseline exported with a confidence threshold loses
-    to itself. A claim is tested again with every detector cut at that score, and is inconclusive if the
-    verdict differs.
+    """A variant loses to itself under a worse cut-off: a detector whose low scores were cut, labels cut at
+    0.5 beside labels cut where the test rows score best, or hard labels beside probabilities under AUROC. A
+    claim is tested again with every variant cut alike, and is inconclusive if the verdict differs.
     """
     for task in facts.study.evaluations:
-        if len(detectors := task.of_kind(Detections)) > 1:
-            yield Outcome(examined=len(detectors))
+        for kind in (Detections, Classifications):
+            if len(variants := task.of_kind(kind)) > 1:
+                yield Outcome(examined=len(variants))
+
+
+@rule(
+    "schema.ratios",
+    "A mean of ratios agrees with the pooled ratio",
+    remedy="Give --metric pooled_NAME or --metric mean_NAME.",
+    idle="there are no tables of scores to compare",
+    needs=("variants",),
+)
+def ratios(facts: Facts) -> Steps:
+    """Where a score is one column over another, such as errors over words, its mean lets short samples count
+    as much as long ones. If the ratio of the totals tells another story, a claim is tested under that too,
+    and is inconclusive if the verdict differs.
+    """
+    for task in facts.study.evaluations:
+        tables = [name for name in task.of_kind(Precomputed) if task.runs[name].source is None]
+        if len(tables) > 1:
+            yield Outcome(examined=len(tables))
+
+
+@rule(
+    "seeds.copies",
+    "Each seed gives a run of its own",
+    remedy="Check that the seed reaches the training.",
+    idle="there is no seed table",
+    needs=("seeds",),
+)
+def copied_runs(facts: Facts) -> Steps:
+    """Copies of one run make an interval too narrow. Where seeds share a score more often than rounding
+    explains, a claim is tested again with each counted once. A candidate with one score under every seed
+    leaves the claim inconclusive. For a baseline, which may well be deterministic, that is only a warning.
+    """
+    yield Outcome(examined=sum(len(task.samples) for task in facts.study.experiments))
 
 
 @rule(
@@ -80,9 +121,10 @@ def cutoff(facts: Facts) -> Steps:
 def measurements(facts: Facts) -> Steps:
     """An answer that could not be parsed, or that was cut off at the token limit, scores as wrong whatever
     the model knew. Where one variant has clearly more of these than another, a claim is tested again with
-    them as missing samples, and is inconclusive if the verdict differs.
+    them as missing samples, and is inconclusive if the verdict differs. So it is with even one impossible
+    value: an error code such as -1 among ratings or distances, or a distance of 0 beside a Dice of 0.
     """
-    yield Outcome(examined=sum(len(run) for run in facts.study.runs if run.failures))
+    yield Outcome(examined=sum(len(run) for run in _runs(facts) if run.failures))
 
 
 @rule(
@@ -96,4 +138,4 @@ def copies(facts: Facts) -> Steps:
     """An item that appears under several ids adds weight to a result, and no evidence. A claim is tested
     again with each item counted once, and is inconclusive if the verdict differs.
     """
-    yield Outcome(examined=sum(len(run) for run in facts.study.runs if run.contents is not None))
+    yield Outcome(examined=sum(len(run) for run in _runs(facts) if run.contents is not None))

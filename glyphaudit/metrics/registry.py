@@ -18,6 +18,8 @@ from glyphaudit.registry import plugins
 ENTRY_POINTS = "glyphaudit.metrics"
 _MODULES = ("classification", "multilabel", "regression", "overlap", "detection", "names")
 
+POOLED = "pooled_"
+"""Before the name of a column of ratios, it names the ratio of their totals."""
 SPLITS = frozenset({"train", "training", "val", "valid", "validation", "dev", "test", "eval", "oof", "cv"})
 _VARIANTS = {"a", "b", "old", "new", "base", "baseline", "ours", "candidate", "before", "after", "model"}
 _SUMMARIES = {"metric", "metrics", "summary", "best", "final", "last", "mean", "avg", "average", "overall"}
@@ -78,6 +80,8 @@ def _member(family: Metric, match: re.Match[str]) -> Metric:
 
 def of_column(title: str, variant: str = "") -> Metric | None:
     """What a column of this title holds. The `variant`'s own name is an affix too."""
+    if title.startswith(POOLED) and not named(title) and (plain := of_column(title.removeprefix(POOLED))):
+        return replace(plain, name=POOLED + plain.name, statistics=None)
     own = set(words(variant))
     parts = words(_GLUED_SPLIT.sub(r"\1_", title.casefold()))
     starts = [i for i in range(len(parts)) if set(parts[:i]) <= _PREFIXES | own]

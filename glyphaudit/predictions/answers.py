@@ -26,6 +26,8 @@ class Answers:
     """The scores that the same file holds beside its predicted classes."""
     is_probability: bool = False
     """Whether the column's title says so."""
+    swapped: bool = False
+    """Whether the file had `texts` and `truth` in each other's columns."""
 
     def __len__(self) -> int:
         return len(self.texts if self.texts is not None else self.class_scores)  # type: ignore[arg-type]

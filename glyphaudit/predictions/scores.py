@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphaudit.core import Floats, Index, Means, Metric, Predictions, Run, Statistics
+from glyphaudit.core import Floats, Index, Means, Metric, Predictions, Run, Statistics, Sums
 from glyphaudit.predictions.kind import Kind, one_by_one
 
 
@@ -24,6 +24,8 @@ class Precomputed(Predictions):
     """False where the files give the scores no name, as a JSON map from id to value does."""
     described: dict[str, Metric] = field(default_factory=dict)
     """The metrics that the format says more about than their names do."""
+    pooled: dict[str, Floats] = field(default_factory=dict)
+    """By metric: (rows, 2) counts, whose totals are divided."""
 
     def __len__(self) -> int:
         return self.size
@@ -32,13 +34,21 @@ class Precomputed(Predictions):
         return "scores"
 
     def take(self, rows: Index) -> Self:
-        return replace(self, size=len(rows), columns={name: v[rows] for name, v in self.columns.items()})
+        columns, pooled = (
+            {name: v[rows] for name, v in held.items()} for held in (self.columns, self.pooled)
+        )
+        return replace(self, size=len(rows), columns=columns, pooled=pooled)
 
     def statistics(self) -> dict[str, Statistics]:
-        return {name: Means(values) for name, values in self.columns.items()}
+        means: dict[str, Statistics] = {name: Means(values) for name, values in self.columns.items()}
+        return means | {name: pooled_ratio(counts) for name, counts in self.pooled.items()}
 
     def fingerprint(self, rows: Index) -> list[NDArray[Any]]:
         return [np.nan_to_num(self.columns[name][rows], nan=np.inf) for name in sorted(self.columns)]
+
+
+def pooled_ratio(counts: Floats) -> Sums:
+    return Sums(counts, lambda totals: totals[:, 0] / totals[:, 1], sizes=counts[:, 1])
 
 
 def score_columns(run: Run) -> dict[str, Floats]:

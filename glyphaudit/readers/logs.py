@@ -72,6 +72,8 @@ class Failure(NamedTuple):
     rows: Flags
     metrics: tuple[str, ...] = ()
     """Empty where every metric is affected."""
+    impossible: bool = False
+    """Whether the value cannot be a measurement, so that even one such row is in doubt."""
 
 
 class Corpus(NamedTuple):

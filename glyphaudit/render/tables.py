@@ -177,6 +177,22 @@ def denominators(report: Report) -> Table:
     return table("Denominator", ["variant", *(c.replace("_", " ") for c in columns)], rows, 1)
 
 
+def settings(report: Report) -> Table:
+    """What differed between the variants' runs: a row for each setting and value."""
+    several_tasks = len({score.part for score in report.scores}) > 1
+    rows = []
+    for one in report.settings:
+        by_value: dict[str, list[str]] = {}
+        for variant, value in one.values.items():
+            by_value.setdefault(value, []).append(variant)
+        where, declared = listing(one.parts, 3) if several_tasks else "", "yes" if one.intended else ""
+        rows += [
+            [one.name, value if len(value) <= 80 else f"{value[:80]}…", listing(variants), where, declared]
+            for value, variants in by_value.items()
+        ]
+    return table("Settings that differ", ["setting", "value", "variants", "tasks", "declared"], rows, 5)
+
+
 def traced_tables(report: Report) -> Table:
     """A row for each table of the reports, and one for the prose of each. Those with no source come last."""
     groups: dict[tuple[str, int | None], list[TracedFigure]] = {}
@@ -204,6 +220,7 @@ def results(report: Report) -> list[Table]:
     ]
     found += [
         *(runs(experiment, report) for experiment in selection.experiments(report)),
+        settings(report),
         denominators(report),
     ]
     return [one for one in found if one.rows]

@@ -260,9 +260,10 @@ def _sections(report: Report) -> Iterator[RenderableType]:
         yield _drawn(tables.slices(report))
     for experiment in selection.experiments(report):
         yield from _seeds(experiment, report)
-    if (counts := tables.denominators(report)).rows:
-        yield from _heading(counts.title)
-        yield _drawn(counts)
+    for table in (tables.settings(report), tables.denominators(report)):
+        if table.rows:
+            yield from _heading(table.title)
+            yield _drawn(table)
     yield from _heading("Checks")
     stages = [(stage, *phrases.stage_summary(report, stage)) for stage in STAGES]
     yield _labelled(

@@ -10,8 +10,9 @@ from glyphaudit.model.plan import Plan, where_columns
 from glyphaudit.model.words import count, fold, listing
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
-from glyphaudit.study import attributes
+from glyphaudit.study import attributes, swapped
 from glyphaudit.study.meaning import rows
+from glyphaudit.study.splits import check_individuals
 
 
 def align(runs: list[Run], truth: Run | None, metadata: Table | None, plan: Plan, notes: Diagnostics) -> Task:
@@ -29,7 +30,7 @@ def align(runs: list[Run], truth: Run | None, metadata: Table | None, plan: Plan
         if sample is not None:
             placed[run] = replace(run, sample=sample, n_samples=len(samples))
     aligned = {run.name: placed[run] for run in runs if run in placed}
-    task = Task(samples, aligned, truth=placed[truth] if truth else None)
+    task = swapped.put_back(Task(samples, aligned, truth=placed[truth] if truth else None), plan)
     # Rows that disagree under a repeated id have that as their cause, which has its own finding.
     if plan.samples.repeats == "error" and any(run.copies.max(initial=0) > 1 for run in aligned.values()):
         notes = replace(notes, findings=[])
@@ -63,6 +64,8 @@ def _expected(
     samples = Samples(listed[chosen], metadata_rows=np.flatnonzero(chosen))
     if metadata is not None:
         samples = replace(samples, metadata=metadata, metadata_ids=listed)
+        grouped_by = plan.samples.group if split_column(metadata, plan) else None
+        check_individuals(metadata, chosen, plan, diagnostics, [grouped_by])
         if column := split_column(metadata, plan):
             splits = split_names(metadata, column)
             samples = replace(samples, split_rows=np.flatnonzero(splits.isin(splits[chosen].distinct())))

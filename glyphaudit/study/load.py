@@ -20,7 +20,7 @@ from glyphaudit.readers.table import Table
 from glyphaudit.storage.files import Absent, Blocked
 from glyphaudit.storage.package import Package
 from glyphaudit.storage.stream import Digest, naming
-from glyphaudit.study import axes, folds, logs, pooling, repairs, scoring, seeds, suites
+from glyphaudit.study import axes, contents, failures, folds, logs, pooling, repairs, scoring, seeds, suites
 from glyphaudit.study.alignment import align
 from glyphaudit.study.arrays import Arrays
 from glyphaudit.study.documents import Documents, load_documents
@@ -150,7 +150,7 @@ def _add_evaluations(study: Study, truth: Run | None, metadata: Table | None) ->
             runs, *axes.references(key[0], truth, metadata, study.plan), study.plan, study.diagnostics
         )
         name = ", ".join(text for text in key if text and text != "none")
-        task = _scored(study, replace(task, name=name), study.plan)
+        task = contents.marked(failures.marked(_scored(study, replace(task, name=name), study.plan)))
         study.tasks.append(replace(task, baseline=_baseline(study, task)))
 
 

@@ -5,9 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from glyphaudit.core import Index, Run, Task
-from glyphaudit.core.repairs import Trial
+from glyphaudit.core import Index, Outputs, Run, Task
+from glyphaudit.core.repairs import Repair, Trial
 from glyphaudit.predictions import Setup, label_checks
+from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.labels import Classifications
 from glyphaudit.readers.texts import Texts
 from glyphaudit.study.meaning import titles
@@ -20,11 +21,20 @@ def with_repairs(task: Task, setup: Setup) -> Task:
     repairs = {}
     for name, predictions in task.predictions.items():
         trial = None if predictions.precomputed else trial_of(task, name)
-        if trial and (repair := predictions.repair(trial)):
+        outputs = task.runs[name].outputs
+        if isinstance(outputs, Answers) and outputs.swapped and name in task.scores:
+            repairs[name] = Repair("swapped", "the label and score columns are swapped", predictions)
+        elif trial and (repair := predictions.repair(trial)):
             repairs[name] = repair
-        elif isinstance(predictions, Classifications) and predictions.scores is None:
+        elif isinstance(predictions, Classifications) and (
+            predictions.scores is None or _has_scores_beside(outputs)
+        ):
             label_checks.compare_class_names(task, setup, task.runs[name])
     return replace(task, repairs=repairs)
+
+
+def _has_scores_beside(outputs: Outputs) -> bool:
+    return isinstance(outputs, Answers) and outputs.beside is not None
 
 
 def trial_of(task: Task, variant: str) -> Trial | None:

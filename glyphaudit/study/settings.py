@@ -4,23 +4,41 @@ import re
 
 from glyphaudit.model.words import fold
 from glyphaudit.readers.table import Table
+from glyphaudit.study.meaning.titles import HARDWARE
 
 _EVALUATION = (
-    r"(n_|num_)?(few_?)?shots?|temperature|top_p|max_(new_|gen_|output_)?(tokens|toks)|(prompt|chat)_template"
+    r"(n_|num_)?(few_?)?shots?|temperature|top_p|(num_)?beams|beam_(size|width)|reasoning_effort"
+    r"|max_(new_|gen_|output_|completion_)?(tokens|toks)|(prompt|chat)_template|system_prompt"
 )
-_BUDGET = r"(n_|num_|max_|total_)?(train_|training_)?(epochs|steps|iterations|iters|timesteps)"
-_PREFIX = r"(.*[./])?"
+_BUDGET = (
+    r"(n_?|num_|max_|total_)?(train_|training_)?(epochs|steps|iterations|iters|timesteps|updates)"
+    r"|max_(iter|epoch)|(n_|num_)?train(ing)?_(tokens|samples|examples|size)|(n|num)_trials|(time_)?budget"
+)
+_PREFIX = re.compile(r"(.*[./:])?((h?params?|config|cfg|args|trainer|tags)_)?")
+
+
+def plain_name(title: str) -> str:
+    """Without a tracker's prefix: params.epochs, config/epochs and param_epochs all give epochs."""
+    return _PREFIX.sub("", fold(title), count=1)
+
+
+def is_hardware(name: str) -> bool:
+    return bool(HARDWARE.fullmatch(name))
 
 
 def _constant(table: Table | None, pattern: str, variant: str | None) -> dict[str, str]:
     """The columns of these names that hold one value, other than the one that names the variant."""
-    found = {}
-    for title in table.header if table is not None else ():
-        if re.fullmatch(f"{_PREFIX}({pattern})", fold(title)) and fold(title) != fold(variant or ""):
-            assert table is not None
-            values = table.labels(title).distinct()
-            if len(values) == 1 and values[0]:
-                found[re.sub(_PREFIX, "", fold(title), count=1)] = values[0]
+    found: dict[str, str] = {}
+    if table is None:
+        return found
+    for title in table.header:
+        name = plain_name(title)
+        if (re.fullmatch(pattern, name) or is_hardware(name)) and fold(title) != fold(variant or ""):
+            values = set(table.labels(title).distinct()) - {""}
+            if is_hardware(name):
+                values = {re.sub(r":\d+$", "", value) for value in values}  # cuda:0 and cuda:1 are one kind
+            if len(values) == 1:
+                found[name] = values.pop()
     return found
 
 

@@ -19,13 +19,14 @@ from glyphaudit.readers import cells
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.files import attempt
-from glyphaudit.study import axes, settings
+from glyphaudit.study import axes, ratios, settings, splits
 from glyphaudit.study.meaning import layouts, measured, rows, titles
 from glyphaudit.study.meaning.measured import NAMELESS, Columns
 
 
 def runs_in(base: Run, table: Table, plan: Plan, diagnostics: Diagnostics) -> list[Run]:
     layouts.refuse_model_outputs(table)
+    asked, plan = plan, ratios.of_columns(plan, table)
     in_metadata = plan.samples.id and plan.samples.metadata and not table.has(plan.samples.id)
     given = None if in_metadata and not plan.samples.metadata_id else plan.samples.id
     id_name = rows.id_column(table, plan, given, "id", diagnostics)
@@ -33,6 +34,7 @@ def runs_in(base: Run, table: Table, plan: Plan, diagnostics: Diagnostics) -> li
     if id_name:
         table, summaries = rows.split_summaries(table, id_name)
     keep = rows.subset(table, plan.samples.where, diagnostics)
+    splits.check_individuals(table, keep, plan, diagnostics, [id_name])
     table, metric = _one_metric(table if keep.all() else table.take(keep), plan)
     column, alone = plan.results.variant, len(plan.variants) == 1
     seed = axes.seed_column(table, id_name, plan, diagnostics)
@@ -47,7 +49,7 @@ def runs_in(base: Run, table: Table, plan: Plan, diagnostics: Diagnostics) -> li
         found = _of_scores(base, table, columns, plan, metric, wide, diagnostics)
     else:
         found = _of_predictions(base, table, columns, plan, wide, diagnostics)
-    others = _other_scores(table, columns)
+    others, found = _other_scores(table, columns), [ratios.with_pooled(run, asked) for run in found]
     found = [replace(run, other_scores=others, summaries=None if column else summaries) for run in found]
     if column:
         diagnostics.use("variant")

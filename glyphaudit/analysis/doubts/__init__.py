@@ -3,14 +3,19 @@
 from collections.abc import Callable, Iterator
 
 from glyphaudit.analysis.doubts import (
+    chance,
+    copied_runs,
     copies,
     detection_cutoff,
     empty_masks,
     failures,
+    hard_labels,
     individuals,
+    ratios,
     scale,
     settings,
     true_sizes,
+    tuned_cutoff,
 )
 from glyphaudit.analysis.doubts.doubt import Doubt
 from glyphaudit.study.load import Study
@@ -19,6 +24,11 @@ FINDERS: tuple[Callable[[Study], Iterator[Doubt]], ...] = (
     individuals.find,
     empty_masks.find,
     detection_cutoff.find,
+    tuned_cutoff.find,
+    hard_labels.find,
+    chance.find,
+    ratios.find,
+    copied_runs.find,
     scale.find,
     settings.find,
     failures.find,

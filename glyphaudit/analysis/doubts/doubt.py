@@ -21,8 +21,12 @@ class Doubt:
     """Gives a task under that reading. None where none can be computed, which leaves a claim open."""
     settled_by: str | None = None
     """How the plan has settled it. It is then not raised, but a sender's plan is relaxed."""
+    configuration: str | None = None
+    """The one that it is about, in a seed experiment."""
 
     def concerns(self, target: Target) -> bool:
+        if self.configuration and self.configuration not in target.variants:
+            return False
         named, sources = set(self.finding.variants), target.task.sources
         runs = {run.name for task in sources for run in task.runs.values() if run.variant in target.variants}
         tasks = {task.name for task in sources}

@@ -20,16 +20,21 @@ _CHANCE = 0.05
 
 
 def find(study: Study) -> Iterator[Doubt]:
-    """One doubt for each variant, over all the tasks on which it fails more often than another."""
+    """One doubt for each variant, over all the tasks on which it fails more often than another.
+
+    An impossible value counts however few there are.
+    """
     found: dict[str, list[tuple[Task, str]]] = {}
     for task in study.evaluations:
-        if len(task.scores) < 2 or not any(task.runs[name].failures for name in task.scores):
+        if not any(task.runs[name].failures for name in task.scores):
             continue
         failed = {name: _failed(task, name) for name in task.scores}
-        fewest = min(failed, key=lambda name: int(failed[name].sum()))
+        in_order = sorted(failed, key=lambda name: int(failed[name].sum()))
         for name in failed:
+            fewest = next((other for other in in_order if other != name), name)
             held = (task.runs[name].copies > 0) & (task.runs[fewest].copies > 0)
-            if _more_often(failed[name][held], failed[fewest][held]):
+            impossible = failed[name].any() and any(one.impossible for one in task.runs[name].failures)
+            if impossible or _more_often(failed[name][held], failed[fewest][held]):
                 found.setdefault(name, []).append((task, fewest))
     for name, places in found.items():
         tasks = tuple(task.name for task, _ in places)
@@ -81,11 +86,16 @@ def _finding(variant: str, places: list[tuple[Task, str]]) -> Finding:
     where = f" in {first.name if len(places) == 1 else count(len(places), 'task')}" if first.name else ""
     others = listing(dict.fromkeys(other for _, other in places), 3)
     theirs = sum(int(_failed(task, other).sum()) for task, other in places)
+    message = (
+        f"Of {variant}'s {total}{where}, {listing(f'{n:,} {cause}' for cause, n in causes.items() if n)}"
+    )
+    if others != variant:
+        message += f". {others} has {count(theirs, 'failed measurement')}, "
+        message += "so the scores may differ for that reason alone"
     return Finding.of(
         "schema.measurements.failed",
         "warning",
-        f"Of {variant}'s {total}{where}, {listing(f'{n:,} {cause}' for cause, n in causes.items() if n)}. "
-        f"{others} has {count(theirs, 'failed measurement')}, so the scores may differ for that reason alone",
+        message,
         path=first.runs[variant].path,
         variants=(variant,),
         samples=first.samples.names(_failed(first, variant)) if len(places) == 1 else (),

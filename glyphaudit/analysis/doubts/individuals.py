@@ -9,10 +9,11 @@ import numpy as np
 from glyphaudit.analysis.doubts.doubt import Doubt
 from glyphaudit.core import Task
 from glyphaudit.model import Finding
-from glyphaudit.model.words import count, fold
+from glyphaudit.model.words import count
 from glyphaudit.readers.texts import Texts
 from glyphaudit.study.attributes import grouped
 from glyphaudit.study.load import Study
+from glyphaudit.study.meaning.titles import is_school_subject
 
 
 def find(study: Study) -> Iterator[Doubt]:
@@ -48,8 +49,7 @@ def _split_individuals(task: Task, column: str, values: Texts) -> int:
     """The number of individuals, if any of them has samples in several units; otherwise 0."""
     known = values != ""
     codes, distinct = values[known].factorize()
-    # A school subject has a name, and a study's subject a number.
-    if len(distinct) < 2 or (fold(column) == "subject" and not any(map(str.isdigit, "".join(distinct[:20])))):
+    if len(distinct) < 2 or is_school_subject(column, distinct[:20].tolist()):
         return 0
     groups = task.samples.groups
     pairs = len(codes) if groups is None else len(np.unique(groups[known] * len(distinct) + codes))

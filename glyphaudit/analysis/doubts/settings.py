@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from glyphaudit.analysis.doubts.doubt import Doubt
 from glyphaudit.model import Finding, Setting
 from glyphaudit.model.plan import names
-from glyphaudit.model.words import fold, listing
+from glyphaudit.model.words import listing
 from glyphaudit.study.load import Study
+from glyphaudit.study.settings import is_hardware, plain_name
 
 
 def differing(study: Study) -> list[Setting]:
@@ -19,15 +20,23 @@ def differing(study: Study) -> list[Setting]:
                 tasks.setdefault((key, tuple(values.items())), []).append(task.name)
     plan = study.plan
     declared = [*names(plan.results.differs), *(key for seeds in plan.seeds for key in names(seeds.differs))]
-    intended = {fold(key).rpartition(".")[2] for key in declared}
+    intended = {plain_name(key) for key in declared}
     return [
-        Setting(name=key, values=dict(values), parts=tuple(parts), intended=fold(key) in intended)
+        Setting(name=key, values=dict(values), parts=tuple(parts), intended=plain_name(key) in intended)
         for (key, values), parts in tasks.items()
     ]
 
 
+def _bears_on_scores(study: Study, setting: Setting) -> bool:
+    """Hardware changes what an evaluation costs, and not its quality. Seeds have their own rule for it."""
+    if not is_hardware(setting.name):
+        return True
+    tasks = [task for task in study.evaluations if task.name in setting.parts]
+    return any(one.metric.is_cost for task in tasks for own in task.scores.values() for one in own.values())
+
+
 def find(study: Study) -> Iterator[Doubt]:
-    found = differing(study)
+    found = [one for one in differing(study) if one.intended or _bears_on_scores(study, one)]
     for intended in (False, True):
         if not (own := [setting for setting in found if setting.intended == intended]):
             continue

@@ -61,6 +61,8 @@ def _corrected(task: Task, plan: Plan, variant: str) -> str | None:
     asked = [name for name in offered if any(registry.same(name, one) for one in plan.metrics)]
     for metric in asked or offered:
         before, after = (number(estimand(one, plan, metric, variant).value) for one in (task, repaired))
+        if task.repairs[variant].predictions is task.predictions[variant]:
+            return f"Read the right way round, as in every score here, the {metric} of {variant} is {after}"
         if before != after:
             return f"Once that is fixed, the {metric} of {variant} is {after}, not {before}"
     return None

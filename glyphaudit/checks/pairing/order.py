@@ -8,13 +8,12 @@ import numpy as np
 
 from glyphaudit.analysis.missing import estimand
 from glyphaudit.checks.facts import Facts
-from glyphaudit.checks.outcome import Outcome, Steps, error, note, warning
+from glyphaudit.checks.outcome import Outcome, Steps, error, note
 from glyphaudit.checks.rule import rule, scored_variants
 from glyphaudit.core import Index, Run, Task
 from glyphaudit.model.words import count, listing, number
-from glyphaudit.order import matching, reorderings
+from glyphaudit.order import matching
 from glyphaudit.order.matching import Probe, Take
-from glyphaudit.predictions.labels import Classifications
 from glyphaudit.predictions.masks import masks_of
 from glyphaudit.readers.scans import InputStack, grid_of
 
@@ -33,7 +32,6 @@ class _Probed:
     probe: Probe
     held: Index
     """The samples that were probed."""
-    below_chance: bool = False
 
     @property
     def misordered(self) -> bool:
@@ -71,7 +69,8 @@ def order_rule(facts: Facts) -> Steps:
 
     Each variant's masks or labels are matched against the truth, and its inputs against the first
     variant's. A poor model or look-alike samples raise no error; the check then says that it could not
-    tell.
+    tell. Labels that are right far less often than guessing, with no cause found, are a warning, and in a
+    baseline they leave a claim inconclusive.
     """
     scored, waiting = scored_variants(facts, _AFTER)
     yield waiting
@@ -103,17 +102,6 @@ def order_rule(facts: Facts) -> Steps:
 
 
 def _report_predictions(facts: Facts, part: Task, variants: list[Run], probed: list[_Probed]) -> Steps:
-    for one in probed:
-        if one.below_chance:
-            yield warning(
-                "pairing.order.below-chance",
-                f"{one.name} is right far less often than guessing would be",
-                path=one.rows.path,
-                variants=one.variants,
-                remedy="Check that its rows are in order, "
-                "and that its classes are numbered as the truth's are.",
-                subject=part.name,
-            )
     found = [one for one in probed if one.misordered]
     if len(found) > 1 and len({(one.probe.way, one.samples.tobytes()) for one in found}) == 1:
         kind = type(part.predictions[found[0].name])
@@ -172,16 +160,9 @@ def _probe_predictions(part: Task, rows: Run) -> _Probed | None:
     probe = predictions.probe_order(probed, part.samples.ids[held], part.samples.units(scores.present))
     if probe is None:
         return None
-    below_chance = (
-        isinstance(predictions, Classifications)
-        and probe.outcome != "misordered"
-        and rows.name not in part.repairs
-        and len(held) > 2
-        and reorderings.worse_than_guessing(predictions.true[probed], predictions.predicted[probed])
-    )
     masks = masks_of(rows)
     path = posixpath.dirname(rows.path) if masks is not None and masks.files else rows.content_path
-    return _Probed(rows.name, rows, (rows.name,), path, "the truth", probe, held, below_chance)
+    return _Probed(rows.name, rows, (rows.name,), path, "the truth", probe, held)
 
 
 def _report(

@@ -259,14 +259,17 @@ def _hardware_of(rows: Run) -> Iterator[tuple[str, str, str]]:
 )
 def hardware(facts: Facts) -> Steps:
     """A seed gives another run on other hardware, so hardware that differs under one seed undoes its pairing.
-    Different seeds may use different hardware.
+    Different seeds may use different hardware, and --differs names hardware that is what is compared.
     """
     for part in facts.study.experiments:
         used: dict[str, dict[str, dict[str, None]]] = {}
         for what, name, seed in (entry for rows in part.runs.values() for entry in _hardware_of(rows)):
             if name:
                 used.setdefault(what, {}).setdefault(seed, {})[name] = None
+        intended = [one.name for one in facts.analysis.settings if one.intended]
         for what, by_seed in used.items():
+            if any(what in (name, *name.split("_")) for name in intended):
+                continue
             yield Outcome(examined=len(by_seed))
             if mixed := {seed: kinds for seed, kinds in by_seed.items() if len(kinds) > 1}:
                 yield error(

@@ -31,7 +31,7 @@ def repair(written: "Regressions", trial: Trial) -> "Repair[Regressions] | None"
     if not _is_displaced(written, trial.rows):
         return None
     true, predicted = written.true[trial.fit], written.predicted[trial.fit]
-    undone = [*_other_units(true, predicted), *_log_scales(), *_normalised(true, predicted)]
+    undone = [*_log_scales(), *_other_units(true, predicted), *_normalised(true, predicted)]
     with np.errstate(all="ignore"):
         repairs = (
             Repair(code, cause, replace(written, predicted=undo(written.predicted)))
@@ -92,7 +92,9 @@ def _log_scales() -> Iterator[Undo]:
 
 def _normalised(true: Floats, predicted: Floats) -> Iterator[Undo]:
     centre, spread = predicted.mean(), predicted.std()
-    if abs(centre) < min(0.6, 0.8 * spread) and 0.1 < spread < 1.6:
+    if abs(true.mean()) < 1.5 and 0.1 < true.std() < 2.5:
+        return  # The truth is almost standard itself, so these could be the predictions of a biased model.
+    if abs(centre) < 0.7 and (predicted.min() < -0.25 or abs(centre) < 0.8 * spread) and 0.1 < spread < 1.6:
         yield (
             "standardised",
             "the values are standardised, to mean 0 and variance 1",

@@ -48,7 +48,7 @@ def column_metric(
     """From the plan, the format, or the registered name, in that order. `everyone` holds this metric."""
     described = everyone[0].described.get(name)
     known = described or (registry.of_column(name) if all(one.named for one in everyone) else None)
-    values = np.concatenate([np.empty(0), *(one.columns.get(name, ()) for one in everyone)])
+    values = np.concatenate([np.empty(0), *(_scores_of(one, name) for one in everyone)])
     values = values[np.isfinite(values)]
     passes = _pass_or_fail(values)
     usual = everyone[0].higher_is_better.get(name, known.higher_is_better if known else None)
@@ -75,6 +75,12 @@ def column_metric(
         pooled=None,
         convention=described.convention if described else None,
     )
+
+
+def _scores_of(scores: Precomputed, name: str) -> Floats:
+    """A pooled ratio has the scale of the column that it pools."""
+    column = name.removeprefix(registry.POOLED) if name in scores.pooled else name
+    return scores.columns.get(column, np.empty(0))
 
 
 def _pass_or_fail(values: Floats) -> tuple[float, float] | None:

@@ -99,3 +99,8 @@ def answer_columns(table: Table) -> tuple[str, str] | None:
     """The label and prediction columns, where the table has exactly one of each."""
     labels, predictions = matching(table, LABEL), matching(table, PREDICTED)
     return (labels[0], predictions[0]) if len(labels) == len(predictions) == 1 else None
+
+
+def is_school_subject(title: str, values: Sequence[str]) -> bool:
+    """A school subject has a name, and a study's subject a number."""
+    return fold(title) == "subject" and not any(map(str.isdigit, "".join(values[:20])))

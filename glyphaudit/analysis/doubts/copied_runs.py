@@ -1,0 +1,108 @@
+"""Runs that have the same score under different seeds, more often than rounding explains."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from glyphaudit.analysis.doubts.doubt import Doubt
+from glyphaudit.core import Flags, Floats, Task
+from glyphaudit.model import Finding
+from glyphaudit.model.words import count, listing, number
+from glyphaudit.study.load import Study
+
+_ALL_BY_LUCK, _SOME_BY_LUCK = 0.05, 0.002
+_MOST_ITEMS = 10_000
+_REMEDY = "Check that the seed reaches the training. If it does, waive seeds.copies in a review."
+
+
+def find(study: Study) -> Iterator[Doubt]:
+    for task in study.experiments:
+        found = {name: task.main_scores(name) for name in task.scores}
+        arms = {name: np.asarray(one.values) for name, one in found.items() if one}
+        if (task.seeds and task.seeds.folds) or not arms or not np.isfinite(list(arms.values())).all():
+            continue
+        varying = {name: scores for name, scores in arms.items() if np.ptp(scores) > 0}
+        step = _step(np.concatenate(list(arms.values())))
+        for name in arms:
+            if name not in varying and len(task.samples) > 1:
+                yield from _constant(task, name, float(arms[name][0]), list(varying.values()), step)
+        if varying and (copies := _copies(list(varying.values()), step)).any():
+            finding = Finding.of(
+                "seeds.copies.runs",
+                "warning",
+                f"Seed {listing(task.samples.names(copies))} "
+                f"{'repeats' if copies.sum() == 1 else 'repeat'} an earlier seed's score to the last digit, "
+                "and a copy is no new run",
+                path=task.first.path,
+                samples=task.samples.names(copies),
+                variants=(task.name,),
+                remedy=_REMEDY,
+            )
+            yield Doubt(finding, (task.name,), "each run is counted once", partial(_without, copies))
+
+
+def _without(copies: Flags, task: Task) -> Task:
+    return task.among(~copies)
+
+
+def _step(scores: Floats) -> float:
+    """The coarsest grid that holds the scores, as accuracies on 50 items are multiples of 0.02."""
+    scores = np.unique(scores)[:50]
+    decimals = next((d for d in range(12) if np.allclose(scores.round(d), scores, rtol=1e-14, atol=0)), 12)
+    last_digit, whole = 10.0**-decimals, 1 if np.abs(scores).max() <= 1 else 100
+    steps = whole / np.arange(2, _MOST_ITEMS)
+    off = np.abs(scores / steps[:, None] - np.round(scores / steps[:, None])) * steps[:, None]
+    fitting = steps[(off <= max(last_digit / 2, 1e-7 * whole)).all(1)]
+    return float(fitting.max(initial=last_digit))
+
+
+def _tie_chance(scores: Floats, step: float) -> float:
+    """The probability that two runs of such a spread round to one score."""
+    return min(1.0, step / (2 * math.sqrt(math.pi) * float(scores.std(ddof=1))))
+
+
+def _constant(task: Task, name: str, score: float, varying: list[Floats], step: float) -> Iterator[Doubt]:
+    """A deterministic baseline is honest, and so is a candidate that is perfect in every run."""
+    runs, scores = len(task.samples), task.main_scores(name)
+    luck = max((_tie_chance(one, step) for one in varying), default=0.0) ** (runs - 1)
+    if (scores and score in scores.metric.range) or (runs < 3 and luck > _ALL_BY_LUCK):
+        return
+    finding = Finding.of(
+        "seeds.copies.ignores-seed",
+        "warning",
+        f"{name} scores {number(score)} under all {count(runs, 'seed')}, so it may ignore its seed",
+        path=task.first.path,
+        variants=(task.name,),
+        subject=name,
+        remedy=_REMEDY,
+    )
+    is_doubt = name != task.baseline and len(task.scores) > 1 and luck <= _ALL_BY_LUCK
+    reading = f"the runs of {name} may be copies of one run"
+    yield Doubt(finding, (task.name,) if is_doubt else (), reading, configuration=name)
+
+
+def _copies(arms: list[Floats], step: float) -> Flags:
+    """The seeds that repeat an earlier one, in one arm or in all, where so many ties would be a rare luck."""
+    runs = len(arms[0])
+    copies = np.zeros(runs, bool)
+    for together in [arms, *([one] for one in arms)]:
+        later = np.ones(runs, bool)
+        later[np.unique(np.column_stack(together), axis=0, return_index=True)[1]] = False
+        # Runs that diverge all end on one score, that of a constant prediction, far from the others.
+        later &= ~np.logical_or.reduce([_far_off(one) for one in together])
+        if not (ties := int(later.sum())):
+            continue
+        expected = math.comb(runs, 2) * math.prod(_tie_chance(one[~_far_off(one)], step) for one in together)
+        if ties > expected and ties * math.log(expected) - math.lgamma(ties + 1) < math.log(
+            _SOME_BY_LUCK / len(arms)
+        ):
+            copies |= later
+    return copies
+
+
+def _far_off(scores: Floats) -> Flags:
+    distinct = np.unique(scores)
+    centre = np.median(distinct)
+    return np.asarray(np.abs(scores - centre) > 6 * np.median(np.abs(distinct - centre)))

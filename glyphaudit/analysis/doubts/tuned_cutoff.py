@@ -1,0 +1,145 @@
+"""Labels that were cut from their scores at the very cut-off that is best on the test rows."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from glyphaudit.analysis.doubts.doubt import Doubt
+from glyphaudit.core import Flags, Floats, Task
+from glyphaudit.core.diagnostics import USUAL_THRESHOLD
+from glyphaudit.model import Finding, ReadError
+from glyphaudit.model.words import listing
+from glyphaudit.predictions import class_scores
+from glyphaudit.predictions.labels import Classifications
+from glyphaudit.storage.files import attempt
+from glyphaudit.study.load import Study
+from glyphaudit.study.meaning import titles
+
+_SCORE = re.compile(
+    rf"{titles.PROBABILITY.pattern}|(pred(icted)?_)?score|p|(p|proba?)_(class_)?(1|pos|positive)"
+)
+_GRID = np.arange(1, 100) / 100
+"""A search for the best cut-off tries at least these."""
+
+
+@dataclass(frozen=True)
+class _Cut:
+    """A run's labels are the class `above` where its probabilities pass some cut-off from `low` to `high`."""
+
+    labels: Classifications
+    probabilities: Floats
+    above: int
+    low: float
+    high: float
+
+    def allows(self, cutoff: float) -> bool:
+        return self.low <= cutoff <= self.high
+
+    def __str__(self) -> str:
+        return f"{USUAL_THRESHOLD if self.allows(USUAL_THRESHOLD) else self.high:.4g}"
+
+    def moved_to(self, cutoff: float) -> Classifications:
+        if self.allows(cutoff):
+            return self.labels
+        predicted = np.where(self.probabilities > cutoff, self.above, 1 - self.above)
+        known = self.labels.present & np.isfinite(self.probabilities)
+        return replace(self.labels, predicted=np.where(known, predicted, self.labels.predicted))
+
+
+def find(study: Study) -> Iterator[Doubt]:
+    for task in study.evaluations:
+        if len(task.scores) < 2:
+            continue
+        cuts = {
+            name: cut for name in task.scores if name not in task.repairs and (cut := _cut_of(task, name))
+        }
+        if len(cuts) == len(task.scores) and max(c.low for c in cuts.values()) <= min(
+            c.high for c in cuts.values()
+        ):
+            continue
+        unusual = {name: cut for name, cut in cuts.items() if not cut.allows(USUAL_THRESHOLD)}
+        tuned = {name: best for name, cut in unusual.items() if (best := _best_for(task, name, cut))}
+        if not tuned:
+            continue
+        others = [cut for name, cut in cuts.items() if name not in tuned]
+        common = others[0].high if others and not others[0].allows(USUAL_THRESHOLD) else USUAL_THRESHOLD
+        told = listing(f"{name} at {cut}" for name, cut in cuts.items())
+        finding = Finding.of(
+            "pairing.cutoff.tuned",
+            "warning",
+            f"The labels are cut from the scores at different cut-offs: {told}. "
+            + ". ".join(
+                f"That of {name} gives the best {best} on these test rows" for name, best in tuned.items()
+            ),
+            path=task.runs[next(iter(tuned))].path,
+            variants=tuple(tuned),
+            subject=task.name,
+            remedy="Choose each cut-off on validation data. If it was, waive pairing.cutoff in a review.",
+        )
+        yield Doubt(
+            finding, (task.name,), f"every variant is cut at {common:.4g}", partial(_at, cuts, common)
+        )
+
+
+def _at(cuts: dict[str, _Cut], cutoff: float, task: Task) -> Task:
+    return task.under({name: cut.moved_to(cutoff) for name, cut in cuts.items()})
+
+
+def _cut_of(task: Task, variant: str) -> _Cut | None:
+    labels = task.predictions[variant]
+    if not isinstance(labels, Classifications) or len(labels.classes) != 2 or not labels.decided:
+        return None
+    if (probabilities := _probabilities(task, variant, labels)) is None:
+        return None
+    known = labels.present & np.isfinite(probabilities) & (task.runs[variant].sample >= 0)
+    for above in (1, 0):
+        over, under = (probabilities[known & (labels.predicted == one)] for one in (above, 1 - above))
+        low, high = under.max(initial=0.0), over.min(initial=1.0)
+        if low <= high and (over.size or low < 1) and (under.size or high > 0):
+            return _Cut(labels, probabilities, above, float(low), float(high))
+    return None
+
+
+def _probabilities(task: Task, variant: str, labels: Classifications) -> Floats | None:
+    """Of either class: those that are scored, or else those in a column beside the labels."""
+    if labels.scores is not None:
+        return class_scores.second_probability(labels.scores)
+    run = task.runs[variant]
+    if run.table is None or len(found := titles.matching(run.table, _SCORE, [run.column])) != 1:
+        return None
+    scores = attempt(run.table.numbers, found[0])
+    if isinstance(scores, ReadError) or len(np.unique(scores[:5000])) < 3:
+        return None
+    if (scores < 0).any():
+        return class_scores.second_probability(np.column_stack([-scores, scores]) / 2)
+    return None if (scores > 1).any() else scores
+
+
+def _best_for(task: Task, variant: str, cut: _Cut) -> str | None:
+    """The usual criterion that no cut-off meets better, unless the usual cut-off meets it as well."""
+    known = cut.labels.present & np.isfinite(cut.probabilities) & (task.runs[variant].sample >= 0)
+    positive, scores = cut.labels.true[known] == cut.above, cut.probabilities[known]
+    for name, values in _criteria(positive, scores, np.r_[cut.high, USUAL_THRESHOLD, _GRID]).items():
+        if values[0] >= values.max() - 1e-12 and values[0] > values[1]:
+            return name
+    return None
+
+
+def _criteria(positive: Flags, scores: Floats, cutoffs: Floats) -> dict[str, Floats]:
+    """Each criterion at each cut-off."""
+    fn, tn = (np.searchsorted(np.sort(scores[side]), cutoffs).astype(float) for side in (positive, ~positive))
+    tp, fp = positive.sum() - fn, (~positive).sum() - tn
+    with np.errstate(invalid="ignore", divide="ignore"):
+        f1, recall, specificity = 2 * tp / (2 * tp + fp + fn), tp / (tp + fn), tn / (tn + fp)
+        found = {
+            "F1": f1,
+            "macro F1": f1 + 2 * tn / (2 * tn + fp + fn),
+            "accuracy": tp + tn,
+            "balanced accuracy (Youden's J)": recall + specificity,
+            "geometric mean of recall and specificity": recall * specificity,
+            "MCC": (tp * tn - fp * fn) / np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)),
+        }
+    return {name: np.nan_to_num(values) for name, values in found.items()}

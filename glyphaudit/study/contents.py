@@ -1,0 +1,104 @@
+"""Which rows of a table are copies of one item, going by its text or by its results."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from glyphaudit.core import Floats, Index, Task
+from glyphaudit.predictions.labels import Classifications
+from glyphaudit.predictions.scores import Precomputed
+from glyphaudit.predictions.values import Regressions
+from glyphaudit.readers.table import Table
+from glyphaudit.readers.texts import Texts
+from glyphaudit.study.meaning import titles
+
+_TEXT = re.compile(
+    r"question|query|problem|text|sentence|input|instruction|source|src|((doc|image|content|input)_)?(hash|md5|sha256)"
+)
+_CONTEXT = re.compile(
+    r"context|passage|choices|options|(option_|choice_)?[a-e]|premise|hypothesis|(image|question)_id|answer|lang(uage)?|task"
+)
+_SHORTEST_TEXT = 12
+_FEWEST_COPIES = 3
+
+
+def marked(task: Task) -> Task:
+    """Declared groups already keep copies together, and a log's reader has marked its own."""
+    if not task.scores or task.samples.groups is not None:
+        return task
+    run = task.runs[next(iter(task.scores))]
+    if run.source is not None or run.copies.max(initial=0) > 1:
+        return task
+    texts = _item_texts(run.table) if run.table is not None and len(run.table) == len(run) else []
+    items = _by_text(run.table, texts, run.ids) if texts and run.table is not None else None
+    if not texts and (by_sample := _by_results(task)) is not None:
+        items = run.by_row(by_sample, -1)
+    if items is None:
+        return task
+    contents = Texts([*map(str, range(items.max() + 1)), ""])[np.where(items < 0, items.max() + 1, items)]
+    return replace(task, runs=task.runs | {run.name: replace(run, contents=contents)})
+
+
+def _item_texts(table: Table) -> list[str]:
+    """The columns that hold the item itself. Short values name a source or a kind of item."""
+    found = titles.matching(table, _TEXT)
+    return [
+        one for one in found if np.mean([len(text) for text in table.column(one)[:200]]) >= _SHORTEST_TEXT
+    ]
+
+
+def _by_text(table: Table, texts: list[str], ids: Texts | None) -> Index | None:
+    """A number for each row that its copies share. Whatever else describes an item must be equal too."""
+    patterns = (_CONTEXT, titles.LABEL, titles.FILE, titles.INDIVIDUAL)
+    others = [one for pattern in patterns for one in titles.matching(table, pattern)]
+    items = np.zeros(len(table), np.intp)
+    for title in (*texts, *(one for one in others if ids is None or (table.names(one) != ids).any())):
+        codes, distinct = table.names(title).factorize()
+        items = np.unique(items * len(distinct) + codes, return_inverse=True)[1]
+        if items.max() + 1 == len(table):
+            return None
+    # One text for nearly all rows is a template, or the name of a data set.
+    if items.max() < max(len(table) // 10, 5):
+        return None
+    return np.where(table.names(texts[0]) == "", -1, items)
+
+
+def _by_results(task: Task) -> Index | None:
+    """A number for each sample that its copies share, or -1.
+
+    Copies have the same result to the last digit in each of two variants, although results seldom tie in one
+    variant alone.
+    """
+    sides = [one for name in list(task.scores)[:2] if (one := _results(task, name)) is not None]
+    if len(sides) < 2:
+        return None
+    usable = np.flatnonzero(np.isfinite(sides[0] + sides[1]) & (sides[0] != sides[1]))
+    first, second = sides[0][usable], sides[1][usable]
+    both = first * np.pi + second
+    distinct = len(np.unique(both))
+    lone_ties = distinct - min(len(np.unique(first)), len(np.unique(second)))
+    if len(usable) - distinct < max(_FEWEST_COPIES, 4 * lone_ties) or distinct < max(10, 10 * lone_ties):
+        return None
+    _, earliest, numbers = np.unique(both, return_index=True, return_inverse=True)
+    # Different items with equal features get equal predictions too, but not always equal labels.
+    if (labels := task.samples.label) is not None and (
+        labels[usable] != labels[usable[earliest[numbers]]]
+    ).any():
+        return None
+    items = np.full(len(task.samples), -1)
+    items[usable] = numbers
+    return items
+
+
+def _results(task: Task, variant: str) -> Floats | None:
+    """One number for each sample, of the kinds of result that seldom tie."""
+    own, rows = task.predictions[variant], task.runs[variant].first_rows
+    values = None
+    if isinstance(own, Precomputed):
+        values = next(iter(own.columns.values()), None)
+    elif isinstance(own, Regressions):
+        values = own.predicted
+    elif isinstance(own, Classifications) and own.scores is not None:
+        values = own.scores[:, -1]
+    return None if values is None else np.where(rows >= 0, values[rows], np.nan)
