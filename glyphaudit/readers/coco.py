@@ -17,6 +17,7 @@ from glyphaudit.readers.table import from_records
 from glyphaudit.storage import limits, parsing
 
 T = TypeVar("T")
+_EVERY_OBJECT = b'"category_id"'
 _Category = Annotated[int, msgspec.Meta(ge=-(2**31), le=2**31)]
 
 
@@ -146,7 +147,8 @@ def _results(data: bytes) -> ObjectList:
 
 
 def _decode(data: bytes, layout: type[T], what: str) -> T:
-    limits.within(data.count(b'"category_id"'), MOST_OBJECTS, "objects")
+    if len(data) > MOST_OBJECTS * len(_EVERY_OBJECT):
+        limits.within(data.count(_EVERY_OBJECT), MOST_OBJECTS, "objects")
     source = parsing.text(data)
     decoder = msgspec.json.Decoder(layout, strict=False)
     try:
@@ -177,8 +179,9 @@ def _image_order(images: list[_Image]) -> list[int]:
 
 def _boxes(objects: Sequence[_Object], noun: str) -> NDArray[np.float64]:
     boxes = [one.bbox or () for one in objects]
-    whole = np.fromiter(map(len, boxes), int, len(boxes)) == 4
-    if whole.all():
+    if set(map(len, boxes)) - {4}:
+        whole = np.array([len(box) == 4 for box in boxes])
+    else:
         numbers = np.fromiter(chain.from_iterable(boxes), float, 4 * len(boxes)).reshape(-1, 4)
         if (finite := np.abs(numbers) < 1e12).all():
             return numbers

@@ -4,10 +4,11 @@ Inside this module weights are (images, batch), so that picking images copies wh
 """
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 COCO_POINTS = 101
 """The evenly spaced recalls at which precision is read."""
 _CELLS_AT_ONCE = 2**22
+_ANSWERS_KEPT = 8
 _ROUNDING = 1e-10
 
 
@@ -56,12 +58,12 @@ class _ClassCurve:
         return max(len(self._place), len(self.objects), len(self._ignored))
 
     def average_precision(self, weights: Floats, points: int | None) -> Floats:
-        """The mean over the thresholds. With no `points`, the whole area under the curve."""
+        """(thresholds, batch). With no `points`, the whole area under the curve."""
         objects = weights[self.objects].sum(axis=0)
         per_object = np.divide(1, objects, out=np.zeros_like(objects), where=objects > 0)
         passed, streaks = np.cumsum(self._passed @ weights, axis=0), self._found @ weights
         ignored = np.cumsum(np.vstack([np.zeros_like(objects), weights[self._ignored]]), axis=0)
-        total = np.zeros_like(objects)
+        area = np.zeros((len(THRESHOLDS), len(objects)))
         for threshold, (start, end) in enumerate(pairwise(self._bounds.tolist())):
             if start == end:
                 continue
@@ -74,14 +76,18 @@ class _ClassCurve:
             precision[-1] = np.fmax(precision[-1], 0)
             envelope = np.fmax.accumulate(precision[::-1], axis=0)[::-1]
             reached = _points_reached(found * per_object, points)
-            total += envelope[0] * reached[0] + np.einsum(
-                "ij,ij->j", envelope[1:], reached[1:] - reached[:-1]
-            )
-        return np.where(objects > 0, total / ((len(self._bounds) - 1) * (points or 1)), np.nan)
+            area[threshold] = envelope[0] * reached[0]
+            area[threshold] += np.einsum("ij,ij->j", envelope[1:], reached[1:] - reached[:-1])
+        return np.where(objects > 0, area / (points or 1), np.nan)
 
-    def average_recall(self, weights: Floats) -> Floats:
-        found = self._found.sum(axis=0) @ weights / (len(self._bounds) - 1)
+    def recall(self, weights: Floats) -> Floats:
+        """(thresholds, batch)"""
+        streaks = self._found @ weights
+        found = [streaks[start:end].sum(axis=0) for start, end in pairwise(self._bounds.tolist())]
         return np.asarray(found / weights[self.objects].sum(axis=0))
+
+
+Measure = Callable[[_ClassCurve, Floats], Floats]
 
 
 def _sums(image: Codes, ends: Codes, images: int) -> "sparse.csr_array":
@@ -111,6 +117,40 @@ def _recall_points(points: int) -> Floats:
     return exact + np.where(np.linspace(0, 1, points) > exact, _ROUNDING, -_ROUNDING)
 
 
+class _Curves:
+    """Every class's curves, for objects of one size.
+
+    The latest answers are kept. AP, AP50 and each class's AP are parts of one, and a detector's own interval
+    and its comparisons ask for the same.
+    """
+
+    def __init__(self, overlaps: Overlaps, size: str, most: int) -> None:
+        matches = overlaps.matches(size)
+        self.categories = np.unique(overlaps.truth.category[matches.counted])
+        self.by_class = list(_class_curves(overlaps, matches, self.categories, most))
+        self._answers: dict[tuple[Hashable, ...], Floats] = {}
+
+    def table(self, measure: Measure, key: tuple[Hashable, ...], weights: Callable[[], Floats]) -> Floats:
+        """(classes, thresholds, batch). `key` stands for the measure and the (batch, images) weights."""
+        if key not in self._answers:
+            self._answers = dict(list(self._answers.items())[-_ANSWERS_KEPT:])
+            self._answers[key] = self._computed(measure, weights())
+        return self._answers[key]
+
+    def _computed(self, measure: Measure, weights: Floats) -> Floats:
+        step = max(1, _CELLS_AT_ONCE // max(map(len, self.by_class), default=1))
+        values = np.empty((len(self.by_class), len(THRESHOLDS), len(weights)))
+        with np.errstate(invalid="ignore", divide="ignore"):
+            for start in range(0, len(weights), step):
+                batch = np.ascontiguousarray(weights[start : start + step].T, float)
+                for own, curve in zip(values, self.by_class, strict=True):
+                    own[:, start : start + step] = measure(curve, batch)
+        return values
+
+
+_CURVES: WeakKeyDictionary[Overlaps, dict[tuple[str, int], _Curves]] = WeakKeyDictionary()
+
+
 class AveragePrecision(Statistics):
     """The mean, over the classes that have an object, of interpolated precision. The rows are images.
 
@@ -129,60 +169,55 @@ class AveragePrecision(Statistics):
         categories: Sequence[int] | None = None,
         points: int | None = COCO_POINTS,
     ) -> None:
-        columns = np.isin(THRESHOLDS, THRESHOLDS if thresholds is None else thresholds)
-        matches = overlaps.matches(size)
-        wanted = np.unique(overlaps.truth.category[matches.counted])
-        if categories is not None:
-            wanted = np.intersect1d(wanted, categories)
-        self._curves = list(_curves(overlaps, matches, wanted, columns, most))
-        self._points = points
-        self._answers: dict[bytes, Floats] = {}
+        known = _CURVES.setdefault(overlaps, {})
+        if (size, most) not in known:
+            known[size, most] = _Curves(overlaps, size, most)
+        self._curves, self._points = known[size, most], points
+        held = self._curves.categories
+        self._classes = np.flatnonzero(np.isin(held, held if categories is None else categories))
+        self._thresholds = np.isin(THRESHOLDS, THRESHOLDS if thresholds is None else thresholds)
         self.present = np.ones(overlaps.images, bool)
         self.sizes = np.zeros(overlaps.images)
-        for curve in self._curves:
-            np.add.at(self.sizes, curve.objects, 1 / len(curve.objects))
+        for objects in (self._curves.by_class[one].objects for one in self._classes):
+            np.add.at(self.sizes, objects, 1 / len(objects))
 
     @property
     def has_objects(self) -> bool:
-        return bool(self._curves)
+        return bool(len(self._classes))
+
+    def aggregate(self, weights: Floats) -> Floats:
+        return self._mean(_digest(weights), lambda: weights)
+
+    def without_each(self, groups: Codes, count: int, weights: Floats) -> Floats:
+        key = (count, _digest(groups), _digest(weights))
+        return self._mean(key, lambda: (weights[:, None] * (groups[:, None] != np.arange(count))).T)
 
     def _of_class(self, curve: _ClassCurve, weights: Floats) -> Floats:
         return curve.average_precision(weights, self._points)
 
-    def aggregate(self, weights: Floats) -> Floats:
-        """Answers are kept, since a detector's own interval and each of its comparisons ask the same."""
-        key = hashlib.sha256(np.ascontiguousarray(weights.T, float).data).digest()
-        if key not in self._answers:
-            self._answers[key] = self._mean_over_classes(weights)
-        return self._answers[key].copy()
-
-    def _mean_over_classes(self, weights: Floats) -> Floats:
-        longest = max(map(len, self._curves), default=1)
-        step = max(1, _CELLS_AT_ONCE // longest)
-        values = np.empty((len(self._curves), len(weights)))
-        with np.errstate(invalid="ignore", divide="ignore"):
-            for start in range(0, len(weights), step):
-                batch = np.ascontiguousarray(weights[start : start + step].T, float)
-                for row, curve in zip(values, self._curves, strict=True):
-                    row[start : start + step] = self._of_class(curve, batch)
-            return np.asarray(np.nansum(values, axis=0) / np.isfinite(values).sum(axis=0))
-
-    def without_each(self, groups: Codes, count: int, weights: Floats) -> Floats:
-        return self.aggregate((weights[:, None] * (groups[:, None] != np.arange(count))).T)
+    def _mean(self, key: Hashable, weights: Callable[[], Floats]) -> Floats:
+        table = self._curves.table(self._of_class, (type(self), self._points, key), weights)
+        by_class = table[self._classes][:, self._thresholds].mean(axis=1)
+        with np.errstate(invalid="ignore"):
+            return np.asarray(np.nansum(by_class, axis=0) / np.isfinite(by_class).sum(axis=0))
 
 
 class AverageRecall(AveragePrecision):
     """The share of objects that are found, averaged over thresholds and classes."""
 
     def _of_class(self, curve: _ClassCurve, weights: Floats) -> Floats:
-        return curve.average_recall(weights)
+        return curve.recall(weights)
 
 
-def _curves(
-    overlaps: Overlaps, matches: Matches, categories: Codes, columns: Flags, most: int
+def _digest(values: Floats | Codes) -> bytes:
+    return hashlib.sha256(np.ascontiguousarray(values, float).data).digest()
+
+
+def _class_curves(
+    overlaps: Overlaps, matches: Matches, categories: Codes, most: int
 ) -> Iterator[_ClassCurve]:
     truth, found = overlaps.truth, overlaps.detections
-    hit, matched = matches.hits[:, columns], matches.partner[:, columns] >= 0
+    hit, matched = matches.hits, matches.partner >= 0
     ignored = ~hit & (matched | matches.outside[matches.near, None])
     slot = np.full(len(found), -1)
     slot[matches.near] = np.where(matched.any(axis=1), np.arange(len(hit)), -1)
