@@ -11,6 +11,11 @@ from pycocotools.cocoeval import COCOeval
 
 CATEGORIES = (1, 2, 5, 9, 14)
 WIDTH, HEIGHT = 320, 240
+SUMMARIES = [
+    *("ap", "ap50", "ap75", "ap_small", "ap_medium", "ap_large"),
+    *("ar1", "ar10", "ar", "ar_small", "ar_medium", "ar_large"),
+]
+"""The metrics in the order of pycocotools' summary."""
 
 
 def random_box(rng, grid=1):

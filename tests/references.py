@@ -4,11 +4,16 @@ A data set is a list of samples, each a dict with the `true` value and the outpu
 `b` is clearly the better one. The conformance tests fail for a metric that has no entry in REFERENCES.
 """
 
+import json
+import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from types import SimpleNamespace
 
+import detectors
 import numpy as np
 import pandas as pd
+import surface_distance
 from scipy import stats
 from scipy.special import softmax
 from sklearn import calibration, metrics
@@ -114,11 +119,51 @@ def _filled_box(mask):
     return filled
 
 
+def _make_objects(rng):
+    truth = detectors.annotations(rng, 24)
+    found = {name: detectors.detector(rng, truth, noise) for name, noise in (("a", 0.1), ("b", 0.02))}
+    for one in (*found["a"], *found["b"]):
+        one["segmentation"] = detectors.encoded(one["bbox"])
+    sides = {"true": truth["annotations"], **found}
+    return [
+        {
+            name: SimpleNamespace(objects=[one for one in objects if one["image_id"] == image["id"]])
+            for name, objects in sides.items()
+        }
+        for image in truth["images"]
+    ]
+
+
+def _as_coco(ids, true, *variants):
+    """The annotation file, then each variant's results."""
+    annotations, *results = (
+        [one | {"image_id": image} for image, own in zip(ids, side, strict=True) for one in own.objects]
+        for side in (true, *variants)
+    )
+    images = [{"id": image, "width": detectors.WIDTH, "height": detectors.HEIGHT} for image in ids]
+    categories = [{"id": one} for one in detectors.CATEGORIES]
+    return {"images": images, "annotations": annotations, "categories": categories}, *results
+
+
+def _write_objects(folder, samples, unit):
+    names = ("true", *GAINS)
+    contents = _as_coco(column(samples, "id").tolist(), *(column(samples, name) for name in names))
+    for name, content in zip(names, contents, strict=True):
+        (folder / f"{name}.json").write_text(json.dumps(content))
+    return {name: folder / f"{name}.json" for name in GAINS}, {"truth": folder / "true.json"}
+
+
+def _write_masks_with_tolerance(folder, samples, unit):
+    variants, options = _write_masks(folder, samples, unit)
+    return variants, options | {"tolerance": 1.0}
+
+
 GAINS = {"a": 0.8, "b": 3.0}
 LABELS = Layout(_make_labels, _write_labels)
 VALUES = Layout(_make_values, _write_values, has_unit=True)
 CHANCES = Layout(_make_chances, _write_values)
 MASKS = Layout(_make_masks, _write_masks)
+OBJECTS = Layout(_make_objects, _write_objects)
 ARTIFACTS = Layout(_make_masks, _write_artifacts)
 
 
@@ -153,6 +198,28 @@ def _of_pixels(score, average, layout=MASKS, shape=np.asarray):
     return layout, lambda true, predicted: score(flat(true), flat(predicted), average=average)
 
 
+def _of_objects(kind, line):
+    return OBJECTS, lambda true, found: detectors.cocoeval(
+        *_as_coco(range(len(true)), true, found), kind
+    ).stats[line]
+
+
+def _of_surfaces(score, layout=MASKS):
+    def mean(true, predicted):
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            pairs = zip(true > 0, predicted > 0, strict=True)
+            return np.mean(
+                [score(surface_distance.compute_surface_distances(*pair, (1, 1))) for pair in pairs]
+            )
+
+    return layout, mean
+
+
+def _assd(found):
+    areas = [found["surfel_areas_gt"].sum(), found["surfel_areas_pred"].sum()]
+    return np.average(surface_distance.compute_average_surface_distance(found), weights=areas)
+
+
 REFERENCES = {
     "accuracy": _of_classes(metrics.accuracy_score),
     "macro_accuracy": _of_classes(metrics.balanced_accuracy_score),
@@ -181,6 +248,16 @@ REFERENCES = {
     "pooled_dice": _of_pixels(metrics.f1_score, "micro"),
     "iou": _of_pixels(metrics.jaccard_score, "samples"),
     "pooled_iou": _of_pixels(metrics.jaccard_score, "micro"),
+    "miou": (MASKS, lambda true, found: metrics.jaccard_score(true.ravel(), found.ravel(), average="macro")),
+    "miou_foreground": _of_pixels(metrics.jaccard_score, "micro"),
+    "hd95": _of_surfaces(lambda found: surface_distance.compute_robust_hausdorff(found, 95)),
+    "assd": _of_surfaces(_assd),
+    "surface_dice": _of_surfaces(
+        lambda found: surface_distance.compute_surface_dice_at_tolerance(found, 1),
+        replace(MASKS, write=_write_masks_with_tolerance),
+    ),
+    **{name: _of_objects("bbox", line) for line, name in enumerate(detectors.SUMMARIES)},
+    **{f"mask_{name}": _of_objects("segm", line) for line, name in enumerate(detectors.SUMMARIES)},
     "mask_iou": _of_pixels(metrics.jaccard_score, "samples", ARTIFACTS),
     "pooled_mask_iou": _of_pixels(metrics.jaccard_score, "micro", ARTIFACTS),
     "bbox_iou": _of_pixels(metrics.jaccard_score, "samples", ARTIFACTS, _filled_box),

@@ -7,7 +7,14 @@ from glyphaudit.model import STAGES
 
 _MODULES = (
     *("manifest.files", "manifest.checkpoint", "manifest.signature"),
-    *("schema.contents", "schema.derived", "schema.headers", "schema.detections", "schema.logs"),
+    *(
+        "schema.contents",
+        "schema.derived",
+        "schema.headers",
+        "schema.detections",
+        "schema.surfaces",
+        "schema.logs",
+    ),
     *("pairing.rows", "pairing.repeats", "pairing.agreement", "pairing.distinct", "pairing.order"),
     *("pairing.orientation", "pairing.coding", "pairing.chance", "pairing.leakage", "doubts", "seeds.runs"),
     *(

@@ -85,6 +85,9 @@ def compare(
     region: Annotated[
         list[str] | None, text("--region", "NAME=1,2", "Score these mask classes as one region. Repeatable.")
     ] = None,
+    tolerance: Annotated[
+        float | None, Option(min=0, metavar="MM", help="Give surface Dice, with this distance allowed.")
+    ] = None,
     threshold: Annotated[
         float | None, Option(min=0, max=1, metavar="T", help="Soft predictions above T are 1.")
     ] = None,

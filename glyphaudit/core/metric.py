@@ -36,6 +36,8 @@ class Metric:
     """Called once for each run. None says that these predictions cannot give the metric."""
     shown: Callable[[Any], bool] = lambda _: False
     """Whether it is computed for these predictions without being asked for."""
+    slow: bool = False
+    """Whether it reads the files again, and so is computed only where it is named."""
     primary: bool = False
     """Whether a claim that names no metric may mean this one."""
     by_class: bool = False

@@ -57,6 +57,10 @@ class Predictions:
         """The same predictions under each other reasonable convention, by its description."""
         return {}
 
+    def other_definitions(self) -> Iterator[tuple[str, Self]]:
+        """The same predictions as other libraries score them. A report may give any of their numbers."""
+        yield from ()
+
     def mistakes(self) -> Iterator[tuple[str, Self]]:
         """The same predictions as a usual scoring mistake would see them, to explain a wrong number."""
         yield from ()

@@ -22,7 +22,7 @@ METRICS = [
         """
         exact_match=em=match=exact=exactmatch acc_norm top5_accuracy=top5=top_5=top5_acc=acc5=accuracy_top5
         rouge1=rouge_1 rouge2=rouge_2 rougel=rouge_l rougelsum=rouge_lsum rouge meteor
-        surface_dice=nsd=surface_dsc cldice ndcg mrr=reciprocal_rank=recip_rank hit=hits=hit_rate
+        cldice ndcg mrr=reciprocal_rank=recip_rank hit=hits=hit_rate
         win_rate=win=won faithfulness answer_relevancy answer_correctness context_precision context_recall
         stoi pck oks
         """,
@@ -57,7 +57,7 @@ METRICS = [
     *_each(
         """
         msle crps lpips epe absrel=abs_rel mpjpe ade fde rmsd
-        hd95=hd_95=hausdorff95=hausdorff_95=95hd hd=hausdorff=hausdorff_distance assd=asd=masd
+        hd=hausdorff=hausdorff_distance
         distance edit_distance=levenshtein chamfer=chamfer_distance toxicity hallucination=hallucination_rate
         """,
         False,

@@ -11,7 +11,7 @@ from glyphaudit.predictions.masks.overlap import EMPTY_SCORE, EMPTY_WORDS, Count
 from glyphaudit.readers import boxes
 
 
-def _mean_of_defined(scores: Floats, axis: int) -> Floats:
+def mean_of_defined(scores: Floats, axis: int) -> Floats:
     with np.errstate(invalid="ignore"):
         return np.asarray(np.nansum(scores, axis) / np.isfinite(scores).sum(axis))
 
@@ -21,7 +21,7 @@ def _per_sample(kind: str, masks: Segmentations) -> Means:
         masks.with_empty_rule(ratio(kind, one.shared, one.predicted + one.true), one.true)
         for one in masks.counts.values()
     ]
-    return Means(_mean_of_defined(np.stack(by_class), 0), masks.present)
+    return Means(mean_of_defined(np.stack(by_class), 0), masks.present)
 
 
 def _pooled(kind: str, masks: Segmentations) -> Sums:
@@ -33,7 +33,7 @@ def _over_all_pixels(kind: str, classes: list[Counts], present: Flags) -> Sums:
     both = np.column_stack([one.predicted + one.true for one in classes])
     counts = np.where(present[:, None], np.hstack([shared, both]), np.nan)
     return Sums(
-        counts, lambda sums: _mean_of_defined(ratio(kind, *np.hsplit(sums, 2)), 1), sizes=both.sum(axis=1)
+        counts, lambda sums: mean_of_defined(ratio(kind, *np.hsplit(sums, 2)), 1), sizes=both.sum(axis=1)
     )
 
 
@@ -44,7 +44,7 @@ def _miou(background: bool, masks: Segmentations) -> Statistics | None:
     if masks.miou_by_image:
         scores = np.stack([ratio("iou", one.shared, one.predicted + one.true) for one in classes])
         scores[np.isnan(scores)] = EMPTY_SCORE[masks.miou_by_image]
-        return Means(_mean_of_defined(scores, 0), masks.present)
+        return Means(mean_of_defined(scores, 0), masks.present)
     statistics = _over_all_pixels("iou", classes, masks.present)
     # Each class counts alike, however few its pixels.
     unions = [one.predicted + one.true - one.shared for one in classes]

@@ -16,7 +16,7 @@ from glyphaudit.model.words import fold
 from glyphaudit.registry import plugins
 
 ENTRY_POINTS = "glyphaudit.metrics"
-_MODULES = ("classification", "multilabel", "regression", "overlap", "detection", "names")
+_MODULES = ("classification", "multilabel", "regression", "overlap", "surface", "detection", "names")
 
 POOLED = "pooled_"
 """Before the name of a column of ratios, it names the ratio of their totals."""

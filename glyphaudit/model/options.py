@@ -39,6 +39,7 @@ _CONDITIONAL = {
     "ignore_label": "masks or labels",
     "empty": "masks",
     "region": "masks",
+    "tolerance": "the surface Dice of masks",
     "truth": "predictions",
 }
 """The keys that apply only to some files, each with those files."""

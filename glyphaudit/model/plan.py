@@ -117,6 +117,8 @@ class Masks(Section, frozen=True, kw_only=True):
     """The score where both masks are empty. Left out it is one, and a verdict must also hold without them."""
     region: dict[RegionName, Annotated[tuple[int, ...], Meta(min_length=1)]] = {}
     """Regions that are scored in place of the classes, each with its class numbers."""
+    tolerance: Annotated[float, Meta(ge=0, le=1e6)] | None = None
+    """For surface Dice, in millimetres; in pixels where the masks give no spacing."""
 
     @property
     def classes(self) -> list[int]:

@@ -3,6 +3,7 @@ import json
 import detectors
 import numpy as np
 import pytest
+from detectors import SUMMARIES
 
 from glyphaudit.model import ReadError
 from glyphaudit.predictions.detections import matching, rle
@@ -10,21 +11,6 @@ from glyphaudit.predictions.detections.curves import AveragePrecision, AverageRe
 from glyphaudit.predictions.detections.linking import objects_of
 from glyphaudit.predictions.detections.matching import Overlaps
 from glyphaudit.readers import coco
-
-SUMMARIES = [
-    "ap",
-    "ap50",
-    "ap75",
-    "ap_small",
-    "ap_medium",
-    "ap_large",
-    "ar1",
-    "ar10",
-    "ar",
-    "ar_small",
-    "ar_medium",
-    "ar_large",
-]
 
 
 def overlaps(truth, found):

@@ -263,3 +263,17 @@ def test_a_reviewer_sees_each_images_hits_false_positives_and_misses(audit, cli,
     assert "in F1 at IoU 0.5, per sample" in page
     assert "sample 2: difference -0.5000" in page
     assert "1 hit, 1 false, 1 missed" in page
+
+
+def test_a_report_is_traced_to_the_detections(audit, cli, tmp_path):
+    audit(boxes(lambda x, y, w, h: [x + 2, y, w, h]))
+    ap, ap50, _, small = 100 * detectors.cocoeval(TRUTH, SOUND).stats[:4]
+    (tmp_path / "report.md").write_text(
+        "| Model | mAP | mAP@0.5 | APs | AP75 |\n|---|---|---|---|---|\n"
+        f"| ours | {ap:.1f}% | {ap50:.1f}% | {small:.1f}% | {ap50:.1f}% |\n"
+    )
+    (tmp_path / "audit.toml").write_text(
+        'version = 1\n[truth]\npath = "truth.json"\n[[variants]]\nname = "ours"\npath = "b.json"\n'
+    )
+    report = cli("check", ".", "--format", "json").json
+    assert [number["status"] for number in report["figures"]] == ["traced", "traced", "traced", "wrong"]

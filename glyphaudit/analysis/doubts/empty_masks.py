@@ -19,7 +19,7 @@ def find(study: Study) -> Iterator[Doubt]:
         empty = np.zeros(len(task.samples), bool)
         for name, masks in task.of_kind(Segmentations).items():
             empty[task.runs[name].sample[masks.both_empty]] = True
-        if not empty.any():
+        if not empty.any() or not any(map(task.main_scores, task.runs)):
             continue
         finding = Finding.of(
             "schema.empty.both",

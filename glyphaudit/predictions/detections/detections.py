@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -86,8 +87,9 @@ class Detections(Predictions):
             if self.categories is None or one in self.categories
         }
 
-    def conventions(self) -> dict[str, Self]:
-        return {
-            "precision interpolated at every recall, as in Pascal VOC since 2010": replace(self, points=None),
-            "precision interpolated at 11 recalls, as in Pascal VOC 2007": replace(self, points=11),
-        }
+    def other_definitions(self) -> Iterator[tuple[str, Self]]:
+        yield (
+            "precision interpolated at every recall, as in Pascal VOC since 2010",
+            replace(self, points=None),
+        )
+        yield "precision interpolated at 11 recalls, as in Pascal VOC 2007", replace(self, points=11)

@@ -45,6 +45,8 @@ def decoder(values: set[int], threshold: float | None, ignore: int | None, name:
         )
     if ignore is not None and 0 <= ignore < len(table):
         table[ignore] = IGNORED
+    if (table == np.arange(len(table))).all():
+        return np.asarray
     return table.astype(np.int16 if len(table) <= 2**15 else np.int32).__getitem__
 
 

@@ -1,6 +1,7 @@
 """Set each run's masks beside the truth, and count their pixels by class."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from glyphaudit.predictions.kind import Joined, Setup
 from glyphaudit.predictions.masks import coding, counting
 from glyphaudit.predictions.masks.coding import IGNORED, Decoder, classes_in
 from glyphaudit.predictions.masks.counting import ConfusionCounts
+from glyphaudit.predictions.masks.distances import Source, Surfaces
 from glyphaudit.predictions.masks.outputs import masks_of, stack_of
 from glyphaudit.predictions.masks.overlap import EMPTY_WORDS, Counts, Structure
 from glyphaudit.predictions.masks.segmentations import Segmentations
@@ -92,7 +94,7 @@ def _decode(task: Task, truth: Run, setup: Setup, counted: list[tuple[Run, Confu
     diagnostics.infer(
         f"a mask that is empty in both truth and prediction {EMPTY_WORDS[masks.empty or 'one']}"
     )
-    joined: Joined = {}
+    joined: dict[str, Segmentations] = {}
     for (run, counts), own, table in zip(counted, decoders, tables, strict=True):
         coding.compare_codings(task, run, table, held, diagnostics)
         in_matrix = [0, *classes] if not masks.classes and (table[:, 1] == 0).any() else classes
@@ -103,7 +105,32 @@ def _decode(task: Task, truth: Run, setup: Setup, counted: list[tuple[Run, Confu
         joined[run.name] = replace(
             scored, classes={number: every[Structure.of(number)] for number in in_matrix}
         )
-    return joined
+    return _with_surfaces(task, joined, structures, setup)
+
+
+def _with_surfaces(
+    task: Task, joined: dict[str, Segmentations], structures: list[Structure], setup: Setup
+) -> Joined:
+    assert task.truth is not None
+    tolerance, named = setup.plan.masks.tolerance, [name.casefold() for name in setup.plan.metrics]
+    asks_dice = any(name.startswith(("surface_d", "nsd")) for name in named)
+    if asks_dice and tolerance is None:
+        raise UsageError(
+            "Surface Dice needs --tolerance MM: how far apart two surfaces may be and still agree."
+        )
+    if asks_dice or not setup.plan.results.metrics:
+        setup.diagnostics.use("tolerance")
+    sources = {
+        name: Source(
+            task.runs[name].by_row(task.truth.first_rows, -1), masks.load, masks.load_truth, masks.spacing
+        )
+        for name, masks in joined.items()
+    }
+    surfaces = Surfaces(list(sources.values()), structures, tolerance)
+    return {
+        name: replace(masks, surfaces=partial(surfaces.scores, sources[name]), tolerance=tolerance)
+        for name, masks in joined.items()
+    }
 
 
 def _scored_classes(held: list[int], setup: Setup) -> list[int]:

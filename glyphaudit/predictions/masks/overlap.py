@@ -38,6 +38,11 @@ class Counts:
     predicted: Floats
     true: Floats
 
+    @property
+    def one_sided(self) -> NDArray[np.bool_]:
+        """The rows in which just one of the two masks is empty."""
+        return np.asarray((self.true == 0) != (self.predicted == 0))
+
 
 def ratio(kind: str, shared: Floats, both: Floats) -> Floats:
     """`both` is predicted + true. NaN where both masks are empty."""

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from glyphaudit.core import Flags, Floats, Index, Predictions
 from glyphaudit.order import matching
+from glyphaudit.predictions.masks.distances import Convention, other_conventions
 from glyphaudit.predictions.masks.overlap import EMPTY_SCORE, Counts, EmptyRule, Structure
 from glyphaudit.readers import boxes
 from glyphaudit.readers.boxes import Boxes
@@ -43,6 +44,16 @@ class Segmentations(Predictions):
     """The classes of the confusion matrix: those that are chosen, or else all, with the background."""
     miou_by_image: EmptyRule | None = None
     """Takes mIoU image by image, with this rule for absent classes. Only a mistake sets it."""
+    surfaces: Callable[[Structure, str, Convention], Floats] | None = None
+    """Each row's surface score of this name. It reads the masks again the first time that it is called."""
+    surface_convention: Convention = field(default_factory=Convention)
+    tolerance: float | None = None
+    """Of surface Dice."""
+
+    @property
+    def length_unit(self) -> str:
+        spaced = {self.spacing(row) is not None for row in np.flatnonzero(self.present).tolist()}
+        return " or ".join("mm" if one else "pixels" for one in sorted(spaced))
 
     @property
     def labels(self) -> list[int]:
@@ -96,16 +107,24 @@ class Segmentations(Predictions):
         for name, score in (("scored one", 1.0), ("left out", np.nan)):
             yield f"another empty-mask rule (empty truth {name})", replace(self, empty_truth=score)
         yield from self._other_classes()
+        yield from self._under(one for one in other_conventions() if not one.is_accepted)
         if self.boxes is not None and self.true_boxes is not None:
             for name, (predicted, true) in boxes.misread(self.boxes, self.true_boxes).items():
                 yield name, replace(self, boxes=predicted, true_boxes=true)
+
+    def other_definitions(self) -> Iterator[tuple[str, Self]]:
+        return self._under(one for one in other_conventions() if one.is_accepted)
+
+    def _under(self, conventions: Iterator[Convention]) -> Iterator[tuple[str, Self]]:
+        for one in conventions:
+            yield ", with ".join(one.departures()), replace(self, surface_convention=one)
 
     def _other_classes(self) -> Iterator[tuple[str, Self]]:
         foreground = {number: one for number, one in self.classes.items() if number}
         if foreground and 0 in self.classes:
             yield (
                 "the background included",
-                replace(self, counts={Structure.of(0): self.classes[0], **self.counts}),
+                replace(self, counts={Structure.of(0): self.classes[0], **self.counts}, surfaces=None),
             )
             yield "the background left out", replace(self, classes=foreground)
         for rule, absent in _ABSENT_CLASSES.items():
@@ -129,4 +148,4 @@ class Segmentations(Predictions):
             sides = [(one.within(predicted) & (true >= 0), one.within(true)) for one in self.counts]
             table[:, :, truth_row] = [[(p & t).sum(), p.sum(), t.sum()] for p, t in sides]
         counts = {key: Counts(*one) for key, one in zip(self.counts, table, strict=True)}
-        return replace(self, counts=counts, boxes=None, classes={})
+        return replace(self, counts=counts, boxes=None, classes={}, surfaces=None)

@@ -35,8 +35,9 @@ class Catalogue:
                 _add_to(task, name)
 
     def add_all(self) -> None:
-        for name in self.computable:
-            self.add(name)
+        for name, metric in self.computable.items():
+            if not metric.slow:
+                self.add(name)
 
     def resolve(self, meaning: Meaning, only: str | None = None) -> list[Quantity]:
         if meaning.understood and meaning.metric:

@@ -1,10 +1,11 @@
 """The usual mistakes, and the number that each would give."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
+from glyphaudit.core import Predictions
 from glyphaudit.tracing.recomputed.quantities import Quantity
 
 BEST_SEED, PERCENT = "the best seed", "percent for fraction"
@@ -80,8 +81,18 @@ def _other_scores(quantity: Quantity) -> Iterator[tuple[str, float | None]]:
     )
     if not shared.all():
         yield f"another denominator (the {shared.sum():,} shared samples)", quantity.of(own, shared)
-    predictions = {name: task.predictions[name] for name in quantity.variants}
-    for mistakes in zip(*(one.mistakes() for one in predictions.values()), strict=False):
-        mistaken = task.under({name: one for name, (_, one) in zip(predictions, mistakes, strict=True)})
-        if (value := replace(quantity, task=mistaken).value) != quantity.value:
-            yield mistakes[0][0], value
+    yield from rescored(quantity, lambda predictions: predictions.mistakes())
+
+
+def rescored(
+    quantity: Quantity, ways: Callable[[Predictions], Iterator[tuple[str, Predictions]]]
+) -> Iterator[tuple[str, float | None]]:
+    """The quantity's value under each named way of scoring that changes it."""
+    task, metric = quantity.task, quantity.metric
+    task = replace(
+        task, scores={name: {metric: own[metric]} for name, own in task.scores.items() if metric in own}
+    )
+    for changed in zip(*(ways(task.predictions[name]) for name in quantity.variants), strict=False):
+        other = task.under({name: one for name, (_, one) in zip(quantity.variants, changed, strict=True)})
+        if (value := replace(quantity, task=other).value) != quantity.value:
+            yield changed[0][0], value

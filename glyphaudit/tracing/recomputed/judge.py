@@ -6,7 +6,7 @@ from dataclasses import replace
 from glyphaudit.tracing.causes import typing_errors
 from glyphaudit.tracing.outcome import UNTRACED, Outcome
 from glyphaudit.tracing.recomputed.catalogue import Catalogue
-from glyphaudit.tracing.recomputed.causes import PERCENT, likely_causes
+from glyphaudit.tracing.recomputed.causes import PERCENT, likely_causes, rescored
 from glyphaudit.tracing.recomputed.intervals import Span, spans
 from glyphaudit.tracing.recomputed.labels import Meaning
 from glyphaudit.tracing.recomputed.quantities import Quantity
@@ -54,6 +54,16 @@ def _right_value(number: Stated, meaning: Meaning, quantity: Quantity, causes: l
     looks_scaled = _bounds(quantity) == (0, 1) and abs(number.value) > 1.5 and not causes
     scaled = _in_percent(meaning, quantity) or (looks_scaled and quantity.statistic != "count")
     return finer.like(quantity.value or 0, scaled)
+
+
+def _defined_otherwise(number: Stated, meaning: Meaning, quantities: list[Quantity]) -> Outcome | None:
+    """HD95 from MONAI is not HD95 from surface-distance, and neither is wrong."""
+    for quantity in quantities:
+        for name, value in rescored(quantity, lambda predictions: predictions.other_definitions()):
+            if _fits(number, meaning, quantity, value):
+                source = _source(quantity, f"{quantity}, under {name}")
+                return Outcome("traced", source=source, recomputed=number.text, text=number.text)
+    return None
 
 
 class Judge:
@@ -123,8 +133,10 @@ class Judge:
             if match := next((q for q in group if _fits(number, meaning, q, q.value)), None):
                 right = _right_value(number, meaning, match, [])
                 return Outcome("traced", source=_source(match), recomputed=right, text=number.text)
-        if change := self._relative(number, meaning, quantities):
-            return change
+        if other := self._relative(number, meaning, quantities) or _defined_otherwise(
+            number, meaning, quantities
+        ):
+            return other
         explained = [
             (q, [name for name, value in likely_causes(q) if _fits(number, meaning, q, value)])
             for q in quantities

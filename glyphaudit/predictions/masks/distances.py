@@ -1,0 +1,146 @@
+"""HD95, ASSD and surface Dice of every mask, measured when a metric first asks for them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import product
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+
+from glyphaudit.core import Floats, Index
+from glyphaudit.model import UsageError
+from glyphaudit.predictions.masks import surfaces
+from glyphaudit.predictions.masks.overlap import Structure
+from glyphaudit.predictions.masks.surfaces import Distances
+from glyphaudit.readers.npy import Array
+from glyphaudit.storage.executor import Threads
+
+Library = Literal["surface-distance", "MONAI", "MedPy"]
+Missed = Literal["worst", "zero", "skip"]
+
+
+class SurfaceScores(NamedTuple):
+    hd95: float
+    assd: float
+    surface_dice: float
+    hd: float
+    """The largest distance."""
+    asd: float
+    """The mean distance from the prediction to the truth, in that direction only."""
+
+
+@dataclass(frozen=True)
+class Convention:
+    """How surface scores are computed. Any but the default only serves to recognise a reported number."""
+
+    library: Library = "surface-distance"
+    in_voxels: bool = False
+    missed: Missed = "worst"
+    """The distance of a structure that only one of the masks has."""
+    variant: bool = False
+    """Whether HD95 is the largest distance, and ASSD goes in one direction."""
+
+    @property
+    def is_accepted(self) -> bool:
+        """Whether it is simply some library's definition, and no mistake."""
+        return self == Convention(self.library)
+
+    def departures(self) -> list[str]:
+        """How it differs from the default."""
+        possible = {
+            f"{self.library}'s convention for surfaces": self.library != "surface-distance",
+            "the largest distance for HD95, or one direction for ASSD": self.variant,
+            "distances in voxels for millimetres": self.in_voxels,
+            "a missed structure at distance 0": self.missed == "zero",
+            "missed structures left out": self.missed == "skip",
+        }
+        return [words for words, applies in possible.items() if applies]
+
+
+def other_conventions() -> list[Convention]:
+    """The nearest to the default first."""
+    choices = product(get_args(Library), (False, True), get_args(Missed), (False, True))
+    return sorted((Convention(*choice) for choice in choices), key=lambda one: len(one.departures()))[1:]
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """One run's masks as class numbers, by row."""
+
+    truth_rows: Index
+    load: Callable[[int], Array]
+    load_truth: Callable[[int], Array]
+    spacing: Callable[[int], tuple[float, ...] | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Surfaces:
+    """The surface scores of all runs, so that each true mask is read once for all of them."""
+
+    sources: Sequence[Source]
+    structures: Sequence[Structure]
+    tolerance: float | None
+    _tables: dict[tuple[bool, bool], dict[Library, dict[Source, Floats]]] = field(default_factory=dict)
+
+    def scores(self, source: Source, structure: Structure, name: str, convention: Convention) -> Floats:
+        """By row. Where a mask is empty, a distance is the image's diagonal and surface Dice is 0."""
+        key = (convention.library != "surface-distance", convention.in_voxels)
+        if key not in self._tables:
+            self._tables[key] = self._measured(*key)
+        table = self._tables[key][convention.library][source]
+        return table[:, self.structures.index(structure), SurfaceScores._fields.index(name)]
+
+    def _measured(self, border_voxels: bool, in_voxels: bool) -> dict[Library, dict[Source, Floats]]:
+        libraries: list[Library] = ["MONAI", "MedPy"] if border_voxels else ["surface-distance"]
+        shape = (len(self.structures), len(SurfaceScores._fields))
+        tables = {
+            library: {source: np.full((len(source.truth_rows), *shape), np.nan) for source in self.sources}
+            for library in libraries
+        }
+        by_truth: dict[int, list[tuple[Source, int]]] = {}
+        for source in self.sources:
+            for row in np.flatnonzero(source.truth_rows >= 0).tolist():
+                by_truth.setdefault(source.truth_rows[row], []).append((source, row))
+        Threads().map(partial(self._measure_sample, tables, in_voxels), list(by_truth.values()))
+        return tables
+
+    def _measure_sample(
+        self, tables: dict[Library, dict[Source, Floats]], in_voxels: bool, rows: list[tuple[Source, int]]
+    ) -> None:
+        first, first_row = rows[0]
+        truth, spacing = first.load_truth(first_row), None if in_voxels else first.spacing(first_row)
+        sizes = np.ones(truth.ndim) if spacing is None else np.array(spacing)
+        if truth.ndim > 3 or len(sizes) != truth.ndim or not (sizes > 0).all():
+            raise UsageError(
+                "Surface distances need masks of two or three axes, each with a spacing above 0. "
+                f"One has the shape {truth.shape} and the spacing {tuple(sizes.tolist())}."
+            )
+        measure = surfaces.of_surfaces if "surface-distance" in tables else surfaces.of_border_voxels
+        worst = surfaces.diagonal(truth.shape, sizes)
+        scores_background = any(0 in structure.labels for structure in self.structures)
+        for source, row in rows:
+            pair = truth, source.load(row)
+            true_classes, predicted = pair if scores_background else surfaces.trimmed(*pair)
+            for place, structure in enumerate(self.structures):
+                true, own = structure.within(true_classes), structure.within(predicted) & (true_classes >= 0)
+                distances = measure(true, own, sizes) if true.any() and own.any() else None
+                for library, table in tables.items():
+                    table[source][row, place] = _scores(distances, library, self.tolerance or 0, worst)
+
+
+def _scores(distances: Distances | None, library: Library, tolerance: float, worst: float) -> SurfaceScores:
+    if distances is None:
+        return SurfaceScores(worst, worst, 0, worst, worst)
+    true, predicted, pooled = distances.true, distances.predicted, distances.pooled
+    assd = distances.assd()
+    if library == "surface-distance":
+        hd95 = distances.hd95()
+    elif library == "MONAI":
+        hd95 = max(float(np.percentile(side.distances, 95)) for side in (true, predicted))
+    else:
+        # Since version 0.5 its ASSD is MONAI's.
+        hd95, assd = float(np.percentile(pooled.distances, 95)), (true.mean() + predicted.mean()) / 2
+    return SurfaceScores(
+        hd95, assd, distances.surface_dice(tolerance), pooled.distances.max(), predicted.mean()
+    )
