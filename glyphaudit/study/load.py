@@ -191,7 +191,7 @@ def _add_compared(study: Study, loader: Loader) -> None:
     for spec in (None, *study.plan.seeds):
         options = spec or study.plan.results
         own = [task for task in study.compared if task.experiment == (spec and spec.name)]
-        how = options.aggregate
+        how = options.aggregate or suites.declared_by_group(own, study.plan, study.diagnostics)
         if options.normalise and not how:
             raise UsageError("--normalise has an effect only with --aggregate.")
         if not how or not own or not all(task.scores for task in own):

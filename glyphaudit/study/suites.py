@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from glyphaudit.core import Diagnostics, Metric, RunScores, Samples, Suite, Task
-from glyphaudit.model import ReadError, UsageError
-from glyphaudit.model.plan import Aggregate
+from glyphaudit.model import Question, ReadError, UsageError
+from glyphaudit.model.plan import Aggregate, Plan, names
 from glyphaudit.model.words import listing
+from glyphaudit.readers.logs import Log
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.study.pooling import by_variant
@@ -16,6 +17,27 @@ from glyphaudit.study.pooling import by_variant
 NAME = "suite"
 _MIXED = "score"
 """The suite's metric, where each task has a main metric of its own."""
+
+
+def declared_by_group(tasks: Sequence[Task], plan: Plan, diagnostics: Diagnostics) -> Aggregate | None:
+    """How lm-evaluation-harness averages the group that --task names, if it gives the group a score."""
+    wanted = names(plan.samples.task)
+    logs = [run.source for task in tasks for run in task.runs.values() if isinstance(run.source, Log)]
+    groups = [group for log in logs for group in log.task_groups if (group.name,) == wanted and group.scores]
+    if not groups:
+        return None
+    weighted = {group.weighted(score.metric) for group in groups for score in group.scores} - {None}
+    shown = {group.weighted(metric) for group in groups for task in tasks for metric in task.metrics} - {None}
+    if len(shown or weighted) > 1:
+        raise Question(
+            f"The scores of {wanted[0]} are averaged in different ways. "
+            "Give --aggregate with weighted or mean.",
+            [{"aggregate": "weighted"}, {"aggregate": "mean"}],
+        )
+    how: Aggregate = "weighted" if True in (shown or weighted) else "mean"
+    counted = "by its documents" if how == "weighted" else "equally"
+    diagnostics.infer(f"the suite is the group {wanted[0]}, in whose score each task counts {counted}")
+    return how
 
 
 def suite_of(
@@ -72,18 +94,18 @@ def _metrics(tasks: Sequence[Task], diagnostics: Diagnostics) -> dict[str, tuple
     own = [{m: one.metric for held in task.scores.values() for m, one in held.items()} for task in tasks]
     shared = {name: (name,) * len(tasks) for name in own[0] if all(name in metrics for metrics in own)}
     main = [[name for name, metric in metrics.items() if metric.primary] or list(metrics) for metrics in own]
-    if not shared and all(len(names) == 1 for names in main):
-        shared = {_MIXED: tuple(names[0] for names in main)}
+    if not shared and all(len(one) == 1 for one in main):
+        shared = {_MIXED: tuple(one[0] for one in main)}
         diagnostics.infer(f"the suite's {_MIXED} is each task's own {listing(dict.fromkeys(shared[_MIXED]))}")
     if not shared:
         offered = listing(dict.fromkeys(name for metrics in own for name in metrics), 20)
         raise UsageError(
             f"The tasks share no metric. Give --score for each that counts, one a task; they have {offered}."
         )
-    for names in shared.values():
-        if len({metrics[name].higher_is_better for metrics, name in zip(own, names, strict=True)}) > 1:
+    for members in shared.values():
+        if len({metrics[name].higher_is_better for metrics, name in zip(own, members, strict=True)}) > 1:
             raise UsageError(
-                f"The tasks' {listing(dict.fromkeys(names))} are not known to improve in one direction, "
+                f"The tasks' {listing(dict.fromkeys(members))} are not known to improve in one direction, "
                 "so they cannot be aggregated. Choose tasks with --task."
             )
     return shared
@@ -112,8 +134,8 @@ def _joined(suite: Suite, name: str) -> Task:
 def _samples(tasks: Sequence[Task]) -> Samples:
     """A declared group, such as a patient, is one unit in whichever tasks it occurs. So is a seed."""
 
-    def within(task: Task, names: Texts) -> Texts:
-        return Texts(f"{task.name}/{name}" for name in names.tolist())
+    def within(task: Task, own: Texts) -> Texts:
+        return Texts(f"{task.name}/{name}" for name in own.tolist())
 
     samples = Samples(Texts.concat([within(task, task.samples.ids) for task in tasks]))
     if not tasks[0].seeds and all(task.samples.groups is None for task in tasks):

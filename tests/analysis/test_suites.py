@@ -153,3 +153,22 @@ def test_every_format_names_the_task_that_moved_the_other_way(tmp_path, cli, for
     out = " ".join(cli("compare", tmp_path / "r.csv", *options, "--format", form).out.split())
     assert "1 of 6 tasks moved the other way" in out
     assert "larger source of variation" in out
+
+
+def test_the_same_samples_in_every_task_raise_a_doubt():
+    rng = np.random.default_rng(1)
+    gain = rng.normal(size=60)
+    gain = 0.1 * (gain - gain.mean()) + 0.02
+    frames = [
+        pd.DataFrame({"model": model, "task": f"blur{level}", "id": range(60)}).assign(
+            accuracy=0.5 + (model == "ours") * gain + rng.normal(0, 0.02, 60)
+        )
+        for model in ("baseline", "ours")
+        for level in range(12)
+    ]
+    frame = pd.concat(frames, ignore_index=True)
+    [claim] = audit(frame).claims
+    assert (claim.support, claim.verdict, claim.doubts[0].estimate.n) == ("for", "inconclusive", 60)
+    assert audit(frame, independent=True).claims[0].verdict == "supported"
+    assert audit(frame, group_pattern="(.+)").claims[0].tests[0].estimate.low == claim.doubts[0].estimate.low
+    assert audit(suite()).findings == ()

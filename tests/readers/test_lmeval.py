@@ -119,7 +119,23 @@ def test_variants_must_weight_a_group_alike(tmp_path, compare):
 
 def test_a_group_stands_for_its_tasks(tmp_path, compare):
     report = compare(nested(tmp_path / "a", 5 / 12), "--task", "inner")
-    assert [score["task"] for score in report["scores"]] == ["easy", "half"]
+    assert [score["task"] for score in report["scores"]] == ["easy", "half", "suite"]
+
+
+@pytest.mark.parametrize("stated", [5 / 12, 1.75 / 3])
+def test_a_group_is_averaged_as_its_own_score_is(tmp_path, compare, stated):
+    assert compare(nested(tmp_path / "a", stated), "--task", "outer")["scores"][-1]["mean"] == pytest.approx(
+        stated
+    )
+
+
+def test_a_filter_or_a_metric_takes_no_task_out_of_a_suite(tmp_path, cli, compare, two_tasks):
+    assert "--filter" in cli("compare", *two_tasks, "--aggregate", "mean").err
+    assert compare(*two_tasks, "--aggregate", "mean", "--filter", "strict")["scores"][-1]["n_samples"] == 100
+    tasks = {"t": documents([1, 0, 1, 1]), "u": [document(i, exact_match=float(i % 2)) for i in range(4)]}
+    command = [lmeval(tmp_path / "mixed", tasks), "--aggregate", "mean"]
+    assert "may not lose a task" in cli("compare", *command, "--metric", "acc").err
+    assert compare(*command)["scores"][-1]["mean"] == 0.625
 
 
 def partial(folder, scores, hard, nan=False):

@@ -14,6 +14,7 @@ from glyphaudit.analysis.doubts import (
     ratios,
     scale,
     settings,
+    shared_samples,
     true_sizes,
     tuned_cutoff,
 )
@@ -31,6 +32,7 @@ FINDERS: tuple[Callable[[Study], Iterator[Doubt]], ...] = (
     copied_runs.find,
     scale.find,
     settings.find,
+    shared_samples.find,
     failures.find,
     copies.find,
     true_sizes.find,

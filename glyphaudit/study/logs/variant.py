@@ -55,7 +55,8 @@ def as_runs(base: Run, logs: Logs, plan: Plan, diagnostics: Diagnostics) -> list
     if any(log.task for _, log in logs):
         diagnostics.use("task", "filter")
         logs = _chosen(base.name, "task", _tasks(names(plan.samples.task), logs), logs, diagnostics)
-        logs = _chosen(base.name, "filter", names(plan.samples.filter), logs, diagnostics)
+        filtered = _chosen(base.name, "filter", names(plan.samples.filter), logs, diagnostics)
+        logs = _with_every_task(filtered, logs) if _is_suite(plan, logs) else filtered
     seen: dict[tuple[str | None, str | None], str] = {}
     for ref, log in logs:
         if (first := seen.setdefault((log.task, log.filter), ref)) != ref:
@@ -66,6 +67,13 @@ def as_runs(base: Run, logs: Logs, plan: Plan, diagnostics: Diagnostics) -> list
     if not (runs := [run for run in made if run]):
         raise _no_metric(logs, wanted)
     for (ref, log), run in zip(logs, made, strict=True):
+        if run is None and _is_suite(plan, logs):
+            raise UsageError(
+                f"{log.task} has no {listing(wanted, word='or') or 'metric that can be recomputed'}, "
+                "and a suite "
+                "may not lose a task. Give --score for each metric that counts, "
+                "or choose the tasks with --task."
+            )
         if run is None and wanted:
             diagnostics.relax(f"{log.task} has no {listing(wanted, word='or')}, so it is not audited")
         elif run is None:
@@ -73,6 +81,18 @@ def as_runs(base: Run, logs: Logs, plan: Plan, diagnostics: Diagnostics) -> list
             remedy = "Choose the other tasks with --task, or give a table of this task's scores by sample."
             diagnostics.add("schema.log.left-out", message, "warning", path=ref, remedy=remedy)
     return runs
+
+
+def _is_suite(plan: Plan, logs: Logs) -> bool:
+    """Whether the tasks are to make one score: by --aggregate, or as the group that --task names."""
+    scored = {(group.name,) for _, log in logs for group in log.task_groups if group.scores}
+    return names(plan.samples.task) in scored or bool(plan.results.aggregate and logs[0][1].task)
+
+
+def _with_every_task(filtered: Logs, logs: Logs) -> Logs:
+    """In a suite, --filter chooses among a task's filters, and leaves a task that has none of them whole."""
+    chosen = {log.task for _, log in filtered}
+    return [*filtered, *((ref, log) for ref, log in logs if log.task not in chosen)]
 
 
 def _tasks(wanted: Sequence[str], logs: Logs) -> list[str]:
