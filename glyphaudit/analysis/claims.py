@@ -102,7 +102,7 @@ def _sentence(judge: Judge, targets: list[Target]) -> str:
     how = f"by the {relation.statistic} difference{over}"
     subject = f"The {relation.statistic}{over} of {who} - {baseline} in {metric}"
     if suite := next((target.task.suite for target in targets), None):
-        how = f"by the {suite.description}"
+        how = f"by the {suite.of(targets[0].metric).description}"
         subject = f"The difference {who} - {baseline} in {metric}, {how},"
     value = f"{relation.value:g}"
     text = {
@@ -154,7 +154,7 @@ def _measured(judge: Judge, pair: Estimand, estimate: Estimate) -> str:
     corrected = f", corrected for {judge.family} comparisons" if judge.family > 1 else ""
     where = f"On {pair.task.name}, the" if pair.task.first.task else "The"
     if pair.task.suite:
-        where = f"In the {pair.task.suite.description}, the"
+        where = f"In the {pair.task.suite.of(pair.metric.name).description}, the"
     if estimate.variation:
         units = f"{count(estimate.variation.seeds, 'seed')}, {units}"
     return f"{where} {what} is {interval(estimate)} ({method}{corrected}; {units})."

@@ -118,7 +118,7 @@ class OverTasks(OverSeeds):
     @property
     def suite(self) -> Suite:
         assert self.task.suite is not None
-        return self.task.suite
+        return self.task.suite.of(self.metric.name)
 
     @property
     def is_mean(self) -> bool:

@@ -53,7 +53,7 @@ def analyse(study: Study) -> Analysis:
         raise UsageError(
             f'A comparison names "{unknown[0]}", but the variants are {listing(study.variants, 40)}.'
         )
-    suites = {one.name: task.name for task in study.compared if task.suite for one in task.suite.tasks}
+    suites = {one.name: task for task in study.compared if task.suite for one in task.suite.tasks}
     scores, comparisons = [], []
     for task in study.compared:
         own = scores_of(task, plan, suites.get(task.name))

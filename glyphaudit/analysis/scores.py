@@ -14,10 +14,13 @@ from glyphaudit.model.plan import Plan
 from glyphaudit.model.words import count
 
 
-def scores_of(task: Task, plan: Plan, suite: str | None = None) -> list[Score]:
-    """`suite` names the aggregate that the task is a part of."""
+def scores_of(task: Task, plan: Plan, suite: Task | None = None) -> list[Score]:
+    """`suite` is the aggregate that the task is a part of."""
     scores = [_score(task, plan, variant, metric) for variant, own in task.scores.items() for metric in own]
-    return ranked(task, plan, [replace(score, suite=suite) for score in scores])
+    if suite and suite.suite:
+        ends = suite.suite.ranges[suite.suite.tasks.index(task)] if suite.suite.ranges else None
+        scores = [replace(score, suite=suite.name, normalised_by=ends) for score in scores]
+    return ranked(task, plan, scores)
 
 
 def _score(task: Task, plan: Plan, variant: str, metric: str) -> Score:

@@ -133,6 +133,12 @@ class Suite:
     """Each metric of the suite, with its name in every task."""
     ranges: tuple[tuple[float, float], ...] | None = None
     """For each task, the scores that are normalised to 0 and 1."""
+    by_metric: dict[str, Aggregate] = field(default_factory=dict)
+    """The metrics that are aggregated in a way of their own."""
+
+    def of(self, metric: str) -> "Suite":
+        """With `how` as it is for this metric."""
+        return replace(self, how=self.by_metric.get(metric, self.how))
 
     @property
     def weights(self) -> list[int]:

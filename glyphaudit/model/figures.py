@@ -116,6 +116,8 @@ class Score(Struct, frozen=True, kw_only=True):
     """Each run's own value, where the variant has several seeds."""
     suite: str | None = None
     """For a task of a suite: the `part` that holds the aggregate."""
+    normalised_by: tuple[float, float] | None = None
+    """For a task of a suite: the scores that count as 0 and 1 in the aggregate."""
 
 
 class Influence(Struct, frozen=True):

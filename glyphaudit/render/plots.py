@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from glyphaudit.model import Claim, Comparison, Estimate, Report
 from glyphaudit.model.words import interval, number, percent
 from glyphaudit.render import phrases, selection
+from glyphaudit.stats.units import rescaled
 
 _MOST_ROWS = 40
 _MOST_TASKS = 100
@@ -141,10 +142,17 @@ def of_comparisons(report: Report) -> list[Forest]:
 
 def of_tasks(report: Report) -> list[Forest]:
     """For each comparison on a suite: its tasks, with those that moved the other way marked."""
-    found = []
+    found, spans = [], selection.spans(report)
     for whole, own in selection.by_task(report):
-        rows = [Whisker(c.part, c.mean, "open" if c.part in whole.opposite_tasks else "") for c in own]
-        title = f"{whole.difference} in {phrases.metric_name(whole)}"
+        rows = [
+            Whisker(
+                c.part,
+                rescaled(c.mean, 1 / spans.get(c.part, 1)),
+                "open" if c.part in whole.opposite_tasks else "",
+            )
+            for c in own
+        ]
+        title = f"{whole.difference} in {whole.metric}" + (", normalised" if own[0].part in spans else "")
         found.append(_forest(title, rows, _MOST_TASKS))
     return found
 

@@ -7,6 +7,11 @@ def _suite_of_part(report: Report) -> dict[str, str]:
     return {score.part: score.suite for score in report.scores if score.suite}
 
 
+def spans(report: Report) -> dict[str, float]:
+    """For each normalised task of a suite, the difference that counts as 1."""
+    return {s.part: s.normalised_by[1] - s.normalised_by[0] for s in report.scores if s.normalised_by}
+
+
 def scores(report: Report) -> list[Score]:
     return [score for score in report.sample_scores if not score.suite]
 
@@ -32,7 +37,7 @@ def by_task(report: Report) -> list[tuple[Comparison, list[Comparison]]]:
     suites = _suite_of_part(report)
     claimed = [test.comparison for claim in report.claims for test in claim.tests]
     wholes = {(c.part, c.metric, c.difference): c for c in (*comparisons(report), *claimed)}
-    found = []
+    found, span = [], spans(report)
     for whole in (c for c in wholes.values() if c.part in suites.values()):
         own = [
             c
@@ -40,7 +45,7 @@ def by_task(report: Report) -> list[tuple[Comparison, list[Comparison]]]:
             if (suites.get(c.part), c.difference) == (whole.part, whole.difference)
         ]
         own = [c for c in own if c.metric == whole.metric] or own
-        found.append((whole, sorted(own, key=lambda c: -(c.mean.estimate or 0))))
+        found.append((whole, sorted(own, key=lambda c: -(c.mean.estimate or 0) / span.get(c.part, 1))))
     return [(whole, own) for whole, own in found if own]
 
 

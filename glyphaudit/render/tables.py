@@ -74,7 +74,7 @@ def scores(report: Report) -> Table:
 def score_notes(report: Report) -> list[str]:
     """What a suite's score is, and who leads each leaderboard."""
     suites = {score.suite for score in report.scores}
-    notes = [f"{s.part} is the {s.convention}." for s in report.scores if s.part in suites]
+    notes = [f"The suite's {s.metric} is the {s.convention}." for s in report.scores if s.part in suites]
     leaders = [phrases.leader(own) for own in selection.rankings(report) if not report.is_seeded(own[0].part)]
     if leaders:
         leaders.append("The ranks are those that the data allow, at 95% for all variants together.")

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from glyphaudit.core import Diagnostics, Metric, RunScores, Samples, Suite, Task
-from glyphaudit.model import Question, ReadError, UsageError
+from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.plan import Aggregate, Plan, names
 from glyphaudit.model.words import listing
 from glyphaudit.readers.logs import Log
@@ -19,31 +19,25 @@ _MIXED = "score"
 """The suite's metric, where each task has a main metric of its own."""
 
 
-def declared_by_group(tasks: Sequence[Task], plan: Plan, diagnostics: Diagnostics) -> Aggregate | None:
-    """How lm-evaluation-harness averages the group that --task names, if it gives the group a score."""
+def declared_by_group(tasks: Sequence[Task], plan: Plan, diagnostics: Diagnostics) -> dict[str, Aggregate]:
+    """By metric: how lm-evaluation-harness averages the group that --task names."""
     wanted = names(plan.samples.task)
     logs = [run.source for task in tasks for run in task.runs.values() if isinstance(run.source, Log)]
     groups = [group for log in logs for group in log.task_groups if (group.name,) == wanted and group.scores]
-    if not groups:
-        return None
-    weighted = {group.weighted(score.metric) for group in groups for score in group.scores} - {None}
-    shown = {group.weighted(metric) for group in groups for task in tasks for metric in task.metrics} - {None}
-    if len(shown or weighted) > 1:
-        raise Question(
-            f"The scores of {wanted[0]} are averaged in different ways. "
-            "Give --aggregate with weighted or mean.",
-            [{"aggregate": "weighted"}, {"aggregate": "mean"}],
-        )
-    how: Aggregate = "weighted" if True in (shown or weighted) else "mean"
-    counted = "by its documents" if how == "weighted" else "equally"
-    diagnostics.infer(f"the suite is the group {wanted[0]}, in whose score each task counts {counted}")
-    return how
+    if groups:
+        diagnostics.infer(f"the suite is the group {wanted[0]}, averaged as its results file has it")
+    metrics = dict.fromkeys(score.metric for group in groups for score in group.scores)
+    return {m: "weighted" if any(group.weighted(m) for group in groups) else "mean" for m in metrics}
 
 
 def suite_of(
-    tasks: Sequence[Task], how: Aggregate, scales: Table | None, name: str, diagnostics: Diagnostics
+    tasks: Sequence[Task],
+    how: Aggregate | dict[str, Aggregate],
+    scales: Table | None,
+    name: str,
+    diagnostics: Diagnostics,
 ) -> Task:
-    """`scales` is the table that --normalise names."""
+    """`how` may differ by metric, as a group's can. `scales` is the table that --normalise names."""
     named = [task.first.task for task in tasks]
     if None in named:
         raise UsageError("--aggregate needs tasks: give --task-column COL, or logs that name their tasks.")
@@ -56,12 +50,15 @@ def suite_of(
         raise UsageError(
             "--aggregate weighted counts each task's samples, which a table of runs does not hold."
         )
+    if tasks[0].seeds and tasks[0].seeds.margin:
+        raise UsageError('--margin has no effect with --aggregate. Claim "mean equivalent D" instead.')
     if any(task.name == name for task in tasks):
         raise UsageError(f'A task is named "{name}", which is the name of the aggregate. Rename the task.')
     if scales is not None:
         diagnostics.relax(f"the scores are normalised by {scales.path}")
     ranges = None if scales is None else _ranges(scales, list(map(str, named)))
-    suite = Suite(how, tuple(tasks), _metrics(tasks, diagnostics), ranges)
+    usual, by_metric = (how, {}) if isinstance(how, str) else (next(iter(how.values())), how)
+    suite = Suite(usual, tuple(tasks), _metrics(tasks, diagnostics), ranges, by_metric)
     return _joined(suite, name)
 
 
@@ -158,7 +155,7 @@ def _scores(suite: Suite, variant: str, metric: str) -> RunScores | None:
     present = np.concatenate([one.present for one in parts])
     usable = np.concatenate([one.usable for one in parts])
     joined = RunScores.of_values(_metric(suite, metric, parts), np.where(usable, 0.0, np.nan), present)
-    return replace(joined, required=parts[0].required, convention=suite.description)
+    return replace(joined, required=parts[0].required, convention=suite.of(metric).description)
 
 
 def _metric(suite: Suite, name: str, parts: list[RunScores]) -> Metric:

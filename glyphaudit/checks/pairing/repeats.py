@@ -16,7 +16,9 @@ def repeats_remedy(rows: Run) -> str:
         return ""
     return (
         f'The column "{column}" tells the repeats apart. If it names the models, give --variant {column}; '
-        f"to keep one of its values, --where {column}=VALUE; if ids restart in each, --id {column}+ID_COLUMN."
+        f"to keep one of its values, --where {column}=VALUE; if it names tasks, --task-column {column}; "
+        f""
+        f"if ids restart in each, --id {column}+ID_COLUMN."
     )
 
 
