@@ -88,7 +88,9 @@ def compare_request(variants: list[tuple[Any, Results]], options: Mapping[str, A
             name = _default_names([one for _, one in variants])[position]
         specs.append((None if name is None else str(name), _path(results, str(name), in_memory)))
     for key in ("truth", "metadata", "normalise"):
-        if options.get(key) is not None:
+        if key == "truth" and _are_paths(options.get(key)):
+            options[key] = list(map(os.fspath, options[key]))
+        elif options.get(key) is not None:
             options[key] = _path(options[key], f"the {key}", in_memory)
     return Request(bare=compare_plan(specs, options), in_memory=in_memory, scheduler=scheduler)
 
@@ -98,6 +100,15 @@ def seeds_request(runs: Results, options: Mapping[str, Any]) -> Request:
     if options.get("normalise") is not None:
         options = {**options, "normalise": _path(options["normalise"], "the normalise", in_memory)}
     return Request(bare=seeds_plan(_path(runs, "the runs", in_memory), options), in_memory=in_memory)
+
+
+def _are_paths(value: object) -> bool:
+    """A list of strings is the labels or the references themselves, unless each names a file."""
+    if not isinstance(value, list | tuple) or not value:
+        return False
+    if all(isinstance(one, os.PathLike) for one in value):
+        return True
+    return all(isinstance(one, str) and os.path.isfile(one) for one in value)  # noqa: PTH113
 
 
 def _default_names(variants: list[Results]) -> list[str]:

@@ -11,8 +11,10 @@ from dataclasses import dataclass, replace
 from types import SimpleNamespace
 
 import detectors
+import jiwer
 import numpy as np
 import pandas as pd
+import sacrebleu
 import surface_distance
 from scipy import stats
 from scipy.special import softmax
@@ -70,6 +72,44 @@ def _write_values(folder, samples, unit):
     return {
         n: pd.DataFrame({"id": ids, "y_true": true, "y_pred": unit * column(samples, n)}) for n in GAINS
     }, {}
+
+
+def _make_text(rng):
+    words = ["".join(rng.choice(list("abcdefgh"), 4)) for _ in range(200)]
+
+    def spoilt(true, share):
+        return " ".join(
+            rng.choice(words) if rng.random() < share else word for word in true if rng.random() > share / 4
+        )
+
+    sentences = [rng.choice(words, rng.integers(4, 14)) for _ in range(50)]
+    return [{"true": " ".join(true), "a": spoilt(true, 0.3), "b": spoilt(true, 0.08)} for true in sentences]
+
+
+def _write_text(folder, samples, unit):
+    shared = {"id": column(samples, "id"), "reference": column(samples, "true")}
+    return {name: pd.DataFrame(shared | {"prediction": column(samples, name)}) for name in GAINS}, {}
+
+
+def _make_likelihoods(rng):
+    return [
+        {"true": n, "a": -n * rng.normal(3, 0.3), "b": -n * rng.normal(2.5, 0.3)}
+        for n in rng.integers(5, 99, 40)
+    ]
+
+
+def _write_likelihoods(folder, samples, unit):
+    shared = {"id": column(samples, "id"), "tokens": column(samples, "true")}
+    return {name: pd.DataFrame(shared | {"log_likelihood": column(samples, name)}) for name in GAINS}, {}
+
+
+def _make_attempts(rng):
+    return [{"true": 8, "a": rng.random(8) < 0.3, "b": rng.random(8) < 0.7} for _ in range(40)]
+
+
+def _write_attempts(folder, samples, unit):
+    ids = np.repeat(column(samples, "id"), 8)
+    return {name: pd.DataFrame({"id": ids, "passed": column(samples, name).ravel()}) for name in GAINS}, {}
 
 
 def _make_masks(rng):
@@ -162,6 +202,9 @@ GAINS = {"a": 0.8, "b": 3.0}
 LABELS = Layout(_make_labels, _write_labels)
 VALUES = Layout(_make_values, _write_values, has_unit=True)
 CHANCES = Layout(_make_chances, _write_values)
+TEXT = Layout(_make_text, _write_text)
+LIKELIHOODS = Layout(_make_likelihoods, _write_likelihoods)
+ATTEMPTS = Layout(_make_attempts, _write_attempts)
 MASKS = Layout(_make_masks, _write_masks)
 OBJECTS = Layout(_make_objects, _write_objects)
 ARTIFACTS = Layout(_make_masks, _write_artifacts)
@@ -244,6 +287,14 @@ REFERENCES = {
     "r2": (VALUES, metrics.r2_score),
     "pearson": (VALUES, lambda true, predicted: stats.pearsonr(true, predicted).statistic),
     "spearman": (VALUES, lambda true, predicted: stats.spearmanr(true, predicted).statistic),
+    "bleu": (TEXT, lambda true, given: sacrebleu.corpus_bleu(given.tolist(), [true.tolist()]).score),
+    "chrf": (TEXT, lambda true, given: sacrebleu.corpus_chrf(given.tolist(), [true.tolist()]).score),
+    "wer": (TEXT, lambda true, given: jiwer.wer(true.tolist(), given.tolist())),
+    "cer": (TEXT, lambda true, given: jiwer.cer(true.tolist(), given.tolist())),
+    "exact_match": (TEXT, metrics.accuracy_score),
+    "perplexity": (LIKELIHOODS, lambda tokens, sums: stats.gmean(np.exp(-sums / tokens), weights=tokens)),
+    "pass@3": (ATTEMPTS, lambda n, passed: stats.hypergeom.sf(0, n, passed.sum(1), 3).mean()),
+    "pass^3": (ATTEMPTS, lambda n, passed: stats.hypergeom.pmf(3, n, passed.sum(1), 3).mean()),
     "dice": _of_pixels(metrics.f1_score, "samples"),
     "pooled_dice": _of_pixels(metrics.f1_score, "micro"),
     "iou": _of_pixels(metrics.jaccard_score, "samples"),

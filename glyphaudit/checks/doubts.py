@@ -8,6 +8,7 @@ from glyphaudit.predictions.detections import Detections
 from glyphaudit.predictions.labels import Classifications
 from glyphaudit.predictions.masks import Segmentations
 from glyphaudit.predictions.scores import Precomputed
+from glyphaudit.predictions.segments import Segments
 
 
 def _runs(facts: Facts) -> list[Run]:
@@ -28,6 +29,22 @@ def empty(facts: Facts) -> Steps:
     """
     for task in facts.study.evaluations:
         yield Outcome(examined=sum(len(task.runs[name]) for name in task.of_kind(Segmentations)))
+
+
+@rule(
+    "schema.text",
+    "No verdict rests on case or punctuation alone",
+    remedy="Give --normalise-text.",
+    idle="there is no generated text",
+    needs=("variants",),
+)
+def text(facts: Facts) -> Steps:
+    """A recogniser that writes capitals and commas loses to one that writes as the references do, whatever
+    it heard. Where a variant's form is not the references', a claim is tested again in lower case and
+    without punctuation, and is inconclusive if the verdict differs.
+    """
+    for task in facts.study.evaluations:
+        yield Outcome(examined=sum(len(task.runs[name]) for name in task.of_kind(Segments)))
 
 
 @rule(

@@ -1,5 +1,6 @@
 import os
 import re
+from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option
@@ -34,12 +35,15 @@ def compare(
         list[str] | None, text("--prediction", "COL", "A column of predictions; 'p_*' for class scores.")
     ] = None,
     truth: Annotated[
-        str | None, text("--truth", "PATH", "True labels or masks: a file, folder or glob.")
+        list[str] | None, text("--truth", "PATH", "The truth: a file, folder or glob. Repeatable for text.")
     ] = None,
     metric: Annotated[list[str] | None, text("--metric", "NAME", "The metric to report. Repeatable.")] = None,
     positive: Annotated[
         str | None, text("--positive", "LABEL", "The class that precision, recall and f1 are about.")
     ] = None,
+    normalise_text: Annotated[
+        bool, Option("--normalise-text", help="Score text in lower case and without punctuation.")
+    ] = False,
     higher_is_better: options.HigherIsBetter = False,
     lower_is_better: options.LowerIsBetter = False,
     variant: Annotated[
@@ -125,4 +129,6 @@ def compare(
     given = session.audit_options(locals(), "files")
     if class_ and len(class_) == 1:
         given["class_"] = class_[0]
+    if truth:
+        given["truth"] = truth[0] if len(truth) == 1 else list(map(Path, truth))
     session.show(compare_request(list(map(_variant, files)), given), tui, form, output, fail_on, review)

@@ -50,11 +50,13 @@ class Metric:
     """The metric that gives the same ratio over all samples together."""
     convention: str | Callable[[Any], str] | None = None
     """What a reader must know to reproduce it: the averaging, the empty rule, the tokeniser."""
+    over_attempts: bool = False
+    """Whether a sample's repeated rows are attempts at one problem. `statistics` then takes `Attempts`."""
     from_scores: bool = False
     """Whether it needs each class's score, and not only the predicted class."""
     options: tuple[str, ...] = ()
     """The plan's keys that have an effect on it, of those that apply only to some files."""
-    why_not: Callable[[Any], UsageError] | None = None
+    why_not: Callable[..., UsageError] | None = None
     """What to tell whoever asks for it, where these predictions cannot give it."""
     range_for: Callable[[Any], tuple[float, float]] | None = None
     """Its range for these predictions, where that depends on them."""

@@ -30,6 +30,7 @@ class Predictions:
 
     precomputed: ClassVar[bool] = False
     """Whether these are the sender's own scores, which nothing can recompute."""
+    truth_name: ClassVar[str] = "true label"
 
     def fingerprint(self, rows: Codes) -> list[NDArray[Any]]:
         """Arrays that are equal for two runs exactly when they predict the same in these rows."""

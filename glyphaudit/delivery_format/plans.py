@@ -49,7 +49,7 @@ def implied_plan(package: Package) -> Plan:
     if held:
         return replace(plan, variants=variants)
     # Other formats may use such names too, but only format 1.1 lists the true masks as an input.
-    listed = package.manifest is not None and _has_input(package, plan.truth.path or "")
+    listed = package.manifest is not None and _has_input(package, plan.truth.first or "")
     return plan_for_artifacts(package.files.present if listed else ())
 
 

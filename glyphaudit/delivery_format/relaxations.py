@@ -28,7 +28,7 @@ def relaxations(facts: Facts) -> list[str]:
     plan, listed = facts.study.plan, facts.files.expected
     for usual, chosen in (
         (builtin.samples.metadata, plan.samples.metadata),
-        (builtin.truth.path, plan.truth.path),
+        (builtin.truth.first, plan.truth.first),
     ):
         if usual and usual in listed and usual != facts.files.ref(chosen or ""):
             found.append(f"it does not use the listed {usual.removeprefix(DATA)}")

@@ -199,7 +199,8 @@ class Evidence:
         ]
         shared = {name: values[sample] for name, values in part.samples.columns.items()}
         if part.samples.label is not None:
-            shared["true label"] = part.samples.label[sample]
+            truth_name = next((one.truth_name for one in part.predictions.values()), "true label")
+            shared[truth_name] = part.samples.label[sample]
         fields = {rows.name: self._fields(part, rows, sample) for rows in chosen}
         for key, value in next(iter(fields.values()), {}).items() if len(fields) > 1 else ():
             if key not in ("prediction", "response", "answer") and all(

@@ -20,11 +20,11 @@ def _each(names: str, higher: bool, limits: tuple[float, float], **shared: Any) 
 METRICS = [
     *_each(
         """
-        exact_match=em=match=exact=exactmatch acc_norm top5_accuracy=top5=top_5=top5_acc=acc5=accuracy_top5
+        acc_norm top5_accuracy=top5=top_5=top5_acc=acc5=accuracy_top5
         rouge1=rouge_1 rouge2=rouge_2 rougel=rouge_l rougelsum=rouge_lsum rouge meteor
         cldice ndcg mrr=reciprocal_rank=recip_rank hit=hits=hit_rate
-        win_rate=win=won faithfulness answer_relevancy answer_correctness context_precision context_recall
-        stoi pck oks
+        win_rate=winrate=win=won faithfulness answer_relevancy answer_correctness context_precision
+        context_recall stoi pck oks
         """,
         True,
         FRACTION,
@@ -38,8 +38,6 @@ METRICS = [
         FRACTION,
         is_mean=False,
     ),
-    Metric(name="pass@K", pattern=r"pass(?:@|_at_|\^)(\d+)", higher_is_better=True, range=FRACTION),
-    *_each("bleu=sacrebleu=bleu4=bleu_4 chrf=chrf2", True, FRACTION, is_mean=False, percent=True),
     *_each("ssim ms_ssim bertscore=bertscore_f1=bert_score cosine_similarity", True, (-1.0, 1.0)),
     *_each("kendall=kendall_tau kappa=cohen_kappa=qwk", True, (-1.0, 1.0), is_mean=False),
     *_each("score", True, _ANY, percent=True),
@@ -53,7 +51,7 @@ METRICS = [
     ),
     *_each("error_rate=top1_error", False, FRACTION),
     *_each("eer fpr fnr", False, FRACTION, is_mean=False),
-    *_each("wer=word_error_rate cer=char_error_rate ter der mape smape", False, NON_NEGATIVE, percent=True),
+    *_each("ter der mape smape", False, NON_NEGATIVE, percent=True),
     *_each(
         """
         msle crps lpips epe absrel=abs_rel mpjpe ade fde rmsd
@@ -64,7 +62,7 @@ METRICS = [
         NON_NEGATIVE,
     ),
     *_each(
-        "perplexity=ppl word_perplexity byte_perplexity bits_per_byte=bpb rmsle fid fvd",
+        "word_perplexity byte_perplexity bits_per_byte=bpb rmsle fid fvd",
         False,
         NON_NEGATIVE,
         is_mean=False,

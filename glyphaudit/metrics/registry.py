@@ -5,10 +5,11 @@ A name is matched whole. Only the affixes below are set aside, so "survival_time
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
+from typing import Any
 
 from glyphaudit.core import Metric, Predictions, Statistics
 from glyphaudit.model import UsageError
@@ -16,7 +17,10 @@ from glyphaudit.model.words import fold
 from glyphaudit.registry import plugins
 
 ENTRY_POINTS = "glyphaudit.metrics"
-_MODULES = ("classification", "multilabel", "regression", "overlap", "surface", "detection", "names")
+_MODULES = (
+    *("classification", "multilabel", "regression", "attempts", "text"),
+    *("overlap", "surface", "detection", "names"),
+)
 
 POOLED = "pooled_"
 """Before the name of a column of ratios, it names the ratio of their totals."""
@@ -73,9 +77,16 @@ def named(name: str) -> list[Metric]:
 
 
 def _member(family: Metric, match: re.Match[str]) -> Metric:
-    compute = family.statistics
-    statistics = (lambda predictions: compute(predictions, *match.groups())) if compute else None
-    return replace(family, name=match[0], pattern=None, statistics=statistics)
+    def bound(function: Callable[..., Any] | None) -> Callable[[Any], Any] | None:
+        return (lambda predictions: function(predictions, *match.groups())) if function else None
+
+    return replace(
+        family,
+        name=match[0],
+        pattern=None,
+        statistics=bound(family.statistics),
+        why_not=bound(family.why_not),
+    )
 
 
 def of_column(title: str, variant: str = "") -> Metric | None:
@@ -106,6 +117,16 @@ def computed(name: str, predictions: Predictions) -> Metric | None:
         if metric.by_class and fold(name).startswith(f"{metric.name}_"):
             return next((one for one in by_class(metric, predictions) if fold(one.name) == fold(name)), None)
     return None
+
+
+def asks_for(kind: type[Predictions], names: Iterable[str]) -> bool:
+    """Whether any of these metrics is computed from that kind of prediction."""
+    return any(metric.kind is kind for name in names for metric in named(name))
+
+
+def over_attempts(names: Iterable[str]) -> list[str]:
+    """Those of these metrics for which a repeated id is another attempt at the same problem."""
+    return [name for name in names if any(metric.over_attempts for metric in named(name))]
 
 
 def for_kind(predictions: Predictions) -> list[Metric]:

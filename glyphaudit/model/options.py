@@ -33,6 +33,7 @@ _CONDITIONAL = {
     "higher_is_better": "a column of scores, or a metric of that direction",
     "lower_is_better": "a column of scores, or a metric of that direction",
     "class": "masks or detections",
+    "normalise_text": "generated text",
     "positive": "a metric of one class, such as f1, precision or recall",
     "threshold": "soft predictions",
     "truth_threshold": "masks",
@@ -167,7 +168,7 @@ def answers(arguments: Sequence[str], question: Question) -> list[str]:
 
 _ALL_KEYS = {"truth"}.union(*map(_keys, _SECTIONS.values()), _keys(Seeds), _keys(ClaimSpec))
 _OF_CHECK = {"data", "plan", "review", "replay", "model", "allowed_signers", "scheduler", "report"}
-_SWITCHES = {"higher_is_better", "lower_is_better", "independent", "replay"}
+_SWITCHES = {"higher_is_better", "lower_is_better", "independent", "normalise_text", "replay"}
 _VALUES = r"drop|worst|mean|one|zero|skip|observed|auroc|accuracy|mae|-?\d+(?:\.\d+)?|[A-Z_]+(?:=[A-Z]+)?"
 _OPTION = re.compile(rf"(?<![\w\"/-])--([a-z]+(?:-[a-z]+)*)(?![\w-])(?: ({_VALUES})\b(?![=+]))?")
 

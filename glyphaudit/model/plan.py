@@ -89,6 +89,8 @@ class Results(Section, frozen=True, kw_only=True):
     """How the tasks make one score, which the claims are then about."""
     normalise: str | None = None
     """A table with the columns task, low and high."""
+    normalise_text: bool = False
+    """Score text in lower case and without punctuation."""
 
     @property
     def metrics(self) -> tuple[str, ...]:
@@ -103,9 +105,14 @@ class Results(Section, frozen=True, kw_only=True):
 
 
 class Truth(Section, frozen=True, kw_only=True):
-    path: str | None = None
+    path: Names | None = None
+    """Several files of text are several references."""
     boxes: tuple[str, str, str, str] | None = None
     """The metadata's xmin, ymin, xmax and ymax columns."""
+
+    @property
+    def first(self) -> str | None:
+        return next(iter(names(self.path or ())), None)
 
 
 class Masks(Section, frozen=True, kw_only=True):

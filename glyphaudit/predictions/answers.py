@@ -24,6 +24,8 @@ class Answers:
     """Where the same file holds it."""
     beside: "Answers | None" = None
     """The scores that the same file holds beside its predicted classes."""
+    is_text: bool = False
+    """Whether the answers are generated text, which is kept exactly as it was written."""
     is_probability: bool = False
     """Whether the column's title says so."""
     swapped: bool = False

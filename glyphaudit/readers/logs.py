@@ -147,6 +147,8 @@ class Log:
     main_metric: str | None = None
     """The one that a claim means, where the tool has a headline among its metrics."""
     epochs: Sequence[int] | None = None
+    attempts: dict[str, Floats] = field(default_factory=dict)
+    """Each scorer's values before any reducer, for pass@K."""
     groups: Texts | None = None
     """The sample, once each epoch has an id of its own."""
     contents: Texts | None = None
@@ -176,6 +178,7 @@ class Log:
             self,
             fields=self.fields.take(rows),
             scores={name: scores[rows] for name, scores in self.scores.items()},
+            attempts={name: scores[rows] for name, scores in self.attempts.items()},
             corpus={
                 n: one._replace(items=[one.items[row] for row in rows]) for n, one in self.corpus.items()
             },

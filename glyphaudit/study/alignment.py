@@ -5,9 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from glyphaudit.core import SET_ASIDE, UNKNOWN, Diagnostics, Flags, Index, Run, Samples, Task
+from glyphaudit.metrics import registry
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.plan import Plan, where_columns
 from glyphaudit.model.words import count, fold, listing
+from glyphaudit.predictions.answers import Answers
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.study import attributes, swapped
@@ -32,7 +34,8 @@ def align(runs: list[Run], truth: Run | None, metadata: Table | None, plan: Plan
     aligned = {run.name: placed[run] for run in runs if run in placed}
     task = swapped.put_back(Task(samples, aligned, truth=placed[truth] if truth else None), plan)
     # Rows that disagree under a repeated id have that as their cause, which has its own finding.
-    if plan.samples.repeats == "error" and any(run.copies.max(initial=0) > 1 for run in aligned.values()):
+    meant = plan.samples.repeats == "mean" or registry.over_attempts(plan.metrics)
+    if not meant and any(run.copies.max(initial=0) > 1 for run in aligned.values()):
         notes = replace(notes, findings=[])
     task = replace(task, samples=replace(samples, label=attributes.true_labels(task, plan, notes)))
     task = _without_ignored(task, plan.masks.ignore_label, notes)
@@ -51,7 +54,7 @@ def _expected(
     if metadata is not None:
         reference, listed = metadata, rows.metadata_ids(metadata, plan, bool(named), diagnostics)
     columns = [ids for ids in (listed, *named.values()) if ids is not None]
-    codes, distinct = _number_ids(columns or [Texts(map(str, range(len(everyone[bool(truth)]))))])
+    codes, distinct = _number_ids(columns or [_positions(everyone, truth)])
     if listed is None:
         return Samples(distinct), dict(zip(named, codes, strict=False))
     own = codes.pop(0)
@@ -70,6 +73,13 @@ def _expected(
             splits = split_names(metadata, column)
             samples = replace(samples, split_rows=np.flatnonzero(splits.isin(splits[chosen].distinct())))
     return samples, {run: place[numbers] for run, numbers in zip(named, codes, strict=True)}
+
+
+def _positions(everyone: list[Run], truth: Run | None) -> Texts:
+    """Ids for rows that carry none. The references' lines are numbered as an editor numbers them."""
+    if truth and isinstance(truth.outputs, Answers) and truth.outputs.is_text:
+        return Texts(map(str, range(1, len(truth) + 1)))
+    return Texts(map(str, range(len(everyone[bool(truth)]))))
 
 
 def _number_ids(columns: list[Texts]) -> tuple[list[Index], Texts]:

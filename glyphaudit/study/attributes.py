@@ -18,7 +18,7 @@ from glyphaudit.predictions.answers import Answers
 from glyphaudit.readers import cells
 from glyphaudit.readers.logs import Log
 from glyphaudit.readers.texts import Texts
-from glyphaudit.study import tables
+from glyphaudit.study import segments, tables
 from glyphaudit.study.loader import captured
 from glyphaudit.study.meaning import measured, titles
 
@@ -212,6 +212,9 @@ def true_labels(task: Task, plan: Plan, diagnostics: Diagnostics) -> Texts | Non
     metadata, name = task.samples.metadata, plan.results.label
     if task.truth and isinstance(task.truth.outputs, Answers):
         sources.insert(0, (task.truth, _labels_in(task.truth.outputs, task.truth.path)))
+    elif metadata is not None and answers[0][1].is_text:
+        if (references := segments.references(metadata, plan)) is not None:
+            sources.insert(0, (_as_run(task), references[np.asarray(task.samples.metadata_rows)]))
     elif metadata is not None and (
         tables.has_labels(metadata, name) if name else not sources or titles.matching(metadata, titles.LABEL)
     ):
@@ -222,7 +225,7 @@ def true_labels(task: Task, plan: Plan, diagnostics: Diagnostics) -> Texts | Non
         raise UsageError(
             f"{where}Predictions need the truth: give --truth PATH, or --label COL with --metadata FILE."
         )
-    return _merged(task.samples, "true label", sources, diagnostics)
+    return _merged(task.samples, "reference" if answers[0][1].is_text else "true label", sources, diagnostics)
 
 
 def _labels_in(truth: Answers, path: str) -> Texts:

@@ -1,12 +1,12 @@
 """Results that hold several tasks or seeds, parted into one run for each."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from glyphaudit.core import Diagnostics, Index, Run
+from glyphaudit.metrics import registry
 from glyphaudit.model import Question, ReadError, UsageError
 from glyphaudit.model.plan import MOST_VARIANTS, Plan, names
 from glyphaudit.model.words import count, fold, listing
@@ -14,8 +14,6 @@ from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.scores import Precomputed
 from glyphaudit.readers.table import Table
 from glyphaudit.study.meaning import rows, titles
-
-_ATTEMPTS = re.compile(r"pass[@^].*")
 
 
 def rows_by(table: Table, column: str, what: str) -> dict[str, Index]:
@@ -50,7 +48,7 @@ def seed_column(table: Table, id_name: str | None, plan: Plan, diagnostics: Diag
         diagnostics.use("seed")
         return spec.seed
     # For pass@k, the seeds of sampling are a question's attempts.
-    if id_name is None or any(_ATTEMPTS.fullmatch(metric) for metric in plan.metrics):
+    if id_name is None or registry.over_attempts(plan.metrics):
         return None
     roles = {fold(name) for name in (plan.results.variant, spec.task_column, *id_name.split("+")) if name}
     for title in titles.matching(table, titles.SEED, roles):

@@ -20,7 +20,19 @@ from glyphaudit.readers.table import Table
 from glyphaudit.storage.files import Absent, Blocked
 from glyphaudit.storage.package import Package
 from glyphaudit.storage.stream import Digest, naming
-from glyphaudit.study import axes, contents, failures, folds, logs, pooling, repairs, scoring, seeds, suites
+from glyphaudit.study import (
+    axes,
+    contents,
+    failures,
+    folds,
+    logs,
+    pooling,
+    repairs,
+    scoring,
+    seeds,
+    segments,
+    suites,
+)
 from glyphaudit.study.alignment import align
 from glyphaudit.study.arrays import Arrays
 from glyphaudit.study.documents import Documents, load_documents
@@ -133,6 +145,7 @@ def _load_runs(study: Study, loader: Loader) -> Run | None:
             if run.spec.inputs:
                 inputs = loader.arrays.inputs(loader.files.ref(run.spec.inputs))
                 study.runs[-1] = replace(study.runs[-1], inputs=inputs)
+    segments.require_ids_throughout(study.runs, truth)
     if truth_error:
         # Classifiers whose labels are in the metadata do not need the true masks.
         spared = (Precomputed, Answers) if plan.samples.metadata and plan.results.label else Precomputed
@@ -218,7 +231,8 @@ def _scored(study: Study, task: Task, plan: Plan) -> Task:
 
 def _baseline(study: Study, task: Task) -> str | None:
     plan, blocked, variants = study.plan, study.diagnostics.blocked, study.variants
-    if given := plan.results.baseline:
+    # In a table of votes the baseline is the opponent, which has no run of its own.
+    if (given := plan.results.baseline) and "baseline" not in study.diagnostics.used:
         if given not in variants and not blocked:
             raise Question(
                 f'There is no variant "{given}". Give --baseline with {listing(variants, 40, "or")}.',

@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ from glyphaudit.readers.table import Table, stacked
 from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.files import Absent, Files
 from glyphaudit.storage.stream import naming
-from glyphaudit.study import arrays, logs, tables
+from glyphaudit.study import arrays, logs, segments, tables
 from glyphaudit.study.arrays import ArrayFile, Arrays, Want
 from glyphaudit.study.meaning.rows import metadata_ids
 
@@ -71,6 +72,13 @@ class Loader:
         threshold = self.plan.masks.truth_threshold if truth else self.plan.masks.threshold
         base = Run(name, tuple(refs), ArrayFile(refs[0], threshold), spec=spec)
         single = [self.files.ref(path) for path in paths] == refs[:1]
+        if self._is_array(refs[0]) and segments.is_wanted(self.plan):
+            return [segments.run_of_array(base, self.in_memory[refs[0]])]
+        as_lines = refs[0] not in self.in_memory and self._reads_lines
+        if as_lines and (run := segments.run_of_lines(base, self.files, truth, self.diagnostics)):
+            return [run]
+        if truth and len(paths) > 1:
+            raise UsageError("--truth is given more than once, which only files of reference text allow.")
         if single and (refs[0].lower().endswith(arrays.SUFFIXES) or self._is_array(refs[0])):
             return [base]
         if not single and yolo.is_folder(self.files, refs):
@@ -90,6 +98,10 @@ class Loader:
                 f"Other results may be {listing(registry.suffixes(), 20, 'or')}.",
             )
         return self._read(replace(base, paths=tuple(readable)), truth)
+
+    @cached_property
+    def _reads_lines(self) -> bool:
+        return segments.reads_lines(self.files, self.plan)
 
     def wants(self, run: Run) -> list[Want]:
         wanted: list[Want] = []

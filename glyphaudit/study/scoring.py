@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from glyphaudit.core import Metric, Predictions, Run, RunScores, Task
+from glyphaudit.core.attempts import Attempts
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.plan import Results
@@ -31,7 +32,7 @@ def joined(task: Task, setup: Setup) -> Joined:
 
 def scored(task: Task, predictions: dict[str, Predictions], setup: Setup, hide_unasked: bool) -> Task:
     """`hide_unasked` keeps only the metrics that the plan names, if it names any."""
-    predictions = _under_one_name(task, predictions)
+    predictions = _with_declared_passes(_under_one_name(task, predictions), setup)
     stated = [one for one in predictions.values() if isinstance(one, Precomputed)]
     columns = _column_metrics(stated, setup)
     scores: dict[str, dict[str, RunScores]] = {}
@@ -57,6 +58,8 @@ def scored(task: Task, predictions: dict[str, Predictions], setup: Setup, hide_u
 
 def compute(metric: Metric, predictions: Predictions, run: Run) -> RunScores | None:
     """None where these predictions cannot give the metric."""
+    if metric.over_attempts and (of_attempts := metric.statistics):
+        metric = replace(metric, statistics=lambda own: of_attempts(Attempts(own, run)))
     statistics = metric.statistics(predictions) if metric.statistics else None
     if statistics is None:
         return None
@@ -92,6 +95,20 @@ def _column_metrics(stated: list[Precomputed], setup: Setup) -> dict[str, Metric
         for name in one.statistics():
             holders.setdefault(name, []).append(one)
     return {n: column_metric(n, own, setup.plan.results, setup.diagnostics) for n, own in holders.items()}
+
+
+def _with_declared_passes(predictions: dict[str, Predictions], setup: Setup) -> dict[str, Predictions]:
+    """For pass@K, 1 is a pass in a column of unknown name that --score chooses."""
+    results = setup.plan.results
+    if not registry.over_attempts(setup.plan.metrics) or not (results.score or results.higher_is_better):
+        return predictions
+
+    def declared(own: Precomputed) -> Precomputed:
+        unknown = [name for name in own.columns if registry.of_column(name) is None]
+        higher = {name: results.direction(name) is not False for name in unknown}
+        return replace(own, higher_is_better=higher | own.higher_is_better)
+
+    return {name: declared(own) if isinstance(own, Precomputed) else own for name, own in predictions.items()}
 
 
 def _under_one_name(task: Task, predictions: dict[str, Predictions]) -> dict[str, Predictions]:
@@ -148,12 +165,16 @@ def _is_asked(metric: str, setup: Setup) -> bool:
 
 
 def _explain_unmet(task: Task, setup: Setup) -> None:
-    """Raise a metric's own reason, where it is asked for and no variant gives it."""
+    """Raise a metric's own reason, where it is asked for and no variant gives it, or one lacks attempts."""
     for name in setup.plan.metrics:
-        if any(registry.same(name, metric) for metric in task.metrics):
-            continue
-        for predictions in task.predictions.values():
-            if (metric := registry.computed(name, predictions)) and metric.why_not:
+        lacking = [v for v, own in task.scores.items() if not any(registry.same(name, one) for one in own)]
+        for variant in lacking:
+            predictions = task.predictions[variant]
+            if not (metric := registry.computed(name, predictions)) or not metric.why_not:
+                continue
+            if metric.over_attempts:
+                raise metric.why_not(Attempts(predictions, task.runs[variant]))
+            if len(lacking) == len(task.scores):
                 raise metric.why_not(predictions)
 
 

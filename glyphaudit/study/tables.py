@@ -19,7 +19,7 @@ from glyphaudit.readers import cells
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.files import attempt
-from glyphaudit.study import axes, ratios, settings, splits
+from glyphaudit.study import axes, likelihoods, ratios, segments, settings, splits, votes
 from glyphaudit.study.meaning import layouts, measured, rows, titles
 from glyphaudit.study.meaning.measured import NAMELESS, Columns
 
@@ -39,23 +39,56 @@ def runs_in(base: Run, table: Table, plan: Plan, diagnostics: Diagnostics) -> li
     column, alone = plan.results.variant, len(plan.variants) == 1
     seed = axes.seed_column(table, id_name, plan, diagnostics)
     for part in axes.tables_by(table, [one for one in (column, plan.samples.task_column, seed) if one]):
-        rows.require_samples(part, id_name)
+        rows.require_samples(part, id_name, bool(registry.over_attempts(plan.metrics)))
         layouts.refuse_training_log(part, id_name)
     plan = structs.replace(plan, samples=structs.replace(plan.samples, seed=seed))
     base = replace(base, table=table, ids=rows.read_ids(table, id_name) if id_name else None)
     wide = alone and not column
-    columns = measured.measured_columns(table, plan, id_name, wide, diagnostics)
-    if columns.scores:
-        found = _of_scores(base, table, columns, plan, metric, wide, diagnostics)
-    else:
-        found = _of_predictions(base, table, columns, plan, wide, diagnostics)
-    others, found = _other_scores(table, columns), [ratios.with_pooled(run, asked) for run in found]
-    found = [replace(run, other_scores=others, summaries=None if column else summaries) for run in found]
+    found = _measured_runs(base, table, _without_attempts(plan, table), id_name, metric, wide, diagnostics)
+    found = [ratios.with_pooled(run, asked) for run in found]
+    found = [replace(run, summaries=None if column else summaries) for run in found]
     if column:
         diagnostics.use("variant")
         found = [one for run in found for one in by_variant(run, column, alone)]
     found = axes.parted(found, plan, seed, diagnostics)
     return [replace(run, settings=settings.of_samples(run.table, column)) for run in found]
+
+
+def _measured_runs(
+    base: Run,
+    table: Table,
+    plan: Plan,
+    id_name: str | None,
+    metric: str | None,
+    wide: bool,
+    notes: Diagnostics,
+) -> list[Run]:
+    """With what the table measures: votes, likelihoods, text, scores or predictions."""
+    if title := votes.winner_column(table, plan):
+        return [votes.run_of_votes(base, table, title, plan, notes)]
+    if run := likelihoods.run_of_likelihoods(base, table, plan, notes):
+        return [run]
+    if outputs := segments.output_columns(table, plan):
+        return segments.runs_of_columns(base, table, outputs, plan, wide, notes)
+    columns = measured.measured_columns(table, plan, id_name, wide, notes)
+    if columns.scores:
+        found = _of_scores(base, table, columns, plan, metric, wide, notes)
+    else:
+        found = _of_predictions(base, table, columns, plan, wide, notes)
+    others = _other_scores(table, columns)
+    return [replace(run, other_scores=others) for run in found]
+
+
+def _without_attempts(plan: Plan, table: Table) -> Plan:
+    """pass@K names no column of this table, unless the table holds it: it is computed from the passes."""
+    held = [metric.name for metric in map(registry.of_column, table.header) if metric]
+    if titles.matching(table, titles.METRIC):
+        return plan
+    computed = [name for name in registry.over_attempts(plan.results.metrics) if fold(name) not in held]
+    if not computed:
+        return plan
+    rest = tuple(name for name in plan.results.metrics if name not in computed)
+    return structs.replace(plan, results=structs.replace(plan.results, metric=rest))
 
 
 def _one_metric(table: Table, plan: Plan) -> tuple[Table, str | None]:
@@ -206,6 +239,8 @@ def _vectors(column: Texts) -> Floats | None:
 def truth_in(base: Run, table: Table, plan: Plan, diagnostics: Diagnostics) -> Run:
     given = plan.samples.id if plan.samples.id and table.has(plan.samples.id) else None
     id_name = rows.id_column(table, plan, given, "id", diagnostics)
-    label = measured.label_column(table, plan, [id_name], diagnostics)
     ids = rows.read_ids(table, id_name) if id_name else None
+    if segments.is_wanted(plan):
+        return segments.truth_of_columns(replace(base, table=table, ids=ids), table, id_name, plan)
+    label = measured.label_column(table, plan, [id_name], diagnostics)
     return replace(base, table=table, ids=ids, outputs=Answers(true_labels(table, label)), column=label)

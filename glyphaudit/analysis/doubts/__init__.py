@@ -15,6 +15,7 @@ from glyphaudit.analysis.doubts import (
     scale,
     settings,
     shared_samples,
+    text_form,
     true_sizes,
     tuned_cutoff,
 )
@@ -36,6 +37,7 @@ FINDERS: tuple[Callable[[Study], Iterator[Doubt]], ...] = (
     failures.find,
     copies.find,
     true_sizes.find,
+    text_form.find,
 )
 
 __all__ = ["FINDERS", "Doubt"]

@@ -34,7 +34,8 @@ def repeats(facts: Facts) -> Steps:
     """Padding across GPUs and appended reruns repeat ids.
 
     Keeping the first, the last or all of them gives three different scores, so glyphaudit chooses none by
-    itself. Where ids are repeated on purpose, one with fewer rows than the rest has lost results.
+    itself. Where ids are repeated on purpose, as for pass@K, one with fewer rows than the rest has lost
+    results.
     """
     averaged = facts.study.plan.samples.repeats == "mean" and facts.trusts_plan
     for part in facts.study.evaluations:
@@ -43,6 +44,9 @@ def repeats(facts: Facts) -> Steps:
             yield Outcome(examined=len(rows))
             copies = rows.copies
             if copies.max() < 2:
+                continue
+            if _are_attempts(part, rows):
+                yield from _check_even(part, rows)
                 continue
             held, first = np.flatnonzero(rows.sample >= 0), rows.first_rows
             conflicts = _in_conflict(part, rows, held, first[rows.sample[held]])
@@ -68,6 +72,12 @@ def repeats(facts: Facts) -> Steps:
             )
             if averaged:
                 yield from _check_even(part, rows)
+
+
+def _are_attempts(part: Task, rows: Run) -> bool:
+    """Whether pass@K is scored and every id is repeated. If only some are, they may be retried failures."""
+    scored = any(one.metric.over_attempts for one in part.scores.get(rows.name, {}).values())
+    return scored and not (rows.copies == 1).any()
 
 
 def _in_conflict(part: Task, rows: Run, held: Index, first: Index) -> int | None:

@@ -112,10 +112,10 @@ def _unusable(column: _Column, source: EvalLog) -> str | None:
 
 
 def _describe(log: Log, column: _Column, metrics: tuple[str, ...], stated: list[Stated]) -> None:
-    log.named_after |= dict.fromkeys(metrics, column.key or column.scorer)
+    log.named_after |= dict.fromkeys((*metrics, column.name), column.key or column.scorer)
     accuracy = any(column.headline(one) and "accuracy" in one.metrics for one in stated)
     if accuracy or any(isinstance(value, str) and value in ("C", "I") for value in column.values):
-        log.graded.update(metrics)
+        log.graded.update((*metrics, column.name))
     # A key that is None does not apply to its sample. NaN, or no score at all, is a failure to score.
     unscored = any(isinstance(value, float) and math.isnan(value) for value in column.values)
     if column.key and not unscored and len(column.scores) == len(log.ids):
@@ -159,6 +159,7 @@ def _add_reduced(log: Log, path: str, column: _Column, source: EvalLog) -> tuple
     epochs = column.by_sample(ids)
     raw = np.full(len(ids), math.nan)
     raw[rows] = [reducers.to_float(value) for value in column.values]
+    log.attempts[column.name] = raw
     found = {}
     for view in _views(column, source):
         reduced = _reduce(log, view, epochs, column.is_categorical)

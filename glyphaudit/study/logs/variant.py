@@ -124,6 +124,8 @@ def _run(base: Run, log: Log, wanted: Sequence[str], plan: Plan, diagnostics: Di
         diagnostics.infer(f"{log.task}: {metric} {reason}, so it is left out")
     log = replace(log, fields=replace(log.fields, path=base.path))
     log = with_mask_options(log, plan.masks, diagnostics)
+    if metrics.over_attempts(plan.metrics) and log.attempts:
+        log, wanted = _as_attempts(log), names(plan.results.score)
     log.scores = {name: one for name, one in log.scores.items() if _is_wanted(name, wanted, log)}
     log.corpus = {name: one for name, one in log.corpus.items() if _is_wanted(name, wanted, log)}
     if not log.scores and not log.corpus:
@@ -131,6 +133,11 @@ def _run(base: Run, log: Log, wanted: Sequence[str], plan: Plan, diagnostics: Di
     keep = np.flatnonzero(rows.subset(log.fields, plan.samples.where, diagnostics))
     unchanged = len(keep) == len(log.ids) and not plan.masks.classes and not plan.masks.empty
     return as_run(base, log, corpus) if unchanged else as_run(base, log.take(keep))
+
+
+def _as_attempts(log: Log) -> Log:
+    """Each epoch is one attempt at its sample, with the score that it had before any reducer."""
+    return replace(log, scores=dict(log.attempts), corpus={}, epochs=None)
 
 
 def _is_wanted(name: str, wanted: Sequence[str], log: Log) -> bool:

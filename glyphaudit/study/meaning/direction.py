@@ -72,6 +72,7 @@ def column_metric(
         statistics=lambda scores: scores.statistics()[name],
         primary=described.primary if described else True,
         by_class=False,
+        over_attempts=False,
         pooled=None,
         convention=described.convention if described else None,
     )

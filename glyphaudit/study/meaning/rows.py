@@ -7,9 +7,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from glyphaudit.core import Diagnostics, Flags
+from glyphaudit.metrics import registry
 from glyphaudit.model import Question, ReadError, UsageError
 from glyphaudit.model.plan import MOST_VARIANTS, Plan, Where, condition, names, where_columns
 from glyphaudit.model.words import fold, listing
+from glyphaudit.predictions.segments import Segments
 from glyphaudit.readers import cells
 from glyphaudit.readers.table import UNNAMED, Table
 from glyphaudit.readers.texts import Texts
@@ -73,7 +75,11 @@ def _id_candidates(table: Table, plan: Plan) -> list[str]:
         return found[:1]  # any would do, since the others must agree between the variants
     if found := found or matching(table, re.compile("index|idx"), taken):
         return found
-    for pattern in (titles.LABEL, titles.PREDICTED, titles.PROBABILITY, re.compile("value")):
+    values = [titles.LABEL, titles.PREDICTED, titles.PROBABILITY, re.compile("value")]
+    if registry.asks_for(Segments, plan.metrics):
+        values += [titles.OUTPUT_TEXT, titles.REFERENCE_TEXT, titles.PLAIN_TEXT, titles.SOURCE_TEXT]
+        taken |= {fold(title) for title in table.header if _is_prose(table, title)}
+    for pattern in values:
         taken |= set(map(fold, matching(table, pattern)))
     free = [title for title in table.header if fold(title) not in taken]
     if found := [t for t in free if (fold(t).endswith("id") or not table.is_numeric(t)) and varied(t)]:
@@ -83,6 +89,10 @@ def _id_candidates(table: Table, plan: Plan) -> list[str]:
     # pandas writes its index without a name. Plain row numbers say nothing about another file's ids.
     counted = table.column(UNNAMED).tolist() == list(map(str, range(len(table))))
     return [] if counted and (plan.samples.metadata or plan.truth.path) else [UNNAMED]
+
+
+def _is_prose(table: Table, title: str) -> bool:
+    return bool(np.mean([" " in cell for cell in table.column(title)[:100]]) > 0.5)
 
 
 def _are_unique(table: Table, title: str) -> bool:
@@ -163,8 +173,11 @@ def separating(table: Table, ids: Texts) -> str | None:
     return None
 
 
-def require_samples(table: Table, id_name: str | None) -> None:
-    """Refuse one variant's rows where they are not test samples, whose interval would then be wrong."""
+def require_samples(table: Table, id_name: str | None, attempts: bool = False) -> None:
+    """Refuse one variant's rows where they are not test samples, whose interval would then be wrong.
+
+    Where the rows are `attempts`, a seed or an epoch may number those at each problem.
+    """
     unnamed = id_name is None or titles.ROW_NUMBER.fullmatch(fold(id_name))
     id_parts = set(map(fold, (id_name or "").split("+")))
     for pattern, what, remedy in (
@@ -178,7 +191,8 @@ def require_samples(table: Table, id_name: str | None) -> None:
                     f'By the column "{title}", the rows of {table.path} are {what}, not test samples: '
                     f"{remedy}. If they are test samples after all, give that column another name."
                 )
-            if id_name and repeats_ids(table, id_name, title):
+            numbers_attempts = attempts and (pattern is titles.SEED or fold(title) == "epoch")
+            if id_name and not numbers_attempts and repeats_ids(table, id_name, title):
                 raise Question(
                     f'{table.path} holds each sample once for every "{title}". These are {what}, '
                     "and averaging them away would hide how much they vary. "

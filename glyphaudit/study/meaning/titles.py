@@ -22,6 +22,15 @@ PREDICTED = re.compile(
 PROBABILITY = re.compile(r"(y_|pred_)?prob(a|s|ability|abilities)?|y_score|logits")
 CONFIDENCE = re.compile(r"conf(idence)?|(pred(icted|iction)?_)?score")
 CLASS_SCORE = re.compile(r"((?:p|prob(?:a|s|ability)?|logits?)_(?:class_)?).+", re.IGNORECASE)
+OUTPUT_TEXT = re.compile(
+    rf"{PREDICTED.pattern}|hyps?|hypothes[ie]s|outputs?|response|generation|completion|translation|mt"
+    r"|(pred|predicted|generated|output|hyp)_(text|str|answer)|model_(output|answer)"
+)
+REFERENCE_TEXT = re.compile(
+    rf"({LABEL.pattern}|refs?|tgt|(reference|ref|target|label|gold|true|correct)_(text|str|answers?))(_?\d+)?"
+)
+PLAIN_TEXT = re.compile(r"text|sentence|transcript(ion)?|answers?")
+SOURCE_TEXT = re.compile(r"source|src|input|(source|src|input)_text")
 METRIC = re.compile(r"metric(_name)?|measure")
 CHOSEN_CLASS = re.compile(
     r"output|guess|response|answer|choice|outcome|(pred|predicted)_.*|.*_(pred|label|class)"

@@ -1,0 +1,55 @@
+"""The columns of a table from which perplexity is computed."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from glyphaudit.core import Diagnostics, Floats, Run
+from glyphaudit.metrics import registry
+from glyphaudit.model import ReadError, UsageError
+from glyphaudit.model.plan import Plan, names
+from glyphaudit.predictions.likelihoods import Likelihoods
+from glyphaudit.readers.table import Table
+from glyphaudit.study.meaning import titles
+
+_LIKELIHOOD = re.compile(
+    r"((sum|total)_)?(ll|nll|(neg(ative)?_)?log_?(lik(elihood)?|prob(s|ability)?))(_(sum|total))?"
+)
+_LENGTH = re.compile(r"((n|num|total)_?)?(tokens|words|bytes)|(token|word|byte)_count")
+_LEAST_NATS = 0.1
+
+
+def run_of_likelihoods(base: Run, table: Table, plan: Plan, diagnostics: Diagnostics) -> Run | None:
+    """None unless perplexity is asked for, and the table holds log-likelihoods and lengths."""
+    if not any(registry.same(name, "perplexity") for name in plan.metrics):
+        return None
+    given = names(plan.results.score)
+    found = [title for title in given if not registry.same(title, "perplexity")]
+    found, lengths = found if given else titles.matching(table, _LIKELIHOOD), titles.matching(table, _LENGTH)
+    if not found or not lengths:
+        return None
+    diagnostics.use("score")
+    title = titles.choose("summed log-likelihood", "score", table, found)
+    length = next((one for one in lengths if "token" in one.casefold()), lengths[0])
+    values, tokens = table.numbers(title), table.numbers(length)
+    if ((values > 0).any() and (values < 0).any()) or (tokens < 0).any():
+        raise ReadError(
+            f'needs log-likelihoods of one sign in "{title}", and counts in "{length}"', table.path
+        )
+    if _are_means(np.abs(values), tokens):
+        raise UsageError(
+            f'"{title}" of {table.path} does not grow with "{length}", so it seems to be a mean per token. '
+            "Perplexity needs each document's sum: multiply the two columns."
+        )
+    diagnostics.infer(f'"{title}" is the natural log-likelihood summed over "{length}"')
+    return replace(base, column=title, outputs=Likelihoods.of(-np.abs(values), tokens))
+
+
+def _are_means(nats: Floats, tokens: Floats) -> bool:
+    """A sum is about proportional to the length, and a mean does not depend on it."""
+    known = (nats > 0) & (tokens > 0)
+    nats, tokens = nats[known], tokens[known]
+    if len(nats) >= 10 and np.log(tokens).std() > 0.3:
+        return bool(np.polyfit(np.log(tokens), np.log(nats), 1)[0] < 0.2)
+    return bool(nats.sum() < _LEAST_NATS * tokens.sum())
