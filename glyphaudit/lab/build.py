@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from glyphaudit import networks
 from glyphaudit.lab import export
 from glyphaudit.lab.generate import generate
-from glyphaudit.lab.repeats import RunAll, repeat
+from glyphaudit.lab.repeats import EXPERIMENTS, RunAll, repeat
 from glyphaudit.lab.settings import DEFAULT_SEED, Settings
 from glyphaudit.lab.train import Run, Trained, fit, prepare
 from glyphaudit.model import UsageError
@@ -65,8 +65,11 @@ def _make(root: Path, seed: int, settings: Settings, progress: OnProgress, run_a
             (networks.LINEAR, "linear classifier", settings.classifier_epochs),
         )
     }
-    on_runs = partial(progress, "Running the seed repeats")
-    repeats = repeat(data, settings.repeat_seeds(seed), settings.repeat_epochs, on_runs, run_all)
+    repeats = {}
+    for experiment in EXPERIMENTS:
+        on_runs = partial(progress, f"Running the seed repeats of {experiment.setting}")
+        seeds = settings.repeat_seeds(seed)
+        repeats[experiment] = repeat(experiment, data, seeds, settings.repeat_epochs, on_runs, run_all)
 
     progress("Testing and exporting", 0, 1)
     export.write_delivery(

@@ -1,6 +1,6 @@
 """The package's written parts. They depend on the seed and the settings, and never on a result."""
 
-from glyphaudit.lab.repeats import DECAY_A, DECAY_B
+from glyphaudit.lab.repeats import HIGHER_RATE, WEIGHT_DECAY
 from glyphaudit.lab.settings import DEFAULT_SEED, Settings
 from glyphaudit.lab.train import BATCH, LEARNING_RATE
 from glyphaudit.networks import CNN
@@ -40,7 +40,7 @@ than anything it was trained on? And does a CNN name a bar's direction better th
   A positive difference means that the corruption does harm.
 - **R2.** On the clean test images, the CNN's mean accuracy is higher than the linear classifier's.
 
-The effect of the corruption on accuracy and the seed experiment are reported with no claim.
+The effect of the corruption on accuracy and the seed experiments are reported with no claim.
 
 ## Protocol
 
@@ -60,15 +60,16 @@ saved checkpoint was then loaded afresh, only to confirm that it gives the deliv
 **Scoring.** The unit is the scene, and its score is the mean over its views. Differences are paired by
 scene. mask_iou compares pixels; bbox_iou compares the boxes derived from the masks.
 
-**Seed experiment.** Here the unit is one training run of the CNN. A and B differ only in weight decay.
+**Seed experiments.** Here the unit is one training run of the CNN. A and B differ only in one setting.
 They share the seeds {seeds[0]} to {seeds[-1]}, fixed beforehand, so the runs of a pair start from the same
 weights and see the same batches. The difference is B − A in validation accuracy after
-epoch {settings.repeat_epochs}. This is the experiment's only comparison, every run is in the table, and the
+epoch {settings.repeat_epochs}. Each experiment has this one comparison, every run is in its table, and the
 test split plays no part.
 
 ```text
-A: Adam, learning rate {LEARNING_RATE[CNN]:g}, batch size {BATCH}, weight decay {DECAY_A:g}
-B: Adam, learning rate {LEARNING_RATE[CNN]:g}, batch size {BATCH}, weight decay {DECAY_B:g}
+every run:     Adam, batch size {BATCH}; unless varied, learning rate {LEARNING_RATE[CNN]:g} and no weight decay
+weight_decay:  A {WEIGHT_DECAY.a:g}, B {WEIGHT_DECAY.b:g}
+learning_rate: A {HIGHER_RATE.a:g}, B {HIGHER_RATE.b:g}
 ```
 
 ## Limitations
@@ -77,8 +78,8 @@ B: Adam, learning rate {LEARNING_RATE[CNN]:g}, batch size {BATCH}, weight decay 
   scenes with several objects.
 - There is one corruption at one strength, and it was designed to do harm. R1 says nothing about others.
 - Intervals over scenes hold for these checkpoints. They leave out the variation between training runs.
-- The seed experiment has few, short runs on one validation split. An interval that holds zero does not
-  show that weight decay has no effect.
+- The seed experiments have few, short runs on one validation split. An interval that holds zero does not
+  show that a setting has no effect, and a gain after so few epochs may not last.
 - A bar can lie anywhere in the image, so single pixels say little about its direction. That makes the
   linear classifier a weak baseline, and R2 an easy claim.
 - No model's hyperparameters were searched, so R2 compares these two classifiers and not the best of
@@ -171,9 +172,16 @@ candidate = "cnn_clean"
 # Repeated training runs of the CNN, without weight decay (A) and with it (B). The unit is one run.
 [[seeds]]
 name = "weight_decay"
-path = "results/seed_repeats.csv"
+path = "{WEIGHT_DECAY.path}"
 family = 1  # how many comparisons were tried; more would widen the interval
 # Fixed before the runs, so that a dropped run shows.
+expect_seeds = {list(settings.repeat_seeds(seed))}
+
+# The same runs with the usual learning rate (A) and with ten times that (B).
+[[seeds]]
+name = "learning_rate"
+path = "{HIGHER_RATE.path}"
+family = 1
 expect_seeds = {list(settings.repeat_seeds(seed))}
 
 # A claim is a statement about candidate − baseline. The audit decides whether the files support it.

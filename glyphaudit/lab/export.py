@@ -23,7 +23,7 @@ from glyphaudit.handoff.report.writer import write_report
 from glyphaudit.handoff.unsealed import Refused
 from glyphaudit.lab import documents, generate
 from glyphaudit.lab.generate import Dataset, Row
-from glyphaudit.lab.repeats import Repeat
+from glyphaudit.lab.repeats import WEIGHT_DECAY, Experiment, Repeat
 from glyphaudit.lab.settings import Settings
 from glyphaudit.lab.train import Trained, predict
 from glyphaudit.model.records import LoadRecord, TrainingLog
@@ -73,7 +73,7 @@ def write_delivery(
     root: Path,
     data: Dataset,
     models: Mapping[str, Trained],
-    repeats: Sequence[Repeat],
+    repeats: Mapping[Experiment, Sequence[Repeat]],
     *,
     inputs: dict[str, str],
     seed: int,
@@ -89,8 +89,10 @@ def write_delivery(
             _add_predictions(package, outputs, data)
     package.add("artifacts/test_index.npy", _npy(data.index("test")))
 
-    table = _csv(("seed", "A_acc", "B_acc", "d_B_minus_A"), ((*row, row.b - row.a) for row in repeats))
-    package.add("results/seed_repeats.csv", table, "seed_table")
+    for experiment, rows in repeats.items():
+        table = _csv(("seed", "A_acc", "B_acc", "d_B_minus_A"), ((*row, row.b - row.a) for row in rows))
+        role = "seed_table" if experiment == WEIGHT_DECAY else f"seed_table_{experiment.setting}"
+        package.add(experiment.path, table, role)
     checkpoint = digests[networks.UNET]
     package.add("model_card.json", _json(_card(models[networks.UNET], checkpoint, settings)), "model_card")
     package.add("source_trace.json", _json(_source_trace(seed, inputs, checkpoint)), "source_trace")

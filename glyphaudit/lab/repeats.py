@@ -1,4 +1,4 @@
-"""The seed experiment: the CNN without weight decay (A) and with it (B), paired by seed."""
+"""The seed experiments: the CNN under two values of one setting, A and B, paired by seed."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -10,8 +10,18 @@ from glyphaudit.lab.train import Run, predict, prepare, train_epochs
 RunAll = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]
 """Maps a picklable function over picklable items, and returns the results in order."""
 
-DECAY_A = 0.0
-DECAY_B = 1e-4
+
+class Experiment(NamedTuple):
+    setting: str
+    a: float
+    b: float
+    path: str
+
+
+WEIGHT_DECAY = Experiment("weight_decay", 0.0, 1e-4, "results/seed_repeats.csv")
+"""The textbook's."""
+HIGHER_RATE = Experiment("learning_rate", 1e-3, 1e-2, "results/seed_repeats_learning_rate.csv")
+EXPERIMENTS = (WEIGHT_DECAY, HIGHER_RATE)
 
 
 class Repeat(NamedTuple):
@@ -28,6 +38,7 @@ def final_accuracy(run: Run) -> float:
 
 
 def repeat(
+    experiment: Experiment,
     data: Dataset,
     seeds: Sequence[int],
     epochs: int,
@@ -36,9 +47,9 @@ def repeat(
 ) -> list[Repeat]:
     """Run A and B for each seed. The two start from the same weights and see the same batches."""
     runs = [
-        prepare(networks.CNN, data, seed=seed, epochs=epochs, weight_decay=decay)
+        prepare(networks.CNN, data, seed=seed, epochs=epochs, **{experiment.setting: value})
         for seed in seeds
-        for decay in (DECAY_A, DECAY_B)
+        for value in (experiment.a, experiment.b)
     ]
     on_runs(0, len(runs))
     if run_all is None:

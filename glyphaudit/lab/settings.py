@@ -16,7 +16,7 @@ class Settings:
     classifier_epochs: int = 40
     repeat_epochs: int = 5
     repeats: int = 5
-    """Seeds in the weight decay experiment. Each is run twice."""
+    """Seeds in each seed experiment, which runs each of them twice."""
 
     def __post_init__(self) -> None:
         if min(self.segmenter_epochs, self.classifier_epochs, self.repeat_epochs, self.repeats) < 1:

@@ -35,6 +35,8 @@ class Run:
     seed: int
     epochs: int
     weight_decay: float = 0.0
+    learning_rate: float | None = None
+    """Left out, the architecture's own."""
 
 
 @dataclass(frozen=True)
@@ -50,10 +52,10 @@ class Trained:
         return sum(parameter.numel() for parameter in self.network.parameters())
 
 
-def prepare(arch: str, data: Dataset, *, seed: int, epochs: int, weight_decay: float = 0.0) -> Run:
+def prepare(arch: str, data: Dataset, *, seed: int, epochs: int, **settings: float) -> Run:
     targets: NDArray[Any] = data.masks.astype(np.float32) if arch == networks.UNET else data.labels
     train, val = (Examples(data.images[rows], targets[rows]) for rows in map(data.index, ("train", "val")))
-    return Run(arch=arch, train=train, val=val, seed=seed, epochs=epochs, weight_decay=weight_decay)
+    return Run(arch=arch, train=train, val=val, seed=seed, epochs=epochs, **settings)
 
 
 def train_epochs(run: Run) -> Iterator[tuple[Epoch, nn.Module]]:
@@ -65,7 +67,7 @@ def train_epochs(run: Run) -> Iterator[tuple[Epoch, nn.Module]]:
     network = networks.untrained(run.arch, run.train.images.shape[-1], len(CLASSES))
     _initialise(network, rng)
     optimiser = torch.optim.Adam(
-        network.parameters(), lr=LEARNING_RATE[run.arch], weight_decay=run.weight_decay
+        network.parameters(), lr=run.learning_rate or LEARNING_RATE[run.arch], weight_decay=run.weight_decay
     )
     images, targets = torch.tensor(run.train.images), torch.tensor(run.train.targets)
     for number in range(1, run.epochs + 1):

@@ -7,7 +7,7 @@ import torch
 
 from glyphaudit import networks
 from glyphaudit.lab.generate import generate
-from glyphaudit.lab.repeats import repeat
+from glyphaudit.lab.repeats import WEIGHT_DECAY, repeat
 from glyphaudit.lab.train import Examples, fit, loss_on, prepare
 
 DATA = generate(5, size=12, scenes=(24, 6, 6))
@@ -37,7 +37,10 @@ def test_repeats_are_paired_by_seed_and_can_be_pickled():
         assert pickle.loads(pickle.dumps(function)) is function
         return [run.seed + run.weight_decay for run in pickle.loads(pickle.dumps(runs))]
 
-    assert repeat(DATA, [7, 8], 1, lambda *_: None, run_all) == [(7, 7, 7 + 1e-4), (8, 8, 8 + 1e-4)]
+    assert repeat(WEIGHT_DECAY, DATA, [7, 8], 1, lambda *_: None, run_all) == [
+        (7, 7, 7 + 1e-4),
+        (8, 8, 8 + 1e-4),
+    ]
 
 
 @pytest.mark.parametrize("arch", [networks.UNET, networks.CNN, networks.LINEAR])
