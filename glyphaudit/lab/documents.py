@@ -67,7 +67,8 @@ epoch {settings.repeat_epochs}. Each experiment has this one comparison, every r
 test split plays no part.
 
 ```text
-every run:     Adam, batch size {BATCH}; unless varied, learning rate {LEARNING_RATE[CNN]:g} and no weight decay
+every run:     Adam, batch size {BATCH}
+unless varied: learning rate {LEARNING_RATE[CNN]:g} and no weight decay
 weight_decay:  A {WEIGHT_DECAY.a:g}, B {WEIGHT_DECAY.b:g}
 learning_rate: A {HIGHER_RATE.a:g}, B {HIGHER_RATE.b:g}
 ```

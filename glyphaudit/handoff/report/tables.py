@@ -34,9 +34,10 @@ def _by_metric(results: Sequence[Result]) -> dict[str, list[Result]]:
 
 
 def _scores(scores: Sequence[Score], validator: Validator) -> Iterator[str]:
-    """Scores that are not means of sample scores, such as AUROC, share one table."""
-    for metric, own in _by_metric([score for score in scores if score.unit_mean is not None]).items():
+    """A table for each metric. Only a mean of sample scores has a median, so AUROC has none."""
+    for metric, own in _by_metric([score for score in scores if score.mean is not None]).items():
         per = " per group" if any(score.n_units != score.n_samples for score in own) else ""
+        value = "mean" if own[0].unit_mean is not None else "value"
         rows = [
             [
                 _label(score, score.variant),
@@ -46,13 +47,7 @@ def _scores(scores: Sequence[Score], validator: Validator) -> Iterator[str]:
             ]
             for score in own
         ]
-        yield validator.table([metric, "mean (interval)", f"median{per}", "n samples", "n groups"], rows)
-    others = _by_metric([score for score in scores if score.unit_mean is None and score.mean is not None])
-    cells = {(_label(s, s.variant), s.metric): _cell(s.mean) for own in others.values() for s in own}
-    labels = dict.fromkeys(label for label, _ in cells)
-    yield validator.table(
-        ["variant", *others], [[n, *(cells.get((n, m), "") for m in others)] for n in labels]
-    )
+        yield validator.table([metric, f"{value} (interval)", f"median{per}", "n samples", "n groups"], rows)
 
 
 def _differences(comparisons: Sequence[Comparison], validator: Validator) -> Iterator[str]:
