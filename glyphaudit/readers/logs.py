@@ -28,9 +28,9 @@ def setting(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     text = value if isinstance(value, str) else json.dumps(value, sort_keys=True, ensure_ascii=False)
-    if text.isprintable() and len(text) <= 48:
+    if text.isprintable() and len(text) <= 40:
         return text
-    return f"{' '.join(text.split())[:36]}… #{digest(text)[:8]}"
+    return f"{' '.join(text.split())[:28]}… #{digest(text)[:8]}"
 
 
 def agrees(stated: float, recomputed: float) -> bool:

@@ -43,15 +43,17 @@ class _Summary(Struct):
     foreground_mean: dict[str, float | None] = {}
 
 
-def is_summary(document: Any) -> bool:
-    return isinstance(document, dict) and "metric_per_case" in document
+def _is_summary(file: InputFile) -> bool:
+    """Forks of nnU-Net keep the layout with other metrics. Those files are nested records like any other."""
+    cases = file.json.get("metric_per_case") if isinstance(file.json, dict) and not file.records else None
+    first = cases[0] if isinstance(cases, list) and cases else None
+    labels = first.get("metrics") if isinstance(first, dict) else None
+    return isinstance(labels, dict) and any(isinstance(one, dict) and "TP" in one for one in labels.values())
 
 
 def _read(file: InputFile) -> list[Log]:
     summary = parsing.typed(file.json, _Summary, "nnU-Net summary")
     cases = summary.metric_per_case
-    if not cases or not cases[0].metrics:
-        raise ReadError("has no cases")
     labels = list(cases[0].metrics)
     limits.within(len(labels), limits.COLUMNS, "labels")
     ids = [_case_id(case.reference_file) for case in cases]
@@ -165,4 +167,4 @@ def _check_means(
         ]
 
 
-READER = Reader("nnU-Net", (".json",), _read, lambda file: is_summary(file.json), gives_tables=False)
+READER = Reader("nnU-Net", (".json",), _read, _is_summary, gives_tables=False)

@@ -162,6 +162,12 @@ def test_categories_and_lists_block_no_other_scorer(tmp_path, audit, cli):
     assert "kind has categories" in cli("compare", tmp_path / "0.eval", "--metric", "kind").err
 
 
+def test_a_scorer_that_failed_on_some_samples_is_named(audit):
+    log = with_scorers(inspect_log("m", ["CI"], 0.5), [], grader=["C", math.nan])
+    assert "Its grader is 100.00% of 1, but 50.00% of 2" in found(audit(log))[0][1]
+    assert codes(audit(log, "--metric", "judge")) == []
+
+
 def test_an_unreadable_grade_counts_as_wrong_with_a_warning(audit):
     report = audit(inspect_log("m", [["C", "oops"]], 0.5))
     assert (means(report), codes(report)) == ({("m", "judge"): 0.5}, ["schema.log.unreadable-score"])

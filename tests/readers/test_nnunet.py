@@ -94,3 +94,11 @@ def test_an_absent_label_is_skipped_and_a_false_positive_is_not(audit):
 
 def test_counts_must_be_counts(audit):
     assert "not a count" in found(audit(summary([{"1": (5, -1, 0)}])))[0][1]
+
+
+def test_other_metrics_in_that_layout_are_read_as_records(audit):
+    document = summary(cases(30))
+    for i, case in enumerate(document["metric_per_case"]):
+        case["hd95"] = i
+    report = audit(document, "--records", "metric_per_case[]", "--id", "reference_file", "--score", "hd95")
+    assert means(report) == {("a", "hd95"): 14.5}

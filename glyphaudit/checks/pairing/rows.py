@@ -17,7 +17,8 @@ from glyphaudit.readers.texts import Texts
 
 def _movement(part: Task, name: str, present: Flags) -> str:
     """How the score depends on the denominator."""
-    measure = part.main_scores(name)
+    lacking = (one for one in part.scores.get(name, {}).values() if one.required and not one.present.all())
+    measure = next((one for one in lacking if one.values is not None), None) or part.main_scores(name)
     if (
         measure is None
         or measure.values is None
