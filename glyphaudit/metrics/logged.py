@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from glyphaudit.core import FRACTION, NON_NEGATIVE, Floats, Means, Statistics, Sums
+from glyphaudit.metrics.class_counts import Counts, matthews
 from glyphaudit.readers.logs import BY_LABEL
 from glyphaudit.stats import corpus
 
@@ -68,11 +69,8 @@ def _mcc(items: Items) -> Sums:
         return [true == predicted, *(true == one for one in classes), *(predicted == one for one in classes)]
 
     def value(sums: Floats) -> Floats:
-        true, predicted = np.hsplit(sums[:, 1:], 2)
-        total = true.sum(axis=1)
-        covariance = sums[:, 0] * total - (true * predicted).sum(axis=1)
-        spread = (total**2 - (true**2).sum(axis=1)) * (total**2 - (predicted**2).sum(axis=1))
-        return np.where(spread > 1e-9, covariance / np.sqrt(spread), 0.0)
+        hits, true, predicted = np.split(sums, [1, 1 + len(classes)], axis=1)
+        return matthews(Counts(hits, true, predicted, true.sum(axis=1, keepdims=True)))
 
     return Sums(_counts(items, 1 + 2 * len(classes), count), value, discrete=True)
 

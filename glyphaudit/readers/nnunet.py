@@ -1,7 +1,6 @@
 """nnU-Net v2's summary.json: each case's voxel counts and scores by label or region, and their means."""
 
 import re
-from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -54,7 +53,7 @@ def _is_summary(file: InputFile) -> bool:
 def _read(file: InputFile) -> list[Log]:
     summary = parsing.typed(file.json, _Summary, "nnU-Net summary")
     cases = summary.metric_per_case
-    labels = list(cases[0].metrics)
+    labels = sorted(cases[0].metrics, key=lambda label: (len(label), label))
     limits.within(len(labels), limits.COLUMNS, "labels")
     ids = [_case_id(case.reference_file) for case in cases]
     if odd := [name for name, case in zip(ids, cases, strict=True) if set(case.metrics) != set(labels)]:

@@ -161,6 +161,14 @@ def test_a_metric_of_some_documents(tmp_path, compare, nan):
     ]
 
 
+def test_scores_written_as_text_are_read_and_an_unreadable_one_is_missing(tmp_path, compare):
+    rows = [document(i, acc=value) for i, value in enumerate(["True", "False", "0.5", "1.0"])]
+    report = compare(lmeval(tmp_path / "a", {"t": rows}, {"t": {"acc,none": 0.625}}))
+    assert (means(report), codes(report)) == ({("a", "acc"): 0.625}, [])
+    report = compare(lmeval(tmp_path / "b", {"t": [*rows, document(4, acc="n/a")]}))
+    assert (means(report), codes(report)) == ({("b", "acc"): 0.625}, ["pairing.rows.missing"])
+
+
 def test_the_count_may_be_that_of_the_commonest_metric(tmp_path, compare):
     rows = [document(i, **{"acc_odd" if i % 2 else "acc_even": float(i > 2)}) for i in range(7)]
     report = compare(

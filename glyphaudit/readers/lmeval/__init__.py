@@ -1,16 +1,15 @@
 """lm-evaluation-harness: a samples file for each task, beside one results file."""
 
 from glyphaudit.readers.lmeval import layout
-from glyphaudit.readers.lmeval.samples import read_samples
+from glyphaudit.readers.lmeval.samples import is_list, read_samples
 from glyphaudit.readers.logs import Log
 from glyphaudit.readers.registry import InputFile, Reader
 
 
 def _is_samples(file: InputFile) -> bool:
-    first = file.data[: file.data.find(b"\n") + 1 or len(file.data)]
-    if first.rstrip().endswith(b"["):
-        return b'"doc_id"' in file.data[:64] and b'"filtered_resps"' in file.data
-    return b'"doc_id"' in first and b'"filtered_resps"' in first
+    end = -1 if is_list(file.data) else file.data.find(b"\n")
+    head = file.data if end < 0 else file.data[:end]
+    return b'"doc_id"' in head and b'"filtered_resps"' in head
 
 
 def _read(file: InputFile) -> list[Log]:

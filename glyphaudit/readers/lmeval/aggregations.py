@@ -17,6 +17,7 @@ _OF_PAIRS = {
     "mcc": "matthews_corrcoef",
 }
 """The harness's default aggregation, where it is not named as the metric is."""
+_BOOLEANS = {"True": 1, "False": 0}
 _FUNCTION = re.compile(r"(?:\bdef|<function) (\w+)")
 
 
@@ -24,23 +25,34 @@ def add_metric(log: Log, metric: str, items: list[Any], results: Results | None,
     """File a metric under the log's means or its corpus metrics. None is a document that lacks it."""
     assert log.task is not None
     assert log.filter is not None
-    numeric = all(isinstance(item, int | float | None) for item in items)
+    numbers = [_number(item) for item in items]
+    numeric = any(number is not None for number in numbers)
     declared = _declared(results.entries(log.task, "metric_list"), metric, every) if results else None
-    default = _OF_NUMBERS.get(metric, "mean") if numeric else _OF_PAIRS.get(metric, metric)
-    aggregation = declared or default
+    aggregation = declared or (_OF_NUMBERS.get(metric, "mean") if numeric else _OF_PAIRS.get(metric, metric))
     path = results.path if results else ""
     stated = results.scores(log.task).get((metric, log.filter)) if results else None
     if aggregation not in _MEANS:
         log.corpus[metric] = Corpus(aggregation, items, path, stated)
-    elif numeric and any(item is not None and not math.isnan(item) for item in items):
-        scores = log.scores[metric] = np.array([math.nan if item is None else item for item in items], float)
-        if aggregation == "nanmean" or not np.isnan([item for item in items if item is not None]).any():
-            log.optional.append(metric)
-        # One NaN makes the harness's mean NaN. Those documents are reported as missing.
-        if stated is not None and not math.isnan(stated):
-            log.headlines.append(Headline(path, metric, stated, float(np.nanmean(scores))))
-    else:
+        return
+    scores = np.array([math.nan if number is None else number for number in numbers])
+    if np.isnan(scores).all():
         log.left_out[metric] = "has no number for a value"
+        return
+    log.scores[metric] = scores
+    skipped = [item is None or (aggregation == "nanmean" and isinstance(item, float)) for item in items]
+    if np.all(~np.isnan(scores) | skipped):
+        log.optional.append(metric)
+    # One NaN makes the harness's mean NaN. Those documents are reported as missing.
+    if stated is not None and not math.isnan(stated):
+        log.headlines.append(Headline(path, metric, stated, float(np.nanmean(scores))))
+
+
+def _number(item: Any) -> float | None:
+    """The harness writes NumPy's booleans and single-precision numbers as text."""
+    try:
+        return float(_BOOLEANS.get(item, item))
+    except (TypeError, ValueError, OverflowError):
+        return None
 
 
 def _declared(entries: list[dict[str, Any]], metric: str, every: list[str]) -> str | None:

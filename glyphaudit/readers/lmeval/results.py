@@ -1,13 +1,14 @@
 """The results file: the scores, sizes and configuration of the tasks that were run together."""
 
 from functools import lru_cache
-from typing import Any
+from typing import Annotated, Any
 
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
 from glyphaudit.readers.logs import setting
 from glyphaudit.storage import parsing
 
+_Count = Annotated[int, Meta(ge=0, le=2**53)]
 _DEFAULT_TOKEN_LIMIT = 256
 _TOKEN_LIMITS = ("max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_tokens")
 _PROMPT_PARTS = ("description", "doc_to_text", "doc_to_choice", "gen_prefix")
@@ -18,7 +19,7 @@ PROMPT_SETTINGS = ("num_fewshot", "fewshot_seed", "system_instruction", "chat_te
 class Results(Struct, eq=False):
     results: dict[str, dict[str, Any]]
     """By task or group, then "<metric>,<filter>"."""
-    n_samples: dict[str, dict[str, int]] = field(default_factory=dict, name="n-samples")
+    n_samples: dict[str, dict[str, _Count]] = field(default_factory=dict, name="n-samples")
     n_shot: dict[str, int | None] = field(default_factory=dict, name="n-shot")
     higher_is_better: dict[str, dict[str, bool | None] | None] = {}
     group_subtasks: dict[str, list[str]] = {}

@@ -1,5 +1,6 @@
 """A samples file: one row for each document and filter."""
 
+from codecs import BOM_UTF8
 from collections import Counter, defaultdict
 from typing import Any, NamedTuple
 
@@ -55,9 +56,14 @@ def read_samples(path: str, data: bytes, task: str, results: Results | None) -> 
     return logs
 
 
-def _records(data: bytes) -> tuple[str, list[tuple[int, Any]]]:
+def is_list(data: bytes) -> bool:
     """Up to 0.4.2 the file is one JSON list, despite its suffix."""
-    if not parsing.text(data).lstrip().startswith("["):
+    return data[:64].removeprefix(BOM_UTF8).lstrip().startswith(b"[")
+
+
+def _records(data: bytes) -> tuple[str, list[tuple[int, Any]]]:
+    """Each record with its place, and the word for such a place."""
+    if not is_list(data):
         return "line", parsing.json_lines(data)
     records = parsing.parse_json(parsing.text(data))
     limits.within(len(records), limits.ROWS, "records")
