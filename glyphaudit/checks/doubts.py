@@ -117,8 +117,8 @@ def ratios(facts: Facts) -> Steps:
     "seeds.copies",
     "Each seed gives a run of its own",
     remedy="Check that the seed reaches the training.",
-    idle="there is no seed table",
-    needs=("seeds",),
+    idle="no variant has several seeds",
+    needs=("variants", "seeds"),
 )
 def copied_runs(facts: Facts) -> Steps:
     """Copies of one run make an interval too narrow. Where seeds share a score more often than rounding
@@ -126,6 +126,7 @@ def copied_runs(facts: Facts) -> Steps:
     leaves the claim inconclusive. For a baseline, which may well be deterministic, that is only a warning.
     """
     yield Outcome(examined=sum(len(task.samples) for task in facts.study.experiments))
+    yield Outcome(examined=sum(run.name != run.variant for run in _runs(facts)))
 
 
 @rule(

@@ -113,6 +113,12 @@ class Task:
         required = [one.present for one in self.scores.get(variant, {}).values() if one.required]
         return np.asarray(np.logical_and.reduce([self.runs[variant].copies > 0, *required]))
 
+    def fingerprint(self, variant: str) -> tuple[object, ...]:
+        """Equal for two runs that predict the same for every sample."""
+        rows = self.runs[variant].first_rows
+        arrays = [rows >= 0, *self.predictions[variant].fingerprint(rows[rows >= 0])]
+        return (*self.scores[variant], *(hash(array.tobytes()) for array in arrays))
+
     def blank_throughout(self, metric: str) -> Flags:
         """The samples for which every variant has a row and none a result, as for an absent organ."""
         blank = [

@@ -32,16 +32,11 @@ def usual(ids: Sequence[str]) -> Iterator[tuple[str, Order]]:
             yield "in number order, while the reference is text-sorted (1, 10, 2)", np.argsort(order)
 
 
-def _chance(true: Order, predicted: Order) -> tuple[float, float]:
+def chance_accuracy(true: Order, predicted: Order) -> tuple[float, float]:
     """The accuracy of these predictions in a random order, and its standard deviation."""
     n, classes = len(true), int(max(true.max(), predicted.max())) + 1
     chance = float(np.bincount(true, minlength=classes) @ np.bincount(predicted, minlength=classes)) / n**2
     return chance, math.sqrt(max(chance * (1 - chance), 0) / n)
-
-
-def worse_than_guessing(true: Order, predicted: Order) -> bool:
-    chance, spread = _chance(true, predicted)
-    return float(np.mean(true == predicted)) < min(chance - 4 * spread, chance / 2)
 
 
 def probe_labels(true: Order, predicted: Order, ids: Iterable[str], units: int) -> tuple[str, Order] | None:
@@ -50,7 +45,7 @@ def probe_labels(true: Order, predicted: Order, ids: Iterable[str], units: int) 
     Labels hold too little for more. `units` is the number of independent groups among the rows.
     """
     n, classes = len(true), int(max(true.max(), predicted.max())) + 1
-    chance, spread = _chance(true, predicted)
+    chance, spread = chance_accuracy(true, predicted)
     own = float(np.mean(true == predicted))
     if chance >= 1 or own > chance + max(3 * spread, 0.15 * (1 - chance)):
         return None

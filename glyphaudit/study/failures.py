@@ -37,7 +37,7 @@ _NO_ANSWER = re.compile(
 def marked(task: Task) -> Task:
     """A log's reader has marked its own."""
     runs = dict(task.runs)
-    for name in task.scores:
+    for name in task.scores.keys() - task.repairs.keys():
         if runs[name].source is None and (
             found := tuple(one for one in _of_run(task, name) if one.rows.any())
         ):

@@ -7,9 +7,12 @@ import numpy as np
 
 from glyphaudit.core import Index, Outputs, Run, Task
 from glyphaudit.core.repairs import Repair, Trial
+from glyphaudit.metrics import registry
+from glyphaudit.model.plan import Plan
 from glyphaudit.predictions import Setup, label_checks
 from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.labels import Classifications
+from glyphaudit.predictions.values import Regressions
 from glyphaudit.readers.texts import Texts
 from glyphaudit.study.meaning import titles
 
@@ -21,6 +24,8 @@ def with_repairs(task: Task, setup: Setup) -> Task:
     repairs = {}
     for name, predictions in task.predictions.items():
         trial = None if predictions.precomputed else trial_of(task, name)
+        if isinstance(predictions, Regressions) and is_scale_free(setup.plan):
+            continue
         outputs = task.runs[name].outputs
         if isinstance(outputs, Answers) and outputs.swapped and name in task.scores:
             repairs[name] = Repair("swapped", "the label and score columns are swapped", predictions)
@@ -31,6 +36,14 @@ def with_repairs(task: Task, setup: Setup) -> Task:
         ):
             label_checks.compare_class_names(task, setup, task.runs[name])
     return replace(task, repairs=repairs)
+
+
+def is_scale_free(plan: Plan) -> bool:
+    """Whether only correlations are asked for, as when cosine similarities are set against ratings."""
+    correlations = ("pearson", "spearman", "kendall")
+    return bool(plan.metrics) and all(
+        any(registry.same(m, one) for one in correlations) for m in plan.metrics
+    )
 
 
 def _has_scores_beside(outputs: Outputs) -> bool:

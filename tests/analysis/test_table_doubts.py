@@ -253,3 +253,39 @@ def test_one_table_shows_what_differed(seeds, layout):
     assert out.count("Settings that differ") == 1
     table = out.partition("Settings that differ")[2]
     assert all(text in table for text in ("epochs", "317", "634"))
+
+
+@pytest.mark.parametrize(
+    ("of_a", "of_b", "expected"),
+    [
+        ([0, 1, 2, 3], [4, 5, 6, 7], ("supported", [])),
+        ([0, 1, 2, 3], [4, 4, 4, 4], ("inconclusive", ["seeds.copies.ignores-seed"])),
+        ([0, 0, 0, 0], [4, 5, 6, 7], ("supported", ["seeds.copies.ignores-seed"])),
+        ([0, 1, 0, 1, 0, 1], [4, 5, 4, 5, 4, 5], ("inconclusive", ["seeds.copies.runs"])),
+    ],
+)
+def test_copied_runs_with_a_row_for_each_sample(tmp_path, compare, of_a, of_b, expected):
+    levels = np.array([20, 20.3, 20.1, 20.2, 21, 22, 21.4, 21.6])
+    runs = levels[:, None] + RNG(1).normal(0, 0.3, (8, 40))
+    paths = [
+        write(
+            tmp_path / f"{name}.csv",
+            seed=np.repeat(range(len(own)), 40),
+            id=[*range(40)] * len(own),
+            psnr=runs[own].ravel(),
+        )
+        for name, own in (("a", of_a), ("b", of_b))
+    ]
+    assert outcome(compare(*paths, *CLAIM)) == expected
+
+
+def test_one_miscoded_seed_unverifies_the_claim(tmp_path, compare):
+    true = RNG(1).integers(2, size=100)
+    right = RNG(2).random((2, 3, 100)) < 0.85
+    right[0, 1] = ~right[0, 1]
+    shared = {"seed": np.repeat(range(3), 100), "id": [*range(100)] * 3, "label": np.tile(true, 3)}
+    paths = [
+        write(tmp_path / f"{n}.csv", **shared, pred=(true ^ ~own).ravel())
+        for n, own in zip("ab", right, strict=True)
+    ]
+    assert outcome(compare(*paths, *CLAIM)) == ("unverified", ["pairing.coding.inverted"])

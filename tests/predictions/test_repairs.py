@@ -117,3 +117,32 @@ def test_soft_labels_beside_hard_predictions_are_not_swapped(tmp_path):
     soft = RNG(1).random(100).round(2)
     report = labelled(soft, (soft > 0.7).astype(int), (soft > 0.5).astype(int), metric="mae").audit(tmp_path)
     assert [one for one in report.findings if one.severity == "error"] == []
+
+
+def test_a_weak_inverted_baseline_is_a_doubt(tmp_path):
+    true = RNG(1).integers(2, size=3000)
+    report = labelled(true, 1 - noisy(true, 2, 0.15, 2), noisy(true, 2, 0.1, 3)).audit(tmp_path)
+    assert (codes(report), report.claims[0].verdict) == (["pairing.order.below-chance"], "inconclusive")
+
+
+def test_shuffled_probabilities_of_a_rare_class_are_a_doubt(tmp_path):
+    true = (RNG(1).random(2000) < 0.03).astype(int)
+    prob = 1 / (1 + np.exp(5 - 3 * true - RNG(2).normal(size=2000)))
+    sides = ({"label": true, "prob": side} for side in (RNG(3).permutation(prob), prob))
+    report = Pair(*sides, {"metric": "auroc"}).audit(tmp_path)
+    assert (codes(report), report.claims[0].verdict) == (["pairing.chance.confident"], "inconclusive")
+
+
+def test_a_correlation_needs_no_common_scale(tmp_path):
+    ratings = RNG(1).uniform(0, 5, 200)
+    cosines = (ratings / 10 + RNG(2).normal(0.3, noise, 200) for noise in (0.1, 0.03))
+    report = labelled(ratings, *cosines, metric="spearman").audit(tmp_path)
+    assert (codes(report), report.claims[0].verdict) == ([], "supported")
+
+
+def test_zero_for_minus_one_is_one_cause(tmp_path):
+    true = RNG(1).integers(2, size=200)
+    report = labelled(2 * true - 1, noisy(true, 2, 0.9, 2), 2 * noisy(true, 2, 0.7, 3) - 1).audit(tmp_path)
+    assert [(one.code, "(0 stands for -1)" in one.message) for one in report.findings] == [
+        ("pairing.coding.permuted", True)
+    ]

@@ -10,20 +10,17 @@ from glyphaudit.analysis.doubts.doubt import Doubt
 from glyphaudit.core import Floats, Index, Task
 from glyphaudit.core.repairs import AT_CHANCE, BEYOND_LUCK, Trial
 from glyphaudit.model import Finding
-from glyphaudit.model.words import number
 from glyphaudit.order import reorderings
 from glyphaudit.predictions import class_scores
 from glyphaudit.predictions.labels import Classifications
 from glyphaudit.predictions.repairs import probabilities, skill, values
 from glyphaudit.predictions.values import Regressions
 from glyphaudit.study.load import Study
-from glyphaudit.study.repairs import trial_of
+from glyphaudit.study.repairs import is_scale_free, trial_of
 
 _CONFIDENT = 0.5
-"""The kappa that a model's own probabilities must promise."""
-_SIGMAS, _LEAST_GAP = 4, 0.05
-_SOME_SKILL = 3.0
-"""A surprise that luck reaches about once in a hundred times."""
+"""How far from chance to perfect a model's own probabilities must promise to be."""
+_SIGMAS, _LEAST_GAP = 3.7, 0.05
 _RESCALED_SKILL = 0.3
 _BROKEN = "Check that its rows are in order, and that its classes are numbered as the truth's are."
 
@@ -39,7 +36,7 @@ def find(study: Study) -> Iterator[Doubt]:
                 continue
             if isinstance(own, Classifications):
                 yield from _of_labels(task, name, own, trial, is_baseline)
-            elif is_baseline:
+            elif is_baseline and not is_scale_free(study.plan):
                 yield from _of_values(task, name, own, trial)
 
 
@@ -84,33 +81,59 @@ def _is_misordered(task: Task, name: str) -> bool:
 
 
 def _is_below_chance(labels: Classifications, trial: Trial) -> bool:
+    """A weak model with its classes mixed up is not lifted far enough to confirm a repair."""
     rows = trial.rows
-    return labels.decided and reorderings.worse_than_guessing(labels.true[rows], labels.predicted[rows])
+    if labels.scores is not None and labels.scores.shape[1] == 2:
+        turned = probabilities.ranking_skill(replace(labels, scores=labels.scores[:, ::-1]), rows)
+        return turned.value > AT_CHANCE and turned.surprise * trial.independent > _SIGMAS**2 / 2
+    true, predicted = labels.true[rows], labels.predicted[rows]
+    chance, spread = reorderings.chance_accuracy(true, predicted)
+    shortfall = max(_SIGMAS * spread / np.sqrt(trial.independent), AT_CHANCE * chance)
+    return bool(np.mean(true == predicted) < chance - shortfall)
 
 
 def _confident_at_chance(labels: Classifications, trial: Trial) -> str | None:
-    """The accuracy that it has, beside the one that it promises. Scores of only 0 and 1 promise nothing."""
+    """The score that it has, beside the one that it promises. Scores of only 0 and 1 promise nothing."""
     rows = trial.rows
     if labels.scores is None or not labels.decided or np.isin(labels.scores[rows], (0, 1)).all():
         return None
-    true, predicted, k = labels.true[rows], labels.predicted[rows], len(labels.classes)
-    skills = [skill.of_labels(true, predicted)]
-    if labels.scores.shape[1] == 2:
+    is_binary = labels.scores.shape[1] == 2
+    skills = [skill.of_labels(labels.true[rows], labels.predicted[rows])]
+    if is_binary:
         skills.append(probabilities.ranking_skill(labels, rows))
-    if any(one.value > AT_CHANCE / 2 and one.surprise * trial.independent > _SOME_SKILL for one in skills):
+    if any(one.value > AT_CHANCE / 2 and one.surprise * trial.independent > skill.SOME for one in skills):
         return None
-    chance = float(np.bincount(true, minlength=k) @ np.bincount(predicted, minlength=k)) / len(rows) ** 2
-    promised, accuracy = float(_confidence(labels.scores[rows]).mean()), float(np.mean(true == predicted))
-    spread = np.sqrt(accuracy * (1 - accuracy) / (len(rows) * trial.independent))
-    if promised < chance + _CONFIDENT * (1 - chance) or promised - accuracy <= max(
-        _SIGMAS * spread, _LEAST_GAP
-    ):
-        return None
-    told = f"its accuracy is {number(accuracy)}, where guessing gives {number(chance)} "
-    told += f"and its own scores promise {promised:.2f}"
-    if labels.scores.shape[1] == 2 and probabilities.never_below_half(labels, rows):
-        told += ". No score is below 0.5, so they may be the confidence in the winning class"
+    told = _promised_accuracy(labels, labels.scores[rows], trial)
+    if is_binary:
+        told = told or _promised_auroc(labels, labels.scores[rows], trial)
+        if told and probabilities.never_below_half(labels, rows) and np.ptp(labels.scores[rows, 1]) > 0.1:
+            told += ". No score is below 0.5, so they may be the confidence in the winning class"
     return told
+
+
+def _promised_accuracy(labels: Classifications, scores: Floats, trial: Trial) -> str | None:
+    true, predicted = labels.true[trial.rows], labels.predicted[trial.rows]
+    chance, accuracy = reorderings.chance_accuracy(true, predicted)[0], float(np.mean(true == predicted))
+    spread = np.sqrt(accuracy * (1 - accuracy) / (len(true) * trial.independent))
+    return _unkept("accuracy", accuracy, chance, float(_confidence(scores).mean()), spread)
+
+
+def _promised_auroc(labels: Classifications, scores: Floats, trial: Trial) -> str | None:
+    """Where one class is rare, guessing is accurate too, and only the ranking shows a broken model."""
+    positive = np.sort(class_scores.second_probability(scores))
+    negative, positives = 1 - positive, int((labels.true[trial.rows] == 1).sum())
+    pairs = positives * (len(scores) - positives) * trial.independent
+    if not pairs or not positive.any() or not negative.any():
+        return None
+    promised = positive @ (negative.cumsum() - negative / 2) / (positive.sum() * negative.sum())
+    auroc = (1 + probabilities.ranking_skill(labels, trial.rows).value) / 2
+    return _unkept("AUROC", auroc, 0.5, float(promised), np.sqrt((len(scores) + 1) / (12 * pairs)))
+
+
+def _unkept(metric: str, found: float, chance: float, promised: float, spread: float) -> str | None:
+    if promised < chance + _CONFIDENT * (1 - chance) or promised - found <= max(_SIGMAS * spread, _LEAST_GAP):
+        return None
+    return f"its {metric} is {found:.2f}, where guessing gives {chance:.2f} and it promises {promised:.2f}"
 
 
 def _confidence(scores: Floats) -> Floats:

@@ -1,8 +1,10 @@
-"""Runs that have the same score under different seeds, more often than rounding explains."""
+"""Runs that have the same results under different seeds, more often than luck explains."""
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +20,60 @@ _REMEDY = "Check that the seed reaches the training. If it does, waive seeds.cop
 
 
 def find(study: Study) -> Iterator[Doubt]:
+    for task in study.evaluations:
+        yield from _of_samples(task)
+    yield from _of_seed_tables(study)
+
+
+def _of_samples(task: Task) -> Iterator[Doubt]:
+    """A variant's runs that agree on every sample. Runs that are perfect throughout do so honestly."""
+    by_variant: dict[str, list[str]] = {}
+    for name in task.scores:
+        by_variant.setdefault(task.runs[name].variant, []).append(name)
+    copies, where = [], f" of {task.name}" if task.name else ""
+    for variant, names in by_variant.items():
+        originals = {task.fingerprint(name): name for name in reversed(names)} if len(names) > 1 else {}
+        own = [name for name in names[1:] if name not in originals.values() and not _is_uniform(task, name)]
+        if len(originals) > 1:
+            copies += own
+        elif own:
+            finding = Finding.of(
+                "seeds.copies.ignores-seed",
+                "warning",
+                f"{variant} has the same results on every sample{where} under all "
+                f"{count(len(names), 'seed')}, so it may ignore its seed",
+                variants=tuple(names),
+                subject=task.name,
+                remedy=_REMEDY,
+            )
+            tasks = () if variant == task.baseline else (task.name,)
+            yield Doubt(finding, tasks, f"the runs of {variant} may be copies of one run")
+    if copies:
+        finding = Finding.of(
+            "seeds.copies.runs",
+            "warning",
+            f"The results of {listing(copies)} are those of an earlier seed on every sample{where}",
+            variants=tuple(copies),
+            subject=task.name,
+            remedy=_REMEDY,
+        )
+        yield Doubt(finding, (task.name,), "each run is counted once", partial(_without_runs, copies))
+
+
+def _is_uniform(task: Task, name: str) -> bool:
+    scores = task.main_scores(name)
+    return scores is not None and len(np.unique(np.asarray(scores.values)[scores.usable])) < 2
+
+
+def _without_runs(names: list[str], task: Task) -> Task:
+    held = {key: getattr(task, key) for key in ("runs", "predictions", "scores", "other_scores")}
+    kept: dict[str, Any] = {
+        key: {n: v for n, v in own.items() if n not in names} for key, own in held.items()
+    }
+    return replace(task, **kept)
+
+
+def _of_seed_tables(study: Study) -> Iterator[Doubt]:
     for task in study.experiments:
         found = {name: task.main_scores(name) for name in task.scores}
         arms = {name: np.asarray(one.values) for name, one in found.items() if one}

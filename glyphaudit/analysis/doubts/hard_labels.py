@@ -11,6 +11,7 @@ from glyphaudit.metrics import registry
 from glyphaudit.model import Finding
 from glyphaudit.model.words import listing, number
 from glyphaudit.predictions.labels import Classifications
+from glyphaudit.predictions.repairs import skill
 from glyphaudit.study.load import Study
 
 
@@ -22,6 +23,7 @@ def find(study: Study) -> Iterator[Doubt]:
             name for name, one in everyone.items() if one.scores is None or np.isin(one.scores, (0, 1)).all()
         ]
         soft = [name for name in everyone if name not in hard and name in task.scores]
+        hard = [name for name in hard if not _only_guesses(everyone[name])]
         if not hard or not soft or (asked := _asked_of_scores(study, task, soft[0])) is None:
             continue
         alike = {name: _as_hard_labels(task, name, asked) for name in (*hard[:2], *soft[:2])}
@@ -37,6 +39,17 @@ def find(study: Study) -> Iterator[Doubt]:
             remedy="Export the probabilities, as predict_proba gives them, or compare by a metric of labels.",
         )
         yield Doubt(finding, (task.name,), "every variant is reduced to hard labels", _all_hard)
+
+
+def _only_guesses(labels: Classifications) -> bool:
+    """As a random baseline does. One that never names a rare class may still have ranked it well."""
+    true, predicted, k = labels.true[labels.present], labels.predicted[labels.present], len(labels.classes)
+    names_each = (2 * np.bincount(predicted, minlength=k) >= np.bincount(true, minlength=k)).all()
+    return (
+        labels.scores is not None
+        and bool(names_each)
+        and skill.of_labels(true, predicted).surprise < skill.SOME
+    )
 
 
 def _asked_of_scores(study: Study, task: Task, variant: str) -> RunScores | None:

@@ -28,12 +28,16 @@ def chance(facts: Facts) -> Steps:
     A claim against it is inconclusive until a reviewer waives the warning. Where a baseline's values follow
     the truth on another scale, a claim is tested again with them rescaled.
     """
+    doubted = {
+        (one.subject, *one.variants) for one in facts.analysis.findings if one.rule == "pairing.chance"
+    }
     for task in facts.study.evaluations:
         for name in task.scores:
             if not isinstance(task.predictions[name], Classifications | Regressions):
                 continue
             yield Outcome(examined=len(task.runs[name]))
-            if name not in task.repairs and (constant := _constant(task, name)):
+            is_explained = name in task.repairs or (task.name, name) in doubted
+            if not is_explained and (constant := _constant(task, name)):
                 yield warning(
                     "pairing.chance.constant",
                     f"{name} makes a constant prediction: it always predicts {constant}",

@@ -22,13 +22,6 @@ def _backing(facts: Facts, rows: Run) -> tuple[tuple[str, ...], str]:
     return tuple(os.path.realpath(facts.files.source(path).location) for path in paths[:3]), column
 
 
-def _fingerprint(part: Task, rows: Run) -> tuple[list[str], list[int]]:
-    """Equal for two runs that predict the same for every sample."""
-    held = rows.first_rows >= 0
-    arrays = [held, *part.predictions[rows.name].fingerprint(rows.first_rows[held])]
-    return list(part.scores[rows.name]), [hash(array.tobytes()) for array in arrays]
-
-
 def _same_inputs(part: Task, a: Run, b: Run) -> bool:
     """Two input files that should differ, such as clean and corrupted images, and do not."""
     if a.inputs is None or b.inputs is None or a.inputs.ref == b.inputs.ref:
@@ -64,7 +57,7 @@ def distinct(facts: Facts) -> Steps:
         scored = [part.runs[name] for name in part.scores]
         yield Outcome(examined=len(scored))
         backing = {rows.name: _backing(facts, rows) for rows in scored}
-        fingerprints = {rows.name: _fingerprint(part, rows) for rows in scored if len(scored) > 1}
+        fingerprints = {rows.name: part.fingerprint(rows.name) for rows in scored if len(scored) > 1}
         for a, b in combinations(scored, 2):
             if a.inputs and b.inputs and _same_inputs(part, a, b):
                 yield warning(
@@ -82,7 +75,7 @@ def distinct(facts: Facts) -> Steps:
                     variants=(a.name, b.name),
                     subject=part.name,
                 )
-            elif fingerprints[a.name] == fingerprints[b.name]:
+            elif a.variant != b.variant and fingerprints[a.name] == fingerprints[b.name]:
                 what = "scores" if part.predictions[a.name].precomputed else "predictions"
                 yield warning(
                     "pairing.distinct.identical",

@@ -122,7 +122,7 @@ def _is_biased(written: "Classifications", order: Index, rows: Index) -> bool:
         return False
     true, predicted = numbers[written.true[rows]], numbers[written.predicted[rows]]
     moves = np.sign(predicted - numbers[order[written.predicted[rows]]])
-    if abs(moves.sum()) < 0.7 * np.count_nonzero(moves):
+    if not np.isin(predicted, true).all() or abs(moves.sum()) < 0.7 * np.count_nonzero(moves):
         return False
     end = true.max() if moves.sum() > 0 else true.min()
     return bool(np.mean(predicted[true == end] == end) > 0.5)
@@ -130,7 +130,8 @@ def _is_biased(written: "Classifications", order: Index, rows: Index) -> bool:
 
 def _permuted(written: "Classifications", order: Index, rows: Index) -> "Repair[Classifications]":
     names = written.classes
-    moved = [one for one in np.unique(written.predicted[rows]) if order[one] != one]
+    given, held = (np.unique(side[rows]) for side in (written.predicted, written.true))
+    moved = given[(order[given] != given) & np.isin(order[given], held)]
     told = listing((f"{names[one]} stands for {names[order[one]]}" for one in moved), 4)
     return Repair("permuted", f"the classes are permuted ({told})", _renamed(written, order))
 

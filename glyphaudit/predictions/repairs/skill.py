@@ -8,6 +8,8 @@ from glyphaudit.core import Flags, Floats, Index
 from glyphaudit.core.repairs import Skill
 
 NO_SKILL = Skill(0.0, 0.0)
+SOME = 3.0
+"""A surprise that luck reaches about once in a hundred times."""
 _SHARES_KNOWN = np.array([0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.999])
 
 

@@ -24,7 +24,7 @@ _UNIT_FACTORS = (
     *(2.2046, 2.54, 3.2808, 3.6, 4.184, 25.4, 27.211, 57.296, 627.51),
 )
 """Of metric prefixes, times, pounds, inches, feet, km/h, calories, hartrees and radians."""
-_UNNAMED_FACTOR = 4
+_UNNAMED_FACTOR, _HOTTEST = 2.1, 2000
 
 
 def repair(written: "Regressions", trial: Trial) -> "Repair[Regressions] | None":
@@ -67,12 +67,17 @@ def _other_units(true: Floats, predicted: Floats) -> Iterator[Undo]:
     if (slope := float(predicted @ true / (predicted @ predicted or 1.0))) > 0:
         size = max(slope, 1 / slope)
         factor = min(_UNIT_FACTORS, key=lambda one: abs(math.log(one / size)))
-        is_named = abs(math.log(factor / size)) < 0.2
+        is_named = abs(math.log(factor / size)) < (0.2 if math.log10(factor).is_integer() else 0.08)
         if is_named or size >= _UNNAMED_FACTOR:
             told = f"{factor:,g}" if is_named else f"about {float(f'{size:.2g}'):,g}"
             scale = (factor if is_named else size) ** (1 if slope > 1 else -1)
             cause = f"the values are in another unit, {told} times too {'small' if slope > 1 else 'large'}"
             yield "unit", cause, lambda values: values * scale
+    if np.abs(true).max() < _HOTTEST:
+        yield from _temperatures(true, predicted)
+
+
+def _temperatures(true: Floats, predicted: Floats) -> Iterator[Undo]:
     unit = "the values are in another unit, {} where the truth is in {}"
     yield "unit", unit.format("kelvin", "°C"), lambda values: values - 273.15
     yield "unit", unit.format("°C", "kelvin"), lambda values: values + 273.15
@@ -87,6 +92,7 @@ def _log_scales() -> Iterator[Undo]:
     yield "log-scale", "the values are on a log scale, log(1 + y)", np.expm1
     yield "log-scale", "the values are on a log scale, to base 10", lambda values: 10**values
     yield "log-scale", "the values are on a log scale, to base 2", np.exp2
+    yield "square-root", "the values are square roots", np.square
     yield "log-scale", "the truth is on a log scale, and the values are not", lambda v: np.log(v.clip(1e-9))
 
 
