@@ -15,11 +15,12 @@ def check(
     fail_on: options.Threshold = "unproven",
     form: options.Form = None,
     output: options.Output = None,
+    verbose: options.Verbose = False,
     scheduler: options.Scheduler = None,
 ) -> None:
     """Audit a package, in the workbench or printed.
 
-    With --headless, --format or --output, or with no terminal, the audit is printed.
+    With --headless, --verbose, --format or --output, or with no terminal, the audit is printed.
     """
     if model and not replay:
         raise UsageError("--model has an effect only with --replay.")
@@ -32,6 +33,6 @@ def check(
         allowed_signers=allowed_signers,
         scheduler=scheduler,
     )
-    if headless or form or output or not session.has_terminal():
-        session.printed(request, form, output, fail_on, review)
+    if headless or verbose or form or output or not session.has_terminal():
+        session.printed(request, form, output, fail_on, review, verbose)
     session.workbench(request, review, fail_on)

@@ -120,6 +120,7 @@ def compare(
     fail_on: options.Threshold = "unproven",
     form: options.Form = None,
     output: options.Output = None,
+    verbose: options.Verbose = False,
     scheduler: options.Scheduler = None,
 ) -> None:
     """Audit bare result files: does B beat A?
@@ -131,4 +132,6 @@ def compare(
         given["class_"] = class_[0]
     if truth:
         given["truth"] = truth[0] if len(truth) == 1 else list(map(Path, truth))
-    session.show(compare_request(list(map(_variant, files)), given), tui, form, output, fail_on, review)
+    session.show(
+        compare_request(list(map(_variant, files)), given), tui, form, output, fail_on, review, verbose
+    )

@@ -19,6 +19,7 @@ def demo(
     fail_on: options.Threshold = "unproven",
     form: options.Form = None,
     output: options.Output = None,
+    verbose: options.Verbose = False,
 ) -> None:
     """Audit the shipped GlyphLab example, from any folder."""
     from glyphaudit.lab.example import shipped
@@ -30,6 +31,17 @@ def demo(
 
             path = plant(path, Path(scratch))
             review = review or (
-                None if headless or form or output or not has_terminal() else Path(scratch) / "review.json"
+                None
+                if headless or verbose or form or output or not has_terminal()
+                else Path(scratch) / "review.json"
             )
-        check(path, headless, review=review, replay=replay, fail_on=fail_on, form=form, output=output)
+        check(
+            path,
+            headless,
+            review=review,
+            replay=replay,
+            fail_on=fail_on,
+            form=form,
+            output=output,
+            verbose=verbose,
+        )

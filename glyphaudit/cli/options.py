@@ -18,6 +18,7 @@ Form = Annotated[Format | None, Option("--format", help="The form of the printed
 Output = Annotated[
     Path | None, Option("--output", "-o", metavar="FILE", help="Write the audit to this file.")
 ]
+Verbose = Annotated[bool, Option("--verbose", "-v", help="Print the whole audit, not only its main results.")]
 Threshold = Annotated[
     FailOn, Option("--fail-on", help="The mildest outcome that gives a non-zero exit code.")
 ]

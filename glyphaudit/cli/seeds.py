@@ -46,10 +46,17 @@ def seeds(
     fail_on: options.Threshold = "unproven",
     form: options.Form = None,
     output: options.Output = None,
+    verbose: options.Verbose = False,
 ) -> None:
     """Audit a table of repeated training runs."""
     if not 0 < alpha < 1 or (margin is not None and not 0 < margin < float("inf")):
         raise UsageError("--alpha must lie between 0 and 1, and --margin above 0.")
     session.show(
-        seeds_request(table, session.audit_options(locals(), "table")), tui, form, output, fail_on, review
+        seeds_request(table, session.audit_options(locals(), "table")),
+        tui,
+        form,
+        output,
+        fail_on,
+        review,
+        verbose,
     )

@@ -85,16 +85,16 @@ def emit(content: str, output: Path | None = None) -> None:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def show_report(report: Report) -> None:
+def show_report(report: Report, verbose: bool = False) -> None:
     if sys.stdout.isatty():
         from rich.console import Console
 
         from glyphaudit.render import text
 
         console = Console()
-        console.print(text.renderable(report), width=min(console.width, 120))
+        console.print(text.renderable(report, verbose), width=min(console.width, 120))
     else:
-        emit(render(report, "text"))
+        emit(render(report, "text", verbose=verbose))
 
 
 def workbench(request: Request, review: Path | None, fail_on: FailOn) -> NoReturn:
@@ -108,7 +108,7 @@ def workbench(request: Request, review: Path | None, fail_on: FailOn) -> NoRetur
 
 def audit_options(arguments: dict[str, Any], *positional: str) -> dict[str, Any]:
     """Of a command's arguments, those that Python takes as keywords: all but the input and the output's."""
-    others = {"tui", "review", "fail_on", "form", "output", *positional}
+    others = {"tui", "review", "fail_on", "form", "output", "verbose", *positional}
     return {name: value for name, value in arguments.items() if name not in others}
 
 
@@ -119,16 +119,22 @@ def show(
     output: Path | None,
     fail_on: FailOn,
     review: Path | None,
+    verbose: bool,
 ) -> NoReturn:
     if tui and (form or output):
         raise UsageError("--format and --output have no effect with --tui.")
     if tui:
         workbench(request, review, fail_on)
-    printed(request, form, output, fail_on, review)
+    printed(request, form, output, fail_on, review, verbose)
 
 
 def printed(
-    request: Request, form: Format | None, output: Path | None, fail_on: FailOn, review: Path | None = None
+    request: Request,
+    form: Format | None,
+    output: Path | None,
+    fail_on: FailOn,
+    review: Path | None,
+    verbose: bool,
 ) -> NoReturn:
     audit = audited(request)
     report = audit.report
@@ -139,9 +145,9 @@ def printed(
     if output is not None:
         require_not_input(output, audit.evidence, review)
     if output is None and form in (None, "text"):
-        show_report(report)
+        show_report(report, verbose)
     else:
-        emit(render(report, form or "text", audit.evidence), output)
+        emit(render(report, form or "text", audit.evidence, verbose), output)
         if output is not None:
             print(
                 f"{report.status.upper()}: {visible(report.summary)}. Written to {output}.", file=sys.stderr

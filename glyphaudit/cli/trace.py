@@ -20,10 +20,11 @@ def trace(
     fail_on: options.Threshold = "unproven",
     form: options.Form = None,
     output: options.Output = None,
+    verbose: options.Verbose = False,
     tui: options.Tui = False,
 ) -> None:
     """Check the numbers in a folder's reports against its result files.
 
     It needs no plan and runs no code. It exits 1 if a number is wrong, and 3 if none could be traced.
     """
-    session.show(Request(path=path, trace=tuple(report or ())), tui, form, output, fail_on, None)
+    session.show(Request(path=path, trace=tuple(report or ())), tui, form, output, fail_on, None, verbose)

@@ -11,7 +11,9 @@ if TYPE_CHECKING:
 Format = Literal["text", "json", "markdown", "html", "junit", "sarif"]
 
 
-def render(report: Report, form: Format, evidence: "Evidence | None" = None) -> str:
-    """Only the HTML page draws on the evidence."""
+def render(report: Report, form: Format, evidence: "Evidence | None" = None, verbose: bool = False) -> str:
+    """Only the HTML page draws on the evidence, and only the text has a short form."""
     renderer = import_module(f"glyphaudit.render.{form}").render
+    if form == "text":
+        return str(renderer(report, verbose))
     return str(renderer(report, evidence) if form == "html" else renderer(report))

@@ -75,6 +75,13 @@ def stage_summary(report: Report, stage: Stage) -> tuple[str, str]:
     return state, detail or next(filter(None, reasons), "")
 
 
+def checks_run(report: Report) -> str:
+    """How many checks passed, failed, or could not run because of a failure."""
+    outcomes = [check.outcome for check in report.checks]
+    others = [f"{outcomes.count(name)} {name}" for name in ("failed", "blocked") if name in outcomes]
+    return ", ".join([f"{count(outcomes.count('passed'), 'check')} passed", *others])
+
+
 def _some(samples: tuple[str, ...]) -> str:
     """As many ids as fit on about a line."""
     return listing(samples, max(1, min(8, 72 // (len(samples[0]) + 2))))
@@ -102,15 +109,20 @@ def three_summaries(comparison: Comparison) -> str:
     )
 
 
-def sensitivity(test: ClaimTest) -> list[str]:
-    """Whether the answer survives other conventions, and the units that move it most."""
-    same = [other.convention for other in test.alternatives if other.support == test.support]
-    lines = [f"The same with: {'; '.join(same)}."] if same else []
-    lines += [
+def other_answers(test: ClaimTest) -> list[str]:
+    """The conventions under which the claim would come out otherwise."""
+    return [
         f"With {other.convention}, the claim {_SUPPORT[other.support]}: {interval(other.estimate)}."
         for other in test.alternatives
         if other.support != test.support
     ]
+
+
+def sensitivity(test: ClaimTest) -> list[str]:
+    """Whether the answer survives other conventions, and the units that move it most."""
+    same = [other.convention for other in test.alternatives if other.support == test.support]
+    lines = [f"The same with: {'; '.join(same)}."] if same else []
+    lines += other_answers(test)
     if movers := [f"{one.unit} ({number(one.without, True)} without it)" for one in test.influential]:
         lines.append(f"Moved most by {listing(movers)}.")
     return lines

@@ -24,7 +24,7 @@ KINDS = (
     Kind(None, "rejection.md", "Note to the sender", "What is wrong and what to do, to paste into a reply."),
     Kind("html", "audit.html", "Report as a web page", "One file, with the plots and the worst samples."),
     Kind("markdown", "audit.md", "Report as Markdown", "For a pull request or a ticket."),
-    Kind("text", "audit.txt", "Report as text", "What `check --headless` prints."),
+    Kind("text", "audit.txt", "Report as text", "What `check --verbose` prints."),
     Kind("json", "audit.json", "Report as JSON", "Every figure, unrounded."),
 )
 
@@ -50,5 +50,9 @@ def require_free(case: Case, path: Path) -> None:
 
 
 def write(case: Case, kind: Kind, path: Path) -> None:
-    text = render(case.report, kind.form, case.evidence) if kind.form else rejection.render(case.report)
+    text = (
+        render(case.report, kind.form, case.evidence, verbose=True)
+        if kind.form
+        else rejection.render(case.report)
+    )
     atomic.write(path, text.encode(errors="backslashreplace"))
