@@ -32,7 +32,7 @@ def require_meaning(judge: Judge, target: Target, needs_direction: bool) -> None
         require_direction(own.metric)
     unscaled_tasks = own.members if isinstance(own, OverTasks) and not own.suite.ranges else ()
     for one in (own, *unscaled_tasks):
-        _require_scale(judge.relation, one)
+        (_require_scale if target.baseline else _require_own_scale)(judge.relation, one)
     _require_agreement(judge, target, own)
 
 
@@ -43,6 +43,8 @@ def _require_scale(relation: Relation, target: Estimand) -> None:
     if bounds is None and unscaled and target.is_mean and target.keep.any():
         scores = np.concatenate(target.scores)
         bounds = (0.0, 1.0) if scores.min() >= 0 and 0.1 < scores.max() <= 1 else None
+    elif bounds is None and metric.percent and all((value or 0) <= 1 for value in target.values):
+        bounds = (0.0, 1.0)
     if bounds is None or abs(relation.value) < bounds[1] - bounds[0]:
         return
     hint = f" For {abs(relation.value):g} in percentage points, write {relation.value / 100:g}."
@@ -53,10 +55,31 @@ def _require_scale(relation: Relation, target: Estimand) -> None:
     )
 
 
+def _require_own_scale(relation: Relation, target: Estimand) -> None:
+    """A threshold in percent on fractions, or a fraction on percentages, passes or fails anything."""
+    metric, threshold, value = target.metric, relation.value, target.value
+    if value is None:
+        return
+    low, high = metric.range
+    is_percent = high == 100 or (metric.percent and low == 0)
+    if is_percent and 0 < threshold < 1 and value > max(2, 10 * threshold):
+        raise UsageError(
+            f'{metric.name} is {value:.4g} in these files, in percent, and the claim "{relation}" seems to '
+            f"be a fraction. Write {100 * threshold:g}, or give the scores as fractions."
+        )
+    is_fraction = high == 1 or (metric.percent and low == 0 and high > 100 and value <= 1)
+    if not low <= threshold <= high or (is_fraction and threshold > 1):
+        hint = f" For {threshold:g}%, write {threshold / 100:g}." if is_fraction and threshold > 1 else ""
+        raise UsageError(
+            f'The claim "{relation}" is not on the scale of {metric.name}, '
+            f"which is {value:.4g} in these files.{hint}"
+        )
+
+
 def _require_agreement(judge: Judge, target: Target, own: Estimand) -> None:
     """A claim that names no metric must get one verdict from all that fit, and be contradicted by none."""
     task = target.task
-    others = [] if judge.spec.metric else list(task.other_scores.get(target.baseline, ()))
+    others = [] if judge.spec.metric else list(task.other_scores.get(target.variants[0], ()))
     if not target.rivals and not others:
         return
     support = judge(own).support
@@ -74,9 +97,10 @@ def _require_agreement(judge: Judge, target: Target, own: Estimand) -> None:
         if judged.support != support and (
             is_rival or _contradicts(judge, own, other, support, judged.support)
         ):
+            values = [interval(one.estimate, bool(target.baseline)) for one in (judge.as_kept(own), judged)]
             why = (
-                f"It {_WORDS[support]} for {target.metric}, at {interval(judge.as_kept(own).estimate)}, "
-                f"and {_WORDS[judged.support]} for {reading.metric}, at {interval(judged.estimate)}. "
+                f"It {_WORDS[support]} for {target.metric}, at {values[0]}, "
+                f"and {_WORDS[judged.support]} for {reading.metric}, at {values[1]}. "
             )
             offered = dict.fromkeys([target.metric, *target.rivals, reading.metric])
             if reading.metric == EQUAL:

@@ -8,7 +8,7 @@ import numpy as np
 from glyphaudit import stats
 from glyphaudit.analysis import missing, pooled_notes
 from glyphaudit.analysis.claim_meaning import require_meaning
-from glyphaudit.analysis.comparisons import compare, seed_family
+from glyphaudit.analysis.comparisons import alone, compare, seed_family
 from glyphaudit.analysis.doubts import Doubt
 from glyphaudit.analysis.estimands import Estimand, Statistic
 from glyphaudit.analysis.judging import Judge, Judgement, combined
@@ -96,7 +96,7 @@ def _sentence(judge: Judge, targets: list[Target]) -> str:
     who = ("each of " if len(candidates) > 1 else "") + listing(candidates)
     units = {target.task.samples.unit for target in targets} - {"sample"}
     over = f" per {units.pop()}" if units else ""
-    directions = {t.task.scores[t.baseline][t.metric].metric.higher_is_better for t in targets}
+    directions = {t.definition.higher_is_better for t in targets}
     if relation.directional and directions in ({True}, {False}):
         metric += f" ({'higher' if directions.pop() else 'lower'} is better)"
     how = f"by the {relation.statistic} difference{over}"
@@ -104,6 +104,8 @@ def _sentence(judge: Judge, targets: list[Target]) -> str:
     if suite := next((target.task.suite for target in targets), None):
         how = f"by the {suite.of(targets[0].metric).description}"
         subject = f"The difference {who} - {baseline} in {metric}, {how},"
+    if targets and not baseline:
+        subject = _own_score(relation.statistic, metric, who, over, targets[0])
     value = f"{relation.value:g}"
     text = {
         ">=": f"{subject} is at least {value}",
@@ -115,6 +117,14 @@ def _sentence(judge: Judge, targets: list[Target]) -> str:
     tasks = dict.fromkeys(target.task.name for target in targets if target.task.first.task)
     where = f", on each of {listing(f'({name})' for name in tasks)}" if len(tasks) > 1 else ""
     return text + where + (", on this test set alone." if spec.basis == "observed" else ".")
+
+
+def _own_score(statistic: str, metric: str, who: str, over: str, target: Target) -> str:
+    if target.task.suite:
+        return f"The {metric} of {who}, by the {target.task.suite.description},"
+    if target.task.scores[target.candidate][target.metric].values is None:
+        return f"The {metric} of {who}"
+    return f"The {statistic} {metric}{over} of {who}"
 
 
 def _test(judge: Judge, target: Target, made: list[Comparison]) -> ClaimTest:
@@ -129,8 +139,9 @@ def _test(judge: Judge, target: Target, made: list[Comparison]) -> ClaimTest:
         judged = replace(judged, follows=judged.follows + _to_settle(judge, pair, judged, alternatives))
     key = (target.task.name, target.metric, *target.variants, level, judge.family)
     same = (c for c in made if (c.part, c.metric, c.baseline, c.candidate, c.mean.level, c.family) == key)
+    measure = compare if target.baseline else alone
     return ClaimTest(
-        comparison=next(same, None) or compare(pair, judge.plan, level, judge.family),
+        comparison=next(same, None) or measure(pair, judge.plan, level, judge.family),
         estimate=judged.estimate,
         bounds=judge.bounds(pair),
         support=judged.support,
@@ -145,6 +156,8 @@ def _test(judge: Judge, target: Target, made: list[Comparison]) -> ClaimTest:
 
 def _measured(judge: Judge, pair: Estimand, estimate: Estimate) -> str:
     what = f"{judge.relation.statistic} of {pair.name}" if pair.is_mean else f"difference {pair.name}"
+    if len(pair.variants) == 1:
+        what = f"{f'{judge.relation.statistic} ' if pair.is_mean else ''}{pair.metric.name} of {pair.name}"
     units = f"{count(estimate.n, 'unit')} of {pair.unit}"
     if pair.unit in ("sample", "seed", "fold", "group"):
         units = count(estimate.n, pair.unit)
@@ -157,7 +170,8 @@ def _measured(judge: Judge, pair: Estimand, estimate: Estimate) -> str:
         where = f"In the {pair.task.suite.of(pair.metric.name).description}, the"
     if estimate.variation:
         units = f"{count(estimate.variation.seeds, 'seed')}, {units}"
-    return f"{where} {what} is {interval(estimate)} ({method}{corrected}; {units})."
+    shown = interval(estimate, signed=len(pair.variants) > 1)
+    return f"{where} {what} is {shown} ({method}{corrected}; {units})."
 
 
 def _to_settle(judge: Judge, pair: Estimand, judged: Judgement, alternatives: tuple[Alternative, ...]) -> str:

@@ -74,17 +74,40 @@ def comparisons_of(task: Task, plan: Plan, scores: list[Score]) -> list[Comparis
     return found
 
 
+def alone(own: Estimand, plan: Plan, level: float, family: int) -> Comparison:
+    """One variant's score in the form of a comparison, for a claim that has no baseline."""
+    comparison = _estimated(own, level, family)
+    if own.is_mean and own.keep.any() and not own.task.suite:
+        comparison = replace(comparison, median=own.estimate("median", level))
+    extremes = missing.extremes(own, plan) if missing.gaps(own, plan).any() else None
+    low, high = (one.value for one in extremes) if extremes else (None, None)
+    return comparison if low is None or high is None else replace(comparison, filled=(low, high))
+
+
 def compare(pair: Estimand, plan: Plan, level: float, family: int) -> Comparison:
-    task, shared = pair.task, pair.keep.any()
+    comparison = _estimated(pair, level, family)
+    mean, effect = comparison.mean, abs(comparison.mean.estimate or 0)
+    is_open = mean.low is not None and mean.high is not None and mean.low <= 0 <= mean.high
+    comparison = replace(
+        comparison,
+        detectable=stats.detectable_effect(mean) if is_open else None,
+        units_needed=stats.units_needed(mean, effect) if is_open and effect > pair.noise else None,
+        notes=_denominator(pair),
+    )
+    if pair.keep.any() and pair.is_mean:
+        comparison = _with_summaries(comparison, pair, level)
+    return with_notes(_with_missing_bounds(comparison, pair, plan), pair)
+
+
+def _estimated(pair: Estimand, level: float, family: int) -> Comparison:
+    task, shared, two = pair.task, pair.keep.any(), len(pair.variants) > 1
     mean = Estimate(estimate=None, level=level, unit=pair.unit, reason="The variants share no sample.")
     mean = pair.estimate("mean", level) if shared else mean
-    is_open = mean.low is not None and mean.high is not None and mean.low <= 0 <= mean.high
-    effect = abs(mean.estimate or 0)
-    comparison = Comparison(
+    return Comparison(
         metric=pair.metric.name,
         difference=pair.name,
-        baseline=pair.variants[0],
-        candidate=pair.variants[1],
+        baseline=pair.variants[0] if two else "",
+        candidate=pair.variants[-1],
         part=task.name,
         task=task.first.task,
         filter=task.first.filter,
@@ -93,17 +116,11 @@ def compare(pair: Estimand, plan: Plan, level: float, family: int) -> Comparison
         n_units=task.samples.units(pair.keep),
         higher_is_better=pair.metric.higher_is_better is not False,
         direction_known=pair.metric.higher_is_better is not None,
-        baseline_mean=pair.values[0],
-        candidate_mean=pair.values[1],
+        baseline_mean=pair.values[0] if two else None,
+        candidate_mean=pair.values[-1],
         mean=mean,
         family=family,
-        detectable=stats.detectable_effect(mean) if is_open else None,
-        units_needed=stats.units_needed(mean, effect) if is_open and effect > pair.noise else None,
-        notes=_denominator(pair),
     )
-    if shared and pair.is_mean:
-        comparison = _with_summaries(comparison, pair, level)
-    return with_notes(_with_missing_bounds(comparison, pair, plan), pair)
 
 
 def _denominator(pair: Estimand) -> tuple[str, ...]:

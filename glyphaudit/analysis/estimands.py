@@ -39,6 +39,10 @@ class Estimand:
         return " - ".join(reversed(self.variants))
 
     @property
+    def noun(self) -> str:
+        return "difference" if len(self.variants) > 1 else "score"
+
+    @property
     def is_mean(self) -> bool:
         return all(side.values is not None for side in self.sides)
 

@@ -55,7 +55,7 @@ class Judge:
         estimate = method(statistic or self.relation.statistic, self.level(target))
         if self.spec.basis == "observed" and (met := self.meets(target, estimate.estimate)) is not None:
             follows = (
-                f"The observed difference {'meets' if met else 'misses'} the claim. "
+                f"The observed {target.noun} {'meets' if met else 'misses'} the claim. "
                 "It says nothing about other samples."
             )
             return Judgement(estimate, "for" if met else "against", follows)
@@ -80,10 +80,11 @@ class Judge:
         )
         support: Support = low.support if low.support == high.support and not straddles else "open"
         outcome = {"for": "holds under", "against": "fails under", "open": "is not settled under"}[support]
+        signed = len(target.variants) > 1
         seen = "" if target.metric.bounds else " within the range of the scores seen"
         follows = (
             f"The claim {outcome} every imputation of the {count(gaps, 'missing sample')}{seen}: "
-            f"the difference lies between {number(least, True)} and {number(most, True)}."
+            f"the {target.noun} lies between {number(least, signed)} and {number(most, signed)}."
         )
         return Judgement(judged.estimate, support, follows)
 

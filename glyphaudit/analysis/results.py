@@ -104,7 +104,7 @@ def _smaller_drop(study: Study, spec: ClaimSpec, claim: Claim, covered: Coverage
             "--max-drop has no effect on this claim: it is for the range guard of a mean over test samples "
             "whose scores are not 0 or 1."
         )
-    ranges = [t.task.scores[t.baseline][t.metric].metric.bounds for t in covered.targets]
+    ranges = [t.definition.bounds for t in covered.targets]
     if any(bounds and spec.max_drop < (bounds[1] - bounds[0]) / 2 for bounds in ranges):
         return [f"{claim.id} assumes that no unseen sample drops by more than {spec.max_drop:g}"]
     return []

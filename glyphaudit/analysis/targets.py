@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from glyphaudit.core import Task
+from glyphaudit.core import Metric, Task
 from glyphaudit.metrics import registry
-from glyphaudit.model import Question, UsageError
+from glyphaudit.model import Question, UsageError, parse_relation
 from glyphaudit.model.plan import ClaimSpec, names
 from glyphaudit.model.words import fold, listing
 from glyphaudit.study.load import Study
@@ -15,13 +15,18 @@ class Target:
     task: Task
     metric: str
     baseline: str
+    """Empty where the claim is about the candidate's own score."""
     candidate: str
     rivals: tuple[str, ...] = ()
     """The other metrics that the claim could mean as well, since it names none."""
 
     @property
     def variants(self) -> tuple[str, ...]:
-        return self.baseline, self.candidate
+        return (self.baseline, self.candidate) if self.baseline else (self.candidate,)
+
+    @property
+    def definition(self) -> Metric:
+        return self.task.scores[self.variants[0]][self.metric].metric
 
 
 @dataclass(frozen=True)
@@ -53,15 +58,15 @@ def coverage(study: Study, spec: ClaimSpec) -> Coverage:
     scope = tuple(dict.fromkeys([*scope, *behind]))
     if waits := [blocked[name] for name in scope if name in blocked] or ([] if tasks else study.waiting):
         return Coverage([], scope, waits[0].need)
-    baseline = _require_two_sides(spec, baseline, candidates, list(everyone))
-    if unknown := [name for name in (baseline, *candidates) if name not in everyone]:
+    baseline, candidates = _sides(spec, baseline, candidates, list(everyone))
+    if unknown := [name for name in (baseline, *candidates) if name and name not in everyone]:
         if study.waiting:
             return Coverage([], scope, study.waiting[0].need)
         raise UsageError(f'The claim names "{unknown[0]}", but the variants are {listing(everyone, 40)}.')
     targets, lacking = [], []
     for task in tasks:
         for candidate in candidates:
-            absent = [name for name in (baseline, candidate) if name not in task.scores]
+            absent = [name for name in (baseline, candidate) if name and name not in task.scores]
             if not absent and (found := _metrics(study, task, spec, baseline, candidate, len(tasks) > 1)):
                 targets.append(Target(task, found[0], baseline, candidate, tuple(found[1:])))
             elif absent and (not spec.candidate or len(absent) == 1):
@@ -89,9 +94,12 @@ def _experiment(study: Study, spec: ClaimSpec) -> str | None:
     return spec.seeds or (experiments[0] if len(experiments) == 1 and not study.plan.variants else None)
 
 
-def _require_two_sides(
+def _sides(
     spec: ClaimSpec, baseline: str | None, candidates: tuple[str, ...], everyone: list[str]
-) -> str:
+) -> tuple[str, tuple[str, ...]]:
+    """The baseline and the candidates. A threshold on the only variant has no baseline."""
+    if len(everyone) == 1 and not spec.baseline and parse_relation(spec.claim).kind in (">=", "<="):
+        return "", names(spec.candidate) or (everyone[0],)
     if baseline is None and len(everyone) > 1:
         raise Question(
             "The claim needs a baseline, and the names and the order of the variants "
@@ -102,16 +110,18 @@ def _require_two_sides(
     if baseline is None or not candidates or baseline in candidates:
         raise UsageError(
             f'The claim "{spec.claim}" is about a difference, so it needs two variants. '
-            "Where one table holds several, give --variant COL, or --score once for each."
+            "Where one table holds several, give --variant COL, or --score once for each. "
+            'Of one variant alone, claim a threshold: "mean >= 0.5".'
         )
-    return baseline
+    return baseline, candidates
 
 
 def _metrics(
     study: Study, task: Task, spec: ClaimSpec, baseline: str, candidate: str, several_tasks: bool
 ) -> list[str]:
     """The metrics that the claim may be about, the likeliest first."""
-    shared = {name: one for name, one in task.scores[baseline].items() if name in task.scores[candidate]}
+    first = task.scores[baseline or candidate]
+    shared = {name: one for name, one in first.items() if name in task.scores[candidate]}
     if spec.metric:
         found = [name for name in shared if fold(name) == fold(spec.metric)]
         found = found or [name for name in shared if registry.same(name, spec.metric)][:1]

@@ -151,6 +151,8 @@ class Evidence:
         return self._units(comparison)
 
     def _sort_units(self, comparison: Comparison) -> Units | None:
+        if not comparison.baseline:
+            return None
         part = self._compared[comparison.part]
         pair = estimand(part, self.study.plan, comparison.metric, comparison.baseline, comparison.candidate)
         sides = [

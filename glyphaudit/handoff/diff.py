@@ -27,7 +27,7 @@ def _figures(report: Report) -> Iterator[tuple[str, Value]]:
         yield name, _figure(score.interval, score.mean)
         yield f"{name}, median", Value(score.unit_median)
         yield f"{name}, samples", Value(score.n_samples)
-    for c in (*report.comparisons, *(test.comparison for claim in report.claims for test in claim.tests)):
+    for c in (*report.comparisons, *report.claimed_differences):
         name = ": ".join(filter(None, (c.part, f"{c.metric} of {c.difference}")))
         yield name, _figure(c.mean)
         yield f"{name}, median", _figure(c.median)

@@ -144,7 +144,10 @@ class Slice(Struct, frozen=True, kw_only=True):
 
 
 class Comparison(Struct, frozen=True, kw_only=True):
-    """candidate − baseline on one metric, over the samples that both hold."""
+    """candidate − baseline on one metric, over the samples that both hold.
+
+    In a claim about one variant alone, `baseline` is empty and the estimates are of the candidate's score.
+    """
 
     metric: str
     difference: str

@@ -218,6 +218,11 @@ class Claim(Struct, frozen=True, kw_only=True):
     """Why the claim, or a part of it, could not be measured."""
     not_covered: tuple[str, ...] = ()
 
+    @property
+    def is_difference(self) -> bool:
+        """False for a claim about one variant's own score."""
+        return all(test.comparison.baseline for test in self.tests)
+
 
 class Signature(Struct, frozen=True):
     state: Literal["unsigned", "unchecked", "verified", "invalid"] = "unsigned"
@@ -273,6 +278,11 @@ class Report(Struct, frozen=True, kw_only=True):
     def _repr_html_(self) -> str:
         """What a notebook shows."""
         return str(import_module("glyphaudit.render.html").embedded(self))
+
+    @property
+    def claimed_differences(self) -> list[Comparison]:
+        """The comparisons that the claims rest on, without the scores of a variant alone."""
+        return [test.comparison for claim in self.claims for test in claim.tests if test.comparison.baseline]
 
     def is_seeded(self, part: str) -> bool:
         """Whether a part's figures are over training runs, as against test samples."""

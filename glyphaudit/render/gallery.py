@@ -91,7 +91,7 @@ def _spread(c: Comparison, units: "Units", evidence: "Evidence") -> Spread:
 
 def spreads(report: Report, evidence: "Evidence") -> list[Spread]:
     """The comparisons that claims rest on come first."""
-    claimed = [test.comparison for claim in report.claims for test in claim.tests]
+    claimed = report.claimed_differences
     chosen: dict[tuple[str, str, str], Spread] = {}
     for c in (*claimed, *selection.comparisons(report)):
         if len(chosen) == _MOST_SPREADS:

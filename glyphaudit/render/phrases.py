@@ -100,7 +100,7 @@ def details(finding: Finding) -> list[tuple[str, str]]:
 
 
 def three_summaries(comparison: Comparison) -> str:
-    if comparison.median is None:
+    if comparison.median is None or not comparison.baseline:
         return ""
     return (
         f"median of differences {number(comparison.median.estimate, True)}, "
@@ -111,8 +111,9 @@ def three_summaries(comparison: Comparison) -> str:
 
 def other_answers(test: ClaimTest) -> list[str]:
     """The conventions under which the claim would come out otherwise."""
+    signed = bool(test.comparison.baseline)
     return [
-        f"With {other.convention}, the claim {_SUPPORT[other.support]}: {interval(other.estimate)}."
+        f"With {other.convention}, the claim {_SUPPORT[other.support]}: {interval(other.estimate, signed)}."
         for other in test.alternatives
         if other.support != test.support
     ]
@@ -120,10 +121,11 @@ def other_answers(test: ClaimTest) -> list[str]:
 
 def sensitivity(test: ClaimTest) -> list[str]:
     """Whether the answer survives other conventions, and the units that move it most."""
+    signed = bool(test.comparison.baseline)
     same = [other.convention for other in test.alternatives if other.support == test.support]
     lines = [f"The same with: {'; '.join(same)}."] if same else []
     lines += other_answers(test)
-    if movers := [f"{one.unit} ({number(one.without, True)} without it)" for one in test.influential]:
+    if movers := [f"{one.unit} ({number(one.without, signed)} without it)" for one in test.influential]:
         lines.append(f"Moved most by {listing(movers)}.")
     return lines
 
@@ -203,7 +205,8 @@ def doubts(claim: Claim) -> list[str]:
     """The second readings that keep a claim inconclusive, each with what would settle it."""
     outcomes = {"for": "it would hold", "against": "it would fail", "open": "it is not settled"}
     return [
-        f"When {one.reading}, {outcomes[one.support]}: {interval(one.estimate)}. {one.settled_by}"
+        f"When {one.reading}, {outcomes[one.support]}: {interval(one.estimate, claim.is_difference)}. "
+        f"{one.settled_by}"
         if one.estimate
         else f"But {one.reading}. {one.settled_by}"
         for one in claim.doubts

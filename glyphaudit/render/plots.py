@@ -54,10 +54,11 @@ class Whisker:
     estimate: Estimate
     tone: str = ""
     claimed: tuple[float | None, float | None] | None = None
+    is_difference: bool = True
 
     @property
     def text(self) -> str:
-        return interval(self.estimate)
+        return interval(self.estimate, self.is_difference)
 
     @property
     def method(self) -> str:
@@ -117,7 +118,8 @@ class Histogram:
 def _forest(title: str, rows: Sequence[Whisker], most: int = _MOST_ROWS) -> Forest:
     shown = rows[:most]
     ends = [(r.estimate.estimate, r.estimate.low, r.estimate.high, *(r.claimed or ())) for r in shown]
-    return Forest(title, shown, Axis.over(value for row in ends for value in row), len(rows) - len(shown))
+    axis = Axis.over if all(row.is_difference for row in shown) else Axis.around
+    return Forest(title, shown, axis(value for row in ends for value in row), len(rows) - len(shown))
 
 
 def _label(comparison: Comparison) -> str:
@@ -127,7 +129,10 @@ def _label(comparison: Comparison) -> str:
 def of_claim(claim: Claim) -> Forest | None:
     # An interval on the claimed side is not drawn as good news while a condition is unmet.
     tones = {"for": "good" if claim.verdict != "unverified" else "", "against": "bad", "open": "open"}
-    rows = [Whisker(_label(t.comparison), t.estimate, tones[t.support], t.bounds) for t in claim.tests]
+    rows = [
+        Whisker(_label(t.comparison), t.estimate, tones[t.support], t.bounds, claim.is_difference)
+        for t in claim.tests
+    ]
     return _forest("", rows) if rows else None
 
 

@@ -35,7 +35,7 @@ def comparisons(report: Report, among: list[Comparison] | None = None) -> list[C
 def by_task(report: Report) -> list[tuple[Comparison, list[Comparison]]]:
     """Each suite's comparison that is shown or claimed, with the same on each task, the lowest last."""
     suites = _suite_of_part(report)
-    claimed = [test.comparison for claim in report.claims for test in claim.tests]
+    claimed = report.claimed_differences
     wholes = {(c.part, c.metric, c.difference): c for c in (*comparisons(report), *claimed)}
     found, span = [], spans(report)
     for whole in (c for c in wholes.values() if c.part in suites.values()):

@@ -7,7 +7,7 @@ import pytest
 from glyphaudit_tui.widgets.layout import text_of
 
 from glyphaudit.model import STAGES
-from glyphaudit.model.plan import Plan, Seeds, Variant
+from glyphaudit.model.plan import ClaimSpec, Plan, Seeds, Variant
 
 
 def row_text(user):
@@ -146,3 +146,14 @@ async def test_without_reference_data_the_summary_asks_for_it(bench, sound):
     shutil.rmtree("data")
     async with bench(sound) as user:
         assert "--data" in user.words.partition("could not run")[2][:150]
+
+
+async def test_a_claim_about_one_variant_shows_its_score(bench):
+    Path("a.csv").write_text("id,correct\n" + "".join(f"{i},{int(i < 180)}\n" for i in range(200)))
+    plan = Plan(version=1, variants=(Variant(path="a.csv"),), claims=(ClaimSpec(claim="mean >= 0.8"),))
+    async with bench(plan, size=(160, 48)) as user:
+        await user.press("5")
+        assert "mean 0.9000 [0.8506, 0.9343]" in user.screen
+        assert "claim 0.8" in user.screen
+        await user.press("enter")
+        assert user.place.view == "Scores"

@@ -66,7 +66,10 @@ def _pairing(facts: Facts, covered: Coverage) -> Condition:
     if not covered.targets:
         return _unmeasured("pairing", covered)
     samples = sum(len(part.samples) for part in {id(t.task): t.task for t in covered.targets}.values())
-    rows = [t.task.runs[name] for t in covered.targets for name in (t.baseline, t.candidate)]
+    rows = [t.task.runs[name] for t in covered.targets for name in t.variants]
+    if not covered.targets[0].baseline:
+        unit = covered.targets[0].task.samples.unit if covered.targets[0].task.seeds else "sample"
+        return Condition("pairing", "recomputed", f"There is one variant, over {count(samples, unit)}.")
     if covered.targets[0].task.seeds:
         return Condition(
             "pairing",

@@ -136,8 +136,12 @@ def _run(base: Run, log: Log, wanted: Sequence[str], plan: Plan, diagnostics: Di
 
 
 def _as_attempts(log: Log) -> Log:
-    """Each epoch is one attempt at its sample, with the score that it had before any reducer."""
-    return replace(log, scores=dict(log.attempts), corpus={}, epochs=None)
+    """Each epoch is one attempt at its sample, with the score that it had before any reducer.
+
+    As in Inspect, a partly correct grade is no pass.
+    """
+    scores = {name: np.floor(one) if name in log.graded else one for name, one in log.attempts.items()}
+    return replace(log, scores=scores, corpus={}, epochs=None)
 
 
 def _is_wanted(name: str, wanted: Sequence[str], log: Log) -> bool:

@@ -52,7 +52,9 @@ def _of_score(score: Score) -> Iterator[Item]:
 
 
 def _items(analysis: Analysis) -> Iterator[Item]:
-    tested = [test.comparison for claim, _ in analysis.claims for test in claim.tests]
+    tested = [
+        test.comparison for claim, _ in analysis.claims for test in claim.tests if test.comparison.baseline
+    ]
     for comparison in (*tested, *analysis.comparisons):
         yield from _of_comparison(comparison)
     for score in analysis.scores:

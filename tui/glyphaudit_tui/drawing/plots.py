@@ -103,19 +103,27 @@ def _bars(axis: Axis, units: "Units", rules: dict[int, str], width: int, height:
 
 
 def effect(
-    estimate: Estimate, statistic: str, marks: Marks = (), units: "Units | None" = None, height: int = 4
+    estimate: Estimate,
+    statistic: str,
+    marks: Marks = (),
+    units: "Units | None" = None,
+    height: int = 4,
+    is_difference: bool = True,
 ) -> RenderableType:
-    """An interval against zero and the marks, under the histogram of the units' differences if given."""
+    """An interval against the marks, under the histogram of the units' differences if given.
+
+    A difference is drawn against zero too.
+    """
     spread = [float(units.difference.min()), float(units.difference.max())] if units else []
-    named = [*((value, f"{name} {value:g}") for value, name in marks if value), (0.0, "0")]
+    named = [(value, f"{name} {value:g}") for value, name in marks if value]
+    if is_difference or not named:
+        named.insert(0, (0.0, "0"))
     axis = Axis.over([*spread, estimate.estimate, estimate.low, estimate.high, *(v for v, _ in named)])
     styles = ["yellow" if value or any(v == 0 for v, _ in marks) else "dim" for value, _ in named]
 
     def draw(width: int) -> RenderableType:
         width = max(width, 10)
-        rules = {
-            axis.column(v, width): style for (v, _), style in zip(named[::-1], styles[::-1], strict=True)
-        }
+        rules = {axis.column(v, width): style for (v, _), style in zip(named, styles, strict=True)}
         span, base, labels = _Line(width), _Line(width, "─"), _Line(width)
         for column, style in rules.items():
             span.put(column, "┊", style)
@@ -128,15 +136,14 @@ def effect(
                     span.put(column, "┿", style)
         if estimate.estimate is not None:
             span.put(axis.column(estimate.estimate, width), "●", "bold")
-        labels.label(axis.column(0, width), "0", styles[-1])
-        for (value, name), style in zip(named[:-1], styles, strict=False):
+        for (value, name), style in zip(named, styles, strict=True):
             labels.label(axis.column(value, width), name, style)
         for end, column in ((axis.low, 0), (axis.high, width - 1)):
             if column not in rules:
-                labels.label(column, f"{end:+.3g}", "dim")
+                labels.label(column, f"{end:+.3g}" if is_difference else f"{end:.3g}", "dim")
         how = f"{percent(estimate.level)} {estimate.method}" if estimate.low is not None else "no interval"
         caption = Text.assemble(
-            ("● ", "bold"), plain(f"{statistic} {interval(estimate)}"), (f"  {how}", "dim")
+            ("● ", "bold"), plain(f"{statistic} {interval(estimate, is_difference)}"), (f"  {how}", "dim")
         )
         bars = _bars(axis, units, rules, width, height) if units else []
         return Group(*bars, span.text(), base.text(), labels.text(), caption)

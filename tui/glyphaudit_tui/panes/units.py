@@ -17,7 +17,7 @@ _LONGEST_NAME = 14
 
 def _comparisons(case: Case) -> list[Comparison]:
     """Those that a claim rests on come first."""
-    claimed = [test.comparison for claim in case.report.claims for test in claim.tests]
+    claimed = case.report.claimed_differences
     named: dict[str, Comparison] = {}
     for c in (*claimed, *case.report.comparisons):
         if not case.report.is_seeded(c.part) and (c.median is not None or case.evidence.units(c)):
@@ -26,6 +26,8 @@ def _comparisons(case: Case) -> list[Comparison]:
 
 
 def place(case: Case, comparison: Comparison) -> Place:
+    if not comparison.baseline:
+        return Place("seeds", "Runs") if case.report.is_seeded(comparison.part) else Place("claims", "Scores")
     name = cards.comparison_name(comparison)
     for page, c in enumerate(_comparisons(case)):
         if cards.comparison_name(c) == name:
@@ -43,7 +45,9 @@ def _plot_terms(claim: Claim, test: ClaimTest) -> tuple[str, plots.Marks]:
 
 def claim_plot(case: Case, claim: Claim, test: ClaimTest, height: int) -> RenderableType:
     units = case.evidence.units(test.comparison)
-    return plots.effect(test.estimate, *_plot_terms(claim, test), _on_its_scale(units), height)
+    return plots.effect(
+        test.estimate, *_plot_terms(claim, test), _on_its_scale(units), height, claim.is_difference
+    )
 
 
 def _on_its_scale(units: Units | None) -> Units | None:
