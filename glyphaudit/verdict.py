@@ -1,7 +1,7 @@
 """From evidence to verdict, status and exit code. Pure, so that a review can be applied at once."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from msgspec.structs import replace
@@ -10,6 +10,7 @@ from glyphaudit.model import Claim, Finding, Report, Status, Verdict
 from glyphaudit.model.words import count, listing
 
 FailOn = Literal["warning", "unproven", "error"]
+RESTATE = "Withdraw the claim, or state what the interval supports."
 
 
 def judged(claim: Claim, findings: Iterable[Finding]) -> Claim:
@@ -35,6 +36,30 @@ def _verdict(claim: Claim) -> Verdict:
     if "missing" in evidence:
         return "unverified"
     return "supported" if support == "for" else "inconclusive"
+
+
+def verdict_findings(claim: Claim) -> Iterator[Finding]:
+    """An error where the claim is refuted, and a warning where only another statistic would meet it."""
+    about = {"expected": claim.relation, "variants": claim.variants, "subject": claim.id, "remedy": RESTATE}
+    for test in claim.tests:
+        holds = [other.convention for other in test.alternatives if other.support == "for"]
+        only = f" It holds only with {listing(holds)}." if holds else ""
+        if claim.verdict == "refuted" and test.support == "against":
+            message = f"{claim.id} is refuted. {test.measured} {test.follows}{only}"
+            yield Finding.of("claims.verdict.refuted", "error", message.rstrip("."), **about)
+        elif claim.verdict == "inconclusive" and test.observed is False and holds:
+            message = f"{claim.id} is not met even by the estimate. {test.measured}{only}"
+            yield Finding.of("claims.verdict.unmet", "warning", message.rstrip("."), **about)
+
+
+def missing_conditions(claims: Iterable[Claim]) -> set[str]:
+    """Leaves out a claim with a failed condition, whose error is also why the others lack evidence."""
+    sound = [one for one in claims if one.tests and all(c.evidence != "failed" for c in one.conditions)]
+    return {c.name for claim in sound for c in claim.conditions if c.evidence == "missing"}
+
+
+def unshown_message(path: str | None, conditions: Iterable[str]) -> str:
+    return f"{path} calls {listing(conditions)} verified, but nothing in the package shows that"
 
 
 def errors(report: Report) -> list[Finding]:

@@ -58,6 +58,7 @@ def measure_claim(
         tests=tests,
         doubts=tuple(_second_reading(judge, doubt, targets, tests, whole) for doubt in doubts),
         unmeasured=covered.unmeasured,
+        variants=covered.scope,
     )
 
 
@@ -68,21 +69,23 @@ def _second_reading(
         return SecondReading(
             finding=doubt.finding.key, reading=doubt.reading, settled_by=doubt.finding.remedy
         )
-    sides, shown = [], None
-    for target, test in zip(targets, tests, strict=True):
+    sides, shown, repeated = [], None, 0
+    for position, (target, test) in enumerate(zip(targets, tests, strict=True)):
         if not doubt.concerns(target):
             sides.append(test.support)
             continue
         judged = judge(judge.estimand(replace(target, task=doubt.applied(target.task))))
         sides.append(judged.support)
         if shown is None or judged.support != test.support:
-            shown = judged.estimate
+            shown, repeated = judged.estimate, position
     return SecondReading(
         finding=doubt.finding.key,
         reading=doubt.reading,
         settled_by=doubt.finding.remedy,
         support=combined(sides, whole),
         estimate=shown,
+        test=repeated,
+        options=doubt.options,
     )
 
 

@@ -29,7 +29,9 @@ def _attest(record: Review, report: Report, target: str, reviewer: str, reason: 
 
 
 def _waive(record: Review, report: Report, rule: str, reviewer: str, reason: str) -> Review:
-    findings = [finding for finding in report.findings if finding.rule == rule]
+    # An earlier entry may have raised the warning, or answered it.
+    both = (*reviews.apply(report, record).findings, *report.findings)
+    findings = [finding for finding in both if finding.rule == rule]
     if not findings:
         raise UsageError(f"{rule} raised no warning to waive.")
     for finding in [finding for finding in findings if finding.severity == "warning"] or findings:

@@ -9,9 +9,12 @@ from msgspec.structs import replace
 
 from glyphaudit.handoff import old_waivers
 from glyphaudit.model import Claim, Condition, Finding, Report, ReviewSummary, UsageError
+from glyphaudit.model.report import with_distinct_keys
 from glyphaudit.model.review import Attestation, Decision, Entry, Note, Review, Waiver
 from glyphaudit.model.words import listing, visible
-from glyphaudit.verdict import conclude
+from glyphaudit.verdict import conclude, judged, missing_conditions, unshown_message, verdict_findings
+
+_VERDICT_RULE = "claims.verdict"
 
 
 def default_reviewer() -> str:
@@ -143,9 +146,28 @@ def apply(report: Report, review: Review) -> Report:
         reason = vouched.get((claim.id, one.name))
         return Condition(one.name, "attested", reason) if reason and one.evidence == "missing" else one
 
-    claims = (
-        replace(claim, conditions=tuple(condition(claim, one) for one in claim.conditions))
+    # Waivers settle doubts, and so change verdicts, whose own warnings may be waived in turn.
+    findings = tuple(map(waived, report.findings))
+    claims = tuple(
+        judged(replace(claim, conditions=tuple(condition(claim, one) for one in claim.conditions)), findings)
         for claim in report.claims
     )
-    findings = map(waived, report.findings)
-    return conclude(replace(report, claims=tuple(claims), findings=tuple(findings), review=summary))
+    report = _with_findings_of(claims, report)
+    return conclude(replace(report, findings=tuple(map(waived, report.findings)), review=summary))
+
+
+def _with_findings_of(claims: tuple[Claim, ...], report: Report) -> Report:
+    """The report with these claims, and with the findings that the engine would have drawn from them."""
+    missing, findings = missing_conditions(claims), []
+    for one in report.findings:
+        if lacks := tuple(name for name in one.lacks if name in missing):
+            findings.append(replace(one, lacks=lacks, message=unshown_message(one.path, lacks)))
+        elif not one.lacks and one.rule != _VERDICT_RULE:
+            findings.append(one)
+    checks = []
+    for check in report.checks:
+        runs = check.rule == _VERDICT_RULE and check.outcome != "skipped"
+        own = list(with_distinct_keys(f for claim in claims for f in verdict_findings(claim))) if runs else []
+        findings += own
+        checks.append(replace(check, outcome="failed") if any(f.severity == "error" for f in own) else check)
+    return replace(report, claims=claims, findings=tuple(findings), checks=tuple(checks))

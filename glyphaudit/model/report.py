@@ -58,6 +58,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     """The claim condition that this error takes away."""
     waived: str | None = None
     """The reviewer's reason. Only a warning can be waived."""
+    lacks: tuple[str, ...] = ()
+    """The missing claim conditions that this warning is about. Attesting them answers it."""
 
     @classmethod
     def of(cls, code: str, severity: Severity, message: str, **details: Any) -> "Finding":
@@ -190,6 +192,10 @@ class SecondReading(Struct, frozen=True, kw_only=True):
     """None where the second reading cannot be computed."""
     decisive: bool = False
     """Whether it keeps the claim inconclusive: the readings disagree, and nobody has waived the warning."""
+    test: int = 0
+    """Which of the claim's tests `estimate` repeats."""
+    options: dict[str, str] = {}
+    """The options, by key, that make this the audit's own reading. Empty where only other files would."""
 
 
 class Setting(Struct, frozen=True, kw_only=True):
@@ -217,6 +223,8 @@ class Claim(Struct, frozen=True, kw_only=True):
     unmeasured: str | None = None
     """Why the claim, or a part of it, could not be measured."""
     not_covered: tuple[str, ...] = ()
+    variants: tuple[str, ...] = ()
+    """The variants or the seed experiment that it is about."""
 
     @property
     def is_difference(self) -> bool:

@@ -1,7 +1,7 @@
 """A doubt: a warning that carries a second honest reading of the files."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from glyphaudit.analysis.targets import Target
 from glyphaudit.core import Task
@@ -21,6 +21,8 @@ class Doubt:
     """Gives a task under that reading. None where none can be computed, which leaves a claim open."""
     settled_by: str | None = None
     """How the plan has settled it. It is then not raised, but a sender's plan is relaxed."""
+    options: dict[str, str] = field(default_factory=dict)
+    """The options, by key, that adopt the second reading."""
     configuration: str | None = None
     """The one that it is about, in a seed experiment."""
 

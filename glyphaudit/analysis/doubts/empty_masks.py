@@ -32,7 +32,9 @@ def find(study: Study) -> Iterator[Doubt]:
             remedy="Give --empty one, zero or skip.",
         )
         settled_by = chosen and f'it sets empty = "{chosen}" for masks that are empty in truth and prediction'
-        yield Doubt(finding, (task.name,), "those masks are left out", _skipped, settled_by)
+        yield Doubt(
+            finding, (task.name,), "those masks are left out", _skipped, settled_by, {"empty": "skip"}
+        )
 
 
 def _skipped(task: Task) -> Task:

@@ -42,6 +42,7 @@ def find(study: Study) -> Iterator[Doubt]:
                 f"the samples are grouped by {column}",
                 partial(_by, column),
                 settled_by,
+                {"group": column},
             )
 
 

@@ -9,6 +9,7 @@ from glyphaudit.model import TracedFigure
 from glyphaudit.model.words import count, listing
 from glyphaudit.tracing import findings
 from glyphaudit.tracing.recomputed.causes import BEST_SEED
+from glyphaudit.verdict import missing_conditions, unshown_message
 
 SECTIONS = {
     "question": r"question|claim|kérdés|állítás",
@@ -122,9 +123,7 @@ def checklist(facts: Facts) -> Steps:
     """A tick in a table is not evidence. A condition that the report calls verified, and that nothing in the
     package shows, is a warning.
     """
-    # Where a condition has failed, its error is also why others lack evidence.
-    sound = [one for one in facts.claims if one.tests and all(c.evidence != "failed" for c in one.conditions)]
-    missing = {c.name for claim in sound for c in claim.conditions if c.evidence == "missing"}
+    missing = missing_conditions(facts.claims)
     for path, document in facts.reports.items():
         rows = [
             (cells[0].line, cells[0].text)
@@ -141,5 +140,10 @@ def checklist(facts: Facts) -> Steps:
         }
         yield Outcome(examined=len(ticked))
         if unshown := {name: line for name, line in ticked.items() if name in missing}:
-            message = f"{path} calls {listing(unshown)} verified, but nothing in the package shows that"
-            yield warning("claims.checklist.unshown", message, path=path, line=min(unshown.values()))
+            yield warning(
+                "claims.checklist.unshown",
+                unshown_message(path, unshown),
+                path=path,
+                lacks=tuple(unshown),
+                line=min(unshown.values()),
+            )

@@ -1,10 +1,11 @@
 """What follows for each claim, and whether the sender's plan made that easier."""
 
 from glyphaudit.checks.facts import Facts
-from glyphaudit.checks.outcome import Outcome, Steps, error, warning
+from glyphaudit.checks.outcome import Outcome, Steps, warning
 from glyphaudit.checks.rule import rule
 from glyphaudit.model.words import listing
 from glyphaudit.storage.roles import PLAN
+from glyphaudit.verdict import RESTATE, verdict_findings
 
 
 @rule(
@@ -31,7 +32,7 @@ def plan_rule(facts: Facts) -> Steps:
 @rule(
     "claims.verdict",
     "No claim is refuted",
-    remedy="Withdraw the claim, or state what the interval supports.",
+    remedy=RESTATE,
     idle="nothing is claimed",
     needs=("variants", "seeds"),
 )
@@ -41,24 +42,5 @@ def verdict(facts: Facts) -> Steps:
     It is refuted when the whole interval lies on the wrong side and no condition has failed. The finding
     says if another statistic would have passed.
     """
-    for claim, (_, covered) in zip(facts.claims, facts.analysis.claims, strict=True):
-        yield Outcome(examined=len(claim.tests))
-        for test in claim.tests:
-            holds = [other.convention for other in test.alternatives if other.support == "for"]
-            only = f" It holds only with {listing(holds)}." if holds else ""
-            if claim.verdict == "refuted" and test.support == "against":
-                yield error(
-                    "claims.verdict.refuted",
-                    f"{claim.id} is refuted. {test.measured} {test.follows}{only}".rstrip("."),
-                    expected=claim.relation,
-                    variants=covered.scope,
-                    subject=claim.id,
-                )
-            elif claim.verdict == "inconclusive" and test.observed is False and holds:
-                yield warning(
-                    "claims.verdict.unmet",
-                    f"{claim.id} is not met even by the estimate. {test.measured}{only}".rstrip("."),
-                    expected=claim.relation,
-                    variants=covered.scope,
-                    subject=claim.id,
-                )
+    for claim in facts.claims:
+        yield Outcome(findings=tuple(verdict_findings(claim)), examined=len(claim.tests))
