@@ -67,7 +67,14 @@ def _score(task: Task, plan: Plan, variant: str, metric: str) -> Score:
 
 
 def _by_seed(target: Estimand) -> dict[str, float] | None:
-    if not isinstance(target, OverSeeds) or target.value is None or len(seeds := seeds_of(target)[0]) < 2:
+    if not isinstance(target, OverSeeds) or target.value is None:
+        return None
+    seeds = seeds_of(target)[0]
+    if target.task.vary == "seed":
+        # A seed has a score on the whole suite only if every task ran with it.
+        held = {tuple(sorted(task.samples.ids.tolist())) for task in target.task.sources}
+        seeds = list(held.pop()) if len(held) == 1 and target.keep.all() else []
+    if len(seeds) < 2:
         return None
     return dict(zip(map(str, seeds), target.run_values[0].tolist(), strict=True))
 

@@ -62,6 +62,11 @@ class Task:
         return list(dict.fromkeys(metric for own in self.scores.values() for metric in own))
 
     @property
+    def is_pooled(self) -> bool:
+        """Whether a variant's entry stands for several runs, so that its predictions are only one's."""
+        return bool(self.by_run or self.suite)
+
+    @property
     def sources(self) -> "list[Task]":
         """The tasks of single runs that lie behind this one: itself, unless it pools seeds or tasks."""
         return [task.by_run or task for task in (self.suite.tasks if self.suite else [self])]

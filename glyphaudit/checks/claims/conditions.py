@@ -71,6 +71,8 @@ def _pairing(facts: Facts, covered: Coverage) -> Condition:
         unit = covered.targets[0].task.samples.unit if covered.targets[0].task.seeds else "sample"
         return Condition("pairing", "recomputed", f"There is one variant, over {count(samples, unit)}.")
     if covered.targets[0].task.seeds:
+        if covered.targets[0].task.suite:
+            return Condition("pairing", "recomputed", "Each task's runs are joined on their seeds.")
         return Condition(
             "pairing",
             "recomputed",

@@ -22,7 +22,7 @@ _MOST_DIGESTS = 20
 
 def _protocol(report: Report, study: Study) -> Iterator[str]:
     samples = study.plan.samples
-    for part in study.evaluations:
+    for part in (task for task in study.compared if task.vary == "sample" and not task.suite):
         where = f" in {part.name}" if part.name else ""
         split = f" of the {samples.evaluate} split" if samples.split else ""
         verb = "is" if len(part.runs) == 1 else "are"
@@ -32,6 +32,13 @@ def _protocol(report: Report, study: Study) -> Iterator[str]:
             if part.samples.groups is None
             else f"The independent unit is {part.samples.unit}. Means weigh each {samples.weight} equally."
         )
+    for part in study.compared:
+        if part.suite:
+            yield f"The claims are about the {part.suite.description}, which is named {part.name}."
+    for name, seeds in {
+        score.variant: len(score.by_seed) for score in report.scores if score.by_seed
+    }.items():
+        yield f"The scores of {name} are averaged over {count(seeds, 'seed')}."
     if lower := dict.fromkeys(score.metric for score in report.scores if not score.higher_is_better):
         yield f"Lower is better in {listing(lower, 20)}."
     for experiment in report.seeds:

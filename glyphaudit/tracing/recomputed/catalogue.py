@@ -11,13 +11,16 @@ from glyphaudit.tracing.recomputed.quantities import Quantity, resolve
 
 
 class Catalogue:
-    """`tasks` are copies, so that a metric computed here does not enter the audit's results."""
+    """`tasks` are copies, so that a metric computed here does not enter the audit's results.
+
+    A suite comes first, since a label that names no task most likely means it.
+    """
 
     def __init__(self, study: Study) -> None:
         self.plan = study.plan
         self.tasks = [
             replace(task, scores={name: dict(own) for name, own in task.scores.items()})
-            for task in study.tasks
+            for task in sorted(study.compared, key=lambda task: not task.suite)
         ]
         self.computable: dict[str, Metric] = {
             metric.name: metric
@@ -46,6 +49,8 @@ class Catalogue:
 
 
 def _add_to(task: Task, name: str) -> None:
+    if task.is_pooled:
+        return
     for variant, own in task.scores.items():
         predictions = task.predictions[variant]
         metric = None if name in own else registry.computed(name, predictions)

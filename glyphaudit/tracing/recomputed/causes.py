@@ -45,6 +45,13 @@ def likely_causes(quantity: Quantity) -> Iterator[tuple[str, float | None]]:
     for variant, own in task.scores.items():
         if variant not in quantity.variants and quantity.metric in own and not quantity.minus:
             yield f"another variant's value ({variant})", replace(quantity, variant=variant).value
+    if (runs := quantity.by_seed) is not None and quantity.statistic == "mean":
+        yield (
+            BEST_SEED,
+            float(runs.min() if quantity.scores[0].metric.higher_is_better is False else runs.max()),
+        )
+    if runs is not None and quantity.statistic == "sd":
+        yield "ddof 0", float(runs.std())
     yield "a flipped sign", -value
     yield PERCENT, value * 100
     yield "fraction for percent", value / 100
@@ -89,6 +96,8 @@ def rescored(
 ) -> Iterator[tuple[str, float | None]]:
     """The quantity's value under each named way of scoring that changes it."""
     task, metric = quantity.task, quantity.metric
+    if task.is_pooled:
+        return
     task = replace(
         task, scores={name: {metric: own[metric]} for name, own in task.scores.items() if metric in own}
     )

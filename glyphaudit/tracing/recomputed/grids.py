@@ -32,7 +32,7 @@ class Entry:
 class Labeller:
     def __init__(self, study: Study, catalogue: Catalogue, lexicon: Lexicon) -> None:
         self.study, self.catalogue, self.lexicon = study, catalogue, lexicon
-        self.tasks, self.plan = study.tasks, study.plan
+        self.tasks, self.plan = study.compared, study.plan
 
     @cached_property
     def ids(self) -> set[str]:

@@ -72,6 +72,10 @@ def _recognised(quantity: Quantity, meaning: Meaning, level: float) -> Iterator[
             if ours.seed and ours.high is not None and ours.low is not None
             else 0,
         )
+    if quantity.by_seed is not None and quantity.statistic == "mean":
+        yield from _span(quantity.target.estimate(level=level))
+        for over_seeds in stats.recognised_intervals(quantity.by_seed, level=level):
+            yield from _span(over_seeds)
     if series is None and quantity.statistic == "mean":
         yield from _span(quantity.target.estimate(level=level))
         resampled_value = quantity.target.bootstrap(level=level)

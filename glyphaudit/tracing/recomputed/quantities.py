@@ -10,6 +10,7 @@ from glyphaudit import stats
 from glyphaudit.analysis.comparisons import planned_pairs
 from glyphaudit.analysis.estimands import Estimand
 from glyphaudit.analysis.missing import estimand
+from glyphaudit.analysis.pooled import OverSeeds
 from glyphaudit.core import Flags, Index, RunScores, Task
 from glyphaudit.model.plan import Plan
 from glyphaudit.readers.cells import Floats
@@ -56,7 +57,8 @@ class Quantity:
     @property
     def held(self) -> tuple[list[Floats | None], Flags]:
         """Each side's scores, and the samples that count."""
-        return [side.values for side in reversed(self.target.sides)], self.target.keep
+        sides = reversed(self.target.sides)
+        return [None if self.task.suite else side.values for side in sides], self.target.keep
 
     @property
     def groups(self) -> Index | None:
@@ -72,6 +74,16 @@ class Quantity:
         return (first - last)[keep] if self.minus else first[keep]
 
     @cached_property
+    def by_seed(self) -> Floats | None:
+        """Each seed's own value or difference, where there are several."""
+        if not isinstance(self.target, OverSeeds) or self.target.value is None:
+            return None
+        *first, last = self.target.run_values
+        if len(last) < 2 or (first and len(first[0]) != len(last)):
+            return None
+        return last - first[0] if first else last
+
+    @cached_property
     def value(self) -> float | None:
         sides, keep = self.held
         if self.only is not None:
@@ -83,6 +95,10 @@ class Quantity:
             return None
         if self.statistic == "count":
             return self.task.samples.units(keep) if self.per_group else int(keep.sum())
+        if self.statistic in ("sd", "se") and self.per_group and (runs := self.by_seed) is not None:
+            return float(runs.std(ddof=1) / (np.sqrt(len(runs)) if self.statistic == "se" else 1))
+        if self.task.suite:
+            return self.target.value if self.statistic == "mean" and self.only is None else None
         if self.statistic == "pooled" or sides[0] is None:
             scores = [one.pooled if self.statistic == "pooled" else one for one in self.scores]
             values = [value for one in scores if one and (value := one.value(keep)) is not None]

@@ -41,7 +41,7 @@ class Recomputed:
 
     def __init__(self, analysis: Analysis, doubted: Callable[[tuple[str, ...]], bool]) -> None:
         self.analysis, self.catalogue = analysis, Catalogue(analysis.study)
-        study, tasks = analysis.study, analysis.study.tasks
+        study, tasks = analysis.study, analysis.study.compared
         self.lexicon = Lexicon(
             [name for task in tasks for name in task.runs] + list(study.diagnostics.blocked),
             {metric: None for task in tasks for metric in task.metrics},
