@@ -57,7 +57,7 @@ def text(facts: Facts) -> Steps:
 def independence(facts: Facts) -> Steps:
     """A thousand slices of forty patients are forty pieces of evidence. Where a repeating column names an
     individual and no group is declared, a claim is tested again grouped by that column, and is inconclusive
-    if the verdict differs.
+    if the verdict differs. So is a claim about a suite whose tasks hold the same samples over again.
     """
     for task in facts.study.evaluations:
         yield Outcome(examined=len(task.samples.individuals))

@@ -109,7 +109,7 @@ def seeds(report: Report) -> Table:
             score.variant,
             ", ".join(f"{seed}: {number(value)}" for seed, value in score.by_seed.items()),
         ]
-        for score in selection.scores(report)
+        for score in sorted(selection.scores(report), key=phrases.metric_name)
         if score.by_seed
     ]
     return table("Runs by seed", ["metric", "variant", "seed: score"], rows, 3)

@@ -8,7 +8,7 @@ from msgspec import Struct
 from glyphaudit.model import Estimate, Support
 from glyphaudit.model.words import count
 from glyphaudit.stats.guards import MCNEMAR, SKEW
-from glyphaudit.stats.power import units_to_survive
+from glyphaudit.stats.power import rounded_up, units_to_survive
 from glyphaudit.stats.units import NOISE
 
 
@@ -134,7 +134,7 @@ def _range_note(estimate: Estimate, side: _Side) -> str:
         f"and {units} miss such a rate {_chance((1 - rate) ** estimate.n)} of the time."
     )
     if needed := units_to_survive(estimate, lead, drop):
-        note += f" About {count(_rounded_up(max(needed, estimate.n + 1)), noun)} would settle it."
+        note += f" About {count(rounded_up(max(needed, estimate.n + 1)), noun)} would settle it."
     return note
 
 
@@ -144,9 +144,3 @@ def _short(value: float, digits: int = 3, sign: str = "") -> str:
 
 def _chance(probability: float) -> str:
     return f"{probability:.0%}" if probability >= 0.01 else "under 1%"
-
-
-def _rounded_up(n: int) -> int:
-    """To a multiple of 5 below 100, and to two significant digits above."""
-    step = 5 if n < 100 else int(10 ** (len(str(n)) - 2))
-    return -(-n // step) * step

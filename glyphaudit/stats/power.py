@@ -77,3 +77,9 @@ def _detectable(estimate: Estimate, n: int, power: float) -> float:
         reach = skew_reach(0.0, df, estimate.level)
     errors = max(0.0, reach + quantile(power, df))
     return errors * estimate.se * math.sqrt(estimate.n / n)
+
+
+def rounded_up(n: int) -> int:
+    """To a multiple of 5 below 100, and to two significant digits above."""
+    step = 5 if n < 100 else int(10 ** (len(str(n)) - 2))
+    return -(-n // step) * step

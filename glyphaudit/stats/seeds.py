@@ -13,7 +13,7 @@ from glyphaudit.stats.distributions import critical, quantile
 from glyphaudit.stats.formulas import Fit, norm, skew_of_sum
 from glyphaudit.stats.guards import SKEW, skew_reach, with_skew_guard
 from glyphaudit.stats.means import fitted
-from glyphaudit.stats.power import FOLDS, units_to_survive
+from glyphaudit.stats.power import FOLDS, rounded_up, units_to_survive
 from glyphaudit.stats.range_guard import Range, with_range_guard, without_spread
 from glyphaudit.stats.runs import Runs, satterthwaite
 from glyphaudit.stats.units import NOISE, Floats, check_options
@@ -194,7 +194,7 @@ def seeds_or_units_needed(
     more_units = range(estimate.n + 1, _MOST_UNITS + 1)
     seeds = more_seeds[bisect_left(more_seeds, True, key=lambda k: enough(k, estimate.n)) :]
     units = more_units[bisect_left(more_units, True, key=lambda n: enough(variation.seeds, n)) :]
-    return (seeds[0] if seeds else None), (units[0] if units else None)
+    return (seeds[0] if seeds else None), (rounded_up(units[0]) if units else None)
 
 
 def fold_correction(results: int, folds: int) -> float:

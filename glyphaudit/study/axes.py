@@ -1,5 +1,6 @@
 """Results that hold several tasks or seeds, parted into one run for each."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -14,6 +15,8 @@ from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.scores import Precomputed
 from glyphaudit.readers.table import Table
 from glyphaudit.study.meaning import rows, titles
+
+SEED_IN_PATH = r"(?i).*seed[_=-]?(\d+)"
 
 
 def rows_by(table: Table, column: str, what: str) -> dict[str, Index]:
@@ -56,6 +59,16 @@ def seed_column(table: Table, id_name: str | None, plan: Plan, diagnostics: Diag
             diagnostics.infer(f'each value of "{title}" is a training run')
             return title
     return None
+
+
+def repeat_by_seed_in_paths(runs: list[Run], plan: Plan) -> bool:
+    """Whether files that were read as parts of one table hold the same samples, each under its own seed."""
+    if not runs or len(runs[0].paths) < 2 or registry.over_attempts(plan.metrics):
+        return False
+    found = [re.search(SEED_IN_PATH, path) for path in runs[0].paths]
+    if not all(found) or len({match[1] for match in found if match}) < 2:
+        return False
+    return any(run.ids is not None and len(run.ids.factorize()[1]) < len(run) for run in runs)
 
 
 def tables_by(table: Table, columns: Sequence[str]) -> Iterator[Table]:

@@ -24,7 +24,7 @@ from glyphaudit.readers.table import Table, stacked
 from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.files import Absent, Files
 from glyphaudit.storage.stream import naming
-from glyphaudit.study import arrays, logs, segments, tables
+from glyphaudit.study import arrays, axes, logs, segments, tables
 from glyphaudit.study.arrays import ArrayFile, Arrays, Want
 from glyphaudit.study.meaning.rows import metadata_ids
 
@@ -41,14 +41,19 @@ class Loader:
     """Tables and arrays from Python, by the name that stands for their path."""
 
     def start_seeds(self, name: str, spec: Variant) -> list[Run]:
-        """As `start`, for each seed that the plan's pattern finds in the variant's paths."""
-        pattern, paths = self.plan.samples.seed_pattern, names(spec.path)
-        refs = (
-            [ref for ref, _ in self._expand(paths)]
-            if pattern and paths and paths[0] not in self.in_memory
-            else []
-        )
-        if not (pattern and (matching := [ref for ref in refs if re.search(pattern, ref)])):
+        """As `start`, for each seed that the plan's pattern, or the usual one, finds in the paths."""
+        if pattern := self.plan.samples.seed_pattern:
+            return self._by_seed(name, spec, pattern)
+        runs = self.start(name, spec)
+        if not axes.repeat_by_seed_in_paths(runs, self.plan):
+            return runs
+        self.diagnostics.infer("each seed in the file names is a training run")
+        return self._by_seed(name, spec, axes.SEED_IN_PATH)
+
+    def _by_seed(self, name: str, spec: Variant, pattern: str) -> list[Run]:
+        paths = names(spec.path)
+        refs = [ref for ref, _ in self._expand(paths)] if paths and paths[0] not in self.in_memory else []
+        if not (matching := [ref for ref in refs if re.search(pattern, ref)]):
             return self.start(name, spec)
         self.diagnostics.use("seed_pattern")
         # A file of another kind than the runs' own, such as a README, is no run.

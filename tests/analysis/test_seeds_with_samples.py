@@ -94,7 +94,7 @@ def test_a_metric_that_is_not_a_mean():
         pd.DataFrame({"model": model, "seed": seed, "id": range(N), "label": truth}).assign(
             prediction=truth + rng.normal(0, sd, N)
         )
-        for model, sd in (("A", 1.0), ("B", 0.5))
+        for model, sd in (("A", 0.6), ("B", 0.3))
         for seed in range(4)
     ]
     rmse = [np.sqrt(np.mean((frame.label - frame.prediction) ** 2)) for frame in frames]
@@ -125,3 +125,27 @@ def test_folders_of_masks_by_seed(tmp_path, compare, cli):
 )
 def test_a_seed_option_that_finds_nothing_is_refused(tmp_path, cli, option):
     assert cli("compare", write(tmp_path / "a.csv", id=range(3), dice=[0.1, 0.2, 0.4]), *option).code == 2
+
+
+def test_a_report_is_held_to_the_mean_over_seeds(tmp_path):
+    LUCKY.to_csv(tmp_path / "results.csv", index=False)
+    plan = 'version = 1\n[results]\nvariant = "model"\n[[variants]]\npath = "results.csv"\n'
+    (tmp_path / "audit.toml").write_text(plan)
+    a, b = LUCKY.groupby(["model", "seed"]).dice.mean().unstack().to_numpy()
+    rows = f"| A | {a.mean():.3f} ± {a.std(ddof=1):.3f} |\n| B | {b.max():.3f} |\n"
+    (tmp_path / "report.md").write_text(f"| model | dice |\n|---|---|\n{rows}")
+    figures = glyphaudit.audit(tmp_path).figures
+    assert [one.status for one in figures] == ["traced", "traced", "wrong"]
+    assert "the best seed" in figures[2].slips
+
+
+@pytest.mark.parametrize("options", [[], ["--repeats", "mean"]])
+def test_files_named_by_seed_need_no_option(tmp_path, compare, options):
+    for (model, seed), rows in LUCKY.groupby(["model", "seed"]):
+        for word in ("seed", "try"):
+            rows[["id", "dice"]].to_csv(tmp_path / f"{model}_{word}{seed}.csv", index=False)
+    report = compare(tmp_path / "A_seed*.csv", tmp_path / "B_seed*.csv", *CLAIM, *options)
+    assert report["claims"][0]["tests"][0]["estimate"]["low"] == pytest.approx(
+        verdict(LUCKY).tests[0].estimate.low
+    )
+    assert "--seed-pattern" in compare(tmp_path / "A_try*.csv")["findings"][0]["remedy"]

@@ -92,6 +92,7 @@ def test_an_identical_copy_is_a_regression_gate(tmp_path, cli):
     gate = ["--task-column", "task", "--aggregate", "mean", "--claim", "mean non-inferior 0.001"]
     command = ["compare", tmp_path / "old.csv", tmp_path / "new.csv", *gate]
     assert (cli(*command).code, cli(*command, "--basis", "observed").code) == (3, 0)
+    assert cli(*command).out.count("identical scores") == 1
 
 
 def test_a_group_counts_once_across_tasks():

@@ -9,6 +9,7 @@ from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, error, warning
 from glyphaudit.checks.rule import rule
 from glyphaudit.core import Run, RunScores, Task
+from glyphaudit.model.words import listing
 
 _NO_VARIANTS = "there are no variants"
 
@@ -20,6 +21,29 @@ def _backing(facts: Facts, rows: Run) -> tuple[tuple[str, ...], str]:
         return rows.paths, column
     paths = rows.paths if rows.is_series else [rows.content_path]
     return tuple(os.path.realpath(facts.files.source(path).location) for path in paths[:3]), column
+
+
+def _identical(facts: Facts) -> Steps:
+    """One warning for each pair and task; for a suite, one for each pair. Copied seeds raise a doubt."""
+    in_suite = any(task.suite for task in facts.study.compared if task.vary == "sample")
+    found: dict[tuple[str, str, str], list[Task]] = {}
+    for part in facts.study.evaluations:
+        alike: dict[tuple[object, ...], list[Run]] = {}
+        for name in part.scores if len(part.scores) > 1 else ():
+            alike.setdefault(part.fingerprint(name), []).append(part.runs[name])
+        for a, b in (pair for runs in alike.values() for pair in combinations(runs, 2)):
+            if a.variant != b.variant and _backing(facts, a) != _backing(facts, b):
+                found.setdefault((a.name, b.name, "" if in_suite else part.name), []).append(part)
+    for (first, second, subject), parts in found.items():
+        what = "scores" if parts[0].predictions[first].precomputed else "predictions"
+        where = f" in {listing(part.name for part in parts)}" if parts[0].name else ""
+        yield warning(
+            "pairing.distinct.identical",
+            f"{first} and {second} have identical {what}{where}",
+            path=parts[0].runs[second].path,
+            variants=(first, second),
+            subject=subject,
+        )
 
 
 def _same_inputs(part: Task, a: Run, b: Run) -> bool:
@@ -53,11 +77,11 @@ def distinct(facts: Facts) -> Steps:
     predictions equal to the truth throughout are warnings: each can be real, and each is often a copied file.
     """
     study = facts.study
+    yield from _identical(facts)
     for part in study.evaluations:
         scored = [part.runs[name] for name in part.scores]
         yield Outcome(examined=len(scored))
         backing = {rows.name: _backing(facts, rows) for rows in scored}
-        fingerprints = {rows.name: part.fingerprint(rows.name) for rows in scored if len(scored) > 1}
         for a, b in combinations(scored, 2):
             if a.inputs and b.inputs and _same_inputs(part, a, b):
                 yield warning(
@@ -75,19 +99,11 @@ def distinct(facts: Facts) -> Steps:
                     variants=(a.name, b.name),
                     subject=part.name,
                 )
-            elif a.variant != b.variant and fingerprints[a.name] == fingerprints[b.name]:
-                what = "scores" if part.predictions[a.name].precomputed else "predictions"
-                yield warning(
-                    "pairing.distinct.identical",
-                    f"{a.name} and {b.name} have identical {what}{f' in {part.name}' if part.name else ''}",
-                    path=b.path,
-                    variants=(a.name, b.name),
-                    subject=part.name,
-                )
             elif (
                 a.spec.checkpoint
                 and a.spec.inputs
                 and (a.spec.checkpoint, a.spec.inputs) == (b.spec.checkpoint, b.spec.inputs)
+                and part.fingerprint(a.name) != part.fingerprint(b.name)
             ):
                 yield warning(
                     "pairing.distinct.same-source",

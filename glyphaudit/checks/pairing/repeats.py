@@ -13,11 +13,15 @@ from glyphaudit.study.meaning.rows import separating
 def repeats_remedy(rows: Run) -> str:
     """Empty, for the rule's own, unless a column tells the repeats apart."""
     if rows.table is None or rows.ids is None or not (column := separating(rows.table, rows.ids)):
-        return ""
+        one_file_each = len(rows.paths) > 1 and bool((rows.copies == len(rows.paths)).all())
+        return (
+            "Each file holds every sample. If each is a training run, give --seed-pattern."
+            if one_file_each
+            else ""
+        )
     return (
         f'The column "{column}" tells the repeats apart. If it names the models, give --variant {column}; '
         f"to keep one of its values, --where {column}=VALUE; if it names tasks, --task-column {column}; "
-        f""
         f"if ids restart in each, --id {column}+ID_COLUMN."
     )
 
