@@ -158,16 +158,17 @@ def apply(report: Report, review: Review) -> Report:
 
 def _with_findings_of(claims: tuple[Claim, ...], report: Report) -> Report:
     """The report with these claims, and with the findings that the engine would have drawn from them."""
-    missing, findings = missing_conditions(claims), []
+    missing = missing_conditions(claims)
+    runs = any(check.rule == _VERDICT_RULE and check.outcome != "skipped" for check in report.checks)
+    changed = [new for new, old in zip(claims, report.claims, strict=True) if new.verdict != old.verdict]
+    outdated = {(_VERDICT_RULE, claim.id) for claim in changed}
+    findings = []
     for one in report.findings:
         if lacks := tuple(name for name in one.lacks if name in missing):
             findings.append(replace(one, lacks=lacks, message=unshown_message(one.path, lacks)))
-        elif not one.lacks and one.rule != _VERDICT_RULE:
+        elif not one.lacks and (one.rule, one.subject.partition(" #")[0]) not in outdated:
             findings.append(one)
-    checks = []
-    for check in report.checks:
-        runs = check.rule == _VERDICT_RULE and check.outcome != "skipped"
-        own = list(with_distinct_keys(f for claim in claims for f in verdict_findings(claim))) if runs else []
-        findings += own
-        checks.append(replace(check, outcome="failed") if any(f.severity == "error" for f in own) else check)
-    return replace(report, claims=claims, findings=tuple(findings), checks=tuple(checks))
+    added = [*with_distinct_keys(one for claim in changed if runs for one in verdict_findings(claim))]
+    failed = {one.rule for one in added if one.severity == "error"}
+    checks = (replace(one, outcome="failed") if one.rule in failed else one for one in report.checks)
+    return replace(report, claims=claims, findings=(*findings, *added), checks=tuple(checks))
