@@ -69,7 +69,8 @@ def suite_of_samples(
     weighed = [(task, parts[:, [i]]) for i, task in enumerate(tasks)]
     shares = joined([task.shares[None] * part.mean() for task, part in weighed])[0]
     if how not in _LINEAR:
-        terms, task_df = _simulated_terms(values, _sample_errors(tasks, shared_units), how), [math.inf]
+        terms = _simulated_terms(values, _sample_errors(tasks, shared_units), how)
+        task_df = [sum(task.task_df.sum() for task in tasks)]
     else:
         terms = joined([task.terms * part for task, part in weighed])
         task_df = [task.task_df.sum() for task in tasks] if shared_units is None else [bell_mccaffrey(shares)]
