@@ -74,7 +74,11 @@ def _second_reading(
         if not doubt.concerns(target):
             sides.append(test.support)
             continue
-        judged = judge(judge.estimand(replace(target, task=doubt.applied(target.task))))
+        task = doubt.applied(target.task)
+        if not all(target.metric in task.scores.get(name, ()) for name in target.variants):
+            sides.append("open")
+            continue
+        judged = judge(judge.estimand(replace(target, task=task)))
         sides.append(judged.support)
         if shown is None or judged.support != test.support:
             shown, repeated = judged.estimate, position

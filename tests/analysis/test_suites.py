@@ -173,3 +173,12 @@ def test_the_same_samples_in_every_task_raise_a_doubt():
     assert audit(frame, independent=True).claims[0].verdict == "supported"
     assert audit(frame, group_pattern="(.+)").claims[0].tests[0].estimate.low == claim.doubts[0].estimate.low
     assert audit(suite()).findings == ()
+
+
+def test_a_seed_is_a_copy_only_if_it_is_one_on_every_task():
+    frame = suite((1, 2, 3))
+    first, last = (frame.query(f"model == 'ours' and seed == {seed}") for seed in (1, 3))
+    frame.loc[last.index[:100], "accuracy"] = first.accuracy[:100].to_numpy()
+    assert audit(frame).claims[0].doubts == ()
+    frame.loc[last.index, "accuracy"] = first.accuracy.to_numpy()
+    assert audit(frame).claims[0].doubts[0].estimate.variation.seeds == 2

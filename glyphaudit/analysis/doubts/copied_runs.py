@@ -20,20 +20,29 @@ _REMEDY = "Check that the seed reaches the training. If it does, waive seeds.cop
 
 
 def find(study: Study) -> Iterator[Doubt]:
-    for task in study.evaluations:
-        yield from _of_samples(task)
+    suites = [task.sources for task in study.compared if task.suite and task.vary == "sample"]
+    for tasks in suites or [[task] for task in study.evaluations]:
+        yield from _of_samples(tasks)
     yield from _of_seed_tables(study)
 
 
-def _of_samples(task: Task) -> Iterator[Doubt]:
-    """A variant's runs that agree on every sample. Runs that are perfect throughout do so honestly."""
+def _of_samples(tasks: list[Task]) -> Iterator[Doubt]:
+    """A variant's runs that agree on every sample of a task, or of all a suite's `tasks`.
+
+    Runs that are perfect throughout do so honestly.
+    """
+    task, parts = tasks[0], tuple(one.name for one in tasks)
+
+    def fingerprint(name: str) -> tuple[object, ...]:
+        return tuple(one.fingerprint(name) for one in tasks if name in one.scores)
+
     by_variant: dict[str, list[str]] = {}
     for name in task.scores:
         by_variant.setdefault(task.runs[name].variant, []).append(name)
-    copies, where = [], f" of {task.name}" if task.name else ""
+    copies, where = [], f" of {task.name}" if task.name and len(tasks) == 1 else ""
     for variant, names in by_variant.items():
-        originals = {task.fingerprint(name): name for name in reversed(names)} if len(names) > 1 else {}
-        own = [name for name in names[1:] if name not in originals.values() and not _is_uniform(task, name)]
+        originals = {fingerprint(name): name for name in reversed(names)} if len(names) > 1 else {}
+        own = [name for name in names[1:] if name not in originals.values() and not _is_uniform(tasks, name)]
         if len(originals) > 1:
             copies += own
         elif own:
@@ -46,8 +55,8 @@ def _of_samples(task: Task) -> Iterator[Doubt]:
                 subject=task.name,
                 remedy=_REMEDY,
             )
-            tasks = () if variant == task.baseline else (task.name,)
-            yield Doubt(finding, tasks, f"the runs of {variant} may be copies of one run")
+            doubted = () if variant == task.baseline else parts
+            yield Doubt(finding, doubted, f"the runs of {variant} may be copies of one run")
     if copies:
         finding = Finding.of(
             "seeds.copies.runs",
@@ -57,12 +66,12 @@ def _of_samples(task: Task) -> Iterator[Doubt]:
             subject=task.name,
             remedy=_REMEDY,
         )
-        yield Doubt(finding, (task.name,), "each run is counted once", partial(_without_runs, copies))
+        yield Doubt(finding, parts, "each run is counted once", partial(_without_runs, copies))
 
 
-def _is_uniform(task: Task, name: str) -> bool:
-    scores = task.main_scores(name)
-    return scores is not None and len(np.unique(np.asarray(scores.values)[scores.usable])) < 2
+def _is_uniform(tasks: list[Task], name: str) -> bool:
+    found = (task.main_scores(name) for task in tasks)
+    return all(one is not None and len(np.unique(np.asarray(one.values)[one.usable])) < 2 for one in found)
 
 
 def _without_runs(names: list[str], task: Task) -> Task:
