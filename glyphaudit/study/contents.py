@@ -1,5 +1,6 @@
 """Which rows of a table are copies of one item, going by its text or by its results."""
 
+import math
 import re
 from dataclasses import replace
 
@@ -20,7 +21,7 @@ _CONTEXT = re.compile(
     r"context|passage|choices|options|(option_|choice_)?[a-e]|premise|hypothesis|(image|question)_id|answer|lang(uage)?|task"
 )
 _SHORTEST_TEXT = 12
-_FEWEST_COPIES = 3
+_FEWEST_COPIES, _SPARSE = 3, 5
 
 
 def marked(task: Task) -> Task:
@@ -80,6 +81,8 @@ def _by_results(task: Task) -> Index | None:
     lone_ties = distinct - min(len(np.unique(first)), len(np.unique(second)))
     if len(usable) - distinct < max(_FEWEST_COPIES, 4 * lone_ties) or distinct < max(10, 10 * lone_ties):
         return None
+    if _is_coarse(first, distinct) and _is_coarse(second, distinct):
+        return None
     _, earliest, numbers = np.unique(both, return_index=True, return_inverse=True)
     # Different items with equal features get equal predictions too, but not always equal labels.
     if (labels := task.samples.label) is not None and (
@@ -89,6 +92,13 @@ def _by_results(task: Task) -> Index | None:
     items = np.full(len(task.samples), -1)
     items[usable] = numbers
     return items
+
+
+def _is_coarse(results: Floats, distinct: int) -> bool:
+    """Whether they have so few digits that rounding alone could make a fair share of the ties."""
+    ties = min(len(results) - distinct, distinct)
+    decimals = math.floor(math.log10(_SPARSE * distinct**2 / (ties * np.ptp(results) or 1)))
+    return bool(np.allclose(results.round(decimals), results, rtol=1e-12, atol=0))
 
 
 def _results(task: Task, variant: str) -> Floats | None:

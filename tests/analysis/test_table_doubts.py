@@ -289,3 +289,8 @@ def test_one_miscoded_seed_unverifies_the_claim(tmp_path, compare):
         for n, own in zip("ab", right, strict=True)
     ]
     assert outcome(compare(*paths, *CLAIM)) == ("unverified", ["pairing.coding.inverted"])
+
+
+def test_ties_from_rounding_are_no_copies(audit):
+    a = RNG(1).uniform(1, 4, 200).round(1)
+    assert audit({"mos": a}, {"mos": (a + 0.3).round(1)})["findings"] == []

@@ -14,7 +14,7 @@ from glyphaudit.model import Finding
 from glyphaudit.model.words import count, listing, number
 from glyphaudit.study.load import Study
 
-_ALL_BY_LUCK, _SOME_BY_LUCK = 0.05, 0.002
+_LIKELY, _ALL_BY_LUCK, _SOME_BY_LUCK = 0.25, 0.05, 0.002
 _MOST_ITEMS = 10_000
 _REMEDY = "Check that the seed reaches the training. If it does, waive seeds.copies in a review."
 
@@ -132,7 +132,7 @@ def _constant(task: Task, name: str, score: float, varying: list[Floats], step: 
     """A deterministic baseline is honest, and so is a candidate that is perfect in every run."""
     runs, scores = len(task.samples), task.main_scores(name)
     luck = max((_tie_chance(one, step) for one in varying), default=0.0) ** (runs - 1)
-    if (scores and score in scores.metric.range) or (runs < 3 and luck > _ALL_BY_LUCK):
+    if (scores and score in scores.metric.range) or luck > (_ALL_BY_LUCK if runs < 3 else _LIKELY):
         return
     finding = Finding.of(
         "seeds.copies.ignores-seed",
