@@ -54,17 +54,17 @@ def compare(
     the index of a Series. Each option of the command is a keyword, such as `claim="mean better"`,
     `group="patient"`, `higher_is_better=True` or `class_=2`; `truth` and `metadata` may be in memory too.
     """
-    named: list[tuple[Any, Results]] = [(None, one) for one in variants]
-    if len(variants) == 1 and isinstance(variants[0], Mapping):
-        named = list(variants[0].items())
     with _in_python():
-        return _with_keywords(_report(compare_request(named, options), review))
+        return _with_keywords(_report(compare_request(_named(variants), options), review))
 
 
-def seeds(runs: Results, *, review: PathLike | None = None, **options: Any) -> Report:
-    """Audit a table of repeated training runs, as `glyphaudit seeds` does, with its options as keywords."""
+def seeds(*runs: Results | Mapping[str, Results], review: PathLike | None = None, **options: Any) -> Report:
+    """Audit repeated training runs, as `glyphaudit seeds` does, with its options as keywords.
+
+    Give a table or a tracker's store, or the runs of each variant: in order, or as one mapping by name.
+    """
     with _in_python():
-        return _with_keywords(_report(seeds_request(runs, options), review))
+        return _with_keywords(_report(seeds_request(_named(runs), options), review))
 
 
 def trace(path: PathLike = ".", *, report: PathLike | Iterable[PathLike] = ()) -> Report:
@@ -95,11 +95,21 @@ def compare_request(variants: list[tuple[Any, Results]], options: Mapping[str, A
     return Request(bare=compare_plan(specs, options), in_memory=in_memory, scheduler=scheduler)
 
 
-def seeds_request(runs: Results, options: Mapping[str, Any]) -> Request:
+def seeds_request(runs: list[tuple[Any, Results]], options: Mapping[str, Any]) -> Request:
+    """Each of `runs` is a variant's name or None, and its runs."""
     in_memory: dict[str, Any] = {}
     if options.get("normalise") is not None:
         options = {**options, "normalise": _path(options["normalise"], "the normalise", in_memory)}
-    return Request(bare=seeds_plan(_path(runs, "the runs", in_memory), options), in_memory=in_memory)
+    given = [str(name) for name, _ in runs if name is not None]
+    if not runs or 0 < len(set(given)) < len(runs):
+        raise UsageError("Give the runs of at least one variant, and a name of its own to each or to none.")
+    labels = given or (_default_names([one for _, one in runs]) if len(runs) > 1 else ["the runs"])
+    paths = [_path(one, label, in_memory) for (_, one), label in zip(runs, labels, strict=True)]
+    if given or (len(runs) > 1 and in_memory.keys() >= set(paths)):
+        plan = seeds_plan(dict(zip(labels, paths, strict=True)), options)
+    else:
+        plan = seeds_plan(paths if len(paths) > 1 else paths[0], options)
+    return Request(bare=plan, in_memory=in_memory)
 
 
 def _are_paths(value: object) -> bool:
@@ -109,6 +119,12 @@ def _are_paths(value: object) -> bool:
     if all(isinstance(one, os.PathLike) for one in value):
         return True
     return all(isinstance(one, str) and os.path.isfile(one) for one in value)  # noqa: PTH113
+
+
+def _named(variants: tuple[Any, ...]) -> list[tuple[Any, Results]]:
+    if len(variants) == 1 and isinstance(variants[0], Mapping):
+        return list(variants[0].items())
+    return [(None, one) for one in variants]
 
 
 def _default_names(variants: list[Results]) -> list[str]:

@@ -156,7 +156,11 @@ def _load(request: Request, package: Package) -> Analysis:
 
 def _subject(study: Study) -> str:
     variants = dict.fromkeys([*study.variants, *study.diagnostics.blocked])
-    return listing(variants) if study.plan.variants else listing(seeds.path for seeds in study.plan.seeds)
+    return (
+        listing(variants)
+        if study.plan.variants
+        else listing(p for seeds in study.plan.seeds for p in seeds.paths)
+    )
 
 
 @contextmanager

@@ -2,12 +2,18 @@
 
 import math
 
+import numpy as np
+
 from glyphaudit import stats
 from glyphaudit.analysis.missing import estimand
 from glyphaudit.core import Task
-from glyphaudit.model import Comparison, SeedExperiment
+from glyphaudit.model import Comparison, Curve, SeedExperiment
 from glyphaudit.model.plan import Plan
-from glyphaudit.model.words import count, number, percent
+from glyphaudit.model.words import count, listing, number, percent
+from glyphaudit.study.training.curves import Attempt
+from glyphaudit.study.training.trainings import trainings_of
+
+_CURVE_POINTS = 100
 
 
 def experiment_of(part: Task, plan: Plan, comparisons: list[Comparison]) -> SeedExperiment:
@@ -16,9 +22,10 @@ def experiment_of(part: Task, plan: Plan, comparisons: list[Comparison]) -> Seed
     ids = part.samples.ids
     order = sorted(range(len(ids)), key=lambda row: (len(ids[row]), ids[row]))
     columns = {name: own[metric].values for name, own in part.scores.items()}
+    logged = [(name, one) for name, own in trainings_of(part).items() for one in own.attempts]
     return SeedExperiment(
         name=part.name,
-        path=part.first.path,
+        path=listing(part.seeds.paths) if logged or len(part.seeds.paths) > 1 else part.first.path,
         metric=metric,
         seeds=tuple(ids[order]),
         runs={
@@ -29,6 +36,28 @@ def experiment_of(part: Task, plan: Plan, comparisons: list[Comparison]) -> Seed
         margin=part.seeds.margin,
         folds=part.seeds.folds,
         reading=tuple(line for c in comparisons if c.part == part.name for line in _reading(part, plan, c)),
+        pick=part.seeds.pick,
+        step_name=max((one for _, one in logged), key=lambda one: len(one.curve.steps)).log.step_name
+        if logged
+        else "step",
+        curves=tuple(_curve(name, one) for name, one in logged),
+    )
+
+
+def _curve(variant: str, attempt: Attempt) -> Curve:
+    steps, values = attempt.curve
+    picked = None if attempt.problem else attempt.picked()
+    shown = np.linspace(0, len(steps) - 1, min(len(steps), _CURVE_POINTS)).round().astype(int)
+    if picked is not None:
+        shown = np.union1d(shown, [picked])
+    return Curve(
+        variant=variant,
+        seed=attempt.seed,
+        name=attempt.log.name,
+        steps=tuple(steps[shown].tolist()),
+        values=tuple(None if math.isnan(value) else value for value in values[shown].tolist()),
+        picked_step=None if picked is None else float(steps[picked]),
+        problem=attempt.problem,
     )
 
 

@@ -1,5 +1,3 @@
-import os
-import re
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,11 +6,6 @@ from typer import Argument, Option
 from glyphaudit.api import compare_request
 from glyphaudit.cli import options, session
 from glyphaudit.cli.options import text
-
-
-def _variant(argument: str) -> tuple[str | None, str]:
-    named = None if os.path.lexists(argument) else re.fullmatch(r"([^/=*]+)=(.+)", argument)
-    return (named[1], os.path.expanduser(named[2])) if named else (None, argument)  # noqa: PTH111
 
 
 def compare(
@@ -133,5 +126,11 @@ def compare(
     if truth:
         given["truth"] = truth[0] if len(truth) == 1 else list(map(Path, truth))
     session.show(
-        compare_request(list(map(_variant, files)), given), tui, form, output, fail_on, review, verbose
+        compare_request(list(map(options.named_path, files)), given),
+        tui,
+        form,
+        output,
+        fail_on,
+        review,
+        verbose,
     )

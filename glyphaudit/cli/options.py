@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+import os
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -77,3 +79,9 @@ Differs = Annotated[
 
 def text(name: str, metavar: str, about: str) -> object:
     return Option(name, metavar=metavar, help=about)
+
+
+def named_path(argument: str) -> tuple[str | None, str]:
+    """From PATH or NAME=PATH."""
+    named = None if os.path.lexists(argument) else re.fullmatch(r"([^/=*]+)=(.+)", argument)
+    return (named[1], os.path.expanduser(named[2])) if named else (None, argument)  # noqa: PTH111

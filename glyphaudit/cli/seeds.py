@@ -9,13 +9,26 @@ from glyphaudit.model import UsageError
 
 
 def seeds(
-    table: Annotated[str, Argument(help="One row a seed (wide), or one row a run (long).")],
+    runs: Annotated[
+        list[str],
+        Argument(help="A table or a tracker's store; or each variant's table or run folders, as NAME=PATH."),
+    ],
     score: Annotated[
-        list[str] | None, text("--score", "COL", "The score column; in a wide table, repeatable.")
+        list[str] | None,
+        text("--score", "COL", "The score column or logged metric; in a wide table, repeatable."),
     ] = None,
-    id_: Annotated[str | None, text("--id", "COL", "The column of seeds.")] = None,
+    pick: Annotated[
+        str | None, text("--pick", "STEP", "Which step of each run counts: last, or best:NAME.")
+    ] = None,
+    early_stopping: Annotated[
+        bool, Option("--early-stopping", help="Shorter runs were stopped by a rule, and did not crash.")
+    ] = False,
+    id_: Annotated[str | None, text("--id", "COL", "The column or parameter of seeds.")] = None,
+    seed_pattern: Annotated[
+        str | None, text("--seed-pattern", "REGEX", "The seed in a run's path or name: its first capture.")
+    ] = None,
     variant: Annotated[
-        str | None, text("--variant", "COL", "The column of configurations, in a long table.")
+        str | None, text("--variant", "COL", "The column or parameter that names the configurations.")
     ] = None,
     where: options.Conditions = None,
     baseline: Annotated[
@@ -48,15 +61,10 @@ def seeds(
     output: options.Output = None,
     verbose: options.Verbose = False,
 ) -> None:
-    """Audit a table of repeated training runs."""
+    """Audit repeated training runs: a table, folders of logs, or a tracker's store."""
     if not 0 < alpha < 1 or (margin is not None and not 0 < margin < float("inf")):
         raise UsageError("--alpha must lie between 0 and 1, and --margin above 0.")
+    given = session.audit_options(locals(), "runs")
     session.show(
-        seeds_request(table, session.audit_options(locals(), "table")),
-        tui,
-        form,
-        output,
-        fail_on,
-        review,
-        verbose,
+        seeds_request(list(map(options.named_path, runs)), given), tui, form, output, fail_on, review, verbose
     )

@@ -39,6 +39,8 @@ class Run:
     """Columns beside the chosen ones that could be the result as well. They must not contradict a claim."""
     settings: dict[str, str] = field(default_factory=dict)
     """How it was trained or evaluated: shots, temperature, epochs."""
+    configuration: dict[str, str] = field(default_factory=dict)
+    """Its other settings. Those that differ are shown, and raise no doubt."""
     failures: tuple[Failure, ...] = ()
     """The rows whose measurement failed, by cause. Unequally many raise a doubt."""
     contents: Texts | None = None

@@ -5,6 +5,7 @@ from glyphaudit.model.events import Cancelled, Checked, Progress, Request
 from glyphaudit.model.figures import (
     Classification,
     Comparison,
+    Curve,
     Estimate,
     Influence,
     McNemar,
@@ -54,6 +55,7 @@ __all__ = [
     "Comparison",
     "Condition",
     "Contract",
+    "Curve",
     "Denominator",
     "Estimate",
     "EvidenceLevel",

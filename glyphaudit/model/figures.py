@@ -186,6 +186,27 @@ class Comparison(Struct, frozen=True, kw_only=True):
     """For a suite: the tasks that moved against the aggregate, the furthest first."""
 
 
+class Curve(Struct, frozen=True, kw_only=True):
+    """One training run's score over its steps."""
+
+    variant: str
+    seed: str
+    name: str
+    """The run's folder, or its name in the tracker."""
+    steps: tuple[float, ...]
+    """At most about 100, among them the first, the picked and the last."""
+    values: tuple[float | None, ...]
+    """None where the run logged NaN."""
+    picked_step: float | None = None
+    """None for a missing run."""
+    problem: str | None = None
+    """Why it is a missing run: "failed", "is deleted"."""
+
+    @property
+    def picked(self) -> float | None:
+        return None if self.picked_step is None else self.values[self.steps.index(self.picked_step)]
+
+
 class SeedExperiment(Struct, frozen=True, kw_only=True):
     """Every run of a seed table. Its comparisons are in `Report.comparisons`, with `part` = `name`."""
 
@@ -199,6 +220,12 @@ class SeedExperiment(Struct, frozen=True, kw_only=True):
     """Plain sentences: what pairing gained, what the result excludes, and what would settle it."""
     folds: int | None = None
     """K, where the runs are the results of K-fold cross-validation."""
+    pick: str | None = None
+    """Which step of each run counts, as --pick gave it."""
+    step_name: str = "step"
+    """What the curves' steps count, such as "epoch"."""
+    curves: tuple[Curve, ...] = ()
+    """One for each run that was read from a training log."""
 
     @property
     def title(self) -> str:

@@ -87,7 +87,7 @@ def compare_plan(variants: Sequence[tuple[str | None, str]], options: Mapping[st
     return _plan(document, rest, names(document["results"].get("metric", ())) or [None])
 
 
-def seeds_plan(path: str, options: Mapping[str, Any]) -> Plan:
+def seeds_plan(path: str | list[str] | dict[str, str], options: Mapping[str, Any]) -> Plan:
     rest = _given(options)
     spec = {key: rest.pop(key) for key in (_keys(Seeds) - {"path", "name"}) & rest.keys()}
     if "expect_seeds" in spec:
@@ -168,8 +168,18 @@ def answers(arguments: Sequence[str], question: Question) -> list[str]:
 
 _ALL_KEYS = {"truth"}.union(*map(_keys, _SECTIONS.values()), _keys(Seeds), _keys(ClaimSpec))
 _OF_CHECK = {"data", "plan", "review", "replay", "model", "allowed_signers", "scheduler", "report"}
-_SWITCHES = {"higher_is_better", "lower_is_better", "independent", "normalise_text", "replay"}
-_VALUES = r"drop|worst|mean|one|zero|skip|observed|auroc|accuracy|mae|-?\d+(?:\.\d+)?|[A-Z_]+(?:=[A-Z]+)?"
+_SWITCHES = {
+    "higher_is_better",
+    "lower_is_better",
+    "independent",
+    "normalise_text",
+    "replay",
+    "early_stopping",
+}
+_VALUES = (
+    r"last|best:NAME|drop|worst|mean|one|zero|skip|observed|auroc|accuracy|mae"
+    r"|-?\d+(?:\.\d+)?|[A-Z_]+(?:=[A-Z]+)?"
+)
 _OPTION = re.compile(rf"(?<![\w\"/-])--([a-z]+(?:-[a-z]+)*)(?![\w-])(?: ({_VALUES})\b(?![=+]))?")
 
 

@@ -149,7 +149,8 @@ class Pair(Section, frozen=True, kw_only=True):
 
 
 class Seeds(Section, frozen=True, kw_only=True):
-    path: str
+    path: Names | dict[str, str]
+    """A table, a tracker's store, or folders of runs. Several are variants, and may be given by name."""
     name: str = "seeds"
     id: str | None = None
     variant: str | None = None
@@ -171,6 +172,15 @@ class Seeds(Section, frozen=True, kw_only=True):
     """How the tasks make one score, which the claims are then about."""
     normalise: str | None = None
     """A table with the columns task, low and high."""
+    pick: str | None = None
+    """Which step of each run counts: last, or best:NAME, max:NAME or min:NAME."""
+    seed_pattern: str | None = None
+    early_stopping: bool = False
+    """Runs that are shorter than the others were stopped by a rule, and did not crash."""
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return tuple(self.path.values()) if isinstance(self.path, dict) else names(self.path)
 
 
 class ClaimSpec(Section, frozen=True, kw_only=True):

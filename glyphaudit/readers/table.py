@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -25,6 +26,11 @@ from glyphaudit.storage.stream import naming
 
 UNNAMED = "column 1"
 """The title of a first column that has none, as pandas' index."""
+STEP = re.compile(
+    r"(.*[./])?_?(epochs?|(global_|train_|training_|update_|env_|total_)?(time_?)?steps?|iter(ation)?s?"
+    r"|num_(updates|timesteps)|(tokens|samples|images|frames)_seen|round|checkpoint|ckpt)"
+)
+"""The folded titles of a column that counts training steps."""
 _STRINGS = (pa.string(), pa.string_view())
 
 

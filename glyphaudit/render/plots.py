@@ -2,18 +2,19 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphaudit.model import Claim, Comparison, Estimate, Report
+from glyphaudit.model import Claim, Comparison, Curve, Estimate, Report
 from glyphaudit.model.words import interval, number, percent
 from glyphaudit.render import phrases, selection
 from glyphaudit.stats.units import rescaled
 
 _MOST_ROWS = 40
 _MOST_TASKS = 100
+_MOST_CURVES = 200
 _BINS = 24
 
 
@@ -97,6 +98,23 @@ class Strip:
     rows: Sequence[Dots]
     axis: Axis
     left_out: int
+
+
+@dataclass(frozen=True)
+class Curves:
+    """A panel for each variant. All share their axes."""
+
+    title: str
+    panels: Mapping[str, Sequence[Curve]]
+    steps: Axis
+    values: Axis
+
+    def points(self, curve: Curve) -> str:
+        pairs = zip(curve.steps, curve.values, strict=True)
+        return " ".join(f"{self.steps.at(x)},{self.height(y)}" for x, y in pairs if y is not None)
+
+    def height(self, value: float) -> float:
+        return round(100 - self.values.at(value), 2)
 
 
 @dataclass(frozen=True)
@@ -202,6 +220,21 @@ def of_seeds(report: Report) -> list[Strip]:
         shown = rows[:_MOST_ROWS]
         axis = Axis.around(value for row in shown for value in (*row.dots.values(), *(row.span or ())))
         found.append(Strip(metric, shown, axis, len(rows) - len(shown)))
+    return found
+
+
+def of_curves(report: Report) -> list[Curves]:
+    found = []
+    for experiment in report.seeds:
+        panels: dict[str, list[Curve]] = {}
+        for curve in experiment.curves[:_MOST_CURVES]:
+            if sum(value is not None for value in curve.values) > 1:
+                panels.setdefault(curve.variant, []).append(curve)
+        if drawn := [curve for own in panels.values() for curve in own]:
+            steps = Axis.around(step for curve in drawn for step in curve.steps)
+            values = Axis.around(value for curve in drawn for value in curve.values)
+            title = f"{experiment.name}: {experiment.metric} by {experiment.step_name}"
+            found.append(Curves(title, panels, replace(steps, least_step=1), values))
     return found
 
 

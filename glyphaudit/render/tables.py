@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 from glyphaudit.model import STAGES, Claim, Report, SeedExperiment, TracedFigure
 from glyphaudit.model.words import count, interval, listing, number
@@ -165,6 +166,27 @@ def runs(experiment: SeedExperiment, report: Report) -> Table:
     return table(experiment.title, header, rows, 1, [*notes, *experiment.reading], about)
 
 
+def steps(experiment: SeedExperiment) -> Table:
+    """Each run's picked step beside its last. Empty where all runs are whole, and end at the picked step."""
+    unit, rows, notes = experiment.step_name, [], []
+    for one in experiment.curves:
+        picked = ["", ""] if one.picked_step is None else [f"{one.picked_step:.10g}", number(one.picked)]
+        last = [f"{one.steps[-1]:.10g}", number(one.values[-1])] if one.steps else ["", ""]
+        rows.append([one.variant, one.seed, one.problem or "", *picked, *last])
+    if all(row[3:5] == row[5:] and not row[2] for row in rows):
+        rows = []
+    for variant in experiment.runs if rows and experiment.pick not in (None, "last") else ():
+        own = [one for one in experiment.curves if one.variant == variant and not one.problem]
+        ends = [one.values[-1] for one in own if one.values[-1] is not None]
+        if own and len(ends) == len(own):
+            picked_mean = number(fmean(one.picked or 0 for one in own))
+            notes.append(
+                f"{variant}: mean {picked_mean} as picked, and {number(fmean(ends))} at the last {unit}."
+            )
+    header = ["variant", "seed", "missing", f"picked {unit}", "score", f"last {unit}", "last score"]
+    return table("The step that counts", header, rows, 3, notes, experiment.pick or "")
+
+
 def denominators(report: Report) -> Table:
     """Empty where every variant holds exactly the expected samples."""
     counts = [one for one in report.denominators if not report.is_seeded(one.part)]
@@ -219,7 +241,7 @@ def results(report: Report) -> list[Table]:
         slices(report),
     ]
     found += [
-        *(runs(experiment, report) for experiment in selection.experiments(report)),
+        *(content for one in selection.experiments(report) for content in (runs(one, report), steps(one))),
         settings(report),
         denominators(report),
     ]

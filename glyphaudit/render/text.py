@@ -180,6 +180,11 @@ def _seeds(experiment: SeedExperiment, report: Report, verbose: bool) -> Iterato
     for c in comparisons:
         yield plain(f"{c.difference}: mean {interval(c.mean)} ({phrases.method(c)})", "bold")
     yield from map(plain, experiment.reading)
+    if (steps := tables.steps(experiment)).rows:
+        yield from heading(f"{steps.title} ({steps.about})" if steps.about else steps.title)
+        if verbose or not steps.notes or len(steps.rows) <= _MOST_FINDINGS:
+            yield drawn(steps)
+        yield from map(plain, steps.notes)
 
 
 def _trace(report: Report, verbose: bool) -> Iterator[RenderableType]:

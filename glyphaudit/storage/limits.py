@@ -11,6 +11,8 @@ SOURCE_BYTES = 64 * 2**20
 SOURCE_VALUES = 2_000_000
 """The values of all those files together."""
 ROWS = 20_000_000
+RUNS = 10_000
+"""Training runs below one path."""
 COLUMNS = 20_000
 SPARSE_CELLS = 4_000_000
 """Rows times columns, in a table whose file gives under a twentieth of those cells."""

@@ -19,10 +19,11 @@ from glyphaudit.predictions.scores import Precomputed
 from glyphaudit.readers.table import Table
 from glyphaudit.storage.files import Absent, Blocked
 from glyphaudit.storage.package import Package
-from glyphaudit.storage.stream import Digest, naming
+from glyphaudit.storage.stream import Digest
 from glyphaudit.study import (
     axes,
     contents,
+    experiments,
     failures,
     folds,
     logs,
@@ -37,7 +38,7 @@ from glyphaudit.study.alignment import align
 from glyphaudit.study.arrays import Arrays
 from glyphaudit.study.documents import Documents, load_documents
 from glyphaudit.study.loader import Loader, default_names
-from glyphaudit.study.meaning import baseline, rows
+from glyphaudit.study.meaning import baseline
 from glyphaudit.study.plans import ChosenPlan, Origin
 
 
@@ -116,8 +117,8 @@ def load_study(request: Request, package: Package, chosen: ChosenPlan) -> Study:
         _add_evaluations(study, truth, loader.table(plan.samples.metadata) if plan.samples.metadata else None)
     for spec in plan.seeds:
         with study.needed_by(spec.name):
-            for task, table in _by_task(spec, loader.table(spec.path), study.diagnostics):
-                _add_experiment(study, spec, table, task)
+            for task, runs, used in experiments.parts_of(spec, loader):
+                _add_experiment(study, used, runs, task)
     _add_compared(study, loader)
     if study.evaluations and not study.diagnostics.blocked:
         refuse_unused(plan, study.diagnostics.used, stored=study.origin != "options")
@@ -167,9 +168,7 @@ def _add_evaluations(study: Study, truth: Run | None, metadata: Table | None) ->
         study.tasks.append(replace(task, baseline=_baseline(study, task)))
 
 
-def _add_experiment(study: Study, spec: Seeds, table: Table, task_name: str | None) -> None:
-    with naming(table.path):
-        runs, spec = seeds.runs_in(table, spec, study.diagnostics)
+def _add_experiment(study: Study, spec: Seeds, runs: list[Run], task_name: str | None) -> None:
     direction = Results(higher_is_better=spec.higher_is_better, lower_is_better=spec.lower_is_better)
     plan = Plan(version=1, results=direction)
     runs = [replace(run, task=task_name) for run in runs]
@@ -183,13 +182,6 @@ def _add_experiment(study: Study, spec: Seeds, table: Table, task_name: str | No
         samples=replace(task.samples, unit=unit, individuals={}),
     )
     study.tasks.append(seeds.with_roles(_scored(study, task, plan), spec))
-
-
-def _by_task(spec: Seeds, table: Table, diagnostics: Diagnostics) -> list[tuple[str | None, Table]]:
-    if not spec.task_column:
-        return [(None, table)]
-    table = table.take(rows.subset(table, spec.where, diagnostics))
-    return [(task, table.take(own)) for task, own in axes.rows_by(table, spec.task_column, "task").items()]
 
 
 def _part_name(study: Study, spec: Seeds, task: str | None) -> str:

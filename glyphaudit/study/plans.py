@@ -41,9 +41,8 @@ def read_plan(data: bytes) -> Plan:
 def validate(plan: Plan) -> None:
     for claim in plan.claims:
         parse_relation(claim.claim)
-    for pattern in filter(
-        None, (plan.samples.id_pattern, plan.samples.group_pattern, plan.samples.seed_pattern)
-    ):
+    patterns = (plan.samples.id_pattern, plan.samples.group_pattern, plan.samples.seed_pattern)
+    for pattern in filter(None, (*patterns, *(seeds.seed_pattern for seeds in plan.seeds))):
         try:
             re.compile(pattern)
         except (re.error, RecursionError, OverflowError) as error:
@@ -109,7 +108,7 @@ def _completed(plan: Plan, package: Package, builtin: Plan, own: bool = False) -
     named = {name for spec in variants for name in (spec.name, *spec.path)}
     if own and plan.truth.path == builtin.truth.path:
         variants += [v for v in builtin.variants if holds(package, v) and not {v.name, v.path} & named]
-    planned = {package.files.ref(seeds.path) for seeds in plan.seeds}
+    planned = {package.files.ref(path) for seeds in plan.seeds for path in seeds.paths}
     unplanned = tuple(
         Seeds(path=path, name=path) for path in package.kinds["seed_table"] if path not in planned
     )

@@ -58,12 +58,17 @@ def runs_in(table: Table, spec: Seeds, diagnostics: Diagnostics) -> tuple[list[R
     return runs, structs.replace(spec, id=seed, variant=column)
 
 
+def step_column(table: Table, spec: Seeds) -> str | None:
+    """The column by which the rows are steps of training runs, if they are."""
+    return _counter(table, titles.STEP, spec)
+
+
 def _seed_column(table: Table, spec: Seeds) -> str:
     """Steps of one run and folds of one data set depend on each other, so neither may count as runs."""
-    if step := _counter(table, titles.STEP, spec):
+    if step := step_column(table, spec):
         raise UsageError(
             f'By the column "{step}", the rows of {table.path} are steps of a training run, not independent '
-            "runs. This layout is not read: keep one step of each run."
+            "runs. Give --pick last or --pick best:NAME to take one step of each run."
         )
     if spec.folds:
         return folds.id_column(table, spec)

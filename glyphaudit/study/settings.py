@@ -42,6 +42,15 @@ def _constant(table: Table | None, pattern: str, variant: str | None) -> dict[st
     return found
 
 
+def is_budget(key: str) -> bool:
+    return bool(re.fullmatch(_BUDGET, plain_name(key)))
+
+
+def is_unfair(key: str) -> bool:
+    """Whether a difference in this setting could explain a gain as well as the model can."""
+    return is_budget(key) or bool(re.fullmatch(_EVALUATION, plain_name(key)))
+
+
 def of_samples(table: Table | None, variant: str | None) -> dict[str, str]:
     return _constant(table, _EVALUATION, variant)
 

@@ -16,7 +16,7 @@ async def test_every_view_of_a_suite_draws(bench, command):
     options = {"variant": "model", "task_column": "task", "aggregate": "mean", "claim": "mean better"}
     if command == "seeds":
         frame.query("id == 0").drop(columns="id").to_csv("r.csv", index=False)
-        request = seeds_request("r.csv", options)
+        request = seeds_request([(None, "r.csv")], options)
     else:
         frame.to_csv("r.csv", index=False)
         request = compare_request([(None, "r.csv")], options)

@@ -14,8 +14,9 @@ def differing(study: Study) -> list[Setting]:
     """One row for each setting and each way in which it differs, with the tasks in which it does."""
     tasks: dict[tuple[str, tuple[tuple[str, str], ...]], list[str]] = {}
     for task in study.tasks:
-        for key in dict.fromkeys(key for run in task.runs.values() for key in run.settings):
-            values = {name: run.settings[key] for name, run in task.runs.items() if key in run.settings}
+        stated = {name: run.configuration | run.settings for name, run in task.runs.items()}
+        for key in dict.fromkeys(key for own in stated.values() for key in own):
+            values = {name: own[key] for name, own in stated.items() if key in own}
             if len(set(values.values())) > 1:
                 tasks.setdefault((key, tuple(values.items())), []).append(task.name)
     plan = study.plan
@@ -29,6 +30,8 @@ def differing(study: Study) -> list[Setting]:
 
 def _bears_on_scores(study: Study, setting: Setting) -> bool:
     """Hardware changes what an evaluation costs, and not its quality. Seeds have their own rule for it."""
+    if not any(setting.name in run.settings for task in study.tasks for run in task.runs.values()):
+        return False
     if not is_hardware(setting.name):
         return True
     tasks = [task for task in study.evaluations if task.name in setting.parts]

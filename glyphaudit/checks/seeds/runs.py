@@ -18,6 +18,7 @@ from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.study.meaning.titles import HARDWARE
 from glyphaudit.study.seeds import is_difference
+from glyphaudit.study.training.trainings import trainings_of
 from glyphaudit.tracing.findings import wrong_number
 from glyphaudit.tracing.recomputed.causes import BEST_SEED
 
@@ -41,15 +42,18 @@ def runs(facts: Facts) -> Steps:
     for part in facts.study.experiments:
         assert part.seeds is not None
         samples, about = part.samples, {"path": part.first.path, "variants": (part.name,)}
-        repeated = np.zeros(len(samples), bool)
+        repeated, trainings = np.zeros(len(samples), bool), trainings_of(part)
         for name, rows in part.runs.items():
             yield Outcome(examined=len(rows))
             repeated |= rows.copies > 1
             if (lacking := ~part.present(name)).any():
                 what = "unpaired" if len(part.runs) > 1 else "blank"
+                attempts = trainings[name].attempts if trainings else []
+                causes = listing(f"{one.log.name} {one.problem}" for one in attempts if one.problem)
                 yield error(
                     "seeds.runs.unpaired",
-                    f"{name} has no result for seed {listing(samples.names(lacking))}, so the run is {what}",
+                    f"{name} has no result for seed {listing(samples.names(lacking))}"
+                    + (f": the run {causes}" if causes else f", so the run is {what}"),
                     samples=samples.names(lacking),
                     **about,
                     subject=name,
@@ -205,6 +209,23 @@ def summary(facts: Facts) -> Steps:
                 samples=(ids[-1],),
                 variants=(part.name,),
             )
+
+
+@rule(
+    "seeds.steps",
+    "No verdict rests on which step of a run counts",
+    remedy="Train the runs equally long, and pick their step on other data than those that are reported.",
+    idle="no run was read from a training log",
+    needs=("seeds",),
+)
+def steps(facts: Facts) -> Steps:
+    """The best of many steps lies above what the model scores on new data, and a longer run has more chances.
+
+    A claim is tested again at each run's last step, or with all runs cut to one length, and is inconclusive
+    if the verdict differs.
+    """
+    for part in facts.study.experiments:
+        yield Outcome(examined=sum(len(own.attempts) for own in trainings_of(part).values()))
 
 
 @rule(

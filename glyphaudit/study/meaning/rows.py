@@ -181,7 +181,7 @@ def require_samples(table: Table, id_name: str | None, attempts: bool = False) -
     unnamed = id_name is None or titles.ROW_NUMBER.fullmatch(fold(id_name))
     id_parts = set(map(fold, (id_name or "").split("+")))
     for pattern, what, remedy in (
-        (titles.STEP, "steps of one training run", "compare several runs with `glyphaudit seeds`"),
+        (titles.STEP, "steps of one training run", "give several runs to `glyphaudit seeds` with --pick"),
         (titles.FOLD, "cross-validation folds", "give `glyphaudit seeds` the number of --folds"),
         (titles.SEED, "training runs", "give them to `glyphaudit seeds`"),
     ):

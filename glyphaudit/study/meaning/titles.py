@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from glyphaudit.model import Question
 from glyphaudit.model.words import fold, listing
+from glyphaudit.readers.table import STEP as STEP
 from glyphaudit.readers.table import Table
 
 ID = re.compile(
@@ -36,10 +37,6 @@ CHOSEN_CLASS = re.compile(
     r"output|guess|response|answer|choice|outcome|(pred|predicted)_.*|.*_(pred|label|class)"
 )
 """Where such a column holds a few classes, a continuous "score" beside it is a confidence."""
-STEP = re.compile(
-    r"(.*[./])?_?(epochs?|(global_|train_|training_|update_|env_|total_)?(time_?)?steps?|iter(ation)?s?"
-    r"|num_(updates|timesteps)|(tokens|samples|images|frames)_seen|round|checkpoint|ckpt)"
-)
 SEED = re.compile(
     r"(.*[./])?((random|train|training|model|run|init)_)?(seeds?|seed_(id|no)|random_state)|mag"
 )

@@ -1,0 +1,109 @@
+"""Training runs whose score depends on how their step was picked, how long they ran, or a second try."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from glyphaudit.analysis.doubts.doubt import Doubt
+from glyphaudit.core import Task
+from glyphaudit.model import Finding
+from glyphaudit.model.plan import names
+from glyphaudit.model.words import fold, listing
+from glyphaudit.predictions.scores import Precomputed
+from glyphaudit.readers.trackers.log import FINISHED
+from glyphaudit.study import settings
+from glyphaudit.study.load import Study
+from glyphaudit.study.training.curves import SAME_LENGTH, Attempt, Pick
+from glyphaudit.study.training.trainings import trainings_of
+
+
+def find(study: Study) -> Iterator[Doubt]:
+    for task in study.experiments:
+        if trainings_of(task):
+            yield from _selection(task)
+            yield from _lengths(task)
+            yield from _second_tries(task)
+
+
+def _finding(task: Task, code: str, message: str, remedy: str) -> Finding:
+    return Finding.of(code, "warning", message, variants=(task.name,), remedy=remedy)
+
+
+def _rescored(score: Callable[[Attempt], float]) -> Callable[[Task], Task]:
+    def reread(task: Task) -> Task:
+        changed = {}
+        for name, own in trainings_of(task).items():
+            values = np.array([np.nan if one.problem else score(one) for one in own.attempts])
+            changed[name] = Precomputed(len(values), dict.fromkeys(task.metrics, values))
+        return task.under(changed)
+
+    return reread
+
+
+def _selection(task: Task) -> Iterator[Doubt]:
+    first = next(iter(trainings_of(task).values())).attempts[0]
+    if first.pick.by == first.metric:
+        finding = _finding(
+            task,
+            "seeds.steps.selected",
+            f"Each run's step was picked by {first.metric}, the very score that is reported. That is "
+            "selection on this data, and flatters noisy runs most",
+            "Report a score on other data than those that pick the step, or give --pick last.",
+        )
+        last = _rescored(lambda one: replace(one, pick=Pick()).score())
+        yield Doubt(finding, (task.name,), "the last step of each run is taken", last)
+
+
+def _lengths(task: Task) -> Iterator[Doubt]:
+    assert task.seeds is not None
+    runs = {
+        name: whole
+        for name, own in trainings_of(task).items()
+        if (whole := [one for one in own.attempts if not one.problem and len(one.curve.steps) > 1])
+    }
+    ends = {name: [float(one.progress[-1]) for one in own] for name, own in runs.items()}
+    shortest = min(map(min, ends.values()), default=0)
+    if shortest >= SAME_LENGTH * max(map(max, ends.values()), default=0):
+        return
+    everyone = [one for own in runs.values() for one in own]
+    is_planned = all(min(own) >= SAME_LENGTH * max(own) for own in ends.values())
+    # A budget that the runs state is a setting, and has its own doubt.
+    budgets = {key for run in task.runs.values() for key in run.settings if settings.is_budget(key)}
+    stated = any(len({run.settings.get(key) for run in task.runs.values()}) > 1 for key in budgets)
+    has_patience = all(any("patience" in fold(key) for key in one.log.config) for one in everyone)
+    if stated if is_planned else has_patience or all(one.log.status == FINISHED for one in everyone):
+        return
+    unit = everyone[0].unit
+    told = (f"{listing((f'{end:.10g}' for end in sorted(set(own))), 4)} for {n}" for n, own in ends.items())
+    finding = _finding(
+        task,
+        "seeds.steps.uneven",
+        f"The runs do not end at the same {unit}: {'; '.join(told)}",
+        f"Train them equally long. If a rule stopped them, give --early-stopping, and if the length is what "
+        f"is compared, --differs {unit}s.",
+    )
+    settled = task.seeds.early_stopping or any(map(settings.is_budget, names(task.seeds.differs)))
+    yield Doubt(
+        finding,
+        (task.name,),
+        f"every run is cut at {unit} {shortest:.10g}",
+        _rescored(lambda one: one.score(shortest)),
+        "it lets the runs differ in length" if settled else None,
+    )
+
+
+def _second_tries(task: Task) -> Iterator[Doubt]:
+    """A run that broke off before its first score says nothing about the method, and hides nothing."""
+    retried = [(name, one) for name, own in trainings_of(task).items() for one in own.retried]
+    told = listing(f"{one.log.name} of {name}, seed {one.seed}, {one.problem}" for name, one in retried)
+    finding = _finding(
+        task,
+        "seeds.runs.retried",
+        f"Some seeds were run again: {told}",
+        "Check that no run was replaced for its score. --where status!=deleted leaves deleted runs out.",
+    )
+    if any(len(one.curve.steps) for _, one in retried):
+        yield Doubt(finding, (task.name,), "the replaced runs could have scored anything")
+    elif retried:
+        yield Doubt(finding, (task.name,), "the tries that logged no score are left out", lambda same: same)

@@ -1,0 +1,81 @@
+"""Training runs as they lie on disk: find their logs below a path, whichever tool wrote them."""
+
+import glob
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import accumulate
+
+from glyphaudit.readers.trackers import events, mlflow, tables, trainer_state
+from glyphaudit.readers.trackers.log import CONFIG_FILES, TrainingLog, config_in
+from glyphaudit.storage import limits
+from glyphaudit.storage.files import Absent, Files
+
+
+def files_below(files: Files, path: str) -> list[str]:
+    """Those of a folder, or of whatever a glob matches. In number order: version_10 follows version_9."""
+    found = []
+    if glob.has_magic(path):
+        with suppress(Absent):
+            found = files.expand(posixpath.join(path, "**"))
+    try:
+        found += files.expand(path)
+    except Absent:
+        if not found:
+            raise
+    return sorted(dict(found), key=lambda ref: re.sub(r"\d+", lambda digits: digits[0].zfill(20), ref))
+
+
+def is_log(ref: str) -> bool:
+    """Whether the name alone says that a tracker wrote this file."""
+    name = posixpath.basename(ref)
+    return name == trainer_state.NAME or events.MARK in name or bool(mlflow.RUN_FILE.fullmatch(ref))
+
+
+def readings(files: Files, found: list[str]) -> Iterator[list[TrainingLog]]:
+    """The runs once in each format that they were logged in. A format is read only when it is reached."""
+    refs = set(found)
+    if len(found) == 1:
+        refs |= set(files.siblings(found[0]))
+    for store, logs in _by_format(files, found, refs):
+        if logs:
+            limits.within(len(logs), limits.RUNS, "runs")
+            yield logs if store else logs + _without_log(files, logs, found, refs)
+
+
+def _by_format(files: Files, found: list[str], refs: set[str]) -> Iterator[tuple[bool, list[TrainingLog]]]:
+    """Each with whether it is a store, which lists its own runs."""
+
+    def named(*names: str) -> list[str]:
+        return [ref for ref in found if posixpath.basename(ref) in names]
+
+    stores = named("mlflow.db") or [r for r in found if len(found) == 1 and r.endswith(mlflow.DATABASES)]
+    yield True, [log for ref in stores for log in mlflow.read_database(files, ref)]
+    yield True, list(mlflow.read_folder(files, found, refs))
+    yield False, list(trainer_state.read_all(files, named(trainer_state.NAME), refs))
+    yield False, [log for ref in named(*tables.NAMES) for log in tables.read(files, ref, refs)]
+    written = [ref for ref in found if events.MARK in posixpath.basename(ref)]
+    yield False, [log for ref in written for log in events.read(files, ref, refs)]
+    others = [ref for ref in found if ref.endswith((".csv", ".tsv")) and ref not in named(*tables.NAMES)]
+    yield False, [log for ref in others for log in tables.read(files, ref, refs)]
+
+
+def _folders(path: str) -> list[str]:
+    return list(accumulate(path.split("/"), lambda above, name: f"{above}/{name}"))
+
+
+def _without_log(
+    files: Files, logs: list[TrainingLog], found: list[str], refs: set[str]
+) -> list[TrainingLog]:
+    """A folder that is named as the runs' own are, but for its numbers, holds a run that logged nothing."""
+    known = {folder for log in logs for folder in _folders(log.name)}
+    shapes = {re.sub(r"\d+", "", folder) for folder in known}
+    empty: dict[str, str] = {}
+    for ref in found:
+        folder = next((one for one in _folders(posixpath.dirname(ref)) if one not in known), None)
+        is_configured = posixpath.basename(ref) in CONFIG_FILES and folder == posixpath.dirname(ref)
+        is_inside_run = folder is not None and any(log.name == posixpath.dirname(folder) for log in logs)
+        if folder and not is_inside_run and (is_configured or re.sub(r"\d+", "", folder) in shapes):
+            empty.setdefault(folder, ref)
+    return [TrainingLog(ref, folder, config=config_in(files, folder, refs)) for folder, ref in empty.items()]

@@ -1,0 +1,127 @@
+"""MLflow's stores. MLflow itself is not used: it writes to a store that it opens, and wants it migrated."""
+
+import math
+import posixpath
+import re
+import sqlite3
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from glyphaudit.model import ReadError
+from glyphaudit.readers.trackers.log import TrainingLog, as_config, as_series, read_yaml
+from glyphaudit.storage import limits, parsing
+from glyphaudit.storage.files import Files
+from glyphaudit.storage.stream import naming
+
+DATABASES = (".db", ".sqlite", ".sqlite3")
+RUN_FILE = re.compile(r"((?:.*?/)??[0-9a-f]{32})/(?:meta\.yaml|(metrics|params|tags)/(.+))")
+_STATUSES = {"1": "running", "2": "scheduled", "3": "finished", "4": "failed", "5": "killed"}
+_TABLES = {"experiments", "runs", "params", "tags", "metrics"}
+
+
+@dataclass
+class _Run:
+    path: str
+    experiment: str
+    status: str
+    started: str
+    params: dict[str, str] = field(default_factory=dict)
+    tags: dict[str, str] = field(default_factory=dict)
+    points: list[tuple[str, float, float]] = field(default_factory=list)
+
+
+def _logs(runs: dict[str, _Run]) -> Iterator[TrainingLog]:
+    """In the order of their start. A parent only groups its children, which take on its parameters."""
+    parents = {key: run.tags.get("mlflow.parentRunId", "") for key, run in runs.items()}
+    for key in sorted(
+        runs.keys() - set(parents.values()), key=lambda key: (runs[key].started.zfill(20), key)
+    ):
+        run, line = runs[key], [key]
+        while (parent := parents[line[0]]) in runs and parent not in line:
+            line.insert(0, parent)
+        config = {"experiment": run.experiment}
+        for one in map(runs.__getitem__, line):
+            config |= {f"tags.{tag}": text for tag, text in one.tags.items() if not tag.startswith("mlflow.")}
+            config |= one.params
+        name = run.tags.get("mlflow.runName", key)
+        yield TrainingLog(run.path, name, as_series(run.points), as_config(config), run.status)
+
+
+def read_folder(files: Files, found: list[str], refs: set[str]) -> Iterator[TrainingLog]:
+    parts = defaultdict(list)
+    for match in filter(None, map(RUN_FILE.fullmatch, found)):
+        parts[match[1]].append(match)
+    runs, experiments = {}, {}
+    for folder, own in parts.items():
+        ref, parent = f"{folder}/meta.yaml", posixpath.dirname(folder)
+        if ref not in refs or "lifecycle_stage" not in (meta := read_yaml(files, ref)):
+            continue  # a data set or an input
+        if parent not in experiments:
+            described = posixpath.join(parent, "meta.yaml")
+            experiments[parent] = read_yaml(files, described).get("name") if described in refs else None
+        is_deleted = meta["lifecycle_stage"] == "deleted" or ".trash" in folder.split("/")
+        status = "deleted" if is_deleted else _STATUSES.get(meta.get("status", ""), "")
+        run = _Run(ref, experiments[parent] or parent, status, meta.get("start_time", ""))
+        for match in own:
+            if match[2]:
+                with naming(match[0]):
+                    _add(run, match[2], match[3], parsing.text(files.read(match[0])))
+        runs[posixpath.basename(folder)] = run
+    return _logs(runs)
+
+
+def _add(run: _Run, kind: str, key: str, text: str) -> None:
+    if kind != "metrics":
+        (run.params if kind == "params" else run.tags)[key] = text
+        return
+    for number, line in enumerate(text.splitlines(), 1):
+        try:
+            _, value, step, *_ = [*line.split(), "0"]  # the oldest stores have no step
+            run.points.append((key, int(step), float(value)))
+        except ValueError as error:
+            raise ReadError(f"has no time, value and step at line {number}") from error
+
+
+def read_database(files: Files, ref: str) -> list[TrainingLog]:
+    """From a copy, with the changes that still wait in a journal, so that the store is never locked."""
+    with naming(ref), tempfile.TemporaryDirectory() as folder:
+        for ending in ("", "-wal", "-journal"):
+            if not ending or ref + ending in files.siblings(ref):
+                Path(folder, f"copy{ending}").write_bytes(files.read(ref + ending))
+        try:
+            with closing(sqlite3.connect(Path(folder, "copy"))) as store:
+                return list(_logs(_stored_runs(store, ref)))
+        except (sqlite3.Error, ValueError, TypeError) as error:
+            raise ReadError(f"cannot be read as an MLflow store: {error}") from error
+
+
+def _stored_runs(store: sqlite3.Connection, ref: str) -> dict[str, _Run]:
+    """Only through the columns that every schema since MLflow 1.0 has."""
+    if lacking := _TABLES - {
+        name for (name,) in store.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+    }:
+        raise ReadError(f'is no MLflow store: it has no table "{min(lacking)}"')
+    limits.within(store.execute("SELECT count(*) FROM metrics").fetchone()[0], limits.ROWS, "logged values")
+    runs = {
+        key: _Run(ref, str(experiment), "deleted" if "deleted" in stages else str(status).lower(), str(start))
+        for key, experiment, status, start, *stages in store.execute(
+            "SELECT run_uuid, e.name, status, start_time, r.lifecycle_stage, e.lifecycle_stage "
+            "FROM runs r LEFT JOIN experiments e USING (experiment_id)"
+        )
+    }
+    for kind in ("params", "tags"):
+        for key, name, text in store.execute(
+            f"SELECT run_uuid, key, value FROM {kind} JOIN runs USING (run_uuid)"
+        ):
+            _add(runs[key], kind, str(name), str(text))
+    has_nan = any(column[1] == "is_nan" for column in store.execute("PRAGMA table_info(metrics)"))
+    for key, name, step, value, is_nan in store.execute(
+        f"SELECT run_uuid, key, step, value, {'is_nan' if has_nan else 0} "
+        "FROM metrics JOIN runs USING (run_uuid) ORDER BY timestamp, metrics.rowid"
+    ):
+        runs[key].points.append((str(name), int(step), math.nan if is_nan else float(value)))
+    return runs

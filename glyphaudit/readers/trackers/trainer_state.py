@@ -1,0 +1,79 @@
+"""Hugging Face's trainer_state.json. Its training_args.bin is a pickle, and is never opened."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from glyphaudit.readers.trackers.log import FINISHED, TrainingLog, as_config, as_series, config_in
+from glyphaudit.storage import parsing
+from glyphaudit.storage.files import Files
+from glyphaudit.storage.stream import naming
+
+NAME = "trainer_state.json"
+_CHECKPOINT = re.compile(r"(^|/)checkpoint-(\d+)$")
+
+
+class State(Struct):
+    log_history: list[dict[str, Any]]
+    global_step: int = 0
+    max_steps: int = 0
+    save_steps: float = 0
+    num_train_epochs: float | None = None
+    train_batch_size: int | None = None
+    trial_params: dict[str, Any] | None = None
+    stateful_callbacks: dict[str, Any] | None = None
+
+
+def read_all(files: Files, found: list[str], refs: set[str]) -> Iterator[TrainingLog]:
+    """Each checkpoint repeats the history so far, so only a run's latest state counts."""
+    by_run: dict[str, list[tuple[float, str]]] = {}
+    for ref in found:
+        folder = posixpath.dirname(ref)
+        match = _CHECKPOINT.search(folder)
+        by_run.setdefault(_CHECKPOINT.sub("", folder), []).append((int(match[2]) if match else -1, ref))
+    for folder, own in by_run.items():
+        # The run's own folder holds the final state, unless training went on afterwards.
+        states = {ref: _state(files, ref) for step, ref in sorted(own) if step in (-1, max(own)[0])}
+        ref = max(states, key=lambda one: states[one].global_step)
+        state = states[ref]
+        config = {"num_train_epochs": state.num_train_epochs, "train_batch_size": state.train_batch_size}
+        config |= state.trial_params or {}
+        series = as_series(_points(state))
+        yield TrainingLog(
+            ref, folder, series, config_in(files, folder, refs) | as_config(config), _status(state)
+        )
+
+
+def _state(files: Files, ref: str) -> State:
+    with naming(ref):
+        return parsing.typed(parsing.parse_json(parsing.text(files.read(ref))), State, "trainer state")
+
+
+def _points(state: State) -> Iterator[tuple[str, float, float]]:
+    """An evaluation after training may be of the best checkpoint or of other data, so it is named apart."""
+    during: set[str] = set()
+    ended_at = None
+    for entry in state.log_history:
+        if not isinstance(step := entry.get("step"), int):
+            continue
+        for key, value in entry.items():
+            if key != "step" and isinstance(value, int | float):
+                yield f"final_{key}" if step == ended_at and key in during else key, step, value
+        if "train_runtime" in entry:
+            ended_at = step
+        elif step != ended_at:
+            during.update(entry)
+
+
+def _status(state: State) -> str:
+    control = (state.stateful_callbacks or {}).get("TrainerControl")
+    arguments = control.get("args") if isinstance(control, dict) else None
+    stopped = isinstance(arguments, dict) and arguments.get("should_training_stop")
+    ended = any("train_runtime" in e and e.get("step") == state.global_step for e in state.log_history)
+    if stopped or ended or state.global_step >= state.max_steps:
+        return FINISHED
+    # Older versions save no checkpoint at the end, and do not record an early stop.
+    return "unfinished" if control and state.global_step + state.save_steps <= state.max_steps else ""

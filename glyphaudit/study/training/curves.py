@@ -1,0 +1,145 @@
+"""From a run's logs to one score: resumed logs joined, restarts kept apart, and one step picked."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from glyphaudit.model import UsageError
+from glyphaudit.readers.trackers.log import FINISHED, Series, TrainingLog
+
+SAME_LENGTH = 0.98
+"""A run that got this far, as a share of another's steps, is as long as that one."""
+
+
+@dataclass(frozen=True)
+class Pick:
+    """The last step, or the one at which the metric `by` is best."""
+
+    by: str | None = None
+    highest: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    """One training from its start. Its log holds each step once, in order."""
+
+    log: TrainingLog
+    seed: str
+    metric: str
+    pick: Pick
+    cut_short: bool = False
+
+    @property
+    def curve(self) -> Series:
+        return self.log.series.get(self.metric, Series(np.empty(0), np.empty(0)))
+
+    @property
+    def progress(self) -> np.ndarray:
+        """The epoch at each point of the curve where that is logged, since batch sizes may differ."""
+        epochs = self.log.series.get("epoch")
+        return self.curve.steps if epochs is None else np.interp(self.curve.steps, *epochs)
+
+    @property
+    def unit(self) -> str:
+        """What `progress` counts."""
+        return "epoch" if "epoch" in self.log.series or self.log.step_name == "epoch" else "step"
+
+    @property
+    def problem(self) -> str | None:
+        """Why it has no score, as the end of a sentence that starts with "the run"."""
+        if self.log.status not in ("", FINISHED):
+            return f"is {self.log.status}" if self.log.status != "failed" else "failed"
+        if not len(self.curve.steps):
+            return f"logged no {self.metric}"
+        if self.cut_short:
+            return f"ends early, at {self.log.step_name} {self.curve.steps[-1]:.10g}"
+        if math.isnan(self.score()):
+            return f"has no finite {self.metric if self.picked() is not None else self.pick.by}"
+        return None
+
+    def picked(self, limit: float = math.inf) -> int | None:
+        """Its place on the curve, among the points up to `limit`. Of equally good steps, the first."""
+        steps = self.curve.steps[self.progress <= limit]
+        if self.pick.by is None or not len(steps):
+            return len(steps) - 1 if len(steps) else None
+        by = self.log.series.get(self.pick.by, Series(np.empty(0), np.empty(0)))
+        _, places, rows = np.intersect1d(steps, by.steps, return_indices=True)
+        if np.isnan(values := by.values[rows]).all():
+            return None
+        return int(places[np.nanargmax(values if self.pick.highest else -values)])
+
+    def score(self, limit: float = math.inf) -> float:
+        place = self.picked(limit)
+        return math.nan if place is None else float(self.curve.values[place])
+
+    def is_past_its_best(self, directions: dict[str, bool]) -> bool:
+        """Whether one of these metrics had stopped improving, as it has when a run is stopped early."""
+        for name in directions.keys() & self.log.series.keys():
+            values = self.log.series[name].values * (1 if directions[name] else -1)
+            if np.isfinite(values[-1]) and (values[:-1] >= values[-1]).any():
+                return True
+        return False
+
+
+def attempts(logs: Sequence[TrainingLog], metric: str) -> list[TrainingLog]:
+    """The logs of one seed, in order. One that starts later than the one before it resumes that one."""
+    found: list[TrainingLog] = []
+    for log in (part for whole in logs for part in _restarts(whole, metric)):
+        if found and _continues(found[-1], log, metric):
+            found[-1] = _joined(found[-1], log, metric)
+        else:
+            found.append(log)
+    return [replace(log, series={name: _latest(one) for name, one in log.series.items()}) for log in found]
+
+
+def _restarts(log: TrainingLog, metric: str) -> Iterator[TrainingLog]:
+    """A log in which the steps start over holds several trainings. All but its last have no status."""
+    if metric not in log.series:
+        yield log
+        return
+    steps = log.series[metric].steps
+    if len(steps) > 1 and (steps == steps[0]).all():  # logged without a step
+        numbered = {n: Series(np.arange(len(v), dtype=float), v) for n, (_, v) in log.series.items()}
+        yield replace(log, series=numbered)
+        return
+    if np.count_nonzero((np.diff(steps) == 0) & (np.diff(log.series[metric].values) != 0)) * 3 > len(steps):
+        raise UsageError(
+            f"{log.path} holds several values of {metric} at each {log.step_name} of one run. "
+            "Give the column that tells them apart to --variant or --id, or keep one with --where."
+        )
+    parts = {name: _parts(one) for name, one in log.series.items()}
+    total = len(parts[metric])
+    for back in range(total, 0, -1):
+        series = {name: own[-back] for name, own in parts.items() if len(own) >= back}
+        yield replace(log, series=series, status=log.status if back == 1 else "")
+
+
+def _parts(series: Series) -> list[Series]:
+    starts = np.flatnonzero((series.steps[1:] <= series.steps[0]) & (np.diff(series.steps) < 0)) + 1
+    return list(map(Series, np.split(series.steps, starts), np.split(series.values, starts)))
+
+
+def _continues(before: TrainingLog, log: TrainingLog, metric: str) -> bool:
+    if "deleted" in (before.status, log.status):
+        return False
+    if metric in before.series and metric in log.series:
+        return bool(log.series[metric].steps[0] > before.series[metric].steps[0])
+    return all(one.status in ("", FINISHED) for one in (before, log) if metric not in one.series)
+
+
+def _joined(before: TrainingLog, log: TrainingLog, metric: str) -> TrainingLog:
+    main, other = (log, before) if metric in log.series else (before, log)
+    series = before.series | log.series
+    for name in before.series.keys() & log.series.keys():
+        both = Series(*np.hstack([before.series[name], log.series[name]]))
+        series[name] = both if metric in before.series and metric in log.series else main.series[name]
+    return replace(main, series=series, config=other.config | main.config)
+
+
+def _latest(series: Series) -> Series:
+    """What a resumed run logged again replaces all that was logged from that step on."""
+    later = np.minimum.accumulate(series.steps[::-1])[::-1]
+    keep = series.steps < np.append(later[1:], np.inf)
+    return Series(series.steps[keep], np.where(np.abs(series.values) < 1e100, series.values, np.nan)[keep])

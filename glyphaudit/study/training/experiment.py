@@ -1,0 +1,222 @@
+"""Training logs as a seed experiment: a run for each variant, whose rows are its seeds."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+from msgspec import structs
+
+from glyphaudit.core import Diagnostics, Run
+from glyphaudit.model import Question, UsageError
+from glyphaudit.model.plan import MOST_VARIANTS, Seeds, condition
+from glyphaudit.model.words import count, fold, listing
+from glyphaudit.predictions.scores import Precomputed
+from glyphaudit.readers import cells
+from glyphaudit.readers.table import Table
+from glyphaudit.readers.texts import Texts
+from glyphaudit.readers.trackers.log import FINISHED, TrainingLog
+from glyphaudit.study import settings
+from glyphaudit.study.loader import captured
+from glyphaudit.study.meaning import rows, titles
+from glyphaudit.study.training import configurations, curves, picking
+from glyphaudit.study.training.curves import SAME_LENGTH, Attempt, Pick
+from glyphaudit.study.training.trainings import Trainings
+
+Named = list[tuple[str, TrainingLog]]
+"""Each log with its variant."""
+
+
+def runs_in(
+    sources: Named, spec: Seeds, diagnostics: Diagnostics
+) -> Iterator[tuple[str | None, list[Run], Seeds]]:
+    """For each task: its runs, and `spec` with what was inferred. A source's name is blank if it has none."""
+    kept = _where(sources, spec, diagnostics)
+    spec = structs.replace(spec, variant=spec.variant or _variant_key(kept, spec))
+    everyone, named = _by_variant(sources, spec), _by_variant(kept, spec)
+    if strays := [log.name for name, log in named if not name]:
+        diagnostics.add(
+            "seeds.runs.unassigned",
+            f'{count(len(strays), "run")} without "{spec.variant}" cannot be compared: {listing(strays)}',
+            "warning",
+            variants=(spec.name,),
+            remedy="Check that none of them is a run of these configurations.",
+        )
+    named = [(name, log) for name, log in named if name]
+    logs = [log for _, log in named]
+    metric = picking.score_of(logs, spec)
+    pick = picking.pick_of(logs, metric, spec, diagnostics)
+    spec = _with_family(spec, configurations.tried(everyone, logs, spec.task_column) - 1, named, diagnostics)
+    tasks = configurations.values_of(logs, spec.task_column, "task-column") if spec.task_column else None
+    for task in sorted(set(tasks)) if tasks else [None]:
+        own = [one for place, one in enumerate(named) if not tasks or tasks[place] == task]
+        yield task, _runs(own, metric, pick, spec, diagnostics), spec
+
+
+def _where(sources: Named, spec: Seeds, diagnostics: Diagnostics) -> Named:
+    """Conditions are on the runs' parameters, or on their `status` or `name`."""
+    logs = [replace(log, config={"name": log.name, **log.config, "status": log.status}) for _, log in sources]
+    columns = [condition(key)[0] for key in spec.where]
+    cells_of = {column: Texts(configurations.values_of(logs, column, "where")) for column in columns}
+    table = Table.of(cells_of, sources[0][1].path, np.arange(len(logs)))
+    return [sources[row] for row in np.flatnonzero(rows.subset(table, spec.where, diagnostics))]
+
+
+def _variant_key(sources: Named, spec: Seeds) -> str | None:
+    """Needed where the paths name no variants and the runs are not all alike."""
+    if sources[0][0]:
+        return None
+    logs = [log for _, log in sources]
+    task = configurations.lookup(spec.task_column or "", configurations.keys_of(logs))
+    offered = [key for key in configurations.varying(logs) if key != task]
+    if not offered and len({log.config.get("experiment") for log in logs}) > 1:
+        offered = ["experiment"]
+    if len(offered) > 1:
+        raise configurations.which("Which parameter names the configurations?", "variant", offered)
+    return next(iter(offered), None)
+
+
+def _by_variant(sources: Named, spec: Seeds) -> Named:
+    if not spec.variant:
+        return [(name or "runs", log) for name, log in sources]
+    logs = [replace(log, config={"name": _stem(log.name), **log.config}) for _, log in sources]
+    values = configurations.values_of(logs, spec.variant, "variant")
+    if len(set(values)) > MOST_VARIANTS:
+        raise UsageError(f'"{spec.variant}" has {len(set(values)):,} values; the most is {MOST_VARIANTS:,}.')
+    found = [
+        (value and "/".join(filter(None, (n, value))), log)
+        for (n, log), value in zip(sources, values, strict=True)
+    ]
+    return found if sources[0][0] else sorted(found, key=lambda pair: pair[0])
+
+
+def _stem(name: str) -> str:
+    """A run's name without its seed."""
+    return re.sub(r"(?i)[/_\-. ]*(seed[_=\- ]?|(?<![a-z])s)\d+", "", name) or name
+
+
+def _with_family(spec: Seeds, tried: int, named: Named, diagnostics: Diagnostics) -> Seeds:
+    if tried < len({name for name, _ in named}):
+        return spec
+    diagnostics.infer(f"{count(tried + 1, 'configuration')} were tried, and all count in the family")
+    if spec.family is not None and spec.family < tried:
+        diagnostics.add(
+            "seeds.family.too-small",
+            f"The family is declared as {spec.family}, "
+            f"but the runs hold {tried} comparisons with the baseline",
+            expected=f"at least {tried}",
+            found=str(spec.family),
+            variants=(spec.name,),
+        )
+    return structs.replace(spec, family=max(tried, spec.family or 0))
+
+
+def _seeds(logs: Sequence[TrainingLog], spec: Seeds) -> list[str]:
+    """Blank where nothing says. In cross-validation, the fold follows the seed."""
+    if spec.seed_pattern:
+        return cells.names(captured(Texts(log.name for log in logs), spec.seed_pattern, "seed")).tolist()
+    seeds = configurations.values_of(logs, spec.id, "id") if spec.id else configurations.seeds_of(logs)
+    folds = configurations.folds_of(logs)
+    if len(set(folds) - {""}) < 2:
+        return seeds
+    if not spec.folds:
+        raise UsageError(
+            "The runs are cross-validation folds, which share their training data. "
+            "Give --folds K, the number of folds in one split."
+        )
+    return folds if len(set(seeds)) == 1 or seeds == folds else list(map("{}/{}".format, seeds, folds))
+
+
+def _runs(named: Named, metric: str, pick: Pick, spec: Seeds, diagnostics: Diagnostics) -> list[Run]:
+    logs = [log for _, log in named]
+    seeds = _seeds(logs, spec)
+    groups: dict[str, dict[str, list[TrainingLog]]] = {}
+    for (name, log), seed in zip(named, seeds, strict=True):
+        # With no seed, only the logs of one folder or of Lightning's versions can be parts of one run.
+        key = seed or re.sub(r"/version_\d+$", "", log.name)
+        groups.setdefault(name, {}).setdefault(key, []).append(log)
+    if not any(seeds):
+        diagnostics.infer("no run states its seed, so they are paired in order (--seed-pattern gives seeds)")
+    keys, runs = configurations.varying(logs), []
+    directions = picking.watched(logs, metric, spec)
+    for name, by_seed in groups.items():
+        found = [
+            Attempt(log, seed, metric, pick)
+            for seed, own in by_seed.items()
+            for log in curves.attempts(own, metric)
+        ]
+        if not any(seeds):
+            found = [replace(one, seed=str(number)) for number, one in enumerate(found, 1)]
+        trainings = _trainings(found if spec.early_stopping else _marked(found, directions))
+        _require_one_configuration(name, trainings.attempts, any(seeds), spec)
+        runs.append(_as_run(name, trainings, keys, spec))
+    return runs
+
+
+def _marked(attempts: list[Attempt], directions: dict[str, bool]) -> list[Attempt]:
+    """A run that states no end, is shorter than its fellows and was still improving was cut short."""
+    longest = max((one.curve.steps[-1] for one in attempts if len(one.curve.steps) > 1), default=0)
+    return [
+        replace(
+            one,
+            cut_short=one.curve.steps[-1] < SAME_LENGTH * longest and not one.is_past_its_best(directions),
+        )
+        if len(one.curve.steps) and one.log.status != FINISHED
+        else one
+        for one in attempts
+    ]
+
+
+def _trainings(attempts: list[Attempt]) -> Trainings:
+    """Two whole runs of one seed both stay, and are reported as repeated."""
+    whole = [one for one in attempts if one.problem is None]
+    scored = {one.seed for one in whole}
+    kept = whole + list({one.seed: one for one in attempts if one.seed not in scored}.values())
+    return Trainings([one for one in attempts if one in kept], [one for one in attempts if one not in kept])
+
+
+def _require_one_configuration(name: str, attempts: list[Attempt], has_seeds: bool, spec: Seeds) -> None:
+    """Runs that share a seed and differ in a setting are a sweep, not repeats."""
+    if has_seeds and len({one.seed for one in attempts}) == len(attempts):
+        return
+    logs = [one.log for one in attempts]
+    held = {
+        key: sorted({log.config.get(key, "") for log in logs})
+        for key in ("experiment", *configurations.varying(logs))
+    }
+    if keys := [key for key in held if len(held[key]) > 1]:
+        joined = "+".join(filter(None, (spec.variant, *keys)))
+        raise Question(
+            f"The runs of {name} differ in {listing(keys)}. Compare them all with --variant {joined}, "
+            "or keep "
+            f"some with --where {keys[0]}=VALUE. Either way, every configuration counts in the family.",
+            [{"variant": joined}, *({"where": f"{keys[0]}={value}"} for value in held[keys[0]])],
+        )
+
+
+def _as_run(name: str, trainings: Trainings, keys: list[str], spec: Seeds) -> Run:
+    attempts = trainings.attempts
+    logs, metric = [one.log for one in attempts], attempts[0].metric
+    ids = Texts(one.seed for one in attempts)
+    scores = np.array([np.nan if one.problem else one.score() for one in attempts])
+    hardware = [
+        k for k in configurations.keys_of(logs) if titles.HARDWARE.fullmatch(fold(k).rpartition(".")[2])
+    ]
+    columns = {key: Texts(log.config.get(key, "") for log in logs) for key in hardware}
+    compared = {configurations.lookup(key, keys) for key in (spec.variant or "").split("+")}
+    shown = configurations.summary(logs, [key for key in keys if key not in compared])
+    stated = {k: v for k, v in shown.items() if settings.is_unfair(k) or configurations.is_about_data(k)}
+    curved = [one for one in attempts if len(one.curve.steps) > 1]
+    if curved and not any(map(settings.is_budget, keys)):
+        shown[f"{curved[0].unit}s"] = f"up to {max(one.progress[-1] for one in curved):.10g}"
+    return Run(
+        name,
+        tuple(dict.fromkeys(log.path for log in logs)),
+        Precomputed(len(attempts), {fold(metric): scores}),
+        ids,
+        Table.of({"seed": ids, **columns, metric: scores}, logs[0].path),
+        column=name,
+        source=trainings,
+        settings=stated,
+        configuration=shown,
+    )

@@ -1,0 +1,88 @@
+"""Which logged metric is the score, and which step of each run counts."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from glyphaudit.core import Diagnostics
+from glyphaudit.metrics import registry
+from glyphaudit.model import Question, UsageError
+from glyphaudit.model.plan import Seeds, names
+from glyphaudit.model.words import fold
+from glyphaudit.readers.trackers.log import TrainingLog
+from glyphaudit.study.meaning import titles
+from glyphaudit.study.training.configurations import lookup, which
+from glyphaudit.study.training.curves import Pick
+
+_HELD_OUT = {"val", "valid", "validation", "dev", "eval"}
+
+
+def _logged(logs: Sequence[TrainingLog]) -> list[str]:
+    """The known metrics come first, and counters are left out."""
+    found = dict.fromkeys(name for log in logs for name in log.series)
+    measured = [name for name in found if not titles.STEP.fullmatch(fold(name))]
+    return sorted(measured, key=lambda name: registry.of_column(name) is None)
+
+
+def _named(logs: Sequence[TrainingLog], wanted: str, option: str, prefix: str = "") -> str:
+    if found := lookup(wanted, logged := _logged(logs)):
+        return found
+    raise which(f'No run logged "{wanted}".', option, [prefix + name for name in logged])
+
+
+def score_of(logs: Sequence[TrainingLog], spec: Seeds) -> str:
+    if len(given := names(spec.score)) > 1:
+        raise UsageError("Training runs are compared by one metric. Give --score once.")
+    if given:
+        return _named(logs, given[0], "score")
+    logged = _logged(logs)
+    known = [name for name in logged if (metric := registry.of_column(name)) and not metric.is_cost]
+    if len(offered := known if len(known) == 1 else logged) != 1:
+        raise which("Which logged metric is the score?", "score", offered)
+    return offered[0]
+
+
+def _direction(name: str, score: str, spec: Seeds) -> bool | None:
+    if name == score and (spec.higher_is_better or spec.lower_is_better):
+        return spec.higher_is_better
+    metric = registry.of_column(name)
+    return metric.higher_is_better if metric else None
+
+
+def watched(logs: Sequence[TrainingLog], score: str, spec: Seeds) -> dict[str, bool]:
+    """The metrics that could have stopped a run early, each with whether higher is better."""
+    found = [name for name in _logged(logs) if name == score or _HELD_OUT & set(registry.words(name))]
+    directions = {name: _direction(name, score, spec) for name in found}
+    return {name: higher for name, higher in directions.items() if higher is not None}
+
+
+def pick_of(logs: Sequence[TrainingLog], score: str, spec: Seeds, diagnostics: Diagnostics) -> Pick:
+    curves = [log.series[score] for log in logs if score in log.series]
+    if spec.pick is None and any(len(curve.steps) > 1 for curve in curves):
+        offered = ["last", *(f"best:{name}" for name in watched(logs, score, spec))]
+        raise Question(
+            f"The runs logged {score} at several steps. Which one counts? Give --pick last, or --pick "
+            "best:NAME for the step at which the metric NAME is best.",
+            [{"pick": one} for one in offered],
+        )
+    if spec.pick in (None, "last"):
+        diagnostics.infer(f'the score is the last "{score}" of each run')
+        return Pick()
+    if not (match := re.fullmatch(r"(best|max|min):(.+)", spec.pick or "")):
+        raise UsageError(f'--pick takes last, best:NAME, max:NAME or min:NAME, not "{spec.pick}".')
+    by = _named(logs, match[2], "pick", f"{match[1]}:")
+    highest = _direction(by, score, spec) if match[1] == "best" else match[1] == "max"
+    if highest is None:
+        raise which(
+            f"Nothing says whether a higher or a lower {by} is better.", "pick", [f"max:{by}", f"min:{by}"]
+        )
+    both = [
+        (log.series[score].steps, log.series[by].steps) for log in logs if {score, by} <= log.series.keys()
+    ]
+    if not any(len(own) > 1 and np.isin(own, other).sum() > 1 for own, other in both):
+        raise which(f"No run logged {score} and {by} together at several steps.", "pick", ["last"])
+    diagnostics.infer(
+        f'the score is "{score}" at the {"highest" if highest else "lowest"} "{by}" of each run'
+    )
+    return Pick(by, highest)

@@ -1,0 +1,136 @@
+"""The training logs at a path: in a tracker's own files, in its CSV export, or in a table of curves."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from glyphaudit.metrics import registry
+from glyphaudit.model import UsageError
+from glyphaudit.model.plan import Seeds, names, where_columns
+from glyphaudit.model.words import fold
+from glyphaudit.readers import trackers
+from glyphaudit.readers.table import Table
+from glyphaudit.readers.texts import Texts
+from glyphaudit.readers.trackers import mlflow, tables
+from glyphaudit.readers.trackers.log import FINISHED, Series, TrainingLog, as_config
+from glyphaudit.study import seeds
+from glyphaudit.study.loader import Loader
+from glyphaudit.study.meaning import titles
+from glyphaudit.study.training.configurations import lookup, short
+
+_CHART_COLUMN = re.compile(r"(.+) - (.+?)(__MIN|__MAX)?")
+_RUN_NAMES = ("tags.mlflow.runName", "name", "run_id")
+
+
+def read(loader: Loader, path: str, spec: Seeds) -> Table | list[TrainingLog]:
+    """A table comes back as it is if it already holds one result a run."""
+    files = loader.files
+    found = [path] if path in loader.in_memory else trackers.files_below(files, path)
+    if found == [files.ref(path)] and not (trackers.is_log(path) or path.endswith(mlflow.DATABASES)):
+        table = loader.table(path)
+        return _exported(table, spec) or _charted(table) or _curves(table, spec) or table
+    first = None
+    for logs in trackers.readings(files, found):
+        logged = {name for log in logs for name in log.series}
+        if logged and all(lookup(score, logged) for score in names(spec.score)):
+            return logs
+        first = first or (logs if logged else None)
+    if first is None:
+        raise UsageError(
+            f"{path} holds no training log. glyphaudit reads CSV logs with an epoch or step column, "
+            "trainer_state.json, TensorBoard's event files and MLflow's stores."
+        )
+    return first
+
+
+def is_export(table: Table) -> bool:
+    """MLflow's, from its page or from search_runs, or a table of runs from W&B."""
+    of_mlflow = table.has("run_id+status") and (table.has("experiment_id") or table.has("source_type"))
+    return of_mlflow or (table.has("name+state") and any(map(table.has, ("created", "runtime", "sweep"))))
+
+
+def _exported(table: Table, spec: Seeds) -> list[TrainingLog]:
+    """An export holds each metric's last value."""
+    if not is_export(table):
+        return []
+    state, named_by = "status" if table.has("run_id+status") else "state", next(filter(table.has, _RUN_NAMES))
+    asked = {lookup(score, table.header) for score in names(spec.score)}
+    metrics = {t: table.numbers(t) for t in table.header if t in asked or _is_metric(table, t)}
+    parents = set(table.column("tags.mlflow.parentRunId")) if table.has("tags.mlflow.parentRunId") else set()
+    logs = []
+    for row in range(len(table)):
+        cells = table.row(row)
+        if cells.get("run_id") in parents:
+            continue
+        series = {t: Series(np.zeros(1), v[row : row + 1]) for t, v in metrics.items() if cells[t].strip()}
+        config = {t: v for t, v in cells.items() if v and t not in metrics and fold(t) != state}
+        status = table.names(state)[row].lower() or FINISHED
+        logs.append(TrainingLog(table.path, table.names(named_by)[row], series, as_config(config), status))
+    return logs if table.has("run_id") else logs[::-1]
+
+
+def _is_metric(table: Table, title: str) -> bool:
+    """Where no prefix says so: a known metric, a counter, or numbers that hardly any two runs share."""
+    if title != short(title) or title.startswith("tags."):
+        return title.startswith(("metrics.", "summary.")) and table.is_numeric(title)
+    if not table.is_numeric(title):
+        return False
+    if registry.of_column(title) or (titles.STEP.fullmatch(fold(title)) and not title.endswith("s")):
+        return True
+    values = table.numbers(title)
+    fractions = values[values % 1 > 0]
+    return len(set(fractions)) * 4 > len(table) * 3
+
+
+def _charted(table: Table) -> list[TrainingLog]:
+    """The export of a W&B chart, with columns such as "run - val_acc" beside their __MIN and __MAX."""
+    columns = list(filter(None, map(_CHART_COLUMN.fullmatch, table.header[1:])))
+    if not any(column[3] for column in columns):
+        return []
+    by_run: dict[str, dict[str, Texts]] = {}
+    step = table.header[0]
+    for column in columns:
+        if not column[3]:
+            by_run.setdefault(column[1], {step: table.column(step)})[column[2]] = table.column(column[0])
+    return [
+        tables.with_curves(TrainingLog(table.path, name), Table.of(own, table.path, table.lines), step)
+        for name, own in by_run.items()
+    ]
+
+
+def _curves(table: Table, spec: Seeds) -> list[TrainingLog]:
+    """A table with a row for each step of each run. Its text columns and its seed tell the runs apart."""
+    chosen = {fold(column) for column in where_columns(spec.where)}
+    step = seeds.step_column(table, spec)
+    if not step or (fold(step) in chosen and not spec.pick):
+        return []
+    given = {
+        fold(name) for key in (spec.id, spec.variant, spec.task_column) for name in (key or "").split("+")
+    }
+    keys = [title for title in table.header if title != step and _names_runs(table, title, given | chosen)]
+    by_run: dict[tuple[str, ...], list[int]] = {}
+    for row, values in enumerate(zip(*map(table.names, keys), range(len(table)), strict=True)):
+        by_run.setdefault(values[:-1], []).append(row)
+    return list(_split(table, keys, by_run))
+
+
+def _names_runs(table: Table, title: str, given: set[str]) -> bool:
+    if tables.PART.fullmatch(fold(title)):
+        return fold(title) in given
+    if fold(title) in given or any(p.fullmatch(fold(title)) for p in (titles.SEED, titles.FOLD, titles.RUN)):
+        return fold(title) != "column_1"
+    return not table.is_numeric(title) and 0 < len(table.column(title).distinct()) * 2 <= len(table)
+
+
+def _split(table: Table, keys: list[str], by_run: dict[tuple[str, ...], list[int]]) -> Iterator[TrainingLog]:
+    kept = [place for place, title in enumerate(table.header) if title not in keys]
+    rest = replace(
+        table, header=tuple(table.header[i] for i in kept), arrays=tuple(table.arrays[i] for i in kept)
+    )
+    for values, rows in by_run.items():
+        log = TrainingLog(
+            table.path, " ".join(values) or table.path, config=dict(zip(keys, values, strict=True))
+        )
+        yield tables.with_curves(log, rest.take(np.array(rows)))

@@ -1,0 +1,408 @@
+"""`seeds` on runs as they lie on disk."""
+
+import math
+import shutil
+import socket
+import sqlite3
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from runs import (
+    SEEDS,
+    curve,
+    lightning,
+    mlflow_database,
+    mlflow_folder,
+    tensorboard,
+    tracked,
+    trainer_state,
+    ultralytics,
+    write,
+)
+
+import glyphaudit
+from glyphaudit.storage import limits
+
+LEVELS = {"A": 0.7, "B": 0.8}
+FOLDERS = ("A=A/*", "B=B/*")
+LAST = ("--score", "val_acc", "--pick", "last")
+ENDS = {name: [curve(level, seed)[-1] for seed in SEEDS] for name, level in LEVELS.items()}
+
+
+@pytest.fixture(autouse=True)
+def _in_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def audit(cli):
+    return lambda *arguments: cli("seeds", *arguments, "--claim", "mean better", "--format", "json").json
+
+
+def everyone():
+    return [(name, seed, curve(level, seed)) for name, level in LEVELS.items() for seed in SEEDS]
+
+
+def logged():
+    for name, seed, scores in everyone():
+        lightning(Path(name, f"version_{seed}"), scores, seed=seed, optimizer=name)
+
+
+def stored(**more):
+    return [tracked(scores, model=name, seed=seed, **more) for name, seed, scores in everyone()]
+
+
+def codes(report, *severities):
+    return [
+        one["code"] for one in report["findings"] if one["severity"] in (severities or ("error", "warning"))
+    ]
+
+
+def assert_whole(report):
+    assert report["seeds"][0]["runs"] == {name: pytest.approx(own) for name, own in ENDS.items()}
+    assert (report["status"], codes(report)) == ("pass", [])
+
+
+def assert_missing(report, cause):
+    assert report["status"] == "fail"
+    assert any(cause in one["message"] for one in report["findings"] if one["code"] == "seeds.runs.unpaired")
+
+
+@pytest.mark.parametrize(
+    ("writer", "score"),
+    [
+        (lightning, "val_acc"),
+        (ultralytics, "mAP50-95(B)"),
+        (trainer_state, "eval_accuracy"),
+        (tensorboard, "val/acc"),
+    ],
+)
+@pytest.mark.parametrize("paths", [FOLDERS, ("A", "B")])
+def test_each_format_gives_its_last_scores(audit, writer, score, paths):
+    for name, seed, scores in everyone():
+        writer(Path(name, f"seed_{seed}"), scores)
+    assert_whole(audit(*paths, "--score", score, "--pick", "last"))
+
+
+def test_the_seed_comes_from_the_configuration_before_the_path(audit):
+    for name, seed, scores in everyone():
+        tensorboard(Path(name, f"s{9 - seed}"), scores, seed=seed)
+    assert_whole(audit(*FOLDERS, "--pick", "last"))
+
+
+def test_runs_without_seeds_are_paired_in_order_or_by_a_pattern(audit):
+    for name, seed, scores in everyone():
+        lightning(Path(name, f"version_{seed + 7}"), scores)
+    assert_whole(audit(*FOLDERS, *LAST))
+    assert audit(*FOLDERS, *LAST, "--seed-pattern", r"_(\d+)")["seeds"][0]["seeds"] == ["8", "9", "10", "11"]
+
+
+def test_pick_is_required_and_its_choices_are_commands(cli):
+    logged()
+    outcome = cli("seeds", *FOLDERS, "--score", "val_acc")
+    assert outcome.code == 2
+    assert "--pick last" in outcome.err
+    assert "--pick best:val_loss" in outcome.err
+
+
+def test_a_win_that_needs_selection_on_the_score_is_inconclusive(audit, cli):
+    for seed in SEEDS:
+        flat = curve(0.7, seed)
+        lightning(Path("A", f"seed{seed}"), flat)
+        lightning(
+            Path("B", f"seed{seed}"), [*flat[:2], 0.8 + seed / 1000, *flat[3:5], flat[5] + (-1) ** seed / 100]
+        )
+    best = (*FOLDERS, "--score", "val_acc", "--pick", "best:val_acc")
+    report = audit(*best)
+    assert (report["claims"][0]["verdict"], codes(report)) == ("inconclusive", ["seeds.steps.selected"])
+    assert [one["picked_step"] for one in report["seeds"][0]["curves"]] == [59] * 4 + [29] * 4
+    for form in ("text", "markdown", "html"):
+        assert "B: mean 0.8025 as picked" in cli("seeds", *best, "--format", form).out
+    assert cli("seeds", *best, "--format", "html").out.count("<polyline") == 8
+
+
+def test_the_best_loss_is_the_lowest(audit):
+    logged()
+    assert_whole(audit(*FOLDERS, "--score", "val_acc", "--pick", "best:val_loss"))
+
+
+def test_a_long_curve_is_thinned_and_keeps_its_picked_step(audit):
+    for name, seed, _ in everyone():
+        lightning(Path(name, f"seed{seed}"), [0.9 if epoch == 333 else 0.5 for epoch in range(500)])
+    one = audit(*FOLDERS, "--score", "val_acc", "--pick", "min:val_loss")["seeds"][0]["curves"][0]
+    assert len(one["steps"]) <= 101
+    assert (one["values"][one["steps"].index(3339)], one["steps"][-1]) == (0.9, 4999)
+
+
+def test_a_resumed_run_is_one_run_and_its_later_values_count(audit):
+    logged()
+    scores = curve(0.7, 2)
+    lightning(Path("A/version_2"), [*scores[:3], 0.99], seed=2, optimizer="A")
+    lightning(Path("A/version_10"), scores[3:], first=3, seed=2, optimizer="A")
+    assert_whole(audit(*FOLDERS, "--score", "val_acc", "--pick", "best:val_loss"))
+
+
+def test_a_seed_that_was_trained_twice_in_one_folder_is_repeated(audit):
+    for name, seed, scores in everyone():
+        ultralytics(Path(name, f"train{seed}"), scores, seed=seed)
+    path = Path("B/train1/results.csv")
+    path.write_text(path.read_text() + path.read_text().split("\n", 1)[1])
+    assert "seeds.runs.repeated" in codes(audit(*FOLDERS, "--pick", "last", "--score", "mAP50-95(B)"))
+
+
+@pytest.mark.parametrize(
+    ("scores", "cause"),
+    [
+        ([0.3, 0.4], "ends early, at step 19"),
+        ([], "logged no val_acc"),
+        ([0.3] * 5 + [math.nan], "no finite val_acc"),
+    ],
+)
+def test_a_crashed_run_is_missing(audit, scores, cause):
+    logged()
+    lightning(Path("A/version_3"), scores, seed=3, optimizer="A")
+    assert_missing(audit(*FOLDERS, *LAST), cause)
+
+
+def test_a_seed_that_logged_nothing_in_any_variant_stays_in_the_count(audit):
+    for name, seed, scores in everyone():
+        trainer_state(Path(name, f"seed-{seed}"), scores)
+        write(Path(name, "seed-5/stderr.txt"), "out of memory")
+    assert_missing(audit(*FOLDERS, "--score", "eval_accuracy", "--pick", "last"), "A/seed-5 logged no")
+
+
+def test_a_run_that_may_have_stopped_early_is_tested_at_equal_length(audit):
+    logged()
+    lightning(Path("A/version_3"), [0.6, 0.7, 0.69, 0.68], seed=3, optimizer="A")
+    report = audit(*FOLDERS, *LAST)
+    assert (report["status"], codes(report, "note")) == ("pass", ["seeds.steps.uneven"])
+    lightning(Path("A/version_3"), [0.68, 0.69], seed=3, optimizer="A")
+    assert audit(*FOLDERS, *LAST, "--early-stopping")["status"] == "pass"
+
+
+def test_a_win_by_longer_training_is_inconclusive(audit):
+    for seed in SEEDS:
+        lightning(Path("A", f"seed{seed}"), curve(0.7, seed))
+        lightning(Path("B", f"seed{seed}"), curve(0.7, seed + 10, epochs=12))
+    report = audit(*FOLDERS, *LAST)
+    assert (report["claims"][0]["verdict"], codes(report)) == ("inconclusive", ["seeds.steps.uneven"])
+    assert audit(*FOLDERS, *LAST, "--differs", "epochs")["status"] == "pass"
+
+
+def test_ultralytics_says_whether_a_short_run_could_have_stopped_early(audit):
+    for name, seed, scores in everyone():
+        ultralytics(Path(name, f"train{seed}"), scores, seed=seed, patience=2)
+    options = (*FOLDERS, "--score", "metrics/mAP50-95(B)", "--pick", "last")
+    ultralytics(Path("A/train2"), [0.6, 0.71, 0.7, 0.7], seed=2, patience=2)
+    assert audit(*options)["status"] == "pass"
+    ultralytics(Path("A/train2"), [0.5, 0.6, 0.65, 0.7], seed=2, patience=2)
+    assert_missing(audit(*options), "is unfinished")
+
+
+def test_the_latest_checkpoint_holds_the_history(audit):
+    for name, seed, scores in everyone():
+        trainer_state(Path(name, str(seed), "checkpoint-9"), scores[:1])
+        trainer_state(Path(name, str(seed), "checkpoint-60"), scores)
+    options = (*FOLDERS, "--score", "eval_accuracy", "--pick", "last")
+    assert_whole(audit(*options))
+    shutil.rmtree("A/2/checkpoint-60")
+    assert_missing(audit(*options), "A/2 ")
+
+
+def test_an_evaluation_after_training_is_not_the_last_step(audit):
+    for name, seed, scores in everyone():
+        after = [{"step": 60, "train_runtime": 3.0}, {"step": 60, "eval_accuracy": 0.99}]
+        trainer_state(Path(name, f"seed{seed}"), scores, after)
+    assert_whole(audit(*FOLDERS, "--score", "eval_accuracy", "--pick", "last"))
+
+
+def test_keras_keeps_its_splits_in_folders_of_one_run(audit):
+    for name, seed, scores in everyone():
+        tensorboard(Path(name, f"seed{seed}", "train"), [1.0] * 6, tag="epoch_accuracy")
+        tensorboard(Path(name, f"seed{seed}", "validation"), scores, tag="epoch_accuracy")
+    assert_whole(audit(*FOLDERS, "--score", "validation/epoch_accuracy", "--pick", "last"))
+
+
+def test_a_cut_off_or_damaged_event_file_is_not_a_result(audit):
+    for name, seed, scores in everyone():
+        tensorboard(Path(name, f"seed{seed}"), scores)
+    path = next(Path("A/seed1").iterdir())
+    data = path.read_bytes()
+    path.write_bytes(data[:-3])
+    assert_missing(audit(*FOLDERS, "--pick", "last"), "is unfinished")
+    path.write_bytes(data[:-9] + b"?" + data[-8:])
+    assert "checksum" in audit(*FOLDERS, "--pick", "last")["findings"][0]["message"]
+
+
+def test_without_the_extra_the_install_command_is_given(cli, monkeypatch):
+    tensorboard(Path("A/seed1"), [0.5])
+    monkeypatch.setitem(sys.modules, "tensorboard.compat.proto.event_pb2", None)
+    outcome = cli("seeds", "A")
+    assert (outcome.code, '".[trackers]"' in outcome.err) == (2, True)
+
+
+def test_too_many_runs_are_refused(audit, monkeypatch):
+    logged()
+    monkeypatch.setattr(limits, "RUNS", 3)
+    assert "past a limit" in audit(*FOLDERS, *LAST)["findings"][0]["message"]
+
+
+def test_python_tags_in_hparams_are_not_run(audit):
+    logged()
+    write(
+        Path("A/version_1/hparams.yaml"), "seed: 1\nx: !!python/object/apply:os.mkdir [made]\ny: &a {z: *a}\n"
+    )
+    assert audit(*FOLDERS, *LAST)["status"] == "pass"
+    assert not Path("made").exists()
+
+
+@pytest.fixture(params=["mlruns", "mlflow.db"])
+def store(request):
+    return lambda runs: (mlflow_folder if request.param == "mlruns" else mlflow_database)(
+        Path(request.param), runs
+    )
+
+
+def test_a_store_is_read_as_it_is_and_offline(audit, store, tmp_path, monkeypatch):
+    def state():
+        return {p: (p.stat().st_mtime_ns, p.is_file() and p.read_bytes()) for p in tmp_path.rglob("*")}
+
+    path = store(stored())
+    for one in [*tmp_path.rglob("*"), tmp_path]:
+        one.chmod(0o555)
+    before = state()
+    monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("the network was used"))
+    assert_whole(audit(path, "--pick", "last"))
+    assert state() == before
+
+
+@pytest.mark.parametrize("columns", ["unused", "is_nan, model_id, workspace"])
+def test_older_and_newer_schemas_are_read(audit, columns):
+    assert_whole(audit(mlflow_database(Path("runs.sqlite"), stored(), columns), "--pick", "last"))
+
+
+def test_a_store_in_use_is_read_with_its_journal(audit):
+    with closing(sqlite3.connect(mlflow_database(Path("mlflow.db"), stored()))) as writer:
+        writer.executescript(
+            "PRAGMA journal_mode=WAL; UPDATE runs SET status = 'KILLED' WHERE start_time = 0;"
+        )
+        writer.execute("BEGIN EXCLUSIVE")
+        assert_missing(audit("mlflow.db", "--pick", "last"), "A-1 is killed")
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"status": "FAILED"}, "failed"),
+        ({"status": "RUNNING"}, "is running"),
+        ({"stage": "deleted"}, "is deleted"),
+        ({"scores": [0.5, math.nan]}, "no finite"),
+    ],
+)
+def test_a_run_that_the_store_does_not_call_finished_is_missing(audit, store, change, cause):
+    runs = stored()
+    runs[5] |= change
+    assert_missing(audit(store(runs), "--pick", "last"), cause)
+
+
+def test_a_deleted_run_that_was_replaced_leaves_the_claim_open(audit, store):
+    path = store([tracked(curve(0.5, 1), stage="deleted", model="B", seed=1), *stored()])
+    report = audit(path, "--pick", "last")
+    assert (report["claims"][0]["verdict"], codes(report)) == ("inconclusive", ["seeds.runs.retried"])
+    assert_whole(audit(path, "--pick", "last", "--where", "status!=deleted"))
+
+
+def test_a_try_that_failed_before_its_first_score_is_a_note(audit, store):
+    report = audit(store([tracked([], "FAILED", model="B", seed=1), *stored()]), "--pick", "last")
+    assert_whole(report)
+    assert codes(report, "note") == ["seeds.runs.retried"]
+
+
+def test_nested_runs_take_their_parents_parameters(audit, store):
+    parents = {name: tracked([0.1], model=name) for name in LEVELS}
+    children = [tracked(scores, parent=parents[name], seed=seed) for name, seed, scores in everyone()]
+    assert_whole(audit(store([*parents.values(), *children]), "--variant", "model", "--pick", "last"))
+
+
+def test_every_configuration_that_was_tried_is_in_the_family(audit, cli, store):
+    sweep = [tracked(curve(0.6, 1), model="B", seed=1, lr=lr) for lr in (0.2, 0.3, 0.4)]
+    options = (store(stored(lr=0.1) + sweep), "--variant", "model", "--pick", "last")
+    assert "--where lr=0.1" in cli("seeds", *options).err
+    assert audit(*options, "--where", "lr=0.1")["comparisons"][0]["family"] == 4
+    assert "seeds.family.too-small" in codes(audit(*options, "--where", "lr=0.1", "--family", "1"))
+
+
+def test_differing_settings_are_shown_and_a_budget_is_a_doubt(audit):
+    logged()
+    assert [one["name"] for one in audit(*FOLDERS, *LAST)["settings"]] == ["optimizer"]
+    for name, seed, scores in everyone():
+        lightning(Path(name, f"version_{seed}"), scores, seed=seed, trainer={"max_steps": ord(name)})
+    assert codes(audit(*FOLDERS, *LAST)) == ["pairing.settings.differ"]
+    assert_whole(audit(*FOLDERS, *LAST, "--differs", "max_steps"))
+
+
+def test_folds_need_their_correction(audit, cli):
+    for name, fold, scores in everyone():
+        lightning(Path(name, f"fold_{fold}"), scores, seed=0)
+    assert "--folds" in cli("seeds", *FOLDERS, *LAST).err
+    assert audit(*FOLDERS, *LAST, "--folds", "4")["comparisons"][0]["mean"]["unit"] == "fold"
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("Name,State,Created,Runtime,model,seed,val_acc", "run-{0}{1},{3},2026-01-0{1},{1}0,{0},{1},{2}"),
+        ("Source Type,Run ID,Name,Status,model,seed,val_acc", "LOCAL,{0}{1},{0}-{1},{3},{0},{1},{2}"),
+        ("run_id,experiment_id,status,metrics.val_acc,params.model,params.seed", "{0}{1},1,{3},{2},{0},{1}"),
+    ],
+)
+def test_exports_keep_their_crashed_runs(audit, header, row):
+    rows = [row.format(name, seed, scores[-1], "finished") for name, seed, scores in everyone()]
+    write(Path("runs.csv"), "\n".join([header, *rows]))
+    assert_whole(audit("runs.csv"))
+    write(Path("runs.csv"), "\n".join([header, rows[0].replace("finished", "crashed"), *rows[1:]]))
+    assert_missing(audit("runs.csv", "--variant", "model"), "is crashed")
+
+
+def test_the_export_of_a_chart(audit):
+    columns = {
+        f"{name}-seed{seed} - val_acc{end}": scores
+        for name, seed, scores in everyone()
+        for end in ("", "__MIN", "__MAX")
+    }
+    pd.DataFrame(columns).to_csv("chart.csv", index_label="Step")
+    assert_whole(audit("chart.csv", "--variant", "name", "--pick", "last"))
+
+
+def test_a_table_of_curves_with_interleaved_splits(audit):
+    rows = [
+        {"model": name, "seed": seed, "epoch": epoch, "split": split, "acc": score if split == "val" else 1}
+        for name, seed, scores in everyone()
+        for epoch, score in enumerate(scores)
+        for split in ("val", "train")
+    ]
+    pd.DataFrame(rows).to_csv("curves.csv")
+    assert_whole(audit("curves.csv", "--score", "val/acc", "--pick", "last"))
+
+
+def test_a_table_for_each_variant(audit, cli):
+    frames = {name: pd.DataFrame({"seed": SEEDS, "acc": own}).iloc[::-1] for name, own in ENDS.items()}
+    for name, frame in frames.items():
+        frame.to_csv(f"{name}.csv", index=False)
+    assert_whole(audit("A=A.csv", "B=B.csv"))
+    assert_whole(audit("A.csv", "B.csv"))
+    assert glyphaudit.seeds(frames, claim="mean better").status == "pass"
+    assert "no effect" in cli("seeds", "A.csv", "B.csv", "--pick", "last").err
+    frames["B"].rename(columns={"acc": "f1"}).to_csv("B.csv", index=False)
+    assert "different scores" in cli("seeds", "A.csv", "B.csv").err
+
+
+def test_python_takes_the_same_options():
+    logged()
+    with pytest.raises(glyphaudit.UsageError, match='pick="last"'):
+        glyphaudit.seeds({"A": "A/*", "B": "B/*"}, score="val_acc")
+    report = glyphaudit.seeds({"A": "A/*", "B": "B/*"}, score="val_acc", pick="last", claim="mean better")
+    assert (report.status, len(report.seeds[0].curves)) == ("pass", 8)
