@@ -84,6 +84,14 @@ def alone(own: Estimand, plan: Plan, level: float, family: int) -> Comparison:
     return comparison if low is None or high is None else replace(comparison, filled=(low, high))
 
 
+def any_pair(task: Task, plan: Plan, metric: str, baseline: str, candidate: str) -> Comparison:
+    """A pair that is chosen after seeing the ranking, and so is corrected for all pairs."""
+    family = math.comb(sum(metric in own for own in task.scores.values()), 2)
+    family = max(family, seed_family(task)) if task.seeds else family
+    level = stats.bonferroni(1 - task.seeds.alpha if task.seeds else 0.95, family)
+    return compare(missing.estimand(task, plan, metric, baseline, candidate), plan, level, family)
+
+
 def compare(pair: Estimand, plan: Plan, level: float, family: int) -> Comparison:
     comparison = _estimated(pair, level, family)
     mean, effect = comparison.mean, abs(comparison.mean.estimate or 0)

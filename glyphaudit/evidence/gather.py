@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphaudit import stats
+from glyphaudit.analysis.comparisons import any_pair
 from glyphaudit.analysis.missing import estimand
 from glyphaudit.core import UNKNOWN, Floats, Run, RunScores, Task
 from glyphaudit.evidence import detections, masks
@@ -145,6 +146,10 @@ class Evidence:
             return [own.get(column, "") for column in columns]
 
         return Listing(columns, len(chosen), row, np.ones(len(chosen), bool), chosen, part.name)
+
+    def pair(self, score: Score, baseline: str) -> Comparison:
+        """A score's variant against any other, whether or not the report lists that pair."""
+        return any_pair(self._compared[score.part], self.study.plan, score.metric, baseline, score.variant)
 
     def units(self, comparison: Comparison) -> Units | None:
         """None for a metric that has neither a score for each sample nor a stand-in."""

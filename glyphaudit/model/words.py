@@ -1,5 +1,6 @@
 """Wording shared by findings, verdicts and renderers."""
 
+import math
 import re
 from collections.abc import Iterable
 
@@ -48,7 +49,9 @@ def slip_hint(slips: Iterable[str]) -> str:
 
 
 def percent(level: float) -> str:
-    return f"{level * 100:.4g}%"
+    """A corrected level keeps the digits that tell it from 100%."""
+    digits = 4 if not 0.9999 < level < 1 else 2 - math.floor(math.log10(1 - level))
+    return f"{level * 100:.{digits}g}%"
 
 
 def interval(estimate: Estimate, signed: bool = True) -> str:

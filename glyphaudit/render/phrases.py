@@ -164,11 +164,11 @@ def over_runs(score: Score) -> str:
     return line if score.rank_low is None else f"{line}, rank {ranks(score)}"
 
 
-def leader(ranking: list[Score]) -> str:
+def leader(ranking: list[Score], most: int = 12) -> str:
     """Which variants cannot be told from the first of a leaderboard."""
     first, *rest = ranking
     close = [score.variant for score in rest if not score.behind_leader]
-    lead = f"cannot be told from {listing(close, 12)}" if close else "is shown to beat every other variant"
+    lead = f"cannot be told from {listing(close, most)}" if close else "is shown to beat every other variant"
     incomplete = " Missing samples could change that." if any(score.note for score in ranking) else ""
     return f"{first.variant} leads in {metric_name(first)}, and {lead}.{incomplete}"
 

@@ -164,20 +164,22 @@ def of_comparisons(report: Report) -> list[Forest]:
 
 
 def of_tasks(report: Report) -> list[Forest]:
-    """For each comparison on a suite: its tasks, with those that moved the other way marked."""
-    found, spans = [], selection.spans(report)
-    for whole, own in selection.by_task(report):
-        rows = [
-            Whisker(
-                c.part,
-                rescaled(c.mean, 1 / spans.get(c.part, 1)),
-                "open" if c.part in whole.opposite_tasks else "",
-            )
-            for c in own
-        ]
-        title = f"{whole.difference} in {whole.metric}" + (", normalised" if own[0].part in spans else "")
-        found.append(_forest(title, rows, _MOST_TASKS))
-    return found
+    return [of_suite(report, whole, own) for whole, own in selection.by_task(report)]
+
+
+def of_suite(report: Report, whole: Comparison, own: list[Comparison], most: int = _MOST_TASKS) -> Forest:
+    """The tasks on the aggregate's scale, with those that moved the other way marked."""
+    spans = selection.spans(report)
+    rows = [
+        Whisker(
+            c.part,
+            rescaled(c.mean, 1 / spans.get(c.part, 1)),
+            "open" if c.part in whole.opposite_tasks else "",
+        )
+        for c in own
+    ]
+    title = f"{whole.difference} in {whole.metric}" + (", normalised" if own[0].part in spans else "")
+    return _forest(title, rows, most)
 
 
 def of_ranks(report: Report) -> list[Strip]:

@@ -1,5 +1,7 @@
 """Which results a reader is shown where. A suite's tasks and a leaderboard's pairs would bury the rest."""
 
+from collections.abc import Iterable
+
 from glyphaudit.model import Comparison, Report, Score, SeedExperiment
 
 
@@ -37,16 +39,18 @@ def by_task(report: Report) -> list[tuple[Comparison, list[Comparison]]]:
     suites = _suite_of_part(report)
     claimed = report.claimed_differences
     wholes = {(c.part, c.metric, c.difference): c for c in (*comparisons(report), *claimed)}
-    found, span = [], spans(report)
-    for whole in (c for c in wholes.values() if c.part in suites.values()):
-        own = [
-            c
-            for c in report.comparisons
-            if (suites.get(c.part), c.difference) == (whole.part, whole.difference)
-        ]
-        own = [c for c in own if c.metric == whole.metric] or own
-        found.append((whole, sorted(own, key=lambda c: -(c.mean.estimate or 0) / span.get(c.part, 1))))
+    found = [
+        (c, tasks_of(report, c, report.comparisons)) for c in wholes.values() if c.part in suites.values()
+    ]
     return [(whole, own) for whole, own in found if own]
+
+
+def tasks_of(report: Report, whole: Comparison, among: Iterable[Comparison]) -> list[Comparison]:
+    """A suite's comparison on each of its tasks, the lowest last."""
+    suites, span = _suite_of_part(report), spans(report)
+    own = [c for c in among if (suites.get(c.part), c.difference) == (whole.part, whole.difference)]
+    own = [c for c in own if c.metric == whole.metric] or own
+    return sorted(own, key=lambda c: -(c.mean.estimate or 0) / span.get(c.part, 1))
 
 
 def rankings(report: Report) -> list[list[Score]]:

@@ -42,6 +42,14 @@ class Place:
     view: str = ""
     page: int = 0
     row: int | None = None
+    inner: "View | None" = None
+    """What a row has opened. It is shown in place of the pane's own views."""
+    back: "Place | None" = None
+    """The row that opened it."""
+
+    @property
+    def trail(self) -> str:
+        return f"{self.back.trail} › {self.view}" if self.back else self.view
 
 
 @dataclass(frozen=True)
@@ -62,7 +70,14 @@ class Gap:
     condition: str
 
 
-Item = Finding | Entry | Place | Pick | Gap
+@dataclass(frozen=True)
+class View:
+    name: str
+    page: "Callable[[int], Page]"
+    pages: int = 1
+
+
+Item = Finding | Entry | Place | Pick | Gap | View
 
 
 @dataclass(frozen=True)
@@ -70,6 +85,8 @@ class Column:
     title: Cell = ""
     kind: Literal["name", "figure", "fixed", "prose", "plot"] = "name"
     """Short of room, prose loses its end first, then a name its middle. A plot takes only spare room."""
+    least: int = 0
+    """For a plot that matters more than whole names: the width that they give up for it."""
 
 
 @dataclass(frozen=True)
@@ -114,10 +131,3 @@ class Page:
     start: int = 0
     key: Text | None = None
     """Explains the marks in the table."""
-
-
-@dataclass(frozen=True)
-class View:
-    name: str
-    page: Callable[[int], Page]
-    pages: int = 1

@@ -36,8 +36,10 @@ class Axis:
         return max(0, min(width - 1, round((value - self.low) / (self.high - self.low) * (width - 1))))
 
     def ends(self, width: int) -> Text:
-        low, high = f"{self.low:.3g}", f"{self.high:.3g}"
-        return Text(low + high.rjust(width - len(low)))
+        low, high = f"{self.low:.4g}", f"{self.high:.4g}"
+        if self.high - self.low > abs(self.high) / 20 and abs(self.high) < 1000:
+            low, high = f"{self.low:.3g}", f"{self.high:.3g}"
+        return Text(low + high.rjust(width - len(low)) if len(low + high) < width else "")
 
 
 class _Line:
@@ -72,6 +74,36 @@ def dumbbell(axis: Axis, baseline: float | None, candidate: float | None, width:
     if b is not None:
         line.put(b, "◉" if a == b else "●", "cyan")
     return line.text()
+
+
+def span(
+    axis: Axis,
+    low: float | None,
+    high: float | None,
+    points: Iterable[float | None],
+    width: int,
+    style: str = "",
+    point: str = "●",
+    rules: dict[int, str] | None = None,
+) -> Text:
+    """One row of a forest plot: points over an interval. `rules` holds each ruled column's style."""
+    line = _Line(width)
+    start, end = (0, -1) if low is None or high is None else (axis.column(v, width) for v in (low, high))
+    if start <= end:
+        line.put(start, "┣" + "━" * (end - start - 1) + ("┫" if end > start else ""), style)
+    for column, look in (rules or {}).items():
+        if not start <= column <= end or start < column < end:
+            line.put(column, "┿" if start < column < end else "┊", look)
+    for value in points:
+        if value is not None:
+            line.put(axis.column(value, width), point, style)
+    return line.text()
+
+
+def whisker(axis: Axis, estimate: Estimate, width: int, style: str = "", point: str = "●") -> Text:
+    """A difference and its interval, against zero."""
+    zero = {axis.column(0, width): "dim"}
+    return span(axis, estimate.low, estimate.high, [estimate.estimate], width, style, point, zero)
 
 
 def dumbbell_key(baseline: str, candidate: str) -> Text:
@@ -124,18 +156,10 @@ def effect(
     def draw(width: int) -> RenderableType:
         width = max(width, 10)
         rules = {axis.column(v, width): style for (v, _), style in zip(named, styles, strict=True)}
-        span, base, labels = _Line(width), _Line(width, "─"), _Line(width)
+        base, labels = _Line(width, "─"), _Line(width)
         for column, style in rules.items():
-            span.put(column, "┊", style)
             base.put(column, "┴", style)
-        if estimate.low is not None and estimate.high is not None:
-            low, high = axis.column(estimate.low, width), axis.column(estimate.high, width)
-            span.put(low, "┣" + "━" * (high - low - 1) + ("┫" if high > low else ""), "bold")
-            for column, style in rules.items():
-                if low < column < high:
-                    span.put(column, "┿", style)
-        if estimate.estimate is not None:
-            span.put(axis.column(estimate.estimate, width), "●", "bold")
+        whiskers = span(axis, estimate.low, estimate.high, [estimate.estimate], width, "bold", rules=rules)
         for (value, name), style in zip(named, styles, strict=True):
             labels.label(axis.column(value, width), name, style)
         for end, column in ((axis.low, 0), (axis.high, width - 1)):
@@ -146,6 +170,6 @@ def effect(
             ("● ", "bold"), plain(f"{statistic} {interval(estimate, is_difference)}"), (f"  {how}", "dim")
         )
         bars = _bars(axis, units, rules, width, height) if units else []
-        return Group(*bars, span.text(), base.text(), labels.text(), caption)
+        return Group(*bars, whiskers, base.text(), labels.text(), caption)
 
     return Fitted(draw)

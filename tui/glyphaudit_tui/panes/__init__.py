@@ -3,11 +3,19 @@
 from importlib import import_module
 
 from glyphaudit.model import Finding
+from glyphaudit.render import selection
 from glyphaudit_tui.pages import Case, PaneName, Place, View
 
 
 def views(case: Case, pane: PaneName) -> list[View]:
     return list(import_module(f"{__name__}.{pane}").views(case))
+
+
+def opening(case: Case) -> Place:
+    """The summary, unless a ranking is all that there is to say."""
+    report = case.report
+    is_leaderboard = report.status == "pass" and not report.claims and selection.rankings(report)
+    return Place("claims", "Ranking") if is_leaderboard else Place("summary")
 
 
 def locate(case: Case, finding: Finding) -> Place:

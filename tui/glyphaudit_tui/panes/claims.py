@@ -11,7 +11,7 @@ from glyphaudit.render import phrases
 from glyphaudit_tui.drawing import cards
 from glyphaudit_tui.drawing.ink import badge, labelled, plain
 from glyphaudit_tui.pages import Case, Column, Gap, Item, Page, Place, Sheet, View
-from glyphaudit_tui.panes import checks, figures, units, written
+from glyphaudit_tui.panes import checks, figures, rankings, seeds, suites, units, written
 
 _LEVELS = {
     "recomputed": "glyphaudit worked this out from the files.",
@@ -76,8 +76,11 @@ def _page(case: Case, position: int) -> Page:
 def views(case: Case) -> list[View]:
     return [
         View("Claim", partial(_page, case), len(case.report.claims)),
+        rankings.view(case),
+        suites.view(case),
         units.view(case),
         *figures.views(case),
+        *([] if case.report.seeds else [seeds.settings(case)]),
         written.view(case),
         checks.view(case, "claims"),
     ]

@@ -14,9 +14,25 @@ from glyphaudit_tui.pages import Case, Cell, Column, Page, Pick, Sheet, View
 from glyphaudit_tui.panes import units
 
 
+def score_facts(s: Score) -> RenderableType:
+    others = {f"median per {s.unit}": s.unit_median, "sd": s.sd, "pooled": s.pooled}
+    also = ", ".join(f"{name} {number(value)}" for name, value in others.items() if value is not None)
+    method = f"{s.interval.method}. {s.interval.reason or s.interval.why}" if s.interval else ""
+    facts = {
+        "variant": s.variant,
+        "note": s.note,
+        "also": also,
+        "convention": s.convention,
+        "interval": method,
+    }
+    return labelled(facts.items())
+
+
 def _scores(case: Case) -> Page:
     names = list(dict.fromkeys(map(phrases.metric_name, case.report.scores)))
-    scores = sorted(case.report.scores, key=lambda s: (names.index(phrases.metric_name(s)), s.rank or 0))
+    scores = sorted(
+        case.report.scores, key=lambda s: (bool(s.suite), names.index(phrases.metric_name(s)), s.rank or 0)
+    )
     rows = [
         [
             phrases.metric_name(s),
@@ -26,13 +42,6 @@ def _scores(case: Case) -> Page:
         ]
         for s in scores
     ]
-
-    def detail(row: int) -> RenderableType:
-        s = scores[row]
-        others = {f"median per {s.unit}": s.unit_median, "sd": s.sd, "pooled": s.pooled}
-        also = ", ".join(f"{name} {number(value)}" for name, value in others.items() if value is not None)
-        method = f"{s.interval.method}. {s.interval.reason or s.interval.why}" if s.interval else ""
-        return labelled([("variant", s.variant), ("also", also), ("interval", method), ("note", s.note)])
 
     @cache
     def item(row: int) -> Pick | None:
@@ -48,7 +57,13 @@ def _scores(case: Case) -> Page:
         Column("mean [95% interval]", "fixed"),
         Column("n", "figure"),
     ]
-    return Page(Sheet.of(columns, rows), detail=detail, detail_lines=3, item=item, preview=item)
+    return Page(
+        Sheet.of(columns, rows),
+        detail=lambda row: score_facts(scores[row]),
+        detail_lines=3,
+        item=item,
+        preview=item,
+    )
 
 
 def _differences(case: Case) -> Page:

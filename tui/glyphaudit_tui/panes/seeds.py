@@ -6,7 +6,8 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from glyphaudit.model import Comparison, Finding, SeedExperiment
-from glyphaudit.model.words import count, interval, number
+from glyphaudit.model.words import count, interval, listing, number
+from glyphaudit.render import plots as geometry
 from glyphaudit_tui.drawing import plots
 from glyphaudit_tui.drawing.ink import labelled, plain
 from glyphaudit_tui.pages import Case, Cell, Column, Page, Pick, Place, Sheet, View
@@ -30,7 +31,7 @@ def _marks(case: Case, experiment: SeedExperiment, c: Comparison) -> plots.Marks
     return list(marks.items())
 
 
-def _page(case: Case, experiment: SeedExperiment, c: Comparison | None) -> Page:
+def page(case: Case, experiment: SeedExperiment, c: Comparison | None) -> Page:
     runs, seeds = experiment.runs, experiment.seeds
     names = [c.baseline, c.candidate] if c else list(runs)
     axis = plots.Axis.over(value for name in names for value in runs[name])
@@ -80,17 +81,53 @@ def _about(finding: Finding, experiment: SeedExperiment) -> bool:
     return finding.path == experiment.path or experiment.name in finding.variants
 
 
+def _by_seed(strip: geometry.Strip) -> Page:
+    axis = plots.Axis.over(value for row in strip.rows for value in (*row.dots.values(), *(row.span or ())))
+    rows: list[list[Cell]] = []
+    for row in strip.rows:
+        low, high = row.span or (None, None)
+        rows.append([row.label, row.text, partial(plots.span, axis, low, high, list(row.dots.values()))])
+    columns = [Column("variant"), Column("mean [95% interval]", "fixed"), Column(axis.ends, "plot", least=20)]
+    return Page(
+        Sheet.of(columns, rows),
+        strip.title + (f", without the last {count(strip.left_out, 'variant')}" if strip.left_out else ""),
+        detail=lambda i: labelled([("seed: score", ", ".join(strip.rows[i].dots))]),
+        broad=True,
+        key=Text("● a run  ┣━┫ the interval of their mean"),
+    )
+
+
+def settings(case: Case) -> View:
+    """What differed between the variants, besides what is compared."""
+    own = case.report.settings
+
+    def detail(i: int) -> RenderableType:
+        return labelled([*own[i].values.items(), ("in", listing(filter(None, own[i].parts)))])
+
+    def row(i: int) -> list[Cell]:
+        values = " · ".join(f"{variant}: {value[:200]}" for variant, value in own[i].values.items())
+        return [own[i].name, "yes" if own[i].intended else "no", values]
+
+    columns = [Column("setting"), Column("declared", "fixed"), Column("by variant", "prose")]
+    sheet = Sheet(columns, len(own), row)
+    return View("Settings", lambda _: Page(sheet, "Settings that differ", detail=detail), bool(own))
+
+
 def views(case: Case) -> list[View]:
     pages = subjects(case)
-    absent = (
-        "" if pages else "There are no seed repeats to show, so no figure here covers another training run."
-    )
-    return [View("Runs", lambda i: _page(case, *pages[i]), len(pages)), checks.view(case, "seeds", absent)]
+    strips = [] if pages else geometry.of_seeds(case.report)
+    absent = "There are no seed repeats to show, so no number here covers another training run."
+    return [
+        View("Runs", lambda i: page(case, *pages[i]), len(pages)),
+        View("By seed", lambda i: _by_seed(strips[i]), len(strips)),
+        *([settings(case)] if pages else []),
+        checks.view(case, "seeds", "" if pages or strips else absent),
+    ]
 
 
 def locate(case: Case, finding: Finding) -> Place | None:
-    for page, (experiment, _) in enumerate(subjects(case)):
+    for position, (experiment, _) in enumerate(subjects(case)):
         if _about(finding, experiment):
             named = (i for i, seed in enumerate(experiment.seeds) if seed in finding.samples)
-            return Place("seeds", "Runs", page, next(named, 0))
+            return Place("seeds", "Runs", position, next(named, 0))
     return None

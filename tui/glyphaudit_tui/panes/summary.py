@@ -8,7 +8,7 @@ from rich.text import Text
 
 from glyphaudit.model import STAGES, Claim, Finding, Report
 from glyphaudit.model.words import count, interval, listing
-from glyphaudit.render import phrases
+from glyphaudit.render import phrases, selection
 from glyphaudit.verdict import errors, open_warnings
 from glyphaudit_tui.drawing import cards, plots
 from glyphaudit_tui.drawing.ink import Fitted, badge, colour, labelled, plain
@@ -86,12 +86,16 @@ def _claim_detail(case: Case, claim: Claim) -> RenderableType:
 def _results(case: Case) -> Iterator[_Row]:
     """With no claim, the figures are the result."""
     report = case.report
-    means = [c for c in report.comparisons if c.median is not None] or report.comparisons
+    rankings, shown = selection.rankings(report), selection.comparisons(report, list(report.comparisons))
+    for page, ranking in enumerate(rankings[:_MOST_RESULTS]):
+        ranks = labelled((f"rank {phrases.ranks(s)}", f"{s.variant} {phrases.mean(s)}") for s in ranking[:30])
+        yield _Row("result", "", phrases.leader(ranking, 3), ranks, Place("claims", "Ranking", page))
+    means = [c for c in shown if c.median is not None] or shown
     for c in means[:_MOST_RESULTS]:
         detail = Group(plots.effect(c.mean, "mean"), cards.comparison_facts(c))
         text = f"{cards.comparison_name(c)}: {interval(c.mean)}"
         yield _Row("result", "", text, detail, units.place(case, c))
-    for score in () if means else [s for s in report.scores if s.interval][:_MOST_RESULTS]:
+    for score in () if means or rankings else [s for s in report.scores if s.interval][:_MOST_RESULTS]:
         text = f"{score.variant} in {phrases.metric_name(score)}: {phrases.mean(score)}"
         place = Place("seeds") if report.is_seeded(score.part) else Place("claims", "Scores")
         yield _Row("result", "", text, labelled([("samples", phrases.sizes(score))]), place)

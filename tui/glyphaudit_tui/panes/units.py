@@ -1,5 +1,7 @@
 """A comparison's raw table, the worst unit first, under the distribution of its differences."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from rich.console import Group, RenderableType
@@ -8,6 +10,7 @@ from rich.text import Text
 from glyphaudit.evidence import Units
 from glyphaudit.model import Claim, ClaimTest, Comparison
 from glyphaudit.model.words import number
+from glyphaudit.render import selection
 from glyphaudit_tui.drawing import cards, plots
 from glyphaudit_tui.pages import Case, Cell, Column, Page, Pick, Place, Sheet, View
 from glyphaudit_tui.panes import seeds
@@ -29,12 +32,15 @@ def place(case: Case, comparison: Comparison) -> Place:
     if not comparison.baseline:
         return Place("seeds", "Runs") if case.report.is_seeded(comparison.part) else Place("claims", "Scores")
     name = cards.comparison_name(comparison)
-    for page, c in enumerate(_comparisons(case)):
-        if cards.comparison_name(c) == name:
-            return Place("claims", "Units", page)
-    for page, (_, seeded) in enumerate(seeds.subjects(case)):
-        if seeded and cards.comparison_name(seeded) == name:
-            return Place("seeds", "Runs", page)
+    views: dict[Place, Sequence[Comparison | None]] = {
+        Place("claims", "Tasks"): [whole for whole, _ in selection.by_task(case.report)],
+        Place("claims", "Units"): _comparisons(case),
+        Place("seeds", "Runs"): [seeded for _, seeded in seeds.subjects(case)],
+    }
+    for first, pages in views.items():
+        for i, c in enumerate(pages):
+            if c and cards.comparison_name(c) == name:
+                return replace(first, page=i)
     return Place("claims", "Differences")
 
 
@@ -55,7 +61,7 @@ def _on_its_scale(units: Units | None) -> Units | None:
     return None if units is None or units.stand_in else units
 
 
-def _page(case: Case, c: Comparison) -> Page:
+def page(case: Case, c: Comparison) -> Page:
     name, units = cards.comparison_name(c), case.evidence.units(c)
     if units is None:
         return Page(title=name, head=[plots.effect(c.mean, "mean"), cards.comparison_facts(c)])
@@ -101,4 +107,4 @@ def _page(case: Case, c: Comparison) -> Page:
 
 def view(case: Case) -> View:
     comparisons = _comparisons(case)
-    return View("Units", lambda page: _page(case, comparisons[page]), len(comparisons))
+    return View("Units", lambda i: page(case, comparisons[i]), len(comparisons))

@@ -89,7 +89,8 @@ class Main(Screen[None]):
             self.go(replace(self.place, row=self.body.table.row), self.visiting)
         else:
             self._left.clear()
-            self.go(Place(self.place.pane))
+            pane = self.place.pane
+            self.go(panes.opening(case) if case and pane == "summary" else Place(pane))
 
     def go(self, place: Place, visiting: int | None = None) -> None:
         case, run = self.case, self.state.audit
@@ -99,8 +100,9 @@ class Main(Screen[None]):
         self._views = [view for view in views if view.pages]
         names = [view.name for view in self._views]
         current = names.index(place.view) if place.view in names else 0
-        view = self._views[current]
-        self.place, self.visiting = Place(place.pane, view.name, place.page % view.pages), visiting
+        view = place.inner or self._views[current]
+        self.place = replace(place, view=view.name, page=place.page % view.pages, row=None)
+        self.visiting = visiting
         self.banner.show(run, self.state.session)
         if case:
             self.tabs.show(place.pane, case.report.checks, case.report.findings)
@@ -108,7 +110,7 @@ class Main(Screen[None]):
             ended = list(run.checked)
             self.tabs.show(place.pane, [e.result for e in ended], [f for e in ended for f in e.findings])
         self._show_card()
-        self.body.name_views(names, current)
+        self.body.name_views([self.place.trail] if place.inner else names, current)
         self.body.show(view.page(self.place.page), self.place.page, view.pages, place.row)
 
     def _show_card(self) -> None:
@@ -134,6 +136,7 @@ class Main(Screen[None]):
                     item and not isinstance(item, Entry),
                 ),
                 ("w", "waive", isinstance(at, Finding) and at.severity == "warning" and not at.waived),
+                ("esc", "back", self.place.back),
                 ("←→", "views", len(self._views) > 1),
                 ("n", "next finding", report.findings),
                 ("a", "attest", gaps and not isinstance(item, Gap)),
@@ -154,6 +157,8 @@ class Main(Screen[None]):
         item = self.body.item
         if isinstance(item, Place):
             self.go(item)
+        elif isinstance(item, View):
+            self.go(Place(self.place.pane, inner=item, back=replace(self.place, row=self.body.table.row)))
         elif isinstance(item, Finding):
             self._visit(self._walk.index(item))
         elif isinstance(item, Gap):
@@ -182,7 +187,10 @@ class Main(Screen[None]):
 
     def action_view(self, step: int) -> None:
         names = [view.name for view in self._views]
-        self.go(Place(self.place.pane, names[(names.index(self.place.view) + step) % len(names)]))
+        outer = self.place
+        while outer.back:
+            outer = outer.back
+        self.go(Place(outer.pane, names[(names.index(outer.view) + step) % len(names)]))
 
     def action_page(self, step: int) -> None:
         self.go(replace(self.place, page=self.place.page + step))
@@ -204,5 +212,7 @@ class Main(Screen[None]):
     def action_back(self) -> None:
         if self.body.table.needle or self.body.table.only_marked:
             self.body.table.narrow("", False)
+        elif self.place.back:
+            self.go(self.place.back)
         elif self.place.pane != "summary":
             self.action_pane("summary")

@@ -55,8 +55,9 @@ class Layout:
         ]
         if self.sheet.wrap:
             least[-1] = min(widths[-1], room // 2)
+        kept = sum(column.least + 2 for column in self.sheet.columns if column.least)
         for giving in (("prose",), ("name", "figure")):
-            while self.width > room and (
+            while self.width > room - kept and (
                 able := [i for i, kind in enumerate(kinds) if kind in giving and widths[i] > least[i]]
             ):
                 widths[max(able, key=widths.__getitem__)] -= 1
