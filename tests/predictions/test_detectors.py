@@ -177,6 +177,11 @@ def test_detections_need_annotations(audit, cli):
         assert "--truth" in outcome.err
 
 
+def test_annotations_need_detections(audit):
+    outcome = audit([{"id": 1, "dice": 0.5}, {"id": 2, "dice": 0.7}])
+    assert (outcome.code, "a.json holds no detections" in outcome.err) == (2, True)
+
+
 def test_the_images_fields_group_and_choose_them(audit):
     images = [one | {"video_id": i // 5, "night": i % 2} for i, one in enumerate(TRUTH["images"])]
     weak, truth = detectors.detector(np.random.default_rng(3), TRUTH, noise=0.1), TRUTH | {"images": images}

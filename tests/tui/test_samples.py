@@ -1,7 +1,9 @@
 """From a row down to its pixels."""
 
+import json
 from pathlib import Path
 
+import detectors
 import nibabel
 import numpy as np
 import pytest
@@ -82,3 +84,23 @@ def test_a_box_hides_no_pixel_of_the_mask():
     grid = np.array([[0, 0, 0], [HIT, HIT, MISS], [0, 0, 0]], np.uint8)
     drawn = pixels.lines(Panel("model", "overlay", grid, box=(0, 1, 2, 2)), "none")
     assert [line.plain for line in drawn] == ["▄▄o", "···"]
+
+
+async def test_detectors_images_open_worst_first_with_their_boxes(bench):
+    rng = np.random.default_rng(0)
+    truth = detectors.annotations(rng, 8)
+    contents = {"truth": truth, "a": detectors.detector(rng, truth), "b": detectors.detector(rng, truth)}
+    for name, content in contents.items():
+        Path(f"{name}.json").write_text(json.dumps(content))
+    variants = (Variant(path="a.json"), Variant(path="b.json"))
+    async with bench(
+        Plan(version=1, truth=Truth(path="truth.json"), variants=variants), size=(120, 36)
+    ) as user:
+        await user.press("5")
+        await user.view("Units")
+        assert "worst first by F1 at IoU 0.5" in user.words
+        await user.press("enter")
+        annotations, *found = user.app.screen.view.panels
+        objects = sum(box.status == "object" for box in annotations.boxes)
+        assert [sum(box.status in ("hit", "miss") for box in one.boxes) for one in found] == [objects] * 2
+        assert all(one.caption in user.words for one in found)

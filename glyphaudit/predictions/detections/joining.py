@@ -36,9 +36,14 @@ class _Detected:
 def over_images(runs: list[Run], truth: Run | None) -> tuple[list[Run], Run | None]:
     """Give detectors and their truth the same rows, before they are aligned. Other runs pass unchanged."""
     detectors = {run: run.outputs for run in runs if isinstance(run.outputs, ObjectList)}
+    annotations = truth.outputs if truth else None
+    if isinstance(annotations, ObjectList) and (others := [run for run in runs if run not in detectors]):
+        raise UsageError(
+            f"The truth annotates objects, and {others[0].path} holds no detections. "
+            "Give COCO results, or a folder of YOLO text files."
+        )
     if not detectors:
         return runs, truth
-    annotations = truth.outputs if truth else None
     if truth is None or not isinstance(annotations, ObjectList) or not annotations.categories:
         raise UsageError(
             f"{next(iter(detectors)).name} holds detections, "
