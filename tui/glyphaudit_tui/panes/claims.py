@@ -74,11 +74,10 @@ def _page(case: Case, position: int) -> Page:
 
 
 def views(case: Case) -> list[View]:
+    ranking, pair = rankings.view(case), [suites.view(case), units.view(case)]
     return [
         View("Claim", partial(_page, case), len(case.report.claims)),
-        rankings.view(case),
-        suites.view(case),
-        units.view(case),
+        *([*pair, ranking] if case.report.claims else [ranking, *pair]),
         *figures.views(case),
         *([] if case.report.seeds else [seeds.settings(case)]),
         written.view(case),
