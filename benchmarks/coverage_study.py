@@ -14,6 +14,7 @@ from dataclasses import dataclass
 
 import coverage_detection
 import coverage_of_runs
+import coverage_predictions
 import numpy as np
 from msgspec.structs import replace
 from scipy import stats
@@ -281,10 +282,11 @@ def metric_row(name, n, sets):
     return [Result.of(ours, truth).cell(mark=True), Result.of(peer, truth).cell()]
 
 
-def detection_row(scenario, n, sets):
+def pair_row(module, scenario, n, sets):
+    """A difference and one variant's own score, from a module of scenarios."""
     rng = stream(scenario.name, n)
-    drawn = [coverage_detection.intervals(rng, scenario, n) for _ in range(max(1, sets // 4))]
-    pairs = zip(zip(*drawn, strict=True), coverage_detection.true_values(scenario), strict=True)
+    drawn = [module.intervals(rng, scenario, n) for _ in range(max(1, sets // 4))]
+    pairs = zip(zip(*drawn, strict=True), module.true_values(scenario), strict=True)
     return [Result.of(estimates, truth).cell(mark=True) for estimates, truth in pairs]
 
 
@@ -345,7 +347,12 @@ def main():
     detectors = [s for s in coverage_detection.SCENARIOS if word in s.name.lower()]
     table(
         ["Matched boxes", "Groups", "Difference", "One detector"],
-        ([s.name, n, *detection_row(s, n, sets)] for s in detectors for n in SIZES),
+        ([s.name, n, *pair_row(coverage_detection, s, n, sets)] for s in detectors for n in SIZES),
+    )
+    predictors = [s for s in coverage_predictions.SCENARIOS if word in s.name.lower()]
+    table(
+        ["From predictions", "Groups", "Difference", "One variant"],
+        ([s.name, n, *pair_row(coverage_predictions, s, n, 2 * sets)] for s in predictors for n in SIZES),
     )
     names = [name for name in coverage_of_runs.SCENARIOS if word in name.lower()]
     table(

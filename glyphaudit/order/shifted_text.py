@@ -1,6 +1,5 @@
 """The probe for text. One lost or added line sets every later output against the wrong reference."""
 
-import re
 from collections.abc import Sequence
 from functools import cache
 
@@ -11,16 +10,14 @@ from glyphaudit.order.matching import Probe
 
 _POOR, _BETTER = 0.35, 0.25
 _FEWEST, _TRIED = 5, 40
-_WORD, _CHARACTER = re.compile(r"\w+"), re.compile(r"\w")
 
 
 def probe(outputs: Sequence[str], references: Sequence[str], ids: Sequence[str], spaced: bool) -> Probe:
     """Misordered where, in some stretch of rows, most outputs are far nearer to another reference."""
-    token = _WORD if spaced else _CHARACTER
 
     @cache
     def tokens(text: str) -> frozenset[str]:
-        return frozenset(token.findall(text.lower()))
+        return frozenset(text.lower().split() if spaced else text)
 
     def overlap(row: int, reference: int) -> float:
         first, second = tokens(outputs[row]), tokens(references[reference])

@@ -2,41 +2,53 @@
 
 Each function takes the hypotheses and, for each hypothesis, its references. A hypothesis of None, or one with
 no reference, is a missing result. An empty string is a segment like any other.
+
+The counts of BLEU and chrF are those of sacrebleu's segment statistics, column for column. Its tokenisers and
+signatures are used as they are; its loop over n-grams is several times slower than counting them in arrays.
 """
 
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 
+from glyphaudit.stats import ngrams
 from glyphaudit.stats.aggregates import Sums
+from glyphaudit.stats.ngrams import Counts
 from glyphaudit.stats.units import Floats
 from glyphaudit.storage.extras import need
 
 Hypotheses = Sequence[str | None]
 References = Sequence[Sequence[str]]
 _BLEU_ORDER, _CHRF_ORDER, _CHRF_BETA = 4, 6, 2
+_BATCH, _REMEMBERED = 128, 2**17
 
 
 def bleu(hypotheses: Hypotheses, references: References, tokenize: str = "13a") -> Sums:
     """sacrebleu's corpus BLEU, from 0 to 100."""
-    counts = _segment_statistics(hypotheses, references, tokenize, 2 + 2 * _BLEU_ORDER)
+    split, counts = _splitter(tokenize), np.full((len(hypotheses), 2 + 2 * _BLEU_ORDER), np.nan)
+    for rows, texts in _batches(hypotheses, references):
+        tokens, lengths = ngrams.of_words(list(map(split, texts)))
+        counts[rows] = _bleu_counts(tokens, lengths.reshape(len(rows), -1))
     return Sums(counts, _bleu_of_sums, sizes=counts[:, 1])
 
 
 def chrf(hypotheses: Hypotheses, references: References) -> Sums:
     """sacrebleu's corpus chrF2, from 0 to 100."""
-    counts = _segment_statistics(hypotheses, references, None, 3 * _CHRF_ORDER)
+    counts = np.full((len(hypotheses), 3 * _CHRF_ORDER), np.nan)
+    for rows, texts in _batches(hypotheses, references):
+        tokens, lengths = ngrams.of_characters(["".join(text.split()) for text in texts])
+        counts[rows] = _chrf_counts(tokens, lengths.reshape(len(rows), -1))
     return Sums(counts, _chrf_of_sums, sizes=counts[:, 1])
 
 
 def bleu_signature(references: References, tokenize: str = "13a") -> str:
-    return _signature(references, tokenize)
+    return _signature(_sacrebleu().BLEU(tokenize=tokenize), references)
 
 
 def chrf_signature(references: References) -> str:
-    return _signature(references, None)
+    return _signature(_sacrebleu().CHRF(), references)
 
 
 def wer(hypotheses: Hypotheses, references: References) -> Sums:
@@ -49,37 +61,64 @@ def cer(hypotheses: Hypotheses, references: References) -> Sums:
     return _error_rate(hypotheses, references, str.strip)
 
 
-def _scorer(tokenize: str | None) -> Any:
-    """sacrebleu's BLEU with this tokeniser, or its chrF for None."""
-    metrics = need("sacrebleu.metrics", "text", "BLEU or chrF")
-    return metrics.CHRF() if tokenize is None else metrics.BLEU(tokenize=tokenize, force=True)
+def _sacrebleu() -> Any:
+    return need("sacrebleu.metrics", "text", "BLEU or chrF")
 
 
-@lru_cache(maxsize=1)
-def _prepared(references: tuple[tuple[str, ...], ...], tokenize: str | None) -> tuple[Any, list[Any]]:
-    """A scorer and the references' n-grams, which the next variant needs as well."""
-    scorer = _scorer(tokenize)
-    return scorer, [
-        scorer._extract_reference_info(list(map(scorer._preprocess_segment, own))) if own else None
-        for own in references
-    ]
-
-
-def _segment_statistics(
-    hypotheses: Hypotheses, references: References, tokenize: str | None, width: int
-) -> Floats:
-    scorer, prepared = _prepared(tuple(map(tuple, references)), tokenize)
-    counts = np.full((len(hypotheses), width), np.nan)
-    for row, (hypothesis, own) in enumerate(zip(hypotheses, prepared, strict=True)):
-        if hypothesis is not None and own is not None:
-            counts[row] = scorer._compute_segment_statistics(scorer._preprocess_segment(hypothesis), own)
-    return counts
-
-
-def _signature(references: References, tokenize: str | None) -> str:
-    scorer, numbers = _scorer(tokenize), set(map(len, references)) - {0}
+def _signature(scorer: Any, references: References) -> str:
+    numbers = set(map(len, references)) - {0}
     scorer.num_refs = numbers.pop() if len(numbers) == 1 else -1
     return str(scorer.get_signature())
+
+
+@cache
+def _splitter(tokenize: str) -> Callable[[str], list[str]]:
+    """From a segment to its tokens, by sacrebleu's tokeniser of this name."""
+    tokenizer = _sacrebleu().BLEU(tokenize=tokenize).tokenizer
+    if tokenize != "13a":
+        return lambda text: str(tokenizer(text.rstrip())).split()
+
+    # This tokeniser never looks past a space, and leaves plain words alone.
+    @lru_cache(_REMEMBERED)
+    def of_word(word: str) -> str:
+        return word if word.isalnum() else str(tokenizer(word))
+
+    def split(text: str) -> list[str]:
+        words = text.rstrip().replace("<skipped>", "").replace("-\n", "").split()
+        return " ".join(map(of_word, words)).split()
+
+    return split
+
+
+def _batches(hypotheses: Hypotheses, references: References) -> Iterator[tuple[list[int], list[str]]]:
+    """Rows that have a result and equally many references, with each one's texts, the hypothesis first."""
+    by_number: dict[int, list[int]] = {}
+    for row, (hypothesis, own) in enumerate(zip(hypotheses, references, strict=True)):
+        if hypothesis is not None and own:
+            by_number.setdefault(len(own), []).append(row)
+    for rows in by_number.values():
+        for start in range(0, len(rows), _BATCH):
+            batch = rows[start : start + _BATCH]
+            yield batch, [text for row in batch for text in (hypotheses[row] or "", *references[row])]
+
+
+def _bleu_counts(tokens: Counts, lengths: Counts) -> Counts:
+    """The reference's length is the one nearest to the output's, and of two the shorter."""
+    own, others = lengths[:, 0], np.sort(lengths[:, 1:])
+    nearest = others[np.arange(len(own)), np.abs(others - own[:, None]).argmin(axis=1)]
+    matched = [in_any for _, in_any in ngrams.shared(tokens, lengths, _BLEU_ORDER)]
+    return np.column_stack([own, nearest, *matched, ngrams.totals(own, _BLEU_ORDER)])
+
+
+def _chrf_counts(tokens: Counts, lengths: Counts) -> Floats:
+    """Against the reference that gives the best score. An order that it is too short for does not count."""
+    matched = np.stack([each for each, _ in ngrams.shared(tokens, lengths, _CHRF_ORDER)], axis=-1)
+    expected = ngrams.totals(lengths[:, 1:], _CHRF_ORDER)
+    given = np.where(expected > 0, ngrams.totals(lengths[:, :1], _CHRF_ORDER), 0)
+    counts = np.stack([given, expected, matched], axis=-1).reshape(-1, 3 * _CHRF_ORDER).astype(np.float64)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        best = _chrf_of_sums(counts).reshape(len(lengths), -1).argmax(axis=1)
+    return np.asarray(counts.reshape(len(lengths), -1, 3 * _CHRF_ORDER)[np.arange(len(lengths)), best])
 
 
 def _bleu_of_sums(sums: Floats) -> Floats:

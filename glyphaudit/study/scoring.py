@@ -35,15 +35,14 @@ def scored(task: Task, predictions: dict[str, Predictions], setup: Setup, hide_u
     predictions = _with_declared_passes(_under_one_name(task, predictions), setup)
     stated = [one for one in predictions.values() if isinstance(one, Precomputed)]
     columns = _column_metrics(stated, setup)
-    scores: dict[str, dict[str, RunScores]] = {}
-    for name, own in predictions.items():
-        metrics = [columns[key] for key in own.statistics()] if isinstance(own, Precomputed) else []
-        found = (compute(metric, own, task.runs[name]) for metric in [*metrics, *_registered(own, setup)])
-        scores[name] = {one.metric.name: one for one in found if one}
+    only_asked = hide_unasked and bool(setup.plan.results.metric)
+    scores = {
+        name: _of_run(own, task.runs[name], columns, setup, only_asked) for name, own in predictions.items()
+    }
     task = _with_other_scores(replace(task, predictions=predictions, scores=scores), setup)
     _explain_unmet(task, setup)
     _check_asked(task, setup)
-    if hide_unasked and setup.plan.results.metric:
+    if only_asked:
         kept = {
             name: {
                 m: s
@@ -54,6 +53,18 @@ def scored(task: Task, predictions: dict[str, Predictions], setup: Setup, hide_u
         }
         task = replace(task, scores=kept)
     return replace(task, scores={name: own for name, own in task.scores.items() if own})
+
+
+def _of_run(
+    own: Predictions, run: Run, columns: dict[str, Metric], setup: Setup, only_asked: bool
+) -> dict[str, RunScores]:
+    """Where a metric that is asked for cannot be had, the usual ones are computed too, to be offered."""
+    metrics = [columns[key] for key in own.statistics()] if isinstance(own, Precomputed) else []
+    found = (compute(metric, own, run) for metric in [*metrics, *_registered(own, setup, only_asked)])
+    scores = {one.metric.name: one for one in found if one}
+    if only_asked and not all(any(registry.same(name, m) for m in scores) for name in setup.plan.metrics):
+        return _of_run(own, run, columns, setup, only_asked=False)
+    return scores
 
 
 def compute(metric: Metric, predictions: Predictions, run: Run) -> RunScores | None:
@@ -75,9 +86,10 @@ def compute(metric: Metric, predictions: Predictions, run: Run) -> RunScores | N
     )
 
 
-def _registered(predictions: Predictions, setup: Setup) -> Iterator[Metric]:
+def _registered(predictions: Predictions, setup: Setup, only_asked: bool) -> Iterator[Metric]:
     """Those that suit the predictions, and those that the plan names; each with its classes."""
     shown = [metric for metric in registry.for_kind(predictions) if metric.shown(predictions)]
+    shown = [metric for metric in shown if not only_asked or _is_asked(metric.name, setup)]
     asked = [registry.computed(name, predictions) for name in setup.plan.metrics]
     for metric in {metric.name: metric for metric in [*shown, *asked] if metric}.values():
         if setup.plan.results.direction(metric.name) == metric.higher_is_better:

@@ -13,7 +13,6 @@ from tables import found, means, write
 import glyphaudit
 from glyphaudit import engine
 from glyphaudit.api import compare_request
-from glyphaudit.stats import corpus
 
 rng = np.random.default_rng(0)
 WORDS = ["".join(rng.choice(list("abcdeéklmnot"), rng.integers(2, 7))) for _ in range(300)]
@@ -155,7 +154,6 @@ def test_a_reviewer_sees_the_outputs_beside_their_reference():
 
 
 def test_a_missing_library_gives_its_install_line(tmp_path, cli, monkeypatch):
-    corpus._prepared.cache_clear()
     monkeypatch.setitem(sys.modules, "sacrebleu.metrics", None)
     path = write(tmp_path / "m.csv", reference=TRUE, prediction=B)
     assert 'pip install ".[text]"' in cli("compare", path, "--metric", "bleu").err

@@ -1,0 +1,53 @@
+"""Time BLEU with its paired interval beside sacrebleu's paired bootstrap, in CPU seconds of whole processes.
+
+python benchmarks/bleu.py [--segments 3000 30000] [--runs 5]
+"""
+
+import argparse
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import translations
+from detection import timed
+
+OURS = "glyphaudit compare a.txt b.txt --truth ref.txt --metric bleu --format json"
+PEER = "sacrebleu ref.txt -i a.txt b.txt -m bleu --paired-bs --format json"
+
+
+def write_inputs(folder, segments):
+    rng = np.random.default_rng(0)
+    true = translations.references(rng, segments)
+    sides = {
+        n: [translations.output(rng, one, rate) for one in true] for n, rate in (("a", 0.4), ("b", 0.38))
+    }
+    for name, lines in (sides | {"ref": true}).items():
+        (folder / f"{name}.txt").write_text("".join(translations.sentence(line) + "\n" for line in lines))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--segments", type=int, nargs="+", default=[3000, 30_000])
+    parser.add_argument("--runs", type=int, default=5)
+    arguments = parser.parse_args()
+    for segments in arguments.segments:
+        with tempfile.TemporaryDirectory() as scratch:
+            write_inputs(Path(scratch), segments)
+            turns = [
+                [timed([sys.executable, "-m", *command.split()], Path(scratch)) for command in (OURS, PEER)]
+                for _ in range(arguments.runs)
+            ]
+        ours, peer = turns[0]
+        values = [score["mean"] for score in ours["output"]["scores"]]
+        gap = np.abs(np.subtract(values, [system["BLEU"]["score"] for system in peer["output"]])).max()
+        seconds = [statistics.median(one["seconds"] for one in side) for side in zip(*turns, strict=True)]
+        print(f"Two systems, {segments:,} segments; BLEU differs by {gap:.0e}")
+        print(f"  glyphaudit, the whole audit  {seconds[0]:6.2f} s, {ours['megabytes']:.0f} MB")
+        print(f"  sacrebleu, 1,000 resamples   {seconds[1]:6.2f} s, {peer['megabytes']:.0f} MB")
+        print(f"  glyphaudit is {seconds[1] / seconds[0]:.1f} times as fast")
+
+
+if __name__ == "__main__":
+    main()
