@@ -85,3 +85,15 @@ def tables(folder: Path, n: int) -> None:
     table.assign(score=(difficulty + rng.random(n) * 0.1).round(6)).to_csv(folder / "a.csv", index=False)
     second = table.assign(score=(difficulty + rng.random(n) * 0.11).round(6))
     second.sample(frac=1, random_state=0).to_csv(folder / "b.csv", index=False)
+
+
+def classifiers(folder: Path, n: int, variants: int = 2) -> None:
+    """A CSV for each binary classifier, with the label and the probability of 1, each in its own order."""
+    folder.mkdir(parents=True)
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"id": [f"sample-{i:07}" for i in range(n)], "label": rng.integers(0, 2, n)})
+    shared = table["label"] * 2 - 1 + rng.normal(size=n)
+    for variant in range(variants):
+        probability = 1 / (1 + np.exp(-shared - rng.normal(0, 1, n)))
+        rows = table.assign(probability=probability.round(6)).sample(frac=1, random_state=variant)
+        rows.to_csv(folder / f"m{variant:03}.csv", index=False)

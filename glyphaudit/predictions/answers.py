@@ -47,13 +47,16 @@ class Answers:
         """The distinct answers; of very many, a spread of them."""
         return distinct(self.texts) if self.texts is not None else set()
 
-    @property
+    @cached_property
     def numeric(self) -> bool:
         return sum(map(cells.is_number, self.given)) * 2 > len(self.given)
 
 
 def distinct(texts: Texts) -> set[str]:
-    found = texts.factorize()[1]
+    step = len(texts) // (10 * _LOOKED_AT) + 1
+    found = texts[::step].factorize()[1]
+    if step > 1 and len(found) <= _LOOKED_AT:  # few enough to look at all, so none may be missed
+        found = texts.factorize()[1]
     return set(found[:: len(found) // _LOOKED_AT + 1].tolist()) - {""}
 
 

@@ -28,6 +28,8 @@ _WORDS = dict.fromkeys(("true", "yes", "pass", "passed", "correct"), 1.0) | dict
 )
 _WHOLE = re.compile(r"(-?\d+)[.,]0+")
 _WHOLE_OR_BLANK = r"^(-?\d+([.,]0+)?)?$"
+_UNTIDY_LABEL = r"[^!-~]|[.,]0+$|^(?i:true|false|nan)$"
+_DECIMAL = re.compile(r"-?\d+(\.\d+)?")
 _THOUSANDS = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ",."}
 _INVISIBLE = " \t\r\n\xa0\u202f\u200b\ufeff"
 
@@ -89,7 +91,8 @@ def _all(flags: ArrowArray) -> bool:
 
 def labels(values: Texts) -> Texts:
     """Class names. As `names`, and true and false are 1 and 0."""
-    return values.map(label)
+    untidy = arrow.to_numpy(pc.match_substring_regex(values.arrow, _UNTIDY_LABEL))
+    return values.replaced(untidy, values[untidy].map(label))
 
 
 def label(value: str) -> str:
@@ -99,6 +102,8 @@ def label(value: str) -> str:
 
 
 def is_number(value: str) -> bool:
+    if _DECIMAL.fullmatch(value):
+        return True
     try:
         _number(_plain(value), ",")
     except ValueError:

@@ -106,6 +106,12 @@ class Texts:
         order = distinct.argsort()
         return np.argsort(order)[codes], distinct[order]
 
+    def replaced(self, flags: Flags, values: "Texts") -> "Texts":
+        """With `values`, in order, in place of the flagged rows."""
+        if not flags.any():
+            return self
+        return Texts(pc.replace_with_mask(self.arrow, arrow.from_numpy(flags), values.arrow))
+
     def map(self, function: Callable[[str], str]) -> "Texts":
         """Apply a function to every row, calling it once for each distinct value."""
         codes, distinct = self.factorize()

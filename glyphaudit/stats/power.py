@@ -47,20 +47,19 @@ def units_needed(estimate: Estimate, effect: float, *, power: float = 0.8) -> in
         return None
     if guard := estimate.range_guard:
         drop = (guard.unseen_high - guard.unseen_low) / 2
-        guarded = units_to_survive(estimate, abs(effect), drop, power)
-        return None if guarded is None else max(sizes[found], guarded)
+        return units_to_survive(estimate, abs(effect), drop, power, at_least=sizes[found])
     return sizes[found]
 
 
-def units_to_survive(estimate: Estimate, lead: float, drop: float, power: float = 0.8) -> int | None:
+def units_to_survive(estimate: Estimate, lead: float, drop: float, power: float = 0.8, at_least: int = 2) -> int | None:
     """The units at which a true `lead` over a threshold outweighs one unseen unit `drop` below it."""
     spread = (estimate.se or 0.0) * math.sqrt(estimate.n)
 
     def enough(n: int) -> bool:
         return survives(lead - quantile(power) * spread / math.sqrt(n), spread, drop, n, estimate.level)
 
-    sizes = range(2, _MOST_UNITS + 1)
-    found = bisect_left(sizes, True, key=enough)
+    sizes = range(at_least, _MOST_UNITS + 1)
+    found = 0 if enough(at_least) else bisect_left(sizes, True, key=enough)
     return sizes[found] if found < len(sizes) else None
 
 
