@@ -95,7 +95,7 @@ def run(request: Request, listener: Listener = lambda _: None) -> Audit:
             census=tuple(census(facts)),
             signature=facts.signature,
             settings=tuple(analysis.settings),
-            plugins=tuple(used),
+            plugins=tuple(sorted(set(used))),
         )
     return Audit(conclude(report), Evidence(study))
 

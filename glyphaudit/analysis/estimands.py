@@ -67,7 +67,8 @@ class Estimand:
     @property
     def scores(self) -> list[Floats]:
         """Each side's score on each kept sample. Only for a mean."""
-        return [np.asarray(side.values)[self.keep] for side in self.sides]
+        kept = slice(None) if self.keep.all() else self.keep
+        return [np.asarray(side.values)[kept] for side in self.sides]
 
     @property
     def series(self) -> Floats:

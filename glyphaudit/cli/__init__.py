@@ -151,6 +151,7 @@ def main() -> None:
     # An audit makes few cycles and multiplies only small matrices: the defaults would cost it time.
     gc.set_threshold(200_000, 20, 100)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # so that NumPy reuses what Arrow frees
     codes: list[int] = []
     atexit.register(_leave, codes)  # registered first, so it runs after every other clean-up
     codes.append(run(sys.argv[1:]))

@@ -23,6 +23,13 @@ class Diagnostics:
     def add(self, code: str, message: str, severity: Severity = "error", **details: Any) -> None:
         self.findings.append(Finding.of(code, severity, message, **details))
 
+    def extend(self, other: "Diagnostics") -> None:
+        self.findings += other.findings
+        self.inferred |= other.inferred
+        self.relaxations |= other.relaxations
+        self.blocked |= other.blocked
+        self.used |= other.used
+
     def infer(self, sentence: str) -> None:
         self.inferred[sentence] = None
 

@@ -50,7 +50,10 @@ class RunScores:
     @cached_property
     def present(self) -> Flags:
         """The samples that have a row, and no row without a result."""
-        return np.asarray((self._copies > 0) & (self._total(~self.statistics.present) == 0))
+        present = self._copies > 0
+        blank = self.sample[~self.statistics.present]
+        present[blank[blank >= 0]] = False
+        return present
 
     @cached_property
     def values(self) -> Floats | None:

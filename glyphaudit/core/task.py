@@ -1,5 +1,6 @@
 """A task: runs that are scored on the same samples."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeVar
@@ -118,11 +119,20 @@ class Task:
         required = [one.present for one in self.scores.get(variant, {}).values() if one.required]
         return np.asarray(np.logical_and.reduce([self.runs[variant].copies > 0, *required]))
 
-    def fingerprint(self, variant: str) -> tuple[object, ...]:
-        """Equal for two runs that predict the same for every sample."""
-        rows = self.runs[variant].first_rows
+    def fingerprint(self, variant: str, first: int | None = None) -> tuple[object, ...]:
+        """Equal for two runs that predict the same for every sample, or for the `first` few."""
+        rows = self.runs[variant].first_rows[:first]
         arrays = [rows >= 0, *self.predictions[variant].fingerprint(rows[rows >= 0])]
         return (*self.scores[variant], *(hash(array.tobytes()) for array in arrays))
+
+    def identical(self) -> list[list[Run]]:
+        """The sets of scored runs that predict the same. A look at a few samples rules most runs out."""
+        suspects = {name: self.fingerprint(name, 1000) for name in self.scores if len(self.scores) > 1}
+        times = Counter(suspects.values())
+        alike: dict[tuple[object, ...], list[Run]] = {}
+        for name in (name for name, start in suspects.items() if times[start] > 1):
+            alike.setdefault(self.fingerprint(name), []).append(self.runs[name])
+        return [runs for runs in alike.values() if len(runs) > 1]
 
     def blank_throughout(self, metric: str) -> Flags:
         """The samples for which every variant has a row and none a result, as for an absent organ."""

@@ -53,9 +53,8 @@ class Answers:
 
 
 def distinct(texts: Texts) -> set[str]:
-    step = len(texts) // (10 * _LOOKED_AT) + 1
-    found = texts[::step].factorize()[1]
-    if step > 1 and len(found) <= _LOOKED_AT:  # few enough to look at all, so none may be missed
+    found = texts[:: len(texts) // (3 * _LOOKED_AT) + 1].factorize()[1]
+    if len(found) <= _LOOKED_AT:  # few enough to look at all, so none may be missed
         found = texts.factorize()[1]
     return set(found[:: len(found) // _LOOKED_AT + 1].tolist()) - {""}
 

@@ -7,7 +7,8 @@ from glyphaudit.core import Floats
 
 def are_probabilities(scores: Floats) -> bool:
     """Or percentages, as against logits."""
-    known = scores[np.isfinite(scores).all(1)]
+    finite = np.isfinite(scores)
+    known = scores if finite.all() else scores[finite.all(1)]
     return bool(
         known.size and known.min() >= 0 and (known.max() <= 1 or np.allclose(known.sum(1), 100, 0.02))
     )

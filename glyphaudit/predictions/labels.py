@@ -219,7 +219,9 @@ def _classified(
     task: Task, run: Run, predicted: Texts, scores: Floats | None = None, columns: tuple[str, ...] = ()
 ) -> Classifications:
     truth = truth_of(task, run)
-    others = {*truth.distinct(), *predicted[run.sample >= 0].distinct()} - {"", *columns}
+    codes, names = predicted.factorize()
+    in_use = names[np.bincount(codes, run.sample >= 0, len(names)) > 0]
+    others = {*truth.distinct(), *in_use} - {"", *columns}
     in_order = sorted(others, key=lambda name: (0, len(name), name) if name.isdigit() else (1, 0, name))
     classes = (*columns, *in_order)
     true = run.by_row(_numbered(truth, classes), -1)

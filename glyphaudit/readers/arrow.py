@@ -54,4 +54,6 @@ def positions(rows: Any, length: int) -> ArrowArray:
         if len(rows) != length:
             raise IndexError(f"{len(rows)} flags cannot select among {length} rows")
         return from_numpy(np.flatnonzero(rows))
-    return from_numpy(np.where(rows < 0, rows + length, rows).astype(np.intp, copy=False))
+    if rows.size and rows.min() < 0:
+        rows = np.where(rows < 0, rows + length, rows)
+    return from_numpy(rows.astype(np.intp, copy=False))

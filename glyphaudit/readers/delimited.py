@@ -42,9 +42,7 @@ def read_delimited(data: bytes) -> Table:
     if lines[-1] < newlines + (not data.endswith(b"\n")):  # some quoted cells span lines
         spans = np.sum([arrow.to_numpy(pc.count_substring(one.arrow, "\n")) for one in columns], axis=0)
         lines[1:] += np.cumsum(spans)[:-1]
-    table = replace(below_header(columns, lines), comma_is_decimal=delimiter == ";")
-    arrow.POOL.release_unused()
-    return table
+    return replace(below_header(columns, lines), comma_is_decimal=delimiter == ";")
 
 
 def _checked(data: bytes) -> bytes:

@@ -16,12 +16,13 @@ Index = NDArray[np.intp]
 
 _BLANK = arrow.scalar("")
 _BATCH = 4096
+_FEW = 10
 
 
 class Texts:
     """An immutable column of strings, held by Arrow and indexed like a NumPy vector. A blank is ""."""
 
-    __slots__ = ("_pieces",)
+    __slots__ = ("_encoded", "_pieces")
 
     def __init__(self, values: Iterable[str] = ()) -> None:
         """From strings, or from an Arrow array, whose nulls become blanks."""
@@ -30,6 +31,7 @@ class Texts:
         else:
             array = values.arrow if isinstance(values, Texts) else arrow.from_strings(values)
         self._pieces = array.fill_null(_BLANK) if array.null_count else array
+        self._encoded: ArrowArray | None = None
 
     @property
     def arrow(self) -> ArrowArray:
@@ -43,6 +45,8 @@ class Texts:
 
     @staticmethod
     def where(flags: Flags, chosen: "Texts | str", otherwise: "Texts | str") -> "Texts":
+        if isinstance(otherwise, Texts) and not flags.any():
+            return otherwise
         return Texts(pc.if_else(arrow.from_numpy(flags), _operand(chosen), _operand(otherwise)))
 
     def __len__(self) -> int:
@@ -95,11 +99,20 @@ class Texts:
 
     def distinct(self) -> list[str]:
         """Each value once, in order of first appearance."""
-        return Texts(self.arrow.unique()).tolist()
+        return Texts(self._dictionary().dictionary).tolist()
+
+    def _dictionary(self) -> ArrowArray:
+        """Kept for a column of few values, such as labels, which many steps ask for."""
+        if self._encoded is not None:
+            return self._encoded
+        encoded = arrow.contiguous(pc.dictionary_encode(self._pieces, memory_pool=arrow.POOL))
+        if len(encoded.dictionary) * _FEW <= len(self):
+            self._encoded = encoded
+        return encoded
 
     def factorize(self, sort: bool = False) -> tuple[Index, "Texts"]:
         """Each row's code, and the distinct values that the codes index: sorted, or as they first appear."""
-        encoded = arrow.contiguous(pc.dictionary_encode(self._pieces, memory_pool=arrow.POOL))
+        encoded = self._dictionary()
         codes, distinct = np.from_dlpack(encoded.indices).astype(np.intp), Texts(encoded.dictionary)
         if not sort:
             return codes, distinct
@@ -110,6 +123,8 @@ class Texts:
         """With `values`, in order, in place of the flagged rows."""
         if not flags.any():
             return self
+        if flags.all():
+            return values
         return Texts(pc.replace_with_mask(self.arrow, arrow.from_numpy(flags), values.arrow))
 
     def map(self, function: Callable[[str], str]) -> "Texts":

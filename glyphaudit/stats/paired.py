@@ -64,7 +64,8 @@ def paired_effect(
     if reason := unusable(first, second):
         return replace(blank, reason=reason)
     top = None if continuous else pass_score(first, second, bounds=bounds)
-    rows = (second - first) / (top or 1.0)
+    rows = second - first
+    rows /= top or 1.0
     means = units.means(rows)
     point = float(np.median(means)) if statistic == "median" else units.average(means, weight)
     blank = replace(blank, estimate=point)

@@ -51,7 +51,9 @@ def units_needed(estimate: Estimate, effect: float, *, power: float = 0.8) -> in
     return sizes[found]
 
 
-def units_to_survive(estimate: Estimate, lead: float, drop: float, power: float = 0.8, at_least: int = 2) -> int | None:
+def units_to_survive(
+    estimate: Estimate, lead: float, drop: float, power: float = 0.8, at_least: int = 2
+) -> int | None:
     """The units at which a true `lead` over a threshold outweighs one unseen unit `drop` below it."""
     spread = (estimate.se or 0.0) * math.sqrt(estimate.n)
 

@@ -6,6 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import copy_context
 from typing import Any, Protocol, TypeVar
 
 from glyphaudit.model import Cancelled, UsageError
@@ -51,7 +52,10 @@ class Threads:
                 failures.append(error)
 
         # Daemons, which ThreadPoolExecutor's are not: quitting must not wait for a volume to be decoded.
-        threads = [threading.Thread(target=work, daemon=True) for _ in range(min(len(items), _THREADS))]
+        threads = [
+            threading.Thread(target=copy_context().run, args=(work,), daemon=True)
+            for _ in range(min(len(items), _THREADS))
+        ]
         waiting.extend([None] * len(threads))
         try:
             for thread in threads:

@@ -37,12 +37,7 @@ def _merged(
     same: Callable[[str, str], bool] = cells.same_value,
 ) -> Texts:
     """One value for each sample, from the first row that gives it. Rows that disagree are an error."""
-    everything = Texts.concat([Texts([""]), *(values for _, values in sources)])
-    sample = np.concatenate([[-1], *(run.sample for run, _ in sources)])
-    given = np.flatnonzero((sample >= 0) & (everything != ""))[::-1]
-    first = np.zeros(len(samples), np.intp)
-    first[sample[given]] = given
-    merged = everything[first]
+    merged = _first_given(len(samples), sources)
     for run, values in sources:
         expected = merged[run.sample.clip(0)]
         differing = np.flatnonzero((run.sample >= 0) & (expected != values) & (values != ""))
@@ -58,6 +53,18 @@ def _merged(
                 expected=f"{expected[wrong[0]][:200]} for {samples.ids[run.sample[wrong[0]]]}",
                 found=values[wrong[0]][:200],
             )
+    return merged
+
+
+def _first_given(n_samples: int, sources: Sources) -> Texts:
+    merged = Texts([""])[np.zeros(n_samples, np.intp)]
+    for run, values in sources:
+        if not (blank := merged == "").any():
+            break
+        rows = np.flatnonzero(run.by_row(blank, False) & (values != ""))[::-1]
+        first = np.full(n_samples, -1, np.intp)
+        first[run.sample[rows]] = rows
+        merged = merged.replaced(first >= 0, values[first[first >= 0]])
     return merged
 
 

@@ -16,6 +16,7 @@ from glyphaudit.predictions import Setup, detections
 from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.masks import masks_of
 from glyphaudit.predictions.scores import Precomputed
+from glyphaudit.readers import arrow
 from glyphaudit.readers.table import Table
 from glyphaudit.storage.files import Absent, Blocked
 from glyphaudit.storage.package import Package
@@ -40,6 +41,7 @@ from glyphaudit.study.documents import Documents, load_documents
 from glyphaudit.study.loader import Loader, default_names
 from glyphaudit.study.meaning import baseline
 from glyphaudit.study.plans import ChosenPlan, Origin
+from glyphaudit.study.side_by_side import start_variants
 
 
 @dataclass
@@ -120,6 +122,7 @@ def load_study(request: Request, package: Package, chosen: ChosenPlan) -> Study:
             for task, runs, used in experiments.parts_of(spec, loader):
                 _add_experiment(study, used, runs, task)
     _add_compared(study, loader)
+    arrow.POOL.release_unused()
     if study.evaluations and not study.diagnostics.blocked:
         refuse_unused(plan, study.diagnostics.used, stored=study.origin != "options")
     return study
@@ -129,9 +132,11 @@ def _load_runs(study: Study, loader: Loader) -> Run | None:
     """Fills `study.runs`, and returns the truth."""
     plan = study.plan
     started: list[Run] = []
-    for name, spec in zip(default_names(plan.variants), plan.variants, strict=True):
-        with study.needed_by(name):
-            started += loader.start_seeds(name, spec)
+    for name, runs in start_variants(loader):
+        if isinstance(runs, ReadError):
+            study.refuse(runs, name)
+        else:
+            started += runs
     started = logs.reconciled(started, study.diagnostics)
     truth, truth_error = None, None
     try:

@@ -28,10 +28,7 @@ def _identical(facts: Facts) -> Steps:
     in_suite = any(task.suite for task in facts.study.compared if task.vary == "sample")
     found: dict[tuple[str, str, str], list[Task]] = {}
     for part in facts.study.evaluations:
-        alike: dict[tuple[object, ...], list[Run]] = {}
-        for name in part.scores if len(part.scores) > 1 else ():
-            alike.setdefault(part.fingerprint(name), []).append(part.runs[name])
-        for a, b in (pair for runs in alike.values() for pair in combinations(runs, 2)):
+        for a, b in (pair for runs in part.identical() for pair in combinations(runs, 2)):
             if a.variant != b.variant and _backing(facts, a) != _backing(facts, b):
                 found.setdefault((a.name, b.name, "" if in_suite else part.name), []).append(part)
     for (first, second, subject), parts in found.items():

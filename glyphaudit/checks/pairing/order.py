@@ -153,7 +153,7 @@ def _probe_inputs(part: Task, variants: list[Run]) -> Iterator[_Probed]:
 def _probe_predictions(part: Task, rows: Run) -> _Probed | None:
     """In the file's own order, which is where a shift or a reversal happened."""
     predictions, scores = part.predictions[rows.name], next(iter(part.scores[rows.name].values()))
-    if rows.copies.max() > 1:
+    if predictions.precomputed or rows.copies.max() > 1:
         return None
     probed = np.flatnonzero(rows.by_row(scores.present, False))
     held = rows.sample[probed]

@@ -34,6 +34,8 @@ def in_percent(columns: dict[str, Floats], bounded: bool) -> list[str]:
 
     A metric that is not `bounded` by 1 gives its scale away only by being tens of times as large.
     """
+    if not any((values > 2).any() for values in columns.values()):
+        return []
     usual = {name: float(np.quantile(v[v > 0], 0.25)) for name, v in columns.items() if (v > 0).any()}
     large = [name for name in usual if usual[name] > 2]
     if bounded:
