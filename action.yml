@@ -5,9 +5,15 @@ branding:
   color: green
 
 inputs:
+  command:
+    description: check audits a package. trace checks a folder's reports against its result files, with no plan.
+    default: check
   path:
-    description: The package folder or archive, relative to the repository root.
-    default: delivery
+    description: The package or folder, relative to the repository root. Left out, delivery for check and . for trace.
+    default: ""
+  report:
+    description: For trace, the reports to check, one a line. Left out, every Markdown and LaTeX file.
+    default: ""
   data:
     description: The reference data folder. Left out, it is looked for in and beside the package.
     default: ""
@@ -69,6 +75,8 @@ runs:
       shell: bash
       env:
         PROGRAM: ${{ steps.install.outputs.program }}
+        COMMAND: ${{ inputs.command }}
+        REPORT: ${{ inputs.report }}
         PACKAGE: ${{ inputs.path }}
         DATA: ${{ inputs.data }}
         PLAN: ${{ inputs.plan }}
@@ -79,8 +87,17 @@ runs:
       run: |
         reports="$(mktemp -d "$RUNNER_TEMP/glyphaudit.XXXXXX")"
         echo "reports=$reports" >> "$GITHUB_OUTPUT"
+        case "$COMMAND" in
+          check) PACKAGE="${PACKAGE:-delivery}" ;;
+          trace) PACKAGE="${PACKAGE:-.}" ;;
+          *) echo "The input command must be check or trace." >&2; exit 2 ;;
+        esac
+        options=("--fail-on=$FAIL_ON")
+        while IFS= read -r file; do
+          if [ -n "$file" ]; then options+=("--report=$file"); fi
+        done <<< "$REPORT"
         audit() {
-          "$PROGRAM" check "--format=$1" "--output=$reports/audit.$2" "--fail-on=$FAIL_ON" \
+          "$PROGRAM" "$COMMAND" "--format=$1" "--output=$reports/audit.$2" "${options[@]}" \
             ${DATA:+"--data=$DATA"} ${PLAN:+"--plan=$PLAN"} ${REVIEW:+"--review=$REVIEW"} \
             ${SIGNERS:+"--allowed-signers=$SIGNERS"} -- "$PACKAGE"
         }

@@ -35,6 +35,10 @@ class Regressions(Predictions):
 
     def mistakes(self) -> Iterator[tuple[str, Self]]:
         yield "the truth and the predictions swapped", replace(self, true=self.predicted, predicted=self.true)
+        if np.isin(np.nan_to_num([self.true, self.predicted]), np.arange(256)).all():
+            for errors in (self.errors, -self.errors):
+                yield "an 8-bit overflow", replace(self, predicted=self.true + errors % 256)
+            yield "an 8-bit overflow", replace(self, predicted=self.true + np.sqrt(self.errors**2 % 256))
 
     def imputed(self, truth: Texts, best: bool) -> Self:
         """An error has no bound, so the worst is the largest one seen, towards the mean and past it."""

@@ -1,5 +1,6 @@
 """Cells that follow from other cells of their table: averages and differences. These need no file."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -158,8 +159,10 @@ class Arithmetic:
         )
 
     def _apply(self, cells: Index, formulas: Iterator[_Formula]) -> None:
-        formula = max(formulas, key=lambda one: self._telling(cells, one), default=None)
-        if formula is None or (evidence := self._telling(cells, formula)) < 2:
+        # The likeliest formulas come first. A later one had more chances to fit by accident.
+        scored = ((self._telling(cells, one) - math.log(tried), one) for tried, one in enumerate(formulas, 1))
+        evidence, formula = max(scored, key=lambda pair: pair[0], default=(0.0, None))
+        if formula is None or evidence < 2:
             return
         fits = self._fits(cells, formula)
         misses = np.isfinite(formula.values + self.written[cells]) & ~fits

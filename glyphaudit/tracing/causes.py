@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 
 from glyphaudit.tracing.outcome import Outcome
-from glyphaudit.tracing.sources.store import Source
+from glyphaudit.tracing.sources.store import Source, Store
 from glyphaudit.tracing.stated import Stated
 
 
@@ -38,6 +38,14 @@ def _drift(number: Stated, value: float) -> str | None:
     if 0 < abs(value) - abs(number.value) < unit * (1 - 1e-6):
         return "it is cut off, not rounded"
     return "its last digit is off by one"
+
+
+def scoring_mistakes(number: Stated, store: Store, at: int) -> list[str]:
+    """The usual mistakes that would give the number in place of a metric recomputed from predictions."""
+    fitting = (
+        name for name, value in store.mistakes(at) if any(_is(number, value * s) for s in number.scales)
+    )
+    return list(dict.fromkeys(fitting))
 
 
 def mismatch(

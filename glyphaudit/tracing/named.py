@@ -1,11 +1,11 @@
 """Cells and sentences whose words name one quantity beyond doubt, with no other cell to vouch for them."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from glyphaudit.tracing.causes import mismatch
+from glyphaudit.tracing.causes import mismatch, scoring_mistakes
 from glyphaudit.tracing.layout import Layout, Number
-from glyphaudit.tracing.outcome import Outcome
+from glyphaudit.tracing.outcome import UNTRACED, Outcome
 from glyphaudit.tracing.sources.store import Source, Store
 from glyphaudit.tracing.stated import Stated
 from glyphaudit.tracing.vocabulary import (
@@ -13,6 +13,7 @@ from glyphaudit.tracing.vocabulary import (
     GAIN,
     GENERIC,
     is_about_other_data,
+    key_words,
     name_words,
     telling_words,
 )
@@ -60,23 +61,46 @@ class NamedNumbers:
             if any(map(is_about_other_data, layout.titles[1:] or layout.titles)):
                 continue
             for position, number in enumerate(layout.numbers):
-                is_open = outcomes[position].status == "untraced" or not layout.table
-                if is_open and not number.written.whole:
-                    found = self._cell(layout, number) if layout.table else self._sentence(layout, number)
-                    outcomes[position] = found or outcomes[position]
+                if not number.written.whole:
+                    voted = outcomes[position]
+                    found = (
+                        self._cell(layout, number, voted) if layout.table else self._sentence(layout, number)
+                    )
+                    outcomes[position] = self._explained(number, found) if found else voted
+
+    def _explained(self, number: Number, outcome: Outcome) -> Outcome:
+        if outcome.status != "wrong" or outcome.stored_at is None:
+            return outcome
+        return replace(
+            outcome,
+            causes=(*outcome.causes, *scoring_mistakes(number.written, self.store, outcome.stored_at)),
+        )
 
     def _stored(self, layout: Layout, label: str) -> _Quantity | None:
         """The titles below the report's own count as part of the label."""
         at = named_value(self.store, " ".join((label, *layout.titles[1:])))
         return None if at is None else _Quantity(float(self.store.values[at]), self.store.source(at), at)
 
-    def _cell(self, layout: Layout, number: Number) -> Outcome | None:
-        column = layout.columns[number.column]
-        is_alone = len(self.cells[_words(layout.label(number))]) == 1 and not column.part
-        if not is_alone or not _words(layout.rows[number.row]) or not _words(column.label):
+    def _cell(self, layout: Layout, number: Number, voted: Outcome) -> Outcome | None:
+        """The vote stands, unless it took another field of the very record that the labels name."""
+        column, words = layout.columns[number.column], _words(layout.label(number))
+        at = voted.stored_at if voted.status == "traced" and not voted.caution else None
+        if voted is not UNTRACED and (at is None or words <= key_words(self.store.names.text(at))):
+            return None
+        if (
+            len(self.cells[words]) > 1
+            or column.part
+            or not _words(layout.rows[number.row])
+            or not _words(column.label)
+        ):
             return None
         quantity = self._stored(layout, layout.label(number))
-        return _judge(number.written, quantity) if quantity else None
+        outcome = _judge(number.written, quantity) if quantity else None
+        if outcome is None or at is None or outcome.status != "wrong":
+            return outcome
+        keys = [(self.store.file[one], self.store.record[one]) for one in (at, outcome.stored_at)]
+        cause = f"another metric's value ({self.store.fields[self.store.field[at]]})"
+        return replace(outcome, causes=(cause,)) if keys[0] == keys[1] else None
 
     def _quantity(self, layout: Layout, words: frozenset[str]) -> _Quantity | None:
         """The one traced cell with these words in its labels or, with no such cell, the one stored value."""

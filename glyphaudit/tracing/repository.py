@@ -32,6 +32,7 @@ from glyphaudit.tracing.sources.store import Store
 from glyphaudit.tracing.tracer import Tracer
 from glyphaudit.verdict import conclude
 
+_OUR_OWN_OUTPUT = re.compile(r"## \S+ (?:PASS|FAIL|UNPROVEN): ")
 _FOUND_UNASKED = (".md", ".markdown", ".tex")
 
 
@@ -56,7 +57,9 @@ def _found_reports(files: Files, skipped: dict[str, str]) -> Iterator[tuple[str,
         if path.lower().endswith(_FOUND_UNASKED):
             try:
                 content = parsing.text(files.read(path, limits.DOCUMENT_BYTES, document=True))
-                if re.search(r"\d", content):
+                if _OUR_OWN_OUTPUT.match(content):
+                    files.digests.pop(path)
+                elif re.search(r"\d", content):
                     yield path, read_document(path, content)
             except ReadError as error:
                 skipped[path] = error.cause

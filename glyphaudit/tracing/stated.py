@@ -21,9 +21,13 @@ _PLAIN = re.compile(r"-?\d{1,15}(?:\.\d{1,30})?%?")
 _MATH = {r"\pm": "±", "+/-": "±", "+-": "±", "{,}": ",", r"\%": "%", r"\times": "×", r"\,": " "}
 _POWER = re.compile(r"\s*[x×·]\s*10\^\{?([-−+]?\d\d?)\}?")
 _GROUPED = re.compile(r"(?<![\d.,])\d{1,3}(?:[ \u00a0\u2009\u202f]\d{3})+(?![\d])")
-_IN_CELL = re.compile(rf"(?:(?<=[\d%])[-–]|(?<![\w.]))(?P<number>{NUMBER})(?P<unit> ?(?:[kKMGB]|ms)\b)?")
+_IN_CELL = re.compile(
+    rf"(?:(?<=[\d%])[-–]|(?<![\w.]))(?P<number>{NUMBER})(?P<unit> ?(?:[kKMG]i?B|[kKMGB]|ms)\b)?"
+)
 _UNITS = {"k": 1e-3, "K": 1e-3, "M": 1e-6, "G": 1e-9, "B": 1e-9, "ms": 1e3, "min": 1 / 60}
-_UNIT_OF_LABEL = re.compile(r"[(\[]([kKMGB]|min)B?[)\]]|(?<![a-z])(ms)\b")
+_UNITS |= {"kB": 1e-3, "KB": 2**-10, "MB": 1e-6, "GB": 1e-9, "KiB": 2**-10, "MiB": 2**-20, "GiB": 2**-30}
+_BINARY = {1e-6: 2.0**-20, 1e-9: 2.0**-30}
+_UNIT_OF_LABEL = re.compile(r"[(\[]([kKMGB]|[KMG]i?B|min)[)\]]|(?<![a-z])(ms)\b")
 _BARE_SPAN = re.compile(_SPAN)
 _IN_PROSE = re.compile(rf"(?<![\w.,/\-^]){NUMBER}(?![\w/]|[.,]\d)")
 _NOT_RESULTS = re.compile(
@@ -53,7 +57,8 @@ class Stated:
         if "," in self.text and re.fullmatch(r"[-+−]?[1-9]\d{0,2},\d{3}", self.text):
             return (1.0, 1e-3) if self.unit == 1 else (1.0, 1e-3, 1e-3 * self.unit)  # a thousands separator
         if self.unit != 1:
-            return 1.0, self.unit
+            # A megabyte is as often 2^20 bytes as a million.
+            return (1.0, self.unit, _BINARY[self.unit]) if self.unit in _BINARY else (1.0, self.unit)
         if abs(self.value) <= 1:
             return (1.0,) if self.whole else (1.0, 100.0, 0.01)
         return (1.0, 100.0) if abs(self.value) <= 100 else (1.0,)

@@ -48,6 +48,17 @@ def test_an_audit_that_cannot_run_says_so(step):
 
 
 def test_the_hook_audits_the_default_package(cli, example, monkeypatch):
-    [hook] = yaml.safe_load((REPO / ".pre-commit-hooks.yaml").read_text())
+    hook, _ = yaml.safe_load((REPO / ".pre-commit-hooks.yaml").read_text())
     monkeypatch.chdir(example.parent)
     assert cli(*hook["entry"].split()[1:]).code == 0
+
+
+def test_the_action_and_the_hook_can_trace(step, cli, tmp_path, monkeypatch):
+    (tmp_path / "ours.json").write_text('{"accuracy": 0.7512}')
+    for name, stated in (("right one.md", "75.1"), ("wrong.md", "81.3")):
+        (tmp_path / name).write_text(f"| Model | Accuracy |\n|-|-|\n| Ours | {stated} |\n")
+    code, outputs, summary = step(command="trace", report="right one.md\n")
+    assert (code, outputs["status"], "1 of 1 number traced" in summary) == (0, "pass", True)
+    _, hook = yaml.safe_load((REPO / ".pre-commit-hooks.yaml").read_text())
+    monkeypatch.chdir(tmp_path)
+    assert cli(*hook["entry"].split()[1:]).code == 1

@@ -13,7 +13,7 @@ HTML = """<h2>Results</h2>
 <tr><th>acc<th>F1</tr></thead>
 
 <tr><td rowspan=2>Net &amp; co</td><td><b>0.91</b><sub>0.02</sub></td><td>0.85<sup>1</sup></td></tr>
-<tr><td>
+<td>
   0.71</td><td>0.65</td></tr>
 </table>"""
 LATEX = r"""\section{Results}

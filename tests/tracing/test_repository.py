@@ -207,6 +207,13 @@ def test_a_sentence_is_judged_like_a_cell(root, sentence, status):
     assert traced(root, f"{pipes(grid())}\n{text}").figures[-1].status == status
 
 
+def test_a_mean_over_task_files_whose_splits_differ(tmp_path):
+    for model, task, value in cells():
+        save(tmp_path / f"{model}/{task}.json", {"dev" if task == "arc" else "test": {"ndcg": value}})
+    rows = [["Model", "nDCG"], *([m, f"{row.mean():.4f}"] for m, row in zip(MODELS, SCORES, strict=True))]
+    assert not_traced(traced(tmp_path, rows)) == []
+
+
 def test_a_unit_in_the_header_scales_the_column(root):
     rows = [
         ["Model", *(f"{task} (ms)" for task in TASKS)],
@@ -280,7 +287,7 @@ def test_a_csv_report_is_not_its_own_source(tmp_path):
     assert not_traced(traced(tmp_path, board, "board.csv")) == []
 
 
-FOLDERS = ["stablelm", "rlzoo", "robustbench", "openclip", "bbbp"]
+FOLDERS = ["stablelm", "rlzoo", "robustbench", "openclip", "bbbp", "taubench"]
 
 
 @pytest.mark.parametrize("name", FOLDERS)

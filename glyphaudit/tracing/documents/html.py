@@ -75,7 +75,7 @@ class _OpenCell:
 @dataclass
 class _OpenTable:
     lead_in: str
-    rows: list[list[_OpenCell]] = field(default_factory=list)
+    rows: list[list[_OpenCell]] = field(default_factory=lambda: [[]])
     caption: StyledText = field(default_factory=StyledText)
     cell: _OpenCell | None = None
 
@@ -133,7 +133,6 @@ class HtmlReader(HTMLParser):
             table, attributes = self._tables[-1], dict(attrs)
             spans = _span(attributes, "colspan"), _span(attributes, "rowspan")
             table.cell = _OpenCell(self._line, self.getpos()[1], tag == "th", *spans)
-            table.rows = table.rows or [[]]
             table.rows[-1].append(table.cell)
         elif tag in _HEADING_LEVELS and not self._tables:
             self._heading = StyledText()
@@ -147,6 +146,8 @@ class HtmlReader(HTMLParser):
             self._close_table()
         elif tag in ("td", "th", "tr") and self._tables:
             self._tables[-1].cell = None
+            if tag == "tr":
+                self._tables[-1].rows.append([])  # as in a browser, the next cell needs no <tr>
         elif tag in _HEADING_LEVELS and self._heading:
             self.document.add_heading(_HEADING_LEVELS[tag], self._heading.plain, self._line)
             self._heading = None

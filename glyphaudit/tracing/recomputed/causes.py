@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from glyphaudit.core import Predictions
+from glyphaudit.predictions.masks import Segmentations
 from glyphaudit.tracing.recomputed.quantities import Quantity
 
 BEST_SEED, PERCENT = "the best seed", "percent for fraction"
@@ -57,6 +58,11 @@ def likely_causes(quantity: Quantity) -> Iterator[tuple[str, float | None]]:
     yield "fraction for percent", value / 100
     if quantity.only is None and quantity.series is not None:
         yield from _other_scores(quantity)
+    if quantity.only is None:
+        yield from rescored(quantity, lambda predictions: predictions.mistakes())
+    if isinstance(task.predictions.get(quantity.variant), Segmentations):
+        yield "0/255 masks multiplied as they are", value * 255
+        yield "an 8-bit overflow in 0/255 masks", value / 255 if value > 0.1 else None
 
 
 def _other_scores(quantity: Quantity) -> Iterator[tuple[str, float | None]]:
@@ -88,7 +94,6 @@ def _other_scores(quantity: Quantity) -> Iterator[tuple[str, float | None]]:
     )
     if not shared.all():
         yield f"another denominator (the {shared.sum():,} shared samples)", quantity.of(own, shared)
-    yield from rescored(quantity, lambda predictions: predictions.mistakes())
 
 
 def rescored(

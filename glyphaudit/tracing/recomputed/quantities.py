@@ -144,6 +144,8 @@ class Quantity:
         who = f"{self.variant} - {self.minus}" if self.minus else self.variant
         if self.only is not None:
             return f"{self.metric} of {who} for {self.only}{where}"
+        if self.statistic == "mean" and self.scores[0].values is None:
+            return f"the {self.metric} of {who}{where}"
         name = (
             "paired median"
             if self.minus and self.statistic == "median"

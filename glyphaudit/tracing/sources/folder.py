@@ -5,8 +5,10 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from glyphaudit.model import ReadError, UsageError
-from glyphaudit.readers import registry
+from glyphaudit.readers import npy, registry
 from glyphaudit.readers.logs import Log
 from glyphaudit.readers.table import Table
 from glyphaudit.storage import limits, parsing
@@ -18,6 +20,7 @@ from glyphaudit.tracing.sources.siblings import over_siblings
 from glyphaudit.tracing.sources.tables import flatten_table
 from glyphaudit.tracing.sources.values import FileValues, joined
 
+_ARRAYS, _WIDEST_ARRAY = (".npy", ".npz"), 30
 _DEPENDENCIES = re.compile(
     r"\.(?!github$).*|node_modules|bower_components|(?:site|dist)-packages|vendor(?:ed)?|third[_-]?party|3rdparty"
     r"|.*\.(?:egg|dist)-info",
@@ -28,6 +31,13 @@ _NO_RESULTS = re.compile(
     r"|robots|.*\.index|.*\.schema)\.(?:json|txt)",
     re.IGNORECASE,
 )
+
+
+_OUR_OWN_KEYS = {"plan_sha256", "figures", "findings"}
+
+
+class Ignored(Exception):
+    """The output of an audit. It repeats the reports' numbers, so it would vouch for any of them."""
 
 
 def _is_dependency(folder: os.DirEntry[str]) -> bool:
@@ -48,7 +58,23 @@ class Sources:
     """The cause, by path."""
 
 
+def _array_tables(path: str, data: bytes) -> Iterator[tuple[str, Table]]:
+    """Vectors and narrow matrices of numbers. Other arrays are images or weights."""
+    for name, array in (
+        npy.read_npz(data) if path.lower().endswith(".npz") else {"": npy.read_npy(data)}
+    ).items():
+        if array.dtype.kind in "biuf" and array.ndim <= 2 and array[0].size <= _WIDEST_ARRAY:
+            columns = np.nan_to_num(array.astype(np.float64), nan=np.nan, posinf=np.nan, neginf=np.nan)
+            titled = (
+                {"value": columns} if array.ndim == 1 else {f"column {i}": c for i, c in enumerate(columns.T)}
+            )
+            yield name, Table.of(titled)
+
+
 def _tables(files: Files, path: str) -> Iterator[tuple[str, Table]]:
+    if path.lower().endswith(_ARRAYS):
+        yield from _array_tables(path, files.read(path))
+        return
     for content in registry.read_content(files, path):
         if isinstance(content, Table):
             yield "", content
@@ -59,7 +85,10 @@ def _tables(files: Files, path: str) -> Iterator[tuple[str, Table]]:
 def _flatten(files: Files, path: str, metrics: StatedMetrics) -> list[FileValues]:
     limits.within(files.size(path), limits.SOURCE_BYTES, "bytes")
     if path.lower().endswith(".json"):
-        document = Flattened(parsing.parse_json(parsing.text(files.read(path, document=True))))
+        content = parsing.parse_json(parsing.text(files.read(path, document=True)))
+        if isinstance(content, dict) and content.keys() >= _OUR_OWN_KEYS:
+            raise Ignored
+        document = Flattened(content)
         values, tables = [document.values(path)], document.tables
     else:
         values, tables = [], [(key, table, False) for key, table in _tables(files, path)]
@@ -74,7 +103,7 @@ def read_sources(files: Files, paths: Iterable[str], reports: Iterable[Document]
 
     Tables of predictions also give the metrics that the `reports` state.
     """
-    suffixes, sources, total = registry.suffixes(), Sources(), 0
+    suffixes, sources, total = (*registry.suffixes(), *_ARRAYS), Sources(), 0
     metrics = StatedMetrics(reports)
     wanted = [
         p for p in paths if p.lower().endswith(suffixes) and not _NO_RESULTS.fullmatch(p.rpartition("/")[2])
@@ -83,6 +112,9 @@ def read_sources(files: Files, paths: Iterable[str], reports: Iterable[Document]
         try:
             limits.within(total, limits.SOURCE_VALUES, "values in the files before it")
             values = _flatten(files, path, metrics)
+        except Ignored:
+            files.digests.pop(path)
+            continue
         except (ReadError, UsageError) as error:
             sources.skipped[path] = error.cause if isinstance(error, ReadError) else str(error).rstrip(".")
             continue

@@ -1,11 +1,13 @@
 """The registered metrics of a table of predictions, where a report states them."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from glyphaudit.core import Task
+from glyphaudit.core import Predictions, RunScores, Task
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, ReadError, Request, UsageError
 from glyphaudit.model.options import compare_plan
@@ -19,6 +21,8 @@ from glyphaudit.study.plans import ChosenPlan
 from glyphaudit.study.scoring import compute
 from glyphaudit.tracing.documents import Document
 from glyphaudit.tracing.sources.values import Field, FileValues, from_items, joined
+
+Scored = tuple[RunScores, Predictions]
 
 _MOST_CHOICES = 8
 _PREDICTION = re.compile(r"(.*_)?(pred|predicted|predictions?|preds|proba?|probability)(_.*)?")
@@ -77,18 +81,29 @@ class StatedMetrics:
         return sorted({match[0] for pattern in patterns for match in re.finditer(pattern, self._text)})[:20]
 
     def of_table(self, table: Table, path: str, prefix: str) -> FileValues:
-        items: list[tuple[str, Field, float]] = []
+        found: dict[tuple[str, str], Scored] = {}
         if _holds_predictions(table) and self._names:
-            items += _scores(table, prefix, {}, self._names)
+            found.update(_scores(table, prefix, {}, self._names))
         if self._members and _holds_attempts(table):
             for name in self._members:
-                items += _scores(table, prefix, {"metric": name}, [name])
-        return from_items(path, items)
+                found.update(_scores(table, prefix, {"metric": name}, [name]))
+        items = [(record, Field(name), _value(scores)) for (record, name), (scores, _) in found.items()]
+        return replace(from_items(path, items), mistakes=lambda *key: _mistakes(*found[key]))
+
+
+def _value(scores: RunScores | None) -> float:
+    value = scores.value(scores.usable) if scores else None
+    return math.nan if value is None else value
+
+
+def _mistakes(scores: RunScores, predictions: Predictions) -> Iterator[tuple[str, float]]:
+    return ((name, _value(scores.under(mistaken))) for name, mistaken in predictions.mistakes())
 
 
 def _scores(
     table: Table, prefix: str, options: dict[str, Any], names: list[str]
-) -> Iterator[tuple[str, Field, float]]:
+) -> Iterator[tuple[tuple[str, str], Scored]]:
+    """By record and metric."""
     for choice, task in _tasks(table, options):
         for variant, predictions in task.predictions.items():
             record = joined(prefix, choice, variant if len(task.runs) > 1 else "")
@@ -96,5 +111,5 @@ def _scores(
                 scores = task.scores.get(variant, {}).get(name)
                 if scores is None and (metric := registry.computed(name, predictions)):
                     scores = compute(metric, predictions, task.runs[variant])
-                if scores and (value := scores.value(scores.usable)) is not None:
-                    yield record, Field(name), value
+                if scores:
+                    yield (record, name), (scores, predictions)

@@ -84,7 +84,7 @@ class Flattened:
         key = joined(record, name)
         if value and all(isinstance(item, dict) for item in value):
             is_short = len(value) <= _MOST_RECORDS
-            if len(value) > 1:
+            if len(value) > 1 and len(self.tables) < _MOST_RECORDS:
                 self.tables.append((key, nested.read_json(value, ""), is_short))
             for label, item in zip(_record_names(value), value, strict=True) if is_short else ():
                 self._walk(item, key, label, depth + 1)

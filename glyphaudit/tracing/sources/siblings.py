@@ -88,3 +88,32 @@ def over_siblings(files: list[FileValues]) -> Iterator[FileValues]:
     stored = np.flatnonzero((kinds == "") & (store.lines == 0))
     yield from _over(store, stored, (str, _any_record), [statistics.MEAN])
     yield from _over(store, stored, (_any_file, str), [statistics.MEAN])
+    yield from _over_tasks(store, stored)
+
+
+def _over_tasks(store: Store, at: Index) -> Iterator[FileValues]:
+    """With a file for each task, the records may differ by split. Each file then counts once, by its mean."""
+    keys = store.file[at] * len(store.fields) + store.field[at]
+    _, first, groups = np.unique(keys, return_index=True, return_inverse=True)
+    means = statistics.summarise(groups, store.values[at], len(first), [statistics.MEAN])[:, 0]
+    files, fields, records = store.file[at][first], store.field[at][first], store.record[at][first]
+    folders = _masked(store.paths, _any_file)[1][files] * len(store.fields) + fields
+    _, leader, folder = np.unique(folders, return_index=True, return_inverse=True)
+    differ = np.bincount(folder, records != records[leader][folder]) > 0
+    chosen = np.flatnonzero(differ[folder])
+    by_file = [
+        FileValues(
+            store.paths[files[own[0]]],
+            ["*"],
+            [store.fields[field] for field in fields[own].tolist()],
+            0 * own,
+            np.arange(len(own)),
+            means[own],
+            0 * own,
+        )
+        for own in np.split(chosen, np.flatnonzero(np.diff(files[chosen])) + 1)
+        if len(own)
+    ]
+    if by_file:
+        averaged = Store(by_file)
+        yield from _over(averaged, np.arange(len(averaged)), (_any_file, str), [statistics.MEAN])

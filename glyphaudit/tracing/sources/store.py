@@ -20,7 +20,7 @@ T = TypeVar("T", bound=Hashable)
 Codes = NDArray[np.uint64]
 
 _TOKEN = re.compile(r"[^\W_]+(?:\.\d+)?|[^\w\s.\-]")
-_SUMMARY_VALUES = 5000
+_SUMMARY_ROWS = 150
 _DAMPING = 0.6
 """The words of one name tend to come together, so each says less than it would alone."""
 
@@ -88,6 +88,16 @@ class Store:
             key = ".".join(filter(None, [record, field.name]))
         return Source(self.paths[self.file[at]], key, int(self.lines[at]) or None)
 
+    def mistakes(self, at: int) -> list[tuple[str, float]]:
+        """What the usual scoring mistakes would give in place of a value that was recomputed."""
+        file = self._files[int(np.searchsorted(self._ends, at, "right"))]
+        key = self.records[self.record[at]], self.fields[self.field[at]].name
+        return list(file.mistakes(*key)) if file.mistakes else []
+
+    @cached_property
+    def _ends(self) -> Index:
+        return np.cumsum([len(file.values) for file in self._files], dtype=np.intp)
+
     @cached_property
     def by_value(self) -> tuple[Index, Floats]:
         order = np.argsort(self.values)
@@ -124,6 +134,12 @@ class Store:
         ids = np.stack([ids[at] * len(kinds) + kind for kind, (ids, _) in enumerate(kinds)])
         return ids, np.stack([sizes[ids[at]] for ids, sizes in kinds])
 
+    def shared_family(self, at: Index) -> int | None:
+        """The smallest family that holds all these values."""
+        ids, sizes = self.families(at)
+        shared = np.flatnonzero((ids == ids[:, :1]).all(axis=1))
+        return int(ids[shared[sizes[shared, 0].argmin()], 0]) if len(shared) else None
+
     def family_members(self, family: int) -> Index:
         number, kind = divmod(family, len(self._family_kinds))
         return np.flatnonzero(self._family_kinds[kind][0] == number)
@@ -132,11 +148,13 @@ class Store:
     def _family_kinds(self) -> list[tuple[Index, Index]]:
         folders = np.unique([posixpath.dirname(path) for path in self.paths], return_inverse=True)[1]
         outermost = np.unique([record.partition(STEP)[0] for record in self.records], return_inverse=True)[1]
+        parents = np.unique([record.rpartition(STEP)[0] for record in self.records], return_inverse=True)[1]
         pairs = (
             (self.file, self.record),
             (self.file, self.field),
             (self.record, self.field),
             (self.file, outermost[self.record]),
+            (self.file, parents[self.record]),
             (folders[self.file], self.field),
         )
         kinds = [*(dense_ids(a * (b.max(initial=0) + 1) + b) for a, b in pairs), self.file, self.field]
@@ -144,22 +162,20 @@ class Store:
 
     @cached_property
     def summaries(self) -> "Store | None":
-        """The numbers that small files state outright, where they are a small part of the whole.
+        """The numbers that short tables and records state outright, where they are a small part of the whole.
 
         Among the statistics of many large files, a short table from one summary would pass for chance.
         """
         is_stated = np.array([not field.statistic for field in self.fields], bool)[self.field]
-        is_stated &= np.bincount(self.file, is_stated)[self.file] <= _SUMMARY_VALUES
-        is_stated &= np.array([path not in self._sampled for path in self.paths], bool)[self.file]
+        is_stated &= (
+            np.repeat([not file.is_excerpt for file in self._files], np.diff(self._ends, prepend=0)) > 0
+        )
+        column = dense_ids(self.file * len(self.fields) + self.field)
+        is_stated &= np.bincount(column)[column] <= _SUMMARY_ROWS
         if not 0 < is_stated.sum() < len(self) / 3:
             return None
-        ends = np.cumsum([len(file.values) for file in self._files])
-        chosen = zip(self._files, np.split(is_stated, ends[:-1]), strict=True)
+        chosen = zip(self._files, np.split(is_stated, self._ends[:-1]), strict=True)
         return Store([file.take(own) for file, own in chosen if own.any()], np.flatnonzero(is_stated))
-
-    @cached_property
-    def _sampled(self) -> set[str]:
-        return {file.path for file in self._files if file.is_excerpt}
 
     @cached_property
     def names(self) -> "Names":

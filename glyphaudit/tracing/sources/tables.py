@@ -1,5 +1,6 @@
 """A table as keyed values: its cells, and statistics of each column overall and by its label columns."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -65,6 +66,11 @@ def _setting(title: str, values: Floats) -> Label | None:
         return None
     distinct, codes = np.unique(values, return_inverse=True)
     if not 1 < len(distinct) <= _MOST_ROWS:
+        return None
+    if not all(
+        value.is_integer() or value == float(f"{value:.3g}") or math.isnan(value)
+        for value in distinct.tolist()
+    ):
         return None
     return Label(title, codes, [f"{title}={value:g}" for value in distinct.tolist()], is_text=False)
 

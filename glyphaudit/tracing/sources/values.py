@@ -1,6 +1,6 @@
 """Keyed values: what every result file is flattened to."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -38,12 +38,14 @@ class FileValues:
     """0 where a number has no line, or it is not known."""
     title: str = ""
     """What the file says it is about, such as a model's name. The name of a file may be only a date."""
+    mistakes: Callable[[str, str], Iterable[tuple[str, float]]] | None = None
+    """For the record and the field of a recomputed metric: what each usual scoring mistake would give."""
     is_excerpt: bool = False
     """Whether these are a few rows of a long table."""
 
     def take(self, chosen: NDArray[np.bool_]) -> "FileValues":
         parts = self.record[chosen], self.field[chosen], self.values[chosen], self.lines[chosen]
-        return FileValues(self.path, self.records, self.fields, *parts, title=self.title)
+        return FileValues(self.path, self.records, self.fields, *parts, self.title, self.mistakes)
 
 
 def from_grid(

@@ -129,7 +129,7 @@ class _Vote:
         return np.maximum(0, np.log(np.where(has_both, max(choices, 2), len(self.store))) - axis.named)
 
     def weigh(self, axis: Axis, other: Axis) -> float:
-        """Unsettle the lines that chance would explain. Returns the cost of those that are left."""
+        """Unsettle the lines that chance would explain. Returns the cost of the others, less the lowest."""
         at, fits, inside = self.expected()
         gains = np.where(fits, self.candidates.weights, np.where(at >= 0, -_MISS, -_ABSENT)) * inside
         # Many keys that no file has say no more than a few do.
@@ -141,7 +141,7 @@ class _Vote:
         # One match alone is no vote, unless the label agrees or the match is past all doubt.
         is_seconded = (np.bincount(axis.line, fits, len(axis.codes)) >= 2) | (axis.named > 0.3)
         axis.settled &= axis.evidence >= np.where(is_seconded, _SETTLED, _BLOCK)
-        return float(costs[axis.settled].sum())
+        return float(np.sort(costs[axis.settled])[1:].sum())
 
     def _contested(self, axis: Axis, other: Axis, at: Index, fits: Flags) -> Flags:
         """The numbers that differ, and for which a source with as many votes holds yet another value."""

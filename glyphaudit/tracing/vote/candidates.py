@@ -13,6 +13,8 @@ from glyphaudit.tracing.stated import Stated
 
 _MOST_CANDIDATES = 3000
 """A number that fits more values than this casts no vote. Its row and column can still trace it."""
+_COMMON_IN_PROSE = 0.04
+"""Prose has no rows and columns that could vouch for a number that matches as easily as this."""
 _TITLE_WEIGHT = 0.3
 
 
@@ -43,6 +45,8 @@ class Candidates:
         self.chance = self._chances(written)
         self.weights: Floats = -np.log(self.chance)
         counts[counts.sum(axis=1) > _MOST_CANDIDATES] = 0
+        if not layout.table:
+            counts[self.chance > _COMMON_IN_PROSE] = 0
         self.bounds = np.concatenate([[0], counts.sum(axis=1).cumsum()])
         self.of = np.repeat(np.arange(len(written)), counts.sum(axis=1))
         self.at = store.by_value[0][_spread(starts.ravel(), counts.ravel())]
@@ -111,11 +115,15 @@ class Candidates:
         return self._resemblance([column.label for column in self.layout.columns], self.layout.by_column())
 
     @cached_property
+    def title_names(self) -> Floats:
+        """The same for the headings, the caption and the report's path. It is capped, as they are long."""
+        titles = self.store.names.resemblance(" ".join((*self.layout.titles, self._context)), self.at)
+        return np.minimum(titles, 3 + titles / 20)
+
+    @cached_property
     def tie_break(self) -> Floats:
         """Prefers keys that the titles resemble, then shorter keys."""
-        names = self.store.names
-        titles = names.resemblance(" ".join((*self.layout.titles, self._context)), self.at)
-        return _TITLE_WEIGHT * np.minimum(titles, 3 + titles / 20) - names.length(self.at) / 200
+        return _TITLE_WEIGHT * self.title_names - self.store.names.length(self.at) / 200
 
     @cached_property
     def preference(self) -> Floats:

@@ -11,6 +11,7 @@ from glyphaudit.tracing.vote.candidates import Candidates
 _SHARES = (0.9, 0.5, 0.15)
 """The shares of a line's numbers that a family is supposed to hold. The likeliest is used."""
 _SAMPLE = 1000
+_LEAST_WEIGHT = 5.0
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ def best_family(
     """`own_names` come from the labels that tell the numbers apart, `shared_names` from the line's."""
     distinct = _distinct(candidates, numbers)
     pairs = candidates.pairs_of(distinct)
-    if len(distinct) < 2 or not len(pairs):
+    if len(np.unique(candidates.of[pairs])) < 2 or candidates.weights[distinct].sum() < _LEAST_WEIGHT:
         return None
     ids, sizes = candidates.store.families(candidates.at[pairs])
     chances = _chances(candidates, pairs, sizes, own_names).ravel()
@@ -44,7 +45,7 @@ def best_family(
         + len(distinct) * math.log(1 - share)
         for share in _SHARES
     ]
-    named = np.minimum.reduceat(shared_names[pairs][best % len(pairs)], starts)
+    named = np.minimum.reduceat((shared_names + candidates.title_names)[pairs][best % len(pairs)], starts)
     rivals = np.maximum(np.log(len(ids) * len(candidates.store) / sizes.ravel()[best[starts]]) - named, 0)
     evidence = np.max(ratios, axis=0) - rivals
     evidence[np.diff(starts, append=len(best)) < 2] = -math.inf
@@ -86,6 +87,7 @@ def confirm(candidates: Candidates, family: Family, labels: dict[int, str]) -> t
         tried = np.maximum(1, len(members) * odds[len(at) :].mean() / odds[: len(at)])
         chances[of == number] = tried * density[number]
     distinct = _distinct(candidates, list(labels))
-    odds_for = np.bincount(of, 1 / chances, len(density))[distinct]
-    ratios = [np.log(share * odds_for + 1 - share).sum() for share in _SHARES]
+    odds_for = np.zeros(len(density))
+    np.maximum.at(odds_for, of, 1 / chances)
+    ratios = [np.log(share * odds_for[distinct] + 1 - share).sum() for share in _SHARES]
     return max(ratios) - family.rivals, chances

@@ -49,9 +49,8 @@ def misnamed(store: Store, found: Index, labels: list[str]) -> dict[int, int]:
     """
     if len(found) < 2:
         return {}
-    ids, sizes = store.families(found)
-    shared = np.flatnonzero((ids == ids[:, :1]).all(axis=1))
-    members = store.family_members(int(ids[shared[sizes[shared, 0].argmin()], 0])) if len(shared) else found
+    family = store.shared_family(found)
+    members = found if family is None else store.family_members(family)
     named = np.array(named_members(store, members, labels))
     agree, differ = named == found, (named >= 0) & (named != found)
     is_custom = agree.sum() >= max(3, 4 * differ.sum())

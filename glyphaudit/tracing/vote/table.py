@@ -1,5 +1,6 @@
 """Trace the numbers of one table: blocks first, then single rows and columns, then single numbers."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -7,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from glyphaudit.tracing.causes import mismatch
+from glyphaudit.tracing.causes import mismatch, scoring_mistakes
 from glyphaudit.tracing.layout import Layout
 from glyphaudit.tracing.outcome import UNTRACED, Outcome
 from glyphaudit.tracing.sources.store import Store
@@ -18,8 +19,8 @@ from glyphaudit.tracing.vote.candidates import Candidates
 from glyphaudit.tracing.vote.families import Family, best_family, confirm
 from glyphaudit.tracing.vote.naming import misnamed, named_members
 
-_ESTABLISHED = 6.0
-"""The evidence that a row or column needs for its family."""
+_ESTABLISHED = 4.5
+"""The evidence that a lone row or column needs for its family. One of many needs more."""
 _CHANCE_IN_FAMILY, _CHANCE_ALONE, _CHANCE_UNNAMED = 0.2, 0.05, 0.001
 """The highest chance of an accidental match at which a number is traced."""
 _FAILED_SEEDS = 8
@@ -66,6 +67,7 @@ class TableTracer:
             self._families()
             self._singles(published)
             if self.layout.table:
+                self._complete_lines()
                 self._mislabelled(is_row=True)
                 self._mislabelled(is_row=False)
         scales = self._scales()
@@ -109,9 +111,10 @@ class TableTracer:
         wanting = [(int(at[pair]), self._owner(int(of[pair]))) for pair in family.pairs.tolist()]
         family = replace(family, pairs=family.pairs[[owners.get(at, own) == own for at, own in wanting]])
         evidence, chances = confirm(self.candidates, family, dict(zip(line.numbers, labels, strict=True)))
-        if evidence >= _ESTABLISHED:
+        tried = 1 if is_whole else sum(other.is_row == line.is_row for other in self.lines)
+        if evidence >= _ESTABLISHED + math.log(tried):
             if self.layout.table and not is_whole:
-                self._by_exact_names(line, family)
+                self._by_exact_names(line, family.id)
             self._claim(family.pairs[chances <= _CHANCE_IN_FAMILY])
 
     def _owner(self, number: int) -> object:
@@ -131,10 +134,11 @@ class TableTracer:
             if is_open and owners.setdefault(at, self._owner(number)) == self._owner(number):
                 self.found[number] = at
 
-    def _by_exact_names(self, line: _Line, family: Family) -> None:
+    def _by_exact_names(self, line: _Line, family: int) -> None:
         """Where most of a line's labels spell out the key of their value, the others must too."""
         numbers, labels = np.array(line.numbers), self._labels(line)
-        named = np.array(named_members(self.store, self.store.family_members(family.id), labels))
+        members = self.store.family_members(family)
+        named = np.array(named_members(self.store, members, labels))
         repeated = Counter(named.tolist())
         named[[repeated[at] > 1 for at in named.tolist()]] = -1
         fits = self.candidates.fit(numbers, named)
@@ -144,10 +148,21 @@ class TableTracer:
         is_open = (self.found[numbers] < 0) & (self.expected[numbers] < 0) & ~np.isin(named, self.found)
         self.found[numbers[fits & is_open]] = named[fits & is_open]
         # A label may fit one key exactly and still be short for another, which then holds its number.
-        unnamed = family.pairs[~np.isin(self.candidates.at[family.pairs], named)]
+        pairs = self.candidates.pairs_of(numbers)
+        unnamed = pairs[np.isin(self.candidates.at[pairs], np.setdiff1d(members, named))]
         unnamed = unnamed[self._names(line)[0][unnamed] > 0]
         differs = misses & is_open & ~np.isin(numbers, self.candidates.of[unnamed])
         self.expected[numbers[differs]] = named[differs]
+
+    def _complete_lines(self) -> None:
+        """Numbers that were traced one by one also establish the family that they share."""
+        for line in self.lines:
+            found = self.found[line.numbers]
+            is_open = (found < 0) & (self.expected[line.numbers] < 0)
+            if is_open.any() and (found >= 0).sum() >= max(2, is_open.sum()):
+                family = self.store.shared_family(found[found >= 0])
+                if family is not None:
+                    self._by_exact_names(line, family)
 
     def _chance_alone(self, number: int, at: int, published: int = 0) -> float:
         """The expected number of accidental matches among the values that the label describes as well."""
@@ -217,7 +232,10 @@ class TableTracer:
         value, source = float(self.store.values[at] * scale), self.store.source(at)
         if self.found[number] >= 0:
             return Outcome("traced", value, source, at)
-        causes = list(self._neighbours(number))
+        causes = [
+            *self._neighbours(number),
+            *scoring_mistakes(self.layout.numbers[number].written, self.store, at),
+        ]
         if number in self._misplaced and not causes:
             causes = [f"another name's value ({self.store.source(self._misplaced[number]).key})"]
         other = None if causes else self._other_source(number, at)
