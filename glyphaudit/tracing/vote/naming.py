@@ -1,7 +1,9 @@
 """Labels that name one stored value beyond doubt."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import reduce
+from operator import and_
 
 import numpy as np
 
@@ -19,6 +21,15 @@ def _spellings(words: Iterable[str]) -> tuple[str, str]:
     return "".join(words), " ".join(["", *sorted(set(words))])
 
 
+def _without(words: tuple[str, ...], shared: Counter[str]) -> list[str]:
+    """Each shared word is taken out as often as it is shared, so the 4 of gpt-4 leaves that of pass@4."""
+    left = list(words)
+    for word in shared.elements():
+        if word in left:
+            left.remove(word)
+    return left
+
+
 def named_members(store: Store, members: Index, labels: list[str]) -> list[int]:
     """For each label, the one member of a family whose key it spells out, or −1.
 
@@ -27,17 +38,18 @@ def named_members(store: Store, members: Index, labels: list[str]) -> list[int]:
     if len(members) > _LARGEST_FAMILY:
         return [-1] * len(labels)
     keys = {at: telling_words(store.names.text(at)) for at in members.tolist()}
-    shared = set.intersection(*map(set, keys.values()))
+    shared = reduce(and_, map(Counter, keys.values()))
     index: dict[str, set[int]] = defaultdict(set)
     for at, words in keys.items():
         first_step = telling_words(store.records[store.record[at]].partition(STEP)[0])
         for name in (words, first_step):
-            for spelling in _spellings(word for word in name if word not in shared):
+            for spelling in _spellings(_without(name, shared)):
                 index[spelling].add(at)
     found = []
     for label in labels:
-        joined, unordered = _spellings(word for word in telling_words(label) if word not in shared)
-        named = index[joined] | index[unordered] if joined else set()
+        words = telling_words(label)
+        spellings = [*_spellings(words), *_spellings(_without(words, shared))]
+        named = set().union(*(index[spelling] for spelling in spellings if spelling))
         found.append(named.pop() if len(named) == 1 else -1)
     return found
 
