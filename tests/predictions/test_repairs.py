@@ -146,3 +146,12 @@ def test_zero_for_minus_one_is_one_cause(tmp_path):
     assert [(one.code, "(0 stands for -1)" in one.message) for one in report.findings] == [
         ("pairing.coding.permuted", True)
     ]
+
+
+def test_an_untrained_model_that_ranks_backwards_is_a_doubt_and_no_error(tmp_path):
+    true = RNG(1).integers(2, size=300)
+    sides = (
+        1 / (1 + np.exp(bias - slope * true + RNG(2).normal(size=300))) for bias, slope in ((6, -2), (1, 2))
+    )
+    report = Pair(*({"label": true, "prob": side} for side in sides), {"metric": "auroc"}).audit(tmp_path)
+    assert (codes(report), report.claims[0].verdict) == (["pairing.order.below-chance"], "inconclusive")

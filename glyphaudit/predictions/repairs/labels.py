@@ -116,16 +116,17 @@ def _completed(chosen: dict[int, int], k: int) -> Index:
 
 
 def _is_biased(written: "Classifications", order: Index, rows: Index) -> bool:
-    """A lenient or harsh model on a rating scale moves every rating one way, and has the last one right."""
+    """A lenient or harsh model moves every rating one way, and the last one does not wrap around."""
     numbers = np.array(_class_numbers(written.classes))
     if len(numbers) < 3:
         return False
     true, predicted = numbers[written.true[rows]], numbers[written.predicted[rows]]
-    moves = np.sign(predicted - numbers[order[written.predicted[rows]]])
+    repaired = numbers[order[written.predicted[rows]]]
+    moves = np.sign(predicted - repaired)
     if not np.isin(predicted, true).all() or abs(moves.sum()) < 0.7 * np.count_nonzero(moves):
         return False
     end = true.max() if moves.sum() > 0 else true.min()
-    return bool(np.mean(predicted[true == end] == end) > 0.5)
+    return bool((predicted[true == end] == end).sum() >= (repaired[true == end] == end).sum())
 
 
 def _permuted(written: "Classifications", order: Index, rows: Index) -> "Repair[Classifications]":

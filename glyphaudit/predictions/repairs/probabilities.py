@@ -14,11 +14,26 @@ from glyphaudit.predictions.repairs import skill
 if TYPE_CHECKING:
     from glyphaudit.predictions.labels import Classifications
 
-_FAR_ABOVE = 0.25
+_FAR_ABOVE, _BRIER_SHARE = 0.25, 0.85
 
 
 def repair(written: "Classifications", trial: Trial) -> "Repair[Classifications] | None":
-    return confirmed(written, _candidates(written, trial), trial)
+    found = confirmed(written, _candidates(written, trial), trial)
+    return found if found and _fits_the_truth(found.predictions, trial.rows) else None
+
+
+def _fits_the_truth(labels: "Classifications", rows: Index) -> bool:
+    """Whether the Brier score is clearly better than a constant's, with or without balancing the classes.
+
+    An untrained network can rank the samples backwards too, but its probabilities are useless either way.
+    """
+    assert labels.scores is not None
+    if labels.order_only or not class_scores.are_probabilities(labels.scores[rows]):
+        return True
+    positive = labels.true[rows] == 1
+    errors = (class_scores.second_probability(labels.scores[rows]) - positive) ** 2
+    balanced = (errors[positive].mean() + errors[~positive].mean()) / 2
+    return bool(min(errors.mean() / positive.var(), 4 * balanced) < _BRIER_SHARE)
 
 
 def ranking_skill(labels: "Classifications", rows: Index) -> Skill:

@@ -97,14 +97,13 @@ def _log_scales() -> Iterator[Undo]:
 
 
 def _normalised(true: Floats, predicted: Floats) -> Iterator[Undo]:
-    centre, spread = predicted.mean(), predicted.std()
     if abs(true.mean()) < 1.5 and 0.1 < true.std() < 2.5:
         return  # The truth is almost standard itself, so these could be the predictions of a biased model.
-    if abs(centre) < 0.7 and (predicted.min() < -0.25 or abs(centre) < 0.8 * spread) and 0.1 < spread < 1.6:
-        yield (
-            "standardised",
-            "the values are standardised, to mean 0 and variance 1",
-            best_line(true, predicted),
-        )
-    elif predicted.min() > -0.25 and predicted.max() < 1.25 and not 0.4 < np.ptp(true) < 2.5:
-        yield "standardised", "the values are scaled to lie between 0 and 1", best_line(true, predicted)
+    centre, spread, line = predicted.mean(), predicted.std(), best_line(true, predicted)
+    slope = float(np.diff(line(np.arange(2.0)))[0])
+    is_standard = abs(centre) < 0.7 and (predicted.min() < -0.25 or abs(centre) < 0.8 * spread)
+    is_fraction = predicted.min() > -0.25 and predicted.max() < 1.25 and not 0.2 < np.ptp(true) < 4
+    if is_standard and 0.1 < spread < 1.6 and 1 / 3 < slope / true.std() < 3:
+        yield "standardised", "the values are standardised, to mean 0 and variance 1", line
+    elif is_fraction and 1 / 3 < slope / np.ptp(true) < 3:
+        yield "standardised", "the values are scaled to lie between 0 and 1", line
