@@ -214,6 +214,12 @@ def test_a_mean_over_task_files_whose_splits_differ(tmp_path):
     assert not_traced(traced(tmp_path, rows)) == []
 
 
+def test_a_round_value_is_traced_by_its_name_beside_rarer_ones(tmp_path):
+    save(tmp_path / "gpt-4.json", {"pass@1": 0.4217, "pass@2": 0.4733, "pass@3": 0.4921, "pass@4": 0.5})
+    rows = [["Model", "Pass@1", "Pass@2", "Pass@3", "Pass@4"], ["Agent", "0.422", "0.473", "0.492", "0.500"]]
+    assert not_traced(traced(tmp_path, rows)) == []
+
+
 def test_a_unit_in_the_header_scales_the_column(root):
     rows = [
         ["Model", *(f"{task} (ms)" for task in TASKS)],

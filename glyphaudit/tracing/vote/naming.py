@@ -48,7 +48,8 @@ def named_members(store: Store, members: Index, labels: list[str]) -> list[int]:
     found = []
     for label in labels:
         words = telling_words(label)
-        spellings = [*_spellings(words), *_spellings(_without(words, shared))]
+        numbered = [word for word in words if word not in shared or word.isdecimal()]
+        spellings = [*_spellings(numbered), *_spellings(_without(words, shared))]
         named = set().union(*(index[spelling] for spelling in spellings if spelling))
         found.append(named.pop() if len(named) == 1 else -1)
     return found
