@@ -80,7 +80,7 @@ class Loader:
         if self._is_array(refs[0]) and segments.is_wanted(self.plan):
             return [segments.run_of_array(base, self.in_memory[refs[0]])]
         as_lines = refs[0] not in self.in_memory and self._reads_lines
-        if as_lines and (run := segments.run_of_lines(base, self.files, truth, self.diagnostics)):
+        if as_lines and (run := segments.run_of_lines(base, self.files, self.plan, truth, self.diagnostics)):
             return [run]
         if truth and len(paths) > 1:
             raise UsageError("--truth is given more than once, which only files of reference text allow.")

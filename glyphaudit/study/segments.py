@@ -3,7 +3,6 @@
 import json
 import posixpath
 import re
-import statistics
 from collections.abc import Sequence
 from dataclasses import replace
 from fnmatch import fnmatch
@@ -25,10 +24,9 @@ from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.files import Files, attempt
 from glyphaudit.storage.stream import naming
 from glyphaudit.study import arrays
-from glyphaudit.study.meaning import titles
+from glyphaudit.study.meaning import prose, titles
 
 _HEADER = re.compile(r"predictions?|hypothes[ie]s|references?")
-_PROSE_WORDS = 4
 
 
 def is_wanted(plan: Plan) -> bool:
@@ -55,28 +53,27 @@ def _lines(files: Files, ref: str) -> list[str] | None:
 
 def reads_lines(files: Files, plan: Plan) -> bool:
     """Whether files of lines are expected: a text metric is asked for, or else the truth is prose."""
-    paths = names(plan.truth.path or ())
-    if not paths or plan.metrics:
-        return bool(paths) and is_wanted(plan)
-    ref = files.ref(paths[0])
-    found = attempt(lambda one: _lines(files, one), ref) if _may_be_lines(ref) and not _is_glob(ref) else None
-    if not isinstance(found, list):
-        return False
-    sizes = [len(re.findall(r"[^\W\d_]+(?: |$)|[\u3040-\u9fff]", line)) for line in found[:1000]]
-    return statistics.median(sizes) >= _PROSE_WORDS
+    if plan.metrics or not plan.truth.first:
+        return is_wanted(plan)
+
+    def first_lines(path: str) -> list[str] | None:
+        ref = files.expand(path)[0][0]
+        in_folder = ref.startswith(f"{files.ref(path).rstrip('/')}/")
+        return _lines(files, ref) if _may_be_lines(ref) and not in_folder else None
+
+    found = attempt(first_lines, plan.truth.first)
+    return isinstance(found, list) and prose.is_prose(found)
 
 
-def _is_glob(path: str) -> bool:
-    return "*" in path or "?" in path
-
-
-def run_of_lines(base: Run, files: Files, truth: bool, diagnostics: Diagnostics) -> Run | None:
+def run_of_lines(base: Run, files: Files, plan: Plan, truth: bool, diagnostics: Diagnostics) -> Run | None:
     """None where the files are in another format. Each file of the truth is one more reference."""
     if not all(map(_may_be_lines, base.paths)):
         return None
     streams = [found for ref in base.paths if (found := _lines(files, ref)) is not None]
     if len(streams) < len(base.paths):
         return None
+    if not plan.truth.path and not plan.samples.metadata:
+        raise UsageError(f"{base.path} holds lines of text. Give their references with --truth PATH.")
     if len(streams) > 1 and not truth:
         held = listing(map(posixpath.basename, base.paths), 3)
         raise UsageError(
@@ -120,14 +117,16 @@ def run_of_array(base: Run, array: NDArray[np.str_]) -> Run:
 def output_columns(table: Table, plan: Plan) -> list[str]:
     """The columns of generated text; none where the metrics are to be read from columns of scores."""
     results = plan.results
-    if not is_wanted(plan) or results.score:
+    if not prose.is_scored_as_text(table, plan) or results.score:
         return []
     if results.prediction:
         return list(names(results.prediction))
     found = titles.matching(table, titles.OUTPUT_TEXT)
     has_truth = plan.truth.path or results.label or plan.samples.metadata or _reference_columns(table, plan)
     # A corpus metric is not the mean of its column, so the text comes first.
-    stated = all(table.has(name) and all(m.is_mean for m in registry.named(name)) for name in plan.metrics)
+    stated = plan.metrics and all(
+        table.has(name) and all(m.is_mean for m in registry.named(name)) for name in plan.metrics
+    )
     if not has_truth or stated:
         return []
     if not found and plan.truth.path and not any(map(registry.of_column, table.header)):

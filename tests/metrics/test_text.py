@@ -171,3 +171,19 @@ def test_perplexity_pools_tokens_and_refuses_what_would_mislead(tmp_path, cli, c
     assert "a mean per token" in cli("compare", b, "--metric", "perplexity").err
     b = write(tmp_path / "b.csv", id=range(40), nll=nats, tokens=tokens * 2)
     assert "not on one scale" in found(compare(a, b, "--metric", "perplexity"))[0][1]
+
+
+def test_a_table_of_sentences_needs_no_option(tmp_path, compare):
+    path = write(tmp_path / "m.csv", duration=range(60), reference=TRUE, hypothesis=B)
+    assert values(compare(path)) == pytest.approx(scored(B, TRUE) | {"wer": jiwer.wer(TRUE, B)})
+    judged = write(tmp_path / "m.csv", id=range(60), reference=TRUE, prediction=B, correct=np.arange(60) % 2)
+    assert values(compare(judged)) == {"correct": 0.5}
+    classes = write(tmp_path / "m.csv", label=TRUE[:3] * 20, prediction=[TRUE[1], *TRUE[1:3], *TRUE[:3] * 19])
+    assert values(compare(classes))["accuracy"] == pytest.approx(59 / 60)
+
+
+def test_lines_without_references_ask_for_them(tmp_path, cli, compare):
+    outputs = lines(tmp_path / "m.txt", B)
+    assert "--truth PATH" in cli("compare", outputs, "--metric", "bleu").err
+    lines(tmp_path / "ref0.txt", TRUE)
+    assert "bleu" in values(compare(outputs, "--truth", tmp_path / "ref*.txt"))

@@ -29,7 +29,7 @@ def repeats_remedy(rows: Run) -> str:
 @rule(
     "pairing.repeats",
     "No sample is counted twice",
-    remedy="Remove the repeats, or average them with --repeats mean.",
+    remedy="Remove the repeats, or average them with --repeats mean. For attempts, give --metric pass@K.",
     idle="there are no variants",
     needs=("variants",),
     contradicts="pairing",

@@ -7,15 +7,13 @@ from collections.abc import Iterable
 import numpy as np
 
 from glyphaudit.core import Diagnostics, Flags
-from glyphaudit.metrics import registry
 from glyphaudit.model import Question, ReadError, UsageError
 from glyphaudit.model.plan import MOST_VARIANTS, Plan, Where, condition, names, where_columns
 from glyphaudit.model.words import fold, listing
-from glyphaudit.predictions.segments import Segments
 from glyphaudit.readers import cells
 from glyphaudit.readers.table import UNNAMED, Table
 from glyphaudit.readers.texts import Texts
-from glyphaudit.study.meaning import titles
+from glyphaudit.study.meaning import prose, titles
 from glyphaudit.study.meaning.titles import choose, matching
 
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -76,9 +74,9 @@ def _id_candidates(table: Table, plan: Plan) -> list[str]:
     if found := found or matching(table, re.compile("index|idx"), taken):
         return found
     values = [titles.LABEL, titles.PREDICTED, titles.PROBABILITY, re.compile("value")]
-    if registry.asks_for(Segments, plan.metrics):
+    if prose.is_scored_as_text(table, plan):
         values += [titles.OUTPUT_TEXT, titles.REFERENCE_TEXT, titles.PLAIN_TEXT, titles.SOURCE_TEXT]
-        taken |= {fold(title) for title in table.header if _is_prose(table, title)}
+        taken |= {fold(title) for title in table.header if prose.has_spaces(table.column(title))}
     for pattern in values:
         taken |= set(map(fold, matching(table, pattern)))
     free = [title for title in table.header if fold(title) not in taken]
@@ -89,10 +87,6 @@ def _id_candidates(table: Table, plan: Plan) -> list[str]:
     # pandas writes its index without a name. Plain row numbers say nothing about another file's ids.
     counted = table.column(UNNAMED).tolist() == list(map(str, range(len(table))))
     return [] if counted and (plan.samples.metadata or plan.truth.path) else [UNNAMED]
-
-
-def _is_prose(table: Table, title: str) -> bool:
-    return bool(np.mean([" " in cell for cell in table.column(title)[:100]]) > 0.5)
 
 
 def _are_unique(table: Table, title: str) -> bool:
