@@ -67,14 +67,16 @@ def seeds(*runs: Results | Mapping[str, Results], review: PathLike | None = None
         return _with_keywords(_report(seeds_request(_named(runs), options), review))
 
 
-def trace(path: PathLike = ".", *, report: PathLike | Iterable[PathLike] = ()) -> Report:
+def trace(
+    path: PathLike = ".", *, report: PathLike | Iterable[PathLike] = (), review: PathLike | None = None
+) -> Report:
     """Check the numbers in a folder's reports against its result files, as `glyphaudit trace` does.
 
     `report` names one or more reports. Left out, they are the folder's Markdown and LaTeX files.
     """
     reports = [report] if isinstance(report, str | os.PathLike) else report
     with _in_python():
-        return _report(Request(path=Path(path), trace=tuple(map(Path, reports))), None)
+        return _report(Request(path=Path(path), trace=tuple(map(Path, reports))), review)
 
 
 def compare_request(variants: list[tuple[Any, Results]], options: Mapping[str, Any]) -> Request:

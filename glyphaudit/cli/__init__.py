@@ -2,23 +2,27 @@
 
 import atexit
 import gc
+import io
 import os
 import signal
 import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from functools import wraps
 from importlib import import_module
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
 from glyphaudit import __version__
-from glyphaudit.model import Question, UsageError
+from glyphaudit.model import Question, Request, UsageError
 from glyphaudit.model.options import answers
 from glyphaudit.model.words import visible
+
+if TYPE_CHECKING:
+    from glyphaudit.cli.session import Job
 
 COMMANDS = (
     "check",
@@ -39,13 +43,14 @@ COMMANDS = (
 _STOP_SIGNALS = [one for one in signal.Signals if one.name in ("SIGTERM", "SIGHUP")]
 
 
-def _guarded(command: Callable[..., None]) -> Callable[..., None]:
-    """typer would turn these errors into exit code 1, which means a finding."""
+def _guarded(command: Callable[..., "Job | None"], take: Callable[["Job"], None]) -> Callable[..., None]:
+    """Hands on the job that a command returns. typer would turn the errors into 1, which means a finding."""
 
     @wraps(command)
     def guarded(**arguments: object) -> None:
         try:
-            command(**arguments)
+            if job := command(**arguments):
+                take(job)
         except (EOFError, BrokenPipeError) as error:
             raise RuntimeError(repr(error)) from error
 
@@ -76,11 +81,12 @@ def _options(
 ) -> None:
     """Do these files support this sentence?
 
-    With no command, `glyphaudit [PATH]` is `glyphaudit check [PATH]`.
+    With no command, `glyphaudit [PATH]` is `glyphaudit check [PATH]`: it opens a package, or a folder of
+    plain results.
     """
 
 
-def _app(commands: Sequence[str]) -> typer.Typer:
+def _app(commands: Sequence[str], take: Callable[["Job"], None]) -> typer.Typer:
     """Only the command that will run is built, since typer spends milliseconds on each option."""
     app = typer.Typer(
         callback=_options,
@@ -91,8 +97,25 @@ def _app(commands: Sequence[str]) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     for name in commands:
-        app.command(name, cls=_Command)(_guarded(getattr(import_module(f"glyphaudit.cli.{name}"), name)))
+        command = getattr(import_module(f"glyphaudit.cli.{name}"), name)
+        app.command(name, cls=_Command)(_guarded(command, take))
     return app
+
+
+def request_of(arguments: Sequence[str]) -> Request:
+    """The audit that `compare`, `seeds` or `trace` would run with these words, so that the command which
+    the workbench shows is the one that it runs.
+    """
+    jobs: list[Job] = []
+    with suppress(SystemExit), redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as said:
+        _app(arguments[:1], jobs.append)(list(arguments), prog_name="glyphaudit")
+    if not jobs:
+        raise UsageError(
+            said.getvalue().rpartition("Error: ")[2].strip() or "These options ask for no audit."
+        )
+    if jobs[0].form or jobs[0].output or jobs[0].review or jobs[0].tui:
+        raise UsageError("--format, --output, --review and --tui have no effect here.")
+    return jobs[0].request
 
 
 def _complain(message: str) -> None:
@@ -104,7 +127,8 @@ def run(arguments: list[str]) -> int:
     if not arguments or arguments[0] not in (*COMMANDS, "-h", "--help", "--version"):
         arguments = ["check", *arguments]
     try:
-        _app(arguments[:1] if arguments[0] in COMMANDS else COMMANDS)(arguments, prog_name="glyphaudit")
+        commands = arguments[:1] if arguments[0] in COMMANDS else COMMANDS
+        _app(commands, lambda job: job.perform(arguments))(arguments, prog_name="glyphaudit")
     except SystemExit as stop:
         return int(stop.code or 0)
     except Question as question:

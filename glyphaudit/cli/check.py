@@ -1,6 +1,8 @@
+from pathlib import Path
+
 from glyphaudit.cli import options, session
 from glyphaudit.model import Request, UsageError
-from glyphaudit.storage.locate import package_path
+from glyphaudit.storage.locate import is_plain_folder, package_path
 
 
 def check(
@@ -21,9 +23,14 @@ def check(
     """Audit a package, in the workbench or printed.
 
     With --headless, --verbose, --format or --output, or with no terminal, the audit is printed.
+    In a folder of plain results, the workbench shows what is there and asks what to audit.
     """
     if model and not replay:
         raise UsageError("--model has an effect only with --replay.")
+    prints = headless or verbose or form or output or not session.has_terminal()
+    for_package = data or plan or replay or allowed_signers or scheduler
+    if not prints and not for_package and is_plain_folder(path or Path()):
+        session.workbench(path or Path(), review, fail_on)
     request = Request(
         path=package_path(path),
         data=data,
@@ -33,6 +40,6 @@ def check(
         allowed_signers=allowed_signers,
         scheduler=scheduler,
     )
-    if headless or verbose or form or output or not session.has_terminal():
+    if prints:
         session.printed(request, form, output, fail_on, review, verbose)
     session.workbench(request, review, fail_on)

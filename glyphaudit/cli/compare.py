@@ -101,6 +101,9 @@ def compare(
         Literal["error", "drop", "worst"], Option(help="Samples that a variant lacks.")
     ] = "error",
     repeats: Annotated[Literal["error", "mean"], Option(help="Ids that occur more than once.")] = "error",
+    report: Annotated[
+        str | None, text("--report", "FILE", "A written report, whose numbers are checked too.")
+    ] = None,
     claim: options.Claims = None,
     basis: options.Basis = None,
     max_drop: Annotated[
@@ -115,7 +118,7 @@ def compare(
     output: options.Output = None,
     verbose: options.Verbose = False,
     scheduler: options.Scheduler = None,
-) -> None:
+) -> session.Job:
     """Audit bare result files: does B beat A?
 
     A is the baseline, and each difference is B - A. One file alone gives its scores.
@@ -125,7 +128,7 @@ def compare(
         given["class_"] = class_[0]
     if truth:
         given["truth"] = truth[0] if len(truth) == 1 else list(map(Path, truth))
-    session.show(
+    return session.Job(
         compare_request(list(map(options.named_path, files)), given),
         tui,
         form,

@@ -60,11 +60,11 @@ def seeds(
     form: options.Form = None,
     output: options.Output = None,
     verbose: options.Verbose = False,
-) -> None:
+) -> session.Job:
     """Audit repeated training runs: a table, folders of logs, or a tracker's store."""
     if not 0 < alpha < 1 or (margin is not None and not 0 < margin < float("inf")):
         raise UsageError("--alpha must lie between 0 and 1, and --margin above 0.")
     given = session.audit_options(locals(), "runs")
-    session.show(
+    return session.Job(
         seeds_request(list(map(options.named_path, runs)), given), tui, form, output, fail_on, review, verbose
     )

@@ -4,8 +4,9 @@ import math
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -13,6 +14,7 @@ import typer
 
 from glyphaudit.handoff.outputs import require_not_input
 from glyphaudit.model import Checked, Progress, Report, Request, UsageError
+from glyphaudit.model.options import without
 from glyphaudit.model.words import visible
 from glyphaudit.render import Format, render
 from glyphaudit.storage import atomic
@@ -97,12 +99,17 @@ def show_report(report: Report, verbose: bool = False) -> None:
         emit(render(report, "text", verbose=verbose))
 
 
-def workbench(request: Request, review: Path | None, fail_on: FailOn) -> NoReturn:
+def workbench(
+    subject: Request | Path, review: Path | None, fail_on: FailOn, arguments: Sequence[str] = ()
+) -> NoReturn:
+    """The subject is a request, which `arguments` may spell, or a folder with no plan."""
     if not has_terminal():
         raise UsageError("The workbench needs a terminal.")
     from glyphaudit_tui import launch
 
-    report = launch(request, review)
+    from glyphaudit.cli import request_of
+
+    report = launch(subject, review, arguments, request_of)
     raise typer.Exit(2 if report is None else exit_code(report, fail_on))
 
 
@@ -112,20 +119,25 @@ def audit_options(arguments: dict[str, Any], *positional: str) -> dict[str, Any]
     return {name: value for name, value in arguments.items() if name not in others}
 
 
-def show(
-    request: Request,
-    tui: bool,
-    form: Format | None,
-    output: Path | None,
-    fail_on: FailOn,
-    review: Path | None,
-    verbose: bool,
-) -> NoReturn:
-    if tui and (form or output):
-        raise UsageError("--format and --output have no effect with --tui.")
-    if tui:
-        workbench(request, review, fail_on)
-    printed(request, form, output, fail_on, review, verbose)
+@dataclass(frozen=True)
+class Job:
+    """An audit that a command line asks for, and how it is to be shown."""
+
+    request: Request
+    tui: bool
+    form: Format | None
+    output: Path | None
+    fail_on: FailOn
+    review: Path | None
+    verbose: bool
+
+    def perform(self, arguments: Sequence[str]) -> NoReturn:
+        if self.tui and (self.form or self.output):
+            raise UsageError("--format and --output have no effect with --tui.")
+        if self.tui:
+            words = without([word for word in arguments if word != "--tui"], ["review"])
+            workbench(self.request, self.review, self.fail_on, words)
+        printed(self.request, self.form, self.output, self.fail_on, self.review, self.verbose)
 
 
 def printed(

@@ -17,14 +17,17 @@ def trace(
             help="A Markdown, LaTeX, HTML or CSV report. Repeatable. Left out: all Markdown and LaTeX.",
         ),
     ] = None,
+    review: options.ReviewFile = None,
     fail_on: options.Threshold = "unproven",
     form: options.Form = None,
     output: options.Output = None,
     verbose: options.Verbose = False,
     tui: options.Tui = False,
-) -> None:
+) -> session.Job:
     """Check the numbers in a folder's reports against its result files.
 
     It needs no plan and runs no code. It exits 1 if a number is wrong, and 3 if none could be traced.
     """
-    session.show(Request(path=path, trace=tuple(report or ())), tui, form, output, fail_on, None, verbose)
+    return session.Job(
+        Request(path=path, trace=tuple(report or ())), tui, form, output, fail_on, review, verbose
+    )

@@ -1,7 +1,9 @@
 """Look up the rows and pixels behind a report in its study. Large tables are made a row at a time."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -89,35 +91,36 @@ class Evidence:
                 return [strays[position - n][0]]
             return [name for name, flags in blamed.items() if flags[position]]
 
-        def cell(name: str, sample: int) -> str:
-            if copies[name][sample] != 1:
-                return f"{copies[name][sample]} rows" if copies[name][sample] else "missing"
-            score = next(iter(self._scores(part, name, sample).values()), "")
-            return f"#{part.runs[name].first_rows[sample] + 1} {score}"
-
         # The first column is the group, if there is one. The others must not push the variants out of sight.
         before, after = list(samples.columns)[:1], list(samples.columns)[1:]
 
-        def row(position: int) -> list[str]:
-            if position >= n:
-                owner, place, stray = strays[position - n]
-                return [
-                    stray,
-                    *[""] * len(before),
-                    *(f"#{place + 1} extra" if v == owner else "" for v in part.runs),
-                    *[""] * len(after),
-                ]
-            own = [values[position] for values in samples.columns.values()]
-            return [samples.ids[position], *own[:1], *(cell(name, position) for name in part.runs), *own[1:]]
+        def texts(rows: slice) -> list[list[str]]:
+            own, extra = (
+                slice(min(rows.start, n), min(rows.stop, n)),
+                strays[max(0, rows.start - n) : max(0, rows.stop - n)],
+            )
+            shared = [values[own].tolist() + [""] * len(extra) for values in samples.columns.values()]
+            runs = [
+                _placed(part, name, own)
+                + [f"#{place + 1} extra" if owner == name else "" for owner, place, _ in extra]
+                for name in part.runs
+            ]
+            return [
+                samples.ids[own].tolist() + [stray for *_, stray in extra],
+                *shared[:1],
+                *runs,
+                *shared[1:],
+            ]
 
         return Listing(
             ("seed" if part.seeds else "id", *before, *part.runs, *after),
             n + len(strays),
-            row,
+            lambda position: [column[0] for column in texts(slice(position, position + 1))],
             np.r_[marked, np.ones(len(strays), bool)],
             np.r_[np.arange(n), np.full(len(strays), -1)],
             part_name,
             faulty,
+            texts,
         )
 
     def offending(self, finding: Finding) -> Listing | None:
@@ -230,7 +233,7 @@ class Evidence:
     def _scores(self, part: Task, name: str, sample: int) -> dict[str, str]:
         measures = part.scores.get(name, {}).items()
         values = {metric: m.values[sample] for metric, m in measures if m.values is not None}
-        return {metric: number(value) if np.isfinite(value) else "blank" for metric, value in values.items()}
+        return {metric: _score_text(value) for metric, value in values.items()}
 
     def _fields(self, part: Task, rows: Run, sample: int) -> dict[str, str]:
         row = int(rows.first_rows[sample])
@@ -270,6 +273,22 @@ class Evidence:
         if not stack.holds(int(places[sample]), image):
             raise ReadError("has changed since it was audited", stack.ref)
         return image.squeeze() if image.squeeze().ndim >= 2 else None
+
+
+def _score_text(value: float) -> str:
+    return number(value) if math.isfinite(value) else "blank"
+
+
+def _placed(task: Task, name: str, samples: slice) -> list[str]:
+    """For each sample, its row in a run's file and its first score, or else that it has none or several."""
+    run = task.runs[name]
+    copies, rows = run.copies[samples].tolist(), run.first_rows[samples].tolist()
+    values = next((one.values for one in task.scores.get(name, {}).values() if one.values is not None), None)
+    scores = repeat("") if values is None else map(_score_text, values[samples].tolist())
+    return [
+        f"#{row + 1} {score}" if times == 1 else f"{times} rows" if times else "missing"
+        for times, row, score in zip(copies, rows, scores, strict=False)
+    ]
 
 
 def _sample_scores(task: Task, variant: str, scores: RunScores) -> tuple[str, Floats] | None:

@@ -23,6 +23,8 @@ class Listing:
     part: str = ""
     faulty: Callable[[int], Sequence[str]] = lambda _: ()
     """The columns in which a marked row is wrong, where that is known."""
+    texts: Callable[[slice], Sequence[Sequence[str]]] | None = None
+    """Many rows at once, by column."""
 
 
 @dataclass(frozen=True)

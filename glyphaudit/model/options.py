@@ -1,8 +1,9 @@
 """Options as the shell, Python and the plan spell them. Each is the plan's key of the same name."""
 
+import os
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 import msgspec
@@ -83,6 +84,8 @@ def compare_plan(variants: Sequence[tuple[str | None, str]], options: Mapping[st
         for name, section in _SECTIONS.items()
     }
     document["truth"] = {"path": rest.pop("truth", None)}
+    if "report" in rest:
+        document["report"] = {"path": os.fspath(rest.pop("report"))}
     document["variants"] = [{"name": name, "path": path} for name, path in variants]
     return _plan(document, rest, names(document["results"].get("metric", ())) or [None])
 
@@ -150,20 +153,24 @@ def flag(key: str) -> str:
     return "--" + key.replace("_", "-")
 
 
+def without(arguments: Sequence[str], keys: Iterable[str]) -> list[str]:
+    """A command line's words without these options and their values."""
+    flags = set(map(flag, keys))
+    pairs = zip(["", *arguments], arguments, strict=False)
+    return [word for before, word in pairs if before not in flags and word.partition("=")[0] not in flags]
+
+
+def answered(arguments: Sequence[str], choice: Mapping[str, str | bool]) -> list[str]:
+    """A command line's words with a question's answer, which replaces what its option was given before."""
+    words = without(arguments, choice.keys() - {"where"})
+    for key, value in choice.items():
+        words += [flag(key)] if value is True else [flag(key), str(value)]
+    return words
+
+
 def answers(arguments: Sequence[str], question: Question) -> list[str]:
-    """The command line once for each way to answer. An answer replaces what its option was given before."""
-    commands = []
-    for choice in question.choices[:_MOST_ANSWERS]:
-        replaced = {flag(key) for key in choice if key != "where"}
-        kept = [
-            word
-            for before, word in zip(["", *arguments], arguments, strict=False)
-            if before not in replaced and word.partition("=")[0] not in replaced
-        ]
-        for key, value in choice.items():
-            kept += [flag(key)] if value is True else [flag(key), str(value)]
-        commands.append(shlex.join(["glyphaudit", *kept]))
-    return commands
+    """The command line once for each way to answer."""
+    return [shlex.join(["glyphaudit", *answered(arguments, one)]) for one in question.choices[:_MOST_ANSWERS]]
 
 
 _ALL_KEYS = {"truth"}.union(*map(_keys, _SECTIONS.values()), _keys(Seeds), _keys(ClaimSpec))

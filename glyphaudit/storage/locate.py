@@ -12,6 +12,12 @@ def is_package(path: Path) -> bool:
     return any(os.path.lexists(path / name) for name in MARKERS)
 
 
+def is_plain_folder(path: Path) -> bool:
+    """Whether it is a folder that can be entered, and neither is a package nor holds one as ./delivery."""
+    readable = os.path.isdir(path) and os.access(path, os.R_OK | os.X_OK)  # noqa: PTH112
+    return readable and not is_package(path) and not is_package(path / "delivery")
+
+
 def package_path(given: Path | None) -> Path:
     if given is not None:
         if not os.path.exists(given):  # noqa: PTH110 - it answers False where Path raises

@@ -4,9 +4,12 @@ import shutil
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+import numpy as np
 import pytest
 from glyphaudit_tui.app import Workbench
+from tables import write
 
+from glyphaudit.cli import request_of
 from glyphaudit.lab.broken import plant
 from glyphaudit.model import Request
 from glyphaudit.model.plan import Plan
@@ -78,19 +81,61 @@ def as_user():
 
 
 @pytest.fixture
-def bench():
-    """Opens a package, a plan of bare files or a request, and waits for the audit."""
+def workbench():
+    """On a package, a plan of bare files, the words of a command, or with None the working folder."""
+
+    def made(subject, review=None):
+        if subject is None:
+            return Workbench(Path(), review, (), request_of)
+        if isinstance(subject, list):
+            return Workbench(request_of(subject), review, subject, request_of)
+        return Workbench(
+            Request(bare=subject) if isinstance(subject, Plan) else Request(path=subject), review
+        )
+
+    return made
+
+
+@pytest.fixture
+def bench(workbench):
+    """Opens a workbench and waits for the audit."""
 
     @asynccontextmanager
     async def opened(subject, review=None, size=(80, 24), wait=True):
-        request = Request(bare=subject) if isinstance(subject, Plan) else Request(path=subject)
-        async with Workbench(request, review).run_test(size=size) as pilot:
+        async with workbench(subject, review).run_test(size=size) as pilot:
             user = User(pilot)
             if wait:
                 await user.settle()
             yield user
 
     return opened
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """An empty working folder, whose name is the same in every run."""
+    (tmp_path / "results").mkdir()
+    monkeypatch.chdir(tmp_path / "results")
+
+
+@pytest.fixture
+def unknown_metric(folder):
+    """Neither the baseline, nor the column, nor its direction follows from a name."""
+    rng = np.random.default_rng(0)
+    wobble = rng.normal(12, 3, 60)
+    for name, gain in (("march", 0), ("april", 1)):
+        own = (wobble - gain + rng.normal(0, 0.5, 60)).round(3)
+        write(f"{name}.csv", id=range(60), wobble=own, flux=rng.uniform(0, 50, 60).round(2))
+
+
+@pytest.fixture
+def patients(folder):
+    """The gain is certain over 600 slices, and open over their 12 patients."""
+    rng, patient = np.random.default_rng(3), np.arange(600) // 50
+    old = rng.uniform(0.4, 0.5, 600)
+    new = old + 0.02 + np.linspace(-0.12, 0.12, 12)[patient] + rng.normal(0, 0.01, 600)
+    for name, dice in (("baseline", old), ("ours", new)):
+        write(f"{name}.csv", id=range(600), patient=patient, dice=dice.round(4))
 
 
 @pytest.fixture

@@ -1,9 +1,6 @@
 """Each pane at 80×24. After a change that is meant, run `pytest tests/tui --snapshot-update`."""
 
 import pytest
-from glyphaudit_tui.app import Workbench
-
-from glyphaudit.model import Request
 
 SCREENS = {
     "summary": ("sound", ""),
@@ -15,11 +12,17 @@ SCREENS = {
     "units": ("broken", "5 right"),
     "sample": ("broken", "5 right enter"),
     "attest": ("unproven", "a"),
+    "start": ("patients", ""),
+    "empty": ("folder", ""),
+    "question": ("unknown_metric", "enter down enter"),
+    "doubt": ("patients", "enter n"),
+    "settle": ("patients", "enter s"),
+    "plan": ("patients", "enter P"),
 }
 
 
 @pytest.mark.parametrize("name", SCREENS)
-def test_screen(name, snap_compare, as_user, request):
+def test_screen(name, snap_compare, as_user, workbench, request):
     package, keys = SCREENS[name]
 
     async def walk(pilot):
@@ -27,5 +30,5 @@ def test_screen(name, snap_compare, as_user, request):
         await user.settle()
         await user.press(*keys.split())
 
-    app = Workbench(Request(path=request.getfixturevalue(package)))
+    app = workbench(request.getfixturevalue(package))
     assert snap_compare(app, terminal_size=(80, 24), run_before=walk)

@@ -1,30 +1,50 @@
 """The glyphaudit workbench. It draws a report and its evidence, and computes nothing."""
 
 import gc
+import sys
+from collections.abc import Sequence
+from contextlib import chdir
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from glyphaudit.handoff.review_file import require_outside
-from glyphaudit.model import Report, Request
+from glyphaudit.model import Question, Report, Request, UsageError
+from glyphaudit.model.words import visible
+
+if TYPE_CHECKING:
+    from glyphaudit_tui.state import Parser
 
 
-def launch(request: Request, review: Path | None) -> Report | None:
-    """The final report with the review applied, or None if the audit did not finish.
+def launch(
+    subject: Request | Path, review: Path | None, arguments: Sequence[str] = (), parse: "Parser | None" = None
+) -> Report | None:
+    """The final report with the review applied, or None if no audit finished.
 
-    Whatever stopped the audit is shown on screen, and raised again here once the user has quit.
+    The subject is a request, which `arguments` may spell, or a folder with no plan. Whatever stopped the
+    audit is shown on screen, and raised again here once the user has quit.
     """
-    if review is not None:
-        require_outside(review, request.path)
+    folder = subject if isinstance(subject, Path) else Path()
+    if review is not None and isinstance(subject, Request):
+        require_outside(review, subject.path)
+    elif review is not None:
+        review = review.absolute()
     # Start-up makes only objects that last, so collecting during it would only delay the first screen.
     gc.disable()
     try:
         from glyphaudit_tui.app import Workbench
 
-        app = Workbench(request, review)
-        app.run()
+        with chdir(folder):
+            app = Workbench(subject, review, arguments, parse)
+            app.run()
     finally:
         gc.enable()
     if app.stopped_by is not None:
         raise SystemExit(128 + app.stopped_by)
-    if app.state.audit.error is not None:
-        raise app.state.audit.error
-    return app.session.report if app.state.audit.finished and not app.return_code else None
+    state, error = app.state, app.state.audit.error
+    if state.arguments and state.command != state.command_for(arguments):
+        print(visible(state.command), file=sys.stderr)
+        # The command line would add a question's choices to the command that was typed, which is outdated.
+        error = UsageError(str(error)) if isinstance(error, Question) else error
+    if error is not None:
+        raise error
+    return state.session.report if state.audit.finished and not app.return_code else None

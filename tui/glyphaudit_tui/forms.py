@@ -1,6 +1,7 @@
 """The review's dialogs. Each function raises UsageError where there is nothing to act on."""
 
 import os
+import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
@@ -8,14 +9,18 @@ from typing import Literal
 from glyphaudit.handoff import review as reviews
 from glyphaudit.handoff.review_file import Edit
 from glyphaudit.model import UsageError
+from glyphaudit.model.options import answered
 from glyphaudit.model.review import Review
 from glyphaudit.verdict import open_warnings
 from glyphaudit_tui import export as exports
+from glyphaudit_tui.dialog import Choice, Field, Form
+from glyphaudit_tui.drawing.ink import cut, plain
+from glyphaudit_tui.drawing.readings import side_by_side
 from glyphaudit_tui.pages import Case, Gap, Item
+from glyphaudit_tui.panes import doubts
 from glyphaudit_tui.panes.record import describe
 from glyphaudit_tui.panes.summary import advice
 from glyphaudit_tui.review_session import ReviewSession
-from glyphaudit_tui.screens.form import Choice, Field, Form
 
 
 def _fields(session: ReviewSession, label: str, hint: str, value: str = "") -> list[Field]:
@@ -69,6 +74,44 @@ def waive(case: Case, item: Item | None) -> Form:
         _fields(case.session, "Reason", "why it does not matter here"),
         [Choice(one.message, f"{one.rule}: {one.message}") for one in warnings],
         next((i for i, one in enumerate(warnings) if one == item), 0),
+    )
+
+
+def settle(case: Case, item: Item | None, adopt: Callable[[dict[str, str], Edit], None] | None) -> Form:
+    """`adopt` audits again with further options, and makes an entry in that audit's review."""
+    if not (pending := doubts.decisive(case.report)):
+        raise UsageError("No doubt keeps a claim open.")
+    finding = next((one for one in pending if one == item), pending[0])
+    claim, second = doubts.readings(case.report, finding)[0]
+    choices = [
+        Choice(
+            "The first reading holds", "The warning is waived, and stays in the report beside your reason."
+        )
+    ]
+    if adopt and second.options:
+        options = shlex.join(answered([], second.options))
+        again = f"Audits again with {options}, in a new review that keeps your reason."
+        choices.append(Choice("The second reading holds", again))
+
+    def submit(chosen: int, values: list[str]) -> str:
+        reason, name = values
+        if not (adopt and chosen):
+            done = f"{finding.rule} is waived. u withdraws that."
+            return _enter(
+                case.session, name, lambda record: reviews.waive(record, finding, name, reason), done
+            )
+        reviews.add_note(reviews.begin(case.report), name, reason)  # refuses an empty reason or name
+        case.session.reviewer, text = name, f"Settled that {second.reading}: {reason}"
+        adopt(second.options, lambda record: reviews.add_note(record, name, text))
+        return ""
+
+    return Form(
+        "Settle a doubt",
+        cut(plain(finding.message), 145).plain,
+        submit,
+        _fields(case.session, "Reason", "how you know"),
+        choices,
+        shown=lambda _: side_by_side(claim, second),
     )
 
 
@@ -150,16 +193,27 @@ def save(case: Case) -> Form:
     )
 
 
-def export(case: Case) -> Form:
-    kinds = [kind for kind in exports.KINDS if kind.form or case.report.status != "pass"]
+def replacing(case: Case) -> Callable[[int, str], Path]:
+    """From a dialog's choice and file name to a path that may be written. One that exists takes two tries."""
     warned: list[tuple[int, Path]] = []
 
-    def submit(chosen: int, values: list[str]) -> str:
-        path = _path(values[0])
+    def allowed(chosen: int, name: str) -> Path:
+        path = _path(name)
         exports.require_free(case, path)
         if os.path.lexists(path) and warned[-1:] != [(chosen, path)]:
             warned.append((chosen, path))
             raise UsageError(f"{path} exists. Press enter again to replace it.")
+        return path
+
+    return allowed
+
+
+def export(case: Case) -> Form:
+    kinds = [kind for kind in exports.KINDS if kind.form or case.report.status != "pass"]
+    allowed = replacing(case)
+
+    def submit(chosen: int, values: list[str]) -> str:
+        path = allowed(chosen, values[0])
         exports.write(case, kinds[chosen], path)
         return f"Written to {path}."
 

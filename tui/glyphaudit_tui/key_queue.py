@@ -35,7 +35,7 @@ class KeyQueue:
 
     async def _release(self) -> None:
         while self._waiting:
-            while self._must_wait(self._waiting[0]):
+            while self._must_wait(self._waiting[0]) and not any(map(_gives_up, self._waiting)):
                 await asyncio.sleep(0.01)
             self._released = self._waiting[0]
             self._app.post_message(self._released)
@@ -53,6 +53,10 @@ class KeyQueue:
 
     def _route(self) -> list[MessagePump]:
         return list((self._app.focused or self._app.screen).ancestors_with_self)
+
+
+def _gives_up(event: events.Event) -> bool:
+    return isinstance(event, events.Key) and event.key in ("escape", "q", "ctrl+c")
 
 
 async def _drained(node: MessagePump) -> None:

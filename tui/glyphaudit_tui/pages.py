@@ -100,6 +100,8 @@ class Sheet:
     """The rows that need attention, in order."""
     wrap: bool = False
     """The last column wraps. Every row is then laid out at once, so this is for short tables."""
+    texts: Callable[[slice], Sequence[Sequence[str]]] | None = None
+    """The text of many rows at once, by column, which a search of a long table reads in place of `row`."""
 
     @classmethod
     def of(

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 
 from textual.message_pump import MessagePump
 
-from glyphaudit.model import Cancelled, Checked, Progress, Request
+from glyphaudit.model import Cancelled, Checked, Progress, Question, Request
 
 if TYPE_CHECKING:
     from glyphaudit.engine import Audit
+    from glyphaudit.handoff.init.previews import Preview
 
 T = TypeVar("T")
 
@@ -23,6 +24,8 @@ class AuditRun:
         self.checked: list[Checked] = []
         self.result: Audit | None = None
         self.error: Exception | None = None
+        self.previews: list[Preview | None] = []
+        """Where the error is a question that options answer: rows of the files, for each of its choices."""
         self.reasons: dict[str, str] = {}
         """Why each rule matters, by its id."""
         self.finished = False
@@ -41,7 +44,13 @@ class AuditRun:
             from glyphaudit.checks import RULES
 
             self.reasons = {rule.id: rule.why for rule in RULES}
-            self.result = engine.run(self.request, self._listen)
+            try:
+                self.result = engine.run(self.request, self._listen)
+            except Question as question:
+                from glyphaudit.handoff.init.previews import for_question
+
+                self.previews = for_question(question, self.request.bare) if self.request.bare else []
+                raise
         except Cancelled:
             return
         except Exception as error:

@@ -86,6 +86,9 @@ def sections(facts: Facts) -> Steps:
     """A report holds the question, protocol, model card reference, raw table, condition checklist,
     limitations and extensions not run. An absent one is a warning.
     """
+    if facts.study.origin == "options":
+        yield Outcome(reason="only a package's report has a fixed outline")
+        return
     for path, document in facts.reports.items():
         expected = [
             name for name in SECTIONS if name != "model card reference" or facts.study.documents.card_paths

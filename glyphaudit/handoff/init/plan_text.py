@@ -12,7 +12,7 @@ from glyphaudit.handoff.init.survey import Survey
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.options import flag
 from glyphaudit.model.plan import Seeds, Variant
-from glyphaudit.model.words import fold, listing, visible
+from glyphaudit.model.words import listing, visible
 from glyphaudit.study.loader import default_names
 from glyphaudit.study.meaning import baseline as baselines
 
@@ -85,11 +85,7 @@ def choose_baseline(names: list[str], options: InitOptions) -> str | None:
 
 
 def _sections(found: Survey, options: InitOptions) -> Iterator[str]:
-    metadata = found.tables.get(found.metadata or "")
-    has_split = (
-        metadata is not None and metadata.has("split") and "test" in map(fold, metadata.column("split"))
-    )
-    values = {"metadata": found.metadata, "split": "split" if has_split else None}
+    values = {"metadata": found.metadata, "split": "split" if found.has_test_split else None}
     given = {"metric": options.metric, **options.given} if found.variants else {}
     paths = {"truth": found.truth, "report": found.report}
     for section, keys in _KEYS.items():

@@ -43,6 +43,11 @@ class Survey:
     """Files that leave a choice, each with the question."""
     tables: dict[str, Table] = field(default_factory=dict)
 
+    @property
+    def has_test_split(self) -> bool:
+        table = self.tables.get(self.metadata or "")
+        return table is not None and table.has("split") and "test" in map(fold, table.column("split"))
+
 
 def _name(path: str) -> str:
     return fold(posixpath.splitext(pictures.stem(posixpath.basename(path)))[0])

@@ -1,9 +1,12 @@
 """The one door by which outside text reaches the screen, and the signs that stand beside every colour."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
+from rich.segment import Segment
 from rich.table import Table
 from rich.text import Text
 
@@ -16,6 +19,7 @@ _STATES = {
     ("?", "yellow"): "unproven unverified inconclusive missing untraced blocked",
 }
 _LOOKS = {word: look for look, words in _STATES.items() for word in words.split()}
+_NUMBER = re.compile(r"[-+−#]?\d(?:[\d.,]*\d)?(?:[eE][-+]?\d+)?[%.,]?")
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -27,8 +31,58 @@ def paragraphs(text: str, style: str = "") -> Text:
     return Text("\n".join(map(visible, text.split("\n"))), style, overflow="fold")
 
 
+def _kept(text: str, end: int) -> int:
+    """How much of `text[:end]` may stand before an ellipsis: no part of a number, nor one that seems cut."""
+    for number in reversed(list(_NUMBER.finditer(text))):
+        if number.start() < end <= number.end():
+            end = number.start()
+    return end
+
+
+def resumed(text: str, start: int) -> int:
+    """Where `text[start:]` may go on after an ellipsis: not within a number, nor at its first digit."""
+    for number in _NUMBER.finditer(text):
+        if number.start() <= start < number.end():
+            start = number.end()
+    return start
+
+
+def longest_number(text: str) -> int:
+    return max(map(len, _NUMBER.findall(text)), default=0)
+
+
+def cut(text: Text, width: int) -> Text:
+    """Short of room, the text loses its end. A number is kept whole or left out."""
+    if cell_len(text.plain.rstrip()) <= width:
+        return text
+    fitting = len(set_cell_size(text.plain, max(0, width - 1)))
+    return text[: _kept(text.plain, fitting)].append("…")
+
+
+def squeeze(text: Text, width: int) -> Text:
+    """Short of room, a path or an id loses its middle, since such names tend to differ at their ends."""
+    if text.cell_len <= width:
+        return text
+    words, room = text.plain, max(0, width - 1)
+    last = len(words.rpartition("/")[2]) + 1 if "/" in words else 0
+    front = max(0, min(room // 3, room - last))
+    start = len(words) - len(set_cell_size(words[::-1], room - front).rstrip())
+    # A number that the end would begin in is taken whole, at the cost of the front, if it fits.
+    earlier = _kept(words, start + 1) - 1
+    if 0 < earlier < start and cell_len(words[earlier:]) <= room:
+        start = earlier
+    end = text[resumed(words, start) :]
+    return Text.assemble(cut(text, width - end.cell_len), end)
+
+
+class _Line(Text):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterable[Segment]:
+        yield from Text.__rich_console__(cut(self, options.max_width), console, options)
+
+
 def one_line(*pieces: Text | str | tuple[str, str]) -> Text:
-    return Text.assemble(*pieces, no_wrap=True, overflow="ellipsis")
+    """It is cut to its room when it is drawn."""
+    return _Line.assemble(*pieces, no_wrap=True, overflow="crop")
 
 
 def sign(state: str) -> str:

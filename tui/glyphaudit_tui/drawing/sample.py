@@ -12,7 +12,7 @@ from rich.text import Text
 
 from glyphaudit.evidence import Panel, SampleView, window
 from glyphaudit_tui.drawing import pixels
-from glyphaudit_tui.drawing.ink import Fitted, labelled, paragraphs, plain
+from glyphaudit_tui.drawing.ink import Fitted, cut, labelled, paragraphs, plain
 from glyphaudit_tui.look import Depth
 
 _GAP = 2
@@ -97,9 +97,12 @@ class Gallery:
             for panel in panels[start : start + across]:
                 alike = panel.pixels.shape == self.view.panels[-1].pixels.shape
                 shown = window(self.view.panels, self.zoom) if alike else window([panel])
-                block = [_title(panel, slot), *pixels.lines(panel.fitted(shown, width, height), self.depth)]
+                block = [
+                    cut(_title(panel, slot), slot),
+                    *pixels.lines(panel.fitted(shown, width, height), self.depth),
+                ]
                 for line in block:
-                    line.truncate(slot, overflow="ellipsis", pad=True)
+                    line.truncate(slot, overflow="crop", pad=True)
                 blocks.append(block)
             yield from (Text(" " * _GAP, no_wrap=True).join(row) for row in zip(*blocks, strict=True))
 
@@ -109,13 +112,15 @@ def _title(panel: Panel, width: int) -> Text:
     name, caption = plain(panel.title), panel.caption
     if panel.kind == "overlay" and name.cell_len + 1 + cell_len(caption) > width:
         caption = caption.rpartition(" ")[2]
-        name.truncate(max(4, width - len(caption) - 1), overflow="ellipsis")
+        name = cut(name, max(4, width - len(caption) - 1))
     return Text.assemble((name.plain, "bold"), " ", plain(caption, "dim"))
 
 
 def _long(text: str, style: str = "") -> Text:
-    cut = paragraphs(text[:_LONGEST], style)
-    return cut.append(f" … {len(text) - _LONGEST:,} more characters", "dim") if len(text) > _LONGEST else cut
+    if len(text) <= _LONGEST:
+        return paragraphs(text, style)
+    start = cut(paragraphs(text[: 2 * _LONGEST], style), _LONGEST)
+    return start.append(f" of {len(text):,} characters", "dim")
 
 
 def _answers(variants: dict[str, dict[str, str]], width: int) -> RenderableType:

@@ -5,10 +5,12 @@ from importlib import import_module
 from glyphaudit.model import Finding
 from glyphaudit.render import selection
 from glyphaudit_tui.pages import Case, PaneName, Place, View
+from glyphaudit_tui.panes import doubts
 
 
 def views(case: Case, pane: PaneName) -> list[View]:
-    return list(import_module(f"{__name__}.{pane}").views(case))
+    *own, last = import_module(f"{__name__}.{pane}").views(case)
+    return [*own, doubts.view(case, pane), last]
 
 
 def opening(case: Case) -> Place:
@@ -20,7 +22,8 @@ def opening(case: Case) -> Place:
 
 def locate(case: Case, finding: Finding) -> Place:
     """A finding with no evidence of its own leads to its check."""
-    place: Place | None = import_module(f"{__name__}.{finding.stage}").locate(case, finding)
+    pane = import_module(f"{__name__}.{finding.stage}")
+    place = doubts.locate(case, finding) or pane.locate(case, finding)
     rules = [check.rule for check in case.report.checks if check.stage == finding.stage]
     return place or Place(
         finding.stage, "Checks", row=rules.index(finding.rule) if finding.rule in rules else 0

@@ -30,7 +30,7 @@ def page(listing: Listing, title: str, head: Sequence[RenderableType], variants:
 
     columns = [Column(kind="fixed"), *map(Column, listing.columns)]
     return Page(
-        Sheet(columns, listing.size, row, marked),
+        Sheet(columns, listing.size, row, marked, texts=listing.texts),
         title,
         head,
         lambda position: Group() if item(position) else Text("This row belongs to no expected sample."),

@@ -9,7 +9,7 @@ from glyphaudit.model import Comparison, Finding, SeedExperiment
 from glyphaudit.model.words import count, interval, listing, number
 from glyphaudit.render import plots as geometry
 from glyphaudit_tui.drawing import plots
-from glyphaudit_tui.drawing.ink import labelled, plain
+from glyphaudit_tui.drawing.ink import cut, labelled, plain
 from glyphaudit_tui.pages import Case, Cell, Column, Page, Pick, Place, Sheet, View
 from glyphaudit_tui.panes import checks
 
@@ -105,7 +105,9 @@ def settings(case: Case) -> View:
         return labelled([*own[i].values.items(), ("in", listing(filter(None, own[i].parts)))])
 
     def row(i: int) -> list[Cell]:
-        values = " · ".join(f"{variant}: {value[:200]}" for variant, value in own[i].values.items())
+        values = " · ".join(
+            f"{variant}: {cut(plain(value), 200).plain}" for variant, value in own[i].values.items()
+        )
         return [own[i].name, "yes" if own[i].intended else "no", values]
 
     columns = [Column("setting"), Column("declared", "fixed"), Column("by variant", "prose")]

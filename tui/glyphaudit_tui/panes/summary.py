@@ -12,8 +12,9 @@ from glyphaudit.render import phrases, selection
 from glyphaudit.verdict import errors, open_warnings
 from glyphaudit_tui.drawing import cards, plots
 from glyphaudit_tui.drawing.ink import Fitted, badge, colour, labelled, plain
+from glyphaudit_tui.drawing.readings import side_by_side
 from glyphaudit_tui.pages import Case, Column, Item, Page, Pick, Place, Sheet, View
-from glyphaudit_tui.panes import claims, record, units
+from glyphaudit_tui.panes import claims, doubts, record, units
 
 _MOST_RESULTS = 12
 
@@ -31,14 +32,21 @@ def _ids(report: Report, verdict: str) -> str:
     return listing(claim.id for claim in report.claims if claim.verdict == verdict)
 
 
+def _why_open(report: Report) -> str:
+    if doubts.decisive(report):
+        ids = listing(claim.id for claim in report.claims if any(one.decisive for one in claim.doubts))
+        return f"The files allow two readings of {ids}. Press s to settle which holds."
+    return f"The data cannot settle {ids}." if (ids := _ids(report, "inconclusive")) else ""
+
+
 def advice(report: Report) -> tuple[str, str]:
     """The answer, and the reason with the key that takes the review further."""
     if report.status == "fail":
         send = "Press e to write to the sender."
         if found := errors(report):
             if report.review and not report.review.void and report.review.decision == "rejected":
-                return "Rejected.", f"{count(len(found), 'error')} to mend. {send}"
-            return "Do not accept.", f"{count(len(found), 'error')} to mend. Press n to see the evidence."
+                return "Rejected.", f"{count(len(found), 'error')} to fix. {send}"
+            return "Do not accept.", f"{count(len(found), 'error')} to fix. Press n to see the evidence."
         if refuted := _ids(report, "refuted"):
             return "Do not accept.", f"The files contradict {refuted}. {send}"
         return "Rejected.", f"The audit found no error, but the reviewer turned it down. {send}"
@@ -52,11 +60,7 @@ def advice(report: Report) -> tuple[str, str]:
                 if gaps
                 else ""
             ),
-            (
-                f"The data cannot settle {_ids(report, 'inconclusive')}."
-                if _ids(report, "inconclusive")
-                else ""
-            ),
+            _why_open(report),
             "The package's own plan relaxes the audit; --plan adopts it." if report.relaxed else "",
             "The package claims nothing." if not report.claims else "",
         ]
@@ -68,7 +72,7 @@ def advice(report: Report) -> tuple[str, str]:
         f" Read the {count(len(open_warnings(report)), 'warning')} first." if open_warnings(report) else ""
     )
     if not report.claims:
-        return "No error was found.", f"Nothing is claimed, so the figures are only reported.{warned}"
+        return "No error was found.", f"Nothing is claimed, so the scores are only reported.{warned}"
     attested = any(c.evidence == "attested" for claim in report.claims for c in claim.conditions)
     source = "The files and the attestations" if attested else "The files"
     decide = "" if report.review and report.review.decision else " Press d to decide."
@@ -78,7 +82,8 @@ def advice(report: Report) -> tuple[str, str]:
 def _claim_detail(case: Case, claim: Claim) -> RenderableType:
     def draw(_: int) -> RenderableType:
         drawn = [units.claim_plot(case, claim, test, 6) for test in claim.tests[:1]]
-        return Group(cards.claim_facts(claim), *(part for plot in drawn for part in (Text(), plot)))
+        both = [Group(side_by_side(claim, one), Text()) for one in claim.doubts if one.decisive]
+        return Group(*both, cards.claim_facts(claim), *(part for plot in drawn for part in (Text(), plot)))
 
     return Fitted(draw)
 
@@ -109,6 +114,7 @@ def _rows(case: Case) -> Iterator[_Row]:
             "",
             one.message,
             Group(
+                *doubts.drawn(report, one),
                 cards.finding_facts(one),
                 Text(),
                 plain(f"{one.rule}: {case.reasons.get(one.rule, '')}", "dim"),
@@ -159,6 +165,7 @@ def _verdict(case: Case) -> Page:
         Sheet.of([Column(kind="fixed"), Column(kind="prose")], cells, marked, wrap=True),
         head=[head, *record.alerts(case), Text()],
         detail=lambda row: rows[row].detail,
+        detail_lines=6 if doubts.decisive(case.report) else 4,
         item=lambda row: rows[row].item,
         preview=lambda row: _example(case, rows[row].item),
     )

@@ -84,6 +84,10 @@ def page(case: Case, c: Comparison) -> Page:
         difference = Text(number(float(units.difference[i]), True), "red" if i < losses else "")
         return [units.names[i], number(a), number(b), difference, partial(plots.dumbbell, axis, a, b)]
 
+    def texts(rows: slice) -> list[Sequence[str]]:
+        sides = [list(map(number, side[rows].tolist())) for side in (units.baseline, units.candidate)]
+        return [units.names[rows], *sides, [number(value, True) for value in units.difference[rows].tolist()]]
+
     def item(i: int) -> Pick:
         title = f"{units.names[i]}: {number(float(units.difference[i]), True)}"
         return Pick(c.part, units.samples(i), (c.baseline, c.candidate), title)
@@ -93,7 +97,13 @@ def page(case: Case, c: Comparison) -> Page:
     sides = (c.baseline, c.candidate) if short else ("baseline", "candidate")
     figures = (Column(title, "figure") for title in (*sides, "difference"))
     return Page(
-        Sheet([Column(c.unit), *figures, Column(axis.ends, "plot")], len(units.names), row, range(losses)),
+        Sheet(
+            [Column(c.unit), *figures, Column(axis.ends, "plot")],
+            len(units.names),
+            row,
+            range(losses),
+            texts=texts,
+        ),
         f"{claimed[0][0].id + ': ' if claimed else ''}{name}, "
         f"worst first{units.stand_in and ' by ' + units.stand_in}",
         [plot],

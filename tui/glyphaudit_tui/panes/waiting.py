@@ -21,6 +21,9 @@ def _failure(error: Exception) -> list[RenderableType]:
 
 
 def views(run: AuditRun, pane: PaneName) -> list[View]:
+    if run.previews:
+        again = Text("r asks again, and q quits.", "dim")
+        return [View("A question", lambda _: Page(head=[plain(str(run.error), "bold"), Text(), again]))]
     if error := run.error:
         return [View("The audit could not run", lambda _: Page(head=_failure(error)))]
     ended = [one for one in run.checked if pane in (one.result.stage, "summary")]

@@ -1,7 +1,5 @@
-"""The one dialog: a choice, some lines to fill in, and an action that may refuse them."""
+"""The screen that shows every dialog."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import ClassVar
 
 from rich.console import Group
@@ -13,35 +11,11 @@ from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
 from glyphaudit.model import UsageError
-from glyphaudit_tui.drawing.ink import one_line, plain
+from glyphaudit_tui.dialog import Form
+from glyphaudit_tui.drawing.ink import cut, one_line, plain
 
 _IN_SIGHT = 6
-
-
-@dataclass(frozen=True)
-class Choice:
-    label: str
-    about: str = ""
-    fills: str | None = None
-    """What the first field holds for this choice, unless the user has typed there."""
-
-
-@dataclass(frozen=True)
-class Field:
-    label: str
-    value: str = ""
-    hint: str = ""
-
-
-@dataclass(frozen=True)
-class Form:
-    title: str
-    about: str
-    submit: Callable[[int, list[str]], str]
-    """From the choice and the fields to what was done. A UsageError keeps the dialog open."""
-    fields: Sequence[Field] = ()
-    choices: Sequence[Choice] = ()
-    chosen: int = 0
+_LONGEST = 300
 
 
 class FormScreen(ModalScreen[str]):
@@ -63,16 +37,20 @@ class FormScreen(ModalScreen[str]):
         self._inputs = [
             Input(one.value, one.hint, compact=True, select_on_focus=False) for one in form.fields
         ]
-        with Vertical(classes="dialog") as dialog:
+        self._about = Static(Group(cut(plain(form.about), _LONGEST)))
+        self._shown = Static(form.shown(self.chosen) if form.shown else "", id="shown")
+        with Vertical(classes="dialog tight" if form.shown else "dialog") as dialog:
             dialog.border_title = form.title
             keys = [
                 "↑↓ choose" if len(form.choices) > 1 else "",
                 "tab next field" if len(form.fields) > 1 else "",
             ]
             dialog.border_subtitle = " · ".join(filter(None, [*keys, "enter confirm", "esc cancel"]))
-            yield Static(Group(plain(form.about)))
+            yield self._about
             if form.choices:
                 yield self._choices
+            if form.shown:
+                yield self._shown
             for field, line in zip(form.fields, self._inputs, strict=True):
                 line.cursor_blink = False
                 yield Horizontal(Static(field.label, classes="label"), line, classes="field")
@@ -92,6 +70,8 @@ class FormScreen(ModalScreen[str]):
         if choice.fills is not None and self._inputs[0].value in ("", before.fills):
             self._inputs[0].value = choice.fills
             self._inputs[0].cursor_position = len(choice.fills)
+        if self.form.shown:
+            self._shown.update(self.form.shown(self.chosen))
         first = max(0, min(self.chosen - _IN_SIGHT // 2, len(choices) - _IN_SIGHT))
         lines = [
             one_line(("● ", "cyan"), plain(one.label, "bold"))
@@ -102,7 +82,7 @@ class FormScreen(ModalScreen[str]):
         if len(choices) > _IN_SIGHT:
             lines.append(Text(f"  {self.chosen + 1} of {len(choices)}", "dim"))
         self._choices.update(
-            Group(*lines, *([Text(), plain(choice.about[:400], "dim")] if choice.about else []))
+            Group(*lines, *([Text(), cut(plain(choice.about, "dim"), _LONGEST)] if choice.about else []))
         )
 
     def on_input_submitted(self) -> None:
@@ -115,6 +95,7 @@ class FormScreen(ModalScreen[str]):
             done = self.form.submit(self.chosen, [line.value.strip() for line in self._inputs])
         except UsageError as error:
             self.refusal, self._refusal.display = str(error), True
+            self._about.display = not self.form.shown  # a full dialog needs the room
             self._refusal.update(Group(plain(f"✗ {error}", "bold red")))
         else:
             self.dismiss(done)

@@ -27,6 +27,7 @@ _KEYS = {
     "Review": {
         "a": "attest a missing condition",
         "w": "waive a warning",
+        "s": "settle a doubt",
         "c": "leave a note",
         "d": "accept or reject",
         "u": "withdraw an entry",
@@ -40,6 +41,16 @@ _KEYS = {
         "z": "zoom to the masks",
         "[ ]": "slices of a volume",
     },
+    "In a plain folder": {
+        "b v": "mark the baseline, a variant",
+        "t r": "the truth, the report",
+        "m s": "metadata, a table of seeds",
+        "x X": "unmark this row, all rows",
+        "c o": "the claim; more options",
+        "enter": "audit what is marked",
+        "T": "trace the folder's reports",
+    },
+    "After its audit": {"m": "back to the marks", "P": "save the plan"},
     "Anywhere": {"r": "audit again", "t": "light or dark", "ctrl+p": "commands and themes", "q": "quit"},
 }
 _WORDS = {
@@ -66,15 +77,21 @@ def _section(title: str) -> RenderableType:
     return section
 
 
-def _keys() -> RenderableType:
+def _keys(folder_first: bool) -> RenderableType:
     grid = Table.grid(padding=(1, 2, 0, 0))
-    grid.add_row(_section("Move"), _section("Review"))
-    grid.add_row(_section("In a sample"), _section("Anywhere"))
+    rows = [("Move", "Review"), ("In a sample", "Anywhere")]
+    rows.insert(0 if folder_first else len(rows), ("In a plain folder", "After its audit"))
+    for titles in rows:
+        grid.add_row(*map(_section, titles))
     return grid
 
 
 class Help(ModalScreen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q,question_mark,enter", "dismiss")]
+
+    def __init__(self, folder_first: bool) -> None:
+        super().__init__()
+        self._folder_first = folder_first
 
     def compose(self) -> ComposeResult:
         yield Frame()
@@ -85,4 +102,4 @@ class Help(ModalScreen[None]):
             words.add_row(badge(word), Text(meaning))
         frame = self.query_one(Frame).add_class("dialog")
         frame.border_title, frame.border_subtitle = "Help", "↓ what the words mean · esc close"
-        frame.show(_keys(), Text(), Text("Words", "bold"), words)
+        frame.show(_keys(self._folder_first), Text(), Text("Words", "bold"), words)

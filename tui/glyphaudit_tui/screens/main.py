@@ -11,7 +11,7 @@ from glyphaudit.model import STAGES, Finding
 from glyphaudit.model.review import Entry
 from glyphaudit_tui import panes
 from glyphaudit_tui.pages import PANES, Case, Gap, Item, PaneName, Pick, Place, View
-from glyphaudit_tui.panes import waiting
+from glyphaudit_tui.panes import doubts, waiting
 from glyphaudit_tui.state import State
 from glyphaudit_tui.widgets.bars import Banner, KeyBar, PaneBar
 from glyphaudit_tui.widgets.boxes import FindingCard
@@ -21,11 +21,13 @@ _TALL = 36
 _REVIEW_KEYS = {
     "a": "attest",
     "w": "waive",
+    "s": "settle",
     "c": "note",
     "d": "decide",
     "u": "withdraw",
     "e": "export",
     "S": "save",
+    "P": "plan",
 }
 
 
@@ -42,6 +44,7 @@ class Main(Screen[None]):
         Binding("f", "filter"),
         Binding("escape", "back"),
         Binding("r", "app.rerun"),
+        Binding("m", "app.marks"),
         Binding("q", "app.quit"),
         Binding("slash", "search"),
         *(Binding(key, f"app.review('{name}')") for key, name in _REVIEW_KEYS.items()),
@@ -84,9 +87,12 @@ class Main(Screen[None]):
     def present(self, case: Case | None) -> None:
         """Show a new state of the audit or the review, and stay where the reader is."""
         same = self.case and case and self.case.evidence is case.evidence
+        visited = None if self.visiting is None else self._walk[self.visiting].key
         self.case, self.body.evidence = case, case.evidence if case else None
         if same:
-            self.go(replace(self.place, row=self.body.table.row), self.visiting)
+            # A review may have added findings, or answered the one on show.
+            visiting = next((i for i, finding in enumerate(self._walk) if finding.key == visited), None)
+            self.go(replace(self.place, row=self.body.table.row), visiting)
         else:
             self._left.clear()
             pane = self.place.pane
@@ -103,7 +109,7 @@ class Main(Screen[None]):
         view = place.inner or self._views[current]
         self.place = replace(place, view=view.name, page=place.page % view.pages, row=None)
         self.visiting = visiting
-        self.banner.show(run, self.state.session)
+        self.banner.show(self.state)
         if case:
             self.tabs.show(place.pane, case.report.checks, case.report.findings)
         else:
@@ -129,6 +135,7 @@ class Main(Screen[None]):
             gaps = any(one.evidence == "missing" for claim in report.claims for one in claim.conditions)
             at = self.item
             offers = [
+                ("s", "settle", doubts.decisive(report)),
                 ("u", "withdraw", isinstance(item, Entry)),
                 (
                     "enter",
@@ -140,6 +147,8 @@ class Main(Screen[None]):
                 ("←→", "views", len(self._views) > 1),
                 ("n", "next finding", report.findings),
                 ("a", "attest", gaps and not isinstance(item, Gap)),
+                ("m", "marks", self.state.folder),
+                ("P", "save plan", self.state.audit.request.bare and self.place.pane == "summary"),
                 ("d", "decide", self.place.pane == "summary"),
                 ("e", "export", self.place.pane == "summary"),
                 ("/", "search", True),
@@ -196,11 +205,7 @@ class Main(Screen[None]):
         self.go(replace(self.place, page=self.place.page + step))
 
     async def action_search(self) -> None:
-        from glyphaudit_tui.widgets.search import Search
-
-        search = Search(self.body.table)
-        await self.mount(search, before=self.keys)
-        self.set_focus(search)
+        await self.body.search(self.keys)
 
     def action_filter(self) -> None:
         table = self.body.table

@@ -55,7 +55,7 @@ class SampleScreen(Screen[None]):
         yield from (self.banner, self.frame, self.keys)
 
     def on_mount(self) -> None:
-        self.banner.show(self._state.audit, self._state.session)
+        self.banner.show(self._state)
         self._load()
 
     def on_resize(self) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 
 from rich.console import Group, RenderableType
 from rich.style import Style
@@ -13,16 +14,21 @@ from glyphaudit.model import CheckResult, Finding
 from glyphaudit.model.words import count
 from glyphaudit.render import phrases
 from glyphaudit_tui.drawing.ink import Fitted, colour, one_line, plain, sign
+from glyphaudit_tui.drawing.previews import command
 from glyphaudit_tui.pages import PANES, PaneName
-from glyphaudit_tui.review_session import ReviewSession
+from glyphaudit_tui.state import State
 from glyphaudit_tui.threads import AuditRun
 
 _BAR = 16
 _FOLDERS = re.compile(r"[^\s/]*/(?:[^\s/]+/)+(?=[^\s/]+/[^\s/]+)")
 
 
-def _chip(word: str, style: str) -> tuple[str, str]:
+def chip(word: str, style: str) -> tuple[str, str]:
     return f" {word} ", f"bold reverse {style}"
+
+
+def hints(keys: Sequence[tuple[str, str]]) -> Text:
+    return Text("  ").join(Text.assemble((key, "bold cyan"), " ", words) for key, words in keys)
 
 
 def _progress(run: AuditRun) -> Text:
@@ -44,18 +50,25 @@ def _shortened(line: str, width: int) -> Text:
 
 
 class Banner(Static):
-    def show(self, run: AuditRun, session: ReviewSession) -> None:
+    def show(self, state: State) -> None:
+        run, session = state.audit, state.session
         report, context = session.report, str(run.request.path or "")
         if not run.finished:
-            verdict = one_line(_chip("AUDITING", "cyan"), " ", _progress(run))
+            verdict = one_line(chip("AUDITING", "cyan"), " ", _progress(run))
+        elif run.previews:
+            verdict = one_line(chip("QUESTION", "yellow"), (" the files leave a choice", "bold"))
         elif run.error or report is None:
-            verdict = one_line(_chip("STOPPED", "red"), (" the audit could not run", "bold"))
+            verdict = one_line(chip("STOPPED", "red"), (" the audit could not run", "bold"))
         else:
-            verdict = Text.assemble(_chip(report.status.upper(), colour(report.status)), " ")
-            verdict += Text.assemble(_chip("NOT SAVED", "red"), " ") if session.unsaved else Text()
+            verdict = Text.assemble(chip(report.status.upper(), colour(report.status)), " ")
+            verdict += Text.assemble(chip("NOT SAVED", "red"), " ") if session.unsaved else Text()
             verdict += plain(report.summary, "bold")
             context = phrases.context_line(report)
-        self.update(Group(verdict, Fitted(lambda width: _shortened(context, width))))
+        lines = 3 if report and report.review else 2
+        below = (
+            command(state.command, lines, "dim") if state.arguments else Fitted(partial(_shortened, context))
+        )
+        self.update(Group(verdict, below))
 
 
 class Clickable(Static):
@@ -112,9 +125,6 @@ class KeyBar(Static):
             self.update(Group(told) if message else Fitted(self._draw))
 
     def _draw(self, width: int) -> RenderableType:
-        def hints(keys: Sequence[tuple[str, str]]) -> Text:
-            return Text("  ").join(Text.assemble((key, "bold cyan"), " ", words) for key, words in keys)
-
         keys, last = list(self._keys), hints(self._last)
         while keys and hints(keys).cell_len + 2 + last.cell_len > width:
             keys.pop()

@@ -3,6 +3,7 @@
 from typing import ClassVar
 
 from rich.console import Group, RenderableType
+from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import ScrollableContainer
@@ -11,7 +12,7 @@ from textual.widgets import Static
 
 from glyphaudit.model import Finding
 from glyphaudit.model.words import count
-from glyphaudit_tui.drawing.ink import Fitted, badge, colour, one_line, plain
+from glyphaudit_tui.drawing.ink import Fitted, badge, colour, cut, one_line, plain
 
 
 class Box(ScrollableContainer, inherit_bindings=False):
@@ -68,8 +69,7 @@ class FindingCard(Box):
         hint = f"  n shows {count(len(findings), 'finding') if len(findings) > 1 else 'it'}"
 
         def folded(width: int) -> RenderableType:
-            line = one_line(badge(state), " ", plain(finding.message))
-            line.truncate(max(1, width - len(hint)), overflow="ellipsis", pad=True)
-            return line.append(hint, "dim")
+            line = cut(Text.assemble(badge(state), " ", plain(finding.message)), width - len(hint))
+            return one_line(line, (hint.rjust(width - line.cell_len), "dim"))
 
         self.show(cards.finding_card(finding) if full else Fitted(folded))

@@ -1,12 +1,12 @@
 """Fit a sheet to a width, and turn a row into lines of text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 from rich.console import Console
 from rich.text import Text
 
-from glyphaudit_tui.drawing.ink import plain
+from glyphaudit_tui.drawing.ink import cut, longest_number, plain, squeeze
 from glyphaudit_tui.pages import Cell, Sheet
 
 _SAMPLED = 60
@@ -21,17 +21,28 @@ def text_of(cell: Cell, width: int = 0) -> Text:
     return cell.copy() if isinstance(cell, Text) else cell(width) if width else Text()
 
 
-def _natural(sheet: Sheet) -> list[int]:
-    """A long table is judged by rows spread over it and by its marked rows, so that it opens at once."""
+def _sampled(sheet: Sheet) -> list[list[Text]]:
+    """By column. A long table is judged by rows spread over it and its marked rows, so it opens at once."""
     spread = range(sheet.size - 1, -1, -max(1, sheet.size // _SAMPLED))
     rows = [sheet.row(i) for i in {*spread, *range(min(sheet.size, 40)), *sheet.marked[:40]}]
-    return [max((text_of(row[i]).cell_len for row in rows), default=0) for i in range(len(sheet.columns))]
+    return [[text_of(row[i]) for row in rows] for i in range(len(sheet.columns))]
+
+
+def searched_text(sheet: Sheet, rows: range) -> str:
+    """A line for each row, with its case folded."""
+    if sheet.texts:
+        cells: Iterable[Iterable[str]] = zip(*sheet.texts(slice(rows.start, rows.stop)), strict=True)
+    else:
+        cells = ((c if isinstance(c, str) else text_of(c).plain for c in sheet.row(row)) for row in rows)
+    return "\n".join([" ".join(row).replace("\n", " ") for row in cells]).casefold()
 
 
 class Layout:
     def __init__(self, sheet: Sheet, console: Console) -> None:
         self.sheet, self._console = sheet, console
-        self._cells = _natural(sheet)
+        columns = _sampled(sheet)
+        self._cells = [max((cell.cell_len for cell in cells), default=0) for cells in columns]
+        self._numbers = [max((longest_number(cell.plain) for cell in cells), default=0) for cells in columns]
         self._titles = [text_of(column.title).cell_len for column in sheet.columns]
         self.headed = any(self._titles) and sheet.size > 0
         self.widths: list[int] = []
@@ -53,6 +64,9 @@ class Layout:
             max(cell, 8) if kind == "figure" else _LEAST.get(kind, width)
             for kind, cell, width in zip(kinds, self._cells, widths, strict=True)
         ]
+        for i, longest in enumerate(self._numbers):
+            if kinds[i] == "name":  # ids that are long numbers would otherwise vanish
+                least[i] = max(least[i], longest + 2)
         if self.sheet.wrap:
             least[-1] = min(widths[-1], room // 2)
         kept = sum(column.least + 2 for column in self.sheet.columns if column.least)
@@ -89,15 +103,9 @@ class Layout:
             if not width:
                 continue
             text = text_of(cell, width)
-            if text.cell_len > width and column.kind in ("name", "figure"):
-                # Paths and ids tend to differ at their ends.
-                last = len(text.plain.rpartition("/")[2]) + 1 if "/" in text.plain else 0
-                front = max(0, min((width - 1) // 3, width - 1 - last))
-                text = Text.assemble(
-                    text[:front], "…", text[len(text) - (width - 1 - front) :], style=text.style
-                )
+            text = squeeze(text, width) if column.kind in ("name", "figure") else cut(text, width)
             if column.kind == "figure":
                 text.pad_left(max(0, width - text.cell_len))
-            text.truncate(width, overflow="ellipsis", pad=True)
+            text.truncate(width, overflow="crop", pad=True)
             texts.append(text)
         return Text("  ").join(texts)

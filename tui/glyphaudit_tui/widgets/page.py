@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from rich.cells import cell_len
 from rich.console import Group, RenderableType
 from rich.table import Table as Grid
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 from textual.content import Content
+from textual.widget import Widget
 
 from glyphaudit_tui.drawing.ink import Fitted, plain
 from glyphaudit_tui.look import Depth
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
     from glyphaudit.evidence import Evidence, SampleView
 
 WIDE = 130
-_BORDER, _SIDES = 2, 4
+_BORDER, _SIDES, _CORNERS = 2, 4, 6
 _LEAST_TABLE = 4
 
 
@@ -44,6 +46,7 @@ class PageView(Container):
         self.table = Table()
         self.preview: Newest[tuple[RenderableType, SampleView]] = Newest(self, self._show_sample)
         self._head: Sequence[RenderableType] = ()
+        self._frame_width = 80
 
     def compose(self) -> ComposeResult:
         with self.frame:
@@ -54,6 +57,14 @@ class PageView(Container):
     @property
     def item(self) -> Item | None:
         return None if self.table.row is None else self.page.item(self.table.row)
+
+    async def search(self, before: Widget) -> None:
+        """Opens the search line above that widget."""
+        from glyphaudit_tui.widgets.search import Search
+
+        line = Search(self.table)
+        await self.screen.mount(line, before=before)
+        self.screen.set_focus(line)
 
     def name_views(self, names: Sequence[str], current: int) -> None:
         tabs = [
@@ -81,7 +92,7 @@ class PageView(Container):
         detailed = page.detail is not None and page.sheet.size > 0
         wide = width >= WIDE and detailed and not page.broad
         self.set_class(wide, "wide")
-        frame = max(80, width // 2) if wide else width
+        frame = self._frame_width = max(80, width // 2) if wide else width
         head = self._lines(frame - _SIDES, *self._head)
         table = self.table.lines_at(frame - _BORDER - 1)
         least = head + min(table, _LEAST_TABLE + 2) + _BORDER
@@ -102,7 +113,10 @@ class PageView(Container):
             f"/{plain(table.needle).plain}{'…' if table.searching else ''}" if table.needle else "",
             f"{table.cursor + 1:,} of {len(table.rows):,}" if table.rows else "",
         ]
-        self.frame.border_subtitle = Content(" · ".join(filter(None, facts))) or None
+        facts = list(filter(None, facts))
+        while cell_len(" · ".join(facts)) > self._frame_width - _CORNERS and len(facts) > 1:
+            del facts[0]
+        self.frame.border_subtitle = Content(" · ".join(facts)) or None
         row = table.row
         if not self.detail.display or page.detail is None or row is None:
             self.preview.ask(None)

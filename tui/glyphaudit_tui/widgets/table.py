@@ -3,8 +3,10 @@
 import asyncio
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from time import monotonic
 from typing import ClassVar
 
+from rich.cells import set_cell_size
 from rich.style import Style
 from rich.text import Text
 from textual import events
@@ -15,11 +17,13 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
+from glyphaudit_tui.drawing.ink import cut, resumed
 from glyphaudit_tui.pages import Sheet
-from glyphaudit_tui.widgets.layout import Layout, text_of
+from glyphaudit_tui.widgets.layout import Layout, searched_text
 
 _GUTTER = 2
-_SEARCH_BATCH = 500
+_SEARCH_BATCH = 1000
+_SEARCH_SECONDS, _SHOW_SECONDS = 0.006, 0.5
 
 
 class Table(ScrollView, can_focus=True, inherit_bindings=False):
@@ -49,6 +53,8 @@ class Table(ScrollView, can_focus=True, inherit_bindings=False):
         """The sheet's rows that pass the filter."""
         self.cursor = 0
         self.needle, self.only_marked, self.searching = "", False, False
+        self._searched: dict[int, str] = {}
+        """The text of each batch of rows, by its first row."""
         self._starts: Sequence[int] = [0]
         self._drawn: LRUCache[tuple[int, bool, int], Strip] = LRUCache(512)
 
@@ -66,10 +72,15 @@ class Table(ScrollView, can_focus=True, inherit_bindings=False):
 
     def show(self, sheet: Sheet, row: int) -> None:
         self.workers.cancel_node(self)
-        self.fitting = Layout(sheet, self.app.console)
+        self.fitting, self._searched = Layout(sheet, self.app.console), {}
         self.needle, self.only_marked, self.searching = "", False, False
         self.scroll_to(0, 0, animate=False)
         self._keep(range(sheet.size), row)
+
+    def redraw(self) -> None:
+        """For a sheet whose rows have changed."""
+        self._searched = {}
+        self.on_resize()
 
     def lines_at(self, width: int) -> int:
         """How tall the unfiltered table is."""
@@ -81,24 +92,32 @@ class Table(ScrollView, can_focus=True, inherit_bindings=False):
     def narrow(self, needle: str, only_marked: bool) -> None:
         self.needle, self.only_marked, self.searching = needle, only_marked, bool(needle)
         self.workers.cancel_node(self)
-        rows = self.sheet.marked if only_marked else range(self.sheet.size)
         if needle:
-            self.run_worker(self._search(rows, needle.casefold()))
-            self.post_message(self.Moved())
+            self._keep([], 0)
+            self.run_worker(self._search(needle.casefold()))
         else:
-            self._keep(rows, self.row or 0)
+            self._keep(self.sheet.marked if only_marked else range(self.sheet.size), self.row or 0)
 
-    async def _search(self, rows: Sequence[int], needle: str) -> None:
+    async def _search(self, needle: str) -> None:
+        """Matches show as they are found. The rows' text is kept, so a further letter costs little."""
+        rows, marked = range(self.sheet.size), set(self.sheet.marked) if self.only_marked else None
         found: list[int] = []
-        for start in range(0, len(rows), _SEARCH_BATCH):
-            for row in rows[start : start + _SEARCH_BATCH]:
-                cells = (c if isinstance(c, str) else text_of(c).plain for c in self.sheet.row(row))
-                if needle in " ".join(cells).casefold():
-                    found.append(row)
-            # The next key is handled here, and may cancel the search.
-            await asyncio.sleep(0.001)
+        paused = shown = monotonic()
+        for start in rows[::_SEARCH_BATCH]:
+            if start not in self._searched:
+                self._searched[start] = searched_text(self.sheet, rows[start : start + _SEARCH_BATCH])
+            if needle in (text := self._searched[start]):
+                matches = (row for row, line in enumerate(text.split("\n"), start) if needle in line)
+                found += matches if marked is None else filter(marked.__contains__, matches)
+            if monotonic() - paused > _SEARCH_SECONDS:
+                if len(found) > len(self.rows) and (not self.rows or monotonic() - shown > _SHOW_SECONDS):
+                    self._keep(found[:], self.row or 0)
+                    shown = monotonic()
+                # Keys are handled here, and may cancel the search.
+                await asyncio.sleep(_SEARCH_SECONDS / 4)
+                paused = monotonic()
         self.searching = False
-        self._keep(found, 0)
+        self._keep(found, self.row or 0)
 
     def _keep(self, rows: Sequence[int], row: int) -> None:
         self.rows = rows
@@ -180,10 +199,13 @@ class Table(ScrollView, can_focus=True, inherit_bindings=False):
             if self.needle:
                 text.highlight_words([self.needle], "reverse", case_sensitive=False)
         else:
-            text = Text("No row matches." if line == 0 < self.sheet.size else "")
+            words = "Searching…" if self.searching else "No row matches."
+            text = Text(words if line == 0 < self.sheet.size else "")
         gutter = Strip(Text.assemble(("▌ " if current else "  ", "cyan")).render(self.app.console))
-        right = left + self.size.width - _GUTTER
-        text.rstrip()
-        text.truncate(right, overflow="ellipsis")  # or a figure that the edge cuts would pass for a whole one
-        cells = Strip(text.render(self.app.console)).crop_extend(left, right, None)
+        room = self.size.width - _GUTTER
+        if left and text.plain.strip():
+            # What the edge would leave of a number is blanked, so that the columns stay in line.
+            start = resumed(text.plain, len(set_cell_size(text.plain, left + 1)))
+            text = Text.assemble("…".ljust(text[:start].cell_len - left), text[start:])
+        cells = Strip(cut(text, room).render(self.app.console)).crop_extend(0, room, None)
         return Strip.join([gutter, cells]).apply_style(style)

@@ -1,0 +1,64 @@
+"""The first rows of a file, for someone who must say what it means."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from glyphaudit.model import Question, ReadError, UsageError
+from glyphaudit.model.plan import Plan, names
+from glyphaudit.readers import registry
+from glyphaudit.readers.table import Table
+from glyphaudit.storage import limits, parsing
+from glyphaudit.storage.executor import Threads
+from glyphaudit.storage.files import Files
+
+_ROWS = 12
+_FILES_TRIED = 4
+
+
+@dataclass(frozen=True)
+class Preview:
+    path: str
+    header: Sequence[str]
+    """Empty for a text, whose rows are its lines."""
+    rows: Sequence[Sequence[str]]
+
+
+def of_table(table: Table) -> Preview:
+    first = table.take(np.arange(min(_ROWS, len(table))))
+    return Preview(table.path, table.header, list(zip(*first.columns, strict=True)))
+
+
+def of_text(path: str) -> Preview | None:
+    """None for a file that is no readable document."""
+    with suppress(ReadError):
+        if path.lower().endswith((".md", ".tex", ".txt")):
+            lines = parsing.text(Files(None, Threads()).read(path, limits.DOCUMENT_BYTES)).splitlines()
+            return Preview(path, (), [[line] for line in lines if line.strip()][:_ROWS])
+    return None
+
+
+def for_question(question: Question, plan: Plan) -> list[Preview | None]:
+    """For each choice, the table that has a column which it names, or else the first of the results."""
+    given = [one.path for one in plan.variants[:_FILES_TRIED]]
+    given += [tuple(one.path.values()) if isinstance(one.path, dict) else one.path for one in plan.seeds]
+    paths = [names(one)[0] for one in (*given, plan.truth.path, plan.samples.metadata) if one]
+    read: dict[str | None, list[Preview]] = {}
+    found = []
+    for choice in question.choices:
+        records = str(choice["records"]) if "records" in choice else plan.results.records
+        if records not in read:
+            read[records] = [one for path in paths if (one := _of_file(path, records))]
+        named = {str(value).partition("=")[0] for value in choice.values()}
+        found.append(max(read[records], key=lambda one: len(named & set(one.header)), default=None))
+    return found
+
+
+def _of_file(path: str, records: str | None) -> Preview | None:
+    files = Files(None, Threads())
+    with suppress(ReadError, UsageError):
+        content = registry.read_content(files, files.expand(path)[0][0], records)[0]
+        return of_table(content) if isinstance(content, Table) else None
+    return None

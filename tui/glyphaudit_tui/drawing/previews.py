@@ -1,0 +1,56 @@
+"""A file's first rows, and a command."""
+
+import re
+import textwrap
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from glyphaudit_tui.drawing.ink import Fitted, cut, one_line, plain, squeeze
+
+if TYPE_CHECKING:
+    from glyphaudit.handoff.init.previews import Preview
+
+_WIDEST = 26
+_OPTION = re.compile(r"( --[a-z-]+) (?=[^-]\S{0,30}(?: |$))")
+
+
+def first_rows(preview: "Preview", most: int, chosen: Collection[str] = ()) -> RenderableType:
+    """The `chosen` columns are marked, and come second where they would be out of sight."""
+    rows = [preview.header, *preview.rows[:most]]
+    if not preview.header:
+        return Group(*(one_line(plain(row[0])) for row in rows[1:]))
+    columns = [[cut(plain(cell[:200]), _WIDEST) for cell in column] for column in zip(*rows, strict=True)]
+    marked = [i for i, title in enumerate(preview.header) if title in chosen]
+    for i, column in enumerate(columns):
+        width = max(cell.cell_len for cell in column)
+        column[0].stylize("bold reverse cyan" if i in marked else "bold")
+        for cell in column:
+            cell.align("left", width)
+            cell.stylize("cyan" if i in marked else "")
+
+    def draw(width: int) -> RenderableType:
+        order = list(range(len(columns)))
+        if marked and sum(column[0].cell_len + 2 for column in columns[: marked[-1] + 1]) > width:
+            order = list(dict.fromkeys([0, *marked, *order]))
+        return Group(*(one_line(Text("  ").join(columns[i][row] for i in order)) for row in range(len(rows))))
+
+    return Fitted(draw)
+
+
+def command(text: str, most: int, style: str = "") -> RenderableType:
+    """On at most so many lines. Short of room it loses its middle, which is its list of files."""
+
+    def draw(width: int) -> RenderableType:
+        lines: list[str] = []
+        for room in range(max(1, width * most), 0, -4):
+            # An option stays on one line with its value. The null is in no text that is drawn.
+            words = _OPTION.sub("\\1\0", squeeze(plain(f"$ {text}"), room).plain)
+            lines = textwrap.wrap(words, max(3, width), subsequent_indent="  ", break_on_hyphens=False)
+            if len(lines) <= most:
+                break
+        return Text("\n".join(lines).replace("\0", " "), style)
+
+    return Fitted(draw)

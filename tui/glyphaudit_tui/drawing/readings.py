@@ -1,0 +1,62 @@
+"""A claim under both readings of a doubt, side by side."""
+
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from glyphaudit.model import Claim, Estimate, SecondReading
+from glyphaudit.model.words import count, interval, percent
+from glyphaudit_tui.drawing import plots
+from glyphaudit_tui.drawing.ink import Fitted, badge, plain
+
+_OUTCOMES = {
+    "for": ("supported", "holds"),
+    "against": ("refuted", "fails"),
+    "open": ("inconclusive", "is not settled"),
+}
+
+
+def _basis(estimate: Estimate) -> str:
+    units = (
+        count(estimate.n, "sample")
+        if estimate.unit == "sample"
+        else f"{count(estimate.n, 'unit')} of {estimate.unit}"
+    )
+    return (
+        f"{units}, {percent(estimate.level)} {estimate.method}"
+        if estimate.low is not None
+        else f"{units}, no interval"
+    )
+
+
+def side_by_side(claim: Claim, second: SecondReading) -> RenderableType:
+    """Both intervals are drawn on one scale, with the claim's threshold."""
+    test = claim.tests[second.test]
+    bounds = [bound for bound in test.bounds if bound is not None]
+    estimates = [one for one in (test.estimate, second.estimate) if one]
+    axis = plots.Axis.over([*bounds, *(v for one in estimates for v in (one.low, one.estimate, one.high))])
+
+    def column(support: str, estimate: Estimate | None) -> list[RenderableType]:
+        state, words = _OUTCOMES[support]
+        outcome = badge(state, f"{claim.id} {words}")
+        if estimate is None:
+            return [outcome, Text("These files cannot show how much.", "dim"), Text(), Text()]
+
+        def line(width: int) -> Text:
+            rules = {axis.column(bound, width): "yellow" for bound in bounds}
+            return plots.span(axis, estimate.low, estimate.high, [estimate.estimate], width, rules=rules)
+
+        return [outcome, plain(interval(estimate)), Fitted(line), plain(_basis(estimate), "dim")]
+
+    grid = Table.grid(padding=(0, 3), expand=True)
+    grid.add_column(ratio=1)
+    grid.add_column(ratio=1)
+    grid.add_row(
+        Text("1 As the files stand", "bold"),
+        plain(f"2 {'If' if second.estimate else 'But'} {second.reading}", "bold"),
+    )
+    for cells in zip(
+        column(claim.support, test.estimate), column(second.support, second.estimate), strict=True
+    ):
+        grid.add_row(*cells)
+    return grid

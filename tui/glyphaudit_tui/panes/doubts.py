@@ -1,0 +1,48 @@
+"""Each doubt's two readings, in the pane of its rule."""
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from glyphaudit.model import Claim, Finding, Report, SecondReading
+from glyphaudit_tui.drawing.ink import badge, plain
+from glyphaudit_tui.drawing.readings import side_by_side
+from glyphaudit_tui.pages import Case, Column, Page, PaneName, Place, Sheet, View
+
+
+def readings(report: Report, finding: Finding) -> list[tuple[Claim, SecondReading]]:
+    """Empty for a finding that is no doubt about a claim. Those that disagree come first."""
+    found = [(claim, one) for claim in report.claims for one in claim.doubts if one.finding == finding.key]
+    return sorted(found, key=lambda pair: pair[0].support == pair[1].support)
+
+
+def drawn(report: Report, finding: Finding) -> list[RenderableType]:
+    return [Group(side_by_side(*pair), Text()) for pair in readings(report, finding)]
+
+
+def decisive(report: Report) -> list[Finding]:
+    """The doubts that keep a claim open."""
+    keys = {one.finding for claim in report.claims for one in claim.doubts if one.decisive}
+    return [finding for finding in report.findings if keys and finding.key in keys]
+
+
+def _own(case: Case, pane: PaneName) -> list[Finding]:
+    return [one for one in case.findings(pane) if one.stage == pane and readings(case.report, one)]
+
+
+def _page(case: Case, finding: Finding) -> Page:
+    if finding in decisive(case.report):
+        row = [badge("inconclusive", "open"), Text("s settles it, with your reason.")]
+    else:
+        row = [badge("ok", "settled"), plain(finding.waived or "Both readings give the same verdict.")]
+    sheet = Sheet.of([Column(kind="fixed"), Column(kind="prose")], [row], wrap=True)
+    return Page(sheet, head=drawn(case.report, finding), item=lambda _: finding)
+
+
+def view(case: Case, pane: PaneName) -> View:
+    own = _own(case, pane)
+    return View("Doubts", lambda page: _page(case, own[page]), len(own))
+
+
+def locate(case: Case, finding: Finding) -> Place | None:
+    own = _own(case, finding.stage)
+    return Place(finding.stage, "Doubts", own.index(finding)) if finding in own else None
