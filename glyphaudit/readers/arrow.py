@@ -14,7 +14,7 @@ POOL = pa.system_memory_pool()
 
 def from_strings(values: Iterable[str]) -> ArrowArray:
     """A lone surrogate, which UTF-8 cannot hold, is written as its escape."""
-    encoded = [value.encode(errors="backslashreplace") for value in values]
+    encoded = [value.encode("utf-8", "backslashreplace") for value in values]
     offsets = np.zeros(len(encoded) + 1, np.int64)
     np.cumsum(np.fromiter(map(len, encoded), np.int64, len(encoded)), out=offsets[1:])
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]

@@ -121,8 +121,11 @@ def same_value(first: str, second: str) -> bool:
 
 def numbers(values: Texts, where: Callable[[int], str], comma_is_decimal: bool = False) -> Floats:
     """Blank cells become NaN. `where` names a row's place for a message."""
+    plain = Texts.where(values == "", "nan", values).arrow
+    if comma_is_decimal and not pc.match_substring(plain, ".").true_count:
+        plain = pc.replace_substring(plain, ",", ".")
     try:
-        result = as_floats(Texts.where(values == "", "nan", values).arrow)
+        result = as_floats(plain)
     except pa.ArrowInvalid:
         result = _written_numbers(values, where, comma_is_decimal)
     return finite(result, where)

@@ -15,6 +15,7 @@ Record = dict[str, object]
 VALUE = "value"
 """The column that holds bare values."""
 _TITLE = re.compile(r"id|label|score|correct|pred|prediction|y_true|y_pred", re.IGNORECASE)
+_OBJECTS = frozenset({dict, parsing.Repeated})
 ID_KEY = re.compile(r"(.*[_.])?(id|uuid)", re.IGNORECASE)
 
 
@@ -127,7 +128,8 @@ def _record_paths(value: Any, prefix: str, depth: int) -> Iterator[str]:
 
 def _walk(value: Any, steps: list[str], outer: Record, name: str, gaps: list[_Gap]) -> Iterator[Record]:
     if not steps:
-        yield from (outer | record for record in _records(value))
+        records = _records(value)
+        yield from (outer | record for record in records) if outer else records
     elif isinstance(value, list):
         for item in value:
             fields = _pairs(item) if isinstance(item, dict) else []
@@ -178,6 +180,8 @@ def flat(value: Any, prefix: str = "", depth: int = 0) -> Record:
         return {VALUE: value}
     if isinstance(value, parsing.Repeated):
         raise ReadError(f"has a record that gives a key twice, among {listing(value)}")
+    if not prefix and _OBJECTS.isdisjoint(map(type, value.values())):
+        return value
     limits.within(depth, limits.NESTING, "levels of nesting")
     record: Record = {}
     for key, item in value.items():

@@ -29,12 +29,12 @@ def _lists(document: Any) -> dict[str, list[str]]:
     for key, items in document.items() if isinstance(document, dict) else ():
         outcome = re.sub(r"_(ids|instances|tasks|samples)$", "", key.lower())
         is_outcome = any(words.fullmatch(outcome) for words in (_SUCCESS, _FAILURE, _ATTEMPTED, _UNFINISHED))
-        if is_outcome and isinstance(items, list) and all(type(item) in (str, int) for item in items):
+        if is_outcome and isinstance(items, list) and set(map(type, items)) <= {str, int}:
             lists[outcome] = list(map(str, items))
     successes = [ids for outcome, ids in lists.items() if _SUCCESS.fullmatch(outcome)]
     # A column of scores may have such a title too.
     scores = {"0", "1", "100", "true", "false", "yes", "no", "pass", "fail"}
-    is_column = any(ids and {one.lower() for one in ids} <= scores for ids in successes)
+    is_column = any(ids and all(one.lower() in scores for one in ids) for ids in successes)
     others = [ids for outcome, ids in lists.items() if _FAILURE.fullmatch(outcome)]
     are_ids = bool(others) and all(len(set(ids)) == len(ids) for ids in (*successes, *others))
     return lists if len(successes) == 1 and (are_ids or not is_column) else {}
@@ -55,9 +55,10 @@ def _read(file: InputFile) -> list[Table]:
     for key, held in ((f"{success}_instances", len(set(lists[success]))), ("total_instances", len(outcomes))):
         if type(stated := file.json.get(key)) is int and stated != held:
             raise ReadError(f'says that "{key}" is {stated:,}, and its lists hold {held:,}')
-    ids = Texts(sorted(outcomes))
+    ordered = sorted(outcomes)
+    ids = Texts(ordered)
     passed = ids.isin(lists[success])
-    described = Texts.where(passed, success, ids.map(outcomes.__getitem__))
+    described = Texts.where(passed, success, Texts(map(outcomes.__getitem__, ordered)))
     table = Table.of({"id": ids, success: passed, "outcome": described}, line_word="sample")
     lists_failures = any(_FAILURE.fullmatch(name) or _ATTEMPTED.fullmatch(name) for name in lists)
     return [replace(table, only_successes=not lists_failures)]

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -201,14 +202,17 @@ def from_arrow(table: Any) -> Table:
 
 def from_records(records: Sequence[Mapping[str, object]], lines: Iterable[int], line_word: str) -> Table:
     """A column for each key. It is blank in the records that lack the key."""
-    header = dict.fromkeys(key for record in records for key in record)
+    header = dict.fromkeys(chain.from_iterable(records))
     limits.within(len(header), limits.COLUMNS, "columns")
     limits.filled_enough(len(records), len(header), sum(map(len, records)))
     columns: dict[str, Texts | Floats] = {}
     for key in header:
         values = [record.get(key) for record in records]
-        is_float = set(map(type, values)) <= {float, type(None)}
-        columns[key] = np.array(values, np.float64) if is_float else Texts(map(cells.cell, values))
+        kinds = set(map(type, values))
+        if kinds <= {float, type(None)}:
+            columns[key] = np.array(values, np.float64)
+        else:
+            columns[key] = Texts(map(str if kinds <= {str, int} else cells.cell, values))
     return Table.of(columns, "", np.fromiter(lines, np.int64), line_word)
 
 

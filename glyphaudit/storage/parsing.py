@@ -4,6 +4,7 @@ import io
 import json
 import tomllib
 from collections.abc import Callable
+from functools import cache
 from itertools import chain
 from typing import Any, TypeVar
 
@@ -50,12 +51,18 @@ def text(data: bytes) -> str:
         raise ReadError(f"is not UTF-8 text (line {line})", remedy="Save it as UTF-8.") from error
 
 
+@cache
+def _decoder(hook: Callable[[list[tuple[str, Any]]], Any]) -> json.JSONDecoder:
+    """Building one costs more than parsing a line of JSON Lines."""
+    return json.JSONDecoder(object_pairs_hook=hook)
+
+
 def parse_json(
     source: str, first_line: int = 1, hook: Callable[[list[tuple[str, Any]]], Any] = _object
 ) -> Any:
     """The standard parser, since result files hold NaN and repeated keys, which msgspec refuses or drops."""
     try:
-        return json.loads(source, object_pairs_hook=hook)
+        return _decoder(hook).decode(source)
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
         if not source.strip():

@@ -12,6 +12,7 @@ from glyphaudit.readers import arrow
 from glyphaudit.storage.executor import Threads
 from glyphaudit.study.loader import Loader, default_names
 
+_READ_BY_ARROW = (".csv", ".tsv", ".parquet")
 _LARGE_BYTES = 2**20
 """Below this, a file's time goes to Python and not to Arrow, and threads only wait for each other."""
 
@@ -44,9 +45,8 @@ def start_variants(loader: Loader) -> Iterator[tuple[str, list[Run] | ReadError]
 
 
 def _is_large(loader: Loader, spec: Variant) -> bool:
+    tables = [path for path in names(spec.path or ()) if path.lower().endswith(_READ_BY_ARROW)]
     try:
-        return (
-            sum(loader.files.size(loader.files.ref(path)) for path in names(spec.path or ())) >= _LARGE_BYTES
-        )
+        return sum(loader.files.size(loader.files.ref(path)) for path in tables) >= _LARGE_BYTES
     except ReadError:
         return False
