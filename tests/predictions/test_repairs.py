@@ -155,3 +155,9 @@ def test_an_untrained_model_that_ranks_backwards_is_a_doubt_and_no_error(tmp_pat
     )
     report = Pair(*({"label": true, "prob": side} for side in sides), {"metric": "auroc"}).audit(tmp_path)
     assert (codes(report), report.claims[0].verdict) == (["pairing.order.below-chance"], "inconclusive")
+
+
+def test_an_untrained_model_that_merges_two_classes_is_not_permuted(tmp_path):
+    true = RNG(1).integers(3, size=150)
+    report = labelled(true, np.array([1, 0, 0])[true], noisy(true, 3, 0.8)).audit(tmp_path)
+    assert (codes(report), report.claims[0].verdict) == (["pairing.order.below-chance"], "inconclusive")

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _FAR_ABOVE = 0.3
 _FAR_ABOVE_IN_PART = 0.6
 """A model that has most classes right may honestly confuse a few, so exchanging those must do better."""
+_COMMON, _LEAST_RECALL = 0.2, 0.3
 _MOSTLY_RIGHT, _LEAST_GAIN = 0.25, 0.02
 
 
@@ -27,7 +28,16 @@ def repair(written: "Classifications", trial: Trial) -> "Repair[Classifications]
     if found is None or found.code != "permuted":
         return found
     # Once the mistake stands, the order itself is read from both halves.
-    return _permuted(written, _best_order(written, trial.rows), trial.rows)
+    found = _permuted(written, _best_order(written, trial.rows), trial.rows)
+    return found if _finds_common_classes(found.predictions, trial.rows) else None
+
+
+def _finds_common_classes(labels: "Classifications", rows: Index) -> bool:
+    """An untrained network parts well-separated classes too, but as a rule it loses one of them."""
+    true = labels.true[rows]
+    sizes, hits = np.bincount(true), np.bincount(true, true == labels.predicted[rows])
+    common = sizes >= _COMMON * len(rows)
+    return bool((hits[common] >= _LEAST_RECALL * sizes[common]).all())
 
 
 def _candidates(written: "Classifications", trial: Trial) -> "Iterator[Candidate[Classifications]]":
