@@ -23,6 +23,7 @@ def init(
     score: Annotated[str | None, text("--score", "COL", "The column of precomputed scores.")] = None,
     label: Annotated[str | None, text("--label", "COL", "The column of true labels or values.")] = None,
     prediction: Annotated[str | None, text("--prediction", "COL", "The column of predictions.")] = None,
+    pick: options.Pick = None,
     higher_is_better: options.HigherIsBetter = False,
     lower_is_better: options.LowerIsBetter = False,
     force: Annotated[
@@ -37,6 +38,7 @@ def init(
     keys = {
         **columns,
         "prediction": prediction,
+        "pick": pick,
         "higher_is_better": higher_is_better,
         "lower_is_better": lower_is_better,
     }

@@ -52,6 +52,9 @@ Conditions = Annotated[
     list[str] | None,
     Option("--where", metavar="COL=VALUE", help="Keep only these rows; also != < <= > >=. Repeatable."),
 ]
+Pick = Annotated[
+    str | None, Option("--pick", metavar="STEP", help="Which step of each run counts: last, or best:NAME.")
+]
 TaskColumn = Annotated[
     str | None, Option("--task-column", metavar="COL", help="The column that names each row's task.")
 ]

@@ -17,9 +17,7 @@ def seeds(
         list[str] | None,
         text("--score", "COL", "The score column or logged metric; in a wide table, repeatable."),
     ] = None,
-    pick: Annotated[
-        str | None, text("--pick", "STEP", "Which step of each run counts: last, or best:NAME.")
-    ] = None,
+    pick: options.Pick = None,
     early_stopping: Annotated[
         bool, Option("--early-stopping", help="Shorter runs were stopped by a rule, and did not crash.")
     ] = False,

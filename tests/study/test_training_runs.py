@@ -406,3 +406,86 @@ def test_python_takes_the_same_options():
         glyphaudit.seeds({"A": "A/*", "B": "B/*"}, score="val_acc")
     report = glyphaudit.seeds({"A": "A/*", "B": "B/*"}, score="val_acc", pick="last", claim="mean better")
     assert (report.status, len(report.seeds[0].curves)) == ("pass", 8)
+
+
+def test_results_logged_once_at_different_steps_are_different_runs(audit):
+    for name, seed, scores in everyone():
+        write(Path(name, f"version_{seed}/metrics.csv"), f"step,test_acc\n{seed * 10},{scores[-1]}\n")
+    assert_whole(audit(*FOLDERS))
+
+
+def test_a_run_that_crashed_before_its_test_is_not_part_of_the_next(audit):
+    for name, seed, scores in everyone():
+        tested = "" if seed == 2 else scores[-1]
+        write(Path(name, f"version_{seed}/metrics.csv"), f"step,loss,test_acc\n0,2,\n1,1,{tested}\n")
+    assert_missing(audit(*FOLDERS, "--score", "test_acc"), "version_2 logged no test_acc")
+
+
+def test_a_version_that_logged_nothing_is_a_note(audit):
+    for name, seed, scores in everyone():
+        lightning(Path(name, f"version_{seed}"), scores)
+    write(Path("A/version_0/hparams.yaml"), "{}")
+    report = audit(*FOLDERS, *LAST)
+    assert_whole(report)
+    assert codes(report, "note") == ["seeds.runs.retried"]
+
+
+def test_a_later_log_of_another_configuration_resumes_nothing(cli):
+    logged()
+    lightning(Path("A/version_9"), curve(0.5, 1)[1:], first=1, seed=1, optimizer="C")
+    assert "differ in optimizer" in cli("seeds", *FOLDERS, *LAST).err
+
+
+def test_equal_waits_after_the_best_step_show_early_stopping(audit):
+    for name, seed, scores in everyone():
+        lightning(Path(name, f"seed{seed}"), [*[0.1] * seed, scores[-1], 0.5, 0.5])
+    report = audit(*FOLDERS, "--score", "val_acc", "--pick", "best:val_loss")
+    assert_whole(report)
+    assert not codes(report, "note")
+
+
+def test_event_files_stand_in_for_a_checkpoint_that_ends_early(audit):
+    for name, seed, scores in everyone():
+        trainer_state(Path(name, f"seed{seed}", "checkpoint-20"), scores[:2])
+        tensorboard(Path(name, f"seed{seed}", "runs/Jan01"), scores, tag="eval/accuracy")
+    assert_whole(audit(*FOLDERS, "--score", "eval_accuracy", "--pick", "last"))
+
+
+def test_a_parameter_that_follows_the_seed_is_no_configuration(audit, store):
+    runs = [tracked(scores, model=name, seed=seed, weights=f"{seed}.pt") for name, seed, scores in everyone()]
+    assert audit(store(runs), "--pick", "last")["comparisons"][0]["family"] == 1
+
+
+def test_an_export_of_nested_runs(audit):
+    rows = [f"{name},1,FINISHED,,{name},," for name in LEVELS]
+    rows += [f"{name}{seed},1,FINISHED,{scores[-1]},,{seed}.0,{name}" for name, seed, scores in everyone()]
+    header = "run_id,experiment_id,status,metrics.acc,params.model,params.seed,tags.mlflow.parentRunId"
+    write(Path("runs.csv"), "\n".join([header, *rows]))
+    assert_whole(audit("runs.csv"))
+
+
+@pytest.mark.parametrize("kind", ["lightning", "ultralytics", "mlruns", "mlflow.db"])
+def test_runs_are_planned_sealed_and_checked(cli, kind, tmp_path):
+    score = {"lightning": "val_acc", "ultralytics": "mAP50-95"}.get(kind, "val/acc")
+    Path("p").mkdir()
+    if kind.startswith("ml"):
+        (mlflow_folder if kind == "mlruns" else mlflow_database)(Path("p", kind), stored())
+    for name, seed, scores in everyone():
+        if kind == "lightning":
+            lightning(Path("p/runs", name, f"lightning_logs/version_{seed}"), scores, seed=seed)
+        elif kind == "ultralytics":
+            ultralytics(Path("p", name, f"train{seed if seed > 1 else ''}"), scores, seed=seed)
+            write(Path("p", name, "train/results.png"), "a plot")
+    options = ("init", "p", "--claim", "mean better", "--score", score)
+    assert "--pick last" in cli(*options).err
+    assert cli(*options, "--pick", "last").code == 0
+    assert cli("pack", "p").code == 0
+    report = cli("check", "p", "--format", "json").json
+    assert (report["status"], report["seeds"][0]["runs"]["B"]) == ("pass", pytest.approx(ENDS["B"]))
+    log = next(
+        path
+        for path in Path("p").rglob("*")
+        if path.name in ("metrics.csv", "results.csv", "acc", "mlflow.db")
+    )
+    log.write_bytes(log.read_bytes() + b" ")
+    assert cli("check", "p", "--format", "json").json["status"] == "fail"

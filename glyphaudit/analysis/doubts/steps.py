@@ -9,7 +9,7 @@ from glyphaudit.analysis.doubts.doubt import Doubt
 from glyphaudit.core import Task
 from glyphaudit.model import Finding
 from glyphaudit.model.plan import names
-from glyphaudit.model.words import fold, listing
+from glyphaudit.model.words import listing
 from glyphaudit.predictions.scores import Precomputed
 from glyphaudit.readers.trackers.log import FINISHED
 from glyphaudit.study import settings
@@ -71,8 +71,7 @@ def _lengths(task: Task) -> Iterator[Doubt]:
     # A budget that the runs state is a setting, and has its own doubt.
     budgets = {key for run in task.runs.values() for key in run.settings if settings.is_budget(key)}
     stated = any(len({run.settings.get(key) for run in task.runs.values()}) > 1 for key in budgets)
-    has_patience = all(any("patience" in fold(key) for key in one.log.config) for one in everyone)
-    if stated if is_planned else has_patience or all(one.log.status == FINISHED for one in everyone):
+    if stated if is_planned else _stopped_by_a_rule(everyone):
         return
     unit = everyone[0].unit
     told = (f"{listing((f'{end:.10g}' for end in sorted(set(own))), 4)} for {n}" for n, own in ends.items())
@@ -91,6 +90,17 @@ def _lengths(task: Task) -> Iterator[Doubt]:
         _rescored(lambda one: one.score(shortest)),
         "it lets the runs differ in length" if settled else None,
     )
+
+
+def _stopped_by_a_rule(attempts: list[Attempt]) -> bool:
+    """The runs finished under a stated patience, or all short ones ended equally long after their best."""
+    if all(
+        one.log.status == FINISHED and any("patience" in key for key in one.log.config) for one in attempts
+    ):
+        return True
+    longest = max(one.progress[-1] for one in attempts)
+    waits = [set(one.waited.items()) for one in attempts if one.progress[-1] < SAME_LENGTH * longest]
+    return len(waits) > 2 and any(times > 0 for _, times in set.intersection(*waits))
 
 
 def _second_tries(task: Task) -> Iterator[Doubt]:

@@ -38,6 +38,13 @@ _KEYS: dict[str, list[tuple[str, object, str]]] = {
     "report": [("path", "report.md", "its numbers are traced")],
 }
 """Each section's keys, with an example and a comment."""
+_RUNS = "training runs"
+_RUN_KEYS = {
+    "score": ("val_acc", "the logged metric"),
+    "pick": ("last", 'which step of each run counts; or "best:val_loss"'),
+    "variant": ("optimizer", "the parameter that names the configurations, where the paths do not"),
+    "baseline": ("NAME", ""),
+}
 
 
 @dataclass(frozen=True)
@@ -99,10 +106,27 @@ def _seed_entries(found: Survey, names: list[str], options: InitOptions) -> Iter
     given = {} if found.variants else options.given
     if other := given.keys() - set(Seeds.__struct_fields__):
         raise UsageError(f"{flag(min(other))} has no effect on a table of seeds.")
+    if found.variants and "pick" in options.given:
+        raise UsageError("--pick has no effect on test samples: it is for training logs.")
+    if found.runs:
+        yield from _training_entry(found.runs, options)
+        given = {}
     for name, path in zip(names, found.seeds, strict=True):
         yield from ("\n[[seeds]]", _key("name", name), _key("path", path))
         yield from (_key(key, value) for key, value in given.items())
         yield _key("expect_seeds", None, [1, 2, 3], "fixed beforehand")
+
+
+def _training_entry(paths: list[str], options: InitOptions) -> Iterator[str]:
+    named = dict(zip(default_names([Variant(path=path) for path in paths]), paths, strict=True))
+    yield from ("\n[[seeds]]", _key("name", _RUNS))
+    if len(paths) == 1:
+        yield _key("path", paths[0])
+    else:
+        yield from (f"path.{_key(name, path)}" for name, path in named.items())
+    given = {"baseline": choose_baseline(list(named), options) if len(paths) > 1 else options.baseline}
+    for key, value in (dict.fromkeys(_RUN_KEYS) | given | dict(options.given)).items():
+        yield _key(key, value, *_RUN_KEYS.get(key, ()))
 
 
 def plan_text(found: Survey, folder: Path, options: InitOptions) -> str:
@@ -127,6 +151,8 @@ def plan_text(found: Survey, folder: Path, options: InitOptions) -> str:
         "non-inferior D or equivalent D."
     )
     if options.claims:
-        return "\n".join(lines) + claim_entries(options, baseline, None if names else seed_names[0])
+        return "\n".join(lines) + claim_entries(
+            options, baseline, None if names else _RUNS if found.runs else seed_names[0]
+        )
     example = claim_entries(InitOptions(("mean better",), metric=options.metric), baseline or "NAME")
     return "\n".join([*lines, *(f"# {line}" for line in example.strip().split("\n")), ""])

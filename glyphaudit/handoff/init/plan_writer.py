@@ -85,9 +85,10 @@ def _for_results(folder: Path, options: InitOptions) -> tuple[dict[str, str], st
             f"{inner[0]} is a delivery of its own. Run `glyphaudit check {inner[0]}`, or init that folder."
         )
     found = survey(folder)
-    if not found.variants and not found.seeds:
+    if not (found.variants or found.seeds or found.runs):
         raise UsageError(
-            f"{folder} holds no results that glyphaudit reads: tables, arrays, masks or evaluation logs."
+            f"{folder} holds no results that glyphaudit reads: tables, arrays, masks, "
+            "or evaluation or training logs."
         )
     content = plan_text(found, folder, options)
     return found.files, content

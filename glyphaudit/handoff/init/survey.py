@@ -7,18 +7,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from glyphaudit.handoff.init.strays import strays
+from glyphaudit.handoff.init.training_runs import run_paths
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.words import count, fold, listing
-from glyphaudit.readers import folders, pictures, registry
+from glyphaudit.readers import folders, pictures, registry, trackers
 from glyphaudit.readers.lmeval import layout
 from glyphaudit.readers.logs import Log
 from glyphaudit.readers.table import Table
+from glyphaudit.readers.trackers.tables import step_column
 from glyphaudit.storage import archive
 from glyphaudit.storage.executor import Threads
 from glyphaudit.storage.files import Files, attempt
 from glyphaudit.storage.inventory import SEALS
 from glyphaudit.storage.roles import PLAN, kind_of
 from glyphaudit.study.meaning import titles
+from glyphaudit.study.training.sources import is_export
 
 _TRUTH = re.compile(
     r"(test_|val_)?(truth|ground_?truth|gt|gold|labels?|labels(tr|ts)|targets?|answers|masks|y_true|y_test|references?|annotations)(_test|_masks|_labels)?"
@@ -36,6 +39,8 @@ class Survey:
     variants: dict[str, str] = field(default_factory=dict)
     """The path of each variant, and a few words on what it holds."""
     seeds: list[str] = field(default_factory=list)
+    runs: list[str] = field(default_factory=list)
+    """A tracker's store, or a glob of run folders for each variant."""
     truth: str | None = None
     metadata: str | None = None
     report: str | None = None
@@ -75,6 +80,7 @@ def survey(folder: Path) -> Survey:
     for path, question in found.unclear.items() if not found.variants else ():
         _place(found, path, question)
     _drop_strays(found)
+    _training_runs(found, files)
     _join_shards(found)
     reports = [
         p
@@ -153,7 +159,7 @@ def _table(found: Survey, files: Files, path: str) -> None:
     content = f"{count(len(table), 'row')}: {listing(table.header, 8)}"
     seeds = titles.matching(table, titles.SEED)
     per_sample = any(fold(title).endswith("id") for title in table.header if title not in seeds)
-    if (seeds or table.has("run")) and not per_sample:
+    if is_export(table) or ((seeds or table.has("run")) and not per_sample):
         found.seeds.append(path)
         found.files[path] = f"seed table ({content})"
     elif _METADATA.fullmatch(_name(path)) and not found.metadata:
@@ -167,6 +173,20 @@ def _drop_strays(found: Survey) -> None:
     for path, reason in strays(held, len(held) < len(found.variants)):
         del found.variants[path]
         found.files[path] = f"not used: {reason}"
+
+
+def _training_runs(found: Survey, files: Files) -> None:
+    """Logs, with the plots and summaries beside them, are the results only if no test samples are here."""
+    paths = run_paths(files.present)
+    inside = {ref for path in paths for ref in trackers.files_below(files, path)}
+    inside |= set(map(posixpath.dirname, inside))
+    samples = {path for path, table in found.tables.items() if len(table) >= 20 and not step_column(table)}
+    if not paths or found.truth or any(path not in inside or path in samples for path in found.variants):
+        return
+    found.runs, found.variants = paths, {}
+    found.seeds = [path for path in found.seeds if path not in inside]
+    kept = {path: what for path, what in found.files.items() if path not in inside}
+    found.files = dict.fromkeys(paths, "training runs") | kept
 
 
 def _join_shards(found: Survey) -> None:

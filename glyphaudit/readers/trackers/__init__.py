@@ -50,14 +50,15 @@ def _by_format(files: Files, found: list[str], refs: set[str]) -> Iterator[tuple
     def named(*names: str) -> list[str]:
         return [ref for ref in found if posixpath.basename(ref) in names]
 
-    stores = named("mlflow.db") or [r for r in found if len(found) == 1 and r.endswith(mlflow.DATABASES)]
+    stores = named(mlflow.DATABASE) or [r for r in found if len(found) == 1 and r.endswith(mlflow.DATABASES)]
     yield True, [log for ref in stores for log in mlflow.read_database(files, ref)]
     yield True, list(mlflow.read_folder(files, found, refs))
     yield False, list(trainer_state.read_all(files, named(trainer_state.NAME), refs))
-    yield False, [log for ref in named(*tables.NAMES) for log in tables.read(files, ref, refs)]
+    usual = dict.fromkeys(named(*tables.NAMES))
+    yield False, [log for ref in usual for log in tables.read(files, ref, refs)]
     written = [ref for ref in found if events.MARK in posixpath.basename(ref)]
     yield False, [log for ref in written for log in events.read(files, ref, refs)]
-    others = [ref for ref in found if ref.endswith((".csv", ".tsv")) and ref not in named(*tables.NAMES)]
+    others = [ref for ref in found if ref.endswith((".csv", ".tsv")) and ref not in usual]
     yield False, [log for ref in others for log in tables.read(files, ref, refs)]
 
 
@@ -69,13 +70,14 @@ def _without_log(
     files: Files, logs: list[TrainingLog], found: list[str], refs: set[str]
 ) -> list[TrainingLog]:
     """A folder that is named as the runs' own are, but for its numbers, holds a run that logged nothing."""
-    known = {folder for log in logs for folder in _folders(log.name)}
+    names = {log.name for log in logs}
+    known = {folder for name in names for folder in _folders(name)}
     shapes = {re.sub(r"\d+", "", folder) for folder in known}
     empty: dict[str, str] = {}
     for ref in found:
         folder = next((one for one in _folders(posixpath.dirname(ref)) if one not in known), None)
         is_configured = posixpath.basename(ref) in CONFIG_FILES and folder == posixpath.dirname(ref)
-        is_inside_run = folder is not None and any(log.name == posixpath.dirname(folder) for log in logs)
+        is_inside_run = folder is not None and posixpath.dirname(folder) in names
         if folder and not is_inside_run and (is_configured or re.sub(r"\d+", "", folder) in shapes):
             empty.setdefault(folder, ref)
     return [TrainingLog(ref, folder, config=config_in(files, folder, refs)) for folder, ref in empty.items()]

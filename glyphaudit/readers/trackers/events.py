@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from glyphaudit.model import ReadError
-from glyphaudit.readers.trackers.log import TrainingLog, as_config, as_series, config_in
+from glyphaudit.readers.trackers.log import FINISHED, TrainingLog, as_config, as_series, config_in
 from glyphaudit.storage import limits, parsing
 from glyphaudit.storage.extras import need
 from glyphaudit.storage.files import Files
@@ -50,8 +50,10 @@ def read(files: Files, ref: str, refs: set[str]) -> Iterator[TrainingLog]:
             except (_library("google.protobuf.message").DecodeError, ValueError, TypeError) as error:
                 raise ReadError(f"holds a record that is no TensorBoard event: {error}") from error
         limits.within(len(points), limits.ROWS, "logged values")
-    config = as_config(config) | config_in(files, folder, refs)
-    yield TrainingLog(ref, folder, as_series(points), config, status)
+    series = as_series(points)
+    if not status and "per_device_train_batch_size" in config and "train/epoch" in series:
+        status = FINISHED if "train/train_runtime" in series else "unfinished"  # Hugging Face's last entry
+    yield TrainingLog(ref, folder, series, as_config(config) | config_in(files, folder, refs), status)
 
 
 def _records(data: bytes) -> Iterator[bytes | None]:

@@ -17,6 +17,7 @@ from glyphaudit.storage import limits, parsing
 from glyphaudit.storage.files import Files
 from glyphaudit.storage.stream import naming
 
+DATABASE = "mlflow.db"
 DATABASES = (".db", ".sqlite", ".sqlite3")
 RUN_FILE = re.compile(r"((?:.*?/)??[0-9a-f]{32})/(?:meta\.yaml|(metrics|params|tags)/(.+))")
 _STATUSES = {"1": "running", "2": "scheduled", "3": "finished", "4": "failed", "5": "killed"}

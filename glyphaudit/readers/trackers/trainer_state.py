@@ -20,7 +20,6 @@ class State(Struct):
     log_history: list[dict[str, Any]]
     global_step: int = 0
     max_steps: int = 0
-    save_steps: float = 0
     num_train_epochs: float | None = None
     train_batch_size: int | None = None
     trial_params: dict[str, Any] | None = None
@@ -76,4 +75,4 @@ def _status(state: State) -> str:
     if stopped or ended or state.global_step >= state.max_steps:
         return FINISHED
     # Older versions save no checkpoint at the end, and do not record an early stop.
-    return "unfinished" if control and state.global_step + state.save_steps <= state.max_steps else ""
+    return f"recorded only up to step {state.global_step} of {state.max_steps}" if control else ""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from glyphaudit.model import Question
 from glyphaudit.model.words import fold, listing
@@ -27,12 +28,12 @@ def short(key: str) -> str:
 
 
 def lookup(wanted: str, known: Iterable[str]) -> str | None:
-    """By its whole name, or else by an end that only one has: lr finds optimizer.lr."""
+    """By its whole name, or by an end that only one has: mAP50 finds metrics/mAP50(B)."""
     known, own = list(known), fold(short(wanted))
     found = (
         [key for key in known if key == wanted]
         or [key for key in known if fold(short(key)) == own][:1]
-        or [key for key in known if re.search(f"[./]{re.escape(own)}$", fold(key))]
+        or [key for key in known if re.search(rf"[./]{re.escape(own)}(\(b\))?$", fold(key))]
         or [key for key in known if fold(key.replace("/", "_")) == own.replace("/", "_")]
     )
     return found[0] if len(found) == 1 else None
@@ -57,10 +58,15 @@ def which(cause: str, option: str, offered: Sequence[str]) -> Question:
     return Question(cause + advice, [{option: key} for key in offered])
 
 
+@lru_cache(64)
+def _matching(keys: tuple[str, ...], pattern: re.Pattern[str]) -> list[str]:
+    return sorted((key for key in keys if pattern.fullmatch(fold(short(key)))), key=len)
+
+
 def numbers_in(log: TrainingLog, keys: re.Pattern[str], patterns: Sequence[str]) -> str:
     """A run's seed or fold: from the plainest such key of its configuration, or else from its name."""
-    for key in sorted(log.config, key=len):
-        if keys.fullmatch(fold(short(key))) and fold(log.config[key]) not in ("", "none", "_1", "true"):
+    for key in _matching(tuple(log.config), keys):
+        if fold(log.config[key]) not in ("", "none", "_1", "true"):
             return log.config[key]
     found = next(filter(None, (re.findall(pattern, log.name) for pattern in patterns)), None)
     return str(int(found[-1])) if found else ""
@@ -81,7 +87,7 @@ def folds_of(logs: Sequence[TrainingLog]) -> list[str]:
 
 def varying(logs: Sequence[TrainingLog]) -> list[str]:
     """The settings that differ between these runs. Names, paths, seeds and hardware are no settings."""
-    found = []
+    found, seeds = [], seeds_of(logs)
     for key in keys_of(logs):
         plain = fold(short(key))
         last = plain.rpartition(".")[2]
@@ -92,7 +98,9 @@ def varying(logs: Sequence[TrainingLog]) -> list[str]:
         is_label = len(set(values)) == len(values) > 3 and not any(
             "." in v and cells.is_number(v) for v in values
         )
-        if len(set(values)) > 1 and not is_label:
+        pairs = {(seed, log.config.get(key)) for seed, log in zip(seeds, logs, strict=True)}
+        follows_seed = len(pairs) == len(set(seeds)) == len(set(values)) < len(logs)
+        if len(set(values)) > 1 and not is_label and not follows_seed:
             found.append(key)
     return found
 

@@ -8,7 +8,11 @@ import numpy as np
 
 from glyphaudit.model import UsageError
 from glyphaudit.readers.trackers.log import FINISHED, Series, TrainingLog
+from glyphaudit.study.settings import is_budget
+from glyphaudit.study.training.configurations import varying
 
+_NO_CURVES = {"epoch", "hp_metric"}
+"""Lightning logs these at step 0 in a run that only tests, too."""
 SAME_LENGTH = 0.98
 """A run that got this far, as a share of another's steps, is as long as that one."""
 
@@ -29,6 +33,8 @@ class Attempt:
     seed: str
     metric: str
     pick: Pick
+    watched: dict[str, bool]
+    """The metrics that could have stopped it early, each with whether higher is better."""
     cut_short: bool = False
 
     @property
@@ -74,13 +80,15 @@ class Attempt:
         place = self.picked(limit)
         return math.nan if place is None else float(self.curve.values[place])
 
-    def is_past_its_best(self, directions: dict[str, bool]) -> bool:
-        """Whether one of these metrics had stopped improving, as it has when a run is stopped early."""
-        for name in directions.keys() & self.log.series.keys():
-            values = self.log.series[name].values * (1 if directions[name] else -1)
-            if np.isfinite(values[-1]) and (values[:-1] >= values[-1]).any():
-                return True
-        return False
+    @property
+    def waited(self) -> dict[str, int]:
+        """For each watched metric, how often it was logged after its best. Early stopping counts the same."""
+        found = {}
+        for name in self.watched.keys() & self.log.series.keys():
+            values = self.log.series[name].values * (1 if self.watched[name] else -1)
+            if np.isfinite(values[-1]):
+                found[name] = len(values) - 1 - int(np.nanargmax(values))
+        return found
 
 
 def attempts(logs: Sequence[TrainingLog], metric: str) -> list[TrainingLog]:
@@ -101,7 +109,11 @@ def _restarts(log: TrainingLog, metric: str) -> Iterator[TrainingLog]:
         return
     steps = log.series[metric].steps
     if len(steps) > 1 and (steps == steps[0]).all():  # logged without a step
-        numbered = {n: Series(np.arange(len(v), dtype=float), v) for n, (_, v) in log.series.items()}
+        numbered = {
+            n: Series(np.arange(len(v), dtype=float), v)
+            for n, (_, v) in log.series.items()
+            if len(v) == len(steps)
+        }
         yield replace(log, series=numbered)
         return
     if np.count_nonzero((np.diff(steps) == 0) & (np.diff(log.series[metric].values) != 0)) * 3 > len(steps):
@@ -122,20 +134,37 @@ def _parts(series: Series) -> list[Series]:
 
 
 def _continues(before: TrainingLog, log: TrainingLog, metric: str) -> bool:
-    if "deleted" in (before.status, log.status):
+    """Whether a log resumes a run or adds other metrics to it, as against training anew."""
+    if "deleted" in (before.status, log.status) or not all(map(is_budget, varying([before, log]))):
         return False
-    if metric in before.series and metric in log.series:
-        return bool(log.series[metric].steps[0] > before.series[metric].steps[0])
-    return all(one.status in ("", FINISHED) for one in (before, log) if metric not in one.series)
+    if not (before.series and log.series):
+        return before.name == log.name and before.path != log.path and not (before.status or log.status)
+    if any(one.status not in ("", FINISHED) and metric not in one.series for one in (before, log)):
+        return False
+    for name in before.series.keys() & log.series.keys() - _NO_CURVES:
+        old, new = before.series[name].steps, log.series[name].steps
+        # Two results, each logged once, are two runs wherever they stand.
+        if (name == metric and len(old) == len(new) == 1) or (
+            new[0] <= old[0] and (name == metric or len(old) > 1)
+        ):
+            return False
+    return True
 
 
 def _joined(before: TrainingLog, log: TrainingLog, metric: str) -> TrainingLog:
-    main, other = (log, before) if metric in log.series else (before, log)
+    # A finished run that is evaluated once more at its last step may have loaded its best checkpoint.
+    is_final = before.status == FINISHED and _end(log, metric) <= _end(before, metric)
+    resumes = metric in log.series and not is_final
+    main, other = (log, before) if resumes else (before, log)
     series = before.series | log.series
     for name in before.series.keys() & log.series.keys():
         both = Series(*np.hstack([before.series[name], log.series[name]]))
-        series[name] = both if metric in before.series and metric in log.series else main.series[name]
+        series[name] = both if resumes and metric in before.series else main.series[name]
     return replace(main, series=series, config=other.config | main.config)
+
+
+def _end(log: TrainingLog, metric: str) -> float:
+    return float(log.series[metric].steps[-1]) if metric in log.series else -math.inf
 
 
 def _latest(series: Series) -> Series:

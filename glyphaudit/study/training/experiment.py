@@ -23,6 +23,7 @@ from glyphaudit.study.training import configurations, curves, picking
 from glyphaudit.study.training.curves import SAME_LENGTH, Attempt, Pick
 from glyphaudit.study.training.trainings import Trainings
 
+_VERSION = re.compile(r"(^|/)version_\d+$")
 Named = list[tuple[str, TrainingLog]]
 """Each log with its variant."""
 
@@ -33,6 +34,8 @@ def runs_in(
     """For each task: its runs, and `spec` with what was inferred. A source's name is blank if it has none."""
     kept = _where(sources, spec, diagnostics)
     spec = structs.replace(spec, variant=spec.variant or _variant_key(kept, spec))
+    if spec.variant:
+        diagnostics.infer(f'the configurations are named by "{spec.variant}"')
     everyone, named = _by_variant(sources, spec), _by_variant(kept, spec)
     if strays := [log.name for name, log in named if not name]:
         diagnostics.add(
@@ -133,38 +136,49 @@ def _runs(named: Named, metric: str, pick: Pick, spec: Seeds, diagnostics: Diagn
     groups: dict[str, dict[str, list[TrainingLog]]] = {}
     for (name, log), seed in zip(named, seeds, strict=True):
         # With no seed, only the logs of one folder or of Lightning's versions can be parts of one run.
-        key = seed or re.sub(r"/version_\d+$", "", log.name)
+        key = seed or _VERSION.sub("", log.name)
         groups.setdefault(name, {}).setdefault(key, []).append(log)
     if not any(seeds):
         diagnostics.infer("no run states its seed, so they are paired in order (--seed-pattern gives seeds)")
     keys, runs = configurations.varying(logs), []
-    directions = picking.watched(logs, metric, spec)
+    watched = picking.watched(logs, metric, spec)
     for name, by_seed in groups.items():
         found = [
-            Attempt(log, seed, metric, pick)
+            Attempt(log, seed, metric, pick, watched)
             for seed, own in by_seed.items()
             for log in curves.attempts(own, metric)
         ]
         if not any(seeds):
-            found = [replace(one, seed=str(number)) for number, one in enumerate(found, 1)]
-        trainings = _trainings(found if spec.early_stopping else _marked(found, directions))
+            found = _numbered(found)
+        trainings = _trainings(found if spec.early_stopping else _marked(found))
         _require_one_configuration(name, trainings.attempts, any(seeds), spec)
         runs.append(_as_run(name, trainings, keys, spec))
     return runs
 
 
-def _marked(attempts: list[Attempt], directions: dict[str, bool]) -> list[Attempt]:
+def _numbered(attempts: list[Attempt]) -> list[Attempt]:
+    """Lightning makes a version for every start. One that logged nothing goes with the run that follows."""
+    found, number = [], 1
+    total = sum(not _is_false_start(one.log) for one in attempts)
+    for one in attempts:
+        found.append(replace(one, seed=str(min(number, total) or 1)))
+        number += not _is_false_start(one.log)
+    return found
+
+
+def _is_false_start(log: TrainingLog) -> bool:
+    return not log.series and bool(_VERSION.search(log.name))
+
+
+def _marked(attempts: list[Attempt]) -> list[Attempt]:
     """A run that states no end, is shorter than its fellows and was still improving was cut short."""
-    longest = max((one.curve.steps[-1] for one in attempts if len(one.curve.steps) > 1), default=0)
-    return [
-        replace(
-            one,
-            cut_short=one.curve.steps[-1] < SAME_LENGTH * longest and not one.is_past_its_best(directions),
-        )
-        if len(one.curve.steps) and one.log.status != FINISHED
-        else one
-        for one in attempts
-    ]
+    longest = max((one.progress[-1] for one in attempts if len(one.curve.steps) > 1), default=0)
+
+    def is_cut_short(one: Attempt) -> bool:
+        is_short = len(one.curve.steps) > 0 and one.progress[-1] < SAME_LENGTH * longest
+        return is_short and one.log.status != FINISHED and not any(one.waited.values())
+
+    return [replace(one, cut_short=is_cut_short(one)) for one in attempts]
 
 
 def _trainings(attempts: list[Attempt]) -> Trainings:
@@ -179,7 +193,7 @@ def _require_one_configuration(name: str, attempts: list[Attempt], has_seeds: bo
     """Runs that share a seed and differ in a setting are a sweep, not repeats."""
     if has_seeds and len({one.seed for one in attempts}) == len(attempts):
         return
-    logs = [one.log for one in attempts]
+    logs = [one.log for one in attempts if one.log.config]
     held = {
         key: sorted({log.config.get(key, "") for log in logs})
         for key in ("experiment", *configurations.varying(logs))

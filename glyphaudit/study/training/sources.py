@@ -13,7 +13,7 @@ from glyphaudit.model.words import fold
 from glyphaudit.readers import trackers
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
-from glyphaudit.readers.trackers import mlflow, tables
+from glyphaudit.readers.trackers import mlflow, tables, trainer_state
 from glyphaudit.readers.trackers.log import FINISHED, Series, TrainingLog, as_config
 from glyphaudit.study import seeds
 from glyphaudit.study.loader import Loader
@@ -21,6 +21,7 @@ from glyphaudit.study.meaning import titles
 from glyphaudit.study.training.configurations import lookup, short
 
 _CHART_COLUMN = re.compile(r"(.+) - (.+?)(__MIN|__MAX)?")
+_PARENT = "tags.mlflow.parentRunId"
 _RUN_NAMES = ("tags.mlflow.runName", "name", "run_id")
 
 
@@ -31,24 +32,29 @@ def read(loader: Loader, path: str, spec: Seeds) -> Table | list[TrainingLog]:
     if found == [files.ref(path)] and not (trackers.is_log(path) or path.endswith(mlflow.DATABASES)):
         table = loader.table(path)
         return _exported(table, spec) or _charted(table) or _curves(table, spec) or table
-    first = None
+    usable = []
     for logs in trackers.readings(files, found):
-        logged = {name for log in logs for name in log.series}
-        if logged and all(lookup(score, logged) for score in names(spec.score)):
+        if not (logged := {name for log in logs for name in log.series}):
+            continue
+        has_score = all(lookup(score, logged) for score in names(spec.score))
+        # Hugging Face may keep only the best checkpoint, whose state ends early. Its event files go on.
+        is_partial = any(log.path.endswith(trainer_state.NAME) and log.status != FINISHED for log in logs)
+        if has_score and not is_partial:
             return logs
-        first = first or (logs if logged else None)
-    if first is None:
+        usable.append((has_score, logs))
+    if not usable:
         raise UsageError(
-            f"{path} holds no training log. glyphaudit reads CSV logs with an epoch or step column, "
+            f"{path} holds no run with a logged metric. "
+            "glyphaudit reads CSV logs with an epoch or step column, "
             "trainer_state.json, TensorBoard's event files and MLflow's stores."
         )
-    return first
+    return max(usable, key=lambda one: one[0])[1]
 
 
 def is_export(table: Table) -> bool:
     """MLflow's, from its page or from search_runs, or a table of runs from W&B."""
     of_mlflow = table.has("run_id+status") and (table.has("experiment_id") or table.has("source_type"))
-    return of_mlflow or (table.has("name+state") and any(map(table.has, ("created", "runtime", "sweep"))))
+    return of_mlflow or (table.has("name+state") and "finished" in table.names("state"))
 
 
 def _exported(table: Table, spec: Seeds) -> list[TrainingLog]:
@@ -58,17 +64,21 @@ def _exported(table: Table, spec: Seeds) -> list[TrainingLog]:
     state, named_by = "status" if table.has("run_id+status") else "state", next(filter(table.has, _RUN_NAMES))
     asked = {lookup(score, table.header) for score in names(spec.score)}
     metrics = {t: table.numbers(t) for t in table.header if t in asked or _is_metric(table, t)}
-    parents = set(table.column("tags.mlflow.parentRunId")) if table.has("tags.mlflow.parentRunId") else set()
+    rows = list(map(table.row, range(len(table))))
+    by_id, parents = {row.get("run_id"): row for row in rows}, {row.get(_PARENT, "") for row in rows}
     logs = []
-    for row in range(len(table)):
-        cells = table.row(row)
-        if cells.get("run_id") in parents:
+    for place, (row, name, status) in enumerate(
+        zip(rows, table.names(named_by), table.names(state), strict=True)
+    ):
+        if row.get("run_id") in parents:
             continue
-        series = {t: Series(np.zeros(1), v[row : row + 1]) for t, v in metrics.items() if cells[t].strip()}
-        config = {t: v for t, v in cells.items() if v and t not in metrics and fold(t) != state}
-        status = table.names(state)[row].lower() or FINISHED
-        logs.append(TrainingLog(table.path, table.names(named_by)[row], series, as_config(config), status))
-    return logs if table.has("run_id") else logs[::-1]
+        inherited = [
+            (t, v) for t, v in by_id.get(row.get(_PARENT, ""), {}).items() if t.startswith("params.")
+        ]
+        config = {t: v for t, v in (*inherited, *row.items()) if v and t not in metrics and fold(t) != state}
+        series = {t: Series(np.zeros(1), v[place : place + 1]) for t, v in metrics.items() if row[t].strip()}
+        logs.append(TrainingLog(table.path, name, series, as_config(config), status.lower() or FINISHED))
+    return logs[::-1]  # both list the newest run first
 
 
 def _is_metric(table: Table, title: str) -> bool:
@@ -103,7 +113,7 @@ def _charted(table: Table) -> list[TrainingLog]:
 def _curves(table: Table, spec: Seeds) -> list[TrainingLog]:
     """A table with a row for each step of each run. Its text columns and its seed tell the runs apart."""
     chosen = {fold(column) for column in where_columns(spec.where)}
-    step = seeds.step_column(table, spec)
+    step = tables.step_column(table) if spec.pick else seeds.step_column(table, spec)
     if not step or (fold(step) in chosen and not spec.pick):
         return []
     given = {
