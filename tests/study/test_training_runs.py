@@ -489,3 +489,40 @@ def test_runs_are_planned_sealed_and_checked(cli, kind, tmp_path):
     )
     log.write_bytes(log.read_bytes() + b" ")
     assert cli("check", "p", "--format", "json").json["status"] == "fail"
+
+
+def test_hydra_states_the_seed_above_the_logs(audit):
+    for name, seed, scores in everyone():
+        lightning(Path(name, str(9 - seed), "csv/version_0"), scores)
+        write(Path(name, str(9 - seed), ".hydra/config.yaml"), f"train:\n  seed: {seed}\n")
+    assert_whole(audit(*FOLDERS, *LAST))
+
+
+def test_a_baseline_of_one_epoch_is_no_fair_baseline(audit):
+    for seed in SEEDS:
+        lightning(Path("A", f"seed{seed}"), curve(0.8, seed + 10, epochs=1))
+        lightning(Path("B", f"seed{seed}"), curve(0.8, seed))
+    assert codes(audit(*FOLDERS, *LAST)) == ["seeds.steps.uneven"]
+
+
+def test_a_test_score_after_longer_training_is_inconclusive(audit):
+    for name, seed, scores in everyone():
+        write(
+            Path(name, f"seed{seed}/metrics.csv"),
+            f"epoch,step,acc\n{10 if name == 'A' else 20},5,{scores[-1]}\n",
+        )
+    assert audit(*FOLDERS)["claims"][0]["verdict"] == "inconclusive"
+    assert_whole(audit(*FOLDERS, "--differs", "epochs"))
+
+
+def test_half_a_row_is_no_score(audit):
+    logged()
+    path = Path("A/version_1/metrics.csv")
+    path.write_text(path.read_text() + "6,69,,0")
+    assert_missing(audit(*FOLDERS, *LAST), "cut off")
+
+
+def test_a_bad_cell_is_named(audit):
+    logged()
+    write(Path("A/version_1/metrics.csv"), "step,val_acc\n1,oops\n2,0.5\n3,0.6\n")
+    assert '"oops" in column "val_acc" at line 2' in audit(*FOLDERS, *LAST)["findings"][0]["message"]

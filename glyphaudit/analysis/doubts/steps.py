@@ -58,16 +58,19 @@ def _selection(task: Task) -> Iterator[Doubt]:
 def _lengths(task: Task) -> Iterator[Doubt]:
     assert task.seeds is not None
     runs = {
-        name: whole
-        for name, own in trainings_of(task).items()
-        if (whole := [one for one in own.attempts if not one.problem and len(one.curve.steps) > 1])
+        name: [one for one in own.attempts if not one.problem] for name, own in trainings_of(task).items()
     }
+    runs = {name: own for name, own in runs.items() if own}
     ends = {name: [float(one.progress[-1]) for one in own] for name, own in runs.items()}
     shortest = min(map(min, ends.values()), default=0)
     if shortest >= SAME_LENGTH * max(map(max, ends.values()), default=0):
         return
     everyone = [one for own in runs.values() for one in own]
     is_planned = all(min(own) >= SAME_LENGTH * max(own) for own in ends.values())
+    has_curves = any(len(one.curve.steps) > 1 for one in everyone)
+    # Of a score that was logged once, the step may be anything. Only an epoch says how long the run was.
+    if not has_curves and not (is_planned and all(one.unit == "epoch" for one in everyone)):
+        return
     # A budget that the runs state is a setting, and has its own doubt.
     budgets = {key for run in task.runs.values() for key in run.settings if settings.is_budget(key)}
     stated = any(len({run.settings.get(key) for run in task.runs.values()}) > 1 for key in budgets)
@@ -86,8 +89,8 @@ def _lengths(task: Task) -> Iterator[Doubt]:
     yield Doubt(
         finding,
         (task.name,),
-        f"every run is cut at {unit} {shortest:.10g}",
-        _rescored(lambda one: one.score(shortest)),
+        f"every run is cut at {unit} {shortest:.10g}" if has_curves else "that could explain the difference",
+        _rescored(lambda one: one.score(shortest)) if has_curves else None,
         "it lets the runs differ in length" if settled else None,
     )
 

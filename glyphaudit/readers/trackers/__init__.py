@@ -35,16 +35,13 @@ def is_log(ref: str) -> bool:
 
 def readings(files: Files, found: list[str]) -> Iterator[list[TrainingLog]]:
     """The runs once in each format that they were logged in. A format is read only when it is reached."""
-    refs = set(found)
-    if len(found) == 1:
-        refs |= set(files.siblings(found[0]))
-    for store, logs in _by_format(files, found, refs):
+    for store, logs in _by_format(files, found):
         if logs:
             limits.within(len(logs), limits.RUNS, "runs")
-            yield logs if store else logs + _without_log(files, logs, found, refs)
+            yield logs if store else logs + _without_log(files, logs, found)
 
 
-def _by_format(files: Files, found: list[str], refs: set[str]) -> Iterator[tuple[bool, list[TrainingLog]]]:
+def _by_format(files: Files, found: list[str]) -> Iterator[tuple[bool, list[TrainingLog]]]:
     """Each with whether it is a store, which lists its own runs."""
 
     def named(*names: str) -> list[str]:
@@ -52,23 +49,21 @@ def _by_format(files: Files, found: list[str], refs: set[str]) -> Iterator[tuple
 
     stores = named(mlflow.DATABASE) or [r for r in found if len(found) == 1 and r.endswith(mlflow.DATABASES)]
     yield True, [log for ref in stores for log in mlflow.read_database(files, ref)]
-    yield True, list(mlflow.read_folder(files, found, refs))
-    yield False, list(trainer_state.read_all(files, named(trainer_state.NAME), refs))
+    yield True, list(mlflow.read_folder(files, found))
+    yield False, list(trainer_state.read_all(files, named(trainer_state.NAME)))
     usual = dict.fromkeys(named(*tables.NAMES))
-    yield False, [log for ref in usual for log in tables.read(files, ref, refs)]
+    yield False, [log for ref in usual for log in tables.read(files, ref)]
     written = [ref for ref in found if events.MARK in posixpath.basename(ref)]
-    yield False, [log for ref in written for log in events.read(files, ref, refs)]
+    yield False, [log for ref in written for log in events.read(files, ref)]
     others = [ref for ref in found if ref.endswith((".csv", ".tsv")) and ref not in usual]
-    yield False, [log for ref in others for log in tables.read(files, ref, refs)]
+    yield False, [log for ref in others for log in tables.read(files, ref)]
 
 
 def _folders(path: str) -> list[str]:
     return list(accumulate(path.split("/"), lambda above, name: f"{above}/{name}"))
 
 
-def _without_log(
-    files: Files, logs: list[TrainingLog], found: list[str], refs: set[str]
-) -> list[TrainingLog]:
+def _without_log(files: Files, logs: list[TrainingLog], found: list[str]) -> list[TrainingLog]:
     """A folder that is named as the runs' own are, but for its numbers, holds a run that logged nothing."""
     names = {log.name for log in logs}
     known = {folder for name in names for folder in _folders(name)}
@@ -80,4 +75,4 @@ def _without_log(
         is_inside_run = folder is not None and posixpath.dirname(folder) in names
         if folder and not is_inside_run and (is_configured or re.sub(r"\d+", "", folder) in shapes):
             empty.setdefault(folder, ref)
-    return [TrainingLog(ref, folder, config=config_in(files, folder, refs)) for folder, ref in empty.items()]
+    return [TrainingLog(ref, folder, config=config_in(files, folder)) for folder, ref in empty.items()]

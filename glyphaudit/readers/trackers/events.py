@@ -22,7 +22,7 @@ def _library(module: str) -> Any:
     return need(module, "trackers", "Reading TensorBoard's event files")
 
 
-def read(files: Files, ref: str, refs: set[str]) -> Iterator[TrainingLog]:
+def read(files: Files, ref: str) -> Iterator[TrainingLog]:
     folder = posixpath.dirname(ref)
     parent, split = posixpath.split(folder)
     folder, prefix = (parent, f"{split}/") if split in _SPLITS else (folder, "")
@@ -53,7 +53,7 @@ def read(files: Files, ref: str, refs: set[str]) -> Iterator[TrainingLog]:
     series = as_series(points)
     if not status and "per_device_train_batch_size" in config and "train/epoch" in series:
         status = FINISHED if "train/train_runtime" in series else "unfinished"  # Hugging Face's last entry
-    yield TrainingLog(ref, folder, series, as_config(config) | config_in(files, folder, refs), status)
+    yield TrainingLog(ref, folder, series, as_config(config) | config_in(files, folder), status)
 
 
 def _records(data: bytes) -> Iterator[bytes | None]:

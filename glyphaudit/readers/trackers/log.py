@@ -1,7 +1,9 @@
 """What a tracker recorded about one training run."""
 
 import posixpath
+import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -12,10 +14,10 @@ from glyphaudit.model import ReadError
 from glyphaudit.readers import cells
 from glyphaudit.readers.cells import Floats
 from glyphaudit.storage import limits, parsing
-from glyphaudit.storage.files import Files
+from glyphaudit.storage.files import Absent, Files
 from glyphaudit.storage.stream import naming
 
-CONFIG_FILES = ("args.yaml", "config.yaml", ".hydra/config.yaml", "hparams.yaml")
+CONFIG_FILES = ("args.yaml", "config.yaml", "hparams.yaml")
 FINISHED = "finished"
 
 
@@ -73,7 +75,12 @@ def _leaves(node: yaml.Node | None, key: str, seen: set[int]) -> Iterator[tuple[
                 yield from _leaves(value, f"{key}.{name.value}" if key else name.value, seen)
 
 
-def config_in(files: Files, folder: str, refs: set[str]) -> dict[str, str]:
-    """What the configuration files in a run's folder say."""
-    found = (posixpath.join(folder, name) for name in CONFIG_FILES)
-    return {key: value for ref in found if ref in refs for key, value in read_yaml(files, ref).items()}
+def config_in(files: Files, folder: str) -> dict[str, str]:
+    """What the configuration files of a run's folder say. Hydra's lies above Lightning's own folders."""
+    above = re.sub(r"[^/]+/version_\d+$", "", folder)
+    refs = [posixpath.join(above, ".hydra/config.yaml"), *(posixpath.join(folder, n) for n in CONFIG_FILES)]
+    config: dict[str, str] = {}
+    for ref in refs:
+        with suppress(Absent):
+            config |= read_yaml(files, ref)
+    return config

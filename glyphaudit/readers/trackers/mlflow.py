@@ -52,11 +52,11 @@ def _logs(runs: dict[str, _Run]) -> Iterator[TrainingLog]:
         yield TrainingLog(run.path, name, as_series(run.points), as_config(config), run.status)
 
 
-def read_folder(files: Files, found: list[str], refs: set[str]) -> Iterator[TrainingLog]:
+def read_folder(files: Files, found: list[str]) -> Iterator[TrainingLog]:
     parts = defaultdict(list)
     for match in filter(None, map(RUN_FILE.fullmatch, found)):
         parts[match[1]].append(match)
-    runs, experiments = {}, {}
+    refs, runs, experiments = set(found), {}, {}
     for folder, own in parts.items():
         ref, parent = f"{folder}/meta.yaml", posixpath.dirname(folder)
         if ref not in refs or "lifecycle_stage" not in (meta := read_yaml(files, ref)):

@@ -21,14 +21,17 @@ PART = re.compile(r"split|phase|mode|stage|subset|set|metric(_name)?|tag")
 """A column that says what the other cells of its row measure."""
 
 
-def read(files: Files, ref: str, refs: set[str]) -> Iterator[TrainingLog]:
+def read(files: Files, ref: str) -> Iterator[TrainingLog]:
     folder = posixpath.dirname(ref)
     name = folder if posixpath.basename(ref) in NAMES else ref
-    log = TrainingLog(ref, name, config=config_in(files, folder, refs))
-    if files.read(ref).strip().count(b"\n") == 0:  # it crashed before its first row
+    log = TrainingLog(ref, name, config=config_in(files, folder))
+    header, _, rows = files.read(ref).lstrip().partition(b"\n")
+    if not rows.strip():  # it crashed before its first row
         yield log
     elif step_column(table := registry.read_table(files, ref)):
-        yield _with_status(with_curves(log, table))
+        log, last = _with_status(with_curves(log, table)), rows.rpartition(b"\n")[2]
+        is_cut_off = len(last) > 0 and last.count(b",") < header.count(b",")
+        yield replace(log, status="cut off in its last row") if is_cut_off else log
 
 
 def step_column(table: Table) -> str | None:
@@ -58,7 +61,7 @@ def _logged(table: Table, title: str, steps: cells.Floats) -> Series | None:
     column = table.names(title)
     rows = np.flatnonzero(column != "")
     texts = column[rows]
-    if not texts or not (cells.is_number(texts[0]) or texts[0].lower() in ("nan", "inf")):
+    if not texts or not (table.take(rows).is_numeric(title) or texts[0].lower() in ("nan", "inf")):
         return None
     with naming(table.path):
         values = cells.numbers(

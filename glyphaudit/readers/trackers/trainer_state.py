@@ -26,7 +26,7 @@ class State(Struct):
     stateful_callbacks: dict[str, Any] | None = None
 
 
-def read_all(files: Files, found: list[str], refs: set[str]) -> Iterator[TrainingLog]:
+def read_all(files: Files, found: list[str]) -> Iterator[TrainingLog]:
     """Each checkpoint repeats the history so far, so only a run's latest state counts."""
     by_run: dict[str, list[tuple[float, str]]] = {}
     for ref in found:
@@ -41,9 +41,7 @@ def read_all(files: Files, found: list[str], refs: set[str]) -> Iterator[Trainin
         config = {"num_train_epochs": state.num_train_epochs, "train_batch_size": state.train_batch_size}
         config |= state.trial_params or {}
         series = as_series(_points(state))
-        yield TrainingLog(
-            ref, folder, series, config_in(files, folder, refs) | as_config(config), _status(state)
-        )
+        yield TrainingLog(ref, folder, series, config_in(files, folder) | as_config(config), _status(state))
 
 
 def _state(files: Files, ref: str) -> State:

@@ -208,6 +208,12 @@ def _require_one_configuration(name: str, attempts: list[Attempt], has_seeds: bo
         )
 
 
+def _length(attempts: list[Attempt]) -> dict[str, str]:
+    """How far the runs got, as a setting."""
+    ends = [(one.progress[-1], one.unit) for one in attempts if len(one.curve.steps)]
+    return {f"{max(ends)[1]}s": f"up to {max(ends)[0]:.10g}"} if ends else {}
+
+
 def _as_run(name: str, trainings: Trainings, keys: list[str], spec: Seeds) -> Run:
     attempts = trainings.attempts
     logs, metric = [one.log for one in attempts], attempts[0].metric
@@ -220,9 +226,8 @@ def _as_run(name: str, trainings: Trainings, keys: list[str], spec: Seeds) -> Ru
     compared = {configurations.lookup(key, keys) for key in (spec.variant or "").split("+")}
     shown = configurations.summary(logs, [key for key in keys if key not in compared])
     stated = {k: v for k, v in shown.items() if settings.is_unfair(k) or configurations.is_about_data(k)}
-    curved = [one for one in attempts if len(one.curve.steps) > 1]
-    if curved and not any(map(settings.is_budget, keys)):
-        shown[f"{curved[0].unit}s"] = f"up to {max(one.progress[-1] for one in curved):.10g}"
+    if not any(map(settings.is_budget, keys)):
+        shown |= _length(attempts)
     return Run(
         name,
         tuple(dict.fromkeys(log.path for log in logs)),
