@@ -367,7 +367,7 @@ def test_exports_keep_their_crashed_runs(audit, header, row):
     assert_missing(audit("runs.csv", "--variant", "model"), "is crashed")
 
 
-def test_the_export_of_a_chart(audit):
+def test_the_export_of_a_chart(audit, cli):
     columns = {
         f"{name}-seed{seed} - val_acc{end}": scores
         for name, seed, scores in everyone()
@@ -375,6 +375,8 @@ def test_the_export_of_a_chart(audit):
     }
     pd.DataFrame(columns).to_csv("chart.csv", index_label="Step")
     assert_whole(audit("chart.csv", "--variant", "name", "--pick", "last"))
+    pd.DataFrame(columns).add_prefix("Group: ").to_csv("chart.csv", index_label="Step")
+    assert "without grouping" in cli("seeds", "chart.csv", "--pick", "last").err
 
 
 def test_a_table_of_curves_with_interleaved_splits(audit):

@@ -99,6 +99,11 @@ def _charted(table: Table) -> list[TrainingLog]:
     columns = list(filter(None, map(_CHART_COLUMN.fullmatch, table.header[1:])))
     if not any(column[3] for column in columns):
         return []
+    if all(": " in column[1] for column in columns):
+        raise UsageError(
+            f'{table.path} holds averages over groups of runs, such as "{columns[0][1]}". '
+            "Export the chart again without grouping."
+        )
     by_run: dict[str, dict[str, Texts]] = {}
     step = table.header[0]
     for column in columns:
