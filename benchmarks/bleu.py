@@ -1,6 +1,6 @@
 """Time BLEU with its paired interval beside sacrebleu's paired bootstrap, in CPU seconds of whole processes.
 
-python benchmarks/bleu.py [--segments 3000 30000] [--runs 5]
+python benchmarks/bleu.py [--segments 3000 20000] [--runs 5]
 """
 
 import argparse
@@ -29,7 +29,7 @@ def write_inputs(folder, segments):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--segments", type=int, nargs="+", default=[3000, 30_000])
+    parser.add_argument("--segments", type=int, nargs="+", default=[3000, 20_000])
     parser.add_argument("--runs", type=int, default=5)
     arguments = parser.parse_args()
     for segments in arguments.segments:

@@ -161,7 +161,7 @@ class Estimand:
             self.value,
             _contrast([side.without_each(blocks, count, self.keep) for side in self.sides]),
             np.bincount(blocks, sizes, count).astype(float),
-            samples=int(np.count_nonzero(sizes)),
+            samples=self.sides[0].statistics.steps(sizes),
             discrete=self.sides[0].statistics.discrete,
             level=level,
             unit=self.unit,

@@ -23,6 +23,17 @@ class Ranking(Statistics):
         self.ranks = {
             one: np.unique(np.nan_to_num(scores[:, one]), return_inverse=True)[1] for one in classes
         }
+        self.sizes = sum(map(self._shares, self.ranks), np.zeros(len(present)))
+
+    def _shares(self, one: int) -> Floats:
+        """Each row's share of a class's pairs. The positives carry half, however few they are."""
+        positive = self.is_true(one)
+        sides = [max(1, np.count_nonzero(side & self.present)) for side in (positive, ~positive)]
+        return np.where(positive, 1 / sides[0], 1 / sides[1])
+
+    def steps(self, sizes: Floats) -> int:
+        """Kish's effective number of samples, since one of a few positives is a large step."""
+        return round(float(sizes.sum() ** 2 / (sizes @ sizes)))
 
     def aggregate(self, weights: Floats) -> Floats:
         return np.array([self._value(one) for one in weights])

@@ -37,6 +37,10 @@ class Statistics(ABC):
     def aggregate(self, weights: Floats) -> Floats:
         """The metric under each row of (batch, rows) weights; NaN where it is undefined."""
 
+    def steps(self, sizes: Floats) -> int:
+        """The N of a discrete metric, from each kept sample's size: the samples in its denominator."""
+        return int(np.count_nonzero(sizes))
+
     def without_each(self, groups: Codes, count: int, weights: Floats) -> Floats:
         """The metric with each of `count` groups left out in turn. Both arrays have shape (rows,)."""
         return np.array([self.aggregate((weights * (groups != one))[None])[0] for one in range(count)])

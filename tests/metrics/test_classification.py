@@ -252,3 +252,9 @@ def test_fit_of_values_far_from_zero_and_with_ties(offset):
 def test_a_constant_prediction_has_no_correlation():
     report = glyphaudit.compare(np.full(30, 0.1), truth=rng.normal(size=30), metric=["pearson", "spearman"])
     assert [score.mean for score in report.scores] == [None, None]
+
+
+def test_a_perfect_ranking_of_a_few_positives_does_not_prove_a_high_auroc():
+    true, scores = (np.arange(1000) < 10).astype(int), np.linspace(0.99, 0.01, 1000)
+    report = glyphaudit.compare(scores, truth=true, metric="auroc", claim="mean >= 0.95")
+    assert (report.scores[0].mean, report.claims[0].verdict) == (1, "inconclusive")
