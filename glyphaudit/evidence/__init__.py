@@ -1,8 +1,20 @@
 """The rows and pixels behind a report, ready to draw."""
 
 from glyphaudit.evidence.gather import Evidence
-from glyphaudit.evidence.panels import BACKGROUND, FALSE_POSITIVE, HIT, IGNORED, MISS, Box, Panel, window
+from glyphaudit.evidence.panels import (
+    BACKGROUND,
+    FALSE_POSITIVE,
+    HIT,
+    IGNORED,
+    MISS,
+    Box,
+    Panel,
+    Passage,
+    Piece,
+    window,
+)
 from glyphaudit.evidence.records import Listing, SampleView, Units
+from glyphaudit.evidence.reports import Excerpt, lines_of, marked_line
 
 __all__ = [
     "BACKGROUND",
@@ -12,9 +24,14 @@ __all__ = [
     "MISS",
     "Box",
     "Evidence",
+    "Excerpt",
     "Listing",
     "Panel",
+    "Passage",
+    "Piece",
     "SampleView",
     "Units",
+    "lines_of",
+    "marked_line",
     "window",
 ]

@@ -1,50 +1,103 @@
 """One image's boxes as panels: the annotations, and each detector's hits, false positives and misses."""
 
-from collections.abc import Sequence
+import posixpath
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
 from glyphaudit.core import Floats
-from glyphaudit.evidence.panels import FALSE_POSITIVE, HIT, IGNORED, MISS, Drawing, Panel, Pixels, Shown
+from glyphaudit.evidence.panels import Drawing, Panel, Passage, Pixels, Shown
+from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.words import count, number
 from glyphaudit.predictions.detections import Detections
 from glyphaudit.predictions.detections.outcomes import MarkedBox
+from glyphaudit.readers import images, yolo
+from glyphaudit.readers.objects import ObjectList
+from glyphaudit.storage import limits, stream
 
-_SIDE, _LINE = 256, 2
-"""In the panel's pixels: the image's longer side, and a box's outline."""
-_CODES = {"crowd": IGNORED, "object": HIT, "hit": HIT, "false positive": FALSE_POSITIVE, "miss": MISS}
+_SIDE = 384
+"""The longer side of a panel, in pixels."""
 
 
 def draw(shown: list[Shown], _plane: int | None) -> Drawing:
     detectors = {one: one.predictions for one in shown if isinstance(one.predictions, Detections)}
     first, detections = next(iter(detectors.items()))
-    annotations = detections.outcomes.annotations(first.row)
+    truth, annotations = detections.truth, detections.outcomes.annotations(first.row)
     marked = {one: own.outcomes.boxes(one.row) for one, own in detectors.items()}
-    size = _image_size(detections, first.row, [box for own in (annotations, *marked.values()) for box in own])
+    size = _image_size(truth, first.row, [box for own in (annotations, *marked.values()) for box in own])
+    photo, remark = _photo(first, truth)
+    shape = (
+        photo.shape if photo is not None else np.ceil(size[::-1] * _SIDE / size.max()).astype(int).tolist()
+    )
+    scale = np.tile(np.divide(shape[::-1], size), 2)
+
+    def scaled(boxes: Sequence[MarkedBox]) -> list[MarkedBox]:
+        return [replace(one, box=tuple(np.multiply(one.box, scale).tolist())) for one in boxes]
+
     caption = count(sum(box.status == "object" for box in annotations), "object")
-    panels = [Panel("truth", "truth", _outlines(annotations, size), caption=caption, boxes=annotations)]
+    base = Panel("truth", "truth", np.zeros(shape, np.uint8), None, caption, None, photo, scaled(annotations))
+    panels, passages = [base], list[Passage]()
     for one, boxes in marked.items():
         caption = detectors[one].view(one.row)["outcome"]
-        panels.append(Panel(one.name, "overlay", _outlines(boxes, size), caption=caption, boxes=boxes))
+        over_truth = scaled([*annotations, *boxes])
+        panels.append(replace(base, title=one.name, kind="overlay", caption=caption, boxes=over_truth))
+        passages += _in_words(one.name, boxes)
     cutoffs = ", ".join(f"{number(own.outcomes.cutoff)} for {one.name}" for one, own in detectors.items())
-    return Drawing(panels, f"Matched at IoU 0.5, down to the score of the best F1: {cutoffs}")
+    note = f"Matched at IoU 0.5, down to the score of the best F1: {cutoffs}. {remark}"
+    return Drawing(panels, note.strip(), passages=passages, replaces=("outcome",))
 
 
-def _image_size(detections: Detections, row: int, boxes: Sequence[MarkedBox]) -> Floats:
-    """Width and height. Where the truth gives none, what holds every box."""
-    sizes = detections.truth.image_sizes
-    if sizes is not None and (sizes[row] > 0).all():
-        return np.asarray(sizes[row])
-    return np.asarray(np.max([(1, 1), *(one.box[2:] for one in boxes)], axis=0), float)
+def _in_words(variant: str, boxes: Sequence[MarkedBox]) -> Iterator[Passage]:
+    for status in ("hit", "false positive", "miss"):
+        if labels := Counter(one.label for one in boxes if one.status == status):
+            told = ", ".join(label if n == 1 else f"{label} ×{n}" for label, n in labels.most_common())
+            yield Passage(variant, status, [(told, "")])
 
 
-def _outlines(boxes: Sequence[MarkedBox], size: Floats) -> Pixels:
-    scale = _SIDE / size.max()
-    width, height = np.ceil(size * scale).astype(int).tolist()
-    pixels = np.zeros((height, width), np.uint8)
-    for one in boxes:
-        edges = np.multiply(one.box, scale).clip(0, [width - 1, height - 1] * 2)
-        left, top, right, bottom = edges.astype(int).tolist()
-        inside = pixels[top : bottom + 1, left : right + 1]
-        inside[:_LINE] = inside[-_LINE:] = inside[:, :_LINE] = inside[:, -_LINE:] = _CODES[one.status]
-    return pixels
+def _image_size(truth: ObjectList, row: int, boxes: Sequence[MarkedBox]) -> Floats:
+    """Width and height, in the boxes' unit. Where the truth gives none, what holds every box."""
+    if truth.image_sizes is not None and (truth.image_sizes[row] > 0).all():
+        return np.asarray(truth.image_sizes[row])
+    return np.ones(2) if truth.yolo else np.max([(1.0, 1.0), *(one.box[2:] for one in boxes)], axis=0)
+
+
+def _places(truth_path: str, truth: ObjectList, row: int) -> Iterator[str]:
+    """Where COCO, Roboflow and Ultralytics keep an image, given where its annotations are."""
+    if truth.yolo:
+        # The truth's path is its first file, which may lie in a subfolder that its id names.
+        own = (truth_path.removesuffix(f"{one}.txt") for one in truth.image_ids)
+        folder = posixpath.dirname(min(own, key=len))
+        before, labels, after = f"/{folder}/".rpartition("/labels/")
+        folders = [f"{before}/images/{after}"[1:] if labels else folder, folder]
+        names = [truth.image_ids[row] + suffix for suffix in yolo.IMAGES]
+    else:
+        folder, split = posixpath.dirname(truth_path), truth_path.removesuffix(".json").rpartition("_")[2]
+        inside = [posixpath.basename(split), f"images/{posixpath.basename(split)}", "images"]
+        bases = [folder, posixpath.dirname(folder)]
+        folders = [folder, *(posixpath.join(base, name) for base, name in product(bases, inside))]
+        names = truth.file_names[row : row + 1] if truth.file_names else []
+    for folder, name in product(folders, names):
+        # The name is the sender's, and must not lead to any other picture on this machine.
+        if name and not {"", ".."} & set(name.replace("\\", "/").replace(":", "/").split("/")):
+            yield posixpath.join(folder, name)
+
+
+def _photo(shown: Shown, truth: ObjectList) -> tuple[Pixels | None, str]:
+    """The image, if one lies beside the annotations and has their size, and what to say of it."""
+    stated = None if truth.image_sizes is None else truth.image_sizes[shown.row].tolist()
+    for ref in _places(shown.truth_path, truth, shown.row):
+        try:
+            source = shown.files.source(shown.files.ref(ref))
+        except ReadError:
+            continue
+        try:
+            pixels, size = images.read_preview(stream.whole(source, limits.SOURCE_BYTES)[0], _SIDE)
+        except (ReadError, UsageError) as error:
+            return None, f"{ref} is not drawn: {error}"
+        if truth.yolo or list(size) == stated:
+            return pixels, "The audit does not check the image."
+        return None, f"{ref} is not drawn: the annotations do not give it its size of {size[0]}×{size[1]}."
+    return None, ""

@@ -13,22 +13,26 @@ from numpy.typing import NDArray
 from glyphaudit import stats
 from glyphaudit.analysis.comparisons import any_pair
 from glyphaudit.analysis.missing import estimand
-from glyphaudit.core import UNKNOWN, Floats, Run, RunScores, Task
-from glyphaudit.evidence import detections, masks
+from glyphaudit.core import UNKNOWN, Floats, Run, RunScores, Sums, Task
+from glyphaudit.evidence import detections, masks, texts
 from glyphaudit.evidence.panels import Drawing, Shown, input_panels
 from glyphaudit.evidence.records import Listing, SampleView, Units
-from glyphaudit.model import Comparison, Finding, ReadError, Score
+from glyphaudit.evidence.reports import Excerpt, excerpt
+from glyphaudit.model import Comparison, Finding, ReadError, Score, TracedFigure
 from glyphaudit.model.words import number
 from glyphaudit.predictions.detections import Detections
 from glyphaudit.predictions.labels import Classifications
 from glyphaudit.predictions.masks import Segmentations
+from glyphaudit.predictions.segments import Segments
 from glyphaudit.readers import npy
+from glyphaudit.storage import limits, parsing, stream
 from glyphaudit.storage.files import attempt
 from glyphaudit.study.load import Study
 
 DRAWERS: dict[type, Callable[[list[Shown], int | None], Drawing]] = {
     Segmentations: masks.draw,
     Detections: detections.draw,
+    Segments: texts.draw,
 }
 """By kind of prediction. A kind that has none shows its inputs, if the plan names them."""
 
@@ -41,6 +45,7 @@ class Evidence:
         self._parts = {part.name: part for part in study.tasks}
         self._compared = {part.name: part for part in study.compared}
         self._units = lru_cache(8)(self._sort_units)
+        self._text = lru_cache(4)(self._read_text)
 
     @property
     def parts(self) -> list[str]:
@@ -50,6 +55,24 @@ class Evidence:
     def reports(self) -> dict[str, str]:
         """The text of each written report, by path."""
         return self.study.documents.reports
+
+    def source(self, number: TracedFigure) -> Excerpt | None:
+        """The file that a stated number was traced to, at its value. None if it has no one file."""
+        if number.source_path is None:
+            return None
+        try:
+            return excerpt(self._text(number.source_path), number)
+        except ReadError as error:
+            return Excerpt({}, note=f"not shown: it {error.cause}")
+
+    def _read_text(self, ref: str) -> str:
+        files = self.study.package.files
+        data, digest = stream.whole(files.source(ref), limits.DOCUMENT_BYTES)
+        if files.digests.get(ref, digest) != digest:
+            raise ReadError("has changed since it was audited", ref)
+        if b"\0" in data:
+            raise ReadError("is not text", ref)
+        return parsing.text(data)
 
     def locations(self) -> set[Path]:
         """Where the audited files really lie."""
@@ -211,7 +234,14 @@ class Evidence:
         if part.samples.label is not None:
             truth_name = next((one.truth_name for one in part.predictions.values()), "true label")
             shared[truth_name] = part.samples.label[sample]
+        try:
+            drawn = self._draw(part, chosen, sample, plane)
+        except ReadError as error:
+            drawn = Drawing(note=str(error))
         fields = {rows.name: self._fields(part, rows, sample) for rows in chosen}
+        if said := {own[key] for own in fields.values() for key in drawn.replaces if key in own}:
+            shared = {key: value for key, value in shared.items() if value not in said}
+            fields = {name: {k: v for k, v in own.items() if v not in said} for name, own in fields.items()}
         for key, value in next(iter(fields.values()), {}).items() if len(fields) > 1 else ():
             if key not in ("prediction", "response", "answer") and all(
                 own.get(key) == value for own in fields.values()
@@ -222,12 +252,14 @@ class Evidence:
             | {k: v for k, v in own.items() if shared.get(k) != v and k not in part.scores.get(name, {})}
             for name, own in fields.items()
         }
-        try:
-            drawn = self._draw(part, chosen, sample, plane)
-        except ReadError as error:
-            drawn = Drawing(note=str(error))
         return SampleView(
-            part.samples.ids[sample], shared, answers, tuple(drawn.panels), drawn.note, drawn.plane
+            part.samples.ids[sample],
+            shared,
+            answers,
+            tuple(drawn.panels),
+            drawn.note,
+            drawn.plane,
+            tuple(drawn.passages),
         )
 
     def _scores(self, part: Task, name: str, sample: int) -> dict[str, str]:
@@ -254,6 +286,8 @@ class Evidence:
                 part.predictions[run.name],
                 int(run.first_rows[sample]),
                 " ".join(next(iter(self._scores(part, run.name, sample).items()), ())),
+                self.study.package.files,
+                part.truth.path if part.truth else "",
                 run.inputs.ref if run.inputs else "",
                 self._input(part, run, sample),
             )
@@ -297,6 +331,11 @@ def _sample_scores(task: Task, variant: str, scores: RunScores) -> tuple[str, Fl
         return None
     if scores.values is not None:
         return "", scores.values
+    if isinstance(scores.statistics, Sums) and isinstance(task.predictions.get(variant), Segments):
+        sums, rows = scores.statistics, task.runs[variant].first_rows
+        with np.errstate(invalid="ignore", divide="ignore"):
+            own = np.nan_to_num(sums.formula(sums.counts), posinf=1)
+        return f"segment {scores.metric.name}", np.where(scores.present, own[rows], np.nan)
     if (
         scores.seeds
         or not scores.metric.higher_is_better

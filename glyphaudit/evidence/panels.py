@@ -10,12 +10,15 @@ from numpy.typing import NDArray
 
 from glyphaudit.core import Predictions
 from glyphaudit.predictions.detections.outcomes import MarkedBox
-from glyphaudit.readers import boxes
+from glyphaudit.readers.boxes import of_masks
+from glyphaudit.storage.files import Files
 
 BACKGROUND, HIT, FALSE_POSITIVE, MISS, IGNORED = range(5)
 """The values of an overlay's pixels. In the truth's panel the foreground is HIT."""
 Box = tuple[int, int, int, int]
 Pixels = NDArray[np.uint8]
+Piece = tuple[str, str]
+"""Some text and its mark: none (""), "extra" or "miss" for words, a stated number's status, or "value"."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Panel:
     under: Pixels | None = None
     """The grey input from which this prediction was made."""
     boxes: Sequence[MarkedBox] = ()
-    """For a detector: the boxes that `pixels` outlines, each with its class, score and outcome."""
+    """For a detector: its boxes in these pixels, each with its class, score and outcome."""
 
     def fitted(self, window: Box, width: int, height: int) -> "Panel":
         """The window at another size. In a shrunken overlay any wrong pixel marks its cell, so none hides."""
@@ -59,9 +62,10 @@ class Panel:
             where = [extra > lost, lost > 0, hit > 0, ignored > 0.5]
             pixels = np.select(where, [FALSE_POSITIVE, MISS, HIT, IGNORED], BACKGROUND)
         under = None if self.under is None else mean(self.under).astype(np.uint8)
-        return replace(
-            self, pixels=pixels.astype(np.uint8), box=moved(self.box), stated=moved(self.stated), under=under
-        )
+        scale = [width / (x1 - x0), height / (y1 - y0)] * 2
+        boxes = [replace(one, box=tuple(np.subtract(one.box, [x0, y0] * 2) * scale)) for one in self.boxes]
+        box, stated = moved(self.box), moved(self.stated)
+        return replace(self, pixels=pixels.astype(np.uint8), under=under, boxes=boxes, box=box, stated=stated)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,9 +76,20 @@ class Shown:
     predictions: Predictions
     row: int
     caption: str
+    files: Files
+    truth_path: str
     input_ref: str = ""
     image: NDArray[Any] | None = None
     """The model's input, where the plan names it."""
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A labelled text of one variant."""
+
+    variant: str
+    label: str
+    pieces: Sequence[Piece]
 
 
 @dataclass(frozen=True)
@@ -83,6 +98,9 @@ class Drawing:
     note: str = ""
     plane: int | None = None
     """Which slice of a volume the panels show."""
+    passages: Sequence[Passage] = ()
+    replaces: Sequence[str] = ()
+    """The fields that the passages say better. Columns with the same values are left out with them."""
 
 
 def input_panels(
@@ -125,7 +143,7 @@ def codes(true: NDArray[Any], where: list[NDArray[Any]], values: list[int]) -> P
 
 
 def box_of(mask: NDArray[np.bool_]) -> Box | None:
-    x0, y0, x1, y1 = boxes.of_masks(mask[None])[0].tolist()
+    x0, y0, x1, y1 = of_masks(mask[None])[0].tolist()
     return (x0, y0, x1, y1) if mask.any() else None
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphaudit.evidence.panels import Panel
+from glyphaudit.evidence.panels import Panel, Passage
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Units:
     samples: Callable[[int], list[int]]
     """The sample numbers of the unit at this position."""
     stand_in: str = ""
-    """What the scores are, if the metric has none for one sample: "F1 at IoU 0.5". Higher is better."""
+    """What the scores are, if the metric has none for one sample: "F1 at IoU 0.5"."""
 
     @property
     def score_range(self) -> tuple[float, float]:
@@ -62,3 +62,4 @@ class SampleView:
     note: str = ""
     plane: int | None = None
     """Which slice of a volume the panels show."""
+    passages: tuple[Passage, ...] = ()

@@ -257,6 +257,8 @@ class TracedFigure(Struct, frozen=True, kw_only=True):
     """The file, the line and the key together, as one would cite them."""
     source_path: str | None = None
     source_line: int | None = None
+    source_value: float | None = None
+    """Unrounded, on the source file's scale. None for a statistic of several values, such as a mean."""
     recomputed: str | None = None
     """The right value, at the precision written."""
     slips: tuple[str, ...] = ()

@@ -17,6 +17,7 @@ MOST_COLOURS = 250
 _DARK = 32
 """Nobody draws a class in a darker shade, so such a shade is itself the class number."""
 _MOST_SPECKS = 8
+_MOST_PREVIEWED = 2**26
 _EXIF_ORIENTATION = 0x0112
 _WEB_CUBE = np.indices((6, 6, 6)).reshape(3, -1)[::-1].T * 51
 """The colours that Pillow's convert("P") puts at the indices 10 to 225."""
@@ -54,6 +55,21 @@ def read_image(data: bytes) -> tuple[Array, Palette | None, bool]:
         # Pillow keeps only the high byte of such a channel, which would turn every class into 0.
         raise ReadError("has several channels of 16 bits", remedy=_SAVE_PLAINLY)
     return *_from_channels(pixels, image), turned
+
+
+def read_preview(data: bytes, side: int) -> tuple[Array, tuple[int, int]]:
+    """An upright photograph in grey, shrunk to fit a square, with its full width and height."""
+    pillow = need("PIL.Image", "images", "Reading images")
+    try:
+        image = pillow.open(io.BytesIO(data), formats=("PNG", "BMP", "TIFF", "JPEG", "WEBP"))
+        limits.within(image.width * image.height, _MOST_PREVIEWED, "pixels")
+        image = need("PIL.ImageOps", "images", "Reading images").exif_transpose(image).convert("F")
+        size = image.size
+        image.thumbnail((side, side))
+    except (OSError, ValueError, SyntaxError, pillow.DecompressionBombError) as error:
+        raise ReadError("is not a readable image") from error
+    shades = np.nan_to_num(np.asarray(image)).clip(0)
+    return (shades * 255 / max(255, shades.max())).astype(np.uint8), size
 
 
 def _packed(colours: Array) -> Array:

@@ -19,14 +19,14 @@ from glyphaudit.storage.stream import naming
 
 CLASS_LISTS = ("classes.txt", "labels.txt", "_darknet.labels", "obj.names")
 """The names under which labelling tools save the class names, a line each, beside the labels."""
-_IMAGES = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff")
+IMAGES = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff")
 _LINE = re.compile(rb"(\xef\xbb\xbf)?\s*\d+(\.0*)?([ \t]+[-+]?[\d.]+(e[-+]?\d+)?){4,}[ \t]*(\r|\n|$)", re.I)
 
 
 def is_folder(files: Files, refs: Sequence[str]) -> bool:
     """Whether these files are mostly YOLO text files. The images may lie beside them."""
     labels = _label_files(refs)
-    others = sum(not ref.lower().endswith((".txt", *_IMAGES)) for ref in refs)
+    others = sum(not ref.lower().endswith((".txt", *IMAGES)) for ref in refs)
     if len(labels) <= others or 4 * len(labels) < len(refs):
         return False
     first = next((ref for ref in labels if files.size(ref) > len(b"0 0 0 0")), None)

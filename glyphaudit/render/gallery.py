@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from glyphaudit.model import Comparison, Finding, Report
+from glyphaudit.model import Comparison, Finding, Report, TracedFigure
 from glyphaudit.model.words import number
 from glyphaudit.render import plots, selection
 
 if TYPE_CHECKING:
-    from glyphaudit.evidence import Evidence, Panel, SampleView, Units
+    from glyphaudit.evidence import Evidence, Excerpt, Panel, Piece, SampleView, Units
 
 COLOURS = {
     "background": "14181f",
@@ -50,11 +50,22 @@ class Spread:
     stand_in: str
 
 
+@dataclass(frozen=True)
+class Line:
+    """A line of a report that states numbers."""
+
+    number: int
+    pieces: "Sequence[Piece]"
+    stated: Sequence[TracedFigure]
+
+
 def picture(panel: "Panel") -> str:
+    """Boxes are drawn over the picture, so it is then the image alone."""
     step = max(1, -(-max(panel.pixels.shape) // _LONGEST_SIDE))
-    pixels = panel.pixels[::step, ::step]
+    pixels, grey = panel.pixels[::step, ::step], panel.kind == "input"
+    if panel.boxes and panel.under is not None:
+        pixels, grey = panel.under // 8 * 6, True  # darker, and in fewer shades, which pack well
     height, width = pixels.shape
-    grey = panel.kind == "input"
     chunks = [(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 0 if grey else 3, 0, 0, 0))]
     chunks += [] if grey else [(b"PLTE", bytes.fromhex("".join(COLOURS.values())))]
     # Each line of a PNG starts with its filter type; 0 is none.
@@ -101,6 +112,34 @@ def spreads(report: Report, evidence: "Evidence") -> list[Spread]:
             if key not in chosen:
                 chosen[key] = _spread(c, units, evidence)
     return list(chosen.values())
+
+
+def stated_lines(report: Report, evidence: "Evidence") -> dict[str, list[Line]]:
+    """By report: the lines with numbers, and the header of each table."""
+    from glyphaudit.evidence import lines_of, marked_line
+
+    by_path: dict[str, dict[int, list[TracedFigure]]] = {}
+    for one in report.figures:
+        if one.path in evidence.reports:
+            own = by_path.setdefault(one.path, {})
+            own.setdefault(one.table or one.line, [])
+            own.setdefault(one.line, []).append(one)
+    found = {}
+    for path, own in by_path.items():
+        lines = lines_of(evidence.reports[path])
+        found[path] = [
+            Line(n, marked_line(lines[n - 1], own[n]), own[n]) for n in sorted(own) if n <= len(lines)
+        ]
+    return found
+
+
+def source_of(finding: Finding, report: Report, evidence: "Evidence") -> "tuple[str, Excerpt] | None":
+    """For a wrong number: the file that has the right one, at that value."""
+    for one in report.figures if finding.found else ():
+        if (one.path, one.line, one.text, one.status) == (finding.path, finding.line, finding.found, "wrong"):
+            found = (whole := evidence.source(one)) and whole.alone()
+            return (one.source_path or "", found) if found else None
+    return None
 
 
 def named_by(finding: Finding, evidence: "Evidence") -> list[Case]:

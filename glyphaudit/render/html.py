@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 MOST_ROWS = 300
 _ILLUSTRATED_FINDINGS = 6
+_MOST_SOURCES = 30
 
 
 def _printable(value: object) -> object:
@@ -57,6 +58,12 @@ def render(report: Report, evidence: "Evidence | None" = None) -> str:
         .render(
             report=report,
             findings=findings,
+            sources={
+                finding: gallery.source_of(finding, report, evidence)
+                for finding, _ in findings[:_MOST_SOURCES]
+                if evidence
+            },
+            reports=gallery.stated_lines(report, evidence) if evidence else {},
             spreads=gallery.spreads(report, evidence) if evidence else [],
             stated=sorted(report.figures, key=lambda f: ("wrong", "untraced", "traced").index(f.status)),
             files=sorted(report.files, key=lambda entry: entry.status in ("ok", "unchecked")),

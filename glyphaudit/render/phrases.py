@@ -1,7 +1,17 @@
 """What every renderer and the workbench say about a report. Plain text: the caller escapes it."""
 
-from glyphaudit.model import CheckResult, Claim, ClaimTest, Comparison, Finding, Report, Score, Stage
-from glyphaudit.model.words import count, interval, listing, number, percent
+from glyphaudit.model import (
+    CheckResult,
+    Claim,
+    ClaimTest,
+    Comparison,
+    Finding,
+    Report,
+    Score,
+    Stage,
+    TracedFigure,
+)
+from glyphaudit.model.words import count, interval, listing, number, percent, slip_hint
 
 SEVERITY_ORDER = {"error": 0, "warning": 1, "note": 2}
 _SUPPORT = {"for": "holds", "against": "fails", "open": "is open"}
@@ -37,7 +47,7 @@ def context_line(report: Report) -> str:
     if report.kind == "trace":
         roles = [entry.role for entry in report.files]
         read = count(roles.count("report"), "report"), count(roles.count("results"), "result file")
-        return " · ".join([report.subject, *read])
+        return " · ".join(read if report.subject == "." else [report.subject, *read])
     signature = _SIGNATURES.get(report.signature.state, f"signature verified: {report.signature.signer}")
     facts = [report.subject, f"reference data: {report.data}" if report.data else "", _PLANS[report.plan]]
     return " · ".join(filter(None, [*facts, signature if report.kind == "package" else ""]))
@@ -171,6 +181,15 @@ def leader(ranking: list[Score], most: int = 12) -> str:
     lead = f"cannot be told from {listing(close, most)}" if close else "is shown to beat every other variant"
     incomplete = " Missing samples could change that." if any(score.note for score in ranking) else ""
     return f"{first.variant} leads in {metric_name(first)}, and {lead}.{incomplete}"
+
+
+def traced(stated: TracedFigure) -> str:
+    """What a stated number is, or should be. It follows the number."""
+    if stated.quantity is None:
+        return f"has no source in the files. {stated.caution or ''}".strip()
+    told = f"should be {stated.recomputed}:" if stated.status == "wrong" else "is"
+    caution = f", but {stated.caution}" if stated.caution else ""
+    return f"{told} {stated.quantity}{caution}{slip_hint(stated.slips)}"
 
 
 def method(comparison: Comparison) -> str:

@@ -155,12 +155,13 @@ def of_claim(claim: Claim) -> Forest | None:
 
 
 def of_comparisons(report: Report) -> list[Forest]:
-    """One plot for each metric, since metrics share no scale."""
+    """One plot for each metric, since metrics share no scale. None only repeats the claims' plots."""
+    claimed = {test.estimate for claim in report.claims for test in claim.tests}
     by_metric: dict[str, list[Whisker]] = {}
     for c in selection.comparisons(report, list(report.comparisons)):
         if c.mean.estimate is not None:
             by_metric.setdefault(phrases.metric_name(c), []).append(Whisker(c.difference, c.mean))
-    return [_forest(metric, rows) for metric, rows in by_metric.items()]
+    return [_forest(name, rows) for name, rows in by_metric.items() if {r.estimate for r in rows} - claimed]
 
 
 def of_tasks(report: Report) -> list[Forest]:
@@ -172,7 +173,7 @@ def of_suite(report: Report, whole: Comparison, own: list[Comparison], most: int
     spans = selection.spans(report)
     rows = [
         Whisker(
-            c.part,
+            c.part + (" !" if c.part in whole.opposite_tasks else ""),
             rescaled(c.mean, 1 / spans.get(c.part, 1)),
             "open" if c.part in whole.opposite_tasks else "",
         )
@@ -188,7 +189,7 @@ def of_ranks(report: Report) -> list[Strip]:
         shown = ranking[:_MOST_TASKS]
         rows = [
             Dots(
-                score.variant,
+                score.variant + ("" if score.behind_leader else " *"),
                 {f"rank {score.rank}": score.rank or 0},
                 f"{number(score.mean)}, rank {phrases.ranks(score)}",
                 (score.rank_low or 0, score.rank_high or 0),

@@ -62,7 +62,11 @@ def scores(report: Report) -> Table:
         ]
         for score in own
     ]
-    notes = [*score_notes(report), *(f"{score.variant}: {score.note}." for score in own if score.note)]
+    by_note: dict[str, dict[str, None]] = {}
+    for score in own:
+        if score.note:
+            by_note.setdefault(score.note, {})[score.variant] = None
+    notes = [*score_notes(report), *(f"{listing(names, 12)}: {note}." for note, names in by_note.items())]
     return table(
         "Scores",
         ["metric", "variant", "mean [95% interval]", "ranks", "median", "pooled", "n"],
@@ -166,14 +170,17 @@ def runs(experiment: SeedExperiment, report: Report) -> Table:
     return table(experiment.title, header, rows, 1, [*notes, *experiment.reading], about)
 
 
-def steps(experiment: SeedExperiment) -> Table:
-    """Each run's picked step beside its last. Empty where all runs are whole, and end at the picked step."""
+def steps(experiment: SeedExperiment, always: bool = False) -> Table:
+    """Each run's picked step beside its last.
+
+    Unless `always`, it is empty where all runs are whole and end at the picked step.
+    """
     unit, rows, notes = experiment.step_name, [], []
     for one in experiment.curves:
         picked = ["", ""] if one.picked_step is None else [f"{one.picked_step:.10g}", number(one.picked)]
         last = [f"{one.steps[-1]:.10g}", number(one.values[-1])] if one.steps else ["", ""]
         rows.append([one.variant, one.seed, one.problem or "", *picked, *last])
-    if all(row[3:5] == row[5:] and not row[2] for row in rows):
+    if not always and all(row[3:5] == row[5:] and not row[2] for row in rows):
         rows = []
     for variant in experiment.runs if rows and experiment.pick not in (None, "last") else ():
         own = [one for one in experiment.curves if one.variant == variant and not one.problem]

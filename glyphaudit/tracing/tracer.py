@@ -61,6 +61,7 @@ def _entry(path: str, line: int, outcome: Outcome, **place: Any) -> TracedFigure
         source=str(source) if source else None,
         source_path=(source.path or None) if source else None,
         source_line=source.line if source else None,
+        source_value=source.value if source else None,
         slips=outcome.causes,
         caution=outcome.caution,
         **place,

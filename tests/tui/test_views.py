@@ -1,11 +1,18 @@
 """The views of leaderboards, suites, runs, texts, detections and traced reports."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
+import runs
 from glyphaudit_tui.app import Workbench
 
-from glyphaudit.api import compare_request
+from glyphaudit import engine
+from glyphaudit.api import compare_request, seeds_request
+from glyphaudit.model import Request
+from glyphaudit.render import html
 
 
 def scores(levels, **axes):
@@ -34,11 +41,69 @@ def seeded():
     return compared(scores({"A": 0.5, "B": 0.7}, seed=range(4), id=range(50)))
 
 
+def training():
+    tracked = [
+        runs.tracked([*runs.curve(level, seed), level - 0.05], optimizer=name, seed=seed, lr=rate)
+        for name, level, rate in (("adam", 0.7, 0.1), ("muon", 0.8, 0.3))
+        for seed in (1, 2, 3)
+    ]
+    runs.mlflow_database(Path("mlflow.db"), tracked)
+    return seeds_request(
+        [(None, "mlflow.db")], {"variant": "optimizer", "score": "val/acc", "pick": "best:val/acc"}
+    )
+
+
+def transcripts():
+    lines = {
+        "ref": ["the cat sat on the mat", "turn left at the [bold]old mill", "good morning"],
+        "old": ["the cat sat on a mat", "turn left at the [bold]old mill", "good morning"],
+        "new": ["the cat sat on the mat", "turn at the \x1b[31mgold mill now", "good morning"],
+    }
+    for name, own in lines.items():
+        Path(f"{name}.txt").write_text("\n".join(own) + "\n")
+    return compare_request([(None, "old.txt"), (None, "new.txt")], {"truth": "ref.txt", "metric": "wer"})
+
+
+def detections():
+    dog, cat, nothing = [10, 10, 40, 40], [70, 20, 40, 36], [20, 56, 70, 20]
+    truth = {
+        "images": [{"id": 1, "width": 120, "height": 80, "file_name": "1.png"}],
+        "categories": [{"id": 1, "name": "dog"}, {"id": 2, "name": "cat"}],
+        "annotations": [
+            {"id": i, "image_id": 1, "category_id": i, "bbox": b} for i, b in ((1, dog), (2, cat))
+        ],
+    }
+    found = {"a": [(1, dog), (2, cat)], "b": [(2, nothing), (1, [14, 10, 40, 40])]}
+    Path("truth.json").write_text(json.dumps(truth))
+    for name, own in found.items():
+        results = [{"image_id": 1, "category_id": c, "bbox": box, "score": 0.9} for c, box in own]
+        Path(f"{name}.json").write_text(json.dumps(results))
+    return compare_request([(None, "a.json"), (None, "b.json")], {"truth": "truth.json"})
+
+
+def traced():
+    values = np.random.default_rng(0).uniform(0.5, 0.9, (4, 3)).round(5)
+    frame = pd.DataFrame(values, ["unet", "segnet", "ours", "vit"], ["dice", "iou", "recall"])
+    Path("results.json").write_text(frame.to_json(orient="index", indent=2))
+    frame.loc["ours", "iou"] += 0.04
+    rows = [f"| {name} | {' | '.join(f'{v:.3f}' for v in own)} |" for name, own in frame.iterrows()]
+    Path("README.md").write_text(
+        "\n".join(["# Results", "", "| model | dice | iou | recall |", "|-|-|-|-|", *rows])
+    )
+    return Request(path=Path(), trace=())
+
+
 SCREENS = {
     "ranking": (leaderboard, ""),
     "pairs": (leaderboard, "down enter"),
     "tasks": (suite, "5"),
     "by seed": (seeded, "4"),
+    "curves": (training, "4 right"),
+    "settings": (training, "4 right right"),
+    "words": (transcripts, "5 enter"),
+    "boxes": (detections, "5 enter"),
+    "report": (traced, ""),
+    "numbers": (traced, "enter down"),
 }
 
 
@@ -52,6 +117,23 @@ def test_screen(name, snap_compare, as_user):
         await user.press(*keys.split())
 
     assert snap_compare(Workbench(request()), terminal_size=(80, 24), run_before=walk)
+
+
+def test_the_page_marks_words_boxes_and_numbers():
+    pages = (engine.run(request()) for request in (transcripts, detections, traced))
+    words, boxes, numbers = (html.render(audit.report, audit.evidence) for audit in pages)
+    assert 'turn <mark class="miss">left</mark> at' in words
+    assert "\x1b" not in words
+    assert '<g class="false-positive"><title>false positive: cat 0.9000</title>' in boxes
+    assert 'title="0.832 should be 0.792: ours.iou (results.json)">0.832</mark>' in numbers
+    assert '<mark class="value">0.7918</mark>' in numbers
+
+
+def test_a_source_that_changed_since_the_audit_is_not_shown():
+    audit = engine.run(traced())
+    Path("results.json").write_text('{"ours": {"iou": 0.832}}')
+    found = audit.evidence.source(audit.report.figures[0])
+    assert (found.lines, found.note) == ({}, "not shown: it has changed since it was audited")
 
 
 async def test_a_pair_that_the_report_leaves_out_opens(bench):

@@ -57,6 +57,8 @@ class Source:
     path: str
     key: str
     line: int | None
+    value: float | None = None
+    """None for a statistic of several values."""
 
     def __str__(self) -> str:
         place = f"{self.path} line {self.line}" if self.line else self.path
@@ -86,7 +88,8 @@ class Store:
             key = f"{field} for {record}" if record else str(field)
         else:
             key = ".".join(filter(None, [record, field.name]))
-        return Source(self.paths[self.file[at]], key, int(self.lines[at]) or None)
+        value = None if field.statistic else float(self.values[at])
+        return Source(self.paths[self.file[at]], key, int(self.lines[at]) or None, value)
 
     def mistakes(self, at: int) -> list[tuple[str, float]]:
         """What the usual scoring mistakes would give in place of a value that was recomputed."""

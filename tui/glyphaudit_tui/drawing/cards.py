@@ -41,6 +41,11 @@ def comparison_name(comparison: Comparison) -> str:
     return f"{comparison.difference} in {phrases.metric_name(comparison)}"
 
 
+def statistic(c: Comparison) -> str:
+    """What a comparison's estimate is. Only a mean of the units' scores has a median beside it."""
+    return "mean" if c.median else "difference" if c.baseline else c.metric
+
+
 def comparison_facts(c: Comparison) -> RenderableType:
     median = c.median if c.median and c.median.low is not None and c.mcnemar is None else None
     return labelled(

@@ -20,6 +20,14 @@ _STATES = {
 }
 _LOOKS = {word: look for look, words in _STATES.items() for word in words.split()}
 _NUMBER = re.compile(r"[-+−#]?\d(?:[\d.,]*\d)?(?:[eE][-+]?\d+)?[%.,]?")
+_MARKS = {
+    "traced": "green",
+    "untraced": "bold yellow",
+    "wrong": "bold reverse red",
+    "value": "bold reverse",
+    "extra": "bold underline yellow",
+    "miss": "bold underline blue",
+}
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -95,6 +103,15 @@ def colour(state: str) -> str:
 
 def badge(state: str, word: str = "") -> Text:
     return plain(f"{sign(state)} {word or state}", colour(state))
+
+
+def marked(pieces: Iterable[tuple[str, str]], style: str = "") -> Text:
+    """Outside text with marks, each of which shows without colour too."""
+    text = Text(style=style, overflow="fold")
+    for piece, mark in pieces:
+        signed = piece + sign(mark) if mark in _LOOKS else piece
+        text.append_text(paragraphs(signed, _MARKS.get(mark, "")))
+    return text
 
 
 def labelled(rows: Iterable[tuple[str, str | Text | None]]) -> RenderableType:

@@ -10,7 +10,7 @@ from rich.text import Text
 from glyphaudit.evidence import BACKGROUND, FALSE_POSITIVE, HIT, IGNORED, MISS, Box, Panel
 from glyphaudit_tui.look import Depth
 
-BOX, STATED, GREY = 5, 6, 16
+BOX, STATED, TRUE_BOX, GREY = 5, 6, 7, 16
 """Further pixel values. GREY + n is grey level n."""
 _NAMES = {
     HIT: "hit",
@@ -21,8 +21,8 @@ _NAMES = {
     STATED: "box as filed",
 }
 # Orange and blue stay apart for colour-blind readers.
-_FULL = ("#000000", "#e8ecf1", "#f0a020", "#3d9be9", "#59616e", "#2f7d5b", "#e0559f")
-_SIXTEEN = ("black", "bright_white", "yellow", "bright_blue", "bright_black", "green", "magenta")
+_FULL = ("#000000", "#e8ecf1", "#f0a020", "#3d9be9", "#59616e", "#2f7d5b", "#e0559f", "#56c97a")
+_SIXTEEN = ("black", "bright_white", "yellow", "bright_blue", "bright_black", "green", "magenta", "green")
 _GREYS = ("black", "bright_black", "white", "bright_white")
 _SIGNS = {FALSE_POSITIVE: "+", MISS: "o", STATED: "x", BOX: "·", IGNORED: "/"}
 
@@ -40,10 +40,11 @@ def _outline(grid: list[list[int]], box: Box | None, value: int) -> None:
                 grid[y][x] = value
 
 
-def _values(panel: Panel, depth: Depth) -> list[list[int]]:
+def values(panel: Panel, depth: Depth) -> list[list[int]]:
+    """With an even number of rows."""
     grid: list[list[int]] = panel.pixels.tolist()
     if panel.kind == "input":
-        return [[GREY + level for level in row] for row in grid]
+        grid = [[GREY + level for level in row] for row in grid]
     if panel.under is not None and depth == "full":
         grid = [
             [value or GREY + level * 2 // 5 for value, level in zip(row, levels, strict=True)]
@@ -51,7 +52,7 @@ def _values(panel: Panel, depth: Depth) -> list[list[int]]:
         ]
     _outline(grid, panel.box, BOX)
     _outline(grid, panel.stated, STATED)
-    return grid
+    return [*grid, [BACKGROUND] * len(grid[0])] if len(grid) % 2 else grid
 
 
 def _colour(value: int, depth: Depth) -> str:
@@ -61,7 +62,7 @@ def _colour(value: int, depth: Depth) -> str:
 
 
 @cache
-def _cell(upper: int, lower: int, depth: Depth) -> tuple[str, Style]:
+def cell(upper: int, lower: int, depth: Depth) -> tuple[str, Style]:
     if depth != "none":
         # A full cell is drawn as background, which no font leaves seams in.
         return " " if upper == lower else "▀", Style(
@@ -76,14 +77,12 @@ def _cell(upper: int, lower: int, depth: Depth) -> tuple[str, Style]:
 
 
 def lines(panel: Panel, depth: Depth) -> list[Text]:
-    grid = _values(panel, depth)
-    if len(grid) % 2:
-        grid.append([BACKGROUND] * len(grid[0]))
+    grid = values(panel, depth)
     drawn = []
     for uppers, lowers in zip(grid[::2], grid[1::2], strict=True):
         line = Text(no_wrap=True)
         for (upper, lower), run in groupby(zip(uppers, lowers, strict=True)):
-            character, style = _cell(upper, lower, depth)
+            character, style = cell(upper, lower, depth)
             line.append(character * len(list(run)), style)
         drawn.append(line)
     return drawn
@@ -97,6 +96,6 @@ def legend(panels: Sequence[Panel], depth: Depth) -> Text:
         shown.append(IGNORED)
     key = Text()
     for value in shown:
-        character, style = _cell(value, value, depth)
+        character, style = cell(value, value, depth)
         key.append(character * 2, style).append(f" {_NAMES[value]}  ", "dim")
     return key

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from rich import box
 from rich.cells import cell_len
@@ -11,12 +12,12 @@ from rich.table import Table
 from rich.text import Text
 
 from glyphaudit.evidence import Panel, SampleView, window
-from glyphaudit_tui.drawing import pixels
-from glyphaudit_tui.drawing.ink import Fitted, cut, labelled, paragraphs, plain
+from glyphaudit_tui.drawing import boxes, pixels
+from glyphaudit_tui.drawing.ink import Fitted, cut, labelled, marked, paragraphs, plain
 from glyphaudit_tui.look import Depth
 
 _GAP = 2
-_SMALLEST = 24
+_SMALLEST, _SMALLEST_WITH_BOXES = 24, 32
 """Pictures go on a further page before their longer side shrinks below this many pixels."""
 _SHORT, _LONGEST = 24, 4000
 _INPUT_TIER = 13
@@ -47,6 +48,10 @@ class Gallery:
         return x1 - x0, y1 - y0
 
     @property
+    def _has_boxes(self) -> bool:
+        return any(panel.boxes for panel in self.view.panels)
+
+    @property
     def _room(self) -> int:
         """The lines left for pictures beside the legend and the first fields."""
         return max(6, self.height - 5)
@@ -57,7 +62,7 @@ class Gallery:
         panels = self.view.panels
         if not panels:
             return [()]
-        least = min(1, _SMALLEST / max(self._shape))
+        least = min(1, (_SMALLEST_WITH_BOXES if self._has_boxes else _SMALLEST) / max(self._shape))
         sizes = range(len(panels), 1, -1)
         n = next((n for n in sizes if _fit(n, self._shape, self.width, self._room)[0] >= least), 1)
         return [panels[max(0, end - n) : max(end, n)] for end in range(len(panels), 0, -n)]
@@ -66,7 +71,8 @@ class Gallery:
         pages, fields = self.pages, _fields(self.view)
         panels = pages[page % len(pages)]
         if not panels:
-            return Group(*([plain(self.view.note, "yellow")] if self.view.note else []), fields)
+            note = plain(self.view.note, "dim" if self.view.passages else "yellow")
+            return Group(*([note] if note else []), fields)
         scale, across = _fit(len(panels), self._shape, self.width, self._room)
         inputs = [panel for panel in panels if panel.kind == "input"]
         masks = panels[len(inputs) :]
@@ -78,7 +84,8 @@ class Gallery:
                 tier = Table.grid(padding=(0, 3))
                 tier.add_row(Group(*self._rows(inputs, small, len(inputs))), Group(Text(), fields))
                 return Group(*self._rows(masks, larger, row), self._key(masks, larger), Text(), tier)
-        return Group(*self._rows(panels, scale, across), self._key(masks, scale), fields)
+        notes = [plain(self.view.note, "dim")] if self._has_boxes else []
+        return Group(*self._rows(panels, scale, across), self._key(masks, scale), fields, *notes)
 
     def _key(self, masks: Sequence[Panel], scale: float) -> Text:
         notes = [
@@ -86,6 +93,8 @@ class Gallery:
             "zoomed" if self.zoom else "",
             f"1:{1 / scale:.2g}" if 0 < scale < 1 else "",
         ]
+        if self._has_boxes:
+            return boxes.legend(masks, self.depth)
         key = pixels.legend(masks, self.depth) if masks else Text()
         return key + plain(" · ".join(filter(None, notes)))
 
@@ -97,9 +106,10 @@ class Gallery:
             for panel in panels[start : start + across]:
                 alike = panel.pixels.shape == self.view.panels[-1].pixels.shape
                 shown = window(self.view.panels, self.zoom) if alike else window([panel])
+                draw = boxes.lines if panel.boxes else pixels.lines
                 block = [
                     cut(_title(panel, slot), slot),
-                    *pixels.lines(panel.fitted(shown, width, height), self.depth),
+                    *draw(panel.fitted(shown, width, height), self.depth),
                 ]
                 for line in block:
                     line.truncate(slot, overflow="crop", pad=True)
@@ -111,7 +121,7 @@ def _title(panel: Panel, width: int) -> Text:
     """A score keeps its figure where the metric's name does not fit."""
     name, caption = plain(panel.title), panel.caption
     if panel.kind == "overlay" and name.cell_len + 1 + cell_len(caption) > width:
-        caption = caption.rpartition(" ")[2]
+        caption = "" if panel.boxes else caption.rpartition(" ")[2]
         name = cut(name, max(4, width - len(caption) - 1))
     return Text.assemble((name.plain, "bold"), " ", plain(caption, "dim"))
 
@@ -147,6 +157,14 @@ def _answers(variants: dict[str, dict[str, str]], width: int) -> RenderableType:
     return table
 
 
+def _passages(view: SampleView) -> Iterator[RenderableType]:
+    for variant, own in groupby(view.passages, lambda one: one.variant):
+        yield plain(variant, "bold")
+        yield labelled((f"  {one.label}", marked(one.pieces)) for one in own)
+        if not view.panels:
+            yield Text()
+
+
 def _fields(view: SampleView) -> RenderableType:
     """Long shared fields go last, so that a few-shot prompt does not push the answers off the screen."""
     short = {key: value for key, value in view.shared.items() if len(value) <= _SHORT and "\n" not in value}
@@ -154,9 +172,14 @@ def _fields(view: SampleView) -> RenderableType:
         Text.assemble(plain(key, "dim"), " ", plain(value)) for key, value in short.items() if value
     )
     kinds: dict[str, dict[str, dict[str, str]]] = {}
-    for name, own in view.variants.items():
+    for name, own in view.variants.items() if any(view.variants.values()) else ():
         kinds.setdefault(next(iter(own), "") if len(view.variants) > 2 else "", {})[name] = own
     tables = Fitted(lambda width: Group(*(_answers(variants, width) for variants in kinds.values())))
     long = [(key, _long(value)) for key, value in view.shared.items() if key not in short]
     space = [] if view.panels else [Text()]
-    return Group(*([facts, *space] if facts else []), tables, *([Text(), labelled(long)] if long else []))
+    return Group(
+        *_passages(view),
+        *([facts, *space] if facts else []),
+        tables,
+        *([Text(), labelled(long)] if long else []),
+    )

@@ -14,8 +14,10 @@ def views(case: Case, pane: PaneName) -> list[View]:
 
 
 def opening(case: Case) -> Place:
-    """The summary, unless a ranking is all that there is to say."""
+    """The summary, unless a traced report or a ranking is all that there is to show."""
     report = case.report
+    if report.kind == "trace" and report.figures:
+        return Place("claims", "Report")
     is_leaderboard = report.status == "pass" and not report.claims and selection.rankings(report)
     return Place("claims", "Ranking") if is_leaderboard else Place("summary")
 

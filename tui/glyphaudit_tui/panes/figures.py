@@ -71,7 +71,9 @@ def _differences(case: Case) -> Page:
     rows = [[phrases.metric_name(c), c.difference, interval(c.mean)] for c in found]
     return Page(
         Sheet.of([Column("metric"), Column("difference"), Column("mean [interval]", "fixed")], rows),
-        detail=lambda row: Group(plots.effect(found[row].mean, "mean"), cards.comparison_facts(found[row])),
+        detail=lambda row: Group(
+            plots.effect(found[row].mean, cards.statistic(found[row])), cards.comparison_facts(found[row])
+        ),
         detail_lines=6,
         item=lambda row: units.place(case, found[row]),
     )

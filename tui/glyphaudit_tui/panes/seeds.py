@@ -8,10 +8,14 @@ from rich.text import Text
 from glyphaudit.model import Comparison, Finding, SeedExperiment
 from glyphaudit.model.words import count, interval, listing, number
 from glyphaudit.render import plots as geometry
+from glyphaudit.render import tables
 from glyphaudit_tui.drawing import plots
+from glyphaudit_tui.drawing.curves import Chart
 from glyphaudit_tui.drawing.ink import cut, labelled, plain
 from glyphaudit_tui.pages import Case, Cell, Column, Page, Pick, Place, Sheet, View
 from glyphaudit_tui.panes import checks
+
+_MOST_BEHIND = 8
 
 
 def subjects(case: Case) -> list[tuple[SeedExperiment, Comparison | None]]:
@@ -81,6 +85,33 @@ def _about(finding: Finding, experiment: SeedExperiment) -> bool:
     return finding.path == experiment.path or experiment.name in finding.variants
 
 
+def _curves(experiment: SeedExperiment) -> Page:
+    curves, table = experiment.curves, tables.steps(experiment, always=True)
+    steps = plots.Axis.over(step for curve in curves for step in curve.steps)
+    values = plots.Axis.over(value for curve in curves for value in curve.values)
+    missing = [i for i, curve in enumerate(curves) if curve.problem]
+    columns = [Column(title, "name" if i < table.names else "figure") for i, title in enumerate(table.header)]
+
+    def detail(i: int) -> RenderableType:
+        one = curves[i]
+        others = [other for other in curves if other.seed == one.seed and other is not one][:_MOST_BEHIND]
+        behind = f"  dim: {listing([other.variant for other in others], 2)}" if others else ""
+        name = Text.assemble(plain(f"{one.variant}, seed {one.seed}", "bold cyan"), plain(behind, "dim"))
+        chart = Chart(one, others, steps, values, experiment.step_name)
+        return Group(
+            name, chart, labelled([("run", one.name), ("missing", one.problem)]), *map(plain, table.notes)
+        )
+
+    return Page(
+        Sheet(columns, len(curves), table.rows.__getitem__, missing),
+        f"{experiment.metric} by {experiment.step_name}"
+        + (f", picking {table.about}" if table.about else ""),
+        detail=detail,
+        detail_lines=7,
+        key=Text(f"● the {plain(experiment.step_name)} that counts"),
+    )
+
+
 def _by_seed(strip: geometry.Strip) -> Page:
     axis = plots.Axis.over(value for row in strip.rows for value in (*row.dots.values(), *(row.span or ())))
     rows: list[list[Cell]] = []
@@ -117,10 +148,12 @@ def settings(case: Case) -> View:
 
 def views(case: Case) -> list[View]:
     pages = subjects(case)
+    logged = [one for one in case.report.seeds if any(len(curve.steps) > 1 for curve in one.curves)]
     strips = [] if pages else geometry.of_seeds(case.report)
     absent = "There are no seed repeats to show, so no number here covers another training run."
     return [
         View("Runs", lambda i: page(case, *pages[i]), len(pages)),
+        View("Curves", lambda i: _curves(logged[i]), len(logged)),
         View("By seed", lambda i: _by_seed(strips[i]), len(strips)),
         *([settings(case)] if pages else []),
         checks.view(case, "seeds", "" if pages or strips else absent),

@@ -133,7 +133,7 @@ def _rows(case: Case) -> Iterator[_Row]:
     if not report.claims:
         yield from _results(case)
     yield from (row for row in findings if row.state != "error")
-    for stage in STAGES:
+    for stage in () if report.kind == "trace" else STAGES:
         state, words = phrases.stage_summary(report, stage)
         if state not in ("failed", "warned"):
             own = [check for check in report.checks if check.stage == stage]

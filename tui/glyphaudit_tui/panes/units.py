@@ -45,7 +45,7 @@ def place(case: Case, comparison: Comparison) -> Place:
 
 
 def _plot_terms(claim: Claim, test: ClaimTest) -> tuple[str, plots.Marks]:
-    statistic = "median" if "median" in claim.relation else "mean"
+    statistic = "median" if "median" in claim.relation else cards.statistic(test.comparison)
     return statistic, [(bound, "claim") for bound in test.bounds if bound is not None]
 
 
@@ -64,7 +64,7 @@ def _on_its_scale(units: Units | None) -> Units | None:
 def page(case: Case, c: Comparison) -> Page:
     name, units = cards.comparison_name(c), case.evidence.units(c)
     if units is None:
-        return Page(title=name, head=[plots.effect(c.mean, "mean"), cards.comparison_facts(c)])
+        return Page(title=name, head=[plots.effect(c.mean, cards.statistic(c)), cards.comparison_facts(c)])
     claimed = [
         (claim, test)
         for claim in case.report.claims
@@ -74,7 +74,7 @@ def page(case: Case, c: Comparison) -> Page:
     if claimed:
         plot = plots.effect(claimed[0][1].estimate, *_plot_terms(*claimed[0]), _on_its_scale(units))
     else:
-        plot = plots.effect(c.mean, "mean", (), _on_its_scale(units))
+        plot = plots.effect(c.mean, cards.statistic(c), (), _on_its_scale(units))
     axis = plots.Axis.over(units.score_range)
     # The units are in order, so those on which the candidate loses come first.
     losses = int((units.difference * (1 if c.higher_is_better else -1) < -1e-12).sum())
@@ -90,6 +90,7 @@ def page(case: Case, c: Comparison) -> Page:
 
     def item(i: int) -> Pick:
         title = f"{units.names[i]}: {number(float(units.difference[i]), True)}"
+        title += f" in {units.stand_in}" if units.stand_in else ""
         return Pick(c.part, units.samples(i), (c.baseline, c.candidate), title)
 
     # Long names that are cut short can look alike. The title says which is which.

@@ -1,16 +1,15 @@
-"""The sender's report, with each figure marked as traced, wrong or untraced."""
+"""The sender's report, with each number marked as traced, wrong or untraced, beside its source."""
 
-import re
 from collections import Counter
-from collections.abc import Sequence
+from functools import partial
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from glyphaudit.model import Finding
-from glyphaudit.model.figures import TracedFigure
-from glyphaudit.model.words import visible
-from glyphaudit_tui.drawing.ink import badge, colour, labelled, plain, sign
+from glyphaudit.evidence import Excerpt, lines_of, marked_line
+from glyphaudit.model import Finding, TracedFigure
+from glyphaudit.render import phrases
+from glyphaudit_tui.drawing.ink import Fitted, badge, marked, plain
 from glyphaudit_tui.pages import Case, Cell, Column, Page, Place, Sheet, View
 
 _ORDER = ("wrong", "untraced", "traced")
@@ -18,61 +17,91 @@ _MOST_WRAPPED = 2000
 
 
 def _paths(case: Case) -> list[str]:
-    return list(dict.fromkeys([*case.evidence.reports, *(figure.path for figure in case.report.figures)]))
-
-
-def _marked(line: str, figures: Sequence[TracedFigure]) -> Text:
-    source = visible(line.expandtabs(4))
-    text, done = Text(style=("bold" if source.startswith("#") else "")), 0
-    for figure in figures:
-        alone = re.compile(rf"(?<![\d.]){re.escape(visible(figure.text))}(?!\.?\d)")
-        if found := alone.search(source, done):
-            text.append(source[done : found.start()])
-            look = f"bold {'underline' if figure.status == 'traced' else 'reverse'} {colour(figure.status)}"
-            text.append(found[0] + sign(figure.status), look)
-            done = found.end()
-    return text.append(source[done:])
-
-
-def _told(figure: TracedFigure) -> Text:
-    words = [
-        figure.quantity or "It matches nothing that was recomputed.",
-        f"is {figure.recomputed}." if figure.recomputed else "",
-        f"This would give it: {'; '.join(figure.slips)}." if figure.slips else "",
-        figure.caution or "",
+    """Those with a wrong number first, and those with no traced one last."""
+    found = [
+        one.path for status in ("wrong", "traced") for one in case.report.figures if one.status == status
     ]
-    return Text.assemble(badge(figure.status), " ", plain(" ".join(filter(None, words))))
+    return list(dict.fromkeys([*found, *case.evidence.reports, *(one.path for one in case.report.figures)]))
+
+
+def _gravity(number: TracedFigure) -> int:
+    return _ORDER.index(number.status)
+
+
+def _excerpt(found: Excerpt, width: int) -> RenderableType:
+    margin, at = len(str(max(found.lines, default=0))), found.value[0] if found.value else 0
+    return Group(
+        *(
+            Text.assemble((f"{line:>{margin}}", "dim"), ("▶" if line == at else "│", "dim"), marked(pieces))
+            for line, pieces in found.cropped(width - margin - 1)
+        )
+    )
+
+
+def _source(case: Case, number: TracedFigure) -> RenderableType:
+    told = Text.assemble(badge(number.status, number.text), " ", plain(phrases.traced(number)))
+    if (found := case.evidence.source(number)) is None:
+        return told
+    name = Text.assemble(plain(number.source_path or "", "bold"), " ", plain(found.note, "dim"))
+    return Group(told, name, Fitted(partial(_excerpt, found)))
+
+
+def _numbers(case: Case, numbers: list[TracedFigure], start: int = 0) -> Page:
+    """Each number on a row of its own."""
+
+    def row(i: int) -> list[Cell]:
+        one = numbers[i]
+        right = one.recomputed or "" if one.status == "wrong" else ""
+        return [badge(one.status)[:1], str(one.line), one.text, right, one.label or one.quantity or ""]
+
+    wrong = [i for i, one in enumerate(numbers) if one.status == "wrong"]
+    columns = [Column(kind="fixed"), Column("line", "figure"), Column("stated", "figure")]
+    columns += [Column("should be" if wrong else "", "figure"), Column("for")]
+    sheet = Sheet(columns, len(numbers), row, [i for i, one in enumerate(numbers) if one.status != "traced"])
+    return Page(
+        sheet, _title(numbers), detail=lambda i: _source(case, numbers[i]), detail_lines=6, start=start
+    )
+
+
+def _title(numbers: list[TracedFigure], path: str = "") -> Text:
+    tally: Counter[str] = Counter(one.status for one in numbers)
+    counts = (badge(status, f"{tally[status]:,} {status}") for status in _ORDER if tally[status])
+    return Text("  ").join([plain(path or numbers[0].path, "bold"), *counts])
 
 
 def _page(case: Case, path: str) -> Page:
-    figures = [figure for figure in case.report.figures if figure.path == path]
-    tally: Counter[str] = Counter(figure.status for figure in figures)
-    title = Text("  ").join([plain(path, "bold"), *(badge(s, f"{tally[s]} {s}") for s in _ORDER if tally[s])])
+    numbers = [one for one in case.report.figures if one.path == path]
     if path not in case.evidence.reports:
-        # A model card is data and not prose, so its figures are listed.
-        rows = [[plain(figure.text), _told(figure)] for figure in figures]
-        columns = [Column("stated", "figure"), Column(kind="prose")]
-        return Page(Sheet.of(columns, rows, [f.status != "traced" for f in figures], wrap=True), title)
-    lines = re.split(r"\r\n|\r|\n", case.evidence.reports[path].rstrip())
+        # A model card is data and not prose, so its numbers are listed.
+        return _numbers(case, numbers)
+    lines = lines_of(case.evidence.reports[path])
     by_line: dict[int, list[TracedFigure]] = {}
-    for figure in figures:
-        by_line.setdefault(figure.line - 1, []).append(figure)
+    for one in numbers:
+        by_line.setdefault(one.line - 1, []).append(one)
+    worst = {i: min(own, key=_gravity) for i, own in sorted(by_line.items()) if 0 <= i < len(lines)}
 
     def row(i: int) -> list[Cell]:
-        own = by_line.get(i, [])
-        worst = min((figure.status for figure in own), key=_ORDER.index, default=None)
-        return [badge(worst)[:1] if worst else "", Text(str(i + 1), "dim"), _marked(lines[i], own)]
+        text = marked(marked_line(lines[i], by_line.get(i, ())), "bold" if lines[i].startswith("#") else "")
+        return [badge(worst[i].status)[:1] if i in worst else "", Text(str(i + 1), "dim"), text]
 
     def detail(i: int) -> RenderableType:
-        if i not in by_line:
-            return Group(Text("No figure on this line. f keeps only the lines with figures.", "dim"))
-        return labelled((f.text, _told(f)) for f in sorted(by_line[i], key=lambda f: _ORDER.index(f.status)))
+        if i not in worst:
+            return Text("No number on this line. f keeps only the lines with numbers.", "dim")
+        # A number with no source would hide one that has a file to show.
+        return _source(case, min(by_line[i], key=lambda one: (one.status == "untraced", _gravity(one))))
 
-    stated = sorted(i for i in by_line if 0 <= i < len(lines))
-    wrong = [i for i in stated if any(figure.status == "wrong" for figure in by_line[i])]
+    def item(i: int) -> View | None:
+        return (
+            View("Numbers", lambda _: _numbers(case, numbers, numbers.index(worst[i])))
+            if i in worst
+            else None
+        )
+
     columns = [Column(kind="fixed"), Column(kind="figure"), Column(kind="prose")]
-    sheet = Sheet(columns, len(lines), row, stated, wrap=len(lines) <= _MOST_WRAPPED)
-    return Page(sheet, title, detail=detail, detail_lines=3, start=next(iter(wrong), 0))
+    sheet = Sheet(columns, len(lines), row, list(worst), wrap=len(lines) <= _MOST_WRAPPED)
+    start = min(worst, key=lambda i: (worst[i].status != "wrong", worst[i].status == "untraced"), default=0)
+    key = Text("enter goes number by number")
+    return Page(sheet, _title(numbers, path), detail=detail, detail_lines=5, item=item, start=start, key=key)
 
 
 def view(case: Case) -> View:
