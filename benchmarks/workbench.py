@@ -19,7 +19,7 @@ from pathlib import Path
 from statistics import median
 
 REPO = Path(__file__).resolve().parents[1]
-DOWN, END = b"\x1b[B", b"\x1b[F"
+DOWN, END, ESCAPE = b"\x1b[B", b"\x1b[F", b"\x1b"
 
 
 class Terminal:
@@ -92,6 +92,17 @@ def long_table(folder: Path, rows: int) -> None:
     print(f"to the last row         {terminal.until(f'{rows:,} of {rows:,}', END):6.3f} s")
     terminal.settle()
     print(f"search every row        {terminal.until('1 of 1 ', f'/s{rows - 1}'.encode()):6.3f} s")
+    os.write(terminal.fd, b"\r")
+    terminal.settle()
+    terminal.until(f"of {rows:,}", ESCAPE)
+    terminal.settle()
+    print(f"search them again       {terminal.until('1 of 1 ', f'/s{rows - 2}'.encode()):6.3f} s")
+    os.write(terminal.fd, b"\r")
+    terminal.until("Denominator", b"3")
+    terminal.settle()
+    terminal.until("Searching", b"/none")
+    keys = [terminal.until(f"/none{'x' * n}…", b"x") for n in range(1, 6)]
+    print(f"a key during a search   {median(keys):6.3f} s  (slowest of 5: {max(keys):.3f} s)")
     os.write(terminal.fd, b"\r")
     terminal.settle()
     print(f"sent in 3 idle seconds  {len(terminal.read(3)):6} bytes")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from glyphaudit.model import ReadError, UsageError
+from glyphaudit.model import Question, ReadError
 from glyphaudit.model.words import listing
 from glyphaudit.readers.registry import Reader
 from glyphaudit.readers.table import UNNAMED, Table, from_records
@@ -41,8 +41,9 @@ def read_json(document: Any, path: str | None) -> Table:
         if not found:
             raise ReadError("holds no list of records and no map by id")
         if len(found) > 1:
-            raise UsageError(
-                f"Where are the records in the JSON? Give --records with {listing(found, 20, 'or')}."
+            raise Question(
+                f"Where are the records in the JSON? Give --records with {listing(found, 20, 'or')}.",
+                [{"records": one} for one in found],
             )
         path = found[0]
     steps = [

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from glyphaudit.core import Diagnostics, Metric, RunScores, Samples, Suite, Task
-from glyphaudit.model import ReadError, UsageError
+from glyphaudit.model import Question, ReadError, UsageError
 from glyphaudit.model.plan import Aggregate, Plan, names
 from glyphaudit.model.words import listing
 from glyphaudit.readers.logs import Log
@@ -42,9 +42,10 @@ def suite_of(
     if None in named:
         raise UsageError("--aggregate needs tasks: give --task-column COL, or logs that name their tasks.")
     if twice := [task.first.filter or "none" for task in tasks if named.count(task.first.task) > 1]:
-        raise UsageError(
+        raise Question(
             "A task counts once in a suite, and some have several filters. "
-            f"Give --filter with {listing(dict.fromkeys(twice), 20, 'or')}."
+            f"Give --filter with {listing(dict.fromkeys(twice), 20, 'or')}.",
+            [{"filter": name} for name in dict.fromkeys(twice)],
         )
     if how == "weighted" and tasks[0].seeds:
         raise UsageError(

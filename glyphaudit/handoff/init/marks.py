@@ -1,11 +1,12 @@
 """What a reviewer takes each file of a folder to be, and the command that audits it so."""
 
+from collections import Counter
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Literal
 
-from glyphaudit.handoff.init.previews import Preview, of_table, of_text
-from glyphaudit.handoff.init.survey import survey
+from glyphaudit.handoff.init.previews import Preview, of_path, of_table
+from glyphaudit.handoff.init.survey import Survey, survey
 from glyphaudit.model import UsageError
 from glyphaudit.model.options import flag
 from glyphaudit.model.plan import MOST_VARIANTS, Variant
@@ -14,6 +15,7 @@ from glyphaudit.study.loader import default_names
 from glyphaudit.study.meaning import baseline as baselines
 
 Role = Literal["baseline", "variant", "truth", "metadata", "report", "seeds"]
+_FOLDER_DEPTH = 3
 
 
 @dataclass
@@ -21,9 +23,9 @@ class Marks:
     """Its paths are relative to the working folder."""
 
     holds: dict[str, str]
-    """A few words on each file or folder, the likely results first."""
+    """A few words on each file or folder, those that the survey marked first."""
     roles: dict[str, Role] = field(default_factory=dict)
-    """Only "variant" can be held by several paths."""
+    """Only "variant" and "seeds" can be held by several paths."""
     options: list[str] = field(default_factory=list)
     """Further words of the command."""
     chosen_claim: str | None = None
@@ -34,7 +36,7 @@ class Marks:
 
     def mark(self, path: str, role: Role | None) -> None:
         """A role that is taken moves here. The earlier baseline stays a variant."""
-        for other in self.having(role) if role != "variant" else ():
+        for other in self.having(role) if role not in ("variant", "seeds") else ():
             self.mark(other, "variant" if role == "baseline" else None)
         self.roles.pop(path, None)
         if role:
@@ -61,7 +63,7 @@ class Marks:
         return bool(self.claim) and len(self.variants) > 1 and not self.having("baseline")
 
     def preview(self, path: str) -> Preview | None:
-        return self.tables.get(path) or of_text(path)
+        return self.tables.get(path) or of_path(path)
 
     def arguments(self) -> list[str]:
         """The words that follow `glyphaudit`. Raises UsageError where the marks make no command."""
@@ -71,7 +73,7 @@ class Marks:
         if marked == {"seeds"}:
             return ["seeds", *map(_positional, self.having("seeds")), *claim, *self.options]
         if "seeds" in marked:
-            raise UsageError("A table of seeds is audited by itself. Unmark it, or the other files.")
+            raise UsageError("Runs over seeds are audited by themselves. Unmark them, or the other files.")
         if not self.variants:
             raise UsageError("No results are marked.")
         words = ["compare", *map(_positional, self.variants)]
@@ -93,37 +95,41 @@ def _names(paths: list[str]) -> list[str]:
     return default_names([Variant(path=path) for path in paths])
 
 
-def proposed() -> Marks:
-    """The survey of the working folder, as marks."""
-    found = survey(Path())
-    holds = found.files | found.variants
-    for path, table in found.tables.items():
-        if path in holds:
-            holds[path] = f"{count(len(table), 'row')}: {listing(table.header, 40)}"
-    roles: dict[str, Role] = {}
-    if found.variants and len(found.variants) <= MOST_VARIANTS:
+def _likely_roles(found: Survey) -> dict[str, Role]:
+    """Beside a report, files that are not plainly variants of each other are left to the tracer."""
+    headers = {found.tables[path].header if path in found.tables else None for path in found.variants}
+    alike = len(found.variants) > 1 and len(headers) < 2
+    if found.variants and len(found.variants) <= MOST_VARIANTS and (alike or found.truth or not found.report):
         named = dict(zip(_names(list(found.variants)), found.variants, strict=True))
         baseline = baselines.named(list(named))
-        roles = {path: "baseline" if name == baseline else "variant" for name, path in named.items()}
-        others: dict[str | None, Role] = {
+        roles: dict[str | None, Role] = {
             found.truth: "truth",
             found.metadata: "metadata",
             found.report: "report",
         }
-        roles |= {path: role for path, role in others.items() if path}
-    elif found.seeds:
-        roles = {found.seeds[0]: "seeds"}
-    elif found.report:
-        roles = {found.report: "report"}
-    order = sorted(holds, key=lambda path: (path not in roles, path not in found.variants, path))
-    return Marks(
-        {path: holds[path] for path in order},
-        roles,
-        ["--where", "split=test"] if "metadata" in roles.values() and found.has_test_split else [],
-        remarks={
-            path: what
-            for path, what in found.files.items()
-            if path not in found.variants and path not in roles
-        },
-        tables={path: of_table(table) for path, table in found.tables.items()},
+        roles |= {path: "baseline" if name == baseline else "variant" for name, path in named.items()}
+        return {path: role for path, role in roles.items() if path}
+    if found.seeds and not found.variants:
+        return {found.seeds[0]: "seeds"}
+    return {found.report: "report"} if found.report else {}
+
+
+def proposed() -> Marks:
+    """The survey of the working folder, as marks. The folders above its files can be marked too."""
+    found = survey(Path())
+    roles, holds = _likely_roles(found), found.files | found.variants
+    for path, table in found.tables.items():
+        if path in holds:
+            holds[path] = f"{count(len(table), 'row')}: {listing(table.header, 40)}"
+    folders = Counter(
+        str(one) for path in holds for one in PurePosixPath(path).parents[-1 - _FOLDER_DEPTH : -1]
     )
+    holds = {path: f"a folder of {count(n, 'entry', 'entries')}" for path, n in folders.items()} | holds
+    marks = Marks({path: holds[path] for path in sorted(holds, key=lambda p: (p not in roles, p))}, roles)
+    marks.remarks = {
+        path: what for path, what in found.files.items() if path not in roles and path not in found.variants
+    }
+    marks.tables = {path: of_table(table) for path, table in found.tables.items()}
+    if "metadata" in roles.values() and found.has_test_split:
+        marks.options = ["--where", "split=test"]
+    return marks

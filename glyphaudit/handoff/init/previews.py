@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from glyphaudit.readers import registry
 from glyphaudit.readers.table import Table
 from glyphaudit.storage import limits, parsing
 from glyphaudit.storage.executor import Threads
-from glyphaudit.storage.files import Files
+from glyphaudit.storage.files import Files, walk
 
 _ROWS = 12
 _FILES_TRIED = 4
@@ -22,7 +24,7 @@ _FILES_TRIED = 4
 class Preview:
     path: str
     header: Sequence[str]
-    """Empty for a text, whose rows are its lines."""
+    """Empty for a text or a folder, whose rows are its lines or its files."""
     rows: Sequence[Sequence[str]]
 
 
@@ -31,9 +33,11 @@ def of_table(table: Table) -> Preview:
     return Preview(table.path, table.header, list(zip(*first.columns, strict=True)))
 
 
-def of_text(path: str) -> Preview | None:
-    """None for a file that is no readable document."""
-    with suppress(ReadError):
+def of_path(path: str) -> Preview | None:
+    """A folder's first files, or a document's first lines. None for anything else."""
+    with suppress(ReadError, UsageError):
+        if Path(path).is_dir():
+            return Preview(path, (), [[name] for name, _ in islice(walk(path), _ROWS)])
         if path.lower().endswith((".md", ".tex", ".txt")):
             lines = parsing.text(Files(None, Threads()).read(path, limits.DOCUMENT_BYTES)).splitlines()
             return Preview(path, (), [[line] for line in lines if line.strip()][:_ROWS])

@@ -13,6 +13,7 @@ from glyphaudit.model.words import count, fold, listing
 from glyphaudit.readers import folders, pictures, registry, trackers
 from glyphaudit.readers.lmeval import layout
 from glyphaudit.readers.logs import Log
+from glyphaudit.readers.objects import ObjectList
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.trackers.tables import step_column
 from glyphaudit.storage import archive
@@ -152,6 +153,12 @@ def _table(found: Survey, files: Files, path: str) -> None:
     table = registry.read_content(files, path)[0]
     if isinstance(table, Log):
         _place(found, path, "evaluation log")
+        return
+    if isinstance(table, ObjectList):
+        if table.scores is not None:
+            _place(found, path, count(len(table.scores), "detection"))
+        elif not found.truth:
+            found.truth, found.files[path] = path, f"the truth ({count(len(table.image_ids), 'image')})"
         return
     if not isinstance(table, Table):
         table = registry.read_table(files, path)

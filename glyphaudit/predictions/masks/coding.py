@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from glyphaudit.core import Diagnostics, Run, Task
-from glyphaudit.model import Severity, UsageError
+from glyphaudit.model import Question, Severity, UsageError
 from glyphaudit.model.plan import Masks
 from glyphaudit.model.words import listing
 from glyphaudit.readers.npy import Array
@@ -38,10 +38,11 @@ def decoder(values: set[int], threshold: float | None, ignore: int | None, name:
         table = (table > cut).astype(np.intp)
     elif held & {255, 65535} or {253, 254} <= held:
         white = 65535 if 65535 in held else 255
-        raise UsageError(
+        raise Question(
             f"{name} holds {len(held)} pixel values up to {top}. For soft maps give {option} T, from 0 to 1; "
             f"if {white} marks pixels to leave out, give --ignore-label {white}; if it is a class, "
-            "number the classes 1, 2 and so on."
+            "number the classes 1, 2 and so on.",
+            [{option.removeprefix("--").replace("-", "_"): "0.5"}, {"ignore_label": str(white)}],
         )
     if ignore is not None and 0 <= ignore < len(table):
         table[ignore] = IGNORED
@@ -52,8 +53,9 @@ def decoder(values: set[int], threshold: float | None, ignore: int | None, name:
 
 def run_decoder(name: str, values: set[int], true_values: set[int], masks: Masks) -> Decoder:
     if masks.threshold is None and len(values - true_values) > max(8, len(true_values)):
-        raise UsageError(
-            f"{name} holds {len(values)} pixel values. For soft maps give --threshold T, from 0 to 1."
+        raise Question(
+            f"{name} holds {len(values)} pixel values. For soft maps give --threshold T, from 0 to 1.",
+            [{"threshold": "0.5"}],
         )
     # A 0/255 prediction is foreground even where the truth uses 255 for pixels to ignore.
     ignore = None if values <= {0, 255} or masks.threshold is not None else masks.ignore_label

@@ -44,7 +44,7 @@ _KEYS = {
     "In a plain folder": {
         "b v": "mark the baseline, a variant",
         "t r": "the truth, the report",
-        "m s": "metadata, a table of seeds",
+        "m s": "metadata, runs over seeds",
         "x X": "unmark this row, all rows",
         "c o": "the claim; more options",
         "enter": "audit what is marked",

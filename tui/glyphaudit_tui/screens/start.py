@@ -138,7 +138,8 @@ class Start(Screen[None]):
         try:
             lines.append(previews.command(self.state.command_for(self.marks.arguments()), 2, "bold"))
         except UsageError as error:
-            lines = lines or [plain(str(error), "yellow")]
+            how = "" if self.marks.roles else " b and v mark them, and T traces the reports instead."
+            lines = lines or [plain(f"{error}{how}", "yellow")]
         if self.marks.needs_baseline:
             lines.append(Text("No baseline is marked, so enter asks which it is.", "dim"))
         self._foot.display = True
