@@ -136,3 +136,22 @@ def test_marks_outweigh_names_and_odd_names_stay_files(folder, cli):
     marks.mark("-ours.csv", "baseline")
     [test] = cli(*marks.arguments(), "--format", "json").json["claims"][0]["tests"]
     assert (test["comparison"]["baseline"], test["estimate"]["estimate"]) == ("ours", -0.5)
+
+
+def test_a_data_set_is_the_truth_and_a_lone_table_beside_a_report_is_traced(folder):
+    write("scores.csv", id=range(30), accuracy=np.arange(30) % 2)
+    Path("paper.md").write_text("The accuracy is 0.5.")
+    assert proposed().arguments() == ["trace", "--report", "paper.md"]
+    Path("scores.csv").unlink()
+    box = {"image_id": 1, "category_id": 1, "bbox": [0, 0, 5, 5]}
+    data_set = {"images": [{"id": 1}], "annotations": [{"id": 1, **box}], "categories": [{"id": 1}]}
+    Path("instances.json").write_text(json.dumps(data_set))
+    Path("yolo.json").write_text(json.dumps([{**box, "score": 0.9}] * 30))
+    assert proposed().arguments() == [
+        "compare",
+        "yolo.json",
+        "--truth",
+        "instances.json",
+        "--report",
+        "paper.md",
+    ]
