@@ -155,3 +155,19 @@ def test_a_data_set_is_the_truth_and_a_lone_table_beside_a_report_is_traced(fold
         "--report",
         "paper.md",
     ]
+
+
+async def test_folders_of_runs_get_their_baseline_and_show_a_log_beside_the_question(bench, folder):
+    for variant, level in (("adam", 0.8), ("sgd", 0.7)):
+        for seed in range(3):
+            Path(variant, f"seed{seed}").mkdir(parents=True)
+            write(
+                f"{variant}/seed{seed}/metrics.csv",
+                epoch=[0, 1],
+                val_acc=[0.5, level + seed**2 * level / 100],
+            )
+    async with bench(None) as user:
+        await user.press("enter", "down", "enter")
+        assert "sgd/seed0/metrics.csv epoch val_acc 0 0.5 1 0.7" in user.words
+        await user.press("enter")
+        assert user.report.claims[0].sentence.startswith("adam is better than sgd")

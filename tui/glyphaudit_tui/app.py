@@ -184,9 +184,8 @@ class Workbench(App[None]):
     def action_marks(self, trouble: str = "") -> None:
         if self.start is None:
             self._say("Only a folder with no plan has files to mark.")
-        elif not self.state.audit.finished:
-            self._say("The audit has not finished.")
         else:
+            self.state.audit.cancel()
             self.start.present(trouble)
             self.push_screen(self.start)
 

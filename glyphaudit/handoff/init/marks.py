@@ -1,6 +1,5 @@
 """What a reviewer takes each file of a folder to be, and the command that audits it so."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Literal
@@ -11,6 +10,7 @@ from glyphaudit.model import UsageError
 from glyphaudit.model.options import flag
 from glyphaudit.model.plan import MOST_VARIANTS, Variant
 from glyphaudit.model.words import count, listing
+from glyphaudit.storage.roles import kind_of
 from glyphaudit.study.loader import default_names
 from glyphaudit.study.meaning import baseline as baselines
 
@@ -35,9 +35,9 @@ class Marks:
     tables: dict[str, Preview] = field(default_factory=dict)
 
     def mark(self, path: str, role: Role | None) -> None:
-        """A role that is taken moves here. The earlier baseline stays a variant."""
+        """A role that is taken moves here. The earlier baseline stays in the comparison."""
         for other in self.having(role) if role not in ("variant", "seeds") else ():
-            self.mark(other, "variant" if role == "baseline" else None)
+            self.mark(other, self._rival if role == "baseline" else None)
         self.roles.pop(path, None)
         if role:
             self.roles[path] = role
@@ -46,9 +46,14 @@ class Marks:
         return sorted(path for path, own in self.roles.items() if own == role)
 
     @property
+    def _rival(self) -> Role:
+        """The role of what the baseline is compared with."""
+        return "seeds" if "seeds" in self.roles.values() else "variant"
+
+    @property
     def variants(self) -> list[str]:
         """The baseline first."""
-        return [*self.having("baseline"), *self.having("variant")]
+        return [*self.having("baseline"), *self.having(self._rival)]
 
     @property
     def claim(self) -> str:
@@ -70,8 +75,8 @@ class Marks:
         marked, claim = set(self.roles.values()), ["--claim", self.claim] if self.claim else []
         if marked == {"report"}:
             return ["trace", "--report", *self.having("report")]
-        if marked == {"seeds"}:
-            return ["seeds", *map(_positional, self.having("seeds")), *claim, *self.options]
+        if marked - {"baseline"} == {"seeds"}:
+            return ["seeds", *map(_positional, self.variants), *claim, *self.options]
         if "seeds" in marked:
             raise UsageError("Runs over seeds are audited by themselves. Unmark them, or the other files.")
         if not self.variants:
@@ -98,20 +103,23 @@ def _names(paths: list[str]) -> list[str]:
 def _likely_roles(found: Survey) -> dict[str, Role]:
     """Beside a report, files that are not plainly variants of each other are left to the tracer."""
     headers = {found.tables[path].header if path in found.tables else None for path in found.variants}
-    alike = len(found.variants) > 1 and len(headers) < 2
-    if found.variants and len(found.variants) <= MOST_VARIANTS and (alike or found.truth or not found.report):
+    alike = len(headers) == 1 and (
+        len(found.variants) == 2 or (len(found.variants) > 2 and None not in headers)
+    )
+    report = found.report or next((path for path in found.files if kind_of(path) == "report"), None)
+    if found.variants and len(found.variants) <= MOST_VARIANTS and (alike or found.truth or not report):
         named = dict(zip(_names(list(found.variants)), found.variants, strict=True))
         baseline = baselines.named(list(named))
         roles: dict[str | None, Role] = {
             found.truth: "truth",
             found.metadata: "metadata",
-            found.report: "report",
+            report: "report",
         }
         roles |= {path: "baseline" if name == baseline else "variant" for name, path in named.items()}
         return {path: role for path, role in roles.items() if path}
-    if found.seeds and not found.variants:
-        return {found.seeds[0]: "seeds"}
-    return {found.report: "report"} if found.report else {}
+    if (found.runs or found.seeds) and not found.variants:
+        return dict.fromkeys(found.runs or found.seeds[:1], "seeds")
+    return {report: "report"} if report else {}
 
 
 def proposed() -> Marks:
@@ -121,10 +129,8 @@ def proposed() -> Marks:
     for path, table in found.tables.items():
         if path in holds:
             holds[path] = f"{count(len(table), 'row')}: {listing(table.header, 40)}"
-    folders = Counter(
-        str(one) for path in holds for one in PurePosixPath(path).parents[-1 - _FOLDER_DEPTH : -1]
-    )
-    holds = {path: f"a folder of {count(n, 'entry', 'entries')}" for path, n in folders.items()} | holds
+    folders = (str(one) for path in holds for one in PurePosixPath(path).parents[-1 - _FOLDER_DEPTH : -1])
+    holds = dict.fromkeys(folders, "a folder") | holds
     marks = Marks({path: holds[path] for path in sorted(holds, key=lambda p: (p not in roles, p))}, roles)
     marks.remarks = {
         path: what for path, what in found.files.items() if path not in roles and path not in found.variants

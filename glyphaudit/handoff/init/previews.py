@@ -1,5 +1,6 @@
 """The first rows of a file, for someone who must say what it means."""
 
+import glob
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ import numpy as np
 
 from glyphaudit.model import Question, ReadError, UsageError
 from glyphaudit.model.plan import Plan, names
-from glyphaudit.readers import registry
+from glyphaudit.readers import registry, trackers
 from glyphaudit.readers.table import Table
 from glyphaudit.storage import limits, parsing
 from glyphaudit.storage.executor import Threads
@@ -34,10 +35,12 @@ def of_table(table: Table) -> Preview:
 
 
 def of_path(path: str) -> Preview | None:
-    """A folder's first files, or a document's first lines. None for anything else."""
+    """The first files of a folder or a glob, or a document's first lines. None for anything else."""
     with suppress(ReadError, UsageError):
         if Path(path).is_dir():
             return Preview(path, (), [[name] for name, _ in islice(walk(path), _ROWS)])
+        if glob.has_magic(path) and not Path(path).exists():
+            return Preview(path, (), [[ref] for ref in _below(path)[:_ROWS]])
         if path.lower().endswith((".md", ".tex", ".txt")):
             lines = parsing.text(Files(None, Threads()).read(path, limits.DOCUMENT_BYTES)).splitlines()
             return Preview(path, (), [[line] for line in lines if line.strip()][:_ROWS])
@@ -62,7 +65,14 @@ def for_question(question: Question, plan: Plan) -> list[Preview | None]:
 
 def _of_file(path: str, records: str | None) -> Preview | None:
     files = Files(None, Threads())
-    with suppress(ReadError, UsageError):
-        content = registry.read_content(files, files.expand(path)[0][0], records)[0]
-        return of_table(content) if isinstance(content, Table) else None
+    for ref in _below(path)[:_FILES_TRIED]:
+        with suppress(ReadError, UsageError):
+            if isinstance(content := registry.read_content(files, ref, records)[0], Table):
+                return of_table(content)
     return None
+
+
+def _below(path: str) -> list[str]:
+    with suppress(ReadError, UsageError):
+        return trackers.files_below(Files(None, Threads()), path)
+    return []

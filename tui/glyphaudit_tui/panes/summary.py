@@ -39,6 +39,22 @@ def _why_open(report: Report) -> str:
     return f"The data cannot settle {ids}." if (ids := _ids(report, "inconclusive")) else ""
 
 
+def _trace_advice(report: Report) -> tuple[str, str]:
+    """Where no number is wrong."""
+    if report.status == "unproven":
+        cause = (
+            "No result file here gives any of the reports' numbers"
+            if report.figures
+            else "No report states a number"
+        )
+        return "Nothing was checked.", f"{cause}."
+    untraced = sum(one.status == "untraced" for one in report.figures)
+    return (
+        "No wrong number was found.",
+        f"{untraced:,} could not be traced." if untraced else "All are traced.",
+    )
+
+
 def advice(report: Report) -> tuple[str, str]:
     """The answer, and the reason with the key that takes the review further."""
     if report.status == "fail":
@@ -50,6 +66,8 @@ def advice(report: Report) -> tuple[str, str]:
         if refuted := _ids(report, "refuted"):
             return "Do not accept.", f"The files contradict {refuted}. {send}"
         return "Rejected.", f"The audit found no error, but the reviewer turned it down. {send}"
+    if report.kind == "trace":
+        return _trace_advice(report)
     if report.status == "unproven":
         gaps = dict.fromkeys(
             c.name for claim in report.claims for c in claim.conditions if c.evidence == "missing"

@@ -160,7 +160,8 @@ class Main(Screen[None]):
                 ("^p", "commands", True),
             ]
             keys = [(key, words) for key, words, offered in offers if offered]
-        self.keys.offer(keys or [("0-5", "panes"), ("r", "re-run")], [("?", "help"), ("q", "quit")])
+        waiting_keys = [("0-5", "panes"), ("m", "marks") if self.state.folder else ("r", "re-run")]
+        self.keys.offer(keys or waiting_keys, [("?", "help"), ("q", "quit")])
 
     async def on_table_opened(self) -> None:
         item = self.body.item
