@@ -24,6 +24,7 @@ _UNIT_FACTORS = (
     *(2.2046, 2.54, 3.2808, 3.6, 4.184, 25.4, 27.211, 57.296, 627.51),
 )
 """Of metric prefixes, times, pounds, inches, feet, km/h, calories, hartrees and radians."""
+_LARGE_FACTOR, _STRONG = 5, 0.5
 _UNNAMED_FACTOR, _HOTTEST = 2.1, 2000
 
 
@@ -68,7 +69,9 @@ def _other_units(true: Floats, predicted: Floats) -> Iterator[Undo]:
         size = max(slope, 1 / slope)
         factor = min(_UNIT_FACTORS, key=lambda one: abs(math.log(one / size)))
         is_named = abs(math.log(factor / size)) < (0.2 if math.log10(factor).is_integer() else 0.08)
-        if is_named or size >= _UNNAMED_FACTOR:
+        # A weak model can be off by a small factor honestly.
+        is_clear = size >= _LARGE_FACTOR or skill.of_values(true, predicted * slope).value >= _STRONG
+        if is_clear and (is_named or size >= _UNNAMED_FACTOR):
             told = f"{factor:,g}" if is_named else f"about {float(f'{size:.2g}'):,g}"
             scale = (factor if is_named else size) ** (1 if slope > 1 else -1)
             cause = f"the values are in another unit, {told} times too {'small' if slope > 1 else 'large'}"
