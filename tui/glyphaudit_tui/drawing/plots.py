@@ -85,12 +85,13 @@ def span(
     style: str = "",
     point: str = "●",
     rules: dict[int, str] | None = None,
+    caps: str = "╺╸",
 ) -> Text:
     """One row of a forest plot: points over an interval. `rules` holds each ruled column's style."""
     line = _Line(width)
     start, end = (0, -1) if low is None or high is None else (axis.column(v, width) for v in (low, high))
     if start <= end:
-        line.put(start, "┣" + "━" * (end - start - 1) + ("┫" if end > start else ""), style)
+        line.put(start, caps[0] + "━" * (end - start - 1) + (caps[1] if end > start else ""), style)
     for column, look in (rules or {}).items():
         if not start <= column <= end or start < column < end:
             line.put(column, "┿" if start < column < end else "┊", look)
@@ -159,7 +160,9 @@ def effect(
         base, labels = _Line(width, "─"), _Line(width)
         for column, style in rules.items():
             base.put(column, "┴", style)
-        whiskers = span(axis, estimate.low, estimate.high, [estimate.estimate], width, "bold", rules=rules)
+        whiskers = span(
+            axis, estimate.low, estimate.high, [estimate.estimate], width, "bold", "●", rules, "┣┫"
+        )
         for (value, name), style in zip(named, styles, strict=True):
             labels.label(axis.column(value, width), name, style)
         for end, column in ((axis.low, 0), (axis.high, width - 1)):

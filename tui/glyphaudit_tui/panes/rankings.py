@@ -12,6 +12,8 @@ from glyphaudit_tui.drawing.ink import plain
 from glyphaudit_tui.pages import Case, Cell, Column, Page, Sheet, View
 from glyphaudit_tui.panes import figures, suites
 
+_AT_EACH_END = 20
+
 
 def _outcome(c: Comparison) -> Text:
     low, high = c.mean.low, c.mean.high
@@ -27,8 +29,8 @@ def _pairs(case: Case, ranking: list[Score], chosen: Score) -> Page:
     def pair(i: int) -> Comparison:
         return case.evidence.pair(chosen, others[i].variant)
 
-    # The pairs with the leader and with the last are the furthest apart, so the rest can wait to be drawn.
-    ends = [pair(i).mean for i in (0, len(others) - 1)]
+    # The pairs at either end of the ranking span the axis, so the rest can wait until they are drawn.
+    ends = [pair(i).mean for i in range(len(others)) if min(i, len(others) - i) < _AT_EACH_END]
     axis = plots.Axis.over([0, *(value for end in ends for value in (end.estimate, end.low, end.high))])
 
     def row(i: int) -> list[Cell]:
@@ -71,7 +73,7 @@ def _page(case: Case, ranking: list[Score]) -> Page:
         detail_lines=3,
         item=lambda i: View("Pairs", lambda _: _pairs(case, ranking, ranking[i])),
         broad=True,
-        key=Text("* may be the best  ┣━┫ ranks the data allow, at 95% for all"),
+        key=Text("* may be the best  ━ ranks the data allow, at 95% for all"),
     )
 
 

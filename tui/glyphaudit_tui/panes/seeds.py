@@ -124,7 +124,7 @@ def _by_seed(strip: geometry.Strip) -> Page:
         strip.title + (f", without the last {count(strip.left_out, 'variant')}" if strip.left_out else ""),
         detail=lambda i: labelled([("seed: score", ", ".join(strip.rows[i].dots))]),
         broad=True,
-        key=Text("● a run  ┣━┫ the interval of their mean"),
+        key=Text("● a run  ━ the interval of their mean"),
     )
 
 

@@ -53,7 +53,7 @@ def _page(case: Case, whole: Comparison, tasks: list[Comparison]) -> Page:
         detail_lines=2,
         item=lambda i: opened(case, shown[i]) if i else None,
         broad=True,
-        key=Text(f"! against the aggregate  ┊ zero  ┣━┫ {percent(whole.mean.level)} interval"),
+        key=Text(f"! against the aggregate  ┊ zero  ━ {percent(whole.mean.level)} interval"),
     )
 
 
