@@ -63,7 +63,8 @@ class Evidence:
         try:
             return excerpt(self._text(number.source_path), number)
         except ReadError as error:
-            return Excerpt({}, note=f"not shown: it {error.cause}")
+            computed = "computed from the file; " if number.source_value is None else ""
+            return Excerpt({}, note=f"{computed}not shown: it {error.cause}")
 
     def _read_text(self, ref: str) -> str:
         files = self.study.package.files
