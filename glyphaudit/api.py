@@ -68,7 +68,11 @@ def seeds(*runs: Results | Mapping[str, Results], review: PathLike | None = None
 
 
 def trace(
-    path: PathLike = ".", *, report: PathLike | Iterable[PathLike] = (), review: PathLike | None = None
+    path: PathLike = ".",
+    *,
+    report: PathLike | Iterable[PathLike] = (),
+    review: PathLike | None = None,
+    scheduler: str | None = None,
 ) -> Report:
     """Check the numbers in a folder's reports against its result files, as `glyphaudit trace` does.
 
@@ -76,7 +80,7 @@ def trace(
     """
     reports = [report] if isinstance(report, str | os.PathLike) else report
     with _in_python():
-        return _report(Request(path=Path(path), trace=tuple(map(Path, reports))), review)
+        return _report(Request(path=Path(path), trace=tuple(map(Path, reports)), scheduler=scheduler), review)
 
 
 def compare_request(variants: list[tuple[Any, Results]], options: Mapping[str, Any]) -> Request:
@@ -99,9 +103,10 @@ def compare_request(variants: list[tuple[Any, Results]], options: Mapping[str, A
 
 def seeds_request(runs: list[tuple[Any, Results]], options: Mapping[str, Any]) -> Request:
     """Each of `runs` is a variant's name or None, and its runs."""
-    in_memory: dict[str, Any] = {}
+    options, in_memory = dict(options), dict[str, Any]()
+    scheduler = options.pop("scheduler", None)
     if options.get("normalise") is not None:
-        options = {**options, "normalise": _path(options["normalise"], "the normalise", in_memory)}
+        options["normalise"] = _path(options["normalise"], "the normalise", in_memory)
     given = [str(name) for name, _ in runs if name is not None]
     if not runs or 0 < len(set(given)) < len(runs):
         raise UsageError("Give the runs of at least one variant, and a name of its own to each or to none.")
@@ -111,7 +116,7 @@ def seeds_request(runs: list[tuple[Any, Results]], options: Mapping[str, Any]) -
         plan = seeds_plan(dict(zip(labels, paths, strict=True)), options)
     else:
         plan = seeds_plan(paths if len(paths) > 1 else paths[0], options)
-    return Request(bare=plan, in_memory=in_memory)
+    return Request(bare=plan, in_memory=in_memory, scheduler=scheduler)
 
 
 def _are_paths(value: object) -> bool:

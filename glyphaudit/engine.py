@@ -1,10 +1,7 @@
 """Run the rules in order, telling a listener what happens. One engine serves every command."""
 
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from time import monotonic
 
 from msgspec import structs
 
@@ -25,18 +22,17 @@ from glyphaudit.model.options import spelled
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.words import listing
 from glyphaudit.registry import recording_plugins
+from glyphaudit.storage import progress
 from glyphaudit.storage.executor import executor_for
 from glyphaudit.storage.files import Blocked
 from glyphaudit.storage.inventory import inventory
 from glyphaudit.storage.package import Package, open_package
 from glyphaudit.storage.roles import PLAN
-from glyphaudit.storage.stream import ticker
 from glyphaudit.study.load import Study, load_study
 from glyphaudit.study.plans import ChosenPlan, choose_plan
 from glyphaudit.verdict import conclude
 
 Listener = Callable[[Progress | Checked], None]
-_TICK_SECONDS = 0.002
 
 
 @dataclass(frozen=True)
@@ -46,7 +42,7 @@ class Audit:
     """The rows and pixels behind the report."""
 
 
-def run(request: Request, listener: Listener = lambda _: None) -> Audit:
+def run(request: Request, listener: Listener | None = None) -> Audit:
     """Progress may be told from several threads, one at a time.
 
     To stop the audit, the listener raises Cancelled.
@@ -55,21 +51,22 @@ def run(request: Request, listener: Listener = lambda _: None) -> Audit:
         return _traced(request, listener)
     with (
         executor_for(request.scheduler) as executor,
-        _progress(listener) as expect,
+        progress.told_to(listener),
         recording_plugins() as used,
     ):
         package = open_package(request, executor)
-        expect(sum(map(package.files.size, {*package.files.present, *package.files.expected})))
+        progress.expect_bytes(sum(map(package.files.size, {*package.files.present, *package.files.expected})))
         facts = _facts(_load(request, package))
         results: list[CheckResult] = []
         contracts: list[Contract] = []
-        for rule in RULES:
+        for rule in progress.counted(RULES, "checking"):
             facts = _computed_before(rule.id, facts)
             result, outcome = run_rule(rule, facts, EXTENSION)
             facts = replace(facts, findings=facts.findings + outcome.findings)
             results.append(result)
             contracts += outcome.contracts
-            listener(Checked(result, outcome.findings))
+            if listener:
+                listener(Checked(result, outcome.findings))
         study, analysis = facts.study, facts.analysis
         report = Report(
             status="unproven",
@@ -100,12 +97,13 @@ def run(request: Request, listener: Listener = lambda _: None) -> Audit:
     return Audit(conclude(report), Evidence(study))
 
 
-def _traced(request: Request, listener: Listener) -> Audit:
+def _traced(request: Request, listener: Listener | None) -> Audit:
     from glyphaudit.tracing.repository import trace_folder
 
-    with _progress(listener), recording_plugins() as used:
-        report, study = trace_folder(request)
-    listener(Checked(report.checks[0], report.findings))
+    with executor_for(request.scheduler) as executor, progress.told_to(listener), recording_plugins() as used:
+        report, study = trace_folder(request, executor)
+    if listener:
+        listener(Checked(report.checks[0], report.findings))
     return Audit(structs.replace(report, plugins=tuple(used)), Evidence(study))
 
 
@@ -161,28 +159,3 @@ def _subject(study: Study) -> str:
         if study.plan.variants
         else listing(p for seeds in study.plan.seeds for p in seeds.paths)
     )
-
-
-@contextmanager
-def _progress(listener: Listener) -> Iterator[Callable[[int], None]]:
-    """Yields the function that sets the number of bytes to expect."""
-    done, total, lock, due = 0, 0, threading.Lock(), 0.0
-
-    def tick(path: str, size: int) -> None:
-        nonlocal done, due
-        with lock:
-            done += size
-            # Telling of each small file would cost a tenth as much as hashing it.
-            if (now := monotonic()) >= due or done >= total:
-                due = now + _TICK_SECONDS
-                listener(Progress(path, done, max(done, total)))
-
-    def expect(size: int) -> None:
-        nonlocal done, total
-        done, total = 0, size
-
-    token = ticker.set(tick)
-    try:
-        yield expect
-    finally:
-        ticker.reset(token)

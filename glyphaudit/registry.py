@@ -46,6 +46,11 @@ def recording_plugins() -> Iterator[list[str]]:
 
 def note_use(component: object) -> None:
     """Record that a reader or metric was used. A built-in one is not recorded."""
-    used, origin = _used.get(), _origins.get(id(component))
-    if used is not None and origin and origin not in used:
-        used.append(origin)
+    if origin := _origins.get(id(component)):
+        note_used([origin])
+
+
+def note_used(origins: list[str]) -> None:
+    """Record plug-ins by name, such as those that another thread or machine has collected."""
+    if (used := _used.get()) is not None:
+        used += [origin for origin in origins if origin not in used]

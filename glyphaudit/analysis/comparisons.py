@@ -14,6 +14,7 @@ from glyphaudit.core import Task
 from glyphaudit.model import Comparison, Estimate, Score, Slice, UsageError
 from glyphaudit.model.plan import Plan, names
 from glyphaudit.model.words import count, listing, number
+from glyphaudit.storage import progress
 
 MOST_SLICES = 200
 MOST_VARIANTS_IN_PAIRS = 50
@@ -59,14 +60,16 @@ def _listed(task: Task, pairs: list[tuple[str, str]], scores: list[Score]) -> li
 def comparisons_of(task: Task, plan: Plan, scores: list[Score]) -> list[Comparison]:
     found = []
     planned, one_family = planned_pairs(task, plan)
-    for metric in task.metrics:
+    for metric in progress.counted(task.metrics, "comparing"):
         own = [score for score in scores if score.metric == metric]
         pairs = _pairs_with(metric, task, plan, _listed(task, planned, own) if one_family else planned)
         family = max(math.comb(len(own), 2), 1) if one_family else 1
         if task.seeds:
             family = seed_family(task)
         level = stats.bonferroni(1 - task.seeds.alpha if task.seeds else 0.95, family)
-        made = [compare(pair, plan, level, family) for pair in pairs]
+        made = [
+            compare(pair, plan, level, family) for pair in progress.counted(pairs, f"comparing by {metric}")
+        ]
         if family > 1:
             adjusted = stats.holm([comparison.mean.p for comparison in made], family)
             made = [replace(comparison, holm_p=p) for comparison, p in zip(made, adjusted, strict=True)]
@@ -210,7 +213,7 @@ def slices_of(task: Task, plan: Plan) -> list[Slice]:
         ]
         found += [
             _slice(whole.among(codes == code), column, value)
-            for code, value in enumerate(values)
+            for code, value in enumerate(progress.counted(values, "slicing"))
             for whole in wholes
         ]
     return found

@@ -25,6 +25,7 @@ from glyphaudit.model import (
 )
 from glyphaudit.model.plan import ClaimSpec, names
 from glyphaudit.model.words import listing
+from glyphaudit.storage import progress
 from glyphaudit.study.load import Study
 
 
@@ -55,15 +56,17 @@ def analyse(study: Study) -> Analysis:
         )
     suites = {one.name: task for task in study.compared if task.suite for one in task.suite.tasks}
     scores, comparisons = [], []
-    for task in study.compared:
+    for task in progress.counted(study.compared, "comparing"):
         own = scores_of(task, plan, suites.get(task.name))
         scores += own
         comparisons += comparisons_of(task, plan, own)
-    doubts = [doubt for find in FINDERS for doubt in find(study)]
+    doubts = [
+        doubt for find in progress.counted(FINDERS, "looking for other readings") for doubt in find(study)
+    ]
     raised = [doubt for doubt in doubts if doubt.settled_by is None]
     relaxations = [doubt.settled_by for doubt in doubts if doubt.settled_by]
     claims = []
-    for name, spec in zip(plan.claim_ids, plan.claims, strict=True):
+    for name, spec in zip(progress.counted(plan.claim_ids, "testing claims"), plan.claims, strict=True):
         covered = coverage(study, spec)
         claims.append((measure_claim(plan, spec, name, covered, comparisons, raised), covered))
         relaxations += _smaller_drop(study, spec, *claims[-1])

@@ -12,11 +12,16 @@ from glyphaudit.core import UNKNOWN, Task
 from glyphaudit.model import Denominator, Score
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.words import count
+from glyphaudit.storage import progress
 
 
 def scores_of(task: Task, plan: Plan, suite: Task | None = None) -> list[Score]:
     """`suite` is the aggregate that the task is a part of."""
-    scores = [_score(task, plan, variant, metric) for variant, own in task.scores.items() for metric in own]
+    scores = [
+        _score(task, plan, variant, metric)
+        for variant, own in progress.counted(task.scores.items(), "computing intervals")
+        for metric in own
+    ]
     if suite and suite.suite:
         ends = suite.suite.ranges[suite.suite.tasks.index(task)] if suite.suite.ranges else None
         scores = [replace(score, suite=suite.name, normalised_by=ends) for score in scores]

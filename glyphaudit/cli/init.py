@@ -42,7 +42,8 @@ def init(
         "higher_is_better": higher_is_better,
         "lower_is_better": lower_is_better,
     }
-    written = write_plan(folder, InitOptions(tuple(claim or ()), baseline, metric, keys), force)
+    with session.working():
+        written = write_plan(folder, InitOptions(tuple(claim or ()), baseline, metric, keys), force)
     width = min(60, max(len(visible(path)) for path in written.files))
     lines = [f"{visible(path):<{width}}  {visible(what)}" for path, what in written.files.items()]
     session.emit(

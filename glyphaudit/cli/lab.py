@@ -5,6 +5,7 @@ from typer import Argument, Option
 
 from glyphaudit.cli import options, session
 from glyphaudit.lab.settings import DEFAULT_SEED
+from glyphaudit.model import Progress
 
 
 def lab(
@@ -21,8 +22,13 @@ def lab(
     need("torch", "torch", "The lab")
     from glyphaudit.lab.build import build
 
-    with executor_for(scheduler) as executor, session.progress_line() as show:
-        build(folder, seed=seed, progress=show, run_all=executor.map if scheduler else None)
+    with executor_for(scheduler) as executor, session.working() as show:
+        build(
+            folder,
+            seed=seed,
+            progress=lambda *step: show(Progress(*step)),
+            run_all=executor.map if scheduler else None,
+        )
     session.emit(
         f"Built {folder / 'data'} and {folder / 'delivery'}. Audit it with: "
         f"glyphaudit {folder / 'delivery'}\n"

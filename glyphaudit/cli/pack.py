@@ -47,7 +47,7 @@ def pack(
         reseal=reseal,
         allow_failing=allow_failing,
     )
-    with sending.refusals():
+    with sending.refusals(), session.working():
         packed = packer.pack(asked, session.audited)
     sending.say([*_done(asked, packed), *_outlook(asked, packed)])
 

@@ -21,9 +21,9 @@ def report(
     from glyphaudit.handoff.report.writer import write_report
     from glyphaudit.handoff.unsealed import unsealed_request
 
-    with sending.refusals():
+    with sending.refusals(), session.working("writing the report"):
         written = write_report(folder, data, plan, session.audited)
-    after = session.audited(unsealed_request(folder, data, plan)).report
+        after = session.audited(unsealed_request(folder, data, plan)).report
     lines = [f"Wrote {path}." for path in written.changed] or ["The report is up to date."]
     lines += [*written.notes, f"{after.status.upper()}: {after.summary}."]
     if wrong := errors(after):

@@ -52,6 +52,7 @@ def seeds(
     claim: options.Claims = None,
     basis: options.Basis = None,
     differs: options.Differs = None,
+    scheduler: options.Scheduler = None,
     tui: options.Tui = False,
     review: options.ReviewFile = None,
     fail_on: options.Threshold = "unproven",

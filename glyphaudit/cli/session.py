@@ -1,11 +1,11 @@
 """Run an audit for a command: in the workbench, or printed with its exit code."""
 
-import math
 import os
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import typer
 
 from glyphaudit.handoff.outputs import require_not_input
-from glyphaudit.model import Checked, Progress, Report, Request, UsageError
+from glyphaudit.model import Progress, Report, Request, UsageError
 from glyphaudit.model.options import without
 from glyphaudit.model.words import visible
 from glyphaudit.render import Format, render
-from glyphaudit.storage import atomic
+from glyphaudit.storage import atomic, progress
 from glyphaudit.verdict import FailOn, exit_code
 
 if TYPE_CHECKING:
@@ -35,40 +35,57 @@ def has_terminal() -> bool:
     )
 
 
-@contextmanager
-def progress_line() -> Iterator[Callable[[str, int, int], None]]:
-    """One line on a terminal's standard error, once the work has proved long."""
-    due, shown = time.monotonic() + _QUIET_SECONDS if sys.stderr.isatty() else math.inf, False
+class _ProgressLine:
+    """Drawn by a thread of its own, so that its clock runs on while a library is busy."""
 
-    def show(label: str, done: int, total: int) -> None:
-        nonlocal due, shown
-        if time.monotonic() >= due:
-            due, shown = time.monotonic() + 0.1, True
-            share = done / total if total else 0
-            print(
-                f"\r\x1b[K[{'#' * int(share * 20):<20}] {share:4.0%} {visible(label)[-48:]}",
-                end="",
-                file=sys.stderr,
-                flush=True,
-            )
+    def __init__(self) -> None:
+        self.latest = Progress("starting", 0, 0)
+        self.ended = threading.Event()
 
-    try:
-        yield show
-    finally:
-        if shown:
+    def listen(self, event: Progress) -> None:
+        self.latest = event
+
+    def draw(self) -> None:
+        started = time.monotonic()
+        if self.ended.wait(_QUIET_SECONDS):
+            return
+        with suppress(OSError):  # the terminal may close
+            while not self.ended.is_set():
+                share, label = self.latest.share, visible(self.latest.label)
+                bar = "" if share is None else f"[{'#' * int(share * 20):<20}] {share:4.0%} "
+                start = f"{time.monotonic() - started:3.0f} s {bar}"
+                width = (os.get_terminal_size(sys.stderr.fileno()).columns or 80) - 3
+                line = start + label[-max(1, width - len(start)) :]
+                print(f"\r\x1b[K{line[:width]}", end="", file=sys.stderr, flush=True)
+                self.ended.wait(0.1)
             print("\r\x1b[K", end="", file=sys.stderr, flush=True)
 
 
+@contextmanager
+def working(label: str = "") -> Iterator[Callable[[Progress], None]]:
+    """Show progress in one line of a terminal's standard error, once the work has proved long."""
+    if outer := progress.watcher.get():
+        with progress.step(label):
+            yield outer.listener
+    elif not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
+        yield lambda _: None
+    else:
+        line = _ProgressLine()
+        thread = threading.Thread(target=line.draw, daemon=True)
+        thread.start()
+        try:
+            with progress.told_to(line.listen), progress.step(label):
+                yield line.listen
+        finally:
+            line.ended.set()
+            thread.join()
+
+
 def audited(request: Request) -> "Audit":
-    from glyphaudit.engine import run
+    with working():
+        from glyphaudit.engine import run
 
-    with progress_line() as show:
-
-        def listen(event: Progress | Checked) -> None:
-            if isinstance(event, Progress):
-                show(event.path, event.done, event.total)
-
-        return run(request, listen)
+        return run(request)
 
 
 def emit(content: str, output: Path | None = None) -> None:
@@ -87,16 +104,18 @@ def emit(content: str, output: Path | None = None) -> None:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def show_report(report: Report, verbose: bool = False) -> None:
-    if sys.stdout.isatty():
-        from rich.console import Console
+def _as_text(report: Report, verbose: bool) -> str:
+    """In colour, for a terminal."""
+    if not sys.stdout.isatty():
+        return render(report, "text", verbose=verbose)
+    from rich.console import Console
 
-        from glyphaudit.render import text
+    from glyphaudit.render import text
 
-        console = Console()
+    console = Console()
+    with console.capture() as captured:
         console.print(text.renderable(report, verbose), width=min(console.width, 120))
-    else:
-        emit(render(report, "text", verbose=verbose))
+    return captured.get()
 
 
 def workbench(
@@ -148,22 +167,23 @@ def printed(
     review: Path | None,
     verbose: bool,
 ) -> NoReturn:
-    audit = audited(request)
-    report = audit.report
-    if review is not None:
-        from glyphaudit.handoff.review_file import apply_file
+    with working():
+        audit = audited(request)
+        report = audit.report
+        if review is not None:
+            from glyphaudit.handoff.review_file import apply_file
 
-        report = apply_file(report, review, request.path)
-    if output is not None:
-        require_not_input(output, audit.evidence, review)
-    if output is None and form in (None, "text"):
-        show_report(report, verbose)
-    else:
-        emit(render(report, form or "text", audit.evidence, verbose), output)
+            report = apply_file(report, review, request.path)
         if output is not None:
-            print(
-                f"{report.status.upper()}: {visible(report.summary)}. Written to {output}.", file=sys.stderr
-            )
+            require_not_input(output, audit.evidence, review)
+        with progress.step("writing the report"):
+            if output is None and form in (None, "text"):
+                content = _as_text(report, verbose)
+            else:
+                content = render(report, form or "text", audit.evidence, verbose)
+    emit(content, output)
+    if output is not None:
+        print(f"{report.status.upper()}: {visible(report.summary)}. Written to {output}.", file=sys.stderr)
     code = exit_code(report, fail_on)
     if code == 1 and report.status != "fail":
         print("Exit code 1, since --fail-on warning counts the open warnings.", file=sys.stderr)

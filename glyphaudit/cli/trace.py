@@ -22,6 +22,7 @@ def trace(
     form: options.Form = None,
     output: options.Output = None,
     verbose: options.Verbose = False,
+    scheduler: options.Scheduler = None,
     tui: options.Tui = False,
 ) -> session.Job:
     """Check the numbers in a folder's reports against its result files.
@@ -29,5 +30,11 @@ def trace(
     It needs no plan and runs no code. It exits 1 if a number is wrong, and 3 if none could be traced.
     """
     return session.Job(
-        Request(path=path, trace=tuple(report or ())), tui, form, output, fail_on, review, verbose
+        Request(path=path, trace=tuple(report or ()), scheduler=scheduler),
+        tui,
+        form,
+        output,
+        fail_on,
+        review,
+        verbose,
     )

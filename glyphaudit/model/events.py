@@ -31,11 +31,15 @@ class Request(Struct, frozen=True, kw_only=True):
 
 
 class Progress(Struct, frozen=True):
-    """`done` of `total` bytes have been read; `path` is the file in hand."""
+    """`label` is the file or the work in hand. A `total` that is not above `done` is unknown."""
 
-    path: str
+    label: str
     done: int
     total: int
+
+    @property
+    def share(self) -> float | None:
+        return self.done / self.total if self.done < self.total else None
 
 
 class Checked(Struct, frozen=True):

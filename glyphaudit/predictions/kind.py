@@ -7,6 +7,7 @@ from functools import partial
 from glyphaudit.core import Diagnostics, Metric, Predictions, Run, Task
 from glyphaudit.model import ReadError
 from glyphaudit.model.plan import Plan
+from glyphaudit.storage import progress
 from glyphaudit.storage.files import Files, attempt
 
 Joined = dict[str, Predictions | ReadError]
@@ -36,4 +37,7 @@ class Kind:
 
 
 def one_by_one(join: Callable[[Task, Setup, Run], Predictions]) -> Callable[[Task, Setup, list[Run]], Joined]:
-    return lambda task, setup, runs: {run.name: attempt(partial(join, task, setup), run) for run in runs}
+    return lambda task, setup, runs: {
+        run.name: attempt(partial(join, task, setup), run)
+        for run in progress.counted(runs, "setting results beside the truth")
+    }

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.readers.objects import MOST_OBJECTS, ObjectList
-from glyphaudit.storage import limits, parsing
+from glyphaudit.storage import limits, parsing, progress
 from glyphaudit.storage.files import Files
 from glyphaudit.storage.stream import naming
 
@@ -45,7 +45,7 @@ def read_folder(files: Files, refs: Sequence[str], *, scored: bool) -> ObjectLis
     folder = len(posixpath.commonprefix([ref[: ref.rfind("/") + 1] for ref in labels]).rpartition("/")[0])
     tables: dict[str, NDArray[np.float64]] = {}
     total = 0
-    for ref in labels:
+    for ref in progress.counted(labels, "reading labels"):
         with naming(ref):
             data = files.read(ref)
             total += data.count(b"\n")

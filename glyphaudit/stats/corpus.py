@@ -17,6 +17,7 @@ from glyphaudit.stats import ngrams
 from glyphaudit.stats.aggregates import Sums
 from glyphaudit.stats.ngrams import Counts
 from glyphaudit.stats.units import Floats
+from glyphaudit.storage import progress
 from glyphaudit.storage.extras import need
 
 Hypotheses = Sequence[str | None]
@@ -97,7 +98,7 @@ def _batches(hypotheses: Hypotheses, references: References) -> Iterator[tuple[l
         if hypothesis is not None and own:
             by_number.setdefault(len(own), []).append(row)
     for rows in by_number.values():
-        for start in range(0, len(rows), _BATCH):
+        for start in progress.counted(range(0, len(rows), _BATCH), "counting n-grams"):
             batch = rows[start : start + _BATCH]
             yield batch, [text for row in batch for text in (hypotheses[row] or "", *references[row])]
 
@@ -147,7 +148,9 @@ def _error_rate(
 ) -> Sums:
     distance = need("rapidfuzz.distance.Levenshtein", "text", "WER or CER").distance
     counts = np.full((len(hypotheses), 2), np.nan)
-    for row, (hypothesis, own) in enumerate(zip(hypotheses, references, strict=True)):
+    for row, (hypothesis, own) in enumerate(
+        zip(progress.counted(hypotheses, "counting edits"), references, strict=True)
+    ):
         if hypothesis is not None and own:
             given = tokens(hypothesis)
             counts[row] = min((distance(true, given), len(true)) for true in map(tokens, own))

@@ -8,6 +8,7 @@ import numpy as np
 
 from glyphaudit.stats.formulas import norm
 from glyphaudit.stats.units import Codes, Floats
+from glyphaudit.storage import progress
 
 SEED = 20261020
 # Numbers held per batch: 8 MB an array.
@@ -21,7 +22,7 @@ _CELL_COST = 10
 def batches(resamples: int, width: int) -> Iterator[int]:
     """Split `resamples` rows of `width` numbers into batch sizes."""
     step = max(1, BATCH // width)
-    for start in range(0, resamples, step):
+    for start in progress.counted(range(0, resamples, step), "resampling"):
         yield min(step, resamples - start)
 
 

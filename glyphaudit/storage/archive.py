@@ -14,8 +14,8 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO, cast
 
 from glyphaudit.model import ReadError, UsageError
-from glyphaudit.storage import limits, zips
-from glyphaudit.storage.stream import CHUNK, naming, ticker
+from glyphaudit.storage import limits, progress, zips
+from glyphaudit.storage.stream import CHUNK, naming
 
 SUFFIXES = (".zip", ".tar.gz", ".tgz", ".tar")
 _REPACK = "Ask the sender to pack it again with `glyphaudit pack`."
@@ -139,7 +139,6 @@ def _vetted(entries: Iterable[_Entry], room: int) -> Iterator[tuple[PurePosixPat
 
 
 def _write(entries: Iterable[tuple[PurePosixPath, _Entry]], target: Path) -> None:
-    tick = ticker.get()
     for path, entry in entries:
         if entry.size > CHUNK and entry.size > shutil.disk_usage(target).free:
             raise OSError(errno.ENOSPC, "No space left on device")
@@ -149,5 +148,4 @@ def _write(entries: Iterable[tuple[PurePosixPath, _Entry]], target: Path) -> Non
         with source, (target / path).open("xb") as file:
             while chunk := source.read(CHUNK):
                 file.write(chunk)
-                if tick:
-                    tick(str(path), 0)
+                progress.read(f"unpacking {path}", 0)

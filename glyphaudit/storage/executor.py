@@ -6,67 +6,79 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from contextvars import copy_context
+from dataclasses import replace
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
-from glyphaudit.model import Cancelled, UsageError
+from glyphaudit.model import Cancelled, Progress, UsageError
+from glyphaudit.storage import progress
 from glyphaudit.storage.extras import need
-from glyphaudit.storage.stream import ticker
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _THREADS = min(8, (os.cpu_count() or 1) + 1)
+_MOST_TASKS = 256
+"""Sent to a cluster at once. More items than this share tasks."""
 CONNECT_SECONDS = 4
 NO_WORKER_SECONDS = 10
 
 
 class Executor(Protocol):
-    def map(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
-        """Results in the order of the items. Function, items and results must be picklable."""
+    def map(self, function: Callable[[T], R], items: Sequence[T], label: str = "") -> list[R]:
+        """Results in the order of the items. Function, items and results must be picklable.
+
+        With a label, the items are counted as progress.
+        """
 
 
 class Threads:
     """Hashing and NumPy release the GIL, so a thread per large file keeps every core busy."""
 
-    def map(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
-        if len(items) < 2:
-            return [function(item) for item in items]
-        results: dict[int, R] = {}
-        failures: list[BaseException] = []
-        waiting: deque[tuple[int, T] | None] = deque(enumerate(items))
-        outer = ticker.get()
+    def map(self, function: Callable[[T], R], items: Sequence[T], label: str = "") -> list[R]:
+        with progress.step(label, len(items)) as advance:
+            return _in_threads(function, items, advance) if len(items) > 1 else list(map(function, items))
 
-        def tick(ref: str, size: int) -> None:
-            if failures:
-                raise Cancelled
-            if outer:
-                outer(ref, size)
 
-        def work() -> None:
-            ticker.set(tick)
+def _in_threads(function: Callable[[T], R], items: Sequence[T], advance: Callable[[int], None]) -> list[R]:
+    results: dict[int, R] = {}
+    failures: dict[int, BaseException] = {}
+    interrupted = threading.Event()
+    waiting: deque[tuple[int, T] | None] = deque(enumerate(items))
+    outer = progress.watcher.get() or progress.Watcher(lambda _: None)
+
+    def listen(event: Progress) -> None:
+        if interrupted.is_set():
+            raise Cancelled
+        outer.listener(event)
+
+    def work() -> None:
+        progress.watcher.set(replace(outer, listener=listen))
+        while not failures and not interrupted.is_set() and (task := waiting.popleft()):
+            position, item = task
             try:
-                for position, item in iter(waiting.popleft, None):
-                    results[position] = function(item)
+                results[position] = function(item)
+                advance(1)
             except BaseException as error:
-                failures.append(error)
+                failures[position] = error
 
-        # Daemons, which ThreadPoolExecutor's are not: quitting must not wait for a volume to be decoded.
-        threads = [
-            threading.Thread(target=copy_context().run, args=(work,), daemon=True)
-            for _ in range(min(len(items), _THREADS))
-        ]
-        waiting.extend([None] * len(threads))
-        try:
-            for thread in threads:
-                thread.start()
-            for thread in threads:
-                thread.join()
-        except BaseException as error:
-            failures.append(error)
-        if failures:
-            raise failures[0]
-        return [results[position] for position in range(len(items))]
+    # Daemons, which ThreadPoolExecutor's are not: quitting must not wait for a volume to be decoded.
+    threads = [threading.Thread(target=work, daemon=True) for _ in range(min(len(items), _THREADS))]
+    waiting.extend([None] * len(threads))
+    try:
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+    finally:
+        interrupted.set()
+    if failures:
+        raise failures[min(failures)]
+    return [results[position] for position in range(len(items))]
+
+
+def _each(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    return [function(item) for item in items]
 
 
 class Cluster:
@@ -76,13 +88,29 @@ class Cluster:
         self._client = client
         self._address = address
 
-    def map(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    def map(self, function: Callable[[T], R], items: Sequence[T], label: str = "") -> list[R]:
+        if self._client.status == "closed":  # the workbench may ask for more once the audit has ended
+            return Threads().map(function, items, label)
         distributed = need("distributed", "dask", "--scheduler")
+        size = len(items) // _MOST_TASKS + 1
         # pure=False, or Dask would answer from its cache for a file that has since changed.
-        futures = [self._client.submit(function, item, pure=False) for item in items]
-        idle, tick = 0, ticker.get()
+        futures = [
+            self._client.submit(partial(_each, function, items[start : start + size]), pure=False)
+            for start in range(0, len(items), size)
+        ]
         try:
-            while not all(future.done() for future in futures):
+            self._wait(distributed, futures, f"{label or 'reading'} on {self._address}")
+            return [result for future in futures for result in future.result()]
+        except (OSError, ImportError, distributed.KilledWorker, distributed.CancelledError) as error:
+            raise UsageError(
+                f"The cluster at {self._address} could not finish the work: {error}. "
+                "Its workers need the same glyphaudit and the same files."
+            ) from error
+
+    def _wait(self, distributed: Any, futures: list[Any], label: str) -> None:
+        idle = 0
+        with progress.step(label, len(futures)) as advance:
+            while futures:
                 try:
                     distributed.wait(futures, timeout=1)
                 except TimeoutError:
@@ -91,14 +119,8 @@ class Cluster:
                     raise UsageError(
                         f"The scheduler at {self._address} has no worker. Start one with `dask worker`."
                     )
-                if tick:
-                    tick(self._address, 0)
-            return list(self._client.gather(futures))
-        except (OSError, ImportError, distributed.KilledWorker, distributed.CancelledError) as error:
-            raise UsageError(
-                f"The cluster at {self._address} could not finish the work: {error}. "
-                "Its workers need the same glyphaudit and the same files."
-            ) from error
+                before, futures = len(futures), [future for future in futures if not future.done()]
+                advance(before - len(futures))
 
 
 @contextmanager

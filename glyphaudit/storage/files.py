@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from glyphaudit.model import ReadError, UsageError
-from glyphaudit.storage import limits, stream
-from glyphaudit.storage.executor import Executor
+from glyphaudit.registry import note_used, recording_plugins
+from glyphaudit.storage import limits, progress, stream
+from glyphaudit.storage.executor import Cluster, Executor, Threads
 from glyphaudit.storage.manifest import normal_path
 from glyphaudit.storage.stream import Digest, Source
 
@@ -26,6 +27,7 @@ LITTER = re.compile(
     re.IGNORECASE,
 )
 _BATCH_BYTES = 16 * 2**20
+_ITEMS_AT_ONCE = 1024
 
 
 class Outside(ReadError):
@@ -78,6 +80,8 @@ class Files:
     def __init__(self, root: Path | None, executor: Executor) -> None:
         self.root = root.resolve() if root else None
         self.executor = executor
+        self.base = self.root or Path.cwd()
+        """Where paths start, for a worker in another folder too."""
         self.data: Path | None = None
         self.expected: dict[str, str] = {}
         self.digests: dict[str, Digest] = {}
@@ -109,7 +113,7 @@ class Files:
 
     def _location(self, ref: str) -> Path:
         if self.root is None:
-            return Path(ref).absolute()
+            return self.base / ref
         base, name = (self.data, ref.removeprefix(DATA)) if ref.startswith(DATA) else (self.root, ref)
         if posixpath.isabs(name) or re.match(r"[A-Za-z]:/|\.\.(/|$)", name) or "\0" in name:
             raise Outside("lies outside the package", ref)
@@ -139,7 +143,7 @@ class Files:
             found = [(self.ref(posixpath.join(ref, name)), name) for name, _ in walk(str(location))]
         elif glob.has_magic(ref) and not os.path.lexists(location):
             prefix = DATA if self.root and ref.startswith(DATA) else ""
-            base = self.data if prefix else self.root
+            base = self.data if prefix else self.base
             names = sorted(glob.glob(ref.removeprefix(prefix), root_dir=base, recursive=True))  # noqa: PTH207
             fixed = len(posixpath.dirname(re.split(r"[*?\[]", ref.removeprefix(prefix))[0]))
             found = [
@@ -211,7 +215,9 @@ class Files:
             else:
                 self.digests[source.ref] = result
 
-    def run(self, task: Callable[[T], R], items: Sequence[T], costs: Sequence[int]) -> list[R | ReadError]:
+    def run(
+        self, task: Callable[[T], R], items: Sequence[T], costs: Sequence[int], label: str = ""
+    ) -> list[R | ReadError]:
         """Small files share a task, since threads only slow them down. A cost is about a size in bytes."""
         batches: list[list[T]] = []
         room = 0
@@ -222,5 +228,53 @@ class Files:
             batches[-1].append(item)
             room -= cost if cost > 2**16 else cost + 1
         return [
-            result for batch in self.executor.map(partial(attempt_each, task), batches) for result in batch
+            result
+            for batch in self.executor.map(partial(attempt_each, task), batches, label)
+            for result in batch
         ]
+
+    def each(
+        self, read: Callable[["Files", T], R], items: Sequence[T], label: str, *, threads: bool = False
+    ) -> Iterator[Callable[[], R]]:
+        """For each item, a function that gives or raises what `read` does, as if they were read in turn.
+
+        A cluster reads ahead, and so do threads where they are asked for.
+        """
+        if not threads and not isinstance(self.executor, Cluster):
+            yield from (partial(read, self, item) for item in progress.counted(items, label))
+            return
+        task = partial(_read_apart, read, self._blank())
+        for start in range(0, len(items), _ITEMS_AT_ONCE):
+            for outcome in self.executor.map(task, items[start : start + _ITEMS_AT_ONCE], label):
+                yield partial(self._adopt, *outcome)
+
+    def _blank(self) -> "Files":
+        """The same files with nothing read yet, fit to be sent to a worker."""
+        blank = Files(None, Threads())
+        blank.root, blank.base, blank.data, blank.expected = self.root, self.base, self.data, self.expected
+        blank.present = {}
+        return blank
+
+    def _adopt(self, result: R | Exception, apart: "Files", plugins: list[str]) -> R:
+        note_used(plugins)
+        self.used |= apart.used
+        self.failures |= apart.failures
+        for hashed in apart.digests.values():
+            self.accept(hashed, document=True)
+        if isinstance(result, Exception):
+            raise result
+        return result
+
+
+def _read_apart(
+    read: Callable[[Files, T], R], files: Files, item: T
+) -> tuple[R | Exception, Files, list[str]]:
+    apart = files._blank()
+    result: R | Exception
+    with recording_plugins() as plugins:
+        try:
+            result = read(apart, item)
+        except Exception as error:  # raised again in its turn
+            result = error
+    apart.expected = {}
+    return result, apart, plugins

@@ -3,22 +3,18 @@
 import hashlib
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from typing import BinaryIO
 
 from msgspec import Struct
 
 from glyphaudit.model import ReadError
-from glyphaudit.storage import limits
+from glyphaudit.storage import limits, progress
 
 CHUNK = 2**20
 # Not blocking, or a named pipe would be waited for.
 _READ = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
-
-ticker: ContextVar[Callable[[str, int], None] | None] = ContextVar("ticker", default=None)
-"""Told of every chunk that is read. It may raise to cancel the work."""
 
 
 class Source(Struct, frozen=True, gc=False):
@@ -43,7 +39,6 @@ class HashedFile:
         self.position = 0
         self._file = file
         self._hash = hashlib.sha256()
-        self._tick = ticker.get()
 
     def read(self, size: int) -> bytes:
         data = self._file.read(min(size, self.size - self.position))
@@ -64,8 +59,7 @@ class HashedFile:
     def _take(self, data: bytes | memoryview) -> None:
         self._hash.update(data)
         self.position += len(data)
-        if self._tick:
-            self._tick(self.ref, len(data))
+        progress.read(self.ref, len(data))
 
 
 @contextmanager
@@ -106,8 +100,7 @@ def _small(source: Source, size: int) -> Digest | None:
             os.close(descriptor)
     except OSError:
         return None
-    if tick := ticker.get():
-        tick(source.ref, len(data))
+    progress.read(source.ref, len(data))
     return Digest(source.ref, hashlib.sha256(data).hexdigest(), size) if len(data) == size else None
 
 

@@ -18,6 +18,7 @@ from glyphaudit.predictions.masks import masks_of
 from glyphaudit.predictions.scores import Precomputed
 from glyphaudit.readers import arrow
 from glyphaudit.readers.table import Table
+from glyphaudit.storage import progress
 from glyphaudit.storage.files import Absent, Blocked
 from glyphaudit.storage.package import Package
 from glyphaudit.storage.stream import Digest
@@ -164,7 +165,7 @@ def _add_evaluations(study: Study, truth: Run | None, metadata: Table | None) ->
     for run in study.runs:
         if run.variant not in study.diagnostics.blocked:
             by_task.setdefault((run.task, run.filter), []).append(run)
-    for key, runs in by_task.items():
+    for key, runs in progress.counted(by_task.items(), "pairing and scoring"):
         task = align(
             runs, *axes.references(key[0], truth, metadata, study.plan), study.plan, study.diagnostics
         )

@@ -13,6 +13,7 @@ from glyphaudit.predictions import KINDS, Setup
 from glyphaudit.predictions.kind import Joined
 from glyphaudit.predictions.scores import Precomputed
 from glyphaudit.registry import note_use
+from glyphaudit.storage import progress
 from glyphaudit.study.meaning import baseline, measured
 from glyphaudit.study.meaning.direction import column_metric
 
@@ -37,7 +38,8 @@ def scored(task: Task, predictions: dict[str, Predictions], setup: Setup, hide_u
     columns = _column_metrics(stated, setup)
     only_asked = hide_unasked and bool(setup.plan.results.metric)
     scores = {
-        name: _of_run(own, task.runs[name], columns, setup, only_asked) for name, own in predictions.items()
+        name: _of_run(own, task.runs[name], columns, setup, only_asked)
+        for name, own in progress.counted(predictions.items(), "scoring")
     }
     task = _with_other_scores(replace(task, predictions=predictions, scores=scores), setup)
     _explain_unmet(task, setup)

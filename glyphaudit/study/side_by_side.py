@@ -1,47 +1,48 @@
-"""Read the variants' large files on several cores, with the result of reading them in turn."""
+"""Read the variants on several cores or on a cluster, with the result of reading them in turn."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
+from functools import partial
 from importlib import import_module
 from threading import Thread
+from typing import Any
 
 from glyphaudit.core import Diagnostics, Run
-from glyphaudit.model import ReadError, UsageError
-from glyphaudit.model.plan import Variant, names
+from glyphaudit.model import ReadError
+from glyphaudit.model.plan import Plan, Variant, names
 from glyphaudit.readers import arrow
-from glyphaudit.storage.executor import Threads
+from glyphaudit.storage.files import Files, attempt
+from glyphaudit.study.arrays import Arrays
 from glyphaudit.study.loader import Loader, default_names
 
 _READ_BY_ARROW = (".csv", ".tsv", ".parquet")
 _LARGE_BYTES = 2**20
 """Below this, a file's time goes to Python and not to Arrow, and threads only wait for each other."""
 
-Started = tuple[list[Run] | ReadError | UsageError, Diagnostics]
+Started = tuple[list[Run] | ReadError, Diagnostics]
 
 
 def start_variants(loader: Loader) -> Iterator[tuple[str, list[Run] | ReadError]]:
     """Each variant's name, with its runs or what keeps it from being read, in the plan's order."""
-
-    def start(variant: tuple[str, Variant]) -> Started:
-        own = Diagnostics()
-        try:
-            return replace(loader, diagnostics=own).start_seeds(*variant), own
-        except (ReadError, UsageError) as error:
-            return error, own
-
-    specs = loader.plan.variants
+    specs, start = loader.plan.variants, partial(_start, loader.plan, loader.in_memory)
     variants = list(zip(default_names(specs), specs, strict=True))
-    started: Iterator[Started] = map(start, variants)
-    if specs and all(_is_large(loader, spec) for spec in specs):
-        started = iter(Threads().map(start, variants))
+    large = bool(specs) and all(_is_large(loader, spec) for spec in specs)
+    results = loader.files.each(start, variants, "reading results", threads=large)
+    for (name, _), result in zip(variants, results, strict=True):
+        try:
+            runs, diagnostics = result()
+        except ReadError as error:
+            runs, diagnostics = error, Diagnostics()
+        loader.diagnostics.extend(diagnostics)
+        yield name, runs
+    if large:
         arrow.POOL.release_unused()  # each thread keeps what it frees to itself
         # Arrow pairs the ids next, on one core. The other can load what the intervals will need.
         Thread(target=import_module, args=("scipy.special",)).start()
-    for (name, _), (runs, diagnostics) in zip(variants, started, strict=True):
-        loader.diagnostics.extend(diagnostics)
-        if isinstance(runs, UsageError):
-            raise runs
-        yield name, runs
+
+
+def _start(plan: Plan, in_memory: Mapping[str, Any], files: Files, variant: tuple[str, Variant]) -> Started:
+    loader = Loader(files, plan, Diagnostics(), Arrays(files), in_memory)
+    return attempt(lambda one: loader.start_seeds(*one), variant), loader.diagnostics
 
 
 def _is_large(loader: Loader, spec: Variant) -> bool:

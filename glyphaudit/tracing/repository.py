@@ -20,7 +20,7 @@ from glyphaudit.model.plan import Plan
 from glyphaudit.model.report import with_distinct_keys
 from glyphaudit.model.words import listing
 from glyphaudit.storage import limits, parsing, stream
-from glyphaudit.storage.executor import Threads
+from glyphaudit.storage.executor import Executor
 from glyphaudit.storage.files import Files
 from glyphaudit.storage.package import Package
 from glyphaudit.study.documents import Documents
@@ -91,7 +91,7 @@ def _check(numbers: list[TracedFigure]) -> CheckResult:
     )
 
 
-def trace_folder(request: Request) -> tuple[Report, Study]:
+def trace_folder(request: Request, executor: Executor) -> tuple[Report, Study]:
     """With no reports named, they are the folder's Markdown and LaTeX files.
 
     The study holds only the files and the reports' text, for the workbench to show.
@@ -101,7 +101,7 @@ def trace_folder(request: Request) -> tuple[Report, Study]:
         root, named = root.parent, (Path(root.name),)
     if not root.is_dir():
         raise UsageError(f"{root} is not a folder." if root.exists() else f"There is no folder {root}.")
-    files, unread = Files(root, Threads()), dict[str, str]()
+    files, unread = Files(root, executor), dict[str, str]()
     files.present = own_files(str(files.root))
     documents = dict([_named_report(files, root, path) for path in named] or _found_reports(files, unread))
     sources = read_sources(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from glyphaudit.model import TracedFigure
 from glyphaudit.readers.card import Card
+from glyphaudit.storage import progress
 from glyphaudit.tracing import marks
 from glyphaudit.tracing.arithmetic import Arithmetic
 from glyphaudit.tracing.documents import Document
@@ -124,7 +125,7 @@ class Tracer:
         traced: dict[Layout, list[Outcome]] = {}
         remarks: list[marks.Remark] = []
         published: set[int] = set()
-        for layout in of_document(document):
+        for layout in progress.counted(list(of_document(document)), f"tracing {path}"):
             traced[layout] = outcomes = self._outcomes(layout, path, published)
             if layout.table:
                 Arithmetic(layout, outcomes).check()

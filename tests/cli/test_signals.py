@@ -76,3 +76,32 @@ def test_stopping_the_workbench_restores_the_terminal_and_removes_the_archive(ex
         os.close(screen)
     assert b"\x1b[?1049l" in drawn  # leaves the alternate screen
     assert list((tmp_path / "tmp").iterdir()) == []
+
+
+def test_long_work_shows_progress_and_stops_on_ctrl_c(example, tmp_path):
+    screen, terminal = os.openpty()
+    hold = ("glyphaudit.engine", "run_rule")
+    command = [sys.executable, "-c", HELD, *hold, "check", example, "-o", tmp_path / "out" / "report.txt"]
+    (tmp_path / "out").mkdir()
+    process = subprocess.Popen(
+        command,
+        env=os.environ | {"TERM": "xterm"},
+        stdout=subprocess.DEVNULL,
+        stderr=terminal,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    os.close(terminal)
+    drawn = b""
+    try:
+        with suppress(OSError):
+            while select.select([screen], [], [], 60)[0] and (more := os.read(screen, 65536)):
+                if b"checking" in more and b"checking" not in drawn:
+                    process.send_signal(signal.SIGINT)
+                drawn += more
+        assert process.wait(60) == 130
+    finally:
+        process.kill()
+        os.close(screen)
+    assert drawn.endswith(b"\r\x1b[K")
+    assert b"\n" not in drawn
+    assert list((tmp_path / "out").iterdir()) == []

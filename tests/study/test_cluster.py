@@ -1,5 +1,6 @@
 """A real Dask cluster on loopback gives the local report, byte for byte."""
 
+import json
 import os
 import signal
 import socket
@@ -10,7 +11,7 @@ import pytest
 from distributed import LocalCluster, WorkerPlugin
 
 from glyphaudit.model import UsageError
-from glyphaudit.storage import executor
+from glyphaudit.storage import executor, progress
 
 
 @pytest.fixture(scope="module")
@@ -36,6 +37,49 @@ def test_mask_files_are_scored_on_the_cluster(cluster, compare, tmp_path):
             np.save(tmp_path / name / f"{row}.npy", mask)
     arguments = (tmp_path / "m", "--truth", tmp_path / "t")
     assert compare(*arguments, "--scheduler", cluster.scheduler_address) == compare(*arguments)
+
+
+def write_masks(folder):
+    for name, masks in zip("tab", np.random.default_rng(0).integers(0, 3, (3, 5, 8, 8)), strict=True):
+        (folder / name).mkdir()
+        for row, mask in enumerate(masks):
+            np.save(folder / name / f"{row}.npy", mask)
+
+
+def write_variants(folder):
+    for name, scores in zip("abc", np.random.default_rng(0).random((3, 30)), strict=True):
+        rows = "".join(f"{row},{score}\n" for row, score in enumerate(scores))
+        (folder / f"{name}.csv").write_text(f"id,dice\n{rows}")
+    (folder / "cut.json").write_text('[{"id": 1, "dice"')
+    (folder / "README.md").write_text(f"| Model | Dice |\n|-|-|\n| c | {scores.mean():.4f} |\n")
+
+
+def write_runs(folder):
+    for number, score in enumerate(np.random.default_rng(0).random(6)):
+        run = folder / "ab"[number % 2] / f"seed{number // 2}"
+        run.mkdir(parents=True)
+        (run / "metrics.csv").write_text(f"epoch,val_acc\n0,0.01\n1,{score}\n")
+
+
+@pytest.mark.parametrize(
+    ("write", "command", "label"),
+    [
+        (write_masks, "compare a b --truth t --metric hd95", "measuring surface distances"),
+        (write_variants, "compare a.csv b.csv cut.json c.*", "reading results"),
+        (write_variants, "trace .", "reading result files"),
+        (write_runs, "seeds a=a b=b --score val_acc --pick last", "reading runs"),
+    ],
+)
+def test_per_file_work_is_spread(cluster, cli, tmp_path, monkeypatch, write, command, label):
+    """The paths are relative, and the workers run in another folder."""
+    write(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    arguments, events = (*command.split(), "--format", "json"), []
+    with progress.told_to(events.append):
+        remote = cli(*arguments, "--scheduler", cluster.scheduler_address)
+    assert f"{label} on {cluster.scheduler_address}" in {event.label for event in events}
+    assert json.loads(remote.out)["files"]
+    assert remote.out == cli(*arguments).out
 
 
 def test_the_audit_survives_a_worker_killed_during_a_task(cluster, cli, example, tmp_path_factory):

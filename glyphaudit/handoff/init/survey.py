@@ -16,7 +16,7 @@ from glyphaudit.readers.logs import Log
 from glyphaudit.readers.objects import ObjectList
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.trackers.tables import step_column
-from glyphaudit.storage import archive
+from glyphaudit.storage import archive, progress
 from glyphaudit.storage.executor import Threads
 from glyphaudit.storage.files import Files, attempt
 from glyphaudit.storage.inventory import SEALS
@@ -64,7 +64,7 @@ def survey(folder: Path) -> Survey:
     by_folder: dict[str, list[str]] = defaultdict(list)
     for path in files.present:
         by_folder[posixpath.dirname(path)].append(path)
-    for parent, paths in by_folder.items():
+    for parent, paths in progress.counted(by_folder.items(), "looking at the folders"):
         if parent and _holds_sample_records(files, paths):
             _place(found, parent, count(len(paths), "JSON record"))
             continue
@@ -75,7 +75,7 @@ def survey(folder: Path) -> Survey:
             _place(found, parent, count(len(masks), "mask file"))
         logs = layout.output_files(paths)
         _lmeval(found, parent, logs)
-        for path in paths:
+        for path in progress.counted(paths, "looking at the files"):
             if path not in logs and not (parent and path in masks):
                 _file(found, files, path)
     for path, question in found.unclear.items() if not found.variants else ():

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import BinaryIO
 
 from glyphaudit.model import ReadError, UsageError
-from glyphaudit.storage import stream
+from glyphaudit.storage import progress, stream
 from glyphaudit.storage.stream import Source
 
 COMMENT = b"glyphaudit package"
@@ -33,9 +33,13 @@ def _copy(archive: zipfile.ZipFile, name: str, member: Audited) -> None:
     with stream.opened(member.source) as file:
         # Caught here, or a full disk would be reported as a file that cannot be read.
         try:
-            with archive.open(_header(name, file.size), "w") as entry:
+            with (
+                archive.open(_header(name, file.size), "w") as entry,
+                progress.step(f"compressing {name}", file.size) as advance,
+            ):
                 while chunk := file.read(stream.CHUNK):
                     entry.write(chunk)
+                    advance(len(chunk))
         except OSError as error:
             unwritten = error
         else:
@@ -49,7 +53,7 @@ def write_zip(members: Mapping[str, Audited | bytes], target: BinaryIO) -> None:
     """Each file is hashed again as it is compressed, so the archive holds the bytes that were audited."""
     with zipfile.ZipFile(target, "w") as archive:
         archive.comment = COMMENT
-        for name, member in sorted(members.items()):
+        for name, member in progress.counted(sorted(members.items()), "compressing"):
             if isinstance(member, bytes):
                 archive.writestr(_header(name, len(member)), member)
                 continue

@@ -16,6 +16,7 @@ from glyphaudit.predictions.detections import rle
 from glyphaudit.predictions.detections.objects import Objects, positions_in_runs, ranges, run_starts
 from glyphaudit.stats.aggregates import Flags
 from glyphaudit.stats.units import Codes, Floats
+from glyphaudit.storage import progress
 
 THRESHOLDS = np.linspace(0.5, 0.95, 10)
 MOST_DETECTIONS = 100
@@ -72,7 +73,9 @@ class Overlaps:
     ) -> Iterator[tuple[Codes, Codes, Floats]]:
         """A batch at a time, since crowded images give far more pairs than overlap."""
         batch = np.cumsum(counts) // _PAIRS_AT_ONCE
-        for rows in np.split(np.arange(len(counts)), run_starts(batch)[1:]):
+        for rows in progress.counted(
+            np.split(np.arange(len(counts)), run_starts(batch)[1:]), "matching detections"
+        ):
             detection = np.repeat(rows, counts[rows])
             annotation = by_key[ranges(first[rows], counts[rows])]
             iou = self._pair_ious(detection, annotation)

@@ -14,7 +14,7 @@ from glyphaudit.model import ReadError
 from glyphaudit.predictions.detections.objects import Masks, positions_in_runs, run_starts
 from glyphaudit.stats.aggregates import Flags
 from glyphaudit.stats.units import Floats
-from glyphaudit.storage import limits
+from glyphaudit.storage import limits, progress
 from glyphaudit.storage.extras import need
 
 _MASKS_AT_ONCE = 2000
@@ -37,7 +37,9 @@ def encode(segmentations: Sequence[msgspec.Raw], image_sizes: Floats) -> Masks:
     """The mask of each COCO "segmentation", given the width and height of its image."""
     library = _library()
     masks = np.empty(len(segmentations), object)
-    for index, (raw, (width, height)) in enumerate(zip(segmentations, image_sizes.tolist(), strict=True)):
+    for index, (raw, (width, height)) in enumerate(
+        zip(progress.counted(segmentations, "decoding masks"), image_sizes.tolist(), strict=True)
+    ):
         try:
             masks[index] = _mask(library, _SEGMENTATION.decode(raw), int(height), int(width))
         except (msgspec.DecodeError, ValueError) as error:

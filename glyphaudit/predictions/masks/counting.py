@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,14 +14,14 @@ from glyphaudit.predictions.kind import Setup
 from glyphaudit.predictions.masks import colours, overlap
 from glyphaudit.predictions.masks.colours import Legend
 from glyphaudit.predictions.masks.outputs import masks_of, stack_of
-from glyphaudit.predictions.masks.reading import Layouts, MaskFile
+from glyphaudit.predictions.masks.reading import Layouts, Load, MaskFile
 from glyphaudit.readers.npy import Array
 from glyphaudit.readers.pictures import Layout
 from glyphaudit.readers.scans import MaskStack
 from glyphaudit.readers.store import RowStore
 from glyphaudit.readers.volumes import Grid
-from glyphaudit.storage import stream
-from glyphaudit.storage.files import Blocked, Files, attempt
+from glyphaudit.storage import progress, stream
+from glyphaudit.storage.files import Files, attempt
 from glyphaudit.storage.stream import Digest
 
 
@@ -33,8 +34,8 @@ class ConfusionCounts:
     sketches: Callable[[Index], Array]
     truth_sketches: Callable[[Index], Array]
     """By the variant's row too."""
-    load: Callable[[int], Array]
-    load_truth: Callable[[int], Array]
+    loader: Callable[[int], Load]
+    truth_loader: Callable[[int], Load]
     errors: list[tuple[int, ReadError]] = field(default_factory=list)
     spacing: Callable[[int], tuple[float, ...] | None] = lambda row: None
 
@@ -90,8 +91,8 @@ def _of_stacks(stack: MaskStack, truth: MaskStack, truth_row: Index) -> Confusio
         np.vstack(pieces),
         stack.sketches.take,
         lambda chosen: truth.sketches.take(truth_row[chosen]),
-        stack.row,
-        lambda row: truth.row(truth_row[row]),
+        lambda row: partial(stack.row, row),
+        lambda row: partial(truth.row, truth_row[row]),
     )
 
 
@@ -147,11 +148,8 @@ class _Folder:
     def file(self, row: int) -> MaskFile:
         return MaskFile(self.files.source(self.refs[row]), self.threshold, self.legend)
 
-    def again(self, row: int, truth: Grid | None = None) -> Array:
-        digest, labels, _ = self.file(row).read(truth)
-        if digest != self.files.digests.get(digest.ref):
-            raise Blocked("has changed since it was audited", digest.ref)
-        return labels
+    def again(self, row: int, truth: Grid | None = None) -> Load:
+        return partial(self.file(row).read_again, self.files.digests.get(self.refs[row]), truth)
 
 
 def _of_files(setup: Setup, runs: list[Run], truth: Run, truth_rows: list[Index]) -> list[ConfusionCounts]:
@@ -192,10 +190,10 @@ def _count_folders(truth: _Folder, folders: list[_Folder], truth_rows: list[Inde
     # Decoding costs far more than a compressed file's size suggests.
     costs = [2**17 + 30 * files.size(file.source.ref) for file, _ in tasks]
     entries = list(wanted.values())
-    for start in range(0, len(tasks), 4096):
+    for start in progress.counted(range(0, len(tasks), 4096), "scoring masks"):
         here = slice(start, start + 4096)
         for each, result in zip(
-            entries[here], files.run(_score_sample, tasks[here], costs[here]), strict=True
+            entries[here], files.run(_score_sample, tasks[here], costs[here], "scoring masks"), strict=True
         ):
             for position, (counter, row, _) in enumerate(each):
                 counter.add(row, result, position)

@@ -1,6 +1,6 @@
 """HD95, ASSD and surface Dice of every mask, measured when a metric first asks for them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import product
@@ -11,10 +11,12 @@ import numpy as np
 from glyphaudit.core import Floats, Index
 from glyphaudit.model import UsageError
 from glyphaudit.predictions.masks import surfaces
+from glyphaudit.predictions.masks.coding import Decoder
+from glyphaudit.predictions.masks.counting import ConfusionCounts
 from glyphaudit.predictions.masks.overlap import Structure
+from glyphaudit.predictions.masks.reading import Load
 from glyphaudit.predictions.masks.surfaces import Distances
-from glyphaudit.readers.npy import Array
-from glyphaudit.storage.executor import Threads
+from glyphaudit.storage.executor import Executor
 
 Library = Literal["surface-distance", "MONAI", "MedPy"]
 Missed = Literal["worst", "zero", "skip"]
@@ -69,9 +71,18 @@ class Source:
     """One run's masks as class numbers, by row."""
 
     truth_rows: Index
-    load: Callable[[int], Array]
-    load_truth: Callable[[int], Array]
-    spacing: Callable[[int], tuple[float, ...] | None]
+    masks: ConfusionCounts
+    classes: Decoder
+    true_classes: Decoder
+
+
+@dataclass(frozen=True)
+class _Sample:
+    """One true mask and each run's prediction of it: all that a worker needs."""
+
+    truth: tuple[Load, Decoder]
+    predictions: list[tuple[Load, Decoder]]
+    spacing: tuple[float, ...] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +92,7 @@ class Surfaces:
     sources: Sequence[Source]
     structures: Sequence[Structure]
     tolerance: float | None
+    executor: Executor
     _tables: dict[tuple[bool, bool], dict[Library, dict[Source, Floats]]] = field(default_factory=dict)
 
     def scores(self, source: Source, structure: Structure, name: str, convention: Convention) -> Floats:
@@ -102,31 +114,49 @@ class Surfaces:
         for source in self.sources:
             for row in np.flatnonzero(source.truth_rows >= 0).tolist():
                 by_truth.setdefault(source.truth_rows[row], []).append((source, row))
-        Threads().map(partial(self._measure_sample, tables, in_voxels), list(by_truth.values()))
+        samples = [_sample(rows, in_voxels) for rows in by_truth.values()]
+        measure = partial(_measure, self.structures, libraries, self.tolerance or 0)
+        measured = self.executor.map(measure, samples, "measuring surface distances")
+        for rows, of_sample in zip(by_truth.values(), measured, strict=True):
+            for (source, row), of_run in zip(rows, of_sample, strict=True):
+                for library, scores in zip(libraries, of_run, strict=True):
+                    tables[library][source][row] = scores
         return tables
 
-    def _measure_sample(
-        self, tables: dict[Library, dict[Source, Floats]], in_voxels: bool, rows: list[tuple[Source, int]]
-    ) -> None:
-        first, first_row = rows[0]
-        truth, spacing = first.load_truth(first_row), None if in_voxels else first.spacing(first_row)
-        sizes = np.ones(truth.ndim) if spacing is None else np.array(spacing)
-        if truth.ndim > 3 or len(sizes) != truth.ndim or not (sizes > 0).all():
-            raise UsageError(
-                "Surface distances need masks of two or three axes, each with a spacing above 0. "
-                f"One has the shape {truth.shape} and the spacing {tuple(sizes.tolist())}."
-            )
-        measure = surfaces.of_surfaces if "surface-distance" in tables else surfaces.of_border_voxels
-        worst = surfaces.diagonal(truth.shape, sizes)
-        scores_background = any(0 in structure.labels for structure in self.structures)
-        for source, row in rows:
-            pair = truth, source.load(row)
-            true_classes, predicted = pair if scores_background else surfaces.trimmed(*pair)
-            for place, structure in enumerate(self.structures):
-                true, own = structure.within(true_classes), structure.within(predicted) & (true_classes >= 0)
-                distances = measure(true, own, sizes) if true.any() and own.any() else None
-                for library, table in tables.items():
-                    table[source][row, place] = _scores(distances, library, self.tolerance or 0, worst)
+
+def _sample(rows: list[tuple[Source, int]], in_voxels: bool) -> _Sample:
+    first, first_row = rows[0]
+    return _Sample(
+        (first.masks.truth_loader(first_row), first.true_classes),
+        [(source.masks.loader(row), source.classes) for source, row in rows],
+        None if in_voxels else first.masks.spacing(first_row),
+    )
+
+
+def _measure(
+    structures: Sequence[Structure], libraries: list[Library], tolerance: float, sample: _Sample
+) -> Floats:
+    """By prediction, library, structure and score."""
+    load, decode = sample.truth
+    truth = decode(load())
+    sizes = np.ones(truth.ndim) if sample.spacing is None else np.array(sample.spacing)
+    if truth.ndim > 3 or len(sizes) != truth.ndim or not (sizes > 0).all():
+        raise UsageError(
+            "Surface distances need masks of two or three axes, each with a spacing above 0. "
+            f"One has the shape {truth.shape} and the spacing {tuple(sizes.tolist())}."
+        )
+    measure = surfaces.of_surfaces if "surface-distance" in libraries else surfaces.of_border_voxels
+    worst = surfaces.diagonal(truth.shape, sizes)
+    scores_background = any(0 in structure.labels for structure in structures)
+    table = np.empty((len(sample.predictions), len(libraries), len(structures), len(SurfaceScores._fields)))
+    for position, (load, decode) in enumerate(sample.predictions):
+        pair = truth, decode(load())
+        true_classes, predicted = pair if scores_background else surfaces.trimmed(*pair)
+        for place, structure in enumerate(structures):
+            true, own = structure.within(true_classes), structure.within(predicted) & (true_classes >= 0)
+            distances = measure(true, own, sizes) if true.any() and own.any() else None
+            table[position, :, place] = [_scores(distances, one, tolerance, worst) for one in libraries]
+    return table
 
 
 def _scores(distances: Distances | None, library: Library, tolerance: float, worst: float) -> SurfaceScores:

@@ -18,6 +18,7 @@ from glyphaudit.predictions.masks.overlap import EMPTY_WORDS, Counts, Structure
 from glyphaudit.predictions.masks.segmentations import Segmentations
 from glyphaudit.predictions.masks.validation import is_sound
 from glyphaudit.readers.npy import Array
+from glyphaudit.storage.executor import Threads
 from glyphaudit.storage.files import Blocked
 
 MOST_CLASSES = 1000
@@ -95,6 +96,7 @@ def _decode(task: Task, truth: Run, setup: Setup, counted: list[tuple[Run, Confu
         f"a mask that is empty in both truth and prediction {EMPTY_WORDS[masks.empty or 'one']}"
     )
     joined: dict[str, Segmentations] = {}
+    sources: dict[str, Source] = {}
     for (run, counts), own, table in zip(counted, decoders, tables, strict=True):
         coding.compare_codings(task, run, table, held, diagnostics)
         in_matrix = [0, *classes] if not masks.classes and (table[:, 1] == 0).any() else classes
@@ -105,11 +107,16 @@ def _decode(task: Task, truth: Run, setup: Setup, counted: list[tuple[Run, Confu
         joined[run.name] = replace(
             scored, classes={number: every[Structure.of(number)] for number in in_matrix}
         )
-    return _with_surfaces(task, joined, structures, setup)
+        sources[run.name] = Source(run.by_row(truth.first_rows, -1), counts, own, true_class)
+    return _with_surfaces(task, joined, sources, structures, setup)
 
 
 def _with_surfaces(
-    task: Task, joined: dict[str, Segmentations], structures: list[Structure], setup: Setup
+    task: Task,
+    joined: dict[str, Segmentations],
+    sources: dict[str, Source],
+    structures: list[Structure],
+    setup: Setup,
 ) -> Joined:
     assert task.truth is not None
     tolerance, named = setup.plan.masks.tolerance, [name.casefold() for name in setup.plan.metrics]
@@ -120,13 +127,9 @@ def _with_surfaces(
         )
     if asks_dice or not setup.plan.results.metrics:
         setup.diagnostics.use("tolerance")
-    sources = {
-        name: Source(
-            task.runs[name].by_row(task.truth.first_rows, -1), masks.load, masks.load_truth, masks.spacing
-        )
-        for name, masks in joined.items()
-    }
-    surfaces = Surfaces(list(sources.values()), structures, tolerance)
+    # A stack's masks wait in a temporary file that no worker can see.
+    executor = setup.files.executor if stack_of(task.truth) is None else Threads()
+    surfaces = Surfaces(list(sources.values()), structures, tolerance, executor)
     return {
         name: replace(masks, surfaces=partial(surfaces.scores, sources[name]), tolerance=tolerance)
         for name, masks in joined.items()
@@ -190,8 +193,8 @@ def _segmentations(
         truth_rows >= 0,
         counts.sketches,
         counts.truth_sketches,
-        lambda row: own(counts.load(row)),
-        lambda row: true(counts.load_truth(row)),
+        lambda row: own(counts.loader(row)()),
+        lambda row: true(counts.truth_loader(row)()),
         setup.plan.masks.empty or "one",
         spacing=counts.spacing,
         stated_boxes=outputs.stated_boxes,

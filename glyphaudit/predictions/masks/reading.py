@@ -1,5 +1,6 @@
 """One sample's mask file as whole numbers, and what the files of a run said besides their pixels."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from glyphaudit.core import Diagnostics
@@ -11,7 +12,11 @@ from glyphaudit.readers.npy import Array
 from glyphaudit.readers.pictures import Layout
 from glyphaudit.readers.volumes import Grid
 from glyphaudit.storage import stream
+from glyphaudit.storage.files import Blocked
 from glyphaudit.storage.stream import Digest, Source
+
+Load = Callable[[], Array]
+"""Gives one mask. That of a file can be sent to a worker."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,12 @@ class MaskFile:
             if self.legend is not None:
                 labels = by_legend(labels, layout.palette, self.legend)
         return digest, labels, layout
+
+    def read_again(self, audited: Digest | None, truth: Grid | None) -> Array:
+        digest, labels, _ = self.read(truth)
+        if digest != audited:
+            raise Blocked("has changed since it was audited", digest.ref)
+        return labels
 
 
 @dataclass

@@ -7,7 +7,7 @@ from glyphaudit.readers.inspect_log.samples import as_log
 from glyphaudit.readers.inspect_log.schema import EvalLog, Reduction, Sample
 from glyphaudit.readers.logs import Log
 from glyphaudit.readers.registry import InputFile, Reader
-from glyphaudit.storage import limits, parsing, zips
+from glyphaudit.storage import limits, parsing, progress, zips
 
 T = TypeVar("T")
 
@@ -30,7 +30,11 @@ def _unzipped(data: bytes) -> EvalLog:
     if header is None:
         raise ReadError("is not an Inspect log: it has no header.json")
     source = member(header, EvalLog)
-    source.samples = [member(n, Sample) for n in names if n.startswith("samples/") and n.endswith(".json")]
+    source.samples = [
+        member(n, Sample)
+        for n in progress.counted(names, "reading samples")
+        if n.startswith("samples/") and n.endswith(".json")
+    ]
     if "reductions.json" in names:
         source.reductions = member("reductions.json", list[Reduction])
     return source

@@ -3,7 +3,7 @@
 import glob
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import accumulate
 
@@ -47,16 +47,20 @@ def _by_format(files: Files, found: list[str]) -> Iterator[tuple[bool, list[Trai
     def named(*names: str) -> list[str]:
         return [ref for ref in found if posixpath.basename(ref) in names]
 
+    def read_each(read: Callable[[Files, str], Iterable[TrainingLog]], refs: list[str]) -> list[TrainingLog]:
+        results = files.each(lambda own, ref: list(read(own, ref)), refs, "reading runs")
+        return [log for result in results for log in result()]
+
     stores = named(mlflow.DATABASE) or [r for r in found if len(found) == 1 and r.endswith(mlflow.DATABASES)]
     yield True, [log for ref in stores for log in mlflow.read_database(files, ref)]
     yield True, list(mlflow.read_folder(files, found))
     yield False, list(trainer_state.read_all(files, named(trainer_state.NAME)))
     usual = dict.fromkeys(named(*tables.NAMES))
-    yield False, [log for ref in usual for log in tables.read(files, ref)]
+    yield False, read_each(tables.read, list(usual))
     written = [ref for ref in found if events.MARK in posixpath.basename(ref)]
-    yield False, [log for ref in written for log in events.read(files, ref)]
+    yield False, read_each(events.read, written)
     others = [ref for ref in found if ref.endswith((".csv", ".tsv")) and ref not in usual]
-    yield False, [log for ref in others for log in tables.read(files, ref)]
+    yield False, read_each(tables.read, others)
 
 
 def _folders(path: str) -> list[str]:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from glyphaudit.model import ReadError
 from glyphaudit.readers.trackers.log import TrainingLog, as_config, as_series, read_yaml
-from glyphaudit.storage import limits, parsing
+from glyphaudit.storage import limits, parsing, progress
 from glyphaudit.storage.files import Files
 from glyphaudit.storage.stream import naming
 
@@ -57,7 +57,7 @@ def read_folder(files: Files, found: list[str]) -> Iterator[TrainingLog]:
     for match in filter(None, map(RUN_FILE.fullmatch, found)):
         parts[match[1]].append(match)
     refs, runs, experiments = set(found), {}, {}
-    for folder, own in parts.items():
+    for folder, own in progress.counted(parts.items(), "reading runs"):
         ref, parent = f"{folder}/meta.yaml", posixpath.dirname(folder)
         if ref not in refs or "lifecycle_stage" not in (meta := read_yaml(files, ref)):
             continue  # a data set or an input

@@ -33,15 +33,20 @@ def read_all(files: Files, found: list[str]) -> Iterator[TrainingLog]:
         folder = posixpath.dirname(ref)
         match = _CHECKPOINT.search(folder)
         by_run.setdefault(_CHECKPOINT.sub("", folder), []).append((int(match[2]) if match else -1, ref))
-    for folder, own in by_run.items():
-        # The run's own folder holds the final state, unless training went on afterwards.
-        states = {ref: _state(files, ref) for step, ref in sorted(own) if step in (-1, max(own)[0])}
-        ref = max(states, key=lambda one: states[one].global_step)
-        state = states[ref]
-        config = {"num_train_epochs": state.num_train_epochs, "train_batch_size": state.train_batch_size}
-        config |= state.trial_params or {}
-        series = as_series(_points(state))
-        yield TrainingLog(ref, folder, series, config_in(files, folder) | as_config(config), _status(state))
+    results = files.each(_read_run, list(by_run.items()), "reading runs")
+    return (result() for result in results)
+
+
+def _read_run(files: Files, run: tuple[str, list[tuple[float, str]]]) -> TrainingLog:
+    folder, own = run
+    # The run's own folder holds the final state, unless training went on afterwards.
+    states = {ref: _state(files, ref) for step, ref in sorted(own) if step in (-1, max(own)[0])}
+    ref = max(states, key=lambda one: states[one].global_step)
+    state = states[ref]
+    config = {"num_train_epochs": state.num_train_epochs, "train_batch_size": state.train_batch_size}
+    config |= state.trial_params or {}
+    series = as_series(_points(state))
+    return TrainingLog(ref, folder, series, config_in(files, folder) | as_config(config), _status(state))
 
 
 def _state(files: Files, ref: str) -> State:

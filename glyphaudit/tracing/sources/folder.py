@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -108,10 +109,12 @@ def read_sources(files: Files, paths: Iterable[str], reports: Iterable[Document]
     wanted = [
         p for p in paths if p.lower().endswith(suffixes) and not _NO_RESULTS.fullmatch(p.rpartition("/")[2])
     ]
-    for path in sorted(wanted, key=lambda path: (files.size(path) // 2**16, path)):
+    wanted.sort(key=lambda path: (files.size(path) // 2**16, path))
+    results = files.each(partial(_flatten, metrics=metrics), wanted, "reading result files")
+    for path, flattened in zip(wanted, results, strict=True):
         try:
             limits.within(total, limits.SOURCE_VALUES, "values in the files before it")
-            values = _flatten(files, path, metrics)
+            values = flattened()
         except Ignored:
             files.digests.pop(path)
             continue

@@ -11,7 +11,7 @@ from textual.binding import Binding, BindingType
 from textual.screen import Screen
 from textual.widgets import Static
 
-from glyphaudit.model import UsageError
+from glyphaudit.model import Progress, UsageError
 from glyphaudit_tui.drawing import previews
 from glyphaudit_tui.drawing.ink import one_line, plain
 from glyphaudit_tui.pages import Cell, Column, Page, Sheet
@@ -61,7 +61,7 @@ class Start(Screen[None]):
         self.marks: Marks | None = None
         self.survey: Newest[Marks | UsageError] = Newest(self, self._show_survey)
         self._paths: list[str] = []
-        self._read: set[str] = set()
+        self._share: float | None = None
 
     def compose(self) -> ComposeResult:
         self._banner, self._foot = Static(id="banner"), Static(id="foot")
@@ -78,11 +78,14 @@ class Start(Screen[None]):
 
     def _look(self) -> "Marks | UsageError":
         from glyphaudit.handoff.init.marks import proposed
-        from glyphaudit.storage.stream import ticker
+        from glyphaudit.storage import progress
 
-        ticker.set(lambda path, _: self._read.add(path))
+        def listen(event: Progress) -> None:
+            self._share = event.share
+
         try:
-            return proposed()
+            with progress.told_to(listen):
+                return proposed()
         except UsageError as error:
             return error
 
@@ -91,7 +94,7 @@ class Start(Screen[None]):
         self._banner.update(Group(one_line(chip("START", "cyan"), name, (f"· {words}", "dim"))))
 
     def _show_progress(self) -> None:
-        self._announce(f"looking at the files{f': {len(self._read):,} read' if self._read else ''}")
+        self._announce(f"looking at the files{f': {self._share:.0%}' if self._share else ''}")
 
     def _show_survey(self, marks: "Marks | UsageError") -> None:
         self._poll.stop()

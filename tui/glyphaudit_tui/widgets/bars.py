@@ -11,7 +11,6 @@ from textual import events
 from textual.widgets import Static
 
 from glyphaudit.model import CheckResult, Finding
-from glyphaudit.model.words import count
 from glyphaudit.render import phrases
 from glyphaudit_tui.drawing.ink import Fitted, colour, one_line, plain, sign
 from glyphaudit_tui.drawing.previews import command
@@ -32,15 +31,13 @@ def hints(keys: Sequence[tuple[str, str]]) -> Text:
 
 
 def _progress(run: AuditRun) -> Text:
-    if run.checked:
-        return Text(f"{len(run.checked)} of {count(len(run.reasons), 'check')}")
     if (progress := run.progress) is None:
         return Text("starting")
-    share = progress.done / progress.total if progress.total else 0
+    if (share := progress.share) is None:
+        return plain(progress.label)
     filled = round(share * _BAR)
-    doing = "scoring" if progress.done >= progress.total else progress.path
     return Text.assemble(
-        ("█" * filled, "cyan"), ("░" * (_BAR - filled), "dim"), f" {share:.0%} ", plain(doing)
+        ("█" * filled, "cyan"), ("░" * (_BAR - filled), "dim"), f" {share:.0%} ", plain(progress.label)
     )
 
 
