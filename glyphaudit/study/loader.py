@@ -93,7 +93,8 @@ class Loader:
             return logs.read_samples(base, self.files, samples != refs, self.plan, self.diagnostics)
         if masks := [(ref, name) for ref, name in found if ref.lower().endswith(pictures.SUFFIXES)]:
             return [self._mask_files(base, masks, single)]
-        readable = [ref for ref in refs if single or ref.lower().endswith(registry.suffixes())]
+        suffixes = () if single else registry.suffixes()
+        readable = [ref for ref in refs if single or ref.lower().endswith(suffixes)]
         if not readable:
             kinds = listing(sorted({posixpath.splitext(ref)[1] or "suffixless" for ref in refs}))
             raise ReadError(
