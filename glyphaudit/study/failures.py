@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from glyphaudit.core import Floats, Metric, Run, Task
+from glyphaudit.core import Flags, Floats, Metric, Run, Task
 from glyphaudit.metrics import registry
 from glyphaudit.model.words import fold
 from glyphaudit.predictions.labels import Classifications
@@ -24,6 +24,11 @@ _FINISH = re.compile(r"(.*[./])?(finish|stop|done)_?reason")
 _STOPPED_EARLY = re.compile(
     r"length|max_(output_|new_)?tokens|model_length|content_filter|safety|error|timeout"
 )
+_CALL_ENDED = re.compile(r"ok|success(ful)?|succeeded|completed?|done|finished|20\d")
+_CALL_FAILED = re.compile(
+    r"(\w+_)?(error|timeout)|timed_out|failed|exception|crashed|oom|rate_limit(ed)?|[45]\d\d"
+)
+_PERFECT_PSNR = 100
 _NOT_PARSED = re.compile(r"(parse|parsing|extraction|format|judge)_(error|failed|failure)|(is_)?unparsed")
 _PARSED = re.compile(r"(is_)?parsed|(parse|parsing|extraction)_(ok|success)")
 _EXTRACTED = re.compile(
@@ -63,6 +68,7 @@ def _of_run(task: Task, name: str) -> Iterator[Failure]:
                 yield Failure(f'have the unparsed answer "{label}"', own.predicted == number)
     if run.table is not None and len(run.table) == len(run):
         yield from _recorded(run.table)
+        yield from _failed_calls(run.table)
         if own.precomputed:
             yield from _unparsed(run.table)
 
@@ -82,6 +88,9 @@ def _impossible_scores(run: Run, metric: Metric, scores: Floats) -> Iterator[Fai
     elif not (known and registry.same(known.name, "reward")):
         for code in _error_codes(scores):
             yield Failure(f"have the error code {code} as their {name}", scores == code, (name,), True)
+    if known and known.name == "psnr":
+        cause = f"have a {name} of {_PERFECT_PSNR} or more, which stands in for an infinite one"
+        yield Failure(cause, scores >= _PERFECT_PSNR, (name,), True)
     if _DISTANCE.search(name) and run.table is not None and (scores == 0).any():
         if (title := _overlap_column(run.table, name)) is None:
             return
@@ -124,6 +133,25 @@ def _recorded(table: Table) -> Iterator[Failure]:
             flags = table.labels(title)
             if set(flags.distinct()) <= {"", "0", "1"}:
                 yield Failure(f'could not be parsed, by the column "{title}"', flags == failed)
+
+
+def _failed_calls(table: Table) -> Iterator[Failure]:
+    """A status of "passed" or "failed" is the result. Beside "ok", it says that there was none."""
+    for title in titles.matching(table, titles.STATUS):
+        statuses = table.labels(title)
+        held = statuses.distinct()[:100]
+        failed = [status for status in held if _CALL_FAILED.fullmatch(fold(status))]
+        others = [status for status in held if status and status not in failed]
+        if failed and all(_CALL_ENDED.fullmatch(fold(status)) for status in others):
+            rows = statuses.isin(failed)
+            if not _is_the_score(table, rows):
+                yield Failure(f'did not finish, by the column "{title}"', rows)
+
+
+def _is_the_score(table: Table, failed: Flags) -> bool:
+    """Whether a column of 0 and 1 says no more than the status, as for an agent's "success"."""
+    columns = (attempt(table.numbers, title) for title in table.header if registry.of_column(title))
+    return any(isinstance(own, np.ndarray) and np.array_equal(own, ~failed) for own in columns)
 
 
 def _unparsed(table: Table) -> Iterator[Failure]:

@@ -9,6 +9,8 @@ from glyphaudit.study.meaning.titles import HARDWARE
 _EVALUATION = (
     r"(n_|num_)?(few_?)?shots?|temperature|top_p|(num_)?beams|beam_(size|width)|reasoning_effort"
     r"|max_(new_|gen_|output_|completion_)?(tokens|toks)|(prompt|chat)_template|system_prompt"
+    r"|(judge|grader|evaluator)(_model|_name)?|(top_?)?k|units?|(data_?set|data|benchmark)_version"
+    r"|iou_thr(esh(old)?)?|tolerance"
 )
 _BUDGET = (
     r"(n_?|num_|max_|total_)?(train_|training_)?(epochs|steps|iterations|iters|timesteps|updates)"

@@ -1,43 +1,116 @@
-"""Scores of an unknown kind that look like percentages in one variant and fractions in another."""
+"""Scores that may not be on the scale that they seem: percentages, other units or ratings, signed errors."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from glyphaudit.analysis.doubts.doubt import Doubt
-from glyphaudit.core import RunScores, Task
+from glyphaudit.core import Floats, RunScores, Task
 from glyphaudit.metrics import registry
 from glyphaudit.model import Finding
 from glyphaudit.model.words import listing
 from glyphaudit.study.load import Study
 from glyphaudit.study.meaning.direction import columns_of, in_percent
 
+_ONE_SCALE = "Write every variant on one scale. If they are, waive schema.values in a review."
+_RATING_SCALES = (1, 5, 10, 100)
+_FEWEST_RATINGS = 10
+_THOUSANDFOLD = (300, 3000)
+
 
 def find(study: Study) -> Iterator[Doubt]:
-    """For a registered name this is an error, or else nothing: a reward may well grow a hundredfold."""
     for task in study.tasks:
         for metric in task.metrics:
-            if registry.of_column(metric) or not (percents := in_percent(columns_of(task, metric), False)):
+            columns = {name: own[np.isfinite(own)] for name, own in columns_of(task, metric).items()}
+            if not columns or not all(map(len, columns.values())):
                 continue
-            finding = Finding.of(
-                "schema.values.scale",
-                "warning",
-                f"{listing(percents)} gives {metric} about a hundred times as large as the others do, "
-                "as a percentage beside fractions would be",
-                variants=task.scope(*percents),
-                subject=f"{metric} {task.name}".strip(),
-                remedy="Write every variant on one scale. If they are, waive schema.values in a review.",
-            )
-            yield Doubt(
-                finding, (task.name,), "they are read as percentages", partial(_rescaled, metric, percents)
-            )
+            # Percentages under a registered name are an error, or nothing: a reward may grow a hundredfold.
+            if (known := registry.of_column(metric)) is None:
+                yield from _percentages(task, metric, columns)
+            elif known.name == "score" and not in_percent(columns, False):
+                yield from _ratings(task, metric, columns)
+            elif known.is_cost:
+                yield from _other_unit(task, metric, columns)
+            elif known.name == "error":
+                yield from _signed(task, metric, columns)
 
 
-def _rescaled(metric: str, percents: list[str], task: Task) -> Task:
+def _percentages(task: Task, metric: str, columns: dict[str, Floats]) -> Iterator[Doubt]:
+    if large := in_percent(columns, False):
+        message = (
+            f"{listing(large)} gives {metric} about a hundred times as large as the others do, "
+            "as a percentage beside fractions would be"
+        )
+        reread = partial(_changed, metric, large, lambda values: values / 100)
+        yield Doubt(
+            _finding(task, metric, large, message), (task.name,), "they are read as percentages", reread
+        )
+
+
+def _other_unit(task: Task, metric: str, columns: dict[str, Floats]) -> Iterator[Doubt]:
+    usual = {name: float(np.median(values)) for name, values in columns.items()}
+    low, high = (min(usual.values()) * factor for factor in _THOUSANDFOLD)
+    large = [name for name, value in usual.items() if 0 < low <= value <= high]
+    # Among many variants, some may well cost that much more. Two units leave a gap.
+    if large and all(name in large or value * 10 < low for name, value in usual.items()):
+        message = (
+            f"{listing(large)} gives {metric} about a thousand times as large as the others do, "
+            "as milliseconds beside seconds would be"
+        )
+        reread = partial(_changed, metric, large, lambda values: values / 1000)
+        yield Doubt(_finding(task, metric, large, message), (task.name,), "they are read in one unit", reread)
+
+
+def _ratings(task: Task, metric: str, columns: dict[str, Floats]) -> Iterator[Doubt]:
+    """One variant's usual rating, a whole or half number, lies above the scale that another seems to use."""
+    if any(len(own) < _FEWEST_RATINGS or own.min() < 0 or own.max() > 100 for own in columns.values()):
+        return
+    lowest = min(columns, key=lambda name: columns[name].max())
+    top = next(top for top in _RATING_SCALES if columns[lowest].max() <= top)
+    large = [name for name, own in columns.items() if np.median(own) > top and not (2 * own % 1).any()]
+    # Scores that fall on either side of 5 or 10 are no sign of two scales, unless one stops right there.
+    if large and (top == 1 or columns[lowest].max() == top) and (len(columns) == 2 or len(large) == 1):
+        highest = max(columns[name].max() for name in large)
+        if highest >= 2.5 * top or (top == 5 and highest == 10):
+            message = (
+                f"{lowest} gives {metric} no higher than {top}, and {listing(large)} up to {highest:g}, "
+                "as ratings on two scales would be"
+            )
+            finding = _finding(task, metric, [lowest, *large], message)
+            yield Doubt(finding, (task.name,), "the scores may be on different scales")
+
+
+def _signed(task: Task, metric: str, columns: dict[str, Floats]) -> Iterator[Doubt]:
+    """A lower signed error is no better. A single negative value is an error code instead."""
+    if signed := [name for name, own in columns.items() if len(np.unique(own[own < 0][:1000])) > 1]:
+        finding = _finding(
+            task,
+            metric,
+            signed,
+            f"{listing(signed)} gives {metric} with a sign, so a lower mean need not be a smaller error",
+            "Save the absolute errors. If the sign is meant, waive schema.values in a review.",
+        )
+        yield Doubt(
+            finding, (task.name,), "their sizes are compared", partial(_changed, metric, signed, np.abs)
+        )
+
+
+def _finding(task: Task, metric: str, variants: list[str], message: str, remedy: str = _ONE_SCALE) -> Finding:
+    return Finding.of(
+        "schema.values.scale",
+        "warning",
+        message,
+        variants=task.scope(*variants),
+        subject=f"{metric} {task.name}".strip(),
+        remedy=remedy,
+    )
+
+
+def _changed(metric: str, variants: list[str], change: Callable[[Floats], Floats], task: Task) -> Task:
     scores = {name: dict(own) for name, own in task.scores.items()}
-    for name in percents:
+    for name in variants:
         own = scores[name][metric]
-        scores[name][metric] = RunScores.of_values(own.metric, np.asarray(own.values) / 100)
+        scores[name][metric] = RunScores.of_values(own.metric, change(np.asarray(own.values)))
     return replace(task, scores=scores)

@@ -70,6 +70,7 @@ def column_metric(
         name=name,
         higher_is_better=usual if higher is None else higher,
         range=passes or _range(known, values),
+        range_for=None,
         kind=Precomputed,
         statistics=lambda scores: scores.statistics()[name],
         primary=described.primary if described else True,

@@ -4,15 +4,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
-from os.path import commonprefix
 
 from glyphaudit.core import Diagnostics, Metric
 from glyphaudit.metrics import registry
-from glyphaudit.model import Question, UsageError
+from glyphaudit.model import UsageError
 from glyphaudit.model.plan import Plan, names
 from glyphaudit.model.words import fold, listing
 from glyphaudit.readers.table import Table
 from glyphaudit.study.meaning import baseline, titles
+from glyphaudit.study.meaning.outputs import is_free_text, is_soft, refuse_model_outputs
 from glyphaudit.study.meaning.rows import declared_columns
 from glyphaudit.study.meaning.titles import choose, matching
 
@@ -64,7 +64,7 @@ def measured_columns(
     if found := _prediction_columns(table, plan, free, known):
         notes.infer(f'the prediction is the column "{found.predictions[0]}"')
         return found
-    _refuse_model_outputs(table, numeric, known)
+    refuse_model_outputs(table, numeric, known)
     found = _score_columns(table, plan, numeric, known, wide)
     if found.scores != [NAMELESS]:
         notes.infer("the score is the column " + listing(f'"{title}"' for title in found.scores))
@@ -89,7 +89,7 @@ def _prediction_columns(
         if results and labels and is_free_text(table, labels[0]):
             return None  # an answer may be right without being equal to the reference
     # Beside a class, a "score" between 0 and 1 is the model's confidence in it.
-    others = [t for t in results if known[t].name != "score" or not _is_soft(table, t)]
+    others = [t for t in results if known[t].name != "score" or not is_soft(table, t)]
     chosen = choose("prediction", "prediction", table, offered or free)
     others = [title for title in others if title != chosen]
     beside = _scores_beside(table, [t for t in free if t not in others], soft) if chosen not in soft else None
@@ -102,37 +102,6 @@ def _scores_beside(table: Table, free: list[str], soft: list[str]) -> str | None
     patterns = [f"{prefix}*" for prefix in dict.fromkeys(prefixes) if prefixes.count(prefix) > 1]
     confidences = [title for title in matching(table, titles.CONFIDENCE) if title in free]
     return next(iter(patterns or soft or confidences), None)
-
-
-def is_free_text(table: Table, title: str) -> bool:
-    return not table.is_numeric(title) and len(table.column(title).factorize()[1]) * 2 > len(table)
-
-
-def _is_soft(table: Table, title: str) -> bool:
-    return len(table.column(title)[:5000].distinct()) > 11
-
-
-def _refuse_model_outputs(table: Table, numeric: list[str], known: dict[str, Metric]) -> None:
-    """Numbers that a model gives beside a class are its confidence, which is no measure of quality."""
-    classes = [*matching(table, titles.LABEL), *matching(table, titles.PREDICTED)]
-    if any(metric.name == "score" and _is_soft(table, title) for title, metric in known.items()):
-        classes += matching(table, titles.CHOSEN_CLASS)
-    classes = [title for title in classes if not is_free_text(table, title)]
-    results = [title for title, metric in known.items() if not metric.is_cost]
-    if classes and [known[title].name for title in results] == ["score"]:
-        raise Question(
-            f'{table.path} has a "{classes[0]}" and a "{results[0]}". Give --score {results[0]} if that '
-            f"is each sample's result, or --prediction {results[0]} if it is the model's output.",
-            [{"score": results[0]}, {"prediction": results[0]}],
-        )
-    outputs = [title for title in numeric if title not in classes]
-    shared = re.match(r".*[_ .]", commonprefix(outputs))  # noqa: RUF071 - by character, as is meant
-    if matching(table, titles.LABEL) and len(outputs) > 1 and shared:
-        raise Question(
-            f"{table.path} has a label and the columns {listing(outputs)}. If they are class scores, "
-            f"give --prediction '{shared[0]}*'; otherwise give --score or --prediction with one of them.",
-            [{"prediction": f"{shared[0]}*"}],
-        )
 
 
 def _score_columns(
@@ -154,7 +123,7 @@ def _score_columns(
     outputs = [t for pattern in (titles.PREDICTED, titles.PROBABILITY) for t in matching(table, pattern)]
     if numeric and set(numeric) <= set(outputs):
         raise UsageError(f"{table.path} holds predictions. Give the truth with --truth PATH or --label COL.")
-    others = (titles.INDIVIDUAL, titles.MAYBE_INDIVIDUAL, titles.FOLD, titles.SEED)
+    others = (titles.INDIVIDUAL, titles.MAYBE_INDIVIDUAL, titles.FOLD, titles.SEED, titles.STATUS)
     unexplained = [title for title in numeric if not any(one.fullmatch(fold(title)) for one in others)]
     return Columns([choose("score", "score", table, unexplained or numeric, _OR_PREDICTIONS)])
 

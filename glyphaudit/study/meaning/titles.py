@@ -37,10 +37,17 @@ CHOSEN_CLASS = re.compile(
     r"output|guess|response|answer|choice|outcome|(pred|predicted)_.*|.*_(pred|label|class)"
 )
 """Where such a column holds a few classes, a continuous "score" beside it is a confidence."""
+GRADED_TRUTH = re.compile(r"rel(evance)?|rating|stars|grade|d?mos|(human|expert|gold|true)(_.*)?")
+TWO_CLASSES = re.compile(r"key|diagnosis|sentiment|verdict|decision|type|kind")
+SAMPLE_PROPERTY = re.compile(
+    r"(is_)?(easy|simple|short|seen|clean|english|in_(domain|distribution)|answerable)"
+)
+"""A flag that goes with high scores because it makes a sample easier, and is no truth."""
 SEED = re.compile(
     r"(.*[./])?((random|train|training|model|run|init)_)?(seeds?|seed_(id|no)|random_state)|mag"
 )
 RUN = re.compile(r"run|run_(id|no|number)|trial|repeat|repetition|rep|id|column_1")
+STATUS = re.compile(r"((http|request|api|call|run|response)_)?status(_code)?")
 FOLD = re.compile(r"(cv_|k_?|outer_)?fold(_?(id|no|idx|index|number))?|cv_split|split_(id|no|idx|index)")
 HARDWARE = re.compile(r"hardware|device|gpu|cpu|accelerator|(gpu|device)_(name|type|model)")
 INDIVIDUAL = re.compile(
