@@ -156,7 +156,7 @@ class Estimand:
         if reason := next(filter(None, reasons), None):
             return Estimate(estimate=self.value, level=level, unit=self.unit, n=units, reason=reason)
         assert self.value is not None
-        sizes = self.keep * sum(side.sizes for side in self.sides)
+        sizes: Floats = self.keep * np.sum([side.sizes for side in self.sides], axis=0)
         estimate = stats.jackknife(
             self.value,
             _contrast([side.without_each(blocks, count, self.keep) for side in self.sides]),

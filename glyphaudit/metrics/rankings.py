@@ -28,7 +28,7 @@ class Ranking(Statistics):
     def _shares(self, one: int) -> Floats:
         """Each row's share of a class's pairs. The positives carry half, however few they are."""
         positive = self.is_true(one)
-        sides = [max(1, np.count_nonzero(side & self.present)) for side in (positive, ~positive)]
+        sides = [max(1, int((side & self.present).sum())) for side in (positive, ~positive)]
         return np.where(positive, 1 / sides[0], 1 / sides[1])
 
     def steps(self, sizes: Floats) -> int:

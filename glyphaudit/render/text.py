@@ -75,7 +75,7 @@ def _short_claim(claim: Claim) -> Iterator[RenderableType]:
     yield from (Padding(plain(line), (0, 0, 0, 3), expand=False) for line in dict.fromkeys(lines) if line)
 
 
-def _claims(claims: list[Claim], verbose: bool) -> Iterator[RenderableType]:
+def _claims(claims: tuple[Claim, ...], verbose: bool) -> Iterator[RenderableType]:
     if verbose:
         yield from (piece for claim in claims for piece in _claim(claim))
     elif claims:

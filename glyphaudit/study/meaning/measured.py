@@ -123,8 +123,8 @@ def _score_columns(
     outputs = [t for pattern in (titles.PREDICTED, titles.PROBABILITY) for t in matching(table, pattern)]
     if numeric and set(numeric) <= set(outputs):
         raise UsageError(f"{table.path} holds predictions. Give the truth with --truth PATH or --label COL.")
-    others = (titles.INDIVIDUAL, titles.MAYBE_INDIVIDUAL, titles.FOLD, titles.SEED, titles.STATUS)
-    unexplained = [title for title in numeric if not any(one.fullmatch(fold(title)) for one in others)]
+    roles = (titles.INDIVIDUAL, titles.MAYBE_INDIVIDUAL, titles.FOLD, titles.SEED, titles.STATUS)
+    unexplained = [title for title in numeric if not any(one.fullmatch(fold(title)) for one in roles)]
     return Columns([choose("score", "score", table, unexplained or numeric, _OR_PREDICTIONS)])
 
 

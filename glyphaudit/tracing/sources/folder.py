@@ -80,7 +80,7 @@ def _tables(files: Files, path: str) -> Iterator[tuple[str, Table]]:
         if isinstance(content, Table):
             yield "", content
         elif isinstance(content, Log):
-            yield joined(content.model, content.task, content.filter or ""), Table.of(content.scores)
+            yield joined(content.model, content.task or "", content.filter or ""), Table.of(content.scores)
 
 
 def _flatten(files: Files, path: str, metrics: StatedMetrics) -> list[FileValues]:
