@@ -30,6 +30,8 @@ class Scenario:
     """Of the logarithm of that number."""
     population: int = 40_000
     """The groups on which the true values are computed."""
+    share: float = 1.0
+    """Of the usual number of data sets, since long texts are slow to simulate."""
 
 
 def by_group(rng, group, spread):
@@ -66,9 +68,9 @@ SCENARIOS = [
     Scenario("AUROC, 30% positive, groups of 10", "auroc", partial(classifiers, 0.3), 10),
     Scenario("AUROC, 8% positive, uneven groups", "auroc", partial(classifiers, 0.08), 20, 0.8),
     _text("BLEU, single segments", "bleu", partial(writers, 0.35), 1, population=60_000),
-    _text("BLEU, uneven documents", "bleu", partial(writers, 0.35), 5, 0.8),
+    _text("BLEU, uneven documents", "bleu", partial(writers, 0.35), 5, 0.8, share=0.4),
     _text("WER, single utterances", "wer", partial(writers, 0.1), 1, population=60_000),
-    _text("WER, uneven speakers", "wer", partial(writers, 0.1), 5, 0.8),
+    _text("WER, uneven speakers", "wer", partial(writers, 0.1), 5, 0.8, share=0.4),
 ]
 
 

@@ -352,7 +352,11 @@ def main():
     predictors = [s for s in coverage_predictions.SCENARIOS if word in s.name.lower()]
     table(
         ["From predictions", "Groups", "Difference", "One variant"],
-        ([s.name, n, *pair_row(coverage_predictions, s, n, sets)] for s in predictors for n in SIZES),
+        (
+            [s.name, n, *pair_row(coverage_predictions, s, n, round(sets * s.share))]
+            for s in predictors
+            for n in SIZES
+        ),
     )
     names = [name for name in coverage_of_runs.SCENARIOS if word in name.lower()]
     table(
