@@ -5,8 +5,10 @@ import re
 import numpy as np
 import pytest
 from glyphaudit_tui.drawing.ink import cut, squeeze
+from glyphaudit_tui.drawing.previews import command
 from hypothesis import given
 from hypothesis import strategies as st
+from rich.console import Console
 from rich.text import Text
 from tables import write
 
@@ -25,6 +27,20 @@ def test_a_shortened_text_fits_and_keeps_only_whole_numbers(pieces, width):
         assert Text(short.plain.rstrip()).cell_len <= width
         assert set(NUMBER.findall(short.plain)) <= set(NUMBER.findall(text))
         assert not BESIDE_A_CUT.search(short.plain)
+
+
+@pytest.mark.parametrize(("files", "options"), [(1000, 1), (2, 30)])
+def test_a_long_command_keeps_its_lines_and_loses_files_before_options(files, options):
+    words = [
+        "glyphaudit compare",
+        *(f"run_{n:04}.csv" for n in range(files)),
+        *["--where age=12345"] * options,
+    ]
+    console = Console(width=78)
+    with console.capture() as drawn:
+        console.print(command(" ".join(words), 2))
+    assert (len(drawn.get().splitlines()), "--where age=12345" in drawn.get()) == (2, True)
+    assert not BESIDE_A_CUT.search(drawn.get())
 
 
 @pytest.fixture

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import Literal
+from typing import Literal, get_args
 
 from glyphaudit.handoff.init.previews import Preview, of_path, of_table
+from glyphaudit.handoff.init.strays import FEW_ROWS
 from glyphaudit.handoff.init.survey import Survey, survey
 from glyphaudit.model import UsageError
 from glyphaudit.model.options import flag
@@ -100,14 +101,23 @@ def _names(paths: list[str]) -> list[str]:
     return default_names([Variant(path=path) for path in paths])
 
 
+def _are_alike(found: Survey) -> bool:
+    """Whether the variants are long tables with the same columns, or else two logs or folders."""
+    tables = [found.tables[path] for path in found.variants if path in found.tables]
+    if not tables:
+        return len(found.variants) == 2
+    same = len({table.header for table in tables}) == 1 and min(map(len, tables)) >= FEW_ROWS
+    return same and len(tables) == len(found.variants) > 1
+
+
 def _likely_roles(found: Survey) -> dict[str, Role]:
     """Beside a report, files that are not plainly variants of each other are left to the tracer."""
-    headers = {found.tables[path].header if path in found.tables else None for path in found.variants}
-    alike = len(headers) == 1 and (
-        len(found.variants) == 2 or (len(found.variants) > 2 and None not in headers)
-    )
     report = found.report or next((path for path in found.files if kind_of(path) == "report"), None)
-    if found.variants and len(found.variants) <= MOST_VARIANTS and (alike or found.truth or not report):
+    if (
+        found.variants
+        and len(found.variants) <= MOST_VARIANTS
+        and (found.truth or not report or _are_alike(found))
+    ):
         named = dict(zip(_names(list(found.variants)), found.variants, strict=True))
         baseline = baselines.named(list(named))
         roles: dict[str | None, Role] = {
@@ -131,7 +141,10 @@ def proposed() -> Marks:
             holds[path] = f"{count(len(table), 'row')}: {listing(table.header, 40)}"
     folders = (str(one) for path in holds for one in PurePosixPath(path).parents[-1 - _FOLDER_DEPTH : -1])
     holds = dict.fromkeys(folders, "a folder") | holds
-    marks = Marks({path: holds[path] for path in sorted(holds, key=lambda p: (p not in roles, p))}, roles)
+    order = [*get_args(Role), None]
+    marks = Marks(
+        {path: holds[path] for path in sorted(holds, key=lambda p: (order.index(roles.get(p)), p))}, roles
+    )
     marks.remarks = {
         path: what for path, what in found.files.items() if path not in roles and path not in found.variants
     }

@@ -11,7 +11,7 @@ from glyphaudit.model.words import count, fold
 from glyphaudit.readers.table import Table
 from glyphaudit.study.meaning import rows, titles
 
-_FEW_ROWS = 20
+FEW_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def strays(tables: Mapping[str, Table], other_variants: bool) -> Iterator[tuple[
     largest = max((len(tables[path]) for path in likely or traits), default=0)
     for path, one in traits.items():
         size, fewest = len(one.table), largest / (20 if path in paired else 2)
-        if size < fewest or (other_variants and size < _FEW_ROWS):
+        if size < fewest or (other_variants and size < FEW_ROWS):
             yield path, f"it has only {count(size, 'row')}"
         elif (likely and path not in likely) or (other_variants and path not in scored | paired):
             yield path, "its columns or samples are not those of the results"

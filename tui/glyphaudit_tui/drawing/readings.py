@@ -48,15 +48,16 @@ def side_by_side(claim: Claim, second: SecondReading) -> RenderableType:
 
         return [outcome, plain(interval(estimate)), Fitted(line), plain(_basis(estimate), "dim")]
 
-    grid = Table.grid(padding=(0, 3), expand=True)
-    grid.add_column(ratio=1)
-    grid.add_column(ratio=1)
-    grid.add_row(
-        Text("1 As the files stand", "bold"),
-        plain(f"2 {'If' if second.estimate else 'But'} {second.reading}", "bold"),
-    )
-    for cells in zip(
-        column(claim.support, test.estimate), column(second.support, second.estimate), strict=True
-    ):
-        grid.add_row(*cells)
-    return grid
+    other = f"2 {'If' if second.estimate else 'But'} {second.reading}"
+    left = [Text("1 As the files stand", "bold"), *column(claim.support, test.estimate)]
+    right = [plain(other, "bold"), *column(second.support, second.estimate)]
+
+    def draw(width: int) -> RenderableType:
+        half, grid = max(1, (width - 2) // 2), Table.grid()
+        for size in (half, width - 2 * half, half):
+            grid.add_column(width=size, overflow="fold")
+        for first, last in zip(left, right, strict=True):
+            grid.add_row(first, "", last)
+        return grid
+
+    return Fitted(draw)
