@@ -107,7 +107,7 @@ def settle(case: Case, item: Item | None, adopt: Callable[[dict[str, str], Edit]
 
     return Form(
         "Settle a doubt",
-        cut(plain(finding.message), 145).plain,
+        cut(plain(finding.message), 210).plain,
         submit,
         _fields(case.session, "Reason", "how you know"),
         choices,

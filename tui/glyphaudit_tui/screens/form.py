@@ -51,6 +51,7 @@ class FormScreen(ModalScreen[str]):
                 yield self._choices
             if form.shown:
                 yield self._shown
+            self._shown.styles.margin = (1, 0, int(bool(form.fields)), 0)
             for field, line in zip(form.fields, self._inputs, strict=True):
                 line.cursor_blink = False
                 yield Horizontal(Static(field.label, classes="label"), line, classes="field")
