@@ -149,8 +149,8 @@ def test_exact_match_takes_any_of_the_answers():
 def test_a_reviewer_sees_the_outputs_beside_their_reference():
     audited = engine.run(compare_request([("a", A), ("b", B)], {"truth": TRUE, "metric": "bleu"}))
     view = audited.evidence.sample("", 4)
-    assert (view.id, view.shared) == ("5", {"reference": TRUE[4]})
-    assert view.variants == {"a": {"prediction": A[4]}, "b": {"prediction": B[4]}}
+    shown = ["".join(text for text, _ in passage.pieces) for passage in view.passages]
+    assert (view.id, shown) == ("5", [TRUE[4], A[4], TRUE[4], B[4]])
 
 
 def test_a_missing_library_gives_its_install_line(tmp_path, cli, monkeypatch):
