@@ -22,7 +22,7 @@ _KEYS = {
         "/ f": "search; marked rows only",
         "< >": "pan a wide table",
         "tab": "to a box that scrolls",
-        "esc": "clear; back to the summary",
+        "esc": "clear; go back",
     },
     "Review": {
         "a": "attest a missing condition",
