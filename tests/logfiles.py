@@ -1,6 +1,7 @@
-"""Small lm-evaluation-harness and Inspect logs, written here in those tools' layouts."""
+"""Small lm-evaluation-harness, Inspect and nnU-Net logs, written here in those tools' layouts."""
 
 import json
+import math
 import zipfile
 import zlib
 
@@ -88,6 +89,22 @@ def save_eval(path, log, zstd=False):
                 entry = archive.getinfo(name)
                 entry.compress_type, entry.file_size, entry.CRC = 93, len(data), zlib.crc32(data)
     return path
+
+
+def nnunet_summary(cases):
+    """Each case maps a label to its TP, FP and FN."""
+
+    def scores(tp, fp, fn):
+        dice, iou = (2 * tp / (2 * tp + fp + fn), tp / (tp + fp + fn)) if tp + fp + fn else (math.nan,) * 2
+        return {"Dice": dice, "IoU": iou, "TP": tp, "FP": fp, "FN": fn, "TN": 999, "n_ref": tp + fn}
+
+    rows = [
+        {"metrics": {k: scores(*v) for k, v in case.items()}, "reference_file": f"C:\\gt\\case_{i}.nii.gz"}
+        for i, case in enumerate(cases)
+    ]
+    mean = {k: {"Dice": float(np.nanmean([row["metrics"][k]["Dice"] for row in rows]))} for k in cases[0]}
+    foreground = float(np.mean([one["Dice"] for label, one in mean.items() if label != "0"]))
+    return {"metric_per_case": rows, "mean": mean, "foreground_mean": {"Dice": foreground}}
 
 
 def codes(report, *severities):

@@ -19,7 +19,9 @@ def demo(
     ] = False,
     save: Annotated[
         Path | None,
-        Option("--save", metavar="DIR", help="Copy the example's files into a new folder, and audit nothing."),
+        Option(
+            "--save", metavar="DIR", help="Copy the example's files into a new folder, and audit nothing."
+        ),
     ] = None,
     headless: options.Headless = False,
     review: options.ReviewFile = None,

@@ -136,3 +136,12 @@ def test_explain_and_the_rule_reference_come_from_the_rules(cli):
 def test_a_rule_runs_after_its_prerequisites():
     ids = [rule.id for rule in RULES]
     assert all(ids.index(needed) < ids.index(rule.id) for rule in RULES for needed in rule.after)
+
+
+def test_saving_the_example_replaces_nothing(cli, tmp_path):
+    (tmp_path / "results").mkdir()
+    (own := tmp_path / "results/README.md").write_text("mine")
+    refused = cli("demo", "--save", tmp_path)
+    assert (refused.code, "new or empty folder" in refused.err, own.read_text()) == (2, True, "mine")
+    assert cli("demo", "--save", tmp_path / "new", "--broken").code == 2
+    assert not (tmp_path / "new").exists()

@@ -1,28 +1,11 @@
 """nnU-Net's summary.json."""
 
 import json
-import math
 
-import numpy as np
 import pytest
 from logfiles import codes
+from logfiles import nnunet_summary as summary
 from tables import found, means
-
-
-def summary(cases):
-    """Each case maps a label to its TP, FP and FN."""
-
-    def scores(tp, fp, fn):
-        dice, iou = (2 * tp / (2 * tp + fp + fn), tp / (tp + fp + fn)) if tp + fp + fn else (math.nan,) * 2
-        return {"Dice": dice, "IoU": iou, "TP": tp, "FP": fp, "FN": fn, "TN": 999, "n_ref": tp + fn}
-
-    rows = [
-        {"metrics": {k: scores(*v) for k, v in case.items()}, "reference_file": f"C:\\gt\\case_{i}.nii.gz"}
-        for i, case in enumerate(cases)
-    ]
-    mean = {k: {"Dice": float(np.nanmean([row["metrics"][k]["Dice"] for row in rows]))} for k in cases[0]}
-    foreground = float(np.mean([one["Dice"] for label, one in mean.items() if label != "0"]))
-    return {"metric_per_case": rows, "mean": mean, "foreground_mean": {"Dice": foreground}}
 
 
 @pytest.fixture
