@@ -1,9 +1,10 @@
-"""Time the workbench in a real pseudo-terminal: first screen, a long table, idleness and quitting.
+"""Time the workbench in a real pseudo-terminal: first screen, a long table, searching, idleness and quitting.
 
 python benchmarks/workbench.py [--rows 100000] [--runs 9]
 """
 
 import argparse
+import asyncio
 import fcntl
 import os
 import pty
@@ -15,11 +16,16 @@ import sys
 import tempfile
 import termios
 import time
+from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
+from glyphaudit_tui.app import Workbench
+
+from glyphaudit.cli import request_of
+
 REPO = Path(__file__).resolve().parents[1]
-DOWN, END, ESCAPE = b"\x1b[B", b"\x1b[F", b"\x1b"
+DOWN, END = b"\x1b[B", b"\x1b[F"
 
 
 class Terminal:
@@ -77,10 +83,33 @@ def first_screen(folder: Path, runs: int) -> None:
     print(f"first screen            {screen:6.3f} s  {screen / floor:.2f}x (at most 2x)")
 
 
-def long_table(folder: Path, rows: int) -> None:
+def score_files(folder: Path, rows: int) -> list[Path]:
     rng, files = random.Random(0), [folder / "a.csv", folder / "b.csv"]
     for path in files:
         path.write_text("id,score\n" + "".join(f"s{i},{rng.random():.4f}\n" for i in range(rows)))
+    return files
+
+
+async def search(folder: Path, rows: int) -> None:
+    """In this process and in CPU seconds, with the longest stretch in which no key would be read."""
+    os.environ["XDG_STATE_HOME"] = str(folder)
+    app = Workbench(request_of(["compare", *map(str, score_files(folder, rows))]))
+    async with app.run_test() as pilot:
+        while app.busy:
+            await pilot.pause(0.2)
+        await pilot.press("3")
+        for name, row in (("search", rows - 1), ("search again", rows - 2)):
+            times = [time.thread_time()]
+            app.main.body.table.narrow(f"s{row}", False)
+            while app.main.body.table.searching:
+                await asyncio.sleep(0.001)
+                times.append(time.thread_time())
+            longest = max(after - before for before, after in pairwise(times))
+            print(f"{name:<23} {times[-1] - times[0]:6.3f} s  ({rows:,} rows; keys wait {longest:.3f} s)")
+
+
+def long_table(folder: Path, rows: int) -> None:
+    files = score_files(folder, rows)
     terminal = Terminal(folder, "compare", *files, "--tui")
     print(f"verdict, {rows:,} rows   {terminal.until('nothing claimed'):6.3f} s")
     terminal.settle()
@@ -90,20 +119,6 @@ def long_table(folder: Path, rows: int) -> None:
     steps = [terminal.until(f" {n:,} of {rows:,}", DOWN) for n in range(2, 102)]
     print(f"one row down            {median(steps):6.3f} s  (slowest of 100: {max(steps):.3f} s)")
     print(f"to the last row         {terminal.until(f'{rows:,} of {rows:,}', END):6.3f} s")
-    terminal.settle()
-    print(f"search every row        {terminal.until('1 of 1 ', f'/s{rows - 1}'.encode()):6.3f} s")
-    os.write(terminal.fd, b"\r")
-    terminal.settle()
-    terminal.until(f"of {rows:,}", ESCAPE)
-    terminal.settle()
-    print(f"search them again       {terminal.until('1 of 1 ', f'/s{rows - 2}'.encode()):6.3f} s")
-    os.write(terminal.fd, b"\r")
-    terminal.until("Denominator", b"3")
-    terminal.settle()
-    terminal.until("Searching", b"/none")
-    keys = [terminal.until(f"/none{'x' * n}…", b"x") for n in range(1, 6)]
-    print(f"a key during a search   {median(keys):6.3f} s  (slowest of 5: {max(keys):.3f} s)")
-    os.write(terminal.fd, b"\r")
     terminal.settle()
     print(f"sent in 3 idle seconds  {len(terminal.read(3)):6} bytes")
     print(f"quit when idle          {terminal.quit():6.3f} s")
@@ -120,6 +135,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         first_screen(Path(scratch), options.runs)
         long_table(Path(scratch), options.rows)
+        asyncio.run(search(Path(scratch), 10 * options.rows))
 
 
 if __name__ == "__main__":
