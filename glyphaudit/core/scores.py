@@ -1,9 +1,12 @@
 """One run under one metric, by sample."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from glyphaudit.core.metric import Metric
 from glyphaudit.core.predictions import Predictions
@@ -68,7 +71,7 @@ class RunScores:
         """The samples that count towards the metric."""
         return self.present if self.values is None else np.isfinite(self.values)
 
-    @property
+    @cached_property
     def sizes(self) -> Floats:
         """Each sample's share of the metric's denominator, on any scale."""
         sizes = self.statistics.sizes
@@ -85,10 +88,28 @@ class RunScores:
         return self.statistics.aggregate(weights[:, self.sample.clip(0)] * self._shares)
 
     def value(self, keep: Flags) -> float | None:
-        value = self.aggregate(keep[None].astype(np.float64))[0] if keep.any() else np.nan
+        if not keep.any():
+            return None
+        value = self._once("value", [keep], lambda: self.aggregate(keep[None].astype(np.float64)))[0]
         return float(value) if np.isfinite(value) else None
 
     def without_each(self, groups: Codes, count: int, keep: Flags) -> Floats:
         """The metric over the kept samples, with each of `count` groups left out in turn."""
+        return self._once(
+            "without each", [np.array(count), groups, keep], lambda: self._without_each(groups, count, keep)
+        )
+
+    @cached_property
+    def _last(self) -> dict[str, tuple[list[NDArray[Any]], Floats]]:
+        return {}
+
+    def _once(self, name: str, given: list[NDArray[Any]], compute: Callable[[], Floats]) -> Floats:
+        """Every pair that a run is in asks it the same, so the last answer is kept."""
+        last = self._last.get(name)
+        if last is None or not all(map(np.array_equal, last[0], given)):
+            last = self._last[name] = [array.copy() for array in given], compute()
+        return last[1]
+
+    def _without_each(self, groups: Codes, count: int, keep: Flags) -> Floats:
         place = self.sample.clip(0)
         return self.statistics.without_each(groups[place], count, keep[place] * self._shares)

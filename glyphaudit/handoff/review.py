@@ -152,7 +152,7 @@ def apply(report: Report, review: Review) -> Report:
         judged(replace(claim, conditions=tuple(condition(claim, one) for one in claim.conditions)), findings)
         for claim in report.claims
     )
-    report = _with_findings_of(claims, report)
+    report = _with_findings_of(claims, replace(report, findings=findings))
     return conclude(replace(report, findings=tuple(map(waived, report.findings)), review=summary))
 
 
@@ -164,7 +164,9 @@ def _with_findings_of(claims: tuple[Claim, ...], report: Report) -> Report:
     outdated = {(_VERDICT_RULE, claim.id) for claim in changed}
     findings = []
     for one in report.findings:
-        if lacks := tuple(name for name in one.lacks if name in missing):
+        if one.lacks and one.waived:  # a waiver stays on record, whatever has been attested since
+            findings.append(one)
+        elif lacks := tuple(name for name in one.lacks if name in missing):
             findings.append(replace(one, lacks=lacks, message=unshown_message(one.path, lacks)))
         elif not one.lacks and (one.rule, one.subject.partition(" #")[0]) not in outdated:
             findings.append(one)

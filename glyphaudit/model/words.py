@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from glyphaudit.model.figures import Estimate
 
@@ -15,6 +16,7 @@ def visible(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
+@lru_cache(maxsize=2**16)
 def fold(name: str) -> str:
     """Header case, padding and the choice of space, hyphen or underscore do not matter."""
     return re.sub(r"[\s_\-\u200b\ufeff]+", "_", name.casefold()).strip("_")

@@ -91,6 +91,8 @@ def _all(flags: ArrowArray) -> bool:
 
 def labels(values: Texts) -> Texts:
     """Class names. As `names`, and true and false are 1 and 0."""
+    if _all(pc.ascii_is_decimal(values.arrow)):
+        return values
     untidy = arrow.to_numpy(pc.match_substring_regex(values.arrow, _UNTIDY_LABEL))
     return values.replaced(untidy, values[untidy].map(label))
 

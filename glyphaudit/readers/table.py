@@ -160,6 +160,8 @@ class Table:
         return f"{self.line_word} {self.lines[row]}"
 
     def take(self, rows: Flags | Index) -> "Table":
+        if rows.dtype == bool and len(rows) == len(self) and rows.all():
+            return self
         chosen = arrow.positions(rows, len(self))
         return replace(
             self, arrays=tuple(array.take(chosen) for array in self.arrays), lines=self.lines[rows]

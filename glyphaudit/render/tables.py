@@ -82,7 +82,10 @@ def score_notes(report: Report) -> list[str]:
     notes = [f"The suite's {s.metric} is the {s.convention}." for s in report.scores if s.part in suites]
     leaders = [phrases.leader(own) for own in selection.rankings(report) if not report.is_seeded(own[0].part)]
     if leaders:
-        leaders.append("The ranks are those that the data allow, at 95% for all variants together.")
+        leaders.append(
+            "The ranks hold at 95% for all variants together, by Holm's method, which can part two variants "
+            "whose own corrected interval includes zero."
+        )
     return [*dict.fromkeys(notes), *leaders]
 
 

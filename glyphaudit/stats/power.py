@@ -6,6 +6,7 @@ least it asks of symmetric differences, so they exceed the textbook figures on f
 
 import math
 from bisect import bisect_left
+from collections.abc import Callable
 
 from glyphaudit.model import Estimate
 from glyphaudit.stats.distributions import critical, quantile
@@ -41,14 +42,12 @@ def units_needed(estimate: Estimate, effect: float, *, power: float = 0.8) -> in
     if estimate.method == FOLDS or estimate.variation is not None:
         return None
     exact = estimate.method == "order-statistic" or estimate.guard == MCNEMAR
-    sizes = range(fewest_units(estimate.level) if exact else 2, _MOST_UNITS + 1)
-    found = bisect_left(sizes, True, key=lambda n: _detectable(estimate, n, power) <= abs(effect))
-    if found == len(sizes):
-        return None
-    if guard := estimate.range_guard:
+    start = fewest_units(estimate.level) if exact else 2
+    found = _fewest(lambda n: _detectable(estimate, n, power) <= abs(effect), start)
+    if found is not None and (guard := estimate.range_guard):
         drop = (guard.unseen_high - guard.unseen_low) / 2
-        return units_to_survive(estimate, abs(effect), drop, power, at_least=sizes[found])
-    return sizes[found]
+        return units_to_survive(estimate, abs(effect), drop, power, at_least=found)
+    return found
 
 
 def units_to_survive(
@@ -60,9 +59,17 @@ def units_to_survive(
     def enough(n: int) -> bool:
         return survives(lead - quantile(power) * spread / math.sqrt(n), spread, drop, n, estimate.level)
 
-    sizes = range(at_least, _MOST_UNITS + 1)
-    found = 0 if enough(at_least) else bisect_left(sizes, True, key=enough)
-    return sizes[found] if found < len(sizes) else None
+    return _fewest(enough, at_least)
+
+
+def _fewest(enough: Callable[[int], bool], start: int) -> int | None:
+    """The fewest units from `start` on that are enough. Most answers are small, so the search grows."""
+    low, high = start, start
+    while not enough(high):
+        if high == _MOST_UNITS:
+            return None
+        low, high = high + 1, min(high * 8, _MOST_UNITS)
+    return low + bisect_left(range(low, high), True, key=enough)
 
 
 def _has_spread(estimate: Estimate) -> bool:

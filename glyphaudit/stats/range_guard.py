@@ -97,7 +97,8 @@ class _Terms:
 
         def gradient(s: float) -> tuple[float, float]:
             tilted = y / (1 - s * y)
-            return float(self.counts @ tilted), float(self.counts @ (tilted * tilted))
+            weighted = self.counts * tilted
+            return float(weighted.sum()), float(weighted.dot(tilted))
 
         s = _root(gradient, 1 / lowest, 1 / highest, 0.0)
         w = math.copysign(math.sqrt(max(0.0, 2 * float(self.counts @ np.log1p(-s * y)))), s)
@@ -114,9 +115,9 @@ def _root(function: Callable[[float], tuple[float, float]], low: float, high: fl
         value, slope = function(x)
         low, high = (x, high) if value < 0 else (low, x)
         following = x - value / slope if slope > 0 else math.nan
-        if following != x and not low < following < high:
+        if halved := following != x and not low < following < high:
             following = (low + high) / 2
-        if abs(following - x) <= 1e-10 * abs(x):
+        if abs(following - x) <= (1e-10 if halved else 1e-7) * abs(x):  # Newton's last step gains the rest
             return following
         x = following
     return x
@@ -146,8 +147,13 @@ def _reach(terms: _Terms, distance: float, share: float, level: float) -> float:
     scaled = _Terms(terms.totals / -distance, terms.shares, terms.counts).with_unit(-1.0, share)
     target = critical(level)
 
+    tried: list[tuple[float, float]] = []
+
     def excess(threshold: float) -> tuple[float, float]:
         z, slope = scaled.z(threshold)
+        if tried and math.isfinite(rise := z - tried[-1][1]):  # the secant is better than the rough slope
+            slope = rise / (threshold - tried[-1][0])
+        tried.append((threshold, z))
         return z + target, slope
 
     start = -min(0.5, share + target * math.sqrt(scaled.counts @ np.square(scaled.totals)))

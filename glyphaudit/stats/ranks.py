@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from glyphaudit.stats.distributions import critical
 from glyphaudit.stats.range_guard import Range
 from glyphaudit.stats.runs import Runs
 from glyphaudit.stats.seeds import SeedNoise
@@ -63,7 +64,9 @@ class AllPairs:
         # A pair with no spread has no interval, and so is never told apart.
         sizes = np.maximum(np.abs(self.values[first]), np.abs(self.values[second]))
         t = np.divide(np.abs(gaps), se, out=np.zeros(len(se)), where=se > NOISE * sizes)
-        p = 2 * stdtr(self.df[first, second], -t)
+        # No pair passes below the normal quantile, and among very many variants most lie there.
+        p, near = np.ones(len(t)), t > critical(level)
+        p[near] = 2 * stdtr(self.df[first[near], second[near]], -t[near])
         order = np.argsort(p)
         shown = order[np.logical_and.accumulate(p[order] * np.arange(len(p), 0, -1) <= 1 - level)]
         ahead = np.zeros(self.se.shape, dtype=bool)

@@ -90,7 +90,8 @@ def _column(task: Task, name: str, diagnostics: Diagnostics) -> Texts:
 
 def _titles(task: Task) -> list[str]:
     held = [task.samples.metadata, *(run.table for run in _with_tables(task))]
-    return list({fold(t): t for table in held if table is not None for t in table.header}.values())
+    headers = {id(table): table.header for table in held if table is not None}  # variants may share a table
+    return list({fold(title): title for header in headers.values() for title in header}.values())
 
 
 def described(task: Task, plan: Plan, diagnostics: Diagnostics) -> Samples:
@@ -176,8 +177,7 @@ def _descriptions(
 def _describes_sample(task: Task, name: str) -> bool:
     """With no prediction beside it, a "label" or a "text" may be the model's own."""
     table = task.first.table
-    has_prediction = table is not None and bool(titles.matching(table, titles.PREDICTED))
-    if name in ("label", "class", "text") and not has_prediction:
+    if name in ("label", "class", "text") and (table is None or not titles.matching(table, titles.PREDICTED)):
         return False
     if titles.LABEL.fullmatch(name):
         return task.samples.label is None  # otherwise it has been compared as the truth

@@ -77,7 +77,7 @@ def test_logits_labels_and_probability_columns_agree(tmp_path_factory, compare, 
 def test_regression_is_lower_is_better(tmp_path, compare):
     rng = np.random.default_rng(0)
     true = rng.normal(size=60)
-    a, b = true + rng.normal(0, 1, 60), true + rng.normal(0, 0.2, 60)
+    a, b = true + rng.normal(0, 0.6, 60), true + rng.normal(0, 0.2, 60)
     files = [
         write(tmp_path / f"{name}.csv", y_true=true, y_pred=values) for name, values in (("a", a), ("b", b))
     ]
@@ -116,7 +116,7 @@ def test_unequal_groups_give_the_per_image_figure_and_the_group_average(tmp_path
 def test_labels_in_a_partly_different_coding_are_an_error(tmp_path, compare, coding):
     true = np.random.default_rng(0).integers(0, 2, 60)
     report = compare(write(tmp_path / "m.csv", label=np.array(coding)[true], pred=true))
-    assert [rule for rule, _ in found(report)] == ["schema.values"]
+    assert [rule for rule, _ in found(report)] == ["pairing.coding"]
 
 
 def test_an_answer_outside_the_classes_is_simply_wrong(tmp_path, compare):

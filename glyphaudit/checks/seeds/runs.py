@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
@@ -257,16 +258,22 @@ def family(facts: Facts) -> Steps:
             )
 
 
+@lru_cache(maxsize=1)
+def _hardware_columns(header: tuple[str, ...]) -> dict[str, str]:
+    """The kind of each column that names hardware. In a wide table, all runs have one header."""
+    words = {title: (fold(title), *re.split(r"[_./]", fold(title))) for title in header}
+    kinds = {title: next(filter(HARDWARE.fullmatch, own), None) for title, own in words.items()}
+    return {title: what for title, what in kinds.items() if what}
+
+
 def _hardware_of(rows: Run) -> Iterator[tuple[str, str, str]]:
     """(kind of column, hardware, seed) for each cell that names hardware."""
     assert rows.table is not None
-    for title in rows.table.header:
-        words = (fold(title), *re.split(r"[_./]", fold(title)))
-        what = next((word for word in words if HARDWARE.fullmatch(word)), None)
-        for seed, cell in zip(np.asarray(rows.ids), rows.table.column(title), strict=True) if what else ():
+    for title, what in _hardware_columns(rows.table.header).items():
+        for seed, cell in zip(np.asarray(rows.ids), rows.table.column(title), strict=True):
             # cuda:0 and cuda:1 are two slots, not two kinds. A 4090 is a kind; 3.5 gpu_hours is not.
             name = re.sub(r":\d+$", "", cell.strip().casefold())
-            if what and (not cells.is_number(name) or (fold(title).endswith(what) and len(name) > 2)):
+            if not cells.is_number(name) or (fold(title).endswith(what) and len(name) > 2):
                 yield what, name, seed
 
 
