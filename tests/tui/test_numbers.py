@@ -72,8 +72,10 @@ async def test_panning_leaves_no_part_of_a_number(bench, wide):
     async with bench(wide) as user:
         await user.press("3", "home")
         whole = set(NUMBER.findall(user.table.fitting.lines(0)[0].plain))
-        for left in range(40):
-            shown = user.table._draw(0, False, left).text
+        for left in range(25):
+            user.table.scroll_to(x=left, animate=False, immediate=True)
+            shown = user.table.render_line(1).crop(0, user.table.scrollable_content_region.width).text
+            assert user.table.scroll_offset.x == left
             assert set(NUMBER.findall(shown)) <= whole, shown
 
 

@@ -56,7 +56,7 @@ class Table(ScrollView, can_focus=True, inherit_bindings=False):
         self._searched: dict[int, str] = {}
         """The text of each batch of rows, by its first row."""
         self._starts: Sequence[int] = [0]
-        self._drawn: LRUCache[tuple[int, bool, int], Strip] = LRUCache(512)
+        self._drawn: LRUCache[tuple[int, bool, int, int], Strip] = LRUCache(512)
 
     @property
     def sheet(self) -> Sheet:
@@ -68,7 +68,7 @@ class Table(ScrollView, can_focus=True, inherit_bindings=False):
 
     @property
     def too_wide(self) -> bool:
-        return self.fitting.width + _GUTTER > self.size.width > 0
+        return self.fitting.width + _GUTTER > self.scrollable_content_region.width > 0
 
     def show(self, sheet: Sheet, row: int) -> None:
         self.workers.cancel_node(self)
@@ -183,12 +183,12 @@ class Table(ScrollView, can_focus=True, inherit_bindings=False):
     def render_line(self, y: int) -> Strip:
         line = -1 if self.fitting.headed and y == 0 else self.scroll_offset.y + y - self.fitting.headed
         current = bool(self.rows) and self._starts[self.cursor] <= line < self._starts[self.cursor + 1]
-        key = (line, current, self.scroll_offset.x)
+        key = (line, current, self.scroll_offset.x, self.scrollable_content_region.width - _GUTTER)
         if (strip := self._drawn.get(key)) is None:
             strip = self._drawn[key] = self._draw(*key)
         return strip
 
-    def _draw(self, line: int, current: bool, left: int) -> Strip:
+    def _draw(self, line: int, current: bool, left: int, room: int) -> Strip:
         style = self.rich_style + (self.get_component_rich_style("table--cursor") if current else None)
         if line < 0:
             text, style = self.fitting.header(), style + Style(dim=True, bold=True)
@@ -202,7 +202,6 @@ class Table(ScrollView, can_focus=True, inherit_bindings=False):
             words = "Searching…" if self.searching else "No row matches."
             text = Text(words if line == 0 < self.sheet.size else "")
         gutter = Strip(Text.assemble(("▌ " if current else "  ", "cyan")).render(self.app.console))
-        room = self.size.width - _GUTTER
         if left and text.plain.strip():
             # What the edge would leave of a number is blanked, so that the columns stay in line.
             start = resumed(text.plain, len(set_cell_size(text.plain, left + 1)))
