@@ -71,12 +71,14 @@ async def test_no_view_cuts_a_number(bench, wide):
 async def test_panning_leaves_no_part_of_a_number(bench, wide):
     async with bench(wide) as user:
         await user.press("3", "home")
-        whole = set(NUMBER.findall(user.table.fitting.lines(0)[0].plain))
+        row = user.table.fitting.lines(0)[0].plain.rstrip()
+        whole = set(NUMBER.findall(row))
         for left in range(25):
             user.table.scroll_to(x=left, animate=False, immediate=True)
             shown = user.table.render_line(1).crop(0, user.table.scrollable_content_region.width).text
             assert user.table.scroll_offset.x == left
             assert set(NUMBER.findall(shown)) <= whole, shown
+            assert shown.rstrip().endswith(("…", row[-8:])), shown
 
 
 async def test_a_search_finds_every_row_that_shows_the_text(bench, wide):
