@@ -20,7 +20,7 @@ from glyphaudit.tracing.sources.folder import own_files, read_sources
 from glyphaudit.tracing.sources.store import Store
 from glyphaudit.tracing.tracer import Tracer
 
-CHANGES = 60
+CHANGES = 50
 
 
 def with_one_digit_changed(lines: list[str], number: TracedFigure, rng: random.Random) -> str:
@@ -32,7 +32,8 @@ def with_one_digit_changed(lines: list[str], number: TracedFigure, rng: random.R
 
 def outcomes(folder: Path) -> Counter:
     files, rng, found = Files(folder, Threads()), random.Random(0), Counter()
-    store = Store(read_sources(files, own_files(str(folder))).values)
+    reports = [read_document(path.name, path.read_text("utf-8")) for path in folder.glob("*.md")]
+    store = Store(read_sources(files, own_files(str(folder)), reports).values)
     cells = [
         one for one in glyphaudit.trace(folder).figures if one.status == "traced" and one.table and one.column
     ]

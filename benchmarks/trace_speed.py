@@ -2,8 +2,8 @@
 
     python benchmarks/trace_speed.py
 
-"Reading" parses the report and turns the result files into keyed values. "Parsing alone" is the standard
-library's `json` or `csv` on the result files. Times are CPU seconds, the least of five runs.
+"Reading" is glyphaudit's own readers on the report and the result files. "Parsing alone" is the standard
+library's `json` or `csv` on the result files. Times are CPU seconds, the least of three runs.
 """
 
 import csv
@@ -17,10 +17,11 @@ from pathlib import Path
 import numpy as np
 
 import glyphaudit
+from glyphaudit.readers.registry import read_table
+from glyphaudit.storage import parsing
 from glyphaudit.storage.executor import Threads
 from glyphaudit.storage.files import Files
 from glyphaudit.tracing.documents import read_document
-from glyphaudit.tracing.sources.folder import own_files, read_sources
 
 MODELS, TASKS, METRICS = 500, 50, ("acc", "acc_norm", "f1", "loss")
 ROWS, COLUMNS = 200, 10
@@ -54,7 +55,12 @@ def parse(folder: Path) -> None:
 
 def read(folder: Path) -> None:
     read_document("README.md", (folder / "README.md").read_text())
-    read_sources(Files(folder, Threads()), own_files(str(folder)))
+    files = Files(folder, Threads())
+    for path in folder.glob("*.json"):
+        parsing.parse_json(parsing.text(files.read(path.name)))
+    for path in folder.glob("*.csv"):
+        table = read_table(files, path.name)
+        [table.numbers(title) for title in table.header[1:]]
 
 
 def trace(folder: Path) -> None:
@@ -64,7 +70,7 @@ def trace(folder: Path) -> None:
 
 def seconds(job: str, folder: Path) -> float:
     """Each run has a process of its own, so that no cache is warm. A tiny folder pays for the imports."""
-    runs = [subprocess.check_output([sys.executable, __file__, job, str(folder)]) for _ in range(5)]
+    runs = [subprocess.check_output([sys.executable, __file__, job, str(folder)]) for _ in range(3)]
     return min(map(float, runs))
 
 
@@ -80,8 +86,10 @@ def main() -> None:
     for layout, write in (("500 JSON files", write_json), ("one CSV file", write_csv)):
         with tempfile.TemporaryDirectory() as name:
             folder, tiny = Path(name, "large"), Path(name, "tiny")
-            folder.mkdir(), tiny.mkdir()
-            write(folder, scores), write_report(folder, scores)
+            folder.mkdir()
+            tiny.mkdir()
+            write(folder, scores)
+            write_report(folder, scores)
             (tiny / "README.md").write_text("| a | b |\n|-|-|\n| c | 0.123 |\n")
             (tiny / "results.csv").write_text("a,b\nc,0.123\n")
             parsing, reading, tracing = (seconds(job, folder) for job in ("parse", "read", "trace"))
@@ -92,4 +100,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    time_once(sys.argv[1], Path(sys.argv[2])) if sys.argv[1:] else main()
+    if sys.argv[1:]:
+        time_once(sys.argv[1], Path(sys.argv[2]))
+    else:
+        main()

@@ -17,6 +17,8 @@ from glyphaudit.tracing.sources.values import Floats, Index
 from glyphaudit.tracing.vocabulary import AVERAGE, DIFFERENCE
 
 _MOST_OPERANDS = 12
+_CHANGE = DIFFERENCE - {"d"}
+"""In a table of unknown subject, a lone d is part of a name."""
 
 
 @dataclass(frozen=True)
@@ -140,7 +142,7 @@ class Arithmetic:
                 signed = all(
                     self.layout.numbers[number].written.signed or not self.values[number] for number in cells
                 )
-                if DIFFERENCE & _words(label) or (signed and any(self.values[cells] > 0)):
+                if _CHANGE & _words(label) or (signed and any(self.values[cells] > 0)):
                     self._apply(grid.numbers[:, column], _differences(grid, column))
                 elif AVERAGE & _words(label) and not grid.parts[column]:
                     self._apply(grid.numbers[:, column], _averages(grid, column))

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ _LISTED, _MOST_RECORDS, _MOST_KEYS = 30, 300, 5000
 _NUMERIC_TEXT = re.compile(r"[-+]?\d{1,15}(?:\.\d*)?(?:[eE][-+]?\d\d?)?%?|[-+\d.]+%? ?(?:±|\+/-) ?[\d.]+%?")
 _NAME = re.compile(r"name|model|method|algo|dataset|task|variant", re.IGNORECASE)
 _LARGEST = 1e30
+_field = lru_cache(4096)(Field)
 
 
 def _record_names(records: list[dict[str, Any]]) -> list[str]:
@@ -74,7 +76,7 @@ class Flattened:
         start = len(self.items)
         for key, item in value.items():
             if type(item) is float:
-                self.items.append((record, Field(key), item))
+                self.items.append((record, _field(key), item))
             else:
                 self._walk(item, record, key, depth + 1)
         if 1 < len(self.items) - start <= _MOST_RECORDS:

@@ -8,7 +8,7 @@ import numpy as np
 
 from glyphaudit.tracing.sources import statistics
 from glyphaudit.tracing.sources.store import Store
-from glyphaudit.tracing.sources.values import STEP, Field, FileValues, Index, joined
+from glyphaudit.tracing.sources.values import STEP, Field, FileValues, Index, joined, numbered
 from glyphaudit.tracing.vocabulary import REPEAT
 
 _REPEAT = re.compile(
@@ -40,9 +40,7 @@ def _any_record(record: str) -> str:
 
 
 def _masked(names: list[str], mask: Callable[[str], str]) -> tuple[list[str], Index]:
-    known: dict[str, int] = {}
-    codes = [known.setdefault(mask(name), len(known)) for name in names]
-    return list(known), np.array(codes, np.intp)
+    return numbered(list(map(mask, names)))
 
 
 def _over(

@@ -8,12 +8,13 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import accumulate, chain
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphaudit.tracing.sources.values import STEP, Field, FileValues, Floats, Index
+from glyphaudit.tracing.sources.values import STEP, Field, FileValues, Floats, Index, numbered
 from glyphaudit.tracing.vocabulary import key_words, label_words
 
 T = TypeVar("T", bound=Hashable)
@@ -44,12 +45,10 @@ def _codes(keys: Iterable[Sequence[str]], first: int) -> Codes:
 
 def _merged(names: list[Sequence[T]], positions: list[Index]) -> tuple[list[T], Index]:
     """One list of distinct names, and each value's position in it."""
-    known: dict[T, int] = {}
-    columns = [
-        np.array([known.setdefault(name, len(known)) for name in own], np.intp)[at]
-        for own, at in zip(names, positions, strict=True)
-    ]
-    return list(known), np.concatenate([np.empty(0, np.intp), *columns])
+    distinct, codes = numbered(list(chain.from_iterable(names)))
+    starts = accumulate(map(len, names), initial=0)
+    shifted = [at + start for at, start in zip(positions, starts, strict=False)]
+    return distinct, codes[np.concatenate([np.empty(0, np.intp), *shifted])]
 
 
 @dataclass(frozen=True)
@@ -125,10 +124,10 @@ class Store:
         alone = np.searchsorted(ordered, codes, "right") == start + 1
         return np.where(alone, order[np.minimum(start, len(order) - 1)], -1)
 
-    def count_steps(self, step: Codes) -> int:
+    def count_steps(self, step: int) -> int:
         """How many pairs of keys differ by this step."""
         ordered = self._by_code[1]
-        moved = ordered + step
+        moved = ordered + np.uint64(step)
         return int((ordered[np.searchsorted(ordered, moved) % len(ordered)] == moved).sum())
 
     def families(self, at: Index) -> tuple[NDArray[np.int64], Index]:

@@ -1,12 +1,15 @@
 """Keyed values: what every result file is flattened to."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import count
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+T = TypeVar("T")
 Floats = NDArray[np.float64]
 Index = NDArray[np.intp]
 
@@ -57,17 +60,20 @@ def from_grid(
     return FileValues(path, records, fields, record, field, grid[record, field], record_lines[record])
 
 
+def numbered(names: Sequence[T]) -> tuple[list[T], Index]:
+    """The distinct names as they first appear, and each name's position among those."""
+    positions: dict[T, int] = defaultdict(count().__next__)
+    codes = np.fromiter(map(positions.__getitem__, names), np.intp, len(names))
+    return list(positions), codes
+
+
 def from_items(path: str, items: Iterable[tuple[str, Field, float]]) -> FileValues:
-    records: dict[str, int] = {}
-    fields: dict[Field, int] = {}
-    rows = [
-        (records.setdefault(record, len(records)), fields.setdefault(field, len(fields)), value)
-        for record, field, value in items
-    ]
-    table = np.array(rows, np.float64).reshape(-1, 3)
-    table = table[np.isfinite(table[:, 2])]
-    record, field = table[:, :2].astype(np.intp).T
-    return FileValues(path, list(records), list(fields), record, field, table[:, 2], np.zeros_like(record))
+    record_names, field_names, numbers = list(zip(*items, strict=True)) or ((), (), ())
+    (records, record), (fields, field) = numbered(record_names), numbered(field_names)
+    values = np.fromiter(numbers, np.float64, len(numbers))
+    return FileValues(path, records, fields, record, field, values, np.zeros_like(record)).take(
+        np.isfinite(values)
+    )
 
 
 def joined(*steps: str) -> str:

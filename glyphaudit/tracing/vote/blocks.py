@@ -7,6 +7,7 @@ columns' codes, every candidate of a row votes for a code for that row, and the 
 
 import math
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,6 +60,7 @@ class _Vote:
     def __init__(self, candidates: Candidates, open_numbers: Flags, open_pairs: Flags) -> None:
         self.candidates, self.store = candidates, candidates.store
         self.open_numbers, self.open_pairs = open_numbers, open_pairs
+        self._count_steps = cache(self.store.count_steps)
         self.rows = _axis(candidates.rows, candidates.row_names)
         self.columns = _axis(candidates.columns, candidates.column_names)
 
@@ -124,7 +126,7 @@ class _Vote:
         """
         busiest = np.argsort(-np.bincount(other.line, fits, len(other.codes)), kind="stable")[:2]
         paired = len(busiest) == 2 and other.settled[busiest].all()
-        choices = self.store.count_steps(np.diff(other.codes[busiest])) if paired else len(self.store)
+        choices = self._count_steps(int(np.diff(other.codes[busiest])[0])) if paired else len(self.store)
         has_both = np.bincount(axis.line, (at >= 0) & np.isin(other.line, busiest), len(axis.codes)) == 2
         return np.maximum(0, np.log(np.where(has_both, max(choices, 2), len(self.store))) - axis.named)
 
@@ -157,7 +159,9 @@ class _Vote:
 
     def firm(self, axis: Axis, other: Axis, at: Index, fits: Flags) -> Flags:
         hits, misses = (np.bincount(axis.line, one, len(axis.codes)) for one in (fits, (at >= 0) & ~fits))
-        supported = (hits >= 2) | (axis.named > 0.3)
+        cells = np.bincount(axis.line, self.expected()[2], len(axis.codes))
+        # A line whose keys exist for only a few of its cells has settled on a look-alike.
+        supported = ((hits >= 2) | (axis.named > 0.3)) & (2 * (hits + misses) > cells)
         firm: Flags = (axis.evidence >= _FIRM) & supported & (hits >= misses)
         return firm[axis.line] & ~self._contested(axis, other, at, fits)
 

@@ -10,7 +10,10 @@ from glyphaudit.tracing.layout import Layout
 from glyphaudit.tracing.sources.store import Store
 from glyphaudit.tracing.sources.values import Floats, Index
 from glyphaudit.tracing.stated import Stated
+from glyphaudit.tracing.vocabulary import key_words, label_words
 
+CHANCE_IN_FAMILY, CHANCE_ALONE, CHANCE_UNNAMED = 0.2, 0.05, 0.001
+"""The highest chance of an accidental match at which a number is traced."""
 _MOST_CANDIDATES = 3000
 """A number that fits more values than this casts no vote. Its row and column can still trace it."""
 _COMMON_IN_PROSE = 0.04
@@ -97,6 +100,14 @@ class Candidates:
     def fit(self, numbers: Index, at: Index) -> NDArray[np.bool_]:
         """Whether each number is the stored value beside it. −1 stands for no value."""
         return np.asarray(self.fitting_scales(numbers, at).any(axis=1))
+
+    def chance_alone(self, number: int, at: int, published: int = 0) -> float:
+        """The expected number of accidental matches among the values that the label describes as well."""
+        names = self.store.names
+        words = label_words(self.layout.label(self.layout.numbers[number]))
+        pool = names.with_words(words & key_words(names.text(at)))
+        size = (pool & published if published >> at & 1 else pool).bit_count()
+        return float(self.chance[number] * size * (1 + len(words) / 10))
 
     def _resemblance(self, labels: list[str], lines: list[list[int]]) -> Floats:
         scores = np.zeros(len(self.at))

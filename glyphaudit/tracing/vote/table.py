@@ -1,35 +1,25 @@
 """Trace the numbers of one table: blocks first, then single rows and columns, then single numbers."""
 
 import math
-import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from glyphaudit.tracing.causes import mismatch, scoring_mistakes
 from glyphaudit.tracing.layout import Layout
-from glyphaudit.tracing.outcome import UNTRACED, Outcome
+from glyphaudit.tracing.outcome import Outcome
 from glyphaudit.tracing.sources.store import Store
 from glyphaudit.tracing.sources.values import Floats, Index
-from glyphaudit.tracing.vocabulary import key_words, label_words
+from glyphaudit.tracing.vocabulary import label_words
 from glyphaudit.tracing.vote import blocks
-from glyphaudit.tracing.vote.candidates import Candidates
+from glyphaudit.tracing.vote.candidates import CHANCE_ALONE, CHANCE_IN_FAMILY, CHANCE_UNNAMED, Candidates
+from glyphaudit.tracing.vote.explanation import Explanation
 from glyphaudit.tracing.vote.families import Family, best_family, confirm
 from glyphaudit.tracing.vote.naming import misnamed, named_members
 
 _ESTABLISHED = 4.5
 """The evidence that a lone row or column needs for its family. One of many needs more."""
-_CHANCE_IN_FAMILY, _CHANCE_ALONE, _CHANCE_UNNAMED = 0.2, 0.05, 0.001
-"""The highest chance of an accidental match at which a number is traced."""
 _FAILED_SEEDS = 8
-_FOOTNOTE = "{} differs, which its footnote may explain"
-_WRONG_STATISTICS = {
-    "max": "the best run for the mean",
-    "min": "the best run for the mean",
-    "median": "the median for the mean",
-}
 
 
 @dataclass(frozen=True)
@@ -70,8 +60,7 @@ class TableTracer:
                 self._complete_lines()
                 self._mislabelled(is_row=True)
                 self._mislabelled(is_row=False)
-        scales = self._scales()
-        return [self._outcome(number, scales[number]) for number in range(len(self.found))]
+        return Explanation(self.candidates, self.found, self.expected, self._misplaced).outcomes()
 
     def _blocks(self) -> None:
         candidates, failures = self.candidates, 0
@@ -115,7 +104,7 @@ class TableTracer:
         if evidence >= _ESTABLISHED + math.log(tried):
             if self.layout.table and not is_whole:
                 self._by_exact_names(line, family.id)
-            self._claim(family.pairs[chances <= _CHANCE_IN_FAMILY])
+            self._claim(family.pairs[chances <= CHANCE_IN_FAMILY])
 
     def _owner(self, number: int) -> object:
         """A stored value serves one cell of a table, but a row or a sentence may be repeated."""
@@ -164,19 +153,11 @@ class TableTracer:
                 if family is not None:
                     self._by_exact_names(line, family)
 
-    def _chance_alone(self, number: int, at: int, published: int = 0) -> float:
-        """The expected number of accidental matches among the values that the label describes as well."""
-        names = self.store.names
-        words = label_words(self.layout.label(self.layout.numbers[number]))
-        pool = names.with_words(words & key_words(names.text(at)))
-        size = (pool & published if published >> at & 1 else pool).bit_count()
-        return float(self.candidates.chance[number] * size * (1 + len(words) / 10))
-
     def _singles(self, published: int) -> None:
         candidates, owners = self.candidates, self._owners()
         is_open = (self.found < 0) & (self.expected < 0)
         tried = max(1, int(is_open.sum())) if self.layout.table else 1
-        for number in np.flatnonzero(is_open & (candidates.chance * tried <= _CHANCE_ALONE)).tolist():
+        for number in np.flatnonzero(is_open & (candidates.chance * tried <= CHANCE_ALONE)).tolist():
             pairs = candidates.pairs_of([number])
             repeats = np.array(
                 [published >> at & 1 for at in candidates.at[pairs[:200]].tolist()] if published else []
@@ -185,9 +166,9 @@ class TableTracer:
             for pair in pairs[np.argsort(-liking, kind="stable")[:3]].tolist():
                 at = int(candidates.at[pair])
                 is_named = candidates.row_names[pair] + candidates.column_names[pair] > 0
-                limit = _CHANCE_ALONE if is_named or published >> at & 1 else _CHANCE_UNNAMED
+                limit = CHANCE_ALONE if is_named or published >> at & 1 else CHANCE_UNNAMED
                 is_free = owners.get(at, self._owner(number)) == self._owner(number)
-                if is_free and self._chance_alone(number, at, published) * tried <= limit:
+                if is_free and candidates.chance_alone(number, at, published) * tried <= limit:
                     self.found[number], owners[at] = at, self._owner(number)
                     break
 
@@ -207,82 +188,3 @@ class TableTracer:
                 zip(cells[differs].tolist(), self.found[cells[differs]].tolist(), strict=True)
             )
             self.found[cells[differs]], self.expected[cells[differs]] = -1, right[differs]
-
-    def _scales(self) -> Floats:
-        """Each number's own scale, or for one that differs the scale of its column or else of its row."""
-        candidates, everyone = self.candidates, np.arange(len(self.found))
-        if not len(self.store):
-            return np.ones(len(everyone))
-        scales: Floats = candidates.scales[
-            everyone, candidates.fitting_scales(everyone, self.found).argmax(axis=1)
-        ]
-        for number in np.flatnonzero(self.expected >= 0).tolist():
-            near = (candidates.columns == candidates.columns[number]) | (
-                candidates.rows == candidates.rows[number]
-            )
-            options = {*scales[near & (self.found >= 0)].tolist()} or {1.0}
-            value = self.store.values[self.expected[number]]
-            scales[number] = min(sorted(options), key=lambda s: abs(value * s - candidates.values[number]))
-        return scales
-
-    def _outcome(self, number: int, scale: float) -> Outcome:
-        at = int(max(self.found[number], self.expected[number]))
-        if at < 0:
-            return UNTRACED
-        value, source = float(self.store.values[at] * scale), self.store.source(at)
-        if self.found[number] >= 0:
-            return Outcome("traced", value, source, at)
-        causes = [
-            *self._neighbours(number),
-            *scoring_mistakes(self.layout.numbers[number].written, self.store, at),
-        ]
-        if number in self._misplaced and not causes:
-            causes = [f"another name's value ({self.store.source(self._misplaced[number]).key})"]
-        other = None if causes else self._other_source(number, at)
-        if other is not None:
-            statistics = [self.store.fields[self.store.field[one]].statistic for one in (at, other)]
-            if statistics[0] != "mean" or statistics[1] not in _WRONG_STATISTICS:
-                caution = f"the rest of its row and column point to {source.key} in {source.path}"
-                written = self.layout.numbers[number].written.value
-                return replace(Outcome("traced", written, self.store.source(other), other), caution=caution)
-            causes.append(_WRONG_STATISTICS[statistics[1]])
-        outcome = mismatch(self.layout.numbers[number].written, value, source, at, causes)
-        if outcome.status == "wrong" and self._has_footnote(number):
-            return replace(outcome, status="untraced", caution=_FOOTNOTE.format(source))
-        return outcome
-
-    def _has_footnote(self, number: int) -> bool:
-        """Whether a mark sets the cell apart, or sets apart a row of which no number matches."""
-        one = self.layout.numbers[number]
-        row_matches = (self.found[self.candidates.rows == one.row] >= 0).any()
-        return bool(re.search(r"[*†‡§]", one.cell.text + ("" if row_matches else self.layout.rows[one.row])))
-
-    def _neighbours(self, number: int) -> Iterator[str]:
-        """The other cells of its column and row whose stored value the number is."""
-        candidates, taken = self.candidates, np.maximum(self.found, self.expected)
-        fits = candidates.fit(np.full(len(taken), number), taken)
-        for other in np.flatnonzero(fits & (candidates.columns == candidates.columns[number]))[:1]:
-            yield f"another row's value ({self.layout.rows[candidates.rows[other]][:60]})"
-        for other in np.flatnonzero(fits & (candidates.rows == candidates.rows[number]))[:1]:
-            yield f"another column's value ({self.layout.columns[candidates.columns[other]].label[:60]})"
-
-    def _other_source(self, number: int, expected: int) -> int | None:
-        """A value that the number does equal: in the expected record, or under as fitting a key."""
-        candidates, names, one = self.candidates, self.store.names, self.layout.numbers[number]
-        pairs = candidates.pairs_of([number])
-        pairs = pairs[~np.isin(candidates.at[pairs], self.found)]
-        at = np.append(
-            candidates.at[pairs[np.argsort(-candidates.preference[pairs], kind="stable")]], expected
-        )
-        records, sizes = (kinds[0] for kinds in self.store.families(at))
-        beside = at[:-1][records[:-1] == records[-1]]
-        if len(beside) and sizes[-1] * candidates.chance[number] <= _CHANCE_IN_FAMILY:
-            return int(beside[0])
-        row, column = (
-            names.resemblance(label, at)
-            for label in (self.layout.rows[one.row], self.layout.columns[one.column].label)
-        )
-        for other in at[:-1][((row >= row[-1] * 0.9) & (column >= column[-1] * 0.9))[:-1]][:3].tolist():
-            if self._chance_alone(number, other) <= _CHANCE_ALONE:
-                return int(other)
-        return None

@@ -1,0 +1,111 @@
+"""Turn a table's vote into outcomes: the right value of a number that differs, and its likely cause."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from glyphaudit.tracing.causes import mismatch, scoring_mistakes
+from glyphaudit.tracing.outcome import UNTRACED, Outcome
+from glyphaudit.tracing.sources.values import Floats, Index
+from glyphaudit.tracing.vote.candidates import CHANCE_ALONE, CHANCE_IN_FAMILY, Candidates
+
+_FOOTNOTE = "{} differs, which its footnote may explain"
+_WRONG_STATISTICS = {
+    "max": "the best run for the mean",
+    "min": "the best run for the mean",
+    "median": "the median for the mean",
+}
+
+
+class Explanation:
+    """The arguments are the fields of a `TableTracer` that has voted."""
+
+    def __init__(
+        self, candidates: Candidates, found: Index, expected: Index, misplaced: dict[int, int]
+    ) -> None:
+        self.candidates, self.layout, self.store = candidates, candidates.layout, candidates.store
+        self.found, self.expected, self._misplaced = found, expected, misplaced
+
+    def outcomes(self) -> list[Outcome]:
+        return [self._outcome(number, scale) for number, scale in enumerate(self._scales().tolist())]
+
+    def _scales(self) -> Floats:
+        """Each number's own scale, or for one that differs the scale of its column or else of its row."""
+        candidates, everyone = self.candidates, np.arange(len(self.found))
+        if not len(self.store):
+            return np.ones(len(everyone))
+        scales: Floats = candidates.scales[
+            everyone, candidates.fitting_scales(everyone, self.found).argmax(axis=1)
+        ]
+        for number in np.flatnonzero(self.expected >= 0).tolist():
+            near = (candidates.columns == candidates.columns[number]) | (
+                candidates.rows == candidates.rows[number]
+            )
+            options = {*scales[near & (self.found >= 0)].tolist()} or {1.0}
+            value = self.store.values[self.expected[number]]
+            scales[number] = min(sorted(options), key=lambda s: abs(value * s - candidates.values[number]))
+        return scales
+
+    def _outcome(self, number: int, scale: float) -> Outcome:
+        at = int(max(self.found[number], self.expected[number]))
+        if at < 0:
+            return UNTRACED
+        value, source = float(self.store.values[at] * scale), self.store.source(at)
+        if self.found[number] >= 0:
+            return Outcome("traced", value, source, at)
+        causes = [
+            *self._neighbours(number),
+            *scoring_mistakes(self.layout.numbers[number].written, self.store, at),
+        ]
+        if number in self._misplaced and not causes:
+            causes = [f"another name's value ({self.store.source(self._misplaced[number]).key})"]
+        other = None if causes else self._other_source(number, at)
+        if other is not None:
+            statistics = [self.store.fields[self.store.field[one]].statistic for one in (at, other)]
+            if statistics[0] != "mean" or statistics[1] not in _WRONG_STATISTICS:
+                caution = f"the rest of its row and column point to {source.key} in {source.path}"
+                written = self.layout.numbers[number].written.value
+                return replace(Outcome("traced", written, self.store.source(other), other), caution=caution)
+            causes.append(_WRONG_STATISTICS[statistics[1]])
+        outcome = mismatch(self.layout.numbers[number].written, value, source, at, causes)
+        if outcome.status == "wrong" and self._has_footnote(number):
+            return replace(outcome, status="untraced", caution=_FOOTNOTE.format(source))
+        return outcome
+
+    def _has_footnote(self, number: int) -> bool:
+        """Whether a mark sets the cell apart, or sets apart a row of which no number matches."""
+        one = self.layout.numbers[number]
+        row_matches = (self.found[self.candidates.rows == one.row] >= 0).any()
+        return bool(re.search(r"[*†‡§]", one.cell.text + ("" if row_matches else self.layout.rows[one.row])))
+
+    def _neighbours(self, number: int) -> Iterator[str]:
+        """The other cells of its column and row whose stored value the number is."""
+        candidates, taken = self.candidates, np.maximum(self.found, self.expected)
+        fits = candidates.fit(np.full(len(taken), number), taken)
+        for other in np.flatnonzero(fits & (candidates.columns == candidates.columns[number]))[:1]:
+            yield f"another row's value ({self.layout.rows[candidates.rows[other]][:60]})"
+        for other in np.flatnonzero(fits & (candidates.rows == candidates.rows[number]))[:1]:
+            yield f"another column's value ({self.layout.columns[candidates.columns[other]].label[:60]})"
+
+    def _other_source(self, number: int, expected: int) -> int | None:
+        """A value that the number does equal: in the expected record, or under as fitting a key."""
+        candidates, names, one = self.candidates, self.store.names, self.layout.numbers[number]
+        pairs = candidates.pairs_of([number])
+        pairs = pairs[~np.isin(candidates.at[pairs], self.found)]
+        at = np.append(
+            candidates.at[pairs[np.argsort(-candidates.preference[pairs], kind="stable")]], expected
+        )
+        records, sizes = (kinds[0] for kinds in self.store.families(at))
+        beside = at[:-1][records[:-1] == records[-1]]
+        if len(beside) and sizes[-1] * candidates.chance[number] <= CHANCE_IN_FAMILY:
+            return int(beside[0])
+        row, column = (
+            names.resemblance(label, at)
+            for label in (self.layout.rows[one.row], self.layout.columns[one.column].label)
+        )
+        for other in at[:-1][((row >= row[-1] * 0.9) & (column >= column[-1] * 0.9))[:-1]][:3].tolist():
+            if candidates.chance_alone(number, other) <= CHANCE_ALONE:
+                return int(other)
+        return None
