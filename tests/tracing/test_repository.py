@@ -307,3 +307,13 @@ def test_public_repositories(cases, name):
     assert (found & expected).total() >= 0.9 * expected.total()
     others = [next((cases / "reports" / other).glob("*.md")) for other in FOLDERS if other != name]
     assert {n.status for n in glyphaudit.trace(folder, report=others).figures} == {"untraced"}
+
+
+def test_long_seeds_tell_their_rows_apart(tmp_path):
+    scores = [("0.4833", "0.6125"), ("0.3333", "0.5875"), ("0.5167", "0.7375"), ("0.5667", "0.7625")]
+    rows = [["seed", "A", "B"], *([str(20261020 + run), *pair] for run, pair in enumerate(scores))]
+    save(tmp_path / "runs.csv", "".join(",".join(row) + "\n" for row in rows))
+    save(tmp_path / "README.md", pipes(rows))
+    numbers = glyphaudit.trace(tmp_path).figures
+    assert [(one.status, one.source_line) for one in numbers] == [("traced", one.line - 1) for one in numbers]
+    assert len(numbers) == 12

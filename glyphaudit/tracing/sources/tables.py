@@ -72,7 +72,7 @@ def _setting(title: str, values: Floats) -> Label | None:
         for value in distinct.tolist()
     ):
         return None
-    return Label(title, codes, [f"{title}={value:g}" for value in distinct.tolist()], is_text=False)
+    return Label(title, codes, [f"{title}={value:.15g}" for value in distinct.tolist()], is_text=False)
 
 
 def _text_label(table: Table, title: str) -> Label | None:
