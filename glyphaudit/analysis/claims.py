@@ -108,6 +108,8 @@ def _sentence(judge: Judge, targets: list[Target]) -> str:
         metric += f" ({'higher' if directions.pop() else 'lower'} is better)"
     how = f"by the {relation.statistic} difference{over}"
     subject = f"The {relation.statistic}{over} of {who} - {baseline} in {metric}"
+    if targets and all(t.task.scores[t.candidate][t.metric].values is None for t in targets):
+        how, subject = "over all samples", f"The difference {who} - {baseline} in {metric}"
     if suite := next((target.task.suite for target in targets), None):
         how = f"by the {suite.of(targets[0].metric).description}"
         subject = f"The difference {who} - {baseline} in {metric}, {how},"

@@ -20,7 +20,7 @@ def diff(
         Path | None, Option("--output", "-o", metavar="FILE", help="Write the changes to this file.")
     ] = None,
 ) -> None:
-    """Show what changed between two deliveries: verdicts, findings, figures and files.
+    """Show what changed between two deliveries: verdicts, findings, numbers and files.
 
     Exits 0 when nothing differs and 1 otherwise.
     """

@@ -16,7 +16,7 @@ def explain(
         bool, Option("--markdown", help="Write the whole rule reference as Markdown.")
     ] = False,
 ) -> None:
-    """Say what a rule checks, why it matters and how to mend it."""
+    """Say what a rule checks, why it matters and how to fix it."""
     from glyphaudit.checks import RULES
 
     if markdown:
@@ -25,9 +25,7 @@ def explain(
         emit("".join(f"{one.id:<22}{one.title}\n" for one in RULES))
     elif chosen := [one for one in RULES if rule.lower() in (one.id, one.stage)]:
         paragraphs = (
-            text
-            for one in chosen
-            for text in (f"{one.id}: {one.title}", one.why, f"To mend it: {one.remedy}")
+            text for one in chosen for text in (f"{one.id}: {one.title}", one.why, f"To fix it: {one.remedy}")
         )
         emit("\n\n".join(textwrap.fill(text, 80) for text in paragraphs) + "\n")
     else:

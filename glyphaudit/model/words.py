@@ -45,7 +45,7 @@ def number(value: float | None, signed: bool = False) -> str:
 
 
 def slip_hint(slips: Iterable[str]) -> str:
-    """What follows the sentence about a wrong figure, where a usual slip reproduces it."""
+    """What follows the sentence about a wrong number, where a common mistake reproduces it."""
     named = listing(slips, word="or")
     return f". This would give your figure: {named}" if named else ""
 

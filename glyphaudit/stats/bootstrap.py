@@ -79,7 +79,7 @@ def stratified_bootstrap(
         low=low,
         high=high,
         method="stratified bootstrap",
-        why=f"{_scheme(blank, layers, resamples)}, as published figures often are.",
+        why=f"{_scheme(blank, layers, resamples)}, as published intervals often are.",
         se=standard_error(replicates),
         cautions=_cautions(blank, layers),
     )
@@ -113,7 +113,7 @@ def group_bootstrap(
         return replace(blank, reason="There are no samples.")
     point = float(_evaluate(figure, np.ones((1, n_samples)))[0])
     if not math.isfinite(point):
-        return replace(blank, reason="The figure is undefined on these samples.")
+        return replace(blank, reason="The metric is undefined on these samples.")
     blank = replace(blank, estimate=point)
     if layers is None or units.n == 1:
         return replace(blank, reason=_cannot_resample(blank))
@@ -122,22 +122,22 @@ def group_bootstrap(
     replicates = replicates[np.isfinite(replicates)]
     undefined = 1 - len(replicates) / resamples
     if undefined > 0.2:
-        return replace(blank, reason=f"The figure is undefined in {undefined:.0%} of the resamples.")
+        return replace(blank, reason=f"The metric is undefined in {undefined:.0%} of the resamples.")
     low, high = percentiles(replicates, level)
-    # The figure is a difference, so its own size says nothing of the rounding in its two terms.
+    # The value is a difference, so its own size says nothing of the rounding in its two terms.
     width = 0.0 if bounds is None else bounds[1] - bounds[0]
     if high - low <= max(1e-12 * width, 2 * NOISE * abs(point)):
         return replace(blank, reason=_NO_WIDTH)
     cautions = _cautions(blank, layers)
     if undefined > 0.01:
-        cautions += (f"The figure is undefined in {undefined:.0%} of the resamples, which are left out.",)
+        cautions += (f"The metric is undefined in {undefined:.0%} of the resamples, which are left out.",)
     guard_low, guard_high = _guard(point, replicates, layers, width / n_samples, level)
     return replace(
         blank,
         low=low,
         high=high,
         method="group bootstrap",
-        why=f"The figure is not a mean of sample scores. {_scheme(blank, layers, resamples)}.",
+        why=f"The metric is not a mean of sample scores. {_scheme(blank, layers, resamples)}.",
         se=standard_error(replicates),
         p=_tail_share(replicates),
         guard=RESAMPLING,

@@ -187,3 +187,10 @@ def test_lines_without_references_ask_for_them(tmp_path, cli, compare):
     assert "--truth PATH" in cli("compare", outputs, "--metric", "bleu").err
     lines(tmp_path / "ref0.txt", TRUE)
     assert "bleu" in values(compare(outputs, "--truth", tmp_path / "ref*.txt"))
+
+
+def test_a_claim_about_a_corpus_score_speaks_of_no_mean():
+    truth = [f"the cat number {n} sat on the mat" for n in range(30)]
+    old, new = ([line.replace("cat", word) for line in truth] for word in ("big dog", "dog"))
+    report = glyphaudit.compare({"old": old, "new": new}, truth=truth, metric="wer", claim="mean <= 0")
+    assert report.claims[0].sentence == "The difference new - old in wer is at most 0."

@@ -25,7 +25,7 @@ KINDS = (
     Kind("html", "audit.html", "Report as a web page", "One file, with the plots and the worst samples."),
     Kind("markdown", "audit.md", "Report as Markdown", "For a pull request or a ticket."),
     Kind("text", "audit.txt", "Report as text", "What `check --verbose` prints."),
-    Kind("json", "audit.json", "Report as JSON", "Every figure, unrounded."),
+    Kind("json", "audit.json", "Report as JSON", "Every number, unrounded."),
 )
 
 
