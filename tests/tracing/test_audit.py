@@ -1,5 +1,7 @@
 """Stated figures: tied by their labels, checked at the precision written, and explained when wrong."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from packages import Package, Shape, box, errors
@@ -8,6 +10,8 @@ from tables import pair, wins, write
 
 import glyphaudit
 from glyphaudit.tracing.stated import in_prose
+
+REPO = Path(__file__).resolve().parents[2]
 
 
 @pytest.fixture(scope="module")
@@ -159,6 +163,19 @@ def test_a_table_in_percent_throughout_is_no_slip(folder):
     assert [f.status for f in trace(folder, "| model | accuracy |\n|-|-|\n| a | 42.0 |\n| b | 58.0 |")] == [
         "traced"
     ] * 2
+
+
+@pytest.mark.parametrize(
+    ("linear", "cnn", "wrong"),
+    [("-0.057", "0.975", []), ("-5.7", "97.5", []), ("-0.057", "0.957", ["0.975"])],
+)
+def test_a_metric_that_is_no_fraction_keeps_its_scale_beside_percentages(tmp_path, linear, cnn, wrong):
+    page = tmp_path / "page.md"
+    page.write_text(
+        f"| Model | Accuracy | MCC |\n|-|-|-|\n| linear | 30.0 | {linear} |\n| cnn | 98.3 | {cnn} |"
+    )
+    numbers = glyphaudit.compare(REPO / "results/linear.csv", REPO / "results/cnn.csv", report=page).figures
+    assert (len(numbers), [one.recomputed for one in numbers if one.status != "traced"]) == (4, wrong)
 
 
 def test_wilson_is_recognised(folder):

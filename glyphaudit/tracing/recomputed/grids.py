@@ -58,8 +58,9 @@ class Labeller:
         throughout = self._in_percent(found)
         metrics = {entry.meaning.metric for entry in found}
         scaled = {one for one in metrics if self._in_percent([e for e in found if e.meaning.metric == one])}
+        unscaled = {entry.meaning.metric for entry in found if throughout and self._fits_own_scale(entry)}
         for entry in found:
-            if throughout or entry.meaning.metric in scaled:
+            if entry.meaning.metric in scaled or (throughout and entry.meaning.metric not in unscaled):
                 entry.meaning.percent = "yes"
         return found
 
@@ -151,6 +152,14 @@ class Labeller:
                 if more.understood or repeats or is_about_other_data(text):
                     meaning += more
         return meaning, None
+
+    def _fits_own_scale(self, entry: Entry) -> bool:
+        """Whether the cell gives, unscaled, a metric that is no fraction, such as MCC or a loss."""
+        point = entry.cell.point
+        if not point or not point.value or entry.meaning.statistic == "count":
+            return False
+        quantities = self.catalogue.resolve(entry.meaning, entry.only)
+        return any(point.fits(q.value or 0) for q in quantities if q.scores[0].metric.bounds != (0, 1))
 
     def _in_percent(self, entries: list[Entry]) -> bool:
         """Whether these cells give their fractions as percentages, without saying so."""
