@@ -1,5 +1,7 @@
 """Optional libraries, whose absence gives the install command."""
 
+import shlex
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -10,7 +12,6 @@ def need(module: str, extra: str, purpose: str) -> Any:
     try:
         return import_module(module)
     except ImportError as error:
-        raise UsageError(
-            f"{purpose} needs {module.split('.')[0]}. "
-            f'Install it from the glyphaudit checkout with: pip install ".[{extra}]"'
-        ) from error
+        # This interpreter's pip finds glyphaudit installed, however it came, and adds only the extra.
+        command = f'{shlex.quote(sys.executable)} -m pip install "glyphaudit[{extra}]"'
+        raise UsageError(f"{purpose} needs {module.split('.')[0]}. Install it with: {command}") from error

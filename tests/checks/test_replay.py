@@ -125,7 +125,7 @@ def test_another_architecture_needs_the_auditors_own_class(example, tmp_path, mo
 def test_without_torch_it_says_how_to_install_it(example, cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     outcome = cli("check", example, "--replay")
-    assert (outcome.code, 'pip install ".[torch]"' in outcome.err) == (2, True)
+    assert (outcome.code, 'pip install "glyphaudit[torch]"' in outcome.err) == (2, True)
     assert cli("check", example).code == 0
 
 

@@ -156,7 +156,7 @@ def test_a_reviewer_sees_the_outputs_beside_their_reference():
 def test_a_missing_library_gives_its_install_line(tmp_path, cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "sacrebleu.metrics", None)
     path = write(tmp_path / "m.csv", reference=TRUE, prediction=B)
-    assert 'pip install ".[text]"' in cli("compare", path, "--metric", "bleu").err
+    assert 'pip install "glyphaudit[text]"' in cli("compare", path, "--metric", "bleu").err
 
 
 def test_perplexity_pools_tokens_and_refuses_what_would_mislead(tmp_path, cli, compare):

@@ -161,7 +161,7 @@ def test_an_absent_extra_gives_its_install_command(tmp_path, cli, monkeypatch):
     pd.DataFrame(RECORDS).to_excel(tmp_path / "a.xlsx")
     monkeypatch.setitem(sys.modules, "openpyxl", None)
     outcome = cli("compare", tmp_path / "a.xlsx")
-    assert (outcome.code, 'pip install ".[xlsx]"' in outcome.err) == (2, True)
+    assert (outcome.code, 'pip install "glyphaudit[xlsx]"' in outcome.err) == (2, True)
 
 
 def test_variants_may_be_columns_rows_or_several_files(tmp_path, compare):

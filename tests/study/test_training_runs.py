@@ -241,7 +241,7 @@ def test_without_the_extra_the_install_command_is_given(cli, monkeypatch):
     tensorboard(Path("A/seed1"), [0.5])
     monkeypatch.setitem(sys.modules, "tensorboard.compat.proto.event_pb2", None)
     outcome = cli("seeds", "A")
-    assert (outcome.code, '".[trackers]"' in outcome.err) == (2, True)
+    assert (outcome.code, '"glyphaudit[trackers]"' in outcome.err) == (2, True)
 
 
 def test_too_many_runs_are_refused(audit, monkeypatch):
