@@ -9,6 +9,7 @@ from glyphaudit.analysis.results import Analysis
 from glyphaudit.model import Claim, FileEntry, Finding, Signature, TracedFigure
 from glyphaudit.storage.files import DATA, Files
 from glyphaudit.storage.package import Package
+from glyphaudit.storage.stream import naming
 from glyphaudit.study.load import Study
 
 if TYPE_CHECKING:
@@ -113,7 +114,11 @@ def read_reports(study: Study) -> "dict[str, Document]":
         return {}
     from glyphaudit.tracing.documents import read_document
 
-    return {path: read_document(path, text) for path, text in study.documents.reports.items()}
+    documents = {}
+    for path, text in study.documents.reports.items():
+        with study.needed_by(), naming(path):
+            documents[path] = read_document(path, text)
+    return documents
 
 
 def with_traced_numbers(facts: Facts) -> Facts:

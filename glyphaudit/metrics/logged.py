@@ -38,7 +38,7 @@ def _likelihood(items: Items, formula: Callable[[Floats], Floats]) -> Sums:
         with np.errstate(over="ignore"):
             return formula(-sums[:, 0] / sums[:, 1])
 
-    return Sums(np.where(np.isfinite(counts), counts, math.nan), value, sizes=counts[:, 1])
+    return Sums(np.where(np.abs(counts) < 1e100, counts, math.nan), value, sizes=counts[:, 1])
 
 
 def _perplexity(items: Items) -> Sums:

@@ -1,6 +1,8 @@
 """A mask in a PNG, BMP, TIFF or GIF file."""
 
 import io
+import logging
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,15 +38,17 @@ def read_image(data: bytes) -> tuple[Array, Palette | None, bool]:
     """The upright pixels, their palette unless they are shades, and whether EXIF turned them."""
     pillow = need("PIL.Image", "images", "Reading images")
     pillow.MAX_IMAGE_PIXELS = None  # our own limit applies instead
+    logging.getLogger("PIL.TiffImagePlugin").disabled = True  # it logs the errors that it then raises
+    warnings.filterwarnings("ignore", category=UserWarning, module="PIL")  # of metadata that it skips
     try:
         image = pillow.open(io.BytesIO(data), formats=("PNG", "BMP", "TIFF", "GIF", "JPEG"))
-        limits.within(image.width * image.height, limits.PIXELS, "pixels")
+        limits.within(image.width * image.height * len(image.getbands()), limits.PIXELS, "pixel values")
         if getattr(image, "n_frames", 1) > 1:
             raise ReadError("has several frames", remedy="Save a volume as NIfTI or .npy.")
         if turned := image.getexif().get(_EXIF_ORIENTATION) in range(2, 9):
             need("PIL.ImageOps", "images", "Reading images").exif_transpose(image, in_place=True)
         pixels = np.asarray(image)
-    except (OSError, ValueError, SyntaxError) as error:
+    except (OSError, ValueError, SyntaxError, TypeError, EOFError) as error:
         cause = "its format is unknown" if isinstance(error, pillow.UnidentifiedImageError) else error
         raise ReadError(f"is not a readable image: {cause}") from error
     if image.mode == "P":
@@ -60,6 +64,7 @@ def read_image(data: bytes) -> tuple[Array, Palette | None, bool]:
 def read_preview(data: bytes, side: int) -> tuple[Array, tuple[int, int]]:
     """An upright photograph in grey, shrunk to fit a square, with its full width and height."""
     pillow = need("PIL.Image", "images", "Reading images")
+    warnings.filterwarnings("ignore", category=UserWarning, module="PIL")  # of metadata that it skips
     try:
         image = pillow.open(io.BytesIO(data), formats=("PNG", "BMP", "TIFF", "JPEG", "WEBP"))
         limits.within(image.width * image.height, _MOST_PREVIEWED, "pixels")

@@ -14,6 +14,7 @@ from glyphaudit.storage import limits, parsing
 Record = dict[str, object]
 VALUE = "value"
 """The column that holds bare values."""
+_CELL_BYTES = 32
 _TITLE = re.compile(r"id|label|score|correct|pred|prediction|y_true|y_pred", re.IGNORECASE)
 _OBJECTS = frozenset({dict, parsing.Repeated})
 ID_KEY = re.compile(r"(.*[_.])?(id|uuid)", re.IGNORECASE)
@@ -52,7 +53,10 @@ def read_json(document: Any, path: str | None) -> Table:
         if step not in ("", "$")
     ]
     gaps: list[_Gap] = []
-    records = list(_walk(document, steps, {}, "", gaps))
+    found_records = list(_walk(document, steps, {}, "", gaps))
+    repeated = sum(len(own) * _size(outer) for outer, own in found_records)
+    limits.within(repeated, limits.IN_MEMORY_BYTES, "bytes once each record has the fields around it")
+    records = [outer | record if outer else record for outer, own in found_records for record in own]
     if gaps and not records:
         raise ReadError(f'has no "{gaps[0].key}" on the path to its records{gaps[0].hint}')
     # Where the entries themselves are the samples, one that lacks the key is a sample with no result.
@@ -66,6 +70,10 @@ def read_json(document: Any, path: str | None) -> Table:
     entries = "1 entry" if len(gaps) == 1 else f"{len(gaps):,} entries"
     named = f" ({listing(dict.fromkeys(names))})" if all(names) else ""
     return replace(table, omitted=f'holds {entries}{named} with no "{gaps[0].key}"')
+
+
+def _size(fields: Record) -> int:
+    return sum(_CELL_BYTES + len(str(value)) for value in fields.values())
 
 
 def _pairs(value: dict[str, Any]) -> list[tuple[str, Any]]:
@@ -127,10 +135,12 @@ def _record_paths(value: Any, prefix: str, depth: int) -> Iterator[str]:
             yield from _record_paths(item, f"{prefix}{key}.", depth + 1)
 
 
-def _walk(value: Any, steps: list[str], outer: Record, name: str, gaps: list[_Gap]) -> Iterator[Record]:
+def _walk(
+    value: Any, steps: list[str], outer: Record, name: str, gaps: list[_Gap]
+) -> Iterator[tuple[Record, list[Record]]]:
+    """Each list of records, after the fields that lie around it."""
     if not steps:
-        records = _records(value)
-        yield from (outer | record for record in records) if outer else records
+        yield outer, _records(value)
     elif isinstance(value, list):
         for item in value:
             fields = _pairs(item) if isinstance(item, dict) else []
@@ -187,6 +197,7 @@ def flat(value: Any, prefix: str = "", depth: int = 0) -> Record:
     record: Record = {}
     for key, item in value.items():
         if isinstance(item, dict):
+            limits.within((len(prefix) + len(key)) * len(item), limits.SOURCE_BYTES, "bytes of column names")
             record |= flat(item, f"{prefix}{key}.", depth + 1)
         else:
             record[prefix + key] = item

@@ -54,7 +54,7 @@ def _read(file: InputFile) -> list[Log]:
     summary = parsing.typed(file.json, _Summary, "nnU-Net summary")
     cases = summary.metric_per_case
     labels = sorted(cases[0].metrics, key=lambda label: (len(label), label))
-    limits.within(len(labels), limits.COLUMNS, "labels")
+    limits.within(len(labels), limits.MASK_CLASSES, "labels")
     ids = [_case_id(case.reference_file) for case in cases]
     if odd := [name for name, case in zip(ids, cases, strict=True) if set(case.metrics) != set(labels)]:
         raise ReadError(f"gives {listing(odd)} other labels than {ids[0]}")

@@ -96,6 +96,6 @@ def read_npy(data: bytes) -> Array:
     return read_body(file, read_header(file))
 
 
-def read_npz(data: bytes) -> dict[str, Array]:
-    archive = zips.open_zip(data)
+def read_npz(data: bytes, most: int = limits.IN_MEMORY_BYTES) -> dict[str, Array]:
+    archive = zips.open_zip(data, most)
     return {name.removesuffix(".npy"): read_npy(zips.member(archive, name)) for name in archive.namelist()}

@@ -1,13 +1,20 @@
 """Parquet. Its columns keep their types."""
 
+from collections.abc import Iterator
+from itertools import accumulate, product
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from glyphaudit.model import ReadError
 from glyphaudit.readers import arrow
 from glyphaudit.readers.registry import Reader
 from glyphaudit.readers.table import UNNAMED, Table, from_arrow
 from glyphaudit.storage import limits
+
+_WIDTHS = {"BOOLEAN": 1, "INT32": 4, "FLOAT": 4}
 
 
 def read_parquet(data: bytes) -> Table:
@@ -16,8 +23,8 @@ def read_parquet(data: bytes) -> Table:
     try:
         file = ParquetFile(pa.BufferReader(data))
         limits.within(file.metadata.num_rows, limits.ROWS, "rows")
-        expanded = sum(file.metadata.row_group(i).total_byte_size for i in range(file.num_row_groups))
-        limits.within(expanded, limits.IN_MEMORY_BYTES, "bytes once expanded")
+        for expanded in accumulate(_sizes(data, file.metadata)):
+            limits.within(expanded, limits.IN_MEMORY_BYTES, "bytes once expanded")
         table = file.read()
         table.validate(full=True)
         index = (file.schema_arrow.pandas_metadata or {}).get("index_columns")
@@ -31,6 +38,37 @@ def read_parquet(data: bytes) -> Table:
             counted = arrow.from_numpy(start + step * np.arange(table.num_rows))
             table = table.add_column(0, str(name or UNNAMED), pa.chunked_array([counted]))
     return from_arrow(table)
+
+
+def _sizes(data: bytes, metadata: Any) -> Iterator[int]:
+    """The bytes of each column's parts in memory. The file states only their size while still encoded."""
+    parts = list(product(range(metadata.num_row_groups), range(metadata.num_columns)))
+    for group, column in parts:
+        part = metadata.row_group(group).column(column)
+        width = max(metadata.schema.column(column).length or 0, _WIDTHS.get(part.physical_type, 8))
+        yield max(part.total_uncompressed_size, part.num_values * width)
+        # Each text may be as long as this without all the parts together passing the limit.
+        harmless = limits.IN_MEMORY_BYTES // len(parts) // max(1, part.num_values)
+        repeats = part.has_dictionary_page and not any("DELTA" in name for name in part.encodings)
+        if part.physical_type == "BYTE_ARRAY" and repeats and part.total_uncompressed_size > harmless:
+            yield from _text_sizes(data, metadata, group, column, harmless)
+
+
+def _text_sizes(data: bytes, metadata: Any, group: int, column: int, harmless: int) -> Iterator[int]:
+    """The bytes of texts that are stored once in a dictionary, without repeating them."""
+    from pyarrow.parquet import ParquetFile
+
+    file = ParquetFile(pa.BufferReader(data), metadata=metadata, read_dictionary=[column])
+    for batch in file.reader.iter_batches(2**14, [group], [column], use_threads=False):
+        array = batch.column(0)
+        while pa.types.is_nested(array.type):
+            array = array.field(0) if pa.types.is_struct(array.type) else array.values
+        if not pa.types.is_dictionary(array.type):
+            return
+        lengths = pc.binary_length(array.dictionary)
+        if len(lengths) and pc.max(lengths).as_py() <= harmless:
+            return
+        yield pc.sum(lengths.take(array.indices)).as_py() or 0
 
 
 READER = Reader("Parquet", (".parquet",), lambda file: [read_parquet(file.data)])

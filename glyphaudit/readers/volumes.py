@@ -37,10 +37,12 @@ def read_volume(data: bytes, compressed: bool) -> tuple[Array, Grid]:
     nibabel = need("nibabel", "nifti", "Reading NIfTI")
     stream: Any = gzip.GzipFile(fileobj=io.BytesIO(data)) if compressed else io.BytesIO(data)
     try:
-        second = 540 in (int.from_bytes(size := stream.read(4), "little"), int.from_bytes(size, "big"))
+        second = 540 in (int.from_bytes(start := stream.read(4), "little"), int.from_bytes(start, "big"))
         stream.seek(0)
         image = (nibabel.Nifti2Image if second else nibabel.Nifti1Image).from_stream(stream)
         limits.within(math.prod(image.shape), limits.PIXELS, "voxels")
+        size = math.prod(image.shape) * image.get_data_dtype().itemsize
+        limits.expansion(len(data), size, 8 * limits.PIXELS)
         voxels, step = np.asanyarray(image.dataobj), abs(image.dataobj.slope)
         # nibabel spreads floats over an integer type's range, which stores class 1 as 1.000015.
         if step != 1 and np.abs(voxels - voxels.round()).max() <= min(step, 0.05):

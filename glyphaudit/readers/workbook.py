@@ -2,9 +2,11 @@
 
 import io
 import re
+import warnings
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 from zipfile import ZipFile
 
@@ -17,6 +19,7 @@ from glyphaudit.readers.headers import PREVIEW_ROWS, below_header, header_row
 from glyphaudit.readers.registry import Reader
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
+from glyphaudit.storage import limits
 from glyphaudit.storage.extras import need
 from glyphaudit.storage.zips import member, open_zip
 
@@ -25,7 +28,7 @@ Grid = list[list[str]]
 
 def read_xlsx(data: bytes, choice: str | None) -> list[Table]:
     """`choice` names a sheet. Several names with commas between them, or *, give a variant for each sheet."""
-    archive = open_zip(data)
+    archive = open_zip(data, ratio=limits.SHEET_RATIO)
     grids = _grids(data, _saved_result, data_only=True)
     names = _chosen(grids, choice)
     parts = (member(archive, name) for name in archive.namelist() if name.startswith("xl/worksheets/"))
@@ -52,16 +55,35 @@ def _formula(cell: Any) -> str:
 def _grids(data: bytes, text: Callable[[Any], str], data_only: bool) -> dict[str, Grid]:
     """The `text` of every cell, for the sheets that have any."""
     openpyxl = need("openpyxl", "xlsx", "Reading .xlsx")
+    warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")  # of styles and extensions
     grids = {}
     try:
         for page in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=data_only).worksheets:
             page.reset_dimensions()
-            grid = [list(map(text, row)) for row in page.iter_rows()]
+            grid = _grid(page, text)
             if any(map(any, grid)):
                 grids[page.title] = grid
+    except (ReadError, MemoryError):
+        raise
     except Exception as error:  # openpyxl passes on whatever its XML parser raises
         raise ReadError(f"is not a readable workbook: {error}") from error
     return grids
+
+
+def _grid(page: Any, text: Callable[[Any], str]) -> Grid:
+    """A cell may lie far from the others, and many may share one long text."""
+    grid: Grid = []
+    width = given = size = 0
+    for row in islice(page.iter_rows(), limits.SHEET_ROWS + 1):
+        grid.append(texts := [""] * len(row))
+        if row and (filled := [column for column, cell in enumerate(row) if cell.value is not None]):
+            for column in filled:
+                texts[column] = text(row[column])
+            width, given, size = max(width, filled[-1] + 1), given + len(filled), size + sum(map(len, texts))
+            limits.filled_enough(len(grid), width, given)
+            limits.within(size, limits.IN_MEMORY_BYTES, "bytes once expanded")
+    limits.within(len(grid), limits.SHEET_ROWS, "rows")
+    return grid
 
 
 def _chosen(grids: dict[str, Grid], choice: str | None) -> list[str]:
@@ -105,8 +127,10 @@ def _restore_uncalculated(grid: Grid, formulas: Grid, placeholders: set[str]) ->
 
 
 def _sheet(grid: Grid) -> Table:
-    width = max(map(len, grid))
-    grid = [row + [""] * (width - len(row)) for row in grid]
+    """Without the blank cells to the right and below, which formatting alone may have made."""
+    width = max(column for row in grid for column, text in enumerate(row, 1) if text)
+    height = max(number for number, row in enumerate(grid, 1) if any(row))
+    grid = [row[:width] + [""] * (width - len(row)) for row in grid[:height]]
     top = header_row(grid[:PREVIEW_ROWS])
     columns = [Texts(column) for column in zip(*grid[top:], strict=True)]
     return replace(below_header(columns, np.arange(top, len(grid)) + 1), line_word="row")

@@ -69,6 +69,8 @@ def naming(ref: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise ReadError(f"cannot be read: {error.strerror or error}", ref) from error
+    except OverflowError as error:
+        raise ReadError("holds a number that is too large to compute with", ref) from error
     except ReadError as error:
         raise type(error)(error.cause, error.path or ref, error.remedy) from error
 

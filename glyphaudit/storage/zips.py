@@ -13,12 +13,14 @@ _ZSTD = 93
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, struct.error)
 
 
-def open_zip(data: bytes, most: int = limits.IN_MEMORY_BYTES) -> zipfile.ZipFile:
+def open_zip(
+    data: bytes, most: int = limits.IN_MEMORY_BYTES, ratio: int = limits.ARCHIVE_RATIO
+) -> zipfile.ZipFile:
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
     except DAMAGE as error:
         raise ReadError(f"is damaged or cut off: {error}") from error
-    limits.within(sum(entry.file_size for entry in archive.infolist()), most, "bytes once expanded")
+    limits.expansion(len(data), sum(entry.file_size for entry in archive.infolist()), most, ratio)
     return archive
 
 

@@ -21,8 +21,8 @@ def typing_errors(number: Stated, value: float) -> Iterator[str]:
     if value and number.value and _is(number, -value):
         yield "a flipped sign"
     if value * number.value > 0 and len(_digits(number.value, number.decimals).strip("0")) > 1:
-        shift = round(math.log10(number.value / value))
-        if shift and _is(number, value * 10.0**shift):
+        shift = round(math.log10(abs(number.value)) - math.log10(abs(value)))
+        if 0 < abs(shift) < 100 and _is(number, value * 10.0**shift):
             yield "a shifted decimal point"
     written, right = _digits(number.value, number.decimals), _digits(value, number.decimals)
     if written != right and sorted(written) == sorted(right):

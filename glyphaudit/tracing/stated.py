@@ -32,7 +32,8 @@ _BARE_SPAN = re.compile(_SPAN)
 _IN_PROSE = re.compile(rf"(?<![\w.,/\-^]){NUMBER}(?![\w/]|[.,]\d)")
 _NOT_RESULTS = re.compile(
     r"\d{4}[-./] ?\d\d?[-./] ?\d\d?(?:[T ][\d:.+Z-]+)?|\d\d?[./]\d\d?[./]\d{2,4}|\d\d?:\d\d(?::\d\d)?"
-    r"|\d+(?:\.\d+){2,}\S*|https?://\S+|\d+\.\d+\.? (?:szakasz|fejezet|egység|alfejezet|ábra|táblázat)"
+    r"|(?<!\d)\d+(?:\.\d+){2,}\S*|https?://\S+"
+    r"|(?<!\d)\d+\.\d+\.? (?:szakasz|fejezet|egység|alfejezet|ábra|táblázat)"
     r"|(?i:\b(?:v|version|verzió|release|format|schema|section|sec\.|chapter|unit|figure|fig\.|table|appendix|eq\.|"
     r"python|numpy|scipy|pandas|torch|pytorch|cuda|ubuntu|apache|cc.by|gpl|arxiv:?|doi:?)|§) ?\d+(?:\.\d+)*"
     r"|\b(?!IoU|mIoU|mAP)[A-Z][a-z]+[A-Z][a-z]+ \d+\.\d\b"  # a product and its version

@@ -90,5 +90,5 @@ def test_a_sample_is_loaded_again_on_its_truths_grid(against_truth, monkeypatch)
     counted, count = [], counting.count
     monkeypatch.setattr(counting, "count", lambda *given: counted.extend(count(*given)) or counted)
     against_truth(nibabel.as_closest_canonical(nibabel.Nifti1Image(TRUE, AFFINE)))
-    np.testing.assert_equal(counted[0].load(0), TRUE)
+    np.testing.assert_equal(counted[0].loader(0)(), TRUE)
     assert counted[0].spacing(0) == pytest.approx((0.7, 0.8, 2.5))

@@ -61,14 +61,15 @@ def _unusable(index: int, cause: str) -> ReadError:
 
 
 def _mask(library: Any, segmentation: _Runs | list[list[float]], height: int, width: int) -> Any:
-    if min(height, width) <= 0 or height * width > limits.PIXELS:
+    limits.within(height * width, limits.PIXELS, "pixels in the image of a mask")
+    if min(height, width) <= 0:
         raise ValueError(f"the truth gives its image a size of {width} × {height}")
     if isinstance(segmentation, list):
         polygons = [polygon for polygon in segmentation if len(polygon) >= 6]
         if not polygons:
             raise ValueError("it has no polygon of three or more points")
-        if max(max(map(abs, polygon)) for polygon in polygons) > 4 * max(height, width):
-            raise ValueError("its polygon reaches far outside the image")
+        for polygon in polygons:
+            _check_outline(polygon, max(height, width))
         return library.merge(library.frPyObjects(polygons, height, width))
     if segmentation.size != (height, width):
         rows, columns = segmentation.size
@@ -78,6 +79,15 @@ def _mask(library: Any, segmentation: _Runs | list[list[float]], height: int, wi
     if sum(segmentation.counts) != height * width:
         raise ValueError(_UNFILLED)
     return library.frPyObjects({"size": [height, width], "counts": segmentation.counts}, height, width)
+
+
+def _check_outline(polygon: list[float], longest_side: int) -> None:
+    """pycocotools walks the outline in fifths of a pixel, and keeps every step."""
+    if (reach := max(map(abs, polygon))) > 4 * longest_side:
+        raise ValueError("its polygon reaches far outside the image")
+    if 2 * reach * len(polygon) > limits.OUTLINE_PIXELS:
+        length = sum(abs(one - before) for one, before in zip(polygon, polygon[-2:] + polygon, strict=False))
+        limits.within(int(length), limits.OUTLINE_PIXELS, "pixels along one polygon")
 
 
 def _pixels(encodings: list[bytes]) -> Floats:

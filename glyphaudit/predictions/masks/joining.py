@@ -18,10 +18,9 @@ from glyphaudit.predictions.masks.overlap import EMPTY_WORDS, Counts, Structure
 from glyphaudit.predictions.masks.segmentations import Segmentations
 from glyphaudit.predictions.masks.validation import is_sound
 from glyphaudit.readers.npy import Array
+from glyphaudit.storage import limits
 from glyphaudit.storage.executor import Threads
 from glyphaudit.storage.files import Blocked
-
-MOST_CLASSES = 1000
 
 
 def join(task: Task, setup: Setup, runs: list[Run]) -> Joined:
@@ -143,8 +142,8 @@ def _scored_classes(held: list[int], setup: Setup) -> list[int]:
             f"No mask holds class {unknown[0]}. Give --class with {listing(held, 40, 'or')}.",
             [{"class": str(number)} for number in held],
         )
-    if len(held) > MOST_CLASSES:
-        raise UsageError(f"The masks hold {len(held):,} classes; the most is {MOST_CLASSES:,}.")
+    if len(held) > limits.MASK_CLASSES:
+        raise UsageError(f"The masks hold {len(held):,} classes; the most is {limits.MASK_CLASSES:,}.")
     if chosen and chosen != held:
         setup.diagnostics.relax(f"only class {listing(chosen)} is scored")
     return chosen or held

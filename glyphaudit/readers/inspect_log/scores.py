@@ -16,6 +16,7 @@ from glyphaudit.readers.inspect_log import reducers
 from glyphaudit.readers.inspect_log.schema import EvalLog, Metric, Sample, Score, Stated
 from glyphaudit.readers.logs import Corpus, Failure, Headline, Log, Problem
 from glyphaudit.stats.units import Floats
+from glyphaudit.storage import limits
 
 _MEANS = ("accuracy", "mean")
 _PERPLEXITIES = {"perplexity_per_token": "weighted_perplexity", "perplexity_per_seq": "sequence_perplexity"}
@@ -144,6 +145,10 @@ def _columns(samples: list[Sample]) -> Iterator[_Column]:
             key for one in scores.values() if isinstance(one.value, dict) for key in one.value
         )
         parts += [(scorer, key) for key in keys or [None]]
+    given = (one.value for scores in by_scorer.values() for one in scores.values())
+    limits.filled_enough(
+        len(samples), len(parts), sum(len(one) if isinstance(one, dict) else 1 for one in given)
+    )
     uses = Counter(key or scorer for scorer, key in parts)
     for scorer, key in parts:
         name = f"{scorer}_{key}" if key and uses[key] > 1 else key or scorer
@@ -159,7 +164,7 @@ def _add_reduced(log: Log, path: str, column: _Column, source: EvalLog) -> tuple
     epochs = column.by_sample(ids)
     raw = np.full(len(ids), math.nan)
     raw[rows] = [reducers.to_float(value) for value in column.values]
-    log.attempts[column.name] = raw
+    log.attempts[column.name] = cells.finite(raw, lambda row: f"as {column.name} of sample {ids[row]}")
     found = {}
     for view in _views(column, source):
         reduced = _reduce(log, view, epochs, column.is_categorical)

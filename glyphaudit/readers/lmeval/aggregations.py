@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from glyphaudit.readers import cells
 from glyphaudit.readers.lmeval.results import Results
 from glyphaudit.readers.logs import Corpus, Headline, Log
 
@@ -38,7 +39,7 @@ def add_metric(log: Log, metric: str, items: list[Any], results: Results | None,
     if np.isnan(scores).all():
         log.left_out[metric] = "has no number for a value"
         return
-    log.scores[metric] = scores
+    log.scores[metric] = cells.finite(scores, lambda row: f"as {metric} of document {log.ids[row]}")
     skipped = [item is None or (aggregation == "nanmean" and isinstance(item, float)) for item in items]
     if np.all(~np.isnan(scores) | skipped):
         log.optional.append(metric)

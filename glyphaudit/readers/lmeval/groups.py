@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from glyphaudit.model.words import listing
 from glyphaudit.readers.lmeval.results import Results
 from glyphaudit.readers.logs import GroupScore, Log, Problem, TaskGroup, agrees
@@ -76,4 +74,5 @@ def _group(
 def _means(key: tuple[str, str], stated: float, values: list[float], sizes: list[int]) -> GroupScore:
     if not values:
         return GroupScore(*key, stated, math.nan, math.nan)
-    return GroupScore(*key, stated, float(np.average(values, weights=sizes)), float(np.mean(values)))
+    by_documents = sum(value * size for value, size in zip(values, sizes, strict=True)) / sum(sizes)
+    return GroupScore(*key, stated, by_documents, sum(values) / len(values))

@@ -52,8 +52,8 @@ class Results(Struct, eq=False):
         found = {}
         for key, value in self.results.get(name, {}).items():
             metric, _, filter_name = key.partition(",")
-            if filter_name and not metric.endswith("_stderr") and isinstance(value, int | float):
-                found[metric, filter_name] = float(value)
+            if filter_name and not metric.endswith("_stderr") and type(value) in (int, float):
+                found[metric, filter_name] = float(str(value))  # from text, a huge whole number is infinite
         return found
 
     def filters(self, task: str) -> list[str]:

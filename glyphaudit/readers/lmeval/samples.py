@@ -106,6 +106,7 @@ def _log(task: str, name: str, rows: list[_Row], results: Results | None, word: 
         invocation=results,
     )
     metrics = list(dict.fromkeys(metric for row in rows for metric in row.values))
+    limits.filled_enough(len(rows), len(metrics), sum(len(row.values) for row in rows))
     for metric in metrics:
         add_metric(log, metric, [row.values.get(metric) for row in rows], results, metrics)
     return log

@@ -67,7 +67,9 @@ def _leaves(node: yaml.Node | None, key: str, seen: set[int]) -> Iterator[tuple[
     if isinstance(node, yaml.ScalarNode):
         yield key, "" if node.value == "null" else node.value
     elif isinstance(node, yaml.SequenceNode):
-        yield key, ", ".join(one.value for one in node.value if isinstance(one, yaml.ScalarNode))
+        items = [one.value for one in node.value if isinstance(one, yaml.ScalarNode)]
+        limits.within(sum(map(len, items)), limits.DOCUMENT_BYTES, "bytes once its aliases are expanded")
+        yield key, ", ".join(items)
     elif node is not None and id(node) not in seen:
         seen.add(id(node))
         for name, value in node.value:

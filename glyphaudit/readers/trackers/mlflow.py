@@ -82,7 +82,7 @@ def _add(run: _Run, kind: str, key: str, text: str) -> None:
     for number, line in enumerate(text.splitlines(), 1):
         try:
             _, value, step, *_ = [*line.split(), "0"]  # the oldest stores have no step
-            run.points.append((key, int(step), float(value)))
+            run.points.append((key, float(int(step)), float(value)))
         except ValueError as error:
             raise ReadError(f"has no time, value and step at line {number}") from error
 

@@ -116,7 +116,8 @@ def _restarts(log: TrainingLog, metric: str) -> Iterator[TrainingLog]:
         }
         yield replace(log, series=numbered)
         return
-    if np.count_nonzero((np.diff(steps) == 0) & (np.diff(log.series[metric].values) != 0)) * 3 > len(steps):
+    values = log.series[metric].values
+    if np.count_nonzero((np.diff(steps) == 0) & (values[1:] != values[:-1])) * 3 > len(steps):
         raise UsageError(
             f"{log.path} holds several values of {metric} at each {log.step_name} of one run. "
             "Give the column that tells them apart to --variant or --id, or keep one with --where."

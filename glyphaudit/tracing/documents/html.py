@@ -104,7 +104,9 @@ class HtmlReader(HTMLParser):
         self.reset()
         self._first_line = first_line
         with suppress(AssertionError):  # how html.parser refuses a malformed <![ section
-            self.feed(text)
+            # html.parser would search the rest of the text again for each tag that never closes.
+            closed, bracket, rest = text.rpartition(">")
+            self.feed(closed + bracket + rest.replace("<", "&lt;"))
             self.close()
 
     def finish(self) -> None:

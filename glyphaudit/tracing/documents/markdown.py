@@ -8,11 +8,13 @@ from markdown_it.token import Token
 
 from glyphaudit.readers.card import FRONT_MATTER
 from glyphaudit.tracing.documents.html import HtmlReader, StyledText
-from glyphaudit.tracing.documents.structure import Cell, Document, split_lines
+from glyphaudit.tracing.documents.structure import Cell, Document, limit_cells, split_lines
 
 _TAG = re.compile(r"<(/?)(\w+)")
 _PIPE = re.compile(r"(?<!\\)\|")
 _PIPE_TABLE = re.compile(r"^\|.*\n\|[-:| ]+\n(?:\|.*\n?)+", re.MULTILINE)
+_BLANK_LINE = re.compile(r"\n[ \t]*\n")
+_UNDER_HEADER = re.compile(r"^[-:|> \t]+$", re.MULTILINE)
 _MARKUP = re.compile(r"[*_`<\[\\&~]")
 
 
@@ -62,7 +64,6 @@ class _Reader:
         self.line = 0
 
     def take(self, token: Token, previous: Token) -> None:
-        self.line = token.map[0] + 1 if token.map else self.line
         if token.type in ("html_block", "fence") and (table := _PIPE_TABLE.search(token.content)):
             self._embedded(token, table)
         elif token.type == "html_block":
@@ -84,11 +85,12 @@ class _Reader:
         if token.type == "html_block":
             self.html.read(before, first_line)
         if before.rfind("<!--") <= before.rfind("-->"):
-            self.read("\n" * (first_line - 1 + before.count("\n")) + table[0])
+            self.read(table[0], first_line + before.count("\n"))
 
-    def read(self, content: str) -> None:
+    def read(self, content: str, first_line: int = 1) -> None:
         blocks = tokens(content)
         for previous, token in zip([*blocks[:1], *blocks], blocks, strict=False):
+            self.line = token.map[0] + first_line if token.map else self.line
             self.take(token, previous)
 
     def _inline(self, content: StyledText, parent: Token) -> None:
@@ -108,8 +110,19 @@ class _Reader:
                 table.caption = text
 
 
+def _table_cells(block: str) -> int:
+    """Counted ahead of the parser, which fills every short row of a table."""
+    rules = [*_UNDER_HEADER.finditer(block)]
+    ends = [*(rule.start() for rule in rules[1:]), len(block)]
+    return sum(
+        max(0, rule[0].count("|") - 1) * block.count("\n", rule.end(), end)
+        for rule, end in zip(rules, ends, strict=False)
+    )
+
+
 def read(content: str) -> Document:
     reader = _Reader(content)
+    limit_cells(sum(map(_table_cells, _BLANK_LINE.split("\n".join(reader.document.lines)))))
     reader.read(content)
     reader.html.finish()
     return reader.document

@@ -1,8 +1,11 @@
 """A report as headings, tables and lines of prose, whatever format it was written in."""
 
 import re
+from bisect import bisect_right, insort
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+
+from glyphaudit.storage import limits
 
 _WIDEST_SPAN = 200
 
@@ -55,24 +58,29 @@ class Document:
     outline: dict[int, tuple[str, ...]] = field(default_factory=dict)
     """The headings in force from each heading's line on."""
     _open: dict[int, str] = field(default_factory=dict)
+    _heading_lines: list[int] = field(default_factory=lambda: [0])
+    _cells: int = 0
 
     def add_heading(self, level: int, text: str, line: int) -> None:
         self._open = {outer: title for outer, title in self._open.items() if outer < level} | {level: text}
         self.outline[line] = tuple(self._open.values())
+        insort(self._heading_lines, line)
         self.headings.append(text)
         self.prose.append((line, re.sub(r"^[\d.]+", "", text)))
 
     def add_table(self, rows: list[list[Cell]], header_rows: int = 1, caption: str = "") -> None:
         rows = [row for row in rows if row]
+        width = max(map(len, rows), default=0)
+        self._cells += len(rows) * width
+        limit_cells(self._cells)
         if len(rows) <= header_rows:
             self.prose += [(cell.line, cell.text) for row in rows for cell in row if not cell.copy]
             return
-        width = max(map(len, rows))
         padded = [row + [Cell("", row[-1].line)] * (width - len(row)) for row in rows]
         self.tables.append(ReportTable(padded, header_rows, tuple(self._open.values()), caption))
 
     def headings_at(self, line: int) -> tuple[str, ...]:
-        return self.outline.get(max((start for start in self.outline if start <= line), default=0), ())
+        return self.outline.get(self._heading_lines[bisect_right(self._heading_lines, line) - 1], ())
 
     def lead_in(self, line: int) -> str:
         """The title or unfinished sentence just above a line. A whole sentence may be about anything."""
@@ -82,6 +90,10 @@ class Document:
         if text.startswith("Table"):
             return text
         return "" if text.endswith((".", "!", "?")) else text.rpartition(". ")[2]
+
+
+def limit_cells(cells: int) -> None:
+    limits.within(cells, limits.REPORT_CELLS, "cells in its tables")
 
 
 def split_lines(text: str) -> list[str]:
@@ -95,11 +107,12 @@ def unmerge(rows: Iterable[list[MergedCell]], *, placeholders: bool = False) -> 
     LaTeX writes an empty placeholder under a cell that spans rows; HTML leaves the position out.
     """
     above: dict[int, tuple[Cell, int]] = {}
-    grid = []
+    grid, width = [], 0
     for number, row in enumerate(rows):
         covered = {column: cell for column, (cell, last) in above.items() if last >= number}
         cells: list[Cell] = []
         for merged in row:
+            limit_cells(len(cells) * (number + 1))
             while not placeholders and len(cells) in covered:
                 cells.append(covered[len(cells)])
             copy = replace(merged.cell, copy=True)
@@ -111,6 +124,8 @@ def unmerge(rows: Iterable[list[MergedCell]], *, placeholders: bool = False) -> 
         while cells and len(cells) in covered:
             cells.append(covered[len(cells)])
         grid.append(cells)
+        width = max(width, len(cells))
+        limit_cells(len(grid) * width)
     return grid
 
 

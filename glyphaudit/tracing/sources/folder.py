@@ -62,7 +62,7 @@ class Sources:
 def _array_tables(path: str, data: bytes) -> Iterator[tuple[str, Table]]:
     """Vectors and narrow matrices of numbers. Other arrays are images or weights."""
     for name, array in (
-        npy.read_npz(data) if path.lower().endswith(".npz") else {"": npy.read_npy(data)}
+        npy.read_npz(data, limits.SOURCE_BYTES) if path.lower().endswith(".npz") else {"": npy.read_npy(data)}
     ).items():
         if array.dtype.kind in "biuf" and array.ndim <= 2 and array[0].size <= _WIDEST_ARRAY:
             columns = np.nan_to_num(array.astype(np.float64), nan=np.nan, posinf=np.nan, neginf=np.nan)

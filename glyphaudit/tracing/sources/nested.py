@@ -12,13 +12,12 @@ from glyphaudit.readers.table import Table
 from glyphaudit.storage import limits
 from glyphaudit.tracing import stated
 from glyphaudit.tracing.sources import statistics
-from glyphaudit.tracing.sources.values import Field, FileValues, from_items, joined
+from glyphaudit.tracing.sources.values import LARGEST, Field, FileValues, from_items, joined
 
 _LISTED, _MOST_RECORDS, _MOST_KEYS = 30, 300, 5000
 """Past these sizes a list of numbers, a list of records and a map hold samples, not results."""
 _NUMERIC_TEXT = re.compile(r"[-+]?\d{1,15}(?:\.\d*)?(?:[eE][-+]?\d\d?)?%?|[-+\d.]+%? ?(?:±|\+/-) ?[\d.]+%?")
 _NAME = re.compile(r"name|model|method|algo|dataset|task|variant", re.IGNORECASE)
-_LARGEST = 1e30
 _field = lru_cache(4096)(Field)
 
 
@@ -61,7 +60,7 @@ class Flattened:
         elif isinstance(value, list):
             self._list(value, record, name, depth)
         elif type(value) in (int, float):
-            if abs(value) < _LARGEST:
+            if abs(value) < LARGEST:
                 self.items.append((record, Field(name), value))
         elif type(value) is str and _NUMERIC_TEXT.fullmatch(value):
             for title, (_, number) in zip((name, f"{name} sd"), stated.in_cell(value), strict=False):
@@ -91,7 +90,7 @@ class Flattened:
             for label, item in zip(_record_names(value), value, strict=True) if is_short else ():
                 self._walk(item, key, label, depth + 1)
             return
-        numbers = [item for item in value if type(item) in (int, float, bool) and abs(item) < _LARGEST]
+        numbers = [item for item in value if type(item) in (int, float, bool) and abs(item) < LARGEST]
         if len(numbers) > 2:
             groups = np.zeros(len(numbers), np.intp)
             found = statistics.summarise(groups, np.array(numbers, np.float64), 1, statistics.OF_REPEATS)[0]

@@ -15,6 +15,8 @@ Index = NDArray[np.intp]
 
 STEP = "\x1f"
 """Separates the steps of a record's key, since a key may hold any printable character."""
+LARGEST = 1e30
+"""No report states a value above this, and arithmetic on one could overflow."""
 
 
 class Field(NamedTuple):
@@ -54,8 +56,8 @@ class FileValues:
 def from_grid(
     path: str, records: Sequence[str], fields: Sequence[Field], grid: Floats, lines: ArrayLike = 0
 ) -> FileValues:
-    """A row for each record and a column for each field. NaN and infinity are left out."""
-    record, field = np.nonzero(np.isfinite(grid))
+    """A row for each record and a column for each field. NaN and huge values are left out."""
+    record, field = np.nonzero(np.abs(grid) < LARGEST)
     record_lines = np.broadcast_to(np.asarray(lines, np.intp), len(records))
     return FileValues(path, records, fields, record, field, grid[record, field], record_lines[record])
 
@@ -72,7 +74,7 @@ def from_items(path: str, items: Iterable[tuple[str, Field, float]]) -> FileValu
     (records, record), (fields, field) = numbered(record_names), numbered(field_names)
     values = np.fromiter(numbers, np.float64, len(numbers))
     return FileValues(path, records, fields, record, field, values, np.zeros_like(record)).take(
-        np.isfinite(values)
+        np.abs(values) < LARGEST
     )
 
 
