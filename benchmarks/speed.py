@@ -1,6 +1,6 @@
 """Time glyphaudit beside its peers: whole processes, taking turns, with a warm page cache.
 
-python benchmarks/speed.py [--work DIR] [--runs 5] [masks files tables demo scaling]
+python benchmarks/speed.py [--work DIR] [--runs 5] [masks files tables classifiers auroc demo scaling]
 
 It needs 3 GB of disk in the work folder (12 GB with scaling), and Linux for the memory figures.
 """
@@ -30,6 +30,13 @@ import pandas as pd
 a, b = (pd.read_csv(name, dtype={"id": str}) for name in ("a.csv", "b.csv"))
 both = a.merge(b, on="id")
 print((both.score_y - both.score_x).mean())
+"""
+SKLEARN_AUROC = """
+import pandas as pd
+from sklearn.metrics import roc_auc_score
+a, b = (pd.read_csv(name, dtype={"id": str}) for name in ("m000.csv", "m001.csv"))
+both = a.merge(b, on="id")
+print(roc_auc_score(both.label_x, both.probability_x), roc_auc_score(both.label_y, both.probability_y))
 """
 CHECK_MASKS = [GLYPHAUDIT, "check", "--headless", "data/delivery"]
 COMPARE = [GLYPHAUDIT, "compare", "a.csv", "b.csv", "--group", "group"]
@@ -63,17 +70,17 @@ def race(title: str, commands: dict[str, list[str]], folder: Path, runs: int) ->
         print(f"  {name:<22}{medians[position]:6.2f} s {peak:6.0f} MB{ratio}")
 
 
-def _make(kind: str, folder: Path, n: int) -> None:
+def _make(kind: str, folder: Path, *sizes: int) -> None:
     import workloads
 
-    getattr(workloads, kind)(folder, n)
+    getattr(workloads, kind)(folder, *sizes)
 
 
-def made(work: Path, kind: str, n: int) -> Path:
+def made(work: Path, kind: str, *sizes: int) -> Path:
     """In another process, since a child's peak memory starts from its parent's."""
-    folder = work / f"{kind}-{n}"
+    folder = work / "-".join(map(str, (kind, *sizes)))
     if not folder.exists():
-        maker = multiprocessing.Process(target=_make, args=(kind, folder, n))
+        maker = multiprocessing.Process(target=_make, args=(kind, folder, *sizes))
         maker.start()
         maker.join()
     return folder
@@ -97,7 +104,28 @@ def files(work: Path, runs: int) -> None:
 
 def tables(work: Path, runs: int) -> None:
     commands = {"glyphaudit compare": COMPARE, "read_csv and merge": [sys.executable, "-c", PANDAS_MERGE]}
+    commands["the same as Parquet"] = [word.replace(".csv", ".parquet") for word in COMPARE]
     race("Two CSVs of 1,000,000 rows with groups", commands, made(work, "tables", 1_000_000), runs)
+
+
+def _auroc_of(folder: Path) -> list[str]:
+    return [GLYPHAUDIT, "compare", *map(str, sorted(folder.iterdir())), "--metric", "auroc"]
+
+
+def classifiers(work: Path, runs: int) -> None:
+    for variants, n in ((2, 100_000), (20, 10_000), (200, 1000)):
+        ours = _auroc_of(made(work, "classifiers", n, variants))
+        commands = {"glyphaudit compare": ours, "two score tables": COMPARE}
+        race(f"AUROC of {variants} classifiers of {n:,} rows", commands, made(work, "tables", 100_000), runs)
+
+
+def auroc(work: Path, runs: int) -> None:
+    folder = made(work, "classifiers", 1_000_000, 2)
+    commands = {
+        "glyphaudit compare": _auroc_of(folder),
+        "scikit-learn": [sys.executable, "-c", SKLEARN_AUROC],
+    }
+    race("AUROC of two classifiers of 1,000,000 rows", commands, folder, runs)
 
 
 def scaling(work: Path, runs: int) -> None:
@@ -119,7 +147,7 @@ def demo(work: Path, runs: int) -> None:
 
 def main() -> None:
     rows: dict[str, Callable[[Path, int], None]] = {
-        row.__name__: row for row in (masks, files, tables, demo, scaling)
+        row.__name__: row for row in (masks, files, tables, classifiers, auroc, demo, scaling)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="|".join(rows))
@@ -129,7 +157,7 @@ def main() -> None:
     # An installed copy has its bytecode; a checkout may not.
     compileall.compile_dir(Path(__file__).resolve().parents[1] / "glyphaudit", quiet=1)
     with tempfile.TemporaryDirectory() as scratch:
-        work = arguments.work or Path(scratch)
+        work = (arguments.work or Path(scratch)).resolve()
         work.mkdir(exist_ok=True)
         for name in arguments.rows or rows:
             rows[name](work, arguments.runs)

@@ -75,16 +75,18 @@ def small_files(folder: Path, n: int) -> None:
 
 
 def tables(folder: Path, n: int) -> None:
-    """Two CSVs of text ids, groups and scores; the second is in another order."""
+    """Two tables of text ids, groups and scores; the second is in another order. CSV and Parquet."""
     folder.mkdir(parents=True)
     rng = np.random.default_rng(0)
     table = pd.DataFrame(
         {"id": [f"sample-{i:07}" for i in range(n)], "group": [f"g{i // 20}" for i in range(n)]}
     )
     difficulty = rng.random(n) * 0.8
-    table.assign(score=(difficulty + rng.random(n) * 0.1).round(6)).to_csv(folder / "a.csv", index=False)
-    second = table.assign(score=(difficulty + rng.random(n) * 0.11).round(6))
-    second.sample(frac=1, random_state=0).to_csv(folder / "b.csv", index=False)
+    first = table.assign(score=(difficulty + rng.random(n) * 0.1).round(6))
+    second = table.assign(score=(difficulty + rng.random(n) * 0.11).round(6)).sample(frac=1, random_state=0)
+    for name, rows in (("a", first), ("b", second)):
+        rows.to_csv(folder / f"{name}.csv", index=False)
+        rows.to_parquet(folder / f"{name}.parquet", index=False)
 
 
 def classifiers(folder: Path, n: int, variants: int = 2) -> None:
