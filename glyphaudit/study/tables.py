@@ -37,6 +37,8 @@ def runs_in(base: Run, table: Table, plan: Plan, diagnostics: Diagnostics) -> li
     splits.check_individuals(table, keep, plan, diagnostics, [id_name])
     table, metric = _one_metric(table if keep.all() else table.take(keep), plan)
     column, alone = plan.results.variant, len(plan.variants) == 1
+    if id_name:
+        rows.require_roles(table, id_name, plan)
     seed = axes.seed_column(table, id_name, plan, diagnostics)
     for part in axes.tables_by(table, [one for one in (column, plan.samples.task_column, seed) if one]):
         rows.require_samples(part, id_name, bool(registry.over_attempts(plan.metrics)))

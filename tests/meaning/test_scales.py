@@ -93,3 +93,19 @@ def test_a_column_may_have_the_name_of_any_metric(audit):
     scores = [word for title in titles for word in ("--score", title)]
     report = audit(dict.fromkeys(titles, LOW), dict.fromkeys(titles, HIGH), *scores).json
     assert {score["metric"] for score in report["scores"]} >= set(titles)
+
+
+def test_a_counter_is_never_taken_for_the_score(audit):
+    outcome = audit({"trial": range(N)}, {"trial": range(N)})
+    assert (outcome.code, "is the score?" in outcome.err) == (2, True)
+
+
+def test_ids_that_repeat_for_each_model_and_task_are_a_question(tmp_path, cli):
+    rows = np.indices((2, 2, N // 4)).reshape(3, -1)
+    path = write(tmp_path / "all.csv", system=rows[0], dataset=rows[1], id=rows[2], dice=LOW)
+    options = []
+    for answer in (["--variant", "system"], ["--task-column", "dataset"]):
+        outcome = cli("compare", path, *options)
+        assert (outcome.code, " ".join(answer) in outcome.err) == (2, True)
+        options += answer
+    assert cli("compare", path, *options).code == 0

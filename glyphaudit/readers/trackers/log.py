@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
-import yaml
 
 from glyphaudit.model import ReadError
 from glyphaudit.readers import cells
@@ -55,6 +54,8 @@ def as_config(settings: dict[str, Any]) -> dict[str, str]:
 
 def read_yaml(files: Files, ref: str) -> dict[str, str]:
     """Flat, with keys such as "trainer.max_epochs". No object is built, so Python's tags do no harm."""
+    import yaml
+
     with naming(ref):
         text = parsing.text(files.read(ref, limits.DOCUMENT_BYTES))
         try:
@@ -63,7 +64,9 @@ def read_yaml(files: Files, ref: str) -> dict[str, str]:
             raise ReadError(f"is not valid YAML: {' '.join(str(error).split())}") from error
 
 
-def _leaves(node: yaml.Node | None, key: str, seen: set[int]) -> Iterator[tuple[str, str]]:
+def _leaves(node: Any, key: str, seen: set[int]) -> Iterator[tuple[str, str]]:
+    import yaml
+
     if isinstance(node, yaml.ScalarNode):
         yield key, "" if node.value == "null" else node.value
     elif isinstance(node, yaml.SequenceNode):

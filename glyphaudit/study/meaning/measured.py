@@ -123,9 +123,9 @@ def _score_columns(
     outputs = [t for pattern in (titles.PREDICTED, titles.PROBABILITY) for t in matching(table, pattern)]
     if numeric and set(numeric) <= set(outputs):
         raise UsageError(f"{table.path} holds predictions. Give the truth with --truth PATH or --label COL.")
-    roles = (titles.INDIVIDUAL, titles.MAYBE_INDIVIDUAL, titles.FOLD, titles.SEED, titles.STATUS)
+    roles = (titles.INDIVIDUAL, titles.MAYBE_INDIVIDUAL, titles.FOLD, titles.SEED, titles.RUN, titles.STATUS)
     unexplained = [title for title in numeric if not any(one.fullmatch(fold(title)) for one in roles)]
-    return Columns([choose("score", "score", table, unexplained or numeric, _OR_PREDICTIONS)])
+    return Columns([choose("score", "score", table, unexplained, _OR_PREDICTIONS)])
 
 
 def fitting_columns(known: dict[str, Metric], plan: Plan) -> list[str]:

@@ -195,6 +195,29 @@ def require_samples(table: Table, id_name: str | None, attempts: bool = False) -
                 )
 
 
+def require_roles(table: Table, id_name: str, plan: Plan) -> None:
+    """Ids that come round again for each model or task are no mistake in the file, but a missing option."""
+    if plan.samples.repeats == "mean":
+        return
+    spec, taken = plan.samples, [*declared_columns(plan), *id_name.split("+")]
+    within = [title for title in (plan.results.variant, spec.task_column) if title]
+    if len(plan.variants) == 1 and not plan.results.variant:
+        for title in matching(table, titles.VARIANT, taken):
+            if repeats_ids(table, id_name, title, within):
+                raise Question(
+                    f'{table.path} holds each sample once for every "{title}". '
+                    f"To compare them, give --variant {title}.",
+                    [{"variant": title}],
+                )
+    for title in [] if spec.task_column else matching(table, titles.TASK, taken):
+        if repeats_ids(table, id_name, title, within):
+            raise Question(
+                f'The ids of {table.path} start again for every "{title}". Give --task-column {title} to '
+                f"score each apart, or --id {title}+{id_name} to take them as one test set.",
+                [{"task_column": title}, {"id": f"{title}+{id_name}"}],
+            )
+
+
 def _varying(table: Table, pattern: re.Pattern[str]) -> list[str]:
     return [title for title in matching(table, pattern) if len(table.column(title).factorize()[1]) > 1]
 

@@ -48,6 +48,8 @@ SEED = re.compile(
 )
 RUN = re.compile(r"run|run_(id|no|number)|trial|repeat|repetition|rep|id|column_1")
 STATUS = re.compile(r"((http|request|api|call|run|response)_)?status(_code)?")
+VARIANT = re.compile(r"(model|variant|system|method|algorithm)(_name)?")
+TASK = re.compile(r"(task|subtask|data_?set|benchmark)(_name)?")
 FOLD = re.compile(r"(cv_|k_?|outer_)?fold(_?(id|no|idx|index|number))?|cv_split|split_(id|no|idx|index)")
 HARDWARE = re.compile(r"hardware|device|gpu|cpu|accelerator|(gpu|device)_(name|type|model)")
 INDIVIDUAL = re.compile(
