@@ -56,6 +56,14 @@ def test_an_open_direction_is_asked_for_only_by_a_claim_that_needs_it(tmp_path, 
     assert cli("compare", *files, "--higher-is-better", "--lower-is-better").code == 2
 
 
+def test_a_ranking_metric_beside_a_label_asks_for_the_prediction(cli):
+    label = np.arange(N) % 2
+    noise = np.arange(N) // 2 % 4
+    files = two({"grade": 1 + noise + label}, {"grade": 1 + noise + 3 * label}, label=label)
+    [answer] = offered(cli("compare", *files, "--metric", "auroc", *BETTER))
+    assert (answer[-2:], cli(*answer).code) == (["--prediction", "grade"], 0)
+
+
 def test_the_columns_of_a_wide_table_share_their_metric(cli):
     path = write("r.csv", id=IDS, lasso_mae=LOW, forest_mae=HIGH)
     assert cli("compare", path, "--score", "lasso_mae,forest_mae", *BETTER).code == 1

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from glyphaudit.core import Diagnostics, Metric
 from glyphaudit.metrics import registry
-from glyphaudit.model import UsageError
+from glyphaudit.model import Question, UsageError
 from glyphaudit.model.plan import Plan, names
 from glyphaudit.model.words import fold, listing
 from glyphaudit.readers.table import Table
@@ -71,14 +71,19 @@ def measured_columns(
     return found
 
 
+def _asks_for_class_scores(plan: Plan) -> bool:
+    """Whether every metric that is asked for, as AUROC, is computed from the scores of classes."""
+    asked = [metric.from_scores for name in plan.metrics for metric in registry.named(name)]
+    return bool(asked) and all(asked)
+
+
 def _prediction_columns(
     table: Table, plan: Plan, free: list[str], known: dict[str, Metric]
 ) -> Columns | None:
     hard, soft = (
         [t for t in matching(table, p) if t in free] for p in (titles.PREDICTED, titles.PROBABILITY)
     )
-    asked = [metric.from_scores for name in plan.metrics for metric in registry.named(name)]
-    if asked and all(asked) and (len(hard) != 1 or len(soft) > 1):
+    if _asks_for_class_scores(plan) and (len(hard) != 1 or len(soft) > 1):
         hard = soft or hard
     offered = hard or soft
     results = [title for title, metric in known.items() if not metric.is_cost]
@@ -125,6 +130,13 @@ def _score_columns(
         raise UsageError(f"{table.path} holds predictions. Give the truth with --truth PATH or --label COL.")
     roles = (titles.INDIVIDUAL, titles.MAYBE_INDIVIDUAL, titles.FOLD, titles.SEED, titles.RUN, titles.STATUS)
     unexplained = [title for title in numeric if not any(one.fullmatch(fold(title)) for one in roles)]
+    outputs = [title for title in unexplained if title not in matching(table, titles.LABEL)]
+    if _asks_for_class_scores(plan) and 0 < len(outputs) < len(unexplained):
+        raise Question(
+            f"Which column of {table.path} is the model's output? "
+            f"Give --prediction with {listing(outputs, 40, 'or')}.",
+            [{"prediction": title} for title in outputs],
+        )
     return Columns([choose("score", "score", table, unexplained, _OR_PREDICTIONS)])
 
 
