@@ -219,11 +219,12 @@ def handoff(rng):
 
 
 def tracing(rng):
-    shutil.copytree(REPO / "results", "results-repo", ignore=shutil.ignore_patterns("*.md"))
+    example()
+    shutil.copytree(REPO / "results", "my-repository", ignore=shutil.ignore_patterns("*.md"))
     rows = [("model", "accuracy", "macro F1"), ("linear", "30.00", "28.18"), ("cnn", "98.33", "98.33")]
     body = "".join(" & ".join(row) + " \\\\\n" for row in rows)
-    Path("results-repo/paper.tex").write_text(f"\\begin{{tabular}}{{lrr}}\n{body}\\end{{tabular}}\n")
-    long_table("results-repo/leaderboard.csv", ",".join(rows[0]), rows[1:])
+    Path("my-repository/paper.tex").write_text(f"\\begin{{tabular}}{{lrr}}\n{body}\\end{{tabular}}\n")
+    long_table("my-repository/leaderboard.csv", ",".join(rows[0]), rows[1:])
 
 
 def workbench(rng):
