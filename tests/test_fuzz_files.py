@@ -11,6 +11,7 @@ import warnings
 
 import detectors
 import logfiles
+import nibabel
 import numpy as np
 import openpyxl
 import pyarrow as pa
@@ -160,6 +161,14 @@ def masks(folder):
     return ["compare", "a", "--truth", "truth"]
 
 
+def volumes(folder):
+    for name in ("a", "truth"):
+        (folder / name).mkdir()
+        labels = np.repeat([0, 1, 2, 0], 2).reshape(2, 2, 2).astype(np.uint8)
+        nibabel.save(nibabel.Nifti1Image(labels, np.eye(4)), folder / name / "0.nii")
+    return ["compare", "a", "--truth", "truth", "--metric", "hd95"]
+
+
 def trainings(write):
     def written(folder):
         for name, level in (("a", 0.7), ("b", 0.8)):
@@ -206,16 +215,9 @@ def reports(folder):
     return ["trace", ".", *(f"--report={name}" for name in written)]
 
 
-FORMATS = [
-    *(tables, values, packed_tables, records, outcomes, coco, yolo, text_lines, nnunet, lm_eval, inspect),
-    *(
-        lm_eval_corpus,
-        masks,
-        mlflow,
-        reports,
-        *map(trainings, (runs.lightning, runs.trainer_state, runs.tensorboard)),
-    ),
-]
+FORMATS = [tables, values, packed_tables, records, outcomes, coco, yolo, text_lines, masks, volumes, reports]
+FORMATS += [nnunet, lm_eval, lm_eval_corpus, inspect, mlflow]
+FORMATS += map(trainings, (runs.lightning, runs.trainer_state, runs.tensorboard))
 
 
 def damaged_value(value, rng):

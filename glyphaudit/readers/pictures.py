@@ -50,4 +50,6 @@ def read_mask(name: str, data: bytes, truth: Grid | None = None) -> tuple[Array,
         layout = Layout(None, palette, turned)
     if pixels.dtype.kind not in "biuf":
         raise ReadError("holds something other than numbers, so it is not a mask")
+    if not pixels.size:
+        raise ReadError(f"has the shape {pixels.shape}, and so no pixels")
     return np.atleast_2d(pixels.squeeze()), layout

@@ -46,6 +46,14 @@ def test_stopping_pack_leaves_the_folder_as_it_was(example, tmp_path):
     assert set(example.rglob("*")) == before
 
 
+def test_stopping_init_keeps_the_old_plan(example, tmp_path):
+    (example / "audit.toml").write_text("mine")
+    before = set(example.rglob("*"))
+    hold = ("glyphaudit.handoff.init.plan_writer", "_next_steps")
+    assert stopped(signal.SIGINT, tmp_path / "tmp", *hold, "init", example, "--force") == 130
+    assert (set(example.rglob("*")), (example / "audit.toml").read_text()) == (before, "mine")
+
+
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
 def test_stopping_check_removes_the_unpacked_archive(example, tmp_path, number):
     archive = shutil.make_archive(tmp_path / "sent", "zip", example)

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 from PIL import Image
-from runs import write
+from runs import trainer_state, write
 
 from glyphaudit.readers import coco, yolo
 from glyphaudit.readers.parquet import read_parquet
@@ -156,6 +156,16 @@ def test_a_huge_score_in_a_log_is_refused(cli, tmp_path):
     write(tmp_path / "a.json", json.dumps(logfiles.inspect_log("m", [[1, 1e308, 0]], 1)))
     assert '"1e+308" as acc of document 1' in refusal(cli, "compare", tmp_path / "log")
     assert '"1e+308" as judge of sample 1' in refusal(cli, "compare", tmp_path / "a.json")
+
+
+def test_a_whole_number_too_large_for_a_float_is_refused(cli, tmp_path):
+    trainer_state(tmp_path / "seed0", [0.5], [{"step": 20, "eval_accuracy": 10**400}])
+    assert "too large to compute with" in refusal(cli, "seeds", tmp_path, "--score", "eval_accuracy")
+
+
+def test_a_mask_with_no_pixels_is_refused(cli, tmp_path):
+    nibabel.save(nibabel.Nifti1Image(np.zeros((2, 0, 4), np.uint8), np.eye(4)), tmp_path / "0.nii")
+    assert "no pixels" in refusal(cli, "compare", tmp_path, "--truth", tmp_path)
 
 
 def test_a_package_with_a_report_past_the_limit_fails(cli, example, monkeypatch):

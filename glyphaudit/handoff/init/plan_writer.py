@@ -39,17 +39,24 @@ def write_plan(folder: Path, options: InitOptions, force: bool) -> WrittenPlan:
     old, backup = target.read_bytes() if target.exists() else None, None
     if old is not None and old != content.encode():
         atomic.write(backup := atomic.backup_path(target), old)
+
+    def undo() -> None:
+        if backup:
+            backup.replace(target)
+        elif old is None:
+            target.unlink()
+
     atomic.write(target, content.encode())
     try:
         steps = _next_steps(run(Request(path=folder, sealed=False)).report, folder)
     except UsageError as error:
         if question := _answerable(error, options):
-            if backup:
-                backup.replace(target)
-            elif old is None:
-                target.unlink()
+            undo()
             raise question from None
         steps = [f"It leaves a choice to you: {error}"]
+    except (KeyboardInterrupt, SystemExit):
+        undo()
+        raise
     return WrittenPlan(files, [f"The old plan is kept in {backup}.", *steps] if backup else steps)
 
 

@@ -45,7 +45,8 @@ def _read_run(files: Files, run: tuple[str, list[tuple[float, str]]]) -> Trainin
     state = states[ref]
     config = {"num_train_epochs": state.num_train_epochs, "train_batch_size": state.train_batch_size}
     config |= state.trial_params or {}
-    series = as_series(_points(state))
+    with naming(ref):
+        series = as_series(_points(state))
     return TrainingLog(ref, folder, series, config_in(files, folder) | as_config(config), _status(state))
 
 
