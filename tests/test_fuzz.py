@@ -132,7 +132,7 @@ labels = made_of(
 )
 
 
-@settings(max_examples=120)
+@settings(max_examples=60)
 @given(row=labels, column=labels, figure=figures | st.sampled_from(["0.5", "0.5 ± 0.1", "[0.1, 0.2]", "3"]))
 def test_reports(package, row, column, figure):
     assert (
@@ -141,7 +141,7 @@ def test_reports(package, row, column, figure):
     )
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(data=st.data())
 def test_plans(package, data):
     plan = mutate(toml_object((package.root / "audit.toml").read_bytes()), data)

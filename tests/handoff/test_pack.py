@@ -88,7 +88,7 @@ def test_a_first_manifest_has_the_roles_and_inputs_of_the_format(cli, example):
         "corrupt_masks",
         "report",
         "model_card",
-        "seed_table",
+        "results/seed_repeats.csv",  # the plain role is for the only file of its kind
         "plan",
     }
     assert document["inputs"].keys() >= {"metadata.csv", "masks.npy", "images.npy", "corrupted_test.npy"}

@@ -178,11 +178,12 @@ def test_a_class_that_the_truth_lacks_changes_no_other_variants_score(tmp_path, 
     assert "class 100 and 200" in found(compare(tmp_path / "scaled.npy", *truth))[0][1]
 
 
-def test_multiple_labels_are_not_misread(tmp_path, cli):
-    for name in "tm":
-        np.save(tmp_path / f"{name}.npy", np.tri(4))
-    outcome = cli("compare", tmp_path / "m.npy", "--truth", tmp_path / "t.npy")
-    assert (outcome.code, "several values a row" in outcome.err) == (2, True)
+def test_multiple_labels_are_not_misread(tmp_path, compare):
+    """Taken as one-hot rows, every prediction would be right: the first label is always on."""
+    np.save(tmp_path / "t.npy", np.tri(4))
+    np.save(tmp_path / "m.npy", np.tri(4)[[0, 1, 2, 2]])
+    report = compare(tmp_path / "m.npy", "--truth", tmp_path / "t.npy", "--metric", "accuracy")
+    assert means(report)["m", "accuracy"] == 0.75
 
 
 def test_masks_one_pixel_high(tmp_path, compare):
