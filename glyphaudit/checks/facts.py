@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from glyphaudit.analysis.results import Analysis
-from glyphaudit.model import Claim, FileEntry, Finding, Signature, TracedFigure
+from glyphaudit.model import Claim, FileEntry, Finding, Signature
 from glyphaudit.storage.files import DATA, Files
 from glyphaudit.storage.package import Package
 from glyphaudit.storage.stream import naming
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from glyphaudit.checks.claims.rerun import Replay
     from glyphaudit.tracing.documents import Document
     from glyphaudit.tracing.marks import Remark
-    from glyphaudit.tracing.tracer import Tracer
+    from glyphaudit.tracing.tracer import Traced, Tracer
 
 # An error from one of these leaves a variant's recomputed scores in doubt.
 _UPSETS_SCORES = (
@@ -43,7 +43,7 @@ class Facts:
     """The written reports, by path."""
     signature: Signature = field(default_factory=Signature)
     signature_problem: str | None = None
-    traced: tuple[TracedFigure, ...] = ()
+    traced: "tuple[Traced, ...]" = ()
     """The numbers that reports and cards state, each beside its recomputed value."""
     remarks: "tuple[tuple[str, Remark], ...]" = ()
     """What misleads in the reports' tables, each with its report's path."""
@@ -127,6 +127,6 @@ def with_traced_numbers(facts: Facts) -> Facts:
     traced += [facts.tracer.card(card) for card in facts.study.documents.cards]
     return replace(
         facts,
-        traced=tuple(number for one in traced for number in one.numbers),
+        traced=tuple(number for one in traced for number in one.traced),
         remarks=tuple((one.path, remark) for one in traced for remark in one.remarks),
     )

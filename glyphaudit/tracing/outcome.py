@@ -15,6 +15,8 @@ class Outcome:
     stored_at: int | None = None
     """The position in the store, where the source is a stored value."""
     causes: tuple[str, ...] = ()
+    is_best_seed: bool = False
+    """Whether a wrong number is what the best run gives."""
     caution: str | None = None
     text: str | None = None
     """What is judged, where that is more than the number: "± 0.02", or both ends of an interval."""

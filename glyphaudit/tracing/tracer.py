@@ -22,11 +22,19 @@ if TYPE_CHECKING:
     from glyphaudit.tracing.recomputed.study import Recomputed
 
 
+Traced = tuple[TracedFigure, Outcome]
+"""A number as the report stores it, and all that was found out about it."""
+
+
 @dataclass(frozen=True)
 class TracedReport:
     path: str
-    numbers: list[TracedFigure]
+    traced: list[Traced]
     remarks: list[marks.Remark]
+
+    @property
+    def numbers(self) -> list[TracedFigure]:
+        return [number for number, _ in self.traced]
 
 
 class _Locator:
@@ -85,7 +93,7 @@ def _located(path: str, layout: Layout, number: Number, outcome: Outcome, locato
     )
 
 
-def _entries(path: str, document: Document, traced: dict[Layout, list[Outcome]]) -> Iterator[TracedFigure]:
+def _entries(path: str, document: Document, traced: dict[Layout, list[Outcome]]) -> Iterator[Traced]:
     """A whole number is listed only if it, or another of its column, has a source: most are settings."""
     locator = _Locator(document)
     for layout, outcomes in traced.items():
@@ -97,7 +105,7 @@ def _entries(path: str, document: Document, traced: dict[Layout, list[Outcome]])
         }
         for number, outcome in pairs:
             if outcome.source or not number.written.whole or number.column in sourced:
-                yield _located(path, layout, number, outcome, locator)
+                yield _located(path, layout, number, outcome, locator), outcome
 
 
 class Tracer:
@@ -133,7 +141,7 @@ class Tracer:
                 remarks += [*marks.misplaced_bold(layout), *marks.repeated_labels(layout)]
         if not self.recomputed:
             NamedNumbers(self.store, traced).judge()
-        numbers = sorted(_entries(path, document, traced), key=lambda one: (one.line, one.column or 0))
+        numbers = sorted(_entries(path, document, traced), key=lambda one: (one[0].line, one[0].column or 0))
         return TracedReport(path, numbers, remarks)
 
     def card(self, card: Card) -> TracedReport:
@@ -141,9 +149,9 @@ class Tracer:
         numbers, unnamed = [], Document([])
         for entry in card.figures:
             outcomes = self.recomputed.card_entry(entry) if self.recomputed else []
-            numbers += [_entry(card.path, entry.line, outcome) for outcome in outcomes]
+            numbers += [(_entry(card.path, entry.line, outcome), outcome) for outcome in outcomes]
             if not outcomes:
                 unnamed.prose.append((entry.line, f"{entry.label}, {entry.text}"))
         for layout in of_document(unnamed):
             numbers += _entries(card.path, unnamed, {layout: vote(layout, self.store, card.path, set())})
-        return TracedReport(card.path, sorted(numbers, key=lambda one: one.line), [])
+        return TracedReport(card.path, sorted(numbers, key=lambda one: one[0].line), [])

@@ -8,7 +8,6 @@ from glyphaudit.checks.rule import rule
 from glyphaudit.model import TracedFigure
 from glyphaudit.model.words import count, listing
 from glyphaudit.tracing import findings
-from glyphaudit.tracing.recomputed.causes import BEST_SEED
 from glyphaudit.verdict import missing_conditions, unshown_message
 
 SECTIONS = {
@@ -50,11 +49,11 @@ def numbers(facts: Facts) -> Steps:
     labels are checked within their table.
     """
     untraced: dict[str, list[TracedFigure]] = {}
-    checked = sum(stated.status != "untraced" for stated in facts.traced)
+    checked = sum(stated.status != "untraced" for stated, _ in facts.traced)
     yield Outcome(examined=checked)
-    for stated in facts.traced:
+    for stated, found in facts.traced:
         if stated.status == "wrong":
-            if BEST_SEED not in stated.slips or "seeds.best" in facts.study.plan.skip:
+            if not found.is_best_seed or "seeds.best" in facts.study.plan.skip:
                 yield Outcome(findings=(findings.wrong_number(stated),))
         elif stated.caution:
             yield Outcome(findings=(findings.doubtful_number(stated),))
@@ -63,14 +62,14 @@ def numbers(facts: Facts) -> Steps:
         elif stated.status == "untraced":
             untraced.setdefault(stated.path, []).append(stated)
     yield Outcome(findings=tuple(findings.of_remark(path, remark) for path, remark in facts.remarks))
-    for path, found in untraced.items():
+    for path, listed in untraced.items():
         yield Outcome(reason=None if checked else "no stated number could be traced")
         yield note(
             "claims.figures.untraced",
-            f"{path} has {count(len(found), 'untraced number')}: "
-            f"{listing(f'{f.text} (line {f.line})' for f in found)}",
+            f"{path} has {count(len(listed), 'untraced number')}: "
+            f"{listing(f'{f.text} (line {f.line})' for f in listed)}",
             path=path,
-            line=found[0].line,
+            line=listed[0].line,
             remedy="They match nothing that was recomputed. Read them yourself, or tie them in the plan.",
         )
 

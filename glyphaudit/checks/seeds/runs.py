@@ -21,7 +21,6 @@ from glyphaudit.study.meaning.titles import HARDWARE
 from glyphaudit.study.seeds import is_difference
 from glyphaudit.study.training.trainings import trainings_of
 from glyphaudit.tracing.findings import wrong_number
-from glyphaudit.tracing.recomputed.causes import BEST_SEED
 
 _NO_TABLE = "there is no seed table"
 
@@ -320,8 +319,8 @@ def hardware(facts: Facts) -> Steps:
 )
 def best(facts: Facts) -> Steps:
     """The best of several runs lies above what a new run will give, often outside the mean's interval."""
-    names = [f" in {part.name}" for part in facts.study.experiments]
-    for stated in facts.traced if names else ():
-        yield Outcome(examined=(stated.quantity or "").endswith(tuple(names)))
-        if stated.status == "wrong" and BEST_SEED in stated.slips:
+    names = {part.name for part in facts.study.experiments}
+    for stated, found in facts.traced if names else ():
+        yield Outcome(examined=found.source is not None and found.source.task in names)
+        if stated.status == "wrong" and found.is_best_seed:
             yield Outcome(findings=(wrong_number(stated, "seeds.best.reported"),))

@@ -9,7 +9,6 @@ from glyphaudit.core import Predictions
 from glyphaudit.predictions.masks import Segmentations
 from glyphaudit.tracing.recomputed.quantities import Quantity
 
-BEST_SEED, PERCENT = "the best seed", "percent for fraction"
 _SWAPS = {
     "median": {"medians": "the difference of medians", "mean": "the mean for the median"},
     "medians": {
@@ -46,15 +45,11 @@ def likely_causes(quantity: Quantity) -> Iterator[tuple[str, float | None]]:
     for variant, own in task.scores.items():
         if variant not in quantity.variants and quantity.metric in own and not quantity.minus:
             yield f"another variant's value ({variant})", replace(quantity, variant=variant).value
-    if (runs := quantity.by_seed) is not None and quantity.statistic == "mean":
-        yield (
-            BEST_SEED,
-            float(runs.min() if quantity.scores[0].metric.higher_is_better is False else runs.max()),
-        )
-    if runs is not None and quantity.statistic == "sd":
+    yield from (("the best seed", best) for best in best_seed_values(quantity))
+    if (runs := quantity.by_seed) is not None and quantity.statistic == "sd":
         yield "ddof 0", float(runs.std())
     yield "a flipped sign", -value
-    yield PERCENT, value * 100
+    yield "percent for fraction", value * 100
     yield "fraction for percent", value / 100
     if quantity.only is None and quantity.series is not None:
         yield from _other_scores(quantity)
@@ -65,17 +60,26 @@ def likely_causes(quantity: Quantity) -> Iterator[tuple[str, float | None]]:
         yield "an 8-bit overflow in 0/255 masks", value / 255 if value > 0.1 else None
 
 
+def best_seed_values(quantity: Quantity) -> Iterator[float]:
+    """What someone would write who reports the best run in place of the mean or the median."""
+    is_lower_better = quantity.scores[0].metric.higher_is_better is False
+    if (runs := quantity.by_seed) is not None and quantity.statistic == "mean":
+        yield float(runs.min() if is_lower_better else runs.max())
+    is_over_seeds = quantity.task.seeds and quantity.only is None and quantity.series is not None
+    if is_over_seeds and quantity.statistic in ("mean", "median"):
+        best = np.nanmin if is_lower_better else np.nanmax
+        sides = [side for side in quantity.held[0] if side is not None]
+        yield float(best(sides[0] - sides[1] if quantity.minus else sides[0]))
+        if quantity.minus:
+            yield float(best(sides[0]) - best(sides[1]))
+
+
 def _other_scores(quantity: Quantity) -> Iterator[tuple[str, float | None]]:
     task, scores, (held, keep) = quantity.task, quantity.scores, quantity.held
     sides = [side for side in held if side is not None]
     own = [one.values for one in scores if one.values is not None]
     everyone = np.ones_like(keep)
     yield "ddof 0", quantity.of(sides, keep, ddof=0) if quantity.statistic in ("sd", "se") else None
-    if task.seeds and quantity.statistic in ("mean", "median"):
-        best = np.nanmin if scores[0].metric.higher_is_better is False else np.nanmax
-        yield BEST_SEED, float(best(sides[0] - sides[1] if quantity.minus else sides[0]))
-        if quantity.minus:
-            yield BEST_SEED, float(best(sides[0]) - best(sides[1]))
     if (
         not all(one.present.all() for one in task.scores[quantity.variant].values())
         or not keep.all()

@@ -6,7 +6,7 @@ from dataclasses import replace
 from glyphaudit.tracing.causes import typing_errors
 from glyphaudit.tracing.outcome import UNTRACED, Outcome
 from glyphaudit.tracing.recomputed.catalogue import Catalogue
-from glyphaudit.tracing.recomputed.causes import PERCENT, likely_causes, rescored
+from glyphaudit.tracing.recomputed.causes import best_seed_values, likely_causes, rescored
 from glyphaudit.tracing.recomputed.intervals import Span, spans
 from glyphaudit.tracing.recomputed.labels import Meaning
 from glyphaudit.tracing.recomputed.quantities import Quantity
@@ -18,7 +18,8 @@ _IGNORES_GROUPS = "it ignores the declared groups, so it may be too narrow"
 
 
 def _source(quantity: Quantity, name: str = "") -> Source:
-    return Source(quantity.task.runs[quantity.variant].path, name or str(quantity), None)
+    task = quantity.task
+    return Source(task.runs[quantity.variant].path, name or str(quantity), None, task=task.name)
 
 
 def _bounds(quantity: Quantity) -> tuple[float, float] | None:
@@ -50,7 +51,12 @@ def _is_gap_of_rounded(number: Stated, meaning: Meaning, quantity: Quantity) -> 
 
 
 def _right_value(number: Stated, meaning: Meaning, quantity: Quantity, causes: list[str]) -> str:
-    finer = replace(number, decimals=number.decimals + 2) if PERCENT in causes else number
+    is_percent_for_fraction = (
+        bool(causes)
+        and quantity.statistic != "count"
+        and _fits(number, meaning, quantity, 100 * (quantity.value or 0))
+    )
+    finer = replace(number, decimals=number.decimals + 2) if is_percent_for_fraction else number
     looks_scaled = _bounds(quantity) == (0, 1) and abs(number.value) > 1.5 and not causes
     scaled = _in_percent(meaning, quantity) or (looks_scaled and quantity.statistic != "count")
     return finer.like(quantity.value or 0, scaled)
@@ -150,7 +156,9 @@ class Judge:
             )
         scale = 100 if number.percent or _in_percent(meaning, quantity) else 1
         causes = causes or list(typing_errors(number, scale * (quantity.value or 0)))
-        return self._wrong(replace(outcome, causes=tuple(dict.fromkeys(causes))), quantity)
+        is_best_seed = any(_fits(number, meaning, quantity, best) for best in best_seed_values(quantity))
+        outcome = replace(outcome, causes=tuple(dict.fromkeys(causes)), is_best_seed=is_best_seed)
+        return self._wrong(outcome, quantity)
 
     def _relative(self, number: Stated, meaning: Meaning, quantities: list[Quantity]) -> Outcome | None:
         """A difference in percent may be a relative change. For a metric with no range it must be."""

@@ -58,6 +58,8 @@ class Source:
     line: int | None
     value: float | None = None
     """None for a statistic of several values."""
+    task: str | None = None
+    """For a recomputed quantity: the name of its task."""
 
     def __str__(self) -> str:
         place = f"{self.path} line {self.line}" if self.line else self.path
