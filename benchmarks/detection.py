@@ -2,7 +2,7 @@
 
 python benchmarks/detection.py [--work DIR] [--images 5000]
 
-pycocotools takes minutes, so its result is kept in the work folder. The memory figures need Linux.
+pycocotools takes minutes, so its result is kept in the work folder. Measuring memory needs Linux.
 """
 
 import argparse

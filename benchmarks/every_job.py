@@ -4,7 +4,7 @@
 
 Times are CPU seconds of one run. The gap is the large job's time over that of a process that only reads its
 files; the worst gap comes first. --python times the call inside a Python process that has already run an
-audit, as in a notebook. PATTERN picks jobs by name. The memory figures need Linux.
+audit, as in a notebook. PATTERN picks jobs by name. Measuring memory needs Linux.
 """
 
 import argparse

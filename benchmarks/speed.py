@@ -2,7 +2,7 @@
 
 python benchmarks/speed.py [--work DIR] [--runs 5] [masks files tables classifiers auroc demo scaling]
 
-It needs 3 GB of disk in the work folder (12 GB with scaling), and Linux for the memory figures.
+It needs 3 GB of disk in the work folder (12 GB with scaling), and Linux to measure memory.
 """
 
 import argparse

@@ -12,7 +12,7 @@ from collections import Counter
 from pathlib import Path
 
 import glyphaudit
-from glyphaudit.model import TracedFigure
+from glyphaudit.model import TracedNumber
 from glyphaudit.storage.executor import Threads
 from glyphaudit.storage.files import Files
 from glyphaudit.tracing.documents import read_document
@@ -23,7 +23,7 @@ from glyphaudit.tracing.tracer import Tracer
 CHANGES = 50
 
 
-def with_one_digit_changed(lines: list[str], number: TracedFigure, rng: random.Random) -> str:
+def with_one_digit_changed(lines: list[str], number: TracedNumber, rng: random.Random) -> str:
     line = lines[number.line - 1]
     at = rng.choice([i for i in range(number.column - 1, number.end_column - 1) if line[i].isdigit()])
     changed = line[:at] + rng.choice("0123456789".replace(line[at], "")) + line[at + 1 :]

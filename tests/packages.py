@@ -93,7 +93,7 @@ class Package:
                 name, predict(self.rng, model, truth, self.test.scene_id.values, self.test.label.values)
             )
         (self.root / "models/model.pt").write_bytes(self.rng.bytes(500))
-        self._write_papers()
+        self._write_documents()
         self.seal()
 
     def _write_data(self):
@@ -155,7 +155,7 @@ class Package:
     def differences(self):
         return self.by_scene(self.first) - self.by_scene(self.second)
 
-    def _write_papers(self):
+    def _write_documents(self):
         first, second, digest = self.first, self.second, sha256(self.root / "models/model.pt")
         runs = self.rng.normal(0.8, 0.02, 5)[:, None] + self.rng.normal(0, 0.01, (5, 2))
         self.runs = pd.DataFrame({"seed": range(11, 16), "A_acc": runs[:, 0], "B_acc": runs[:, 1]})

@@ -1,1 +1,1 @@
-"""From a study to its figures and claim tests. Nothing here reads a file or raises a finding."""
+"""From a study to its results and claim tests. Nothing here reads a file or raises a finding."""

@@ -14,7 +14,7 @@ from glyphaudit.core import Run, Task
 from glyphaudit.model import CheckResult, Finding, ReadError, Stage
 from glyphaudit.model.report import stage_of, with_distinct_keys
 
-Need = Literal["manifest", "variants", "seeds", "papers"]
+Need = Literal["manifest", "variants", "seeds", "documents"]
 Check = Callable[[Facts], Outcome]
 
 
@@ -143,7 +143,7 @@ def _waits_for(facts: Facts, need: Need) -> ReadError | None:
     study = facts.study
     if need == "manifest":
         return study.package.fault
-    if need == "papers":
+    if need == "documents":
         return next(iter(study.documents.errors), None)
     experiments = study.plan.experiments
     waits = (

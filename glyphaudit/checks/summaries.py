@@ -7,7 +7,7 @@ import numpy as np
 
 from glyphaudit.checks.outcome import Outcome, Steps, finding, note
 from glyphaudit.core import Run
-from glyphaudit.model.words import listing, slip_hint
+from glyphaudit.model.words import cause_hint, listing
 from glyphaudit.predictions.scores import score_columns
 from glyphaudit.readers.cells import Floats
 from glyphaudit.readers.table import Table
@@ -86,7 +86,7 @@ def _check(
         "warning" if within_rounding else "error",
         f"{rule_id}.wrong-summary",
         f'The "{name}" row of {place["path"]} gives {stated.text} for {column}, '
-        f"but its rows give {stated.like(right)}{slip_hint(causes)}",
+        f"but its rows give {stated.like(right)}{cause_hint(causes)}",
         expected=stated.like(right),
         found=stated.text,
         remedy="Compute the summary rows again from the rows above them.",

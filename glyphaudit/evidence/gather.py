@@ -18,7 +18,7 @@ from glyphaudit.evidence import detections, masks, texts
 from glyphaudit.evidence.panels import Drawing, Shown, input_panels
 from glyphaudit.evidence.records import Listing, SampleView, Units
 from glyphaudit.evidence.reports import Excerpt, excerpt
-from glyphaudit.model import Comparison, Finding, ReadError, Score, TracedFigure
+from glyphaudit.model import Comparison, Finding, ReadError, Score, TracedNumber
 from glyphaudit.model.words import number
 from glyphaudit.predictions.detections import Detections
 from glyphaudit.predictions.labels import Classifications
@@ -56,7 +56,7 @@ class Evidence:
         """The text of each written report, by path."""
         return self.study.documents.reports
 
-    def source(self, number: TracedFigure) -> Excerpt | None:
+    def source(self, number: TracedNumber) -> Excerpt | None:
         """The file that a stated number was traced to, at its value. None if it has no one file."""
         if number.source_path is None:
             return None

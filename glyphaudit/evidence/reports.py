@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from glyphaudit.evidence.panels import Piece
-from glyphaudit.model import TracedFigure
+from glyphaudit.model import TracedNumber
 
 _NUMBER = re.compile(r"(?<![\w.])-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?!\w)")
 _TOKEN = re.compile(r"[\w.%+-]+|.")
@@ -26,7 +26,7 @@ def lines_of(text: str) -> list[str]:
     return re.split(r"\r\n|\r|\n", text.rstrip())
 
 
-def marked_line(line: str, numbers: Sequence[TracedFigure]) -> list[Piece]:
+def marked_line(line: str, numbers: Sequence[TracedNumber]) -> list[Piece]:
     """Each number's piece is marked with its status. A long line loses its padding and its links' targets."""
     pieces, done = [], 0
     for one in numbers:
@@ -76,7 +76,7 @@ class Excerpt:
             yield number, [(before, ""), *pieces, ("…" if line[last:].strip() else "", "")]
 
 
-def excerpt(text: str, number: TracedFigure) -> Excerpt:
+def excerpt(text: str, number: TracedNumber) -> Excerpt:
     lines = lines_of(text)
     is_held = number.source_value is not None
     if is_held and number.source_line and (cells := _in_columns(lines, number.source_line, number)):
@@ -92,7 +92,7 @@ def excerpt(text: str, number: TracedFigure) -> Excerpt:
     )
 
 
-def _find(text: str, number: TracedFigure) -> re.Match[str] | None:
+def _find(text: str, number: TracedNumber) -> re.Match[str] | None:
     """Of the numbers that equal the value, the one that the steps of its key precede most closely."""
     steps = [step.partition("[")[0] for step in (number.quantity or "").split(".")]
     if steps[-1] not in text:
@@ -117,7 +117,7 @@ def _parents(lines: list[str], at: int) -> list[int]:
     return found[-2:]
 
 
-def _in_columns(lines: list[str], line: int, number: TracedFigure) -> Excerpt | None:
+def _in_columns(lines: list[str], line: int, number: TracedNumber) -> Excerpt | None:
     """A delimited table's header and rows, aligned: the first column, and those around the value's."""
     delimiter = max(",;\t", key=lines[0].count)
     shown = dict.fromkeys([1, *range(line, min(len(lines) + 1, line + _LINES_AFTER))])

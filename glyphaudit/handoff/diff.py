@@ -17,20 +17,20 @@ def _files(report: Report) -> dict[str, str]:
     }
 
 
-def _figure(estimate: Estimate | None, value: float | None = None) -> Value:
+def _value(estimate: Estimate | None, value: float | None = None) -> Value:
     return Value(estimate.estimate, estimate.low, estimate.high) if estimate else Value(value)
 
 
-def _figures(report: Report) -> Iterator[tuple[str, Value]]:
+def _values(report: Report) -> Iterator[tuple[str, Value]]:
     for score in report.scores:
         name = ": ".join(filter(None, (score.part, f"{score.metric} of {score.variant}")))
-        yield name, _figure(score.interval, score.mean)
+        yield name, _value(score.interval, score.mean)
         yield f"{name}, median", Value(score.unit_median)
         yield f"{name}, samples", Value(score.n_samples)
     for c in (*report.comparisons, *report.claimed_differences):
         name = ": ".join(filter(None, (c.part, f"{c.metric} of {c.difference}")))
-        yield name, _figure(c.mean)
-        yield f"{name}, median", _figure(c.median)
+        yield name, _value(c.mean)
+        yield f"{name}, median", _value(c.median)
         yield f"{name}, units", Value(c.n_units)
 
 
@@ -62,8 +62,8 @@ def _changed(old: Mapping[str, str], new: Mapping[str, str]) -> tuple[Change, ..
 
 
 def between(old: Report, new: Report) -> Changes:
-    before, after = ({n: f for n, f in _figures(r) if f.estimate is not None} for r in (old, new))
-    figures = tuple(
+    before, after = ({n: f for n, f in _values(r) if f.estimate is not None} for r in (old, new))
+    values = tuple(
         ValueChange(name, before.get(name), after.get(name))
         for name in before | after
         if name not in before or name not in after or not _alike(before[name], after[name])
@@ -73,6 +73,6 @@ def between(old: Report, new: Report) -> Changes:
         new=Side(new.subject, new.status, new.summary),
         verdicts=_changed(_verdicts(old), _verdicts(new)),
         findings=_changed(_findings(old), _findings(new)),
-        figures=figures,
+        figures=values,
         files=_changed(_files(old), _files(new)),
     )

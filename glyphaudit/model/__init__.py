@@ -2,20 +2,6 @@
 
 from glyphaudit.model.errors import Question, ReadError, UsageError
 from glyphaudit.model.events import Cancelled, Checked, Progress, Request
-from glyphaudit.model.figures import (
-    Classification,
-    Comparison,
-    Curve,
-    Estimate,
-    Influence,
-    McNemar,
-    RangeGuard,
-    Score,
-    SeedExperiment,
-    Slice,
-    TracedFigure,
-    Variation,
-)
 from glyphaudit.model.relation import Relation, parse_relation
 from glyphaudit.model.report import (
     STAGES,
@@ -40,6 +26,20 @@ from glyphaudit.model.report import (
     Status,
     Support,
     Verdict,
+)
+from glyphaudit.model.results import (
+    Classification,
+    Comparison,
+    Curve,
+    Estimate,
+    Influence,
+    McNemar,
+    RangeGuard,
+    Score,
+    SeedExperiment,
+    Slice,
+    TracedNumber,
+    Variation,
 )
 
 __all__ = [
@@ -81,7 +81,7 @@ __all__ = [
     "Stage",
     "Status",
     "Support",
-    "TracedFigure",
+    "TracedNumber",
     "UsageError",
     "Variation",
     "Verdict",

@@ -201,7 +201,7 @@ class ClaimSpec(Section, frozen=True, kw_only=True):
 
 
 class Tie(Section, frozen=True, kw_only=True):
-    """Ties the first figure after the words `after` to the quantity that `means` names."""
+    """Ties the first number after the words `after` to the quantity that `means` names."""
 
     after: str
     means: str

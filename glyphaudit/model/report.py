@@ -9,14 +9,14 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from glyphaudit.model.figures import (
+from glyphaudit.model.results import (
     Comparison,
     Estimate,
     Influence,
     Score,
     SeedExperiment,
     Slice,
-    TracedFigure,
+    TracedNumber,
 )
 
 Stage = Literal["manifest", "schema", "pairing", "seeds", "claims"]
@@ -267,7 +267,7 @@ class Report(Struct, frozen=True, kw_only=True):
     slices: tuple[Slice, ...] = ()
     claims: tuple[Claim, ...] = ()
     seeds: tuple[SeedExperiment, ...] = ()
-    figures: tuple[TracedFigure, ...] = ()
+    figures: tuple[TracedNumber, ...] = ()
     checks: tuple[CheckResult, ...] = ()
     files: tuple[FileEntry, ...] = ()
     contracts: tuple[Contract, ...] = ()
@@ -293,7 +293,7 @@ class Report(Struct, frozen=True, kw_only=True):
         return [test.comparison for claim in self.claims for test in claim.tests if test.comparison.baseline]
 
     def is_seeded(self, part: str) -> bool:
-        """Whether a part's figures are over training runs, as against test samples."""
+        """Whether a part's scores are over training runs, as against test samples."""
         return any(experiment.name == part for experiment in self.seeds)
 
     @property

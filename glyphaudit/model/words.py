@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from glyphaudit.model.figures import Estimate
+from glyphaudit.model.results import Estimate
 
 # Control characters, line separators, bidirectional overrides, and what XML or UTF-8 cannot hold.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -44,10 +44,10 @@ def number(value: float | None, signed: bool = False) -> str:
     return format(value, ("+" if signed else "") + style)
 
 
-def slip_hint(slips: Iterable[str]) -> str:
+def cause_hint(causes: Iterable[str]) -> str:
     """What follows the sentence about a wrong number, where a common mistake reproduces it."""
-    named = listing(slips, word="or")
-    return f". This would give your figure: {named}" if named else ""
+    named = listing(causes, word="or")
+    return f". This would give your number: {named}" if named else ""
 
 
 def percent(level: float) -> str:

@@ -21,7 +21,7 @@ _NAME_KEYS = (*_LABEL_KEYS, "part", "split", "checkpoint_sha256")
 
 @dataclass(frozen=True)
 class HubEntry:
-    """Where a figure stands in a Hugging Face model-index."""
+    """Where a number stands in a Hugging Face model-index."""
 
     model: str
     dataset: str
@@ -34,7 +34,7 @@ Labelled = tuple[str, float | str, HubEntry | None]
 
 
 @dataclass(frozen=True)
-class CardFigure:
+class CardNumber:
     """A number in the card's evaluation, as written, with the words that label it."""
 
     label: str
@@ -47,7 +47,7 @@ class CardFigure:
 class Card:
     path: str
     fields: dict[str, Any]
-    figures: tuple[CardFigure, ...]
+    numbers: tuple[CardNumber, ...]
     structured: bool
     """A JSON card, whose fields the format lists."""
 
@@ -95,7 +95,7 @@ def _evaluation(value: Any, label: str, depth: int = 0) -> Iterator[Labelled]:
         for item in value:
             if isinstance(item, dict):
                 yield from _evaluation(item, label, depth + 1)
-    elif _is_figure(value):
+    elif _is_number(value):
         yield label.strip(), value, None
 
 
@@ -108,21 +108,21 @@ def _model_index(models: Any) -> Iterator[Labelled]:
         dataset = next(iter(entries([result.get("dataset")])), {})
         about = " ".join(str(dataset.get(key) or "") for key in ("name", "config", "split"))
         for metric in entries(result.get("metrics")):
-            if _is_figure(metric.get("value")):
+            if _is_number(metric.get("value")):
                 entry = HubEntry(
                     str(model.get("name") or ""), about, str(metric.get("type") or ""), len(results) == 1
                 )
                 yield str(metric.get("name") or ""), metric["value"], entry
 
 
-def _is_figure(value: Any) -> bool:
+def _is_number(value: Any) -> bool:
     if isinstance(value, str):
         # Text such as "99%" or "0.9 ± 0.1". The tracer reads it as it reads a table's cell.
         return bool(re.match(r"[\s≈~]*[-+−]?\.?\d", value))
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
-def _located(labelled: list[Labelled], content: str) -> Iterator[CardFigure]:
+def _located(labelled: list[Labelled], content: str) -> Iterator[CardNumber]:
     """Find each number in the text, since 0.900 states more digits than the parsed 0.9 does."""
     written = list(re.finditer(r"(?<![\w.])[-+]?\d+\.?\d*(?:[eE][-+]?\d+)?(?![\w.])", content))
     start = max(content.find("evaluation"), content.find("model-index"), 0)
@@ -133,4 +133,4 @@ def _located(labelled: list[Labelled], content: str) -> Iterator[CardFigure]:
             text, start = match[0], match.end()
         else:
             text = str(value)
-        yield CardFigure(label, text, content.count("\n", 0, start) + 1, entry)
+        yield CardNumber(label, text, content.count("\n", 0, start) + 1, entry)

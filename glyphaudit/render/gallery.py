@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from glyphaudit.model import Comparison, Finding, Report, TracedFigure
+from glyphaudit.model import Comparison, Finding, Report, TracedNumber
 from glyphaudit.model.words import number
 from glyphaudit.render import plots, selection
 
@@ -56,7 +56,7 @@ class Line:
 
     number: int
     pieces: "Sequence[Piece]"
-    stated: Sequence[TracedFigure]
+    stated: Sequence[TracedNumber]
 
 
 def picture(panel: "Panel") -> str:
@@ -118,7 +118,7 @@ def stated_lines(report: Report, evidence: "Evidence") -> dict[str, list[Line]]:
     """By report: the lines with numbers, and the header of each table."""
     from glyphaudit.evidence import lines_of, marked_line
 
-    by_path: dict[str, dict[int, list[TracedFigure]]] = {}
+    by_path: dict[str, dict[int, list[TracedNumber]]] = {}
     for one in report.figures:
         if one.path in evidence.reports:
             own = by_path.setdefault(one.path, {})

@@ -9,9 +9,9 @@ from glyphaudit.model import (
     Report,
     Score,
     Stage,
-    TracedFigure,
+    TracedNumber,
 )
-from glyphaudit.model.words import count, interval, listing, number, percent, slip_hint
+from glyphaudit.model.words import cause_hint, count, interval, listing, number, percent
 
 SEVERITY_ORDER = {"error": 0, "warning": 1, "note": 2}
 _SUPPORT = {"for": "holds", "against": "fails", "open": "is open"}
@@ -183,13 +183,13 @@ def leader(ranking: list[Score], most: int = 12) -> str:
     return f"{first.variant} leads in {metric_name(first)}, and {lead}.{incomplete}"
 
 
-def traced(stated: TracedFigure) -> str:
+def traced(stated: TracedNumber) -> str:
     """What a stated number is, or should be. It follows the number."""
     if stated.quantity is None:
         return f"has no source in the files. {stated.caution or ''}".strip()
     told = f"should be {stated.recomputed}:" if stated.status == "wrong" else "is"
     caution = f", but {stated.caution}" if stated.caution else ""
-    return f"{told} {stated.quantity}{caution}{slip_hint(stated.slips)}"
+    return f"{told} {stated.quantity}{caution}{cause_hint(stated.slips)}"
 
 
 def method(comparison: Comparison) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from glyphaudit.model import STAGES, Claim, Report, SeedExperiment, TracedFigure
+from glyphaudit.model import STAGES, Claim, Report, SeedExperiment, TracedNumber
 from glyphaudit.model.words import count, interval, listing, number
 from glyphaudit.render import phrases, selection
 
@@ -227,7 +227,7 @@ def settings(report: Report) -> Table:
 
 def traced_tables(report: Report) -> Table:
     """A row for each table of the reports, and one for the prose of each. Those with no source come last."""
-    groups: dict[tuple[str, int | None], list[TracedFigure]] = {}
+    groups: dict[tuple[str, int | None], list[TracedNumber]] = {}
     for one in report.figures if report.kind == "trace" else ():
         groups.setdefault((one.path, one.table), []).append(one)
     rows = []

@@ -86,7 +86,7 @@ def stratified_bootstrap(
 
 
 def group_bootstrap(
-    figure: Callable[[Floats], ArrayLike],
+    statistic: Callable[[Floats], ArrayLike],
     n_samples: int,
     *,
     groups: Labels | None = None,
@@ -97,9 +97,9 @@ def group_bootstrap(
     unit: str | None = None,
     bounds: tuple[float, float] | None = (0.0, 1.0),
 ) -> Estimate:
-    """The percentile interval of a figure that is not a mean, with a guard for small sizes.
+    """The percentile interval of a statistic that is not a mean, with a guard for small sizes.
 
-    `figure` maps sample multiplicities, shape (batch, n_samples), to values, shape (batch,), with NaN
+    `statistic` maps sample multiplicities, shape (batch, n_samples), to values, shape (batch,), with NaN
     where it is undefined. The guard takes it for a difference of two scores within `bounds`, which is
     None for RMSE and the like. `groups` and `strata` have shape (n_samples,), and each group lies in one
     stratum.
@@ -111,14 +111,14 @@ def group_bootstrap(
     blank = Estimate(estimate=None, level=level, unit=unit_name(unit, groups), n=units.n, seed=seed)
     if n_samples == 0:
         return replace(blank, reason="There are no samples.")
-    point = float(_evaluate(figure, np.ones((1, n_samples)))[0])
+    point = float(_evaluate(statistic, np.ones((1, n_samples)))[0])
     if not math.isfinite(point):
         return replace(blank, reason="The metric is undefined on these samples.")
     blank = replace(blank, estimate=point)
     if layers is None or units.n == 1:
         return replace(blank, reason=_cannot_resample(blank))
     draws = draw_units(layers, resamples, seed, n_samples)
-    replicates = np.concatenate([_evaluate(figure, _multiplicities(picks, units)) for picks in draws])
+    replicates = np.concatenate([_evaluate(statistic, _multiplicities(picks, units)) for picks in draws])
     replicates = replicates[np.isfinite(replicates)]
     undefined = 1 - len(replicates) / resamples
     if undefined > 0.2:
@@ -170,12 +170,12 @@ def _check_resamples(resamples: int) -> None:
         raise ValueError(f"resamples must be at least 2, not {resamples!r}")
 
 
-def _evaluate(figure: Callable[[Floats], ArrayLike], weights: Floats) -> Floats:
+def _evaluate(statistic: Callable[[Floats], ArrayLike], weights: Floats) -> Floats:
     # A resample that lacks a class divides by zero as a matter of course.
     with np.errstate(divide="ignore", invalid="ignore"):
-        values = np.asarray(figure(weights), dtype=np.float64)
+        values = np.asarray(statistic(weights), dtype=np.float64)
     if values.shape != (len(weights),):
-        raise ValueError(f"figure must return shape ({len(weights)},), not {values.shape}")
+        raise ValueError(f"statistic must return shape ({len(weights)},), not {values.shape}")
     return values
 
 

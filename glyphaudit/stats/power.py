@@ -1,7 +1,7 @@
 """What a study could have detected, and what would settle it.
 
 Both answers assume that further units resemble those seen. Under the skew guard they allow for the
-least it asks of symmetric differences, so they exceed the textbook figures on few units.
+least it asks of symmetric differences, so they exceed the textbook values on few units.
 """
 
 import math

@@ -44,7 +44,7 @@ def draw_units(strata: Codes, resamples: int, seed: int, width: int) -> Iterator
 
 
 @dataclass(frozen=True)
-class Tally:
+class Cells:
     """Units that a statistic cannot tell apart, as cells sorted by value. Arrays have shape (cells,)."""
 
     values: Floats
@@ -53,7 +53,7 @@ class Tally:
     counts: Codes
 
 
-def tally(values: Floats, weights: Floats, strata: Codes) -> Tally | None:
+def cells_of(values: Floats, weights: Floats, strata: Codes) -> Cells | None:
     """The cells of large few-valued data; None where single draws are required or are cheaper."""
     n = len(values)
     if n <= _EXACT_UNITS:
@@ -67,10 +67,10 @@ def tally(values: Floats, weights: Floats, strata: Codes) -> Tally | None:
     if len(cells) * _CELL_COST > n:
         return None
     value, kind, stratum = np.unravel_index(cells, (len(distinct), len(kinds), n_strata))
-    return Tally(distinct[value], kinds[kind], stratum, counts)
+    return Cells(distinct[value], kinds[kind], stratum, counts)
 
 
-def resample_cells(cells: Tally, statistic: str, resamples: int, seed: int) -> Floats:
+def resample_cells(cells: Cells, statistic: str, resamples: int, seed: int) -> Floats:
     """The statistic of each resample, drawing how often each cell occurs rather than each unit."""
     rng = np.random.default_rng(seed)
     n = int(cells.counts.sum())
@@ -111,7 +111,7 @@ def replicate(
     values: Floats, weights: Floats, strata: Codes, statistic: str, resamples: int, seed: int, limit: float
 ) -> Floats | None:
     """Resample by the cheaper route; None where even that costs more than `limit` single draws."""
-    cells = tally(values, weights, strata)
+    cells = cells_of(values, weights, strata)
     if cells is not None:
         affordable = len(cells.counts) * _CELL_COST * resamples <= limit
         return resample_cells(cells, statistic, resamples, seed) if affordable else None

@@ -110,7 +110,7 @@ def is_binary(*columns: Floats) -> bool:
 
 
 def unusable(*columns: Floats) -> str | None:
-    """Why no figure can be computed from these scores, if so."""
+    """Why no estimate can be computed from these scores, if so."""
     if any(len(column) == 0 for column in columns):
         return "There are no scores."
     if all(np.abs(column).max() <= _LARGEST for column in columns):

@@ -87,7 +87,7 @@ class Files:
         self.digests: dict[str, Digest] = {}
         self.failures: dict[str, ReadError] = {}
         self.used: set[str] = set()
-        """The files that figures rest on."""
+        """The files that results rest on."""
 
     @cached_property
     def present(self) -> dict[str, os.DirEntry[str]]:
@@ -167,7 +167,7 @@ class Files:
             return []
 
     def read(self, ref: str, limit: int = limits.IN_MEMORY_BYTES, *, document: bool = False) -> bytes:
-        """A document is read even if it has changed, and figures do not rest on it."""
+        """A document is read even if it has changed, and results do not rest on it."""
         try:
             data, hashed = stream.whole(self.source(ref), limit)
         except ReadError as error:

@@ -6,7 +6,7 @@ from glyphaudit.storage.files import DATA, Absent, Blocked, Outside
 from glyphaudit.storage.manifest import MANIFEST, SIGNATURE, SUMS
 from glyphaudit.storage.package import Package
 
-SEALS = (MANIFEST, SUMS, SIGNATURE)
+MANIFEST_FILES = (MANIFEST, SUMS, SIGNATURE)
 """The files that a manifest cannot list."""
 _FAILURES: dict[type, FileStatus] = {Blocked: "unchecked", Outside: "outside", Absent: "missing"}
 
@@ -30,7 +30,9 @@ def _entry(package: Package, ref: str) -> FileEntry:
         expected = files.expected.get(DATA + ref.removeprefix("data/"))
     status: FileStatus
     if expected is None:
-        status = "unlisted" if package.manifest and package.sealed and ref not in SEALS else "unchecked"
+        status = (
+            "unlisted" if package.manifest and package.sealed and ref not in MANIFEST_FILES else "unchecked"
+        )
     elif hashed is None:
         status = _FAILURES.get(type(files.failures[ref]), "unreadable")
     else:

@@ -6,7 +6,7 @@ from functools import partial
 from glyphaudit.analysis.results import Analysis
 from glyphaudit.storage import limits
 from glyphaudit.storage.files import Files
-from glyphaudit.storage.inventory import SEALS
+from glyphaudit.storage.inventory import MANIFEST_FILES
 from glyphaudit.tracing.recomputed.study import Recomputed
 from glyphaudit.tracing.recomputed.values import study_values
 from glyphaudit.tracing.sources.folder import read_sources
@@ -17,7 +17,7 @@ from glyphaudit.tracing.tracer import Tracer
 def _store(analysis: Analysis) -> Store:
     """The files are read apart from the audit's own, since no verdict rests on them."""
     study, audited = analysis.study, analysis.study.package.files
-    no_sources = {*SEALS, *study.documents.card_paths, *study.documents.reports}
+    no_sources = {*MANIFEST_FILES, *study.documents.card_paths, *study.documents.reports}
     paths = [p for p in audited.present if p not in no_sources and audited.size(p) <= limits.DOCUMENT_BYTES]
     files = Files(audited.root, audited.executor)
     files.expected = audited.expected

@@ -17,7 +17,7 @@ def _digits(value: float, decimals: int) -> str:
 
 
 def typing_errors(number: Stated, value: float) -> Iterator[str]:
-    """The slips of the hand that would turn the value, on the number's scale, into the number."""
+    """The typing errors that would turn the value, on the number's scale, into the number."""
     if value and number.value and _is(number, -value):
         yield "a flipped sign"
     if value * number.value > 0 and len(_digits(number.value, number.decimals).strip("0")) > 1:

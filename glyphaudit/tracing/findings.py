@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from glyphaudit.model import Finding, TracedFigure
-from glyphaudit.model.words import slip_hint
+from glyphaudit.model import Finding, TracedNumber
+from glyphaudit.model.words import cause_hint
 from glyphaudit.tracing.marks import Remark
 
 RULE, TITLE = "claims.figures", "Stated numbers follow from the files"
 
 
-def _place(number: TracedFigure) -> str:
+def _place(number: TracedNumber) -> str:
     if number.source_path is None:
         return ""
     return (
@@ -19,21 +19,21 @@ def _place(number: TracedFigure) -> str:
     )
 
 
-def wrong_number(number: TracedFigure, code: str = f"{RULE}.wrong") -> Finding:
+def wrong_number(number: TracedNumber, code: str = f"{RULE}.wrong") -> Finding:
     message = (
         f"{number.path} line {number.line} states {number.text}, "
-        f"but {number.quantity} is {number.recomputed}{_place(number)}{slip_hint(number.slips)}"
+        f"but {number.quantity} is {number.recomputed}{_place(number)}{cause_hint(number.slips)}"
     )
     subject = f"{number.text} for {number.quantity}"
     details = {"path": number.path, "line": number.line, "expected": number.recomputed, "found": number.text}
     return Finding.of(code, "error", message, subject=subject, **details)
 
 
-def doubtful_number(number: TracedFigure) -> Finding:
+def doubtful_number(number: TracedNumber) -> Finding:
     traced = f", which is {number.quantity}" if number.status == "traced" else ""
     message = f"{number.path} line {number.line} states {number.text}{traced}, but {number.caution}"
     details = {"path": number.path, "line": number.line, "subject": number.text}
-    return Finding.of(f"{RULE}.caution", "warning", message + slip_hint(number.slips), **details)
+    return Finding.of(f"{RULE}.caution", "warning", message + cause_hint(number.slips), **details)
 
 
 def of_remark(path: str, remark: Remark) -> Finding:
@@ -42,7 +42,7 @@ def of_remark(path: str, remark: Remark) -> Finding:
     return Finding.of(f"{RULE}.{remark.cause}", "warning", message, **details)
 
 
-def of_numbers(numbers: list[TracedFigure]) -> Iterator[Finding]:
+def of_numbers(numbers: list[TracedNumber]) -> Iterator[Finding]:
     for number in numbers:
         if number.status == "wrong":
             yield wrong_number(number)

@@ -13,7 +13,7 @@ from glyphaudit.model import (
     Report,
     Request,
     Severity,
-    TracedFigure,
+    TracedNumber,
     UsageError,
 )
 from glyphaudit.model.plan import Plan
@@ -78,7 +78,7 @@ def _skipped(path: str, cause: str, is_report: bool) -> Finding:
     return Finding.of(f"{findings.RULE}.skipped", severity, f"{path} is skipped: it {cause}", path=path)
 
 
-def _check(numbers: list[TracedFigure]) -> CheckResult:
+def _check(numbers: list[TracedNumber]) -> CheckResult:
     examined = sum(number.status != "untraced" for number in numbers)
     failed = any(number.status == "wrong" for number in numbers)
     return CheckResult(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from glyphaudit.model import TracedFigure
+from glyphaudit.model import TracedNumber
 from glyphaudit.readers.card import Card
 from glyphaudit.storage import progress
 from glyphaudit.tracing import marks
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from glyphaudit.tracing.recomputed.study import Recomputed
 
 
-Traced = tuple[TracedFigure, Outcome]
+Traced = tuple[TracedNumber, Outcome]
 """A number as the report stores it, and all that was found out about it."""
 
 
@@ -33,7 +33,7 @@ class TracedReport:
     remarks: list[marks.Remark]
 
     @property
-    def numbers(self) -> list[TracedFigure]:
+    def numbers(self) -> list[TracedNumber]:
         return [number for number, _ in self.traced]
 
 
@@ -58,9 +58,9 @@ class _Locator:
         return start + 1, end + 1 + (line[end : end + 1] == "%")
 
 
-def _entry(path: str, line: int, outcome: Outcome, **place: Any) -> TracedFigure:
+def _entry(path: str, line: int, outcome: Outcome, **place: Any) -> TracedNumber:
     source = outcome.source
-    return TracedFigure(
+    return TracedNumber(
         path=path,
         line=line,
         text=outcome.text or "",
@@ -77,7 +77,7 @@ def _entry(path: str, line: int, outcome: Outcome, **place: Any) -> TracedFigure
     )
 
 
-def _located(path: str, layout: Layout, number: Number, outcome: Outcome, locator: _Locator) -> TracedFigure:
+def _located(path: str, layout: Layout, number: Number, outcome: Outcome, locator: _Locator) -> TracedNumber:
     if outcome.text is None:
         right = outcome.recomputed if outcome.value is None else number.written.styled(outcome.value)
         outcome = replace(outcome, text=number.written.text, recomputed=right)
@@ -147,7 +147,7 @@ class Tracer:
     def card(self, card: Card) -> TracedReport:
         """A card's entry whose label names no quantity is matched by value, as a sentence is."""
         numbers, unnamed = [], Document([])
-        for entry in card.figures:
+        for entry in card.numbers:
             outcomes = self.recomputed.card_entry(entry) if self.recomputed else []
             numbers += [(_entry(card.path, entry.line, outcome), outcome) for outcome in outcomes]
             if not outcomes:

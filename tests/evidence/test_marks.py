@@ -11,7 +11,7 @@ from glyphaudit import engine
 from glyphaudit.api import compare_request
 from glyphaudit.evidence import marked_line
 from glyphaudit.evidence.reports import excerpt
-from glyphaudit.model import TracedFigure
+from glyphaudit.model import TracedNumber
 
 
 @pytest.fixture(autouse=True)
@@ -45,7 +45,7 @@ def test_only_the_differing_words_are_marked(reference, output, options, left_ou
 
 
 def stated(**fields):
-    return TracedFigure(**{"path": "README.md", "line": 1, "text": "0.5", "status": "traced"} | fields)
+    return TracedNumber(**{"path": "README.md", "line": 1, "text": "0.5", "status": "traced"} | fields)
 
 
 def test_a_number_is_marked_at_its_own_column():

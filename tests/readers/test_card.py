@@ -37,4 +37,4 @@ def test_a_value_written_as_text_is_checked(tmp_path, cli, card, form):
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_front_matter_is_read_with_any_line_ending(newline):
     card = read_card("README.md", HUB.replace("VALUE", "0.90").replace("\n", newline).encode())
-    assert [(stated.text, stated.line) for stated in card.figures] == [("0.90", 8)]
+    assert [(stated.text, stated.line) for stated in card.numbers] == [("0.90", 8)]

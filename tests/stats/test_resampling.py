@@ -79,7 +79,7 @@ def test_the_group_bootstrap_of_a_mean_is_the_stratified_bootstrap():
 
 
 @pytest.mark.parametrize(("wins", "support"), [(5, "open"), (8, "for")])
-def test_a_figure_needs_as_many_wins_as_mcnemar_would(wins, support):
+def test_a_statistic_needs_as_many_wins_as_mcnemar_would(wins, support):
     e = stats.group_bootstrap(weighted_mean(np.arange(200) < wins), 200)
     assert e.low > 0
     assert stats.decide(e, (0, None), strict=True).support == support
@@ -93,15 +93,15 @@ def test_four_units_support_nothing():
 
 
 @pytest.mark.parametrize(
-    ("figure", "word"),
+    ("statistic", "word"),
     [
         (weighted_mean(np.full(12, 0.1)), "no width"),
         (lambda weights: np.full(len(weights), np.nan), "undefined"),
         (lambda weights: weights[:, 1] / weights[:, 0], "of the resamples"),
     ],
 )
-def test_a_degenerate_figure_gives_a_reason(figure, word):
-    e = stats.group_bootstrap(figure, 12)
+def test_a_degenerate_statistic_gives_a_reason(statistic, word):
+    e = stats.group_bootstrap(statistic, 12)
     assert e.low is e.high is None
     assert word in e.reason
 

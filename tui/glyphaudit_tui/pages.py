@@ -83,7 +83,7 @@ Item = Finding | Entry | Place | Pick | Gap | View
 @dataclass(frozen=True)
 class Column:
     title: Cell = ""
-    kind: Literal["name", "figure", "fixed", "prose", "plot"] = "name"
+    kind: Literal["name", "number", "fixed", "prose", "plot"] = "name"
     """Short of room, prose loses its end first, then a name its middle. A plot takes only spare room."""
     least: int = 0
     """For a plot that matters more than whole names: the width that they give up for it."""

@@ -28,11 +28,11 @@ def judge_claims(facts: Facts) -> Iterator[Claim]:
 def _conditions(facts: Facts, spec: ClaimSpec, covered: Coverage) -> tuple[Condition, ...]:
     study = facts.study
     on_runs = bool(set(covered.scope) & study.plan.experiments)
-    papers = study.documents
+    documents = study.documents
     named = (
-        any(card.text("checkpoint_sha256") for card in papers.cards)
-        or papers.load_records
-        or papers.training_logs
+        any(card.text("checkpoint_sha256") for card in documents.cards)
+        or documents.load_records
+        or documents.training_logs
     )
     has_checkpoint = bool(facts.checkpoint_digests or named) and not on_runs
     found = [
@@ -40,7 +40,7 @@ def _conditions(facts: Facts, spec: ClaimSpec, covered: Coverage) -> tuple[Condi
         _pairing(facts, covered),
         _selection(facts, covered) if has_checkpoint else None,
         _metric(facts, covered),
-        _scope(facts) if papers.card_paths else None,
+        _scope(facts) if documents.card_paths else None,
     ]
     conditions = {condition.name: condition for condition in found if condition}
     for name in spec.conditions:

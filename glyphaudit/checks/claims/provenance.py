@@ -38,7 +38,7 @@ def _other_checkpoint(facts: Facts, code: str, path: str, digest: str) -> Outcom
     remedy="Load the saved checkpoint with strict keys in eval mode, export from it, "
     "and write the record again.",
     idle="there is no load record",
-    needs=("papers",),
+    needs=("documents",),
     contradicts="checkpoint",
 )
 def load(facts: Facts) -> Steps:
@@ -82,7 +82,7 @@ def load(facts: Facts) -> Steps:
     "The lowest validation loss chose the checkpoint",
     remedy="Keep the epoch with the lowest validation loss, and run the test once, afterwards.",
     idle="there is no training log",
-    needs=("papers",),
+    needs=("documents",),
     contradicts="selection",
 )
 def selection(facts: Facts) -> Steps:
@@ -174,15 +174,15 @@ def _compare(facts: Facts, path: str, line: int | None, words: tuple[str, ...], 
     "The source trace leads to these files",
     remedy="Write the source trace in the run that exports the package.",
     idle="there is no source trace",
-    needs=("papers",),
+    needs=("documents",),
 )
 def trace(facts: Facts) -> Steps:
     """The source trace lets someone find the run again: generator, data, code, dependencies, checkpoint,
     load record and command. Its hashes, and any that the report quotes, must be the package's. An absent
     item is a warning.
     """
-    papers = facts.study.documents
-    for path, document in papers.traces.items():
+    documents = facts.study.documents
+    for path, document in documents.traces.items():
         for words, digest in _hashes(document):
             yield from _compare(facts, path, None, words, digest)
         expected_items = [

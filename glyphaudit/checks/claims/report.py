@@ -5,7 +5,7 @@ import re
 from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, note, warning
 from glyphaudit.checks.rule import rule
-from glyphaudit.model import TracedFigure
+from glyphaudit.model import TracedNumber
 from glyphaudit.model.words import count, listing
 from glyphaudit.tracing import findings
 from glyphaudit.verdict import missing_conditions, unshown_message
@@ -39,7 +39,7 @@ _NO_REPORT = "there is no report"
     'A table about other data says so in its heading: "validation", "subset" or "external". '
     "`glyphaudit report` writes correct numbers.",
     idle="no report or card states a number",
-    needs=("variants", "seeds", "papers"),
+    needs=("variants", "seeds", "documents"),
 )
 def numbers(facts: Facts) -> Steps:
     """A number that its table's labels or the plan tie to a quantity must equal it at the precision
@@ -48,7 +48,7 @@ def numbers(facts: Facts) -> Steps:
     value. Those that match nothing are listed for the reviewer. Averages, differences, bold marks and row
     labels are checked within their table.
     """
-    untraced: dict[str, list[TracedFigure]] = {}
+    untraced: dict[str, list[TracedNumber]] = {}
     checked = sum(stated.status != "untraced" for stated, _ in facts.traced)
     yield Outcome(examined=checked)
     for stated, found in facts.traced:
@@ -79,7 +79,7 @@ def numbers(facts: Facts) -> Steps:
     "The report has its sections",
     remedy="Add the sections; `glyphaudit report` writes the outline.",
     idle=_NO_REPORT,
-    needs=("papers",),
+    needs=("documents",),
 )
 def sections(facts: Facts) -> Steps:
     """A report holds the question, protocol, model card reference, raw table, condition checklist,
@@ -119,7 +119,7 @@ def sections(facts: Facts) -> Steps:
     'The checklist says "verified" only where something shows it',
     remedy="Add the evidence to the package, or mark the condition as unverified.",
     idle="the report has no checklist",
-    needs=("papers", "variants"),
+    needs=("documents", "variants"),
 )
 def checklist(facts: Facts) -> Steps:
     """A tick in a table is not evidence. A condition that the report calls verified, and that nothing in the

@@ -97,15 +97,15 @@ def _replay(facts: Facts, path: str, variants: list[tuple[Task, Run]]) -> Replay
 
 
 def _statements(facts: Facts, path: str, checkpoint: "Checkpoint") -> Iterator[Statement]:
-    digest, papers = facts.digest_of(path), facts.study.documents
-    for card in papers.cards:
+    digest, documents = facts.digest_of(path), facts.study.documents
+    for card in documents.cards:
         if normal_digest(card.text("checkpoint_sha256")) == digest or len(facts.checkpoint_digests) == 1:
             stated = card.fields.get
             yield Statement(
                 card.path, "parameter count", stated("params"), checkpoint.parameters, "checkpoint"
             )
             yield Statement(card.path, "threshold", stated("threshold"), checkpoint.threshold, "checkpoint")
-    for source, log in papers.training_logs.items():
+    for source, log in documents.training_logs.items():
         if normal_digest(log.checkpoint_sha256) == digest:
             yield Statement(source, "epoch", log.selected_epoch, checkpoint.epoch, "selection")
 

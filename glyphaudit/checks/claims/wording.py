@@ -156,7 +156,7 @@ def _departure(text: str, claim: Claim, lexicon: Lexicon) -> str | None:
     "The report claims what the plan tests",
     remedy="Give the plan the claim that the report states, or correct the report.",
     idle="the report does not restate a claim by its id",
-    needs=("papers", "variants"),
+    needs=("documents", "variants"),
 )
 def wording(facts: Facts) -> Steps:
     """A sentence of the report that opens with a claim's id may state no other metric, statistic, order of

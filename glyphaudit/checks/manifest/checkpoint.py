@@ -57,7 +57,7 @@ def _replaced(facts: Facts, path: str, digest: str, documents: list[str]) -> Out
     "The model card names the delivered checkpoint",
     remedy="Write the card for the checkpoint that is delivered.",
     idle="no card names a checkpoint that the package holds",
-    needs=("papers",),
+    needs=("documents",),
     contradicts="checkpoint",
 )
 def card(facts: Facts) -> Steps:

@@ -26,11 +26,11 @@ def readable(facts: Facts) -> Steps:
     It blocks only what depends on it.
     """
     study = facts.study
-    papers = study.documents
+    documents = study.documents
     yield Outcome(
-        examined=len(facts.files.used) + len(papers.reports) + len(papers.cards) + len(papers.traces)
+        examined=len(facts.files.used) + len(documents.reports) + len(documents.cards) + len(documents.traces)
     )
-    yield Outcome(examined=len(papers.load_records) + len(papers.training_logs))
+    yield Outcome(examined=len(documents.load_records) + len(documents.training_logs))
     for rows in (*study.runs, *(next(iter(part.runs.values())) for part in study.experiments)):
         if rows.table is not None:
             yield term(

@@ -46,7 +46,7 @@ def _check_card_splits(facts: Facts, card: Card) -> Steps:
     "Card, manifest and artifacts agree",
     remedy="Export the artifacts and the card together, from one checkpoint.",
     idle="there is no prediction artifact",
-    needs=("variants", "papers"),
+    needs=("variants", "documents"),
     contradicts="pairing",
 )
 def consistent(facts: Facts) -> Steps:
@@ -63,7 +63,7 @@ def consistent(facts: Facts) -> Steps:
     "The model card has its fields",
     remedy="Add the fields to the model card.",
     idle="there is no JSON model card",
-    needs=("papers",),
+    needs=("documents",),
 )
 def card_fields(facts: Facts) -> Steps:
     """A card states what the model is, how it was chosen and where it is valid.

@@ -315,7 +315,7 @@ def hardware(facts: Facts) -> Steps:
     "The report gives the mean run, not the best",
     remedy="Report every run, and their mean with its interval.",
     idle="no report states a number of a seed experiment",
-    needs=("seeds", "papers"),
+    needs=("seeds", "documents"),
 )
 def best(facts: Facts) -> Steps:
     """The best of several runs lies above what a new run will give, often outside the mean's interval."""

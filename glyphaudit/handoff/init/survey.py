@@ -19,7 +19,7 @@ from glyphaudit.readers.trackers.tables import step_column
 from glyphaudit.storage import archive, progress
 from glyphaudit.storage.executor import Threads
 from glyphaudit.storage.files import Files, attempt
-from glyphaudit.storage.inventory import SEALS
+from glyphaudit.storage.inventory import MANIFEST_FILES
 from glyphaudit.storage.roles import PLAN, kind_of
 from glyphaudit.study.meaning import titles
 from glyphaudit.study.training.sources import is_export
@@ -132,8 +132,8 @@ def _file(found: Survey, files: Files, path: str) -> None:
         found.files[path] = kind.replace("_", " ")
         if kind == "seed_table":
             found.seeds.append(path)
-    elif path in (*SEALS, PLAN) or lower.endswith(archive.SUFFIXES):
-        found.files[path] = "manifest" if path in SEALS else "plan" if path == PLAN else "not used"
+    elif path in (*MANIFEST_FILES, PLAN) or lower.endswith(archive.SUFFIXES):
+        found.files[path] = "manifest" if path in MANIFEST_FILES else "plan" if path == PLAN else "not used"
     elif lower.endswith((".npy", ".npz", ".eval")):
         _place(found, path, "Inspect log" if lower.endswith(".eval") else "array")
     elif (

@@ -14,7 +14,7 @@ from glyphaudit.model.records import Manifest
 from glyphaudit.model.words import visible
 from glyphaudit.storage import zips
 from glyphaudit.storage.files import DATA, LITTER, Absent, Files
-from glyphaudit.storage.inventory import SEALS
+from glyphaudit.storage.inventory import MANIFEST_FILES
 from glyphaudit.storage.manifest import SUMS
 from glyphaudit.storage.package import Package
 
@@ -82,7 +82,7 @@ def gather(report: Report, package: Package) -> Contents:
     _require_listable(files.root)
     for name, entry in files.present.items():
         _require_portable(name)
-        if name in SEALS and entry.is_symlink():
+        if name in MANIFEST_FILES and entry.is_symlink():
             raise UsageError(f"{name} is a link. Put a plain copy in its place, or remove it.")
     inputs = _inputs(files, package.manifest.inputs if package.manifest else {})
     for name in inputs:
@@ -92,7 +92,7 @@ def gather(report: Report, package: Package) -> Contents:
     listed, archives = {}, []
     for file in report.files:
         path = file.path
-        if path in SEALS or path.startswith(DATA) or (path in carried and path not in files.used):
+        if path in MANIFEST_FILES or path.startswith(DATA) or (path in carried and path not in files.used):
             continue
         if file.actual is None:
             raise _unpackable(files.failures[path])
@@ -111,7 +111,7 @@ def _differences(before: Mapping[str, str], now: Mapping[str, str], prefix: str 
 
 
 def _digests(manifest: Manifest) -> dict[str, str]:
-    return {entry.path: entry.sha256 for entry in manifest.files.values() if entry.path not in SEALS}
+    return {entry.path: entry.sha256 for entry in manifest.files.values() if entry.path not in MANIFEST_FILES}
 
 
 def since_sealed(contents: Contents, package: Package) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from glyphaudit.storage import atomic, stream
 from glyphaudit.storage.files import walk
-from glyphaudit.storage.inventory import SEALS
+from glyphaudit.storage.inventory import MANIFEST_FILES
 from glyphaudit.storage.manifest import MANIFEST, normal_path
 from glyphaudit.storage.roles import PLAN, kind_of
 
@@ -62,6 +62,8 @@ def sums(digests: Mapping[str, str]) -> bytes:
 
 def write_manifest(root: Path, roles: Mapping[str, str], inputs: Mapping[str, str]) -> None:
     """List every file of a folder that a program has just exported, without an audit."""
-    sources = (stream.Source(name, entry.path) for name, entry in walk(str(root)) if name not in SEALS)
+    sources = (
+        stream.Source(name, entry.path) for name, entry in walk(str(root)) if name not in MANIFEST_FILES
+    )
     digests = {source.ref: stream.digest(source).sha256 for source in sources}
     atomic.write(root / MANIFEST, manifest(digests, inputs, roles=roles))

@@ -72,7 +72,7 @@ def _is_ours(entry: Any) -> bool:
 
 def with_evaluation(card: Card, content: bytes, report: Report, validator: Validator) -> bytes:
     """The card's content with its evaluation refreshed."""
-    facts, samples = Facts(validator.study, validator.figures), validator.study.plan.samples
+    facts, samples = Facts(validator.study, validator.analysis), validator.study.plan.samples
     document = json.loads(parsing.text(content), parse_float=_Number)
     key = next((key for key in document if fold(key) == "evaluation"), "evaluation")
     given = document.get(key) or {}

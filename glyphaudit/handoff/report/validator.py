@@ -30,13 +30,13 @@ def _quoted(lines: Sequence[str]) -> str:
 
 class Validator:
     def __init__(self, study: Study) -> None:
-        self.study, self.figures = study, analyse(study)
-        self.tracer = audit_tracer(self.figures)
+        self.study, self.analysis = study, analyse(study)
+        self.tracer = audit_tracer(self.analysis)
 
     def _objections(self, text: str) -> set[int]:
         """The lines, counted from 0, that an audit would remark on."""
         document = markdown.read(text)
-        facts = Facts(self.study, self.figures, reports={_DRAFT: document})
+        facts = Facts(self.study, self.analysis, reports={_DRAFT: document})
         traced = self.tracer.report(_DRAFT, document)
         lines = {number.line for number in traced.numbers if number.status != "traced" or number.caution}
         lines |= {remark.line for remark in traced.remarks}

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from glyphaudit.analysis.results import Analysis
-from glyphaudit.readers.card import CardFigure
+from glyphaudit.readers.card import CardNumber
 from glyphaudit.study.load import Study
 from glyphaudit.tracing import stated
 from glyphaudit.tracing.layout import Layout
@@ -76,7 +76,7 @@ class Recomputed:
             found |= dict.fromkeys(free, PART_OF_ANOTHER)
         return found
 
-    def card_entry(self, number: CardFigure) -> list[Outcome]:
+    def card_entry(self, number: CardNumber) -> list[Outcome]:
         """Empty where its label names no quantity."""
         cell = stated.parse_cell(number.text)
         if cell is None:
@@ -86,7 +86,7 @@ class Recomputed:
             replace(one, text=one.text or written.text) for written, one in self.judge.cell(cell, meaning)
         ]
 
-    def _hub_meaning(self, number: CardFigure, cell: Parts) -> Meaning:
+    def _hub_meaning(self, number: CardNumber, cell: Parts) -> Meaning:
         """A model-index entry is about the audited data if it names a variant, or is the only entry."""
         entry = number.entry
         assert entry is not None

@@ -18,7 +18,7 @@ from glyphaudit.tracing.vote.candidates import Candidates
 
 Flags = NDArray[np.bool_]
 
-_SETTLED, _FIRM, _BLOCK = 1.5, 4.0, 6.0
+_SETTLED, _ESTABLISHED, _BLOCK = 1.5, 4.0, 6.0
 """The evidence that a line needs to trace its numbers, to call one wrong, and that a whole block needs."""
 _MISS, _ABSENT = 2.0, 0.5
 """What a line loses for a stored value that differs, and for a key that no file has."""
@@ -47,7 +47,7 @@ class Block:
     expected: Index
     """For each number, the stored value that its row and column point to, or −1."""
     fits: Flags
-    firm: Flags
+    established: Flags
     """Whether other numbers establish both its row and its column."""
 
 
@@ -157,13 +157,13 @@ class _Vote:
             )
         return contested
 
-    def firm(self, axis: Axis, other: Axis, at: Index, fits: Flags) -> Flags:
+    def established(self, axis: Axis, other: Axis, at: Index, fits: Flags) -> Flags:
         hits, misses = (np.bincount(axis.line, one, len(axis.codes)) for one in (fits, (at >= 0) & ~fits))
         cells = np.bincount(axis.line, self.expected()[2], len(axis.codes))
         # A line whose keys exist for only a few of its cells has settled on a look-alike.
         supported = ((hits >= 2) | (axis.named > 0.3)) & (2 * (hits + misses) > cells)
-        firm: Flags = (axis.evidence >= _FIRM) & supported & (hits >= misses)
-        return firm[axis.line] & ~self._contested(axis, other, at, fits)
+        established: Flags = (axis.evidence >= _ESTABLISHED) & supported & (hits >= misses)
+        return established[axis.line] & ~self._contested(axis, other, at, fits)
 
 
 def grow(
@@ -183,4 +183,6 @@ def grow(
     evidence = candidates.weights[fits].sum() - cost - math.log(len(candidates.store))
     if min(first.settled.sum(), second.settled.sum()) < 2 or fits.sum() < 3 or evidence < _BLOCK:
         return None
-    return Block(at, fits, vote.firm(first, second, at, fits) & vote.firm(second, first, at, fits))
+    return Block(
+        at, fits, vote.established(first, second, at, fits) & vote.established(second, first, at, fits)
+    )

@@ -74,7 +74,7 @@ class TableTracer:
             open_pairs = is_open[candidates.of] & ~np.isin(candidates.at, self.found)
             if block := blocks.grow(candidates, family.pairs, line.is_row, is_open, open_pairs):
                 self.found[block.fits] = block.expected[block.fits]
-                differs = block.firm & ~block.fits & ~np.isin(block.expected, self.found)
+                differs = block.established & ~block.fits & ~np.isin(block.expected, self.found)
                 self.expected[differs] = block.expected[differs]
             elif (failures := failures + 1) == _FAILED_SEEDS:
                 return

@@ -118,7 +118,7 @@ class Gallery:
 
 
 def _title(panel: Panel, width: int) -> Text:
-    """A score keeps its figure where the metric's name does not fit."""
+    """A score keeps its value where the metric's name does not fit."""
     name, caption = plain(panel.title), panel.caption
     if panel.kind == "overlay" and name.cell_len + 1 + cell_len(caption) > width:
         caption = "" if panel.boxes else caption.rpartition(" ")[2]

@@ -22,7 +22,7 @@ def sheet(checks: Sequence[CheckResult], findings: Sequence[Finding]) -> Sheet:
         ]
         for check, state in zip(checks, states, strict=True)
     ]
-    columns = [Column("outcome", "fixed"), Column("rule", "fixed"), Column("items", "figure")]
+    columns = [Column("outcome", "fixed"), Column("rule", "fixed"), Column("items", "number")]
     marked = [state not in ("passed", "skipped") for state in states]
     return Sheet.of([*columns, Column("check", "prose")], rows, marked, wrap=True)
 

@@ -11,7 +11,7 @@ from glyphaudit.render import phrases
 from glyphaudit_tui.drawing import cards
 from glyphaudit_tui.drawing.ink import badge, labelled, plain
 from glyphaudit_tui.pages import Case, Column, Gap, Item, Page, Place, Sheet, View
-from glyphaudit_tui.panes import checks, figures, rankings, seeds, suites, units, written
+from glyphaudit_tui.panes import checks, rankings, scores, seeds, suites, units, written
 
 _LEVELS = {
     "recomputed": "glyphaudit worked this out from the files.",
@@ -78,7 +78,7 @@ def views(case: Case) -> list[View]:
     return [
         View("Claim", partial(_page, case), len(case.report.claims)),
         *([*pair, ranking] if case.report.claims else [ranking, *pair]),
-        *figures.views(case),
+        *scores.views(case),
         *([] if case.report.seeds else [seeds.settings(case)]),
         written.view(case),
         checks.view(case, "claims"),

@@ -11,7 +11,7 @@ from glyphaudit_tui.drawing.ink import badge, labelled, plain
 from glyphaudit_tui.pages import Case, Cell, Column, Page, Place, Sheet, View
 from glyphaudit_tui.panes import checks
 
-_COLUMNS = [Column("status", "fixed"), Column("file"), Column("size", "figure")]
+_COLUMNS = [Column("status", "fixed"), Column("file"), Column("size", "number")]
 _QUIET = {"unlisted": 0, "ok": 1, "unchecked": 2}
 """These sort last, after every status that is an error."""
 _DIGESTS = [Column("expected", "prose"), Column("actual", "prose")]
@@ -47,11 +47,11 @@ def _page(case: Case) -> Page:
         rows += [(one.severity, one.message) for one in case.report.findings if one.path == entry.path][:5]
         return labelled(rows)
 
-    tally = Counter(entry.status for entry in files)
-    head = Text("  ").join(_status(status, f"{n:,} {status}") for status, n in tally.items())
+    by_status = Counter(entry.status for entry in files)
+    head = Text("  ").join(_status(status, f"{n:,} {status}") for status, n in by_status.items())
     if not listed:
         head = Text("Bare files have no manifest. A review is bound to these digests.", "dim")
-    marked = range(len(files) - tally["ok"] - tally["unchecked"] if listed else 0)
+    marked = range(len(files) - by_status["ok"] - by_status["unchecked"] if listed else 0)
     return Page(
         Sheet([*_COLUMNS, *_DIGESTS], len(files), row, marked),
         head=[head],

@@ -40,9 +40,9 @@ def _denominator(case: Case) -> Page:
     for one in counts:
         losses = (one.missing, one.blank, one.repeated, one.extra, one.only_here)
         name = ": ".join(filter(None, (one.part, one.variant)))
-        figures = (Text(f"{n:,}", "bold red" if n else "dim") for n in losses)
-        cells.append([name, f"{one.expected:,}", f"{one.present:,}", *figures])
-    columns = [Column("variant"), *(Column(term, "figure") for term in _TERMS)]
+        numbers = (Text(f"{n:,}", "bold red" if n else "dim") for n in losses)
+        cells.append([name, f"{one.expected:,}", f"{one.present:,}", *numbers])
+    columns = [Column("variant"), *(Column(term, "number") for term in _TERMS)]
     marked = [one.present != one.expected or bool(one.repeated or one.extra) for one in counts]
     return Page(Sheet.of(columns, cells, marked), detail=lambda _: labelled(_TERMS.items()))
 
@@ -58,9 +58,9 @@ def _census(case: Case) -> Page:
         ]
         for one in case.report.census
     ]
-    figures = (Column(name, "figure") for name in ("samples", "groups", "samples a group"))
+    numbers = (Column(name, "number") for name in ("samples", "groups", "samples a group"))
     head = [Text("The statistics count groups, since a group's samples are not independent.", "dim"), Text()]
-    return Page(Sheet.of([Column("split"), *figures, Column()], cells), head=head)
+    return Page(Sheet.of([Column("split"), *numbers, Column()], cells), head=head)
 
 
 def views(case: Case) -> list[View]:

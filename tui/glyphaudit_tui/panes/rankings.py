@@ -10,7 +10,7 @@ from glyphaudit.render import phrases, selection
 from glyphaudit_tui.drawing import cards, plots
 from glyphaudit_tui.drawing.ink import plain
 from glyphaudit_tui.pages import Case, Cell, Column, Page, Sheet, View
-from glyphaudit_tui.panes import figures, suites
+from glyphaudit_tui.panes import scores, suites
 
 _AT_EACH_END = 20
 
@@ -62,14 +62,14 @@ def _page(case: Case, ranking: list[Score]) -> Page:
         rank = Text(f"{s.rank}{' ' if s.behind_leader else '*'}", style)
         return [rank, s.variant, phrases.mean(s), phrases.ranks(s), span]
 
-    columns = [Column("#", "figure"), Column("variant"), Column("score [95% interval]", "fixed")]
+    columns = [Column("#", "number"), Column("variant"), Column("score [95% interval]", "fixed")]
     columns += [Column("ranks", "fixed"), Column(axis.ends, "plot", least=12)]
     leading = [i for i, score in enumerate(ranking) if not score.behind_leader]
     return Page(
         Sheet(columns, len(ranking), row, leading),
         f"{count(len(ranking), 'variant')} by {phrases.metric_name(ranking[0])}",
         [plain(phrases.leader(ranking, 3))],
-        lambda i: figures.score_facts(ranking[i]),
+        lambda i: scores.score_facts(ranking[i]),
         detail_lines=3,
         item=lambda i: View("Pairs", lambda _: _pairs(case, ranking, ranking[i])),
         broad=True,

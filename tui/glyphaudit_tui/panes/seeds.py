@@ -64,8 +64,8 @@ def page(case: Case, experiment: SeedExperiment, c: Comparison | None) -> Page:
         ]
         return Group(*map(plain, experiment.reading), labelled(means))
 
-    columns = [Column(kind="fixed"), Column("seed"), *(Column(name, "figure") for name in names)]
-    columns += [*([Column("difference", "figure")] if c else []), Column(axis.ends, "plot")]
+    columns = [Column(kind="fixed"), Column("seed"), *(Column(name, "number") for name in names)]
+    columns += [*([Column("difference", "number")] if c else []), Column(axis.ends, "plot")]
     title = f"{experiment.path} · {experiment.metric} · {count(len(seeds), 'run')}"
     head: list[RenderableType] = []
     if c:
@@ -90,7 +90,7 @@ def _curves(experiment: SeedExperiment) -> Page:
     steps = plots.Axis.over(step for curve in curves for step in curve.steps)
     values = plots.Axis.over(value for curve in curves for value in curve.values)
     missing = [i for i, curve in enumerate(curves) if curve.problem]
-    columns = [Column(title, "name" if i < table.names else "figure") for i, title in enumerate(table.header)]
+    columns = [Column(title, "name" if i < table.names else "number") for i, title in enumerate(table.header)]
 
     def detail(i: int) -> RenderableType:
         one = curves[i]

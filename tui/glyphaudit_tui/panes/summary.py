@@ -107,7 +107,7 @@ def _claim_detail(case: Case, claim: Claim) -> RenderableType:
 
 
 def _results(case: Case) -> Iterator[_Row]:
-    """With no claim, the figures are the result."""
+    """With no claim, the scores are the result."""
     report = case.report
     rankings, shown = selection.rankings(report), selection.comparisons(report, list(report.comparisons))
     for page, ranking in enumerate(rankings[:_MOST_RESULTS]):

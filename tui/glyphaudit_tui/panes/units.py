@@ -96,10 +96,10 @@ def page(case: Case, c: Comparison) -> Page:
     # Long names that are cut short can look alike. The title says which is which.
     short = max(len(c.baseline), len(c.candidate)) <= _LONGEST_NAME
     sides = (c.baseline, c.candidate) if short else ("baseline", "candidate")
-    figures = (Column(title, "figure") for title in (*sides, "difference"))
+    numbers = (Column(title, "number") for title in (*sides, "difference"))
     return Page(
         Sheet(
-            [Column(c.unit), *figures, Column(axis.ends, "plot")],
+            [Column(c.unit), *numbers, Column(axis.ends, "plot")],
             len(units.names),
             row,
             range(losses),

@@ -7,7 +7,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from glyphaudit.evidence import Excerpt, lines_of, marked_line
-from glyphaudit.model import Finding, TracedFigure
+from glyphaudit.model import Finding, TracedNumber
 from glyphaudit.render import phrases
 from glyphaudit_tui.drawing.ink import Fitted, badge, marked, plain
 from glyphaudit_tui.pages import Case, Cell, Column, Page, Place, Sheet, View
@@ -24,7 +24,7 @@ def _paths(case: Case) -> list[str]:
     return list(dict.fromkeys([*found, *case.evidence.reports, *(one.path for one in case.report.figures)]))
 
 
-def _gravity(number: TracedFigure) -> int:
+def _gravity(number: TracedNumber) -> int:
     return _ORDER.index(number.status)
 
 
@@ -38,7 +38,7 @@ def _excerpt(found: Excerpt, width: int) -> RenderableType:
     )
 
 
-def _source(case: Case, number: TracedFigure) -> RenderableType:
+def _source(case: Case, number: TracedNumber) -> RenderableType:
     told = Text.assemble(badge(number.status, number.text), " ", plain(phrases.traced(number)))
     if (found := case.evidence.source(number)) is None:
         return told
@@ -46,7 +46,7 @@ def _source(case: Case, number: TracedFigure) -> RenderableType:
     return Group(told, name, Fitted(partial(_excerpt, found)))
 
 
-def _numbers(case: Case, numbers: list[TracedFigure], start: int = 0) -> Page:
+def _numbers(case: Case, numbers: list[TracedNumber], start: int = 0) -> Page:
     """Each number on a row of its own."""
 
     def row(i: int) -> list[Cell]:
@@ -55,17 +55,17 @@ def _numbers(case: Case, numbers: list[TracedFigure], start: int = 0) -> Page:
         return [badge(one.status)[:1], str(one.line), one.text, right, one.label or one.quantity or ""]
 
     wrong = [i for i, one in enumerate(numbers) if one.status == "wrong"]
-    columns = [Column(kind="fixed"), Column("line", "figure"), Column("stated", "figure")]
-    columns += [Column("should be" if wrong else "", "figure"), Column("for")]
+    columns = [Column(kind="fixed"), Column("line", "number"), Column("stated", "number")]
+    columns += [Column("should be" if wrong else "", "number"), Column("for")]
     sheet = Sheet(columns, len(numbers), row, [i for i, one in enumerate(numbers) if one.status != "traced"])
     return Page(
         sheet, _title(numbers), detail=lambda i: _source(case, numbers[i]), detail_lines=6, start=start
     )
 
 
-def _title(numbers: list[TracedFigure], path: str = "") -> Text:
-    tally: Counter[str] = Counter(one.status for one in numbers)
-    counts = (badge(status, f"{tally[status]:,} {status}") for status in _ORDER if tally[status])
+def _title(numbers: list[TracedNumber], path: str = "") -> Text:
+    by_status: Counter[str] = Counter(one.status for one in numbers)
+    counts = (badge(status, f"{by_status[status]:,} {status}") for status in _ORDER if by_status[status])
     return Text("  ").join([plain(path or numbers[0].path, "bold"), *counts])
 
 
@@ -75,7 +75,7 @@ def _page(case: Case, path: str) -> Page:
         # A model card is data and not prose, so its numbers are listed.
         return _numbers(case, numbers)
     lines = lines_of(case.evidence.reports[path])
-    by_line: dict[int, list[TracedFigure]] = {}
+    by_line: dict[int, list[TracedNumber]] = {}
     for one in numbers:
         by_line.setdefault(one.line - 1, []).append(one)
     worst = {i: min(own, key=_gravity) for i, own in sorted(by_line.items()) if 0 <= i < len(lines)}
@@ -97,7 +97,7 @@ def _page(case: Case, path: str) -> Page:
             else None
         )
 
-    columns = [Column(kind="fixed"), Column(kind="figure"), Column(kind="prose")]
+    columns = [Column(kind="fixed"), Column(kind="number"), Column(kind="prose")]
     sheet = Sheet(columns, len(lines), row, list(worst), wrap=len(lines) <= _MOST_WRAPPED)
     start = min(worst, key=lambda i: (worst[i].status != "wrong", worst[i].status == "untraced"), default=0)
     key = Text("enter goes number by number")

@@ -59,9 +59,9 @@ class Layout:
         self._room, self._wrapped = room, {}
         kinds = [column.kind for column in self.sheet.columns]
         widths = self.widths = [min(room, max(pair)) for pair in zip(self._cells, self._titles, strict=True)]
-        # A figure's long title gives way like a name, but never its digits.
+        # A number's long title gives way like a name, but never its digits.
         least = [
-            max(cell, 8) if kind == "figure" else _LEAST.get(kind, width)
+            max(cell, 8) if kind == "number" else _LEAST.get(kind, width)
             for kind, cell, width in zip(kinds, self._cells, widths, strict=True)
         ]
         for i, longest in enumerate(self._numbers):
@@ -70,7 +70,7 @@ class Layout:
         if self.sheet.wrap:
             least[-1] = min(widths[-1], room // 2)
         kept = sum(column.least + 2 for column in self.sheet.columns if column.least)
-        for giving in (("prose",), ("name", "figure")):
+        for giving in (("prose",), ("name", "number")):
             while self.width > room - kept and (
                 able := [i for i, kind in enumerate(kinds) if kind in giving and widths[i] > least[i]]
             ):
@@ -103,8 +103,8 @@ class Layout:
             if not width:
                 continue
             text = text_of(cell, width)
-            text = squeeze(text, width) if column.kind in ("name", "figure") else cut(text, width)
-            if column.kind == "figure":
+            text = squeeze(text, width) if column.kind in ("name", "number") else cut(text, width)
+            if column.kind == "number":
                 text.pad_left(max(0, width - text.cell_len))
             text.truncate(width, overflow="crop", pad=True)
             texts.append(text)

@@ -1,4 +1,4 @@
-"""The recomputed figures: scores, differences, slices and confusion matrices."""
+"""The recomputed values: scores, differences, slices and confusion matrices."""
 
 from functools import cache
 
@@ -55,7 +55,7 @@ def _scores(case: Case) -> Page:
         Column("metric"),
         Column("variant"),
         Column("mean [95% interval]", "fixed"),
-        Column("n", "figure"),
+        Column("n", "number"),
     ]
     return Page(
         Sheet.of(columns, rows),
@@ -98,7 +98,7 @@ def _slices(case: Case) -> Page:
         Column("mean [95% interval]", "fixed"),
     ]
     head = [Text("Exploratory: these intervals are not corrected.", "dim")]
-    return Page(Sheet.of([*columns, Column("n", "figure")], rows), head=head)
+    return Page(Sheet.of([*columns, Column("n", "number")], rows), head=head)
 
 
 def _confusion(case: Case, score: Score, found: Classification) -> Page:
@@ -117,8 +117,8 @@ def _confusion(case: Case, score: Score, found: Classification) -> Page:
 
     columns = [
         Column("truth"),
-        Column("recall", "figure"),
-        *(Column(name, "figure") for name in found.classes),
+        Column("recall", "number"),
+        *(Column(name, "number") for name in found.classes),
     ]
     marked = [true for true, counts in enumerate(found.confusion) if sum(counts) > counts[true]]
     return Page(

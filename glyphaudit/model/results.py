@@ -1,4 +1,4 @@
-"""Recomputed figures. All are unrounded; an absent one is None, never NaN."""
+"""Recomputed values. All are unrounded; an absent one is None, never NaN."""
 
 from typing import Literal
 
@@ -80,7 +80,7 @@ class Classification(Struct, frozen=True, kw_only=True):
 
 
 class Score(Struct, frozen=True, kw_only=True):
-    """One variant's figure on one metric. For a figure that is not a mean, `mean` holds the figure."""
+    """One variant's score on one metric. `mean` holds it even where it is not a mean."""
 
     variant: str
     metric: str
@@ -166,7 +166,7 @@ class Comparison(Struct, frozen=True, kw_only=True):
     candidate_mean: float | None = None
     mean: Estimate
     median: Estimate | None = None
-    """Of the unit differences. None for a figure that is not a mean of sample scores."""
+    """Of the unit differences. None for a metric that is not a mean of sample scores."""
     difference_of_medians: float | None = None
     group_average: float | None = None
     """Shown where unequal groups make it differ from the mean over samples."""
@@ -176,7 +176,7 @@ class Comparison(Struct, frozen=True, kw_only=True):
     family: int = 1
     holm_p: float | None = None
     filled: tuple[float, float] | None = None
-    """The lowest and highest mean difference over every filling of the missing samples."""
+    """The lowest and highest mean difference over every imputation of the missing samples."""
     detectable: float | None = None
     units_needed: int | None = None
     notes: tuple[str, ...] = ()
@@ -236,8 +236,8 @@ class SeedExperiment(Struct, frozen=True, kw_only=True):
         return None if a is None or b is None else b - a
 
 
-class TracedFigure(Struct, frozen=True, kw_only=True):
-    """A figure stated in the report or the card. `line` counts from 1."""
+class TracedNumber(Struct, frozen=True, kw_only=True):
+    """A number stated in the report or the card. `line` counts from 1."""
 
     path: str
     line: int
