@@ -133,3 +133,16 @@ def test_a_column_for_each_seed_and_a_subset_of_rows(tmp_path, seeds):
             pytest.approx([0.02, -0.0048, 0.0448], abs=1e-4),
             [],
         )
+
+
+@pytest.mark.parametrize(
+    ("title", "verdict"),
+    [
+        *((title, "inconclusive") for title in ("best_val_acc", "val/acc_best", "max_val_acc")),
+        *((title, "supported") for title in ("val_acc", "test_acc_at_best_val", "best_model_test_acc")),
+    ],
+)
+def test_a_logged_maximum_is_selection_on_the_score(tmp_path, seeds, title, verdict):
+    runs = {"config": ["A"] * 5 + ["B"] * 5, "seed": [*range(5)] * 2, title: [*A, *(B + 0.1)]}
+    report = seeds(write(tmp_path / "t.csv", **runs), "--higher-is-better", "--claim", "mean better")
+    assert report["claims"][0]["verdict"] == verdict

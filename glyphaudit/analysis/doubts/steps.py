@@ -7,6 +7,7 @@ import numpy as np
 
 from glyphaudit.analysis.doubts.doubt import Doubt
 from glyphaudit.core import Task
+from glyphaudit.metrics import registry
 from glyphaudit.model import Finding
 from glyphaudit.model.plan import names
 from glyphaudit.model.words import listing
@@ -17,9 +18,12 @@ from glyphaudit.study.load import Study
 from glyphaudit.study.training.curves import SAME_LENGTH, Attempt, Pick
 from glyphaudit.study.training.trainings import trainings_of
 
+_OF_A_CHOSEN_STEP = {"at", "model", "checkpoint", "ckpt", "epoch", "step", "of"}
+
 
 def find(study: Study) -> Iterator[Doubt]:
     for task in study.experiments:
+        yield from _logged_best(task)
         if trainings_of(task):
             yield from _selection(task)
             yield from _lengths(task)
@@ -53,6 +57,28 @@ def _selection(task: Task) -> Iterator[Doubt]:
         )
         last = _rescored(lambda one: replace(one, pick=Pick()).score())
         yield Doubt(finding, (task.name,), "the last step of each run is taken", last)
+
+
+def _is_best_of_steps(name: str) -> bool:
+    """True of best_val_acc and val/acc_best, and not of best_model_acc or max_error."""
+    words = registry.words(name)
+    extremes = {"best", "peak", "max", "min"} if registry.SPLITS & set(words) else {"best", "peak"}
+    rest = [word for word in words if word not in extremes]
+    return rest != words and not _OF_A_CHOSEN_STEP & set(words)
+
+
+def _logged_best(task: Task) -> Iterator[Doubt]:
+    """The training script has picked the step, so no other step can be tried."""
+    for name in filter(_is_best_of_steps, task.metrics):
+        finding = _finding(
+            task,
+            "seeds.steps.selected",
+            f"By its name, {name} is each run's best value of the very score that is reported. That is "
+            "selection on this data, and flatters noisy runs most",
+            "Give --score with the last step's score, or with one on other data than those that picked the "
+            "step. If this is such a score, waive seeds.steps.",
+        )
+        yield Doubt(finding, (task.name,), "that selection could explain the difference")
 
 
 def _lengths(task: Task) -> Iterator[Doubt]:

@@ -222,7 +222,7 @@ def steps(facts: Facts) -> Steps:
     """The best of many steps lies above what the model scores on new data, and a longer run has more chances.
 
     A claim is tested again at each run's last step, or with all runs cut to one length, and is inconclusive
-    if the verdict differs.
+    if the verdict differs. A logged maximum, such as `best_val_acc`, leaves it inconclusive.
     """
     for part in facts.study.experiments:
         yield Outcome(examined=sum(len(own.attempts) for own in trainings_of(part).values()))
