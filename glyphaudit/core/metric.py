@@ -50,6 +50,8 @@ class Metric:
     """The metric that gives the same ratio over all samples together."""
     convention: str | Callable[[Any], str] | None = None
     """What a reader must know to reproduce it: the averaging, the empty rule, the tokeniser."""
+    library_gap: float = 0.0
+    """How far another library's value may lie from ours, where its definition cannot be recomputed."""
     over_attempts: bool = False
     """Whether a sample's repeated rows are attempts at one problem. `statistics` then takes `Attempts`."""
     from_scores: bool = False

@@ -9,6 +9,8 @@ from glyphaudit.predictions.detections.curves import AveragePrecision, AverageRe
 from glyphaudit.predictions.detections.matching import MOST_DETECTIONS
 
 _FEW_CLASSES = 10
+_ULTRALYTICS_GAP = 0.03
+"""Ultralytics matches and interpolates in its own way, and ignores crowds."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,7 @@ def _metric(names: list[str], summary: _Summary, masks: bool) -> Metric:
         by_class=summary.size == "all",
         classes_shown=lambda detections: is_main and len(detections.by_class()) <= _FEW_CLASSES,
         convention=summary.convention(masks),
+        library_gap=0 if summary.recall or summary.size != "all" else _ULTRALYTICS_GAP,
     )
 
 

@@ -282,3 +282,8 @@ def test_a_report_is_traced_to_the_detections(audit, cli, tmp_path):
     )
     report = cli("check", ".", "--format", "json").json
     assert [number["status"] for number in report["figures"]] == ["traced", "traced", "traced", "wrong"]
+    for gap, status, code in ((0.9, "untraced", 3), (6.1, "wrong", 1)):
+        (tmp_path / "report.md").write_text(f"| Model | mAP50-95 |\n|---|---|\n| ours | {ap + gap:.2f}% |\n")
+        outcome = cli("check", ".", "--format", "json")
+        [number] = outcome.json["figures"]
+        assert (number["status"], bool(number["caution"]), outcome.code) == (status, code != 1, code)

@@ -443,3 +443,14 @@ def test_a_claim_under_its_heading_and_a_flipped_pass_rate(folder):
     report = glyphaudit.audit(folder)
     assert [(finding.rule, finding.line) for finding in errors(report)] == [("claims.wording", 3)]
     assert report.relaxed == ("lower correct is declared better",)
+
+
+@pytest.mark.parametrize(
+    ("offset", "statuses"),
+    [(0, ["traced", "untraced"]), (0.006, ["untraced"] * 2), (0.08, ["wrong", "untraced"])],
+)
+def test_a_spread_may_be_over_seeds_that_were_not_delivered(package, offset, statuses):
+    mean = package.by_scene("corrupt").mean() + offset
+    found = cell(package.root, "corrupt", "mask_iou", f"{mean:.4f} ± 0.0041")
+    assert [one.status for one in found] == statuses
+    assert "over seeds" in found[1].caution

@@ -15,6 +15,8 @@ from glyphaudit.tracing.stated import Parts, Stated
 from glyphaudit.tracing.vocabulary import METRIC_NAMES
 
 _IGNORES_GROUPS = "it ignores the declared groups, so it may be too narrow"
+_SPREADS_FROM_MEAN = 3
+"""How many standard deviations one run may lie from the mean of its seeds."""
 
 
 def _source(quantity: Quantity, name: str = "") -> Source:
@@ -72,6 +74,26 @@ def _defined_otherwise(number: Stated, meaning: Meaning, quantities: list[Quanti
     return None
 
 
+def _doubtful(outcome: Outcome, reason: str) -> Outcome:
+    """A number that differs, but may be right for a reason that the files cannot show, is only a warning."""
+    if outcome.status != "wrong" or outcome.source is None:
+        return outcome
+    caution = f"{outcome.source.key} is {outcome.recomputed}; {reason}"
+    return replace(outcome, status="untraced", caution=caution)
+
+
+def _is_near(number: Stated, meaning: Meaning, quantity: Quantity, gap: float) -> bool:
+    is_scaled = number.percent or _in_percent(meaning, quantity)
+    is_comparable = bool(gap) and quantity.statistic == "mean" and quantity.value is not None
+    return is_comparable and number.fits(quantity.value or 0, is_scaled, gap)
+
+
+def _may_be_over_seeds(meaning: Meaning, quantities: list[Quantity]) -> bool:
+    """Whether a spread could be over training runs that the files do not hold."""
+    has_seeds = any(one.task.seeds or one.by_seed is not None for one in quantities)
+    return not has_seeds and meaning.unit not in ("group", "sample")
+
+
 class Judge:
     """`doubted` says whether some variants' recomputed scores cannot be trusted to contradict anything."""
 
@@ -87,26 +109,45 @@ class Judge:
         # A whole number under a label that names nothing, such as "Total", is not a score.
         if not quantities or (cell.point and cell.point.whole and not is_named):
             return
+        centre = None
         if (point := cell.point) and meaning.bound in ("low", "high"):
             end = meaning.bound
-            yield point, self._interval(meaning, quantities, [point], lambda span: [getattr(span, end)])
+            centre = self._interval(meaning, quantities, [point], lambda span: [getattr(span, end)])
         elif point:
-            yield point, self.point(point, meaning, quantities)
+            centre = self.point(point, meaning, quantities)
             quantities = [
                 q for q in quantities if point.fits(q.value or 0, _in_percent(meaning, q))
             ] or quantities
         if point and point.percent:
             meaning = replace(meaning, percent="yes")
+        centre, spread = self._with_spread(centre, cell, meaning, quantities)
+        if point and centre:
+            yield point, centre
         if cell.span:
             yield (
                 cell.span[0],
                 self._interval(meaning, quantities, list(cell.span), lambda s: [s.low, s.high]),
             )
-        if cell.spread:
-            yield (
-                cell.spread,
-                replace(self._spread(cell.spread, meaning, quantities), text=f"± {cell.spread.text}"),
-            )
+        if cell.spread and spread:
+            yield cell.spread, replace(spread, text=f"± {cell.spread.text}")
+
+    def _with_spread(
+        self, centre: Outcome | None, cell: Parts, meaning: Meaning, quantities: list[Quantity]
+    ) -> tuple[Outcome | None, Outcome | None]:
+        """Judges what follows ±. If that may be over seeds, the number before it may be their mean."""
+        if cell.spread is None:
+            return centre, None
+        spread = self._spread(cell.spread, meaning, quantities)
+        if spread.status == "traced" or not _may_be_over_seeds(meaning, quantities):
+            return centre, spread
+        if centre and cell.point:
+            is_scaled = _in_percent(meaning, quantities[0])
+            reach = _SPREADS_FROM_MEAN * cell.spread.value / (100 if is_scaled else 1)
+            if any(_is_near(cell.point, meaning, one, reach) for one in quantities):
+                centre = _doubtful(centre, "it may be a mean over seeds that the files do not hold")
+        if "ddof 0" in spread.causes:
+            return centre, spread
+        return centre, _doubtful(spread, "it may be a spread over seeds that the files do not hold")
 
     def aside(self, number: Stated, meaning: Meaning) -> Outcome | None:
         """A number in brackets may be a gain, a spread or anything else, so it is never wrong."""
@@ -155,10 +196,14 @@ class Judge:
                 outcome, caution=f"only as the difference of rounded numbers; unrounded it is {right}"
             )
         scale = 100 if number.percent or _in_percent(meaning, quantity) else 1
+        gap = 0 if causes or quantity.minus else quantity.scores[0].metric.library_gap
         causes = causes or list(typing_errors(number, scale * (quantity.value or 0)))
         is_best_seed = any(_fits(number, meaning, quantity, best) for best in best_seed_values(quantity))
         outcome = replace(outcome, causes=tuple(dict.fromkeys(causes)), is_best_seed=is_best_seed)
-        return self._wrong(outcome, quantity)
+        outcome = self._wrong(outcome, quantity)
+        if _is_near(number, meaning, quantity, gap):
+            return _doubtful(outcome, "other libraries define it a little differently")
+        return outcome
 
     def _relative(self, number: Stated, meaning: Meaning, quantities: list[Quantity]) -> Outcome | None:
         """A difference in percent may be a relative change. For a metric with no range it must be."""
