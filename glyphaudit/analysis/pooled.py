@@ -204,7 +204,9 @@ class OverTasks(OverSeeds):
     def _effect(self, level: float) -> Estimate:
         if self.task.vary == "seed":
             *baseline, candidate = self.scores_over_runs
-            return stats.suite_effect(next(iter(baseline), None), candidate, level=level, unit=self.unit)
+            found = stats.suite_effect(next(iter(baseline), None), candidate, level=level, unit=self.unit)
+            seeds = self.members[0].task.seeds
+            return stats.over_folds(found, seeds.folds) if seeds and seeds.folds else found
         found = super()._effect(level)
         if found.se is None or found.variation is not None:
             return found

@@ -42,3 +42,12 @@ def test_folds_give_no_interval_for_a_median(tmp_path, cli):
 def test_a_number_of_folds_that_does_not_fit_is_refused(tmp_path, cli, layout, folds):
     run = cli("seeds", write(tmp_path / "cv.csv", **LAYOUTS[layout]), "--folds", folds)
     assert (run.code, "--folds" in run.err) == (2, True)
+
+
+def test_a_suite_of_folds_gets_the_correction_too(tmp_path, cli):
+    scores = {"task": np.repeat(["p", "q"], 15), "A_acc": [*A, *A[::-1]], "B_acc": [*B, *B[::-1]]}
+    options = ("--task-column", "task", "--aggregate", "mean", "--claim", "mean better", "--format", "json")
+    runs = cli("seeds", write(tmp_path / "runs.csv", seed=[*range(15)] * 2, **scores), *options)
+    folds = cli("seeds", write(tmp_path / "cv.csv", fold=[*range(15)] * 2, **scores), "--folds", 5, *options)
+    plain, corrected = (one.json["claims"][0]["tests"][0]["estimate"]["se"] for one in (runs, folds))
+    assert corrected == pytest.approx(plain * np.sqrt(1 + 15 / 4))
