@@ -50,25 +50,40 @@ def seed_column(table: Table, id_name: str | None, plan: Plan, diagnostics: Diag
     if spec.seed and table.has(spec.seed):
         diagnostics.use("seed")
         return spec.seed
-    # For pass@k, the seeds of sampling are a question's attempts.
-    if id_name is None or registry.over_attempts(plan.metrics):
+    if id_name is None:
         return None
     roles = {fold(name) for name in (plan.results.variant, spec.task_column, *id_name.split("+")) if name}
     for title in titles.matching(table, titles.SEED, roles):
-        if rows.repeats_ids(table, id_name, title, filter(None, (spec.task_column, plan.results.variant))):
+        within = [one for one in (spec.task_column, plan.results.variant) if one]
+        if not rows.repeats_ids(table, id_name, title, within):
+            continue
+        if _is_a_whole_run(
+            len(table) / len(table.column("+".join([id_name, title, *within])).distinct()), plan
+        ):
             diagnostics.infer(f'each value of "{title}" is a training run')
             return title
     return None
 
 
+def _is_a_whole_run(rows_per_sample: float, plan: Plan) -> bool:
+    """For pass@K, a seed is one of a problem's attempts, unless it holds enough attempts of its own.
+
+    The attempts of different trained models must not be pooled: together they solve more than any one does.
+    """
+    draws = [int(k) for name in registry.over_attempts(plan.metrics) for k in re.findall(r"\d+$", name)]
+    return not draws or rows_per_sample >= max(2, *draws)
+
+
 def repeat_by_seed_in_paths(runs: list[Run], plan: Plan) -> bool:
     """Whether files that were read as parts of one table hold the same samples, each under its own seed."""
-    if not runs or len(runs[0].paths) < 2 or registry.over_attempts(plan.metrics):
+    if not runs or len(runs[0].paths) < 2:
         return False
     found = [re.search(SEED_IN_PATH, path) for path in runs[0].paths]
-    if not all(found) or len({match[1] for match in found if match}) < 2:
+    seeds = len({match[1] for match in found if match})
+    if not all(found) or seeds < 2:
         return False
-    return any(run.ids is not None and len(run.ids.factorize()[1]) < len(run) for run in runs)
+    repeats = [len(run) / len(run.ids.distinct()) for run in runs if run.ids]
+    return any(times > 1 and _is_a_whole_run(times / seeds, plan) for times in repeats)
 
 
 def tables_by(table: Table, columns: Sequence[str]) -> Iterator[Table]:
@@ -81,6 +96,7 @@ def tables_by(table: Table, columns: Sequence[str]) -> Iterator[Table]:
 
 
 def parted(runs: list[Run], plan: Plan, seed: str | None, diagnostics: Diagnostics) -> list[Run]:
+    _refuse_runs_as_attributes(plan, seed)
     if column := plan.samples.task_column:
         diagnostics.use("task_column", "task")
         runs = [one for run in runs for one in _by_task(run, column, names(plan.samples.task), diagnostics)]
@@ -89,6 +105,17 @@ def parted(runs: list[Run], plan: Plan, seed: str | None, diagnostics: Diagnosti
         if all(len(run) == 1 for run in runs):
             raise UsageError(f"{runs[0].path} holds one row for each seed: give it to `glyphaudit seeds`.")
     return runs
+
+
+def _refuse_runs_as_attributes(plan: Plan, seed: str | None) -> None:
+    """Every sample occurs under each seed and variant, so neither can group or slice the samples."""
+    for what, column in (("seed", seed), ("variant", plan.results.variant)):
+        for key in ("by", "group", "strata"):
+            if column and fold(column) == fold(getattr(plan.samples, key) or ""):
+                raise UsageError(
+                    f'--{key} takes a property of the samples, but "{column}" names the {what}s. '
+                    f"Leave --{key} out: each {what} gets its own score anyway."
+                )
 
 
 def _parts(run: Run, column: str, what: str) -> Iterator[tuple[str, Run]]:

@@ -149,3 +149,10 @@ def test_files_named_by_seed_need_no_option(tmp_path, compare, options):
         verdict(LUCKY).tests[0].estimate.low
     )
     assert "--seed-pattern" in compare(tmp_path / "A_try*.csv")["findings"][0]["remedy"]
+
+
+@pytest.mark.parametrize("option", ["--by", "--group"])
+def test_seeds_are_no_property_of_the_samples(tmp_path, cli, option):
+    path = write(tmp_path / "m.csv", id=list("abc") * 2, seed=[1] * 3 + [2] * 3, dice=np.arange(6) / 7)
+    outcome = cli("compare", path, option, "seed")
+    assert (outcome.code, f"Leave {option} out" in outcome.err) == (2, True)

@@ -109,3 +109,13 @@ def test_models_that_change_places_are_followed(tmp_path, cli, compare):
     assert means(compare(path, "--baseline", "x")) == {("y", "win_rate"): 27.5 / 40}
     path = write(tmp_path / "votes.csv", id=range(40), winner=np.array(["x", "y", "z"])[VOTES])
     assert "two sides" in cli("compare", path, "--baseline", "x").err
+
+
+def test_the_attempts_of_different_trained_models_are_not_pooled(tmp_path, compare):
+    runs = [PASSED, PASSED[::-1]]
+    for seed, passed in enumerate(runs):
+        write(tmp_path / f"seed{seed}.csv", task_id=IDS, passed=passed.ravel())
+    table = write(tmp_path / "m.csv", task_id=[*IDS, *IDS], seed=[0] * 150 + [1] * 150, passed=np.ravel(runs))
+    for source in (table, f"m={tmp_path}/seed*.csv"):
+        report = compare(source, "--metric", "pass@3")
+        assert means(report) == pytest.approx({("m", "pass@3"): over_all_draws(PASSED, 3)})
