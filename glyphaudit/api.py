@@ -156,7 +156,12 @@ def _path(results: Results, name: str, in_memory: dict[str, Any]) -> str:
         table = from_pandas(results, ref)
         in_memory[ref] = table, table.sha256()
         return ref
-    array = np.asarray(results)
+    try:
+        array = np.asarray(results)
+    except ValueError:
+        raise UsageError(
+            f"The rows of {ref} differ in length. Give them as a column of a DataFrame."
+        ) from None
     if array.dtype == object and all(isinstance(value, str) for value in array.flat):
         array = array.astype(str)
     if array.dtype == object or not array.ndim or not array.size:

@@ -137,3 +137,8 @@ def test_a_metric_is_one_file_and_a_format_is_one_file(tmp_path):
     (tmp_path / "own_metric.py").write_text("import absent_library")
     failed = run()
     assert (failed.returncode, "wape (extra 1.0) cannot be loaded" in failed.stderr) == (2, True)
+
+
+def test_rows_of_unequal_length_are_a_usage_error():
+    with pytest.raises(glyphaudit.UsageError, match="differ in length"):
+        glyphaudit.compare([["cat"], ["cat", "dog"]], truth=[["cat"], []])
