@@ -60,7 +60,7 @@ def _of_tables(tables: list[tuple[str, Table]], spec: Seeds, diagnostics: Diagno
                 runs, used = (
                     _of_variant(name, table, spec, diagnostics)
                     if name
-                    else seeds.runs_in(table, spec, diagnostics)
+                    else seeds.runs_in(table, seeds.with_configuration_column(whole, spec), diagnostics)
                 )
             by_task.setdefault(task, []).extend(runs)
     for task, runs in by_task.items():

@@ -35,6 +35,7 @@ def runs_in(table: Table, spec: Seeds, diagnostics: Diagnostics) -> tuple[list[R
         raise UsageError(f'{table.path} has no column "{unknown[0]}" that --where names.')
     table = table.take(rows.subset(table, spec.where, diagnostics))
     seed = _seed_column(table, spec)
+    _require_task_column(table, seed, spec)
     is_summary = np.array([titles.summary_kind(name) is not None for name in table.column(seed)])
     table, summaries = table.take(~is_summary), table.take(is_summary) if is_summary.any() else None
     if not len(table):
@@ -51,11 +52,32 @@ def runs_in(table: Table, spec: Seeds, diagnostics: Diagnostics) -> tuple[list[R
     column = spec.variant or _configuration_column(table, ids, others)
     numeric = [title for title in others if title != column and _holds_scores(title, table)]
     given = measured.spelled_out(table, names(spec.score))
+    measured.refuse_choice_by_result(table, spec.where, given)
     if column:
         runs = _of_long_table(base, table, column, given or _likeliest(numeric), seed, diagnostics)
     else:
         runs = _of_wide_table(base, table, given, numeric, spec, seed, diagnostics)
     return runs, structs.replace(spec, id=seed, variant=column)
+
+
+def with_configuration_column(table: Table, spec: Seeds) -> Seeds:
+    """Settled on a suite's whole table, since one task's rows may hold a single configuration."""
+    found = matching(table, _CONFIGURATION, filter(None, [spec.task_column, spec.id]))
+    found = [title for title in found if len(table.column(title).distinct()) > 1]
+    if spec.variant or not spec.task_column or len(found) != 1:
+        return spec
+    return structs.replace(spec, variant=found[0])
+
+
+def _require_task_column(table: Table, seed: str, spec: Seeds) -> None:
+    """Seeds that come round again for each task are no mistake in the file, but a missing option."""
+    within = [spec.variant] if spec.variant else matching(table, _CONFIGURATION)
+    for title in [] if spec.task_column else matching(table, titles.TASK, [*within, *seed.split("+")]):
+        if within and rows.repeats_ids(table, seed, title, within):
+            raise Question(
+                f'The seeds of {table.path} start again for every "{title}". Give --task-column {title}.',
+                [{"task_column": title}],
+            )
 
 
 def step_column(table: Table, spec: Seeds) -> str | None:

@@ -146,3 +146,26 @@ def test_a_logged_maximum_is_selection_on_the_score(tmp_path, seeds, title, verd
     runs = {"config": ["A"] * 5 + ["B"] * 5, "seed": [*range(5)] * 2, title: [*A, *(B + 0.1)]}
     report = seeds(write(tmp_path / "t.csv", **runs), "--higher-is-better", "--claim", "mean better")
     assert report["claims"][0]["verdict"] == verdict
+
+
+def suite(path, rows=slice(None)):
+    runs = {"model": (["A"] * 5 + ["B"] * 5) * 2, "task": ["p"] * 10 + ["q"] * 10, "seed": [*range(5)] * 4}
+    runs["acc"] = [*A, *(B + 0.1)] * 2
+    return write(path, **{title: column[rows] for title, column in runs.items()})
+
+
+def test_seeds_that_start_again_for_each_task_ask_for_the_task_column(tmp_path, cli):
+    outcome = cli("seeds", suite(tmp_path / "t.csv"))
+    assert (outcome.code, "--task-column task" in outcome.err) == (2, True)
+
+
+@pytest.mark.parametrize("rows", [slice(15), slice(5, None)])
+def test_a_configuration_that_lacks_a_task_supports_no_claim(tmp_path, seeds, rows):
+    report = seeds(suite(tmp_path / "t.csv", rows), "--task-column", "task", "--claim", "mean better")
+    assert {score["variant"] for score in report["scores"]} == {"A", "B"}
+    assert report["status"] != "pass"
+
+
+def test_runs_are_not_chosen_by_their_score(tmp_path, cli):
+    outcome = cli("seeds", write(tmp_path / "t.csv", seed=range(5), acc=A), "--where", "acc>0.79")
+    assert (outcome.code, "the very result" in outcome.err) == (2, True)

@@ -116,6 +116,8 @@ def test_a_column_for_each_class_beside_the_predicted_one(tmp_path, compare):
     for scores in ({f"prob_{n}": chances[:, i] for i, n in enumerate(names)}, {"probs": chances.tolist()}):
         report = compare(write(tmp_path / "m.csv", **labels, **scores), *asking(*expected))
         assert values(report) == pytest.approx(expected)
+        named = compare(tmp_path / "m.csv", "--prediction", "pred", *asking(*expected))
+        assert values(named) == pytest.approx(expected)
 
 
 def test_probabilities_that_do_not_sum_to_one_have_no_log_loss(tmp_path, cli):

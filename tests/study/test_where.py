@@ -45,3 +45,16 @@ def test_the_plans_form_is_a_keyword_too(results):
 def test_a_condition_that_cannot_hold_is_refused(results, cli, condition, word):
     run = cli("compare", results, "--where", condition)
     assert (run.code, word in run.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("columns", "options"),
+    [
+        ({"dice": [0.1, 0.9, 0.95]}, ("--where", "dice>0.5")),
+        ({"quality": [0.1, 0.9, 0.95]}, ("--score", "quality", "--where", "quality>0.5")),
+        ({"label": [0, 1, 1], "pred": [0, 1, 0]}, ("--where", "pred=1")),
+    ],
+)
+def test_rows_are_not_chosen_by_their_result(tmp_path, cli, columns, options):
+    outcome = cli("compare", write(tmp_path / "m.csv", id=list("abc"), **columns), *options)
+    assert (outcome.code, "the very result" in outcome.err) == (2, True)

@@ -8,7 +8,7 @@ from itertools import takewhile
 from glyphaudit.core import Diagnostics, Metric
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
-from glyphaudit.model.plan import Plan, names
+from glyphaudit.model.plan import Plan, Where, names, where_columns
 from glyphaudit.model.words import fold, listing
 from glyphaudit.readers.table import Table
 from glyphaudit.study.meaning import baseline, titles
@@ -52,8 +52,9 @@ def measured_columns(
     """`wide` says that the table may hold a column for each variant."""
     results = plan.results
     scores, predictions = (spelled_out(table, names(given)) for given in (results.score, results.prediction))
+    refuse_choice_by_result(table, plan.samples.where, [*scores, *predictions, *names(results.metric)])
     if scores or predictions:
-        return Columns(scores, predictions, given=True)
+        return Columns(scores, predictions, given=True, beside=_asked_beside(table, plan, predictions))
     wanted = names(results.metric)
     if wanted and all(map(table.has, wanted)):
         return Columns(list(wanted))
@@ -69,6 +70,30 @@ def measured_columns(
     if found.scores != [NAMELESS]:
         notes.infer("the score is the column " + listing(f'"{title}"' for title in found.scores))
     return found
+
+
+def refuse_choice_by_result(table: Table, where: Where, given: list[str]) -> None:
+    """Rows that were kept for their result would support any claim. `given` names the results, if known."""
+    chosen = {fold(column) for column in where_columns(where)}
+    named = [title for title in given if table.has(title)]
+    known = [title for title in table.header if (metric := registry.of_column(title)) and not metric.is_cost]
+    results = named or matching(table, titles.PREDICTED) or known
+    found = [title for title in results if fold(title) in chosen]
+    if found and (named or found == results):
+        raise UsageError(
+            f'--where chooses the rows of {table.path} by "{found[0]}", the very result that is audited. '
+            "Choose them by another column, and leave the result of a failed row blank."
+        )
+
+
+def _asked_beside(table: Table, plan: Plan, predictions: list[str]) -> str | None:
+    """The scores behind a named column of classes, where a metric needs them."""
+    soft = matching(table, titles.PROBABILITY)
+    is_needed = any(metric.from_scores for name in plan.metrics for metric in registry.named(name))
+    if not is_needed or len(predictions) != 1 or predictions[0] not in matching(table, titles.PREDICTED):
+        return None
+    taken = declared_columns(plan)
+    return _scores_beside(table, [title for title in table.header if fold(title) not in taken], soft)
 
 
 def _asks_for_class_scores(plan: Plan) -> bool:
