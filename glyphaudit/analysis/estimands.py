@@ -50,10 +50,15 @@ class Estimand:
     def keep(self) -> Flags:
         return np.asarray(np.logical_and.reduce([self.within, *(side.usable for side in self.sides)]))
 
+    @property
+    def _kept(self) -> Flags | slice:
+        """`keep` as an index that copies nothing where all samples are kept."""
+        return slice(None) if self.keep.all() else self.keep
+
     @cached_property
     def groups(self) -> Index | None:
         groups = self.task.samples.groups
-        return groups[self.keep] if self.grouped and groups is not None else None
+        return groups[self._kept] if self.grouped and groups is not None else None
 
     @property
     def strata(self) -> Index | None:
@@ -67,8 +72,7 @@ class Estimand:
     @property
     def scores(self) -> list[Floats]:
         """Each side's score on each kept sample. Only for a mean."""
-        kept = slice(None) if self.keep.all() else self.keep
-        return [np.asarray(side.values)[kept] for side in self.sides]
+        return [np.asarray(side.values)[self._kept] for side in self.sides]
 
     @property
     def series(self) -> Floats:

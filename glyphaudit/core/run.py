@@ -90,9 +90,9 @@ class Run:
         return first
 
     @cached_property
-    def copies(self) -> Codes:
+    def copies(self) -> NDArray[np.int32]:
         """Each sample's number of rows."""
-        return np.bincount(self.sample[self.sample >= 0], minlength=self.n_samples)
+        return np.bincount(self.sample[self.sample >= 0], minlength=self.n_samples).astype(np.int32)
 
     def by_row(self, values: NDArray[Any], otherwise: Any) -> NDArray[Any]:
         """From a value for each sample to one for each row. A row of no sample gets `otherwise`."""

@@ -46,7 +46,7 @@ class RunScores:
         by_row = None if by_row is None else by_row[held]
         return np.bincount(self.sample[held], by_row, self.n_samples).astype(np.float64, copy=False)
 
-    @cached_property
+    @property
     def _copies(self) -> Floats:
         return self._total(None)
 

@@ -82,10 +82,16 @@ def paired_effect(
         return without_spread(blank, reason)
     if statistic == "median":
         # A typical score sets the noise, so that one huge score cannot make all the others look tied.
-        noise = 2 * NOISE * float(np.median(np.maximum(np.abs(first), np.abs(second))))
+        noise = 2 * NOISE * _typical_size(first, second)
         return median_interval(blank, means, binary=False, noise=noise)
     result = t_or_cr2(blank, cr2(means, units, weight), units, weight)
     return replace(result, cautions=result.cautions + rare_extremes(means, blank.unit))
+
+
+def _typical_size(first: Floats, second: Floats) -> float:
+    sizes = np.abs(first)
+    np.maximum(sizes, np.abs(second), out=sizes)
+    return float(np.median(sizes, overwrite_input=True))
 
 
 def mcnemar(baseline: ArrayLike, candidate: ArrayLike) -> McNemar | None:

@@ -23,7 +23,7 @@ _THOUSANDFOLD = (300, 3000)
 def find(study: Study) -> Iterator[Doubt]:
     for task in study.tasks:
         for metric in task.metrics:
-            columns = {name: own[np.isfinite(own)] for name, own in columns_of(task, metric).items()}
+            columns = {name: _measured(own) for name, own in columns_of(task, metric).items()}
             if not columns or not all(map(len, columns.values())):
                 continue
             # Percentages under a registered name are an error, or nothing: a reward may grow a hundredfold.
@@ -35,6 +35,11 @@ def find(study: Study) -> Iterator[Doubt]:
                 yield from _other_unit(task, metric, columns)
             elif known.name == "error":
                 yield from _signed(task, metric, columns)
+
+
+def _measured(values: Floats) -> Floats:
+    finite = np.isfinite(values)
+    return values if finite.all() else values[finite]
 
 
 def _percentages(task: Task, metric: str, columns: dict[str, Floats]) -> Iterator[Doubt]:
@@ -69,7 +74,8 @@ def _ratings(task: Task, metric: str, columns: dict[str, Floats]) -> Iterator[Do
         return
     lowest = min(columns, key=lambda name: columns[name].max())
     top = next(top for top in _RATING_SCALES if columns[lowest].max() <= top)
-    large = [name for name, own in columns.items() if np.median(own) > top and not (2 * own % 1).any()]
+    above = {name: own for name, own in columns.items() if 2 * np.count_nonzero(own > top) > len(own)}
+    large = [name for name, own in above.items() if not (2 * own % 1).any()]
     # Scores that fall on either side of 5 or 10 are no sign of two scales, unless one stops right there.
     if large and (top == 1 or columns[lowest].max() == top) and (len(columns) == 2 or len(large) == 1):
         highest = max(columns[name].max() for name in large)

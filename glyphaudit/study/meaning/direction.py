@@ -51,7 +51,8 @@ def column_metric(
     described = everyone[0].described.get(name)
     known = described or (registry.of_column(name) if all(one.named for one in everyone) else None)
     values = np.concatenate([np.empty(0), *(_scores_of(one, name) for one in everyone)])
-    values = values[np.isfinite(values)]
+    if not (finite := np.isfinite(values)).all():
+        values = values[finite]
     passes = _pass_or_fail(values)
     usual = everyone[0].higher_is_better.get(name, known.higher_is_better if known else None)
     if usual is None and passes and not everyone[0].named:

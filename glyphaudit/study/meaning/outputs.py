@@ -45,7 +45,7 @@ def _predicted_by_score(table: Table, known: dict[str, Metric]) -> list[str]:
 
 def _as_truth(table: Table, title: str, is_metric: bool) -> Floats | None:
     """A column that could be a truth, as numbers."""
-    name, values = fold(title), attempt(table.numbers, title)
+    name, values = fold(title), attempt(table.numbers, title) if table.is_numeric(title) else None
     if isinstance(values, np.ndarray):
         is_flag = set(np.unique(values[np.isfinite(values)])) in ({0, 1}, {-1, 1})
         is_class = is_flag and not is_metric and not titles.SAMPLE_PROPERTY.fullmatch(name)
