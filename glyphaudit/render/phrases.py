@@ -11,6 +11,7 @@ from glyphaudit.model import (
     Stage,
     TracedNumber,
 )
+from glyphaudit.model.methods import WILSON
 from glyphaudit.model.words import cause_hint, count, interval, listing, number, percent
 
 SEVERITY_ORDER = {"error": 0, "warning": 1, "note": 2}
@@ -157,7 +158,7 @@ def mean(score: Score) -> str:
 
 def median(score: Score) -> str:
     """Blank for 0/1 scores, whose median says nothing."""
-    binary = score.classification or (score.interval and score.interval.method == "Wilson")
+    binary = score.classification or (score.interval and score.interval.method == WILSON)
     return "" if binary or score.unit_median is None else number(score.unit_median)
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from msgspec import Struct
 
 from glyphaudit.model import Estimate, Support
+from glyphaudit.model.methods import MCNEMAR, SKEW
 from glyphaudit.model.words import count
-from glyphaudit.stats.guards import MCNEMAR, SKEW
 from glyphaudit.stats.power import rounded_up, units_to_survive
 from glyphaudit.stats.units import NOISE
 

@@ -4,12 +4,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from glyphaudit.model import Estimate
+from glyphaudit.model.methods import SKEW
 from glyphaudit.stats.distributions import critical
 from glyphaudit.stats.formulas import Fit, norm
 from glyphaudit.stats.units import Floats, Units
 
-MCNEMAR = "exact McNemar"
-SKEW = "skew-adjusted t"
 RESAMPLING = "small-sample bootstrap"
 
 # The samples on which t fails are those that missed the long tail, so they understate the skew: taken

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from glyphaudit.model import Estimate
+from glyphaudit.model.methods import WILSON
 from glyphaudit.stats.formulas import Fit, cr2, effective_rows, wilson
 from glyphaudit.stats.guards import uneven_groups, with_skew_guard
 from glyphaudit.stats.range_guard import Bounds, Range, with_range_guard, without_spread
@@ -100,7 +101,7 @@ def _pass_rate(blank: Estimate, means: Floats, units: Units, weight: str, allowe
     if units.largest == 1:
         why = "The scores are 0 or 1 and independent."
         return replace(
-            blank, low=low, high=high, method="Wilson", why=why, se=math.sqrt(mean * (1 - mean) / rows)
+            blank, low=low, high=high, method=WILSON, why=why, se=math.sqrt(mean * (1 - mean) / rows)
         )
     fit = cr2(means, units, weight)
     robust_low, robust_high = fit.interval(level)

@@ -7,6 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from glyphaudit.model import Estimate
+from glyphaudit.model.methods import ORDER_STATISTIC
 from glyphaudit.stats.distributions import critical, sign_p
 from glyphaudit.stats.units import Floats
 
@@ -47,7 +48,7 @@ def median_interval(blank: Estimate, differences: Floats, *, binary: bool, noise
         blank,
         low=low,
         high=high,
-        method="order-statistic",
+        method=ORDER_STATISTIC,
         why="Order statistics bound a median whatever the distribution of the differences.",
         se=(high - low) / (2 * critical(level)),
         p=sign_p(rarer, n),

@@ -5,9 +5,10 @@ from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from glyphaudit.model import Estimate, McNemar
+from glyphaudit.model.methods import MCNEMAR, SKEW
 from glyphaudit.stats.distributions import sign_p
 from glyphaudit.stats.formulas import cr2, effective_rows, plus_two
-from glyphaudit.stats.guards import MCNEMAR, SKEW, rare_extremes, skew_bounds, uneven_groups
+from glyphaudit.stats.guards import rare_extremes, skew_bounds, uneven_groups
 from glyphaudit.stats.means import fitted, guarded_mean, t_or_cr2
 from glyphaudit.stats.medians import median_interval
 from glyphaudit.stats.range_guard import Bounds, Range, without_spread

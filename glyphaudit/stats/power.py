@@ -9,13 +9,13 @@ from bisect import bisect_left
 from collections.abc import Callable
 
 from glyphaudit.model import Estimate
+from glyphaudit.model.methods import FOLDS, MCNEMAR, ORDER_STATISTIC, SKEW
 from glyphaudit.stats.distributions import critical, quantile
-from glyphaudit.stats.guards import MCNEMAR, SKEW, skew_reach
+from glyphaudit.stats.guards import skew_reach
 from glyphaudit.stats.medians import fewest_units
 from glyphaudit.stats.range_guard import survives
 from glyphaudit.stats.units import check_fraction
 
-FOLDS = "Nadeau–Bengio t"
 _MOST_UNITS = 10**9
 
 
@@ -41,7 +41,7 @@ def units_needed(estimate: Estimate, effect: float, *, power: float = 0.8) -> in
         return None
     if estimate.method == FOLDS or estimate.variation is not None:
         return None
-    exact = estimate.method == "order-statistic" or estimate.guard == MCNEMAR
+    exact = estimate.method == ORDER_STATISTIC or estimate.guard == MCNEMAR
     start = fewest_units(estimate.level) if exact else 2
     found = _fewest(lambda n: _detectable(estimate, n, power) <= abs(effect), start)
     if found is not None and (guard := estimate.range_guard):

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from glyphaudit.model import Estimate
+from glyphaudit.model.methods import NORMAL, PERCENTILE_BOOTSTRAP, WILSON
 from glyphaudit.stats.distributions import critical
 from glyphaudit.stats.formulas import Fit, cr2, norm, skew_of_sum, wilson
 from glyphaudit.stats.means import fitted
@@ -79,14 +80,14 @@ def _textbook(values: Floats, level: float, unit: str) -> list[Estimate]:
     blank = Estimate(estimate=fit.centre, level=level, unit=unit, n=n)
     found = [
         fitted(blank, fit, "t", "Standard error of the mean, t quantile."),
-        fitted(blank, Fit(fit.centre, fit.se), "normal", "Standard error of the mean, normal quantile."),
+        fitted(blank, Fit(fit.centre, fit.se), NORMAL, "Standard error of the mean, normal quantile."),
     ]
     if is_binary(values):
         wald = Fit(fit.centre, math.sqrt(fit.centre * (1 - fit.centre) / n))
         low, high = wilson(fit.centre, n, level)
         found += [
-            fitted(blank, wald, "normal", "Wald's interval for a proportion."),
-            replace(blank, low=low, high=high, method="Wilson", why="Wilson's interval for a proportion."),
+            fitted(blank, wald, NORMAL, "Wald's interval for a proportion."),
+            replace(blank, low=low, high=high, method=WILSON, why="Wilson's interval for a proportion."),
         ]
     return found
 
@@ -108,7 +109,7 @@ def _percentile_bootstrap(blank: Estimate, means: Floats, shares: Floats, strata
         blank = replace(blank, why=f"Percentiles of {_RESAMPLES:,} resamples.", seed=SEED)
     error = spread * math.sqrt(tail * (1 - tail) / _AUTHORS_RESAMPLES) / NormalDist().pdf(z)
     return replace(
-        blank, low=low, high=high, method="percentile bootstrap", se=max(error, _step(means * shares))
+        blank, low=low, high=high, method=PERCENTILE_BOOTSTRAP, se=max(error, _step(means * shares))
     )
 
 

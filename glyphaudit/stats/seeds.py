@@ -9,11 +9,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from glyphaudit.model import Estimate, Variation
+from glyphaudit.model.methods import FOLDS, SKEW
 from glyphaudit.stats.distributions import critical, quantile
 from glyphaudit.stats.formulas import Fit, norm, skew_of_sum
-from glyphaudit.stats.guards import SKEW, skew_reach, with_skew_guard
+from glyphaudit.stats.guards import skew_reach, with_skew_guard
 from glyphaudit.stats.means import fitted
-from glyphaudit.stats.power import FOLDS, rounded_up, units_to_survive
+from glyphaudit.stats.power import rounded_up, units_to_survive
 from glyphaudit.stats.range_guard import Range, with_range_guard, without_spread
 from glyphaudit.stats.runs import Runs, satterthwaite
 from glyphaudit.stats.units import NOISE, Floats, check_options

@@ -60,6 +60,8 @@ class Pick:
     samples: Sequence[int]
     variants: Sequence[str] = ()
     title: str = ""
+    unit: str | None = None
+    """The unit that `title` begins with, which may be a single sample."""
 
 
 @dataclass(frozen=True)

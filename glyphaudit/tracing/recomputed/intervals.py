@@ -7,6 +7,7 @@ from glyphaudit import stats
 from glyphaudit.analysis.comparisons import planned_pairs, seed_family
 from glyphaudit.analysis.estimands import Statistic, Weight
 from glyphaudit.model import Estimate
+from glyphaudit.model.methods import NORMAL, PERCENTILE_BOOTSTRAP
 from glyphaudit.model.words import percent
 from glyphaudit.stats.distributions import critical
 from glyphaudit.tracing.recomputed.labels import Meaning
@@ -113,14 +114,14 @@ def _recognised(quantity: Quantity, meaning: Meaning, level: float) -> Iterator[
     if groups is not None:
         found += stats.recognised_intervals(series, level=level)
     for estimate in sorted(found, key=lambda one: groups is not None and one.unit == "sample"):
-        resampled = "bootstrap" in estimate.method
+        resampled = estimate.method == PERCENTILE_BOOTSTRAP
         if meaning.method == "t" and resampled:
             continue
         yield from _span(
             estimate,
             _MONTE_CARLO_ERRORS * (estimate.se or 0) if resampled else 0,
             groups is not None and estimate.unit == "sample",
-            "z for t" if meaning.method == "t" and estimate.method == "normal" else "",
+            "z for t" if meaning.method == "t" and estimate.method == NORMAL else "",
         )
 
 

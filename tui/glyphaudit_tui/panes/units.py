@@ -91,7 +91,7 @@ def page(case: Case, c: Comparison) -> Page:
     def item(i: int) -> Pick:
         title = f"{units.names[i]}: {number(float(units.difference[i]), True)}"
         title += f" in {units.stand_in}" if units.stand_in else ""
-        return Pick(c.part, units.samples(i), (c.baseline, c.candidate), title)
+        return Pick(c.part, units.samples(i), (c.baseline, c.candidate), title, units.names[i])
 
     # Long names that are cut short can look alike. The title says which is which.
     short = max(len(c.baseline), len(c.candidate)) <= _LONGEST_NAME

@@ -76,7 +76,7 @@ class SampleScreen(Screen[None]):
         self.frame.show(gallery.draw(self._page))
         several = len(pick.samples) > 1
         name = f"sample {view.id}" + (f" ({self._within + 1} of {len(pick.samples):,})" if several else "")
-        named = pick.title.startswith(f"{view.id}: ") and not several
+        named = pick.unit == view.id and not several
         title = f"sample {pick.title}" if named else " · ".join(filter(None, [pick.title, name]))
         self.frame.border_title = Content(visible(title))
         self.frame.border_subtitle = f"row {table.cursor + 1:,} of {len(table.rows):,}"
