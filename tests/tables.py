@@ -30,3 +30,14 @@ def found(report, severity="error"):
 
 def means(report):
     return {(score["variant"], score["metric"]): score["mean"] for score in report["scores"]}
+
+
+def by_metric(report):
+    """The scores of a report on one variant."""
+    return {score["metric"]: score["mean"] for score in report["scores"]}
+
+
+def values(report):
+    """The same, where the report must hold no error."""
+    assert found(report) == []
+    return by_metric(report)

@@ -186,16 +186,14 @@ def _measured(judge: Judge, pair: Estimand, estimate: Estimate) -> str:
 def _to_settle(judge: Judge, pair: Estimand, judged: Judgement, alternatives: tuple[Alternative, ...]) -> str:
     """What follows the sentence about an open claim."""
     estimate, advice = judged.estimate, ""
+    edges = [bound for bound in judge.bounds(pair) if bound is not None]
+    distance = min(abs((estimate.estimate or 0) - edge) for edge in edges)
     if judged.by_range_guard:
         if any(one.convention == _instead("median") and one.support == "for" for one in alternatives):
             advice = " The median claim is supported."
     elif estimate.variation is not None:
-        edges = [bound for bound in judge.bounds(pair) if bound is not None]
-        lead = min(abs((estimate.estimate or 0) - edge) for edge in edges)
-        advice = f" {pooled_notes.to_settle(estimate, lead)}"
+        advice = f" {pooled_notes.to_settle(estimate, distance)}"
     elif judge.relation.statistic == "mean" and (detectable := stats.detectable_effect(estimate)):
-        edges = [bound for bound in judge.bounds(pair) if bound is not None]
-        distance = min(abs((estimate.estimate or 0) - edge) for edge in edges)
         needed = stats.units_needed(estimate, distance) if distance > pair.noise else None
         advice = f" These units can detect a distance of {number(detectable)} from the threshold"
         if needed and needed > estimate.n:

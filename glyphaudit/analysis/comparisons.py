@@ -66,7 +66,7 @@ def comparisons_of(task: Task, plan: Plan, scores: list[Score]) -> list[Comparis
         family = max(math.comb(len(own), 2), 1) if one_family else 1
         if task.seeds:
             family = seed_family(task)
-        level = stats.bonferroni(1 - task.seeds.alpha if task.seeds else 0.95, family)
+        level = _level(task, family)
         made = [
             compare(pair, plan, level, family) for pair in progress.counted(pairs, f"comparing by {metric}")
         ]
@@ -75,6 +75,10 @@ def comparisons_of(task: Task, plan: Plan, scores: list[Score]) -> list[Comparis
             made = [replace(comparison, holm_p=p) for comparison, p in zip(made, adjusted, strict=True)]
         found += made
     return found
+
+
+def _level(task: Task, family: int) -> float:
+    return stats.bonferroni(1 - task.seeds.alpha if task.seeds else 0.95, family)
 
 
 def alone(own: Estimand, plan: Plan, level: float, family: int) -> Comparison:
@@ -91,7 +95,7 @@ def any_pair(task: Task, plan: Plan, metric: str, baseline: str, candidate: str)
     """A pair that is chosen after seeing the ranking, and so is corrected for all pairs."""
     family = math.comb(sum(metric in own for own in task.scores.values()), 2)
     family = max(family, seed_family(task)) if task.seeds else family
-    level = stats.bonferroni(1 - task.seeds.alpha if task.seeds else 0.95, family)
+    level = _level(task, family)
     return compare(missing.estimand(task, plan, metric, baseline, candidate), plan, level, family)
 
 

@@ -13,7 +13,7 @@ def compare(
         list[str],
         Argument(metavar="A [B ...]", help="Files, folders or quoted globs, each optionally as NAME=PATH."),
     ],
-    id_: Annotated[str | None, text("--id", "COL", "The column that says which sample a row is.")] = None,
+    id_: options.IdColumn = None,
     id_pattern: Annotated[
         str | None, text("--id-pattern", "REGEX", "The id in a file name: its first capture.")
     ] = None,
@@ -23,7 +23,7 @@ def compare(
     score: Annotated[
         list[str] | None, text("--score", "COL", "A column of precomputed scores. Repeatable.")
     ] = None,
-    label: Annotated[str | None, text("--label", "COL", "The column of true labels or values.")] = None,
+    label: options.LabelColumn = None,
     prediction: Annotated[
         list[str] | None, text("--prediction", "COL", "A column of predictions; 'p_*' for class scores.")
     ] = None,
@@ -39,9 +39,7 @@ def compare(
     ] = False,
     higher_is_better: options.HigherIsBetter = False,
     lower_is_better: options.LowerIsBetter = False,
-    variant: Annotated[
-        str | None, text("--variant", "COL", "The column that names each row's variant.")
-    ] = None,
+    variant: options.VariantColumn = None,
     baseline: Annotated[str | None, text("--baseline", "NAME", "The variant that is subtracted.")] = None,
     group: Annotated[
         str | None, text("--group", "COL", "The column of independent units: scene, patient.")

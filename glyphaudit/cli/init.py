@@ -15,13 +15,11 @@ def init(
         str | None, text("--baseline", "NAME", "The variant that claims are measured against.")
     ] = None,
     metric: Annotated[str | None, text("--metric", "NAME", "The metric that claims are about.")] = None,
-    id_: Annotated[str | None, text("--id", "COL", "The column that says which sample a row is.")] = None,
+    id_: options.IdColumn = None,
     group: Annotated[str | None, text("--group", "COL", "The column of independent units.")] = None,
-    variant: Annotated[
-        str | None, text("--variant", "COL", "The column that names each row's variant.")
-    ] = None,
+    variant: options.VariantColumn = None,
     score: Annotated[str | None, text("--score", "COL", "The column of precomputed scores.")] = None,
-    label: Annotated[str | None, text("--label", "COL", "The column of true labels or values.")] = None,
+    label: options.LabelColumn = None,
     prediction: Annotated[str | None, text("--prediction", "COL", "The column of predictions.")] = None,
     pick: options.Pick = None,
     higher_is_better: options.HigherIsBetter = False,

@@ -52,6 +52,15 @@ Conditions = Annotated[
     list[str] | None,
     Option("--where", metavar="COL=VALUE", help="Keep only these rows; also != < <= > >=. Repeatable."),
 ]
+IdColumn = Annotated[
+    str | None, Option("--id", metavar="COL", help="The column that says which sample a row is.")
+]
+LabelColumn = Annotated[
+    str | None, Option("--label", metavar="COL", help="The column of true labels or values.")
+]
+VariantColumn = Annotated[
+    str | None, Option("--variant", metavar="COL", help="The column that names each row's variant.")
+]
 Pick = Annotated[
     str | None, Option("--pick", metavar="STEP", help="Which step of each run counts: last, or best:NAME.")
 ]

@@ -6,6 +6,7 @@ from typer import Option
 
 from glyphaudit.cli import options, session
 from glyphaudit.cli.options import text
+from glyphaudit.cli.sending import say
 from glyphaudit.handoff import review as reviews
 from glyphaudit.handoff import review_file
 from glyphaudit.model import Report, Request, UsageError
@@ -97,5 +98,4 @@ def review(
             file=sys.stderr,
         )
     reviewed = reviews.apply(report, record)
-    lines = (f"{reviewed.status.upper()}: {reviewed.summary}", f"The review is saved in {file}")
-    session.emit("".join(f"{visible(line)}\n" for line in lines))
+    say([f"{reviewed.status.upper()}: {reviewed.summary}", f"The review is saved in {file}"])

@@ -292,6 +292,9 @@ class Report(Struct, frozen=True, kw_only=True):
         """The comparisons that the claims rest on, without the scores of a variant alone."""
         return [test.comparison for claim in self.claims for test in claim.tests if test.comparison.baseline]
 
+    def comparisons_in(self, part: str) -> list[Comparison]:
+        return [comparison for comparison in self.comparisons if comparison.part == part]
+
     def is_seeded(self, part: str) -> bool:
         """Whether a part's scores are over training runs, as against test samples."""
         return any(experiment.name == part for experiment in self.seeds)

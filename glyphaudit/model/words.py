@@ -22,6 +22,11 @@ def fold(name: str) -> str:
     return re.sub(r"[\s_\-\u200b\ufeff]+", "_", name.casefold()).strip("_")
 
 
+def natural_order(name: str) -> str:
+    """A sort key that puts run2 before run10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
+
+
 def count(n: int, noun: str, plural: str = "") -> str:
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
 
@@ -42,6 +47,10 @@ def number(value: float | None, signed: bool = False) -> str:
         return "0.0000"
     style = ".4f" if 1e-3 <= abs(value) < 1e6 else ".4g"
     return format(value, ("+" if signed else "") + style)
+
+
+def number_or_blank(value: float | None, signed: bool = False) -> str:
+    return "" if value is None else number(value, signed)
 
 
 def cause_hint(causes: Iterable[str]) -> str:

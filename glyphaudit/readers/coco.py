@@ -160,7 +160,7 @@ def _decode(data: bytes, layout: type[T], what: str) -> T:
             # The standard parser names the fault. If there is none, the file holds NaN, which becomes null.
             return decoder.decode(msgspec.json.encode(parsing.parse_json(source, hook=dict)))
     except (msgspec.ValidationError, UnicodeError) as error:
-        raise ReadError(f"is not a valid {what}: {error}".replace("`$.", "`").replace("`", '"')) from error
+        raise parsing.invalid(what, error) from error
 
 
 def _image_order(images: list[_Image]) -> list[int]:

@@ -162,6 +162,10 @@ def median(score: Score) -> str:
     return "" if binary or score.unit_median is None else number(score.unit_median)
 
 
+def mean_difference(comparison: Comparison) -> str:
+    return f"{comparison.difference}: mean {interval(comparison.mean)} ({method(comparison)})"
+
+
 def ranks(score: Score) -> str:
     """The ranks that the data allow: "2–5"."""
     if score.rank_low is None or score.rank_low == score.rank_high:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from glyphaudit.model import STAGES, Claim, Report, SeedExperiment, TracedNumber
-from glyphaudit.model.words import count, interval, listing, number
+from glyphaudit.model.words import count, interval, listing, number, number_or_blank
 from glyphaudit.render import phrases, selection
 
 
@@ -42,10 +42,6 @@ def table(
     )
 
 
-def _number(value: float | None, signed: bool = False) -> str:
-    return "" if value is None else number(value, signed)
-
-
 def scores(report: Report) -> Table:
     own = selection.scores(report)
     order = {name: place for place, name in enumerate(dict.fromkeys(map(phrases.metric_name, own)))}
@@ -57,7 +53,7 @@ def scores(report: Report) -> Table:
             phrases.mean(score),
             phrases.ranks(score),
             phrases.median(score),
-            _number(score.pooled),
+            number_or_blank(score.pooled),
             phrases.sizes(score),
         ]
         for score in own
@@ -96,8 +92,8 @@ def tasks(report: Report) -> list[Table]:
         rows = [
             [
                 c.part,
-                _number(c.baseline_mean),
-                _number(c.candidate_mean),
+                number_or_blank(c.baseline_mean),
+                number_or_blank(c.candidate_mean),
                 interval(c.mean),
                 phrases.sizes(c),
             ]
@@ -161,13 +157,13 @@ def slices(report: Report) -> Table:
 
 
 def runs(experiment: SeedExperiment, report: Report) -> Table:
-    comparisons = [c for c in report.comparisons if c.part == experiment.name]
+    comparisons = report.comparisons_in(experiment.name)
     rows = []
     for row, seed in enumerate(experiment.seeds):
         gaps = [number(experiment.difference(c, row), True) for c in comparisons]
         rows.append([seed, *(number(own[row]) for own in experiment.runs.values()), *gaps])
     notes = [phrases.over_runs(s) for s in report.scores if s.part == experiment.name]
-    notes += [f"{c.difference}: mean {interval(c.mean)} ({phrases.method(c)})" for c in comparisons]
+    notes += [phrases.mean_difference(c) for c in comparisons]
     about = f"{experiment.path}: {experiment.metric} in {count(len(rows), 'run')}"
     header = ["fold" if experiment.folds else "seed", *experiment.runs, *(c.difference for c in comparisons)]
     return table(experiment.title, header, rows, 1, [*notes, *experiment.reading], about)

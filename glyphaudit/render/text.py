@@ -167,7 +167,7 @@ def _seeds(experiment: SeedExperiment, report: Report, verbose: bool) -> Iterato
         f"{experiment.title}: {experiment.path} ({experiment.metric}, {count(len(experiment.seeds), 'run')})"
     )
     scores = [score for score in report.scores if score.part == experiment.name]
-    comparisons = [c for c in report.comparisons if c.part == experiment.name]
+    comparisons = report.comparisons_in(experiment.name)
     runs = experiment.runs
     if verbose and len(runs) == 1:
         values = next(iter(runs.values()))
@@ -178,7 +178,7 @@ def _seeds(experiment: SeedExperiment, report: Report, verbose: bool) -> Iterato
     for score in scores:
         yield plain(phrases.over_runs(score))
     for c in comparisons:
-        yield plain(f"{c.difference}: mean {interval(c.mean)} ({phrases.method(c)})", "bold")
+        yield plain(phrases.mean_difference(c), "bold")
     yield from map(plain, experiment.reading)
     if (steps := tables.steps(experiment)).rows:
         yield from heading(f"{steps.title} ({steps.about})" if steps.about else steps.title)
@@ -247,7 +247,7 @@ def _headlines(report: Report) -> Iterator[RenderableType]:
     if experiments := selection.experiments(report):
         yield Text()
     for experiment in experiments:
-        own = [c for c in report.comparisons if c.part == experiment.name]
+        own = report.comparisons_in(experiment.name)
         shown = selection.comparisons(report, own)
         found = [f"{c.difference} {interval(c.mean)} ({phrases.method(c)})" for c in shown]
         runs = count(len(experiment.seeds), "run")

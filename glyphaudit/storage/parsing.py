@@ -114,4 +114,9 @@ def typed(value: Any, kind: type[T], what: str) -> T:
     try:
         return msgspec.convert(value, kind, strict=False)
     except (msgspec.ValidationError, UnicodeError) as error:
-        raise ReadError(f"is not a valid {what}: {error}".replace("`$.", "`").replace("`", '"')) from error
+        raise invalid(what, error) from error
+
+
+def invalid(what: str, error: Exception) -> ReadError:
+    """msgspec's complaint, with its path in plain quotes."""
+    return ReadError(f"is not a valid {what}: {error}".replace("`$.", "`").replace("`", '"'))

@@ -10,7 +10,7 @@ from glyphaudit.core import Flags, Floats, Metric, Run, Task
 from glyphaudit.metrics import registry
 from glyphaudit.model.words import fold
 from glyphaudit.predictions.labels import Classifications
-from glyphaudit.predictions.scores import Precomputed
+from glyphaudit.predictions.scores import Precomputed, score_columns
 from glyphaudit.predictions.values import Regressions
 from glyphaudit.readers.logs import Failure
 from glyphaudit.readers.table import Table
@@ -74,7 +74,7 @@ def _of_run(task: Task, name: str) -> Iterator[Failure]:
 
 
 def _columns(run: Run) -> dict[str, Floats]:
-    return run.other_scores | (run.outputs.columns if isinstance(run.outputs, Precomputed) else {})
+    return run.other_scores | score_columns(run)
 
 
 def _impossible_scores(run: Run, metric: Metric, scores: Floats) -> Iterator[Failure]:

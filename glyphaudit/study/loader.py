@@ -14,7 +14,7 @@ from msgspec import structs
 from glyphaudit.core import Diagnostics, Run
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.plan import Plan, Variant, names
-from glyphaudit.model.words import fold, listing
+from glyphaudit.model.words import fold, listing, natural_order
 from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.masks import MaskOutputs
 from glyphaudit.readers import cells, folders, outcomes, pictures, registry, yolo
@@ -156,7 +156,7 @@ class Loader:
 
     def _mask_files(self, base: Run, masks: list[tuple[str, str]], single: bool) -> Run:
         # In number order, as the export loop most likely ran: a shift then shows as one.
-        masks = sorted(masks, key=lambda mask: re.sub(r"\d+", lambda digits: digits[0].zfill(20), mask[1]))
+        masks = sorted(masks, key=lambda mask: natural_order(mask[1]))
         ids = Texts(pictures.stem(name) for _, name in masks)
         if pattern := self.plan.samples.id_pattern:
             self.diagnostics.use("id_pattern")

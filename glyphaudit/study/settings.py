@@ -28,6 +28,11 @@ def is_hardware(name: str) -> bool:
     return bool(HARDWARE.fullmatch(name))
 
 
+def without_slot(device: str) -> str:
+    """cuda:0 and cuda:1 are two slots of one kind of hardware."""
+    return re.sub(r":\d+$", "", device)
+
+
 def _constant(table: Table | None, pattern: str, variant: str | None) -> dict[str, str]:
     """The columns of these names that hold one value, other than the one that names the variant."""
     found: dict[str, str] = {}
@@ -38,7 +43,7 @@ def _constant(table: Table | None, pattern: str, variant: str | None) -> dict[st
         if (re.fullmatch(pattern, name) or is_hardware(name)) and fold(title) != fold(variant or ""):
             values = set(table.labels(title).distinct()) - {""}
             if is_hardware(name):
-                values = {re.sub(r":\d+$", "", value) for value in values}  # cuda:0 and cuda:1 are one kind
+                values = set(map(without_slot, values))
             if len(values) == 1:
                 found[name] = values.pop()
     return found

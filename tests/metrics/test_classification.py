@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 from scipy.special import expit, softmax
 from sklearn import metrics
-from tables import found, means, write
+from tables import found, values, write
 
 import glyphaudit
 from glyphaudit.metrics import registry
@@ -23,11 +23,6 @@ HARD = (CHANCES > 0.5).astype(int)
 
 def asking(*names):
     return [word for name in names for word in ("--metric", name)]
-
-
-def values(report):
-    assert found(report) == []
-    return {metric: value for (_, metric), value in means(report).items()}
 
 
 def of_two_classes(true, hard, chances):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sacrebleu
-from tables import found, means, write
+from tables import found, values, write
 
 import glyphaudit
 from glyphaudit import engine
@@ -36,11 +36,6 @@ def scored(outputs, *references):
         "bleu": sacrebleu.corpus_bleu(outputs, references).score,
         "chrf": sacrebleu.corpus_chrf(outputs, references).score,
     }
-
-
-def values(report):
-    assert found(report) == []
-    return {metric: value for (_, metric), value in means(report).items()}
 
 
 @pytest.mark.parametrize(("suffix", "end"), [(".txt", "\n"), (".de", "\r\n"), ("", "\n")])

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from sklearn.metrics import f1_score, jaccard_score
+from tables import by_metric
 
 import glyphaudit
 
@@ -20,25 +21,21 @@ def files(tmp_path):
     return tmp_path / "model.npy", "--truth", tmp_path / "truth.npy"
 
 
-def means(report):
-    return {score["metric"]: score["mean"] for score in report["scores"]}
-
-
 def test_miou_is_that_of_one_confusion_matrix(compare, files):
     by_class = jaccard_score(TRUTH.ravel(), PREDICTED.ravel(), average=None)
-    assert means(compare(*files))["miou"] == pytest.approx(by_class.mean())
-    assert means(compare(*files, "--metric", "miou_foreground")) == {
+    assert by_metric(compare(*files))["miou"] == pytest.approx(by_class.mean())
+    assert by_metric(compare(*files, "--metric", "miou_foreground")) == {
         "miou_foreground": pytest.approx(by_class[1:].mean())
     }
     chosen = compare(*files, "--metric", "mIoU", "--class", "1", "--class", "3")
-    assert means(chosen) == {"miou": pytest.approx(by_class[[1, 3]].mean())}
+    assert by_metric(chosen) == {"miou": pytest.approx(by_class[[1, 3]].mean())}
 
 
 def test_miou_leaves_out_ignored_pixels(compare, files):
     truth = np.where(np.arange(16) < 3, 255, TRUTH).astype(np.uint8)
     np.save(files[2], truth)
     expected = jaccard_score(truth[truth < 255], PREDICTED[truth < 255], average="macro")
-    assert means(compare(*files, "--ignore-label", "255"))["miou"] == pytest.approx(expected)
+    assert by_metric(compare(*files, "--ignore-label", "255"))["miou"] == pytest.approx(expected)
 
 
 def test_a_region_is_the_union_of_its_classes(compare, files):
@@ -49,7 +46,7 @@ def test_a_region_is_the_union_of_its_classes(compare, files):
     whole, core = dice([1, 2, 3]), dice([1, 3])
     expected = pytest.approx({"dice": (whole + core) / 2, "dice_WT": whole, "dice_core": core})
     assert (
-        means(compare(*files, "--metric", "dice", "--region", "WT=1,2,3", "--region", "core=1, 3"))
+        by_metric(compare(*files, "--metric", "dice", "--region", "WT=1,2,3", "--region", "core=1, 3"))
         == expected
     )
     report = glyphaudit.compare(

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import surface_distance
 from scipy import ndimage
+from tables import by_metric
 
 from glyphaudit.predictions.masks import surfaces
 
@@ -62,10 +63,6 @@ TRUTH = [blobs(seed) for seed in range(4)]
 SHIFTED = [np.roll(volume, (2, 1), (0, 2)) for volume in TRUTH]
 
 
-def means(report):
-    return {score["metric"]: score["mean"] for score in report["scores"]}
-
-
 def test_volumes_are_measured_in_millimetres(compare, tmp_path):
     files = write(tmp_path / "model", SHIFTED), "--truth", write(tmp_path / "truth", TRUTH)
     names = ("hd95", "assd", "surface_dice")
@@ -75,7 +72,7 @@ def test_volumes_are_measured_in_millimetres(compare, tmp_path):
         expected = np.mean(
             [peer(a >= least, b >= least, SPACING) for a, b in zip(TRUTH, SHIFTED, strict=True)], 0
         )
-        assert [means(report)[f"{name}_{suffix}"] for name in names] == pytest.approx(expected)
+        assert [by_metric(report)[f"{name}_{suffix}"] for name in names] == pytest.approx(expected)
     assert all(" mm" in score["convention"] for score in report["scores"])
     assert report["findings"] == []
 
@@ -109,7 +106,7 @@ def test_arrays_are_measured_in_pixels_under_the_empty_rule(compare, tmp_path, r
     np.save(tmp_path / "model.npy", np.roll(truth, 3, axis=2) * 255)
     options = "--metric", "hd95", "--metric", "nsd", "--tolerance", "3", "--empty", rule
     report = compare(tmp_path / "model.npy", "--truth", tmp_path / "truth.npy", *options)
-    assert means(report) == pytest.approx({"hd95": hd95, "surface_dice": dice})
+    assert by_metric(report) == pytest.approx({"hd95": hd95, "surface_dice": dice})
     assert "schema.surfaces.no-spacing" in [finding["code"] for finding in report["findings"]]
 
 

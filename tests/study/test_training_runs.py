@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from logfiles import codes
 from runs import (
     SEEDS,
     curve,
@@ -53,12 +54,6 @@ def logged():
 
 def stored(**more):
     return [tracked(scores, model=name, seed=seed, **more) for name, seed, scores in everyone()]
-
-
-def codes(report, *severities):
-    return [
-        one["code"] for one in report["findings"] if one["severity"] in (severities or ("error", "warning"))
-    ]
 
 
 def assert_whole(report):

@@ -8,6 +8,7 @@ from glyphaudit.checks.outcome import Outcome, Steps, error
 from glyphaudit.checks.rule import rule
 from glyphaudit.model import Claim, Comparison, Relation, parse_relation
 from glyphaudit.tracing import stated
+from glyphaudit.tracing.layout import SENTENCE_END
 from glyphaudit.tracing.recomputed.labels import Lexicon, words
 
 _BOUND = re.compile(
@@ -35,7 +36,6 @@ _SCALES = ((1, False), (1, True), (100, True))
 """As it is; a fraction in points; a percentage with its sign."""
 _MINUS = re.compile(r"−| [-–] |\bminus\b")
 _OPENS = re.compile(r"\s*\w+\d[:.]\s")
-_END = re.compile(r"[.!?](?:\s+(?=[^a-z\d\s])|\s*$)")
 
 
 def _sentences(prose: list[tuple[int, str]], claim_id: str) -> Iterator[tuple[int, str]]:
@@ -52,7 +52,7 @@ def _sentences(prose: list[tuple[int, str]], claim_id: str) -> Iterator[tuple[in
                 if number != line + step or _OPENS.match(more):
                     break
                 sentence += f" {more}"
-            yield line, _END.split(sentence)[0]
+            yield line, SENTENCE_END.split(sentence)[0]
 
 
 def _is_tested(

@@ -19,6 +19,7 @@ from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.study.meaning.titles import HARDWARE
 from glyphaudit.study.seeds import is_difference
+from glyphaudit.study.settings import without_slot
 from glyphaudit.study.training.trainings import trainings_of
 from glyphaudit.tracing.findings import wrong_number
 
@@ -270,8 +271,8 @@ def _hardware_of(rows: Run) -> Iterator[tuple[str, str, str]]:
     assert rows.table is not None
     for title, what in _hardware_columns(rows.table.header).items():
         for seed, cell in zip(np.asarray(rows.ids), rows.table.column(title), strict=True):
-            # cuda:0 and cuda:1 are two slots, not two kinds. A 4090 is a kind; 3.5 gpu_hours is not.
-            name = re.sub(r":\d+$", "", cell.strip().casefold())
+            name = without_slot(cell.strip().casefold())
+            # A 4090 is a kind; 3.5 gpu_hours is not.
             if not cells.is_number(name) or (fold(title).endswith(what) and len(name) > 2):
                 yield what, name, seed
 

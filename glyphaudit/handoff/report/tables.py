@@ -5,13 +5,9 @@ from typing import TypeVar
 
 from glyphaudit.handoff.report.validator import Validator
 from glyphaudit.model import Comparison, Estimate, Report, Score, SeedExperiment
-from glyphaudit.model.words import interval, listing, number, percent
+from glyphaudit.model.words import interval, listing, number_or_blank, percent
 
 Result = TypeVar("Result", Score, Comparison)
-
-
-def _cell(value: float | None, signed: bool = False) -> str:
-    return "" if value is None else number(value, signed)
 
 
 def _with_span(estimate: Estimate | None, signed: bool) -> str:
@@ -42,7 +38,7 @@ def _scores(scores: Sequence[Score], validator: Validator) -> Iterator[str]:
             [
                 _label(score, score.variant),
                 _with_span(score.interval, False),
-                "" if score.classification else _cell(score.unit_median),
+                "" if score.classification else number_or_blank(score.unit_median),
                 *_counts(score),
             ]
             for score in own
@@ -58,7 +54,7 @@ def _differences(comparisons: Sequence[Comparison], validator: Validator) -> Ite
                 _label(c, f"{c.candidate} − {c.baseline}"),
                 _with_span(c.mean, True),
                 _with_span(c.median, True) if c.mcnemar is None else "",
-                _cell(c.difference_of_medians, True) if c.mcnemar is None else "",
+                number_or_blank(c.difference_of_medians, True) if c.mcnemar is None else "",
                 *_counts(c),
             ]
             for c in own
@@ -68,16 +64,20 @@ def _differences(comparisons: Sequence[Comparison], validator: Validator) -> Ite
 
 def _runs(experiment: SeedExperiment, report: Report, validator: Validator) -> Iterator[str]:
     runs = experiment.runs
-    comparisons = [c for c in report.comparisons if c.part == experiment.name]
+    comparisons = report.comparisons_in(experiment.name)
     names = [f"{c.candidate} − {c.baseline}" for c in comparisons]
     yield validator.sentences([f"{experiment.path} holds {experiment.metric} for each training run."])
     rows = []
     for row, seed in enumerate(experiment.seeds):
-        gaps = [_cell(experiment.difference(c, row), True) for c in comparisons]
-        rows.append([seed, *(_cell(values[row]) for values in runs.values()), *gaps])
+        gaps = [number_or_blank(experiment.difference(c, row), True) for c in comparisons]
+        rows.append([seed, *(number_or_blank(values[row]) for values in runs.values()), *gaps])
     yield validator.table(["seed", *runs, *names], rows)
     rows = [
-        [_label(s, s.variant), _with_span(s.interval, False) or _cell(s.mean), _cell(s.sd)]
+        [
+            _label(s, s.variant),
+            _with_span(s.interval, False) or number_or_blank(s.mean),
+            number_or_blank(s.sd),
+        ]
         for s in report.scores
         if s.part == experiment.name
     ]
@@ -108,5 +108,5 @@ def tables(report: Report, validator: Validator) -> str:
         pieces.append(_methods(comparisons, validator))
     for experiment in report.seeds:
         pieces += ["### Seed repeats", *_runs(experiment, report, validator)]
-        pieces.append(_methods([c for c in report.comparisons if c.part == experiment.name], validator))
+        pieces.append(_methods(report.comparisons_in(experiment.name), validator))
     return "\n\n".join(filter(None, pieces))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import accumulate
 
+from glyphaudit.model.words import natural_order
 from glyphaudit.readers.trackers import events, mlflow, tables, trainer_state
 from glyphaudit.readers.trackers.log import CONFIG_FILES, TrainingLog, config_in
 from glyphaudit.storage import limits
@@ -24,7 +25,7 @@ def files_below(files: Files, path: str) -> list[str]:
     except Absent:
         if not found:
             raise
-    return sorted(dict(found), key=lambda ref: re.sub(r"\d+", lambda digits: digits[0].zfill(20), ref))
+    return sorted(dict(found), key=natural_order)
 
 
 def is_log(ref: str) -> bool:

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from glyphaudit.model import Classification, Score
 from glyphaudit.model.words import count, interval, listing, number
-from glyphaudit.render import phrases
+from glyphaudit.render import phrases, tables
 from glyphaudit_tui.drawing import cards, plots
 from glyphaudit_tui.drawing.ink import labelled, plain
 from glyphaudit_tui.pages import Case, Cell, Column, Page, Pick, Sheet, View
@@ -80,25 +80,10 @@ def _differences(case: Case) -> Page:
 
 
 def _slices(case: Case) -> Page:
-    slices = case.report.slices
-    rows = [
-        [
-            one.value,
-            ": ".join(filter(None, (one.part, one.metric))),
-            one.difference or one.variant or "",
-            interval(one.mean, bool(one.difference)),
-            f"{one.n_samples:,}",
-        ]
-        for one in slices
-    ]
-    columns = [
-        Column(slices[0].column),
-        Column("metric"),
-        Column("of"),
-        Column("mean [95% interval]", "fixed"),
-    ]
-    head = [Text("Exploratory: these intervals are not corrected.", "dim")]
-    return Page(Sheet.of([*columns, Column("n", "number")], rows), head=head)
+    table = tables.slices(case.report)
+    *names, mean, size = table.header
+    columns = [*map(Column, names), Column(mean, "fixed"), Column(size, "number")]
+    return Page(Sheet.of(columns, table.rows), head=[Text(table.about, "dim")])
 
 
 def _confusion(case: Case, score: Score, found: Classification) -> Page:
