@@ -16,7 +16,8 @@ _MODULES = (
         "schema.logs",
     ),
     *("pairing.rows", "pairing.repeats", "pairing.agreement", "pairing.distinct", "pairing.order"),
-    *("pairing.orientation", "pairing.coding", "pairing.chance", "pairing.leakage", "doubts", "seeds.runs"),
+    *("pairing.orientation", "pairing.coding", "pairing.chance", "pairing.leakage", "doubts"),
+    *("seeds.runs", "seeds.derived", "seeds.fairness"),
     *(
         "claims.provenance",
         "claims.replay",

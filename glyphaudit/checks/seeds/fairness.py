@@ -1,0 +1,133 @@
+"""Were the runs compared fairly: at like steps, on like hardware, and with none picked afterwards?"""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+
+from glyphaudit.checks.facts import Facts
+from glyphaudit.checks.outcome import Outcome, Steps, error
+from glyphaudit.checks.rule import rule
+from glyphaudit.core import Run
+from glyphaudit.model.words import fold, listing
+from glyphaudit.readers import cells
+from glyphaudit.study.meaning.titles import HARDWARE
+from glyphaudit.study.settings import without_slot
+from glyphaudit.study.training.trainings import trainings_of
+from glyphaudit.tracing.findings import wrong_number
+
+
+@rule(
+    "seeds.steps",
+    "No verdict rests on which step of a run counts",
+    remedy="Train the runs equally long, and pick their step on other data than those that are reported.",
+    idle="no run was read from a training log",
+    needs=("seeds",),
+)
+def steps(facts: Facts) -> Steps:
+    """The best of many steps lies above what the model scores on new data, and a longer run has more chances.
+
+    A claim is tested again at each run's last step, or with all runs cut to one length, and is inconclusive
+    if the verdict differs. A logged maximum, such as `best_val_acc`, leaves it inconclusive.
+    """
+    for part in facts.study.experiments:
+        yield Outcome(examined=sum(len(own.attempts) for own in trainings_of(part).values()))
+
+
+@rule(
+    "seeds.family",
+    "The family counts every comparison tried",
+    remedy="Declare the number of comparisons that were tried, shown or not.",
+    idle="no seed table has a comparison",
+    needs=("seeds",),
+)
+def family(facts: Facts) -> Steps:
+    """Of many configurations, one wins by luck.
+
+    Intervals are corrected for every configuration in the table, and a declared family that is smaller than
+    that is an error.
+    """
+    for part in facts.study.experiments:
+        assert part.seeds is not None
+        tried, declared = len(part.runs) - 1, part.seeds.family
+        yield Outcome(examined=tried)
+        if declared is not None and declared < tried:
+            yield error(
+                "seeds.family.too-small",
+                f"The family is declared as {declared}, "
+                f"but the table holds {tried} comparisons with the baseline",
+                path=part.first.path,
+                expected=f"at least {tried}",
+                found=str(declared),
+                variants=(part.name,),
+            )
+
+
+@lru_cache(maxsize=1)
+def _hardware_columns(header: tuple[str, ...]) -> dict[str, str]:
+    """The kind of each column that names hardware. In a wide table, all runs have one header."""
+    words = {title: (fold(title), *re.split(r"[_./]", fold(title))) for title in header}
+    kinds = {title: next(filter(HARDWARE.fullmatch, own), None) for title, own in words.items()}
+    return {title: what for title, what in kinds.items() if what}
+
+
+def _hardware_of(rows: Run) -> Iterator[tuple[str, str, str]]:
+    """(kind of column, hardware, seed) for each cell that names hardware."""
+    assert rows.table is not None
+    for title, what in _hardware_columns(rows.table.header).items():
+        for seed, cell in zip(np.asarray(rows.ids), rows.table.column(title), strict=True):
+            name = without_slot(cell.strip().casefold())
+            # A 4090 is a kind; 3.5 gpu_hours is not.
+            if not cells.is_number(name) or (fold(title).endswith(what) and len(name) > 2):
+                yield what, name, seed
+
+
+@rule(
+    "seeds.hardware",
+    "The runs of one seed used the same hardware",
+    remedy="Run each seed's configurations on one kind of hardware.",
+    idle="no seed table has a hardware, device or gpu column",
+    needs=("seeds",),
+    contradicts="pairing",
+)
+def hardware(facts: Facts) -> Steps:
+    """A seed gives another run on other hardware, so hardware that differs under one seed undoes its pairing.
+    Different seeds may use different hardware, and --differs names hardware that is what is compared.
+    """
+    for part in facts.study.experiments:
+        used: dict[str, dict[str, dict[str, None]]] = {}
+        for what, name, seed in (entry for rows in part.runs.values() for entry in _hardware_of(rows)):
+            if name:
+                used.setdefault(what, {}).setdefault(seed, {})[name] = None
+        intended = [one.name for one in facts.analysis.settings if one.intended]
+        for what, by_seed in used.items():
+            if any(what in (name, *name.split("_")) for name in intended):
+                continue
+            yield Outcome(examined=len(by_seed))
+            if mixed := {seed: kinds for seed, kinds in by_seed.items() if len(kinds) > 1}:
+                yield error(
+                    "seeds.hardware.mixed",
+                    f"The runs of seed {listing(mixed)} used mixed hardware: "
+                    f"{listing(next(iter(mixed.values())))}",
+                    path=part.first.path,
+                    samples=tuple(mixed),
+                    variants=(part.name,),
+                    subject=what,
+                )
+
+
+@rule(
+    "seeds.best",
+    "The report gives the mean run, not the best",
+    remedy="Report every run, and their mean with its interval.",
+    idle="no report states a number of a seed experiment",
+    needs=("seeds", "documents"),
+)
+def best(facts: Facts) -> Steps:
+    """The best of several runs lies above what a new run will give, often outside the mean's interval."""
+    names = {part.name for part in facts.study.experiments}
+    for stated, found in facts.traced if names else ():
+        yield Outcome(examined=found.source is not None and found.source.task in names)
+        if stated.status == "wrong" and found.is_best_seed:
+            yield Outcome(findings=(wrong_number(stated, "seeds.best.reported"),))
