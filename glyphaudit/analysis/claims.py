@@ -13,6 +13,7 @@ from glyphaudit.analysis.doubts import Doubt
 from glyphaudit.analysis.estimands import Estimand, Statistic
 from glyphaudit.analysis.judging import Judge, Judgement, combined
 from glyphaudit.analysis.targets import Coverage, Target
+from glyphaudit.core import Task
 from glyphaudit.model import (
     Alternative,
     Claim,
@@ -56,14 +57,29 @@ def measure_claim(
         basis=spec.basis,
         conditions=(),
         tests=tests,
-        doubts=tuple(_second_reading(judge, doubt, targets, tests, whole) for doubt in doubts),
+        doubts=tuple(_second_reading(judge, doubt, doubts, targets, tests, whole) for doubt in doubts),
         unmeasured=covered.unmeasured,
         variants=covered.scope,
     )
 
 
+def _reread(task: Task, doubt: Doubt, doubts: list[Doubt]) -> Task:
+    """A doubt that is raised for several tasks of a suite is read into all of them at once."""
+    task, done = doubt.applied(task), set(doubt.tasks)
+    for other in doubts if task.suite else ():
+        if other.finding.code == doubt.finding.code and done.isdisjoint(other.tasks):
+            task = other.applied(task)
+            done.update(other.tasks)
+    return task
+
+
 def _second_reading(
-    judge: Judge, doubt: Doubt, targets: list[Target], tests: tuple[ClaimTest, ...], whole: bool
+    judge: Judge,
+    doubt: Doubt,
+    doubts: list[Doubt],
+    targets: list[Target],
+    tests: tuple[ClaimTest, ...],
+    whole: bool,
 ) -> SecondReading:
     if doubt.reread is None:
         return SecondReading(
@@ -74,7 +90,7 @@ def _second_reading(
         if not doubt.concerns(target):
             sides.append(test.support)
             continue
-        task = doubt.applied(target.task)
+        task = _reread(target.task, doubt, doubts)
         if not all(target.metric in task.scores.get(name, ()) for name in target.variants):
             sides.append("open")
             continue

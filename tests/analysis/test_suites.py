@@ -182,3 +182,18 @@ def test_a_seed_is_a_copy_only_if_it_is_one_on_every_task():
     assert audit(frame).claims[0].doubts == ()
     frame.loc[last.index, "accuracy"] = first.accuracy.to_numpy()
     assert audit(frame).claims[0].doubts[0].estimate.variation.seeds == 2
+
+
+def test_a_doubt_is_read_into_all_tasks_at_once():
+    rng = np.random.default_rng(0)
+    rows = [
+        (model, task, seed, epoch, 0.6 + 0.2 * (model == "new" and epoch == 1) + rng.normal(0, 0.01))
+        for model in ("base", "new")
+        for task in "pqr"
+        for seed in range(4)
+        for epoch in range(4)
+    ]
+    curves = pd.DataFrame(rows, columns=["model", "task", "seed", "epoch", "val_acc"])
+    options = {"variant": "model", "task_column": "task", "aggregate": "mean", "claim": "mean >= 0.05"}
+    report = glyphaudit.seeds(curves, score="val_acc", pick="best:val_acc", **options)
+    assert report.claims[0].verdict == "inconclusive"
