@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from glyphaudit.model import Question
+from glyphaudit.model import Question, UsageError
 from glyphaudit.model.words import fold, listing
 from glyphaudit.readers import cells
 from glyphaudit.readers.trackers.log import TrainingLog
@@ -47,6 +47,10 @@ def values_of(logs: Sequence[TrainingLog], names: str, option: str) -> list[str]
     """Each run's value of a parameter, or of several joined by "+". It is blank where one is lacking."""
     known = keys_of(logs)
     keys = [lookup(name, known) for name in names.split("+")]
+    if None in keys and option == "where":
+        raise UsageError(
+            f'The runs have no parameter "{names}" that --where names; they have {listing(known, 40)}.'
+        )
     if None in keys:
         raise which(f'The runs have no parameter "{names}".', option, varying(logs) or known)
     rows = ([log.config.get(key or "", "") for key in keys] for log in logs)
