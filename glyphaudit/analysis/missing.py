@@ -114,6 +114,7 @@ def _with_imputed_predictions(
         return side
     if truth is None or (truth[lacking] == "").any():
         return None
-    imputed = task.predictions[variant].imputed(truth[lacking], best=raised == side.metric.higher_is_better)
+    best = raised == side.metric.higher_is_better
+    imputed = task.predictions[variant].imputed(truth[lacking], best, list(task.predictions.values()))
     sample = np.where(side.present[side.sample.clip(0)], side.sample, -1)
     return None if imputed is None else replace(side, sample=np.r_[sample, lacking]).under(imputed)

@@ -1,6 +1,6 @@
 """What a model put out, first as it was read and then joined with the truth."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, Protocol, Self
 
 from numpy.typing import NDArray
@@ -70,8 +70,11 @@ class Predictions:
         """The usual export mistake that the rows show, if any, with the corrected predictions."""
         return None
 
-    def imputed(self, truth: Texts, best: bool) -> Self | None:
-        """With one more row for each of these true values, predicted as well or as badly as can be."""
+    def imputed(self, truth: Texts, best: bool, runs: Sequence["Predictions"]) -> Self | None:
+        """With one more row for each of these true values, predicted as well or as badly as can be.
+
+        `runs` are all the predictions of the task, for a kind whose errors have no bound.
+        """
         return None
 
     def probe_order(self, rows: Codes, ids: Texts, units: int) -> Probe | None:

@@ -1,6 +1,6 @@
 """Classification: one class a sample, with or without a score for each class."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -69,7 +69,7 @@ class Classifications(Predictions):
             hard = (self.predicted[:, None] == np.arange(self.scores.shape[1])).astype(np.float64)
             yield "hard labels for scores", replace(self, scores=hard, order_only=False)
 
-    def imputed(self, truth: Texts, best: bool) -> Self:
+    def imputed(self, truth: Texts, best: bool, runs: Sequence[Predictions]) -> Self:
         true = _numbered(truth, self.classes)
         commonest = np.argsort(-np.bincount(self.true[self.present], minlength=2))
         first = commonest[0] if self.positive is None else self.positive

@@ -1,6 +1,6 @@
 """Multi-label classification: any number of labels a sample, with or without a score for each."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -58,7 +58,7 @@ class MultiLabels(Predictions):
         if self.scores is not None:
             yield "hard labels for scores", replace(self, scores=self.predicted.astype(np.float64))
 
-    def imputed(self, truth: Texts, best: bool) -> Self:
+    def imputed(self, truth: Texts, best: bool, runs: Sequence[Predictions]) -> Self:
         true = _flags(truth, self.split, self.classes)
         predicted, scores = true if best else ~true, self.scores
         if scores is not None:

@@ -83,7 +83,7 @@ class Segments(Predictions):
         yield "the references and the outputs swapped", replace(self, written=firsts, true=outputs)
         yield "the first reference alone", replace(self, true=[own[:1] for own in self.true])
 
-    def imputed(self, truth: Texts, best: bool) -> Self:
+    def imputed(self, truth: Texts, best: bool, runs: Sequence[Predictions]) -> Self:
         """Insertions have no bound, so the worst output is wrong throughout, at the right length."""
         true = _split(truth)
         written = [own[0] if best else re.sub(r"\S", "\ufffd", own[0]) for own in true]

@@ -1,6 +1,6 @@
 """Regression: one number a sample."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -40,10 +40,11 @@ class Regressions(Predictions):
                 yield "an 8-bit overflow", replace(self, predicted=self.true + errors % 256)
             yield "an 8-bit overflow", replace(self, predicted=self.true + np.sqrt(self.errors**2 % 256))
 
-    def imputed(self, truth: Texts, best: bool) -> Self:
-        """An error has no bound, so the worst is the largest one seen, towards the mean and past it."""
+    def imputed(self, truth: Texts, best: bool, runs: Sequence[Predictions]) -> Self:
+        """An error has no bound, so the worst is the largest of any run, towards the mean and past it."""
         true = cells.numbers(truth, str)
-        miss = 0.0 if best else np.nanmax(np.abs(self.errors))
+        errors = np.concatenate([run.errors for run in runs if isinstance(run, Regressions)])
+        miss = 0.0 if best else np.nanmax(np.abs(errors))
         predicted = true + np.where(true > np.nanmean(self.true), -miss, miss)
         return replace(self, true=np.r_[self.true, true], predicted=np.r_[self.predicted, predicted])
 

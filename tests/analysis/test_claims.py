@@ -229,3 +229,13 @@ def test_averaged_repeats_may_not_hide_lost_rows(tmp_path, compare, a, b, short)
     ]
     report = compare(*files, "--repeats", "mean")
     assert [f["samples"] for f in report["findings"] if f["severity"] == "error"] == short
+
+
+def test_missing_values_may_be_as_wrong_as_any_variants(tmp_path, compare):
+    rng = np.random.default_rng(0)
+    true, errors = rng.normal(10, 3, 120), rng.normal(0, 2, 120)
+    whole = write(tmp_path / "a.csv", id=range(120), label=true, pred=true + rng.normal(0, 1.5, 120))
+    kept = np.flatnonzero(abs(errors) < 0.5)
+    picked = write(tmp_path / "b.csv", id=kept, label=true[kept], pred=(true + errors)[kept])
+    report = compare(whole, picked, "--missing", "drop", "--metric", "rmse", "--claim", "mean better")
+    assert report["claims"][0]["verdict"] == "inconclusive"
