@@ -161,7 +161,7 @@ def _test(judge: Judge, target: Target, made: list[Comparison]) -> ClaimTest:
         follows = f"Nothing says whether a higher or a lower {target.metric} is better."
         judged, observed, alternatives = Judgement(judged.estimate, "open", follows), None, ()
     elif judged.support == "open" and not missing.gaps(pair, judge.plan).any():
-        judged = replace(judged, follows=judged.follows + _to_settle(judge, pair, judged, alternatives))
+        judged = replace(judged, follows=judged.follows + _to_settle(judge, pair, judged))
     key = (target.task.name, target.metric, *target.variants, level, judge.family)
     same = (c for c in made if (c.part, c.metric, c.baseline, c.candidate, c.mean.level, c.family) == key)
     measure = compare if target.baseline else alone
@@ -199,13 +199,14 @@ def _measured(judge: Judge, pair: Estimand, estimate: Estimate) -> str:
     return f"{where} {what} is {shown} ({method}{corrected}; {units})."
 
 
-def _to_settle(judge: Judge, pair: Estimand, judged: Judgement, alternatives: tuple[Alternative, ...]) -> str:
+def _to_settle(judge: Judge, pair: Estimand, judged: Judgement) -> str:
     """What follows the sentence about an open claim."""
     estimate, advice = judged.estimate, ""
     edges = [bound for bound in judge.bounds(pair) if bound is not None]
     distance = min(abs((estimate.estimate or 0) - edge) for edge in edges)
     if judged.by_range_guard:
-        if any(one.convention == _instead("median") and one.support == "for" for one in alternatives):
+        is_about_mean = pair.is_mean and judge.relation.statistic == "mean"
+        if is_about_mean and judge.as_kept(pair, "median").support == "for":
             advice = " The median claim is supported."
     elif estimate.variation is not None:
         advice = f" {pooled_notes.to_settle(estimate, distance)}"
@@ -220,15 +221,11 @@ def _to_settle(judge: Judge, pair: Estimand, judged: Judgement, alternatives: tu
     return advice
 
 
-def _instead(statistic: Statistic) -> str:
-    return f"the {statistic} instead"
-
-
 def _alternatives(judge: Judge, pair: Estimand) -> Iterator[Alternative]:
     found = {name: judge.as_kept(other) for name, other in _conventions(pair, judge.plan)}
     if pair.is_mean:
         statistic: Statistic = "mean" if judge.relation.statistic == "median" else "median"
-        found[_instead(statistic)] = judge.as_kept(pair, statistic)
+        found[f"the {statistic} instead"] = judge.as_kept(pair, statistic)
     for name, judged in found.items():
         if judged.estimate.low is not None or judge.spec.basis == "observed":
             yield Alternative(name, judged.estimate, judged.support)

@@ -1,9 +1,21 @@
 """What tracing finds out about one number."""
 
 from dataclasses import dataclass
+from enum import Enum
 from typing import Literal
 
 from glyphaudit.tracing.sources.store import Source
+
+
+class Cause(Enum):
+    """The likely causes of a wrong number that decide how it is reported. Any other is only a text."""
+
+    BEST_SEED = "the best seed"
+    DDOF_0 = "ddof 0"
+    PERCENT = "percent for fraction"
+
+    def __str__(self) -> str:
+        return self.value
 
 
 @dataclass(frozen=True)
@@ -14,9 +26,7 @@ class Outcome:
     source: Source | None = None
     stored_at: int | None = None
     """The position in the store, where the source is a stored value."""
-    causes: tuple[str, ...] = ()
-    is_best_seed: bool = False
-    """Whether a wrong number is what the best run gives."""
+    causes: tuple[Cause | str, ...] = ()
     caution: str | None = None
     text: str | None = None
     """What is judged, where that is more than the number: "± 0.02", or both ends of an interval."""

@@ -71,7 +71,7 @@ def _entry(path: str, line: int, outcome: Outcome, **place: Any) -> TracedNumber
         source_path=(source.path or None) if source else None,
         source_line=source.line if source else None,
         source_value=source.value if source else None,
-        slips=outcome.causes,
+        slips=tuple(map(str, outcome.causes)),
         caution=outcome.caution,
         **place,
     )

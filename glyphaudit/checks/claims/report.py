@@ -8,6 +8,7 @@ from glyphaudit.checks.rule import rule
 from glyphaudit.model import TracedNumber
 from glyphaudit.model.words import count, listing
 from glyphaudit.tracing import findings
+from glyphaudit.tracing.outcome import Cause
 from glyphaudit.verdict import missing_conditions, unshown_message
 
 SECTIONS = {
@@ -53,7 +54,7 @@ def numbers(facts: Facts) -> Steps:
     yield Outcome(examined=checked)
     for stated, found in facts.traced:
         if stated.status == "wrong":
-            if not found.is_best_seed or "seeds.best" in facts.study.plan.skip:
+            if Cause.BEST_SEED not in found.causes or "seeds.best" in facts.study.plan.skip:
                 yield Outcome(findings=(findings.wrong_number(stated),))
         elif stated.caution:
             yield Outcome(findings=(findings.doubtful_number(stated),))

@@ -16,6 +16,7 @@ from glyphaudit.study.meaning.titles import HARDWARE
 from glyphaudit.study.settings import without_slot
 from glyphaudit.study.training.trainings import trainings_of
 from glyphaudit.tracing.findings import wrong_number
+from glyphaudit.tracing.outcome import Cause
 
 
 @rule(
@@ -129,5 +130,5 @@ def best(facts: Facts) -> Steps:
     names = {part.name for part in facts.study.experiments}
     for stated, found in facts.traced if names else ():
         yield Outcome(examined=found.source is not None and found.source.task in names)
-        if stated.status == "wrong" and found.is_best_seed:
+        if stated.status == "wrong" and Cause.BEST_SEED in found.causes:
             yield Outcome(findings=(wrong_number(stated, "seeds.best.reported"),))

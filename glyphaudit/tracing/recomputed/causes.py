@@ -7,6 +7,7 @@ import numpy as np
 
 from glyphaudit.core import Predictions
 from glyphaudit.predictions.masks import Segmentations
+from glyphaudit.tracing.outcome import Cause
 from glyphaudit.tracing.recomputed.quantities import Quantity
 
 _SWAPS = {
@@ -26,7 +27,7 @@ _SWAPS = {
 }
 
 
-def likely_causes(quantity: Quantity) -> Iterator[tuple[str, float | None]]:
+def likely_causes(quantity: Quantity) -> Iterator[tuple[Cause | str, float | None]]:
     value, task = quantity.value, quantity.task
     assert value is not None
     for statistic, name in _SWAPS.get(quantity.statistic, {}).items():
@@ -45,11 +46,11 @@ def likely_causes(quantity: Quantity) -> Iterator[tuple[str, float | None]]:
     for variant, own in task.scores.items():
         if variant not in quantity.variants and quantity.metric in own and not quantity.minus:
             yield f"another variant's value ({variant})", replace(quantity, variant=variant).value
-    yield from (("the best seed", best) for best in best_seed_values(quantity))
+    yield from ((Cause.BEST_SEED, best) for best in _best_seed_values(quantity))
     if (runs := quantity.by_seed) is not None and quantity.statistic == "sd":
-        yield "ddof 0", float(runs.std())
+        yield Cause.DDOF_0, float(runs.std())
     yield "a flipped sign", -value
-    yield "percent for fraction", value * 100
+    yield Cause.PERCENT, value * 100
     yield "fraction for percent", value / 100
     if quantity.only is None and quantity.series is not None:
         yield from _other_scores(quantity)
@@ -60,7 +61,7 @@ def likely_causes(quantity: Quantity) -> Iterator[tuple[str, float | None]]:
         yield "an 8-bit overflow in 0/255 masks", value / 255 if value > 0.1 else None
 
 
-def best_seed_values(quantity: Quantity) -> Iterator[float]:
+def _best_seed_values(quantity: Quantity) -> Iterator[float]:
     """What someone would write who reports the best run in place of the mean or the median."""
     is_lower_better = quantity.scores[0].metric.higher_is_better is False
     if (runs := quantity.by_seed) is not None and quantity.statistic == "mean":
@@ -74,12 +75,12 @@ def best_seed_values(quantity: Quantity) -> Iterator[float]:
             yield float(best(sides[0]) - best(sides[1]))
 
 
-def _other_scores(quantity: Quantity) -> Iterator[tuple[str, float | None]]:
+def _other_scores(quantity: Quantity) -> Iterator[tuple[Cause | str, float | None]]:
     task, scores, (held, keep) = quantity.task, quantity.scores, quantity.held
     sides = [side for side in held if side is not None]
     own = [one.values for one in scores if one.values is not None]
     everyone = np.ones_like(keep)
-    yield "ddof 0", quantity.of(sides, keep, ddof=0) if quantity.statistic in ("sd", "se") else None
+    yield Cause.DDOF_0, quantity.of(sides, keep, ddof=0) if quantity.statistic in ("sd", "se") else None
     if (
         not all(one.present.all() for one in task.scores[quantity.variant].values())
         or not keep.all()

@@ -10,6 +10,7 @@ from glyphaudit.model import Estimate
 from glyphaudit.model.methods import NORMAL, PERCENTILE_BOOTSTRAP
 from glyphaudit.model.words import percent
 from glyphaudit.stats.distributions import critical
+from glyphaudit.tracing.outcome import Cause
 from glyphaudit.tracing.recomputed.labels import Meaning
 from glyphaudit.tracing.recomputed.quantities import Quantity
 
@@ -18,7 +19,7 @@ _MONTE_CARLO_ERRORS = 3
 
 @dataclass(frozen=True)
 class Span:
-    name: str
+    name: Cause | str
     low: float
     high: float
     slack: float = 0.0
@@ -132,7 +133,7 @@ def _mistaken(quantity: Quantity, level: float) -> Iterator[Span]:
     ours = stats.mean_interval(stats.unit_means(series, groups), level=level, continuous=True)
     if ours.low is not None and ours.high is not None and ours.estimate is not None:
         half = (ours.high - ours.estimate) * ((ours.n - 1) / ours.n) ** 0.5
-        yield Span("ddof 0", ours.estimate - half, ours.estimate + half, mistake=True)
+        yield Span(Cause.DDOF_0, ours.estimate - half, ours.estimate + half, mistake=True)
         yield Span("a flipped sign", -ours.high, -ours.low, mistake=True)
         if quantity.statistic == "median":
             yield Span("the mean for the median", ours.low, ours.high, mistake=True)

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from glyphaudit.tracing.causes import typing_errors
-from glyphaudit.tracing.outcome import UNTRACED, Outcome
+from glyphaudit.tracing.outcome import UNTRACED, Cause, Outcome
 from glyphaudit.tracing.recomputed.catalogue import Catalogue
-from glyphaudit.tracing.recomputed.causes import best_seed_values, likely_causes, rescored
+from glyphaudit.tracing.recomputed.causes import likely_causes, rescored
 from glyphaudit.tracing.recomputed.intervals import Span, spans
 from glyphaudit.tracing.recomputed.labels import Meaning
 from glyphaudit.tracing.recomputed.quantities import Quantity
@@ -52,13 +52,8 @@ def _is_gap_of_rounded(number: Stated, meaning: Meaning, quantity: Quantity) -> 
     return a is not None and b is not None and number.fits(round(b, digits) - round(a, digits), scaled)
 
 
-def _right_value(number: Stated, meaning: Meaning, quantity: Quantity, causes: list[str]) -> str:
-    is_percent_for_fraction = (
-        bool(causes)
-        and quantity.statistic != "count"
-        and _fits(number, meaning, quantity, 100 * (quantity.value or 0))
-    )
-    finer = replace(number, decimals=number.decimals + 2) if is_percent_for_fraction else number
+def _right_value(number: Stated, meaning: Meaning, quantity: Quantity, causes: list[Cause | str]) -> str:
+    finer = replace(number, decimals=number.decimals + 2) if Cause.PERCENT in causes else number
     looks_scaled = _bounds(quantity) == (0, 1) and abs(number.value) > 1.5 and not causes
     scaled = _in_percent(meaning, quantity) or (looks_scaled and quantity.statistic != "count")
     return finer.like(quantity.value or 0, scaled)
@@ -145,7 +140,7 @@ class Judge:
             reach = _SPREADS_FROM_MEAN * cell.spread.value / (100 if is_scaled else 1)
             if any(_is_near(cell.point, meaning, one, reach) for one in quantities):
                 centre = _doubtful(centre, "it may be a mean over seeds that the files do not hold")
-        if "ddof 0" in spread.causes:
+        if Cause.DDOF_0 in spread.causes:
             return centre, spread
         return centre, _doubtful(spread, "it may be a spread over seeds that the files do not hold")
 
@@ -198,8 +193,7 @@ class Judge:
         scale = 100 if number.percent or _in_percent(meaning, quantity) else 1
         gap = 0 if causes or quantity.minus else quantity.scores[0].metric.library_gap
         causes = causes or list(typing_errors(number, scale * (quantity.value or 0)))
-        is_best_seed = any(_fits(number, meaning, quantity, best) for best in best_seed_values(quantity))
-        outcome = replace(outcome, causes=tuple(dict.fromkeys(causes)), is_best_seed=is_best_seed)
+        outcome = replace(outcome, causes=tuple(dict.fromkeys(causes)))
         outcome = self._wrong(outcome, quantity)
         if _is_near(number, meaning, quantity, gap):
             return _doubtful(outcome, "other libraries define it a little differently")
@@ -230,7 +224,7 @@ class Judge:
     ) -> Outcome:
         text = _bracketed([number.text for number in written])
         ours: tuple[Quantity, Span] | None = None
-        causes: list[str] = []
+        causes: list[Cause | str] = []
         candidates = ((one, span) for one in quantities for span in spans(one, meaning))
         for quantity, span in candidates:
             ours = ours or (None if span.mistake else (quantity, span))

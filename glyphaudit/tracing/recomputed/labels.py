@@ -184,7 +184,8 @@ class Lexicon:
             if kind == "variant":
                 between = label[last_variant : tokens[position].start()]
                 meaning.ordered |= bool(meaning.variants) and bool(_MINUS.search(between))
-                meaning.variants += [value] * (value not in meaning.variants)
+                if value not in meaning.variants:
+                    meaning.variants.append(value)
                 last_variant = tokens[position + size - 1].end()
             elif kind == "task":
                 meaning.tasks.append(value)
