@@ -9,13 +9,14 @@ A false "supported" is a claim of at least, or at most, the true value; the wors
 import argparse
 import warnings
 import zlib
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import coverage_detection
 import coverage_of_runs
 import coverage_predictions
 import numpy as np
+from coverage_means import MEANS, UNIT_RANGE
+from coverage_metrics import METRICS
 from msgspec.structs import replace
 from scipy import stats
 
@@ -28,93 +29,7 @@ GAINS = (0.02, 0.05, 0.1, 0.2)
 RUNS = (3, 5, 10)
 RANKINGS = {"Ranks, 10 nearly equal variants": (10, 0.001), "Ranks, 50 close variants": (50, 0.3)}
 RESAMPLES = 999
-UNIT_RANGE = (0.0, 1.0)
 LEAST_COVERAGE, MOST_FALSE = 0.93, 0.035
-
-
-@dataclass(frozen=True)
-class Scenario:
-    name: str
-    truth: float
-    draw: Callable
-    """(rng, sets, group of each row) to differences of shape (sets, rows)."""
-    sizes: Callable = lambda n: np.ones(n, dtype=int)
-    bounds: tuple[float, float] | None = UNIT_RANGE
-    statistic: str = "mean"
-
-
-def independent(sample):
-    return lambda rng, sets, groups: sample(rng, (sets, len(groups)))
-
-
-def shared(rng, sets, groups):
-    """One standard normal draw a group, repeated on its rows."""
-    return rng.normal(size=(sets, groups[-1] + 1))[:, groups]
-
-
-def pairs(win, loss, correlation=0.0):
-    """0/1 pairs with these rates; `correlation` is that of a latent normal within a group."""
-
-    def draw(rng, sets, groups):
-        own = rng.normal(size=(sets, len(groups)))
-        latent = correlation**0.5 * shared(rng, sets, groups) + (1 - correlation) ** 0.5 * own
-        return (latent > stats.norm.isf(win)).astype(float) - (latent < stats.norm.ppf(loss))
-
-    return draw
-
-
-def clustered(rng, sets, groups):
-    return 0.02 + 0.05 * shared(rng, sets, groups) + 0.05 * rng.normal(size=(sets, len(groups)))
-
-
-def one_large(n):
-    """The first group holds 45% of the rows."""
-    return np.array([round(4 * (n - 1) * 45 / 55)] + [4] * (n - 1))
-
-
-def long_tailed(n):
-    return np.ceil(5 * np.exp(stats.norm.ppf((np.arange(n) + 0.5) / n))).astype(int)
-
-
-EXPONENTIAL = independent(lambda rng, shape: rng.exponential(size=shape))
-MEANS = [
-    Scenario("Dense, normal", 0.02, independent(lambda rng, shape: rng.normal(0.02, 0.05, shape))),
-    Scenario("Dense, 0/1", 0.1, pairs(0.3, 0.2)),
-    Scenario("Mostly zero, 0/1, two views", 0.05, pairs(0.06, 0.01, 0.5), lambda n: np.full(n, 2)),
-    Scenario("Unbounded, exponential", 1.0, EXPONENTIAL, bounds=None),
-    Scenario("Near ceiling, 0/1", 0.02, pairs(0.03, 0.01)),
-    Scenario(
-        "Near ceiling, Dice",
-        30 / 31 - 15 / 16,
-        independent(lambda rng, shape: rng.beta(30, 1, shape) - rng.beta(15, 1, shape)),
-    ),
-    Scenario("Unequal groups, one holds 45%", 0.02, clustered, one_large),
-    Scenario("Unequal groups, 0/1", 0.1, pairs(0.2, 0.1, 0.3), long_tailed),
-    Scenario("Median, exponential", float(np.log(2)), EXPONENTIAL, bounds=None, statistic="median"),
-    Scenario(
-        "Hard: unbounded, lognormal",
-        float(np.exp(0.5)),
-        independent(lambda rng, shape: rng.lognormal(size=shape)),
-        bounds=None,
-    ),
-    Scenario(
-        "Hard: mostly zero, continuous",
-        0.02,
-        independent(lambda rng, shape: (rng.random(shape) < 0.2) * rng.normal(0.1, 0.1, shape)),
-    ),
-    Scenario(
-        "Hard: 5% collapse",
-        0.95 * 0.02 - 0.05 * 0.4,
-        independent(lambda rng, shape: rng.normal(np.where(rng.random(shape) < 0.05, -0.4, 0.02), 0.005)),
-    ),
-    Scenario(
-        "Hard: 10% lose the whole range",
-        0.9 * 0.1 - 0.1 * 0.98,
-        independent(lambda rng, shape: rng.normal(np.where(rng.random(shape) < 0.1, -0.98, 0.1), 0.003)),
-    ),
-    Scenario("Hard: every pair discordant", 0.0, pairs(0.5, 0.5)),
-    Scenario("Hard: groups of 20 flip whole", 0.1, pairs(0.1, 0.0, 1.0), lambda n: np.full(n, 20)),
-]
 
 
 @dataclass(frozen=True)
@@ -200,71 +115,6 @@ def mean_row(scenario, n, sets):
     cells.append(f"{100 * unguarded.false:.1f}" if any(e.range_guard for e in ours) else "–")
     cells += [Result.of(peer, scenario.truth).cell() for peer in peers]
     return [*cells, Result.of(naive_t(rows), scenario.truth).cell() if scenario.statistic == "mean" else "–"]
-
-
-def macro_f1(right_before, right_after):
-    """Two equal classes and errors at the same rate in each, so macro F1 tends to accuracy."""
-
-    def draw(rng, n):
-        truth = np.arange(n) % 2
-        guesses = [np.where(rng.random(n) < right, truth, 1 - truth) for right in (right_before, right_after)]
-
-        def score(weights, guess):
-            hits = [weights @ ((guess == k) & (truth == k)) for k in (0, 1)]
-            return sum(hits[k] / (weights @ (1.0 * (guess == k) + (truth == k))) for k in (0, 1))
-
-        return lambda weights: score(weights, guesses[1]) - score(weights, guesses[0]), np.ones(n)
-
-    return right_after - right_before, draw, {"discrete": True, "bounds": UNIT_RANGE}
-
-
-def auroc(gap_before, gap_after):
-    """Two equal classes with normal scores, correlated between the variants."""
-
-    def draw(rng, n):
-        truth, common = np.arange(n) % 2, rng.normal(size=n)
-        scores = [(common + rng.normal(size=n)) / 2**0.5 + gap * truth for gap in (gap_before, gap_after)]
-        before, after = (1.0 * (score[1::2, None] > score[None, ::2]) for score in scores)
-
-        def metric(weights):
-            positive, negative = weights[:, 1::2], weights[:, ::2]
-            return ((positive @ (after - before)) * negative).sum(1) / (positive.sum(1) * negative.sum(1))
-
-        return metric, np.ones(n)
-
-    truth = float(stats.norm.cdf(gap_after / 2**0.5) - stats.norm.cdf(gap_before / 2**0.5))
-    return truth, draw, {"discrete": True, "bounds": UNIT_RANGE}
-
-
-def pooled_dice():
-    """Lognormal object sizes, so a few objects carry the value."""
-
-    def draw(rng, n):
-        size = rng.lognormal(size=n)
-        gain = size * (rng.beta(9, 1, n) - rng.beta(8, 2, n))
-        return lambda weights: (weights @ gain) / (weights @ size), size
-
-    return 0.1, draw, {"bounds": UNIT_RANGE}
-
-
-def rmse():
-    """Normal errors with standard deviations of 1 and 0.8, correlated between the variants."""
-
-    def draw(rng, n):
-        before, after = np.square((rng.normal(size=n) + rng.normal(size=(2, n))) / 2**0.5 * [[1.0], [0.8]])
-        return lambda w: (np.sqrt(w @ after) - np.sqrt(w @ before)) / np.sqrt(w.sum(1)), np.ones(n)
-
-    return -0.2, draw, {}
-
-
-METRICS = {
-    "Macro F1, 0.70 to 0.80": macro_f1(0.7, 0.8),
-    "Macro F1, 0.90 to 0.99": macro_f1(0.9, 0.99),
-    "AUROC, 0.76 to 0.86": auroc(1.0, 1.5),
-    "AUROC, 0.92 to 0.98": auroc(2.0, 3.0),
-    "Pooled Dice, uneven objects": pooled_dice(),
-    "RMSE, 1.0 to 0.8": rmse(),
-}
 
 
 def metric_row(name, n, sets):

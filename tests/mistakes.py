@@ -499,7 +499,7 @@ def report_flips_the_sign(package, rng):
 
 
 @mistake
-def card_figure_wrong(package, rng):
+def card_number_wrong(package, rng):
     with package.edit("model_card.json") as card:
         card["evaluation"]["results"][0]["value"] = 0.5123
     return Expect("claims.figures", "model_card.json line")

@@ -103,7 +103,7 @@ def test_claims(text):
 
 @settings(max_examples=500)
 @given(figures)
-def test_figures(text):
+def test_numbers(text):
     cell = stated.parse_cell(text)
     for figure in (*filter(None, [cell and cell.point]), *(figure for _, figure in stated.in_prose(text))):
         assert figure.fits(figure.value / (100 if figure.percent else 1)) or abs(figure.value) > 1e14

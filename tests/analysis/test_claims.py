@@ -194,7 +194,7 @@ def test_pass_and_fail_get_one_verdict_on_either_scale(tmp_path, compare):
     )
 
 
-def test_a_macro_figure_over_classes_of_one_has_no_interval(tmp_path, compare):
+def test_a_macro_number_over_classes_of_one_has_no_interval(tmp_path, compare):
     answers = np.array([f"answer {i}" for i in range(200)])
     files = [
         write(

@@ -99,7 +99,7 @@ def test_a_plan_cannot_quietly_leave_out_a_claim_or_a_model(example, left_out, w
 @pytest.mark.parametrize(
     "hiding", ['[results]\nmetric = "bbox_iou"', '[report]\naliases = {mask_iou = "clean"}']
 )
-def test_a_plan_cannot_hide_a_wrong_figure(package, hiding):
+def test_a_plan_cannot_hide_a_wrong_number(package, hiding):
     package.replace("report.md", f"{package.by_scene('clean').median():.4f}", "0.1234")
     package.replace("audit.toml", "[truth]", f"{hiding}\n[truth]")
     (package.root / "audit.toml").write_text(

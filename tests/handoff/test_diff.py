@@ -17,7 +17,7 @@ def test_an_archive_and_its_folder_do_not_differ(cli, pair):
     assert (outcome.code, outcome.out.splitlines()[0]) == (0, "Nothing differs")
 
 
-def test_it_shows_files_figures_findings_and_verdicts(cli, pair):
+def test_it_shows_files_numbers_findings_and_verdicts(cli, pair):
     new = pair[1]
     (new / "v0.csv").rename(new / "held")
     (new / "v1.csv").rename(new / "v0.csv")

@@ -51,7 +51,7 @@ def test_what_it_writes_traces_for_any_names(cli, scored, options):
     assert_traces(report)
 
 
-def test_its_figures_are_tied_so_a_changed_one_is_caught(cli, scored):
+def test_its_numbers_are_tied_so_a_changed_one_is_caught(cli, scored):
     folder = scored()
     cli("report", folder)
     path = folder / "report.md"
@@ -60,7 +60,7 @@ def test_its_figures_are_tied_so_a_changed_one_is_caught(cli, scored):
     assert {figure["status"] for figure in figures if "7." in figure["text"]} == {"wrong"}
 
 
-def test_it_refreshes_the_figures_and_keeps_the_authors_text(cli, scored):
+def test_it_refreshes_the_numbers_and_keeps_the_authors_text(cli, scored):
     folder = scored()
     own = "\ufeff# Mine\r\n\r\n## Results\r\n\r\nMy words.  \r\n\r\n## Limitations\r\n\r\nNo final newline"
     path = folder / "report.md"
@@ -114,7 +114,7 @@ def test_markers_in_code_and_front_matter_are_the_authors():
     assert text.startswith(own + "\n## Results\n")
 
 
-def test_files_with_errors_get_no_figures(cli, scored):
+def test_files_with_errors_get_no_numbers(cli, scored):
     folder = scored()
     (folder / "v1.csv").write_text("".join((folder / "v1.csv").read_text().splitlines(True)[:-3]))
     outcome = cli("report", folder)
@@ -127,7 +127,7 @@ def test_without_the_data_it_asks_for_it(cli, example, tmp_path):
     assert cli("report", example, "--data", tmp_path / "moved").code == 0
 
 
-def test_a_refuted_claim_and_the_authors_wrong_figure_are_told(cli, scored):
+def test_a_refuted_claim_and_the_authors_wrong_number_are_told(cli, scored):
     folder = scored(claim="mean <= 0")
     (folder / "report.md").write_text("| model | score |\n|---|---|\n| new | 0.999 |\n")
     outcome = cli("report", folder)

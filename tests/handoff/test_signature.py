@@ -54,7 +54,7 @@ def test_without_openssh_it_says_what_to_install(tmp_path, monkeypatch):
         signature.sign(b"manifest", tmp_path / "key")
 
 
-def test_a_bare_public_key_is_the_recipients_slip(new_key):
+def test_a_bare_public_key_is_the_recipients_likely_cause(new_key):
     key, _ = new_key()
     with pytest.raises(UsageError, match="bare public key"):
         signature.verify(b"manifest", signature.sign(b"manifest", key), key.with_suffix(".pub"))

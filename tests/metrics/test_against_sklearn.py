@@ -106,7 +106,7 @@ def test_classes_named_in_two_ways_are_not_scored_as_wrong(tmp_path, compare, pr
     )
 
 
-def test_unequal_groups_give_the_per_image_figure_and_the_group_average(tmp_path, compare):
+def test_unequal_groups_give_the_per_image_number_and_the_group_average(tmp_path, compare):
     path = write(tmp_path / "m.csv", scene=list("aabbb"), label=[1] * 5, pred=[1, 1, 1, 0, 0])
     score = compare(path, "--group", "scene")["scores"][0]
     assert (score["mean"], score["unit_mean"]) == pytest.approx((0.6, 2 / 3))

@@ -60,7 +60,7 @@ def test_nothing_short_of_a_pass_is_green(sound, records, change, kind, level):
     assert [record["Severity"] for record in records(report)] == [level]
 
 
-def test_a_wrong_figure_is_located_from_the_repository_root(cli, example, monkeypatch):
+def test_a_wrong_number_is_located_from_the_repository_root(cli, example, monkeypatch):
     monkeypatch.chdir(example.parent)
     with (example / "report.md").open("a") as report:
         report.write("\n## Mine\n\n| model | accuracy |\n|---|---|\n| cnn_clean | 0.123 |\n")

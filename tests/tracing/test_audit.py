@@ -56,7 +56,7 @@ def unpaired(package):
     return f"[{low:.5f}, {high:.5f}]"
 
 
-SLIPS = {
+LIKELY_CAUSES = {
     "the difference of medians": (
         "paired median clean − corrupt",
         "mask_iou",
@@ -76,9 +76,9 @@ SLIPS = {
 }
 
 
-@pytest.mark.parametrize("slip", SLIPS)
-def test_a_wrong_figure_gets_its_line_and_its_slip(package, slip):
-    row, column, figure = SLIPS[slip]
+@pytest.mark.parametrize("slip", LIKELY_CAUSES)
+def test_a_wrong_number_gets_its_line_and_its_likely_cause(package, slip):
+    row, column, figure = LIKELY_CAUSES[slip]
     value = figure(package)
     [traced] = cell(package.root, row, column, value if isinstance(value, str) else f"{value:.5f}")
     assert (traced.status, traced.line, slip in traced.slips) == ("wrong", 5, True)
@@ -88,7 +88,7 @@ def test_a_wrong_figure_gets_its_line_and_its_slip(package, slip):
     "write",
     ["{:.2f}".format, "**{:.4f}**".format, "{:.1%}".format, lambda v: f"{v:.3f}".replace(".", ","), repr],
 )
-def test_a_figure_is_checked_at_the_precision_written(package, write):
+def test_a_number_is_checked_at_the_precision_written(package, write):
     value = float(package.by_scene("corrupt").median())
     statuses = [
         cell(package.root, "corrupt jelenetenkénti medián", "mask_iou", write(v))[0].status
@@ -129,7 +129,7 @@ def test_intervals_trace_by_any_recognised_method(package):
         "Training took 0.1234 hours.",
     ],
 )
-def test_a_figure_about_something_else_is_untraced_and_not_wrong(package, text):
+def test_a_number_about_something_else_is_untraced_and_not_wrong(package, text):
     assert [figure.status for figure in trace(package.root, text)] == ["untraced"]
 
 
@@ -141,7 +141,7 @@ def test_a_sentence_whose_words_name_another_value_is_a_warning(package):
     assert (finding.severity, "the mean for the median" in finding.message) == ("warning", True)
 
 
-def test_dates_versions_and_section_numbers_are_not_figures():
+def test_dates_versions_and_section_numbers_are_not_numbers():
     text = (
         "On 2026-01-02 and 3.4.2026, Python 3.11, v1.2, torch 2.13.0, "
         "section 39.4 and GlyphLab 1.0 gave 0,5 and −1.5e-3."
@@ -159,7 +159,7 @@ def folder(tmp_path):
     return tmp_path
 
 
-def test_a_table_in_percent_throughout_is_no_slip(folder):
+def test_a_table_in_percent_throughout_is_no_likely_cause(folder):
     assert [f.status for f in trace(folder, "| model | accuracy |\n|-|-|\n| a | 42.0 |\n| b | 58.0 |")] == [
         "traced"
     ] * 2
@@ -319,7 +319,7 @@ def test_the_reports_sentence_must_be_the_tested_one(folder, claim, sentence, ag
     )
 
 
-def test_renaming_a_variant_in_the_plan_does_not_untie_its_figures(folder):
+def test_renaming_a_variant_in_the_plan_does_not_untie_its_numbers(folder):
     (folder / "b.csv").rename(folder / "unet_predictions.csv")
     plan = folder / "audit.toml"
     plan.write_text(plan.read_text().replace("b.csv", "unet_predictions.csv") + 'name = "x"\n')
@@ -369,7 +369,7 @@ def test_counted_runs_are_not_seeds_and_the_best_run_in_a_sentence_is_a_caution(
     assert "best run of ours, whose mean is 81.9%" in trace(tmp_path, "Our model reaches 84.3%.")[0].caution
 
 
-def test_a_difference_of_rounded_figures_is_a_caution_and_percent_is_answered_in_percent(folder):
+def test_a_difference_of_rounded_numbers_is_a_caution_and_percent_is_answered_in_percent(folder):
     pair(folder, np.arange(300) < 239, np.arange(300) < 259, "correct")
     [gap] = cell(folder, "b − a", "accuracy (%)", "+6.6")
     assert (gap.status, "unrounded it is +6.7" in gap.caution) == ("traced", True)
