@@ -123,7 +123,10 @@ def _both_sources(blank: Estimate, samples: Fit, seeds: SeedNoise) -> Estimate:
     rest = _without(samples.se, seeds.shared)
 
     def half_width(alpha: float) -> float:
-        return math.hypot(quantile(alpha / 2, seeds.df) * seeds.se, quantile(alpha / 2, sample_df) * rest)
+        over_samples = -quantile(alpha / 2, sample_df)
+        both = math.hypot(quantile(alpha / 2, seeds.df) * seeds.se, over_samples * rest)
+        # A few seeds may happen to agree, and that takes nothing from the variance over samples.
+        return max(both, over_samples * samples.se)
 
     def guard_reach(sign: int) -> float:
         over_samples = skew_reach(sign * samples.skew, sample_df, level)
@@ -149,7 +152,7 @@ def _both_sources(blank: Estimate, samples: Fit, seeds: SeedNoise) -> Estimate:
         high=value + reach,
         method="seeds-and-samples t",
         why="Training again and drawing other samples would both move the result, so both are covered.",
-        se=se,
+        se=max(se, samples.se),
         df=satterthwaite(np.square([seeds.se / se, rest / se]), np.array([seeds.df, sample_df])),
         p=10 ** (-steps / 1000),
         guard=SKEW,

@@ -197,3 +197,12 @@ def test_ranks_allow_for_seeds_and_for_an_unseen_unit():
     steady = 0.8 + np.array([[0.0], [0.02], [0.04]]) + np.random.default_rng(0).normal(0, 0.002, (3, 12))
     assert stats.AllPairs.of_runs(stats.Runs.of_means(steady)).ahead().sum() == 3
     assert not stats.AllPairs.of_runs(stats.Runs.of_means(steady, bounds=UNIT)).ahead().any()
+
+
+def test_seeds_that_happen_to_agree_do_not_narrow_the_interval_over_samples():
+    luck = np.random.default_rng(0).normal(0, 0.3, (3, 60))
+    d = luck - luck.mean(1, keepdims=True) + [[0.2], [0.2001], [0.2002]]
+    e = effect(np.zeros((3, 60)), d, paired=True)
+    assert (e.low, e.high) == pytest.approx(
+        tuple(scipy_stats.ttest_1samp(d.mean(0), 0).confidence_interval())
+    )
