@@ -197,3 +197,13 @@ def test_a_doubt_is_read_into_all_tasks_at_once():
     options = {"variant": "model", "task_column": "task", "aggregate": "mean", "claim": "mean >= 0.05"}
     report = glyphaudit.seeds(curves, score="val_acc", pick="best:val_acc", **options)
     assert report.claims[0].verdict == "inconclusive"
+
+
+@pytest.mark.parametrize("how", ["mean", "weighted", "median", "iqm"])
+def test_the_report_written_for_a_suite_passes_its_own_audit(tmp_path, cli, how):
+    suite().to_csv(tmp_path / "results.csv", index=False)
+    (tmp_path / "audit.toml").write_text(
+        f'version = 1\n[samples]\ntask_column = "task"\n[results]\nvariant = "model"\naggregate = "{how}"\n'
+        '[[variants]]\npath = "results.csv"\n[[claims]]\nclaim = "mean better"\n'
+    )
+    assert cli("report", tmp_path).code == 0

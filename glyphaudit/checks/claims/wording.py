@@ -120,7 +120,7 @@ def _other_size(text: str, relation: Relation, claim: Claim) -> str | None:
     return None
 
 
-def _departure(text: str, claim: Claim, lexicon: Lexicon) -> str | None:
+def _departure(text: str, claim: Claim, lexicon: Lexicon, aggregate: str | None) -> str | None:
     """What the sentence states that the claim's tests do not. A word that is absent contradicts nothing."""
     relation, comparisons = parse_relation(claim.relation), [test.comparison for test in claim.tests]
     said = lexicon.read(text).mentions
@@ -128,7 +128,7 @@ def _departure(text: str, claim: Claim, lexicon: Lexicon) -> str | None:
     if metrics and not {c.metric for c in comparisons} & set(metrics):
         return f"the metric {metrics[0]}"
     statistics = {value for kind, value in said if kind == "statistic"} & {"mean", "median", "medians"}
-    if len(statistics) == 1 and relation.statistic not in statistics:
+    if len(statistics) == 1 and statistics.isdisjoint([relation.statistic, aggregate]):
         return f"the {statistics.pop()}"
     pairs = {(c.candidate, c.baseline) for c in comparisons}
 
@@ -169,10 +169,12 @@ def wording(facts: Facts) -> Steps:
     for claim in (claim for claim in facts.claims if claim.tests and facts.reports):
         assert facts.tracer.recomputed is not None
         lexicon = facts.tracer.recomputed.lexicon
+        suites = {task.name: task.suite.how for task in facts.study.compared if task.suite}
+        aggregate = suites.get(claim.tests[0].comparison.part)
         for path, document in facts.reports.items():
             for line, text in _sentences(document.prose, claim.id):
                 yield Outcome(examined=1)
-                if stated_instead := _departure(text, claim, lexicon):
+                if stated_instead := _departure(text, claim, lexicon, aggregate):
                     tested = claim.sentence.rstrip(".")
                     message = (
                         f"{path} line {line} gives {claim.id} {stated_instead}, but the audit tests: {tested}"
