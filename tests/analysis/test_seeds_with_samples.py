@@ -137,6 +137,12 @@ def test_a_report_is_held_to_the_mean_over_seeds(tmp_path):
     figures = glyphaudit.audit(tmp_path).figures
     assert [one.status for one in figures] == ["traced", "traced", "wrong"]
     assert "the best seed" in figures[2].slips
+    for spread, status in ((b.std(), "untraced"), (b.std() * 1.7, "wrong")):
+        (tmp_path / "report.md").write_text(
+            f"| model | dice |\n|---|---|\n| B | {b.mean():.4f} ± {spread:.4f} |\n"
+        )
+        stated = glyphaudit.audit(tmp_path).figures[1]
+        assert (stated.status, stated.recomputed) == (status, f"{b.std(ddof=1):.4f}")
 
 
 @pytest.mark.parametrize("options", [[], ["--repeats", "mean"]])

@@ -133,6 +133,8 @@ class Judge:
         if cell.spread is None:
             return centre, None
         spread = self._spread(cell.spread, meaning, quantities)
+        if Cause.DDOF_0 in spread.causes:
+            return centre, _doubtful(spread, "the stated spread divides by n, not by n - 1")
         if spread.status == "traced" or not _may_be_over_seeds(meaning, quantities):
             return centre, spread
         if centre and cell.point:
@@ -140,8 +142,6 @@ class Judge:
             reach = _SPREADS_FROM_MEAN * cell.spread.value / (100 if is_scaled else 1)
             if any(_is_near(cell.point, meaning, one, reach) for one in quantities):
                 centre = _doubtful(centre, "it may be a mean over seeds that the files do not hold")
-        if Cause.DDOF_0 in spread.causes:
-            return centre, spread
         return centre, _doubtful(spread, "it may be a spread over seeds that the files do not hold")
 
     def aside(self, number: Stated, meaning: Meaning) -> Outcome | None:
@@ -253,6 +253,8 @@ class Judge:
         kinds = [named] if named in ("sd", "se") else [] if meaning.bound else ["sd", "se"]
         spreads = [replace(quantity, statistic=kind) for kind in kinds for quantity in quantities]
         spreads = [quantity for quantity in spreads if quantity.value is not None]
+        # With several seeds, the spread over them is the likeliest.
+        spreads.sort(key=lambda quantity: quantity.by_seed is None or not quantity.per_group)
         outcome = self.point(number, meaning, spreads) if spreads else None
         if outcome and (outcome.status == "traced" or len(kinds) < 2):
             return outcome
