@@ -10,7 +10,7 @@ from msgspec import Struct
 from glyphaudit.model import Status
 from glyphaudit.model.words import count, listing, number, visible
 from glyphaudit.render import markdown
-from glyphaudit.render.tables import Table
+from glyphaudit.render.tables import TextTable
 
 Format = Literal["text", "json", "markdown"]
 _ABSENT = "none"
@@ -68,14 +68,14 @@ def _values(change: ValueChange) -> list[str]:
     return [change.name, _value(change.old, hidden_by_rounding), _value(change.new, hidden_by_rounding)]
 
 
-def _tables(changes: Changes) -> list[Table]:
+def _tables(changes: Changes) -> list[TextTable]:
     verdicts = [[c.name, c.old or _ABSENT, c.new or _ABSENT] for c in changes.verdicts]
     findings = [[c.change, c.new or c.old or "", c.name] for c in changes.findings]
     tables = [
-        Table("Verdicts", ["what", "old", "new"], verdicts, 3),
-        Table("Findings", ["change", "severity", "finding"], findings, 3),
-        Table("Values", ["value", "old", "new"], [_values(c) for c in changes.figures], 1),
-        Table("Files", ["change", "path"], [[c.change, c.name] for c in changes.files], 2),
+        TextTable("Verdicts", ["what", "old", "new"], verdicts, 3),
+        TextTable("Findings", ["change", "severity", "finding"], findings, 3),
+        TextTable("Values", ["value", "old", "new"], [_values(c) for c in changes.figures], 1),
+        TextTable("Files", ["change", "path"], [[c.change, c.name] for c in changes.files], 2),
     ]
     return [table for table in tables if table.rows]
 

@@ -29,7 +29,7 @@ def _finding(finding: Finding) -> str:
     return "\n".join(lines + [f"  - {label}: {clipped(text)}" for label, text in phrases.details(finding)])
 
 
-def table_blocks(table: tables.Table) -> list[str]:
+def table_blocks(table: tables.TextTable) -> list[str]:
     rows = [[clipped(cell) for cell in row] for row in table.rows[:_MOST_ITEMS]]
     return [
         markup.grid([clipped(title) for title in table.header], rows, table.names),

@@ -11,7 +11,7 @@ from glyphaudit.render import phrases, selection
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     title: str
     """Our own words, never a name from a file."""
     header: Sequence[str]
@@ -29,10 +29,10 @@ def table(
     names: int,
     notes: Iterable[str] = (),
     about: str = "",
-) -> Table:
+) -> TextTable:
     """A column with nothing in it is left out."""
     kept = [i for i in range(len(header)) if any(row[i] for row in rows)]
-    return Table(
+    return TextTable(
         title,
         [header[i] for i in kept],
         [[row[i] for i in kept] for row in rows],
@@ -42,7 +42,7 @@ def table(
     )
 
 
-def scores(report: Report) -> Table:
+def scores(report: Report) -> TextTable:
     own = selection.scores(report)
     order = {name: place for place, name in enumerate(dict.fromkeys(map(phrases.metric_name, own)))}
     own.sort(key=lambda score: (order[phrases.metric_name(score)], score.rank or 0))
@@ -85,7 +85,7 @@ def score_notes(report: Report) -> list[str]:
     return [*dict.fromkeys(notes), *leaders]
 
 
-def tasks(report: Report) -> list[Table]:
+def tasks(report: Report) -> list[TextTable]:
     """For each comparison on a suite, a row a task."""
     found = []
     for whole, own in selection.by_task(report):
@@ -105,7 +105,7 @@ def tasks(report: Report) -> list[Table]:
     return found
 
 
-def seeds(report: Report) -> Table:
+def seeds(report: Report) -> TextTable:
     """Each run's own score, where variants have several seeds."""
     rows = [
         [
@@ -119,7 +119,7 @@ def seeds(report: Report) -> Table:
     return table("Runs by seed", ["metric", "variant", "seed: score"], rows, 3)
 
 
-def differences(report: Report) -> Table:
+def differences(report: Report) -> TextTable:
     own = selection.comparisons(report)
     rows = [
         [
@@ -141,7 +141,7 @@ def differences(report: Report) -> Table:
     return table("Differences", header, rows, 2, notes)
 
 
-def slices(report: Report) -> Table:
+def slices(report: Report) -> TextTable:
     rows = [
         [
             one.value,
@@ -156,7 +156,7 @@ def slices(report: Report) -> Table:
     return table("Slices", header, rows, 3, about="Exploratory: these intervals are not corrected.")
 
 
-def runs(experiment: SeedExperiment, report: Report) -> Table:
+def runs(experiment: SeedExperiment, report: Report) -> TextTable:
     comparisons = report.comparisons_in(experiment.name)
     rows = []
     for row, seed in enumerate(experiment.seeds):
@@ -169,7 +169,7 @@ def runs(experiment: SeedExperiment, report: Report) -> Table:
     return table(experiment.title, header, rows, 1, [*notes, *experiment.reading], about)
 
 
-def steps(experiment: SeedExperiment, always: bool = False) -> Table:
+def steps(experiment: SeedExperiment, always: bool = False) -> TextTable:
     """Each run's picked step beside its last.
 
     Unless `always`, it is empty where all runs are whole and end at the picked step.
@@ -193,7 +193,7 @@ def steps(experiment: SeedExperiment, always: bool = False) -> Table:
     return table("The step that counts", header, rows, 3, notes, experiment.pick or "")
 
 
-def denominators(report: Report) -> Table:
+def denominators(report: Report) -> TextTable:
     """Empty where every variant holds exactly the expected samples."""
     counts = [one for one in report.denominators if not report.is_seeded(one.part)]
     columns = ["expected", "present", "missing", "blank", "repeated", "extra", "only_here"]
@@ -205,7 +205,7 @@ def denominators(report: Report) -> Table:
     return table("Denominator", ["variant", *(c.replace("_", " ") for c in columns)], rows, 1)
 
 
-def settings(report: Report) -> Table:
+def settings(report: Report) -> TextTable:
     """What differed between the variants' runs: a row for each setting and value."""
     several_tasks = len({score.part for score in report.scores}) > 1
     rows = []
@@ -221,7 +221,7 @@ def settings(report: Report) -> Table:
     return table("Settings that differ", ["setting", "value", "variants", "tasks", "declared"], rows, 5)
 
 
-def traced_tables(report: Report) -> Table:
+def traced_tables(report: Report) -> TextTable:
     """A row for each table of the reports, and one for the prose of each. Those with no source come last."""
     groups: dict[tuple[str, int | None], list[TracedNumber]] = {}
     for one in report.figures if report.kind == "trace" else ():
@@ -237,7 +237,7 @@ def traced_tables(report: Report) -> Table:
     return table("Tables", ["table", "sources", "traced", "wrong", "untraced"], rows, 2)
 
 
-def results(report: Report) -> list[Table]:
+def results(report: Report) -> list[TextTable]:
     found = [
         traced_tables(report),
         scores(report),
@@ -254,7 +254,7 @@ def results(report: Report) -> list[Table]:
     return [one for one in found if one.rows]
 
 
-def stages(report: Report) -> Table:
+def stages(report: Report) -> TextTable:
     rows = [
         [stage, *phrases.stage_summary(report, stage)]
         for stage in (("claims",) if report.kind == "trace" else STAGES)

@@ -36,7 +36,7 @@ def labelled(rows: Iterable[tuple[Text, Text]], indent: int = 0) -> RenderableTy
     return Padding(found, (0, 0, 0, indent), expand=False)
 
 
-def drawn(content: tables.Table) -> Table:
+def drawn(content: tables.TextTable) -> Table:
     found = Table(
         box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0), header_style="dim"
     )

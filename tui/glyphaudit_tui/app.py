@@ -26,7 +26,7 @@ from glyphaudit_tui.screens.main import Main
 from glyphaudit_tui.state import Parser, State
 from glyphaudit_tui.threads import AuditRun
 from glyphaudit_tui.widgets.bars import Banner, KeyBar
-from glyphaudit_tui.widgets.table import Table
+from glyphaudit_tui.widgets.table import TableView
 
 if TYPE_CHECKING:
     from glyphaudit_tui.screens.start import Start
@@ -204,7 +204,7 @@ class Workbench(App[None]):
     def _must_wait(self, event: events.Event) -> bool:
         """Enter opens a row of the search's result, so it waits for the first match."""
         table, enter = self.focused, isinstance(event, events.Key) and event.key == "enter"
-        return enter and isinstance(table, Table) and table.searching and not table.rows
+        return enter and isinstance(table, TableView) and table.searching and not table.rows
 
     async def on_event(self, event: events.Event) -> None:
         if self._keys.holds(event):

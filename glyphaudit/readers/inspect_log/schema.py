@@ -88,7 +88,7 @@ class EarlyStopping(Struct):
     early_stops: list[Any] = []
 
 
-class Results(Struct):
+class EvalResults(Struct):
     total_samples: int = 0
     scores: list[Stated] = []
     early_stopping: EarlyStopping | None = None
@@ -109,6 +109,6 @@ class EvalLog(Struct):
     eval: Spec
     plan: Plan = field(default_factory=Plan)
     status: str = "started"
-    results: Results | None = None
+    results: EvalResults | None = None
     samples: list[Sample] | None = None
     reductions: list[Reduction] | None = None

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from glyphaudit.readers import cells
-from glyphaudit.readers.lmeval.results import Results
+from glyphaudit.readers.lmeval.results import ResultsFile
 from glyphaudit.readers.logs import Corpus, Headline, Log
 
 _MEANS = ("mean", "nanmean")
@@ -22,7 +22,9 @@ _BOOLEANS = {"True": 1, "False": 0}
 _FUNCTION = re.compile(r"(?:\bdef|<function) (\w+)")
 
 
-def add_metric(log: Log, metric: str, items: list[Any], results: Results | None, every: list[str]) -> None:
+def add_metric(
+    log: Log, metric: str, items: list[Any], results: ResultsFile | None, every: list[str]
+) -> None:
     """File a metric under the log's means or its corpus metrics. None is a document that lacks it."""
     assert log.task is not None
     assert log.filter is not None

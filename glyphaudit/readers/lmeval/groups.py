@@ -3,7 +3,7 @@
 import math
 
 from glyphaudit.model.words import listing
-from glyphaudit.readers.lmeval.results import Results
+from glyphaudit.readers.lmeval.results import ResultsFile
 from glyphaudit.readers.logs import GroupScore, Log, Problem, TaskGroup, agrees
 
 
@@ -22,7 +22,7 @@ def add_groups(logs: list[Log]) -> None:
 
 def members(log: Log) -> dict[str, tuple[str, ...]]:
     """The tasks of each group that was run together with this log's."""
-    subtasks = log.invocation.group_subtasks if isinstance(log.invocation, Results) else {}
+    subtasks = log.invocation.group_subtasks if isinstance(log.invocation, ResultsFile) else {}
     return {name: _tasks(name, subtasks) for name, own in subtasks.items() if own}
 
 
@@ -35,10 +35,10 @@ def note_lost_tasks(logs: list[Log], unreadable: set[str]) -> None:
             own[0].problems.append(Problem("incomplete", results.path, cause))
 
 
-def _by_run(logs: list[Log]) -> list[tuple[Results, list[Log]]]:
+def _by_run(logs: list[Log]) -> list[tuple[ResultsFile, list[Log]]]:
     by_path: dict[str, list[Log]] = {}
     for log in logs:
-        if isinstance(log.invocation, Results):
+        if isinstance(log.invocation, ResultsFile):
             by_path.setdefault(log.invocation.path, []).append(log)
     return [(own[0].invocation, own) for own in by_path.values()]
 
@@ -53,7 +53,10 @@ def _tasks(name: str, subtasks: dict[str, list[str]]) -> tuple[str, ...]:
 
 
 def _group(
-    name: str, results: Results, sizes: dict[str, int], recomputed: dict[tuple[str, str, str | None], float]
+    name: str,
+    results: ResultsFile,
+    sizes: dict[str, int],
+    recomputed: dict[tuple[str, str, str | None], float],
 ) -> TaskGroup:
     tasks = _tasks(name, results.group_subtasks)
     by_task = {task: results.scores(task) for task in tasks}

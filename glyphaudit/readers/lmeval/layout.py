@@ -7,7 +7,7 @@ under `--output_path x.json`. Earlier it wrote <model arguments>_<task>.jsonl be
 import posixpath
 import re
 
-from glyphaudit.readers.lmeval.results import Results, read_results
+from glyphaudit.readers.lmeval.results import ResultsFile, read_results
 from glyphaudit.storage.files import Absent, Files
 from glyphaudit.storage.stream import naming
 
@@ -50,7 +50,7 @@ def _is_named_results(ref: str) -> bool:
     return match is not None and match["name"] == "results"
 
 
-def task_and_results(files: Files, ref: str) -> tuple[str, Results | None]:
+def task_and_results(files: Files, ref: str) -> tuple[str, ResultsFile | None]:
     """The task that a samples file holds, and the results of its run if they lie beside it."""
     if match := SAMPLES.fullmatch(posixpath.basename(ref)):
         own = [other for other in _beside(files, ref) if _time(RESULTS, other) == match["time"]]
@@ -71,13 +71,13 @@ def _beside(files: Files, ref: str) -> list[str]:
     return sorted({*files.siblings(ref), *listed})
 
 
-def _read(files: Files, ref: str) -> Results:
+def _read(files: Files, ref: str) -> ResultsFile:
     data = files.read(ref)
     with naming(ref):
         return read_results(ref, data)
 
 
-def _old_samples(files: Files, refs: list[str]) -> dict[str, tuple[str, Results]]:
+def _old_samples(files: Files, refs: list[str]) -> dict[str, tuple[str, ResultsFile]]:
     """The samples files that the results among `refs` would have, each with its task and those results."""
     found = {}
     for ref in refs:

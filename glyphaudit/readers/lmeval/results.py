@@ -16,7 +16,7 @@ PROMPT_SETTINGS = ("num_fewshot", "fewshot_seed", "system_instruction", "chat_te
 """The settings that change every prompt by themselves."""
 
 
-class Results(Struct, eq=False):
+class ResultsFile(Struct, eq=False):
     results: dict[str, dict[str, Any]]
     """By task or group, then "<metric>,<filter>"."""
     n_samples: dict[str, dict[str, _Count]] = field(default_factory=dict, name="n-samples")
@@ -114,8 +114,8 @@ def _objects(value: Any) -> list[dict[str, Any]]:
 
 
 @lru_cache(maxsize=1)
-def read_results(path: str, data: bytes) -> Results:
+def read_results(path: str, data: bytes) -> ResultsFile:
     """Cached, since each of a suite's hundreds of samples files asks for the same one."""
-    results = parsing.typed(parsing.parse_json(parsing.text(data)), Results, "lm-eval results file")
+    results = parsing.typed(parsing.parse_json(parsing.text(data)), ResultsFile, "lm-eval results file")
     results.path = path
     return results

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from glyphaudit.model.words import count, listing
 from glyphaudit.readers.lmeval.aggregations import add_metric
-from glyphaudit.readers.lmeval.results import Results
+from glyphaudit.readers.lmeval.results import ResultsFile
 from glyphaudit.readers.logs import Failure, Log, Problem, digest
 from glyphaudit.readers.table import from_records
 from glyphaudit.readers.texts import Texts
@@ -40,7 +40,7 @@ class _Row(NamedTuple):
     """By metric."""
 
 
-def read_samples(path: str, data: bytes, task: str, results: Results | None) -> list[Log]:
+def read_samples(path: str, data: bytes, task: str, results: ResultsFile | None) -> list[Log]:
     """One log for each filter."""
     word, records = _records(data)
     filters = results.filters(task) if results else []
@@ -88,7 +88,7 @@ def _by_filter(rows: list[_Row], filters: list[str]) -> dict[str, list[_Row]]:
     return by_filter
 
 
-def _log(task: str, name: str, rows: list[_Row], results: Results | None, word: str) -> Log:
+def _log(task: str, name: str, rows: list[_Row], results: ResultsFile | None, word: str) -> Log:
     samples = [row.sample for row in rows]
     questions = [_question(sample) for sample in samples]
     log = Log(
@@ -150,7 +150,7 @@ def _only(responses: Any) -> Any:
     return responses.strip() if isinstance(responses, str) else responses
 
 
-def _check_count(log: Log, rows: list[_Row], results: Results, absent_filters: list[str]) -> None:
+def _check_count(log: Log, rows: list[_Row], results: ResultsFile, absent_filters: list[str]) -> None:
     sizes = results.n_samples.get(str(log.task), {})
     held, stated = len(log.ids.distinct()), sizes.get("effective")
     # Later versions count the documents of the commonest metric, which need not be all of them.
@@ -172,6 +172,6 @@ def _check_count(log: Log, rows: list[_Row], results: Results, absent_filters: l
         log.problems.append(Problem.limited(results.path, f"{of} documents of {log.task}"))
 
 
-def _lost_metrics(log: Log, results: Results) -> list[str]:
+def _lost_metrics(log: Log, results: ResultsFile) -> list[str]:
     held = {*log.scores, *log.corpus, *log.left_out}
     return [m for m, name in results.scores(str(log.task)) if name == log.filter and m not in held]

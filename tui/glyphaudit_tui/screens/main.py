@@ -32,7 +32,7 @@ _REVIEW_KEYS = {
 
 
 class Main(Screen[None]):
-    AUTO_FOCUS = "Table"
+    AUTO_FOCUS = "TableView"
     BINDINGS: ClassVar[list[BindingType]] = [
         *(Binding(str(key), f"pane('{pane}')") for key, pane in enumerate(PANES)),
         Binding("left,h", "view(-1)"),
@@ -128,7 +128,7 @@ class Main(Screen[None]):
         else:
             self.card.present(pressing, 0, self.size.height >= _TALL, f"1 of {len(pressing)} in this pane")
 
-    def on_table_moved(self) -> None:
+    def on_table_view_moved(self) -> None:
         item, keys = self.body.item, []
         if self.case:
             report = self.case.report
@@ -163,7 +163,7 @@ class Main(Screen[None]):
         waiting_keys = [("0-5", "panes"), ("m", "marks") if self.state.folder else ("r", "re-run")]
         self.keys.offer(keys or waiting_keys, [("?", "help"), ("q", "quit")])
 
-    async def on_table_opened(self) -> None:
+    async def on_table_view_opened(self) -> None:
         item = self.body.item
         if isinstance(item, Place):
             self.go(item)

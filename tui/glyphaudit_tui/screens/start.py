@@ -41,7 +41,7 @@ tables, arrays, masks, detections or evaluation logs, or a report.
 
 
 class Start(Screen[None]):
-    AUTO_FOCUS = "Table"
+    AUTO_FOCUS = "TableView"
     BINDINGS: ClassVar[list[BindingType]] = [
         *(Binding(key, f"mark('{role}')") for key, role in _ROLES.items()),
         Binding("x,backspace,delete", "mark(None)"),
@@ -165,14 +165,14 @@ class Start(Screen[None]):
 
         def closed(done: str | None) -> None:
             if name == "baseline" and done is not None:
-                self.on_table_opened()
+                self.on_table_view_opened()
             elif done is not None:
                 self.present()
 
         if self.marks:
             self.app.push_screen(FormScreen(getattr(questions, name)(self.marks)), closed)
 
-    def on_table_opened(self) -> None:
+    def on_table_view_opened(self) -> None:
         if self.marks and self.marks.needs_baseline:
             self.action_ask("baseline")
         elif self.marks:

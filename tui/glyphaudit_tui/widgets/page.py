@@ -18,7 +18,7 @@ from glyphaudit_tui.look import Depth
 from glyphaudit_tui.pages import Item, Page, Pick
 from glyphaudit_tui.threads import Newest
 from glyphaudit_tui.widgets.boxes import Box, Detail
-from glyphaudit_tui.widgets.table import Table
+from glyphaudit_tui.widgets.table import TableView
 
 if TYPE_CHECKING:
     from glyphaudit.evidence import Evidence, SampleView
@@ -43,7 +43,7 @@ class PageView(Container):
         self.page, self.depth = Page(), depth
         self.evidence: Evidence | None = None
         self.frame, self.head, self.detail = Vertical(id="frame"), Box(id="head"), Detail()
-        self.table = Table()
+        self.table = TableView()
         self.preview: Newest[tuple[RenderableType, SampleView]] = Newest(self, self._show_sample)
         self._head: Sequence[RenderableType] = ()
         self._frame_width = 80
@@ -102,9 +102,9 @@ class PageView(Container):
         self.frame.styles.width, self.frame.styles.height = frame, tall
         self.head.styles.height = max(0, min(head, tall - _BORDER - min(table, _LEAST_TABLE)))
         self.detail.display = wide or stacked
-        self.on_table_moved()
+        self.on_table_view_moved()
 
-    def on_table_moved(self) -> None:
+    def on_table_view_moved(self) -> None:
         table, page = self.table, self.page
         facts = [
             page.key.plain if page.key and table.fitting.widths[-1:] != [0] else "",

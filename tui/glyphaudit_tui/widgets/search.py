@@ -5,7 +5,7 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
-from glyphaudit_tui.widgets.table import Table
+from glyphaudit_tui.widgets.table import TableView
 
 
 class Search(Input):
@@ -13,7 +13,7 @@ class Search(Input):
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "drop"), Binding("down,up", "submit")]
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: TableView) -> None:
         super().__init__(
             table.needle, "Search this table: enter keeps the result, esc drops it", compact=True
         )

@@ -26,7 +26,7 @@ _SEARCH_BATCH = 1000
 _SEARCH_SECONDS, _SHOW_SECONDS = 0.006, 0.5
 
 
-class Table(ScrollView, can_focus=True, inherit_bindings=False):
+class TableView(ScrollView, can_focus=True, inherit_bindings=False):
     COMPONENT_CLASSES: ClassVar[set[str]] = {"table--cursor"}
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up,k", "move(-1)"),
