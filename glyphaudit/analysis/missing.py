@@ -67,6 +67,9 @@ def extremes(target: Estimand, plan: Plan) -> tuple[Estimand, Estimand] | None:
     """With the gaps imputed for the lowest value, and for the highest. None where they cannot be."""
     if not target.keep.any():
         return None
+    # A variant's own scores cannot bound those that it left out.
+    if len(target.variants) == 1 and target.metric.bounds is None:
+        return None
     within = target.keep | gaps(target, plan)
     lowest = [True, False][-len(target.sides) :]
     low, high = _imputed(target, lowest, within), _imputed(target, [not one for one in lowest], within)

@@ -57,6 +57,13 @@ def test_dropped_samples_count_against_the_claim(tmp_path, compare):
     assert (claim["verdict"], claim["tests"][0]["comparison"]["filled"]) == ("inconclusive", [0.9, 1])
 
 
+def test_the_kept_scores_do_not_bound_the_dropped_ones(tmp_path, compare):
+    losses = np.linspace(0, 3, 120)
+    path = scores(tmp_path / "m.csv", np.where(losses < 1, losses, np.nan), "loss")
+    [claim] = compare(path, "--claim", "mean <= 1.1", "--missing", "drop")["claims"]
+    assert claim["verdict"] == "inconclusive"
+
+
 def test_a_missing_baseline_never_turns_a_difference_into_a_score(tmp_path, compare):
     (tmp_path / "a.csv").write_text("id,correct\n1,maybe\n")
     report = compare(
