@@ -149,7 +149,7 @@ def _path(results: Results, name: str, in_memory: dict[str, Any]) -> str:
         return os.fspath(results)
     import numpy as np
 
-    from glyphaudit.readers.frames import from_pandas
+    from glyphaudit.readers.tabular.frames import from_pandas
 
     ref = f"<{name}>"
     if hasattr(results, "iloc"):

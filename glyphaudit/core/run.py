@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from glyphaudit.core.predictions import Outputs
 from glyphaudit.model.plan import Variant
+from glyphaudit.readers.arrays.streaming import InputStack
 from glyphaudit.readers.logs import Failure
-from glyphaudit.readers.scans import InputStack
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.stats.units import Codes, Floats

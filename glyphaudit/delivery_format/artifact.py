@@ -14,7 +14,7 @@ from glyphaudit.readers.registry import InputFile, Reader
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.storage import parsing
-from glyphaudit.study.arrays import ArrayFile
+from glyphaudit.study.loading.arrays import ArrayFile
 
 VERSION = "1.1"
 KIND = "semantic_mask_predictions"

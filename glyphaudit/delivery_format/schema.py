@@ -12,8 +12,8 @@ from glyphaudit.delivery_format.artifact import artifact_of
 from glyphaudit.delivery_format.plans import builtin_plan
 from glyphaudit.model.words import count, listing
 from glyphaudit.predictions.masks import stack_of
-from glyphaudit.readers.npy import Array
-from glyphaudit.readers.scans import MaskStack
+from glyphaudit.readers.arrays.npy import Array
+from glyphaudit.readers.arrays.streaming import MaskStack
 
 
 def _artifacts(facts: Facts) -> list[tuple[Run, artifact.Artifact, MaskStack]]:

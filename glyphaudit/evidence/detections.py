@@ -14,8 +14,9 @@ from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.words import count, number
 from glyphaudit.predictions.detections import Detections
 from glyphaudit.predictions.detections.outcomes import MarkedBox
-from glyphaudit.readers import images, yolo
-from glyphaudit.readers.objects import ObjectList
+from glyphaudit.readers.arrays import images
+from glyphaudit.readers.detections import yolo
+from glyphaudit.readers.detections.objects import ObjectList
 from glyphaudit.storage import limits, stream
 
 _SIDE = 384

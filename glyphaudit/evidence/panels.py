@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from glyphaudit.core import Predictions
 from glyphaudit.predictions.detections.outcomes import MarkedBox
-from glyphaudit.readers.boxes import of_masks
+from glyphaudit.readers.arrays.boxes import of_masks
 from glyphaudit.storage.files import Files
 
 BACKGROUND, HIT, FALSE_POSITIVE, MISS, IGNORED = range(5)

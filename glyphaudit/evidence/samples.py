@@ -15,7 +15,7 @@ from glyphaudit.model.words import number
 from glyphaudit.predictions.detections import Detections
 from glyphaudit.predictions.masks import Segmentations
 from glyphaudit.predictions.segments import Segments
-from glyphaudit.readers import npy
+from glyphaudit.readers.arrays import npy
 from glyphaudit.storage.files import Files
 
 DRAWERS: dict[type, Callable[[list[Shown], int | None], Drawing]] = {

@@ -8,7 +8,7 @@ import numpy as np
 from glyphaudit.core import FRACTION, Flags, Floats, Means, Metric, Statistics, Sums
 from glyphaudit.predictions.masks import Segmentations
 from glyphaudit.predictions.masks.overlap import EMPTY_SCORE, EMPTY_WORDS, Counts, ratio
-from glyphaudit.readers import boxes
+from glyphaudit.readers.arrays import boxes
 
 
 def mean_of_defined(scores: Floats, axis: int) -> Floats:

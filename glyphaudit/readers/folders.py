@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from glyphaudit.readers import nested
-from glyphaudit.readers.nested import ID_KEY
 from glyphaudit.readers.registry import InputFile, read_file, reader_of
 from glyphaudit.readers.table import Table, from_records
+from glyphaudit.readers.tabular import nested
+from glyphaudit.readers.tabular.nested import ID_KEY
 from glyphaudit.storage.files import Files
 from glyphaudit.storage.stream import naming
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import count, listing, number
-from glyphaudit.readers import pictures
+from glyphaudit.readers.arrays import pictures
 from glyphaudit.readers.logs import BY_LABEL, Corpus, Headline, Log, Problem
 from glyphaudit.readers.registry import InputFile, Reader
 from glyphaudit.readers.table import from_records

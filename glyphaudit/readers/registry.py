@@ -16,17 +16,17 @@ from glyphaudit.storage.files import Files
 from glyphaudit.storage.stream import naming
 
 BUILT_IN = (
-    "readers.delimited:READER",
-    "readers.parquet:READER",
-    "readers.workbook:READER",
-    "readers.coco:READER",
+    "readers.tabular.delimited:READER",
+    "readers.tabular.parquet:READER",
+    "readers.tabular.workbook:READER",
+    "readers.detections.coco:READER",
     "delivery_format.artifact:READER",
     "readers.inspect_log:READER",
     "readers.lmeval:READER",
     "readers.nnunet:READER",
-    "readers.outcomes:READER",
-    "readers.nested:JSON",
-    "readers.nested:JSON_LINES",
+    "readers.tabular.outcomes:READER",
+    "readers.tabular.nested:JSON",
+    "readers.tabular.nested:JSON_LINES",
 )
 """Each as module:name in glyphaudit. The first that matches reads the file, so general ones come last."""
 

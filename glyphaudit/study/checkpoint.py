@@ -19,7 +19,7 @@ import torch
 from glyphaudit import networks
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.words import listing
-from glyphaudit.readers.npy import Array
+from glyphaudit.readers.arrays.npy import Array
 from glyphaudit.storage import limits, zips
 from glyphaudit.storage.extras import need
 

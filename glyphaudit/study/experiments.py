@@ -14,8 +14,9 @@ from glyphaudit.predictions.scores import score_columns
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.stream import naming
-from glyphaudit.study import axes, seeds
-from glyphaudit.study.loader import Loader, default_names
+from glyphaudit.study import seeds
+from glyphaudit.study.loading import axes
+from glyphaudit.study.loading.loader import Loader, default_names
 from glyphaudit.study.meaning import rows
 
 Part = tuple[str | None, list[Run], Seeds]

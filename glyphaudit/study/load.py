@@ -22,27 +22,16 @@ from glyphaudit.storage import progress
 from glyphaudit.storage.files import Absent, Blocked
 from glyphaudit.storage.package import Package
 from glyphaudit.storage.stream import Digest
-from glyphaudit.study import (
-    axes,
-    contents,
-    experiments,
-    failures,
-    folds,
-    logs,
-    pooling,
-    repairs,
-    scoring,
-    seeds,
-    segments,
-    suites,
-)
-from glyphaudit.study.alignment import align
-from glyphaudit.study.arrays import Arrays
+from glyphaudit.study import experiments, failures, folds, logs, pooling, repairs, scoring, seeds, suites
 from glyphaudit.study.documents import Documents, load_documents
-from glyphaudit.study.loader import Loader, default_names
+from glyphaudit.study.loading import axes, segments
+from glyphaudit.study.loading.arrays import Arrays
+from glyphaudit.study.loading.loader import Loader, default_names
+from glyphaudit.study.loading.side_by_side import start_variants
 from glyphaudit.study.meaning import baseline
 from glyphaudit.study.plans import ChosenPlan, Origin
-from glyphaudit.study.side_by_side import start_variants
+from glyphaudit.study.samples import contents
+from glyphaudit.study.samples.alignment import align
 
 
 @dataclass

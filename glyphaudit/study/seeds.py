@@ -14,7 +14,8 @@ from glyphaudit.model.words import fold, listing
 from glyphaudit.predictions.scores import Precomputed
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
-from glyphaudit.study import folds, settings, tables
+from glyphaudit.study import folds, settings
+from glyphaudit.study.loading import tables
 from glyphaudit.study.meaning import baseline, measured, rows, titles
 from glyphaudit.study.meaning.titles import choose, matching
 

@@ -11,7 +11,7 @@ from tables import found, means, write
 
 from glyphaudit.order import sketch
 from glyphaudit.predictions import class_scores
-from glyphaudit.readers import boxes
+from glyphaudit.readers.arrays import boxes
 
 seeds = st.integers(0, 10**6)
 

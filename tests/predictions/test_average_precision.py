@@ -10,7 +10,7 @@ from glyphaudit.predictions.detections import matching, rle
 from glyphaudit.predictions.detections.curves import AveragePrecision, AverageRecall
 from glyphaudit.predictions.detections.linking import objects_of
 from glyphaudit.predictions.detections.matching import Overlaps
-from glyphaudit.readers import coco
+from glyphaudit.readers.detections import coco
 
 
 def overlaps(truth, found):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from glyphaudit.readers.frames import from_pandas
+from glyphaudit.readers.tabular.frames import from_pandas
 
 FRAME = pd.DataFrame({"site": ["a", "b"], "case": ["007", "8"], "score": [0.5, np.nan]})
 

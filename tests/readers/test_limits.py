@@ -18,9 +18,9 @@ import pytest
 from PIL import Image
 from runs import trainer_state, write
 
-from glyphaudit.readers import coco, yolo
-from glyphaudit.readers.parquet import read_parquet
-from glyphaudit.readers.workbook import read_xlsx
+from glyphaudit.readers.detections import coco, yolo
+from glyphaudit.readers.tabular.parquet import read_parquet
+from glyphaudit.readers.tabular.workbook import read_xlsx
 from glyphaudit.storage import limits
 
 CAPPED = """

@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 from tables import found, means, scores, write
 
 from glyphaudit.model import ReadError
-from glyphaudit.readers.delimited import read_delimited
-from glyphaudit.readers.parquet import read_parquet
+from glyphaudit.readers.tabular.delimited import read_delimited
+from glyphaudit.readers.tabular.parquet import read_parquet
 
 CLEAN = "id,score\n007,0.5\n7,0.25\nNA,1\n"
 SAME = {

@@ -8,7 +8,7 @@ import pytest
 from tables import found, means
 
 from glyphaudit.predictions.masks import counting
-from glyphaudit.readers.pictures import read_mask
+from glyphaudit.readers.arrays.pictures import read_mask
 
 TRUE = np.random.default_rng(0).integers(0, 3, (6, 7, 8), np.uint8)
 TILT = nibabel.eulerangles.euler2mat(0.7, 0.3, -0.2)

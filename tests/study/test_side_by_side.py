@@ -2,7 +2,7 @@
 
 import pytest
 
-from glyphaudit.study import side_by_side
+from glyphaudit.study.loading import side_by_side
 
 
 def write(path, rows, header="id,dice"):

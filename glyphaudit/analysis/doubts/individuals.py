@@ -11,9 +11,9 @@ from glyphaudit.core import Task
 from glyphaudit.model import Finding
 from glyphaudit.model.words import count
 from glyphaudit.readers.texts import Texts
-from glyphaudit.study.attributes import grouped
 from glyphaudit.study.load import Study
 from glyphaudit.study.meaning.titles import is_school_subject
+from glyphaudit.study.samples.attributes import grouped
 
 
 def find(study: Study) -> Iterator[Doubt]:

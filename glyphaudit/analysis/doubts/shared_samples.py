@@ -13,8 +13,8 @@ from glyphaudit.core import Task
 from glyphaudit.model import Finding
 from glyphaudit.model.plan import Plan, names
 from glyphaudit.readers.texts import Texts
-from glyphaudit.study.attributes import grouped
 from glyphaudit.study.load import Study
+from glyphaudit.study.samples.attributes import grouped
 
 _STANDARD_ERRORS = 3.0
 _LEAST_RATIO = 1.2

@@ -7,8 +7,8 @@ from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.rule import Extension
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import count, listing, percent
-from glyphaudit.readers import npy
-from glyphaudit.readers.scans import holds_masks
+from glyphaudit.readers.arrays import npy
+from glyphaudit.readers.arrays.streaming import holds_masks
 from glyphaudit.storage import stream
 from glyphaudit.storage.files import DATA, Files
 from glyphaudit.storage.manifest import normal_path

@@ -12,8 +12,8 @@ from glyphaudit.core import Run, Task
 from glyphaudit.model import ReadError
 from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.masks import masks_of, stack_of
-from glyphaudit.readers import npy
-from glyphaudit.readers.npy import Array
+from glyphaudit.readers.arrays import npy
+from glyphaudit.readers.arrays.npy import Array
 from glyphaudit.storage.extras import need
 from glyphaudit.storage.manifest import normal_digest
 from glyphaudit.storage.stream import naming

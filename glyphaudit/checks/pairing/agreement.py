@@ -9,7 +9,7 @@ from glyphaudit.core import Flags, Index, Run, Task
 from glyphaudit.model.words import count, listing
 from glyphaudit.readers.logs import Log
 from glyphaudit.readers.texts import Texts
-from glyphaudit.study.alignment import split_column, split_names
+from glyphaudit.study.samples.alignment import split_column, split_names
 
 AFTER = ("pairing.rows",)
 

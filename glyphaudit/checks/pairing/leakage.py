@@ -12,8 +12,8 @@ from glyphaudit.model import Census
 from glyphaudit.model.words import count, fold, listing
 from glyphaudit.readers.logs import Log
 from glyphaudit.readers.texts import Texts
-from glyphaudit.study.alignment import split_column, split_names
-from glyphaudit.study.loader import captured
+from glyphaudit.study.loading.loader import captured
+from glyphaudit.study.samples.alignment import split_column, split_names
 
 
 def _splits(facts: Facts, part: Task) -> Texts | None:

@@ -15,7 +15,7 @@ from glyphaudit.model.words import count, listing, number
 from glyphaudit.order import matching
 from glyphaudit.order.matching import Probe, Take
 from glyphaudit.predictions.masks import masks_of
-from glyphaudit.readers.scans import InputStack, grid_of
+from glyphaudit.readers.arrays.streaming import InputStack, grid_of
 
 _AFTER = ("pairing.rows", "pairing.repeats")
 

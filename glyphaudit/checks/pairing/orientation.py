@@ -9,7 +9,7 @@ from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, error
 from glyphaudit.checks.rule import rule, scored_variants
 from glyphaudit.predictions.masks import Segmentations, overlap
-from glyphaudit.readers.npy import Array
+from glyphaudit.readers.arrays.npy import Array
 
 _AFTER = ("pairing.rows", "pairing.repeats", "pairing.order")
 _TRIED, _FEWEST = 16, 6

@@ -11,7 +11,7 @@ from glyphaudit.metrics import registry
 from glyphaudit.model.words import count, listing
 from glyphaudit.predictions.masks import Segmentations, masks_of, stack_of
 from glyphaudit.predictions.scores import Precomputed, score_columns
-from glyphaudit.readers.scans import MaskStack
+from glyphaudit.readers.arrays.streaming import MaskStack
 from glyphaudit.study.meaning.direction import columns_of, in_percent
 
 

@@ -12,8 +12,9 @@ from glyphaudit.model import ReadError
 from glyphaudit.model.words import count
 from glyphaudit.predictions.masks import Segmentations, stack_of
 from glyphaudit.predictions.scores import score_columns
-from glyphaudit.readers import boxes, cells
-from glyphaudit.readers.boxes import Boxes
+from glyphaudit.readers import cells
+from glyphaudit.readers.arrays import boxes
+from glyphaudit.readers.arrays.boxes import Boxes
 from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.files import attempt
 from glyphaudit.study.meaning.titles import answer_columns

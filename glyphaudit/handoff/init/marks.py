@@ -12,7 +12,7 @@ from glyphaudit.model.options import flag
 from glyphaudit.model.plan import MOST_VARIANTS, Variant
 from glyphaudit.model.words import count, listing
 from glyphaudit.storage.roles import kind_of
-from glyphaudit.study.loader import default_names
+from glyphaudit.study.loading.loader import default_names
 from glyphaudit.study.meaning import baseline as baselines
 
 Role = Literal["baseline", "variant", "truth", "metadata", "report", "seeds"]

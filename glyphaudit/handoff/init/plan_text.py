@@ -13,7 +13,7 @@ from glyphaudit.model import Question, UsageError
 from glyphaudit.model.options import flag
 from glyphaudit.model.plan import Seeds, Variant
 from glyphaudit.model.words import listing, visible
-from glyphaudit.study.loader import default_names
+from glyphaudit.study.loading.loader import default_names
 from glyphaudit.study.meaning import baseline as baselines
 
 _KEYS: dict[str, list[tuple[str, object, str]]] = {

@@ -10,10 +10,11 @@ from glyphaudit.handoff.init.strays import strays
 from glyphaudit.handoff.init.training_runs import run_paths
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.words import count, fold, listing
-from glyphaudit.readers import folders, pictures, registry, trackers
+from glyphaudit.readers import folders, registry, trackers
+from glyphaudit.readers.arrays import pictures
+from glyphaudit.readers.detections.objects import ObjectList
 from glyphaudit.readers.lmeval import layout
 from glyphaudit.readers.logs import Log
-from glyphaudit.readers.objects import ObjectList
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.trackers.tables import step_column
 from glyphaudit.storage import archive, progress

@@ -18,7 +18,7 @@ from glyphaudit.predictions.detections.linking import objects_of
 from glyphaudit.predictions.detections.matching import AREAS, Overlaps
 from glyphaudit.predictions.detections.outcomes import Outcomes
 from glyphaudit.predictions.detections.repairs import find_repair
-from glyphaudit.readers.objects import ObjectList
+from glyphaudit.readers.detections.objects import ObjectList
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from glyphaudit.predictions.detections.detections import Detections
 from glyphaudit.predictions.detections.matching import Overlaps
 from glyphaudit.predictions.detections.objects import Masks, Objects
 from glyphaudit.predictions.kind import Joined, Setup
-from glyphaudit.readers.objects import ObjectList
+from glyphaudit.readers.detections.objects import ObjectList
 from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.files import attempt
 from glyphaudit.storage.stream import naming

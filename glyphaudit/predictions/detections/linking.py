@@ -9,7 +9,7 @@ import numpy as np
 
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.predictions.detections.objects import Masks, Objects
-from glyphaudit.readers.objects import ObjectList
+from glyphaudit.readers.detections.objects import ObjectList
 from glyphaudit.stats.units import Codes
 
 UNKNOWN = -1

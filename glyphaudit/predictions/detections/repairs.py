@@ -20,7 +20,7 @@ from glyphaudit.predictions.detections.linking import (
 )
 from glyphaudit.predictions.detections.matching import Overlaps
 from glyphaudit.predictions.detections.objects import Objects, positions_in_runs
-from glyphaudit.readers.objects import ObjectList
+from glyphaudit.readers.detections.objects import ObjectList
 from glyphaudit.stats.aggregates import Flags
 from glyphaudit.stats.units import Codes, Floats
 

@@ -11,7 +11,7 @@ from glyphaudit.core import Diagnostics, Run, Task
 from glyphaudit.model import Question, Severity, UsageError
 from glyphaudit.model.plan import Masks
 from glyphaudit.model.words import listing
-from glyphaudit.readers.npy import Array
+from glyphaudit.readers.arrays.npy import Array
 
 IGNORED = -1
 Decoder = Callable[[Array], Array]

@@ -6,8 +6,8 @@ import numpy as np
 
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.words import listing
-from glyphaudit.readers.images import GREY, MOST_COLOURS, Palette
-from glyphaudit.readers.npy import Array
+from glyphaudit.readers.arrays.images import GREY, MOST_COLOURS, Palette
+from glyphaudit.readers.arrays.npy import Array
 
 Legend = dict[int, int]
 """The class of each colour, which is 0xRRGGBB."""

@@ -15,11 +15,11 @@ from glyphaudit.predictions.masks import colours, overlap
 from glyphaudit.predictions.masks.colours import Legend
 from glyphaudit.predictions.masks.outputs import masks_of, stack_of
 from glyphaudit.predictions.masks.reading import Layouts, Load, MaskFile
-from glyphaudit.readers.npy import Array
-from glyphaudit.readers.pictures import Layout
-from glyphaudit.readers.scans import MaskStack
-from glyphaudit.readers.store import RowStore
-from glyphaudit.readers.volumes import Grid
+from glyphaudit.readers.arrays.npy import Array
+from glyphaudit.readers.arrays.pictures import Layout
+from glyphaudit.readers.arrays.store import RowStore
+from glyphaudit.readers.arrays.streaming import MaskStack
+from glyphaudit.readers.arrays.volumes import Grid
 from glyphaudit.storage import progress, stream
 from glyphaudit.storage.files import Files, attempt
 from glyphaudit.storage.stream import Digest

@@ -17,7 +17,7 @@ from glyphaudit.predictions.masks.outputs import masks_of, stack_of
 from glyphaudit.predictions.masks.overlap import EMPTY_WORDS, Counts, Structure
 from glyphaudit.predictions.masks.segmentations import Segmentations
 from glyphaudit.predictions.masks.validation import is_sound
-from glyphaudit.readers.npy import Array
+from glyphaudit.readers.arrays.npy import Array
 from glyphaudit.storage import limits
 from glyphaudit.storage.executor import Threads
 from glyphaudit.storage.files import Blocked

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from glyphaudit.core import Run
-from glyphaudit.readers.boxes import Boxes
-from glyphaudit.readers.scans import MaskStack
+from glyphaudit.readers.arrays.boxes import Boxes
+from glyphaudit.readers.arrays.streaming import MaskStack
 
 
 @dataclass(frozen=True, eq=False)

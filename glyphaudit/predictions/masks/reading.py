@@ -7,10 +7,10 @@ from glyphaudit.core import Diagnostics
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import count
 from glyphaudit.predictions.masks.colours import Colours, Legend, by_legend
-from glyphaudit.readers import pictures, scans
-from glyphaudit.readers.npy import Array
-from glyphaudit.readers.pictures import Layout
-from glyphaudit.readers.volumes import Grid
+from glyphaudit.readers.arrays import pictures, streaming
+from glyphaudit.readers.arrays.npy import Array
+from glyphaudit.readers.arrays.pictures import Layout
+from glyphaudit.readers.arrays.volumes import Grid
 from glyphaudit.storage import stream
 from glyphaudit.storage.files import Blocked
 from glyphaudit.storage.stream import Digest, Source
@@ -29,13 +29,13 @@ class MaskFile:
         data, digest = stream.whole(self.source)
         with stream.naming(self.source.ref):
             pixels, layout = pictures.read_mask(self.source.ref, data, truth)
-            (labels,), faults = scans.whole_numbers(pixels[None], self.threshold)
+            (labels,), faults = streaming.whole_numbers(pixels[None], self.threshold)
             if faults:
                 soft = "For soft maps, give --threshold or --truth-threshold."
-                remedy = soft if scans.FRACTIONS in faults else ""
+                remedy = soft if streaming.FRACTIONS in faults else ""
                 raise ReadError(f"holds {next(iter(faults))} where a mask is expected", remedy=remedy)
-            if (axis := scans.one_hot_axis(labels)) is not None:
-                labels = scans.classes_of_channels(labels, axis)
+            if (axis := streaming.one_hot_axis(labels)) is not None:
+                labels = streaming.classes_of_channels(labels, axis)
             if self.legend is not None:
                 labels = by_legend(labels, layout.palette, self.legend)
         return digest, labels, layout

@@ -11,8 +11,8 @@ from glyphaudit.core import Flags, Floats, Index, Predictions
 from glyphaudit.order import matching
 from glyphaudit.predictions.masks.distances import Convention, other_conventions
 from glyphaudit.predictions.masks.overlap import EMPTY_SCORE, Counts, EmptyRule, Structure
-from glyphaudit.readers import boxes
-from glyphaudit.readers.boxes import Boxes
+from glyphaudit.readers.arrays import boxes
+from glyphaudit.readers.arrays.boxes import Boxes
 from glyphaudit.readers.texts import Texts
 
 _MOST_RECOUNTED = 2000

@@ -6,8 +6,8 @@ from glyphaudit.core import Diagnostics, Run, Task
 from glyphaudit.model import Question, ReadError
 from glyphaudit.model.words import count
 from glyphaudit.predictions.masks.outputs import stack_of
-from glyphaudit.readers import scans
-from glyphaudit.readers.scans import MaskStack
+from glyphaudit.readers.arrays import streaming
+from glyphaudit.readers.arrays.streaming import MaskStack
 
 
 def is_sound(task: Task, run: Run, binary: bool, users: list[Run], diagnostics: Diagnostics) -> bool:
@@ -15,7 +15,7 @@ def is_sound(task: Task, run: Run, binary: bool, users: list[Run], diagnostics: 
     if (stack := stack_of(run)) is None:
         return True
     faults = _faults(stack, binary)
-    if not binary and list(faults) == [scans.FRACTIONS]:
+    if not binary and list(faults) == [streaming.FRACTIONS]:
         key = "truth_threshold" if run is task.truth else "threshold"
         raise Question(
             f"{stack.ref} holds soft maps. Give --{key.replace('_', '-')} T, from 0 to 1.", [{key: "0.5"}]
@@ -53,7 +53,7 @@ def is_sound(task: Task, run: Run, binary: bool, users: list[Run], diagnostics: 
 
 
 def _faults(stack: MaskStack, binary: bool) -> dict[str, list[int]]:
-    if binary and stack.grid != scans.grid_of(stack.shape):
+    if binary and stack.grid != streaming.grid_of(stack.shape):
         return {"one-hot channels": list(range(len(stack)))}
     if stack.faults or not binary or stack.peaks.max() <= 1:
         return stack.faults

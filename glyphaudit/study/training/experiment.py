@@ -17,7 +17,7 @@ from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.readers.trackers.log import FINISHED, TrainingLog
 from glyphaudit.study import settings
-from glyphaudit.study.loader import captured
+from glyphaudit.study.loading.loader import captured
 from glyphaudit.study.meaning import rows, titles
 from glyphaudit.study.training import configurations, curves, picking
 from glyphaudit.study.training.curves import SAME_LENGTH, Attempt, Pick

@@ -16,7 +16,7 @@ from glyphaudit.readers.texts import Texts
 from glyphaudit.readers.trackers import mlflow, tables, trainer_state
 from glyphaudit.readers.trackers.log import FINISHED, Series, TrainingLog, as_config
 from glyphaudit.study import seeds
-from glyphaudit.study.loader import Loader
+from glyphaudit.study.loading.loader import Loader
 from glyphaudit.study.meaning import titles
 from glyphaudit.study.training.configurations import lookup, short
 

@@ -9,7 +9,8 @@ from functools import partial
 import numpy as np
 
 from glyphaudit.model import ReadError, UsageError
-from glyphaudit.readers import npy, registry
+from glyphaudit.readers import registry
+from glyphaudit.readers.arrays import npy
 from glyphaudit.readers.logs import Log
 from glyphaudit.readers.table import Table
 from glyphaudit.storage import limits, parsing

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from glyphaudit.readers import nested
 from glyphaudit.readers.table import Table
+from glyphaudit.readers.tabular import nested
 from glyphaudit.storage import limits
 from glyphaudit.tracing import stated
 from glyphaudit.tracing.sources import statistics

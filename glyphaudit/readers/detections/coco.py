@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphaudit.model import ReadError, UsageError
-from glyphaudit.readers.objects import MOST_OBJECTS, ObjectList
+from glyphaudit.readers.detections.objects import MOST_OBJECTS, ObjectList
 from glyphaudit.readers.registry import InputFile, Reader
 from glyphaudit.readers.table import from_records
 from glyphaudit.storage import limits, parsing

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphaudit.model import ReadError, UsageError
-from glyphaudit.readers.objects import MOST_OBJECTS, ObjectList
+from glyphaudit.readers.detections.objects import MOST_OBJECTS, ObjectList
 from glyphaudit.storage import limits, parsing, progress
 from glyphaudit.storage.files import Files
 from glyphaudit.storage.stream import naming

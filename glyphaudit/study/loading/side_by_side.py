@@ -11,8 +11,8 @@ from glyphaudit.model import ReadError
 from glyphaudit.model.plan import Plan, Variant, names
 from glyphaudit.readers import arrow
 from glyphaudit.storage.files import Files, attempt
-from glyphaudit.study.arrays import Arrays
-from glyphaudit.study.loader import Loader, default_names
+from glyphaudit.study.loading.arrays import Arrays
+from glyphaudit.study.loading.loader import Loader, default_names
 
 _READ_BY_ARROW = (".csv", ".tsv", ".parquet")
 _LARGE_BYTES = 2**20

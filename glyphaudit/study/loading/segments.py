@@ -17,13 +17,14 @@ from glyphaudit.model.plan import Plan, names
 from glyphaudit.model.words import count, fold, listing
 from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.segments import Segments, as_one_text
-from glyphaudit.readers import cells, lines, pictures
+from glyphaudit.readers import cells, lines
 from glyphaudit.readers import registry as readers
+from glyphaudit.readers.arrays import pictures
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.files import Files, attempt
 from glyphaudit.storage.stream import naming
-from glyphaudit.study import arrays
+from glyphaudit.study.loading import arrays
 from glyphaudit.study.meaning import prose, titles
 
 _HEADER = re.compile(r"predictions?|hypothes[ie]s|references?")

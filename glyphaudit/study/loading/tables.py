@@ -19,9 +19,11 @@ from glyphaudit.readers import cells
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.files import attempt
-from glyphaudit.study import axes, likelihoods, ratios, segments, settings, splits, votes
+from glyphaudit.study import ratios, settings
+from glyphaudit.study.loading import axes, likelihoods, segments, votes
 from glyphaudit.study.meaning import layouts, measured, rows, titles
 from glyphaudit.study.meaning.measured import NAMELESS, Columns
+from glyphaudit.study.samples import splits
 
 
 def runs_in(base: Run, table: Table, plan: Plan, diagnostics: Diagnostics) -> list[Run]:

@@ -7,8 +7,8 @@ import pyarrow as pa
 
 from glyphaudit.model import ReadError
 from glyphaudit.readers import arrow, cells
-from glyphaudit.readers.nested import VALUE
 from glyphaudit.readers.table import UNNAMED, Table, from_arrow
+from glyphaudit.readers.tabular.nested import VALUE
 
 
 def from_pandas(data: Any, name: str) -> Table:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from glyphaudit.model import ReadError
-from glyphaudit.readers import images, npy, volumes
-from glyphaudit.readers.images import Palette
-from glyphaudit.readers.npy import Array
-from glyphaudit.readers.volumes import Grid
+from glyphaudit.readers.arrays import images, npy, volumes
+from glyphaudit.readers.arrays.images import Palette
+from glyphaudit.readers.arrays.npy import Array
+from glyphaudit.readers.arrays.volumes import Grid
 
 IMAGES = (".png", ".bmp", ".tif", ".tiff", ".gif")
 VOLUMES = (".nii.gz", ".nii")

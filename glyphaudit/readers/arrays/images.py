@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from glyphaudit.model import ReadError
-from glyphaudit.readers.npy import Array
+from glyphaudit.readers.arrays.npy import Array
 from glyphaudit.storage import limits
 from glyphaudit.storage.extras import need
 

@@ -12,9 +12,10 @@ from glyphaudit.model.words import listing
 from glyphaudit.predictions import label_sets
 from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.masks import MaskOutputs
-from glyphaudit.readers import cells, scans
-from glyphaudit.readers.npy import Array
-from glyphaudit.readers.scans import ArrayTask, InputStack, Loaded, MaskStack
+from glyphaudit.readers import cells
+from glyphaudit.readers.arrays import streaming
+from glyphaudit.readers.arrays.npy import Array
+from glyphaudit.readers.arrays.streaming import ArrayTask, InputStack, Loaded, MaskStack
 from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.files import Files, attempt
 
@@ -57,7 +58,7 @@ class Arrays:
                 tasks[want] = ArrayTask(source, *want[1:])
         sizes = [self._files.size(want[0]) for want in tasks]
         for want, result in zip(
-            tasks, self._files.run(scans.load_array, [*tasks.values()], sizes), strict=True
+            tasks, self._files.run(streaming.load_array, [*tasks.values()], sizes), strict=True
         ):
             if isinstance(result, ReadError):
                 self._loaded[want] = self._files.refusal(want[0], result)
@@ -95,7 +96,7 @@ def filled(run: Run, file: ArrayFile, loaded: Loaded, plan: Plan, truth: bool, n
     labels = None
     if isinstance(loaded, dict):
         run, array, labels = _from_npz(run, file.ref, loaded, plan, truth, notes)
-        loaded = scans.from_memory(file.ref, array, file.threshold)
+        loaded = streaming.from_memory(file.ref, array, file.threshold)
     assert not isinstance(loaded, InputStack)
     if run.ids is not None and len(run.ids) != len(loaded):
         raise ReadError(f"holds {len(loaded):,} rows for {len(run.ids):,} ids", file.ref)

@@ -12,9 +12,10 @@ from glyphaudit.model.words import count, fold, listing
 from glyphaudit.predictions.answers import Answers
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
-from glyphaudit.study import attributes, swapped
+from glyphaudit.study import swapped
 from glyphaudit.study.meaning import rows
-from glyphaudit.study.splits import check_individuals
+from glyphaudit.study.samples import attributes
+from glyphaudit.study.samples.splits import check_individuals
 
 
 def align(runs: list[Run], truth: Run | None, metadata: Table | None, plan: Plan, notes: Diagnostics) -> Task:

@@ -16,9 +16,9 @@ import pyarrow.csv
 
 from glyphaudit.model import ReadError
 from glyphaudit.readers import arrow
-from glyphaudit.readers.headers import PREVIEW_ROWS, below_header, header_row
 from glyphaudit.readers.registry import Reader
 from glyphaudit.readers.table import Table
+from glyphaudit.readers.tabular.headers import PREVIEW_ROWS, below_header, header_row
 from glyphaudit.readers.texts import Texts
 from glyphaudit.storage import limits, parsing
 

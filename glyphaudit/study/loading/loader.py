@@ -17,15 +17,19 @@ from glyphaudit.model.plan import Plan, Variant, names
 from glyphaudit.model.words import fold, listing, natural_order
 from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.masks import MaskOutputs
-from glyphaudit.readers import cells, folders, outcomes, pictures, registry, yolo
+from glyphaudit.readers import cells, folders, registry
+from glyphaudit.readers.arrays import pictures
+from glyphaudit.readers.detections import yolo
 from glyphaudit.readers.lmeval import layout
 from glyphaudit.readers.logs import Log
 from glyphaudit.readers.table import Table, stacked
+from glyphaudit.readers.tabular import outcomes
 from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.files import Absent, Files
 from glyphaudit.storage.stream import naming
-from glyphaudit.study import arrays, axes, logs, segments, tables
-from glyphaudit.study.arrays import ArrayFile, Arrays, Want
+from glyphaudit.study import logs
+from glyphaudit.study.loading import arrays, axes, segments, tables
+from glyphaudit.study.loading.arrays import ArrayFile, Arrays, Want
 from glyphaudit.study.meaning.rows import metadata_ids
 
 

@@ -18,8 +18,8 @@ from glyphaudit.predictions.answers import Answers
 from glyphaudit.readers import cells
 from glyphaudit.readers.logs import Log
 from glyphaudit.readers.texts import Texts
-from glyphaudit.study import segments, tables
-from glyphaudit.study.loader import captured
+from glyphaudit.study.loading import segments, tables
+from glyphaudit.study.loading.loader import captured
 from glyphaudit.study.meaning import measured, titles
 
 Sources = list[tuple[Run, Texts]]

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from glyphaudit.model import ReadError
 from glyphaudit.order import sketch
-from glyphaudit.readers import boxes, npy
-from glyphaudit.readers.npy import Array
-from glyphaudit.readers.store import BitStore, RowStore
+from glyphaudit.readers.arrays import boxes, npy
+from glyphaudit.readers.arrays.npy import Array
+from glyphaudit.readers.arrays.store import BitStore, RowStore
 from glyphaudit.storage import stream
 from glyphaudit.storage.stream import Digest, Source
 

@@ -15,9 +15,9 @@ import numpy as np
 from glyphaudit.model import Question, ReadError
 from glyphaudit.model.words import listing
 from glyphaudit.readers import cells
-from glyphaudit.readers.headers import PREVIEW_ROWS, below_header, header_row
 from glyphaudit.readers.registry import Reader
 from glyphaudit.readers.table import Table
+from glyphaudit.readers.tabular.headers import PREVIEW_ROWS, below_header, header_row
 from glyphaudit.readers.texts import Texts
 from glyphaudit.storage import limits
 from glyphaudit.storage.extras import need

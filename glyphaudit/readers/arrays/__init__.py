@@ -1,0 +1,1 @@
+"""Arrays and masks: .npy, images and NIfTI volumes."""

@@ -1,0 +1,1 @@
+"""Annotated and detected objects, in the COCO and YOLO formats."""

@@ -1,0 +1,1 @@
+"""The formats that hold a table: CSV, Parquet, Excel, JSON and DataFrames."""
