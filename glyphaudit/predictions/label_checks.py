@@ -74,7 +74,8 @@ def compare_class_names(task: Task, setup: Setup, run: Run) -> None:
     if all(name.lstrip("-").isdecimal() for name in given | classes):
         both = (predicted != "") & (true != "")
         offsets = cells.numbers(true[both], str) - cells.numbers(predicted[both], str)
-        shifted = bool(max(np.mean(offsets == 1), np.mean(offsets == -1)) > np.mean(offsets == 0) + 0.2)
+        off_by_one = max(np.sum(offsets == 1), np.sum(offsets == -1))
+        shifted = bool(off_by_one >= 5 and off_by_one > np.sum(offsets == 0) + 0.2 * len(offsets))
     if renamed or shifted or odd.mean() >= 0.1:
         setup.diagnostics.add(
             "schema.values.class-names",

@@ -146,6 +146,12 @@ class Files:
             base = self.data if prefix else self.base
             names = sorted(glob.glob(ref.removeprefix(prefix), root_dir=base, recursive=True))  # noqa: PTH207
             fixed = len(posixpath.dirname(re.split(r"[*?\[]", ref.removeprefix(prefix))[0]))
+            if all(((base or Path()) / name).is_dir() for name in names):  # runs/seed*, each a folder
+                names = [
+                    f"{name.rstrip('/')}/{inner}"
+                    for name in names
+                    for inner, _ in walk(str((base or Path()) / name))
+                ]
             found = [
                 (prefix + name, name[fixed:].lstrip("/"))
                 for name in names

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from logfiles import documents, lmeval
 from PIL import Image
 from tables import found, write
 
@@ -162,3 +163,12 @@ def test_seeds_are_no_property_of_the_samples(tmp_path, cli, option):
     path = write(tmp_path / "m.csv", id=list("abc") * 2, seed=[1] * 3 + [2] * 3, dice=np.arange(6) / 7)
     outcome = cli("compare", path, option, "seed")
     assert (outcome.code, f"Leave {option} out" in outcome.err) == (2, True)
+
+
+def test_a_glob_may_name_a_folder_for_each_seed(tmp_path, compare):
+    rng = np.random.default_rng(0)
+    scores = {(name, seed): rng.random(60) < 0.5 for name in "ab" for seed in range(3)}
+    for (name, seed), own in scores.items():
+        lmeval(tmp_path / name / f"seed{seed}", {"task": documents(own)})
+    report = compare(*(f"{name}={tmp_path / name}/seed*" for name in "ab"), "--seed-pattern", r"seed(\d)")
+    assert report["scores"][1]["by_seed"] == pytest.approx({str(s): scores["b", s].mean() for s in range(3)})

@@ -191,3 +191,7 @@ def test_whole_predictions_beside_fractional_ones_are_a_regression(tmp_path, com
         for n, p in (("a", tree), ("b", true + rng.random(40)))
     ]
     assert means(compare(*files))["a", "mae"] == pytest.approx(metrics.mean_absolute_error(true, tree))
+
+
+def test_one_wrong_sample_is_no_other_numbering(tmp_path, compare):
+    assert compare(write(tmp_path / "m.csv", label=[1], pred=[2]))["status"] == "pass"

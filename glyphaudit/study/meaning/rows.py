@@ -176,7 +176,7 @@ def require_samples(table: Table, id_name: str | None, attempts: bool = False) -
     id_parts = set(map(fold, (id_name or "").split("+")))
     for pattern, what, remedy in (
         (titles.STEP, "steps of one training run", "give several runs to `glyphaudit seeds` with --pick"),
-        (titles.FOLD, "cross-validation folds", "give `glyphaudit seeds` the number of --folds"),
+        (titles.FOLD, "cross-validation folds", "give them to `glyphaudit seeds` with --folds"),
         (titles.SEED, "training runs", "give them to `glyphaudit seeds`"),
     ):
         for title in _varying(table, pattern):
