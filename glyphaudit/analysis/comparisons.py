@@ -103,10 +103,12 @@ def compare(pair: Estimand, plan: Plan, level: float, family: int) -> Comparison
     comparison = _estimated(pair, level, family)
     mean, effect = comparison.mean, abs(comparison.mean.estimate or 0)
     is_open = mean.low is not None and mean.high is not None and mean.low <= 0 <= mean.high
+    # Among very many variants nobody plans a study for one pair, and the search is the dearest step.
+    is_planned = is_open and effect > pair.noise and family <= math.comb(MOST_VARIANTS_IN_PAIRS, 2)
     comparison = replace(
         comparison,
         detectable=stats.detectable_effect(mean) if is_open else None,
-        units_needed=stats.units_needed(mean, effect) if is_open and effect > pair.noise else None,
+        units_needed=stats.units_needed(mean, effect) if is_planned else None,
         notes=_denominator(pair),
     )
     if pair.keep.any() and pair.is_mean:

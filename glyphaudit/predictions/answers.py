@@ -49,7 +49,8 @@ class Answers:
 
     @cached_property
     def numeric(self) -> bool:
-        return sum(map(cells.is_number, self.given)) * 2 > len(self.given)
+        some = sorted(self.given)[:: len(self.given) // 100 + 1]
+        return sum(map(cells.is_number, some)) * 2 > len(some)
 
 
 def distinct(texts: Texts) -> set[str]:

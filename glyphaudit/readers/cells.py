@@ -52,12 +52,20 @@ def cell(value: Any) -> str:
 def as_texts(array: ArrowArray) -> Texts:
     """An Arrow column of any type as text. Bytes are their UTF-8 text, or else hexadecimal."""
     kind = array.type
-    if not (
-        pa.types.is_floating(kind) or pa.types.is_temporal(kind) or isinstance(kind, pa.BaseExtensionType)
-    ):
+    if pa.types.is_floating(kind):
+        return _float_texts(as_floats(array))
+    if not (pa.types.is_temporal(kind) or isinstance(kind, pa.BaseExtensionType)):
         with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
             return Texts(array)
     return Texts(map(cell, array.to_pylist()))
+
+
+def _float_texts(values: Floats) -> Texts:
+    """The shortest text that gives each number back. A whole one keeps its ".0", as in a CSV."""
+    texts = Texts.where(np.isnan(values), "", Texts(arrow.from_numpy(values)))
+    whole = values == np.rint(values)
+    codes, distinct = texts[whole].factorize()
+    return texts.replaced(whole, Texts(str(float(text)) for text in distinct)[codes])
 
 
 def holds_numbers(array: ArrowArray) -> bool:

@@ -159,6 +159,9 @@ class Table:
             return self.row_files[int(self.lines[row]) - 1]
         return f"{self.line_word} {self.lines[row]}"
 
+    def head(self, rows: int) -> "Table":
+        return replace(self, arrays=tuple(array[:rows] for array in self.arrays), lines=self.lines[:rows])
+
     def take(self, rows: Flags | Index) -> "Table":
         if rows.dtype == bool and len(rows) == len(self) and rows.all():
             return self

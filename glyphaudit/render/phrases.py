@@ -215,8 +215,8 @@ def remarks(comparison: Comparison, bootstrap: bool = True) -> list[str]:
     if comparison.mcnemar and comparison.n_units == comparison.n_samples:
         wins, losses, p = comparison.mcnemar.wins, comparison.mcnemar.losses, comparison.mcnemar.p
         lines.append(
-            f"Only {comparison.candidate} scores 1 on {wins:,}, "
-            f"only {comparison.baseline} on {losses:,} (exact McNemar p = {p:.3g})."
+            f"On {count(wins, 'sample')} only {comparison.candidate} scores 1, "
+            f"and on {losses:,} only {comparison.baseline} (exact McNemar p = {p:.3g})."
         )
     if comparison.holm_p is not None:
         lines.append(f"Corrected for {comparison.family} comparisons; Holm p = {comparison.holm_p:.3g}.")

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from glyphaudit.readers import arrow, cells
 from glyphaudit.readers.texts import Texts
 
 STRINGS = st.lists(st.text("aB0é\uffff😀", max_size=2), max_size=8)
@@ -52,3 +53,10 @@ def test_a_function_is_called_once_for_each_value():
 
 def test_half_a_surrogate_pair_stays_distinct():
     assert len(Texts(["\ud800", "\ud801"]).distinct()) == 2
+
+
+def test_floats_as_text_lose_nothing():
+    values = [0.1, 1 / 3, 2.0, -0.0, 1e-7, 1e22, float(np.float32(0.1))]
+    texts = cells.as_texts(arrow.from_numpy(np.array([*values, np.nan]))).tolist()
+    assert [float(text) for text in texts[:-1]] == values
+    assert (texts[0], texts[2], texts[-1]) == ("0.1", "2.0", "")

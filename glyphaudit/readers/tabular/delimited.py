@@ -62,6 +62,7 @@ def _preview(data: bytes) -> tuple[str, list[list[str]]]:
     rows = {
         mark: list(islice(csv.reader(io.StringIO(head), delimiter=mark, skipinitialspace=True), PREVIEW_ROWS))
         for mark in ",\t;|"
+        if mark == "," or mark in head
     }
     best = max(rows, key=lambda mark: (_agreement(rows[mark]), _agreement(rows[mark]) and mark in "\t;"))
     return best, rows[best]

@@ -23,7 +23,7 @@ def is_free_text(table: Table, title: str) -> bool:
 
 
 def is_soft(table: Table, title: str) -> bool:
-    return len(table.column(title)[:5000].distinct()) > 11
+    return len(table.head(_LOOKED_AT).column(title).distinct()) > 11
 
 
 def _predicted_by_score(table: Table, known: dict[str, Metric]) -> list[str]:

@@ -63,7 +63,7 @@ def _id_candidates(table: Table, plan: Plan) -> list[str]:
     taken = declared_columns(plan)
 
     def varied(title: str) -> bool:
-        column = table.column(title)[:5000]
+        column = table.head(5000).column(title)
         return len(column.distinct()) > max(1, len(column) * 0.4)
 
     found = matching(table, re.compile("ids?"), taken) or matching(table, titles.ID, taken)

@@ -38,7 +38,9 @@ def _merged(
 ) -> Texts:
     """One value for each sample, from the first row that gives it. Rows that disagree are an error."""
     merged = _first_given(len(samples), sources)
-    for run, values in sources:
+    # The first source gave the values, so it can only disagree with itself, under a repeated id.
+    repeats = any(run.copies.max(initial=0) > 1 for run, _ in sources[:1])
+    for run, values in sources if repeats else sources[1:]:
         expected = merged[run.sample.clip(0)]
         differing = np.flatnonzero((run.sample >= 0) & (expected != values) & (values != ""))
         wrong = differing[~np.fromiter(map(same, expected[differing], values[differing]), bool)]
