@@ -54,8 +54,9 @@ class Answers:
 
 
 def distinct(texts: Texts) -> set[str]:
-    found = texts[:: len(texts) // (3 * _LOOKED_AT) + 1].factorize()[1]
-    if len(found) <= _LOOKED_AT:  # few enough to look at all, so none may be missed
+    step = len(texts) // (3 * _LOOKED_AT) + 1
+    found = (texts[::step] if step > 1 else texts).factorize()[1]
+    if step > 1 and len(found) <= _LOOKED_AT:  # few enough to look at all, so none may be missed
         found = texts.factorize()[1]
     return set(found[:: len(found) // _LOOKED_AT + 1].tolist()) - {""}
 
