@@ -75,15 +75,15 @@ async def test_search_and_filter(bench):
 
 
 async def test_a_long_table_makes_only_the_rows_in_sight(bench, monkeypatch):
-    from glyphaudit.evidence import Evidence
+    from glyphaudit.evidence import samples
 
-    made, scores = [], Evidence._scores
-    monkeypatch.setattr(Evidence, "_scores", lambda *given: made.append(1) or scores(*given))
+    made, scores = [], samples._scores
+    monkeypatch.setattr(samples, "_scores", lambda *given: made.append(1) or scores(*given))
     plan = tables(*([(i, i * step % 97 / 97) for i in range(20_000)] for step in (3, 5)))
     async with bench(plan) as user:
         await user.press("3", "pagedown", "end")
         assert "19999" in user.screen
-        assert len(made) < 2000
+        assert 0 < len(made) < 2000
 
 
 async def test_markup_and_escape_codes_show_as_typed(bench):
