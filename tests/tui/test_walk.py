@@ -75,10 +75,10 @@ async def test_search_and_filter(bench):
 
 
 async def test_a_long_table_makes_only_the_rows_in_sight(bench, monkeypatch):
-    from glyphaudit.evidence import samples
+    from glyphaudit.evidence import listings
 
-    made, scores = [], samples._scores
-    monkeypatch.setattr(samples, "_scores", lambda *given: made.append(1) or scores(*given))
+    made, score_text = [], listings.score_text
+    monkeypatch.setattr(listings, "score_text", lambda value: made.append(1) or score_text(value))
     plan = tables(*([(i, i * step % 97 / 97) for i in range(20_000)] for step in (3, 5)))
     async with bench(plan) as user:
         await user.press("3", "pagedown", "end")
