@@ -2,27 +2,22 @@
 
 import atexit
 import gc
-import io
 import os
 import signal
 import sys
 from collections import Counter
-from collections.abc import Callable, Sequence
-from contextlib import redirect_stderr, redirect_stdout, suppress
-from functools import wraps
+from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Any
 
-import typer
-from typer.core import TyperCommand
+import click
 
 from glyphaudit import __version__
+from glyphaudit.cli.session import Job
 from glyphaudit.model import Question, Request, UsageError
 from glyphaudit.model.options import answers
 from glyphaudit.model.words import visible
-
-if TYPE_CHECKING:
-    from glyphaudit.cli.session import Job
 
 COMMANDS = (
     "check",
@@ -39,46 +34,29 @@ COMMANDS = (
     "schema",
     "lab",
 )
-"""Each is the function of that name in the module of that name."""
+"""Each is the command of that name in the module of that name."""
 _STOP_SIGNALS = [one for one in signal.Signals if one.name in ("SIGTERM", "SIGHUP")]
 
 
-def _guarded(command: Callable[..., "Job | None"], take: Callable[["Job"], None]) -> Callable[..., None]:
-    """Hands on the job that a command returns. typer would turn the errors into 1, which means a finding."""
-
-    @wraps(command)
-    def guarded(**arguments: object) -> None:
-        try:
-            if job := command(**arguments):
-                take(job)
-        except (EOFError, BrokenPipeError) as error:
-            raise RuntimeError(repr(error)) from error
-
-    return guarded
+_SETTINGS: dict[str, Any] = {"help_option_names": ["-h", "--help"], "max_content_width": 110}
 
 
-class _Command(TyperCommand):
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """An option that takes one value would otherwise keep the last that it is given."""
-        _, _, given = self.make_parser(ctx).parse_args(args=list(args))
-        for option, times in Counter(given).items():
-            repeatable = option.multiple or (getattr(option, "is_flag", False) and not option.secondary_opts)
-            if times > 1 and not repeatable:
-                raise UsageError(
-                    f"{'/'.join(option.opts + option.secondary_opts)} is given {times} times. Give it once."
-                )
-        return super().parse_args(ctx, args)
+def _command(name: str) -> click.Command:
+    command: click.Command = getattr(import_module(f"glyphaudit.cli.{name}"), name)
+    return command
 
 
-def _version(asked: bool) -> None:
-    if asked:
-        print(f"glyphaudit {__version__}")
-        raise typer.Exit
+class _Overview(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return _command(cmd_name)
 
 
-def _options(
-    version: Annotated[bool, typer.Option("--version", callback=_version, help="Print the version.")] = False,
-) -> None:
+@click.group(cls=_Overview, epilog="Exit codes: 0 pass, 1 fail, 2 the audit could not run, 3 unproven.")
+@click.version_option(__version__, message="glyphaudit %(version)s", help="Print the version.")
+def _overview() -> None:
     """Do these files support this sentence?
 
     With no command, `glyphaudit [PATH]` is `glyphaudit check [PATH]`: it opens a package, or a folder of
@@ -86,36 +64,50 @@ def _options(
     """
 
 
-def _app(commands: Sequence[str], take: Callable[["Job"], None]) -> typer.Typer:
-    """Only the command that will run is built, since typer spends milliseconds on each option."""
-    app = typer.Typer(
-        callback=_options,
-        epilog="Exit codes: 0 pass, 1 fail, 2 the audit could not run, 3 unproven.",
-        add_completion=False,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-    )
-    for name in commands:
-        command = getattr(import_module(f"glyphaudit.cli.{name}"), name)
-        app.command(name, cls=_Command)(_guarded(command, take))
-    return app
+def _refuse_repeats(command: click.Command, words: Sequence[str]) -> None:
+    """An option that takes one value would otherwise keep the last that it is given."""
+    _, _, given = command.make_parser(click.Context(command, resilient_parsing=True)).parse_args(list(words))
+    for option, times in Counter(given).items():
+        is_switch = isinstance(option, click.Option) and option.is_flag and not option.secondary_opts
+        if times > 1 and not (option.multiple or is_switch):
+            names = "/".join(option.opts + option.secondary_opts)
+            raise UsageError(f"{names} is given {times} times. Give it once.")
+
+
+def _invoke(name: str, words: Sequence[str], **settings: Any) -> Job | int | None:
+    """Not through click's `main`, which would turn some errors into exit code 1. That means a finding."""
+    command = _command(name)
+    with command.make_context(f"glyphaudit {name}", list(words), **settings) as context:
+        _refuse_repeats(command, words)
+        outcome: Job | int | None = command.invoke(context)
+    return outcome
 
 
 def request_of(arguments: Sequence[str]) -> Request:
     """The audit that `compare`, `seeds` or `trace` would run with these words, so that the command which
     the workbench shows is the one that it runs.
     """
-    jobs: list[Job] = []
-    with suppress(SystemExit), redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as said:
-        _app(arguments[:1], jobs.append)(list(arguments), prog_name="glyphaudit")
-    if not jobs:
-        raise UsageError(
-            said.getvalue().rpartition("Error: ")[2].strip() or "These options ask for no audit."
-        )
-    if jobs[0].form or jobs[0].output or jobs[0].review or jobs[0].tui:
+    try:
+        job = _invoke(arguments[0], arguments[1:], help_option_names=[])
+    except click.UsageError as error:
+        raise UsageError(error.format_message()) from error
+    assert isinstance(job, Job)
+    if job.display.format or job.display.output or job.display.review or job.tui:
         raise UsageError("--format, --output, --review and --tui have no effect here.")
-    return jobs[0].request
+    return job.request
+
+
+def _perform(arguments: list[str]) -> int:
+    try:
+        if arguments[0] not in COMMANDS:
+            _overview.make_context("glyphaudit", arguments, **_SETTINGS)  # prints the help or the version
+        outcome = _invoke(arguments[0], arguments[1:], **_SETTINGS)
+    except click.exceptions.Exit as stop:
+        return stop.exit_code
+    except click.UsageError as error:
+        error.show()
+        return 2
+    return outcome.perform(arguments) if isinstance(outcome, Job) else outcome or 0
 
 
 def _complain(message: str) -> None:
@@ -127,8 +119,7 @@ def run(arguments: list[str]) -> int:
     if not arguments or arguments[0] not in (*COMMANDS, "-h", "--help", "--version"):
         arguments = ["check", *arguments]
     try:
-        commands = arguments[:1] if arguments[0] in COMMANDS else COMMANDS
-        _app(commands, lambda job: job.perform(arguments))(arguments, prog_name="glyphaudit")
+        return _perform(arguments)
     except SystemExit as stop:
         return int(stop.code or 0)
     except Question as question:

@@ -1,45 +1,40 @@
 from pathlib import Path
+from typing import Any
+
+import click
 
 from glyphaudit.cli import options, session
+from glyphaudit.cli.options import value
 from glyphaudit.model import Request, UsageError
 from glyphaudit.storage.locate import is_plain_folder, package_path
 
+_PARAMETERS = [
+    options.PACKAGE,
+    options.HEADLESS,
+    options.DATA,
+    options.PLAN,
+    options.REPLAY,
+    value("--model", "MODULE:CLASS", "Your model class, for --replay."),
+    value("--allowed-signers", "FILE", "Require a signature by one of these SSH keys.", options.PATH),
+    *options.DISPLAY,
+    options.SCHEDULER,
+]
 
-def check(
-    path: options.PackagePath = None,
-    headless: options.Headless = False,
-    data: options.Data = None,
-    plan: options.PlanFile = None,
-    review: options.ReviewFile = None,
-    replay: options.Replay = False,
-    model: options.Model = None,
-    allowed_signers: options.Signers = None,
-    fail_on: options.Threshold = "unproven",
-    form: options.Form = None,
-    output: options.Output = None,
-    verbose: options.Verbose = False,
-    scheduler: options.Scheduler = None,
-) -> None:
+
+@click.command(params=_PARAMETERS)
+def check(path: Path | None, headless: bool, **rest: Any) -> int:
     """Audit a package, in the workbench or printed.
 
-    With --headless, --verbose, --format or --output, or with no terminal, the audit is printed.
+    PATH is a package folder or archive. Left out, it is . if that is a package, else ./delivery.
     In a folder of plain results, the workbench shows what is there and asks what to audit.
+
+    With --headless, --verbose, --format or --output, or with no terminal, the audit is printed.
     """
-    if model and not replay:
+    display = session.Display.taken_from(rest)
+    if rest["model"] and not rest["replay"]:
         raise UsageError("--model has an effect only with --replay.")
-    prints = headless or verbose or form or output or not session.has_terminal()
-    for_package = data or plan or replay or allowed_signers or scheduler
-    if not prints and not for_package and is_plain_folder(path or Path()):
-        session.workbench(path or Path(), review, fail_on)
-    request = Request(
-        path=package_path(path),
-        data=data,
-        plan=plan,
-        replay=replay,
-        model=model,
-        allowed_signers=allowed_signers,
-        scheduler=scheduler,
-    )
-    if prints:
-        session.printed(request, form, output, fail_on, review, verbose)
-    session.workbench(request, review, fail_on)
+    if headless or display.prints:
+        return session.printed(Request(path=package_path(path), **rest), display)
+    if not any(rest.values()) and is_plain_folder(path or Path()):
+        return session.workbench(path or Path(), display)
+    return session.workbench(Request(path=package_path(path), **rest), display)

@@ -1,65 +1,48 @@
 import shutil
 import tempfile
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-from typer import Option
+import click
 
-from glyphaudit.cli import options
-from glyphaudit.cli.check import check
-from glyphaudit.cli.session import has_terminal
-from glyphaudit.model import UsageError
+from glyphaudit.cli import options, session
+from glyphaudit.model import Request, UsageError
 
 EXAMPLE_FOLDERS = ("data", "delivery", "results")
+_PARAMETERS = [
+    options.switch("--broken", "Open a temporary copy with mistakes planted in it."),
+    options.value(
+        "--save", "DIR", "Copy the example's files into a new folder, and audit nothing.", options.PATH
+    ),
+    options.HEADLESS,
+    options.REPLAY,
+    *options.DISPLAY,
+]
 
 
-def demo(
-    broken: Annotated[
-        bool, Option("--broken", help="Open a temporary copy with mistakes planted in it.")
-    ] = False,
-    save: Annotated[
-        Path | None,
-        Option(
-            "--save", metavar="DIR", help="Copy the example's files into a new folder, and audit nothing."
-        ),
-    ] = None,
-    headless: options.Headless = False,
-    review: options.ReviewFile = None,
-    replay: options.Replay = False,
-    fail_on: options.Threshold = "unproven",
-    form: options.Form = None,
-    output: options.Output = None,
-    verbose: options.Verbose = False,
-) -> None:
+@click.command(params=_PARAMETERS)
+def demo(broken: bool, save: Path | None, headless: bool, replay: bool, **rest: Any) -> int:
     """Audit the shipped GlyphLab example, from any folder."""
     from glyphaudit.lab.example import shipped
 
+    display, path = session.Display(**rest), shipped()
     if save is not None:
-        if any((broken, review, replay, form, output, verbose, fail_on != "unproven")):
+        if broken or replay or display != session.Display():
             raise UsageError("--save only copies the example. Give it no other option.")
-        _copy_example(shipped().parent, save)
-        return
+        _copy_example(path.parent, save)
+        return 0
     with tempfile.TemporaryDirectory(prefix="glyphaudit-demo-") as scratch:
-        path = shipped()
         if broken:
             from glyphaudit.lab.broken import plant
 
             path = plant(path, Path(scratch))
-            review = review or (
-                None
-                if headless or verbose or form or output or not has_terminal()
-                else Path(scratch) / "review.json"
-            )
-        check(
-            path,
-            headless,
-            review=review,
-            replay=replay,
-            fail_on=fail_on,
-            form=form,
-            output=output,
-            verbose=verbose,
-        )
+        request = Request(path=path, replay=replay)
+        if headless or display.prints:
+            return session.printed(request, display)
+        if broken and not display.review:
+            display = replace(display, review=Path(scratch) / "review.json")
+        return session.workbench(request, display)
 
 
 def _copy_example(source: Path, target: Path) -> None:

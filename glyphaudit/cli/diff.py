@@ -1,28 +1,35 @@
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-import typer
-from typer import Argument, Option
+import click
 
 from glyphaudit.cli import options, session
 from glyphaudit.handoff.outputs import require_not_input
 from glyphaudit.model import Request, UsageError
 from glyphaudit.storage.locate import package_path
 
+_PARAMETERS = [
+    click.Argument(["old"], type=options.PATH),
+    click.Argument(["new"], type=options.PATH),
+    options.DATA,
+    options.PLAN,
+    options.choice("--format", ("text", "json", "markdown"), "The form of the changes.  [default: text]"),
+    options.output("FILE", "Write the changes to this file."),
+]
 
+
+@click.command(params=_PARAMETERS)
 def diff(
-    old: Annotated[Path, Argument(help="A package folder or archive.")],
-    new: Annotated[Path, Argument(help="A package folder or archive.")],
-    data: options.Data = None,
-    plan: options.PlanFile = None,
-    form: Annotated[Literal["text", "json", "markdown"], Option("--format", help="The form.")] = "text",
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="Write the changes to this file.")
-    ] = None,
-) -> None:
+    old: Path,
+    new: Path,
+    data: Path | None,
+    plan: Path | None,
+    format: Literal["text", "json", "markdown"] | None,
+    output: Path | None,
+) -> int:
     """Show what changed between two deliveries: verdicts, findings, numbers and files.
 
-    Exits 0 when nothing differs and 1 otherwise.
+    OLD and NEW are package folders or archives. It exits 0 when nothing differs and 1 otherwise.
     """
     from glyphaudit.handoff.diff import between
     from glyphaudit.render.changes import render
@@ -37,5 +44,5 @@ def diff(
             require_not_input(output, audit.evidence)
         reports.append(audit.report)
     changes = between(*reports)
-    session.emit(render(changes, form), output)
-    raise typer.Exit(int(changes.differs))
+    session.emit(render(changes, format or "text"), output)
+    return int(changes.differs)

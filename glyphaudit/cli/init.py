@@ -1,47 +1,43 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-from typer import Argument, Option
+import click
 
 from glyphaudit.cli import options, session
-from glyphaudit.cli.options import text
+from glyphaudit.cli.options import value
 from glyphaudit.model.words import visible
 
+_PARAMETERS = [
+    options.folder(),
+    options.CLAIM,
+    options.BASELINE,
+    value("--metric", "NAME", "The metric that claims are about."),
+    options.ID,
+    options.GROUP,
+    options.VARIANT,
+    value("--score", "COL", "The column of precomputed scores."),
+    options.LABEL,
+    value("--prediction", "COL", "The column of predictions."),
+    options.PICK,
+    *options.DIRECTION,
+    options.switch("--force", "Replace audit.toml; the old one is kept beside it."),
+]
 
+
+@click.command(params=_PARAMETERS)
 def init(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A folder of result files.")] = Path(),
-    claim: options.Claims = None,
-    baseline: Annotated[
-        str | None, text("--baseline", "NAME", "The variant that claims are measured against.")
-    ] = None,
-    metric: Annotated[str | None, text("--metric", "NAME", "The metric that claims are about.")] = None,
-    id_: options.IdColumn = None,
-    group: Annotated[str | None, text("--group", "COL", "The column of independent units.")] = None,
-    variant: options.VariantColumn = None,
-    score: Annotated[str | None, text("--score", "COL", "The column of precomputed scores.")] = None,
-    label: options.LabelColumn = None,
-    prediction: Annotated[str | None, text("--prediction", "COL", "The column of predictions.")] = None,
-    pick: options.Pick = None,
-    higher_is_better: options.HigherIsBetter = False,
-    lower_is_better: options.LowerIsBetter = False,
-    force: Annotated[
-        bool, Option("--force", help="Replace audit.toml; the old one is kept beside it.")
-    ] = False,
+    folder: Path, claim: tuple[str, ...], baseline: str | None, metric: str | None, force: bool, **keys: Any
 ) -> None:
-    """Look at a folder, say what each file is taken to be, and write a commented audit.toml."""
+    """Write a commented audit.toml for a folder of results.
+
+    It says what each file is taken to be.
+    """
     from glyphaudit.handoff.init.plan_text import InitOptions
     from glyphaudit.handoff.init.plan_writer import write_plan
 
-    columns = {"id": id_, "group": group, "variant": variant, "score": score, "label": label}
-    keys = {
-        **columns,
-        "prediction": prediction,
-        "pick": pick,
-        "higher_is_better": higher_is_better,
-        "lower_is_better": lower_is_better,
-    }
+    in_order = {option.name: keys[option.name] for option in _PARAMETERS if option.name in keys}
     with session.working():
-        written = write_plan(folder, InitOptions(tuple(claim or ()), baseline, metric, keys), force)
+        written = write_plan(folder, InitOptions(claim, baseline, metric, in_order), force)
     width = min(60, max(len(visible(path)) for path in written.files))
     lines = [f"{visible(path):<{width}}  {visible(what)}" for path, what in written.files.items()]
     session.emit(

@@ -1,21 +1,27 @@
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option
+import click
 
 from glyphaudit.cli import options, session
 from glyphaudit.lab.settings import DEFAULT_SEED
 from glyphaudit.model import Progress
 
+_SEED = click.Option(
+    ["--seed"],
+    metavar="N",
+    default=DEFAULT_SEED,
+    show_default=True,
+    help="The seed of the data and the models.",
+)
 
-def lab(
-    folder: Annotated[Path, Argument(metavar="DIR", help="Where data/ and delivery/ are written.")] = Path(
-        "glyphlab"
-    ),
-    seed: Annotated[int, Option(metavar="N", help="The seed of the data and the models.")] = DEFAULT_SEED,
-    scheduler: options.Scheduler = None,
-) -> None:
-    """Build the GlyphLab example: data, training, final test, seed repeats, export (needs torch)."""
+
+@click.command(params=[options.folder("glyphlab"), _SEED, options.SCHEDULER])
+def lab(folder: Path, seed: int, scheduler: str | None) -> None:
+    """Build the GlyphLab example (needs torch).
+
+    It makes the data, trains, tests, repeats over seeds and exports, into data/ and delivery/ of DIR.
+    Left out, DIR is glyphlab.
+    """
     from glyphaudit.storage.executor import executor_for
     from glyphaudit.storage.extras import need
 

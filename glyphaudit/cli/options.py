@@ -1,96 +1,94 @@
-"""Options that several commands share."""
+"""Kinds of option, and the options that several commands share."""
 
 import os
 import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Any, get_args
 
-from typer import Argument, Option
+import click
+from click import Argument, Option
 
+from glyphaudit.model.plan import Aggregate
 from glyphaudit.render import Format
 from glyphaudit.verdict import FailOn
 
-PackagePath = Annotated[
-    Path | None,
-    Argument(help="A package folder or archive. Left out: . if that is a package, else ./delivery."),
-]
-Headless = Annotated[bool, Option("--headless", help="Print the audit instead of opening the workbench.")]
-Tui = Annotated[bool, Option("--tui", help="Open the workbench.")]
-Form = Annotated[Format | None, Option("--format", help="The form of the printed audit.  [default: text]")]
-Output = Annotated[
-    Path | None, Option("--output", "-o", metavar="FILE", help="Write the audit to this file.")
-]
-Verbose = Annotated[bool, Option("--verbose", "-v", help="Print the whole audit, not only its main results.")]
-Threshold = Annotated[
-    FailOn, Option("--fail-on", help="The mildest outcome that gives a non-zero exit code.")
-]
-Data = Annotated[Path | None, Option("--data", metavar="DIR", help="The reference data.")]
-PlanFile = Annotated[
-    Path | None, Option("--plan", metavar="FILE", help="Your plan, in place of the package's own.")
-]
-ReviewFile = Annotated[Path | None, Option("--review", metavar="FILE", help="A review record to apply.")]
-Replay = Annotated[bool, Option("--replay", help="Run the checkpoint again (needs torch).")]
-Model = Annotated[
-    str | None, Option("--model", metavar="MODULE:CLASS", help="Your model class, for --replay.")
-]
-Signers = Annotated[
-    Path | None,
-    Option("--allowed-signers", metavar="FILE", help="Require a signature by one of these SSH keys."),
-]
-Scheduler = Annotated[
-    str | None, Option("--scheduler", metavar="ADDRESS", help="Send the work to a Dask cluster.")
-]
-Claims = Annotated[
-    list[str] | None,
-    Option(
-        "--claim",
-        metavar="TEXT",
-        help="mean|median, then >= D, <= D, better, non-inferior D or equivalent D.",
-    ),
-]
-Conditions = Annotated[
-    list[str] | None,
-    Option("--where", metavar="COL=VALUE", help="Keep only these rows; also != < <= > >=. Repeatable."),
-]
-IdColumn = Annotated[
-    str | None, Option("--id", metavar="COL", help="The column that says which sample a row is.")
-]
-LabelColumn = Annotated[
-    str | None, Option("--label", metavar="COL", help="The column of true labels or values.")
-]
-VariantColumn = Annotated[
-    str | None, Option("--variant", metavar="COL", help="The column that names each row's variant.")
-]
-Pick = Annotated[
-    str | None, Option("--pick", metavar="STEP", help="Which step of each run counts: last, or best:NAME.")
-]
-TaskColumn = Annotated[
-    str | None, Option("--task-column", metavar="COL", help="The column that names each row's task.")
-]
-Aggregate = Annotated[
-    Literal["mean", "weighted", "median", "iqm"] | None,
-    Option("--aggregate", help="Give the tasks one overall score, which the claim is then about."),
-]
-Normalise = Annotated[
-    str | None,
-    Option("--normalise", metavar="FILE", help="Rescale each task first; the columns are task,low,high."),
-]
-LowerIsBetter = Annotated[bool, Option("--lower-is-better", help="A lower score is the better one.")]
-HigherIsBetter = Annotated[bool, Option("--higher-is-better", help="A higher score is the better one.")]
-Basis = Annotated[
-    Literal["interval", "observed"] | None,
-    Option("--basis", help="observed: decide claims on these samples alone, with no interval."),
-]
-Differs = Annotated[
-    list[str] | None,
-    Option(
-        "--differs", metavar="KEY", help="A setting that is meant to differ between the variants. Repeatable."
-    ),
-]
+PATH = click.Path(readable=False, path_type=Path)
 
 
-def text(name: str, metavar: str, about: str) -> object:
-    return Option(name, metavar=metavar, help=about)
+def value(name: str, metavar: str, about: str, kind: Any = str) -> Option:
+    return Option([name], metavar=metavar, help=about, type=kind)
+
+
+def repeatable(name: str, metavar: str, about: str, kind: Any = str) -> Option:
+    return Option([name], metavar=metavar, help=f"{about} Repeatable.", type=kind, multiple=True)
+
+
+def switch(name: str, about: str) -> Option:
+    return Option([name], is_flag=True, help=about)
+
+
+def choice(name: str, among: Sequence[str], about: str) -> Option:
+    return Option([name], type=click.Choice(among), help=about)
+
+
+def output(metavar: str, about: str) -> Option:
+    return Option(["--output", "-o"], metavar=metavar, help=about, type=PATH)
+
+
+def folder(default: str = ".") -> Argument:
+    return Argument(["folder"], metavar="[DIR]", type=PATH, default=default)
+
+
+PACKAGE = Argument(["path"], type=PATH, required=False)
+HEADLESS = switch("--headless", "Print the audit instead of opening the workbench.")
+TUI = switch("--tui", "Open the workbench.")
+DISPLAY = (
+    value("--review", "FILE", "A review record to apply.", PATH),
+    Option(
+        ["--fail-on"],
+        type=click.Choice(get_args(FailOn)),
+        default="unproven",
+        show_default=True,
+        help="The mildest outcome that gives a non-zero exit code.",
+    ),
+    choice("--format", get_args(Format), "The form of the printed audit.  [default: text]"),
+    output("FILE", "Write the audit to this file."),
+    Option(["--verbose", "-v"], is_flag=True, help="Print the whole audit, not only its main results."),
+)
+"""The fields of `session.Display`."""
+DATA = value("--data", "DIR", "The reference data.", PATH)
+PLAN = value("--plan", "FILE", "Your plan, in place of the package's own.", PATH)
+REPLAY = switch("--replay", "Run the checkpoint again (needs torch).")
+SCHEDULER = value("--scheduler", "ADDRESS", "Send the work to a Dask cluster.")
+CLAIM = repeatable("--claim", "TEXT", "mean|median, then >= D, <= D, better, non-inferior D or equivalent D.")
+WHERE = repeatable("--where", "COL=VALUE", "Keep only these rows; also != < <= > >=.")
+ID = value("--id", "COL", "The column that says which sample a row is.")
+LABEL = value("--label", "COL", "The column of true labels or values.")
+VARIANT = value("--variant", "COL", "The column that names each row's variant.")
+GROUP = value("--group", "COL", "The column of independent units: scene, patient.")
+BASELINE = value("--baseline", "NAME", "The variant that is subtracted.")
+PICK = value("--pick", "STEP", "Which step of each run counts: last, or best:NAME.")
+SUITE = (
+    value("--task-column", "COL", "The column that names each row's task."),
+    choice(
+        "--aggregate", get_args(Aggregate), "Give the tasks one overall score, which the claim is then about."
+    ),
+    value("--normalise", "FILE", "Rescale each task first; the columns are task,low,high."),
+)
+DIRECTION = (
+    switch("--higher-is-better", "A higher score is the better one."),
+    switch("--lower-is-better", "A lower score is the better one."),
+)
+BASIS = choice(
+    "--basis", ("interval", "observed"), "observed: decide claims on these samples alone, with no interval."
+)
+DIFFERS = repeatable("--differs", "KEY", "A setting that is meant to differ between the variants.")
+
+
+def given(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Without the repeatable options that were left out."""
+    return {name: one for name, one in options.items() if one != ()}
 
 
 def named_path(argument: str) -> tuple[str | None, str]:

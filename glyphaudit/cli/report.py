@@ -1,19 +1,14 @@
 from pathlib import Path
-from typing import Annotated
 
-import typer
-from typer import Argument
+import click
 
 from glyphaudit.cli import options, sending, session
 from glyphaudit.verdict import errors
 
 
-def report(
-    folder: Annotated[Path, Argument(metavar="DIR", help="The package folder.")] = Path(),
-    data: options.Data = None,
-    plan: options.PlanFile = None,
-) -> None:
-    """Write report.md and the model card's evaluation from recomputed numbers.
+@click.command(params=[options.folder(), options.DATA, options.PLAN])
+def report(folder: Path, data: Path | None, plan: Path | None) -> int:
+    """Write report.md and the model card from recomputed numbers.
 
     Run it again to refresh the numbers: your own text is kept. It exits 1 if the files hold errors, a claim
     is refuted, or a number in your own text is wrong.
@@ -34,4 +29,4 @@ def report(
     elif not written.sealed:
         lines.append(f"Add your own text outside the marked blocks, then seal it: glyphaudit pack {folder}")
     sending.say(lines)
-    raise typer.Exit(1 if wrong else 0)
+    return 1 if wrong else 0

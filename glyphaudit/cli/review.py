@@ -1,11 +1,10 @@
 import sys
 from pathlib import Path
-from typing import Annotated
 
-from typer import Option
+import click
 
 from glyphaudit.cli import options, session
-from glyphaudit.cli.options import text
+from glyphaudit.cli.options import repeatable, value
 from glyphaudit.cli.sending import say
 from glyphaudit.handoff import review as reviews
 from glyphaudit.handoff import review_file
@@ -47,28 +46,39 @@ def _withdraw_decision(record: Review, reviewer: str) -> Review:
     raise UsageError(f"{reviewer} has made no decision to withdraw.")
 
 
+_PARAMETERS = [
+    options.PACKAGE,
+    repeatable("--attest", "[CLAIM:]CONDITION", "Vouch for a missing condition."),
+    repeatable("--waive", "RULE", "Waive this rule's warnings."),
+    click.Option(["--reason"], default="", help="Why; needed to attest or waive."),
+    repeatable("--note", "TEXT", "Leave a note."),
+    click.Option(["--accept/--reject"], default=None, help="Record your decision."),
+    options.switch("--withdraw", "Take back your own decision."),
+    value("--reviewer", "NAME", "Default: $GLYPHAUDIT_REVIEWER, else your login."),
+    value("--review", "FILE", "The record. Default: the one the workbench keeps.", options.PATH),
+    options.DATA,
+    options.PLAN,
+]
+
+
+@click.command(params=_PARAMETERS)
 def review(
-    path: options.PackagePath = None,
-    attest: Annotated[
-        list[str] | None, text("--attest", "[CLAIM:]CONDITION", "Vouch for a missing condition.")
-    ] = None,
-    waive: Annotated[list[str] | None, text("--waive", "RULE", "Waive this rule's warnings.")] = None,
-    reason: Annotated[str, text("--reason", "TEXT", "Why; needed to attest or waive.")] = "",
-    note: Annotated[list[str] | None, text("--note", "TEXT", "Leave a note.")] = None,
-    accept: Annotated[bool | None, Option("--accept/--reject", help="Record your decision.")] = None,
-    withdraw: Annotated[bool, Option("--withdraw", help="Take back your own decision.")] = False,
-    reviewer: Annotated[
-        str | None, text("--reviewer", "NAME", "Default: $GLYPHAUDIT_REVIEWER, else your login.")
-    ] = None,
-    file: Annotated[
-        Path | None, text("--review", "FILE", "The record. Default: the one the workbench keeps.")
-    ] = None,
-    data: options.Data = None,
-    plan: options.PlanFile = None,
+    path: Path | None,
+    attest: tuple[str, ...],
+    waive: tuple[str, ...],
+    reason: str,
+    note: tuple[str, ...],
+    accept: bool | None,
+    withdraw: bool,
+    reviewer: str | None,
+    review: Path | None,
+    data: Path | None,
+    plan: Path | None,
 ) -> None:
     """Attest, waive, note, accept or reject from the command line.
 
-    The record is saved outside the package. `check --review FILE` applies it until a byte changes.
+    PATH is the package, as for check. The record is saved outside it.
+    `check --review FILE` applies it until a byte changes.
     """
     if not (attest or waive or note or withdraw or accept is not None):
         raise UsageError("Give --attest, --waive, --note, --accept, --reject or --withdraw.")
@@ -76,16 +86,16 @@ def review(
         raise UsageError("Give --reason: say what you saw that the package does not show.")
     path, name = package_path(path), reviewer or reviews.default_reviewer()
     report = session.audited(Request(path=path, data=data, plan=plan)).report
-    file = file or review_file.default_path(report, path)
+    file = review or review_file.default_path(report, path)
 
     def edit(record: Review) -> Review:
         if withdraw:
             record = _withdraw_decision(record, name)
-        for target in attest or ():
+        for target in attest:
             record = _attest(record, report, target, name, reason)
-        for rule in waive or ():
+        for rule in waive:
             record = _waive(record, report, rule, name, reason)
-        for words in note or ():
+        for words in note:
             record = reviews.add_note(record, name, words)
         return (
             record if accept is None else reviews.decide(record, name, "accepted" if accept else "rejected")

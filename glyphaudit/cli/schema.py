@@ -1,11 +1,10 @@
-from typing import Annotated
-
-from typer import Argument
+import click
 
 from glyphaudit.cli import session
 from glyphaudit.render import schemas
 
 
-def schema(document: Annotated[schemas.Document, Argument(help="Which document.")]) -> None:
-    """Print the JSON Schema of the plan, the JSON report or the review record."""
+@click.command(params=[click.Argument(["document"], type=click.Choice(list(schemas.TYPES)))])
+def schema(document: schemas.Document) -> None:
+    """Print the JSON Schema of the plan, the report or the review record."""
     session.emit(schemas.render(document))

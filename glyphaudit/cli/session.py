@@ -6,11 +6,9 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
-
-import typer
+from typing import TYPE_CHECKING, Any
 
 from glyphaudit.handoff.outputs import require_not_input
 from glyphaudit.model import Progress, Report, Request, UsageError
@@ -118,9 +116,45 @@ def _as_text(report: Report, verbose: bool) -> str:
     return captured.get()
 
 
-def workbench(
-    subject: Request | Path, review: Path | None, fail_on: FailOn, arguments: Sequence[str] = ()
-) -> NoReturn:
+@dataclass(frozen=True)
+class Display:
+    """How an audit is shown, and what decides its exit code."""
+
+    review: Path | None = None
+    fail_on: FailOn = "unproven"
+    format: Format | None = None
+    output: Path | None = None
+    verbose: bool = False
+
+    @staticmethod
+    def taken_from(options: dict[str, Any]) -> "Display":
+        """Removes its own from a command's options."""
+        return Display(**{field.name: options.pop(field.name) for field in fields(Display)})
+
+    @property
+    def prints(self) -> bool:
+        """Whether the workbench is out of the question."""
+        return bool(self.verbose or self.format or self.output) or not has_terminal()
+
+
+@dataclass(frozen=True)
+class Job:
+    """An audit that a command line asks for. The workbench can build one without running it."""
+
+    request: Request
+    display: Display
+    tui: bool
+
+    def perform(self, arguments: Sequence[str]) -> int:
+        if not self.tui:
+            return printed(self.request, self.display)
+        if self.display.format or self.display.output:
+            raise UsageError("--format and --output have no effect with --tui.")
+        words = without([word for word in arguments if word != "--tui"], ["review"])
+        return workbench(self.request, self.display, words)
+
+
+def workbench(subject: Request | Path, display: Display, arguments: Sequence[str] = ()) -> int:
     """The subject is a request, which `arguments` may spell, or a folder with no plan."""
     if not has_terminal():
         raise UsageError("The workbench needs a terminal.")
@@ -128,45 +162,13 @@ def workbench(
 
     from glyphaudit.cli import request_of
 
-    report = launch(subject, review, arguments, request_of)
-    raise typer.Exit(2 if report is None else exit_code(report, fail_on))
+    report = launch(subject, display.review, arguments, request_of)
+    return 2 if report is None else exit_code(report, display.fail_on)
 
 
-def audit_options(arguments: dict[str, Any], *positional: str) -> dict[str, Any]:
-    """Of a command's arguments, those that Python takes as keywords: all but the input and the output's."""
-    others = {"tui", "review", "fail_on", "form", "output", "verbose", *positional}
-    return {name: value for name, value in arguments.items() if name not in others}
-
-
-@dataclass(frozen=True)
-class Job:
-    """An audit that a command line asks for, and how it is to be shown."""
-
-    request: Request
-    tui: bool
-    form: Format | None
-    output: Path | None
-    fail_on: FailOn
-    review: Path | None
-    verbose: bool
-
-    def perform(self, arguments: Sequence[str]) -> NoReturn:
-        if self.tui and (self.form or self.output):
-            raise UsageError("--format and --output have no effect with --tui.")
-        if self.tui:
-            words = without([word for word in arguments if word != "--tui"], ["review"])
-            workbench(self.request, self.review, self.fail_on, words)
-        printed(self.request, self.form, self.output, self.fail_on, self.review, self.verbose)
-
-
-def printed(
-    request: Request,
-    form: Format | None,
-    output: Path | None,
-    fail_on: FailOn,
-    review: Path | None,
-    verbose: bool,
-) -> NoReturn:
+def printed(request: Request, display: Display) -> int:
+    """Audit, write the report, and return the exit code."""
+    review, output = display.review, display.output
     with working():
         audit = audited(request)
         report = audit.report
@@ -177,14 +179,14 @@ def printed(
         if output is not None:
             require_not_input(output, audit.evidence, review)
         with progress.step("writing the report"):
-            if output is None and form in (None, "text"):
-                content = _as_text(report, verbose)
+            if output is None and display.format in (None, "text"):
+                content = _as_text(report, display.verbose)
             else:
-                content = render(report, form or "text", audit.evidence, verbose)
+                content = render(report, display.format or "text", audit.evidence, display.verbose)
     emit(content, output)
     if output is not None:
         print(f"{report.status.upper()}: {visible(report.summary)}. Written to {output}.", file=sys.stderr)
-    code = exit_code(report, fail_on)
+    code = exit_code(report, display.fail_on)
     if code == 1 and report.status != "fail":
         print("Exit code 1, since --fail-on warning counts the open warnings.", file=sys.stderr)
-    raise typer.Exit(code)
+    return code
