@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphaudit.core.predictions import Outputs
+from glyphaudit.core.samples import by_sample
 from glyphaudit.model.plan import Variant
 from glyphaudit.readers.arrays.streaming import InputStack
 from glyphaudit.readers.logs import Failure
@@ -92,7 +93,7 @@ class Run:
     @cached_property
     def copies(self) -> NDArray[np.int32]:
         """Each sample's number of rows."""
-        return np.bincount(self.sample[self.sample >= 0], minlength=self.n_samples).astype(np.int32)
+        return by_sample(self.sample, self.n_samples).astype(np.int32)
 
     def by_row(self, values: NDArray[Any], otherwise: Any) -> NDArray[Any]:
         """From a value for each sample to one for each row. A row of no sample gets `otherwise`."""

@@ -2,16 +2,25 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.stats.aggregates import Flags
-from glyphaudit.stats.units import Codes
+from glyphaudit.stats.units import Codes, Floats
 
 UNKNOWN, SET_ASIDE = -1, -2
 """In `Run.sample`: a row whose id is no sample's, and a row outside the chosen subset."""
+
+
+def by_sample(sample: Codes, n_samples: int, values: Floats | None = None) -> NDArray[Any]:
+    """Each sample's sum of its rows' values, or else its number of rows. `sample` is as in a `Run`."""
+    if (held := sample >= 0).all():
+        return np.bincount(sample, values, n_samples)
+    return np.bincount(sample[held], None if values is None else values[held], n_samples)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from glyphaudit.core.metric import Metric
 from glyphaudit.core.predictions import Predictions
+from glyphaudit.core.samples import by_sample
 from glyphaudit.stats.aggregates import Flags, Means, Statistics
 from glyphaudit.stats.units import Codes, Floats
 
@@ -39,16 +40,12 @@ class RunScores:
         statistics = self.metric.statistics(predictions) if self.metric.statistics else None
         return None if statistics is None else replace(self, statistics=statistics)
 
-    def _total(self, by_row: Floats | Flags | None) -> Floats:
-        held = self.sample >= 0
-        if held.all():
-            return np.bincount(self.sample, by_row, self.n_samples).astype(np.float64, copy=False)
-        by_row = None if by_row is None else by_row[held]
-        return np.bincount(self.sample[held], by_row, self.n_samples).astype(np.float64, copy=False)
+    def _total(self, by_row: Floats) -> Floats:
+        return by_sample(self.sample, self.n_samples, by_row).astype(np.float64, copy=False)
 
-    @property
-    def _copies(self) -> Floats:
-        return self._total(None)
+    @cached_property
+    def _copies(self) -> NDArray[np.int32]:
+        return by_sample(self.sample, self.n_samples).astype(np.int32)
 
     @cached_property
     def present(self) -> Flags:

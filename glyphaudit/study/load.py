@@ -101,7 +101,9 @@ def load_study(request: Request, package: Package, chosen: ChosenPlan) -> Study:
     for ref, (_, sha256) in request.in_memory.items():
         files.accept(Digest(ref, sha256, 0))
     in_memory = {ref: content for ref, (content, _) in request.in_memory.items()}
-    loader = Loader(files, plan, study.diagnostics, Arrays(files), in_memory)
+    loader = Loader(
+        files, plan, study.diagnostics, Arrays(files), in_memory, segments.reads_lines(files, plan)
+    )
     truth = _load_runs(study, loader)
     study.runs = axes.named_by_seed(study.runs, study.diagnostics)
     study.runs, truth = detections.over_images(study.runs, truth)

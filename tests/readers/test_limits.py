@@ -18,6 +18,7 @@ import pytest
 from PIL import Image
 from runs import trainer_state, write
 
+from glyphaudit.model import ReadError
 from glyphaudit.readers.detections import coco, yolo
 from glyphaudit.readers.tabular.parquet import read_parquet
 from glyphaudit.readers.tabular.workbook import read_xlsx
@@ -176,6 +177,15 @@ def test_a_package_with_a_report_past_the_limit_fails(cli, example, monkeypatch)
 def test_cells_that_are_only_formatted_count_for_nothing():
     (table,) = read_xlsx(workbook('<row r="99999"><c r="XFD99999" s="0"/></row>'), None)
     assert (table.header, len(table)) == (("id", "acc"), 1)
+
+
+def test_texts_that_share_their_starts_count_in_full(monkeypatch):
+    texts = ["x" * 1000 + str(row) for row in range(2000)]
+    data = parquet(texts, use_dictionary=False, column_encoding="DELTA_BYTE_ARRAY")
+    assert read_parquet(data).column("id").tolist() == texts
+    monkeypatch.setattr(limits, "IN_MEMORY_BYTES", 1_000_000)
+    with pytest.raises(ReadError, match="once expanded"):
+        read_parquet(data)
 
 
 def test_one_long_text_among_many_is_within_the_limit():

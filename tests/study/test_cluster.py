@@ -4,6 +4,9 @@ import json
 import os
 import signal
 import socket
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -107,6 +110,22 @@ def test_an_unreachable_scheduler_is_a_clear_error(cli, example, monkeypatch):
         reserved.bind(("127.0.0.1", 0))
         outcome = cli("check", example, "--scheduler", f"tcp://127.0.0.1:{reserved.getsockname()[1]}")
     assert (outcome.code, "No Dask scheduler answers" in outcome.err) == (2, True)
+
+
+def test_ctrl_c_stops_an_audit_that_waits_for_the_cluster(example):
+    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as empty:
+        command = [sys.executable, "-m", "glyphaudit", example, "--scheduler", empty.scheduler_address]
+        process = subprocess.Popen(
+            command,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
+        while not empty.scheduler.tasks and process.poll() is None:
+            time.sleep(0.05)
+        process.send_signal(signal.SIGINT)
+        said, _ = process.communicate(timeout=60)
+    assert (process.returncode, said) == (130, b"")
 
 
 def test_a_scheduler_with_no_worker_is_a_clear_error(monkeypatch):

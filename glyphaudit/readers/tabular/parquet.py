@@ -17,11 +17,15 @@ from glyphaudit.storage import limits
 _WIDTHS = {"BOOLEAN": 1, "INT32": 4, "FLOAT": 4}
 
 
-def read_parquet(data: bytes) -> Table:
+def _opened(data: bytes, **options: Any) -> Any:
     from pyarrow.parquet import ParquetFile
 
+    return ParquetFile(pa.BufferReader(data), **options)
+
+
+def read_parquet(data: bytes) -> Table:
     try:
-        file = ParquetFile(pa.BufferReader(data))
+        file = _opened(data)
         limits.within(file.metadata.num_rows, limits.ROWS, "rows")
         for expanded in accumulate(_sizes(data, file.metadata)):
             limits.within(expanded, limits.IN_MEMORY_BYTES, "bytes once expanded")
@@ -49,16 +53,25 @@ def _sizes(data: bytes, metadata: Any) -> Iterator[int]:
         yield max(part.total_uncompressed_size, part.num_values * width)
         # Each text may be as long as this without all the parts together passing the limit.
         harmless = limits.IN_MEMORY_BYTES // len(parts) // max(1, part.num_values)
-        repeats = part.has_dictionary_page and not any("DELTA" in name for name in part.encodings)
-        if part.physical_type == "BYTE_ARRAY" and repeats and part.total_uncompressed_size > harmless:
-            yield from _text_sizes(data, metadata, group, column, harmless)
+        if part.physical_type != "BYTE_ARRAY" or part.total_uncompressed_size <= harmless:
+            continue
+        if part.has_dictionary_page and not any("DELTA" in name for name in part.encodings):
+            yield from _dictionary_sizes(data, metadata, group, column, harmless)
+        elif part.has_dictionary_page or "DELTA_BYTE_ARRAY" in part.encodings:
+            yield from _decoded_sizes(data, metadata, group, column)
 
 
-def _text_sizes(data: bytes, metadata: Any, group: int, column: int, harmless: int) -> Iterator[int]:
+def _decoded_sizes(data: bytes, metadata: Any, group: int, column: int) -> Iterator[int]:
+    """The bytes of texts that share their starts, a few rows at a time. No text is longer than its part."""
+    longest = metadata.row_group(group).column(column).total_uncompressed_size
+    rows = max(1, limits.IN_MEMORY_BYTES // 8 // longest)
+    for batch in _opened(data, metadata=metadata).reader.iter_batches(rows, [group], [column], False):
+        yield batch.nbytes
+
+
+def _dictionary_sizes(data: bytes, metadata: Any, group: int, column: int, harmless: int) -> Iterator[int]:
     """The bytes of texts that are stored once in a dictionary, without repeating them."""
-    from pyarrow.parquet import ParquetFile
-
-    file = ParquetFile(pa.BufferReader(data), metadata=metadata, read_dictionary=[column])
+    file = _opened(data, metadata=metadata, read_dictionary=[column])
     for batch in file.reader.iter_batches(2**14, [group], [column], use_threads=False):
         array = batch.column(0)
         while pa.types.is_nested(array.type):

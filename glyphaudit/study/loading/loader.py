@@ -5,7 +5,6 @@ import posixpath
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -43,6 +42,8 @@ class Loader:
     arrays: Arrays
     in_memory: Mapping[str, Any]
     """Tables and arrays from Python, by the name that stands for their path."""
+    reads_lines: bool
+    """Whether files of no known format are lines of generated text."""
 
     def start_seeds(self, name: str, spec: Variant) -> list[Run]:
         """As `start`, for each seed that the plan's pattern, or the usual one, finds in the paths."""
@@ -83,7 +84,7 @@ class Loader:
         single = [self.files.ref(path) for path in paths] == refs[:1]
         if self._is_array(refs[0]) and segments.is_wanted(self.plan):
             return [segments.run_of_array(base, self.in_memory[refs[0]])]
-        as_lines = refs[0] not in self.in_memory and self._reads_lines
+        as_lines = refs[0] not in self.in_memory and self.reads_lines
         if as_lines and (run := segments.run_of_lines(base, self.files, self.plan, truth, self.diagnostics)):
             return [run]
         if truth and len(paths) > 1:
@@ -108,10 +109,6 @@ class Loader:
                 f"Other results may be {listing(registry.suffixes(), 20, 'or')}.",
             )
         return self._read(replace(base, paths=tuple(readable)), truth)
-
-    @cached_property
-    def _reads_lines(self) -> bool:
-        return segments.reads_lines(self.files, self.plan)
 
     def wants(self, run: Run) -> list[Want]:
         wanted: list[Want] = []

@@ -23,14 +23,14 @@ Started = tuple[list[Run] | ReadError, Diagnostics]
 
 def start_variants(loader: Loader) -> Iterator[tuple[str, list[Run] | ReadError]]:
     """Each variant's name, with its runs or what keeps it from being read, in the plan's order."""
-    specs, start = loader.plan.variants, partial(_start, loader.plan, loader.in_memory)
+    specs, start = loader.plan.variants, partial(_start, loader.plan, loader.in_memory, loader.reads_lines)
     variants = list(zip(default_names(specs), specs, strict=True))
     large = bool(specs) and all(_is_large(loader, spec) for spec in specs)
     results = loader.files.each(start, variants, "reading results", threads=large)
     for (name, _), result in zip(variants, results, strict=True):
         try:
             runs, diagnostics = result()
-        except ReadError as error:
+        except ReadError as error:  # another reader saw other bytes in one of its files
             runs, diagnostics = error, Diagnostics()
         loader.diagnostics.extend(diagnostics)
         yield name, runs
@@ -40,8 +40,10 @@ def start_variants(loader: Loader) -> Iterator[tuple[str, list[Run] | ReadError]
         Thread(target=import_module, args=("scipy.special",)).start()
 
 
-def _start(plan: Plan, in_memory: Mapping[str, Any], files: Files, variant: tuple[str, Variant]) -> Started:
-    loader = Loader(files, plan, Diagnostics(), Arrays(files), in_memory)
+def _start(
+    plan: Plan, in_memory: Mapping[str, Any], reads_lines: bool, files: Files, variant: tuple[str, Variant]
+) -> Started:
+    loader = Loader(files, plan, Diagnostics(), Arrays(files), in_memory, reads_lines)
     return attempt(lambda one: loader.start_seeds(*one), variant), loader.diagnostics
 
 

@@ -85,8 +85,12 @@ def _positions(everyone: list[Run], truth: Run | None) -> Texts:
 
 def _number_ids(columns: list[Texts]) -> tuple[list[Index], Texts]:
     """Numbers in order of first appearance, across all the columns."""
-    codes, distinct = Texts.concat(columns).factorize()
-    return np.split(codes, np.cumsum([len(ids) for ids in columns])[:-1]), distinct
+    # Most files list the same ids in the same order, and hashing them is the costliest step of a large audit.
+    unlike = {i: ids for i, ids in enumerate(columns) if i == 0 or not ids.arrow.equals(columns[0].arrow)}
+    codes, distinct = Texts.concat(list(unlike.values())).factorize()
+    ends = np.cumsum([len(ids) for ids in unlike.values()])
+    parts = dict(zip(unlike, np.split(codes, ends[:-1]), strict=True))
+    return [parts.get(i, parts[0]) for i in range(len(columns))], distinct
 
 
 def _chosen(table: Table, plan: Plan, diagnostics: Diagnostics) -> Flags:
