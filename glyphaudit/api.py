@@ -1,6 +1,5 @@
 """The Python API. The command line builds its requests with the same functions."""
 
-import hashlib
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ from glyphaudit.model.options import compare_plan, seeds_plan, spelled
 
 PathLike = str | os.PathLike[str]
 Results = Any
-"""A file, a folder or a glob; or a DataFrame, a Series, an array or a list."""
+"""A file, a folder or a glob; or a DataFrame, an Arrow table, a Series, an array or a list."""
 
 
 def audit(
@@ -147,29 +146,10 @@ def _path(results: Results, name: str, in_memory: dict[str, Any]) -> str:
     """Results in memory get a name that stands for their path, and a digest, so that a review still binds."""
     if isinstance(results, str | os.PathLike):
         return os.fspath(results)
-    import numpy as np
-
-    from glyphaudit.readers.tabular.frames import from_pandas
+    from glyphaudit.readers.memory import read_memory
 
     ref = f"<{name}>"
-    if hasattr(results, "iloc"):
-        table = from_pandas(results, ref)
-        in_memory[ref] = table, table.sha256()
-        return ref
-    try:
-        array = np.asarray(results)
-    except ValueError:
-        raise UsageError(
-            f"The rows of {ref} differ in length. Give them as a column of a DataFrame."
-        ) from None
-    if array.dtype == object and all(isinstance(value, str) for value in array.flat):
-        array = array.astype(str)
-    if array.dtype == object or not array.ndim or not array.size:
-        raise UsageError(
-            f"{ref} is a {type(results).__name__}. Give a path, a DataFrame, a Series or an array."
-        )
-    digest = hashlib.sha256(f"{array.dtype}{array.shape}".encode() + array.tobytes())
-    in_memory[ref] = array, digest.hexdigest()
+    in_memory[ref] = read_memory(results, ref)
     return ref
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from sklearn.metrics import roc_auc_score
 
@@ -30,6 +31,7 @@ def test_frames_series_and_files_give_one_result(tmp_path, compare):
         (OLD, NEW[::-1]),
         (OLD.to_frame(), NEW.sample(frac=1, random_state=0).reset_index()),
         (tmp_path / "a.csv", NEW),
+        (pa.table(OLD.reset_index()), NEW[::-1].to_frame().to_records()),
     ):
         report = glyphaudit.compare(first, second, claim="mean better")
         mean = report.comparisons[0].mean
@@ -142,3 +144,38 @@ def test_a_metric_is_one_file_and_a_format_is_one_file(tmp_path):
 def test_rows_of_unequal_length_are_a_usage_error():
     with pytest.raises(glyphaudit.UsageError, match="differ in length"):
         glyphaudit.compare([["cat"], ["cat", "dog"]], truth=[["cat"], []])
+
+
+def test_a_table_of_numbers_is_not_taken_for_class_scores():
+    truth = np.arange(80) % 2
+    right = pa.table({"id": np.arange(80), "prediction": truth})
+    report = glyphaudit.compare(
+        right, truth=pa.table({"id": np.arange(80), "label": truth}), metric="accuracy"
+    )
+    assert [score.mean for score in report.scores] == [1]
+
+
+@pytest.mark.parametrize(
+    ("results", "cause"),
+    [
+        (np.ma.masked_array([0, 1, 1], [0, 0, 1]), "masked values"),
+        (np.ma.masked_array(np.zeros(2, "i8,f8"), [(0, 0), (0, 1)]), "masked values"),
+        ([OLD.to_frame(), NEW.to_frame()], "list of tables"),
+    ],
+)
+def test_what_an_array_would_misread_is_refused(results, cause):
+    with pytest.raises(glyphaudit.UsageError, match=cause):
+        glyphaudit.compare(results, truth=[0, 1, 1])
+
+
+def test_long_strings_are_hashed_by_their_text():
+    def digest(word):
+        labels = np.array([word * 20, "dog"] * 5, np.dtypes.StringDType())
+        return {file.actual for file in glyphaudit.compare(labels, truth=["cat", "dog"] * 5).files}
+
+    assert digest("cat") == digest("cat") != digest("cow")
+
+
+def test_numpy_values_serve_as_options():
+    given = {"higher_is_better": np.True_, "max_drop": np.float64(0.25), "metric": np.array(["dice"])}
+    assert glyphaudit.compare(OLD, NEW, claim="mean better", **given).status == "pass"

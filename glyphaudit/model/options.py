@@ -51,9 +51,14 @@ def _keys(section: type[Section]) -> set[str]:
     return {field.encode_name for field in fields(section)}
 
 
+def _plain(value: Any) -> Any:
+    """NumPy's numbers and arrays as Python's."""
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
 def _given(options: Mapping[str, Any]) -> dict[str, Any]:
     """Python's `class_` is the key `class`."""
-    found = {key.rstrip("_"): value for key, value in options.items() if value is not None}
+    found = {key.rstrip("_"): _plain(value) for key, value in options.items() if value is not None}
     if "where" in found:
         found["where"] = conditions(found["where"])
     if "region" in found and not isinstance(found["region"], Mapping):

@@ -20,29 +20,29 @@ FRAME = pd.DataFrame({"site": ["a", "b"], "case": ["007", "8"], "score": [0.5, n
     ],
 )
 def test_an_index_is_the_id(data, ids):
-    table = from_pandas(data, "baseline")
-    assert (table.names(table.index).tolist(), table.path) == (ids, "baseline")
+    table = from_pandas(data)
+    assert table.names(table.index).tolist() == ids
     np.testing.assert_equal(table.numbers("score"), [0.5, np.nan])
 
 
 def test_a_frames_unnamed_index_leaves_the_id_to_its_columns():
-    assert from_pandas(FRAME, "a").index is None
+    assert from_pandas(FRAME).index is None
 
 
 @pytest.mark.parametrize("dtype", ["float32", "Int64", "boolean", "category", "object", "string"])
 def test_every_type_of_column_gives_its_numbers_and_labels(dtype):
-    table = from_pandas(pd.Series([1, None, 0], dtype=object).astype(dtype), "a")
+    table = from_pandas(pd.Series([1, None, 0], dtype=object).astype(dtype))
     np.testing.assert_equal(table.numbers("value"), [1, np.nan, 0])
     assert table.labels("value").tolist() == ["1", "", "0"]
 
 
 def test_a_column_may_mix_types():
-    assert from_pandas(pd.Series([1, "cat", pd.NA]), "a").column("value").tolist() == ["1", "cat", ""]
+    assert from_pandas(pd.Series([1, "cat", pd.NA])).column("value").tolist() == ["1", "cat", ""]
 
 
 def test_the_digest_follows_the_content():
     def digest(frame):
-        return from_pandas(frame, "a").sha256()
+        return from_pandas(frame).sha256()
 
     assert (
         digest(FRAME)

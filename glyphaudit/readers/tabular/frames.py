@@ -5,20 +5,16 @@ from typing import Any
 
 import pyarrow as pa
 
-from glyphaudit.model import ReadError
 from glyphaudit.readers import arrow, cells
 from glyphaudit.readers.table import UNNAMED, Table, from_arrow
 from glyphaudit.readers.tabular.nested import VALUE
 
 
-def from_pandas(data: Any, name: str) -> Table:
-    """`name` stands for a file's path in messages.
+def from_pandas(data: Any) -> Table:
+    """A named index, a MultiIndex or the index of a Series is the id, and `Table.index` names it.
 
-    A named index, a MultiIndex or the index of a Series is the id, and `Table.index` names it. A DataFrame's
-    unnamed index is its first column, as in the CSV that pandas would write.
+    A DataFrame's unnamed index is its first column, as in the CSV that pandas would write.
     """
-    if not len(data):
-        raise ReadError("has no rows", name)
     levels = [data.index.get_level_values(level) for level in range(data.index.nlevels)]
     titles = [f"level_{i}" if level.name is None else str(level.name) for i, level in enumerate(levels)]
     if titles == ["level_0"]:
@@ -29,7 +25,7 @@ def from_pandas(data: Any, name: str) -> Table:
     for title in data.columns:
         titles.append(".".join(filter(None, map(str, title))) if isinstance(title, tuple) else str(title))
     arrays = [_array(column) for column in (*levels, *(column for _, column in data.items()))]
-    return replace(from_arrow(pa.Table.from_arrays(arrays, titles)), path=name, index=index)
+    return replace(from_arrow(pa.Table.from_arrays(arrays, titles)), index=index)
 
 
 def _array(column: Any) -> arrow.ArrowArray:
