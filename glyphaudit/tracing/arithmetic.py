@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from itertools import permutations
 
 import numpy as np
-from numpy.typing import NDArray
 
 from glyphaudit.tracing.causes import mismatch
 from glyphaudit.tracing.layout import Layout
-from glyphaudit.tracing.outcome import UNTRACED, Outcome
-from glyphaudit.tracing.sources.store import Source
-from glyphaudit.tracing.sources.values import Floats, Index
+from glyphaudit.tracing.outcome import UNTRACED, Trace
+from glyphaudit.tracing.sources.store import Origin
+from glyphaudit.tracing.sources.values import Flags, Floats, Index
 from glyphaudit.tracing.vocabulary import AVERAGE, DIFFERENCE
 
 _MOST_OPERANDS = 12
@@ -38,59 +37,20 @@ class _Grid:
 
     numbers: Index
     """−1 for a blank."""
-    values: Floats
-    rounding: Floats
     labels: list[str]
     parts: list[int]
     row_labels: list[str]
     across: str
 
-    def values_at(self, operands: Index) -> tuple[Floats, Floats]:
-        return self.values[operands], self.rounding[operands]
 
-
-def _averages(grid: _Grid, column: int) -> Iterator[_Formula]:
-    """Of all the other columns, of each run of columns beside it, and of every second or third column."""
+def _averaged_columns(grid: _Grid, column: int) -> list[list[int]]:
+    """All the other columns, each run of columns beside it, and every second or third column."""
     peers = [c for c, part in enumerate(grid.parts) if part == grid.parts[column] and c != column]
     peers = [c for c in peers if not AVERAGE & _words(grid.labels[c])]
     left, right = [c for c in peers if c < column], [c for c in peers if c > column]
     choices = [peers, *(left[i:] for i in range(len(left))), *(right[:i] for i in range(len(right), 0, -1))]
     choices += [peers[start::step] for step in (2, 3) for start in range(step)]
-    for chosen in choices:
-        if len(chosen) > 1 or len(chosen) == len(peers) == 1:
-            values, rounding = grid.values_at(operands := grid.numbers[:, chosen])
-            name = f"the mean of {len(chosen)} other cells of its {grid.across}"
-            yield _Formula(name, values.mean(axis=1), rounding.mean(axis=1), operands)
-
-
-def _changes(grid: _Grid, operands: Index, name: str) -> Iterator[_Formula]:
-    """The first operand against the second: their difference, that in points, and the relative change."""
-    values, rounding = grid.values_at(operands)
-    gap, slack, base = values[:, 0] - values[:, 1], rounding.sum(axis=1), np.abs(values[:, 1])
-    yield _Formula(name, gap, slack, operands)
-    yield _Formula(name, 100 * gap, 100 * slack, operands)
-    with np.errstate(all="ignore"):
-        relative = 100 * gap / base, 100 * (slack + rounding[:, 1] * np.abs(gap) / base) / base
-    yield _Formula(f"the relative change, {name}", *relative, operands)
-
-
-def _differences(grid: _Grid, column: int) -> Iterator[_Formula]:
-    """Between two columns of the row, or between the row and a base row in one column."""
-    others = sorted(
-        (c for c, part in enumerate(grid.parts) if c != column and not part), key=lambda c: abs(c - column)
-    )
-    for first, second in permutations(others[:_MOST_OPERANDS], 2):
-        name = f"{grid.labels[first]} minus {grid.labels[second]}"
-        yield from _changes(grid, grid.numbers[:, [first, second]], name)
-    own = grid.values[grid.numbers[:, column]]
-    bases = np.flatnonzero(np.isnan(own) | (own == 0))[:4]
-    for other in others[:_MOST_OPERANDS]:
-        cells = grid.numbers[:, other]
-        against = {grid.row_labels[base]: np.full_like(cells, cells[base]) for base in bases}
-        for label, base in (against | {"the one before": np.append(-1, cells[:-1])}).items():
-            yield from _changes(
-                grid, np.stack([cells, base], axis=1), f"{grid.labels[other]} minus that of {label}"
-            )
+    return [chosen for chosen in choices if len(chosen) > 1 or len(chosen) == len(peers) == 1]
 
 
 def _words(label: str) -> set[str]:
@@ -102,35 +62,29 @@ def _words(label: str) -> set[str]:
 class Arithmetic:
     """Uses a file's value in place of an operand that is wrong, so that one mistake is reported once."""
 
-    def __init__(self, layout: Layout, outcomes: list[Outcome]) -> None:
+    def __init__(self, layout: Layout, outcomes: list[Trace]) -> None:
         self.layout, self.outcomes = layout, outcomes
         written = [number.written for number in layout.numbers]
         self.written = np.array([*(number.value for number in written), np.nan])
         self.rounding = np.array([*(number.tolerance for number in written), np.nan])
         self.values = self.written.copy()
         for position, outcome in enumerate(outcomes):
-            if outcome.status == "wrong" and outcome.value is not None:
-                self.values[position] = outcome.value
-            elif outcome.status == "wrong":
-                self.values[position] = np.nan
+            if outcome.status == "wrong":
+                self.values[position] = np.nan if outcome.value is None else outcome.value
 
     def _grids(self) -> Iterator[_Grid]:
         layout = self.layout
         numbers = np.full((len(layout.rows), len(layout.columns)), -1)
         for position, number in enumerate(layout.numbers):
             numbers[number.row, number.column] = position
-        order = sorted(
-            range(len(layout.columns)), key=lambda c: (layout.columns[c].position, layout.columns[c].part)
-        )
+        order = np.lexsort(([c.part for c in layout.columns], [c.position for c in layout.columns]))
         labels, parts = [layout.columns[c].label for c in order], [layout.columns[c].part for c in order]
         numbers, filled = numbers[:, order], np.asarray((numbers >= 0).any(axis=1))
         rows = [label for label, has_numbers in zip(layout.rows, filled, strict=True) if has_numbers]
-        yield _Grid(numbers[filled], self.values, self.rounding, labels, parts, rows, "row")
+        yield _Grid(numbers[filled], labels, parts, rows, "row")
         first = [c for c, part in enumerate(parts) if not part]
         columns = [labels[c] for c in first]
-        yield _Grid(
-            numbers[filled][:, first].T, self.values, self.rounding, rows, [0] * len(rows), columns, "column"
-        )
+        yield _Grid(numbers[filled][:, first].T, rows, [0] * len(rows), columns, "column")
 
     def check(self) -> None:
         """Settles the derived cells that no file has settled."""
@@ -139,42 +93,74 @@ class Arithmetic:
                 cells = [number for number in grid.numbers[:, column].tolist() if number >= 0]
                 if not any(self.outcomes[number] is UNTRACED for number in cells):
                     continue
-                signed = all(
-                    self.layout.numbers[number].written.signed or not self.values[number] for number in cells
-                )
+                signed = all(self.layout.numbers[n].written.signed or not self.values[n] for n in cells)
                 if _CHANGE & _words(label) or (signed and any(self.values[cells] > 0)):
-                    self._apply(grid.numbers[:, column], _differences(grid, column))
+                    self._apply(grid.numbers[:, column], self._differences(grid, column))
                 elif AVERAGE & _words(label) and not grid.parts[column]:
-                    self._apply(grid.numbers[:, column], _averages(grid, column))
+                    self._apply(grid.numbers[:, column], self._averages(grid, column))
 
-    def _fits(self, cells: Index, formula: _Formula) -> NDArray[np.bool_]:
-        return np.asarray(abs(formula.values - self.written[cells]) <= formula.slack + self.rounding[cells])
+    def _averages(self, grid: _Grid, column: int) -> Iterator[_Formula]:
+        for chosen in _averaged_columns(grid, column):
+            operands = grid.numbers[:, chosen]
+            name = f"the mean of {len(chosen)} other cells of its {grid.across}"
+            yield _Formula(name, self.values[operands].mean(1), self.rounding[operands].mean(1), operands)
 
-    def _telling(self, cells: Index, formula: _Formula) -> float:
+    def _differences(self, grid: _Grid, column: int) -> Iterator[_Formula]:
+        """Between two columns of the row, or between the row and a base row in one column."""
+        others = [c for c, part in enumerate(grid.parts) if c != column and not part]
+        others = sorted(others, key=lambda c: abs(c - column))[:_MOST_OPERANDS]
+        for first, second in permutations(others, 2):
+            name = f"{grid.labels[first]} minus {grid.labels[second]}"
+            yield from self._changes(grid.numbers[:, [first, second]], name)
+        own = self.values[grid.numbers[:, column]]
+        bases = np.flatnonzero(np.isnan(own) | (own == 0))[:4]
+        for other in others:
+            cells = grid.numbers[:, other]
+            against = {grid.row_labels[base]: np.full_like(cells, cells[base]) for base in bases}
+            for label, base in (against | {"the one before": np.append(-1, cells[:-1])}).items():
+                name = f"{grid.labels[other]} minus that of {label}"
+                yield from self._changes(np.stack([cells, base], axis=1), name)
+
+    def _changes(self, operands: Index, name: str) -> Iterator[_Formula]:
+        """The first operand against the second: their difference, that in points, and the relative change."""
+        values, rounding = self.values[operands], self.rounding[operands]
+        gap, slack, base = values[:, 0] - values[:, 1], rounding.sum(axis=1), np.abs(values[:, 1])
+        yield _Formula(name, gap, slack, operands)
+        yield _Formula(name, 100 * gap, 100 * slack, operands)
+        with np.errstate(all="ignore"):
+            relative = 100 * gap / base, 100 * (slack + rounding[:, 1] * np.abs(gap) / base) / base
+        yield _Formula(f"the relative change, {name}", *relative, operands)
+
+    def _compare(self, cells: Index, formula: _Formula) -> tuple[Flags, Flags]:
+        """The cells that fit the formula, and those that miss it. One with a blank operand does neither."""
+        gaps = abs(formula.values - self.written[cells])
+        fits = gaps <= formula.slack + self.rounding[cells]
+        return fits, np.isfinite(gaps) & ~fits
+
+    def _evidence(self, cells: Index, formula: _Formula) -> float:
         """The log of the odds against so many fits by chance, less a penalty for each miss."""
-        fits = self._fits(cells, formula)
-        reach = (formula.slack + self.rounding[cells])[fits]
+        fits, misses = self._compare(cells, formula)
+        telling = fits & (self.written[cells] != 0)
+        reach = (formula.slack + self.rounding[cells])[telling]
         spread = np.nanmax(np.abs(self.written[cells]))
-        misses = np.isfinite(formula.values + self.written[cells]) & ~fits
-        return float(
-            np.log(np.maximum(1, spread / (3 * reach)))[self.written[cells][fits] != 0].sum() - misses.sum()
-        )
+        return float(np.log(np.maximum(1, spread / (3 * reach))).sum() - misses.sum())
 
     def _apply(self, cells: Index, formulas: Iterator[_Formula]) -> None:
         # The likeliest formulas come first. A later one had more chances to fit by accident.
-        scored = ((self._telling(cells, one) - math.log(tried), one) for tried, one in enumerate(formulas, 1))
+        scored = (
+            (self._evidence(cells, one) - math.log(tried), one) for tried, one in enumerate(formulas, 1)
+        )
         evidence, formula = max(scored, key=lambda pair: pair[0], default=(0.0, None))
         if formula is None or evidence < 2:
             return
-        fits = self._fits(cells, formula)
-        misses = np.isfinite(formula.values + self.written[cells]) & ~fits
-        is_firm = evidence >= 5 and fits.sum() >= max(2, 2 * misses.sum())
-        source = Source("", formula.name, None)
-        for row in np.flatnonzero(fits | (misses & is_firm)).tolist():
+        fits, misses = self._compare(cells, formula)
+        is_certain = evidence >= 5 and fits.sum() >= max(2, 2 * misses.sum())
+        source = Origin("", formula.name)
+        for row in np.flatnonzero(fits | (misses & is_certain)).tolist():
             number, value = int(cells[row]), float(formula.values[row])
             if self.outcomes[number] is not UNTRACED:
                 continue
             if misses[row]:
                 self.outcomes[number] = mismatch(self.layout.numbers[number].written, value, source)
             elif all(self.outcomes[operand].status != "untraced" for operand in formula.operands[row]):
-                self.outcomes[number] = Outcome("traced", float(self.written[number]), source)
+                self.outcomes[number] = Trace("traced", float(self.written[number]), source)

@@ -3,13 +3,9 @@
 import math
 from collections.abc import Iterable, Iterator
 
-from glyphaudit.tracing.outcome import Outcome
-from glyphaudit.tracing.sources.store import Source, Store
+from glyphaudit.tracing.outcome import Trace
+from glyphaudit.tracing.sources.store import Origin, Store
 from glyphaudit.tracing.stated import Stated
-
-
-def _is(number: Stated, value: float) -> bool:
-    return abs(value - number.value) <= number.tolerance
 
 
 def _digits(value: float, decimals: int) -> str:
@@ -18,11 +14,11 @@ def _digits(value: float, decimals: int) -> str:
 
 def typing_errors(number: Stated, value: float) -> Iterator[str]:
     """The typing errors that would turn the value, on the number's scale, into the number."""
-    if value and number.value and _is(number, -value):
+    if value and number.value and number.equals(-value):
         yield "a flipped sign"
     if value * number.value > 0 and len(_digits(number.value, number.decimals).strip("0")) > 1:
         shift = round(math.log10(abs(number.value)) - math.log10(abs(value)))
-        if 0 < abs(shift) < 100 and _is(number, value * 10.0**shift):
+        if 0 < abs(shift) < 100 and number.equals(value * 10.0**shift):
             yield "a shifted decimal point"
     written, right = _digits(number.value, number.decimals), _digits(value, number.decimals)
     if written != right and sorted(written) == sorted(right):
@@ -42,23 +38,18 @@ def _drift(number: Stated, value: float) -> str | None:
 
 def scoring_mistakes(number: Stated, store: Store, at: int) -> list[str]:
     """The usual mistakes that would give the number in place of a metric recomputed from predictions."""
-    fitting = (
-        name for name, value in store.mistakes(at) if any(_is(number, value * s) for s in number.scales)
-    )
+    fitting = [
+        name for name, value in store.mistakes(at) if any(number.equals(value * s) for s in number.scales)
+    ]
     return list(dict.fromkeys(fitting))
 
 
 def mismatch(
-    number: Stated, value: float, source: Source, at: int | None = None, causes: Iterable[str] = ()
-) -> Outcome:
+    number: Stated, value: float, source: Origin, at: int | None = None, causes: Iterable[str] = ()
+) -> Trace:
     """Wrong, unless it misses by less than one unit of its last digit."""
     if drift := _drift(number, value):
         place = f" in {source.path}" if source.path else ""
-        return Outcome(
-            "traced",
-            value,
-            source,
-            at,
-            caution=f"{drift}: it is {value:.{max(number.decimals, 0) + 2}f}{place}",
-        )
-    return Outcome("wrong", value, source, at, (*typing_errors(number, value), *causes))
+        caution = f"{drift}: it is {value:.{max(number.decimals, 0) + 2}f}{place}"
+        return Trace("traced", value, source, at, caution=caution)
+    return Trace("wrong", value, source, at, (*typing_errors(number, value), *causes))

@@ -9,20 +9,12 @@ from glyphaudit.tracing.marks import Remark
 RULE, TITLE = "claims.figures", "Stated numbers follow from the files"
 
 
-def _place(number: TracedNumber) -> str:
-    if number.source_path is None:
-        return ""
-    return (
-        f" ({number.source_path} line {number.source_line})"
-        if number.source_line
-        else f" ({number.source_path})"
-    )
-
-
 def wrong_number(number: TracedNumber, code: str = f"{RULE}.wrong") -> Finding:
+    line = f" line {number.source_line}" if number.source_line else ""
+    place = f" ({number.source_path}{line})" if number.source_path else ""
     message = (
         f"{number.path} line {number.line} states {number.text}, "
-        f"but {number.quantity} is {number.recomputed}{_place(number)}{cause_hint(number.slips)}"
+        f"but {number.quantity} is {number.recomputed}{place}{cause_hint(number.slips)}"
     )
     subject = f"{number.text} for {number.quantity}"
     details = {"path": number.path, "line": number.line, "expected": number.recomputed, "found": number.text}

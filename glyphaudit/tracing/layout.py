@@ -65,32 +65,26 @@ class Layout:
         return groups
 
 
-def header_depth(table: ReportTable) -> int:
-    """A pipe table has one header row, so a second one is written as the first row of its body."""
+def header_and_body(table: ReportTable) -> tuple[list[str], list[list[Cell]]]:
+    """The label of each column, and the rows below the header."""
     depth = table.header_rows
-    row = table.rows[depth]
-    filled = [cell.text for cell in row[1:] if cell.text and not cell.copy]
+    # A pipe table has one header row, so a second one is written as the first row of its body.
+    filled = [cell.text for cell in table.rows[depth][1:] if cell.text and not cell.copy]
     has_gaps = any(not cell.text or cell.copy for cell in table.rows[depth - 1][1:])
-    is_header = has_gaps and len(filled) > 1 and not any(map(stated.in_cell, filled))
-    return depth + 1 if is_header and depth + 1 < len(table.rows) else depth
-
-
-def column_labels(table: ReportTable, depth: int) -> list[str]:
-    """In a header of several rows, a blank cell continues the title on its left."""
+    if has_gaps and len(filled) > 1 and not any(map(stated.in_cell, filled)) and depth + 1 < len(table.rows):
+        depth += 1
     levels = [[cell.text for cell in row] for row in table.rows[:depth]]
-    for level in levels[:-1]:
+    for level in levels[:-1]:  # a blank cell continues the title on its left
         for position in range(2, len(level)):
             level[position] = level[position] or level[position - 1]
-    return [" ".join(dict.fromkeys(filter(None, texts))) for texts in zip(*levels, strict=True)]
+    labels = [" ".join(dict.fromkeys(filter(None, texts))) for texts in zip(*levels, strict=True)]
+    return labels, table.rows[depth:]
 
 
 def _is_rank(label: str, cells: list[Cell]) -> bool:
     ranks = [cell.text.rstrip(".") for cell in cells]
-    return (
-        label.lower() in RANK
-        and all(rank.isdecimal() or not rank.isalnum() for rank in ranks)
-        and "1" in ranks
-    )
+    is_numbered = "1" in ranks and all(rank.isdecimal() or not rank.isalnum() for rank in ranks)
+    return is_numbered and label.lower() in RANK
 
 
 def _sections(body: list[list[Cell]]) -> Iterator[str]:
@@ -113,16 +107,11 @@ def _row_labels(body: list[list[Cell]], first: int) -> Iterator[str]:
 
 
 def of_table(table: ReportTable) -> Layout:
-    depth = header_depth(table)
-    labels, body = column_labels(table, depth), table.rows[depth:]
+    labels, body = header_and_body(table)
     first = int(len(labels) > 1 and _is_rank(labels[0], [row[0] for row in body]))
     found = [[[] if cell.copy else stated.in_cell(cell.text) for cell in row] for row in body]
-    layout = Layout(
-        (*table.headings, table.caption),
-        table,
-        rows=list(_row_labels(body, first)),
-        sections=list(_sections(body)),
-    )
+    layout = Layout((*table.headings, table.caption), table)
+    layout.rows, layout.sections = list(_row_labels(body, first)), list(_sections(body))
     columns: dict[tuple[int, int], int] = {}
     units = list(map(stated.unit_of, labels))
     for row, (cells, numbers) in enumerate(zip(body, found, strict=True)):
@@ -165,19 +154,15 @@ def _add_prose(layout: Layout, passage: _Passage) -> None:
 def _passages(document: Document) -> Iterator[_Passage]:
     """The lines of prose, and remarks in tables. A line that starts in lower case continues the one above."""
     lines = dict(document.prose)
-    continuing = {
-        line
-        for line, text in lines.items()
-        if re.match(r"\s*[a-z\d(]", text) and line - 1 not in document.outline
-    }
+    starts_low = {line for line, text in lines.items() if re.match(r"\s*[a-z\d(]", text)}
+    continuing = {line for line in starts_low if line - 1 not in document.outline}
     for line, text in document.prose:
         if re.search(r"\d", text):
             before = lines.get(line - 1, "") if line in continuing else ""
             yield _Passage(Cell(text, line), before, lines[line + 1] if line + 1 in continuing else "")
     for table in document.tables:
-        depth = header_depth(table)
-        labels = column_labels(table, depth)
-        for row in table.rows[depth:]:
+        labels, body = header_and_body(table)
+        for row in body:
             for label, cell in zip(labels[1:], row[1:], strict=True):
                 if not cell.copy and not stated.in_cell(cell.text):
                     yield _Passage(cell, f"{row[0].text} {label}")

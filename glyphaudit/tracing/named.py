@@ -1,12 +1,12 @@
 """Cells and sentences whose words name one quantity beyond doubt, with no other cell to vouch for them."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from glyphaudit.tracing.causes import mismatch, scoring_mistakes
 from glyphaudit.tracing.layout import Layout, Number
-from glyphaudit.tracing.outcome import UNTRACED, Outcome
-from glyphaudit.tracing.sources.store import Source, Store
+from glyphaudit.tracing.outcome import UNTRACED, Trace
+from glyphaudit.tracing.sources.store import Origin, Store
 from glyphaudit.tracing.stated import Stated
 from glyphaudit.tracing.vocabulary import (
     DIFFERENCE,
@@ -22,34 +22,31 @@ from glyphaudit.tracing.vote.naming import named_value
 _POINTS = frozenset({"points", "point", "percentage", "pp", "pts", "with"})
 
 
-@dataclass(frozen=True)
-class _Quantity:
-    value: float
-    source: Source
-    at: int | None = None
-
-
 def _words(text: str) -> frozenset[str]:
     return frozenset(telling_words(text, GENERIC))
 
 
-def _judge(number: Stated, quantity: _Quantity, relative: float | None = None) -> Outcome | None:
-    """Nothing where the number is of another size, since a unit that we do not know would explain that."""
-    values = [quantity.value * scale for scale in number.scales] + ([100 * relative] if relative else [])
+def _judge(number: Stated, values: list[float], source: Origin, at: int | None = None) -> Trace | None:
+    """By the nearest of the values. Nothing where that is of another size, which a unit would explain."""
     value = min(values, key=lambda one: abs(one - number.value))
-    if abs(value - number.value) <= number.tolerance:
-        return Outcome("traced", value, quantity.source, quantity.at)
+    if number.equals(value):
+        return Trace("traced", value, source, at)
     if not value or not 0.1 < number.value / value < 10:
         return None
-    return mismatch(number, value, quantity.source, quantity.at)
+    return mismatch(number, value, source, at)
+
+
+def _names_both(layout: Layout, number: Number) -> bool:
+    """Whether the label of the cell's row and that of its column each say something."""
+    return bool(_words(layout.rows[number.row]) and _words(layout.columns[number.column].label))
 
 
 class NamedNumbers:
     """Works on one report, once its tables have voted."""
 
-    def __init__(self, store: Store, traced: dict[Layout, list[Outcome]]) -> None:
+    def __init__(self, store: Store, traced: dict[Layout, list[Trace]]) -> None:
         self.store, self.traced = store, traced
-        self.cells: dict[frozenset[str], list[tuple[Layout, Number, Outcome]]] = defaultdict(list)
+        self.cells: dict[frozenset[str], list[tuple[Layout, Number, Trace]]] = defaultdict(list)
         """Every cell of the report's tables, by the words of its row and column."""
         for layout, outcomes in traced.items():
             for number, outcome in zip(layout.numbers, outcomes, strict=True) if layout.table else ():
@@ -61,86 +58,75 @@ class NamedNumbers:
             if any(map(is_about_other_data, layout.titles[1:] or layout.titles)):
                 continue
             for position, number in enumerate(layout.numbers):
-                if not number.written.whole:
-                    voted = outcomes[position]
-                    found = (
-                        self._cell(layout, number, voted) if layout.table else self._sentence(layout, number)
-                    )
-                    outcomes[position] = self._explained(number, found) if found else voted
+                if number.written.whole:
+                    continue
+                voted = outcomes[position]
+                found = self._cell(layout, number, voted) if layout.table else self._sentence(layout, number)
+                outcomes[position] = found or voted
 
-    def _explained(self, number: Number, outcome: Outcome) -> Outcome:
-        if outcome.status != "wrong" or outcome.stored_at is None:
-            return outcome
-        return replace(
-            outcome,
-            causes=(*outcome.causes, *scoring_mistakes(number.written, self.store, outcome.stored_at)),
-        )
+    def _against(self, number: Stated, at: int | None) -> Trace | None:
+        """The number beside the stored value that its words name."""
+        if at is None:
+            return None
+        values = [float(self.store.values[at]) * scale for scale in number.scales]
+        outcome = _judge(number, values, self.store.source(at), at)
+        if outcome and outcome.status == "wrong":
+            return replace(outcome, causes=(*outcome.causes, *scoring_mistakes(number, self.store, at)))
+        return outcome
 
-    def _stored(self, layout: Layout, label: str) -> _Quantity | None:
+    def _stored(self, layout: Layout, label: str) -> int | None:
         """The titles below the report's own count as part of the label."""
-        at = named_value(self.store, " ".join((label, *layout.titles[1:])))
-        return None if at is None else _Quantity(float(self.store.values[at]), self.store.source(at), at)
+        return named_value(self.store, " ".join((label, *layout.titles[1:])))
 
-    def _cell(self, layout: Layout, number: Number, voted: Outcome) -> Outcome | None:
+    def _cell(self, layout: Layout, number: Number, voted: Trace) -> Trace | None:
         """The vote stands, unless it took another field of the very record that the labels name."""
-        column, words = layout.columns[number.column], _words(layout.label(number))
+        words = _words(layout.label(number))
         at = voted.stored_at if voted.status == "traced" and not voted.caution else None
         if voted is not UNTRACED and (at is None or words <= key_words(self.store.names.text(at))):
             return None
         if (
             len(self.cells[words]) > 1
-            or column.part
-            or not _words(layout.rows[number.row])
-            or not _words(column.label)
+            or layout.columns[number.column].part
+            or not _names_both(layout, number)
         ):
             return None
-        quantity = self._stored(layout, layout.label(number))
-        outcome = _judge(number.written, quantity) if quantity else None
+        outcome = self._against(number.written, self._stored(layout, layout.label(number)))
         if outcome is None or at is None or outcome.status != "wrong":
             return outcome
         keys = [(self.store.file[one], self.store.record[one]) for one in (at, outcome.stored_at)]
         cause = f"another metric's value ({self.store.fields[self.store.field[at]]})"
-        return replace(outcome, causes=(cause,)) if keys[0] == keys[1] else None
+        return replace(outcome, causes=(cause, *outcome.causes)) if keys[0] == keys[1] else None
 
-    def _quantity(self, layout: Layout, words: frozenset[str]) -> _Quantity | None:
-        """The one traced cell with these words in its labels or, with no such cell, the one stored value."""
+    def _named(self, layout: Layout, words: frozenset[str]) -> int | None:
+        """The source of the one cell with these words in its labels, or else the one such stored value."""
         cells = self.cells.get(words)
         if not cells:
             return self._stored(layout, " ".join(words))
         table, number, outcome = cells[0]
-        names_both = _words(table.rows[number.row]) and _words(table.columns[number.column].label)
         elsewhere = _words(" ".join(layout.titles[1:])) - _words(" ".join(table.titles))
-        if (
-            len(cells) > 1
-            or not names_both
-            or elsewhere
-            or outcome.stored_at is None
-            or outcome.source is None
-        ):
-            return None
-        return _Quantity(float(self.store.values[outcome.stored_at]), outcome.source, outcome.stored_at)
+        return outcome.stored_at if len(cells) == 1 and _names_both(table, number) and not elsewhere else None
 
-    def _sentence(self, layout: Layout, number: Number) -> Outcome | None:
+    def _sentence(self, layout: Layout, number: Number) -> Trace | None:
         sentence = layout.sentences[number.row]
         if number.row in layout.bounds or is_about_other_data(number.cell.text):
             return None
         if GAIN.intersection(name_words(sentence)):
             return self._gain(layout, number.written, sentence)
-        quantity = self._quantity(layout, _words(sentence))
-        return _judge(number.written, quantity) if quantity else None
+        return self._against(number.written, self._named(layout, _words(sentence)))
 
-    def _gain(self, layout: Layout, number: Stated, sentence: str) -> Outcome | None:
+    def _gain(self, layout: Layout, number: Stated, sentence: str) -> Trace | None:
         """As in "X improves accuracy by 0.2 over Y": two cells of one column, and no other word."""
         words = _words(sentence) - DIFFERENCE - _POINTS
         named = [cell for cell in self.cells if cell and cell < words]
         if len(named) != 2 or named[0] | named[1] != words or "by" not in name_words(sentence):
             return None
-        first, second = (self._quantity(layout, cell) for cell in named)
-        if first is None or second is None or not first.value or not second.value or not named[0] & named[1]:
+        sides = [at for cell in named if (at := self._named(layout, cell)) is not None]
+        if len(sides) < 2 or not self.store.values[sides].all() or not named[0] & named[1]:
             return None
-        gap = abs(first.value - second.value)
-        relative = min(
-            (gap / abs(one.value) for one in (first, second)), key=lambda r: abs(100 * r - number.value)
-        )
-        source = Source("", f"the gap between {first.source} and {second.source}", None)
-        return _judge(number, _Quantity(gap, source), relative if number.percent else None)
+        first, second = self.store.values[sides].tolist()
+        gap = abs(first - second)
+        values = [gap * scale for scale in number.scales]
+        if number.percent:
+            values += [100 * gap / abs(first), 100 * gap / abs(second)]
+        source = Origin("", "the gap between " + " and ".join(str(self.store.source(at)) for at in sides))
+        return _judge(number, values, source)

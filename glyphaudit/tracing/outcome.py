@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Literal
 
-from glyphaudit.tracing.sources.store import Source
+from glyphaudit.tracing.sources.store import Origin
 
 
 class Cause(Enum):
@@ -19,11 +19,11 @@ class Cause(Enum):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Trace:
     status: Literal["traced", "wrong", "untraced"]
     value: float | None = None
     """What the number should be, on the scale that it is written in."""
-    source: Source | None = None
+    source: Origin | None = None
     stored_at: int | None = None
     """The position in the store, where the source is a stored value."""
     causes: tuple[Cause | str, ...] = ()
@@ -34,6 +34,6 @@ class Outcome:
     """What that text should be. Left out, it is `value` in the number's style."""
 
 
-UNTRACED = Outcome("untraced")
-PART_OF_ANOTHER = Outcome("untraced", text="")
+UNTRACED = Trace("untraced")
+PART_OF_ANOTHER = Trace("untraced", text="")
 """For a number that is judged together with another, as the upper end of an interval is."""

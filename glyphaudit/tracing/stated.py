@@ -12,13 +12,15 @@ NUMBER = rf"[-+−–]?{_DIGITS}(?:[eE][-+−]?\d{{1,2}})?(?: ?%)?"
 _SPAN = rf"(?P<low>{NUMBER})\s*(?:[,;]|\.\.|…|–|—|-|to)\s*(?P<high>{NUMBER})"
 _CELL = re.compile(
     rf"(?:[≈~]\s*)?(?:(?P<point>{NUMBER})\s*[*†‡↑↓]*\s*)?"
-    rf"(?:(?:±|\+/-|\+-)\s*(?P<spread>{NUMBER})|[\[(]\s*(?:(?:[\d.,]+ ?% )?CI:? )?{_SPAN}\s*[\])]"
+    rf"(?:±\s*(?P<spread>{NUMBER})|[\[(]\s*(?:(?:[\d.,]+ ?% )?CI:? )?{_SPAN}\s*[\])]"
     rf"|\((?P<aside>{NUMBER}|\d+ ?/ ?\d+)\))?"
 )
-_DECORATION = re.compile(r"\\(?:math|text)\w\w|\\underline|[$\\{}]|_(?=\{)|\((?:ours|best|baseline)\)", re.I)
+_DECORATION = re.compile(r"\\(?:math|text)\w\w|\\underline|[\\{}]|_(?=\{)|\((?:ours|best|baseline)\)", re.I)
 DECIMAL = re.compile(r"\d*[.,]\d+")
+_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
+"""Its comma may be a decimal mark or a thousands separator."""
 _PLAIN = re.compile(r"-?\d{1,15}(?:\.\d{1,30})?%?")
-_MATH = {r"\pm": "±", "+/-": "±", "+-": "±", "{,}": ",", r"\%": "%", r"\times": "×", r"\,": " "}
+_MATH = {r"\pm": "±", "+/-": "±", "+-": "±", "{,}": ",", r"\%": "%", r"\times": "×", r"\,": " ", "$": ""}
 _POWER = re.compile(r"\s*[x×·]\s*10\^\{?([-−+]?\d\d?)\}?")
 _GROUPED = re.compile(r"(?<![\d.,])\d{1,3}(?:[ \u00a0\u2009\u202f]\d{3})+(?![\d])")
 _IN_CELL = re.compile(
@@ -55,8 +57,8 @@ class Stated:
         """The factors by which a stored value may have become this number, the likeliest first."""
         if self.percent:
             return 100.0, 1.0
-        if "," in self.text and re.fullmatch(r"[-+−]?[1-9]\d{0,2},\d{3}", self.text):
-            return (1.0, 1e-3) if self.unit == 1 else (1.0, 1e-3, 1e-3 * self.unit)  # a thousands separator
+        if _THOUSANDS.fullmatch(self.text):
+            return (1.0, 1e-3) if self.unit == 1 else (1.0, 1e-3, 1e-3 * self.unit)
         if self.unit != 1:
             # A megabyte is as often 2^20 bytes as a million.
             return (1.0, self.unit, _BINARY[self.unit]) if self.unit in _BINARY else (1.0, self.unit)
@@ -66,8 +68,10 @@ class Stated:
 
     @property
     def tolerance(self) -> float:
-        """Either rounding of a tie passes, and so does float32 noise in a number written in full."""
-        return 0.5 * 10.0**-self.decimals + (1e-9 if self.whole else 2e-7 * abs(self.value))
+        """Either rounding of a tie passes, and so does the float32 noise of a score or of a difference."""
+        size = abs(self.value)
+        noise = min(2e-7 * max(size, 100 if self.percent else 1), size / 1000)
+        return 0.5 * 10.0**-self.decimals + (1e-9 if self.whole else noise)
 
     @property
     def signed(self) -> bool:
@@ -77,14 +81,18 @@ class Stated:
     def whole(self) -> bool:
         return self.text.lstrip("-+−–").isdecimal()
 
+    def equals(self, value: float) -> bool:
+        """Whether a value on this number's own scale rounds to it."""
+        return abs(value - self.value) <= self.tolerance
+
     def fits(self, quantity: float, percent: bool = False, slack: float = 0.0) -> bool:
-        """Either rounding of a tie passes, and so does float32 noise in a number written in full."""
-        scale = 100 if self.percent or percent else 1
-        noise = 2e-7 * max(abs(self.value), scale) if not self.whole else 0.0
-        near = 0.5 * 10.0**-self.decimals + slack * scale + noise
-        if re.fullmatch(r"[1-9]\d{0,2},\d{3}", self.text) and quantity == round(self.value * 1000):
-            return True  # a count with a thousands separator
-        return abs(quantity * scale - self.value) <= near
+        """Whether a quantity rounds to this number. `percent` takes it as a percentage without the sign."""
+        if percent and not self.percent:
+            return replace(self, percent=True).fits(quantity, slack=slack)
+        if _THOUSANDS.fullmatch(self.text) and quantity == round(self.value * 1000):
+            return True
+        scale = 100 if self.percent else 1
+        return abs(quantity * scale - self.value) <= self.tolerance + slack * scale
 
     def like(self, quantity: float, percent: bool = False) -> str:
         """The quantity, written as this number is."""
@@ -93,9 +101,9 @@ class Stated:
     def styled(self, value: float) -> str:
         """A value on this number's own scale, with its digits, its sign and its decimal mark."""
         text = f"{value:{'+' if self.signed else ''}.{max(self.decimals, 0)}f}"
-        return (
-            text.replace(".", ",") if "," in self.text and "." not in self.text else text
-        ) + "%" * self.percent
+        if "," in self.text and "." not in self.text:
+            text = text.replace(".", ",")
+        return f"{text}%" if self.percent else text
 
 
 def parse(text: str) -> Stated:
@@ -117,11 +125,12 @@ class Parts:
 
 
 def parse_cell(text: str) -> Parts | None:
-    text = _DECORATION.sub("", text.replace(r"\pm", "±").replace("{,}", ","))
-    text = re.sub(r"(?<=\d) ?(?:pp|p\.p\.|pts?|points?)\b", "%", " ".join(text.split()))
+    if len(text) >= 200:
+        return None
+    text = re.sub(r"(?<=\d) ?(?:pp|p\.p\.|pts?|points?)\b", "%", " ".join(_plain_math(text).split()))
     if ratio := re.fullmatch(r"(\d{1,12}) ?/ ?([1-9]\d{1,12})", text):
         return Parts(Stated(text, int(ratio[1]) / int(ratio[2]), 6, False))
-    match = (_CELL.fullmatch(text) or _BARE_SPAN.fullmatch(text)) if 0 < len(text) < 200 else None
+    match = _CELL.fullmatch(text) or _BARE_SPAN.fullmatch(text)
     if match is None or _NOT_RESULTS.fullmatch(text):
         return None
     found = {name: parse(value) for name, value in match.groupdict().items() if value and "/" not in value}

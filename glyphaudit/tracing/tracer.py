@@ -14,7 +14,7 @@ from glyphaudit.tracing.arithmetic import Arithmetic
 from glyphaudit.tracing.documents import Document
 from glyphaudit.tracing.layout import Layout, Number, of_document
 from glyphaudit.tracing.named import NamedNumbers
-from glyphaudit.tracing.outcome import PART_OF_ANOTHER, Outcome
+from glyphaudit.tracing.outcome import PART_OF_ANOTHER, Trace
 from glyphaudit.tracing.sources.store import Store
 from glyphaudit.tracing.vote.rounds import vote
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from glyphaudit.tracing.recomputed.study import Recomputed
 
 
-Traced = tuple[TracedNumber, Outcome]
+Traced = tuple[TracedNumber, Trace]
 """A number as the report stores it, and all that was found out about it."""
 
 
@@ -58,7 +58,7 @@ class _Locator:
         return start + 1, end + 1 + (line[end : end + 1] == "%")
 
 
-def _entry(path: str, line: int, outcome: Outcome, **place: Any) -> TracedNumber:
+def _entry(path: str, line: int, outcome: Trace, **place: Any) -> TracedNumber:
     source = outcome.source
     return TracedNumber(
         path=path,
@@ -77,32 +77,25 @@ def _entry(path: str, line: int, outcome: Outcome, **place: Any) -> TracedNumber
     )
 
 
-def _located(path: str, layout: Layout, number: Number, outcome: Outcome, locator: _Locator) -> TracedNumber:
+def _located(path: str, layout: Layout, number: Number, outcome: Trace, locator: _Locator) -> TracedNumber:
     if outcome.text is None:
         right = outcome.recomputed if outcome.value is None else number.written.styled(outcome.value)
         outcome = replace(outcome, text=number.written.text, recomputed=right)
     column, end_column = locator.span(number)
-    return _entry(
-        path,
-        number.cell.line,
-        outcome,
-        column=column,
-        end_column=end_column,
-        table=layout.table.line if layout.table else None,
-        label=" ".join(layout.label(number).split()) if layout.table else None,
-    )
+    place: dict[str, Any] = {"column": column, "end_column": end_column}
+    if layout.table:
+        place |= {"table": layout.table.line, "label": " ".join(layout.label(number).split())}
+    return _entry(path, number.cell.line, outcome, **place)
 
 
-def _entries(path: str, document: Document, traced: dict[Layout, list[Outcome]]) -> Iterator[Traced]:
+def _entries(path: str, document: Document, traced: dict[Layout, list[Trace]]) -> Iterator[Traced]:
     """A whole number is listed only if it, or another of its column, has a source: most are settings."""
     locator = _Locator(document)
     for layout, outcomes in traced.items():
         pairs = [
-            pair for pair in zip(layout.numbers, outcomes, strict=True) if pair[1] is not PART_OF_ANOTHER
+            (n, one) for n, one in zip(layout.numbers, outcomes, strict=True) if one is not PART_OF_ANOTHER
         ]
-        sourced = {
-            number.column for number, outcome in pairs if outcome.stored_at is not None and layout.table
-        }
+        sourced = {number.column for number, one in pairs if one.stored_at is not None and layout.table}
         for number, outcome in pairs:
             if outcome.source or not number.written.whole or number.column in sourced:
                 yield _located(path, layout, number, outcome, locator), outcome
@@ -119,7 +112,7 @@ class Tracer:
     def store(self) -> Store:
         return self._load()
 
-    def _outcomes(self, layout: Layout, path: str, published: set[int]) -> list[Outcome]:
+    def _outcomes(self, layout: Layout, path: str, published: set[int]) -> list[Trace]:
         named = self.recomputed.table(layout) if self.recomputed and layout.table else {}
         if len(named) == len(layout.numbers):
             return [named[position] for position in range(len(named))]
@@ -130,7 +123,7 @@ class Tracer:
         return [named.get(position, outcome) for position, outcome in enumerate(voted)]
 
     def report(self, path: str, document: Document) -> TracedReport:
-        traced: dict[Layout, list[Outcome]] = {}
+        traced: dict[Layout, list[Trace]] = {}
         remarks: list[marks.Remark] = []
         published: set[int] = set()
         for layout in progress.counted(list(of_document(document)), f"tracing {path}"):

@@ -14,7 +14,8 @@ METRIC_NAMES: dict[str, list[str]] = _DATA["metrics"]
 CUES = {kind: re.compile("|".join(cues), re.IGNORECASE) for kind, cues in _DATA["cues"].items()}
 RANK = frozenset(_DATA["rank"])
 AVERAGE = frozenset(_DATA["average"])
-REPEAT: list[str] = _DATA["repeat"]
+REPEAT = rf"(?:{'|'.join(_DATA['repeat'])})(?:.?(?:id|idx|index))?|random.state"
+"""A pattern for the word, in a title or a path, whose number tells one repeat of a run from another."""
 DIFFERENCE = frozenset(word for kind in MEANINGS["difference"].values() for word in kind)
 GAIN = frozenset(MEANINGS["difference"]["gain"])
 IGNORED = frozenset(FILLER) - frozenset(_DATA["run_names"])

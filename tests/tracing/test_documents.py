@@ -4,7 +4,7 @@ import pytest
 
 from glyphaudit.tracing.documents import read_document
 from glyphaudit.tracing.layout import of_table
-from glyphaudit.tracing.stated import in_cell
+from glyphaudit.tracing.stated import in_cell, parse, parse_cell
 
 HTML = """<h2>Results</h2>
 <table>
@@ -69,6 +69,7 @@ def test_merged_cells_and_markup(path, content, lines, newline):
         ("−0.5 [−0.7, −0.1]", [-0.5, -0.7, -0.1]),
         (r"$1.5 \times 10^{-3}$", [0.0015]),
         ("12 345", [12345]),
+        ("$-$0.5", [-0.5]),
         ("🥇 91.2%", [91.2]),
         ("12.5 ms", [12.5]),
         ("ResNet-50", []),
@@ -80,6 +81,27 @@ def test_merged_cells_and_markup(path, content, lines, newline):
 )
 def test_the_numbers_of_a_cell(text, values):
     assert [number.value for _, number in in_cell(text)] == pytest.approx(values)
+
+
+@pytest.mark.parametrize("text", [r"$1.5 \times 10^{-3}$", "12 345", "$-$0.5", r"\textbf{91.2}\%", "0{,}91"])
+def test_a_cell_is_the_same_number_with_a_plan_and_without(text):
+    point, [(_, alone)] = parse_cell(text).point, in_cell(text)
+    assert (point.value, point.decimals, point.percent) == (alone.value, alone.decimals, alone.percent)
+
+
+@pytest.mark.parametrize(
+    ("text", "value", "fits"),
+    [
+        ("3.0e-08", 3.04e-8, True),
+        ("3.0e-08", 1.5e-7, False),
+        ("0.00000003", 0.0, False),
+        ("0.012345612", 0.01234567, True),
+        ("0.13", 0.125, True),
+        ("0.12", 0.125, True),
+    ],
+)
+def test_float32_noise_never_hides_a_small_number(text, value, fits):
+    assert (parse(text).fits(value), parse(text).equals(value)) == (fits, fits)
 
 
 def test_a_table_that_a_program_printed_is_read_and_a_commented_one_is_not():

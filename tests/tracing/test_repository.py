@@ -220,6 +220,37 @@ def test_a_round_value_is_traced_by_its_name_beside_rarer_ones(tmp_path):
     assert not_traced(traced(tmp_path, rows)) == []
 
 
+@pytest.mark.parametrize("changed", range(4))
+def test_a_short_row_of_round_values_names_its_changed_cell(tmp_path, changed):
+    right = ["0.410", "0.473", "0.490", "0.500"]
+    recalls = {f"recall@{k}": float(value) for k, value in enumerate(right, 1)}
+    others = {f"t{i}": value for i, value in enumerate(np.linspace(0.4, 0.6, 40))}
+    save(tmp_path / "dense-v2.json", recalls | others)
+    stated = [
+        value.replace("0.", "0.7")[:5] if place == changed else value for place, value in enumerate(right)
+    ]
+    rows = [["Model", *recalls], ["Retriever (dense)", *stated], ["BM25", "0.310", "0.352", "0.380", "0.400"]]
+    found = [one for one in not_traced(traced(tmp_path, rows)) if one[2] == "wrong"]
+    assert found == [(3, stated[changed], "wrong", right[changed])]
+
+
+@pytest.mark.parametrize(("seed_title", "answers"), [("seed", False), ("run_id", False), ("seed", True)])
+@pytest.mark.parametrize("models", [1, 4])
+def test_the_spread_over_seeds_follows_from_a_table_of_samples(tmp_path, seed_title, models, answers):
+    right = np.random.default_rng(0).random((models, 3, 503)) < 0.7
+    rows = [["Model", "Accuracy"]]
+    for model, own in zip(MODELS, right, strict=False):
+        lines = [f"{seed_title},id,{'label,prediction' if answers else 'correct'}"]
+        for (seed, sample), is_right in np.ndenumerate(own):
+            result = f"{sample % 3},{(sample + (not is_right)) % 3}" if answers else int(is_right)
+            lines.append(f"{seed + 11},q{sample},{result}")
+        save(tmp_path / f"{model}.csv", "\n".join(lines))
+        rows.append([model, f"{100 * own.mean():.2f} ± {100 * own.mean(axis=1).std(ddof=1):.2f}"])
+    report = traced(tmp_path, rows)
+    assert (len(report.figures), not_traced(report)) == (2 * models, [])
+    assert all(number.quantity.startswith("sd of") for number in report.figures[1::2])
+
+
 def test_a_unit_in_the_header_scales_the_column(root):
     rows = [
         ["Model", *(f"{task} (ms)" for task in TASKS)],

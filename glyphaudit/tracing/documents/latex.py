@@ -133,7 +133,7 @@ def _holds_table(node: Node) -> bool:
     return bool(re.search(r"\\begin\{(?:tabular|longtable|document)", node.latex_verbatim()))
 
 
-class _Reader:
+class _LatexReader:
     def __init__(self, content: str) -> None:
         self.document = Document(split_lines(content))
         self.starts = [0, *accumulate(len(line) + 1 for line in self.document.lines)]
@@ -186,7 +186,7 @@ class _Reader:
 
 
 def read(content: str) -> Document:
-    reader = _Reader(content)
+    reader = _LatexReader(content)
     # The parser knows no arguments in round brackets.
     source = _TRIMMED_RULE.sub(lambda rule: re.sub(".", " ", rule[0]), "\n".join(reader.document.lines))
     try:

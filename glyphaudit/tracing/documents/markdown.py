@@ -55,7 +55,7 @@ def _cell_offsets(line: str) -> list[int]:
     return offsets if line.lstrip(" \t>").startswith("|") else [0, *offsets]
 
 
-class _Reader:
+class _MarkdownReader:
     def __init__(self, content: str) -> None:
         self.document = Document(split_lines(content))
         self.html = HtmlReader(self.document)
@@ -121,7 +121,7 @@ def _table_cells(block: str) -> int:
 
 
 def read(content: str) -> Document:
-    reader = _Reader(content)
+    reader = _MarkdownReader(content)
     limit_cells(sum(map(_table_cells, _BLANK_LINE.split("\n".join(reader.document.lines)))))
     reader.read(content)
     reader.html.finish()

@@ -63,7 +63,7 @@ def likely_causes(quantity: Quantity) -> Iterator[tuple[Cause | str, float | Non
 
 def _best_seed_values(quantity: Quantity) -> Iterator[float]:
     """What someone would write who reports the best run in place of the mean or the median."""
-    is_lower_better = quantity.scores[0].metric.higher_is_better is False
+    is_lower_better = quantity.definition.higher_is_better is False
     if (runs := quantity.by_seed) is not None and quantity.statistic == "mean":
         yield float(runs.min() if is_lower_better else runs.max())
     is_over_seeds = quantity.task.seeds and quantity.only is None and quantity.series is not None
@@ -81,15 +81,11 @@ def _other_scores(quantity: Quantity) -> Iterator[tuple[Cause | str, float | Non
     own = [one.values for one in scores if one.values is not None]
     everyone = np.ones_like(keep)
     yield Cause.DDOF_0, quantity.of(sides, keep, ddof=0) if quantity.statistic in ("sd", "se") else None
-    if (
-        not all(one.present.all() for one in task.scores[quantity.variant].values())
-        or not keep.all()
-        or (not all(one.present.all() for one in scores))
+    if not keep.all() or not all(
+        one.present.all() for one in (*scores, *task.scores[quantity.variant].values())
     ):
-        yield (
-            f"another denominator (all {len(keep):,} samples)",
-            quantity.of([np.nan_to_num(side) for side in own], everyone),
-        )
+        as_zeros = [np.nan_to_num(side) for side in own]
+        yield f"another denominator (all {len(keep):,} samples)", quantity.of(as_zeros, everyone)
         alone = [replace(quantity, minus=None).of([side], everyone) for side in own]
         if None not in alone:
             first, *rest = (number for number in alone if number is not None)

@@ -10,7 +10,7 @@ from glyphaudit.readers.cells import BLANKS
 from glyphaudit.study.load import Study
 from glyphaudit.tracing import stated
 from glyphaudit.tracing.documents import ReportTable
-from glyphaudit.tracing.layout import Layout, column_labels, header_depth
+from glyphaudit.tracing.layout import Layout, header_and_body
 from glyphaudit.tracing.recomputed.catalogue import Catalogue
 from glyphaudit.tracing.recomputed.labels import Lexicon, Meaning, words
 from glyphaudit.tracing.stated import Parts
@@ -20,7 +20,7 @@ _THRESHOLD = re.compile(r"threshold(?: of|:| ?=)? ?(0?[.,]\d+)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Entry:
+class LabelledCell:
     row: int
     position: int
     cell: Parts
@@ -32,20 +32,19 @@ class Entry:
 class Labeller:
     def __init__(self, study: Study, catalogue: Catalogue, lexicon: Lexicon) -> None:
         self.study, self.catalogue, self.lexicon = study, catalogue, lexicon
-        self.tasks, self.plan = study.compared, study.plan
 
     @cached_property
     def ids(self) -> set[str]:
         """The samples and groups that a table row may be about."""
-        held = (
-            names for p in self.tasks for names in (p.samples.ids, p.samples.group_names) if names is not None
-        )
-        return {name for names in held if len(names) <= 10_000 for name in names.tolist()}
+        held = [
+            names for task in self.study.compared for names in (task.samples.ids, task.samples.group_names)
+        ]
+        return {name for names in held if names and len(names) <= 10_000 for name in names.tolist()}
 
     @cached_property
     def slices(self) -> set[str]:
         """The values of the columns that divide the samples, such as a domain or a language."""
-        tables = [p.samples.metadata for p in self.tasks] + [r.table for r in self.study.runs]
+        tables = [task.samples.metadata for task in self.study.compared] + [r.table for r in self.study.runs]
         found: set[str] = set()
         for table in filter(None, tables):
             for column in table.columns:
@@ -53,7 +52,7 @@ class Labeller:
                     found |= {" ".join(words(v)) for v in values if len(v) > 2 and v[0].isalpha()}
         return {value for value in found if not self.lexicon.read(value).understood}
 
-    def entries(self, layout: Layout) -> list[Entry]:
+    def entries(self, layout: Layout) -> list[LabelledCell]:
         found = list(self._labelled(layout))
         throughout = self._in_percent(found)
         metrics = {entry.meaning.metric for entry in found}
@@ -64,14 +63,11 @@ class Labeller:
                 entry.meaning.percent = "yes"
         return found
 
-    def _labelled(self, layout: Layout) -> Iterator[Entry]:
+    def _labelled(self, layout: Layout) -> Iterator[LabelledCell]:
         table = layout.table
         assert table is not None
-        depth = header_depth(table)
-        header, rows = (
-            column_labels(table, depth),
-            [[cell.text for cell in row] for row in table.rows[depth:]],
-        )
+        header, body = header_and_body(table)
+        rows = [[cell.text for cell in row] for row in body]
         columns = [self.lexicon.read(title) for title in header]
         defaults = self._defaults(table, columns[0])
         parsed = [[stated.parse_cell(text) for text in texts] for texts in rows]
@@ -95,7 +91,7 @@ class Labeller:
                     if not all(is_about_other_data(one) and names_test(label, one) for one in titles):
                         meaning.understood &= all(q.task.seeds for q in self.catalogue.resolve(meaning))
                     meaning.understood &= alike[repr((row, only))] == 1
-                    yield Entry(number, position, cell, meaning, only)
+                    yield LabelledCell(number, position, cell, meaning, only)
 
     def _defaults(self, table: ReportTable, first: Meaning) -> Meaning:
         """What the corner, the heading and the caption say of every cell."""
@@ -121,8 +117,7 @@ class Labeller:
     def is_elsewhere(self, title: str) -> bool:
         """Whether a table's title speaks of other data, of a slice, or of another threshold."""
         given = [stated.parse(number) for number in _THRESHOLD.findall(title)]
-        own = self.study.stated_thresholds
-        own = own or [self.plan.masks.threshold or 0.5]
+        own = self.study.stated_thresholds or [self.study.plan.masks.threshold or 0.5]
         spelt = f" {' '.join(words(title))} "
         if any(f" {value} " in spelt for value in self.slices):
             return True
@@ -153,22 +148,22 @@ class Labeller:
                     meaning += more
         return meaning, None
 
-    def _fits_own_scale(self, entry: Entry) -> bool:
+    def _fits_own_scale(self, entry: LabelledCell) -> bool:
         """Whether the cell gives, unscaled, a metric that is no fraction, such as MCC or a loss."""
         point = entry.cell.point
         if not point or not point.value or entry.meaning.statistic == "count":
             return False
         quantities = self.catalogue.resolve(entry.meaning, entry.only)
-        return any(point.fits(q.value or 0) for q in quantities if q.scores[0].metric.bounds != (0, 1))
+        return any(point.fits(q.value or 0) for q in quantities if not q.is_fraction)
 
-    def _in_percent(self, entries: list[Entry]) -> bool:
+    def _in_percent(self, entries: list[LabelledCell]) -> bool:
         """Whether these cells give their fractions as percentages, without saying so."""
         plain = scaled = large = 0
         for entry in entries:
             point = entry.cell.point
             if point and not point.percent and entry.meaning.statistic != "count" and point.value:
                 quantities = self.catalogue.resolve(entry.meaning, entry.only)
-                values = [q.value or 0 for q in quantities if q.scores[0].metric.bounds == (0, 1)]
+                values = [q.value or 0 for q in quantities if q.is_fraction]
                 plain += any(point.fits(value) for value in values)
                 scaled += any(point.fits(value, True) for value in values)
                 large += bool(values) and (abs(point.value) > 1 or any(point.fits(v, True) for v in values))

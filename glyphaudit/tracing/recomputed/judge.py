@@ -1,41 +1,42 @@
 """Check one stated number against the recomputed quantities that its labels name."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from glyphaudit.tracing.causes import typing_errors
-from glyphaudit.tracing.outcome import UNTRACED, Cause, Outcome
+from glyphaudit.tracing.outcome import UNTRACED, Cause, Trace
 from glyphaudit.tracing.recomputed.catalogue import Catalogue
 from glyphaudit.tracing.recomputed.causes import likely_causes, rescored
 from glyphaudit.tracing.recomputed.intervals import Span, spans
 from glyphaudit.tracing.recomputed.labels import Meaning
 from glyphaudit.tracing.recomputed.quantities import Quantity
-from glyphaudit.tracing.sources.store import Source
+from glyphaudit.tracing.sources.store import Origin
 from glyphaudit.tracing.stated import Parts, Stated
 from glyphaudit.tracing.vocabulary import METRIC_NAMES
+
+Ends = Callable[[Span], list[float]]
+"""What a cell states of an interval: both ends, one of them, or half its width."""
 
 _IGNORES_GROUPS = "it ignores the declared groups, so it may be too narrow"
 _SPREADS_FROM_MEAN = 3
 """How many standard deviations one run may lie from the mean of its seeds."""
 
 
-def _source(quantity: Quantity, name: str = "") -> Source:
+def _traced(quantity: Quantity, text: str, right: str, name: str = "") -> Trace:
+    """`right` is what the text should be, and `name` what it is, where that is not the quantity itself."""
     task = quantity.task
-    return Source(task.runs[quantity.variant].path, name or str(quantity), None, task=task.name)
-
-
-def _bounds(quantity: Quantity) -> tuple[float, float] | None:
-    return quantity.scores[0].metric.bounds
+    source = Origin(task.runs[quantity.variant].path, name or str(quantity), task=task.name)
+    return Trace("traced", source=source, recomputed=right, text=text)
 
 
 def _in_percent(meaning: Meaning, quantity: Quantity) -> bool:
-    return bool(meaning.percent) and quantity.statistic != "count" and _bounds(quantity) != (0, 100)
+    return bool(meaning.percent) and quantity.statistic != "count" and quantity.definition.bounds != (0, 100)
 
 
 def _fits(number: Stated, meaning: Meaning, quantity: Quantity, value: float | None) -> bool:
     if value is None:
         return False
-    if number.percent and _bounds(quantity) == (0, 100):
+    if number.percent and quantity.definition.bounds == (0, 100):
         value /= 100
     # An unsigned gap between two variants that the label puts in no order is a size.
     if quantity.minus and not meaning.ordered and not number.signed:
@@ -54,22 +55,21 @@ def _is_gap_of_rounded(number: Stated, meaning: Meaning, quantity: Quantity) -> 
 
 def _right_value(number: Stated, meaning: Meaning, quantity: Quantity, causes: list[Cause | str]) -> str:
     finer = replace(number, decimals=number.decimals + 2) if Cause.PERCENT in causes else number
-    looks_scaled = _bounds(quantity) == (0, 1) and abs(number.value) > 1.5 and not causes
+    looks_scaled = quantity.is_fraction and abs(number.value) > 1.5 and not causes
     scaled = _in_percent(meaning, quantity) or (looks_scaled and quantity.statistic != "count")
     return finer.like(quantity.value or 0, scaled)
 
 
-def _defined_otherwise(number: Stated, meaning: Meaning, quantities: list[Quantity]) -> Outcome | None:
+def _defined_otherwise(number: Stated, meaning: Meaning, quantities: list[Quantity]) -> Trace | None:
     """HD95 from MONAI is not HD95 from surface-distance, and neither is wrong."""
     for quantity in quantities:
         for name, value in rescored(quantity, lambda predictions: predictions.other_definitions()):
             if _fits(number, meaning, quantity, value):
-                source = _source(quantity, f"{quantity}, under {name}")
-                return Outcome("traced", source=source, recomputed=number.text, text=number.text)
+                return _traced(quantity, number.text, number.text, f"{quantity}, under {name}")
     return None
 
 
-def _doubtful(outcome: Outcome, reason: str) -> Outcome:
+def _doubtful(outcome: Trace, reason: str) -> Trace:
     """A number that differs, but may be right for a reason that the files cannot show, is only a warning."""
     if outcome.status != "wrong" or outcome.source is None:
         return outcome
@@ -89,15 +89,13 @@ def _may_be_over_seeds(meaning: Meaning, quantities: list[Quantity]) -> bool:
     return not has_seeds and meaning.unit not in ("group", "sample")
 
 
-class Judge:
+class Checker:
     """`doubted` says whether some variants' recomputed scores cannot be trusted to contradict anything."""
 
     def __init__(self, catalogue: Catalogue, doubted: Callable[[tuple[str, ...]], bool]) -> None:
         self.catalogue, self.doubted = catalogue, doubted
 
-    def cell(
-        self, cell: Parts, meaning: Meaning, only: str | None = None
-    ) -> Iterator[tuple[Stated, Outcome]]:
+    def cell(self, cell: Parts, meaning: Meaning, only: str | None = None) -> Iterator[tuple[Stated, Trace]]:
         """Nothing, where the labels name no quantity. An interval comes with its lower end."""
         quantities = self.catalogue.resolve(meaning, only)
         is_named = meaning.metric or meaning.statistic or meaning.difference
@@ -110,25 +108,21 @@ class Judge:
             centre = self._interval(meaning, quantities, [point], lambda span: [getattr(span, end)])
         elif point:
             centre = self.point(point, meaning, quantities)
-            quantities = [
-                q for q in quantities if point.fits(q.value or 0, _in_percent(meaning, q))
-            ] or quantities
+            fitting = [q for q in quantities if point.fits(q.value or 0, _in_percent(meaning, q))]
+            quantities = fitting or quantities
         if point and point.percent:
             meaning = replace(meaning, percent="yes")
         centre, spread = self._with_spread(centre, cell, meaning, quantities)
         if point and centre:
             yield point, centre
         if cell.span:
-            yield (
-                cell.span[0],
-                self._interval(meaning, quantities, list(cell.span), lambda s: [s.low, s.high]),
-            )
+            yield cell.span[0], self._interval(meaning, quantities, [*cell.span], lambda s: [s.low, s.high])
         if cell.spread and spread:
             yield cell.spread, replace(spread, text=f"± {cell.spread.text}")
 
     def _with_spread(
-        self, centre: Outcome | None, cell: Parts, meaning: Meaning, quantities: list[Quantity]
-    ) -> tuple[Outcome | None, Outcome | None]:
+        self, centre: Trace | None, cell: Parts, meaning: Meaning, quantities: list[Quantity]
+    ) -> tuple[Trace | None, Trace | None]:
         """Judges what follows ±. If that may be over seeds, the number before it may be their mean."""
         if cell.spread is None:
             return centre, None
@@ -144,7 +138,7 @@ class Judge:
                 centre = _doubtful(centre, "it may be a mean over seeds that the files do not hold")
         return centre, _doubtful(spread, "it may be a spread over seeds that the files do not hold")
 
-    def aside(self, number: Stated, meaning: Meaning) -> Outcome | None:
+    def aside(self, number: Stated, meaning: Meaning) -> Trace | None:
         """A number in brackets may be a gain, a spread or anything else, so it is never wrong."""
         readings = [replace(meaning, difference="plain")] if number.signed else []
         readings += [replace(meaning, statistic=kind) for kind in ("sd", "se")]
@@ -154,10 +148,10 @@ class Judge:
                     return self.point(number, reading, [quantity])
         return None
 
-    def _wrong(self, outcome: Outcome, quantity: Quantity) -> Outcome:
+    def _wrong(self, outcome: Trace, quantity: Quantity, causes: Sequence[Cause | str] = ()) -> Trace:
         if self.doubted(quantity.task.scope(*quantity.variants)):
-            return replace(outcome, status="untraced", recomputed=None, causes=())
-        return replace(outcome, status="wrong")
+            return replace(outcome, status="untraced", recomputed=None)
+        return replace(outcome, status="wrong", causes=tuple(dict.fromkeys(causes)))
 
     def _other_averagings(self, quantities: list[Quantity]) -> Iterator[Quantity]:
         """A bare "F1" may be the macro or the weighted one, and "mIoU" the mean of each image's IoU."""
@@ -170,14 +164,12 @@ class Judge:
                 if is_meant and is_shared and quantity.metric != "accuracy":
                     yield replace(quantity, metric=name)
 
-    def point(self, number: Stated, meaning: Meaning, quantities: list[Quantity]) -> Outcome:
+    def point(self, number: Stated, meaning: Meaning, quantities: list[Quantity]) -> Trace:
         for group in (quantities, self._other_averagings(quantities)):
             if match := next((q for q in group if _fits(number, meaning, q, q.value)), None):
-                right = _right_value(number, meaning, match, [])
-                return Outcome("traced", source=_source(match), recomputed=right, text=number.text)
-        if other := self._relative(number, meaning, quantities) or _defined_otherwise(
-            number, meaning, quantities
-        ):
+                return _traced(match, number.text, _right_value(number, meaning, match, []))
+        other = self._relative(number, meaning, quantities) or _defined_otherwise(number, meaning, quantities)
+        if other:
             return other
         explained = [
             (q, [name for name, value in likely_causes(q) if _fits(number, meaning, q, value)])
@@ -185,43 +177,38 @@ class Judge:
         ]
         quantity, causes = next((pair for pair in explained if pair[1]), explained[0])
         right = _right_value(number, meaning, quantity, causes)
-        outcome = Outcome("traced", source=_source(quantity), recomputed=right, text=number.text)
+        outcome = _traced(quantity, number.text, right)
         if any(_is_gap_of_rounded(number, meaning, one) for one in quantities):
-            return replace(
-                outcome, caution=f"only as the difference of rounded numbers; unrounded it is {right}"
-            )
+            caution = f"only as the difference of rounded numbers; unrounded it is {right}"
+            return replace(outcome, caution=caution)
         scale = 100 if number.percent or _in_percent(meaning, quantity) else 1
-        gap = 0 if causes or quantity.minus else quantity.scores[0].metric.library_gap
+        gap = 0 if causes or quantity.minus else quantity.definition.library_gap
         causes = causes or list(typing_errors(number, scale * (quantity.value or 0)))
-        outcome = replace(outcome, causes=tuple(dict.fromkeys(causes)))
-        outcome = self._wrong(outcome, quantity)
+        outcome = self._wrong(outcome, quantity, causes)
         if _is_near(number, meaning, quantity, gap):
             return _doubtful(outcome, "other libraries define it a little differently")
         return outcome
 
-    def _relative(self, number: Stated, meaning: Meaning, quantities: list[Quantity]) -> Outcome | None:
+    def _relative(self, number: Stated, meaning: Meaning, quantities: list[Quantity]) -> Trace | None:
         """A difference in percent may be a relative change. For a metric with no range it must be."""
         changes = [(q, q.relative) for q in quantities if q.relative is not None]
         if not changes or not (number.percent or meaning.percent):
             return None
-        if meaning.difference == "gain" and not changes[0][0].scores[0].metric.higher_is_better:
+        if meaning.difference == "gain" and not changes[0][0].definition.higher_is_better:
             changes = [*changes, (changes[0][0], -changes[0][1])]
         is_size = not number.signed and not meaning.ordered
         fitting = [(q, v) for q, v in changes if number.fits(abs(v) if is_size else v, True)]
         quantity, value = (fitting or changes)[0]
-        if not fitting and _bounds(quantity):
+        if not fitting and quantity.definition.bounds:
             return None
-        source = _source(quantity, f"the relative change in {quantity}")
-        outcome = Outcome("traced", source=source, recomputed=number.like(value, True), text=number.text)
+        outcome = _traced(
+            quantity, number.text, number.like(value, True), f"the relative change in {quantity}"
+        )
         return outcome if fitting else self._wrong(outcome, quantity)
 
     def _interval(
-        self,
-        meaning: Meaning,
-        quantities: list[Quantity],
-        written: list[Stated],
-        ends: Callable[[Span], list[float]],
-    ) -> Outcome:
+        self, meaning: Meaning, quantities: list[Quantity], written: list[Stated], ends: Ends
+    ) -> Trace:
         text = _bracketed([number.text for number in written])
         ours: tuple[Quantity, Span] | None = None
         causes: list[Cause | str] = []
@@ -234,20 +221,17 @@ class Judge:
             if span.mistake:
                 causes.append(span.name)
             elif not causes:
-                source = _source(quantity, f"the {span.name} interval of {quantity}")
-                caution = _IGNORES_GROUPS if span.ignores_groups else None
-                return Outcome("traced", source=source, recomputed=text, text=text, caution=caution)
+                outcome = _traced(quantity, text, text, f"the {span.name} interval of {quantity}")
+                return replace(outcome, caution=_IGNORES_GROUPS if span.ignores_groups else None)
         if ours is None:
             return replace(UNTRACED, text=text)
         quantity, span = ours
-        right = [
-            n.like(end, _in_percent(meaning, quantity)) for n, end in zip(written, ends(span), strict=True)
-        ]
-        source = _source(quantity, f"the {span.name} interval of {quantity}")
-        outcome = Outcome("wrong", source=source, recomputed=_bracketed(right), text=text)
-        return self._wrong(replace(outcome, causes=tuple(dict.fromkeys(causes))), quantity)
+        scaled = _in_percent(meaning, quantity)
+        right = _bracketed([n.like(end, scaled) for n, end in zip(written, ends(span), strict=True)])
+        outcome = _traced(quantity, text, right, f"the {span.name} interval of {quantity}")
+        return self._wrong(outcome, quantity, causes)
 
-    def _spread(self, number: Stated, meaning: Meaning, quantities: list[Quantity]) -> Outcome:
+    def _spread(self, number: Stated, meaning: Meaning, quantities: list[Quantity]) -> Trace:
         """What follows ± is a standard deviation, a standard error or half an interval."""
         named = (meaning.statistic or "").removeprefix("mean ")
         kinds = [named] if named in ("sd", "se") else [] if meaning.bound else ["sd", "se"]

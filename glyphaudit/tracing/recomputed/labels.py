@@ -4,10 +4,14 @@ A label ties a number only when every word of it is understood: a guess would be
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 
+from glyphaudit.analysis.results import Analysis
 from glyphaudit.core import Metric
+from glyphaudit.study.load import Study
 from glyphaudit.tracing.vocabulary import FILLER, MEANINGS, METRIC_NAMES
 
 _WORD = re.compile(r"[^\W_]+|[%±#]")
@@ -20,6 +24,8 @@ _WORDS = {
     for value, phrases in values.items()
     for phrase in phrases
 }
+_SINGLE = ("metric", "statistic", "unit", "bound", "method", "difference", "paired", "percent", "level")
+"""The fields of a Meaning of which a cell's labels may name only one value."""
 _SIZE = re.compile(
     r"\bn ?= ?(\d[\d,]*)|\b(\d[\d,]*) (?:test )?(?:seeds|runs|samples|images|cases|scenes|questions)\b", re.I
 )
@@ -54,41 +60,23 @@ class Meaning:
         """The variants, as often and in the order in which they are mentioned."""
         return [value for kind, value in self.mentions if kind == "variant"]
 
+    @property
+    def is_difference(self) -> bool:
+        return bool(self.difference or self.ordered)
+
     def __add__(self, other: "Meaning") -> "Meaning":
         """A row's label with a column's. The two may not disagree."""
         merged = Meaning(list(dict.fromkeys(self.variants + other.variants)), tasks=self.tasks + other.tasks)
         merged.torn = self.torn or other.torn
-        merged.ordered, merged.understood = (
-            self.ordered or other.ordered,
-            self.understood and other.understood,
-        )
-        for name in (
-            "metric",
-            "statistic",
-            "unit",
-            "bound",
-            "method",
-            "difference",
-            "paired",
-            "percent",
-            "level",
-        ):
-            for value in (getattr(self, name), getattr(other, name)):
-                merged.take(name, value)
-        if (
-            self.statistic == "median"
-            and not self.difference
-            and not self.ordered
-            and (other.difference or other.ordered)
-        ):
-            merged.statistic = "median" if merged.paired else "either median"
-        if (
-            other.statistic == "median"
-            and not other.difference
-            and not other.ordered
-            and (self.difference or self.ordered)
-        ):
-            merged.statistic = "median" if merged.paired else "either median"
+        merged.ordered = self.ordered or other.ordered
+        merged.understood = self.understood and other.understood
+        for name in _SINGLE:
+            merged.take(name, getattr(self, name))
+            merged.take(name, getattr(other, name))
+        # A row "median" under a column "B − A" may be the median difference or the difference of medians.
+        for one, beside in ((self, other), (other, self)):
+            if one.statistic == "median" and not one.is_difference and beside.is_difference:
+                merged.statistic = "median" if merged.paired else "either median"
         return merged
 
     def take(self, name: str, value: object) -> None:
@@ -107,33 +95,33 @@ def words(text: str) -> tuple[str, ...]:
     return tuple(_WORD.findall(text.casefold()))
 
 
+def _file_names(study: Study) -> dict[str, str]:
+    """What the files call each variant, so that renaming it in the plan does not untie its numbers."""
+    variants = defaultdict(set)
+    for run in (run for run in study.runs if not run.is_series):
+        stem = re.sub(r"[_-](labels|logits|masks|predictions|preds)$", "", PurePosixPath(run.path).stem)
+        for other in (run.alias, stem):
+            variants[other].add(run.name)
+    return {other: names.pop() for other, names in variants.items() if len(other) > 2 and len(names) == 1}
+
+
 class Lexicon:
     """The study's own names, in front of the general vocabulary."""
 
-    def __init__(
-        self,
-        variants: Iterable[str],
-        metrics: Iterable[str],
-        tasks: Iterable[str],
-        units: Iterable[str],
-        aliases: dict[str, str],
-        sizes: set[int],
-        former: dict[str, str],
-        computable: Iterable[Metric],
-    ) -> None:
-        """`sizes` are the study's numbers of samples and units, which a label may mention in passing.
-
-        `former` holds other names of variants, which never displace a word that is already known.
-        """
-        self.sizes = sizes
-        metrics, variants = list(metrics), list(variants)
+    def __init__(self, analysis: Analysis, computable: Iterable[Metric]) -> None:
+        """`computable` are the metrics that a label may name although the audit has not computed them."""
+        study, compared = analysis.study, analysis.study.compared
+        variants = [*(name for task in compared for name in task.runs), *study.diagnostics.blocked]
+        metrics = dict.fromkeys(metric for task in compared for metric in task.metrics)
+        tasks = [
+            name for task in compared for name in (task.first.task, task.first.filter, task.name) if name
+        ]
+        self.sizes = {count for score in analysis.scores for count in (score.n_samples, score.n_units)}
+        """The numbers of samples and units, which a label may mention in passing."""
         self.phrases = dict(_WORDS)
-        self.phrases |= {
-            words(unit + end): ("unit", "group")
-            for name in units
-            for unit in (name, name.removesuffix("_id"))
-            for end in ("", "s")
-        }
+        for name in {task.samples.unit for task in compared if task.samples.groups is not None}:
+            for unit in (name, name.removesuffix("_id")):
+                self.phrases[words(unit)] = self.phrases[words(f"{unit}s")] = "unit", "group"
         self.phrases |= {words(other): ("metric", m) for m in metrics for other in METRIC_NAMES.get(m, ())}
         for metric in computable:
             aliases_left = (words(alias) for alias in metric.aliases if words(alias) not in self.phrases)
@@ -147,10 +135,11 @@ class Lexicon:
         self.phrases |= {words(re.split("/|__", name)[-1]): ("variant", name) for name in variants} | named
         self.phrases |= {
             words(alias): named[words(name)]
-            for alias, name in aliases.items()
+            for alias, name in study.plan.report.aliases.items()
             if words(name) in named and self.phrases.get(words(alias), ("filler",))[0] == "filler"
         }
-        self.phrases = {words(other): ("variant", name) for other, name in former.items()} | self.phrases
+        for other, name in _file_names(study).items():
+            self.phrases.setdefault(words(other), ("variant", name))
         # ResNet-50, resnet50 and resnet_50 are one name.
         self.joined = {
             "".join(key): value for key, value in self.phrases.items() if value[0] in ("variant", "metric")

@@ -11,7 +11,7 @@ from glyphaudit.analysis.comparisons import planned_pairs
 from glyphaudit.analysis.estimands import Estimand
 from glyphaudit.analysis.missing import estimand
 from glyphaudit.analysis.pooled import OverSeeds
-from glyphaudit.core import Flags, Index, RunScores, Task
+from glyphaudit.core import Flags, Metric, RunScores, Task
 from glyphaudit.model.plan import Plan
 from glyphaudit.readers.cells import Floats
 from glyphaudit.tracing.recomputed.labels import Meaning
@@ -46,23 +46,23 @@ class Quantity:
     def scores(self) -> list[RunScores]:
         return [self.task.scores[name][self.metric] for name in self.variants]
 
+    @property
+    def definition(self) -> Metric:
+        return self.scores[0].metric
+
+    @property
+    def is_fraction(self) -> bool:
+        return self.definition.bounds == (0, 1)
+
     @cached_property
     def target(self) -> Estimand:
         return estimand(self.task, self.plan, self.metric, *reversed(self.variants))
-
-    @property
-    def pair(self) -> Estimand | None:
-        return self.target if self.minus else None
 
     @property
     def held(self) -> tuple[list[Floats | None], Flags]:
         """Each side's scores, and the samples that count."""
         sides = reversed(self.target.sides)
         return [None if self.task.suite else side.values for side in sides], self.target.keep
-
-    @property
-    def groups(self) -> Index | None:
-        return self.target.groups
 
     @property
     def series(self) -> Floats | None:
@@ -88,9 +88,8 @@ class Quantity:
         sides, keep = self.held
         if self.only is not None:
             samples = self.task.samples
-            keep = keep & (
-                (samples.unit_names(np.arange(len(samples))) == self.only) | (samples.ids == self.only)
-            )
+            units = samples.unit_names(np.arange(len(samples)))
+            keep = keep & ((units == self.only) | (samples.ids == self.only))
         if not keep.any():
             return None
         if self.statistic == "count":
@@ -136,21 +135,15 @@ class Quantity:
         unit = samples.unit if self.per_group else "sample"
         where = f" in {self.task.name}" if self.task.name else ""
         if self.statistic == "count":
-            return (
-                f"the number of {unit}s{where}"
-                if unit in ("sample", "seed", "group")
-                else f"the number of units of {unit}{where}"
-            )
+            counted = f"{unit}s" if unit in ("sample", "seed", "group") else f"units of {unit}"
+            return f"the number of {counted}{where}"
         who = f"{self.variant} - {self.minus}" if self.minus else self.variant
         if self.only is not None:
             return f"{self.metric} of {who} for {self.only}{where}"
         if self.statistic == "mean" and self.scores[0].values is None:
             return f"the {self.metric} of {who}{where}"
-        name = (
-            "paired median"
-            if self.minus and self.statistic == "median"
-            else _NAMES.get(self.statistic, self.statistic)
-        )
+        is_paired = self.minus and self.statistic == "median"
+        name = "paired median" if is_paired else _NAMES.get(self.statistic, self.statistic)
         per = f" per {unit}" if samples.groups is not None and self.statistic != "pooled" else ""
         return f"the {name}{per} of {who} in {self.metric}{where}"
 
@@ -160,12 +153,7 @@ def resolve(meaning: Meaning, tasks: list[Task], plan: Plan, only: str | None = 
     if not meaning.understood or len(meaning.variants) > 2:
         return []
     chosen = [task for task in tasks if set(meaning.tasks) <= {task.first.task, task.first.filter, task.name}]
-    if (
-        not meaning.variants
-        and not meaning.tasks
-        and meaning.statistic == "count"
-        and meaning.unit != "either"
-    ):
+    if meaning.statistic == "count" and meaning.unit != "either" and not (meaning.variants or meaning.tasks):
         chosen = [task for task in chosen if not task.seeds] or chosen
     found = []
     for task in chosen:
@@ -185,11 +173,8 @@ def _sides(meaning: Meaning, task: Task, plan: Plan) -> Iterator[tuple[str, str 
     named = meaning.variants
     if not set(named) <= task.scores.keys():
         return
-    declared = [
-        (b, a)
-        for a, b in planned_pairs(task, plan)[0]
-        if {a, b} <= task.scores.keys() and set(named) <= {a, b}
-    ]
+    pairs = planned_pairs(task, plan)[0]
+    declared = [(b, a) for a, b in pairs if set(named) <= {a, b} <= task.scores.keys()]
     if meaning.ordered:
         # A label such as "a - a" names one variant twice, and ties nothing.
         yield from [(named[0], named[1])] if len(named) == 2 else ()

@@ -8,11 +8,11 @@ from glyphaudit.analysis.results import Analysis
 from glyphaudit.model import UsageError, parse_relation
 from glyphaudit.tracing import stated
 from glyphaudit.tracing.layout import Layout, Number
-from glyphaudit.tracing.outcome import UNTRACED, Outcome
+from glyphaudit.tracing.outcome import Trace
 from glyphaudit.tracing.recomputed.grids import Labeller
-from glyphaudit.tracing.recomputed.judge import Judge
+from glyphaudit.tracing.recomputed.judge import Checker
 from glyphaudit.tracing.recomputed.labels import Meaning
-from glyphaudit.tracing.sources.store import Source
+from glyphaudit.tracing.sources.store import Origin
 from glyphaudit.tracing.stated import Parts, Stated
 from glyphaudit.tracing.vocabulary import CUES, is_about_other_data
 
@@ -41,20 +41,19 @@ def _settings(analysis: Analysis) -> Iterator[tuple[str, str, float | None]]:
 
 
 class Sentences:
-    def __init__(self, analysis: Analysis, judge: Judge, labeller: Labeller) -> None:
+    def __init__(self, analysis: Analysis, judge: Checker, labeller: Labeller) -> None:
         self.analysis, self.judge, self.labeller = analysis, judge, labeller
         self.lexicon, self.catalogue = labeller.lexicon, judge.catalogue
 
-    def outcome(self, layout: Layout, number: Number, voted: Outcome) -> Outcome:
+    def outcome(self, layout: Layout, number: Number, voted: Trace) -> Trace:
         """`voted` is what matching by value found. Words that name a quantity overrule it."""
         if tied := self._tied(number):
             return tied
         if number.written.whole:
             return voted
         sentence = layout.sentences[number.row]
-        is_elsewhere = is_about_other_data(number.cell.text) or any(
-            map(self.labeller.is_elsewhere, layout.titles[-1:])
-        )
+        under_other_title = any(map(self.labeller.is_elsewhere, layout.titles[-1:]))
+        is_elsewhere = under_other_title or is_about_other_data(number.cell.text)
         is_plain = not is_elsewhere and number.row not in layout.bounds
         named = self._by_sentence(number.written, sentence) if is_plain else None
         named = named or self._by_clause(number)
@@ -63,7 +62,7 @@ class Sentences:
         best = None if CUES["run"].search(sentence) else self._best_run(number.written, sentence)
         return self._setting(number.written, sentence) or best or voted
 
-    def _tied(self, number: Number) -> Outcome | None:
+    def _tied(self, number: Number) -> Trace | None:
         """The plan may tie the first number after some words to a quantity."""
         text = number.cell.text
         for tie in self.catalogue.plan.report.figures:
@@ -78,7 +77,7 @@ class Sentences:
                 return next((outcome for _, outcome in self.judge.cell(Parts(number.written), meaning)), None)
         return None
 
-    def _by_sentence(self, number: Stated, sentence: str) -> Outcome | None:
+    def _by_sentence(self, number: Stated, sentence: str) -> Trace | None:
         """Beyond doubt: every word of the sentence is understood, and it names a variant and a metric."""
         meaning = self.lexicon.read(_CLAIM_ID.sub("", sentence))
         if not meaning.variants or not meaning.metric or meaning.bound:
@@ -86,7 +85,7 @@ class Sentences:
         if meaning.difference == "gain":
             meaning = self._with_winner_first(meaning)
         quantities = self.catalogue.resolve(meaning)
-        if quantities and abs(number.value) > 1 and quantities[0].scores[0].metric.bounds == (0, 1):
+        if quantities and abs(number.value) > 1 and quantities[0].is_fraction:
             meaning.percent = "yes"
         return self.judge.point(number, meaning, quantities) if quantities else None
 
@@ -96,15 +95,14 @@ class Sentences:
         quantities = self.catalogue.resolve(meaning)
         if order != ["variant", "difference", "variant"] or not quantities:
             return replace(meaning, ordered=False)
-        higher = quantities[0].scores[0].metric.higher_is_better
+        higher = quantities[0].definition.higher_is_better
         variants = meaning.variants[::-1] if higher is False else meaning.variants
         return replace(meaning, variants=variants, ordered=higher is not None)
 
-    def _by_clause(self, number: Number) -> Outcome | None:
+    def _by_clause(self, number: Number) -> Trace | None:
         """The rest of the sentence may qualify the number, so missing its quantity is only a caution."""
-        clause = _CLAUSE.search(
-            _ARTICLE.sub(r"\1", number.cell.text[max(0, number.start - 200) : number.start])
-        )
+        before = number.cell.text[max(0, number.start - 200) : number.start]
+        clause = _CLAUSE.search(_ARTICLE.sub(r"\1", before))
         meaning = self.lexicon.read(clause[1]) if clause else Meaning(understood=False)
         is_named = meaning.statistic or meaning.metric or meaning.variants
         if not is_named or not (quantities := self.catalogue.resolve(meaning)):
@@ -115,26 +113,23 @@ class Sentences:
         caution = f"its words name {outcome.source.key}, which is {outcome.recomputed}"
         return replace(outcome, status="untraced", caution=caution)
 
-    def _setting(self, number: Stated, sentence: str) -> Outcome | None:
+    def _setting(self, number: Stated, sentence: str) -> Trace | None:
         for cue, name, value in _settings(self.analysis):
             if value is not None and number.fits(value) and CUES[cue].search(sentence):
-                return Outcome("traced", source=Source("", name, None), recomputed=number.like(value))
+                return Trace("traced", source=Origin("", name), recomputed=number.like(value))
         return None
 
-    def _best_run(self, number: Stated, sentence: str) -> Outcome | None:
+    def _best_run(self, number: Stated, sentence: str) -> Trace | None:
         """A caution, where a sentence gives a configuration's best run without saying so."""
         variants = self.lexicon.read(sentence).variants
         for experiment in self.analysis.experiments:
-            higher = all(
-                score.higher_is_better for score in self.analysis.scores if score.part == experiment.name
-            )
+            higher = all(s.higher_is_better for s in self.analysis.scores if s.part == experiment.name)
             for name, runs in experiment.runs.items():
                 held = [value for value in runs if value is not None]
                 if len(held) < 2 or (variants and name not in variants):
                     continue
                 mean = sum(held) / len(held)
                 if number.fits(max(held) if higher else min(held)) and not number.fits(mean):
-                    return replace(
-                        UNTRACED, caution=f"that is the best run of {name}, whose mean is {number.like(mean)}"
-                    )
+                    caution = f"that is the best run of {name}, whose mean is {number.like(mean)}"
+                    return Trace("untraced", caution=caution)
         return None

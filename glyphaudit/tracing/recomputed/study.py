@@ -1,39 +1,20 @@
 """What the labels of a report or a card name among the quantities of a study."""
 
-import re
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import PurePosixPath
 
 from glyphaudit.analysis.results import Analysis
 from glyphaudit.readers.card import CardNumber
-from glyphaudit.study.load import Study
 from glyphaudit.tracing import stated
 from glyphaudit.tracing.layout import Layout
-from glyphaudit.tracing.outcome import PART_OF_ANOTHER, Outcome
+from glyphaudit.tracing.outcome import PART_OF_ANOTHER, Trace
 from glyphaudit.tracing.recomputed.catalogue import Catalogue
 from glyphaudit.tracing.recomputed.grids import Labeller
-from glyphaudit.tracing.recomputed.judge import Judge
+from glyphaudit.tracing.recomputed.judge import Checker
 from glyphaudit.tracing.recomputed.labels import Lexicon, Meaning
 from glyphaudit.tracing.recomputed.sentences import Sentences
 from glyphaudit.tracing.stated import Parts
 from glyphaudit.tracing.vocabulary import is_about_other_data
-
-
-def _file_names(study: Study) -> dict[str, str]:
-    """What the files call each variant, so that renaming it in the plan does not untie its numbers."""
-    found = {
-        (other, run.name)
-        for run in study.runs
-        for other in (
-            run.alias,
-            re.sub(r"[_-](labels|logits|masks|predictions|preds)$", "", PurePosixPath(run.path).stem),
-        )
-        if len(other) > 2 and not run.is_series
-    }
-    times = Counter(other for other, _ in found)
-    return {other: name for other, name in found if times[other] == 1}
 
 
 class Recomputed:
@@ -41,27 +22,17 @@ class Recomputed:
 
     def __init__(self, analysis: Analysis, doubted: Callable[[tuple[str, ...]], bool]) -> None:
         self.analysis, self.catalogue = analysis, Catalogue(analysis.study)
-        study, tasks = analysis.study, analysis.study.compared
-        self.lexicon = Lexicon(
-            [name for task in tasks for name in task.runs] + list(study.diagnostics.blocked),
-            {metric: None for task in tasks for metric in task.metrics},
-            [name for task in tasks for name in (task.first.task, task.first.filter, task.name) if name],
-            {task.samples.unit for task in tasks if task.samples.groups is not None},
-            study.plan.report.aliases,
-            {count for score in analysis.scores for count in (score.n_samples, score.n_units)},
-            _file_names(study),
-            self.catalogue.computable.values(),
-        )
-        self.judge = Judge(self.catalogue, doubted)
-        self.labeller = Labeller(study, self.catalogue, self.lexicon)
+        self.lexicon = Lexicon(analysis, self.catalogue.computable.values())
+        self.judge = Checker(self.catalogue, doubted)
+        self.labeller = Labeller(analysis.study, self.catalogue, self.lexicon)
         self.sentences = Sentences(analysis, self.judge, self.labeller)
 
-    def table(self, layout: Layout) -> dict[int, Outcome]:
+    def table(self, layout: Layout) -> dict[int, Trace]:
         """By position among the table's numbers, for the cells whose labels name a quantity."""
         in_cell: dict[tuple[int, int], list[int]] = {}
         for position, number in enumerate(layout.numbers):
             in_cell.setdefault((number.row, layout.columns[number.column].position), []).append(position)
-        found: dict[int, Outcome] = {}
+        found: dict[int, Trace] = {}
         for entry in self.labeller.entries(layout):
             judged = list(self.judge.cell(entry.cell, entry.meaning, entry.only))
             free = in_cell.get((entry.row, entry.position), []) if judged else []
@@ -76,7 +47,7 @@ class Recomputed:
             found |= dict.fromkeys(free, PART_OF_ANOTHER)
         return found
 
-    def card_entry(self, number: CardNumber) -> list[Outcome]:
+    def card_entry(self, number: CardNumber) -> list[Trace]:
         """Empty where its label names no quantity."""
         cell = stated.parse_cell(number.text)
         if cell is None:
@@ -102,10 +73,6 @@ class Recomputed:
             meaning.variants = [] if meaning.any_variant else candidates[:1]
         meaning.understood &= bool(meaning.metric) and not is_about_other_data(entry.dataset)
         # The Hub takes a metric as a fraction or as a percentage, with no sign to tell them apart.
-        meaning.percent = (
-            "yes" if cell.point and cell.point.value > 1 and self._is_fraction(meaning) else None
-        )
+        is_fraction = any(quantity.is_fraction for quantity in self.catalogue.resolve(meaning))
+        meaning.percent = "yes" if cell.point and cell.point.value > 1 and is_fraction else None
         return meaning
-
-    def _is_fraction(self, meaning: Meaning) -> bool:
-        return any(q.scores[0].metric.bounds == (0, 1) for q in self.catalogue.resolve(meaning))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from glyphaudit.analysis.results import Analysis
 from glyphaudit.model import Comparison, Estimate, Score
-from glyphaudit.tracing.sources.values import Field, FileValues, from_items, joined
+from glyphaudit.tracing.sources.values import Field, Values, from_items, joined
 
 Item = tuple[str, Field, float | None]
 
@@ -68,7 +68,7 @@ def _items(analysis: Analysis) -> Iterator[Item]:
                 yield joined(experiment.name, name, f"seed {seed}"), Field(experiment.metric), value
 
 
-def study_values(analysis: Analysis) -> FileValues:
+def study_values(analysis: Analysis) -> Values:
     """They belong to no one file, so their path is empty."""
     distinct = dict.fromkeys(
         (record, field, value) for record, field, value in _items(analysis) if value is not None

@@ -20,7 +20,7 @@ from glyphaudit.tracing.sources.metrics import StatedMetrics
 from glyphaudit.tracing.sources.nested import Flattened
 from glyphaudit.tracing.sources.siblings import over_siblings
 from glyphaudit.tracing.sources.tables import flatten_table
-from glyphaudit.tracing.sources.values import FileValues, joined
+from glyphaudit.tracing.sources.values import Values, joined
 
 _ARRAYS, _WIDEST_ARRAY = (".npy", ".npz"), 30
 _DEPENDENCIES = re.compile(
@@ -54,7 +54,7 @@ def own_files(root: str) -> dict[str, os.DirEntry[str]]:
 
 @dataclass
 class Sources:
-    values: list[FileValues] = field(default_factory=list)
+    values: list[Values] = field(default_factory=list)
     read: list[str] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
     """The cause, by path."""
@@ -84,7 +84,7 @@ def _tables(files: Files, path: str) -> Iterator[tuple[str, Table]]:
             yield joined(content.model, content.task or "", content.filter or ""), Table.of(content.scores)
 
 
-def _flatten(files: Files, path: str, metrics: StatedMetrics) -> list[FileValues]:
+def _flatten(files: Files, path: str, metrics: StatedMetrics) -> list[Values]:
     limits.within(files.size(path), limits.SOURCE_BYTES, "bytes")
     if path.lower().endswith(".json"):
         content = parsing.parse_json(parsing.text(files.read(path, document=True)))

@@ -20,10 +20,11 @@ from glyphaudit.study.meaning import titles
 from glyphaudit.study.plans import ChosenPlan
 from glyphaudit.study.scoring import compute
 from glyphaudit.tracing.documents import Document
-from glyphaudit.tracing.sources.values import Field, FileValues, from_items, joined
+from glyphaudit.tracing.sources.values import Field, Values, from_items, joined
 
 Scored = tuple[RunScores, Predictions]
 
+_IN_MEMORY = "<table>"
 _MOST_CHOICES = 8
 _PREDICTION = re.compile(r"(.*_)?(pred|predicted|predictions?|preds|proba?|probability)(_.*)?")
 
@@ -31,8 +32,8 @@ _PREDICTION = re.compile(r"(.*_)?(pred|predicted|predictions?|preds|proba?|proba
 def _tasks(table: Table, options: dict[str, Any], may_choose: bool = True) -> Iterator[tuple[str, Task]]:
     """The table as `compare` would read it. Where that asks which column is meant, each is tried."""
     try:
-        plan = compare_plan([(None, "<table>")], options)
-        request = Request(bare=plan, in_memory={"<table>": (table, "")})
+        plan = compare_plan([(None, _IN_MEMORY)], options)
+        request = Request(bare=plan, in_memory={_IN_MEMORY: (table, "")})
         tasks = load_study(request, open_package(request, Threads()), ChosenPlan(plan, "options")).tasks
     except Question as question:
         for choice in question.choices[:_MOST_CHOICES] if may_choose else ():
@@ -80,7 +81,7 @@ class StatedMetrics:
         ]
         return sorted({match[0] for pattern in patterns for match in re.finditer(pattern, self._text)})[:20]
 
-    def of_table(self, table: Table, path: str, prefix: str) -> FileValues:
+    def of_table(self, table: Table, path: str, prefix: str) -> Values:
         found: dict[tuple[str, str], Scored] = {}
         if _holds_predictions(table) and self._names:
             found.update(_scores(table, prefix, {}, self._names))
@@ -106,7 +107,9 @@ def _scores(
     """By record and metric."""
     for choice, task in _tasks(table, options):
         for variant, predictions in task.predictions.items():
-            record = joined(prefix, choice, variant if len(task.runs) > 1 else "")
+            record = joined(
+                prefix, choice, variant.removeprefix(_IN_MEMORY).strip() if len(task.runs) > 1 else ""
+            )
             for name in dict.fromkeys(names):
                 scores = task.scores.get(variant, {}).get(name)
                 if scores is None and (metric := registry.computed(name, predictions)):

@@ -12,7 +12,7 @@ from glyphaudit.readers.tabular import nested
 from glyphaudit.storage import limits
 from glyphaudit.tracing import stated
 from glyphaudit.tracing.sources import statistics
-from glyphaudit.tracing.sources.values import LARGEST, Field, FileValues, from_items, joined
+from glyphaudit.tracing.sources.values import LARGEST, Field, Values, from_items, joined
 
 _LISTED, _MOST_RECORDS, _MOST_KEYS = 30, 300, 5000
 """Past these sizes a list of numbers, a list of records and a map hold samples, not results."""
@@ -45,7 +45,7 @@ class Flattened:
         self._spans: list[tuple[str, int, int]] = []
         self._walk(document, "", "", 0)
 
-    def values(self, path: str) -> FileValues:
+    def values(self, path: str) -> Values:
         """With the mean of each map, as of a map from tasks to scores."""
         mean, numbers = Field("values", statistics.MEAN), [item[2] for item in self.items]
         means = [

@@ -14,7 +14,8 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphaudit.tracing.sources.values import STEP, Field, FileValues, Floats, Index, numbered
+from glyphaudit.tracing.sources.statistics import MEAN, POPULATION_SD, SD, SE
+from glyphaudit.tracing.sources.values import STEP, Field, Flags, Floats, Index, Values, numbered
 from glyphaudit.tracing.vocabulary import key_words, label_words
 
 T = TypeVar("T", bound=Hashable)
@@ -52,10 +53,12 @@ def _merged(names: list[Sequence[T]], positions: list[Index]) -> tuple[list[T], 
 
 
 @dataclass(frozen=True)
-class Source:
+class Origin:
+    """Where the value behind a number stands, or what it was computed from."""
+
     path: str
     key: str
-    line: int | None
+    line: int | None = None
     value: float | None = None
     """None for a statistic of several values."""
     task: str | None = None
@@ -69,28 +72,29 @@ class Source:
 class Store:
     """A value is known by its position. Its key has three parts: a file, a record and a field."""
 
-    def __init__(self, files: Sequence[FileValues], origins: Index | None = None) -> None:
-        """`origins` are the values' positions in the store that this one is a part of."""
-        self._files, self.origins = files, origins
-        self.titles = {file.path: file.title for file in files if file.title}
-        self.paths, self.file = _merged([[f.path] for f in files], [np.zeros_like(f.record) for f in files])
+    def __init__(self, files: Sequence[Values], in_whole: Index | None = None) -> None:
+        """`in_whole` holds the values' positions in the store that this one is a part of."""
+        self._files = files
+        self.titles = {file.paths[0]: file.title for file in files if file.title}
+        self.paths, self.file = _merged([f.paths for f in files], [f.file for f in files])
         self.records, self.record = _merged([f.records for f in files], [f.record for f in files])
         self.fields: list[Field]
         self.fields, self.field = _merged([f.fields for f in files], [f.field for f in files])
         self.values: Floats = np.concatenate([np.empty(0), *(f.values for f in files)])
         self.lines: Index = np.concatenate([np.empty(0, np.intp), *(f.lines for f in files)])
+        self.in_whole = np.arange(len(self.values)) if in_whole is None else in_whole
 
     def __len__(self) -> int:
         return len(self.values)
 
-    def source(self, at: int) -> Source:
+    def source(self, at: int) -> Origin:
         record, field = self.records[self.record[at]].replace(STEP, "."), self.fields[self.field[at]]
         if field.statistic:
             key = f"{field} for {record}" if record else str(field)
         else:
             key = ".".join(filter(None, [record, field.name]))
         value = None if field.statistic else float(self.values[at])
-        return Source(self.paths[self.file[at]], key, int(self.lines[at]) or None, value)
+        return Origin(self.paths[self.file[at]], key, int(self.lines[at]) or None, value)
 
     def mistakes(self, at: int) -> list[tuple[str, float]]:
         """What the usual scoring mistakes would give in place of a value that was recomputed."""
@@ -101,6 +105,11 @@ class Store:
     @cached_property
     def _ends(self) -> Index:
         return np.cumsum([len(file.values) for file in self._files], dtype=np.intp)
+
+    @cached_property
+    def statistics(self) -> NDArray[np.object_]:
+        """Which statistic each value is; blank for one that a file states."""
+        return np.array([field.statistic for field in self.fields], object)[self.field]
 
     @cached_property
     def by_value(self) -> tuple[Index, Floats]:
@@ -125,6 +134,11 @@ class Store:
         start = np.searchsorted(ordered, codes)
         alone = np.searchsorted(ordered, codes, "right") == start + 1
         return np.where(alone, order[np.minimum(start, len(order) - 1)], -1)
+
+    def spreads_of(self, means: Index) -> Index:
+        """For each mean, the two standard deviations and the standard error of the same values, or −1."""
+        mean, *spreads = _codes([Field("", name) for name in (MEAN, SD, POPULATION_SD, SE)], 0)
+        return self.find(self.codes[means, None] - mean + spreads)
 
     def count_steps(self, step: int) -> int:
         """How many pairs of keys differ by this step."""
@@ -170,10 +184,8 @@ class Store:
 
         Among the statistics of many large files, a short table from one summary would pass for chance.
         """
-        is_stated = np.array([not field.statistic for field in self.fields], bool)[self.field]
-        is_stated &= (
-            np.repeat([not file.is_excerpt for file in self._files], np.diff(self._ends, prepend=0)) > 0
-        )
+        is_excerpt = np.array([file.is_excerpt for file in self._files], bool)
+        is_stated = (self.statistics == "") & ~is_excerpt.repeat(np.diff(self._ends, prepend=0))
         column = dense_ids(self.file * len(self.fields) + self.field)
         is_stated &= np.bincount(column)[column] <= _SUMMARY_ROWS
         if not 0 < is_stated.sum() < len(self) / 3:
@@ -237,7 +249,7 @@ class Names:
     def text(self, at: int) -> str:
         return " ".join(self.texts[part] for part in self.parts[:, at])
 
-    def bits(self, mask: NDArray[np.bool_]) -> int:
+    def bits(self, mask: Flags) -> int:
         """A set of values as one integer, which is quick to intersect and count."""
         return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -12,14 +12,14 @@ from glyphaudit.model import ReadError
 from glyphaudit.readers.table import Table
 from glyphaudit.tracing import stated
 from glyphaudit.tracing.sources import statistics
-from glyphaudit.tracing.sources.values import Field, FileValues, Floats, Index, from_grid, joined
+from glyphaudit.tracing.sources.values import Field, Floats, Index, Values, from_grid, joined
 from glyphaudit.tracing.vocabulary import REPEAT
 
 _MOST_ROWS, _MOST_NUMBERED_ROWS, _MOST_UNNAMED_ROWS, _MOST_CELLS = 5000, 300, 60, 200_000
 """A longer table holds samples or training steps, which no report lists one by one."""
 _MOST_GROUPS, _MOST_SETTINGS, _LONGEST_LABEL = 400, 24, 120
 _MOST_GROUPED_CELLS, _MOST_STATISTICS = 5_000_000, 60_000
-_REPEAT = re.compile(rf"(?:random.)?(?:{'|'.join(REPEAT)})(?:.?(?:id|idx|index|state))?", re.IGNORECASE)
+_REPEAT = re.compile(rf"(?:random.|train(?:ing)?.)?(?:{REPEAT})", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Label:
 
 
 @dataclass(frozen=True)
-class Columns:
+class _SplitTable:
     titles: list[str]
     numbers: Floats
     """A column for each title."""
@@ -87,7 +87,7 @@ def _text_label(table: Table, title: str) -> Label | None:
     )
 
 
-def split_columns(table: Table) -> Columns:
+def _split(table: Table) -> _SplitTable:
     numbers: dict[str, Floats] = {}
     labels: list[Label | None] = []
     sample = table.take(np.arange(0, len(table), len(table) // 12 + 1))
@@ -101,10 +101,10 @@ def split_columns(table: Table) -> Columns:
         elif position < 12:
             labels.append(_setting(title, found[title]))
     grid = np.array(list(numbers.values())).reshape(len(numbers), len(table)).T
-    return Columns(list(numbers), grid, [label for label in labels if label])
+    return _SplitTable(list(numbers), grid, [label for label in labels if label])
 
 
-def _groups(labels: tuple[Label, ...] | list[Label], rows: int) -> tuple[Index, Index]:
+def _groups(labels: Sequence[Label], rows: int) -> tuple[Index, Index]:
     """Each row's group, and each group's first row."""
     groups, first = np.zeros(rows, np.intp), np.zeros(1, np.intp)
     for label in labels:
@@ -114,11 +114,11 @@ def _groups(labels: tuple[Label, ...] | list[Label], rows: int) -> tuple[Index, 
     return groups, first
 
 
-def _names(prefix: str, labels: tuple[Label, ...] | list[Label], rows: Index) -> list[str]:
+def _names(prefix: str, labels: Sequence[Label], rows: Index) -> list[str]:
     return [joined(prefix, *(label.names[label.codes[row]] for label in labels)) for row in rows.tolist()]
 
 
-def _row_labels(columns: Columns) -> tuple[list[Label], bool]:
+def _row_labels(columns: _SplitTable) -> tuple[list[Label], bool]:
     """The columns that name a row, and whether they tell all rows apart."""
     rows = len(columns.numbers)
     texts = [label for label in columns.labels if label.is_text]
@@ -132,7 +132,7 @@ def _row_labels(columns: Columns) -> tuple[list[Label], bool]:
     return chosen, groups == rows
 
 
-def _cells(table: Table, columns: Columns, path: str, prefix: str) -> FileValues:
+def _cells(table: Table, columns: _SplitTable, path: str, prefix: str) -> Values:
     numbers, rows = columns.numbers, np.arange(len(table))
     labels, distinct = _row_labels(columns) if len(rows) <= _MOST_ROWS else ([], False)
     most = _MOST_ROWS if any(label.is_text for label in labels) else _MOST_NUMBERED_ROWS
@@ -150,31 +150,33 @@ def _cells(table: Table, columns: Columns, path: str, prefix: str) -> FileValues
     return replace(values, is_excerpt=len(rows) < len(table))
 
 
-def _groupings(columns: Columns) -> Iterator[tuple[Label, ...]]:
-    rows = len(columns.numbers)
-    usable = [
-        label
-        for label in sorted(columns.labels, key=lambda label: not label.is_text)
-        if 1 < len(label.names) <= min(_MOST_GROUPS, rows * 0.7) and not _REPEAT.fullmatch(label.title)
-    ]
-    yield ()
-    yield from combinations(usable[:8], 1)
-    yield from combinations(usable[:5], 2)
-    yield from combinations(usable[:4], 3)
-    yield from combinations(usable[:4], 4)
+def _groupings(columns: _SplitTable) -> Iterator[tuple[Label, ...]]:
+    """The label columns to group the rows by. A column of seeds comes last, under the other columns."""
+    most = min(_MOST_GROUPS, len(columns.numbers) * 0.7)
+    labels = sorted(
+        (one for one in columns.labels if 1 < len(one.names) <= most), key=lambda one: not one.is_text
+    )
+    seeds = [label for label in labels if _REPEAT.fullmatch(label.title)]
+    others = [label for label in labels if not _REPEAT.fullmatch(label.title)]
+    for size, among in enumerate((0, 8, 5, 4, 4)):
+        for chosen in combinations(others[:among], size):
+            yield chosen
+            yield from ((*chosen, seed) for seed in seeds[:1])
 
 
-def _statistics(columns: Columns, path: str, prefix: str) -> Iterator[FileValues]:
+def _statistics(columns: _SplitTable, path: str, prefix: str) -> Iterator[Values]:
     rows, width = columns.numbers.shape
     seen, work, made = set(), 0, 0
     is_whole = bool((columns.numbers[:100] % 1 == 0).all(axis=0).any())
     for labels in _groupings(columns):
         groups, first = _groups(labels, rows)
-        partition = first[groups].tobytes()
+        kinds: Sequence[str] = statistics.OF_REPEATS if labels and not is_whole else statistics.ALL
+        if by_seed := any(_REPEAT.fullmatch(label.title) for label in labels):
+            kinds = [statistics.MEAN]  # each run's score, whose spread `over_siblings` then gives
+        partition = by_seed, first[groups].tobytes()
         if partition in seen or len(first) > min(_MOST_GROUPS, rows * 0.7):
             continue
         seen.add(partition)
-        kinds = statistics.OF_REPEATS if labels and not is_whole else statistics.ALL
         counts = np.bincount(groups).astype(np.float64)[:, None]
         parts = [statistics.summarise(groups, column, len(first), kinds) for column in columns.numbers.T]
         fields = [Field(title, kind) for title in columns.titles for kind in kinds]
@@ -185,9 +187,9 @@ def _statistics(columns: Columns, path: str, prefix: str) -> Iterator[FileValues
             return
 
 
-def flatten_table(table: Table, path: str, prefix: str, *, cells: bool) -> Iterator[FileValues]:
+def flatten_table(table: Table, path: str, prefix: str, *, cells: bool) -> Iterator[Values]:
     """`prefix` is the key of the table inside its file."""
-    columns = split_columns(table)
+    columns = _split(table)
     if columns.titles and cells:
         yield _cells(table, columns, path, prefix)
     if len(table) > 1:

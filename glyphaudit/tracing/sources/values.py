@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import NamedTuple, TypeVar
 
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 T = TypeVar("T")
+Flags = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 Index = NDArray[np.intp]
 
@@ -30,13 +31,14 @@ class Field(NamedTuple):
 
 
 @dataclass(frozen=True)
-class FileValues:
-    """The numbers of one file. `record` and `field` hold each number's position in `records` and `fields`."""
+class Values:
+    """Numbers under keys. `file`, `record` and `field` hold each number's position in the three lists."""
 
-    path: str
+    paths: Sequence[str]
+    file: Index
     records: Sequence[str]
-    fields: Sequence[Field]
     record: Index
+    fields: Sequence[Field]
     field: Index
     values: Floats
     lines: Index
@@ -48,18 +50,18 @@ class FileValues:
     is_excerpt: bool = False
     """Whether these are a few rows of a long table."""
 
-    def take(self, chosen: NDArray[np.bool_]) -> "FileValues":
-        parts = self.record[chosen], self.field[chosen], self.values[chosen], self.lines[chosen]
-        return FileValues(self.path, self.records, self.fields, *parts, self.title, self.mistakes)
+    def take(self, chosen: Flags) -> "Values":
+        columns = ("file", "record", "field", "values", "lines")
+        return replace(self, **{name: getattr(self, name)[chosen] for name in columns})
 
 
 def from_grid(
     path: str, records: Sequence[str], fields: Sequence[Field], grid: Floats, lines: ArrayLike = 0
-) -> FileValues:
+) -> Values:
     """A row for each record and a column for each field. NaN and huge values are left out."""
     record, field = np.nonzero(np.abs(grid) < LARGEST)
-    record_lines = np.broadcast_to(np.asarray(lines, np.intp), len(records))
-    return FileValues(path, records, fields, record, field, grid[record, field], record_lines[record])
+    own_lines = np.broadcast_to(np.asarray(lines, np.intp), len(records))[record]
+    return Values([path], 0 * record, records, record, fields, field, grid[record, field], own_lines)
 
 
 def numbered(names: Sequence[T]) -> tuple[list[T], Index]:
@@ -69,13 +71,12 @@ def numbered(names: Sequence[T]) -> tuple[list[T], Index]:
     return list(positions), codes
 
 
-def from_items(path: str, items: Iterable[tuple[str, Field, float]]) -> FileValues:
+def from_items(path: str, items: Iterable[tuple[str, Field, float]]) -> Values:
     record_names, field_names, numbers = list(zip(*items, strict=True)) or ((), (), ())
     (records, record), (fields, field) = numbered(record_names), numbered(field_names)
     values = np.fromiter(numbers, np.float64, len(numbers))
-    return FileValues(path, records, fields, record, field, values, np.zeros_like(record)).take(
-        np.abs(values) < LARGEST
-    )
+    found = Values([path], 0 * record, records, record, fields, field, values, 0 * record)
+    return found.take(np.abs(values) < LARGEST)
 
 
 def joined(*steps: str) -> str:

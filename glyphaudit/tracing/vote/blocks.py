@@ -10,13 +10,10 @@ from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from glyphaudit.tracing.sources.store import Codes
-from glyphaudit.tracing.sources.values import Floats, Index
+from glyphaudit.tracing.sources.values import Flags, Floats, Index
 from glyphaudit.tracing.vote.candidates import Candidates
-
-Flags = NDArray[np.bool_]
 
 _SETTLED, _ESTABLISHED, _BLOCK = 1.5, 4.0, 6.0
 """The evidence that a line needs to trace its numbers, to call one wrong, and that a whole block needs."""
@@ -26,7 +23,7 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass
-class Axis:
+class _Axis:
     """The rows, or the columns."""
 
     line: Index
@@ -51,9 +48,9 @@ class Block:
     """Whether other numbers establish both its row and its column."""
 
 
-def _axis(line: Index, names: Floats) -> Axis:
+def _axis(line: Index, names: Floats) -> _Axis:
     size = int(line.max()) + 1
-    return Axis(line, names, np.zeros(size, np.uint64), np.zeros(size, bool), np.zeros(size), np.zeros(size))
+    return _Axis(line, names, np.zeros(size, np.uint64), np.zeros(size, bool), np.zeros(size), np.zeros(size))
 
 
 class _Vote:
@@ -64,7 +61,7 @@ class _Vote:
         self.rows = _axis(candidates.rows, candidates.row_names)
         self.columns = _axis(candidates.columns, candidates.column_names)
 
-    def seed(self, axis: Axis, pairs: Index) -> None:
+    def seed(self, axis: _Axis, pairs: Index) -> None:
         """Give each line the code of its most preferred candidate that no other line has."""
         taken = set()
         for pair in pairs.tolist():
@@ -74,7 +71,7 @@ class _Vote:
                 axis.codes[line], axis.settled[line] = self.store.codes[at], True
                 axis.named[line] = axis.names[pair]
 
-    def vote(self, axis: Axis, other: Axis) -> None:
+    def vote(self, axis: _Axis, other: _Axis) -> None:
         of = self.candidates.of
         pairs = np.flatnonzero(self.open_pairs & other.settled[other.line[of]])
         lines = axis.line[of[pairs]]
@@ -96,7 +93,7 @@ class _Vote:
         self._settle(axis, lines, codes, scores, named, order)
 
     def _settle(
-        self, axis: Axis, lines: Index, codes: Codes, scores: Floats, named: Floats, order: Index
+        self, axis: _Axis, lines: Index, codes: Codes, scores: Floats, named: Floats, order: Index
     ) -> None:
         """The strongest claims first, since a source serves one line."""
         axis.settled[:], axis.rivals = False, []
@@ -119,7 +116,7 @@ class _Vote:
         at = np.where(inside, self.store.find(rows.codes[rows.line] + columns.codes[columns.line]), -1)
         return at, self.candidates.fit(np.arange(len(at)), at), inside
 
-    def _cost(self, axis: Axis, other: Axis, at: Index, fits: Flags) -> Floats:
+    def _cost(self, axis: _Axis, other: _Axis, at: Index, fits: Flags) -> Floats:
         """The log of the number of sources that each line could have settled on.
 
         A source that lacks the keys of the block's two best lines might have been any value at all.
@@ -130,7 +127,7 @@ class _Vote:
         has_both = np.bincount(axis.line, (at >= 0) & np.isin(other.line, busiest), len(axis.codes)) == 2
         return np.maximum(0, np.log(np.where(has_both, max(choices, 2), len(self.store))) - axis.named)
 
-    def weigh(self, axis: Axis, other: Axis) -> float:
+    def weigh(self, axis: _Axis, other: _Axis) -> float:
         """Unsettle the lines that chance would explain. Returns the cost of the others, less the lowest."""
         at, fits, inside = self.expected()
         gains = np.where(fits, self.candidates.weights, np.where(at >= 0, -_MISS, -_ABSENT)) * inside
@@ -145,7 +142,7 @@ class _Vote:
         axis.settled &= axis.evidence >= np.where(is_seconded, _SETTLED, _BLOCK)
         return float(np.sort(costs[axis.settled])[1:].sum())
 
-    def _contested(self, axis: Axis, other: Axis, at: Index, fits: Flags) -> Flags:
+    def _contested(self, axis: _Axis, other: _Axis, at: Index, fits: Flags) -> Flags:
         """The numbers that differ, and for which a source with as many votes holds yet another value."""
         contested, differs = np.zeros(len(at), bool), (at >= 0) & ~fits
         lines = set(axis.line[differs].tolist())
@@ -157,7 +154,7 @@ class _Vote:
             )
         return contested
 
-    def established(self, axis: Axis, other: Axis, at: Index, fits: Flags) -> Flags:
+    def established(self, axis: _Axis, other: _Axis, at: Index, fits: Flags) -> Flags:
         hits, misses = (np.bincount(axis.line, one, len(axis.codes)) for one in (fits, (at >= 0) & ~fits))
         cells = np.bincount(axis.line, self.expected()[2], len(axis.codes))
         # A line whose keys exist for only a few of its cells has settled on a look-alike.

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from glyphaudit.tracing.layout import Layout
 from glyphaudit.tracing.sources.store import Store
-from glyphaudit.tracing.sources.values import Floats, Index
+from glyphaudit.tracing.sources.values import Flags, Floats, Index
 from glyphaudit.tracing.stated import Stated
 from glyphaudit.tracing.vocabulary import key_words, label_words
 
@@ -93,11 +92,11 @@ class Candidates:
         chosen = np.asarray(numbers, np.intp)
         return _spread(self.bounds[chosen], self.bounds[chosen + 1] - self.bounds[chosen])
 
-    def fitting_scales(self, numbers: Index, at: Index) -> NDArray[np.bool_]:
+    def fitting_scales(self, numbers: Index, at: Index) -> Flags:
         gaps = np.abs(self.store.values[at][:, None] * self.scales[numbers] - self.values[numbers, None])
         return np.asarray((gaps <= self.tolerances[numbers, None]) & (at >= 0)[:, None])
 
-    def fit(self, numbers: Index, at: Index) -> NDArray[np.bool_]:
+    def fit(self, numbers: Index, at: Index) -> Flags:
         """Whether each number is the stored value beside it. −1 stands for no value."""
         return np.asarray(self.fitting_scales(numbers, at).any(axis=1))
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from glyphaudit.tracing.causes import mismatch, scoring_mistakes
-from glyphaudit.tracing.outcome import UNTRACED, Outcome
+from glyphaudit.tracing.outcome import UNTRACED, Trace
+from glyphaudit.tracing.sources.statistics import MEAN
 from glyphaudit.tracing.sources.values import Floats, Index
 from glyphaudit.tracing.vote.candidates import CHANCE_ALONE, CHANCE_IN_FAMILY, Candidates
 
-_FOOTNOTE = "{} differs, which its footnote may explain"
 _WRONG_STATISTICS = {
     "max": "the best run for the mean",
     "min": "the best run for the mean",
@@ -28,7 +28,7 @@ class Explanation:
         self.candidates, self.layout, self.store = candidates, candidates.layout, candidates.store
         self.found, self.expected, self._misplaced = found, expected, misplaced
 
-    def outcomes(self) -> list[Outcome]:
+    def outcomes(self) -> list[Trace]:
         return [self._outcome(number, scale) for number, scale in enumerate(self._scales().tolist())]
 
     def _scales(self) -> Floats:
@@ -36,42 +36,39 @@ class Explanation:
         candidates, everyone = self.candidates, np.arange(len(self.found))
         if not len(self.store):
             return np.ones(len(everyone))
-        scales: Floats = candidates.scales[
-            everyone, candidates.fitting_scales(everyone, self.found).argmax(axis=1)
-        ]
+        fitting = candidates.fitting_scales(everyone, self.found).argmax(axis=1)
+        scales: Floats = candidates.scales[everyone, fitting]
         for number in np.flatnonzero(self.expected >= 0).tolist():
-            near = (candidates.columns == candidates.columns[number]) | (
-                candidates.rows == candidates.rows[number]
-            )
+            in_column = candidates.columns == candidates.columns[number]
+            near = in_column | (candidates.rows == candidates.rows[number])
             options = {*scales[near & (self.found >= 0)].tolist()} or {1.0}
             value = self.store.values[self.expected[number]]
             scales[number] = min(sorted(options), key=lambda s: abs(value * s - candidates.values[number]))
         return scales
 
-    def _outcome(self, number: int, scale: float) -> Outcome:
+    def _outcome(self, number: int, scale: float) -> Trace:
         at = int(max(self.found[number], self.expected[number]))
         if at < 0:
             return UNTRACED
         value, source = float(self.store.values[at] * scale), self.store.source(at)
         if self.found[number] >= 0:
-            return Outcome("traced", value, source, at)
-        causes = [
-            *self._neighbours(number),
-            *scoring_mistakes(self.layout.numbers[number].written, self.store, at),
-        ]
+            return Trace("traced", value, source, at)
+        written = self.layout.numbers[number].written
+        causes = [*self._neighbours(number), *scoring_mistakes(written, self.store, at)]
         if number in self._misplaced and not causes:
             causes = [f"another name's value ({self.store.source(self._misplaced[number]).key})"]
         other = None if causes else self._other_source(number, at)
         if other is not None:
-            statistics = [self.store.fields[self.store.field[one]].statistic for one in (at, other)]
-            if statistics[0] != "mean" or statistics[1] not in _WRONG_STATISTICS:
+            mistake = _WRONG_STATISTICS.get(self.store.statistics[other])
+            if self.store.statistics[at] != MEAN or not mistake:
                 caution = f"the rest of its row and column point to {source.key} in {source.path}"
-                written = self.layout.numbers[number].written.value
-                return replace(Outcome("traced", written, self.store.source(other), other), caution=caution)
-            causes.append(_WRONG_STATISTICS[statistics[1]])
-        outcome = mismatch(self.layout.numbers[number].written, value, source, at, causes)
+                return Trace("traced", written.value, self.store.source(other), other, caution=caution)
+            causes.append(mistake)
+        outcome = mismatch(written, value, source, at, causes)
         if outcome.status == "wrong" and self._has_footnote(number):
-            return replace(outcome, status="untraced", caution=_FOOTNOTE.format(source))
+            return replace(
+                outcome, status="untraced", caution=f"{source} differs, which its footnote may explain"
+            )
         return outcome
 
     def _has_footnote(self, number: int) -> bool:

@@ -5,28 +5,24 @@ from dataclasses import replace
 import numpy as np
 
 from glyphaudit.tracing.layout import Layout
-from glyphaudit.tracing.outcome import Outcome
+from glyphaudit.tracing.outcome import Trace
 from glyphaudit.tracing.sources.store import Store
 from glyphaudit.tracing.vote.table import TableTracer
 
 
-def _round(layout: Layout, store: Store, path: str, published: set[int]) -> list[Outcome]:
+def _round(layout: Layout, store: Store, path: str, published: set[int]) -> list[Trace]:
     """Positions, given and returned, are those of the whole store."""
-    origins = np.arange(len(store)) if store.origins is None else store.origins
     is_repeat = not layout.table and published
-    repeats = store.names.bits(np.isin(origins, list(published), kind="table")) if is_repeat else 0
-    outcomes = TableTracer(layout, store, path).trace(repeats)
-    if store.origins is None:
-        return outcomes
+    repeats = store.names.bits(np.isin(store.in_whole, list(published), kind="table")) if is_repeat else 0
     return [
-        one if one.stored_at is None else replace(one, stored_at=int(origins[one.stored_at]))
-        for one in outcomes
+        one if one.stored_at is None else replace(one, stored_at=int(store.in_whole[one.stored_at]))
+        for one in TableTracer(layout, store, path).trace(repeats)
     ]
 
 
-def vote(layout: Layout, store: Store, path: str, published: set[int]) -> list[Outcome]:
+def vote(layout: Layout, store: Store, path: str, published: set[int]) -> list[Trace]:
     """`published` holds the values that the report's tables were traced to, which its prose may repeat."""
-    if store.summaries is None or store.summaries.origins is None:
+    if store.summaries is None:
         return _round(layout, store, path, published)
     first = _round(layout, store.summaries, path, published)
     if all(outcome.status == "traced" for outcome in first):
@@ -35,7 +31,7 @@ def vote(layout: Layout, store: Store, path: str, published: set[int]) -> list[O
     if sum(bool(one.source) for one in second) > sum(bool(one.source) for one in first):
         return [a if a.source or b.status != "traced" else b for a, b in zip(second, first, strict=True)]
     # A number that differs from a summary may have its true source among the statistics.
-    is_new = ~np.isin([one.stored_at or 0 for one in second], store.summaries.origins)
+    is_new = ~np.isin([one.stored_at or 0 for one in second], store.summaries.in_whole)
     return [
         b if b.status == "traced" and (not a.source or (a.status == "wrong" and new)) else a
         for a, b, new in zip(first, second, is_new, strict=True)

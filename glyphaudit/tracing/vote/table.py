@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from glyphaudit.tracing.layout import Layout
-from glyphaudit.tracing.outcome import Outcome
+from glyphaudit.tracing.outcome import Trace
+from glyphaudit.tracing.sources.statistics import SD
 from glyphaudit.tracing.sources.store import Store
-from glyphaudit.tracing.sources.values import Floats, Index
+from glyphaudit.tracing.sources.values import Flags, Floats, Index
 from glyphaudit.tracing.vocabulary import label_words
 from glyphaudit.tracing.vote import blocks
 from glyphaudit.tracing.vote.candidates import CHANCE_ALONE, CHANCE_IN_FAMILY, CHANCE_UNNAMED, Candidates
@@ -45,11 +46,16 @@ class TableTracer:
         self._misplaced: dict[int, int] = {}
         """For a number under the wrong label, the value that it is."""
 
+    @property
+    def _open(self) -> Flags:
+        """The numbers for which no value has been found or expected yet."""
+        return (self.found < 0) & (self.expected < 0)
+
     def _names(self, line: _Line) -> tuple[Floats, Floats]:
         rows, columns = self.candidates.row_names, self.candidates.column_names
         return (columns, rows) if line.is_row else (rows, columns)
 
-    def trace(self, published: int = 0) -> list[Outcome]:
+    def trace(self, published: int = 0) -> list[Trace]:
         """`published` holds the values that tables have been traced to, as `Names.bits`."""
         if len(self.candidates.at):
             if self.layout.table:
@@ -58,6 +64,8 @@ class TableTracer:
             self._singles(published)
             if self.layout.table:
                 self._complete_lines()
+                self._named_records()
+                self._means_with_spreads()
                 self._mislabelled(is_row=True)
                 self._mislabelled(is_row=False)
         return Explanation(self.candidates, self.found, self.expected, self._misplaced).outcomes()
@@ -66,7 +74,7 @@ class TableTracer:
         candidates, failures = self.candidates, 0
         promise = np.minimum(candidates.weights, 9) * (np.diff(candidates.bounds) > 0)
         for line in sorted(self.lines, key=lambda line: -np.sort(promise[line.numbers])[-6:].sum()):
-            is_open = (self.found < 0) & (self.expected < 0)
+            is_open = self._open
             numbers = [number for number in line.numbers if is_open[number]]
             family = best_family(candidates, numbers, *self._names(line)) if len(numbers) > 1 else None
             if family is None or family.evidence < -2:
@@ -82,7 +90,7 @@ class TableTracer:
     def _families(self) -> None:
         whole = _Line(list(range(len(self.found))), False)
         for line in [*self.lines, whole] if self.layout.table else self.lines:
-            if ((self.found[line.numbers] < 0) & (self.expected[line.numbers] < 0)).any():
+            if self._open[line.numbers].any():
                 own, shared = self._names(line)
                 own = np.maximum(own, shared) if line is whole else own
                 family = best_family(self.candidates, line.numbers, own, shared * (line is not whole))
@@ -134,7 +142,7 @@ class TableTracer:
         misses = (named >= 0) & ~fits
         if fits.sum() < max(2, 2 * misses.sum()):
             return
-        is_open = (self.found[numbers] < 0) & (self.expected[numbers] < 0) & ~np.isin(named, self.found)
+        is_open = self._open[numbers] & ~np.isin(named, self.found)
         self.found[numbers[fits & is_open]] = named[fits & is_open]
         # A label may fit one key exactly and still be short for another, which then holds its number.
         pairs = self.candidates.pairs_of(numbers)
@@ -146,16 +154,50 @@ class TableTracer:
     def _complete_lines(self) -> None:
         """Numbers that were traced one by one also establish the family that they share."""
         for line in self.lines:
-            found = self.found[line.numbers]
-            is_open = (found < 0) & (self.expected[line.numbers] < 0)
+            found, is_open = self.found[line.numbers], self._open[line.numbers]
             if is_open.any() and (found >= 0).sum() >= max(2, is_open.sum()):
                 family = self.store.shared_family(found[found >= 0])
                 if family is not None:
                     self._by_exact_names(line, family)
 
+    def _named_records(self) -> None:
+        """A short row of round numbers is established by a record whose fields its columns spell out."""
+        candidates, rows = self.candidates, [line for line in self.lines if line.is_row]
+        for line in (row for row in rows if self._open[row.numbers].any()):
+            pairs = candidates.pairs_of(line.numbers)
+            pairs = pairs[(candidates.row_names[pairs] > 0) & (candidates.column_names[pairs] > 0)]
+            records = self.store.families(candidates.at[pairs])[0][0]
+            if len(records) < 2:
+                continue
+            record, numbers = Counter(records.tolist()).most_common(1)[0][0], np.array(line.numbers)
+            named = np.array(named_members(self.store, self.store.family_members(record), self._labels(line)))
+            fits = candidates.fit(numbers, named)
+            # Any record that has these fields might have matched any row.
+            rivals = np.bincount(self.store.field)[self.store.field[named[fits]]].max(initial=1) * len(rows)
+            if candidates.weights[numbers[fits]].sum() >= _ESTABLISHED + math.log(rivals):
+                self._by_exact_names(line, record)
+
+    def _means_with_spreads(self) -> None:
+        """The two numbers of a cell vouch for each other if they are the mean and a spread of one thing."""
+        candidates, store = self.candidates, self.store
+        parts = np.array([column.part for column in self.layout.columns])[candidates.columns]
+        spreads = np.flatnonzero(self._open & (parts == 1)).tolist()
+        rivals = 3 * np.count_nonzero(store.statistics == SD) * len(spreads) if spreads else 0
+        for spread in spreads:
+            mean, pairs = spread - 1, candidates.pairs_of([spread - 1])
+            if self.found[mean] >= 0:
+                pairs = pairs[np.isclose(store.values[candidates.at[pairs]], store.values[self.found[mean]])]
+                is_unlikely = candidates.chance[spread] <= CHANCE_IN_FAMILY
+            else:
+                is_unlikely = candidates.chance[[mean, spread]].prod() * rivals <= CHANCE_ALONE
+            if is_unlikely and self.expected[mean] < 0:
+                own = candidates.pairs_of([spread])
+                is_partner = store.spreads_of(candidates.at[pairs])[..., None] == candidates.at[own]
+                for first, _, second in np.argwhere(is_partner)[:1]:
+                    self._claim(np.array([pairs[first], own[second]]))
+
     def _singles(self, published: int) -> None:
-        candidates, owners = self.candidates, self._owners()
-        is_open = (self.found < 0) & (self.expected < 0)
+        candidates, owners, is_open = self.candidates, self._owners(), self._open
         tried = max(1, int(is_open.sum())) if self.layout.table else 1
         for number in np.flatnonzero(is_open & (candidates.chance * tried <= CHANCE_ALONE)).tolist():
             pairs = candidates.pairs_of([number])
