@@ -123,8 +123,8 @@ def test_a_metric_is_one_file_and_a_format_is_one_file(tmp_path):
     for name, values in predicted.items():
         (tmp_path / f"{name}.fc").write_text("".join(f"d{i}:{true[i]}:{values[i]}\n" for i in range(60)))
 
-    def run():
-        command = [sys.executable, "-m", "glyphaudit", "compare", "a.fc", "b.fc", "--metric", "wape"]
+    def run(metric="wape"):
+        command = [sys.executable, "-m", "glyphaudit", "compare", "a.fc", "b.fc", "--metric", metric]
         command += ["--claim", "mean better", "--format", "json"]
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, env=os.environ)
 
@@ -136,6 +136,9 @@ def test_a_metric_is_one_file_and_a_format_is_one_file(tmp_path):
     )
     assert report["comparisons"][0]["mean"]["method"] == "jackknife"
     assert report["plugins"] == ["fc (extra 1.0)", "wape (extra 1.0)"]
+    (tmp_path / "own_metric.py").write_text(METRIC.replace('name="wape"', 'name="mae"'))
+    shadowed = run("mae")
+    assert (shadowed.returncode, "Rename it" in shadowed.stderr) == (2, True)
     (tmp_path / "own_metric.py").write_text("import absent_library")
     failed = run()
     assert (failed.returncode, "wape (extra 1.0) cannot be loaded" in failed.stderr) == (2, True)

@@ -15,6 +15,7 @@ from glyphaudit.model import CheckResult, Finding, ReadError, Stage
 from glyphaudit.model.report import stage_of, with_distinct_keys
 
 Need = Literal["manifest", "variants", "seeds", "documents"]
+ConditionName = Literal["checkpoint", "pairing", "selection", "metric", "scope"]
 Check = Callable[[Facts], Outcome]
 
 
@@ -28,7 +29,7 @@ class Rule:
     needs: tuple[Need, ...]
     after: tuple[str, ...]
     """Rules that a variant must have passed, or this one would report the same cause again."""
-    contradicts: str | None
+    contradicts: ConditionName | None
     """The claim condition that an error from this rule contradicts."""
     check: Check
 
@@ -62,7 +63,7 @@ def rule(
     idle: str,
     needs: tuple[Need, ...] = (),
     after: tuple[str, ...] = (),
-    contradicts: str | None = None,
+    contradicts: ConditionName | None = None,
 ) -> Callable[[Callable[[Facts], Steps]], Check]:
     """Register a function that yields the pieces of an outcome, and make it return their sum.
 

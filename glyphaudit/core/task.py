@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from glyphaudit.core.predictions import Predictions
 from glyphaudit.core.repairs import Repair
@@ -123,7 +124,7 @@ class Task:
         """Equal for two runs that predict the same for every sample, or for the `first` few."""
         rows = self.runs[variant].first_rows[:first]
         arrays = [rows >= 0, *self.predictions[variant].fingerprint(rows[rows >= 0])]
-        return (*self.scores[variant], *(hash(array.tobytes()) for array in arrays))
+        return (*self.scores[variant], *map(_content_hash, arrays))
 
     def identical(self) -> list[list[Run]]:
         """The sets of scored runs that predict the same. A look at a few samples rules most runs out."""
@@ -142,6 +143,11 @@ class Task:
             if metric in own
         ]
         return np.asarray(np.logical_and.reduce(blank))
+
+
+def _content_hash(array: NDArray[Any]) -> int:
+    """The bytes of an array of objects are only pointers."""
+    return hash(repr(array.tolist()) if array.dtype.hasobject else array.tobytes())
 
 
 @dataclass(frozen=True, eq=False)

@@ -110,9 +110,13 @@ def of_column(title: str, variant: str = "") -> Metric | None:
 
 def computed(name: str, predictions: Predictions) -> Metric | None:
     """The metric of this name that takes these predictions; "dice_2" is Dice on class 2."""
-    for metric in named(name):
-        if metric.kind and isinstance(predictions, metric.kind):
-            return metric
+    found = [metric for metric in named(name) if metric.kind and isinstance(predictions, metric.kind)]
+    if clashing := [entry for entry, plugin in added().items() if plugin in found[1:]]:
+        raise UsageError(
+            f'The plug-in "{clashing[0]}" names its metric "{name}", as another does. Rename it.'
+        )
+    if found:
+        return found[0]
     for metric in for_kind(predictions):
         if metric.by_class and fold(name).startswith(f"{metric.name}_"):
             return next((one for one in by_class(metric, predictions) if fold(one.name) == fold(name)), None)

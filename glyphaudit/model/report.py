@@ -32,7 +32,10 @@ STAGES: tuple[Stage, ...] = ("manifest", "schema", "pairing", "seeds", "claims")
 
 
 def stage_of(rule: str) -> Stage:
-    return next(stage for stage in STAGES if rule.startswith(f"{stage}."))
+    for stage in STAGES:
+        if rule.startswith(f"{stage}."):
+            return stage
+    raise ValueError(f'"{rule}" is no rule id. An id is <stage>.<rule>, and a code <stage>.<rule>.<cause>.')
 
 
 class Finding(Struct, frozen=True, kw_only=True):

@@ -22,6 +22,6 @@ KINDS: tuple[Kind, ...] = (
     values.KIND,
     labels.KIND,
 )
-"""The first that accepts a run takes it."""
+"""The first that accepts a run takes it, and `labels` accepts any column of answers."""
 
 __all__ = ["KINDS", "Kind", "Setup"]

@@ -1,6 +1,8 @@
 """What holds for every rule: stable codes and keys, and a report that does not depend on which rules ran."""
 
 import json
+import re
+from pathlib import Path
 
 import pytest
 from mistakes import MISTAKES, plant
@@ -31,6 +33,16 @@ def test_every_finding_has_a_code_under_its_rule_and_a_key_of_its_own(package, k
         assert (rule, bool(cause)) == (finding.rule, True)
         assert finding.rule in {one.id for one in RULES}
     assert len({finding.key for finding in findings}) == len(findings)
+
+
+def test_every_rule_in_the_source_runs_and_every_code_has_a_rule():
+    source = "".join(path.read_text() for path in Path(glyphaudit.__file__).parent.rglob("*.py"))
+    ids = {one.id for one in RULES}
+    assert len(re.findall(r"^@rule\(", source, re.MULTILINE)) == len(ids)
+    # A finding that is filed under no rule is never reported.
+    assert set(
+        re.findall(r'"((?:manifest|schema|pairing|seeds|claims)\.[a-z-]+)\.[a-z-]+"', source)
+    ) - ids == {"manifest.json"}  # its signature file
 
 
 def test_skipping_rules_keeps_the_claims_and_the_census(package, tmp_path_factory):
