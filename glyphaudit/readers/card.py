@@ -8,6 +8,7 @@ from typing import Any
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import fold
 from glyphaudit.storage import limits, parsing
+from glyphaudit.storage.parsing import objects_in
 
 FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\r?\n(.*?)\r?\n---[ \t]*(?:\r?\n|\Z)", re.DOTALL)
 _SCOPE_HEADING = re.compile(
@@ -92,27 +93,25 @@ def _evaluation(value: Any, label: str, depth: int = 0) -> Iterator[Labelled]:
             if not (key in _NAME_KEYS and isinstance(item, str)):
                 yield from _evaluation(item, label if key in _VALUE_KEYS else f"{label} {key}", depth + 1)
     elif isinstance(value, list):
-        for item in value:
-            if isinstance(item, dict):
-                yield from _evaluation(item, label, depth + 1)
+        for item in objects_in(value):
+            yield from _evaluation(item, label, depth + 1)
     elif _is_number(value):
         yield label.strip(), value, None
 
 
 def _model_index(models: Any) -> Iterator[Labelled]:
-    def entries(value: Any) -> list[dict[str, Any]]:
-        return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-    results = [(model, result) for model in entries(models) for result in entries(model.get("results"))]
+    results = [(model, result) for model in objects_in(models) for result in objects_in(model.get("results"))]
     for model, result in results:
-        dataset = next(iter(entries([result.get("dataset")])), {})
+        dataset = result["dataset"] if isinstance(result.get("dataset"), dict) else {}
         about = " ".join(str(dataset.get(key) or "") for key in ("name", "config", "split"))
-        for metric in entries(result.get("metrics")):
+        for metric in objects_in(result.get("metrics")):
             if _is_number(metric.get("value")):
-                entry = HubEntry(
-                    str(model.get("name") or ""), about, str(metric.get("type") or ""), len(results) == 1
+                name, kind = str(model.get("name") or ""), str(metric.get("type") or "")
+                yield (
+                    str(metric.get("name") or ""),
+                    metric["value"],
+                    HubEntry(name, about, kind, len(results) == 1),
                 )
-                yield str(metric.get("name") or ""), metric["value"], entry
 
 
 def _is_number(value: Any) -> bool:

@@ -74,9 +74,8 @@ def holds_numbers(array: ArrowArray) -> bool:
 
 def as_floats(array: ArrowArray) -> Floats:
     """An Arrow column as floats, with NaN for null."""
-    return arrow.to_numpy(
-        array.cast(pa.float64(), safe=False).fill_null(arrow.from_numpy(np.array([np.nan]))[0])
-    )
+    nan = arrow.from_numpy(np.array([np.nan]))[0]
+    return arrow.to_numpy(array.cast(pa.float64(), safe=False).fill_null(nan))
 
 
 def names(values: Texts) -> Texts:
@@ -86,9 +85,8 @@ def names(values: Texts) -> Texts:
     if not _all(pc.string_is_ascii(values.arrow)):
         values = values.map(partial(normalize, "NFC"))  # macOS spells é as two characters
     trimmed = Texts(pc.utf8_trim(values.arrow, _INVISIBLE))
-    if re.match(_WHOLE_OR_BLANK, trimmed[0]) and _all(
-        pc.match_substring_regex(trimmed.arrow, _WHOLE_OR_BLANK)
-    ):
+    may_be_whole = re.match(_WHOLE_OR_BLANK, trimmed[0])
+    if may_be_whole and _all(pc.match_substring_regex(trimmed.arrow, _WHOLE_OR_BLANK)):
         return Texts(pc.replace_substring_regex(trimmed.arrow, r"[.,]0+$", ""))
     return values if trimmed.arrow.equals(values.arrow) else trimmed
 
@@ -131,21 +129,24 @@ def same_value(first: str, second: str) -> bool:
 
 def numbers(values: Texts, where: Callable[[int], str], comma_is_decimal: bool = False) -> Floats:
     """Blank cells become NaN. `where` names a row's place for a message."""
+    return finite(any_numbers(values, where, comma_is_decimal), where)
+
+
+def any_numbers(values: Texts, where: Callable[[int], str], comma_is_decimal: bool) -> Floats:
+    """As `numbers`, and they may be infinite, as a loss is once training has diverged."""
     plain = Texts.where(values == "", "nan", values).arrow
     if comma_is_decimal and not pc.match_substring(plain, ".").true_count:
         plain = pc.replace_substring(plain, ",", ".")
     try:
-        result = as_floats(plain)
+        return as_floats(plain)
     except pa.ArrowInvalid:
-        result = _written_numbers(values, where, comma_is_decimal)
-    return finite(result, where)
+        return _written_numbers(values, where, comma_is_decimal)
 
 
 def finite(values: Floats, where: Callable[[int], str]) -> Floats:
     if (infinite := np.flatnonzero(np.abs(values) > 1e100)).size:
-        raise ReadError(
-            f'holds "{values[infinite[0]]}" {where(int(infinite[0]))}, which is not a finite score'
-        )
+        row = int(infinite[0])
+        raise ReadError(f'holds "{values[row]}" {where(row)}, which is not a finite score')
     return values
 
 

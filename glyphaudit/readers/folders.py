@@ -53,7 +53,7 @@ def _sample_records(waiting: deque[InputFile]) -> Table:
         for record, name in zip(records, _names(refs), strict=True):
             record["id"] = name
     table = from_records(records, range(1, len(refs) + 1), "file")
-    return replace(table, path=_folder(refs) or ".", row_files=tuple(refs))
+    return replace(table, path=common_folder(refs) or ".", row_files=tuple(refs))
 
 
 def _names(refs: list[str]) -> list[str]:
@@ -61,9 +61,9 @@ def _names(refs: list[str]) -> list[str]:
     paths = [posixpath.splitext(ref)[0] for ref in refs]
     if len(set(map(posixpath.basename, paths))) == 1:
         paths = list(map(posixpath.dirname, paths))
-    folder = _folder(paths)
+    folder = common_folder(paths)
     return [path.removeprefix(folder).lstrip("/") for path in paths]
 
 
-def _folder(paths: list[str]) -> str:
+def common_folder(paths: list[str]) -> str:
     return posixpath.commonprefix(paths).rpartition("/")[0]

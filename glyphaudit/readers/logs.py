@@ -16,6 +16,7 @@ from glyphaudit.stats.units import Codes, Floats
 
 BY_LABEL = "mean_of_label_means"
 """The aggregation of a segmentation's scores, whose items map each label to its score."""
+_BY_ROW = ("ids", "questions", "groups", "contents", "prompts", "true_sizes")
 
 
 def digest(*content: object) -> str:
@@ -170,21 +171,18 @@ class Log:
     notes: list[str] = field(default_factory=list)
 
     def take(self, rows: Codes) -> "Log":
-        texts = {
-            key: getattr(self, key)
-            for key in ("ids", "questions", "groups", "contents", "prompts", "true_sizes")
-        }
+        texts = {key: getattr(self, key) for key in _BY_ROW if getattr(self, key) is not None}
         return replace(
             self,
             fields=self.fields.take(rows),
             scores={name: scores[rows] for name, scores in self.scores.items()},
             attempts={name: scores[rows] for name, scores in self.attempts.items()},
             corpus={
-                n: one._replace(items=[one.items[row] for row in rows]) for n, one in self.corpus.items()
+                name: one._replace(items=[one.items[r] for r in rows]) for name, one in self.corpus.items()
             },
             epochs=self.epochs and [self.epochs[row] for row in rows],
             failures=[one._replace(rows=one.rows[rows]) for one in self.failures],
-            **{key: values[rows] for key, values in texts.items() if values is not None},
+            **{key: values[rows] for key, values in texts.items()},
         )
 
     def mark_incomplete(self, path: str, cause: str) -> None:

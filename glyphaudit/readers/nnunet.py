@@ -36,7 +36,7 @@ class _Case(Struct):
     prediction_file: str = ""
 
 
-class _Summary(Struct):
+class _SummaryFile(Struct):
     metric_per_case: list[_Case]
     mean: dict[str, dict[str, float | None]] = {}
     foreground_mean: dict[str, float | None] = {}
@@ -51,7 +51,7 @@ def _is_summary(file: InputFile) -> bool:
 
 
 def _read(file: InputFile) -> list[Log]:
-    summary = parsing.typed(file.json, _Summary, "nnU-Net summary")
+    summary = parsing.typed(file.json, _SummaryFile, "nnU-Net summary")
     cases = summary.metric_per_case
     labels = sorted(cases[0].metrics, key=lambda label: (len(label), label))
     limits.within(len(labels), limits.MASK_CLASSES, "labels")
@@ -63,9 +63,7 @@ def _read(file: InputFile) -> list[Log]:
         for key in _Scores.__struct_fields__
     }
     derived = _from_counts(stated, ids)
-    shown: list[dict[str, object]] = [
-        {"reference": c.reference_file, "prediction": c.prediction_file} for c in cases
-    ]
+    shown = [{"reference": case.reference_file, "prediction": case.prediction_file} for case in cases]
     log = Log(
         model="",
         task=None,
@@ -103,12 +101,8 @@ def _from_counts(stated: dict[str, Floats], ids: list[str]) -> dict[str, Floats]
         raise ReadError(f"gives {ids[wrong.argmax()]} a TP, FP, FN or TN that is not a count")
     tp, fp, fn = stated["TP"], stated["FP"], stated["FN"]
     with np.errstate(invalid="ignore"):
-        return {
-            "Dice": 2 * tp / (2 * tp + fp + fn),
-            "IoU": tp / (tp + fp + fn),
-            "n_pred": tp + fp,
-            "n_ref": tp + fn,
-        }
+        dice, iou = 2 * tp / (2 * tp + fp + fn), tp / (tp + fp + fn)
+    return {"Dice": dice, "IoU": iou, "n_pred": tp + fp, "n_ref": tp + fn}
 
 
 def _foreground(labels: list[str]) -> list[int]:
@@ -142,9 +136,8 @@ def _check_cases(
         f"{number(stated[keys[0]][row, place])} for label {labels[place]}, "
         f"and its counts give {number(derived[keys[0]][row, place])}"
     )
-    log.problems.append(
-        Problem("counts", path, cause, remedy="Run nnU-Net's evaluation again.", samples=tuple(cases))
-    )
+    remedy = "Run nnU-Net's evaluation again."
+    log.problems.append(Problem("counts", path, cause, remedy=remedy, samples=tuple(cases)))
 
 
 def _label_means(scores: Floats) -> Floats:
@@ -153,7 +146,7 @@ def _label_means(scores: Floats) -> Floats:
 
 
 def _check_means(
-    log: Log, path: str, labels: list[str], derived: dict[str, Floats], summary: _Summary
+    log: Log, path: str, labels: list[str], derived: dict[str, Floats], summary: _SummaryFile
 ) -> None:
     """Means that follow from wrong cases are no second fault, so none is checked beside those."""
     for key, metric in () if log.problems else _METRICS.items():
@@ -162,7 +155,7 @@ def _check_means(
         for label, mean in zip(labels, means, strict=True):
             lines.append((f"{metric}_{_suffix(label)}", summary.mean.get(label, {}).get(key), mean))
         log.headlines += [
-            Headline(path, name, said, float(mean)) for name, said, mean in lines if said is not None
+            Headline(path, name, said, float(own)) for name, said, own in lines if said is not None
         ]
 
 

@@ -3,6 +3,7 @@
 import io
 import json
 import tomllib
+from codecs import BOM_UTF8
 from collections.abc import Callable
 from functools import cache
 from itertools import chain
@@ -68,14 +69,27 @@ def parse_json(
         if not source.strip():
             raise ReadError("is empty", remedy=_EXPORT_AGAIN) from error
         if error.pos >= len(source.rstrip()) or error.msg.startswith("Unterminated"):
-            raise ReadError(
-                f"is cut off: its JSON ends early, at line {line}", remedy=_EXPORT_AGAIN
-            ) from error
+            cause = f"is cut off: its JSON ends early, at line {line}"
+            raise ReadError(cause, remedy=_EXPORT_AGAIN) from error
         raise ReadError(f"is not valid JSON: {error.msg} at line {line}, column {error.colno}") from error
     except RecursionError as error:
         raise ReadError(_TOO_DEEP) from error
     except ValueError as error:
         raise ReadError(f"is not valid JSON: {error}") from error
+
+
+def json_value(data: bytes) -> Any:
+    return parse_json(text(data))
+
+
+def is_json_list(data: bytes) -> bool:
+    """Going by its first bytes."""
+    return data[:4096].removeprefix(BOM_UTF8).lstrip().startswith(b"[")
+
+
+def objects_in(value: Any) -> list[dict[str, Any]]:
+    """The objects of what should be a list of them. Anything else holds none."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def json_lines(data: bytes) -> list[tuple[int, Any]]:

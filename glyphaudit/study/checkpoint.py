@@ -1,6 +1,4 @@
-"""Load a checkpoint for `--replay`: weights only, strict keys, and a model class that the package cannot
-choose.
-"""
+"""Load a checkpoint for `--replay`: weights only, strict keys, and a class that the package cannot choose."""
 
 import importlib
 import importlib.util
@@ -140,12 +138,9 @@ def _users_network(model: str, package: Path | None) -> torch.nn.Module:
         # Only the top level is looked up: finding a submodule would already run its parent.
         top, *rest = module.split(".")
         spec = importlib.util.find_spec(top)
-        places = (
-            [spec.origin or "", *(Path(f, *rest) for f in spec.submodule_search_locations or ())]
-            if spec
-            else []
-        )
-        if package and any(place and Path(str(place)).resolve().is_relative_to(package) for place in places):
+        origin, folders = (spec.origin, spec.submodule_search_locations) if spec else (None, None)
+        places = filter(None, [origin, *(Path(folder, *rest) for folder in folders or ())])
+        if package and any(Path(str(place)).resolve().is_relative_to(package) for place in places):
             raise UsageError(
                 f"--model {model} lies inside the package. Read it, and copy it out if you trust it."
             )

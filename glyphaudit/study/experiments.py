@@ -58,11 +58,12 @@ def _of_tables(tables: list[tuple[str, Table]], spec: Seeds, diagnostics: Diagno
     for name, whole in tables:
         for task, table in _by_task(whole, spec, diagnostics):
             with naming(table.path):
-                runs, used = (
-                    _of_variant(name, table, spec, diagnostics)
-                    if name
-                    else seeds.runs_in(table, seeds.with_configuration_column(whole, spec), diagnostics)
-                )
+                if name:
+                    runs, used = _of_variant(name, table, spec, diagnostics)
+                else:
+                    runs, used = seeds.runs_in(
+                        table, seeds.with_configuration_column(whole, spec), diagnostics
+                    )
             by_task.setdefault(task, []).extend(runs)
     for task, runs in by_task.items():
         if len({run.name for run in runs}) < len(runs):

@@ -12,15 +12,9 @@ EMPTY = -1
 
 def from_extents(rows: NDArray[np.bool_], columns: NDArray[np.bool_]) -> Boxes:
     """(n, 4) boxes from (n, height) and (n, width) flags of the rows and columns that hold a pixel."""
-    boxes = np.stack(
-        [
-            columns.argmax(1),
-            rows.argmax(1),
-            columns.shape[1] - columns[:, ::-1].argmax(1),
-            rows.shape[1] - rows[:, ::-1].argmax(1),
-        ],
-        axis=1,
-    )
+    right = columns.shape[1] - columns[:, ::-1].argmax(1)
+    bottom = rows.shape[1] - rows[:, ::-1].argmax(1)
+    boxes = np.stack([columns.argmax(1), rows.argmax(1), right, bottom], axis=1)
     boxes[~rows.any(1)] = EMPTY
     return boxes
 

@@ -30,10 +30,9 @@ def read_header(file: HashedFile) -> Header:
     stream: Any = file
     try:
         with warnings.catch_warnings(action="ignore"):
-            first = npy_format.read_magic(stream) == (1, 0)
-            header = Header(
-                *(npy_format.read_array_header_1_0 if first else npy_format.read_array_header_2_0)(stream)
-            )
+            is_first = npy_format.read_magic(stream) == (1, 0)
+            read = npy_format.read_array_header_1_0 if is_first else npy_format.read_array_header_2_0
+            header = Header(*read(stream))
     except (ValueError, TypeError, SyntaxError, tokenize.TokenError) as error:
         raise ReadError("is not a .npy array: its header is damaged", remedy="Export it again.") from error
     if header.dtype.kind not in "biufUS":

@@ -64,9 +64,9 @@ class BitStore:
 
     def append(self, packed: NDArray[np.uint8]) -> None:
         self._shape, flat = packed.shape[1:], packed.reshape(len(packed), -1)
-        words = (np.pad(flat, ((0, 0), (0, -flat.shape[1] % 8))) if flat.shape[1] % 8 else flat).view(
-            np.uint64
-        )
+        if padding := -flat.shape[1] % 8:
+            flat = np.pad(flat, ((0, 0), (0, padding)))
+        words = flat.view(np.uint64)
         used = words != 0
         flags = np.packbits(used, axis=1)
         self._flags.append(flags)

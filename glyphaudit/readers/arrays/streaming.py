@@ -89,9 +89,8 @@ class MaskStack:
         slot = self.slots[row : row + 1]
         if not self.packed[row]:
             return np.asarray(self.labels.take(slot)[0])
-        return np.asarray(
-            np.unpackbits(self.bits.row(slot[0]), axis=-1, count=self.grid[-1]) * self.peaks[row]
-        )
+        bits = np.unpackbits(self.bits.row(slot[0]), axis=-1, count=self.grid[-1])
+        return np.asarray(bits * self.peaks[row])
 
 
 def scan_masks(ref: str, header: npy.Header, chunks: Iterable[Array], threshold: float | None) -> MaskStack:
@@ -173,9 +172,8 @@ def scan_inputs(source: Source) -> tuple[Digest, InputStack]:
             stack.sketches.append(np.nan_to_num(cells, posinf=0, neginf=0))
             flat = rows.reshape(len(rows), -1)
             for row in np.flatnonzero(flat.min(1) != flat.max(1)):
-                stack.checksums[start + row] = zlib.crc32(flat[row].data) << 32 | zlib.adler32(
-                    cells[row].data
-                )
+                whole, sketched = zlib.crc32(flat[row].data), zlib.adler32(cells[row].data)
+                stack.checksums[start + row] = whole << 32 | sketched
             start += len(rows)
         return file.digest(), stack
 

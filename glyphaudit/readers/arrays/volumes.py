@@ -36,6 +36,7 @@ def read_volume(data: bytes, compressed: bool) -> tuple[Array, Grid]:
     """The voxels, with the three axes in space first."""
     nibabel = need("nibabel", "nifti", "Reading NIfTI")
     stream: Any = gzip.GzipFile(fileobj=io.BytesIO(data)) if compressed else io.BytesIO(data)
+    bad_header = nibabel.spatialimages.HeaderDataError, nibabel.wrapstruct.WrapStructError
     try:
         second = 540 in (int.from_bytes(start := stream.read(4), "little"), int.from_bytes(start, "big"))
         stream.seek(0)
@@ -47,14 +48,7 @@ def read_volume(data: bytes, compressed: bool) -> tuple[Array, Grid]:
         # nibabel spreads floats over an integer type's range, which stores class 1 as 1.000015.
         if step != 1 and np.abs(voxels - voxels.round()).max() <= min(step, 0.05):
             voxels = voxels.round()
-    except (
-        OSError,
-        EOFError,
-        ValueError,
-        zlib.error,
-        nibabel.spatialimages.HeaderDataError,
-        nibabel.wrapstruct.WrapStructError,
-    ) as error:
+    except (OSError, EOFError, ValueError, zlib.error, *bad_header) as error:
         raise ReadError(f"is not a readable NIfTI volume: {error}") from error
     voxels = np.atleast_3d(voxels)
     return voxels, _grid(image.header, np.asarray(image.affine), voxels.shape[:3])

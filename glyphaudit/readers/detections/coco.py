@@ -59,7 +59,7 @@ class _ImageRecords(msgspec.Struct):
 def _matches(file: InputFile) -> bool:
     if file.records:
         return False
-    if _is_list(file.data):
+    if parsing.is_json_list(file.data):
         keys = set(re.findall(rb'"(image_id|category_id|bbox|segmentation)"\s*:', file.data[: 2**20]))
         return {b"image_id", b"category_id"} < keys and bool(
             re.search(rb'"(score|conf|confidence)"', file.data)
@@ -74,13 +74,9 @@ def _matches(file: InputFile) -> bool:
     return "annotations" in sections
 
 
-def _is_list(data: bytes) -> bool:
-    return data[:4096].removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"[")
-
-
 def read(data: bytes) -> ObjectList:
     """A data set, whose annotations may have scores, or a list of results."""
-    return _results(data) if _is_list(data) else _dataset(data)
+    return _results(data) if parsing.is_json_list(data) else _dataset(data)
 
 
 def _dataset(data: bytes) -> ObjectList:
@@ -93,10 +89,8 @@ def _dataset(data: bytes) -> ObjectList:
         unlisted = objects[image.argmin()].image_id
         raise ReadError(f'annotates the image {unlisted}, which its "images" do not list')
     boxes = _boxes(objects, "annotation")
-    areas, scores = (
-        np.array([one.area for one in objects], float),
-        np.array([one.score for one in objects], float),
-    )
+    areas = np.array([one.area for one in objects], float)
+    scores = np.array([one.score for one in objects], float)
     category = np.array([one.category_id for one in objects], np.int64)
     names = {one.id: str(one.name or "") for one in dataset.categories}
     records = _decode(data, _ImageRecords, "COCO annotation file").images
@@ -172,9 +166,9 @@ def _image_order(images: list[_Image]) -> list[int]:
     repeated, times = Counter(str(image.id) for image in images).most_common(1)[0]
     if times > 1:
         raise ReadError(f"gives {times} images the id {repeated}", remedy="Give each image its own id.")
-    if all(isinstance(image.id, int) for image in images):
-        return sorted(range(len(images)), key=lambda position: int(images[position].id))
-    return sorted(range(len(images)), key=lambda position: str(images[position].id))
+    are_numbers = all(isinstance(image.id, int) for image in images)
+    ids: list[Any] = [image.id if are_numbers else str(image.id) for image in images]
+    return sorted(range(len(ids)), key=ids.__getitem__)
 
 
 def _boxes(objects: Sequence[_Object], noun: str) -> NDArray[np.float64]:

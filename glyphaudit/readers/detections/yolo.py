@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.readers.detections.objects import MOST_OBJECTS, ObjectList
+from glyphaudit.readers.folders import common_folder
 from glyphaudit.storage import limits, parsing, progress
 from glyphaudit.storage.files import Files
 from glyphaudit.storage.stream import naming
@@ -34,15 +35,14 @@ def is_folder(files: Files, refs: Sequence[str]) -> bool:
 
 
 def _label_files(refs: Sequence[str]) -> list[str]:
-    return [
-        ref for ref in refs if ref.lower().endswith(".txt") and posixpath.basename(ref) not in CLASS_LISTS
-    ]
+    texts = [ref for ref in refs if ref.lower().endswith(".txt")]
+    return [ref for ref in texts if posixpath.basename(ref) not in CLASS_LISTS]
 
 
 def read_folder(files: Files, refs: Sequence[str], *, scored: bool) -> ObjectList:
     """Detections are `scored`. An image's id is its file's path below the labels' folder, without ".txt"."""
     labels = _label_files(refs)
-    folder = len(posixpath.commonprefix([ref[: ref.rfind("/") + 1] for ref in labels]).rpartition("/")[0])
+    folder = len(common_folder(labels))
     tables: dict[str, NDArray[np.float64]] = {}
     total = 0
     for ref in progress.counted(labels, "reading labels"):

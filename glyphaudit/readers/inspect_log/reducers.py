@@ -24,10 +24,10 @@ def as_number(value: Any) -> float | None:
     """NaN for a value that was left unscored, and None for one that is neither a number nor a grade."""
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return math.nan
+    if isinstance(value, str):
+        value = _GRADES.get(value, _WORDS.get(value.lower(), value))
     try:
-        number = float(
-            _GRADES.get(value, _WORDS.get(value.lower(), value)) if isinstance(value, str) else value
-        )
+        number = float(value)
     except (TypeError, ValueError, OverflowError):
         return None
     return number if math.isfinite(number) else None

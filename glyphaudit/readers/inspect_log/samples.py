@@ -7,7 +7,7 @@ import numpy as np
 
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import count, listing
-from glyphaudit.readers.inspect_log.schema import EvalLog, Sample
+from glyphaudit.readers.inspect_log.schema import EvalLog, EvalSample
 from glyphaudit.readers.inspect_log.scores import add_scores
 from glyphaudit.readers.inspect_log.settings import settings
 from glyphaudit.readers.logs import Failure, Log, Problem, digest
@@ -50,14 +50,14 @@ def as_log(path: str, source: EvalLog) -> Log:
     return log
 
 
-def _prompt(sample: Sample) -> Any:
+def _prompt(sample: EvalSample) -> Any:
     """Chat messages carry random ids, so only their content identifies the question."""
     if isinstance(sample.input, list):
         return [message.get("content") if isinstance(message, dict) else message for message in sample.input]
     return sample.input
 
 
-def _question(sample: Sample) -> str:
+def _question(sample: EvalSample) -> str:
     # Choices may be shuffled from run to run, which moves the target's letter but not its text.
     choices = sample.choices if isinstance(sample.choices, list) else []
     by_letter = {chr(ord("A") + place): choice for place, choice in enumerate(choices)}
@@ -66,7 +66,7 @@ def _question(sample: Sample) -> str:
     return digest(_prompt(sample), sorted(map(str, choices)), target)
 
 
-def _content(sample: Sample) -> str:
+def _content(sample: EvalSample) -> str:
     """Agents' tasks often share their input, and differ in the files and metadata around it."""
     if not sample.input or _REMOVED_IMAGE in str(sample.input):
         return ""
@@ -74,7 +74,7 @@ def _content(sample: Sample) -> str:
     return digest(_prompt(sample), *parts)
 
 
-def _shown(sample: Sample) -> dict[str, object]:
+def _shown(sample: EvalSample) -> dict[str, object]:
     answers = [score.answer for score in (sample.scores or {}).values() if score.answer]
     error = sample.error.get("message") if isinstance(sample.error, dict) else sample.error
     return {
@@ -87,11 +87,9 @@ def _shown(sample: Sample) -> dict[str, object]:
     }
 
 
-def _cut_off(samples: list[Sample]) -> list[Failure]:
+def _cut_off(samples: list[EvalSample]) -> list[Failure]:
     stops = [s.output.choices[0].stop_reason if s.output and s.output.choices else None for s in samples]
-    return [
-        Failure(cause, np.array([stop == reason for stop in stops])) for reason, cause in _CUT_OFF.items()
-    ]
+    return [Failure(cause, np.array(stops, object) == reason) for reason, cause in _CUT_OFF.items()]
 
 
 def _check_count(log: Log, path: str, source: EvalLog, epochs: int) -> None:
@@ -113,7 +111,7 @@ def _check_count(log: Log, path: str, source: EvalLog, epochs: int) -> None:
         log.problems.append(Problem.limited(path, share))
 
 
-def _blank_invalidated(log: Log, path: str, samples: list[Sample]) -> None:
+def _blank_invalidated(log: Log, path: str, samples: list[EvalSample]) -> None:
     """Inspect's headline still counts them, so it is checked first."""
     invalid = np.array([sample.invalidation is not None for sample in samples])
     if not invalid.any():
@@ -123,19 +121,12 @@ def _blank_invalidated(log: Log, path: str, samples: list[Sample]) -> None:
     for metric, one in log.corpus.items():
         items = [None if gone else item for gone, item in zip(invalid, one.items, strict=True)]
         log.corpus[metric] = one._replace(items=items, stated=None)
-    reasons = dict.fromkeys(
-        f'"{s.invalidation["reason"]}"' for s in samples if s.invalidation and s.invalidation.get("reason")
-    )
+    given = ((sample.invalidation or {}).get("reason") for sample in samples)
+    reasons = dict.fromkeys(f'"{reason}"' for reason in given if reason)
     cause = f"has {invalid.sum()} of {count(len(samples), 'sample')} invalidated"
     if reasons:
         cause += f" ({listing(reasons, 3)})"
-    log.problems.append(
-        Problem(
-            "invalidated",
-            path,
-            f"{cause}. Its headline counts them; here they are missing",
-            "warning",
-            "Run them again with `inspect eval-retry`.",
-            tuple(log.ids[invalid].distinct()),
-        )
-    )
+    cause += ". Its headline counts them; here they are missing"
+    remedy = "Run them again with `inspect eval-retry`."
+    ids = tuple(log.ids[invalid].distinct())
+    log.problems.append(Problem("invalidated", path, cause, "warning", remedy, ids))

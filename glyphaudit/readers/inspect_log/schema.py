@@ -5,23 +5,23 @@ from typing import Any
 from msgspec import Struct, field
 
 
-class Score(Struct):
+class ScorerValue(Struct):
     value: Any = None
     answer: str | None = None
     reason: str | None = None
     metadata: dict[str, Any] | None = None
 
 
-class Choice(Struct):
+class OutputChoice(Struct):
     stop_reason: str | None = None
 
 
 class Output(Struct):
     completion: str | None = None
-    choices: list[Choice] = []
+    choices: list[OutputChoice] = []
 
 
-class Sample(Struct):
+class EvalSample(Struct):
     id: int | str
     epoch: int = 1
     input: Any = None
@@ -31,13 +31,13 @@ class Sample(Struct):
     files: Any = None
     setup: Any = None
     output: Output | None = None
-    scores: dict[str, Score] | None = None
+    scores: dict[str, ScorerValue] | None = None
     metadata: dict[str, Any] | None = None
     error: Any = None
     invalidation: dict[str, Any] | None = None
 
 
-class Dataset(Struct):
+class EvalDataset(Struct):
     samples: int | None = None
     sample_ids: list[int | str] | None = None
 
@@ -50,7 +50,7 @@ class Scorer(Struct):
 class Spec(Struct):
     task: str
     model: str
-    dataset: Dataset
+    dataset: EvalDataset
     config: dict[str, Any]
     task_version: int | str | None = None
     task_args: dict[str, Any] = {}
@@ -65,23 +65,23 @@ class Step(Struct):
     params_passed: dict[str, Any] | None = None
 
 
-class Plan(Struct):
+class EvalPlan(Struct):
     steps: list[Step] = []
     config: dict[str, Any] = {}
 
 
-class Metric(Struct):
+class EvalMetric(Struct):
     value: Any = None
     params: dict[str, Any] = {}
 
 
-class Stated(Struct):
+class EvalScore(Struct):
     """The metrics of one scorer, or of one key of its values, under one reducer."""
 
     name: str
     scorer: str = ""
     reducer: str | None = None
-    metrics: dict[str, Metric] = {}
+    metrics: dict[str, EvalMetric] = {}
 
 
 class EarlyStopping(Struct):
@@ -90,7 +90,7 @@ class EarlyStopping(Struct):
 
 class EvalResults(Struct):
     total_samples: int = 0
-    scores: list[Stated] = []
+    scores: list[EvalScore] = []
     early_stopping: EarlyStopping | None = None
 
 
@@ -107,8 +107,8 @@ class Reduction(Struct):
 
 class EvalLog(Struct):
     eval: Spec
-    plan: Plan = field(default_factory=Plan)
+    plan: EvalPlan = field(default_factory=EvalPlan)
     status: str = "started"
     results: EvalResults | None = None
-    samples: list[Sample] | None = None
+    samples: list[EvalSample] | None = None
     reductions: list[Reduction] | None = None

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,10 +13,10 @@ import numpy as np
 from glyphaudit.model.words import count
 from glyphaudit.readers import cells
 from glyphaudit.readers.inspect_log import reducers
-from glyphaudit.readers.inspect_log.schema import EvalLog, Metric, Sample, Score, Stated
+from glyphaudit.readers.inspect_log.schema import EvalLog, EvalMetric, EvalSample, EvalScore, ScorerValue
 from glyphaudit.readers.logs import Corpus, Failure, Headline, Log, Problem
 from glyphaudit.stats.units import Floats
-from glyphaudit.storage import limits
+from glyphaudit.storage import limits, parsing
 
 _MEANS = ("accuracy", "mean")
 _PERPLEXITIES = {"perplexity_per_token": "weighted_perplexity", "perplexity_per_seq": "sequence_perplexity"}
@@ -32,7 +32,7 @@ class _View(NamedTuple):
 
     name: str
     reducer: str
-    headline: Metric | None
+    headline: EvalMetric | None
     reduced: dict[str, Any]
     """Each sample's score, where the log states it."""
 
@@ -44,7 +44,7 @@ class _Column:
     scorer: str
     key: str | None
     name: str
-    scores: dict[int, Score]
+    scores: dict[int, ScorerValue]
     """By row, without the samples that failed to run or that an operator excluded."""
 
     def pick(self, value: Any) -> Any:
@@ -68,7 +68,7 @@ class _Column:
             values[ids[row]].append(self.pick(score.value))
         return values
 
-    def headline(self, stated: Stated) -> Metric | None:
+    def headline(self, stated: EvalScore) -> EvalMetric | None:
         """The mean among the stated metrics, whichever way the scorer asked for it."""
         if (stated.scorer or stated.name) not in (self.scorer, self.key if not stated.scorer else None):
             return None
@@ -79,11 +79,11 @@ class _Column:
             of_key = self.key is not None and metric.params.get("key") == self.key
             if of_key and isinstance(inner, dict) and inner.get("name") in _MEANS:
                 others = {k: v for k, v in metric.params.items() if k not in ("key", "agg") and v != "skip"}
-                return Metric(metric.value, others)
+                return EvalMetric(metric.value, others)
         return None
 
 
-def add_scores(log: Log, path: str, source: EvalLog, samples: list[Sample]) -> None:
+def add_scores(log: Log, path: str, source: EvalLog, samples: list[EvalSample]) -> None:
     """A scorer whose values are no numbers is left out, and does not affect the others."""
     stated = source.results.scores if source.results else []
     for column in _columns(samples):
@@ -112,7 +112,7 @@ def _unusable(column: _Column, source: EvalLog) -> str | None:
     return None
 
 
-def _describe(log: Log, column: _Column, metrics: tuple[str, ...], stated: list[Stated]) -> None:
+def _describe(log: Log, column: _Column, metrics: tuple[str, ...], stated: list[EvalScore]) -> None:
     log.named_after |= dict.fromkeys((*metrics, column.name), column.key or column.scorer)
     accuracy = any(column.headline(one) and "accuracy" in one.metrics for one in stated)
     if accuracy or any(isinstance(value, str) and value in ("C", "I") for value in column.values):
@@ -132,23 +132,20 @@ def _warn_of_unreadable(log: Log, path: str, column: _Column) -> None:
         log.problems.append(Problem("unreadable-score", path, cause, "warning", "Fix the scorer."))
 
 
-def _columns(samples: list[Sample]) -> Iterator[_Column]:
+def _columns(samples: list[EvalSample]) -> Iterator[_Column]:
     """A key is named alone, unless another scorer has or is that name too."""
-    by_scorer: dict[str, dict[int, Score]] = defaultdict(dict)
+    by_scorer: dict[str, dict[int, ScorerValue]] = defaultdict(dict)
     for row, sample in enumerate(samples):
         for scorer, score in (sample.scores or {}).items():
             if score.reason != "excluded":
                 by_scorer[scorer][row] = score
     parts: list[tuple[str, str | None]] = []
     for scorer, scores in by_scorer.items():
-        keys = dict.fromkeys(
-            key for one in scores.values() if isinstance(one.value, dict) for key in one.value
-        )
-        parts += [(scorer, key) for key in keys or [None]]
+        maps = parsing.objects_in([one.value for one in scores.values()])
+        parts += [(scorer, key) for key in dict.fromkeys(chain.from_iterable(maps)) or [None]]
     given = (one.value for scores in by_scorer.values() for one in scores.values())
-    limits.filled_enough(
-        len(samples), len(parts), sum(len(one) if isinstance(one, dict) else 1 for one in given)
-    )
+    filled = sum(len(one) if isinstance(one, dict) else 1 for one in given)
+    limits.filled_enough(len(samples), len(parts), filled)
     uses = Counter(key or scorer for scorer, key in parts)
     for scorer, key in parts:
         name = f"{scorer}_{key}" if key and uses[key] > 1 else key or scorer
@@ -232,7 +229,7 @@ def _threshold(log: Log, view: _View, epochs: list[list[Any]], logged: list[floa
     return fit[1]
 
 
-def _add_headline(log: Log, path: str, name: str, stated: Metric | None, scores: Floats) -> None:
+def _add_headline(log: Log, path: str, name: str, stated: EvalMetric | None, scores: Floats) -> None:
     if stated is None or not isinstance(stated.value, int | float) or np.isnan(scores).all():
         return
     if any(value is not None for value in stated.params.values()):
@@ -241,14 +238,14 @@ def _add_headline(log: Log, path: str, name: str, stated: Metric | None, scores:
         log.headlines.append(Headline(path, name, stated.value, float(np.nanmean(scores))))
 
 
-def _is_perplexity(column: _Column, stated: list[Stated]) -> bool:
+def _is_perplexity(column: _Column, stated: list[EvalScore]) -> bool:
     own = [one for one in stated if one.name == column.scorer]
     if own:
         return any(name in one.metrics for one in own for name in _PERPLEXITIES)
     return column.key is None and any("sum_log_probs" in (s.metadata or {}) for s in column.scores.values())
 
 
-def _add_perplexities(log: Log, path: str, column: _Column, stated: list[Stated]) -> None:
+def _add_perplexities(log: Log, path: str, column: _Column, stated: list[EvalScore]) -> None:
     """They come from each score's metadata, of which Inspect keeps a sample's first epoch."""
     ids = log.ids.tolist()
     first: dict[str, Any] = {}
@@ -265,17 +262,10 @@ def _add_perplexities(log: Log, path: str, column: _Column, stated: list[Stated]
 
 def _failures(column: _Column, rows: int, metrics: tuple[str, ...]) -> list[Failure]:
     """Older logs give no reason, but their extracting scorers leave the answer blank."""
-    found = {reason: np.zeros(rows, bool) for reason in _REASONS}
+    reasons = np.full(rows, None)
     for row, score in column.scores.items():
-        reason = score.reason
-        if (
-            reason is None
-            and column.scorer in _EXTRACTING_SCORERS
-            and (score.answer == "" or score.value == "N")
-        ):
-            reason = "invalid_response_format"
-        if reason in found:
-            found[reason][row] = True
+        is_blank = column.scorer in _EXTRACTING_SCORERS and (score.answer == "" or score.value == "N")
+        reasons[row] = score.reason or ("invalid_response_format" if is_blank else None)
     return [
-        Failure(_REASONS[reason].format(column.scorer), flags, metrics) for reason, flags in found.items()
+        Failure(cause.format(column.scorer), reasons == name, metrics) for name, cause in _REASONS.items()
     ]

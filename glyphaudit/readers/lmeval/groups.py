@@ -10,12 +10,7 @@ from glyphaudit.readers.logs import GroupScore, Log, Problem, TaskGroup, agrees
 def add_groups(logs: list[Log]) -> None:
     """Give each log the groups that hold its task, with their scores recomputed."""
     for results, own in _by_run(logs):
-        sizes = {str(log.task): len(log.ids) for log in own}
-        sizes |= {task: n["effective"] for task, n in results.n_samples.items() if "effective" in n}
-        recomputed = {
-            (str(log.task), line.metric, log.filter): line.recomputed for log in own for line in log.headlines
-        }
-        groups = [_group(name, results, sizes, recomputed) for name in members(own[0])]
+        groups = [_group(name, results, own) for name in members(own[0])]
         for log in own:
             log.task_groups = tuple(group for group in groups if log.task in group.tasks)
 
@@ -52,12 +47,11 @@ def _tasks(name: str, subtasks: dict[str, list[str]]) -> tuple[str, ...]:
     return tuple(member for member in found if not subtasks.get(member))
 
 
-def _group(
-    name: str,
-    results: ResultsFile,
-    sizes: dict[str, int],
-    recomputed: dict[tuple[str, str, str | None], float],
-) -> TaskGroup:
+def _group(name: str, results: ResultsFile, logs: list[Log]) -> TaskGroup:
+    """`logs` are those of the run that `results` is about."""
+    sizes = {str(log.task): len(log.ids) for log in logs}
+    sizes |= {task: n["effective"] for task, n in results.n_samples.items() if "effective" in n}
+    recomputed = {(log.task, one.metric, log.filter): one.recomputed for log in logs for one in log.headlines}
     tasks = _tasks(name, results.group_subtasks)
     by_task = {task: results.scores(task) for task in tasks}
     scores = []

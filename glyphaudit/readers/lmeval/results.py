@@ -62,17 +62,16 @@ class ResultsFile(Struct, eq=False):
 
     def entries(self, task: str, key: str) -> list[dict[str, Any]]:
         """A task's metric_list or filter_list."""
-        return _objects(self.configs.get(task, {}).get(key))
+        return parsing.objects_in(self.configs.get(task, {}).get(key))
 
     def steps(self, task: str, filter_name: str) -> list[dict[str, Any]]:
         """What a filter does to a response."""
         named = [entry for entry in self.entries(task, "filter_list") if entry.get("name") == filter_name]
-        return _objects(named[0].get("filter")) if named else []
+        return parsing.objects_in(named[0].get("filter")) if named else []
 
     def directions(self, task: str) -> dict[str, bool]:
-        declared = {
-            str(m.get("metric")): m.get("higher_is_better") for m in self.entries(task, "metric_list")
-        }
+        entries = self.entries(task, "metric_list")
+        declared = {str(entry.get("metric")): entry.get("higher_is_better") for entry in entries}
         stated = declared | (self.higher_is_better.get(task) or {})
         return {metric: higher for metric, higher in stated.items() if isinstance(higher, bool)}
 
@@ -97,9 +96,7 @@ class ResultsFile(Struct, eq=False):
 
     def _generation(self, given: dict[str, Any]) -> dict[str, Any]:
         """With the harness's defaults, so that to spell one out makes no difference."""
-        limits = [
-            source[key] for source in (given, self.model_args) for key in _TOKEN_LIMITS if key in source
-        ]
+        limits = [own[key] for own in (given, self.model_args) for key in _TOKEN_LIMITS if key in own]
         found = {
             "max_gen_toks": limits[0] if limits else _DEFAULT_TOKEN_LIMIT,
             "temperature": given.get("temperature", 1 if given.get("do_sample") else 0),
@@ -109,13 +106,9 @@ class ResultsFile(Struct, eq=False):
         return found
 
 
-def _objects(value: Any) -> list[dict[str, Any]]:
-    return [entry for entry in value if isinstance(entry, dict)] if isinstance(value, list) else []
-
-
 @lru_cache(maxsize=1)
 def read_results(path: str, data: bytes) -> ResultsFile:
     """Cached, since each of a suite's hundreds of samples files asks for the same one."""
-    results = parsing.typed(parsing.parse_json(parsing.text(data)), ResultsFile, "lm-eval results file")
+    results = parsing.typed(parsing.json_value(data), ResultsFile, "lm-eval results file")
     results.path = path
     return results

@@ -1,6 +1,5 @@
 """A samples file: one row for each document and filter."""
 
-from codecs import BOM_UTF8
 from collections import Counter, defaultdict
 from typing import Any, NamedTuple
 
@@ -19,7 +18,7 @@ _NO_MATCH = "[invalid]"
 _OWN_IDS = frozenset({"id", "idx", "index", "ind", "uid", "uuid", "qid", "question_id", "sample_id"})
 
 
-class Sample(Struct):
+class _Sample(Struct):
     doc_id: int | str
     doc: Any = None
     target: Any = None
@@ -33,9 +32,9 @@ class Sample(Struct):
     prompt_hash: str = ""
 
 
-class _Row(NamedTuple):
+class _Record(NamedTuple):
     place: int
-    sample: Sample
+    sample: _Sample
     values: dict[str, Any]
     """By metric."""
 
@@ -50,35 +49,29 @@ def read_samples(path: str, data: bytes, task: str, results: ResultsFile | None)
         if results:
             _check_count(log, rows, results, [name for name in filters if name not in by_filter])
         else:
-            log.notes.append(
-                f"{path} has no results file beside it, so its count and headline are not checked"
-            )
+            note = f"{path} has no results file beside it, so its count and headline are not checked"
+            log.notes.append(note)
     return logs
-
-
-def is_list(data: bytes) -> bool:
-    """Up to 0.4.2 the file is one JSON list, despite its suffix."""
-    return data[:64].removeprefix(BOM_UTF8).lstrip().startswith(b"[")
 
 
 def _records(data: bytes) -> tuple[str, list[tuple[int, Any]]]:
     """Each record with its place, and the word for such a place."""
-    if not is_list(data):
+    if not parsing.is_json_list(data):  # up to 0.4.2 the file is one list, despite its suffix
         return "line", parsing.json_lines(data)
-    records = parsing.parse_json(parsing.text(data))
+    records = parsing.json_value(data)
     limits.within(len(records), limits.ROWS, "records")
     return "record", list(enumerate(records, 1))
 
 
-def _row(place: int, record: Any, word: str) -> _Row:
-    sample = parsing.typed(record, Sample, f"lm-eval samples file ({word} {place})")
-    metrics = sample.metrics or [key for key in record if key not in Sample.__struct_fields__]
-    return _Row(place, sample, {metric: record.get(metric) for metric in metrics})
+def _row(place: int, record: Any, word: str) -> _Record:
+    sample = parsing.typed(record, _Sample, f"lm-eval samples file ({word} {place})")
+    metrics = sample.metrics or [key for key in record if key not in _Sample.__struct_fields__]
+    return _Record(place, sample, {metric: record.get(metric) for metric in metrics})
 
 
-def _by_filter(rows: list[_Row], filters: list[str]) -> dict[str, list[_Row]]:
+def _by_filter(rows: list[_Record], filters: list[str]) -> dict[str, list[_Record]]:
     """Before 0.4.6 rows do not name their filter, and a document's nth row is that of the nth filter."""
-    by_filter: dict[str, list[_Row]] = defaultdict(list)
+    by_filter: dict[str, list[_Record]] = defaultdict(list)
     seen: Counter[int | str] = Counter()
     names = filters or ["none"]
     for row in rows:
@@ -88,7 +81,7 @@ def _by_filter(rows: list[_Row], filters: list[str]) -> dict[str, list[_Row]]:
     return by_filter
 
 
-def _log(task: str, name: str, rows: list[_Row], results: ResultsFile | None, word: str) -> Log:
+def _log(task: str, name: str, rows: list[_Record], results: ResultsFile | None, word: str) -> Log:
     samples = [row.sample for row in rows]
     questions = [_question(sample) for sample in samples]
     log = Log(
@@ -112,19 +105,19 @@ def _log(task: str, name: str, rows: list[_Row], results: ResultsFile | None, wo
     return log
 
 
-def _shown(sample: Sample) -> dict[str, object]:
+def _shown(sample: _Sample) -> dict[str, object]:
     document = sample.doc if isinstance(sample.doc, dict) else {"doc": sample.doc}
     return {**document, "target": sample.target, "response": sample.filtered_resps}
 
 
-def _question(sample: Sample) -> str:
+def _question(sample: _Sample) -> str:
     """The harness's own hashes, and the content that they should stand for."""
     if not sample.doc and not sample.doc_hash:
         return ""
     return digest(sample.doc, str(sample.target), sample.doc_hash, sample.target_hash)
 
 
-def _content(sample: Sample, question: str) -> str:
+def _content(sample: _Sample, question: str) -> str:
     """Documents that differ only in an id of their own are copies if they led to the same requests."""
     if not isinstance(sample.doc, dict) or not sample.arguments or _OWN_IDS.isdisjoint(sample.doc):
         return question
@@ -132,7 +125,7 @@ def _content(sample: Sample, question: str) -> str:
     return digest(rest, sample.target, sample.arguments)
 
 
-def _failures(samples: list[Sample], steps: list[dict[str, Any]]) -> list[Failure]:
+def _failures(samples: list[_Sample], steps: list[dict[str, Any]]) -> list[Failure]:
     """The harness does not log why a generation stopped, so a cut output shows only as an unparsed one."""
     fallback = next((step["fallback"] for step in steps if "fallback" in step), _NO_MATCH)
     empty = np.array([_only(sample.resps) == "" for sample in samples])
@@ -150,17 +143,14 @@ def _only(responses: Any) -> Any:
     return responses.strip() if isinstance(responses, str) else responses
 
 
-def _check_count(log: Log, rows: list[_Row], results: ResultsFile, absent_filters: list[str]) -> None:
+def _check_count(log: Log, rows: list[_Record], results: ResultsFile, absent_filters: list[str]) -> None:
     sizes = results.n_samples.get(str(log.task), {})
     held, stated = len(log.ids.distinct()), sizes.get("effective")
     # Later versions count the documents of the commonest metric, which need not be all of them.
     commonest = max(Counter(metric for row in rows for metric in row.values).values(), default=0)
-    whole = stated in (None, held, commonest)
     causes = []
-    if not whole:
-        causes.append(
-            f"says {count(stated or 0, 'document')} of {log.task} were run; the samples hold {held}"
-        )
+    if stated is not None and stated not in (held, commonest):
+        causes.append(f"says {count(stated, 'document')} of {log.task} were run; the samples hold {held}")
     if absent_filters:
         causes.append(f"gives scores for the filter {listing(absent_filters)}, which no sample has")
     if lost := _lost_metrics(log, results):

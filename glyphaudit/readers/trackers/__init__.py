@@ -9,8 +9,7 @@ from itertools import accumulate
 
 from glyphaudit.model.words import natural_order
 from glyphaudit.readers.trackers import events, mlflow, tables, trainer_state
-from glyphaudit.readers.trackers.log import CONFIG_FILES, TrainingLog, config_in
-from glyphaudit.storage import limits
+from glyphaudit.readers.trackers.log import CONFIG_FILES, RunLog, config_in
 from glyphaudit.storage.files import Absent, Files
 
 
@@ -34,41 +33,34 @@ def is_log(ref: str) -> bool:
     return name == trainer_state.NAME or events.MARK in name or bool(mlflow.RUN_FILE.fullmatch(ref))
 
 
-def readings(files: Files, found: list[str]) -> Iterator[list[TrainingLog]]:
+def readings(files: Files, found: list[str]) -> Iterator[list[RunLog]]:
     """The runs once in each format that they were logged in. A format is read only when it is reached."""
-    for store, logs in _by_format(files, found):
-        if logs:
-            limits.within(len(logs), limits.RUNS, "runs")
-            yield logs if store else logs + _without_log(files, logs, found)
-
-
-def _by_format(files: Files, found: list[str]) -> Iterator[tuple[bool, list[TrainingLog]]]:
-    """Each with whether it is a store, which lists its own runs."""
 
     def named(*names: str) -> list[str]:
         return [ref for ref in found if posixpath.basename(ref) in names]
 
-    def read_each(read: Callable[[Files, str], Iterable[TrainingLog]], refs: list[str]) -> list[TrainingLog]:
+    def with_silent_runs(logs: list[RunLog]) -> list[RunLog]:
+        return logs and logs + _without_log(files, logs, found)
+
+    def read_each(read: Callable[[Files, str], Iterable[RunLog]], refs: list[str]) -> list[RunLog]:
         results = files.each(lambda own, ref: list(read(own, ref)), refs, "reading runs")
-        return [log for result in results for log in result()]
+        return with_silent_runs([log for result in results for log in result()])
 
     stores = named(mlflow.DATABASE) or [r for r in found if len(found) == 1 and r.endswith(mlflow.DATABASES)]
-    yield True, [log for ref in stores for log in mlflow.read_database(files, ref)]
-    yield True, list(mlflow.read_folder(files, found))
-    yield False, list(trainer_state.read_all(files, named(trainer_state.NAME)))
-    usual = dict.fromkeys(named(*tables.NAMES))
-    yield False, read_each(tables.read, list(usual))
-    written = [ref for ref in found if events.MARK in posixpath.basename(ref)]
-    yield False, read_each(events.read, written)
-    others = [ref for ref in found if ref.endswith((".csv", ".tsv")) and ref not in usual]
-    yield False, read_each(tables.read, others)
+    yield [log for ref in stores for log in mlflow.read_database(files, ref)]
+    yield list(mlflow.read_folder(files, found))
+    yield with_silent_runs(list(trainer_state.read_all(files, named(trainer_state.NAME))))
+    yield read_each(tables.read, named(*tables.NAMES))
+    yield read_each(events.read, [ref for ref in found if events.MARK in posixpath.basename(ref)])
+    others = [ref for ref in found if posixpath.basename(ref) not in tables.NAMES]
+    yield read_each(tables.read, [ref for ref in others if ref.endswith((".csv", ".tsv"))])
 
 
 def _folders(path: str) -> list[str]:
     return list(accumulate(path.split("/"), lambda above, name: f"{above}/{name}"))
 
 
-def _without_log(files: Files, logs: list[TrainingLog], found: list[str]) -> list[TrainingLog]:
+def _without_log(files: Files, logs: list[RunLog], found: list[str]) -> list[RunLog]:
     """A folder that is named as the runs' own are, but for its numbers, holds a run that logged nothing."""
     names = {log.name for log in logs}
     known = {folder for name in names for folder in _folders(name)}
@@ -80,4 +72,4 @@ def _without_log(files: Files, logs: list[TrainingLog], found: list[str]) -> lis
         is_inside_run = folder is not None and posixpath.dirname(folder) in names
         if folder and not is_inside_run and (is_configured or re.sub(r"\d+", "", folder) in shapes):
             empty.setdefault(folder, ref)
-    return [TrainingLog(ref, folder, config=config_in(files, folder)) for folder, ref in empty.items()]
+    return [RunLog(ref, folder, config=config_in(files, folder)) for folder, ref in empty.items()]

@@ -28,7 +28,7 @@ class Series(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class TrainingLog:
+class RunLog:
     path: str
     """The file that it was read from."""
     name: str

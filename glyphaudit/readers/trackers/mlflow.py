@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from glyphaudit.model import ReadError
-from glyphaudit.readers.trackers.log import TrainingLog, as_config, as_series, read_yaml
+from glyphaudit.readers.trackers.log import RunLog, as_config, as_series, read_yaml
 from glyphaudit.storage import limits, parsing, progress
 from glyphaudit.storage.files import Files
 from glyphaudit.storage.stream import naming
@@ -20,6 +20,8 @@ from glyphaudit.storage.stream import naming
 DATABASE = "mlflow.db"
 DATABASES = (".db", ".sqlite", ".sqlite3")
 RUN_FILE = re.compile(r"((?:.*?/)??[0-9a-f]{32})/(?:meta\.yaml|(metrics|params|tags)/(.+))")
+ARTIFACT = re.compile(r".*[0-9a-f]{32}/artifacts/.+")
+"""A file that a run or a model logged. Beside a database too, these lie under mlruns."""
 _STATUSES = {"1": "running", "2": "scheduled", "3": "finished", "4": "failed", "5": "killed"}
 _TABLES = {"experiments", "runs", "params", "tags", "metrics"}
 
@@ -35,12 +37,11 @@ class _Run:
     points: list[tuple[str, float, float]] = field(default_factory=list)
 
 
-def _logs(runs: dict[str, _Run]) -> Iterator[TrainingLog]:
+def _logs(runs: dict[str, _Run]) -> Iterator[RunLog]:
     """In the order of their start. A parent only groups its children, which take on its parameters."""
     parents = {key: run.tags.get("mlflow.parentRunId", "") for key, run in runs.items()}
-    for key in sorted(
-        runs.keys() - set(parents.values()), key=lambda key: (runs[key].started.zfill(20), key)
-    ):
+    children = runs.keys() - set(parents.values())
+    for key in sorted(children, key=lambda key: (runs[key].started.zfill(20), key)):
         run, line = runs[key], [key]
         while (parent := parents[line[0]]) in runs and parent not in line:
             line.insert(0, parent)
@@ -49,10 +50,10 @@ def _logs(runs: dict[str, _Run]) -> Iterator[TrainingLog]:
             config |= {f"tags.{tag}": text for tag, text in one.tags.items() if not tag.startswith("mlflow.")}
             config |= one.params
         name = run.tags.get("mlflow.runName", key)
-        yield TrainingLog(run.path, name, as_series(run.points), as_config(config), run.status)
+        yield RunLog(run.path, name, as_series(run.points), as_config(config), run.status)
 
 
-def read_folder(files: Files, found: list[str]) -> Iterator[TrainingLog]:
+def read_folder(files: Files, found: list[str]) -> Iterator[RunLog]:
     parts = defaultdict(list)
     for match in filter(None, map(RUN_FILE.fullmatch, found)):
         parts[match[1]].append(match)
@@ -87,7 +88,7 @@ def _add(run: _Run, kind: str, key: str, text: str) -> None:
             raise ReadError(f"has no time, value and step at line {number}") from error
 
 
-def read_database(files: Files, ref: str) -> list[TrainingLog]:
+def read_database(files: Files, ref: str) -> list[RunLog]:
     """From a copy, with the changes that still wait in a journal, so that the store is never locked."""
     with naming(ref), tempfile.TemporaryDirectory() as folder:
         for ending in ("", "-wal", "-journal"):
@@ -102,9 +103,8 @@ def read_database(files: Files, ref: str) -> list[TrainingLog]:
 
 def _stored_runs(store: sqlite3.Connection, ref: str) -> dict[str, _Run]:
     """Only through the columns that every schema since MLflow 1.0 has."""
-    if lacking := _TABLES - {
-        name for (name,) in store.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
-    }:
+    held = {name for (name,) in store.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+    if lacking := _TABLES - held:
         raise ReadError(f'is no MLflow store: it has no table "{min(lacking)}"')
     limits.within(store.execute("SELECT count(*) FROM metrics").fetchone()[0], limits.ROWS, "logged values")
     runs = {
@@ -115,9 +115,8 @@ def _stored_runs(store: sqlite3.Connection, ref: str) -> dict[str, _Run]:
         )
     }
     for kind in ("params", "tags"):
-        for key, name, text in store.execute(
-            f"SELECT run_uuid, key, value FROM {kind} JOIN runs USING (run_uuid)"
-        ):
+        query = f"SELECT run_uuid, key, value FROM {kind} JOIN runs USING (run_uuid)"
+        for key, name, text in store.execute(query):
             _add(runs[key], kind, str(name), str(text))
     has_nan = any(column[1] == "is_nan" for column in store.execute("PRAGMA table_info(metrics)"))
     for key, name, step, value, is_nan in store.execute(

@@ -11,7 +11,7 @@ from glyphaudit.model.words import fold
 from glyphaudit.readers import cells, registry
 from glyphaudit.readers.table import STEP, Table
 from glyphaudit.readers.texts import Texts
-from glyphaudit.readers.trackers.log import FINISHED, Series, TrainingLog, config_in
+from glyphaudit.readers.trackers.log import FINISHED, RunLog, Series, config_in
 from glyphaudit.storage.files import Files
 from glyphaudit.storage.stream import naming
 
@@ -21,10 +21,10 @@ PART = re.compile(r"split|phase|mode|stage|subset|set|metric(_name)?|tag")
 """A column that says what the other cells of its row measure."""
 
 
-def read(files: Files, ref: str) -> Iterator[TrainingLog]:
+def read(files: Files, ref: str) -> Iterator[RunLog]:
     folder = posixpath.dirname(ref)
     name = folder if posixpath.basename(ref) in NAMES else ref
-    log = TrainingLog(ref, name, config=config_in(files, folder))
+    log = RunLog(ref, name, config=config_in(files, folder))
     header, _, rows = files.read(ref).lstrip().partition(b"\n")
     if not rows.strip():  # it crashed before its first row
         yield log
@@ -40,7 +40,7 @@ def step_column(table: Table) -> str | None:
     return max(found, key=lambda title: len(table.column(title).distinct()), default=None)
 
 
-def with_curves(log: TrainingLog, table: Table, step: str | None = None) -> TrainingLog:
+def with_curves(log: RunLog, table: Table, step: str | None = None) -> RunLog:
     """A blank cell was not logged, and "nan" was. A `split` column gives names such as val/loss."""
     step = "step" if step is None and table.has("step") else step or step_column(table)
     assert step is not None
@@ -60,19 +60,23 @@ def with_curves(log: TrainingLog, table: Table, step: str | None = None) -> Trai
 def _logged(table: Table, title: str, steps: cells.Floats) -> Series | None:
     column = table.names(title)
     rows = np.flatnonzero(column != "")
-    texts = column[rows]
-    if not texts or not (table.take(rows).is_numeric(title) or texts[0].lower() in ("nan", "inf")):
+    if not len(rows) or not (table.take(rows).is_numeric(title) or column[int(rows[0])].lower() == "nan"):
         return None
+    return Series(steps[rows], logged_values(table, title)[rows])
+
+
+def logged_values(table: Table, title: str) -> cells.Floats:
+    """A column's numbers. An infinite one, which MLflow stores as the largest float, is NaN."""
     with naming(table.path):
-        values = cells.numbers(
-            Texts.where(texts.isin(["inf", "-inf"]), "", texts),
-            lambda row: f'in column "{title}" at {table.place(rows[row])}',
+        values = cells.any_numbers(
+            table.names(title),
+            lambda row: f'in column "{title}" at {table.place(row)}',
             table.comma_is_decimal,
         )
-    return Series(steps[rows], values)
+    return np.where(np.abs(values) < 1e100, values, np.nan)
 
 
-def _with_status(log: TrainingLog) -> TrainingLog:
+def _with_status(log: RunLog) -> RunLog:
     """Ultralytics states how many epochs were planned, and how many without a gain stop a run early."""
     planned, patience = log.config.get("epochs", ""), log.config.get("patience", "")
     if not (log.series and planned.isdecimal() and patience.isdecimal() and log.step_name == "epoch"):

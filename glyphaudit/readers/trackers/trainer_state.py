@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from glyphaudit.readers.trackers.log import FINISHED, TrainingLog, as_config, as_series, config_in
+from glyphaudit.readers.trackers.log import FINISHED, RunLog, as_config, as_series, config_in
 from glyphaudit.storage import parsing
 from glyphaudit.storage.files import Files
 from glyphaudit.storage.stream import naming
@@ -16,7 +16,7 @@ NAME = "trainer_state.json"
 _CHECKPOINT = re.compile(r"(^|/)checkpoint-(\d+)$")
 
 
-class State(Struct):
+class _TrainerState(Struct):
     log_history: list[dict[str, Any]]
     global_step: int = 0
     max_steps: int = 0
@@ -26,7 +26,7 @@ class State(Struct):
     stateful_callbacks: dict[str, Any] | None = None
 
 
-def read_all(files: Files, found: list[str]) -> Iterator[TrainingLog]:
+def read_all(files: Files, found: list[str]) -> Iterator[RunLog]:
     """Each checkpoint repeats the history so far, so only a run's latest state counts."""
     by_run: dict[str, list[tuple[float, str]]] = {}
     for ref in found:
@@ -37,7 +37,7 @@ def read_all(files: Files, found: list[str]) -> Iterator[TrainingLog]:
     return (result() for result in results)
 
 
-def _read_run(files: Files, run: tuple[str, list[tuple[float, str]]]) -> TrainingLog:
+def _read_run(files: Files, run: tuple[str, list[tuple[float, str]]]) -> RunLog:
     folder, own = run
     # The run's own folder holds the final state, unless training went on afterwards.
     states = {ref: _state(files, ref) for step, ref in sorted(own) if step in (-1, max(own)[0])}
@@ -47,15 +47,15 @@ def _read_run(files: Files, run: tuple[str, list[tuple[float, str]]]) -> Trainin
     config |= state.trial_params or {}
     with naming(ref):
         series = as_series(_points(state))
-    return TrainingLog(ref, folder, series, config_in(files, folder) | as_config(config), _status(state))
+    return RunLog(ref, folder, series, config_in(files, folder) | as_config(config), _status(state))
 
 
-def _state(files: Files, ref: str) -> State:
+def _state(files: Files, ref: str) -> _TrainerState:
     with naming(ref):
-        return parsing.typed(parsing.parse_json(parsing.text(files.read(ref))), State, "trainer state")
+        return parsing.typed(parsing.json_value(files.read(ref)), _TrainerState, "trainer state")
 
 
-def _points(state: State) -> Iterator[tuple[str, float, float]]:
+def _points(state: _TrainerState) -> Iterator[tuple[str, float, float]]:
     """An evaluation after training may be of the best checkpoint or of other data, so it is named apart."""
     during: set[str] = set()
     ended_at = None
@@ -71,7 +71,7 @@ def _points(state: State) -> Iterator[tuple[str, float, float]]:
             during.update(entry)
 
 
-def _status(state: State) -> str:
+def _status(state: _TrainerState) -> str:
     control = (state.stateful_callbacks or {}).get("TrainerControl")
     arguments = control.get("args") if isinstance(control, dict) else None
     stopped = isinstance(arguments, dict) and arguments.get("should_training_stop")

@@ -99,19 +99,15 @@ def with_mask_options(log: Log, masks: Masks, diagnostics: Diagnostics) -> Log:
     for name, one in by_label.items():
         diagnostics.use("class", "empty")
         empty = EMPTY_SCORE[masks.empty or "skip"]
+        kept = [label for label in one.items[0] if not wanted or label in wanted]
         items = [
-            {
-                label: empty if math.isnan(v) else v
-                for label, v in item.items()
-                if not wanted or label in wanted
-            }
-            for item in one.items
+            {label: empty if math.isnan(item[label]) else item[label] for label in kept} for item in one.items
         ]
         corpus[name] = one._replace(items=items)
+        if not kept:
+            del corpus[name]
     if labels and wanted and set(labels) - set(wanted):
         diagnostics.relax(f"only the class {listing(wanted)} is scored")
     if labels and masks.empty in ("one", "zero"):
         diagnostics.relax(f'it sets empty = "{masks.empty}" where nnU-Net leaves an empty pair out')
-    return replace(
-        log, corpus={name: one for name, one in corpus.items() if name not in by_label or one.items[0]}
-    )
+    return replace(log, corpus=corpus)

@@ -45,9 +45,8 @@ def _with_common_rows(logs: dict[Run, Log], diagnostics: Diagnostics) -> list[Ru
 
 def _by_epoch(log: Log) -> Log:
     def numbered(texts: Texts) -> Texts:
-        return Texts(
-            f"{text}#{epoch}" if text else "" for text, epoch in zip(texts, log.epochs or (), strict=True)
-        )
+        pairs = zip(texts, log.epochs or (), strict=True)
+        return Texts(f"{text}#{epoch}" if text else "" for text, epoch in pairs)
 
     contents = None if log.contents is None else numbered(log.contents)
     return replace(log, ids=numbered(log.ids), groups=log.ids, contents=contents)
@@ -91,13 +90,13 @@ def _settings(logs: list[Log]) -> list[dict[str, str]]:
     """With the two that show only in a comparison: the prompts as sent, and a reducer's threshold."""
     settings = [dict(log.settings) for log in logs]
     prompts = _shared_prompts(logs)
-    differing = {
-        key for key in ("prompt", *PROMPT_SETTINGS) if len({s[key] for s in settings if key in s}) > 1
-    }
+    is_explained = any(
+        len({s[key] for s in settings if key in s}) > 1 for key in ("prompt", *PROMPT_SETTINGS)
+    )
     for own, prompt in zip(settings, prompts, strict=False):
         if len(set(prompts)) == 1:
             own.pop("prompt", None)
-        elif not differing:
+        elif not is_explained:
             own["prompt"] = f"#{prompt[:8]}"
     for metric in logs[0].thresholds:
         ranges = [log.thresholds.get(metric, logs[0].thresholds[metric]) for log in logs]
@@ -122,16 +121,14 @@ def _shared_prompts(logs: list[Log]) -> list[str]:
 def _named_by_model(runs: list[Run], diagnostics: Diagnostics) -> list[Run]:
     """A log's model makes a better name than its time-stamped file. Runs of one model are numbered."""
     models = {r.name: r.source.model for r in runs if isinstance(r.source, Log) and not r.spec.name}
-    if (
-        len(set(models.values())) < len(models)
-        and max(map(len, models)) > _LONG_NAME
-        and all(models.values())
-    ):
+    if not all(models.values()):
+        return runs
+    if len(set(models.values())) < len(models):
+        if max(map(len, models)) <= _LONG_NAME:
+            return runs
         models = {name: f"{model}#{n}" for n, (name, model) in enumerate(models.items(), 1)}
         for name, model in models.items():
             diagnostics.infer(f"{model} is {name}")
-    if not all(models.values()) or len(set(models.values())) < len(models):
-        return runs
     diagnostics.findings[:] = [
         structs.replace(one, variants=tuple(models.get(name, name) for name in one.variants))
         for one in diagnostics.findings

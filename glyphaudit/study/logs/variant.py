@@ -70,9 +70,8 @@ def as_runs(base: Run, logs: Logs, plan: Plan, diagnostics: Diagnostics) -> list
         if run is None and _is_suite(plan, logs):
             raise UsageError(
                 f"{log.task} has no {listing(wanted, word='or') or 'metric that can be recomputed'}, "
-                "and a suite "
-                "may not lose a task. Give --score for each metric that counts, "
-                "or choose the tasks with --task."
+                "and a suite may not lose a task. "
+                "Give --score for each metric that counts, or choose the tasks with --task."
             )
         if run is None and wanted:
             diagnostics.relax(f"{log.task} has no {listing(wanted, word='or')}, so it is not audited")
@@ -152,12 +151,8 @@ def _is_wanted(name: str, wanted: Sequence[str], log: Log) -> bool:
 
 def _no_metric(logs: Logs, wanted: Sequence[str]) -> UsageError:
     offered = list(dict.fromkeys(name for _, log in logs for name in (*log.scores, *log.corpus)))
-    reasons = {
-        f"{name} {why}"
-        for _, log in logs
-        for name, why in log.left_out.items()
-        if name in wanted or not offered
-    }
+    left_out = [(name, why) for _, log in logs for name, why in log.left_out.items()]
+    reasons = {f"{name} {why}" for name, why in left_out if name in wanted or not offered}
     because = f": {listing(sorted(reasons), 3)}" if reasons else ""
     if not offered:
         return UsageError(f"{logs[0][0]} has no metric that can be recomputed{because}.")

@@ -7,11 +7,13 @@ from functools import lru_cache
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.words import fold, listing
 from glyphaudit.readers import cells
-from glyphaudit.readers.trackers.log import TrainingLog
+from glyphaudit.readers.trackers.log import RunLog
 from glyphaudit.study.meaning import titles
 
 SEED = re.compile(rf"{titles.SEED.pattern}|(.*\.)?(seed_everything|(manual|global|rng)_seed)")
-_SEED_IN_PATH = (r"(?i)seed[_=\- ]?(\d+)", r"(?:^|[/_\-.])s(\d+)(?=$|[/_\-.])", r"(?:^|/)(\d+)(?=$|/)")
+_SEED_IN_NAME = (r"(?i:seed)[_=\- ]?(\d+)", r"(?<![^/_\-. ])s(\d+)(?![^/_\-. ])")
+"""The first of these that a run's name holds gives its seed, so the s4 of mamba-s4-seed1 is none."""
+_NUMBERED_FOLDER = (r"(?<![^/])(\d+)(?![^/])",)
 _FOLD_IN_PATH = (r"(?i)(?<![a-z\d])fold[_=\- ]?(\d+)",)
 _BOOKKEEPING = re.compile(
     r"tags\..*|_.*|.*(seed|random_state)s?(_everything)?|(.*[._/])?(id|uuid|dir|folder|uri|url|time|timestamp"
@@ -39,11 +41,11 @@ def lookup(wanted: str, known: Iterable[str]) -> str | None:
     return found[0] if len(found) == 1 else None
 
 
-def keys_of(logs: Iterable[TrainingLog]) -> list[str]:
+def keys_of(logs: Iterable[RunLog]) -> list[str]:
     return list(dict.fromkeys(key for log in logs for key in log.config))
 
 
-def values_of(logs: Sequence[TrainingLog], names: str, option: str) -> list[str]:
+def values_of(logs: Sequence[RunLog], names: str, option: str) -> list[str]:
     """Each run's value of a parameter, or of several joined by "+". It is blank where one is lacking."""
     known = keys_of(logs)
     keys = [lookup(name, known) for name in names.split("+")]
@@ -67,7 +69,7 @@ def _matching(keys: tuple[str, ...], pattern: re.Pattern[str]) -> list[str]:
     return sorted((key for key in keys if pattern.fullmatch(fold(short(key)))), key=len)
 
 
-def numbers_in(log: TrainingLog, keys: re.Pattern[str], patterns: Sequence[str]) -> str:
+def _number_in(log: RunLog, keys: re.Pattern[str], patterns: Sequence[str]) -> str:
     """A run's seed or fold: from the plainest such key of its configuration, or else from its name."""
     for key in _matching(tuple(log.config), keys):
         if fold(log.config[key]) not in ("", "none", "_1", "true"):
@@ -76,32 +78,43 @@ def numbers_in(log: TrainingLog, keys: re.Pattern[str], patterns: Sequence[str])
     return str(int(found[-1])) if found else ""
 
 
-def seeds_of(logs: Sequence[TrainingLog]) -> list[str]:
+def seeds_of(logs: Sequence[RunLog]) -> list[str]:
     """A folder that is only a number names a seed if it differs between the runs."""
-    seeds = [numbers_in(log, SEED, _SEED_IN_PATH[:2]) for log in logs]
+    seeds = [_number_in(log, SEED, _SEED_IN_NAME) for log in logs]
     if any(seeds):
         return seeds
-    seeds = [numbers_in(log, SEED, _SEED_IN_PATH[2:]) for log in logs]
+    seeds = [_number_in(log, SEED, _NUMBERED_FOLDER) for log in logs]
     return seeds if len(set(seeds)) > 1 else [""] * len(logs)
 
 
-def folds_of(logs: Sequence[TrainingLog]) -> list[str]:
-    return [numbers_in(log, titles.FOLD, _FOLD_IN_PATH) for log in logs]
+def without_seed(name: str) -> str:
+    stems = (re.sub(rf"[/_\-. ]*{pattern}", "", name) for pattern in _SEED_IN_NAME)
+    return next((stem for stem in stems if stem != name), "") or name
 
 
-def varying(logs: Sequence[TrainingLog]) -> list[str]:
+def is_hardware(key: str) -> bool:
+    return bool(titles.HARDWARE.fullmatch(fold(key).rpartition(".")[2]))
+
+
+def folds_of(logs: Sequence[RunLog]) -> list[str]:
+    return [_number_in(log, titles.FOLD, _FOLD_IN_PATH) for log in logs]
+
+
+def varying(logs: Sequence[RunLog]) -> list[str]:
     """The settings that differ between these runs. Names, paths, seeds and hardware are no settings."""
     found, seeds = [], seeds_of(logs)
     for key in keys_of(logs):
         plain = fold(short(key))
-        last = plain.rpartition(".")[2]
-        if _BOOKKEEPING.fullmatch(plain) or titles.HARDWARE.fullmatch(last) or titles.FOLD.fullmatch(last):
+        if (
+            _BOOKKEEPING.fullmatch(plain)
+            or is_hardware(key)
+            or titles.FOLD.fullmatch(plain.rpartition(".")[2])
+        ):
             continue
         # Ultralytics names its own last checkpoint as the model of a resumed run.
         values = [log.config[key] for log in logs if not log.config.get(key, "last.pt").endswith("last.pt")]
-        is_label = len(set(values)) == len(values) > 3 and not any(
-            "." in v and cells.is_number(v) for v in values
-        )
+        has_fractions = any("." in value and cells.is_number(value) for value in values)
+        is_label = len(set(values)) == len(values) > 3 and not has_fractions
         pairs = {(seed, log.config.get(key)) for seed, log in zip(seeds, logs, strict=True)}
         follows_seed = len(pairs) == len(set(seeds)) == len(set(values)) < len(logs)
         if len(set(values)) > 1 and not is_label and not follows_seed:
@@ -109,7 +122,7 @@ def varying(logs: Sequence[TrainingLog]) -> list[str]:
     return found
 
 
-def summary(logs: Sequence[TrainingLog], keys: Iterable[str]) -> dict[str, str]:
+def summary(logs: Sequence[RunLog], keys: Iterable[str]) -> dict[str, str]:
     """The values that these runs have for each key."""
     held = {key: sorted({log.config[key] for log in logs if key in log.config}) for key in keys}
     return {short(key): listing(values, 4) for key, values in held.items() if values}
@@ -119,7 +132,7 @@ def is_about_data(key: str) -> bool:
     return bool(_DATA.fullmatch(fold(short(key))))
 
 
-def tried(named: Sequence[tuple[str, TrainingLog]], kept: Sequence[TrainingLog], task: str | None) -> int:
+def tried(named: Sequence[tuple[str, RunLog]], kept: Sequence[RunLog], task: str | None) -> int:
     """The number of configurations that ran in the same experiments and on the same data as those `kept`."""
     known = keys_of(kept)
     scope = [k for k in known if k == "experiment" or is_about_data(k) or k == lookup(task or "", known)]

@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from glyphaudit.model import UsageError
-from glyphaudit.readers.trackers.log import FINISHED, Series, TrainingLog
+from glyphaudit.readers.trackers.log import FINISHED, RunLog, Series
 from glyphaudit.study.settings import is_budget
 from glyphaudit.study.training.configurations import varying
 
 _NO_CURVES = {"epoch", "hp_metric"}
 """Lightning logs these at step 0 in a run that only tests, too."""
+_NO_POINTS = Series(np.empty(0), np.empty(0))
 SAME_LENGTH = 0.98
 """A run that got this far, as a share of another's steps, is as long as that one."""
 
@@ -29,7 +30,7 @@ class Pick:
 class Attempt:
     """One training from its start. Its log holds each step once, in order."""
 
-    log: TrainingLog
+    log: RunLog
     seed: str
     metric: str
     pick: Pick
@@ -39,7 +40,7 @@ class Attempt:
 
     @property
     def curve(self) -> Series:
-        return self.log.series.get(self.metric, Series(np.empty(0), np.empty(0)))
+        return self.log.series.get(self.metric, _NO_POINTS)
 
     @property
     def progress(self) -> np.ndarray:
@@ -70,7 +71,7 @@ class Attempt:
         steps = self.curve.steps[self.progress <= limit]
         if self.pick.by is None or not len(steps):
             return len(steps) - 1 if len(steps) else None
-        by = self.log.series.get(self.pick.by, Series(np.empty(0), np.empty(0)))
+        by = self.log.series.get(self.pick.by, _NO_POINTS)
         _, places, rows = np.intersect1d(steps, by.steps, return_indices=True)
         if np.isnan(values := by.values[rows]).all():
             return None
@@ -91,9 +92,9 @@ class Attempt:
         return found
 
 
-def attempts(logs: Sequence[TrainingLog], metric: str) -> list[TrainingLog]:
+def attempts(logs: Sequence[RunLog], metric: str) -> list[RunLog]:
     """The logs of one seed, in order. One that starts later than the one before it resumes that one."""
-    found: list[TrainingLog] = []
+    found: list[RunLog] = []
     for log in (part for whole in logs for part in _restarts(whole, metric)):
         if found and _continues(found[-1], log, metric):
             found[-1] = _joined(found[-1], log, metric)
@@ -102,21 +103,17 @@ def attempts(logs: Sequence[TrainingLog], metric: str) -> list[TrainingLog]:
     return [replace(log, series={name: _latest(one) for name, one in log.series.items()}) for log in found]
 
 
-def _restarts(log: TrainingLog, metric: str) -> Iterator[TrainingLog]:
+def _restarts(log: RunLog, metric: str) -> Iterator[RunLog]:
     """A log in which the steps start over holds several trainings. All but its last have no status."""
     if metric not in log.series:
         yield log
         return
-    steps = log.series[metric].steps
+    steps, values = log.series[metric]
     if len(steps) > 1 and (steps == steps[0]).all():  # logged without a step
-        numbered = {
-            n: Series(np.arange(len(v), dtype=float), v)
-            for n, (_, v) in log.series.items()
-            if len(v) == len(steps)
-        }
-        yield replace(log, series=numbered)
+        numbers = np.arange(len(steps), dtype=float)
+        alike = {name: one.values for name, one in log.series.items() if len(one.values) == len(steps)}
+        yield replace(log, series={name: Series(numbers, own) for name, own in alike.items()})
         return
-    values = log.series[metric].values
     if np.count_nonzero((np.diff(steps) == 0) & (values[1:] != values[:-1])) * 3 > len(steps):
         raise UsageError(
             f"{log.path} holds several values of {metric} at each {log.step_name} of one run. "
@@ -134,7 +131,7 @@ def _parts(series: Series) -> list[Series]:
     return list(map(Series, np.split(series.steps, starts), np.split(series.values, starts)))
 
 
-def _continues(before: TrainingLog, log: TrainingLog, metric: str) -> bool:
+def _continues(before: RunLog, log: RunLog, metric: str) -> bool:
     """Whether a log resumes a run or adds other metrics to it, as against training anew."""
     if "deleted" in (before.status, log.status) or not all(map(is_budget, varying([before, log]))):
         return False
@@ -145,14 +142,14 @@ def _continues(before: TrainingLog, log: TrainingLog, metric: str) -> bool:
     for name in before.series.keys() & log.series.keys() - _NO_CURVES:
         old, new = before.series[name].steps, log.series[name].steps
         # Two results, each logged once, are two runs wherever they stand.
-        if (name == metric and len(old) == len(new) == 1) or (
-            new[0] <= old[0] and (name == metric or len(old) > 1)
-        ):
+        are_single = name == metric and len(old) == len(new) == 1
+        starts_over = new[0] <= old[0] and (name == metric or len(old) > 1)
+        if are_single or starts_over:
             return False
     return True
 
 
-def _joined(before: TrainingLog, log: TrainingLog, metric: str) -> TrainingLog:
+def _joined(before: RunLog, log: RunLog, metric: str) -> RunLog:
     # A finished run that is evaluated once more at its last step may have loaded its best checkpoint.
     is_final = before.status == FINISHED and _end(log, metric) <= _end(before, metric)
     resumes = metric in log.series and not is_final
@@ -164,7 +161,7 @@ def _joined(before: TrainingLog, log: TrainingLog, metric: str) -> TrainingLog:
     return replace(main, series=series, config=other.config | main.config)
 
 
-def _end(log: TrainingLog, metric: str) -> float:
+def _end(log: RunLog, metric: str) -> float:
     return float(log.series[metric].steps[-1]) if metric in log.series else -math.inf
 
 

@@ -15,16 +15,16 @@ from glyphaudit.predictions.scores import Precomputed
 from glyphaudit.readers import cells
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
-from glyphaudit.readers.trackers.log import FINISHED, TrainingLog
+from glyphaudit.readers.trackers.log import FINISHED, RunLog
 from glyphaudit.study import settings
 from glyphaudit.study.loading.loader import captured
-from glyphaudit.study.meaning import rows, titles
+from glyphaudit.study.meaning import rows
 from glyphaudit.study.training import configurations, curves, picking
 from glyphaudit.study.training.curves import SAME_LENGTH, Attempt, Pick
 from glyphaudit.study.training.trainings import Trainings
 
 _VERSION = re.compile(r"(^|/)version_\d+$")
-Named = list[tuple[str, TrainingLog]]
+Named = list[tuple[str, RunLog]]
 """Each log with its variant."""
 
 
@@ -82,7 +82,10 @@ def _variant_key(sources: Named, spec: Seeds) -> str | None:
 def _by_variant(sources: Named, spec: Seeds) -> Named:
     if not spec.variant:
         return [(name or "runs", log) for name, log in sources]
-    logs = [replace(log, config={"name": _stem(log.name), **log.config}) for _, log in sources]
+    logs = [
+        replace(log, config={"name": configurations.without_seed(log.name), **log.config})
+        for _, log in sources
+    ]
     values = configurations.values_of(logs, spec.variant, "variant")
     if len(set(values)) > MOST_VARIANTS:
         raise UsageError(f'"{spec.variant}" has {len(set(values)):,} values; the most is {MOST_VARIANTS:,}.')
@@ -91,11 +94,6 @@ def _by_variant(sources: Named, spec: Seeds) -> Named:
         for (n, log), value in zip(sources, values, strict=True)
     ]
     return found if sources[0][0] else sorted(found, key=lambda pair: pair[0])
-
-
-def _stem(name: str) -> str:
-    """A run's name without its seed."""
-    return re.sub(r"(?i)[/_\-. ]*(seed[_=\- ]?|(?<![a-z])s)\d+", "", name) or name
 
 
 def _with_family(spec: Seeds, tried: int, named: Named, diagnostics: Diagnostics) -> Seeds:
@@ -114,7 +112,7 @@ def _with_family(spec: Seeds, tried: int, named: Named, diagnostics: Diagnostics
     return structs.replace(spec, family=max(tried, spec.family or 0))
 
 
-def _seeds(logs: Sequence[TrainingLog], spec: Seeds) -> list[str]:
+def _seeds(logs: Sequence[RunLog], spec: Seeds) -> list[str]:
     """Blank where nothing says. In cross-validation, the fold follows the seed."""
     if spec.seed_pattern:
         return cells.names(captured(Texts(log.name for log in logs), spec.seed_pattern, "seed")).tolist()
@@ -123,9 +121,10 @@ def _seeds(logs: Sequence[TrainingLog], spec: Seeds) -> list[str]:
     if len(set(folds) - {""}) < 2:
         return seeds
     if not spec.folds:
-        raise UsageError(
+        raise Question(
             "The runs are cross-validation folds, which share their training data. "
-            "Give --folds K, the number of folds in one split."
+            "Give --folds K, the number of folds in one split.",
+            [{"folds": str(len(set(folds) - {""}))}],
         )
     return folds if len(set(seeds)) == 1 or seeds == folds else list(map("{}/{}".format, seeds, folds))
 
@@ -133,7 +132,7 @@ def _seeds(logs: Sequence[TrainingLog], spec: Seeds) -> list[str]:
 def _runs(named: Named, metric: str, pick: Pick, spec: Seeds, diagnostics: Diagnostics) -> list[Run]:
     logs = [log for _, log in named]
     seeds = _seeds(logs, spec)
-    groups: dict[str, dict[str, list[TrainingLog]]] = {}
+    groups: dict[str, dict[str, list[RunLog]]] = {}
     for (name, log), seed in zip(named, seeds, strict=True):
         # With no seed, only the logs of one folder or of Lightning's versions can be parts of one run.
         key = seed or _VERSION.sub("", log.name)
@@ -166,7 +165,7 @@ def _numbered(attempts: list[Attempt]) -> list[Attempt]:
     return found
 
 
-def _is_false_start(log: TrainingLog) -> bool:
+def _is_false_start(log: RunLog) -> bool:
     return not log.series and bool(_VERSION.search(log.name))
 
 
@@ -194,16 +193,13 @@ def _require_one_configuration(name: str, attempts: list[Attempt], has_seeds: bo
     if has_seeds and len({one.seed for one in attempts}) == len(attempts):
         return
     logs = [one.log for one in attempts if one.log.config]
-    held = {
-        key: sorted({log.config.get(key, "") for log in logs})
-        for key in ("experiment", *configurations.varying(logs))
-    }
+    known = ("experiment", *configurations.varying(logs))
+    held = {key: sorted({log.config.get(key, "") for log in logs}) for key in known}
     if keys := [key for key in held if len(held[key]) > 1]:
         joined = "+".join(filter(None, (spec.variant, *keys)))
         raise Question(
-            f"The runs of {name} differ in {listing(keys)}. Compare them all with --variant {joined}, "
-            "or keep "
-            f"some with --where {keys[0]}=VALUE. Either way, every configuration counts in the family.",
+            f"The runs of {name} differ in {listing(keys)}. Compare them all with --variant {joined}, or "
+            f"keep some with --where {keys[0]}=VALUE. Either way, every configuration counts in the family.",
             [{"variant": joined}, *({"where": f"{keys[0]}={value}"} for value in held[keys[0]])],
         )
 
@@ -219,9 +215,7 @@ def _as_run(name: str, trainings: Trainings, keys: list[str], spec: Seeds) -> Ru
     logs, metric = [one.log for one in attempts], attempts[0].metric
     ids = Texts(one.seed for one in attempts)
     scores = np.array([np.nan if one.problem else one.score() for one in attempts])
-    hardware = [
-        k for k in configurations.keys_of(logs) if titles.HARDWARE.fullmatch(fold(k).rpartition(".")[2])
-    ]
+    hardware = filter(configurations.is_hardware, configurations.keys_of(logs))
     columns = {key: Texts(log.config.get(key, "") for log in logs) for key in hardware}
     compared = {configurations.lookup(key, keys) for key in (spec.variant or "").split("+")}
     shown = configurations.summary(logs, [key for key in keys if key not in compared])

@@ -10,7 +10,7 @@ from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.plan import Seeds, names
 from glyphaudit.model.words import fold
-from glyphaudit.readers.trackers.log import TrainingLog
+from glyphaudit.readers.trackers.log import RunLog
 from glyphaudit.study.meaning import titles
 from glyphaudit.study.training.configurations import lookup, which
 from glyphaudit.study.training.curves import Pick
@@ -18,20 +18,20 @@ from glyphaudit.study.training.curves import Pick
 _HELD_OUT = {"val", "valid", "validation", "dev", "eval"}
 
 
-def _logged(logs: Sequence[TrainingLog]) -> list[str]:
+def _logged(logs: Sequence[RunLog]) -> list[str]:
     """The known metrics come first, and counters are left out."""
     found = dict.fromkeys(name for log in logs for name in log.series)
     measured = [name for name in found if not titles.STEP.fullmatch(fold(name))]
     return sorted(measured, key=lambda name: registry.of_column(name) is None)
 
 
-def _named(logs: Sequence[TrainingLog], wanted: str, option: str, prefix: str = "") -> str:
+def _named(logs: Sequence[RunLog], wanted: str, option: str, prefix: str = "") -> str:
     if found := lookup(wanted, logged := _logged(logs)):
         return found
     raise which(f'No run logged "{wanted}".', option, [prefix + name for name in logged])
 
 
-def score_of(logs: Sequence[TrainingLog], spec: Seeds) -> str:
+def score_of(logs: Sequence[RunLog], spec: Seeds) -> str:
     if len(given := names(spec.score)) > 1:
         raise UsageError("Training runs are compared by one metric. Give --score once.")
     if given:
@@ -50,14 +50,14 @@ def _direction(name: str, score: str, spec: Seeds) -> bool | None:
     return metric.higher_is_better if metric else None
 
 
-def watched(logs: Sequence[TrainingLog], score: str, spec: Seeds) -> dict[str, bool]:
+def watched(logs: Sequence[RunLog], score: str, spec: Seeds) -> dict[str, bool]:
     """The metrics that could have stopped a run early, each with whether higher is better."""
     found = [name for name in _logged(logs) if name == score or _HELD_OUT & set(registry.words(name))]
     directions = {name: _direction(name, score, spec) for name in found}
     return {name: higher for name, higher in directions.items() if higher is not None}
 
 
-def pick_of(logs: Sequence[TrainingLog], score: str, spec: Seeds, diagnostics: Diagnostics) -> Pick:
+def pick_of(logs: Sequence[RunLog], score: str, spec: Seeds, diagnostics: Diagnostics) -> Pick:
     curves = [log.series[score] for log in logs if score in log.series]
     if spec.pick is None and any(len(curve.steps) > 1 for curve in curves):
         offered = ["last", *(f"best:{name}" for name in watched(logs, score, spec))]
@@ -74,15 +74,11 @@ def pick_of(logs: Sequence[TrainingLog], score: str, spec: Seeds, diagnostics: D
     by = _named(logs, match[2], "pick", f"{match[1]}:")
     highest = _direction(by, score, spec) if match[1] == "best" else match[1] == "max"
     if highest is None:
-        raise which(
-            f"Nothing says whether a higher or a lower {by} is better.", "pick", [f"max:{by}", f"min:{by}"]
-        )
-    both = [
-        (log.series[score].steps, log.series[by].steps) for log in logs if {score, by} <= log.series.keys()
-    ]
+        cause = f"Nothing says whether a higher or a lower {by} is better."
+        raise which(cause, "pick", [f"max:{by}", f"min:{by}"])
+    both = [(log.series[score].steps, log.series[by].steps) for log in logs if {score, by} <= {*log.series}]
     if not any(len(own) > 1 and np.isin(own, other).sum() > 1 for own, other in both):
         raise which(f"No run logged {score} and {by} together at several steps.", "pick", ["last"])
-    diagnostics.infer(
-        f'the score is "{score}" at the {"highest" if highest else "lowest"} "{by}" of each run'
-    )
+    end = "highest" if highest else "lowest"
+    diagnostics.infer(f'the score is "{score}" at the {end} "{by}" of each run')
     return Pick(by, highest)

@@ -1,7 +1,6 @@
 """The training logs at a path: in a tracker's own files, in its CSV export, or in a table of curves."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +13,8 @@ from glyphaudit.readers import trackers
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.readers.trackers import mlflow, tables, trainer_state
-from glyphaudit.readers.trackers.log import FINISHED, Series, TrainingLog, as_config
+from glyphaudit.readers.trackers.log import FINISHED, RunLog, Series, as_config
+from glyphaudit.storage import limits
 from glyphaudit.study import seeds
 from glyphaudit.study.loading.loader import Loader
 from glyphaudit.study.meaning import titles
@@ -25,7 +25,7 @@ _PARENT = "tags.mlflow.parentRunId"
 _RUN_NAMES = ("tags.mlflow.runName", "name", "run_id")
 
 
-def read(loader: Loader, path: str, spec: Seeds) -> Table | list[TrainingLog]:
+def read(loader: Loader, path: str, spec: Seeds) -> Table | list[RunLog]:
     """A table comes back as it is if it already holds one result a run."""
     files = loader.files
     found = [path] if path in loader.in_memory else trackers.files_below(files, path)
@@ -34,6 +34,7 @@ def read(loader: Loader, path: str, spec: Seeds) -> Table | list[TrainingLog]:
         return _exported(table, spec) or _charted(table) or _curves(table, spec) or table
     usable = []
     for logs in trackers.readings(files, found):
+        limits.within(len(logs), limits.RUNS, "runs")
         if not (logged := {name for log in logs for name in log.series}):
             continue
         has_score = all(lookup(score, logged) for score in names(spec.score))
@@ -45,8 +46,8 @@ def read(loader: Loader, path: str, spec: Seeds) -> Table | list[TrainingLog]:
     if not usable:
         raise UsageError(
             f"{path} holds no run with a logged metric. "
-            "glyphaudit reads CSV logs with an epoch or step column, "
-            "trainer_state.json, TensorBoard's event files and MLflow's stores."
+            "glyphaudit reads CSV logs with an epoch or step column, trainer_state.json, "
+            "TensorBoard's event files and MLflow's stores. From W&B, export the runs as CSV."
         )
     return max(usable, key=lambda one: one[0])[1]
 
@@ -57,27 +58,25 @@ def is_export(table: Table) -> bool:
     return of_mlflow or (table.has("name+state") and "finished" in table.names("state"))
 
 
-def _exported(table: Table, spec: Seeds) -> list[TrainingLog]:
+def _exported(table: Table, spec: Seeds) -> list[RunLog]:
     """An export holds each metric's last value."""
     if not is_export(table):
         return []
     state, named_by = "status" if table.has("run_id+status") else "state", next(filter(table.has, _RUN_NAMES))
     asked = {lookup(score, table.header) for score in names(spec.score)}
-    metrics = {t: table.numbers(t) for t in table.header if t in asked or _is_metric(table, t)}
+    metrics = {t: tables.logged_values(table, t) for t in table.header if t in asked or _is_metric(table, t)}
     rows = list(map(table.row, range(len(table))))
     by_id, parents = {row.get("run_id"): row for row in rows}, {row.get(_PARENT, "") for row in rows}
     logs = []
-    for place, (row, name, status) in enumerate(
-        zip(rows, table.names(named_by), table.names(state), strict=True)
-    ):
+    run_names, statuses = table.names(named_by), table.names(state)
+    for place, (row, name, status) in enumerate(zip(rows, run_names, statuses, strict=True)):
         if row.get("run_id") in parents:
             continue
-        inherited = [
-            (t, v) for t, v in by_id.get(row.get(_PARENT, ""), {}).items() if t.startswith("params.")
-        ]
+        parent = by_id.get(row.get(_PARENT, ""), {})
+        inherited = [(title, value) for title, value in parent.items() if title.startswith("params.")]
         config = {t: v for t, v in (*inherited, *row.items()) if v and t not in metrics and fold(t) != state}
         series = {t: Series(np.zeros(1), v[place : place + 1]) for t, v in metrics.items() if row[t].strip()}
-        logs.append(TrainingLog(table.path, name, series, as_config(config), status.lower() or FINISHED))
+        logs.append(RunLog(table.path, name, series, as_config(config), status.lower() or FINISHED))
     return logs[::-1]  # both list the newest run first
 
 
@@ -89,12 +88,12 @@ def _is_metric(table: Table, title: str) -> bool:
         return False
     if registry.of_column(title) or (titles.STEP.fullmatch(fold(title)) and not title.endswith("s")):
         return True
-    values = table.numbers(title)
+    values = tables.logged_values(table, title)
     fractions = values[values % 1 > 0]
     return len(set(fractions)) * 4 > len(table) * 3
 
 
-def _charted(table: Table) -> list[TrainingLog]:
+def _charted(table: Table) -> list[RunLog]:
     """The export of a W&B chart, with columns such as "run - val_acc" beside their __MIN and __MAX."""
     columns = list(filter(None, map(_CHART_COLUMN.fullmatch, table.header[1:])))
     if not any(column[3] for column in columns):
@@ -110,25 +109,32 @@ def _charted(table: Table) -> list[TrainingLog]:
         if not column[3]:
             by_run.setdefault(column[1], {step: table.column(step)})[column[2]] = table.column(column[0])
     return [
-        tables.with_curves(TrainingLog(table.path, name), Table.of(own, table.path, table.lines), step)
+        tables.with_curves(RunLog(table.path, name), Table.of(own, table.path, table.lines), step)
         for name, own in by_run.items()
     ]
 
 
-def _curves(table: Table, spec: Seeds) -> list[TrainingLog]:
+def _curves(table: Table, spec: Seeds) -> list[RunLog]:
     """A table with a row for each step of each run. Its text columns and its seed tell the runs apart."""
     chosen = {fold(column) for column in where_columns(spec.where)}
     step = tables.step_column(table) if spec.pick else seeds.step_column(table, spec)
     if not step or (fold(step) in chosen and not spec.pick):
         return []
-    given = {
-        fold(name) for key in (spec.id, spec.variant, spec.task_column) for name in (key or "").split("+")
-    }
+    named = (spec.id, spec.variant, spec.task_column)
+    given = {fold(name) for key in named for name in (key or "").split("+")}
     keys = [title for title in table.header if title != step and _names_runs(table, title, given | chosen)]
     by_run: dict[tuple[str, ...], list[int]] = {}
     for row, values in enumerate(zip(*map(table.names, keys), range(len(table)), strict=True)):
         by_run.setdefault(values[:-1], []).append(row)
-    return list(_split(table, keys, by_run))
+    kept = [place for place, title in enumerate(table.header) if title not in keys]
+    header, arrays = tuple(table.header[i] for i in kept), tuple(table.arrays[i] for i in kept)
+    logs = []
+    for values, rows in by_run.items():
+        log = RunLog(table.path, " ".join(values) or table.path, config=dict(zip(keys, values, strict=True)))
+        logs.append(
+            tables.with_curves(log, replace(table, header=header, arrays=arrays).take(np.array(rows)))
+        )
+    return logs
 
 
 def _names_runs(table: Table, title: str, given: set[str]) -> bool:
@@ -137,15 +143,3 @@ def _names_runs(table: Table, title: str, given: set[str]) -> bool:
     if fold(title) in given or any(p.fullmatch(fold(title)) for p in (titles.SEED, titles.FOLD, titles.RUN)):
         return fold(title) != "column_1"
     return not table.is_numeric(title) and 0 < len(table.column(title).distinct()) * 2 <= len(table)
-
-
-def _split(table: Table, keys: list[str], by_run: dict[tuple[str, ...], list[int]]) -> Iterator[TrainingLog]:
-    kept = [place for place, title in enumerate(table.header) if title not in keys]
-    rest = replace(
-        table, header=tuple(table.header[i] for i in kept), arrays=tuple(table.arrays[i] for i in kept)
-    )
-    for values, rows in by_run.items():
-        log = TrainingLog(
-            table.path, " ".join(values) or table.path, config=dict(zip(keys, values, strict=True))
-        )
-        yield tables.with_curves(log, rest.take(np.array(rows)))

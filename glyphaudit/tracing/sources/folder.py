@@ -87,7 +87,7 @@ def _tables(files: Files, path: str) -> Iterator[tuple[str, Table]]:
 def _flatten(files: Files, path: str, metrics: StatedMetrics) -> list[Values]:
     limits.within(files.size(path), limits.SOURCE_BYTES, "bytes")
     if path.lower().endswith(".json"):
-        content = parsing.parse_json(parsing.text(files.read(path, document=True)))
+        content = parsing.json_value(files.read(path, document=True))
         if isinstance(content, dict) and content.keys() >= _OUR_OWN_KEYS:
             raise Ignored
         document = Flattened(content)

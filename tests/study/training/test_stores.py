@@ -113,6 +113,27 @@ def test_exports_keep_their_crashed_runs(audit, header, row):
     assert_missing(audit("runs.csv", "--variant", "model"), "is crashed")
 
 
+@pytest.mark.parametrize("diverged", ["inf", "-Infinity", "1.7976931348623157e+308"])
+def test_a_diverged_run_does_not_make_its_export_unreadable(audit, diverged):
+    header = "run_id,experiment_id,status,metrics.val_acc,params.model,params.seed,metrics.grad_norm"
+    rows = [
+        f"{name}{seed},1,FINISHED,{scores[-1]},{name},{seed},{diverged}" for name, seed, scores in everyone()
+    ]
+    write(Path("runs.csv"), "\n".join([header, *rows]))
+    assert_whole(audit("runs.csv", "--score", "val_acc"))
+    write(Path("runs.csv"), "\n".join([header, f"A1,1,FINISHED,{diverged},A,1,2", *rows[1:]]))
+    assert_missing(audit("runs.csv", "--score", "val_acc"), "no finite")
+
+
+@pytest.mark.parametrize("name", ["mamba-{}-seed{}", "{}_seed={}", "net {} Seed {}"])
+def test_a_variant_whose_name_looks_like_a_seed_keeps_it(audit, name):
+    kinds = {"A": "s4", "B": "s6"}
+    runs = [tracked(scores, name=name.format(kinds[kind], seed)) for kind, seed, scores in everyone()]
+    path = mlflow_folder(Path("mlruns"), [run | {"params": {}} for run in runs])
+    report = audit(path, "--variant", "name", "--pick", "last", "--baseline", name.split("{}")[0] + "s4")
+    assert list(report["seeds"][0]["runs"].values()) == [pytest.approx(own) for own in ENDS.values()]
+
+
 def test_the_export_of_a_chart(audit, cli):
     columns = {
         f"{name}-seed{seed} - val_acc{end}": scores
@@ -144,6 +165,8 @@ def test_runs_are_planned_sealed_and_checked(cli, kind, tmp_path):
     Path("p").mkdir()
     if kind.startswith("ml"):
         (mlflow_folder if kind == "mlruns" else mlflow_database)(Path("p", kind), stored())
+        for run in "ab":
+            write(Path("p/mlruns/1", run * 32, "artifacts/summary.json"), '{"accuracy": 0.9}')
     for name, seed, scores in everyone():
         if kind == "lightning":
             lightning(Path("p/runs", name, f"lightning_logs/version_{seed}"), scores, seed=seed)
