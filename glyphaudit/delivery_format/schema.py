@@ -47,9 +47,8 @@ def _describes_other_masks(found: artifact.Artifact, stack: MaskStack) -> bool:
     stated = _stated_areas(found)
     differing, drawn = (stated != stack.areas).sum(), ((stated > 0) | (stack.areas > 0)).sum()
     reordered = np.isin(stated, stack.areas).all()
-    boxes_differ = (
-        stack.boxes is not None and [list(row.bbox) for row in found.predictions] != stack.boxes.tolist()
-    )
+    stated_boxes = [list(row.bbox) for row in found.predictions]
+    boxes_differ = stack.boxes is not None and stated_boxes != stack.boxes.tolist()
     return bool(differing > max(drawn / 2, 2) and boxes_differ and not reordered)
 
 
@@ -79,10 +78,8 @@ def boxes(facts: Facts) -> Steps:
     """The predicted boxes, and the true ones in the format's own columns if the plan names no others."""
     for rows, found, stack in _artifacts(facts):
         if found.bbox_convention and "xyxy" not in found.bbox_convention.lower():
-            message = (
-                f'{rows.path} declares the bbox_convention "{found.bbox_convention}", '
-                "and the format's is xyxy"
-            )
+            convention = f'the bbox_convention "{found.bbox_convention}"'
+            message = f"{rows.path} declares {convention}, and the format's is xyxy"
             yield warning("schema.boxes.declared-convention", message, path=rows.path, variants=(rows.name,))
         if stack.boxes is not None and rows.ids is not None:
             stated = np.array([row.bbox for row in found.predictions])
@@ -98,21 +95,15 @@ def pixel_counts(facts: Facts) -> Steps:
     for rows, found, stack in _artifacts(facts):
         stated = _stated_areas(found)
         wrong = np.flatnonzero(stated != stack.areas)
-        yield term(
-            rows.path, "fg_pixels", "each mask's count", f"{len(wrong)} of {len(rows)} differ", not wrong.size
-        )
+        differing = f"{len(wrong)} of {len(rows)} differ"
+        yield term(rows.path, "fg_pixels", "each mask's count", differing, not wrong.size)
         yield Outcome(examined=len(rows))
-        told = {
-            s
-            for f in facts.findings
-            if f.path == rows.path and f.code == "schema.boxes.order"
-            for s in f.samples
-        }
-        if (
-            wrong.size
-            and rows.ids is not None
-            and not (told and sorted(stated) == sorted(stack.areas.tolist()))
-        ):
+        # Rows in another order than their masks are one mistake, which the boxes have shown already.
+        is_told = any(
+            f.path == rows.path and f.code == "schema.boxes.order" and f.samples for f in facts.findings
+        )
+        is_reordered = is_told and sorted(stated) == sorted(stack.areas.tolist())
+        if wrong.size and rows.ids is not None and not is_reordered:
             yield error(
                 "schema.derived.pixel-count",
                 f"{rows.path} has, in {count(len(wrong), 'row')}, a pixel count that is not its mask's",

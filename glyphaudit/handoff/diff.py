@@ -53,11 +53,12 @@ def _verdicts(report: Report) -> dict[str, str]:
 
 
 def _changed(old: Mapping[str, str], new: Mapping[str, str]) -> tuple[Change, ...]:
+    """The names that were added, removed or given another value."""
+    sides = {name: (old.get(name), new.get(name)) for name in {**old, **new}}
     return tuple(
-        Change(name, "added" if name not in old else "removed" if name not in new else "changed", *sides)
-        for name in {**old, **new}
-        for sides in [(old.get(name), new.get(name))]
-        if sides[0] != sides[1]
+        Change(name, "added" if before is None else "removed" if after is None else "changed", before, after)
+        for name, (before, after) in sides.items()
+        if before != after
     )
 
 

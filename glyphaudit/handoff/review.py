@@ -60,9 +60,8 @@ def attest(review: Review, claim: Claim, condition: str, reviewer: str, reason: 
         raise UsageError(
             f"Only a missing condition can be attested; {condition} of {claim.id} is {evidence[condition]}."
         )
-    new = Attestation(
-        claim=claim.id, condition=condition, reason=visible(reason), **_signed(reviewer, reason)
-    )
+    signed = _signed(reviewer, reason)
+    new = Attestation(claim=claim.id, condition=condition, reason=visible(reason), **signed)
     own = (new.reviewer, claim.id, condition)
     others = (one for one in review.attestations if (one.reviewer, one.claim, one.condition) != own)
     return replace(review, attestations=(*others, new))
@@ -78,13 +77,8 @@ def waive(review: Review, finding: Finding, reviewer: str, reason: str) -> Revie
     if finding.severity != "warning":
         kind = "an error" if finding.severity == "error" else "a note"
         raise UsageError(f"Only a warning can be waived; {finding.rule} is {kind}.")
-    new = Waiver(
-        rule=finding.rule,
-        key=finding.key,
-        message=visible(finding.message),
-        reason=visible(reason),
-        **_signed(reviewer, reason),
-    )
+    signed, message = _signed(reviewer, reason), visible(finding.message)
+    new = Waiver(rule=finding.rule, key=finding.key, message=message, reason=visible(reason), **signed)
     others = (one for one in review.waivers if (one.reviewer, one.key) != (new.reviewer, new.key))
     return replace(review, waivers=(*others, new))
 

@@ -8,6 +8,9 @@ from packages import Package
 from PIL import Image
 from tables import pair, scores, wins, write
 
+from glyphaudit.handoff.init.plan_text import InitOptions
+from glyphaudit.handoff.init.plan_writer import write_plan
+
 
 def plan(folder):
     return tomllib.loads((folder / "audit.toml").read_text())
@@ -62,12 +65,15 @@ def test_shards_make_one_variant(tmp_path, cli):
     assert cli("check", tmp_path, "--format", "json").json["comparisons"][0]["n_samples"] == 4
 
 
-def test_a_choice_is_left_to_the_user_and_a_plan_is_never_lost(tmp_path, cli):
+def test_a_choice_is_asked_for_and_a_plan_is_never_lost(tmp_path, cli):
     write(tmp_path / "a.csv", id=["x", "y"], fluency=[0.1, 0.2], adequacy=[0.3, 0.4])
-    assert "fluency or adequacy" in cli("init", tmp_path).out
+    assert ("fluency or adequacy" in cli("init", tmp_path).err, list(tmp_path.glob("*.toml"))) == (True, [])
     (tmp_path / "audit.toml").write_text("mine")
     assert cli("init", tmp_path).code == 2
-    assert (cli("init", tmp_path, "--force").code, (tmp_path / "audit.toml~").read_text()) == (0, "mine")
+    assert (
+        cli("init", tmp_path, "--force", "--score", "fluency").code,
+        (tmp_path / "audit.toml~").read_text(),
+    ) == (0, "mine")
 
 
 def test_odd_file_names_stay_text(tmp_path, cli):
@@ -134,6 +140,32 @@ def test_a_seed_tables_direction_can_be_given(tmp_path, cli):
     write(tmp_path / "runs.csv", seed=range(6), A_wobble=np.arange(6) + 9, B_wobble=np.arange(6) * 1.01)
     assert cli("init", tmp_path, "--claim", "mean better").code == 2
     assert "PASS" in cli("init", tmp_path, "--claim", "mean better", "--lower-is-better").out
+
+
+def test_an_answer_that_cannot_reach_its_file_is_not_asked_for_again(tmp_path, cli):
+    two_variants(tmp_path, "dice")
+    write(tmp_path / "runs.csv", seed=[1, 2, 3], dice=[0.5, 0.6, 0.7], loss=[3, 2, 1], f1=[0.1, 0.2, 0.4])
+    assert "It leaves a choice to you" in cli("init", tmp_path, "--score", "dice").out
+
+
+@pytest.mark.parametrize("one_table", [True, False])
+def test_tables_of_folds_are_runs_and_no_variants(tmp_path, cli, one_table):
+    base, ours = np.random.default_rng(0).normal([[0.7], [0.8]], 0.01, (2, 5))
+    if one_table:
+        write(tmp_path / "cv.csv", fold=range(5), base_acc=base, ours_acc=ours)
+    else:
+        write(tmp_path / "base.csv", fold=range(5), acc=base)
+        write(tmp_path / "ours.csv", fold=range(5), acc=ours)
+    write_plan(tmp_path, InitOptions(("mean better",), keys={"folds": 5}), force=False)
+    report = cli("check", tmp_path, "--format", "json").json
+    assert (report["status"], report["seeds"][0]["runs"]["ours"]) == ("pass", pytest.approx(ours))
+
+
+def test_samples_that_name_their_fold_stay_variants(tmp_path, cli):
+    for name in ("base", "ours"):
+        write(tmp_path / f"{name}.csv", image=range(60), fold=np.arange(60) % 5, dice=np.linspace(0, 1, 60))
+    cli("init", tmp_path)
+    assert [variant["name"] for variant in plan(tmp_path)["variants"]] == ["base", "ours"]
 
 
 STRAYS = {

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from glyphaudit.handoff.report.blocks import Draft, Section
+from glyphaudit.handoff.report.blocks import Draft, ReportSection
 
 
 def audit(cli, folder):
@@ -110,7 +110,7 @@ def test_a_report_that_cannot_be_updated_safely_is_left_alone(cli, scored, text)
 
 def test_markers_in_code_and_front_matter_are_the_authors():
     own = "---\nresults: here\n---\n```\n<!-- glyphaudit:begin results -->\n```\n"
-    text = Draft(own).filled([Section("results", "Results", "result", "Body.")])
+    text = Draft(own).filled([ReportSection("results", "Results", "result", "Body.")])
     assert text.startswith(own + "\n## Results\n")
 
 

@@ -74,11 +74,9 @@ def card(facts: Facts) -> Steps:
     held = {path: d for path, d in facts.checkpoint_digests.items() if d and main in (None, path)}
     for one in facts.study.documents.cards if held else ():
         evaluation = one.fields.get("evaluation")
-        named = [
-            one.text("checkpoint_sha256"),
-            evaluation.get("checkpoint_sha256") if isinstance(evaluation, dict) else "",
-        ]
-        for digest in dict.fromkeys(normal_digest(str(name)) for name in named if name):
+        evaluated = evaluation.get("checkpoint_sha256") if isinstance(evaluation, dict) else ""
+        named = filter(None, (one.text("checkpoint_sha256"), evaluated))
+        for digest in dict.fromkeys(normal_digest(str(name)) for name in named):
             yield Outcome(examined=1)
             if digest not in held.values() and digest not in replaced:
                 yield error(

@@ -1,10 +1,10 @@
 """The files against the digests in their manifest."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Mapping
 
 from glyphaudit.checks.facts import Facts
-from glyphaudit.checks.outcome import Outcome, Steps, error, finding, warning
+from glyphaudit.checks.outcome import Outcome, Steps, error, warning
 from glyphaudit.checks.rule import condition_resting_on, rule
 from glyphaudit.model import FileEntry
 from glyphaudit.model.words import count, listing
@@ -20,8 +20,12 @@ def _blocked_by(facts: Facts, paths: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(name for name, error in facts.study.diagnostics.blocked.items() if error.path in paths)
 
 
+def _condition(facts: Facts, paths: tuple[str, ...]) -> str | None:
+    """The first condition of a claim that rests on one of these files."""
+    return next(filter(None, (condition_resting_on(facts, path) for path in paths[:1000])), None)
+
+
 def _swapped(facts: Facts, paths: tuple[str, ...]) -> Outcome:
-    conditions = (condition_resting_on(facts, path) for path in paths[:1000])
     blocked = _blocked_by(facts, paths)
     return error(
         "manifest.changed.swapped",
@@ -29,26 +33,30 @@ def _swapped(facts: Facts, paths: tuple[str, ...]) -> Outcome:
         path=paths[0],
         samples=paths,
         variants=blocked if len(blocked) == len(paths) else (),
-        contradicts=next(filter(None, conditions), None),
+        contradicts=_condition(facts, paths),
     )
 
 
-def _report(facts: Facts, code: str, entries: list[FileEntry], cause: Callable[[FileEntry], str]) -> Steps:
-    """A finding for each file, or one for them all where there are many."""
+def _report(facts: Facts, code: str, entries: list[FileEntry], causes: Mapping[str, str]) -> Steps:
+    """A finding for each file whose status has a cause, or one for them all where there are many.
+
+    In a cause, {} stands for why the file could not be read.
+    """
+    entries = [entry for entry in entries if entry.status in causes]
     for group in [[entry] for entry in entries] if len(entries) <= _ONE_BY_ONE else [entries]:
         first, paths = group[0], tuple(entry.path for entry in group)
+        failure = facts.files.failures.get(first.path)
         more = f", as for {count(len(group) - 1, 'more file')}" if len(group) > 1 else ""
         made = tuple(r.name for r in facts.study.runs if first.path in facts.checkpoints_of(r.name))
-        conditions = (condition_resting_on(facts, path) for path in paths[:1000])
         yield error(
             code,
-            f"{first.path} {cause(first)}{more}",
+            f"{first.path} {causes[first.status].format(failure and failure.cause)}{more}",
             path=first.path,
             samples=paths if more else (),
             expected=first.expected,
             found=first.actual,
             variants=() if more else _blocked_by(facts, paths) or made,
-            contradicts=next(filter(None, conditions), None),
+            contradicts=_condition(facts, paths),
         )
 
 
@@ -64,35 +72,22 @@ def readable(facts: Facts) -> Steps:
     With no manifest at all the rest of the audit runs, but nothing shows that these are the sender's bytes.
     """
     package = facts.package
-    if package.fault:
-        yield error(
-            "manifest.readable.broken",
-            str(package.fault),
-            path=package.fault.path,
-            remedy=package.fault.remedy,
-        )
+    if fault := package.fault:
+        yield error("manifest.readable.broken", str(fault), path=fault.path, remedy=fault.remedy)
     elif not package.sealed:
         yield Outcome(reason="the files are taken as they are now")
     elif package.manifest:
         yield Outcome(examined=1)
         if not package.manifest.files:
-            yield error(
-                "manifest.readable.empty",
-                f"{package.manifest_path} is empty: it lists no file",
-                path=package.manifest_path,
-            )
+            message = f"{package.manifest_path} is empty: it lists no file"
+            yield error("manifest.readable.empty", message, path=package.manifest_path)
         if failing := package.manifest.packed_failing:
-            yield warning(
-                "manifest.readable.packed-failing",
-                f"The sender packed this while it failed: {listing(failing, 3)}",
-                path=MANIFEST,
-            )
+            message = f"The sender packed this while it failed: {listing(failing, 3)}"
+            yield warning("manifest.readable.packed-failing", message, path=MANIFEST)
     elif facts.files.root:
         yield Outcome(reason=_NO_MANIFEST)
-        yield warning(
-            "manifest.readable.absent",
-            "There is no manifest, so nothing shows that these are the files that were sent",
-        )
+        message = "There is no manifest, so nothing shows that these are the files that were sent"
+        yield warning("manifest.readable.absent", message)
 
 
 @rule(
@@ -109,12 +104,7 @@ def outside(facts: Facts) -> Steps:
     """
     entries = [*facts.listed_data, *facts.listed_files]
     yield Outcome(examined=len(facts.listed_files))
-    yield from _report(
-        facts,
-        "manifest.outside.path",
-        [e for e in entries if e.status == "outside"],
-        lambda e: facts.files.failures[e.path].cause,
-    )
+    yield from _report(facts, "manifest.outside.path", entries, {"outside": "{}"})
 
 
 @rule(
@@ -130,13 +120,8 @@ def missing(facts: Facts) -> Steps:
     A package with a file gone is not the one sealed.
     """
     yield Outcome(examined=len(facts.listed_files))
-    lost = [entry for entry in facts.listed_files if entry.status in ("missing", "unreadable")]
-    yield from _report(
-        facts,
-        "manifest.missing.file",
-        lost,
-        lambda entry: f"is listed, but {facts.files.failures[entry.path].cause}",
-    )
+    causes = dict.fromkeys(("missing", "unreadable"), "is listed, but {}")
+    yield from _report(facts, "manifest.missing.file", facts.listed_files, causes)
 
 
 @rule(
@@ -157,22 +142,17 @@ def changed(facts: Facts) -> Steps:
         yield _swapped(facts, tuple(e.path for e in altered))
     else:
         yield from _report(
-            facts, "manifest.changed.file", altered, lambda _: "has changed since it was sealed"
+            facts, "manifest.changed.file", altered, {"changed": "has changed since it was sealed"}
         )
     sums, files = facts.package.sums, facts.files
     if sums and facts.package.sealed:
         inputs = {
-            f"data/{ref.removeprefix(DATA)}": d for ref, d in files.expected.items() if ref.startswith(DATA)
+            ref.replace(DATA, "data/", 1): d for ref, d in files.expected.items() if ref.startswith(DATA)
         }
-        stale = [
-            e.path for e in sums.files.values() if (inputs.get(e.path) or facts.digest_of(e.path)) != e.sha256
-        ]
-        if stale:
-            yield error(
-                "manifest.changed.sums",
-                f"{SUMS} disagrees with the package about {listing(stale)}",
-                path=SUMS,
-            )
+        listed = sums.files.values()
+        if stale := [e.path for e in listed if (inputs.get(e.path) or facts.digest_of(e.path)) != e.sha256]:
+            message = f"{SUMS} disagrees with the package about {listing(stale)}"
+            yield error("manifest.changed.sums", message, path=SUMS)
 
 
 @rule(
@@ -193,21 +173,12 @@ def inputs(facts: Facts) -> Steps:
     if needed and facts.files.data is None:
         yield Outcome(waits_for="it needs the reference data (give --data)")
         tried = f"; no digest matches in {listing(package.data_rejected)}" if package.data_rejected else ""
-        yield warning(
-            "manifest.inputs.not-found",
-            f"The reference data was not found{tried}",
-            remedy="Give its folder with --data DIR.",
-        )
+        message = f"The reference data was not found{tried}"
+        yield warning("manifest.inputs.not-found", message, remedy="Give its folder with --data DIR.")
         return
     yield Outcome(examined=len(entries))
     causes = {"changed": "has changed since the export", "missing": "is missing from the reference data"}
-    wrong = [entry for entry in entries if entry.status in (*causes, "unreadable")]
-    yield from _report(
-        facts,
-        "manifest.inputs.differs",
-        wrong,
-        lambda e: causes.get(e.status) or facts.files.failures[e.path].cause,
-    )
+    yield from _report(facts, "manifest.inputs.differs", entries, causes | {"unreadable": "{}"})
 
 
 @rule(
@@ -228,20 +199,12 @@ def unlisted(facts: Facts) -> Steps:
     loose = [entry for entry in facts.inventory if entry.status == "unlisted"]
     vital = {*facts.files.used, *facts.checkpoint_digests}
     signed = facts.study.request.allowed_signers is not None
-    yield from _report(
-        facts,
-        "manifest.unlisted.used",
-        [e for e in loose if e.path in vital],
-        lambda _: "is not listed, yet the audit rests on it",
-    )
+    causes = {"unlisted": "is not listed, yet the audit rests on it"}
+    yield from _report(facts, "manifest.unlisted.used", [e for e in loose if e.path in vital], causes)
     if rest := [entry.path for entry in loose if entry.path not in vital]:
         message = f"{listing(rest)} {'is' if len(rest) == 1 else 'are'} not listed"
         if signed:
             message += ", so not signed"
-        yield finding(
-            "error" if signed else "warning",
-            "manifest.unlisted.other",
-            message,
-            path=rest[0],
-            samples=tuple(rest) if len(rest) > 1 else (),
-        )
+        samples = tuple(rest) if len(rest) > 1 else ()
+        report = error if signed else warning
+        yield report("manifest.unlisted.other", message, path=rest[0], samples=samples)

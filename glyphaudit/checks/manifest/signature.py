@@ -45,8 +45,5 @@ def signed(facts: Facts) -> Steps:
     if facts.signature_problem:
         yield error("manifest.signature.invalid", f"{SIGNATURE} {facts.signature_problem}", path=SIGNATURE)
     elif facts.signature.state != "verified":
-        yield error(
-            "manifest.signature.unsigned",
-            "The package is unsigned, and a signature is required",
-            path=SIGNATURE,
-        )
+        message = "The package is unsigned, and a signature is required"
+        yield error("manifest.signature.unsigned", message, path=SIGNATURE)

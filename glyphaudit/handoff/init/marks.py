@@ -6,13 +6,12 @@ from typing import Literal, get_args
 
 from glyphaudit.handoff.init.previews import Preview, of_path, of_table
 from glyphaudit.handoff.init.strays import FEW_ROWS
-from glyphaudit.handoff.init.survey import Survey, survey
+from glyphaudit.handoff.init.survey import Survey, survey, variant_names
 from glyphaudit.model import UsageError
 from glyphaudit.model.options import flag
-from glyphaudit.model.plan import MOST_VARIANTS, Variant
+from glyphaudit.model.plan import MOST_VARIANTS
 from glyphaudit.model.words import count, listing
 from glyphaudit.storage.roles import kind_of
-from glyphaudit.study.loading.loader import default_names
 from glyphaudit.study.meaning import baseline as baselines
 
 Role = Literal["baseline", "variant", "truth", "metadata", "report", "seeds"]
@@ -83,7 +82,7 @@ class Marks:
         if not self.variants:
             raise UsageError("No results are marked.")
         words = ["compare", *map(_positional, self.variants)]
-        names = _names(self.variants)
+        names = variant_names(self.variants)
         if self.having("baseline") and (len(names) > 2 or baselines.contradicts_order(names)):
             words += ["--baseline", names[0]]
         for path, role in sorted(self.roles.items()):
@@ -95,10 +94,6 @@ class Marks:
 def _positional(path: str) -> str:
     """A name that would pass for an option, or for NAME=PATH, gets its folder in front."""
     return f"./{path}" if path.startswith("-") or "=" in path else path
-
-
-def _names(paths: list[str]) -> list[str]:
-    return default_names([Variant(path=path) for path in paths])
 
 
 def _are_alike(found: Survey) -> bool:
@@ -113,18 +108,10 @@ def _are_alike(found: Survey) -> bool:
 def _likely_roles(found: Survey) -> dict[str, Role]:
     """Beside a report, files that are not plainly variants of each other are left to the tracer."""
     report = found.report or next((path for path in found.files if kind_of(path) == "report"), None)
-    if (
-        found.variants
-        and len(found.variants) <= MOST_VARIANTS
-        and (found.truth or not report or _are_alike(found))
-    ):
-        named = dict(zip(_names(list(found.variants)), found.variants, strict=True))
+    if 0 < len(found.variants) <= MOST_VARIANTS and (found.truth or not report or _are_alike(found)):
+        named = dict(zip(variant_names(found.variants), found.variants, strict=True))
         baseline = baselines.named(list(named))
-        roles: dict[str | None, Role] = {
-            found.truth: "truth",
-            found.metadata: "metadata",
-            report: "report",
-        }
+        roles: dict[str | None, Role] = {found.truth: "truth", found.metadata: "metadata", report: "report"}
         roles |= {path: "baseline" if name == baseline else "variant" for name, path in named.items()}
         return {path: role for path, role in roles.items() if path}
     if (found.runs or found.seeds) and not found.variants:
@@ -142,13 +129,11 @@ def proposed() -> Marks:
     folders = (str(one) for path in holds for one in PurePosixPath(path).parents[-1 - _FOLDER_DEPTH : -1])
     holds = dict.fromkeys(folders, "a folder") | holds
     order = [*get_args(Role), None]
-    marks = Marks(
-        {path: holds[path] for path in sorted(holds, key=lambda p: (order.index(roles.get(p)), p))}, roles
+    paths = sorted(holds, key=lambda path: (order.index(roles.get(path)), path))
+    return Marks(
+        holds={path: holds[path] for path in paths},
+        roles=roles,
+        options=["--where", "split=test"] if "metadata" in roles.values() and found.has_test_split else [],
+        remarks={p: what for p, what in found.files.items() if p not in roles and p not in found.variants},
+        tables={path: of_table(table) for path, table in found.tables.items()},
     )
-    marks.remarks = {
-        path: what for path, what in found.files.items() if path not in roles and path not in found.variants
-    }
-    marks.tables = {path: of_table(table) for path, table in found.tables.items()}
-    if "metadata" in roles.values() and found.has_test_split:
-        marks.options = ["--where", "split=test"]
-    return marks

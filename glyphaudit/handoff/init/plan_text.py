@@ -8,12 +8,11 @@ from pathlib import Path
 
 import tomli_w
 
-from glyphaudit.handoff.init.survey import Survey
+from glyphaudit.handoff.init.survey import Survey, variant_names
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.options import flag
-from glyphaudit.model.plan import Seeds, Variant
+from glyphaudit.model.plan import Seeds
 from glyphaudit.model.words import listing, visible
-from glyphaudit.study.loading.loader import default_names
 from glyphaudit.study.meaning import baseline as baselines
 
 _KEYS: dict[str, list[tuple[str, object, str]]] = {
@@ -22,6 +21,7 @@ _KEYS: dict[str, list[tuple[str, object, str]]] = {
         ("group", "patient_id", "samples of one scene, patient or document are one unit; never inferred"),
         ("metadata", "metadata.csv", "a table of the samples that every variant must hold"),
         ("split", "split", "its test rows are audited; the others are checked for leakage"),
+        ("task_column", "task", "the column that names each row's task, where a file holds several"),
     ],
     "results": [
         ("score", "correct", "a column of precomputed scores; or else:"),
@@ -44,6 +44,7 @@ _RUN_KEYS = {
     "pick": ("last", 'which step of each run counts; or "best:val_loss"'),
     "variant": ("optimizer", "the parameter that names the configurations, where the paths do not"),
     "baseline": ("NAME", ""),
+    "folds": (5, "where the runs are cross-validation folds: their number in one split"),
 }
 
 
@@ -52,11 +53,11 @@ class InitOptions:
     claims: tuple[str, ...] = ()
     baseline: str | None = None
     metric: str | None = None
-    keys: Mapping[str, str | bool | None] = field(default_factory=dict)
+    keys: Mapping[str, str | int | None] = field(default_factory=dict)
     """The other options, by the plan's key. None is one that was not given."""
 
     @property
-    def given(self) -> dict[str, str | bool]:
+    def given(self) -> dict[str, str | int]:
         return {key: value for key, value in self.keys.items() if value}
 
 
@@ -68,15 +69,9 @@ def _key(name: str, value: object, example: object = None, about: str = "") -> s
 
 
 def claim_entries(options: InitOptions, baseline: str | None, seeds: str | None = None) -> str:
-    text = ""
+    text, shared = "", {"metric": options.metric, "baseline": baseline, "seeds": seeds}
     for number, claim in enumerate(options.claims, 1):
-        keys = {
-            "id": f"C{number}",
-            "claim": claim,
-            "metric": options.metric,
-            "baseline": baseline,
-            "seeds": seeds,
-        }
+        keys = {"id": f"C{number}", "claim": claim, **shared}
         text += "\n[[claims]]\n" + "".join(f"{_key(key, value)}\n" for key, value in keys.items() if value)
     return text
 
@@ -106,8 +101,8 @@ def _seed_entries(found: Survey, names: list[str], options: InitOptions) -> Iter
     given = {} if found.variants else options.given
     if other := given.keys() - set(Seeds.__struct_fields__):
         raise UsageError(f"{flag(min(other))} has no effect on a table of seeds.")
-    if found.variants and "pick" in options.given:
-        raise UsageError("--pick has no effect on test samples: it is for training logs.")
+    if found.variants and (other := options.given.keys() & {"pick", "folds"}):
+        raise UsageError(f"{flag(min(other))} has no effect on test samples: it is for training runs.")
     if found.runs:
         yield from _training_entry(found.runs, options)
         given = {}
@@ -118,7 +113,7 @@ def _seed_entries(found: Survey, names: list[str], options: InitOptions) -> Iter
 
 
 def _training_entry(paths: list[str], options: InitOptions) -> Iterator[str]:
-    named = dict(zip(default_names([Variant(path=path) for path in paths]), paths, strict=True))
+    named = dict(zip(variant_names(paths), paths, strict=True))
     yield from ("\n[[seeds]]", _key("name", _RUNS))
     if len(paths) == 1:
         yield _key("path", paths[0])
@@ -131,8 +126,8 @@ def _training_entry(paths: list[str], options: InitOptions) -> Iterator[str]:
 
 def plan_text(found: Survey, folder: Path, options: InitOptions) -> str:
     """Also records in `found` what each variant is named."""
-    names = default_names([Variant(path=str(folder / path)) for path in found.variants])
-    seed_names = default_names([Variant(path=path) for path in found.seeds])
+    names = variant_names(str(folder / path) for path in found.variants)
+    seed_names = variant_names(found.seeds)
     baseline = choose_baseline(names, options)
     used = [*found.variants, *found.seeds, *filter(None, [found.truth, found.metadata])]
     read = [path for path in found.tables if path in used or any(fnmatch(path, one) for one in used)]
@@ -151,8 +146,7 @@ def plan_text(found: Survey, folder: Path, options: InitOptions) -> str:
         "non-inferior D or equivalent D."
     )
     if options.claims:
-        return "\n".join(lines) + claim_entries(
-            options, baseline, None if names else _RUNS if found.runs else seed_names[0]
-        )
+        experiment = None if names else _RUNS if found.runs else seed_names[0]
+        return "\n".join(lines) + claim_entries(options, baseline, experiment)
     example = claim_entries(InitOptions(("mean better",), metric=options.metric), baseline or "NAME")
     return "\n".join([*lines, *(f"# {line}" for line in example.strip().split("\n")), ""])

@@ -25,7 +25,7 @@ class WrittenPlan:
 
 
 def write_plan(folder: Path, options: InitOptions, force: bool) -> WrittenPlan:
-    """Where a claim leaves a choice that an option can make, this raises the Question and changes nothing."""
+    """Where the files leave a choice that an option can make, this raises the Question and writes nothing."""
     target = folder / PLAN
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder.")
@@ -63,9 +63,11 @@ def write_plan(folder: Path, options: InitOptions, force: bool) -> WrittenPlan:
 def _answerable(error: UsageError, options: InitOptions) -> Question | None:
     """The engine words a question for the plan. Its cause is the same question, worded for the shell."""
     question, keys = error.__cause__, {"baseline", "metric", *options.keys}
-    if not options.claims or not isinstance(question, Question) or not question.choices:
+    if not isinstance(question, Question) or not question.choices:
         return None
-    return question if all(choice.keys() <= keys for choice in question.choices) else None
+    # An answer that was given already did not reach the file that is asked about.
+    is_open = all(one.keys() <= keys and not one.items() <= options.given.items() for one in question.choices)
+    return question if is_open else None
 
 
 def _for_delivery(folder: Path, options: InitOptions) -> tuple[dict[str, str], str] | None:
@@ -109,8 +111,5 @@ def _next_steps(report: Report, folder: Path) -> list[str]:
             f"If a file above is not a variant's results, delete its [[variants]] entry from {PLAN}."
         )
     claim = "" if report.claims else "Add your claim to it. "
-    return [
-        *steps,
-        f"{claim}Next: `glyphaudit check {folder}`, "
-        f"or `glyphaudit report {folder}` and `glyphaudit pack {folder}`.",
-    ]
+    sealing = f"`glyphaudit report {folder}` and `glyphaudit pack {folder}`"
+    return [*steps, f"{claim}Next: `glyphaudit check {folder}`, or {sealing}."]

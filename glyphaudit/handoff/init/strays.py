@@ -20,26 +20,30 @@ class _Traits:
     ids: frozenset[str]
     results: frozenset[str]
     """The registered metrics among its columns, and "prediction" if it holds any."""
-    holds_samples: bool
+
+
+def _id_column(table: Table) -> str | None:
+    try:
+        return rows.id_column(table, Plan(version=1), None, "id", Diagnostics())
+    except (UsageError, ReadError):
+        return None
+
+
+def holds_samples(table: Table) -> bool:
+    """As against training steps, folds or runs."""
+    try:
+        rows.require_samples(table, _id_column(table))
+    except UsageError as error:
+        return isinstance(error, Question)
+    return True
 
 
 def _traits(table: Table) -> _Traits:
-    try:
-        id_name = rows.id_column(table, Plan(version=1), None, "id", Diagnostics())
-    except (UsageError, ReadError):
-        id_name = None
-    try:
-        rows.require_samples(table, id_name)
-        holds_samples = True
-    except UsageError as error:
-        holds_samples = isinstance(error, Question)
-    results = {
-        metric.name for metric in map(registry.of_column, table.header) if metric and not metric.is_cost
-    }
+    results = {one.name for one in map(registry.of_column, table.header) if one and not one.is_cost}
     if titles.matching(table, titles.PREDICTED) or titles.matching(table, titles.PROBABILITY):
         results.add("prediction")
-    ids = frozenset(table.names(id_name).distinct() if id_name else ())
-    return _Traits(table, ids, frozenset(results), holds_samples)
+    id_name = _id_column(table)
+    return _Traits(table, frozenset(table.names(id_name).distinct() if id_name else ()), frozenset(results))
 
 
 def _alike(one: _Traits, other: _Traits) -> bool:
@@ -52,12 +56,11 @@ def _alike(one: _Traits, other: _Traits) -> bool:
 
 def strays(tables: Mapping[str, Table], other_variants: bool) -> Iterator[tuple[str, str]]:
     """Each table that is no variant, with the reason. `other_variants` says that there are masks or logs."""
+    of_samples = {path: table for path, table in tables.items() if holds_samples(table)}
+    if other_variants or of_samples:
+        yield from ((path, "its rows are not test samples") for path in tables if path not in of_samples)
+        tables = of_samples
     traits = {path: _traits(table) for path, table in tables.items()}
-    if other_variants or any(one.holds_samples for one in traits.values()):
-        yield from (
-            (path, "its rows are not test samples") for path, t in traits.items() if not t.holds_samples
-        )
-        traits = {path: one for path, one in traits.items() if one.holds_samples}
     paired = {p for p in traits if any(_alike(traits[p], traits[q]) for q in traits if q != p)}
     scored = {path for path, one in traits.items() if one.results}
     labelled = {path for path in traits if titles.matching(tables[path], titles.LABEL)}

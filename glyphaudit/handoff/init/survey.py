@@ -3,12 +3,14 @@
 import posixpath
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from glyphaudit.handoff.init.strays import strays
+from glyphaudit.handoff.init.strays import FEW_ROWS, holds_samples, strays
 from glyphaudit.handoff.init.training_runs import run_paths
 from glyphaudit.model import ReadError, UsageError
+from glyphaudit.model.plan import Variant
 from glyphaudit.model.words import count, fold, listing
 from glyphaudit.readers import folders, registry, trackers
 from glyphaudit.readers.arrays import pictures
@@ -16,12 +18,13 @@ from glyphaudit.readers.detections.objects import ObjectList
 from glyphaudit.readers.lmeval import layout
 from glyphaudit.readers.logs import Log
 from glyphaudit.readers.table import Table
-from glyphaudit.readers.trackers.tables import step_column
-from glyphaudit.storage import archive, progress
+from glyphaudit.readers.trackers import mlflow, tables
+from glyphaudit.storage import progress
 from glyphaudit.storage.executor import Threads
 from glyphaudit.storage.files import Files, attempt
 from glyphaudit.storage.inventory import MANIFEST_FILES
 from glyphaudit.storage.roles import PLAN, kind_of
+from glyphaudit.study.loading.loader import default_names
 from glyphaudit.study.meaning import titles
 from glyphaudit.study.training.sources import is_export
 
@@ -31,6 +34,7 @@ _TRUTH = re.compile(
 _METADATA = re.compile(r"meta|metadata|samples|splits?|cases|dataset")
 _INPUTS = re.compile(r"images|images(tr|ts)|imgs|inputs?|x_test|figures|plots")
 _SHARD = re.compile(r"(?i)(.*[_\-.](?:session|part|shard|rank|fold|chunk)[_\-]?)\d+(\.\w+)")
+_TABLE_RULE = re.compile(rb"\|\s*:?-+:?\s*\|")
 _NOT_A_REPORT = re.compile(r"(?i)readme|licen[cs]e|source|changelog|contributing|notice")
 
 
@@ -42,7 +46,7 @@ class Survey:
     """The path of each variant, and a few words on what it holds."""
     seeds: list[str] = field(default_factory=list)
     runs: list[str] = field(default_factory=list)
-    """A tracker's store, or a glob of run folders for each variant."""
+    """A tracker's store, or for each variant a glob of run folders or a table of folds."""
     truth: str | None = None
     metadata: str | None = None
     report: str | None = None
@@ -54,6 +58,10 @@ class Survey:
     def has_test_split(self) -> bool:
         table = self.tables.get(self.metadata or "")
         return table is not None and table.has("split") and "test" in map(fold, table.column("split"))
+
+
+def variant_names(paths: Iterable[str]) -> list[str]:
+    return default_names([Variant(path=path) for path in paths])
 
 
 def _name(path: str) -> str:
@@ -83,21 +91,21 @@ def survey(folder: Path) -> Survey:
         _place(found, path, question)
     _drop_strays(found)
     _training_runs(found, files)
+    _folds(found)
     _join_shards(found)
-    reports = [
-        p
-        for p in files.present
-        if p.lower().endswith(".md") and not kind_of(p) and not _NOT_A_REPORT.match(_name(p))
-    ]
-    if (
-        not reports
-        and "README.md" in files.present
-        and re.search(rb"\|\s*:?-+:?\s*\|", files.read("README.md"))
-    ):
-        reports = ["README.md"]  # it holds a table
-    if len(reports) == 1 and not any(kind_of(path) == "report" for path in files.present):
-        found.report, found.files[reports[0]] = reports[0], "report"
+    if report := _report(files):
+        found.report, found.files[report] = report, "report"
     return found
+
+
+def _report(files: Files) -> str | None:
+    """The one Markdown file, or else a README with a table. None where a file's name marks the report."""
+    if "report" in map(kind_of, files.present):
+        return None
+    pages = [path for path in files.present if path.lower().endswith(".md") and not kind_of(path)]
+    if reports := [path for path in pages if not _NOT_A_REPORT.match(_name(path))]:
+        return reports[0] if len(reports) == 1 else None
+    return "README.md" if "README.md" in pages and _TABLE_RULE.search(files.read("README.md")) else None
 
 
 def _holds_sample_records(files: Files, paths: list[str]) -> bool:
@@ -133,14 +141,12 @@ def _file(found: Survey, files: Files, path: str) -> None:
         found.files[path] = kind.replace("_", " ")
         if kind == "seed_table":
             found.seeds.append(path)
-    elif path in (*MANIFEST_FILES, PLAN) or lower.endswith(archive.SUFFIXES):
-        found.files[path] = "manifest" if path in MANIFEST_FILES else "plan" if path == PLAN else "not used"
+    elif path in (*MANIFEST_FILES, PLAN):
+        found.files[path] = "plan" if path == PLAN else "manifest"
     elif lower.endswith((".npy", ".npz", ".eval")):
         _place(found, path, "Inspect log" if lower.endswith(".eval") else "array")
-    elif (
-        lower.endswith(registry.suffixes())
-        and not _NOT_A_REPORT.match(_name(path))
-        and not lower.endswith(".txt")
+    elif lower.endswith(registry.suffixes()) and not (
+        lower.endswith(".txt") or _NOT_A_REPORT.match(_name(path))
     ):
         try:
             _table(found, files, path)
@@ -187,14 +193,25 @@ def _training_runs(found: Survey, files: Files) -> None:
     """Logs, with the plots and summaries beside them, are the results only if no test samples are here."""
     paths = run_paths(files.present)
     inside = {ref for path in paths for ref in trackers.files_below(files, path)}
+    inside |= set(filter(mlflow.ARTIFACT.fullmatch, files.present))
     inside |= set(map(posixpath.dirname, inside))
-    samples = {path for path, table in found.tables.items() if len(table) >= 20 and not step_column(table)}
+    samples = {
+        p for p, table in found.tables.items() if len(table) >= FEW_ROWS and not tables.step_column(table)
+    }
     if not paths or found.truth or any(path not in inside or path in samples for path in found.variants):
         return
     found.runs, found.variants = paths, {}
     found.seeds = [path for path in found.seeds if path not in inside]
     kept = {path: what for path, what in found.files.items() if path not in inside}
     found.files = dict.fromkeys(paths, "training runs") | kept
+
+
+def _folds(found: Survey) -> None:
+    """Tables with a row for each fold are the results only if no test samples are here."""
+    held = [found.tables.get(path) for path in found.variants]
+    if held and all(one and titles.matching(one, titles.FOLD) and not holds_samples(one) for one in held):
+        found.files |= {path: f"cross-validation ({content})" for path, content in found.variants.items()}
+        found.runs, found.variants = list(found.variants), {}
 
 
 def _join_shards(found: Survey) -> None:

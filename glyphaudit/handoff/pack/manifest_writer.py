@@ -62,8 +62,6 @@ def sums(digests: Mapping[str, str]) -> bytes:
 
 def write_manifest(root: Path, roles: Mapping[str, str], inputs: Mapping[str, str]) -> None:
     """List every file of a folder that a program has just exported, without an audit."""
-    sources = (
-        stream.Source(name, entry.path) for name, entry in walk(str(root)) if name not in MANIFEST_FILES
-    )
-    digests = {source.ref: stream.digest(source).sha256 for source in sources}
+    paths = {name: entry.path for name, entry in walk(str(root)) if name not in MANIFEST_FILES}
+    digests = {name: stream.digest(stream.Source(name, path)).sha256 for name, path in paths.items()}
     atomic.write(root / MANIFEST, manifest(digests, inputs, roles=roles))

@@ -123,9 +123,8 @@ def pack(options: PackOptions, audit: Auditor = engine.run) -> Packed:
     previous = parsing.json_object(package.manifest_bytes) if package.manifest_path == MANIFEST else {}
     manifest = manifest_writer.manifest(contents.files, contents.inputs, previous=previous, failing=failing)
     signed = _signature(options, package, manifest)
-    staged: dict[Path, Content] = {
-        options.folder / name: content for name, content in _sealing(contents.held, manifest, signed).items()
-    }
+    sealing = _sealing(contents.held, manifest, signed)
+    staged: dict[Path, Content] = {options.folder / name: content for name, content in sealing.items()}
     if options.output:
         members = _members(options, package, contents)
         sealing = _sealing({path: member.sha256 for path, member in members.items()}, manifest, signed)

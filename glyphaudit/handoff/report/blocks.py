@@ -13,7 +13,7 @@ _MARKER = re.compile(r"<!-- glyphaudit:(begin|end) (\w+)(?: (\w+))?[^>]*-->")
 
 
 @dataclass(frozen=True)
-class Section:
+class ReportSection:
     name: str
     heading: str
     pattern: str
@@ -38,7 +38,7 @@ def _checksum(text: str) -> str:
     return hashlib.sha256(words.encode()).hexdigest()[:8]
 
 
-def _marked(section: Section) -> str:
+def _marked(section: ReportSection) -> str:
     return (
         f"<!-- glyphaudit:begin {section.name} {_checksum(section.body)} (rewritten by glyphaudit report) -->"
         f"\n\n{section.body}\n\n<!-- glyphaudit:end {section.name} -->\n"
@@ -84,7 +84,7 @@ class Draft:
             if block.checksum != _checksum("".join(self.lines[block.begin + 1 : block.end]))
         ]
 
-    def _span(self, section: Section) -> tuple[int, int] | None:
+    def _span(self, section: ReportSection) -> tuple[int, int] | None:
         """The lines of the section. The document's title counts only if no other heading matches."""
         found = [h for h in self.headings if re.search(section.pattern, h[2], re.IGNORECASE)]
         if not found:
@@ -106,7 +106,7 @@ class Draft:
                 text += "\n"
         return Draft(before + text.replace("\n", self.newline) + after)
 
-    def _with(self, section: Section, later: Sequence[Section]) -> "Draft":
+    def _with(self, section: ReportSection, later: Sequence[ReportSection]) -> "Draft":
         if block := self.blocks.get(section.name):
             return self._spliced(block.begin, block.end + 1, _marked(section))
         if span := self._span(section):
@@ -123,7 +123,7 @@ class Draft:
             raise ReadError("has a code block that is never closed")
         return draft
 
-    def filled(self, sections: Sequence[Section]) -> str:
+    def filled(self, sections: Sequence[ReportSection]) -> str:
         """Refresh the blocks, and add each absent section ahead of those that follow it."""
         draft = self
         for place, section in enumerate(sections):

@@ -34,7 +34,7 @@ def _encoded(document: dict[str, Any]) -> bytes:
     return (_dumped(document) + "\n").encode(errors="backslashreplace")
 
 
-def checkpoint_of(card: Card, facts: Facts) -> str | None:
+def _checkpoint_of(card: Card, facts: Facts) -> str | None:
     """The digest of the checkpoint that the card is about."""
     held, main = facts.checkpoint_digests, facts.package.path_of("checkpoint")
     only = next(iter(held.values())) if len(held) == 1 else None
@@ -44,9 +44,8 @@ def checkpoint_of(card: Card, facts: Facts) -> str | None:
 def _variants(facts: Facts, digest: str | None) -> Iterator[str]:
     """The variants that the checkpoint made. With no checkpoint in the package, all of them."""
     records = facts.study.documents.load_records.values()
-    loaded = {
-        normal_path(p) for r in records if normal_digest(r.checkpoint_sha256) == digest for p in r.outputs
-    }
+    own = [record for record in records if normal_digest(record.checkpoint_sha256) == digest]
+    loaded = {normal_path(path) for record in own for path in record.outputs}
     for rows in facts.study.runs:
         makers = {facts.digest_of(path) for path in facts.checkpoints_of(rows.name)}
         if makers <= {digest} or loaded & {*rows.paths, rows.content_path if stack_of(rows) else ""}:
@@ -78,15 +77,14 @@ def with_evaluation(card: Card, content: bytes, report: Report, validator: Valid
     given = document.get(key) or {}
     evaluation = dict(given) if isinstance(given, dict) else {"results": given}
     evaluation["split"] = samples.evaluate if samples.split else evaluation.get("split") or "all samples"
-    if digest := checkpoint_of(card, facts):
+    if digest := _checkpoint_of(card, facts):
         evaluation["checkpoint_sha256"] = digest
     earlier = evaluation.get("measured") or []
-    evaluation["measured"] = [
-        e for e in (earlier if isinstance(earlier, list) else [earlier]) if not _is_ours(e)
+    authors = [
+        entry for entry in (earlier if isinstance(earlier, list) else [earlier]) if not _is_ours(entry)
     ]
-    evaluation["measured"] += [
-        entry
-        for entry in _entries(report, set(_variants(facts, digest)))
-        if validator.accepts_card(_encoded({"evaluation": entry}))
+    ours = _entries(report, set(_variants(facts, digest)))
+    evaluation["measured"] = authors + [
+        one for one in ours if validator.accepts_card(_encoded({"evaluation": one}))
     ]
     return content if evaluation == given else _encoded(document | {key: evaluation})

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from glyphaudit.checks.claims.provenance import TRACE_ITEMS
 from glyphaudit.checks.claims.report import SECTIONS
-from glyphaudit.handoff.report.blocks import Section
+from glyphaudit.handoff.report.blocks import ReportSection
 from glyphaudit.handoff.report.tables import tables
 from glyphaudit.handoff.report.validator import Validator
 from glyphaudit.model import Report
@@ -17,6 +17,12 @@ _LEVELS = (
     "*Recomputed* means worked out from the files. *Recorded* means that a file in the package says so. "
     "The recipient's own audit decides; this is how it ended when the report was written."
 )
+_PROMPTS = {
+    "question": "say here why the answer matters.",
+    "protocol": "say here where the data came from, and how the models were trained and chosen.",
+    "limitations": "add here the limits that the files cannot show.",
+    "extensions": "replace the next line with what you considered and did not run.",
+}
 _MOST_DIGESTS = 20
 
 
@@ -35,9 +41,8 @@ def _protocol(report: Report, study: Study) -> Iterator[str]:
     for part in study.compared:
         if part.suite:
             yield f"The claims are about the {part.suite.description}, which is named {part.name}."
-    for name, seeds in {
-        score.variant: len(score.by_seed) for score in report.scores if score.by_seed
-    }.items():
+    averaged = {score.variant: len(score.by_seed) for score in report.scores if score.by_seed}
+    for name, seeds in averaged.items():
         yield f"The scores of {name} are averaged over {count(seeds, 'seed')}."
     if lower := dict.fromkeys(score.metric for score in report.scores if not score.higher_is_better):
         yield f"Lower is better in {listing(lower, 20)}."
@@ -62,19 +67,15 @@ def _checklist(report: Report, validator: Validator) -> str:
     for claim in report.claims:
         for condition in claim.conditions:
             evidence.setdefault(condition.name, {})[claim.id] = condition.evidence
-    # A bare "recorded" speaks for every claim, so it is written only where they all agree.
-    rows = [
-        [
-            name,
-            agreed.pop() if len(agreed := set(own.values())) == 1 else "; ".join(map(": ".join, own.items())),
-        ]
-        for name, own in evidence.items()
-    ]
+    rows = []
+    for name, own in evidence.items():
+        # A bare "recorded" speaks for every claim, so it is written only where they all agree.
+        agreed = set(own.values())
+        rows.append([name, agreed.pop() if len(agreed) == 1 else "; ".join(map(": ".join, own.items()))])
     lines = [f"{claim.id} is {claim.verdict} ({phrases.observed(claim)})." for claim in report.claims]
     lines += [c.detail for claim in report.claims for c in claim.conditions if c.evidence == "missing"]
-    return "\n\n".join(
-        [validator.table(["condition", "evidence"], rows, 2), validator.sentences(lines), _LEVELS]
-    )
+    table = validator.table(["condition", "evidence"], rows, 2)
+    return "\n\n".join([table, validator.sentences(lines), _LEVELS])
 
 
 def _limitations(report: Report) -> Iterator[str]:
@@ -100,39 +101,22 @@ def _trace(report: Report, study: Study) -> Iterator[str]:
     yield "Once the package is sealed, manifest.json holds every file's digest."
 
 
-def sections(report: Report, validator: Validator) -> list[Section]:
+def sections(report: Report, validator: Validator) -> list[ReportSection]:
     study, said = validator.study, validator.sentences
 
-    def section(name: str, kind: str, heading: str, body: str = "", prompt: str = "") -> Section:
-        comment = f"<!-- Author: {prompt} -->\n" if prompt else ""
+    def section(name: str, kind: str, heading: str, body: str = "") -> ReportSection:
+        comment = f"<!-- Author: {_PROMPTS[name]} -->\n" if name in _PROMPTS else ""
         stub = "" if body else "\nThe author has not stated any.\n"
-        return Section(name, heading, SECTIONS[kind], body, comment + stub, always=name == "results")
+        return ReportSection(name, heading, SECTIONS[kind], body, comment + stub, always=name == "results")
 
     claims = [f"{claim.id}. {claim.sentence}" for claim in report.claims] or ["The plan makes no claim."]
     return [
-        section("question", "question", "Question", said(claims), "say here why the answer matters."),
-        section(
-            "protocol",
-            "protocol",
-            "Protocol",
-            said(list(_protocol(report, study))),
-            "say here where the data came from, and how the models were trained and chosen.",
-        ),
-        section("card", "model card reference", "Model card", said(list(_cards(study)))),
+        section("question", "question", "Question", said(claims)),
+        section("protocol", "protocol", "Protocol", said(_protocol(report, study))),
+        section("card", "model card reference", "Model card", said(_cards(study))),
         section("results", "raw table", "Results", tables(report, validator)),
         section("checklist", "condition checklist", "Condition checklist", _checklist(report, validator)),
-        section(
-            "limitations",
-            "limitations",
-            "Limitations",
-            said(list(_limitations(report))),
-            "add here the limits that the files cannot show.",
-        ),
-        section(
-            "extensions",
-            "extensions not run",
-            "Extensions not run",
-            prompt="replace the next line with what you considered and did not run.",
-        ),
-        Section("trace", "Source trace", "source trace|provenance", said(list(_trace(report, study)))),
+        section("limitations", "limitations", "Limitations", said(_limitations(report))),
+        section("extensions", "extensions not run", "Extensions not run"),
+        ReportSection("trace", "Source trace", "source trace|provenance", said(_trace(report, study))),
     ]

@@ -4,7 +4,7 @@ Names come from the sender's files, and can look like numbers or like the words 
 No wording is safe for all of them, so each piece is tried and, if need be, reworded.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from glyphaudit.analysis.results import analyse
 from glyphaudit.checks import RULES
@@ -45,13 +45,12 @@ class Validator:
         return {line - 1 for line in lines}
 
     def accepts_card(self, content: bytes) -> bool:
-        return all(
-            one.status == "traced" for one in self.tracer.card(read_card("card.json", content)).numbers
-        )
+        traced = self.tracer.card(read_card("card.json", content))
+        return all(number.status == "traced" for number in traced.numbers)
 
-    def sentences(self, lines: Sequence[str]) -> str:
+    def sentences(self, given: Iterable[str]) -> str:
         """A list of plain sentences."""
-        lines = list(dict.fromkeys(lines))
+        lines = list(dict.fromkeys(given))
         items = [f"- {markup.escape(line)}" for line in lines]
         refused = self._objections("\n".join(items))
         kept = "\n".join(item for place, item in enumerate(items) if place not in refused)
