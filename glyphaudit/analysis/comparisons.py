@@ -86,9 +86,7 @@ def alone(own: Estimand, plan: Plan, level: float, family: int) -> Comparison:
     comparison = _estimated(own, level, family)
     if own.is_mean and own.keep.any() and not own.task.suite:
         comparison = replace(comparison, median=own.estimate("median", level))
-    extremes = missing.extremes(own, plan) if missing.gaps(own, plan).any() else None
-    low, high = (one.value for one in extremes) if extremes else (None, None)
-    return comparison if low is None or high is None else replace(comparison, filled=(low, high))
+    return replace(comparison, filled=_filled(own, plan))
 
 
 def any_pair(task: Task, plan: Plan, metric: str, baseline: str, candidate: str) -> Comparison:
@@ -181,23 +179,22 @@ def _with_summaries(comparison: Comparison, pair: Estimand, level: float) -> Com
     )
 
 
+def _filled(target: Estimand, plan: Plan) -> tuple[float, float] | None:
+    """The lowest and highest value over the imputations of the missing samples, if there are any."""
+    extremes = missing.extremes(target, plan) if missing.gaps(target, plan).any() else None
+    low, high = (one.value for one in extremes) if extremes else (None, None)
+    return None if low is None or high is None else (low, high)
+
+
 def _with_missing_bounds(comparison: Comparison, pair: Estimand, plan: Plan) -> Comparison:
-    if (
-        not pair.metric.bounds
-        or missing.policy(pair.task, plan) == "error"
-        or not missing.gaps(pair, plan).any()
-    ):
-        return comparison
-    low, high = (
-        (one.value for one in extremes) if (extremes := missing.extremes(pair, plan)) else (None, None)
-    )
-    if low is None or high is None:
+    if missing.policy(pair.task, plan) == "error" or not (filled := _filled(pair, plan)):
         return comparison
     note = (
-        f"Whatever the missing results are, the {'mean ' if pair.is_mean else ''}difference lies between "
-        f"{number(low, True)} and {number(high, True)}."
+        f"Whatever the missing results are{missing.assumption(pair)}, "
+        f"the {'mean ' if pair.is_mean else ''}difference lies between "
+        f"{number(filled[0], True)} and {number(filled[1], True)}."
     )
-    return replace(comparison, filled=(low, high), notes=(*comparison.notes, note))
+    return replace(comparison, filled=filled, notes=(*comparison.notes, note))
 
 
 def slices_of(task: Task, plan: Plan) -> list[Slice]:
@@ -222,7 +219,8 @@ def slices_of(task: Task, plan: Plan) -> list[Slice]:
             for code, value in enumerate(progress.counted(values, "slicing"))
             for whole in wholes
         ]
-    return found
+    # A slice that some task lacks has no aggregate.
+    return [one for one in found if not task.suite or one.mean.estimate is not None]
 
 
 def _slice(target: Estimand, column: str, value: str) -> Slice:

@@ -97,6 +97,11 @@ class Estimand:
         """How far rounding alone can move the value, in the metric's own unit."""
         return 1e-9 * max(abs(value or 0) for value in self.values)
 
+    @property
+    def sizes(self) -> Floats:
+        """Each sample's part of the metric's denominator; 0 where it is not kept."""
+        return np.asarray(self.keep * np.sum([side.sizes for side in self.sides], axis=0))
+
     def among(self, samples: Flags) -> "Estimand":
         return replace(self, within=self.within & samples)
 
@@ -160,7 +165,7 @@ class Estimand:
         if reason := next(filter(None, reasons), None):
             return Estimate(estimate=self.value, level=level, unit=self.unit, n=units, reason=reason)
         assert self.value is not None
-        sizes: Floats = self.keep * np.sum([side.sizes for side in self.sides], axis=0)
+        sizes = self.sizes
         estimate = stats.jackknife(
             self.value,
             _contrast([side.without_each(blocks, count, self.keep) for side in self.sides]),

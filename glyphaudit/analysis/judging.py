@@ -69,7 +69,7 @@ class Judge:
         if not (gaps := int(missing.gaps(target, self.plan).sum())):
             return judged
         if (extremes := missing.extremes(target, self.plan)) is None:
-            follows = f"{count(gaps, 'sample')} lack a result, and could move this value either way."
+            follows = f"The {count(gaps, 'missing sample')} could move this value either way."
             return Judgement(judged.estimate, "open", follows)
         low, high = map(self.as_kept, extremes)
         least, most = low.estimate.estimate, high.estimate.estimate
@@ -81,7 +81,7 @@ class Judge:
         support: Support = low.support if low.support == high.support and not straddles else "open"
         outcome = {"for": "holds under", "against": "fails under", "open": "is not settled under"}[support]
         signed = len(target.variants) > 1
-        seen = "" if target.metric.bounds else " within the range of the scores seen"
+        seen = missing.assumption(target)
         follows = (
             f"The claim {outcome} every imputation of the {count(gaps, 'missing sample')}{seen}: "
             f"the {target.noun} lies between {number(least, signed)} and {number(most, signed)}."

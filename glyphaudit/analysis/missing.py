@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from glyphaudit.analysis.estimands import Estimand
-from glyphaudit.analysis.pooled import OverSeeds, OverTasks
+from glyphaudit.analysis.pooled import OverSeeds, OverTasks, single_runs
 from glyphaudit.core import Flags, RunScores, Task
 from glyphaudit.model import UsageError
 from glyphaudit.model.plan import Plan
+from glyphaudit.predictions.kind import Imputable
 from glyphaudit.study.meaning.direction import require_direction
 from glyphaudit.study.pooling import averaged
 
@@ -83,41 +84,57 @@ def _as_delivered(target: Estimand) -> list[RunScores]:
 def _imputed(target: Estimand, high: list[bool], within: Flags) -> Estimand | None:
     """`high` says for each side whether its missing results are to raise its value or to lower it."""
     if isinstance(target, OverTasks):
-        ends = np.cumsum([len(member.within) for member in target.members])[:-1]
-        found = (
-            _imputed(one, high, own) for one, own in zip(target.members, np.split(within, ends), strict=True)
-        )
+        found = (_imputed(one, high, own) for one, own in target.by_member(within))
         members = tuple(filter(None, found))
         return replace(target, members=members) if len(members) == len(target.members) else None
-    delivered, limits = _as_delivered(target), target.metric.bounds
-    if limits is None and target.is_mean:
-        # A metric with no bounds is imputed with the lowest or highest score that any run holds.
-        held = np.concatenate([np.asarray(one.values) for s in delivered for one in s.seeds.values() or [s]])
-        limits = float(np.nanmin(held)), float(np.nanmax(held))
-    task = target.task.by_run or target.task
+    delivered, task = _as_delivered(target), target.task.by_run or target.task
 
     def filled(name: str, side: RunScores, raised: bool) -> RunScores | None:
         if side.seeds:
             seeds = {run: done for run, own in side.seeds.items() if (done := filled(run, own, raised))}
             return averaged(seeds) if len(seeds) == len(side.seeds) else None
+        limits = target.metric.bounds
         if side.values is None or limits is None:
-            return _with_imputed_predictions(task, name, side, raised, within)
-        values = np.where(side.present, side.values, limits[raised])
+            found = _with_imputed_predictions(task, name, side, raised, within)
+            if found or side.values is None:
+                return found
+        values = np.where(side.present, side.values, (limits or _range_seen(delivered))[raised])
         return RunScores.of_values(side.metric, values, np.ones_like(within))
 
     sides = tuple(filter(None, map(filled, target.variants, delivered, high)))
     return replace(target, sides=sides, within=within) if len(sides) == len(delivered) else None
 
 
+def _range_seen(sides: list[RunScores]) -> tuple[float, float]:
+    """The lowest and highest score that any run holds."""
+    held = np.concatenate([np.asarray(one.values) for side in sides for one in single_runs(side)])
+    return float(np.nanmin(held)), float(np.nanmax(held))
+
+
 def _with_imputed_predictions(
     task: Task, variant: str, side: RunScores, raised: bool, within: Flags
 ) -> RunScores | None:
-    lacking, truth = np.flatnonzero(within & ~side.present), task.samples.label
+    """Of the ways in which its kind can be imputed, the one that gives the highest value, or the lowest."""
+    lacking, truth, own = (
+        np.flatnonzero(within & ~side.present),
+        task.samples.label,
+        task.predictions[variant],
+    )
     if not lacking.size:
         return side
-    if truth is None or (truth[lacking] == "").any():
+    if truth is None or (truth[lacking] == "").any() or not isinstance(own, Imputable):
         return None
-    best = raised == side.metric.higher_is_better
-    imputed = task.predictions[variant].imputed(truth[lacking], best, list(task.predictions.values()))
-    sample = np.where(side.present[side.sample.clip(0)], side.sample, -1)
-    return None if imputed is None else replace(side, sample=np.r_[sample, lacking]).under(imputed)
+    lacking = lacking[task.samples.ids[lacking].argsort()]
+    longer = replace(
+        side, sample=np.r_[np.where(side.present[side.sample.clip(0)], side.sample, -1), lacking]
+    )
+    ways = map(longer.under, own.imputations(truth[lacking], list(task.predictions.values())))
+    defined = (one for one in ways if one and one.value(within) is not None)
+    return (max if raised else min)(defined, key=lambda one: one.value(within) or 0, default=None)
+
+
+def assumption(target: Estimand) -> str:
+    """What `extremes` takes for granted, as the end of a phrase. For a bounded mean it is nothing."""
+    parts = target.members if isinstance(target, OverTasks) else (target,)
+    is_sure = all(one.is_mean and one.metric.bounds for one in parts)
+    return "" if is_sure else " within the range of the results seen"

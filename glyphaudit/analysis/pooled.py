@@ -1,5 +1,6 @@
 """Estimands that pool several runs of a variant: over its seeds, and over the tasks of a suite."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,7 +17,7 @@ class NoIntervalError(Exception):
     """The data allow no interval. The message says why."""
 
 
-def _single_runs(side: RunScores) -> list[RunScores]:
+def single_runs(side: RunScores) -> list[RunScores]:
     return list(side.seeds.values()) or [side]
 
 
@@ -26,36 +27,36 @@ def _run_values(target: Estimand) -> list[Floats]:
         order = np.argsort(target.task.samples.sorted_ids[target.keep])
         return [scores[order] for scores in target.scores]
     plain = Estimand(target.task, target.variants, (), target.keep, target.weight, target.grouped)
-    return [np.array(replace(plain, sides=tuple(_single_runs(s))).values, np.float64) for s in target.sides]
+    return [np.array(replace(plain, sides=tuple(single_runs(s))).values, np.float64) for s in target.sides]
 
 
 def runs_of(target: Estimand) -> stats.Runs:
     """Every run of every side, in order, on the kept samples."""
     if isinstance(target, OverTasks):
         return target.runs
-    sides = [one for side in target.sides for one in _single_runs(side)]
+    sides = [one for side in target.sides for one in single_runs(side)]
     units, blocks, count = target.blocks()
     where = f" in {target.task.name}" if target.task.name else ""
     if units < 2:
         raise NoIntervalError(f"There is at most one {target.unit}{where}, and an interval needs two.")
-    bounds = None if target.task.vary == "seed" else target.metric.bounds
     if target.is_mean:
+        bounds = None if target.task.vary == "seed" else target.metric.bounds
         scores = [np.asarray(side.values)[target.keep] for side in sides]
         return stats.Runs.of_means(scores, groups=target.groups, weight=target.weight, bounds=bounds)
     if reason := next(filter(None, (side.statistics.no_interval for side in sides)), None):
         raise NoIntervalError(reason)
     without = np.array([side.without_each(blocks, count, target.keep) for side in sides])
     values = np.concatenate(_run_values(target))
-    shares = np.bincount(blocks, target.keep * sum(side.sizes for side in target.sides), count)
+    shares = np.bincount(blocks, target.sizes, count)
     if not np.isfinite(without + values[:, None]).all() or np.count_nonzero(shares) < 2:
         raise NoIntervalError(f"{target.metric.name} is undefined{where} once one {target.unit} is left out.")
     return stats.Runs.of_jackknife(
         values,
         without,
         shares,
-        samples=int(target.keep.sum()),
+        samples=sides[0].statistics.steps(target.sizes),
         discrete=sides[0].statistics.discrete,
-        bounds=bounds,
+        bounds=target.metric.range,
         units=units,
     )
 
@@ -128,6 +129,18 @@ class OverTasks(OverSeeds):
     def keep(self) -> Flags:
         return np.concatenate([member.keep for member in self.members])
 
+    @property
+    def weights(self) -> list[int]:
+        return [int(member.keep.sum()) for member in self.members]
+
+    def by_member(self, samples: Flags) -> Iterator[tuple[Estimand, Flags]]:
+        """Each task's estimand, with its own part of a choice among the suite's samples."""
+        ends = np.cumsum([len(member.within) for member in self.members])
+        return zip(self.members, np.split(samples, ends[:-1]), strict=True)
+
+    def among(self, samples: Flags) -> Estimand:
+        return replace(self, members=tuple(member.among(own) for member, own in self.by_member(samples)))
+
     @cached_property
     def by_task(self) -> list[list[Floats]]:
         """For each side and task, the normalised value of each run."""
@@ -151,13 +164,13 @@ class OverTasks(OverSeeds):
     @cached_property
     def values(self) -> list[float | None]:
         try:
-            return [stats.aggregate(table, self.suite.how, self.suite.weights) for table in self.tables]
+            return [stats.aggregate(table, self.suite.how, self.weights) for table in self.tables]
         except NoIntervalError:
             return [None] * len(self.sides)
 
     @property
     def run_values(self) -> list[Floats]:
-        how, weights = self.suite.how, self.suite.weights
+        how, weights = self.suite.how, self.weights
         return [np.array([stats.aggregate(run, how, weights) for run in table]) for table in self.tables]
 
     @property
@@ -172,11 +185,11 @@ class OverTasks(OverSeeds):
         tasks = [runs_of(member) for member in self.members]
         if self.suite.ranges:
             tasks = [runs.normalised(*ends) for runs, ends in zip(tasks, self.suite.ranges, strict=True)]
-        runs = stats.suite_of_samples(tasks, self.suite.how, self.suite.weights, self._shared_units(tasks))
+        runs = stats.suite_of_samples(tasks, self.suite.how, self.weights, self._shared_units(tasks))
         # The median and the IQM pool a variant's seeds, which is not the same as averaging each seed's own.
         values = runs.values.copy()
         for rows, table in zip(rows_of(self), self.tables, strict=True):
-            values[rows] += stats.aggregate(table, self.suite.how, self.suite.weights) - values[rows].mean()
+            values[rows] += stats.aggregate(table, self.suite.how, self.weights) - values[rows].mean()
         return replace(runs, values=values)
 
     def _shared_units(self, tasks: list[stats.Runs]) -> list[Index] | None:

@@ -76,7 +76,7 @@ def analyse(study: Study) -> Analysis:
         study,
         scores,
         comparisons,
-        [one for task in study.compared if not task.suite for one in slices_of(task, plan)],
+        [one for task in study.compared for one in slices_of(task, plan)],
         [one for task in tasks for one in denominators_of(task)],
         [experiment_of(task, plan, comparisons) for task in study.experiments],
         claims,

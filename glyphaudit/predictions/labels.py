@@ -69,11 +69,22 @@ class Classifications(Predictions):
             hard = (self.predicted[:, None] == np.arange(self.scores.shape[1])).astype(np.float64)
             yield "hard labels for scores", replace(self, scores=hard, order_only=False)
 
-    def imputed(self, truth: Texts, best: bool, runs: Sequence[Predictions]) -> Self:
-        true = _numbered(truth, self.classes)
-        commonest = np.argsort(-np.bincount(self.true[self.present], minlength=2))
-        first = commonest[0] if self.positive is None else self.positive
-        predicted = true if best else np.where(true == first, commonest[commonest != first][0], first)
+    def imputations(self, truth: Texts, runs: Sequence[Predictions]) -> Iterator[Self]:
+        """Errors cost most in the commonest class, in the positive one, or spread over the rarest few."""
+        true, n = _numbered(truth, self.classes), len(self.classes)
+        if n < 2:
+            return
+        yield self._with_rows(true, true)
+        rarest = np.argsort(np.bincount(self.true[self.present], minlength=n), kind="stable")
+        commonest_other = np.where(true == rarest[-1], rarest[-2], rarest[-1])
+        yield self._with_rows(true, commonest_other)
+        spreads = [rarest[:few] for few in np.unique(np.geomspace(1, n, 10).round().astype(int))]
+        for classes in [*spreads, np.array([self.positive or 0])] if n > 2 else ():
+            predicted = np.resize(classes, len(true))
+            yield self._with_rows(true, np.where(predicted == true, commonest_other, predicted))
+
+    def _with_rows(self, true: Index, predicted: Index) -> Self:
+        """The added rows are predicted with certainty."""
         scores = self.scores
         if scores is not None:
             certain = (predicted[:, None] == np.arange(scores.shape[1])).astype(np.float64)

@@ -58,20 +58,21 @@ class MultiLabels(Predictions):
         if self.scores is not None:
             yield "hard labels for scores", replace(self, scores=self.predicted.astype(np.float64))
 
-    def imputed(self, truth: Texts, best: bool, runs: Sequence[Predictions]) -> Self:
+    def imputations(self, truth: Texts, runs: Sequence[Predictions]) -> Iterator[Self]:
         true = _flags(truth, self.split, self.classes)
-        predicted, scores = true if best else ~true, self.scores
-        if scores is not None:
-            surest = np.nanmax(np.abs(scores)) + 1
-            certain = np.where(predicted, surest, -surest) if _are_logits(scores) else predicted
-            scores = np.vstack([scores, certain])
-        return replace(
-            self,
-            true=np.vstack([self.true, true]),
-            predicted=np.vstack([self.predicted, predicted]),
-            present=np.r_[self.present, np.ones(len(truth), bool)],
-            scores=scores,
-        )
+        for predicted in (true, ~true):
+            scores = self.scores
+            if scores is not None:
+                surest = np.nanmax(np.abs(scores)) + 1
+                certain = np.where(predicted, surest, -surest) if _are_logits(scores) else predicted
+                scores = np.vstack([scores, certain])
+            yield replace(
+                self,
+                true=np.vstack([self.true, true]),
+                predicted=np.vstack([self.predicted, predicted]),
+                present=np.r_[self.present, np.ones(len(truth), bool)],
+                scores=scores,
+            )
 
 
 def _are_logits(scores: Floats) -> bool:

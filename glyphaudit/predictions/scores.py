@@ -26,6 +26,8 @@ class Precomputed(Predictions):
     """The metrics that the format says more about than their names do."""
     pooled: dict[str, Floats] = field(default_factory=dict)
     """By metric: (rows, 2) counts, whose totals are divided."""
+    whole: "Precomputed | None" = None
+    """The scores that these rows were taken from, such as those of every task."""
 
     def __len__(self) -> int:
         return self.size
@@ -37,7 +39,7 @@ class Precomputed(Predictions):
         columns, pooled = (
             {name: v[rows] for name, v in held.items()} for held in (self.columns, self.pooled)
         )
-        return replace(self, size=len(rows), columns=columns, pooled=pooled)
+        return replace(self, size=len(rows), columns=columns, pooled=pooled, whole=self.whole or self)
 
     def statistics(self) -> dict[str, Statistics]:
         means: dict[str, Statistics] = {name: Means(values) for name, values in self.columns.items()}

@@ -83,11 +83,14 @@ class Segments(Predictions):
         yield "the references and the outputs swapped", replace(self, written=firsts, true=outputs)
         yield "the first reference alone", replace(self, true=[own[:1] for own in self.true])
 
-    def imputed(self, truth: Texts, best: bool, runs: Sequence[Predictions]) -> Self:
-        """Insertions have no bound, so the worst output is wrong throughout, at the right length."""
+    def imputations(self, truth: Texts, runs: Sequence[Predictions]) -> Iterator[Self]:
+        """Insertions have no bound, so the worst output is blank, or wrong and as long as the longest."""
         true = _split(truth)
-        written = [own[0] if best else re.sub(r"\S", "\ufffd", own[0]) for own in true]
-        return replace(self, written=self.written + written, true=self.true + true)
+        right = [own[0] for own in true]
+        longest = max((text for run in runs if isinstance(run, Segments) for text in run.written), key=len)
+        wrong = [re.sub(r"\S", "\ufffd", max(text, longest, key=len)) for text in right]
+        for written in (right, wrong, [""] * len(true)):
+            yield replace(self, written=self.written + written, true=self.true + true)
 
     def probe_order(self, rows: Index, ids: Texts, units: int) -> Probe | None:
         outputs, references = [self.written[row] for row in rows], [self.true[row][0] for row in rows]

@@ -40,13 +40,24 @@ class Regressions(Predictions):
                 yield "an 8-bit overflow", replace(self, predicted=self.true + errors % 256)
             yield "an 8-bit overflow", replace(self, predicted=self.true + np.sqrt(self.errors**2 % 256))
 
-    def imputed(self, truth: Texts, best: bool, runs: Sequence[Predictions]) -> Self:
-        """An error has no bound, so the worst is the largest of any run, towards the mean and past it."""
-        true = cells.numbers(truth, str)
-        errors = np.concatenate([run.errors for run in runs if isinstance(run, Regressions)])
-        miss = 0.0 if best else np.nanmax(np.abs(errors))
-        predicted = true + np.where(true > np.nanmean(self.true), -miss, miss)
-        return replace(self, true=np.r_[self.true, true], predicted=np.r_[self.predicted, predicted])
+    def imputations(self, truth: Texts, runs: Sequence[Predictions]) -> Iterator[Self]:
+        """The best is the truth, or for a correlation the same quantile of the predictions.
+
+        An error has no bound, so the worst is the far end of the predictions, or the largest of any run.
+        """
+        true, known = cells.numbers(truth, str), ~np.isnan(self.errors)
+        own_true, own = np.sort(self.true[known]), np.sort(self.predicted[known])
+        if not own.size:
+            return
+        miss = max(np.nanmax(np.abs(run.errors), initial=0) for run in runs if isinstance(run, Regressions))
+        for predicted in (
+            true,
+            np.interp(true, own_true, own),
+            np.where(true > own_true.mean(), own[0], own[-1]),
+            np.where(true > (own[0] + own[-1]) / 2, own[0], own[-1]),
+            np.where(true > own_true.mean(), true - miss, true + miss),
+        ):
+            yield replace(self, true=np.r_[self.true, true], predicted=np.r_[self.predicted, predicted])
 
 
 def _accepts(task: Task, setup: Setup, run: Run) -> bool:

@@ -73,6 +73,9 @@ def runs_effect(
 
     value, terms = float(contrast(runs.values)), contrast(runs.terms)
     allowed = Range(runs.bounds, max_drop, difference=bool(baseline))
+    if runs.step and not baseline and max_drop is None and math.isfinite(allowed.width):
+        # As for a single run's pass rate, an unseen unit can fail outright.
+        allowed = Range(runs.bounds, allowed.width, difference=False)
     blank = Estimate(estimate=value, level=level, unit=unit, n=runs.units)
     blank = with_range_guard(blank, contrast(runs.deviations), runs.shares, allowed, runs.unseen_share)
     se = math.hypot(norm(terms), math.sqrt(2) * runs.step)

@@ -213,11 +213,19 @@ def _sample_errors(tasks: Sequence[Runs], shared_units: Sequence[Codes] | None) 
         noise = rng.standard_normal((max(map(np.max, shared_units)) + 1, _DRAWS), dtype=np.float32)
         errors = [task.terms @ noise[units] for task, units in zip(tasks, shared_units, strict=True)]
     else:
-        # The triangular factor has the terms' covariance, and no more columns than there are runs.
-        factors = (np.asarray(np.linalg.qr(task.terms.T, mode="r")).T for task in tasks)
-        errors = [factor @ rng.normal(size=(factor.shape[1], _DRAWS)) for factor in factors]
+        # Runs take their draws in the order of their values, so the variants' order changes nothing.
+        places = np.argsort(np.lexsort([task.values for task in tasks]))
+        errors = [
+            _covariance_root(task.terms) @ rng.normal(size=(len(places), _DRAWS))[places] for task in tasks
+        ]
     widened = [_small_sample_factor(task.task_df.sum()) for task in tasks]
     return np.asarray(np.stack(errors, axis=-1) * widened)
+
+
+def _covariance_root(terms: Floats) -> Floats:
+    """The symmetric square root of the runs' covariance, which no order of the terms can change."""
+    variances, axes = np.linalg.eigh(terms @ terms.T)
+    return np.asarray(axes * np.sqrt(variances.clip(0)) @ axes.T)
 
 
 def _simulated_terms(values: Floats, errors: Floats, how: str) -> Floats:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from glyphaudit.core import Metric, Predictions, Run, RunScores, Task
 from glyphaudit.core.attempts import Attempts
 from glyphaudit.metrics import registry
@@ -104,11 +106,14 @@ def _registered(predictions: Predictions, setup: Setup, only_asked: bool) -> Ite
 
 
 def _column_metrics(stated: list[Precomputed], setup: Setup) -> dict[str, Metric]:
-    holders: dict[str, list[Precomputed]] = {}
-    for one in stated:
-        for name in one.statistics():
-            holders.setdefault(name, []).append(one)
-    return {n: column_metric(n, own, setup.plan.results, setup.diagnostics) for n, own in holders.items()}
+    found = {}
+    for name in dict.fromkeys(name for one in stated for name in one.statistics()):
+        holders = [one for one in stated if name in one.statistics()]
+        if not any(np.nan_to_num(one.columns.get(name, 1)).any() for one in holders):
+            # A task of zeros does not show whether they are fractions or percentages, but its file may.
+            holders += [one.whole for one in holders if one.whole]
+        found[name] = column_metric(name, holders, setup.plan.results, setup.diagnostics)
+    return found
 
 
 def _with_declared_passes(predictions: dict[str, Predictions], setup: Setup) -> dict[str, Predictions]:

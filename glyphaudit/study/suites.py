@@ -40,7 +40,9 @@ def suite_of(
     """`how` may differ by metric, as a group's can. `scales` is the table that --normalise names."""
     named = [task.first.task for task in tasks]
     if None in named:
-        raise UsageError("--aggregate needs tasks: give --task-column COL, or logs that name their tasks.")
+        raise UsageError(
+            "--aggregate needs tasks: give tables with --task-column COL, or logs that name their tasks."
+        )
     if twice := [task.first.filter or "none" for task in tasks if named.count(task.first.task) > 1]:
         raise Question(
             "A task counts once in a suite, and some have several filters. "
@@ -60,7 +62,26 @@ def suite_of(
     ranges = None if scales is None else _ranges(scales, list(map(str, named)))
     usual, by_metric = (how, {}) if isinstance(how, str) else (next(iter(how.values())), how)
     suite = Suite(usual, tuple(tasks), _metrics(tasks, diagnostics), ranges, by_metric)
+    if ranges is None:
+        _require_one_scale(suite)
     return _joined(suite, name)
+
+
+def _require_one_scale(suite: Suite) -> None:
+    """A task in percent would outweigh a hundred that are fractions. Zeros are the same on either scale."""
+    for metric in suite.metrics:
+        by_top = {
+            held[own].metric.range[1]: task.name
+            for task, own in suite.members(metric)
+            for held in task.scores.values()
+            if own in held and held[own].value(held[own].usable)
+        }
+        if {1, 100} <= by_top.keys():
+            raise UsageError(
+                f'The {metric} of "{by_top[100]}" is in percent, '
+                f'and that of "{by_top[1]}" seems to be a fraction. '
+                "Put the tasks on one scale, or give --normalise FILE with each task's low and high."
+            )
 
 
 def remade(task: Task, change: Callable[[Task], Task]) -> Task:
@@ -98,7 +119,8 @@ def _metrics(tasks: Sequence[Task], diagnostics: Diagnostics) -> dict[str, tuple
     if not shared:
         offered = listing(dict.fromkeys(name for metrics in own for name in metrics), 20)
         raise UsageError(
-            f"The tasks share no metric. Give --score for each that counts, one a task; they have {offered}."
+            f"The tasks share no metric. Give --metric, or --score for each that counts, one a task; "
+            f"they have {offered}."
         )
     for members in shared.values():
         if len({metrics[name].higher_is_better for metrics, name in zip(own, members, strict=True)}) > 1:
@@ -135,7 +157,9 @@ def _samples(tasks: Sequence[Task]) -> Samples:
     def within(task: Task, own: Texts) -> Texts:
         return Texts(f"{task.name}/{name}" for name in own.tolist())
 
-    samples = Samples(Texts.concat([within(task, task.samples.ids) for task in tasks]))
+    shared = [name for name in tasks[0].samples.columns if all(name in t.samples.columns for t in tasks)]
+    columns = {name: Texts.concat([task.samples.columns[name] for task in tasks]) for name in shared}
+    samples = Samples(Texts.concat([within(task, task.samples.ids) for task in tasks]), columns=columns)
     if not tasks[0].seeds and all(task.samples.groups is None for task in tasks):
         return samples
     unit = next((task.samples.unit for task in tasks if task.samples.unit != "sample"), "sample")
