@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from glyphaudit.core import FRACTION, Metric
+from glyphaudit.core import FRACTION, Metric, Statistics
 from glyphaudit.predictions.detections import Detections
 from glyphaudit.predictions.detections.curves import AveragePrecision, AverageRecall
 from glyphaudit.predictions.detections.matching import MOST_DETECTIONS
+from glyphaudit.predictions.detections.ultralytics import UltralyticsAP
 
 _FEW_CLASSES = 10
-_ULTRALYTICS_GAP = 0.03
-"""Ultralytics matches and interpolates in its own way, and ignores crowds."""
+_ULTRALYTICS_GAP = 0.005
+"""Its current AP lay within 0.004 of COCO's. It scores boxes before they are clipped and rounded for saving,
+so the files may not give its number to the last digit."""
 
 
 @dataclass(frozen=True)
@@ -22,10 +24,16 @@ class _Summary:
     size: str = "all"
     most: int = MOST_DETECTIONS
 
-    def statistics(self, detections: Detections, masks: bool) -> AveragePrecision | None:
+    @property
+    def is_in_ultralytics(self) -> bool:
+        return not self.recall and self.size == "all"
+
+    def statistics(self, detections: Detections, masks: bool) -> Statistics | None:
         overlaps = detections.masks if masks else detections.boxes
         if overlaps is None or (detections.truth.yolo and self.size != "all"):
             return None
+        if detections.ultralytics and self.is_in_ultralytics:
+            return UltralyticsAP(detections.ultralytics, overlaps, self.iou, detections.categories)
         found = (AverageRecall if self.recall else AveragePrecision)(
             overlaps,
             thresholds=None if self.iou is None else [self.iou],
@@ -82,7 +90,7 @@ def _metric(names: list[str], summary: _Summary, masks: bool) -> Metric:
         by_class=summary.size == "all",
         classes_shown=lambda detections: is_main and len(detections.by_class()) <= _FEW_CLASSES,
         convention=summary.convention(masks),
-        library_gap=0 if summary.recall or summary.size != "all" else _ULTRALYTICS_GAP,
+        library_gap=_ULTRALYTICS_GAP if summary.is_in_ultralytics else 0,
     )
 
 

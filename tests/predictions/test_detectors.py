@@ -287,3 +287,24 @@ def test_a_report_is_traced_to_the_detections(audit, cli, tmp_path):
         outcome = cli("check", ".", "--format", "json")
         [number] = outcome.json["figures"]
         assert (number["status"], bool(number["caution"]), outcome.code) == (status, code != 1, code)
+
+
+@pytest.mark.parametrize(
+    ("stated", "status"),
+    [
+        ("0.4557", "traced"),  # pycocotools
+        ("0.4395", "traced"),  # Ultralytics 8.4.190
+        ("0.4058", "traced"),  # its curve, with the matching of 8.3.200
+        ("0.4615", "traced"),  # Ultralytics 8.3.200
+        ("0.4527", "untraced"),
+        ("0.4757", "wrong"),
+        ("0.4477", "wrong"),
+    ],
+)
+def test_a_stated_ap_must_follow_from_some_librarys_definition(audit, tmp_path, stated, status):
+    rng = np.random.default_rng(5)
+    truth = detectors.annotations(rng, 30, crowds=0.05)
+    found = detectors.detector(rng, truth)
+    (tmp_path / "report.md").write_text(f"| Model | mAP |\n|---|---|\n| b | {stated} |\n")
+    report = audit(detectors.detector(rng, truth), found, "--report", "report.md", truth=truth).json
+    assert [number["status"] for number in report["figures"]] == [status]

@@ -18,6 +18,7 @@ from glyphaudit.predictions.detections.linking import objects_of
 from glyphaudit.predictions.detections.matching import AREAS, Overlaps
 from glyphaudit.predictions.detections.outcomes import Outcomes
 from glyphaudit.predictions.detections.repairs import find_repair
+from glyphaudit.predictions.detections.ultralytics import VERSIONS, Version
 from glyphaudit.readers.detections.objects import ObjectList
 
 
@@ -34,6 +35,8 @@ class Detections(Predictions):
     """The classes that are scored; None for all."""
     points: int | None = COCO_POINTS
     """How precision is interpolated."""
+    ultralytics: Version | None = None
+    """Set where AP is to be computed as this version of Ultralytics does."""
 
     @property
     def main(self) -> Overlaps:
@@ -93,3 +96,5 @@ class Detections(Predictions):
             replace(self, points=None),
         )
         yield "precision interpolated at 11 recalls, as in Pascal VOC 2007", replace(self, points=11)
+        for name, version in VERSIONS.items():
+            yield name, replace(self, ultralytics=version)

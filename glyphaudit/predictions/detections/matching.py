@@ -52,12 +52,12 @@ class Overlaps:
     among those given, and `rank` counts from 0 within each image and class.
     """
 
-    def __init__(self, truth: Objects, detections: Objects, images: int) -> None:
-        self.images = images
+    def __init__(self, truth: Objects, detections: Objects, images: int, most: int = MOST_DETECTIONS) -> None:
+        self.images, self._given = images, detections
         truth_keys, keys = (one.category * (images + 1) + one.image for one in (truth, detections))
         order = np.lexsort((-detections.scores, keys))
         rank = positions_in_runs(keys[order])
-        order, self.rank = order[rank < MOST_DETECTIONS], rank[rank < MOST_DETECTIONS]
+        order, self.rank = order[rank < most], rank[rank < most]
         self.kept = order
         self.truth, self.detections, self._keys = truth, detections.select(order), keys[order]
 
@@ -107,6 +107,24 @@ class Overlaps:
 
     def above(self, score: float) -> "Overlaps":
         return Overlaps(self.truth, self.detections.select(self.detections.scores >= score), self.images)
+
+    @cached_property
+    def without_crowds_or_cap(self) -> "Overlaps":
+        return Overlaps(self.truth.select(~self.truth.crowd), self._given, self.images, len(self._given))
+
+    def hits(self, second_choice: bool) -> Flags:
+        """(detections, thresholds). With no `second_choice`, each can find only its closest annotation."""
+        hits = np.zeros((len(self.detections), len(THRESHOLDS)), bool)
+        if second_choice:
+            hits[self.matches().near] = self.matches().hits
+            return hits
+        order = np.lexsort((-self._annotation, -self._iou, self._detection))
+        closest = order[run_starts(self._detection[order])]
+        for column, threshold in enumerate(THRESHOLDS):
+            pairs = closest[self._iou[closest] >= threshold]
+            first = np.unique(self._annotation[pairs], return_index=True)[1]
+            hits[self._detection[pairs[first]], column] = True
+        return hits
 
     def matches(self, size: str = "all") -> Matches:
         if size not in self._matches:
