@@ -11,7 +11,7 @@ from glyphaudit.analysis import missing
 from glyphaudit.analysis.estimands import Estimand
 from glyphaudit.analysis.pooled_notes import with_notes
 from glyphaudit.core import Task
-from glyphaudit.model import Comparison, Estimate, Score, Slice, UsageError
+from glyphaudit.model import Comparison, Score, Slice, UsageError
 from glyphaudit.model.plan import Plan, names
 from glyphaudit.model.words import count, listing, number
 from glyphaudit.storage import progress
@@ -66,19 +66,15 @@ def comparisons_of(task: Task, plan: Plan, scores: list[Score]) -> list[Comparis
         family = max(math.comb(len(own), 2), 1) if one_family else 1
         if task.seeds:
             family = seed_family(task)
-        level = _level(task, family)
         made = [
-            compare(pair, plan, level, family) for pair in progress.counted(pairs, f"comparing by {metric}")
+            compare(pair, plan, pair.level(family), family)
+            for pair in progress.counted(pairs, f"comparing by {metric}")
         ]
         if family > 1:
             adjusted = stats.holm([comparison.mean.p for comparison in made], family)
             made = [replace(comparison, holm_p=p) for comparison, p in zip(made, adjusted, strict=True)]
         found += made
     return found
-
-
-def _level(task: Task, family: int) -> float:
-    return stats.bonferroni(1 - task.seeds.alpha if task.seeds else 0.95, family)
 
 
 def alone(own: Estimand, plan: Plan, level: float, family: int) -> Comparison:
@@ -93,8 +89,8 @@ def any_pair(task: Task, plan: Plan, metric: str, baseline: str, candidate: str)
     """A pair that is chosen after seeing the ranking, and so is corrected for all pairs."""
     family = math.comb(sum(metric in own for own in task.scores.values()), 2)
     family = max(family, seed_family(task)) if task.seeds else family
-    level = _level(task, family)
-    return compare(missing.estimand(task, plan, metric, baseline, candidate), plan, level, family)
+    pair = missing.estimand(task, plan, metric, baseline, candidate)
+    return compare(pair, plan, pair.level(family), family)
 
 
 def compare(pair: Estimand, plan: Plan, level: float, family: int) -> Comparison:
@@ -115,9 +111,8 @@ def compare(pair: Estimand, plan: Plan, level: float, family: int) -> Comparison
 
 
 def _estimated(pair: Estimand, level: float, family: int) -> Comparison:
-    task, shared, two = pair.task, pair.keep.any(), len(pair.variants) > 1
-    mean = Estimate(estimate=None, level=level, unit=pair.unit, reason="The variants share no sample.")
-    mean = pair.estimate("mean", level) if shared else mean
+    task, two = pair.task, len(pair.variants) > 1
+    nothing = pair.without_interval(None, level, "The variants share no sample.")
     return Comparison(
         metric=pair.metric.name,
         difference=pair.name,
@@ -128,12 +123,12 @@ def _estimated(pair: Estimand, level: float, family: int) -> Comparison:
         filter=task.first.filter,
         unit=pair.unit,
         n_samples=int(pair.keep.sum()),
-        n_units=task.samples.units(pair.keep),
+        n_units=pair.n_units,
         higher_is_better=pair.metric.higher_is_better is not False,
         direction_known=pair.metric.higher_is_better is not None,
         baseline_mean=pair.values[0] if two else None,
         candidate_mean=pair.values[-1],
-        mean=mean,
+        mean=pair.estimate("mean", level) if pair.keep.any() else nothing,
         family=family,
     )
 

@@ -10,6 +10,7 @@ from msgspec import structs
 from glyphaudit import stats
 from glyphaudit.core import Flags, Floats, Index, Metric, RunScores, Task
 from glyphaudit.model import Estimate
+from glyphaudit.model.methods import SKEW
 from glyphaudit.stats.aggregates import BLOCKS
 from glyphaudit.stats.resampling import SEED
 
@@ -70,6 +71,10 @@ class Estimand:
         return self.task.samples.unit if self.grouped else "sample"
 
     @property
+    def n_units(self) -> int:
+        return self.task.samples.units(self.keep) if self.grouped else int(self.keep.sum())
+
+    @property
     def scores(self) -> list[Floats]:
         """Each side's score on each kept sample. Only for a mean."""
         return [np.asarray(side.values)[self._kept] for side in self.sides]
@@ -102,6 +107,11 @@ class Estimand:
         """Each sample's part of the metric's denominator; 0 where it is not kept."""
         return np.asarray(self.keep * np.sum([side.sizes for side in self.sides], axis=0))
 
+    def level(self, family: int = 1, declared: float = 0.95) -> float:
+        """For one of a `family` of intervals. A seed experiment's alpha replaces the usual level."""
+        seeds = self.task.seeds
+        return stats.bonferroni(1 - seeds.alpha if seeds and declared == 0.95 else declared, family)
+
     def among(self, samples: Flags) -> "Estimand":
         return replace(self, within=self.within & samples)
 
@@ -118,18 +128,17 @@ class Estimand:
         return stats.over_folds(estimate, self.task.seeds.folds)
 
     def without_interval(self, value: float | None, level: float, reason: str) -> Estimate:
-        units = self.task.samples.units(self.keep)
-        return Estimate(estimate=value, level=level, unit=self.unit, n=units, reason=reason)
+        return Estimate(estimate=value, level=level, unit=self.unit, n=self.n_units, reason=reason)
 
     def _of_scores(self, statistic: Statistic, level: float) -> Estimate:
         seeds = self.task.vary == "seed"
         options: dict[str, Any] = {
             "groups": self.groups,
             "level": level,
-            "weight": self.weight,
             "unit": self.unit,
+            "continuous": seeds,
         }
-        options |= {"continuous": seeds, "bounds": self.metric.bounds, "max_drop": self.max_drop}
+        options |= {"weight": self.weight, "bounds": self.metric.bounds, "max_drop": self.max_drop}
         if len(self.sides) == 1 and statistic == "mean":
             return stats.mean_interval(self.series, **options)
         sides = self.scores if len(self.sides) == 2 else [np.zeros(self.keep.sum()), self.series]
@@ -155,16 +164,19 @@ class Estimand:
             everyone[:, self.keep] = weights
             return _contrast([side.aggregate(everyone) for side in self.sides])
 
-        return stats.group_bootstrap(resampled, int(self.keep.sum()), bounds=self.metric.bounds, **shared)
+        # Percentiles of such a metric are too narrow on few units, so the jackknife guards the verdict.
+        found, guarded = (
+            stats.group_bootstrap(resampled, int(self.keep.sum()), **shared),
+            self._jackknife(level),
+        )
+        return structs.replace(found, guard=SKEW, guard_low=guarded.guard_low, guard_high=guarded.guard_high)
 
     def _jackknife(self, level: float) -> Estimate:
         units, blocks, count = self.blocks()
-        reasons = [side.statistics.no_interval for side in self.sides]
+        if reason := next(filter(None, (side.statistics.no_interval for side in self.sides)), None):
+            return self.without_interval(self.value, level, reason)
         if self.value is None:
-            reasons.append(f"{self.metric.name} is undefined on these samples.")
-        if reason := next(filter(None, reasons), None):
-            return Estimate(estimate=self.value, level=level, unit=self.unit, n=units, reason=reason)
-        assert self.value is not None
+            return self.without_interval(None, level, f"{self.metric.name} is undefined on these samples.")
         sizes = self.sizes
         estimate = stats.jackknife(
             self.value,
@@ -186,8 +198,7 @@ class Estimand:
 
         A block is one unit, unless the metric cannot afford to leave out so many in turn.
         """
-        samples = self.task.samples
-        units = samples.units(self.keep) if self.grouped else int(self.keep.sum())
+        samples, units = self.task.samples, self.n_units
         merged = any(units > (side.statistics.most_groups or units) for side in self.sides)
         codes = np.arange(len(samples))
         if self.groups is not None:

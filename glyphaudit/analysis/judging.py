@@ -35,8 +35,7 @@ class Judge:
         return replace(found, max_drop=self.spec.max_drop)
 
     def level(self, target: Estimand) -> float:
-        seeds, level = target.task.seeds, self.spec.level
-        return stats.bonferroni(1 - seeds.alpha if seeds and level == 0.95 else level, self.family)
+        return target.level(self.family, self.spec.level)
 
     def bounds(self, target: Estimand) -> Bounds:
         return self.relation.bounds(target.metric.higher_is_better is not False)

@@ -66,14 +66,9 @@ def to_settle(estimate: Estimate, lead: float) -> str:
     """Whether more seeds or more samples would show a true `lead` over a claim's threshold."""
     seeds, units = stats.seeds_or_units_needed(estimate, lead)
     noun = "sample" if estimate.unit == "sample" else "unit"
-    if seeds and units:
-        return (
-            f"If the difference holds, about {count(seeds, 'seed')} or {count(units, noun)} would settle it."
-        )
-    if seeds:
-        return (
-            f"If the difference holds, about {count(seeds, 'seed')} would settle it; more {noun}s would not."
-        )
-    if units:
-        return f"If the difference holds, about {count(units, noun)} would settle it; more seeds would not."
-    return f"A difference this small would need both more seeds and more {noun}s."
+    if not seeds and not units:
+        return f"A difference this small would need both more seeds and more {noun}s."
+    needed = {"seed": seeds, noun: units}
+    enough = " or ".join(count(n, what) for what, n in needed.items() if n)
+    useless = "".join(f"; more {what}s would not" for what, n in needed.items() if not n)
+    return f"If the difference holds, about {enough} would settle it{useless}."

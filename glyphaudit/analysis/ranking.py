@@ -52,4 +52,4 @@ def _ahead(everyone: Estimand) -> Flags:
         return np.zeros((len(everyone.sides),) * 2, bool)
     if seeds and seeds.folds:
         pairs = replace(pairs, se=pairs.se * stats.fold_correction(int(everyone.keep.sum()), seeds.folds))
-    return pairs.ahead(1 - seeds.alpha if seeds else 0.95)
+    return pairs.ahead(everyone.level())

@@ -12,6 +12,7 @@ from glyphaudit.core import UNKNOWN, Task
 from glyphaudit.model import Denominator, Score
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.words import count
+from glyphaudit.stats.range_guard import Range
 from glyphaudit.storage import progress
 
 
@@ -39,7 +40,7 @@ def _score(task: Task, plan: Plan, variant: str, metric: str) -> Score:
         filter=run.filter,
         unit=task.samples.unit,
         n_samples=int(keep.sum()),
-        n_units=task.samples.units(keep),
+        n_units=target.n_units,
         mean=target.value,
         higher_is_better=own.metric.higher_is_better is not False,
         direction_known=own.metric.higher_is_better is not None,
@@ -48,10 +49,7 @@ def _score(task: Task, plan: Plan, variant: str, metric: str) -> Score:
     )
     if not keep.any():
         return score
-    interval = target.estimate()
-    if own.metric.bounds and interval.low is not None and interval.high is not None:
-        low, high = own.metric.bounds
-        interval = replace(interval, low=max(interval.low, low), high=min(interval.high, high))
+    interval = Range(own.metric.bounds, difference=False).clip(target.estimate())
     score = replace(score, interval=interval, by_seed=_by_seed(target))
     if not target.is_mean:
         return score

@@ -94,7 +94,7 @@ def _placed(task: Task, name: str, samples: slice) -> list[str]:
     """For each sample, its row in a run's file and its first score, or else that it has none or several."""
     run = task.runs[name]
     copies, rows = run.copies[samples].tolist(), run.first_rows[samples].tolist()
-    values = next((one.values for one in task.scores.get(name, {}).values() if one.values is not None), None)
+    values = main.values if (main := task.main_scores(name)) else None
     scores = repeat("") if values is None else map(score_text, values[samples].tolist())
     return [
         f"#{row + 1} {score}" if times == 1 else f"{times} rows" if times else "missing"

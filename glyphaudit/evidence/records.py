@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphaudit.evidence.panels import Panel, Passage
+from glyphaudit.evidence.panels import Drawing
 
 
 @dataclass(frozen=True)
@@ -51,15 +51,10 @@ class Units:
         return list(np.bincount(places.astype(np.intp), minlength=bins).tolist())
 
 
-@dataclass(frozen=True)
-class SampleView:
+@dataclass(frozen=True, kw_only=True)
+class SampleView(Drawing):
     id: str
     shared: dict[str, str]
     """The fields on which the variants agree: group, label, question."""
     variants: dict[str, dict[str, str]]
     """Each variant's scores and answers."""
-    panels: tuple[Panel, ...] = ()
-    note: str = ""
-    plane: int | None = None
-    """Which slice of a volume the panels show."""
-    passages: tuple[Passage, ...] = ()

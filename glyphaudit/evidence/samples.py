@@ -53,15 +53,7 @@ def view(
         | {k: v for k, v in own.items() if shared.get(k) != v and k not in task.scores.get(name, {})}
         for name, own in fields.items()
     }
-    return SampleView(
-        task.samples.ids[sample],
-        shared,
-        answers,
-        tuple(drawn.panels),
-        drawn.note,
-        drawn.plane,
-        tuple(drawn.passages),
-    )
+    return SampleView(**vars(drawn), id=task.samples.ids[sample], shared=shared, variants=answers)
 
 
 def _scores(task: Task, name: str, sample: int) -> dict[str, str]:

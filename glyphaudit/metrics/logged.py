@@ -9,6 +9,7 @@ import numpy as np
 
 from glyphaudit.core import FRACTION, NON_NEGATIVE, Floats, Means, Statistics, Sums
 from glyphaudit.metrics.class_counts import Counts, matthews
+from glyphaudit.predictions.scores import pooled_ratio
 from glyphaudit.readers.logs import BY_LABEL
 from glyphaudit.stats import corpus
 
@@ -58,7 +59,10 @@ def _f1(items: Items) -> Sums:
             raise ValueError(item)
         return 2 * true * predicted, true + predicted
 
-    return Sums(_counts(items, 2, count), lambda sums: np.nan_to_num(sums[:, 0] / sums[:, 1]), discrete=True)
+    counts = _counts(items, 2, count)
+    return Sums(
+        counts, lambda s: np.nan_to_num(s[:, 0] / s[:, 1]), sizes=np.nan_to_num(counts[:, 1]), discrete=True
+    )
 
 
 def _mcc(items: Items) -> Sums:
@@ -88,8 +92,7 @@ def _brier(items: Items) -> Means:
 
 def _instruction_accuracy(items: Items) -> Sums:
     """IFEval's: each item says of a prompt's instructions whether they were followed."""
-    counts = _counts(items, 2, lambda item: (sum(item), len(item)))
-    return Sums(counts, lambda sums: sums[:, 0] / sums[:, 1], sizes=counts[:, 1])
+    return pooled_ratio(_counts(items, 2, lambda item: (sum(item), len(item))))
 
 
 def _of_texts(items: Items, metric: Callable[[corpus.Hypotheses, corpus.References], Sums]) -> Sums:

@@ -14,7 +14,10 @@ from glyphaudit.model.words import number
 from glyphaudit.render import plots, selection
 
 if TYPE_CHECKING:
-    from glyphaudit.evidence import Evidence, Excerpt, Panel, Piece, SampleView, Units
+    from glyphaudit.evidence import Evidence
+    from glyphaudit.evidence.panels import Panel, Piece
+    from glyphaudit.evidence.records import SampleView, Units
+    from glyphaudit.evidence.reports import Excerpt
 
 COLOURS = {
     "background": "14181f",
@@ -116,7 +119,7 @@ def spreads(report: Report, evidence: "Evidence") -> list[Spread]:
 
 def stated_lines(report: Report, evidence: "Evidence") -> dict[str, list[Line]]:
     """By report: the lines with numbers, and the header of each table."""
-    from glyphaudit.evidence import lines_of, marked_line
+    from glyphaudit.evidence.reports import lines_of, marked_line
 
     by_path: dict[str, dict[int, list[TracedNumber]]] = {}
     for one in report.figures:

@@ -1,13 +1,17 @@
 """What every renderer and the workbench say about a report. Plain text: the caller escapes it."""
 
+from collections.abc import Iterable
+
 from glyphaudit.model import (
     CheckResult,
     Claim,
     ClaimTest,
     Comparison,
+    Estimate,
     Finding,
     Report,
     Score,
+    Slice,
     Stage,
     TracedNumber,
 )
@@ -70,13 +74,9 @@ def stage_summary(report: Report, stage: Stage) -> tuple[str, str]:
     state = stage_state(checks, [finding for finding in report.findings if finding.stage == stage])
     ran = [check for check in checks if check.outcome in ("passed", "failed")]
     failed = sum(check.outcome == "failed" for check in ran)
-    detail = (
-        f"{failed} of {count(len(ran), 'check')} failed"
-        if failed
-        else count(len(ran), "check")
-        if ran
-        else ""
-    )
+    detail = count(len(ran), "check") if ran else ""
+    if failed:
+        detail = f"{failed} of {detail} failed"
     blocked = [check for check in checks if check.outcome == "blocked"]
     if blocked:
         return state, "; ".join(filter(None, [detail, f"{len(blocked)} blocked: {blocked[0].reason}"]))
@@ -163,7 +163,7 @@ def median(score: Score) -> str:
 
 
 def mean_difference(comparison: Comparison) -> str:
-    return f"{comparison.difference}: mean {interval(comparison.mean)} ({method(comparison)})"
+    return f"{comparison.difference}: mean {interval(comparison.mean)} ({method(comparison.mean)})"
 
 
 def ranks(score: Score) -> str:
@@ -197,9 +197,20 @@ def traced(stated: TracedNumber) -> str:
     return f"{told} {stated.quantity}{caution}{cause_hint(stated.slips)}"
 
 
-def method(comparison: Comparison) -> str:
-    found = comparison.mean
+def method(found: Estimate) -> str:
     return f"{percent(found.level)} {found.method}" if found.low is not None else "no interval"
+
+
+def statistic(report: Report, results: Iterable[Score | Comparison | Slice]) -> str:
+    """What to call these results together: BLEU, AP and a suite's aggregate are not means."""
+    means = {(score.part, score.metric) for score in report.scores if score.unit_mean is not None}
+    return "mean" if all((one.part, one.metric) in means for one in results) else "value"
+
+
+def median_difference(comparison: Comparison) -> Estimate | None:
+    """None where it has no interval, or says nothing, as for 0/1 scores."""
+    found = comparison.median
+    return found if found and found.low is not None and comparison.mcnemar is None else None
 
 
 def sizes(result: Score | Comparison) -> str:

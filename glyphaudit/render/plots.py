@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphaudit.model import Claim, Comparison, Curve, Estimate, Report
-from glyphaudit.model.words import interval, number, percent
+from glyphaudit.model.words import interval, number
 from glyphaudit.render import phrases, selection
 from glyphaudit.stats.units import rescaled
 
@@ -63,8 +63,7 @@ class Whisker:
 
     @property
     def method(self) -> str:
-        estimate = self.estimate
-        return "no interval" if estimate.low is None else f"{percent(estimate.level)} {estimate.method}"
+        return phrases.method(self.estimate)
 
 
 @dataclass(frozen=True)

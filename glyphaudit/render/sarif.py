@@ -55,20 +55,12 @@ def _text(lines: list[str]) -> str:
     return re.sub(r"[\\\[\]]", r"\\\g<0>", text) if "](" in text else text
 
 
-def _result(
-    report: Report,
-    rule: str,
-    key: str,
-    level: str,
-    lines: list[str],
-    path: str | None = None,
-    line: int | None = None,
-) -> Json:
+def _result(rule: str, key: str, level: str, lines: list[str], location: Json) -> Json:
     return {
         "ruleId": rule,
         "level": level,
         "message": {"text": _text(lines)},
-        "locations": [_location(report, path, line)],
+        "locations": [location],
         "partialFingerprints": {"glyphaudit/v2": hashlib.sha256(key.encode()).hexdigest()[:32]},
     }
 
@@ -77,26 +69,21 @@ def _results(report: Report) -> Iterator[Json]:
     for finding in phrases.by_severity(report):
         # GitHub code scanning ignores `suppressions`, so a waived result would stay an open alert.
         if not finding.waived:
-            lines = obstacles.of_finding(finding)
-            yield _result(
-                report, finding.rule, finding.key, finding.severity, lines, finding.path, finding.line
-            )
+            place = _location(report, finding.path, finding.line)
+            yield _result(finding.rule, finding.key, finding.severity, obstacles.of_finding(finding), place)
+    nowhere = _location(report, None, None)
     told = {finding.subject for finding in report.findings if finding.code == f"{_VERDICT}.refuted"}
     for claim in report.claims:
         if claim.verdict == "supported" or claim.id in told:
             continue
         level = "error" if claim.verdict == "refuted" else "warning"
-        yield _result(
-            report, _VERDICT, json.dumps([_VERDICT, claim.id]), level, obstacles.of_claim(claim)
-        ) | {"properties": {"claim": visible(claim.id), "verdict": claim.verdict}}
-    for status, cause in obstacles.of_status(report):
-        yield _result(
-            report,
-            _VERDICT,
-            json.dumps([_VERDICT, status, cause]),
-            "error" if status == "fail" else "warning",
-            [cause],
+        result = _result(
+            _VERDICT, json.dumps([_VERDICT, claim.id]), level, obstacles.of_claim(claim), nowhere
         )
+        yield result | {"properties": {"claim": visible(claim.id), "verdict": claim.verdict}}
+    for status, cause in obstacles.of_status(report):
+        level = "error" if status == "fail" else "warning"
+        yield _result(_VERDICT, json.dumps([_VERDICT, status, cause]), level, [cause], nowhere)
 
 
 def render(report: Report) -> str:

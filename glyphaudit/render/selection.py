@@ -18,6 +18,18 @@ def scores(report: Report) -> list[Score]:
     return [score for score in report.sample_scores if not score.suite]
 
 
+def _by_metric(scores: Iterable[Score]) -> list[list[Score]]:
+    found: dict[tuple[str, str], list[Score]] = {}
+    for score in scores:
+        found.setdefault((score.part, score.metric), []).append(score)
+    return [sorted(own, key=lambda score: score.rank or 0) for own in found.values()]
+
+
+def in_order(scores: Iterable[Score]) -> list[Score]:
+    """Each metric's scores together, by rank."""
+    return [score for own in _by_metric(scores) for score in own]
+
+
 def experiments(report: Report) -> list[SeedExperiment]:
     suites = _suite_of_part(report)
     return [experiment for experiment in report.seeds if experiment.name not in suites]
@@ -55,8 +67,4 @@ def tasks_of(report: Report, whole: Comparison, among: Iterable[Comparison]) -> 
 
 def rankings(report: Report) -> list[list[Score]]:
     """The scores of each leaderboard, the leader first."""
-    found: dict[tuple[str, str], list[Score]] = {}
-    for score in report.scores:
-        if score.rank_low is not None and not score.suite:
-            found.setdefault((score.part, score.metric), []).append(score)
-    return [sorted(own, key=lambda score: score.rank or 0) for own in found.values()]
+    return _by_metric(score for score in report.scores if score.rank_low is not None and not score.suite)

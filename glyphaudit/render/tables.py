@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from glyphaudit.model import STAGES, Claim, Report, SeedExperiment, TracedNumber
-from glyphaudit.model.words import count, interval, listing, number, number_or_blank
+from glyphaudit.model import STAGES, Claim, Report, Score, SeedExperiment, TracedNumber
+from glyphaudit.model.words import count, interval, listing, number, number_or_blank, percent
 from glyphaudit.render import phrases, selection
 
 
@@ -42,14 +42,14 @@ def table(
     )
 
 
-def scores(report: Report) -> TextTable:
-    own = selection.scores(report)
-    order = {name: place for place, name in enumerate(dict.fromkeys(map(phrases.metric_name, own)))}
-    own.sort(key=lambda score: (order[phrases.metric_name(score)], score.rank or 0))
+def scores(report: Report, own: list[Score] | None = None) -> TextTable:
+    """`own` chooses some of the scores, which then come without the notes on suites and leaders."""
+    notes = _score_notes(report) if own is None else []
+    own = selection.in_order(selection.scores(report) if own is None else own)
     rows = [
         [
             phrases.metric_name(score),
-            score.variant,
+            f"{score.rank}. {score.variant}" if score.rank else score.variant,
             phrases.mean(score),
             phrases.ranks(score),
             phrases.median(score),
@@ -58,21 +58,14 @@ def scores(report: Report) -> TextTable:
         ]
         for score in own
     ]
-    by_note: dict[str, dict[str, None]] = {}
-    for score in own:
-        if score.note:
-            by_note.setdefault(score.note, {})[score.variant] = None
-    notes = [*score_notes(report), *(f"{listing(names, 12)}: {note}." for note, names in by_note.items())]
-    return table(
-        "Scores",
-        ["metric", "variant", "mean [95% interval]", "ranks", "median", "pooled", "n"],
-        rows,
-        2,
-        notes,
-    )
+    for note in dict.fromkeys(score.note for score in own if score.note):
+        variants = dict.fromkeys(score.variant for score in own if score.note == note)
+        notes.append(f"{listing(variants, 12)}: {note}.")
+    header = ["metric", "variant", f"{phrases.statistic(report, own)} [95% interval]", "ranks", "median"]
+    return table("Scores", [*header, "pooled", "n"], rows, 2, notes)
 
 
-def score_notes(report: Report) -> list[str]:
+def _score_notes(report: Report) -> list[str]:
     """What a suite's score is, and who leads each leaderboard."""
     suites = {score.suite for score in report.scores}
     notes = [f"The suite's {s.metric} is the {s.convention}." for s in report.scores if s.part in suites]
@@ -119,25 +112,19 @@ def seeds(report: Report) -> TextTable:
     return table("Runs by seed", ["metric", "variant", "seed: score"], rows, 3)
 
 
-def differences(report: Report) -> TextTable:
-    own = selection.comparisons(report)
-    rows = [
-        [
-            phrases.metric_name(c),
-            c.difference,
-            interval(c.mean),
-            phrases.method(c),
-            interval(c.median) if c.median and c.mcnemar is None else "",
-            phrases.sizes(c),
-        ]
-        for c in own
-    ]
-    notes = (
-        (f"{phrases.metric_name(c)}, {c.difference}: " if len(own) > 1 else "") + " ".join(remarks)
-        for c in own
-        if (remarks := phrases.remarks(c))
-    )
-    header = ["metric", "difference", "mean [interval]", "method", "median of differences", "n"]
+def differences(report: Report, bootstrap: bool = True) -> TextTable:
+    """A remark that holds for several metrics of a pair is made once."""
+    own, rows, notes = selection.comparisons(report), [], []
+    told: set[tuple[str, str, str]] = set()
+    for c in own:
+        name = phrases.metric_name(c)
+        rows.append([name, c.difference, interval(c.mean), phrases.method(c.mean), phrases.sizes(c)])
+        if median := phrases.median_difference(c):
+            rows.append(["", "  median", interval(median), f"{percent(median.level)} order", ""])
+        if new := [one for one in phrases.remarks(c, bootstrap) if (c.part, c.difference, one) not in told]:
+            told |= {(c.part, c.difference, one) for one in new}
+            notes.append((f"{name}, {c.difference}: " if len(own) > 1 else "") + " ".join(new))
+    header = ["metric", "difference", f"{phrases.statistic(report, own)} [interval]", "method", "n"]
     return table("Differences", header, rows, 2, notes)
 
 
@@ -152,7 +139,8 @@ def slices(report: Report) -> TextTable:
         ]
         for one in report.slices
     ]
-    header = [report.slices[0].column if rows else "", "metric", "of", "mean [95% interval]", "n"]
+    estimate = f"{phrases.statistic(report, report.slices)} [95% interval]"
+    header = [report.slices[0].column if rows else "", "metric", "of", estimate, "n"]
     return table("Slices", header, rows, 3, about="Exploratory: these intervals are not corrected.")
 
 
@@ -194,10 +182,10 @@ def steps(experiment: SeedExperiment, always: bool = False) -> TextTable:
 
 
 def denominators(report: Report) -> TextTable:
-    """Empty where every variant holds exactly the expected samples."""
+    """Empty where every variant holds exactly the expected samples: each once, or each several times."""
     counts = [one for one in report.denominators if not report.is_seeded(one.part)]
     columns = ["expected", "present", "missing", "blank", "repeated", "extra", "only_here"]
-    uneven = any(one.present != one.expected or one.repeated or one.extra for one in counts)
+    uneven = any(one.present != one.expected or 0 < one.repeated < one.present or one.extra for one in counts)
     rows = [
         [": ".join(filter(None, (one.part, one.variant))), *(f"{getattr(one, c):,}" for c in columns)]
         for one in (counts if uneven else ())
@@ -238,20 +226,10 @@ def traced_tables(report: Report) -> TextTable:
 
 
 def results(report: Report) -> list[TextTable]:
-    found = [
-        traced_tables(report),
-        scores(report),
-        differences(report),
-        *tasks(report),
-        seeds(report),
-        slices(report),
-    ]
-    found += [
-        *(content for one in selection.experiments(report) for content in (runs(one, report), steps(one))),
-        settings(report),
-        denominators(report),
-    ]
-    return [one for one in found if one.rows]
+    found = [traced_tables(report), scores(report), differences(report), *tasks(report), seeds(report)]
+    found.append(slices(report))
+    found += [each for one in selection.experiments(report) for each in (runs(one, report), steps(one))]
+    return [one for one in (*found, settings(report), denominators(report)) if one.rows]
 
 
 def stages(report: Report) -> TextTable:
@@ -281,9 +259,15 @@ def claim_lines(claim: Claim) -> list[tuple[str, str]]:
 
 def preamble(report: Report) -> list[str]:
     """What qualifies the verdict as a whole."""
-    lines = [f"The package's own plan relaxes the audit: {relaxed}" for relaxed in report.relaxed]
-    if (review := report.review) and review.void:
-        lines.append(f"The review is void: {', '.join(review.changed)} changed.")
-    elif review:
-        lines += [f"Reviewed by {review.reviewer}.", *review.notes]
-    return lines
+    return [
+        *(f"The package's own plan relaxes the audit: {one}" for one in report.relaxed),
+        *reviewed(report),
+    ]
+
+
+def reviewed(report: Report) -> list[str]:
+    if not (review := report.review):
+        return []
+    if review.void:
+        return [f"The review is void: {listing(review.changed)} changed."]
+    return [f"Reviewed by {review.reviewer}.", *review.notes]

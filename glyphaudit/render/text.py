@@ -12,8 +12,8 @@ from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
-from glyphaudit.model import STAGES, Claim, Classification, Comparison, Finding, Report, Score, SeedExperiment
-from glyphaudit.model.words import count, interval, listing, number, percent
+from glyphaudit.model import STAGES, Claim, Classification, Finding, Report, Score, SeedExperiment
+from glyphaudit.model.words import count, interval, number
 from glyphaudit.render import phrases, selection, tables
 from glyphaudit.render.terminal import drawn, grid, heading, labelled, plain, word
 
@@ -39,27 +39,15 @@ def _claim(claim: Claim) -> Iterator[RenderableType]:
     yield Text.assemble(
         plain(claim.id, "bold"), " ", word(claim.verdict), (f" ({phrases.observed(claim)})", "dim")
     )
-    rows = [("claimed", claim.sentence)]
-    for test in claim.tests:
-        rows += [
-            ("measured", test.measured),
-            ("", phrases.three_summaries(test.comparison)),
-            ("", test.pooling),
-            ("follows", test.follows),
-        ]
-        rows += [("caution", caution) for caution in test.estimate.cautions]
-        rows.append(("sensitivity", " ".join(phrases.sensitivity(test))))
-    rows += [("doubt", text) for text in phrases.doubts(claim)]
-    rows.append(("unmeasured", claim.unmeasured or ""))
-    lines = [(Text(label, "dim"), plain(text)) for label, text in rows if text]
+    *measured, limits = ((Text(label, "dim"), plain(text)) for label, text in tables.claim_lines(claim))
+    lines = [(Text("claimed", "dim"), plain(claim.sentence)), *measured]
     shown = [
         c for c in claim.conditions if c.evidence in ("missing", "failed", "attested") or c.name == "scope"
     ]
     if quiet := [f"{c.name} {c.evidence}" for c in claim.conditions if c not in shown]:
         lines.append((Text("evidence", "dim"), plain(", ".join(quiet))))
     lines += [(plain(c.name, "dim"), Text.assemble(word(c.evidence), " ", plain(c.detail))) for c in shown]
-    lines.append((Text("not covered", "dim"), plain("; ".join(claim.not_covered), "dim")))
-    yield labelled(lines, 2)
+    yield labelled([*lines, limits], 2)
 
 
 def _short_claim(claim: Claim) -> Iterator[RenderableType]:
@@ -85,26 +73,22 @@ def _claims(claims: tuple[Claim, ...], verbose: bool) -> Iterator[RenderableType
         yield plain(f"Not covered: {'; '.join(limits)}.", "dim")
 
 
-def _scores(scores: list[Score], remarks: list[str]) -> Iterator[RenderableType]:
-    metrics = list(dict.fromkeys(map(phrases.metric_name, scores)))
-    means = sorted(scores, key=lambda score: (metrics.index(phrases.metric_name(score)), score.rank or 0))
-    rows = []
-    for position, score in enumerate(means):
-        repeats = position and phrases.metric_name(means[position - 1]) == phrases.metric_name(score)
-        rows.append(
-            [
-                "" if repeats else phrases.metric_name(score),
-                f"{score.rank}. {score.variant}" if score.rank else score.variant,
-                phrases.mean(score),
-                phrases.ranks(score),
-                phrases.median(score),
-                number(score.pooled) if score.pooled is not None else "",
-                phrases.sizes(score),
-            ]
-        )
-    yield grid(["metric", "variant", "mean [95% interval]", "ranks", "median", "pooled", "n"], rows, 2)
-    notes = {f"{score.variant}: {score.note}." for score in scores if score.note}
-    yield from (plain(note) for note in (*remarks, *sorted(notes)))
+def _table(content: tables.TextTable, title: str = "") -> Iterator[RenderableType]:
+    if content.rows:
+        yield from heading(title or content.title)
+        if content.about and not title:
+            yield plain(content.about, "dim")
+        yield drawn(content)
+        yield from map(plain, content.notes)
+
+
+def _scores(report: Report, own: list[Score] | None = None) -> tables.TextTable:
+    """With each metric named only in its first row."""
+    content = tables.scores(report, own)
+    rows = [[name, *rest] for name, *rest in content.rows]
+    for above, row in zip(content.rows, rows[1:], strict=False):
+        row[0] = "" if row[0] == above[0] else row[0]
+    return replace(content, rows=rows)
 
 
 def _failures(scores: list[Score]) -> Iterator[RenderableType]:
@@ -134,32 +118,6 @@ def _confusions(scores: list[Score]) -> Iterator[RenderableType]:
             ]
             matrices.append(grid([variant, *detail.classes], rows))
         yield Columns(matrices, (1, 6))
-
-
-def _comparisons(comparisons: list[Comparison], verbose: bool) -> Iterator[RenderableType]:
-    """Among many pairs, scores that are not means are left to the other formats."""
-    brief = len({c.difference for c in comparisons}) > 1
-    shown = [c for c in comparisons if c.median is not None] if brief else comparisons
-    rows = []
-    for c in shown or comparisons:
-        median = c.median if c.median and c.median.low is not None and c.mcnemar is None else None
-        rows.append(
-            [phrases.metric_name(c), c.difference, interval(c.mean), phrases.method(c), phrases.sizes(c)]
-        )
-        if median:
-            rows.append(["", "  median", interval(median), f"{percent(median.level)} order", ""])
-    yield grid(["metric", "difference", "mean [interval]", "method", "n"], rows, 2)
-    told: set[tuple[str, str]] = set()
-    for c in shown or comparisons:
-        remarks = [
-            line
-            for line in phrases.remarks(c, bootstrap=verbose and not brief)
-            if (c.difference, line) not in told
-        ]
-        told |= {(c.difference, line) for line in remarks}
-        if remarks:
-            name = f"{phrases.metric_name(c)}, {c.difference}: " if len(comparisons) > 1 else ""
-            yield Text.assemble(plain(name, "dim"), plain(" ".join(remarks)))
 
 
 def _seeds(experiment: SeedExperiment, report: Report, verbose: bool) -> Iterator[RenderableType]:
@@ -214,60 +172,41 @@ def _traced_tables(report: Report) -> Iterator[RenderableType]:
         )
 
 
-def _pooled(report: Report) -> Iterator[RenderableType]:
-    for content in (*tables.tasks(report), tables.seeds(report)):
-        if content.rows:
-            yield from heading(content.title)
-            if content.about:
-                yield plain(content.about, "dim")
-            yield drawn(content)
-
-
 def _status(report: Report) -> Iterator[RenderableType]:
     colour = {"pass": "green", "fail": "red", "unproven": "yellow"}[report.status]
     yield Text.assemble(
         (f" {report.status.upper()} ", f"bold reverse {colour}"), " ", plain(report.summary, "bold")
     )
     yield plain(phrases.context_line(report), "dim")
-    if review := report.review:
-        yield plain(
-            f"The review is void: {listing(review.changed)} changed."
-            if review.void
-            else f"Reviewed by {review.reviewer}."
-        )
-        yield from (plain(f"  {note}") for note in review.notes)
+    yield from map(plain, tables.reviewed(report))
 
 
 def _headlines(report: Report) -> Iterator[RenderableType]:
     """A package with claims holds more than they are about. Show the scores behind the claims."""
     claimed = {(test.comparison.part, test.comparison.metric) for c in report.claims for test in c.tests}
     if scores := [score for score in selection.scores(report) if (score.part, score.metric) in claimed]:
-        yield Text()
-        yield from _scores(scores, [])
+        content = _scores(report, scores)
+        yield Group(Text(), drawn(content), *map(plain, content.notes))
     if experiments := selection.experiments(report):
         yield Text()
     for experiment in experiments:
         own = report.comparisons_in(experiment.name)
         shown = selection.comparisons(report, own)
-        found = [f"{c.difference} {interval(c.mean)} ({phrases.method(c)})" for c in shown]
+        found = [f"{c.difference} {interval(c.mean)} ({phrases.method(c.mean)})" for c in shown]
         runs = count(len(experiment.seeds), "run")
         yield plain(", ".join([f"{experiment.path}: {experiment.metric} over {runs}", *found]))
 
 
 def _results(report: Report, verbose: bool) -> Iterator[RenderableType]:
-    if scores := selection.scores(report):
-        yield from heading("Scores")
-        yield from _scores(scores, tables.score_notes(report))
+    yield from _table(_scores(report))
     if verbose:
-        yield from _failures(scores)
-        yield from _confusions(scores)
-    if comparisons := selection.comparisons(report):
-        yield from heading("Differences")
-        yield from _comparisons(comparisons, verbose)
-    yield from _pooled(report)
+        yield from _failures(selection.scores(report))
+        yield from _confusions(selection.scores(report))
+    for content in (tables.differences(report, verbose), *tables.tasks(report), tables.seeds(report)):
+        yield from _table(content)
     if report.slices:
-        yield from heading(f"By {report.slices[0].column} (exploratory: these intervals are not corrected)")
-        yield drawn(tables.slices(report))
+        title = f"By {report.slices[0].column} (exploratory: these intervals are not corrected)"
+        yield from _table(tables.slices(report), title)
     for experiment in selection.experiments(report):
         yield from _seeds(experiment, report, verbose)
 
@@ -302,10 +241,8 @@ def _sections(report: Report, verbose: bool) -> Iterator[RenderableType]:
         yield from _headlines(report)
     else:
         yield from _results(report, verbose)
-    for table in (tables.settings(report), tables.denominators(report)):
-        if table.rows:
-            yield from heading(table.title)
-            yield drawn(table)
+    yield from _table(tables.settings(report))
+    yield from _table(tables.denominators(report))
     yield from _checks(report, verbose)
 
 

@@ -8,8 +8,6 @@ from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from glyphaudit.model import Estimate
-from glyphaudit.stats.formulas import Fit, skew_of_sum
-from glyphaudit.stats.guards import RESAMPLING, skew_bounds
 from glyphaudit.stats.resampling import SEED, draw_units, percentiles, replicate, standard_error
 from glyphaudit.stats.units import (
     NOISE,
@@ -28,8 +26,6 @@ MOST_DRAWS = 2e8
 """The largest units × resamples that `stratified_bootstrap` draws one by one: a few seconds' work."""
 
 _FEW_UNITS = 30
-_FEWEST_DF = 5
-_NO_WIDTH = "Nearly every resample gives the same value, so the interval would have no width."
 
 
 def stratified_bootstrap(
@@ -71,18 +67,9 @@ def stratified_bootstrap(
             reason=f"Resampling {units.n:,} many-valued units {resamples:,} times would exceed the limit of "
             f"{MOST_DRAWS:,.0f} draws.",
         )
-    low, high = percentiles(replicates, level)
-    if high - low <= 2 * NOISE * max(abs(low), abs(high), float(np.median(np.abs(scores)))):
-        return replace(blank, reason=_NO_WIDTH)
-    return replace(
-        blank,
-        low=low,
-        high=high,
-        method="stratified bootstrap",
-        why=f"{_scheme(blank, layers, resamples)}, as published intervals often are.",
-        se=standard_error(replicates),
-        cautions=_cautions(blank, layers),
-    )
+    noise = 2 * NOISE * float(np.median(np.abs(scores)))
+    why = f"{_scheme(blank, layers, resamples)}, as published intervals often are."
+    return _of_replicates(replace(blank, why=why), replicates, layers, "stratified bootstrap", noise)
 
 
 def group_bootstrap(
@@ -95,14 +82,11 @@ def group_bootstrap(
     resamples: int = 2000,
     seed: int = SEED,
     unit: str | None = None,
-    bounds: tuple[float, float] | None = (0.0, 1.0),
 ) -> Estimate:
-    """The percentile interval of a statistic that is not a mean, with a guard for small sizes.
+    """The percentile interval of a statistic that is not a mean.
 
     `statistic` maps sample multiplicities, shape (batch, n_samples), to values, shape (batch,), with NaN
-    where it is undefined. The guard takes it for a difference of two scores within `bounds`, which is
-    None for RMSE and the like. `groups` and `strata` have shape (n_samples,), and each group lies in one
-    stratum.
+    where it is undefined. `groups` and `strata` have shape (n_samples,), and each group lies in one stratum.
     """
     check_options(level=level)
     _check_resamples(resamples)
@@ -123,46 +107,22 @@ def group_bootstrap(
     undefined = 1 - len(replicates) / resamples
     if undefined > 0.2:
         return replace(blank, reason=f"The metric is undefined in {undefined:.0%} of the resamples.")
-    low, high = percentiles(replicates, level)
-    # The value is a difference, so its own size says nothing of the rounding in its two terms.
-    width = 0.0 if bounds is None else bounds[1] - bounds[0]
-    if high - low <= max(1e-12 * width, 2 * NOISE * abs(point)):
-        return replace(blank, reason=_NO_WIDTH)
-    cautions = _cautions(blank, layers)
     if undefined > 0.01:
-        cautions += (f"The metric is undefined in {undefined:.0%} of the resamples, which are left out.",)
-    guard_low, guard_high = _guard(point, replicates, layers, width / n_samples, level)
-    return replace(
-        blank,
-        low=low,
-        high=high,
-        method="group bootstrap",
-        why=f"The metric is not a mean of sample scores. {_scheme(blank, layers, resamples)}.",
-        se=standard_error(replicates),
-        p=_tail_share(replicates),
-        guard=RESAMPLING,
-        guard_low=None if guard_low is None else min(low, guard_low),
-        guard_high=None if guard_high is None else max(high, guard_high),
-        cautions=cautions,
-    )
+        caution = f"The metric is undefined in {undefined:.0%} of the resamples, which are left out."
+        blank = replace(blank, cautions=(caution,))
+    why = f"The metric is not a mean of sample scores. {_scheme(blank, layers, resamples)}."
+    # The value may be a difference, whose own size says nothing of the rounding in its two terms.
+    return _of_replicates(replace(blank, why=why), replicates, layers, "group bootstrap", 1e-12)
 
 
-def _guard(
-    point: float, replicates: Floats, strata: Codes, step: float, level: float
-) -> tuple[float | None, float | None]:
-    """Skew-adjusted t bounds from the moments of the resamples; unbounded on very few units."""
-    n = len(strata)
-    df = n - (int(strata.max()) + 1)
-    if df < _FEWEST_DF:
-        return None, None
-    # Resampling within strata loses one degree of freedom in each, and understates the variance to match.
-    se = standard_error(replicates) * math.sqrt(n / df)
-    skew = skew_of_sum(replicates - replicates.mean()) * math.sqrt(len(replicates))
-    low, high = skew_bounds(Fit(point, se, df, skew), level)
-    # Near a ceiling the resamples hold almost no errors. As plus-two does, allow for one unseen
-    # sample each way, which would move a bounded score by about one `step`.
-    floor_low, floor_high = Fit(point, math.hypot(se, math.sqrt(2) * step)).interval(level)
-    return min(low, floor_low), max(high, floor_high)
+def _of_replicates(blank: Estimate, replicates: Floats, strata: Codes, method: str, noise: float) -> Estimate:
+    """`blank` with the percentile interval, unless that is no wider than `noise` or than rounding."""
+    low, high = percentiles(replicates, blank.level)
+    if high - low <= max(noise, 2 * NOISE * max(abs(low), abs(high))):
+        reason = "Nearly every resample gives the same value, so the interval would have no width."
+        return replace(blank, why="", reason=reason)
+    cautions = _cautions(blank, strata) + blank.cautions
+    return replace(blank, low=low, high=high, method=method, se=standard_error(replicates), cautions=cautions)
 
 
 def _check_resamples(resamples: int) -> None:
@@ -184,12 +144,6 @@ def _multiplicities(picks: Codes, units: Units) -> Floats:
     cells = picks + units.n * np.arange(len(picks))[:, None]
     counts = np.bincount(cells.ravel(), minlength=picks.size).reshape(picks.shape).astype(np.float64)
     return counts if units.codes is None else counts.take(units.codes, axis=1)
-
-
-def _tail_share(replicates: Floats) -> float:
-    """The two-sided p-value that matches the percentile interval; never zero."""
-    rarer = min(int((replicates <= 0).sum()), int((replicates >= 0).sum()))
-    return min(1.0, 2 * (rarer + 1) / (len(replicates) + 1))
 
 
 def _cannot_resample(blank: Estimate) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from msgspec import Struct
 
 from glyphaudit.model import Estimate, Support
-from glyphaudit.model.methods import MCNEMAR, SKEW
+from glyphaudit.model.methods import MCNEMAR
 from glyphaudit.model.words import count
 from glyphaudit.stats.power import rounded_up, units_to_survive
 from glyphaudit.stats.units import NOISE
@@ -98,12 +98,11 @@ def _mcnemar_doubt(estimate: Estimate, side: _Side) -> str | None:
 def _bound_doubt(estimate: Estimate, side: _Side) -> str:
     name, bound = ("lower", estimate.guard_low) if side.above else ("upper", estimate.guard_high)
     if bound is None:
-        return f"there are too few units, or too few in each stratum, to trust its {name} bound"
-    allowance = "possible skew" if estimate.guard == SKEW else "the bootstrap's overconfidence"
+        return f"there are too few units to trust its {name} bound"
     size = count(estimate.n, "unit")
     if estimate.variation:
         size = f"{estimate.variation.seeds} seeds and {size}"
-    return f"allowing for {allowance} on {size} moves its {name} bound to {_short(bound, 4)}"
+    return f"allowing for possible skew on {size} moves its {name} bound to {_short(bound, 4)}"
 
 
 def _range_note(estimate: Estimate, side: _Side) -> str:

@@ -9,8 +9,6 @@ from glyphaudit.stats.distributions import critical
 from glyphaudit.stats.formulas import Fit, norm
 from glyphaudit.stats.units import Floats, Units
 
-RESAMPLING = "small-sample bootstrap"
-
 # The samples on which t fails are those that missed the long tail, so they understate the skew: taken
 # at face value, it still lets 7% of false claims through on ten exponential differences. These two
 # constants bring that under 3.5% in simulation. The second is an allowance for skew not yet seen.

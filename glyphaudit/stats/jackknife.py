@@ -6,11 +6,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from glyphaudit.model import Estimate
-from glyphaudit.stats.formulas import Fit, bell_mccaffrey, norm, skew_of_sum
+from glyphaudit.stats.formulas import Fit, skew_of_sum
 from glyphaudit.stats.guards import with_skew_guard
 from glyphaudit.stats.means import fitted
-from glyphaudit.stats.range_guard import Bounds, Range, typical_share, with_range_guard, without_spread
-from glyphaudit.stats.runs import step_of
+from glyphaudit.stats.range_guard import Bounds, Range, with_range_guard, without_spread
+from glyphaudit.stats.runs import Runs
 from glyphaudit.stats.units import Floats, as_scores, check_options, one_unit
 
 # Rounding in float64 sums over many rows, as a fraction of the value.
@@ -49,19 +49,15 @@ def jackknife(
     )
     if reason := _no_interval(blank, without, shares):
         return replace(blank, reason=reason)
-    shares = shares / shares.sum()
-    unseen_share = typical_share(shares) * groups / blank.n
-    blank = with_range_guard(blank, (1 - shares) * (value - without), shares, allowed, unseen_share)
-    step = step_of(bounds, samples) if discrete else 0.0
-    se = math.hypot(math.sqrt((groups - 1) / groups) * norm(without - value), math.sqrt(2) * step)
-    fit = Fit(float(value), se, bell_mccaffrey(shares), skew_of_sum(without.mean() - without))
+    run = Runs.of_jackknife(
+        [value], [without], shares, samples=samples, discrete=discrete, bounds=bounds, units=units
+    )
+    blank = with_range_guard(blank, run.deviations[0], run.shares, allowed, run.unseen_share)
+    fit = Fit(float(value), run.se(run.terms[0]), run.df(run.terms[0]), skew_of_sum(without.mean() - without))
     if not discrete and np.abs(without - value).max() <= _ROUNDING * abs(value):
         return without_spread(blank, f"No {unit} changes the value, so there is no spread for an interval.")
-    why = f"The metric is not a mean of sample scores, so it is recomputed without each {unit} in turn."
-    if blank.n > groups:
-        why = (
-            f"The metric is not a mean of sample scores, so it is recomputed without each of {groups} blocks."
-        )
+    each = f"each of {groups} blocks" if blank.n > groups else f"each {unit} in turn"
+    why = f"The metric is not a mean of sample scores, so it is recomputed without {each}."
     return allowed.clip(with_skew_guard(fitted(blank, fit, "jackknife", why), fit))
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from glyphaudit.stats.formulas import bell_mccaffrey
-from glyphaudit.stats.range_guard import Bounds
+from glyphaudit.stats.formulas import bell_mccaffrey, norm
+from glyphaudit.stats.range_guard import Bounds, Range
 from glyphaudit.stats.units import Codes, Floats, Labels, Units, check_options, pass_score
 
 
@@ -79,23 +79,26 @@ class Runs:
             raise ValueError("the values must be finite, and at least two groups must have a share")
         parts, groups = parts / parts.sum(), len(parts)
         terms = math.sqrt((groups - 1) / groups) * moves
-        step = step_of(bounds, samples) if discrete else 0.0
+        width = Range(bounds).width  # a stepped metric lies between 0 and 1, unless its bounds say not
+        step = (width if math.isfinite(width) else 1.0) / samples if discrete else 0.0
         return cls(whole, terms, (1 - parts) * moves, parts, units or groups, *_one_task(parts), bounds, step)
 
     def normalised(self, low: float, high: float) -> "Runs":
-        """On the scale where `low` is 0 and `high` is 1."""
+        """On the scale where `low` is 0 and `high`, which is larger, is 1."""
         span, bounds = high - low, self.bounds
-        if bounds is not None:
-            ends = sorted((end - low) / span for end in bounds)
-            bounds = ends[0], ends[1]
+        bounds = bounds and ((bounds[0] - low) / span, (bounds[1] - low) / span)
         return replace(
             self,
             values=(self.values - low) / span,
             terms=self.terms / span,
             deviations=self.deviations / span,
             bounds=bounds,
-            step=self.step / abs(span),
+            step=self.step / span,
         )
+
+    def se(self, terms: Floats) -> float:
+        """The standard error of one row of `terms`, as if one more sample had moved a step each way."""
+        return math.hypot(norm(terms), math.sqrt(2) * self.step)
 
     def df(self, terms: Floats) -> float:
         """The degrees of freedom of one row of `terms`, or of a combination of rows."""
@@ -109,12 +112,6 @@ class Runs:
     def unseen_share(self) -> float:
         """The weight of one more unit."""
         return math.sqrt(float(self.shares @ self.shares) * len(self.shares)) / self.units
-
-
-def step_of(bounds: Bounds | None, samples: int) -> float:
-    """How far one sample moves a stepped metric, which lies between 0 and 1 unless `bounds` say not."""
-    width = math.inf if bounds is None else bounds[1] - bounds[0]
-    return (width if math.isfinite(width) else 1.0) / samples
 
 
 def satterthwaite(variances: Floats, dfs: Floats) -> float:

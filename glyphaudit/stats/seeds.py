@@ -78,7 +78,7 @@ def runs_effect(
         allowed = Range(runs.bounds, allowed.width, difference=False)
     blank = Estimate(estimate=value, level=level, unit=unit, n=runs.units)
     blank = with_range_guard(blank, contrast(runs.deviations), runs.shares, allowed, runs.unseen_share)
-    se = math.hypot(norm(terms), math.sqrt(2) * runs.step)
+    se = runs.se(terms)
     samples = Fit(value, se, runs.df(terms), skew_of_sum(terms))
     seeds = _seed_noise(runs, sides[0], sides[1], paired)
     rounding = NOISE * float(np.abs(runs.values[sides[0] + sides[1]]).max()) / math.sqrt(runs.units)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec import structs
 from numpy.typing import ArrayLike
 
 from glyphaudit.model import Estimate
@@ -134,7 +135,7 @@ def suite_effect(
     blank = Estimate(estimate=value, level=level, unit=unit, n=min(side.runs for side in sides))
     if noise.se <= NOISE * max(abs(side.value) for side in sides):
         reason = f"Every {unit} gives the same scores, so there is no spread to build an interval on."
-        return Estimate(estimate=value, level=level, unit=unit, n=blank.n, reason=reason)
+        return structs.replace(blank, reason=reason)
     why = "The tasks are fixed, and each task's runs are independent."
     if any(side.seeds_move_together for side in sides):
         why = f"A {unit} moves all tasks together, so each {unit} counts once for the whole suite."

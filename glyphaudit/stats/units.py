@@ -144,20 +144,10 @@ def encode(labels: Labels, length: int, name: str) -> Codes:
         present = np.bincount(codes) > 0
         return codes if present.all() else (np.cumsum(present) - 1)[codes]
     if array.dtype.kind in "OUST":
-        return _encode_objects(array.tolist())
+        import pandas as pd
+
+        return np.asarray(pd.factorize(array.astype(object), sort=True, use_na_sentinel=False)[0], np.intp)
     return np.unique(array, return_inverse=True)[1]
-
-
-def _encode_objects(labels: list[Any]) -> Codes:
-    distinct = dict.fromkeys(labels)
-    blank = {x for x in distinct if x is None or (isinstance(x, float | np.floating) and x != x)}
-    named = [label for label in distinct if label not in blank]
-    try:
-        ordered = sorted(named)
-    except TypeError:
-        ordered = sorted(named, key=lambda label: (type(label).__name__, repr(label)))
-    code = {label: i for i, label in enumerate(ordered)} | dict.fromkeys(blank, len(ordered))
-    return np.fromiter(map(code.__getitem__, labels), dtype=np.intp, count=len(labels))
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,7 @@ from PIL import Image
 
 from glyphaudit import engine
 from glyphaudit.api import compare_request
-from glyphaudit.evidence import marked_line
-from glyphaudit.evidence.reports import excerpt
+from glyphaudit.evidence.reports import excerpt, marked_line
 from glyphaudit.model import TracedNumber
 
 

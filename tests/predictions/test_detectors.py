@@ -282,7 +282,7 @@ def test_a_report_is_traced_to_the_detections(audit, cli, tmp_path):
     )
     report = cli("check", ".", "--format", "json").json
     assert [number["status"] for number in report["figures"]] == ["traced", "traced", "traced", "wrong"]
-    for gap, status, code in ((0.9, "untraced", 3), (6.1, "wrong", 1)):
+    for gap, status, code in ((-0.4, "untraced", 3), (0.9, "wrong", 1)):
         (tmp_path / "report.md").write_text(f"| Model | mAP50-95 |\n|---|---|\n| ours | {ap + gap:.2f}% |\n")
         outcome = cli("check", ".", "--format", "json")
         [number] = outcome.json["figures"]
@@ -292,18 +292,20 @@ def test_a_report_is_traced_to_the_detections(audit, cli, tmp_path):
 @pytest.mark.parametrize(
     ("stated", "status"),
     [
-        ("0.4557", "traced"),  # pycocotools
-        ("0.4395", "traced"),  # Ultralytics 8.4.190
-        ("0.4058", "traced"),  # its curve, with the matching of 8.3.200
-        ("0.4615", "traced"),  # Ultralytics 8.3.200
-        ("0.4527", "untraced"),
-        ("0.4757", "wrong"),
-        ("0.4477", "wrong"),
+        ("0.4138", "traced"),  # pycocotools
+        ("0.3989", "traced"),  # Ultralytics 8.4.190
+        ("0.3766", "traced"),  # its curve, with the matching of 8.3.200
+        ("0.4363", "traced"),  # Ultralytics 8.3.200
+        ("0.4108", "untraced"),
+        ("0.4338", "wrong"),
+        ("0.4218", "wrong"),
     ],
 )
 def test_a_stated_ap_must_follow_from_some_librarys_definition(audit, tmp_path, stated, status):
     rng = np.random.default_rng(5)
     truth = detectors.annotations(rng, 30, crowds=0.05)
+    for one in truth["annotations"]:  # so that no two overlaps tie
+        one["bbox"] = (one["bbox"] + rng.random(4)).tolist()
     found = detectors.detector(rng, truth)
     (tmp_path / "report.md").write_text(f"| Model | mAP |\n|---|---|\n| b | {stated} |\n")
     report = audit(detectors.detector(rng, truth), found, "--report", "report.md", truth=truth).json

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from glyphaudit.evidence import Panel
+from glyphaudit.evidence.panels import Panel
 from glyphaudit.render import gallery, html, plots
 
 

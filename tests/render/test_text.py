@@ -1,5 +1,10 @@
 """The short text leaves out detail, and nothing that limits a verdict."""
 
+import numpy as np
+import pandas as pd
+
+import glyphaudit
+from glyphaudit.render import render
 from tests.conftest import REPO
 
 
@@ -42,3 +47,12 @@ def test_paths_are_shown_from_the_working_folder(cli, example, monkeypatch):
         .out.splitlines()[1]
         .startswith("delivery · reference data: data ·")
     )
+
+
+def test_attempts_need_no_denominator_and_only_a_mean_is_headed_so():
+    attempts = pd.DataFrame({"id": np.arange(80) // 4, "passed": np.arange(80) % 3 // 2})
+    shown = render(glyphaudit.compare(attempts, metric="pass@2"), "text")
+    assert ("Denominator" in shown, "mean [95%" in shown) == (False, True)
+    values = pd.DataFrame({"id": range(20), "label": np.arange(20) / 7, "prediction": np.arange(20) / 6})
+    shown = render(glyphaudit.compare(values, metric="rmse"), "text")
+    assert ("value [95%" in shown, "mean [95%" in shown) == (True, False)

@@ -74,22 +74,7 @@ def test_the_group_bootstrap_of_a_mean_is_the_stratified_bootstrap():
     e = stats.group_bootstrap(weighted_mean(values), 90, **options)
     expected = stats.stratified_bootstrap(values, weight="sample", **options)
     assert (e.estimate, e.low, e.high) == pytest.approx((expected.estimate, expected.low, expected.high))
-    assert e.guard_low < e.low < e.high < e.guard_high
     assert "below 30 units" in e.cautions[0]
-
-
-@pytest.mark.parametrize(("wins", "support"), [(5, "open"), (8, "for")])
-def test_a_statistic_needs_as_many_wins_as_mcnemar_would(wins, support):
-    e = stats.group_bootstrap(weighted_mean(np.arange(200) < wins), 200)
-    assert e.low > 0
-    assert stats.decide(e, (0, None), strict=True).support == support
-
-
-def test_four_units_support_nothing():
-    e = stats.group_bootstrap(weighted_mean(np.array([0.5, 0.6, 0.7, 0.8])), 4)
-    decision = stats.decide(e, (0, None))
-    assert decision.support == "open"
-    assert "too few" in decision.note
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from glyphaudit_tui.drawing import pixels
 
-from glyphaudit.evidence import FALSE_POSITIVE, HIT, MISS, Panel, window
+from glyphaudit.evidence.panels import FALSE_POSITIVE, HIT, MISS, Panel, window
 from glyphaudit.model.plan import Plan, Truth, Variant
 
 

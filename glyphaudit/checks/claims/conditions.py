@@ -67,24 +67,19 @@ def _pairing(facts: Facts, covered: Coverage) -> Condition:
         return _unmeasured("pairing", covered)
     samples = sum(len(part.samples) for part in {id(t.task): t.task for t in covered.targets}.values())
     rows = [t.task.runs[name] for t in covered.targets for name in t.variants]
-    if not covered.targets[0].baseline:
-        unit = covered.targets[0].task.samples.unit if covered.targets[0].task.seeds else "sample"
-        return Condition("pairing", "recomputed", f"There is one variant, over {count(samples, unit)}.")
-    if covered.targets[0].task.seeds:
-        if covered.targets[0].task.suite:
-            return Condition("pairing", "recomputed", "Each task's runs are joined on their seeds.")
-        return Condition(
-            "pairing",
-            "recomputed",
-            f"The runs are joined on {count(samples, covered.targets[0].task.samples.unit)}.",
-        )
+    first = covered.targets[0]
+    size = count(samples, first.task.samples.unit if first.task.seeds else "sample")
+    if not first.baseline:
+        return Condition("pairing", "recomputed", f"There is one variant, over {size}.")
+    if first.task.seeds and first.task.suite:
+        return Condition("pairing", "recomputed", "Each task's runs are joined on their seeds.")
+    if first.task.seeds:
+        return Condition("pairing", "recomputed", f"The runs are joined on {size}.")
     how = "by position, since some rows carry no ids" if any(one.ids is None for one in rows) else "by id"
     hashed = (
         "; the input hashes match" if any(ref.startswith("data:") for ref in facts.files.expected) else ""
     )
-    return Condition(
-        "pairing", "recomputed", f"The variants are paired {how}, over {count(samples, 'sample')}{hashed}."
-    )
+    return Condition("pairing", "recomputed", f"The variants are paired {how}, over {size}{hashed}.")
 
 
 def _metric(facts: Facts, covered: Coverage) -> Condition:
@@ -112,10 +107,6 @@ def _scope(facts: Facts) -> Condition:
     return Condition("scope", "missing", "The model card states no validity_scope.")
 
 
-def _variants(facts: Facts, covered: Coverage) -> list[Run]:
-    return [rows for rows in facts.study.runs if rows.name in covered.scope]
-
-
 def _digests(facts: Facts, variant: str) -> set[str]:
     """The checkpoints that may have made a variant: those held, or else those that a card names."""
     held = {facts.digest_of(path) or "" for path in facts.checkpoints_of(variant)}
@@ -136,7 +127,7 @@ def _load_records(facts: Facts, rows: Run) -> dict[str, str]:
 
 
 def _checkpoint(facts: Facts, covered: Coverage) -> Condition:
-    variants = _variants(facts, covered)
+    variants = [rows for rows in facts.study.runs if rows.name in covered.scope]
     if not variants:
         return _unmeasured("checkpoint", covered)
     replayed = {name for replay in facts.replays for name in replay.reproduced}

@@ -42,11 +42,10 @@ def readable(facts: Facts) -> Steps:
             )
         elif not stack_of(rows):
             yield term(rows.path, "format", rows.outputs.describe(), count(len(rows), "row"), True)
+    causes = {problem.path: problem.cause for problem in study.waiting}
     for fault in study.diagnostics.findings:
         if fault.rule == "schema.readable" and fault.severity == "error" and fault.path:
-            yield term(
-                fault.path, "format", "readable", fault.message.removeprefix(fault.path).strip(), False
-            )
+            yield term(fault.path, "format", "readable", causes.pop(fault.path, fault.message), False)
 
 
 def values_in(stack: MaskStack) -> str:

@@ -67,7 +67,7 @@ def other_conventions() -> list[Convention]:
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class RunMasks:
     """One run's masks as class numbers, by row."""
 
     truth_rows: Index
@@ -89,46 +89,46 @@ class _Sample:
 class Surfaces:
     """The surface scores of all runs, so that each true mask is read once for all of them."""
 
-    sources: Sequence[Source]
+    runs: Sequence[RunMasks]
     structures: Sequence[Structure]
     tolerance: float | None
     executor: Executor
-    _tables: dict[tuple[bool, bool], dict[Library, dict[Source, Floats]]] = field(default_factory=dict)
+    _tables: dict[tuple[bool, bool], dict[Library, dict[RunMasks, Floats]]] = field(default_factory=dict)
 
-    def scores(self, source: Source, structure: Structure, name: str, convention: Convention) -> Floats:
+    def scores(self, run: RunMasks, structure: Structure, name: str, convention: Convention) -> Floats:
         """By row. Where a mask is empty, a distance is the image's diagonal and surface Dice is 0."""
         key = (convention.library != "surface-distance", convention.in_voxels)
         if key not in self._tables:
             self._tables[key] = self._measured(*key)
-        table = self._tables[key][convention.library][source]
+        table = self._tables[key][convention.library][run]
         return table[:, self.structures.index(structure), SurfaceScores._fields.index(name)]
 
-    def _measured(self, border_voxels: bool, in_voxels: bool) -> dict[Library, dict[Source, Floats]]:
+    def _measured(self, border_voxels: bool, in_voxels: bool) -> dict[Library, dict[RunMasks, Floats]]:
         libraries: list[Library] = ["MONAI", "MedPy"] if border_voxels else ["surface-distance"]
         shape = (len(self.structures), len(SurfaceScores._fields))
         tables = {
-            library: {source: np.full((len(source.truth_rows), *shape), np.nan) for source in self.sources}
+            library: {run: np.full((len(run.truth_rows), *shape), np.nan) for run in self.runs}
             for library in libraries
         }
-        by_truth: dict[int, list[tuple[Source, int]]] = {}
-        for source in self.sources:
-            for row in np.flatnonzero(source.truth_rows >= 0).tolist():
-                by_truth.setdefault(source.truth_rows[row], []).append((source, row))
+        by_truth: dict[int, list[tuple[RunMasks, int]]] = {}
+        for run in self.runs:
+            for row in np.flatnonzero(run.truth_rows >= 0).tolist():
+                by_truth.setdefault(run.truth_rows[row], []).append((run, row))
         samples = [_sample(rows, in_voxels) for rows in by_truth.values()]
         measure = partial(_measure, self.structures, libraries, self.tolerance or 0)
         measured = self.executor.map(measure, samples, "measuring surface distances")
         for rows, of_sample in zip(by_truth.values(), measured, strict=True):
-            for (source, row), of_run in zip(rows, of_sample, strict=True):
+            for (run, row), of_run in zip(rows, of_sample, strict=True):
                 for library, scores in zip(libraries, of_run, strict=True):
-                    tables[library][source][row] = scores
+                    tables[library][run][row] = scores
         return tables
 
 
-def _sample(rows: list[tuple[Source, int]], in_voxels: bool) -> _Sample:
+def _sample(rows: list[tuple[RunMasks, int]], in_voxels: bool) -> _Sample:
     first, first_row = rows[0]
     return _Sample(
         (first.masks.truth_loader(first_row), first.true_classes),
-        [(source.masks.loader(row), source.classes) for source, row in rows],
+        [(run.masks.loader(row), run.classes) for run, row in rows],
         None if in_voxels else first.masks.spacing(first_row),
     )
 

@@ -5,14 +5,14 @@ from functools import partial
 
 import numpy as np
 
-from glyphaudit.core import Diagnostics, Index, Run, Task
+from glyphaudit.core import Diagnostics, Run, Task
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.words import count, listing
 from glyphaudit.predictions.kind import Joined, Setup
 from glyphaudit.predictions.masks import coding, counting
-from glyphaudit.predictions.masks.coding import IGNORED, Decoder, classes_in
+from glyphaudit.predictions.masks.coding import IGNORED, classes_in
 from glyphaudit.predictions.masks.counting import ConfusionCounts
-from glyphaudit.predictions.masks.distances import Source, Surfaces
+from glyphaudit.predictions.masks.distances import RunMasks, Surfaces
 from glyphaudit.predictions.masks.outputs import masks_of, stack_of
 from glyphaudit.predictions.masks.overlap import EMPTY_WORDS, Counts, Structure
 from glyphaudit.predictions.masks.segmentations import Segmentations
@@ -94,45 +94,37 @@ def _decode(task: Task, truth: Run, setup: Setup, counted: list[tuple[Run, Confu
     diagnostics.infer(
         f"a mask that is empty in both truth and prediction {EMPTY_WORDS[masks.empty or 'one']}"
     )
-    joined: dict[str, Segmentations] = {}
-    sources: dict[str, Source] = {}
-    for (run, counts), own, table in zip(counted, decoders, tables, strict=True):
+    runs = [
+        RunMasks(run.by_row(truth.first_rows, -1), counts, own, true_class)
+        for (run, counts), own in zip(counted, decoders, strict=True)
+    ]
+    # A stack's masks wait in a temporary file that no worker can see.
+    executor = setup.files.executor if stack_of(truth) is None else Threads()
+    surfaces = Surfaces(runs, structures, _tolerance(setup), executor)
+    joined: Joined = {}
+    for (run, _), own, table in zip(counted, runs, tables, strict=True):
         coding.compare_codings(task, run, table, held, diagnostics)
         in_matrix = [0, *classes] if not masks.classes and (table[:, 1] == 0).any() else classes
         every = {one: _counts(table, one, len(run)) for one in {*structures, *map(Structure.of, in_matrix)}}
-        scored = _segmentations(
-            truth, run, setup, counts, {one: every[one] for one in structures}, own, true_class
-        )
         joined[run.name] = replace(
-            scored, classes={number: every[Structure.of(number)] for number in in_matrix}
+            _segmentations(truth, run, own, {one: every[one] for one in structures}),
+            classes={number: every[Structure.of(number)] for number in in_matrix},
+            empty=masks.empty or "one",
+            surfaces=partial(surfaces.scores, own),
+            tolerance=masks.tolerance,
         )
-        sources[run.name] = Source(run.by_row(truth.first_rows, -1), counts, own, true_class)
-    return _with_surfaces(task, joined, sources, structures, setup)
+    return joined
 
 
-def _with_surfaces(
-    task: Task,
-    joined: dict[str, Segmentations],
-    sources: dict[str, Source],
-    structures: list[Structure],
-    setup: Setup,
-) -> Joined:
-    assert task.truth is not None
-    tolerance, named = setup.plan.masks.tolerance, [name.casefold() for name in setup.plan.metrics]
-    asks_dice = any(name.startswith(("surface_d", "nsd")) for name in named)
-    if asks_dice and tolerance is None:
+def _tolerance(setup: Setup) -> float | None:
+    asks_dice = any(name.casefold().startswith(("surface_d", "nsd")) for name in setup.plan.metrics)
+    if asks_dice and setup.plan.masks.tolerance is None:
         raise UsageError(
             "Surface Dice needs --tolerance MM: how far apart two surfaces may be and still agree."
         )
     if asks_dice or not setup.plan.results.metrics:
         setup.diagnostics.use("tolerance")
-    # A stack's masks wait in a temporary file that no worker can see.
-    executor = setup.files.executor if stack_of(task.truth) is None else Threads()
-    surfaces = Surfaces(list(sources.values()), structures, tolerance, executor)
-    return {
-        name: replace(masks, surfaces=partial(surfaces.scores, sources[name]), tolerance=tolerance)
-        for name, masks in joined.items()
-    }
+    return setup.plan.masks.tolerance
 
 
 def _scored_classes(held: list[int], setup: Setup) -> list[int]:
@@ -172,29 +164,19 @@ def _counts(table: Array, structure: Structure, rows: int) -> Counts:
     return Counts(*(np.bincount(table[f, 0], table[f, 3], rows).astype(float) for f in cells))
 
 
-def _segmentations(
-    truth: Run,
-    run: Run,
-    setup: Setup,
-    counts: ConfusionCounts,
-    by_class: dict[Structure, Counts],
-    own: Decoder,
-    true: Decoder,
-) -> Segmentations:
-    truth_rows: Index = run.by_row(truth.first_rows, -1)
-    outputs, true_stack = masks_of(run), stack_of(truth)
+def _segmentations(truth: Run, run: Run, own: RunMasks, by_class: dict[Structure, Counts]) -> Segmentations:
+    outputs, true_stack, counts = masks_of(run), stack_of(truth), own.masks
     assert outputs is not None
     boxes = true_boxes = None
     if outputs.stated_boxes is not None and outputs.stack and true_stack and true_stack.boxes is not None:
-        boxes, true_boxes = outputs.stack.boxes, true_stack.boxes[truth_rows]
+        boxes, true_boxes = outputs.stack.boxes, true_stack.boxes[own.truth_rows]
     return Segmentations(
         by_class,
-        truth_rows >= 0,
+        own.truth_rows >= 0,
         counts.sketches,
         counts.truth_sketches,
-        lambda row: own(counts.loader(row)()),
-        lambda row: true(counts.truth_loader(row)()),
-        setup.plan.masks.empty or "one",
+        lambda row: own.classes(counts.loader(row)()),
+        lambda row: own.true_classes(counts.truth_loader(row)()),
         spacing=counts.spacing,
         stated_boxes=outputs.stated_boxes,
         boxes=boxes,

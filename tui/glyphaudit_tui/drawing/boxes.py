@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.cells import cell_len
 from rich.text import Text
 
-from glyphaudit.evidence import BACKGROUND, FALSE_POSITIVE, HIT, IGNORED, MISS, Panel
+from glyphaudit.evidence.panels import BACKGROUND, FALSE_POSITIVE, HIT, IGNORED, MISS, Panel
 from glyphaudit.model.words import visible
 from glyphaudit_tui.drawing import pixels
 from glyphaudit_tui.look import Depth

@@ -4,7 +4,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from glyphaudit.model import Claim, Comparison, Finding
-from glyphaudit.model.words import interval, number, percent
+from glyphaudit.model.words import interval, number
 from glyphaudit.render import phrases
 from glyphaudit_tui.drawing.ink import badge, labelled, plain
 
@@ -47,10 +47,10 @@ def statistic(c: Comparison) -> str:
 
 
 def comparison_facts(c: Comparison) -> RenderableType:
-    median = c.median if c.median and c.median.low is not None and c.mcnemar is None else None
+    median = phrases.median_difference(c)
     return labelled(
         [
-            ("median", f"{interval(median)} ({percent(median.level)} {median.method})" if median else ""),
+            ("median", f"{interval(median)} ({phrases.method(median)})" if median else ""),
             ("scores", f"{c.baseline} {number(c.baseline_mean)}, {c.candidate} {number(c.candidate_mean)}"),
             ("method", c.mean.why),
             ("remarks", " ".join(phrases.remarks(c))),

@@ -7,7 +7,7 @@ from itertools import groupby
 from rich.style import Style
 from rich.text import Text
 
-from glyphaudit.evidence import BACKGROUND, FALSE_POSITIVE, HIT, IGNORED, MISS, Box, Panel
+from glyphaudit.evidence.panels import BACKGROUND, FALSE_POSITIVE, HIT, IGNORED, MISS, Box, Panel
 from glyphaudit_tui.look import Depth
 
 BOX, STATED, TRUE_BOX, GREY = 5, 6, 7, 16

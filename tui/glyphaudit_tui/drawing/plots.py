@@ -13,7 +13,7 @@ from glyphaudit.model.words import interval, percent
 from glyphaudit_tui.drawing.ink import Fitted, plain
 
 if TYPE_CHECKING:
-    from glyphaudit.evidence import Units
+    from glyphaudit.evidence.records import Units
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 Marks = Sequence[tuple[float, str]]

@@ -11,7 +11,8 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from glyphaudit.evidence import Panel, SampleView, window
+from glyphaudit.evidence.panels import Panel, window
+from glyphaudit.evidence.records import SampleView
 from glyphaudit_tui.drawing import boxes, pixels
 from glyphaudit_tui.drawing.ink import Fitted, cut, labelled, marked, paragraphs, plain
 from glyphaudit_tui.look import Depth

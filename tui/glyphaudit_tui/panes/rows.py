@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from glyphaudit.evidence import Listing
+from glyphaudit.evidence.records import Listing
 from glyphaudit_tui.drawing.ink import plain
 from glyphaudit_tui.pages import Cell, Column, Page, Pick, Sheet
 

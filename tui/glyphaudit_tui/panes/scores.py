@@ -7,7 +7,7 @@ from rich.text import Text
 
 from glyphaudit.model import Classification, Score
 from glyphaudit.model.words import count, interval, listing, number
-from glyphaudit.render import phrases, tables
+from glyphaudit.render import phrases, selection, tables
 from glyphaudit_tui.drawing import cards, plots
 from glyphaudit_tui.drawing.ink import labelled, plain
 from glyphaudit_tui.pages import Case, Cell, Column, Page, Pick, Sheet, View
@@ -29,19 +29,8 @@ def score_facts(s: Score) -> RenderableType:
 
 
 def _scores(case: Case) -> Page:
-    names = list(dict.fromkeys(map(phrases.metric_name, case.report.scores)))
-    scores = sorted(
-        case.report.scores, key=lambda s: (bool(s.suite), names.index(phrases.metric_name(s)), s.rank or 0)
-    )
-    rows = [
-        [
-            phrases.metric_name(s),
-            s.variant,
-            interval(s.interval, False) if s.interval else number(s.mean),
-            phrases.sizes(s),
-        ]
-        for s in scores
-    ]
+    scores = selection.in_order(sorted(case.report.scores, key=lambda s: bool(s.suite)))
+    rows = [[phrases.metric_name(s), s.variant, phrases.mean(s), phrases.sizes(s)] for s in scores]
 
     @cache
     def item(row: int) -> Pick | None:
@@ -51,12 +40,8 @@ def _scores(case: Case) -> Page:
             Pick(s.part, ranked, [s.variant], f"{s.variant} in {s.metric}, worst first") if ranked else None
         )
 
-    columns = [
-        Column("metric"),
-        Column("variant"),
-        Column("mean [95% interval]", "fixed"),
-        Column("n", "number"),
-    ]
+    estimate = Column(f"{phrases.statistic(case.report, scores)} [95% interval]", "fixed")
+    columns = [Column("metric"), Column("variant"), estimate, Column("n", "number")]
     return Page(
         Sheet.of(columns, rows),
         detail=lambda row: score_facts(scores[row]),
@@ -69,8 +54,9 @@ def _scores(case: Case) -> Page:
 def _differences(case: Case) -> Page:
     found = case.report.comparisons
     rows = [[phrases.metric_name(c), c.difference, interval(c.mean)] for c in found]
+    estimate = Column(f"{phrases.statistic(case.report, found)} [interval]", "fixed")
     return Page(
-        Sheet.of([Column("metric"), Column("difference"), Column("mean [interval]", "fixed")], rows),
+        Sheet.of([Column("metric"), Column("difference"), estimate], rows),
         detail=lambda row: Group(
             plots.effect(found[row].mean, cards.statistic(found[row])), cards.comparison_facts(found[row])
         ),

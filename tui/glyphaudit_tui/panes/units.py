@@ -7,7 +7,7 @@ from functools import partial
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from glyphaudit.evidence import Units
+from glyphaudit.evidence.records import Units
 from glyphaudit.model import Claim, ClaimTest, Comparison
 from glyphaudit.model.words import number
 from glyphaudit.render import selection

@@ -6,7 +6,7 @@ from functools import partial
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from glyphaudit.evidence import Excerpt, lines_of, marked_line
+from glyphaudit.evidence.reports import Excerpt, lines_of, marked_line
 from glyphaudit.model import Finding, TracedNumber
 from glyphaudit.render import phrases
 from glyphaudit_tui.drawing.ink import Fitted, badge, marked, plain

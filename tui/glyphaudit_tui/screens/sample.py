@@ -8,7 +8,8 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.screen import Screen
 
-from glyphaudit.evidence import Evidence, SampleView
+from glyphaudit.evidence import Evidence
+from glyphaudit.evidence.records import SampleView
 from glyphaudit.model.words import visible
 from glyphaudit_tui.drawing.sample import Gallery
 from glyphaudit_tui.pages import Pick

@@ -21,7 +21,8 @@ from glyphaudit_tui.widgets.boxes import Box, Detail
 from glyphaudit_tui.widgets.table import TableView
 
 if TYPE_CHECKING:
-    from glyphaudit.evidence import Evidence, SampleView
+    from glyphaudit.evidence import Evidence
+    from glyphaudit.evidence.records import SampleView
 
 WIDE = 130
 _BORDER, _SIDES, _CORNERS = 2, 4, 6
