@@ -8,9 +8,7 @@ from glyphaudit.model.plan import Seeds
 from glyphaudit.model.words import count, fold
 from glyphaudit.readers.table import Table
 from glyphaudit.study.meaning import titles
-from glyphaudit.study.meaning.titles import choose, matching
-
-_REPETITION = re.compile(f"{titles.SEED.pattern}|(repeat|repetition|rep|run|trial)(_?(id|no|idx|index))?")
+from glyphaudit.study.meaning.titles import any_of, choose, matching, varying
 
 
 def id_column(table: Table, spec: Seeds) -> str:
@@ -20,7 +18,7 @@ def id_column(table: Table, spec: Seeds) -> str:
     if given and (not found or "+" in given):
         return given
     folds = given if given and fold(given) in map(fold, found) else choose("fold", "id", table, found)
-    repeats = [title for title in matching(table, _REPETITION) if len(table.column(title).distinct()) > 1]
+    repeats = varying(table, any_of(titles.SEED, titles.REPETITION))
     held = _named(table, folds)
     if not repeats or _named(table, f"{repeats[0]}+{folds}") == held:
         return folds

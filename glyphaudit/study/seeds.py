@@ -17,14 +17,11 @@ from glyphaudit.readers.texts import Texts
 from glyphaudit.study import folds, settings
 from glyphaudit.study.loading import tables
 from glyphaudit.study.meaning import baseline, measured, rows, titles
-from glyphaudit.study.meaning.titles import choose, matching
+from glyphaudit.study.meaning.titles import any_of, choose, matching, n_values, varying
 
 _DIFFERENCE = re.compile(r"d|δ|diff|delta|difference|gain|improvement|change|uplift|lift|effect|minus")
 _ASIDE = re.compile(r"[ab]{1,2}|pp|pct|percent|points?|pts|rel|relative|abs|absolute|paired|score|vs|over|in")
 _SEED_TITLE = re.compile(r"(seed|run|fold|split)[_=]?(\d+)")
-_CONFIGURATION = re.compile(
-    r"config|configuration|variant|model|method|arm|setting|condition|system|group|experiment|algorithm|algo"
-)
 _SETTING = re.compile(r"epochs?|steps?|lr|learning_rate|batch_size|time|seconds|runtime|weight_decay")
 _BOOKKEEPING = re.compile(r".*_id|(params|tags|config|hparams)[./].*|_.*|column_1|unnamed:_0|index")
 
@@ -48,7 +45,7 @@ def runs_in(table: Table, spec: Seeds, diagnostics: Diagnostics) -> tuple[list[R
         for title in table.header
         if title not in (seed, *seed.split("+"))
         and fold(title) != fold(spec.task_column or "")
-        and not any(p.fullmatch(fold(title)) for p in (titles.HARDWARE, titles.RUN))
+        and not any_of(titles.HARDWARE, titles.RUN).fullmatch(fold(title))
     ]
     column = spec.variant or _configuration_column(table, ids, others)
     numeric = [title for title in others if title != column and _holds_scores(title, table)]
@@ -63,8 +60,7 @@ def runs_in(table: Table, spec: Seeds, diagnostics: Diagnostics) -> tuple[list[R
 
 def with_configuration_column(table: Table, spec: Seeds) -> Seeds:
     """Settled on a suite's whole table, since one task's rows may hold a single configuration."""
-    found = matching(table, _CONFIGURATION, filter(None, [spec.task_column, spec.id]))
-    found = [title for title in found if len(table.column(title).distinct()) > 1]
+    found = varying(table, titles.CONFIGURATION, [spec.task_column, spec.id])
     if spec.variant or not spec.task_column or len(found) != 1:
         return spec
     return structs.replace(spec, variant=found[0])
@@ -72,7 +68,7 @@ def with_configuration_column(table: Table, spec: Seeds) -> Seeds:
 
 def _require_task_column(table: Table, seed: str, spec: Seeds) -> None:
     """Seeds that come round again for each task are no mistake in the file, but a missing option."""
-    within = [spec.variant] if spec.variant else matching(table, _CONFIGURATION)
+    within = [spec.variant] if spec.variant else matching(table, titles.CONFIGURATION)
     for title in [] if spec.task_column else matching(table, titles.TASK, [*within, *seed.split("+")]):
         if within and rows.repeats_ids(table, seed, title, within):
             raise Question(
@@ -112,13 +108,13 @@ def _counter(table: Table, pattern: re.Pattern[str], spec: Seeds) -> str | None:
 
 def _is_counter(table: Table, title: str, pattern: re.Pattern[str]) -> bool:
     """The epoch at which each run stopped is no counter, and neither is a column of one value."""
-    values = len(table.column(title).distinct())
+    values = n_values(table, title)
     if values == 1 or pattern is titles.FOLD:
         return values > 1
     seeds = (matching(table, titles.SEED) or matching(table, titles.RUN))[:1] + matching(table, titles.FOLD)
     if not seeds:
         return True
-    names_of_runs = [*seeds, *matching(table, _CONFIGURATION)]
+    names_of_runs = [*seeds, *matching(table, titles.CONFIGURATION)]
     runs = len(set(zip(*map(table.column, names_of_runs), strict=True)))
     return runs * 2 < len(table) and values > 2
 
@@ -172,14 +168,16 @@ def _holds_scores(title: str, table: Table) -> bool:
 def _configuration_column(table: Table, ids: Texts, others: list[str]) -> str | None:
     """The column that names the configurations, in a long table."""
     seeds = len(ids.distinct())
-    usual = [title for title in others if _CONFIGURATION.fullmatch(fold(title))]
+    usual = [title for title in varying(table, titles.CONFIGURATION) if title in others]
     if seeds == len(ids):
-        return next((title for title in usual if len(table.column(title).distinct()) > 1), None)
-    values = {title: len(table.column(title).distinct()) for title in others}
+        return next(iter(usual), None)
+    values = {title: n_values(table, title) for title in others}
     # A setting such as lr names the configurations if it has few values, each run with several seeds.
     few = [title for title in others if 1 < values[title] <= len(table) / seeds]
     text = [title for title in others if not table.is_numeric(title) and 1 < values[title] < len(table)]
-    found = usual or text or few
+    found = (
+        usual or [title for title in matching(table, titles.CONFIGURATION) if title in others] or text or few
+    )
     return choose("configuration", "variant", table, found) if found else None
 
 

@@ -16,7 +16,6 @@ from glyphaudit.study.load import Study
 
 _LIKELY, _ALL_BY_LUCK, _SOME_BY_LUCK = 0.25, 0.05, 0.002
 _MOST_ITEMS = 10_000
-_REMEDY = "Check that the seed reaches the training. If it does, waive seeds.copies in a review."
 
 
 def find(study: Study) -> Iterator[Doubt]:
@@ -24,6 +23,15 @@ def find(study: Study) -> Iterator[Doubt]:
     for tasks in suites or [[task] for task in study.evaluations]:
         yield from _of_samples(tasks)
     yield from _of_seed_tables(study)
+
+
+def _finding(cause: str, message: str, **about: Any) -> Finding:
+    remedy = "Check that the seed reaches the training. If it does, waive seeds.copies in a review."
+    return Finding.of(f"seeds.copies.{cause}", "warning", message, remedy=remedy, **about)
+
+
+def _ignores_seed(variant: str, sign: str, **about: Any) -> Finding:
+    return _finding("ignores-seed", f"{variant} {sign}, so it may ignore its seed", **about)
 
 
 def _of_samples(tasks: list[Task]) -> Iterator[Doubt]:
@@ -46,26 +54,13 @@ def _of_samples(tasks: list[Task]) -> Iterator[Doubt]:
         if len(originals) > 1:
             copies += own
         elif own:
-            finding = Finding.of(
-                "seeds.copies.ignores-seed",
-                "warning",
-                f"{variant} has the same results on every sample{where} under all "
-                f"{count(len(names), 'seed')}, so it may ignore its seed",
-                variants=tuple(names),
-                subject=task.name,
-                remedy=_REMEDY,
-            )
+            sign = f"has the same results on every sample{where} under all {count(len(names), 'seed')}"
+            finding = _ignores_seed(variant, sign, variants=tuple(names), subject=task.name)
             doubted = () if variant == task.baseline else parts
             yield Doubt(finding, doubted, f"the runs of {variant} may be copies of one run")
     if copies:
-        finding = Finding.of(
-            "seeds.copies.runs",
-            "warning",
-            f"The results of {listing(copies)} are those of an earlier seed on every sample{where}",
-            variants=tuple(copies),
-            subject=task.name,
-            remedy=_REMEDY,
-        )
+        message = f"The results of {listing(copies)} are those of an earlier seed on every sample{where}"
+        finding = _finding("runs", message, variants=tuple(copies), subject=task.name)
         yield Doubt(finding, parts, "each run is counted once", partial(_without_runs, copies))
 
 
@@ -94,22 +89,13 @@ def _of_seed_tables(study: Study) -> Iterator[Doubt]:
             if name not in varying and len(task.samples) > 1:
                 yield from _constant(task, name, float(arms[name][0]), list(varying.values()), step)
         if varying and (copies := _copies(list(varying.values()), step)).any():
-            finding = Finding.of(
-                "seeds.copies.runs",
-                "warning",
-                f"Seed {listing(task.samples.names(copies))} "
-                f"{'repeats' if copies.sum() == 1 else 'repeat'} an earlier seed's score to the last digit, "
-                "and a copy is no new run",
-                path=task.first.path,
-                samples=task.samples.names(copies),
-                variants=(task.name,),
-                remedy=_REMEDY,
+            seeds = task.samples.names(copies)
+            message = (
+                f"Seed {listing(seeds)} {'repeats' if len(seeds) == 1 else 'repeat'} an earlier seed's score "
+                "to the last digit, and a copy is no new run"
             )
-            yield Doubt(finding, (task.name,), "each run is counted once", partial(_without, copies))
-
-
-def _without(copies: Flags, task: Task) -> Task:
-    return task.among(~copies)
+            finding = _finding("runs", message, path=task.first.path, samples=seeds, variants=(task.name,))
+            yield Doubt(finding, (task.name,), "each run is counted once", partial(Task.among, keep=~copies))
 
 
 def _step(scores: Floats) -> float:
@@ -134,15 +120,8 @@ def _constant(task: Task, name: str, score: float, varying: list[Floats], step: 
     luck = max((_tie_chance(one, step) for one in varying), default=0.0) ** (runs - 1)
     if (scores and score in scores.metric.range) or luck > (_ALL_BY_LUCK if runs < 3 else _LIKELY):
         return
-    finding = Finding.of(
-        "seeds.copies.ignores-seed",
-        "warning",
-        f"{name} scores {number(score)} under all {count(runs, 'seed')}, so it may ignore its seed",
-        path=task.first.path,
-        variants=(task.name,),
-        subject=name,
-        remedy=_REMEDY,
-    )
+    sign = f"scores {number(score)} under all {count(runs, 'seed')}"
+    finding = _ignores_seed(name, sign, path=task.first.path, variants=(task.name,), subject=name)
     is_doubt = name != task.baseline and len(task.scores) > 1 and luck <= _ALL_BY_LUCK
     reading = f"the runs of {name} may be copies of one run"
     yield Doubt(finding, (task.name,) if is_doubt else (), reading, configuration=name)

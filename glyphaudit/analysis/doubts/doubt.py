@@ -1,10 +1,10 @@
 """A doubt: a warning that carries a second honest reading of the files."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from glyphaudit.analysis.targets import Target
-from glyphaudit.core import Task
+from glyphaudit.core import RunScores, Task
 from glyphaudit.model import Finding
 from glyphaudit.study.suites import remade
 
@@ -37,3 +37,15 @@ class Doubt:
     def applied(self, task: Task) -> Task:
         """A task under the second reading, even one that pools seeds or tasks."""
         return remade(task, lambda one: self.reread(one) if self.reread and one.name in self.tasks else one)
+
+
+def warning_about(task: Task, variants: list[str], code: str, message: str, remedy: str) -> Finding:
+    """A warning about these variants on one task, filed under the first one's file."""
+    about = {"path": task.runs[variants[0]].path, "variants": tuple(variants), "subject": task.name}
+    return Finding.of(code, "warning", message, remedy=remedy, **about)
+
+
+def with_scores(metric: str, changed: dict[str, RunScores], task: Task) -> Task:
+    """With other scores under this metric for some variants."""
+    scores = {name: task.scores[name] | {metric: own} for name, own in changed.items()}
+    return replace(task, scores=task.scores | scores)

@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from glyphaudit.analysis.doubts.doubt import Doubt
+from glyphaudit.analysis.doubts.doubt import Doubt, warning_about
 from glyphaudit.core import RunScores, Task
 from glyphaudit.metrics import registry
-from glyphaudit.model import Finding
 from glyphaudit.model.words import listing, number
 from glyphaudit.predictions.labels import Classifications
 from glyphaudit.predictions.repairs import skill
@@ -27,17 +26,13 @@ def find(study: Study) -> Iterator[Doubt]:
         if not hard or not soft or (asked := _asked_of_scores(study, task, soft[0])) is None:
             continue
         alike = {name: _as_hard_labels(task, name, asked) for name in (*hard[:2], *soft[:2])}
-        finding = Finding.of(
-            "pairing.cutoff.hard-labels",
-            "warning",
+        told = listing(f"{number(value)} for {name}" for name, value in alike.items())
+        message = (
             f"There are only hard labels in {listing(hard)}, where {asked.metric.name} needs scores such as "
-            f"those of {listing(soft)}. On hard labels alike, it is "
-            + listing(f"{number(value)} for {name}" for name, value in alike.items()),
-            path=task.runs[hard[0]].path,
-            variants=tuple(hard),
-            subject=task.name,
-            remedy="Export the probabilities, as predict_proba gives them, or compare by a metric of labels.",
+            f"those of {listing(soft)}. On hard labels alike, it is {told}"
         )
+        remedy = "Export the probabilities, as predict_proba gives them, or compare by a metric of labels."
+        finding = warning_about(task, hard, "pairing.cutoff.hard-labels", message, remedy)
         yield Doubt(finding, (task.name,), "every variant is reduced to hard labels", _all_hard)
 
 

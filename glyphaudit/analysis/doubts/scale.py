@@ -1,12 +1,11 @@
 """Scores that may not be on the scale that they seem: percentages, other units or ratings, signed errors."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from glyphaudit.analysis.doubts.doubt import Doubt
+from glyphaudit.analysis.doubts.doubt import Doubt, with_scores
 from glyphaudit.core import Floats, RunScores, Task
 from glyphaudit.metrics import registry
 from glyphaudit.model import Finding
@@ -18,17 +17,22 @@ _ONE_SCALE = "Write every variant on one scale. If they are, waive schema.values
 _RATING_SCALES = (1, 5, 10, 100)
 _FEWEST_RATINGS = 10
 _THOUSANDFOLD = (300, 3000)
+_FACTORS = {
+    100: ("a hundred", "a percentage beside fractions", "they are read as percentages"),
+    1000: ("a thousand", "milliseconds beside seconds", "they are read in one unit"),
+}
 
 
 def find(study: Study) -> Iterator[Doubt]:
     for task in study.tasks:
         for metric in task.metrics:
-            columns = {name: _measured(own) for name, own in columns_of(task, metric).items()}
+            columns = {name: own[np.isfinite(own)] for name, own in columns_of(task, metric).items()}
             if not columns or not all(map(len, columns.values())):
                 continue
             # Percentages under a registered name are an error, or nothing: a reward may grow a hundredfold.
             if (known := registry.of_column(metric)) is None:
-                yield from _percentages(task, metric, columns)
+                if large := in_percent(columns, False):
+                    yield _other_scale(task, metric, large, 100)
             elif known.name == "score" and not in_percent(columns, False):
                 yield from _ratings(task, metric, columns)
             elif known.is_cost:
@@ -37,21 +41,13 @@ def find(study: Study) -> Iterator[Doubt]:
                 yield from _signed(task, metric, columns)
 
 
-def _measured(values: Floats) -> Floats:
-    finite = np.isfinite(values)
-    return values if finite.all() else values[finite]
-
-
-def _percentages(task: Task, metric: str, columns: dict[str, Floats]) -> Iterator[Doubt]:
-    if large := in_percent(columns, False):
-        message = (
-            f"{listing(large)} gives {metric} about a hundred times as large as the others do, "
-            "as a percentage beside fractions would be"
-        )
-        reread = partial(_changed, metric, large, lambda values: values / 100)
-        yield Doubt(
-            _finding(task, metric, large, message), (task.name,), "they are read as percentages", reread
-        )
+def _other_scale(task: Task, metric: str, large: list[str], factor: int) -> Doubt:
+    times, cause, reading = _FACTORS[factor]
+    message = (
+        f"{listing(large)} gives {metric} about {times} times as large as the others do, as {cause} would be"
+    )
+    reread = partial(_changed, metric, large, lambda values: values / factor)
+    return Doubt(_finding(task, metric, large, message), (task.name,), reading, reread)
 
 
 def _other_unit(task: Task, metric: str, columns: dict[str, Floats]) -> Iterator[Doubt]:
@@ -60,12 +56,7 @@ def _other_unit(task: Task, metric: str, columns: dict[str, Floats]) -> Iterator
     large = [name for name, value in usual.items() if 0 < low <= value <= high]
     # Among many variants, some may well cost that much more. Two units leave a gap.
     if large and all(name in large or value * 10 < low for name, value in usual.items()):
-        message = (
-            f"{listing(large)} gives {metric} about a thousand times as large as the others do, "
-            "as milliseconds beside seconds would be"
-        )
-        reread = partial(_changed, metric, large, lambda values: values / 1000)
-        yield Doubt(_finding(task, metric, large, message), (task.name,), "they are read in one unit", reread)
+        yield _other_scale(task, metric, large, 1000)
 
 
 def _ratings(task: Task, metric: str, columns: dict[str, Floats]) -> Iterator[Doubt]:
@@ -91,32 +82,20 @@ def _ratings(task: Task, metric: str, columns: dict[str, Floats]) -> Iterator[Do
 def _signed(task: Task, metric: str, columns: dict[str, Floats]) -> Iterator[Doubt]:
     """A lower signed error is no better. A single negative value is an error code instead."""
     if signed := [name for name, own in columns.items() if len(np.unique(own[own < 0][:1000])) > 1]:
-        finding = _finding(
-            task,
-            metric,
-            signed,
-            f"{listing(signed)} gives {metric} with a sign, so a lower mean need not be a smaller error",
-            "Save the absolute errors. If the sign is meant, waive schema.values in a review.",
-        )
+        message = f"{listing(signed)} gives {metric} with a sign, so a lower mean need not be a smaller error"
+        remedy = "Save the absolute errors. If the sign is meant, waive schema.values in a review."
+        finding = _finding(task, metric, signed, message, remedy)
         yield Doubt(
             finding, (task.name,), "their sizes are compared", partial(_changed, metric, signed, np.abs)
         )
 
 
 def _finding(task: Task, metric: str, variants: list[str], message: str, remedy: str = _ONE_SCALE) -> Finding:
-    return Finding.of(
-        "schema.values.scale",
-        "warning",
-        message,
-        variants=task.scope(*variants),
-        subject=f"{metric} {task.name}".strip(),
-        remedy=remedy,
-    )
+    about = {"variants": task.scope(*variants), "subject": f"{metric} {task.name}".strip()}
+    return Finding.of("schema.values.scale", "warning", message, remedy=remedy, **about)
 
 
 def _changed(metric: str, variants: list[str], change: Callable[[Floats], Floats], task: Task) -> Task:
-    scores = {name: dict(own) for name, own in task.scores.items()}
-    for name in variants:
-        own = scores[name][metric]
-        scores[name][metric] = RunScores.of_values(own.metric, change(np.asarray(own.values)))
-    return replace(task, scores=scores)
+    own = {name: task.scores[name][metric] for name in variants}
+    changed = {name: RunScores.of_values(s.metric, change(np.asarray(s.values))) for name, s in own.items()}
+    return with_scores(metric, changed, task)

@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from glyphaudit.analysis.doubts.doubt import Doubt
+from glyphaudit.analysis.doubts.doubt import Doubt, warning_about
 from glyphaudit.core import Task
-from glyphaudit.model import Finding
 from glyphaudit.model.words import listing
 from glyphaudit.predictions.segments import Segments
 from glyphaudit.study.load import Study
@@ -25,15 +24,9 @@ def find(study: Study) -> Iterator[Doubt]:
         for name, segments in task.of_kind(Segments).items():
             if segments.normalise or not (differing := _differences(segments)):
                 continue
-            finding = Finding.of(
-                "schema.text.form",
-                "warning",
-                f"{name} {listing(differing)}, so a word that it got right can count as wrong",
-                path=task.runs[name].path,
-                variants=(name,),
-                subject=task.name,
-                remedy="Give --normalise-text. If the form is what counts, waive schema.text in a review.",
-            )
+            message = f"{name} {listing(differing)}, so a word that it got right can count as wrong"
+            remedy = "Give --normalise-text. If the form is what counts, waive schema.text in a review."
+            finding = warning_about(task, [name], "schema.text.form", message, remedy)
             yield Doubt(finding, (task.name,), "case and punctuation are ignored", _normalised)
 
 

@@ -7,10 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from glyphaudit.analysis.doubts.doubt import Doubt
+from glyphaudit.analysis.doubts.doubt import Doubt, warning_about
 from glyphaudit.core import Flags, Floats, Task
 from glyphaudit.core.diagnostics import USUAL_THRESHOLD
-from glyphaudit.model import Finding, ReadError
+from glyphaudit.model import ReadError
 from glyphaudit.model.words import listing
 from glyphaudit.predictions import class_scores
 from glyphaudit.predictions.labels import Classifications
@@ -56,9 +56,8 @@ def find(study: Study) -> Iterator[Doubt]:
         cuts = {
             name: cut for name in task.scores if name not in task.repairs and (cut := _cut_of(task, name))
         }
-        if len(cuts) == len(task.scores) and max(c.low for c in cuts.values()) <= min(
-            c.high for c in cuts.values()
-        ):
+        highest = max((cut.low for cut in cuts.values()), default=0)
+        if len(cuts) == len(task.scores) and all(cut.allows(highest) for cut in cuts.values()):
             continue
         unusual = {name: cut for name, cut in cuts.items() if not cut.allows(USUAL_THRESHOLD)}
         tuned = {name: best for name, cut in unusual.items() if (best := _best_for(task, name, cut))}
@@ -67,21 +66,14 @@ def find(study: Study) -> Iterator[Doubt]:
         others = [cut for name, cut in cuts.items() if name not in tuned]
         common = others[0].high if others and not others[0].allows(USUAL_THRESHOLD) else USUAL_THRESHOLD
         told = listing(f"{name} at {cut}" for name, cut in cuts.items())
-        finding = Finding.of(
-            "pairing.cutoff.tuned",
-            "warning",
-            f"The labels are cut from the scores at different cut-offs: {told}. "
-            + ". ".join(
-                f"That of {name} gives the best {best} on these test rows" for name, best in tuned.items()
-            ),
-            path=task.runs[next(iter(tuned))].path,
-            variants=tuple(tuned),
-            subject=task.name,
-            remedy="Choose each cut-off on validation data. If it was, waive pairing.cutoff in a review.",
+        bests = ". ".join(
+            f"That of {n} gives the best {best} on these test rows" for n, best in tuned.items()
         )
-        yield Doubt(
-            finding, (task.name,), f"every variant is cut at {common:.4g}", partial(_at, cuts, common)
-        )
+        message = f"The labels are cut from the scores at different cut-offs: {told}. {bests}"
+        remedy = "Choose each cut-off on validation data. If it was, waive pairing.cutoff in a review."
+        finding = warning_about(task, list(tuned), "pairing.cutoff.tuned", message, remedy)
+        reread = partial(_at, cuts, common)
+        yield Doubt(finding, (task.name,), f"every variant is cut at {common:.4g}", reread)
 
 
 def _at(cuts: dict[str, _Cut], cutoff: float, task: Task) -> Task:

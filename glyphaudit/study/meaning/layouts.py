@@ -15,7 +15,6 @@ _BOXES = (
     *({"bbox"}, {"box"}, {"segmentation"}, {"xmin", "ymax"}, {"x_min", "y_max"}, {"x1", "y2"}),
     *({"left", "top"}, {"x", "y", "w", "h"}, {"x", "y", "width"}, {"x_center"}, {"cx", "cy"}),
 )
-_CONFIDENCES = {"score", "confidence", "conf"}
 _RETRIEVED = re.compile(r"(doc|document|passage|p)_?(id|no)")
 _TRAINING = frozenset({"train", "training"})
 _FEWEST_STEPS = 10
@@ -26,7 +25,7 @@ _TREND = 0.7
 def refuse_model_outputs(table: Table) -> None:
     """A model's own score for each box or document is its confidence, which says nothing of its quality."""
     held = set(map(fold, table.header))
-    if not held & _CONFIDENCES:
+    if not matching(table, titles.CONFIDENCE):
         return
     if any(columns <= held for columns in _BOXES):
         raise UsageError(

@@ -12,9 +12,9 @@ from glyphaudit.model.plan import Plan, Where, names, where_columns
 from glyphaudit.model.words import fold, listing
 from glyphaudit.readers.table import Table
 from glyphaudit.study.meaning import baseline, titles
-from glyphaudit.study.meaning.outputs import is_free_text, is_soft, refuse_model_outputs
+from glyphaudit.study.meaning.outputs import ask_if_confidence, is_free_text, is_soft
 from glyphaudit.study.meaning.rows import declared_columns
-from glyphaudit.study.meaning.titles import choose, matching
+from glyphaudit.study.meaning.titles import any_of, choose, matching
 
 NAMELESS = "value"
 """The title that readers give to scores that have none."""
@@ -65,7 +65,7 @@ def measured_columns(
     if found := _prediction_columns(table, plan, free, known):
         notes.infer(f'the prediction is the column "{found.predictions[0]}"')
         return found
-    refuse_model_outputs(table, numeric, known)
+    ask_if_confidence(table, numeric, known)
     found = _score_columns(table, plan, numeric, known, wide)
     if found.scores != [NAMELESS]:
         notes.infer("the score is the column " + listing(f'"{title}"' for title in found.scores))
@@ -150,11 +150,11 @@ def _score_columns(
     if headlines and not _has_namesake(headlines[0], numeric, known):
         others = [title for title, metric in known.items() if title != headlines[0] and not metric.is_cost]
         return Columns(headlines[:1], others=[] if plan.results.metric else others)
-    outputs = [t for pattern in (titles.PREDICTED, titles.PROBABILITY) for t in matching(table, pattern)]
+    outputs = matching(table, any_of(titles.PREDICTED, titles.PROBABILITY))
     if numeric and set(numeric) <= set(outputs):
         raise UsageError(f"{table.path} holds predictions. Give the truth with --truth PATH or --label COL.")
     roles = (titles.INDIVIDUAL, titles.MAYBE_INDIVIDUAL, titles.FOLD, titles.SEED, titles.RUN, titles.STATUS)
-    unexplained = [title for title in numeric if not any(one.fullmatch(fold(title)) for one in roles)]
+    unexplained = [title for title in numeric if not any_of(*roles).fullmatch(fold(title))]
     outputs = [title for title in unexplained if title not in matching(table, titles.LABEL)]
     if _asks_for_class_scores(plan) and 0 < len(outputs) < len(unexplained):
         raise Question(

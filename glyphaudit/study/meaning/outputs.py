@@ -11,7 +11,7 @@ from glyphaudit.model.words import fold, listing
 from glyphaudit.readers.table import Table
 from glyphaudit.storage.files import attempt
 from glyphaudit.study.meaning import titles
-from glyphaudit.study.meaning.titles import matching
+from glyphaudit.study.meaning.titles import matching, n_values
 
 _LOOKED_AT, _MOST_COLUMNS = 5000, 100
 _FOLLOWS = 0.4
@@ -19,11 +19,11 @@ _FOLLOWS = 0.4
 
 
 def is_free_text(table: Table, title: str) -> bool:
-    return not table.is_numeric(title) and len(table.column(title).factorize()[1]) * 2 > len(table)
+    return not table.is_numeric(title) and n_values(table, title) * 2 > len(table)
 
 
 def is_soft(table: Table, title: str) -> bool:
-    return len(table.head(_LOOKED_AT).column(title).distinct()) > 11
+    return n_values(table.head(_LOOKED_AT), title) > 11
 
 
 def _predicted_by_score(table: Table, known: dict[str, Metric]) -> list[str]:
@@ -56,7 +56,7 @@ def _as_truth(table: Table, title: str, is_metric: bool) -> Floats | None:
     return codes.astype(np.float64) if len(classes) == 2 else None
 
 
-def refuse_model_outputs(table: Table, numeric: list[str], known: dict[str, Metric]) -> None:
+def ask_if_confidence(table: Table, numeric: list[str], known: dict[str, Metric]) -> None:
     """Numbers that a model gives beside a class are its confidence, which is no measure of quality."""
     classes = [*matching(table, titles.LABEL), *matching(table, titles.PREDICTED)]
     followed: list[str] = []

@@ -14,7 +14,7 @@ from glyphaudit.readers import cells
 from glyphaudit.readers.table import UNNAMED, Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.study.meaning import prose, titles
-from glyphaudit.study.meaning.titles import choose, matching
+from glyphaudit.study.meaning.titles import any_of, choose, matching, n_values, varying
 
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
@@ -63,13 +63,12 @@ def _id_candidates(table: Table, plan: Plan) -> list[str]:
     taken = declared_columns(plan)
 
     def varied(title: str) -> bool:
-        column = table.head(5000).column(title)
-        return len(column.distinct()) > max(1, len(column) * 0.4)
+        return n_values(table.head(5000), title) > max(1, min(len(table), 5000) * 0.4)
 
     found = matching(table, re.compile("ids?"), taken) or matching(table, titles.ID, taken)
     if len(found) > 1:
         found = list(filter(varied, found)) or found
-    if len(found) > 1 and all(_are_unique(table, title) for title in found):
+    if len(found) > 1 and all(n_values(table, title) == len(table) for title in found):
         return found[:1]  # any would do, since the others must agree between the variants
     if found := found or matching(table, re.compile("index|idx"), taken):
         return found
@@ -77,20 +76,15 @@ def _id_candidates(table: Table, plan: Plan) -> list[str]:
     if prose.is_scored_as_text(table, plan):
         values += [titles.OUTPUT_TEXT, titles.REFERENCE_TEXT, titles.PLAIN_TEXT, titles.SOURCE_TEXT]
         taken |= {fold(title) for title in table.header if prose.has_spaces(table.column(title))}
-    for pattern in values:
-        taken |= set(map(fold, matching(table, pattern)))
     free = [title for title in table.header if fold(title) not in taken]
+    free = [title for title in free if not any_of(*values).fullmatch(fold(title))]
     if found := [t for t in free if (fold(t).endswith("id") or not table.is_numeric(t)) and varied(t)]:
-        return found
-    if table.header[0] != UNNAMED or not _are_unique(table, UNNAMED):
+        return [title for title in found if title in matching(table, titles.FILE)] or found
+    if table.header[0] != UNNAMED or n_values(table, UNNAMED) < len(table):
         return []
     # pandas writes its index without a name. Plain row numbers say nothing about another file's ids.
     counted = table.column(UNNAMED).tolist() == list(map(str, range(len(table))))
     return [] if counted and (plan.samples.metadata or plan.truth.path) else [UNNAMED]
-
-
-def _are_unique(table: Table, title: str) -> bool:
-    return len(table.column(title).factorize()[1]) == len(table)
 
 
 def read_ids(table: Table, name: str) -> Texts:
@@ -179,7 +173,7 @@ def require_samples(table: Table, id_name: str | None, attempts: bool = False) -
         (titles.FOLD, "cross-validation folds", "give them to `glyphaudit seeds` with --folds"),
         (titles.SEED, "training runs", "give them to `glyphaudit seeds`"),
     ):
-        for title in _varying(table, pattern):
+        for title in varying(table, pattern):
             if fold(title) in id_parts or (unnamed and _counts_rows(table, title, pattern)):
                 raise UsageError(
                     f'By the column "{title}", the rows of {table.path} are {what}, not test samples: '
@@ -218,16 +212,12 @@ def require_roles(table: Table, id_name: str, plan: Plan) -> None:
             )
 
 
-def _varying(table: Table, pattern: re.Pattern[str]) -> list[str]:
-    return [title for title in matching(table, pattern) if len(table.column(title).factorize()[1]) > 1]
-
-
 def _counts_rows(table: Table, title: str, pattern: re.Pattern[str]) -> bool:
     """Out-of-fold predictions have a fold too, and an episode has a number of steps that is no counter."""
     if matching(table, titles.LABEL):
         return False
     if pattern is not titles.STEP:
-        return len(table) <= 20 * len(table.column(title).factorize()[1])
+        return len(table) <= 20 * n_values(table, title)
     return table.is_numeric(title) and bool(np.mean(np.diff(table.numbers(title)) < 0) < 0.2)
 
 

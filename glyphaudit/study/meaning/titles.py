@@ -46,15 +46,20 @@ SAMPLE_PROPERTY = re.compile(
 SEED = re.compile(
     r"(.*[./])?((random|train|training|model|run|init)_)?(seeds?|seed_(id|no)|random_state)|mag"
 )
-RUN = re.compile(r"run|run_(id|no|number)|trial|repeat|repetition|rep|id|column_1")
+REPETITION = re.compile(r"(run|trial|repeat|repetition|rep)(_?(id|no|number|idx|index))?")
+RUN = re.compile(rf"{REPETITION.pattern}|id|column_1")
 STATUS = re.compile(r"((http|request|api|call|run|response)_)?status(_code)?")
-VARIANT = re.compile(r"(model|variant|system|method|algorithm)(_name)?")
-TASK = re.compile(r"(task|subtask|data_?set|benchmark)(_name)?")
+VARIANT = re.compile(
+    r"(model|variant|system|method|algo(rithm)?|classifier|estimator|framework|agent|config(uration)?)(_name)?"
+)
+CONFIGURATION = re.compile(rf"{VARIANT.pattern}|arm|setting|condition|group|experiment")
+"""In a table of training runs. In a table of samples, the further titles may describe the samples."""
+TASK = re.compile(r"(task|subtask|data_?set|benchmark|env(ironment)?|game)(_name)?|env_id")
 FOLD = re.compile(r"(cv_|k_?|outer_)?fold(_?(id|no|idx|index|number))?|cv_split|split_(id|no|idx|index)")
 HARDWARE = re.compile(r"hardware|device|gpu|cpu|accelerator|(gpu|device)_(name|type|model)")
 INDIVIDUAL = re.compile(
     r"(.*[./])?(patient|subject|subj|participant|person|speaker|spk|scene|video|document|doc|slide)"
-    r"_?(id|idx|uid|name|no|number|code)?"
+    r"_?(id|idx|uid|name|no|num|number|code)?"
 )
 MAYBE_INDIVIDUAL = re.compile(
     r"(?!(class|label|category|cat|type|view|task|model|run|experiment|fold|split|seed|site|lang|language"
@@ -94,6 +99,7 @@ def summary_kind(name: str) -> str | None:
 
 
 def matching(table: Table, pattern: re.Pattern[str], taken: Iterable[str | None] = ()) -> list[str]:
+    """The titles that match, other than those that are `taken` for another role."""
     excluded = {fold(name) for name in taken if name}
     return [title for title in table.header if pattern.fullmatch(fold(title)) and fold(title) not in excluded]
 
@@ -110,6 +116,10 @@ def choose(what: str, key: str, table: Table, candidates: Sequence[str], otherwi
     return candidates[0]
 
 
+def any_of(*patterns: re.Pattern[str]) -> re.Pattern[str]:
+    return re.compile("|".join(pattern.pattern for pattern in patterns))
+
+
 def answer_columns(table: Table) -> tuple[str, str] | None:
     """The label and prediction columns, where the table has exactly one of each."""
     labels, predictions = matching(table, LABEL), matching(table, PREDICTED)
@@ -119,3 +129,13 @@ def answer_columns(table: Table) -> tuple[str, str] | None:
 def is_school_subject(title: str, values: Sequence[str]) -> bool:
     """A school subject has a name, and a study's subject a number."""
     return fold(title) == "subject" and not any(map(str.isdigit, "".join(values[:20])))
+
+
+def n_values(table: Table, title: str) -> int:
+    """How many different values a column holds."""
+    return len(table.column(title).factorize()[1])
+
+
+def varying(table: Table, pattern: re.Pattern[str], taken: Iterable[str | None] = ()) -> list[str]:
+    """The matching columns that hold more than one value."""
+    return [title for title in matching(table, pattern, taken) if n_values(table, title) > 1]

@@ -51,8 +51,7 @@ def _item_texts(table: Table) -> list[str]:
 
 def _by_text(table: Table, texts: list[str], ids: Texts | None) -> Index | None:
     """A number for each row that its copies share. Whatever else describes an item must be equal too."""
-    patterns = (_CONTEXT, titles.LABEL, titles.FILE, titles.INDIVIDUAL)
-    others = [one for pattern in patterns for one in titles.matching(table, pattern)]
+    others = titles.matching(table, titles.any_of(_CONTEXT, titles.LABEL, titles.FILE, titles.INDIVIDUAL))
     items = np.zeros(len(table), np.intp)
     for title in (*texts, *(one for one in others if ids is None or (table.names(one) != ids).any())):
         codes, distinct = table.names(title).factorize()
