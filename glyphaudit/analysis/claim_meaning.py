@@ -84,9 +84,8 @@ def _require_agreement(judge: Judge, target: Target, own: Estimand) -> None:
         return
     support = judge(own).support
     readings = [(replace(target, metric=name), True) for name in target.rivals]
-    readings += [
-        (replace(target, task=replace(task, scores=task.other_scores), metric=n), False) for n in others
-    ]
+    beside = replace(task, scores=task.other_scores)
+    readings += [(replace(target, task=beside, metric=name), False) for name in others]
     for reading, is_rival in readings:
         other = judge.estimand(reading)
         if judge.relation.statistic == "median" and not other.is_mean:
@@ -94,9 +93,8 @@ def _require_agreement(judge: Judge, target: Target, own: Estimand) -> None:
         if is_rival and judge.relation.directional and other.metric.higher_is_better is None:
             raise which_metric(judge.spec, [target.metric, *target.rivals])
         judged = judge.as_kept(other)
-        if judged.support != support and (
-            is_rival or _contradicts(judge, own, other, support, judged.support)
-        ):
+        contradicts = is_rival or _contradicts(judge, own, other, support, judged.support)
+        if judged.support != support and contradicts:
             values = [interval(one.estimate, bool(target.baseline)) for one in (judge.as_kept(own), judged)]
             why = (
                 f"It {_WORDS[support]} for {target.metric}, at {values[0]}, "
@@ -120,8 +118,5 @@ def _graded_or_equal(judge: Judge, target: Target, why: str) -> Question:
 
 def _contradicts(judge: Judge, own: Estimand, other: Estimand, first: Support, second: Support) -> bool:
     """A threshold carries over only to a metric of the same scale and direction."""
-    alike = (own.metric.range, own.metric.higher_is_better) == (
-        other.metric.range,
-        other.metric.higher_is_better,
-    )
+    alike = len({(one.metric.range, one.metric.higher_is_better) for one in (own, other)}) == 1
     return {first, second} == {"for", "against"} and (judge.relation.kind == "better" or alike)

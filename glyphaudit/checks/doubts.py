@@ -57,7 +57,8 @@ def text(facts: Facts) -> Steps:
 def independence(facts: Facts) -> Steps:
     """A thousand slices of forty patients are forty pieces of evidence. Where a repeating column names an
     individual and no group is declared, a claim is tested again grouped by that column, and is inconclusive
-    if the verdict differs. So is a claim about a suite whose tasks hold the same samples over again.
+    if the verdict differs. So it is where the results of one site, group or month move together, and where
+    the tasks of a suite hold the same samples over again.
     """
     for task in facts.study.evaluations:
         yield Outcome(examined=len(task.samples.individuals))
@@ -90,27 +91,24 @@ def cutoff(facts: Facts) -> Steps:
     claim is tested again with every variant cut alike, and is inconclusive if the verdict differs.
     """
     for task in facts.study.evaluations:
-        for kind in (Detections, Classifications):
-            if len(variants := task.of_kind(kind)) > 1:
-                yield Outcome(examined=len(variants))
+        variants = (len(task.of_kind(kind)) for kind in (Detections, Classifications))
+        yield Outcome(examined=sum(n for n in variants if n > 1))
 
 
 @rule(
     "schema.ratios",
     "A mean of ratios agrees with the pooled ratio",
     remedy="Give --metric pooled_NAME or --metric mean_NAME.",
-    idle="there are no tables of scores to compare",
+    idle="there are no tables of scores",
     needs=("variants",),
 )
 def ratios(facts: Facts) -> Steps:
-    """Where a score is one column over another, such as errors over words, its mean lets short samples count
-    as much as long ones. If the ratio of the totals tells another story, a claim is tested under that too,
-    and is inconclusive if the verdict differs.
+    """Where a score is one column over another, such as errors over words, or where rows are batches of
+    unequal size, the mean lets small rows count as much as large ones. If the ratio of the totals tells
+    another story, a claim is tested under that too, and is inconclusive if the verdict differs.
     """
     for task in facts.study.evaluations:
-        tables = [name for name in task.of_kind(Precomputed) if task.runs[name].source is None]
-        if len(tables) > 1:
-            yield Outcome(examined=len(tables))
+        yield Outcome(examined=sum(task.runs[name].source is None for name in task.of_kind(Precomputed)))
 
 
 @rule(

@@ -5,7 +5,7 @@ import numpy as np
 from glyphaudit.core import Run, Task
 from glyphaudit.model import Question, ReadError
 from glyphaudit.model.words import listing
-from glyphaudit.predictions.answers import Answers, as_numbers, has_fractions, truth_of
+from glyphaudit.predictions.answers import Answers, has_fractions, truth_of
 from glyphaudit.predictions.kind import Setup
 from glyphaudit.readers import cells
 from glyphaudit.readers.texts import Texts
@@ -33,7 +33,7 @@ def check_labels(task: Task, setup: Setup, run: Run, answers: Answers) -> None:
             _SAME_NAMES,
         )
     _refuse_two_spellings(run, classes, given)
-    if answers.numeric and not setup.wanted and _looks_ordinal(run, predicted, true, classes):
+    if answers.numeric and not setup.wanted and _looks_ordinal(predicted, true, classes):
         raise Question(
             f"The predictions of {run.name} are whole numbers near the truth. "
             "Give --metric mae if they are values, or --metric accuracy if they are classes.",
@@ -41,17 +41,13 @@ def check_labels(task: Task, setup: Setup, run: Run, answers: Answers) -> None:
         )
 
 
-def _looks_ordinal(run: Run, predicted: Texts, true: Texts, classes: set[str]) -> bool:
+def _looks_ordinal(predicted: Texts, true: Texts, classes: set[str]) -> bool:
     """Ages or counts: many values, seldom hit exactly, and missed by little."""
     if len(classes) < 15 or np.mean(predicted == true) > 0.5 or not all(map(cells.is_number, classes)):
         return False
-    both = np.flatnonzero(
-        [bool(a and b) and cells.is_number(a) for a, b in zip(predicted[:5000], true[:5000], strict=True)]
-    )
-    guesses, values = (
-        as_numbers(run, predicted[both], "prediction"),
-        as_numbers(run, true[both], "true value"),
-    )
+    pairs = zip(predicted[:5000], true[:5000], strict=True)
+    both = np.flatnonzero([bool(a and b) and cells.is_number(a) for a, b in pairs])
+    guesses, values = (cells.numbers(side[both], str) for side in (predicted, true))
     return bool(np.nanmean(np.abs(guesses - values)) < 0.5 * np.nanstd(values))
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from glyphaudit.core import Flags, Floats, Metric, Run, Task
+from glyphaudit.core import Flags, Floats, Run, Task
 from glyphaudit.metrics import registry
 from glyphaudit.model.words import fold
 from glyphaudit.predictions.labels import Classifications
@@ -28,6 +28,14 @@ _CALL_ENDED = re.compile(r"ok|success(ful)?|succeeded|completed?|done|finished|2
 _CALL_FAILED = re.compile(
     r"(\w+_)?(error|timeout)|timed_out|failed|exception|crashed|oom|rate_limit(ed)?|[45]\d\d"
 )
+_ERROR = re.compile(r"(api_)?(error|exception)(_(message|msg|type))?")
+_SERVICE_FAILED = re.compile(
+    r"rate.?limit|quota|overloaded|connection|unavailable|api.?(status|timeout)?error|request timed out"
+    r"|out of memory|(status|code|http)\W+(429|5\d\d)",
+    re.IGNORECASE,
+)
+"""Any other message, such as a failed assertion, may be the model's own result."""
+_RESPONSE = titles.any_of(titles.PREDICTED, re.compile("(model_)?(response|completion|generation)"))
 _PERFECT_PSNR = 100
 _NOT_PARSED = re.compile(r"(parse|parsing|extraction|format|judge)_(error|failed|failure)|(is_)?unparsed")
 _PARSED = re.compile(r"(is_)?parsed|(parse|parsing|extraction)_(ok|success)")
@@ -43,24 +51,21 @@ def marked(task: Task) -> Task:
     """A log's reader has marked its own."""
     runs = dict(task.runs)
     for name in task.scores.keys() - task.repairs.keys():
-        if runs[name].source is None and (
-            found := tuple(one for one in _of_run(task, name) if one.rows.any())
-        ):
-            runs[name] = replace(runs[name], failures=found)
+        if runs[name].source is None:
+            found = tuple(one for one in _of_run(task, name) if one.rows.any())
+            runs[name] = replace(runs[name], failures=found) if found else runs[name]
     return replace(task, runs=runs)
 
 
 def _of_run(task: Task, name: str) -> Iterator[Failure]:
     run, own = task.runs[name], task.predictions[name]
     if isinstance(own, Precomputed):
-        for metric in (one.metric for title, one in task.scores[name].items() if title in _columns(run)):
-            yield from _impossible_scores(run, metric, _columns(run)[metric.name])
+        columns = run.other_scores | score_columns(run)
+        for metric in (metric for metric in task.scores[name] if metric in columns):
+            yield from _impossible_scores(run, metric, columns[metric])
     elif isinstance(own, Regressions):
-        for code in _error_codes(own.predicted):
-            if code not in own.true:
-                yield Failure(
-                    f"have the error code {code} as their prediction", own.predicted == code, (), True
-                )
+        for code in (code for code in _error_codes(own.predicted) if code not in own.true):
+            yield Failure(f"have the error code {code} as their prediction", own.predicted == code, (), True)
     elif isinstance(own, Classifications):
         never_true = np.flatnonzero(np.bincount(own.true[own.true >= 0], minlength=len(own.classes)) == 0)
         for number, label in ((one, own.classes[one]) for one in never_true[:1000]):
@@ -73,12 +78,7 @@ def _of_run(task: Task, name: str) -> Iterator[Failure]:
             yield from _unparsed(run.table)
 
 
-def _columns(run: Run) -> dict[str, Floats]:
-    return run.other_scores | score_columns(run)
-
-
-def _impossible_scores(run: Run, metric: Metric, scores: Floats) -> Iterator[Failure]:
-    name = metric.name
+def _impossible_scores(run: Run, name: str, scores: Floats) -> Iterator[Failure]:
     known = registry.of_column(name)
     if known and known.bounds:
         return  # schema.values reports a value out of range
@@ -91,10 +91,9 @@ def _impossible_scores(run: Run, metric: Metric, scores: Floats) -> Iterator[Fai
     if known and known.name == "psnr":
         cause = f"have a {name} of {_PERFECT_PSNR} or more, which stands in for an infinite one"
         yield Failure(cause, scores >= _PERFECT_PSNR, (name,), True)
-    if _DISTANCE.search(name) and run.table is not None and (scores == 0).any():
-        if (title := _overlap_column(run.table, name)) is None:
-            return
-        if isinstance(overlaps := attempt(run.table.numbers, title), np.ndarray):
+    if _DISTANCE.search(name) and run.table is not None and (title := _overlap_column(run.table, name)):
+        overlaps = attempt(run.table.numbers, title)
+        if isinstance(overlaps, np.ndarray):
             cause = f"have {fold(title)} = 0 beside {name} = 0, which is a miss and no perfect distance"
             yield Failure(cause, (scores == 0) & (overlaps == 0), (name,), True)
 
@@ -102,9 +101,8 @@ def _impossible_scores(run: Run, metric: Metric, scores: Floats) -> Iterator[Fai
 def _error_codes(values: Floats) -> list[int]:
     """The usual codes that stand apart from the other values, of which there must be several."""
     known = values[np.isfinite(values)]
-    if not known.size:
-        return []
-    codes = [code for code in (*_LOW_CODES, *_HIGH_CODES) if code in (known.min(), known.max())]
+    ends = known.min(initial=np.inf), known.max(initial=-np.inf)
+    codes = [code for code in (*_LOW_CODES, *_HIGH_CODES) if code in ends]
     rest = known[~np.isin(known, codes)] if codes else known[:0]
     if len(np.unique(rest[:10_000])) < 3:
         return []
@@ -128,6 +126,11 @@ def _recorded(table: Table) -> Iterator[Failure]:
         for reason in reasons.distinct():
             if _STOPPED_EARLY.fullmatch(fold(reason)):
                 yield Failure(f'were cut off, with the {title} "{reason}"', reasons == reason)
+    for title in titles.matching(table, _ERROR):
+        if not table.is_numeric(title):
+            errors = table.names(title)
+            failed_calls = errors.isin(filter(_SERVICE_FAILED.search, errors.distinct()))
+            yield Failure(f'did not finish, by the column "{title}"', failed_calls)
     for pattern, failed in ((_NOT_PARSED, "1"), (_PARSED, "0")):
         for title in titles.matching(table, pattern):
             flags = table.labels(title)
@@ -156,13 +159,11 @@ def _is_the_score(table: Table, failed: Flags) -> bool:
 
 def _unparsed(table: Table) -> Iterator[Failure]:
     """The answers beside precomputed scores."""
-    for title in titles.matching(table, _EXTRACTED) or titles.matching(table, titles.PREDICTED):
+    true = {one for title in titles.matching(table, titles.LABEL) for one in table.names(title).distinct()}
+    for title in titles.matching(table, _EXTRACTED) or titles.matching(table, _RESPONSE):
         answers = table.names(title)
         if not (answers == "").all():
             yield Failure(f'have no answer in the column "{title}"', answers == "")
-        true = {
-            one for column in titles.matching(table, titles.LABEL) for one in table.names(column).distinct()
-        }
         for answer in answers.distinct():
             if len(answer) < 20 and answer not in true and _NO_ANSWER.fullmatch(fold(answer)):
                 yield Failure(f'have the unparsed answer "{answer}"', answers == answer)

@@ -20,7 +20,8 @@ def id_column(table: Table, spec: Seeds) -> str:
     folds = given if given and fold(given) in map(fold, found) else choose("fold", "id", table, found)
     repeats = varying(table, any_of(titles.SEED, titles.REPETITION))
     held = _named(table, folds)
-    if not repeats or _named(table, f"{repeats[0]}+{folds}") == held:
+    # A seed that differs from fold to fold repeats no split.
+    if not repeats or _named(table, f"{repeats[0]}+{folds}") in (held, _named(table, repeats[0])):
         return folds
     if held != spec.folds:
         raise UsageError(f'--folds is {spec.folds}, but the column "{folds}" names {count(held, "fold")}.')

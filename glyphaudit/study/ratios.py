@@ -1,5 +1,7 @@
-"""Scores that are one column over another, such as errors over words, and their pooled value."""
+"""Scores that are ratios, as errors over words or a batch's accuracy are, and their pooled value."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations, product
 
@@ -7,60 +9,84 @@ import numpy as np
 from msgspec import structs
 
 from glyphaudit.core import Floats, Run
-from glyphaudit.metrics.registry import POOLED
-from glyphaudit.model import ReadError, UsageError
+from glyphaudit.metrics.registry import POOLED, words
+from glyphaudit.model import UsageError
 from glyphaudit.model.plan import Plan, names
 from glyphaudit.model.words import fold
 from glyphaudit.predictions.scores import Precomputed
 from glyphaudit.readers.table import Table
 from glyphaudit.storage.files import attempt
+from glyphaudit.study.meaning.titles import matching
 
 MEAN = "mean_"
 """Before the name of a column of ratios, it asks for their mean and not the pooled ratio."""
 _LOOKED_AT, _MOST_COLUMNS = 200, 30
 _ROUNDING = 0.0051
 """Scores are written with two decimals at least."""
+_SAMPLES = re.compile(
+    r"n|count|support|total|freq(uency)?|impressions|sample_weight|(batch|group|sample|test)_size"
+    r"|(n|num|total)_?(samples|examples|cases|images|questions|instances|rows|obs|test)|(sample|example)_count"
+)
+_LENGTH = re.compile(
+    r"((n|num|total)_)?((ref|reference|target)_)?(tokens|words|chars|characters|frames|bytes|len|length|duration)"
+    r"|(token|word|char)_count|seq_len(gth)?"
+)
+_PER_LENGTH = {"loss", "nll", "bpb", "ppl", "perplexity", "wer", "cer", "ter", "der", "acc", "accuracy"}
+"""Words of the metrics that are means over tokens, words or time."""
 
 
 @dataclass(frozen=True)
 class Ratio:
-    numerator: str
-    denominator: str
-    scale: int
-    """100 for a percentage."""
-    complement: bool
-    """Whether the score is 1 minus the ratio, as an accuracy is of errors over items."""
-
-    def __str__(self) -> str:
-        return f'{"1 minus " if self.complement else ""}"{self.numerator}" over "{self.denominator}"'
-
-    def counts(self, top: Floats, bottom: Floats) -> Floats:
-        """(rows, 2): what the score divides, and what it divides by."""
-        return np.column_stack([self.scale * (bottom - top if self.complement else top), bottom])
+    description: str
+    """It follows the name of the score and "is"."""
+    counts: Floats
+    """(rows, 2): what the score divides, and what it divides by."""
+    by_title: bool = False
+    """Whether only its title says that a column is the denominator."""
 
 
-def ratio_of(table: Table | None, scores: Floats) -> tuple[Ratio, Floats] | None:
-    """The columns that give these scores, and each row's counts. The denominator must vary."""
+def ratio_of(table: Table | None, metric: str, scores: Floats) -> Ratio | None:
+    """What the other columns show these scores to be a ratio of. The denominator must vary."""
+    return None if table is None else _quotient(table, scores) or _over_sizes(table, metric, scores)
+
+
+def _quotient(table: Table, scores: Floats) -> Ratio | None:
+    """One column over another, perhaps in percent, or 1 minus that, as accuracy is of errors over items."""
     rows = np.flatnonzero(np.isfinite(scores))
     rows = rows[:: len(rows) // _LOOKED_AT + 1]
-    if table is None or len(table.header) < 3 or len(np.unique(scores[rows])) < 3:
+    if len(table.header) < 3 or len(np.unique(scores[rows])) < 3:
         return None
-    columns = _other_numbers(table.take(rows), scores[rows])
+    columns = _other_numbers(table.take(rows), scores[rows], table.header)
     for (top, bottom), scale, complement in product(permutations(columns, 2), (1, 100), (False, True)):
-        ratio = Ratio(top, bottom, scale, complement)
-        if not _gives(ratio.counts(columns[top], columns[bottom]), scores[rows], scale):
+        if not _gives(_counts(columns[top], columns[bottom], scale, complement), scores[rows], scale):
             continue
-        whole = [attempt(table.numbers, title) for title in (top, bottom)]
-        if not isinstance(whole[0], ReadError) and not isinstance(whole[1], ReadError):
-            counts = np.where(np.isnan(scores)[:, None], np.nan, ratio.counts(whole[0], whole[1]))
+        if len(whole := _other_numbers(table, scores, [top, bottom])) == 2:
+            counts = _counts(whole[top], whole[bottom], scale, complement)
+            counts[np.isnan(scores)] = np.nan
             if _gives(counts, scores, scale):
-                return ratio, counts
+                return Ratio(f'{"1 minus " if complement else ""}"{top}" over "{bottom}"', counts)
     return None
 
 
-def _other_numbers(table: Table, scores: Floats) -> dict[str, Floats]:
+def _counts(top: Floats, bottom: Floats, scale: int, complement: bool) -> Floats:
+    return np.column_stack([scale * (bottom - top if complement else top), bottom])
+
+
+def _over_sizes(table: Table, metric: str, scores: Floats) -> Ratio | None:
+    """A mean over each row's own samples or tokens. A pass or a fail is no mean over tokens."""
+    found, lengths = matching(table, _SAMPLES), matching(table, _LENGTH)
+    if lengths and _PER_LENGTH & set(words(metric)) and not np.isin(np.nan_to_num(scores), (0, 1, 100)).all():
+        found += lengths
+    for title, sizes in _other_numbers(table, scores, found).items():
+        if len(np.unique(sizes[sizes > 0])) > 1:
+            counts = np.column_stack([scores * sizes, sizes])
+            return Ratio(f'a ratio over "{title}", which differs from row to row', counts, by_title=True)
+    return None
+
+
+def _other_numbers(table: Table, scores: Floats, titles: Sequence[str]) -> dict[str, Floats]:
     found = {}
-    for title in table.header:
+    for title in titles:
         values = attempt(table.numbers, title) if table.header.count(title) == 1 else None
         if isinstance(values, np.ndarray) and not (values < 0).any() and not np.array_equal(values, scores):
             found[title] = values
@@ -83,14 +109,10 @@ def of_columns(plan: Plan, table: Table) -> Plan:
         column = fold(wanted[0]).removeprefix(MEAN)
         if table.has(column):
             return structs.replace(plan, results=structs.replace(plan.results, score=column))
-    if not (pooled := [name for name in wanted if _is_pooled(name) and not table.has(name)]):
+    if not (pooled := [name for name in wanted if fold(name).startswith(POOLED) and not table.has(name)]):
         return plan
     plain = dict.fromkeys(fold(name).removeprefix(POOLED) if name in pooled else name for name in wanted)
     return structs.replace(plan, results=structs.replace(plan.results, metric=tuple(plain)))
-
-
-def _is_pooled(name: str) -> bool:
-    return fold(name).startswith(POOLED)
 
 
 def with_pooled(run: Run, plan: Plan) -> Run:
@@ -98,13 +120,13 @@ def with_pooled(run: Run, plan: Plan) -> Run:
     outputs, pooled = run.outputs, {}
     if not isinstance(outputs, Precomputed):
         return run
-    for name in map(fold, filter(_is_pooled, plan.metrics)):
+    for name in (name for name in map(fold, plan.metrics) if name.startswith(POOLED)):
         if (scores := outputs.columns.get(name.removeprefix(POOLED))) is None or name in outputs.columns:
             continue
-        if (found := ratio_of(run.table, scores)) is None:
+        if (found := ratio_of(run.table, name, scores)) is None:
             raise UsageError(
                 f"{name} needs the two columns of which {name.removeprefix(POOLED)} is the ratio, "
-                f"such as errors and words, and {run.path} has none."
+                f"such as errors and words, or a column of sizes such as n, and {run.path} has none."
             )
-        pooled[name] = found[1]
+        pooled[name] = found.counts
     return replace(run, outputs=replace(outputs, pooled=pooled)) if pooled else run

@@ -5,10 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from glyphaudit.core import Index, Outputs, Run, Task
+from glyphaudit.core import Index, Run, Task
 from glyphaudit.core.repairs import Repair, Trial
 from glyphaudit.metrics import registry
 from glyphaudit.model.plan import Plan
+from glyphaudit.order.matching import Probe
 from glyphaudit.predictions import Setup, label_checks
 from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.labels import Classifications
@@ -27,27 +28,30 @@ def with_repairs(task: Task, setup: Setup) -> Task:
         if isinstance(predictions, Regressions) and is_scale_free(setup.plan):
             continue
         outputs = task.runs[name].outputs
+        has_scores_beside = isinstance(outputs, Answers) and outputs.beside is not None
         if isinstance(outputs, Answers) and outputs.swapped and name in task.scores:
             repairs[name] = Repair("swapped", "the label and score columns are swapped", predictions)
         elif trial and (repair := predictions.repair(trial)):
             repairs[name] = repair
-        elif isinstance(predictions, Classifications) and (
-            predictions.scores is None or _has_scores_beside(outputs)
-        ):
+        elif isinstance(predictions, Classifications) and (predictions.scores is None or has_scores_beside):
             label_checks.compare_class_names(task, setup, task.runs[name])
     return replace(task, repairs=repairs)
 
 
 def is_scale_free(plan: Plan) -> bool:
     """Whether only correlations are asked for, as when cosine similarities are set against ratings."""
-    correlations = ("pearson", "spearman", "kendall")
-    return bool(plan.metrics) and all(
-        any(registry.same(m, one) for one in correlations) for m in plan.metrics
-    )
+    asked = {metric.name for name in plan.metrics for metric in registry.named(name)}
+    return bool(asked) and asked <= {"pearson", "spearman", "kendall"}
 
 
-def _has_scores_beside(outputs: Outputs) -> bool:
-    return isinstance(outputs, Answers) and outputs.beside is not None
+def probed_order(task: Task, variant: str) -> tuple[Probe | None, Index]:
+    """The order probe of a run's predictions, and the samples that it took, in the file's own order."""
+    run, present = task.runs[variant], next(iter(task.scores[variant].values())).present
+    rows = np.flatnonzero(run.by_row(present, False))
+    own, held = task.predictions[variant], run.sample[rows]
+    if own.precomputed or run.copies.max() > 1:
+        return None, held
+    return own.probe_order(rows, task.samples.ids[held], task.samples.units(present)), held
 
 
 def trial_of(task: Task, variant: str) -> Trial | None:
@@ -68,7 +72,8 @@ def trial_of(task: Task, variant: str) -> Trial | None:
 def _units(task: Task, samples: Index) -> Index:
     if task.samples.groups is not None:
         return task.samples.groups[samples]
-    individuals = [values[samples].factorize() for values in task.samples.individuals.values()]
+    named = task.samples.individuals
+    individuals = [named[title][samples].factorize() for title in named if not titles.is_cluster(title)]
     return next((codes for codes, names in individuals if len(names) >= _FEWEST_INDIVIDUALS), samples)
 
 

@@ -40,19 +40,17 @@ def runs_in(table: Table, spec: Seeds, diagnostics: Diagnostics) -> tuple[list[R
         raise ReadError("has only summary rows, and no runs")
     ids = rows.read_ids(table, seed)
     base = Run("", (table.path,), Precomputed(len(table), {}), ids, table, summaries=summaries)
-    others = [
-        title
-        for title in table.header
-        if title not in (seed, *seed.split("+"))
-        and fold(title) != fold(spec.task_column or "")
-        and not any_of(titles.HARDWARE, titles.RUN).fullmatch(fold(title))
-    ]
+    taken = {fold(title) for title in (seed, *seed.split("+"), spec.task_column or "")}
+    taken |= set(map(fold, matching(table, any_of(titles.HARDWARE, titles.RUN))))
+    others = [title for title in table.header if fold(title) not in taken]
     column = spec.variant or _configuration_column(table, ids, others)
     numeric = [title for title in others if title != column and _holds_scores(title, table)]
     given = measured.spelled_out(table, names(spec.score))
     measured.refuse_choice_by_result(table, spec.where, given)
     if column:
-        runs = _of_long_table(base, table, column, given or _likeliest(numeric), seed, diagnostics)
+        # Beside one registered measure of quality, other numbers are not the result.
+        likeliest = known if len(known := titles.of_quality(numeric)) == 1 else numeric
+        runs = _of_long_table(base, table, column, given or likeliest, seed, diagnostics)
     else:
         runs = _of_wide_table(base, table, given, numeric, spec, seed, diagnostics)
     return runs, structs.replace(spec, id=seed, variant=column)
@@ -78,8 +76,19 @@ def _require_task_column(table: Table, seed: str, spec: Seeds) -> None:
 
 
 def step_column(table: Table, spec: Seeds) -> str | None:
-    """The column by which the rows are steps of training runs, if they are."""
-    return _counter(table, titles.STEP, spec)
+    """The column by which the rows are steps of training runs. The epoch at which each stopped is none."""
+    seeds = _run_columns(table)[:1] + matching(table, titles.FOLD)
+    names_of_runs = [table.column(title) for title in (*seeds, *matching(table, titles.CONFIGURATION))]
+    for title in matching(table, titles.STEP):
+        if fold(title) == fold(spec.id or "") or (not seeds and n_values(table, title) > 1):
+            return title
+        if n_values(table, title) > 2 and len(set(zip(*names_of_runs, strict=True))) * 2 < len(table):
+            return title
+    return None
+
+
+def _run_columns(table: Table) -> list[str]:
+    return matching(table, titles.SEED) or matching(table, titles.RUN)
 
 
 def _seed_column(table: Table, spec: Seeds) -> str:
@@ -92,31 +101,13 @@ def _seed_column(table: Table, spec: Seeds) -> str:
     if spec.folds:
         return folds.id_column(table, spec)
     numbered = [title for title in matching(table, re.compile("split|cv")) if table.is_numeric(title)]
-    if column := _counter(table, titles.FOLD, spec) or next(iter(numbered), None):
+    if counting := varying(table, titles.FOLD) + numbered:
         raise UsageError(
-            f'By the column "{column}", the rows of {table.path} are cross-validation folds, which share '
-            "their training data. Give --folds K, the number of folds in one split."
+            f'By the column "{counting[0]}", the rows of {table.path} are cross-validation folds, which '
+            "share their training data. Give --folds K, the number of folds in one split."
         )
-    found = matching(table, titles.SEED) or matching(table, titles.RUN)
+    found = _run_columns(table)
     return spec.id or (table.index if not found else None) or choose("seed", "id", table, found)
-
-
-def _counter(table: Table, pattern: re.Pattern[str], spec: Seeds) -> str | None:
-    titled = matching(table, pattern)
-    return next((t for t in titled if fold(t) == fold(spec.id or "") or _is_counter(table, t, pattern)), None)
-
-
-def _is_counter(table: Table, title: str, pattern: re.Pattern[str]) -> bool:
-    """The epoch at which each run stopped is no counter, and neither is a column of one value."""
-    values = n_values(table, title)
-    if values == 1 or pattern is titles.FOLD:
-        return values > 1
-    seeds = (matching(table, titles.SEED) or matching(table, titles.RUN))[:1] + matching(table, titles.FOLD)
-    if not seeds:
-        return True
-    names_of_runs = [*seeds, *matching(table, titles.CONFIGURATION)]
-    runs = len(set(zip(*map(table.column, names_of_runs), strict=True)))
-    return runs * 2 < len(table) and values > 2
 
 
 def is_difference(title: str, table: Table) -> bool:
@@ -168,23 +159,16 @@ def _holds_scores(title: str, table: Table) -> bool:
 def _configuration_column(table: Table, ids: Texts, others: list[str]) -> str | None:
     """The column that names the configurations, in a long table."""
     seeds = len(ids.distinct())
-    usual = [title for title in varying(table, titles.CONFIGURATION) if title in others]
-    if seeds == len(ids):
-        return next(iter(usual), None)
+    usual = [title for title in matching(table, titles.CONFIGURATION) if title in others]
     values = {title: n_values(table, title) for title in others}
+    differing = [title for title in usual if values[title] > 1]
+    if seeds == len(ids):
+        return next(iter(differing), None)
     # A setting such as lr names the configurations if it has few values, each run with several seeds.
     few = [title for title in others if 1 < values[title] <= len(table) / seeds]
     text = [title for title in others if not table.is_numeric(title) and 1 < values[title] < len(table)]
-    found = (
-        usual or [title for title in matching(table, titles.CONFIGURATION) if title in others] or text or few
-    )
+    found = differing or text or few or usual
     return choose("configuration", "variant", table, found) if found else None
-
-
-def _likeliest(numeric: list[str]) -> list[str]:
-    """Beside one registered measure of quality, other numbers are not the result."""
-    known = [title for title in numeric if (metric := registry.of_column(title)) and not metric.is_cost]
-    return known if len(known) == 1 else numeric
 
 
 def _of_long_table(
@@ -195,10 +179,8 @@ def _of_long_table(
     name: str | None = None if score == measured.NAMELESS else fold(score)
     for title in matching(table, titles.METRIC, [score, column]):
         if len(held := table.names(title).distinct()) > 1:
-            choices = [{"where": f"{title}={metric}"} for metric in held]
-            raise Question(
-                f"{table.path} holds several metrics. Keep one with --where {title}=NAME.", choices
-            )
+            message = f"{table.path} holds several metrics. Keep one with --where {title}=NAME."
+            raise Question(message, [{"where": f"{title}={metric}"} for metric in held])
         name = fold(held[0])
     runs = tables.by_variant(replace(base, outputs=tables.scores(table, {name: score})), column, alone=True)
     return [replace(run, settings=settings.of_training_runs(run.table, column)) for run in runs]
@@ -224,16 +206,12 @@ def _are_unrelated(columns: list[str], spec: Seeds) -> bool:
     """Whether the columns are several metrics or splits, as against several configurations."""
     if len(columns) == 1:
         return False
-    last_words = (registry.words(title)[-1:] or [""] for title in columns)
-    found = (
-        registry.of_column(t) or registry.of_column(w) for t, (w,) in zip(columns, last_words, strict=True)
-    )
+    last_words = ("".join(registry.words(title)[-1:]) for title in columns)
+    found = (registry.of_column(t) or registry.of_column(w) for t, w in zip(columns, last_words, strict=True))
     metrics = {metric.name for metric in found if metric}
     splits = {word for title in columns for word in registry.words(title)} & registry.SPLITS
-    many = (
-        len(columns) > 8 and not measured.split_titles(columns)[1] and not (spec.baseline and spec.candidate)
-    )
-    return len(metrics) > 1 or len(splits) > 1 or many
+    are_named = measured.split_titles(columns)[1] or (spec.baseline and spec.candidate)
+    return len(metrics) > 1 or len(splits) > 1 or (len(columns) > 8 and not are_named)
 
 
 def with_roles(task: Task, spec: Seeds) -> Task:

@@ -9,11 +9,12 @@ from glyphaudit.study.meaning.titles import HARDWARE
 _EVALUATION = (
     r"(n_|num_)?(few_?)?shots?|temperature|top_p|(num_)?beams|beam_(size|width)|reasoning_effort"
     r"|max_(new_|gen_|output_|completion_)?(tokens|toks)|(prompt|chat)_template|system_prompt"
-    r"|(judge|grader|evaluator)(_model|_name)?|(top_?)?k|units?|(data_?set|data|benchmark)_version"
-    r"|iou_thr(esh(old)?)?|tolerance"
+    r"|(judge|grader|evaluator|annotator)(_model|_name)?|(top_?)?k|units?|(data_?set|data|benchmark)_version"
+    r"|iou_thr(esh(old)?)?|tolerance|(forecast_)?horizon|prediction_length|(n|num)_(negatives|candidates)"
 )
 _BUDGET = (
-    r"(n_?|num_|max_|total_)?(train_|training_)?(epochs|steps|iterations|iters|timesteps|updates)"
+    r"(n_?|num_|max_|total_)?(train_|training_|env_)?(epochs|steps|iterations|iters|timesteps|updates)"
+    r"|(total|train|training|env)_frames|train(ing)?_episodes"
     r"|max_(iter|epoch)|(n_|num_)?train(ing)?_(tokens|samples|examples|size)|(n|num)_trials|(time_)?budget"
 )
 _PREFIX = re.compile(r"(.*[./:])?((h?params?|config|cfg|args|trainer|tags)_)?")
@@ -41,10 +42,8 @@ def _constant(table: Table | None, pattern: str, variant: str | None) -> dict[st
     for title in table.header:
         name = plain_name(title)
         if (re.fullmatch(pattern, name) or is_hardware(name)) and fold(title) != fold(variant or ""):
-            values = set(table.labels(title).distinct()) - {""}
-            if is_hardware(name):
-                values = set(map(without_slot, values))
-            if len(values) == 1:
+            held = filter(None, table.labels(title).distinct())
+            if len(values := set(map(without_slot, held) if is_hardware(name) else held)) == 1:
                 found[name] = values.pop()
     return found
 

@@ -21,9 +21,7 @@ def put_back(task: Task, plan: Plan) -> Task:
     labels, or the plan must ask for a metric of classes.
     """
     suspects = [run for run in task.runs.values() if _looks_swapped(run)]
-    sound = (
-        [run for run in (task.truth, *task.runs.values()) if run and run not in suspects] if suspects else []
-    )
+    sound = [run for run in (task.truth, *task.runs.values()) if run and run not in suspects]
     asked = any(metric.kind is Classifications for name in plan.metrics for metric in registry.named(name))
     runs = dict(task.runs)
     for run in suspects:
@@ -31,9 +29,8 @@ def put_back(task: Task, plan: Plan) -> Task:
         assert isinstance(answers, Answers)
         verdicts = [_same_labels(run, other, other is task.truth) for other in sound]
         if True in verdicts or (asked and False not in verdicts):
-            runs[run.name] = replace(
-                run, outputs=replace(answers, texts=answers.truth, truth=answers.texts, swapped=True)
-            )
+            exchanged = replace(answers, texts=answers.truth, truth=answers.texts, swapped=True)
+            runs[run.name] = replace(run, outputs=exchanged)
     return replace(task, runs=runs)
 
 

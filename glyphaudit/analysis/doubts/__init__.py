@@ -3,29 +3,28 @@
 from collections.abc import Callable, Iterator
 
 from glyphaudit.analysis.doubts import (
+    agreement,
     chance,
+    conventions,
     copied_runs,
     copies,
     detection_cutoff,
-    empty_masks,
     failures,
     hard_labels,
-    individuals,
+    independence,
+    perfect,
     ratios,
     scale,
     settings,
-    shared_samples,
     steps,
-    text_form,
-    true_sizes,
     tuned_cutoff,
 )
 from glyphaudit.analysis.doubts.doubt import Doubt
 from glyphaudit.study.load import Study
 
 FINDERS: tuple[Callable[[Study], Iterator[Doubt]], ...] = (
-    individuals.find,
-    empty_masks.find,
+    independence.find,
+    conventions.empty_masks,
     detection_cutoff.find,
     tuned_cutoff.find,
     hard_labels.find,
@@ -35,11 +34,12 @@ FINDERS: tuple[Callable[[Study], Iterator[Doubt]], ...] = (
     scale.find,
     settings.find,
     steps.find,
-    shared_samples.find,
     failures.find,
     copies.find,
-    true_sizes.find,
-    text_form.find,
+    agreement.other_true_sizes,
+    conventions.text_form,
+    agreement.unrelated_texts,
+    perfect.find,
 )
 
 __all__ = ["FINDERS", "Doubt"]

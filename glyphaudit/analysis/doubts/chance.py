@@ -1,27 +1,33 @@
 """Predictions at or below chance in a way that a merely weak model is not, where no repair was found."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from glyphaudit.analysis.doubts.doubt import Doubt
+from glyphaudit.analysis.doubts.doubt import Doubt, about, warning
 from glyphaudit.core import Floats, Index, Task
 from glyphaudit.core.repairs import AT_CHANCE, BEYOND_LUCK, Trial
-from glyphaudit.model import Finding
+from glyphaudit.model.words import fold
 from glyphaudit.order import reorderings
 from glyphaudit.predictions import class_scores
 from glyphaudit.predictions.labels import Classifications
 from glyphaudit.predictions.repairs import probabilities, skill, values
 from glyphaudit.predictions.values import Regressions
 from glyphaudit.study.load import Study
-from glyphaudit.study.repairs import is_scale_free, trial_of
+from glyphaudit.study.repairs import is_scale_free, probed_order, trial_of
 
 _CONFIDENT = 0.5
 """How far from chance to perfect a model's own probabilities must promise to be."""
 _SIGMAS, _LEAST_GAP = 3.7, 0.05
-_RESCALED_SKILL = 0.3
+_CLEAR_SKILL = 0.3
+_CLOSE_BY_LUCK, _FEWEST_VALUES = 0.03, 100
+_DUMMY = re.compile(
+    r"dummy|random(?!_?forest)|chance|guess|stratified|uniform|shuffled|permuted|naive(?!_?bayes)"
+)
 _BROKEN = "Check that its rows are in order, and that its classes are numbered as the truth's are."
 
 
@@ -36,6 +42,8 @@ def find(study: Study) -> Iterator[Doubt]:
                 continue
             if isinstance(own, Classifications):
                 yield from _of_labels(task, name, own, trial, is_baseline)
+            elif is_baseline and _is_shuffled(task, own, trial):
+                yield from _shuffled(task, name, "its values vary as the truth does")
             elif is_baseline and not is_scale_free(study.plan):
                 yield from _of_values(task, name, own, trial)
 
@@ -44,40 +52,29 @@ def _of_labels(
     task: Task, name: str, labels: Classifications, trial: Trial, is_baseline: bool
 ) -> Iterator[Doubt]:
     if _is_below_chance(labels, trial):
-        code, message = "pairing.order.below-chance", f"{name} is right far less often than guessing would be"
-    elif is_baseline and (told := _confident_at_chance(labels, trial)):
-        code, message = (
-            "pairing.chance.confident",
-            f"{name} is at chance although its outputs are confident: {told}",
-        )
-    else:
+        message = f"{name} is right far less often than guessing would be"
+        yield from _broken(task, name, "pairing.order.below-chance", message, is_baseline)
+    elif not is_baseline or not _is_at_chance(labels, trial):
         return
-    if _is_misordered(task, name):
-        return
-    remedy = f"{_BROKEN} If the model is that poor, waive {code.rpartition('.')[0]} in a review."
-    finding = Finding.of(
-        code,
-        "warning",
-        message,
-        path=task.runs[name].path,
-        variants=(name,),
-        subject=task.name,
-        remedy=remedy,
-    )
-    # A broken candidate wins nothing, so its warning holds no claim open.
-    yield Doubt(
-        finding, (task.name,) if is_baseline else (), f"{name} may be broken, and anything would beat it"
-    )
+    elif told := _confidence_unkept(labels, trial):
+        message = f"{name} is at chance although its outputs are confident: {told}"
+        yield from _broken(task, name, "pairing.chance.confident", message)
+    elif told := _unlike_guesses(task, name, labels):
+        yield from _shuffled(task, name, told)
 
 
-def _is_misordered(task: Task, name: str) -> bool:
-    """pairing.order then names the cause."""
-    run, present = task.runs[name], task.present(name)
-    rows = np.flatnonzero(run.by_row(present, False))
-    probe = task.predictions[name].probe_order(
-        rows, task.samples.ids[run.sample[rows]], task.samples.units(present)
-    )
-    return probe is not None and probe.outcome == "misordered" and run.copies.max() == 1
+def _shuffled(task: Task, name: str, sign: str) -> Iterator[Doubt]:
+    if not _DUMMY.search(fold(task.runs[name].variant)):
+        yield from _broken(task, name, "pairing.chance.shuffled", f"{name} is at chance although {sign}")
+
+
+def _broken(task: Task, name: str, code: str, message: str, is_baseline: bool = True) -> Iterator[Doubt]:
+    """A broken candidate wins nothing, so it holds no claim open. pairing.order may name the cause."""
+    if (probe := probed_order(task, name)[0]) is None or probe.outcome != "misordered":
+        remedy = f"{_BROKEN} If the model is that poor, waive {code.rpartition('.')[0]} in a review."
+        finding = warning(code, message, remedy, **about(task, name))
+        reading = f"{name} may be broken, and anything would beat it"
+        yield Doubt(finding, (task.name,) if is_baseline else (), reading)
 
 
 def _is_below_chance(labels: Classifications, trial: Trial) -> bool:
@@ -92,19 +89,49 @@ def _is_below_chance(labels: Classifications, trial: Trial) -> bool:
     return bool(np.mean(true == predicted) < chance - shortfall)
 
 
-def _confident_at_chance(labels: Classifications, trial: Trial) -> str | None:
+def _is_at_chance(labels: Classifications, trial: Trial) -> bool:
+    skills = [skill.of_labels(labels.true[trial.rows], labels.predicted[trial.rows])]
+    if labels.scores is not None and labels.scores.shape[1] == 2:
+        skills.append(probabilities.ranking_skill(labels, trial.rows))
+    some = (one.value > AT_CHANCE / 2 and one.surprise * trial.independent > skill.SOME for one in skills)
+    return labels.decided and not any(some)
+
+
+def _unlike_guesses(task: Task, name: str, labels: Classifications) -> str | None:
+    """Guesses are drawn one by one. A model's labels in the wrong order keep their counts and their runs."""
+    from scipy.special import chdtr
+
+    true, predicted = labels.true[labels.present], labels.predicted[labels.present]
+    if _comes_in_runs(predicted) and not _comes_in_runs(true):
+        return "its labels come in long runs, as those of samples sorted by class do"
+    given, counts = _class_counts(labels, predicted), {"the truth's": _class_counts(labels, true)}
+    rivals = [pair for pair in task.of_kind(Classifications).items() if pair[0] != name]
+    for other, rival in rivals[:1]:
+        counts[f"those of {other}"] = _class_counts(rival, rival.predicted[rival.present])
+    for whose, expected in counts.items() if len(given) > 1 else ():
+        # Pearson's statistic. Counts are whole, so even equal ones stand for a gap of up to a half.
+        gaps = sum(((given[one] - n) ** 2 + 0.25) / n for one, n in expected.items())
+        if given.keys() <= expected.keys() and chdtr(len(expected) - 1, gaps) < _CLOSE_BY_LUCK:
+            return f"its class counts are closer to {whose} than guesses would be"
+    return None
+
+
+def _comes_in_runs(classes: Index) -> bool:
+    by_luck, spread = reorderings.chance_accuracy(classes, classes)
+    return bool(np.mean(classes[1:] == classes[:-1]) > by_luck + max(_SIGMAS * spread, (1 - by_luck) / 3))
+
+
+def _class_counts(labels: Classifications, classes: Index) -> Counter[str]:
+    return Counter({labels.classes[one]: int(n) for one, n in enumerate(np.bincount(classes)) if n})
+
+
+def _confidence_unkept(labels: Classifications, trial: Trial) -> str | None:
     """The score that it has, beside the one that it promises. Scores of only 0 and 1 promise nothing."""
     rows = trial.rows
-    if labels.scores is None or not labels.decided or np.isin(labels.scores[rows], (0, 1)).all():
-        return None
-    is_binary = labels.scores.shape[1] == 2
-    skills = [skill.of_labels(labels.true[rows], labels.predicted[rows])]
-    if is_binary:
-        skills.append(probabilities.ranking_skill(labels, rows))
-    if any(one.value > AT_CHANCE / 2 and one.surprise * trial.independent > skill.SOME for one in skills):
+    if labels.scores is None or np.isin(labels.scores[rows], (0, 1)).all():
         return None
     told = _promised_accuracy(labels, labels.scores[rows], trial)
-    if is_binary:
+    if labels.scores.shape[1] == 2:
         told = told or _promised_auroc(labels, labels.scores[rows], trial)
         if told and probabilities.never_below_half(labels, rows) and np.ptp(labels.scores[rows, 1]) > 0.1:
             told += ". No score is below 0.5, so they may be the confidence in the winning class"
@@ -143,34 +170,35 @@ def _confidence(scores: Floats) -> Floats:
     return np.asarray(scores.max(1) / scores.sum(1).clip(1e-300))
 
 
+def _is_shuffled(task: Task, written: Regressions, trial: Trial) -> bool:
+    """A model that learnt nothing stays near a constant. Another must show that the truth is no noise."""
+    true, predicted = written.true[trial.rows], written.predicted[trial.rows]
+    if len(true) < _FEWEST_VALUES or abs(predicted.mean() - true.mean()) >= true.std() / 4:
+        return False
+    if not 0.6 < predicted.std() / true.std() < 1.2 or skill.of_values(true, predicted).surprise > skill.SOME:
+        return False
+    everyone = task.of_kind(Regressions).values()
+    return any(
+        np.nanmean((one.predicted - one.true) ** 2) < (1 - _CLEAR_SKILL) * true.var() for one in everyone
+    )
+
+
 def _of_values(task: Task, name: str, written: Regressions, trial: Trial) -> Iterator[Doubt]:
     """An unknown unit or offset looks just like a biased model, or one regularised almost to a constant."""
     if values.skill_of(written, trial.rows).value > AT_CHANCE:
         return
     true, predicted = written.true[trial.fit], written.predicted[trial.fit]
     line = values.best_line(true, predicted)
-    lifted = _skill_on(written, line, trial.confirm)
-    evidence = values.skill_of(replace(written, predicted=line(written.predicted)), trial.rows).surprise
-    if lifted < _RESCALED_SKILL or evidence * trial.independent < BEYOND_LUCK:
+    rescaled = replace(written, predicted=line(written.predicted))
+    evidence = values.skill_of(rescaled, trial.rows).surprise * trial.independent
+    if values.skill_of(rescaled, trial.confirm).value < _CLEAR_SKILL or evidence < BEYOND_LUCK:
         return
     offset, slope = line(np.zeros(1))[0], np.diff(line(np.arange(2.0)))[0]
-    finding = Finding.of(
-        "pairing.chance.scale",
-        "warning",
+    message = (
         f"The values of {name} follow the truth, yet do little or no better than a constant: "
-        f"the truth is about {slope:.3g} × the prediction {'+' if offset >= 0 else '-'} {abs(offset):.3g}",
-        path=task.runs[name].path,
-        variants=(name,),
-        subject=task.name,
-        remedy="Check that they are on the truth's scale. If they are, waive pairing.chance in a review.",
+        f"the truth is about {slope:.3g} × the prediction {'+' if offset >= 0 else '-'} {abs(offset):.3g}"
     )
-    yield Doubt(finding, (task.name,), f"{name} is put on that scale", partial(_rescaled, name, line))
-
-
-def _skill_on(written: Regressions, line: Callable[[Floats], Floats], rows: Index) -> float:
-    return skill.of_values(written.true[rows], line(written.predicted[rows])).value
-
-
-def _rescaled(name: str, line: Callable[[Floats], Floats], task: Task) -> Task:
-    own = task.of_kind(Regressions)[name]
-    return task.under({name: replace(own, predicted=line(own.predicted))})
+    remedy = "Check that they are on the truth's scale. If they are, waive pairing.chance in a review."
+    finding = warning("pairing.chance.scale", message, remedy, **about(task, name))
+    reread = partial(Task.under, changed={name: rescaled})
+    yield Doubt(finding, (task.name,), f"{name} is put on that scale", reread)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from glyphaudit.analysis.doubts.doubt import Doubt
+from glyphaudit.analysis.doubts.doubt import Doubt, warning
 from glyphaudit.core import Flags, Floats, Task
 from glyphaudit.model import Finding
 from glyphaudit.model.words import count, listing, number
@@ -16,6 +16,7 @@ from glyphaudit.study.load import Study
 
 _LIKELY, _ALL_BY_LUCK, _SOME_BY_LUCK = 0.25, 0.05, 0.002
 _MOST_ITEMS = 10_000
+_REMEDY = "Check that the seed reaches the training. If it does, waive seeds.copies in a review."
 
 
 def find(study: Study) -> Iterator[Doubt]:
@@ -25,13 +26,10 @@ def find(study: Study) -> Iterator[Doubt]:
     yield from _of_seed_tables(study)
 
 
-def _finding(cause: str, message: str, **about: Any) -> Finding:
-    remedy = "Check that the seed reaches the training. If it does, waive seeds.copies in a review."
-    return Finding.of(f"seeds.copies.{cause}", "warning", message, remedy=remedy, **about)
-
-
 def _ignores_seed(variant: str, sign: str, **about: Any) -> Finding:
-    return _finding("ignores-seed", f"{variant} {sign}, so it may ignore its seed", **about)
+    return warning(
+        "seeds.copies.ignores-seed", f"{variant} {sign}, so it may ignore its seed", _REMEDY, **about
+    )
 
 
 def _of_samples(tasks: list[Task]) -> Iterator[Doubt]:
@@ -60,7 +58,7 @@ def _of_samples(tasks: list[Task]) -> Iterator[Doubt]:
             yield Doubt(finding, doubted, f"the runs of {variant} may be copies of one run")
     if copies:
         message = f"The results of {listing(copies)} are those of an earlier seed on every sample{where}"
-        finding = _finding("runs", message, variants=tuple(copies), subject=task.name)
+        finding = warning("seeds.copies.runs", message, _REMEDY, variants=tuple(copies), subject=task.name)
         yield Doubt(finding, parts, "each run is counted once", partial(_without_runs, copies))
 
 
@@ -70,10 +68,9 @@ def _is_uniform(tasks: list[Task], name: str) -> bool:
 
 
 def _without_runs(names: list[str], task: Task) -> Task:
-    held = {key: getattr(task, key) for key in ("runs", "predictions", "scores", "other_scores")}
-    kept: dict[str, Any] = {
-        key: {n: v for n, v in own.items() if n not in names} for key, own in held.items()
-    }
+    kept: dict[str, Any] = {}
+    for key in ("runs", "predictions", "scores", "other_scores"):
+        kept[key] = {name: own for name, own in getattr(task, key).items() if name not in names}
     return replace(task, **kept)
 
 
@@ -94,7 +91,14 @@ def _of_seed_tables(study: Study) -> Iterator[Doubt]:
                 f"Seed {listing(seeds)} {'repeats' if len(seeds) == 1 else 'repeat'} an earlier seed's score "
                 "to the last digit, and a copy is no new run"
             )
-            finding = _finding("runs", message, path=task.first.path, samples=seeds, variants=(task.name,))
+            finding = warning(
+                "seeds.copies.runs",
+                message,
+                _REMEDY,
+                path=task.first.path,
+                samples=seeds,
+                variants=(task.name,),
+            )
             yield Doubt(finding, (task.name,), "each run is counted once", partial(Task.among, keep=~copies))
 
 
@@ -139,9 +143,8 @@ def _copies(arms: list[Floats], step: float) -> Flags:
         if not (ties := int(later.sum())):
             continue
         expected = math.comb(runs, 2) * math.prod(_tie_chance(one[~_far_off(one)], step) for one in together)
-        if ties > expected and ties * math.log(expected) - math.lgamma(ties + 1) < math.log(
-            _SOME_BY_LUCK / len(arms)
-        ):
+        log_luck = ties * math.log(expected) - math.lgamma(ties + 1)
+        if ties > expected and log_luck < math.log(_SOME_BY_LUCK / len(arms)):
             copies |= later
     return copies
 

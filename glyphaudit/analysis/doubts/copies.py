@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from glyphaudit.analysis.doubts.doubt import Doubt
+from glyphaudit.analysis.doubts.doubt import Doubt, warning
 from glyphaudit.core import Flags, Task
-from glyphaudit.model import Finding
 from glyphaudit.model.words import count, listing
 from glyphaudit.study.load import Study
 
@@ -20,15 +19,15 @@ def find(study: Study) -> Iterator[Doubt]:
     copied = sum(int(_copies(task).sum()) for task in by_name.values())
     total = count(sum(len(task.samples) for task in by_name.values()), "sample")
     where = f" of {listing(by_name, 3)}" if tasks[0].first.task else ""
-    finding = Finding.of(
+    finding = warning(
         "pairing.copies.items",
-        "warning",
         f"{copied:,} of the {total}{where} {'is a duplicate' if copied == 1 else 'are duplicates'} "
         "of an earlier one under another id, and a duplicate is no new evidence",
+        "Remove the duplicates. If they are meant, waive pairing.copies in a review.",
         samples=tasks[0].samples.names(_copies(tasks[0])) if len(by_name) == 1 else (),
-        remedy="Remove the duplicates. If they are meant, waive pairing.copies in a review.",
     )
-    yield Doubt(finding, tuple(task.name for task in tasks), "each item is counted once", _counted_once)
+    parts = tuple(task.name for task in tasks)
+    yield Doubt(finding, parts, "each item is counted once", lambda task: task.among(~_copies(task)))
 
 
 def _copies(task: Task) -> Flags:
@@ -44,7 +43,3 @@ def _copies(task: Task) -> Flags:
         copies[held] |= later & new[held]
         known |= new
     return copies
-
-
-def _counted_once(task: Task) -> Task:
-    return task.among(~_copies(task))

@@ -2,10 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
+from glyphaudit.analysis.estimands import Estimand
 from glyphaudit.analysis.targets import Target
 from glyphaudit.core import RunScores, Task
-from glyphaudit.model import Finding
+from glyphaudit.model import Finding, parse_relation
+from glyphaudit.model.plan import Plan, names
 from glyphaudit.study.suites import remade
 
 
@@ -39,10 +42,29 @@ class Doubt:
         return remade(task, lambda one: self.reread(one) if self.reread and one.name in self.tasks else one)
 
 
-def warning_about(task: Task, variants: list[str], code: str, message: str, remedy: str) -> Finding:
-    """A warning about these variants on one task, filed under the first one's file."""
-    about = {"path": task.runs[variants[0]].path, "variants": tuple(variants), "subject": task.name}
-    return Finding.of(code, "warning", message, remedy=remedy, **about)
+def warning(code: str, message: str, remedy: str, **details: Any) -> Finding:
+    return Finding.of(code, "warning", message, remedy=remedy, **details)
+
+
+def about(task: Task, *variants: str) -> dict[str, Any]:
+    """The details that file a finding under these variants, their task, and the first one's file."""
+    return {"path": task.runs[variants[0]].path, "variants": variants, "subject": task.name}
+
+
+def sides_of(task: Task, plan: Plan) -> list[list[str]]:
+    """A run of the baseline beside one of each other variant, the claimed ones first; or the only one."""
+    runs = {task.runs[name].variant: name for name in reversed(task.scores)}
+    claimed = [name for claim in plan.claims for name in names(claim.candidate)]
+    variants = dict.fromkeys([task.baseline, *claimed, *reversed(runs)])
+    first, *others = [runs[one] for one in variants if one in runs] or [""]
+    return [[first, other] for other in others] or [[first]]
+
+
+def thresholds(plan: Plan, compared: Estimand) -> list[float]:
+    """The values at which a claim turns. With no claim, a difference turns at zero."""
+    higher = compared.metric.higher_is_better is not False
+    found = [bound for spec in plan.claims for bound in parse_relation(spec.claim).bounds(higher)]
+    return [bound for bound in found if bound is not None] or [0.0] * (len(compared.sides) - 1)
 
 
 def with_scores(metric: str, changed: dict[str, RunScores], task: Task) -> Task:

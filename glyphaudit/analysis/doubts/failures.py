@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 
 from glyphaudit import stats
-from glyphaudit.analysis.doubts.doubt import Doubt
-from glyphaudit.core import UNKNOWN, Flags, Task
+from glyphaudit.analysis.doubts.doubt import Doubt, warning
+from glyphaudit.core import UNKNOWN, Flags, Index, Task
 from glyphaudit.model import Finding
 from glyphaudit.model.words import count, listing
-from glyphaudit.readers.logs import Failure
 from glyphaudit.study.load import Study
 
 _CHANCE = 0.05
@@ -37,10 +37,8 @@ def find(study: Study) -> Iterator[Doubt]:
             if impossible or _more_often(failed[name][held], failed[fewest][held]):
                 found.setdefault(name, []).append((task, fewest))
     for name, places in found.items():
-        tasks = tuple(task.name for task, _ in places)
-        yield Doubt(
-            _finding(name, places), tasks, "those samples count as missing", partial(_as_missing, name)
-        )
+        tasks, reread = tuple(task.name for task, _ in places), partial(_as_missing, name)
+        yield Doubt(_finding(name, places), tasks, "those samples count as missing", reread)
 
 
 def _more_often(failed: Flags, other: Flags) -> bool:
@@ -50,57 +48,52 @@ def _more_often(failed: Flags, other: Flags) -> bool:
     return test is not None and test.p < _CHANCE
 
 
-def _samples(task: Task, variant: str, failure: Failure, metric: str) -> Flags:
-    """The samples whose score this failure spoils. One that got the best score has lost nothing."""
-    run, scores = task.runs[variant], task.scores[variant][metric]
-    failed = np.zeros(len(task.samples), bool)
-    if not failure.metrics or metric in failure.metrics:
-        failed[run.sample[failure.rows & (run.sample >= 0)]] = True
-    bounds, higher = scores.metric.bounds, scores.metric.higher_is_better
-    if scores.values is not None and bounds and higher is not None:
-        failed &= scores.values != bounds[higher]
-    return failed
+def _causes(task: Task, variant: str, metric: str | None = None) -> Index:
+    """For each sample, the number of the first failure that spoils its score, or -1.
 
-
-def _union(task: Task, parts: list[Flags]) -> Flags:
-    return np.asarray(np.logical_or.reduce([np.zeros(len(task.samples), bool), *parts]))
+    One that got the best score has lost nothing. Without a `metric`, any of the variant's counts.
+    """
+    run, causes = task.runs[variant], np.full(len(task.samples), -1)
+    for (place, failure), name in product(
+        enumerate(run.failures), [metric] if metric else task.scores[variant]
+    ):
+        if failure.metrics and name not in failure.metrics:
+            continue
+        scores, failed = task.scores[variant][name], run.sample[failure.rows & (run.sample >= 0)]
+        bounds, higher = scores.metric.bounds, scores.metric.higher_is_better
+        if scores.values is not None and bounds and higher is not None:
+            failed = failed[scores.values[failed] != bounds[higher]]
+        causes[failed[causes[failed] < 0]] = place
+    return causes
 
 
 def _failed(task: Task, variant: str, metric: str | None = None) -> Flags:
-    metrics = [metric] if metric else list(task.scores[variant])
-    return _union(
-        task, [_samples(task, variant, one, m) for one in task.runs[variant].failures for m in metrics]
-    )
+    return _causes(task, variant, metric) >= 0
 
 
 def _finding(variant: str, places: list[tuple[Task, str]]) -> Finding:
-    causes: Counter[str] = Counter()
-    for task, _ in places:
-        counted = np.zeros(len(task.samples), bool)
-        for failure in task.runs[variant].failures:
-            own = _union(task, [_samples(task, variant, failure, m) for m in task.scores[variant]]) & ~counted
-            causes[failure.cause] += int(own.sum())
-            counted |= own
+    causes = Counter(
+        task.runs[variant].failures[place].cause
+        for task, _ in places
+        for place in np.sort(_causes(task, variant)[_failed(task, variant)])
+    )
     first = places[0][0]
     total = count(sum(len(task.samples) for task, _ in places), "sample")
     where = f" in {first.name if len(places) == 1 else count(len(places), 'task')}" if first.name else ""
     others = listing(dict.fromkeys(other for _, other in places), 3)
     theirs = sum(int(_failed(task, other).sum()) for task, other in places)
-    message = (
-        f"Of {variant}'s {total}{where}, {listing(f'{n:,} {cause}' for cause, n in causes.items() if n)}"
-    )
+    message = f"Of {variant}'s {total}{where}, {listing(f'{n:,} {cause}' for cause, n in causes.items())}"
     if others != variant:
         message += f". {others} has {count(theirs, 'failed measurement')}, "
         message += "so the scores may differ for that reason alone"
-    return Finding.of(
+    return warning(
         "schema.measurements.failed",
-        "warning",
         message,
+        "Fix the cause and measure again. If these failures are the model's own, waive "
+        "schema.measurements in a review.",
         path=first.runs[variant].path,
         variants=(variant,),
         samples=first.samples.names(_failed(first, variant)) if len(places) == 1 else (),
-        remedy="Fix the cause and measure again. If these failures are the model's own, waive "
-        "schema.measurements in a review.",
     )
 
 

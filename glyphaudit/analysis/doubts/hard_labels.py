@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from glyphaudit.analysis.doubts.doubt import Doubt, warning_about
+from glyphaudit.analysis.doubts.doubt import Doubt, about, warning
 from glyphaudit.core import RunScores, Task
 from glyphaudit.metrics import registry
 from glyphaudit.model.words import listing, number
@@ -18,9 +18,7 @@ def find(study: Study) -> Iterator[Doubt]:
     """A decision tree honestly gives only 0 and 1, so this is a doubt and no error."""
     for task in study.evaluations if study.plan.metrics else ():
         everyone = {name: one for name, one in task.of_kind(Classifications).items() if one.decided}
-        hard = [
-            name for name, one in everyone.items() if one.scores is None or np.isin(one.scores, (0, 1)).all()
-        ]
+        hard = [n for n, one in everyone.items() if one.scores is None or np.isin(one.scores, (0, 1)).all()]
         soft = [name for name in everyone if name not in hard and name in task.scores]
         hard = [name for name in hard if not _only_guesses(everyone[name])]
         if not hard or not soft or (asked := _asked_of_scores(study, task, soft[0])) is None:
@@ -32,7 +30,7 @@ def find(study: Study) -> Iterator[Doubt]:
             f"those of {listing(soft)}. On hard labels alike, it is {told}"
         )
         remedy = "Export the probabilities, as predict_proba gives them, or compare by a metric of labels."
-        finding = warning_about(task, hard, "pairing.cutoff.hard-labels", message, remedy)
+        finding = warning("pairing.cutoff.hard-labels", message, remedy, **about(task, *hard))
         yield Doubt(finding, (task.name,), "every variant is reduced to hard labels", _all_hard)
 
 
@@ -40,11 +38,8 @@ def _only_guesses(labels: Classifications) -> bool:
     """As a random baseline does. One that never names a rare class may still have ranked it well."""
     true, predicted, k = labels.true[labels.present], labels.predicted[labels.present], len(labels.classes)
     names_each = (2 * np.bincount(predicted, minlength=k) >= np.bincount(true, minlength=k)).all()
-    return (
-        labels.scores is not None
-        and bool(names_each)
-        and skill.of_labels(true, predicted).surprise < skill.SOME
-    )
+    is_at_chance = skill.of_labels(true, predicted).surprise < skill.SOME
+    return labels.scores is not None and bool(names_each) and is_at_chance
 
 
 def _asked_of_scores(study: Study, task: Task, variant: str) -> RunScores | None:
@@ -68,6 +63,5 @@ def _as_hard_labels(task: Task, variant: str, metric: RunScores) -> float | None
 
 
 def _all_hard(task: Task) -> Task:
-    return task.under(
-        {name: _hardened(one) for name, one in task.of_kind(Classifications).items() if one.decided}
-    )
+    decided = {name: one for name, one in task.of_kind(Classifications).items() if one.decided}
+    return task.under({name: _hardened(one) for name, one in decided.items()})

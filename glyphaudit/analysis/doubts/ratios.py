@@ -4,17 +4,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from glyphaudit.analysis.doubts.doubt import Doubt
+import numpy as np
+
+from glyphaudit.analysis.doubts.doubt import Doubt, sides_of, thresholds, warning, with_scores
+from glyphaudit.analysis.estimands import Estimand
 from glyphaudit.analysis.missing import estimand
 from glyphaudit.core import RunScores, Task
 from glyphaudit.metrics.registry import POOLED
-from glyphaudit.model import Finding, parse_relation
+from glyphaudit.model import parse_relation
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.words import fold, number
 from glyphaudit.predictions.scores import pooled_ratio
 from glyphaudit.study.load import Study
 from glyphaudit.study.meaning.direction import columns_of
-from glyphaudit.study.ratios import MEAN, ratio_of
+from glyphaudit.study.ratios import MEAN, Ratio, ratio_of
 
 
 def find(study: Study) -> Iterator[Doubt]:
@@ -23,48 +26,52 @@ def find(study: Study) -> Iterator[Doubt]:
         return
     asked = set(map(fold, plan.metrics))
     for task in study.evaluations:
-        for metric in task.metrics if len(task.scores) > 1 else ():
+        for metric in task.metrics:
             if POOLED + metric not in asked:
                 yield from _of_metric(task, plan, metric, asked)
 
 
 def _of_metric(task: Task, plan: Plan, metric: str, asked: set[str]) -> Iterator[Doubt]:
-    pooled, ratio = {}, None
-    for name, scores in columns_of(task, metric).items():
-        run = task.runs[name]
-        if run.source is not None or (found := ratio_of(run.table, scores)) is None:
-            return
-        own = task.scores[name][metric]
-        ratio, statistics = found[0], pooled_ratio(found[1])
-        pooled[name] = replace(own, metric=replace(own.metric, is_mean=False), statistics=statistics)
-    if len(pooled) < 2:
+    if not (ratios := _ratios(task, metric)):
         return
-    reread, plain = partial(_pooled, metric, pooled), metric.removeprefix(MEAN)
-    first_runs = {task.runs[name].variant: name for name in reversed(pooled)}
-    baseline = first_runs.get(task.baseline or "", next(iter(pooled)))
-    for name in (one for one in pooled if one != baseline and one in first_runs.values()):
-        pair = estimand(task, plan, metric, baseline, name)
-        totals = replace(pair, sides=(pooled[baseline], pooled[name]))
-        mean, total, interval = pair.value, totals.value, pair.estimate()
-        if mean is None or total is None or interval.high is None:
+    pooled = {name: _pooled(task.scores[name][metric], ratio) for name, ratio in ratios.items()}
+    reread, plain = partial(with_scores, metric, pooled), metric.removeprefix(MEAN)
+    for sides in (own for own in sides_of(task, plan) if set(own) <= set(pooled)):
+        means, is_pair = estimand(task, plan, metric, *sides), len(sides) == 2
+        mean, total = means.value, replace(means, sides=tuple(pooled[name] for name in sides)).value
+        if mean is None or total is None or not _tells_another_story(means, mean, total, plan):
             continue
-        larger = max(abs(mean), abs(total))
-        if abs(mean - total) <= larger / 2 or larger <= interval.high - mean:
-            continue
-        finding = Finding.of(
+        finding = warning(
             "schema.ratios.pooled",
-            "warning",
-            f"{plain} is {ratio}. {pair.name} is {number(mean, True)} in the mean of these ratios, "
-            f"and {number(total, True)} in the pooled ratio of their totals",
-            variants=(name,),
+            f"{plain} is {ratios[sides[0]].description}. {means.name} is {number(mean, is_pair)} in the "
+            f"mean of these ratios, and {number(total, is_pair)} in the pooled ratio of their totals",
+            f"Give --metric {POOLED}{plain} or --metric {MEAN}{plain}.",
+            variants=(sides[-1],),
             subject=f"{plain} {task.name}".strip(),
-            remedy=f"Give --metric {POOLED}{plain} or --metric {MEAN}{plain}.",
         )
         settled_by = f"it takes the mean of {plain}, not the pooled ratio" if MEAN + plain in asked else None
         yield Doubt(finding, (task.name,), "the ratio is pooled", reread, settled_by)
 
 
-def _pooled(metric: str, pooled: dict[str, RunScores], task: Task) -> Task:
-    return replace(
-        task, scores={**task.scores, **{n: task.scores[n] | {metric: s} for n, s in pooled.items()}}
-    )
+def _ratios(task: Task, metric: str) -> dict[str, Ratio]:
+    """Every run's, or none. A size that differs between the runs is that of their outputs."""
+    found = {}
+    for name, scores in columns_of(task, metric).items():
+        run = task.runs[name]
+        if run.source is not None or (ratio := ratio_of(run.table, metric, scores)) is None:
+            return {}
+        found[name] = ratio
+    held = np.logical_and.reduce([task.present(name) for name in found])
+    sizes = [one.counts[task.runs[name].first_rows[held], 1] for name, one in found.items() if one.by_title]
+    return found if all(np.array_equal(own, sizes[0], equal_nan=True) for own in sizes) else {}
+
+
+def _pooled(own: RunScores, ratio: Ratio) -> RunScores:
+    return replace(own, metric=replace(own.metric, is_mean=False), statistics=pooled_ratio(ratio.counts))
+
+
+def _tells_another_story(means: Estimand, mean: float, total: float, plan: Plan) -> bool:
+    """Whether pooling halves or doubles the distance from a claim's threshold, by more than noise."""
+    high = means.estimate().high
+    distances = (max(abs(mean - edge), abs(total - edge)) for edge in thresholds(plan, means))
+    return high is not None and any(high - mean < far < 2 * abs(mean - total) for far in distances)

@@ -5,10 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from glyphaudit.analysis.doubts.doubt import Doubt, with_scores
+from glyphaudit.analysis.doubts.doubt import Doubt, warning, with_scores
 from glyphaudit.core import Floats, RunScores, Task
 from glyphaudit.metrics import registry
-from glyphaudit.model import Finding
 from glyphaudit.model.words import listing
 from glyphaudit.study.load import Study
 from glyphaudit.study.meaning.direction import columns_of, in_percent
@@ -18,8 +17,8 @@ _RATING_SCALES = (1, 5, 10, 100)
 _FEWEST_RATINGS = 10
 _THOUSANDFOLD = (300, 3000)
 _FACTORS = {
-    100: ("a hundred", "a percentage beside fractions", "they are read as percentages"),
-    1000: ("a thousand", "milliseconds beside seconds", "they are read in one unit"),
+    100: ("a hundred", "a percentage beside fractions would be", "they are read as percentages"),
+    1000: ("a thousand", "milliseconds beside seconds would be", "they are read in one unit"),
 }
 
 
@@ -43,11 +42,8 @@ def find(study: Study) -> Iterator[Doubt]:
 
 def _other_scale(task: Task, metric: str, large: list[str], factor: int) -> Doubt:
     times, cause, reading = _FACTORS[factor]
-    message = (
-        f"{listing(large)} gives {metric} about {times} times as large as the others do, as {cause} would be"
-    )
-    reread = partial(_changed, metric, large, lambda values: values / factor)
-    return Doubt(_finding(task, metric, large, message), (task.name,), reading, reread)
+    message = f"{listing(large)} gives {metric} about {times} times as large as the others do, as {cause}"
+    return _doubt(task, metric, large, message, reading, lambda values: values / factor)
 
 
 def _other_unit(task: Task, metric: str, columns: dict[str, Floats]) -> Iterator[Doubt]:
@@ -75,8 +71,7 @@ def _ratings(task: Task, metric: str, columns: dict[str, Floats]) -> Iterator[Do
                 f"{lowest} gives {metric} no higher than {top}, and {listing(large)} up to {highest:g}, "
                 "as ratings on two scales would be"
             )
-            finding = _finding(task, metric, [lowest, *large], message)
-            yield Doubt(finding, (task.name,), "the scores may be on different scales")
+            yield _doubt(task, metric, [lowest, *large], message, "the scores may be on different scales")
 
 
 def _signed(task: Task, metric: str, columns: dict[str, Floats]) -> Iterator[Doubt]:
@@ -84,18 +79,23 @@ def _signed(task: Task, metric: str, columns: dict[str, Floats]) -> Iterator[Dou
     if signed := [name for name, own in columns.items() if len(np.unique(own[own < 0][:1000])) > 1]:
         message = f"{listing(signed)} gives {metric} with a sign, so a lower mean need not be a smaller error"
         remedy = "Save the absolute errors. If the sign is meant, waive schema.values in a review."
-        finding = _finding(task, metric, signed, message, remedy)
-        yield Doubt(
-            finding, (task.name,), "their sizes are compared", partial(_changed, metric, signed, np.abs)
-        )
+        yield _doubt(task, metric, signed, message, "their sizes are compared", np.abs, remedy)
 
 
-def _finding(task: Task, metric: str, variants: list[str], message: str, remedy: str = _ONE_SCALE) -> Finding:
-    about = {"variants": task.scope(*variants), "subject": f"{metric} {task.name}".strip()}
-    return Finding.of("schema.values.scale", "warning", message, remedy=remedy, **about)
-
-
-def _changed(metric: str, variants: list[str], change: Callable[[Floats], Floats], task: Task) -> Task:
+def _doubt(
+    task: Task,
+    metric: str,
+    variants: list[str],
+    message: str,
+    reading: str,
+    change: Callable[[Floats], Floats] | None = None,
+    remedy: str = _ONE_SCALE,
+) -> Doubt:
+    """Under the second reading, `change` is made to the scores of these variants."""
+    subject = f"{metric} {task.name}".strip()
+    finding = warning("schema.values.scale", message, remedy, variants=task.scope(*variants), subject=subject)
+    if change is None:
+        return Doubt(finding, (task.name,), reading)
     own = {name: task.scores[name][metric] for name in variants}
     changed = {name: RunScores.of_values(s.metric, change(np.asarray(s.values))) for name, s in own.items()}
-    return with_scores(metric, changed, task)
+    return Doubt(finding, (task.name,), reading, partial(with_scores, metric, changed))

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from glyphaudit.analysis.doubts.doubt import Doubt
-from glyphaudit.model import Finding, Setting
+from glyphaudit.analysis.doubts.doubt import Doubt, warning
+from glyphaudit.model import Setting
 from glyphaudit.model.plan import names
 from glyphaudit.model.words import listing
 from glyphaudit.study.load import Study
@@ -47,11 +47,10 @@ def find(study: Study) -> Iterator[Doubt]:
         told = {
             s.name: listing((f"{value[:40]} for {name}" for name, value in s.values.items()), 3) for s in own
         }
-        finding = Finding.of(
+        finding = warning(
             "pairing.settings.differ",
-            "warning",
             "The variants ran under different settings: " + "; ".join(f"{k} is {v}" for k, v in told.items()),
-            remedy="Run them alike. If that difference is what is compared, give "
+            "Run them alike. If that difference is what is compared, give "
             + " ".join(f"--differs {key}" for key in keys)
             + ".",
         )

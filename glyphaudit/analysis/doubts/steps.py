@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from glyphaudit.analysis.doubts.doubt import Doubt
+from glyphaudit.analysis.doubts.doubt import Doubt, warning
 from glyphaudit.core import Task
 from glyphaudit.metrics import registry
 from glyphaudit.model import Finding
@@ -30,8 +30,9 @@ def find(study: Study) -> Iterator[Doubt]:
             yield from _second_tries(task)
 
 
-def _finding(task: Task, code: str, message: str, remedy: str) -> Finding:
-    return Finding.of(code, "warning", message, variants=(task.name,), remedy=remedy)
+def _selected(task: Task, sign: str, remedy: str) -> Finding:
+    message = f"{sign}. That is selection on this data, and flatters noisy runs most"
+    return warning("seeds.steps.selected", message, remedy, variants=(task.name,))
 
 
 def _rescored(score: Callable[[Attempt], float]) -> Callable[[Task], Task]:
@@ -48,15 +49,10 @@ def _rescored(score: Callable[[Attempt], float]) -> Callable[[Task], Task]:
 def _selection(task: Task) -> Iterator[Doubt]:
     first = next(iter(trainings_of(task).values())).attempts[0]
     if first.pick.by == first.metric:
-        finding = _finding(
-            task,
-            "seeds.steps.selected",
-            f"Each run's step was picked by {first.metric}, the very score that is reported. That is "
-            "selection on this data, and flatters noisy runs most",
-            "Report a score on other data than those that pick the step, or give --pick last.",
-        )
+        sign = f"Each run's step was picked by {first.metric}, the very score that is reported"
+        remedy = "Report a score on other data than those that pick the step, or give --pick last."
         last = _rescored(lambda one: replace(one, pick=Pick()).score())
-        yield Doubt(finding, (task.name,), "the last step of each run is taken", last)
+        yield Doubt(_selected(task, sign, remedy), (task.name,), "the last step of each run is taken", last)
 
 
 def _is_best_of_steps(name: str) -> bool:
@@ -70,23 +66,20 @@ def _is_best_of_steps(name: str) -> bool:
 def _logged_best(task: Task) -> Iterator[Doubt]:
     """The training script has picked the step, so no other step can be tried."""
     for name in filter(_is_best_of_steps, task.metrics):
-        finding = _finding(
-            task,
-            "seeds.steps.selected",
-            f"By its name, {name} is each run's best value of the very score that is reported. That is "
-            "selection on this data, and flatters noisy runs most",
+        sign = f"By its name, {name} is each run's best value of the very score that is reported"
+        remedy = (
             "Give --score with the last step's score, or with one on other data than those that picked the "
-            "step. If this is such a score, waive seeds.steps.",
+            "step. If this is such a score, waive seeds.steps."
         )
-        yield Doubt(finding, (task.name,), "that selection could explain the difference")
+        yield Doubt(
+            _selected(task, sign, remedy), (task.name,), "that selection could explain the difference"
+        )
 
 
 def _lengths(task: Task) -> Iterator[Doubt]:
     assert task.seeds is not None
-    runs = {
-        name: [one for one in own.attempts if not one.problem] for name, own in trainings_of(task).items()
-    }
-    runs = {name: own for name, own in runs.items() if own}
+    sound = {n: [one for one in own.attempts if not one.problem] for n, own in trainings_of(task).items()}
+    runs = {name: own for name, own in sound.items() if own}
     ends = {name: [float(one.progress[-1]) for one in own] for name, own in runs.items()}
     shortest = min(map(min, ends.values()), default=0)
     if shortest >= SAME_LENGTH * max(map(max, ends.values()), default=0):
@@ -104,12 +97,12 @@ def _lengths(task: Task) -> Iterator[Doubt]:
         return
     unit = everyone[0].unit
     told = (f"{listing((f'{end:.10g}' for end in sorted(set(own))), 4)} for {n}" for n, own in ends.items())
-    finding = _finding(
-        task,
+    finding = warning(
         "seeds.steps.uneven",
         f"The runs do not end at the same {unit}: {'; '.join(told)}",
         f"Train them equally long. If a rule stopped them, give --early-stopping, and if the length is what "
         f"is compared, --differs {unit}s.",
+        variants=(task.name,),
     )
     settled = task.seeds.early_stopping or any(map(settings.is_budget, names(task.seeds.differs)))
     yield Doubt(
@@ -123,9 +116,8 @@ def _lengths(task: Task) -> Iterator[Doubt]:
 
 def _stopped_by_a_rule(attempts: list[Attempt]) -> bool:
     """The runs finished under a stated patience, or all short ones ended equally long after their best."""
-    if all(
-        one.log.status == FINISHED and any("patience" in key for key in one.log.config) for one in attempts
-    ):
+    is_finished = all(one.log.status == FINISHED for one in attempts)
+    if is_finished and all(any("patience" in key for key in one.log.config) for one in attempts):
         return True
     longest = max(one.progress[-1] for one in attempts)
     waits = [set(one.waited.items()) for one in attempts if one.progress[-1] < SAME_LENGTH * longest]
@@ -136,11 +128,11 @@ def _second_tries(task: Task) -> Iterator[Doubt]:
     """A run that broke off before its first score says nothing about the method, and hides nothing."""
     retried = [(name, one) for name, own in trainings_of(task).items() for one in own.retried]
     told = listing(f"{one.log.name} of {name}, seed {one.seed}, {one.problem}" for name, one in retried)
-    finding = _finding(
-        task,
+    finding = warning(
         "seeds.runs.retried",
         f"Some seeds were run again: {told}",
         "Check that no run was replaced for its score. --where status!=deleted leaves deleted runs out.",
+        variants=(task.name,),
     )
     if any(len(one.curve.steps) for _, one in retried):
         yield Doubt(finding, (task.name,), "the replaced runs could have scored anything")

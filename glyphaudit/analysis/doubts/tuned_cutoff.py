@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from glyphaudit.analysis.doubts.doubt import Doubt, warning_about
+from glyphaudit.analysis.doubts.doubt import Doubt, about, warning
 from glyphaudit.core import Flags, Floats, Task
 from glyphaudit.core.diagnostics import USUAL_THRESHOLD
 from glyphaudit.model import ReadError
@@ -53,9 +53,7 @@ def find(study: Study) -> Iterator[Doubt]:
     for task in study.evaluations:
         if len(task.scores) < 2:
             continue
-        cuts = {
-            name: cut for name in task.scores if name not in task.repairs and (cut := _cut_of(task, name))
-        }
+        cuts = {n: cut for n in task.scores if n not in task.repairs and (cut := _cut_of(task, n))}
         highest = max((cut.low for cut in cuts.values()), default=0)
         if len(cuts) == len(task.scores) and all(cut.allows(highest) for cut in cuts.values()):
             continue
@@ -71,13 +69,9 @@ def find(study: Study) -> Iterator[Doubt]:
         )
         message = f"The labels are cut from the scores at different cut-offs: {told}. {bests}"
         remedy = "Choose each cut-off on validation data. If it was, waive pairing.cutoff in a review."
-        finding = warning_about(task, list(tuned), "pairing.cutoff.tuned", message, remedy)
-        reread = partial(_at, cuts, common)
+        finding = warning("pairing.cutoff.tuned", message, remedy, **about(task, *tuned))
+        reread = partial(Task.under, changed={name: cut.moved_to(common) for name, cut in cuts.items()})
         yield Doubt(finding, (task.name,), f"every variant is cut at {common:.4g}", reread)
-
-
-def _at(cuts: dict[str, _Cut], cutoff: float, task: Task) -> Task:
-    return task.under({name: cut.moved_to(cutoff) for name, cut in cuts.items()})
 
 
 def _cut_of(task: Task, variant: str) -> _Cut | None:

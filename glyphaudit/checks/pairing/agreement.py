@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from glyphaudit.analysis.doubts.doubt import about
 from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, error
 from glyphaudit.checks.rule import rule, scored_variants
@@ -25,15 +26,13 @@ AFTER = ("pairing.rows",)
 )
 def agreement(facts: Facts) -> Steps:
     """Under one id, the files must agree on the true label, the group and the view, and language-model logs
-    on the document and the target. Otherwise different questions are being compared.
+    on the document and the target. Otherwise different questions are being compared. A column of text may
+    hold each model's output, but where it is unrelated under the same id, a claim is inconclusive.
     """
     variants, waiting = scored_variants(facts, AFTER)
     yield waiting
-    yield Outcome(
-        examined=sum(
-            int((rows.sample >= 0).sum()) for part, rows in variants if part.samples.label is not None
-        )
-    )
+    for part, rows in variants:
+        yield Outcome(examined=0 if part.samples.label is None else int((rows.sample >= 0).sum()))
     for part in facts.study.evaluations:
         runs = [(rows, rows.source) for rows in part.runs.values() if isinstance(rows.source, Log)]
         for rows, run in runs[1:]:
@@ -55,12 +54,10 @@ def check_same(
         yield error(
             code,
             f"{rows.name} gives {count(len(wrong), 'sample')} {what}",
-            path=rows.path,
             samples=ids,
             expected=f"{expected[wrong[0]][:64]} for {ids[0]}",
             found=found[wrong[0]][:64],
-            variants=(rows.name,),
-            subject=part.name,
+            **about(part, rows.name),
         )
 
 
@@ -86,61 +83,46 @@ def groups(facts: Facts) -> Steps:
         if spec.strata:
             yield from check_one_label(facts, part, spec.strata)
         if spec.view:
-            views = samples.columns[spec.view]
-            times = {
-                view: np.bincount(samples.groups, views == view)
-                for view in {*views.tolist(), *map(str, spec.views)}
-            }
-            faults["repeated-view", "a view twice"] = np.logical_or.reduce(
-                [held > 1 for held in times.values()]
-            )
-            if spec.views:
-                faults["missing-view", f"a missing view: the plan asks for {listing(spec.views)}"] = (
-                    np.logical_or.reduce([times[str(view)] == 0 for view in spec.views])
-                )
+            views, planned = samples.columns[spec.view], list(map(str, spec.views))
+            times = {one: np.bincount(samples.groups, views == one) for one in (*views.distinct(), *planned)}
+            faults["repeated-view", "a view twice"] = np.max(list(times.values()), axis=0) > 1
+            if planned:
+                lacking = np.min([times[view] for view in planned], axis=0) == 0
+                faults["missing-view", f"a missing view: the plan asks for {listing(planned)}"] = lacking
         yield Outcome(examined=len(samples.group_names) if faults else 0)
         for (cause, what), bad in faults.items():
             if bad.any():
-                message = (
-                    f"{samples.unit} {listing(samples.group_names[bad])} "
-                    f"{'has' if bad.sum() == 1 else 'have'} {what}"
-                )
-                yield error(
-                    f"pairing.groups.{cause}",
-                    message,
-                    path=path,
-                    samples=samples.names(bad[samples.groups]),
-                    subject=part.name,
-                )
+                message = f"{_have(samples.unit, samples.group_names[bad])} {what}"
+                ids = samples.names(bad[samples.groups])
+                yield error(f"pairing.groups.{cause}", message, path=path, samples=ids, subject=part.name)
+
+
+def _have(unit: str, groups: Texts) -> str:
+    return f"{unit} {listing(groups)} {'has' if len(groups) == 1 else 'have'}"
 
 
 def check_one_label(facts: Facts, part: Task, column: str) -> Steps:
     """Each group must have one value in the column: in every split, if the reference table has both."""
-    samples, table = part.samples, part.samples.metadata
-    if (
-        table is not None
-        and samples.metadata_ids is not None
-        and table.has(column)
-        and table.has(samples.unit)
-    ):
-        ids, labels = samples.metadata_ids, table.names(column).factorize(sort=True)[0]
+    samples, table, ids = part.samples, part.samples.metadata, part.samples.metadata_ids
+    if table is not None and ids is not None and table.has(column) and table.has(samples.unit):
+        labels = table.names(column).factorize(sort=True)[0]
         groups, names = table.names(samples.unit).factorize(sort=True)
+        units = groups
+        # A group that spans splits is leakage, which has its own finding.
+        if split := split_column(table, facts.study.plan):
+            units = split_names(table, split).factorize(sort=True)[0] * len(names) + groups
     elif samples.strata is not None and samples.groups is not None and samples.group_names is not None:
-        ids, labels, groups, names = samples.ids, samples.strata, samples.groups, samples.group_names
+        ids, labels, names = samples.ids, samples.strata, samples.group_names
+        units = groups = samples.groups
     else:
         return
-    units = groups
-    if ids is samples.metadata_ids and table is not None and (split := split_column(table, facts.study.plan)):
-        # A group that spans splits is leakage, which has its own finding.
-        units = split_names(table, split).factorize(sort=True)[0] * len(names) + groups
     last = np.zeros(units.max() + 1, np.intp)
     last[units] = labels
     yield Outcome(examined=len(names))
     if (mixed := (np.bincount(groups, last[units] != labels) > 0) & (names != "")).any():
         yield error(
             "pairing.groups.mixed-labels",
-            f"{samples.unit} {listing(names[mixed])} {'has' if mixed.sum() == 1 else 'have'} more "
-            f"than one {column}",
+            f"{_have(samples.unit, names[mixed])} more than one {column}",
             path=table.path if table is not None else None,
             samples=tuple(ids[mixed[groups]].tolist()),
             subject=column,

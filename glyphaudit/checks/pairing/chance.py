@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from glyphaudit.analysis.doubts.doubt import about
 from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, warning
 from glyphaudit.checks.rule import rule
@@ -25,8 +26,9 @@ def chance(facts: Facts) -> Steps:
     """A constant prediction is a warning: on imbalanced data it can have the best accuracy.
 
     A baseline at chance whose outputs are confident is more often shuffled than poor, and anything beats it.
-    A claim against it is inconclusive until a reviewer waives the warning. Where a baseline's values follow
-    the truth on another scale, a claim is tested again with them rescaled.
+    So is one whose labels or values are distributed as no guesses are. A claim against it is inconclusive
+    until a reviewer waives the warning. Where a baseline's values follow the truth on another scale, a claim
+    is tested again with them rescaled.
     """
     doubted = {
         (one.subject, *one.variants) for one in facts.analysis.findings if one.rule == "pairing.chance"
@@ -41,10 +43,8 @@ def chance(facts: Facts) -> Steps:
                 yield warning(
                     "pairing.chance.constant",
                     f"{name} makes a constant prediction: it always predicts {constant}",
-                    path=task.runs[name].path,
-                    variants=(name,),
-                    subject=task.name,
                     remedy="Check that it is meant to. On imbalanced data, compare by --metric macro_f1.",
+                    **about(task, name),
                 )
 
 

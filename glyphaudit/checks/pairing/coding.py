@@ -55,9 +55,7 @@ def coding(facts: Facts) -> Steps:
 def _corrected(task: Task, plan: Plan, variant: str) -> str | None:
     """The score as written and once repaired, under the metric that the plan names or else the first."""
     repaired = task.under({variant: task.repairs[variant].predictions})
-    offered = [
-        name for name, one in task.scores[variant].items() if repaired.scores[variant][name] is not one
-    ]
+    offered = [m for m, one in task.scores[variant].items() if repaired.scores[variant][m] is not one]
     asked = [name for name in offered if any(registry.same(name, one) for one in plan.metrics)]
     for metric in asked or offered:
         before, after = (number(estimand(one, plan, metric, variant).value) for one in (task, repaired))

@@ -2,16 +2,17 @@
 
 import os
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
+from glyphaudit.analysis.doubts.doubt import about
 from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, error, warning
 from glyphaudit.checks.rule import rule
-from glyphaudit.core import Run, RunScores, Task
+from glyphaudit.core import Run, Task
 from glyphaudit.model.words import listing
-
-_NO_VARIANTS = "there are no variants"
+from glyphaudit.readers.arrays.streaming import InputStack
 
 
 def _backing(facts: Facts, rows: Run) -> tuple[tuple[str, ...], str]:
@@ -34,44 +35,33 @@ def _identical(facts: Facts) -> Steps:
     for (first, second, subject), parts in found.items():
         what = "scores" if parts[0].predictions[first].precomputed else "predictions"
         where = f" in {listing(part.name for part in parts)}" if parts[0].name else ""
+        message, path = f"{first} and {second} have identical {what}{where}", parts[0].runs[second].path
         yield warning(
-            "pairing.distinct.identical",
-            f"{first} and {second} have identical {what}{where}",
-            path=parts[0].runs[second].path,
-            variants=(first, second),
-            subject=subject,
+            "pairing.distinct.identical", message, path=path, variants=(first, second), subject=subject
         )
 
 
-def _same_inputs(part: Task, a: Run, b: Run) -> bool:
+def _same_inputs(part: Task, a: InputStack, b: InputStack) -> bool:
     """Two input files that should differ, such as clean and corrupted images, and do not."""
-    if a.inputs is None or b.inputs is None or a.inputs.ref == b.inputs.ref:
+    first, second = part.samples.rows_in(len(a)), part.samples.rows_in(len(b))
+    if a.ref == b.ref or first is None or second is None:
         return False
-    first, second = part.samples.rows_in(len(a.inputs)), part.samples.rows_in(len(b.inputs))
-    return (
-        first is not None
-        and second is not None
-        and np.array_equal(a.inputs.checksums[first], b.inputs.checksums[second])
-    )
-
-
-def _is_perfect(measure: RunScores) -> bool:
-    """An overlap or accuracy of one, or an error of zero, on every sample."""
-    scores = np.asarray(measure.values)[measure.present]
-    return bool(scores.size) and bool((scores == float(bool(measure.metric.higher_is_better))).all())
+    return np.array_equal(a.checksums[first], b.checksums[second])
 
 
 @rule(
     "pairing.distinct",
     "The variants and the truth are different files",
     remedy="Check which file each variant was written to.",
-    idle=_NO_VARIANTS,
+    idle="there are no variants",
     needs=("variants",),
     contradicts="pairing",
 )
 def distinct(facts: Facts) -> Steps:
     """Two variants backed by one file are an error. Identical predictions, inputs or checkpoints, and
     predictions equal to the truth throughout are warnings: each can be real, and each is often a copied file.
+    Perfect predictions leave a claim inconclusive if they are continuous values, or if the test set is too
+    hard or too large for that.
     """
     study = facts.study
     yield from _identical(facts)
@@ -80,22 +70,13 @@ def distinct(facts: Facts) -> Steps:
         yield Outcome(examined=len(scored))
         backing = {rows.name: _backing(facts, rows) for rows in scored}
         for a, b in combinations(scored, 2):
-            if a.inputs and b.inputs and _same_inputs(part, a, b):
-                yield warning(
-                    "pairing.distinct.inputs",
-                    f"{a.inputs.ref} and {b.inputs.ref} hold identical inputs",
-                    path=b.inputs.ref,
-                    subject=a.inputs.ref,
-                )
+            if a.inputs and b.inputs and _same_inputs(part, a.inputs, b.inputs):
+                message = f"{a.inputs.ref} and {b.inputs.ref} hold identical inputs"
+                yield warning("pairing.distinct.inputs", message, path=b.inputs.ref, subject=a.inputs.ref)
+            both: dict[str, Any] = {"variants": (a.name, b.name), "subject": part.name}
             if backing[a.name] == backing[b.name]:
-                path = b.content_path
-                yield error(
-                    "pairing.distinct.one-file",
-                    f"{a.name} and {b.name} are backed by one file, {path}",
-                    path=path,
-                    variants=(a.name, b.name),
-                    subject=part.name,
-                )
+                message = f"{a.name} and {b.name} are backed by one file, {b.content_path}"
+                yield error("pairing.distinct.one-file", message, path=b.content_path, **both)
             elif (
                 a.spec.checkpoint
                 and a.spec.inputs
@@ -106,34 +87,15 @@ def distinct(facts: Facts) -> Steps:
                     "pairing.distinct.same-source",
                     f"{a.name} and {b.name} differ, though the plan gives them one checkpoint and "
                     "the same inputs",
-                    variants=(a.name, b.name),
                     remedy="Check each variant's `inputs` and `checkpoint` in the plan.",
-                    subject=part.name,
+                    **both,
                 )
         for rows in scored:
-            measure = part.main_scores(rows.name)
             if part.truth and _backing(facts, part.truth) == backing[rows.name]:
-                yield error(
-                    "pairing.distinct.truth-file",
-                    f"{rows.name} and the truth are backed by one file",
-                    path=part.truth.path,
-                    variants=(rows.name,),
-                    subject=part.name,
-                )
-            elif not part.predictions[rows.name].precomputed and measure and _is_perfect(measure):
-                yield warning(
-                    "pairing.distinct.perfect",
-                    f"The predictions of {rows.name} equal the truth throughout",
-                    path=rows.path,
-                    variants=(rows.name,),
-                    remedy="Check that the truth was not exported in their place.",
-                    subject=part.name,
-                )
+                message = f"{rows.name} and the truth are backed by one file"
+                where = about(part, rows.name) | {"path": part.truth.path}
+                yield error("pairing.distinct.truth-file", message, **where)
     for (first, one), (second, other) in combinations(facts.checkpoint_digests.items(), 2):
         if one and one == other:
-            yield warning(
-                "pairing.distinct.checkpoints",
-                f"{first} and {second} are identical checkpoints",
-                path=second,
-                subject=first,
-            )
+            message = f"{first} and {second} are identical checkpoints"
+            yield warning("pairing.distinct.checkpoints", message, path=second, subject=first)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from glyphaudit.analysis.doubts.doubt import about
 from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, error, finding, note
 from glyphaudit.checks.rule import rule
@@ -53,9 +54,8 @@ def census(facts: Facts) -> Iterator[Census]:
         codes = None if groups is None else groups.factorize(sort=True)[0]
         for split in dict.fromkeys(splits.tolist()):
             inside, evaluated = splits == split, split in splits[samples.metadata_rows]
-            yield _count_split(
-                part, split, None if codes is None else codes[inside], int(inside.sum()), evaluated
-            )
+            own = None if codes is None else codes[inside]
+            yield _count_split(part, split, own, int(inside.sum()), evaluated)
 
 
 @rule(
@@ -75,23 +75,20 @@ def leakage(facts: Facts) -> Steps:
     for part in facts.study.evaluations:
         yield from _own_splits(facts, part)
         samples, splits = part.samples, _splits(facts, part)
-        ids, own = samples.metadata_ids, samples.metadata_rows
-        if splits is None or ids is None or own is None or samples.metadata is None:
+        if splits is None or (ids := samples.metadata_ids) is None or samples.metadata is None:
             yield from _copies(part, None, set())
             continue
-        groups = _all_groups(facts, part)
-        codes, names = groups.factorize(sort=True) if groups is not None else (None, None)
         leaked: set[str] = set()
-        if codes is not None and names is not None:
+        if (groups := _all_groups(facts, part)) is not None:
+            codes, names = groups.factorize(sort=True)
             yield Outcome(examined=len(names))
             spread = sum(np.bincount(codes, splits == split) > 0 for split in set(splits.tolist()) - {""}) > 1
             if (shared := np.asarray(spread & (names != ""))).any():
                 leaked = set(ids[shared[codes]].tolist())
                 yield error(
                     "pairing.leakage.groups",
-                    f"{samples.unit} {listing(names[shared])} "
-                    f"{'lies' if shared.sum() == 1 else 'lie'} in more than one split: "
-                    f"{listing(sorted(set(splits[shared[codes]])))}",
+                    f"{samples.unit} {listing(names[shared])} {'lies' if shared.sum() == 1 else 'lie'} in "
+                    f"more than one split: {listing(sorted(set(splits[shared[codes]])))}",
                     path=samples.metadata.path,
                     samples=tuple(ids[shared[codes]].tolist()),
                     subject=part.name,
@@ -116,10 +113,8 @@ def _own_splits(facts: Facts, part: Task) -> Steps:
             "pairing.leakage.training-rows",
             f"The audited rows of {listing(trained)} include training rows: "
             f'"split" holds {listing(sorted(everything))}',
-            path=part.runs[trained[0]].path,
-            variants=tuple(trained),
             remedy="Keep the test rows with --where split=test.",
-            subject=part.name,
+            **about(part, *trained),
         )
 
 
@@ -132,11 +127,9 @@ def _copies(part: Task, splits: Texts | None, told: set[str]) -> Steps:
         for stack in stacks.values():
             if len(stack) == len(splits):
                 sums = stack.checksums[samples.array_rows[elsewhere]].tolist()
-                seen |= {
-                    s: f"{samples.metadata_ids[r]} ({splits[r]})"
-                    for s, r in zip(sums, elsewhere, strict=True)
-                    if s
-                }
+                for checksum, row in zip(sums, elsewhere, strict=True):
+                    seen[checksum] = f"{samples.metadata_ids[row]} ({splits[row]})"
+    seen.pop(0, None)  # a constant input, which says nothing about its origin
     for ref, stack in stacks.items():
         if (places := samples.rows_in(len(stack))) is None:
             continue
@@ -147,8 +140,7 @@ def _copies(part: Task, splits: Texts | None, told: set[str]) -> Steps:
             yield error(
                 "pairing.leakage.copies",
                 f"{count(len(copied), 'test input')} in {ref} "
-                f"{'has an exact copy' if len(copied) == 1 else 'have exact copies'} in another "
-                "split",
+                f"{'has an exact copy' if len(copied) == 1 else 'have exact copies'} in another split",
                 path=ref,
                 samples=tuple(samples.ids[copied].tolist()),
                 found=listing((f"{samples.ids[row]} = {seen[sums[row]]}" for row in copied), 3),

@@ -16,6 +16,7 @@ from glyphaudit.order import matching
 from glyphaudit.order.matching import Probe, Take
 from glyphaudit.predictions.masks import masks_of
 from glyphaudit.readers.arrays.streaming import InputStack, grid_of
+from glyphaudit.study.repairs import probed_order
 
 _AFTER = ("pairing.rows", "pairing.repeats")
 
@@ -40,18 +41,6 @@ class _Probed:
     @property
     def samples(self) -> Index:
         return self.held[self.probe.moved]
-
-
-def _probe(part: Task, held: Index, rows: Take, reference: Take) -> Probe:
-    return matching.probe(
-        lambda at: rows(held[at]), lambda at: reference(held[at]), part.samples.ids[held].tolist()
-    )
-
-
-def _input_sketches(part: Task, rows: Run) -> Take | None:
-    inputs = rows.inputs
-    places = part.samples.rows_in(len(inputs)) if inputs else None
-    return None if inputs is None or places is None else lambda at: inputs.sketches.take(places[at])
 
 
 @rule(
@@ -81,9 +70,8 @@ def order_rule(facts: Facts) -> Steps:
         inputs = list(_probe_inputs(part, variants))
         # Predictions made from misordered inputs are misordered too, for the same cause.
         explained = {name for one in inputs if one.misordered for name in one.variants}
-        predictions = [
-            one for rows in variants if rows.name not in explained and (one := _probe_predictions(part, rows))
-        ]
+        probed = (_probe_predictions(part, rows) for rows in variants if rows.name not in explained)
+        predictions = list(filter(None, probed))
         for one in (*inputs, *predictions):
             if one.probe.outcome == "unclear":
                 unclear.append(one.name)
@@ -103,14 +91,13 @@ def order_rule(facts: Facts) -> Steps:
 
 def _report_predictions(facts: Facts, part: Task, variants: list[Run], probed: list[_Probed]) -> Steps:
     found = [one for one in probed if one.misordered]
-    if len(found) > 1 and len({(one.probe.way, one.samples.tobytes()) for one in found}) == 1:
-        kind = type(part.predictions[found[0].name])
-        same_kind = [rows for rows in variants if isinstance(part.predictions[rows.name], kind)]
-        if len(found) == len(same_kind):
-            remark = " Every variant is off alike, so the truth may be what moved."
-            yield _report(facts, part, found[0], tuple(one.name for one in found), remark)
-            return
-    yield from (_report(facts, part, one, one.variants) for one in found)
+    kinds = {type(part.predictions[one.name]) for one in found}
+    is_everyone = len(found) == sum(type(part.predictions[rows.name]) in kinds for rows in variants) > 1
+    if is_everyone and len({(one.probe.way, one.samples.tobytes()) for one in found}) == 1:
+        remark = " Every variant is off alike, so the truth may be what moved."
+        yield _report(facts, part, found[0], tuple(one.name for one in found), remark)
+    else:
+        yield from (_report(facts, part, one, one.variants) for one in found)
 
 
 def _input_files(variants: list[Run]) -> list[tuple[InputStack, Run, tuple[str, ...]]]:
@@ -138,26 +125,21 @@ def _check_input_lengths(part: Task, variants: list[Run]) -> Steps:
 
 
 def _probe_inputs(part: Task, variants: list[Run]) -> Iterator[_Probed]:
-    reference: tuple[InputStack, Take] | None = None
-    for inputs, rows, names in _input_files(variants):
-        if (sketches := _input_sketches(part, rows)) is None:
-            continue
-        if reference is None:
-            reference = inputs, sketches
-        elif grid_of(reference[0].shape) == grid_of(inputs.shape):
-            everyone = np.arange(len(part.samples))
-            probe = _probe(part, everyone, sketches, reference[1])
-            yield _Probed(inputs.ref, rows, names, inputs.ref, reference[0].ref, probe, everyone)
+    fitting = [one for one in _input_files(variants) if part.samples.rows_in(len(one[0])) is not None]
+    for inputs, rows, names in fitting[1:]:
+        reference, ids = fitting[0][0], part.samples.ids.tolist()
+        if grid_of(reference.shape) == grid_of(inputs.shape):
+            probe = matching.probe(_sketches(part, inputs), _sketches(part, reference), ids)
+            yield _Probed(inputs.ref, rows, names, inputs.ref, reference.ref, probe, np.arange(len(ids)))
+
+
+def _sketches(part: Task, inputs: InputStack) -> Take:
+    places = np.asarray(part.samples.rows_in(len(inputs)))
+    return lambda samples: inputs.sketches.take(places[samples])
 
 
 def _probe_predictions(part: Task, rows: Run) -> _Probed | None:
-    """In the file's own order, which is where a shift or a reversal happened."""
-    predictions, scores = part.predictions[rows.name], next(iter(part.scores[rows.name].values()))
-    if predictions.precomputed or rows.copies.max() > 1:
-        return None
-    probed = np.flatnonzero(rows.by_row(scores.present, False))
-    held = rows.sample[probed]
-    probe = predictions.probe_order(probed, part.samples.ids[held], part.samples.units(scores.present))
+    probe, held = probed_order(part, rows.name)
     if probe is None:
         return None
     masks = masks_of(rows)
@@ -171,20 +153,16 @@ def _report(
     samples, probe, moved = part.samples, disorder.probe, disorder.samples
     what = f"The rows of {disorder.path} are {probe.way}"
     if probe.way in ("swapped", "out of order"):
-        units = samples.unit_names(moved)
-        what = (
-            f"In {disorder.path}, the rows of {samples.unit} {listing(dict.fromkeys(units))} are {probe.way}"
-        )
-    fixed = _score_once_fixed(facts, part, disorder)
+        units = listing(samples.unit_names(moved).distinct())
+        what = f"In {disorder.path}, the rows of {samples.unit} {units} are {probe.way}"
+    fixed, measured = _score_once_fixed(facts, part, disorder), probe.corrected is not None
     return error(
         "pairing.order.misordered",
         f"{what}, judged by their content against {disorder.against}.{fixed}{remark}".rstrip("."),
         path=disorder.path,
         samples=samples.names(np.sort(moved)),
-        expected=f"correlation {probe.corrected:.2f}, as in the corrected order"
-        if probe.corrected is not None
-        else None,
-        found=f"correlation {probe.correlation:.2f}" if probe.corrected is not None else None,
+        expected=f"correlation {probe.corrected:.2f}, as in the corrected order" if measured else None,
+        found=f"correlation {probe.correlation:.2f}" if measured else None,
         variants=variants,
         subject=part.name,
     )

@@ -62,10 +62,8 @@ def orientation(facts: Facts) -> Steps:
         shared, predicted, true = astuple(pair.total)
         drawn = np.flatnonzero((predicted > 0) & (true > 0))
         # Views of one scene would repeat one piece of evidence.
-        groups = part.samples.groups
-        drawn = (
-            drawn if groups is None else drawn[np.unique(groups[rows.sample[drawn]], return_index=True)[1]]
-        )
+        if (groups := part.samples.groups) is not None:
+            drawn = drawn[np.unique(groups[rows.sample[drawn]], return_index=True)[1]]
         if len(drawn) < _FEWEST:
             continue
         yield Outcome(examined=len(drawn))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from glyphaudit.analysis.doubts.doubt import about
 from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, error, finding
 from glyphaudit.checks.rule import rule
@@ -13,12 +14,9 @@ from glyphaudit.study.meaning.rows import separating
 def repeats_remedy(rows: Run) -> str:
     """Empty, for the rule's own, unless a column tells the repeats apart."""
     if rows.table is None or rows.ids is None or not (column := separating(rows.table, rows.ids)):
-        one_file_each = len(rows.paths) > 1 and bool((rows.copies == len(rows.paths)).all())
-        return (
-            "Each file holds every sample. If each is a training run, give --seed-pattern."
-            if one_file_each
-            else ""
-        )
+        if len(rows.paths) > 1 and (rows.copies == len(rows.paths)).all():
+            return "Each file holds every sample. If each is a training run, give --seed-pattern."
+        return ""
     return (
         f'The column "{column}" tells the repeats apart. If it names the models, give --variant {column}; '
         f"to keep one of its values, --where {column}=VALUE; if it names tasks, --task-column {column}; "
@@ -43,7 +41,6 @@ def repeats(facts: Facts) -> Steps:
     """
     averaged = facts.study.plan.samples.repeats == "mean" and facts.trusts_plan
     for part in facts.study.evaluations:
-        n = len(part.samples)
         for rows in part.runs.values():
             yield Outcome(examined=len(rows))
             copies = rows.copies
@@ -54,25 +51,20 @@ def repeats(facts: Facts) -> Steps:
                 continue
             held, first = np.flatnonzero(rows.sample >= 0), rows.first_rows
             conflicts = _in_conflict(part, rows, held, first[rows.sample[held]])
-            twice = (copies == 2).all()
-            what = (
-                f"every id twice ({n:,} ids)"
-                if twice
-                else f"{count(int((copies > 1).sum()), 'id')} more than once"
-            )
+            what = f"{count(int((copies > 1).sum()), 'id')} more than once"
+            if (copies == 2).all():
+                what = f"every id twice ({len(copies):,} ids)"
             yield finding(
                 "note" if averaged else "error",
                 "pairing.repeats.repeated",
                 f"{rows.name} holds {what}"
                 + (f", {conflicts:,} of them with results in conflict" if conflicts is not None else "")
                 + ("; each id's rows are averaged" if averaged else ""),
-                path=rows.path,
                 samples=part.samples.names(copies > 1),
                 expected=count(int((copies > 0).sum()), "row"),
                 found=f"{len(held):,}",
-                variants=(rows.name,),
                 remedy="Nothing to do." if averaged else repeats_remedy(rows),
-                subject=part.name,
+                **about(part, rows.name),
             )
             if averaged:
                 yield from _check_even(part, rows)
@@ -106,9 +98,7 @@ def _check_even(part: Task, rows: Run) -> Steps:
             "pairing.repeats.uneven",
             f"{rows.name} has fewer than {most} rows for {count(int(short.sum()), 'id')}, "
             "so their mean leaves out results that another variant has",
-            path=rows.path,
             samples=part.samples.names(short),
-            variants=(rows.name,),
             remedy="Export a row for every repeat, and leave the result of a failed one blank.",
-            subject=part.name,
+            **about(part, rows.name),
         )

@@ -14,16 +14,14 @@ from glyphaudit.model.words import count, listing, number
 from glyphaudit.predictions.masks import masks_of
 from glyphaudit.readers.texts import Texts
 
+_ADOPT = "The package's own plan allows this. To adopt it, give --plan."
+
 
 def _movement(part: Task, name: str, present: Flags) -> str:
     """How the score depends on the denominator."""
     lacking = (one for one in part.scores.get(name, {}).values() if one.required and not one.present.all())
     measure = next((one for one in lacking if one.values is not None), None) or part.main_scores(name)
-    if (
-        measure is None
-        or measure.values is None
-        or not (scores := measure.values[np.isfinite(measure.values)]).size
-    ):
+    if measure is None or not (scores := np.asarray(measure.values)[measure.usable]).size:
         return ""
     metric, n = measure.metric, len(present)
     show = (lambda value: f"{value:.2%}") if np.isin(scores, (0, 1)).all() else number
@@ -63,16 +61,11 @@ def _id_hint(missing: Texts, strays: Texts) -> str:
 
 
 def _was_reset(part: Task, rows: Run) -> bool:
-    if (masks := masks_of(rows)) is not None and masks.files:
+    """Whether the ids are row numbers, from 0 or 1, where the samples have others."""
+    masks, n = masks_of(rows), len(part.samples)
+    if rows.ids is None or (masks is not None and masks.files) or len(rows) != n or (rows.sample >= 0).all():
         return False
-    if (
-        rows.ids is None
-        or len(rows) != len(part.samples)
-        or (rows.sample >= 0).all()
-        or rows.ids[0] not in ("0", "1")
-    ):
-        return False
-    return list(rows.ids) == [str(int(rows.ids[0]) + row) for row in range(len(rows))]
+    return any(rows.ids.tolist() == list(map(str, range(start, start + n))) for start in (0, 1))
 
 
 @rule(
@@ -91,16 +84,11 @@ def rows_rule(facts: Facts) -> Steps:
         present = {name: part.present(name) for name in part.runs}
         held = [name for name, rows in part.runs.items() if (rows.sample >= 0).any()]
         yield Outcome(examined=sum(len(rows) for rows in part.runs.values()))
-        if (
-            len(held) > 1
-            and part.samples.metadata_rows is None
-            and np.max(sum(part.runs[n].copies > 0 for n in held)) == 1
-        ):
-            first, second = (part.runs[name].ids for name in held[:2])
-            hint = _id_hint(first, second) if first is not None and second is not None else ""
-            examples = listing(
-                f"{name} has {ids[0]}" for name in held[:2] if (ids := part.runs[name].ids) is not None
-            )
+        is_listed = part.samples.metadata_rows is not None
+        if len(held) > 1 and not is_listed and np.max(sum(part.runs[n].copies > 0 for n in held)) == 1:
+            ids = {name: own for name in held[:2] if (own := part.runs[name].ids) is not None}
+            hint = _id_hint(*ids.values()) if len(ids) == 2 else ""
+            examples = listing(f"{name} has {own[0]}" for name, own in ids.items())
             yield error(
                 "pairing.rows.disjoint",
                 f"{listing(held)} share no sample, so nothing can be paired ({examples}){hint}",
@@ -112,9 +100,7 @@ def rows_rule(facts: Facts) -> Steps:
             continue
         for name, rows in part.runs.items():
             yield from _account(facts, part, rows, present[name])
-        everyone = dict.fromkeys(
-            rows.name for rows in study.runs if rows.name not in study.diagnostics.blocked
-        )
+        everyone = dict.fromkeys(run.name for run in study.runs if run.name not in study.diagnostics.blocked)
         if absent := [name for name in everyone if name not in part.runs]:
             yield finding(
                 "warning" if study.plan.samples.missing == "drop" and facts.trusts_plan else "error",
@@ -145,34 +131,23 @@ def _account(facts: Facts, part: Task, rows: Run, present: Flags) -> Steps:
             **about,
         )
         return
-    stray = (rows.sample == UNKNOWN) | (
-        (rows.sample == SET_ASIDE)
-        & ordered
-        & (not facts.study.diagnostics.relaxations and not facts.study.plan.samples.where)
-    )
+    is_whole = ordered and not facts.study.diagnostics.relaxations and not facts.study.plan.samples.where
+    stray = (rows.sample == UNKNOWN) | ((rows.sample == SET_ASIDE) & is_whole)
     strays = rows.ids[stray] if rows.ids is not None else Texts([])
     forgiven = policy != "error" and facts.trusts_plan
-    adopt = (
-        ""
-        if policy == "error" or forgiven
-        else "The package's own plan allows this. To adopt it, give --plan."
-    )
+    adopt = _ADOPT if policy != "error" and not forgiven else ""
     if not present.all():
         blank = int((~present & (rows.copies > 0)).sum())
         parts = {"missing": int((~present).sum()) - blank, "with a blank result": blank}
         what = listing(f"{count(n, 'id')} {kind}" for kind, n in parts.items() if n)
         where = f" in {part.name}" if part.name else ""
-        done = (
-            {"drop": "; dropped, as asked", "worst": "; scored worst, as asked"}[policy] if forgiven else ""
-        )
+        done = f"; {'dropped' if policy == 'drop' else 'scored worst'}, as asked" if forgiven else ""
+        others = samples.ids[present] if rows.ids is not None and not len(strays) else strays
         yield finding(
             "warning" if forgiven and present.any() else "error",
             "pairing.rows.missing",
             f"{rows.name} has {what}{where}{done}{_movement(part, rows.name, present)}{_shared_scores(part)}"
-            + _id_hint(
-                samples.ids[~present],
-                strays if len(strays) else samples.ids[present] if rows.ids is not None else strays,
-            ),
+            + _id_hint(samples.ids[~present], others),
             samples=samples.names(~present),
             expected=count(len(samples), "sample"),
             found=f"{present.sum():,}",
@@ -195,16 +170,11 @@ def _account(facts: Facts, part: Task, rows: Run, present: Flags) -> Steps:
     own = rows.sample[rows.sample >= 0]
     if ordered and len(set(own.tolist())) == len(own) and (moved := own != np.sort(own)).any():
         text_sorted = samples.ids[own].tolist() == sorted(samples.ids[own].tolist())
-        way = (
-            "text-sorted (1, 10, 2)"
-            if text_sorted
-            else "reversed"
-            if (np.diff(own) < 0).all()
-            else "reordered"
-        )
+        way = "reversed" if (np.diff(own) < 0).all() else "reordered"
         yield error(
             "pairing.rows.reordered",
-            f"The rows of {rows.path} are {way}: they must follow the reference table",
+            f"The rows of {rows.path} are {'text-sorted (1, 10, 2)' if text_sorted else way}: "
+            "they must follow the reference table",
             samples=samples.names(own[moved]),
             expected=listing(samples.ids[np.sort(own)[moved]], 3),
             found=listing(samples.ids[own[moved]], 3),

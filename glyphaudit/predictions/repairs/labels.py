@@ -47,9 +47,8 @@ def _candidates(written: "Classifications", trial: Trial) -> "Iterator[Candidate
     fitted = _best_order(written, trial.fit)
     moved = int((fitted != np.arange(len(fitted))).sum())
     if moved and not _is_biased(written, fitted, trial.rows):
-        orders.append(
-            ("permuted", "", fitted, math.lgamma(len(fitted) + 1) - math.lgamma(len(fitted) - moved + 1))
-        )
+        log_choices = math.lgamma(len(fitted) + 1) - math.lgamma(len(fitted) - moved + 1)
+        orders.append(("permuted", "", fitted, log_choices))
     for code, cause, order, log_choices in orders:
         if np.mean(order[predicted] == true) < np.mean(predicted == true) + _LEAST_GAIN:
             continue
@@ -78,16 +77,11 @@ def _usual_orders(
             # Only a number beyond the truth's tells another start from a model that rates too high.
             beyond = max(given) > max(held) if step == 1 else min(given) < min(held)
             if beyond:
-                order = _completed(
-                    {place[n]: place[n - step] for n in numbers if n - step in place}, len(classes)
-                )
-                yield "off-by-one", f"the class numbers are one too {word}", order
+                moved = {place[n]: place[n - step] for n in numbers if n - step in place}
+                yield "off-by-one", f"the class numbers are one too {word}", _completed(moved, len(classes))
     if len(classes) == 2:
-        yield (
-            "inverted",
-            f"the labels are inverted, with {classes[0]} and {classes[1]} swapped",
-            np.array([1, 0]),
-        )
+        cause = f"the labels are inverted, with {classes[0]} and {classes[1]} swapped"
+        yield "inverted", cause, np.array([1, 0])
     if len(numbers) > 10:
         by_number, by_text = np.argsort(numbers), np.argsort(classes)
         cause = "the classes are numbered in text order (1, 10, 2), as folders are listed"

@@ -62,10 +62,8 @@ def _candidates(written: "Classifications", trial: Trial) -> "Iterator[Candidate
                 yield Candidate(repaired, ranking_skill, _FAR_ABOVE, at_chance=1.0)
     if ranking_skill(written, trial.fit).value < 0:
         cause = f"the predictions are inverted: the scores are those of the other class, {first} for {second}"
-        everywhere = np.ones(len(written.true), bool)
-        yield Candidate(
-            Repair("other-class", cause, _exchanged(written, everywhere)), ranking_skill, _FAR_ABOVE
-        )
+        repaired = Repair("other-class", cause, _exchanged(written, np.ones(len(written.true), bool)))
+        yield Candidate(repaired, ranking_skill, _FAR_ABOVE)
 
 
 def _exchanged(written: "Classifications", rows: Flags) -> "Classifications":

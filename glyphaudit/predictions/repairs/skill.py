@@ -37,10 +37,8 @@ def of_scores(positive: Flags, scores: Floats) -> Skill:
         return NO_SKILL
     ranks = _centred_ranks(scores)
     value = 2 * ranks[positive].sum() / (positives * (n - positives))
-    return Skill(
-        float(value),
-        (n - 1) * max(0.0, _correlation(ranks, positive.astype(np.float64) - positives / n)) ** 2 / 2,
-    )
+    correlation = max(0.0, _correlation(ranks, positive.astype(np.float64) - positives / n))
+    return Skill(float(value), (n - 1) * correlation**2 / 2)
 
 
 def of_values(true: Floats, predicted: Floats) -> Skill:

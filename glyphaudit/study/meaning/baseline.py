@@ -1,5 +1,6 @@
 """Which variant is the baseline: the first, unless the names say otherwise."""
 
+import re
 from collections.abc import Sequence
 
 from glyphaudit.metrics.registry import words
@@ -9,6 +10,7 @@ _WHOLE_NAMES = {"a", "base", "reference", "ref", "original", "vanilla"}
 """As a word these say nothing: bert-base is a size."""
 _BASELINE_WORDS = {"baseline", "control", "old", "before", "previous"}
 _CANDIDATE_WORDS = {"ours", "our", "mine", "proposed", "new", "candidate", "after", "treatment", "improved"}
+_VERSION = re.compile(r"(?<![a-z])(?:v|ver_?|version_?)\d+(?:[._]\d+)*|20\d\d_?[01]\d_?[0-3]\d(?:[_t]?\d+)*")
 
 
 def is_baseline(name: str) -> bool:
@@ -31,7 +33,16 @@ def contradicts_order(variants: Sequence[str]) -> bool:
     first, *rest = variants
     if is_candidate(first):
         return not all(map(is_candidate, rest))
-    return not is_baseline(first) and any(is_baseline(name) and fold(name) != "a" for name in rest)
+    is_named = any(is_baseline(name) and fold(name) != "a" for name in rest)
+    return not is_baseline(first) and (is_named or _is_newest_first(variants))
+
+
+def _is_newest_first(variants: Sequence[str]) -> bool:
+    """Whether the names differ only in a version or a date, and the first has the latest."""
+    if len({_VERSION.sub("", fold(name)) for name in variants}) > 1:
+        return False
+    first, *rest = (list(map(int, re.findall(r"\d+", " ".join(_VERSION.findall(fold(n)))))) for n in variants)
+    return bool(rest) and first > max(rest)
 
 
 def without_role(title: str, variant: str) -> str:

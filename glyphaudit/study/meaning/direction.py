@@ -24,9 +24,8 @@ def require_direction(metric: Metric) -> None:
 
 def columns_of(task: Task, metric: str) -> dict[str, Floats]:
     """Each variant's precomputed scores of this name."""
-    return {
-        name: one.columns[metric] for name, one in task.of_kind(Precomputed).items() if metric in one.columns
-    }
+    stated = task.of_kind(Precomputed)
+    return {name: one.columns[metric] for name, one in stated.items() if metric in one.columns}
 
 
 def in_percent(columns: dict[str, Floats], bounded: bool) -> list[str]:

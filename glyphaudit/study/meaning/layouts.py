@@ -1,15 +1,18 @@
 """Tables that look like a score for each test sample, and are something else."""
 
 import re
+from os.path import commonprefix
 
 import numpy as np
 
+from glyphaudit.core import Floats, Metric
 from glyphaudit.metrics import registry
-from glyphaudit.model import UsageError
-from glyphaudit.model.words import fold
+from glyphaudit.model import Question, UsageError
+from glyphaudit.model.words import fold, listing
 from glyphaudit.readers.table import Table
-from glyphaudit.study.meaning import titles
-from glyphaudit.study.meaning.titles import matching
+from glyphaudit.storage.files import attempt
+from glyphaudit.study.meaning import prose, titles
+from glyphaudit.study.meaning.titles import matching, n_values
 
 _BOXES = (
     *({"bbox"}, {"box"}, {"segmentation"}, {"xmin", "ymax"}, {"x_min", "y_max"}, {"x1", "y2"}),
@@ -20,6 +23,9 @@ _TRAINING = frozenset({"train", "training"})
 _FEWEST_STEPS = 10
 _TREND = 0.7
 """The correlation of the scores' ranks with the order of the rows. Independent rows hardly ever reach it."""
+_LOOKED_AT, _MOST_COLUMNS = 5000, 100
+_FOLLOWS = 0.4
+"""The correlation above which a score may be a prediction of another column."""
 
 
 def refuse_model_outputs(table: Table) -> None:
@@ -56,7 +62,8 @@ def _sign_of_training(table: Table, id_name: str | None) -> str | None:
     for title in matching(table, titles.STEP):
         if table.is_numeric(title) and (np.diff(table.numbers(title)) > 0).all():
             return f'the column "{title}" counts them'
-    if id_name and not titles.ROW_NUMBER.fullmatch(fold(id_name)) and not _is_time(id_name):
+    is_time = {"time", "timestamp"} & set(registry.words(id_name or ""))
+    if id_name and not titles.ROW_NUMBER.fullmatch(fold(id_name)) and not is_time:
         return None
     scores = [title for title in table.header if registry.of_column(title) and table.is_numeric(title)]
     splits = {title: set(registry.words(title)) & registry.SPLITS for title in scores}
@@ -64,13 +71,8 @@ def _sign_of_training(table: Table, id_name: str | None) -> str | None:
     trained = [title for title, own in splits.items() if own & _TRAINING or fold(title) == "loss"]
     if held_out and trained:
         return f'each row has both "{trained[0]}" and "{held_out[0]}"'
-    return next(
-        (f'"{title}" moves steadily from row to row' for title in scores if _trends(table, title)), None
-    )
-
-
-def _is_time(title: str) -> bool:
-    return bool({"time", "timestamp"} & set(registry.words(title)))
+    trending = next((title for title in scores if _trends(table, title)), None)
+    return trending and f'"{trending}" moves steadily from row to row'
 
 
 def _trends(table: Table, title: str) -> bool:
@@ -81,3 +83,64 @@ def _trends(table: Table, title: str) -> bool:
         return False
     by_chance = 4 / np.sqrt(len(values))
     return bool(abs(np.corrcoef(ranks, np.arange(len(values)))[0, 1]) > min(0.95, max(_TREND, by_chance)))
+
+
+def ask_if_confidence(table: Table, numeric: list[str], known: dict[str, Metric]) -> None:
+    """Numbers that a model gives beside a class are its confidence, which is no measure of quality."""
+    classes = [*matching(table, titles.LABEL), *matching(table, titles.PREDICTED)]
+    followed: list[str] = []
+    if any(metric.name == "score" and is_soft(table, title) for title, metric in known.items()):
+        classes += matching(table, titles.CHOSEN_CLASS)
+        followed = [] if classes else _predicted_by_score(table, known)
+        classes += followed
+    classes = [title for title in classes if not prose.is_free_text(table, title)]
+    results = [title for title in titles.of_quality(known) if title not in classes]
+    if classes and [known[title].name for title in results] == ["score"]:
+        truth = {"label": followed[0]} if followed else {}
+        raise Question(
+            f'{table.path} has a "{classes[0]}" and a "{results[0]}". Give --score {results[0]} if that '
+            f"is each sample's result, or --prediction {results[0]} if it is the model's output.",
+            [{"score": results[0]}, {"prediction": results[0]} | truth],
+        )
+    outputs = [title for title in numeric if title not in classes]
+    shared = re.match(r".*[_ .]", commonprefix(outputs))  # noqa: RUF071 - by character, as is meant
+    if matching(table, titles.LABEL) and len(outputs) > 1 and shared:
+        raise Question(
+            f"{table.path} has a label and the columns {listing(outputs)}. If they are class scores, "
+            f"give --prediction '{shared[0]}*'; otherwise give --score or --prediction with one of them.",
+            [{"prediction": f"{shared[0]}*"}],
+        )
+
+
+def is_soft(table: Table, title: str) -> bool:
+    return n_values(table.head(_LOOKED_AT), title) > 11
+
+
+def _predicted_by_score(table: Table, known: dict[str, Metric]) -> list[str]:
+    """The columns, such as is_fraud, that the "score" follows as a model's output follows its truth."""
+    table = table.take(np.arange(0, len(table), len(table) // _LOOKED_AT + 1))
+    score = attempt(table.numbers, next(title for title, metric in known.items() if metric.name == "score"))
+    found = []
+    for title in table.header[:_MOST_COLUMNS]:
+        truth = _as_truth(table, title, title in known)
+        if truth is None or not isinstance(score, np.ndarray):
+            continue
+        both = np.isfinite(score + truth)
+        if both.sum() > 10 and np.ptp(truth[both]) and np.ptp(score[both]):
+            follows = np.corrcoef(score[both], truth[both])[0, 1]
+            if (follows if table.is_numeric(title) else abs(follows)) > _FOLLOWS:
+                found.append(title)
+    return found
+
+
+def _as_truth(table: Table, title: str, is_metric: bool) -> Floats | None:
+    """A column that could be a truth, as numbers."""
+    name, values = fold(title), attempt(table.numbers, title) if table.is_numeric(title) else None
+    if isinstance(values, np.ndarray):
+        is_flag = set(np.unique(values[np.isfinite(values)])) in ({0, 1}, {-1, 1})
+        is_class = is_flag and not is_metric and not titles.SAMPLE_PROPERTY.fullmatch(name)
+        return values if is_class or titles.GRADED_TRUTH.fullmatch(name) else None
+    if not titles.TWO_CLASSES.fullmatch(name):
+        return None
+    codes, classes = table.labels(title).factorize()
+    return codes.astype(np.float64) if len(classes) == 2 else None

@@ -12,7 +12,8 @@ from glyphaudit.model.plan import Plan, Where, names, where_columns
 from glyphaudit.model.words import fold, listing
 from glyphaudit.readers.table import Table
 from glyphaudit.study.meaning import baseline, titles
-from glyphaudit.study.meaning.outputs import ask_if_confidence, is_free_text, is_soft
+from glyphaudit.study.meaning.layouts import ask_if_confidence, is_soft
+from glyphaudit.study.meaning.prose import is_free_text
 from glyphaudit.study.meaning.rows import declared_columns
 from glyphaudit.study.meaning.titles import any_of, choose, matching
 
@@ -41,9 +42,8 @@ def spelled_out(table: Table, given: Sequence[str]) -> list[str]:
 
 def is_headline(metric: Metric) -> bool:
     """An accuracy, an overlap or a plain score. Beside one, a loss or a distance is not the result."""
-    return bool(metric.higher_is_better) and (
-        metric.bounds is not None or registry.same(metric.name, "score")
-    )
+    is_plain = metric.bounds is not None or registry.same(metric.name, "score")
+    return bool(metric.higher_is_better) and is_plain
 
 
 def measured_columns(
@@ -76,8 +76,7 @@ def refuse_choice_by_result(table: Table, where: Where, given: list[str]) -> Non
     """Rows that were kept for their result would support any claim. `given` names the results, if known."""
     chosen = {fold(column) for column in where_columns(where)}
     named = [title for title in given if table.has(title)]
-    known = [title for title in table.header if (metric := registry.of_column(title)) and not metric.is_cost]
-    results = named or matching(table, titles.PREDICTED) or known
+    results = named or matching(table, titles.PREDICTED) or titles.of_quality(table.header)
     found = [title for title in results if fold(title) in chosen]
     if found and (named or found == results):
         raise UsageError(
@@ -88,30 +87,27 @@ def refuse_choice_by_result(table: Table, where: Where, given: list[str]) -> Non
 
 def _asked_beside(table: Table, plan: Plan, predictions: list[str]) -> str | None:
     """The scores behind a named column of classes, where a metric needs them."""
-    soft = matching(table, titles.PROBABILITY)
-    is_needed = any(metric.from_scores for name in plan.metrics for metric in registry.named(name))
-    if not is_needed or len(predictions) != 1 or predictions[0] not in matching(table, titles.PREDICTED):
+    is_class = len(predictions) == 1 and predictions[0] in matching(table, titles.PREDICTED)
+    if not is_class or not any(_from_scores(plan)):
         return None
-    taken = declared_columns(plan)
-    return _scores_beside(table, [title for title in table.header if fold(title) not in taken], soft)
+    free = [title for title in table.header if fold(title) not in declared_columns(plan)]
+    return _scores_beside(table, free, matching(table, titles.PROBABILITY))
 
 
-def _asks_for_class_scores(plan: Plan) -> bool:
-    """Whether every metric that is asked for, as AUROC, is computed from the scores of classes."""
-    asked = [metric.from_scores for name in plan.metrics for metric in registry.named(name)]
-    return bool(asked) and all(asked)
+def _from_scores(plan: Plan) -> set[bool]:
+    """For each metric that is asked for, whether it is computed from the scores of classes, as AUROC is."""
+    return {metric.from_scores for name in plan.metrics for metric in registry.named(name)}
 
 
 def _prediction_columns(
     table: Table, plan: Plan, free: list[str], known: dict[str, Metric]
 ) -> Columns | None:
-    hard, soft = (
-        [t for t in matching(table, p) if t in free] for p in (titles.PREDICTED, titles.PROBABILITY)
-    )
-    if _asks_for_class_scores(plan) and (len(hard) != 1 or len(soft) > 1):
+    hard = [title for title in matching(table, titles.PREDICTED) if title in free]
+    soft = [title for title in matching(table, titles.PROBABILITY) if title in free]
+    if _from_scores(plan) == {True} and (len(hard) != 1 or len(soft) > 1):
         hard = soft or hard
     offered = hard or soft
-    results = [title for title, metric in known.items() if not metric.is_cost]
+    results = titles.of_quality(known)
     labels = matching(table, titles.LABEL)
     if not plan.truth.path and not plan.results.label:
         if not offered or not (labels or (plan.samples.metadata and not results)):
@@ -139,16 +135,13 @@ def _score_columns(
 ) -> Columns:
     fitting = fitting_columns(known, plan)
     same_metric = len({known[title].name for title in fitting}) == 1
-    if (
-        wide
-        and len(fitting) == 2
-        and same_metric
-        and (first := baseline.named(variants := split_titles(fitting)[0]))
-    ):
-        return Columns(fitting if first == variants[0] else fitting[::-1])
+    if wide and len(fitting) == 2 and same_metric:
+        variants = split_titles(fitting)[0]
+        if first := baseline.named(variants):
+            return Columns(fitting if first == variants[0] else fitting[::-1])
     headlines = [title for title in fitting if is_headline(known[title])] or fitting
     if headlines and not _has_namesake(headlines[0], numeric, known):
-        others = [title for title, metric in known.items() if title != headlines[0] and not metric.is_cost]
+        others = [title for title in titles.of_quality(known) if title != headlines[0]]
         return Columns(headlines[:1], others=[] if plan.results.metric else others)
     outputs = matching(table, any_of(titles.PREDICTED, titles.PROBABILITY))
     if numeric and set(numeric) <= set(outputs):
@@ -156,7 +149,7 @@ def _score_columns(
     roles = (titles.INDIVIDUAL, titles.MAYBE_INDIVIDUAL, titles.FOLD, titles.SEED, titles.RUN, titles.STATUS)
     unexplained = [title for title in numeric if not any_of(*roles).fullmatch(fold(title))]
     outputs = [title for title in unexplained if title not in matching(table, titles.LABEL)]
-    if _asks_for_class_scores(plan) and 0 < len(outputs) < len(unexplained):
+    if _from_scores(plan) == {True} and 0 < len(outputs) < len(unexplained):
         raise Question(
             f"Which column of {table.path} is the model's output? "
             f"Give --prediction with {listing(outputs, 40, 'or')}.",
@@ -169,11 +162,8 @@ def fitting_columns(known: dict[str, Metric], plan: Plan) -> list[str]:
     """The registered columns that suit the metric and the direction that the plan gives."""
     if wanted := names(plan.results.metric):
         return [title for title, metric in known.items() if registry.same(metric.name, wanted[0])]
-    return [
-        title
-        for title, metric in known.items()
-        if not metric.is_cost and plan.results.direction(title) in (None, metric.higher_is_better)
-    ]
+    direction = plan.results.direction
+    return [t for t in titles.of_quality(known) if direction(t) in (None, known[t].higher_is_better)]
 
 
 def _has_namesake(title: str, numeric: list[str], known: dict[str, Metric]) -> bool:

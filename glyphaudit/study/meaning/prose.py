@@ -22,6 +22,10 @@ def is_prose(texts: Sequence[str]) -> bool:
     return len(set(texts)) * 2 > len(texts) and statistics.median(sizes or [0]) >= _FEWEST_WORDS
 
 
+def is_free_text(table: Table, title: str) -> bool:
+    return not table.is_numeric(title) and titles.n_values(table, title) * 2 > len(table)
+
+
 def has_spaces(column: Texts) -> bool:
     first = column[:_LOOKED_AT]
     return sum(" " in cell for cell in first) * 2 > len(first)
@@ -34,5 +38,4 @@ def is_scored_as_text(table: Table, plan: Plan) -> bool:
     references = titles.matching(table, titles.REFERENCE_TEXT)
     if not references or not titles.matching(table, titles.OUTPUT_TEXT):
         return False
-    stated = any(metric and not metric.is_cost for metric in map(registry.of_column, table.header))
-    return not stated and is_prose(table.column(references[0])[:_LOOKED_AT].tolist())
+    return not titles.of_quality(table.header) and is_prose(table.column(references[0])[:_LOOKED_AT].tolist())

@@ -124,9 +124,9 @@ def subset(table: Table, where: Where, diagnostics: Diagnostics) -> Flags:
         wanted = cells.labels(Texts(map(str, value if isinstance(value, tuple) else [value]))).tolist()
         keep &= _meets(table, column, sign, wanted)
         if not keep.any():
-            values = listing(sorted(table.labels(column).distinct()), 20)
+            held = listing(sorted(table.labels(column).distinct()), 20)
             raise UsageError(
-                f"No row of {table.path} is left by {column}{sign}{listing(wanted)}; it holds {values}."
+                f"No row of {table.path} is left by {column}{sign}{listing(wanted)}; it holds {held}."
             )
         if not keep.all() and (fold(key), wanted) != ("split", ["test"]):
             diagnostics.relax(f"only rows with {column} {sign} {listing(wanted, word='or')} are audited")
@@ -195,14 +195,11 @@ def require_roles(table: Table, id_name: str, plan: Plan) -> None:
         return
     spec, taken = plan.samples, [*declared_columns(plan), *id_name.split("+")]
     within = [title for title in (plan.results.variant, spec.task_column) if title]
-    if len(plan.variants) == 1 and not plan.results.variant:
-        for title in matching(table, titles.VARIANT, taken):
-            if repeats_ids(table, id_name, title, within):
-                raise Question(
-                    f'{table.path} holds each sample once for every "{title}". '
-                    f"To compare them, give --variant {title}.",
-                    [{"variant": title}],
-                )
+    is_one_variant = len(plan.variants) == 1 and not plan.results.variant
+    for title in matching(table, titles.VARIANT, taken) if is_one_variant else []:
+        if repeats_ids(table, id_name, title, within):
+            once = f'{table.path} holds each sample once for every "{title}"'
+            raise Question(f"{once}. To compare them, give --variant {title}.", [{"variant": title}])
     for title in [] if spec.task_column else matching(table, titles.TASK, taken):
         if repeats_ids(table, id_name, title, within):
             raise Question(

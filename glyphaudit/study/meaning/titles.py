@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from glyphaudit.metrics import registry
 from glyphaudit.model import Question
 from glyphaudit.model.words import fold, listing
 from glyphaudit.readers.table import STEP as STEP
@@ -15,10 +16,10 @@ ID = re.compile(
 ROW_NUMBER = re.compile(r"index|idx|rownames|row|no\.?|#|column_1|unnamed:_0")
 LABEL = re.compile(
     r"labels?|targets?|truth|y_true|y_test|y|gold|gt|ground_truth|(true|gold|gt|actual)_(label|class|value)"
-    r"|actual|true|references?|class"
+    r"|actuals?|observed|true|references?|class"
 )
 PREDICTED = re.compile(
-    r"predictions?|preds?|y_pred|y_?hat|predicted|(pred|predicted|prediction)_(label|class|value)"
+    r"predictions?|preds?|y_pred|y_?hat|predicted|forecast|(pred|predicted|prediction)_(label|class|value)"
 )
 PROBABILITY = re.compile(r"(y_|pred_)?prob(a|s|ability|abilities)?|y_score|logits")
 CONFIDENCE = re.compile(r"conf(idence)?|(pred(icted|iction)?_)?score")
@@ -69,9 +70,20 @@ MAYBE_INDIVIDUAL = re.compile(
     r"|article|recording|client|customer|cluster|passage|context)_?(id|name|no|number)?)"
 )
 """These may describe a run or a class instead, so they count only with many values on which all agree."""
+CLUSTER = re.compile(
+    r"(group|site|cent(er|re)|hospital|clinic|institution|scanner|lab|school|family|household|store|station"
+    r"|sensor|city|location|farm|plot|plate|batch|block|title|book|chapter|story|paper|meeting|call|song|album"
+    r"|track|movie|clip|drive|route|repo(sitory)?|project|template|writer|lesion|record|visit|eye|animal|mouse"
+    r"|protein|scaffold|product|sku|company|ticker|country|region|district|date|day|week|month|ds|cutoff|run|seed)"
+    r"_?(id|name|no|number)?"
+)
+"""These may only sort the samples, so they count only where the results of one value move together."""
 FILE = re.compile(
     r"((image|img|audio|video|input|source)_?)?(file|file_?name|file_?path)|(image|img)(_name|_path)?"
+    r"|(input|source)_path"
 )
+PATH = re.compile(r"((audio|wav|video)_)?path|audio|wav")
+"""The sample's file, or else where a model's output was written."""
 DESCRIBES_SAMPLE = re.compile(
     r"question|query|input|problem|sentence|src|(data_?)?(split|subset|set|partition)|phase|benchmark|corpus"
     r"|data_?set_name|(image|question|case)_id"
@@ -124,6 +136,16 @@ def answer_columns(table: Table) -> tuple[str, str] | None:
     """The label and prediction columns, where the table has exactly one of each."""
     labels, predictions = matching(table, LABEL), matching(table, PREDICTED)
     return (labels[0], predictions[0]) if len(labels) == len(predictions) == 1 else None
+
+
+def of_quality(titles: Iterable[str]) -> list[str]:
+    """Those that name a registered metric, other than a time or a cost."""
+    return [title for title in titles if (metric := registry.of_column(title)) and not metric.is_cost]
+
+
+def is_cluster(title: str) -> bool:
+    """Whether only the results can show that the samples under one value of this column belong together."""
+    return bool(CLUSTER.fullmatch(fold(title)) and not MAYBE_INDIVIDUAL.fullmatch(fold(title)))
 
 
 def is_school_subject(title: str, values: Sequence[str]) -> bool:

@@ -1,15 +1,11 @@
 """What the files say about each sample: its label, group and other columns. They must agree."""
 
-import posixpath
-import re
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from glyphaudit.core import Diagnostics, Run, Samples, Task
-from glyphaudit.metrics.registry import words
 from glyphaudit.model import UsageError
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.words import count, fold, listing
@@ -17,14 +13,18 @@ from glyphaudit.predictions import label_sets
 from glyphaudit.predictions.answers import Answers
 from glyphaudit.readers import cells
 from glyphaudit.readers.logs import Log
+from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.study.loading import segments, tables
 from glyphaudit.study.loading.loader import captured
 from glyphaudit.study.meaning import measured, titles
+from glyphaudit.study.samples import file_names
 
 Sources = list[tuple[Run, Texts]]
 """Runs, each with a value for every row."""
 _FEWEST_INDIVIDUALS = 5
+_MAYBE_GROUP = titles.any_of(titles.MAYBE_INDIVIDUAL, titles.CLUSTER)
+_FILES = titles.any_of(titles.FILE, titles.PATH)
 _BLANK_GROUP = "(blank)"
 _SPLITS = {"validation": "val", "valid": "val", "dev": "val", "testing": "test", "training": "train"}
 
@@ -70,12 +70,15 @@ def _first_given(n_samples: int, sources: Sources) -> Texts:
     return merged
 
 
-def _with_tables(task: Task) -> list[Run]:
-    return [run for run in (task.truth, *task.runs.values()) if run and run.table is not None]
+def _tables(task: Task) -> list[tuple[Run, Table]]:
+    return [(run, run.table) for run in (task.truth, *task.runs.values()) if run and run.table is not None]
 
 
 def _sources(task: Task, name: str) -> Sources:
-    return [(r, r.table.names(name)) for r in _with_tables(task) if r.table is not None and r.table.has(name)]
+    """The metadata comes first."""
+    metadata = task.samples.metadata
+    found = [_of_metadata(task, metadata.names(name))] if metadata is not None and metadata.has(name) else []
+    return found + [(run, table.names(name)) for run, table in _tables(task) if table.has(name)]
 
 
 def _column(task: Task, name: str, diagnostics: Diagnostics) -> Texts:
@@ -91,7 +94,7 @@ def _column(task: Task, name: str, diagnostics: Diagnostics) -> Texts:
 
 
 def _titles(task: Task) -> list[str]:
-    held = [task.samples.metadata, *(run.table for run in _with_tables(task))]
+    held = [task.samples.metadata, *(table for _, table in _tables(task))]
     headers = {id(table): table.header for table in held if table is not None}  # variants may share a table
     return list({fold(title): title for header in headers.values() for title in header}.values())
 
@@ -101,18 +104,14 @@ def described(task: Task, plan: Plan, diagnostics: Diagnostics) -> Samples:
     spec = plan.samples
     declared = dict.fromkeys(filter(None, (spec.group, spec.strata, spec.view, spec.by)))
     columns = {name: _column(task, name, diagnostics) for name in declared}
-    samples = replace(
-        task.samples, columns=columns, individuals=_descriptions(task, plan, columns, diagnostics)
-    )
+    individuals = _descriptions(task, plan, columns, diagnostics)
+    samples = replace(task.samples, columns=columns, individuals=individuals)
     if spec.strata:
         samples = replace(samples, strata=columns[spec.strata].factorize(sort=True)[0])
-    if spec.group:
-        return grouped(
-            samples, spec.group, _without_blanks(task, spec.group, columns[spec.group], diagnostics)
-        )
-    if spec.group_pattern:
-        groups = captured(samples.ids, spec.group_pattern, "group")
-        return grouped(samples, "group", _without_blanks(task, "group", groups, diagnostics))
+    if spec.group or spec.group_pattern:
+        unit = spec.group or "group"
+        groups = columns[spec.group] if spec.group else captured(samples.ids, spec.group_pattern or "", unit)
+        return grouped(samples, unit, _without_blanks(task, unit, groups, diagnostics))
     logs = [(run, run.source) for run in task.runs.values() if isinstance(run.source, Log)]
     if epochs := [(run, log.groups) for run, log in logs if log.groups is not None]:
         diagnostics.infer("the epochs of a sample form one unit")
@@ -146,46 +145,45 @@ def _without_blanks(task: Task, unit: str, groups: Texts, diagnostics: Diagnosti
 def _descriptions(
     task: Task, plan: Plan, declared: dict[str, Texts], diagnostics: Diagnostics
 ) -> dict[str, Texts]:
-    """Compare the columns that describe a sample, and return those that name an individual."""
+    """Compare the columns that describe a sample, and return those that may name an individual."""
+    spec = plan.samples
     individuals = {title: own for title, own in declared.items() if titles.INDIVIDUAL.fullmatch(fold(title))}
     if not task.runs or (task.first.source is not None and not isinstance(task.first.source, Log)):
         return individuals  # the format's own rules compare its columns
-    skipped = {fold(name) for name in (*declared, plan.results.variant or "")}
-    ungrouped = not (plan.samples.group or plan.samples.group_pattern)
+    skipped = {fold(name or "") for name in (spec.group, spec.strata, spec.view, plan.results.variant)}
     for title in _titles(task):
         name = fold(title)
-        certain, possible = (
-            titles.INDIVIDUAL.fullmatch(name),
-            ungrouped and titles.MAYBE_INDIVIDUAL.fullmatch(name),
-        )
+        certain = titles.INDIVIDUAL.fullmatch(name)
+        possible = not (spec.group or spec.group_pattern) and _MAYBE_GROUP.fullmatch(name)
         # A log is held to its documents' digests instead.
-        compared = task.first.source is None and (certain or _describes_sample(task, name))
+        compared = task.first.source is None and (certain or _describes_sample(task, title))
         if name in skipped or not (compared or certain or possible):
             continue
-        sources = _sources(task, title)
-        if (metadata := task.samples.metadata) is not None and metadata.has(title):
-            sources.insert(0, (_as_run(task), metadata.names(title)[np.asarray(task.samples.metadata_rows)]))
-        own = replace(diagnostics, findings=[])
-        same = partial(_same_file, list(task.runs)) if titles.FILE.fullmatch(name) else _same_text
+        sources, own = _sources(task, title), replace(diagnostics, findings=[])
+        same = file_names.comparison(sources) if _FILES.fullmatch(name) else _same_text
         values = _merged(task.samples, title, sources, own, same)
+        held = len(values.factorize()[1])
         # One subject throughout is who gave the answers, as a model does.
-        if compared and (len(values.factorize()[1]) > 1 or not name.startswith(("subj", "participant"))):
+        if compared and (held > 1 or not name.startswith(("subj", "participant"))):
             diagnostics.findings += own.findings
-        if certain or (possible and not own.findings and len(values.factorize()[1]) >= _FEWEST_INDIVIDUALS):
+        has_many = held >= _FEWEST_INDIVIDUALS or titles.is_cluster(name)
+        if certain or (possible and has_many and not own.findings):
             individuals[title] = values
     return individuals
 
 
-def _describes_sample(task: Task, name: str) -> bool:
+def _describes_sample(task: Task, title: str) -> bool:
     """With no prediction beside it, a "label" or a "text" may be the model's own."""
-    table = task.first.table
+    name, table = fold(title), task.first.table
     if name in ("label", "class", "text") and (table is None or not titles.matching(table, titles.PREDICTED)):
         return False
-    if titles.LABEL.fullmatch(name):
-        return task.samples.label is None  # otherwise it has been compared as the truth
-    return name == "text" or any(
-        pattern.fullmatch(name) for pattern in (titles.FILE, titles.DESCRIBES_SAMPLE)
-    )
+    if titles.PATH.fullmatch(name):
+        return all(file_names.are_inputs(run, paths) for run, paths in _sources(task, title))
+    if titles.REFERENCE_TEXT.fullmatch(name) and not name[-1].isdigit():
+        # A truth has been compared as such, and a flag named correct_answer is a result.
+        is_flag = name.startswith("correct") and len(_sources(task, title)[0][1].distinct()) <= 2
+        return task.samples.label is None and not is_flag
+    return name == "text" or bool(titles.FILE.fullmatch(name) or titles.DESCRIBES_SAMPLE.fullmatch(name))
 
 
 def _same_text(first: str, second: str) -> bool:
@@ -193,22 +191,12 @@ def _same_text(first: str, second: str) -> bool:
     return len({_SPLITS.get(text, text) for text in plain}) == 1 or cells.same_value(first, second)
 
 
-def _same_file(variants: list[str], first: str, second: str) -> bool:
-    """Folders, suffixes and the variant's own name differ from one machine or model to the next."""
-
-    def stem(path: str) -> list[str]:
-        name = re.sub(r"(\.[A-Za-z]\w{1,4})+$", "", posixpath.basename(path.replace("\\", "/")))
-        return [word for word in words(name) if word not in own]
-
-    own = {word for variant in variants for word in words(variant) if len(word) > 1 and not word.isdigit()}
-    return stem(first) == stem(second)
-
-
-def _as_run(task: Task) -> Run:
-    """The metadata, as a source of values."""
+def _of_metadata(task: Task, column: Texts) -> tuple[Run, Texts]:
+    """A column of the metadata, as a source of values."""
     assert task.samples.metadata is not None
     path, n = task.samples.metadata.path, len(task.samples)
-    return Run(path, (path,), Answers(task.samples.ids), sample=np.arange(n), n_samples=n)
+    run = Run(path, (path,), Answers(task.samples.ids), sample=np.arange(n), n_samples=n)
+    return run, column[np.asarray(task.samples.metadata_rows)]
 
 
 def true_labels(task: Task, plan: Plan, diagnostics: Diagnostics) -> Texts | None:
@@ -220,25 +208,23 @@ def true_labels(task: Task, plan: Plan, diagnostics: Diagnostics) -> Texts | Non
     sources = [(run, own.truth) for run, own in answers if own.truth is not None]
     metadata, name = task.samples.metadata, plan.results.label
     if task.truth and isinstance(task.truth.outputs, Answers):
-        sources.insert(0, (task.truth, _labels_in(task.truth.outputs, task.truth.path)))
+        labels, indicators = task.truth.outputs.texts, task.truth.outputs.class_scores
+        labels = (
+            labels if indicators is None else label_sets.from_indicators(indicators, None, task.truth.path)
+        )
+        assert labels is not None
+        sources.insert(0, (task.truth, labels))
     elif metadata is not None and answers[0][1].is_text:
         if (references := segments.references(metadata, plan)) is not None:
-            sources.insert(0, (_as_run(task), references[np.asarray(task.samples.metadata_rows)]))
+            sources.insert(0, _of_metadata(task, references))
     elif metadata is not None and (
         tables.has_labels(metadata, name) if name else not sources or titles.matching(metadata, titles.LABEL)
     ):
         labels = tables.true_labels(metadata, measured.label_column(metadata, plan, [], diagnostics))
-        sources.insert(0, (_as_run(task), labels[np.asarray(task.samples.metadata_rows)]))
+        sources.insert(0, _of_metadata(task, labels))
     if not sources:
         where = f'No file has the label column "{name}". ' if name else ""
         raise UsageError(
             f"{where}Predictions need the truth: give --truth PATH, or --label COL with --metadata FILE."
         )
     return _merged(task.samples, "reference" if answers[0][1].is_text else "true label", sources, diagnostics)
-
-
-def _labels_in(truth: Answers, path: str) -> Texts:
-    if truth.class_scores is None:
-        assert truth.texts is not None
-        return truth.texts
-    return label_sets.from_indicators(truth.class_scores, None, path)

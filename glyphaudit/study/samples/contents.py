@@ -44,9 +44,7 @@ def marked(task: Task) -> Task:
 def _item_texts(table: Table) -> list[str]:
     """The columns that hold the item itself. Short values name a source or a kind of item."""
     found = titles.matching(table, _TEXT)
-    return [
-        one for one in found if np.mean([len(text) for text in table.column(one)[:200]]) >= _SHORTEST_TEXT
-    ]
+    return [t for t in found if np.mean(list(map(len, table.column(t)[:200]))) >= _SHORTEST_TEXT]
 
 
 def _by_text(table: Table, texts: list[str], ids: Texts | None) -> Index | None:
@@ -84,9 +82,8 @@ def _by_results(task: Task) -> Index | None:
         return None
     _, earliest, numbers = np.unique(both, return_index=True, return_inverse=True)
     # Different items with equal features get equal predictions too, but not always equal labels.
-    if (labels := task.samples.label) is not None and (
-        labels[usable] != labels[usable[earliest[numbers]]]
-    ).any():
+    labels = task.samples.label
+    if labels is not None and (labels[usable] != labels[usable[earliest[numbers]]]).any():
         return None
     items = np.full(len(task.samples), -1)
     items[usable] = numbers

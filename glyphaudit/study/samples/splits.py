@@ -12,11 +12,8 @@ def check_individuals(
 ) -> None:
     """`known` are the columns that are checked elsewhere, or that only number the rows."""
     column = plan.samples.split or "split"
-    if (
-        audited.all()
-        or not table.has(column)
-        or not (found := titles.matching(table, titles.INDIVIDUAL, known))
-    ):
+    found = titles.matching(table, titles.INDIVIDUAL, known)
+    if audited.all() or not table.has(column) or not found:
         return
     splits = table.names(column).map(str.casefold)
     elsewhere = ~splits.isin(["", *splits[audited].distinct()])

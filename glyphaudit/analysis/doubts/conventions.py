@@ -1,13 +1,14 @@
-"""Outputs whose case or punctuation is not the references', which costs them words that they got right."""
+"""Scores that rest on a convention: how case and punctuation count, or what an empty mask scores."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from glyphaudit.analysis.doubts.doubt import Doubt, warning_about
+from glyphaudit.analysis.doubts.doubt import Doubt, about, warning
 from glyphaudit.core import Task
-from glyphaudit.model.words import listing
+from glyphaudit.model.words import count, listing
+from glyphaudit.predictions.masks import Segmentations
 from glyphaudit.predictions.segments import Segments
 from glyphaudit.study.load import Study
 
@@ -19,14 +20,15 @@ _FEATURES = {
 }
 
 
-def find(study: Study) -> Iterator[Doubt]:
+def text_form(study: Study) -> Iterator[Doubt]:
+    """Outputs whose case or punctuation is not the references' lose words that they got right."""
     for task in study.evaluations:
         for name, segments in task.of_kind(Segments).items():
             if segments.normalise or not (differing := _differences(segments)):
                 continue
             message = f"{name} {listing(differing)}, so a word that it got right can count as wrong"
             remedy = "Give --normalise-text. If the form is what counts, waive schema.text in a review."
-            finding = warning_about(task, [name], "schema.text.form", message, remedy)
+            finding = warning("schema.text.form", message, remedy, **about(task, name))
             yield Doubt(finding, (task.name,), "case and punctuation are ignored", _normalised)
 
 
@@ -49,3 +51,29 @@ def _differences(segments: Segments) -> list[str]:
 
 def _normalised(task: Task) -> Task:
     return task.under({name: replace(one, normalise=True) for name, one in task.of_kind(Segments).items()})
+
+
+def empty_masks(study: Study) -> Iterator[Doubt]:
+    chosen = study.plan.masks.empty
+    for task in study.evaluations:
+        empty = np.zeros(len(task.samples), bool)
+        for name, masks in task.of_kind(Segmentations).items():
+            empty[task.runs[name].sample[masks.both_empty]] = True
+        if not empty.any() or not any(map(task.main_scores, task.runs)):
+            continue
+        finding = warning(
+            "schema.empty.both",
+            f"In {count(int(empty.sum()), 'sample')} a mask is empty in both truth and prediction and scores "
+            "1, which rewards predicting nothing",
+            "Give --empty one, zero or skip.",
+            samples=task.samples.names(empty),
+            subject=task.name,
+        )
+        settled_by = chosen and f'it sets empty = "{chosen}" for masks that are empty in truth and prediction'
+        yield Doubt(
+            finding, (task.name,), "those masks are left out", _skipped, settled_by, {"empty": "skip"}
+        )
+
+
+def _skipped(task: Task) -> Task:
+    return task.under({name: replace(one, empty="skip") for name, one in task.of_kind(Segmentations).items()})

@@ -1,0 +1,102 @@
+"""Signs that an id may not mean the same sample in every variant."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from glyphaudit.analysis.doubts.doubt import Doubt, about, warning
+from glyphaudit.core import Index, Run
+from glyphaudit.model.words import count
+from glyphaudit.predictions.scores import Precomputed
+from glyphaudit.readers.logs import Log
+from glyphaudit.readers.texts import Texts
+from glyphaudit.study.load import Study
+from glyphaudit.study.meaning import prose, titles
+
+_TEXT = re.compile(r"((input|source|prompt|question)_)?text|prompt|instruction|content")
+_COMPARED = titles.any_of(titles.FILE, titles.DESCRIBES_SAMPLE, titles.REFERENCE_TEXT)
+_SAME_SAMPLES = 'Score both on the same samples. If the column holds their outputs, name it "output".'
+_LOOKED_AT, _FEWEST, _RELATED = 100, 5, 0.7
+
+
+def unrelated_texts(study: Study) -> Iterator[Doubt]:
+    """The column may hold each model's output, or a prompt in its own template, so it need not be equal."""
+    for task in study.evaluations:
+        runs = [task.runs[name] for name in task.of_kind(Precomputed) if task.runs[name].source is None]
+        for run in runs[1:]:
+            if title := _unrelated_column(runs[0], run):
+                message = (
+                    f'Under the same ids, the column "{title}" holds unrelated texts in {runs[0].name} and '
+                    f"{run.name}, so these may be different samples"
+                )
+                finding = warning("pairing.agreement.texts", message, _SAME_SAMPLES, **about(task, run.name))
+                yield Doubt(finding, (task.name,), "other samples could explain the difference")
+
+
+def _unrelated_column(first: Run, second: Run) -> str | None:
+    """None too where a column that must agree, such as the question, already ties the rows together."""
+    if first.table is None or second.table is None:
+        return None
+    found = [title for title in titles.matching(first.table, _TEXT) if second.table.has(title)]
+    tying = [title for title in titles.matching(first.table, _COMPARED) if second.table.has(title)]
+    if not found or any(prose.is_free_text(first.table, title) for title in tying):
+        return None
+    held = (first.first_rows >= 0) & (second.first_rows >= 0)
+    for title in found:
+        ours, theirs = first.table.names(title), second.table.names(title)
+        if _are_unrelated(ours[first.first_rows[held]], theirs[second.first_rows[held]]):
+            return title
+    return None
+
+
+def _are_unrelated(ours: Texts, theirs: Texts) -> bool:
+    """Whether texts that differ are another sample's, or no more like their partner than like a stranger.
+
+    A neighbour may be about the same thing, so it must be clearly the more alike.
+    """
+    rows = np.flatnonzero((ours != theirs) & (ours != "") & (theirs != ""))
+    rows = rows[:: len(rows) // _LOOKED_AT + 1]
+    own = ours[rows]
+    are_sentences = prose.has_spaces(own) or prose.is_prose(own.tolist())
+    if len(rows) < _FEWEST or len(own.distinct()) < 0.8 * len(rows) or not are_sentences:
+        return False
+    partner = np.array(list(map(_overlap, own, theirs[rows])))
+    partner[own.isin(theirs)] = -1
+
+    def closer_than(others: Index) -> float:
+        other = np.array(list(map(_overlap, own, theirs[others % len(theirs)])))
+        return float(np.mean(1 + np.sign(partner - other)) / 2)
+
+    by_neighbours = min(closer_than(rows - 1), closer_than(rows + 1))
+    return closer_than(rows + len(theirs) // 2) < _RELATED or by_neighbours < 1 - _RELATED
+
+
+def _overlap(first: str, second: str) -> float:
+    """The share of their words that both hold. A Chinese or Japanese character counts as a word."""
+    one, other = (set(re.findall(r"[\u3040-\u9fff]|\w+", text.casefold())) for text in (first, second))
+    return len(one & other) / max(len(one | other), 1)
+
+
+def other_true_sizes(study: Study) -> Iterator[Doubt]:
+    """True masks that differ in size. It is no error, since another grid gives other voxel counts."""
+    for task in study.evaluations:
+        logs = [(run, run.source) for run in task.runs.values() if isinstance(run.source, Log)]
+        sized = [(run, log.true_sizes[run.first_rows]) for run, log in logs if log.true_sizes is not None]
+        for run, sizes in sized[1:]:
+            first, expected = sized[0]
+            differing = np.flatnonzero((first.copies > 0) & (run.copies > 0) & (sizes != expected))
+            if not differing.size:
+                continue
+            finding = warning(
+                "pairing.agreement.true-sizes",
+                f"In {count(len(differing), 'case')} the true mask of {run.name} has another size than "
+                f"that of {first.name}",
+                "Evaluate both against the same masks. If only the grid differs, waive pairing.agreement "
+                "in a review.",
+                samples=task.samples.names(differing),
+                expected=f"{expected[differing[0]][:100]} in {task.samples.ids[differing[0]]}",
+                found=sizes[differing[0]][:100],
+                **about(task, run.name),
+            )
+            yield Doubt(finding, (task.name,), "another ground truth could explain the difference")

@@ -1,0 +1,81 @@
+"""Predictions that equal the truth throughout, as a truth that was exported twice does."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from glyphaudit.analysis.doubts.doubt import Doubt, about, warning
+from glyphaudit.core import Flags, Task
+from glyphaudit.predictions.labels import Classifications
+from glyphaudit.predictions.masks import Segmentations
+from glyphaudit.predictions.repairs import skill
+from glyphaudit.predictions.segments import Segments
+from glyphaudit.predictions.values import Regressions
+from glyphaudit.study.load import Study
+
+_MOST_MISTAKES = 25
+"""A model ten times as good as one that makes more mistakes than this would seldom make none."""
+_USUAL_ERROR_RATE = 0.1
+_FEWEST_VALUES, _FEWEST_MASKS = 10, 5
+_REMEDY = "Check that the truth was not exported in their place, or waive pairing.distinct in a review."
+
+
+def find(study: Study) -> Iterator[Doubt]:
+    """An easy, small test set can honestly be solved, so there the warning holds no claim open."""
+    for task in study.evaluations:
+        wrong = {name: rows for name in task.scores if (rows := _mistakes(task, name)) is not None}
+        for name, own in wrong.items():
+            if own.any() or not own.size or (task.truth and task.truth.paths == task.runs[name].paths):
+                continue
+            why = _why_unlikely(task, name, wrong)
+            message = f"The predictions of {name} equal the truth throughout{why}"
+            finding = warning("pairing.distinct.perfect", message, _REMEDY, **about(task, name))
+            yield Doubt(finding, (task.name,) if why else (), f"{name} may be a copy of the truth")
+
+
+def _mistakes(task: Task, variant: str) -> Flags | None:
+    """For each row that has a result, whether it differs from the truth. None for a table of scores."""
+    own, scores = task.predictions[variant], task.main_scores(variant)
+    if isinstance(own, Classifications) and own.decided:
+        return np.asarray((own.predicted != own.true)[own.present])
+    if isinstance(own, Regressions):
+        known = np.isfinite(own.true + own.predicted)
+        true, predicted = own.true[known], own.predicted[known]
+        # A copy may have gone through float32, or been rounded to two decimals or more.
+        step = next((10.0**-d for d in range(2, 7) if (predicted[:99].round(d) == predicted[:99]).all()), 0)
+        return ~np.isclose(predicted, true, 1e-6, min(0.51 * step, 0.01 * np.ptp(true)) if true.size else 0)
+    if isinstance(own, Segmentations):
+        total = own.total
+        return np.asarray((2 * total.shared != total.predicted + total.true)[own.present])
+    if isinstance(own, Segments):
+        return np.array([text not in true for text, true in zip(own.written, own.true, strict=True)], bool)
+    if own.precomputed or scores is None:
+        return None
+    return np.asarray(np.asarray(scores.values)[scores.usable] != float(bool(scores.metric.higher_is_better)))
+
+
+def _why_unlikely(task: Task, variant: str, wrong: dict[str, Flags]) -> str:
+    """The end of the message, or nothing where the result may be honest."""
+    own = task.predictions[variant]
+    if isinstance(own, Regressions) and len(np.unique(own.true)) >= _FEWEST_VALUES:
+        return ", which no model of a continuous value achieves"
+    if isinstance(own, Segmentations) and np.count_nonzero(own.total.true) >= _FEWEST_MASKS:
+        return ", in every pixel"
+    if isinstance(own, Classifications) and own.scores is not None:
+        is_graded = len(np.unique(own.scores[:1000])) > 2
+        if is_graded and (own.scores.argmax(1) == own.true)[own.present].all():
+            return ""  # Its scores bear the labels out, and are no copy.
+    rivals = {name: int(rows.sum()) for name, rows in wrong.items() if rows.any() and _has_skill(task, name)}
+    if not rivals:
+        is_large = len(wrong[variant]) * _USUAL_ERROR_RATE > _MOST_MISTAKES
+        return f", on all {len(wrong[variant]):,} rows" if is_large else ""
+    best = min(rivals, key=lambda name: rivals[name])
+    return f", where {best} differs from it on {rivals[best]:,} rows" if rivals[best] > _MOST_MISTAKES else ""
+
+
+def _has_skill(task: Task, variant: str) -> bool:
+    """The mistakes of a dummy do not show how hard the samples are."""
+    own = task.predictions[variant]
+    if not isinstance(own, Classifications):
+        return True
+    return skill.of_labels(own.true[own.present], own.predicted[own.present]).surprise > skill.SOME

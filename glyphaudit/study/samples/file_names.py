@@ -1,0 +1,50 @@
+"""Whether two paths name one sample's file, although folders, suffixes and models' names differ."""
+
+import re
+from collections.abc import Callable
+
+from glyphaudit.core import Run
+from glyphaudit.metrics.registry import words
+from glyphaudit.readers.texts import Texts
+from glyphaudit.study.meaning.titles import VARIANT, matching
+
+_LOOKED_AT, _MOST_FOLDERS = 200, 4
+_OUTPUT = re.compile(r"out(puts?)?|pred(s|ictions?)?|results?|gen(erated|erations?)?|runs?|logs?|tmp")
+_SPLITS = {"train", "val", "test"}
+
+
+def are_inputs(run: Run, paths: Texts) -> bool:
+    """Whether a column holds several files, in no folder for outputs or for this variant."""
+    folders = set(_words(paths[0], 2)) - set(_words(paths[0], 0))
+    is_own = folders >= set(words(run.variant)) or any(map(_OUTPUT.fullmatch, folders))
+    return bool(re.search(r"[./\\]", paths[0]) and not is_own and (paths != paths[0]).any())
+
+
+def comparison(sources: list[tuple[Run, Texts]]) -> Callable[[str, str], bool]:
+    """The test for two cells of one column. A model's name in all of its files' names is left out."""
+    columns = [paths[:: len(paths) // _LOOKED_AT + 1].distinct() for _, paths in sources]
+    folders = min(map(_folders_needed, columns)) if all(run.copies.max() < 2 for run, _ in sources) else 0
+    ignored: set[str] = set()
+    for (run, _), paths in zip(sources, columns, strict=True):
+        models = [run.table.column(t)[0] for t in matching(run.table, VARIANT)] if run.table else []
+        own = set(words(" ".join([run.variant, *models])))
+        ignored |= own.intersection(*(_words(path, folders) for path in paths if path))
+
+    def same(*paths: str) -> bool:
+        first, second = ([word for word in _words(path, folders) if word not in ignored] for path in paths)
+        ours, theirs = (_SPLITS.intersection(words(path)) for path in paths)
+        return first == second and not (ours and theirs and ours.isdisjoint(theirs))
+
+    return same
+
+
+def _words(path: str, folders: int) -> list[str]:
+    """Those of the file's name without its suffix or a seed, and of the last few folders."""
+    steps = re.split(r"[/\\]", re.sub(r"(\.[A-Za-z]\w{1,4})+$|seed[_=-]?\d+", "", path))
+    return words(" ".join(steps[-1 - folders :]))
+
+
+def _folders_needed(paths: list[str]) -> int:
+    """To tell these files apart: none as a rule, and one for cat/1.jpg and dog/1.jpg."""
+    distinct = [len({tuple(_words(path, folders)) for path in paths}) for folders in range(_MOST_FOLDERS)]
+    return distinct.index(max(distinct))
