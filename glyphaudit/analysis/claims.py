@@ -186,9 +186,7 @@ def _measured(judge: Judge, pair: Estimand, estimate: Estimate) -> str:
     units = f"{count(estimate.n, 'unit')} of {pair.unit}"
     if pair.unit in ("sample", "seed", "fold", "group"):
         units = count(estimate.n, pair.unit)
-    method = (
-        "no interval" if estimate.low is None else f"{percent(estimate.level)} {estimate.method} interval"
-    )
+    method = "no" if estimate.low is None else f"{percent(estimate.level)} {estimate.method}"
     corrected = f", corrected for {judge.family} comparisons" if judge.family > 1 else ""
     where = f"On {pair.task.name}, the" if pair.task.first.task else "The"
     if pair.task.suite:
@@ -196,7 +194,7 @@ def _measured(judge: Judge, pair: Estimand, estimate: Estimate) -> str:
     if estimate.variation:
         units = f"{count(estimate.variation.seeds, 'seed')}, {units}"
     shown = interval(estimate, signed=len(pair.variants) > 1)
-    return f"{where} {what} is {shown} ({method}{corrected}; {units})."
+    return f"{where} {what} is {shown} ({method} interval{corrected}; {units})."
 
 
 def _to_settle(judge: Judge, pair: Estimand, judged: Judgement) -> str:
@@ -242,13 +240,10 @@ def _conventions(pair: Estimand, plan: Plan) -> Iterator[tuple[str, Estimand]]:
             other = replace(pair, weight="group") if by_group else replace(pair, weight="sample")
             yield f"each {other.weight} weighted equally", other
     task = pair.task
-    offered = [task.predictions[name].conventions() for name in pair.variants]
-    for name in (
-        dict.fromkeys(name for own in offered for name in own) if pair.is_mean and not task.by_run else ()
-    ):
-        changed = {
-            variant: own[name] for variant, own in zip(pair.variants, offered, strict=True) if name in own
-        }
+    offered = {name: task.predictions[name].conventions() for name in pair.variants}
+    conventions = dict.fromkeys(name for own in offered.values() for name in own)
+    for name in conventions if pair.is_mean and not task.by_run else ():
+        changed = {variant: own[name] for variant, own in offered.items() if name in own}
         yield name, missing.estimand(task.under(changed), plan, pair.metric.name, *pair.variants)
     has_gaps = missing.policy(task, plan) != "worst" and missing.gaps(pair, plan).any()
     if has_gaps and (worst := missing.scored_worst(pair)):

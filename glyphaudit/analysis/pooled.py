@@ -203,13 +203,11 @@ class OverTasks(OverSeeds):
             raise NoIntervalError(
                 f"{self.metric.name} cannot follow so many units from one task to the next."
             )
-        found = []
-        ends = np.cumsum([member.keep.sum() for member in self.members])
-        for member, own in zip(self.members, np.split(codes, ends[:-1]), strict=True):
-            found.append(
-                own if member.groups is None else own[np.unique(member.groups, return_index=True)[1]]
-            )
-        return found
+        parts = np.split(codes, np.cumsum(self.weights)[:-1])
+        return [
+            own if member.groups is None else own[np.unique(member.groups, return_index=True)[1]]
+            for member, own in zip(self.members, parts, strict=True)
+        ]
 
     def estimate(self, statistic: Statistic = "mean", level: float = 0.95) -> Estimate:
         return super().estimate("mean", level)

@@ -88,11 +88,9 @@ def _reading(part: Task, plan: Plan, comparison: Comparison) -> list[str]:
         favour = f", in favour of {ahead}" if comparison.direction_known else ""
         lines = [f"{name}: the interval excludes zero{favour}.", *filter(None, [decision.note])]
     if margin:
-        inside = stats.decide(mean, (-margin, margin)).support
-        where = {"for": "within", "against": "wholly outside", "open": "not clearly within or outside"}[
-            inside
-        ]
-        lines.append(f"The interval is {where} the margin ±{margin:g}.")
+        where = {"for": "within", "against": "wholly outside", "open": "not clearly within or outside"}
+        side = stats.decide(mean, (-margin, margin)).support
+        lines.append(f"The interval is {where[side]} the margin ±{margin:g}.")
     unpaired = stats.unpaired_interval(*pair.scores, level=mean.level)
     if not part.seeds.folds and unpaired.low is not None and unpaired.high is not None:
         lines.append(

@@ -147,8 +147,13 @@ def observed(claim: Claim) -> str:
     ]
 
 
+def within(part: str, name: str) -> str:
+    """A name, after its task's where the study has several."""
+    return f"{part}: {name}" if part else name
+
+
 def metric_name(result: Score | Comparison) -> str:
-    name = f"{result.part}: {result.metric}" if result.part else result.metric
+    name = within(result.part, result.metric)
     return name + ("" if result.higher_is_better else " (lower is better)")
 
 

@@ -139,15 +139,17 @@ def _forest(title: str, rows: Sequence[Whisker], most: int = _MOST_ROWS) -> Fore
     return Forest(title, shown, axis(value for row in ends for value in row), len(rows) - len(shown))
 
 
-def _label(comparison: Comparison) -> str:
-    return ": ".join(filter(None, (comparison.part, comparison.difference)))
-
-
 def of_claim(claim: Claim) -> Forest | None:
     # An interval on the claimed side is not drawn as good news while a condition is unmet.
     tones = {"for": "good" if claim.verdict != "unverified" else "", "against": "bad", "open": "open"}
     rows = [
-        Whisker(_label(t.comparison), t.estimate, tones[t.support], t.bounds, claim.is_difference)
+        Whisker(
+            phrases.within(t.comparison.part, t.comparison.difference),
+            t.estimate,
+            tones[t.support],
+            t.bounds,
+            claim.is_difference,
+        )
         for t in claim.tests
     ]
     return _forest("", rows) if rows else None

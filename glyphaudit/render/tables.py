@@ -132,7 +132,7 @@ def slices(report: Report) -> TextTable:
     rows = [
         [
             one.value,
-            ": ".join(filter(None, (one.part, one.metric))),
+            phrases.within(one.part, one.metric),
             one.difference or one.variant or "",
             interval(one.mean, bool(one.difference)),
             f"{one.n_samples:,}",
@@ -187,7 +187,7 @@ def denominators(report: Report) -> TextTable:
     columns = ["expected", "present", "missing", "blank", "repeated", "extra", "only_here"]
     uneven = any(one.present != one.expected or 0 < one.repeated < one.present or one.extra for one in counts)
     rows = [
-        [": ".join(filter(None, (one.part, one.variant))), *(f"{getattr(one, c):,}" for c in columns)]
+        [phrases.within(one.part, one.variant), *(f"{getattr(one, c):,}" for c in columns)]
         for one in (counts if uneven else ())
     ]
     return table("Denominator", ["variant", *(c.replace("_", " ") for c in columns)], rows, 1)

@@ -16,7 +16,7 @@ from glyphaudit.stats.medians import fewest_units
 from glyphaudit.stats.range_guard import survives
 from glyphaudit.stats.units import check_fraction
 
-_MOST_UNITS = 10**9
+MOST_UNITS = 10**9
 
 
 def detectable_effect(estimate: Estimate, *, power: float = 0.8) -> float | None:
@@ -43,7 +43,7 @@ def units_needed(estimate: Estimate, effect: float, *, power: float = 0.8) -> in
         return None
     exact = estimate.method == ORDER_STATISTIC or estimate.guard == MCNEMAR
     start = fewest_units(estimate.level) if exact else 2
-    found = _fewest(lambda n: _detectable(estimate, n, power) <= abs(effect), start)
+    found = fewest(lambda n: _detectable(estimate, n, power) <= abs(effect), start)
     if found is not None and (guard := estimate.range_guard):
         drop = (guard.unseen_high - guard.unseen_low) / 2
         return units_to_survive(estimate, abs(effect), drop, power, at_least=found)
@@ -59,16 +59,16 @@ def units_to_survive(
     def enough(n: int) -> bool:
         return survives(lead - quantile(power) * spread / math.sqrt(n), spread, drop, n, estimate.level)
 
-    return _fewest(enough, at_least)
+    return fewest(enough, at_least)
 
 
-def _fewest(enough: Callable[[int], bool], start: int) -> int | None:
+def fewest(enough: Callable[[int], bool], start: int, most: int = MOST_UNITS) -> int | None:
     """The fewest units from `start` on that are enough. Most answers are small, so the search grows."""
     low, high = start, start
     while not enough(high):
-        if high == _MOST_UNITS:
+        if high >= most:
             return None
-        low, high = high + 1, min(high * 8, _MOST_UNITS)
+        low, high = high + 1, min(high * 8, most)
     return low + bisect_left(range(low, high), True, key=enough)
 
 

@@ -14,13 +14,12 @@ from glyphaudit.stats.distributions import critical, quantile
 from glyphaudit.stats.formulas import Fit, norm, skew_of_sum
 from glyphaudit.stats.guards import skew_reach, with_skew_guard
 from glyphaudit.stats.means import fitted
-from glyphaudit.stats.power import rounded_up, units_to_survive
+from glyphaudit.stats.power import MOST_UNITS, fewest, rounded_up, units_to_survive
 from glyphaudit.stats.range_guard import Range, with_range_guard, without_spread
 from glyphaudit.stats.runs import Runs, satterthwaite
 from glyphaudit.stats.units import NOISE, Floats, check_options
 
 _MOST_SEEDS = 1000
-_MOST_UNITS = 10**9
 
 
 @dataclass(frozen=True)
@@ -185,7 +184,7 @@ def seeds_or_units_needed(
     if guard is not None:
         over_samples = replace(estimate, se=only_samples)
         drop = (guard.unseen_high - guard.unseen_low) / 2
-        least = units_to_survive(over_samples, lead, drop, power) or _MOST_UNITS + 1
+        least = units_to_survive(over_samples, lead, drop, power) or MOST_UNITS + 1
 
     def enough(seeds: int, units: int) -> bool:
         fewer = math.sqrt(estimate.n / units)
@@ -197,11 +196,9 @@ def seeds_or_units_needed(
             units >= least and math.hypot(seed_reach * seed_se, sample_reach * only_samples * fewer) <= lead
         )
 
-    more_seeds = range(variation.seeds + 1, _MOST_SEEDS + 1)
-    more_units = range(estimate.n + 1, _MOST_UNITS + 1)
-    seeds = more_seeds[bisect_left(more_seeds, True, key=lambda k: enough(k, estimate.n)) :]
-    units = more_units[bisect_left(more_units, True, key=lambda n: enough(variation.seeds, n)) :]
-    return (seeds[0] if seeds else None), (rounded_up(units[0]) if units else None)
+    seeds = fewest(lambda k: enough(k, estimate.n), variation.seeds + 1, _MOST_SEEDS)
+    units = fewest(lambda n: enough(variation.seeds, n), estimate.n + 1)
+    return seeds, units and rounded_up(units)
 
 
 def fold_correction(results: int, folds: int) -> float:

@@ -12,6 +12,7 @@ from glyphaudit.model.words import listing
 from glyphaudit.readers.logs import Log
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
+from glyphaudit.study.meaning.direction import in_percent
 from glyphaudit.study.pooling import by_variant
 
 NAME = "suite"
@@ -70,16 +71,18 @@ def suite_of(
 def _require_one_scale(suite: Suite) -> None:
     """A task in percent would outweigh a hundred that are fractions. Zeros are the same on either scale."""
     for metric in suite.metrics:
-        by_top = {
-            held[own].metric.range[1]: task.name
+        members = [
+            (task.name, held[own])
             for task, own in suite.members(metric)
             for held in task.scores.values()
             if own in held and held[own].value(held[own].usable)
-        }
-        if {1, 100} <= by_top.keys():
+        ]
+        by_top = {one.metric.range[1]: name for name, one in members}
+        # An error rate has no upper end, so only its values show its scale.
+        rates = {name: one.values for name, one in members if one.metric.percent and one.values is not None}
+        if percents := [by_top[100]] if {1, 100} <= by_top.keys() else in_percent(rates, bounded=False):
             raise UsageError(
-                f'The {metric} of "{by_top[100]}" is in percent, '
-                f'and that of "{by_top[1]}" seems to be a fraction. '
+                f'The {metric} of "{percents[0]}" is in percent, and another task seems to give a fraction. '
                 "Put the tasks on one scale, or give --normalise FILE with each task's low and high."
             )
 

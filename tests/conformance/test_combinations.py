@@ -148,9 +148,11 @@ def test_missing_predictions_may_have_been_of_the_rare_classes(metric):
     assert low <= whole <= high
 
 
-def test_tasks_in_percent_and_in_fractions_are_not_averaged():
+@pytest.mark.parametrize("name", ["dice", "wer"])
+def test_tasks_in_percent_and_in_fractions_are_not_averaged(name):
     rng, task = np.random.default_rng(0), np.repeat(["a", "b"], 50)
-    runs = [table(task=task, dice=rng.uniform(0.6, 0.8, 100) * np.where(task == "a", 100, 1)) for _ in "AB"]
+    scale = np.where(task == "a", 100, 1)
+    runs = [table(task=task, **{name: scale * rng.uniform(0.6, 0.8, 100)}) for _ in "AB"]
     with pytest.raises(glyphaudit.UsageError, match='"a" is in percent'):
         glyphaudit.compare(*runs, task_column="task", aggregate="mean")
     scales = pd.DataFrame({"task": ["a", "b"], "low": 0, "high": [100, 1]})
