@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from tables import write
+from tables import found, write
 
 BETTER = ("--claim", "mean better")
 N = 300
@@ -170,8 +170,8 @@ def wrong_on(true, rows, k=3):
 )
 def test_perfect_labels_need_an_easy_test_set(audit, rng, n, mistakes, verdict):
     true = rng.integers(0, 3, n)
-    found = audit({"label": true}, {"pred": wrong_on(true, mistakes)}, {"pred": true})
-    assert found == (verdict, ["pairing.distinct.perfect"])
+    outcome = audit({"label": true}, {"pred": wrong_on(true, mistakes)}, {"pred": true})
+    assert outcome == (verdict, ["pairing.distinct.perfect"])
 
 
 @pytest.mark.parametrize(("n", "verdict"), [(90, "supported"), (900, "inconclusive")])
@@ -204,9 +204,10 @@ def test_perfect_masks_are_a_copy(compare, rng):
         np.save(name, masks)
     [claim] = compare("a.npy", "b.npy", "--truth", "truth.npy", *BETTER, "--basis", "observed")["claims"]
     assert (claim["support"], claim["verdict"]) == ("for", "inconclusive")
-    true[0, 12, 12] = 0
+    true[0, 31, 31] = 1
     np.save("b", true)
-    assert compare("a.npy", "b.npy", "--truth", "truth.npy", *BETTER, "--metric", "hd95")["status"] == "pass"
+    report = compare("a.npy", "b.npy", "--truth", "truth.npy", "--metric", "hd95")
+    assert (report["scores"][-1]["mean"], found(report, "warning")) == (0, [])
 
 
 @pytest.mark.parametrize("saved", [np.copy, np.float32, lambda true: true.round(3)])
@@ -277,8 +278,8 @@ def test_calls_that_failed_are_no_wrong_answers(audit, column, failed, usual, ve
 
 @pytest.mark.parametrize("column", ["horizon", "annotator", "num_negatives"])
 def test_further_settings_must_be_equal(audit, column):
-    found = audit({}, {"score": LOW, column: 1}, {"score": HIGH, column: 2})
-    assert found == ("inconclusive", ["pairing.settings.differ"])
+    outcome = audit({}, {"score": LOW, column: 1}, {"score": HIGH, column: 2})
+    assert outcome == ("inconclusive", ["pairing.settings.differ"])
 
 
 @pytest.mark.parametrize(("label", "prediction"), [("actual", "forecast"), ("observed", "predicted")])

@@ -59,8 +59,12 @@ def _why_unlikely(task: Task, variant: str, wrong: dict[str, Flags]) -> str:
     own = task.predictions[variant]
     if isinstance(own, Regressions) and len(np.unique(own.true)) >= _FEWEST_VALUES:
         return ", which no model of a continuous value achieves"
-    if isinstance(own, Segmentations) and np.count_nonzero(own.total.true) >= _FEWEST_MASKS:
-        return ", in every pixel"
+    if isinstance(own, Segmentations):
+        # Only some classes may be scored, and a copy has the others right too.
+        drawn = np.flatnonzero(own.total.true)[:_FEWEST_MASKS].tolist()
+        masks = ((own.load(row), own.load_truth(row)) for row in drawn)
+        is_copy = len(drawn) == _FEWEST_MASKS and all((one == true)[true >= 0].all() for one, true in masks)
+        return ", in every pixel" if is_copy else ""
     if isinstance(own, Classifications) and own.scores is not None:
         is_graded = len(np.unique(own.scores[:1000])) > 2
         if is_graded and (own.scores.argmax(1) == own.true)[own.present].all():
