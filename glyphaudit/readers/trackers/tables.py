@@ -28,22 +28,20 @@ def read(files: Files, ref: str) -> Iterator[RunLog]:
     header, _, rows = files.read(ref).lstrip().partition(b"\n")
     if not rows.strip():  # it crashed before its first row
         yield log
-    elif step_column(table := registry.read_table(files, ref)):
-        log, last = _with_status(with_curves(log, table)), rows.rpartition(b"\n")[2]
+    elif step := step_column(table := registry.read_table(files, ref)):
+        log, last = _with_status(with_curves(log, table, step)), rows.rpartition(b"\n")[2]
         is_cut_off = len(last) > 0 and last.count(b",") < header.count(b",")
         yield replace(log, status="cut off in its last row") if is_cut_off else log
 
 
 def step_column(table: Table) -> str | None:
-    """The finest counter: Lightning logs both the epoch and the step."""
+    """The column `step`, or else the finest counter: Lightning logs both the epoch and the step."""
     found = [title for title in table.header if STEP.fullmatch(fold(title)) and table.is_numeric(title)]
-    return max(found, key=lambda title: len(table.column(title).distinct()), default=None)
+    return max(found, key=lambda t: (fold(t) == "step", len(table.column(t).distinct())), default=None)
 
 
-def with_curves(log: RunLog, table: Table, step: str | None = None) -> RunLog:
+def with_curves(log: RunLog, table: Table, step: str) -> RunLog:
     """A blank cell was not logged, and "nan" was. A `split` column gives names such as val/loss."""
-    step = "step" if step is None and table.has("step") else step or step_column(table)
-    assert step is not None
     table = table.take(np.isfinite(table.numbers(step)))
     parts = [title for title in table.header if PART.fullmatch(fold(title)) and not table.is_numeric(title)]
     prefixes = table.names("+".join(parts)) if parts else Texts([""] * len(table))

@@ -128,12 +128,12 @@ def _curves(table: Table, spec: Seeds) -> list[RunLog]:
         by_run.setdefault(values[:-1], []).append(row)
     kept = [place for place, title in enumerate(table.header) if title not in keys]
     header, arrays = tuple(table.header[i] for i in kept), tuple(table.arrays[i] for i in kept)
+    rest = replace(table, header=header, arrays=arrays)
+    step = tables.step_column(rest) or step
     logs = []
     for values, rows in by_run.items():
         log = RunLog(table.path, " ".join(values) or table.path, config=dict(zip(keys, values, strict=True)))
-        logs.append(
-            tables.with_curves(log, replace(table, header=header, arrays=arrays).take(np.array(rows)))
-        )
+        logs.append(tables.with_curves(log, rest.take(np.array(rows)), step))
     return logs
 
 

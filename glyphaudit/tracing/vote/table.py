@@ -92,8 +92,9 @@ class TableTracer:
         for line in [*self.lines, whole] if self.layout.table else self.lines:
             if self._open[line.numbers].any():
                 own, shared = self._names(line)
-                own = np.maximum(own, shared) if line is whole else own
-                family = best_family(self.candidates, line.numbers, own, shared * (line is not whole))
+                if line is whole:
+                    own, shared = np.maximum(own, shared), np.zeros_like(shared)
+                family = best_family(self.candidates, line.numbers, own, shared)
                 if family and family.evidence >= _ESTABLISHED / 2:
                     self._use_family(line, family, is_whole=line is whole)
 

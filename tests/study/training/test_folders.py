@@ -336,3 +336,10 @@ def test_a_bad_cell_is_named(audit):
     logged()
     write(Path("A/version_1/metrics.csv"), "step,val_acc\n1,oops\n2,0.5\n3,0.6\n")
     assert '"oops" in column "val_acc" at line 2' in audit(*FOLDERS, *LAST)["findings"][0]["message"]
+
+
+def test_a_row_of_units_under_the_header_is_named(cli):
+    rows = [f"{name},{seed},{n},{v}" for name, seed, scores in everyone() for n, v in enumerate(scores)]
+    write(Path("curves.csv"), "\n".join(["model,seed,epoch,val_acc", "name,no.,count,%", *rows]))
+    outcome = cli("seeds", "curves.csv", *LAST)
+    assert (outcome.code, '"count" in column "epoch" at line 2' in outcome.out) == (1, True)
