@@ -1,5 +1,6 @@
 """The documents beside the results: report, model card, load records, training logs and source trace."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -68,6 +69,7 @@ def load_documents(package: Package, plan: Plan) -> Documents:
 
 def _is_card(package: Package) -> bool:
     try:
-        return b"\nmodel-index:" in package.files.read("README.md", limits.DOCUMENT_BYTES, document=True)
+        data = package.files.read("README.md", limits.DOCUMENT_BYTES, document=True)
     except ReadError:
         return False
+    return bool(re.search(rb"""[\r\n]["']?model-index["']? *:""", data))

@@ -38,3 +38,11 @@ def test_a_value_written_as_text_is_checked(tmp_path, cli, card, form):
 def test_front_matter_is_read_with_any_line_ending(newline):
     card = read_card("README.md", HUB.replace("VALUE", "0.90").replace("\n", newline).encode())
     assert [(stated.text, stated.line) for stated in card.numbers] == [("0.90", 8)]
+
+
+@pytest.mark.parametrize("card", [HUB.replace("\n", "\r"), HUB.replace("model-index", '"model-index"')])
+def test_a_readme_is_known_as_a_card_however_it_is_saved(tmp_path, cli, card):
+    write(tmp_path / "m.csv", id=range(50), label=[0, 1] * 25, prediction=[0, 1] * 20 + [1, 0] * 5)
+    (tmp_path / "audit.toml").write_text('version = 1\n[[variants]]\npath = "m.csv"\n')
+    (tmp_path / "README.md").write_bytes(card.replace("VALUE", "0.99").encode())
+    assert [one["status"] for one in cli("check", tmp_path, "--format", "json").json["figures"]] == ["wrong"]
