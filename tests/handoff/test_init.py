@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from packages import Package
 from PIL import Image
-from tables import pair, scores, wins, write
+from tables import pair, scores, write
 
 from glyphaudit.handoff.init.plan_text import InitOptions
 from glyphaudit.handoff.init.plan_writer import write_plan
@@ -18,7 +18,7 @@ def plan(folder):
 
 def test_predictions_truth_metadata_seeds_and_a_report(tmp_path, cli):
     ids, label = [f"s{i}" for i in range(60)], np.arange(60) % 3
-    for name, right in zip(("unet", "baseline"), wins(60, 25, 1)[::-1], strict=True):
+    for name, right in (("unet", np.arange(60) % 10 < 9), ("baseline", np.arange(60) % 10 < 6)):
         write(
             tmp_path / f"{name}.csv", id=ids, pred=np.where(right, label, (label + 1 + np.arange(60) % 2) % 3)
         )
@@ -28,7 +28,7 @@ def test_predictions_truth_metadata_seeds_and_a_report(tmp_path, cli):
     )
     write(tmp_path / "runs.csv", seed=[1, 2, 3], acc=[0.5, 0.6, 0.7])
     write(tmp_path / "summary.csv", model=["unet"], accuracy=[0.7])
-    (tmp_path / "findings.md").write_text("| model | accuracy |\n|-|-|\n| unet | 0.700 |")
+    (tmp_path / "findings.md").write_text("| model | accuracy |\n|-|-|\n| unet | 0.900 |")
     outcome = cli("init", tmp_path, "--claim", "mean better")
     assert outcome.code == 0
     assert [variant["name"] for variant in plan(tmp_path)["variants"]] == ["baseline", "unet"]
