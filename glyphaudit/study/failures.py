@@ -126,11 +126,10 @@ def _recorded(table: Table) -> Iterator[Failure]:
         for reason in reasons.distinct():
             if _STOPPED_EARLY.fullmatch(fold(reason)):
                 yield Failure(f'were cut off, with the {title} "{reason}"', reasons == reason)
-    for title in titles.matching(table, _ERROR):
-        if not table.is_numeric(title):
-            errors = table.names(title)
-            failed_calls = errors.isin(filter(_SERVICE_FAILED.search, errors.distinct()))
-            yield Failure(f'did not finish, by the column "{title}"', failed_calls)
+    for title in (title for title in titles.matching(table, _ERROR) if not table.is_numeric(title)):
+        errors = table.names(title)
+        failed_calls = errors.isin(filter(_SERVICE_FAILED.search, errors.distinct()))
+        yield Failure(f'did not finish, by the column "{title}"', failed_calls)
     for pattern, failed in ((_NOT_PARSED, "1"), (_PARSED, "0")):
         for title in titles.matching(table, pattern):
             flags = table.labels(title)

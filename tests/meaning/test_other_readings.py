@@ -105,6 +105,11 @@ def test_file_names_may_hold_the_name_in_the_model_column(audit):
     assert audit({}, a | {"dice": LOW}, b | {"dice": HIGH}) == ("supported", [])
 
 
+def test_each_attempt_may_have_a_path_of_its_own(compare):
+    files = {"Path": [f"code/{i}.py" for i in range(N)], "passed": np.arange(N) % 4 > 0}
+    assert found(compare(write("a.csv", id=np.arange(N) // 3, **files), "--metric", "pass@2")) == []
+
+
 def sentences(rng):
     words = ["".join(letters) for letters in rng.choice(list("abcdefghij"), (500, 4))]
     return np.array([" ".join(own) for own in rng.choice(words, (N, 8))], object)
@@ -187,6 +192,8 @@ def test_perfect_probabilities_are_a_copy_only_if_they_are_labels(audit, rng):
         ("--metric", "accuracy"),
     )
     assert audit(*tables, {"prob": abs(true - noise)}, *options)[0] == "supported"
+    cut = ({"prob": abs(side - noise), "pred": side} for side in (wrong_on(true, 80, 2), true))
+    assert audit({"label": true}, *cut, "--prediction", "pred")[0] == "supported"
     assert audit(*tables, {"prob": true * 1.0}, *options)[0] == "inconclusive"
 
 

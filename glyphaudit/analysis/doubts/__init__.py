@@ -1,45 +1,17 @@
-"""Doubts. A finder takes the study and yields them; the rule that a doubt's code names reports it."""
+"""Doubts. Each module's `find` takes the study and yields them; the rule that a code names reports it."""
 
 from collections.abc import Callable, Iterator
+from importlib import import_module
 
-from glyphaudit.analysis.doubts import (
-    agreement,
-    chance,
-    conventions,
-    copied_runs,
-    copies,
-    detection_cutoff,
-    failures,
-    hard_labels,
-    independence,
-    perfect,
-    ratios,
-    scale,
-    settings,
-    steps,
-    tuned_cutoff,
-)
 from glyphaudit.analysis.doubts.doubt import Doubt
 from glyphaudit.study.load import Study
 
-FINDERS: tuple[Callable[[Study], Iterator[Doubt]], ...] = (
-    independence.find,
-    conventions.empty_masks,
-    detection_cutoff.find,
-    tuned_cutoff.find,
-    hard_labels.find,
-    chance.find,
-    ratios.find,
-    copied_runs.find,
-    scale.find,
-    settings.find,
-    steps.find,
-    failures.find,
-    copies.find,
-    agreement.other_true_sizes,
-    conventions.text_form,
-    agreement.unrelated_texts,
-    perfect.find,
+_MODULES = (
+    *("independence", "conventions", "detection_cutoff", "tuned_cutoff", "hard_labels", "chance", "ratios"),
+    *("copied_runs", "scale", "settings", "steps", "failures", "copies", "agreement", "perfect"),
 )
+FINDERS: list[Callable[[Study], Iterator[Doubt]]] = [
+    import_module(f"{__name__}.{name}").find for name in _MODULES
+]
 
 __all__ = ["FINDERS", "Doubt"]

@@ -20,7 +20,12 @@ _SAME_SAMPLES = 'Score both on the same samples. If the column holds their outpu
 _LOOKED_AT, _FEWEST, _RELATED = 100, 5, 0.7
 
 
-def unrelated_texts(study: Study) -> Iterator[Doubt]:
+def find(study: Study) -> Iterator[Doubt]:
+    yield from _other_true_sizes(study)
+    yield from _unrelated_texts(study)
+
+
+def _unrelated_texts(study: Study) -> Iterator[Doubt]:
     """The column may hold each model's output, or a prompt in its own template, so it need not be equal."""
     for task in study.evaluations:
         runs = [task.runs[name] for name in task.of_kind(Precomputed) if task.runs[name].source is None]
@@ -78,7 +83,7 @@ def _overlap(first: str, second: str) -> float:
     return len(one & other) / max(len(one | other), 1)
 
 
-def other_true_sizes(study: Study) -> Iterator[Doubt]:
+def _other_true_sizes(study: Study) -> Iterator[Doubt]:
     """True masks that differ in size. It is no error, since another grid gives other voxel counts."""
     for task in study.evaluations:
         logs = [(run, run.source) for run in task.runs.values() if isinstance(run.source, Log)]

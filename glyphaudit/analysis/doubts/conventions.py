@@ -20,7 +20,12 @@ _FEATURES = {
 }
 
 
-def text_form(study: Study) -> Iterator[Doubt]:
+def find(study: Study) -> Iterator[Doubt]:
+    yield from _empty_masks(study)
+    yield from _text_form(study)
+
+
+def _text_form(study: Study) -> Iterator[Doubt]:
     """Outputs whose case or punctuation is not the references' lose words that they got right."""
     for task in study.evaluations:
         for name, segments in task.of_kind(Segments).items():
@@ -53,7 +58,7 @@ def _normalised(task: Task) -> Task:
     return task.under({name: replace(one, normalise=True) for name, one in task.of_kind(Segments).items()})
 
 
-def empty_masks(study: Study) -> Iterator[Doubt]:
+def _empty_masks(study: Study) -> Iterator[Doubt]:
     chosen = study.plan.masks.empty
     for task in study.evaluations:
         empty = np.zeros(len(task.samples), bool)

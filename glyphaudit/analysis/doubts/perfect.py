@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from glyphaudit.analysis.doubts.doubt import Doubt, about, warning
+from glyphaudit.analysis.doubts.tuned_cutoff import cut_of
 from glyphaudit.core import Flags, Task
 from glyphaudit.predictions.labels import Classifications
 from glyphaudit.predictions.masks import Segmentations
@@ -65,16 +66,22 @@ def _why_unlikely(task: Task, variant: str, wrong: dict[str, Flags]) -> str:
         masks = ((own.load(row), own.load_truth(row)) for row in drawn)
         is_copy = len(drawn) == _FEWEST_MASKS and all((one == true)[true >= 0].all() for one, true in masks)
         return ", in every pixel" if is_copy else ""
-    if isinstance(own, Classifications) and own.scores is not None:
-        is_graded = len(np.unique(own.scores[:1000])) > 2
-        if is_graded and (own.scores.argmax(1) == own.true)[own.present].all():
-            return ""  # Its scores bear the labels out, and are no copy.
+    if isinstance(own, Classifications) and _has_graded_scores(task, variant, own):
+        return ""
     rivals = {name: int(rows.sum()) for name, rows in wrong.items() if rows.any() and _has_skill(task, name)}
     if not rivals:
         is_large = len(wrong[variant]) * _USUAL_ERROR_RATE > _MOST_MISTAKES
         return f", on all {len(wrong[variant]):,} rows" if is_large else ""
     best = min(rivals, key=lambda name: rivals[name])
     return f", where {best} differs from it on {rivals[best]:,} rows" if rivals[best] > _MOST_MISTAKES else ""
+
+
+def _has_graded_scores(task: Task, variant: str, labels: Classifications) -> bool:
+    """Whether its labels follow from scores that are no copy, since they take many values."""
+    scores = cut.probabilities if (cut := cut_of(task, variant)) else labels.scores
+    if scores is None or len(np.unique(scores[:1000])) <= 2:
+        return False
+    return bool(cut or (scores.argmax(1) == labels.true)[labels.present].all())
 
 
 def _has_skill(task: Task, variant: str) -> bool:

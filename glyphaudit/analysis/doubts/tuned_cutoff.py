@@ -31,6 +31,8 @@ class _Cut:
 
     labels: Classifications
     probabilities: Floats
+    known: Flags
+    """The rows that have a label and a probability."""
     above: int
     low: float
     high: float
@@ -45,20 +47,19 @@ class _Cut:
         if self.allows(cutoff):
             return self.labels
         predicted = np.where(self.probabilities > cutoff, self.above, 1 - self.above)
-        known = self.labels.present & np.isfinite(self.probabilities)
-        return replace(self.labels, predicted=np.where(known, predicted, self.labels.predicted))
+        return replace(self.labels, predicted=np.where(self.known, predicted, self.labels.predicted))
 
 
 def find(study: Study) -> Iterator[Doubt]:
     for task in study.evaluations:
         if len(task.scores) < 2:
             continue
-        cuts = {n: cut for n in task.scores if n not in task.repairs and (cut := _cut_of(task, n))}
+        cuts = {n: cut for n in task.scores if n not in task.repairs and (cut := cut_of(task, n))}
         highest = max((cut.low for cut in cuts.values()), default=0)
         if len(cuts) == len(task.scores) and all(cut.allows(highest) for cut in cuts.values()):
             continue
         unusual = {name: cut for name, cut in cuts.items() if not cut.allows(USUAL_THRESHOLD)}
-        tuned = {name: best for name, cut in unusual.items() if (best := _best_for(task, name, cut))}
+        tuned = {name: best for name, cut in unusual.items() if (best := _best_for(cut))}
         if not tuned:
             continue
         others = [cut for name, cut in cuts.items() if name not in tuned]
@@ -74,7 +75,7 @@ def find(study: Study) -> Iterator[Doubt]:
         yield Doubt(finding, (task.name,), f"every variant is cut at {common:.4g}", reread)
 
 
-def _cut_of(task: Task, variant: str) -> _Cut | None:
+def cut_of(task: Task, variant: str) -> _Cut | None:
     labels = task.predictions[variant]
     if not isinstance(labels, Classifications) or len(labels.classes) != 2 or not labels.decided:
         return None
@@ -85,7 +86,7 @@ def _cut_of(task: Task, variant: str) -> _Cut | None:
         over, under = (probabilities[known & (labels.predicted == one)] for one in (above, 1 - above))
         low, high = under.max(initial=0.0), over.min(initial=1.0)
         if low <= high and (over.size or low < 1) and (under.size or high > 0):
-            return _Cut(labels, probabilities, above, float(low), float(high))
+            return _Cut(labels, probabilities, known, above, float(low), float(high))
     return None
 
 
@@ -104,10 +105,9 @@ def _probabilities(task: Task, variant: str, labels: Classifications) -> Floats 
     return None if (scores > 1).any() else scores
 
 
-def _best_for(task: Task, variant: str, cut: _Cut) -> str | None:
+def _best_for(cut: _Cut) -> str | None:
     """The usual criterion that no cut-off meets better, unless the usual cut-off meets it as well."""
-    known = cut.labels.present & np.isfinite(cut.probabilities) & (task.runs[variant].sample >= 0)
-    positive, scores = cut.labels.true[known] == cut.above, cut.probabilities[known]
+    positive, scores = cut.labels.true[cut.known] == cut.above, cut.probabilities[cut.known]
     for name, values in _criteria(positive, scores, np.r_[cut.high, USUAL_THRESHOLD, _GRID]).items():
         if values[0] >= values.max() - 1e-12 and values[0] > values[1]:
             return name

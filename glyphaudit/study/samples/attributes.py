@@ -94,9 +94,8 @@ def _column(task: Task, name: str, diagnostics: Diagnostics) -> Texts:
 
 
 def _titles(task: Task) -> list[str]:
-    held = [task.samples.metadata, *(table for _, table in _tables(task))]
-    headers = {id(table): table.header for table in held if table is not None}  # variants may share a table
-    return list({fold(title): title for header in headers.values() for title in header}.values())
+    held = dict.fromkeys([task.samples.metadata, *(table for _, table in _tables(task))])
+    return list({fold(title): title for table in held if table for title in table.header}.values())
 
 
 def described(task: Task, plan: Plan, diagnostics: Diagnostics) -> Samples:
@@ -160,6 +159,8 @@ def _descriptions(
         if name in skipped or not (compared or certain or possible):
             continue
         sources, own = _sources(task, title), replace(diagnostics, findings=[])
+        if not (compared or certain) and len(sources[0][1].factorize()[1]) < 2:
+            continue  # as a run's seed or date
         same = file_names.comparison(sources) if _FILES.fullmatch(name) else _same_text
         values = _merged(task.samples, title, sources, own, same)
         held = len(values.factorize()[1])

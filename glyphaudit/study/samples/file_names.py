@@ -1,5 +1,6 @@
 """Whether two paths name one sample's file, although folders, suffixes and models' names differ."""
 
+import operator
 import re
 from collections.abc import Callable
 
@@ -9,19 +10,23 @@ from glyphaudit.readers.texts import Texts
 from glyphaudit.study.meaning.titles import VARIANT, matching
 
 _LOOKED_AT, _MOST_FOLDERS = 200, 4
-_OUTPUT = re.compile(r"out(puts?)?|pred(s|ictions?)?|results?|gen(erated|erations?)?|runs?|logs?|tmp")
+_OUTPUT = re.compile(r"(out(put)?|pred(iction)?|result|gen(erated|eration)?|run|log|exp(eriment)?|tmp)s?")
 _SPLITS = {"train", "val", "test"}
 
 
 def are_inputs(run: Run, paths: Texts) -> bool:
-    """Whether a column holds several files, in no folder for outputs or for this variant."""
+    """Whether a column holds a file for each sample, in no folder for outputs or for this variant."""
     folders = set(_words(paths[0], 2)) - set(_words(paths[0], 0))
     is_own = folders >= set(words(run.variant)) or any(map(_OUTPUT.fullmatch, folders))
-    return bool(re.search(r"[./\\]", paths[0]) and not is_own and (paths != paths[0]).any())
+    are_files = re.search(r"[./\\]", paths[0]) and (paths != paths[0]).any()
+    return bool(are_files and not is_own and run.copies.max() < 2)
 
 
 def comparison(sources: list[tuple[Run, Texts]]) -> Callable[[str, str], bool]:
-    """The test for two cells of one column. A model's name in all of its files' names is left out."""
+    """The test for two cells of one column. A model's name in all of its files' names is left out.
+
+    Files that lie under different splits are different, whatever their names.
+    """
     columns = [paths[:: len(paths) // _LOOKED_AT + 1].distinct() for _, paths in sources]
     folders = min(map(_folders_needed, columns)) if all(run.copies.max() < 2 for run, _ in sources) else 0
     ignored: set[str] = set()
@@ -30,12 +35,14 @@ def comparison(sources: list[tuple[Run, Texts]]) -> Callable[[str, str], bool]:
         own = set(words(" ".join([run.variant, *models])))
         ignored |= own.intersection(*(_words(path, folders) for path in paths if path))
 
-    def same(*paths: str) -> bool:
-        first, second = ([word for word in _words(path, folders) if word not in ignored] for path in paths)
-        ours, theirs = (_SPLITS.intersection(words(path)) for path in paths)
-        return first == second and not (ours and theirs and ours.isdisjoint(theirs))
+    splits = [found for paths in columns if (found := _SPLITS.intersection(words(paths[0])))]
+    if splits and not set.intersection(*splits):
+        return operator.eq
 
-    return same
+    def telling(path: str) -> list[str]:
+        return [word for word in _words(path, folders) if word not in ignored]
+
+    return lambda first, second: telling(first) == telling(second)
 
 
 def _words(path: str, folders: int) -> list[str]:
