@@ -20,9 +20,7 @@ def test_predictions_truth_metadata_seeds_and_a_report(tmp_path, cli):
     ids, label = [f"s{i}" for i in range(60)], np.arange(60) % 3
     for name, right in (("unet", np.arange(60) % 10 < 9), ("baseline", np.arange(60) % 10 < 6)):
         write(
-            tmp_path / f"{name}.csv",
-            id=ids,
-            pred=np.where(right, label, (label + 1 + np.arange(60) // 10 % 2 * (label > 0)) % 3),
+            tmp_path / f"{name}.csv", id=ids, pred=np.where(right, label, (label + 1 + np.arange(60) % 2) % 3)
         )
     write(tmp_path / "labels.csv", id=ids, label=label)
     write(
