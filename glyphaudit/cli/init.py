@@ -18,6 +18,8 @@ _PARAMETERS = [
     value("--score", "COL", "The column of precomputed scores."),
     options.LABEL,
     value("--prediction", "COL", "The column of predictions."),
+    options.TASK_COLUMN,
+    options.FOLDS,
     options.PICK,
     *options.DIRECTION,
     options.switch("--force", "Replace audit.toml; the old one is kept beside it."),

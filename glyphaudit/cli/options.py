@@ -69,8 +69,10 @@ VARIANT = value("--variant", "COL", "The column that names each row's variant.")
 GROUP = value("--group", "COL", "The column of independent units: scene, patient.")
 BASELINE = value("--baseline", "NAME", "The variant that is subtracted.")
 PICK = value("--pick", "STEP", "Which step of each run counts: last, or best:NAME.")
+FOLDS = value("--folds", "K", "The rows are results of K-fold cross-validation.", click.IntRange(2))
+TASK_COLUMN = value("--task-column", "COL", "The column that names each row's task.")
 SUITE = (
-    value("--task-column", "COL", "The column that names each row's task."),
+    TASK_COLUMN,
     choice(
         "--aggregate", get_args(Aggregate), "Give the tasks one overall score, which the claim is then about."
     ),

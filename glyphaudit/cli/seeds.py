@@ -30,7 +30,7 @@ _PARAMETERS = [
     value("--margin", "D", "The smallest effect that matters.", float),
     value("--expect-seeds", "LIST", "The seeds fixed beforehand: 1,2,3 or 1-5."),
     *options.SUITE,
-    value("--folds", "K", "The rows are results of K-fold cross-validation.", click.IntRange(2)),
+    options.FOLDS,
     *options.DIRECTION,
     options.CLAIM,
     options.BASIS,

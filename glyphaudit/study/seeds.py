@@ -80,11 +80,20 @@ def step_column(table: Table, spec: Seeds) -> str | None:
     seeds = _run_columns(table)[:1] + matching(table, titles.FOLD)
     names_of_runs = [table.column(title) for title in (*seeds, *matching(table, titles.CONFIGURATION))]
     for title in matching(table, titles.STEP):
+        if fold(title) == fold(spec.id or "") and _counts_repeats(table, title):
+            continue
         if fold(title) == fold(spec.id or "") or (not seeds and n_values(table, title) > 1):
             return title
         if n_values(table, title) > 2 and len(set(zip(*names_of_runs, strict=True))) * 2 < len(table):
             return title
     return None
+
+
+def _counts_repeats(table: Table, title: str) -> bool:
+    """Iterations 1, 2, 3 may be repeats of a run. Epochs are not, and neither are 1000, 2000, 3000."""
+    numbers = [int(name) for name in table.names(title).distinct() if name.isdecimal()]
+    is_counted = max(numbers, default=0) <= len(numbers)
+    return is_counted and fold(title) in ("iter", "iteration") and not matching(table, titles.SEED)
 
 
 def _run_columns(table: Table) -> list[str]:
@@ -102,9 +111,12 @@ def _seed_column(table: Table, spec: Seeds) -> str:
         return folds.id_column(table, spec)
     numbered = [title for title in matching(table, re.compile("split|cv")) if table.is_numeric(title)]
     if counting := varying(table, titles.FOLD) + numbered:
-        raise UsageError(
+        held = sum(not titles.summary_kind(name) for name in table.names(counting[0]).distinct())
+        likely = dict.fromkeys(k for k in (held, 10, 5) if 1 < k <= 20 and held % k == 0) or [held]
+        raise Question(
             f'By the column "{counting[0]}", the rows of {table.path} are cross-validation folds, which '
-            "share their training data. Give --folds K, the number of folds in one split."
+            "share their training data. Give --folds K, the number of folds in one split.",
+            [{"folds": str(k)} for k in likely],
         )
     found = _run_columns(table)
     return spec.id or (table.index if not found else None) or choose("seed", "id", table, found)

@@ -169,3 +169,13 @@ def test_a_configuration_that_lacks_a_task_supports_no_claim(tmp_path, seeds, ro
 def test_runs_are_not_chosen_by_their_score(tmp_path, cli):
     outcome = cli("seeds", write(tmp_path / "t.csv", seed=range(5), acc=A), "--where", "acc>0.79")
     assert (outcome.code, "the very result" in outcome.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("title", "step", "code"), [("iteration", 1, 0), ("iteration", 1000, 2), ("epoch", 1, 2)]
+)
+def test_only_iterations_that_count_the_runs_can_be_their_ids(tmp_path, cli, title, step, code):
+    rows = [f"{n * step},0.7{n},0.8{n * n % 7}" for n in range(1, 6)]
+    (tmp_path / "runs.csv").write_text("\n".join([f"{title},A_acc,B_acc", *rows]))
+    assert cli("seeds", tmp_path / "runs.csv", "--id", title, "--claim", "mean better").code == code
+    assert cli("seeds", tmp_path / "runs.csv", "--claim", "mean better").code == 2

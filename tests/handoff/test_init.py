@@ -168,6 +168,25 @@ def test_samples_that_name_their_fold_stay_variants(tmp_path, cli):
     assert [variant["name"] for variant in plan(tmp_path)["variants"]] == ["base", "ours"]
 
 
+@pytest.mark.parametrize("claim", [(), ("--claim", "mean better")])
+@pytest.mark.parametrize("columns", [("fold", "repeat"), ("fold", "seed"), ("seed", "task"), ("id", "task")])
+def test_each_answer_about_folds_and_tasks_gives_a_plan_that_runs(tmp_path, cli, columns, claim):
+    inner, outer = np.indices((5, 2)).reshape(2, -1)
+    rows = {
+        columns[0]: np.tile(inner, 2),
+        columns[1]: np.tile(outer, 2),
+        "model": np.repeat(["base", "ours"], 10),
+    }
+    write(tmp_path / "results.csv", **rows, acc=np.linspace(0.5, 0.9, 20) ** 2)
+    outcome = cli("init", tmp_path, *claim, "--variant", "model")
+    assert (outcome.code, (tmp_path / "audit.toml").exists()) == (2, False)
+    answers = [shlex.split(line)[1:] for line in outcome.err.splitlines()[1:]]
+    assert answers
+    for answer in answers:
+        assert "A trial audit gives" in cli(*answer, "--force").out
+        assert cli("check", tmp_path, "--format", "json").json["comparisons"]
+
+
 STRAYS = {
     "history": {"epoch": range(100), "loss": np.linspace(1, 0, 100), "dice": np.linspace(0, 1, 100)},
     "patients": {"id": [f"s{i}" for i in range(60)], "age": range(60)},

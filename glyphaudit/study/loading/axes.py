@@ -16,7 +16,7 @@ from glyphaudit.predictions.scores import Precomputed
 from glyphaudit.readers.table import Table
 from glyphaudit.study.meaning import rows, titles
 
-SEED_IN_PATH = r"(?i).*seed[_=-]?(\d+)"
+SEED_IN_PATH = r"(?i).*seed[_= -]?(\d+)"
 
 
 def rows_by(table: Table, column: str, what: str) -> dict[str, Index]:
