@@ -9,7 +9,6 @@ from glyphaudit.analysis.pooled import OverSeeds, OverTasks, single_runs
 from glyphaudit.core import Flags, RunScores, Task
 from glyphaudit.model import UsageError
 from glyphaudit.model.plan import Plan
-from glyphaudit.predictions.kind import Imputable
 from glyphaudit.study.meaning.direction import require_direction
 from glyphaudit.study.pooling import averaged
 
@@ -122,7 +121,7 @@ def _with_imputed_predictions(
     )
     if not lacking.size:
         return side
-    if truth is None or (truth[lacking] == "").any() or not isinstance(own, Imputable):
+    if truth is None or (truth[lacking] == "").any():
         return None
     lacking = lacking[task.samples.ids[lacking].argsort()]
     longer = replace(

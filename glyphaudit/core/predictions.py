@@ -70,12 +70,12 @@ class Predictions:
         """The usual export mistake that the rows show, if any, with the corrected predictions."""
         return None
 
-    def imputed(self, truth: Texts, best: bool, runs: Sequence["Predictions"]) -> Self | None:
-        """With one more row for each of these true values, predicted as well or as badly as can be.
+    def imputations(self, truth: Texts, runs: Sequence["Predictions"]) -> Iterator[Self]:
+        """With one more row for each true value, in each way that could be a metric's best or its worst.
 
         `runs` are all the predictions of the task, for a kind whose errors have no bound.
         """
-        return None
+        yield from ()
 
     def probe_order(self, rows: Codes, ids: Texts, units: int) -> Probe | None:
         """Whether the content of these rows fits their truth better in another order."""

@@ -168,10 +168,6 @@ class Suite:
         return replace(self, how=self.by_metric.get(metric, self.how))
 
     @property
-    def weights(self) -> list[int]:
-        return [len(task.samples) for task in self.tasks]
-
-    @property
     def description(self) -> str:
         how = {"weighted": "sample-weighted mean", "iqm": "interquartile mean"}.get(self.how, self.how)
         return f"{how} over {count(len(self.tasks), 'normalised task' if self.ranges else 'task')}"

@@ -1,14 +1,12 @@
 """What a kind of prediction must offer, and what it is given."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol, runtime_checkable
 
 from glyphaudit.core import Diagnostics, Metric, Predictions, Run, Task
 from glyphaudit.model import ReadError
 from glyphaudit.model.plan import Plan
-from glyphaudit.readers.texts import Texts
 from glyphaudit.storage import progress
 from glyphaudit.storage.files import Files, attempt
 
@@ -36,15 +34,6 @@ class Kind:
     accepts: Callable[[Task, Setup, Run], bool]
     join: Callable[[Task, Setup, list[Run]], Joined]
     """Given all its runs at once, so that a large truth is read once. A run left out has been blocked."""
-
-
-@runtime_checkable
-class Imputable(Protocol):
-    def imputations(self, truth: Texts, runs: Sequence[Predictions]) -> Iterator[Predictions]:
-        """With one more row for each true value, in each way that could be a metric's best or its worst.
-
-        `runs` are all the predictions of the task, for a kind whose errors have no bound.
-        """
 
 
 def one_by_one(join: Callable[[Task, Setup, Run], Predictions]) -> Callable[[Task, Setup, list[Run]], Joined]:

@@ -178,3 +178,18 @@ def test_the_bootstrap_of_a_metric_that_is_no_mean_is_guarded(wins, support):
     plan = replace(request.bare, claims=(claim,))
     [test] = engine.run(replace(request, bare=plan)).report.claims[0].tests
     assert (test.estimate.method, test.estimate.low > 0, test.support) == ("group bootstrap", True, support)
+
+
+@pytest.mark.parametrize("shared", ["patient", "id"])
+def test_a_sample_that_every_task_holds_does_not_count_four_times(shared):
+    def run(errors):
+        truth = np.random.default_rng(0).normal(5, 2, 800)
+        rows = table(task=np.repeat(list("abcd"), 200), label=truth, prediction=truth + np.tile(errors, 4))
+        return rows.assign(**{shared: np.tile(np.arange(200), 4)})
+
+    rng = np.random.default_rng(1)
+    errors = rng.normal(size=200)
+    runs = [run(errors), run(0.9 * rng.permutation(errors))]
+    options = {"metric": "rmse", "task_column": "task", "aggregate": "mean", "claim": "mean better"}
+    assert glyphaudit.compare(*runs, independent=True, **options).claims[0].verdict == "supported"
+    assert glyphaudit.compare(*runs, **options).claims[0].verdict == "inconclusive"

@@ -13,7 +13,7 @@ from glyphaudit.analysis.doubts.doubt import Doubt, sides_of, thresholds, warnin
 from glyphaudit.analysis.estimands import Estimand
 from glyphaudit.analysis.missing import estimand
 from glyphaudit.analysis.pooled import OverTasks
-from glyphaudit.core import Task
+from glyphaudit.core import Floats, Task
 from glyphaudit.model.options import flag
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.words import count
@@ -41,8 +41,18 @@ def find(study: Study) -> Iterator[Doubt]:
                 yield _doubt(task, plan, period, values, {"group_pattern": pattern})
                 break
     for task in study.compared:
-        if task.suite and task.samples.groups is None and any(map(_varies_by_id, _estimands(task, plan))):
-            yield _across_tasks(task, plan)
+        if task.suite and task.samples.groups is None:
+            yield from _in_suite(task, plan)
+
+
+def _in_suite(suite: Task, plan: Plan) -> Iterator[Doubt]:
+    """The first column that ties the tasks' samples together, or else the ids."""
+    shared = set.intersection(*(set(task.samples.individuals) for task in suite.sources))
+    for column in (*sorted(shared), None):
+        is_individual = column and not titles.is_cluster(column) and _spans_tasks(suite, column)
+        if is_individual or any(_varies_by(column, one) for one in _estimands(suite, plan)):
+            yield _across_tasks(suite, plan, column)
+            return
 
 
 def _doubt(task: Task, plan: Plan, unit: str, values: Texts, options: dict[str, str]) -> Doubt:
@@ -64,18 +74,21 @@ def _doubt(task: Task, plan: Plan, unit: str, values: Texts, options: dict[str, 
     return Doubt(finding, (task.name,), reading, partial(_by, unit, values), settled_by, options)
 
 
-def _across_tasks(suite: Task, plan: Plan) -> Doubt:
+def _across_tasks(suite: Task, plan: Plan, column: str | None) -> Doubt:
     """The tasks are the same samples over again, as translations or corruptions of one set are."""
+    unit = column or "id"
+    key, value = ("group", column) if column else ("group_pattern", "(.+)")
     finding = warning(
         "pairing.independence.across-tasks",
-        "Samples with the same id move together from task to task, so they may be one sample, "
-        "which the suite would count many times",
-        "Give --group-pattern '(.+)' to count each id once, or --independent if they differ.",
+        f"Samples with the same {unit} occur in several tasks and seem not to be independent, "
+        "so the suite would count them many times",
+        f"Give {flag(key)} {shlex.quote(value)} to count each {unit} once, or --independent if they differ.",
         subject=suite.name,
     )
     settled_by = "it declares the tasks' samples independent" if plan.samples.independent else None
     tasks = tuple(one.name for one in suite.sources)
-    return Doubt(finding, tasks, "each id counts once across the tasks", _by_id, settled_by)
+    reading = f"each {unit} counts once across the tasks"
+    return Doubt(finding, tasks, reading, partial(_by_column, column), settled_by, {key: value})
 
 
 def _parts_individuals(task: Task, column: str, values: Texts) -> bool:
@@ -113,14 +126,30 @@ def _estimands(task: Task, plan: Plan) -> Iterator[Estimand]:
             yield estimand(task, plan, metric, *sides)
 
 
-def _varies_by_id(suite: Estimand) -> bool:
-    """Whether the ids' totals vary clearly more than independent samples'. Mere row numbers do not."""
+def _spans_tasks(suite: Task, column: str) -> bool:
+    held = Texts.concat([_keys(one, column).factorize()[1] for one in suite.sources])
+    return _parts_individuals(suite, column, held)
+
+
+def _moves(target: Estimand) -> Floats:
+    """Each kept sample's part in the value; empty where samples cannot be left out one by one."""
+    if target.is_mean:
+        return target.series
+    units, blocks, count = target.blocks()
+    if count < units or units < 2:
+        return np.empty(0)
+    *baseline, candidate = (side.without_each(blocks, count, target.keep) for side in target.sides)
+    return np.asarray(sum(baseline) - candidate)
+
+
+def _varies_by(column: str | None, suite: Estimand) -> bool:
+    """Whether each id's or individual's total varies clearly more than by luck. Mere row numbers do not."""
     assert isinstance(suite, OverTasks)
-    members = [m for m in suite.members if m.is_mean and m.keep.any() and np.ptp(m.series) > m.noise]
-    if len(members) < 2:
+    moves = {one: own for one in suite.members if (own := _moves(one)).size and np.ptp(own) > one.noise}
+    if len(moves) < 2:
         return False
-    codes, _ = Texts.concat([one.task.samples.ids[one.keep] for one in members]).factorize()
-    scaled = np.concatenate([(one.series - one.series.mean()) / one.series.std() for one in members])
+    codes, _ = Texts.concat([_keys(one.task, column)[one.keep] for one in moves]).factorize()
+    scaled = np.concatenate([(own - own.mean()) / own.std() for own in moves.values()])
     squares = np.bincount(codes, scaled**2)
     products = np.bincount(codes, scaled) ** 2 - squares
     by_luck = _STANDARD_ERRORS * np.linalg.norm(products - products.mean())
@@ -142,5 +171,13 @@ def _by(unit: str, values: Texts, task: Task) -> Task:
     return replace(task, samples=grouped(task.samples, unit, values))
 
 
-def _by_id(task: Task) -> Task:
-    return _by("id", task.samples.ids, task)
+def _keys(task: Task, column: str | None) -> Texts:
+    """Each sample's individual, or its id where it names none."""
+    if column is None:
+        return task.samples.ids
+    individuals = task.samples.individuals[column]
+    return Texts.where(individuals == "", task.samples.ids, individuals)
+
+
+def _by_column(column: str | None, task: Task) -> Task:
+    return _by(column or "id", _keys(task, column), task)
