@@ -28,6 +28,8 @@ class Layout:
     write: Callable
     """From a folder, the samples and a unit of measurement to compare's variants and options."""
     has_unit: bool = False
+    writes_files: bool = False
+    """Otherwise its variants are DataFrames."""
 
 
 def column(samples, key):
@@ -205,9 +207,9 @@ CHANCES = Layout(_make_chances, _write_values)
 TEXT = Layout(_make_text, _write_text)
 LIKELIHOODS = Layout(_make_likelihoods, _write_likelihoods)
 ATTEMPTS = Layout(_make_attempts, _write_attempts)
-MASKS = Layout(_make_masks, _write_masks)
-OBJECTS = Layout(_make_objects, _write_objects)
-ARTIFACTS = Layout(_make_masks, _write_artifacts)
+MASKS = Layout(_make_masks, _write_masks, writes_files=True)
+OBJECTS = Layout(_make_objects, _write_objects, writes_files=True)
+ARTIFACTS = Layout(_make_masks, _write_artifacts, writes_files=True)
 
 
 def _of_classes(score, **options):

@@ -139,6 +139,12 @@ def test_a_metric_is_one_file_and_a_format_is_one_file(tmp_path):
     (tmp_path / "own_metric.py").write_text(METRIC.replace('name="wape"', 'name="mae"'))
     shadowed = run("mae")
     assert (shadowed.returncode, "Rename it" in shadowed.stderr) == (2, True)
+    (tmp_path / "own_metric.py").write_text(METRIC.replace("range=NON_NEGATIVE", "range=(0, 0.1)"))
+    clipped = run()
+    assert (clipped.returncode, "outside the range that it declares" in clipped.stderr) == (2, True)
+    (tmp_path / "own_metric.py").write_text(METRIC)
+    (tmp_path / "b.fc").write_text("d0:1\nd1:1:2\n")
+    assert [found["path"] for found in json.loads(run().stdout)["findings"]] == ["b.fc"]
     (tmp_path / "own_metric.py").write_text("import absent_library")
     failed = run()
     assert (failed.returncode, "wape (extra 1.0) cannot be loaded" in failed.stderr) == (2, True)
@@ -182,3 +188,13 @@ def test_long_strings_are_hashed_by_their_text():
 def test_numpy_values_serve_as_options():
     given = {"higher_is_better": np.True_, "max_drop": np.float64(0.25), "metric": np.array(["dice"])}
     assert glyphaudit.compare(OLD, NEW, claim="mean better", **given).status == "pass"
+
+
+def test_a_run_whose_scores_are_all_blank_is_an_error_and_no_question():
+    report = glyphaudit.compare(OLD.to_frame(), (NEW * np.nan).to_frame(), claim="mean better")
+    assert (report.status, [found.rule for found in report.findings]) == ("fail", ["pairing.rows"])
+
+
+def test_a_masked_score_is_missing():
+    effect = glyphaudit.stats.paired_effect([1, 2, 3], np.ma.masked_equal([2, 99, 4], 99))
+    assert (effect.estimate, effect.reason) == (None, "1 score is NaN or infinite.")

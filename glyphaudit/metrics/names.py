@@ -22,7 +22,7 @@ METRICS = [
         """
         acc_norm top5_accuracy=top5=top_5=top5_acc=acc5=accuracy_top5
         rouge1=rouge_1 rouge2=rouge_2 rougel=rouge_l rougelsum=rouge_lsum rouge meteor
-        cldice ndcg mrr=reciprocal_rank=recip_rank hit=hits=hit_rate
+        cldice ndcg=ndcg_cut mrr=reciprocal_rank=recip_rank hit=hits=hit_rate
         win_rate=winrate=win=won faithfulness answer_relevancy answer_correctness context_precision
         context_recall stoi pck oks
         """,
@@ -54,7 +54,7 @@ METRICS = [
     *_each("ter der mape smape", False, NON_NEGATIVE, percent=True),
     *_each(
         """
-        msle crps lpips epe absrel=abs_rel mpjpe ade fde rmsd
+        msle mase wql crps lpips epe absrel=abs_rel mpjpe ade fde rmsd
         hd=hausdorff=hausdorff_distance
         distance edit_distance=levenshtein chamfer=chamfer_distance toxicity hallucination=hallucination_rate
         """,

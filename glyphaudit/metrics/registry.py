@@ -14,7 +14,7 @@ from typing import Any
 from glyphaudit.core import Metric, Predictions, Statistics
 from glyphaudit.model import UsageError
 from glyphaudit.model.words import fold
-from glyphaudit.registry import plugins
+from glyphaudit.registry import note_use, plugins
 
 ENTRY_POINTS = "glyphaudit.metrics"
 _MODULES = (
@@ -54,6 +54,11 @@ def added() -> dict[str, Metric]:
     return found
 
 
+def is_added(name: str) -> bool:
+    """Whether a plug-in gives the metric of this name."""
+    return any(re.fullmatch(one.pattern or re.escape(one.name), name) for one in added().values())
+
+
 def words(name: str) -> list[str]:
     """ "metrics/mAP50-95(B)" gives metrics, map50, 95 and b."""
     return re.findall(r"(?:[^\W_]|[@^]|(?<=\d)[.:](?=\d))+", name.casefold())
@@ -80,6 +85,7 @@ def _member(family: Metric, match: re.Match[str]) -> Metric:
     def bound(function: Callable[..., Any] | None) -> Callable[[Any], Any] | None:
         return (lambda predictions: function(predictions, *match.groups())) if function else None
 
+    note_use(family)
     return replace(
         family,
         name=match[0],

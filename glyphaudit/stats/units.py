@@ -37,6 +37,8 @@ def check_options(*, level: float = 0.95, statistic: str = "mean", weight: str =
 
 def as_scores(values: ArrayLike, name: str = "values") -> Floats:
     try:
+        if isinstance(values, np.ma.MaskedArray):
+            values = np.ma.filled(values.astype(np.float64), np.nan)
         scores = np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"{name} must hold numbers: {error}") from error

@@ -19,6 +19,8 @@ from glyphaudit.storage import progress
 from glyphaudit.study.meaning import baseline, measured
 from glyphaudit.study.meaning.direction import column_metric
 
+_ROUNDING = 1e-9
+
 
 def joined(task: Task, setup: Setup) -> Joined:
     """By variant: its predictions, or why its files give none."""
@@ -73,14 +75,15 @@ def _of_run(
 
 def compute(metric: Metric, predictions: Predictions, run: Run) -> RunScores | None:
     """None where these predictions cannot give the metric."""
+    registered = metric
     if metric.over_attempts and (of_attempts := metric.statistics):
         metric = replace(metric, statistics=lambda own: of_attempts(Attempts(own, run)))
     statistics = metric.statistics(predictions) if metric.statistics else None
     if statistics is None:
         return None
-    note_use(metric)
+    note_use(registered)
     pooled = registry.computed(metric.pooled, predictions) if metric.pooled else None
-    return RunScores(
+    scores = RunScores(
         replace(metric, range=metric.range_for(predictions)) if metric.range_for else metric,
         statistics,
         run.sample,
@@ -88,6 +91,20 @@ def compute(metric: Metric, predictions: Predictions, run: Run) -> RunScores | N
         convention=metric.convention(predictions) if callable(metric.convention) else metric.convention,
         pooled=compute(pooled, predictions, run) if pooled else None,
     )
+    if metric.kind and registry.is_added(metric.name):
+        _require_range(scores, run)
+    return scores
+
+
+def _require_range(scores: RunScores, run: Run) -> None:
+    """Intervals are clipped to a metric's range, and guards rest on it, so a plug-in must keep to it."""
+    values = np.asarray([scores.value(scores.usable)] if scores.values is None else scores.values, np.float64)
+    low, high = scores.metric.range
+    if (outside := values[(values < low - _ROUNDING) | (values > high + _ROUNDING)]).size:
+        raise UsageError(
+            f"The plug-in gives {run.name} a {scores.metric.name} of {outside[0]:g}, outside the range "
+            f"that it declares, {low:g} to {high:g}. Correct its range."
+        )
 
 
 def _registered(predictions: Predictions, setup: Setup, only_asked: bool) -> Iterator[Metric]:

@@ -11,6 +11,9 @@ from glyphaudit.api import compare_request
 from glyphaudit.metrics import registry
 
 each_metric = pytest.mark.parametrize("name", REFERENCES)
+each_metric_of_tables = pytest.mark.parametrize(
+    "name", [name for name, (layout, _) in REFERENCES.items() if not layout.writes_files]
+)
 
 
 def samples_for(name):
@@ -20,8 +23,10 @@ def samples_for(name):
 
 @pytest.fixture
 def audit(tmp_path_factory):
-    def run(name, samples, unit=1.0):
+    def run(name, samples, unit=1.0, change=None):
         variants, options = REFERENCES[name][0].write(tmp_path_factory.mktemp("run"), samples, unit)
+        if change:
+            variants["b"] = change(variants["b"])
         return engine.run(
             compare_request(list(variants.items()), options | {"metric": name, "claim": "mean better"})
         )
@@ -69,6 +74,24 @@ def test_the_order_of_the_rows_changes_nothing(audit, name):
     samples = samples_for(name)
     shuffled = [samples[row] for row in np.random.default_rng(1).permutation(len(samples))]
     assert numbers(audit(name, shuffled), name) == pytest.approx(numbers(audit(name, samples), name))
+
+
+@each_metric_of_tables
+def test_the_order_of_one_variants_rows_changes_nothing(audit, name):
+    samples = samples_for(name)
+    shuffled = audit(name, samples, change=lambda frame: frame.sample(frac=1, random_state=1))
+    assert numbers(shuffled, name) == pytest.approx(numbers(audit(name, samples), name))
+
+
+@each_metric_of_tables
+def test_an_absent_sample_is_not_scored(audit, name):
+    samples = samples_for(name)
+    absent = audit(name, samples, change=lambda frame: frame[frame["id"] != "s003"]).report
+    rest = samples[:3] + samples[4:]
+    assert absent.status == "fail"
+    assert [score.mean for score in absent.scores if score.metric == name][1] == pytest.approx(
+        REFERENCES[name][1](column(rest, "true"), column(rest, "b"))
+    )
 
 
 @each_metric

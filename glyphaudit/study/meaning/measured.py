@@ -10,6 +10,7 @@ from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.plan import Plan, Where, names, where_columns
 from glyphaudit.model.words import fold, listing
+from glyphaudit.readers import cells
 from glyphaudit.readers.table import Table
 from glyphaudit.study.meaning import baseline, titles
 from glyphaudit.study.meaning.layouts import ask_if_confidence, is_soft
@@ -61,6 +62,7 @@ def measured_columns(
     taken = declared_columns(plan) | {fold(name) for name in (id_name or "", *(id_name or "").split("+"))}
     free = [t for t in table.header if fold(t) not in taken and not titles.ROW_NUMBER.fullmatch(fold(t))]
     numeric = [title for title in free if table.is_numeric(title)]
+    numeric = numeric or [title for title in free if registry.of_column(title) and _is_blank(table, title)]
     known = {title: metric for title in numeric if (metric := registry.of_column(title))}
     if found := _prediction_columns(table, plan, free, known):
         notes.infer(f'the prediction is the column "{found.predictions[0]}"')
@@ -70,6 +72,11 @@ def measured_columns(
     if found.scores != [NAMELESS]:
         notes.infer("the score is the column " + listing(f'"{title}"' for title in found.scores))
     return found
+
+
+def _is_blank(table: Table, title: str) -> bool:
+    """As the scores of a run that failed throughout are."""
+    return {value.strip().lower() for value in table.column(title).distinct()} <= cells.BLANKS
 
 
 def refuse_choice_by_result(table: Table, where: Where, given: list[str]) -> None:

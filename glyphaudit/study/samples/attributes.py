@@ -225,6 +225,8 @@ def true_labels(task: Task, plan: Plan, diagnostics: Diagnostics) -> Texts | Non
         sources.insert(0, _of_metadata(task, labels))
     if not sources:
         where = f'No file has the label column "{name}". ' if name else ""
+        if not name and answers[0][0].table is None:
+            where = "An array holds predictions; scores go in a table, under the metric's name. "
         raise UsageError(
             f"{where}Predictions need the truth: give --truth PATH, or --label COL with --metadata FILE."
         )
