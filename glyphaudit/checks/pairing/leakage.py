@@ -31,7 +31,8 @@ def _all_groups(facts: Facts, part: Task) -> Texts | None:
 
 
 def _count_split(part: Task, split: str, groups: Index | None, samples: int, evaluated: bool) -> Census:
-    sizes = np.ones(1, int) if groups is None else np.unique(groups, return_counts=True)[1]
+    sizes = np.ones(1, int) if groups is None else np.bincount(groups)
+    sizes = sizes[sizes > 0]
     return Census(
         part=part.name,
         split=split,

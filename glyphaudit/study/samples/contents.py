@@ -75,8 +75,10 @@ def _by_results(task: Task) -> Index | None:
     first, second = sides[0][usable], sides[1][usable]
     both = first * np.pi + second
     distinct = len(np.unique(both))
+    if len(usable) - distinct < _FEWEST_COPIES:
+        return None
     lone_ties = distinct - min(len(np.unique(first)), len(np.unique(second)))
-    if len(usable) - distinct < max(_FEWEST_COPIES, 4 * lone_ties) or distinct < max(10, 10 * lone_ties):
+    if len(usable) - distinct < 4 * lone_ties or distinct < max(10, 10 * lone_ties):
         return None
     if _is_coarse(first, distinct) and _is_coarse(second, distinct):
         return None
