@@ -7,7 +7,7 @@ from functools import cache
 import detectors
 import numpy as np
 
-from glyphaudit.predictions.detections.curves import AveragePrecision
+from glyphaudit.predictions.detections.curves import InterpolatedAP
 from glyphaudit.predictions.detections.matching import Overlaps
 from glyphaudit.stats.jackknife import jackknife
 
@@ -43,7 +43,7 @@ def draw(rng, scenario, groups):
     ease = rng.normal(0, 0.5, groups)
     skills = [(skill + ease + rng.normal(0, 0.3, groups))[group] for skill in (0.3, 0.7)]
     found = [detectors.detector(rng, truth, skill, scenario.classes) for skill in skills]
-    return group, [AveragePrecision(Overlaps(truth, one, len(group))) for one in found]
+    return group, [InterpolatedAP(Overlaps(truth, one, len(group))) for one in found]
 
 
 @cache

@@ -16,16 +16,16 @@ from glyphaudit.study.training.trainings import trainings_of
 _CURVE_POINTS = 100
 
 
-def experiment_of(part: Task, plan: Plan, comparisons: list[Comparison]) -> SeedExperiment:
-    assert part.seeds is not None
-    metric = next(iter(next(iter(part.scores.values()))))
-    ids = part.samples.ids
+def experiment_of(task: Task, plan: Plan, comparisons: list[Comparison]) -> SeedExperiment:
+    assert task.seeds is not None
+    metric = next(iter(next(iter(task.scores.values()))))
+    ids = task.samples.ids
     order = sorted(range(len(ids)), key=lambda row: (len(ids[row]), ids[row]))
-    columns = {name: own[metric].values for name, own in part.scores.items()}
-    logged = [(name, one) for name, own in trainings_of(part).items() for one in own.attempts]
+    columns = {name: own[metric].values for name, own in task.scores.items()}
+    logged = [(name, one) for name, own in trainings_of(task).items() for one in own.attempts]
     return SeedExperiment(
-        name=part.name,
-        path=listing(part.seeds.paths) if logged or len(part.seeds.paths) > 1 else part.first.path,
+        name=task.name,
+        path=listing(task.seeds.paths) if logged or len(task.seeds.paths) > 1 else task.first.path,
         metric=metric,
         seeds=tuple(ids[order]),
         runs={
@@ -33,10 +33,10 @@ def experiment_of(part: Task, plan: Plan, comparisons: list[Comparison]) -> Seed
             for name, values in columns.items()
             if values is not None
         },
-        margin=part.seeds.margin,
-        folds=part.seeds.folds,
-        reading=tuple(line for c in comparisons if c.part == part.name for line in _reading(part, plan, c)),
-        pick=part.seeds.pick,
+        margin=task.seeds.margin,
+        folds=task.seeds.folds,
+        reading=tuple(line for c in comparisons if c.part == task.name for line in _reading(task, plan, c)),
+        pick=task.seeds.pick,
         step_name=max((one for _, one in logged), key=lambda one: len(one.curve.steps)).log.step_name
         if logged
         else "step",
@@ -61,12 +61,12 @@ def _curve(variant: str, attempt: Attempt) -> Curve:
     )
 
 
-def _reading(part: Task, plan: Plan, comparison: Comparison) -> list[str]:
-    assert part.seeds is not None
-    mean, name, margin = comparison.mean, comparison.difference, part.seeds.margin
+def _reading(task: Task, plan: Plan, comparison: Comparison) -> list[str]:
+    assert task.seeds is not None
+    mean, name, margin = comparison.mean, comparison.difference, task.seeds.margin
     if mean.low is None or mean.high is None:
         return [f"{name} has no interval. {mean.reason} That neither shows an effect nor excludes one."]
-    pair = estimand(part, plan, comparison.metric, comparison.baseline, comparison.candidate)
+    pair = estimand(task, plan, comparison.metric, comparison.baseline, comparison.candidate)
     low, high = number(mean.low, True), number(mean.high, True)
     if mean.low <= 0 <= mean.high:
         lines = [
@@ -92,7 +92,7 @@ def _reading(part: Task, plan: Plan, comparison: Comparison) -> list[str]:
         side = stats.decide(mean, (-margin, margin)).support
         lines.append(f"The interval is {where[side]} the margin ±{margin:g}.")
     unpaired = stats.unpaired_interval(*pair.scores, level=mean.level)
-    if not part.seeds.folds and unpaired.low is not None and unpaired.high is not None:
+    if not task.seeds.folds and unpaired.low is not None and unpaired.high is not None:
         lines.append(
             f"Without pairing by seed the interval would be [{number(unpaired.low, True)}, "
             f"{number(unpaired.high, True)}], "

@@ -78,7 +78,7 @@ class Facts:
             spec.checkpoint for spec in self.study.plan.variants if spec.name == variant and spec.checkpoint
         ]
         named += [
-            rows.spec.checkpoint for rows in self.study.runs if rows.name == variant and rows.spec.checkpoint
+            run.spec.checkpoint for run in self.study.runs if run.name == variant and run.spec.checkpoint
         ]
         return [self.files.ref(named[0])] if named else self.package.kinds["checkpoint"]
 

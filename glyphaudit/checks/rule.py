@@ -84,12 +84,12 @@ def rule(
 def scored_variants(facts: Facts, after: tuple[str, ...]) -> tuple[list[tuple[Task, Run]], Outcome]:
     """The scored variants that passed the given rules, and an outcome that is blocked if any did not."""
     passed, waits_for = [], None
-    for part in facts.study.evaluations:
-        for name in part.scores:
+    for task in facts.study.evaluations:
+        for name in task.scores:
             if failed := [other for other in after if facts.in_error([name], [other])]:
                 waits_for = f"{name} must first pass {failed[0]}"
             else:
-                passed.append((part, part.runs[name]))
+                passed.append((task, task.runs[name]))
     return passed, Outcome(waits_for=waits_for)
 
 

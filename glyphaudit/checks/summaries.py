@@ -34,31 +34,31 @@ def rounding(table: Table, column: str) -> float:
     return 0.5 * 10.0 ** -max(digits) if digits and max(digits) > 0 else 0.0
 
 
-def check_summaries(rule_id: str, rows: Run, scope: tuple[str, ...], config: str | None = None) -> Steps:
+def check_summaries(rule_id: str, run: Run, scope: tuple[str, ...], config: str | None = None) -> Steps:
     """`config` is the column that says which configuration a summary row of a long table is about."""
-    summaries, table = rows.summaries, rows.table
+    summaries, table = run.summaries, run.table
     if summaries is None or table is None:
         return
     names = [
         next(filter(summary_kind, summaries.row(row).values()), "total") for row in range(len(summaries))
     ]
-    for metric, scores in score_columns(rows).items():
+    for metric, scores in score_columns(run).items():
         column = next(
-            (title for title in (None if config else rows.column, metric) if title and table.has(title)), None
+            (title for title in (None if config else run.column, metric) if title and table.has(title)), None
         )
         held = scores[np.isfinite(scores)]
         if column is None or len(held) < 2:
             continue
         for row, name in enumerate(names):
             cell = parse_cell(summaries.column(column)[row])
-            own = config is None or summaries.column(config)[row].strip() == rows.column
+            own = config is None or summaries.column(config)[row].strip() == run.column
             if own and cell and cell.point and summary_kind(name) in _RECOMPUTE:
-                place = {"path": rows.path, "line": int(summaries.lines[row]), "variants": scope}
+                place = {"path": run.path, "line": int(summaries.lines[row]), "variants": scope}
                 yield from _check(rule_id, name, column, cell.point, held, rounding(table, column), place)
     yield note(
         f"{rule_id}.summary-rows",
-        f"{rows.path} has summary rows, which are checked and not counted: {listing(dict.fromkeys(names))}",
-        path=rows.path,
+        f"{run.path} has summary rows, which are checked and not counted: {listing(dict.fromkeys(names))}",
+        path=run.path,
         remedy="Nothing to do.",
     )
 

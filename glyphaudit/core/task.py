@@ -18,7 +18,7 @@ from glyphaudit.model.words import count
 from glyphaudit.stats.aggregates import Flags
 
 P = TypeVar("P", bound=Predictions)
-Rows = TypeVar("Rows", Run, RunScores)
+ByRow = TypeVar("ByRow", Run, RunScores)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +87,7 @@ class Task:
         """With the other samples set aside, as if they had never been expected."""
         place = np.where(keep, np.cumsum(keep) - 1, SET_ASIDE)
 
-        def narrowed(one: Rows) -> Rows:
+        def narrowed(one: ByRow) -> ByRow:
             sample = np.where(one.sample >= 0, place[one.sample.clip(0)], one.sample)
             return replace(one, sample=sample, n_samples=int(keep.sum()))
 

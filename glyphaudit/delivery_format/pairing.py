@@ -13,30 +13,30 @@ from glyphaudit.delivery_format.plans import builtin_plan
 
 def scenes_and_views(facts: Facts) -> Steps:
     spec = facts.study.plan.samples
-    for part, rows in scored_variants(facts, AFTER)[0]:
-        table = part.samples.metadata
-        if not artifact_of(rows) or rows.table is None or table is None:
+    for task, run in scored_variants(facts, AFTER)[0]:
+        table = task.samples.metadata
+        if not artifact_of(run) or run.table is None or table is None:
             continue
-        held = np.flatnonzero(rows.sample >= 0)
+        held = np.flatnonzero(run.sample >= 0)
         for cause, own, planned in (
             ("group", artifact.GROUP, spec.group),
             ("view", artifact.VIEW, spec.view),
         ):
             column = own if table.has(own) else planned
             if column and table.has(column):
-                expected = table.names(column)[np.asarray(part.samples.metadata_rows)][rows.sample[held]]
-                found, what = rows.table.column(own)[held], f"another {own} than {table.path}"
-                yield from check_same(f"pairing.agreement.{cause}", part, rows, held, expected, found, what)
+                expected = table.names(column)[np.asarray(task.samples.metadata_rows)][run.sample[held]]
+                found, what = run.table.column(own)[held], f"another {own} than {table.path}"
+                yield from check_same(f"pairing.agreement.{cause}", task, run, held, expected, found, what)
 
 
 def one_label_per_scene(facts: Facts) -> Steps:
     """A scene has one label, even if the package's own plan declares no strata."""
-    column = builtin_plan().samples.strata if any(artifact_of(rows) for rows in facts.study.runs) else None
+    column = builtin_plan().samples.strata if any(artifact_of(run) for run in facts.study.runs) else None
     if not column or facts.trusts_plan or facts.study.plan.samples.strata:
         return
-    for part in facts.study.evaluations:
-        samples = part.samples
+    for task in facts.study.evaluations:
+        samples = task.samples
         by_scene = samples.groups is not None and samples.unit == artifact.GROUP
         has_labels = samples.metadata is not None and samples.metadata.has(column)
-        if by_scene and has_labels and any(artifact_of(rows) for rows in part.runs.values()):
-            yield from check_one_label(facts, part, column)
+        if by_scene and has_labels and any(artifact_of(run) for run in task.runs.values()):
+            yield from check_one_label(facts, task, column)

@@ -12,17 +12,17 @@ _MISALIGNED = ("pairing.rows", "pairing.agreement")
 
 def relaxations(facts: Facts) -> list[str]:
     """Format 1.1 fixes the unit and the reference files, so a plan that departs from them says so."""
-    if not any(artifact_of(rows) for rows in facts.study.runs):
+    if not any(artifact_of(run) for run in facts.study.runs):
         return []
     found, builtin = [], builtin_plan()
-    for part in facts.study.evaluations:
-        groups = part.samples.groups
-        for rows in part.runs.values():
+    for task in facts.study.evaluations:
+        groups = task.samples.groups
+        for run in task.runs.values():
             # Rows under the wrong ids say nothing about the plan.
-            if artifact_of(rows) and rows.table is not None and not facts.in_error([rows.name], _MISALIGNED):
-                held = rows.sample >= 0
-                units = rows.sample[held] if groups is None else groups[rows.sample[held]]
-                scenes = rows.table.column(artifact.GROUP)[held]
+            if artifact_of(run) and run.table is not None and not facts.in_error([run.name], _MISALIGNED):
+                held = run.sample >= 0
+                units = run.sample[held] if groups is None else groups[run.sample[held]]
+                scenes = run.table.column(artifact.GROUP)[held]
                 if len(set(zip(scenes, units.tolist(), strict=True))) > len(set(scenes)):
                     found.append(f"it counts the views of one {artifact.GROUP} as independent units")
     plan, listed = facts.study.plan, facts.files.expected
@@ -34,7 +34,7 @@ def relaxations(facts: Facts) -> list[str]:
             found.append(f"it does not use the listed {usual.removeprefix(DATA)}")
     if plan.masks not in (builtin.masks, Masks(empty="one")):
         found.append("it sets mask options, which format 1.1 fixes")
-    metadata = next((part.samples.metadata for part in facts.study.evaluations), None)
+    metadata = next((task.samples.metadata for task in facts.study.evaluations), None)
     if metadata is not None and not plan.samples.split and metadata.has(builtin.samples.split or ""):
         found.append("it does not declare the split column")
     return list(dict.fromkeys(found))

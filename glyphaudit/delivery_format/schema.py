@@ -17,22 +17,22 @@ from glyphaudit.readers.arrays.streaming import MaskStack
 
 
 def _artifacts(facts: Facts) -> list[tuple[Run, artifact.Artifact, MaskStack]]:
-    usable = [rows for rows in facts.study.runs if not facts.in_error([rows.name], ["schema.masks"])]
+    usable = [run for run in facts.study.runs if not facts.in_error([run.name], ["schema.masks"])]
     return [(r, own, stack) for r in usable if (own := artifact_of(r)) and (stack := stack_of(r))]
 
 
 def version(facts: Facts) -> Steps:
     unreadable = {fault.path for fault in facts.study.diagnostics.findings if fault.rule == "schema.readable"}
     name = f"artifact {artifact.VERSION}"
-    for rows in facts.study.runs:
-        if artifact_of(rows) and rows.path not in unreadable:
-            yield term(rows.path, "format", name, f"{name}, {len(rows):,} rows", True)
+    for run in facts.study.runs:
+        if artifact_of(run) and run.path not in unreadable:
+            yield term(run.path, "format", name, f"{name}, {len(run):,} rows", True)
 
 
 def binary_masks(facts: Facts) -> Steps:
-    for part in facts.study.evaluations:
-        for rows in part.runs.values():
-            if artifact_of(rows) and (stack := stack_of(rows)) and stack_of(part.truth):
+    for task in facts.study.evaluations:
+        for run in task.runs.values():
+            if artifact_of(run) and (stack := stack_of(run)) and stack_of(task.truth):
                 binary = not stack.faults and stack.peaks.max() <= 1
                 yield term(stack.ref, "values", "0 or 1", values_in(stack), binary)
     yield from _own_masks(facts)
@@ -56,62 +56,62 @@ def _own_masks(facts: Facts) -> Steps:
     """One finding for mask files that were swapped or replaced, in place of one for each consequence."""
     faulty = {name for fault in facts.study.diagnostics.findings for name in fault.variants}
     held = [one for one in _artifacts(facts) if one[0].name not in faulty]
-    wrong = [(rows, stack) for rows, found, stack in held if _describes_other_masks(found, stack)]
+    wrong = [(run, stack) for run, found, stack in held if _describes_other_masks(found, stack)]
     causes = []
-    for rows, stack in wrong:
+    for run, stack in wrong:
         owners = (other for other, found, _ in held if np.array_equal(_stated_areas(found), stack.areas))
         if owner := next(owners, None):
             causes.append(f"{stack.ref} holds the masks of {owner.name}")
         else:
-            causes.append(f"{stack.ref} holds other masks than {rows.path} describes")
+            causes.append(f"{stack.ref} holds other masks than {run.path} describes")
     if wrong:
         yield error(
             "schema.masks.other-file",
             listing(causes),
             path=wrong[0][1].ref,
-            variants=tuple(rows.name for rows, _ in wrong),
+            variants=tuple(run.name for run, _ in wrong),
             remedy="Export each variant's masks and its rows in one run.",
         )
 
 
 def boxes(facts: Facts) -> Steps:
     """The predicted boxes, and the true ones in the format's own columns if the plan names no others."""
-    for rows, found, stack in _artifacts(facts):
+    for run, found, stack in _artifacts(facts):
         if found.bbox_convention and "xyxy" not in found.bbox_convention.lower():
             convention = f'the bbox_convention "{found.bbox_convention}"'
-            message = f"{rows.path} declares {convention}, and the format's is xyxy"
-            yield warning("schema.boxes.declared-convention", message, path=rows.path, variants=(rows.name,))
-        if stack.boxes is not None and rows.ids is not None:
+            message = f"{run.path} declares {convention}, and the format's is xyxy"
+            yield warning("schema.boxes.declared-convention", message, path=run.path, variants=(run.name,))
+        if stack.boxes is not None and run.ids is not None:
             stated = np.array([row.bbox for row in found.predictions])
-            yield from compare_boxes(rows.path, stated, stack.boxes, stack.grid, rows.ids, (rows.name,))
+            yield from compare_boxes(run.path, stated, stack.boxes, stack.grid, run.ids, (run.name,))
     columns = builtin_plan().truth.boxes
     if columns and not facts.study.plan.truth.boxes and _artifacts(facts):
-        for part in facts.study.evaluations:
-            if (table := part.samples.metadata) is not None and all(map(table.has, columns)):
-                yield from check_true_boxes(part, columns)
+        for task in facts.study.evaluations:
+            if (table := task.samples.metadata) is not None and all(map(table.has, columns)):
+                yield from check_true_boxes(task, columns)
 
 
 def pixel_counts(facts: Facts) -> Steps:
-    for rows, found, stack in _artifacts(facts):
+    for run, found, stack in _artifacts(facts):
         stated = _stated_areas(found)
         wrong = np.flatnonzero(stated != stack.areas)
-        differing = f"{len(wrong)} of {len(rows)} differ"
-        yield term(rows.path, "fg_pixels", "each mask's count", differing, not wrong.size)
-        yield Outcome(examined=len(rows))
+        differing = f"{len(wrong)} of {len(run)} differ"
+        yield term(run.path, "fg_pixels", "each mask's count", differing, not wrong.size)
+        yield Outcome(examined=len(run))
         # Rows in another order than their masks are one mistake, which the boxes have shown already.
         is_told = any(
-            f.path == rows.path and f.code == "schema.boxes.order" and f.samples for f in facts.findings
+            f.path == run.path and f.code == "schema.boxes.order" and f.samples for f in facts.findings
         )
         is_reordered = is_told and sorted(stated) == sorted(stack.areas.tolist())
-        if wrong.size and rows.ids is not None and not is_reordered:
+        if wrong.size and run.ids is not None and not is_reordered:
             yield error(
                 "schema.derived.pixel-count",
-                f"{rows.path} has, in {count(len(wrong), 'row')}, a pixel count that is not its mask's",
-                path=rows.path,
-                samples=tuple(rows.ids[wrong]),
-                expected=f"{stack.areas[wrong[0]]} for {rows.ids[wrong[0]]}",
+                f"{run.path} has, in {count(len(wrong), 'row')}, a pixel count that is not its mask's",
+                path=run.path,
+                samples=tuple(run.ids[wrong]),
+                expected=f"{stack.areas[wrong[0]]} for {run.ids[wrong[0]]}",
                 found=str(stated[wrong[0]]),
-                variants=(rows.name,),
+                variants=(run.name,),
             )
 
 
@@ -125,17 +125,17 @@ def _is_threshold(text: str, threshold: float) -> bool:
 def headers(facts: Facts) -> Steps:
     """Each artifact's variant, split, model and threshold, against the plan, the card and the others."""
     study = facts.study
-    found = [(rows, own) for rows in study.runs if (own := artifact_of(rows))] if facts.files.root else []
-    names = {rows.name for rows in study.runs}
+    found = [(run, own) for run in study.runs if (own := artifact_of(run))] if facts.files.root else []
+    names = {run.name for run in study.runs}
     card = next((card for card in study.documents.cards if card.structured), None)
     main = facts.package.path_of("checkpoint") or next(iter(facts.checkpoint_digests), None)
-    for rows, own in found:
-        renamed = facts.package.roles.get(rows.path) == own.variant and own.variant not in names
+    for run, own in found:
+        renamed = facts.package.roles.get(run.path) == own.variant and own.variant not in names
         terms: list[tuple[str, object, object, str]] = [
-            ("variant", own.variant if renamed else rows.name, own.variant, "the manifest and the plan"),
+            ("variant", own.variant if renamed else run.name, own.variant, "the manifest and the plan"),
             ("split", study.plan.samples.evaluate.casefold(), own.split.casefold(), "the plan"),
         ]
-        made_by = facts.checkpoints_of(rows.name)
+        made_by = facts.checkpoints_of(run.name)
         siblings = [(r, a) for r, a in found if len(made_by) == 1 and facts.checkpoints_of(r.name) == made_by]
         described = made_by == [main] or (not made_by and len({a.model_id for _, a in found}) == 1)
         for key in ("model_id", "threshold"):
@@ -147,7 +147,7 @@ def headers(facts: Facts) -> Steps:
             yield Outcome(examined=1)
             # A card may write the threshold as text: "0,5".
             same = expected == held or (key == "threshold" and _is_threshold(str(expected), own.threshold))
-            yield term(rows.path, key, expected, held, same)
+            yield term(run.path, key, expected, held, same)
             if same:
                 continue
             if source == (card and card.path) and len({getattr(a, key) for _, a in siblings or found}) == 1:
@@ -163,10 +163,10 @@ def headers(facts: Facts) -> Steps:
             else:
                 yield error(
                     "schema.consistent.artifact",
-                    f"{rows.path} gives the {key} {held}, against {expected} in {source}",
-                    path=rows.path,
+                    f"{run.path} gives the {key} {held}, against {expected} in {source}",
+                    path=run.path,
                     expected=str(expected),
                     found=str(held),
-                    variants=(rows.name,),
+                    variants=(run.name,),
                     subject=key,
                 )

@@ -11,7 +11,7 @@ from glyphaudit.analysis.comparisons import any_pair
 from glyphaudit.analysis.missing import estimand
 from glyphaudit.core import Floats, RunScores, Sums, Task
 from glyphaudit.evidence import listings, samples
-from glyphaudit.evidence.records import Listing, SampleView, Units
+from glyphaudit.evidence.records import Listing, SampleView, UnitDifferences
 from glyphaudit.evidence.reports import Excerpt, excerpt
 from glyphaudit.model import Comparison, Finding, ReadError, Score, TracedNumber
 from glyphaudit.predictions.labels import Classifications
@@ -26,8 +26,8 @@ class Evidence:
 
     def __init__(self, study: Study) -> None:
         self.study = study
-        self._parts = {part.name: part for part in study.tasks}
-        self._compared = {part.name: part for part in study.compared}
+        self._parts = {task.name: task for task in study.tasks}
+        self._compared = {task.name: task for task in study.compared}
         self._units = lru_cache(8)(self._sort_units)
         self._text = lru_cache(4)(self._read_text)
 
@@ -67,8 +67,8 @@ class Evidence:
 
     def find(self, sample_id: str) -> tuple[str, int] | None:
         """The part and sample number of an id from a finding."""
-        for name, part in self._parts.items():
-            if (found := np.flatnonzero(part.samples.ids == sample_id)).size:
+        for name, task in self._parts.items():
+            if (found := np.flatnonzero(task.samples.ids == sample_id)).size:
                 return name, int(found[0])
         return None
 
@@ -77,28 +77,28 @@ class Evidence:
 
     def offending(self, finding: Finding) -> Listing | None:
         """The rows that a finding names, as its file gives them. None where they are in no sample table."""
-        for part in self._parts.values():
-            owners = [rows for rows in part.runs.values() if finding.path in rows.paths]
-            owners += [rows for name, rows in part.runs.items() if name in finding.variants]
-            if owners and (chosen := np.flatnonzero(listings.named_by(part, finding))).size:
-                return listings.as_filed(part, owners[0], chosen)
+        for task in self._parts.values():
+            owners = [run for run in task.runs.values() if finding.path in run.paths]
+            owners += [run for name, run in task.runs.items() if name in finding.variants]
+            if owners and (chosen := np.flatnonzero(listings.named_by(task, finding))).size:
+                return listings.as_filed(task, owners[0], chosen)
         return None
 
     def pair(self, score: Score, baseline: str) -> Comparison:
         """A score's variant against any other, whether or not the report lists that pair."""
         return any_pair(self._compared[score.part], self.study.plan, score.metric, baseline, score.variant)
 
-    def units(self, comparison: Comparison) -> Units | None:
+    def units(self, comparison: Comparison) -> UnitDifferences | None:
         """None for a metric that has neither a score for each sample nor a stand-in."""
         return self._units(comparison)
 
-    def _sort_units(self, comparison: Comparison) -> Units | None:
+    def _sort_units(self, comparison: Comparison) -> UnitDifferences | None:
         if not comparison.baseline:
             return None
-        part = self._compared[comparison.part]
-        pair = estimand(part, self.study.plan, comparison.metric, comparison.baseline, comparison.candidate)
+        task = self._compared[comparison.part]
+        pair = estimand(task, self.study.plan, comparison.metric, comparison.baseline, comparison.candidate)
         sides = [
-            _sample_scores(part, name, side) for name, side in zip(pair.variants, pair.sides, strict=True)
+            _sample_scores(task, name, side) for name, side in zip(pair.variants, pair.sides, strict=True)
         ]
         if not all(sides) or not pair.keep.any():
             return None
@@ -106,14 +106,16 @@ class Evidence:
         kept, groups = np.flatnonzero(pair.keep), pair.groups
         a, b = (stats.unit_means(side[kept], groups) for side in scores)
         numbers = kept if groups is None else np.unique(groups)
-        names = part.samples.ids if groups is None else np.asarray(part.samples.group_names)
+        names = task.samples.ids if groups is None else np.asarray(task.samples.group_names)
         order = np.argsort((b - a) * (1 if comparison.higher_is_better else -1), kind="stable")
 
         def members(position: int) -> list[int]:
             code = numbers[order[position]]
             return [int(code)] if groups is None else list(kept[groups == code].tolist())
 
-        return Units(names[numbers[order]].tolist(), a[order], b[order], (b - a)[order], members, stand_in[0])
+        return UnitDifferences(
+            names[numbers[order]].tolist(), a[order], b[order], (b - a)[order], members, stand_in[0]
+        )
 
     def worst(self, score: Score) -> list[int]:
         """A variant's samples, the worst first. Empty where nothing scores a single sample."""

@@ -15,7 +15,7 @@ from glyphaudit.model import Finding
 def side_by_side(task: Task, findings: Sequence[Finding] = ()) -> Listing:
     """A row for each expected sample and each stray row. Those that `findings` name are marked too."""
     samples, n = task.samples, len(task.samples)
-    copies = {name: rows.copies for name, rows in task.runs.items()}
+    copies = {name: run.copies for name, run in task.runs.items()}
     strays = [
         (r.name, i, r.ids[i])
         for r in task.runs.values()
@@ -71,10 +71,10 @@ def side_by_side(task: Task, findings: Sequence[Finding] = ()) -> Listing:
     )
 
 
-def as_filed(task: Task, rows: Run, chosen: NDArray[np.intp]) -> Listing:
+def as_filed(task: Task, run: Run, chosen: NDArray[np.intp]) -> Listing:
     def fields(sample: int) -> dict[str, str]:
-        place, predictions = int(rows.first_rows[sample]), task.predictions.get(rows.name)
-        own = {"id": task.samples.ids[sample], "row": f"#{place + 1}"} | row_fields(task, rows, sample)
+        place, predictions = int(run.first_rows[sample]), task.predictions.get(run.name)
+        own = {"id": task.samples.ids[sample], "row": f"#{place + 1}"} | row_fields(task, run, sample)
         return own | (predictions.recomputed(place) if predictions and place >= 0 else {})
 
     first = [fields(sample) for sample in chosen[:50]]

@@ -28,7 +28,7 @@ class Listing:
 
 
 @dataclass(frozen=True)
-class Units:
+class UnitDifferences:
     """A comparison's units, the worst for the candidate first."""
 
     names: Sequence[str]

@@ -30,7 +30,7 @@ def view(
     task: Task, files: Files, sample: int, variants: Sequence[str] = (), plane: int | None = None
 ) -> SampleView:
     """With no `variants`, all of them. With no `plane`, a volume shows the slice with the most errors."""
-    chosen = [rows for rows in task.runs.values() if not variants or {rows.name, rows.variant} & {*variants}]
+    chosen = [run for run in task.runs.values() if not variants or {run.name, run.variant} & {*variants}]
     shared = {name: values[sample] for name, values in task.samples.columns.items()}
     if task.samples.label is not None:
         truth_name = next((one.truth_name for one in task.predictions.values()), "true label")
@@ -39,7 +39,7 @@ def view(
         drawn = _draw(task, files, chosen, sample, plane)
     except ReadError as error:
         drawn = Drawing(note=str(error))
-    fields = {rows.name: row_fields(task, rows, sample) for rows in chosen}
+    fields = {run.name: row_fields(task, run, sample) for run in chosen}
     if said := {own[key] for own in fields.values() for key in drawn.replaces if key in own}:
         shared = {key: value for key, value in shared.items() if value not in said}
         fields = {name: {k: v for k, v in own.items() if v not in said} for name, own in fields.items()}
@@ -62,14 +62,14 @@ def _scores(task: Task, name: str, sample: int) -> dict[str, str]:
     return {metric: score_text(value) for metric, value in values.items()}
 
 
-def row_fields(task: Task, rows: Run, sample: int) -> dict[str, str]:
-    row = int(rows.first_rows[sample])
+def row_fields(task: Task, run: Run, sample: int) -> dict[str, str]:
+    row = int(run.first_rows[sample])
     if row < 0:
         return {"row": "missing"}
     fields = (
-        {key: value for key, value in rows.table.row(row).items() if value} if rows.table is not None else {}
+        {key: value for key, value in run.table.row(row).items() if value} if run.table is not None else {}
     )
-    predictions = task.predictions.get(rows.name)
+    predictions = task.predictions.get(run.name)
     return (predictions.view(row) if predictions else {}) | fields
 
 
@@ -92,9 +92,9 @@ def _draw(task: Task, files: Files, chosen: list[Run], sample: int, plane: int |
     return draw(shown, plane) if draw else Drawing(list(input_panels(shown).values()))
 
 
-def _input(task: Task, files: Files, rows: Run, sample: int) -> NDArray[Any] | None:
+def _input(task: Task, files: Files, run: Run, sample: int) -> NDArray[Any] | None:
     """Inputs are too large to keep, so this one row is read again and held to its checksum."""
-    stack = rows.inputs
+    stack = run.inputs
     places = task.samples.rows_in(len(stack)) if stack else None
     if stack is None or places is None:
         return None

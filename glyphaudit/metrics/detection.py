@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from glyphaudit.core import FRACTION, Metric, Statistics
 from glyphaudit.predictions.detections import Detections
-from glyphaudit.predictions.detections.curves import AveragePrecision, AverageRecall
+from glyphaudit.predictions.detections.curves import AverageRecall, InterpolatedAP
 from glyphaudit.predictions.detections.matching import MOST_DETECTIONS
 from glyphaudit.predictions.detections.ultralytics import UltralyticsAP
 
@@ -34,7 +34,7 @@ class _Summary:
             return None
         if detections.ultralytics and self.is_in_ultralytics:
             return UltralyticsAP(detections.ultralytics, overlaps, self.iou, detections.categories)
-        found = (AverageRecall if self.recall else AveragePrecision)(
+        found = (AverageRecall if self.recall else InterpolatedAP)(
             overlaps,
             thresholds=None if self.iou is None else [self.iou],
             size=self.size,

@@ -7,7 +7,7 @@ import numpy as np
 
 from glyphaudit.core import FRACTION, Flags, Floats, Means, Metric, Statistics, Sums
 from glyphaudit.predictions.masks import Segmentations
-from glyphaudit.predictions.masks.overlap import EMPTY_SCORE, EMPTY_WORDS, Counts, ratio
+from glyphaudit.predictions.masks.overlap import EMPTY_SCORE, EMPTY_WORDS, PixelCounts, ratio
 from glyphaudit.readers.arrays import boxes
 
 
@@ -28,7 +28,7 @@ def _pooled(kind: str, masks: Segmentations) -> Sums:
     return _over_all_pixels(kind, list(masks.counts.values()), masks.present)
 
 
-def _over_all_pixels(kind: str, classes: list[Counts], present: Flags) -> Sums:
+def _over_all_pixels(kind: str, classes: list[PixelCounts], present: Flags) -> Sums:
     shared = np.column_stack([one.shared for one in classes])
     both = np.column_stack([one.predicted + one.true for one in classes])
     counts = np.where(present[:, None], np.hstack([shared, both]), np.nan)

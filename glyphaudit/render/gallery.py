@@ -16,7 +16,7 @@ from glyphaudit.render import plots, selection
 if TYPE_CHECKING:
     from glyphaudit.evidence import Evidence
     from glyphaudit.evidence.panels import Panel, Piece
-    from glyphaudit.evidence.records import SampleView, Units
+    from glyphaudit.evidence.records import SampleView, UnitDifferences
     from glyphaudit.evidence.reports import Excerpt
 
 COLOURS = {
@@ -80,7 +80,7 @@ def picture(panel: "Panel") -> str:
     return "data:image/png;base64," + base64.b64encode(png).decode()
 
 
-def _spread(c: Comparison, units: "Units", evidence: "Evidence") -> Spread:
+def _spread(c: Comparison, units: "UnitDifferences", evidence: "Evidence") -> Spread:
     gain = units.difference * (1 if c.higher_is_better else -1)
     losses, gains = int((gain <= -1e-12).sum()), int((gain >= 1e-12).sum())
 

@@ -19,11 +19,11 @@ from glyphaudit.study.loading import axes
 from glyphaudit.study.loading.loader import Loader, default_names
 from glyphaudit.study.meaning import rows
 
-Part = tuple[str | None, list[Run], Seeds]
+TaskRuns = tuple[str | None, list[Run], Seeds]
 """A task, its runs, and the experiment's options with what was inferred."""
 
 
-def parts_of(spec: Seeds, loader: Loader) -> Iterator[Part]:
+def runs_by_task(spec: Seeds, loader: Loader) -> Iterator[TaskRuns]:
     from glyphaudit.study.training import experiment, sources
 
     if not spec.paths:
@@ -52,7 +52,7 @@ def _names(spec: Seeds) -> list[str]:
     return default_names([Variant(path=path) for path in spec.paths])
 
 
-def _of_tables(tables: list[tuple[str, Table]], spec: Seeds, diagnostics: Diagnostics) -> Iterator[Part]:
+def _of_tables(tables: list[tuple[str, Table]], spec: Seeds, diagnostics: Diagnostics) -> Iterator[TaskRuns]:
     by_task: dict[str | None, list[Run]] = {}
     used = spec
     for name, whole in tables:

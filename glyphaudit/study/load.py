@@ -111,7 +111,7 @@ def load_study(request: Request, package: Package, chosen: ChosenPlan) -> Study:
         _add_evaluations(study, truth, loader.table(plan.samples.metadata) if plan.samples.metadata else None)
     for spec in plan.seeds:
         with study.needed_by(spec.name):
-            for task, runs, used in experiments.parts_of(spec, loader):
+            for task, runs, used in experiments.runs_by_task(spec, loader):
                 _add_experiment(study, used, runs, task)
     _add_compared(study, loader)
     arrow.POOL.release_unused()

@@ -7,7 +7,7 @@ from detectors import SUMMARIES
 
 from glyphaudit.model import ReadError
 from glyphaudit.predictions.detections import matching, rle
-from glyphaudit.predictions.detections.curves import AveragePrecision, AverageRecall
+from glyphaudit.predictions.detections.curves import AverageRecall, InterpolatedAP
 from glyphaudit.predictions.detections.linking import objects_of
 from glyphaudit.predictions.detections.matching import Overlaps
 from glyphaudit.readers.detections import coco
@@ -84,7 +84,7 @@ def test_a_recall_that_falls_on_a_point_is_read_as_in_pycocotools():
     for hits in (34, 35, 70):
         found = [{"bbox": box, "score": 0.5, **shared} for box in boxes[:hits]]
         expected = detectors.cocoeval(truth, found).stats[0]
-        assert value(AveragePrecision(overlaps(truth, found))) == pytest.approx(expected, abs=1e-9)
+        assert value(InterpolatedAP(overlaps(truth, found))) == pytest.approx(expected, abs=1e-9)
 
 
 def test_a_weight_counts_as_that_many_copies_of_the_image():
@@ -100,7 +100,7 @@ def test_a_weight_counts_as_that_many_copies_of_the_image():
     objects = [one | {"id": i} for i, one in enumerate(repeated(truth["annotations"], "image_id"), 1)]
     resampled = truth | {"images": repeated(truth["images"], "id"), "annotations": objects}
     theirs, matched = detectors.cocoeval(resampled, repeated(found, "image_id")).stats, overlaps(truth, found)
-    ours = [AveragePrecision(matched), AveragePrecision(matched, size="medium"), AverageRecall(matched)]
+    ours = [InterpolatedAP(matched), InterpolatedAP(matched, size="medium"), AverageRecall(matched)]
     for scale in (1, 1 / 7):
         assert [value(one, weights * scale) for one in ours] == pytest.approx(theirs[[0, 4, 8]], abs=1e-9)
 
@@ -108,7 +108,7 @@ def test_a_weight_counts_as_that_many_copies_of_the_image():
 def test_leaving_out_a_group_is_a_weight_of_zero():
     rng = np.random.default_rng(3)
     truth = detectors.annotations(rng, 12)
-    statistics = AveragePrecision(overlaps(truth, detectors.detector(rng, truth)))
+    statistics = InterpolatedAP(overlaps(truth, detectors.detector(rng, truth)))
     groups, weights = np.arange(12) % 4, np.r_[0, np.ones(11)]
     each = [value(statistics, weights * (groups != group)) for group in range(4)]
     assert statistics.without_each(groups, 4, weights) == pytest.approx(each)
@@ -119,9 +119,9 @@ def test_pairs_in_batches_match_alike(monkeypatch):
     rng = np.random.default_rng(4)
     truth = detectors.annotations(rng, 10)
     found = detectors.detector(rng, truth)
-    whole = value(AveragePrecision(overlaps(truth, found)))
+    whole = value(InterpolatedAP(overlaps(truth, found)))
     monkeypatch.setattr(matching, "_PAIRS_AT_ONCE", 7)
-    assert value(AveragePrecision(overlaps(truth, found))) == whole
+    assert value(InterpolatedAP(overlaps(truth, found))) == whole
 
 
 def test_the_other_interpolations():
@@ -130,8 +130,8 @@ def test_the_other_interpolations():
     stray = objects[0] | {"bbox": [0, 50, 10, 10]}
     found = [one | {"score": score} for one, score in ((objects[0], 0.9), (stray, 0.8), (objects[1], 0.7))]
     matched = overlaps({"images": [{"id": 1}], "annotations": objects}, found)
-    assert value(AveragePrecision(matched, points=None)) == pytest.approx((1 + 2 / 3) / 4)
-    assert value(AveragePrecision(matched, points=11)) == pytest.approx((3 + 3 * 2 / 3) / 11)
+    assert value(InterpolatedAP(matched, points=None)) == pytest.approx((1 + 2 / 3) / 4)
+    assert value(InterpolatedAP(matched, points=11)) == pytest.approx((3 + 3 * 2 / 3) / 11)
 
 
 @pytest.mark.parametrize(

@@ -65,7 +65,7 @@ def _unmeasured(name: str, covered: Coverage) -> Condition:
 def _pairing(facts: Facts, covered: Coverage) -> Condition:
     if not covered.targets:
         return _unmeasured("pairing", covered)
-    samples = sum(len(part.samples) for part in {id(t.task): t.task for t in covered.targets}.values())
+    samples = sum(len(task.samples) for task in {id(t.task): t.task for t in covered.targets}.values())
     rows = [t.task.runs[name] for t in covered.targets for name in t.variants]
     first = covered.targets[0]
     size = count(samples, first.task.samples.unit if first.task.seeds else "sample")
@@ -113,29 +113,29 @@ def _digests(facts: Facts, variant: str) -> set[str]:
     return held or {normal_digest(card.text("checkpoint_sha256")) for card in facts.study.documents.cards}
 
 
-def _load_records(facts: Facts, rows: Run) -> dict[str, str]:
+def _load_records(facts: Facts, run: Run) -> dict[str, str]:
     """The hashed load records that cover this variant's prediction files, each with its checkpoint."""
-    files = [rows.content_path] if stack_of(rows) else rows.paths
+    files = [run.content_path] if stack_of(run) else run.paths
     found = {}
     for path, record in facts.study.documents.load_records.items():
         outputs = {normal_path(name): normal_digest(digest) for name, digest in record.outputs.items()}
         digest = normal_digest(record.checkpoint_sha256)
         covers = all(outputs.get(ref) == facts.digest_of(ref) for ref in files)
-        if covers and facts.package.is_hashed(path) and digest in _digests(facts, rows.name):
+        if covers and facts.package.is_hashed(path) and digest in _digests(facts, run.name):
             found[path] = digest
     return found
 
 
 def _checkpoint(facts: Facts, covered: Coverage) -> Condition:
-    variants = [rows for rows in facts.study.runs if rows.name in covered.scope]
+    variants = [run for run in facts.study.runs if run.name in covered.scope]
     if not variants:
         return _unmeasured("checkpoint", covered)
     replayed = {name for replay in facts.replays for name in replay.reproduced}
-    if all(rows.name in replayed for rows in variants):
+    if all(run.name in replayed for run in variants):
         return Condition(
             "checkpoint", "recomputed", "A replay of the checkpoint gives the delivered predictions."
         )
-    lacking = [rows.name for rows in variants if rows.name not in replayed and not _load_records(facts, rows)]
+    lacking = [run.name for run in variants if run.name not in replayed and not _load_records(facts, run)]
     if lacking:
         return Condition(
             "checkpoint",
@@ -143,7 +143,7 @@ def _checkpoint(facts: Facts, covered: Coverage) -> Condition:
             f"No hashed load record ties {listing(lacking)} to the checkpoint. "
             "A load record or --replay would show it.",
         )
-    paths = dict.fromkeys(path for rows in variants for path in _load_records(facts, rows))
+    paths = dict.fromkeys(path for run in variants for path in _load_records(facts, run))
     return Condition(
         "checkpoint", "recorded", f"A strict load in eval mode gave the same predictions ({listing(paths)})."
     )
@@ -158,7 +158,7 @@ def _selection(facts: Facts, covered: Coverage) -> Condition:
     needed: set[str] = set()
     for name in covered.scope:
         recorded = {
-            d for rows in facts.study.runs if rows.name == name for d in _load_records(facts, rows).values()
+            d for run in facts.study.runs if run.name == name for d in _load_records(facts, run).values()
         }
         needed |= recorded or _digests(facts, name)
     if not needed or not needed <= logs.keys():

@@ -23,7 +23,7 @@ def _made_by(facts: Facts, digest: str) -> tuple[str, ...] | None:
     own = {checkpoint for checkpoint, found in held.items() if found == normal_digest(digest)}
     if held and not own:
         return None
-    return tuple(rows.name for rows in facts.study.runs if own & set(facts.checkpoints_of(rows.name)))
+    return tuple(run.name for run in facts.study.runs if own & set(facts.checkpoints_of(run.name)))
 
 
 def _other_checkpoint(facts: Facts, code: str, path: str, digest: str) -> Outcome:
@@ -66,7 +66,7 @@ def load(facts: Facts) -> Steps:
             )
         outputs = {normal_path(name): normal_digest(digest) for name, digest in record.outputs.items()}
         stale = [name for name, digest in outputs.items() if facts.digest_of(name) not in (None, digest)]
-        users = tuple(rows.name for rows in facts.study.runs if set(stale) & set(rows.paths))
+        users = tuple(run.name for run in facts.study.runs if set(stale) & set(run.paths))
         if stale and not facts.in_error(users, ["schema.masks"]):
             yield warning(
                 "claims.load.stale",

@@ -76,15 +76,15 @@ def _files_left_out(facts: Facts) -> list[str]:
     study, files = facts.study, facts.files
     if study.waiting:
         return []
-    named = {path for rows in study.runs for path in rows.paths}
+    named = {path for run in study.runs for path in run.paths}
     unused = sorted({*files.present, *files.expected} - files.used - named)
-    series = [_like(rows.paths) for rows in study.runs if rows.is_series]
+    series = [_like(run.paths) for run in study.runs if run.is_series]
     found = []
     if rest := [path for path in unused if any(pattern.fullmatch(path) for pattern in series)]:
         found.append(f"it leaves out {count(len(rest), 'file')} of results, such as {rest[0]}")
-    if any(rows.ids is None for rows in study.runs):
+    if any(run.ids is None for run in study.runs):
         found += [f"it pairs rows by position, not by {path}" for path in unused if _ID_ARRAY.fullmatch(path)]
-    if any(rows.inputs is None for rows in study.runs):
+    if any(run.inputs is None for run in study.runs):
         images = [path for path in unused if path.startswith(DATA) and _holds_images(files, path)]
         if images:
             found.append(f"it gives no variant the listed inputs {listing(images, 2)}")

@@ -52,17 +52,17 @@ def _report(one: Replay) -> Steps:
             contradicts=condition,
             subject=what,
         )
-    for rows, examined, differing in one.reruns:
+    for run, examined, differing in one.reruns:
         yield Outcome(examined=examined)
         if differing:
-            what = "masks" if stack_of(rows) else "logits or labels"
+            what = "masks" if stack_of(run) else "logits or labels"
             yield error(
                 "claims.replay.mismatch",
-                f"{one.path} does not reproduce the {what} of {rows.name} "
+                f"{one.path} does not reproduce the {what} of {run.name} "
                 f"in {count(len(differing), 'sample')}",
-                path=rows.content_path,
+                path=run.content_path,
                 samples=differing,
-                variants=(rows.name,),
+                variants=(run.name,),
             )
     if isinstance(problem := one.problem, Blocked):
         yield Outcome(waits_for=problem.need)

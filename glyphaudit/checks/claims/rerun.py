@@ -36,7 +36,7 @@ class Statement(NamedTuple):
 
 
 class Rerun(NamedTuple):
-    rows: Run
+    run: Run
     examined: int
     differing: tuple[str, ...]
 
@@ -54,7 +54,7 @@ class Replay:
 
     @property
     def reproduced(self) -> list[str]:
-        return [one.rows.name for one in self.reruns if not one.differing and not self.conflicts]
+        return [one.run.name for one in self.reruns if not one.differing and not self.conflicts]
 
 
 def replay_checkpoints(facts: Facts) -> tuple[Replay, ...]:
@@ -62,16 +62,16 @@ def replay_checkpoints(facts: Facts) -> tuple[Replay, ...]:
         return ()
     need("torch", "torch", "--replay")
     users: dict[str, list[tuple[Task, Run]]] = {path: [] for path in facts.checkpoint_digests}
-    for part, rows in scored_variants(facts, AFTER)[0]:
-        if len(paths := facts.checkpoints_of(rows.name)) == 1 and rows.inputs:
-            users[paths[0]].append((part, rows))
+    for task, run in scored_variants(facts, AFTER)[0]:
+        if len(paths := facts.checkpoints_of(run.name)) == 1 and run.inputs:
+            users[paths[0]].append((task, run))
     return tuple(_replay(facts, path, variants) for path, variants in users.items())
 
 
 def _replay(facts: Facts, path: str, variants: list[tuple[Task, Run]]) -> Replay:
     from glyphaudit.study.checkpoint import load_checkpoint
 
-    names = tuple(rows.name for _, rows in variants)
+    names = tuple(run.name for _, run in variants)
     conflicts: tuple[Statement, ...] = ()
     reruns = []
     try:
@@ -88,8 +88,8 @@ def _replay(facts: Facts, path: str, variants: list[tuple[Task, Run]]) -> Replay
                 and one.found is not None
                 and abs(one.stated - one.found) > 1e-6
             )
-            for part, rows in variants:
-                if rerun := _rerun(facts, checkpoint, part, rows):
+            for task, run in variants:
+                if rerun := _rerun(facts, checkpoint, task, run):
                     reruns.append(rerun)
     except ReadError as problem:
         return Replay(path, names, problem=problem, conflicts=conflicts, reruns=tuple(reruns))
@@ -110,13 +110,13 @@ def _statements(facts: Facts, path: str, checkpoint: "Checkpoint") -> Iterator[S
             yield Statement(source, "epoch", log.selected_epoch, checkpoint.epoch, "selection")
 
 
-def _rerun(facts: Facts, checkpoint: "Checkpoint", part: Task, rows: Run) -> Rerun | None:
-    assert rows.inputs is not None
-    places, held = part.samples.rows_in(len(rows.inputs)), np.flatnonzero(rows.sample >= 0)
-    if places is None or not (stack_of(rows) or isinstance(rows.outputs, Answers)):
+def _rerun(facts: Facts, checkpoint: "Checkpoint", task: Task, run: Run) -> Rerun | None:
+    assert run.inputs is not None
+    places, held = task.samples.rows_in(len(run.inputs)), np.flatnonzero(run.sample >= 0)
+    if places is None or not (stack_of(run) or isinstance(run.outputs, Answers)):
         return None
-    inputs = npy.read_npy(facts.files.read(rows.inputs.ref))
-    masks = masks_of(rows)
+    inputs = npy.read_npy(facts.files.read(run.inputs.ref))
+    masks = masks_of(run)
     thresholds = (
         checkpoint.threshold,
         None if masks is None else masks.threshold,
@@ -124,17 +124,17 @@ def _rerun(facts: Facts, checkpoint: "Checkpoint", part: Task, rows: Run) -> Rer
         0.5,
     )
     threshold = next(value for value in thresholds if value is not None)
-    outputs = checkpoint.run(inputs, places[rows.sample[held]])
+    outputs = checkpoint.run(inputs, places[run.sample[held]])
     wrong = [
-        row for row, logits in zip(held, outputs, strict=True) if not _same(rows, int(row), logits, threshold)
+        row for row, logits in zip(held, outputs, strict=True) if not _same(run, int(row), logits, threshold)
     ]
-    return Rerun(rows, len(held), part.samples.names(rows.sample[wrong]))
+    return Rerun(run, len(held), task.samples.names(run.sample[wrong]))
 
 
-def _same(rows: Run, row: int, logits: Array, threshold: float) -> bool:
+def _same(run: Run, row: int, logits: Array, threshold: float) -> bool:
     if not np.isfinite(logits).all():
         return False
-    if stack := stack_of(rows):
+    if stack := stack_of(run):
         mask, logits = stack.row(row), logits.squeeze()
         if logits.shape == mask.shape:
             chance = (1 + np.tanh(logits / 2)) / 2
@@ -146,7 +146,7 @@ def _same(rows: Run, row: int, logits: Array, threshold: float) -> bool:
         return bool(
             (np.take_along_axis(logits, mask[None].astype(int), 0)[0] >= logits.max(0) - TOLERANCE).all()
         )
-    logits, answers = logits.ravel(), rows.outputs
+    logits, answers = logits.ravel(), run.outputs
     assert isinstance(answers, Answers)
     if answers.class_scores is not None:
         saved, raised = answers.class_scores[row], np.exp(logits - logits.max())

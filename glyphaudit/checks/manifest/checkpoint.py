@@ -35,7 +35,7 @@ def _subject_of(facts: Facts, documents: list[str]) -> str | None:
     """The one checkpoint that these documents are about, if the package shows which."""
     records = [record for path, record in facts.study.documents.load_records.items() if path in documents]
     outputs = {normal_path(name) for record in records for name in record.outputs}
-    made = [rows.name for rows in facts.study.runs if outputs & set(rows.paths)]
+    made = [run.name for run in facts.study.runs if outputs & set(run.paths)]
     candidates = {path for name in made for path in facts.checkpoints_of(name)} or {*facts.checkpoint_digests}
     return candidates.pop() if len(candidates) == 1 else None
 
@@ -47,7 +47,7 @@ def _replaced(facts: Facts, path: str, digest: str, documents: list[str]) -> Out
         path=path,
         expected=digest,
         found=facts.digest_of(path),
-        variants=tuple(rows.name for rows in facts.study.runs if path in facts.checkpoints_of(rows.name)),
+        variants=tuple(run.name for run in facts.study.runs if path in facts.checkpoints_of(run.name)),
         remedy="Deliver the checkpoint that made the predictions, or export everything again from this one.",
     )
 

@@ -31,33 +31,33 @@ def agreement(facts: Facts) -> Steps:
     """
     variants, waiting = scored_variants(facts, AFTER)
     yield waiting
-    for part, rows in variants:
-        yield Outcome(examined=0 if part.samples.label is None else int((rows.sample >= 0).sum()))
-    for part in facts.study.evaluations:
-        runs = [(rows, rows.source) for rows in part.runs.values() if isinstance(rows.source, Log)]
-        for rows, run in runs[1:]:
-            other, first = runs[0]
-            theirs = rows.by_row(other.first_rows, -1)
+    for task, run in variants:
+        yield Outcome(examined=0 if task.samples.label is None else int((run.sample >= 0).sum()))
+    for task in facts.study.evaluations:
+        logs = [(run, run.source) for run in task.runs.values() if isinstance(run.source, Log)]
+        for run, log in logs[1:]:
+            other, first = logs[0]
+            theirs = run.by_row(other.first_rows, -1)
             held = np.flatnonzero(theirs >= 0)
-            expected, found = first.questions[theirs[held]], run.questions[held]
+            expected, found = first.questions[theirs[held]], log.questions[held]
             what = f"another document or target than {other.name}"
-            yield from check_same("pairing.agreement.document", part, rows, held, expected, found, what)
+            yield from check_same("pairing.agreement.document", task, run, held, expected, found, what)
 
 
 def check_same(
-    code: str, part: Task, rows: Run, held: Index, expected: Texts, found: Texts, what: str
+    code: str, task: Task, run: Run, held: Index, expected: Texts, found: Texts, what: str
 ) -> Steps:
     """`expected` and `found` hold a value for each of the rows `held`. A blank agrees with anything."""
     yield Outcome(examined=len(held))
     if (wrong := np.flatnonzero((expected != found) & (expected != "") & (found != ""))).size:
-        ids = part.samples.names(rows.sample[held[wrong]])
+        ids = task.samples.names(run.sample[held[wrong]])
         yield error(
             code,
-            f"{rows.name} gives {count(len(wrong), 'sample')} {what}",
+            f"{run.name} gives {count(len(wrong), 'sample')} {what}",
             samples=ids,
             expected=f"{expected[wrong[0]][:64]} for {ids[0]}",
             found=found[wrong[0]][:64],
-            **about(part, rows.name),
+            **about(task, run.name),
         )
 
 
@@ -74,14 +74,14 @@ def groups(facts: Facts) -> Steps:
     view that the plan lists. Otherwise its mean is not comparable with the others.
     """
     spec = facts.study.plan.samples
-    for part in facts.study.evaluations:
-        samples = part.samples
+    for task in facts.study.evaluations:
+        samples = task.samples
         if samples.groups is None or samples.group_names is None:
             continue
         path = samples.metadata.path if samples.metadata is not None else None
         faults: dict[tuple[str, str], Flags] = {}
         if spec.strata:
-            yield from check_one_label(facts, part, spec.strata)
+            yield from check_one_label(facts, task, spec.strata)
         if spec.view:
             views, planned = samples.columns[spec.view], list(map(str, spec.views))
             times = {one: np.bincount(samples.groups, views == one) for one in (*views.distinct(), *planned)}
@@ -94,16 +94,16 @@ def groups(facts: Facts) -> Steps:
             if bad.any():
                 message = f"{_have(samples.unit, samples.group_names[bad])} {what}"
                 ids = samples.names(bad[samples.groups])
-                yield error(f"pairing.groups.{cause}", message, path=path, samples=ids, subject=part.name)
+                yield error(f"pairing.groups.{cause}", message, path=path, samples=ids, subject=task.name)
 
 
 def _have(unit: str, groups: Texts) -> str:
     return f"{unit} {listing(groups)} {'has' if len(groups) == 1 else 'have'}"
 
 
-def check_one_label(facts: Facts, part: Task, column: str) -> Steps:
+def check_one_label(facts: Facts, task: Task, column: str) -> Steps:
     """Each group must have one value in the column: in every split, if the reference table has both."""
-    samples, table, ids = part.samples, part.samples.metadata, part.samples.metadata_ids
+    samples, table, ids = task.samples, task.samples.metadata, task.samples.metadata_ids
     if table is not None and ids is not None and table.has(column) and table.has(samples.unit):
         labels = table.names(column).factorize(sort=True)[0]
         groups, names = table.names(samples.unit).factorize(sort=True)

@@ -15,12 +15,12 @@ from glyphaudit.model.words import listing
 from glyphaudit.readers.arrays.streaming import InputStack
 
 
-def _backing(facts: Facts, rows: Run) -> tuple[tuple[str, ...], str]:
+def _backing(facts: Facts, run: Run) -> tuple[tuple[str, ...], str]:
     """The real files that hold a variant's predictions, and its column in them."""
-    column = f"{rows.column} {rows.seed}" if rows.of_variant else rows.column
-    if rows.path in facts.study.request.in_memory:
-        return rows.paths, column
-    paths = rows.paths if rows.is_series else [rows.content_path]
+    column = f"{run.column} {run.seed}" if run.of_variant else run.column
+    if run.path in facts.study.request.in_memory:
+        return run.paths, column
+    paths = run.paths if run.is_series else [run.content_path]
     return tuple(os.path.realpath(facts.files.source(path).location) for path in paths[:3]), column
 
 
@@ -28,22 +28,22 @@ def _identical(facts: Facts) -> Steps:
     """One warning for each pair and task; for a suite, one for each pair. Copied seeds raise a doubt."""
     in_suite = any(task.suite for task in facts.study.compared if task.vary == "sample")
     found: dict[tuple[str, str, str], list[Task]] = {}
-    for part in facts.study.evaluations:
-        for a, b in (pair for runs in part.identical() for pair in combinations(runs, 2)):
+    for task in facts.study.evaluations:
+        for a, b in (pair for runs in task.identical() for pair in combinations(runs, 2)):
             if a.variant != b.variant and _backing(facts, a) != _backing(facts, b):
-                found.setdefault((a.name, b.name, "" if in_suite else part.name), []).append(part)
-    for (first, second, subject), parts in found.items():
-        what = "scores" if parts[0].predictions[first].precomputed else "predictions"
-        where = f" in {listing(part.name for part in parts)}" if parts[0].name else ""
-        message, path = f"{first} and {second} have identical {what}{where}", parts[0].runs[second].path
+                found.setdefault((a.name, b.name, "" if in_suite else task.name), []).append(task)
+    for (first, second, subject), tasks in found.items():
+        what = "scores" if tasks[0].predictions[first].precomputed else "predictions"
+        where = f" in {listing(task.name for task in tasks)}" if tasks[0].name else ""
+        message, path = f"{first} and {second} have identical {what}{where}", tasks[0].runs[second].path
         yield warning(
             "pairing.distinct.identical", message, path=path, variants=(first, second), subject=subject
         )
 
 
-def _same_inputs(part: Task, a: InputStack, b: InputStack) -> bool:
+def _same_inputs(task: Task, a: InputStack, b: InputStack) -> bool:
     """Two input files that should differ, such as clean and corrupted images, and do not."""
-    first, second = part.samples.rows_in(len(a)), part.samples.rows_in(len(b))
+    first, second = task.samples.rows_in(len(a)), task.samples.rows_in(len(b))
     if a.ref == b.ref or first is None or second is None:
         return False
     return np.array_equal(a.checksums[first], b.checksums[second])
@@ -65,15 +65,15 @@ def distinct(facts: Facts) -> Steps:
     """
     study = facts.study
     yield from _identical(facts)
-    for part in study.evaluations:
-        scored = [part.runs[name] for name in part.scores]
+    for task in study.evaluations:
+        scored = [task.runs[name] for name in task.scores]
         yield Outcome(examined=len(scored))
-        backing = {rows.name: _backing(facts, rows) for rows in scored}
+        backing = {run.name: _backing(facts, run) for run in scored}
         for a, b in combinations(scored, 2):
-            if a.inputs and b.inputs and _same_inputs(part, a.inputs, b.inputs):
+            if a.inputs and b.inputs and _same_inputs(task, a.inputs, b.inputs):
                 message = f"{a.inputs.ref} and {b.inputs.ref} hold identical inputs"
                 yield warning("pairing.distinct.inputs", message, path=b.inputs.ref, subject=a.inputs.ref)
-            both: dict[str, Any] = {"variants": (a.name, b.name), "subject": part.name}
+            both: dict[str, Any] = {"variants": (a.name, b.name), "subject": task.name}
             if backing[a.name] == backing[b.name]:
                 message = f"{a.name} and {b.name} are backed by one file, {b.content_path}"
                 yield error("pairing.distinct.one-file", message, path=b.content_path, **both)
@@ -81,7 +81,7 @@ def distinct(facts: Facts) -> Steps:
                 a.spec.checkpoint
                 and a.spec.inputs
                 and (a.spec.checkpoint, a.spec.inputs) == (b.spec.checkpoint, b.spec.inputs)
-                and part.fingerprint(a.name) != part.fingerprint(b.name)
+                and task.fingerprint(a.name) != task.fingerprint(b.name)
             ):
                 yield warning(
                     "pairing.distinct.same-source",
@@ -90,10 +90,10 @@ def distinct(facts: Facts) -> Steps:
                     remedy="Check each variant's `inputs` and `checkpoint` in the plan.",
                     **both,
                 )
-        for rows in scored:
-            if part.truth and _backing(facts, part.truth) == backing[rows.name]:
-                message = f"{rows.name} and the truth are backed by one file"
-                where = about(part, rows.name) | {"path": part.truth.path}
+        for run in scored:
+            if task.truth and _backing(facts, task.truth) == backing[run.name]:
+                message = f"{run.name} and the truth are backed by one file"
+                where = about(task, run.name) | {"path": task.truth.path}
                 yield error("pairing.distinct.truth-file", message, **where)
     for (first, one), (second, other) in combinations(facts.checkpoint_digests.items(), 2):
         if one and one == other:

@@ -17,24 +17,24 @@ from glyphaudit.study.loading.loader import captured
 from glyphaudit.study.samples.alignment import split_column, split_names
 
 
-def _splits(facts: Facts, part: Task) -> Texts | None:
-    table = part.samples.metadata
+def _splits(facts: Facts, task: Task) -> Texts | None:
+    table = task.samples.metadata
     column = split_column(table, facts.study.plan) if table is not None else None
     return split_names(table, column) if table is not None and column else None
 
 
-def _all_groups(facts: Facts, part: Task) -> Texts | None:
-    spec, table, ids = facts.study.plan.samples, part.samples.metadata, part.samples.metadata_ids
+def _all_groups(facts: Facts, task: Task) -> Texts | None:
+    spec, table, ids = facts.study.plan.samples, task.samples.metadata, task.samples.metadata_ids
     if table is not None and spec.group and table.has(spec.group):
         return table.names(spec.group)
     return captured(ids, spec.group_pattern, "group") if spec.group_pattern and ids is not None else None
 
 
-def _count_split(part: Task, split: str, groups: Index | None, samples: int, evaluated: bool) -> Census:
+def _count_split(task: Task, split: str, groups: Index | None, samples: int, evaluated: bool) -> Census:
     sizes = np.ones(1, int) if groups is None else np.bincount(groups)
     sizes = sizes[sizes > 0]
     return Census(
-        part=part.name,
+        part=task.name,
         split=split,
         samples=samples,
         groups=samples if groups is None else len(sizes),
@@ -46,17 +46,17 @@ def _count_split(part: Task, split: str, groups: Index | None, samples: int, eva
 
 def census(facts: Facts) -> Iterator[Census]:
     """The number of samples and groups in each split."""
-    for part in facts.study.evaluations:
-        samples, splits = part.samples, _splits(facts, part)
+    for task in facts.study.evaluations:
+        samples, splits = task.samples, _splits(facts, task)
         if splits is None or samples.metadata_ids is None or samples.metadata_rows is None:
-            yield _count_split(part, "all", samples.groups, len(samples), True)
+            yield _count_split(task, "all", samples.groups, len(samples), True)
             continue
-        groups = _all_groups(facts, part)
+        groups = _all_groups(facts, task)
         codes = None if groups is None else groups.factorize(sort=True)[0]
         for split in dict.fromkeys(splits.tolist()):
             inside, evaluated = splits == split, split in splits[samples.metadata_rows]
             own = None if codes is None else codes[inside]
-            yield _count_split(part, split, own, int(inside.sum()), evaluated)
+            yield _count_split(task, split, own, int(inside.sum()), evaluated)
 
 
 @rule(
@@ -73,14 +73,14 @@ def leakage(facts: Facts) -> Steps:
     A patient, speaker or the like in two splits is a warning where no group is declared.
     Equal inputs under different test ids are a note.
     """
-    for part in facts.study.evaluations:
-        yield from _own_splits(facts, part)
-        samples, splits = part.samples, _splits(facts, part)
+    for task in facts.study.evaluations:
+        yield from _own_splits(facts, task)
+        samples, splits = task.samples, _splits(facts, task)
         if splits is None or (ids := samples.metadata_ids) is None or samples.metadata is None:
-            yield from _copies(part, None, set())
+            yield from _copies(task, None, set())
             continue
         leaked: set[str] = set()
-        if (groups := _all_groups(facts, part)) is not None:
+        if (groups := _all_groups(facts, task)) is not None:
             codes, names = groups.factorize(sort=True)
             yield Outcome(examined=len(names))
             spread = sum(np.bincount(codes, splits == split) > 0 for split in set(splits.tolist()) - {""}) > 1
@@ -92,17 +92,17 @@ def leakage(facts: Facts) -> Steps:
                     f"more than one split: {listing(sorted(set(splits[shared[codes]])))}",
                     path=samples.metadata.path,
                     samples=tuple(ids[shared[codes]].tolist()),
-                    subject=part.name,
+                    subject=task.name,
                 )
-        yield from _copies(part, splits, leaked)
+        yield from _copies(task, splits, leaked)
 
 
-def _own_splits(facts: Facts, part: Task) -> Steps:
+def _own_splits(facts: Facts, task: Task) -> Steps:
     """A column `split` in the result files themselves."""
     held = {
-        rows.name: split_names(rows.table, "split")[rows.sample >= 0]
-        for rows in part.runs.values()
-        if rows.table is not None and rows.table.has("split") and not isinstance(rows.source, Log)
+        run.name: split_names(run.table, "split")[run.sample >= 0]
+        for run in task.runs.values()
+        if run.table is not None and run.table.has("split") and not isinstance(run.source, Log)
     }
     kinds = {name: set(splits.tolist()) for name, splits in held.items()}
     yield Outcome(examined=sum(map(len, held.values())))
@@ -115,13 +115,13 @@ def _own_splits(facts: Facts, part: Task) -> Steps:
             f"The audited rows of {listing(trained)} include training rows: "
             f'"split" holds {listing(sorted(everything))}',
             remedy="Keep the test rows with --where split=test.",
-            **about(part, *trained),
+            **about(task, *trained),
         )
 
 
-def _copies(part: Task, splits: Texts | None, told: set[str]) -> Steps:
-    samples = part.samples
-    stacks = {rows.inputs.ref: rows.inputs for rows in part.runs.values() if rows.inputs}
+def _copies(task: Task, splits: Texts | None, told: set[str]) -> Steps:
+    samples = task.samples
+    stacks = {run.inputs.ref: run.inputs for run in task.runs.values() if run.inputs}
     seen: dict[int, str] = {}
     if splits is not None and samples.array_rows is not None and samples.metadata_ids is not None:
         elsewhere = np.flatnonzero(~np.isin(splits, list(set(splits[np.asarray(samples.metadata_rows)]))))
@@ -145,7 +145,7 @@ def _copies(part: Task, splits: Texts | None, told: set[str]) -> Steps:
                 path=ref,
                 samples=tuple(samples.ids[copied].tolist()),
                 found=listing((f"{samples.ids[row]} = {seen[sums[row]]}" for row in copied), 3),
-                subject=part.name,
+                subject=task.name,
             )
         _, inverse, times = np.unique(stack.checksums[places], return_inverse=True, return_counts=True)
         if (twins := (times[inverse] > 1) & (stack.checksums[places] != 0)).any():
@@ -155,5 +155,5 @@ def _copies(part: Task, splits: Texts | None, told: set[str]) -> Steps:
                 path=ref,
                 samples=samples.names(twins),
                 remedy="Put copies in one group, so that they count as one unit.",
-                subject=part.name,
+                subject=task.name,
             )

@@ -26,7 +26,7 @@ class _Probed:
     """An input array or a variant's predictions, matched against a reference."""
 
     name: str
-    rows: Run
+    run: Run
     variants: tuple[str, ...]
     path: str
     against: str
@@ -64,21 +64,21 @@ def order_rule(facts: Facts) -> Steps:
     scored, waiting = scored_variants(facts, _AFTER)
     yield waiting
     unclear = []
-    for part in facts.study.evaluations:
-        variants = [rows for own, rows in scored if own is part]
-        yield from _check_input_lengths(part, variants)
-        inputs = list(_probe_inputs(part, variants))
+    for task in facts.study.evaluations:
+        variants = [run for own, run in scored if own is task]
+        yield from _check_input_lengths(task, variants)
+        inputs = list(_probe_inputs(task, variants))
         # Predictions made from misordered inputs are misordered too, for the same cause.
         explained = {name for one in inputs if one.misordered for name in one.variants}
-        probed = (_probe_predictions(part, rows) for rows in variants if rows.name not in explained)
+        probed = (_probe_predictions(task, run) for run in variants if run.name not in explained)
         predictions = list(filter(None, probed))
         for one in (*inputs, *predictions):
             if one.probe.outcome == "unclear":
                 unclear.append(one.name)
             else:
                 yield Outcome(examined=len(one.held))
-        yield from (_report(facts, part, one, one.variants) for one in inputs if one.misordered)
-        yield from _report_predictions(facts, part, variants, predictions)
+        yield from (_report(facts, task, one, one.variants) for one in inputs if one.misordered)
+        yield from _report_predictions(facts, task, variants, predictions)
     if unclear:
         yield Outcome(reason=f"the probe could not tell for {listing(unclear)}")
         yield note(
@@ -89,15 +89,15 @@ def order_rule(facts: Facts) -> Steps:
         )
 
 
-def _report_predictions(facts: Facts, part: Task, variants: list[Run], probed: list[_Probed]) -> Steps:
+def _report_predictions(facts: Facts, task: Task, variants: list[Run], probed: list[_Probed]) -> Steps:
     found = [one for one in probed if one.misordered]
-    kinds = {type(part.predictions[one.name]) for one in found}
-    is_everyone = len(found) == sum(type(part.predictions[rows.name]) in kinds for rows in variants) > 1
+    kinds = {type(task.predictions[one.name]) for one in found}
+    is_everyone = len(found) == sum(type(task.predictions[run.name]) in kinds for run in variants) > 1
     if is_everyone and len({(one.probe.way, one.samples.tobytes()) for one in found}) == 1:
         remark = " Every variant is off alike, so the truth may be what moved."
-        yield _report(facts, part, found[0], tuple(one.name for one in found), remark)
+        yield _report(facts, task, found[0], tuple(one.name for one in found), remark)
     else:
-        yield from (_report(facts, part, one, one.variants) for one in found)
+        yield from (_report(facts, task, one, one.variants) for one in found)
 
 
 def _input_files(variants: list[Run]) -> list[tuple[InputStack, Run, tuple[str, ...]]]:
@@ -107,55 +107,55 @@ def _input_files(variants: list[Run]) -> list[tuple[InputStack, Run, tuple[str, 
     surer reference.
     """
     files: dict[str, tuple[InputStack, Run, tuple[str, ...]]] = {}
-    for rows in variants:
-        if rows.inputs:
-            inputs, first, names = files.get(rows.inputs.ref, (rows.inputs, rows, ()))
-            files[inputs.ref] = inputs, first, (*names, rows.name)
+    for run in variants:
+        if run.inputs:
+            inputs, first, names = files.get(run.inputs.ref, (run.inputs, run, ()))
+            files[inputs.ref] = inputs, first, (*names, run.name)
     return sorted(files.values(), key=lambda entry: -len(entry[0]))
 
 
-def _check_input_lengths(part: Task, variants: list[Run]) -> Steps:
+def _check_input_lengths(task: Task, variants: list[Run]) -> Steps:
     for inputs, _, names in _input_files(variants):
-        if part.samples.rows_in(len(inputs)) is None:
+        if task.samples.rows_in(len(inputs)) is None:
             message = (
                 f"{inputs.ref} has {count(len(inputs), 'row')}, "
-                f"which cannot be paired with {count(len(part.samples), 'sample')}"
+                f"which cannot be paired with {count(len(task.samples), 'sample')}"
             )
             yield error("pairing.order.length", message, path=inputs.ref, variants=names)
 
 
-def _probe_inputs(part: Task, variants: list[Run]) -> Iterator[_Probed]:
-    fitting = [one for one in _input_files(variants) if part.samples.rows_in(len(one[0])) is not None]
-    for inputs, rows, names in fitting[1:]:
-        reference, ids = fitting[0][0], part.samples.ids.tolist()
+def _probe_inputs(task: Task, variants: list[Run]) -> Iterator[_Probed]:
+    fitting = [one for one in _input_files(variants) if task.samples.rows_in(len(one[0])) is not None]
+    for inputs, run, names in fitting[1:]:
+        reference, ids = fitting[0][0], task.samples.ids.tolist()
         if grid_of(reference.shape) == grid_of(inputs.shape):
-            probe = matching.probe(_sketches(part, inputs), _sketches(part, reference), ids)
-            yield _Probed(inputs.ref, rows, names, inputs.ref, reference.ref, probe, np.arange(len(ids)))
+            probe = matching.probe(_sketches(task, inputs), _sketches(task, reference), ids)
+            yield _Probed(inputs.ref, run, names, inputs.ref, reference.ref, probe, np.arange(len(ids)))
 
 
-def _sketches(part: Task, inputs: InputStack) -> Take:
-    places = np.asarray(part.samples.rows_in(len(inputs)))
+def _sketches(task: Task, inputs: InputStack) -> Take:
+    places = np.asarray(task.samples.rows_in(len(inputs)))
     return lambda samples: inputs.sketches.take(places[samples])
 
 
-def _probe_predictions(part: Task, rows: Run) -> _Probed | None:
-    probe, held = probed_order(part, rows.name)
+def _probe_predictions(task: Task, run: Run) -> _Probed | None:
+    probe, held = probed_order(task, run.name)
     if probe is None:
         return None
-    masks = masks_of(rows)
-    path = posixpath.dirname(rows.path) if masks is not None and masks.files else rows.content_path
-    return _Probed(rows.name, rows, (rows.name,), path, "the truth", probe, held)
+    masks = masks_of(run)
+    path = posixpath.dirname(run.path) if masks is not None and masks.files else run.content_path
+    return _Probed(run.name, run, (run.name,), path, "the truth", probe, held)
 
 
 def _report(
-    facts: Facts, part: Task, disorder: _Probed, variants: tuple[str, ...], remark: str = ""
+    facts: Facts, task: Task, disorder: _Probed, variants: tuple[str, ...], remark: str = ""
 ) -> Outcome:
-    samples, probe, moved = part.samples, disorder.probe, disorder.samples
+    samples, probe, moved = task.samples, disorder.probe, disorder.samples
     what = f"The rows of {disorder.path} are {probe.way}"
     if probe.way in ("swapped", "out of order"):
         units = listing(samples.unit_names(moved).distinct())
         what = f"In {disorder.path}, the rows of {samples.unit} {units} are {probe.way}"
-    fixed, measured = _score_once_fixed(facts, part, disorder), probe.corrected is not None
+    fixed, measured = _score_once_fixed(facts, task, disorder), probe.corrected is not None
     return error(
         "pairing.order.misordered",
         f"{what}, judged by their content against {disorder.against}.{fixed}{remark}".rstrip("."),
@@ -164,20 +164,20 @@ def _report(
         expected=f"correlation {probe.corrected:.2f}, as in the corrected order" if measured else None,
         found=f"correlation {probe.correlation:.2f}" if measured else None,
         variants=variants,
-        subject=part.name,
+        subject=task.name,
     )
 
 
-def _score_once_fixed(facts: Facts, part: Task, disorder: _Probed) -> str:
+def _score_once_fixed(facts: Facts, task: Task, disorder: _Probed) -> str:
     """What the variant's score would be with its rows put back."""
-    name, order, plan = disorder.rows.name, disorder.probe.order, facts.study.plan
-    scores, rows = part.main_scores(name), disorder.rows.first_rows[disorder.held]
+    name, order, plan = disorder.run.name, disorder.probe.order, facts.study.plan
+    scores, rows = task.main_scores(name), disorder.run.first_rows[disorder.held]
     if order is None or scores is None or (rows < 0).any():
         return ""
-    if (fixed := part.predictions[name].rematched(rows, rows[order])) is None:
+    if (fixed := task.predictions[name].rematched(rows, rows[order])) is None:
         return ""
     metric = scores.metric.name
-    before, after = (estimand(task, plan, metric, name).value for task in (part, part.under({name: fixed})))
+    before, after = (estimand(one, plan, metric, name).value for one in (task, task.under({name: fixed})))
     if before is None or after is None or before == after:
         return ""
     if after < before:

@@ -56,14 +56,14 @@ def orientation(facts: Facts) -> Steps:
     """
     variants, waiting = scored_variants(facts, _AFTER)
     yield waiting
-    for part, rows in variants:
-        if (pair := part.of_kind(Segmentations).get(rows.name)) is None:
+    for task, run in variants:
+        if (pair := task.of_kind(Segmentations).get(run.name)) is None:
             continue
         shared, predicted, true = astuple(pair.total)
         drawn = np.flatnonzero((predicted > 0) & (true > 0))
         # Views of one scene would repeat one piece of evidence.
-        if (groups := part.samples.groups) is not None:
-            drawn = drawn[np.unique(groups[rows.sample[drawn]], return_index=True)[1]]
+        if (groups := task.samples.groups) is not None:
+            drawn = drawn[np.unique(groups[run.sample[drawn]], return_index=True)[1]]
         if len(drawn) < _FEWEST:
             continue
         yield Outcome(examined=len(drawn))
@@ -72,9 +72,9 @@ def orientation(facts: Facts) -> Steps:
         if found := _turn(pair, drawn[:: -(-len(drawn) // _TRIED)].tolist()):
             yield error(
                 "pairing.orientation.turned",
-                f"The masks of {rows.name} are {found[0]}",
-                path=rows.content_path,
+                f"The masks of {run.name} are {found[0]}",
+                path=run.content_path,
                 expected=f"an IoU of {found[2]:.2f}, as a few of them have once turned back",
                 found=f"{found[1]:.2f}",
-                variants=(rows.name,),
+                variants=(run.name,),
             )

@@ -17,10 +17,10 @@ from glyphaudit.readers.texts import Texts
 _ADOPT = "The package's own plan allows this. To adopt it, give --plan."
 
 
-def _movement(part: Task, name: str, present: Flags) -> str:
+def _movement(task: Task, name: str, present: Flags) -> str:
     """How the score depends on the denominator."""
-    lacking = (one for one in part.scores.get(name, {}).values() if one.required and not one.present.all())
-    measure = next((one for one in lacking if one.values is not None), None) or part.main_scores(name)
+    lacking = (one for one in task.scores.get(name, {}).values() if one.required and not one.present.all())
+    measure = next((one for one in lacking if one.values is not None), None) or task.main_scores(name)
     if measure is None or not (scores := np.asarray(measure.values)[measure.usable]).size:
         return ""
     metric, n = measure.metric, len(present)
@@ -32,8 +32,8 @@ def _movement(part: Task, name: str, present: Flags) -> str:
     return text
 
 
-def _shared_scores(part: Task) -> str:
-    measures = {name: measure for name in part.scores if (measure := part.main_scores(name))}
+def _shared_scores(task: Task) -> str:
+    measures = {name: measure for name in task.scores if (measure := task.main_scores(name))}
     shared = np.logical_and.reduce([np.isfinite(np.asarray(measure.values)) for measure in measures.values()])
     if not 1 < len(measures) < 5 or not shared.any():
         return ""
@@ -60,12 +60,12 @@ def _id_hint(missing: Texts, strays: Texts) -> str:
     return ""
 
 
-def _was_reset(part: Task, rows: Run) -> bool:
+def _was_reset(task: Task, run: Run) -> bool:
     """Whether the ids are row numbers, from 0 or 1, where the samples have others."""
-    masks, n = masks_of(rows), len(part.samples)
-    if rows.ids is None or (masks is not None and masks.files) or len(rows) != n or (rows.sample >= 0).all():
+    masks, n = masks_of(run), len(task.samples)
+    if run.ids is None or (masks is not None and masks.files) or len(run) != n or (run.sample >= 0).all():
         return False
-    return any(rows.ids.tolist() == list(map(str, range(start, start + n))) for start in (0, 1))
+    return any(run.ids.tolist() == list(map(str, range(start, start + n))) for start in (0, 1))
 
 
 @rule(
@@ -80,100 +80,99 @@ def rows_rule(facts: Facts) -> Steps:
     """A missing, blank or extra row changes the denominator, and a mean hides that. The finding says how the
     score would move. An artifact must also hold its rows in the reference order, under their global index."""
     study = facts.study
-    for part in study.evaluations:
-        present = {name: part.present(name) for name in part.runs}
-        held = [name for name, rows in part.runs.items() if (rows.sample >= 0).any()]
-        yield Outcome(examined=sum(len(rows) for rows in part.runs.values()))
-        is_listed = part.samples.metadata_rows is not None
-        if len(held) > 1 and not is_listed and np.max(sum(part.runs[n].copies > 0 for n in held)) == 1:
-            ids = {name: own for name in held[:2] if (own := part.runs[name].ids) is not None}
+    for task in study.evaluations:
+        present = {name: task.present(name) for name in task.runs}
+        held = [name for name, run in task.runs.items() if (run.sample >= 0).any()]
+        yield Outcome(examined=sum(len(run) for run in task.runs.values()))
+        is_listed = task.samples.metadata_rows is not None
+        if len(held) > 1 and not is_listed and np.max(sum(task.runs[n].copies > 0 for n in held)) == 1:
+            ids = {name: own for name in held[:2] if (own := task.runs[name].ids) is not None}
             hint = _id_hint(*ids.values()) if len(ids) == 2 else ""
             examples = listing(f"{name} has {own[0]}" for name, own in ids.items())
             yield error(
                 "pairing.rows.disjoint",
                 f"{listing(held)} share no sample, so nothing can be paired ({examples}){hint}",
-                path=part.runs[held[-1]].path,
+                path=task.runs[held[-1]].path,
                 variants=tuple(held),
                 remedy="Compare results on the same samples, under the same ids.",
-                subject=part.name,
+                subject=task.name,
             )
             continue
-        for name, rows in part.runs.items():
-            yield from _account(facts, part, rows, present[name])
+        for name, run in task.runs.items():
+            yield from _account(facts, task, run, present[name])
         everyone = dict.fromkeys(run.name for run in study.runs if run.name not in study.diagnostics.blocked)
-        if absent := [name for name in everyone if name not in part.runs]:
+        if absent := [name for name in everyone if name not in task.runs]:
             yield finding(
                 "warning" if study.plan.samples.missing == "drop" and facts.trusts_plan else "error",
                 "pairing.rows.no-results",
-                f"{listing(absent)} has no results for {part.name or 'the table samples'}",
+                f"{listing(absent)} has no results for {task.name or 'the table samples'}",
                 variants=tuple(absent),
                 remedy="Choose what the variants share with --task and --filter.",
-                subject=part.name,
+                subject=task.name,
             )
 
 
-def _account(facts: Facts, part: Task, rows: Run, present: Flags) -> Steps:
-    samples, policy = part.samples, facts.study.plan.samples.missing
-    about: dict[str, Any] = {"path": rows.path, "variants": (rows.name,)}
-    ordered = rows.in_order or bool(rows.spec.index)
-    if _was_reset(part, rows):
-        assert rows.ids is not None
-        if index := rows.spec.index:
-            users = tuple(other.name for other in part.runs.values() if other.spec.index == index)
+def _account(facts: Facts, task: Task, run: Run, present: Flags) -> Steps:
+    samples, policy = task.samples, facts.study.plan.samples.missing
+    about: dict[str, Any] = {"path": run.path, "variants": (run.name,)}
+    ordered = run.in_order or bool(run.spec.index)
+    if _was_reset(task, run):
+        assert run.ids is not None
+        if index := run.spec.index:
+            users = tuple(other.name for other in task.runs.values() if other.spec.index == index)
             about = {"path": facts.files.ref(index), "variants": users}
         yield error(
             "pairing.rows.index-reset",
             f"In {about['path']} the index was reset: it holds row numbers, not the samples' global index",
-            samples=samples.names(samples.ids != rows.ids),
+            samples=samples.names(samples.ids != run.ids),
             expected=listing(samples.ids, 3),
-            found=listing(rows.ids, 3),
+            found=listing(run.ids, 3),
             remedy="Keep the index of the full table; do not call reset_index before the export.",
             **about,
         )
         return
     is_whole = ordered and not facts.study.diagnostics.relaxations and not facts.study.plan.samples.where
-    stray = (rows.sample == UNKNOWN) | ((rows.sample == SET_ASIDE) & is_whole)
-    strays = rows.ids[stray] if rows.ids is not None else Texts([])
+    stray = (run.sample == UNKNOWN) | ((run.sample == SET_ASIDE) & is_whole)
+    strays = run.ids[stray] if run.ids is not None else Texts([])
     forgiven = policy != "error" and facts.trusts_plan
     adopt = _ADOPT if policy != "error" and not forgiven else ""
     if not present.all():
-        blank = int((~present & (rows.copies > 0)).sum())
+        blank = int((~present & (run.copies > 0)).sum())
         parts = {"missing": int((~present).sum()) - blank, "with a blank result": blank}
         what = listing(f"{count(n, 'id')} {kind}" for kind, n in parts.items() if n)
-        where = f" in {part.name}" if part.name else ""
+        where = f" in {task.name}" if task.name else ""
         done = f"; {'dropped' if policy == 'drop' else 'scored worst'}, as asked" if forgiven else ""
-        others = samples.ids[present] if rows.ids is not None and not len(strays) else strays
+        others = samples.ids[present] if run.ids is not None and not len(strays) else strays
         yield finding(
             "warning" if forgiven and present.any() else "error",
             "pairing.rows.missing",
-            f"{rows.name} has {what}{where}{done}{_movement(part, rows.name, present)}{_shared_scores(part)}"
+            f"{run.name} has {what}{where}{done}{_movement(task, run.name, present)}{_shared_scores(task)}"
             + _id_hint(samples.ids[~present], others),
             samples=samples.names(~present),
             expected=count(len(samples), "sample"),
             found=f"{present.sum():,}",
             remedy=adopt or ("A verdict must hold however they are imputed." if forgiven else ""),
             **about,
-            subject=part.name,
+            subject=task.name,
         )
     # Where no id is recognised, the extra rows are the missing ones.
     if len(strays) and present.any():
         yield finding(
             "warning" if forgiven else "error",
             "pairing.rows.extra",
-            f"{rows.name} has {count(len(strays), 'extra row')}, "
-            "whose ids are not among the expected samples",
+            f"{run.name} has {count(len(strays), 'extra row')}, whose ids are not among the expected samples",
             samples=tuple(strays.tolist()),
             remedy=adopt or "Export only the evaluated samples, or go on with --missing drop.",
             **about,
-            subject=part.name,
+            subject=task.name,
         )
-    own = rows.sample[rows.sample >= 0]
+    own = run.sample[run.sample >= 0]
     if ordered and len(set(own.tolist())) == len(own) and (moved := own != np.sort(own)).any():
         text_sorted = samples.ids[own].tolist() == sorted(samples.ids[own].tolist())
         way = "reversed" if (np.diff(own) < 0).all() else "reordered"
         yield error(
             "pairing.rows.reordered",
-            f"The rows of {rows.path} are {'text-sorted (1, 10, 2)' if text_sorted else way}: "
+            f"The rows of {run.path} are {'text-sorted (1, 10, 2)' if text_sorted else way}: "
             "they must follow the reference table",
             samples=samples.names(own[moved]),
             expected=listing(samples.ids[np.sort(own)[moved]], 3),

@@ -31,17 +31,17 @@ def readable(facts: Facts) -> Steps:
         examined=len(facts.files.used) + len(documents.reports) + len(documents.cards) + len(documents.traces)
     )
     yield Outcome(examined=len(documents.load_records) + len(documents.training_logs))
-    for rows in (*study.runs, *(next(iter(part.runs.values())) for part in study.experiments)):
-        if rows.table is not None:
+    for run in (*study.runs, *(next(iter(task.runs.values())) for task in study.experiments)):
+        if run.table is not None:
             yield term(
-                rows.path,
+                run.path,
                 "format",
                 "a table",
-                f"{count(len(rows.table), 'row')}: {listing(rows.table.header)}",
+                f"{count(len(run.table), 'row')}: {listing(run.table.header)}",
                 True,
             )
-        elif not stack_of(rows):
-            yield term(rows.path, "format", rows.outputs.describe(), count(len(rows), "row"), True)
+        elif not stack_of(run):
+            yield term(run.path, "format", run.outputs.describe(), count(len(run), "row"), True)
     causes = {problem.path: problem.cause for problem in study.waiting}
     for fault in study.diagnostics.findings:
         if fault.rule == "schema.readable" and fault.severity == "error" and fault.path:
@@ -65,11 +65,11 @@ def masks(facts: Facts) -> Steps:
     Inverted masks, and classes numbered in another way than the truth's, make any rival win.
     Empty true masks are counted, since the empty-mask rule decides their score.
     """
-    for part in facts.study.evaluations:
-        truth = stack_of(part.truth)
-        for rows in filter(None, (part.truth, *part.runs.values())):
-            yield Outcome(examined=len(rows) if masks_of(rows) is not None else 0)
-            if (stack := stack_of(rows)) and truth:
+    for task in facts.study.evaluations:
+        truth = stack_of(task.truth)
+        for run in filter(None, (task.truth, *task.runs.values())):
+            yield Outcome(examined=len(run) if masks_of(run) is not None else 0)
+            if (stack := stack_of(run)) and truth:
                 yield term(
                     stack.ref,
                     "shape",
@@ -78,18 +78,18 @@ def masks(facts: Facts) -> Steps:
                     stack.grid == truth.grid,
                 )
                 yield term(stack.ref, "values", "classes", values_in(stack), not stack.faults)
-        for name, pair in list(part.of_kind(Segmentations).items())[:1]:
-            empty = np.zeros(len(part.samples), bool)
-            empty[part.runs[name].sample[pair.present & (pair.total.true == 0)]] = True
+        for name, pair in list(task.of_kind(Segmentations).items())[:1]:
+            empty = np.zeros(len(task.samples), bool)
+            empty[task.runs[name].sample[pair.present & (pair.total.true == 0)]] = True
             if empty.any():
                 yield note(
                     "schema.masks.empty-truth",
                     f"{empty.sum():,} of {count(len(empty), 'true mask')} "
                     f"{'is' if empty.sum() == 1 else 'are'} empty",
-                    samples=part.samples.names(empty),
+                    samples=task.samples.names(empty),
                     remedy="Any predicted pixel there scores 0. "
                     "--empty sets the score where both masks are empty.",
-                    subject=part.name,
+                    subject=task.name,
                 )
 
 
@@ -106,26 +106,26 @@ def values(facts: Facts) -> Steps:
     Predictions name their classes as the truth does, and model inputs hold no NaN.
     A total or mean row in a table must follow from the rows above it.
     """
-    for part in facts.study.tasks:
-        for rows in part.runs.values():
-            yield Outcome(examined=len(rows) if score_columns(rows) or rows.inputs else 0)
-            if rows.inputs and (bad := rows.inputs.nan_rows):
+    for task in facts.study.tasks:
+        for run in task.runs.values():
+            yield Outcome(examined=len(run) if score_columns(run) or run.inputs else 0)
+            if run.inputs and (bad := run.inputs.nan_rows):
                 yield error(
                     "schema.values.nan-inputs",
-                    f"{rows.inputs.ref} holds NaN or infinity in {count(len(bad), 'row')}",
-                    path=rows.inputs.ref,
+                    f"{run.inputs.ref} holds NaN or infinity in {count(len(bad), 'row')}",
+                    path=run.inputs.ref,
                     samples=tuple(map(str, bad)),
-                    variants=(rows.name,),
+                    variants=(run.name,),
                     remedy="Fix the inputs, and run the model again.",
                 )
-            if not part.seeds:
-                yield from check_summaries("schema.values", rows, (rows.name,))
-        for metric in dict.fromkeys(n for one in part.of_kind(Precomputed).values() for n in one.columns):
-            yield from _check_scale(part, metric)
+            if not task.seeds:
+                yield from check_summaries("schema.values", run, (run.name,))
+        for metric in dict.fromkeys(n for one in task.of_kind(Precomputed).values() for n in one.columns):
+            yield from _check_scale(task, metric)
 
 
-def _check_scale(part: Task, name: str) -> Steps:
-    held = columns_of(part, name)
+def _check_scale(task: Task, name: str) -> Steps:
+    held = columns_of(task, name)
     metric = registry.of_column(name)
     if metric is None or not (metric.bounds or metric.percent):
         return
@@ -134,23 +134,23 @@ def _check_scale(part: Task, name: str) -> Steps:
         yield error(
             "schema.values.mixed-scales",
             f"{listing(percents)} gives {name} in percent, and the others as a fraction",
-            path=part.runs[percents[0]].path,
-            variants=part.scope(*held),
+            path=task.runs[percents[0]].path,
+            variants=task.scope(*held),
             subject=name,
         )
     for variant, scores in held.items() if metric.bounds else ():
         is_percent = not strict or ((scores > 0).any() and np.quantile(scores[scores > 0], 0.25) > 2)
         low, high = (limit * (100 if is_percent else 1) for limit in metric.range)
-        rows = part.runs[variant]
-        wrong = ((scores < low - 1e-6) | (scores > high * (1 + 1e-6))) & (rows.sample >= 0)
+        run = task.runs[variant]
+        wrong = ((scores < low - 1e-6) | (scores > high * (1 + 1e-6))) & (run.sample >= 0)
         if wrong.any():
             yield error(
                 "schema.values.range",
                 f"{variant} has {count(int(wrong.sum()), 'value')} of {name} outside its range",
-                path=rows.path,
-                samples=part.samples.names(rows.sample[wrong]),
+                path=run.path,
+                samples=task.samples.names(run.sample[wrong]),
                 expected=f"{low:g} to {high:g}",
                 found=f"{scores[wrong][0]:g}",
-                variants=part.scope(variant),
+                variants=task.scope(variant),
                 subject=name,
             )

@@ -88,13 +88,13 @@ def box_rule(facts: Facts) -> Steps:
     it.
     """
     if columns := facts.study.plan.truth.boxes:
-        for part in facts.study.evaluations:
-            yield from check_true_boxes(part, columns)
+        for task in facts.study.evaluations:
+            yield from check_true_boxes(task, columns)
 
 
-def check_true_boxes(part: Task, columns: Sequence[str]) -> Steps:
+def check_true_boxes(task: Task, columns: Sequence[str]) -> Steps:
     """The boxes in these columns of the reference table, against the true masks."""
-    samples, truth = part.samples, stack_of(part.truth)
+    samples, truth = task.samples, stack_of(task.truth)
     table, places, ids = samples.metadata, samples.array_rows, samples.metadata_ids
     if table is None or not truth or truth.boxes is None or truth.faults or ids is None:
         return
@@ -110,37 +110,33 @@ def check_true_boxes(part: Task, columns: Sequence[str]) -> Steps:
         yield error("schema.boxes.unreadable", str(problem), path=problem.path)
         return
     yield from compare_boxes(
-        table.path, stated, truth.boxes[places], truth.grid, ids, tuple(part.of_kind(Segmentations))
+        table.path, stated, truth.boxes[places], truth.grid, ids, tuple(task.of_kind(Segmentations))
     )
 
 
-def _check_correct_column(rows: Run) -> Steps:
+def _check_correct_column(run: Run) -> Steps:
     """Only where predictions are classes of the truth: free text may be right without being equal."""
-    table = rows.table
+    table = run.table
     name = next((name for name in ("correct", "is_correct") if table is not None and table.has(name)), None)
-    if table is None or name is None or rows.source or not (titles := answer_columns(table)):
+    if table is None or name is None or run.source or not (titles := answer_columns(table)):
         return
     true, predicted = (cells.labels(table.column(title)) for title in titles)
     classes = set(true.tolist())
     stated = attempt(table.numbers, name)
-    if (
-        isinstance(stated, ReadError)
-        or not set(predicted.tolist()) <= classes
-        or len(classes) * 2 > len(rows)
-    ):
+    if isinstance(stated, ReadError) or not set(predicted.tolist()) <= classes or len(classes) * 2 > len(run):
         return
-    yield Outcome(examined=len(rows))
+    yield Outcome(examined=len(run))
     wrong = np.isin(stated, (0, 1)) & (true != "") & (predicted != "") & (stated != (true == predicted))
     if wrong.any():
         yield finding(
-            "error" if score_columns(rows) else "warning",
+            "error" if score_columns(run) else "warning",
             "schema.derived.correct",
-            f'In {count(int(wrong.sum()), "row")} of {rows.name}, "{name}" does not say whether '
+            f'In {count(int(wrong.sum()), "row")} of {run.name}, "{name}" does not say whether '
             f'"{titles[1]}" equals "{titles[0]}"',
-            path=rows.path,
+            path=run.path,
             line=int(table.lines[np.argmax(wrong)]),
-            samples=tuple(rows.ids[wrong]) if rows.ids is not None else (),
-            variants=(rows.name,),
+            samples=tuple(run.ids[wrong]) if run.ids is not None else (),
+            variants=(run.name,),
             remedy="Compute the column again from the predictions.",
         )
 
@@ -157,6 +153,6 @@ def derived(facts: Facts) -> Steps:
     """`fg_pixels` must be the mask's count, and a saved label the largest of its saved logits, and a column
     `correct` must say whether the prediction beside it is the label. If not, they come from different runs.
     """
-    yield Outcome(examined=sum(len(rows) for rows in facts.study.runs if rows.spec.logits))
-    for rows in facts.study.runs:
-        yield from _check_correct_column(rows)
+    yield Outcome(examined=sum(len(run) for run in facts.study.runs if run.spec.logits))
+    for run in facts.study.runs:
+        yield from _check_correct_column(run)

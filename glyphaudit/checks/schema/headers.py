@@ -70,7 +70,7 @@ def card_fields(facts: Facts) -> Steps:
 
     An absent field is a warning.
     """
-    has_masks = any(masks_of(rows) is not None for rows in facts.study.runs)
+    has_masks = any(masks_of(run) is not None for run in facts.study.runs)
     expected = [name for name in CARD_FIELDS if name != "threshold" or has_masks]
     expected = [name for name in expected if name != "checkpoint_sha256" or facts.checkpoint_digests]
     for card in facts.study.documents.cards:

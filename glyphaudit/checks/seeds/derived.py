@@ -16,22 +16,22 @@ from glyphaudit.readers.table import Table
 from glyphaudit.study.seeds import is_difference
 
 
-def _difference_sides(part: Task, title: str) -> list[tuple[Run, Run]]:
+def _difference_sides(task: Task, title: str) -> list[tuple[Run, Run]]:
     """The (minuend, subtrahend) pairs that a column may hold: the one that its title names, or else any."""
     pieces = re.split(r"minus|[-−]|_vs_", title.casefold().replace(" ", "_"))
     named = [
         [
-            rows
-            for rows in part.runs.values()
-            if re.search(rf"(^|[_(]){re.escape(fold(rows.name))}($|[_)])", piece)
+            run
+            for run in task.runs.values()
+            if re.search(rf"(^|[_(]){re.escape(fold(run.name))}($|[_)])", piece)
         ]
         for piece in pieces
     ]
     if len(named) == 2 and all(named):
         return [(named[0][0], named[1][0])]
-    if len(pieces) > 1 or len(part.runs) < 2:
+    if len(pieces) > 1 or len(task.runs) < 2:
         return []
-    return [(b, a) for a in part.runs.values() for b in part.runs.values() if a is not b]
+    return [(b, a) for a in task.runs.values() for b in task.runs.values() if a is not b]
 
 
 @rule(
@@ -48,29 +48,29 @@ def difference(facts: Facts) -> Steps:
     A stated column that disagrees, beyond its rounding, shows that rows were sorted apart or that the sign
     is the other way round.
     """
-    for part in facts.study.experiments:
-        table, ids = part.first.table, part.first.ids
-        if table is None or ids is None or not all(table.has(rows.column) for rows in part.runs.values()):
+    for task in facts.study.experiments:
+        table, ids = task.first.table, task.first.ids
+        if table is None or ids is None or not all(table.has(run.column) for run in task.runs.values()):
             continue
-        scored = {fold(rows.column) for rows in part.runs.values()}
+        scored = {fold(run.column) for run in task.runs.values()}
         for title in table.header:
             if fold(title) in scored or not (is_difference(title, table) and table.is_numeric(title)):
                 continue
             try:
-                yield from _check_difference(part, table, title)
+                yield from _check_difference(task, table, title)
             except ReadError as problem:
                 yield error(
                     "seeds.difference.unreadable",
                     str(problem),
                     path=problem.path,
-                    variants=(part.name,),
+                    variants=(task.name,),
                     subject=title,
                 )
 
 
-def _check_difference(part: Task, table: Table, title: str) -> Steps:
+def _check_difference(task: Task, table: Table, title: str) -> Steps:
     stated, trials = table.numbers(title), []
-    for b, a in _difference_sides(part, title):
+    for b, a in _difference_sides(task, title):
         right = table.numbers(b.column) - table.numbers(a.column)
         inputs = rounding(table, a.column) + rounding(table, b.column) + 1e-6
         slack = inputs + rounding(table, title)
@@ -90,7 +90,7 @@ def _check_difference(part: Task, table: Table, title: str) -> Steps:
     yield Outcome(examined=len(table))
     wrong, right, slack, name = min(trials, key=lambda trial: trial[0].sum())
     if wrong.any():
-        first, ids = int(np.argmax(wrong)), np.asarray(part.first.ids)
+        first, ids = int(np.argmax(wrong)), np.asarray(task.first.ids)
         flipped = ": its sign is flipped" if not (np.abs(stated + right) > slack).any() else ""
         yield error(
             "seeds.difference.wrong",
@@ -100,7 +100,7 @@ def _check_difference(part: Task, table: Table, title: str) -> Steps:
             samples=tuple(ids[wrong]),
             expected=number(float(right[first]), True),
             found=number(float(stated[first]), True),
-            variants=(part.name,),
+            variants=(task.name,),
             subject=title,
         )
 
@@ -119,17 +119,17 @@ def summary(facts: Facts) -> Steps:
     Named ones are set aside and recomputed; a last row that is named unlike the runs and holds their mean
     is an error.
     """
-    for part in facts.study.experiments:
-        assert part.seeds is not None
-        for rows in part.runs.values():
-            yield Outcome(examined=len(rows))
-            long = rows.table is not None and not rows.table.has(rows.column)
+    for task in facts.study.experiments:
+        assert task.seeds is not None
+        for run in task.runs.values():
+            yield Outcome(examined=len(run))
+            long = run.table is not None and not run.table.has(run.column)
             yield from check_summaries(
-                "seeds.summary", rows, (part.name,), part.seeds.variant if long else None
+                "seeds.summary", run, (task.name,), task.seeds.variant if long else None
             )
-        ids = part.samples.ids
+        ids = task.samples.ids
         shapes = [re.sub(r"\d+", "0", seed) for seed in ids]
-        columns = [np.asarray(m.values) for own in part.scores.values() for m in own.values()]
+        columns = [np.asarray(m.values) for own in task.scores.values() for m in own.values()]
         named_apart = len(ids) > 3 and len(set(shapes[:-1])) == 1 and shapes[-1] != shapes[0]
         if named_apart and all(np.isclose(values[-1], values[:-1].mean(), rtol=2e-3) for values in columns):
             message = (
@@ -138,7 +138,7 @@ def summary(facts: Facts) -> Steps:
             yield error(
                 "seeds.summary.unnamed",
                 message,
-                path=part.first.path,
+                path=task.first.path,
                 samples=(ids[-1],),
-                variants=(part.name,),
+                variants=(task.name,),
             )

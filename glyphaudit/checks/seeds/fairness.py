@@ -32,8 +32,8 @@ def steps(facts: Facts) -> Steps:
     A claim is tested again at each run's last step, or with all runs cut to one length, and is inconclusive
     if the verdict differs. A logged maximum, such as `best_val_acc`, leaves it inconclusive.
     """
-    for part in facts.study.experiments:
-        yield Outcome(examined=sum(len(own.attempts) for own in trainings_of(part).values()))
+    for task in facts.study.experiments:
+        yield Outcome(examined=sum(len(own.attempts) for own in trainings_of(task).values()))
 
 
 @rule(
@@ -49,19 +49,19 @@ def family(facts: Facts) -> Steps:
     Intervals are corrected for every configuration in the table, and a declared family that is smaller than
     that is an error.
     """
-    for part in facts.study.experiments:
-        assert part.seeds is not None
-        tried, declared = len(part.runs) - 1, part.seeds.family
+    for task in facts.study.experiments:
+        assert task.seeds is not None
+        tried, declared = len(task.runs) - 1, task.seeds.family
         yield Outcome(examined=tried)
         if declared is not None and declared < tried:
             yield error(
                 "seeds.family.too-small",
                 f"The family is declared as {declared}, "
                 f"but the table holds {tried} comparisons with the baseline",
-                path=part.first.path,
+                path=task.first.path,
                 expected=f"at least {tried}",
                 found=str(declared),
-                variants=(part.name,),
+                variants=(task.name,),
             )
 
 
@@ -73,11 +73,11 @@ def _hardware_columns(header: tuple[str, ...]) -> dict[str, str]:
     return {title: what for title, what in kinds.items() if what}
 
 
-def _hardware_of(rows: Run) -> Iterator[tuple[str, str, str]]:
+def _hardware_of(run: Run) -> Iterator[tuple[str, str, str]]:
     """(kind of column, hardware, seed) for each cell that names hardware."""
-    assert rows.table is not None
-    for title, what in _hardware_columns(rows.table.header).items():
-        for seed, cell in zip(np.asarray(rows.ids), rows.table.column(title), strict=True):
+    assert run.table is not None
+    for title, what in _hardware_columns(run.table.header).items():
+        for seed, cell in zip(np.asarray(run.ids), run.table.column(title), strict=True):
             name = without_slot(cell.strip().casefold())
             # A 4090 is a kind; 3.5 gpu_hours is not.
             if not cells.is_number(name) or (fold(title).endswith(what) and len(name) > 2):
@@ -96,9 +96,9 @@ def hardware(facts: Facts) -> Steps:
     """A seed gives another run on other hardware, so hardware that differs under one seed undoes its pairing.
     Different seeds may use different hardware, and --differs names hardware that is what is compared.
     """
-    for part in facts.study.experiments:
+    for task in facts.study.experiments:
         used: dict[str, dict[str, dict[str, None]]] = {}
-        for what, name, seed in (entry for rows in part.runs.values() for entry in _hardware_of(rows)):
+        for what, name, seed in (entry for run in task.runs.values() for entry in _hardware_of(run)):
             if name:
                 used.setdefault(what, {}).setdefault(seed, {})[name] = None
         intended = [one.name for one in facts.analysis.settings if one.intended]
@@ -111,9 +111,9 @@ def hardware(facts: Facts) -> Steps:
                     "seeds.hardware.mixed",
                     f"The runs of seed {listing(mixed)} used mixed hardware: "
                     f"{listing(next(iter(mixed.values())))}",
-                    path=part.first.path,
+                    path=task.first.path,
                     samples=tuple(mixed),
-                    variants=(part.name,),
+                    variants=(task.name,),
                     subject=what,
                 )
 
@@ -127,7 +127,7 @@ def hardware(facts: Facts) -> Steps:
 )
 def best(facts: Facts) -> Steps:
     """The best of several runs lies above what a new run will give, often outside the mean's interval."""
-    names = {part.name for part in facts.study.experiments}
+    names = {task.name for task in facts.study.experiments}
     for stated, found in facts.traced if names else ():
         yield Outcome(examined=found.source is not None and found.source.task in names)
         if stated.status == "wrong" and Cause.BEST_SEED in found.causes:

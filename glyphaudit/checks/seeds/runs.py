@@ -28,15 +28,15 @@ def runs(facts: Facts) -> Steps:
     A run that is unpaired, repeated, or absent from the declared list lets someone choose the runs after
     seeing them.
     """
-    for part in facts.study.experiments:
-        assert part.seeds is not None
-        samples, about = part.samples, {"path": part.first.path, "variants": (part.name,)}
-        repeated, trainings = np.zeros(len(samples), bool), trainings_of(part)
-        for name, rows in part.runs.items():
-            yield Outcome(examined=len(rows))
-            repeated |= rows.copies > 1
-            if (lacking := ~part.present(name)).any():
-                what = "unpaired" if len(part.runs) > 1 else "blank"
+    for task in facts.study.experiments:
+        assert task.seeds is not None
+        samples, about = task.samples, {"path": task.first.path, "variants": (task.name,)}
+        repeated, trainings = np.zeros(len(samples), bool), trainings_of(task)
+        for name, run in task.runs.items():
+            yield Outcome(examined=len(run))
+            repeated |= run.copies > 1
+            if (lacking := ~task.present(name)).any():
+                what = "unpaired" if len(task.runs) > 1 else "blank"
                 attempts = trainings[name].attempts if trainings else []
                 causes = listing(f"{one.log.name} {one.problem}" for one in attempts if one.problem)
                 yield error(
@@ -52,10 +52,10 @@ def runs(facts: Facts) -> Steps:
                 "seeds.runs.repeated",
                 f"Seed {listing(samples.names(repeated))} is repeated",
                 samples=samples.names(repeated),
-                remedy=repeats_remedy(part.first),
+                remedy=repeats_remedy(task.first),
                 **about,
             )
-        declared = cells.names(Texts(map(str, part.seeds.expect_seeds))).tolist()
+        declared = cells.names(Texts(map(str, task.seeds.expect_seeds))).tolist()
         if absent := [seed for seed in declared if seed not in samples.ids]:
             yield error(
                 "seeds.runs.missing",

@@ -46,10 +46,10 @@ def _variants(facts: Facts, digest: str | None) -> Iterator[str]:
     records = facts.study.documents.load_records.values()
     own = [record for record in records if normal_digest(record.checkpoint_sha256) == digest]
     loaded = {normal_path(path) for record in own for path in record.outputs}
-    for rows in facts.study.runs:
-        makers = {facts.digest_of(path) for path in facts.checkpoints_of(rows.name)}
-        if makers <= {digest} or loaded & {*rows.paths, rows.content_path if stack_of(rows) else ""}:
-            yield rows.name
+    for run in facts.study.runs:
+        makers = {facts.digest_of(path) for path in facts.checkpoints_of(run.name)}
+        if makers <= {digest} or loaded & {*run.paths, run.content_path if stack_of(run) else ""}:
+            yield run.name
 
 
 def _entries(report: Report, variants: set[str]) -> Iterator[dict[str, str]]:

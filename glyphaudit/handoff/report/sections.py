@@ -28,19 +28,19 @@ _MOST_DIGESTS = 20
 
 def _protocol(report: Report, study: Study) -> Iterator[str]:
     samples = study.plan.samples
-    for part in (task for task in study.compared if task.vary == "sample" and not task.suite):
-        where = f" in {part.name}" if part.name else ""
+    for task in (one for one in study.compared if one.vary == "sample" and not one.suite):
+        where = f" in {task.name}" if task.name else ""
         split = f" of the {samples.evaluate} split" if samples.split else ""
-        verb = "is" if len(part.runs) == 1 else "are"
-        yield f"{listing(part.runs, 20)} {verb} scored on {count(len(part.samples), 'sample')}{split}{where}."
+        verb = "is" if len(task.runs) == 1 else "are"
+        yield f"{listing(task.runs, 20)} {verb} scored on {count(len(task.samples), 'sample')}{split}{where}."
         yield (
             "Each sample counts as an independent unit: no groups are declared."
-            if part.samples.groups is None
-            else f"The independent unit is {part.samples.unit}. Means weigh each {samples.weight} equally."
+            if task.samples.groups is None
+            else f"The independent unit is {task.samples.unit}. Means weigh each {samples.weight} equally."
         )
-    for part in study.compared:
-        if part.suite:
-            yield f"The claims are about the {part.suite.description}, which is named {part.name}."
+    for task in study.compared:
+        if task.suite:
+            yield f"The claims are about the {task.suite.description}, which is named {task.name}."
     averaged = {score.variant: len(score.by_seed) for score in report.scores if score.by_seed}
     for name, seeds in averaged.items():
         yield f"The scores of {name} are averaged over {count(seeds, 'seed')}."
@@ -87,9 +87,9 @@ def _limitations(report: Report) -> Iterator[str]:
 
 
 def _trace(report: Report, study: Study) -> Iterator[str]:
-    for rows in study.runs:
-        made = f", made by {rows.spec.checkpoint}" if rows.spec.checkpoint else ""
-        yield f"{rows.name} is read from {listing(rows.paths, 3)}{made}."
+    for run in study.runs:
+        made = f", made by {run.spec.checkpoint}" if run.spec.checkpoint else ""
+        yield f"{run.name} is read from {listing(run.paths, 3)}{made}."
     for path, trace in study.documents.traces.items():
         if items := [item for item in TRACE_ITEMS if trace.get(item)]:
             yield f"{path} records: {listing(items, 20)}."

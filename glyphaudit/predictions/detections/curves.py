@@ -151,7 +151,7 @@ class _Curves:
 _CURVES: WeakKeyDictionary[Overlaps, dict[tuple[str, int], _Curves]] = WeakKeyDictionary()
 
 
-class AveragePrecision(Statistics):
+class InterpolatedAP(Statistics):
     """The mean, over the classes that have an object, of interpolated precision. The rows are images.
 
     An image of weight 2 counts as two copies of it whose detections alternate.
@@ -202,7 +202,7 @@ class AveragePrecision(Statistics):
             return np.asarray(np.nansum(by_class, axis=0) / np.isfinite(by_class).sum(axis=0))
 
 
-class AverageRecall(AveragePrecision):
+class AverageRecall(InterpolatedAP):
     """The share of objects that are found, averaged over thresholds and classes."""
 
     def _of_class(self, curve: _ClassCurve, weights: Floats) -> Floats:

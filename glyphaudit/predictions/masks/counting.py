@@ -16,7 +16,7 @@ from glyphaudit.predictions.masks.colours import Legend
 from glyphaudit.predictions.masks.outputs import masks_of, stack_of
 from glyphaudit.predictions.masks.reading import Layouts, Load, MaskFile
 from glyphaudit.readers.arrays.npy import Array
-from glyphaudit.readers.arrays.pictures import Layout
+from glyphaudit.readers.arrays.pictures import MaskHeader
 from glyphaudit.readers.arrays.store import RowStore
 from glyphaudit.readers.arrays.streaming import MaskStack
 from glyphaudit.readers.arrays.volumes import Grid
@@ -109,7 +109,7 @@ class _Seen(NamedTuple):
 
     digest: Digest
     sketch: Array
-    layout: Layout
+    layout: MaskHeader
 
 
 Scored = tuple[_Seen, Array]
@@ -242,5 +242,5 @@ class _FileCounter:
             lambda row: self.folder.again(row, self.true_grids.get(row)),
             lambda row: self.truth.again(self.truth_row[row]),
             self.errors,
-            lambda row: Layout(self.true_grids.get(row)).spacing,
+            lambda row: MaskHeader(self.true_grids.get(row)).spacing,
         )

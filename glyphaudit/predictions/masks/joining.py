@@ -14,7 +14,7 @@ from glyphaudit.predictions.masks.coding import IGNORED, classes_in
 from glyphaudit.predictions.masks.counting import ConfusionCounts
 from glyphaudit.predictions.masks.distances import RunMasks, Surfaces
 from glyphaudit.predictions.masks.outputs import masks_of, stack_of
-from glyphaudit.predictions.masks.overlap import EMPTY_WORDS, Counts, Structure
+from glyphaudit.predictions.masks.overlap import EMPTY_WORDS, PixelCounts, Structure
 from glyphaudit.predictions.masks.segmentations import Segmentations
 from glyphaudit.predictions.masks.validation import is_sound
 from glyphaudit.readers.arrays.npy import Array
@@ -158,13 +158,15 @@ def _structures(classes: list[int], held: list[int], setup: Setup) -> list[Struc
     return structures
 
 
-def _counts(table: Array, structure: Structure, rows: int) -> Counts:
+def _counts(table: Array, structure: Structure, rows: int) -> PixelCounts:
     true, predicted = structure.within(table[:, 1]), structure.within(table[:, 2])
     cells = (true & predicted, predicted, true)
-    return Counts(*(np.bincount(table[f, 0], table[f, 3], rows).astype(float) for f in cells))
+    return PixelCounts(*(np.bincount(table[f, 0], table[f, 3], rows).astype(float) for f in cells))
 
 
-def _segmentations(truth: Run, run: Run, own: RunMasks, by_class: dict[Structure, Counts]) -> Segmentations:
+def _segmentations(
+    truth: Run, run: Run, own: RunMasks, by_class: dict[Structure, PixelCounts]
+) -> Segmentations:
     outputs, true_stack, counts = masks_of(run), stack_of(truth), own.masks
     assert outputs is not None
     boxes = true_boxes = None

@@ -31,7 +31,7 @@ class Structure:
 
 
 @dataclass(frozen=True)
-class Counts:
+class PixelCounts:
     """Pixels per row, each (n,): in both masks, in the prediction, and in the truth."""
 
     shared: Floats

@@ -9,7 +9,7 @@ from glyphaudit.model.words import count
 from glyphaudit.predictions.masks.colours import Colours, Legend, by_legend
 from glyphaudit.readers.arrays import pictures, streaming
 from glyphaudit.readers.arrays.npy import Array
-from glyphaudit.readers.arrays.pictures import Layout
+from glyphaudit.readers.arrays.pictures import MaskHeader
 from glyphaudit.readers.arrays.volumes import Grid
 from glyphaudit.storage import stream
 from glyphaudit.storage.files import Blocked
@@ -25,7 +25,7 @@ class MaskFile:
     threshold: float | None = None
     legend: Legend | None = None
 
-    def read(self, truth: Grid | None = None) -> tuple[Digest, Array, Layout]:
+    def read(self, truth: Grid | None = None) -> tuple[Digest, Array, MaskHeader]:
         data, digest = stream.whole(self.source)
         with stream.naming(self.source.ref):
             pixels, layout = pictures.read_mask(self.source.ref, data, truth)
@@ -55,7 +55,7 @@ class Layouts:
     turned: set[str] = field(default_factory=set)
     unoriented: set[str] = field(default_factory=set)
 
-    def add(self, ref: str, layout: Layout, values: Array) -> None:
+    def add(self, ref: str, layout: MaskHeader, values: Array) -> None:
         self.colours.add(layout.palette, values)
         if layout.turned:
             self.turned.add(ref)

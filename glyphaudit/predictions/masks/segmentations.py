@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from glyphaudit.core import Flags, Floats, Index, Predictions
 from glyphaudit.order import matching
 from glyphaudit.predictions.masks.distances import Convention, other_conventions
-from glyphaudit.predictions.masks.overlap import EMPTY_SCORE, Counts, EmptyRule, Structure
+from glyphaudit.predictions.masks.overlap import EMPTY_SCORE, EmptyRule, PixelCounts, Structure
 from glyphaudit.readers.arrays import boxes
 from glyphaudit.readers.arrays.boxes import Boxes
 from glyphaudit.readers.texts import Texts
@@ -21,7 +21,7 @@ _ABSENT_CLASSES: dict[EmptyRule, str] = {"zero": "scored 0", "one": "scored 1", 
 
 @dataclass(frozen=True, eq=False)
 class Segmentations(Predictions):
-    counts: dict[Structure, Counts]
+    counts: dict[Structure, PixelCounts]
     """By scored class or region."""
     present: Flags
     """The rows that have a true mask."""
@@ -40,7 +40,7 @@ class Segmentations(Predictions):
     boxes: Boxes | None = None
     true_boxes: Boxes | None = None
     """Derived from the masks, where the files state boxes."""
-    classes: dict[int, Counts] = field(default_factory=dict)
+    classes: dict[int, PixelCounts] = field(default_factory=dict)
     """The classes of the confusion matrix: those that are chosen, or else all, with the background."""
     miou_by_image: EmptyRule | None = None
     """Takes mIoU image by image, with this rule for absent classes. Only a mistake sets it."""
@@ -61,9 +61,9 @@ class Segmentations(Predictions):
         return sorted({label for structure in self.counts for label in structure.labels})
 
     @property
-    def total(self) -> Counts:
+    def total(self) -> PixelCounts:
         """Of all scored classes together."""
-        return Counts(*np.sum([(c.shared, c.predicted, c.true) for c in self.counts.values()], axis=0))
+        return PixelCounts(*np.sum([(c.shared, c.predicted, c.true) for c in self.counts.values()], axis=0))
 
     @property
     def both_empty(self) -> Flags:
@@ -147,5 +147,5 @@ class Segmentations(Predictions):
                 return None
             sides = [(one.within(predicted) & (true >= 0), one.within(true)) for one in self.counts]
             table[:, :, truth_row] = [[(p & t).sum(), p.sum(), t.sum()] for p, t in sides]
-        counts = {key: Counts(*one) for key, one in zip(self.counts, table, strict=True)}
+        counts = {key: PixelCounts(*one) for key, one in zip(self.counts, table, strict=True)}
         return replace(self, counts=counts, boxes=None, classes={}, surfaces=None)

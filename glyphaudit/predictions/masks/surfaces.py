@@ -17,7 +17,7 @@ Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
+class Surface:
     """The pieces of one surface: how far each is from the other surface, and how much it counts."""
 
     distances: Floats
@@ -35,13 +35,13 @@ class Side:
 
 @dataclass(frozen=True, eq=False)
 class Distances:
-    true: Side
-    predicted: Side
+    true: Surface
+    predicted: Surface
 
     @property
-    def pooled(self) -> Side:
+    def pooled(self) -> Surface:
         sides = (self.true, self.predicted)
-        return Side(np.concatenate([s.distances for s in sides]), np.concatenate([s.areas for s in sides]))
+        return Surface(np.concatenate([s.distances for s in sides]), np.concatenate([s.areas for s in sides]))
 
     def hd95(self) -> float:
         """The larger of the two directed 95th percentiles."""
@@ -69,7 +69,7 @@ def of_surfaces(true: Mask, predicted: Mask, spacing: Floats) -> Distances:
     codes = [_cell_codes(mask) for mask in (true, predicted)]
     borders = [(one != 0) & (one != len(areas) - 1) for one in codes]
     sides = zip(_nearest(borders, spacing), codes, borders, strict=True)
-    return Distances(*(Side(distances, areas[one[border]]) for distances, one, border in sides))
+    return Distances(*(Surface(distances, areas[one[border]]) for distances, one, border in sides))
 
 
 def of_border_voxels(true: Mask, predicted: Mask, spacing: Floats) -> Distances:
@@ -78,7 +78,7 @@ def of_border_voxels(true: Mask, predicted: Mask, spacing: Floats) -> Distances:
 
     true, predicted, spacing = _cropped(true, predicted, spacing)
     borders = [mask & ~ndimage.binary_erosion(mask) for mask in (true, predicted)]
-    return Distances(*(Side(one, np.ones(len(one))) for one in _nearest(borders, spacing)))
+    return Distances(*(Surface(one, np.ones(len(one))) for one in _nearest(borders, spacing)))
 
 
 def trimmed(true: NDArray[Any], predicted: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:

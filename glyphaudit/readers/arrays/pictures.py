@@ -16,7 +16,7 @@ SUFFIXES = (*IMAGES, *VOLUMES, ".npy")
 
 
 @dataclass(frozen=True)
-class Layout:
+class MaskHeader:
     """What a mask file says besides its pixels."""
 
     grid: Grid | None = None
@@ -36,18 +36,18 @@ def stem(name: str) -> str:
     return next((name[: -len(suffix)] for suffix in SUFFIXES if name.lower().endswith(suffix)), name)
 
 
-def read_mask(name: str, data: bytes, truth: Grid | None = None) -> tuple[Array, Layout]:
+def read_mask(name: str, data: bytes, truth: Grid | None = None) -> tuple[Array, MaskHeader]:
     """A volume is given in the axis order of `truth`, where both state an orientation."""
     if name.lower().endswith(VOLUMES):
         pixels, grid = volumes.read_volume(data, name.lower().endswith(".gz"))
         if truth and truth.affine is not None and grid.affine is not None:
             pixels = volumes.reoriented(pixels, grid.affine, truth.affine)
-        layout = Layout(grid)
+        layout = MaskHeader(grid)
     elif name.lower().endswith(".npy"):
-        pixels, layout = npy.read_npy(data), Layout()
+        pixels, layout = npy.read_npy(data), MaskHeader()
     else:
         pixels, palette, turned = images.read_image(data)
-        layout = Layout(None, palette, turned)
+        layout = MaskHeader(None, palette, turned)
     if pixels.dtype.kind not in "biuf":
         raise ReadError("holds something other than numbers, so it is not a mask")
     if not pixels.size:

@@ -13,7 +13,7 @@ from glyphaudit.model.words import interval, percent
 from glyphaudit_tui.drawing.ink import Fitted, plain
 
 if TYPE_CHECKING:
-    from glyphaudit.evidence.records import Units
+    from glyphaudit.evidence.records import UnitDifferences
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 Marks = Sequence[tuple[float, str]]
@@ -111,7 +111,7 @@ def dumbbell_key(baseline: str, candidate: str) -> Text:
     return Text.assemble(("○ ", "magenta"), plain(baseline), ("  ● ", "cyan"), plain(candidate), "  ◉ both")
 
 
-def _bars(axis: Axis, units: "Units", rules: dict[int, str], width: int, height: int) -> list[Text]:
+def _bars(axis: Axis, units: "UnitDifferences", rules: dict[int, str], width: int, height: int) -> list[Text]:
     # Few units in many bins would draw a comb, which shows no shape.
     step = 3 if len(units.names) < 60 else 2 if len(units.names) < 400 else 1
     counts = [0] * width
@@ -139,7 +139,7 @@ def effect(
     estimate: Estimate,
     statistic: str,
     marks: Marks = (),
-    units: "Units | None" = None,
+    units: "UnitDifferences | None" = None,
     height: int = 4,
     is_difference: bool = True,
 ) -> RenderableType:

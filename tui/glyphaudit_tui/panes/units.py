@@ -7,7 +7,7 @@ from functools import partial
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from glyphaudit.evidence.records import Units
+from glyphaudit.evidence.records import UnitDifferences
 from glyphaudit.model import Claim, ClaimTest, Comparison
 from glyphaudit.model.words import number
 from glyphaudit.render import selection
@@ -56,7 +56,7 @@ def claim_plot(case: Case, claim: Claim, test: ClaimTest, height: int) -> Render
     )
 
 
-def _on_its_scale(units: Units | None) -> Units | None:
+def _on_its_scale(units: UnitDifferences | None) -> UnitDifferences | None:
     """A stand-in's differences do not belong under the metric's interval."""
     return None if units is None or units.stand_in else units
 
