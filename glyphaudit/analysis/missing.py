@@ -9,6 +9,7 @@ from glyphaudit.analysis.pooled import OverSeeds, OverTasks, single_runs
 from glyphaudit.core import Flags, RunScores, Task
 from glyphaudit.model import UsageError
 from glyphaudit.model.plan import Plan
+from glyphaudit.readers.texts import Texts
 from glyphaudit.study.meaning.direction import require_direction
 from glyphaudit.study.pooling import averaged
 
@@ -114,20 +115,18 @@ def _with_imputed_predictions(
     task: Task, variant: str, side: RunScores, raised: bool, within: Flags
 ) -> RunScores | None:
     """Of the ways in which its kind can be imputed, the one that gives the highest value, or the lowest."""
-    lacking, truth, own = (
-        np.flatnonzero(within & ~side.present),
-        task.samples.label,
-        task.predictions[variant],
-    )
+    lacking, labels = np.flatnonzero(within & ~side.present), task.samples.label
     if not lacking.size:
         return side
-    if truth is None or (truth[lacking] == "").any():
+    if labels is not None and (labels[lacking] == "").any():
         return None
     lacking = lacking[task.samples.ids[lacking].argsort()]
     longer = replace(
         side, sample=np.r_[np.where(side.present[side.sample.clip(0)], side.sample, -1), lacking]
     )
-    ways = map(longer.under, own.imputations(truth[lacking], list(task.predictions.values())))
+    truth = Texts([""] * len(lacking)) if labels is None else labels[lacking]
+    runs = {own: task.runs[name].first_rows[lacking] for name, own in task.predictions.items()}
+    ways = map(longer.under, task.predictions[variant].imputations(truth, runs))
     defined = (one for one in ways if one and one.value(within) is not None)
     return (max if raised else min)(defined, key=lambda one: one.value(within) or 0, default=None)
 

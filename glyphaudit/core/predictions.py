@@ -1,6 +1,6 @@
 """What a model put out, first as it was read and then joined with the truth."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, Protocol, Self
 
 from numpy.typing import NDArray
@@ -70,10 +70,11 @@ class Predictions:
         """The usual export mistake that the rows show, if any, with the corrected predictions."""
         return None
 
-    def imputations(self, truth: Texts, runs: Sequence["Predictions"]) -> Iterator[Self]:
+    def imputations(self, truth: Texts, runs: Mapping["Predictions", Codes]) -> Iterator[Self]:
         """With one more row for each true value, in each way that could be a metric's best or its worst.
 
-        `runs` are all the predictions of the task, for a kind whose errors have no bound.
+        `runs` are all the predictions of the task, each with its own rows for these samples, or -1. They
+        bound errors that have no bound, and know a truth that is no text, for which `truth` is blank.
         """
         yield from ()
 

@@ -1,6 +1,6 @@
 """Classification: one class a sample, with or without a score for each class."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -69,7 +69,7 @@ class Classifications(Predictions):
             hard = (self.predicted[:, None] == np.arange(self.scores.shape[1])).astype(np.float64)
             yield "hard labels for scores", replace(self, scores=hard, order_only=False)
 
-    def imputations(self, truth: Texts, runs: Sequence[Predictions]) -> Iterator[Self]:
+    def imputations(self, truth: Texts, runs: Mapping[Predictions, Index]) -> Iterator[Self]:
         """Errors cost most in the commonest class, in the positive one, or spread over the rarest few."""
         true, n = _numbered(truth, self.classes), len(self.classes)
         if n < 2:

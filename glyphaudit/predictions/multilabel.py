@@ -1,6 +1,6 @@
 """Multi-label classification: any number of labels a sample, with or without a score for each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -58,7 +58,7 @@ class MultiLabels(Predictions):
         if self.scores is not None:
             yield "hard labels for scores", replace(self, scores=self.predicted.astype(np.float64))
 
-    def imputations(self, truth: Texts, runs: Sequence[Predictions]) -> Iterator[Self]:
+    def imputations(self, truth: Texts, runs: Mapping[Predictions, Index]) -> Iterator[Self]:
         true = _flags(truth, self.split, self.classes)
         for predicted in (true, ~true):
             scores = self.scores

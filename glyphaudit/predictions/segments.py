@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -83,7 +83,7 @@ class Segments(Predictions):
         yield "the references and the outputs swapped", replace(self, written=firsts, true=outputs)
         yield "the first reference alone", replace(self, true=[own[:1] for own in self.true])
 
-    def imputations(self, truth: Texts, runs: Sequence[Predictions]) -> Iterator[Self]:
+    def imputations(self, truth: Texts, runs: Mapping[Predictions, Index]) -> Iterator[Self]:
         """Insertions have no bound, so the worst output is blank, or wrong and as long as the longest."""
         true = _split(truth)
         right = [own[0] for own in true]

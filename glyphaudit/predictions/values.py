@@ -1,6 +1,6 @@
 """Regression: one number a sample."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -40,7 +40,7 @@ class Regressions(Predictions):
                 yield "an 8-bit overflow", replace(self, predicted=self.true + errors % 256)
             yield "an 8-bit overflow", replace(self, predicted=self.true + np.sqrt(self.errors**2 % 256))
 
-    def imputations(self, truth: Texts, runs: Sequence[Predictions]) -> Iterator[Self]:
+    def imputations(self, truth: Texts, runs: Mapping[Predictions, Index]) -> Iterator[Self]:
         """The best is the truth, or for a correlation the same quantile of the predictions.
 
         An error has no bound, so the worst is the far end of the predictions, or the largest of any run.

@@ -1,10 +1,11 @@
 """What every registered metric must do."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
-from references import REFERENCES, column
+from references import MASKS, REFERENCES, column
 
 from glyphaudit import engine
 from glyphaudit.api import compare_request
@@ -23,12 +24,14 @@ def samples_for(name):
 
 @pytest.fixture
 def audit(tmp_path_factory):
-    def run(name, samples, unit=1.0, change=None):
+    def run(name, samples, unit=1.0, change=None, **further):
         variants, options = REFERENCES[name][0].write(tmp_path_factory.mktemp("run"), samples, unit)
         if change:
             variants["b"] = change(variants["b"])
         return engine.run(
-            compare_request(list(variants.items()), options | {"metric": name, "claim": "mean better"})
+            compare_request(
+                list(variants.items()), options | further | {"metric": name, "claim": "mean better"}
+            )
         )
 
     return run
@@ -111,3 +114,28 @@ def test_a_weight_of_two_is_a_repeated_row_and_a_group_left_out_a_weight_of_zero
 def test_a_change_of_unit_keeps_the_verdict(audit, name):
     claims = [audit(name, samples_for(name), unit).report.claims[0] for unit in (1, 1e-7, 1e7)]
     assert [claim.verdict for claim in claims] == ["supported"] * 3
+
+
+UNBOUNDED = {"perplexity", "ece"}
+"""Nothing bounds the likelihood of a text left out, and calibration's bounds are only approximate."""
+WITH_GAPS = [
+    name
+    for name, (layout, _) in REFERENCES.items()
+    if (not layout.writes_files or layout is MASKS) and name not in UNBOUNDED
+]
+
+
+@pytest.mark.parametrize("name", WITH_GAPS)
+def test_the_bounds_for_missing_samples_hold_the_whole_difference(audit, name):
+    def without_three(variant):
+        if not isinstance(variant, Path):
+            return variant[variant["id"] >= "s003"]
+        np.savez(variant, **{key: values[3:] for key, values in np.load(variant).items()})
+        return variant
+
+    samples = samples_for(name)
+    whole = audit(name, samples).report.claims[0].tests[0].estimate.estimate
+    report = audit(name, samples, change=without_three, missing="drop").report
+    [(low, high)] = [one.filled for one in report.comparisons if one.metric == name]
+    assert low - 1e-9 <= whole <= high + 1e-9
+    assert low < high

@@ -107,7 +107,7 @@ def _decode(task: Task, truth: Run, setup: Setup, counted: list[tuple[Run, Confu
         in_matrix = [0, *classes] if not masks.classes and (table[:, 1] == 0).any() else classes
         every = {one: _counts(table, one, len(run)) for one in {*structures, *map(Structure.of, in_matrix)}}
         joined[run.name] = replace(
-            _segmentations(truth, run, own, {one: every[one] for one in structures}),
+            _segmentations(truth, run, own, {one: every[one] for one in structures}, table),
             classes={number: every[Structure.of(number)] for number in in_matrix},
             empty=masks.empty or "one",
             surfaces=partial(surfaces.scores, own),
@@ -165,7 +165,7 @@ def _counts(table: Array, structure: Structure, rows: int) -> PixelCounts:
 
 
 def _segmentations(
-    truth: Run, run: Run, own: RunMasks, by_class: dict[Structure, PixelCounts]
+    truth: Run, run: Run, own: RunMasks, by_class: dict[Structure, PixelCounts], table: Array
 ) -> Segmentations:
     outputs, true_stack, counts = masks_of(run), stack_of(truth), own.masks
     assert outputs is not None
@@ -175,6 +175,7 @@ def _segmentations(
     return Segmentations(
         by_class,
         own.truth_rows >= 0,
+        np.bincount(table[:, 0], table[:, 3], len(run)).astype(float),
         counts.sketches,
         counts.truth_sketches,
         lambda row: own.classes(counts.loader(row)()),

@@ -43,6 +43,13 @@ class PixelCounts:
         """The rows in which just one of the two masks is empty."""
         return np.asarray((self.true == 0) != (self.predicted == 0))
 
+    def with_rows(self, true: Floats, pixels: Floats, right: bool) -> "PixelCounts":
+        """With further rows that are right in every pixel, or wrong in every pixel."""
+        shared, predicted = (true, true) if right else (np.zeros(len(true)), pixels - true)
+        return PixelCounts(
+            np.r_[self.shared, shared], np.r_[self.predicted, predicted], np.r_[self.true, true]
+        )
+
 
 def ratio(kind: str, shared: Floats, both: Floats) -> Floats:
     """`both` is predicted + true. NaN where both masks are empty."""

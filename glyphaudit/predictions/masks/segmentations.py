@@ -1,7 +1,8 @@
 """A run's masks beside the true ones, reduced to pixel counts."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -25,6 +26,8 @@ class Segmentations(Predictions):
     """By scored class or region."""
     present: Flags
     """The rows that have a true mask."""
+    pixels: Floats
+    """Each row's pixels that are not ignored."""
     sketches: Callable[[Index], NDArray[Any]]
     truth_sketches: Callable[[Index], NDArray[Any]]
     load: Callable[[int], NDArray[Any]]
@@ -131,6 +134,30 @@ class Segmentations(Predictions):
             name = f"a per-image or per-batch average, with absent classes {absent}"
             yield name, replace(self, miou_by_image=rule)
 
+    def imputations(self, truth: Texts, runs: Mapping[Predictions, Index]) -> Iterator[Self]:
+        """The true mask, or wrong in every pixel. Its sizes are known where another run holds the sample."""
+        holders = [(run, rows) for run, rows in runs.items() if isinstance(run, Segmentations)]
+        if not np.any([rows >= 0 for _, rows in holders], axis=0).all():
+            return
+
+        def known(sizes: Callable[[Segmentations], Floats]) -> Floats:
+            return np.asarray(np.max([np.where(rows >= 0, sizes(run)[rows], 0) for run, rows in holders], 0))
+
+        pixels = known(lambda run: run.pixels)
+        counts = {key: known(partial(_true_pixels, key)) for key in self.counts}
+        classes = {key: known(partial(_true_pixels, Structure.of(key))) for key in self.classes}
+        for right in (True, False):
+            yield replace(
+                self,
+                counts={key: one.with_rows(counts[key], pixels, right) for key, one in self.counts.items()},
+                classes={
+                    key: one.with_rows(classes[key], pixels, right) for key, one in self.classes.items()
+                },
+                present=np.r_[self.present, np.ones(len(pixels), bool)],
+                boxes=None,
+                surfaces=None,
+            )
+
     def probe_order(self, rows: Index, ids: Texts, units: int) -> matching.Probe:
         return matching.probe(
             lambda at: self.sketches(rows[at]), lambda at: self.truth_sketches(rows[at]), ids.tolist()
@@ -149,3 +176,8 @@ class Segmentations(Predictions):
             table[:, :, truth_row] = [[(p & t).sum(), p.sum(), t.sum()] for p, t in sides]
         counts = {key: PixelCounts(*one) for key, one in zip(self.counts, table, strict=True)}
         return replace(self, counts=counts, boxes=None, classes={}, surfaces=None)
+
+
+def _true_pixels(structure: Structure, masks: Segmentations) -> Floats:
+    one = masks.counts.get(structure) or masks.classes.get(structure.labels[0])
+    return np.zeros(len(masks.present)) if one is None else one.true
