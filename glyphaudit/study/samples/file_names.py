@@ -42,7 +42,11 @@ def comparison(sources: list[tuple[Run, Texts]]) -> Callable[[str, str], bool]:
     def telling(path: str) -> list[str]:
         return [word for word in _words(path, folders) if word not in ignored]
 
-    return lambda first, second: telling(first) == telling(second)
+    def same(first: str, second: str) -> bool:
+        ends_alike = first.split("/")[-1 - folders :] == second.split("/")[-1 - folders :]
+        return ends_alike or telling(first) == telling(second)
+
+    return same
 
 
 def _words(path: str, folders: int) -> list[str]:
