@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 
-from glyphaudit.model import UsageError
+from glyphaudit.model import ReadError, UsageError
 
 _origins: dict[int, str] = {}
 """By the `id` of each loaded plug-in: its name, with its package and version."""
@@ -31,6 +31,17 @@ def plugins(group: str) -> dict[str, object]:
             ) from error
         _origins[id(loaded[entry.name])] = origin
     return loaded
+
+
+@contextmanager
+def blamed_on(plugin: str) -> Iterator[None]:
+    """A fault in a plug-in's code is no bug of ours. `plugin` follows the words "The plug-in"."""
+    try:
+        yield
+    except (UsageError, ReadError):
+        raise
+    except Exception as error:  # another package's code may raise anything
+        raise UsageError(f"The plug-in {plugin} failed: {error!r}. Tell its authors.") from error
 
 
 @contextmanager

@@ -142,7 +142,12 @@ def test_a_metric_is_one_file_and_a_format_is_one_file(tmp_path):
     (tmp_path / "own_metric.py").write_text(METRIC.replace("range=NON_NEGATIVE", "range=(0, 0.1)"))
     clipped = run()
     assert (clipped.returncode, "outside the range that it declares" in clipped.stderr) == (2, True)
+    (tmp_path / "own_metric.py").write_text(METRIC.replace("sums[:, 1]", "sums[:, 2]"))
+    assert "The plug-in that computes wape failed: IndexError" in run().stderr
     (tmp_path / "own_metric.py").write_text(METRIC)
+    (tmp_path / "own_reader.py").write_text(READER.replace('split(":")', "split(3)"))
+    assert "The plug-in that reads a.fc failed: TypeError" in run().stderr
+    (tmp_path / "own_reader.py").write_text(READER)
     (tmp_path / "b.fc").write_text("d0:1\nd1:1:2\n")
     assert [found["path"] for found in json.loads(run().stdout)["findings"]] == ["b.fc"]
     (tmp_path / "own_metric.py").write_text("import absent_library")

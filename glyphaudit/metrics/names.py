@@ -62,7 +62,7 @@ METRICS = [
         NON_NEGATIVE,
     ),
     *_each(
-        "word_perplexity byte_perplexity bits_per_byte=bpb rmsle fid fvd",
+        "word_perplexity byte_perplexity bits_per_byte=bpb rmsle fid fvd max_error",
         False,
         NON_NEGATIVE,
         is_mean=False,

@@ -4,13 +4,25 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import permutations
 from typing import Any, Literal
 
 import msgspec
 from msgspec.structs import fields
 
 from glyphaudit.model.errors import Question, UsageError
-from glyphaudit.model.plan import ClaimSpec, Masks, Plan, Results, Samples, Section, Seeds, Where, names
+from glyphaudit.model.plan import (
+    ClaimSpec,
+    Masks,
+    Names,
+    Plan,
+    Results,
+    Samples,
+    Section,
+    Seeds,
+    Where,
+    names,
+)
 
 Spelling = Literal["python", "plan"]
 _SECTIONS: dict[str, type[Section]] = {"samples": Samples, "results": Results, "masks": Masks}
@@ -59,6 +71,15 @@ def _plain(value: Any) -> Any:
 def _given(options: Mapping[str, Any]) -> dict[str, Any]:
     """Python's `class_` is the key `class`."""
     found = {key.rstrip("_"): _plain(value) for key, value in options.items() if value is not None}
+    for key, opposite in permutations(("higher_is_better", "lower_is_better")):
+        if found.get(key) is False and opposite not in found:
+            found[opposite] = True
+            del found[key]
+    for key in ("metric", "claim"):
+        _converted(found.get(key, ()), Names, key)
+    for key in ("baseline", "candidate"):
+        if isinstance(found.get(key), int):
+            found[key] = str(found[key])
     if "where" in found:
         found["where"] = conditions(found["where"])
     if "region" in found and not isinstance(found["region"], Mapping):
@@ -75,10 +96,15 @@ def _plan(document: dict[str, Any], options: dict[str, Any], metrics: Sequence[s
     if of_claims and not claims:
         raise UsageError(f"{flag(next(iter(of_claims)))} has an effect only with --claim.")
     document["claims"] = [{"claim": text, "metric": m, **of_claims} for text in claims for m in metrics]
+    plan: Plan = _converted({"version": 1, **document}, Plan)
+    return plan
+
+
+def _converted(value: Any, kind: Any, key: str | None = None) -> Any:
     try:
-        return msgspec.convert({"version": 1, **document}, Plan)
+        return msgspec.convert(value, kind)
     except msgspec.ValidationError as error:
-        raise UsageError(f"An option is not valid: {error}.") from error
+        raise UsageError(f"{flag(key) if key else 'An option'} is not valid: {error}.") from error
 
 
 def compare_plan(variants: Sequence[tuple[str | None, str]], options: Mapping[str, Any]) -> Plan:
@@ -117,16 +143,25 @@ def _seed_list(given: str) -> list[str]:
 def conditions(where: str | Sequence[str] | Where) -> Where:
     """From texts such as COL=VALUE and COL>=VALUE. Several values after = mean any of them."""
     if isinstance(where, dict):
-        return where
+        return {column: _wanted(_plain(value)) for column, value in where.items()}
     found: dict[str, tuple[str, ...]] = {}
     for text in [where] if isinstance(where, str) else where:
         # The first = decides, so that income=>50K asks for the value ">50K".
-        match = re.fullmatch(r"([^=]*?)([!<>]?=)(.*)" if "=" in text else r"(.*?)([<>])(.*)", text, re.DOTALL)
+        match = re.fullmatch(
+            r"([^=]*?)([!<>]?=)=?(.*)" if "=" in text else r"(.*?)([<>])(.*)", text, re.DOTALL
+        )
         if match is None or not match[1].strip():
             raise UsageError(f'--where takes COL=VALUE, or !=, <, <=, > or >= in place of =, not "{text}".')
         key = match[1].strip() + ("" if match[2] == "=" else match[2])
         found[key] = (*found.get(key, ()), match[3])
     return dict(found)
+
+
+def _wanted(value: Any) -> Any:
+    """Python's flags and collections, as the texts that a plan holds."""
+    if isinstance(value, list | tuple | set | range):
+        return tuple(map(str, sorted(value, key=str) if isinstance(value, set) else value))
+    return str(value) if isinstance(value, bool) else value
 
 
 def _regions(texts: Sequence[str]) -> dict[str, list[int]]:
@@ -192,7 +227,7 @@ _VALUES = (
     r"last|best:NAME|drop|worst|mean|one|zero|skip|observed|auroc|accuracy|mae"
     r"|-?\d+(?:\.\d+)?|[A-Z_]+(?:=[A-Z]+)?"
 )
-_OPTION = re.compile(rf"(?<![\w\"/-])--([a-z]+(?:-[a-z]+)*)(?![\w-])(?: ({_VALUES})\b(?![=+]))?")
+_OPTION = re.compile(rf"(?<![\w\"/-])--([a-z]+(?:-[a-z]+)*)(?![\w-])(?: ('[^']+'|(?:{_VALUES})\b(?![=+])))?")
 
 
 def spelled(message: str, spelling: Spelling) -> str:
@@ -205,7 +240,7 @@ def spelled(message: str, spelling: Spelling) -> str:
             return match[0]
         if key in _SWITCHES:
             return (f"{key}=True" if spelling == "python" else f"{key} = true") + match[0][len(key) + 2 :]
-        if value and not re.fullmatch(r"[-\d.]+|[A-Z_]+", value):
+        if value and not re.fullmatch(r"[-\d.]+|[A-Z_]+|'.+'", value):
             value = f'"{value}"'
         if spelling == "plan":
             return f"{key} = {value}" if value else f"the key {key}"

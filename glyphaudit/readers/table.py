@@ -201,8 +201,18 @@ def from_arrow(table: Any) -> Table:
     arrays = []
     for column in table.columns:
         kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
-        arrays.append(arrow.contiguous(column.cast(pa.large_string() if kind in _STRINGS else kind)))
+        arrays.append(
+            _as_days(arrow.contiguous(column.cast(pa.large_string() if kind in _STRINGS else kind)))
+        )
     return Table(tuple(table.column_names), tuple(arrays), np.arange(1, table.num_rows + 1), line_word="row")
+
+
+def _as_days(array: ArrowArray) -> ArrowArray:
+    """pandas holds a date as its midnight, and writes it to a CSV as a date again."""
+    if not pa.types.is_timestamp(array.type) or array.type.tz:
+        return array
+    days = array.cast(pa.date32())
+    return days if days.cast(array.type, safe=False).equals(array) else array
 
 
 def from_records(records: Sequence[Mapping[str, object]], lines: Iterable[int], line_word: str) -> Table:

@@ -64,6 +64,8 @@ def paired_effect(
     blank = Estimate(estimate=None, level=level, unit=unit_name(unit, groups), n=units.n)
     if reason := unusable(first, second):
         return replace(blank, reason=reason)
+    if bounds and not _within(bounds, first, second):
+        return replace(blank, reason=f"Some scores lie outside the bounds {bounds[0]:g} and {bounds[1]:g}.")
     top = None if continuous else pass_score(first, second, bounds=bounds)
     rows = second - first
     rows /= top or 1.0
@@ -87,6 +89,11 @@ def paired_effect(
         return median_interval(blank, means, binary=False, noise=noise)
     result = t_or_cr2(blank, cr2(means, units, weight), units, weight)
     return replace(result, cautions=result.cautions + rare_extremes(means, blank.unit))
+
+
+def _within(bounds: Bounds, *columns: Floats) -> bool:
+    slack = 1e-5 * (bounds[1] - bounds[0])
+    return all(bounds[0] - slack <= one.min() and one.max() <= bounds[1] + slack for one in columns)
 
 
 def _typical_size(first: Floats, second: Floats) -> float:

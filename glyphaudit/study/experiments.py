@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
 from msgspec import structs
 
 from glyphaudit.core import Diagnostics, Run
+from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.options import flag
 from glyphaudit.model.plan import Seeds, Variant
@@ -71,7 +73,22 @@ def _of_tables(tables: list[tuple[str, Table]], spec: Seeds, diagnostics: Diagno
         if len(metrics := dict.fromkeys(metric for run in runs for metric in score_columns(run))) > 1:
             message = f"The tables hold different scores: {listing(metrics)}. Give the columns one name."
             raise Question(message, [])
+        if not (spec.higher_is_better or spec.lower_is_better):
+            _ask_if_negated(runs)
         yield task, runs, used
+
+
+def _ask_if_negated(runs: list[Run]) -> None:
+    """scikit-learn negates a loss, under whatever name its scorer was given."""
+    columns = [column for run in runs for column in score_columns(run).items()]
+    name, values = columns[0][0], np.concatenate([values for _, values in columns])
+    metric = registry.of_column(name)
+    if metric and metric.higher_is_better is False and (values < 0).any() and not (values > 0).any():
+        raise Question(
+            f"No {name} is above zero, as when scikit-learn negates a loss. "
+            "Give --higher-is-better if it is negated, and otherwise --lower-is-better.",
+            [{"higher_is_better": True}, {"lower_is_better": True}],
+        )
 
 
 def _of_variant(name: str, table: Table, spec: Seeds, diagnostics: Diagnostics) -> tuple[list[Run], Seeds]:

@@ -62,7 +62,8 @@ def _of_run(task: Task, name: str) -> Iterator[Failure]:
     if isinstance(own, Precomputed):
         columns = run.other_scores | score_columns(run)
         for metric in (metric for metric in task.scores[name] if metric in columns):
-            yield from _impossible_scores(run, metric, columns[metric])
+            is_negated = task.scores[name][metric].metric.range[1] <= 0
+            yield from () if is_negated else _impossible_scores(run, metric, columns[metric])
     elif isinstance(own, Regressions):
         for code in (code for code in _error_codes(own.predicted) if code not in own.true):
             yield Failure(f"have the error code {code} as their prediction", own.predicted == code, (), True)
@@ -71,7 +72,7 @@ def _of_run(task: Task, name: str) -> Iterator[Failure]:
         for number, label in ((one, own.classes[one]) for one in never_true[:1000]):
             if label == "-1" or _NO_ANSWER.fullmatch(fold(label)):
                 yield Failure(f'have the unparsed answer "{label}"', own.predicted == number)
-    if run.table is not None and len(run.table) == len(run):
+    if task.vary == "sample" and run.table is not None and len(run.table) == len(run):
         yield from _recorded(run.table)
         yield from _failed_calls(run.table)
         if own.precomputed:

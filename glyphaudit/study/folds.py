@@ -1,14 +1,34 @@
 """A table whose rows are the results of cross-validation."""
 
+import itertools
 import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
 
 from glyphaudit.core import Task
 from glyphaudit.model import UsageError
 from glyphaudit.model.plan import Seeds
 from glyphaudit.model.words import count, fold
-from glyphaudit.readers.table import Table
+from glyphaudit.readers.table import UNNAMED, Table
+from glyphaudit.readers.texts import Texts
 from glyphaudit.study.meaning import titles
 from glyphaudit.study.meaning.titles import any_of, choose, matching, varying
+
+
+def with_column(table: Table) -> Table:
+    """With a column that names the folds, where only the table's layout shows them."""
+    if matching(table, titles.FOLD) or not titles.are_folds(table):
+        return table
+    models = [table.column(title) for title in matching(table, titles.CONFIGURATION)]
+    if titles.names_folds(table) or (table.header[0] == UNNAMED and not models):
+        return replace(table, header=("fold", *table.header[1:]), index=None)
+    # The tables of several models may have been stacked, so each model's rows are counted apart.
+    counters: dict[tuple[str, ...], Iterator[int]] = defaultdict(itertools.count)
+    numbers = (next(counters[tuple(own)]) for _, *own in zip(table.lines, *models, strict=True))
+    return replace(
+        table, header=(*table.header, "fold"), arrays=(*table.arrays, Texts(map(str, numbers)).arrow)
+    )
 
 
 def id_column(table: Table, spec: Seeds) -> str:

@@ -178,7 +178,7 @@ def _add_experiment(study: Study, spec: Seeds, runs: list[Run], task_name: str |
         name=_part_name(study, spec, task_name),
         samples=replace(task.samples, unit=unit, individuals={}),
     )
-    study.tasks.append(seeds.with_roles(_scored(study, task, plan), spec))
+    study.tasks.append(failures.marked(seeds.with_roles(_scored(study, task, plan), spec)))
 
 
 def _part_name(study: Study, spec: Seeds, task: str | None) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
 from msgspec.structs import replace
 
@@ -14,6 +14,7 @@ from glyphaudit.storage.package import Package
 from glyphaudit.storage.roles import PLAN
 
 Origin = Literal["built-in", "package", "recipient", "options"]
+Directed = TypeVar("Directed", Results, Seeds)
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,22 @@ def read_plan(data: bytes) -> Plan:
             raise ReadError(f"has version {version}, and this glyphaudit reads only `version = 1`")
         raise ReadError("needs the line `version = 1`, with no quotes, above its first table")
     plan = parsing.typed(document, Plan, "plan")
+    plan = replace(
+        plan,
+        results=_with_direction(plan.results, document.get("results", {})),
+        seeds=tuple(map(_with_direction, plan.seeds, document.get("seeds", ()))),
+    )
     try:
         validate(plan)
     except UsageError as error:
         raise ReadError(f"is not a valid plan: {error}") from error
     return plan
+
+
+def _with_direction(section: Directed, written: dict[str, Any]) -> Directed:
+    """On its own, `higher_is_better = false` says that lower is better."""
+    is_lower = written.get("higher_is_better") is False and "lower_is_better" not in written
+    return replace(section, lower_is_better=True) if is_lower else section
 
 
 def validate(plan: Plan) -> None:

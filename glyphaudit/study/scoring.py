@@ -14,7 +14,7 @@ from glyphaudit.model.words import listing
 from glyphaudit.predictions import KINDS, Setup
 from glyphaudit.predictions.kind import Joined
 from glyphaudit.predictions.scores import Precomputed
-from glyphaudit.registry import note_use
+from glyphaudit.registry import blamed_on, note_use
 from glyphaudit.storage import progress
 from glyphaudit.study.meaning import baseline, measured
 from glyphaudit.study.meaning.direction import column_metric
@@ -75,6 +75,15 @@ def _of_run(
 
 def compute(metric: Metric, predictions: Predictions, run: Run) -> RunScores | None:
     """None where these predictions cannot give the metric."""
+    if not (metric.kind and registry.is_added(metric.name)):
+        return _computed(metric, predictions, run)
+    with blamed_on(f"that computes {metric.name}"):
+        if scores := _computed(metric, predictions, run):
+            _require_range(scores, run)
+        return scores
+
+
+def _computed(metric: Metric, predictions: Predictions, run: Run) -> RunScores | None:
     registered = metric
     if metric.over_attempts and (of_attempts := metric.statistics):
         metric = replace(metric, statistics=lambda own: of_attempts(Attempts(own, run)))
@@ -83,7 +92,7 @@ def compute(metric: Metric, predictions: Predictions, run: Run) -> RunScores | N
         return None
     note_use(registered)
     pooled = registry.computed(metric.pooled, predictions) if metric.pooled else None
-    scores = RunScores(
+    return RunScores(
         replace(metric, range=metric.range_for(predictions)) if metric.range_for else metric,
         statistics,
         run.sample,
@@ -91,9 +100,6 @@ def compute(metric: Metric, predictions: Predictions, run: Run) -> RunScores | N
         convention=metric.convention(predictions) if callable(metric.convention) else metric.convention,
         pooled=compute(pooled, predictions, run) if pooled else None,
     )
-    if metric.kind and registry.is_added(metric.name):
-        _require_range(scores, run)
-    return scores
 
 
 def _require_range(scores: RunScores, run: Run) -> None:

@@ -12,11 +12,11 @@ from glyphaudit.model import Question, ReadError, UsageError
 from glyphaudit.model.plan import Seeds, names, where_columns
 from glyphaudit.model.words import fold, listing
 from glyphaudit.predictions.scores import Precomputed
-from glyphaudit.readers.table import Table
+from glyphaudit.readers.table import UNNAMED, Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.study import folds, settings
 from glyphaudit.study.loading import tables
-from glyphaudit.study.meaning import baseline, measured, rows, titles
+from glyphaudit.study.meaning import baseline, layouts, measured, rows, titles
 from glyphaudit.study.meaning.titles import any_of, choose, matching, n_values, varying
 
 _DIFFERENCE = re.compile(r"d|δ|diff|delta|difference|gain|improvement|change|uplift|lift|effect|minus")
@@ -28,7 +28,8 @@ _BOOKKEEPING = re.compile(r".*_id|(params|tags|config|hparams)[./].*|_.*|column_
 
 def runs_in(table: Table, spec: Seeds, diagnostics: Diagnostics) -> tuple[list[Run], Seeds]:
     """A run for each configuration, and `spec` with the columns that were used."""
-    table = _one_row_a_seed(table)
+    layouts.refuse_search(table)
+    table = folds.with_column(_one_row_a_seed(table))
     if unknown := [column for column in where_columns(spec.where) if not table.has(column)]:
         raise UsageError(f'{table.path} has no column "{unknown[0]}" that --where names.')
     table = table.take(rows.subset(table, spec.where, diagnostics))
@@ -118,8 +119,25 @@ def _seed_column(table: Table, spec: Seeds) -> str:
             "share their training data. Give --folds K, the number of folds in one split.",
             [{"folds": str(k)} for k in likely],
         )
+    if not spec.id and _is_turned(table):
+        raise UsageError(
+            f"The rows of {table.path} seem to be configurations, not runs. If its columns are seeds, name "
+            "them seed_0, seed_1 and so on. A mean and an SD are not enough: give each run's score."
+        )
     found = _run_columns(table)
     return spec.id or (table.index if not found else None) or choose("seed", "id", table, found)
+
+
+def _is_turned(table: Table) -> bool:
+    """Whether the rows have the names of models, and the columns those of seeds or of summaries."""
+    first, *rest = table.header
+    are_models = first in matching(table, titles.CONFIGURATION)
+    if are_models and first == table.index and not _run_columns(table):
+        return True
+    are_words = first == UNNAMED and not any(map(str.isdigit, "".join(table.column(first))))
+    return (are_models or are_words) and all(
+        title.isdecimal() or titles.summary_kind(title) for title in rest
+    )
 
 
 def is_difference(title: str, table: Table) -> bool:

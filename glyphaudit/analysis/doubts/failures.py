@@ -25,7 +25,7 @@ def find(study: Study) -> Iterator[Doubt]:
     An impossible value counts however few there are.
     """
     found: dict[str, list[tuple[Task, str]]] = {}
-    for task in study.evaluations:
+    for task in study.tasks:
         if not any(task.runs[name].failures for name in task.scores):
             continue
         failed = {name: _failed(task, name) for name in task.scores}
@@ -78,7 +78,7 @@ def _finding(variant: str, places: list[tuple[Task, str]]) -> Finding:
         for place in np.sort(_causes(task, variant)[_failed(task, variant)])
     )
     first = places[0][0]
-    total = count(sum(len(task.samples) for task, _ in places), "sample")
+    total = count(sum(len(task.samples) for task, _ in places), "sample" if first.vary == "sample" else "run")
     where = f" in {first.name if len(places) == 1 else count(len(places), 'task')}" if first.name else ""
     others = listing(dict.fromkeys(other for _, other in places), 3)
     theirs = sum(int(_failed(task, other).sum()) for task, other in places)

@@ -57,7 +57,7 @@ def _selection(task: Task) -> Iterator[Doubt]:
 
 def _is_best_of_steps(name: str) -> bool:
     """True of best_val_acc and val/acc_best, and not of best_model_acc or max_error."""
-    words = registry.words(name)
+    words = registry.words(name.replace("max_error", "error"))
     extremes = {"best", "peak", "max", "min"} if registry.SPLITS & set(words) else {"best", "peak"}
     rest = [word for word in words if word not in extremes]
     return rest != words and not _OF_A_CHOSEN_STEP & set(words)

@@ -1,5 +1,6 @@
 """pandas DataFrames and Series as tables."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -9,19 +10,24 @@ from glyphaudit.readers import arrow, cells
 from glyphaudit.readers.table import UNNAMED, Table, from_arrow
 from glyphaudit.readers.tabular.nested import VALUE
 
+_COUNTED = ("seed", "run", "fold", "split")
+"""What numbered columns can stand for, as after a pivot."""
+
 
 def from_pandas(data: Any) -> Table:
     """A named index, a MultiIndex or the index of a Series is the id, and `Table.index` names it.
 
-    A DataFrame's unnamed index is its first column, as in the CSV that pandas would write.
+    An unnamed index is the first column, as in the CSV that pandas would write.
     """
     levels = [data.index.get_level_values(level) for level in range(data.index.nlevels)]
     titles = [f"level_{i}" if level.name is None else str(level.name) for i, level in enumerate(levels)]
     if titles == ["level_0"]:
-        titles = ["id" if data.ndim == 1 else UNNAMED]
-    index = None if titles == [UNNAMED] else "+".join(titles)
+        titles = [UNNAMED]
+    index = None if titles == [UNNAMED] and data.ndim == 2 else "+".join(titles)
     if data.ndim == 1:
         data = data.to_frame(VALUE if data.name is None or str(data.name) in titles else data.name)
+    if str(data.columns.name).lower() in _COUNTED and data.columns.dtype.kind in "iu":
+        data = data.add_prefix(f"{data.columns.name}_")
     for title in data.columns:
         titles.append(".".join(filter(None, map(str, title))) if isinstance(title, tuple) else str(title))
     arrays = [_array(column) for column in (*levels, *(column for _, column in data.items()))]
@@ -29,8 +35,11 @@ def from_pandas(data: Any) -> Table:
 
 
 def _array(column: Any) -> arrow.ArrowArray:
-    try:
-        return pa.array(column, from_pandas=True)
-    except (pa.ArrowException, OverflowError, TypeError, UnicodeError):  # values of several types
-        values = zip(column.tolist(), column.isna(), strict=True)
-        return arrow.from_strings("" if blank else cells.cell(value) for value, blank in values)
+    """Text where Arrow has no type of its own: for intervals, periods and values of several types."""
+    with suppress(pa.ArrowException, OverflowError, TypeError, UnicodeError):
+        array = pa.array(column, from_pandas=True)
+        kind = array.type.value_type if pa.types.is_dictionary(array.type) else array.type
+        if not isinstance(kind, pa.ExtensionType):
+            return array
+    values = zip(column.tolist(), column.isna(), strict=True)
+    return arrow.from_strings("" if blank else cells.cell(value) for value, blank in values)

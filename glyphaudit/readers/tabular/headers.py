@@ -23,6 +23,8 @@ def header_row(rows: Sequence[Sequence[str]]) -> int:
         raise ReadError("is empty")
     usual = statistics.median_high(filled.values())
     top = next(i for i, n in filled.items() if n + (not rows[i][0].strip()) >= usual)
+    if len(rows[top]) > 1 and list(rows[top]) == ["", *map(str, range(len(rows[top]) - 1))]:
+        return top  # as pandas writes an array
     numeric = [cell for cell in rows[top] if re.fullmatch(r"\s*[-+]?[\d.,]*\d(e[-+]\d+)?\s*", cell)]
     if numeric and filled.get(top - 1, 0) > 1:
         return top - 1

@@ -21,7 +21,7 @@ from glyphaudit.readers.arrays import pictures
 from glyphaudit.readers.detections import yolo
 from glyphaudit.readers.lmeval import layout
 from glyphaudit.readers.logs import Log
-from glyphaudit.readers.table import Table, stacked
+from glyphaudit.readers.table import UNNAMED, Table, stacked
 from glyphaudit.readers.tabular import outcomes
 from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.files import Absent, Files
@@ -29,6 +29,7 @@ from glyphaudit.storage.stream import naming
 from glyphaudit.study import logs
 from glyphaudit.study.loading import arrays, axes, segments, tables
 from glyphaudit.study.loading.arrays import ArrayFile, Arrays, Want
+from glyphaudit.study.meaning.measured import NAMELESS
 from glyphaudit.study.meaning.rows import metadata_ids
 
 
@@ -136,7 +137,12 @@ class Loader:
     def table(self, path: str) -> Table:
         """A file that can only be one table, as metadata is."""
         ref = self.files.ref(path)
-        return self.in_memory[ref] if ref in self.in_memory else registry.read_table(self.files, ref)
+        content = self.in_memory[ref] if ref in self.in_memory else registry.read_table(self.files, ref)
+        if isinstance(content, Table):
+            return content
+        if content.ndim != 1:
+            raise UsageError(f"{ref} is an array with no column names. Give it as a DataFrame.")
+        return Table.of({UNNAMED: np.arange(len(content)), NAMELESS: content}, ref)
 
     def _expand(self, paths: Sequence[str]) -> list[tuple[str, str]]:
         return [pair for path in paths for pair in self.files.expand(path)]

@@ -28,6 +28,7 @@ from glyphaudit.study.samples import splits
 
 def runs_in(base: Run, table: Table, plan: Plan, diagnostics: Diagnostics) -> list[Run]:
     layouts.refuse_model_outputs(table)
+    layouts.refuse_search(table)
     asked, plan = plan, ratios.of_columns(plan, table)
     in_metadata = plan.samples.id and plan.samples.metadata and not table.has(plan.samples.id)
     given = None if in_metadata and not plan.samples.metadata_id else plan.samples.id
@@ -137,6 +138,8 @@ def _of_scores(
 
     def name_of(title: str | None) -> str | None:
         title = None if title == NAMELESS else title
+        if wanted and title == base.name and not registry.of_column(base.name):
+            title = None  # a Series that is named after its model
         own = metric if metric and (title is None or not _is_specific(title)) else title
         if len(wanted) != 1:
             return own and fold(own)
@@ -172,6 +175,9 @@ def _of_predictions(
     if not label and not plan.truth.path and (has_label or not plan.samples.metadata):
         label = measured.label_column(table, plan, [], diagnostics)
     truth = true_labels(table, label) if label and has_labels(table, label) else None
+    if columns.of_classes:
+        classes = {title: title for title in columns.predictions}
+        return [replace(base, outputs=replace(_class_scores(table, classes), truth=truth))]
     if len(columns.predictions) == 1:
         title = columns.predictions[0]
         beside = _beside(table, columns.beside) if columns.beside else None
@@ -221,11 +227,16 @@ def _answers(table: Table, name: str) -> Answers:
             raise ReadError(
                 f'has no set of columns like "{name}"; it has {listing(table.header, 40)}', table.path
             )
-        class_scores = np.column_stack([table.numbers(match[0]) for match in matches])
-        return Answers(class_scores=class_scores, classes=tuple(cells.labels(Texts(m[1] for m in matches))))
+        return _class_scores(table, {match[0]: match[1] for match in matches})
     if (vectors := _vectors(table.column(name))) is not None:
         return Answers(class_scores=vectors)
     return Answers(table.labels(name))
+
+
+def _class_scores(table: Table, classes: dict[str, str]) -> Answers:
+    """`classes` gives the class of each column."""
+    class_scores = np.column_stack([table.numbers(title) for title in classes])
+    return Answers(class_scores=class_scores, classes=tuple(cells.labels(Texts(classes.values()))))
 
 
 def _vectors(column: Texts) -> Floats | None:

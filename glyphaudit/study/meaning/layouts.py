@@ -47,6 +47,15 @@ def refuse_model_outputs(table: Table) -> None:
         )
 
 
+def refuse_search(table: Table) -> None:
+    if table.has("mean_fit_time") and any(title.startswith("split0_test_") for title in table.header):
+        raise UsageError(
+            f"{table.path} holds a search of hyperparameters, one setting a row. Take the columns "
+            "split0_test_score, split1_test_score and so on of the settings to compare, make them the rows, "
+            "and give that table to `glyphaudit seeds` with --folds."
+        )
+
+
 def refuse_training_log(table: Table, id_name: str | None) -> None:
     if not matching(table, titles.LABEL) and (sign := _sign_of_training(table, id_name)):
         raise UsageError(
@@ -71,6 +80,10 @@ def _sign_of_training(table: Table, id_name: str | None) -> str | None:
     trained = [title for title, own in splits.items() if own & _TRAINING or fold(title) == "loss"]
     if held_out and trained:
         return f'each row has both "{trained[0]}" and "{held_out[0]}"'
+    if id_name and not is_time and scores:
+        if not isinstance(numbers := attempt(table.numbers, id_name), np.ndarray):
+            return None
+        table = table.take(np.argsort(numbers, kind="stable"))  # it may since have been sorted by its score
     trending = next((title for title in scores if _trends(table, title)), None)
     return trending and f'"{trending}" moves steadily from row to row'
 

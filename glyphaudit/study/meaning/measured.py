@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 
+import numpy as np
+
 from glyphaudit.core import Diagnostics, Metric
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
@@ -35,6 +37,8 @@ class Columns:
     """Whether an option named them."""
     beside: str | None = None
     """Where the scores behind the predicted classes may be."""
+    of_classes: bool = False
+    """Whether `predictions` are one variant's probabilities, a column for each class."""
 
 
 def spelled_out(table: Table, given: Sequence[str]) -> list[str]:
@@ -64,6 +68,9 @@ def measured_columns(
     numeric = [title for title in free if table.is_numeric(title)]
     numeric = numeric or [title for title in free if registry.of_column(title) and _is_blank(table, title)]
     known = {title: metric for title in numeric if (metric := registry.of_column(title))}
+    if plan.truth.path and numeric == free and not known and _sum_to_one(table, numeric):
+        notes.infer(f"the columns {listing(numeric)} are the probabilities of those classes")
+        return Columns(predictions=numeric, of_classes=True)
     if found := _prediction_columns(table, plan, free, known):
         notes.infer(f'the prediction is the column "{found.predictions[0]}"')
         return found
@@ -72,6 +79,13 @@ def measured_columns(
     if found.scores != [NAMELESS]:
         notes.infer("the score is the column " + listing(f'"{title}"' for title in found.scores))
     return found
+
+
+def _sum_to_one(table: Table, columns: list[str]) -> bool:
+    """As those of a DataFrame of predict_proba do. Titles such as p_0 are read by their pattern."""
+    if len(columns) < 2 or matching(table, titles.CLASS_SCORE):
+        return False
+    return bool(np.allclose(sum(map(table.head(1000).numbers, columns)), 1, atol=0.02))
 
 
 def _is_blank(table: Table, title: str) -> bool:

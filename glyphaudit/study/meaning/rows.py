@@ -34,8 +34,8 @@ def declared_columns(plan: Plan) -> set[str]:
 
 def id_column(table: Table, plan: Plan, given: str | None, key: str, diagnostics: Diagnostics) -> str | None:
     """None means that the rows carry no ids."""
-    if table.index and not given:
-        return table.index
+    if not given and (index := _index(table, plan)):
+        return index
     if given:
         table.column(given)
         diagnostics.use(key)
@@ -46,6 +46,17 @@ def id_column(table: Table, plan: Plan, given: str | None, key: str, diagnostics
     if name != "id":
         diagnostics.infer(f'the id is the column "{name}"')
     return name
+
+
+def _index(table: Table, plan: Plan) -> str | None:
+    """A pandas index, less the levels that name the variant, the task or the seed."""
+    roles = {fold(name or "") for name in (plan.results.variant, plan.samples.task_column, plan.samples.seed)}
+    levels = table.index.split("+") if table.index else []
+    rest = [title for title in levels if fold(title) not in roles]
+    rest = [title for title in rest if not titles.SEED.fullmatch(fold(title))] or rest
+    if rest != levels and all(title.startswith("level_") for title in rest) and table.has("id"):
+        return None
+    return "+".join(rest) or None
 
 
 def metadata_ids(metadata: Table, plan: Plan, needed: bool, diagnostics: Diagnostics) -> Texts:
@@ -168,6 +179,11 @@ def require_samples(table: Table, id_name: str | None, attempts: bool = False) -
     """
     unnamed = id_name is None or titles.ROW_NUMBER.fullmatch(fold(id_name))
     id_parts = set(map(fold, (id_name or "").split("+")))
+    if titles.are_folds(table) and (unnamed or id_name == table.header[0]):
+        raise UsageError(
+            f"The rows of {table.path} are cross-validation folds, not test samples: "
+            "give them to `glyphaudit seeds` with --folds."
+        )
     for pattern, what, remedy in (
         (titles.STEP, "steps of one training run", "give several runs to `glyphaudit seeds` with --pick"),
         (titles.FOLD, "cross-validation folds", "give them to `glyphaudit seeds` with --folds"),

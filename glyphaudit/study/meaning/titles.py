@@ -57,6 +57,7 @@ CONFIGURATION = re.compile(rf"{VARIANT.pattern}|arm|setting|condition|group|expe
 """In a table of training runs. In a table of samples, the further titles may describe the samples."""
 TASK = re.compile(r"(task|subtask|data_?set|benchmark|env(ironment)?|game)(_name)?|env_id")
 FOLD = re.compile(r"(cv_|k_?|outer_)?fold(_?(id|no|idx|index|number))?|cv_split|split_(id|no|idx|index)")
+_FOLD_NAME = re.compile(r"(fold|split)[_ -]?\d+(_test_\w+)?", re.IGNORECASE)
 HARDWARE = re.compile(r"hardware|device|gpu|cpu|accelerator|(gpu|device)_(name|type|model)")
 INDIVIDUAL = re.compile(
     r"(.*[./])?(patient|subject|subj|participant|person|speaker|spk|scene|video|document|doc|slide)"
@@ -141,6 +142,17 @@ def answer_columns(table: Table) -> tuple[str, str] | None:
 def of_quality(titles: Iterable[str]) -> list[str]:
     """Those that name a registered metric, other than a time or a cost."""
     return [title for title in titles if (metric := registry.of_column(title)) and not metric.is_cost]
+
+
+def are_folds(table: Table) -> bool:
+    """Whether the rows are folds although no column says so: those of cross_validate, or split0, split1."""
+    if table.has("fit_time+score_time") and not matching(table, any_of(SEED, REPETITION)):
+        return True
+    return names_folds(table)
+
+
+def names_folds(table: Table) -> bool:
+    return len(table) > 1 and all(map(_FOLD_NAME.fullmatch, table.head(2).column(table.header[0])))
 
 
 def is_cluster(title: str) -> bool:

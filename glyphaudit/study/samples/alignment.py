@@ -14,12 +14,14 @@ from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.study import swapped
 from glyphaudit.study.meaning import rows
-from glyphaudit.study.samples import attributes
+from glyphaudit.study.samples import attributes, row_numbers
 from glyphaudit.study.samples.splits import check_individuals
 
 
 def align(runs: list[Run], truth: Run | None, metadata: Table | None, plan: Plan, notes: Diagnostics) -> Task:
     """A run that cannot be aligned is blocked, and left out of the task."""
+    if truth:
+        runs = [row_numbers.beside_truth(run, truth, plan) for run in runs]
     everyone = [truth, *runs] if truth else runs
     for column in where_columns(plan.samples.where):
         if not any(

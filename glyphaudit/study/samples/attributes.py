@@ -11,6 +11,7 @@ from glyphaudit.model.plan import Plan
 from glyphaudit.model.words import count, fold, listing
 from glyphaudit.predictions import label_sets
 from glyphaudit.predictions.answers import Answers
+from glyphaudit.predictions.scores import score_columns
 from glyphaudit.readers import cells
 from glyphaudit.readers.logs import Log
 from glyphaudit.readers.table import Table
@@ -176,6 +177,8 @@ def _descriptions(
 def _describes_sample(task: Task, title: str) -> bool:
     """With no prediction beside it, a "label" or a "text" may be the model's own."""
     name, table = fold(title), task.first.table
+    if name in score_columns(task.first):
+        return False
     if name in ("label", "class", "text") and (table is None or not titles.matching(table, titles.PREDICTED)):
         return False
     if titles.PATH.fullmatch(name):
