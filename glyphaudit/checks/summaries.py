@@ -39,9 +39,8 @@ def check_summaries(rule_id: str, run: Run, scope: tuple[str, ...], config: str 
     summaries, table = run.summaries, run.table
     if summaries is None or table is None:
         return
-    names = [
-        next(filter(summary_kind, summaries.row(row).values()), "total") for row in range(len(summaries))
-    ]
+    rows = [list(summaries.row(row).values()) for row in range(len(summaries))]
+    names = [next(filter(summary_kind, cells), cells[0]) for cells in rows]
     for metric, scores in score_columns(run).items():
         column = next(
             (title for title in (None if config else run.column, metric) if title and table.has(title)), None

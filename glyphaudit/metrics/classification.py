@@ -192,7 +192,7 @@ METRICS = [
         statistics=partial(_averaged, matthews),
         convention="of the whole confusion matrix; 0 where either side is one class",
     ),
-    _of_ranking("auroc", ("auc", "roc_auc", "auc_roc"), Auroc, "a tie counts half"),
+    _of_ranking("auroc", ("auc", "roc", "roc_auc", "auc_roc"), Auroc, "a tie counts half"),
     _of_ranking("average_precision", ("auprc", "pr_auc", "aupr"), AveragePrecision, "not interpolated"),
     _of_probabilities("brier")(
         aliases=("brier_score",),

@@ -49,7 +49,7 @@ METRICS = [
         True,
         _ANY,
     ),
-    *_each("error_rate=top1_error", False, FRACTION),
+    *_each("error_rate=top1_error=classif_ce", False, FRACTION),
     *_each("eer fpr fnr", False, FRACTION, is_mean=False),
     *_each("ter der mape smape", False, NON_NEGATIVE, percent=True),
     *_each(

@@ -27,7 +27,9 @@ POOLED = "pooled_"
 SPLITS = frozenset({"train", "training", "val", "valid", "validation", "dev", "test", "eval", "oof", "cv"})
 _VARIANTS = {"a", "b", "old", "new", "base", "baseline", "ours", "candidate", "before", "after", "model"}
 _SUMMARIES = {"metric", "metrics", "summary", "best", "final", "last", "mean", "avg", "average", "overall"}
-_PREFIXES = SPLITS | _VARIANTS | _SUMMARIES | {"all", "sample", "per", "is", "total", "epoch"}
+_PREFIXES = (
+    SPLITS | _VARIANTS | _SUMMARIES | {"all", "sample", "per", "is", "total", "epoch", "classif", "regr"}
+)
 _UNITS = {"ms", "s", "sec", "secs", "seconds", "us", "min", "mm", "cm", "m", "px", "db", "mb", "gb", "usd"}
 _SUFFIXES = (
     SPLITS | _VARIANTS | _UNITS | {"pct", "percent", "score", "value", "epoch", "step", "mean", "none"}

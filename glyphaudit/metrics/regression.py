@@ -95,7 +95,11 @@ METRICS = [
         statistics=lambda predictions: Means(predictions.errors**2),
     ),
     _fit(
-        name="r2", range=(-math.inf, 1.0), statistics=_r2, convention="against the mean of these true values"
+        name="r2",
+        aliases=("rsq", "rsquared", "r_squared"),
+        range=(-math.inf, 1.0),
+        statistics=_r2,
+        convention="against the mean of these true values",
     ),
     _fit(name="pearson", aliases=("pearsonr", "pearson_r"), statistics=_pearson),
     _fit(

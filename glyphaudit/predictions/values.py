@@ -71,6 +71,8 @@ def _accepts(task: Task, setup: Setup, run: Run) -> bool:
         return False
     if not answers.numeric or not all(map(cells.is_number, truth)):
         return False
+    if any(value.isalpha() and value.lower() not in cells.BLANKS for value in truth):
+        return False  # yes and no count as numbers only among scores
     # Every variant counts: a tree that predicts only whole numbers is still a regression beside a line.
     everyone = [other.outputs.given for other in task.runs.values() if isinstance(other.outputs, Answers)]
     return any(map(has_fractions, [truth, *everyone]))

@@ -43,7 +43,8 @@ _EXTRACTED = re.compile(
     r"(extracted|parsed|filtered|model|pred(icted)?)_(answer|pred(iction)?|choice|resps?)"
 )
 _NO_ANSWER = re.compile(
-    r"[\[<(]?(invalid|unparsed|unpars[e]?able|(parse|parsing|extraction)_(error|failed)|no_?answer|error|failed)[\]>)]?"
+    r"[\[<(]?(invalid|unparsed|unpars[e]?able|(parse|parsing|extraction)_(error|failed)|no_?answer|error|failed"
+    r"|none|null|n/a)[\]>)]?"
 )
 
 

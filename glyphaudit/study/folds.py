@@ -12,33 +12,37 @@ from glyphaudit.model.plan import Seeds
 from glyphaudit.model.words import count, fold
 from glyphaudit.readers.table import UNNAMED, Table
 from glyphaudit.readers.texts import Texts
-from glyphaudit.study.meaning import titles
+from glyphaudit.study.meaning import resampling, titles
 from glyphaudit.study.meaning.titles import any_of, choose, matching, varying
 
 
-def with_column(table: Table) -> Table:
-    """With a column that names the folds, where only the table's layout shows them."""
-    if matching(table, titles.FOLD) or not titles.are_folds(table):
+def with_column(table: Table, spec: Seeds) -> Table:
+    """With a column that numbers the folds, where the rows are folds and nothing names them."""
+    namers = matching(table, any_of(titles.SEED, titles.RUN, re.compile("split")), [UNNAMED])
+    is_unnamed = spec.folds and not (spec.id or namers or table.index not in (None, UNNAMED))
+    if resampling.fold_columns(table) or not (is_unnamed or resampling.is_of_cross_validate(table)):
         return table
-    models = [table.column(title) for title in matching(table, titles.CONFIGURATION)]
-    if titles.names_folds(table) or (table.header[0] == UNNAMED and not models):
+    named_by = [spec.variant] if spec.variant else matching(table, titles.CONFIGURATION)
+    models = [title for title in named_by if titles.n_values(table, title) > 1]
+    if table.header[0] == UNNAMED and not models:
         return replace(table, header=("fold", *table.header[1:]), index=None)
+    if table.header[0] == UNNAMED and table.is_numeric(UNNAMED):
+        table = table.take(table.numbers(UNNAMED).argsort(kind="stable"))
     # The tables of several models may have been stacked, so each model's rows are counted apart.
     counters: dict[tuple[str, ...], Iterator[int]] = defaultdict(itertools.count)
-    numbers = (next(counters[tuple(own)]) for _, *own in zip(table.lines, *models, strict=True))
-    return replace(
-        table, header=(*table.header, "fold"), arrays=(*table.arrays, Texts(map(str, numbers)).arrow)
-    )
+    rows = zip(table.lines, *map(table.column, models), strict=True)
+    numbers = Texts(str(next(counters[tuple(own)])) for _, *own in rows)
+    return replace(table, header=(*table.header, "fold"), arrays=(*table.arrays, numbers.arrow), index=None)
 
 
 def id_column(table: Table, spec: Seeds) -> str:
     """What tells one result from another: the fold, and the repetition where the split was repeated."""
-    found = matching(table, titles.FOLD) or matching(table, re.compile("split"))
+    found = resampling.fold_columns(table) or matching(table, re.compile("split"))
     given = spec.id or (table.index if not found else None)
     if given and (not found or "+" in given):
         return given
     folds = given if given and fold(given) in map(fold, found) else choose("fold", "id", table, found)
-    repeats = varying(table, any_of(titles.SEED, titles.REPETITION))
+    repeats = varying(table, any_of(titles.SEED, titles.REPETITION)) or resampling.repeat_columns(table)
     held = _named(table, folds)
     # A seed that differs from fold to fold repeats no split.
     if not repeats or _named(table, f"{repeats[0]}+{folds}") in (held, _named(table, repeats[0])):

@@ -11,12 +11,13 @@ from glyphaudit.metrics import registry
 from glyphaudit.model import Question, ReadError, UsageError
 from glyphaudit.model.plan import Seeds, names, where_columns
 from glyphaudit.model.words import fold, listing
-from glyphaudit.predictions.scores import Precomputed
+from glyphaudit.predictions.scores import Precomputed, score_columns
 from glyphaudit.readers.table import UNNAMED, Table
 from glyphaudit.readers.texts import Texts
+from glyphaudit.storage.files import attempt
 from glyphaudit.study import folds, settings
-from glyphaudit.study.loading import tables
-from glyphaudit.study.meaning import baseline, layouts, measured, rows, titles
+from glyphaudit.study.loading import merged, tables
+from glyphaudit.study.meaning import baseline, layouts, measured, resampling, rows, titles
 from glyphaudit.study.meaning.titles import any_of, choose, matching, n_values, varying
 
 _DIFFERENCE = re.compile(r"d|δ|diff|delta|difference|gain|improvement|change|uplift|lift|effect|minus")
@@ -28,8 +29,10 @@ _BOOKKEEPING = re.compile(r".*_id|(params|tags|config|hparams)[./].*|_.*|column_
 
 def runs_in(table: Table, spec: Seeds, diagnostics: Diagnostics) -> tuple[list[Run], Seeds]:
     """A run for each configuration, and `spec` with the columns that were used."""
-    layouts.refuse_search(table)
-    table = folds.with_column(_one_row_a_seed(table))
+    resampling.refuse_search(table)
+    table = merged.with_shared_columns(_one_row_a_seed(table))
+    is_numbered = not resampling.fold_columns(table)
+    table = folds.with_column(table, spec)
     if unknown := [column for column in where_columns(spec.where) if not table.has(column)]:
         raise UsageError(f'{table.path} has no column "{unknown[0]}" that --where names.')
     table = table.take(rows.subset(table, spec.where, diagnostics))
@@ -54,7 +57,24 @@ def runs_in(table: Table, spec: Seeds, diagnostics: Diagnostics) -> tuple[list[R
         runs = _of_long_table(base, table, column, given or likeliest, seed, diagnostics)
     else:
         runs = _of_wide_table(base, table, given, numeric, spec, seed, diagnostics)
+    if is_numbered and seed in (UNNAMED, "fold"):
+        _refuse_curves(runs, seed)
     return runs, structs.replace(spec, id=seed, variant=column)
+
+
+def _refuse_curves(runs: list[Run], seed: str) -> None:
+    """Rows that are only numbered may be the rounds of one training, as boosting libraries return them."""
+    for run in runs:
+        assert run.table is not None
+        resampling.refuse_sweep(run.table)
+        numbers = attempt(run.table.numbers, seed)
+        order = np.argsort(numbers) if isinstance(numbers, np.ndarray) else slice(None)
+        if any(layouts.is_smooth(scores[order]) for scores in score_columns(run).values()):
+            raise UsageError(
+                f"The scores of {run.name} in {run.path} form a curve, so its rows seem to be steps of one "
+                "training run. Give one score for each run, or a column named step and --pick. "
+                "If they are runs after all, give them a column named seed."
+            )
 
 
 def with_configuration_column(table: Table, spec: Seeds) -> Seeds:
@@ -78,9 +98,10 @@ def _require_task_column(table: Table, seed: str, spec: Seeds) -> None:
 
 def step_column(table: Table, spec: Seeds) -> str | None:
     """The column by which the rows are steps of training runs. The epoch at which each stopped is none."""
-    seeds = _run_columns(table)[:1] + matching(table, titles.FOLD)
+    counters = resampling.counters(table)
+    seeds = _run_columns(table)[:1] + counters
     names_of_runs = [table.column(title) for title in (*seeds, *matching(table, titles.CONFIGURATION))]
-    for title in matching(table, titles.STEP):
+    for title in matching(table, titles.STEP, counters):
         if fold(title) == fold(spec.id or "") and _counts_repeats(table, title):
             continue
         if fold(title) == fold(spec.id or "") or (not seeds and n_values(table, title) > 1):
@@ -108,10 +129,12 @@ def _seed_column(table: Table, spec: Seeds) -> str:
             f'By the column "{step}", the rows of {table.path} are steps of a training run, not independent '
             "runs. Give --pick last or --pick best:NAME to take one step of each run."
         )
+    if resamples := resampling.resample_columns(table):
+        raise resampling.resamples_refused(table, resamples[0])
     if spec.folds:
         return folds.id_column(table, spec)
     numbered = [title for title in matching(table, re.compile("split|cv")) if table.is_numeric(title)]
-    if counting := varying(table, titles.FOLD) + numbered:
+    if counting := [t for t in resampling.fold_columns(table) if n_values(table, t) > 1] + numbered:
         held = sum(not titles.summary_kind(name) for name in table.names(counting[0]).distinct())
         likely = dict.fromkeys(k for k in (held, 10, 5) if 1 < k <= 20 and held % k == 0) or [held]
         raise Question(
@@ -175,7 +198,7 @@ def _one_row_a_seed(table: Table) -> Table:
 
 
 def _holds_scores(title: str, table: Table) -> bool:
-    if _BOOKKEEPING.fullmatch(fold(title)) or is_difference(title, table):
+    if any_of(_BOOKKEEPING, resampling.TIMES).fullmatch(fold(title)) or is_difference(title, table):
         return False
     if not table.is_numeric(title):  # a configuration whose runs all failed is still one
         return bool(registry.named(fold(title).split("_")[-1])) and not any(table.column(title))

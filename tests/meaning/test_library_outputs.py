@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_diabetes, load_wine
 from sklearn.linear_model import LinearRegression
-from sklearn.metrics import log_loss
+from sklearn.metrics import classification_report, log_loss
 from sklearn.model_selection import GridSearchCV, cross_validate, train_test_split
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -217,3 +217,57 @@ def test_options_take_pythons_own_values():
 def test_scores_outside_their_bounds_get_no_interval():
     effect = glyphaudit.stats.paired_effect(OLD["dice"] * 100, NEW["dice"] * 100, bounds=(0, 1))
     assert (effect.low, "outside the bounds" in effect.reason) == (None, True)
+
+
+def test_a_truth_without_ids_needs_one_order():
+    truth = np.arange(90) % 3
+    predicted = pd.Series(truth, name="prediction")
+    for other in (predicted.sample(frac=1, random_state=0), predicted.drop(5)):
+        with pytest.raises(UsageError, match="same ids in the same order"):
+            glyphaudit.compare(other, predicted, truth=truth)
+
+
+def test_summaries_are_no_samples(given):
+    assert glyphaudit.compare(given(OLD.describe()), given(NEW.describe())).status == "fail"
+    truth = RNG.integers(0, 5, 100)
+    predicted = np.where(RNG.random(100) < 0.6, truth, RNG.integers(0, 5, 100))
+    table = pd.DataFrame(classification_report(truth, predicted, output_dict=True)).T
+    report = glyphaudit.compare(given(table), score="f1-score")
+    assert (report.status, report.scores[0].mean) == ("pass", pytest.approx(table["f1-score"]["macro avg"]))
+
+
+def classified(classes):
+    truth = RNG.choice(classes, 120)
+    predicted = np.where(RNG.random(120) < 0.7, truth, RNG.choice(classes, 120))
+    return pd.DataFrame({"id": range(120), "label": truth, "pred": predicted}, dtype=object)
+
+
+@pytest.mark.parametrize("classes", [["no", "yes"], [0, 1], ["cat", "dog", "owl"]])
+@pytest.mark.parametrize("columns", [["pred"], ["label"], ["label", "pred"]])
+def test_rs_na_is_a_blank(tmp_path, classes, columns):
+    table, reports = classified(classes), []
+    table.loc[:19, columns] = None
+    for blank in ("", "NA"):
+        table.to_csv(tmp_path / "r.csv", index=False, na_rep=blank)
+        report = glyphaudit.compare(tmp_path / "r.csv")
+        reports.append((report.status, report.scores[0].mean, [found.code for found in report.findings]))
+    assert reports[0] == reports[1]
+    assert reports[0][:2] == ("fail", pytest.approx((table["label"] == table["pred"])[20:].mean()))
+
+
+def test_a_class_may_be_named_na():
+    table = classified(["EU", "NA", "SA"])
+    report = glyphaudit.compare(table)
+    assert (report.status, report.scores[0].mean) == (
+        "pass",
+        pytest.approx((table["label"] == table["pred"]).mean()),
+    )
+
+
+@pytest.mark.parametrize("delimiter", [",", "\t"])
+def test_rs_row_names_and_words_for_two_classes(tmp_path, delimiter):
+    truth, chances = np.arange(60) % 2, RNG.random(60) * 0.6 + np.arange(60) % 2 * 0.4
+    rows = [(f'"{n}"', f'"{["no", "yes"][truth[n]]}"', str(chances[n])) for n in range(60)]
+    (tmp_path / "r.txt").write_text("\n".join(map(delimiter.join, [('"obs"', '"prob"'), *rows])))
+    scores = {score.metric: score.mean for score in glyphaudit.compare(tmp_path / "r.txt").scores}
+    assert scores["accuracy"] == pytest.approx(((chances > 0.5) == truth).mean())

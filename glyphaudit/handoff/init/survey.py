@@ -25,7 +25,7 @@ from glyphaudit.storage.files import Files, attempt
 from glyphaudit.storage.inventory import MANIFEST_FILES
 from glyphaudit.storage.roles import PLAN, kind_of
 from glyphaudit.study.loading.loader import default_names
-from glyphaudit.study.meaning import titles
+from glyphaudit.study.meaning import resampling, titles
 from glyphaudit.study.training.sources import is_export
 
 _TRUTH = re.compile(
@@ -209,7 +209,7 @@ def _training_runs(found: Survey, files: Files) -> None:
 def _folds(found: Survey) -> None:
     """Tables with a row for each fold are the results only if no test samples are here."""
     held = [found.tables.get(path) for path in found.variants]
-    if held and all(one and titles.matching(one, titles.FOLD) and not holds_samples(one) for one in held):
+    if held and all(one and resampling.fold_columns(one) and not holds_samples(one) for one in held):
         found.files |= {path: f"cross-validation ({content})" for path, content in found.variants.items()}
         found.runs, found.variants = list(found.variants), {}
 

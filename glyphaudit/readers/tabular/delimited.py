@@ -30,6 +30,8 @@ _END = "\0"
 def read_delimited(data: bytes) -> Table:
     data = _checked(data)
     delimiter, rows = _preview(data)
+    if _has_row_names(data, rows):
+        data, rows[0] = delimiter.encode() + data, ["", *rows[0]]
     top = header_row(rows)
     width, newlines = len(rows[top]), data.count(b"\n")
     limits.within(width, limits.COLUMNS, "columns")
@@ -66,6 +68,12 @@ def _preview(data: bytes) -> tuple[str, list[list[str]]]:
     }
     best = max(rows, key=lambda mark: (_agreement(rows[mark]), _agreement(rows[mark]) and mark in "\t;"))
     return best, rows[best]
+
+
+def _has_row_names(data: bytes, rows: list[list[str]]) -> bool:
+    """R's write.table quotes them and the titles, and gives their column no title."""
+    is_quoted = re.match(rb'"[^\n]*"\n"', data) is not None
+    return is_quoted and {len(row) for row in rows[1:] if row} == {len(rows[0]) + 1}
 
 
 def _agreement(rows: list[list[str]]) -> int:

@@ -20,15 +20,16 @@ from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.files import attempt
 from glyphaudit.study import ratios, settings
-from glyphaudit.study.loading import axes, likelihoods, segments, votes
-from glyphaudit.study.meaning import layouts, measured, rows, titles
+from glyphaudit.study.loading import axes, likelihoods, merged, segments, votes
+from glyphaudit.study.meaning import layouts, measured, resampling, rows, titles
 from glyphaudit.study.meaning.measured import NAMELESS, Columns
 from glyphaudit.study.samples import splits
 
 
 def runs_in(base: Run, table: Table, plan: Plan, diagnostics: Diagnostics) -> list[Run]:
     layouts.refuse_model_outputs(table)
-    layouts.refuse_search(table)
+    resampling.refuse_search(table)
+    table = merged.with_shared_columns(table)
     asked, plan = plan, ratios.of_columns(plan, table)
     in_metadata = plan.samples.id and plan.samples.metadata and not table.has(plan.samples.id)
     given = None if in_metadata and not plan.samples.metadata_id else plan.samples.id
@@ -45,7 +46,7 @@ def runs_in(base: Run, table: Table, plan: Plan, diagnostics: Diagnostics) -> li
     seed = axes.seed_column(table, id_name, plan, diagnostics)
     for part in axes.tables_by(table, [one for one in (column, plan.samples.task_column, seed) if one]):
         rows.require_samples(part, id_name, bool(registry.over_attempts(plan.metrics)))
-        layouts.refuse_training_log(part, id_name)
+        layouts.refuse_training_log(part, id_name, measured.spelled_out(part, names(plan.results.score)))
     plan = structs.replace(plan, samples=structs.replace(plan.samples, seed=seed))
     base = replace(base, table=table, ids=rows.read_ids(table, id_name) if id_name else None)
     wide = alone and not column
@@ -202,9 +203,10 @@ def _beside(table: Table, name: str) -> Answers | None:
 
 
 def _like(table: Table, name: str) -> list[re.Match[str]]:
-    """The titles that a pattern such as p_* matches."""
+    """The titles that a pattern such as p_* matches, other than that of the predicted class."""
     pattern = re.compile(re.escape(name).replace(r"\*", "(.+)", 1), re.IGNORECASE)
-    return [match for title in table.header if (match := pattern.fullmatch(title))]
+    others = (title for title in table.header if not titles.PREDICTED.fullmatch(fold(title)))
+    return list(filter(None, map(pattern.fullmatch, others)))
 
 
 def has_labels(table: Table, name: str) -> bool:

@@ -20,6 +20,7 @@ _BOXES = (
 )
 _RETRIEVED = re.compile(r"(doc|document|passage|p)_?(id|no)")
 _TRAINING = frozenset({"train", "training"})
+_OF_BOOSTING = re.compile(r"valid_.+_stdv|train_(auc|logloss|mlogloss|rmse|mae|m?error)_std")
 _FEWEST_STEPS = 10
 _TREND = 0.7
 """The correlation of the scores' ranks with the order of the rows. Independent rows hardly ever reach it."""
@@ -47,17 +48,9 @@ def refuse_model_outputs(table: Table) -> None:
         )
 
 
-def refuse_search(table: Table) -> None:
-    if table.has("mean_fit_time") and any(title.startswith("split0_test_") for title in table.header):
-        raise UsageError(
-            f"{table.path} holds a search of hyperparameters, one setting a row. Take the columns "
-            "split0_test_score, split1_test_score and so on of the settings to compare, make them the rows, "
-            "and give that table to `glyphaudit seeds` with --folds."
-        )
-
-
-def refuse_training_log(table: Table, id_name: str | None) -> None:
-    if not matching(table, titles.LABEL) and (sign := _sign_of_training(table, id_name)):
+def refuse_training_log(table: Table, id_name: str | None, given: list[str]) -> None:
+    """`given` are the columns that were named as scores."""
+    if not matching(table, titles.LABEL) and (sign := _sign_of_training(table, id_name, given)):
         raise UsageError(
             f"The rows of {table.path} are steps of one training run, not test samples: {sign}. "
             "Compare several runs with `glyphaudit seeds`. "
@@ -65,7 +58,7 @@ def refuse_training_log(table: Table, id_name: str | None) -> None:
         )
 
 
-def _sign_of_training(table: Table, id_name: str | None) -> str | None:
+def _sign_of_training(table: Table, id_name: str | None, given: list[str]) -> str | None:
     if len(table) < 3:
         return None
     for title in matching(table, titles.STEP):
@@ -74,7 +67,9 @@ def _sign_of_training(table: Table, id_name: str | None) -> str | None:
     is_time = {"time", "timestamp"} & set(registry.words(id_name or ""))
     if id_name and not titles.ROW_NUMBER.fullmatch(fold(id_name)) and not is_time:
         return None
-    scores = [title for title in table.header if registry.of_column(title) and table.is_numeric(title)]
+    if boosted := matching(table, _OF_BOOSTING):
+        return f'"{boosted[0]}" is written for each round of boosting'
+    scores = [t for t in table.header if (t in given or registry.of_column(t)) and table.is_numeric(t)]
     splits = {title: set(registry.words(title)) & registry.SPLITS for title in scores}
     held_out = [title for title, own in splits.items() if own - _TRAINING]
     trained = [title for title, own in splits.items() if own & _TRAINING or fold(title) == "loss"]
@@ -86,6 +81,15 @@ def _sign_of_training(table: Table, id_name: str | None) -> str | None:
         table = table.take(np.argsort(numbers, kind="stable"))  # it may since have been sorted by its score
     trending = next((title for title in scores if _trends(table, title)), None)
     return trending and f'"{trending}" moves steadily from row to row'
+
+
+def is_smooth(values: Floats) -> bool:
+    """Whether each score lies by the one before it, as on a curve. Independent runs hardly ever do."""
+    distinct, ranks = np.unique(values[~np.isnan(values)], return_inverse=True)
+    if len(distinct) < _FEWEST_STEPS:
+        return False
+    by_chance = 4 / np.sqrt(len(ranks))
+    return bool(np.corrcoef(ranks[1:], ranks[:-1])[0, 1] > min(0.95, max(_TREND, by_chance)))
 
 
 def _trends(table: Table, title: str) -> bool:

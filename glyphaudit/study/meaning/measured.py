@@ -124,6 +124,7 @@ def _prediction_columns(
     table: Table, plan: Plan, free: list[str], known: dict[str, Metric]
 ) -> Columns | None:
     hard = [title for title in matching(table, titles.PREDICTED) if title in free]
+    hard = hard or (["response"] if table.has("row_ids+truth+response") else [])  # as mlr3 names it
     soft = [title for title in matching(table, titles.PROBABILITY) if title in free]
     if _from_scores(plan) == {True} and (len(hard) != 1 or len(soft) > 1):
         hard = soft or hard

@@ -13,8 +13,8 @@ from glyphaudit.model.words import fold, listing
 from glyphaudit.readers import cells
 from glyphaudit.readers.table import UNNAMED, Table
 from glyphaudit.readers.texts import Texts
-from glyphaudit.study.meaning import prose, titles
-from glyphaudit.study.meaning.titles import any_of, choose, matching, n_values, varying
+from glyphaudit.study.meaning import prose, resampling, titles
+from glyphaudit.study.meaning.titles import any_of, choose, matching, n_values
 
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
@@ -71,7 +71,7 @@ def metadata_ids(metadata: Table, plan: Plan, needed: bool, diagnostics: Diagnos
 
 
 def _id_candidates(table: Table, plan: Plan) -> list[str]:
-    taken = declared_columns(plan)
+    taken = declared_columns(plan) | set(map(fold, resampling.counters(table)))
 
     def varied(title: str) -> bool:
         return n_values(table.head(5000), title) > max(1, min(len(table), 5000) * 0.4)
@@ -115,12 +115,15 @@ def split_summaries(table: Table, id_name: str) -> tuple[Table, Table | None]:
     On its own, "max" or "n" may well be a sample's id; it is a summary only beside a mean or a total.
     """
     ids, start, end = table.column(id_name), 0, len(table)
-    while end > 1 and titles.summary_kind(ids[end - 1]):
+    if len(table) > 2 and all(map(titles.summary_kind, ids)):
+        raise ReadError("has only summary rows, and no samples", table.path)
+    # scikit-learn's classification report has its accuracy among the averages.
+    while end > 1 and (titles.summary_kind(ids[end - 1]) or ids[end - 1] == "accuracy"):
         end -= 1
     while start < end - 1 and titles.summary_kind(ids[start]):
         start += 1
     around = np.r_[:start, end : len(table)]
-    if not {"mean", "sum"} & set(map(titles.summary_kind, ids[around])):
+    if not {"mean", "weighted mean", "sum"} & set(map(titles.summary_kind, ids[around])):
         return table, None
     return table.take(np.arange(start, end)), table.take(around)
 
@@ -179,7 +182,10 @@ def require_samples(table: Table, id_name: str | None, attempts: bool = False) -
     """
     unnamed = id_name is None or titles.ROW_NUMBER.fullmatch(fold(id_name))
     id_parts = set(map(fold, (id_name or "").split("+")))
-    if titles.are_folds(table) and (unnamed or id_name == table.header[0]):
+    for title in resampling.resample_columns(table) + resampling.repeat_columns(table):
+        if (unnamed or fold(title) in id_parts) and n_values(table, title) > 1:
+            raise resampling.resamples_refused(table, title)
+    if unnamed and resampling.is_of_cross_validate(table):
         raise UsageError(
             f"The rows of {table.path} are cross-validation folds, not test samples: "
             "give them to `glyphaudit seeds` with --folds."
@@ -189,20 +195,38 @@ def require_samples(table: Table, id_name: str | None, attempts: bool = False) -
         (titles.FOLD, "cross-validation folds", "give them to `glyphaudit seeds` with --folds"),
         (titles.SEED, "training runs", "give them to `glyphaudit seeds`"),
     ):
-        for title in varying(table, pattern):
+        for title in _counting(table, pattern):
             if fold(title) in id_parts or (unnamed and _counts_rows(table, title, pattern)):
                 raise UsageError(
                     f'By the column "{title}", the rows of {table.path} are {what}, not test samples: '
                     f"{remedy}. If they are test samples after all, give that column another name."
                 )
             numbers_attempts = attempts and (pattern is titles.SEED or fold(title) == "epoch")
-            if id_name and not numbers_attempts and repeats_ids(table, id_name, title):
+            if id_name and not numbers_attempts and _holds_all_ids(table, id_name, title, pattern):
                 raise Question(
                     f'{table.path} holds each sample once for every "{title}". These are {what}, '
                     "and averaging them away would hide how much they vary. "
                     f"Keep one with --where {title}=VALUE, or {remedy}.",
                     [{"where": f"{title}={value}"} for value in table.names(title).distinct()],
                 )
+    if unnamed:
+        resampling.refuse_sweep(table)
+
+
+def _counting(table: Table, pattern: re.Pattern[str]) -> list[str]:
+    folds = resampling.fold_columns(table)
+    found = folds if pattern is titles.FOLD else matching(table, pattern, folds)
+    return [title for title in found if n_values(table, title) > 1]
+
+
+def _holds_all_ids(table: Table, id_name: str, title: str, pattern: re.Pattern[str]) -> bool:
+    """In repeated cross-validation the ids come again too, but each fold holds only a part of them."""
+    if not repeats_ids(table, id_name, title):
+        return False
+    if pattern is not titles.FOLD:
+        return True
+    folds = "+".join([*resampling.repeat_columns(table), title])
+    return len(table) > 0.6 * n_values(table, id_name) * n_values(table, folds)
 
 
 def require_roles(table: Table, id_name: str, plan: Plan) -> None:

@@ -11,19 +11,20 @@ from glyphaudit.readers.table import Table
 
 ID = re.compile(
     r"(sample|image|img|case|instance|doc|example|question|item|task|file|row|record|problem|query|utt"
-    r"|utterance|u|q)_?(id|name|index)|uuid|key|file|image|sample|case|item"
+    r"|utterance|u|q)_?(id|name|index)|row_ids|\.row|uuid|key|file|image|sample|case|item"
 )
 ROW_NUMBER = re.compile(r"index|idx|rownames|row|no\.?|#|column_1|unnamed:_0")
 LABEL = re.compile(
     r"labels?|targets?|truth|y_true|y_test|y|gold|gt|ground_truth|(true|gold|gt|actual)_(label|class|value)"
-    r"|actuals?|observed|true|references?|class"
+    r"|actuals?|obs|observed|true|references?|class"
 )
 PREDICTED = re.compile(
     r"predictions?|preds?|y_pred|y_?hat|predicted|forecast|(pred|predicted|prediction)_(label|class|value)"
+    r"|\.pred(_class)?"
 )
 PROBABILITY = re.compile(r"(y_|pred_)?prob(a|s|ability|abilities)?|y_score|logits")
 CONFIDENCE = re.compile(r"conf(idence)?|(pred(icted|iction)?_)?score")
-CLASS_SCORE = re.compile(r"((?:p|prob(?:a|s|ability)?|logits?)_(?:class_)?).+", re.IGNORECASE)
+CLASS_SCORE = re.compile(r"((?:p|prob(?:a|s|ability)?|logits?)_(?:class_)?|prob\.|\.pred_).+", re.IGNORECASE)
 OUTPUT_TEXT = re.compile(
     rf"{PREDICTED.pattern}|hyps?|hypothes[ie]s|outputs?|response|generation|completion|translation|mt"
     r"|(pred|predicted|generated|output|hyp)_(text|str|answer)|model_(output|answer)"
@@ -33,7 +34,7 @@ REFERENCE_TEXT = re.compile(
 )
 PLAIN_TEXT = re.compile(r"text|sentence|transcript(ion)?|answers?")
 SOURCE_TEXT = re.compile(r"source|src|input|(source|src|input)_text")
-METRIC = re.compile(r"metric(_name)?|measure")
+METRIC = re.compile(r"\.?metric(_name)?|measure")
 CHOSEN_CLASS = re.compile(
     r"output|guess|response|answer|choice|outcome|(pred|predicted)_.*|.*_(pred|label|class)"
 )
@@ -52,12 +53,12 @@ RUN = re.compile(rf"{REPETITION.pattern}|id|column_1")
 STATUS = re.compile(r"((http|request|api|call|run|response)_)?status(_code)?")
 VARIANT = re.compile(
     r"(model|variant|system|method|algo(rithm)?|classifier|estimator|framework|agent|config(uration)?)(_name)?"
+    r"|learner_id|wflow_id"
 )
 CONFIGURATION = re.compile(rf"{VARIANT.pattern}|arm|setting|condition|group|experiment")
 """In a table of training runs. In a table of samples, the further titles may describe the samples."""
 TASK = re.compile(r"(task|subtask|data_?set|benchmark|env(ironment)?|game)(_name)?|env_id")
 FOLD = re.compile(r"(cv_|k_?|outer_)?fold(_?(id|no|idx|index|number))?|cv_split|split_(id|no|idx|index)")
-_FOLD_NAME = re.compile(r"(fold|split)[_ -]?\d+(_test_\w+)?", re.IGNORECASE)
 HARDWARE = re.compile(r"hardware|device|gpu|cpu|accelerator|(gpu|device)_(name|type|model)")
 INDIVIDUAL = re.compile(
     r"(.*[./])?(patient|subject|subj|participant|person|speaker|spk|scene|video|document|doc|slide)"
@@ -91,7 +92,8 @@ DESCRIBES_SAMPLE = re.compile(
 )
 
 _SUMMARIES = {
-    "mean": r"((macro|micro|weighted)_)?(mean|average|avg|átlag)"
+    "weighted mean": r"(micro|weighted)_(mean|average|avg)(_.*)?",
+    "mean": r"(macro_)?(mean|average|avg|átlag)"
     r"(_?[±+(].*|_(score|acc|accuracy|dice|iou|loss))?|overall|all",
     "median": r"median|medián",
     "sd": r"(sample_)?(sd|std|stdev|stddev|std\.?_dev|standard_deviation|szórás)",
@@ -142,17 +144,6 @@ def answer_columns(table: Table) -> tuple[str, str] | None:
 def of_quality(titles: Iterable[str]) -> list[str]:
     """Those that name a registered metric, other than a time or a cost."""
     return [title for title in titles if (metric := registry.of_column(title)) and not metric.is_cost]
-
-
-def are_folds(table: Table) -> bool:
-    """Whether the rows are folds although no column says so: those of cross_validate, or split0, split1."""
-    if table.has("fit_time+score_time") and not matching(table, any_of(SEED, REPETITION)):
-        return True
-    return names_folds(table)
-
-
-def names_folds(table: Table) -> bool:
-    return len(table) > 1 and all(map(_FOLD_NAME.fullmatch, table.head(2).column(table.header[0])))
 
 
 def is_cluster(title: str) -> bool:

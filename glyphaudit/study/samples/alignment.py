@@ -14,7 +14,7 @@ from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.study import swapped
 from glyphaudit.study.meaning import rows
-from glyphaudit.study.samples import attributes, row_numbers
+from glyphaudit.study.samples import attributes, not_available, row_numbers
 from glyphaudit.study.samples.splits import check_individuals
 
 
@@ -41,7 +41,7 @@ def align(runs: list[Run], truth: Run | None, metadata: Table | None, plan: Plan
     if not meant and any(run.copies.max(initial=0) > 1 for run in aligned.values()):
         notes = replace(notes, findings=[])
     task = replace(task, samples=replace(samples, label=attributes.true_labels(task, plan, notes)))
-    task = _without_ignored(task, plan.masks.ignore_label, notes)
+    task = _without_ignored(not_available.as_blank(task, notes), plan.masks.ignore_label, notes)
     return replace(task, samples=attributes.described(task, plan, notes))
 
 
@@ -59,6 +59,8 @@ def _expected(
     columns = [ids for ids in (listed, *named.values()) if ids is not None]
     codes, distinct = _number_ids(columns or [_positions(everyone, truth)])
     if listed is None:
+        if len(named) < len(everyone):
+            _require_one_order(everyone, dict(zip(named, codes, strict=False)))
         return Samples(distinct), dict(zip(named, codes, strict=False))
     own = codes.pop(0)
     if (twice := np.flatnonzero(np.bincount(own) > 1)).size:
@@ -76,6 +78,19 @@ def _expected(
             splits = split_names(metadata, column)
             samples = replace(samples, split_rows=np.flatnonzero(splits.isin(splits[chosen].distinct())))
     return samples, {run: place[numbers] for run, numbers in zip(named, codes, strict=True)}
+
+
+def _require_one_order(everyone: list[Run], numbers: dict[Run, Index]) -> None:
+    """Rows without ids follow the order of the others, so those must have only one."""
+    shuffled = [
+        run for run, own in numbers.items() if (np.diff(np.unique(own, return_index=True)[1]) < 0).any()
+    ]
+    if shuffled:
+        plain = next(run for run in everyone if run not in numbers)
+        raise UsageError(
+            f"{plain.path} has no ids, so it pairs by position, but {next(iter(numbers)).path} and "
+            f"{shuffled[0].path} do not list the same ids in the same order. Give it ids too."
+        )
 
 
 def _positions(everyone: list[Run], truth: Run | None) -> Texts:
