@@ -42,6 +42,8 @@ def id_column(table: Table, spec: Seeds) -> str:
     if given and (not found or "+" in given):
         return given
     folds = given if given and fold(given) in map(fold, found) else choose("fold", "id", table, found)
+    if (stated := stated_count(table, folds)) not in (None, spec.folds):
+        raise UsageError(f'--folds is {spec.folds}, but the column "{folds}" names {stated} folds.')
     repeats = varying(table, any_of(titles.SEED, titles.REPETITION)) or resampling.repeat_columns(table)
     held = _named(table, folds)
     # A seed that differs from fold to fold repeats no split.
@@ -50,6 +52,12 @@ def id_column(table: Table, spec: Seeds) -> str:
     if held != spec.folds:
         raise UsageError(f'--folds is {spec.folds}, but the column "{folds}" names {count(held, "fold")}.')
     return f"{repeats[0]}+{folds}"
+
+
+def stated_count(table: Table, column: str) -> int | None:
+    """The number of folds in one split, where names such as caret's Fold1.Rep2 give it."""
+    parts = [name.partition(".Rep") for name in table.names(column).distinct()]
+    return len({name for name, mark, _ in parts if mark}) or None
 
 
 def _named(table: Table, column: str) -> int:

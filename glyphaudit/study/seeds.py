@@ -136,11 +136,12 @@ def _seed_column(table: Table, spec: Seeds) -> str:
     numbered = [title for title in matching(table, re.compile("split|cv")) if table.is_numeric(title)]
     if counting := [t for t in resampling.fold_columns(table) if n_values(table, t) > 1] + numbered:
         held = sum(not titles.summary_kind(name) for name in table.names(counting[0]).distinct())
-        likely = dict.fromkeys(k for k in (held, 10, 5) if 1 < k <= 20 and held % k == 0) or [held]
+        stated = folds.stated_count(table, counting[0])
+        offered = [stated] if stated else [k for k in (held, 10, 5) if 1 < k <= 20 and held % k == 0]
         raise Question(
             f'By the column "{counting[0]}", the rows of {table.path} are cross-validation folds, which '
             "share their training data. Give --folds K, the number of folds in one split.",
-            [{"folds": str(k)} for k in likely],
+            [{"folds": str(k)} for k in dict.fromkeys(offered or [held])],
         )
     if not spec.id and _is_turned(table):
         raise UsageError(

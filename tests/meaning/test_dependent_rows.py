@@ -46,6 +46,14 @@ def test_folds_are_known_by_their_values_and_paired_by_them(library):
     assert ends(glyphaudit.seeds(runs, folds=5)) == nadeau_bengio(B - A, 5)
 
 
+def test_carets_names_give_the_number_of_folds():
+    with pytest.raises(Question) as asked:
+        glyphaudit.seeds(pair(**FOLDS["caret"]))
+    assert list(asked.value.choices) == [{"folds": "5"}]
+    with pytest.raises(UsageError, match="names 5 folds"):
+        glyphaudit.seeds(pair(**FOLDS["caret"]), folds=10)
+
+
 def test_folds_that_nothing_names_pair_in_their_first_order():
     wide = pd.DataFrame({"base": A, "ours": B})
     long = wide.melt(var_name="model", value_name="accuracy")

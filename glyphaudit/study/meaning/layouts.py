@@ -8,7 +8,7 @@ import numpy as np
 from glyphaudit.core import Floats, Metric
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
-from glyphaudit.model.words import fold, listing
+from glyphaudit.model.words import fold, listing, natural_order
 from glyphaudit.readers.table import Table
 from glyphaudit.storage.files import attempt
 from glyphaudit.study.meaning import prose, titles
@@ -76,11 +76,18 @@ def _sign_of_training(table: Table, id_name: str | None, given: list[str]) -> st
     if held_out and trained:
         return f'each row has both "{trained[0]}" and "{held_out[0]}"'
     if id_name and not is_time and scores:
-        if not isinstance(numbers := attempt(table.numbers, id_name), np.ndarray):
-            return None
-        table = table.take(np.argsort(numbers, kind="stable"))  # it may since have been sorted by its score
+        table = _in_id_order(table, id_name)  # it may since have been sorted by its score
     trending = next((title for title in scores if _trends(table, title)), None)
     return trending and f'"{trending}" moves steadily from row to row'
+
+
+def _in_id_order(table: Table, id_name: str) -> Table:
+    """A spread of the rows."""
+    table = table.take(np.arange(0, len(table), len(table) // 2000 + 1))
+    keys = attempt(table.numbers, id_name)
+    if not isinstance(keys, np.ndarray):
+        keys = np.array(list(map(natural_order, table.column(id_name))))
+    return table.take(keys.argsort(kind="stable"))
 
 
 def is_smooth(values: Floats) -> bool:
