@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import permutations
 from typing import Any, Literal
 
 import msgspec
@@ -68,13 +67,16 @@ def _plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
 
 
+def refuse_denied_direction(options: Mapping[str, Any]) -> None:
+    """False is the default, and would be ignored, although its writer may mean that lower is better."""
+    if options.get("higher_is_better") is False and "lower_is_better" not in options:
+        raise UsageError("higher_is_better can only be true. Give --lower-is-better, or leave it out.")
+
+
 def _given(options: Mapping[str, Any]) -> dict[str, Any]:
     """Python's `class_` is the key `class`."""
     found = {key.rstrip("_"): _plain(value) for key, value in options.items() if value is not None}
-    for key, opposite in permutations(("higher_is_better", "lower_is_better")):
-        if found.get(key) is False and opposite not in found:
-            found[opposite] = True
-            del found[key]
+    refuse_denied_direction(found)
     for key in ("metric", "claim"):
         _converted(found.get(key, ()), Names, key)
     for key in ("baseline", "candidate"):

@@ -17,13 +17,15 @@ from glyphaudit.study.meaning.titles import any_of, choose, matching, varying
 
 
 def with_column(table: Table, spec: Seeds) -> Table:
-    """With a column that numbers the folds, where the rows are folds and nothing names them."""
-    namers = matching(table, any_of(titles.SEED, titles.RUN, re.compile("split")), [UNNAMED])
-    is_unnamed = spec.folds and not (spec.id or namers or table.index not in (None, UNNAMED))
-    if resampling.fold_columns(table) or not (is_unnamed or resampling.is_of_cross_validate(table)):
+    """With a column that numbers the folds, where the rows are folds and no other column could name them."""
+    is_known = resampling.is_of_cross_validate(table)
+    if resampling.fold_columns(table) or not (is_known or (spec.folds and table.header[0] == UNNAMED)):
         return table
     named_by = [spec.variant] if spec.variant else matching(table, titles.CONFIGURATION)
     models = [title for title in named_by if titles.n_values(table, title) > 1]
+    others = [title for title in table.header if fold(title) not in map(fold, (UNNAMED, *models))]
+    if spec.folds and (spec.id or any(_could_name_rows(table, title) for title in others)):
+        return table
     if table.header[0] == UNNAMED and not models:
         return replace(table, header=("fold", *table.header[1:]), index=None)
     if table.header[0] == UNNAMED and table.is_numeric(UNNAMED):
@@ -33,6 +35,11 @@ def with_column(table: Table, spec: Seeds) -> Table:
     rows = zip(table.lines, *map(table.column, models), strict=True)
     numbers = Texts(str(next(counters[tuple(own)])) for _, *own in rows)
     return replace(table, header=(*table.header, "fold"), arrays=(*table.arrays, numbers.arrow), index=None)
+
+
+def _could_name_rows(table: Table, title: str) -> bool:
+    values = table.names(title).distinct()
+    return len(values) > 1 and (not table.is_numeric(title) or all(map(str.isdecimal, values)))
 
 
 def id_column(table: Table, spec: Seeds) -> str:

@@ -3,18 +3,18 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Literal
 
 from msgspec.structs import replace
 
 from glyphaudit.model import ReadError, Request, UsageError, parse_relation
+from glyphaudit.model.options import refuse_denied_direction
 from glyphaudit.model.plan import Plan, Results, Seeds, Variant, names
 from glyphaudit.storage import limits, parsing, stream
 from glyphaudit.storage.package import Package
 from glyphaudit.storage.roles import PLAN
 
 Origin = Literal["built-in", "package", "recipient", "options"]
-Directed = TypeVar("Directed", Results, Seeds)
 
 
 @dataclass(frozen=True)
@@ -32,22 +32,13 @@ def read_plan(data: bytes) -> Plan:
             raise ReadError(f"has version {version}, and this glyphaudit reads only `version = 1`")
         raise ReadError("needs the line `version = 1`, with no quotes, above its first table")
     plan = parsing.typed(document, Plan, "plan")
-    plan = replace(
-        plan,
-        results=_with_direction(plan.results, document.get("results", {})),
-        seeds=tuple(map(_with_direction, plan.seeds, document.get("seeds", ()))),
-    )
     try:
         validate(plan)
+        for section in (document.get("results", {}), *document.get("seeds", ())):
+            refuse_denied_direction(section)
     except UsageError as error:
         raise ReadError(f"is not a valid plan: {error}") from error
     return plan
-
-
-def _with_direction(section: Directed, written: dict[str, Any]) -> Directed:
-    """On its own, `higher_is_better = false` says that lower is better."""
-    is_lower = written.get("higher_is_better") is False and "lower_is_better" not in written
-    return replace(section, lower_is_better=True) if is_lower else section
 
 
 def validate(plan: Plan) -> None:

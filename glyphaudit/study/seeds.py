@@ -57,7 +57,7 @@ def runs_in(table: Table, spec: Seeds, diagnostics: Diagnostics) -> tuple[list[R
         runs = _of_long_table(base, table, column, given or likeliest, seed, diagnostics)
     else:
         runs = _of_wide_table(base, table, given, numeric, spec, seed, diagnostics)
-    if is_numbered and seed in (UNNAMED, "fold"):
+    if is_numbered and (seed in (UNNAMED, "fold") or titles.STEP.fullmatch(fold(seed))):
         _refuse_curves(runs, seed)
     return runs, structs.replace(spec, id=seed, variant=column)
 

@@ -143,3 +143,41 @@ def test_merged_labels_must_agree_and_coordinates_need_not():
     options = {"score": ["dice_x", "dice_y"]}
     assert glyphaudit.compare(table, **options).status == "pass"
     assert glyphaudit.compare(table.assign(label_x=FOLD, label_y=REPEAT), **options).status == "fail"
+
+
+def test_merged_columns_that_have_a_role_or_differ_by_rounding_are_left_alone():
+    truth = pd.DataFrame({"id": range(20), "label": FOLD % 2})
+    table = truth.merge(truth.assign(label=REPEAT % 2), on="id")
+    report = glyphaudit.compare(table, label="label_x", prediction="label_y")
+    assert report.scores[0].mean == np.mean(FOLD % 2 == REPEAT % 2)
+    values = pd.DataFrame(
+        {"id": range(20), "y_true_x": A, "y_true_y": A.astype(np.float32), "pred": A + 0.001}
+    )
+    assert glyphaudit.compare(values, metric="mae").scores[0].mean == pytest.approx(0.001)
+    assert glyphaudit.compare(pd.DataFrame({"y_true": FOLD, "y_pred": FOLD})).scores[0].mean == 1
+
+
+@pytest.mark.parametrize("title", ["cv", "site", "Fold #"])
+def test_folds_are_not_paired_in_order_where_a_column_could_name_them(title):
+    for table in (
+        pd.DataFrame({title: FOLD[:5], "rf": A[:5], "xgb": B[:5]}),
+        pd.DataFrame({"model": np.repeat(["a", "b"], 5), title: FOLD[:10], "acc": A[:10]}),
+    ):
+        with pytest.raises(Question, match="is the fold"):
+            glyphaudit.seeds(table, folds=5)
+
+
+def test_iterations_that_form_a_curve_are_no_runs():
+    curve = 0.8 - np.exp(-np.arange(1, 41) / 10) / 10
+    runs = [pd.DataFrame({"iteration": range(1, 41), "acc": one}) for one in (curve, curve + 0.01)]
+    with pytest.raises(UsageError, match="form a curve"):
+        glyphaudit.seeds(*runs, id="iteration")
+
+
+def test_resample_and_bootstrap_may_name_a_method():
+    long = pd.DataFrame(
+        {"seed": FOLD[:15], "resample": np.repeat(["none", "smote", "under"], 5), "f1": A[:15]}
+    )
+    wide = pd.DataFrame({"seed": range(20), "baseline": A, "bootstrap": B})
+    assert glyphaudit.seeds(long, variant="resample", baseline="none").status == "pass"
+    assert glyphaudit.seeds(wide).comparisons[0].mean.estimate == pytest.approx((B - A).mean())

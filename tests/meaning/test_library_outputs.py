@@ -186,23 +186,14 @@ def test_a_series_may_be_named_after_its_model_or_its_truth():
     assert (named.status, glyphaudit.compare(*errors, lower_is_better=True, **BETTER).status) == ("pass",) * 2
 
 
-@pytest.mark.parametrize(
-    ("name", "option", "expected"),
-    [("score", {"higher_is_better": False}, "refuted"), ("loss", {"lower_is_better": False}, "supported")],
-)
-def test_a_direction_that_is_false_is_the_other_direction(name, option, expected):
-    pair = [one["dice"].rename(name) for one in (OLD, NEW)]
-    assert verdict(glyphaudit.compare(*pair, **option, **BETTER)) == expected
-
-
-def test_a_plan_may_say_that_higher_is_not_better(tmp_path):
-    for name, frame in (("old", OLD), ("new", NEW)):
-        frame.set_axis(["score"], axis=1).to_csv(tmp_path / f"{name}.csv", index_label="id")
-    plan = (
-        'version = 1\nvariants = [{path = "old.csv"}, {path = "new.csv"}]\nresults.higher_is_better = false\n'
-    )
-    (tmp_path / "audit.toml").write_text(plan)
-    assert glyphaudit.audit(tmp_path).comparisons[0].higher_is_better is False
+def test_a_direction_that_is_false_neither_turns_a_metric_nor_is_ignored(tmp_path):
+    pair = [one["dice"].rename("score") for one in (OLD, NEW)]
+    with pytest.raises(UsageError, match="lower_is_better=True"):
+        glyphaudit.compare(*pair, higher_is_better=False)
+    losses = [one.rename("loss") for one in pair]
+    assert verdict(glyphaudit.compare(*losses, lower_is_better=False, **BETTER)) == "refuted"
+    (tmp_path / "audit.toml").write_text("version = 1\nresults.higher_is_better = false\n")
+    assert any("can only be true" in found.message for found in glyphaudit.audit(tmp_path).findings)
 
 
 def test_options_take_pythons_own_values():
@@ -271,3 +262,35 @@ def test_rs_row_names_and_words_for_two_classes(tmp_path, delimiter):
     (tmp_path / "r.txt").write_text("\n".join(map(delimiter.join, [('"obs"', '"prob"'), *rows])))
     scores = {score.metric: score.mean for score in glyphaudit.compare(tmp_path / "r.txt").scores}
     assert scores["accuracy"] == pytest.approx(((chances > 0.5) == truth).mean())
+
+
+def test_na_that_could_be_either_is_refused():
+    with pytest.raises(UsageError, match="a class or a missing value"):
+        glyphaudit.compare(classified(["no", "yes", "NA"]), missing="drop")
+
+
+def test_a_variant_without_ids_needs_the_truth_and_the_others_in_one_order():
+    ids, labels = RNG.permutation(1000)[:90], np.arange(90) % 3
+    truth = pd.Series(labels, ids).sort_index()
+    for plain in (labels, pd.Series(labels)):
+        with pytest.raises(UsageError, match="same ids in the same order"):
+            glyphaudit.compare(plain, pd.Series(labels, ids), truth=truth)
+
+
+def test_samples_that_are_listed_by_class_are_no_training_log(given):
+    names = [f"{kind}/{number:03}.png" for kind in ("benign", "malignant") for number in range(30)]
+    scores = pd.Series(np.repeat([0.85, 0.65], 30) + RNG.normal(0, 0.02, 60), names, name="dice")
+    assert glyphaudit.compare(given(scores)).status == "pass"
+
+
+def test_a_trailing_comma_is_no_row_name(tmp_path):
+    rows = "".join(f'"s{n}","{n / 10}",\n' for n in range(5))
+    (tmp_path / "a.csv").write_text(f'"id","dice"\n{rows}')
+    assert glyphaudit.compare(tmp_path / "a.csv").scores[0].mean == pytest.approx(0.2)
+
+
+def test_init_takes_the_results_of_cross_validate_for_folds(tmp_path, cli):
+    for name, frame in validated("r2").items():
+        frame.to_csv(tmp_path / f"{name}.csv", index=False)
+    cli("init", tmp_path, "--folds", "10", "--baseline", "linear", "--claim", "mean better")
+    assert verdict(glyphaudit.audit(tmp_path)) == "refuted"

@@ -209,9 +209,13 @@ def _training_runs(found: Survey, files: Files) -> None:
 def _folds(found: Survey) -> None:
     """Tables with a row for each fold are the results only if no test samples are here."""
     held = [found.tables.get(path) for path in found.variants]
-    if held and all(one and resampling.fold_columns(one) and not holds_samples(one) for one in held):
+    if held and all(one and _has_folds(one) and not holds_samples(one) for one in held):
         found.files |= {path: f"cross-validation ({content})" for path, content in found.variants.items()}
         found.runs, found.variants = list(found.variants), {}
+
+
+def _has_folds(table: Table) -> bool:
+    return bool(resampling.fold_columns(table)) or resampling.is_of_cross_validate(table)
 
 
 def _join_shards(found: Survey) -> None:

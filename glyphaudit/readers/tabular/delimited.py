@@ -73,7 +73,8 @@ def _preview(data: bytes) -> tuple[str, list[list[str]]]:
 def _has_row_names(data: bytes, rows: list[list[str]]) -> bool:
     """R's write.table quotes them and the titles, and gives their column no title."""
     is_quoted = re.match(rb'"[^\n]*"\n"', data) is not None
-    return is_quoted and {len(row) for row in rows[1:] if row} == {len(rows[0]) + 1}
+    body = [row for row in rows[1:] if row]
+    return is_quoted and set(map(len, body)) == {len(rows[0]) + 1} and any(row[-1] for row in body)
 
 
 def _agreement(rows: list[list[str]]) -> int:

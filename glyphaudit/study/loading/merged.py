@@ -2,43 +2,54 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import replace
+
+import numpy as np
 
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import fold
+from glyphaudit.readers import cells
 from glyphaudit.readers.table import Table
+from glyphaudit.readers.texts import Texts
 from glyphaudit.study.meaning import titles
 
 _MUST_AGREE = re.compile(r"(patient|subject|speaker|participant)(_?id)?|labels?|y_true|truth")
 """Of others, such as target_x and target_y, the suffixes may be coordinates."""
+_HAS_ROLE = titles.any_of(titles.LABEL, titles.PREDICTED, titles.PROBABILITY)
 _DESCRIBES = titles.any_of(
     titles.INDIVIDUAL, titles.MAYBE_INDIVIDUAL, titles.CLUSTER, titles.LABEL, titles.FOLD
 )
 
 
-def with_shared_columns(table: Table) -> Table:
-    """With `patient` where `patient_x` and `patient_y` are equal, so that it counts as it did before."""
+def with_shared_columns(table: Table, taken: Collection[str] = ()) -> Table:
+    """With `patient` where `patient_x` and `patient_y` are equal, so that it counts as it did before.
+
+    `taken` holds the folded titles to which an option gives a role.
+    """
     by_stem: dict[str, dict[str, str]] = defaultdict(dict)
     for title in table.header:
-        if match := re.fullmatch(r"(.+)[_.](\w+)", fold(title)):
+        match = re.fullmatch(r"(.+)[_.](\w+)", fold(title))
+        if match and match[0] not in taken and not _HAS_ROLE.fullmatch(match[0]):
             by_stem[match[1]][match[2]] = title
     for stem, by_suffix in by_stem.items():
         if len(by_suffix) < 2 or table.has(stem) or not _DESCRIBES.fullmatch(stem):
             continue
         first, *others = map(table.labels, by_suffix.values())
-        if all((first == other).all() for other in others):
+        rows = [row for other in others if (row := _first_difference(first, other)) is not None]
+        if not rows:
             table = replace(table, header=(*table.header, stem), arrays=(*table.arrays, first.arrow))
         elif by_suffix.keys() == {"x", "y"} and _MUST_AGREE.fullmatch(stem):
-            _require_agreement(table, by_suffix["x"], by_suffix["y"])
+            raise ReadError(
+                f'has "{by_suffix["x"]}" and "{by_suffix["y"]}" that differ at {table.place(rows[0])}',
+                table.path,
+                "The tables that were merged disagree about their samples. Compare the same samples.",
+            )
     return table
 
 
-def _require_agreement(table: Table, first: str, second: str) -> None:
+def _first_difference(left: Texts, right: Texts) -> int | None:
     """An outer merge leaves blanks where one table lacked the sample."""
-    left, right = table.labels(first), table.labels(second)
-    if (differing := (left != right) & (left != "") & (right != "")).any():
-        raise ReadError(
-            f'has "{first}" and "{second}" that differ at {table.place(int(differing.argmax()))}',
-            table.path,
-            "The tables that were merged disagree about their samples. Compare the same samples.",
-        )
+    rows = np.flatnonzero((left != right) & (left != "") & (right != ""))
+    pairs = zip(rows, left[rows], right[rows], strict=True)
+    return next((int(row) for row, *own in pairs if not cells.same_value(*own)), None)

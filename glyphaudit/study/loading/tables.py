@@ -29,7 +29,7 @@ from glyphaudit.study.samples import splits
 def runs_in(base: Run, table: Table, plan: Plan, diagnostics: Diagnostics) -> list[Run]:
     layouts.refuse_model_outputs(table)
     resampling.refuse_search(table)
-    table = merged.with_shared_columns(table)
+    table = merged.with_shared_columns(table, rows.declared_columns(plan))
     asked, plan = plan, ratios.of_columns(plan, table)
     in_metadata = plan.samples.id and plan.samples.metadata and not table.has(plan.samples.id)
     given = None if in_metadata and not plan.samples.metadata_id else plan.samples.id

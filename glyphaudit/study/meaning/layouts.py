@@ -8,7 +8,7 @@ import numpy as np
 from glyphaudit.core import Floats, Metric
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
-from glyphaudit.model.words import fold, listing, natural_order
+from glyphaudit.model.words import fold, listing
 from glyphaudit.readers.table import Table
 from glyphaudit.storage.files import attempt
 from glyphaudit.study.meaning import prose, titles
@@ -21,6 +21,7 @@ _BOXES = (
 _RETRIEVED = re.compile(r"(doc|document|passage|p)_?(id|no)")
 _TRAINING = frozenset({"train", "training"})
 _OF_BOOSTING = re.compile(r"valid_.+_stdv|train_(auc|logloss|mlogloss|rmse|mae|m?error)_std")
+_STEP_NAME = re.compile(rf"(({titles.STEP.pattern})[ _-]?)?(?P<number>\d{{1,18}})", re.IGNORECASE)
 _FEWEST_STEPS = 10
 _TREND = 0.7
 """The correlation of the scores' ranks with the order of the rows. Independent rows hardly ever reach it."""
@@ -76,18 +77,17 @@ def _sign_of_training(table: Table, id_name: str | None, given: list[str]) -> st
     if held_out and trained:
         return f'each row has both "{trained[0]}" and "{held_out[0]}"'
     if id_name and not is_time and scores:
-        table = _in_id_order(table, id_name)  # it may since have been sorted by its score
+        table = _in_step_order(table, id_name)  # it may since have been sorted by its score
     trending = next((title for title in scores if _trends(table, title)), None)
     return trending and f'"{trending}" moves steadily from row to row'
 
 
-def _in_id_order(table: Table, id_name: str) -> Table:
-    """A spread of the rows."""
+def _in_step_order(table: Table, id_name: str) -> Table:
+    """A spread of the rows whose ids could be steps, such as 12 and "epoch 12"."""
     table = table.take(np.arange(0, len(table), len(table) // 2000 + 1))
-    keys = attempt(table.numbers, id_name)
-    if not isinstance(keys, np.ndarray):
-        keys = np.array(list(map(natural_order, table.column(id_name))))
-    return table.take(keys.argsort(kind="stable"))
+    found = enumerate(map(_STEP_NAME.fullmatch, table.names(id_name)))
+    steps = {row: int(match["number"]) for row, match in found if match}
+    return table.take(np.array(sorted(steps, key=steps.__getitem__), np.intp))
 
 
 def is_smooth(values: Floats) -> bool:

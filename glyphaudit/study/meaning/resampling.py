@@ -51,9 +51,15 @@ def repeat_columns(table: Table) -> list[str]:
 
 
 def resample_columns(table: Table) -> list[str]:
-    """Those that number bootstrap resamples or random splits. A forest's `bootstrap` is only a flag."""
-    titled = [t for t in matching(table, _RESAMPLE_TITLE, fold_columns(table)) if n_values(table, t) > 2]
+    """Those that number bootstrap resamples or random splits."""
+    titled = [t for t in matching(table, _RESAMPLE_TITLE, fold_columns(table)) if _counts(table, t)]
     return titled or _holding(table, _RESAMPLE) or _iterations(table, are_folds=False)
+
+
+def _counts(table: Table, title: str) -> bool:
+    """As against a flag, a method's name or a model's scores under the same title."""
+    numbers = [int(name) for name in table.names(title).distinct() if name.isdecimal()]
+    return len(numbers) > 2 and max(numbers) - min(numbers) < 2 * len(numbers)
 
 
 def counters(table: Table) -> list[str]:

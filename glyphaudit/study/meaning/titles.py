@@ -58,7 +58,9 @@ VARIANT = re.compile(
 CONFIGURATION = re.compile(rf"{VARIANT.pattern}|arm|setting|condition|group|experiment")
 """In a table of training runs. In a table of samples, the further titles may describe the samples."""
 TASK = re.compile(r"(task|subtask|data_?set|benchmark|env(ironment)?|game)(_name)?|env_id")
-FOLD = re.compile(r"(cv_|k_?|outer_)?fold(_?(id|no|idx|index|number))?|cv_split|split_(id|no|idx|index)")
+FOLD = re.compile(
+    r"(cv_|k_?|outer_|test_|val_|valid_)?fold(_?(id|no|idx|index|number))?|cv_split|split_(id|no|idx|index)"
+)
 HARDWARE = re.compile(r"hardware|device|gpu|cpu|accelerator|(gpu|device)_(name|type|model)")
 INDIVIDUAL = re.compile(
     r"(.*[./])?(patient|subject|subj|participant|person|speaker|spk|scene|video|document|doc|slide)"

@@ -58,9 +58,9 @@ def _expected(
         reference, listed = metadata, rows.metadata_ids(metadata, plan, bool(named), diagnostics)
     columns = [ids for ids in (listed, *named.values()) if ids is not None]
     codes, distinct = _number_ids(columns or [_positions(everyone, truth)])
+    if metadata is None and 0 < len(named) < len(everyone):
+        _require_one_order(everyone, dict(zip(named, codes[-len(named) :], strict=True)))
     if listed is None:
-        if len(named) < len(everyone):
-            _require_one_order(everyone, dict(zip(named, codes, strict=False)))
         return Samples(distinct), dict(zip(named, codes, strict=False))
     own = codes.pop(0)
     if (twice := np.flatnonzero(np.bincount(own) > 1)).size:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from glyphaudit.core import Diagnostics, Task
+from glyphaudit.model import UsageError
 from glyphaudit.predictions.answers import Answers
 from glyphaudit.readers import cells
 from glyphaudit.readers.texts import Texts
@@ -30,11 +31,16 @@ def as_blank(task: Task, diagnostics: Diagnostics) -> Task:
 
 
 def _is_class(task: Task, truth: Texts, predicted: dict[str, Texts]) -> bool:
-    """Beside other names, some run predicts it rightly, and not in just the rows that lack a truth."""
-    if all(map(cells.is_number, truth.distinct()[:100])):
-        return False
+    """Some run predicts it rightly, and not in just the rows that lack a truth."""
     pairs = [(task.runs[name].by_row(truth == "NA", False), own == "NA") for name, own in predicted.items()]
-    return any((true & own).any() for true, own in pairs) and any((true != own).any() for true, own in pairs)
+    if not any((true & own).any() for true, own in pairs) or all((true == own).all() for true, own in pairs):
+        return False
+    if all(map(cells.is_number, truth.distinct()[:100])):
+        raise UsageError(
+            'Both the truth and the predictions hold "NA", which could be a class or a missing value. '
+            "Leave missing values blank, or give the class another name."
+        )
+    return True
 
 
 def _blanked(column: Texts) -> Texts:
