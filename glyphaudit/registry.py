@@ -33,6 +33,10 @@ def plugins(group: str) -> dict[str, object]:
     return loaded
 
 
+def is_plugin(component: object) -> bool:
+    return id(component) in _origins
+
+
 @contextmanager
 def blamed_on(plugin: str) -> Iterator[None]:
     """A fault in a plug-in's code is no bug of ours. `plugin` follows the words "The plug-in"."""

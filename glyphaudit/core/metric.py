@@ -69,6 +69,11 @@ class Metric:
         return self.range if math.isfinite(self.range[1] - self.range[0]) else None
 
     @property
+    def is_negated(self) -> bool:
+        """Whether it is a loss with its sign turned, which is never above zero."""
+        return self.range[1] <= 0
+
+    @property
     def worst(self) -> float:
         return self.range[0 if self.higher_is_better else 1]
 

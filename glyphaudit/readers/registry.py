@@ -11,7 +11,7 @@ from typing import Any
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.words import listing
 from glyphaudit.readers.table import Table
-from glyphaudit.registry import blamed_on, note_use, plugins
+from glyphaudit.registry import blamed_on, is_plugin, note_use, plugins
 from glyphaudit.storage import parsing
 from glyphaudit.storage.files import Files
 from glyphaudit.storage.stream import naming
@@ -102,8 +102,7 @@ def reader_of(file: InputFile, tables_only: bool = False) -> Reader:
 def read_file(file: InputFile, tables_only: bool = False) -> list[Any]:
     reader = reader_of(file, tables_only)
     note_use(reader)
-    is_added = any(reader is one for one in plugins("glyphaudit.readers").values())
-    with naming(file.ref), blamed_on(f"that reads {file.ref}") if is_added else nullcontext():
+    with naming(file.ref), blamed_on(f"that reads {file.ref}") if is_plugin(reader) else nullcontext():
         content = reader.read(file)
         if not content or any(isinstance(one, Table) and not len(one) for one in content):
             raise ReadError("has no rows")

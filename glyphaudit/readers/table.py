@@ -162,6 +162,9 @@ class Table:
     def head(self, rows: int) -> "Table":
         return replace(self, arrays=tuple(array[:rows] for array in self.arrays), lines=self.lines[:rows])
 
+    def with_column(self, title: str, column: Texts) -> "Table":
+        return replace(self, header=(*self.header, title), arrays=(*self.arrays, column.arrow))
+
     def take(self, rows: Flags | Index) -> "Table":
         if rows.dtype == bool and len(rows) == len(self) and rows.all():
             return self

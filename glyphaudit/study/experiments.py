@@ -95,8 +95,7 @@ def _of_variant(name: str, table: Table, spec: Seeds, diagnostics: Diagnostics) 
     if spec.variant:
         runs, used = seeds.runs_in(table, spec, diagnostics)
         return [replace(run, name=f"{name}/{run.name}") for run in runs], used
-    column = Texts([name] * len(table)).arrow
-    table = replace(table, header=(*table.header, "the file"), arrays=(*table.arrays, column))
+    table = table.with_column("the file", Texts([name] * len(table)))
     runs, used = seeds.runs_in(table, structs.replace(spec, variant="the file"), diagnostics)
     return runs, structs.replace(used, variant=None)
 

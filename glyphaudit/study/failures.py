@@ -63,8 +63,8 @@ def _of_run(task: Task, name: str) -> Iterator[Failure]:
     if isinstance(own, Precomputed):
         columns = run.other_scores | score_columns(run)
         for metric in (metric for metric in task.scores[name] if metric in columns):
-            is_negated = task.scores[name][metric].metric.range[1] <= 0
-            yield from () if is_negated else _impossible_scores(run, metric, columns[metric])
+            if not task.scores[name][metric].metric.is_negated:
+                yield from _impossible_scores(run, metric, columns[metric])
     elif isinstance(own, Regressions):
         for code in (code for code in _error_codes(own.predicted) if code not in own.true):
             yield Failure(f"have the error code {code} as their prediction", own.predicted == code, (), True)

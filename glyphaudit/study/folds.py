@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from glyphaudit.core import Task
-from glyphaudit.model import UsageError
+from glyphaudit.model import Question, UsageError
 from glyphaudit.model.plan import Seeds
 from glyphaudit.model.words import count, fold
 from glyphaudit.readers.table import UNNAMED, Table
@@ -16,7 +16,7 @@ from glyphaudit.study.meaning import resampling, titles
 from glyphaudit.study.meaning.titles import any_of, choose, matching, varying
 
 
-def with_column(table: Table, spec: Seeds) -> Table:
+def numbered(table: Table, spec: Seeds) -> Table:
     """With a column that numbers the folds, where the rows are folds and no other column could name them."""
     is_known = resampling.is_of_cross_validate(table)
     if resampling.fold_columns(table) or not (is_known or (spec.folds and table.header[0] == UNNAMED)):
@@ -34,7 +34,7 @@ def with_column(table: Table, spec: Seeds) -> Table:
     counters: dict[tuple[str, ...], Iterator[int]] = defaultdict(itertools.count)
     rows = zip(table.lines, *map(table.column, models), strict=True)
     numbers = Texts(str(next(counters[tuple(own)])) for _, *own in rows)
-    return replace(table, header=(*table.header, "fold"), arrays=(*table.arrays, numbers.arrow), index=None)
+    return replace(table.with_column("fold", numbers), index=None)
 
 
 def _could_name_rows(table: Table, title: str) -> bool:
@@ -49,19 +49,40 @@ def id_column(table: Table, spec: Seeds) -> str:
     if given and (not found or "+" in given):
         return given
     folds = given if given and fold(given) in map(fold, found) else choose("fold", "id", table, found)
-    if (stated := stated_count(table, folds)) not in (None, spec.folds):
-        raise UsageError(f'--folds is {spec.folds}, but the column "{folds}" names {stated} folds.')
+    if stated := _stated_count(table, folds):
+        _require_count(folds, stated, spec)
     repeats = varying(table, any_of(titles.SEED, titles.REPETITION)) or resampling.repeat_columns(table)
     held = _named(table, folds)
     # A seed that differs from fold to fold repeats no split.
     if not repeats or _named(table, f"{repeats[0]}+{folds}") in (held, _named(table, repeats[0])):
         return folds
-    if held != spec.folds:
-        raise UsageError(f'--folds is {spec.folds}, but the column "{folds}" names {count(held, "fold")}.')
+    _require_count(folds, held, spec)
     return f"{repeats[0]}+{folds}"
 
 
-def stated_count(table: Table, column: str) -> int | None:
+def _require_count(column: str, held: int, spec: Seeds) -> None:
+    if held != spec.folds:
+        raise UsageError(f'--folds is {spec.folds}, but the column "{column}" names {count(held, "fold")}.')
+
+
+def ask_if_folds(table: Table) -> None:
+    """For a table that was given without --folds."""
+    splits = [title for title in matching(table, re.compile("split|cv")) if table.is_numeric(title)]
+    counting = [
+        title for title in resampling.fold_columns(table) if titles.n_values(table, title) > 1
+    ] + splits
+    if not counting:
+        return
+    held, stated = _named(table, counting[0]), _stated_count(table, counting[0])
+    offered = [stated] if stated else [k for k in (held, 10, 5) if 1 < k <= 20 and held % k == 0]
+    raise Question(
+        f'By the column "{counting[0]}", the rows of {table.path} are cross-validation folds, which '
+        "share their training data. Give --folds K, the number of folds in one split.",
+        [{"folds": str(k)} for k in dict.fromkeys(offered or [held])],
+    )
+
+
+def _stated_count(table: Table, column: str) -> int | None:
     """The number of folds in one split, where names such as caret's Fold1.Rep2 give it."""
     parts = [name.partition(".Rep") for name in table.names(column).distinct()]
     return len({name for name, mark, _ in parts if mark}) or None

@@ -24,7 +24,9 @@ _DIFFERENCE = re.compile(r"d|δ|diff|delta|difference|gain|improvement|change|up
 _ASIDE = re.compile(r"[ab]{1,2}|pp|pct|percent|points?|pts|rel|relative|abs|absolute|paired|score|vs|over|in")
 _SEED_TITLE = re.compile(r"(seed|run|fold|split)[_=]?(\d+)")
 _SETTING = re.compile(r"epochs?|steps?|lr|learning_rate|batch_size|time|seconds|runtime|weight_decay")
-_BOOKKEEPING = re.compile(r".*_id|(params|tags|config|hparams)[./].*|_.*|column_1|unnamed:_0|index")
+_BOOKKEEPING = any_of(
+    re.compile(r".*_id|(params|tags|config|hparams)[./].*|_.*|column_1|unnamed:_0|index"), resampling.TIMES
+)
 
 
 def runs_in(table: Table, spec: Seeds, diagnostics: Diagnostics) -> tuple[list[Run], Seeds]:
@@ -32,7 +34,7 @@ def runs_in(table: Table, spec: Seeds, diagnostics: Diagnostics) -> tuple[list[R
     resampling.refuse_search(table)
     table = merged.with_shared_columns(_one_row_a_seed(table))
     is_numbered = not resampling.fold_columns(table)
-    table = folds.with_column(table, spec)
+    table = folds.numbered(table, spec)
     if unknown := [column for column in where_columns(spec.where) if not table.has(column)]:
         raise UsageError(f'{table.path} has no column "{unknown[0]}" that --where names.')
     table = table.take(rows.subset(table, spec.where, diagnostics))
@@ -133,16 +135,7 @@ def _seed_column(table: Table, spec: Seeds) -> str:
         raise resampling.resamples_refused(table, resamples[0])
     if spec.folds:
         return folds.id_column(table, spec)
-    numbered = [title for title in matching(table, re.compile("split|cv")) if table.is_numeric(title)]
-    if counting := [t for t in resampling.fold_columns(table) if n_values(table, t) > 1] + numbered:
-        held = sum(not titles.summary_kind(name) for name in table.names(counting[0]).distinct())
-        stated = folds.stated_count(table, counting[0])
-        offered = [stated] if stated else [k for k in (held, 10, 5) if 1 < k <= 20 and held % k == 0]
-        raise Question(
-            f'By the column "{counting[0]}", the rows of {table.path} are cross-validation folds, which '
-            "share their training data. Give --folds K, the number of folds in one split.",
-            [{"folds": str(k)} for k in dict.fromkeys(offered or [held])],
-        )
+    folds.ask_if_folds(table)
     if not spec.id and _is_turned(table):
         raise UsageError(
             f"The rows of {table.path} seem to be configurations, not runs. If its columns are seeds, name "
@@ -199,7 +192,7 @@ def _one_row_a_seed(table: Table) -> Table:
 
 
 def _holds_scores(title: str, table: Table) -> bool:
-    if any_of(_BOOKKEEPING, resampling.TIMES).fullmatch(fold(title)) or is_difference(title, table):
+    if _BOOKKEEPING.fullmatch(fold(title)) or is_difference(title, table):
         return False
     if not table.is_numeric(title):  # a configuration whose runs all failed is still one
         return bool(registry.named(fold(title).split("_")[-1])) and not any(table.column(title))

@@ -142,7 +142,7 @@ def _check_scale(task: Task, name: str) -> Steps:
         is_percent = not strict or ((scores > 0).any() and np.quantile(scores[scores > 0], 0.25) > 2)
         low, high = (limit * (100 if is_percent else 1) for limit in metric.range)
         run, scored = task.runs[variant], task.scores.get(variant, {}).get(name)
-        if scored and scored.metric.range[1] <= 0:  # declared to be negated
+        if scored and scored.metric.is_negated:
             low, high = scored.metric.range
         wrong = ((scores < low - 1e-6) | (scores > high * (1 + 1e-6))) & (run.sample >= 0)
         if wrong.any():

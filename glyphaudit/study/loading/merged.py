@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import replace
 
 import numpy as np
 
@@ -38,7 +37,7 @@ def with_shared_columns(table: Table, taken: Collection[str] = ()) -> Table:
         first, *others = map(table.labels, by_suffix.values())
         rows = [row for other in others if (row := _first_difference(first, other)) is not None]
         if not rows:
-            table = replace(table, header=(*table.header, stem), arrays=(*table.arrays, first.arrow))
+            table = table.with_column(stem, first)
         elif by_suffix.keys() == {"x", "y"} and _MUST_AGREE.fullmatch(stem):
             raise ReadError(
                 f'has "{by_suffix["x"]}" and "{by_suffix["y"]}" that differ at {table.place(rows[0])}',

@@ -5,7 +5,7 @@ from os.path import commonprefix
 
 import numpy as np
 
-from glyphaudit.core import Floats, Metric
+from glyphaudit.core import Floats, Index, Metric
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.words import fold, listing
@@ -92,21 +92,27 @@ def _in_step_order(table: Table, id_name: str) -> Table:
 
 def is_smooth(values: Floats) -> bool:
     """Whether each score lies by the one before it, as on a curve. Independent runs hardly ever do."""
-    distinct, ranks = np.unique(values[~np.isnan(values)], return_inverse=True)
-    if len(distinct) < _FEWEST_STEPS:
-        return False
-    by_chance = 4 / np.sqrt(len(ranks))
-    return bool(np.corrcoef(ranks[1:], ranks[:-1])[0, 1] > min(0.95, max(_TREND, by_chance)))
+    ranks = _ranks(values[~np.isnan(values)])
+    return ranks is not None and _beyond_chance(np.corrcoef(ranks[1:], ranks[:-1])[0, 1], len(ranks))
 
 
 def _trends(table: Table, title: str) -> bool:
     values = table.numbers(title)
-    values = values[~np.isnan(values)][:: len(values) // 2000 + 1]
+    ranks = _ranks(values[~np.isnan(values)][:: len(values) // 2000 + 1])
+    return ranks is not None and _beyond_chance(
+        abs(np.corrcoef(ranks, np.arange(len(ranks)))[0, 1]), len(ranks)
+    )
+
+
+def _ranks(values: Floats) -> Index | None:
+    """None where the values are too few to show a curve."""
     distinct, ranks = np.unique(values, return_inverse=True)
-    if len(distinct) < _FEWEST_STEPS:
-        return False
-    by_chance = 4 / np.sqrt(len(values))
-    return bool(abs(np.corrcoef(ranks, np.arange(len(values)))[0, 1]) > min(0.95, max(_TREND, by_chance)))
+    return ranks if len(distinct) >= _FEWEST_STEPS else None
+
+
+def _beyond_chance(correlation: float, rows: int) -> bool:
+    by_chance = 4 / np.sqrt(rows)
+    return bool(correlation > min(0.95, max(_TREND, by_chance)))
 
 
 def ask_if_confidence(table: Table, numeric: list[str], known: dict[str, Metric]) -> None:

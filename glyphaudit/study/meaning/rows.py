@@ -190,12 +190,13 @@ def require_samples(table: Table, id_name: str | None, attempts: bool = False) -
             f"The rows of {table.path} are cross-validation folds, not test samples: "
             "give them to `glyphaudit seeds` with --folds."
         )
+    folds = resampling.fold_columns(table)
     for pattern, what, remedy in (
         (titles.STEP, "steps of one training run", "give several runs to `glyphaudit seeds` with --pick"),
         (titles.FOLD, "cross-validation folds", "give them to `glyphaudit seeds` with --folds"),
         (titles.SEED, "training runs", "give them to `glyphaudit seeds`"),
     ):
-        for title in _counting(table, pattern):
+        for title in _counting(table, pattern, folds):
             if fold(title) in id_parts or (unnamed and _counts_rows(table, title, pattern)):
                 raise UsageError(
                     f'By the column "{title}", the rows of {table.path} are {what}, not test samples: '
@@ -213,8 +214,7 @@ def require_samples(table: Table, id_name: str | None, attempts: bool = False) -
         resampling.refuse_sweep(table)
 
 
-def _counting(table: Table, pattern: re.Pattern[str]) -> list[str]:
-    folds = resampling.fold_columns(table)
+def _counting(table: Table, pattern: re.Pattern[str], folds: list[str]) -> list[str]:
     found = folds if pattern is titles.FOLD else matching(table, pattern, folds)
     return [title for title in found if n_values(table, title) > 1]
 

@@ -20,8 +20,7 @@ from glyphaudit.study.samples.splits import check_individuals
 
 def align(runs: list[Run], truth: Run | None, metadata: Table | None, plan: Plan, notes: Diagnostics) -> Task:
     """A run that cannot be aligned is blocked, and left out of the task."""
-    if truth:
-        runs = [row_numbers.beside_truth(run, truth, plan) for run in runs]
+    runs = row_numbers.beside_truth(runs, truth, plan)
     everyone = [truth, *runs] if truth else runs
     for column in where_columns(plan.samples.where):
         if not any(

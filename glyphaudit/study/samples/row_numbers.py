@@ -12,10 +12,16 @@ from glyphaudit.readers.table import UNNAMED
 from glyphaudit.readers.texts import Texts
 
 
-def beside_truth(run: Run, truth: Run, plan: Plan) -> Run:
-    """Without its ids, where they only count rows whose truth has other ids."""
-    own, true = _unnamed_index(run), _unnamed_index(truth)
-    if plan.samples.id or own is None or len(run) != len(truth):
+def beside_truth(runs: list[Run], truth: Run | None, plan: Plan) -> list[Run]:
+    """Without their ids, where those only count rows whose truth has other ids."""
+    if truth is None or plan.samples.id:
+        return runs
+    true = _unnamed_index(truth)
+    return [_settled(run, truth, true) if len(run) == len(truth) else run for run in runs]
+
+
+def _settled(run: Run, truth: Run, true: Texts | None) -> Run:
+    if (own := _unnamed_index(run)) is None:
         return run
     counted = Texts(arrow.from_numpy(np.arange(len(run))))
     counts_rows = (own == counted).all()
