@@ -74,7 +74,7 @@ def run(request: Request, listener: Listener | None = None) -> Audit:
             subject=package.subject or _subject(study),
             kind="package" if package.files.root else "files",
             plan=study.origin,
-            plan_sha256=study.plan.sha256,
+            plan_sha256=study.written_plan.sha256,
             data=package.data_label,
             inferred=tuple(study.diagnostics.inferred),
             relaxed=facts.relaxed,
@@ -93,6 +93,7 @@ def run(request: Request, listener: Listener | None = None) -> Audit:
             signature=facts.signature,
             settings=tuple(analysis.settings),
             plugins=tuple(sorted(set(used))),
+            reading=study.reading,
         )
     return Audit(conclude(report), Evidence(study))
 

@@ -8,11 +8,11 @@ from glyphaudit.analysis.estimands import Estimand
 from glyphaudit.analysis.judging import Judge
 from glyphaudit.analysis.pooled import OverTasks
 from glyphaudit.analysis.targets import Target, which_metric
+from glyphaudit.meaning.direction import require_direction
+from glyphaudit.meaning.measured import EQUAL
+from glyphaudit.meaning.titles import answer_columns
 from glyphaudit.model import Question, Relation, Support, UsageError
 from glyphaudit.model.words import interval
-from glyphaudit.study.meaning.direction import require_direction
-from glyphaudit.study.meaning.measured import EQUAL
-from glyphaudit.study.meaning.titles import answer_columns
 
 _WORDS = {"for": "holds", "against": "fails", "open": "is not settled"}
 

@@ -7,10 +7,10 @@ import numpy as np
 from glyphaudit.analysis.estimands import Estimand
 from glyphaudit.analysis.pooled import OverSeeds, OverTasks, single_runs
 from glyphaudit.core import Flags, RunScores, Task
+from glyphaudit.meaning.direction import require_direction
 from glyphaudit.model import UsageError
 from glyphaudit.model.plan import Plan
 from glyphaudit.readers.texts import Texts
-from glyphaudit.study.meaning.direction import require_direction
 from glyphaudit.study.pooling import averaged
 
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from glyphaudit.checks.outcome import Outcome, Steps, finding, note
 from glyphaudit.core import Run
+from glyphaudit.meaning.titles import summary_kind
 from glyphaudit.model.words import cause_hint, listing
 from glyphaudit.predictions.scores import score_columns
 from glyphaudit.readers.cells import Floats
 from glyphaudit.readers.table import Table
-from glyphaudit.study.meaning.titles import summary_kind
 from glyphaudit.tracing.stated import Stated, parse_cell
 
 _RECOMPUTE: dict[str | None, Callable[[Floats, int], float]] = {

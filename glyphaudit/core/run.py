@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from glyphaudit.core.predictions import Outputs
 from glyphaudit.core.samples import by_sample
 from glyphaudit.model.plan import Variant
+from glyphaudit.model.reading import Role
 from glyphaudit.readers.arrays.streaming import InputStack
 from glyphaudit.readers.logs import Failure
 from glyphaudit.readers.table import Table
@@ -57,12 +58,18 @@ class Run:
     seed: str | None = None
     of_variant: str = ""
     """Set where the variant has several seeds, so that `name` is the run's own."""
+    roles: dict[str, Role] = field(default_factory=dict)
+    """The role of each column of `table`, by its title."""
 
     def __len__(self) -> int:
         return len(self.outputs)
 
     def __bool__(self) -> bool:
         return True
+
+    def columns_of(self, *roles: Role) -> list[str]:
+        """The titles of the columns that have one of these roles."""
+        return [title for title, role in self.roles.items() if role in roles]
 
     @property
     def variant(self) -> str:

@@ -37,6 +37,10 @@ class Samples:
     """The group, strata, view and slice columns, by name."""
     individuals: dict[str, Texts] = field(default_factory=dict)
     """The columns that name a patient, a speaker or the like, whether or not the plan groups by them."""
+    unknown: dict[str, Texts] = field(default_factory=dict)
+    """The columns of unknown meaning whose values repeat and are the same in each variant."""
+    time: Texts | None = None
+    """Each sample's time as it was written, where a time is part of the samples' key."""
     metadata: Table | None = None
     """Every split of the reference table."""
     metadata_ids: Texts | None = None
@@ -52,11 +56,13 @@ class Samples:
         return tuple(self.ids[chosen].tolist())
 
     def take(self, keep: Flags) -> "Samples":
-        by_sample = {key: getattr(self, key) for key in ("ids", "groups", "strata", "label", "metadata_rows")}
+        keys = ("ids", "groups", "strata", "label", "time", "metadata_rows")
+        by_sample = {key: getattr(self, key) for key in keys}
         return replace(
             self,
             columns={name: values[keep] for name, values in self.columns.items()},
             individuals={name: values[keep] for name, values in self.individuals.items()},
+            unknown={name: values[keep] for name, values in self.unknown.items()},
             **{key: values[keep] for key, values in by_sample.items() if values is not None},
         )
 

@@ -44,6 +44,8 @@ class Task:
     """Where this task pools each variant's seeds: the same task with an entry for each single run."""
     suite: "Suite | None" = None
     """Set where this task stands for the aggregate of several."""
+    unpaired: bool = False
+    """Whether each variant has samples of its own, so that none is missing from another."""
 
     @property
     def vary(self) -> Literal["sample", "seed"]:

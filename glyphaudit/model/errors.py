@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from glyphaudit.model.reading import Reading
+
 
 class UsageError(Exception):
     """The audit cannot run: bad usage, no package, or an input that leaves a real choice. Exit 2."""
@@ -10,9 +12,13 @@ class UsageError(Exception):
 class Question(UsageError):
     """The files leave a choice. Each of `choices` answers it, as options by key; True is a switch."""
 
-    def __init__(self, message: str, choices: Sequence[Mapping[str, str | bool]]) -> None:
-        super().__init__(message, choices)
+    def __init__(
+        self, message: str, choices: Sequence[Mapping[str, str | bool]], reading: Reading | None = None
+    ) -> None:
+        super().__init__(message, choices, reading)
         self.choices = choices
+        self.reading = reading
+        """The files as far as they could be read, with each open question on its own."""
 
     def __str__(self) -> str:
         return str(self.args[0])

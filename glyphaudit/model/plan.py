@@ -67,6 +67,10 @@ class Samples(Section, frozen=True, kw_only=True):
     seed: str | None = None
     seed_pattern: str | None = None
     task_column: str | None = None
+    unpaired: bool = False
+    """Each variant's rows are draws of its own, as timings are, and no row belongs with another variant's."""
+    ignore: Names = ()
+    """The columns that have no bearing on the claims."""
 
 
 class Results(Section, frozen=True, kw_only=True):
@@ -91,6 +95,14 @@ class Results(Section, frozen=True, kw_only=True):
     """A table with the columns task, low and high."""
     normalise_text: bool = False
     """Score text in lower case and without punctuation."""
+    step: str | None = None
+    """The column along which each run is a series."""
+    pick: str | None = None
+    """Which value of a series counts: last, mean or best:NAME."""
+    folds: Annotated[int, Meta(ge=2, le=1_000_000)] | None = None
+    """K, where the rows are the results of K-fold cross-validation."""
+    recipe: Names = ()
+    """Files that say how a tool's output is read."""
 
     @property
     def metrics(self) -> tuple[str, ...]:
@@ -173,10 +185,16 @@ class Seeds(Section, frozen=True, kw_only=True):
     normalise: str | None = None
     """A table with the columns task, low and high."""
     pick: str | None = None
-    """Which step of each run counts: last, or best:NAME, max:NAME or min:NAME."""
+    """Which step of each run counts: last, mean, or best:NAME, max:NAME or min:NAME."""
     seed_pattern: str | None = None
     early_stopping: bool = False
     """Runs that are shorter than the others were stopped by a rule, and did not crash."""
+    step: str | None = None
+    """The column along which each run is a series."""
+    ignore: Names = ()
+    """The columns that have no bearing on the claims."""
+    recipe: Names = ()
+    """Files that say how a tool's output is read."""
 
     @property
     def paths(self) -> tuple[str, ...]:

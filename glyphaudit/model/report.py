@@ -9,6 +9,7 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from glyphaudit.model.reading import Reading
 from glyphaudit.model.results import (
     Comparison,
     Estimate,
@@ -228,6 +229,8 @@ class Claim(Struct, frozen=True, kw_only=True):
     not_covered: tuple[str, ...] = ()
     variants: tuple[str, ...] = ()
     """The variants or the seed experiment that it is about."""
+    stated_by: Literal["sender", "recipient"] | None = None
+    """Whose claim it is, in a package."""
 
     @property
     def is_difference(self) -> bool:
@@ -281,6 +284,7 @@ class Report(Struct, frozen=True, kw_only=True):
     settings: tuple[Setting, ...] = ()
     plugins: tuple[str, ...] = ()
     """The metrics and readers of other packages that were used."""
+    reading: Reading = Reading()
 
     def frame(self, table: str = "scores") -> Any:
         """One of the report's lists, such as "scores" or "comparisons", as a pandas DataFrame."""

@@ -5,7 +5,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from glyphaudit.model import ReadError
+from glyphaudit.model.reading import Role
 from glyphaudit.model.words import fold, listing
 from glyphaudit.readers import arrow, cells
 from glyphaudit.readers.arrow import ArrowArray
@@ -33,6 +34,24 @@ STEP = re.compile(
 )
 """The folded titles of a column that counts training steps."""
 _STRINGS = (pa.string(), pa.string_view())
+
+
+@dataclass(frozen=True)
+class Declared:
+    """What a file's format, or a recipe for the tool that wrote it, says of the table."""
+
+    source: str = ""
+    """The format or the recipe, by name."""
+    roles: Mapping[str, Role] = field(default_factory=dict)
+    """By title. Several sample columns are one id. The first score is the one that a bare claim is about."""
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    """Other names by which a claim may call a score: {"pass@1": "passed"}."""
+    higher_is_better: Mapping[str, bool] = field(default_factory=dict)
+    """By title, for the scores whose names do not say."""
+    unpaired: bool = False
+    """Whether the rows are draws that no other variant shares, as timings are."""
+    means: Mapping[str, float] = field(default_factory=dict)
+    """The file's own summary: the mean that it states of a score column, by title."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +76,7 @@ class Table:
     """Whether a cell that starts with "=" is a formula that was never calculated."""
     row_files: tuple[str, ...] = ()
     """Where each row is a file of its own: those files, which `lines` numbers from 1."""
+    declared: Declared = Declared()
 
     def __post_init__(self) -> None:
         limits.within(len(self.lines), limits.ROWS, "rows")

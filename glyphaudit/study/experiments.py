@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import structs
 
 from glyphaudit.core import Diagnostics, Run
+from glyphaudit.meaning import rows
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.options import flag
@@ -19,7 +20,6 @@ from glyphaudit.storage.stream import naming
 from glyphaudit.study import seeds
 from glyphaudit.study.loading import axes
 from glyphaudit.study.loading.loader import Loader, default_names
-from glyphaudit.study.meaning import rows
 
 TaskRuns = tuple[str | None, list[Run], Seeds]
 """A task, its runs, and the experiment's options with what was inferred."""

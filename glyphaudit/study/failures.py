@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from glyphaudit.core import Flags, Floats, Run, Task
+from glyphaudit.meaning import titles
 from glyphaudit.metrics import registry
 from glyphaudit.model.words import fold
 from glyphaudit.predictions.labels import Classifications
@@ -15,7 +16,6 @@ from glyphaudit.predictions.values import Regressions
 from glyphaudit.readers.logs import Failure
 from glyphaudit.readers.table import Table
 from glyphaudit.storage.files import attempt
-from glyphaudit.study.meaning import titles
 
 _LOW_CODES, _HIGH_CODES = (-1, -9, -99, -100, -999, -9999), (999, 9999, 99999, 999999)
 _DISTANCE = re.compile(r"hd(_?95)?|95hd|hausdorff(_?95|_distance)?|assd|asd|masd")

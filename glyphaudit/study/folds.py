@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from glyphaudit.core import Task
+from glyphaudit.meaning import resampling, titles
+from glyphaudit.meaning.titles import any_of, choose, matching, varying
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.plan import Seeds
 from glyphaudit.model.words import count, fold
 from glyphaudit.readers.table import UNNAMED, Table
 from glyphaudit.readers.texts import Texts
-from glyphaudit.study.meaning import resampling, titles
-from glyphaudit.study.meaning.titles import any_of, choose, matching, varying
 
 
 def numbered(table: Table, spec: Seeds) -> Table:

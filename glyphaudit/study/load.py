@@ -7,10 +7,12 @@ from dataclasses import dataclass, field, replace
 from msgspec import structs
 
 from glyphaudit.core import Diagnostics, Run, Task
+from glyphaudit.meaning import baseline
 from glyphaudit.metrics import registry
 from glyphaudit.model import Finding, Question, ReadError, Request, UsageError
 from glyphaudit.model.options import refuse_unused
 from glyphaudit.model.plan import Plan, Results, Seeds, Variant
+from glyphaudit.model.reading import Reading
 from glyphaudit.model.words import listing
 from glyphaudit.predictions import Setup, detections
 from glyphaudit.predictions.answers import Answers
@@ -28,7 +30,6 @@ from glyphaudit.study.loading import axes, segments
 from glyphaudit.study.loading.arrays import Arrays
 from glyphaudit.study.loading.loader import Loader, default_names
 from glyphaudit.study.loading.side_by_side import start_variants
-from glyphaudit.study.meaning import baseline
 from glyphaudit.study.plans import ChosenPlan, Origin
 from glyphaudit.study.samples import contents
 from glyphaudit.study.samples.alignment import align
@@ -39,6 +40,9 @@ class Study:
     request: Request
     package: Package
     plan: Plan
+    """With all that the reading settled: each claim has its variants, its metric and its relation."""
+    written_plan: Plan
+    """As it was given. A review is bound to this one."""
     origin: Origin
     documents: Documents
     diagnostics: Diagnostics = field(default_factory=Diagnostics)
@@ -49,6 +53,8 @@ class Study:
     """Every file that something needed and could not use."""
     compared: list[Task] = field(default_factory=list)
     """The tasks as they are compared: with each variant's seeds pooled, and then each suite's aggregate."""
+
+    reading: Reading = field(default_factory=Reading)
 
     @property
     def evaluations(self) -> list[Task]:
@@ -95,7 +101,7 @@ class Study:
 
 def load_study(request: Request, package: Package, chosen: ChosenPlan) -> Study:
     plan, files = chosen.plan, package.files
-    study = Study(request, package, plan, chosen.origin, load_documents(package, plan))
+    study = Study(request, package, plan, plan, chosen.origin, load_documents(package, plan))
     for error in filter(None, (chosen.fault, *study.documents.errors)):
         study.refuse(error)
     for ref, (_, sha256) in request.in_memory.items():

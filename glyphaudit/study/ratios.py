@@ -9,6 +9,7 @@ import numpy as np
 from msgspec import structs
 
 from glyphaudit.core import Floats, Run
+from glyphaudit.meaning.titles import matching
 from glyphaudit.metrics.registry import POOLED, words
 from glyphaudit.model import UsageError
 from glyphaudit.model.plan import Plan, names
@@ -16,7 +17,6 @@ from glyphaudit.model.words import fold
 from glyphaudit.predictions.scores import Precomputed
 from glyphaudit.readers.table import Table
 from glyphaudit.storage.files import attempt
-from glyphaudit.study.meaning.titles import matching
 
 MEAN = "mean_"
 """Before the name of a column of ratios, it asks for their mean and not the pooled ratio."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from glyphaudit.core import Index, Run, Task
 from glyphaudit.core.repairs import Repair, Trial
+from glyphaudit.meaning import titles
 from glyphaudit.metrics import registry
 from glyphaudit.model.plan import Plan
 from glyphaudit.order.matching import Probe
@@ -15,7 +16,6 @@ from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.labels import Classifications
 from glyphaudit.predictions.values import Regressions
 from glyphaudit.readers.texts import Texts
-from glyphaudit.study.meaning import titles
 
 _SAMPLED = 20_000
 _FEWEST_INDIVIDUALS = 6

@@ -7,6 +7,8 @@ import numpy as np
 
 from glyphaudit.core import Metric, Predictions, Run, RunScores, Task
 from glyphaudit.core.attempts import Attempts
+from glyphaudit.meaning import baseline, measured
+from glyphaudit.meaning.direction import column_metric
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.plan import Results
@@ -16,8 +18,6 @@ from glyphaudit.predictions.kind import Joined
 from glyphaudit.predictions.scores import Precomputed
 from glyphaudit.registry import blamed_on, note_use
 from glyphaudit.storage import progress
-from glyphaudit.study.meaning import baseline, measured
-from glyphaudit.study.meaning.direction import column_metric
 
 _ROUNDING = 1e-9
 

@@ -7,6 +7,8 @@ import numpy as np
 from msgspec import structs
 
 from glyphaudit.core import Diagnostics, Run, Task
+from glyphaudit.meaning import baseline, layouts, measured, resampling, rows, titles
+from glyphaudit.meaning.titles import any_of, choose, matching, n_values, varying
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, ReadError, UsageError
 from glyphaudit.model.plan import Seeds, names, where_columns
@@ -17,8 +19,6 @@ from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.files import attempt
 from glyphaudit.study import folds, settings
 from glyphaudit.study.loading import merged, tables
-from glyphaudit.study.meaning import baseline, layouts, measured, resampling, rows, titles
-from glyphaudit.study.meaning.titles import any_of, choose, matching, n_values, varying
 
 _DIFFERENCE = re.compile(r"d|δ|diff|delta|difference|gain|improvement|change|uplift|lift|effect|minus")
 _ASIDE = re.compile(r"[ab]{1,2}|pp|pct|percent|points?|pts|rel|relative|abs|absolute|paired|score|vs|over|in")

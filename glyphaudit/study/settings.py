@@ -2,9 +2,9 @@
 
 import re
 
+from glyphaudit.meaning.titles import HARDWARE
 from glyphaudit.model.words import fold
 from glyphaudit.readers.table import Table
-from glyphaudit.study.meaning.titles import HARDWARE
 
 _EVALUATION = (
     r"(n_|num_)?(few_?)?shots?|temperature|top_p|(num_)?beams|beam_(size|width)|reasoning_effort"

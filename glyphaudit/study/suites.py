@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from glyphaudit.core import Diagnostics, Metric, RunScores, Samples, Suite, Task
+from glyphaudit.meaning.direction import in_percent
 from glyphaudit.model import Question, ReadError, UsageError
 from glyphaudit.model.plan import Aggregate, Plan, names
 from glyphaudit.model.words import listing
 from glyphaudit.readers.logs import Log
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
-from glyphaudit.study.meaning.direction import in_percent
 from glyphaudit.study.pooling import by_variant
 
 NAME = "suite"

@@ -128,4 +128,4 @@ def trace_folder(request: Request, executor: Executor) -> tuple[Report, Study]:
         files=tuple(_entries(files, list(documents), sources)),
     )
     texts = Documents(reports={path: "\n".join(document.lines) for path, document in documents.items()})
-    return conclude(report), Study(request, Package(report.subject, files), plan, "options", texts)
+    return conclude(report), Study(request, Package(report.subject, files), plan, plan, "options", texts)

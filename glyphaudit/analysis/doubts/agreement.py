@@ -7,12 +7,12 @@ import numpy as np
 
 from glyphaudit.analysis.doubts.doubt import Doubt, about, warning
 from glyphaudit.core import Index, Run
+from glyphaudit.meaning import prose, titles
 from glyphaudit.model.words import count
 from glyphaudit.predictions.scores import Precomputed
 from glyphaudit.readers.logs import Log
 from glyphaudit.readers.texts import Texts
 from glyphaudit.study.load import Study
-from glyphaudit.study.meaning import prose, titles
 
 _TEXT = re.compile(r"((input|source|prompt|question)_)?text|prompt|instruction|content")
 _COMPARED = titles.any_of(titles.FILE, titles.DESCRIBES_SAMPLE, titles.REFERENCE_TEXT)

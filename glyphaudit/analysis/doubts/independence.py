@@ -14,12 +14,12 @@ from glyphaudit.analysis.estimands import Estimand
 from glyphaudit.analysis.missing import estimand
 from glyphaudit.analysis.pooled import OverTasks
 from glyphaudit.core import Floats, Task
+from glyphaudit.meaning import titles
 from glyphaudit.model.options import flag
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.words import count
 from glyphaudit.readers.texts import Texts
 from glyphaudit.study.load import Study
-from glyphaudit.study.meaning import titles
 from glyphaudit.study.samples.attributes import grouped
 
 _PERIODS = {"day": r"\d{4}-\d\d-\d\d", "month": r"\d{4}-\d\d"}

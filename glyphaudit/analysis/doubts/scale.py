@@ -7,10 +7,10 @@ import numpy as np
 
 from glyphaudit.analysis.doubts.doubt import Doubt, warning, with_scores
 from glyphaudit.core import Floats, RunScores, Task
+from glyphaudit.meaning.direction import columns_of, in_percent
 from glyphaudit.metrics import registry
 from glyphaudit.model.words import listing
 from glyphaudit.study.load import Study
-from glyphaudit.study.meaning.direction import columns_of, in_percent
 
 _ONE_SCALE = "Write every variant on one scale. If they are, waive schema.values in a review."
 _RATING_SCALES = (1, 5, 10, 100)

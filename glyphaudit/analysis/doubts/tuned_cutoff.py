@@ -10,13 +10,13 @@ import numpy as np
 from glyphaudit.analysis.doubts.doubt import Doubt, about, warning
 from glyphaudit.core import Flags, Floats, Task
 from glyphaudit.core.diagnostics import USUAL_THRESHOLD
+from glyphaudit.meaning import titles
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import listing
 from glyphaudit.predictions import class_scores
 from glyphaudit.predictions.labels import Classifications
 from glyphaudit.storage.files import attempt
 from glyphaudit.study.load import Study
-from glyphaudit.study.meaning import titles
 
 _SCORE = re.compile(
     rf"{titles.PROBABILITY.pattern}|(pred(icted)?_)?score|p|(p|proba?)_(class_)?(1|pos|positive)"

@@ -7,8 +7,8 @@ from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, error, finding
 from glyphaudit.checks.rule import rule
 from glyphaudit.core import Index, Run, Task
+from glyphaudit.meaning.rows import separating
 from glyphaudit.model.words import count
-from glyphaudit.study.meaning.rows import separating
 
 
 def repeats_remedy(run: Run) -> str:

@@ -7,12 +7,12 @@ from glyphaudit.checks.outcome import Outcome, Steps, error, note, term
 from glyphaudit.checks.rule import rule
 from glyphaudit.checks.summaries import check_summaries
 from glyphaudit.core import Task
+from glyphaudit.meaning.direction import columns_of, in_percent
 from glyphaudit.metrics import registry
 from glyphaudit.model.words import count, listing
 from glyphaudit.predictions.masks import Segmentations, masks_of, stack_of
 from glyphaudit.predictions.scores import Precomputed, score_columns
 from glyphaudit.readers.arrays.streaming import MaskStack
-from glyphaudit.study.meaning.direction import columns_of, in_percent
 
 
 @rule(

@@ -8,6 +8,7 @@ from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, error, finding, term
 from glyphaudit.checks.rule import rule
 from glyphaudit.core import Run, Task
+from glyphaudit.meaning.titles import answer_columns
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import count
 from glyphaudit.predictions.masks import Segmentations, stack_of
@@ -17,7 +18,6 @@ from glyphaudit.readers.arrays import boxes
 from glyphaudit.readers.arrays.boxes import Boxes
 from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.files import attempt
-from glyphaudit.study.meaning.titles import answer_columns
 
 
 def compare_boxes(

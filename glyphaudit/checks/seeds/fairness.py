@@ -10,9 +10,9 @@ from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, error
 from glyphaudit.checks.rule import rule
 from glyphaudit.core import Run
+from glyphaudit.meaning.titles import HARDWARE
 from glyphaudit.model.words import fold, listing
 from glyphaudit.readers import cells
-from glyphaudit.study.meaning.titles import HARDWARE
 from glyphaudit.study.settings import without_slot
 from glyphaudit.study.training.trainings import trainings_of
 from glyphaudit.tracing.findings import wrong_number

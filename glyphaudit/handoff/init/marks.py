@@ -7,12 +7,12 @@ from typing import Literal, get_args
 from glyphaudit.handoff.init.previews import Preview, of_path, of_table
 from glyphaudit.handoff.init.strays import FEW_ROWS
 from glyphaudit.handoff.init.survey import Survey, survey, variant_names
+from glyphaudit.meaning import baseline as baselines
 from glyphaudit.model import UsageError
 from glyphaudit.model.options import flag
 from glyphaudit.model.plan import MOST_VARIANTS
 from glyphaudit.model.words import count, listing
 from glyphaudit.storage.roles import kind_of
-from glyphaudit.study.meaning import baseline as baselines
 
 Role = Literal["baseline", "variant", "truth", "metadata", "report", "seeds"]
 _FOLDER_DEPTH = 3

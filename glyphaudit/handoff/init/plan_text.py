@@ -9,11 +9,11 @@ from pathlib import Path
 import tomli_w
 
 from glyphaudit.handoff.init.survey import Survey, variant_names
+from glyphaudit.meaning import baseline as baselines
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.options import flag
 from glyphaudit.model.plan import Seeds
 from glyphaudit.model.words import listing, visible
-from glyphaudit.study.meaning import baseline as baselines
 
 _KEYS: dict[str, list[tuple[str, object, str]]] = {
     "samples": [

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from glyphaudit.core import Diagnostics
+from glyphaudit.meaning import rows, titles
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, ReadError, UsageError
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.words import count, fold
 from glyphaudit.readers.table import Table
-from glyphaudit.study.meaning import rows, titles
 
 FEW_ROWS = 20
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from glyphaudit.handoff.init.strays import FEW_ROWS, holds_samples, strays
 from glyphaudit.handoff.init.training_runs import run_paths
+from glyphaudit.meaning import resampling, titles
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.plan import Variant
 from glyphaudit.model.words import count, fold, listing
@@ -25,7 +26,6 @@ from glyphaudit.storage.files import Files, attempt
 from glyphaudit.storage.inventory import MANIFEST_FILES
 from glyphaudit.storage.roles import PLAN, kind_of
 from glyphaudit.study.loading.loader import default_names
-from glyphaudit.study.meaning import resampling, titles
 from glyphaudit.study.training.sources import is_export
 
 _TRUTH = re.compile(

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from glyphaudit.core import Diagnostics, Index, Run
+from glyphaudit.meaning import rows, titles
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, ReadError, UsageError
 from glyphaudit.model.plan import MOST_VARIANTS, Plan, names
@@ -14,7 +15,6 @@ from glyphaudit.model.words import count, fold, listing
 from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.scores import Precomputed
 from glyphaudit.readers.table import Table
-from glyphaudit.study.meaning import rows, titles
 
 SEED_IN_PATH = r"(?i).*seed[_= -]?(\d+)"
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from glyphaudit.core import Diagnostics, Floats, Run
+from glyphaudit.meaning import titles
 from glyphaudit.metrics import registry
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.plan import Plan, names
 from glyphaudit.predictions.likelihoods import Likelihoods
 from glyphaudit.readers.table import Table
-from glyphaudit.study.meaning import titles
 
 _LIKELIHOOD = re.compile(
     r"((sum|total)_)?(ll|nll|(neg(ative)?_)?log_?(lik(elihood)?|prob(s|ability)?))(_(sum|total))?"

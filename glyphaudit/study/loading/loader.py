@@ -11,6 +11,8 @@ import numpy as np
 from msgspec import structs
 
 from glyphaudit.core import Diagnostics, Run
+from glyphaudit.meaning.measured import NAMELESS
+from glyphaudit.meaning.rows import metadata_ids
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.plan import Plan, Variant, names
 from glyphaudit.model.words import fold, listing, natural_order
@@ -29,8 +31,6 @@ from glyphaudit.storage.stream import naming
 from glyphaudit.study import logs
 from glyphaudit.study.loading import arrays, axes, segments, tables
 from glyphaudit.study.loading.arrays import ArrayFile, Arrays, Want
-from glyphaudit.study.meaning.measured import NAMELESS
-from glyphaudit.study.meaning.rows import metadata_ids
 
 
 @dataclass

@@ -6,12 +6,12 @@ from collections.abc import Collection
 
 import numpy as np
 
+from glyphaudit.meaning import titles
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import fold
 from glyphaudit.readers import cells
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
-from glyphaudit.study.meaning import titles
 
 _MUST_AGREE = re.compile(r"(patient|subject|speaker|participant)(_?id)?|labels?|y_true|truth")
 """Of others, such as target_x and target_y, the suffixes may be coordinates."""

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphaudit.core import Diagnostics, Run
+from glyphaudit.meaning import prose, titles
 from glyphaudit.metrics import registry
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.plan import Plan, names
@@ -25,7 +26,6 @@ from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.files import Files, attempt
 from glyphaudit.storage.stream import naming
 from glyphaudit.study.loading import arrays
-from glyphaudit.study.meaning import prose, titles
 
 _HEADER = re.compile(r"predictions?|hypothes[ie]s|references?")
 

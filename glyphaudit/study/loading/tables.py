@@ -8,6 +8,8 @@ import numpy as np
 from msgspec import structs
 
 from glyphaudit.core import Diagnostics, Floats, Run
+from glyphaudit.meaning import layouts, measured, resampling, roles, rows, titles
+from glyphaudit.meaning.measured import NAMELESS, Columns
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, ReadError, UsageError
 from glyphaudit.model.plan import Plan, names
@@ -21,8 +23,6 @@ from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.files import attempt
 from glyphaudit.study import ratios, settings
 from glyphaudit.study.loading import axes, likelihoods, merged, segments, votes
-from glyphaudit.study.meaning import layouts, measured, resampling, rows, titles
-from glyphaudit.study.meaning.measured import NAMELESS, Columns
 from glyphaudit.study.samples import splits
 
 
@@ -57,7 +57,10 @@ def runs_in(base: Run, table: Table, plan: Plan, diagnostics: Diagnostics) -> li
         diagnostics.use("variant")
         found = [one for run in found for one in by_variant(run, column, alone)]
     found = axes.parted(found, plan, seed, diagnostics)
-    return [replace(run, settings=settings.of_samples(run.table, column)) for run in found]
+    return [
+        replace(run, settings=settings.of_samples(run.table, column), roles=roles.of(run, plan, id_name))
+        for run in found
+    ]
 
 
 def _measured_runs(

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from glyphaudit.core import Diagnostics, Run
+from glyphaudit.meaning import baseline, titles
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.plan import Plan, names
@@ -14,7 +15,6 @@ from glyphaudit.predictions.scores import Precomputed
 from glyphaudit.readers import cells
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
-from glyphaudit.study.meaning import baseline, titles
 
 _WINNER = re.compile(r"winner|preferred|preference|vote|chosen|winning_model")
 _SIDE = re.compile(r"(?:(?:model|response|answer|system|assistant|output|variant)_?)?([ab])")

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from glyphaudit.core import Diagnostics, Run
+from glyphaudit.meaning import rows
 from glyphaudit.metrics import registry as metrics
 from glyphaudit.model import Question, ReadError, UsageError
 from glyphaudit.model.plan import Plan, names
@@ -16,7 +17,6 @@ from glyphaudit.readers.lmeval import groups, layout
 from glyphaudit.readers.logs import Log
 from glyphaudit.storage.files import Absent, Blocked, Files
 from glyphaudit.study.logs.scores import as_run, recompute_corpus, with_mask_options
-from glyphaudit.study.meaning import rows
 
 Logs = list[tuple[str, Log]]
 """Each with its file."""

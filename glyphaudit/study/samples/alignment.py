@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from glyphaudit.core import SET_ASIDE, UNKNOWN, Diagnostics, Flags, Index, Run, Samples, Task
+from glyphaudit.meaning import rows
 from glyphaudit.metrics import registry
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.plan import Plan, where_columns
@@ -13,7 +14,6 @@ from glyphaudit.predictions.answers import Answers
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.study import swapped
-from glyphaudit.study.meaning import rows
 from glyphaudit.study.samples import attributes, not_available, row_numbers
 from glyphaudit.study.samples.splits import check_individuals
 
@@ -21,6 +21,8 @@ from glyphaudit.study.samples.splits import check_individuals
 def align(runs: list[Run], truth: Run | None, metadata: Table | None, plan: Plan, notes: Diagnostics) -> Task:
     """A run that cannot be aligned is blocked, and left out of the task."""
     runs = row_numbers.beside_truth(runs, truth, plan)
+    if plan.samples.unpaired:
+        runs = [replace(run, ids=Texts(f"{run.name} {row + 1}" for row in range(len(run)))) for run in runs]
     everyone = [truth, *runs] if truth else runs
     for column in where_columns(plan.samples.where):
         if not any(
@@ -34,7 +36,8 @@ def align(runs: list[Run], truth: Run | None, metadata: Table | None, plan: Plan
         if sample is not None:
             placed[run] = replace(run, sample=sample, n_samples=len(samples))
     aligned = {run.name: placed[run] for run in runs if run in placed}
-    task = swapped.put_back(Task(samples, aligned, truth=placed[truth] if truth else None), plan)
+    task = Task(samples, aligned, truth=placed[truth] if truth else None, unpaired=plan.samples.unpaired)
+    task = swapped.put_back(task, plan)
     # Rows that disagree under a repeated id have that as their cause, which has its own finding.
     meant = plan.samples.repeats == "mean" or registry.over_attempts(plan.metrics)
     if not meant and any(run.copies.max(initial=0) > 1 for run in aligned.values()):

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from glyphaudit.core import Diagnostics, Run, Samples, Task
+from glyphaudit.meaning import measured, titles
 from glyphaudit.model import UsageError
-from glyphaudit.model.plan import Plan
+from glyphaudit.model.plan import Plan, names
 from glyphaudit.model.words import count, fold, listing
 from glyphaudit.predictions import label_sets
 from glyphaudit.predictions.answers import Answers
@@ -18,7 +19,6 @@ from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.study.loading import segments, tables
 from glyphaudit.study.loading.loader import captured
-from glyphaudit.study.meaning import measured, titles
 from glyphaudit.study.samples import file_names
 
 Sources = list[tuple[Run, Texts]]
@@ -105,7 +105,8 @@ def described(task: Task, plan: Plan, diagnostics: Diagnostics) -> Samples:
     declared = dict.fromkeys(filter(None, (spec.group, spec.strata, spec.view, spec.by)))
     columns = {name: _column(task, name, diagnostics) for name in declared}
     individuals = _descriptions(task, plan, columns, diagnostics)
-    samples = replace(task.samples, columns=columns, individuals=individuals)
+    unknown = _unknown_columns(task, plan, [*columns, *individuals])
+    samples = replace(task.samples, columns=columns, individuals=individuals, unknown=unknown)
     if spec.strata:
         samples = replace(samples, strata=columns[spec.strata].factorize(sort=True)[0])
     if spec.group or spec.group_pattern:
@@ -172,6 +173,20 @@ def _descriptions(
         if certain or (possible and has_many and not own.findings):
             individuals[title] = values
     return individuals
+
+
+def _unknown_columns(task: Task, plan: Plan, known: list[str]) -> dict[str, Texts]:
+    """The columns of unknown meaning whose values repeat, and on which the variants agree."""
+    found: dict[str, Texts] = {}
+    ignored = set(map(fold, names(plan.samples.ignore)))
+    for title in _titles(task) if task.runs else ():
+        if title in known or fold(title) in ignored or task.first.roles.get(title, "unknown") != "unknown":
+            continue
+        disagreements = Diagnostics()
+        values = _merged(task.samples, title, _sources(task, title), disagreements)
+        if not disagreements.findings and 1 < len(values.factorize()[1]) < len(values):
+            found[title] = values
+    return found
 
 
 def _describes_sample(task: Task, title: str) -> bool:

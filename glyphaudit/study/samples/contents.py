@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from glyphaudit.core import Floats, Index, Task
+from glyphaudit.meaning import titles
 from glyphaudit.predictions.labels import Classifications
 from glyphaudit.predictions.scores import Precomputed
 from glyphaudit.predictions.values import Regressions
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
-from glyphaudit.study.meaning import titles
 
 _TEXT = re.compile(
     r"question|query|problem|text|sentence|input|instruction|source|src|((doc|image|content|input)_)?(hash|md5|sha256)"

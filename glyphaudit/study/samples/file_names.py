@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable
 
 from glyphaudit.core import Run
+from glyphaudit.meaning.titles import VARIANT, matching
 from glyphaudit.metrics.registry import words
 from glyphaudit.readers.texts import Texts
-from glyphaudit.study.meaning.titles import VARIANT, matching
 
 _LOOKED_AT, _MOST_FOLDERS = 200, 4
 _OUTPUT = re.compile(r"(out(put)?|pred(iction)?|result|gen(erated|eration)?|run|log|exp(eriment)?|tmp)s?")

@@ -1,10 +1,10 @@
 """Individuals, such as patients, that lie both in the audited rows and in another split."""
 
 from glyphaudit.core import Diagnostics, Flags
+from glyphaudit.meaning import titles
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.words import count, fold, listing
 from glyphaudit.readers.table import Table
-from glyphaudit.study.meaning import titles
 
 
 def check_individuals(

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
+from glyphaudit.meaning import titles
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.words import fold, listing
 from glyphaudit.readers import cells
 from glyphaudit.readers.trackers.log import RunLog
-from glyphaudit.study.meaning import titles
 
 SEED = re.compile(rf"{titles.SEED.pattern}|(.*\.)?(seed_everything|(manual|global|rng)_seed)")
 _SEED_IN_NAME = (r"(?i:seed)[_=\- ]?(\d+)", r"(?<![^/_\-. ])s(\d+)(?![^/_\-. ])")

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import structs
 
 from glyphaudit.core import Diagnostics, Run
+from glyphaudit.meaning import rows
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.plan import MOST_VARIANTS, Seeds, condition
 from glyphaudit.model.words import count, fold, listing
@@ -18,7 +19,6 @@ from glyphaudit.readers.texts import Texts
 from glyphaudit.readers.trackers.log import FINISHED, RunLog
 from glyphaudit.study import settings
 from glyphaudit.study.loading.loader import captured
-from glyphaudit.study.meaning import rows
 from glyphaudit.study.training import configurations, curves, picking
 from glyphaudit.study.training.curves import SAME_LENGTH, Attempt, Pick
 from glyphaudit.study.training.trainings import Trainings

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from glyphaudit.core import Diagnostics
+from glyphaudit.meaning import titles
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.plan import Seeds, names
 from glyphaudit.model.words import fold
 from glyphaudit.readers.trackers.log import RunLog
-from glyphaudit.study.meaning import titles
 from glyphaudit.study.training.configurations import lookup, which
 from glyphaudit.study.training.curves import Pick
 

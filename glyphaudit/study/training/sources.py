@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from glyphaudit.meaning import titles
 from glyphaudit.metrics import registry
 from glyphaudit.model import UsageError
 from glyphaudit.model.plan import Seeds, names, where_columns
@@ -17,7 +18,6 @@ from glyphaudit.readers.trackers.log import FINISHED, RunLog, Series, as_config
 from glyphaudit.storage import limits
 from glyphaudit.study import seeds
 from glyphaudit.study.loading.loader import Loader
-from glyphaudit.study.meaning import titles
 from glyphaudit.study.training.configurations import lookup, short
 
 _CHART_COLUMN = re.compile(r"(.+) - (.+?)(__MIN|__MAX)?")

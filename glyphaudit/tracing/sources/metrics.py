@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from glyphaudit.core import Predictions, RunScores, Task
+from glyphaudit.meaning import titles
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, ReadError, Request, UsageError
 from glyphaudit.model.options import compare_plan
@@ -16,7 +17,6 @@ from glyphaudit.readers.table import Table
 from glyphaudit.storage.executor import Threads
 from glyphaudit.storage.package import open_package
 from glyphaudit.study.load import load_study
-from glyphaudit.study.meaning import titles
 from glyphaudit.study.plans import ChosenPlan
 from glyphaudit.study.scoring import compute
 from glyphaudit.tracing.documents import Document

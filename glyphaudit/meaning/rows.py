@@ -7,14 +7,14 @@ from collections.abc import Iterable
 import numpy as np
 
 from glyphaudit.core import Diagnostics, Flags
+from glyphaudit.meaning import prose, resampling, titles
+from glyphaudit.meaning.titles import any_of, choose, matching, n_values
 from glyphaudit.model import Question, ReadError, UsageError
 from glyphaudit.model.plan import MOST_VARIANTS, Plan, Where, condition, names, where_columns
 from glyphaudit.model.words import fold, listing
 from glyphaudit.readers import cells
 from glyphaudit.readers.table import UNNAMED, Table
 from glyphaudit.readers.texts import Texts
-from glyphaudit.study.meaning import prose, resampling, titles
-from glyphaudit.study.meaning.titles import any_of, choose, matching, n_values
 
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")

@@ -6,13 +6,13 @@ from os.path import commonprefix
 import numpy as np
 
 from glyphaudit.core import Floats, Index, Metric
+from glyphaudit.meaning import prose, titles
+from glyphaudit.meaning.titles import matching, n_values
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.words import fold, listing
 from glyphaudit.readers.table import Table
 from glyphaudit.storage.files import attempt
-from glyphaudit.study.meaning import prose, titles
-from glyphaudit.study.meaning.titles import matching, n_values
 
 _BOXES = (
     *({"bbox"}, {"box"}, {"segmentation"}, {"xmin", "ymax"}, {"x_min", "y_max"}, {"x1", "y2"}),

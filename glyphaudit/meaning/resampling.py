@@ -4,12 +4,12 @@ import re
 
 import numpy as np
 
+from glyphaudit.meaning import titles
+from glyphaudit.meaning.titles import any_of, matching, n_values
 from glyphaudit.model import UsageError
 from glyphaudit.model.words import fold
 from glyphaudit.readers.table import Table
 from glyphaudit.storage.files import attempt
-from glyphaudit.study.meaning import titles
-from glyphaudit.study.meaning.titles import any_of, matching, n_values
 
 # The values by which scikit-learn, caret and tidymodels name them, whatever the column's title.
 _FOLD = re.compile(r"(fold|split)[_ -]?\d+(\.rep\d+|_test_\w+)?", re.IGNORECASE)

@@ -8,17 +8,17 @@ from itertools import takewhile
 import numpy as np
 
 from glyphaudit.core import Diagnostics, Metric
+from glyphaudit.meaning import baseline, titles
+from glyphaudit.meaning.layouts import ask_if_confidence, is_soft
+from glyphaudit.meaning.prose import is_free_text
+from glyphaudit.meaning.rows import declared_columns
+from glyphaudit.meaning.titles import any_of, choose, matching
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.plan import Plan, Where, names, where_columns
 from glyphaudit.model.words import fold, listing
 from glyphaudit.readers import cells
 from glyphaudit.readers.table import Table
-from glyphaudit.study.meaning import baseline, titles
-from glyphaudit.study.meaning.layouts import ask_if_confidence, is_soft
-from glyphaudit.study.meaning.prose import is_free_text
-from glyphaudit.study.meaning.rows import declared_columns
-from glyphaudit.study.meaning.titles import any_of, choose, matching
 
 NAMELESS = "value"
 """The title that readers give to scores that have none."""

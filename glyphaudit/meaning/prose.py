@@ -4,12 +4,12 @@ import re
 import statistics
 from collections.abc import Sequence
 
+from glyphaudit.meaning import titles
 from glyphaudit.metrics import registry
 from glyphaudit.model.plan import Plan
 from glyphaudit.predictions.segments import Segments
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
-from glyphaudit.study.meaning import titles
 
 _LOOKED_AT, _FEWEST_WORDS = 1000, 4
 _WORD = re.compile(r"[^\W\d_]+(?: |$)|[\u3040-\u9fff]")
