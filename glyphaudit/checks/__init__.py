@@ -1,34 +1,30 @@
-"""The rules, a folder for each stage, in the order in which they run."""
+"""The rules, a folder for each stage. Every module here is imported, which registers its rules."""
 
 from importlib import import_module
+from pkgutil import walk_packages
 
-from glyphaudit.checks.rule import REGISTRY, Rule
+from glyphaudit.analysis.doubts import DOUBT_RULES
+from glyphaudit.checks.rule import REGISTRY, Rule, of_doubt
 from glyphaudit.model import STAGES
 
-_MODULES = (
-    *("manifest.files", "manifest.checkpoint", "manifest.signature"),
-    *(
-        "schema.contents",
-        "schema.derived",
-        "schema.headers",
-        "schema.detections",
-        "schema.surfaces",
-        "schema.logs",
-    ),
-    *("pairing.rows", "pairing.repeats", "pairing.agreement", "pairing.distinct", "pairing.order"),
-    *("pairing.orientation", "pairing.coding", "pairing.chance", "pairing.leakage", "doubts"),
-    *("seeds.runs", "seeds.derived", "seeds.fairness"),
-    *(
-        "claims.provenance",
-        "claims.replay",
-        "claims.verdict",
-        "claims.slices",
-        "claims.wording",
-        "claims.report",
-    ),
-)
-_ORDER = [import_module(f"{__name__}.{name}").__name__ for name in _MODULES]
+# The order in which each stage's rules run. A rule that is not listed runs last in its stage.
+_FIRST = {
+    "manifest": "readable outside missing changed inputs unlisted card signature",
+    "schema": "readable masks values boxes derived consistent card detections surfaces log empty text ratios "
+    "measurements",
+    "pairing": "rows repeats agreement groups distinct order orientation coding chance leakage independence "
+    "settings cutoff copies",
+    "seeds": "copies runs difference summary steps family hardware best",
+    "claims": "load selection trace replay plan verdict slices wording figures sections checklist",
+}
 
-RULES: tuple[Rule, ...] = tuple(
-    sorted(REGISTRY, key=lambda rule: (STAGES.index(rule.stage), _ORDER.index(rule.check.__module__)))
-)
+
+def _place(rule: Rule) -> tuple[int, int, str]:
+    listed = [f"{rule.stage}.{name}" for name in _FIRST[rule.stage].split()]
+    return STAGES.index(rule.stage), listed.index(rule.id) if rule.id in listed else len(listed), rule.id
+
+
+for _module in walk_packages(__path__, f"{__name__}."):
+    import_module(_module.name)
+
+RULES: tuple[Rule, ...] = tuple(sorted([*REGISTRY, *map(of_doubt, DOUBT_RULES)], key=_place))

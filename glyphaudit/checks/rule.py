@@ -8,6 +8,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from glyphaudit.analysis.doubts.rule import DoubtRule
 from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps
 from glyphaudit.core import Run, Task
@@ -79,6 +80,16 @@ def rule(
         return check
 
     return register
+
+
+def of_doubt(declared: DoubtRule) -> Rule:
+    """The rule that reports a doubt. The analysis has made its findings, so it only counts."""
+
+    def check(facts: Facts) -> Outcome:
+        return Outcome(examined=declared.examined(facts.study))
+
+    check.__doc__ = declared.examined.__doc__
+    return Rule(declared.id, declared.title, declared.remedy, declared.idle, declared.needs, (), None, check)
 
 
 def scored_variants(facts: Facts, after: tuple[str, ...]) -> tuple[list[tuple[Task, Run]], Outcome]:

@@ -38,7 +38,7 @@ def test_every_finding_has_a_code_under_its_rule_and_a_key_of_its_own(package, k
 def test_every_rule_in_the_source_runs_and_every_code_has_a_rule():
     source = "".join(path.read_text() for path in Path(glyphaudit.__file__).parent.rglob("*.py"))
     ids = {one.id for one in RULES}
-    assert len(re.findall(r"^@rule\(", source, re.MULTILINE)) == len(ids)
+    assert len(re.findall(r"^@(?:doubt_)?rule\(", source, re.MULTILINE)) == len(ids)
     # A finding that is filed under no rule is never reported.
     assert set(
         re.findall(r'"((?:manifest|schema|pairing|seeds|claims)\.[a-z-]+)\.[a-z-]+"', source)

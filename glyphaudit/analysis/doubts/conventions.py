@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from glyphaudit.analysis.doubts.doubt import Doubt, about, warning
+from glyphaudit.analysis.doubts.rule import doubt_rule
 from glyphaudit.core import Task
 from glyphaudit.model.words import count, listing
 from glyphaudit.predictions.masks import Segmentations
@@ -18,6 +19,34 @@ _FEATURES = {
     "small letters": lambda text: text != text.upper(),
     "punctuation": lambda text: not set(text).isdisjoint(".,?!。，？！"),
 }
+
+
+@doubt_rule(
+    "schema.empty",
+    "No verdict rests on the score of empty masks",
+    remedy="Give --empty one, zero or skip.",
+    idle="there are no masks",
+)
+def masks_examined(study: Study) -> int:
+    """Where truth and prediction are both empty, Dice and IoU are undefined, and the usual score of 1 lets a
+    model win by predicting nothing. A claim is tested again with such masks left out, and is inconclusive
+    if the verdict differs.
+    """
+    return sum(len(task.runs[name]) for task in study.evaluations for name in task.of_kind(Segmentations))
+
+
+@doubt_rule(
+    "schema.text",
+    "No verdict rests on case or punctuation alone",
+    remedy="Give --normalise-text.",
+    idle="there is no generated text",
+)
+def texts_examined(study: Study) -> int:
+    """A recogniser that writes capitals and commas loses to one that writes as the references do, whatever
+    it heard. Where a variant's form is not the references', a claim is tested again in lower case and
+    without punctuation, and is inconclusive if the verdict differs.
+    """
+    return sum(len(task.runs[name]) for task in study.evaluations for name in task.of_kind(Segments))
 
 
 def find(study: Study) -> Iterator[Doubt]:

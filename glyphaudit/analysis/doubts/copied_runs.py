@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from glyphaudit.analysis.doubts.doubt import Doubt, warning
+from glyphaudit.analysis.doubts.rule import doubt_rule
 from glyphaudit.core import Flags, Floats, Task
 from glyphaudit.model import Finding
 from glyphaudit.model.words import count, listing, number
@@ -17,6 +18,22 @@ from glyphaudit.study.load import Study
 _LIKELY, _ALL_BY_LUCK, _SOME_BY_LUCK = 0.25, 0.05, 0.002
 _MOST_ITEMS = 10_000
 _REMEDY = "Check that the seed reaches the training. If it does, waive seeds.copies in a review."
+
+
+@doubt_rule(
+    "seeds.copies",
+    "Each seed gives a run of its own",
+    remedy="Check that the seed reaches the training.",
+    idle="no variant has several seeds",
+    needs=("variants", "seeds"),
+)
+def examined(study: Study) -> int:
+    """Copies of one run make an interval too narrow. Where seeds share a score more often than rounding
+    explains, a claim is tested again with each counted once. A candidate with one score under every seed
+    leaves the claim inconclusive. For a baseline, which may well be deterministic, that is only a warning.
+    """
+    runs = [run for task in study.evaluations for run in task.runs.values()]
+    return sum(len(task.samples) for task in study.experiments) + sum(run.name != run.variant for run in runs)
 
 
 def find(study: Study) -> Iterator[Doubt]:

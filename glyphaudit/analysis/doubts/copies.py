@@ -5,9 +5,24 @@ from collections.abc import Iterator
 import numpy as np
 
 from glyphaudit.analysis.doubts.doubt import Doubt, warning
+from glyphaudit.analysis.doubts.rule import doubt_rule
 from glyphaudit.core import Flags, Task
 from glyphaudit.model.words import count, listing
 from glyphaudit.study.load import Study
+
+
+@doubt_rule(
+    "pairing.copies",
+    "No verdict rests on counting a copy twice",
+    remedy="Remove the duplicates.",
+    idle="the files do not say what each sample holds",
+)
+def examined(study: Study) -> int:
+    """An item that appears under several ids adds weight to a result, and no evidence. A claim is tested
+    again with each item counted once, and is inconclusive if the verdict differs.
+    """
+    runs = [run for task in study.evaluations for run in task.runs.values()]
+    return sum(len(run) for run in runs if run.contents is not None)
 
 
 def find(study: Study) -> Iterator[Doubt]:

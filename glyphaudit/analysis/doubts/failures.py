@@ -10,6 +10,7 @@ import numpy as np
 
 from glyphaudit import stats
 from glyphaudit.analysis.doubts.doubt import Doubt, warning
+from glyphaudit.analysis.doubts.rule import doubt_rule
 from glyphaudit.core import UNKNOWN, Flags, Index, Task
 from glyphaudit.model import Finding
 from glyphaudit.model.words import count, listing
@@ -17,6 +18,21 @@ from glyphaudit.study.load import Study
 
 _CHANCE = 0.05
 """Failures are unequally many once an exact sign test on the samples falls below this."""
+
+
+@doubt_rule(
+    "schema.measurements",
+    "No verdict rests on failed measurements",
+    remedy="Fix the cause and measure again.",
+    idle="the files record no failed measurement",
+)
+def examined(study: Study) -> int:
+    """An answer that could not be parsed, or that was cut off at the token limit, scores as wrong whatever
+    the model knew. Where one variant has clearly more of these than another, a claim is tested again with
+    them as missing samples, and is inconclusive if the verdict differs. So it is with even one impossible
+    value: an error code such as -1 among ratings or distances, or a distance of 0 beside a Dice of 0.
+    """
+    return sum(len(run) for task in study.evaluations for run in task.runs.values() if run.failures)
 
 
 def find(study: Study) -> Iterator[Doubt]:

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from glyphaudit.analysis.doubts.doubt import Doubt, sides_of, thresholds, warning, with_scores
+from glyphaudit.analysis.doubts.rule import doubt_rule
 from glyphaudit.analysis.estimands import Estimand
 from glyphaudit.analysis.missing import estimand
 from glyphaudit.core import RunScores, Task
@@ -15,9 +16,25 @@ from glyphaudit.metrics.registry import POOLED
 from glyphaudit.model import parse_relation
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.words import fold, number
-from glyphaudit.predictions.scores import pooled_ratio
+from glyphaudit.predictions.scores import Precomputed, pooled_ratio
 from glyphaudit.study.load import Study
 from glyphaudit.study.ratios import MEAN, Ratio, ratio_of
+
+
+@doubt_rule(
+    "schema.ratios",
+    "A mean of ratios agrees with the pooled ratio",
+    remedy="Give --metric pooled_NAME or --metric mean_NAME.",
+    idle="there are no tables of scores",
+)
+def examined(study: Study) -> int:
+    """Where a score is one column over another, such as errors over words, or where rows are batches of
+    unequal size, the mean lets small rows count as much as large ones. If the ratio of the totals tells
+    another story, a claim is tested under that too, and is inconclusive if the verdict differs.
+    """
+    return sum(
+        task.runs[name].source is None for task in study.evaluations for name in task.of_kind(Precomputed)
+    )
 
 
 def find(study: Study) -> Iterator[Doubt]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from glyphaudit.analysis.doubts.doubt import Doubt, warning
+from glyphaudit.analysis.doubts.rule import doubt_rule
 from glyphaudit.model import Setting
 from glyphaudit.model.plan import names
 from glyphaudit.model.words import listing
@@ -36,6 +37,20 @@ def _bears_on_scores(study: Study, setting: Setting) -> bool:
         return True
     tasks = [task for task in study.evaluations if task.name in setting.parts]
     return any(one.metric.is_cost for task in tasks for own in task.scores.values() for one in own.values())
+
+
+@doubt_rule(
+    "pairing.settings",
+    "The variants ran under the same settings",
+    remedy="Run them alike, or name the intended difference with --differs KEY.",
+    idle="the files state no settings",
+    needs=("variants", "seeds"),
+)
+def examined(study: Study) -> int:
+    """More shots, another prompt, a higher token limit or a longer training can explain a gain as well as the
+    model can. A claim is inconclusive until such a difference is declared to be what is compared.
+    """
+    return sum(len(run.settings) for task in study.tasks for run in task.runs.values())
 
 
 def find(study: Study) -> Iterator[Doubt]:

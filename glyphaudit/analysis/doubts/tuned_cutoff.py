@@ -8,12 +8,14 @@ from functools import partial
 import numpy as np
 
 from glyphaudit.analysis.doubts.doubt import Doubt, about, warning
+from glyphaudit.analysis.doubts.rule import doubt_rule
 from glyphaudit.core import Flags, Floats, Task
 from glyphaudit.core.diagnostics import USUAL_THRESHOLD
 from glyphaudit.meaning import titles
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import listing
 from glyphaudit.predictions import class_scores
+from glyphaudit.predictions.detections import Detections
 from glyphaudit.predictions.labels import Classifications
 from glyphaudit.storage.files import attempt
 from glyphaudit.study.load import Study
@@ -48,6 +50,23 @@ class _Cut:
             return self.labels
         predicted = np.where(self.probabilities > cutoff, self.above, 1 - self.above)
         return replace(self.labels, predicted=np.where(self.known, predicted, self.labels.predicted))
+
+
+@doubt_rule(
+    "pairing.cutoff",
+    "The variants' outputs were cut off at the same score",
+    remedy="Export every variant with the same cut-off.",
+    idle="no scores could have been cut off",
+)
+def examined(study: Study) -> int:
+    """A variant loses to itself under a worse cut-off: a detector whose low scores were cut, labels cut at
+    0.5 beside labels cut where the test rows score best, or hard labels beside probabilities under AUROC. A
+    claim is tested again with every variant cut alike, and is inconclusive if the verdict differs.
+    """
+    variants = [
+        len(task.of_kind(kind)) for task in study.evaluations for kind in (Detections, Classifications)
+    ]
+    return sum(n for n in variants if n > 1)
 
 
 def find(study: Study) -> Iterator[Doubt]:

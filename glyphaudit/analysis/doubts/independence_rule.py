@@ -1,0 +1,19 @@
+"""The rule for every doubt about whether the samples are independent."""
+
+from glyphaudit.analysis.doubts.rule import doubt_rule
+from glyphaudit.study.load import Study
+
+
+@doubt_rule(
+    "pairing.independence",
+    "Samples of one patient, speaker or scene are not counted as independent",
+    remedy="Give --group COL, or --independent.",
+    idle="no column names an individual",
+)
+def examined(study: Study) -> int:
+    """A thousand slices of forty patients are forty pieces of evidence. Where a repeating column names an
+    individual and no group is declared, a claim is tested again grouped by that column, and is inconclusive
+    if the verdict differs. So it is where the results of one site, group or month move together, and where
+    the tasks of a suite hold the same samples over again.
+    """
+    return sum(len(task.samples.individuals) for task in study.evaluations)
