@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from glyphaudit.model import Claim, Finding, Report, Status, Verdict
+from glyphaudit.model import Claim, ClaimTest, Finding, Report, SecondReading, Status, Verdict
 from glyphaudit.model.words import count, listing
 
 FailOn = Literal["warning", "unproven", "error"]
@@ -23,7 +23,8 @@ def judged(claim: Claim, findings: Iterable[Finding]) -> Claim:
         for one in claim.doubts
     )
     claim = replace(claim, doubts=tuple(doubts))
-    return replace(claim, verdict=_verdict(claim))
+    verdict = _verdict(claim)
+    return replace(claim, verdict=verdict, why=_why_inconclusive(claim) if verdict == "inconclusive" else "")
 
 
 def _verdict(claim: Claim) -> Verdict:
@@ -36,6 +37,37 @@ def _verdict(claim: Claim) -> Verdict:
     if "missing" in evidence:
         return "unverified"
     return "supported" if support == "for" else "inconclusive"
+
+
+def _why_inconclusive(claim: Claim) -> str:
+    """What keeps the claim open as the files were read, or else the first doubt that does."""
+    if claim.support != "open":
+        return _why_doubted(next(doubt for doubt in claim.doubts if doubt.decisive))
+    open_tests = [test for test in claim.tests if test.support == "open"]
+    if not open_tests:
+        return "a part of it could not be measured" if claim.tests else "it could not be measured"
+    share = f" in {len(open_tests):,} of {len(claim.tests):,} comparisons" if len(claim.tests) > 1 else ""
+    return _why_open(open_tests[0]) + share
+
+
+def _why_doubted(doubt: SecondReading) -> str:
+    if doubt.estimate is None:
+        return doubt.reading
+    outcome = {"for": "it holds", "against": "it fails", "open": "it is not settled"}[doubt.support]
+    return f"{outcome} when {doubt.reading}"
+
+
+def _why_open(test: ClaimTest) -> str:
+    low, high = test.estimate.low, test.estimate.high
+    if test.observed is None and test.estimate.estimate is not None:
+        return f"nothing says whether a higher or a lower {test.comparison.metric} is better"
+    if low is None or high is None:
+        return "there is no interval"
+    if reached := [f"{bound:g}" for bound in test.bounds if bound is not None and low <= bound <= high]:
+        return f"the interval includes {listing(reached)}"
+    if test.comparison.filled:
+        return "missing samples could change the answer"
+    return "there is too little data to rely on the interval"
 
 
 def verdict_findings(claim: Claim) -> Iterator[Finding]:
@@ -104,13 +136,21 @@ def _trace_summary(report: Report) -> str:
     return "; ".join(parts)
 
 
+def _first_reason(claims: list[Claim]) -> str:
+    """What follows the verdict in the summary line. Where the reasons differ, it names the claim."""
+    first = claims[0]
+    if not first.why:
+        return ""
+    return f": {first.why}" if all(one.why == first.why for one in claims) else f" ({first.id}: {first.why})"
+
+
 def _summary(report: Report) -> str:
     if report.kind == "trace":
         return _trace_summary(report)
     parts = [count(len(errors(report)), "error")] if errors(report) else []
     for verdict in ("refuted", "unverified", "inconclusive", "supported"):
-        if ids := [claim.id for claim in report.claims if claim.verdict == verdict]:
-            parts.append(f"{listing(ids)} {verdict}")
+        if claims := [claim for claim in report.claims if claim.verdict == verdict]:
+            parts.append(f"{listing(claim.id for claim in claims)} {verdict}{_first_reason(claims)}")
     if not report.claims:
         parts.append("nothing claimed")
     if report.relaxed:

@@ -1,48 +1,38 @@
-"""Every metric, built in or from the entry points `glyphaudit.metrics`, and what a name means.
+"""Every metric, and what a name means.
 
-A name is matched whole. Only the affixes below are set aside, so "survival_time" is not a time, and
-"match_length" is not a match.
+A module of this package adds metrics by listing them in `METRICS`, and another package through the entry
+points `glyphaudit.metrics`.
 """
 
+import pkgutil
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from glyphaudit.core import Metric, Predictions, Statistics
+from glyphaudit.metrics import spellings
+from glyphaudit.metrics.spellings import SPLITS as SPLITS
+from glyphaudit.metrics.spellings import words as words
 from glyphaudit.model import UsageError
 from glyphaudit.model.words import fold
 from glyphaudit.registry import note_use, plugins
 
 ENTRY_POINTS = "glyphaudit.metrics"
-_MODULES = (
-    *("classification", "multilabel", "regression", "attempts", "text"),
-    *("overlap", "surface", "detection", "names"),
-)
-
 POOLED = "pooled_"
 """Before the name of a column of ratios, it names the ratio of their totals."""
-SPLITS = frozenset({"train", "training", "val", "valid", "validation", "dev", "test", "eval", "oof", "cv"})
-_VARIANTS = {"a", "b", "old", "new", "base", "baseline", "ours", "candidate", "before", "after", "model"}
-_SUMMARIES = {"metric", "metrics", "summary", "best", "final", "last", "mean", "avg", "average", "overall"}
-_PREFIXES = (
-    SPLITS | _VARIANTS | _SUMMARIES | {"all", "sample", "per", "is", "total", "epoch", "classif", "regr"}
-)
-_UNITS = {"ms", "s", "sec", "secs", "seconds", "us", "min", "mm", "cm", "m", "px", "db", "mb", "gb", "usd"}
-_SUFFIXES = (
-    SPLITS | _VARIANTS | _UNITS | {"pct", "percent", "score", "value", "epoch", "step", "mean", "none"}
-)
-_GLUED_SPLIT = re.compile(r"^(train|val|test|eval)(?=acc|loss|err|f1|auc|dice|iou|mae|mse|rmse)")
-_CUT_OFF = re.compile(r"(.+?)(@[\d.:]+|_at_\d+|_(class_)?\d+)")
-"""The k of recall@k, or a class's number. It makes another metric, with the same direction and range."""
 
 
 @cache
 def everything() -> tuple[Metric, ...]:
-    built_in = [metric for name in _MODULES for metric in import_module(f"{__package__}.{name}").METRICS]
-    return (*built_in, *added().values())
+    """The built-in metrics by module, those that are only names last, and then the plug-ins'."""
+    names = sorted(module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)]))
+    modules = [import_module(f"{__package__}.{name}") for name in names]
+    built_in = [metric for module in modules for metric in getattr(module, "METRICS", ())]
+    return (*sorted(built_in, key=lambda metric: metric.kind is None), *added().values())
 
 
 @cache
@@ -61,11 +51,6 @@ def is_added(name: str) -> bool:
     return any(re.fullmatch(one.pattern or re.escape(one.name), name) for one in added().values())
 
 
-def words(name: str) -> list[str]:
-    """ "metrics/mAP50-95(B)" gives metrics, map50, 95 and b."""
-    return re.findall(r"(?:[^\W_]|[@^]|(?<=\d)[.:](?=\d))+", name.casefold())
-
-
 @cache
 def _by_name() -> dict[str, list[Metric]]:
     found: dict[str, list[Metric]] = {}
@@ -73,6 +58,11 @@ def _by_name() -> dict[str, list[Metric]]:
         for name in dict.fromkeys("_".join(words(one)) for one in (metric.name, *metric.aliases)):
             found.setdefault(name, []).append(metric)
     return found
+
+
+@cache
+def _by_other_form() -> dict[str, Metric]:
+    return {form: found[0] for name, found in _by_name().items() for form in spellings.other_forms(name)}
 
 
 def named(name: str) -> list[Metric]:
@@ -98,21 +88,31 @@ def _member(family: Metric, match: re.Match[str]) -> Metric:
 
 
 def of_column(title: str, variant: str = "") -> Metric | None:
-    """What a column of this title holds. The `variant`'s own name is an affix too."""
+    """The metric that a column of this title holds. The `variant`'s own name may be part of the title."""
     if title.startswith(POOLED) and not named(title) and (plain := of_column(title.removeprefix(POOLED))):
         return replace(plain, name=POOLED + plain.name, statistics=None)
-    own = set(words(variant))
-    parts = words(_GLUED_SPLIT.sub(r"\1_", title.casefold()))
-    starts = [i for i in range(len(parts)) if set(parts[:i]) <= _PREFIXES | own]
-    ends = [i for i in range(len(parts), 0, -1) if set(parts[i:]) <= _SUFFIXES | own]
-    spans = sorted(((a, b) for a in starts for b in ends if a < b), key=lambda span: span[0] - span[1])
-    for name in ("_".join(parts[a:b]) for a, b in spans):
-        if found := named(name):
-            return found[0]
-        if name.startswith("neg_") and any(m.higher_is_better is False for m in named(name[4:])):
-            return Metric(name=name, higher_is_better=True)  # as scikit-learn's scorers are
-        if (match := _CUT_OFF.fullmatch(name)) and (found := named(match[1])):
-            return replace(found[0], name=found[0].name + match[2], statistics=None)
+    names = spellings.names_in(title, variant)
+    # A registered spelling wins over any other, however short it is.
+    exact = (found[0] for name in names if (found := named(name)))
+    return next(exact, None) or next(filter(None, map(_spelt_otherwise, names)), None)
+
+
+def _spelt_otherwise(name: str, depth: int = 3) -> Metric | None:
+    """A variation of a metric, such as recall@10, has its own name and the metric's direction and range."""
+    if found := next(iter(named(name)), None) or _by_other_form().get(name):
+        return found
+    if not depth:
+        return None
+    if name.startswith("neg_") and any(m.higher_is_better is False for m in named(name[4:])):
+        return Metric(name=name, higher_is_better=True)  # as scikit-learn's scorers are
+    # Only a bounded measure is a coefficient or an index; "loss_coef" and "time_index" are not results.
+    if (plain := spellings.without_noun(name)) and (found := _spelt_otherwise(plain, depth - 1)):
+        return found if found.bounds else None
+    for plain, form in spellings.variations(name):
+        if found := _spelt_otherwise(plain, depth - 1):
+            varied = form.format(found.name)
+            registered = named(form.format(plain)) or named(varied)
+            return registered[0] if registered else replace(found, name=varied, statistics=None)
     return None
 
 

@@ -231,6 +231,8 @@ class Claim(Struct, frozen=True, kw_only=True):
     """The variants or the seed experiment that it is about."""
     stated_by: Literal["sender", "recipient"] | None = None
     """Whose claim it is, in a package."""
+    why: str = ""
+    """For an inconclusive claim, the main reason in a few words."""
 
     @property
     def is_difference(self) -> bool:

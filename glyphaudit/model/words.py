@@ -39,6 +39,11 @@ def listing(items: Iterable[object], most: int = 6, word: str = "and") -> str:
     return f" {word} ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
 
 
+def shortened(text: str, most: int) -> str:
+    """The first `most` characters, with an ellipsis if there are more."""
+    return text if len(text) <= most else f"{text[:most]}…"
+
+
 def number(value: float | None, signed: bool = False) -> str:
     """Four decimals, or four significant digits where those would hide the value."""
     if value is None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from glyphaudit.model import Claim, Finding, Report
+from glyphaudit.model.words import shortened
 from glyphaudit.render import markup, phrases, tables
 from glyphaudit.render.markup import bullets
 
@@ -15,7 +16,7 @@ _CUT = "*The rest does not fit in a comment. `--format html` and `--format json`
 
 
 def clipped(text: str) -> str:
-    return markup.escape(text if len(text) <= _MOST_CHARACTERS else text[:_MOST_CHARACTERS] + "…")
+    return markup.escape(shortened(text, _MOST_CHARACTERS))
 
 
 def _more(items: Sequence[object]) -> list[str]:
@@ -45,7 +46,8 @@ def _folded(title: str, blocks: Iterable[str]) -> str:
 
 
 def _claim(claim: Claim) -> Iterator[str]:
-    yield f"### {clipped(claim.id)}: {claim.verdict} ({phrases.observed(claim)})"
+    yield f"### {clipped(phrases.claim_name(claim))}: {claim.verdict} ({phrases.observed(claim)})"
+    yield f"**Why:** {clipped(claim.why)}." if claim.why else ""
     yield f"> {clipped(claim.sentence)}"
     lines = tables.claim_lines(claim)
     yield bullets(f"**{label}:** {clipped(text)}" for label, text in lines[:_MOST_ITEMS])
@@ -63,6 +65,8 @@ def _claim(claim: Claim) -> Iterator[str]:
 
 def _blocks(report: Report) -> Iterator[str]:
     yield f"## {_MARKS[report.status]} {report.status.upper()}: {clipped(report.summary)}"
+    if report.reading.summary:
+        yield "**Read as** " + "\\\n".join(map(clipped, report.reading.summary))
     yield clipped(phrases.context_line(report))
     yield bullets(map(clipped, tables.preamble(report)[:_MOST_ITEMS]))
     findings = phrases.by_severity(report)
@@ -77,7 +81,7 @@ def _blocks(report: Report) -> Iterator[str]:
         # With no claim, the scores are the result.
         yield from [_folded(table.title, blocks)] if report.claims else [f"### {table.title}", *blocks]
     notes = [finding for finding in findings if finding.severity == "note"]
-    inferred = [f"Inferred: {clipped('; '.join(report.inferred))}"] if report.inferred else []
+    inferred = [f"Inferred: {clipped(tables.inferred(report))}"] if tables.inferred(report) else []
     yield _folded(
         "Checks",
         [*table_blocks(tables.stages(report)), *map(_finding, notes[:_MOST_ITEMS]), *_more(notes), *inferred],

@@ -9,9 +9,8 @@ def of_finding(finding: Finding) -> list[str]:
 
 
 def of_claim(claim: Claim) -> list[str]:
-    lines = [f"{claim.id} is {claim.verdict}: {claim.sentence}"]
-    lines += [" ".join(filter(None, (test.measured, test.pooling, test.follows))) for test in claim.tests]
-    lines += phrases.doubts(claim)
+    lines = phrases.verdict_lines(claim)
+    lines += [f"{phrases.measured(test, claim)} {test.pooling}".rstrip() for test in claim.tests]
     lines += [f"unmeasured: {claim.unmeasured}"] if claim.unmeasured else []
     unmet = [c for c in claim.conditions if c.evidence in ("missing", "failed")]
     return lines + [f"{c.name} {c.evidence}: {c.detail}" for c in unmet]

@@ -147,6 +147,25 @@ def observed(claim: Claim) -> str:
     ]
 
 
+def claim_name(claim: Claim) -> str:
+    """The claim's id, and whose it is where that is known."""
+    whose = {"sender": " (the sender's claim)", "recipient": " (your claim)", None: ""}[claim.stated_by]
+    return claim.id + whose
+
+
+def verdict_lines(claim: Claim) -> list[str]:
+    """The verdict with its reason, or else with the claim's sentence, and what must follow at once."""
+    if not claim.why:
+        return [f"{claim.id} is {claim.verdict}: {claim.sentence}", *doubts(claim)]
+    return [f"{claim.id} is {claim.verdict}: {claim.why}.", f"Claimed: {claim.sentence}", *doubts(claim)]
+
+
+def measured(test: ClaimTest, claim: Claim) -> str:
+    """A test's estimate and what follows from it. Under a doubt, that holds for one reading only."""
+    doubted = any(doubt.decisive for doubt in claim.doubts)
+    return f"{'As the files stand: ' if doubted else ''}{test.measured} {test.follows}"
+
+
 def within(part: str, name: str) -> str:
     """A name, after its task's where the study has several."""
     return f"{part}: {name}" if part else name

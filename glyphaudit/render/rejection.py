@@ -34,16 +34,15 @@ def _finding(place: int, finding: Finding) -> str:
 
 def _claim(claim: Claim) -> str:
     """A failed condition points at an error that the note has already spelt out."""
-    lines = [claim.unmeasured] if claim.unmeasured else []
+    headline, *lines = phrases.verdict_lines(claim)
+    lines += [claim.unmeasured] if claim.unmeasured else []
     for one in claim.conditions:
         if one.evidence == "missing":
             lines.append(f"Evidence of {one.name} is missing. {one.detail}")
         elif one.evidence == "failed":
             lines.append(f"The condition {one.name} fails until the errors above are fixed.")
-    lines += [f"{test.measured} {test.follows}" for test in claim.tests if test.support != "for"]
-    lines += phrases.doubts(claim)
-    headline = f"- {_text(claim.id)} is {claim.verdict}: {_text(claim.sentence)}"
-    return "\n".join([headline, *(f"  - {_text(line)}" for line in lines)])
+    lines += [phrases.measured(test, claim) for test in claim.tests if test.support != "for"]
+    return "\n".join([f"- {_text(headline)}", *(f"  - {_text(line)}" for line in lines)])
 
 
 def _blocks(report: Report) -> Iterator[str]:

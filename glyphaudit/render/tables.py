@@ -6,8 +6,16 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from glyphaudit.model import STAGES, Claim, Report, Score, SeedExperiment, TracedNumber
-from glyphaudit.model.words import count, interval, listing, number, number_or_blank, percent
+from glyphaudit.model.words import count, interval, listing, number, number_or_blank, percent, shortened
 from glyphaudit.render import phrases, selection
+
+_BASES = {
+    "option": "an option",
+    "format": "the format",
+    "sentence": "the claim",
+    "name": "its name",
+    "content": "its values",
+}
 
 
 @dataclass(frozen=True)
@@ -203,7 +211,7 @@ def settings(report: Report) -> TextTable:
             by_value.setdefault(value, []).append(variant)
         where, declared = listing(one.parts, 3) if several_tasks else "", "yes" if one.intended else ""
         rows += [
-            [one.name, value if len(value) <= 80 else f"{value[:80]}…", listing(variants), where, declared]
+            [one.name, shortened(value, 80), listing(variants), where, declared]
             for value, variants in by_value.items()
         ]
     return table("Settings that differ", ["setting", "value", "variants", "tasks", "declared"], rows, 5)
@@ -232,6 +240,33 @@ def results(report: Report) -> list[TextTable]:
     return [one for one in (*found, settings(report), denominators(report)) if one.rows]
 
 
+def files_read(report: Report) -> TextTable:
+    rows = [[one.path, one.role, listing(one.variants), one.reason] for one in report.reading.files]
+    return table("Files", ["file", "read as", "variants", "why"], rows, 4)
+
+
+def columns_read(report: Report) -> TextTable:
+    rows = [
+        [
+            f"{one.name} (in the path)" if one.in_path else one.name,
+            one.role,
+            _BASES[one.basis],
+            _some(one.values),
+        ]
+        for one in report.reading.columns
+    ]
+    return table("Columns", ["column", "read as", "known from", "values"], rows, 4)
+
+
+def _some(values: Sequence[str]) -> str:
+    return ", ".join(shortened(value, 24) for value in values)
+
+
+def inferred(report: Report) -> str:
+    """What was inferred, for a report that has no "Read as" lines to say it."""
+    return "" if report.reading.summary else "; ".join(report.inferred)
+
+
 def stages(report: Report) -> TextTable:
     rows = [
         [stage, *phrases.stage_summary(report, stage)]
@@ -241,8 +276,8 @@ def stages(report: Report) -> TextTable:
 
 
 def claim_lines(claim: Claim) -> list[tuple[str, str]]:
-    """What was measured for a claim, and what follows from it."""
-    lines = []
+    """The doubts that keep a claim open, what was measured for it, and what follows from that."""
+    lines = [("doubt", text) for text in phrases.doubts(claim)]
     for test in claim.tests:
         lines += [
             ("measured", test.measured),
@@ -252,7 +287,6 @@ def claim_lines(claim: Claim) -> list[tuple[str, str]]:
             *(("caution", caution) for caution in test.estimate.cautions),
             ("sensitivity", " ".join(phrases.sensitivity(test))),
         ]
-    lines += [("doubt", text) for text in phrases.doubts(claim)]
     lines += [("unmeasured", claim.unmeasured or ""), ("not covered", "; ".join(claim.not_covered))]
     return [(label, text) for label, text in lines if text]
 

@@ -34,32 +34,35 @@ def _findings(findings: list[Finding]) -> Iterator[RenderableType]:
         yield Text(f"and {len(findings) - _MOST_FINDINGS:,} more; --format json lists them all", "dim")
 
 
+def _verdict(claim: Claim) -> Text:
+    return Text.assemble(plain(phrases.claim_name(claim), "bold"), " ", word(claim.verdict))
+
+
 def _claim(claim: Claim) -> Iterator[RenderableType]:
     yield Text()
-    yield Text.assemble(
-        plain(claim.id, "bold"), " ", word(claim.verdict), (f" ({phrases.observed(claim)})", "dim")
-    )
-    *measured, limits = ((Text(label, "dim"), plain(text)) for label, text in tables.claim_lines(claim))
-    lines = [(Text("claimed", "dim"), plain(claim.sentence)), *measured]
+    yield _verdict(claim).append(f" ({phrases.observed(claim)})", "dim")
+    told = [("why", claim.why), ("claimed", claim.sentence), *tables.claim_lines(claim)]
+    lines = [(Text(label, "dim"), plain(text)) for label, text in told if text]
     shown = [
         c for c in claim.conditions if c.evidence in ("missing", "failed", "attested") or c.name == "scope"
     ]
     if quiet := [f"{c.name} {c.evidence}" for c in claim.conditions if c not in shown]:
         lines.append((Text("evidence", "dim"), plain(", ".join(quiet))))
     lines += [(plain(c.name, "dim"), Text.assemble(word(c.evidence), " ", plain(c.detail))) for c in shown]
-    yield labelled([*lines, limits], 2)
+    yield labelled(lines, 2)
 
 
 def _short_claim(claim: Claim) -> Iterator[RenderableType]:
-    lines = [f"{test.measured} {test.follows}" for test in claim.tests]
+    lines = phrases.verdict_lines(claim)[1:]
+    lines += [phrases.measured(test, claim) for test in claim.tests]
     lines += [caution for test in claim.tests for caution in test.estimate.cautions]
     lines += [line for test in claim.tests for line in phrases.other_answers(test)]
-    lines += [*phrases.doubts(claim), claim.unmeasured or ""]
+    lines += [claim.unmeasured or ""]
     lines += [f"{c.name} {c.evidence}: {c.detail}" for c in claim.conditions if c.evidence == "missing"]
     for evidence in ("failed", "attested"):
         if names := [c.name for c in claim.conditions if c.evidence == evidence]:
             lines.append(f"Evidence {evidence}: {', '.join(names)}.")
-    yield Text.assemble(plain(claim.id, "bold"), " ", word(claim.verdict), ": ", plain(claim.sentence))
+    yield Text.assemble(_verdict(claim), ": ", plain(f"{claim.why}." if claim.why else claim.sentence))
     yield from (Padding(plain(line), (0, 0, 0, 3), expand=False) for line in dict.fromkeys(lines) if line)
 
 
@@ -177,6 +180,8 @@ def _status(report: Report) -> Iterator[RenderableType]:
     yield Text.assemble(
         (f" {report.status.upper()} ", f"bold reverse {colour}"), " ", plain(report.summary, "bold")
     )
+    if lines := report.reading.summary:
+        yield labelled((Text("" if i else "Read as", "bold"), plain(line)) for i, line in enumerate(lines))
     yield plain(phrases.context_line(report), "dim")
     yield from map(plain, tables.reviewed(report))
 
@@ -222,8 +227,8 @@ def _checks(report: Report, verbose: bool) -> Iterator[RenderableType]:
     else:
         yield Text()
     yield from _findings([finding for finding in report.findings if finding.severity == "note"])
-    if report.inferred:
-        yield labelled([(Text("inferred", "dim"), plain("; ".join(report.inferred)))])
+    if inferred := tables.inferred(report):
+        yield labelled([(Text("inferred", "dim"), plain(inferred))])
     if not verbose:
         yield plain(f"{phrases.checks_run(report)}. --verbose shows the rest of the audit.", "dim")
 
@@ -243,6 +248,9 @@ def _sections(report: Report, verbose: bool) -> Iterator[RenderableType]:
         yield from _results(report, verbose)
     yield from _table(tables.settings(report))
     yield from _table(tables.denominators(report))
+    if verbose:
+        yield from _table(tables.files_read(report))
+        yield from _table(tables.columns_read(report))
     yield from _checks(report, verbose)
 
 
