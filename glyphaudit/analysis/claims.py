@@ -7,11 +7,13 @@ import numpy as np
 
 from glyphaudit import stats
 from glyphaudit.analysis import missing, pooled_notes
+from glyphaudit.analysis.amounts import on_files_scale, require_clear_amount
 from glyphaudit.analysis.claim_meaning import require_meaning
 from glyphaudit.analysis.comparisons import alone, compare, seed_family
 from glyphaudit.analysis.doubts import Doubt
 from glyphaudit.analysis.estimands import Estimand, Statistic
 from glyphaudit.analysis.judging import Judge, Judgement, combined
+from glyphaudit.analysis.sentences import claim_sentence, measured_sentence
 from glyphaudit.analysis.targets import Coverage, Target
 from glyphaudit.core import Task
 from glyphaudit.model import (
@@ -19,13 +21,14 @@ from glyphaudit.model import (
     Claim,
     ClaimTest,
     Comparison,
-    Estimate,
     Influence,
     SecondReading,
+    UsageError,
     parse_relation,
 )
-from glyphaudit.model.plan import ClaimSpec, Plan, names
-from glyphaudit.model.words import count, interval, listing, number, percent
+from glyphaudit.model.plan import ClaimSpec, Plan
+from glyphaudit.model.relation import quantile_of
+from glyphaudit.model.words import count, number
 
 
 def measure_claim(
@@ -38,13 +41,13 @@ def measure_claim(
 ) -> Claim:
     """The claim with no conditions yet, and so with no final verdict."""
     targets = covered.targets
-    family = max(spec.family or 1, len(targets), *(seed_family(t.task) for t in targets if t.task.seeds))
-    judge = Judge(plan, spec, parse_relation(spec.claim), family)
+    judge = Judge(plan, spec, parse_relation(spec.claim), _family(spec, covered))
     doubts = [doubt for doubt in doubts if any(map(doubt.concerns, targets))]
     for target in targets:
         # Where a doubt leaves the claim open in any case, asking for the direction would be needless.
-        require_meaning(judge, target, needs_direction=all(doubt.reread for doubt in doubts))
-    tests = tuple(_test(judge, target, made) for target in targets)
+        _require_meaning(judge, target, needs_direction=all(doubt.reread for doubt in doubts))
+    is_pair = getattr(covered, "named", False) and len({target.variants for target in targets}) == 1
+    tests = tuple(_test(judge, target, made, is_pair) for target in targets)
     whole = bool(tests) and not covered.unmeasured
     observed = {test.observed for test in tests}
     return Claim(
@@ -52,7 +55,7 @@ def measure_claim(
         verdict="unverified",
         observed=False if False in observed else (whole and observed == {True}) or None,
         support=combined([test.support for test in tests], whole),
-        sentence=_sentence(judge, targets),
+        sentence=claim_sentence(judge, targets),
         relation=str(judge.relation),
         basis=spec.basis,
         conditions=(),
@@ -61,6 +64,26 @@ def measure_claim(
         unmeasured=covered.unmeasured,
         variants=covered.scope,
     )
+
+
+def _family(spec: ClaimSpec, covered: Coverage) -> int:
+    """How many comparisons the level is corrected for.
+
+    Tests that a sentence names must all hold, so only a declared family corrects them.
+    """
+    experiments = [target.task for target in covered.targets if target.task.seeds]
+    if getattr(covered, "named", False):
+        return max([spec.family or 1, *(task.seeds.family or 1 for task in experiments if task.seeds)])
+    return max(spec.family or 1, len(covered.targets), *map(seed_family, experiments))
+
+
+def _require_meaning(judge: Judge, target: Target, needs_direction: bool) -> None:
+    relation, own = judge.relation, judge.estimand(target)
+    if quantile_of(relation.statistic) and not own.has_sample_scores:
+        whole = f"The {target.metric} of a suite" if target.task.suite else target.metric
+        raise UsageError(f"{whole} has no score per sample, so it has no {relation.statistic}.")
+    require_clear_amount(relation, own, judge.spec.claim)
+    require_meaning(replace(judge, relation=on_files_scale(relation, own)), target, needs_direction)
 
 
 def _reread(task: Task, doubt: Doubt, doubts: list[Doubt]) -> Task:
@@ -109,69 +132,27 @@ def _second_reading(
     )
 
 
-def _sentence(judge: Judge, targets: list[Target]) -> str:
-    spec, relation = judge.spec, judge.relation
-    metric = listing(dict.fromkeys(target.metric for target in targets)) or spec.metric or "the score"
-    baseline = targets[0].baseline if targets else spec.baseline or "the baseline"
-    candidates = (
-        list(dict.fromkeys(t.candidate for t in targets)) or names(spec.candidate) or ["the candidate"]
-    )
-    who = ("each of " if len(candidates) > 1 else "") + listing(candidates)
-    units = {target.task.samples.unit for target in targets} - {"sample"}
-    over = f" per {units.pop()}" if units else ""
-    directions = {t.definition.higher_is_better for t in targets}
-    if relation.directional and directions in ({True}, {False}):
-        metric += f" ({'higher' if directions.pop() else 'lower'} is better)"
-    how = f"by the {relation.statistic} difference{over}"
-    subject = f"The {relation.statistic}{over} of {who} - {baseline} in {metric}"
-    if targets and all(t.task.scores[t.candidate][t.metric].values is None for t in targets):
-        how, subject = "over all samples", f"The difference {who} - {baseline} in {metric}"
-    if suite := next((target.task.suite for target in targets), None):
-        how = f"by the {suite.of(targets[0].metric).description}"
-        subject = f"The difference {who} - {baseline} in {metric}, {how},"
-    if targets and not baseline:
-        subject = _own_score(relation.statistic, metric, who, over, targets[0])
-    value = f"{relation.value:g}"
-    text = {
-        ">=": f"{subject} is at least {value}",
-        "<=": f"{subject} is at most {value}",
-        "better": f"{who} is better than {baseline} in {metric}, {how}",
-        "non-inferior": f"{who} is at most {value} worse than {baseline} in {metric}, {how}",
-        "equivalent": f"{who} is within {value} of {baseline} in {metric}, {how}",
-    }[relation.kind]
-    tasks = dict.fromkeys(target.task.name for target in targets if target.task.first.task)
-    where = f", on each of {listing(f'({name})' for name in tasks)}" if len(tasks) > 1 else ""
-    return text + where + (", on this test set alone." if spec.basis == "observed" else ".")
-
-
-def _own_score(statistic: str, metric: str, who: str, over: str, target: Target) -> str:
-    if target.task.suite:
-        return f"The {metric} of {who}, by the {target.task.suite.description},"
-    if target.task.scores[target.candidate][target.metric].values is None:
-        return f"The {metric} of {who}"
-    return f"The {statistic} {metric}{over} of {who}"
-
-
-def _test(judge: Judge, target: Target, made: list[Comparison]) -> ClaimTest:
+def _test(judge: Judge, target: Target, made: list[Comparison], is_named_pair: bool) -> ClaimTest:
     pair = judge.estimand(target)
     judged, level = judge(pair), judge.level(pair)
-    observed = judge.meets(pair, judged.estimate.estimate)
     alternatives = tuple(_alternatives(judge, pair))
     if judge.relation.directional and pair.metric.higher_is_better is None:
         follows = f"Nothing says whether a higher or a lower {target.metric} is better."
-        judged, observed, alternatives = Judgement(judged.estimate, "open", follows), None, ()
+        judged, alternatives = replace(judged, support="open", follows=follows, observed=None), ()
     elif judged.support == "open" and not missing.gaps(pair, judge.plan).any():
         judged = replace(judged, follows=judged.follows + _to_settle(judge, pair, judged))
+    elif is_named_pair:
+        judged = replace(judged, follows=judged.follows + _if_chosen_afterwards(judge, pair, judged))
     key = (target.task.name, target.metric, *target.variants, level, judge.family)
     same = (c for c in made if (c.part, c.metric, c.baseline, c.candidate, c.mean.level, c.family) == key)
     measure = compare if target.baseline else alone
     return ClaimTest(
         comparison=next(same, None) or measure(pair, judge.plan, level, judge.family),
         estimate=judged.estimate,
-        bounds=judge.bounds(pair),
+        bounds=judged.bounds,
         support=judged.support,
-        observed=observed,
-        measured=_measured(judge, pair, judged.estimate),
+        observed=judged.observed,
+        measured=measured_sentence(judge, pair, judged.estimate),
         follows=judged.follows,
         influential=_influential(pair, judge.relation.statistic),
         alternatives=alternatives,
@@ -179,28 +160,33 @@ def _test(judge: Judge, target: Target, made: list[Comparison]) -> ClaimTest:
     )
 
 
-def _measured(judge: Judge, pair: Estimand, estimate: Estimate) -> str:
-    what = f"{judge.relation.statistic} of {pair.name}" if pair.is_mean else f"difference {pair.name}"
-    if len(pair.variants) == 1:
-        what = f"{f'{judge.relation.statistic} ' if pair.is_mean else ''}{pair.metric.name} of {pair.name}"
-    units = f"{count(estimate.n, 'unit')} of {pair.unit}"
-    if pair.unit in ("sample", "seed", "fold", "group"):
-        units = count(estimate.n, pair.unit)
-    method = "no" if estimate.low is None else f"{percent(estimate.level)} {estimate.method}"
-    corrected = f", corrected for {judge.family} comparisons" if judge.family > 1 else ""
-    where = f"On {pair.task.name}, the" if pair.task.first.task else "The"
-    if pair.task.suite:
-        where = f"In the {pair.task.suite.of(pair.metric.name).description}, the"
-    if estimate.variation:
-        units = f"{count(estimate.variation.seeds, 'seed')}, {units}"
-    shown = interval(estimate, signed=len(pair.variants) > 1)
-    return f"{where} {what} is {shown} ({method} interval{corrected}; {units})."
+def _if_chosen_afterwards(judge: Judge, pair: Estimand, judged: Judgement) -> str:
+    """A note where a pair that holds by itself would not hold as the best of those ahead of the baseline."""
+    task, metric, baseline = pair.task, pair.metric.name, pair.variants[0]
+    if len(task.scores) < 3 or judged.support != "for" or judge.spec.basis == "observed":
+        return ""
+    if judge.relation.kind not in ("better", "higher", "lower"):
+        return ""
+    sign = 1 if judged.bounds[1] is None else -1
+    others = [name for name, own in task.scores.items() if metric in own and name != baseline]
+    leads = (missing.estimand(task, judge.plan, metric, baseline, name).value for name in others)
+    ahead = sum(sign * (lead or 0) > 0 for lead in leads)
+    if ahead <= judge.family or replace(judge, family=ahead)(pair).support == "for":
+        return ""
+    p = judged.estimate.p if judge.relation.strict else None
+    outcome = "the claim is inconclusive"
+    if p is not None and p * ahead > 1 - judge.spec.level:
+        outcome = f"p = {min(1, p * ahead):.2g}"
+    return (
+        f" If this pair was chosen after seeing the scores, {outcome}, "
+        f"since {ahead:,} variants outscore {baseline}. --family {ahead} tests it that way."
+    )
 
 
 def _to_settle(judge: Judge, pair: Estimand, judged: Judgement) -> str:
     """What follows the sentence about an open claim."""
     estimate, advice = judged.estimate, ""
-    edges = [bound for bound in judge.bounds(pair) if bound is not None]
+    edges = [bound for bound in judged.bounds if bound is not None]
     distance = min(abs((estimate.estimate or 0) - edge) for edge in edges)
     if judged.by_range_guard:
         is_about_mean = pair.is_mean and judge.relation.statistic == "mean"
@@ -214,15 +200,15 @@ def _to_settle(judge: Judge, pair: Estimand, judged: Judgement) -> str:
         if needed and needed > estimate.n:
             advice += f"; the observed distance would need about {count(needed, 'unit')}"
         advice += "."
-    if judge.relation.kind in ("non-inferior", "equivalent") and judge.meets(pair, estimate.estimate):
+    if judge.relation.kind in ("non-inferior", "equivalent") and judged.observed:
         advice += " For a regression gate on this fixed test set, give --basis observed."
     return advice
 
 
 def _alternatives(judge: Judge, pair: Estimand) -> Iterator[Alternative]:
     found = {name: judge.as_kept(other) for name, other in _conventions(pair, judge.plan)}
-    if pair.is_mean:
-        statistic: Statistic = "mean" if judge.relation.statistic == "median" else "median"
+    if pair.is_mean and not quantile_of(judge.relation.statistic):
+        statistic: Statistic = "median" if judge.relation.statistic == "mean" else "mean"
         found[f"the {statistic} instead"] = judge.as_kept(pair, statistic)
     for name, judged in found.items():
         if judged.estimate.low is not None or judge.spec.basis == "observed":
@@ -251,7 +237,7 @@ def _conventions(pair: Estimand, plan: Plan) -> Iterator[tuple[str, Estimand]]:
 
 
 def _influential(pair: Estimand, statistic: Statistic) -> tuple[Influence, ...]:
-    if not pair.is_mean or pair.keep.sum() < 2:
+    if not pair.is_mean or quantile_of(statistic) or pair.keep.sum() < 2:
         return ()
     movers = stats.influence(pair.series, groups=pair.groups, statistic=statistic, weight=pair.weight)
     units = pair.task.samples.unit_names(np.flatnonzero(pair.keep)[[row for row, *_ in movers]])

@@ -11,10 +11,12 @@ from glyphaudit import stats
 from glyphaudit.core import Flags, Floats, Index, Metric, RunScores, Task
 from glyphaudit.model import Estimate
 from glyphaudit.model.methods import SKEW
+from glyphaudit.model.relation import quantile_of
 from glyphaudit.stats.aggregates import BLOCKS
 from glyphaudit.stats.resampling import SEED
 
-Statistic = Literal["mean", "median"]
+Statistic = str
+""" "mean", "median", or a percentile such as "p95"."""
 Weight = Literal["sample", "group"]
 
 
@@ -44,8 +46,14 @@ class Estimand:
         return "difference" if len(self.variants) > 1 else "score"
 
     @property
-    def is_mean(self) -> bool:
+    def has_sample_scores(self) -> bool:
+        """Whether each side's value is the mean of a score per sample."""
         return all(side.values is not None for side in self.sides)
+
+    @property
+    def is_mean(self) -> bool:
+        """Whether the value is the mean of `series`."""
+        return self.has_sample_scores
 
     @cached_property
     def keep(self) -> Flags:
@@ -118,10 +126,11 @@ class Estimand:
     def estimate(self, statistic: Statistic = "mean", level: float = 0.95) -> Estimate:
         if not self.is_mean:
             return self._jackknife(level)
-        estimate = self._of_scores(statistic, level)
+        quantile = quantile_of(statistic)
+        estimate = self._percentile(quantile, level) if quantile else self._of_scores(statistic, level)
         if not (self.task.seeds and self.task.seeds.folds):
             return estimate
-        if statistic == "median":
+        if statistic != "mean":
             return self.without_interval(
                 estimate.estimate, level, "Folds allow an interval only for the mean."
             )
@@ -129,6 +138,14 @@ class Estimand:
 
     def without_interval(self, value: float | None, level: float, reason: str) -> Estimate:
         return Estimate(estimate=value, level=level, unit=self.unit, n=self.n_units, reason=reason)
+
+    def _percentile(self, quantile: float, level: float) -> Estimate:
+        groups = self.groups
+        options: dict[str, Any] = {"level": level, "unit": self.unit}
+        if len(self.sides) == 1:
+            return stats.percentile_interval(self.series, quantile, groups=groups, **options)
+        baseline, candidate = self.scores
+        return stats.percentile_effect(baseline, candidate, quantile, groups=(groups, groups), **options)
 
     def _of_scores(self, statistic: Statistic, level: float) -> Estimate:
         seeds = self.task.vary == "seed"
@@ -150,6 +167,9 @@ class Estimand:
             return self.without_interval(
                 self.value, level, "Folds are not independent, so cannot be resampled."
             )
+        if quantile_of(statistic):
+            point = self.estimate(statistic, level).estimate
+            return self.without_interval(point, level, "The bootstrap is too narrow for a percentile.")
         shared: dict[str, Any] = {
             "groups": self.groups,
             "strata": self.strata,

@@ -3,12 +3,14 @@
 from dataclasses import dataclass, replace
 
 from glyphaudit import stats
-from glyphaudit.analysis import missing
+from glyphaudit.analysis import missing, relative
+from glyphaudit.analysis.amounts import on_files_scale
 from glyphaudit.analysis.estimands import Estimand, Statistic
 from glyphaudit.analysis.targets import Target
 from glyphaudit.model import Estimate, Relation, Support
 from glyphaudit.model.plan import ClaimSpec, Plan
-from glyphaudit.model.words import count, number
+from glyphaudit.model.words import count, interval, number
+from glyphaudit.stats.units import shifted
 
 Bounds = tuple[float | None, float | None]
 
@@ -18,6 +20,10 @@ class Judgement:
     estimate: Estimate
     support: Support
     follows: str
+    bounds: Bounds
+    """The claimed range, on the scale of `estimate`."""
+    observed: bool | None
+    """Whether the estimate itself meets the claim."""
     by_range_guard: bool = False
 
 
@@ -37,30 +43,66 @@ class Judge:
     def level(self, target: Estimand) -> float:
         return target.level(self.family, self.spec.level)
 
-    def bounds(self, target: Estimand) -> Bounds:
-        return self.relation.bounds(target.metric.higher_is_better is not False)
-
-    def meets(self, target: Estimand, value: float | None) -> bool | None:
-        if value is None:
-            return None
-        (low, high), slack = self.bounds(target), target.noise
-        if self.relation.strict:
-            return (low is None or value > low + slack) and (high is None or value < high - slack)
-        return (low is None or value >= low - slack) and (high is None or value <= high + slack)
-
     def as_kept(self, target: Estimand, statistic: Statistic | None = None) -> Judgement:
         """On the samples that the estimand keeps."""
+        statistic, relation = statistic or self.relation.statistic, on_files_scale(self.relation, target)
+        bounds = relation.bounds(target.metric.higher_is_better is not False)
+        if relation.scale:
+            return self._relative(target, statistic, bounds)
+        return self._decided(target, self._estimate(target, statistic), bounds)
+
+    def _estimate(self, target: Estimand, statistic: Statistic) -> Estimate:
         method = target.bootstrap if self.spec.interval == "bootstrap" else target.estimate
-        estimate = method(statistic or self.relation.statistic, self.level(target))
-        if self.spec.basis == "observed" and (met := self.meets(target, estimate.estimate)) is not None:
+        return method(statistic, self.level(target))
+
+    def _decided(self, target: Estimand, estimate: Estimate, bounds: Bounds) -> Judgement:
+        met = _meets(estimate.estimate, bounds, target.noise, self.relation.strict)
+        if self.spec.basis == "observed" and met is not None:
             follows = (
                 f"The observed {target.noun} {'meets' if met else 'misses'} the claim. "
                 "It says nothing about other samples."
             )
-            return Judgement(estimate, "for" if met else "against", follows)
-        decision = stats.decide(estimate, self.bounds(target), strict=self.relation.strict)
-        follows = decision.note or _follows(estimate, decision.support, self.bounds(target))
-        return Judgement(estimate, decision.support, follows, decision.by_range_guard)
+            return Judgement(estimate, "for" if met else "against", follows, bounds, met)
+        decision = stats.decide(estimate, bounds, strict=self.relation.strict)
+        follows = decision.note or _follows(estimate, decision.support, bounds)
+        return Judgement(estimate, decision.support, follows, bounds, met, decision.by_range_guard)
+
+    def _relative(self, pair: Estimand, statistic: Statistic, shares: Bounds) -> Judgement:
+        """Against a range given in `shares` of the baseline. Each end is a test of its own."""
+        plain, baseline = (
+            self._estimate(pair, statistic),
+            self._estimate(relative.baseline_of(pair), statistic),
+        )
+        size = baseline.estimate or 0.0
+        holds_zero = (
+            baseline.low is not None and baseline.high is not None and baseline.low <= 0 <= baseline.high
+        )
+        if plain.estimate is None or not size or (holds_zero and self.spec.basis == "interval"):
+            follows = (
+                f"The baseline, at {interval(baseline, signed=False)}, cannot be told from zero, "
+                "so a share of it means nothing. Write the margin as a plain number."
+            )
+            low, high = (None if share is None else share * abs(size) for share in shares)
+            return Judgement(plain, "open", follows, (low, high), None)
+        edges: list[float | None] = [None, None]
+        tests: list[tuple[Judgement, float]] = []
+        for end, share in enumerate(shares):
+            if share is None:
+                continue
+            factor = 1 + share if size > 0 else 1 - share
+            scaled = self._estimate(relative.with_baseline_times(pair, factor), statistic)
+            # Moving the interval and its threshold together shows the test on the scale of the files.
+            edges[end] = edge = plain.estimate - (scaled.estimate or 0.0)
+            bounds = (None, edge) if end else (edge, None)
+            tests.append((self._decided(pair, shifted(scaled, edge), bounds), factor))
+        judged, factor = min(tests, key=lambda test: _weakest_first(test[0]))
+        ratio = None if statistic == "median" else relative.ratio(pair, statistic, self.level(pair), factor)
+        follows = (
+            f"{judged.follows} The margin is {100 * abs(factor - 1):.6g}% of the baseline's {number(size)}."
+        )
+        if ratio and self.spec.basis == "interval":
+            follows += f" The ratio {' / '.join(pair.variants[::-1])} is {interval(ratio, signed=False)}."
+        return replace(judged, follows=follows, bounds=(edges[0], edges[1]))
 
     def __call__(self, target: Estimand) -> Judgement:
         """A verdict must hold however the missing samples are imputed."""
@@ -69,10 +111,10 @@ class Judge:
             return judged
         if (extremes := missing.extremes(target, self.plan)) is None:
             follows = f"The {count(gaps, 'missing sample')} could move this value either way."
-            return Judgement(judged.estimate, "open", follows)
+            return replace(judged, support="open", follows=follows, by_range_guard=False)
         low, high = map(self.as_kept, extremes)
         least, most = low.estimate.estimate, high.estimate.estimate
-        floor, ceiling = self.bounds(target)
+        floor, ceiling = judged.bounds
         # An equivalence that fails on opposite sides holds somewhere in between.
         straddles = (
             floor is not None and ceiling is not None and (least or 0) < floor and (most or 0) > ceiling
@@ -85,7 +127,7 @@ class Judge:
             f"The claim {outcome} every imputation of the {count(gaps, 'missing sample')}{seen}: "
             f"the {target.noun} lies between {number(least, signed)} and {number(most, signed)}."
         )
-        return Judgement(judged.estimate, support, follows)
+        return replace(judged, support=support, follows=follows, by_range_guard=False)
 
 
 def combined(sides: list[Support], whole: bool = True) -> Support:
@@ -93,6 +135,22 @@ def combined(sides: list[Support], whole: bool = True) -> Support:
     if "against" in sides:
         return "against"
     return "for" if whole and set(sides) == {"for"} else "open"
+
+
+def _meets(value: float | None, bounds: Bounds, noise: float, strict: bool) -> bool | None:
+    """Whether `value` lies within the bounds. Within `noise` of one, it counts as lying on it."""
+    if value is None:
+        return None
+    low, high = bounds
+    if strict:
+        return (low is None or value > low + noise) and (high is None or value < high - noise)
+    return (low is None or value >= low - noise) and (high is None or value <= high + noise)
+
+
+def _weakest_first(judged: Judgement) -> tuple[int, float]:
+    """A sort key for the ends of an equivalence: the one that decides it comes first."""
+    edge = next(bound for bound in judged.bounds if bound is not None)
+    return ("against", "open", "for").index(judged.support), abs((judged.estimate.estimate or 0) - edge)
 
 
 def _follows(estimate: Estimate, support: Support, bounds: Bounds) -> str:

@@ -11,6 +11,7 @@ from glyphaudit import stats
 from glyphaudit.analysis.estimands import Estimand, Statistic
 from glyphaudit.core import Flags, Floats, Index, RunScores, Suite
 from glyphaudit.model import Estimate
+from glyphaudit.model.relation import quantile_of
 
 
 class NoIntervalError(Exception):
@@ -79,13 +80,24 @@ class OverSeeds(Estimand):
     """Some variant has several seeds, so the interval covers both seeds and samples."""
 
     def estimate(self, statistic: Statistic = "mean", level: float = 0.95) -> Estimate:
-        if statistic == "median":
-            point = super().estimate(statistic, level).estimate
+        if statistic != "mean":
+            point = self._point(statistic)
             return self.without_interval(point, level, "With several seeds, only the mean has an interval.")
         try:
             return self._effect(level)
         except NoIntervalError as reason:
             return self.without_interval(self.value, level, str(reason))
+
+    def _point(self, statistic: Statistic) -> float | None:
+        quantile = quantile_of(statistic)
+        if quantile is None or not self.keep.any():
+            return super().estimate(statistic).estimate
+        # Averaging a sample's scores over the seeds would shorten the tail, so each run keeps its own.
+        *baseline, candidate = (
+            np.mean([np.quantile(np.asarray(run.values)[self.keep], quantile) for run in single_runs(side)])
+            for side in self.sides
+        )
+        return float(candidate - sum(baseline))
 
     def bootstrap(self, statistic: Statistic = "mean", level: float = 0.95) -> Estimate:
         point = self.estimate(statistic, level).estimate
@@ -122,7 +134,7 @@ class OverTasks(OverSeeds):
         return self.task.suite.of(self.metric.name)
 
     @property
-    def is_mean(self) -> bool:
+    def has_sample_scores(self) -> bool:
         return False
 
     @cached_property

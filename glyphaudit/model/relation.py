@@ -1,4 +1,4 @@
-"""The claim language: a statistic, then a relation on candidate − baseline."""
+"""What a claim tests: a statistic, then a relation on candidate − baseline or on the candidate's score."""
 
 import math
 import re
@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from glyphaudit.model.errors import UsageError
 
-Kind = Literal[">=", "<=", "better", "non-inferior", "equivalent"]
+Kind = Literal[">=", "<=", "better", "higher", "lower", "non-inferior", "equivalent"]
+Scale = Literal["", "points", "%", "% relative"]
 
 _KINDS: dict[str, Kind] = {
     ">=": ">=",
@@ -16,51 +17,99 @@ _KINDS: dict[str, Kind] = {
     "<=": "<=",
     "≤": "<=",
     "better": "better",
+    "higher": "higher",
+    "lower": "lower",
     "non-inferior": "non-inferior",
     "noninferior": "non-inferior",
     "equivalent": "equivalent",
 }
+_SCALES: dict[str, Scale] = {
+    "": "",
+    "point": "points",
+    "points": "points",
+    "%": "%",
+    "%relative": "% relative",
+}
+_LEADS = ("better", "higher", "lower")
 _CLAIM = re.compile(
-    rf"(mean|median) ?({'|'.join(_KINDS)}) ?([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?)?", re.ASCII
+    rf"(?P<own>own )?(?P<statistic>mean|median|p\d\d?(?:\.\d{{1,6}})?) ?(?P<kind>{'|'.join(_KINDS)}) ?"
+    r"(?:(?P<number>[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?) ?(?P<scale>points?|%(?: ?relative)?)?)?",
+    re.ASCII,
 )
-_FORMS = "mean or median, then one of: >= D, <= D, better, non-inferior D, equivalent D"
+_FORMS = (
+    "mean, median or a percentile such as p95, then one of: "
+    ">= D, <= D, better, higher, lower, non-inferior D, equivalent D"
+)
 
 
 class Relation(Struct, frozen=True):
-    statistic: Literal["mean", "median"]
+    statistic: str
+    """ "mean", "median", or a percentile such as "p95"."""
     kind: Kind
     value: float = 0.0
+    """On the files' scale where `scale` is empty. Otherwise a fraction: 0.02 for 2 points and for 2%."""
+    scale: Scale = ""
+    own: bool = False
+    """Whether it is about the candidate's own score, however many variants there are."""
 
     def bounds(self, higher_is_better: bool) -> tuple[float | None, float | None]:
-        """The claimed range of the difference; None is unbounded."""
-        if self.kind == ">=":
+        """The claimed range of the difference, in the terms of `value`; None is unbounded."""
+        kind = self.kind
+        if kind == "better":
+            kind = "higher" if higher_is_better else "lower"
+        if kind in (">=", "higher"):
             return self.value, None
-        if self.kind == "<=":
+        if kind == "<=":
             return None, self.value
-        if self.kind == "equivalent":
+        if kind == "lower":
+            return None, 0.0 - self.value
+        if kind == "equivalent":
             return -self.value, self.value
         return (0.0 - self.value, None) if higher_is_better else (None, self.value)
 
     @property
     def strict(self) -> bool:
         """Whether a difference exactly on the threshold fails the claim."""
-        return self.kind == "better"
+        return self.kind in _LEADS and self.value == 0
 
     @property
     def directional(self) -> bool:
         """Whether it means something else for a metric of which less is better."""
         return self.kind in ("better", "non-inferior")
 
+    @property
+    def amount(self) -> str:
+        """The number as it is written: "0.02", "2 points", "5%" or "5% relative"."""
+        if not self.scale:
+            return f"{self.value:.12g}"
+        hundredths = f"{100 * self.value:.12g}"
+        if self.scale == "points":
+            return f"{hundredths} {'point' if hundredths == '1' else 'points'}"
+        return hundredths + self.scale
+
     def __str__(self) -> str:
-        return f"{self.statistic} {self.kind}" + ("" if self.kind == "better" else f" {self.value:.12g}")
+        text = f"{'own ' if self.own else ''}{self.statistic} {self.kind}"
+        return text if self.strict else f"{text} {self.amount}"
+
+
+def quantile_of(statistic: str) -> float | None:
+    """0.95 for "p95". None for the mean and the median."""
+    return float(statistic[1:]) / 100 if statistic.startswith("p") else None
 
 
 def parse_relation(text: str) -> Relation:
     match = _CLAIM.fullmatch(" ".join(text.lower().replace("−", "-").split()))
-    if match is None or (match[2] == "better") != (match[3] is None):
+    if match is None or (match["number"] is None and match["kind"] not in _LEADS):
         raise UsageError(f'The claim "{text}" cannot be read. Write {_FORMS}; for example "mean >= 0.05".')
-    kind = _KINDS[match[2]]
-    value = float((match[3] or "0").replace(",", "."))
-    if not math.isfinite(value) or (kind in ("non-inferior", "equivalent") and value <= 0):
+    kind, scale = _KINDS[match["kind"]], _SCALES[(match["scale"] or "").replace(" ", "")]
+    value = float((match["number"] or "0").replace(",", ".")) / (100 if scale else 1)
+    is_margin = kind not in (">=", "<=") and match["number"] is not None
+    if not math.isfinite(value) or (is_margin and value <= 0):
         raise UsageError(f'The claim "{text}" needs a finite number, and a margin must be above zero.')
-    return Relation("mean" if match[1] == "mean" else "median", kind, value)
+    if quantile_of(match["statistic"]) == 0:
+        raise UsageError(f'The claim "{text}" needs a percentile above 0, such as p5.')
+    if match["own"] and (kind not in (">=", "<=") or scale == "% relative"):
+        raise UsageError(
+            f'The claim "{text}" is about one variant, so it takes >= or <= and a score, such as ">= 0.9".'
+        )
+    return Relation(match["statistic"], kind, value, scale, bool(match["own"]))

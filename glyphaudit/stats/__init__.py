@@ -10,9 +10,11 @@ from glyphaudit.stats.family import bonferroni, holm
 from glyphaudit.stats.jackknife import jackknife
 from glyphaudit.stats.means import mean_interval, unpaired_interval
 from glyphaudit.stats.paired import mcnemar, paired_effect
+from glyphaudit.stats.percentiles import percentile_effect, percentile_interval
 from glyphaudit.stats.power import detectable_effect, units_needed
 from glyphaudit.stats.range_guard import unseen_failure_rate
 from glyphaudit.stats.ranks import AllPairs, rank_intervals
+from glyphaudit.stats.ratios import fieller
 from glyphaudit.stats.recognised import recognised_intervals
 from glyphaudit.stats.runs import Runs
 from glyphaudit.stats.seeds import fold_correction, over_folds, runs_effect, seeds_or_units_needed
@@ -35,6 +37,7 @@ __all__ = [
     "bonferroni",
     "decide",
     "detectable_effect",
+    "fieller",
     "fold_correction",
     "group_bootstrap",
     "holm",
@@ -44,6 +47,8 @@ __all__ = [
     "mean_interval",
     "over_folds",
     "paired_effect",
+    "percentile_effect",
+    "percentile_interval",
     "probability_of_improvement",
     "rank_intervals",
     "recognised_intervals",

@@ -102,6 +102,16 @@ def rescaled(estimate: Estimate, factor: float) -> Estimate:
     return replace(estimate, **changes)
 
 
+def shifted(estimate: Estimate, amount: float) -> Estimate:
+    """The same estimate with `amount` added. Its p-value, which is against zero, no longer applies."""
+    fields = ("estimate", "low", "high", "guard_low", "guard_high")
+    changes = {f: amount + v for f in fields if (v := getattr(estimate, f)) is not None}
+    if guard := estimate.range_guard:
+        ends = {f: amount + getattr(guard, f) for f in ("low", "high", "unseen_low", "unseen_high")}
+        changes["range_guard"] = replace(guard, **ends)
+    return replace(estimate, p=None, **changes)
+
+
 def is_percent_binary(*columns: Floats) -> bool:
     """Pass and fail, written as 100 and 0."""
     return pass_score(*columns) == 100

@@ -1,0 +1,74 @@
+"""A claim's "2 points", "5%" or "95%", on the scale of the files."""
+
+import math
+import re
+
+import numpy as np
+from msgspec.structs import replace
+
+from glyphaudit.analysis.estimands import Estimand
+from glyphaudit.model import Question, Relation, UsageError
+
+_PERCENTAGE = re.compile(r"(?<=\d) ?%")
+
+
+def full_score(target: Estimand) -> float | None:
+    """What the files write for 100%: 1 or 100. None where the metric is not a share."""
+    metric = target.metric
+    if target.task.suite and target.task.suite.ranges:
+        return 1.0
+    if metric.bounds:
+        return metric.bounds[1] if metric.bounds[1] in (1, 100) else None
+    values = [value for value in target.values if value is not None]
+    if not values or min(values) < 0:
+        return None
+    if metric.range == (-math.inf, math.inf):
+        # Nothing is known of its range, so only scores that all lie between 0 and 1 show a fraction.
+        scores = [side.values[side.usable] for side in target.sides if side.values is not None]
+        everything = np.concatenate([values, *scores])
+        if everything.min() >= 0 and everything.max() <= 1:
+            return 1.0
+    elif metric.percent and max(values) <= 1:
+        return 1.0
+    # An error rate can pass 1, so a value between 1 and 2 fits both scales.
+    return 100.0 if metric.percent and 2 < max(values) <= 100 else None
+
+
+def on_files_scale(relation: Relation, target: Estimand) -> Relation:
+    """The relation with a plain number, or with "% relative" where it is a share of the baseline."""
+    if relation.scale == "%" and len(target.variants) > 1:
+        return replace(relation, scale="% relative")
+    if relation.scale in ("%", "points"):
+        return replace(relation, value=relation.value * (full_score(target) or 1.0), scale="")
+    return relation
+
+
+def require_clear_amount(relation: Relation, target: Estimand, written: str) -> None:
+    """Raises where the amount has no meaning for this metric, or two. `written` is the user's claim."""
+    if not relation.scale:
+        return
+    name, is_difference = target.metric.name, len(target.variants) > 1
+    if relation.scale == "% relative":
+        if not is_difference:
+            raise UsageError(f'"{relation.amount}" is a share of a baseline, and "{written}" has none.')
+        if target.task.suite and any(low for low, _ in target.task.suite.ranges or ()):
+            raise UsageError(
+                f'"{relation.amount}" cannot be tested on normalised tasks. Write the margin in points.'
+            )
+    elif relation.scale == "%" and is_difference:
+        if full_score(target):
+            raise _points_or_relative(relation, name, written)
+    elif not full_score(target) and target.value is not None:
+        raise UsageError(
+            f'The claim says "{relation.amount}", but {name} is not known to be a fraction or a percentage. '
+            f"Write a plain number on the scale of the files, where {name} is {target.values[-1]:.4g}."
+        )
+
+
+def _points_or_relative(relation: Relation, metric: str, written: str) -> Question:
+    points, relative = (replace(relation, scale=scale).amount for scale in ("points", "% relative"))
+    return Question(
+        f'{metric} is itself a share, so "{relation.amount}" can mean two things. Write "{points}" for '
+        f'percentage points, or "{relative}" for a share of the baseline\'s {metric}.',
+        [{"claim": _PERCENTAGE.sub(wording, written, count=1)} for wording in (" points", "% relative")],
+    )
