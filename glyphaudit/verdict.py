@@ -12,6 +12,9 @@ from glyphaudit.model.words import count, listing
 FailOn = Literal["warning", "unproven", "error"]
 RESTATE = "Withdraw the claim, or state what the interval supports."
 
+_QUESTIONS = {f"claims.figures.{cause}" for cause in ("unconfirmed", "unmatched-row", "coverage", "unread")}
+"""The codes of warnings that say that a report's numbers were not confirmed. No audit passes with one open."""
+
 
 def judged(claim: Claim, findings: Iterable[Finding]) -> Claim:
     """The claim with its verdict, given its conditions and the doubts whose warnings are open."""
@@ -120,6 +123,8 @@ def _status(report: Report) -> Status:
     rejected = report.review is not None and not report.review.void and report.review.decision == "rejected"
     if errors(report) or "refuted" in verdicts or rejected:
         return "fail"
+    if any(finding.code in _QUESTIONS for finding in open_warnings(report)):
+        return "unproven"
     if report.kind == "trace":
         return "pass" if any(number.status == "traced" for number in report.figures) else "unproven"
     if report.relaxed or verdicts - {"supported"} or (not verdicts and report.kind == "package"):
@@ -131,6 +136,9 @@ def _trace_summary(report: Report) -> str:
     statuses = Counter(number.status for number in report.figures)
     parts = [count(statuses["wrong"], "wrong number")] if statuses["wrong"] else []
     parts.append(f"{statuses['traced']:,} of {count(len(report.figures), 'number')} traced")
+    cells = [number.status == "traced" for number in report.figures if number.table]
+    if 0 < len(cells) < len(report.figures):
+        parts[-1] += f" ({sum(cells):,} of {len(cells):,} in tables)"
     if warnings := open_warnings(report):
         parts.append(count(len(warnings), "warning"))
     return "; ".join(parts)
