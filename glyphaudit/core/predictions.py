@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Protocol, Self
 
 from numpy.typing import NDArray
 
+from glyphaudit.core.flaws import Flaw
 from glyphaudit.core.repairs import Repair, Trial
 from glyphaudit.model import Classification
 from glyphaudit.order.matching import Probe
@@ -69,6 +70,25 @@ class Predictions:
     def repair(self, trial: Trial) -> "Repair[Predictions] | None":
         """The usual export mistake that the rows show, if any, with the corrected predictions."""
         return None
+
+    def wrong_rows(self) -> Flags | None:
+        """For each row, whether it has a result that differs from its truth. None goes by the scores."""
+        return None
+
+    def output_keys(self) -> Floats | None:
+        """A number for each row, equal where the outputs are equal; NaN for one that is like no other.
+
+        All empty outputs share one. A block of one wrong output is damage, and so is a constant output.
+        """
+        return None
+
+    def describe_output(self, row: int) -> str:
+        """One row's output, to follow "gives": "an empty mask"."""
+        return "one output"
+
+    def flaws(self, rival: "Predictions | None") -> Iterator[Flaw]:
+        """The damage that only this kind can see. `rival` is another variant's, on the same samples."""
+        yield from ()
 
     def imputations(self, truth: Texts, runs: Mapping["Predictions", Codes]) -> Iterator[Self]:
         """With one more row for each true value, in each way that could be a metric's best or its worst.

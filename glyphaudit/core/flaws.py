@@ -1,0 +1,42 @@
+"""Damage that a run's outputs show, and how to test a claim without it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from glyphaudit.stats.aggregates import Flags
+from glyphaudit.stats.units import Floats
+
+_BY_LUCK = 1e-4
+_RARER = 3
+
+
+@dataclass(frozen=True)
+class Flaw:
+    """With neither `rows` nor `undo`, no claim can be tested without it."""
+
+    code: str
+    """The cause in a word or two, which ends the finding's code: "twice"."""
+    sign: str
+    """What the files show. It follows the variant's name: "has 600 detections twice"."""
+    reading: str
+    """The second reading, as a clause: "each detection counts once"."""
+    rows: Flags | None = None
+    """The damaged rows. Their samples are left out, in every variant."""
+    undo: Callable[[Any], Any] | None = None
+    """Gives predictions of this kind without the damage. It is applied to every variant, sound or not."""
+
+
+def never_predicted(true: Floats, predicted: Floats, hits: Floats) -> Flags:
+    """The classes that a model never names, although it finds the others too often for that to be luck.
+
+    Each argument counts samples or objects by class. A model may honestly ignore its rarest classes.
+    """
+    named = (predicted > 0) & (true > 0)
+    if not named.any() or not hits[named].any():
+        return np.zeros(len(true), bool)
+    recall = np.quantile(hits[named] / true[named], 0.25)
+    is_unlikely = (1 - recall / 2) ** true < _BY_LUCK / len(true)
+    return np.asarray((predicted == 0) & is_unlikely & (_RARER * true >= true[named].min()))
