@@ -28,6 +28,8 @@ class Request(Struct, frozen=True, kw_only=True):
     scheduler: str | None = None
     sealed: bool = True
     """False takes the files as they are now, as if the manifest had just been written."""
+    parsed: dict[Any, Any] | None = None
+    """Give the same dict to several audits, and each file is read once. They all see it as it was then."""
 
 
 class Progress(Struct, frozen=True):
