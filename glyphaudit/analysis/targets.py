@@ -35,6 +35,10 @@ class Coverage:
     scope: tuple[str, ...]
     """The variants, or the seed experiment, that the claim rests on."""
     unmeasured: str | None
+    named: bool = False
+    """Whether a sentence named the variants."""
+    others: tuple[float | None, ...] = ()
+    """The score of each variant that no claim names; None where it was not computed."""
 
 
 def coverage(study: Study, spec: ClaimSpec) -> Coverage:
