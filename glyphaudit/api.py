@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from glyphaudit.model import Claim, Question, ReadError, Report, Request, UsageError
 from glyphaudit.model.options import compare_plan, seeds_plan, spelled
+from glyphaudit.storage.locate import is_plain_folder, package_path
 
 PathLike = str | os.PathLike[str]
 Results = Any
@@ -19,6 +20,8 @@ Results = Any
 def audit(
     path: PathLike = ".",
     *,
+    claim: str | Iterable[str] = (),
+    truth: Results = None,
     data: PathLike | None = None,
     plan: PathLike | None = None,
     review: PathLike | None = None,
@@ -27,20 +30,22 @@ def audit(
     allowed_signers: PathLike | None = None,
     scheduler: str | None = None,
 ) -> Report:
-    """Audit a package folder or archive, as `glyphaudit check --headless` does.
+    """Audit a package, or a folder of results, as `glyphaudit check --headless` does.
 
     Raises UsageError where the command would exit 2.
     """
-    request = Request(
-        path=Path(path),
-        data=Path(data) if data else None,
-        plan=Path(plan) if plan else None,
-        replay=replay,
-        model=model,
-        allowed_signers=Path(allowed_signers) if allowed_signers else None,
-        scheduler=scheduler,
-    )
     with _in_python():
+        request = check_request(
+            Path(path),
+            claim=claim,
+            truth=truth,
+            data=Path(data) if data else None,
+            plan=Path(plan) if plan else None,
+            replay=replay,
+            model=model,
+            allowed_signers=Path(allowed_signers) if allowed_signers else None,
+            scheduler=scheduler,
+        )
         return _report(request, review)
 
 
@@ -70,16 +75,37 @@ def trace(
     path: PathLike = ".",
     *,
     report: PathLike | Iterable[PathLike] = (),
+    since: str | None = None,
     review: PathLike | None = None,
     scheduler: str | None = None,
 ) -> Report:
     """Check the numbers in a folder's reports against its result files, as `glyphaudit trace` does.
 
     `report` names one or more reports. Left out, they are the folder's Markdown and LaTeX files.
+    `since` is a git revision, whose results tell which numbers are stale.
     """
     reports = [report] if isinstance(report, str | os.PathLike) else report
     with _in_python():
-        return _report(Request(path=Path(path), trace=tuple(map(Path, reports)), scheduler=scheduler), review)
+        request = Request(path=Path(path), trace=tuple(map(Path, reports)), since=since, scheduler=scheduler)
+        return _report(request, review)
+
+
+def check_request(
+    path: Path | None,
+    *,
+    claim: str | Iterable[str] = (),
+    truth: Results = None,
+    scheduler: str | None = None,
+    **of_package: Any,
+) -> Request:
+    """The audit of a package. A plain folder is audited as `compare` would audit it."""
+    claims = [claim] if isinstance(claim, str) else list(claim)
+    folder = Path() if path is None and claims else path
+    if folder is not None and is_plain_folder(folder) and not any(of_package.values()):
+        return compare_request([(None, folder)], {"claim": claims, "truth": truth, "scheduler": scheduler})
+    if claims or truth is not None:
+        raise UsageError("--claim and --truth are for a folder of results.")
+    return Request(path=package_path(path), scheduler=scheduler, **of_package)
 
 
 def compare_request(variants: list[tuple[Any, Results]], options: Mapping[str, Any]) -> Request:

@@ -1,40 +1,55 @@
 from pathlib import Path
-from typing import Any
+from typing import Annotated
 
-import click
-
+from glyphaudit.api import check_request
 from glyphaudit.cli import options, session
-from glyphaudit.cli.options import value
-from glyphaudit.model import Request, UsageError
-from glyphaudit.storage.locate import is_plain_folder, package_path
+from glyphaudit.cli.options import CLAIMS, option
+from glyphaudit.model import UsageError
+from glyphaudit.storage.locate import is_plain_folder
 
-_PARAMETERS = [
-    options.PACKAGE,
-    options.HEADLESS,
-    options.DATA,
-    options.PLAN,
-    options.REPLAY,
-    value("--model", "MODULE:CLASS", "Your model class, for --replay."),
-    value("--allowed-signers", "FILE", "Require a signature by one of these SSH keys.", options.PATH),
-    *options.DISPLAY,
-    options.SCHEDULER,
+Package = Annotated[
+    Path | None,
+    options.argument(
+        "PATH", "A package, or a folder of results. Left out, it is . if that is a package, else ./delivery."
+    ),
 ]
 
 
-@click.command(params=_PARAMETERS)
-def check(path: Path | None, headless: bool, **rest: Any) -> int:
-    """Audit a package, in the workbench or printed.
-
-    PATH is a package folder or archive. Left out, it is . if that is a package, else ./delivery.
-    In a folder of plain results, the workbench shows what is there and asks what to audit.
+def check(
+    *,
+    path: Package = None,
+    claim: options.Claim = None,
+    truth: Annotated[str | None, option("PATH", "Your own labels, masks or references.", CLAIMS)] = None,
+    data: options.Data = None,
+    plan: options.PlanFile = None,
+    replay: options.Replay = False,
+    model: Annotated[str | None, option("MODULE:CLASS", "Your model class, for --replay.")] = None,
+    allowed_signers: Annotated[
+        Path | None, option("FILE", "Require a signature by one of these SSH keys.")
+    ] = None,
+    headless: options.Headless = False,
+    display: session.Display,
+    scheduler: options.Scheduler = None,
+) -> session.Job:
+    """Audit a package or a folder of results, in the workbench or printed.
 
     With --headless, --verbose, --format or --output, or with no terminal, the audit is printed.
     """
-    display = session.Display.taken_from(rest)
-    if rest["model"] and not rest["replay"]:
+    if model and not replay:
         raise UsageError("--model has an effect only with --replay.")
-    if headless or display.prints:
-        return session.printed(Request(path=package_path(path), **rest), display)
-    if not any(rest.values()) and is_plain_folder(path or Path()):
-        return session.workbench(path or Path(), display)
-    return session.workbench(Request(path=package_path(path), **rest), display)
+    opens = not (headless or display.prints)
+    asked = claim or truth or data or plan or replay or allowed_signers or scheduler
+    folder = path or Path()
+    browses = opens and not asked and is_plain_folder(folder)
+    request = check_request(
+        folder if browses else path,
+        claim=claim or (),
+        truth=truth,
+        data=data,
+        plan=plan,
+        replay=replay,
+        model=model,
+        allowed_signers=allowed_signers,
+        scheduler=scheduler,
+    )
+    return session.Job(request, display, opens, folder if browses else None)

@@ -2,31 +2,28 @@ import shutil
 import tempfile
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
-
-import click
+from typing import Annotated
 
 from glyphaudit.cli import options, session
 from glyphaudit.model import Request, UsageError
 
 EXAMPLE_FOLDERS = ("data", "delivery", "results")
-_PARAMETERS = [
-    options.switch("--broken", "Open a temporary copy with mistakes planted in it."),
-    options.value(
-        "--save", "DIR", "Copy the example's files into a new folder, and audit nothing.", options.PATH
-    ),
-    options.HEADLESS,
-    options.REPLAY,
-    *options.DISPLAY,
-]
 
 
-@click.command(params=_PARAMETERS)
-def demo(broken: bool, save: Path | None, headless: bool, replay: bool, **rest: Any) -> int:
+def demo(
+    *,
+    broken: Annotated[bool, options.switch("--broken", "Open a copy with mistakes planted in it.")] = False,
+    save: Annotated[
+        Path | None, options.option("DIR", "Copy the example's files into a new folder, and audit nothing.")
+    ] = None,
+    replay: options.Replay = False,
+    headless: options.Headless = False,
+    display: session.Display,
+) -> int:
     """Audit the shipped GlyphLab example, from any folder."""
     from glyphaudit.lab.example import shipped
 
-    display, path = session.Display(**rest), shipped()
+    path = shipped()
     if save is not None:
         if broken or replay or display != session.Display():
             raise UsageError("--save only copies the example. Give it no other option.")
@@ -42,7 +39,7 @@ def demo(broken: bool, save: Path | None, headless: bool, replay: bool, **rest: 
             return session.printed(request, display)
         if broken and not display.review:
             display = replace(display, review=Path(scratch) / "review.json")
-        return session.workbench(request, display)
+        return session.workbench(request, display, ["check", str(path), *["--replay"] * replay])
 
 
 def _copy_example(source: Path, target: Path) -> None:

@@ -1,31 +1,23 @@
 from pathlib import Path
-from typing import Literal
-
-import click
+from typing import Annotated, Literal
 
 from glyphaudit.cli import options, session
 from glyphaudit.handoff.outputs import require_not_input
 from glyphaudit.model import Request, UsageError
 from glyphaudit.storage.locate import package_path
 
-_PARAMETERS = [
-    click.Argument(["old"], type=options.PATH),
-    click.Argument(["new"], type=options.PATH),
-    options.DATA,
-    options.PLAN,
-    options.choice("--format", ("text", "json", "markdown"), "The form of the changes.  [default: text]"),
-    options.output("FILE", "Write the changes to this file."),
-]
 
-
-@click.command(params=_PARAMETERS)
 def diff(
-    old: Path,
-    new: Path,
-    data: Path | None,
-    plan: Path | None,
-    format: Literal["text", "json", "markdown"] | None,
-    output: Path | None,
+    old: Annotated[Path, options.argument("OLD", "The earlier package.")],
+    new: Annotated[Path, options.argument("NEW", "The later package.")],
+    data: options.Data = None,
+    plan: options.PlanFile = None,
+    format: Annotated[
+        Literal["text", "json", "markdown"], options.option("FORMAT", "`text`, `json` or `markdown`.")
+    ] = "text",
+    output: Annotated[
+        Path | None, options.option("FILE", "Write the changes to this file.", None, "--output", "-o")
+    ] = None,
 ) -> int:
     """Show what changed between two deliveries: verdicts, findings, numbers and files.
 
@@ -44,5 +36,5 @@ def diff(
             require_not_input(output, audit.evidence)
         reports.append(audit.report)
     changes = between(*reports)
-    session.emit(render(changes, format or "text"), output)
+    session.emit(render(changes, format), output)
     return int(changes.differs)

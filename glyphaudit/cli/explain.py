@@ -1,23 +1,21 @@
 import difflib
 import textwrap
+from typing import Annotated
 
-import click
-
-from glyphaudit.cli.options import switch
+from glyphaudit.cli.options import argument, switch
 from glyphaudit.cli.session import emit
 from glyphaudit.model import UsageError
 from glyphaudit.model.words import listing
 from glyphaudit.render.rules import reference
 
-_MARKDOWN = switch("--markdown", "Write the whole rule reference as Markdown.")
 
-
-@click.command(params=[click.Argument(["rule"], required=False), _MARKDOWN])
-def explain(rule: str | None, markdown: bool) -> None:
-    """Say what a rule checks, why it matters and how to fix it.
-
-    RULE is an id such as pairing.order, or a stage. Left out, the rules are listed.
-    """
+def explain(
+    rule: Annotated[
+        str | None, argument("RULE", "An id such as pairing.order, or a stage. Left out, all are listed.")
+    ] = None,
+    markdown: Annotated[bool, switch("--markdown", "Write the whole rule reference as Markdown.")] = False,
+) -> None:
+    """Say what a rule checks, why it matters and how to fix it."""
     from glyphaudit.checks import RULES
 
     if markdown:

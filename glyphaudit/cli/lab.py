@@ -1,26 +1,21 @@
 from pathlib import Path
-
-import click
+from typing import Annotated
 
 from glyphaudit.cli import options, session
 from glyphaudit.lab.settings import DEFAULT_SEED
 from glyphaudit.model import Progress
 
-_SEED = click.Option(
-    ["--seed"],
-    metavar="N",
-    default=DEFAULT_SEED,
-    show_default=True,
-    help="The seed of the data and the models.",
-)
 
-
-@click.command(params=[options.folder("glyphlab"), _SEED, options.SCHEDULER])
-def lab(folder: Path, seed: int, scheduler: str | None) -> None:
+def lab(
+    folder: Annotated[Path, options.argument("DIR", "Where to build it. Left out, glyphlab.")] = Path(
+        "glyphlab"
+    ),
+    seed: Annotated[int, options.option("N", "The seed of the data and the models.")] = DEFAULT_SEED,
+    scheduler: options.Scheduler = None,
+) -> None:
     """Build the GlyphLab example (needs torch).
 
     It makes the data, trains, tests, repeats over seeds and exports, into data/ and delivery/ of DIR.
-    Left out, DIR is glyphlab.
     """
     from glyphaudit.storage.executor import executor_for
     from glyphaudit.storage.extras import need

@@ -2,98 +2,106 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, get_args
+from typing import Annotated, Any, Literal
 
-import click
-from click import Argument, Option
+import typer
 
-from glyphaudit.model.plan import Aggregate
-from glyphaudit.render import Format
-from glyphaudit.verdict import FailOn
+from glyphaudit.model.plan import Aggregate as Aggregation
 
-PATH = click.Path(readable=False, path_type=Path)
-
-
-def value(name: str, metavar: str, about: str, kind: Any = str) -> Option:
-    return Option([name], metavar=metavar, help=about, type=kind)
-
-
-def repeatable(name: str, metavar: str, about: str, kind: Any = str) -> Option:
-    return Option([name], metavar=metavar, help=f"{about} Repeatable.", type=kind, multiple=True)
+# The panels of --help.
+CLAIMS = "The claim"
+COLUMNS = "Columns and files"
+METRICS = "Metrics"
+SAMPLES = "Samples"
+RUNS = "Seeds, steps and tasks"
+MASKS = "Masks and detections"
+OUTPUT = "Output"
 
 
-def switch(name: str, about: str) -> Option:
-    return Option([name], is_flag=True, help=about)
+def option(metavar: str, about: str, panel: str | None = None, *names: str, **settings: Any) -> Any:
+    """An option that takes a value. A path is not tested here, since the audit says better what is wrong."""
+    return typer.Option(
+        *names, metavar=metavar, help=about, rich_help_panel=panel, readable=False, **settings
+    )
 
 
-def choice(name: str, among: Sequence[str], about: str) -> Option:
-    return Option([name], type=click.Choice(among), help=about)
+def repeatable(metavar: str, about: str, panel: str | None = None, *names: str) -> Any:
+    return option(metavar, f"{about} Repeatable.", panel, *names)
 
 
-def output(metavar: str, about: str) -> Option:
-    return Option(["--output", "-o"], metavar=metavar, help=about, type=PATH)
+def switch(name: str, about: str, panel: str | None = None, *names: str, **settings: Any) -> Any:
+    """An option that takes no value. The blank keeps `<bool>` out of the help."""
+    return typer.Option(name, *names, metavar=" ", help=about, rich_help_panel=panel, **settings)
 
 
-def folder(default: str = ".") -> Argument:
-    return Argument(["folder"], metavar="[DIR]", type=PATH, default=default)
+def argument(metavar: str, about: str) -> Any:
+    return typer.Argument(metavar=metavar, help=about, readable=False, show_default=False)
 
 
-PACKAGE = Argument(["path"], type=PATH, required=False)
-HEADLESS = switch("--headless", "Print the audit instead of opening the workbench.")
-TUI = switch("--tui", "Open the workbench.")
-DISPLAY = (
-    value("--review", "FILE", "A review record to apply.", PATH),
-    Option(
-        ["--fail-on"],
-        type=click.Choice(get_args(FailOn)),
-        default="unproven",
-        show_default=True,
-        help="The mildest outcome that gives a non-zero exit code.",
-    ),
-    choice("--format", get_args(Format), "The form of the printed audit.  [default: text]"),
-    output("FILE", "Write the audit to this file."),
-    Option(["--verbose", "-v"], is_flag=True, help="Print the whole audit, not only its main results."),
-)
-"""The fields of `session.Display`."""
-DATA = value("--data", "DIR", "The reference data.", PATH)
-PLAN = value("--plan", "FILE", "Your plan, in place of the package's own.", PATH)
-REPLAY = switch("--replay", "Run the checkpoint again (needs torch).")
-SCHEDULER = value("--scheduler", "ADDRESS", "Send the work to a Dask cluster.")
-CLAIM = repeatable("--claim", "TEXT", "mean|median, then >= D, <= D, better, non-inferior D or equivalent D.")
-WHERE = repeatable("--where", "COL=VALUE", "Keep only these rows; also != < <= > >=.")
-ID = value("--id", "COL", "The column that says which sample a row is.")
-LABEL = value("--label", "COL", "The column of true labels or values.")
-VARIANT = value("--variant", "COL", "The column that names each row's variant.")
-GROUP = value("--group", "COL", "The column of independent units: scene, patient.")
-BASELINE = value("--baseline", "NAME", "The variant that is subtracted.")
-PICK = value("--pick", "STEP", "Which step of each run counts: last, or best:NAME.")
-FOLDS = value("--folds", "K", "The rows are results of K-fold cross-validation.", click.IntRange(2))
-TASK_COLUMN = value("--task-column", "COL", "The column that names each row's task.")
-SUITE = (
-    TASK_COLUMN,
-    choice(
-        "--aggregate", get_args(Aggregate), "Give the tasks one overall score, which the claim is then about."
-    ),
-    value("--normalise", "FILE", "Rescale each task first; the columns are task,low,high."),
-)
-DIRECTION = (
-    switch("--higher-is-better", "A higher score is the better one."),
-    switch("--lower-is-better", "A lower score is the better one."),
-)
-BASIS = choice(
-    "--basis", ("interval", "observed"), "observed: decide claims on these samples alone, with no interval."
-)
-DIFFERS = repeatable("--differs", "KEY", "A setting that is meant to differ between the variants.")
+Folder = Annotated[Path, argument("DIR", "The folder. Left out, the current one.")]
+Headless = Annotated[bool, switch("--headless", "Print the audit instead of opening the workbench.", OUTPUT)]
+Tui = Annotated[bool, switch("--tui", "Open the workbench.", OUTPUT)]
+Data = Annotated[Path | None, option("DIR", "The reference data.")]
+PlanFile = Annotated[Path | None, option("FILE", "Your plan, in place of the package's own.")]
+Replay = Annotated[bool, switch("--replay", "Run the checkpoint again (needs torch).")]
+Scheduler = Annotated[str | None, option("ADDRESS", "Send the work to a Dask cluster.")]
+
+Claim = Annotated[
+    list[str] | None, repeatable("TEXT", 'A sentence to test, such as "B beats A in dice".', CLAIMS)
+]
+Basis = Annotated[
+    Literal["interval", "observed"] | None,
+    option("BASIS", "`interval`, or `observed` to decide on these samples alone.", CLAIMS),
+]
+Baseline = Annotated[str | None, option("NAME", "The variant that is subtracted.", CLAIMS)]
+Differs = Annotated[
+    list[str] | None, repeatable("KEY", "A setting that is meant to differ between the variants.", CLAIMS)
+]
+Where = Annotated[
+    list[str] | None, repeatable("COL=VALUE", "Keep only these rows; also `!=` `<` `<=` `>` `>=`.", SAMPLES)
+]
+Ignore = Annotated[
+    list[str] | None, repeatable("COL", "A column that has no bearing on the claims.", COLUMNS)
+]
+Recipe = Annotated[list[str] | None, repeatable("FILE", "Says how a tool's output is read.", COLUMNS)]
+Higher = Annotated[bool, switch("--higher-is-better", "A higher score is the better one.", METRICS)]
+Lower = Annotated[bool, switch("--lower-is-better", "A lower score is the better one.", METRICS)]
+SeedPattern = Annotated[str | None, option("REGEX", "The seed in a path or name: its first capture.", RUNS)]
+Step = Annotated[str | None, option("COL", "The column along which each run is a series.", RUNS)]
+Pick = Annotated[str | None, option("STEP", "Which step counts: `last`, `mean` or `best:COL`.", RUNS)]
+Folds = Annotated[int | None, option("K", "The rows are results of K-fold cross-validation.", RUNS, min=2)]
+TaskColumn = Annotated[str | None, option("COL", "The column that names each row's task.", RUNS)]
+Aggregate = Annotated[
+    Aggregation | None,
+    option("HOW", "One score over the tasks, for the claim: `mean`, `weighted`, `median` or `iqm`.", RUNS),
+]
+Normalise = Annotated[
+    str | None, option("FILE", "Rescale each task first; the columns are task,low,high.", RUNS)
+]
 
 
 def given(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Without the repeatable options that were left out."""
-    return {name: one for name, one in options.items() if one != ()}
+    """The options without those that were left out."""
+    return {name: one for name, one in options.items() if one is not None and one is not False}
 
 
 def named_path(argument: str) -> tuple[str | None, str]:
-    """From PATH or NAME=PATH."""
+    """The name, if any, and the path, from PATH or NAME=PATH."""
     named = None if os.path.lexists(argument) else re.fullmatch(r"([^/=*]+)=(.+)", argument)
     return (named[1], os.path.expanduser(named[2])) if named else (None, argument)  # noqa: PTH111
+
+
+from glyphaudit.cli import old_options as _old  # noqa: E402
+from glyphaudit.cli.old_options import *  # noqa: E402, F403
+
+_new_switch, _new_repeatable = switch, repeatable
+
+
+def switch(name: str, about: str, *more: Any, **rest: Any) -> Any:  # type: ignore[no-redef]
+    return _old.switch(name, about) if name == "--force" else _new_switch(name, about, *more, **rest)
+
+
+def repeatable(metavar: str, about: str, panel: Any = None, *names: Any) -> Any:  # type: ignore[no-redef]
+    return (_old.repeatable if metavar == "--report" else _new_repeatable)(metavar, about, panel, *names)

@@ -1,11 +1,9 @@
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-import click
+from typing import TYPE_CHECKING, Annotated
 
 from glyphaudit.cli import options, sending, session
-from glyphaudit.cli.options import switch
+from glyphaudit.cli.options import option, switch
 from glyphaudit.model.words import count, listing
 from glyphaudit.render import obstacles
 from glyphaudit.verdict import open_warnings
@@ -13,27 +11,39 @@ from glyphaudit.verdict import open_warnings
 if TYPE_CHECKING:
     from glyphaudit.handoff.pack.packer import Packed, PackOptions
 
-_PARAMETERS = [
-    options.folder(),
-    options.output("FILE.zip", "Also write a reproducible archive."),
-    options.value("--sign", "KEY", "Sign the manifest with this SSH key.", options.PATH),
-    switch("--include-data", "Put the reference data into the archive, under data/."),
-    switch("--reseal", "Accept the changes since the last seal."),
-    switch("--allow-failing", "Pack although the audit fails; the manifest records why."),
-    options.DATA,
-    options.PLAN,
-]
 
-
-@click.command(params=_PARAMETERS)
-def pack(sign: Path | None, **rest: Any) -> None:
+def pack(
+    folder: options.Folder = Path(),
+    output: Annotated[
+        Path | None, option("FILE.zip", "Also write a reproducible archive.", None, "--output", "-o")
+    ] = None,
+    sign: Annotated[Path | None, option("KEY", "Sign the manifest with this SSH key.")] = None,
+    include_data: Annotated[
+        bool, switch("--include-data", "Put the reference data into the archive, under data/.")
+    ] = False,
+    reseal: Annotated[bool, switch("--reseal", "Accept the changes since the last seal.")] = False,
+    allow_failing: Annotated[
+        bool, switch("--allow-failing", "Pack although the audit fails; the manifest records why.")
+    ] = False,
+    data: options.Data = None,
+    plan: options.PlanFile = None,
+) -> None:
     """Audit a folder, then seal it with manifest.json and SHA256SUMS.
 
     Exits 0 once it is sealed, and 1 if the audit fails or files have changed since the last seal.
     """
     from glyphaudit.handoff.pack import packer
 
-    asked = packer.PackOptions(key=sign, **rest)
+    asked = packer.PackOptions(
+        folder=folder,
+        output=output,
+        key=sign,
+        include_data=include_data,
+        reseal=reseal,
+        allow_failing=allow_failing,
+        data=data,
+        plan=plan,
+    )
     with sending.refusals(), session.working():
         packed = packer.pack(asked, session.audited)
     sending.say([*_done(asked, packed), *_outlook(asked, packed)])

@@ -1,13 +1,10 @@
 from pathlib import Path
 
-import click
-
 from glyphaudit.cli import options, sending, session
 from glyphaudit.verdict import errors
 
 
-@click.command(params=[options.folder(), options.DATA, options.PLAN])
-def report(folder: Path, data: Path | None, plan: Path | None) -> int:
+def report(folder: options.Folder = Path(), data: options.Data = None, plan: options.PlanFile = None) -> int:
     """Write report.md and the model card from recomputed numbers.
 
     Run it again to refresh the numbers: your own text is kept. It exits 1 if the files hold errors, a claim

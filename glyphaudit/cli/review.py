@@ -1,10 +1,9 @@
 import sys
 from pathlib import Path
-
-import click
+from typing import Annotated
 
 from glyphaudit.cli import options, session
-from glyphaudit.cli.options import repeatable, value
+from glyphaudit.cli.options import argument, option, repeatable, switch
 from glyphaudit.cli.sending import say
 from glyphaudit.handoff import review as reviews
 from glyphaudit.handoff import review_file
@@ -46,39 +45,26 @@ def _withdraw_decision(record: Review, reviewer: str) -> Review:
     raise UsageError(f"{reviewer} has made no decision to withdraw.")
 
 
-_PARAMETERS = [
-    options.PACKAGE,
-    repeatable("--attest", "[CLAIM:]CONDITION", "Vouch for a missing condition."),
-    repeatable("--waive", "RULE", "Waive this rule's warnings."),
-    click.Option(["--reason"], default="", help="Why; needed to attest or waive."),
-    repeatable("--note", "TEXT", "Leave a note."),
-    click.Option(["--accept/--reject"], default=None, help="Record your decision."),
-    options.switch("--withdraw", "Take back your own decision."),
-    value("--reviewer", "NAME", "Default: $GLYPHAUDIT_REVIEWER, else your login."),
-    value("--review", "FILE", "The record. Default: the one the workbench keeps.", options.PATH),
-    options.DATA,
-    options.PLAN,
-]
-
-
-@click.command(params=_PARAMETERS)
 def review(
-    path: Path | None,
-    attest: tuple[str, ...],
-    waive: tuple[str, ...],
-    reason: str,
-    note: tuple[str, ...],
-    accept: bool | None,
-    withdraw: bool,
-    reviewer: str | None,
-    review: Path | None,
-    data: Path | None,
-    plan: Path | None,
+    path: Annotated[Path | None, argument("PATH", "The package, as for check.")] = None,
+    attest: Annotated[
+        list[str] | None, repeatable("[CLAIM:]CONDITION", "Vouch for a missing condition.")
+    ] = None,
+    waive: Annotated[list[str] | None, repeatable("RULE", "Waive this rule's warnings.")] = None,
+    reason: Annotated[str, option("TEXT", "Why; needed to attest or waive.", show_default=False)] = "",
+    note: Annotated[list[str] | None, repeatable("TEXT", "Leave a note.")] = None,
+    accept: Annotated[bool | None, switch("--accept/--reject", "Record your decision.")] = None,
+    withdraw: Annotated[bool, switch("--withdraw", "Take back your own decision.")] = False,
+    reviewer: Annotated[str | None, option("NAME", "Default: $GLYPHAUDIT_REVIEWER, else your login.")] = None,
+    review: Annotated[
+        Path | None, option("FILE", "The record. Default: the one the workbench keeps.")
+    ] = None,
+    data: options.Data = None,
+    plan: options.PlanFile = None,
 ) -> None:
     """Attest, waive, note, accept or reject from the command line.
 
-    PATH is the package, as for check. The record is saved outside it.
-    `check --review FILE` applies it until a byte changes.
+    The record is saved outside the package. `check --review FILE` applies it until a byte changes.
     """
     if not (attest or waive or note or withdraw or accept is not None):
         raise UsageError("Give --attest, --waive, --note, --accept, --reject or --withdraw.")
@@ -91,11 +77,11 @@ def review(
     def edit(record: Review) -> Review:
         if withdraw:
             record = _withdraw_decision(record, name)
-        for target in attest:
+        for target in attest or ():
             record = _attest(record, report, target, name, reason)
-        for rule in waive:
+        for rule in waive or ():
             record = _waive(record, report, rule, name, reason)
-        for words in note:
+        for words in note or ():
             record = reviews.add_note(record, name, words)
         return (
             record if accept is None else reviews.decide(record, name, "accepted" if accept else "rejected")

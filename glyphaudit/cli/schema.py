@@ -1,10 +1,11 @@
-import click
+from typing import Annotated
 
-from glyphaudit.cli import session
+from glyphaudit.cli import options, session
 from glyphaudit.render import schemas
 
+Document = Annotated[schemas.Document, options.argument("DOCUMENT", "`plan`, `report` or `review`.")]
 
-@click.command(params=[click.Argument(["document"], type=click.Choice(list(schemas.TYPES)))])
-def schema(document: schemas.Document) -> None:
+
+def schema(document: Document) -> None:
     """Print the JSON Schema of the plan, the report or the review record."""
     session.emit(schemas.render(document))

@@ -1,54 +1,71 @@
-from typing import Any
-
-import click
+from dataclasses import asdict, dataclass
+from typing import Annotated
 
 from glyphaudit.api import seeds_request
 from glyphaudit.cli import options
-from glyphaudit.cli.options import repeatable, switch, value
+from glyphaudit.cli.options import CLAIMS, COLUMNS, RUNS, option, repeatable, switch
 from glyphaudit.cli.session import Display, Job
 from glyphaudit.model import UsageError
 
-_PARAMETERS = [
-    click.Argument(["runs"], nargs=-1, required=True),
-    repeatable("--score", "COL", "The score column or logged metric; or one variant of a wide table."),
-    options.PICK,
-    switch("--early-stopping", "Shorter runs were stopped by a rule, and did not crash."),
-    value("--id", "COL", "The column or parameter of seeds."),
-    value("--seed-pattern", "REGEX", "The seed in a run's path or name: its first capture."),
-    value("--variant", "COL", "The column or parameter that names the configurations."),
-    options.WHERE,
-    options.BASELINE,
-    value("--candidate", "NAME", "The configuration of interest."),
-    click.Option(
-        ["--alpha"],
-        metavar="A",
-        default=0.05,
-        show_default=True,
-        help="One minus the level, for the whole family.",
-    ),
-    value("--family", "K", "How many comparisons were tried.", click.IntRange(1, 10**6)),
-    value("--margin", "D", "The smallest effect that matters.", float),
-    value("--expect-seeds", "LIST", "The seeds fixed beforehand: 1,2,3 or 1-5."),
-    *options.SUITE,
-    options.FOLDS,
-    *options.DIRECTION,
-    options.CLAIM,
-    options.BASIS,
-    options.DIFFERS,
-    options.TUI,
-    *options.DISPLAY,
-    options.SCHEDULER,
+Runs = Annotated[
+    list[str],
+    options.argument("RUNS", "A table or a tracker's store; or each variant's table or logs, as NAME=PATH."),
 ]
 
 
-@click.command(params=_PARAMETERS)
-def seeds(runs: tuple[str, ...], tui: bool, **rest: Any) -> Job:
-    """Audit repeated training runs.
+@dataclass(frozen=True)
+class SeedOptions:
+    """Each field is the plan's key of the same name."""
 
-    RUNS is a table or a tracker's store; or each variant's table or folders of logs, as NAME=PATH.
-    """
-    alpha, margin = rest["alpha"], rest["margin"]
-    if not 0 < alpha < 1 or (margin is not None and not 0 < margin < float("inf")):
+    claim: options.Claim = None
+    basis: options.Basis = None
+    baseline: options.Baseline = None
+    candidate: Annotated[str | None, option("NAME", "The configuration of interest.", CLAIMS)] = None
+    alpha: Annotated[float, option("A", "One minus the level, for the whole family.", CLAIMS)] = 0.05
+    family: Annotated[
+        int | None, option("K", "How many comparisons were tried.", CLAIMS, min=1, max=10**6)
+    ] = None
+    margin: Annotated[float | None, option("D", "The smallest effect that matters.", CLAIMS)] = None
+    differs: options.Differs = None
+
+    score: Annotated[
+        list[str] | None,
+        repeatable("COL", "The score column or logged metric; or one variant of a wide table.", COLUMNS),
+    ] = None
+    id: Annotated[str | None, option("COL", "The column or parameter of seeds.", COLUMNS)] = None
+    variant: Annotated[
+        str | None, option("COL", "The column or parameter that names the configurations.", COLUMNS)
+    ] = None
+    ignore: options.Ignore = None
+    recipe: options.Recipe = None
+    higher_is_better: options.Higher = False
+    lower_is_better: options.Lower = False
+    where: options.Where = None
+
+    seed_pattern: options.SeedPattern = None
+    expect_seeds: Annotated[str | None, option("LIST", "The seeds fixed beforehand: 1,2,3 or 1-5.", RUNS)] = (
+        None
+    )
+    step: options.Step = None
+    pick: options.Pick = None
+    early_stopping: Annotated[
+        bool, switch("--early-stopping", "Shorter runs were stopped by a rule, and did not crash.", RUNS)
+    ] = False
+    folds: options.Folds = None
+    task_column: options.TaskColumn = None
+    aggregate: options.Aggregate = None
+    normalise: options.Normalise = None
+
+
+def seeds(
+    runs: Runs,
+    asked: SeedOptions,
+    display: Display,
+    tui: options.Tui = False,
+    scheduler: options.Scheduler = None,
+) -> Job:
+    """Audit repeated training runs."""
+    if not 0 < asked.alpha < 1 or (asked.margin is not None and not 0 < asked.margin < float("inf")):
         raise UsageError("--alpha must lie between 0 and 1, and --margin above 0.")
-    display = Display.taken_from(rest)
-    return Job(seeds_request(list(map(options.named_path, runs)), options.given(rest)), display, tui)
+    given = {**options.given(asdict(asked)), "scheduler": scheduler}
+    return Job(seeds_request(list(map(options.named_path, runs)), given), display, tui)

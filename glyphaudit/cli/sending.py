@@ -4,6 +4,8 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+import typer
+
 from glyphaudit.cli import session
 from glyphaudit.model.words import visible
 
@@ -26,4 +28,4 @@ def refusals() -> Iterator[None]:
             reasons.append(f"  and {left:,} more")
         for line in (f"glyphaudit: {refusal.message}", *reasons, refusal.remedy):
             print(visible(line), file=sys.stderr)
-        raise SystemExit(1) from refusal
+        raise typer.Exit(1) from refusal

@@ -6,10 +6,11 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, get_args
 
+from glyphaudit.cli.options import OUTPUT, option, switch
 from glyphaudit.handoff.outputs import require_not_input
 from glyphaudit.model import Progress, Report, Request, UsageError
 from glyphaudit.model.options import without
@@ -120,16 +121,18 @@ def _as_text(report: Report, verbose: bool) -> str:
 class Display:
     """How an audit is shown, and what decides its exit code."""
 
-    review: Path | None = None
-    fail_on: FailOn = "unproven"
-    format: Format | None = None
-    output: Path | None = None
-    verbose: bool = False
-
-    @staticmethod
-    def taken_from(options: dict[str, Any]) -> "Display":
-        """Removes its own from a command's options."""
-        return Display(**{field.name: options.pop(field.name) for field in fields(Display)})
+    format: Annotated[
+        Format | None, option("FORMAT", f"One of {', '.join(get_args(Format))}. Left out, text.", OUTPUT)
+    ] = None
+    output: Annotated[
+        Path | None, option("FILE", "Write the audit to this file.", OUTPUT, "--output", "-o")
+    ] = None
+    verbose: Annotated[bool, switch("--verbose", "Print the whole audit.", OUTPUT, "-v")] = False
+    fail_on: Annotated[
+        FailOn,
+        option("LEVEL", "The mildest outcome that exits non-zero: `warning`, `unproven` or `error`.", OUTPUT),
+    ] = "unproven"
+    review: Annotated[Path | None, option("FILE", "A review record to apply.", OUTPUT)] = None
 
     @property
     def prints(self) -> bool:
@@ -144,12 +147,16 @@ class Job:
     request: Request
     display: Display
     tui: bool
+    folder: Path | None = None
+    """A folder of results of which nothing is asked yet. The workbench then starts on what it holds."""
 
     def perform(self, arguments: Sequence[str]) -> int:
         if not self.tui:
             return printed(self.request, self.display)
         if self.display.format or self.display.output:
             raise UsageError("--format and --output have no effect with --tui.")
+        if self.folder is not None:
+            return workbench(self.folder, self.display)
         words = without([word for word in arguments if word != "--tui"], ["review"])
         return workbench(self.request, self.display, words)
 

@@ -16,6 +16,8 @@ class Request(Struct, frozen=True, kw_only=True):
     bare: Plan | None = None
     trace: tuple[Path, ...] | None = None
     """Not None traces the reports of the folder at `path`: these, or with none given all of them."""
+    since: str | None = None
+    """For a trace: the git revision whose results tell which of the reports' numbers are stale."""
     in_memory: dict[str, tuple[Any, str]] = {}
     """Tables and arrays from Python, each with its SHA-256, by the name that stands for its path."""
     data: Path | None = None

@@ -28,7 +28,7 @@ def loaded_by(*arguments):
 
 
 def test_help_and_a_headless_audit_load_only_what_they_need():
-    assert loaded_by("--help") & {"click", "numpy", "pandas", "scipy", "torch", "textual"} == {"click"}
+    assert loaded_by("--help") & {"typer", "numpy", "pandas", "scipy", "torch", "textual"} == {"typer"}
     assert loaded_by("check", "--headless") & {"numpy", "scipy.stats", "torch", "textual"} == {"numpy"}
 
 

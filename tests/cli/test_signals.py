@@ -113,3 +113,18 @@ def test_long_work_shows_progress_and_stops_on_ctrl_c(example, tmp_path):
     assert drawn.endswith(b"\r\x1b[K")
     assert b"\n" not in drawn
     assert list((tmp_path / "out").iterdir()) == []
+
+
+def test_ctrl_c_during_start_up_prints_no_traceback():
+    interrupt_first_library = """
+import signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)
+def on_event(event, details):
+    if event == "import" and details[0] in ("typer", "msgspec", "rich", "numpy"):
+        signal.raise_signal(signal.SIGINT)
+sys.addaudithook(on_event)
+from glyphaudit.cli import main
+main()
+"""
+    done = subprocess.run([sys.executable, "-c", interrupt_first_library], capture_output=True, check=False)
+    assert (done.returncode, done.stderr) == (130, b"")

@@ -1,0 +1,153 @@
+"""The Typer application, and the exit code of each way in which a command can end."""
+
+import os
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand, TyperOption
+
+from glyphaudit import __version__
+from glyphaudit.cli import COMMANDS
+from glyphaudit.cli.groups import with_groups
+from glyphaudit.cli.options import switch
+from glyphaudit.cli.session import Job
+from glyphaudit.model import Question, UsageError
+from glyphaudit.model.options import answers
+from glyphaudit.model.words import visible
+
+_HELP = ("-h", "--help")
+
+
+class _Command(TyperCommand):
+    """Refuses a second value for an option that takes one. Typer would silently keep the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option, times in Counter(given).items():
+            if times > 1 and isinstance(option, TyperOption) and not option.multiple:
+                is_switch = option.is_flag and not option.secondary_opts
+                if not is_switch:
+                    names = "/".join(option.opts + option.secondary_opts)
+                    raise UsageError(f"{names} is given {times} times. Give it once.")
+        return super().parse_args(ctx, args)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"glyphaudit {__version__}")
+        raise typer.Exit
+
+
+def _overview(
+    version: Annotated[
+        bool, switch("--version", "Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Do these files support this sentence?
+
+    With no command, `glyphaudit PATH` is `glyphaudit check PATH`: it opens a package, or a folder of results.
+    """
+
+
+def _application(first_word: str) -> typer.Typer:
+    """The application with only the command that is asked for, or with all of them for the overview."""
+    app = typer.Typer(
+        callback=_overview,
+        add_completion=False,
+        rich_markup_mode="markdown",
+        epilog="Exit codes: 0 pass, 1 fail, 2 the audit could not run, 3 unproven.",
+    )
+    for name in [first_word] if first_word in COMMANDS else COMMANDS:
+        function = getattr(import_module(f"glyphaudit.cli.{name}"), name)
+        if hasattr(function, "make_context"):
+            function = _legacy(function)
+            app.command(name, add_help_option=False, context_settings=_RAW)(function)
+            continue
+        app.command(name, cls=_Command)(with_groups(function))
+    return app
+
+
+_RAW = {"allow_extra_args": True, "ignore_unknown_options": True}
+
+
+def _legacy(command: Any) -> Any:
+    """Runs a command that is not yet on Typer."""
+    import click
+
+    def run(ctx: typer.Context) -> Any:
+        try:
+            with command.make_context(ctx.command_path, ctx.args) as context:
+                return command.invoke(context)
+        except click.exceptions.Exit:
+            return 0
+        except click.UsageError as error:
+            raise UsageError(error.format_message()) from error
+
+    run.__doc__ = command.help
+    return run
+
+
+def _invoke(arguments: Sequence[str], help_options: Sequence[str]) -> Job | int | None:
+    """What the command returns. Calling the application would turn some crashes into exit code 1, which
+    means a finding.
+    """
+    group = typer.main.get_command(_application(arguments[0]))
+    with group.make_context("glyphaudit", list(arguments), help_option_names=list(help_options)) as context:
+        outcome: Job | int | None = group.invoke(context)
+    return outcome
+
+
+def job_of(arguments: Sequence[str]) -> Job:
+    """The audit that a command line in the workbench asks for. It is not run."""
+    try:
+        job = _invoke(arguments, help_options=())
+    except typer.TyperException as error:
+        raise UsageError(error.format_message()) from error
+    assert isinstance(job, Job)
+    if job.display.format or job.display.output or job.display.review or "--tui" in arguments:
+        raise UsageError("--format, --output, --review and --tui have no effect here.")
+    return job
+
+
+def _complain(message: str) -> None:
+    print(f"glyphaudit: {visible(message)}", file=sys.stderr)
+
+
+def _ask(question: Question, arguments: list[str]) -> None:
+    _complain(str(question))
+    if arguments[0] in ("compare", "seeds", "init"):
+        for command in answers(arguments, question):
+            print(f"  {visible(command)}", file=sys.stderr)
+
+
+def exit_code_of(arguments: list[str]) -> int:
+    """Run the command. A bug of ours is 2, so that no crash can pass for a finding."""
+    if not arguments or arguments[0] not in (*COMMANDS, *_HELP, "--version"):
+        arguments = ["check", *arguments]
+    try:
+        outcome = _invoke(arguments, _HELP)
+        return outcome.perform(arguments) if isinstance(outcome, Job) else outcome or 0
+    except typer.Exit as stop:
+        return stop.exit_code
+    except typer.TyperException as error:
+        _complain(error.format_message())
+        print(f"`glyphaudit {arguments[0]} --help` lists the options.", file=sys.stderr)
+    except Question as question:
+        _ask(question, arguments)
+    except UsageError as error:
+        _complain(str(error))
+    except MemoryError:
+        _complain("There is not enough memory for these files.")
+    except OSError as error:
+        _complain(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.")
+    except Exception as error:
+        if os.environ.get("GLYPHAUDIT_DEBUG"):
+            raise
+        _complain(
+            f"This is a bug of ours, and nothing was decided: {error!r}. GLYPHAUDIT_DEBUG=1 shows where."
+        )
+    return 2
