@@ -100,7 +100,11 @@ _new_switch, _new_repeatable = switch, repeatable
 
 
 def switch(name: str, about: str, *more: Any, **rest: Any) -> Any:  # type: ignore[no-redef]
-    return _old.switch(name, about) if name == "--force" else _new_switch(name, about, *more, **rest)
+    return (
+        _old.switch(name, about)
+        if name == "--force" and not more
+        else _new_switch(name, about, *more, **rest)
+    )
 
 
 def repeatable(metavar: str, about: str, panel: Any = None, *names: Any) -> Any:  # type: ignore[no-redef]
