@@ -19,6 +19,8 @@ class Diagnostics:
     """By variant or seed experiment: the file that it waits for."""
     used: set[str] = field(default_factory=set)
     """The plan's keys that had an effect, of those that apply only to some files."""
+    in_other_splits: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    """By column: the audited individuals, such as patients, with the other splits in which they lie too."""
 
     def add(self, code: str, message: str, severity: Severity = "error", **details: Any) -> None:
         self.findings.append(Finding.of(code, severity, message, **details))
@@ -29,6 +31,7 @@ class Diagnostics:
         self.relaxations |= other.relaxations
         self.blocked |= other.blocked
         self.used |= other.used
+        self.in_other_splits |= other.in_other_splits
 
     def infer(self, sentence: str) -> None:
         self.inferred[sentence] = None
