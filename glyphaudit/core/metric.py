@@ -3,13 +3,22 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from glyphaudit.model import UsageError
 from glyphaudit.stats.aggregates import Statistics
 
 FRACTION = (0.0, 1.0)
 NON_NEGATIVE = (0.0, math.inf)
+
+
+class Definition(NamedTuple):
+    """Another usual meaning of a metric's name. It only serves to recognise a reported number."""
+
+    name: str
+    statistics: Callable[[Any], Statistics | None]
+    only_as: str | None = None
+    """The one alias that can mean it, such as "asd" for ASSD."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +59,8 @@ class Metric:
     """The metric that gives the same ratio over all samples together."""
     convention: str | Callable[[Any], str] | None = None
     """What a reader must know to reproduce it: the averaging, the empty rule, the tokeniser."""
+    other_definitions: tuple[Definition, ...] = ()
+    """A report's table may follow any one of these throughout."""
     library_gap: float = 0.0
     """How far another library's value may lie from ours, where its definition cannot be recomputed."""
     over_attempts: bool = False

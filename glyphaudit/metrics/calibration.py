@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from glyphaudit.core import Floats, Means, Sums
+from glyphaudit.core import Flags, Floats, Means, Sums
 from glyphaudit.predictions import class_scores
 from glyphaudit.predictions.labels import Classifications
 
@@ -39,12 +39,22 @@ def log_loss(labels: Classifications) -> Means | None:
     return Means(surprise(chances[np.arange(len(chances)), labels.true]))
 
 
-def calibration_error(labels: Classifications) -> Sums | None:
+def calibration_error(labels: Classifications, bins: int = BINS) -> Sums | None:
     """The gap between the top class's confidence and its accuracy, in bins of equal width."""
     if (chances := _chances(labels)) is None:
         return None
-    confidence = chances.max(axis=1)
-    gaps = (chances.argmax(axis=1) == labels.true) - confidence
-    bins = np.searchsorted(np.linspace(0, 1, BINS + 1)[1:-1], confidence)
-    counts = np.column_stack([gaps[:, None] * (bins[:, None] == np.arange(BINS)), np.ones(len(gaps))])
+    return _binned_gaps(chances.max(axis=1), chances.argmax(axis=1) == labels.true, bins)
+
+
+def binary_calibration_error(labels: Classifications, bins: int) -> Sums | None:
+    """The gap between the second class's probability and its frequency, as torchmetrics measures it."""
+    if not has_two_scores(labels) or (chances := _chances(labels)) is None:
+        return None
+    return _binned_gaps(chances[:, 1], labels.true == 1, bins)
+
+
+def _binned_gaps(confidence: Floats, happened: Flags, bins: int) -> Sums:
+    gaps = happened - confidence
+    own_bin = np.searchsorted(np.linspace(0, 1, bins + 1)[1:-1], confidence)
+    counts = np.column_stack([gaps[:, None] * (own_bin[:, None] == np.arange(bins)), np.ones(len(gaps))])
     return Sums(counts, lambda sums: np.abs(sums[:, :-1]).sum(axis=1) / sums[:, -1])

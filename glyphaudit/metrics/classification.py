@@ -1,16 +1,17 @@
 """Metrics of one predicted class a sample, and of its class scores."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
-from glyphaudit.core import FRACTION, NON_NEGATIVE, Means, Metric, Statistics
+from glyphaudit.core import FRACTION, NON_NEGATIVE, Definition, Means, Metric, Statistics
 from glyphaudit.core.metric import always
 from glyphaudit.metrics import calibration
 from glyphaudit.metrics.class_counts import RATES, ClassCounts, Formula, Rate, matthews, mean_of_ratios
-from glyphaudit.metrics.rankings import Auroc, AveragePrecision, Ranking
+from glyphaudit.metrics.rankings import Auroc, AveragePrecision, Ranking, TrapezoidPrecision
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.words import listing
 from glyphaudit.predictions.class_scores import ranking
@@ -193,7 +194,10 @@ METRICS = [
         convention="of the whole confusion matrix; 0 where either side is one class",
     ),
     _of_ranking("auroc", ("auc", "roc", "roc_auc", "auc_roc"), Auroc, "a tie counts half"),
-    _of_ranking("average_precision", ("auprc", "pr_auc", "aupr"), AveragePrecision, "not interpolated"),
+    replace(
+        _of_ranking("average_precision", ("auprc", "pr_auc", "aupr"), AveragePrecision, "not interpolated"),
+        other_definitions=(Definition("the trapezoid rule", partial(_ranked, TrapezoidPrecision)),),
+    ),
     _of_probabilities("brier")(
         aliases=("brier_score",),
         statistics=calibration.brier,
@@ -214,6 +218,14 @@ METRICS = [
         aliases=("expected_calibration_error",),
         is_mean=False,
         statistics=calibration.calibration_error,
+        other_definitions=tuple(
+            Definition(f"{what} in {bins} bins", partial(error, bins=bins))
+            for what, error in (
+                ("the top class's confidence", calibration.calibration_error),
+                ("the positive class's probability", calibration.binary_calibration_error),
+            )
+            for bins in (15, 10, 20)
+        ),
         convention=f"the top class's confidence, in {calibration.BINS} bins of equal width",
     ),
 ]

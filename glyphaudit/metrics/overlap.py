@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from glyphaudit.core import FRACTION, Flags, Floats, Means, Metric, Statistics, Sums
+from glyphaudit.core import FRACTION, Definition, Flags, Floats, Means, Metric, Statistics, Sums
 from glyphaudit.predictions.masks import Segmentations
 from glyphaudit.predictions.masks.overlap import EMPTY_SCORE, EMPTY_WORDS, PixelCounts, ratio
 from glyphaudit.readers.arrays import boxes
@@ -57,6 +57,7 @@ def _data_set_iou(name: str, aliases: tuple[str, ...], background: bool) -> Metr
         side = "with" if background and 0 in masks.classes else "without"
         return f"one confusion matrix of all pixels, then the mean over classes, {side} the background"
 
+    without_background = Definition("the background left out", partial(_miou, False))
     return Metric(
         name=name,
         aliases=aliases,
@@ -65,6 +66,7 @@ def _data_set_iou(name: str, aliases: tuple[str, ...], background: bool) -> Metr
         is_mean=False,
         kind=Segmentations,
         statistics=partial(_miou, background),
+        other_definitions=(without_background,) if background else (),
         shown=lambda masks: background and len(masks.classes) > 2 and 0 in masks.classes,
         convention=convention,
     )

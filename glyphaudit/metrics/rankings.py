@@ -58,6 +58,15 @@ class AveragePrecision(Ranking):
         return found[steps] @ (found.cumsum()[steps] / flagged[steps]), found.sum()
 
 
+class TrapezoidPrecision(Ranking):
+    """The area under the precision-recall curve, whose points are joined by lines from a precision of 1."""
+
+    def _ratio(self, ranks: Index, positive: Floats, weights: Floats) -> tuple[float, float]:
+        found, flagged = np.bincount(ranks, positive)[::-1], np.bincount(ranks, weights)[::-1].cumsum()
+        precision = np.divide(found.cumsum(), flagged, out=np.ones(len(found)), where=flagged > 0)
+        return found @ (precision + np.append(1, precision[:-1])) / 2, found.sum()
+
+
 class Auroc(Ranking):
     """The share of pairs in which the positive sample has the higher score. A tie counts half."""
 

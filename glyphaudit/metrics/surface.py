@@ -1,12 +1,15 @@
 """Distances between the surfaces of masks: HD95, ASSD and surface Dice."""
 
+from dataclasses import replace
 from functools import partial
+from typing import get_args
 
 import numpy as np
 
-from glyphaudit.core import FRACTION, NON_NEGATIVE, Floats, Means, Metric
+from glyphaudit.core import FRACTION, NON_NEGATIVE, Definition, Floats, Means, Metric
 from glyphaudit.metrics.overlap import mean_of_defined
 from glyphaudit.predictions.masks import Segmentations
+from glyphaudit.predictions.masks.distances import Convention, Library
 from glyphaudit.predictions.masks.overlap import EMPTY_SCORE, Structure
 
 _VARIANTS = {"hd95": "hd", "assd": "asd"}
@@ -40,6 +43,13 @@ def _distance_convention(what: str, masks: Segmentations) -> str:
     )
 
 
+def _one_direction(library: Library) -> Definition:
+    def statistics(masks: Segmentations) -> Means | None:
+        return _per_sample("assd", replace(masks, surface_convention=Convention(library, variant=True)))
+
+    return Definition(f"{library}'s ASD, from the prediction to the truth only", statistics, only_as="asd")
+
+
 def _distance(name: str, aliases: tuple[str, ...], what: str) -> Metric:
     return Metric(
         name=name,
@@ -60,7 +70,10 @@ METRICS = [
         ("hd_95", "hausdorff95", "hausdorff_95", "95hd"),
         "the larger of the two directed 95th percentiles",
     ),
-    _distance("assd", ("asd", "masd"), "the mean over both surfaces"),
+    replace(
+        _distance("assd", ("asd", "masd"), "the mean over both surfaces"),
+        other_definitions=tuple(map(_one_direction, get_args(Library))),
+    ),
     Metric(
         name="surface_dice",
         aliases=("nsd", "surface_dsc"),

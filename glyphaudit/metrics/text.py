@@ -1,11 +1,12 @@
 """Metrics of generated text against references, and the perplexity of given text."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from glyphaudit.core import FRACTION, NON_NEGATIVE, Means, Metric, Statistics, Sums
+from glyphaudit.core import FRACTION, NON_NEGATIVE, Definition, Means, Metric, Statistics, Sums
 from glyphaudit.core.metric import always
 from glyphaudit.predictions.likelihoods import Likelihoods
 from glyphaudit.predictions.segments import Segments
@@ -19,6 +20,16 @@ def _of_corpus(count: Callable[[Segments], Sums], segments: Segments) -> Statist
     with np.errstate(invalid="ignore", divide="ignore"):
         scores = sums.formula(sums.counts)
     return Means(np.where(np.isfinite(scores), scores, np.nan), sums.present)
+
+
+def _normalised(count: Callable[..., Sums]) -> tuple[Definition, ...]:
+    """Error rates of speech are usually given without case and punctuation."""
+
+    def statistics(segments: Segments) -> Sums:
+        plain = replace(segments, normalise=True)
+        return count(plain.hypotheses, plain.references)
+
+    return (Definition("case and punctuation ignored", statistics),)
 
 
 def _exact_match(segments: Segments) -> Means:
@@ -63,6 +74,7 @@ METRICS = [
         name="wer",
         aliases=("word_error_rate",),
         statistics=partial(_of_corpus, lambda s: corpus.wer(s.hypotheses, s.references)),
+        other_definitions=_normalised(corpus.wer),
         shown=lambda s: s.tokenizer == "13a",
         convention=lambda s: f"all word edits over all reference words; {_form(s)}",
     ),
@@ -70,6 +82,7 @@ METRICS = [
         name="cer",
         aliases=("char_error_rate", "character_error_rate"),
         statistics=partial(_of_corpus, lambda s: corpus.cer(s.hypotheses, s.references)),
+        other_definitions=_normalised(corpus.cer),
         shown=lambda s: s.tokenizer != "13a",
         convention=lambda s: f"all character edits over all reference characters, with spaces; {_form(s)}",
     ),
