@@ -13,7 +13,7 @@ FailOn = Literal["warning", "unproven", "error"]
 RESTATE = "Withdraw the claim, or state what the interval supports."
 
 _QUESTIONS = {f"claims.figures.{cause}" for cause in ("unconfirmed", "unmatched-row", "coverage", "unread")}
-"""The codes of warnings that say that a report's numbers were not confirmed. No audit passes with one open."""
+"""Warnings that a report's numbers were not confirmed. No audit passes with one of them open."""
 
 
 def judged(claim: Claim, findings: Iterable[Finding]) -> Claim:

@@ -7,8 +7,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from glyphaudit.core import FRACTION, NON_NEGATIVE, Definition, Means, Metric, Statistics
-from glyphaudit.core.metric import always
+from glyphaudit.core import FRACTION, NON_NEGATIVE, Means, Metric, Statistics
+from glyphaudit.core.metric import Definition, always
 from glyphaudit.metrics import calibration
 from glyphaudit.metrics.class_counts import RATES, ClassCounts, Formula, Rate, matthews, mean_of_ratios
 from glyphaudit.metrics.rankings import Auroc, AveragePrecision, Ranking, TrapezoidPrecision

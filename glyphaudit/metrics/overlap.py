@@ -5,7 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from glyphaudit.core import FRACTION, Definition, Flags, Floats, Means, Metric, Statistics, Sums
+from glyphaudit.core import FRACTION, Flags, Floats, Means, Metric, Statistics, Sums
+from glyphaudit.core.metric import Definition
 from glyphaudit.predictions.masks import Segmentations
 from glyphaudit.predictions.masks.overlap import EMPTY_SCORE, EMPTY_WORDS, PixelCounts, ratio
 from glyphaudit.readers.arrays import boxes

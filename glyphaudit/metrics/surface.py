@@ -6,7 +6,8 @@ from typing import get_args
 
 import numpy as np
 
-from glyphaudit.core import FRACTION, NON_NEGATIVE, Definition, Floats, Means, Metric
+from glyphaudit.core import FRACTION, NON_NEGATIVE, Floats, Means, Metric
+from glyphaudit.core.metric import Definition
 from glyphaudit.metrics.overlap import mean_of_defined
 from glyphaudit.predictions.masks import Segmentations
 from glyphaudit.predictions.masks.distances import Convention, Library

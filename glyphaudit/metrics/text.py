@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from glyphaudit.core import FRACTION, NON_NEGATIVE, Definition, Means, Metric, Statistics, Sums
-from glyphaudit.core.metric import always
+from glyphaudit.core import FRACTION, NON_NEGATIVE, Means, Metric, Statistics, Sums
+from glyphaudit.core.metric import Definition, always
 from glyphaudit.predictions.likelihoods import Likelihoods
 from glyphaudit.predictions.segments import Segments
 from glyphaudit.stats import corpus
@@ -32,8 +32,13 @@ def _normalised(count: Callable[..., Sums]) -> tuple[Definition, ...]:
     return (Definition("case and punctuation ignored", statistics),)
 
 
+def _filled(segments: Segments) -> list[tuple[str, ...]]:
+    """The references without blank ones beside others. Only sacrebleu's metrics count those, as it does."""
+    return [own if all(own) else tuple(filter(None, own)) or own for own in segments.references]
+
+
 def _exact_match(segments: Segments) -> Means:
-    pairs = zip(segments.hypotheses, segments.references, strict=True)
+    pairs = zip(segments.hypotheses, _filled(segments), strict=True)
     return Means(
         np.array([text.strip() in map(str.strip, own) if own else np.nan for text, own in pairs], float)
     )
@@ -73,7 +78,7 @@ METRICS = [
     _error_rate(
         name="wer",
         aliases=("word_error_rate",),
-        statistics=partial(_of_corpus, lambda s: corpus.wer(s.hypotheses, s.references)),
+        statistics=partial(_of_corpus, lambda s: corpus.wer(s.hypotheses, _filled(s))),
         other_definitions=_normalised(corpus.wer),
         shown=lambda s: s.tokenizer == "13a",
         convention=lambda s: f"all word edits over all reference words; {_form(s)}",
@@ -81,7 +86,7 @@ METRICS = [
     _error_rate(
         name="cer",
         aliases=("char_error_rate", "character_error_rate"),
-        statistics=partial(_of_corpus, lambda s: corpus.cer(s.hypotheses, s.references)),
+        statistics=partial(_of_corpus, lambda s: corpus.cer(s.hypotheses, _filled(s))),
         other_definitions=_normalised(corpus.cer),
         shown=lambda s: s.tokenizer != "13a",
         convention=lambda s: f"all character edits over all reference characters, with spaces; {_form(s)}",

@@ -1,21 +1,21 @@
 """Generated text and its references, from files of lines or from a table's columns."""
 
+import ast
 import json
 import posixpath
 import re
-from collections.abc import Sequence
 from dataclasses import replace
-from fnmatch import fnmatch
 
 import numpy as np
 from numpy.typing import NDArray
 
 from glyphaudit.core import Diagnostics, Run
-from glyphaudit.meaning import prose, titles
+from glyphaudit.meaning import prose, text_columns
+from glyphaudit.meaning.text_columns import output_columns as output_columns
 from glyphaudit.metrics import registry
 from glyphaudit.model import ReadError, UsageError
-from glyphaudit.model.plan import Plan, names
-from glyphaudit.model.words import count, fold, listing
+from glyphaudit.model.plan import Plan
+from glyphaudit.model.words import count, listing
 from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.segments import Segments, as_one_text
 from glyphaudit.readers import cells, lines
@@ -27,7 +27,8 @@ from glyphaudit.storage.files import Files, attempt
 from glyphaudit.storage.stream import naming
 from glyphaudit.study.loading import arrays
 
-_HEADER = re.compile(r"predictions?|hypothes[ie]s|references?")
+_QUOTED = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+\'""")
+_LIST = re.compile(rf"\[(?:(?:{_QUOTED.pattern}),?\s*)++\]")
 
 
 def is_wanted(plan: Plan) -> bool:
@@ -44,12 +45,7 @@ def _lines(files: Files, ref: str) -> list[str] | None:
     """None where the file is a table after all."""
     with naming(ref):
         found = lines.read_lines(files.read(ref))
-    first = re.split(r"[\t,;]", found[0])
-    if len(first) == 1:
-        return None if _HEADER.fullmatch(found[0]) else found
-    patterns = (re.compile("ids?"), titles.ID, titles.REFERENCE_TEXT, titles.OUTPUT_TEXT)
-    is_header = any(pattern.fullmatch(fold(cell)) for cell in first for pattern in patterns)
-    return None if is_header and not any(" " in cell for cell in first) else found
+    return None if text_columns.is_header(found[0]) else found
 
 
 def reads_lines(files: Files, plan: Plan) -> bool:
@@ -115,54 +111,33 @@ def run_of_array(base: Run, array: NDArray[np.str_]) -> Run:
     )
 
 
-def output_columns(table: Table, plan: Plan) -> list[str]:
-    """The columns of generated text; none where the metrics are to be read from columns of scores."""
-    results = plan.results
-    if not prose.is_scored_as_text(table, plan) or results.score:
-        return []
-    if results.prediction:
-        return list(names(results.prediction))
-    found = titles.matching(table, titles.OUTPUT_TEXT)
-    has_truth = plan.truth.path or results.label or plan.samples.metadata or _reference_columns(table, plan)
-    # A corpus metric is not the mean of its column, so the text comes first.
-    stated = plan.metrics and all(
-        table.has(name) and all(m.is_mean for m in registry.named(name)) for name in plan.metrics
-    )
-    if not has_truth or stated:
-        return []
-    if not found and plan.truth.path and not any(map(registry.of_column, table.header)):
-        found = titles.matching(table, titles.PLAIN_TEXT) or [
-            t for t in table.header if not table.is_numeric(t)
-        ]
-    return [titles.choose("generated text", "prediction", table, found)] if found else []
+def references(table: Table, plan: Plan) -> Texts | None:
+    """Each row's references, or None where the table has no column of them."""
+    found = text_columns.reference_columns(table, plan)
+    return _joined(table, found) if found else None
 
 
-def _reference_columns(table: Table, plan: Plan) -> list[str]:
-    if not (given := plan.results.label):
-        return titles.matching(table, titles.REFERENCE_TEXT)
-    return (
-        [given] if table.has(given) else [t for t in table.header if fnmatch(t.casefold(), given.casefold())]
-    )
-
-
-def references(table: Table, plan: Plan, others: Sequence[str] = ()) -> Texts | None:
-    """Numbered columns, or a list in one cell, are several references. `others` serve where no title fits."""
-    found = _reference_columns(table, plan) or ([] if plan.results.label else list(others))
-    if not found:
-        return None
-    if not plan.results.label and len({title.casefold().rstrip("0123456789_ ") for title in found}) > 1:
-        titles.choose("reference", "label", table, found)
-    rows = zip(*map(table.column, found), strict=True)
-    return Texts(as_one_text([text for cell in row for text in _listed(cell) if text]) for row in rows)
+def _joined(table: Table, columns: list[str]) -> Texts:
+    """Several columns, or a list in one cell, are several references."""
+    rows = zip(*map(table.column, columns), strict=True)
+    listed = ([text for cell in row for text in _listed(cell)] for row in rows)
+    # A blank reference counts in sacrebleu, so it is kept, after the others.
+    return Texts(as_one_text(sorted(own, key=bool, reverse=True)) if any(own) else "" for own in listed)
 
 
 def _listed(cell: str) -> list[str]:
-    if cell.startswith('["'):
-        try:
-            return list(map(cells.cell, json.loads(cell)))
-        except ValueError:
-            pass
-    return [cell]
+    """The texts of a list as JSON, pandas or NumPy writes it. Any other cell is one text."""
+    if not _LIST.fullmatch(cell):
+        return [cell]
+    try:
+        return list(map(cells.cell, json.loads(cell)))
+    except ValueError:
+        pass
+    try:
+        # One by one, since NumPy writes no commas and Python would join the strings.
+        return [ast.literal_eval(text) for text in _QUOTED.findall(cell)]
+    except (SyntaxError, ValueError):
+        return [cell]
 
 
 def runs_of_columns(
@@ -186,10 +161,8 @@ def runs_of_columns(
 
 
 def truth_of_columns(base: Run, table: Table, id_name: str | None, plan: Plan) -> Run:
-    rest = [title for title in table.header if title != id_name]
-    found = references(table, plan, titles.matching(table, titles.PLAIN_TEXT) or rest)
-    if found is None:
+    if not (found := text_columns.truth_columns(table, id_name, plan)):
         raise UsageError(
             f'{table.path} has no column "{plan.results.label}"; it has {listing(table.header, 40)}.'
         )
-    return replace(base, outputs=Answers(found, is_text=True))
+    return replace(base, outputs=Answers(_joined(table, found), is_text=True))
