@@ -240,6 +240,27 @@ class Claim(Struct, frozen=True, kw_only=True):
         return all(test.comparison.baseline for test in self.tests)
 
 
+class ChangedSample(Struct, frozen=True):
+    id: str
+    baseline: float
+    candidate: float
+
+
+class ChangedSamples(Struct, frozen=True, kw_only=True):
+    """On how many samples the candidate does worse than the baseline, and on which it loses most."""
+
+    part: str = ""
+    metric: str
+    """What scores one sample. For F1 or BLEU, which have no such score, it is a stand-in such as accuracy."""
+    difference: str
+    baseline: str
+    candidate: str
+    worse: int
+    better: int
+    same: int
+    worst: tuple[ChangedSample, ...] = ()
+
+
 class Signature(Struct, frozen=True):
     state: Literal["unsigned", "unchecked", "verified", "invalid"] = "unsigned"
     signer: str | None = None
@@ -255,7 +276,7 @@ class ReviewSummary(Struct, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()
 
 
-class Report(Struct, frozen=True, kw_only=True):
+class Report(Struct, frozen=True, kw_only=True, dict=True):
     schema_version: int = 1
     status: Status
     summary: str
@@ -287,9 +308,20 @@ class Report(Struct, frozen=True, kw_only=True):
     plugins: tuple[str, ...] = ()
     """The metrics and readers of other packages that were used."""
     reading: Reading = Reading()
+    changes: tuple[ChangedSamples, ...] = ()
+    """For the first few comparisons that are claimed; with no claim, for each pair's first metric."""
+
+    def with_samples(self, table: Any) -> "Report":
+        """A copy whose `frame("samples")` gives this Arrow table, which is no part of the JSON."""
+        report = replace(self)
+        vars(report)["samples"] = table
+        return report
 
     def frame(self, table: str = "scores") -> Any:
-        """One of the report's lists, such as "scores" or "comparisons", as a pandas DataFrame."""
+        """One of the report's lists, such as "scores" or "comparisons", as a pandas DataFrame.
+
+        "samples" gives each sample's results side by side.
+        """
         return import_module("glyphaudit.render.frames").frame(self, table)
 
     def _repr_html_(self) -> str:

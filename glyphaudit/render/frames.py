@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _TABLES = (
+    "samples",
     "scores",
     "comparisons",
     "claims",
@@ -20,6 +21,7 @@ _TABLES = (
     "checks",
     "files",
     "denominators",
+    "changes",
 )
 
 
@@ -29,7 +31,16 @@ def frame(report: Report, table: str) -> "pd.DataFrame":
 
     if table not in _TABLES:
         raise UsageError(f'A report has no table "{table}"; it has {listing(_TABLES, 20)}.')
+    if table == "samples":
+        return _samples(report)
     if rows := getattr(report, table):
         flat = pd.json_normalize(msgspec.to_builtins(rows))
         return flat.drop(columns=[c for c in flat if any(str(other).startswith(f"{c}.") for other in flat)])
     return pd.DataFrame(columns=get_args(get_type_hints(Report)[table])[0].__struct_fields__)
+
+
+def _samples(report: Report) -> "pd.DataFrame":
+    if (table := vars(report).get("samples")) is None:
+        raise UsageError("The samples are not stored with a report. Run the audit again to get them.")
+    found: pd.DataFrame = table.to_pandas()
+    return found

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from glyphaudit.model import (
+    ChangedSamples,
     CheckResult,
     Claim,
     ClaimTest,
@@ -16,7 +17,7 @@ from glyphaudit.model import (
     TracedNumber,
 )
 from glyphaudit.model.methods import WILSON
-from glyphaudit.model.words import cause_hint, count, interval, listing, number, percent
+from glyphaudit.model.words import cause_hint, count, interval, listing, number, percent, shortened
 
 SEVERITY_ORDER = {"error": 0, "warning": 1, "note": 2}
 _SUPPORT = {"for": "holds", "against": "fails", "open": "is open"}
@@ -188,6 +189,24 @@ def median(score: Score) -> str:
 
 def mean_difference(comparison: Comparison) -> str:
     return f"{comparison.difference}: mean {interval(comparison.mean)} ({method(comparison.mean)})"
+
+
+def changed(changes: ChangedSamples) -> str:
+    """On how many samples the candidate is worse, better and the same."""
+    total = count(changes.worse + changes.better + changes.same, "sample")
+    return within(
+        changes.part,
+        f"{changes.candidate} is worse than {changes.baseline} in {changes.metric} on {changes.worse:,} of "
+        f"{total}, and better on {changes.better:,}",
+    )
+
+
+def worst_regressions(changes: ChangedSamples) -> str:
+    """The counts, and the samples that lose most, in one sentence."""
+    named = [
+        f"{shortened(one.id, 60)} ({one.baseline:.4g} → {one.candidate:.4g})" for one in changes.worst[:3]
+    ]
+    return f"{changed(changes)}. Worst: {', '.join(named)}."
 
 
 def ranks(score: Score) -> str:

@@ -136,6 +136,20 @@ def differences(report: Report, bootstrap: bool = True) -> TextTable:
     return table("Differences", header, rows, 2, notes)
 
 
+def regressions(report: Report) -> list[TextTable]:
+    """For each comparison, the samples on which the candidate loses most."""
+    found = []
+    for one in report.changes:
+        rows = [
+            [s.id, number(s.baseline), number(s.candidate), number(s.candidate - s.baseline, True)]
+            for s in one.worst
+        ]
+        header = ["sample", one.baseline, one.candidate, "difference"]
+        about = f"{phrases.changed(one)}. --format csv lists every sample."
+        found.append(table("Worst regressions", header, rows, 1, about=about))
+    return found
+
+
 def slices(report: Report) -> TextTable:
     rows = [
         [
@@ -235,7 +249,7 @@ def traced_tables(report: Report) -> TextTable:
 
 def results(report: Report) -> list[TextTable]:
     found = [traced_tables(report), scores(report), differences(report), *tasks(report), seeds(report)]
-    found.append(slices(report))
+    found += [*regressions(report), slices(report)]
     found += [each for one in selection.experiments(report) for each in (runs(one, report), steps(one))]
     return [one for one in (*found, settings(report), denominators(report)) if one.rows]
 

@@ -216,6 +216,14 @@ def _results(report: Report, verbose: bool) -> Iterator[RenderableType]:
         yield from _seeds(experiment, report, verbose)
 
 
+def _regressions(report: Report, verbose: bool) -> Iterator[RenderableType]:
+    if verbose:
+        yield from (piece for content in tables.regressions(report) for piece in _table(content))
+    elif lines := [phrases.worst_regressions(one) for one in report.changes if one.worst]:
+        yield Text()
+        yield from map(plain, lines)
+
+
 def _checks(report: Report, verbose: bool) -> Iterator[RenderableType]:
     if verbose:
         yield from heading("Checks")
@@ -246,6 +254,7 @@ def _sections(report: Report, verbose: bool) -> Iterator[RenderableType]:
         yield from _headlines(report)
     else:
         yield from _results(report, verbose)
+    yield from _regressions(report, verbose)
     yield from _table(tables.settings(report))
     yield from _table(tables.denominators(report))
     if verbose:
