@@ -7,7 +7,7 @@ import numpy as np
 
 from glyphaudit.analysis.doubts.doubt import Doubt, warning
 from glyphaudit.core import Task
-from glyphaudit.metrics import registry
+from glyphaudit.meaning import training
 from glyphaudit.model import Finding
 from glyphaudit.model.plan import names
 from glyphaudit.model.words import listing
@@ -17,8 +17,6 @@ from glyphaudit.study import settings
 from glyphaudit.study.load import Study
 from glyphaudit.study.training.curves import SAME_LENGTH, Attempt, Pick
 from glyphaudit.study.training.trainings import trainings_of
-
-_OF_A_CHOSEN_STEP = {"at", "model", "checkpoint", "ckpt", "epoch", "step", "of"}
 
 
 def find(study: Study) -> Iterator[Doubt]:
@@ -55,17 +53,9 @@ def _selection(task: Task) -> Iterator[Doubt]:
         yield Doubt(_selected(task, sign, remedy), (task.name,), "the last step of each run is taken", last)
 
 
-def _is_best_of_steps(name: str) -> bool:
-    """True of best_val_acc and val/acc_best, and not of best_model_acc or max_error."""
-    words = registry.words(name.replace("max_error", "error"))
-    extremes = {"best", "peak", "max", "min"} if registry.SPLITS & set(words) else {"best", "peak"}
-    rest = [word for word in words if word not in extremes]
-    return rest != words and not _OF_A_CHOSEN_STEP & set(words)
-
-
 def _logged_best(task: Task) -> Iterator[Doubt]:
     """The training script has picked the step, so no other step can be tried."""
-    for name in filter(_is_best_of_steps, task.metrics):
+    for name in filter(training.is_best_of_steps, task.metrics):
         sign = f"By its name, {name} is each run's best value of the very score that is reported"
         remedy = (
             "Give --score with the last step's score, or with one on other data than those that picked the "
@@ -117,7 +107,7 @@ def _lengths(task: Task) -> Iterator[Doubt]:
 def _stopped_by_a_rule(attempts: list[Attempt]) -> bool:
     """The runs finished under a stated patience, or all short ones ended equally long after their best."""
     is_finished = all(one.log.status == FINISHED for one in attempts)
-    if is_finished and all(any("patience" in key for key in one.log.config) for one in attempts):
+    if is_finished and all(any(map(training.is_patience, one.log.config)) for one in attempts):
         return True
     longest = max(one.progress[-1] for one in attempts)
     waits = [set(one.waited.items()) for one in attempts if one.progress[-1] < SAME_LENGTH * longest]

@@ -2,14 +2,18 @@
 
 import glob
 import posixpath
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import accumulate
 
+import numpy as np
+
+from glyphaudit.model import ReadError
 from glyphaudit.model.words import natural_order
-from glyphaudit.readers.trackers import events, mlflow, tables, trainer_state
-from glyphaudit.readers.trackers.log import CONFIG_FILES, RunLog, config_in
+from glyphaudit.readers.tabular.delimited import read_delimited
+from glyphaudit.readers.trackers import configs, events, mlflow, table_files, tables, trainer_state
+from glyphaudit.readers.trackers.log import RunLog, without_numbers
+from glyphaudit.readers.trackers.table_files import Wanted
 from glyphaudit.storage.files import Absent, Files
 
 
@@ -33,7 +37,33 @@ def is_log(ref: str) -> bool:
     return name == trainer_state.NAME or events.MARK in name or bool(mlflow.RUN_FILE.fullmatch(ref))
 
 
-def readings(files: Files, found: list[str]) -> Iterator[list[RunLog]]:
+def holds_training_logs(files: Files, refs: Iterable[str]) -> bool:
+    """Whether a tracker wrote any of these files. It reads only the start of one file of each name."""
+    examples = {without_numbers(posixpath.basename(ref)): ref for ref in refs}
+    for ref in examples.values():
+        with suppress(ReadError):
+            if _is_training_log(files, ref):
+                return True
+    return False
+
+
+def _is_training_log(files: Files, ref: str) -> bool:
+    if is_log(ref):
+        return True
+    if ref.endswith(mlflow.DATABASES):
+        return b"run_uuid" in table_files.start_of(files, ref)
+    if not ref.lower().endswith(table_files.SUFFIXES):
+        return False
+    table = read_delimited(b"\n".join(table_files.start_of(files, ref).splitlines()[:50]))
+    step = tables.step_column(table)
+    if not step or not tables.is_training_log(step, table.header):
+        return False
+    # Lightning gives a step a row for each split. A table of samples or seeds has many, or is out of order.
+    gaps = np.diff(tables.logged_values(table, step))
+    return bool((gaps >= 0).all() and np.count_nonzero(gaps) * 4 >= len(table))
+
+
+def readings(files: Files, found: list[str], wanted: Wanted = Wanted()) -> Iterator[list[RunLog]]:
     """The runs once in each format that they were logged in. A format is read only when it is reached."""
 
     def named(*names: str) -> list[str]:
@@ -42,18 +72,14 @@ def readings(files: Files, found: list[str]) -> Iterator[list[RunLog]]:
     def with_silent_runs(logs: list[RunLog]) -> list[RunLog]:
         return logs and logs + _without_log(files, logs, found)
 
-    def read_each(read: Callable[[Files, str], Iterable[RunLog]], refs: list[str]) -> list[RunLog]:
-        results = files.each(lambda own, ref: list(read(own, ref)), refs, "reading runs")
-        return with_silent_runs([log for result in results for log in result()])
-
     stores = named(mlflow.DATABASE) or [r for r in found if len(found) == 1 and r.endswith(mlflow.DATABASES)]
     yield [log for ref in stores for log in mlflow.read_database(files, ref)]
     yield list(mlflow.read_folder(files, found))
     yield with_silent_runs(list(trainer_state.read_all(files, named(trainer_state.NAME))))
-    yield read_each(tables.read, named(*tables.NAMES))
-    yield read_each(events.read, [ref for ref in found if events.MARK in posixpath.basename(ref)])
-    others = [ref for ref in found if posixpath.basename(ref) not in tables.NAMES]
-    yield read_each(tables.read, [ref for ref in others if ref.endswith((".csv", ".tsv"))])
+    yield with_silent_runs(table_files.read_all(files, named(*tables.NAMES), wanted, any_series=False))
+    yield with_silent_runs(events.read_all(files, [r for r in found if events.MARK in posixpath.basename(r)]))
+    delimited = [ref for ref in found if ref.lower().endswith(table_files.SUFFIXES)]
+    yield with_silent_runs(table_files.read_all(files, delimited, wanted, any_series=True))
 
 
 def _folders(path: str) -> list[str]:
@@ -64,12 +90,13 @@ def _without_log(files: Files, logs: list[RunLog], found: list[str]) -> list[Run
     """A folder that is named as the runs' own are, but for its numbers, holds a run that logged nothing."""
     names = {log.name for log in logs}
     known = {folder for name in names for folder in _folders(name)}
-    shapes = {re.sub(r"\d+", "", folder) for folder in known}
+    shapes = set(map(without_numbers, known))
+    run_folders = names | {posixpath.dirname(log.path) for log in logs}
     empty: dict[str, str] = {}
     for ref in found:
         folder = next((one for one in _folders(posixpath.dirname(ref)) if one not in known), None)
-        is_configured = posixpath.basename(ref) in CONFIG_FILES and folder == posixpath.dirname(ref)
-        is_inside_run = folder is not None and posixpath.dirname(folder) in names
-        if folder and not is_inside_run and (is_configured or re.sub(r"\d+", "", folder) in shapes):
+        is_configured = posixpath.basename(ref) in configs.OF_TRACKERS and folder == posixpath.dirname(ref)
+        is_inside_run = folder is not None and posixpath.dirname(folder) in run_folders
+        if folder and not is_inside_run and (is_configured or without_numbers(folder) in shapes):
             empty.setdefault(folder, ref)
-    return [RunLog(ref, folder, config=config_in(files, folder)) for folder, ref in empty.items()]
+    return [configs.with_config(files, RunLog(ref, folder), folder) for folder, ref in empty.items()]

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from glyphaudit.model import ReadError
-from glyphaudit.readers.trackers.log import FINISHED, RunLog, as_config, as_series, config_in
+from glyphaudit.readers.trackers.configs import with_config
+from glyphaudit.readers.trackers.log import FINISHED, RunLog, as_config, as_series
 from glyphaudit.storage import limits, parsing
 from glyphaudit.storage.extras import need
 from glyphaudit.storage.files import Files
@@ -22,7 +23,11 @@ def _library(module: str) -> Any:
     return need(module, "trackers", "Reading TensorBoard's event files")
 
 
-def read(files: Files, ref: str) -> Iterator[RunLog]:
+def read_all(files: Files, refs: list[str]) -> list[RunLog]:
+    return [result() for result in files.each(_read, refs, "reading runs")]
+
+
+def _read(files: Files, ref: str) -> RunLog:
     folder = posixpath.dirname(ref)
     parent, split = posixpath.split(folder)
     folder, prefix = (parent, f"{split}/") if split in _SPLITS else (folder, "")
@@ -53,7 +58,7 @@ def read(files: Files, ref: str) -> Iterator[RunLog]:
     series = as_series(points)
     if not status and "per_device_train_batch_size" in config and "train/epoch" in series:
         status = FINISHED if "train/train_runtime" in series else "unfinished"  # Hugging Face's last entry
-    yield RunLog(ref, folder, series, as_config(config) | config_in(files, folder), status)
+    return with_config(files, RunLog(ref, folder, series, as_config(config), status), folder)
 
 
 def _records(data: bytes) -> Iterator[bytes | None]:

@@ -1,23 +1,18 @@
 """What a tracker recorded about one training run."""
 
-import posixpath
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from glyphaudit.model import ReadError
 from glyphaudit.readers import cells
 from glyphaudit.readers.cells import Floats
-from glyphaudit.storage import limits, parsing
-from glyphaudit.storage.files import Absent, Files
-from glyphaudit.storage.stream import naming
 
-CONFIG_FILES = ("args.yaml", "config.yaml", "hparams.yaml")
 FINISHED = "finished"
+AFTER_TRAINING = "final_"
+"""Put before the name of a metric that was logged once more when training was over."""
 
 
 class Series(NamedTuple):
@@ -38,6 +33,10 @@ class RunLog:
     status: str = ""
     """FINISHED, a word for what went wrong such as "failed" or "deleted", or blank where nothing says."""
     step_name: str = "step"
+    is_training: bool = True
+    """False for a series that does not show itself to be a training log, such as an episode's time steps."""
+    other_keys: dict[str, str] = field(default_factory=dict)
+    """From the small files beside it that are not named as a configuration. They may hold results."""
 
 
 def as_series(points: Iterable[tuple[str, float, float]]) -> dict[str, Series]:
@@ -52,40 +51,6 @@ def as_config(settings: dict[str, Any]) -> dict[str, str]:
     return {key: cells.label(cells.cell(value)) for key, value in settings.items()}
 
 
-def read_yaml(files: Files, ref: str) -> dict[str, str]:
-    """Flat, with keys such as "trainer.max_epochs". No object is built, so Python's tags do no harm."""
-    import yaml
-
-    with naming(ref):
-        text = parsing.text(files.read(ref, limits.DOCUMENT_BYTES))
-        try:
-            return as_config(dict(_leaves(yaml.compose(text, yaml.BaseLoader), "", set())))
-        except (yaml.YAMLError, RecursionError) as error:
-            raise ReadError(f"is not valid YAML: {' '.join(str(error).split())}") from error
-
-
-def _leaves(node: Any, key: str, seen: set[int]) -> Iterator[tuple[str, str]]:
-    import yaml
-
-    if isinstance(node, yaml.ScalarNode):
-        yield key, "" if node.value == "null" else node.value
-    elif isinstance(node, yaml.SequenceNode):
-        items = [one.value for one in node.value if isinstance(one, yaml.ScalarNode)]
-        limits.within(sum(map(len, items)), limits.DOCUMENT_BYTES, "bytes once its aliases are expanded")
-        yield key, ", ".join(items)
-    elif node is not None and id(node) not in seen:
-        seen.add(id(node))
-        for name, value in node.value:
-            if isinstance(name, yaml.ScalarNode):
-                yield from _leaves(value, f"{key}.{name.value}" if key else name.value, seen)
-
-
-def config_in(files: Files, folder: str) -> dict[str, str]:
-    """What the configuration files of a run's folder say. Hydra's lies above Lightning's own folders."""
-    above = re.sub(r"[^/]+/version_\d+$", "", folder)
-    refs = [posixpath.join(above, ".hydra/config.yaml"), *(posixpath.join(folder, n) for n in CONFIG_FILES)]
-    config: dict[str, str] = {}
-    for ref in refs:
-        with suppress(Absent):
-            config |= read_yaml(files, ref)
-    return config
+def without_numbers(path: str) -> str:
+    """What the paths of repeated runs have in common: seed_1 and seed_12 both give seed_."""
+    return re.sub(r"\d+", "", path)

@@ -12,7 +12,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from glyphaudit.model import ReadError
-from glyphaudit.readers.trackers.log import RunLog, as_config, as_series, read_yaml
+from glyphaudit.readers.trackers.configs import read_yaml
+from glyphaudit.readers.trackers.log import RunLog, as_config, as_series
 from glyphaudit.storage import limits, parsing, progress
 from glyphaudit.storage.files import Files
 from glyphaudit.storage.stream import naming

@@ -2,36 +2,42 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from glyphaudit.model.words import fold
-from glyphaudit.readers import cells, registry
+from glyphaudit.readers import cells
 from glyphaudit.readers.table import STEP, Table
 from glyphaudit.readers.texts import Texts
-from glyphaudit.readers.trackers.log import FINISHED, RunLog, Series, config_in
-from glyphaudit.storage.files import Files
+from glyphaudit.readers.trackers.log import FINISHED, RunLog, Series
 from glyphaudit.storage.stream import naming
 
 NAMES = ("metrics.csv", "results.csv")
 """Lightning's and Ultralytics'."""
 PART = re.compile(r"split|phase|mode|stage|subset|set|metric(_name)?|tag")
 """A column that says what the other cells of its row measure."""
+_TRAINING_COUNTER = re.compile(r"epoch|global_step|train|update|_seen|checkpoint|ckpt")
+_TRAINING_MEASURE = re.compile(
+    r"(?<![a-z])(train(ing)?|val(id(ation)?)?|eval|lr|learning_rate)(?![a-z])|loss"
+)
 
 
-def read(files: Files, ref: str) -> Iterator[RunLog]:
-    folder = posixpath.dirname(ref)
-    name = folder if posixpath.basename(ref) in NAMES else ref
-    log = RunLog(ref, name, config=config_in(files, folder))
-    header, _, rows = files.read(ref).lstrip().partition(b"\n")
-    if not rows.strip():  # it crashed before its first row
-        yield log
-    elif step := step_column(table := registry.read_table(files, ref)):
-        log, last = _with_status(with_curves(log, table, step)), rows.rpartition(b"\n")[2]
-        is_cut_off = len(last) > 0 and last.count(b",") < header.count(b",")
-        yield replace(log, status="cut off in its last row") if is_cut_off else log
+def is_training_log(step: str, titles: Iterable[str]) -> bool:
+    """Whether the steps are a training's. An environment has "steps" too, but no epoch or loss."""
+    if not STEP.fullmatch(fold(step)):
+        return False
+    return any(
+        (_TRAINING_COUNTER if STEP.fullmatch(title) else _TRAINING_MEASURE).search(title)
+        for title in map(fold, (step, *titles))
+    )
+
+
+def rising_column(table: Table, titles: Iterable[str]) -> str | None:
+    """The first of these columns whose numbers rise from each row to the next."""
+    rising = (t for t in titles if table.is_numeric(t) and (np.diff(logged_values(table, t)) > 0).all())
+    return next(rising, None)
 
 
 def step_column(table: Table) -> str | None:
@@ -50,9 +56,14 @@ def with_curves(log: RunLog, table: Table, step: str) -> RunLog:
         own = table.take(prefixes == prefix)
         steps = own.numbers(step)
         for title in own.header:
-            if title != step and (logged := _logged(own, title, steps)):
-                series[posixpath.join(prefix, title).removesuffix("/value")] = logged
-    return replace(log, series=series, step_name=step)
+            if fold(title) != fold(step) and (logged := _logged(own, title, steps)):
+                series[_plain(posixpath.join(prefix, title).removesuffix("/value"))] = logged
+    return replace(log, series=series, step_name=_plain(step), is_training=is_training_log(step, series))
+
+
+def _plain(title: str) -> str:
+    """Runs are measured against each other by their "epoch", however a header spells it."""
+    return "epoch" if fold(title) == "epoch" else title
 
 
 def _logged(table: Table, title: str, steps: cells.Floats) -> Series | None:
@@ -74,7 +85,7 @@ def logged_values(table: Table, title: str) -> cells.Floats:
     return np.where(np.abs(values) < 1e100, values, np.nan)
 
 
-def _with_status(log: RunLog) -> RunLog:
+def with_status(log: RunLog) -> RunLog:
     """Ultralytics states how many epochs were planned, and how many without a gain stop a run early."""
     planned, patience = log.config.get("epochs", ""), log.config.get("patience", "")
     if not (log.series and planned.isdecimal() and patience.isdecimal() and log.step_name == "epoch"):

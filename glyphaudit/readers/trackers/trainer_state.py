@@ -7,7 +7,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from glyphaudit.readers.trackers.log import FINISHED, RunLog, as_config, as_series, config_in
+from glyphaudit.readers.trackers.configs import with_config
+from glyphaudit.readers.trackers.log import AFTER_TRAINING, FINISHED, RunLog, as_config, as_series
 from glyphaudit.storage import parsing
 from glyphaudit.storage.files import Files
 from glyphaudit.storage.stream import naming
@@ -47,7 +48,7 @@ def _read_run(files: Files, run: tuple[str, list[tuple[float, str]]]) -> RunLog:
     config |= state.trial_params or {}
     with naming(ref):
         series = as_series(_points(state))
-    return RunLog(ref, folder, series, config_in(files, folder) | as_config(config), _status(state))
+    return with_config(files, RunLog(ref, folder, series, as_config(config), _status(state)), folder)
 
 
 def _state(files: Files, ref: str) -> _TrainerState:
@@ -64,7 +65,7 @@ def _points(state: _TrainerState) -> Iterator[tuple[str, float, float]]:
             continue
         for key, value in entry.items():
             if key != "step" and isinstance(value, int | float):
-                yield f"final_{key}" if step == ended_at and key in during else key, step, value
+                yield AFTER_TRAINING + key if step == ended_at and key in during else key, step, value
         if "train_runtime" in entry:
             ended_at = step
         elif step != ended_at:

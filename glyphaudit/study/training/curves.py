@@ -20,10 +20,11 @@ SAME_LENGTH = 0.98
 
 @dataclass(frozen=True)
 class Pick:
-    """The last step, or the one at which the metric `by` is best."""
+    """The last step, the one at which the metric `by` is best, or the mean of all."""
 
     by: str | None = None
     highest: bool = True
+    mean: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,14 +64,16 @@ class Attempt:
         if self.cut_short:
             return f"ends early, at {self.log.step_name} {self.curve.steps[-1]:.10g}"
         if math.isnan(self.score()):
-            return f"has no finite {self.metric if self.picked() is not None else self.pick.by}"
+            return f"has no finite {self.pick.by if self.pick.by and self.picked() is None else self.metric}"
         return None
 
     def picked(self, limit: float = math.inf) -> int | None:
         """Its place on the curve, among the points up to `limit`. Of equally good steps, the first."""
         steps = self.curve.steps[self.progress <= limit]
-        if self.pick.by is None or not len(steps):
-            return len(steps) - 1 if len(steps) else None
+        if self.pick.mean or not len(steps):
+            return None
+        if self.pick.by is None:
+            return len(steps) - 1
         by = self.log.series.get(self.pick.by, _NO_POINTS)
         _, places, rows = np.intersect1d(steps, by.steps, return_indices=True)
         if np.isnan(values := by.values[rows]).all():
@@ -78,6 +81,9 @@ class Attempt:
         return int(places[np.nanargmax(values if self.pick.highest else -values)])
 
     def score(self, limit: float = math.inf) -> float:
+        if self.pick.mean:
+            values = self.curve.values[self.progress <= limit]
+            return float(values.mean()) if len(values) else math.nan
         place = self.picked(limit)
         return math.nan if place is None else float(self.curve.values[place])
 

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import structs
 
 from glyphaudit.core import Diagnostics, Run
-from glyphaudit.meaning import rows
+from glyphaudit.meaning import rows, training
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.plan import MOST_VARIANTS, Seeds, condition
 from glyphaudit.model.words import count, fold, listing
@@ -32,6 +32,7 @@ def runs_in(
     sources: Named, spec: Seeds, diagnostics: Diagnostics
 ) -> Iterator[tuple[str | None, list[Run], Seeds]]:
     """For each task: its runs, and `spec` with what was inferred. A source's name is blank if it has none."""
+    sources = _spelled_alike(sources)
     kept = _where(sources, spec, diagnostics)
     spec = structs.replace(spec, variant=spec.variant or _variant_key(kept, spec))
     if spec.variant:
@@ -56,6 +57,17 @@ def runs_in(
         yield task, _runs(own, metric, pick, spec, diagnostics), spec
 
 
+def _spelled_alike(sources: Named) -> Named:
+    """The logs, with each metric spelled as in the first that holds it: Val Acc is val_acc."""
+    first: dict[str, str] = {}
+    found = []
+    for name, log in sources:
+        if len(set(map(fold, log.series))) == len(log.series):
+            log = replace(log, series={first.setdefault(fold(k), k): own for k, own in log.series.items()})
+        found.append((name, log))
+    return found
+
+
 def _where(sources: Named, spec: Seeds, diagnostics: Diagnostics) -> Named:
     """Conditions are on the runs' parameters, or on their `status` or `name`."""
     logs = [replace(log, config={"name": log.name, **log.config, "status": log.status}) for _, log in sources]
@@ -70,7 +82,7 @@ def _variant_key(sources: Named, spec: Seeds) -> str | None:
     if sources[0][0]:
         return None
     logs = [log for _, log in sources]
-    task = configurations.lookup(spec.task_column or "", configurations.keys_of(logs))
+    task = training.parameter(spec.task_column or "", configurations.keys_of(logs))
     offered = [key for key in configurations.varying(logs) if key != task]
     if not offered and len({log.config.get("experiment") for log in logs}) > 1:
         offered = ["experiment"]
@@ -137,22 +149,42 @@ def _runs(named: Named, metric: str, pick: Pick, spec: Seeds, diagnostics: Diagn
         # With no seed, only the logs of one folder or of Lightning's versions can be parts of one run.
         key = seed or _VERSION.sub("", log.name)
         groups.setdefault(name, {}).setdefault(key, []).append(log)
-    if not any(seeds):
+    if not any(seeds) and any(len(by_seed) > 1 for by_seed in groups.values()):
         diagnostics.infer("no run states its seed, so they are paired in order (--seed-pattern gives seeds)")
     keys, runs = configurations.varying(logs), []
     watched = picking.watched(logs, metric, spec)
+    # With one run of each variant there is an estimate and no interval, so no seed has anything to pair.
+    is_one_each = all(len(by_seed) == 1 for by_seed in groups.values()) and not spec.expect_seeds
     for name, by_seed in groups.items():
         found = [
-            Attempt(log, seed, metric, pick, watched)
+            Attempt(log, "1" if is_one_each and len(set(seeds)) > 1 else seed, metric, pick, watched)
             for seed, own in by_seed.items()
             for log in curves.attempts(own, metric)
         ]
+        if is_one_each and len(found) == 1:
+            found = [_as_far_as_it_got(found[0], spec, diagnostics)]
         if not any(seeds):
             found = _numbered(found)
         trainings = _trainings(found if spec.early_stopping else _marked(found))
         _require_one_configuration(name, trainings.attempts, any(seeds), spec)
         runs.append(_as_run(name, trainings, keys, spec))
     return runs
+
+
+def _as_far_as_it_got(only: Attempt, spec: Seeds, diagnostics: Diagnostics) -> Attempt:
+    """A variant's only run keeps its score though it is unfinished, since one run supports no claim."""
+    scored = replace(only, log=replace(only.log, status=""))
+    if not only.problem or scored.problem or only.log.status == "deleted":
+        return only
+    diagnostics.add(
+        "seeds.runs.unfinished",
+        f"The run {only.log.name} {only.problem}, and is scored as far as it got",
+        "warning",
+        path=only.log.path,
+        variants=(spec.name,),
+        remedy="Give the log of the finished run.",
+    )
+    return scored
 
 
 def _numbered(attempts: list[Attempt]) -> list[Attempt]:
@@ -175,7 +207,9 @@ def _marked(attempts: list[Attempt]) -> list[Attempt]:
 
     def is_cut_short(one: Attempt) -> bool:
         is_short = len(one.curve.steps) > 0 and one.progress[-1] < SAME_LENGTH * longest
-        return is_short and one.log.status != FINISHED and not any(one.waited.values())
+        return (
+            is_short and one.log.is_training and one.log.status != FINISHED and not any(one.waited.values())
+        )
 
     return [replace(one, cut_short=is_cut_short(one)) for one in attempts]
 
@@ -210,16 +244,21 @@ def _length(attempts: list[Attempt]) -> dict[str, str]:
     return {f"{max(ends)[1]}s": f"up to {max(ends)[0]:.10g}"} if ends else {}
 
 
+def _could_explain_a_gain(key: str) -> bool:
+    return settings.is_unfair(key) or training.is_about_data(key) or training.is_about_evaluation(key)
+
+
 def _as_run(name: str, trainings: Trainings, keys: list[str], spec: Seeds) -> Run:
     attempts = trainings.attempts
     logs, metric = [one.log for one in attempts], attempts[0].metric
     ids = Texts(one.seed for one in attempts)
     scores = np.array([np.nan if one.problem else one.score() for one in attempts])
-    hardware = filter(configurations.is_hardware, configurations.keys_of(logs))
+    hardware = filter(training.is_hardware, configurations.keys_of(logs))
     columns = {key: Texts(log.config.get(key, "") for log in logs) for key in hardware}
-    compared = {configurations.lookup(key, keys) for key in (spec.variant or "").split("+")}
-    shown = configurations.summary(logs, [key for key in keys if key not in compared])
-    stated = {k: v for k, v in shown.items() if settings.is_unfair(k) or configurations.is_about_data(k)}
+    compared = {training.parameter(key, keys) for key in (spec.variant or "").split("+")}
+    shown = configurations.other_settings(logs)
+    shown |= configurations.summary(logs, [key for key in keys if key not in compared])
+    stated = {key: value for key, value in shown.items() if _could_explain_a_gain(key)}
     if not any(map(settings.is_budget, keys)):
         shown |= _length(attempts)
     return Run(

@@ -6,29 +6,28 @@ from collections.abc import Sequence
 import numpy as np
 
 from glyphaudit.core import Diagnostics
-from glyphaudit.meaning import titles
+from glyphaudit.meaning import training
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.plan import Seeds, names
-from glyphaudit.model.words import fold
 from glyphaudit.readers.trackers.log import RunLog
-from glyphaudit.study.training.configurations import lookup, which
+from glyphaudit.study.training.configurations import which
 from glyphaudit.study.training.curves import Pick
-
-_HELD_OUT = {"val", "valid", "validation", "dev", "eval"}
 
 
 def _logged(logs: Sequence[RunLog]) -> list[str]:
     """The known metrics come first, and counters are left out."""
     found = dict.fromkeys(name for log in logs for name in log.series)
-    measured = [name for name in found if not titles.STEP.fullmatch(fold(name))]
+    measured = [name for name in found if not training.is_counter(name)]
     return sorted(measured, key=lambda name: registry.of_column(name) is None)
 
 
 def _named(logs: Sequence[RunLog], wanted: str, option: str, prefix: str = "") -> str:
-    if found := lookup(wanted, logged := _logged(logs)):
-        return found
-    raise which(f'No run logged "{wanted}".', option, [prefix + name for name in logged])
+    found = training.metrics_named(wanted, logged := _logged(logs))
+    if len(found) == 1:
+        return found[0]
+    cause = f'"{wanted}" could be several logged metrics.' if found else f'No run logged "{wanted}".'
+    raise which(cause, option, [prefix + name for name in found or logged])
 
 
 def score_of(logs: Sequence[RunLog], spec: Seeds) -> str:
@@ -52,25 +51,29 @@ def _direction(name: str, score: str, spec: Seeds) -> bool | None:
 
 def watched(logs: Sequence[RunLog], score: str, spec: Seeds) -> dict[str, bool]:
     """The metrics that could have stopped a run early, each with whether higher is better."""
-    found = [name for name in _logged(logs) if name == score or _HELD_OUT & set(registry.words(name))]
+    found = [name for name in _logged(logs) if name == score or training.is_held_out(name)]
     directions = {name: _direction(name, score, spec) for name in found}
     return {name: higher for name, higher in directions.items() if higher is not None}
 
 
 def pick_of(logs: Sequence[RunLog], score: str, spec: Seeds, diagnostics: Diagnostics) -> Pick:
-    curves = [log.series[score] for log in logs if score in log.series]
-    if spec.pick is None and any(len(curve.steps) > 1 for curve in curves):
-        offered = ["last", *(f"best:{name}" for name in watched(logs, score, spec))]
+    curves = [log for log in logs if score in log.series and len(log.series[score].steps) > 1]
+    if spec.pick is None and not all(log.is_training for log in curves):
+        offered = ["mean", "last", *(f"best:{name}" for name in watched(logs, score, spec))]
         raise Question(
-            f"The runs logged {score} at several steps. Which one counts? Give --pick last, or --pick "
-            "best:NAME for the step at which the metric NAME is best.",
+            f'Each run holds {score} as a series over "{curves[0].step_name}". Which value counts? Give '
+            "--pick mean, --pick last, or --pick best:NAME for the step at which the column NAME is best.",
             [{"pick": one} for one in offered],
         )
+    if spec.pick == "mean":
+        diagnostics.infer(f'the score is the mean "{score}" of each run')
+        return Pick(mean=True)
     if spec.pick in (None, "last"):
-        diagnostics.infer(f'the score is the last "{score}" of each run')
+        otherwise = " (--pick takes another step)" if curves and not spec.pick else ""
+        diagnostics.infer(f'the score is the last "{score}" of each run{otherwise}')
         return Pick()
     if not (match := re.fullmatch(r"(best|max|min):(.+)", spec.pick or "")):
-        raise UsageError(f'--pick takes last, best:NAME, max:NAME or min:NAME, not "{spec.pick}".')
+        raise UsageError(f'--pick takes last, mean, best:NAME, max:NAME or min:NAME, not "{spec.pick}".')
     by = _named(logs, match[2], "pick", f"{match[1]}:")
     highest = _direction(by, score, spec) if match[1] == "best" else match[1] == "max"
     if highest is None:

@@ -52,12 +52,11 @@ def test_runs_without_seeds_are_paired_in_order_or_by_a_pattern(audit):
     assert audit(*FOLDERS, *LAST, "--seed-pattern", r"_(\d+)")["seeds"][0]["seeds"] == ["8", "9", "10", "11"]
 
 
-def test_pick_is_required_and_its_choices_are_commands(cli):
+def test_a_training_log_gives_its_last_step_and_says_so(audit):
     logged()
-    outcome = cli("seeds", *FOLDERS, "--score", "val_acc")
-    assert outcome.code == 2
-    assert "--pick last" in outcome.err
-    assert "--pick best:val_loss" in outcome.err
+    report = audit(*FOLDERS, "--score", "val_acc")
+    assert_whole(report)
+    assert any('the last "val_acc"' in line for line in report["inferred"])
 
 
 def test_a_win_that_needs_selection_on_the_score_is_inconclusive(audit, cli):
@@ -252,8 +251,8 @@ def test_a_table_for_each_variant(audit, cli):
 
 def test_python_takes_the_same_options():
     logged()
-    with pytest.raises(glyphaudit.UsageError, match='pick="last"'):
-        glyphaudit.seeds({"A": "A/*", "B": "B/*"}, score="val_acc")
+    with pytest.raises(glyphaudit.UsageError, match="score= with val_acc or val_loss"):
+        glyphaudit.seeds({"A": "A/*", "B": "B/*"}, score="val")
     report = glyphaudit.seeds({"A": "A/*", "B": "B/*"}, score="val_acc", pick="last", claim="mean better")
     assert (report.status, len(report.seeds[0].curves)) == ("pass", 8)
 

@@ -174,8 +174,7 @@ def test_runs_are_planned_sealed_and_checked(cli, kind, tmp_path):
             ultralytics(Path("p", name, f"train{seed if seed > 1 else ''}"), scores, seed=seed)
             write(Path("p", name, "train/results.png"), "a plot")
     options = ("init", "p", "--claim", "mean better", "--score", score)
-    assert "--pick last" in cli(*options).err
-    assert cli(*options, "--pick", "last").code == 0
+    assert cli(*options).code == 0
     assert cli("pack", "p").code == 0
     report = cli("check", "p", "--format", "json").json
     assert (report["status"], report["seeds"][0]["runs"]["B"]) == ("pass", pytest.approx(ENDS["B"]))

@@ -1,0 +1,125 @@
+"""What the names of a training run's metrics and parameters suggest."""
+
+import re
+from collections.abc import Iterable
+
+from glyphaudit.meaning import names, titles
+from glyphaudit.metrics import registry
+from glyphaudit.model.words import fold
+from glyphaudit.readers.trackers.log import AFTER_TRAINING
+
+_SEED = re.compile(rf"{titles.SEED.pattern}|(.*\.)?(seed_everything|(manual|global|rng)_seed)")
+_BOOKKEEPING = re.compile(
+    r"tags\..*|_.*|.*(seed|random_state)s?(_everything)?|(.*[._/])?(id|uuid|dir|folder|uri|url|time|timestamp"
+    r"|date|port|host|hostname|rank|pid|workers|runtime|resume|resume_from_checkpoint|ckpt_path|exist_ok)"
+    r"|name|(.*\.)?((run|exp|experiment|job|display)_name|(output|save|log)_(path|file))|experiment|project"
+    r"|notes|user|created|updated|duration|sweep|tags|group|job_type|description|source_(name|type)|column_1"
+)
+_DATA = re.compile(r"(.*\.)?(data|data_?set(_name)?|task(_name)?|split|env(_id|_name)?)")
+_HELD_OUT = {"val", "valid", "validation", "dev", "eval"}
+_OF_EVALUATION = _HELD_OUT | {"evaluation", "test"}
+_WHEN_OR_HOW_FAST = re.compile(
+    r"batch|bs|freq|every|interval|period|strategy|(?<!max_)eval_steps|delay|accumulation|sanity|on_start"
+    r"|per_second|verbose|log_|save|render|video"
+)
+_OF_A_CHOSEN_STEP = {"at", "model", "checkpoint", "ckpt", "epoch", "step", "of"}
+
+
+def short(key: str) -> str:
+    """The key without the prefix that an export gives every parameter or metric."""
+    return re.sub(r"^(params|metrics|config|summary)\.", "", key)
+
+
+def parameter(wanted: str, known: Iterable[str]) -> str | None:
+    """The one parameter that has this name, or that ends in it: lr finds optimizer.lr."""
+    known, own = list(known), fold(short(wanted))
+    found = (
+        [key for key in known if key == wanted]
+        or [key for key in known if fold(short(key)) == own][:1]
+        or [key for key in known if fold(key).endswith((f".{own}", f"/{own}"))]
+        or [key for key in known if fold(key.replace("/", "_")) == own.replace("/", "_")]
+    )
+    return found[0] if len(found) == 1 else None
+
+
+def metrics_named(wanted: str, logged: Iterable[str]) -> list[str]:
+    """Those that the name matches best, or else its synonyms. mAP50-95 finds metrics/mAP50-95(B)."""
+    logged = list(logged)
+    aliases = {name: [_with_ranges_joined(one) for one in (name, short(name))] for name in logged}
+    found = names.closest(_with_ranges_joined(wanted), aliases)
+    found = found or [name for name in logged if _is_synonym(wanted, name)]
+    repeats = {AFTER_TRAINING + name for name in found}
+    return [name for name in found if name not in repeats]
+
+
+def _with_ranges_joined(name: str) -> str:
+    """A range of numbers is one word, so that mAP50 is no word of mAP50-95."""
+    return re.sub(r"(?<=\d)[-_:](?=\d)", ".", name)
+
+
+def _is_synonym(wanted: str, name: str) -> bool:
+    """Whether both name one registered metric on the same split, as val_accuracy and val/acc do."""
+    ours, theirs = registry.of_column(wanted), registry.of_column(name)
+    if ours is None or theirs is None or ours.name != theirs.name:
+        return False
+    return registry.SPLITS & set(names.words(wanted)) <= set(names.words(name))
+
+
+def is_seed(key: str) -> bool:
+    return bool(_SEED.fullmatch(fold(short(key))))
+
+
+def is_fold(key: str) -> bool:
+    return bool(titles.FOLD.fullmatch(fold(short(key))))
+
+
+def is_run_number(title: str) -> bool:
+    """Whether a column of this title tells runs apart. A column without a title only numbers the rows."""
+    is_run = titles.RUN.fullmatch(fold(title)) and fold(title) != "column_1"
+    return bool(is_run) or is_seed(title) or is_fold(title)
+
+
+def is_counter(name: str) -> bool:
+    """Whether it counts steps or epochs."""
+    return bool(titles.STEP.fullmatch(fold(name)))
+
+
+def is_hardware(key: str) -> bool:
+    return bool(titles.HARDWARE.fullmatch(fold(key).rpartition(".")[2]))
+
+
+def is_setting(key: str) -> bool:
+    """False for a run's name, paths, times, seed, fold and hardware."""
+    plain = fold(short(key))
+    return not (_BOOKKEEPING.fullmatch(plain) or is_hardware(key) or is_fold(plain.rpartition(".")[2]))
+
+
+def is_about_data(key: str) -> bool:
+    return bool(_DATA.fullmatch(fold(short(key))))
+
+
+def is_about_evaluation(key: str) -> bool:
+    """Whether a parameter says how a run was evaluated, other than how often or in what batches."""
+    return bool(_OF_EVALUATION & set(registry.words(key))) and not _WHEN_OR_HOW_FAST.search(fold(key))
+
+
+def is_result(key: str) -> bool:
+    """Whether a key of a file beside a log, such as eval_accuracy, names a metric."""
+    return registry.of_column(key.rpartition(".")[2]) is not None
+
+
+def is_patience(key: str) -> bool:
+    """Whether it says after how many epochs without a gain a run stops."""
+    return "patience" in key
+
+
+def is_held_out(metric: str) -> bool:
+    """Whether it was measured on validation data."""
+    return bool(_HELD_OUT & set(registry.words(metric)))
+
+
+def is_best_of_steps(metric: str) -> bool:
+    """True of best_val_acc and val/acc_best, and not of best_model_acc or max_error."""
+    words = registry.words(metric.replace("max_error", "error"))
+    extremes = {"best", "peak", "max", "min"} if registry.SPLITS & set(words) else {"best", "peak"}
+    return bool(extremes & set(words)) and not _OF_A_CHOSEN_STEP & set(words)

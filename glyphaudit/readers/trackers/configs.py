@@ -1,0 +1,97 @@
+"""The configuration files beside a run's log, as flat mappings with keys such as "trainer.max_epochs"."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from glyphaudit.model import ReadError
+from glyphaudit.readers.trackers.log import RunLog, as_config, without_numbers
+from glyphaudit.storage import limits, parsing
+from glyphaudit.storage.files import Absent, Files
+from glyphaudit.storage.stream import naming
+
+OF_TRACKERS = ("args.yaml", "config.yaml", "hparams.yaml")
+"""Those of Ultralytics and Lightning. Unlike any other file beside a log, they must be readable."""
+_SUFFIXES = (".json", ".yaml", ".yml", ".toml")
+_CONFIG_NAME = re.compile(r"(?i)config|cfg|param|args|arguments|options|(?<![a-z])opts?\.|settings")
+_SMALL_BYTES = 2**17
+
+
+def with_config(files: Files, log: RunLog, folder: str) -> RunLog:
+    """The log with what the files of its folder say. Hydra's lies above Lightning's own folders."""
+    config: dict[str, str] = {}
+    other: dict[str, str] = {}
+    for ref in _small_documents(files, folder, log.path):
+        with suppress(ReadError):
+            own = config if _CONFIG_NAME.search(posixpath.basename(ref)) else other
+            own.update(_mapping(files, ref))
+    hydra = posixpath.join(re.sub(r"[^/]+/version_\d+$", "", folder), ".hydra/config.yaml")
+    for ref in (hydra, *(posixpath.join(folder, name) for name in OF_TRACKERS)):
+        with suppress(Absent):
+            config |= read_yaml(files, ref)
+    return replace(log, config=config | log.config, other_keys=other)
+
+
+def _small_documents(files: Files, folder: str, log_path: str) -> list[str]:
+    """Those that are named after the log, or else all in a folder that holds no other run."""
+    siblings = sorted(files.siblings(posixpath.join(folder, "*")))
+    documents = [ref for ref in siblings if ref.lower().endswith(_SUFFIXES) and ref != log_path]
+    named_after = re.compile(re.escape(posixpath.splitext(log_path)[0]) + r"[._-]((?!\d)\w+\.)?[a-z]+")
+    found = list(filter(named_after.fullmatch, documents))
+    alike = Counter(map(without_numbers, siblings))
+    if not found and (alike[without_numbers(log_path)] < 2 or not log_path.endswith((".csv", ".tsv"))):
+        # A numbered series of files holds outputs, such as one for each sample or epoch.
+        found = [ref for ref in documents if alike[without_numbers(ref)] == 1]
+    found = [ref for ref in found if posixpath.basename(ref) not in OF_TRACKERS]
+    return [ref for ref in found if files.size(ref) <= _SMALL_BYTES]
+
+
+def _mapping(files: Files, ref: str) -> dict[str, str]:
+    if ref.lower().endswith((".yaml", ".yml")):
+        return read_yaml(files, ref)
+    parse = parsing.toml_object if ref.lower().endswith(".toml") else parsing.json_object
+    return as_config(dict(_flat(parse(files.read(ref)), "")))
+
+
+def _flat(mapping: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+    for key, value in mapping.items():
+        if isinstance(value, dict):
+            limits.within(prefix.count("."), limits.NESTING, "levels of nesting")
+            yield from _flat(value, f"{prefix}{key}.")
+        elif isinstance(value, list):
+            yield prefix + key, ", ".join(str(item) for item in value if not isinstance(item, dict | list))
+        else:
+            yield prefix + key, value
+
+
+def read_yaml(files: Files, ref: str) -> dict[str, str]:
+    """The keys of a YAML mapping. No object is built, so Python's tags do no harm."""
+    import yaml
+
+    with naming(ref):
+        text = parsing.text(files.read(ref, limits.DOCUMENT_BYTES))
+        try:
+            leaves = _leaves(yaml.compose(text, yaml.BaseLoader), "", set())
+            return as_config({key: value for key, value in leaves if key})
+        except (yaml.YAMLError, RecursionError) as error:
+            raise ReadError(f"is not valid YAML: {' '.join(str(error).split())}") from error
+
+
+def _leaves(node: Any, key: str, seen: set[int]) -> Iterator[tuple[str, str]]:
+    import yaml
+
+    if isinstance(node, yaml.ScalarNode):
+        yield key, "" if node.value == "null" else node.value
+    elif isinstance(node, yaml.SequenceNode):
+        items = [one.value for one in node.value if isinstance(one, yaml.ScalarNode)]
+        limits.within(sum(map(len, items)), limits.DOCUMENT_BYTES, "bytes once its aliases are expanded")
+        yield key, ", ".join(items)
+    elif node is not None and id(node) not in seen:
+        seen.add(id(node))
+        for name, value in node.value:
+            if isinstance(name, yaml.ScalarNode):
+                yield from _leaves(value, f"{key}.{name.value}" if key else name.value, seen)

@@ -1,0 +1,126 @@
+"""Runs that each wrote their curves to a CSV file, told apart from the other tables in their folders."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from glyphaudit.model.words import fold
+from glyphaudit.readers import registry
+from glyphaudit.readers.table import STEP, Table
+from glyphaudit.readers.texts import Texts
+from glyphaudit.readers.trackers import tables
+from glyphaudit.readers.trackers.configs import with_config
+from glyphaudit.readers.trackers.log import RunLog, without_numbers
+from glyphaudit.storage import stream
+from glyphaudit.storage.files import Files
+
+SUFFIXES = (".csv", ".tsv")
+_START_BYTES = 2**16
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What the user has named."""
+
+    scores_among: Callable[[Iterable[str]], list[str]] = list
+    """Gives those of some names that could be the score."""
+    step: str | None = None
+    """The column along which each run is a series."""
+
+
+def start_of(files: Files, ref: str) -> bytes:
+    """A file's first bytes. They only decide whether it is read, so they are not hashed."""
+    with stream.opened(files.source(ref)) as file:
+        return file.read(_START_BYTES)
+
+
+def read_all(files: Files, refs: list[str], wanted: Wanted, *, any_series: bool) -> list[RunLog]:
+    """The runs among these tables. With `any_series`, also those whose axis has no step's title."""
+    titles = {ref: _first_cells(files, ref) for ref in refs}
+    with_steps = [ref for ref in refs if any(_is_step(title, wanted) for title in titles[ref])]
+    logs = _read_each(files, with_steps, wanted)
+    if any_series and not wanted.step and not any(wanted.scores_among(log.series) for log in logs):
+        others = [ref for ref in refs if ref not in with_steps and wanted.scores_among(titles[ref])]
+        logs = _read_each(files, others, wanted) or logs
+    logs = _with_side_tables(logs, wanted)
+    # A file that is named as the logs are, but holds no curve, is of a run that crashed at its start.
+    read, usual = {log.path: log for log in logs}, {_kind(log.path) for log in logs}
+    return [read.get(ref) or _empty_log(files, ref) for ref in refs if _kind(ref) in usual]
+
+
+def _kind(ref: str) -> str:
+    return without_numbers(posixpath.basename(ref))
+
+
+def _first_cells(files: Files, ref: str) -> list[str]:
+    """The cells of the first lines, among which the titles are."""
+    lines = start_of(files, ref).decode(errors="ignore").replace("\0", "").strip().splitlines()[:8]
+    return [cell.strip('" ') for line in lines for cell in re.split(r"[,;\t|]", line)]
+
+
+def _is_step(title: str, wanted: Wanted) -> bool:
+    return fold(title) == fold(wanted.step) if wanted.step else bool(STEP.fullmatch(fold(title)))
+
+
+def _read_each(files: Files, refs: list[str], wanted: Wanted) -> list[RunLog]:
+    results = files.each(partial(_read, wanted), refs, "reading runs")
+    return [log for result in results if (log := result())]
+
+
+def _empty_log(files: Files, ref: str) -> RunLog:
+    folder = posixpath.dirname(ref)
+    return with_config(files, RunLog(ref, folder if posixpath.basename(ref) in tables.NAMES else ref), folder)
+
+
+def _read(wanted: Wanted, files: Files, ref: str) -> RunLog | None:
+    """None for a table that is no series."""
+    if len(files.read(ref).strip().splitlines()) < 2:
+        return _empty_log(files, ref)
+    table = registry.read_table(files, ref)
+    step = wanted.step or tables.step_column(table)
+    if not step:
+        scores = wanted.scores_among(table.header)
+        axes = [title for title in table.header if title not in scores] or table.header[:-1]
+        step = tables.rising_column(table, axes)
+    if not step and all(map(table.is_numeric, table.header)):
+        step, table = "row", table.with_column("row", Texts(map(str, np.arange(1, len(table) + 1))))
+    return log_of(files, table, step) if step else None
+
+
+def log_of(files: Files, table: Table, step: str) -> RunLog:
+    """The one run that a file holds, with the configuration beside it."""
+    log = tables.with_status(tables.with_curves(_empty_log(files, table.path), table, step))
+    if table.path.lower().endswith(".csv") and _is_cut_off(files.read(table.path)):
+        return replace(log, status="cut off in its last row")
+    return log
+
+
+def _is_cut_off(data: bytes) -> bool:
+    """Whether the last line has no end, and fewer cells than the header."""
+    if data.rstrip(b" ").endswith((b"\n", b"\r")):
+        return False
+    header, *_, last = data.strip().splitlines()
+    return any(last.count(mark) < header.count(mark) for mark in b",;")
+
+
+def _with_side_tables(logs: list[RunLog], wanted: Wanted) -> list[RunLog]:
+    """A table without the score, such as train.csv beside val.csv, joins the only run of its folder."""
+    scored = defaultdict(list)
+    for log in logs:
+        if wanted.scores_among(log.series):
+            scored[posixpath.dirname(log.path)].append(log.path)
+    kinds = {_kind(path) for paths in scored.values() for path in paths}
+    runs = {log.path: log for log in logs}
+    for log in logs:
+        beside = scored[posixpath.dirname(log.path)]
+        if len(beside) == 1 and _kind(log.path) not in kinds:
+            run = runs[beside[0]]
+            more = runs.pop(log.path).series
+            if log.step_name == run.step_name:
+                runs[run.path] = replace(run, series=more | run.series)
+    return list(runs.values())

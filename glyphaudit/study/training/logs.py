@@ -1,0 +1,130 @@
+"""The training logs or series at a path: in a tracker's own files, in its export, or in tables."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from glyphaudit.meaning import training
+from glyphaudit.model import UsageError
+from glyphaudit.model.plan import Seeds, names, where_columns
+from glyphaudit.model.words import fold, listing, natural_order
+from glyphaudit.readers import trackers
+from glyphaudit.readers.table import Table
+from glyphaudit.readers.trackers import mlflow, table_files, tables, trainer_state
+from glyphaudit.readers.trackers.log import FINISHED, RunLog
+from glyphaudit.storage import limits
+from glyphaudit.storage.files import Files
+from glyphaudit.study import seeds
+from glyphaudit.study.loading.loader import Loader
+from glyphaudit.study.training import exports
+
+
+def read(loader: Loader, path: str, spec: Seeds) -> Table | list[RunLog]:
+    """The runs at a path. A table comes back as it is if it already holds one result a run."""
+    if not _is_table(loader, path):
+        return read_runs(loader, [path], spec)
+    table = loader.table(path)
+    return _runs_in_table(loader, table, spec, bool(spec.pick or spec.step)) or table
+
+
+def read_runs(loader: Loader, paths: Sequence[str], spec: Seeds) -> list[RunLog]:
+    """The runs in files, folders and globs that are known to hold training logs or other series."""
+    files, path = loader.files, listing(paths)
+    if len(paths) == 1 and _is_table(loader, paths[0]):
+        if logs := _runs_in_table(loader, loader.table(paths[0]), spec, is_series=True):
+            return logs
+        raise UsageError(f"{path} has no column that counts the steps of a run. Give --step with its title.")
+    found = sorted({ref for one in paths for ref in trackers.files_below(files, one)}, key=natural_order)
+    logs = _in_best_format(files, found, spec)
+    if not logs:
+        along = f'a column "{spec.step}"' if spec.step else "a row for each step"
+        raise UsageError(
+            f"{path} holds no run with a logged metric. glyphaudit reads CSV logs with {along}, "
+            "trainer_state.json, TensorBoard's event files and MLflow's stores. "
+            "From W&B, export the runs as CSV."
+        )
+    if spec.step and fold(spec.step) not in {fold(log.step_name) for log in logs}:
+        raise UsageError(f"--step has no effect on {path}: its tracker records the step of each value.")
+    return logs
+
+
+def _is_table(loader: Loader, path: str) -> bool:
+    if path in loader.in_memory:
+        return True
+    is_file = trackers.files_below(loader.files, path) == [loader.files.ref(path)]
+    return is_file and not (trackers.is_log(path) or path.endswith(mlflow.DATABASES))
+
+
+def _runs_in_table(loader: Loader, table: Table, spec: Seeds, is_series: bool) -> list[RunLog]:
+    exported = exports.runs_in_table(table, spec) or exports.runs_in_chart(table)
+    return exported or _curves(loader, table, spec, is_series)
+
+
+def _in_best_format(files: Files, found: list[str], spec: Seeds) -> list[RunLog]:
+    """The runs in the first format that holds the score to the end of training, or else in the nearest."""
+    wanted = table_files.Wanted(step=spec.step)
+    if given := names(spec.score):
+        wanted = replace(wanted, scores_among=partial(training.metrics_named, given[0]))
+    usable = []
+    for logs in trackers.readings(files, found, wanted):
+        limits.within(len(logs), limits.RUNS, "runs")
+        if not (logged := {name for log in logs for name in log.series}):
+            continue
+        has_score = bool(wanted.scores_among(logged))
+        # Hugging Face may keep only the best checkpoint, whose state ends early. Its event files go on.
+        is_partial = any(log.path.endswith(trainer_state.NAME) and log.status != FINISHED for log in logs)
+        if has_score and not is_partial:
+            return logs
+        usable.append((has_score, logs))
+    return max(usable, key=lambda one: one[0])[1] if usable else []
+
+
+def _curves(loader: Loader, table: Table, spec: Seeds, is_series: bool) -> list[RunLog]:
+    """A table with a row for each step of each run. Its text columns and its seed tell the runs apart."""
+    chosen = {fold(column) for column in where_columns(spec.where)}
+    if spec.step and not table.has(spec.step):
+        raise UsageError(f'{table.path} has no column "{spec.step}" that --step names.')
+    step = spec.step or (tables.step_column(table) if is_series else seeds.step_column(table, spec))
+    if not is_series and (not step or fold(step) in chosen):
+        return []
+    named = (spec.id, spec.variant, spec.task_column)
+    given = {fold(name) for key in named for name in (key or "").split("+")}
+    keys = [
+        title
+        for title in table.header
+        if fold(title) != fold(step or "") and _names_runs(table, title, given | chosen)
+    ]
+    by_run: dict[tuple[str, ...], list[int]] = {}
+    for row, values in enumerate(zip(*map(table.names, keys), range(len(table)), strict=True)):
+        by_run.setdefault(values[:-1], []).append(row)
+    kept = [place for place, title in enumerate(table.header) if title not in keys]
+    header, arrays = tuple(table.header[i] for i in kept), tuple(table.arrays[i] for i in kept)
+    rest = replace(table, header=header, arrays=arrays)
+    longest = rest.take(np.array(max(by_run.values(), key=len)))
+    step = spec.step or tables.step_column(rest) or step or _untitled_axis(longest, spec)
+    if not step:
+        return []
+    if len(by_run) == 1 and table.path not in loader.in_memory:
+        log = table_files.log_of(loader.files, rest, step)
+        return [replace(log, config=log.config | dict(zip(keys, next(iter(by_run)), strict=True)))]
+    logs = []
+    for values, rows in by_run.items():
+        log = RunLog(table.path, " ".join(values) or table.path, config=dict(zip(keys, values, strict=True)))
+        logs.append(tables.with_curves(log, rest.take(np.array(rows)), step))
+    return logs
+
+
+def _untitled_axis(run: Table, spec: Seeds) -> str | None:
+    """A column such as "time", which rises along a run and is not its score."""
+    scores = {title for score in names(spec.score) for title in training.metrics_named(score, run.header)}
+    return tables.rising_column(run, (t for t in run.header if t not in scores)) if len(run) > 2 else None
+
+
+def _names_runs(table: Table, title: str, given: set[str]) -> bool:
+    if tables.PART.fullmatch(fold(title)):
+        return fold(title) in given
+    if fold(title) in given or training.is_run_number(title):
+        return True
+    return not table.is_numeric(title) and 0 < len(table.column(title).distinct()) * 2 <= len(table)
