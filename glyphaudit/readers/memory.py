@@ -1,6 +1,7 @@
-"""Results that Python hands over: tables of any library, and arrays."""
+"""Results that Python hands over: tables of any library, dicts, lists of records, and arrays."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,13 +12,19 @@ from numpy.typing import NDArray
 from glyphaudit.model import ReadError
 from glyphaudit.readers.table import Table, from_arrow
 from glyphaudit.readers.tabular.frames import from_pandas
+from glyphaudit.readers.tabular.json_shapes import shape
+from glyphaudit.readers.tabular.nested import read_json
+from glyphaudit.storage import limits
+from glyphaudit.storage.stream import naming
 
 
 def read_memory(data: Any, name: str) -> tuple[Table | NDArray[Any], str]:
     """The content and its SHA-256. `name` stands for a file's path in messages."""
     if isinstance(data, np.ma.MaskedArray) and np.count_nonzero(data.mask):
         raise ReadError("has masked values. Give it as a Series or a DataFrame, where they are blanks.", name)
-    if (table := _as_table(data)) is None:
+    with naming(name):
+        table = _as_table(data)
+    if table is None:
         array = _as_array(data, name)
         return array, hashlib.sha256(f"{array.dtype}{array.shape}".encode() + array.tobytes()).hexdigest()
     if not len(table):
@@ -34,7 +41,37 @@ def _as_table(data: Any) -> Table | None:
         return from_arrow(data.to_arrow() if hasattr(data, "to_arrow") else pa.table(data))
     if isinstance(data, np.ndarray) and data.dtype.names:
         return Table.of({title: data[title] for title in data.dtype.names})
+    if isinstance(data, Mapping):
+        document = _as_json(data, 0)
+        return read_json(_by_row(document) or document, None)
+    if isinstance(data, list | tuple) and data and isinstance(data[0], Mapping):
+        return read_json(_as_json(data, 0), None)
     return None
+
+
+def _as_json(value: Any, depth: int) -> Any:
+    """The value in JSON's own types, with arrays and tensors as lists."""
+    limits.within(depth, limits.NESTING, "levels of nesting")
+    if isinstance(value, Mapping):
+        return {str(key): _as_json(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_as_json(item, depth + 1) for item in value]
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _by_row(document: dict[str, Any]) -> list[dict[str, Any]]:
+    """The records of a dict of columns, as pandas takes it. Empty for another dict, such as lists by id."""
+    columns = list(document.values())
+    if not all(isinstance(column, list) for column in columns) or any(map(str.isdigit, document)):
+        return []
+    if any(isinstance(item, dict) for column in columns for item in column[:1]):
+        return []
+    are_ids = len(document) > max(map(len, columns), default=0) and len(set(map(shape, document))) == 1
+    if are_ids:
+        return []
+    if len(set(map(len, columns))) > 1:
+        raise ReadError("has columns of different lengths")
+    return [dict(zip(document, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
 def _as_array(data: Any, name: str) -> NDArray[Any]:

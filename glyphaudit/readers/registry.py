@@ -1,6 +1,10 @@
 """Choose the reader for a file, among the plug-ins and the built-in formats."""
 
+import gzip
+import io
 import posixpath
+import re
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
@@ -12,12 +16,11 @@ from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.words import listing
 from glyphaudit.readers.table import Table
 from glyphaudit.registry import blamed_on, is_plugin, note_use, plugins
-from glyphaudit.storage import parsing
+from glyphaudit.storage import limits, parsing
 from glyphaudit.storage.files import Files
 from glyphaudit.storage.stream import naming
 
 BUILT_IN = (
-    "readers.tabular.delimited:READER",
     "readers.tabular.parquet:READER",
     "readers.tabular.workbook:READER",
     "readers.detections.coco:READER",
@@ -28,8 +31,18 @@ BUILT_IN = (
     "readers.tabular.outcomes:READER",
     "readers.tabular.nested:JSON",
     "readers.tabular.nested:JSON_LINES",
+    "readers.tabular.delimited:READER",
+    "readers.tabular.delimited:OTHER_SUFFIX",
 )
 """Each as module:name in glyphaudit. The first that matches reads the file, so general ones come last."""
+_GZIPPED = (".csv.gz", ".tsv.gz", ".txt.gz", ".json.gz", ".jsonl.gz")
+_LFS_POINTER = re.compile(rb"version https://git-lfs\.github\.com/spec/v\d+\s+oid ")
+_STARTS_AS_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
+_NEXT_RECORD = re.compile(rb"\s*\{")
+
+
+class UnknownLayout(UsageError):
+    """The file may be sound, but we cannot tell how it is laid out. The message follows the file's name."""
 
 
 @dataclass
@@ -42,17 +55,48 @@ class InputFile:
     records: str | None = None
     """What the user gave as --records: a path into JSON, or the sheet of a workbook."""
 
-    @property
+    @cached_property
     def suffix(self) -> str:
-        return posixpath.splitext(self.ref)[1].lower()
+        """The suffix that its content calls for: .jsonl for JSON Lines in a .json, .csv for a .csv.gz."""
+        written = posixpath.splitext(self.ref.lower().removesuffix(".gz"))[1]
+        if written in (".jsonl", ".ndjson") or not _STARTS_AS_JSON.match(self.data):
+            return written
+        end = self.data.find(b"\n", self.data.find(b"{"))
+        has_next = end > 0 and _NEXT_RECORD.match(self.data, end)
+        if has_next and self.data[max(0, end - 80) : end].rstrip().endswith(b"}"):
+            return ".jsonl"
+        return written if written in (".csv", ".tsv") else ".json"
 
     @cached_property
     def data(self) -> bytes:
-        return self.files.read(self.ref)
+        """Its bytes, unpacked if they are gzipped."""
+        data = self.files.read(self.ref)
+        if _LFS_POINTER.match(data):
+            raise UsageError(
+                f"{self.ref} is a Git LFS pointer, and its content was never fetched. "
+                "Run `git lfs pull` in its repository, or ask the sender for the file itself."
+            )
+        return _gunzipped(data) if data.startswith(b"\x1f\x8b") else data
 
     @cached_property
     def json(self) -> Any:
         return parsing.parse_json(parsing.text(self.data))
+
+
+def _gunzipped(data: bytes) -> bytes:
+    parts, size = [], 0
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+            while part := stream.read(2**24):
+                size += len(part)
+                limits.expansion(len(data), size)
+                parts.append(part)
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise ReadError(
+            f"is cut off or damaged, and cannot be unpacked: {error}",
+            remedy="Ask the sender for a whole copy.",
+        ) from error
+    return b"".join(parts)
 
 
 @dataclass(frozen=True)
@@ -61,7 +105,7 @@ class Reader:
 
     name: str
     suffixes: tuple[str, ...]
-    """In lower case, with the dot."""
+    """In lower case, with the dot. With none, `matches` is asked about every file."""
     read: Callable[[InputFile], Sequence[Any]]
     """What the file holds: tables, logs or other content. It raises ReadError for a bad file."""
     matches: Callable[[InputFile], bool] = lambda file: True
@@ -82,7 +126,16 @@ def readers() -> Iterator[Reader]:
 
 def suffixes() -> tuple[str, ...]:
     """Every suffix that some reader takes."""
-    return tuple(dict.fromkeys(suffix for reader in readers() for suffix in reader.suffixes))
+    return (*dict.fromkeys(suffix for reader in readers() for suffix in reader.suffixes), *_GZIPPED)
+
+
+def _has_suffix(file: InputFile, reader: Reader) -> bool:
+    if not reader.suffixes:
+        return True
+    # A plug-in's own suffix holds even where the content is JSON.
+    return file.suffix in reader.suffixes or (
+        is_plugin(reader) and file.ref.lower().endswith(reader.suffixes)
+    )
 
 
 def reader_of(file: InputFile, tables_only: bool = False) -> Reader:
@@ -90,9 +143,8 @@ def reader_of(file: InputFile, tables_only: bool = False) -> Reader:
     with naming(file.ref):
         for reader in readers():
             is_wanted = reader.gives_tables or not tables_only
-            if is_wanted and file.ref.lower().endswith(reader.suffixes) and reader.matches(file):
+            if is_wanted and _has_suffix(file, reader) and reader.matches(file):
                 return reader
-    file.files.source(file.ref)  # a file that is missing has that as its fault
     raise UsageError(
         f"{file.ref} is not in a format that glyphaudit reads. "
         f"Results may be {listing(suffixes(), 20, 'or')}."
@@ -103,7 +155,10 @@ def read_file(file: InputFile, tables_only: bool = False) -> list[Any]:
     reader = reader_of(file, tables_only)
     note_use(reader)
     with naming(file.ref), blamed_on(f"that reads {file.ref}") if is_plugin(reader) else nullcontext():
-        content = reader.read(file)
+        try:
+            content = reader.read(file)
+        except UnknownLayout as error:
+            raise UsageError(f"{file.ref} {error}") from error
         if not content or any(isinstance(one, Table) and not len(one) for one in content):
             raise ReadError("has no rows")
     return [replace(one, path=file.ref) if isinstance(one, Table) else one for one in content]

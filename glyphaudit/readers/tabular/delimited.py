@@ -15,36 +15,45 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from glyphaudit.model import ReadError
-from glyphaudit.readers import arrow
-from glyphaudit.readers.registry import Reader
+from glyphaudit.readers import arrow, cells
+from glyphaudit.readers.registry import InputFile, Reader
 from glyphaudit.readers.table import Table
-from glyphaudit.readers.tabular.headers import PREVIEW_ROWS, below_header, header_row
+from glyphaudit.readers.tabular.headers import PREVIEW_ROWS, as_table, header_row, starts_with_sample
 from glyphaudit.readers.texts import Texts
 from glyphaudit.storage import limits, parsing
 
 _PREVIEW_BYTES = 2**20
 _END = "\0"
 """Starts a row that we add below the file. An unclosed quote swallows it."""
+_QUOTED_CELL = re.compile(rb'(?<![^\t\n]) *"[^"]*+(?:""[^"]*+)*+"(?= *(?:[\t\n]|\Z))')
 
 
 def read_delimited(data: bytes) -> Table:
     data = _checked(data)
     delimiter, rows = _preview(data)
+    if not _agreement(rows) and _is_spaced(rows):
+        data = re.sub(rb"(?<=[^ \n]) +(?=[^ \n])", b"\t", data)
+        delimiter, rows = _preview(data)
+    has_quoting = delimiter != "\t" or _quotes_cells(data)
+    if delimiter == "\t":
+        rows = _first_rows(data, delimiter, has_quoting)
     if _has_row_names(data, rows):
         data, rows[0] = delimiter.encode() + data, ["", *rows[0]]
     top = header_row(rows)
-    width, newlines = len(rows[top]), data.count(b"\n")
+    has_header = not starts_with_sample(rows[top:])
+    width = len(rows[top]) if has_header else max(map(len, rows[top:]))
+    newlines = data.count(b"\n")
     limits.within(width, limits.COLUMNS, "columns")
     limits.within(newlines, limits.ROWS, "rows")
     limits.filled_enough(newlines, width, len(data))
     skipped = top + sum(cell.count("\n") for row in rows[:top] for cell in row)
     body = _without_padding(data.split(b"\n", skipped)[-1], delimiter)
-    columns = _columns(body, delimiter, width, skipped + 1)
+    columns = _columns(body, delimiter, width, skipped + 1, has_quoting)
     lines = np.arange(len(columns[0]), dtype=np.int32) + skipped + 1
     if lines[-1] < newlines + (not data.endswith(b"\n")):  # some quoted cells span lines
         spans = np.sum([arrow.to_numpy(pc.count_substring(one.arrow, "\n")) for one in columns], axis=0)
         lines[1:] += np.cumsum(spans)[:-1]
-    return replace(below_header(columns, lines), comma_is_decimal=delimiter == ";")
+    return replace(as_table(columns, lines, has_header), comma_is_decimal=delimiter == ";")
 
 
 def _checked(data: bytes) -> bytes:
@@ -59,15 +68,67 @@ def _checked(data: bytes) -> bytes:
 
 def _preview(data: bytes) -> tuple[str, list[list[str]]]:
     """The delimiter that splits the first rows most evenly, and those rows."""
-    head = data[:_PREVIEW_BYTES].decode(errors="ignore")
-    csv.field_size_limit(max(csv.field_size_limit(), _PREVIEW_BYTES))
-    rows = {
-        mark: list(islice(csv.reader(io.StringIO(head), delimiter=mark, skipinitialspace=True), PREVIEW_ROWS))
-        for mark in ",\t;|"
-        if mark == "," or mark in head
-    }
-    best = max(rows, key=lambda mark: (_agreement(rows[mark]), _agreement(rows[mark]) and mark in "\t;"))
+    head = data[:_PREVIEW_BYTES]
+    rows = {mark: _first_rows(head, mark, True) for mark in ",\t;|" if mark == "," or mark.encode() in head}
+    if "\t" in rows and _agreement(unquoted := _first_rows(head, "\t", False)) > _agreement(rows["\t"]):
+        # Quoted cells of a CSV may hold tabs too, but then its first line has none.
+        rows["\t"] = unquoted if len(unquoted[0]) > 1 or not _agreement(rows[","]) else rows["\t"]
+
+    def merit(mark: str) -> tuple[bool, int, bool]:
+        agreeing = _agreement(rows[mark])
+        splits_all = agreeing > 0 and agreeing == sum(map(any, rows[mark]))
+        return splits_all, agreeing, agreeing > 0 and mark in "\t;"
+
+    best = max(rows, key=merit)
     return best, rows[best]
+
+
+def _first_rows(data: bytes, delimiter: str, has_quoting: bool) -> list[list[str]]:
+    csv.field_size_limit(max(csv.field_size_limit(), _PREVIEW_BYTES))
+    head = io.StringIO(data[:_PREVIEW_BYTES].decode(errors="ignore"))
+    rows = csv.reader(
+        head,
+        delimiter=delimiter,
+        skipinitialspace=True,
+        quoting=csv.QUOTE_MINIMAL if has_quoting else csv.QUOTE_NONE,
+    )
+    return list(islice(rows, PREVIEW_ROWS))
+
+
+def _is_spaced(rows: list[list[str]]) -> bool:
+    """Whether spaces split every row evenly, with a column of numbers, as numpy.savetxt writes them."""
+    words = [row[0].split() for row in rows if row and not row[0].startswith("#")]
+    if (
+        len(words) < 3
+        or any(len(row) > 1 for row in rows)
+        or len(set(map(len, words))) > 1
+        or len(words[0]) < 2
+    ):
+        return False
+    return any(all(map(cells.is_number, column)) for column in zip(*words[1:], strict=True))
+
+
+def _quotes_cells(data: bytes) -> bool:
+    """Whether the quotation marks of a TSV enclose its cells. Many writers leave them as part of the text."""
+    if b'"' not in data:
+        return True
+    quoted = list(_QUOTED_CELL.finditer(data))
+    if spanning := [cell for cell in quoted if b"\n" in cell[0]]:
+        # Between two marks that belong to the text lie whole rows. The lines of one cell have fewer tabs.
+        tabs = max(
+            line.count(b"\t")
+            for line in data[: spanning[0].start()].split(b"\n", PREVIEW_ROWS)[:PREVIEW_ROWS]
+        )
+        lines = [line for cell in spanning[:PREVIEW_ROWS] for line in _lines_around(data, cell) if line]
+        return sum(line.count(b"\t") >= tabs for line in lines) <= 0.8 * len(lines)
+    # A file that quotes its cells may be cut off inside the last one.
+    end = max(data.rfind(b"\n"), quoted[-1].end()) if quoted else len(data)
+    return data.count(b'"', 0, end) == sum(cell[0].count(b'"') for cell in quoted)
+
+
+def _lines_around(data: bytes, cell: re.Match[bytes]) -> list[bytes]:
+    end = data.find(b"\n", cell.end())
+    return data[data.rfind(b"\n", 0, cell.start()) + 1 : end if end > 0 else None].split(b"\n")
 
 
 def _has_row_names(data: bytes, rows: list[list[str]]) -> bool:
@@ -92,10 +153,10 @@ def _without_padding(body: bytes, delimiter: str) -> bytes:
     return re.sub(rb'(?<![^%b\n])(?: *+("[^"]*+(?:""[^"]*+)*+"?)| +)' % mark, rb"\1", body)
 
 
-def _columns(body: bytes, delimiter: str, width: int, first_line: int) -> list[Texts]:
+def _columns(body: bytes, delimiter: str, width: int, first_line: int, has_quoting: bool) -> list[Texts]:
     """Every row's cells. Short rows are filled with blanks, and long ones lose their blank cells."""
     end = ("" if body.endswith(b"\n") else "\n") + _END + delimiter * (width - 1) + "\n"
-    columns, uneven = _parse(body + end.encode(), delimiter, width)
+    columns, uneven = _parse(body + end.encode(), delimiter, width, has_quoting)
     evened = []
     for row in uneven:
         text, *extra = row.text.rsplit(delimiter, max(0, row.actual_columns - width))
@@ -111,14 +172,14 @@ def _columns(body: bytes, delimiter: str, width: int, first_line: int) -> list[T
         line = first_line + body.count(b"\n") + end.count("\n") - opened.rstrip("\n").count("\n") - 1
         raise ReadError(f"is cut off inside a quoted cell that starts at line {line}")
     if uneven:
-        more, _ = _parse("".join(evened).encode(), delimiter, width)
+        more, _ = _parse("".join(evened).encode(), delimiter, width, has_quoting)
         is_uneven = np.isin(np.arange(len(columns[0]) + len(uneven)), [row.number - 1 for row in uneven])
         order = np.argsort(np.argsort(is_uneven, kind="stable"))
         columns = [Texts.concat(pair)[order] for pair in zip(columns, more, strict=True)]
     return [column[:-1] for column in columns]
 
 
-def _parse(body: bytes, delimiter: str, width: int) -> tuple[list[Texts], list[Any]]:
+def _parse(body: bytes, delimiter: str, width: int, has_quoting: bool) -> tuple[list[Texts], list[Any]]:
     """The columns of the rows that have `width` cells, and the other rows. Only one thread numbers those."""
     titles, uneven = list(map(str, range(width))), []
 
@@ -131,6 +192,7 @@ def _parse(body: bytes, delimiter: str, width: int) -> tuple[list[Texts], list[A
         pyarrow.csv.ReadOptions(use_threads=False, block_size=min(len(body), 2**30), column_names=titles),
         pyarrow.csv.ParseOptions(
             delimiter=delimiter,
+            quote_char='"' if has_quoting else False,
             newlines_in_values=True,
             ignore_empty_lines=False,
             invalid_row_handler=set_aside,
@@ -141,4 +203,15 @@ def _parse(body: bytes, delimiter: str, width: int) -> tuple[list[Texts], list[A
     return [Texts(column) for column in table.columns], uneven
 
 
+def _looks_like_table(file: InputFile) -> bool:
+    """Whether the first lines are text that splits evenly into cells, some of them numbers."""
+    head = file.data[:_PREVIEW_BYTES]
+    if b"\0" in head:
+        return False
+    rows = [row for row in _preview(head.replace(b"\r\n", b"\n").replace(b"\r", b"\n"))[1] if row]
+    is_even = len(rows) > 2 and _agreement(rows) == len(rows)
+    return (is_even and any(map(cells.is_number, rows[1]))) or _is_spaced(rows)
+
+
 READER = Reader("CSV", (".csv", ".tsv", ".tab", ".txt"), lambda file: [read_delimited(file.data)])
+OTHER_SUFFIX = replace(READER, suffixes=(), matches=_looks_like_table)

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from glyphaudit.readers import arrow, cells
 from glyphaudit.readers.table import UNNAMED, Table, from_arrow
-from glyphaudit.readers.tabular.nested import VALUE
+from glyphaudit.readers.tabular.json_shapes import VALUE
 
 _COUNTED = ("seed", "run", "fold", "split")
 """What numbered columns can stand for, as after a pivot."""

@@ -17,7 +17,7 @@ from glyphaudit.model.words import listing
 from glyphaudit.readers import cells
 from glyphaudit.readers.registry import Reader
 from glyphaudit.readers.table import Table
-from glyphaudit.readers.tabular.headers import PREVIEW_ROWS, below_header, header_row
+from glyphaudit.readers.tabular.headers import PREVIEW_ROWS, as_table, header_row, starts_with_sample
 from glyphaudit.readers.texts import Texts
 from glyphaudit.storage import limits
 from glyphaudit.storage.extras import need
@@ -133,7 +133,8 @@ def _sheet(grid: Grid) -> Table:
     grid = [row[:width] + [""] * (width - len(row)) for row in grid[:height]]
     top = header_row(grid[:PREVIEW_ROWS])
     columns = [Texts(column) for column in zip(*grid[top:], strict=True)]
-    return replace(below_header(columns, np.arange(top, len(grid)) + 1), line_word="row")
+    has_header = not starts_with_sample(grid[top:PREVIEW_ROWS])
+    return replace(as_table(columns, np.arange(top, len(grid)) + 1, has_header), line_word="row")
 
 
 READER = Reader("Excel", (".xlsx",), lambda file: read_xlsx(file.data, file.records))
