@@ -1,7 +1,7 @@
 """The few types that every layer above shares: metrics, predictions, runs and tasks."""
 
 from glyphaudit.core.diagnostics import Diagnostics
-from glyphaudit.core.metric import FRACTION, NON_NEGATIVE, Metric
+from glyphaudit.core.metric import FRACTION, NON_NEGATIVE, Definition, Metric
 from glyphaudit.core.predictions import Outputs, Predictions
 from glyphaudit.core.run import Run
 from glyphaudit.core.samples import SET_ASIDE, UNKNOWN, Samples
@@ -16,6 +16,7 @@ __all__ = [
     "NON_NEGATIVE",
     "SET_ASIDE",
     "UNKNOWN",
+    "Definition",
     "Diagnostics",
     "Flags",
     "Floats",
