@@ -26,16 +26,16 @@ TaskRuns = tuple[str | None, list[Run], Seeds]
 
 
 def runs_by_task(spec: Seeds, loader: Loader) -> Iterator[TaskRuns]:
-    from glyphaudit.study.training import experiment, sources
+    from glyphaudit.study.training import experiment, logs
 
     if not spec.paths:
         raise UsageError(f'The seed experiment "{spec.name}" needs a path.')
-    read = [sources.read(loader, path, spec) for path in spec.paths]
+    read = [logs.read(loader, path, spec) for path in spec.paths]
     named = list(zip(_names(spec), read, strict=True))
     tables = [(name, one) for name, one in named if isinstance(one, Table)]
     if not tables:
-        logs = [(name, log) for name, own in named if isinstance(own, list) for log in own]
-        yield from experiment.runs_in(logs, spec, loader.diagnostics)
+        runs = [(name, log) for name, own in named if isinstance(own, list) for log in own]
+        yield from experiment.runs_in(runs, spec, loader.diagnostics)
         return
     if len(tables) < len(named):
         raise UsageError(f"{tables[0][1].path} holds one result a run, and other paths hold training logs.")

@@ -26,7 +26,7 @@ from glyphaudit.storage.files import Files, attempt
 from glyphaudit.storage.inventory import MANIFEST_FILES
 from glyphaudit.storage.roles import PLAN, kind_of
 from glyphaudit.study.loading.loader import default_names
-from glyphaudit.study.training.sources import is_export
+from glyphaudit.study.training.exports import is_export
 
 _TRUTH = re.compile(
     r"(test_|val_)?(truth|ground_?truth|gt|gold|labels?|labels(tr|ts)|targets?|answers|masks|y_true|y_test|references?|annotations)(_test|_masks|_labels)?"
