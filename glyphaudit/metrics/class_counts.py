@@ -15,7 +15,7 @@ _NONE = 1e-9
 
 
 class Counts(NamedTuple):
-    """Each is (batch, classes), but `total` is (batch, 1)."""
+    """Each is (batch, classes), but `total` is (batch, 1) where all classes have the same samples."""
 
     hits: Floats
     true: Floats
@@ -43,6 +43,7 @@ class ClassCounts(Statistics):
     """`cells` says where the hits, the true labels and the predicted labels are."""
 
     discrete = True
+    counts_type = Counts
 
     def __init__(
         self, cells: tuple[Cells, Cells, Cells], classes: int, present: Flags, formula: Formula
@@ -51,20 +52,54 @@ class ClassCounts(Statistics):
         self.most_groups = max(BLOCKS, _CELLS // classes)
 
     def _counts(self, groups: Index, count: int, weights: Floats) -> list[Floats]:
-        size = count * self.classes
-        by_class = [
-            np.bincount(groups[rows] * self.classes + own, weights[rows], size) for rows, own in self.cells
-        ]
-        totals = [*by_class, np.bincount(groups, weights, count)]
-        return [one.reshape(count, -1).astype(np.float64, copy=False) for one in totals]
+        by_class = [self._by_class(cells, groups, count, weights) for cells in self.cells]
+        return [*by_class, np.bincount(groups, weights, count).astype(np.float64, copy=False)[:, None]]
+
+    def _by_class(self, cells: Cells, groups: Index, count: int, weights: Floats) -> Floats:
+        """The weight of these cells in each group and class."""
+        rows, classes = cells
+        totals = np.bincount(groups[rows] * self.classes + classes, weights[rows], count * self.classes)
+        return totals.reshape(count, -1).astype(np.float64, copy=False)
 
     def aggregate(self, weights: Floats) -> Floats:
         together = np.zeros(weights.shape[1], np.intp)
         counts = (self._counts(together, 1, one) for one in weights)
-        return self.formula(Counts(*map(np.concatenate, zip(*counts, strict=True))))
+        return self.formula(self.counts_type(*map(np.concatenate, zip(*counts, strict=True))))
 
     def without_each(self, groups: Index, count: int, weights: Floats) -> Floats:
-        return self.formula(Counts(*(one.sum(axis=0) - one for one in self._counts(groups, count, weights))))
+        rest = (one.sum(axis=0) - one for one in self._counts(groups, count, weights))
+        return self.formula(self.counts_type(*rest))
+
+
+class _OfLabels(Counts):
+    @property
+    def seen(self) -> Flags:
+        """Every label that was measured counts, even if it is never true or predicted, as in scikit-learn."""
+        return np.broadcast_to(self.total > _NONE, self.hits.shape)
+
+
+class LabelCounts(ClassCounts):
+    """The same for several labels a sample. `true`, `predicted` and `unmeasured` are (rows, labels)."""
+
+    counts_type = _OfLabels
+
+    def __init__(
+        self, true: Flags, predicted: Flags, unmeasured: Flags | None, present: Flags, formula: Formula
+    ) -> None:
+        cells = _cells(true & predicted), _cells(true), _cells(predicted)
+        super().__init__(cells, true.shape[1], present, formula)
+        self.unmeasured = None if unmeasured is None else _cells(unmeasured)
+
+    def _counts(self, groups: Index, count: int, weights: Floats) -> list[Floats]:
+        *counts, total = super()._counts(groups, count, weights)
+        if self.unmeasured is not None:
+            total = total - self._by_class(self.unmeasured, groups, count, weights)
+        return [*counts, total]
+
+
+def _cells(flags: Flags) -> Cells:
+    rows, classes = np.nonzero(flags)
+    return rows, classes
 
 
 def mean_of_ratios(top: Floats, bottom: Floats) -> Floats:

@@ -11,25 +11,36 @@ from glyphaudit.metrics.class_counts import mean_of_ratios
 class Ranking(Statistics):
     """Each of `classes` against the rest, averaged over those for which the metric exists.
 
-    `scores` is (rows, classes), and `is_true` says which rows belong to a class.
+    `scores` is (rows, classes), and `is_true` says which rows belong to a class. `unmeasured`, of the
+    same shape, leaves a row out for some classes.
     """
 
     discrete = True
 
     def __init__(
-        self, scores: Floats, classes: Iterable[int], is_true: Callable[[int], Flags], present: Flags
+        self,
+        scores: Floats,
+        classes: Iterable[int],
+        is_true: Callable[[int], Flags],
+        present: Flags,
+        unmeasured: Flags | None = None,
     ) -> None:
-        self.present, self.is_true = present, is_true
+        self.present, self.is_true, self.unmeasured = present, is_true, unmeasured
         self.ranks = {
             one: np.unique(np.nan_to_num(scores[:, one]), return_inverse=True)[1] for one in classes
         }
         self.sizes = sum(map(self._shares, self.ranks), np.zeros(len(present)))
 
+    def _measured(self, one: int, weights: Floats) -> Floats:
+        """The weights, with 0 for the rows whose truth for this class is unknown."""
+        return weights if self.unmeasured is None else weights * ~self.unmeasured[:, one]
+
     def _shares(self, one: int) -> Floats:
         """Each row's share of a class's pairs. The positives carry half, however few they are."""
         positive = self.is_true(one)
-        sides = [max(1, int((side & self.present).sum())) for side in (positive, ~positive)]
-        return np.where(positive, 1 / sides[0], 1 / sides[1])
+        counted = self._measured(one, self.present.astype(np.float64))
+        sides = [max(1, counted[side].sum()) for side in (positive, ~positive)]
+        return self._measured(one, np.where(positive, 1 / sides[0], 1 / sides[1]))
 
     def steps(self, sizes: Floats) -> int:
         """Kish's effective number of samples, since one of a few positives is a large step."""
@@ -40,7 +51,8 @@ class Ranking(Statistics):
 
     def _value(self, weights: Floats) -> float:
         ratios = [
-            self._ratio(ranks, weights * self.is_true(one), weights) for one, ranks in self.ranks.items()
+            self._ratio(ranks, weights * self.is_true(one), self._measured(one, weights))
+            for one, ranks in self.ranks.items()
         ]
         return float(mean_of_ratios(*np.transpose(ratios)[:, None])[0])
 
@@ -81,7 +93,7 @@ class Auroc(Ranking):
         total, defined = np.zeros(count), np.zeros(count)
         for one, ranks in self.ranks.items():
             positive = weights * self.is_true(one)
-            negative = weights - positive
+            negative = self._measured(one, weights) - positive
             won = positive * weight_below(ranks, negative)
             lost = negative * (positive.sum() - weight_below(ranks, positive))
             wins = won.sum() - np.bincount(groups, won + lost, count)

@@ -12,23 +12,30 @@ from glyphaudit.readers import cells
 from glyphaudit.readers.texts import Texts
 
 Split = Callable[[str], list[str]]
+NOT_MEASURED = " (not measured)"
+"""In a list of true labels, it follows one that may or may not apply."""
 _LIST = re.compile(r"\[.*\]", re.DOTALL)
 _ITEM = re.compile(r""""((?:[^"\\]|\\.)*)"|'([^']*)'|([^,\s]+)""")
 
 
 def from_indicators(flags: Floats, classes: Sequence[str] | None, path: str) -> Texts:
-    """From a column of 0 and 1 for each class to each row's label, or list of labels. NaN gives a blank."""
-    known = np.asarray(~np.isnan(flags).any(axis=1))
-    if not np.isin(flags[known], (0, 1)).all():
+    """From a column of 0 and 1 for each class to each row's label, or list of labels.
+
+    A list also names the labels whose cells are blank, so two files agree only if they leave the same blank.
+    """
+    blank = np.isnan(flags)
+    if not np.isin(flags[~blank], (0, 1)).all():
         raise UsageError(
             f"{path} holds several values a row that are not 0 or 1. glyphaudit scores one value a sample; "
             "for anything else, give it a table with each sample's score."
         )
-    names = np.array(classes or [str(number) for number in range(flags.shape[1])])
+    names = classes or [str(number) for number in range(flags.shape[1])]
+    known = ~blank.all(axis=1)
     if (flags[known].sum(axis=1) == 1).all():
-        return Texts.where(known, Texts(names.tolist())[flags.argmax(axis=1)], "")
-    lists = (json.dumps(sorted(names[row == 1].tolist()), ensure_ascii=False) for row in flags)
-    return Texts.where(known, Texts(lists), "")
+        return Texts.where(known, Texts(names)[np.nan_to_num(flags).argmax(axis=1)], "")
+    written = np.array([*names, *(name + NOT_MEASURED for name in names)])
+    listed = np.hstack([flags == 1, blank])
+    return Texts(json.dumps(sorted(written[row].tolist()), ensure_ascii=False) for row in listed)
 
 
 def splitter(values: set[str]) -> Split | None:
@@ -36,7 +43,8 @@ def splitter(values: set[str]) -> Split | None:
     if values and all(map(_LIST.fullmatch, values)):
         lists = [_items(value) for value in values]
         lengths = set(map(len, lists))
-        is_vector = len(lengths) == 1 and min(lengths) > 1 and all(set(own) <= {"0", "1"} for own in lists)
+        items = {item.lower() for own in lists for item in own}
+        is_vector = len(lengths) == 1 and min(lengths) > 1 and items <= {"0", "1", *cells.BLANKS}
         return _places if is_vector else _items
     for mark in "|;,":
         joined = [[part.strip() for part in value.split(mark)] for value in values if mark in value]
@@ -57,4 +65,5 @@ def _items(value: str) -> list[str]:
 
 
 def _places(value: str) -> list[str]:
-    return [str(place) for place, item in enumerate(_items(value)) if item == "1"]
+    items = enumerate(_items(value))
+    return [str(place) + ("" if item == "1" else NOT_MEASURED) for place, item in items if item != "0"]

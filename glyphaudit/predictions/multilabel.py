@@ -2,21 +2,25 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from glyphaudit.core import Flags, Floats, Index, Predictions, Run, Task
+from glyphaudit.core.flaws import Flaw, never_predicted
+from glyphaudit.core.repairs import Candidate, Repair, Skill, Trial, confirmed
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.words import listing
 from glyphaudit.predictions import binary, label_sets
 from glyphaudit.predictions.answers import Answers, distinct, truth_of
 from glyphaudit.predictions.kind import Kind, Setup, one_by_one
-from glyphaudit.predictions.label_sets import Split
+from glyphaudit.predictions.label_sets import NOT_MEASURED, Split
 from glyphaudit.readers.texts import Texts
 
 _MOST_CELLS = 500_000_000
+_FAR_ABOVE_CHANCE = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +36,17 @@ class MultiLabels(Predictions):
     """Each label's probability or logit."""
     positive: int | None = None
     """The one label that --positive names."""
+    unmeasured: Flags | None = None
+    """The cells whose truth is blank, if any. They are not scored, and are False in `true`."""
+
+    @property
+    def measured(self) -> Flags:
+        return np.ones_like(self.true) if self.unmeasured is None else ~self.unmeasured
+
+    @property
+    def flagged(self) -> Flags:
+        """The predicted labels whose truth is known."""
+        return self.predicted if self.unmeasured is None else self.predicted & ~self.unmeasured
 
     @property
     def positive_given(self) -> bool:
@@ -47,19 +62,52 @@ class MultiLabels(Predictions):
         return [self.predicted[rows] @ np.array([hash(name) for name in self.classes])]
 
     def view(self, row: int) -> dict[str, str]:
-        true, predicted = self.true[row], self.predicted[row]
+        true, predicted = self.true[row], self.flagged[row]
         shown = {"prediction": predicted, "missed": true & ~predicted, "added": predicted & ~true}
         named = {key: ", ".join(np.array(self.classes)[flags]) or "none" for key, flags in shown.items()}
         return named if self.present[row] else {}
 
+    def wrong_rows(self) -> Flags:
+        return np.asarray((self.true != self.flagged).any(axis=1) & self.present)
+
+    def output_keys(self) -> Floats:
+        """A random sum over the labels, or over their scores, which only equal rows share."""
+        outputs = self.predicted if self.scores is None else self.scores
+        return np.asarray(np.einsum("ij,j->i", outputs, np.random.default_rng(0).random(len(self.classes))))
+
+    def describe_output(self, row: int) -> str:
+        if self.scores is not None:
+            return "the same scores"
+        return listing(np.array(self.classes)[self.predicted[row]]) or "no label"
+
+    def flaws(self, rival: Predictions | None) -> Iterator[Flaw]:
+        """Scores that stay under the threshold are usual for a hard label, so only constant ones count."""
+        true, flagged = self.true[self.present], self.flagged[self.present]
+        absent = never_predicted(true.sum(axis=0), flagged.sum(axis=0), (true & flagged).sum(axis=0))
+        if self.scores is not None and absent.any():
+            absent &= np.ptp(np.nan_to_num(self.scores[self.present]), axis=0) == 0
+        if absent.any():
+            names = np.array(self.classes)[absent].tolist()
+            sign = f"never predicts {listing(names)}, although it finds the other labels"
+            yield Flaw("class", sign, f"{listing(names)} is left out", undo=partial(_without_labels, names))
+
+    def repair(self, trial: Trial) -> "Repair[MultiLabels] | None":
+        shifts = {1: "its label columns are one too far left", -1: "its label columns are one too far right"}
+        candidates = (
+            Candidate(Repair("shifted", cause, _shifted(self, by)), _skill, _FAR_ABOVE_CHANCE)
+            for by, cause in shifts.items()
+        )
+        return confirmed(self, candidates, trial)
+
     def mistakes(self) -> Iterator[tuple[str, Self]]:
-        swapped = replace(self, true=self.predicted, predicted=self.true, scores=None)
+        swapped = replace(self, true=self.flagged, predicted=self.true, scores=None)
         yield "the truth and the predictions swapped", swapped
         if self.scores is not None:
             yield "hard labels for scores", replace(self, scores=self.predicted.astype(np.float64))
 
     def imputations(self, truth: Texts, runs: Mapping[Predictions, Index]) -> Iterator[Self]:
-        true = _flags(truth, self.split, self.classes)
+        true, unmeasured = _flags(truth, self.split, self.classes)
+        unmeasured = np.vstack([~self.measured, unmeasured])
         for predicted in (true, ~true):
             scores = self.scores
             if scores is not None:
@@ -72,7 +120,29 @@ class MultiLabels(Predictions):
                 predicted=np.vstack([self.predicted, predicted]),
                 present=np.r_[self.present, np.ones(len(truth), bool)],
                 scores=scores,
+                unmeasured=unmeasured if unmeasured.any() else None,
             )
+
+
+def _without_labels(names: list[str], labels: MultiLabels) -> MultiLabels:
+    unmeasured = ~labels.measured | np.isin(labels.classes, names)
+    return replace(labels, true=labels.true & ~unmeasured, unmeasured=unmeasured)
+
+
+def _shifted(labels: MultiLabels, by: int) -> MultiLabels:
+    scores = None if labels.scores is None else np.roll(labels.scores, by, axis=1)
+    return replace(labels, predicted=np.roll(labels.predicted, by, axis=1), scores=scores)
+
+
+def _skill(labels: MultiLabels, rows: Index) -> Skill:
+    """The correlation of the predictions with the truth, once each label's frequency is taken out."""
+    sides = labels.true[rows], labels.predicted[rows] & labels.measured[rows]
+    true, predicted = (side - side.mean(axis=0) for side in sides)
+    by_row = (true * predicted).sum(axis=1)
+    if by_row.sum() <= 0:
+        return Skill(0, 0)
+    correlation = by_row.sum() / np.sqrt((true**2).sum() * (predicted**2).sum())
+    return Skill(float(correlation), float(by_row.sum() ** 2 / (by_row**2).sum() / 2))
 
 
 def _are_logits(scores: Floats) -> bool:
@@ -84,20 +154,21 @@ def _as_chances(scores: Floats) -> Floats:
 
 
 def _names(cells: Texts, split: Split) -> set[str]:
-    return {name for value in cells.distinct() if value for name in split(value)}
+    return {name.removesuffix(NOT_MEASURED) for value in cells.distinct() if value for name in split(value)}
 
 
-def _flags(cells: Texts, split: Split, classes: tuple[str, ...]) -> Flags:
+def _flags(cells: Texts, split: Split, classes: tuple[str, ...]) -> tuple[Flags, Flags]:
+    """For each row and label: whether the cell names it, and whether it calls it not measured."""
     if len(cells) * len(classes) > _MOST_CELLS:
         raise UsageError(
             f"{len(cells):,} rows of {len(classes):,} labels pass the limit of {_MOST_CELLS:,} cells."
         )
-    numbers = {name: number for number, name in enumerate(classes)}
+    numbers = {name: number for number, name in enumerate([*classes, *(c + NOT_MEASURED for c in classes)])}
     codes, values = cells.factorize()
-    flags = np.zeros((len(values), len(classes)), bool)
+    flags = np.zeros((len(values), len(numbers)), bool)
     for row, value in enumerate(values):
         flags[row, [numbers[name] for name in (split(value) if value else ())]] = True
-    return flags[codes]
+    return flags[codes, : len(classes)], flags[codes, len(classes) :]
 
 
 def _accepts(task: Task, _setup: Setup, run: Run) -> bool:
@@ -121,11 +192,22 @@ def _join(task: Task, setup: Setup, run: Run) -> MultiLabels:
         scores = None
     else:
         classes, predicted, scores = _from_scores(run, answers, _names(truth, split), setup)
-        known = np.asarray(~np.isnan(answers.class_scores).any(axis=1))
     by_row, positive = run.texts_by_row(truth), binary.given_positive(list(classes), setup)
     number = None if positive is None else classes.index(positive)
-    true = _flags(by_row, split, classes)
-    return MultiLabels(classes, true, predicted, known & (by_row != ""), split, scores, number)
+    true, unmeasured = _flags(by_row, split, classes)
+    if answers.class_scores is not None:
+        known = ~(np.isnan(answers.class_scores) & ~unmeasured).any(axis=1)
+    labels = MultiLabels(classes, true, predicted, known & (by_row != ""), split, scores, number)
+    return _with_blanks(labels, unmeasured, setup)
+
+
+def _with_blanks(labels: MultiLabels, unmeasured: Flags, setup: Setup) -> MultiLabels:
+    """Where rows are measured in part, a blank cell is no label. Otherwise a blank row lacks its truth."""
+    blank_rows = unmeasured.all(axis=1)
+    if not unmeasured[~blank_rows].any():
+        return replace(labels, present=labels.present & ~blank_rows)
+    setup.diagnostics.infer("each label is scored on the samples whose truth for it is not blank")
+    return replace(labels, unmeasured=unmeasured)
 
 
 def _from_names(
@@ -143,7 +225,8 @@ def _from_names(
             "Name the labels in the same way in the predictions and the truth.",
         )
     classes = tuple(sorted(true | given))
-    return classes, _flags(answers.texts, split, classes), answers.texts != ""
+    predicted, blank = _flags(answers.texts, split, classes)
+    return classes, predicted, (answers.texts != "") & ~blank.any(axis=1)
 
 
 def _from_scores(

@@ -110,7 +110,7 @@ def _matched(truth: _Truth, categories: tuple[int, ...] | None, setup: Setup, ru
         masks = _masks(listed, truth.listed) if scores_masks or not listed.has_boxes else None
     if listed.yolo and not truth.listed.yolo:
         setup.diagnostics.infer(
-            "YOLO's classes count the truth's categories from 0, in the order of their ids"
+            "YOLO's classes count the truth's categories from 0, by id, and skip one that is a heading"
         )
     boxes, areas = listed.boxes, listed.boxes[:, 2] * listed.boxes[:, 3]
     if masks is not None and not listed.has_boxes:

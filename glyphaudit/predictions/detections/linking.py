@@ -67,14 +67,33 @@ def _yolo_as_coco(truth: ObjectList, found: ObjectList) -> ObjectList:
             "whose stem is its own."
         )
     image_ids = [by_stem.get(posixpath.basename(name), f"{name}.txt") for name in found.image_ids]
-    boxes = found.boxes * np.tile(truth.image_sizes[rows_of(image_ids, truth)[found.image]], 2)
+    rows = rows_of(image_ids, truth)[found.image]
+    boxes = found.boxes * np.tile(truth.image_sizes[rows], 2)
     return replace(
         found,
         image_ids=image_ids,
-        category=look_up(found.category, dict(enumerate(sorted(truth.categories)))),
+        category=look_up(found.category, dict(enumerate(_yolo_classes(truth, found, rows)))),
         boxes=boxes,
         areas=boxes[:, 2] * boxes[:, 3],
     )
+
+
+def _yolo_classes(truth: ObjectList, found: ObjectList, rows: Codes) -> list[int]:
+    """The category of each YOLO class. `rows` is each detection's image in the truth.
+
+    Roboflow lists a heading as the first category, and YOLO does not count it. A real class may be without
+    annotations too, so the detections decide: which way do more of them name a class that their image holds?
+    """
+    listed = sorted(truth.categories)
+    if listed[0] in truth.category or found.category.max(initial=0) >= len(listed) - 1:
+        return listed
+    held = set(zip(truth.image.tolist(), truth.category.tolist(), strict=True))
+
+    def plausible(categories: list[int]) -> int:
+        named = look_up(found.category, dict(enumerate(categories)))
+        return sum(pair in held for pair in zip(rows.tolist(), named.tolist(), strict=True))
+
+    return max(listed, listed[1:], key=plausible)
 
 
 def look_up(category: Codes, table: dict[int, int]) -> Codes:
