@@ -9,7 +9,7 @@ from glyphaudit.model import STAGES, Claim, Report, Score, SeedExperiment, Trace
 from glyphaudit.model.words import count, interval, listing, number, number_or_blank, percent, shortened
 from glyphaudit.render import phrases, selection
 
-_BASES = {
+BASES = {
     "option": "an option",
     "format": "the format",
     "sentence": "the claim",
@@ -264,7 +264,7 @@ def columns_read(report: Report) -> TextTable:
         [
             f"{one.name} (in the path)" if one.in_path else one.name,
             one.role,
-            _BASES[one.basis],
+            BASES[one.basis],
             _some(one.values),
         ]
         for one in report.reading.columns
