@@ -7,7 +7,16 @@ NOT_FOR_TESTS := ^(glyphaudit|import-linter|mypy|ruff|types-)|-stubs
 CORE_TESTS ?= tests --ignore tests/lab --ignore tests/checks/test_replay.py --ignore tests/study/test_cluster.py \
 	--ignore tests/tui/test_snapshots.py --deselect tests/render/test_schemas.py::test_the_committed_schema_is_current
 
-.PHONY: demo test test-lowest lint
+# What each tracker's check installs beside the libraries of .venv, whose torch it shares.
+TRACKERS := lightning mlflow transformers tensorboard inspect
+TRACKERS_VENV ?= .venv-trackers
+NEEDS_lightning := lightning mlflow
+NEEDS_mlflow := mlflow
+NEEDS_transformers := transformers accelerate mlflow
+NEEDS_tensorboard := tensorboard
+NEEDS_inspect := inspect-ai
+
+.PHONY: demo test test-lowest test-trackers $(TRACKERS:%=test-%) lint
 
 # Audit the shipped example. Installs the core only: no torch.
 demo: .venv-demo/.ready
@@ -25,6 +34,20 @@ test-lowest:
 	$(LOWEST)/python -c "$(DEV_EXTRA)" | grep -vE '$(NOT_FOR_TESTS)' >> .venv-lowest/lowest.txt
 	$(LOWEST)/uv pip install --quiet --python $(LOWEST)/python -r .venv-lowest/lowest.txt .
 	$(LOWEST)/pytest -q $(CORE_TESTS)
+
+# The real library writes runs, and our values are compared with those of its own reader.
+test-trackers: $(TRACKERS:%=test-%)
+
+$(TRACKERS:%=test-%): test-%: $(TRACKERS_VENV)/.ready
+	$(TRACKERS_VENV)/bin/pip install --quiet -c constraints.txt $(NEEDS_$*)
+	HF_HUB_OFFLINE=1 MLFLOW_DISABLE_TELEMETRY=true MLFLOW_ALLOW_FILE_STORE=true \
+		$(TRACKERS_VENV)/bin/python -m pytest -q -W ignore tests/libraries/check_$*.py
+
+$(TRACKERS_VENV)/.ready: | .venv/.ready
+	$(DEV)/python -m venv $(TRACKERS_VENV)
+	$(DEV)/python -c "import site; print(f'import site; site.addsitedir({site.getsitepackages()[0]!r})')" \
+		> "$$($(TRACKERS_VENV)/bin/python -c 'import site; print(site.getsitepackages()[0])')/dev.pth"
+	touch $@
 
 lint: .venv/.ready
 	$(DEV)/ruff check .

@@ -108,6 +108,12 @@ def is_result(key: str) -> bool:
     return registry.of_column(key.rpartition(".")[2]) is not None
 
 
+def is_quality(metric: str) -> bool:
+    """Whether it is a registered metric other than a time or a cost."""
+    known = registry.of_column(metric)
+    return known is not None and not known.is_cost
+
+
 def is_patience(key: str) -> bool:
     """Whether it says after how many epochs without a gain a run stops."""
     return "patience" in key

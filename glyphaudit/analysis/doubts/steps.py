@@ -26,6 +26,7 @@ def find(study: Study) -> Iterator[Doubt]:
             yield from _selection(task)
             yield from _lengths(task)
             yield from _second_tries(task)
+            yield from _broken_parents(task)
 
 
 def _selected(task: Task, sign: str, remedy: str) -> Finding:
@@ -128,3 +129,19 @@ def _second_tries(task: Task) -> Iterator[Doubt]:
         yield Doubt(finding, (task.name,), "the replaced runs could have scored anything")
     elif retried:
         yield Doubt(finding, (task.name,), "the tries that logged no score are left out", lambda same: same)
+
+
+def _broken_parents(task: Task) -> Iterator[Doubt]:
+    """A script that starts nested runs may have stopped before it had started them all."""
+    assert task.seeds is not None
+    logs = [(name, one.log) for name, own in trainings_of(task).items() for one in own.attempts]
+    broken = {name: log.parent_status for name, log in logs if log.parent_status}
+    if broken and not task.seeds.expect_seeds:
+        told = listing(f'"{status}" for {name}' for name, status in broken.items())
+        finding = warning(
+            "seeds.runs.parent-unfinished",
+            f"The runs are nested in a run that did not finish, so more may have been planned: it is {told}",
+            "Give --expect-seeds with the seeds that were planned.",
+            variants=(task.name,),
+        )
+        yield Doubt(finding, (task.name,), "the runs that were never started could have scored anything")

@@ -12,7 +12,7 @@ import numpy as np
 
 from glyphaudit.model.words import count
 from glyphaudit.readers import cells
-from glyphaudit.readers.inspect_log import reducers
+from glyphaudit.readers.inspect_log import groups, reducers
 from glyphaudit.readers.inspect_log.schema import EvalLog, EvalMetric, EvalSample, EvalScore, ScorerValue
 from glyphaudit.readers.logs import Corpus, Failure, Headline, Log, Problem
 from glyphaudit.stats.units import Floats
@@ -75,6 +75,8 @@ class _Column:
         for name, metric in stated.metrics.items():
             if stated.name == (self.key or self.scorer) and name in _MEANS:
                 return metric
+            if stated.name == (self.key or self.scorer) and groups.total(name, metric) == "samples":
+                return EvalMetric(metric.value)
             inner = metric.params.get("agg")
             of_key = self.key is not None and metric.params.get("key") == self.key
             if of_key and isinstance(inner, dict) and inner.get("name") in _MEANS:
@@ -94,6 +96,9 @@ def add_scores(log: Log, path: str, source: EvalLog, samples: list[EvalSample]) 
         else:
             metrics = _add_reduced(log, path, column, source)
             _describe(log, column, metrics, stated)
+            for one in stated:
+                if one.name == (column.key or column.scorer) and len(metrics) == 1:
+                    groups.check_mean_of_groups(log, path, metrics[0], one, samples)
             log.failures += _failures(column, len(samples), metrics)
             _warn_of_unreadable(log, path, column)
 

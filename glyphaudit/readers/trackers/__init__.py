@@ -12,8 +12,7 @@ from glyphaudit.model import ReadError
 from glyphaudit.model.words import natural_order
 from glyphaudit.readers.tabular.delimited import read_delimited
 from glyphaudit.readers.trackers import configs, events, mlflow, table_files, tables, trainer_state
-from glyphaudit.readers.trackers.log import RunLog, without_numbers
-from glyphaudit.readers.trackers.table_files import Wanted
+from glyphaudit.readers.trackers.log import RunLog, Wanted, without_numbers
 from glyphaudit.storage.files import Absent, Files
 
 
@@ -63,7 +62,7 @@ def _is_training_log(files: Files, ref: str) -> bool:
     return bool((gaps >= 0).all() and np.count_nonzero(gaps) * 4 >= len(table))
 
 
-def readings(files: Files, found: list[str], wanted: Wanted = Wanted()) -> Iterator[list[RunLog]]:
+def readings(files: Files, found: list[str], wanted: Wanted) -> Iterator[list[RunLog]]:
     """The runs once in each format that they were logged in. A format is read only when it is reached."""
 
     def named(*names: str) -> list[str]:
@@ -73,8 +72,8 @@ def readings(files: Files, found: list[str], wanted: Wanted = Wanted()) -> Itera
         return logs and logs + _without_log(files, logs, found)
 
     stores = named(mlflow.DATABASE) or [r for r in found if len(found) == 1 and r.endswith(mlflow.DATABASES)]
-    yield [log for ref in stores for log in mlflow.read_database(files, ref)]
-    yield list(mlflow.read_folder(files, found))
+    yield [log for ref in stores for log in mlflow.read_database(files, ref, wanted)]
+    yield mlflow.read_folder(files, found, wanted)
     yield with_silent_runs(list(trainer_state.read_all(files, named(trainer_state.NAME))))
     yield with_silent_runs(table_files.read_all(files, named(*tables.NAMES), wanted, any_series=False))
     yield with_silent_runs(events.read_all(files, [r for r in found if events.MARK in posixpath.basename(r)]))

@@ -2,12 +2,14 @@
 
 import posixpath
 import struct
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 from glyphaudit.model import ReadError
 from glyphaudit.readers.trackers.configs import with_config
-from glyphaudit.readers.trackers.log import FINISHED, RunLog, as_config, as_series
+from glyphaudit.readers.trackers.log import FINISHED, Point, RunLog, as_config, as_series
 from glyphaudit.storage import limits, parsing
 from glyphaudit.storage.extras import need
 from glyphaudit.storage.files import Files
@@ -23,42 +25,109 @@ def _library(module: str) -> Any:
     return need(module, "trackers", "Reading TensorBoard's event files")
 
 
+@dataclass
+class _Events:
+    """What one file holds, or several files of one run."""
+
+    ref: str
+    points: list[Point] = field(default_factory=list)
+    config: dict[str, str] = field(default_factory=dict)
+    is_cut_off: bool = False
+    resumed_at: int | None = None
+    """The step from which it discards what earlier files logged."""
+
+
 def read_all(files: Files, refs: list[str]) -> list[RunLog]:
-    return [result() for result in files.each(_read, refs, "reading runs")]
+    """A folder is a run, as in TensorBoard, unless its files state different settings."""
+    folders: dict[str, list[_Events]] = {}
+    for result in files.each(_read, refs, "reading runs"):
+        events = result()
+        _append(folders.setdefault(posixpath.dirname(events.ref), []), events)
+    with_settings = Counter(posixpath.dirname(folder) for folder, own in folders.items() if own[0].config)
+    for folder, own in list(folders.items()):
+        parent, name = posixpath.split(folder)
+        names = _names_in_parent(name, own[0], parent in folders, with_settings[parent] == 1)
+        if names is not None:
+            for events in folders.pop(folder):
+                events.points = [(names.get(tag, f"{name}/{tag}"), x, y) for tag, x, y in events.points]
+                events.is_cut_off |= any(one.is_cut_off for one in folders.get(parent, ()))
+                events.resumed_at = None
+                _append(folders.setdefault(parent, []), events)
+    # A writer leaves an empty file in the folder above the runs that add_hparams makes.
+    return [
+        _as_log(files, folder, events)
+        for folder, own in folders.items()
+        for events in own
+        if events.points or with_settings[folder] < 2
+    ]
 
 
-def _read(files: Files, ref: str) -> RunLog:
-    folder = posixpath.dirname(ref)
-    parent, split = posixpath.split(folder)
-    folder, prefix = (parent, f"{split}/") if split in _SPLITS else (folder, "")
-    event_type = _library("tensorboard.compat.proto.event_pb2").Event
-    as_array = _library("tensorboard.util.tensor_util").make_ndarray
-    points, status = [], ""
-    config: dict[str, Any] = {}
+def _names_in_parent(name: str, events: _Events, in_run: bool, is_only: bool) -> dict[str, str] | None:
+    """What a subfolder's tags are called in the run around it, or None if it is a run of its own."""
+    tags = Counter(tag for tag, _, _ in events.points)
+    if name in _SPLITS:
+        return {}
+    if in_run and is_only and events.config and tags.total() == len(tags):  # add_hparams
+        return {tag: tag for tag in tags}
+    if in_run and len(tags) == 1:  # add_scalars puts the curve "val" of "acc" into acc_val
+        (tag,) = tags
+        if (curve := name.removeprefix(tag.replace("/", "_") + "_")) != name:
+            return {tag: f"{tag}/{curve}"}
+    return None
+
+
+def _append(runs: list[_Events], later: _Events) -> None:
+    if not runs or any(runs[-1].config.get(key, value) != value for key, value in later.config.items()):
+        runs.append(later)
+        return
+    run, start = runs[-1], later.resumed_at
+    # A start from the very beginning is another training, and must not hide the first.
+    if start is not None and any(0 < step < start for _, step, _ in run.points):
+        run.points = [point for point in run.points if point[1] < start]
+    run.points += later.points
+    run.config |= later.config
+    run.is_cut_off = later.is_cut_off
+
+
+def _as_log(files: Files, folder: str, events: _Events) -> RunLog:
+    series, status = as_series(events.points), "unfinished" if events.is_cut_off else ""
+    if not status and "per_device_train_batch_size" in events.config and "train/epoch" in series:
+        end = series.get("train/train_runtime")  # Hugging Face's last entry
+        status = FINISHED if end and end.steps[-1] == series["train/epoch"].steps[-1] else "unfinished"
+    return with_config(files, RunLog(events.ref, folder, series, events.config, status), folder)
+
+
+def _read(files: Files, ref: str) -> _Events:
+    messages = _library("tensorboard.compat.proto.event_pb2")
+    found = _Events(ref)
     plugins: dict[str, str] = {}
     with naming(ref):
         for record in _records(files.read(ref)):
             if record is None:
-                status = "unfinished"
+                found.is_cut_off = True
                 break
             try:
-                event = event_type.FromString(record)
+                event = messages.Event.FromString(record)
+                if event.session_log.status == messages.SessionLog.START:
+                    found.resumed_at = event.step
                 for value in event.summary.value:
                     # Only the first value of a tag has to name its plug-in.
                     plugin = plugins.setdefault(value.tag, value.metadata.plugin_data.plugin_name)
-                    if value.HasField("simple_value"):
-                        points.append((prefix + value.tag, event.step, value.simple_value))
-                    elif plugin == "scalars":
-                        points.append((prefix + value.tag, event.step, as_array(value.tensor).item()))
-                    else:
-                        config |= _settings(value, plugin)
+                    _add(found, value, plugin, event.step)
             except (_library("google.protobuf.message").DecodeError, ValueError, TypeError) as error:
                 raise ReadError(f"holds a record that is no TensorBoard event: {error}") from error
-        limits.within(len(points), limits.ROWS, "logged values")
-    series = as_series(points)
-    if not status and "per_device_train_batch_size" in config and "train/epoch" in series:
-        status = FINISHED if "train/train_runtime" in series else "unfinished"  # Hugging Face's last entry
-    return with_config(files, RunLog(ref, folder, series, as_config(config), status), folder)
+        limits.within(len(found.points), limits.ROWS, "logged values")
+    return found
+
+
+def _add(events: _Events, value: Any, plugin: str, step: int) -> None:
+    if value.HasField("simple_value"):
+        events.points.append((value.tag, step, value.simple_value))
+    elif plugin == "scalars":
+        number = _library("tensorboard.util.tensor_util").make_ndarray(value.tensor).item()
+        events.points.append((value.tag, step, number))
+    else:
+        events.config |= as_config(_settings(value, plugin))
 
 
 def _records(data: bytes) -> Iterator[bytes | None]:

@@ -1,7 +1,7 @@
 """What a tracker recorded about one training run."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -13,6 +13,8 @@ from glyphaudit.readers.cells import Floats
 FINISHED = "finished"
 AFTER_TRAINING = "final_"
 """Put before the name of a metric that was logged once more when training was over."""
+Point = tuple[str, float, float]
+"""A metric, a step and a value."""
 
 
 class Series(NamedTuple):
@@ -37,13 +39,33 @@ class RunLog:
     """False for a series that does not show itself to be a training log, such as an episode's time steps."""
     other_keys: dict[str, str] = field(default_factory=dict)
     """From the small files beside it that are not named as a configuration. They may hold results."""
+    parent_status: str = ""
+    """What went wrong with a run that this one is nested in, such as "failed"."""
 
 
-def as_series(points: Iterable[tuple[str, float, float]]) -> dict[str, Series]:
-    """From the metric, step and value of each point."""
+@dataclass(frozen=True)
+class Wanted:
+    """What the user has named."""
+
+    scores_among: Callable[[Iterable[str]], list[str]] = list
+    """Gives those of some names that could be the score."""
+    step: str | None = None
+    """The column along which each run is a series."""
+
+
+def as_series(points: Iterable[Point]) -> dict[str, Series]:
+    """The series of points that are in the order in which they were logged.
+
+    Hugging Face ends a training with train_runtime. What it evaluates again after that may be the best
+    checkpoint or other data, and is named apart.
+    """
     found: dict[str, list[tuple[float, float]]] = {}
+    ended_at, during = None, set[str]()
     for metric, step, value in points:
-        found.setdefault(metric, []).append((step, value))
+        if metric.endswith("train_runtime"):
+            ended_at, during = step, {name for name in found if name.startswith("eval")}
+        is_after = step == ended_at and metric in during
+        found.setdefault(AFTER_TRAINING + metric if is_after else metric, []).append((step, value))
     return {metric: Series(*np.array(own, np.float64).T) for metric, own in found.items()}
 
 

@@ -6,14 +6,13 @@ import re
 import sqlite3
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from glyphaudit.model import ReadError
 from glyphaudit.readers.trackers.configs import read_yaml
-from glyphaudit.readers.trackers.log import RunLog, as_config, as_series
+from glyphaudit.readers.trackers.log import FINISHED, Point, RunLog, Wanted, as_config, as_series
 from glyphaudit.storage import limits, parsing, progress
 from glyphaudit.storage.files import Files
 from glyphaudit.storage.stream import naming
@@ -35,26 +34,54 @@ class _Run:
     started: str
     params: dict[str, str] = field(default_factory=dict)
     tags: dict[str, str] = field(default_factory=dict)
-    points: list[tuple[str, float, float]] = field(default_factory=list)
+    points: list[tuple[int, Point]] = field(default_factory=list)
+    """Each with the time at which it was logged."""
 
 
-def _logs(runs: dict[str, _Run]) -> Iterator[RunLog]:
-    """In the order of their start. A parent only groups its children, which take on its parameters."""
-    parents = {key: run.tags.get("mlflow.parentRunId", "") for key, run in runs.items()}
-    children = runs.keys() - set(parents.values())
-    for key in sorted(children, key=lambda key: (runs[key].started.zfill(20), key)):
-        run, line = runs[key], [key]
-        while (parent := parents[line[0]]) in runs and parent not in line:
-            line.insert(0, parent)
-        config = {"experiment": run.experiment}
-        for one in map(runs.__getitem__, line):
-            config |= {f"tags.{tag}": text for tag, text in one.tags.items() if not tag.startswith("mlflow.")}
-            config |= one.params
-        name = run.tags.get("mlflow.runName", key)
-        yield RunLog(run.path, name, as_series(run.points), as_config(config), run.status)
+def _logs(runs: dict[str, _Run], wanted: Wanted) -> list[RunLog]:
+    """In the order of their start."""
+    logs = {}
+    for key in sorted(runs, key=lambda key: (runs[key].started.zfill(20), key)):
+        run = runs[key]
+        tags = {f"tags.{tag}": text for tag, text in run.tags.items() if not tag.startswith("mlflow.")}
+        config = as_config({"experiment": run.experiment} | tags | run.params)
+        # log_model writes the metrics of one step again, with their first time.
+        points = [point for _, point in sorted(dict.fromkeys(run.points), key=lambda timed: timed[0])]
+        logs[key] = RunLog(
+            run.path, run.tags.get("mlflow.runName", key), as_series(points), config, run.status
+        )
+    return unnested(logs, {key: run.tags.get("mlflow.parentRunId", "") for key, run in runs.items()}, wanted)
 
 
-def read_folder(files: Files, found: list[str]) -> Iterator[RunLog]:
+def unnested(logs: dict[str, RunLog], parents: dict[str, str], wanted: Wanted) -> list[RunLog]:
+    """The innermost runs that hold the score, with the parameters of those around them.
+
+    Runs without the score inside one that has it are its trials. Any other innermost run failed to log it.
+    """
+    scores = set(wanted.scores_among(dict.fromkeys(name for log in logs.values() for name in log.series)))
+    above = {key: _ancestors(key, parents) for key in logs}
+    scored = {key for key, log in logs.items() if scores & log.series.keys()}
+    scored -= {outer for key in scored for outer in above[key]}
+    outer_runs = {outer for line in above.values() for outer in line}
+    found = []
+    for key, log in logs.items():
+        if key in scored or (key not in outer_runs and scored.isdisjoint(above[key])):
+            line = [logs[outer] for outer in above[key]]
+            config = {name: value for one in (*line, log) for name, value in one.config.items()}
+            broken = next((one.status for one in line if one.status not in ("", FINISHED)), "")
+            found.append(replace(log, config=config, parent_status=broken))
+    return found
+
+
+def _ancestors(key: str, parents: dict[str, str]) -> list[str]:
+    """The outermost first."""
+    line = [key]
+    while (parent := parents[line[0]]) in parents and parent not in line:
+        line.insert(0, parent)
+    return line[:-1]
+
+
+def read_folder(files: Files, found: list[str], wanted: Wanted) -> list[RunLog]:
     parts = defaultdict(list)
     for match in filter(None, map(RUN_FILE.fullmatch, found)):
         parts[match[1]].append(match)
@@ -74,7 +101,7 @@ def read_folder(files: Files, found: list[str]) -> Iterator[RunLog]:
                 with naming(match[0]):
                     _add(run, match[2], match[3], parsing.text(files.read(match[0])))
         runs[posixpath.basename(folder)] = run
-    return _logs(runs)
+    return _logs(runs, wanted)
 
 
 def _add(run: _Run, kind: str, key: str, text: str) -> None:
@@ -83,13 +110,13 @@ def _add(run: _Run, kind: str, key: str, text: str) -> None:
         return
     for number, line in enumerate(text.splitlines(), 1):
         try:
-            _, value, step, *_ = [*line.split(), "0"]  # the oldest stores have no step
-            run.points.append((key, float(int(step)), float(value)))
+            time, value, step, *_ = [*line.split(), "0"]  # the oldest stores have no step
+            run.points.append((int(time), (key, float(int(step)), float(value))))
         except ValueError as error:
             raise ReadError(f"has no time, value and step at line {number}") from error
 
 
-def read_database(files: Files, ref: str) -> list[RunLog]:
+def read_database(files: Files, ref: str, wanted: Wanted) -> list[RunLog]:
     """From a copy, with the changes that still wait in a journal, so that the store is never locked."""
     with naming(ref), tempfile.TemporaryDirectory() as folder:
         for ending in ("", "-wal", "-journal"):
@@ -97,7 +124,7 @@ def read_database(files: Files, ref: str) -> list[RunLog]:
                 Path(folder, f"copy{ending}").write_bytes(files.read(ref + ending))
         try:
             with closing(sqlite3.connect(Path(folder, "copy"))) as store:
-                return list(_logs(_stored_runs(store, ref)))
+                return _logs(_stored_runs(store, ref), wanted)
         except (sqlite3.Error, ValueError, TypeError) as error:
             raise ReadError(f"cannot be read as an MLflow store: {error}") from error
 
@@ -120,9 +147,9 @@ def _stored_runs(store: sqlite3.Connection, ref: str) -> dict[str, _Run]:
         for key, name, text in store.execute(query):
             _add(runs[key], kind, str(name), str(text))
     has_nan = any(column[1] == "is_nan" for column in store.execute("PRAGMA table_info(metrics)"))
-    for key, name, step, value, is_nan in store.execute(
-        f"SELECT run_uuid, key, step, value, {'is_nan' if has_nan else 0} "
-        "FROM metrics JOIN runs USING (run_uuid) ORDER BY timestamp, metrics.rowid"
+    for key, time, name, step, value, is_nan in store.execute(
+        f"SELECT run_uuid, timestamp, key, step, value, {'is_nan' if has_nan else 0} "
+        "FROM metrics JOIN runs USING (run_uuid) ORDER BY metrics.rowid"
     ):
-        runs[key].points.append((str(name), int(step), math.nan if is_nan else float(value)))
+        runs[key].points.append((int(time), (str(name), int(step), math.nan if is_nan else float(value))))
     return runs

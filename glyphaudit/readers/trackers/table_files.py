@@ -3,8 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -15,22 +14,12 @@ from glyphaudit.readers.table import STEP, Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.readers.trackers import tables
 from glyphaudit.readers.trackers.configs import with_config
-from glyphaudit.readers.trackers.log import RunLog, without_numbers
+from glyphaudit.readers.trackers.log import RunLog, Wanted, without_numbers
 from glyphaudit.storage import stream
 from glyphaudit.storage.files import Files
 
 SUFFIXES = (".csv", ".tsv")
 _START_BYTES = 2**16
-
-
-@dataclass(frozen=True)
-class Wanted:
-    """What the user has named."""
-
-    scores_among: Callable[[Iterable[str]], list[str]] = list
-    """Gives those of some names that could be the score."""
-    step: str | None = None
-    """The column along which each run is a series."""
 
 
 def start_of(files: Files, ref: str) -> bytes:

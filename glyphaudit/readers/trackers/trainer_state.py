@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from glyphaudit.readers.trackers.configs import with_config
-from glyphaudit.readers.trackers.log import AFTER_TRAINING, FINISHED, RunLog, as_config, as_series
+from glyphaudit.readers.trackers.log import FINISHED, Point, RunLog, as_config, as_series
 from glyphaudit.storage import parsing
 from glyphaudit.storage.files import Files
 from glyphaudit.storage.stream import naming
@@ -56,20 +56,11 @@ def _state(files: Files, ref: str) -> _TrainerState:
         return parsing.typed(parsing.json_value(files.read(ref)), _TrainerState, "trainer state")
 
 
-def _points(state: _TrainerState) -> Iterator[tuple[str, float, float]]:
-    """An evaluation after training may be of the best checkpoint or of other data, so it is named apart."""
-    during: set[str] = set()
-    ended_at = None
+def _points(state: _TrainerState) -> Iterator[Point]:
     for entry in state.log_history:
-        if not isinstance(step := entry.get("step"), int):
-            continue
-        for key, value in entry.items():
-            if key != "step" and isinstance(value, int | float):
-                yield AFTER_TRAINING + key if step == ended_at and key in during else key, step, value
-        if "train_runtime" in entry:
-            ended_at = step
-        elif step != ended_at:
-            during.update(entry)
+        if isinstance(step := entry.get("step"), int):
+            numbers = {key: value for key, value in entry.items() if isinstance(value, int | float)}
+            yield from ((key, step, value) for key, value in numbers.items() if key != "step")
 
 
 def _status(state: _TrainerState) -> str:

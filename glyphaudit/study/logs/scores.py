@@ -13,7 +13,7 @@ from glyphaudit.model.plan import Masks
 from glyphaudit.model.words import listing
 from glyphaudit.predictions.logged import LogScores
 from glyphaudit.predictions.masks.overlap import EMPTY_SCORE
-from glyphaudit.readers.logs import BY_LABEL, Headline, Log
+from glyphaudit.readers.logs import BY_LABEL, Failure, Headline, Log
 
 
 def recompute_corpus(log: Log) -> dict[str, Statistics]:
@@ -86,6 +86,20 @@ def _corpus_metric(name: str, log: Log) -> Metric:
         primary=log.main_metric in (None, name),
         convention=how.convention,
     )
+
+
+def with_scored_epochs(log: Log) -> Log:
+    """Drop an unscored epoch as Inspect does: its sample keeps its weight, with the mean of the others."""
+    codes, _ = log.ids.factorize()
+    scores, failures = dict(log.scores), list(log.failures)
+    for name, values in log.scores.items():
+        scored = ~np.isnan(values)
+        totals, numbers = np.bincount(codes, np.nan_to_num(values))[codes], np.bincount(codes, scored)[codes]
+        if name not in log.optional and (filled := ~scored & (numbers > 0)).any():
+            scores[name] = np.where(filled, totals / np.maximum(numbers, 1), values)
+            cause = "have no score, and count as the mean of their sample's other epochs"
+            failures.append(Failure(cause, filled, (name,), impossible=True))
+    return replace(log, scores=scores, failures=failures)
 
 
 def with_mask_options(log: Log, masks: Masks, diagnostics: Diagnostics) -> Log:

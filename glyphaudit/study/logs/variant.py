@@ -16,7 +16,7 @@ from glyphaudit.readers import registry
 from glyphaudit.readers.lmeval import groups, layout
 from glyphaudit.readers.logs import Log
 from glyphaudit.storage.files import Absent, Blocked, Files
-from glyphaudit.study.logs.scores import as_run, recompute_corpus, with_mask_options
+from glyphaudit.study.logs.scores import as_run, recompute_corpus, with_mask_options, with_scored_epochs
 
 Logs = list[tuple[str, Log]]
 """Each with its file."""
@@ -129,6 +129,8 @@ def _run(base: Run, log: Log, wanted: Sequence[str], plan: Plan, diagnostics: Di
     log.corpus = {name: one for name, one in log.corpus.items() if _is_wanted(name, wanted, log)}
     if not log.scores and not log.corpus:
         return None
+    if plan.samples.missing == "drop" and log.epochs:
+        log = with_scored_epochs(log)
     keep = np.flatnonzero(rows.subset(log.fields, plan.samples.where, diagnostics))
     unchanged = len(keep) == len(log.ids) and not plan.masks.classes and not plan.masks.empty
     return as_run(base, log, corpus) if unchanged else as_run(base, log.take(keep))

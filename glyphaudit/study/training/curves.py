@@ -10,6 +10,7 @@ from glyphaudit.model import UsageError
 from glyphaudit.readers.trackers.log import FINISHED, RunLog, Series
 from glyphaudit.study.settings import is_budget
 from glyphaudit.study.training.configurations import varying
+from glyphaudit.study.training.evaluations import has_no_steps, is_same
 
 _NO_CURVES = {"epoch", "hp_metric"}
 """Lightning logs these at step 0 in a run that only tests, too."""
@@ -102,6 +103,8 @@ def attempts(logs: Sequence[RunLog], metric: str) -> list[RunLog]:
     """The logs of one seed, in order. One that starts later than the one before it resumes that one."""
     found: list[RunLog] = []
     for log in (part for whole in logs for part in _restarts(whole, metric)):
+        if found and _only_evaluates(found[-1], log, metric):
+            continue
         if found and _continues(found[-1], log, metric):
             found[-1] = _joined(found[-1], log, metric)
         else:
@@ -115,7 +118,7 @@ def _restarts(log: RunLog, metric: str) -> Iterator[RunLog]:
         yield log
         return
     steps, values = log.series[metric]
-    if len(steps) > 1 and (steps == steps[0]).all():  # logged without a step
+    if has_no_steps(log.series[metric]):
         numbers = np.arange(len(steps), dtype=float)
         alike = {name: one.values for name, one in log.series.items() if len(one.values) == len(steps)}
         yield replace(log, series={name: Series(numbers, own) for name, own in alike.items()})
@@ -123,7 +126,8 @@ def _restarts(log: RunLog, metric: str) -> Iterator[RunLog]:
     if np.count_nonzero((np.diff(steps) == 0) & (values[1:] != values[:-1])) * 3 > len(steps):
         raise UsageError(
             f"{log.path} holds several values of {metric} at each {log.step_name} of one run. "
-            "Give the column that tells them apart to --variant or --id, or keep one with --where."
+            "Log them under different names. In a table, give the column that tells them apart to --variant "
+            "or --id, or keep one with --where."
         )
     parts = {name: _parts(one) for name, one in log.series.items()}
     total = len(parts[metric])
@@ -135,6 +139,15 @@ def _restarts(log: RunLog, metric: str) -> Iterator[RunLog]:
 def _parts(series: Series) -> list[Series]:
     starts = np.flatnonzero((series.steps[1:] <= series.steps[0]) & (np.diff(series.steps) < 0)) + 1
     return list(map(Series, np.split(series.steps, starts), np.split(series.values, starts)))
+
+
+def _only_evaluates(before: RunLog, log: RunLog, metric: str) -> bool:
+    """Whether a log has no curve, and only scores a checkpoint of the run before it once more."""
+    if metric not in log.series or metric not in before.series or varying([before, log]):
+        return False
+    earlier = before.series[metric].values
+    has_curves = any(len(own.steps) > 1 for name, own in log.series.items() if name not in _NO_CURVES)
+    return not has_curves and len(earlier) > 1 and bool(is_same(earlier, log.series[metric].values[0]).any())
 
 
 def _continues(before: RunLog, log: RunLog, metric: str) -> bool:

@@ -19,7 +19,7 @@ from glyphaudit.readers.texts import Texts
 from glyphaudit.readers.trackers.log import FINISHED, RunLog
 from glyphaudit.study import settings
 from glyphaudit.study.loading.loader import captured
-from glyphaudit.study.training import configurations, curves, picking
+from glyphaudit.study.training import configurations, curves, evaluations, picking
 from glyphaudit.study.training.curves import SAME_LENGTH, Attempt, Pick
 from glyphaudit.study.training.trainings import Trainings
 
@@ -32,7 +32,7 @@ def runs_in(
     sources: Named, spec: Seeds, diagnostics: Diagnostics
 ) -> Iterator[tuple[str | None, list[Run], Seeds]]:
     """For each task: its runs, and `spec` with what was inferred. A source's name is blank if it has none."""
-    sources = _spelled_alike(sources)
+    sources = [(name, evaluations.named_apart(log)) for name, log in _spelled_alike(sources)]
     kept = _where(sources, spec, diagnostics)
     spec = structs.replace(spec, variant=spec.variant or _variant_key(kept, spec))
     if spec.variant:

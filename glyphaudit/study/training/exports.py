@@ -11,8 +11,8 @@ from glyphaudit.model.plan import Seeds, names
 from glyphaudit.model.words import fold
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
-from glyphaudit.readers.trackers import tables
-from glyphaudit.readers.trackers.log import FINISHED, RunLog, Series, as_config
+from glyphaudit.readers.trackers import mlflow, tables
+from glyphaudit.readers.trackers.log import FINISHED, RunLog, Series, Wanted, as_config
 
 _CHART_COLUMN = re.compile(r"(.+) - (.+?)(__MIN|__MAX)?")
 _PARENT = "tags.mlflow.parentRunId"
@@ -33,19 +33,17 @@ def runs_in_table(table: Table, spec: Seeds) -> list[RunLog]:
     asked = {t for score in names(spec.score) for t in training.metrics_named(score, table.header)}
     asked = {t for t in asked if len(asked) == 1 or _is_metric(table, t)}
     metrics = {t: tables.logged_values(table, t) for t in table.header if t in asked or _is_metric(table, t)}
-    rows = list(map(table.row, range(len(table))))
-    by_id, parents = {row.get("run_id"): row for row in rows}, {row.get(_PARENT, "") for row in rows}
-    logs = []
-    run_names, statuses = table.names(named_by), table.names(state)
-    for place, (row, name, status) in enumerate(zip(rows, run_names, statuses, strict=True)):
-        if row.get("run_id") in parents:
-            continue
-        parent = by_id.get(row.get(_PARENT, ""), {})
-        inherited = [(title, value) for title, value in parent.items() if title.startswith("params.")]
-        config = {t: v for t, v in (*inherited, *row.items()) if v and t not in metrics and fold(t) != state}
+    wanted = Wanted(lambda logged: [title for title in logged if title in asked or not asked])
+    logs: dict[str, RunLog] = {}
+    parents = {}
+    for place, (name, status) in enumerate(zip(table.names(named_by), table.names(state), strict=True)):
+        row = table.row(place)
+        config = {t: v for t, v in row.items() if v and t not in metrics and fold(t) != state}
         series = {t: Series(np.zeros(1), v[place : place + 1]) for t, v in metrics.items() if row[t].strip()}
-        logs.append(RunLog(table.path, name, series, as_config(config), status.lower() or FINISHED))
-    return logs[::-1]  # both list the newest run first
+        key = row["run_id"] if row.get("run_id") and row["run_id"] not in logs else f"row {place}"
+        logs[key] = RunLog(table.path, name, series, as_config(config), status.lower() or FINISHED)
+        parents[key] = row.get(_PARENT, "")
+    return mlflow.unnested(logs, parents, wanted)[::-1]  # both list the newest run first
 
 
 def _is_metric(table: Table, title: str) -> bool:

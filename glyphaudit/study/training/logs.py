@@ -13,7 +13,7 @@ from glyphaudit.model.words import fold, listing, natural_order
 from glyphaudit.readers import trackers
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.trackers import mlflow, table_files, tables, trainer_state
-from glyphaudit.readers.trackers.log import FINISHED, RunLog
+from glyphaudit.readers.trackers.log import FINISHED, RunLog, Wanted
 from glyphaudit.storage import limits
 from glyphaudit.storage.files import Files
 from glyphaudit.study import seeds
@@ -64,7 +64,7 @@ def _runs_in_table(loader: Loader, table: Table, spec: Seeds, is_series: bool) -
 
 def _in_best_format(files: Files, found: list[str], spec: Seeds) -> list[RunLog]:
     """The runs in the first format that holds the score to the end of training, or else in the nearest."""
-    wanted = table_files.Wanted(step=spec.step)
+    wanted = Wanted(step=spec.step)
     if given := names(spec.score):
         wanted = replace(wanted, scores_among=partial(training.metrics_named, given[0]))
     usable = []

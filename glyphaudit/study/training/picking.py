@@ -10,9 +10,10 @@ from glyphaudit.meaning import training
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.plan import Seeds, names
-from glyphaudit.readers.trackers.log import RunLog
+from glyphaudit.readers.trackers.log import AFTER_TRAINING, RunLog
 from glyphaudit.study.training.configurations import which
 from glyphaudit.study.training.curves import Pick
+from glyphaudit.study.training.evaluations import has_no_steps
 
 
 def _logged(logs: Sequence[RunLog]) -> list[str]:
@@ -26,6 +27,9 @@ def _named(logs: Sequence[RunLog], wanted: str, option: str, prefix: str = "") -
     found = training.metrics_named(wanted, logged := _logged(logs))
     if len(found) == 1:
         return found[0]
+    if len(found) > 1 and all(name.startswith(found[0].rpartition("#")[0] + "#") for name in found):
+        cause = f'Each run logged "{wanted}" several times at one step, perhaps on different data.'
+        raise which(f"{cause} They are numbered in that order.", option, [prefix + name for name in found])
     cause = f'"{wanted}" could be several logged metrics.' if found else f'No run logged "{wanted}".'
     raise which(cause, option, [prefix + name for name in found or logged])
 
@@ -35,8 +39,9 @@ def score_of(logs: Sequence[RunLog], spec: Seeds) -> str:
         raise UsageError("Training runs are compared by one metric. Give --score once.")
     if given:
         return _named(logs, given[0], "score")
-    logged = _logged(logs)
-    known = [name for name in logged if (metric := registry.of_column(name)) and not metric.is_cost]
+    repeats = {AFTER_TRAINING + name for name in _logged(logs)}
+    logged = [name for name in _logged(logs) if name not in repeats]
+    known = [name for name in logged if training.is_quality(name)]
     if len(offered := known if len(known) == 1 else logged) != 1:
         raise which("Which logged metric is the score?", "score", offered)
     return offered[0]
@@ -58,12 +63,16 @@ def watched(logs: Sequence[RunLog], score: str, spec: Seeds) -> dict[str, bool]:
 
 def pick_of(logs: Sequence[RunLog], score: str, spec: Seeds, diagnostics: Diagnostics) -> Pick:
     curves = [log for log in logs if score in log.series and len(log.series[score].steps) > 1]
-    if spec.pick is None and not all(log.is_training for log in curves):
+    if spec.pick is None and any(not log.is_training or has_no_steps(log.series[score]) for log in curves):
         offered = ["mean", "last", *(f"best:{name}" for name in watched(logs, score, spec))]
         raise Question(
-            f'Each run holds {score} as a series over "{curves[0].step_name}". Which value counts? Give '
+            f"Each run holds a series of {score}, and nothing shows which value counts. Give "
             "--pick mean, --pick last, or --pick best:NAME for the step at which the column NAME is best.",
             [{"pick": one} for one in offered],
+        )
+    if any(AFTER_TRAINING + score in log.series for log in logs):
+        diagnostics.infer(
+            f'"{score}" was logged again after training; that value is "{AFTER_TRAINING}{score}"'
         )
     if spec.pick == "mean":
         diagnostics.infer(f'the score is the mean "{score}" of each run')
