@@ -23,7 +23,7 @@ def require_meaning(judge: Judge, target: Target, needs_direction: bool) -> None
         raise UsageError(
             'A claim about a suite is written with "mean". For the median task, give --aggregate median.'
         )
-    if judge.relation.statistic == "median" and not own.is_mean:
+    if judge.relation.statistic == "median" and not own.has_sample_scores:
         raise UsageError(
             f"{target.metric} has no score per sample, so it has no median. "
             'Claim "mean" for the value itself.'
@@ -88,7 +88,7 @@ def _require_agreement(judge: Judge, target: Target, own: Estimand) -> None:
     readings += [(replace(target, task=beside, metric=name), False) for name in others]
     for reading, is_rival in readings:
         other = judge.estimand(reading)
-        if judge.relation.statistic == "median" and not other.is_mean:
+        if judge.relation.statistic != "mean" and not other.has_sample_scores:
             continue
         if is_rival and judge.relation.directional and other.metric.higher_is_better is None:
             raise which_metric(judge.spec, [target.metric, *target.rivals])

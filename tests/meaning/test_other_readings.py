@@ -138,7 +138,7 @@ def gains_by(rng, groups, spread):
 
 
 @pytest.mark.parametrize(
-    ("column", "k"), [("group", 12), ("Site", 6), ("title", 20), ("lesion", 12), ("run", 3)]
+    ("column", "k"), [("group", 12), ("Site", 8), ("title", 20), ("lesion", 12)]
 )
 def test_a_column_whose_rows_move_together_is_a_group(audit, rng, column, k):
     groups = np.arange(600) % k

@@ -23,8 +23,6 @@ from glyphaudit.study.samples import file_names
 
 Sources = list[tuple[Run, Texts]]
 """Runs, each with a value for every row."""
-_FEWEST_INDIVIDUALS = 5
-_MAYBE_GROUP = titles.any_of(titles.MAYBE_INDIVIDUAL, titles.CLUSTER)
 _FILES = titles.any_of(titles.FILE, titles.PATH)
 _BLANK_GROUP = "(blank)"
 _SPLITS = {"validation": "val", "valid": "val", "dev": "val", "testing": "test", "training": "train"}
@@ -155,22 +153,18 @@ def _descriptions(
     for title in _titles(task):
         name = fold(title)
         certain = titles.INDIVIDUAL.fullmatch(name)
-        possible = not (spec.group or spec.group_pattern) and _MAYBE_GROUP.fullmatch(name)
         # A log is held to its documents' digests instead.
         compared = task.first.source is None and (certain or _describes_sample(task, title))
-        if name in skipped or not (compared or certain or possible):
+        if name in skipped or not (compared or certain):
             continue
         sources, own = _sources(task, title), replace(diagnostics, findings=[])
-        if not (compared or certain) and len(sources[0][1].factorize()[1]) < 2:
-            continue  # as a run's seed or date
         same = file_names.comparison(sources) if _FILES.fullmatch(name) else _same_text
         values = _merged(task.samples, title, sources, own, same)
         held = len(values.factorize()[1])
         # One subject throughout is who gave the answers, as a model does.
         if compared and (held > 1 or not name.startswith(("subj", "participant"))):
             diagnostics.findings += own.findings
-        has_many = held >= _FEWEST_INDIVIDUALS or titles.is_cluster(name)
-        if certain or (possible and has_many and not own.findings):
+        if certain and not titles.is_school_subject(title, values[:20].tolist()):
             individuals[title] = values
     return individuals
 
