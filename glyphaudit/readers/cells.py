@@ -109,8 +109,12 @@ def label(value: str) -> str:
     return whole[1] if whole else {"true": "1", "false": "0", "nan": ""}.get(value.lower(), value)
 
 
+def is_plain_number(value: str) -> bool:
+    return bool(_DECIMAL.fullmatch(value))
+
+
 def is_number(value: str) -> bool:
-    if _DECIMAL.fullmatch(value):
+    if is_plain_number(value):
         return True
     try:
         _number(_plain(value), ",")

@@ -69,7 +69,11 @@ def _is_unlike(text: str, below: list[str]) -> bool:
     """Whether a text stands over numbers, or has no digit although nearly every text below has one."""
     if sum(map(_is_value, below)) * 2 > len(below):
         return True
-    return shape(text) == text and sum(shape(one) != one for one in below) > 0.9 * len(below)
+    return (
+        text not in below
+        and shape(text) == text
+        and sum(shape(one) != one for one in below) > 0.9 * len(below)
+    )
 
 
 def _are_numbered_titles(numbers: list[tuple[str, list[str]]], row: list[str]) -> bool:
