@@ -83,6 +83,7 @@ class Auroc(Ranking):
     """The share of pairs in which the positive sample has the higher score. A tie counts half."""
 
     most_groups = None
+    chance = 0.5
 
     def _ratio(self, ranks: Index, positive: Floats, weights: Floats) -> tuple[float, float]:
         negative = weights - positive
