@@ -31,7 +31,10 @@ class Metric:
     range: tuple[float, float] = (-math.inf, math.inf)
     aliases: tuple[str, ...] = ()
     pattern: str | None = None
-    """The names of a family, such as pass@(\\d+). `statistics` is also given the captures."""
+    """The names of a family, such as pass@(\\d+). `statistics` is also given the captures.
+
+    A capture named K replaces the K in `name`, so that all spellings of a member share one name.
+    """
     is_mean: bool = True
     """Whether a data set's value is the mean of its samples' values."""
     percent: bool = False

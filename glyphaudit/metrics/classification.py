@@ -40,7 +40,7 @@ def _accuracy(labels: Classifications) -> Means | None:
     )
 
 
-def _counts(formula: Formula, labels: Classifications) -> ClassCounts:
+def class_counts(formula: Formula, labels: Classifications) -> ClassCounts:
     rows = np.flatnonzero(labels.present)
     hits = rows[labels.true[rows] == labels.predicted[rows]]
     cells = (hits, labels.true[hits]), (rows, labels.true[rows]), (rows, labels.predicted[rows])
@@ -48,13 +48,13 @@ def _counts(formula: Formula, labels: Classifications) -> ClassCounts:
 
 
 def _averaged(formula: Formula, labels: Classifications) -> ClassCounts | None:
-    return _unless_classes_are_small(labels, _counts(formula, labels)) if labels.decided else None
+    return _unless_classes_are_small(labels, class_counts(formula, labels)) if labels.decided else None
 
 
 def _of_positive(rate: Rate, labels: Classifications) -> ClassCounts | None:
     if not labels.decided or labels.positive is None:
         return None
-    statistics = _counts(partial(rate.of_class, labels.positive), labels)
+    statistics = class_counts(partial(rate.of_class, labels.positive), labels)
     statistics.sizes = rate.sizes(labels.true == labels.positive, labels.predicted == labels.positive)
     return statistics
 

@@ -22,7 +22,7 @@ METRICS = [
         """
         acc_norm top5_accuracy=top5=top_5=top5_acc=acc5=accuracy_top5
         rouge1=rouge_1 rouge2=rouge_2 rougel=rouge_l rougelsum=rouge_lsum rouge meteor
-        cldice ndcg=ndcg_cut mrr=reciprocal_rank=recip_rank hit=hits=hit_rate
+        cldice hit=hits=hit_rate
         win_rate=winrate=win=won faithfulness answer_relevancy answer_correctness context_precision
         context_recall stoi pck oks
         """,
@@ -39,7 +39,7 @@ METRICS = [
         is_mean=False,
     ),
     *_each("ssim ms_ssim bertscore=bertscore_f1=bert_score cosine_similarity", True, (-1.0, 1.0)),
-    *_each("kendall=kendall_tau kappa=cohen_kappa=qwk", True, (-1.0, 1.0), is_mean=False),
+    *_each("kendall=kendall_tau", True, (-1.0, 1.0), is_mean=False),
     *_each("score", True, _ANY, percent=True),
     *_each(
         """

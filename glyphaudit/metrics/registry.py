@@ -69,6 +69,11 @@ def named(name: str) -> list[Metric]:
     """The metrics of exactly this name or alias. Kinds may share one, as labels and masks share precision."""
     if found := _by_name().get("_".join(words(name))):
         return found
+    return _members(name)
+
+
+def _members(name: str) -> list[Metric]:
+    """The members of families, such as pass@K, that have this name."""
     matches = [(m, re.fullmatch(m.pattern, fold(name))) for m in everything() if m.pattern]
     return [_member(metric, match) for metric, match in matches if match]
 
@@ -80,7 +85,7 @@ def _member(family: Metric, match: re.Match[str]) -> Metric:
     note_use(family)
     return replace(
         family,
-        name=match[0],
+        name=family.name.replace("K", match["K"]) if "K" in match.groupdict() else match[0],
         pattern=None,
         statistics=bound(family.statistics),
         why_not=bound(family.why_not),
@@ -118,7 +123,12 @@ def _spelt_otherwise(name: str, depth: int = 3) -> Metric | None:
 
 def computed(name: str, predictions: Predictions) -> Metric | None:
     """The metric of this name that takes these predictions; "dice_2" is Dice on class 2."""
-    found = [metric for metric in named(name) if metric.kind and isinstance(predictions, metric.kind)]
+
+    def suited(metrics: list[Metric]) -> list[Metric]:
+        return [metric for metric in metrics if metric.kind and isinstance(predictions, metric.kind)]
+
+    # For detections ap@50 is about an IoU, and for ranked documents about a rank.
+    found = suited(named(name)) or suited(_members(name))
     if clashing := [entry for entry, plugin in added().items() if plugin in found[1:]]:
         raise UsageError(
             f'The plug-in "{clashing[0]}" names its metric "{name}", as another does. Rename it.'
@@ -134,6 +144,12 @@ def computed(name: str, predictions: Predictions) -> Metric | None:
 def asks_for(kind: type[Predictions], names: Iterable[str]) -> bool:
     """Whether any of these metrics is computed from that kind of prediction."""
     return any(metric.kind is kind for name in names for metric in named(name))
+
+
+def all_ask_for(kind: type[Predictions], names: Iterable[str]) -> bool:
+    """Whether there are metrics, and that kind of prediction gives each of them, or its classes."""
+    stems = [(name, name.rpartition("_")[0]) for name in names]
+    return bool(stems) and all(asks_for(kind, own) for own in stems)
 
 
 def over_attempts(names: Iterable[str]) -> list[str]:
@@ -170,4 +186,5 @@ def same(first: str, second: str) -> bool:
     """Whether two names are spellings or aliases of one metric."""
     if fold(first) == fold(second):
         return True
-    return bool({metric.name for metric in named(first)} & {metric.name for metric in named(second)})
+    own, theirs = ({m.name for m in (*named(name), *_members(name))} for name in (first, second))
+    return bool(own & theirs)

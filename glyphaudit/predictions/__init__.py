@@ -1,11 +1,15 @@
 """The kinds of prediction. Each joins a run's outputs with the truth, and knows nothing of any metric."""
 
+from glyphaudit.core import Diagnostics, Run
 from glyphaudit.predictions import (
     detections,
+    entities,
+    forecasts,
     labels,
     likelihoods,
     masks,
     multilabel,
+    rankings,
     scores,
     segments,
     values,
@@ -17,6 +21,9 @@ KINDS: tuple[Kind, ...] = (
     scores.KIND,
     segments.KIND,
     detections.KIND,
+    rankings.KIND,
+    entities.KIND,
+    forecasts.KIND,
     masks.KIND,
     multilabel.KIND,
     values.KIND,
@@ -24,4 +31,15 @@ KINDS: tuple[Kind, ...] = (
 )
 """The first that accepts a run takes it, and `labels` accepts any column of answers."""
 
-__all__ = ["KINDS", "Kind", "Setup"]
+
+def with_samples_as_rows(
+    runs: list[Run], truth: Run | None, diagnostics: Diagnostics
+) -> tuple[list[Run], Run | None]:
+    """The runs and the truth, ready to be aligned. For some kinds, only the truth shows what a row is."""
+    runs, truth = detections.over_images(runs, truth)
+    runs, truth = forecasts.as_forecasts(runs, truth)
+    runs = rankings.over_judged_queries(runs, truth, diagnostics)
+    return list(map(entities.with_documents, runs)), truth and entities.with_documents(truth)
+
+
+__all__ = ["KINDS", "Kind", "Setup", "with_samples_as_rows"]

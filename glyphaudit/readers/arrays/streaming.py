@@ -186,6 +186,8 @@ class ArrayTask:
     source: Source
     inputs: bool = False
     threshold: float | None = None
+    as_values: bool = False
+    """Whether an array of any shape is loaded as it is, and never as masks."""
 
 
 def holds_masks(header: npy.Header) -> bool:
@@ -203,7 +205,7 @@ def load_array(task: ArrayTask) -> tuple[Digest, Loaded]:
     with stream.opened(task.source) as file:
         header = npy.read_header(file)
         loaded: Loaded
-        if holds_masks(header):
+        if holds_masks(header) and not task.as_values:
             loaded = scan_masks(task.source.ref, header, npy.chunks(file, header), task.threshold)
         else:
             loaded = npy.read_body(file, header)

@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from glyphaudit.core import Diagnostics, Run
+from glyphaudit.core import Diagnostics, Floats, Run
+from glyphaudit.metrics import registry
 from glyphaudit.model import Question, ReadError, UsageError
 from glyphaudit.model.plan import Plan, names
 from glyphaudit.model.words import listing
-from glyphaudit.predictions import label_sets
+from glyphaudit.predictions import forecasts, label_sets
 from glyphaudit.predictions.answers import Answers
+from glyphaudit.predictions.forecasts import Forecasts, StepValues
 from glyphaudit.predictions.masks import MaskOutputs
 from glyphaudit.readers import cells
 from glyphaudit.readers.arrays import streaming
@@ -24,7 +26,7 @@ Want = tuple[str, bool, float | None]
 """A file, whether it holds inputs, and the threshold for soft masks."""
 
 _ID_KEYS = ("ids", "id", "index")
-_LABEL_KEYS = ("labels", "label", "label_ids", "y_true", "targets", "target", "truth")
+_LABEL_KEYS = ("labels", "label", "label_ids", "y_true", "targets", "target", "truth", "true", "trues")
 
 
 @dataclass(frozen=True)
@@ -43,9 +45,15 @@ class ArrayFile:
         return "an array"
 
 
+def _wants_values(plan: Plan) -> bool:
+    """Whether arrays of three dimensions are forecasts, and not masks: only their errors are asked for."""
+    return registry.all_ask_for(Forecasts, plan.metrics)
+
+
 class Arrays:
-    def __init__(self, files: Files) -> None:
+    def __init__(self, files: Files, plan: Plan | None = None) -> None:
         self._files = files
+        self._as_values = plan is not None and _wants_values(plan)
         self._loaded: dict[Want, Loaded | ReadError] = {}
 
     def load(self, wanted: Iterable[Want]) -> None:
@@ -55,7 +63,7 @@ class Arrays:
             if isinstance(source, ReadError):
                 self._loaded[want] = self._files.refusal(want[0], source)
             elif want not in self._loaded:
-                tasks[want] = ArrayTask(source, *want[1:])
+                tasks[want] = ArrayTask(source, *want[1:], as_values=self._as_values)
         sizes = [self._files.size(want[0]) for want in tasks]
         for want, result in zip(
             tasks, self._files.run(streaming.load_array, [*tasks.values()], sizes), strict=True
@@ -96,7 +104,7 @@ def filled(run: Run, file: ArrayFile, loaded: Loaded, plan: Plan, truth: bool, n
     labels = None
     if isinstance(loaded, dict):
         run, array, labels = _from_npz(run, file.ref, loaded, plan, truth, notes)
-        loaded = streaming.from_memory(file.ref, array, file.threshold)
+        loaded = array if _wants_values(plan) else streaming.from_memory(file.ref, array, file.threshold)
     assert not isinstance(loaded, InputStack)
     if run.ids is not None and len(run.ids) != len(loaded):
         raise ReadError(f"holds {len(loaded):,} rows for {len(run.ids):,} ids", file.ref)
@@ -107,17 +115,21 @@ def filled(run: Run, file: ArrayFile, loaded: Loaded, plan: Plan, truth: bool, n
     if file.masks is not None:
         raise ReadError("holds no masks: it has too few dimensions", file.ref)
     if loaded.size == len(loaded):
+        assert not isinstance(labels, np.ndarray)
         return replace(run, outputs=Answers(as_texts(loaded), truth=labels))
     if loaded.dtype.kind in "US":
         raise ReadError(f"holds text of shape {loaded.shape}, not one label a row", file.ref)
+    if isinstance(labels, np.ndarray) or len(streaming.grid_of(loaded.shape)) > 1:
+        true = labels if isinstance(labels, np.ndarray) else None
+        return replace(run, outputs=StepValues(loaded.astype(np.float64), true))
     class_scores = loaded.reshape(len(loaded), -1).astype(np.float64)
     return replace(run, outputs=Answers(class_scores=class_scores, truth=labels))
 
 
 def _from_npz(
     run: Run, ref: str, arrays: dict[str, Array], plan: Plan, truth: bool, diagnostics: Diagnostics
-) -> tuple[Run, Array, Texts | None]:
-    """The run with its ids, the array that is meant, and the true labels beside it."""
+) -> tuple[Run, Array, Texts | Floats | None]:
+    """The run with its ids, the array that is meant, and the true labels or values beside it."""
     diagnostics.use("id", "label", "prediction", "score")
     id_key = next((key for key in (plan.samples.id, *_ID_KEYS) if key in arrays), None)
     keys = [key for key in arrays if key != id_key]
@@ -139,8 +151,12 @@ def _from_npz(
         run = replace(run, ids=as_texts(arrays[id_key]))
     if not label_key or truth or plan.truth.path:
         return run, array, None
-    if array.ndim == 2 and array.shape[1] > 1 and arrays[label_key].shape == array.shape:
-        return run, array, label_sets.from_indicators(arrays[label_key].astype(np.float64), None, ref)
+    if array.size > len(array) and arrays[label_key].shape == array.shape and array.dtype.kind not in "US":
+        true = arrays[label_key].astype(np.float64)
+        if _wants_values(plan) or (array.ndim == 2 and forecasts.are_values(true)):
+            return run, array, true
+        if array.ndim == 2:
+            return run, array, label_sets.from_indicators(true, None, ref)
     if arrays[label_key].size != len(array):
         raise UsageError(f'"{label_key}" in {ref} is not one label a row. Give true masks with --truth.')
     diagnostics.infer(f'the true label is the array "{label_key}"')

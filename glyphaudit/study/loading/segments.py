@@ -18,7 +18,7 @@ from glyphaudit.model.plan import Plan
 from glyphaudit.model.words import count, listing
 from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.segments import Segments, as_one_text
-from glyphaudit.readers import cells, lines
+from glyphaudit.readers import cells, conll, lines
 from glyphaudit.readers import registry as readers
 from glyphaudit.readers.arrays import pictures
 from glyphaudit.readers.table import Table
@@ -42,10 +42,11 @@ def _may_be_lines(ref: str) -> bool:
 
 
 def _lines(files: Files, ref: str) -> list[str] | None:
-    """None where the file is a table after all."""
+    """None where the file is a table or tagged sentences after all."""
     with naming(ref):
-        found = lines.read_lines(files.read(ref))
-    return None if text_columns.is_header(found[0]) else found
+        data = files.read(ref)
+        found = lines.read_lines(data)
+    return None if text_columns.is_header(found[0]) or conll.is_tagged(data) else found
 
 
 def reads_lines(files: Files, plan: Plan) -> bool:

@@ -1,0 +1,119 @@
+"""TREC's runs (query Q0 document rank score tag) and qrels (query 0 document grade), and BEIR's qrels."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glyphaudit.model import ReadError
+from glyphaudit.readers import fields
+from glyphaudit.readers.registry import InputFile, Reader
+from glyphaudit.readers.texts import Flags, Index, Texts
+
+_NUMBER = r"[-+]?(?:[\d.]+(?:[eE][-+]?\d+)?|inf|nan)"
+_RUN_LINE = re.compile(rf"\S+ (?:Q?0|1) \S+ \d+(?:\.0)? {_NUMBER} (?!{_NUMBER}$)\S+|\S+ Q0 .*", re.IGNORECASE)
+_QRELS_LINE = re.compile(r"\S+ (?:Q?0 \S+|[\d.]+ \S*[a-z]\S*) -?\d+(?:\.0)?", re.IGNORECASE)
+_BEIR_HEADER = "query-id corpus-id score"
+
+
+@dataclass(frozen=True, eq=False)
+class Documents:
+    """A file's lines. As a run's outputs, it has a row for each query."""
+
+    ids: Texts
+    """The queries, each once."""
+    query: Index
+    """Each line's place in `ids`."""
+    distinct: Texts
+    """The documents, each once."""
+    document: Index
+    """Each line's place in `distinct`."""
+    values: NDArray[np.float64]
+    """Each line's score or grade."""
+    ranks: NDArray[np.float64] | None = None
+    """Each line's rank as it was written. None for judgements."""
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def is_run(self) -> bool:
+        return self.ranks is not None
+
+    def describe(self) -> str:
+        return "ranked documents" if self.is_run else "relevance judgements (qrels)"
+
+    def of_queries(self, keep: Flags) -> Self:
+        """With the lines of the flagged queries alone."""
+        lines = keep[self.query]
+        return replace(
+            self,
+            ids=self.ids[keep],
+            query=(np.cumsum(keep) - 1)[self.query[lines]],
+            document=self.document[lines],
+            values=self.values[lines],
+            ranks=None if self.ranks is None else self.ranks[lines],
+        )
+
+
+def _is_run(file: InputFile) -> bool:
+    lines = [line for line in fields.first_lines(file.data) if line]
+    return bool(lines) and lines[0].count(" ") == 5 and all(map(_RUN_LINE.fullmatch, lines))
+
+
+def _is_qrels(file: InputFile) -> bool:
+    lines = [line for line in fields.first_lines(file.data) if line]
+    return bool(lines) and (lines[0] == _BEIR_HEADER or all(map(_QRELS_LINE.fullmatch, lines)))
+
+
+def _read_run(file: InputFile) -> Sequence[Documents]:
+    lines = fields.read(file.data, ["query", "Q0", "document", "rank", "score", "tag"])
+    if len(tags := lines.texts("tag").distinct()) > 1 and len(tags) < len(lines.texts("query").distinct()):
+        raise ReadError(f"mixes the runs {tags[0]} and {tags[1]}", remedy="Give each run a file of its own.")
+    run = replace(_documents(lines, "score"), ranks=lines.numbers("rank"))
+    if (twice := _repeated_lines(run)).size:
+        raise ReadError(
+            f"lists {_pair(run, twice[0, 1])} twice, and has {len(twice):,} such lines in all",
+            remedy="Write the run again, into an empty file, with each document once for a query.",
+        )
+    return [run]
+
+
+def _read_qrels(file: InputFile) -> Sequence[Documents]:
+    if next(filter(None, fields.first_lines(file.data))) == _BEIR_HEADER:
+        lines = fields.read(file.data, ["query", "document", "grade"], has_header=True)
+    else:
+        lines = fields.read(file.data, ["query", "iteration", "document", "grade"])
+    qrels = _documents(lines, "grade")
+    earlier, later = _repeated_lines(qrels).T
+    if (conflicts := later[qrels.values[earlier] != qrels.values[later]]).size:
+        raise ReadError(f"gives {_pair(qrels, conflicts[0])} two grades", remedy="Keep one of them.")
+    query, document, values = (np.delete(one, later) for one in (qrels.query, qrels.document, qrels.values))
+    return [replace(qrels, query=query, document=document, values=values)]
+
+
+def _documents(lines: fields.Fields, values: str) -> Documents:
+    query, ids = lines.texts("query").factorize()
+    document, distinct = lines.texts("document").factorize()
+    return Documents(ids, query, distinct, document, lines.numbers(values))
+
+
+def _repeated_lines(listed: Documents) -> Index:
+    """For each line that repeats a query and a document: the earlier line, and its own."""
+    pairs = listed.query * len(listed.distinct) + listed.document
+    if np.diff(np.sort(pairs)).all():
+        return np.empty((0, 2), np.intp)
+    order = np.argsort(pairs, kind="stable")
+    repeats = np.flatnonzero(np.diff(pairs[order]) == 0)
+    return np.column_stack([order[repeats], order[repeats + 1]])
+
+
+def _pair(listed: Documents, line: int) -> str:
+    return f"document {listed.distinct[listed.document[line]]} of query {listed.ids[listed.query[line]]}"
+
+
+RUN = Reader("TREC run", (), _read_run, _is_run, gives_tables=False)
+QRELS = Reader("TREC qrels", (), _read_qrels, _is_qrels, gives_tables=False)
