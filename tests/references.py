@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from types import SimpleNamespace
 
 import detectors
+import ir_measures
 import jiwer
 import numpy as np
 import pandas as pd
@@ -200,6 +201,23 @@ def _write_masks_with_tolerance(folder, samples, unit):
     return variants, options | {"tolerance": 1.0}
 
 
+def _make_queries(rng):
+    def query():
+        grades = rng.choice(4, 30, p=[0.8, 0.1, 0.05, 0.05])
+        runs = {name: (rng.normal(size=30) + gain * grades).round(1) for name, gain in (("a", 0), ("b", 1))}
+        return {"true": grades, **runs}
+
+    return [query() for _ in range(40)]
+
+
+def _write_queries(folder, samples, unit):
+    lines = dict.fromkeys(GAINS, "{} Q0 d{} 1 {} run\n") | {"true": "{} 0 d{} {}\n"}
+    for name, line in lines.items():
+        rows = ((one["id"], *pair) for one in samples for pair in enumerate(one[name]))
+        (folder / name).write_text("".join(line.format(*row) for row in rows))
+    return {name: folder / name for name in GAINS}, {"truth": folder / "true"}
+
+
 GAINS = {"a": 0.8, "b": 3.0}
 LABELS = Layout(_make_labels, _write_labels)
 VALUES = Layout(_make_values, _write_values, has_unit=True)
@@ -210,6 +228,22 @@ ATTEMPTS = Layout(_make_attempts, _write_attempts)
 MASKS = Layout(_make_masks, _write_masks, writes_files=True)
 OBJECTS = Layout(_make_objects, _write_objects, writes_files=True)
 ARTIFACTS = Layout(_make_masks, _write_artifacts, writes_files=True)
+QUERIES = Layout(_make_queries, _write_queries, writes_files=True)
+
+
+def _of_queries(name):
+    def mean(*sides):
+        qrels, run = (
+            {
+                str(query): {f"d{n}": value for n, value in enumerate(own)}
+                for query, own in enumerate(side.tolist())
+            }
+            for side in sides
+        )
+        measure = ir_measures.parse_measure(name)
+        return ir_measures.calc_aggregate([measure], qrels, run)[measure]
+
+    return QUERIES, mean
 
 
 def _of_classes(score, **options):
@@ -278,6 +312,16 @@ REFERENCES = {
         for way in ("macro", "micro", "weighted")
     },
     "mcc": _of_classes(metrics.matthews_corrcoef),
+    "kappa": _of_classes(metrics.cohen_kappa_score),
+    "qwk": _of_classes(metrics.cohen_kappa_score, weights="quadratic"),
+    "ndcg": _of_queries("nDCG"),
+    "ndcg@10": _of_queries("nDCG@10"),
+    "ap@5": _of_queries("AP@5"),
+    "mrr": _of_queries("RR"),
+    "mrr@30": _of_queries("RR"),
+    "recall@10": _of_queries("R@10"),
+    "precision@3": _of_queries("P@3"),
+    "hit@1": _of_queries("Success@1"),
     "average_precision": (CHANCES, metrics.average_precision_score),
     "brier": (CHANCES, metrics.brier_score_loss),
     "log_loss": (CHANCES, metrics.log_loss),

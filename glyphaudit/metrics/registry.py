@@ -125,7 +125,7 @@ def computed(name: str, predictions: Predictions) -> Metric | None:
     """The metric of this name that takes these predictions; "dice_2" is Dice on class 2."""
 
     def suited(metrics: list[Metric]) -> list[Metric]:
-        return [metric for metric in metrics if metric.kind and isinstance(predictions, metric.kind)]
+        return [m for m in metrics if m.kind and isinstance(predictions, m.kind) and not m.pattern]
 
     # For detections ap@50 is about an IoU, and for ranked documents about a rank.
     found = suited(named(name)) or suited(_members(name))

@@ -81,7 +81,7 @@ METRICS = [
     _shown_at("ndcg", _ndcg, "10"),
     replace(_metric("ap", _average_precision, _AP_ALIASES), shown=always),
     replace(_metric("mrr", _reciprocal_rank, ("reciprocal_rank", "recip_rank")), shown=always),
-    _shown_at("recall", _recall, "100"),
+    _shown_at("recall", _recall, "10"),
     _metric("ndcg", _ndcg, ("ndcg_cut",)),
     _at_k("ndcg", "ndcg", _ndcg),
     _at_k("ap", "m?ap", _average_precision),

@@ -8,7 +8,7 @@ from glyphaudit.metrics import registry
 @pytest.mark.parametrize(
     ("title", "name"),
     [
-        ("ndcg_at_k", "ndcg@k"),
+        ("ndcg_at_k", "ndcg@K"),
         ("ndcg_at_10", "ndcg@10"),
         ("test/NDCG @ 10", "ndcg@10"),
         ("HR@10", "hit@10"),
