@@ -1,7 +1,8 @@
 """Look up the rows and pixels behind a report in its study."""
 
+from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +11,10 @@ from glyphaudit import stats
 from glyphaudit.analysis.comparisons import any_pair
 from glyphaudit.analysis.missing import estimand
 from glyphaudit.core import Floats, RunScores, Sums, Task
-from glyphaudit.evidence import listings, samples
+from glyphaudit.evidence import confusions, listings, samples
 from glyphaudit.evidence.records import Listing, SampleView, UnitDifferences
 from glyphaudit.evidence.reports import Excerpt, excerpt
-from glyphaudit.model import Comparison, Finding, ReadError, Score, TracedNumber
+from glyphaudit.model import Classification, Comparison, Finding, ReadError, Score, TracedNumber
 from glyphaudit.predictions.labels import Classifications
 from glyphaudit.predictions.segments import Segments
 from glyphaudit.storage import limits, parsing, stream
@@ -128,12 +129,19 @@ class Evidence:
 
     def mistaken(self, part_name: str, variant: str, true_class: str) -> list[int]:
         """The samples of one class that a classifier gets wrong."""
-        task = self._parts[part_name]
-        labels = task.of_kind(Classifications).get(variant)
-        if labels is None or true_class not in labels.classes:
-            return []
-        own = (labels.true == labels.classes.index(true_class)) & labels.present
-        return list(np.unique(task.runs[variant].sample[own & (labels.predicted != labels.true)]).tolist())
+        return confusions.mistaken(self._parts[part_name], variant, true_class)
+
+    def classified_runs(self, score: Score) -> int:
+        """How many runs that predict classes stand behind a score."""
+        return self._classified_runs[score.part, score.variant]
+
+    @cached_property
+    def _classified_runs(self) -> Counter[tuple[str, str]]:
+        tasks = self._parts.values()
+        return Counter((t.name, t.runs[name].variant) for t in tasks for name in t.of_kind(Classifications))
+
+    def confusion_over_runs(self, score: Score) -> Classification | None:
+        return confusions.over_runs(self._parts[score.part], score.variant)
 
     def sample(
         self, part_name: str, sample: int, variants: Sequence[str] = (), plane: int | None = None

@@ -1,7 +1,7 @@
 """A task's rows as tables of text, which are made a row at a time."""
 
+import math
 from collections.abc import Sequence
-from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,8 +38,11 @@ def side_by_side(task: Task, findings: Sequence[Finding] = ()) -> Listing:
             return [strays[position - n][0]]
         return [name for name, flags in blamed.items() if flags[position]]
 
-    # The first column is the group, if there is one. The others must not push the variants out of sight.
-    before, after = list(samples.columns)[:1], list(samples.columns)[1:]
+    first = task.first.first_rows
+    row_numbers = any(
+        ((run.first_rows != first) & (run.first_rows >= 0) & (first >= 0)).any() for run in task.runs.values()
+    )
+    whole = {name: _whole_numbers(task, name) for name in task.runs}
 
     def texts(rows: slice) -> list[list[str]]:
         own, extra = (
@@ -48,19 +51,14 @@ def side_by_side(task: Task, findings: Sequence[Finding] = ()) -> Listing:
         )
         shared = [values[own].tolist() + [""] * len(extra) for values in samples.columns.values()]
         runs = [
-            _placed(task, name, own)
+            _placed(task, name, own, row_numbers, whole[name])
             + [f"#{place + 1} extra" if owner == name else "" for owner, place, _ in extra]
             for name in task.runs
         ]
-        return [
-            samples.ids[own].tolist() + [stray for *_, stray in extra],
-            *shared[:1],
-            *runs,
-            *shared[1:],
-        ]
+        return [samples.ids[own].tolist() + [stray for *_, stray in extra], *runs, *shared]
 
     return Listing(
-        ("seed" if task.seeds else "id", *before, *task.runs, *after),
+        ("seed" if task.seeds else "id", *task.runs, *samples.columns),
         n + len(strays),
         lambda position: [column[0] for column in texts(slice(position, position + 1))],
         np.r_[marked, np.ones(len(strays), bool)],
@@ -68,6 +66,8 @@ def side_by_side(task: Task, findings: Sequence[Finding] = ()) -> Listing:
         task.name,
         faulty,
         texts,
+        tuple(task.runs),
+        row_numbers,
     )
 
 
@@ -90,15 +90,28 @@ def as_filed(task: Task, run: Run, chosen: NDArray[np.intp]) -> Listing:
     return Listing(columns, len(chosen), row, np.ones(len(chosen), bool), chosen, task.name)
 
 
-def _placed(task: Task, name: str, samples: slice) -> list[str]:
-    """For each sample, its row in a run's file and its first score, or else that it has none or several."""
+def _whole_numbers(task: Task, name: str) -> bool:
+    """Whether a run's scores need no decimals, as with right and wrong."""
+    main = task.main_scores(name)
+    return main is not None and main.values is not None and not (main.values[main.present] % 1).any()
+
+
+def _placed(task: Task, name: str, samples: slice, row_numbers: bool, whole: bool) -> list[str]:
+    """For each sample, its first score in a run, or else that it has no row there or several."""
     run = task.runs[name]
     copies, rows = run.copies[samples].tolist(), run.first_rows[samples].tolist()
     values = main.values if (main := task.main_scores(name)) else None
-    scores = repeat("") if values is None else map(score_text, values[samples].tolist())
+    if values is None:
+        cells = [f"#{row + 1}" for row in rows]
+    else:
+        cells = [
+            f"{v:.0f}" if whole and math.isfinite(v) else score_text(v) for v in values[samples].tolist()
+        ]
+        if row_numbers:
+            cells = [f"#{row + 1} {cell}" for row, cell in zip(rows, cells, strict=True)]
     return [
-        f"#{row + 1} {score}" if times == 1 else f"{times} rows" if times else "missing"
-        for times, row, score in zip(copies, rows, scores, strict=False)
+        cell if times == 1 else f"{times} rows" if times else "missing"
+        for times, cell in zip(copies, cells, strict=True)
     ]
 
 

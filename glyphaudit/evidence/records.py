@@ -25,6 +25,10 @@ class Listing:
     """The columns in which a marked row is wrong, where that is known."""
     texts: Callable[[slice], Sequence[Sequence[str]]] | None = None
     """Many rows at once, by column."""
+    scores: tuple[str, ...] = ()
+    """The columns that hold a variant's scores."""
+    row_numbers: bool = False
+    """Whether a score follows its row's number in the file, since the variants' rows differ in order."""
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,12 @@ from glyphaudit.lab.broken import plant
 from glyphaudit.model import Request
 from glyphaudit.model.plan import Plan
 
+CLIPBOARDS = ("TMUX", "WAYLAND_DISPLAY", "DISPLAY", "TERM_PROGRAM")
+
 
 @pytest.fixture(autouse=True)
 def _plain_surroundings(tmp_path, monkeypatch):
-    for name in ("NO_COLOR", "COLORFGBG", "TEXTUAL_THEME", "TERM"):
+    for name in ("NO_COLOR", "COLORFGBG", "TEXTUAL_THEME", "TERM", *CLIPBOARDS):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("COLORTERM", "truecolor")
     monkeypatch.setenv("GLYPHAUDIT_REVIEWER", "ada")

@@ -4,19 +4,37 @@ import asyncio
 import random
 from pathlib import Path
 
+import pytest
 from glyphaudit_tui.screens.sample import SampleScreen
 from textual import events
 from textual.keys import _character_to_key
 
+from glyphaudit.model import UsageError
+
 SCREENS = {
     **{f"pane {pane}": [pane] for pane in "012345"},
     "search": ["/"],
-    "form": ["d"],
+    **{f"form {key}": [key] for key in "cdwueSo"},
     "help": ["?"],
     "palette": ["ctrl+p"],
+    "paged palette": ["ctrl+p", "pagedown"],
+    "themes": ["ctrl+p", *"theme", "enter"],
+    "claim bar": ["C"],
+    "detail": ["tab"],
     "sample": ["5", "right", "enter"],
 }
-KEYS = [*"////012345nNfcdwu?tiz[]", "left", "right", "up", "down", "tab", *["enter", "escape"] * 4]
+PLAIN_SCREENS = {
+    "questions": ["A"],
+    "files": ["m"],
+    "columns": ["M"],
+    "roles": ["M", "enter"],
+    "command": ["M", "right"],
+    "claim bar": ["C", "tab", "tab"],
+    "settle": ["s"],
+    "plan": ["P"],
+}
+KEYS = [*"////012345nNfcdwu?tiz[],.OyYF<>", "left", "right", "up", "down", "tab", "pagedown", "pageup", "end"]
+KEYS += ["ctrl+n", *["enter", "escape"] * 4]
 
 
 async def burst(user, keys):
@@ -27,14 +45,28 @@ async def burst(user, keys):
     await asyncio.wait_for(user.settle(), 60)
 
 
-async def test_every_screen_survives_bursts_of_keys(bench, sound):
+async def survives(user, screens, more_keys):
     draw = random.Random(0)
-    async with bench(sound, Path("review.json")) as user:
-        for screen, opening in SCREENS.items():
-            # Enter in the palette could choose Quit.
-            keys = [key for key in draw.choices(KEYS, k=10) if (screen, key) != ("palette", "enter")]
-            await burst(user, [*opening, *keys, *["escape"] * 4, "1"])
-            assert (user.app.screen, user.place.pane) == (user.app.main, "manifest"), (screen, keys)
+    for screen, opening in screens.items():
+        keys = draw.choices([*KEYS, *more_keys], k=10)
+        if "palette" in screen:  # Enter could choose Quit
+            keys = [key for key in keys if key != "enter"]
+        await burst(user, [*opening, *keys, *["escape"] * 4, "1"])
+        await burst(user, ["1"])  # an audit that ends in a question turns to it
+        assert (user.app.screen, user.place.pane) == (user.app.main, "manifest"), (screen, keys)
+        assert isinstance(user.app.state.audit.error, UsageError | None)
+
+
+async def test_every_screen_of_a_package_survives_bursts_of_keys(bench, unproven):
+    async with bench(["check", str(unproven)], Path("review.json")) as user:
+        await survives(user, {**SCREENS, "attest": ["a"]}, "")
+
+
+@pytest.mark.parametrize("files", ["patients", "unknown_metric"])
+async def test_every_screen_of_a_folder_survives_bursts_of_keys(bench, files, request):
+    request.getfixturevalue(files)
+    async with bench(None) as user:
+        await survives(user, PLAIN_SCREENS, "vbxXgsCAmMT")
 
 
 async def test_a_burst_ends_where_the_same_keys_typed_slowly_do(bench, sound):

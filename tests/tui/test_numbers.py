@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 import pytest
+from glyphaudit_tui.drawing.command import command
 from glyphaudit_tui.drawing.ink import cut, squeeze
-from glyphaudit_tui.drawing.previews import command
 from hypothesis import given
 from hypothesis import strategies as st
 from rich.console import Console
@@ -61,7 +61,9 @@ async def test_no_view_cuts_a_number(bench, wide):
             seen = set()
             while user.place.view not in seen:
                 seen.add(user.place.view)
-                assert not BESIDE_A_CUT.search(user.screen), user.screen
+                assert not BESIDE_A_CUT.search(
+                    re.sub(r"[\da-f]{8,}… ", "", user.screen) if pane == "1" else user.screen
+                )
                 if user.table.too_wide:
                     await user.press(">")
                     assert not BESIDE_A_CUT.search(user.screen), user.screen
@@ -73,7 +75,8 @@ async def test_panning_leaves_no_part_of_a_number(bench, wide):
         await user.press("3", "home")
         row = user.table.fitting.lines(0)[0].plain.rstrip()
         whole = set(NUMBER.findall(row))
-        for left in range(25):
+        assert user.table.max_scroll_x > 5
+        for left in range(user.table.max_scroll_x + 1):
             user.table.scroll_to(x=left, animate=False, immediate=True)
             shown = user.table.render_line(1).crop(0, user.table.scrollable_content_region.width).text
             assert user.table.scroll_offset.x == left

@@ -80,6 +80,25 @@ async def test_waive_reject_and_write_to_the_sender(bench, broken):
         assert all(f.rule in note for f in user.report.findings if f.severity == "error")
 
 
+async def test_tab_never_sends_a_reason_into_the_reviewers_name(bench, sound):
+    async with bench(sound, RECORD) as user:
+        await user.press("d", "down", "tab", *"late", "enter")
+        await user.press("c", *"ok", "ctrl+n", *"bo", "tab", "!", "enter")
+    assert [(note.reviewer, note.text) for note in review_file.load(RECORD).notes] == [
+        ("ada", "late"),
+        ("bo", "ok!"),
+    ]
+
+
+async def test_a_note_on_a_reports_number_keeps_its_line(bench, broken):
+    async with bench(broken, RECORD) as user:
+        wrong = next(one for one in user.report.figures if one.status == "wrong")
+        await user.press("5")
+        await user.view("Report")
+        await user.press("c", *"why", "enter")
+    assert review_file.load(RECORD).notes[0].text == f"{wrong.path}:{wrong.line}: why"
+
+
 async def test_export_replaces_nothing_silently_and_nothing_audited(bench, sound):
     Path("audit.html").write_text("mine")
     async with bench(sound, RECORD) as user:

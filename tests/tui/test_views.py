@@ -119,6 +119,23 @@ def test_screen(name, snap_compare, as_user):
     assert snap_compare(Workbench(request()), terminal_size=(80, 24), run_before=walk)
 
 
+async def test_runs_over_seeds_have_a_confusion_matrix(bench):
+    frame = pd.MultiIndex.from_product([["A", "B"], range(3), range(40)]).to_frame(
+        name=["model", "seed", "id"]
+    )
+    frame["label"] = np.where(frame.id < 20, "cat", "dog")
+    frame["prediction"] = np.where(frame.id.isin([7]) | (frame.id < frame.seed), "dog", frame.label)
+    frame.loc[(frame.seed == 2) & (frame.id == 30), "prediction"] = "fox"
+    frame.loc[(frame.model == "B") & (frame.id > 35), "prediction"] = "cat"
+    async with bench(compared(frame.reset_index(drop=True)).bare) as user:
+        await user.press("5")
+        await user.view("Confusion")
+        assert "A · 7 failures, summed over 3 runs" in user.words
+        assert "cat 0.90 54 6 · dog 0.98 · 59 1" in user.words
+        await user.press("enter")
+        assert user.app.screen.view.id == "7"
+
+
 def test_the_page_marks_words_boxes_and_numbers():
     pages = (engine.run(request()) for request in (transcripts, detections, traced))
     words, boxes, numbers = (html.render(audit.report, audit.evidence) for audit in pages)

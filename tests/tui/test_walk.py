@@ -8,6 +8,7 @@ from glyphaudit_tui.widgets.layout import text_of
 
 from glyphaudit.model import STAGES
 from glyphaudit.model.plan import ClaimSpec, Plan, Seeds, Variant
+from glyphaudit.model.words import interval
 
 
 def row_text(user):
@@ -58,6 +59,20 @@ async def test_each_finding_leads_to_its_evidence(bench, broken):
         assert f"{stops['claims.figures'][0].found}✗" in stops["claims.figures"][2]
         await user.press("n", "N")
         assert user.app.main.visiting == len(user.report.findings) - 1
+
+
+async def test_the_summary_answers_at_a_glance_and_no_tick_stands_beside_an_open_claim(bench, patients):
+    async with bench(["compare", "baseline.csv", "ours.csv", "--claim", "mean better"]) as user:
+        [claim] = user.report.claims
+        parts = ["Not proven", interval(claim.tests[0].estimate), "┣━"]
+        parts += [interval(score.interval, False) for score in user.report.scores]
+        places = [user.screen.index(part) for part in [*parts, "! warning"]]
+        assert (places[:3], max(places)) == (sorted(places[:3]), places[-1])
+        assert "5 Claims ?" in user.screen
+        await user.press("end")
+        assert "passed Claims" not in user.words
+        await user.press("5", "left")
+        assert "? inconclusive claims.verdict" in user.words
 
 
 async def test_search_and_filter(bench):
@@ -134,7 +149,6 @@ async def test_help_palette_and_a_tiny_terminal(bench, broken):
         assert "attest a missing condition" in user.screen
         await user.press("escape", "ctrl+p")
         await user.pilot.press(*"go to seeds")
-        await user.app.workers.wait_for_complete()
         await user.press("enter")
         assert user.place.pane == "seeds"
         await user.pilot.resize_terminal(24, 8)

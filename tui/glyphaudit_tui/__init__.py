@@ -41,7 +41,7 @@ def launch(
     if app.stopped_by is not None:
         raise SystemExit(128 + app.stopped_by)
     state, error = app.state, app.state.audit.error
-    if state.arguments and state.command != state.command_for(arguments):
+    if state.folder or state.earlier_arguments or (state.is_editable and state.session.record):
         print(visible(state.command), file=sys.stderr)
         # The command line would add a question's choices to the command that was typed, which is outdated.
         error = UsageError(str(error)) if isinstance(error, Question) else error

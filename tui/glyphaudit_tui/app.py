@@ -4,23 +4,22 @@ import asyncio
 import gc
 import os
 import signal
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import ClassVar
 
 from textual import events
-from textual.app import App, SystemCommand
+from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
 from glyphaudit.handoff.review_file import Edit
-from glyphaudit.model import Question, Request, UsageError
+from glyphaudit.model import Request, UsageError
 from glyphaudit.model.options import answered
-from glyphaudit_tui import look
-from glyphaudit_tui.commands import COMMANDS
+from glyphaudit_tui import command_line, look
 from glyphaudit_tui.key_queue import KeyQueue
-from glyphaudit_tui.pages import Case, Place
+from glyphaudit_tui.pages import Action, Case, Menu, Offer, Place
 from glyphaudit_tui.review_session import ReviewSession
 from glyphaudit_tui.screens.main import Main
 from glyphaudit_tui.state import Parser, State
@@ -28,15 +27,13 @@ from glyphaudit_tui.threads import AuditRun
 from glyphaudit_tui.widgets.bars import Banner, KeyBar
 from glyphaudit_tui.widgets.table import TableView
 
-if TYPE_CHECKING:
-    from glyphaudit_tui.screens.start import Start
-
 _POLL_SECONDS = 0.1
 
 
 class Workbench(App[None]):
     TITLE = "glyphaudit"
     CSS_PATH = "workbench.tcss"
+    ENABLE_COMMAND_PALETTE = False  # screens/palette.py takes its place
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("question_mark,f1", "help"),
         Binding("t", "light"),
@@ -53,12 +50,16 @@ class Workbench(App[None]):
         """As for `launch`, but a folder must be the working folder by now."""
         self.depth = look.colour_depth()
         super().__init__(ansi_color=True if self.depth != "full" else None)
-        request, folder = (Request(), subject) if isinstance(subject, Path) else (subject, None)
+        if isinstance(subject, Path):
+            assert parse is not None
+            arguments = command_line.WHOLE_FOLDER
+            request, folder = parse(arguments), subject
+        else:
+            request, folder, arguments = subject, None, command_line.editable(arguments, subject)
         self.state = State(
             AuditRun(request), ReviewSession(request.path, review), self.depth, arguments, folder
         )
         self._review, self._parse = review, parse
-        self.start: Start | None = None
         self._first_entry: Edit | None = None
         """To be made in the review of the audit under way."""
         self._keys = KeyQueue(self, self._must_wait)
@@ -82,19 +83,17 @@ class Workbench(App[None]):
         """Whether the screen is still to change with no further key."""
         from glyphaudit_tui.screens.sample import SampleScreen
 
-        if self.start and self.start in self.screen_stack:
-            return self._keys.busy or self.start.survey.busy or self.start.body.table.searching
         loading = isinstance(self.screen, SampleScreen) and self.screen.loader.busy
         return (
             not self.state.audit.finished
             or self._keys.busy
             or loading
             or self.main.body.preview.busy
-            or self.main.body.table.searching
+            or self.main.body.table.busy
         )
 
     def get_default_screen(self) -> Screen[None]:
-        self.main = Main(self.state)
+        self.main = Main(self.state, self.audit)
         return self.main
 
     def on_load(self) -> None:
@@ -110,16 +109,8 @@ class Workbench(App[None]):
 
     def on_mount(self) -> None:
         self._poll = self.set_interval(_POLL_SECONDS, self._show_progress, pause=True)
-        if self.state.folder is None:
-            # The engine's imports would compete with the first screen for the interpreter.
-            self.call_after_refresh(self._start)
-            return
-        from glyphaudit_tui.screens.start import Start
-
-        gc.enable()
-        self.start = Start(self.state, self._audit)
-        self.install_screen(self.start, "start")
-        self.push_screen(self.start)
+        # The engine's imports would compete with the first screen for the interpreter.
+        self.call_after_refresh(self._start)
 
     def on_unmount(self) -> None:
         self.state.audit.cancel()
@@ -142,19 +133,22 @@ class Workbench(App[None]):
         if run is self.state.audit:
             self._poll.pause()
             run.finished = True
+            self.state.take_reading()
             if run.result:
                 self.session.open(run.result.report)
                 if self._first_entry:
                     self.session.change(self._first_entry)
                     self._first_entry = None
             self._present()
-            if isinstance(run.error, Question) and run.previews and self.state.arguments:
-                self._ask(run.error)
-            elif isinstance(run.error, UsageError | OSError) and self.start:
-                self.action_marks(str(run.error))
 
-    def _audit(self, arguments: Sequence[str], first_entry: Edit | None = None) -> None:
+    def audit(self, arguments: Sequence[str], landing: Place | None = None) -> None:
         """Run another command, which has a review of its own. Raises UsageError if it cannot start."""
+        before = self.state.arguments
+        self._switch(arguments, landing or Place("summary"))
+        if list(before) != list(arguments):
+            self.state.earlier_arguments.append(before)
+
+    def _switch(self, arguments: Sequence[str], landing: Place) -> None:
         assert self._parse is not None
         request, before = self._parse(arguments), self.session
         if request != self.state.audit.request:
@@ -162,49 +156,67 @@ class Workbench(App[None]):
                 raise UsageError("The review is not saved, and would be lost. S saves it elsewhere.")
             self.state.session = ReviewSession(request.path, self._review)
             self.session.reviewer = before.reviewer
-        self.state.arguments, self._first_entry = arguments, first_entry
-        self.main.place = Place("summary")
-        self._restart(request)
+        self.state.arguments, self._first_entry = arguments, None
+        self._restart(AuditRun(request, self.state.audit.parsed), landing)
 
-    def _answer(self, choice: Mapping[str, str | bool], first_entry: Edit | None = None) -> None:
-        self._audit(answered(self.state.arguments, choice), first_entry)
-        if self.start and self.start.marks:
-            self.start.marks.options = answered(self.start.marks.options, choice)
+    def _adopt(self, options: Mapping[str, str | bool], first_entry: Edit) -> None:
+        self.audit(answered(self.state.arguments, options))
+        self._first_entry = first_entry
 
-    def _ask(self, question: Question) -> None:
-        from glyphaudit_tui import questions
+    def action_undo(self) -> None:
+        earlier = self.state.earlier_arguments
+        try:
+            if not earlier:
+                raise UsageError("The command has not been changed, so there is nothing to undo.")
+            self._switch(earlier[-1], self.main.here)
+            earlier.pop()
+        except UsageError as error:
+            self._say(str(error))
+
+    def action_claim(self) -> None:
+        from glyphaudit_tui.screens.claim_bar import ClaimBar
+
+        state = self.state
+        if not state.arguments or not (state.folder or state.is_editable or state.is_package):
+            self._say("A trace checks a report's numbers, and tests no claim.")
+            return
+        words = state.arguments if state.is_editable or state.is_package else command_line.WHOLE_FOLDER
+
+        def test(claims: list[str]) -> None:
+            self.audit(command_line.with_values(words, "claim", claims))
+
+        title = "Your own claim, beside the sender's" if state.is_package else "The claim"
+        self.push_screen(ClaimBar(title, state, test))
+
+    def action_options(self) -> None:
+        from glyphaudit_tui import command_forms
         from glyphaudit_tui.screens.form import FormScreen
 
-        def closed(done: str | None) -> None:
-            if done is None and self.start:
-                self.action_marks(str(question))
-
-        self.push_screen(FormScreen(questions.answer(self.state, question, self._answer)), closed)
-
-    def action_marks(self, trouble: str = "") -> None:
-        if self.start is None:
-            self._say("Only a folder with no plan has files to mark.")
-        else:
-            self.state.audit.cancel()
-            self.start.present(trouble)
-            self.push_screen(self.start)
+        if self.state.arguments:
+            self.push_screen(FormScreen(command_forms.options(self.state, self.audit)))
 
     def _present(self) -> None:
+        from glyphaudit_tui.screens.claim_bar import ClaimBar
+
         run, report = self.state.audit, self.session.report
         self.main.present(
             Case(report, run.result.evidence, self.session, run.reasons) if run.result and report else None
         )
         for banner in self.screen.query(Banner):
             banner.show(self.state)
+        if isinstance(self.screen, ClaimBar):
+            self.screen.show_names()
 
     def _say(self, message: str, state: str = "") -> None:
         for keys in self.screen.query(KeyBar):
             keys.say(message, state)
 
     def _must_wait(self, event: events.Event) -> bool:
-        """Enter opens a row of the search's result, so it waits for the first match."""
+        """Enter opens a row of a search or of a sorted table, so it waits until that row is known."""
         table, enter = self.focused, isinstance(event, events.Key) and event.key == "enter"
-        return enter and isinstance(table, TableView) and table.searching and not table.rows
+        return (
+            enter and isinstance(table, TableView) and (table.sorting or (table.searching and not table.rows))
+        )
 
     async def on_event(self, event: events.Event) -> None:
         if self._keys.holds(event):
@@ -214,32 +226,34 @@ class Workbench(App[None]):
         await super().on_event(event)
 
     def action_rerun(self) -> None:
-        self._restart(self.state.audit.request)
+        """With the files read anew."""
+        self._restart(AuditRun(self.state.audit.request), self.main.here)
 
-    def _restart(self, request: Request) -> None:
+    def _restart(self, run: AuditRun, landing: Place) -> None:
         self.state.audit.cancel()
-        self.state.audit = AuditRun(request)
-        self.main.present(None)
+        self.state.audit = run
+        self.main.wait_at(landing)
         self._start()
 
     async def action_review(self, name: str) -> None:
         if self.main.case is None:
             self._say("There is no finished audit to review.")
             return
-        from glyphaudit_tui import forms, questions
+        from glyphaudit_tui import command_forms, forms
         from glyphaudit_tui.screens.form import FormScreen
         from glyphaudit_tui.screens.sample import SampleScreen
 
         sample = self.screen.view if isinstance(self.screen, SampleScreen) else None
+        cited = f"Sample {sample.id}: " if sample else self.main.body.cited
         try:
             if name == "plan":
-                form = questions.save_plan(self.state, self.main.case)
+                form = command_forms.save_plan(self.state, self.main.case)
             elif name == "settle":
                 form = forms.settle(
-                    self.main.case, self.main.item, self._answer if self.state.arguments else None
+                    self.main.case, self.main.item, self._adopt if self.state.is_editable else None
                 )
             else:
-                form = forms.form_for(name, self.main.case, self.main.item, sample.id if sample else None)
+                form = forms.form_for(name, self.main.case, self.main.item, cited)
         except UsageError as error:
             self._say(str(error))
         else:
@@ -260,7 +274,7 @@ class Workbench(App[None]):
     def action_help(self) -> None:
         from glyphaudit_tui.screens.help import Help
 
-        self.push_screen(Help(folder_first=self.screen is self.start))
+        self.push_screen(Help())
 
     def action_light(self) -> None:
         family = "glyph" if self.depth == "full" else "ansi"
@@ -274,8 +288,14 @@ class Workbench(App[None]):
             self.state.audit.cancel()
             self.exit()
 
-    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        for title, key, action in COMMANDS if screen is self.main else COMMANDS[-2:]:
-            yield SystemCommand(title, f"key: {key}", partial(self.run_action, action, self.main))
+    def action_palette(self) -> None:
+        from glyphaudit_tui.commands import COMMANDS
+
+        offers = [Offer(title, Action(action), key) for title, key, action in COMMANDS]
         if self.depth == "full":
-            yield SystemCommand("Change the theme", "t switches between light and dark", self.search_themes)
+            themes = [Offer(name, Action(f"use_theme('{name}')")) for name in self.available_themes]
+            offers.append(Offer("Change the theme", Menu("Themes", themes)))
+        self.main.offer(Menu("Commands", offers))
+
+    def action_use_theme(self, name: str) -> None:
+        self.theme = name

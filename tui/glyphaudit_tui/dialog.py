@@ -19,6 +19,8 @@ class Field:
     label: str
     value: str = ""
     hint: str = ""
+    is_name: bool = False
+    """The reviewer's name. It has a key of its own, so that no Tab sends a reason into it."""
 
 
 @dataclass(frozen=True)

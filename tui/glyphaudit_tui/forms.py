@@ -24,7 +24,7 @@ from glyphaudit_tui.review_session import ReviewSession
 
 
 def _fields(session: ReviewSession, label: str, hint: str, value: str = "") -> list[Field]:
-    return [Field(label, value, hint), Field("Reviewer", session.reviewer, "your name")]
+    return [Field(label, value, hint), Field("Reviewer", session.reviewer, "your name", is_name=True)]
 
 
 def _enter(session: ReviewSession, reviewer: str, edit: Edit, done: str) -> str:
@@ -221,11 +221,12 @@ def export(case: Case) -> Form:
     return Form("Export", "The review is part of what is written.", submit, [Field("File")], choices)
 
 
-def form_for(name: str, case: Case, item: Item | None, sample: str | None) -> Form:
+def form_for(name: str, case: Case, item: Item | None, cited: str) -> Form:
+    """`cited` is what a note starts with: the sample or the report's line under the cursor."""
     forms: dict[str, Callable[[], Form]] = {
         "attest": lambda: attest(case, item),
         "waive": lambda: waive(case, item),
-        "note": lambda: note(case, f"Sample {sample}: " if sample else ""),
+        "note": lambda: note(case, cited),
         "decide": lambda: decide(case),
         "withdraw": lambda: withdraw(case, item),
         "save": lambda: save(case),

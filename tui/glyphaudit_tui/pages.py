@@ -79,7 +79,39 @@ class View:
     pages: int = 1
 
 
-Item = Finding | Entry | Place | Pick | Gap | View
+@dataclass(frozen=True)
+class Rerun:
+    """Another audit, as the words after `glyphaudit`."""
+
+    arguments: Sequence[str]
+    stays: bool = False
+    """Whether the reader stays on this row. Otherwise the summary opens."""
+
+
+@dataclass(frozen=True)
+class Offer:
+    """Something that can be done to a row."""
+
+    words: str
+    item: "Item"
+    key: str = ""
+    """Does it at once, whatever that key means in other views."""
+
+
+@dataclass(frozen=True)
+class Menu:
+    title: str
+    offers: Sequence[Offer]
+
+
+@dataclass(frozen=True)
+class Action:
+    """One of the application's own commands."""
+
+    name: str
+
+
+Item = Finding | Entry | Place | Pick | Gap | View | Rerun | Menu | Action
 
 
 @dataclass(frozen=True)
@@ -104,6 +136,8 @@ class Sheet:
     """The last column wraps. Every row is then laid out at once, so this is for short tables."""
     texts: Callable[[slice], Sequence[Sequence[str]]] | None = None
     """The text of many rows at once, by column, which a search of a long table reads in place of `row`."""
+    flat: "Sheet | None" = None
+    """For a tree: the same rows, each complete without those above it. They are sorted and copied."""
 
     @classmethod
     def of(
@@ -125,7 +159,7 @@ class Page:
     detail: Callable[[int], RenderableType] | None = None
     """About the row under the cursor: below the table, or beside it on a wide screen."""
     detail_lines: int = 4
-    """The least that the detail gets below the table. With 0 it shows only on a wide screen."""
+    """The least that the detail gets below the table. With 0 it gets only spare room, or waits for Tab."""
     item: Callable[[int], Item | None] = lambda _: None
     """What Enter and the review keys act on."""
     preview: Callable[[int], Pick | None] = lambda _: None
@@ -135,3 +169,7 @@ class Page:
     start: int = 0
     key: Text | None = None
     """Explains the marks in the table."""
+    copy: Callable[[int], str | None] = lambda _: None
+    """What is copied in place of a row's cells."""
+    cite: Callable[[int], str] = lambda _: ""
+    """What a note about the row starts with, such as a report's path and line."""

@@ -2,10 +2,14 @@
 
 import shlex
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from glyphaudit.model import Request
+from msgspec.structs import replace
+
+from glyphaudit.model import Question, Request, UsageError
+from glyphaudit.model.reading import FileReading, OpenQuestion, Reading
+from glyphaudit_tui import command_line
 from glyphaudit_tui.look import Depth
 from glyphaudit_tui.review_session import ReviewSession
 from glyphaudit_tui.threads import AuditRun
@@ -20,9 +24,74 @@ class State:
     session: ReviewSession
     depth: Depth
     arguments: Sequence[str] = ()
-    """The words after `glyphaudit` that ask for this audit. Empty for a package, whose plan has them."""
+    """The words after `glyphaudit` that ask for this audit."""
     folder: Path | None = None
     """The folder with no plan that was opened, as the user gave it. It is now the working folder."""
+    reading: Reading = field(default_factory=Reading)
+    """The latest that an audit got as far as."""
+    earlier_arguments: list[Sequence[str]] = field(default_factory=list)
+    _folder_paths: dict[str, None] = field(default_factory=dict)
+
+    def take_reading(self) -> None:
+        """From the audit that has just ended."""
+        error, result = self.audit.error, self.audit.result
+        if result:
+            scores, reading = result.report.scores, result.report.reading
+            self.reading = replace(
+                reading,
+                variants=reading.variants or tuple(dict.fromkeys(score.variant for score in scores)),
+                metrics=reading.metrics or tuple(dict.fromkeys(score.metric for score in scores)),
+            )
+        elif isinstance(error, Question) and error.reading:
+            self.reading = error.reading
+        if self.folder:
+            self._folder_paths |= dict.fromkeys(file.path for file in self.reading.files)
+
+    @property
+    def files(self) -> list[FileReading]:
+        """Of a folder also those that the command no longer names, so that they can be marked again."""
+        read = {file.path: file for file in self.reading.files}
+        left_out = (
+            FileReading(path=path, role="not used") for path in self._folder_paths if path not in read
+        )
+        return [*read.values(), *left_out]
+
+    @property
+    def is_editable(self) -> bool:
+        """Whether options say how the files are read. In a package its plan does."""
+        return bool(self.arguments) and self.audit.request.bare is not None
+
+    @property
+    def is_package(self) -> bool:
+        return self.audit.request.bare is None and self.audit.request.trace is None
+
+    @property
+    def claims(self) -> list[str]:
+        """Those that the command states."""
+        return command_line.values(self.arguments, "claim")
+
+    @property
+    def questions(self) -> Sequence[OpenQuestion]:
+        """Those that stopped the audit, if the command can answer them."""
+        error = self.audit.error
+        if not (self.audit.finished and self.arguments and isinstance(error, Question)):
+            return ()
+        if not self.is_editable and any(choice.keys() != {"claim"} for choice in error.choices):
+            return ()
+        asked = error.reading.questions if error.reading else ()
+        asked = asked or (OpenQuestion(text=str(error), answers=tuple(map(dict, error.choices))),)
+        return asked if any(one.answers for one in asked) else ()
+
+    def plan_text(self) -> str:
+        """The audit.toml that asks for this audit. Raises UsageError where there can be none."""
+        plan, result = self.audit.request.bare, self.audit.result
+        if plan is None:
+            raise UsageError("Only a comparison of plain files has a plan to save.")
+        if result is None or not self.audit.finished:
+            raise UsageError("The audit has not finished.")
+        from glyphaudit.handoff.init.saved_plan import plan_bytes
+
+        return plan_bytes(plan, result.report).decode()
 
     def command_for(self, arguments: Sequence[str]) -> str:
         """As it is typed in the shell that the workbench was started from."""

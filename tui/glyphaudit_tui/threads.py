@@ -2,15 +2,15 @@
 
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from msgspec.structs import replace
 from textual.message_pump import MessagePump
 
-from glyphaudit.model import Cancelled, Checked, Progress, Question, Request
+from glyphaudit.model import Cancelled, Checked, Progress, Request
 
 if TYPE_CHECKING:
     from glyphaudit.engine import Audit
-    from glyphaudit.handoff.init.previews import Preview
 
 T = TypeVar("T")
 
@@ -18,14 +18,14 @@ T = TypeVar("T")
 class AuditRun:
     """One run of the engine. The screen polls it, so no number of events can flood the screen."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, parsed: dict[Any, Any] | None = None) -> None:
         self.request = request
+        self.parsed = {} if parsed is None else parsed
+        """The files as they were read. A run that is given these reads none of them again."""
         self.progress: Progress | None = None
         self.checked: list[Checked] = []
         self.result: Audit | None = None
         self.error: Exception | None = None
-        self.previews: list[Preview | None] = []
-        """Where the error is a question that options answer: rows of the files, for each of its choices."""
         self.reasons: dict[str, str] = {}
         """Why each rule matters, by its id."""
         self.finished = False
@@ -44,13 +44,7 @@ class AuditRun:
             from glyphaudit.checks import RULES
 
             self.reasons = {rule.id: rule.why for rule in RULES}
-            try:
-                self.result = engine.run(self.request, self._listen)
-            except Question as question:
-                from glyphaudit.handoff.init.previews import for_question
-
-                self.previews = for_question(question, self.request.bare) if self.request.bare else []
-                raise
+            self.result = engine.run(replace(self.request, parsed=self.parsed), self._listen)
         except Cancelled:
             return
         except Exception as error:

@@ -23,7 +23,7 @@ def finding_card(finding: Finding) -> RenderableType:
     return Group(plain(finding.message, "bold"), finding_facts(finding))
 
 
-def claim_facts(claim: Claim) -> RenderableType:
+def claim_facts(claim: Claim, every_condition: bool = False) -> RenderableType:
     rows: list[tuple[str, str | Text | None]] = []
     for test in claim.tests:
         rows += [("measured", test.measured), ("follows", test.follows)]
@@ -32,7 +32,7 @@ def claim_facts(claim: Claim) -> RenderableType:
     rows += [
         (one.name, Text.assemble(badge(one.evidence), " ", plain(one.detail)))
         for one in claim.conditions
-        if one.evidence in ("missing", "failed", "attested")
+        if every_condition or one.evidence in ("missing", "failed", "attested")
     ]
     return labelled([*rows, ("not covered", "; ".join(claim.not_covered))])
 

@@ -20,6 +20,7 @@ _STATES = {
 }
 _LOOKS = {word: look for look, words in _STATES.items() for word in words.split()}
 _NUMBER = re.compile(r"[-+−#]?\d(?:[\d.,]*\d)?(?:[eE][-+]?\d+)?[%.,]?")
+_DIGEST = re.compile(r"(?=\d*[a-f])[\da-f]{16,}")
 _MARKS = {
     "traced": "green",
     "untraced": "bold yellow",
@@ -39,9 +40,14 @@ def paragraphs(text: str, style: str = "") -> Text:
     return Text("\n".join(map(visible, text.split("\n"))), style, overflow="fold")
 
 
+def _numbers(text: str) -> list[re.Match[str]]:
+    """The numbers in a text. The digits of a digest are none, so a digest can be cut anywhere."""
+    return list(_NUMBER.finditer(_DIGEST.sub(lambda digest: "x" * len(digest[0]), text)))
+
+
 def _kept(text: str, end: int) -> int:
     """How much of `text[:end]` may stand before an ellipsis: no part of a number, nor one that seems cut."""
-    for number in reversed(list(_NUMBER.finditer(text))):
+    for number in reversed(_numbers(text)):
         if number.start() < end <= number.end():
             end = number.start()
     return end
@@ -49,14 +55,14 @@ def _kept(text: str, end: int) -> int:
 
 def resumed(text: str, start: int) -> int:
     """Where `text[start:]` may go on after an ellipsis: not within a number, nor at its first digit."""
-    for number in _NUMBER.finditer(text):
+    for number in _numbers(text):
         if number.start() <= start < number.end():
             start = number.end()
     return start
 
 
 def longest_number(text: str) -> int:
-    return max(map(len, _NUMBER.findall(text)), default=0)
+    return max((len(number[0]) for number in _numbers(text)), default=0)
 
 
 def cut(text: Text, width: int) -> Text:
@@ -91,6 +97,10 @@ class _Line(Text):
 def one_line(*pieces: Text | str | tuple[str, str]) -> Text:
     """It is cut to its room when it is drawn."""
     return _Line.assemble(*pieces, no_wrap=True, overflow="crop")
+
+
+def hints(keys: Iterable[tuple[str, str]]) -> Text:
+    return Text("  ").join(Text.assemble((key, "bold cyan"), " ", words) for key, words in keys)
 
 
 def sign(state: str) -> str:

@@ -135,6 +135,44 @@ def _bars(axis: Axis, units: "UnitDifferences", rules: dict[int, str], width: in
     return lines
 
 
+class Scale:
+    """An axis that holds some intervals and the marks to rule across them. A difference gets zero too."""
+
+    def __init__(
+        self, estimates: Iterable[Estimate], marks: Marks, is_difference: bool, spread: Sequence[float] = ()
+    ) -> None:
+        self._is_difference = is_difference
+        named = [(value, f"{name} {value:g}") for value, name in marks if value]
+        if is_difference or not named:
+            named.insert(0, (0.0, "0"))
+        ends = (value for one in estimates for value in (one.estimate, one.low, one.high))
+        self.axis = Axis.over([*spread, *ends, *(value for value, _ in named)])
+        at_zero = "yellow" if any(value == 0 for value, _ in marks) else "dim"
+        self._marks = [(value, name, "yellow" if value else at_zero) for value, name in named]
+
+    def rules(self, width: int) -> dict[int, str]:
+        return {self.axis.column(value, width): style for value, _, style in self._marks}
+
+    def whiskers(self, estimate: Estimate, width: int) -> Text:
+        ends, rules = (estimate.low, estimate.high), self.rules(width)
+        return span(self.axis, *ends, [estimate.estimate], width, "bold", "●", rules, "┣┫")
+
+    def base(self, width: int) -> Text:
+        line = _Line(width, "─")
+        for column, style in self.rules(width).items():
+            line.put(column, "┴", style)
+        return line.text()
+
+    def labels(self, width: int) -> Text:
+        line = _Line(width)
+        for value, name, style in self._marks:
+            line.label(self.axis.column(value, width), name, style)
+        for end, column in ((self.axis.low, 0), (self.axis.high, width - 1)):
+            if column not in self.rules(width):
+                line.label(column, f"{end:+.3g}" if self._is_difference else f"{end:.3g}", "dim")
+        return line.text()
+
+
 def effect(
     estimate: Estimate,
     statistic: str,
@@ -143,36 +181,17 @@ def effect(
     height: int = 4,
     is_difference: bool = True,
 ) -> RenderableType:
-    """An interval against the marks, under the histogram of the units' differences if given.
-
-    A difference is drawn against zero too.
-    """
+    """An interval against the marks, under the histogram of the units' differences if given."""
     spread = [float(units.difference.min()), float(units.difference.max())] if units else []
-    named = [(value, f"{name} {value:g}") for value, name in marks if value]
-    if is_difference or not named:
-        named.insert(0, (0.0, "0"))
-    axis = Axis.over([*spread, estimate.estimate, estimate.low, estimate.high, *(v for v, _ in named)])
-    styles = ["yellow" if value or any(v == 0 for v, _ in marks) else "dim" for value, _ in named]
+    scale = Scale([estimate], marks, is_difference, spread)
 
     def draw(width: int) -> RenderableType:
         width = max(width, 10)
-        rules = {axis.column(v, width): style for (v, _), style in zip(named, styles, strict=True)}
-        base, labels = _Line(width, "─"), _Line(width)
-        for column, style in rules.items():
-            base.put(column, "┴", style)
-        whiskers = span(
-            axis, estimate.low, estimate.high, [estimate.estimate], width, "bold", "●", rules, "┣┫"
-        )
-        for (value, name), style in zip(named, styles, strict=True):
-            labels.label(axis.column(value, width), name, style)
-        for end, column in ((axis.low, 0), (axis.high, width - 1)):
-            if column not in rules:
-                labels.label(column, f"{end:+.3g}" if is_difference else f"{end:.3g}", "dim")
         how = f"{percent(estimate.level)} {estimate.method}" if estimate.low is not None else "no interval"
         caption = Text.assemble(
             ("● ", "bold"), plain(f"{statistic} {interval(estimate, is_difference)}"), (f"  {how}", "dim")
         )
-        bars = _bars(axis, units, rules, width, height) if units else []
-        return Group(*bars, whiskers, base.text(), labels.text(), caption)
+        bars = _bars(scale.axis, units, scale.rules(width), width, height) if units else []
+        return Group(*bars, scale.whiskers(estimate, width), scale.base(width), scale.labels(width), caption)
 
     return Fitted(draw)

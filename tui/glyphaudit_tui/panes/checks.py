@@ -5,14 +5,24 @@ from collections.abc import Sequence
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from glyphaudit.model import CheckResult, Finding, Stage
+from glyphaudit.model import CheckResult, Claim, Finding, Stage
 from glyphaudit.render import phrases
 from glyphaudit_tui.drawing.ink import badge, labelled, plain
 from glyphaudit_tui.pages import Case, Cell, Column, Page, Sheet, View
 
 
-def sheet(checks: Sequence[CheckResult], findings: Sequence[Finding]) -> Sheet:
-    states = [phrases.stage_state([c], [f for f in findings if f.rule == c.rule]) for c in checks]
+def state_of(checks: list[CheckResult], findings: list[Finding], claims: Sequence[Claim]) -> str:
+    """How some checks ended. Those that judge the claims have not passed while a claim is unsupported."""
+    state = phrases.stage_state(checks, findings)
+    judged = claims if any(check.rule == "claims.verdict" for check in checks) else ()
+    unsupported = [claim.verdict for claim in judged if claim.verdict != "supported"]
+    if not unsupported or state in ("failed", "blocked"):
+        return state
+    return "refuted" if "refuted" in unsupported else unsupported[0]
+
+
+def sheet(checks: Sequence[CheckResult], findings: Sequence[Finding], claims: Sequence[Claim] = ()) -> Sheet:
+    states = [state_of([c], [f for f in findings if f.rule == c.rule], claims) for c in checks]
     rows: list[list[Cell]] = [
         [
             badge(state),
@@ -40,7 +50,7 @@ def view(case: Case, stage: Stage, absent: str = "") -> View:
         return next((one for one in findings if one.rule == checks[row].rule), None)
 
     def page(_: int) -> Page:
-        table, head = sheet(checks, findings), [plain(absent), Text()] if absent else []
+        table, head = sheet(checks, findings, case.report.claims), [plain(absent), Text()] if absent else []
         return Page(table, head=head, detail=detail, broad=True, item=item, start=next(iter(table.marked), 0))
 
     return View("Checks", page)

@@ -29,7 +29,7 @@ def _rows(case: Case, part: str) -> Page:
     state = badge("wrong", f"{wrong:,} of {count(listing.size, 'row')} marked") if wrong else None
     head = Text.assemble(
         state or badge("ok", f"{count(listing.size, 'sample')}, none marked"),
-        ("  A cell gives the #row in the file, and its score.", "dim"),
+        (f"  A cell gives {'the #row in its file, and ' * listing.row_numbers}the score.", "dim"),
     )
     return rows.page(listing, part, [head])
 

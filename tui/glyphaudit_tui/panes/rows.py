@@ -28,9 +28,14 @@ def page(listing: Listing, title: str, head: Sequence[RenderableType], variants:
         sample = int(listing.sample[position])
         return Pick(listing.part, [sample], variants) if sample >= 0 else None
 
-    columns = [Column(kind="fixed"), *map(Column, listing.columns)]
+    def texts(rows: slice) -> list[Sequence[str]]:
+        assert listing.texts is not None
+        return [["✗" if flag else "" for flag in listing.marked[rows].tolist()], *listing.texts(rows)]
+
+    columns = [Column(kind="fixed")]
+    columns += [Column(name, "number" if name in listing.scores else "name") for name in listing.columns]
     return Page(
-        Sheet(columns, listing.size, row, marked, texts=listing.texts),
+        Sheet(columns, listing.size, row, marked, texts=texts if listing.texts else None),
         title,
         head,
         lambda position: Group() if item(position) else Text("This row belongs to no expected sample."),

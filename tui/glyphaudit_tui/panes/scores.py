@@ -5,12 +5,12 @@ from functools import cache
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from glyphaudit.model import Classification, Score
+from glyphaudit.model import Score
 from glyphaudit.model.words import count, interval, listing, number
 from glyphaudit.render import phrases, selection, tables
 from glyphaudit_tui.drawing import cards, plots
 from glyphaudit_tui.drawing.ink import labelled, plain
-from glyphaudit_tui.pages import Case, Cell, Column, Page, Pick, Sheet, View
+from glyphaudit_tui.pages import Case, Cell, Column, Page, Pick, Place, Sheet, View
 from glyphaudit_tui.panes import units
 
 
@@ -28,8 +28,16 @@ def score_facts(s: Score) -> RenderableType:
     return labelled(facts.items())
 
 
+def _listed(case: Case) -> list[Score]:
+    return selection.in_order(sorted(case.report.scores, key=lambda s: bool(s.suite)))
+
+
+def place(case: Case, score: Score) -> Place:
+    return Place("claims", "Scores", row=_listed(case).index(score))
+
+
 def _scores(case: Case) -> Page:
-    scores = selection.in_order(sorted(case.report.scores, key=lambda s: bool(s.suite)))
+    scores = _listed(case)
     rows = [[phrases.metric_name(s), s.variant, phrases.mean(s), phrases.sizes(s)] for s in scores]
 
     @cache
@@ -72,7 +80,15 @@ def _slices(case: Case) -> Page:
     return Page(Sheet.of(columns, table.rows), head=[Text(table.about, "dim")])
 
 
-def _confusion(case: Case, score: Score, found: Classification) -> Page:
+def _confusion(case: Case, score: Score) -> Page:
+    found, runs = (
+        score.classification or case.evidence.confusion_over_runs(score),
+        case.evidence.classified_runs(score),
+    )
+    name = phrases.within(score.part, score.variant)
+    if found is None:
+        return Page(title=name, head=[Text("There are too many classes for a matrix.", "dim")])
+
     def row(true: int) -> list[Cell]:
         counts = (
             Text(f"{n:,}", "green" if said == true else "bold red") if n else Text("·", "dim")
@@ -94,7 +110,7 @@ def _confusion(case: Case, score: Score, found: Classification) -> Page:
     marked = [true for true, counts in enumerate(found.confusion) if sum(counts) > counts[true]]
     return Page(
         Sheet(columns, len(found.confusion), row, marked),
-        f"{': '.join(filter(None, (score.part, score.variant)))} · {count(found.n_failures, 'failure')}",
+        f"{name} · {count(found.n_failures, 'failure')}" + (f", summed over {runs} runs" if runs > 1 else ""),
         [plain("Rows are the true class, and columns the predicted one.", "dim")],
         lambda _: labelled([("failures", listing(found.failures, 40) or "none")]),
         detail_lines=0,
@@ -106,12 +122,15 @@ def _confusion(case: Case, score: Score, found: Classification) -> Page:
 
 def views(case: Case) -> list[View]:
     report = case.report
-    matrices = [
-        (s, s.classification) for s in report.scores if s.classification and s.classification.confusion
-    ]
+    classifiers = {
+        (s.part, s.variant): s
+        for s in report.scores
+        if (s.classification and s.classification.confusion) or case.evidence.classified_runs(s) > 1
+    }
+    matrices = list(classifiers.values())
     return [
         View("Scores", lambda _: _scores(case), bool(report.scores)),
         View("Differences", lambda _: _differences(case), bool(report.comparisons)),
         View("Slices", lambda _: _slices(case), bool(report.slices)),
-        View("Confusion", lambda page: _confusion(case, *matrices[page]), len(matrices)),
+        View("Confusion", lambda page: _confusion(case, matrices[page]), len(matrices)),
     ]

@@ -1,31 +1,37 @@
 """The first page: whether to accept, and every reason."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from rich.console import Group, RenderableType
+from rich.table import Table as Grid
 from rich.text import Text
 
-from glyphaudit.model import STAGES, Claim, Finding, Report
-from glyphaudit.model.words import count, interval, listing
+from glyphaudit.model import STAGES, Claim, Finding, Report, Score
+from glyphaudit.model.words import count, interval, listing, visible
 from glyphaudit.render import phrases, selection
 from glyphaudit.verdict import errors, open_warnings
-from glyphaudit_tui.drawing import cards, plots
-from glyphaudit_tui.drawing.ink import Fitted, badge, colour, labelled, plain
+from glyphaudit_tui.drawing import cards, glance, plots
+from glyphaudit_tui.drawing.ink import Fitted, badge, colour, labelled, one_line, plain
 from glyphaudit_tui.drawing.readings import side_by_side
-from glyphaudit_tui.pages import Case, Column, Item, Page, Pick, Place, Sheet, View
-from glyphaudit_tui.panes import claims, doubts, record, units
+from glyphaudit_tui.pages import Case, Cell, Column, Item, Page, Pick, Place, Sheet, View
+from glyphaudit_tui.panes import checks, claims, doubts, record, scores, units
 
-_MOST_RESULTS = 12
+_MOST_RESULTS, _MOST_SCORES, _MOST_VARIANTS = 6, 10, 5
+_LABEL = 14
+_TWO_COLUMNS = 130
 
 
 @dataclass(frozen=True)
 class _Row:
     state: str
-    about: str
-    text: str
+    text: Cell
     detail: RenderableType
     item: Item | None = None
+    label: str | None = None
+    """Stands in place of the state, for a row that only informs."""
+    copied: str | None = None
 
 
 def _ids(report: Report, verdict: str) -> str:
@@ -90,7 +96,7 @@ def advice(report: Report) -> tuple[str, str]:
         f" Read the {count(len(open_warnings(report)), 'warning')} first." if open_warnings(report) else ""
     )
     if not report.claims:
-        return "No error was found.", f"Nothing is claimed, so the scores are only reported.{warned}"
+        return "No error was found.", f"Nothing is claimed yet: press C to type a claim.{warned}"
     attested = any(c.evidence == "attested" for claim in report.claims for c in claim.conditions)
     source = "The files and the attestations" if attested else "The files"
     decide = "" if report.review and report.review.decision else " Press d to decide."
@@ -98,68 +104,111 @@ def advice(report: Report) -> tuple[str, str]:
 
 
 def _claim_detail(case: Case, claim: Claim) -> RenderableType:
-    def draw(_: int) -> RenderableType:
-        drawn = [units.claim_plot(case, claim, test, 6) for test in claim.tests[:1]]
+    def draw(width: int) -> RenderableType:
+        wide = width >= _TWO_COLUMNS
+        drawn = Group(*(units.claim_plot(case, claim, test, 10 if wide else 6) for test in claim.tests[:1]))
         both = [Group(side_by_side(claim, one), Text()) for one in claim.doubts if one.decisive]
-        return Group(*both, cards.claim_facts(claim), *(part for plot in drawn for part in (Text(), plot)))
+        if not wide:
+            return Group(*both, cards.claim_facts(claim), Text(), drawn)
+        grid = Grid.grid(padding=(0, 4), expand=True)
+        grid.add_column(ratio=1)
+        grid.add_column(ratio=1)
+        grid.add_row(drawn, cards.claim_facts(claim, every_condition=True))
+        return Group(*both, grid)
 
     return Fitted(draw)
 
 
+def _claims(case: Case) -> Iterator[_Row]:
+    for claim in case.report.claims:
+        told = "\n".join(map(visible, [*phrases.verdict_lines(claim), *(t.measured for t in claim.tests)]))
+        drawing, place = partial(glance.claim, claim), claims.place(case, claim)
+        yield _Row(claim.verdict, drawing, _claim_detail(case, claim), place, copied=told)
+    for relaxed in case.report.relaxed:
+        yield _Row("relaxed", relaxed, plain("The status stays unproven until --plan adopts this plan."))
+
+
+def _score_groups(report: Report) -> list[list[Score]]:
+    """By task and metric: the scores that the claims rest on, or with no claim any."""
+    compared = [test.comparison for claim in report.claims for test in claim.tests]
+    claimed = {(c.part, c.metric, name) for c in compared for name in (c.baseline, c.candidate)}
+    shown = [s for s in report.scores if (s.part, s.metric, s.variant) in claimed]
+    groups: dict[tuple[str, str], list[Score]] = {}
+    for score in selection.in_order(shown or [s for s in report.scores if not s.suite]):
+        groups.setdefault((score.part, score.metric), []).append(score)
+    return list(groups.values())
+
+
+def _headed(title: str, draw: Callable[[int], Text], width: int) -> Text:
+    return Text.assemble(plain(title, "dim"), "\n", draw(width))
+
+
+def _scores(case: Case) -> Iterator[_Row]:
+    shown, groups = 0, _score_groups(case.report)
+    for group in groups:
+        own, name = group[:_MOST_VARIANTS], phrases.metric_name(group[0])
+        if shown + len(own) > _MOST_SCORES:
+            break
+        shown += len(own)
+        for i, score in enumerate(own):
+            drawing: Callable[[int], Text] = partial(glance.score, own, i)
+            if i == 0 and len(name) > _LABEL:
+                drawing = partial(_headed, name, drawing)
+            label = "" if i else name if len(name) <= _LABEL else "scores"
+            facts = Group(plain(f"{name}, n = {phrases.sizes(score)}"), scores.score_facts(score))
+            copied = visible(f"{score.variant} in {name}: {phrases.mean(score)}")
+            yield _Row("score", drawing, facts, scores.place(case, score), label, copied)
+    if left := sum(map(len, groups)) - shown:
+        more = Text(f"and {count(left, 'further score')}", "dim")
+        yield _Row("score", more, Group(), Place("claims", "Scores"), "")
+
+
 def _results(case: Case) -> Iterator[_Row]:
-    """With no claim, the scores are the result."""
+    """With no claim, the ranks and the differences are the result."""
     report = case.report
     rankings, shown = selection.rankings(report), selection.comparisons(report, list(report.comparisons))
     for page, ranking in enumerate(rankings[:_MOST_RESULTS]):
         ranks = labelled((f"rank {phrases.ranks(s)}", f"{s.variant} {phrases.mean(s)}") for s in ranking[:30])
-        yield _Row("result", "", phrases.leader(ranking, 3), ranks, Place("claims", "Ranking", page))
+        yield _Row("result", phrases.leader(ranking, 3), ranks, Place("claims", "Ranking", page), "leader")
     means = [c for c in shown if c.median is not None] or shown
     for c in means[:_MOST_RESULTS]:
         detail = Group(plots.effect(c.mean, "mean"), cards.comparison_facts(c))
         text = f"{cards.comparison_name(c)}: {interval(c.mean)}"
-        yield _Row("result", "", text, detail, units.place(case, c))
-    for score in () if means or rankings else [s for s in report.scores if s.interval][:_MOST_RESULTS]:
-        text = f"{score.variant} in {phrases.metric_name(score)}: {phrases.mean(score)}"
-        place = Place("seeds") if report.is_seeded(score.part) else Place("claims", "Scores")
-        yield _Row("result", "", text, labelled([("samples", phrases.sizes(score))]), place)
+        yield _Row("result", text, detail, units.place(case, c), "difference")
 
 
-def _rows(case: Case) -> Iterator[_Row]:
-    report = case.report
-    findings = [
-        _Row(
-            cards.state_of(one),
-            "",
-            one.message,
-            Group(
-                *doubts.drawn(report, one),
-                cards.finding_facts(one),
-                Text(),
-                plain(f"{one.rule}: {case.reasons.get(one.rule, '')}", "dim"),
-            ),
-            one,
-        )
-        for one in case.findings("summary")
-    ]
-    yield from (row for row in findings if row.state == "error")
-    for claim in report.claims:
-        yield _Row(
-            claim.verdict, claim.id, claim.sentence, _claim_detail(case, claim), claims.place(case, claim)
-        )
-    for relaxed in report.relaxed:
-        yield _Row("relaxed", "", relaxed, plain("The status stays unproven until --plan adopts this plan."))
-    if not report.claims:
-        yield from _results(case)
-    yield from (row for row in findings if row.state != "error")
+def _reading(report: Report) -> Iterator[_Row]:
+    inferred = Group(*map(plain, report.inferred))
+    if lines := report.reading.summary:
+        place = Place("schema", "Columns" if report.reading.columns else "Files")
+        yield _Row("reading", Text("\n").join(map(plain, lines)), inferred, place, "read as")
+    elif report.inferred:
+        text = f"{count(len(report.inferred), 'choice')} that the files left open"
+        yield _Row("reading", text, inferred, label="inferred")
+
+
+def _findings(case: Case) -> Iterator[_Row]:
+    for one in case.findings("summary"):
+        why = plain(f"{one.rule}: {case.reasons.get(one.rule, '')}", "dim")
+        detail = Group(*doubts.drawn(case.report, one), cards.finding_facts(one), Text(), why)
+        yield _Row(cards.state_of(one), one.message, detail, one)
+
+
+def _stages(report: Report) -> Iterator[_Row]:
+    """Those that no finding and no claim has spoken for."""
     for stage in () if report.kind == "trace" else STAGES:
-        state, words = phrases.stage_summary(report, stage)
-        if state not in ("failed", "warned"):
-            own = [check for check in report.checks if check.stage == stage]
+        own = [check for check in report.checks if check.stage == stage]
+        state = checks.state_of(own, [one for one in report.findings if one.stage == stage], report.claims)
+        if state in ("passed", "skipped", "blocked"):
+            words = plain(phrases.stage_summary(report, stage)[1])
             lines = Group(*(badge(check.outcome, check.title) for check in own))
-            yield _Row(state, stage.capitalize(), words, lines, Place(stage))
-    if report.inferred:
-        lines = Group(*map(plain, report.inferred))
-        yield _Row("inferred", "", f"{count(len(report.inferred), 'choice')} that the files left open", lines)
+            yield _Row(state, Text.assemble((f"{stage.capitalize()} ", "bold"), words), lines, Place(stage))
+
+
+def _rows(case: Case) -> list[_Row]:
+    report = case.report
+    results = [*_claims(case), *_scores(case), *(() if report.claims else _results(case))]
+    return [*results, *_reading(report), *_findings(case), *_stages(report)]
 
 
 def _example(case: Case, item: Item | None) -> Pick | None:
@@ -171,19 +220,20 @@ def _example(case: Case, item: Item | None) -> Pick | None:
 
 
 def _verdict(case: Case) -> Page:
-    rows = list(_rows(case))
+    rows = _rows(case)
     answer, reason = advice(case.report)
-    cells = [
-        [badge(row.state), Text.assemble(plain(row.about and f"{row.about} ", "bold"), plain(row.text))]
-        for row in rows
-    ]
+    cells = [[badge(row.state) if row.label is None else plain(row.label, "dim"), row.text] for row in rows]
     marked = [colour(row.state) in ("red", "yellow") for row in rows]
     head = Text.assemble((answer, f"bold {colour(case.report.status)}"), " ", plain(reason))
+    # The findings come last, and may be out of sight.
+    first_error = [one_line(plain(f"✗ {one.message}", "red")) for one in errors(case.report)[:1]]
     return Page(
         Sheet.of([Column(kind="fixed"), Column(kind="prose")], cells, marked, wrap=True),
-        head=[head, *record.alerts(case), Text()],
+        head=[head, *first_error, *record.alerts(case), Text()],
         detail=lambda row: rows[row].detail,
-        detail_lines=6 if doubts.decisive(case.report) else 4,
+        detail_lines=0,
+        broad=True,
+        copy=lambda row: rows[row].copied,
         item=lambda row: rows[row].item,
         preview=lambda row: _example(case, rows[row].item),
     )

@@ -59,7 +59,12 @@ def _numbers(case: Case, numbers: list[TracedNumber], start: int = 0) -> Page:
     columns += [Column("should be" if wrong else "", "number"), Column("for")]
     sheet = Sheet(columns, len(numbers), row, [i for i, one in enumerate(numbers) if one.status != "traced"])
     return Page(
-        sheet, _title(numbers), detail=lambda i: _source(case, numbers[i]), detail_lines=6, start=start
+        sheet,
+        _title(numbers),
+        detail=lambda i: _source(case, numbers[i]),
+        detail_lines=6,
+        start=start,
+        cite=lambda i: f"{numbers[i].path}:{numbers[i].line}: {numbers[i].text} ",
     )
 
 
@@ -101,7 +106,16 @@ def _page(case: Case, path: str) -> Page:
     sheet = Sheet(columns, len(lines), row, list(worst), wrap=len(lines) <= _MOST_WRAPPED)
     start = min(worst, key=lambda i: (worst[i].status != "wrong", worst[i].status == "untraced"), default=0)
     key = Text("enter goes number by number")
-    return Page(sheet, _title(numbers, path), detail=detail, detail_lines=5, item=item, start=start, key=key)
+    return Page(
+        sheet,
+        _title(numbers, path),
+        detail=detail,
+        detail_lines=5,
+        item=item,
+        start=start,
+        key=key,
+        cite=lambda i: f"{path}:{i + 1}: ",
+    )
 
 
 def view(case: Case) -> View:

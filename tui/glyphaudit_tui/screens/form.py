@@ -24,6 +24,8 @@ class FormScreen(ModalScreen[str]):
         Binding("up", "choose(-1)"),
         Binding("down", "choose(1)"),
         Binding("enter", "submit"),
+        Binding("tab,shift+tab", "edit(False)"),
+        Binding("ctrl+n", "edit(True)"),
     ]
 
     def __init__(self, form: Form) -> None:
@@ -35,7 +37,7 @@ class FormScreen(ModalScreen[str]):
         form = self.form
         self._choices, self._refusal = Static(id="choices"), Static(id="refusal")
         self._inputs = [
-            Input(one.value, one.hint, compact=True, select_on_focus=False) for one in form.fields
+            Input(one.value, one.hint, compact=True, select_on_focus=one.is_name) for one in form.fields
         ]
         self._about = Static(Group(cut(plain(form.about), _LONGEST)))
         self._shown = Static(form.shown(self.chosen) if form.shown else "", id="shown")
@@ -43,7 +45,7 @@ class FormScreen(ModalScreen[str]):
             dialog.border_title = form.title
             keys = [
                 "↑↓ choose" if len(form.choices) > 1 else "",
-                "tab next field" if len(form.fields) > 1 else "",
+                "ctrl+n your name" if any(one.is_name for one in form.fields) else "",
             ]
             dialog.border_subtitle = " · ".join(filter(None, [*keys, "enter confirm", "esc cancel"]))
             yield self._about
@@ -61,6 +63,11 @@ class FormScreen(ModalScreen[str]):
         self._refusal.display = False
         self.action_choose(0)
         self.set_focus(next(iter(self._inputs), None))
+
+    def action_edit(self, name: bool) -> None:
+        for field, line in zip(self.form.fields, self._inputs, strict=True):
+            if field.is_name == name:
+                line.focus()
 
     def action_choose(self, step: int) -> None:
         choices = self.form.choices

@@ -19,9 +19,7 @@ _KEYS = {
         "[ ]": "claims, variants or tasks",
         "n N": "next, previous finding",
         "enter": "open the row",
-        "/ f": "search; marked rows only",
-        "< >": "pan a wide table",
-        "tab": "to a box that scrolls",
+        "tab": "enlarge the details",
         "esc": "clear; go back",
     },
     "Review": {
@@ -41,16 +39,23 @@ _KEYS = {
         "z": "zoom to the masks",
         "[ ]": "slices of a volume",
     },
-    "In a plain folder": {
-        "b v": "mark the baseline, a variant",
-        "t r": "the truth, the report",
-        "m s": "metadata, runs over seeds",
-        "x X": "unmark this row, all rows",
-        "c o": "the claim; more options",
-        "enter": "audit what is marked",
+    "Change the audit": {
+        "C": "type a claim",
+        "m M": "the files', columns' roles",
+        "A": "answer open questions",
+        "o": "any other option",
+        "z": "undo the last change",
+        "P": "save the plan",
         "T": "trace the folder's reports",
     },
-    "After its audit": {"m": "back to the marks", "P": "save the plan"},
+    "In a table": {
+        ", .": "choose a column",
+        "O": "sort by it; again reverses",
+        "y Y": "copy the cell, the row",
+        "F": "copy the finding",
+        "/ f": "search; marked rows only",
+        "< >": "pan a wide table",
+    },
     "Anywhere": {"r": "audit again", "t": "light or dark", "ctrl+p": "commands and themes", "q": "quit"},
 }
 _WORDS = {
@@ -77,21 +82,15 @@ def _section(title: str) -> RenderableType:
     return section
 
 
-def _keys(folder_first: bool) -> RenderableType:
+def _keys() -> RenderableType:
     grid = Table.grid(padding=(1, 2, 0, 0))
-    rows = [("Move", "Review"), ("In a sample", "Anywhere")]
-    rows.insert(0 if folder_first else len(rows), ("In a plain folder", "After its audit"))
-    for titles in rows:
+    for titles in (("Move", "Change the audit"), ("In a table", "Review"), ("In a sample", "Anywhere")):
         grid.add_row(*map(_section, titles))
     return grid
 
 
 class Help(ModalScreen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q,question_mark,enter", "dismiss")]
-
-    def __init__(self, folder_first: bool) -> None:
-        super().__init__()
-        self._folder_first = folder_first
 
     def compose(self) -> ComposeResult:
         yield Frame()
@@ -101,5 +100,5 @@ class Help(ModalScreen[None]):
         for word, meaning in _WORDS.items():
             words.add_row(badge(word), Text(meaning))
         frame = self.query_one(Frame).add_class("dialog")
-        frame.border_title, frame.border_subtitle = "Help", "↓ what the words mean · esc close"
-        frame.show(_keys(self._folder_first), Text(), Text("Words", "bold"), words)
+        frame.border_title, frame.border_subtitle = "Help", "↓ more keys, and the words · esc close"
+        frame.show(_keys(), Text(), Text("Words", "bold"), words)

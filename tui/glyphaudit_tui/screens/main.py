@@ -1,17 +1,22 @@
 """The panes, and the ways to move among them."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
-from glyphaudit.model import STAGES, Finding
+from glyphaudit.model import STAGES, Finding, UsageError
 from glyphaudit.model.review import Entry
+from glyphaudit.model.words import visible
 from glyphaudit_tui import panes
-from glyphaudit_tui.pages import PANES, Case, Gap, Item, PaneName, Pick, Place, View
-from glyphaudit_tui.panes import doubts, waiting
+from glyphaudit_tui.drawing.ink import cut, plain
+from glyphaudit_tui.pages import PANES, Action, Case, Gap, Item, Menu, PaneName, Pick, Place, Rerun, View
+from glyphaudit_tui.panes import reading, waiting
+from glyphaudit_tui.screens.offered_keys import offered_keys
 from glyphaudit_tui.state import State
 from glyphaudit_tui.widgets.bars import Banner, KeyBar, PaneBar
 from glyphaudit_tui.widgets.boxes import FindingCard
@@ -44,17 +49,29 @@ class Main(Screen[None]):
         Binding("f", "filter"),
         Binding("escape", "back"),
         Binding("r", "app.rerun"),
-        Binding("m", "app.marks"),
+        Binding("m", "reading('Files')"),
+        Binding("M", "reading('Columns')"),
+        Binding("A", "reading('Questions')"),
+        Binding("C,colon", "app.claim"),
+        Binding("o", "app.options"),
+        Binding("z", "app.undo"),
+        Binding("T", "trace"),
+        Binding("y", "copy('cell')"),
+        Binding("Y", "copy('row')"),
+        Binding("F", "copy('finding')"),
+        Binding("tab", "next_box"),
+        Binding("ctrl+p", "app.palette"),
         Binding("q", "app.quit"),
         Binding("slash", "search"),
         *(Binding(key, f"app.review('{name}')") for key, name in _REVIEW_KEYS.items()),
     ]
 
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, audit: Callable[[Sequence[str], Place | None], None]) -> None:
+        """`audit` starts another command, or refuses it with a UsageError."""
         super().__init__()
-        self.state = state
+        self.state, self._audit = state, audit
         self.case: Case | None = None
-        self.place = Place("summary")
+        self.place = Place("schema", "Files") if state.folder else Place("summary")
         self.visiting: int | None = None
         """The finding whose evidence is on show, by its place in the walk."""
         self._views: list[View] = []
@@ -84,6 +101,16 @@ class Main(Screen[None]):
             return item
         return self._walk[self.visiting]
 
+    @property
+    def here(self) -> Place:
+        return replace(self.place, row=self.body.table.row)
+
+    def wait_at(self, place: Place) -> None:
+        """Another audit has started."""
+        self.case = self.body.evidence = None
+        self._left.clear()
+        self.go(Place(place.pane, place.view, row=place.row))
+
     def present(self, case: Case | None) -> None:
         """Show a new state of the audit or the review, and stay where the reader is."""
         same = self.case and case and self.case.evidence is case.evidence
@@ -92,17 +119,26 @@ class Main(Screen[None]):
         if same:
             # A review may have added findings, or answered the one on show.
             visiting = next((i for i, finding in enumerate(self._walk) if finding.key == visited), None)
-            self.go(replace(self.place, row=self.body.table.row), visiting)
+            self.go(self.here, visiting)
         else:
-            self._left.clear()
-            pane = self.place.pane
-            self.go(panes.opening(case) if case and pane == "summary" else Place(pane))
+            self.go(self._landing())
+
+    def _landing(self) -> Place:
+        """Where an audit's progress or its end is shown. A folder first shows its files, whatever it asks."""
+        state, pane = self.state, self.place.pane
+        if state.questions and (state.earlier_arguments or not state.folder):
+            return Place("schema", "Questions")
+        if pane == "schema" and self.place.view in ("Files", "Columns", "Command"):
+            return self.here
+        return panes.opening(self.case) if self.case and pane == "summary" else Place(pane)
 
     def go(self, place: Place, visiting: int | None = None) -> None:
         case, run = self.case, self.state.audit
         if place.pane != self.place.pane and case:
-            self._left[self.place.pane] = replace(self.place, row=self.body.table.row)
-        views = panes.views(case, place.pane) if case else waiting.views(run, place.pane)
+            self._left[self.place.pane] = self.here
+        views = panes.views(case, place.pane) if case else waiting.views(self.state, place.pane)
+        if place.pane == "schema":
+            views = [*reading.views(self.state), *views]
         self._views = [view for view in views if view.pages]
         names = [view.name for view in self._views]
         current = names.index(place.view) if place.view in names else 0
@@ -111,7 +147,7 @@ class Main(Screen[None]):
         self.visiting = visiting
         self.banner.show(self.state)
         if case:
-            self.tabs.show(place.pane, case.report.checks, case.report.findings)
+            self.tabs.show(place.pane, case.report.checks, case.report.findings, case.report.claims)
         else:
             ended = list(run.checked)
             self.tabs.show(place.pane, [e.result for e in ended], [f for e in ended for f in e.findings])
@@ -129,54 +165,99 @@ class Main(Screen[None]):
             self.card.present(pressing, 0, self.size.height >= _TALL, f"1 of {len(pressing)} in this pane")
 
     def on_table_view_moved(self) -> None:
-        item, keys = self.body.item, []
-        if self.case:
-            report = self.case.report
-            gaps = any(one.evidence == "missing" for claim in report.claims for one in claim.conditions)
-            at = self.item
-            offers = [
-                ("s", "settle", doubts.decisive(report)),
-                ("u", "withdraw", isinstance(item, Entry)),
-                (
-                    "enter",
-                    "attest" if isinstance(item, Gap) else "open",
-                    item and not isinstance(item, Entry),
-                ),
-                ("w", "waive", isinstance(at, Finding) and at.severity == "warning" and not at.waived),
-                ("esc", "back", self.place.back),
-                ("←→", "views", len(self._views) > 1),
-                ("n", "next finding", report.findings),
-                ("a", "attest", gaps and not isinstance(item, Gap)),
-                ("m", "marks", self.state.folder),
-                ("P", "save plan", self.state.audit.request.bare and self.place.pane == "summary"),
-                ("d", "decide", self.place.pane == "summary"),
-                ("e", "export", self.place.pane == "summary"),
-                ("/", "search", True),
-                ("f", "marked only", self.body.table.sheet.marked),
-                ("c", "note", True),
-                ("d", "decide", self.place.pane != "summary"),
-                ("e", "export", self.place.pane != "summary"),
-                ("r", "re-run", True),
-                ("^p", "commands", True),
-            ]
-            keys = [(key, words) for key, words, offered in offers if offered]
-        waiting_keys = [("0-5", "panes"), ("m", "marks") if self.state.folder else ("r", "re-run")]
-        self.keys.offer(keys or waiting_keys, [("?", "help"), ("q", "quit")])
+        keys = offered_keys(self.state, self.case, self.place, self.body, self.item, len(self._views) > 1)
+        self.keys.offer(keys, [("?", "help"), ("q", "quit")])
+
+    async def on_key(self, event: events.Key) -> None:
+        """A key that the row offers, such as one that gives a column its role."""
+        menu = self.body.item
+        for offer in menu.offers if isinstance(menu, Menu) and self.focused is self.body.table else ():
+            if offer.key == event.key:
+                event.stop()
+                await self._open(offer.item)
 
     async def on_table_view_opened(self) -> None:
-        item = self.body.item
-        if isinstance(item, Place):
-            self.go(item)
-        elif isinstance(item, View):
-            self.go(Place(self.place.pane, inner=item, back=replace(self.place, row=self.body.table.row)))
-        elif isinstance(item, Finding):
-            self._visit(self._walk.index(item))
-        elif isinstance(item, Gap):
-            await self.app.run_action("review('attest')")
-        elif isinstance(item, Pick) and self.case:
-            from glyphaudit_tui.screens.sample import SampleScreen
+        await self._open(self.body.item)
 
-            self.app.push_screen(SampleScreen(self.state, self.case.evidence, self.body))
+    async def _open(self, item: Item | None) -> None:
+        match item:
+            case Place():
+                self.go(item)
+            case View():
+                self.go(Place(self.place.pane, inner=item, back=self.here))
+            case Finding():
+                self._visit(self._walk.index(item))
+            case Gap():
+                await self.app.run_action("review('attest')")
+            case Action(name):
+                is_own = hasattr(self, f"action_{name.partition('(')[0]}")
+                await self.app.run_action(name, self if is_own else self.app)
+            case Menu():
+                self.offer(item)
+            case Rerun():
+                self._rerun(item)
+            case Pick() if self.case:
+                from glyphaudit_tui.screens.sample import SampleScreen
+
+                self.app.push_screen(SampleScreen(self.state, self.case.evidence, self.body))
+
+    def offer(self, menu: Menu) -> None:
+        from glyphaudit_tui.screens.palette import Palette
+
+        async def chosen(position: int | None) -> None:
+            if position is not None:
+                await self._open(menu.offers[position].item)
+
+        self.app.push_screen(Palette(menu.title, [(one.words, one.key) for one in menu.offers]), chosen)
+
+    def _rerun(self, rerun: Rerun) -> None:
+        try:
+            self._audit(rerun.arguments, self.here if rerun.stays else None)
+        except UsageError as error:
+            self.keys.say(str(error), "error")
+
+    def action_trace(self) -> None:
+        if self.state.folder:
+            self._rerun(Rerun(["trace"]))
+        else:
+            self.keys.say("T traces the reports of a plain folder: start with `glyphaudit FOLDER`.")
+
+    def action_reading(self, name: str) -> None:
+        if any(view.name == name and view.pages for view in reading.views(self.state)):
+            self.go(Place("schema", name))
+        else:
+            self.keys.say(f"There are no {name.lower()} to show.")
+
+    def action_sort(self) -> None:
+        self.body.table.action_sort()
+
+    def action_copy(self, what: str) -> None:
+        from glyphaudit_tui import clipboard
+
+        table, finding = self.body.table, self.item
+        if what == "finding":
+            text = clipboard.finding_text(finding) if isinstance(finding, Finding) else ""
+        else:
+            own = None if table.row is None else self.body.page.copy(table.row)
+            text = own or "\t".join(map(visible, table.cells(whole_row=what == "row")))
+        if what == "cell":
+            table.show_column()
+        if text.strip():
+            clipboard.copy(self.app, text)
+        start = cut(plain(" ".join(text[:200].split())), 60).plain
+        self.keys.say(
+            f"Copied: {start}" if start else f"There is no {what} to copy here.", "ok" * bool(start)
+        )
+
+    def action_next_box(self) -> None:
+        """From the table to its detail, which grows, then to any other box that scrolls, and back."""
+        body = self.body
+        stops = [body.table, *([body.detail] if body.detailed else [])]
+        stops += [box for box in (body.head, self.card) if box.show_vertical_scrollbar]
+        at = next((i for i, stop in enumerate(stops) if stop is self.focused), 0)
+        following = stops[(at + 1) % len(stops)]
+        body.enlarge(following is body.detail)
+        following.focus()
 
     def _visit(self, position: int) -> None:
         assert self.case is not None
@@ -216,7 +297,9 @@ class Main(Screen[None]):
             self.keys.say("No row is marked here.")
 
     def action_back(self) -> None:
-        if self.body.table.needle or self.body.table.only_marked:
+        if self.body.detail.enlarged:
+            self.body.enlarge(False)
+        elif self.body.table.needle or self.body.table.only_marked:
             self.body.table.narrow("", False)
         elif self.place.back:
             self.go(self.place.back)

@@ -10,11 +10,12 @@ from rich.text import Text
 from textual import events
 from textual.widgets import Static
 
-from glyphaudit.model import CheckResult, Finding
+from glyphaudit.model import CheckResult, Claim, Finding
 from glyphaudit.render import phrases
-from glyphaudit_tui.drawing.ink import Fitted, colour, one_line, plain, sign
-from glyphaudit_tui.drawing.previews import command
+from glyphaudit_tui.drawing.command import command
+from glyphaudit_tui.drawing.ink import Fitted, colour, hints, one_line, plain, sign
 from glyphaudit_tui.pages import PANES, PaneName
+from glyphaudit_tui.panes.checks import state_of
 from glyphaudit_tui.state import State
 from glyphaudit_tui.threads import AuditRun
 
@@ -24,10 +25,6 @@ _FOLDERS = re.compile(r"[^\s/]*/(?:[^\s/]+/)+(?=[^\s/]+/[^\s/]+)")
 
 def chip(word: str, style: str) -> tuple[str, str]:
     return f" {word} ", f"bold reverse {style}"
-
-
-def hints(keys: Sequence[tuple[str, str]]) -> Text:
-    return Text("  ").join(Text.assemble((key, "bold cyan"), " ", words) for key, words in keys)
 
 
 def _progress(run: AuditRun) -> Text:
@@ -52,7 +49,7 @@ class Banner(Static):
         report, context = session.report, str(run.request.path or "")
         if not run.finished:
             verdict = one_line(chip("AUDITING", "cyan"), " ", _progress(run))
-        elif run.previews:
+        elif state.questions:
             verdict = one_line(chip("QUESTION", "yellow"), (" the files leave a choice", "bold"))
         elif run.error or report is None:
             verdict = one_line(chip("STOPPED", "red"), (" the audit could not run", "bold"))
@@ -63,7 +60,9 @@ class Banner(Static):
             context = phrases.context_line(report)
         lines = 3 if report and report.review else 2
         below = (
-            command(state.command, lines, "dim") if state.arguments else Fitted(partial(_shortened, context))
+            command(state.command, lines, "dim")
+            if state.arguments and not state.is_package
+            else Fitted(partial(_shortened, context))
         )
         self.update(Group(verdict, below))
 
@@ -77,14 +76,20 @@ class Clickable(Static):
 
 
 class PaneBar(Clickable):
-    def show(self, current: PaneName, checks: Sequence[CheckResult], findings: Sequence[Finding]) -> None:
+    def show(
+        self,
+        current: PaneName,
+        checks: Sequence[CheckResult],
+        findings: Sequence[Finding],
+        claims: Sequence[Claim] = (),
+    ) -> None:
         def draw(width: int) -> RenderableType:
             bar = one_line()
             for key, pane in enumerate(PANES):
                 own, found = [c for c in checks if c.stage == pane], [f for f in findings if f.stage == pane]
                 label = Text(f" {key} {pane.capitalize()} ", "bold reverse" if pane == current else "")
                 if own:
-                    state = phrases.stage_state(own, found)
+                    state = state_of(own, found, claims)
                     kind = {"failed": "error", "warned": "warning"}.get(state)
                     n = sum(f.severity == kind and not f.waived for f in found)
                     word = f" {state}" if width >= 130 else ""

@@ -48,8 +48,17 @@ class Frame(Box):
 
 
 class Detail(Box):
-    def watch_show_vertical_scrollbar(self, shown: bool) -> None:
-        self.border_subtitle = "tab, then ↓ for more" if shown else None
+    enlarged = False
+
+    def allow_focus(self) -> bool:
+        return self.enlarged
+
+    def watch_show_vertical_scrollbar(self) -> None:
+        self.explain()
+
+    def explain(self) -> None:
+        more = "↓ more · " if self.show_vertical_scrollbar else ""
+        self.border_subtitle = f"{more}tab back" if self.enlarged else "tab for more" if more else None
 
 
 class FindingCard(Box):

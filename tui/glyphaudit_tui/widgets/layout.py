@@ -33,8 +33,19 @@ def searched_text(sheet: Sheet, rows: range) -> str:
     if sheet.texts:
         cells: Iterable[Iterable[str]] = zip(*sheet.texts(slice(rows.start, rows.stop)), strict=True)
     else:
-        cells = ((c if isinstance(c, str) else text_of(c).plain for c in sheet.row(row)) for row in rows)
+        cells = (map(whole_text, sheet.row(row)) for row in rows)
     return "\n".join([" ".join(row).replace("\n", " ") for row in cells]).casefold()
+
+
+def whole_text(cell: Cell) -> str:
+    """A cell as it is sorted and copied: never shortened, and empty for a drawing."""
+    return cell if isinstance(cell, str) else text_of(cell).plain
+
+
+def column_texts(sheet: Sheet, column: int, rows: range) -> Sequence[str]:
+    if sheet.texts:
+        return sheet.texts(slice(rows.start, rows.stop))[column]
+    return [whole_text(sheet.row(row)[column]) for row in rows]
 
 
 class Layout:
@@ -44,6 +55,8 @@ class Layout:
         self._cells = [max((cell.cell_len for cell in cells), default=0) for cells in columns]
         self._numbers = [max((longest_number(cell.plain) for cell in cells), default=0) for cells in columns]
         self._titles = [text_of(column.title).cell_len for column in sheet.columns]
+        self.readable = [i for i, column in enumerate(sheet.columns) if column.kind != "plot"]
+        """The columns that can be sorted and copied."""
         self.headed = any(self._titles) and sheet.size > 0
         self.widths: list[int] = []
         self._room = -1
@@ -75,8 +88,25 @@ class Layout:
                 able := [i for i, kind in enumerate(kinds) if kind in giving and widths[i] > least[i]]
             ):
                 widths[max(able, key=widths.__getitem__)] -= 1
+        if self.width > room:
+            self._restore_titles(room)
         if "plot" in kinds and (spare := room - self.width - 2) >= _LEAST_PLOT:
             widths[kinds.index("plot")] = min(spare, _MOST_PLOT)
+        if self.sheet.wrap:  # a drawing in the last column can use all that is left
+            widths[-1] = max(widths[-1], room - sum(width + 2 for width in widths[:-1] if width))
+
+    def _restore_titles(self, room: int) -> None:
+        """In a table that must be panned anyway, cut the numbers' titles only to keep them in sight."""
+        numbers = [i for i, column in enumerate(self.sheet.columns) if column.kind == "number"]
+        while short := [i for i in numbers if self.widths[i] < self._titles[i]]:
+            if self.span(numbers[-1])[1] >= room - 2:  # the line's ellipsis follows them
+                break
+            self.widths[min(short, key=self.widths.__getitem__)] += 1
+
+    def span(self, column: int) -> tuple[int, int]:
+        """Where a column starts and ends in a line."""
+        start = sum(width + 2 for width in self.widths[:column] if width)
+        return start, start + self.widths[column]
 
     def starts(self, rows: Sequence[int]) -> Sequence[int]:
         """The line on which each row starts, and then the number of lines."""
@@ -92,7 +122,8 @@ class Layout:
             return [self._line(self.sheet.row(row))]
         if row not in self._wrapped:
             *first, last = self.sheet.row(row)
-            pieces = text_of(last).wrap(self._console, max(1, self.widths[-1]), overflow="fold")
+            width = max(1, self.widths[-1])
+            pieces = text_of(last, width).wrap(self._console, width, overflow="fold")
             blank = [""] * len(first)
             self._wrapped[row] = [self._line([*(blank if i else first), p]) for i, p in enumerate(pieces)]
         return self._wrapped[row]

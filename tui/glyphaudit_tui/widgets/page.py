@@ -18,6 +18,7 @@ from glyphaudit_tui.look import Depth
 from glyphaudit_tui.pages import Item, Page, Pick
 from glyphaudit_tui.threads import Newest
 from glyphaudit_tui.widgets.boxes import Box, Detail
+from glyphaudit_tui.widgets.layout import text_of
 from glyphaudit_tui.widgets.table import TableView
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 WIDE = 130
 _BORDER, _SIDES, _CORNERS = 2, 4, 6
 _LEAST_TABLE = 4
+_LEAST_SPARE, _ROOM_FOR_SAMPLE = 6, 16
 
 
 def _title_line(title: str | Text, page: int, pages: int) -> RenderableType:
@@ -59,6 +61,10 @@ class PageView(Container):
     def item(self) -> Item | None:
         return None if self.table.row is None else self.page.item(self.table.row)
 
+    @property
+    def cited(self) -> str:
+        return "" if self.table.row is None else self.page.cite(self.table.row)
+
     async def search(self, before: Widget) -> None:
         """Opens the search line above that widget."""
         from glyphaudit_tui.widgets.search import Search
@@ -76,6 +82,7 @@ class PageView(Container):
 
     def show(self, page: Page, number: int, pages: int, row: int | None) -> None:
         self.page = page
+        self.detail.enlarged = False
         self._head = [
             *([_title_line(page.title, number, pages)] if page.title or pages > 1 else []),
             *page.head,
@@ -85,31 +92,58 @@ class PageView(Container):
         self.on_resize()
         self.table.focus()
 
+    @property
+    def detailed(self) -> bool:
+        return self.page.detail is not None and self.page.sheet.size > 0
+
+    def enlarge(self, enlarged: bool) -> None:
+        """Give the detail all the room that the table can spare, and the focus; or take both back."""
+        self.detail.enlarged = enlarged
+        self.on_resize()
+        (self.detail if enlarged else self.table).focus()
+
     def on_resize(self) -> None:
         """The table gets what it needs, down to what the detail must have; the detail gets the rest."""
         page, (width, height) = self.page, self.size
         if not width:
             return
-        detailed = page.detail is not None and page.sheet.size > 0
-        wide = width >= WIDE and detailed and not page.broad
+        wide = width >= WIDE and self.detailed and not page.broad
         self.set_class(wide, "wide")
         frame = self._frame_width = max(80, width // 2) if wide else width
         head = self._lines(frame - _SIDES, *self._head)
         table = self.table.lines_at(frame - _BORDER - 1)
-        least = head + min(table, _LEAST_TABLE + 2) + _BORDER
-        below = page.detail_lines + _BORDER
-        stacked = detailed and not wide and page.detail_lines > 0 and least + below <= height
-        tall = min(head + table + _BORDER, height - below) if stacked else height
+        below = self._room_below(head, table) if self.detailed and not wide else 0
+        tall = height - below
         self.frame.styles.width, self.frame.styles.height = frame, tall
         self.head.styles.height = max(0, min(head, tall - _BORDER - min(table, _LEAST_TABLE)))
-        self.detail.display = wide or stacked
+        self.head.display = not (self.detail.enlarged and below)
+        self.detail.display = wide or below > 0
+        self.detail.explain()
         self.on_table_view_moved()
+
+    def _room_below(self, head: int, table: int) -> int:
+        """The height of a detail under the table, which is 0 if it does not fit."""
+        page, (width, height) = self.page, self.size
+        assert page.detail is not None
+        if self.detail.enlarged:
+            return max(0, height - _BORDER - min(table, _LEAST_TABLE))
+        spare = height - head - table - _BORDER
+        if not page.detail_lines:
+            fits = spare >= _LEAST_SPARE and self._lines(width - _SIDES, page.detail(self.table.row or 0))
+            return spare if fits else 0
+        most = height - head - min(table, _LEAST_TABLE + 2) - _BORDER
+        if most < page.detail_lines + _BORDER:
+            return 0
+        needed = self._lines(width - _SIDES, page.detail(self.table.row or 0))
+        return max(spare, min(most, height // 2, needed + _BORDER), page.detail_lines + _BORDER)
 
     def on_table_view_moved(self) -> None:
         table, page = self.table, self.page
         facts = [
             page.key.plain if page.key and table.fitting.widths[-1:] != [0] else "",
             "< > more columns" if table.too_wide else "",
+            "tab details" if self.detailed and not self.detail.display else "",
+            self._order(),
             "marked only" if table.only_marked else "",
             f"/{plain(table.needle).plain}{'…' if table.searching else ''}" if table.needle else "",
             f"{table.cursor + 1:,} of {len(table.rows):,}" if table.rows else "",
@@ -123,11 +157,27 @@ class PageView(Container):
             self.preview.ask(None)
             if self.detail.display:
                 self.detail.show()
-        elif self.evidence and self.has_class("wide") and (pick := page.preview(row)):
+        elif self.evidence and self._has_room_for_sample and (pick := page.preview(row)):
             self.preview.ask(partial(_with_sample, page.detail(row), self.evidence, pick))
         else:
             self.preview.ask(None)
             self.detail.show(page.detail(row))
+
+    def _order(self) -> str:
+        if self.table.sorted_by is None:
+            return ""
+        column, descending = self.table.sorted_by
+        title = text_of(self.table.sheet.columns[column].title).plain
+        return "sorting…" if self.table.sorting else f"{'▼' if descending else '▲'} {title or 'sorted'}"
+
+    @property
+    def _detail_height(self) -> int:
+        frame = self.frame.styles.height
+        return self.size.height - (0 if self.has_class("wide") or frame is None else int(frame.value))
+
+    @property
+    def _has_room_for_sample(self) -> bool:
+        return self.detail.enlarged or self.has_class("wide") or self._detail_height >= _ROOM_FOR_SAMPLE
 
     def _lines(self, width: int, *parts: RenderableType) -> int:
         console = self.app.console
@@ -145,7 +195,7 @@ class PageView(Container):
             title = [plain(f"sample {view.id}", "bold")]
             if above:
                 title.insert(0, Text())
-            height = self.size.height - _BORDER - above - len(title)
+            height = self._detail_height - _BORDER - above - len(title)
             return Group(words, *title, Gallery(view, width, height, self.depth).draw())
 
         self.detail.show(Fitted(draw))

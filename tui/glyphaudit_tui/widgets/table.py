@@ -19,7 +19,8 @@ from textual.strip import Strip
 
 from glyphaudit_tui.drawing.ink import cut, resumed
 from glyphaudit_tui.pages import Sheet
-from glyphaudit_tui.widgets.layout import Layout, searched_text
+from glyphaudit_tui.widgets.layout import Layout, column_texts, searched_text, whole_text
+from glyphaudit_tui.widgets.order import order
 
 _GUTTER = 2
 _SEARCH_BATCH = 1000
@@ -37,6 +38,9 @@ class TableView(ScrollView, can_focus=True, inherit_bindings=False):
         Binding("end,G", "end(1)"),
         Binding("less_than_sign,shift+left", "pan(-1)"),
         Binding("greater_than_sign,shift+right", "pan(1)"),
+        Binding("comma", "column(-1)"),
+        Binding("full_stop", "column(1)"),
+        Binding("O", "sort"),
         Binding("enter", "open"),
     ]
 
@@ -50,8 +54,18 @@ class TableView(ScrollView, can_focus=True, inherit_bindings=False):
         super().__init__()
         self.fitting = Layout(Sheet.of([], []), self.app.console)
         self.rows: Sequence[int] = ()
-        """The sheet's rows that pass the filter."""
+        """The sheet's rows that pass the filter, in the order in which they are shown."""
         self.cursor = 0
+        self.column = 0
+        """The column that is sorted or copied."""
+        self.column_shown = False
+        self.sorted_by: tuple[int, bool] | None = None
+        """A column, and whether it descends."""
+        self.sorting = False
+        self._given = self.sheet
+        self._passing: Sequence[int] = ()
+        self._rank: list[int] | None = None
+        """Each row's place in the sorted order."""
         self.needle, self.only_marked, self.searching = "", False, False
         self._searched: dict[int, str] = {}
         """The text of each batch of rows, by its first row."""
@@ -70,17 +84,72 @@ class TableView(ScrollView, can_focus=True, inherit_bindings=False):
     def too_wide(self) -> bool:
         return self.fitting.width + _GUTTER > self.scrollable_content_region.width > 0
 
+    @property
+    def busy(self) -> bool:
+        return self.searching or self.sorting
+
     def show(self, sheet: Sheet, row: int) -> None:
         self.workers.cancel_node(self)
-        self.fitting, self._searched = Layout(sheet, self.app.console), {}
+        self._given, self.fitting, self._searched = sheet, Layout(sheet, self.app.console), {}
         self.needle, self.only_marked, self.searching = "", False, False
+        self.sorted_by, self._rank, self.sorting, self.column_shown = None, None, False, False
+        titled = (i for i in self.fitting.readable if sheet.columns[i].title)
+        self.column = next(titled, max(self.fitting.readable, default=0))
         self.scroll_to(0, 0, animate=False)
         self._keep(range(sheet.size), row)
 
-    def redraw(self) -> None:
-        """For a sheet whose rows have changed."""
-        self._searched = {}
-        self.on_resize()
+    def cells(self, whole_row: bool) -> list[str]:
+        """The full text of the cell under the cursor, or of each cell of its row."""
+        if self.row is None:
+            return []
+        cells = (self._given.flat or self._given).row(self.row)
+        return [whole_text(cells[i]) for i in (self.fitting.readable if whole_row else [self.column])]
+
+    def show_column(self) -> None:
+        self.column_shown = True
+        self._drawn.clear()
+        self.refresh()
+        self.post_message(self.Moved())
+
+    def action_column(self, step: int) -> None:
+        if columns := [i for i in self.fitting.readable if self.fitting.widths[i]]:
+            at = columns.index(self.column) if self.column in columns else 0
+            self.column = columns[(at + step) % len(columns)]
+            start, end = self.fitting.span(self.column)
+            room = self.scrollable_content_region.width - _GUTTER
+            # The edges of a panned line each take a character, for their ellipsis.
+            self.scroll_to(x=min(max(0, start - 2), max(self.scroll_x, end + 2 - room)), animate=False)
+            self.show_column()
+
+    def action_sort(self) -> None:
+        """Ascending, then descending, then as the table came."""
+        if not self.sheet.size:
+            return
+        rising, falling = (self.column, False), (self.column, True)
+        self.sorted_by = (
+            falling if self.sorted_by == rising else None if self.sorted_by == falling else rising
+        )
+        self.workers.cancel_group(self, "sort")
+        if self._given.flat:
+            self.fitting = Layout(self._given.flat if self.sorted_by else self._given, self.app.console)
+            self._searched = {}
+        self._rank, self.sorting = None, self.sorted_by is not None
+        self._keep(self._passing, 0)
+        self.show_column()
+        if self.sorted_by:
+            self.run_worker(self._sort(*self.sorted_by), group="sort")
+
+    async def _sort(self, column: int, descending: bool) -> None:
+        rows, cells = range(self.sheet.size), list[str]()
+        for start in rows[::_SEARCH_BATCH]:
+            cells += column_texts(self.sheet, column, rows[start : start + _SEARCH_BATCH])
+            await asyncio.sleep(0)  # keys are handled here
+        self._rank = [0] * len(rows)
+        for place, row in enumerate(order(cells, descending)):
+            self._rank[row] = place
+        self.sorting = False
+        self._keep(self._passing, 0)
+        self.move_to(0)
 
     def lines_at(self, width: int) -> int:
         """How tall the unfiltered table is."""
@@ -91,10 +160,10 @@ class TableView(ScrollView, can_focus=True, inherit_bindings=False):
 
     def narrow(self, needle: str, only_marked: bool) -> None:
         self.needle, self.only_marked, self.searching = needle, only_marked, bool(needle)
-        self.workers.cancel_node(self)
+        self.workers.cancel_group(self, "search")
         if needle:
             self._keep([], 0)
-            self.run_worker(self._search(needle.casefold()))
+            self.run_worker(self._search(needle.casefold()), group="search")
         else:
             self._keep(self.sheet.marked if only_marked else range(self.sheet.size), self.row or 0)
 
@@ -120,8 +189,14 @@ class TableView(ScrollView, can_focus=True, inherit_bindings=False):
         self._keep(found, self.row or 0)
 
     def _keep(self, rows: Sequence[int], row: int) -> None:
-        self.rows = rows
-        self.cursor = max(0, min(len(rows) - 1, bisect_left(rows, row)))
+        """Show these rows, with the cursor on `row` or on the one that follows it."""
+        self._passing = rows
+        if self._rank is None:
+            self.rows, position = rows, bisect_left(rows, row)
+        else:
+            self.rows = sorted(rows, key=self._rank.__getitem__)
+            position = self.rows.index(row) if row in self.rows else 0
+        self.cursor = max(0, min(len(rows) - 1, position))
         self.on_resize()
 
     def on_resize(self) -> None:
@@ -201,6 +276,9 @@ class TableView(ScrollView, can_focus=True, inherit_bindings=False):
         else:
             words = "Searching…" if self.searching else "No row matches."
             text = Text(words if line == 0 < self.sheet.size else "")
+        if self.column_shown and (current or line < 0):
+            start, end = (len(set_cell_size(text.plain, at)) for at in self.fitting.span(self.column))
+            text.stylize("reverse" if line < 0 else "underline", start, end)
         gutter = Strip(Text.assemble(("▌ " if current else "  ", "cyan")).render(self.app.console))
         if left and text.plain.strip():
             # What the edge would leave of a number is blanked, so that the columns stay in line.

@@ -1,0 +1,64 @@
+"""The summary's drawings: a claim against its threshold, and the variants' scores on one scale."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from glyphaudit.model import Claim, Score
+from glyphaudit.model.words import count, interval
+from glyphaudit.render import phrases
+from glyphaudit_tui.drawing import plots
+from glyphaudit_tui.drawing.ink import colour, plain, squeeze
+
+_MOST_TESTS = 3
+_LEAST_PLOT, _MOST_PLOT = 10, 80
+
+
+def _padded(text: Text, width: int) -> Text:
+    text = squeeze(text, width)
+    text.truncate(width, pad=True)
+    return text
+
+
+def _labels(names: Sequence[str], numbers: Sequence[str], width: int) -> tuple[list[Text], int]:
+    """Names and numbers in two columns, and the room that they leave for a plot, which may be 0."""
+    digits = max(map(len, numbers))
+    letters = min(max(plain(name).cell_len for name in names), max(16, width - digits - 4 - 2 * _LEAST_PLOT))
+    labels = [
+        Text.assemble(_padded(plain(name), letters), "  " if letters else "", (number.ljust(digits), "bold"))
+        for name, number in zip(names, numbers, strict=True)
+    ]
+    room = min(_MOST_PLOT, width - labels[0].cell_len - 2)
+    return labels, room if room >= _LEAST_PLOT else 0
+
+
+def claim(one: Claim, width: int) -> Text:
+    """Its sentence, why it is open, and each interval. The tests that do not support it come first."""
+    lines = [Text.assemble(plain(f"{phrases.claim_name(one)} ", "bold"), plain(one.sentence))]
+    if why := one.why or one.unmeasured:
+        lines.append(plain(f"{why[0].upper()}{why[1:].removesuffix('.')}.", colour(one.verdict)))
+    tests = sorted(one.tests, key=lambda test: test.support == "for")[:_MOST_TESTS]
+    if tests:
+        bounds = [(bound, "claim") for bound in tests[0].bounds if bound is not None]
+        scale = plots.Scale([test.estimate for test in tests], bounds, one.is_difference)
+        compared = [test.comparison for test in tests]
+        names = [phrases.within(c.part, c.difference) if one.tests[1:] else "" for c in compared]
+        labels, room = _labels(names, [interval(test.estimate, one.is_difference) for test in tests], width)
+        for label, test in zip(labels, tests, strict=True):
+            lines.append(Text.assemble(label, "  ", scale.whiskers(test.estimate, room)) if room else label)
+        left = len(one.tests) - len(tests)
+        more = _padded(Text(f"and {count(left, 'further test')}" if left else "", "dim"), labels[0].cell_len)
+        if room or left:
+            lines.append(Text.assemble(more, "  ", scale.labels(room) if room else ""))
+    return Text("\n").join(lines)
+
+
+def score(scores: Sequence[Score], position: int, width: int) -> Text:
+    """One of several scores in a metric. They share their columns and their scale."""
+    labels, room = _labels([one.variant for one in scores], list(map(phrases.mean, scores)), width)
+    ends = [(one.interval.low, one.interval.high) if one.interval else (None, None) for one in scores]
+    axis = plots.Axis.over([*(one.mean for one in scores), *(end for pair in ends for end in pair)])
+    if not room or len(scores) == 1:
+        return labels[position]
+    plot = plots.span(axis, *ends[position], [scores[position].mean], room, "cyan")
+    return Text.assemble(labels[position], "  ", plot)

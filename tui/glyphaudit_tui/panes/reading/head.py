@@ -1,0 +1,27 @@
+"""What stands above the files and the columns: how they were read, or why they could not be."""
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from glyphaudit.model.words import count
+from glyphaudit_tui.drawing.ink import cut, labelled, plain
+from glyphaudit_tui.state import State
+
+_LONGEST = 300
+
+
+def lines(state: State) -> list[RenderableType]:
+    summary = Text("\n").join(map(plain, state.reading.summary))
+    found = [labelled([("Read as", summary)])]
+    if state.questions:
+        opened = f"? Press A to answer {count(len(state.questions), 'question')}."
+        found.append(Text(opened if state.claims else f"{opened} A claim (C) may do it for you.", "yellow"))
+    elif state.audit.finished and state.audit.error:
+        found.append(cut(plain(f"✗ {state.audit.error}", "bold red"), _LONGEST))
+    elif state.folder and state.audit.finished and not state.claims:
+        found.append(
+            Text.assemble(
+                "Press ", ("C", "bold cyan"), " to type a claim, or ", ("0", "bold cyan"), " for the scores."
+            )
+        )
+    return [*found, Text()]
