@@ -270,5 +270,27 @@ def stacked(tables: Sequence[Table]) -> Table:
     comma = all(table.comma_is_decimal for table in tables)
     omitted = next(filter(None, (table.omitted for table in tables)), None)
     return replace(
-        tables[0], header=header, arrays=tuple(arrays), lines=lines, comma_is_decimal=comma, omitted=omitted
+        tables[0],
+        header=header,
+        arrays=tuple(arrays),
+        lines=lines,
+        comma_is_decimal=comma,
+        omitted=omitted,
+        declared=_declared_of_all(tables),
+    )
+
+
+def _declared_of_all(tables: Sequence[Table]) -> Declared:
+    """What any of the tables declares, and the means of the whole where each states its own."""
+    each = [table.declared for table in tables]
+    stated = [title for title in each[0].means if all(title in one.means for one in each)]
+    sizes = list(map(len, tables))
+    return replace(
+        each[0],
+        roles={title: role for one in each for title, role in one.roles.items()},
+        aliases={alias: title for one in each for alias, title in one.aliases.items()},
+        higher_is_better={title: up for one in each for title, up in one.higher_is_better.items()},
+        means={
+            title: float(np.average([one.means[title] for one in each], weights=sizes)) for title in stated
+        },
     )
