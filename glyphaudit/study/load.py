@@ -14,7 +14,7 @@ from glyphaudit.model.options import refuse_unused
 from glyphaudit.model.plan import Plan, Results, Seeds, Variant
 from glyphaudit.model.reading import Reading
 from glyphaudit.model.words import listing
-from glyphaudit.predictions import Setup, detections
+from glyphaudit.predictions import Setup, with_samples_as_rows
 from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.masks import masks_of
 from glyphaudit.predictions.scores import Precomputed
@@ -108,11 +108,11 @@ def load_study(request: Request, package: Package, chosen: ChosenPlan) -> Study:
         files.accept(Digest(ref, sha256, 0))
     in_memory = {ref: content for ref, (content, _) in request.in_memory.items()}
     loader = Loader(
-        files, plan, study.diagnostics, Arrays(files), in_memory, segments.reads_lines(files, plan)
+        files, plan, study.diagnostics, Arrays(files, plan), in_memory, segments.reads_lines(files, plan)
     )
     truth = _load_runs(study, loader)
     study.runs = axes.named_by_seed(study.runs, study.diagnostics)
-    study.runs, truth = detections.over_images(study.runs, truth)
+    study.runs, truth = with_samples_as_rows(study.runs, truth, study.diagnostics)
     with study.needed_by(*study.variants):
         _add_evaluations(study, truth, loader.table(plan.samples.metadata) if plan.samples.metadata else None)
     for spec in plan.seeds:
