@@ -30,7 +30,7 @@ BUILT_IN = (
     "readers.nnunet:READER",
     "readers.tabular.outcomes:READER",
     "readers.tabular.nested:JSON",
-    "readers.tabular.nested:JSON_LINES",
+    "readers.tabular.json_lines:READER",
     "readers.tabular.delimited:READER",
     "readers.tabular.delimited:OTHER_SUFFIX",
 )

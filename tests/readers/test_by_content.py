@@ -136,12 +136,40 @@ BY_ID = {record["id"]: record["score"] for record in MANY}
         ({"rows": [row | {"chat": [{"role": "user", "n": 3}]} for row in MANY]}, {"id", "score", "chat"}, 30),
         ({"q1": {"metrics": {"f1": 1}}, "q2": {"metrics": {"f1": 0}}}, {"id", "metrics.f1"}, 2),
         ({"seed": 1, "losses": [3, 2], "test": {"f1": 0.5}}, {"seed", "losses", "test.f1"}, 1),
+        ({"name": "m", "f1": 0.5, "links": [{"url": "x"}]}, {"name", "f1", "links"}, 1),
+        ({"accuracy": 0.5, "labels": [0, 1], "preds": [1, 1]}, {"labels", "preds"}, 2),
+        ({"base": [0.5, 0.6, 0.7], "ours": [0.6, 0.7, 0.8]}, {"base", "ours"}, 3),
+        ({"a1": [0.2, 0.3, 0.5], "a2": [0.6, 0.3, 0.1]}, {"id", "value"}, 2),
         ({"model": "m", "f1": 0.5}, {"model", "f1"}, 1),
     ],
 )
 def test_records_are_found_and_keys_become_columns(document, header, n_rows):
     table = read_json(document, None)
     assert (set(table.header), len(table)) == (header, n_rows)
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        '{"id": "2026-01-02", "ok": null, "m": {"f1": NaN}}',
+        '{"id": 7, "n": 0.5, "new": [1]}',
+        '{"id": "\\ud800", "n": 123456789012345678901234567890}',
+        '\n{"id": "z"}',
+    ],
+)
+def test_a_long_file_of_json_lines_reads_as_a_short_one(tmp_path, last):
+    line = '{"id": "2026-01-01", "n": 9007199254740993, "ok": true, "m": {"f1": 0.1}}\n'
+    short, long = (read(tmp_path / "a.jsonl", (line * n + last).encode()) for n in (1, 1500))
+    assert (long.header, [long.row(0), long.row(1500)]) == (short.header, [short.row(0), short.row(1)])
+    assert long.place(1500) == f"line {short.lines[1] + 1499}"
+
+
+@pytest.mark.parametrize(
+    ("last", "words"), [('{"id": "z', "line 1501"), ('{"id": "y", "id": "z"}', "a key twice")]
+)
+def test_a_fault_late_in_json_lines_is_named(tmp_path, last, words):
+    with pytest.raises(ReadError, match=words):
+        read(tmp_path / "a.jsonl", ('{"id": "a"}\n' * 1500 + last).encode())
 
 
 def test_several_lists_are_a_question():

@@ -37,6 +37,11 @@ class _Place(NamedTuple):
 def find_records(document: Any) -> Steps | None:
     """The steps to the document's records, or None if it is itself one record."""
     places = list(_places(document, ()))
+    # A short list of texts beside numbers, such as a run's tags or references, holds no results.
+    if telling := [place for place in places if _may_hold_results(place)]:
+        places = telling
+    elif _has_numbers(document) and isinstance(document, dict) and len(document) > 2:
+        return None
     # A few numbers under plain words may be settings or metrics as well as samples.
     clear = [place for place in places if not _is_worded(place.content)]
     if not clear:
@@ -51,13 +56,21 @@ def find_records(document: Any) -> Steps | None:
     return largest.steps
 
 
+def _may_hold_results(place: _Place) -> bool:
+    content = place.content
+    if not place.steps or len(content) >= _LOOKED_AT or _has_numbers(content) or _has_ids(content):
+        return True
+    fields = [key for entry in _entries(content) if isinstance(entry, dict) for key in entry]
+    return any(map(_TITLE.fullmatch, fields)) or (isinstance(content, dict) and bool(listed_columns(content)))
+
+
 def holds_table(document: dict[str, Any]) -> bool:
     """Whether a document holds columns, or records that have ids of their own."""
     lists = [item for item in document.values() if isinstance(item, list) and _is_nested(item)]
     if any(map(_has_ids, lists)) or listed_columns(document) or is_by_column(document):
         return True
     inner = (place for place in _places(document, ()) if place.steps and not _is_worded(place.content))
-    return not any(map(ID_KEY.fullmatch, document)) and any(inner)
+    return not any(map(ID_KEY.fullmatch, document)) and any(map(_may_hold_results, inner))
 
 
 def _places(value: Any, steps: Steps) -> Iterator[_Place]:
@@ -190,7 +203,7 @@ def _is_nested(value: Any) -> bool:
 
 
 def listed_columns(value: dict[str, Any]) -> dict[str, list[Any]]:
-    """The columns of a document that holds a list for each, one of them the ids. Empty for any other."""
+    """The columns of a document that holds a list for each. Empty for any other."""
     lists = {key: item for key, item in value.items() if isinstance(item, list) and not _is_nested(item)}
     names, rows = lists.get("columns"), lists.get("data")
     if names and rows and all(isinstance(row, list) and len(row) == len(names) for row in rows):
@@ -202,7 +215,15 @@ def listed_columns(value: dict[str, Any]) -> dict[str, list[Any]]:
             else {}
         )
     ids = next((item for key, item in lists.items() if key.lower() in ("id", "ids", "index")), None)
-    return {} if ids is None else {key: item for key, item in lists.items() if len(item) == len(ids)}
+    results = [item for key, item in lists.items() if _TITLE.fullmatch(key.removesuffix("s"))]
+    lengths = set(map(len, lists.values()))
+    if ids is None and len(results) > 1 and len(results[0]) == len(results[1]):
+        ids = results[0]
+    if ids is not None:
+        return {key: item for key, item in lists.items() if len(item) == len(ids)}
+    # Lists by id, such as each sample's class scores, are many and short.
+    are_columns = len(lists) == len(value) and len(lengths) == 1 and max(lengths) > len(lists)
+    return lists if are_columns and not _are_ids(lists) else {}
 
 
 def is_by_column(value: dict[str, Any]) -> bool:

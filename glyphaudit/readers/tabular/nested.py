@@ -1,4 +1,4 @@
-"""JSON and JSON Lines as tables: lists, maps by id, and records nested at a path."""
+"""JSON as a table: lists, maps by id, and records nested at a path."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import listing
-from glyphaudit.readers.registry import InputFile, Reader, UnknownLayout
+from glyphaudit.readers.registry import Reader, UnknownLayout
 from glyphaudit.readers.table import UNNAMED, Table, from_records
 from glyphaudit.readers.tabular.json_shapes import (
     EVERY_ITEM,
@@ -32,13 +32,6 @@ class _Gap(NamedTuple):
     key: str
     fields: Record
     hint: str
-
-
-def read_json_lines(file: InputFile) -> Table:
-    if re.match(rb"\W{0,3}?(\[\s*\{|\{\s*\n)", file.data):  # one document, whatever its suffix says
-        return read_json(file.json, file.records)
-    lines = parsing.json_lines(file.data)
-    return from_records([flat(value) for _, value in lines], (number for number, _ in lines), "line")
 
 
 def read_json(document: Any, path: str | None) -> Table:
@@ -160,4 +153,3 @@ def flat(value: Any, prefix: str = "", depth: int = 0) -> Record:
 
 
 JSON = Reader("JSON", (".json",), lambda file: [read_json(file.json, file.records)])
-JSON_LINES = Reader("JSON Lines", (".jsonl", ".ndjson"), lambda file: [read_json_lines(file)])
