@@ -30,14 +30,10 @@ BUILT_IN = (
     "readers.nnunet:READER",
     "readers.tabular.outcomes:READER",
     "readers.tabular.nested:JSON",
-<<<<<<< ours
     "readers.tabular.json_lines:READER",
-=======
-    "readers.tabular.nested:JSON_LINES",
     "readers.trec:RUN",
     "readers.trec:QRELS",
     "readers.conll:READER",
->>>>>>> theirs
     "readers.tabular.delimited:READER",
     "readers.tabular.delimited:OTHER_SUFFIX",
 )
