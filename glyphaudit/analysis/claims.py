@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from glyphaudit import stats
-from glyphaudit.analysis import missing, pooled_notes
+from glyphaudit.analysis import advice, missing, pooled_notes
 from glyphaudit.analysis.amounts import on_files_scale, require_clear_amount
 from glyphaudit.analysis.claim_meaning import require_meaning
 from glyphaudit.analysis.comparisons import alone, compare, seed_family
 from glyphaudit.analysis.doubts import Doubt
 from glyphaudit.analysis.estimands import Estimand, Statistic
-from glyphaudit.analysis.judging import Judge, Judgement, combined
+from glyphaudit.analysis.judging import Judge, combined
 from glyphaudit.analysis.sentences import claim_sentence, measured_sentence
 from glyphaudit.analysis.targets import Coverage, Target
 from glyphaudit.core import Task
@@ -28,7 +28,6 @@ from glyphaudit.model import (
 )
 from glyphaudit.model.plan import ClaimSpec, Plan
 from glyphaudit.model.relation import quantile_of
-from glyphaudit.model.words import count, number
 
 
 def measure_claim(
@@ -46,8 +45,7 @@ def measure_claim(
     for target in targets:
         # Where a doubt leaves the claim open in any case, asking for the direction would be needless.
         _require_meaning(judge, target, needs_direction=all(doubt.reread for doubt in doubts))
-    is_pair = getattr(covered, "named", False) and len({target.variants for target in targets}) == 1
-    tests = tuple(_test(judge, target, made, is_pair) for target in targets)
+    tests = tuple(_test(judge, target, made, covered) for target in targets)
     whole = bool(tests) and not covered.unmeasured
     observed = {test.observed for test in tests}
     return Claim(
@@ -72,7 +70,7 @@ def _family(spec: ClaimSpec, covered: Coverage) -> int:
     Tests that a sentence names must all hold, so only a declared family corrects them.
     """
     experiments = [target.task for target in covered.targets if target.task.seeds]
-    if getattr(covered, "named", False):
+    if covered.named:
         return max([spec.family or 1, *(task.seeds.family or 1 for task in experiments if task.seeds)])
     return max(spec.family or 1, len(covered.targets), *map(seed_family, experiments))
 
@@ -132,7 +130,7 @@ def _second_reading(
     )
 
 
-def _test(judge: Judge, target: Target, made: list[Comparison], is_named_pair: bool) -> ClaimTest:
+def _test(judge: Judge, target: Target, made: list[Comparison], covered: Coverage) -> ClaimTest:
     pair = judge.estimand(target)
     judged, level = judge(pair), judge.level(pair)
     alternatives = tuple(_alternatives(judge, pair))
@@ -140,9 +138,10 @@ def _test(judge: Judge, target: Target, made: list[Comparison], is_named_pair: b
         follows = f"Nothing says whether a higher or a lower {target.metric} is better."
         judged, alternatives = replace(judged, support="open", follows=follows, observed=None), ()
     elif judged.support == "open" and not missing.gaps(pair, judge.plan).any():
-        judged = replace(judged, follows=judged.follows + _to_settle(judge, pair, judged))
-    elif is_named_pair:
-        judged = replace(judged, follows=judged.follows + _if_chosen_afterwards(judge, pair, judged))
+        judged = replace(judged, follows=judged.follows + advice.to_settle(judge, pair, judged))
+    elif covered.named and len({one.variants for one in covered.targets}) == 1:
+        note = advice.if_chosen_afterwards(judge, pair, judged, covered.others)
+        judged = replace(judged, follows=judged.follows + note)
     key = (target.task.name, target.metric, *target.variants, level, judge.family)
     same = (c for c in made if (c.part, c.metric, c.baseline, c.candidate, c.mean.level, c.family) == key)
     measure = compare if target.baseline else alone
@@ -160,54 +159,9 @@ def _test(judge: Judge, target: Target, made: list[Comparison], is_named_pair: b
     )
 
 
-def _if_chosen_afterwards(judge: Judge, pair: Estimand, judged: Judgement) -> str:
-    """A note where a pair that holds by itself would not hold as the best of those ahead of the baseline."""
-    task, metric, baseline = pair.task, pair.metric.name, pair.variants[0]
-    if len(task.scores) < 3 or judged.support != "for" or judge.spec.basis == "observed":
-        return ""
-    if judge.relation.kind not in ("better", "higher", "lower"):
-        return ""
-    sign = 1 if judged.bounds[1] is None else -1
-    others = [name for name, own in task.scores.items() if metric in own and name != baseline]
-    leads = (missing.estimand(task, judge.plan, metric, baseline, name).value for name in others)
-    ahead = sum(sign * (lead or 0) > 0 for lead in leads)
-    if ahead <= judge.family or replace(judge, family=ahead)(pair).support == "for":
-        return ""
-    p = judged.estimate.p if judge.relation.strict else None
-    outcome = "the claim is inconclusive"
-    if p is not None and p * ahead > 1 - judge.spec.level:
-        outcome = f"p = {min(1, p * ahead):.2g}"
-    return (
-        f" If this pair was chosen after seeing the scores, {outcome}, "
-        f"since {ahead:,} variants outscore {baseline}. --family {ahead} tests it that way."
-    )
-
-
-def _to_settle(judge: Judge, pair: Estimand, judged: Judgement) -> str:
-    """What follows the sentence about an open claim."""
-    estimate, advice = judged.estimate, ""
-    edges = [bound for bound in judged.bounds if bound is not None]
-    distance = min(abs((estimate.estimate or 0) - edge) for edge in edges)
-    if judged.by_range_guard:
-        is_about_mean = pair.is_mean and judge.relation.statistic == "mean"
-        if is_about_mean and judge.as_kept(pair, "median").support == "for":
-            advice = " The median claim is supported."
-    elif estimate.variation is not None:
-        advice = f" {pooled_notes.to_settle(estimate, distance)}"
-    elif judge.relation.statistic == "mean" and (detectable := stats.detectable_effect(estimate)):
-        needed = stats.units_needed(estimate, distance) if distance > pair.noise else None
-        advice = f" These units can detect a distance of {number(detectable)} from the threshold"
-        if needed and needed > estimate.n:
-            advice += f"; the observed distance would need about {count(needed, 'unit')}"
-        advice += "."
-    if judge.relation.kind in ("non-inferior", "equivalent") and judged.observed:
-        advice += " For a regression gate on this fixed test set, give --basis observed."
-    return advice
-
-
 def _alternatives(judge: Judge, pair: Estimand) -> Iterator[Alternative]:
     found = {name: judge.as_kept(other) for name, other in _conventions(pair, judge.plan)}
-    if pair.is_mean and not quantile_of(judge.relation.statistic):
+    if pair.has_sample_scores and not quantile_of(judge.relation.statistic):
         statistic: Statistic = "median" if judge.relation.statistic == "mean" else "mean"
         found[f"the {statistic} instead"] = judge.as_kept(pair, statistic)
     for name, judged in found.items():

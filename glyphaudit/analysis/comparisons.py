@@ -107,6 +107,8 @@ def compare(pair: Estimand, plan: Plan, level: float, family: int) -> Comparison
     )
     if pair.keep.any() and pair.is_mean:
         comparison = _with_summaries(comparison, pair, level)
+    elif pair.keep.any() and pair.has_sample_scores:
+        comparison = replace(comparison, difference_of_medians=pair.estimate("median", level).estimate)
     return with_notes(_with_missing_bounds(comparison, pair, plan), pair)
 
 
@@ -134,8 +136,7 @@ def _estimated(pair: Estimand, level: float, family: int) -> Comparison:
 
 
 def _denominator(pair: Estimand) -> tuple[str, ...]:
-    delivered = [pair.task.scores[name][pair.metric.name].present for name in pair.variants]
-    lacking = ~np.logical_and.reduce(delivered)
+    lacking = missing.lacking(pair)
     if not lacking.any():
         return ()
     if (lacking & pair.keep).any():

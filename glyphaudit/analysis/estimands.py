@@ -10,19 +10,26 @@ from msgspec import structs
 from glyphaudit import stats
 from glyphaudit.core import Flags, Floats, Index, Metric, RunScores, Task
 from glyphaudit.model import Estimate
-from glyphaudit.model.methods import SKEW
+from glyphaudit.model.methods import SKEW, TIME_BLOCKS, WILSON
 from glyphaudit.model.relation import quantile_of
 from glyphaudit.stats.aggregates import BLOCKS
+from glyphaudit.stats.range_guard import GAFFKE, Range
 from glyphaudit.stats.resampling import SEED
+from glyphaudit.stats.serial import FEWEST_BLOCKS, number_of_blocks, periods, widened_by_blocks
 
 Statistic = str
 """ "mean", "median", or a percentile such as "p95"."""
 Weight = Literal["sample", "group"]
+_NOT_WELCH = {WILSON, GAFFKE, TIME_BLOCKS}
+"""The methods of one variant's mean that allow for more than its standard error shows."""
 
 
 @dataclass(frozen=True, eq=False)
 class Estimand:
-    """One variant's score, or candidate − baseline, over the samples in `within` that every side has."""
+    """One variant's score, or candidate − baseline, over the samples in `within` that every side has.
+
+    In an unpaired task, each side has its own samples, and all of them are kept.
+    """
 
     task: Task
     variants: tuple[str, ...]
@@ -53,11 +60,18 @@ class Estimand:
     @property
     def is_mean(self) -> bool:
         """Whether the value is the mean of `series`."""
-        return self.has_sample_scores
+        return self.has_sample_scores and not self.is_unpaired
+
+    @property
+    def is_unpaired(self) -> bool:
+        return self.task.unpaired and len(self.sides) > 1
 
     @cached_property
     def keep(self) -> Flags:
-        return np.asarray(np.logical_and.reduce([self.within, *(side.usable for side in self.sides)]))
+        usable = [side.usable for side in self.sides]
+        if self.is_unpaired:
+            return np.asarray(self.within & np.logical_or.reduce(usable))
+        return np.asarray(np.logical_and.reduce([self.within, *usable]))
 
     @property
     def _kept(self) -> Flags | slice:
@@ -84,7 +98,7 @@ class Estimand:
 
     @property
     def scores(self) -> list[Floats]:
-        """Each side's score on each kept sample. Only for a mean."""
+        """Each side's score on each kept sample; NaN on another side's unpaired sample."""
         return [np.asarray(side.values)[self._kept] for side in self.sides]
 
     @property
@@ -95,6 +109,8 @@ class Estimand:
     @cached_property
     def values(self) -> list[float | None]:
         """Each side's value of the metric."""
+        if self.is_unpaired:
+            return [own.values[0] for own in self.alone]
         if not self.is_mean or not self.keep.any():
             return [side.value(self.keep) for side in self.sides]
         groups = self.groups if self.weight == "group" else None
@@ -123,7 +139,80 @@ class Estimand:
     def among(self, samples: Flags) -> "Estimand":
         return replace(self, within=self.within & samples)
 
+    @cached_property
+    def alone(self) -> "list[Estimand]":
+        """Each side's own score, on the samples of the comparison."""
+        sides = zip(self.variants, self.sides, strict=True)
+        return [replace(self, variants=(name,), sides=(side,), within=self.keep) for name, side in sides]
+
     def estimate(self, statistic: Statistic = "mean", level: float = 0.95) -> Estimate:
+        if self.is_unpaired and not self.task.suite:
+            return self._unpaired(statistic, level)
+        return self._over_time(self._estimate(statistic, level), statistic)
+
+    def _unpaired(self, statistic: Statistic, level: float) -> Estimate:
+        a, b = self.alone
+        own = [one.estimate("p50" if statistic == "median" else statistic, level) for one in (a, b)]
+        found = stats.mover(*own)
+        if statistic != "mean" or not self.has_sample_scores or {one.method for one in own} & _NOT_WELCH:
+            return found
+        groups = a.groups, b.groups
+        welch = stats.unpaired_interval(a.series, b.series, level=level, groups=groups, weight=self.weight)
+        return structs.replace(welch, unit=self.unit, range_guard=found.range_guard)
+
+    def _over_time(self, estimate: Estimate, statistic: Statistic) -> Estimate:
+        """Widened where the samples are a time series."""
+        if (blocked := self.in_time_blocks) is None:
+            return estimate
+        # The blocks need no range guard of their own, since the samples have one.
+        blocked = replace(blocked, max_drop=0.0)
+        if statistic == "median":
+            blocks = stats.percentile_interval(self.series, 0.5, groups=blocked.groups, level=estimate.level)
+        else:
+            blocks = blocked._estimate(statistic, estimate.level)
+        if blocks.low is None and estimate.low is not None and (statistic != "mean" or not self.is_mean):
+            reason = f"The samples are a time series, and are taken in blocks. {blocks.reason}"
+            return self.without_interval(estimate.estimate, estimate.level, reason)
+        return Range(self.metric.bounds, difference=len(self.sides) > 1).clip(
+            widened_by_blocks(estimate, blocks)
+        )
+
+    @cached_property
+    def in_time_blocks(self) -> "Estimand | None":
+        """With contiguous blocks of time as its groups. None unless the samples span four times or more."""
+        if self.task.times is None or not self.keep.any():
+            return None
+        times = periods(self.task.times[self.keep], self.groups)
+        if (count := int(times.max()) + 1) < FEWEST_BLOCKS:
+            return None
+        most = min(side.statistics.most_groups or count for side in self.sides)
+        slices = times * min(count, most) // count
+        by_slice = self.parts(slices)
+        groups = np.zeros(len(self.keep), np.intp)
+        n_blocks = FEWEST_BLOCKS if by_slice is None else number_of_blocks(by_slice)
+        groups[self.keep] = times * n_blocks // count
+        samples = replace(self.task.samples, groups=groups, group_names=None, unit="block", time=None)
+        return replace(self, task=replace(self.task, samples=samples), grouped=True, weight="sample")
+
+    def parts(self, codes: Index) -> Floats | None:
+        """The value on each set of kept samples that `codes` number, from 0 and with no gaps.
+
+        For a metric that is not a mean these are jackknife pseudo-values, or None where one is undefined.
+        """
+        sizes = np.bincount(codes)
+        if self.is_mean:
+            return np.asarray(np.bincount(codes, self.series) / sizes)
+        if self.value is None:
+            return None
+        everyone = np.zeros(len(self.keep), np.intp)
+        everyone[self.keep] = codes
+        without = _contrast([side.without_each(everyone, len(sizes), self.keep) for side in self.sides])
+        if not np.isfinite(without).all():
+            return None
+        moves = (self.value - without) * (len(codes) - sizes) / sizes
+        return np.asarray(self.value + moves - np.average(moves, weights=sizes))
+
+    def _estimate(self, statistic: Statistic, level: float) -> Estimate:
         if not self.is_mean:
             return self._jackknife(level)
         quantile = quantile_of(statistic)
@@ -170,6 +259,9 @@ class Estimand:
         if quantile_of(statistic):
             point = self.estimate(statistic, level).estimate
             return self.without_interval(point, level, "The bootstrap is too narrow for a percentile.")
+        if self.is_unpaired or self.in_time_blocks:
+            point = self.estimate(statistic, level).estimate
+            return self.without_interval(point, level, "The bootstrap needs paired, independent samples.")
         shared: dict[str, Any] = {
             "groups": self.groups,
             "strata": self.strata,

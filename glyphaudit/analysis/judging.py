@@ -71,7 +71,7 @@ class Judge:
         """Against a range given in `shares` of the baseline. Each end is a test of its own."""
         plain, baseline = (
             self._estimate(pair, statistic),
-            self._estimate(relative.baseline_of(pair), statistic),
+            self._estimate(pair.alone[0], statistic),
         )
         size = baseline.estimate or 0.0
         holds_zero = (
@@ -89,7 +89,7 @@ class Judge:
         for end, share in enumerate(shares):
             if share is None:
                 continue
-            factor = 1 + share if size > 0 else 1 - share
+            factor = relative.factor_for(share, size)
             scaled = self._estimate(relative.with_baseline_times(pair, factor), statistic)
             # Moving the interval and its threshold together shows the test on the scale of the files.
             edges[end] = edge = plain.estimate - (scaled.estimate or 0.0)

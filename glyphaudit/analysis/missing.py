@@ -28,10 +28,10 @@ def estimand(task: Task, plan: Plan, metric: str, *variants: str) -> Estimand:
         return OverTasks(task, variants, sides, everyone, members=members)
     kind = OverSeeds if any(side.seeds for side in sides) else Estimand
     found = kind(task, variants, sides, everyone, weight)
-    if policy(task, plan) == "drop" and len(variants) == 1:
+    if policy(task, plan) == "drop" and len(variants) == 1 and not task.unpaired:
         present = [own[metric].present for own in task.scores.values() if metric in own]
         return found.among(np.logical_and.reduce(present))
-    if policy(task, plan) != "worst" or all(side.present.all() for side in sides):
+    if policy(task, plan) != "worst" or not lacking(found).any():
         return found
     if found.metric.bounds:
         require_direction(found.metric)
@@ -52,13 +52,21 @@ def scored_worst(target: Estimand) -> Estimand | None:
     )
 
 
+def lacking(target: Estimand) -> Flags:
+    """The samples for which some side should have delivered a result, and did not."""
+    sides = zip(target.variants, _as_delivered(target), strict=True)
+    return np.asarray(
+        np.logical_or.reduce([target.task.expected(name) & ~own.present for name, own in sides])
+    )
+
+
 def gaps(target: Estimand, plan: Plan) -> Flags:
     """The expected samples on which some side has no result.
 
     Rows that are blank in every variant favour none, so dropping them leaves no gap.
     """
     task, name = target.task, target.metric.name
-    unknown = ~np.logical_and.reduce([side.present for side in _as_delivered(target)])
+    unknown = lacking(target)
     if policy(task, plan) == "drop" and len(task.scores) > 1 and unknown.any():
         unknown &= ~task.blank_throughout(name)
     return np.asarray(unknown)
@@ -93,13 +101,13 @@ def _imputed(target: Estimand, high: list[bool], within: Flags) -> Estimand | No
         if side.seeds:
             seeds = {run: done for run, own in side.seeds.items() if (done := filled(run, own, raised))}
             return averaged(seeds) if len(seeds) == len(side.seeds) else None
-        limits = target.metric.bounds
+        limits, expected = target.metric.bounds, task.expected(name)
         if side.values is None or limits is None:
-            found = _with_imputed_predictions(task, name, side, raised, within)
+            found = _with_imputed_predictions(task, name, side, raised, within & expected)
             if found or side.values is None:
                 return found
         values = np.where(side.present, side.values, (limits or _range_seen(delivered))[raised])
-        return RunScores.of_values(side.metric, values, np.ones_like(within))
+        return RunScores.of_values(side.metric, values, expected)
 
     sides = tuple(filter(None, map(filled, target.variants, delivered, high)))
     return replace(target, sides=sides, within=within) if len(sides) == len(delivered) else None
@@ -115,17 +123,15 @@ def _with_imputed_predictions(
     task: Task, variant: str, side: RunScores, raised: bool, within: Flags
 ) -> RunScores | None:
     """Of the ways in which its kind can be imputed, the one that gives the highest value, or the lowest."""
-    lacking, labels = np.flatnonzero(within & ~side.present), task.samples.label
-    if not lacking.size:
+    absent, labels = np.flatnonzero(within & ~side.present), task.samples.label
+    if not absent.size:
         return side
-    if labels is not None and (labels[lacking] == "").any():
+    if labels is not None and (labels[absent] == "").any():
         return None
-    lacking = lacking[task.samples.ids[lacking].argsort()]
-    longer = replace(
-        side, sample=np.r_[np.where(side.present[side.sample.clip(0)], side.sample, -1), lacking]
-    )
-    truth = Texts([""] * len(lacking)) if labels is None else labels[lacking]
-    runs = {own: task.runs[name].first_rows[lacking] for name, own in task.predictions.items()}
+    absent = absent[task.samples.ids[absent].argsort()]
+    longer = replace(side, sample=np.r_[np.where(side.present[side.sample.clip(0)], side.sample, -1), absent])
+    truth = Texts([""] * len(absent)) if labels is None else labels[absent]
+    runs = {own: task.runs[name].first_rows[absent] for name, own in task.predictions.items()}
     ways = map(longer.under, task.predictions[variant].imputations(truth, runs))
     defined = (one for one in ways if one and one.value(within) is not None)
     return (max if raised else min)(defined, key=lambda one: one.value(within) or 0, default=None)

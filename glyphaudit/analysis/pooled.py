@@ -79,7 +79,7 @@ def rows_of(target: Estimand) -> list[range]:
 class OverSeeds(Estimand):
     """Some variant has several seeds, so the interval covers both seeds and samples."""
 
-    def estimate(self, statistic: Statistic = "mean", level: float = 0.95) -> Estimate:
+    def _estimate(self, statistic: Statistic, level: float) -> Estimate:
         if statistic != "mean":
             point = self._point(statistic)
             return self.without_interval(point, level, "With several seeds, only the mean has an interval.")
@@ -91,7 +91,7 @@ class OverSeeds(Estimand):
     def _point(self, statistic: Statistic) -> float | None:
         quantile = quantile_of(statistic)
         if quantile is None or not self.keep.any():
-            return super().estimate(statistic).estimate
+            return super()._estimate(statistic, 0.95).estimate
         # Averaging a sample's scores over the seeds would shorten the tail, so each run keeps its own.
         *baseline, candidate = (
             np.mean([np.quantile(np.asarray(run.values)[self.keep], quantile) for run in single_runs(side)])
@@ -152,6 +152,20 @@ class OverTasks(OverSeeds):
 
     def among(self, samples: Flags) -> Estimand:
         return replace(self, members=tuple(member.among(own) for member, own in self.by_member(samples)))
+
+    @cached_property
+    def alone(self) -> list[Estimand]:
+        sides = zip(
+            self.variants, self.sides, zip(*(one.alone for one in self.members), strict=True), strict=True
+        )
+        return [replace(self, variants=(name,), sides=(side,), members=own) for name, side, own in sides]
+
+    @cached_property
+    def in_time_blocks(self) -> Estimand | None:
+        if not any(member.in_time_blocks for member in self.members):
+            return None
+        members = tuple(member.in_time_blocks or member for member in self.members)
+        return replace(self, members=members, grouped=False)
 
     @cached_property
     def by_task(self) -> list[list[Floats]]:
@@ -221,8 +235,11 @@ class OverTasks(OverSeeds):
             for member, own in zip(self.members, parts, strict=True)
         ]
 
-    def estimate(self, statistic: Statistic = "mean", level: float = 0.95) -> Estimate:
-        return super().estimate("mean", level)
+    def _estimate(self, statistic: Statistic, level: float) -> Estimate:
+        return super()._estimate("mean", level)
+
+    def _over_time(self, estimate: Estimate, statistic: Statistic) -> Estimate:
+        return super()._over_time(estimate, "mean")
 
     def _effect(self, level: float) -> Estimate:
         if self.task.vary == "seed":

@@ -60,15 +60,3 @@ def _sources(estimate: Estimate) -> str:
         f"the standard error is {number(variation.seed_se)} over "
         f"{count(variation.seeds, 'seed')} ({pairing}) and {number(variation.sample_se)} over samples."
     )
-
-
-def to_settle(estimate: Estimate, lead: float) -> str:
-    """Whether more seeds or more samples would show a true `lead` over a claim's threshold."""
-    seeds, units = stats.seeds_or_units_needed(estimate, lead)
-    noun = "sample" if estimate.unit == "sample" else "unit"
-    if not seeds and not units:
-        return f"A difference this small would need both more seeds and more {noun}s."
-    needed = {"seed": seeds, noun: units}
-    enough = " or ".join(count(n, what) for what, n in needed.items() if n)
-    useless = "".join(f"; more {what}s would not" for what, n in needed.items() if not n)
-    return f"If the difference holds, about {enough} would settle it{useless}."

@@ -42,7 +42,7 @@ def _of_metric(task: Task, plan: Plan, scores: list[Score]) -> list[Score]:
 
 
 def _ahead(everyone: Estimand) -> Flags:
-    seeds = everyone.task.seeds
+    everyone, seeds = everyone.in_time_blocks or everyone, everyone.task.seeds
     try:
         if seeds and isinstance(everyone, pooled.OverTasks):
             pairs = stats.AllPairs.of_suites(everyone.scores_over_runs)

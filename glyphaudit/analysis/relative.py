@@ -50,12 +50,9 @@ def with_baseline_times(pair: Estimand, factor: float) -> Estimand:
     return replace(pair, sides=(_scaled(baseline, factor), candidate), max_drop=drop)
 
 
-def baseline_of(pair: Estimand) -> Estimand:
-    """The baseline's own score, on the samples of the comparison."""
-    alone = replace(pair, variants=pair.variants[:1], sides=pair.sides[:1], within=pair.keep)
-    if isinstance(alone, OverTasks):
-        return replace(alone, members=tuple(map(baseline_of, alone.members)))
-    return alone
+def factor_for(share: float, baseline: float) -> float:
+    """What the baseline is multiplied by, to move it up by this share of its size."""
+    return 1 + share if baseline > 0 else 1 - share
 
 
 def ratio(pair: Estimand, statistic: str, level: float, factor: float) -> Estimate | None:

@@ -87,11 +87,12 @@ def _note(target: Estimand, plan: Plan) -> str | None:
     present = target.task.scores[target.variants[0]][target.metric.name].present
     if imputed := int((keep & ~present).sum()):
         return f"{count(imputed, 'missing sample')} scored worst"
-    if not (left := int((~keep).sum())):
+    expected = target.task.expected(target.variants[0])
+    if not (left := int((expected & ~keep).sum())):
         return None
-    if present.all() and policy != "drop":
+    if present[expected].all() and policy != "drop":
         return f"{count(left, 'sample')} skipped, on which {target.metric.name} is undefined"
-    return f"{left:,} of {len(keep):,} {'dropped' if policy == 'drop' else 'missing'}"
+    return f"{left:,} of {expected.sum():,} {'dropped' if policy == 'drop' else 'missing'}"
 
 
 def denominators_of(task: Task) -> list[Denominator]:
@@ -100,13 +101,13 @@ def denominators_of(task: Task) -> list[Denominator]:
         Denominator(
             part=task.name,
             variant=name,
-            expected=len(task.samples),
+            expected=int(task.expected(name).sum()),
             present=int(task.present(name).sum()),
-            missing=int((run.copies == 0).sum()),
+            missing=int((task.expected(name) & (run.copies == 0)).sum()),
             repeated=int((run.copies > 1).sum()),
             blank=int(((run.copies > 0) & ~task.present(name)).sum()),
             extra=int((run.sample == UNKNOWN).sum()),
-            only_here=int(((run.copies > 0) & ~everywhere).sum()),
+            only_here=0 if task.unpaired else int(((run.copies > 0) & ~everywhere).sum()),
         )
         for name, run in task.runs.items()
     ]

@@ -80,8 +80,12 @@ def _reading(task: Task, plan: Plan, comparison: Comparison) -> list[str]:
                 f"{number(comparison.detectable)}."
             )
         if effect > pair.noise and (needed := stats.units_needed(mean, effect)):
-            what = "the margin" if margin else "the observed effect"
-            lines.append(f"About {needed:,} seeds would settle {what}, {number(effect)}.")
+            ahead = comparison.candidate if (mean.estimate or 0) > 0 else comparison.baseline
+            lines.append(
+                f"About {needed:,} seeds would settle the margin, {number(effect)}."
+                if margin
+                else f"If the difference holds, about {needed:,} seeds would show that {ahead} scores higher."
+            )
     else:
         ahead = comparison.candidate if (mean.low > 0) == comparison.higher_is_better else comparison.baseline
         decision = stats.decide(mean, (0.0, None) if mean.low > 0 else (None, 0.0), strict=True)

@@ -8,6 +8,7 @@ from glyphaudit.model import Estimate
 from glyphaudit.model.plan import names
 from glyphaudit.model.relation import quantile_of
 from glyphaudit.model.words import count, interval, listing, percent
+from glyphaudit.stats.units import unit_noun
 
 
 def claim_sentence(judge: Judge, targets: list[Target]) -> str:
@@ -87,7 +88,9 @@ def measured_sentence(judge: Judge, pair: Estimand, estimate: Estimate) -> str:
         what = f"difference in {statistic}, {pair.name},"
     else:
         what = f"{statistic} of {pair.name}" if pair.is_mean else f"difference {pair.name}"
-    units = counted(estimate.n, estimate.unit)
+    units = count(estimate.n, noun := unit_noun(estimate.unit))
+    if noun != estimate.unit:
+        units += f" by {estimate.unit}"
     if estimate.variation:
         units = f"{count(estimate.variation.seeds, 'seed')}, {units}"
     method = "no" if estimate.low is None else f"{percent(estimate.level)} {estimate.method}"
@@ -97,7 +100,3 @@ def measured_sentence(judge: Judge, pair: Estimand, estimate: Estimate) -> str:
         where = f"In the {pair.task.suite.of(pair.metric.name).description}, the"
     shown = interval(estimate, signed=len(pair.variants) > 1)
     return f"{where} {what} is {shown} ({method} interval{corrected}; {units})."
-
-
-def counted(n: int, unit: str) -> str:
-    return count(n, unit) if unit in ("sample", "seed", "fold", "group") else f"{count(n, 'unit')} of {unit}"

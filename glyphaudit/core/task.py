@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -13,9 +14,11 @@ from glyphaudit.core.repairs import Repair
 from glyphaudit.core.run import Run
 from glyphaudit.core.samples import SET_ASIDE, Samples
 from glyphaudit.core.scores import RunScores
+from glyphaudit.core.times import time_order
 from glyphaudit.model.plan import Aggregate, Seeds
 from glyphaudit.model.words import count
 from glyphaudit.stats.aggregates import Flags
+from glyphaudit.stats.units import Codes
 
 P = TypeVar("P", bound=Predictions)
 ByRow = TypeVar("ByRow", Run, RunScores)
@@ -74,6 +77,20 @@ class Task:
     def sources(self) -> "list[Task]":
         """The tasks of single runs that lie behind this one: itself, unless it pools seeds or tasks."""
         return [task.by_run or task for task in (self.suite.tasks if self.suite else [self])]
+
+    @cached_property
+    def times(self) -> Codes | None:
+        """Each sample's place in time, where a time is part of the samples' key."""
+        return None if self.samples.time is None else time_order(self.samples.time)
+
+    def expected(self, variant: str) -> Flags:
+        """The samples that a variant or a run should have a result for: all, unless they are unpaired."""
+        if not self.unpaired:
+            return np.ones(len(self.samples), bool)
+        if self.suite:
+            return np.concatenate([task.expected(variant) for task in self.suite.tasks])
+        own = [run for run in (self.by_run or self).runs.values() if variant in (run.name, run.variant)]
+        return np.asarray(sum((run.copies for run in own), np.zeros(len(self.samples))) > 0)
 
     def of_kind(self, kind: type[P]) -> dict[str, P]:
         return {name: one for name, one in self.predictions.items() if isinstance(one, kind)}

@@ -2,8 +2,10 @@
 
 FOLDS = "Nadeau–Bengio t"
 MCNEMAR = "exact McNemar"
+MOVER = "MOVER"
 NORMAL = "normal"
 ORDER_STATISTIC = "order-statistic"
 PERCENTILE_BOOTSTRAP = "percentile bootstrap"
 SKEW = "skew-adjusted t"
+TIME_BLOCKS = "time-block t"
 WILSON = "Wilson"

@@ -8,7 +8,7 @@ from glyphaudit.stats.bootstrap import group_bootstrap, stratified_bootstrap
 from glyphaudit.stats.decision import Decision, decide
 from glyphaudit.stats.family import bonferroni, holm
 from glyphaudit.stats.jackknife import jackknife
-from glyphaudit.stats.means import mean_interval, unpaired_interval
+from glyphaudit.stats.means import mean_interval
 from glyphaudit.stats.paired import mcnemar, paired_effect
 from glyphaudit.stats.percentiles import percentile_effect, percentile_interval
 from glyphaudit.stats.power import detectable_effect, units_needed
@@ -27,6 +27,7 @@ from glyphaudit.stats.suites import (
     suite_of_samples,
 )
 from glyphaudit.stats.units import unit_means
+from glyphaudit.stats.unpaired import mover, unpaired_interval
 
 __all__ = [
     "AllPairs",
@@ -45,6 +46,7 @@ __all__ = [
     "jackknife",
     "mcnemar",
     "mean_interval",
+    "mover",
     "over_folds",
     "paired_effect",
     "percentile_effect",

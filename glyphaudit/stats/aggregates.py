@@ -79,6 +79,8 @@ class Sums(Statistics):
 class Means(Statistics):
     """A metric that is the mean of a score per row. NaN is a missing result, unless `present` says not."""
 
+    most_groups = None
+
     def __init__(self, scores: Floats, present: Flags | None = None) -> None:
         self.per_row = self.scores = scores
         self.present = ~np.isnan(scores) if present is None else present
@@ -86,3 +88,9 @@ class Means(Statistics):
     def aggregate(self, weights: Floats) -> Floats:
         with np.errstate(invalid="ignore", divide="ignore"):
             return np.asarray(weights @ np.nan_to_num(self.scores) / (weights @ ~np.isnan(self.scores)))
+
+    def without_each(self, groups: Codes, count: int, weights: Floats) -> Floats:
+        totals = np.bincount(groups, weights * np.nan_to_num(self.scores), count)
+        sizes = np.bincount(groups, weights * ~np.isnan(self.scores), count)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return np.asarray((totals.sum() - totals) / (sizes.sum() - sizes))

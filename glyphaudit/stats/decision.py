@@ -9,7 +9,7 @@ from glyphaudit.model import Estimate, Support
 from glyphaudit.model.methods import MCNEMAR
 from glyphaudit.model.words import count
 from glyphaudit.stats.power import rounded_up, units_to_survive
-from glyphaudit.stats.units import NOISE
+from glyphaudit.stats.units import NOISE, unit_noun
 
 
 class Decision(Struct, frozen=True):
@@ -63,23 +63,24 @@ def decide(
     sides = [_Side(end, above, strict, noise) for end, above in ends if math.isfinite(end)]
     for side in sides:
         if side.opposite.cleared_by(low, high):
-            return _objection(estimate, side.opposite, "against the claim") or Decision("against")
+            return _objection(estimate, side.opposite, supports=False) or Decision("against")
     if not all(side.cleared_by(low, high) for side in sides):
         return Decision("open")
-    objections = (_objection(estimate, side, "on the claimed side") for side in sides)
+    objections = (_objection(estimate, side, supports=True) for side in sides)
     return next(filter(None, objections), Decision("for"))
 
 
-def _objection(estimate: Estimate, side: _Side, where: str) -> Decision | None:
+def _objection(estimate: Estimate, side: _Side, supports: bool) -> Decision | None:
     """The first guard that does not confirm a `side` which the interval has cleared."""
     guard = estimate.range_guard
     if guard is not None and not side.cleared_by(guard.low, guard.high):
-        return Decision("open", _range_note(estimate, side), by_range_guard=True)
+        return Decision("open", _range_note(estimate, side, supports), by_range_guard=True)
     doubt = None
     if estimate.guard == MCNEMAR:
         doubt = _mcnemar_doubt(estimate, side)
     elif estimate.guard is not None and not side.cleared_by(estimate.guard_low, estimate.guard_high):
         doubt = _bound_doubt(estimate, side)
+    where = "on the claimed side" if supports else "against the claim"
     return None if doubt is None else Decision("open", f"The interval lies {where}, but {doubt}.")
 
 
@@ -98,24 +99,26 @@ def _mcnemar_doubt(estimate: Estimate, side: _Side) -> str | None:
 def _bound_doubt(estimate: Estimate, side: _Side) -> str:
     name, bound = ("lower", estimate.guard_low) if side.above else ("upper", estimate.guard_high)
     if bound is None:
-        return f"there are too few units to trust its {name} bound"
-    size = count(estimate.n, "unit")
+        return f"there are too few {unit_noun(estimate.unit)}s to trust its {name} bound"
+    size = count(estimate.n, unit_noun(estimate.unit))
     if estimate.variation:
         size = f"{estimate.variation.seeds} seeds and {size}"
     return f"allowing for possible skew on {size} moves its {name} bound to {_short(bound, 4)}"
 
 
-def _range_note(estimate: Estimate, side: _Side) -> str:
+def _range_note(estimate: Estimate, side: _Side, supports: bool) -> str:
     """How large the lead is, what failure rate would erase it, and how many units would settle it."""
     guard, value = estimate.range_guard, estimate.estimate
     assert guard is not None
     assert value is not None
     unseen, edge = (guard.unseen_low, estimate.low) if side.above else (guard.unseen_high, estimate.high)
     assert edge is not None
-    noun = estimate.unit if estimate.unit in ("sample", "group") else "unit"
+    noun = unit_noun(estimate.unit)
     units = count(estimate.n, noun)
     lead, drop = abs(value - side.threshold), abs(side.threshold - unseen)
-    if guard.difference and side.threshold == 0:
+    if not supports:
+        opening = f"The result misses {_short(side.threshold, 6)} by {_short(lead)} on these {units}"
+    elif guard.difference and side.threshold == 0:
         opening = f"The lead is {_short(lead)} on these {units}"
     else:
         opening = f"The result clears {_short(side.threshold, 6)} by {_short(lead)} on these {units}"
@@ -133,7 +136,8 @@ def _range_note(estimate: Estimate, side: _Side) -> str:
         f"and {units} miss such a rate {_chance((1 - rate) ** estimate.n)} of the time."
     )
     if needed := units_to_survive(estimate, lead, drop):
-        note += f" About {count(rounded_up(max(needed, estimate.n + 1)), noun)} would settle it."
+        enough = count(rounded_up(max(needed, estimate.n + 1)), noun)
+        note += f" If the result holds, about {enough} would {'support' if supports else 'refute'} the claim."
     return note
 
 

@@ -1,4 +1,4 @@
-"""Intervals for one mean, and for the difference of two unrelated means."""
+"""Intervals for one mean."""
 
 import math
 
@@ -115,24 +115,3 @@ def _pass_rate(blank: Estimate, means: Floats, units: Units, weight: str, allowe
         df=fit.df,
         cautions=uneven_groups(units, fit, blank.unit),
     )
-
-
-def unpaired_interval(baseline: ArrayLike, candidate: ArrayLike, *, level: float = 0.95) -> Estimate:
-    """Welch's interval for mean(candidate) − mean(baseline). Lengths may differ; `n` is their sum."""
-    check_options(level=level)
-    sides = as_scores(baseline, "baseline"), as_scores(candidate, "candidate")
-    blank = Estimate(estimate=None, level=level, n=sum(map(len, sides)))
-    if reason := unusable(*sides):
-        return replace(blank, reason=reason)
-    difference = float(sides[1].mean() - sides[0].mean())
-    blank = replace(blank, estimate=difference)
-    if min(map(len, sides)) == 1:
-        return replace(blank, reason="An unpaired interval needs at least two scores on each side.")
-    if all(Units.of(None, len(side)).all_equal(side, side) for side in sides):
-        return replace(blank, reason="Neither side varies, so there is no spread to build an interval on.")
-    errors = [cr2(side, Units.of(None, len(side)), "sample").se for side in sides]
-    se = math.hypot(*errors)
-    df = 1 / sum((error / se) ** 4 / (len(side) - 1) for error, side in zip(errors, sides, strict=True))
-    why = "The two sides are treated as independent, each with its own variance."
-    fit = Fit(difference, se, df)
-    return with_skew_guard(fitted(blank, fit, "Welch", why), fit)

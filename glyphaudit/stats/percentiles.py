@@ -23,6 +23,7 @@ from glyphaudit.stats.units import (
     unit_name,
     unusable,
 )
+from glyphaudit.stats.unpaired import mover
 
 
 def percentile_interval(
@@ -77,25 +78,12 @@ def percentile_effect(
         percentile_interval(side, quantile, groups=own, level=level, unit=unit)
         for side, own in zip(sides, groups, strict=True)
     )
-    blank = Estimate(estimate=None, level=level, unit=a.unit, n=a.n if paired else a.n + b.n)
-    if a.estimate is None or b.estimate is None:
-        return replace(blank, reason=a.reason or b.reason)
-    difference = b.estimate - a.estimate
-    if a.low is None or a.high is None or b.low is None or b.high is None:
-        return replace(blank, estimate=difference, reason=a.reason or b.reason)
-    together = _correlation(sides[0] > a.estimate, sides[1] > b.estimate, groups[0]) if paired else 0.0
-
-    def reach(one: float, other: float) -> float:
-        return math.sqrt(max(0.0, one**2 + other**2 - 2 * together * one * other))
-
-    return replace(
-        blank,
-        estimate=difference,
-        low=difference - reach(b.estimate - b.low, a.high - a.estimate),
-        high=difference + reach(b.high - b.estimate, a.estimate - a.low),
-        method="MOVER",
-        why=f"It combines the two variants' own intervals. {max(a.why, b.why, key=len)}",
-    )
+    if not paired:
+        return mover(a, b)
+    together = 0.0
+    if a.estimate is not None and b.estimate is not None:
+        together = _correlation(sides[0] > a.estimate, sides[1] > b.estimate, groups[0])
+    return replace(mover(a, b, together), n=a.n)
 
 
 def _correlation(first: ArrayLike, second: ArrayLike, groups: Labels | None) -> float:
@@ -109,10 +97,8 @@ def _correlation(first: ArrayLike, second: ArrayLike, groups: Labels | None) -> 
 def _independent_samples(scores: Floats, quantile: float, units: Units, level: float) -> int:
     """The number of samples, divided by the design effect of their groups or bursts on the exceedances."""
     n = len(scores)
-    # A long tail hides bursts from a test on the scores, and ranks do not. Ties share a rank.
-    ranks = np.searchsorted(np.sort(scores), scores).astype(np.float64)
-    if units.codes is None and looks_serial(ranks):
-        units = Units.of(time_blocks(ranks), n)
+    if units.codes is None and looks_serial(scores):
+        units = Units.of(time_blocks(1.0 * (scores > np.median(scores))), n)
     if units.n == n:
         return n
     effects = [1.0]

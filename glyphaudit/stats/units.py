@@ -141,6 +141,11 @@ def unit_name(unit: str | None, groups: Labels | None) -> str:
     return unit or ("sample" if groups is None else "group")
 
 
+def unit_noun(unit: str) -> str:
+    """The word by which units are counted. A column's title, such as "scene_id", has no plural."""
+    return unit if unit in ("sample", "seed", "fold", "run") else "group"
+
+
 def encode(labels: Labels, length: int, name: str) -> Codes:
     """Number the labels 0, 1, ... in sorted order. None and NaN share one label."""
     if isinstance(labels, str | bytes) or not isinstance(labels, Iterable):

@@ -1,10 +1,14 @@
 """A task's runs, pooled over the seeds of each variant."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from glyphaudit.core import Floats, Index, Means, RunScores, Statistics, Task
+from glyphaudit.core import Floats, Index, Means, RunScores, Samples, Statistics, Task
+from glyphaudit.model import UsageError
+from glyphaudit.readers.texts import Texts
+from glyphaudit.study.samples.attributes import grouped
 
 
 class _SeedAverage(Statistics):
@@ -38,6 +42,28 @@ def averaged(seeds: dict[str, RunScores]) -> RunScores:
     return replace(first, statistics=statistics, sample=np.arange(first.n_samples), pooled=None, seeds=seeds)
 
 
+def _joined(seeds: dict[str, RunScores]) -> RunScores:
+    """One variant's scores from those of its unpaired runs, each of which has samples of its own."""
+    first, *_ = own = list(seeds.values())
+    if first.values is None:
+        raise UsageError(
+            f"{first.metric.name} has no score per sample, so unpaired runs cannot be pooled. "
+            "Give one run of each variant, or a table with one score for each run."
+        )
+    values = np.fmax.reduce([np.asarray(one.values) for one in own])
+    statistics = Means(values, np.logical_or.reduce([one.present for one in own]))
+    return replace(first, statistics=statistics, sample=np.arange(first.n_samples), pooled=None)
+
+
+def _grouped_by_run(task: Task, runs: dict[str, list[str]]) -> Samples:
+    """Where a variant has several unpaired runs, the samples of each run form one group."""
+    samples = task.samples
+    groups = samples.unit_names(np.arange(len(samples)))
+    for name in (name for own in runs.values() if len(own) > 1 for name in own):
+        groups = Texts.where(task.runs[name].copies > 0, name, groups)
+    return grouped(samples, "run", groups) if any(len(own) > 1 for own in runs.values()) else samples
+
+
 def by_variant(task: Task) -> Task:
     """The task as it is compared: with one entry for each variant, however many seeds that has."""
     if all(run.name == run.variant for run in task.runs.values()):
@@ -46,24 +72,28 @@ def by_variant(task: Task) -> Task:
     for name, run in task.runs.items():
         runs.setdefault(run.variant, []).append(name)
     runs = {variant: sorted(own, key=lambda name: (len(name), name)) for variant, own in runs.items()}
+    pool = _joined if task.unpaired else averaged
     return replace(
         task,
+        samples=_grouped_by_run(task, runs) if task.unpaired else task.samples,
         runs={variant: replace(task.runs[own[0]], name=variant) for variant, own in runs.items()},
         predictions={v: task.predictions[own[0]] for v, own in runs.items() if own[0] in task.predictions},
-        scores=_pooled(task.scores, runs),
-        other_scores=_pooled(task.other_scores, runs),
+        scores=_pooled(task.scores, runs, pool),
+        other_scores=_pooled(task.other_scores, runs, pool),
         by_run=task,
     )
 
 
 def _pooled(
-    scores: dict[str, dict[str, RunScores]], runs: dict[str, list[str]]
+    scores: dict[str, dict[str, RunScores]],
+    runs: dict[str, list[str]],
+    pool: Callable[[dict[str, RunScores]], RunScores],
 ) -> dict[str, dict[str, RunScores]]:
     found = {}
     for variant, own in runs.items():
         if not all(name in scores for name in own):
             continue
         shared = [metric for metric in scores[own[0]] if all(metric in scores[name] for name in own)]
-        pooled = {metric: averaged({name: scores[name][metric] for name in own}) for metric in shared}
+        pooled = {metric: pool({name: scores[name][metric] for name in own}) for metric in shared}
         found[variant] = pooled if len(own) > 1 else scores[own[0]]
     return found

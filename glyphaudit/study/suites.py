@@ -151,7 +151,8 @@ def _joined(suite: Suite, name: str) -> Task:
             scores[variant] = whole
     baseline = next((task.baseline for task in tasks if task.baseline), None)
     predictions = {variant: first.predictions[variant] for variant in scores}
-    return Task(samples, runs, name, None, predictions, scores, {}, baseline, first.seeds, suite=suite)
+    task = Task(samples, runs, name, None, predictions, scores, {}, baseline, first.seeds)
+    return replace(task, suite=suite, unpaired=first.unpaired)
 
 
 def _samples(tasks: Sequence[Task]) -> Samples:

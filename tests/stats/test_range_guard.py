@@ -55,7 +55,8 @@ def test_a_steady_gain_on_few_samples_teaches_and_keeps_its_interval():
     assert better(guarded) == stats.Decision(
         "open",
         "The lead is 0.03 on these 30 samples, but one failure in 18 (a difference of −0.5) would erase "
-        "that, and 30 samples miss such a rate 17% of the time. About 65 samples would settle it.",
+        "that, and 30 samples miss such a rate 17% of the time. "
+        "If the result holds, about 65 samples would support the claim.",
         by_range_guard=True,
     )
     assert better(stats.paired_effect(*steady(65), bounds=UNIT)).support == "for"

@@ -17,13 +17,13 @@ from glyphaudit.readers.texts import Texts
 _ADOPT = "The package's own plan allows this. To adopt it, give --plan."
 
 
-def _movement(task: Task, name: str, present: Flags) -> str:
+def _movement(task: Task, name: str) -> str:
     """How the score depends on the denominator."""
     lacking = (one for one in task.scores.get(name, {}).values() if one.required and not one.present.all())
     measure = next((one for one in lacking if one.values is not None), None) or task.main_scores(name)
     if measure is None or not (scores := np.asarray(measure.values)[measure.usable]).size:
         return ""
-    metric, n = measure.metric, len(present)
+    metric, n = measure.metric, int(task.expected(name).sum())
     show = (lambda value: f"{value:.2%}") if np.isin(scores, (0, 1)).all() else number
     text = f". Its {metric.name} is {show(float(scores.mean()))} of {len(scores):,}"
     if metric.bounds and metric.higher_is_better is not None:
@@ -81,11 +81,13 @@ def rows_rule(facts: Facts) -> Steps:
     score would move. An artifact must also hold its rows in the reference order, under their global index."""
     study = facts.study
     for task in study.evaluations:
-        present = {name: task.present(name) for name in task.runs}
+        # Another variant's unpaired samples are not missing from this one.
+        present = {name: task.present(name) | ~task.expected(name) for name in task.runs}
         held = [name for name, run in task.runs.items() if (run.sample >= 0).any()]
         yield Outcome(examined=sum(len(run) for run in task.runs.values()))
         is_listed = task.samples.metadata_rows is not None
-        if len(held) > 1 and not is_listed and np.max(sum(task.runs[n].copies > 0 for n in held)) == 1:
+        must_share = len(held) > 1 and not is_listed and not task.unpaired
+        if must_share and np.max(sum(task.runs[n].copies > 0 for n in held)) == 1:
             ids = {name: own for name in held[:2] if (own := task.runs[name].ids) is not None}
             hint = _id_hint(*ids.values()) if len(ids) == 2 else ""
             examples = listing(f"{name} has {own[0]}" for name, own in ids.items())
@@ -146,11 +148,11 @@ def _account(facts: Facts, task: Task, run: Run, present: Flags) -> Steps:
         yield finding(
             "warning" if forgiven and present.any() else "error",
             "pairing.rows.missing",
-            f"{run.name} has {what}{where}{done}{_movement(task, run.name, present)}{_shared_scores(task)}"
+            f"{run.name} has {what}{where}{done}{_movement(task, run.name)}{_shared_scores(task)}"
             + _id_hint(samples.ids[~present], others),
             samples=samples.names(~present),
-            expected=count(len(samples), "sample"),
-            found=f"{present.sum():,}",
+            expected=count(int(task.expected(run.name).sum()), "sample"),
+            found=f"{task.present(run.name).sum():,}",
             remedy=adopt or ("A verdict must hold however they are imputed." if forgiven else ""),
             **about,
             subject=task.name,

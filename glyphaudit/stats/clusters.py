@@ -1,0 +1,45 @@
+"""Whether a column of unknown meaning is a group whose samples are not independent."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from glyphaudit.stats.formulas import Fit, cr2
+from glyphaudit.stats.units import Codes, Floats, Units
+
+FEWEST_LEVELS, MOST_LEVELS_PER_SAMPLE = 6, 0.8
+_LEAST_RATIO, _ALPHA, _LEAST_AGAINST = 1.25, 0.05, 0.25
+
+
+@dataclass(frozen=True)
+class Levels:
+    """How far each level of a column lies from a claim's threshold, and how many samples it holds."""
+
+    leads: Floats
+    sizes: Codes
+
+    @property
+    def fit(self) -> Fit:
+        return cr2(self.leads, Units(None, self.sizes), "sample")
+
+    def undo_the_lead(self, level: float, noise: float = 0.0) -> bool:
+        """Whether a quarter of the untied levels go the other way, and their interval holds the threshold."""
+        fit, untied = self.fit, self.leads[np.abs(self.leads) > noise]
+        against = np.count_nonzero(untied * fit.centre < 0)
+        low, high = fit.interval(level)
+        return bool(against) and against >= _LEAST_AGAINST * len(untied) and low <= 0 <= high
+
+    def move_together(self, plain: Fit, tried: int) -> bool:
+        """Whether the variance by level exceeds the `plain` one, beyond the luck of `tried` columns."""
+        from scipy.special import fdtrc
+
+        fit, n, df = self.fit, int(self.sizes.sum()), plain.df or 0.0
+        if fit.se**2 <= _LEAST_RATIO * plain.se**2:
+            return False
+        within = n * plain.se**2
+        # Only a variance over single samples can be split into the parts between and within the levels.
+        if df == n - 1:
+            between = float(self.sizes @ np.square(self.leads - fit.centre))
+            df = n - len(self.sizes)
+            within = (within * (n - 1) - between) / df
+        return within <= 0 or bool(fdtrc(fit.df, df, n * fit.se**2 / within) < _ALPHA / tried)
