@@ -204,7 +204,12 @@ def _median_noise(means: Floats, terms: Floats, together: bool) -> SeedNoise:
     else:
         errors = rng.normal(size=(_DRAWS, len(means))) * np.array([norm(column) for column in terms.T])
     se = norm(_simulated_terms(means[None], errors[None], "median"))
-    return SeedNoise(se, seeds - 1.0, 0.0, 0.0)
+    if together:
+        return SeedNoise(se, seeds - 1.0, 0.0, 0.0)
+    # Each task that may lie in the middle adds its own runs to the degrees of freedom.
+    in_the_middle = _middle_shares(means + errors, "median").mean(0)
+    variances = np.square(in_the_middle * terms / norm(terms)).sum(0)
+    return SeedNoise(se, satterthwaite(variances, np.full(len(means), seeds - 1.0)), 0.0, 0.0)
 
 
 def _sample_errors(tasks: Sequence[Runs], shared_units: Sequence[Codes] | None) -> Floats:
