@@ -80,8 +80,10 @@ def estimands(rng, scenario, groups):
     group = np.repeat(np.arange(groups), sizes)
     n = len(group)
     run = Run("", ("",), group, sample=np.arange(n), n_samples=n)
-    task, everyone = Task(Samples(Texts(map(str, range(n))), groups=group), {}), np.ones(n, bool)
-    a, b = (compute(registry.computed(scenario.metric, one), one, run) for one in scenario.draw(rng, group))
+    drawn = scenario.draw(rng, group)
+    label = Texts(["0", "1"])[drawn[0].true] if isinstance(drawn[0], Classifications) else None
+    task, everyone = Task(Samples(Texts(map(str, range(n))), groups=group, label=label), {}), np.ones(n, bool)
+    a, b = (compute(registry.computed(scenario.metric, one), one, run) for one in drawn)
     return Estimand(task, ("a", "b"), (a, b), everyone), Estimand(task, ("b",), (b,), everyone)
 
 

@@ -11,6 +11,7 @@ import warnings
 import zlib
 from dataclasses import dataclass
 
+import coverage_dependence
 import coverage_detection
 import coverage_of_runs
 import coverage_predictions
@@ -140,13 +141,22 @@ def pair_row(module, scenario, n, sets):
     return [Result.of(estimates, truth).cell(mark=True) for estimates, truth in pairs]
 
 
-def runs_row(name, k, sets):
+def runs_row(name, draw, k, sets):
     rng, ours, usual = stream(name, k), [], []
     for _ in range(max(1, sets // 2)):
-        truth, estimate, bounds = coverage_of_runs.SCENARIOS[name](rng, k)
+        truth, estimate, bounds = draw(rng, k)
         ours.append((estimate, truth))
         usual.append((plain(bounds[:1], bounds[1:])[0], truth))
     return [Result.of_pairs(ours).cell(mark=True), Result.of_pairs(usual).cell()]
+
+
+def support_rows(scenarios, word, sets):
+    """How often each of a scenario's ways of judging supports "better"."""
+    for name, draw in scenarios.items():
+        if word in name.lower():
+            rng = stream(name, 0)
+            shares = np.mean([draw(rng) for _ in range(max(1, sets // 2))], axis=0)
+            yield [name, *(f"{100 * share:.1f}" for share in shares)]
 
 
 def ranks_row(name, k, sets):
@@ -175,8 +185,9 @@ def range_guard_cost(n, gain, sets):
 
 
 def table(header, rows):
-    print("\n| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
-    for row in rows:
+    for position, row in enumerate(rows):
+        if not position:
+            print("\n| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
         print("| " + " | ".join(map(str, row)) + " |", flush=True)
 
 
@@ -211,11 +222,29 @@ def main():
     names = [name for name in coverage_of_runs.SCENARIOS if word in name.lower()]
     table(
         ["Scenario", "Runs", "glyphaudit", "Usual method"],
-        ([name, k, *runs_row(name, k, sets)] for name in names for k in RUNS),
+        (
+            [name, k, *runs_row(name, coverage_of_runs.SCENARIOS[name], k, sets)]
+            for name in names
+            for k in RUNS
+        ),
     )
     table(
         ["Scenario", "Runs", "glyphaudit", "Bootstrapped ranks"],
         ([name, k, *ranks_row(name, k, sets)] for name in RANKINGS if word in name.lower() for k in RUNS),
+    )
+    dependent = {name: own for name, own in coverage_dependence.SCENARIOS.items() if word in name.lower()}
+    table(
+        ["Scenario", "Samples", "glyphaudit", "Usual method"],
+        (
+            [name, n, *runs_row(name, draw, n, sets)]
+            for name, (draw, sizes) in dependent.items()
+            for n in sizes
+        ),
+    )
+    table(["Scenario", "Without the doubt", "With it"], support_rows(coverage_dependence.DOUBTS, word, sets))
+    table(
+        ["Scenario", "No range guard", "Half the range", "glyphaudit"],
+        support_rows(coverage_dependence.PATIENTS, word, sets),
     )
     if not word:
         table(

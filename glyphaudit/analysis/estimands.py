@@ -20,6 +20,8 @@ from glyphaudit.stats.serial import FEWEST_BLOCKS, number_of_blocks, periods, wi
 Statistic = str
 """ "mean", "median", or a percentile such as "p95"."""
 Weight = Literal["sample", "group"]
+_LARGE_GROUP, _SHARE_OF_FALL, _LEAST_DROP = 10, 2 / 3, 0.2
+"""The last two hold false support to 3.5% in the coverage study's patients who collapse."""
 _NOT_WELCH = {WILSON, GAFFKE, TIME_BLOCKS}
 """The methods of one variant's mean that allow for more than its standard error shows."""
 
@@ -130,6 +132,24 @@ class Estimand:
     def sizes(self) -> Floats:
         """Each sample's part of the metric's denominator; 0 where it is not kept."""
         return np.asarray(self.keep * np.sum([side.sizes for side in self.sides], axis=0))
+
+    @property
+    def drop(self) -> float | None:
+        """How far the range guard lets an unseen unit fall. None is half the metric's range.
+
+        In a difference of AUROC, F1 or the like, a large group that collapses falls only to chance.
+        """
+        own, labels = self.sides[0].statistics, self.task.samples.label
+        if self.max_drop is not None or labels is None or not own.discrete or self.metric.range != (0, 1):
+            return self.max_drop
+        if len(self.sides) == 1 or self.value is None or self.keep.sum() < _LARGE_GROUP * self.n_units:
+            return None
+        if self.metric.from_scores and own.chance is None:
+            return None  # one group's false alarms can take average precision below chance
+        # No metric of classes gives a guess less than the share of the rarest class.
+        chance = own.chance or np.bincount(labels[self.keep].factorize()[0]).min() / self.keep.sum()
+        above_chance = max(value or 0.0 for value in self.values) - chance
+        return float(np.clip(_SHARE_OF_FALL * above_chance, _LEAST_DROP, 0.5))
 
     def level(self, family: int = 1, declared: float = 0.95) -> float:
         """For one of a `family` of intervals. A seed experiment's alpha replaces the usual level."""
@@ -300,7 +320,7 @@ class Estimand:
             unit=self.unit,
             bounds=self.metric.range,
             difference=len(self.sides) == 2,
-            max_drop=self.max_drop,
+            max_drop=self.drop,
             units=units,
         )
         return structs.replace(estimate, seed=SEED if count < units else None)

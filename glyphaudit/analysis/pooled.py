@@ -117,7 +117,8 @@ class OverSeeds(Estimand):
             paired=len(seeds) == 2 and seeds[0] == seeds[1] and len(seeds[0]) > 1,
             level=level,
             unit=self.unit,
-            max_drop=self.max_drop,
+            max_drop=self.drop,
+            single_run_spread=self.task.single_run_spread,
         )
 
 

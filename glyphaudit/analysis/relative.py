@@ -43,7 +43,7 @@ def with_baseline_times(pair: Estimand, factor: float) -> Estimand:
     if isinstance(pair, OverTasks):
         return replace(pair, members=tuple(with_baseline_times(one, factor) for one in pair.members))
     baseline, candidate = pair.sides
-    drop = pair.max_drop
+    drop = pair.drop
     if drop is None and pair.is_mean and pair.groups is None:
         # Scaled pass-or-fail scores get no exact test, so the range guard allows for an outright failure.
         drop = pass_score(*pair.scores, bounds=pair.metric.bounds)

@@ -49,6 +49,8 @@ class Task:
     """Set where this task stands for the aggregate of several."""
     unpaired: bool = False
     """Whether each variant has samples of its own, so that none is missing from another."""
+    single_run_spread: float = 1.0
+    """How much a variant with one run is taken to vary between seeds, relative to one with several."""
 
     @property
     def vary(self) -> Literal["sample", "seed"]:

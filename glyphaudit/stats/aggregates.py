@@ -28,6 +28,8 @@ class Statistics(ABC):
     """Each row's share of the metric's denominator (words, volume), where rows do not count alike."""
     discrete: bool = False
     """Whether the value moves in steps, as F1, AUROC and AP do. The jackknife then adds 2/N²."""
+    chance: float | None = None
+    """The value of a guess, where that is the same for any classes, as AUROC's is."""
     no_interval: str | None = None
     """Why these rows allow no interval, if so."""
     most_groups: int | None = BLOCKS

@@ -56,11 +56,13 @@ def runs_effect(
     level: float = 0.95,
     unit: str = "sample",
     max_drop: float | None = None,
+    single_run_spread: float = 1.0,
 ) -> Estimate:
     """The mean of the `candidate` rows of `runs` minus that of the `baseline` rows, a row a seed.
 
     With several seeds the interval covers both seeds and samples. `paired` says that the rows match seed
-    by seed. An empty `baseline` gives the candidate's own score.
+    by seed. An empty `baseline` gives the candidate's own score. A side with one run is taken to vary
+    between seeds `single_run_spread` times as much as the other.
     """
     check_options(level=level)
     if paired and len(baseline) != len(candidate):
@@ -79,7 +81,7 @@ def runs_effect(
     blank = with_range_guard(blank, contrast(runs.deviations), runs.shares, allowed, runs.unseen_share)
     se = runs.se(terms)
     samples = Fit(value, se, runs.df(terms), skew_of_sum(terms))
-    seeds = _seed_noise(runs, sides[0], sides[1], paired)
+    seeds = _seed_noise(runs, sides[0], sides[1], paired, single_run_spread)
     rounding = NOISE * float(np.abs(runs.values[sides[0] + sides[1]]).max()) / math.sqrt(runs.units)
     if se <= rounding and (seeds is None or seeds.se <= rounding):
         return without_spread(
@@ -98,13 +100,15 @@ def runs_effect(
             shared_se=seeds.shared,
         )
         result = _both_sources(replace(blank, variation=variation), samples, seeds)
-    if 1 in map(len, sides) and seeds is not None:
+    if 1 in map(len, sides) and seeds is not None and single_run_spread == 1:
         caution = "One variant has a single run, which is assumed to vary between seeds as the other's do."
         result = replace(result, cautions=(caution,))
     return allowed.clip(result)
 
 
-def _seed_noise(runs: Runs, baseline: list[int], candidate: list[int], paired: bool) -> SeedNoise | None:
+def _seed_noise(
+    runs: Runs, baseline: list[int], candidate: list[int], paired: bool, single_run_spread: float
+) -> SeedNoise | None:
     if max(len(baseline), len(candidate)) < 2:
         return None
     if paired:
@@ -116,7 +120,9 @@ def _seed_noise(runs: Runs, baseline: list[int], candidate: list[int], paired: b
     if not baseline:
         return first
     widened = math.sqrt(1 + len(several[0]))
-    return SeedNoise(first.se * widened, first.df, 0.0, first.shared * widened)
+    # The single run's luck on each sample is in the data, so only the rest of its noise is assumed.
+    assumed = _without(first.se, first.shared) * math.sqrt(len(several[0]) * (single_run_spread**2 - 1))
+    return SeedNoise(math.hypot(first.se * widened, assumed), first.df, 0.0, first.shared * widened)
 
 
 def _both_sources(blank: Estimate, samples: Fit, seeds: SeedNoise) -> Estimate:

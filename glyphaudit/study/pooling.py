@@ -19,6 +19,7 @@ class _SeedAverage(Statistics):
         self.present = np.logical_and.reduce([one.present for one in seeds])
         self.sizes = np.mean([one.sizes for one in seeds], axis=0)
         self.discrete, self.most_groups = own[0].discrete, own[0].most_groups
+        self.chance = own[0].chance
         self.no_interval = next(filter(None, (one.no_interval for one in own)), None)
 
     def aggregate(self, weights: Floats) -> Floats:

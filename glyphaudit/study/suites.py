@@ -152,7 +152,7 @@ def _joined(suite: Suite, name: str) -> Task:
     baseline = next((task.baseline for task in tasks if task.baseline), None)
     predictions = {variant: first.predictions[variant] for variant in scores}
     task = Task(samples, runs, name, None, predictions, scores, {}, baseline, first.seeds)
-    return replace(task, suite=suite, unpaired=first.unpaired)
+    return replace(task, suite=suite, unpaired=first.unpaired, single_run_spread=first.single_run_spread)
 
 
 def _samples(tasks: Sequence[Task]) -> Samples:

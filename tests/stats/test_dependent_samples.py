@@ -220,3 +220,35 @@ def test_unpaired_runs_of_one_variant_are_groups():
     options = {"variant": "model", "seed": "seed", "baseline": "a", "unpaired": True}
     [claim] = glyphaudit.compare(table, claim="mean lower", **options).claims
     assert (claim.verdict, claim.tests[0].estimate.n) == ("inconclusive", 6)
+
+
+@pytest.mark.parametrize(("gain", "verdict"), [(4.0, "inconclusive"), (12.0, "supported")])
+def test_a_lead_over_a_single_run_must_survive_a_less_stable_baseline(gain, verdict):
+    rng = np.random.default_rng(6)
+    levels = [("a", 0, 0.0), *(("b", seed, gain + own) for seed, own in enumerate([-1, -0.5, 0, 0.5, 1]))]
+    ease = rng.normal(50, 5, 300)
+    table = pd.concat(
+        pd.DataFrame(
+            {"model": name, "seed": seed, "id": range(300), "reward": ease + rng.normal(level, 1, 300)}
+        )
+        for name, seed, level in levels
+    )
+    [claim] = glyphaudit.compare(
+        table, claim="mean better", variant="model", seed="seed", baseline="a"
+    ).claims
+    assert (claim.support, claim.verdict) == ("for", verdict)
+
+
+@pytest.mark.parametrize(("metric", "fall"), [("auroc", 0.25), ("average_precision", 0.5)])
+def test_an_unseen_patient_takes_auroc_only_towards_chance(metric, fall):
+    rng = np.random.default_rng(7)
+    true, noise = rng.integers(0, 2, 1500), rng.normal(size=1500)
+    shared = {"id": range(1500), "patient": np.arange(1500) // 50, "label": true}
+    runs = {
+        name: pd.DataFrame(shared | {"prob": stats.norm.cdf(gap * (true - 0.5) + noise)})
+        for name, gap in (("a", 1.25), ("b", 1.63))
+    }
+    [claim] = glyphaudit.compare(
+        runs, claim="mean better", baseline="a", metric=metric, group="patient"
+    ).claims
+    assert claim.tests[0].estimate.range_guard.unseen_low == pytest.approx(-fall, abs=0.02)
