@@ -173,7 +173,7 @@ class Estimand:
     def _unpaired(self, statistic: Statistic, level: float) -> Estimate:
         a, b = self.alone
         own = [one.estimate("p50" if statistic == "median" else statistic, level) for one in (a, b)]
-        found = stats.mover(*own)
+        found = stats.mover(own[0], own[1])
         if statistic != "mean" or not self.has_sample_scores or {one.method for one in own} & _NOT_WELCH:
             return found
         groups = a.groups, b.groups

@@ -25,7 +25,7 @@ class Levels:
     def undo_the_lead(self, level: float, noise: float = 0.0) -> bool:
         """Whether a quarter of the untied levels go the other way, and their interval holds the threshold."""
         fit, untied = self.fit, self.leads[np.abs(self.leads) > noise]
-        against = np.count_nonzero(untied * fit.centre < 0)
+        against = int(np.count_nonzero(untied * fit.centre < 0))
         low, high = fit.interval(level)
         return bool(against) and against >= _LEAST_AGAINST * len(untied) and low <= 0 <= high
 
@@ -42,4 +42,4 @@ class Levels:
             between = float(self.sizes @ np.square(self.leads - fit.centre))
             df = n - len(self.sizes)
             within = (within * (n - 1) - between) / df
-        return within <= 0 or bool(fdtrc(fit.df, df, n * fit.se**2 / within) < _ALPHA / tried)
+        return within <= 0 or bool(fdtrc(fit.df or 1.0, df, n * fit.se**2 / within) < _ALPHA / tried)

@@ -98,7 +98,7 @@ def _independent_samples(scores: Floats, quantile: float, units: Units, level: f
     """The number of samples, divided by the design effect of their groups or bursts on the exceedances."""
     n = len(scores)
     if units.codes is None and looks_serial(scores):
-        units = Units.of(time_blocks(1.0 * (scores > np.median(scores))), n)
+        units = Units.of(time_blocks(as_scores(scores > np.median(scores))), n)
     if units.n == n:
         return n
     effects = [1.0]

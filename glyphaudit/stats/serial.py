@@ -72,14 +72,14 @@ def widened_by_blocks(rows: Estimate, blocks: Estimate) -> Estimate:
     value, centre = rows.estimate, blocks.estimate
     if value is None or rows.low is None or rows.high is None:
         return rows
-    rows = replace(rows, cautions=(*rows.cautions, "The interval does not cover other periods."))
+    cautioned = replace(rows, cautions=(*rows.cautions, "The interval does not cover other periods."))
     if centre is None or blocks.low is None or blocks.high is None:
-        return rows
+        return cautioned
     low, high = value - (centre - blocks.low), value + (blocks.high - centre)
     if rows.low <= low and high <= rows.high:
-        return rows
+        return cautioned
     return replace(
-        rows,
+        cautioned,
         low=min(low, rows.low),
         high=max(high, rows.high),
         method=TIME_BLOCKS if blocks.df else blocks.method,

@@ -87,7 +87,7 @@ def _columns(plan: Plan, task: Task) -> list[_Column]:
 def _some_ids(ids: Texts) -> Texts:
     """Pairs of neighbours from all over the file, which show whether prefixes both repeat and differ."""
     starts = np.arange(0, len(ids) - 1, max(2, 2 * len(ids) // _IDS_LOOKED_AT))
-    return ids[np.r_[starts, starts + 1]]
+    return ids[np.concatenate([starts, starts + 1])]
 
 
 def _prefixes(ids: Texts, pattern: str) -> Texts | None:
