@@ -13,7 +13,7 @@ from scipy import optimize, signal, stats
 from scipy.special import expit
 
 from glyphaudit.analysis import missing, relative
-from glyphaudit.analysis.doubts import hidden_groups, single_baseline
+from glyphaudit.analysis.doubts import independence, single_baseline
 from glyphaudit.core import Metric, Run, RunScores, Samples, Task
 from glyphaudit.metrics import registry
 from glyphaudit.model.plan import Plan
@@ -161,7 +161,7 @@ def under_doubts(task):
     """Whether "better" is supported as the task stands, and under every doubt about its independence too."""
     if not is_supported(difference(task).estimate()):
         return False, False
-    doubts = hidden_groups.find(SimpleNamespace(plan=PLAN, compared=[task]))
+    doubts = independence.find(SimpleNamespace(plan=PLAN, compared=[task], evaluations=[task]))
     return True, all(is_supported(difference(doubt.applied(task)).estimate()) for doubt in doubts)
 
 

@@ -1,22 +1,27 @@
-"""Samples of one patient, speaker or the like, and tasks that hold the same samples over again."""
+"""Samples that are not independent, although no group says so."""
 
 import shlex
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import product
 
 import numpy as np
 
 from glyphaudit.analysis.doubts.doubt import Doubt, sides_of, warning
+from glyphaudit.analysis.doubts.time_order import file_order_doubt
 from glyphaudit.analysis.estimands import Estimand
+from glyphaudit.analysis.groupings import Grouping, groupings_of, likeliest_group
+from glyphaudit.analysis.leads import leads_of
 from glyphaudit.analysis.missing import estimand
 from glyphaudit.analysis.pooled import OverTasks
 from glyphaudit.core import Floats, Task
+from glyphaudit.model import Finding
 from glyphaudit.model.options import flag
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.words import count
 from glyphaudit.readers.texts import Texts
+from glyphaudit.stats.clusters import FEWEST_LEVELS
 from glyphaudit.study.load import Study
 from glyphaudit.study.samples.attributes import grouped
 
@@ -25,24 +30,51 @@ _STANDARD_ERRORS, _LEAST_RATIO, _MOST_VARIANTS = 3, 1.2, 10
 
 def find(study: Study) -> Iterator[Doubt]:
     for task in study.evaluations:
-        for column in split_individuals(task):
-            values = {task.name: task.samples.individuals[column]}
-            evidence = "samples that share one may not be independent"
-            yield group_doubt(task, study.plan, column, values, {"group": column}, evidence)
+        for name in _split_individuals(task):
+            column = Grouping(name, {task.name: task.samples.individuals[name]}, {"group": name})
+            yield _group_doubt(task, study.plan, column, "samples that share one may not be independent")
     for task in study.compared:
         if task.suite and task.samples.groups is None and not task.unpaired:
             yield from _in_suite(task, study.plan)
+    yield from {doubt.finding.key: doubt for doubt in _shown_by_the_results(study)}.values()
 
 
-def split_individuals(task: Task) -> Iterator[str]:
+def _shown_by_the_results(study: Study) -> Iterator[Doubt]:
+    """For each claimed lead, the unknown column or the order of the rows that would undo it."""
+    plan, groupings = study.plan, cache(partial(groupings_of, study.plan))
+    for lead in leads_of(study):
+        task = lead.estimand.task
+        column = likeliest_group(lead, groupings(task))
+        if column and column.n_values >= FEWEST_LEVELS:
+            yield _group_doubt(task, plan, column, "the results of samples that share one move together")
+            continue
+        # A file that is sorted by an individual has that as the cause of its order.
+        has_individuals = any(_split_individuals(one) for one in task.sources)
+        if not has_individuals and (doubt := file_order_doubt(lead, plan)):
+            yield doubt
+        elif column and not plan.samples.independent:
+            yield _too_few_values(task, column)
+
+
+def _split_individuals(task: Task) -> list[str]:
     """The columns that name individuals whose samples are counted as independent."""
-    return (name for name, values in task.samples.individuals.items() if _is_split(task, values))
+    return [name for name, values in task.samples.individuals.items() if _is_split(task, values)]
 
 
-def group_doubt(
-    task: Task, plan: Plan, unit: str, by_task: dict[str, Texts], options: dict[str, str], evidence: str
-) -> Doubt:
-    """The doubt that `unit` is a group. `by_task` has its values in each task behind this one."""
+def _too_few_values(task: Task, column: Grouping) -> Doubt:
+    values = count(column.n_values, "value")
+    finding = Finding.of(
+        "pairing.independence.few-values",
+        "note",
+        f"The result differs between the {values} of {column.name}, and some go the other way. "
+        f"It holds for this mix of them, and may not hold for another {column.name}",
+        subject=f"{column.name} {task.name}".strip(),
+    )
+    return Doubt(finding, tasks=(), reading="")
+
+
+def _group_doubt(task: Task, plan: Plan, column: Grouping, evidence: str) -> Doubt:
+    unit, by_task, options = column.name, column.by_task, column.options
     settled_by, where = None, f" of {task.name}" if task.name else ""
     if plan.samples.independent:
         settled_by = f"it declares the samples independent, although {unit} repeats"
