@@ -122,7 +122,7 @@ def two_percentiles(rng, n, *, paired):
 
 
 def relative_margin(rng, n, *, scores, factor=0.8):
-    """The candidate's value is `factor` of the baseline's. Usual: the margin as a share of the observed one."""
+    """The candidate's value is `factor` of the baseline's. Usual: the margin from the observed baseline."""
     if scores is accuracy:
         a = rng.normal(size=n)
         b = np.where(rng.random(n) < factor, a, -1.0)
@@ -236,7 +236,7 @@ def gap_for(metric, gap, collapse, gain):
 
 
 def with_patients(rng, *, metric, gap=1.5, collapse=0.0, gain=0.0, size=100):
-    """Whether "better" is supported on 30 patients: with no range guard, with half the range, and as it is."""
+    """Whether "better" is supported on 30 patients: with a drop of 0, of half the range, and as it is."""
     pair = patients(rng, metric, 30, (gap, gap_for(metric, gap, collapse, gain)), collapse, size)
     return [is_supported(replace(pair, max_drop=drop).estimate()) for drop in (0.0, 0.5, None)]
 

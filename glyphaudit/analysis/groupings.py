@@ -82,7 +82,7 @@ def _prefixes(ids: Texts, pattern: str) -> Texts | None:
 
 
 def likeliest_group(lead: Lead, columns: list[Grouping]) -> Grouping | None:
-    """Of the columns that would undo the lead, the one that widens its interval most. Many values come first."""
+    """Of the columns that would undo the lead, the one that widens its interval most."""
     target, suspects = lead.estimand, []
     for column in columns:
         codes = column.codes if target.keep.all() else column.codes[target.keep]
@@ -95,6 +95,7 @@ def likeliest_group(lead: Lead, columns: list[Grouping]) -> Grouping | None:
             continue
         if lead.plain and levels.move_together(lead.plain, len(columns)):
             suspects.append((column.n_values >= FEWEST_LEVELS, levels.fit.se, column))
+    # A column with enough values for a doubt comes before one that only gets a note.
     return max(suspects, key=lambda suspect: suspect[:2])[2] if suspects else None
 
 
