@@ -9,6 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from glyphaudit.model import Claim, Question, ReadError, Report, Request, UsageError
+from glyphaudit.model.locations import as_typed
 from glyphaudit.model.options import compare_plan, seeds_plan, spelled
 from glyphaudit.storage.locate import is_plain_folder, package_path
 
@@ -20,8 +21,6 @@ Results = Any
 def audit(
     path: PathLike = ".",
     *,
-    claim: str | Iterable[str] = (),
-    truth: Results = None,
     data: PathLike | None = None,
     plan: PathLike | None = None,
     review: PathLike | None = None,
@@ -29,16 +28,19 @@ def audit(
     model: str | None = None,
     allowed_signers: PathLike | None = None,
     scheduler: str | None = None,
+    **options: Any,
 ) -> Report:
     """Audit a package, or a folder of results, as `glyphaudit check --headless` does.
+
+    `claim` and `truth` are your own, beside the package's plan. Files with no plan take every option of
+    `compare`.
 
     Raises UsageError where the command would exit 2.
     """
     with _in_python():
         request = check_request(
             Path(path),
-            claim=claim,
-            truth=truth,
+            options,
             data=Path(data) if data else None,
             plan=Path(plan) if plan else None,
             replay=replay,
@@ -91,21 +93,17 @@ def trace(
 
 
 def check_request(
-    path: Path | None,
-    *,
-    claim: str | Iterable[str] = (),
-    truth: Results = None,
-    scheduler: str | None = None,
-    **of_package: Any,
+    path: Path | None, options: Mapping[str, Any], *, scheduler: str | None = None, **of_package: Any
 ) -> Request:
-    """The audit of a package. A plain folder is audited as `compare` would audit it."""
-    claims = [claim] if isinstance(claim, str) else list(claim)
-    folder = Path() if path is None and claims else path
+    """The audit of a package, with the recipient's `options`. A plain folder is read as by `compare`."""
+    folder = Path() if path is None and options else path
     if folder is not None and is_plain_folder(folder) and not any(of_package.values()):
-        return compare_request([(None, folder)], {"claim": claims, "truth": truth, "scheduler": scheduler})
-    if claims or truth is not None:
-        raise UsageError("--claim and --truth are for a folder of results.")
-    return Request(path=package_path(path), scheduler=scheduler, **of_package)
+        return compare_request([(None, folder)], {**options, "scheduler": scheduler})
+    request = Request(path=package_path(path), scheduler=scheduler, **of_package)
+    if all(value is None for value in options.values()):
+        return request
+    own = compare_request([(None, ".")], options)
+    return replace(request, terms=own.bare, in_memory=own.in_memory)
 
 
 def compare_request(variants: list[tuple[Any, Results]], options: Mapping[str, Any]) -> Request:
@@ -120,7 +118,7 @@ def compare_request(variants: list[tuple[Any, Results]], options: Mapping[str, A
         specs.append((None if name is None else str(name), _path(results, str(name), in_memory)))
     for key in ("truth", "metadata", "normalise"):
         if key == "truth" and _are_paths(options.get(key)):
-            options[key] = list(map(os.fspath, options[key]))
+            options[key] = list(map(as_typed, options[key]))
         elif options.get(key) is not None:
             options[key] = _path(options[key], f"the {key}", in_memory)
     return Request(bare=compare_plan(specs, options), in_memory=in_memory, scheduler=scheduler)
@@ -171,7 +169,7 @@ def _default_names(variants: list[Results]) -> list[str]:
 def _path(results: Results, name: str, in_memory: dict[str, Any]) -> str:
     """Results in memory get a name that stands for their path, and a digest, so that a review still binds."""
     if isinstance(results, str | os.PathLike):
-        return os.fspath(results)
+        return as_typed(os.fspath(results))
     from glyphaudit.readers.memory import read_memory
 
     ref = f"<{name}>"

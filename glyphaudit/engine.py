@@ -10,6 +10,7 @@ from glyphaudit.checks import RULES
 from glyphaudit.checks.claims.conditions import judge_claims
 from glyphaudit.checks.claims.relaxations import relaxations
 from glyphaudit.checks.claims.rerun import replay_checkpoints
+from glyphaudit.checks.claims.terms import recipients_files
 from glyphaudit.checks.facts import Facts, read_reports, with_traced_numbers
 from glyphaudit.checks.manifest.signature import verify_signature
 from glyphaudit.checks.pairing.leakage import census
@@ -18,6 +19,8 @@ from glyphaudit.delivery_format import EXTENSION
 from glyphaudit.delivery_format.plans import implied_plan
 from glyphaudit.evidence import Evidence
 from glyphaudit.model import Checked, CheckResult, Contract, Progress, Question, Report, Request, UsageError
+from glyphaudit.model.events import PlanQuestion
+from glyphaudit.model.locations import is_elsewhere, shown
 from glyphaudit.model.options import spelled
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.words import listing
@@ -27,7 +30,9 @@ from glyphaudit.storage.executor import executor_for
 from glyphaudit.storage.files import Blocked
 from glyphaudit.storage.inventory import inventory
 from glyphaudit.storage.package import Package, open_package
+from glyphaudit.storage.requests import with_sources_open
 from glyphaudit.storage.roles import PLAN
+from glyphaudit.storage.sources import Sources
 from glyphaudit.study.load import Study, load_study
 from glyphaudit.study.plans import ChosenPlan, choose_plan
 from glyphaudit.verdict import conclude
@@ -54,9 +59,12 @@ def run(request: Request, listener: Listener | None = None) -> Audit:
         progress.told_to(listener),
         recording_plugins() as used,
     ):
-        package = open_package(request, executor)
+        sources = Sources()
+        request = with_sources_open(request, sources)
+        package = open_package(request, executor, sources)
         progress.expect_bytes(sum(map(package.files.size, {*package.files.present, *package.files.expected})))
-        facts = _facts(_load(request, package))
+        chosen = choose_plan(request, package, implied_plan)
+        facts = _facts(_load(request, package, chosen))
         results: list[CheckResult] = []
         contracts: list[Contract] = []
         for rule in progress.counted(RULES, "checking"):
@@ -74,7 +82,7 @@ def run(request: Request, listener: Listener | None = None) -> Audit:
             subject=package.subject or _subject(study),
             kind="package" if package.files.root else "files",
             plan=study.origin,
-            plan_sha256=study.written_plan.sha256,
+            plan_sha256=(chosen.without_terms or study.written_plan).sha256,
             data=package.data_label,
             inferred=tuple(study.diagnostics.inferred),
             relaxed=facts.relaxed,
@@ -102,7 +110,11 @@ def _traced(request: Request, listener: Listener | None) -> Audit:
     from glyphaudit.tracing.repository import trace_folder
 
     with executor_for(request.scheduler) as executor, progress.told_to(listener), recording_plugins() as used:
-        report, study = trace_folder(request, executor)
+        sources = Sources()
+        report, study = trace_folder(with_sources_open(request, sources), executor)
+    study.package.files.sources = sources  # a fetched folder must last as long as the audit
+    if request.path and is_elsewhere(request.path):
+        report = structs.replace(report, subject=shown(request.path))
     if listener:
         listener(Checked(report.checks[0], report.findings))
     return Audit(structs.replace(report, plugins=tuple(used)), Evidence(study))
@@ -110,7 +122,7 @@ def _traced(request: Request, listener: Listener | None) -> Audit:
 
 def _facts(analysis: Analysis) -> Facts:
     study = analysis.study
-    files = tuple(inventory(study.package))
+    files = tuple(inventory(study.package, recipients_files(study)))
     signature, problem = verify_signature(study)
     return Facts(
         study,
@@ -133,8 +145,7 @@ def _computed_before(rule_id: str, facts: Facts) -> Facts:
     return facts
 
 
-def _load(request: Request, package: Package) -> Analysis:
-    chosen = choose_plan(request, package, implied_plan)
+def _load(request: Request, package: Package, chosen: ChosenPlan) -> Analysis:
     unknown = set(chosen.plan.skip) - {rule.id for rule in RULES}
     if unknown and chosen.origin != "package":
         raise UsageError(
@@ -143,11 +154,11 @@ def _load(request: Request, package: Package) -> Analysis:
     try:
         return analyse(load_study(request, package, chosen))
     except UsageError as error:
-        if request.bare is not None:
+        if chosen.origin == "options":
             raise
         if not package.files.changed(PLAN):
             choices = error.choices if isinstance(error, Question) else ()
-            raise Question(spelled(str(error), "plan"), choices) from error
+            raise PlanQuestion(spelled(str(error), "plan"), choices) from error
         # A changed plan may ask for anything. The change is then the cause, and it must fail the audit.
         fault = Blocked(f"has changed, and cannot be followed ({error})", PLAN)
         return analyse(load_study(request, package, ChosenPlan(Plan(version=1), chosen.origin, fault)))

@@ -16,6 +16,8 @@ from glyphaudit.cli.groups import with_groups
 from glyphaudit.cli.options import switch
 from glyphaudit.cli.session import Job
 from glyphaudit.model import Question, UsageError
+from glyphaudit.model.events import PlanQuestion
+from glyphaudit.model.locations import without_credentials
 from glyphaudit.model.options import answers
 from glyphaudit.model.words import visible
 
@@ -114,13 +116,13 @@ def job_of(arguments: Sequence[str]) -> Job:
 
 
 def _complain(message: str) -> None:
-    print(f"glyphaudit: {visible(message)}", file=sys.stderr)
+    print(f"glyphaudit: {visible(without_credentials(message))}", file=sys.stderr)
 
 
 def _ask(question: Question, arguments: list[str]) -> None:
     _complain(str(question))
-    if arguments[0] in ("compare", "seeds", "init"):
-        for command in answers(arguments, question):
+    if arguments[0] in ("check", "compare", "seeds", "init") and not isinstance(question, PlanQuestion):
+        for command in answers(list(map(without_credentials, arguments)), question):
             print(f"  {visible(command)}", file=sys.stderr)
 
 

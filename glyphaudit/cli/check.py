@@ -3,7 +3,8 @@ from typing import Annotated
 
 from glyphaudit.api import check_request
 from glyphaudit.cli import options, session
-from glyphaudit.cli.options import CLAIMS, option
+from glyphaudit.cli.options import option
+from glyphaudit.cli.reading import ReadingOptions
 from glyphaudit.model import UsageError
 from glyphaudit.storage.locate import is_plain_folder
 
@@ -18,8 +19,6 @@ Package = Annotated[
 def check(
     *,
     path: Package = None,
-    claim: options.Claim = None,
-    truth: Annotated[str | None, option("PATH", "Your own labels, masks or references.", CLAIMS)] = None,
     data: options.Data = None,
     plan: options.PlanFile = None,
     replay: options.Replay = False,
@@ -27,24 +26,33 @@ def check(
     allowed_signers: Annotated[
         Path | None, option("FILE", "Require a signature by one of these SSH keys.")
     ] = None,
+    reading: ReadingOptions,
     headless: options.Headless = False,
     display: session.Display,
     scheduler: options.Scheduler = None,
 ) -> session.Job:
     """Audit a package or a folder of results, in the workbench or printed.
 
+    ```
+    glyphaudit check delivery.zip
+    glyphaudit check --headless s3://bucket/delivery.zip --truth my-labels.csv \\
+        --claim "rf has accuracy >= 0.95"
+    ```
+
+    --claim, --basis and --truth are your own terms, beside the sender's plan. The options that say how files
+    are read are for results that come with no plan.
+
     With --headless, --verbose, --format or --output, or with no terminal, the audit is printed.
     """
     if model and not replay:
         raise UsageError("--model has an effect only with --replay.")
     opens = not (headless or display.prints)
-    asked = claim or truth or data or plan or replay or allowed_signers or scheduler
+    asked = reading.given or data or plan or replay or allowed_signers or scheduler
     folder = path or Path()
     browses = opens and not asked and is_plain_folder(folder)
     request = check_request(
         folder if browses else path,
-        claim=claim or (),
-        truth=truth,
+        reading.given,
         data=data,
         plan=plan,
         replay=replay,

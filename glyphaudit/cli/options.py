@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from glyphaudit.model.locations import is_elsewhere
 from glyphaudit.model.plan import Aggregate as Aggregation
 
 # The panels of --help.
@@ -89,7 +90,8 @@ def given(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def named_path(argument: str) -> tuple[str | None, str]:
     """The name, if any, and the path, from PATH or NAME=PATH."""
-    named = None if os.path.lexists(argument) else re.fullmatch(r"([^/=*]+)=(.+)", argument)
+    is_path = os.path.lexists(argument) or is_elsewhere(argument)
+    named = None if is_path else re.fullmatch(r"([^/=*]+)=(.+)", argument)
     return (named[1], os.path.expanduser(named[2])) if named else (None, argument)  # noqa: PTH111
 
 

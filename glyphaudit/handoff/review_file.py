@@ -12,6 +12,7 @@ import msgspec
 
 from glyphaudit.handoff import review as reviews
 from glyphaudit.model import Report, UsageError
+from glyphaudit.model.locations import as_typed, is_url, shown
 from glyphaudit.model.review import Review
 from glyphaudit.storage import atomic
 
@@ -22,8 +23,11 @@ LOCK_SECONDS = 10
 def default_path(report: Report, package: Path | None) -> Path:
     """In the reviewer's own state folder, where no sender can have put anything."""
     home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
-    identity = str(package.resolve()) if package else f"{Path.cwd()}\n{report.plan_sha256}"
-    name = re.sub(r"[^\w.-]+", "_", package.resolve().name if package else "files", flags=re.ASCII)[:60]
+    if package is None:
+        identity, name = f"{Path.cwd()}\n{report.plan_sha256}", "files"
+    else:
+        identity = shown(package) if is_url(as_typed(package)) else str(package.resolve())
+        name = re.sub(r"[^\w.-]+", "_", Path(identity).name, flags=re.ASCII)[:60]
     digest = hashlib.sha256(os.fsencode(identity)).hexdigest()[:12]
     return home / "glyphaudit" / "reviews" / f"{name}-{digest}.json"
 

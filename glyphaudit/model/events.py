@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from glyphaudit.model.errors import Question
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.report import CheckResult, Finding
 
@@ -23,6 +24,10 @@ class Request(Struct, frozen=True, kw_only=True):
     data: Path | None = None
     plan: Path | None = None
     """The recipient's plan. It replaces the package's own."""
+    terms: Plan | None = None
+    """The recipient's own claims and truth, which join the package's plan. It is the whole plan for a
+    package that has none.
+    """
     replay: bool = False
     model: str | None = None
     """`module:Class`, from the person who runs the audit and never from the package."""
@@ -55,3 +60,7 @@ class Checked(Struct, frozen=True):
 
 class Cancelled(BaseException):
     """Raise this from the engine's listener to stop an audit."""
+
+
+class PlanQuestion(Question):
+    """A question that a stored plan leaves open. Its answer is a key of that plan, and no option."""

@@ -57,6 +57,14 @@ def is_archive(path: Path) -> bool:
     return path.name.lower().endswith(SUFFIXES) and path.is_file()
 
 
+def by_content(download: Path) -> Path:
+    """Give a fetched archive the suffix that its URL lacked. Returns its path."""
+    if is_archive(download) or not download.is_file():
+        return download
+    suffix = ".zip" if zipfile.is_zipfile(download) else ".tar" if tarfile.is_tarfile(download) else ""
+    return download.rename(download.with_name(download.name + suffix))
+
+
 def unpack(archive: Path, target: Path) -> None:
     with naming(archive.name):
         room = min(limits.ARCHIVE_BYTES, limits.ARCHIVE_RATIO * archive.stat().st_size + CHUNK)

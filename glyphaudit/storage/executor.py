@@ -1,4 +1,4 @@
-"""Where reading and scoring tasks run: local threads, or a Dask cluster that shares the file system."""
+"""Where reading and scoring tasks run: local threads, or a Dask cluster that can reach the files."""
 
 import logging
 import os

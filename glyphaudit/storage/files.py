@@ -4,7 +4,8 @@ import glob
 import os
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
 from functools import cached_property, partial
 from operator import attrgetter
 from pathlib import Path
@@ -15,12 +16,16 @@ from glyphaudit.registry import note_used, recording_plugins
 from glyphaudit.storage import limits, progress, stream
 from glyphaudit.storage.executor import Cluster, Executor, Threads
 from glyphaudit.storage.manifest import normal_path
+from glyphaudit.storage.remote import Folder
+from glyphaudit.storage.sources import Place, Sources, split_glob
 from glyphaudit.storage.stream import Digest, Source
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 DATA = "data:"
+OWN = "recipient:"
+"""Starts the name of a file that the recipient gave beside a package."""
 LITTER = re.compile(
     r"\.DS_Store|Thumbs\.db|ehthumbs\.db|desktop\.ini|__MACOSX|\._.*|~\$.*|.*~|\.~lock\..*|\..*\.sw[po]|\.directory"
     r"|.*:Zone\.Identifier|\.git|__pycache__|\.ipynb_checkpoints|\.Spotlight-V100|\.Trashes|\.fseventsd",
@@ -63,6 +68,35 @@ def walk(
             yield from walk(entry.path, f"{prefix}{entry.name}/", skip)
 
 
+def _is_litter(name: str) -> bool:
+    return any(map(LITTER.fullmatch, name.split("/")))
+
+
+def _matches(parts: Sequence[str], pattern: Sequence[str]) -> bool:
+    """Whether a path fits a glob, in which ** stands for any number of folders."""
+    if not pattern or not parts:
+        return not parts and set(pattern) <= {"**"}
+    if pattern[0] == "**":
+        return _matches(parts, pattern[1:]) or _matches(parts[1:], pattern)
+    return fnmatchcase(parts[0], pattern[0]) and _matches(parts[1:], pattern[1:])
+
+
+def _glob_on_server(folder: Folder, pattern: str) -> list[str]:
+    """The files that match, or else the files in the folders that match."""
+    wanted = pattern.rstrip("/").split("/")
+    names = folder.below(split_glob(pattern)[0])
+    found = [name for name in names if _matches(name.split("/"), wanted)]
+    return found or [name for name in names if _matches(name.split("/"), [*wanted, "**"])]
+
+
+def _glob_on_disk(base: Path, pattern: str) -> list[str]:
+    """The files that match, or else the files in the folders that match."""
+    names = sorted(glob.glob(pattern, root_dir=base, recursive=True))  # noqa: PTH207
+    if files := [name for name in names if not (base / name).is_dir()]:
+        return [name for name in files if not LITTER.fullmatch(Path(name).name)]
+    return [f"{name.rstrip('/')}/{inner}" for name in names for inner, _ in walk(str(base / name))]
+
+
 def attempt(function: Callable[[T], R], item: T) -> R | ReadError:
     try:
         return function(item)
@@ -77,11 +111,14 @@ def attempt_each(function: Callable[[T], R], items: Sequence[T]) -> list[R | Rea
 class Files:
     """With no root these are bare files, named as the user typed them and confined to nothing."""
 
-    def __init__(self, root: Path | None, executor: Executor) -> None:
+    def __init__(self, root: Path | None, executor: Executor, sources: Sources | None = None) -> None:
         self.root = root.resolve() if root else None
         self.executor = executor
         self.base = self.root or Path.cwd()
         """Where paths start, for a worker in another folder too."""
+        self.sources = sources or Sources()
+        self.mounts: dict[str, Place] = dict(self.sources.mounts)
+        """Where the refs that start with each key lie. The key "" is a package on a server."""
         self.data: Path | None = None
         self.expected: dict[str, str] = {}
         self.digests: dict[str, Digest] = {}
@@ -90,87 +127,105 @@ class Files:
         """The files that results rest on."""
 
     @cached_property
-    def present(self) -> dict[str, os.DirEntry[str]]:
+    def present(self) -> Mapping[str, os.DirEntry[str] | None]:
+        """The package's files. One on a server has no entry."""
+        if isinstance(folder := self.mounts.get(""), Folder):
+            return dict.fromkeys(name for name in folder.below() if not _is_litter(name))
         return dict(walk(str(self.root))) if self.root else {}
 
     def ref(self, path: str) -> str:
         if self.root is None:
             return path
-        return DATA + normal_path(path.removeprefix(DATA)) if path.startswith(DATA) else normal_path(path)
+        start = next((start for start in (DATA, OWN) if path.startswith(start)), "")
+        return start + normal_path(path.removeprefix(start))
 
     def source(self, ref: str) -> Source:
         entry = self.present.get(ref)
-        if entry is not None and not ref.startswith(DATA):
+        if entry is not None and not ref.startswith((DATA, OWN)):
             try:
                 if entry.is_file(follow_symlinks=False):
                     return Source(ref, entry.path, entry.stat().st_size)
             except OSError:
                 pass  # reading it will name the cause
-        location = self._location(ref)
-        if not os.path.lexists(location):
-            raise Absent("is missing", ref)
-        return Source(ref, str(location))
+        place, name = self._place(ref)
+        if isinstance(place, Folder):
+            if place.holds(name):
+                return Source(ref, place.url(name), place.sizes[name])
+        elif os.path.lexists(place / name):
+            return Source(ref, str(place / name))
+        raise Absent("is missing", ref)
 
-    def _location(self, ref: str) -> Path:
-        if self.root is None:
-            return self.base / ref
-        base, name = (self.data, ref.removeprefix(DATA)) if ref.startswith(DATA) else (self.root, ref)
-        if posixpath.isabs(name) or re.match(r"[A-Za-z]:/|\.\.(/|$)", name) or "\0" in name:
-            raise Outside("lies outside the package", ref)
-        if base is None:
+    def _place(self, ref: str) -> tuple[Place, str]:
+        """The folder that a ref starts from, and the rest of the ref."""
+        start = max((key for key in self.mounts if f"{ref}/".startswith(key)), key=len, default=None)
+        if self.root and ref.startswith(DATA):
+            place, name = self.mounts.get(DATA, self.data), ref.removeprefix(DATA)
+        else:
+            place, name = (self.base, ref) if start is None else (self.mounts[start], ref[len(start) :])
+        confined = self.root is not None or isinstance(place, Folder)
+        if confined and (re.match(r"/|[A-Za-z]:/|(.*/)?\.\.(/|$)", name) or "\0" in name):
+            raise Outside(f"lies outside the {'package' if self.root else 'folder that was named'}", ref)
+        if place is None:
             raise Blocked("is reference data, which was not found (give --data)", ref)
         # Reference data outside the package is the recipient's own, and may well be links into a store.
-        if base.is_relative_to(self.root) and not Path(os.path.realpath(base / name)).is_relative_to(
-            self.root
-        ):
+        is_senders = self.root and isinstance(place, Path) and place.is_relative_to(self.root)
+        if is_senders and not Path(os.path.realpath(f"{place}/{name}")).is_relative_to(self.base):
             raise Outside("is a link that leaves the package", ref)
-        return base / name
+        return place, name
 
     def size(self, ref: str) -> int:
         try:
             entry = self.present.get(ref)
             if entry is not None and not entry.is_symlink():
                 return entry.stat().st_size
-            return Path(self.source(ref).location).stat().st_size
+            source = self.source(ref)
+            return Path(source.location).stat().st_size if source.size is None else source.size
         except (ReadError, OSError):
             return 0
 
     def expand(self, path: str) -> list[tuple[str, str]]:
         """A file, folder or glob as (ref, name) pairs. The name is the path below the folder."""
         ref = self.ref(path)
-        location = self._location(ref)
-        if os.path.isdir(location):  # noqa: PTH112 - it answers False where Path raises
-            found = [(self.ref(posixpath.join(ref, name)), name) for name, _ in walk(str(location))]
-        elif glob.has_magic(ref) and not os.path.lexists(location):
-            prefix = DATA if self.root and ref.startswith(DATA) else ""
-            base = self.data if prefix else self.base
-            names = sorted(glob.glob(ref.removeprefix(prefix), root_dir=base, recursive=True))  # noqa: PTH207
-            fixed = len(posixpath.dirname(re.split(r"[*?\[]", ref.removeprefix(prefix))[0]))
-            if all(((base or Path()) / name).is_dir() for name in names):  # runs/seed*, each a folder
-                names = [
-                    f"{name.rstrip('/')}/{inner}"
-                    for name in names
-                    for inner, _ in walk(str((base or Path()) / name))
-                ]
-            found = [
-                (prefix + name, name[fixed:].lstrip("/"))
-                for name in names
-                if not LITTER.fullmatch(Path(name).name) and not ((base or Path()) / name).is_dir()
-            ]
+        place, name = self._place(ref)
+        inside = self._inside(place, name)
+        if inside is not None:
+            if not inside:
+                raise Absent("holds no file", ref)
+            return [(self.ref(posixpath.join(ref, one)), one) for one in inside]
+        if not glob.has_magic(name) or isinstance(attempt(self.source, ref), Source):
+            return [(ref, posixpath.basename(name or ref))]
+        if isinstance(place, Folder):
+            matches = [one for one in _glob_on_server(place, name) if not _is_litter(one)]
         else:
-            return [(ref, posixpath.basename(ref.removeprefix(DATA)))]
-        if not found:
-            raise Absent("holds no file" if location.is_dir() else "matches no file", ref)
-        return found
+            matches = _glob_on_disk(place, name)
+        if not matches:
+            raise Absent("matches no file", ref)
+        start, fixed = ref.removesuffix(name), len(split_glob(name)[0])
+        return [(start + one, one[fixed:].lstrip("/")) for one in matches]
+
+    @staticmethod
+    def _inside(place: Place, name: str) -> list[str] | None:
+        """The paths of the files below a folder. None if it is no folder."""
+        if isinstance(place, Path):
+            is_folder = os.path.isdir(place / name)  # noqa: PTH112 - it answers False where Path raises
+            return [one for one, _ in walk(str(place / name))] if is_folder else None
+        if glob.has_magic(name) or place.holds(name):
+            return None
+        folder = "" if name in ("", ".") else f"{name.rstrip('/')}/"
+        return [one.removeprefix(folder) for one in place.below(folder) if not _is_litter(one)] or None
 
     def siblings(self, ref: str) -> list[str]:
-        """The other entries of a file's folder."""
-        folder = self._location(ref).parent
-        prefix = ref.removesuffix(posixpath.basename(ref.removeprefix(DATA)))
-        try:
-            return [prefix + entry.name for entry in folder.iterdir() if not LITTER.fullmatch(entry.name)]
-        except OSError:
-            return []
+        """The entries of a file's folder."""
+        place, name = self._place(ref)
+        prefix = ref.removesuffix(posixpath.basename(name))
+        if isinstance(place, Folder):
+            found = [posixpath.basename(one) for one in place.below(posixpath.dirname(name), depth=1)]
+        else:
+            try:
+                found = [entry.name for entry in (place / name).parent.iterdir()]
+            except OSError:
+                return []
+        return [prefix + one for one in found if not LITTER.fullmatch(one)]
 
     def read(self, ref: str, limit: int = limits.IN_MEMORY_BYTES, *, document: bool = False) -> bytes:
         """A document is read even if it has changed, and results do not rest on it."""
@@ -249,16 +304,16 @@ class Files:
         if not threads and not isinstance(self.executor, Cluster):
             yield from (partial(read, self, item) for item in progress.counted(items, label))
             return
-        task = partial(_read_apart, read, self._blank())
+        task = partial(_read_apart, read, self.unread())
         for start in range(0, len(items), _ITEMS_AT_ONCE):
             for outcome in self.executor.map(task, items[start : start + _ITEMS_AT_ONCE], label):
                 yield partial(self._adopt, *outcome)
 
-    def _blank(self) -> "Files":
+    def unread(self) -> "Files":
         """The same files with nothing read yet, fit to be sent to a worker."""
         blank = Files(None, Threads())
         blank.root, blank.base, blank.data, blank.expected = self.root, self.base, self.data, self.expected
-        blank.present = {}
+        blank.mounts, blank.present = self.mounts, {}
         return blank
 
     def _adopt(self, result: R | Exception, apart: "Files", plugins: list[str]) -> R:
@@ -275,12 +330,12 @@ class Files:
 def _read_apart(
     read: Callable[[Files, T], R], files: Files, item: T
 ) -> tuple[R | Exception, Files, list[str]]:
-    apart = files._blank()
+    apart = files.unread()
     result: R | Exception
     with recording_plugins() as plugins:
         try:
             result = read(apart, item)
         except Exception as error:  # raised again in its turn
             result = error
-    apart.expected = {}
+    apart.expected, apart.mounts = {}, {}
     return result, apart, plugins

@@ -1,5 +1,7 @@
 """Every file that is listed, present or read, with what became of it."""
 
+from collections.abc import Container
+
 from glyphaudit.model import FileEntry
 from glyphaudit.model.report import FileStatus
 from glyphaudit.storage.files import DATA, Absent, Blocked, Outside
@@ -11,7 +13,8 @@ MANIFEST_FILES = (MANIFEST, SUMS, SIGNATURE)
 _FAILURES: dict[type, FileStatus] = {Blocked: "unchecked", Outside: "outside", Absent: "missing"}
 
 
-def inventory(package: Package) -> list[FileEntry]:
+def inventory(package: Package, own: Container[str] = ()) -> list[FileEntry]:
+    """`own` holds the recipient's files, which no manifest has to list."""
     files = package.files
     present = set(files.present)
     if files.root is not None and files.data == files.root / "data":
@@ -19,10 +22,10 @@ def inventory(package: Package) -> list[FileEntry]:
         present -= {f"data/{ref.removeprefix(DATA)}" for ref in known if ref.startswith(DATA)}
     refs = dict.fromkeys([*files.expected, *sorted(present | files.digests.keys())])
     files.digest(refs)
-    return [_entry(package, ref) for ref in refs]
+    return [_entry(package, ref, own) for ref in refs]
 
 
-def _entry(package: Package, ref: str) -> FileEntry:
+def _entry(package: Package, ref: str, own: Container[str]) -> FileEntry:
     files, role = package.files, package.roles.get(ref)
     hashed, expected = files.digests.get(ref), files.expected.get(ref)
     if expected is None and ref.startswith("data/"):
@@ -30,8 +33,9 @@ def _entry(package: Package, ref: str) -> FileEntry:
         expected = files.expected.get(DATA + ref.removeprefix("data/"))
     status: FileStatus
     if expected is None:
+        is_list = ref in MANIFEST_FILES or (package.is_sealed_by_lists and ref in package.lists.entries)
         status = (
-            "unlisted" if package.manifest and package.sealed and ref not in MANIFEST_FILES else "unchecked"
+            "unlisted" if package.manifest and package.sealed and not (is_list or ref in own) else "unchecked"
         )
     elif hashed is None:
         status = _FAILURES.get(type(files.failures[ref]), "unreadable")

@@ -1,9 +1,11 @@
 """Which path is the package. Kept light, since the workbench asks before it draws."""
 
+import glob
 import os
 from pathlib import Path
 
 from glyphaudit.model import UsageError
+from glyphaudit.model.locations import is_elsewhere
 
 MARKERS = ("manifest.json", "audit.toml", "SHA256SUMS", "artifacts/clean_predictions.json")
 
@@ -13,14 +15,28 @@ def is_package(path: Path) -> bool:
 
 
 def is_plain_folder(path: Path) -> bool:
-    """Whether it is a folder that can be entered, and neither is a package nor holds one as ./delivery."""
+    """Whether it is a folder that can be entered, has no checksum list, and neither is a package nor holds
+    one as ./delivery.
+    """
     readable = os.path.isdir(path) and os.access(path, os.R_OK | os.X_OK)  # noqa: PTH112
-    return readable and not is_package(path) and not is_package(path / "delivery")
+    return readable and not is_package(path) and not is_package(path / "delivery") and not _has_list(path)
+
+
+def _has_list(folder: Path) -> bool:
+    from glyphaudit.storage.executor import Threads
+    from glyphaudit.storage.files import Files
+    from glyphaudit.storage.lists import find_lists
+
+    files = Files(folder, Threads())
+    near_the_top = (*glob.glob("*", root_dir=folder), *glob.glob("*/*", root_dir=folder))  # noqa: PTH207
+    files.present = dict.fromkeys(sorted(near_the_top))
+    lists = find_lists(files)
+    return bool(lists.entries or lists.fault)
 
 
 def package_path(given: Path | None) -> Path:
     if given is not None:
-        if not os.path.exists(given):  # noqa: PTH110 - it answers False where Path raises
+        if not os.path.exists(given) and not is_elsewhere(given):  # noqa: PTH110 - Path may raise
             raise UsageError(f"{given} does not exist.")
         return given
     for path in (Path(), Path("delivery")):

@@ -8,12 +8,10 @@ from msgspec.structs import replace
 
 from glyphaudit.model import ReadError
 from glyphaudit.model.records import Listed, Manifest
-from glyphaudit.storage import parsing
+from glyphaudit.storage import checksums, parsing
 
 MANIFEST, SUMS, SIGNATURE = "manifest.json", "SHA256SUMS", "manifest.json.sig"
 _DIGEST = re.compile(r"[0-9a-f]{64}")
-_GNU = re.compile(r"(?P<escaped>\\?)(?P<digest>[0-9a-fA-F]{64})[ \t][ *]?(?P<path>.+)")
-_BSD = re.compile(r"(?P<escaped>\\?)SHA256 \((?P<path>.+)\) = (?P<digest>[0-9a-fA-F]{64})")
 
 
 def normal_path(path: str) -> str:
@@ -47,22 +45,10 @@ def _digest(digest: str, path: str) -> str:
 
 
 def read_sums(data: bytes, present: Container[str] = ()) -> Manifest:
-    """The output of `sha256sum`, plain or `--tag`. Each file's role is its path.
-
-    A backslash is a Windows folder separator, unless a file that is `present` has it in its name.
-    """
+    """The output of `sha256sum`, plain or `--tag`. Each file's role is its path."""
     files: dict[str, Listed] = {}
-    for number, raw in enumerate(parsing.text(data).split("\n"), 1):
-        line = raw.rstrip("\r")
-        if not line.strip() or line.startswith("#"):
-            continue
-        if not (match := _GNU.fullmatch(line) or _BSD.fullmatch(line)):
-            raise ReadError(f"has no digest and file name at line {number}")
-        path = match["path"]
-        if match["escaped"]:
-            path = re.sub(r"\\(.)", lambda m: {"n": "\n", "r": "\r"}.get(m[1], m[1]), path)
-        literal = posixpath.normpath(path)
-        entry = Listed(literal if literal in present else normal_path(path), match["digest"].lower())
-        if entry.path != SUMS and files.setdefault(entry.path, entry) != entry:
+    for one in checksums.read_list(SUMS, data, present, only="sha256"):
+        entry = Listed(one.path, one.digest)
+        if files.setdefault(entry.path, entry) != entry:
             raise ReadError(f"gives {entry.path} two different digests")
     return Manifest(files=files)

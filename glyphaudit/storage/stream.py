@@ -10,7 +10,8 @@ from typing import BinaryIO
 from msgspec import Struct
 
 from glyphaudit.model import ReadError
-from glyphaudit.storage import limits, progress
+from glyphaudit.model.locations import is_url
+from glyphaudit.storage import limits, progress, remote
 
 CHUNK = 2**20
 # Not blocking, or a named pipe would be waited for.
@@ -18,7 +19,7 @@ _READ = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 
 class Source(Struct, frozen=True, gc=False):
-    """A file: `ref` is its name in findings, `location` where it lies."""
+    """A file: `ref` is its name in findings, `location` its path or its URL."""
 
     ref: str
     location: str
@@ -78,6 +79,10 @@ def naming(ref: str) -> Iterator[None]:
 @contextmanager
 def opened(source: Source) -> Iterator[HashedFile]:
     with naming(source.ref):
+        if is_url(source.location):
+            with remote.opened(source.location) as (fetched, size):
+                yield HashedFile(source.ref, fetched, size)
+            return
         status = os.stat(source.location)  # noqa: PTH116 - Path costs more than reading a small mask
         if not stat.S_ISREG(status.st_mode):
             raise ReadError("is not a regular file")
@@ -86,7 +91,8 @@ def opened(source: Source) -> Iterator[HashedFile]:
 
 
 def digest(source: Source) -> Digest:
-    if source.size is not None and source.size < CHUNK and (hashed := _small(source, source.size)):
+    is_small = source.size is not None and source.size < CHUNK and not is_url(source.location)
+    if is_small and (hashed := _small(source, source.size or 0)):
         return hashed
     with opened(source) as file:
         return file.digest()

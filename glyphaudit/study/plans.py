@@ -3,15 +3,17 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import count
 from typing import Literal
 
+import msgspec
 from msgspec.structs import replace
 
 from glyphaudit.model import ReadError, Request, UsageError, parse_relation
-from glyphaudit.model.options import refuse_denied_direction
+from glyphaudit.model.options import flag, refuse_denied_direction
 from glyphaudit.model.plan import Plan, Results, Seeds, Variant, names
 from glyphaudit.storage import limits, parsing, stream
-from glyphaudit.storage.package import Package
+from glyphaudit.storage.package import PAYLOAD, Package
 from glyphaudit.storage.roles import PLAN
 
 Origin = Literal["built-in", "package", "recipient", "options"]
@@ -23,6 +25,8 @@ class ChosenPlan:
     origin: Origin
     fault: ReadError | None = None
     """Why the package's own plan cannot be used."""
+    without_terms: Plan | None = None
+    """The plan before the recipient's claims and truth joined it. A review is bound to that one."""
 
 
 def read_plan(data: bytes) -> Plan:
@@ -77,6 +81,33 @@ def choose_plan(request: Request, package: Package, implied: Callable[[Package],
     if request.bare is not None:
         validate(request.bare)
         return ChosenPlan(request.bare, "options")
+    chosen, terms = _plan_of_package(request, package, implied), request.terms
+    if terms is not None:
+        validate(terms)
+    has_results = chosen.origin != "built-in" or chosen.plan.variants or chosen.plan.seeds
+    if not has_results and not package.fault and (terms or not package.manifest):
+        folder = Variant(path=PAYLOAD if package.lists.is_bag and not package.is_marked else ".")
+        return ChosenPlan(replace(terms or Plan(version=1), variants=(folder,)), "options")
+    if terms is None or chosen.fault:
+        return chosen
+    return ChosenPlan(_with_terms(chosen.plan, terms), chosen.origin, without_terms=chosen.plan)
+
+
+def _with_terms(plan: Plan, terms: Plan) -> Plan:
+    """The plan with the recipient's claims after its own, and their truth in place of its own."""
+    for section in (terms.samples, terms.results, terms.masks, terms.report):
+        for key in msgspec.to_builtins(section):
+            raise UsageError(
+                f"{flag('report' if section is terms.report else key)} would change how the package's plan "
+                "reads its files. Put it in a plan of your own, and give that with --plan."
+            )
+    free = (f"C{number}" for number in count(len(plan.claims) + 1) if f"C{number}" not in plan.claim_ids)
+    claims = tuple(replace(claim, id=next(free)) for claim in terms.claims)
+    truth = replace(plan.truth, path=terms.truth.path or plan.truth.path)
+    return replace(plan, claims=plan.claims + claims, truth=truth)
+
+
+def _plan_of_package(request: Request, package: Package, implied: Callable[[Package], Plan]) -> ChosenPlan:
     if request.plan is not None:
         try:
             with stream.naming(str(request.plan)):

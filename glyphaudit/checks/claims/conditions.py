@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from glyphaudit import stats
 from glyphaudit.analysis.claims import control_passes
 from glyphaudit.analysis.targets import Coverage, Target
+from glyphaudit.checks.claims.terms import stated_by
 from glyphaudit.checks.facts import Facts
 from glyphaudit.core import Run, RunScores
 from glyphaudit.model import Claim, Condition
@@ -22,7 +23,8 @@ def judge_claims(facts: Facts) -> Iterator[Claim]:
     for spec, (claim, covered) in zip(facts.study.plan.claims, facts.analysis.claims, strict=True):
         conditions = _conditions(facts, spec, covered)
         limits = _not_covered(covered, conditions)
-        yield judged(replace(claim, conditions=conditions, not_covered=limits), facts.findings)
+        claim = replace(claim, conditions=conditions, not_covered=limits)
+        yield judged(replace(claim, stated_by=stated_by(facts.study, claim.id)), facts.findings)
 
 
 def _conditions(facts: Facts, spec: ClaimSpec, covered: Coverage) -> tuple[Condition, ...]:

@@ -3,6 +3,7 @@
 import re
 from os.path import commonprefix
 
+from glyphaudit.checks.claims.terms import stated_by
 from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.rule import Extension
 from glyphaudit.model import ReadError
@@ -29,6 +30,8 @@ def relaxations(facts: Facts, extension: Extension) -> tuple[str, ...]:
         return ()
     found = [f"it skips {rule_id}" for rule_id in plan.skip]
     for name, claim in zip(plan.claim_ids, plan.claims, strict=True):
+        if stated_by(study, name) == "recipient":
+            continue
         if claim.level < 0.95:
             found.append(f"{name} uses a level of {percent(claim.level)}")
         if claim.interval == "bootstrap":
@@ -50,7 +53,7 @@ def relaxations(facts: Facts, extension: Extension) -> tuple[str, ...]:
 def _left_out(facts: Facts) -> list[str]:
     """The report's claims and the records' predictions that the plan does not name."""
     study = facts.study
-    planned = study.plan.claim_ids
+    planned = [name for name in study.plan.claim_ids if stated_by(study, name) != "recipient"]
     lines = (text for document in facts.reports.values() for _, text in document.prose)
     claiming = (text for text in lines if _CLAIM_WORDS.search(text))
     stated = dict.fromkeys(match[1] for text in claiming if (match := _CLAIM_ID.match(text)))

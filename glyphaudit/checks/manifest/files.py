@@ -1,19 +1,23 @@
 """The files against the digests in their manifest."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 
+from glyphaudit.checks.claims.terms import results_taken_from_recipient
 from glyphaudit.checks.facts import Facts
-from glyphaudit.checks.outcome import Outcome, Steps, error, warning
+from glyphaudit.checks.outcome import Outcome, Steps, error, note, warning
 from glyphaudit.checks.rule import condition_resting_on, rule
 from glyphaudit.model import FileEntry
 from glyphaudit.model.words import count, listing
+from glyphaudit.storage import alterations
 from glyphaudit.storage.files import DATA
 from glyphaudit.storage.manifest import MANIFEST, SUMS
+from glyphaudit.storage.package import PAYLOAD
 
 _NO_MANIFEST = "there is no manifest"
 _ASK_AGAIN = "Get the package again. If the change is meant, the sender runs `glyphaudit pack --reseal`."
 _ONE_BY_ONE = 20
+_WEAK = {"md5": "MD5", "sha1": "SHA-1"}
 
 
 def _blocked_by(facts: Facts, paths: tuple[str, ...]) -> tuple[str, ...]:
@@ -37,7 +41,9 @@ def _swapped(facts: Facts, paths: tuple[str, ...]) -> Outcome:
     )
 
 
-def _report(facts: Facts, code: str, entries: list[FileEntry], causes: Mapping[str, str]) -> Steps:
+def _report(
+    facts: Facts, code: str, entries: list[FileEntry], causes: Mapping[str, str], remedy: str = ""
+) -> Steps:
     """A finding for each file whose status has a cause, or one for them all where there are many.
 
     In a cause, {} stands for why the file could not be read.
@@ -57,7 +63,42 @@ def _report(facts: Facts, code: str, entries: list[FileEntry], causes: Mapping[s
             found=first.actual,
             variants=() if more else _blocked_by(facts, paths) or made,
             contradicts=_condition(facts, paths),
+            remedy=remedy,
         )
+
+
+def _report_changed(facts: Facts, code: str, entries: list[FileEntry], otherwise: str) -> Steps:
+    """Findings for the changed files among these, with the cause where a file shows it."""
+    by_cause = defaultdict(list)
+    for entry in entries:
+        if entry.status == "changed":
+            by_cause[alterations.explain_change(facts.files, entry.path) or (otherwise, "")].append(entry)
+    for (cause, remedy), group in by_cause.items():
+        yield from _report(facts, code, group, {"changed": cause}, remedy)
+
+
+def _renamed(facts: Facts) -> dict[str, str]:
+    """For each missing file whose bytes lie under an unlisted name, that name."""
+    gone = {entry.path: entry.expected or "" for entry in facts.listed_files if entry.status == "missing"}
+    loose = [entry.path for entry in facts.inventory if entry.status == "unlisted"]
+    return alterations.renamed(facts.files, gone, loose) if gone and loose else {}
+
+
+def _other_lists(facts: Facts) -> Steps:
+    """The checksum lists that lie beside a manifest. What the manifest has shown is not told twice."""
+    lists, files = facts.package.lists, facts.files
+    for path, listed in lists.entries.items():
+        yield Outcome(examined=len(listed))
+        if wrong := [one.path for one in listed if one in lists.wrong and not files.changed(one.path)]:
+            message = f"{path} disagrees with the package about {listing(wrong)}"
+            yield error("manifest.changed.sums", message, path=path, contradicts=_condition(facts, (*wrong,)))
+        if gone := [
+            one.path for one in listed if one.path not in files.present and one.path not in files.expected
+        ]:
+            report = error if lists.is_bag else warning
+            yield report(
+                "manifest.changed.absent", f"{path} lists {listing(gone)}, which the package lacks", path=path
+            )
 
 
 @rule(
@@ -68,8 +109,9 @@ def _report(facts: Facts, code: str, entries: list[FileEntry], causes: Mapping[s
     contradicts="pairing",
 )
 def readable(facts: Facts) -> Steps:
-    """An archive must unpack safely, and its manifest.json or SHA256SUMS must be readable and list something.
-    With no manifest at all the rest of the audit runs, but nothing shows that these are the sender's bytes.
+    """An archive must unpack safely, and its manifest.json, checksum lists or BagIt manifests must be
+    readable and list something. With no manifest at all the rest of the audit runs, but nothing shows that
+    these are the sender's bytes.
     """
     package = facts.package
     if fault := package.fault:
@@ -81,6 +123,13 @@ def readable(facts: Facts) -> Steps:
         if not package.manifest.files:
             message = f"{package.manifest_path} is empty: it lists no file"
             yield error("manifest.readable.empty", message, path=package.manifest_path)
+        algorithms = (
+            {one.algorithm for one in package.lists.checksums} if package.is_sealed_by_lists else set()
+        )
+        if algorithms and algorithms <= _WEAK.keys():
+            used = listing(_WEAK[name] for name in sorted(algorithms))
+            message = f"The checksums are {used}, which can show an accident, but not tampering"
+            yield note("manifest.readable.weak", message, path=package.manifest_path)
         if failing := package.manifest.packed_failing:
             message = f"The sender packed this while it failed: {listing(failing, 3)}"
             yield warning("manifest.readable.packed-failing", message, path=MANIFEST)
@@ -121,7 +170,15 @@ def missing(facts: Facts) -> Steps:
     """
     yield Outcome(examined=len(facts.listed_files))
     causes = dict.fromkeys(("missing", "unreadable"), "is listed, but {}")
-    yield from _report(facts, "manifest.missing.file", facts.listed_files, causes)
+    renamed = _renamed(facts)
+    moved = [entry for entry in facts.listed_files if entry.path in renamed]
+    for group in [[entry] for entry in moved] if len(moved) <= _ONE_BY_ONE else [moved]:
+        name = renamed[group[0].path].replace("{", "{{").replace("}", "}}")
+        cause = {"missing": f"is listed, but has been renamed to {name}"}
+        remedy = "Restore the listed name, or ask the sender to seal the package again."
+        yield from _report(facts, "manifest.missing.file", group, cause, remedy)
+    rest = [entry for entry in facts.listed_files if entry.path not in renamed]
+    yield from _report(facts, "manifest.missing.file", rest, causes)
 
 
 @rule(
@@ -132,7 +189,7 @@ def missing(facts: Facts) -> Steps:
     needs=("manifest",),
 )
 def changed(facts: Facts) -> Steps:
-    """The SHA-256 of each listed file must be the manifest's, and so must a SHA256SUMS beside the manifest.
+    """Each file must have the digest that the manifest gives it, and that any checksum list or bag does.
     The bytes that are scored are the bytes that were hashed, and no score is computed from a changed file.
     """
     entries = facts.listed_files
@@ -141,9 +198,9 @@ def changed(facts: Facts) -> Steps:
     if len(altered) > 1 and Counter(e.actual for e in altered) == Counter(e.expected for e in altered):
         yield _swapped(facts, tuple(e.path for e in altered))
     else:
-        yield from _report(
-            facts, "manifest.changed.file", altered, {"changed": "has changed since it was sealed"}
-        )
+        yield from _report_changed(facts, "manifest.changed.file", altered, "has changed since it was sealed")
+    if not facts.package.is_sealed_by_lists:
+        yield from _other_lists(facts)
     sums, files = facts.package.sums, facts.files
     if sums and facts.package.sealed:
         inputs = {
@@ -177,8 +234,9 @@ def inputs(facts: Facts) -> Steps:
         yield warning("manifest.inputs.not-found", message, remedy="Give its folder with --data DIR.")
         return
     yield Outcome(examined=len(entries))
-    causes = {"changed": "has changed since the export", "missing": "is missing from the reference data"}
-    yield from _report(facts, "manifest.inputs.differs", entries, causes | {"unreadable": "{}"})
+    yield from _report_changed(facts, "manifest.inputs.differs", entries, "has changed since the export")
+    causes = {"missing": "is missing from the reference data", "unreadable": "{}"}
+    yield from _report(facts, "manifest.inputs.differs", entries, causes)
 
 
 @rule(
@@ -191,13 +249,25 @@ def inputs(facts: Facts) -> Steps:
 def unlisted(facts: Facts) -> Steps:
     """A file that the manifest leaves out could have been replaced unseen. That is an error for a checkpoint,
     for a file that scores rest on, and for any file when a signature is required; otherwise it is a warning.
+    A bag must list its whole payload; another tool's list may cover only some files. Your own files need
+    not be listed.
     """
     package = facts.package
+    for path in results_taken_from_recipient(facts.study):
+        message = f"The package gives your own file {path} as a variant's results"
+        yield error("manifest.unlisted.yours", message, path=path, contradicts="pairing", remedy=_ASK_AGAIN)
     if not package.manifest or not package.manifest.files or not package.sealed:
         return
     yield Outcome(examined=len(facts.inventory))
-    loose = [entry for entry in facts.inventory if entry.status == "unlisted"]
-    vital = {*facts.files.used, *facts.checkpoint_digests}
+    moved = set(_renamed(facts).values())
+    loose = [entry for entry in facts.inventory if entry.status == "unlisted" and entry.path not in moved]
+    vital = set() if package.is_sealed_by_lists else {*facts.files.used, *facts.checkpoint_digests}
+    if package.is_sealed_by_lists and package.lists.is_bag:
+        loose = [entry for entry in loose if entry.path.startswith(f"{PAYLOAD}/")]
+        yield from _report(
+            facts, "manifest.unlisted.used", loose, {"unlisted": "is in the bag, but not listed"}
+        )
+        return
     signed = facts.study.request.allowed_signers is not None
     causes = {"unlisted": "is not listed, yet the audit rests on it"}
     yield from _report(facts, "manifest.unlisted.used", [e for e in loose if e.path in vital], causes)

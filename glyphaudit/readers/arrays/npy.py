@@ -13,8 +13,9 @@ from numpy.lib import format as npy_format
 from numpy.typing import NDArray
 
 from glyphaudit.model import ReadError
+from glyphaudit.model.locations import is_url
 from glyphaudit.storage import limits, zips
-from glyphaudit.storage.stream import CHUNK, HashedFile, Source, naming
+from glyphaudit.storage.stream import CHUNK, HashedFile, Source, naming, whole
 
 Array = NDArray[Any]
 
@@ -85,6 +86,8 @@ def _rows_per_chunk(shape: tuple[int, ...], dtype: np.dtype[Any]) -> int:
 def read_row(source: Source, row: int) -> Array:
     with naming(source.ref):
         try:
+            if is_url(source.location):
+                return np.array(read_npy(whole(source)[0])[row], order="C")
             return np.array(np.load(source.location, mmap_mode="r", allow_pickle=False)[row], order="C")
         except (ValueError, IndexError, EOFError) as error:
             raise ReadError("has changed since it was audited") from error
