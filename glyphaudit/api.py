@@ -61,7 +61,7 @@ def compare(
     `group="patient"`, `higher_is_better=True` or `class_=2`; `truth` and `metadata` may be in memory too.
     """
     with _in_python():
-        return _with_keywords(_report(compare_request(_named(variants), options), review))
+        return _report(compare_request(_named(variants), options), review, keywords=True)
 
 
 def seeds(*runs: Results | Mapping[str, Results], review: PathLike | None = None, **options: Any) -> Report:
@@ -70,7 +70,7 @@ def seeds(*runs: Results | Mapping[str, Results], review: PathLike | None = None
     Give a table or a tracker's store, or the runs of each variant: in order, or as one mapping by name.
     """
     with _in_python():
-        return _with_keywords(_report(seeds_request(_named(runs), options), review))
+        return _report(seeds_request(_named(runs), options), review, keywords=True)
 
 
 def trace(
@@ -187,15 +187,20 @@ def _in_python() -> Iterator[None]:
         raise UsageError(spelled(str(error), "python")) from None
 
 
-def _report(request: Request, review: PathLike | None) -> Report:
+def _report(request: Request, review: PathLike | None, keywords: bool = False) -> Report:
+    """`keywords` has its messages name Python's keywords, not the command's options."""
     from glyphaudit.engine import run
+    from glyphaudit.evidence.sample_table import sample_table
 
-    report = run(request).report
+    audited = run(request)
+    report = audited.report
     if review:
         from glyphaudit.handoff.review_file import apply_file
 
         report = apply_file(report, Path(review), request.path)
-    return report
+    if keywords:
+        report = _with_keywords(report)
+    return report.with_samples(sample_table(audited.evidence.study, report))
 
 
 def _with_keywords(report: Report) -> Report:

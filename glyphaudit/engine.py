@@ -18,6 +18,7 @@ from glyphaudit.checks.rule import run_rule
 from glyphaudit.delivery_format import EXTENSION
 from glyphaudit.delivery_format.plans import implied_plan
 from glyphaudit.evidence import Evidence
+from glyphaudit.evidence.changes import changed_samples
 from glyphaudit.model import Checked, CheckResult, Contract, Progress, Question, Report, Request, UsageError
 from glyphaudit.model.events import PlanQuestion
 from glyphaudit.model.locations import is_elsewhere, shown
@@ -103,6 +104,7 @@ def run(request: Request, listener: Listener | None = None) -> Audit:
             plugins=tuple(sorted(set(used))),
             reading=study.reading,
         )
+    report = structs.replace(report, changes=changed_samples(study, report))
     return Audit(conclude(report), Evidence(study))
 
 
