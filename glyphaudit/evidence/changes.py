@@ -15,7 +15,7 @@ from glyphaudit.readers.texts import Texts
 from glyphaudit.study import scoring
 from glyphaudit.study.load import Study
 
-_TIE = 1e-12
+TIE = 1e-12
 _MOST_COMPARISONS = 4
 _MOST_NAMED = 5
 
@@ -121,7 +121,7 @@ def _summaries(study: Study, comparisons: Sequence[Comparison]) -> Iterator[Chan
         if (samples := paired(study, comparison)) is None:
             continue
         gains = samples.gains
-        worse, better = np.flatnonzero(gains < -_TIE), int(np.count_nonzero(gains > _TIE))
+        worse, better = np.flatnonzero(gains < -TIE), int(np.count_nonzero(gains > TIE))
         worst = samples.take(worse[_lowest(gains[worse], _MOST_NAMED)])
         yield ChangedSamples(
             part=comparison.part,

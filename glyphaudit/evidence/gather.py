@@ -10,13 +10,11 @@ import numpy as np
 from glyphaudit import stats
 from glyphaudit.analysis.comparisons import any_pair
 from glyphaudit.analysis.missing import estimand
-from glyphaudit.core import Floats, RunScores, Sums, Task
-from glyphaudit.evidence import confusions, listings, samples
+from glyphaudit.evidence import changes, confusions, listings, samples
 from glyphaudit.evidence.records import Listing, SampleView, UnitDifferences
 from glyphaudit.evidence.reports import Excerpt, excerpt
 from glyphaudit.model import Classification, Comparison, Finding, ReadError, Score, TracedNumber
 from glyphaudit.predictions.labels import Classifications
-from glyphaudit.predictions.segments import Segments
 from glyphaudit.storage import limits, parsing, stream
 from glyphaudit.storage.files import attempt
 from glyphaudit.study.load import Study
@@ -98,14 +96,17 @@ class Evidence:
             return None
         task = self._compared[comparison.part]
         pair = estimand(task, self.study.plan, comparison.metric, comparison.baseline, comparison.candidate)
-        sides = [
-            _sample_scores(task, name, side) for name, side in zip(pair.variants, pair.sides, strict=True)
-        ]
-        if not all(sides) or not pair.keep.any():
+        first, second = (
+            changes.sample_scores(task, name, side)
+            for name, side in zip(pair.variants, pair.sides, strict=True)
+        )
+        if first is None or second is None or not pair.keep.any():
             return None
-        stand_in, scores = zip(*filter(None, sides), strict=True)
+        stand_in = "" if first.metric == pair.sides[0].metric.name else first.metric
+        if stand_in and first.higher_is_better != comparison.higher_is_better:
+            return None
         kept, groups = np.flatnonzero(pair.keep), pair.groups
-        a, b = (stats.unit_means(side[kept], groups) for side in scores)
+        a, b = (stats.unit_means(side.values[kept], groups) for side in (first, second))
         numbers = kept if groups is None else np.unique(groups)
         names = task.samples.ids if groups is None else np.asarray(task.samples.group_names)
         order = np.argsort((b - a) * (1 if comparison.higher_is_better else -1), kind="stable")
@@ -115,17 +116,34 @@ class Evidence:
             return [int(code)] if groups is None else list(kept[groups == code].tolist())
 
         return UnitDifferences(
-            names[numbers[order]].tolist(), a[order], b[order], (b - a)[order], members, stand_in[0]
+            names[numbers[order]].tolist(), a[order], b[order], (b - a)[order], members, stand_in
         )
+
+    def changed(self, comparison: Comparison) -> changes.Paired | None:
+        """The samples that the two variants score differently, the worst regression first."""
+        both = changes.paired(self.study, comparison)
+        return both and both.take(np.flatnonzero(np.abs(both.gains) > changes.TIE)).worst_first()
+
+    def answers(self, comparison: Comparison, sample: int) -> tuple[str, str, str] | None:
+        """The truth, and the baseline's and the candidate's prediction, where each is one text."""
+        task = self._compared[comparison.part]
+        names = (comparison.baseline, comparison.candidate)
+        if task.is_pooled or not all(name in task.predictions for name in names):
+            return None
+        a, b = (task.predictions[name].view(int(task.runs[name].first_rows[sample])) for name in names)
+        if "prediction" not in a or "prediction" not in b:
+            return None
+        truth = "" if task.samples.label is None else task.samples.label[sample]
+        return a.get(task.predictions[names[0]].truth_name, truth), a["prediction"], b["prediction"]
 
     def worst(self, score: Score) -> list[int]:
         """A variant's samples, the worst first. Empty where nothing scores a single sample."""
         task = self._compared[score.part]
         scores = task.scores.get(score.variant, {}).get(score.metric)
-        if scores is None or not (found := _sample_scores(task, score.variant, scores)):
+        if scores is None or not (found := changes.sample_scores(task, score.variant, scores)):
             return []
-        order = np.argsort(found[1] * (1 if score.higher_is_better else -1), kind="stable")
-        return list(order[np.isfinite(found[1][order])].tolist())
+        order = np.argsort(found.values * (-1 if found.higher_is_better is False else 1), kind="stable")
+        return list(order[np.isfinite(found.values[order])].tolist())
 
     def mistaken(self, part_name: str, variant: str, true_class: str) -> list[int]:
         """The samples of one class that a classifier gets wrong."""
@@ -147,24 +165,3 @@ class Evidence:
         self, part_name: str, sample: int, variants: Sequence[str] = (), plane: int | None = None
     ) -> SampleView:
         return samples.view(self._parts[part_name], self.study.package.files, sample, variants, plane)
-
-
-def _sample_scores(task: Task, variant: str, scores: RunScores) -> tuple[str, Floats] | None:
-    """Each sample's own score, or else a stand-in with its name."""
-    if task.suite:
-        return None
-    if scores.values is not None:
-        return "", scores.values
-    if isinstance(scores.statistics, Sums) and isinstance(task.predictions.get(variant), Segments):
-        sums, rows = scores.statistics, task.runs[variant].first_rows
-        with np.errstate(invalid="ignore", divide="ignore"):
-            own = np.nan_to_num(sums.formula(sums.counts), posinf=1)
-        return f"segment {scores.metric.name}", np.where(scores.present, own[rows], np.nan)
-    if (
-        scores.seeds
-        or not scores.metric.higher_is_better
-        or not (stand_in := task.predictions[variant].stand_in())
-    ):
-        return None
-    rows = task.runs[variant].first_rows
-    return stand_in[0], np.where(rows >= 0, stand_in[1][rows], np.nan)

@@ -49,7 +49,7 @@ class User:
         await self.press("enter")
 
     async def view(self, name):
-        for _ in range(8):
+        for _ in range(12):
             if self.place.view == name:
                 return
             await self.press("right")

@@ -136,6 +136,23 @@ async def test_runs_over_seeds_have_a_confusion_matrix(bench):
         assert user.app.screen.view.id == "7"
 
 
+async def test_the_changed_samples_come_regressions_first_and_open(bench):
+    frame = pd.MultiIndex.from_product([["old", "new"], range(40)]).to_frame(
+        index=False, name=["model", "id"]
+    )
+    frame["label"] = np.where(frame.id % 2, "cat", "dog")
+    wrong = np.where(frame.model == "old", frame.id < 6, frame.id.isin([5, 31]))
+    frame["prediction"] = np.where(wrong, "fox", frame.label)
+    async with bench(compared(frame, metric="macro_f1", baseline="old").bare) as user:
+        await user.press("5")
+        await user.view("Changed")
+        assert [user.table.sheet.row(i)[0] for i in user.table.rows] == ["31", "0", "1", "2", "3", "4"]
+        assert "1 worse ✓ 5 better" in user.words
+        assert "31 1.0000 0.0000 -1.0000 cat cat → fox" in user.words
+        await user.press("enter")
+        assert user.app.screen.view.id == "31"
+
+
 def test_the_page_marks_words_boxes_and_numbers():
     pages = (engine.run(request()) for request in (transcripts, detections, traced))
     words, boxes, numbers = (html.render(audit.report, audit.evidence) for audit in pages)

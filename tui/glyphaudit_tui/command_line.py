@@ -5,6 +5,7 @@ from itertools import pairwise, takewhile
 
 from glyphaudit.model import Request
 from glyphaudit.model.options import flag, without
+from glyphaudit.model.plan import names
 
 Words = Sequence[str]
 WHOLE_FOLDER = ("compare", ".")
@@ -31,7 +32,11 @@ def editable(words: Words, request: Request) -> list[str]:
     if not words or words[0] != "check" or request.bare is None:
         return list(words)
     options = [word for key in ("claim", "truth", "scheduler") for word in _spelled(key, values(words, key))]
-    return ["compare", *(as_word(variant.path) for variant in request.bare.variants), *options]
+    return [
+        "compare",
+        *(as_word(path) for variant in request.bare.variants for path in names(variant.path)),
+        *options,
+    ]
 
 
 def as_word(path: str) -> str:

@@ -11,7 +11,7 @@ from glyphaudit.render import phrases
 from glyphaudit_tui.drawing import cards
 from glyphaudit_tui.drawing.ink import badge, labelled, plain
 from glyphaudit_tui.pages import Case, Column, Gap, Item, Page, Place, Sheet, View
-from glyphaudit_tui.panes import checks, rankings, scores, seeds, suites, units, written
+from glyphaudit_tui.panes import changed, checks, rankings, scores, seeds, suites, units, written
 
 _LEVELS = {
     "recomputed": "glyphaudit worked this out from the files.",
@@ -74,7 +74,7 @@ def _page(case: Case, position: int) -> Page:
 
 
 def views(case: Case) -> list[View]:
-    ranking, pair = rankings.view(case), [suites.view(case), units.view(case)]
+    ranking, pair = rankings.view(case), [suites.view(case), units.view(case), changed.view(case)]
     return [
         View("Claim", partial(_page, case), len(case.report.claims)),
         *([*pair, ranking] if case.report.claims else [ranking, *pair]),

@@ -9,14 +9,14 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from glyphaudit.model import STAGES, Claim, Finding, Report, Score
-from glyphaudit.model.words import count, interval, listing, visible
+from glyphaudit.model.words import count, interval, listing, number, visible
 from glyphaudit.render import phrases, selection
 from glyphaudit.verdict import errors, open_warnings
 from glyphaudit_tui.drawing import cards, glance, plots
 from glyphaudit_tui.drawing.ink import Fitted, badge, colour, labelled, one_line, plain
 from glyphaudit_tui.drawing.readings import side_by_side
 from glyphaudit_tui.pages import Case, Cell, Column, Item, Page, Pick, Place, Sheet, View
-from glyphaudit_tui.panes import checks, claims, doubts, record, scores, units
+from glyphaudit_tui.panes import changed, checks, claims, doubts, record, scores, units
 
 _MOST_RESULTS, _MOST_SCORES, _MOST_VARIANTS = 6, 10, 5
 _LABEL = 14
@@ -177,6 +177,12 @@ def _results(case: Case) -> Iterator[_Row]:
         yield _Row("result", text, detail, units.place(case, c), "difference")
 
 
+def _changed(case: Case) -> Iterator[_Row]:
+    for one in case.report.changes:
+        worst = labelled((s.id, f"{number(s.baseline)} → {number(s.candidate)}") for s in one.worst)
+        yield _Row("result", phrases.changed(one), worst, changed.place(case, one), "changed")
+
+
 def _reading(report: Report) -> Iterator[_Row]:
     inferred = Group(*map(plain, report.inferred))
     if lines := report.reading.summary:
@@ -208,7 +214,7 @@ def _stages(report: Report) -> Iterator[_Row]:
 def _rows(case: Case) -> list[_Row]:
     report = case.report
     results = [*_claims(case), *_scores(case), *(() if report.claims else _results(case))]
-    return [*results, *_reading(report), *_findings(case), *_stages(report)]
+    return [*results, *_reading(report), *_findings(case), *_changed(case), *_stages(report)]
 
 
 def _example(case: Case, item: Item | None) -> Pick | None:

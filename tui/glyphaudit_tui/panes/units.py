@@ -18,7 +18,7 @@ from glyphaudit_tui.panes import seeds
 _LONGEST_NAME = 14
 
 
-def _comparisons(case: Case) -> list[Comparison]:
+def comparisons(case: Case) -> list[Comparison]:
     """Those that a claim rests on come first."""
     claimed = case.report.claimed_differences
     named: dict[str, Comparison] = {}
@@ -34,7 +34,7 @@ def place(case: Case, comparison: Comparison) -> Place:
     name = cards.comparison_name(comparison)
     views: dict[Place, Sequence[Comparison | None]] = {
         Place("claims", "Tasks"): [whole for whole, _ in selection.by_task(case.report)],
-        Place("claims", "Units"): _comparisons(case),
+        Place("claims", "Units"): comparisons(case),
         Place("seeds", "Runs"): [seeded for _, seeded in seeds.subjects(case)],
     }
     for first, pages in views.items():
@@ -59,6 +59,12 @@ def claim_plot(case: Case, claim: Claim, test: ClaimTest, height: int) -> Render
 def _on_its_scale(units: UnitDifferences | None) -> UnitDifferences | None:
     """A stand-in's differences do not belong under the metric's interval."""
     return None if units is None or units.stand_in else units
+
+
+def side_names(c: Comparison) -> tuple[str, str]:
+    """Long names that are cut short can look alike. The page's title then says which is which."""
+    short = max(len(c.baseline), len(c.candidate)) <= _LONGEST_NAME
+    return (c.baseline, c.candidate) if short else ("baseline", "candidate")
 
 
 def page(case: Case, c: Comparison) -> Page:
@@ -93,9 +99,7 @@ def page(case: Case, c: Comparison) -> Page:
         title += f" in {units.stand_in}" if units.stand_in else ""
         return Pick(c.part, units.samples(i), (c.baseline, c.candidate), title, units.names[i])
 
-    # Long names that are cut short can look alike. The title says which is which.
-    short = max(len(c.baseline), len(c.candidate)) <= _LONGEST_NAME
-    sides = (c.baseline, c.candidate) if short else ("baseline", "candidate")
+    sides = side_names(c)
     numbers = (Column(title, "number") for title in (*sides, "difference"))
     return Page(
         Sheet(
@@ -117,5 +121,5 @@ def page(case: Case, c: Comparison) -> Page:
 
 
 def view(case: Case) -> View:
-    comparisons = _comparisons(case)
-    return View("Units", lambda i: page(case, comparisons[i]), len(comparisons))
+    own = comparisons(case)
+    return View("Units", lambda i: page(case, own[i]), len(own))

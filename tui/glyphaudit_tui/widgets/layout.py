@@ -81,7 +81,7 @@ class Layout:
             if kinds[i] == "name":  # ids that are long numbers would otherwise vanish
                 least[i] = max(least[i], longest + 2)
         if self.sheet.wrap:
-            least[-1] = min(widths[-1], room // 2)
+            least[-1] = min(widths[-1], room // 3)
         kept = sum(column.least + 2 for column in self.sheet.columns if column.least)
         for giving in (("prose",), ("name", "number")):
             while self.width > room - kept and (

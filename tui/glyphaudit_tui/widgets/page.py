@@ -50,6 +50,8 @@ class PageView(Container):
         self.preview: Newest[tuple[RenderableType, SampleView]] = Newest(self, self._show_sample)
         self._head: Sequence[RenderableType] = ()
         self._frame_width = 80
+        self._view_names: Sequence[str] = ()
+        self._current_view = 0
 
     def compose(self) -> ComposeResult:
         with self.frame:
@@ -74,11 +76,21 @@ class PageView(Container):
         self.screen.set_focus(line)
 
     def name_views(self, names: Sequence[str], current: int) -> None:
+        self._view_names, self._current_view = names, current
+
+    def _draw_view_names(self) -> None:
+        """Where they do not all fit, those around the current one."""
+        names, current, room = self._view_names, self._current_view, self._frame_width - _CORNERS - 2
+        first, last = 0, len(names)
+        while last - first > 1 and sum(cell_len(name) + 2 for name in names[first:last]) > room:
+            first, last = (
+                (first, last - 1) if last - 1 > current + 1 or first == current else (first + 1, last)
+            )
         tabs = [
-            Content.styled(f" {name} ", "bold reverse" if i == current and len(names) > 1 else "")
-            for i, name in enumerate(names)
+            Content.styled(f" {names[i]} ", "bold reverse" if i == current and len(names) > 1 else "")
+            for i in range(first, last)
         ]
-        self.frame.border_title = Content("").join(tabs)
+        self.frame.border_title = Content("").join(["‹" * (first > 0), *tabs, "›" * (last < len(names))])
 
     def show(self, page: Page, number: int, pages: int, row: int | None) -> None:
         self.page = page
@@ -110,6 +122,7 @@ class PageView(Container):
         wide = width >= WIDE and self.detailed and not page.broad
         self.set_class(wide, "wide")
         frame = self._frame_width = max(80, width // 2) if wide else width
+        self._draw_view_names()
         head = self._lines(frame - _SIDES, *self._head)
         table = self.table.lines_at(frame - _BORDER - 1)
         below = self._room_below(head, table) if self.detailed and not wide else 0
