@@ -1,5 +1,7 @@
 """Lightning trains, then validates its best checkpoint, with each of its loggers."""
 
+from pathlib import Path
+
 import lightning
 import pytest
 import torch
@@ -10,7 +12,7 @@ SCORES = (0.61, 0.72, 0.93, 0.74, 0.65, 0.56, 0.47)
 LOGGERS = {
     "csv": lambda: (loggers.CSVLogger("runs"), "runs"),
     "events": lambda: (loggers.TensorBoardLogger("runs"), "runs"),
-    "mlflow": lambda: (loggers.MLFlowLogger(tracking_uri="file:mlruns"), "mlruns"),
+    "mlflow": lambda: (loggers.MLFlowLogger(tracking_uri=f"file:{Path.cwd()}/mlruns"), "mlruns"),
 }
 
 

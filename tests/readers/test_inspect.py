@@ -39,6 +39,22 @@ def test_errored_samples_stay_in_the_count(audit):
     assert means(audit(*logs, "--missing", "worst"))["b", "judge"] == 0.5
 
 
+def test_a_sample_keeps_its_weight_when_an_errored_epoch_is_dropped(audit):
+    log = inspect_log("a", ["CCCCCCII", "!!!!!CII"], 0.75)
+    assert means(audit(log, "--missing", "drop"))["a", "judge"] == 0.75
+
+
+@pytest.mark.parametrize(("headline", "errors"), [(2 / 3, []), (0.5, ["schema.log.headline"])])
+def test_a_mean_of_groups_is_checked_and_explained(audit, headline, errors):
+    log = inspect_log("a", ["CCII"], 0.5)
+    for sample in log["samples"]:
+        sample["metadata"] = {"topic": sample["id"] > 0}
+    params = {"metric": {"name": "accuracy"}, "group_key": "topic", "all": "groups"}
+    log["results"]["scores"][0]["metrics"] = {"all": {"value": headline, "params": params}}
+    report = audit(log)
+    assert (codes(report), codes(report, "note")) == (errors, ["schema.log.grouped"])
+
+
 def test_a_headline_is_checked(audit):
     assert codes(audit(inspect_log("a", ["CCII"], 0.75))) == ["schema.log.headline"]
 

@@ -57,8 +57,9 @@ def _is_second_look(log: RunLog, name: str, last: int) -> bool:
     if last < 2:
         return False
     gap, usual_gap = steps[last] - steps[last - 1], steps[last - 1] - steps[last - 2]
-    # Lightning, which logs the epoch beside each value, numbers it one past the last training step.
-    if gap == 1 and "epoch" in log.series and np.diff(steps[:last]).min() > 1:
+    # Lightning, which logs a whole epoch beside each value, numbers it one past the last training step.
+    has_whole_epochs = "epoch" in log.series and not (log.series["epoch"].values % 1).any()
+    if gap == 1 and has_whole_epochs and np.diff(steps[:last]).min() > 1:
         return True
     repeated = steps[:last][is_same(values[:last], values[last])]
     others = [own for key, own in log.series.items() if not training.is_counter(key)]
