@@ -8,7 +8,6 @@ from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from glyphaudit.core import Diagnostics, Flags, Floats, Index, Predictions, Run, Task
@@ -16,8 +15,7 @@ from glyphaudit.core.flaws import Flaw
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.words import count
 from glyphaudit.predictions.kind import Kind, Setup, one_by_one
-from glyphaudit.readers import arrow
-from glyphaudit.readers.texts import Texts
+from glyphaudit.readers import hashes
 from glyphaudit.readers.trec import Documents
 from glyphaudit.storage.stream import naming
 
@@ -146,12 +144,6 @@ def _judged(run: Run, qrels: Documents, diagnostics: Diagnostics) -> Run:
     return replace(run, outputs=listed, ids=listed.ids)
 
 
-def _places(texts: Texts, among: Texts) -> Index:
-    """Where each text stands in `among`, or -1."""
-    found = pc.index_in(texts.arrow, value_set=among.arrow)
-    return arrow.to_numpy(found.fill_null(arrow.from_numpy(np.array([-1], np.int32))[0])).astype(np.intp)
-
-
 def _by_score(listed: Documents) -> Index:
     """The lines by query and falling score. As in trec_eval, ties go by falling document id."""
     with np.errstate(over="ignore"):
@@ -161,7 +153,7 @@ def _by_score(listed: Documents) -> Index:
     equal = np.diff(keys[order]) == 0
     tied = np.flatnonzero(np.r_[equal, False] | np.r_[False, equal])
     lines = order[tied]
-    lines = lines[listed.distinct[listed.document[lines]].argsort()[::-1]]
+    lines = lines[listed.documents[lines].argsort()[::-1]]
     order[tied] = lines[np.argsort(keys[lines], kind="stable")]
     return order
 
@@ -173,21 +165,17 @@ def _ranks(order: Index, lengths: Index) -> Index:
     return ranks
 
 
-def _relevant_lines(listed: Documents, qrels: Documents, rows: Index) -> tuple[Index, Floats]:
-    """The run's lines that name a relevant document, and their grades. `rows` places the qrels' lines."""
-    documents = _places(listed.distinct, qrels.distinct)[listed.document]
-    lines = np.flatnonzero(documents >= 0)
-    if not lines.size:
+def _relevant_lines(listed: Documents, qrels: Documents) -> tuple[Index, Floats]:
+    """The run's lines that name a relevant document, and their grades."""
+    lines, judged = hashes.places(listed.pair_hashes, qrels.pair_hashes)
+    if not lines.size and not hashes.places(listed.document_hashes, qrels.document_hashes)[0].size:
         raise ReadError(
-            f"names documents such as {listed.distinct[0]}, and none is in the qrels, "
-            f"which name such as {qrels.distinct[0]}",
+            f"names documents such as {listed.documents[0]}, and none is in the qrels, "
+            f"which name such as {qrels.documents[0]}",
             remedy="Use the collection's own document ids in the run.",
         )
-    relevant = np.flatnonzero((qrels.values >= 1) & (rows >= 0))
-    pairs = rows[relevant] * len(qrels.distinct) + qrels.document[relevant]
-    own = listed.query[lines] * len(qrels.distinct) + documents[lines]
-    _, in_run, in_qrels = np.intersect1d(own, pairs, assume_unique=True, return_indices=True)
-    return lines[in_run], qrels.values[relevant[in_qrels]]
+    relevant = (qrels.values[judged] >= 1) & (listed.documents[lines] == qrels.documents[judged])
+    return lines[relevant], qrels.values[judged[relevant]]
 
 
 def _hits(rows: Index, ranks: Index, grades: Floats) -> Hits:
@@ -202,7 +190,7 @@ def _ideal(qrels: Documents, rows: Index) -> Hits:
 
 
 def _own_ranks(listed: Documents, ranks: Index, relevant: Index) -> Index:
-    is_own = _places(listed.distinct, listed.ids)[listed.document] == listed.query
+    is_own = listed.document_hashes == hashes.of_texts(listed.ids)[listed.query]
     is_own[relevant] = False
     own = np.zeros(len(listed), np.intp)
     own[listed.query[is_own]] = ranks[is_own]
@@ -227,9 +215,10 @@ def _join(task: Task, setup: Setup, run: Run) -> Rankings:
     assert isinstance(qrels, Documents)
     assert listed.ranks is not None
     setup.diagnostics.use("truth")
-    rows = _places(qrels.ids, listed.ids)[qrels.query]
+    row_of = {query: row for row, query in enumerate(listed.ids)}
+    rows = np.array([row_of.get(query, -1) for query in qrels.ids])[qrels.query]
     with naming(run.path):
-        lines, grades = _relevant_lines(listed, qrels, rows)
+        lines, grades = _relevant_lines(listed, qrels)
     lengths, order = np.bincount(listed.query, minlength=len(listed)), _by_score(listed)
     ranks, as_written = _ranks(order, lengths), None
     if _contradicts_scores(listed, order):

@@ -40,12 +40,12 @@ class Fields:
         return values
 
 
-def read(data: bytes, names: Sequence[str], has_header: bool = False) -> Fields:
+def read(data: bytes, names: Sequence[str], numeric: Sequence[str] = (), has_header: bool = False) -> Fields:
     """Blank lines are skipped. A line with another number of fields is a ReadError."""
     limits.within(data.count(b"\n"), limits.ROWS, "lines")
     # Most files have one space or one tab between all fields, and need no tidying.
     delimiter = "\t" if b" " not in data[:_LOOKED_AT] else " "
-    if (table := _parsed(data, names, delimiter)) is None:
+    if (table := _parsed(data, names, () if has_header else numeric, delimiter)) is None:
         text = parsing.text(data.translate(_AS_SPACES))
         lines = [line.split() for line in text.split("\n")]
         for number, line in enumerate(lines, 1):
@@ -61,15 +61,16 @@ def read(data: bytes, names: Sequence[str], has_header: bool = False) -> Fields:
     return Fields(table.slice(has_header))
 
 
-def _parsed(data: bytes, names: Sequence[str], delimiter: str) -> pa.Table | None:
-    """None unless each line has exactly one delimiter between each two of its fields."""
+def _parsed(data: bytes, names: Sequence[str], numeric: Sequence[str], delimiter: str) -> pa.Table | None:
+    """None unless each line has exactly one delimiter between its fields, and plain numbers where due."""
+    types = {name: pa.float64() if name in numeric else pa.large_string() for name in names}
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=2**24),
+            pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=2**20),
             pyarrow.csv.ParseOptions(delimiter=delimiter, quote_char=False),
             pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.large_string()),
+                column_types=types,
                 null_values=[""],
                 strings_can_be_null=True,
             ),

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from glyphaudit.model import ReadError
-from glyphaudit.readers import fields
+from glyphaudit.readers import fields, hashes
+from glyphaudit.readers.hashes import Hashes
 from glyphaudit.readers.registry import InputFile, Reader
 from glyphaudit.readers.texts import Flags, Index, Texts
 
@@ -27,10 +29,8 @@ class Documents:
     """The queries, each once."""
     query: Index
     """Each line's place in `ids`."""
-    distinct: Texts
-    """The documents, each once."""
-    document: Index
-    """Each line's place in `distinct`."""
+    documents: Texts
+    document_hashes: Hashes
     values: NDArray[np.float64]
     """Each line's score or grade."""
     ranks: NDArray[np.float64] | None = None
@@ -46,17 +46,25 @@ class Documents:
     def describe(self) -> str:
         return "ranked documents" if self.is_run else "relevance judgements (qrels)"
 
-    def of_queries(self, keep: Flags) -> Self:
-        """With the lines of the flagged queries alone."""
-        lines = keep[self.query]
+    @cached_property
+    def pair_hashes(self) -> Hashes:
+        """Equal for lines of any two files that have the same query and document."""
+        return hashes.mixed(hashes.of_texts(self.ids)[self.query], self.document_hashes)
+
+    def of_lines(self, lines: Flags) -> Self:
         return replace(
             self,
-            ids=self.ids[keep],
-            query=(np.cumsum(keep) - 1)[self.query[lines]],
-            document=self.document[lines],
+            query=self.query[lines],
+            documents=self.documents[lines],
+            document_hashes=self.document_hashes[lines],
             values=self.values[lines],
             ranks=None if self.ranks is None else self.ranks[lines],
         )
+
+    def of_queries(self, keep: Flags) -> Self:
+        """With the lines of the flagged queries alone."""
+        kept = self.of_lines(keep[self.query])
+        return replace(kept, ids=self.ids[keep], query=(np.cumsum(keep) - 1)[kept.query])
 
 
 def _is_run(file: InputFile) -> bool:
@@ -70,10 +78,10 @@ def _is_qrels(file: InputFile) -> bool:
 
 
 def _read_run(file: InputFile) -> Sequence[Documents]:
-    lines = fields.read(file.data, ["query", "Q0", "document", "rank", "score", "tag"])
+    lines = fields.read(file.data, ["query", "Q0", "document", "rank", "score", "tag"], ["rank", "score"])
     if len(tags := lines.texts("tag").distinct()) > 1 and len(tags) < len(lines.texts("query").distinct()):
         raise ReadError(f"mixes the runs {tags[0]} and {tags[1]}", remedy="Give each run a file of its own.")
-    run = replace(_documents(lines, "score"), ranks=lines.numbers("rank"))
+    run = _documents(lines, "score", lines.numbers("rank"))
     if (twice := _repeated_lines(run)).size:
         raise ReadError(
             f"lists {_pair(run, twice[0, 1])} twice, and has {len(twice):,} such lines in all",
@@ -86,33 +94,33 @@ def _read_qrels(file: InputFile) -> Sequence[Documents]:
     if next(filter(None, fields.first_lines(file.data))) == _BEIR_HEADER:
         lines = fields.read(file.data, ["query", "document", "grade"], has_header=True)
     else:
-        lines = fields.read(file.data, ["query", "iteration", "document", "grade"])
+        lines = fields.read(file.data, ["query", "iteration", "document", "grade"], ["grade"])
     qrels = _documents(lines, "grade")
     earlier, later = _repeated_lines(qrels).T
     if (conflicts := later[qrels.values[earlier] != qrels.values[later]]).size:
         raise ReadError(f"gives {_pair(qrels, conflicts[0])} two grades", remedy="Keep one of them.")
-    query, document, values = (np.delete(one, later) for one in (qrels.query, qrels.document, qrels.values))
-    return [replace(qrels, query=query, document=document, values=values)]
+    return [qrels.of_lines(~np.isin(np.arange(len(qrels.query)), later))]
 
 
-def _documents(lines: fields.Fields, values: str) -> Documents:
+def _documents(lines: fields.Fields, values: str, ranks: NDArray[np.float64] | None = None) -> Documents:
     query, ids = lines.texts("query").factorize()
-    document, distinct = lines.texts("document").factorize()
-    return Documents(ids, query, distinct, document, lines.numbers(values))
+    documents = lines.texts("document")
+    return Documents(ids, query, documents, hashes.of_texts(documents), lines.numbers(values), ranks)
 
 
 def _repeated_lines(listed: Documents) -> Index:
     """For each line that repeats a query and a document: the earlier line, and its own."""
-    pairs = listed.query * len(listed.distinct) + listed.document
+    pairs = listed.pair_hashes
     if np.diff(np.sort(pairs)).all():
         return np.empty((0, 2), np.intp)
     order = np.argsort(pairs, kind="stable")
     repeats = np.flatnonzero(np.diff(pairs[order]) == 0)
-    return np.column_stack([order[repeats], order[repeats + 1]])
+    found = np.column_stack([order[repeats], order[repeats + 1]])
+    return np.asarray(found[np.argsort(found[:, 1])])
 
 
 def _pair(listed: Documents, line: int) -> str:
-    return f"document {listed.distinct[listed.document[line]]} of query {listed.ids[listed.query[line]]}"
+    return f"document {listed.documents[line]} of query {listed.ids[listed.query[line]]}"
 
 
 RUN = Reader("TREC run", (), _read_run, _is_run, gives_tables=False)

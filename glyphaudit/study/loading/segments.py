@@ -27,6 +27,7 @@ from glyphaudit.storage.files import Files, attempt
 from glyphaudit.storage.stream import naming
 from glyphaudit.study.loading import arrays
 
+_START_BYTES = 2**17
 _QUOTED = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+\'""")
 _LIST = re.compile(rf"\[(?:(?:{_QUOTED.pattern}),?\s*)++\]")
 
@@ -41,11 +42,12 @@ def _may_be_lines(ref: str) -> bool:
     return ref.lower().endswith(".txt") or not ref.lower().endswith(known)
 
 
-def _lines(files: Files, ref: str) -> list[str] | None:
+def _lines(files: Files, ref: str, start_only: bool = False) -> list[str] | None:
     """None where the file is a table or tagged sentences after all."""
     with naming(ref):
         data = files.read(ref)
-        found = lines.read_lines(data)
+        end = data.find(b"\n", _START_BYTES) if start_only else -1
+        found = lines.read_lines(data if end < 0 else data[:end])
     return None if text_columns.is_header(found[0]) or conll.is_tagged(data) else found
 
 
@@ -57,7 +59,7 @@ def reads_lines(files: Files, plan: Plan) -> bool:
     def first_lines(path: str) -> list[str] | None:
         ref = files.expand(path)[0][0]
         in_folder = ref.startswith(f"{files.ref(path).rstrip('/')}/")
-        return _lines(files, ref) if _may_be_lines(ref) and not in_folder else None
+        return _lines(files, ref, start_only=True) if _may_be_lines(ref) and not in_folder else None
 
     found = attempt(first_lines, plan.truth.first)
     return isinstance(found, list) and prose.is_prose(found)
