@@ -12,7 +12,10 @@ from glyphaudit.model.words import count, listing
 FailOn = Literal["warning", "unproven", "error"]
 RESTATE = "Withdraw the claim, or state what the interval supports."
 
-_QUESTIONS = {f"claims.figures.{cause}" for cause in ("unconfirmed", "unmatched-row", "coverage", "unread")}
+_QUESTIONS = {
+    f"claims.figures.{cause}"
+    for cause in ("unconfirmed", "unmatched-row", "coverage", "unread", "sample-count", "run-count")
+}
 """Warnings that a report's numbers were not confirmed. No audit passes with one of them open."""
 
 

@@ -1,5 +1,7 @@
 """Metrics of how well probabilities match what happens: the Brier score, log loss and calibration error."""
 
+from typing import Literal
+
 import numpy as np
 
 from glyphaudit.core import Flags, Floats, Means, Sums
@@ -50,11 +52,14 @@ def binary_calibration_error(labels: Classifications, bins: int) -> Sums | None:
     """The gap between the second class's probability and its frequency, as torchmetrics measures it."""
     if not has_two_scores(labels) or (chances := _chances(labels)) is None:
         return None
-    return _binned_gaps(chances[:, 1], labels.true == 1, bins)
+    return _binned_gaps(chances[:, 1], labels.true == 1, bins, side="right")
 
 
-def _binned_gaps(confidence: Floats, happened: Flags, bins: int) -> Sums:
+def _binned_gaps(
+    confidence: Floats, happened: Flags, bins: int, side: Literal["left", "right"] = "left"
+) -> Sums:
+    """A confidence on the edge between two bins falls into the one on that `side`."""
     gaps = happened - confidence
-    own_bin = np.searchsorted(np.linspace(0, 1, bins + 1)[1:-1], confidence)
+    own_bin = np.searchsorted(np.linspace(0, 1, bins + 1)[1:-1], confidence, side)
     counts = np.column_stack([gaps[:, None] * (own_bin[:, None] == np.arange(bins)), np.ones(len(gaps))])
     return Sums(counts, lambda sums: np.abs(sums[:, :-1]).sum(axis=1) / sums[:, -1])

@@ -22,7 +22,11 @@ def of_status(report: Report) -> list[tuple[str, str]]:
     if report.kind == "package" and not report.claims:
         causes.append(("unproven", "Nothing is claimed, so nothing is proven."))
     if report.kind == "trace" and report.status == "unproven":
-        causes.append(("unproven", "No number could be traced to a result file."))
+        some = any(number.status == "traced" for number in report.figures)
+        cause = (
+            "The files do not confirm the reports." if some else "No number could be traced to a result file."
+        )
+        causes.append(("unproven", cause))
     if report.relaxed:
         causes.append(("unproven", f"The package's own plan relaxes the audit: {'; '.join(report.relaxed)}."))
     if (review := report.review) and not review.void and review.decision == "rejected":

@@ -169,7 +169,7 @@ def _traced_tables(report: Report) -> Iterator[RenderableType]:
         yield drawn(replace(counts, rows=counts.rows[:_MOST_FINDINGS]))
     if len(counts.rows) > _MOST_FINDINGS:
         yield Text(f"and {len(counts.rows) - _MOST_FINDINGS:,} more", "dim")
-    if report.status == "unproven":
+    if report.status == "unproven" and not any(number.status == "traced" for number in report.figures):
         yield Text(
             "No number could be traced. Are the result files in this folder? --report names other reports."
         )
