@@ -20,6 +20,8 @@ def stated_by(study: Study, claim_id: str) -> Literal["sender", "recipient"] | N
 def results_taken_from_recipient(study: Study) -> list[str]:
     """The recipient's files that the package presents as a variant's results."""
     files = study.package.files
+    if study.request.bare is not None:
+        return []
     refs = (ref for run in study.runs for ref in (*run.paths, run.content_path, run.spec.logits or ""))
     return sorted(
         {ref for ref in map(files.ref, refs) if ref.startswith(OWN) or ref in study.request.in_memory}
