@@ -1,4 +1,4 @@
-"""A report as text, JSON, Markdown, HTML, JUnit or SARIF. Each renderer is a pure function."""
+"""A report as text, JSON, Markdown, HTML, JUnit, SARIF or CSV. Each renderer is a pure function."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Literal
@@ -8,12 +8,12 @@ from glyphaudit.model import Report
 if TYPE_CHECKING:
     from glyphaudit.evidence import Evidence
 
-Format = Literal["text", "json", "markdown", "html", "junit", "sarif"]
+Format = Literal["text", "json", "markdown", "html", "junit", "sarif", "csv"]
 
 
 def render(report: Report, form: Format, evidence: "Evidence | None" = None, verbose: bool = False) -> str:
-    """Only the HTML page draws on the evidence, and only the text has a short form."""
+    """Only the HTML page and the CSV draw on the evidence, and only the text has a short form."""
     renderer = import_module(f"glyphaudit.render.{form}").render
     if form == "text":
         return str(renderer(report, verbose))
-    return str(renderer(report, evidence) if form == "html" else renderer(report))
+    return str(renderer(report, evidence) if form in ("html", "csv") else renderer(report))
