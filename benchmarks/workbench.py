@@ -1,4 +1,4 @@
-"""Time the workbench in a real pseudo-terminal: first screen, a long table, searching, idleness and quitting.
+"""Time the workbench in a real pseudo-terminal: first screen, a changed claim, a long table, searching, quitting.
 
 python benchmarks/workbench.py [--rows 100000] [--runs 9]
 """
@@ -70,7 +70,7 @@ class Terminal:
 
 def first_screen(folder: Path, runs: int) -> None:
     """The two are timed in turn, so that a busy machine slows both alike."""
-    floors, screens = [], []
+    floors, screens, folders = [], [], []
     for _ in range(runs):
         start = time.perf_counter()
         subprocess.run([sys.executable, "-c", "import textual.app"], check=True)
@@ -78,9 +78,13 @@ def first_screen(folder: Path, runs: int) -> None:
         terminal = Terminal(folder, REPO / "delivery")
         screens.append(terminal.until("AUDITING"))
         terminal.quit()
+        terminal = Terminal(folder, REPO / "results")
+        folders.append(terminal.until("AUDITING"))
+        terminal.quit()
     floor, screen = median(floors), median(screens)
     print(f"import textual.app      {floor:6.3f} s")
     print(f"first screen            {screen:6.3f} s  {screen / floor:.2f}x (at most 2x)")
+    print(f"the same for a folder   {median(folders):6.3f} s  {median(folders) / floor:.2f}x (at most 2x)")
 
 
 def score_files(folder: Path, rows: int) -> list[Path]:
@@ -108,6 +112,26 @@ async def search(folder: Path, rows: int) -> None:
             print(f"{name:<23} {times[-1] - times[0]:6.3f} s  ({rows:,} rows; keys wait {longest:.3f} s)")
 
 
+def changed_claim(folder: Path, rows: int, runs: int) -> None:
+    """From Enter in the claim bar until the new claim is drawn with its interval."""
+    results = folder / "claimed"
+    results.mkdir()
+    score_files(results, rows)
+    terminal = Terminal(folder, results)
+    terminal.until("nothing claimed")
+    times = []
+    for margin in range(101, 101 + runs):
+        terminal.settle()
+        terminal.until("tab complete", b"C")
+        os.write(terminal.fd, f"b is within 0.{margin} of a in score".encode())
+        terminal.settle()
+        times.append(terminal.until(f"claim 0.{margin}", b"\r"))
+    terminal.quit()
+    print(
+        f"a changed claim         {median(times):6.3f} s  ({rows:,} rows; slowest {max(times):.3f} s; at most 0.5 s)"
+    )
+
+
 def long_table(folder: Path, rows: int) -> None:
     files = score_files(folder, rows)
     terminal = Terminal(folder, "compare", *files, "--tui")
@@ -118,6 +142,8 @@ def long_table(folder: Path, rows: int) -> None:
         terminal.settle()
     steps = [terminal.until(f" {n:,} of {rows:,}", DOWN) for n in range(2, 102)]
     print(f"one row down            {median(steps):6.3f} s  (slowest of 100: {max(steps):.3f} s)")
+    print(f"sort by a column        {terminal.until('▲', b'.O'):6.3f} s")
+    terminal.settle()
     print(f"to the last row         {terminal.until(f'{rows:,} of {rows:,}', END):6.3f} s")
     terminal.settle()
     print(f"sent in 3 idle seconds  {len(terminal.read(3)):6} bytes")
@@ -134,6 +160,7 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         first_screen(Path(scratch), options.runs)
+        changed_claim(Path(scratch), options.rows, options.runs)
         long_table(Path(scratch), options.rows)
         asyncio.run(search(Path(scratch), 10 * options.rows))
 

@@ -25,8 +25,10 @@ def sample_table(study: Study, report: Report) -> pa.Table:
         columns: dict[str, Texts | Floats] = {}
         if len(tasks) > 1:
             columns["part"] = Texts([task.name])[np.zeros(len(task.samples), np.intp)]
-        for name, values in (*_descriptions(task), *_scores(task, report)):
+        for name, values in _descriptions(task):
             columns.setdefault(name, values)
+        for name, scores in _scores(task, report):
+            columns.setdefault(name, scores)
         tables.append(pa.Table.from_arrays(list(map(_as_arrow, columns.values())), list(columns)))
     if not tables:
         return pa.Table.from_arrays([Texts().arrow], ["id"])
