@@ -17,7 +17,7 @@ METRICS = ["accuracy", "val/mean_dice"]
         ("ber", ["bert"]),
         ("neural n", ["Neural Network"]),
         ("net", ["Neural Network"]),
-        ("bert b", ["bert beats"]),
+        ("bert b", ["bert beats", "bert is best"]),
         ("bow beats b", ["bow beats bert", 'bow beats "best of 5"']),
         ("bow beats bert ", ["bow beats bert in", "bow beats bert by"]),
         ("bow beats Neural Network in dice", ["bow beats Neural Network in val/mean_dice"]),

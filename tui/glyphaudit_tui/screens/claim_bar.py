@@ -51,7 +51,7 @@ class ClaimBar(ModalScreen[None]):
 
     def show_names(self) -> None:
         """Also when an audit ends while the bar is open."""
-        shown = forms(self._state.reading.variants, self._state.reading.metrics)
+        shown = forms(self._state.reading.variants[:2], self._state.reading.metrics)
         self._forms.update(Group(*(one_line(plain(form, "dim")) for form in shown), Text()))
         self.on_input_changed()
 
