@@ -1,10 +1,10 @@
-"""Cells that follow from other cells of their table: averages and differences. These need no file."""
+"""Cells that follow from other cells of their table: averages, sums, differences and ratios."""
 
 import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import permutations
+from itertools import chain, permutations
 
 import numpy as np
 
@@ -13,9 +13,9 @@ from glyphaudit.tracing.layout import Layout
 from glyphaudit.tracing.outcome import UNTRACED, Trace
 from glyphaudit.tracing.sources.store import Origin
 from glyphaudit.tracing.sources.values import Flags, Floats, Index
-from glyphaudit.tracing.vocabulary import AVERAGE, DIFFERENCE
+from glyphaudit.tracing.vocabulary import AVERAGE, DIFFERENCE, RATIO
 
-_MOST_OPERANDS = 12
+_MOST_OPERANDS, _MOST_GUESSES, _GUESS = 12, 6, 2.0
 _CHANGE = DIFFERENCE - {"d"}
 """In a table of unknown subject, a lone d is part of a name."""
 
@@ -68,6 +68,7 @@ class Arithmetic:
         self.written = np.array([*(number.value for number in written), np.nan])
         self.rounding = np.array([*(number.tolerance for number in written), np.nan])
         self.values = self.written.copy()
+        self._is_sourced = any(outcome.source for outcome in outcomes)
         for position, outcome in enumerate(outcomes):
             if outcome.status == "wrong":
                 self.values[position] = np.nan if outcome.value is None else outcome.value
@@ -89,6 +90,7 @@ class Arithmetic:
     def check(self) -> None:
         """Settles the derived cells that no file has settled."""
         for grid in self._grids():
+            guesses = 0
             for column, label in enumerate(grid.labels):
                 cells = [number for number in grid.numbers[:, column].tolist() if number >= 0]
                 if not any(self.outcomes[number] is UNTRACED for number in cells):
@@ -98,6 +100,24 @@ class Arithmetic:
                     self._apply(grid.numbers[:, column], self._differences(grid, column))
                 elif AVERAGE & _words(label) and not grid.parts[column]:
                     self._apply(grid.numbers[:, column], self._averages(grid, column))
+                elif self._is_unexplained(cells) and (guesses := guesses + 1) <= _MOST_GUESSES:
+                    formulas = chain(self._differences(grid, column), self._sums(grid, column))
+                    self._apply(grid.numbers[:, column], formulas, is_guess=not self._is_ratio(label, cells))
+
+    def _is_unexplained(self, cells: list[int]) -> bool:
+        """Whether files give other numbers of the table, and under half of these."""
+        return self._is_sourced and 2 * sum(self.outcomes[n] is UNTRACED for n in cells) > len(cells)
+
+    def _is_ratio(self, label: str, cells: list[int]) -> bool:
+        texts = [self.layout.numbers[number].cell.text for number in cells]
+        return bool(RATIO & _words(label)) or all(re.search(r"\d ?[x×]", text) for text in texts)
+
+    def _sums(self, grid: _Grid, column: int) -> Iterator[_Formula]:
+        for chosen in _averaged_columns(grid, column):
+            operands = grid.numbers[:, chosen]
+            name = f"the sum of {len(chosen)} other cells of its {grid.across}"
+            if len(chosen) > 1:
+                yield _Formula(name, self.values[operands].sum(1), self.rounding[operands].sum(1), operands)
 
     def _averages(self, grid: _Grid, column: int) -> Iterator[_Formula]:
         for chosen in _averaged_columns(grid, column):
@@ -110,26 +130,30 @@ class Arithmetic:
         others = [c for c, part in enumerate(grid.parts) if c != column and not part]
         others = sorted(others, key=lambda c: abs(c - column))[:_MOST_OPERANDS]
         for first, second in permutations(others, 2):
-            name = f"{grid.labels[first]} minus {grid.labels[second]}"
-            yield from self._changes(grid.numbers[:, [first, second]], name)
+            yield from self._changes(grid.numbers[:, [first, second]], grid.labels[first], grid.labels[second])
         own = self.values[grid.numbers[:, column]]
-        bases = np.flatnonzero(np.isnan(own) | (own == 0))[:4]
+        bases = np.flatnonzero(np.isnan(own) | (own == 0) | (own == 1) | (own == 100))[:4]
         for other in others:
             cells = grid.numbers[:, other]
             against = {grid.row_labels[base]: np.full_like(cells, cells[base]) for base in bases}
             for label, base in (against | {"the one before": np.append(-1, cells[:-1])}).items():
-                name = f"{grid.labels[other]} minus that of {label}"
-                yield from self._changes(np.stack([cells, base], axis=1), name)
+                names = grid.labels[other], f"that of {label}"
+                yield from self._changes(np.stack([cells, base], axis=1), *names)
+                yield from self._changes(np.stack([base, cells], axis=1), *reversed(names))
 
-    def _changes(self, operands: Index, name: str) -> Iterator[_Formula]:
-        """The first operand against the second: their difference, that in points, and the relative change."""
-        values, rounding = self.values[operands], self.rounding[operands]
+    def _changes(self, operands: Index, first: str, second: str) -> Iterator[_Formula]:
+        """The first operand against the second: their difference, the relative change and the ratio."""
+        values, rounding, name = self.values[operands], self.rounding[operands], f"{first} minus {second}"
         gap, slack, base = values[:, 0] - values[:, 1], rounding.sum(axis=1), np.abs(values[:, 1])
         yield _Formula(name, gap, slack, operands)
         yield _Formula(name, 100 * gap, 100 * slack, operands)
         with np.errstate(all="ignore"):
-            relative = 100 * gap / base, 100 * (slack + rounding[:, 1] * np.abs(gap) / base) / base
-        yield _Formula(f"the relative change, {name}", *relative, operands)
+            ratio = values[:, 0] / values[:, 1]
+            change, reach = 100 * gap / base, (rounding[:, 0] + rounding[:, 1] * np.abs(ratio)) / base
+        yield _Formula(f"the relative change, {name}", change, 100 * reach, operands)
+        yield _Formula(f"the relative drop from {second} to {first}", -change, 100 * reach, operands)
+        yield _Formula(f"{first} divided by {second}", ratio, reach, operands)
+        yield _Formula(f"{first} in percent of {second}", 100 * ratio, 100 * reach, operands)
 
     def _compare(self, cells: Index, formula: _Formula) -> tuple[Flags, Flags]:
         """The cells that fit the formula, and those that miss it. One with a blank operand does neither."""
@@ -145,12 +169,14 @@ class Arithmetic:
         spread = np.nanmax(np.abs(self.written[cells]))
         return float(np.log(np.maximum(1, spread / (3 * reach))).sum() - misses.sum())
 
-    def _apply(self, cells: Index, formulas: Iterator[_Formula]) -> None:
+    def _apply(self, cells: Index, formulas: Iterator[_Formula], is_guess: bool = False) -> None:
+        """A guess is a formula that the column's label does not suggest. It needs more evidence."""
         # The likeliest formulas come first. A later one had more chances to fit by accident.
         scored = (
             (self._evidence(cells, one) - math.log(tried), one) for tried, one in enumerate(formulas, 1)
         )
         evidence, formula = max(scored, key=lambda pair: pair[0], default=(0.0, None))
+        evidence -= _GUESS * is_guess
         if formula is None or evidence < 2:
             return
         fits, misses = self._compare(cells, formula)

@@ -26,7 +26,7 @@ from glyphaudit.storage.package import Package
 from glyphaudit.study.documents import Documents
 from glyphaudit.study.load import Study
 from glyphaudit.tracing import findings
-from glyphaudit.tracing.documents import FORMATS, Document, read_document
+from glyphaudit.tracing.documents import FORMATS, Document, most_bytes, read_document, read_report
 from glyphaudit.tracing.sources.folder import Sources, own_files, read_sources
 from glyphaudit.tracing.sources.store import Store
 from glyphaudit.tracing.tracer import Tracer
@@ -45,9 +45,9 @@ def _named_report(files: Files, root: Path, path: Path) -> tuple[str, Document]:
         raise UsageError(f"{path} is not a report that trace reads. Those are {listing(FORMATS, 10)}.")
     ref = Path(os.path.relpath(location, root)).as_posix()
     try:
-        data, digest = stream.whole(stream.Source(ref, str(location)), limits.DOCUMENT_BYTES)
+        data, digest = stream.whole(stream.Source(ref, str(location)), most_bytes(ref))
         files.accept(digest, document=True)
-        return ref, read_document(ref, parsing.text(data))
+        return ref, read_report(ref, data)
     except ReadError as error:
         raise UsageError(f"{path} {error.cause}. {error.remedy}".strip()) from error
 
@@ -101,11 +101,11 @@ def trace_folder(request: Request, executor: Executor) -> tuple[Report, Study]:
         root, named = root.parent, (Path(root.name),)
     if not root.is_dir():
         raise UsageError(f"{root} is not a folder." if root.exists() else f"There is no folder {root}.")
-    files, unread = Files(root, executor), dict[str, str]()
-    files.present = own_files(str(files.root))
+    files = Files(root, executor)
+    files.present, unread = own_files(str(files.root))
     documents = dict([_named_report(files, root, path) for path in named] or _found_reports(files, unread))
     sources = read_sources(
-        files, [path for path in files.present if path not in documents], documents.values()
+        files, [path for path in files.present if path not in documents], list(documents.values())
     )
     sources.skipped |= unread
     tracer = Tracer(lambda: Store(sources.values))

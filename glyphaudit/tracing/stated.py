@@ -28,13 +28,14 @@ _IN_CELL = re.compile(
 )
 _UNITS = {"k": 1e-3, "K": 1e-3, "M": 1e-6, "G": 1e-9, "B": 1e-9, "ms": 1e3, "min": 1 / 60}
 _UNITS |= {"kB": 1e-3, "KB": 2**-10, "MB": 1e-6, "GB": 1e-9, "KiB": 2**-10, "MiB": 2**-20, "GiB": 2**-30}
+_UNITS |= {"s": 1e-3, "sec": 1e-3, "W": 1e-3, "µs": 1e6, "μs": 1e6, "us": 1e6, "h": 1 / 3600}
 _BINARY = {1e-6: 2.0**-20, 1e-9: 2.0**-30}
-_UNIT_OF_LABEL = re.compile(r"[(\[]([kKMGB]|[KMG]i?B|min)[)\]]|(?<![a-z])(ms)\b")
+_UNIT_OF_LABEL = re.compile(r"[(\[]([kKMGB]|[KMG]i?B|min|s|sec|W|[µμu]s|h)[)\]]|(?<![a-z])(ms)\b")
 _BARE_SPAN = re.compile(_SPAN)
 _IN_PROSE = re.compile(rf"(?<![\w.,/\-^]){NUMBER}(?![\w/]|[.,]\d)")
 _NOT_RESULTS = re.compile(
     r"\d{4}[-./] ?\d\d?[-./] ?\d\d?(?:[T ][\d:.+Z-]+)?|\d\d?[./]\d\d?[./]\d{2,4}|\d\d?:\d\d(?::\d\d)?"
-    r"|(?<!\d)\d+(?:\.\d+){2,}\S*|https?://\S+"
+    r"|(?<!\d)\d+(?:\.\d+){2,}\S*|https?://\S+|\b10\.\d{4,}/\S+"
     r"|(?<!\d)\d+\.\d+\.? (?:szakasz|fejezet|egység|alfejezet|ábra|táblázat)"
     r"|(?i:\b(?:v|version|verzió|release|format|schema|section|sec\.|chapter|unit|figure|fig\.|table|appendix|eq\.|"
     r"python|numpy|scipy|pandas|torch|pytorch|cuda|ubuntu|apache|cc.by|gpl|arxiv:?|doi:?)|§) ?\d+(?:\.\d+)*"

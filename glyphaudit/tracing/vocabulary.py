@@ -14,6 +14,7 @@ METRIC_NAMES: dict[str, list[str]] = _DATA["metrics"]
 CUES = {kind: re.compile("|".join(cues), re.IGNORECASE) for kind, cues in _DATA["cues"].items()}
 RANK = frozenset(_DATA["rank"])
 AVERAGE = frozenset(_DATA["average"])
+RATIO = frozenset(_DATA["ratio"])
 REPEAT = rf"(?:{'|'.join(_DATA['repeat'])})(?:.?(?:id|idx|index))?|random.state"
 """A pattern for the word, in a title or a path, whose number tells one repeat of a run from another."""
 DIFFERENCE = frozenset(word for kind in MEANINGS["difference"].values() for word in kind)
@@ -32,6 +33,11 @@ _CAMEL = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
 def name_words(text: str) -> tuple[str, ...]:
     """In lower case and in full: "Val_Acc@5" gives validation, accuracy and 5."""
     return tuple(_SPELLINGS.get(word, word) for word in _WORD.findall(text.casefold()))
+
+
+def plain_name(text: str) -> str:
+    """Without case and punctuation, so that "ResNet-50" and "resnet_50" are equal."""
+    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def key_words(text: str) -> set[str]:

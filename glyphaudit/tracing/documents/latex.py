@@ -31,6 +31,9 @@ Node = Any
 """pylatexenc has no type annotations."""
 
 _TABULARS = {"tabular": "[{", "longtable": "[{", "tabular*": "{[{", "tabularx": "{[{", "tabulary": "{[{"}
+_TABULARS |= dict.fromkeys(("tblr", "longtblr", "talltblr", "booktabs", "longtabs", "talltabs"), "[{")
+_TABULARS |= {"NiceTabular": "[{[", "NiceTabular*": "{[{[", "NiceTabularX": "{[{[", "xltabular": "{[{"}
+_ANY_TABLE = re.compile(rf"\\begin\{{(?:document|{'|'.join(map(re.escape, _TABULARS))})\}}")
 _SECTIONS = {"chapter": 1, "section": 2, "subsection": 3, "subsubsection": 4, "paragraph": 5}
 _RULES = {"toprule": "[", "midrule": "[", "bottomrule": "[", "hline": "", "specialrule": "{{{", "Xhline": "{"}
 _SILENT = _RULES | {
@@ -40,16 +43,31 @@ _SILENT = _RULES | {
     **dict.fromkeys(("cite", "citep", "citet", "includegraphics", "vspace", "hspace"), "*[[{"),
     **dict.fromkeys(("newcommand", "renewcommand"), "*{[[{"),
     **{"addlinespace": "[", "setlength": "{{", "definecolor": "{{{", "rule": "[{{", "fontsize": "{{"},
+    **dict.fromkeys(("SetCell", "SetRow", "RowStyle", "tabularnote", "arrayrulecolor"), "[{"),
+    **dict.fromkeys(("st", "xout", "cancel", "deleted", "todo"), "[{"),
 }
 """Macros that print nothing of interest, with their arguments as pylatexenc spells them."""
 _WRAPPERS = {
     **{"multicolumn": "{{{", "multirow": "[{[{[{", "resizebox": "*{{{", "scalebox": "{[{", "href": "{{"},
     **{"textcolor": "[{{", "colorbox": "[{{", "rotatebox": "[{{", "parbox": "[{{", "adjustbox": "{{"},
+    **{"raisebox": "{[[{", "makebox": "[[{", "framebox": "[[{", "fcolorbox": "{{{", "Block": "[{{"},
     **dict.fromkeys(("makecell", "shortstack", "thead", "caption", "num"), "*[{"),
 }
 """Macros that print their last argument."""
+_SPANS = {
+    "SetCell": {"multicolumn": r"\bc ?= ?(\d{1,4})", "multirow": r"\br ?= ?(\d{1,4})"},
+    "Block": {"multicolumn": r"\{\d*-(\d{1,4})\}", "multirow": r"\{(\d{1,4})-\d*\}"},
+}
+"""How tabularray and nicematrix merge cells. Both leave an empty cell at each position that is covered."""
 _BOLD = re.compile(r"\\(?:textbf|mathbf|bf|bfseries|boldsymbol|bm)\b")
 _TRIMMED_RULE = re.compile(r"\\cmidrule\s*(?:\[[^\]\n]*\])?(?:\([^)\n]*\))?\s*\{[^}\n]*\}")
+_LENGTH = re.compile(r"\s*-?[\d.]+\s*(?:pt|em|ex|mm|cm|in|bp|\\[a-z]*(?:width|height|skip))\s*")
+_CONDITIONAL = re.compile(
+    r"\\[\\%]|%.*|\\(?:newif|let)\s*\\\w+(?:[\s=]*\\if(?:false|true))?"
+    r"|\\(?P<word>if(?!f\b|thenelse)[a-zA-Z]*(?![a-zA-Z{])|iffalse|else\b|fi\b|end\{document\})"
+)
+_BARE_PERCENT = re.compile(r"(?<=\d)%(?=[^\n&%]{0,20}(?:&[^\n]*)?\\\\[ \t]*$)", re.MULTILINE)
+"""A program wrote 12.5% in a table's row. LaTeX would not print the rest of the row, but it is stated."""
 _SCRIPT = re.compile(r"([_^])\x02([^\x02\x03]*)\x03")
 
 
@@ -82,7 +100,7 @@ def _macro(node: Node) -> str:
 def _marked(node: Node) -> str:
     """A node's text, with control characters in place of braces so that subscripts can be found."""
     if isinstance(node, LatexCharsNode):
-        return str(node.chars)
+        return str(node.chars).replace("％", "%")
     if isinstance(node, LatexSpecialsNode):
         return {"~": " ", "&": " ", "--": "–", "---": "—"}.get(node.specials_chars, "")
     if name := _macro(node):
@@ -90,6 +108,8 @@ def _marked(node: Node) -> str:
             return ""
         arguments = _arguments(node)
         return _marked(arguments[-1]) if arguments and name != "\\" else _symbol(name)
+    if node.len < 30 and _LENGTH.fullmatch(node.latex_verbatim()[1:-1]):
+        return ""  # an argument of a macro that the document defines
     return "\x02" + "".join(map(_marked, getattr(node, "nodelist", None) or ())) + "\x03"
 
 
@@ -107,6 +127,8 @@ def _text(nodes: list[Node]) -> str:
 
 def _span(nodes: list[Node], name: str) -> int:
     for node in nodes:
+        if _macro(node) in _SPANS and (span := re.search(_SPANS[_macro(node)][name], node.latex_verbatim())):
+            return int(span[1])
         if _macro(node) in ("multicolumn", "multirow") and (arguments := _arguments(node)):
             if _macro(node) != name:
                 return _span(getattr(arguments[-1], "nodelist", []), name)
@@ -129,8 +151,20 @@ def _split(nodes: list[Node]) -> Iterator[list[list[Node]]]:
     yield row
 
 
+def _without_covered(row: list[list[Node]]) -> Iterator[list[Node]]:
+    """The cells of a row, less the empty ones that stand under a merged cell on their left."""
+    covered = 0
+    for cell in row:
+        if covered:
+            covered -= 1
+            continue
+        if any(_macro(node) in _SPANS for node in cell):
+            covered = max(0, _span(cell, "multicolumn") - 1)
+        yield cell
+
+
 def _holds_table(node: Node) -> bool:
-    return bool(re.search(r"\\begin\{(?:tabular|longtable|document)", node.latex_verbatim()))
+    return bool(_ANY_TABLE.search(node.latex_verbatim()))
 
 
 class _LatexReader:
@@ -175,7 +209,7 @@ class _LatexReader:
         ruled: list[int] = []
         for row in _split(nodes):
             start = next((cell[-1].pos + cell[-1].len for cell in row if cell), 0)
-            cells = [self._cell(cell, start) for cell in row]
+            cells = [self._cell(cell, start) for cell in _without_covered(row)]
             if any(merged.cell.text for merged in cells):
                 if rows and any(_macro(node) in _RULES for node in row[0]):
                     ruled.append(len(rows))
@@ -185,10 +219,29 @@ class _LatexReader:
         self.document.add_table(grid, ruled[0] if merged_header and ruled and ruled[0] <= 3 else 1, caption)
 
 
+def _printed(source: str) -> str:
+    """With spaces in place of what follows \\iffalse or \\end{document}, so that positions hold."""
+    pieces, done, depth = [], 0, 0
+    for match in _CONDITIONAL.finditer(source):
+        word = match["word"] or ""
+        if not depth and word == "end{document}":
+            return "".join([*pieces, source[done : match.end()]])
+        if not depth and word == "iffalse":
+            pieces.append(source[done : match.start()])
+            done, depth = match.start(), 1
+        elif depth == 1 and word in ("else", "fi"):
+            pieces.append(re.sub(".", " ", source[done : match.end()]))
+            done, depth = match.end(), 0
+        elif depth:
+            depth += word.startswith("if") - (word == "fi")
+    return "".join([*pieces, source[done:]])
+
+
 def read(content: str) -> Document:
     reader = _LatexReader(content)
+    source = _BARE_PERCENT.sub("％", _printed("\n".join(reader.document.lines)))
     # The parser knows no arguments in round brackets.
-    source = _TRIMMED_RULE.sub(lambda rule: re.sub(".", " ", rule[0]), "\n".join(reader.document.lines))
+    source = _TRIMMED_RULE.sub(lambda rule: re.sub(".", " ", rule[0]), source)
     try:
         nodes, _, _ = latexwalker.LatexWalker(source, _context(), tolerant_parsing=True).get_latex_nodes()
         reader.walk(nodes)

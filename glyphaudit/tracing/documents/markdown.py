@@ -7,6 +7,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from glyphaudit.readers.card import FRONT_MATTER
+from glyphaudit.tracing.documents import aligned
 from glyphaudit.tracing.documents.html import HtmlReader, StyledText
 from glyphaudit.tracing.documents.structure import Cell, Document, limit_cells, split_lines
 
@@ -15,6 +16,8 @@ _PIPE = re.compile(r"(?<!\\)\|")
 _PIPE_TABLE = re.compile(r"^\|.*\n\|[-:| ]+\n(?:\|.*\n?)+", re.MULTILINE)
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
 _UNDER_HEADER = re.compile(r"^[-:|> \t]+$", re.MULTILINE)
+_ONE_TILDE = re.compile(r"(?<![~\\\w])~([^~\s](?:[^~\n]{0,200}[^~\s])?)(?<![-–/(])~(?![~\w])")
+"""GitHub strikes out between single tildes too."""
 _MARKUP = re.compile(r"[*_`<\[\\&~]")
 
 
@@ -38,7 +41,7 @@ def _styled(source: str) -> StyledText:
     if not _MARKUP.search(source):
         return StyledText(source)
     styled = StyledText()
-    for child in _parser().parseInline(source)[0].children or ():
+    for child in _parser().parseInline(_ONE_TILDE.sub(r"~~\1~~", source))[0].children or ():
         if child.type in ("text", "code_inline"):
             styled.add(child.content)
         elif child.type in ("softbreak", "hardbreak"):
@@ -70,6 +73,8 @@ class _MarkdownReader:
             self.html.read(token.content, self.line)
         elif token.type == "code_block" and re.match(r"\s*</?t[rdh]\b", token.content):
             self.html.read(token.content, self.line)  # the indented rest of an HTML table, after a blank line
+        elif token.type in ("fence", "code_block"):
+            self._aligned(token)
         elif token.type == "tr_open":
             self.rows.append([])
             self.offsets = _cell_offsets(self.document.lines[self.line - 1])
@@ -78,6 +83,12 @@ class _MarkdownReader:
             self.rows = []
         elif token.type == "inline":
             self._inline(_styled(token.content), previous)
+
+    def _aligned(self, token: Token) -> None:
+        first = self.line + (token.type == "fence")
+        lines = self.document.lines[first - 1 : first - 1 + token.content.count("\n")]
+        for rows in aligned.tables(list(enumerate(lines, first))):
+            self.document.add_table(rows, caption=self.document.lead_in(self.line))
 
     def _embedded(self, token: Token, table: re.Match[str]) -> None:
         """A pipe table that a program printed, in a code block or straight after a tag."""

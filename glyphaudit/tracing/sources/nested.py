@@ -94,7 +94,7 @@ class Flattened:
         if len(numbers) > 2:
             groups = np.zeros(len(numbers), np.intp)
             found = statistics.summarise(groups, np.array(numbers, np.float64), 1, statistics.OF_REPEATS)[0]
-            named = [*zip(statistics.OF_REPEATS, found.tolist(), strict=True), ("last", numbers[-1])]
+            named = [*zip(statistics.OF_REPEATS, found.tolist(), strict=True), (statistics.LAST, numbers[-1])]
             self.items += [(record, Field(name, statistic), number) for statistic, number in named]
         if len(value) <= _LISTED:
             for position, item in enumerate(value):

@@ -83,7 +83,7 @@ def over_siblings(files: list[Values]) -> Iterator[Values]:
     store = Store(files)
     if not len(store):
         return
-    results = np.flatnonzero(np.isin(store.statistics, ["", MEAN, statistics.MAX, "last"]))
+    results = np.flatnonzero(np.isin(store.statistics, ["", MEAN, statistics.MAX, statistics.LAST]))
     yield _over(store, results, _any_run_file, _any_repeat, statistics.OF_REPEATS)
     # The rows of a table, which have lines, have been averaged already.
     stored = np.flatnonzero((store.statistics == "") & (store.lines == 0))

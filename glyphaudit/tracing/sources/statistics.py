@@ -7,9 +7,17 @@ import numpy as np
 from glyphaudit.tracing.sources.values import Floats, Index
 
 MEAN, SD, POPULATION_SD, SE = "mean", "sd", "population sd", "se"
-MEDIAN, MIN, MAX, SUM, COUNT = "median", "min", "max", "sum", "count"
+MEDIAN, MIN, MAX, SUM, COUNT, LAST = "median", "min", "max", "sum", "count", "last"
 OF_REPEATS = (MEAN, SD, POPULATION_SD, SE, MEDIAN, MIN, MAX)
 ALL = (*OF_REPEATS, SUM)
+
+
+def weighted_means(groups: Index, values: Floats, weights: Floats, size: int) -> Floats:
+    """One for each group. NaN values are left out."""
+    held = np.isfinite(values)
+    sums, totals = (np.bincount(groups[held], one[held], size) for one in (values * weights, weights))
+    with np.errstate(all="ignore"):
+        return np.asarray(sums / totals)
 
 
 def summarise(groups: Index, values: Floats, size: int, statistics: Sequence[str]) -> Floats:

@@ -83,6 +83,7 @@ class Store:
         self.values: Floats = np.concatenate([np.empty(0), *(f.values for f in files)])
         self.lines: Index = np.concatenate([np.empty(0, np.intp), *(f.lines for f in files)])
         self.in_whole = np.arange(len(self.values)) if in_whole is None else in_whole
+        self._by_family: dict[int, tuple[Index, Index]] = {}
 
     def __len__(self) -> int:
         return len(self.values)
@@ -117,11 +118,20 @@ class Store:
         return order, self.values[order]
 
     @cached_property
+    def _name_codes(self) -> tuple[Codes, Codes, Codes]:
+        files = _codes((path.split("/")[::-1] for path in self.paths), 1000)
+        return files, _codes((record.split(STEP) for record in self.records), 2), _codes(self.fields, 0)
+
+    def part_codes(self, at: Index | slice) -> tuple[Codes, Codes, Codes]:
+        """The codes of the file, the record and the field of each of these values."""
+        files, records, fields = self._name_codes
+        return files[self.file[at]], records[self.record[at]], fields[self.field[at]]
+
+    @cached_property
     def codes(self) -> Codes:
         """If a, b and c are three corners of a rectangle in a table, b + c − a is the code of the fourth."""
-        files = _codes((path.split("/")[::-1] for path in self.paths), 1000)
-        records = _codes((record.split(STEP) for record in self.records), 2)
-        return files[self.file] + records[self.record] + _codes(self.fields, 0)[self.field]
+        files, records, fields = self.part_codes(slice(None))
+        return files + records + fields
 
     @cached_property
     def _by_code(self) -> tuple[Index, Codes]:
@@ -160,7 +170,11 @@ class Store:
 
     def family_members(self, family: int) -> Index:
         number, kind = divmod(family, len(self._family_kinds))
-        return np.flatnonzero(self._family_kinds[kind][0] == number)
+        ids, sizes = self._family_kinds[kind]
+        if kind not in self._by_family:
+            self._by_family[kind] = np.argsort(ids, kind="stable"), sizes.cumsum()
+        order, ends = self._by_family[kind]
+        return order[ends[number] - sizes[number] : ends[number]]
 
     @cached_property
     def _family_kinds(self) -> list[tuple[Index, Index]]:
@@ -214,15 +228,13 @@ class Names:
         self._total = len(store)
         self._uses = np.bincount(self.parts.ravel(), minlength=len(self.texts))
         self._having: dict[str, list[int]] = defaultdict(list)
-        lengths = []
-        for number, text in enumerate(self.texts):
-            lengths.append(len(found := key_words(text)))
-            for word in found:
-                self._having[word].append(number)
+        self._words = list(map(key_words, self.texts))
+        self._lengths = np.array(list(map(len, self._words)))
         for number, path in enumerate(store.paths):
-            for word in key_words(store.titles.get(path, "")) - key_words(stems[number]):
+            self._words[number] |= key_words(store.titles.get(path, ""))
+        for number, words in enumerate(self._words):
+            for word in words:
                 self._having[word].append(number)
-        self._lengths = np.array(lengths)
         self._word = lru_cache(None)(self._weigh_word)
         self._members = lru_cache(2048)(self._find_members)
 
@@ -245,6 +257,9 @@ class Names:
         """The number of words in each key."""
         lengths: Index = self._lengths[self.parts[:, at]].sum(axis=0)
         return lengths
+
+    def words(self, at: int) -> frozenset[str]:
+        return frozenset[str]().union(*(self._words[part] for part in self.parts[:, at].tolist()))
 
     def text(self, at: int) -> str:
         return " ".join(self.texts[part] for part in self.parts[:, at])

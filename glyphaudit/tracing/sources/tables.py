@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -13,12 +13,12 @@ from glyphaudit.readers.table import Table
 from glyphaudit.tracing import stated
 from glyphaudit.tracing.sources import statistics
 from glyphaudit.tracing.sources.values import Field, Floats, Index, Values, from_grid, joined
-from glyphaudit.tracing.vocabulary import REPEAT
+from glyphaudit.tracing.vocabulary import REPEAT, plain_name
 
 _MOST_ROWS, _MOST_NUMBERED_ROWS, _MOST_UNNAMED_ROWS, _MOST_CELLS = 5000, 300, 60, 200_000
 """A longer table holds samples or training steps, which no report lists one by one."""
-_MOST_GROUPS, _MOST_SETTINGS, _LONGEST_LABEL = 400, 24, 120
-_MOST_GROUPED_CELLS, _MOST_STATISTICS = 5_000_000, 60_000
+_MOST_GROUPS, _MOST_SETTINGS, _LONGEST_LABEL, _MOST_NAME_COLUMNS = 400, 24, 120, 3
+_MOST_GROUPED_CELLS, _MOST_STATISTICS, _MOST_WEIGHTS = 5_000_000, 60_000, 2
 _REPEAT = re.compile(rf"(?:random.|train(?:ing)?.)?(?:{REPEAT})", re.IGNORECASE)
 
 
@@ -164,10 +164,20 @@ def _groupings(columns: _SplitTable) -> Iterator[tuple[Label, ...]]:
             yield from ((*chosen, seed) for seed in seeds[:1])
 
 
+def _weights(columns: _SplitTable) -> list[int]:
+    """The columns that may hold each row's number of samples: positive whole numbers that are no counter."""
+    found = []
+    for position, values in enumerate(columns.numbers.T if len(columns.numbers) <= _MOST_ROWS else ()):
+        if ((values > 0) & (values % 1 == 0)).all() and np.ptp(values) >= len(np.unique(values)):
+            found.append(position)
+    return found[:_MOST_WEIGHTS]
+
+
 def _statistics(columns: _SplitTable, path: str, prefix: str) -> Iterator[Values]:
     rows, width = columns.numbers.shape
     seen, work, made = set(), 0, 0
     is_whole = bool((columns.numbers[:100] % 1 == 0).all(axis=0).any())
+    weights = _weights(columns)
     for labels in _groupings(columns):
         groups, first = _groups(labels, rows)
         kinds: Sequence[str] = statistics.OF_REPEATS if labels and not is_whole else statistics.ALL
@@ -180,17 +190,39 @@ def _statistics(columns: _SplitTable, path: str, prefix: str) -> Iterator[Values
         counts = np.bincount(groups).astype(np.float64)[:, None]
         parts = [statistics.summarise(groups, column, len(first), kinds) for column in columns.numbers.T]
         fields = [Field(title, kind) for title in columns.titles for kind in kinds]
-        grid = np.where(counts > 1, np.hstack([counts, *parts]), np.nan)
+        for weight in () if by_seed else weights:
+            sizes, kind = columns.numbers[:, weight], f"{columns.titles[weight]}-weighted mean"
+            parts += [statistics.weighted_means(groups, one, sizes, len(first)) for one in columns.numbers.T]
+            fields += [Field(title, kind) for title in columns.titles]
+        grid = np.where(counts > 1, np.column_stack([counts, *parts]), np.nan)
         yield from_grid(path, _names(prefix, labels, first), [Field("rows", statistics.COUNT), *fields], grid)
         work, made = work + rows * width, made + grid.size
         if work > _MOST_GROUPED_CELLS or made > _MOST_STATISTICS:
             return
 
 
-def flatten_table(table: Table, path: str, prefix: str, *, cells: bool) -> Iterator[Values]:
-    """`prefix` is the key of the table inside its file."""
+def _quoted_rows(table: Table, quoted: Collection[str]) -> Table | None:
+    """Of a table that is too long to keep whole, the rows whose names are labels in a report."""
+    if len(table) <= _MOST_ROWS and len(table) * len(table.header) <= _MOST_CELLS:
+        return None
+    sample = table.take(np.arange(min(len(table), 20)))
+    for title in table.header[:_MOST_NAME_COLUMNS]:
+        if table.header.count(title) == 1 and not sample.is_numeric(title):
+            codes, names = table.column(title).factorize()
+            named = [code for code, name in enumerate(names) if plain_name(name[:_LONGEST_LABEL]) in quoted]
+            rows = np.flatnonzero(np.isin(codes, named))
+            if 0 < len(rows) <= min(_MOST_ROWS, len(named) * _MOST_SETTINGS):
+                return table.take(rows)
+    return None
+
+
+def flatten_table(
+    table: Table, path: str, prefix: str, quoted: Collection[str], *, cells: bool
+) -> Iterator[Values]:
+    """`prefix` is the key of the table inside its file, and `quoted` holds the reports' labels."""
     columns = _split(table)
     if columns.titles and cells:
-        yield _cells(table, columns, path, prefix)
+        named = _quoted_rows(table, quoted)
+        yield _cells(named, _split(named), path, prefix) if named else _cells(table, columns, path, prefix)
     if len(table) > 1:
         yield from _statistics(columns, path, prefix)

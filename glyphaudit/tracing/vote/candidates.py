@@ -19,6 +19,9 @@ _COMMON_IN_PROSE = 0.04
 """Prose has no rows and columns that could vouch for a number that matches as easily as this."""
 _TITLE_WEIGHT = 0.3
 
+Numbers = list[int] | slice
+_ALL = slice(None)
+
 
 def _chance_from_digits(number: Stated) -> float:
     """How often an unrelated value of the same size would fit. Round values turn up everywhere."""
@@ -53,18 +56,16 @@ class Candidates:
         self.of = np.repeat(np.arange(len(written)), counts.sum(axis=1))
         self.at = store.by_value[0][_spread(starts.ravel(), counts.ravel())]
 
-    def _ranges(self, ordered: Floats, widen: int = 1) -> tuple[Index, Index]:
-        reach = widen * self.tolerances
-        starts = np.searchsorted(ordered, (self.values - reach)[:, None] / self.scales)
-        ends = np.searchsorted(ordered, (self.values + reach)[:, None] / self.scales, "right")
+    def _ranges(self, ordered: Floats, widen: int = 1, numbers: Numbers = _ALL) -> tuple[Index, Index]:
+        values, reach, scales = self.values[numbers], widen * self.tolerances[numbers], self.scales[numbers]
+        starts = np.searchsorted(ordered, (values - reach)[:, None] / scales)
+        ends = np.searchsorted(ordered, (values + reach)[:, None] / scales, "right")
         return starts, ends - starts
 
-    def density(self, ordered: Floats) -> Floats:
+    def density(self, ordered: Floats, numbers: Numbers = _ALL) -> Floats:
         """The share of these sorted values that fits each number by accident, judged by those near it."""
-        fitting = self._ranges(ordered)[1].sum(axis=1)
-        around = [
-            (self._ranges(ordered, widen)[1].sum(axis=1) - fitting) / (widen - 1) for widen in (11, 101)
-        ]
+        fitting, *wider = (self._ranges(ordered, widen, numbers)[1].sum(axis=1) for widen in (1, 11, 101))
+        around = [(wider[0] - fitting) / 10, (wider[1] - fitting) / 100]
         shares: Floats = np.max([around[0] / 2, around[1]], axis=0) / (len(ordered) + 10)
         return np.asarray(np.maximum(shares, (fitting - 1) / (len(ordered) + 1000)))
 

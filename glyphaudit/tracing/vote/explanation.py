@@ -59,8 +59,8 @@ class Explanation:
             causes = [f"another name's value ({self.store.source(self._misplaced[number]).key})"]
         other = None if causes else self._other_source(number, at)
         if other is not None:
-            mistake = _WRONG_STATISTICS.get(self.store.statistics[other])
-            if self.store.statistics[at] != MEAN or not mistake:
+            mistake = self._other_statistic(number, at, other)
+            if not mistake:
                 caution = f"the rest of its row and column point to {source.key} in {source.path}"
                 return Trace("traced", written.value, self.store.source(other), other, caution=caution)
             causes.append(mistake)
@@ -70,6 +70,16 @@ class Explanation:
                 outcome, status="untraced", caution=f"{source} differs, which its footnote may explain"
             )
         return outcome
+
+    def _other_statistic(self, number: int, expected: int, other: int) -> str | None:
+        """The mistake, where the number is another statistic than its column's. Another field may be meant."""
+        own, stated = self.store.statistics[[expected, other]]
+        if own == MEAN and stated in _WRONG_STATISTICS:
+            return _WRONG_STATISTICS[stated]
+        header = self.layout.columns[self.layout.numbers[number].column].label
+        named, unnamed = self.store.names.resemblance(header, np.array([expected, other]))
+        is_outvoted = own != stated and named > unnamed and self.store.file[expected] == self.store.file[other]
+        return f"another statistic ({self.store.source(other).key})" if is_outvoted else None
 
     def _has_footnote(self, number: int) -> bool:
         """Whether a mark sets the cell apart, or sets apart a row of which no number matches."""

@@ -1,8 +1,8 @@
 """Trace the numbers of one table: blocks first, then single rows and columns, then single numbers."""
 
 import math
-from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -13,14 +13,18 @@ from glyphaudit.tracing.sources.store import Store
 from glyphaudit.tracing.sources.values import Flags, Floats, Index
 from glyphaudit.tracing.vocabulary import label_words
 from glyphaudit.tracing.vote import blocks
+from glyphaudit.tracing.vote.analogy import Pointer, fourth_corners, odd_fields
 from glyphaudit.tracing.vote.candidates import CHANCE_ALONE, CHANCE_IN_FAMILY, CHANCE_UNNAMED, Candidates
 from glyphaudit.tracing.vote.explanation import Explanation
 from glyphaudit.tracing.vote.families import Family, best_family, confirm
-from glyphaudit.tracing.vote.naming import misnamed, named_members
+from glyphaudit.tracing.vote.labels import Keys, Naming, likely_families, read_labels
+from glyphaudit.tracing.vote.naming import misnamed
 
 _ESTABLISHED = 4.5
 """The evidence that a lone row or column needs for its family. One of many needs more."""
-_FAILED_SEEDS = 8
+_NAMED = 3.0
+"""The evidence at which labels trace their numbers."""
+_FAILED_SEEDS, _WITNESSES, _ROUNDS = 8, 20, 3
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,9 @@ class TableTracer:
         # The average of one column equals that column, which has the first claim to the source.
         by_claim = sorted(columns, key=lambda column: "mean" in label_words(column[0].label))
         self.lines += [_Line(numbers, False) for _, numbers in by_claim if len(numbers) > 1]
+        self._keys = cache(partial(Keys, store))
+        self._by_label: dict[int, int] = {}
+        """For a number that differs from the value that its label names, that value."""
         self._misplaced: dict[int, int] = {}
         """For a number under the wrong label, the value that it is."""
 
@@ -60,12 +67,12 @@ class TableTracer:
         if len(self.candidates.at):
             if self.layout.table:
                 self._blocks()
+                self._labels_first()
             self._families()
             self._singles(published)
             if self.layout.table:
-                self._complete_lines()
-                self._named_records()
                 self._means_with_spreads()
+                self._by_analogy()
                 self._mislabelled(is_row=True)
                 self._mislabelled(is_row=False)
         return Explanation(self.candidates, self.found, self.expected, self._misplaced).outcomes()
@@ -111,8 +118,6 @@ class TableTracer:
         evidence, chances = confirm(self.candidates, family, dict(zip(line.numbers, labels, strict=True)))
         tried = 1 if is_whole else sum(other.is_row == line.is_row for other in self.lines)
         if evidence >= _ESTABLISHED + math.log(tried):
-            if self.layout.table and not is_whole:
-                self._by_exact_names(line, family.id)
             self._claim(family.pairs[chances <= CHANCE_IN_FAMILY])
 
     def _owner(self, number: int) -> object:
@@ -132,51 +137,68 @@ class TableTracer:
             if is_open and owners.setdefault(at, self._owner(number)) == self._owner(number):
                 self.found[number] = at
 
-    def _by_exact_names(self, line: _Line, family: int) -> None:
-        """Where most of a line's labels spell out the key of their value, the others must too."""
-        numbers, labels = np.array(line.numbers), self._labels(line)
-        members = self.store.family_members(family)
-        named = np.array(named_members(self.store, members, labels))
-        repeated = Counter(named.tolist())
-        named[[repeated[at] > 1 for at in named.tolist()]] = -1
-        fits = self.candidates.fit(numbers, named)
-        misses = (named >= 0) & ~fits
-        if fits.sum() < max(2, 2 * misses.sum()):
-            return
-        is_open = self._open[numbers] & ~np.isin(named, self.found)
-        self.found[numbers[fits & is_open]] = named[fits & is_open]
-        # A label may fit one key exactly and still be short for another, which then holds its number.
-        pairs = self.candidates.pairs_of(numbers)
-        unnamed = pairs[np.isin(self.candidates.at[pairs], np.setdiff1d(members, named))]
-        unnamed = unnamed[self._names(line)[0][unnamed] > 0]
-        differs = misses & is_open & ~np.isin(numbers, self.candidates.of[unnamed])
-        self.expected[numbers[differs]] = named[differs]
-
-    def _complete_lines(self) -> None:
-        """Numbers that were traced one by one also establish the family that they share."""
-        for line in self.lines:
-            found, is_open = self.found[line.numbers], self._open[line.numbers]
-            if is_open.any() and (found >= 0).sum() >= max(2, is_open.sum()):
-                family = self.store.shared_family(found[found >= 0])
-                if family is not None:
-                    self._by_exact_names(line, family)
-
-    def _named_records(self) -> None:
-        """A short row of round numbers is established by a record whose fields its columns spell out."""
-        candidates, rows = self.candidates, [line for line in self.lines if line.is_row]
-        for line in (row for row in rows if self._open[row.numbers].any()):
-            pairs = candidates.pairs_of(line.numbers)
-            pairs = pairs[(candidates.row_names[pairs] > 0) & (candidates.column_names[pairs] > 0)]
-            records = self.store.families(candidates.at[pairs])[0][0]
-            if len(records) < 2:
+    def _labels_first(self) -> None:
+        """The whole table, then each column and each row that still has an open number."""
+        candidates = self.candidates
+        names = candidates.row_names, candidates.column_names
+        whole = _Line(list(range(len(self.found))), False)
+        for line in [whole, *sorted(self.lines, key=lambda line: line.is_row)]:
+            is_open = self._open[line.numbers]
+            if not is_open.any():
                 continue
-            record, numbers = Counter(records.tolist()).most_common(1)[0][0], np.array(line.numbers)
-            named = np.array(named_members(self.store, self.store.family_members(record), self._labels(line)))
-            fits = candidates.fit(numbers, named)
-            # Any record that has these fields might have matched any row.
-            rivals = np.bincount(self.store.field)[self.store.field[named[fits]]].max(initial=1) * len(rows)
-            if candidates.weights[numbers[fits]].sum() >= _ESTABLISHED + math.log(rivals):
-                self._by_exact_names(line, record)
+            # A few traced numbers are enough to vouch for a family.
+            numbers = [*np.compress(is_open, line.numbers).tolist()]
+            numbers += np.compress(self.found[line.numbers] >= 0, line.numbers)[:_WITNESSES].tolist()
+            labels = {number: self.layout.label(self.layout.numbers[number]) for number in numbers}
+            own = np.add(*names) if line is whole else names[line.is_row]
+            namings = [
+                read_labels(candidates, self._keys(family), labels)
+                for family in likely_families(candidates, numbers, own)
+            ]
+            best = max(namings, key=lambda naming: naming.evidence, default=Naming())
+            tried = 1 if line is whole else len(self.layout.rows if line.is_row else self.layout.columns)
+            if best.evidence >= _NAMED + math.log(tried):
+                self._take(best, is_certain=best.evidence >= _ESTABLISHED + math.log(tried))
+
+    def _take(self, naming: Naming, *, is_certain: bool) -> None:
+        for number, at in naming.fits.items():
+            if self.found[number] < 0 and self.expected[number] < 0:
+                self.found[number] = at
+                self._by_label.pop(number, None)
+        for number, at in naming.differs.items() if is_certain else ():
+            if self.found[number] < 0:
+                self._by_label.setdefault(number, at)
+
+    def _by_analogy(self) -> None:
+        """Each cell is set against its row and column. Where those say nothing, its label decides."""
+        for number, at in self._by_label.items():
+            if self.found[number] < 0 or self._is_named_less(number, at):
+                self._point(Pointer(number, at, False, True))
+        for line in self.lines:
+            taken = np.maximum(self.found, self.expected)
+            for pointer in odd_fields(self.candidates, taken, line.numbers, self._labels(line)):
+                self._point(pointer)
+        for _ in range(_ROUNDS):
+            numbers = np.flatnonzero(self.found < 0).tolist()
+            pointers = list(fourth_corners(self.candidates, self.found, numbers))
+            for pointer in pointers:
+                if pointer.fits or self.expected[pointer.number] < 0:
+                    self._point(pointer)
+            if not any(pointer.fits for pointer in pointers):
+                break
+        self.expected[np.isin(self.expected, self.found)] = -1
+
+    def _is_named_less(self, number: int, at: int) -> bool:
+        """Whether the number's label resembles the key that it was found under less than another."""
+        label = self.layout.label(self.layout.numbers[number])
+        own, other = self.store.names.resemblance(label, np.array([self.found[number], at]))
+        return bool(own < other)
+
+    def _point(self, pointer: Pointer) -> None:
+        if pointer.fits:
+            self.found[pointer.number], self.expected[pointer.number] = pointer.at, -1
+        elif pointer.is_certain:
+            self.found[pointer.number], self.expected[pointer.number] = -1, pointer.at
 
     def _means_with_spreads(self) -> None:
         """The two numbers of a cell vouch for each other if they are the mean and a spread of one thing."""

@@ -1,0 +1,208 @@
+"""Read a row, a column or a whole table by its labels: each points to the keys that it resembles most.
+
+The labels choose before the values are looked at. So where several of them choose right, even a zero is
+confirmed, and a label that chooses another value shows a wrong number.
+"""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from glyphaudit.tracing.sources.store import Store
+from glyphaudit.tracing.sources.values import Floats, Index
+from glyphaudit.tracing.vocabulary import GENERIC, IGNORED, label_words, name_words
+from glyphaudit.tracing.vote.candidates import Candidates
+
+LARGEST_FAMILY = 4000
+_FAMILIES_TRIED, _SHORTEST_STEM = 4, 4
+_RIGHT = 0.8
+"""The share of labels that are supposed to choose right, in a family that the numbers do come from."""
+_UNNAMED = -0.3
+"""The evidence of a label that resembles no key of the family, as a quoted row's does."""
+_MOST_TIES, _CHANCE_OF_RUNNER_UP = 3, 0.02
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What one label says of a family's members."""
+
+    scores: Floats
+    words: frozenset[str]
+    """The words of the keys that the label has, in full or cut short."""
+    own: frozenset[str]
+    """The label's words as they are written."""
+
+
+class Keys:
+    """The words of the keys of one family of stored values."""
+
+    def __init__(self, store: Store, family: int) -> None:
+        self.members = store.family_members(family)
+        self.ordered = np.sort(store.values[self.members])
+        self.words = [store.names.words(at) - IGNORED for at in self.members.tolist()]
+        self.lengths = np.array(list(map(len, self.words)))
+        having = defaultdict(list)
+        for position, words in enumerate(self.words):
+            for word in words:
+                having[word].append(position)
+        self._having = {word: np.array(positions) for word, positions in having.items()}
+        self._by_stem = defaultdict(list)
+        for word in filter(str.isalpha, having):
+            self._by_stem[word[:_SHORTEST_STEM]].append(word)
+
+    def _spelt(self, word: str) -> list[str]:
+        """The word itself, or else those that start with it or that it starts with."""
+        if word in self._having:
+            return [word]
+        alike = self._by_stem.get(word[:_SHORTEST_STEM], ())
+        return [other for other in alike if other.startswith(word) or word.startswith(other)]
+
+    def choice(self, label: str) -> Choice:
+        own = [word for word in name_words(label) if word not in IGNORED]
+        words = {word for word in label_words(label) if word in self._having}
+        words.update(other for word in own for other in self._spelt(word))
+        scores = np.zeros(len(self.members))
+        for word in sorted(words):
+            scores[self._having[word]] += math.log(len(self.members) / len(self._having[word]))
+        return Choice(scores.round(6), frozenset(words), frozenset(own))
+
+
+@dataclass
+class Naming:
+    """What the labels of some numbers choose in one family. Each mapping goes from a number to a value."""
+
+    evidence: float = 0.0
+    fits: dict[int, int] = field(default_factory=dict)
+    differs: dict[int, int] = field(default_factory=dict)
+    """Where the label leaves no doubt, and the value is another."""
+
+
+def likely_families(candidates: Candidates, numbers: list[int], names: Floats) -> list[int]:
+    """The families that hold most of these numbers under keys that their labels resemble."""
+    pairs = candidates.pairs_of(numbers)
+    pairs = pairs[names[pairs] > 0]
+    ids, sizes = candidates.store.families(candidates.at[pairs])
+    small = (sizes > 1) & (sizes <= LARGEST_FAMILY)
+    pairs, ids, sizes = np.broadcast_to(pairs, ids.shape)[small], ids[small], sizes[small]
+    order = np.argsort(-candidates.preference[pairs], kind="stable")
+    best = order[np.unique((ids * len(candidates.values) + candidates.of[pairs])[order], return_index=True)[1]]
+    gains = candidates.weights[candidates.of[pairs]] + candidates.preference[pairs] - np.log(sizes) / 20
+    families, family = np.unique(ids[best], return_inverse=True)
+    scores = np.bincount(family, gains[best]) * (np.bincount(family) > 1)
+    chosen = np.argsort(-scores, kind="stable")[:_FAMILIES_TRIED]
+    return [int(families[one]) for one in chosen if scores[one] > 0]
+
+
+class _Reader:
+    def __init__(self, candidates: Candidates, keys: Keys, labels: dict[int, str]) -> None:
+        self.candidates, self.keys, self.labels = candidates, keys, labels
+        self.choices = {number: keys.choice(label) for number, label in labels.items()}
+        self.chances = np.maximum(candidates.chance[list(labels)], candidates.density(keys.ordered, list(labels)))
+        self.fits: dict[int, int] = {}
+        """From a number to a position among the family's members, as is `misses`."""
+        self.misses: dict[int, Index] = {}
+        self.gains: dict[float, float] = {}
+        """By value, since one that is written twice is one piece of evidence."""
+        self.losses = 0.0
+        for number, chance in zip(labels, self.chances.tolist(), strict=True):
+            self._read(number, chance)
+
+    def _fitting(self, number: int, positions: Index) -> Index:
+        return positions[self.candidates.fit(np.array([number]), self.keys.members[positions])]
+
+    def _read(self, number: int, chance: float) -> None:
+        scores = self.choices[number].scores
+        named = np.flatnonzero(scores > 0)
+        if not len(named):
+            self.losses += _UNNAMED
+            return
+        # Between keys that have the label's words, the one with the fewest others is meant.
+        ranks = scores - self.keys.lengths / 1000
+        fitting = self._fitting(number, named)
+        if len(fitting):
+            best = int(fitting[ranks[fitting].argmax()])
+            tried = int((ranks >= ranks[best]).sum())
+            is_first = scores[best] == scores.max() and (tried <= _MOST_TIES or tried * chance <= 0.2)
+            if is_first or tried * chance <= _CHANCE_OF_RUNNER_UP:
+                self.fits[number] = best
+                self._gain(number, tried * chance)
+                return
+        self.misses[number] = np.flatnonzero(scores == scores.max())
+        self.losses += math.log(1 - _RIGHT)
+
+    def _gain(self, number: int, chance: float) -> None:
+        value, gain = float(self.candidates.values[number]), math.log(_RIGHT / min(1, chance) + 1 - _RIGHT)
+        self.gains[value] = max(gain, self.gains.get(value, 0))
+
+    def _rivals(self) -> float:
+        """The log of the number of families whose keys the labels and the titles resemble as much."""
+        names, counts = self.candidates.store.names, []
+        titles = label_words(" ".join(self.candidates.layout.titles))
+        for number, position in list(self.fits.items())[:5]:
+            choice = self.choices[number]
+            words = (choice.words | titles) & self.keys.words[position]
+            counts.append(names.with_words(words).bit_count() / (choice.scores >= choice.scores[position]).sum())
+        return math.log(max(1, min(counts)))
+
+    def _unmatched(self, number: int, position: int) -> tuple[frozenset[str], frozenset[str]]:
+        """The words of the label that the key lacks, and those of the key that the label lacks."""
+        choice, key = self.choices[number], self.keys.words[position]
+        shared = choice.words & key
+        initials = "".join(word[0] for word in name_words(self.labels[number]))
+        own = {
+            word
+            for word in choice.own - GENERIC
+            if not any(word in one or (one.isalpha() and word.startswith(one)) for one in shared)
+            and not any(len(one) > 1 and one in initials and word[0] in one for one in shared)
+        }
+        return frozenset(own), key - shared
+
+    def _meant(self) -> dict[int, int]:
+        """For each miss, the one free key that differs from its label only as the fitting keys do from theirs."""
+        usual = [self._unmatched(*pair) for pair in self.fits.items()]
+        in_labels, in_keys = (frozenset[str]().union(*side) for side in zip(*usual, strict=True))
+        taken, found = set(self.fits.values()), {}
+        for number, positions in self.misses.items():
+            meant = [
+                position
+                for position in positions[:100].tolist()
+                for own, others in [self._unmatched(number, position)]
+                if own <= in_labels and others <= in_keys
+            ]
+            values = self.candidates.store.values[self.keys.members[meant]]
+            if meant and np.ptp(values) == 0 and not taken.intersection(meant):
+                found[number] = meant[0]
+        times = np.bincount(list(found.values()))
+        return {number: position for number, position in found.items() if times[position] == 1}
+
+    def _swapped(self) -> dict[int, int]:
+        """The misses that hold each other's values. Each is evidence for the family, as a fit is."""
+        found = {}
+        few = [number for number, positions in self.misses.items() if len(positions) <= _MOST_TIES][:30]
+        chances = dict(zip(self.labels, self.chances.tolist(), strict=True))
+        for first, second in ((a, b) for a in few for b in few if a != b and a not in found):
+            own = self._fitting(second, self.misses[first])
+            if len(own) and len(self._fitting(first, self.misses[second])):
+                found[first] = int(own[0])
+                self.losses -= math.log(1 - _RIGHT)
+                self._gain(first, chances[first] * len(self.labels) * len(self.misses[second]))
+        return found
+
+    def naming(self) -> Naming:
+        swapped = self._swapped() if self.fits else {}
+        if len(self.gains) < 2:
+            return Naming()
+        others = len(self.misses) - len(swapped)
+        differs = (self._meant() if len(self.fits) + len(swapped) >= 2 * others else {}) | swapped
+        fits, differs = (
+            {number: int(self.keys.members[position]) for number, position in one.items()}
+            for one in (self.fits, differs)
+        )
+        return Naming(sum(self.gains.values()) + self.losses - self._rivals(), fits, differs)
+
+
+def read_labels(candidates: Candidates, keys: Keys, labels: dict[int, str]) -> Naming:
+    """`labels` holds the label of each number that is to be read."""
+    return _Reader(candidates, keys, labels).naming()
