@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from glyphaudit.tracing.causes import mismatch, scoring_mistakes
 from glyphaudit.tracing.outcome import UNTRACED, Trace
 from glyphaudit.tracing.sources.statistics import MEAN
-from glyphaudit.tracing.sources.values import Floats, Index
+from glyphaudit.tracing.sources.values import Flags, Floats, Index
 from glyphaudit.tracing.vote.candidates import CHANCE_ALONE, CHANCE_IN_FAMILY, Candidates
 
 _WRONG_STATISTICS = {
@@ -27,6 +28,13 @@ class Explanation:
     ) -> None:
         self.candidates, self.layout, self.store = candidates, candidates.layout, candidates.store
         self.found, self.expected, self._misplaced = found, expected, misplaced
+
+    @cached_property
+    def _is_taken(self) -> Flags:
+        """For each stored value, whether some cell of the table is it or should be."""
+        taken, at = np.zeros(len(self.store), bool), np.maximum(self.found, self.expected)
+        taken[at[at >= 0]] = True
+        return taken
 
     def outcomes(self) -> list[Trace]:
         return [self._outcome(number, scale) for number, scale in enumerate(self._scales().tolist())]
@@ -57,8 +65,10 @@ class Explanation:
         causes = [*self._neighbours(number), *scoring_mistakes(written, self.store, at)]
         if number in self._misplaced and not causes:
             causes = [f"another name's value ({self.store.source(self._misplaced[number]).key})"]
-        other = None if causes else self._other_source(number, at)
-        if other is not None:
+        other = None if number in self._misplaced else self._other_source(number, at)
+        if other is not None and self._column_may_be(number, at, other):
+            return Trace("traced", written.value, self.store.source(other), other)
+        if other is not None and not scoring_mistakes(written, self.store, at):
             mistake = self._other_statistic(number, at, other)
             if not mistake:
                 caution = f"the rest of its row and column point to {source.key} in {source.path}"
@@ -70,6 +80,13 @@ class Explanation:
                 outcome, status="untraced", caution=f"{source} differs, which its footnote may explain"
             )
         return outcome
+
+    def _column_may_be(self, number: int, expected: int, other: int) -> bool:
+        """Whether the rest of the column fits the other field too, as a mean of equal runs is their median."""
+        candidates, codes = self.candidates, self.store.codes
+        peers = np.flatnonzero((candidates.columns == candidates.columns[number]) & (self.found >= 0))
+        moved = self.store.find(codes[self.found[peers]] + codes[[other]] - codes[[expected]])
+        return bool((moved >= 0).any() and candidates.fit(peers, moved)[moved >= 0].all())
 
     def _other_statistic(self, number: int, expected: int, other: int) -> str | None:
         """The mistake, where the number is another statistic than its column's. Another field may be meant."""
@@ -100,7 +117,7 @@ class Explanation:
         """A value that the number does equal: in the expected record, or under as fitting a key."""
         candidates, names, one = self.candidates, self.store.names, self.layout.numbers[number]
         pairs = candidates.pairs_of([number])
-        pairs = pairs[~np.isin(candidates.at[pairs], self.found)]
+        pairs = pairs[~self._is_taken[candidates.at[pairs]]]
         at = np.append(
             candidates.at[pairs[np.argsort(-candidates.preference[pairs], kind="stable")]], expected
         )

@@ -161,8 +161,10 @@ class TableTracer:
                 self._take(best, is_certain=best.evidence >= _ESTABLISHED + math.log(tried))
 
     def _take(self, naming: Naming, *, is_certain: bool) -> None:
-        for number, at in naming.fits.items():
-            if self.found[number] < 0 and self.expected[number] < 0:
+        owners = self._owners()
+        for number, at in sorted(naming.fits.items()):
+            is_open = self.found[number] < 0 and self.expected[number] < 0
+            if is_open and owners.setdefault(at, self._owner(number)) == self._owner(number):
                 self.found[number] = at
                 self._by_label.pop(number, None)
         for number, at in naming.differs.items() if is_certain else ():
@@ -186,6 +188,8 @@ class TableTracer:
                     self._point(pointer)
             if not any(pointer.fits for pointer in pointers):
                 break
+        fits = self.candidates.fit(np.arange(len(self.found)), self.expected)
+        self.found[fits] = self.expected[fits]
         self.expected[np.isin(self.expected, self.found)] = -1
 
     def _is_named_less(self, number: int, at: int) -> bool:
