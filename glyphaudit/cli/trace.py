@@ -7,10 +7,12 @@ from glyphaudit.model import Request
 
 Reports = Annotated[
     list[Path] | None,
-    options.repeatable("FILE", "A Markdown, LaTeX, HTML or CSV report. Left out: all Markdown and LaTeX."),
+    options.repeatable(
+        "FILE", "A Markdown, LaTeX, HTML, CSV, PDF or Word report. Left out: all Markdown and LaTeX."
+    ),
 ]
 Since = Annotated[
-    str | None, options.option("REV", "A git revision, whose results tell which numbers are stale.")
+    str | None, options.option("REV", "Fail if a number was traced at this git revision and no longer is.")
 ]
 
 
@@ -25,7 +27,7 @@ def trace(
 ) -> Job:
     """Check the numbers in a folder's reports against its result files.
 
-    It needs no plan and runs no code. It exits 1 if a number is wrong, and 3 if none could be traced.
+    It needs no plan and runs no code. It exits 1 if a number is wrong, and 3 if the files do not confirm the tables.
     """
     return Job(
         Request(path=folder, trace=tuple(report or ()), since=since, scheduler=scheduler), display, tui

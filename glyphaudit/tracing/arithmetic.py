@@ -130,7 +130,9 @@ class Arithmetic:
         others = [c for c, part in enumerate(grid.parts) if c != column and not part]
         others = sorted(others, key=lambda c: abs(c - column))[:_MOST_OPERANDS]
         for first, second in permutations(others, 2):
-            yield from self._changes(grid.numbers[:, [first, second]], grid.labels[first], grid.labels[second])
+            yield from self._changes(
+                grid.numbers[:, [first, second]], grid.labels[first], grid.labels[second]
+            )
         own = self.values[grid.numbers[:, column]]
         bases = np.flatnonzero(np.isnan(own) | (own == 0) | (own == 1) | (own == 100))[:4]
         for other in others:

@@ -1,17 +1,31 @@
-"""The tracer of an audit: the study's results, and the package's small result files as further sources."""
+"""Set up the tracer: for an audit, which has a study, and for a folder, in which one may be found."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
-from glyphaudit.analysis.results import Analysis
+from glyphaudit.analysis.results import Analysis, analyse
+from glyphaudit.model import ReadError, Request, UsageError
+from glyphaudit.model.options import compare_plan
+from glyphaudit.model.plan import Plan
 from glyphaudit.storage import limits
+from glyphaudit.storage.executor import Executor
 from glyphaudit.storage.files import Files
 from glyphaudit.storage.inventory import MANIFEST_FILES
+from glyphaudit.storage.locate import is_package
+from glyphaudit.storage.package import Package, open_package
+from glyphaudit.study.load import Study, load_study
+from glyphaudit.study.plans import ChosenPlan, choose_plan
 from glyphaudit.tracing.recomputed.study import Recomputed
 from glyphaudit.tracing.recomputed.values import study_values
-from glyphaudit.tracing.sources.folder import read_sources
+from glyphaudit.tracing.sources.folder import Sources, read_sources
 from glyphaudit.tracing.sources.store import Store
 from glyphaudit.tracing.tracer import Tracer
+
+Implied = Callable[[Package], Plan]
+"""Gives the plan that a package's format implies."""
+_MOST_PREDICTIONS = 50
 
 
 def _store(analysis: Analysis) -> Store:
@@ -26,4 +40,31 @@ def _store(analysis: Analysis) -> Store:
 
 def audit_tracer(analysis: Analysis, doubted: Callable[[tuple[str, ...]], bool] = lambda _: False) -> Tracer:
     """`doubted` says whether some variants' recomputed scores cannot be trusted to contradict anything."""
-    return Tracer(partial(_store, analysis), Recomputed(analysis, doubted))
+    return Tracer(partial(_store, analysis), Recomputed(analysis, doubted), is_audit=True)
+
+
+def _planned(root: Path, executor: Executor, implied: Implied) -> Study:
+    request = Request(path=root)
+    package = open_package(request, executor)
+    return load_study(request, package, choose_plan(request, package, implied))
+
+
+def _compared(root: Path, paths: list[str], executor: Executor) -> Study:
+    plan = compare_plan([(None, path) for path in paths], {})
+    return load_study(Request(bare=plan), Package("", Files(root, executor)), ChosenPlan(plan, "options"))
+
+
+def folder_tracer(root: Path, sources: Sources, executor: Executor, implied: Implied) -> Tracer:
+    """The study is the one that `check` would read, or else what `compare` makes of the predictions.
+
+    Where neither can be read without a question, the stored values are all that there is.
+    """
+    loaders = [(partial(_planned, root, executor, implied), False)] if is_package(root) else []
+    if 0 < len(sources.predictions) <= _MOST_PREDICTIONS:
+        loaders.append((partial(_compared, root, sources.predictions, executor), True))
+    for load, is_guess in loaders:
+        with suppress(UsageError, ReadError):
+            if (analysis := analyse(load())).scores:
+                values = [study_values(analysis), *sources.values]
+                return Tracer(partial(Store, values), Recomputed(analysis, is_guess=is_guess))
+    return Tracer(partial(Store, sources.values))

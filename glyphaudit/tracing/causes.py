@@ -52,4 +52,4 @@ def mismatch(
         place = f" in {source.path}" if source.path else ""
         caution = f"{drift}: it is {value:.{max(number.decimals, 0) + 2}f}{place}"
         return Trace("traced", value, source, at, caution=caution)
-    return Trace("wrong", value, source, at, (*typing_errors(number, value), *causes))
+    return Trace("wrong", value, source, at, tuple(dict.fromkeys([*typing_errors(number, value), *causes])))

@@ -1,10 +1,11 @@
 """What to tell the reader about a traced report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from glyphaudit.model import Finding, TracedNumber
 from glyphaudit.model.words import cause_hint
 from glyphaudit.tracing.marks import Remark
+from glyphaudit.tracing.outcome import Trace
 
 RULE, TITLE = "claims.figures", "Stated numbers follow from the files"
 
@@ -31,12 +32,12 @@ def doubtful_number(number: TracedNumber) -> Finding:
 def of_remark(path: str, remark: Remark) -> Finding:
     message = f"{path} line {remark.line} {remark.message}"
     details = {"path": path, "line": remark.line, "subject": remark.subject, "remedy": remark.remedy}
-    return Finding.of(f"{RULE}.{remark.cause}", "warning", message, **details)
+    return Finding.of(f"{RULE}.{remark.cause}", remark.severity, message, lacks=remark.lacks, **details)
 
 
-def of_numbers(numbers: list[TracedNumber]) -> Iterator[Finding]:
-    for number in numbers:
+def of_numbers(traced: Iterable[tuple[TracedNumber, Trace]]) -> Iterator[Finding]:
+    for number, outcome in traced:
         if number.status == "wrong":
             yield wrong_number(number)
-        elif number.caution:
+        elif number.caution and not outcome.is_unconfirmed:
             yield doubtful_number(number)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from glyphaudit.tracing import stated
 from glyphaudit.tracing.documents import Cell, Document, ReportTable
@@ -52,9 +53,15 @@ class Layout:
     def label(self, number: Number) -> str:
         return f"{self.rows[number.row]} {self.columns[number.column].label}"
 
+    def is_label(self, number: Number) -> bool:
+        """Whether the number stands in the first of several columns."""
+        return bool(self.table and len(self.table.rows[0]) > 1 and not self.columns[number.column].position)
+
+    @cached_property
     def by_row(self) -> list[list[int]]:
         return self._grouped([number.row for number in self.numbers], len(self.rows))
 
+    @cached_property
     def by_column(self) -> list[list[int]]:
         return self._grouped([number.column for number in self.numbers], len(self.columns))
 
@@ -141,7 +148,7 @@ def _add_prose(layout: Layout, passage: _Passage) -> None:
     for start, written in stated.in_prose(text):
         end = start + len(written.text)
         # The digit stands for the number, so that a full stop just before it ends nothing.
-        before = SENTENCE_END.split(f"{passage.before} {text[:start]}0"[-300:])[-1][:-1]
+        before = SENTENCE_END.split(f"{passage.before} {text[max(0, start - 300) : start]}0"[-300:])[-1][:-1]
         after = SENTENCE_END.split(f"{text[end : end + 300]} {passage.after}")[0]
         nearby = f"{before[-120:].rpartition('; ')[2]} {re.split(r'[,;(]', after[:30])[0]}"
         layout.numbers.append(Number(written, passage.cell, start, len(layout.rows), 0))

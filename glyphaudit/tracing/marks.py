@@ -1,10 +1,14 @@
-"""Bold marks and row labels that mislead, whatever the files hold."""
+"""Bold marks and row labels that mislead."""
 
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
+from glyphaudit.model import Severity
 from glyphaudit.tracing.layout import Layout, Number
+from glyphaudit.tracing.outcome import Trace
+from glyphaudit.tracing.vocabulary import name_words
 
 
 @dataclass(frozen=True)
@@ -14,6 +18,9 @@ class Remark:
     subject: str
     message: str
     remedy: str
+    severity: Severity = "warning"
+    lacks: tuple[str, ...] = ()
+    """The conditions of a claim that are not shown while this stands."""
 
 
 def _is_extreme(number: Number, peers: list[Number]) -> bool:
@@ -26,7 +33,7 @@ def misplaced_bold(layout: Layout) -> Iterator[Remark]:
     firsts = {n for n, number in enumerate(layout.numbers) if not layout.columns[number.column].part}
     rows, columns = (
         [[layout.numbers[n] for n in line if n in firsts] for line in lines]
-        for lines in (layout.by_row(), layout.by_column())
+        for lines in (layout.by_row, layout.by_column)
     )
     # A row that is bold throughout is a highlight.
     bold = [number for row in rows if not all(n.cell.bold for n in row) for number in row if number.cell.bold]
@@ -50,7 +57,7 @@ def repeated_labels(layout: Layout) -> Iterator[Remark]:
     """One label on two rows with different numbers, in a table whose labels otherwise tell rows apart."""
     rows = [
         (label, [layout.numbers[n] for n in numbers])
-        for label, numbers in zip(layout.rows, layout.by_row(), strict=True)
+        for label, numbers in zip(layout.rows, layout.by_row, strict=True)
         if numbers and label and layout.columns[layout.numbers[numbers[0]].column].position
     ]
     times = Counter(label for label, _ in rows)
@@ -68,3 +75,29 @@ def repeated_labels(layout: Layout) -> Iterator[Remark]:
             yield Remark(
                 "repeated-label", numbers[0].cell.line, label, message, "Give each row its own label."
             )
+
+
+def _numbered(text: str) -> set[tuple[str, str]]:
+    """Each word that a number follows, with that number: iter and 3, for "iter_03"."""
+    pairs = pairwise(name_words(text))
+    return {(word, number.lstrip("0")) for word, number in pairs if word.isalpha() and number.isdecimal()}
+
+
+def misnumbered_labels(layout: Layout, outcomes: list[Trace]) -> Iterator[Remark]:
+    """A row "iter 2" whose every number was found under "iter3"."""
+    for label, numbers in zip(layout.rows, layout.by_row, strict=True):
+        keys = [
+            f"{one.path} {one.key}"
+            for at in numbers
+            if outcomes[at].stored_at is not None and (one := outcomes[at].source)
+        ]
+        own = _numbered(label)
+        stored = [_numbered(key) for key in keys] if own else []
+        shared = set.intersection(*stored) - own if stored else set()
+        for word, number in sorted(own - set().union(*stored)):
+            for other in sorted(other for name, other in shared if name == word)[:1]:
+                message = (
+                    f'labels a row "{word} {number or 0}", but its numbers are those of "{word} {other or 0}"'
+                )
+                line = layout.numbers[numbers[0]].cell.line
+                yield Remark("misnumbered-label", line, label, message, "Correct the label or the numbers.")

@@ -32,6 +32,8 @@ class Trace:
     """What is judged, where that is more than the number: "± 0.02", or both ends of an interval."""
     recomputed: str | None = None
     """What that text should be. Left out, it is `value` in the number's style."""
+    is_unconfirmed: bool = False
+    """Whether the files should give this number and do not. Its table has one finding for all such."""
 
 
 UNTRACED = Trace("untraced")

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from glyphaudit.model import (
@@ -12,24 +13,23 @@ from glyphaudit.model import (
     ReadError,
     Report,
     Request,
-    Severity,
     TracedNumber,
     UsageError,
 )
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.report import with_distinct_keys
 from glyphaudit.model.words import listing
-from glyphaudit.storage import limits, parsing, stream
+from glyphaudit.storage import git, limits, parsing, stream
 from glyphaudit.storage.executor import Executor
 from glyphaudit.storage.files import Files
 from glyphaudit.storage.package import Package
 from glyphaudit.study.documents import Documents
 from glyphaudit.study.load import Study
-from glyphaudit.tracing import findings
+from glyphaudit.tracing import coverage, findings, since
+from glyphaudit.tracing.audit import Implied, folder_tracer
 from glyphaudit.tracing.documents import FORMATS, Document, most_bytes, read_document, read_report
 from glyphaudit.tracing.sources.folder import Sources, own_files, read_sources
-from glyphaudit.tracing.sources.store import Store
-from glyphaudit.tracing.tracer import Tracer
+from glyphaudit.tracing.tracer import TracedReport
 from glyphaudit.verdict import conclude
 
 _OUR_OWN_OUTPUT = re.compile(r"## \S+ (?:PASS|FAIL|UNPROVEN): ")
@@ -52,7 +52,7 @@ def _named_report(files: Files, root: Path, path: Path) -> tuple[str, Document]:
         raise UsageError(f"{path} {error.cause}. {error.remedy}".strip()) from error
 
 
-def _found_reports(files: Files, skipped: dict[str, str]) -> Iterator[tuple[str, Document]]:
+def _found_reports(files: Files, unread: dict[str, str]) -> Iterator[tuple[str, Document]]:
     for path in files.present:
         if path.lower().endswith(_FOUND_UNASKED):
             try:
@@ -62,25 +62,30 @@ def _found_reports(files: Files, skipped: dict[str, str]) -> Iterator[tuple[str,
                 elif re.search(r"\d", content):
                     yield path, read_document(path, content)
             except ReadError as error:
-                skipped[path] = error.cause
+                unread[path] = error.cause
 
 
-def _entries(files: Files, reports: list[str], sources: Sources) -> Iterator[FileEntry]:
-    for role, paths in (("report", reports), ("results", sources.read)):
+def _entries(folder: "_TracedFolder") -> Iterator[FileEntry]:
+    for role, paths in (("report", list(folder.documents)), ("results", folder.sources.read)):
         for path in paths:
-            digest = files.digests[path]
+            digest = folder.files.digests[path]
             yield FileEntry(path=path, role=role, size=digest.size, status="unchecked", actual=digest.sha256)
-    yield from (FileEntry(path=path, status="unreadable") for path in sources.skipped)
+    yield from (FileEntry(path=path, status="unreadable") for path in folder.sources.skipped | folder.unread)
 
 
-def _skipped(path: str, cause: str, is_report: bool) -> Finding:
-    severity: Severity = "warning" if is_report else "note"
-    return Finding.of(f"{findings.RULE}.skipped", severity, f"{path} is skipped: it {cause}", path=path)
+def _skipped(path: str, cause: str) -> Finding:
+    return Finding.of(f"{findings.RULE}.skipped", "note", f"{path} is skipped: it {cause}", path=path)
 
 
-def _check(numbers: list[TracedNumber]) -> CheckResult:
+def _unread(path: str, cause: str) -> Finding:
+    message = f"{path} {cause}, so any numbers in it are not checked"
+    remedy = "Make it readable, or name the reports to check with --report."
+    return Finding.of(f"{findings.RULE}.unread", "warning", message, path=path, remedy=remedy)
+
+
+def _check(numbers: list[TracedNumber], found: list[Finding]) -> CheckResult:
     examined = sum(number.status != "untraced" for number in numbers)
-    failed = any(number.status == "wrong" for number in numbers)
+    failed = any(finding.severity == "error" for finding in found)
     return CheckResult(
         rule=findings.RULE,
         stage="claims",
@@ -91,7 +96,54 @@ def _check(numbers: list[TracedNumber]) -> CheckResult:
     )
 
 
-def trace_folder(request: Request, executor: Executor) -> tuple[Report, Study]:
+@dataclass(frozen=True)
+class _TracedFolder:
+    files: Files
+    documents: dict[str, Document]
+    sources: Sources
+    unread: dict[str, str]
+    """Why each report that was not read, and each folder that was not listed, could not be."""
+    reports: list[TracedReport]
+
+    @property
+    def numbers(self) -> list[TracedNumber]:
+        return [number for report in self.reports for number in report.numbers]
+
+
+def _traced(root: Path, named: Sequence[Path], executor: Executor, implied: Implied) -> _TracedFolder:
+    files = Files(root, executor)
+    files.present, unread = own_files(str(files.root))
+    documents = dict([_named_report(files, root, path) for path in named] or _found_reports(files, unread))
+    others = [path for path in files.present if path not in documents]
+    sources = read_sources(files, others, list(documents.values()))
+    tracer = folder_tracer(root, sources, executor, implied)
+    reports = [tracer.report(path, document) for path, document in documents.items()]
+    return _TracedFolder(files, documents, sources, unread, reports)
+
+
+def _lost_since(revision: str, now: _TracedFolder, are_named: bool, implied: Implied) -> Iterator[Finding]:
+    assert now.files.root is not None
+    with git.folder_at(revision, now.files.root, lambda _, size: size <= limits.SOURCE_BYTES) as root:
+        named = [Path(path) for path in now.documents if are_named and (root / path).is_file()]
+        then = _traced(root, named, now.files.executor, implied)
+    places = (since.by_place(one.numbers, one.documents) for one in (then, now))
+    return since.lost_numbers(*places, revision)
+
+
+def _findings(folder: _TracedFolder, are_named: bool) -> Iterator[Finding]:
+    for report in folder.reports:
+        yield from findings.of_numbers(report.traced)
+        yield from (findings.of_remark(report.path, remark) for remark in report.remarks)
+    yield from coverage.low_coverage(folder.reports, are_named)
+    # A folder that cannot be listed holds none of the reports that were named.
+    yield from ((_skipped if are_named else _unread)(*item) for item in folder.unread.items())
+    yield from (_skipped(*item) for item in folder.sources.skipped.items())
+    yield from coverage.summaries_only(folder.reports)
+
+
+def trace_folder(
+    request: Request, executor: Executor, implied: Implied = lambda _: Plan(version=1)
+) -> tuple[Report, Study]:
     """With no reports named, they are the folder's Markdown and LaTeX files.
 
     The study holds only the files and the reports' text, for the workbench to show.
@@ -101,19 +153,11 @@ def trace_folder(request: Request, executor: Executor) -> tuple[Report, Study]:
         root, named = root.parent, (Path(root.name),)
     if not root.is_dir():
         raise UsageError(f"{root} is not a folder." if root.exists() else f"There is no folder {root}.")
-    files = Files(root, executor)
-    files.present, unread = own_files(str(files.root))
-    documents = dict([_named_report(files, root, path) for path in named] or _found_reports(files, unread))
-    sources = read_sources(
-        files, [path for path in files.present if path not in documents], list(documents.values())
-    )
-    sources.skipped |= unread
-    tracer = Tracer(lambda: Store(sources.values))
-    traced = [tracer.report(path, document) for path, document in documents.items()]
-    numbers = [number for report in traced for number in report.numbers]
-    found = list(findings.of_numbers(numbers))
-    found += [findings.of_remark(report.path, remark) for report in traced for remark in report.remarks]
-    found += [_skipped(path, cause, path in unread) for path, cause in sources.skipped.items()]
+    if not os.access(root, os.R_OK | os.X_OK):
+        raise UsageError(f"{root} cannot be listed: permission denied.")
+    folder = _traced(root, named, executor, implied)
+    found = [*_lost_since(request.since, folder, bool(named), implied)] if request.since else []
+    found += _findings(folder, bool(named))
     plan = Plan(version=1)
     report = Report(
         status="unproven",
@@ -123,9 +167,11 @@ def trace_folder(request: Request, executor: Executor) -> tuple[Report, Study]:
         plan="options",
         plan_sha256=plan.sha256,
         findings=tuple(with_distinct_keys(found)),
-        figures=tuple(numbers),
-        checks=(_check(numbers),),
-        files=tuple(_entries(files, list(documents), sources)),
+        figures=tuple(folder.numbers),
+        checks=(_check(folder.numbers, found),),
+        files=tuple(_entries(folder)),
     )
-    texts = Documents(reports={path: "\n".join(document.lines) for path, document in documents.items()})
-    return conclude(report), Study(request, Package(report.subject, files), plan, plan, "options", texts)
+    texts = Documents(reports={path: "\n".join(one.lines) for path, one in folder.documents.items()})
+    return conclude(report), Study(
+        request, Package(report.subject, folder.files), plan, plan, "options", texts
+    )

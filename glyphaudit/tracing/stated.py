@@ -75,6 +75,11 @@ class Stated:
         return 0.5 * 10.0**-self.decimals + (1e-9 if self.whole else noise)
 
     @property
+    def digits(self) -> int:
+        """How many significant digits it has, without zeros at its end."""
+        return len(re.sub(r"\D", "", self.text).strip("0"))
+
+    @property
     def signed(self) -> bool:
         return self.text[0] in "+-−–"
 

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 from glyphaudit.model import TracedNumber
 from glyphaudit.readers.card import Card
 from glyphaudit.storage import progress
-from glyphaudit.tracing import marks
+from glyphaudit.tracing import confirmation, marks
 from glyphaudit.tracing.arithmetic import Arithmetic
 from glyphaudit.tracing.documents import Document
 from glyphaudit.tracing.layout import Layout, Number, of_document
-from glyphaudit.tracing.named import NamedNumbers
-from glyphaudit.tracing.outcome import PART_OF_ANOTHER, Trace
+from glyphaudit.tracing.outcome import Trace
 from glyphaudit.tracing.sources.store import Store
 from glyphaudit.tracing.vote.rounds import vote
+from glyphaudit.tracing.vote.spelled import SpelledKeys
 
 if TYPE_CHECKING:
     from glyphaudit.tracing.recomputed.study import Recomputed
@@ -49,7 +49,8 @@ class _Locator:
         line = self.lines[cell.line - 1] if cell.line <= len(self.lines) else ""
         start = line.find(digits, self._reached.get((cell.line, cell.offset), cell.offset))
         while start >= 0 and re.match(
-            r"[\d.].*|.*\d", f"{line[start - 1 : start] or ' '}{line[start + len(digits) :][:1]}"
+            r"[\d.].*|.*\d",
+            f"{line[start - 1 : start] or ' '}{line[start + len(digits) : start + len(digits) + 1]}",
         ):
             start = line.find(digits, start + 1)
         if start < 0:
@@ -89,51 +90,91 @@ def _located(path: str, layout: Layout, number: Number, outcome: Trace, locator:
 
 
 def _entries(path: str, document: Document, traced: dict[Layout, list[Trace]]) -> Iterator[Traced]:
-    """A whole number is listed only if it, or another of its column, has a source: most are settings."""
     locator = _Locator(document)
     for layout, outcomes in traced.items():
-        pairs = [
-            (n, one) for n, one in zip(layout.numbers, outcomes, strict=True) if one is not PART_OF_ANOTHER
-        ]
-        sourced = {number.column for number, one in pairs if one.stored_at is not None and layout.table}
-        for number, outcome in pairs:
-            if outcome.source or not number.written.whole or number.column in sourced:
-                yield _located(path, layout, number, outcome, locator), outcome
+        for position in confirmation.stated_results(layout, outcomes):
+            outcome = outcomes[position]
+            yield _located(path, layout, layout.numbers[position], outcome, locator), outcome
 
 
 class Tracer:
-    """Serves `trace`, `check` and `report`. The last two have a study, whose quantities are `recomputed`."""
+    """Serves every command. A number is the study's quantity that its words name, or else a stored value."""
 
-    def __init__(self, load: Callable[[], Store], recomputed: "Recomputed | None" = None) -> None:
-        """`load` is called only if some number is left to match by value."""
-        self._load, self.recomputed = load, recomputed
+    def __init__(
+        self, load: Callable[[], Store], recomputed: "Recomputed | None" = None, *, is_audit: bool = False
+    ) -> None:
+        """`load` is called only if some number is left to match by value.
+
+        An audit asks only about the study's metrics. Without one, every cell must be confirmed.
+        """
+        self._load, self.recomputed, self._is_audit = load, recomputed, is_audit
 
     @cached_property
     def store(self) -> Store:
         return self._load()
 
-    def _outcomes(self, layout: Layout, path: str, published: set[int]) -> list[Trace]:
-        named = self.recomputed.table(layout) if self.recomputed and layout.table else {}
-        if len(named) == len(layout.numbers):
-            return [named[position] for position in range(len(named))]
+    def _stored(self, layout: Layout, path: str, published: set[int], spelled: SpelledKeys) -> list[Trace]:
         voted = vote(layout, self.store, path, published)
-        if self.recomputed and not layout.table:
-            pairs = zip(layout.numbers, voted, strict=True)
-            return [self.recomputed.sentences.outcome(layout, number, outcome) for number, outcome in pairs]
-        return [named.get(position, outcome) for position, outcome in enumerate(voted)]
+        return [spelled.outcome(layout, *pair) for pair in zip(layout.numbers, voted, strict=True)]
+
+    def _chosen(self, named: Trace, stored: Trace) -> Trace:
+        """With no plan, nothing shows that a summary and the predictions beside it are of the same run."""
+        is_guess = self.recomputed is not None and self.recomputed.is_guess
+        if is_guess and named.status == "wrong" and stored.status == "traced" and stored.source:
+            reason = f"only {stored.source} gives it. Recomputed, {named.source} is {named.recomputed}"
+            return confirmation.unconfirmed(stored, reason)
+        if is_guess and named.status == "untraced":
+            return stored
+        if named.status == stored.status == "traced":
+            return replace(named, stored_at=stored.stored_at)
+        return named
+
+    def _table(self, layout: Layout, path: str, spelled: SpelledKeys) -> list[Trace]:
+        named = self.recomputed.table(layout) if self.recomputed else {}
+        if self._is_audit and len(named) == len(layout.numbers):
+            return [named[position] for position in range(len(named))]
+        stored = self._stored(layout, path, set(), spelled)
+        outcomes = [self._chosen(named[at], one) if at in named else one for at, one in enumerate(stored)]
+        spelled.sources |= {
+            number: one.stored_at for number, one in zip(layout.numbers, outcomes, strict=True)
+        }
+        Arithmetic(layout, outcomes).check()
+        return outcomes
+
+    def _prose(self, layout: Layout, path: str, published: set[int], spelled: SpelledKeys) -> list[Trace]:
+        stored = self._stored(layout, path, published, spelled)
+        if self.recomputed is None:
+            return stored
+        judge = self.recomputed.sentences.outcome
+        pairs = zip(layout.numbers, stored, strict=True)
+        return [self._chosen(judge(layout, number, one), one) for number, one in pairs]
+
+    def _remarks(self, layout: Layout, outcomes: list[Trace], published: set[int]) -> Iterator[marks.Remark]:
+        """Also marks the unconfirmed numbers among `outcomes`."""
+        if layout.table:
+            yield from marks.misplaced_bold(layout)
+            yield from marks.repeated_labels(layout)
+            yield from marks.misnumbered_labels(layout, outcomes)
+            if self.recomputed and not self.recomputed.is_guess:
+                yield from self.recomputed.unmatched_rows(layout, outcomes)
+            if not self._is_audit:
+                yield from confirmation.confirm_table(layout, outcomes, self.store, published)
+        yield from confirmation.unconfirmed_remark(layout, outcomes)
 
     def report(self, path: str, document: Document) -> TracedReport:
+        layouts = of_document(document)
+        spelled = SpelledKeys(lambda: self.store, [layout for layout in layouts if layout.table])
         traced: dict[Layout, list[Trace]] = {}
-        remarks: list[marks.Remark] = []
         published: set[int] = set()
-        for layout in progress.counted(list(of_document(document)), f"tracing {path}"):
-            traced[layout] = outcomes = self._outcomes(layout, path, published)
+        for layout in progress.counted(layouts, f"tracing {path}"):
             if layout.table:
-                Arithmetic(layout, outcomes).check()
-                published.update(one.stored_at for one in outcomes if one.stored_at is not None)
-                remarks += [*marks.misplaced_bold(layout), *marks.repeated_labels(layout)]
-        if not self.recomputed:
-            NamedNumbers(self.store, traced).judge()
+                traced[layout] = self._table(layout, path, spelled)
+                published.update(one.stored_at for one in traced[layout] if one.stored_at is not None)
+            else:
+                traced[layout] = self._prose(layout, path, published, spelled)
+        remarks = [one for layout in layouts for one in self._remarks(layout, traced[layout], published)]
+        if self.recomputed and not self.recomputed.is_guess:
+            remarks += self.recomputed.other_counts(document)
         numbers = sorted(_entries(path, document, traced), key=lambda one: (one[0].line, one[0].column or 0))
         return TracedReport(path, numbers, remarks)
 

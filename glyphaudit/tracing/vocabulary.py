@@ -12,6 +12,7 @@ FILLER: list[str] = _DATA["filler"]
 MEANINGS: dict[str, dict[str, list[str]]] = _DATA["meanings"]
 METRIC_NAMES: dict[str, list[str]] = _DATA["metrics"]
 CUES = {kind: re.compile("|".join(cues), re.IGNORECASE) for kind, cues in _DATA["cues"].items()}
+COUNTS: dict[str, list[str]] = _DATA["counts"]
 RANK = frozenset(_DATA["rank"])
 AVERAGE = frozenset(_DATA["average"])
 RATIO = frozenset(_DATA["ratio"])

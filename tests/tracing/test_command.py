@@ -64,12 +64,8 @@ def test_its_own_output_is_neither_a_report_nor_a_source(cli, folder):
 
 def test_check_offers_trace_and_init_for_a_folder_with_no_plan(cli, folder, monkeypatch):
     monkeypatch.chdir(folder)
-    for result in (cli("check", "--headless", folder), cli("check", "--headless")):
-        assert (result.code, "glyphaudit trace" in result.err, "glyphaudit init" in result.err) == (
-            2,
-            True,
-            True,
-        )
+    result = cli("check", "--headless")
+    assert (result.code, "glyphaudit trace" in result.err, "glyphaudit init" in result.err) == (2, True, True)
 
 
 @pytest.mark.parametrize(

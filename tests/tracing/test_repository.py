@@ -78,6 +78,10 @@ def not_traced(report):
     return [(n.line, n.text, n.status, n.recomputed) for n in report.figures if n.status != "traced"]
 
 
+def raised(report):
+    return [finding for finding in report.findings if finding.severity != "note"]
+
+
 @pytest.fixture
 def root(tmp_path):
     file_per_model(tmp_path)
@@ -138,7 +142,7 @@ def test_a_near_miss_and_another_field_are_warnings(root, shift, says):
     rows = grid()
     rows[2][1] = f"{100 * SCORES[1, 0] + shift:.2f}"
     report = traced(root, rows)
-    assert (report.status, [(f.severity, says in f.message) for f in report.findings]) == (
+    assert (report.status, [(f.severity, says in f.message) for f in raised(report)]) == (
         "pass",
         [("warning", True)],
     )
@@ -248,7 +252,7 @@ def test_the_spread_over_seeds_follows_from_a_table_of_samples(tmp_path, seed_ti
         rows.append([model, f"{100 * own.mean():.2f} ± {100 * own.mean(axis=1).std(ddof=1):.2f}"])
     report = traced(tmp_path, rows)
     assert (len(report.figures), not_traced(report)) == (2 * models, [])
-    assert all(number.quantity.startswith("sd of") for number in report.figures[1::2])
+    assert all(number.quantity.startswith(("sd of", "the standard deviation")) for number in report.figures[1::2])
 
 
 def test_a_unit_in_the_header_scales_the_column(root):
@@ -307,8 +311,9 @@ def test_bad_files_and_dependencies_never_stop_the_run(root):
     for path in ("node_modules/a/README.md", "py/pyvenv.cfg", "py/lib/README.md", ".git/a.json"):
         save(root / path, "0.123")
     report = glyphaudit.trace(root)
-    assert (report.status, len(report.figures)) == ("pass", 20)
-    assert sorted(f.path for f in report.findings) == [
+    assert (report.status, len(report.figures)) == ("unproven", 20)
+    assert [(f.code, f.path) for f in raised(report)] == [("claims.figures.unread", "latin.md")]
+    assert sorted(f.path for f in report.findings if f.path) == [
         "book.xlsx",
         "cut.json",
         "deep.json",
@@ -334,7 +339,7 @@ def test_public_repositories(cases, name):
     with (cases / f"reports/expected/{name}.csv").open() as file:
         expected = Counter((int(row["line"]), row["stated"].rstrip("%")) for row in csv.DictReader(file))
     found = Counter((n.line, n.text.rstrip("%")) for n in report.figures if n.status == "traced")
-    assert report.status == "pass"
+    assert report.status == ("unproven" if name in ("rlzoo", "openclip", "taubench") else "pass")
     assert (found & expected).total() >= 0.9 * expected.total()
     others = [next((cases / "reports" / other).glob("*.md")) for other in FOLDERS if other != name]
     assert {n.status for n in glyphaudit.trace(folder, report=others).figures} == {"untraced"}

@@ -47,7 +47,8 @@ def numbers(facts: Facts) -> Steps:
     written; if not, the finding names each likely cause that would give it. Other numbers are matched by
     value where chance is unlikely, and are wrong where the rest of their row and column point to another
     value. Those that match nothing are listed for the reviewer. Averages, differences, bold marks and row
-    labels are checked within their table.
+    labels are checked within their table. A row of results that matches no variant, while a variant has no
+    row, is a question: the audit does not pass until it is answered or waived.
     """
     untraced: dict[str, list[TracedNumber]] = {}
     checked = sum(stated.status != "untraced" for stated, _ in facts.traced)
@@ -56,6 +57,8 @@ def numbers(facts: Facts) -> Steps:
         if stated.status == "wrong":
             if Cause.BEST_SEED not in found.causes or "seeds.best" in facts.study.plan.skip:
                 yield Outcome(findings=(findings.wrong_number(stated),))
+        elif found.is_unconfirmed:
+            continue  # its table has one remark for all such numbers
         elif stated.caution:
             yield Outcome(findings=(findings.doubtful_number(stated),))
         elif stated.status == "untraced" and stated.quantity:

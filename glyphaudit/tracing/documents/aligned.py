@@ -1,4 +1,4 @@
-"""Tables in plain text, whose columns are aligned by spaces: as programs print them and PDF pages hold them."""
+"""Tables whose columns are aligned by spaces, as programs print them and as PDF pages hold them."""
 
 import re
 from collections import Counter
@@ -45,7 +45,7 @@ def _distance(cell: Cell, column: Cell) -> int:
 
 
 def _placed(cells: list[Cell], columns: list[Cell]) -> list[Cell]:
-    """One cell for each column. Where some are missing or split, each goes to the column that it is nearest."""
+    """One cell for each column. Where some are missing or split, each goes to its nearest column."""
     if len(cells) == len(columns):
         return cells
     row = [Cell("", cells[0].line)] * len(columns)

@@ -28,7 +28,9 @@ def read(data: bytes) -> Document:
     """Line numbers count the lines of the extracted text, through all pages."""
     text = _text(data)
     if not text.strip():
-        raise ReadError("holds no text", remedy="If it is a scan, ask for the document that it was made from.")
+        raise ReadError(
+            "holds no text", remedy="If it is a scan, ask for the document that it was made from."
+        )
     document = Document(split_lines(text))
     lines = list(enumerate(document.lines, 1))
     for rows in aligned.tables(lines):

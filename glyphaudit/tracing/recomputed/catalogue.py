@@ -1,10 +1,11 @@
 """The metrics that a report may state. Those that the audit has not computed are computed when it does."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from glyphaudit.core import Metric, Task
 from glyphaudit.metrics import registry
-from glyphaudit.study.load import Study
+from glyphaudit.model.plan import Plan
 from glyphaudit.study.scoring import compute
 from glyphaudit.tracing.recomputed.labels import Meaning
 from glyphaudit.tracing.recomputed.quantities import Quantity, resolve
@@ -16,11 +17,11 @@ class Catalogue:
     A suite comes first, since a label that names no task most likely means it.
     """
 
-    def __init__(self, study: Study) -> None:
-        self.plan = study.plan
+    def __init__(self, plan: Plan, tasks: Iterable[Task]) -> None:
+        self.plan = plan
         self.tasks = [
             replace(task, scores={name: dict(own) for name, own in task.scores.items()})
-            for task in sorted(study.compared, key=lambda task: not task.suite)
+            for task in sorted(tasks, key=lambda task: not task.suite)
         ]
         self.computable: dict[str, Metric] = {
             metric.name: metric

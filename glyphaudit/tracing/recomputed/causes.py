@@ -1,6 +1,6 @@
 """The usual mistakes, and the number that each would give."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -100,7 +100,7 @@ def _other_scores(quantity: Quantity) -> Iterator[tuple[Cause | str, float | Non
 def rescored(
     quantity: Quantity, ways: Callable[[Predictions], Iterator[tuple[str, Predictions]]]
 ) -> Iterator[tuple[str, float | None]]:
-    """The quantity's value under each named way of scoring that changes it."""
+    """The quantity's value under each named way of scoring."""
     task, metric = quantity.task, quantity.metric
     if task.is_pooled:
         return
@@ -109,5 +109,19 @@ def rescored(
     )
     for changed in zip(*(ways(task.predictions[name]) for name in quantity.variants), strict=False):
         other = task.under({name: one for name, (_, one) in zip(quantity.variants, changed, strict=True)})
-        if (value := replace(quantity, task=other).value) != quantity.value:
-            yield changed[0][0], value
+        yield changed[0][0], replace(quantity, task=other).value
+
+
+def other_definitions(quantity: Quantity, label: Collection[str] = ()) -> Iterator[tuple[str, float | None]]:
+    """The quantity as other libraries define its metric. `label` holds the words that name it."""
+    task, metric = quantity.task, quantity.metric
+    yield from rescored(quantity, lambda predictions: predictions.other_definitions())
+    for definition in () if task.is_pooled else quantity.definition.other_definitions:
+        if definition.only_as is None or definition.only_as in label:
+            scores = {
+                name: {metric: replace(task.scores[name][metric], statistics=statistics)}
+                for name in quantity.variants
+                if (statistics := definition.statistics(task.predictions[name])) is not None
+            }
+            if len(scores) == len(quantity.variants):
+                yield definition.name, replace(quantity, task=replace(task, scores=scores)).value

@@ -1,9 +1,9 @@
 """What each cell of a report's table means, from its row, its column and the table's titles."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from glyphaudit.readers.cells import BLANKS
@@ -12,10 +12,12 @@ from glyphaudit.tracing import stated
 from glyphaudit.tracing.documents import ReportTable
 from glyphaudit.tracing.layout import Layout, header_and_body
 from glyphaudit.tracing.recomputed.catalogue import Catalogue
+from glyphaudit.tracing.recomputed.judge import fitting_definitions
 from glyphaudit.tracing.recomputed.labels import Lexicon, Meaning, words
 from glyphaudit.tracing.stated import Parts
 from glyphaudit.tracing.vocabulary import RANK, is_about_other_data, names_test
 
+_TELLING_DIGITS = 3
 _THRESHOLD = re.compile(r"threshold(?: of|:| ?=)? ?(0?[.,]\d+)", re.IGNORECASE)
 
 
@@ -27,10 +29,14 @@ class LabelledCell:
     meaning: Meaning
     only: str | None
     """The id of the one sample or group that the row is about."""
+    lacks_header: bool
+    """Whether all is understood but some words of the column's header."""
 
 
 class Labeller:
-    def __init__(self, study: Study, catalogue: Catalogue, lexicon: Lexicon) -> None:
+    def __init__(self, study: Study, catalogue: Catalogue, lexicon: Lexicon, is_guess: bool) -> None:
+        self._fewest_percentages = 1 if is_guess else 2
+        """In an audit, a lone 91.2 for a fraction must carry its percent sign."""
         self.study, self.catalogue, self.lexicon = study, catalogue, lexicon
 
     @cached_property
@@ -54,6 +60,7 @@ class Labeller:
 
     def entries(self, layout: Layout) -> list[LabelledCell]:
         found = list(self._labelled(layout))
+        self._trust_columns(found)
         throughout = self._in_percent(found)
         metrics = {entry.meaning.metric for entry in found}
         scaled = {one for one in metrics if self._in_percent([e for e in found if e.meaning.metric == one])}
@@ -61,7 +68,42 @@ class Labeller:
         for entry in found:
             if entry.meaning.metric in scaled or (throughout and entry.meaning.metric not in unscaled):
                 entry.meaning.percent = "yes"
+        for metric in metrics:
+            self._keep_to_one_definition([entry for entry in found if entry.meaning.metric == metric])
         return found
+
+    def _trust_columns(self, entries: list[LabelledCell]) -> None:
+        """A header with unknown words means the metric that it names, if half its cells are that."""
+        columns = defaultdict(list)
+        for entry in entries:
+            if entry.lacks_header and entry.cell.point and entry.meaning.metric and entry.meaning.variants:
+                columns[entry.position].append((entry, entry.cell.point))
+        for cells in columns.values():
+            fitting = [
+                point
+                for entry, point in cells
+                for quantity in self.catalogue.resolve(replace(entry.meaning, understood=True))[:1]
+                if point.fits(quantity.value or 0) or point.fits(quantity.value or 0, percent=True)
+            ]
+            if 2 * len(fitting) >= len(cells) and any(point.digits >= _TELLING_DIGITS for point in fitting):
+                for entry, _ in cells:
+                    entry.meaning.understood = True
+
+    def _keep_to_one_definition(self, entries: list[LabelledCell]) -> None:
+        """Where no one definition of their metric gives all these cells, only the commonest is accepted."""
+        found = [
+            (name for name, _ in fitting_definitions(point, one.meaning, quantities))
+            for one in entries
+            if (point := one.cell.point) and (quantities := self.catalogue.resolve(one.meaning, one.only))
+        ]
+        firsts = [next(names, None) for names in found]
+        if not any(firsts):
+            return
+        fitting = [dict.fromkeys([a, *rest]) for a, rest in zip(firsts, found, strict=True) if a is not None]
+        times = Counter(name for names in fitting for name in names)
+        commonest = max(times, key=lambda name: (times[name], not name))
+        for entry in entries:
+            entry.meaning.definitions = frozenset([commonest])
 
     def _labelled(self, layout: Layout) -> Iterator[LabelledCell]:
         table = layout.table
@@ -91,7 +133,10 @@ class Labeller:
                     if not all(is_about_other_data(one) and names_test(label, one) for one in titles):
                         meaning.understood &= all(q.task.seeds for q in self.catalogue.resolve(meaning))
                     meaning.understood &= alike[repr((row, only))] == 1
-                    yield LabelledCell(number, position, cell, meaning, only)
+                    is_plain = row.understood and not meaning.torn and alike[repr((row, only))] == 1
+                    is_plain &= not titles and not is_about_other_data(header[position])
+                    lacks_header = is_plain and not columns[position].understood
+                    yield LabelledCell(number, position, cell, meaning, only, lacks_header)
 
     def _defaults(self, table: ReportTable, first: Meaning) -> Meaning:
         """What the corner, the heading and the caption say of every cell."""
@@ -167,4 +212,4 @@ class Labeller:
                 plain += any(point.fits(value) for value in values)
                 scaled += any(point.fits(value, True) for value in values)
                 large += bool(values) and (abs(point.value) > 1 or any(point.fits(v, True) for v in values))
-        return scaled > 0 and large > 1 and not plain
+        return scaled > 0 and large >= self._fewest_percentages and not plain

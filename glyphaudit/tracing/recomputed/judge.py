@@ -6,7 +6,7 @@ from dataclasses import replace
 from glyphaudit.tracing.causes import typing_errors
 from glyphaudit.tracing.outcome import UNTRACED, Cause, Trace
 from glyphaudit.tracing.recomputed.catalogue import Catalogue
-from glyphaudit.tracing.recomputed.causes import likely_causes, rescored
+from glyphaudit.tracing.recomputed.causes import likely_causes, other_definitions
 from glyphaudit.tracing.recomputed.intervals import Span, spans
 from glyphaudit.tracing.recomputed.labels import Meaning
 from glyphaudit.tracing.recomputed.quantities import Quantity
@@ -60,12 +60,22 @@ def _right_value(number: Stated, meaning: Meaning, quantity: Quantity, causes: l
     return finer.like(quantity.value or 0, scaled)
 
 
+def fitting_definitions(
+    number: Stated, meaning: Meaning, quantities: list[Quantity]
+) -> Iterator[tuple[str, Quantity]]:
+    """The definitions of its metric that give the number, by name. Ours comes first, and has no name."""
+    yield from (("", one) for one in quantities if _fits(number, meaning, one, one.value))
+    for quantity in quantities:
+        for name, value in other_definitions(quantity, meaning.words):
+            if _fits(number, meaning, quantity, value):
+                yield name, quantity
+
+
 def _defined_otherwise(number: Stated, meaning: Meaning, quantities: list[Quantity]) -> Trace | None:
     """HD95 from MONAI is not HD95 from surface-distance, and neither is wrong."""
-    for quantity in quantities:
-        for name, value in rescored(quantity, lambda predictions: predictions.other_definitions()):
-            if _fits(number, meaning, quantity, value):
-                return _traced(quantity, number.text, number.text, f"{quantity}, under {name}")
+    for name, quantity in fitting_definitions(number, meaning, quantities):
+        if meaning.definitions is None or name in meaning.definitions:
+            return _traced(quantity, number.text, number.text, f"{quantity}, under {name}")
     return None
 
 
@@ -176,6 +186,9 @@ class Checker:
             for q in quantities
         ]
         quantity, causes = next((pair for pair in explained if pair[1]), explained[0])
+        if meaning.definitions is not None and not causes:
+            odd = fitting_definitions(number, meaning, [quantity])
+            causes = [f"{name}, unlike the rest of its table" for name, _ in odd][:1]
         right = _right_value(number, meaning, quantity, causes)
         outcome = _traced(quantity, number.text, right)
         if any(_is_gap_of_rounded(number, meaning, one) for one in quantities):

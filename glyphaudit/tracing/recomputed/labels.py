@@ -54,6 +54,9 @@ class Meaning:
     """Every phrase that was recognised, as (kind, value)."""
     any_variant: bool = False
     """Whether the number may be any variant's, where the label names none."""
+    words: frozenset[str] = field(default=frozenset(), repr=False)
+    definitions: frozenset[str] | None = field(default=None, repr=False)
+    """The other definitions of the metric that its table keeps to. None allows any."""
 
     @property
     def named(self) -> list[str]:
@@ -67,6 +70,7 @@ class Meaning:
     def __add__(self, other: "Meaning") -> "Meaning":
         """A row's label with a column's. The two may not disagree."""
         merged = Meaning(list(dict.fromkeys(self.variants + other.variants)), tasks=self.tasks + other.tasks)
+        merged.words = self.words | other.words
         merged.torn = self.torn or other.torn
         merged.ordered = self.ordered or other.ordered
         merged.understood = self.understood and other.understood
@@ -163,6 +167,7 @@ class Lexicon:
             label = label[: level.start()] + label[level.end() :]
         tokens = list(_WORD.finditer(label))
         spelt = [token[0].casefold() for token in tokens]
+        meaning.words = frozenset(spelt)
         position = last_variant = 0
         while position < len(tokens):
             size, (kind, value) = self._next(spelt[position : position + self.longest])

@@ -1,17 +1,21 @@
 """What the labels of a report or a card name among the quantities of a study."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from glyphaudit.analysis.results import Analysis
 from glyphaudit.readers.card import CardNumber
 from glyphaudit.tracing import stated
+from glyphaudit.tracing.documents import Document
 from glyphaudit.tracing.layout import Layout
+from glyphaudit.tracing.marks import Remark
 from glyphaudit.tracing.outcome import PART_OF_ANOTHER, Trace
 from glyphaudit.tracing.recomputed.catalogue import Catalogue
+from glyphaudit.tracing.recomputed.counts import other_counts
 from glyphaudit.tracing.recomputed.grids import Labeller
 from glyphaudit.tracing.recomputed.judge import Checker
 from glyphaudit.tracing.recomputed.labels import Lexicon, Meaning
+from glyphaudit.tracing.recomputed.rows import VariantRows
 from glyphaudit.tracing.recomputed.sentences import Sentences
 from glyphaudit.tracing.stated import Parts
 from glyphaudit.tracing.vocabulary import is_about_other_data
@@ -20,11 +24,19 @@ from glyphaudit.tracing.vocabulary import is_about_other_data
 class Recomputed:
     """A recomputed quantity that a label names outweighs any stored value."""
 
-    def __init__(self, analysis: Analysis, doubted: Callable[[tuple[str, ...]], bool]) -> None:
-        self.analysis, self.catalogue = analysis, Catalogue(analysis.study)
+    def __init__(
+        self,
+        analysis: Analysis,
+        doubted: Callable[[tuple[str, ...]], bool] = lambda _: False,
+        *,
+        is_guess: bool = False,
+    ) -> None:
+        """The study is a guess where it was found in a folder, and no plan or command names its files."""
+        self.is_guess = is_guess
+        self.analysis, self.catalogue = analysis, Catalogue(analysis.study.plan, analysis.study.compared)
         self.lexicon = Lexicon(analysis, self.catalogue.computable.values())
         self.judge = Checker(self.catalogue, doubted)
-        self.labeller = Labeller(analysis.study, self.catalogue, self.lexicon)
+        self.labeller = Labeller(analysis.study, self.catalogue, self.lexicon, is_guess)
         self.sentences = Sentences(analysis, self.judge, self.labeller)
 
     def table(self, layout: Layout) -> dict[int, Trace]:
@@ -46,6 +58,12 @@ class Recomputed:
                 found[own] = outcome
             found |= dict.fromkeys(free, PART_OF_ANOTHER)
         return found
+
+    def unmatched_rows(self, layout: Layout, outcomes: list[Trace]) -> Iterator[Remark]:
+        return VariantRows(self.labeller, layout, outcomes).check()
+
+    def other_counts(self, document: Document) -> Iterator[Remark]:
+        return other_counts(self.analysis, document)
 
     def card_entry(self, number: CardNumber) -> list[Trace]:
         """Empty where its label names no quantity."""

@@ -1,64 +1,64 @@
 """The registered metrics of a table of predictions, where a report states them."""
 
-import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from glyphaudit.core import Predictions, RunScores, Task
-from glyphaudit.meaning import titles
+import numpy as np
+
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, ReadError, Request, UsageError
 from glyphaudit.model.options import compare_plan
-from glyphaudit.model.words import fold
 from glyphaudit.readers.table import Table
 from glyphaudit.storage.executor import Threads
 from glyphaudit.storage.package import open_package
-from glyphaudit.study.load import load_study
+from glyphaudit.study.load import Study, load_study
 from glyphaudit.study.plans import ChosenPlan
-from glyphaudit.study.scoring import compute
 from glyphaudit.tracing.documents import Document
+from glyphaudit.tracing.recomputed.catalogue import Catalogue
+from glyphaudit.tracing.recomputed.causes import likely_causes
+from glyphaudit.tracing.recomputed.quantities import Quantity
 from glyphaudit.tracing.sources.values import Field, Values, from_items, joined
 
-Scored = tuple[RunScores, Predictions]
-
 _IN_MEMORY = "<table>"
-_MOST_CHOICES = 8
-_PREDICTION = re.compile(r"(.*_)?(pred|predicted|predictions?|preds|proba?|probability)(_.*)?")
+_MOST_CHOICES, _FEWEST_ROWS, _TRIAL_ROWS = 8, 10, 300
+_FREE_CHOICES = {"prediction", "positive"}
+"""The options for which a report may state the result of every answer."""
 
 
-def _tasks(table: Table, options: dict[str, Any], may_choose: bool = True) -> Iterator[tuple[str, Task]]:
-    """The table as `compare` would read it. Where that asks which column is meant, each is tried."""
+def _studies(table: Table, options: dict[str, Any], may_choose: bool = True) -> Iterator[tuple[str, Study]]:
+    """The table as `compare` would read it. Where that asks which prediction is meant, each is tried."""
     try:
         plan = compare_plan([(None, _IN_MEMORY)], options)
         request = Request(bare=plan, in_memory={_IN_MEMORY: (table, "")})
-        tasks = load_study(request, open_package(request, Threads()), ChosenPlan(plan, "options")).tasks
+        study = load_study(request, open_package(request, Threads()), ChosenPlan(plan, "options"))
     except Question as question:
-        for choice in question.choices[:_MOST_CHOICES] if may_choose else ():
-            for _, task in _tasks(table, options | dict(choice), may_choose=False):
-                yield " ".join(map(str, choice.values())), task
+        choices = [
+            dict(choice) for choice in question.choices if may_choose and dict(choice).keys() <= _FREE_CHOICES
+        ]
+        for choice in choices[:_MOST_CHOICES]:
+            for _, study in _studies(table, options | choice, may_choose=False):
+                yield " ".join(map(str, choice.values())), study
     except (UsageError, ReadError):
         return
     else:
-        yield from (("", task) for task in tasks)
+        yield "", study
 
 
 def _holds_predictions(table: Table) -> bool:
-    predicts = any(_PREDICTION.fullmatch(fold(title)) for title in table.header)
-    return predicts and bool(titles.matching(table, titles.LABEL))
-
-
-def _holds_attempts(table: Table) -> bool:
-    return any(
-        len(table.column(title).distinct()) < len(table) for title in titles.matching(table, titles.ID)
-    )
+    """Judged by a few of its rows, since most tables hold none and reading one whole is slow."""
+    sample = table.take(np.arange(0, len(table), len(table) // _TRIAL_ROWS + 1))
+    tasks = (task for _, study in _studies(sample, {}) for task in study.tasks)
+    return any(not one.precomputed for task in tasks for one in task.predictions.values())
 
 
 class StatedMetrics:
     def __init__(self, documents: Iterable[Document]) -> None:
         self._text = "\n".join(line for document in documents for line in document.lines).casefold()
+        self._is_predictions: dict[tuple[str, ...], bool] = {}
+        """By a table's header."""
 
     @cached_property
     def _names(self) -> list[str]:
@@ -82,37 +82,39 @@ class StatedMetrics:
         return sorted({match[0] for pattern in patterns for match in re.finditer(pattern, self._text)})[:20]
 
     def of_table(self, table: Table, path: str, prefix: str) -> Values:
-        found: dict[tuple[str, str], Scored] = {}
-        if _holds_predictions(table) and self._names:
-            found.update(_scores(table, prefix, {}, self._names))
-        if self._members and _holds_attempts(table):
-            for name in self._members:
-                found.update(_scores(table, prefix, {"metric": name}, [name]))
-        items = [(record, Field(name), _value(scores)) for (record, name), (scores, _) in found.items()]
+        found: dict[tuple[str, str], tuple[Catalogue, Quantity]] = {}
+        header = tuple(table.header)
+        if len(table) >= _FEWEST_ROWS and self._names:
+            if header not in self._is_predictions:
+                self._is_predictions[header] = _holds_predictions(table)
+            if self._is_predictions[header]:
+                found.update(_quantities(table, prefix, {}, self._names))
+        for name in self._members if len(table) >= _FEWEST_ROWS else ():
+            found.update(_quantities(table, prefix, {"metric": name}, [name]))
+        items = [
+            (record, Field(name), value)
+            for (record, name), (_, quantity) in found.items()
+            if (value := quantity.value) is not None
+        ]
         return replace(from_items(path, items), mistakes=lambda *key: _mistakes(*found[key]))
 
 
-def _value(scores: RunScores | None) -> float:
-    value = scores.value(scores.usable) if scores else None
-    return math.nan if value is None else value
+def _mistakes(catalogue: Catalogue, quantity: Quantity) -> Iterator[tuple[str, float]]:
+    catalogue.add_all()
+    return ((str(name), value) for name, value in likely_causes(quantity) if value is not None)
 
 
-def _mistakes(scores: RunScores, predictions: Predictions) -> Iterator[tuple[str, float]]:
-    return ((name, _value(scores.under(mistaken))) for name, mistaken in predictions.mistakes())
-
-
-def _scores(
+def _quantities(
     table: Table, prefix: str, options: dict[str, Any], names: list[str]
-) -> Iterator[tuple[tuple[str, str], Scored]]:
+) -> Iterator[tuple[tuple[str, str], tuple[Catalogue, Quantity]]]:
     """By record and metric."""
-    for choice, task in _tasks(table, options):
-        for variant, predictions in task.predictions.items():
-            record = joined(
-                prefix, choice, variant.removeprefix(_IN_MEMORY).strip() if len(task.runs) > 1 else ""
-            )
-            for name in dict.fromkeys(names):
-                scores = task.scores.get(variant, {}).get(name)
-                if scores is None and (metric := registry.computed(name, predictions)):
-                    scores = compute(metric, predictions, task.runs[variant])
-                if scores:
-                    yield (record, name), (scores, predictions)
+    for choice, study in _studies(table, options):
+        catalogue = Catalogue(study.plan, study.tasks)
+        for name in names:
+            catalogue.add(name)
+        for task in catalogue.tasks:
+            for variant, scores in task.scores.items():
+                own = variant.removeprefix(_IN_MEMORY).strip() if len(task.runs) > 1 else ""
+                for name in filter(scores.__contains__, names):
+                    quantity = Quantity(task, study.plan, name, variant, per_group=False)
+                    yield (joined(prefix, choice, own), name), (catalogue, quantity)

@@ -67,7 +67,9 @@ def _of_table(table: ReportTable, title: str) -> Iterator[_Printed]:
     for number in cells.numbers:
         if (column := cells.columns[number.column]).position:
             name = f"{column.label} {column.part}" if column.part > 1 else column.label
-            yield _Printed(joined(title, cells.rows[number.row]), name, number.written.value, number.cell.line)
+            yield _Printed(
+                joined(title, cells.rows[number.row]), name, number.written.value, number.cell.line
+            )
 
 
 def _of_text(text: str, title: str = "") -> Iterator[_Printed]:

@@ -63,6 +63,8 @@ class Origin:
     """None for a statistic of several values."""
     task: str | None = None
     """For a recomputed quantity: the name of its task."""
+    is_recomputed: bool = True
+    """False for a number that a file states outright."""
 
     def __str__(self) -> str:
         place = f"{self.path} line {self.line}" if self.line else self.path
@@ -95,11 +97,15 @@ class Store:
         else:
             key = ".".join(filter(None, [record, field.name]))
         value = None if field.statistic else float(self.values[at])
-        return Origin(self.paths[self.file[at]], key, int(self.lines[at]) or None, value)
+        recomputed = bool(field.statistic or self._file_of(at).mistakes or not self.paths[self.file[at]])
+        return Origin(self.paths[self.file[at]], key, int(self.lines[at]) or None, value, None, recomputed)
+
+    def _file_of(self, at: int) -> Values:
+        return self._files[int(np.searchsorted(self._ends, at, "right"))]
 
     def mistakes(self, at: int) -> list[tuple[str, float]]:
         """What the usual scoring mistakes would give in place of a value that was recomputed."""
-        file = self._files[int(np.searchsorted(self._ends, at, "right"))]
+        file = self._file_of(at)
         key = self.records[self.record[at]], self.fields[self.field[at]].name
         return list(file.mistakes(*key)) if file.mistakes else []
 

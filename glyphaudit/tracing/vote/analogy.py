@@ -25,7 +25,9 @@ class Pointer(NamedTuple):
 
 def _lines(candidates: Candidates, found: Index) -> tuple[list[list[int]], list[list[int]]]:
     """The traced numbers of each row and of each column, the rarest values first."""
-    order = [number for number in np.argsort(-candidates.weights, kind="stable").tolist() if found[number] >= 0]
+    order = [
+        number for number in np.argsort(-candidates.weights, kind="stable").tolist() if found[number] >= 0
+    ]
     rows: list[list[int]] = [[] for _ in candidates.layout.rows]
     columns: list[list[int]] = [[] for _ in candidates.layout.columns]
     for number in order:
@@ -53,7 +55,8 @@ def fourth_corners(candidates: Candidates, found: Index, numbers: list[int]) -> 
             for beside in rows[cell.row][:_MOST_WITNESSES]
             for above in columns[cell.column][:_MOST_WITNESSES]
             if number not in (beside, above)
-            if (opposite := traced.get((layout.numbers[above].row, layout.numbers[beside].column))) is not None
+            if (opposite := traced.get((layout.numbers[above].row, layout.numbers[beside].column)))
+            is not None
         ]
         if not corners:
             continue

@@ -72,7 +72,7 @@ class Candidates:
     def _chances(self, written: list[Stated]) -> Floats:
         """The highest of three estimates: from its digits, from the stored values and from its column."""
         crowding = np.zeros(len(written))
-        for column in self.layout.by_column():
+        for column in self.layout.by_column:
             values, reach = self.values[column], self.tolerances[column]
             ordered = np.sort(values)
             equal, near = (
@@ -119,11 +119,11 @@ class Candidates:
     @cached_property
     def row_names(self) -> Floats:
         """For each pair, how much the row's label resembles the value's key."""
-        return self._resemblance(self.layout.rows, self.layout.by_row())
+        return self._resemblance(self.layout.rows, self.layout.by_row)
 
     @cached_property
     def column_names(self) -> Floats:
-        return self._resemblance([column.label for column in self.layout.columns], self.layout.by_column())
+        return self._resemblance([column.label for column in self.layout.columns], self.layout.by_column)
 
     @cached_property
     def title_names(self) -> Floats:

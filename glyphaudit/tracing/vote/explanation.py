@@ -13,6 +13,8 @@ from glyphaudit.tracing.sources.statistics import MEAN
 from glyphaudit.tracing.sources.values import Flags, Floats, Index
 from glyphaudit.tracing.vote.candidates import CHANCE_ALONE, CHANCE_IN_FAMILY, Candidates
 
+_INEXACT = re.compile(r"^[~≈]|^[\d.,]+ ?[-–] ?[\d.,]+\D*$")
+"""An approximation, or a range over something that the table does not show."""
 _WRONG_STATISTICS = {
     "max": "the best run for the mean",
     "min": "the best run for the mean",
@@ -39,6 +41,11 @@ class Explanation:
     def outcomes(self) -> list[Trace]:
         return [self._outcome(number, scale) for number, scale in enumerate(self._scales().tolist())]
 
+    def _beside(self, number: int) -> list[int]:
+        """The numbers of its column and of its row."""
+        one = self.layout.numbers[number]
+        return self.layout.by_column[one.column] + self.layout.by_row[one.row]
+
     def _scales(self) -> Floats:
         """Each number's own scale, or for one that differs the scale of its column or else of its row."""
         candidates, everyone = self.candidates, np.arange(len(self.found))
@@ -47,9 +54,9 @@ class Explanation:
         fitting = candidates.fitting_scales(everyone, self.found).argmax(axis=1)
         scales: Floats = candidates.scales[everyone, fitting]
         for number in np.flatnonzero(self.expected >= 0).tolist():
-            in_column = candidates.columns == candidates.columns[number]
-            near = in_column | (candidates.rows == candidates.rows[number])
-            options = {*scales[near & (self.found >= 0)].tolist()} or {1.0}
+            options = {*scales[[one for one in self._beside(number) if self.found[one] >= 0]].tolist()} or {
+                1.0
+            }
             value = self.store.values[self.expected[number]]
             scales[number] = min(sorted(options), key=lambda s: abs(value * s - candidates.values[number]))
         return scales
@@ -75,6 +82,8 @@ class Explanation:
                 return Trace("traced", written.value, self.store.source(other), other, caution=caution)
             causes.append(mistake)
         outcome = mismatch(written, value, source, at, causes)
+        if _INEXACT.search(self.layout.numbers[number].cell.text):
+            return UNTRACED
         if outcome.status == "wrong" and self._has_footnote(number):
             return replace(
                 outcome, status="untraced", caution=f"{source} differs, which its footnote may explain"
@@ -82,36 +91,39 @@ class Explanation:
         return outcome
 
     def _column_may_be(self, number: int, expected: int, other: int) -> bool:
-        """Whether the rest of the column fits the other field too, as a mean of equal runs is their median."""
+        """Whether the rest of the column fits the other field too, as where all runs are equal."""
         candidates, codes = self.candidates, self.store.codes
         peers = np.flatnonzero((candidates.columns == candidates.columns[number]) & (self.found >= 0))
         moved = self.store.find(codes[self.found[peers]] + codes[[other]] - codes[[expected]])
         return bool((moved >= 0).any() and candidates.fit(peers, moved)[moved >= 0].all())
 
     def _other_statistic(self, number: int, expected: int, other: int) -> str | None:
-        """The mistake, where the number is another statistic than its column's. Another field may be meant."""
+        """The mistake, where the number is another statistic than its column's."""
         own, stated = self.store.statistics[[expected, other]]
         if own == MEAN and stated in _WRONG_STATISTICS:
             return _WRONG_STATISTICS[stated]
         header = self.layout.columns[self.layout.numbers[number].column].label
         named, unnamed = self.store.names.resemblance(header, np.array([expected, other]))
-        is_outvoted = own != stated and named > unnamed and self.store.file[expected] == self.store.file[other]
+        is_outvoted = (
+            own != stated and named > unnamed and self.store.file[expected] == self.store.file[other]
+        )
         return f"another statistic ({self.store.source(other).key})" if is_outvoted else None
 
     def _has_footnote(self, number: int) -> bool:
         """Whether a mark sets the cell apart, or sets apart a row of which no number matches."""
         one = self.layout.numbers[number]
-        row_matches = (self.found[self.candidates.rows == one.row] >= 0).any()
+        row_matches = (self.found[self.layout.by_row[one.row]] >= 0).any()
         return bool(re.search(r"[*†‡§]", one.cell.text + ("" if row_matches else self.layout.rows[one.row])))
 
     def _neighbours(self, number: int) -> Iterator[str]:
         """The other cells of its column and row whose stored value the number is."""
-        candidates, taken = self.candidates, np.maximum(self.found, self.expected)
-        fits = candidates.fit(np.full(len(taken), number), taken)
-        for other in np.flatnonzero(fits & (candidates.columns == candidates.columns[number]))[:1]:
-            yield f"another row's value ({self.layout.rows[candidates.rows[other]][:60]})"
-        for other in np.flatnonzero(fits & (candidates.rows == candidates.rows[number]))[:1]:
-            yield f"another column's value ({self.layout.columns[candidates.columns[other]].label[:60]})"
+        layout, own = self.layout, self.layout.numbers[number]
+        for line, is_column in ((layout.by_column[own.column], True), (layout.by_row[own.row], False)):
+            taken = np.maximum(self.found[line], self.expected[line])
+            for other in np.compress(self.candidates.fit(np.array([number]), taken), line)[:1]:
+                cell = layout.numbers[other]
+                label = layout.rows[cell.row] if is_column else layout.columns[cell.column].label
+                yield f"another {'row' if is_column else 'column'}'s value ({label[:60]})"
 
     def _other_source(self, number: int, expected: int) -> int | None:
         """A value that the number does equal: in the expected record, or under as fitting a key."""

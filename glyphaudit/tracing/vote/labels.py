@@ -5,7 +5,7 @@ confirmed, and a label that chooses another value shows a wrong number.
 """
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -87,7 +87,9 @@ def likely_families(candidates: Candidates, numbers: list[int], names: Floats) -
     small = (sizes > 1) & (sizes <= LARGEST_FAMILY)
     pairs, ids, sizes = np.broadcast_to(pairs, ids.shape)[small], ids[small], sizes[small]
     order = np.argsort(-candidates.preference[pairs], kind="stable")
-    best = order[np.unique((ids * len(candidates.values) + candidates.of[pairs])[order], return_index=True)[1]]
+    best = order[
+        np.unique((ids * len(candidates.values) + candidates.of[pairs])[order], return_index=True)[1]
+    ]
     gains = candidates.weights[candidates.of[pairs]] + candidates.preference[pairs] - np.log(sizes) / 20
     families, family = np.unique(ids[best], return_inverse=True)
     scores = np.bincount(family, gains[best]) * (np.bincount(family) > 1)
@@ -99,15 +101,20 @@ class _Reader:
     def __init__(self, candidates: Candidates, keys: Keys, labels: dict[int, str]) -> None:
         self.candidates, self.keys, self.labels = candidates, keys, labels
         self.choices = {number: keys.choice(label) for number, label in labels.items()}
-        self.chances = np.maximum(candidates.chance[list(labels)], candidates.density(keys.ordered, list(labels)))
+        self.chances = np.maximum(
+            candidates.chance[list(labels)], candidates.density(keys.ordered, list(labels))
+        )
         self.fits: dict[int, int] = {}
         """From a number to a position among the family's members, as is `misses`."""
         self.misses: dict[int, Index] = {}
         self.gains: dict[float, float] = {}
         """By value, since one that is written twice is one piece of evidence."""
         self.losses = 0.0
+        self._common: list[int] = []
+        """The fits that chance might explain."""
         for number, chance in zip(labels, self.chances.tolist(), strict=True):
             self._read(number, chance)
+        self._drop_lookalikes()
 
     def _fitting(self, number: int, positions: Index) -> Index:
         return positions[self.candidates.fit(np.array([number]), self.keys.members[positions])]
@@ -128,6 +135,7 @@ class _Reader:
             if is_first or tried * chance <= _CHANCE_OF_RUNNER_UP:
                 self.fits[number] = best
                 self._gain(number, tried * chance)
+                self._common += [number] * (tried * chance > _CHANCE_OF_RUNNER_UP)
                 return
         self.misses[number] = np.flatnonzero(scores == scores.max())
         self.losses += math.log(1 - _RIGHT)
@@ -143,7 +151,9 @@ class _Reader:
         for number, position in list(self.fits.items())[:5]:
             choice = self.choices[number]
             words = (choice.words | titles) & self.keys.words[position]
-            counts.append(names.with_words(words).bit_count() / (choice.scores >= choice.scores[position]).sum())
+            counts.append(
+                names.with_words(words).bit_count() / (choice.scores >= choice.scores[position]).sum()
+            )
         return math.log(max(1, min(counts)))
 
     def _unmatched(self, number: int, position: int) -> tuple[frozenset[str], frozenset[str]]:
@@ -159,8 +169,20 @@ class _Reader:
         }
         return frozenset(own), key - shared
 
+    def _drop_lookalikes(self) -> None:
+        """A round number does not fit where its label and the key each have a name that the other lacks."""
+        unmatched = {number: self._unmatched(number, position) for number, position in self.fits.items()}
+        times = [
+            Counter(word for words in side for word in words)
+            for side in zip(*unmatched.values(), strict=True)
+        ]
+        for number in self._common:
+            sides = zip(unmatched[number], times, strict=True)
+            if all(any(2 * own[word] < len(unmatched) for word in words) for words, own in sides):
+                del self.fits[number]
+
     def _meant(self) -> dict[int, int]:
-        """For each miss, the one free key that differs from its label only as the fitting keys do from theirs."""
+        """For each miss, the one free key that differs from its label only as the fitting keys do."""
         usual = [self._unmatched(*pair) for pair in self.fits.items()]
         in_labels, in_keys = (frozenset[str]().union(*side) for side in zip(*usual, strict=True))
         taken, found = set(self.fits.values()), {}
@@ -192,7 +214,7 @@ class _Reader:
 
     def naming(self) -> Naming:
         swapped = self._swapped() if self.fits else {}
-        if len(self.gains) < 2:
+        if len(self.gains) < 2 or not self.fits:
             return Naming()
         others = len(self.misses) - len(swapped)
         differs = (self._meant() if len(self.fits) + len(swapped) >= 2 * others else {}) | swapped

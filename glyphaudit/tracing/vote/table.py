@@ -42,8 +42,8 @@ class TableTracer:
         self.found = np.full(len(layout.numbers), -1)
         self.expected = np.full(len(layout.numbers), -1)
         """Set only for a number that differs from the value that it should be."""
-        self.lines = [_Line(numbers, True) for numbers in layout.by_row() if len(numbers) > 1]
-        columns = zip(layout.columns, layout.by_column(), strict=True)
+        self.lines = [_Line(numbers, True) for numbers in layout.by_row if len(numbers) > 1]
+        columns = zip(layout.columns, layout.by_column, strict=True)
         # The average of one column equals that column, which has the first claim to the source.
         by_claim = sorted(columns, key=lambda column: "mean" in label_words(column[0].label))
         self.lines += [_Line(numbers, False) for _, numbers in by_claim if len(numbers) > 1]
@@ -176,7 +176,8 @@ class TableTracer:
         for number, at in self._by_label.items():
             if self.found[number] < 0 or self._is_named_less(number, at):
                 self._point(Pointer(number, at, False, True))
-        for line in self.lines:
+        across_rows = not self._columns_are_sources()
+        for line in (line for line in self.lines if line.is_row != across_rows):
             taken = np.maximum(self.found, self.expected)
             for pointer in odd_fields(self.candidates, taken, line.numbers, self._labels(line)):
                 self._point(pointer)
@@ -191,6 +192,15 @@ class TableTracer:
         fits = self.candidates.fit(np.arange(len(self.found)), self.expected)
         self.found[fits] = self.expected[fits]
         self.expected[np.isin(self.expected, self.found)] = -1
+
+    def _columns_are_sources(self) -> bool:
+        """Whether each column has a file of its own, as where the models stand side by side."""
+        traced = self.found >= 0
+        files, columns = (
+            self.store.file[self.found[traced]].tolist(),
+            self.candidates.columns[traced].tolist(),
+        )
+        return 1 < len(set(files)) == len(set(columns)) == len(set(zip(files, columns, strict=True)))
 
     def _is_named_less(self, number: int, at: int) -> bool:
         """Whether the number's label resembles the key that it was found under less than another."""

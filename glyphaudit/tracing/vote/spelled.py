@@ -1,6 +1,7 @@
-"""Cells and sentences whose words name one quantity beyond doubt, with no other cell to vouch for them."""
+"""Labels and sentences that spell out one stored key, with no other cell to vouch for them."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 
 from glyphaudit.tracing.causes import mismatch, scoring_mistakes
@@ -41,51 +42,50 @@ def _names_both(layout: Layout, number: Number) -> bool:
     return bool(_words(layout.rows[number.row]) and _words(layout.columns[number.column].label))
 
 
-class NamedNumbers:
-    """Works on one report, once its tables have voted."""
+class SpelledKeys:
+    """Works on one report. Its tables come first, since its sentences may name their cells."""
 
-    def __init__(self, store: Store, traced: dict[Layout, list[Trace]]) -> None:
-        self.store, self.traced = store, traced
-        self.cells: dict[frozenset[str], list[tuple[Layout, Number, Trace]]] = defaultdict(list)
+    def __init__(self, store: Callable[[], Store], tables: list[Layout]) -> None:
+        self._store = store
+        self._cells: dict[frozenset[str], list[tuple[Layout, Number]]] = defaultdict(list)
         """Every cell of the report's tables, by the words of its row and column."""
-        for layout, outcomes in traced.items():
-            for number, outcome in zip(layout.numbers, outcomes, strict=True) if layout.table else ():
+        self.sources: dict[Number, int | None] = {}
+        """The stored value that each cell was traced to."""
+        for layout in tables:
+            for number in layout.numbers:
                 if not layout.columns[number.column].part:
-                    self.cells[_words(layout.label(number))].append((layout, number, outcome))
+                    self._cells[_words(layout.label(number))].append((layout, number))
 
-    def judge(self) -> None:
-        for layout, outcomes in self.traced.items():
-            if any(map(is_about_other_data, layout.titles[1:] or layout.titles)):
-                continue
-            for position, number in enumerate(layout.numbers):
-                if number.written.whole:
-                    continue
-                voted = outcomes[position]
-                found = self._cell(layout, number, voted) if layout.table else self._sentence(layout, number)
-                outcomes[position] = found or voted
+    def outcome(self, layout: Layout, number: Number, voted: Trace) -> Trace:
+        """`voted` is what matching by value found."""
+        if number.written.whole or any(map(is_about_other_data, layout.titles[1:] or layout.titles)):
+            return voted
+        return (
+            self._cell(layout, number, voted) if layout.table else self._sentence(layout, number)
+        ) or voted
 
     def _against(self, number: Stated, at: int | None) -> Trace | None:
         """The number beside the stored value that its words name."""
         if at is None:
             return None
-        values = [float(self.store.values[at]) * scale for scale in number.scales]
-        outcome = _judge(number, values, self.store.source(at), at)
+        values = [float(self._store().values[at]) * scale for scale in number.scales]
+        outcome = _judge(number, values, self._store().source(at), at)
         if outcome and outcome.status == "wrong":
-            return replace(outcome, causes=(*outcome.causes, *scoring_mistakes(number, self.store, at)))
+            return replace(outcome, causes=(*outcome.causes, *scoring_mistakes(number, self._store(), at)))
         return outcome
 
     def _stored(self, layout: Layout, label: str) -> int | None:
         """The titles below the report's own count as part of the label."""
-        return named_value(self.store, " ".join((label, *layout.titles[1:])))
+        return named_value(self._store(), " ".join((label, *layout.titles[1:])))
 
     def _cell(self, layout: Layout, number: Number, voted: Trace) -> Trace | None:
         """The vote stands, unless it took another field of the very record that the labels name."""
         words = _words(layout.label(number))
         at = voted.stored_at if voted.status == "traced" and not voted.caution else None
-        if voted is not UNTRACED and (at is None or words <= key_words(self.store.names.text(at))):
+        if voted is not UNTRACED and (at is None or words <= key_words(self._store().names.text(at))):
             return None
         if (
-            len(self.cells[words]) > 1
+            len(self._cells[words]) > 1
             or layout.columns[number.column].part
             or not _names_both(layout, number)
         ):
@@ -93,18 +93,19 @@ class NamedNumbers:
         outcome = self._against(number.written, self._stored(layout, layout.label(number)))
         if outcome is None or at is None or outcome.status != "wrong":
             return outcome
-        keys = [(self.store.file[one], self.store.record[one]) for one in (at, outcome.stored_at)]
-        cause = f"another metric's value ({self.store.fields[self.store.field[at]]})"
+        keys = [(self._store().file[one], self._store().record[one]) for one in (at, outcome.stored_at)]
+        cause = f"another metric's value ({self._store().fields[self._store().field[at]]})"
         return replace(outcome, causes=(cause, *outcome.causes)) if keys[0] == keys[1] else None
 
     def _named(self, layout: Layout, words: frozenset[str]) -> int | None:
         """The source of the one cell with these words in its labels, or else the one such stored value."""
-        cells = self.cells.get(words)
+        cells = self._cells.get(words)
         if not cells:
             return self._stored(layout, " ".join(words))
-        table, number, outcome = cells[0]
+        table, number = cells[0]
         elsewhere = _words(" ".join(layout.titles[1:])) - _words(" ".join(table.titles))
-        return outcome.stored_at if len(cells) == 1 and _names_both(table, number) and not elsewhere else None
+        is_plain = len(cells) == 1 and _names_both(table, number) and not elsewhere
+        return self.sources.get(number) if is_plain else None
 
     def _sentence(self, layout: Layout, number: Number) -> Trace | None:
         sentence = layout.sentences[number.row]
@@ -117,16 +118,16 @@ class NamedNumbers:
     def _gain(self, layout: Layout, number: Stated, sentence: str) -> Trace | None:
         """As in "X improves accuracy by 0.2 over Y": two cells of one column, and no other word."""
         words = _words(sentence) - DIFFERENCE - _POINTS
-        named = [cell for cell in self.cells if cell and cell < words]
+        named = [cell for cell in self._cells if cell and cell < words]
         if len(named) != 2 or named[0] | named[1] != words or "by" not in name_words(sentence):
             return None
         sides = [at for cell in named if (at := self._named(layout, cell)) is not None]
-        if len(sides) < 2 or not self.store.values[sides].all() or not named[0] & named[1]:
+        if len(sides) < 2 or not self._store().values[sides].all() or not named[0] & named[1]:
             return None
-        first, second = self.store.values[sides].tolist()
+        first, second = self._store().values[sides].tolist()
         gap = abs(first - second)
         values = [gap * scale for scale in number.scales]
         if number.percent:
             values += [100 * gap / abs(first), 100 * gap / abs(second)]
-        source = Origin("", "the gap between " + " and ".join(str(self.store.source(at)) for at in sides))
+        source = Origin("", "the gap between " + " and ".join(str(self._store().source(at)) for at in sides))
         return _judge(number, values, source)
