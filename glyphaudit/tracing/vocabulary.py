@@ -5,6 +5,7 @@ import tomllib
 from functools import lru_cache
 from importlib.resources import files
 from itertools import pairwise
+from unicodedata import normalize
 
 _DATA = tomllib.loads(files(__package__).joinpath("vocabulary.toml").read_text("utf-8"))
 
@@ -33,7 +34,7 @@ _CAMEL = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
 @lru_cache(2**16)
 def name_words(text: str) -> tuple[str, ...]:
     """In lower case and in full: "Val_Acc@5" gives validation, accuracy and 5."""
-    return tuple(_SPELLINGS.get(word, word) for word in _WORD.findall(text.casefold()))
+    return tuple(_SPELLINGS.get(word, word) for word in _WORD.findall(normalize("NFKC", text).casefold()))
 
 
 def plain_name(text: str) -> str:
@@ -57,6 +58,14 @@ def label_words(text: str) -> frozenset[str]:
     if 1 < len(written) < 5:
         found |= {"".join(written), "".join(word[0] for word in written if word.isalpha())}
     return frozenset(found - IGNORED - {""})
+
+
+@lru_cache(2**14)
+def numbered_words(text: str) -> frozenset[str]:
+    """Each word that a number follows, joined with that number."""
+    return frozenset(
+        word + after for word, after in pairwise(name_words(text)) if word.isalpha() and after[0].isdigit()
+    )
 
 
 def telling_words(text: str, ignored: frozenset[str] = IGNORED) -> tuple[str, ...]:

@@ -18,6 +18,8 @@ _BLANK_LINE = re.compile(r"\n[ \t]*\n")
 _UNDER_HEADER = re.compile(r"^[-:|> \t]+$", re.MULTILINE)
 _ONE_TILDE = re.compile(r"(?<![~\\\w])~([^~\s](?:[^~\n]{0,200}[^~\s])?)(?<![-–/(])~(?![~\w])")
 """GitHub strikes out between single tildes too."""
+_QUOTED = re.compile(r"(?:    .*\n)+")
+"""How `glyphaudit report` sets apart what no label can name without doubt."""
 _MARKUP = re.compile(r"[*_`<\[\\&~]")
 
 
@@ -85,6 +87,8 @@ class _MarkdownReader:
             self._inline(_styled(token.content), previous)
 
     def _aligned(self, token: Token) -> None:
+        if token.info == "text" and _QUOTED.fullmatch(token.content):
+            return
         first = self.line + (token.type == "fence")
         lines = self.document.lines[first - 1 : first - 1 + token.content.count("\n")]
         for rows in aligned.tables(list(enumerate(lines, first))):

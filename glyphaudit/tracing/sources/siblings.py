@@ -16,7 +16,7 @@ Mask = Callable[[str], str]
 """Puts a star in place of what tells a name from its siblings' names."""
 
 _REPEAT = re.compile(
-    rf"(?<![a-z])(?P<word>(?:{REPEAT})[ _=-]?)\d+(?![a-z\d]|\.\d)"
+    rf"(?<![a-z])(?P<word>(?:{REPEAT})[ _=-]?|(?:seed|run|fold|trial)s?{STEP})\d+(?![a-z\d]|\.\d)"
     r"|(?P<stamp>\d{4}-?\d\d-?\d\d[T_-]\d\d[-_:]?\d\d[-_:.\d]*\d)",
     re.IGNORECASE,
 )

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from glyphaudit.tracing.sources.statistics import MEAN, POPULATION_SD, SD, SE
 from glyphaudit.tracing.sources.values import STEP, Field, Flags, Floats, Index, Values, numbered
-from glyphaudit.tracing.vocabulary import key_words, label_words
+from glyphaudit.tracing.vocabulary import key_words, label_words, numbered_words
 
 T = TypeVar("T", bound=Hashable)
 Codes = NDArray[np.uint64]
@@ -266,6 +266,12 @@ class Names:
 
     def words(self, at: int) -> frozenset[str]:
         return frozenset[str]().union(*(self._words[part] for part in self.parts[:, at].tolist()))
+
+    def numbered(self, at: int) -> frozenset[str]:
+        """The key's words that a number follows, each joined with it. They tell pass@4 from gpt-4."""
+        return frozenset[str]().union(
+            *(numbered_words(self.texts[part]) for part in self.parts[:, at].tolist())
+        )
 
     def text(self, at: int) -> str:
         return " ".join(self.texts[part] for part in self.parts[:, at])

@@ -9,7 +9,7 @@ import numpy as np
 from glyphaudit.tracing.sources.values import Index
 from glyphaudit.tracing.vote.candidates import Candidates
 
-_MOST_WITNESSES = 6
+_MOST_WITNESSES, _LONGEST_LINE = 6, 60
 _ESTABLISHED = 6.0
 """The evidence, from values and names, that a row and a column each need to call a number wrong."""
 
@@ -105,3 +105,17 @@ def odd_fields(candidates: Candidates, taken: Index, line: list[int], labels: li
         own, other = store.names.resemblance(labels[position], np.array([at[position], usual[position]]))
         if fits[position] or own <= other:
             yield Pointer(int(numbers[position]), int(usual[position]), bool(fits[position]), True)
+
+
+def exchanged(candidates: Candidates, found: Index, line: list[int], labels: list[str]) -> Iterator[Pointer]:
+    """Two numbers of a row or column, each found under a key that the other's label resembles more."""
+    traced = [position for position, number in enumerate(line) if found[number] >= 0]
+    if not 1 < len(traced) <= _LONGEST_LINE:
+        return
+    numbers = np.array(line)[traced]
+    at = found[numbers]
+    named = np.array([candidates.store.names.resemblance(labels[position], at) for position in traced])
+    prefers = (named > named.diagonal()[:, None]) & (named == named.max(axis=1, keepdims=True))
+    for first, second in np.argwhere(prefers & prefers.T).tolist():
+        number, right = numbers[first : first + 1], at[second : second + 1]
+        yield Pointer(int(number[0]), int(right[0]), bool(candidates.fit(number, right)[0]), True)

@@ -12,7 +12,7 @@ import numpy as np
 
 from glyphaudit.tracing.sources.store import Store
 from glyphaudit.tracing.sources.values import Floats, Index
-from glyphaudit.tracing.vocabulary import GENERIC, IGNORED, label_words, name_words
+from glyphaudit.tracing.vocabulary import GENERIC, IGNORED, is_about_other_data, label_words, name_words
 from glyphaudit.tracing.vote.candidates import Candidates
 
 LARGEST_FAMILY = 4000
@@ -21,7 +21,7 @@ _RIGHT = 0.8
 """The share of labels that are supposed to choose right, in a family that the numbers do come from."""
 _UNNAMED = -0.3
 """The evidence of a label that resembles no key of the family, as a quoted row's does."""
-_MOST_TIES, _CHANCE_OF_RUNNER_UP = 3, 0.02
+_MOST_TIES, _MOST_NAMESAKES, _CHANCE_OF_RUNNER_UP = 3, 100, 0.02
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Keys:
         self.lengths = np.array(list(map(len, self.words)))
         having = defaultdict(list)
         for position, words in enumerate(self.words):
-            for word in words:
+            for word in words | store.names.numbered(self.members[position]):
                 having[word].append(position)
         self._having = {word: np.array(positions) for word, positions in having.items()}
         self._by_stem = defaultdict(list)
@@ -184,15 +184,22 @@ class _Reader:
     def _meant(self) -> dict[int, int]:
         """For each miss, the one free key that differs from its label only as the fitting keys do."""
         usual = [self._unmatched(*pair) for pair in self.fits.items()]
-        in_labels, in_keys = (frozenset[str]().union(*side) for side in zip(*usual, strict=True))
+        known = [frozenset[str]().union(*side) for side in zip(*usual, strict=True)]
+        # Where many labels, or many keys, have words of their own, another such word means nothing.
+        loose = [len(usual) >= 3 and 2 * len(set(side)) > len(usual) for side in zip(*usual, strict=True)]
         taken, found = set(self.fits.values()), {}
         for number, positions in self.misses.items():
-            meant = [
-                position
-                for position in positions[:100].tolist()
-                for own, others in [self._unmatched(number, position)]
-                if own <= in_labels and others <= in_keys
-            ]
+            new = {
+                position: [
+                    words - seen for words, seen in zip(self._unmatched(number, position), known, strict=True)
+                ]
+                for position in positions[:_MOST_NAMESAKES].tolist()
+            }
+            meant = [position for position, (own, others) in new.items() if not own and not others]
+            if not meant and len(new) == 1 and len(self.fits) >= 4 * len(self.misses) - 1:
+                [(position, (own, others))] = new.items()
+                is_plain = not is_about_other_data(self.labels[number])
+                meant = [position] * ((loose[0] and is_plain and not others) or (loose[1] and not own))
             values = self.candidates.store.values[self.keys.members[meant]]
             if meant and np.ptp(values) == 0 and not taken.intersection(meant):
                 found[number] = meant[0]
@@ -222,7 +229,9 @@ class _Reader:
             {number: int(self.keys.members[position]) for number, position in one.items()}
             for one in (self.fits, differs)
         )
-        return Naming(sum(self.gains.values()) + self.losses - self._rivals(), fits, differs)
+        # One miss is what is looked for, so it is no evidence against the family.
+        losses = self.losses - math.log(1 - _RIGHT) * (len(differs) > len(swapped))
+        return Naming(sum(self.gains.values()) + losses - self._rivals(), fits, differs)
 
 
 def read_labels(candidates: Candidates, keys: Keys, labels: dict[int, str]) -> Naming:

@@ -13,7 +13,7 @@ from glyphaudit.tracing.sources.store import Store
 from glyphaudit.tracing.sources.values import Flags, Floats, Index
 from glyphaudit.tracing.vocabulary import label_words
 from glyphaudit.tracing.vote import blocks
-from glyphaudit.tracing.vote.analogy import Pointer, fourth_corners, odd_fields
+from glyphaudit.tracing.vote.analogy import Pointer, exchanged, fourth_corners, odd_fields
 from glyphaudit.tracing.vote.candidates import CHANCE_ALONE, CHANCE_IN_FAMILY, CHANCE_UNNAMED, Candidates
 from glyphaudit.tracing.vote.explanation import Explanation
 from glyphaudit.tracing.vote.families import Family, best_family, confirm
@@ -176,6 +176,9 @@ class TableTracer:
         for number, at in self._by_label.items():
             if self.found[number] < 0 or self._is_named_less(number, at):
                 self._point(Pointer(number, at, False, True))
+        for line in self.lines:
+            for pointer in list(exchanged(self.candidates, self.found, line.numbers, self._labels(line))):
+                self._point(pointer)
         across_rows = not self._columns_are_sources()
         for line in (line for line in self.lines if line.is_row != across_rows):
             taken = np.maximum(self.found, self.expected)
