@@ -55,7 +55,7 @@ class Workbench(App[None]):
             arguments = command_line.WHOLE_FOLDER
             request, folder = parse(arguments), subject
         else:
-            request, folder, arguments = subject, None, command_line.editable(arguments, subject)
+            request, folder = subject, None
         self.state = State(
             AuditRun(request), ReviewSession(request.path, review), self.depth, arguments, folder
         )

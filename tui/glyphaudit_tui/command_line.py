@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
-from glyphaudit.model import Request
 from glyphaudit.model.options import flag, without
-from glyphaudit.model.plan import names
 
 Words = Sequence[str]
 WHOLE_FOLDER = ("compare", ".")
@@ -25,18 +23,6 @@ COLUMN_OPTIONS = {
 """The option that gives a column each role."""
 FILE_OPTIONS = ("truth", "metadata", "report")
 _REPEATABLE = ("score", "prediction", "ignore", "differs")
-
-
-def editable(words: Words, request: Request) -> list[str]:
-    """`check` of a plain folder as the same `compare`, which has an option for every role."""
-    if not words or words[0] != "check" or request.bare is None:
-        return list(words)
-    options = [word for key in ("claim", "truth", "scheduler") for word in _spelled(key, values(words, key))]
-    return [
-        "compare",
-        *(as_word(path) for variant in request.bare.variants for path in names(variant.path)),
-        *options,
-    ]
 
 
 def as_word(path: str) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from glyphaudit.model import Question, Request, UsageError
+from glyphaudit.model.locations import without_credentials
 from glyphaudit.model.reading import FileReading, OpenQuestion, Reading
 from glyphaudit_tui import command_line
 from glyphaudit_tui.look import Depth
@@ -95,7 +96,7 @@ class State:
 
     def command_for(self, arguments: Sequence[str]) -> str:
         """As it is typed in the shell that the workbench was started from."""
-        command = shlex.join(["glyphaudit", *arguments])
+        command = shlex.join(["glyphaudit", *map(without_credentials, arguments)])
         return (
             command if self.folder in (None, Path()) else f"cd {shlex.quote(str(self.folder))} && {command}"
         )

@@ -10,7 +10,7 @@ from rich.text import Text
 from textual import events
 from textual.widgets import Static
 
-from glyphaudit.model import CheckResult, Claim, Finding
+from glyphaudit.model import CheckResult, Claim, Finding, locations
 from glyphaudit.render import phrases
 from glyphaudit_tui.drawing.command import command
 from glyphaudit_tui.drawing.ink import Fitted, colour, hints, one_line, plain, sign
@@ -46,7 +46,7 @@ def _shortened(line: str, width: int) -> Text:
 class Banner(Static):
     def show(self, state: State) -> None:
         run, session = state.audit, state.session
-        report, context = session.report, str(run.request.path or "")
+        report, context = session.report, locations.shown(run.request.path) if run.request.path else ""
         if not run.finished:
             verdict = one_line(chip("AUDITING", "cyan"), " ", _progress(run))
         elif state.questions:
