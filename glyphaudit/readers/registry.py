@@ -21,23 +21,26 @@ from glyphaudit.storage.files import Files
 from glyphaudit.storage.stream import naming
 
 BUILT_IN = (
+    "readers.trec:RUN",
+    "readers.trec:QRELS",
+    "readers.conll:READER",
+    "readers.tabular.delimited:READER",
+    "readers.lmeval:READER",
+    "readers.tabular.json_lines:READER",
     "readers.tabular.parquet:READER",
     "readers.tabular.workbook:READER",
     "readers.detections.coco:READER",
     "delivery_format.artifact:READER",
     "readers.inspect_log:READER",
-    "readers.lmeval:READER",
     "readers.nnunet:READER",
     "readers.tabular.outcomes:READER",
     "readers.tabular.nested:JSON",
-    "readers.tabular.json_lines:READER",
-    "readers.trec:RUN",
-    "readers.trec:QRELS",
-    "readers.conll:READER",
-    "readers.tabular.delimited:READER",
     "readers.tabular.delimited:OTHER_SUFFIX",
 )
-"""Each as module:name in glyphaudit. The first that matches reads the file, so general ones come last."""
+"""Each as module:name in glyphaudit. The first that matches reads the file.
+
+So a general format follows the special ones of its suffix, and a CSV is reached with few imports.
+"""
 _GZIPPED = (".csv.gz", ".tsv.gz", ".txt.gz", ".json.gz", ".jsonl.gz")
 _LFS_POINTER = re.compile(rb"version https://git-lfs\.github\.com/spec/v\d+\s+oid ")
 _STARTS_AS_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')

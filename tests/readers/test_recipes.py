@@ -3,10 +3,15 @@
 import csv
 import io
 import json
+import random
 import re
+import runpy
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
+from test_fuzz_files import ROUNDS, damaged
 
 from glyphaudit.meaning import recipes
 from glyphaudit.model import ReadError, UsageError
@@ -58,6 +63,23 @@ def test_a_recipe_reads_its_example(tmp_path, recipe):
     )
     for title, mean in table.declared.means.items():
         assert np.nanmean(table.numbers(title)) == pytest.approx(mean)
+
+
+@pytest.mark.parametrize("recipe", ALL, ids=lambda recipe: recipe.name)
+def test_a_damaged_example_gives_a_table_or_a_message(tmp_path, recipe):
+    text, path = recipe.example.text, tmp_path / recipe.example.file
+    with suppress(ValueError):
+        text = json.dumps(json.loads(text))  # on one line, as `damaged` takes it
+    for seed in ROUNDS:
+        save(path, text)
+        path.write_bytes(damaged(path, random.Random(seed)))
+        with suppress(ReadError, UsageError):
+            assert len(table_of(str(path))) > 0
+
+
+def test_the_page_lists_every_recipe():
+    script = runpy.run_path(str(Path(__file__).parents[2] / "docs/list_recipes.py"))
+    assert script["PAGE"].read_text(encoding="utf-8") == script["page"](), "Run python docs/list_recipes.py"
 
 
 @pytest.mark.parametrize(

@@ -103,8 +103,6 @@ def _content(file: InputFile, recipe: Recipe | None, own: Sequence[Recipe]) -> l
             table = nested.read_json(file.json, recipe.records)
         else:
             [table] = read_file(file)
-        if not len(table):
-            raise ReadError("has no rows")
         return [applied(recipe, replace(table, path=file.ref), file.json if file.suffix == ".json" else None)]
 
 

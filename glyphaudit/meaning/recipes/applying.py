@@ -22,6 +22,8 @@ ATTEMPT, STATUS = "attempt", "status"
 
 def applied(recipe: Recipe, table: Table, document: Any = None) -> Table:
     """The table as the recipe shapes it, with its roles declared. `document` holds the file's own means."""
+    if not len(table):
+        raise ReadError("has no rows")
     table = _one_row_an_item(table, titled(table, recipe.lists))
     table = replace(table, header=tuple(recipe.rename.get(title, title) for title in table.header))
     for title in titled(table, recipe.blank_as):
