@@ -98,4 +98,10 @@ def _without_log(files: Files, logs: list[RunLog], found: list[str]) -> list[Run
         is_inside_run = folder is not None and posixpath.dirname(folder) in run_folders
         if folder and not is_inside_run and (is_configured or without_numbers(folder) in shapes):
             empty.setdefault(folder, ref)
-    return [configs.with_config(files, RunLog(ref, folder), folder) for folder, ref in empty.items()]
+    # Links are not followed, so one that is named as a run folder would hide a run.
+    folder_shapes = shapes - {without_numbers(log.path) for log in logs}
+    links = [ref for ref in found if without_numbers(ref) in folder_shapes]
+    return [
+        *(configs.with_config(files, RunLog(ref, folder), folder) for folder, ref in empty.items()),
+        *(RunLog(ref, ref, status="a link or a file, not a folder") for ref in links),
+    ]
