@@ -233,6 +233,8 @@ class Claim(Struct, frozen=True, kw_only=True):
     """Whose claim it is, in a package."""
     why: str = ""
     """For an inconclusive claim, the main reason in a few words."""
+    usual_limits: tuple[str, ...] = ()
+    """Those of `not_covered` that hold for nearly every audit. The short text leaves them out."""
 
     @property
     def is_difference(self) -> bool:

@@ -196,7 +196,8 @@ def _entities(task: Task, run: Run) -> Entities:
     if not _types(true_tags):
         raise ReadError("marks no entity in the true tags", (task.truth or run).path)
     types = tuple(sorted(_types(true_tags) | _types(tagged.tags)))
-    true, predicted = (_spans(tags, tagged.sentence, types) for tags in (true_tags, tagged.tags))
+    sentence = tagged.sentence if tagged.is_parted else np.zeros_like(tagged.sentence)
+    true, predicted = (_spans(tags, sentence, types) for tags in (true_tags, tagged.tags))
     return Entities(tagged, true_tags, types, true, predicted)
 
 

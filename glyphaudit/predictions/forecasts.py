@@ -16,7 +16,7 @@ from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.kind import Kind, Setup, one_by_one
 from glyphaudit.readers.texts import Texts
 
-_MOST_HORIZONS, _FEWEST_VALUES = 12, 10
+_MOST_HORIZONS, _FEWEST_VALUES, _LOOKED_AT = 12, 10, 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,6 +134,26 @@ def as_forecasts(runs: list[Run], truth: Run | None) -> tuple[list[Run], Run | N
             )
         converted.append(replace(run, outputs=StepValues(values)))
     return converted[:-1], converted[-1]
+
+
+def with_times(task: Task, predictions: Mapping[str, Predictions]) -> Task:
+    """With a time for each sample, where the samples are overlapping windows of one series."""
+    for name, own in predictions.items():
+        if isinstance(own, Forecasts) and _are_sliding_windows(own.true):
+            times = Texts(map(str, task.runs[name].first_rows.tolist()))
+            return replace(task, samples=replace(task.samples, time=times))
+    return task
+
+
+def _are_sliding_windows(true: Floats) -> bool:
+    """Whether most rows repeat the end of the row before. Constant stretches would match by themselves."""
+    earlier, later = true[:-1][:_LOOKED_AT, :, 0], true[1:][:_LOOKED_AT, :, 0]
+    for stride in range(1, true.shape[1] - 1):
+        repeated = (earlier[:, stride:] == later[:, :-stride]).all(axis=1)
+        varies = np.ptp(earlier[:, stride:], axis=1) > 0
+        if (repeated & varies).sum() > max(varies.sum() / 2, _FEWEST_VALUES):
+            return True
+    return False
 
 
 def _values(run: Run) -> Floats | None:

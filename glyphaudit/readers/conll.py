@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,12 +11,13 @@ from glyphaudit.model import ReadError
 from glyphaudit.readers import fields
 from glyphaudit.readers.registry import InputFile, Reader
 from glyphaudit.readers.texts import Index, Texts
-from glyphaudit.storage import limits, parsing
+from glyphaudit.storage import limits
 
 TAG = re.compile(r"O|[BIESLUM](?:[-_]\S+)?")
 _NEW_DOCUMENT = "-DOCSTART-"
 _COMMENT = re.compile(r"# \S+ ?=|# id\b")
-_MOSTLY = 0.9
+_MOSTLY, _LONG_SENTENCE = 0.9, 100
+_FULL_STOPS = (".", "!", "?", "。")
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,8 @@ class Tagged:
     """Each word's sentence."""
     documents: Index
     """Each sentence's document."""
+    is_parted: bool = True
+    """False where the file has no blank lines, so that an entity may reach into the next "sentence"."""
 
     def __len__(self) -> int:
         return len(self.documents)
@@ -44,14 +48,15 @@ class Tagged:
 
 
 def is_tagged(data: bytes) -> bool:
-    """Whether the first lines end in tags, such as O and B-PER, and form sentences."""
+    """Whether the first lines end in tags, such as O and B-PER."""
     lines = [line for line in fields.first_lines(data) if not _COMMENT.match(line)]
     tags = [line.rpartition(" ")[2] for line in lines if line]
-    if "O" not in tags or "" not in lines[:-1]:
+    if "O" not in tags or not TAG.fullmatch(tags[0]):
         return False
-    # A table of classes such as B and O may end in blank lines, but has none between its rows.
-    is_parted = any(lines[lines.index("") :]) or any(tag.startswith("B-") for tag in tags)
-    return is_parted and sum(map(bool, map(TAG.fullmatch, tags))) > _MOSTLY * len(tags)
+    # A column of classes such as B and O, for blood groups, has no types and no blank line between its rows.
+    has_sentences = any(line and not before for before, line in pairwise(lines))
+    has_types = any(len(tag) > 2 and TAG.fullmatch(tag) for tag in tags)
+    return (has_sentences or has_types) and sum(map(bool, map(TAG.fullmatch, tags))) > _MOSTLY * len(tags)
 
 
 def _read(file: InputFile) -> Sequence[Tagged]:
@@ -59,11 +64,10 @@ def _read(file: InputFile) -> Sequence[Tagged]:
     rows: list[list[str]] = []
     numbers, sentence, documents = [], [], []
     document, is_first = 0, True
-    for number, line in enumerate(parsing.text(file.data).split("\n"), 1):
-        row = line.split()
+    for number, row in fields.numbered_rows(file.data):
         if not row or row[0] == _NEW_DOCUMENT:
             document, is_first = document + bool(row), True
-        elif not (is_first and _COMMENT.match(line)):
+        elif not (is_first and _COMMENT.match(" ".join(row))):
             if is_first:
                 documents.append(document)
             rows.append(row)
@@ -75,7 +79,17 @@ def _read(file: InputFile) -> Sequence[Tagged]:
     for column in (tags, before) if has_truth else (tags,):
         _require_tags(column, numbers)
     words = Texts(row[0] for row in rows)
-    return [Tagged(words, tags, before if has_truth else None, np.array(sentence), np.array(documents))]
+    tagged = Tagged(words, tags, before if has_truth else None, np.array(sentence), np.array(documents))
+    return [tagged if len(tagged) > 1 else _cut_at_full_stops(tagged)]
+
+
+def _cut_at_full_stops(tagged: Tagged) -> Tagged:
+    """Into sentences, or into stretches of equal length where the words have too few full stops."""
+    ends = tagged.words.isin(_FULL_STOPS)[:-1]
+    if ends.sum() * _LONG_SENTENCE < len(ends):
+        ends = np.arange(1, len(ends) + 1) % _LONG_SENTENCE == 0
+    sentence = np.r_[0, np.cumsum(ends)]
+    return replace(tagged, sentence=sentence, documents=np.zeros(sentence[-1] + 1, np.intp), is_parted=False)
 
 
 def _share_of_tags(column: Texts) -> float:

@@ -1,6 +1,9 @@
 """Lines with a fixed number of fields, parted by spaces or tabs and never quoted."""
 
-from collections.abc import Sequence
+import codecs
+import io
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,13 +17,26 @@ from glyphaudit.readers.texts import Texts
 from glyphaudit.storage import limits, parsing
 
 _LOOKED_AT = 8192
-_AS_SPACES = bytes.maketrans(b"\t\r", b"  ")
+_COMMENT = "#"
+_FIELD = re.compile(r"\S+", re.ASCII)
 
 
 def first_lines(data: bytes) -> list[str]:
     """The whole lines of the first few kilobytes, with single spaces between their fields."""
-    lines = data[:_LOOKED_AT].decode("utf-8-sig", "replace").split("\n")
-    return [" ".join(line.split()) for line in (lines[:-1] if len(data) > _LOOKED_AT else lines)]
+    lines = data[:_LOOKED_AT].removeprefix(codecs.BOM_UTF8).splitlines()
+    whole = lines[:-1] if len(data) > _LOOKED_AT else lines
+    return [b" ".join(line.split()).decode(errors="replace") for line in whole]
+
+
+def first_rows(data: bytes) -> list[str]:
+    """The same without blank lines and comments."""
+    return [line for line in first_lines(data) if line and not line.startswith(_COMMENT)]
+
+
+def numbered_rows(data: bytes) -> Iterator[tuple[int, list[str]]]:
+    """Each line's number and fields. Only ASCII spaces part them, since a word may be any other space."""
+    lines = io.StringIO(parsing.text(data), newline=None)
+    return ((number, _FIELD.findall(line)) for number, line in enumerate(lines, 1))
 
 
 @dataclass(frozen=True)
@@ -41,24 +57,30 @@ class Fields:
 
 
 def read(data: bytes, names: Sequence[str], numeric: Sequence[str] = (), has_header: bool = False) -> Fields:
-    """Blank lines are skipped. A line with another number of fields is a ReadError."""
+    """Blank lines, comments and further fields are skipped. A line with too few is a ReadError."""
     limits.within(data.count(b"\n"), limits.ROWS, "lines")
     # Most files have one space or one tab between all fields, and need no tidying.
-    delimiter = "\t" if b" " not in data[:_LOOKED_AT] else " "
+    delimiter = "\t" if b"\t" in data[:_LOOKED_AT] else " "
     if (table := _parsed(data, names, () if has_header else numeric, delimiter)) is None:
-        text = parsing.text(data.translate(_AS_SPACES))
-        lines = [line.split() for line in text.split("\n")]
-        for number, line in enumerate(lines, 1):
-            if line and len(line) != len(names):
-                raise ReadError(
-                    f"has {len(line)} fields in line {number:,}, not {len(names)} ({' '.join(names)})",
-                    remedy="Check that the file was written to its end.",
-                )
-        columns = zip(*filter(None, lines), strict=True)
-        table = pa.Table.from_arrays([Texts(column).arrow for column in columns], list(names))
-    if len(table) == has_header:
+        table = _tidied(data, names)
+    if len(table) <= has_header:
         raise ReadError("has no rows")
     return Fields(table.slice(has_header))
+
+
+def _tidied(data: bytes, names: Sequence[str]) -> pa.Table:
+    columns: list[list[str]] = [[] for _ in names]
+    for number, row in numbered_rows(data):
+        if not row or row[0].startswith(_COMMENT):
+            continue
+        if len(row) < len(names):
+            raise ReadError(
+                f"has {len(row)} fields in line {number:,}, not {len(names)} ({' '.join(names)})",
+                remedy="Check that the file was written to its end.",
+            )
+        for column, field in zip(columns, row, strict=False):
+            column.append(field)
+    return pa.Table.from_arrays([Texts(column).arrow for column in columns], list(names))
 
 
 def _parsed(data: bytes, names: Sequence[str], numeric: Sequence[str], delimiter: str) -> pa.Table | None:
@@ -77,4 +99,8 @@ def _parsed(data: bytes, names: Sequence[str], numeric: Sequence[str], delimiter
         )
     except pa.ArrowInvalid:
         return None
-    return None if any(column.null_count for column in table.columns) else table
+    if any(column.null_count for column in table.columns):
+        return None
+    has_comment = data.startswith(b"#") or b"\n#" in data
+    is_padded = delimiter == "\t" and b" " in data
+    return None if has_comment or is_padded else table

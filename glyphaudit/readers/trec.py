@@ -17,7 +17,7 @@ from glyphaudit.readers.texts import Flags, Index, Texts
 
 _NUMBER = r"[-+]?(?:[\d.]+(?:[eE][-+]?\d+)?|inf|nan)"
 _RUN_LINE = re.compile(rf"\S+ (?:Q?0|1) \S+ \d+(?:\.0)? {_NUMBER} (?!{_NUMBER}$)\S+|\S+ Q0 .*", re.IGNORECASE)
-_QRELS_LINE = re.compile(r"\S+ (?:Q?0 \S+|[\d.]+ \S*[a-z]\S*) -?\d+(?:\.0)?", re.IGNORECASE)
+_QRELS_LINE = re.compile(r"\S+ (?:Q?0 \S+|[\d.]+ \S*[a-z]\S*) -?\d+(?:\.0+)?", re.IGNORECASE)
 _BEIR_HEADER = "query-id corpus-id score"
 
 
@@ -68,12 +68,12 @@ class Documents:
 
 
 def _is_run(file: InputFile) -> bool:
-    lines = [line for line in fields.first_lines(file.data) if line]
-    return bool(lines) and lines[0].count(" ") == 5 and all(map(_RUN_LINE.fullmatch, lines))
+    lines = fields.first_rows(file.data)
+    return bool(lines) and lines[0].count(" ") >= 5 and all(map(_RUN_LINE.fullmatch, lines))
 
 
 def _is_qrels(file: InputFile) -> bool:
-    lines = [line for line in fields.first_lines(file.data) if line]
+    lines = fields.first_rows(file.data)
     return bool(lines) and (lines[0] == _BEIR_HEADER or all(map(_QRELS_LINE.fullmatch, lines)))
 
 
@@ -91,7 +91,7 @@ def _read_run(file: InputFile) -> Sequence[Documents]:
 
 
 def _read_qrels(file: InputFile) -> Sequence[Documents]:
-    if next(filter(None, fields.first_lines(file.data))) == _BEIR_HEADER:
+    if fields.first_rows(file.data)[0] == _BEIR_HEADER:
         lines = fields.read(file.data, ["query", "document", "grade"], has_header=True)
     else:
         lines = fields.read(file.data, ["query", "iteration", "document", "grade"], ["grade"])

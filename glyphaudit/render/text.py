@@ -72,8 +72,11 @@ def _claims(claims: tuple[Claim, ...], verbose: bool) -> Iterator[RenderableType
     elif claims:
         yield Text()
         yield from (piece for claim in claims for piece in _short_claim(claim))
-        limits = dict.fromkeys(limit for claim in claims for limit in claim.not_covered)
-        yield plain(f"Not covered: {'; '.join(limits)}.", "dim")
+        particular = (
+            limit for claim in claims for limit in claim.not_covered if limit not in claim.usual_limits
+        )
+        if limits := dict.fromkeys(particular):
+            yield plain(f"Not covered: {'; '.join(limits)}.", "dim")
 
 
 def _table(content: tables.TextTable, title: str = "") -> Iterator[RenderableType]:

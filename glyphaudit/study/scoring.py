@@ -13,7 +13,7 @@ from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.plan import Results
 from glyphaudit.model.words import listing
-from glyphaudit.predictions import KINDS, Setup
+from glyphaudit.predictions import KINDS, Setup, forecasts
 from glyphaudit.predictions.kind import Joined
 from glyphaudit.predictions.scores import Precomputed
 from glyphaudit.registry import blamed_on, note_use
@@ -37,6 +37,7 @@ def joined(task: Task, setup: Setup) -> Joined:
 
 def scored(task: Task, predictions: dict[str, Predictions], setup: Setup, hide_unasked: bool) -> Task:
     """`hide_unasked` keeps only the metrics that the plan names, if it names any."""
+    task = forecasts.with_times(task, predictions)
     predictions = _with_declared_passes(_under_one_name(task, predictions), setup)
     stated = [one for one in predictions.values() if isinstance(one, Precomputed)]
     columns = _column_metrics(stated, setup)
