@@ -10,8 +10,11 @@ from glyphaudit.model import ReadError, Request, UsageError
 from glyphaudit.model.options import compare_plan
 from glyphaudit.model.plan import Plan
 from glyphaudit.storage import limits
+<<<<<<< ours
 from glyphaudit.storage.executor import Executor
 from glyphaudit.storage.files import Files
+=======
+>>>>>>> theirs
 from glyphaudit.storage.inventory import MANIFEST_FILES
 from glyphaudit.storage.locate import is_package
 from glyphaudit.storage.package import Package, open_package
@@ -33,8 +36,7 @@ def _store(analysis: Analysis) -> Store:
     study, audited = analysis.study, analysis.study.package.files
     no_sources = {*MANIFEST_FILES, *study.documents.card_paths, *study.documents.reports}
     paths = [p for p in audited.present if p not in no_sources and audited.size(p) <= limits.DOCUMENT_BYTES]
-    files = Files(audited.root, audited.executor)
-    files.expected = audited.expected
+    files = audited.unread()
     return Store([study_values(analysis), *read_sources(files, paths).values])
 
 
