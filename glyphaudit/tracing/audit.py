@@ -10,11 +10,8 @@ from glyphaudit.model import ReadError, Request, UsageError
 from glyphaudit.model.options import compare_plan
 from glyphaudit.model.plan import Plan
 from glyphaudit.storage import limits
-<<<<<<< ours
 from glyphaudit.storage.executor import Executor
 from glyphaudit.storage.files import Files
-=======
->>>>>>> theirs
 from glyphaudit.storage.inventory import MANIFEST_FILES
 from glyphaudit.storage.locate import is_package
 from glyphaudit.storage.package import Package, open_package
