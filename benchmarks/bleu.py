@@ -1,6 +1,6 @@
-"""Time BLEU with its paired interval beside sacrebleu's paired bootstrap, in CPU seconds of whole processes.
+"""Time BLEU or chrF with its interval beside sacrebleu's paired bootstrap, in CPU seconds.
 
-python benchmarks/bleu.py [--segments 3000 20000] [--runs 5]
+python benchmarks/bleu.py [--metric bleu] [--segments 3000 20000] [--runs 5]
 """
 
 import argparse
@@ -13,8 +13,9 @@ import numpy as np
 import translations
 from detection import timed
 
-OURS = "glyphaudit compare a.txt b.txt --truth ref.txt --metric bleu --format json"
-PEER = "sacrebleu ref.txt -i a.txt b.txt -m bleu --paired-bs --format json"
+OURS = "glyphaudit compare a.txt b.txt --truth ref.txt --metric {} --format json"
+PEER = "sacrebleu ref.txt -i a.txt b.txt -m {} --paired-bs --format json"
+NAMES = {"bleu": "BLEU", "chrf": "chrF2"}
 
 
 def write_inputs(folder, segments):
@@ -30,20 +31,22 @@ def write_inputs(folder, segments):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--segments", type=int, nargs="+", default=[3000, 20_000])
+    parser.add_argument("--metric", choices=NAMES, default="bleu")
     parser.add_argument("--runs", type=int, default=5)
     arguments = parser.parse_args()
+    name, commands = NAMES[arguments.metric], [one.format(arguments.metric) for one in (OURS, PEER)]
     for segments in arguments.segments:
         with tempfile.TemporaryDirectory() as scratch:
             write_inputs(Path(scratch), segments)
             turns = [
-                [timed([sys.executable, "-m", *command.split()], Path(scratch)) for command in (OURS, PEER)]
+                [timed([sys.executable, "-m", *command.split()], Path(scratch)) for command in commands]
                 for _ in range(arguments.runs)
             ]
         ours, peer = turns[0]
         values = [score["mean"] for score in ours["output"]["scores"]]
-        gap = np.abs(np.subtract(values, [system["BLEU"]["score"] for system in peer["output"]])).max()
+        gap = np.abs(np.subtract(values, [system[name]["score"] for system in peer["output"]])).max()
         seconds = [statistics.median(one["seconds"] for one in side) for side in zip(*turns, strict=True)]
-        print(f"Two systems, {segments:,} segments; BLEU differs by {gap:.0e}")
+        print(f"Two systems, {segments:,} segments; {name} differs by {gap:.0e}")
         print(f"  glyphaudit, the whole audit  {seconds[0]:6.2f} s, {ours['megabytes']:.0f} MB")
         print(f"  sacrebleu, 1,000 resamples   {seconds[1]:6.2f} s, {peer['megabytes']:.0f} MB")
         print(f"  glyphaudit is {seconds[1] / seconds[0]:.1f} times as fast")

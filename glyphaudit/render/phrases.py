@@ -73,6 +73,8 @@ def stage_summary(report: Report, stage: Stage) -> tuple[str, str]:
     """The stage's state, and the count or the reason behind it."""
     checks = [check for check in report.checks if check.stage == stage]
     state = stage_state(checks, [finding for finding in report.findings if finding.stage == stage])
+    if stage == "claims" and state == "passed" and any(c.verdict != "supported" for c in report.claims):
+        state = "unproven"
     ran = [check for check in checks if check.outcome in ("passed", "failed")]
     failed = sum(check.outcome == "failed" for check in ran)
     detail = count(len(ran), "check") if ran else ""
@@ -132,7 +134,7 @@ def other_answers(test: ClaimTest) -> list[str]:
 
 
 def sensitivity(test: ClaimTest) -> list[str]:
-    """Whether the answer survives other conventions, and the units that move it most."""
+    """Whether the answer survives other conventions, and the samples or groups that move it most."""
     signed = bool(test.comparison.baseline)
     same = [other.convention for other in test.alternatives if other.support == test.support]
     lines = [f"The same with: {'; '.join(same)}."] if same else []
