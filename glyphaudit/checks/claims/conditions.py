@@ -9,6 +9,7 @@ from glyphaudit.analysis.claims import control_passes
 from glyphaudit.analysis.targets import Coverage, Target
 from glyphaudit.checks.claims.terms import stated_by
 from glyphaudit.checks.facts import Facts
+from glyphaudit.checks.manifest.samples import LEAVE_PAIRING_UNSHOWN
 from glyphaudit.core import Run, RunScores
 from glyphaudit.model import Claim, Condition
 from glyphaudit.model.plan import ClaimSpec
@@ -49,6 +50,9 @@ def _conditions(facts: Facts, spec: ClaimSpec, covered: Coverage) -> tuple[Condi
         conditions.setdefault(
             name, Condition(name, "missing", "The plan adds this condition. A reviewer can attest it.")
         )
+    for finding in facts.findings if not on_runs else ():
+        if finding.code in LEAVE_PAIRING_UNSHOWN:
+            conditions["pairing"] = Condition("pairing", "missing", f"{finding.message}.")
     for finding in reversed(facts.findings):
         if finding.contradicts is None:
             continue

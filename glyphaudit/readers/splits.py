@@ -1,0 +1,137 @@
+"""What split files and cards declare: the ids in each split, or how many test samples there are."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from glyphaudit.model.words import fold
+from glyphaudit.readers.table import Table
+
+_TRAIN = r"train(?:ing)?"
+_TEST = r"test(?:ing)?|hold_?out|held_?out"
+_OTHER = r"val|valid|validation|dev|eval|evaluation"
+_ITEMS = r"samples|examples|images|cases|rows|items|instances|questions|documents|records"
+_AROUND = rf"ids?|idx|idxs|indices|index|indexes|set|split|list|files|names|keys|data|{_ITEMS}"
+_SPLIT = re.compile(rf"(?:(?:{_AROUND})_)?(?:(?P<train>{_TRAIN})|(?P<test>{_TEST})|{_OTHER})(?:_(?:{_AROUND}))*")
+_COUNT = re.compile(rf"(?:n|num|number_of|total)(?:_(?:{_ITEMS}))?|(?:set_|sample_)?(?:size|count)|{_ITEMS}")
+_NAMES_SPLITS = re.compile(r"split|partition|fold|size|count", re.IGNORECASE)
+_NUMBER = r"(?<![\d.,])(\d{1,3}(?:,\d{3}){1,3}|\d{1,10})"
+_IN_PROSE = re.compile(
+    rf"{_NUMBER} (?:test|held-out) (?:{_ITEMS})\b|\btest (?:set|split)(?: of| has| holds| contains|:) {_NUMBER} (?:{_ITEMS})\b",
+    re.IGNORECASE,
+)
+_DEPTH = 6
+
+
+@dataclass
+class Splits:
+    """One division of the samples."""
+
+    path: str
+    train: set[str] = field(default_factory=set)
+    held_out: dict[str, set[str]] = field(default_factory=dict)
+    """By the split's name."""
+    n_test: int | None = None
+
+    def add(self, name: str, ids: set[str]) -> None:
+        if _is(name, "train"):
+            self.train |= ids
+        else:
+            self.held_out.setdefault(name, set()).update(ids)
+
+
+def _is(name: object, kind: str | int = 0) -> bool:
+    """Whether a key names a split: any, or the "train" or the "test" one."""
+    match = _SPLIT.fullmatch(fold(str(name)))
+    return bool(match and match[kind])
+
+
+def is_named_for_splits(path: str) -> bool:
+    return _NAMES_SPLITS.search(path) is not None
+
+
+def is_list_of_a_split(path: str) -> bool:
+    """Whether the file is named as train.txt and test_ids.csv are."""
+    return _is(posixpath.splitext(posixpath.basename(path))[0])
+
+
+def _is_whole(value: Any) -> bool:
+    return isinstance(value, int) and not isinstance(value, bool)
+
+
+def _ids(value: Any) -> set[str] | None:
+    """None unless it is a list of distinct names or whole numbers."""
+    if not isinstance(value, list) or not all(isinstance(one, str) or _is_whole(one) for one in value):
+        return None
+    return ids if len(ids := set(map(str, value))) == len(value) > 1 else None
+
+
+def _test_count(path: str, document: dict[Any, Any], above: str) -> int | None:
+    """From n_test or test_size; or from n or num_examples, in an object that is about the test split."""
+    is_about_test = any(_is(name, "test") for name in (above, document.get("split"), document.get("name")))
+    for key, value in document.items():
+        if _is_whole(value) and value > 1:
+            rest, times = re.subn(rf"(?:^|_)(?:{_TEST})(?=_|$)", "", fold(str(key)))
+            if _COUNT.fullmatch(rest.strip("_")) and (times or is_about_test):
+                return int(value)
+            if times and not rest and is_named_for_splits(f"{path}/{above}"):
+                return int(value)
+    return None
+
+
+def in_document(path: str, document: Any, above: str = "", depth: int = 0) -> Iterator[Splits]:
+    """Each division that JSON or YAML holds, at any depth."""
+    if depth > _DEPTH:
+        return
+    if isinstance(document, list):
+        for item in document[:100]:
+            yield from in_document(path, item, above, depth + 1)
+    if not isinstance(document, dict):
+        return
+    found = Splits(path, n_test=_test_count(path, document, above))
+    for key, value in document.items():
+        if isinstance(value, str) and len(document) > 10 and _is(value):  # id: split
+            found.add(value, {str(key)})
+        elif isinstance(value, list) and _is(key) and (ids := _ids(value)):
+            found.add(str(key), ids)
+            if _is(key, "test") and is_named_for_splits(path):
+                found.n_test = len(ids)
+        elif isinstance(value, dict | list):
+            yield from in_document(path, value, str(key), depth + 1)
+    if found.held_out or found.train or found.n_test:
+        yield found
+
+
+def in_prose(path: str, text: str) -> Iterator[Splits]:
+    for match in _IN_PROSE.finditer(text):
+        yield Splits(path, n_test=int((match[1] or match[2]).replace(",", "")))
+
+
+def in_lists(texts: dict[str, str]) -> Iterator[Splits]:
+    """The division in each folder's train.txt, test.txt and the like, whose lines each start with an id."""
+    by_folder: dict[str, Splits] = {}
+    for path, text in texts.items():
+        folder, name = posixpath.split(path)
+        starts = [re.split(r"[\s,]", line.strip(), maxsplit=1)[0] for line in text.splitlines() if line.strip()]
+        if ids := _ids(starts[1:] if path.endswith(".csv") and not re.search(r"\d", "".join(starts[:1])) else starts):
+            found = by_folder.setdefault(folder, Splits(path))
+            found.add(stem := posixpath.splitext(name)[0], ids)
+            found.path = f"{folder}/" if folder and found.path != path else path if _is(stem, "test") else found.path
+    yield from by_folder.values()
+
+
+def in_table(path: str, table: Table) -> Iterator[Splits]:
+    """For a table with a column of splits, a division by each column that could hold the ids."""
+    for title in table.titles:
+        names = table.names(title)
+        values = names.distinct() if len(set(names[: min(len(table), 100)].tolist())) < 6 else []
+        if not (any(_is(value, "train") for value in values) and sum(map(_is, values)) > 1):
+            continue
+        for other in table.titles:
+            if len((ids := table.names(other)).distinct()) > 0.9 * len(table):
+                found = Splits(path)
+                for value in filter(_is, values):
+                    found.add(value, set(ids[names == value].tolist()))
+                yield found
