@@ -113,7 +113,7 @@ def _traced(request: Request, listener: Listener | None) -> Audit:
 
     with executor_for(request.scheduler) as executor, progress.told_to(listener), recording_plugins() as used:
         sources = Sources()
-        report, study = trace_folder(with_sources_open(request, sources), executor)
+        report, study = trace_folder(with_sources_open(request, sources), executor, implied_plan)
     study.package.files.sources = sources  # a fetched folder must last as long as the audit
     if request.path and is_elsewhere(request.path):
         report = structs.replace(report, subject=shown(request.path))

@@ -158,7 +158,8 @@ def _with_findings_of(claims: tuple[Claim, ...], report: Report) -> Report:
     outdated = {(_VERDICT_RULE, claim.id) for claim in changed}
     findings = []
     for one in report.findings:
-        if one.lacks and one.waived:  # a waiver stays on record, whatever has been attested since
+        # A waiver stays on record, whatever has been attested since.
+        if one.lacks and (one.waived or missing.issuperset(one.lacks)):
             findings.append(one)
         elif lacks := tuple(name for name in one.lacks if name in missing):
             findings.append(replace(one, lacks=lacks, message=unshown_message(one.path, lacks)))

@@ -14,12 +14,15 @@ _TEST = r"test(?:ing)?|hold_?out|held_?out"
 _OTHER = r"val|valid|validation|dev|eval|evaluation"
 _ITEMS = r"samples|examples|images|cases|rows|items|instances|questions|documents|records"
 _AROUND = rf"ids?|idx|idxs|indices|index|indexes|set|split|list|files|names|keys|data|{_ITEMS}"
-_SPLIT = re.compile(rf"(?:(?:{_AROUND})_)?(?:(?P<train>{_TRAIN})|(?P<test>{_TEST})|{_OTHER})(?:_(?:{_AROUND}))*")
+_SPLIT = re.compile(
+    rf"(?:(?:{_AROUND})_)?(?:(?P<train>{_TRAIN})|(?P<test>{_TEST})|{_OTHER})(?:_(?:{_AROUND}))*"
+)
 _COUNT = re.compile(rf"(?:n|num|number_of|total)(?:_(?:{_ITEMS}))?|(?:set_|sample_)?(?:size|count)|{_ITEMS}")
 _NAMES_SPLITS = re.compile(r"split|partition|fold|size|count", re.IGNORECASE)
 _NUMBER = r"(?<![\d.,])(\d{1,3}(?:,\d{3}){1,3}|\d{1,10})"
 _IN_PROSE = re.compile(
-    rf"{_NUMBER} (?:test|held-out) (?:{_ITEMS})\b|\btest (?:set|split)(?: of| has| holds| contains|:) {_NUMBER} (?:{_ITEMS})\b",
+    rf"{_NUMBER} (?:test|held-out) (?:{_ITEMS})\b"
+    rf"|\btest (?:set|split)(?: of| has| holds| contains|:) {_NUMBER} (?:{_ITEMS})\b",
     re.IGNORECASE,
 )
 _DEPTH = 6
@@ -34,6 +37,12 @@ class Splits:
     held_out: dict[str, set[str]] = field(default_factory=dict)
     """By the split's name."""
     n_test: int | None = None
+
+    @property
+    def size_of_test(self) -> int | None:
+        """As it is stated, or else as it is listed."""
+        listed = (len(ids) for name, ids in self.held_out.items() if _is(name, "test"))
+        return self.n_test or (next(listed, None) if self.train or is_named_for_splits(self.path) else None)
 
     def add(self, name: str, ids: set[str]) -> None:
         if _is(name, "train"):
@@ -96,8 +105,6 @@ def in_document(path: str, document: Any, above: str = "", depth: int = 0) -> It
             found.add(value, {str(key)})
         elif isinstance(value, list) and _is(key) and (ids := _ids(value)):
             found.add(str(key), ids)
-            if _is(key, "test") and is_named_for_splits(path):
-                found.n_test = len(ids)
         elif isinstance(value, dict | list):
             yield from in_document(path, value, str(key), depth + 1)
     if found.held_out or found.train or found.n_test:
@@ -109,27 +116,33 @@ def in_prose(path: str, text: str) -> Iterator[Splits]:
         yield Splits(path, n_test=int((match[1] or match[2]).replace(",", "")))
 
 
+def _listed_ids(path: str, text: str) -> set[str] | None:
+    """The first word of each line, below a CSV's header."""
+    starts = [re.split(r"[\s,]", line.strip(), maxsplit=1)[0] for line in text.splitlines() if line.strip()]
+    has_header = path.lower().endswith((".csv", ".tsv")) and not re.search(r"\d", "".join(starts[:1]))
+    return _ids(starts[has_header:])
+
+
 def in_lists(texts: dict[str, str]) -> Iterator[Splits]:
     """The division in each folder's train.txt, test.txt and the like, whose lines each start with an id."""
     by_folder: dict[str, Splits] = {}
     for path, text in texts.items():
         folder, name = posixpath.split(path)
-        starts = [re.split(r"[\s,]", line.strip(), maxsplit=1)[0] for line in text.splitlines() if line.strip()]
-        if ids := _ids(starts[1:] if path.endswith(".csv") and not re.search(r"\d", "".join(starts[:1])) else starts):
-            found = by_folder.setdefault(folder, Splits(path))
-            found.add(stem := posixpath.splitext(name)[0], ids)
-            found.path = f"{folder}/" if folder and found.path != path else path if _is(stem, "test") else found.path
+        if ids := _listed_ids(path, text):
+            found = by_folder.setdefault(folder, Splits(""))
+            found.add(posixpath.splitext(name)[0], ids)
+            found.path = f"{folder}/" if folder else found.path or path
     yield from by_folder.values()
 
 
 def in_table(path: str, table: Table) -> Iterator[Splits]:
     """For a table with a column of splits, a division by each column that could hold the ids."""
-    for title in table.titles:
+    for title in table.header:
         names = table.names(title)
         values = names.distinct() if len(set(names[: min(len(table), 100)].tolist())) < 6 else []
         if not (any(_is(value, "train") for value in values) and sum(map(_is, values)) > 1):
             continue
-        for other in table.titles:
+        for other in table.header:
             if len((ids := table.names(other)).distinct()) > 0.9 * len(table):
                 found = Splits(path)
                 for value in filter(_is, values):

@@ -50,6 +50,9 @@ def _conditions(facts: Facts, spec: ClaimSpec, covered: Coverage) -> tuple[Condi
         conditions.setdefault(
             name, Condition(name, "missing", "The plan adds this condition. A reviewer can attest it.")
         )
+    for path, remark in facts.remarks:
+        for name in conditions.keys() & remark.lacks:
+            conditions[name] = Condition(name, "missing", f"{path} line {remark.line} {remark.message}.")
     for finding in facts.findings if not on_runs else ():
         if finding.code in LEAVE_PAIRING_UNSHOWN:
             conditions["pairing"] = Condition("pairing", "missing", f"{finding.message}.")

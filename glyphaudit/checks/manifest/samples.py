@@ -52,7 +52,7 @@ def _is_counter(ids: set[str]) -> bool:
     return any(all(str(start + n) in ids for n in range(len(ids))) for start in (0, 1))
 
 
-def _id_sets(tasks: list[Task]) -> Iterator[set[str]]:
+def _id_sets(*tasks: Task) -> Iterator[set[str]]:
     """The ids of the samples, and of each kind of group that a split may list instead."""
     yield _bare(one for task in tasks for one in task.samples.ids.tolist())
     for title in dict.fromkeys(title for task in tasks for title in _groups(task)):
@@ -80,11 +80,11 @@ def _matches(declared: list[Splits], scored: set[str]) -> Iterator[_Match]:
             yield _Match(own[0].path, name, set().union(*(one.held_out for one in own)), leaked, scored)
 
 
-def _best_match(declared: list[Splits], tasks: list[Task]) -> _Match | None:
+def _best_match(declared: list[Splits], task: Task) -> _Match | None:
     """The split that the results are of. Row numbers fall in any split by chance, so all of them must."""
     fitting = [
         match
-        for scored in _id_sets(tasks)
+        for scored in _id_sets(task)
         for match in _matches(declared, scored)
         if len(match.held_out & scored) >= len(scored) * (1 if _is_counter(scored) else 0.5)
     ]
@@ -131,13 +131,14 @@ def _against_counts(declared: list[Splits], tasks: list[Task]) -> Steps:
     sizes = [len(task.samples) for task in tasks]
     rows = {len(run.ids) for task in tasks for run in task.runs.values() if run.ids is not None}
     for one in declared:
-        yield Outcome(examined=int(one.n_test is not None))
-        if one.n_test and one.n_test > max(sizes) and one.n_test not in {sum(sizes), *rows}:
+        stated = one.size_of_test
+        yield Outcome(examined=int(stated is not None))
+        if stated and stated > max(sizes) and stated not in {sum(sizes), *rows}:
             yield warning(
                 "manifest.samples.count",
-                f"{one.path} gives {count(one.n_test, 'test sample')}, but the results hold {max(sizes):,}",
+                f"{one.path} gives {count(stated, 'test sample')}, but the results hold {max(sizes):,}",
                 path=one.path,
-                expected=f"{one.n_test:,}",
+                expected=f"{stated:,}",
                 found=f"{max(sizes):,}",
             )
             return
@@ -163,13 +164,13 @@ def declared_samples(facts: Facts) -> Steps:
     declared = [_comparable(one) for one in declared_splits(study)]
     with_ids = [one for one in declared if one.train or one.held_out]
     is_subset = bool(study.plan.samples.where)  # which is a relaxation, where the sender chose it
-    everywhere = set().union(*_id_sets(tasks)) if with_ids else set()
+    everywhere = set().union(*_id_sets(*tasks)) if with_ids else set()
     settled = set()
     for task in tasks if with_ids else ():
-        if match := _best_match(with_ids, [task]):
+        if match := _best_match(with_ids, task):
             found = Outcome.of(_against_ids(match, everywhere, is_subset))
             yield Outcome(found.findings, examined=1)
-            # Once the ids have shown a gap, or that these are the results of another split, counts add nothing.
+            # Counts add nothing to a file whose ids were compared, nor to a gap that the ids have shown.
             settled |= {one.path for one in declared} if found.findings else {match.path}
         else:
             yield from _on_training(with_ids, task)
