@@ -5,16 +5,17 @@ import os
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from fnmatch import fnmatchcase
 from functools import cached_property, partial
-from operator import attrgetter
 from pathlib import Path
 from typing import TypeVar
 
-from glyphaudit.model import ReadError, UsageError
+from glyphaudit.model import ReadError
 from glyphaudit.registry import note_used, recording_plugins
 from glyphaudit.storage import limits, progress, stream
 from glyphaudit.storage.executor import Cluster, Executor, Threads
+from glyphaudit.storage.listing import LITTER as LITTER
+from glyphaudit.storage.listing import glob_on_disk, glob_on_server, is_litter
+from glyphaudit.storage.listing import walk as walk
 from glyphaudit.storage.manifest import normal_path
 from glyphaudit.storage.remote import Folder
 from glyphaudit.storage.sources import Place, Sources, split_glob
@@ -26,11 +27,6 @@ R = TypeVar("R")
 DATA = "data:"
 OWN = "recipient:"
 """Starts the name of a file that the recipient gave beside a package."""
-LITTER = re.compile(
-    r"\.DS_Store|Thumbs\.db|ehthumbs\.db|desktop\.ini|__MACOSX|\._.*|~\$.*|.*~|\.~lock\..*|\..*\.sw[po]|\.directory"
-    r"|.*:Zone\.Identifier|\.git|__pycache__|\.ipynb_checkpoints|\.Spotlight-V100|\.Trashes|\.fseventsd",
-    re.IGNORECASE,
-)
 _BATCH_BYTES = 16 * 2**20
 _ITEMS_AT_ONCE = 1024
 
@@ -45,56 +41,6 @@ class Absent(ReadError):
 
 class Blocked(ReadError):
     """The file cannot be used, for a cause that the manifest stage reports."""
-
-
-def walk(
-    folder: str, prefix: str = "", skip: Callable[[os.DirEntry[str]], bool] = lambda _: False
-) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """Every file and link below a folder, without desktop litter and without following links."""
-    if prefix.count("/") > limits.NESTING:
-        raise UsageError(
-            f"{prefix[:60]}… is past a limit: folders nest more than {limits.NESTING} levels deep."
-        )
-    try:
-        entries = sorted(os.scandir(folder), key=attrgetter("name"))
-    except OSError:
-        return
-    for entry in entries:
-        if LITTER.fullmatch(entry.name):
-            continue
-        if not entry.is_dir(follow_symlinks=False):
-            yield prefix + entry.name, entry
-        elif not skip(entry):
-            yield from walk(entry.path, f"{prefix}{entry.name}/", skip)
-
-
-def _is_litter(name: str) -> bool:
-    return any(map(LITTER.fullmatch, name.split("/")))
-
-
-def _matches(parts: Sequence[str], pattern: Sequence[str]) -> bool:
-    """Whether a path fits a glob, in which ** stands for any number of folders."""
-    if not pattern or not parts:
-        return not parts and set(pattern) <= {"**"}
-    if pattern[0] == "**":
-        return _matches(parts, pattern[1:]) or _matches(parts[1:], pattern)
-    return fnmatchcase(parts[0], pattern[0]) and _matches(parts[1:], pattern[1:])
-
-
-def _glob_on_server(folder: Folder, pattern: str) -> list[str]:
-    """The files that match, or else the files in the folders that match."""
-    wanted = pattern.rstrip("/").split("/")
-    names = folder.below(split_glob(pattern)[0])
-    found = [name for name in names if _matches(name.split("/"), wanted)]
-    return found or [name for name in names if _matches(name.split("/"), [*wanted, "**"])]
-
-
-def _glob_on_disk(base: Path, pattern: str) -> list[str]:
-    """The files that match, or else the files in the folders that match."""
-    names = sorted(glob.glob(pattern, root_dir=base, recursive=True))  # noqa: PTH207
-    if files := [name for name in names if not (base / name).is_dir()]:
-        return [name for name in files if not LITTER.fullmatch(Path(name).name)]
-    return [f"{name.rstrip('/')}/{inner}" for name in names for inner, _ in walk(str(base / name))]
 
 
 def attempt(function: Callable[[T], R], item: T) -> R | ReadError:
@@ -130,7 +76,7 @@ class Files:
     def present(self) -> Mapping[str, os.DirEntry[str] | None]:
         """The package's files. One on a server has no entry."""
         if isinstance(folder := self.mounts.get(""), Folder):
-            return dict.fromkeys(name for name in folder.below() if not _is_litter(name))
+            return dict.fromkeys(name for name in folder.below() if not is_litter(name))
         return dict(walk(str(self.root))) if self.root else {}
 
     def ref(self, path: str) -> str:
@@ -195,9 +141,9 @@ class Files:
         if not glob.has_magic(name) or isinstance(attempt(self.source, ref), Source):
             return [(ref, posixpath.basename(name or ref))]
         if isinstance(place, Folder):
-            matches = [one for one in _glob_on_server(place, name) if not _is_litter(one)]
+            matches = [one for one in glob_on_server(place, name) if not is_litter(one)]
         else:
-            matches = _glob_on_disk(place, name)
+            matches = glob_on_disk(place, name)
         if not matches:
             raise Absent("matches no file", ref)
         start, fixed = ref.removesuffix(name), len(split_glob(name)[0])
@@ -208,11 +154,11 @@ class Files:
         """The paths of the files below a folder. None if it is no folder."""
         if isinstance(place, Path):
             is_folder = os.path.isdir(place / name)  # noqa: PTH112 - it answers False where Path raises
-            return [one for one, _ in walk(str(place / name))] if is_folder else None
+            return [one for one, _ in walk(str(place / name), shown_as=name)] if is_folder else None
         if glob.has_magic(name) or place.holds(name):
             return None
         folder = "" if name in ("", ".") else f"{name.rstrip('/')}/"
-        return [one.removeprefix(folder) for one in place.below(folder) if not _is_litter(one)] or None
+        return [one.removeprefix(folder) for one in place.below(folder) if not is_litter(one)] or None
 
     def siblings(self, ref: str) -> list[str]:
         """The entries of a file's folder."""

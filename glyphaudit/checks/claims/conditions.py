@@ -18,13 +18,18 @@ from glyphaudit.predictions.masks import stack_of
 from glyphaudit.storage.manifest import normal_digest, normal_path
 from glyphaudit.verdict import judged
 
+_WHICH_MODEL = "which model made the predictions, and how it was chosen"
+_OTHER_DATA = "data unlike these samples"
+_USUAL_LIMITS = (_WHICH_MODEL, _OTHER_DATA)
+
 
 def judge_claims(facts: Facts) -> Iterator[Claim]:
     """Each measured claim, with its conditions and the verdict that follows from both."""
     for spec, (claim, covered) in zip(facts.study.plan.claims, facts.analysis.claims, strict=True):
         conditions = _conditions(facts, spec, covered)
         limits = _not_covered(covered, conditions)
-        claim = replace(claim, conditions=conditions, not_covered=limits)
+        usual = tuple(limit for limit in limits if limit in _USUAL_LIMITS)
+        claim = replace(claim, conditions=conditions, not_covered=limits, usual_limits=usual)
         yield judged(replace(claim, stated_by=stated_by(facts.study, claim.id)), facts.findings)
 
 
@@ -206,12 +211,12 @@ def _not_covered(covered: Coverage, conditions: tuple[Condition, ...]) -> tuple[
         "settings that were tuned on these same folds": on_folds,
         "other training runs: the interval is over test samples": not runs,
         "other tasks: the interval is for this fixed suite": any(target.task.suite for target in targets),
-        "which model made the predictions, and how it was chosen": "checkpoint" not in names,
+        _WHICH_MODEL: "checkpoint" not in names,
         "whether the sender's scores are right, since no predictions came with them": any(
             target.task.predictions[target.candidate].precomputed for target in targets
         ),
         "dependence between samples: no groups are declared": not on_runs
         and any(target.task.samples.groups is None for target in targets),
-        "data unlike these samples": True,
+        _OTHER_DATA: True,
     }
     return tuple(limit for limit, applies in limits.items() if applies)
