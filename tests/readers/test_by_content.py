@@ -71,6 +71,7 @@ def test_what_cannot_be_read_names_its_cause(tmp_path):
     ("text", "header", "n_rows"),
     [
         ("q1\t0.13\nq2\t0.77\nq3\t0.5\n", ("column 1", "column 2"), 3),
+        ("q1,#DIV/0!\nq2,0.77\nq3,0.5\n", ("column 1", "column 2"), 3),
         ("alice,1\nbob,0\neve,1\n", ("column 1", "column 2"), 3),
         ("q1,\nq2,0.77\nq3,0.5\nq4,0.5\n", ("column 1", "column 2"), 4),
         ("img1.png,cat,dog\nimg2.png,cat,cat\n", ("column 1", "column 2", "column 3"), 2),
@@ -106,6 +107,11 @@ def test_the_marks_of_an_unquoted_tsv_are_text(texts):
     expected = [[f"u{i}", text, "x, y"] for i, text in enumerate(texts)]
     written = "id\treference\thypothesis\n" + "".join("\t".join(row) + "\n" for row in expected)
     assert rows(read_delimited(written.encode())) == expected
+
+
+def test_a_stray_mark_in_a_csv_loses_no_rows():
+    with pytest.raises(ReadError, match="line 2 that makes one cell of the next 3 rows"):
+        read_delimited(b'id,text,score\na,"open,1\nb,x,0\nc,y,0\nd,shut",1\ne,z,1\n')
 
 
 @given(st.lists(st.text('a"\n,', min_size=1, max_size=5), min_size=1, max_size=5), st.booleans())

@@ -56,8 +56,8 @@ def read(
 
 def declared(table: Table, own: Sequence[Recipe] = ()) -> Table:
     """The table as the recipe for its columns shapes it, or as it is where there is none."""
-    [(_, table)] = _with_attempts([(table.path, _by_columns(table, own))], own)
-    return table
+    shaped: Table = _with_attempts([(table.path, _by_columns(table, own))], own)[0][1]
+    return shaped
 
 
 def takes(files: Files, ref: str, own: Sequence[Recipe] = ()) -> bool:

@@ -23,6 +23,7 @@ from glyphaudit.readers.texts import Texts
 from glyphaudit.storage import limits, parsing
 
 _PREVIEW_BYTES = 2**20
+_FEWEST_SWALLOWED = 3
 _END = "\0"
 """Starts a row that we add below the file. An unclosed quote swallows it."""
 _QUOTED_CELL = re.compile(rb'(?<![^\t\n]) *"[^"]*+(?:""[^"]*+)*+"(?= *(?:[\t\n]|\Z))')
@@ -53,7 +54,18 @@ def read_delimited(data: bytes) -> Table:
     if lines[-1] < newlines + (not data.endswith(b"\n")):  # some quoted cells span lines
         spans = np.sum([arrow.to_numpy(pc.count_substring(one.arrow, "\n")) for one in columns], axis=0)
         lines[1:] += np.cumsum(spans)[:-1]
+        _refuse_swallowed_rows(body, delimiter, width, int(lines[np.argmax(spans)]), int(spans.max()))
     return replace(as_table(columns, lines, has_header), comma_is_decimal=delimiter == ";")
+
+
+def _refuse_swallowed_rows(body: bytes, delimiter: str, width: int, line: int, span: int) -> None:
+    """A stray quotation mark makes one cell of the rows down to the next. Each line is then a whole row."""
+    counts = (one.count(delimiter.encode()) for one in io.BytesIO(body) if one.strip())
+    if span >= _FEWEST_SWALLOWED and width > 1 and all(count == width - 1 for count in counts):
+        raise ReadError(
+            f"has a quotation mark at line {line} that makes one cell of the next {span:,} rows",
+            remedy="Write the file with a CSV library, which escapes such marks, or as a TSV.",
+        )
 
 
 def _checked(data: bytes) -> bytes:

@@ -46,6 +46,9 @@ def starts_with_sample(rows: Sequence[Sequence[str]]) -> bool:
     first = [cell.strip() for cell in rows[0]]
     if len(first) > 1 and first == ["", *map(str, range(len(first) - 1))]:
         return False  # as pandas writes an array
+    ids = [shape(row[0].strip()) for row in rows[1:] if row]
+    if first and not _is_value(first[0]) and shape(first[0]) != first[0] and set(ids) == {shape(first[0])}:
+        return True  # whatever its result is, which may be an error's text
     numbers, has_like_id = [], False
     for place, cell in enumerate(first):
         below = [row[place].strip() for row in rows[1:] if len(row) > place]
@@ -62,7 +65,7 @@ def starts_with_sample(rows: Sequence[Sequence[str]]) -> bool:
 
 
 def _is_value(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell)) or cell.lower() in ("true", "false")
+    return bool(_NUMBER.fullmatch(cell)) or cell.lower() in ("true", "false", "inf", "-inf")
 
 
 def _is_unlike(text: str, below: list[str]) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from glyphaudit.model import ReadError
 from glyphaudit.readers import cells
 from glyphaudit.readers.registry import InputFile
 from glyphaudit.readers.table import Table
@@ -70,7 +71,7 @@ def read_json(file: InputFile) -> Table:
         for one in results
     ]
     variants = _variant_names(list(dict.fromkeys(setups)))
-    rows = [
+    rows: list[Row] = [
         {
             "variant": variants[setup],
             "test": _test_name(one.test_case.description, one.test_case.vars or one.vars or {})
@@ -123,7 +124,9 @@ def _of_cell(cell: str) -> Row:
     return _with_named(_outcome(match["status"], match["score"]), named)
 
 
-def _outcome(status: str, score: str) -> Row:
+def _outcome(written: str, score: str) -> Row:
+    if (status := written.strip().upper()) not in ("PASS", "FAIL", "ERROR"):
+        raise ReadError(f'has the Status "{written}", where promptfoo writes PASS, FAIL or ERROR')
     return {"success": status == "PASS", "score": score, "status": "error" if status == "ERROR" else "ok"}
 
 
