@@ -76,7 +76,7 @@ SAMPLES = {
     "medical": lambda m: {
         "case_id": ids("c{}"),
         "Dice": m.good(),
-        "IoU": m.good(),
+        "IoU": m.good() / 3,
         "HD95": m.bad(20),
         "ASSD": m.bad(4),
     },

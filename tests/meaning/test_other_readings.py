@@ -166,7 +166,7 @@ def test_days_whose_errors_last_are_grouped_by_month(audit, rng):
 
 
 def wrong_on(true, rows, k=3):
-    return np.where(np.arange(len(true)) < rows, (true + 1) % k, true)
+    return np.where(np.random.default_rng(0).permutation(len(true)) < rows, (true + 1) % k, true)
 
 
 @pytest.mark.parametrize(
@@ -182,7 +182,7 @@ def test_perfect_labels_need_an_easy_test_set(audit, rng, n, mistakes, verdict):
 @pytest.mark.parametrize(("n", "verdict"), [(90, "supported"), (900, "inconclusive")])
 def test_a_dummy_does_not_show_that_a_test_set_is_hard(audit, rng, n, verdict):
     true = rng.integers(0, 3, n)
-    assert audit({"label": true}, {"pred": true * 0}, {"pred": true})[0] == verdict
+    assert audit({"label": true}, {"pred": rng.integers(0, 3, n)}, {"pred": true})[0] == verdict
 
 
 def test_perfect_probabilities_are_a_copy_only_if_they_are_labels(audit, rng):
