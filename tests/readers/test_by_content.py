@@ -146,6 +146,11 @@ BY_ID = {record["id"]: record["score"] for record in MANY}
         ({"accuracy": 0.5, "labels": [0, 1], "preds": [1, 1]}, {"labels", "preds"}, 2),
         ({"base": [0.5, 0.6, 0.7], "ours": [0.6, 0.7, 0.8]}, {"base", "ours"}, 3),
         ({"a1": [0.2, 0.3, 0.5], "a2": [0.6, 0.3, 0.1]}, {"id", "value"}, 2),
+        (
+            {"results": {t: {"acc": 1} for t in "abcde"}, "versions": dict.fromkeys("abcde", 0)},
+            {"id", "acc"},
+            5,
+        ),
         ({"model": "m", "f1": 0.5}, {"model", "f1"}, 1),
     ],
 )

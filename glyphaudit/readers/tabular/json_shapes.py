@@ -139,11 +139,12 @@ def _has_ids(content: Any) -> bool:
 
 
 def _are_records(items: list[Any]) -> bool:
-    """Whether they are objects, of which most share a key with the fullest."""
+    """Whether they are objects, of which most share a field with the fullest."""
     if not items or not all(isinstance(item, dict) for item in items):
         return False
-    fullest = max(items, key=len)
-    return sum(not fullest.keys().isdisjoint(item) for item in items) > max(len(items) / 2, len(items) > 1)
+    fields = [{(key, isinstance(value, dict)) for key, value in item.items()} for item in items]
+    fullest = max(fields, key=len)
+    return sum(not fullest.isdisjoint(own) for own in fields) > max(len(items) / 2, len(items) > 1)
 
 
 def _are_parts(items: list[Any]) -> bool:
