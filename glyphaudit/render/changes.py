@@ -1,6 +1,7 @@
 """What differs between two deliveries, as text, JSON or Markdown."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from typing import Literal
 
@@ -8,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from glyphaudit.model import Status
+from glyphaudit.model.rounds import Ask, TextChange
 from glyphaudit.model.words import count, listing, number, visible
 from glyphaudit.render import markdown
 from glyphaudit.render.tables import TextTable
@@ -49,6 +51,8 @@ class Changes(Struct, frozen=True, kw_only=True):
     findings: tuple[Change, ...]
     figures: tuple[ValueChange, ...]
     files: tuple[Change, ...]
+    requests: tuple[Ask, ...] = ()
+    text: tuple[TextChange, ...] = ()
 
     @property
     def differs(self) -> bool:
@@ -71,13 +75,23 @@ def _values(change: ValueChange) -> list[str]:
 def _tables(changes: Changes) -> list[TextTable]:
     verdicts = [[c.name, c.old or _ABSENT, c.new or _ABSENT] for c in changes.verdicts]
     findings = [[c.change, c.new or c.old or "", c.name] for c in changes.findings]
+    lines = [[f"{c.path}:{c.line}", f"{'+' if c.change == 'added' else '-'} {c.text}"] for c in changes.text]
     tables = [
         TextTable("Verdicts", ["what", "old", "new"], verdicts, 3),
         TextTable("Findings", ["change", "severity", "finding"], findings, 3),
         TextTable("Values", ["value", "old", "new"], [_values(c) for c in changes.figures], 1),
+        TextTable("Lines", ["where", "text"], lines, 2),
         TextTable("Files", ["change", "path"], [[c.change, c.name] for c in changes.files], 2),
     ]
     return [table for table in tables if table.rows]
+
+
+def _requests(changes: Changes) -> list[TextTable]:
+    """The table of the reviewer's requests, if there are any."""
+    states = Counter(ask.state for ask in changes.requests)
+    title = "Requests: " + ", ".join(f"{times} {state}" for state, times in states.items())
+    rows = [[a.state, a.kind, a.text + (f" (now: {a.now})" if a.now else "")] for a in changes.requests]
+    return [TextTable(title, ["state", "kind", "request"], rows, 3)] if rows else []
 
 
 def _headline(changes: Changes) -> str:
@@ -93,7 +107,7 @@ def _sides(changes: Changes) -> list[str]:
 def _text(changes: Changes) -> Iterator[str]:
     yield _headline(changes)
     yield from map(visible, _sides(changes))
-    for table in _tables(changes):
+    for table in (*_requests(changes), *_tables(changes)):
         rows = [[visible(cell) for cell in row] for row in (table.header, *table.rows)]
         widths = [min(60, max(map(len, column))) for column in zip(*rows, strict=True)]
         yield f"\n{table.title}"
@@ -103,7 +117,7 @@ def _text(changes: Changes) -> Iterator[str]:
 def _markdown(changes: Changes) -> Iterator[str]:
     yield f"## {_headline(changes)}"
     yield "\n".join(f"- {markdown.clipped(line)}" for line in _sides(changes))
-    for table in _tables(changes):
+    for table in (*_requests(changes), *_tables(changes)):
         yield from (f"### {table.title}", *markdown.table_blocks(table))
 
 
