@@ -14,8 +14,16 @@ import translations
 from detection import timed
 
 OURS = "glyphaudit compare a.txt b.txt --truth ref.txt --metric {} --format json"
-PEER = "sacrebleu ref.txt -i a.txt b.txt -m {} --paired-bs --format json"
-NAMES = {"bleu": "BLEU", "chrf": "chrF2"}
+# Not its command line, which cannot write chrF's paired test as JSON.
+PEER = """
+import json, pathlib, sys
+from sacrebleu.metrics import METRICS
+from sacrebleu.significance import PairedTest
+true, *systems = (pathlib.Path(f"{name}.txt").read_text().splitlines() for name in ("ref", "a", "b"))
+metric = METRICS[sys.argv[1].upper()](references=[true])
+_, results = PairedTest(list(zip("ab", systems)), {sys.argv[1]: metric}, None, "bs", 1000)()
+print(json.dumps([one.score for one in list(results.values())[1]]))
+"""
 
 
 def write_inputs(folder, segments):
@@ -31,20 +39,21 @@ def write_inputs(folder, segments):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--segments", type=int, nargs="+", default=[3000, 20_000])
-    parser.add_argument("--metric", choices=NAMES, default="bleu")
+    parser.add_argument("--metric", choices=["bleu", "chrf"], default="bleu")
     parser.add_argument("--runs", type=int, default=5)
     arguments = parser.parse_args()
-    name, commands = NAMES[arguments.metric], [one.format(arguments.metric) for one in (OURS, PEER)]
+    name = arguments.metric
+    commands = ["-m", *OURS.format(name).split()], ["-c", PEER, name]
     for segments in arguments.segments:
         with tempfile.TemporaryDirectory() as scratch:
             write_inputs(Path(scratch), segments)
             turns = [
-                [timed([sys.executable, "-m", *command.split()], Path(scratch)) for command in commands]
+                [timed([sys.executable, *command], Path(scratch)) for command in commands]
                 for _ in range(arguments.runs)
             ]
         ours, peer = turns[0]
         values = [score["mean"] for score in ours["output"]["scores"]]
-        gap = np.abs(np.subtract(values, [system[name]["score"] for system in peer["output"]])).max()
+        gap = np.abs(np.subtract(values, peer["output"])).max()
         seconds = [statistics.median(one["seconds"] for one in side) for side in zip(*turns, strict=True)]
         print(f"Two systems, {segments:,} segments; {name} differs by {gap:.0e}")
         print(f"  glyphaudit, the whole audit  {seconds[0]:6.2f} s, {ours['megabytes']:.0f} MB")
