@@ -18,9 +18,14 @@ def pair(folder, a, b, name="score"):
 
 
 def wins(n, won, lost):
-    """0/1 scores for a baseline and a candidate, with this many discordant pairs each way."""
+    """0/1 scores for a baseline and a candidate, with this many discordant pairs each way.
+
+    Those are spread evenly, since a block of them would be damage.
+    """
     a, b = np.arange(n) % 2, np.arange(n) % 2
     a[:won], b[:won], a[won : won + lost], b[won : won + lost] = 0, 1, 1, 0
+    order = np.argsort(np.arange(n) * 0.618034 % 1)
+    a, b = a[order], b[order]
     return a, b
 
 

@@ -18,6 +18,7 @@ from glyphaudit.model.report import stage_of, with_distinct_keys
 Need = Literal["manifest", "variants", "seeds", "documents"]
 ConditionName = Literal["checkpoint", "pairing", "selection", "metric", "scope"]
 Check = Callable[[Facts], Outcome]
+Prepare = Callable[[Facts, "Extension"], Facts]
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Rule:
     contradicts: ConditionName | None
     """The claim condition that an error from this rule contradicts."""
     check: Check
+    prepare: Prepare | None = None
+    """Adds the facts that depend on earlier findings, which this rule is the first to read."""
 
     @property
     def stage(self) -> Stage:
@@ -65,6 +68,7 @@ def rule(
     needs: tuple[Need, ...] = (),
     after: tuple[str, ...] = (),
     contradicts: ConditionName | None = None,
+    prepare: Prepare | None = None,
 ) -> Callable[[Callable[[Facts], Steps]], Check]:
     """Register a function that yields the pieces of an outcome, and make it return their sum.
 
@@ -76,7 +80,7 @@ def rule(
         def check(facts: Facts) -> Outcome:
             return Outcome.of(steps(facts))
 
-        REGISTRY.append(Rule(rule_id, title, remedy, idle, needs, after, contradicts, check))
+        REGISTRY.append(Rule(rule_id, title, remedy, idle, needs, after, contradicts, check, prepare))
         return check
 
     return register

@@ -9,6 +9,8 @@ import numpy as np
 from glyphaudit.stats.aggregates import Flags
 from glyphaudit.stats.units import Floats
 
+UNPREDICTED = "unpredicted-class"
+"""The code of the one flaw that a baseline may have because it is meant to guess."""
 _BY_LUCK = 1e-4
 _RARER = 3
 

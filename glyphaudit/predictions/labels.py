@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphaudit.core import Flags, Floats, Index, Predictions, Run, Task
+from glyphaudit.core.flaws import UNPREDICTED, Flaw, never_predicted
 from glyphaudit.core.repairs import Repair, Trial
 from glyphaudit.model import Classification, Question, UsageError
 from glyphaudit.model.words import listing
@@ -17,6 +18,7 @@ from glyphaudit.predictions import binary, class_scores, label_checks
 from glyphaudit.predictions.answers import Answers, as_numbers, distinct, truth_of
 from glyphaudit.predictions.beside import scores_beside
 from glyphaudit.predictions.kind import Kind, Setup, one_by_one
+from glyphaudit.predictions.point_adjustment import filled_segments
 from glyphaudit.predictions.repairs import labels as label_repairs
 from glyphaudit.predictions.repairs import probabilities
 from glyphaudit.readers.texts import Texts
@@ -57,6 +59,40 @@ class Classifications(Predictions):
         if self.scores is not None and self.scores.shape[1] == 2:
             return probabilities.repair(self, trial)
         return label_repairs.repair(self, trial)
+
+    def wrong_rows(self) -> Flags:
+        """Where no class is predicted, only a score that equals the label is right."""
+        if not self.decided:
+            return np.asarray(self.present & (self.output_keys() != self.true))
+        return np.asarray(self.present & (self.predicted != self.true))
+
+    def output_keys(self) -> Floats:
+        if self.scores is None:
+            return self.predicted.astype(np.float64)
+        if self.scores.shape[1] == 2:
+            return self.scores[:, 1]
+        return np.asarray(self.scores @ np.sqrt(np.arange(2, self.scores.shape[1] + 2)))
+
+    def describe_output(self, row: int) -> str:
+        return f"the class {self.classes[self.predicted[row]]}" if self.scores is None else "the same score"
+
+    def flaws(self, rival: Predictions | None) -> Iterator[Flaw]:
+        if not self.decided:
+            return
+        true, predicted, k = self.true[self.present], self.predicted[self.present], len(self.classes)
+        counts = [np.bincount(one, minlength=k) for one in (true, predicted, true[true == predicted])]
+        # A model that names a single class has found none, and is constant.
+        if np.count_nonzero(counts[1]) > 1 and (missed := never_predicted(*counts)).any():
+            told = listing([self.classes[one] for one in np.flatnonzero(missed)], 5)
+            sign = f"never predicts the class {told}, although it finds the others"
+            rows = self.present & missed[self.true]
+            yield Flaw(UNPREDICTED, sign, "the samples of that class are left out", rows=rows)
+        if k == 2 and self.scores is None and (segments := filled_segments(true, predicted)):
+            sign = (
+                f"marks each of the {segments} true segments either from edge to edge or not at all, while "
+                "its false alarms are scattered, as labels are that were adjusted with the truth"
+            )
+            yield Flaw("true-edges", sign, "its labels may have been taken from the truth")
 
     def mistakes(self) -> Iterator[tuple[str, Self]]:
         if not self.decided:

@@ -10,9 +10,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphaudit.core import Index, Predictions, Run, Task
+from glyphaudit.core import Flags, Floats, Index, Predictions, Run, Task
+from glyphaudit.core.flaws import Flaw
 from glyphaudit.order import shifted_text
 from glyphaudit.order.matching import Probe
+from glyphaudit.predictions import text_flaws
 from glyphaudit.predictions.answers import Answers, truth_of
 from glyphaudit.predictions.kind import Kind, Setup, one_by_one
 from glyphaudit.readers.texts import Texts
@@ -72,6 +74,18 @@ class Segments(Predictions):
     def view(self, row: int) -> dict[str, str]:
         return {"prediction": self.written[row] or "(blank)", "reference": as_one_text(self.true[row])}
 
+    def wrong_rows(self) -> Flags:
+        return np.array([text not in true for text, true in zip(self.written, self.true, strict=True)], bool)
+
+    def output_keys(self) -> Floats:
+        return np.array([hash(text.strip()) for text in self.written], np.float64)
+
+    def describe_output(self, row: int) -> str:
+        return text_flaws.quoted(self.written[row])
+
+    def flaws(self, rival: Predictions | None) -> Iterator[Flaw]:
+        yield from text_flaws.flaws_of(self, rival if isinstance(rival, Segments) else None)
+
     def mistakes(self) -> Iterator[tuple[str, Self]]:
         yield "the mean of the segments' scores for the corpus score", replace(self, by_segment=True)
         kept = "kept" if self.normalise else "ignored"
@@ -102,8 +116,13 @@ class Segments(Predictions):
         return replace(self, written=[self.written[row] for row in source])
 
 
+def _composed(text: str) -> str:
+    """In one Unicode normal form, so that an accent matches however it was encoded."""
+    return unicodedata.normalize("NFC", text)
+
+
 def _split(truth: Texts) -> list[tuple[str, ...]]:
-    return [tuple(text.split(_BETWEEN)) for text in truth]
+    return [tuple(_composed(text).split(_BETWEEN)) for text in truth]
 
 
 def _share_with_subwords(texts: Sequence[str]) -> float:
@@ -113,7 +132,7 @@ def _share_with_subwords(texts: Sequence[str]) -> float:
 def _join(task: Task, setup: Setup, run: Run) -> Segments:
     assert isinstance(run.outputs, Answers)
     assert run.outputs.texts is not None
-    truth, written = truth_of(task, run), run.outputs.texts.tolist()
+    truth, written = truth_of(task, run), list(map(_composed, run.outputs.texts))
     by_sample = _split(truth)
     true = [by_sample[sample] if sample >= 0 else () for sample in run.sample.tolist()]
     if normalise := setup.plan.results.normalise_text:

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphaudit.core import Floats, Index, Predictions, Run, Task
+from glyphaudit.core import Flags, Floats, Index, Predictions, Run, Task
 from glyphaudit.core.repairs import Repair, Trial
 from glyphaudit.predictions.answers import Answers, as_numbers, distinct, has_fractions, truth_of
 from glyphaudit.predictions.kind import Kind, Setup, one_by_one
@@ -32,6 +32,22 @@ class Regressions(Predictions):
 
     def repair(self, trial: Trial) -> "Repair[Regressions] | None":
         return value_repairs.repair(self, trial)
+
+    def wrong_rows(self) -> Flags:
+        """A copy of the truth may have gone through float32, or been rounded to two decimals or more."""
+        known = np.isfinite(self.errors)
+        if not known.any():
+            return known
+        some = self.predicted[known][:99]
+        step = next((10.0**-decimals for decimals in range(2, 7) if (some.round(decimals) == some).all()), 0)
+        slack = min(0.51 * step, 0.01 * np.ptp(self.true[known]))
+        return np.asarray(known & (np.abs(self.errors) > slack + 1e-6 * np.abs(self.true)))
+
+    def output_keys(self) -> Floats:
+        return self.predicted
+
+    def describe_output(self, row: int) -> str:
+        return f"the value {self.predicted[row]:g}"
 
     def mistakes(self) -> Iterator[tuple[str, Self]]:
         yield "the truth and the predictions swapped", replace(self, true=self.predicted, predicted=self.true)

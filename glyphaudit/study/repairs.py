@@ -7,7 +7,7 @@ import numpy as np
 
 from glyphaudit.core import Index, Run, Task
 from glyphaudit.core.repairs import Repair, Trial
-from glyphaudit.meaning import titles
+from glyphaudit.meaning import side_columns
 from glyphaudit.metrics import registry
 from glyphaudit.model.plan import Plan
 from glyphaudit.order.matching import Probe
@@ -72,11 +72,10 @@ def trial_of(task: Task, variant: str) -> Trial | None:
 def _units(task: Task, samples: Index) -> Index:
     if task.samples.groups is not None:
         return task.samples.groups[samples]
-    named = task.samples.individuals
-    individuals = [named[title][samples].factorize() for title in named if not titles.is_cluster(title)]
+    individuals = [values[samples].factorize() for values in task.samples.individuals.values()]
     return next((codes for codes, names in individuals if len(names) >= _FEWEST_INDIVIDUALS), samples)
 
 
 def _stated_labels(run: Run) -> Texts | None:
-    found = titles.matching(run.table, titles.PREDICTED, [run.column]) if run.table is not None else []
-    return run.table.labels(found[0]) if run.table is not None and len(found) == 1 else None
+    title = side_columns.labels_beside(run)
+    return run.table.labels(title) if run.table is not None and title else None

@@ -75,8 +75,9 @@ def test_firmness_names_the_movers_and_the_convention_that_disagrees(tmp_path, c
 @pytest.mark.parametrize("sides", [[0], [1], [0, 1]])
 def test_gaps_never_become_a_supported_win(tmp_path, compare, policy, sides):
     both = [values.astype(float) for values in wins(200, 25, 0)]
+    ties = np.flatnonzero(both[0] == both[1])
     for side in sides:
-        both[side][100:] = np.nan
+        both[side][ties[:100]] = np.nan
     report = compare(*pair(tmp_path, *both), "--missing", policy, "--claim", "mean better")
     # Rows that are blank in both variants favour neither, so dropping them leaves no gap.
     verdict = "supported" if (policy, sides) == ("drop", [0, 1]) else "inconclusive"

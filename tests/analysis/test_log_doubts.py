@@ -1,11 +1,13 @@
 """Failed measurements, copied items and unequal settings in evaluation logs."""
 
+import numpy as np
 import pytest
 from logfiles import codes, documents, inspect_log, lmeval, save_eval
 from tables import found, wins
 
 CLAIM = ("--claim", "mean better")
 FAILED, COPIES, SETTINGS = "schema.measurements.failed", "pairing.copies.items", "pairing.settings.differ"
+PINNED = "schema.damage.pinned"
 
 
 def outcome(report):
@@ -24,12 +26,14 @@ def unparsed(scores, rows):
         (range(28), (), (False, [FAILED])),
         (range(6), (), (True, [])),  # the gain stands however they would have scored
         (range(3), (), (True, [])),  # too few to be unequal
-        (range(30, 80, 2), range(30, 80, 2), (True, [])),
-        (range(3), range(30, 80, 2), (True, [])),  # they only hold the candidate back
+        (range(30, 55), range(30, 55), (True, [])),
+        (range(3), range(30, 55), (True, [])),  # they only hold the candidate back
     ],
 )
 def test_unparsed_answers(tmp_path, compare, in_baseline, in_candidate, expected):
     a, b = wins(80, 30, 0)
+    won_first = np.lexsort((a, a == b))
+    in_baseline, in_candidate = won_first[list(in_baseline)], won_first[list(in_candidate)]
     base = lmeval(tmp_path / "a", {"t": unparsed(a, in_baseline)})
     assert (
         outcome(compare(base, lmeval(tmp_path / "b", {"t": unparsed(b, in_candidate)}), *CLAIM)) == expected
@@ -59,7 +63,7 @@ def test_inspects_failures(tmp_path, compare, change, says):
         save_eval(tmp_path / "b.eval", inspect_log("b", ["C" * 30], 1)),
     )
     report = compare(*paths, *CLAIM)
-    assert outcome(report) == (False, [FAILED])
+    assert outcome(report) == (False, [FAILED, PINNED])
     assert says in found(report, "warning")[0][1]
 
 
@@ -78,10 +82,10 @@ def test_a_cut_output_that_scored_is_no_failure(tmp_path, compare):
 @pytest.mark.parametrize("own_ids", [False, True])
 @pytest.mark.parametrize(("won", "expected"), [(5, (False, [COPIES])), (20, (True, []))])
 def test_copied_items_count_once(tmp_path, compare, won, expected, own_ids):
-    folders = []
+    folders, copied = [], np.flatnonzero(np.subtract(*wins(40, won, 0)))[:5]
     for name, scores in zip("ab", wins(40, won, 0), strict=True):
         rows = documents(scores)
-        rows += [row | {"doc_id": 40 + i} for i, row in enumerate(rows[:5])]
+        rows += [rows[one] | {"doc_id": 40 + i} for i, one in enumerate(copied)]
         if own_ids:
             rows = [
                 r | {"doc": r["doc"] | {"idx": r["doc_id"]}, "arguments": [r["doc"]["question"]]}
@@ -144,7 +148,7 @@ def test_settings_that_come_to_the_same_raise_nothing(tmp_path, compare, first, 
 
 
 def test_inspects_settings(tmp_path, compare):
-    a, b = inspect_log("a", ["I" * 12], 0), inspect_log("b", ["C" * 12], 1)
+    a, b = inspect_log("a", ["I" * 14 + "C"], 1 / 15), inspect_log("b", ["I" + "C" * 14], 14 / 15)
     a["plan"] = {"steps": [{"solver": "generate", "params": {}}], "config": {"max_connections": 3}}
     b["plan"] = {"steps": [{"solver": "generate", "params": {"tool_calls": "loop"}, "params_passed": {}}]}
     a["eval"]["task_args"], b["eval"]["task_args"] = {"fewshot": 0, "seed": 1}, {"fewshot": 5, "seed": 2}

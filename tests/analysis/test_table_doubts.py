@@ -27,7 +27,7 @@ def audit(tmp_path, compare):
 
 
 def with_code(values, code, rows=15):
-    return np.r_[np.full(rows, code), values[rows:]]
+    return np.where(RNG(0).permutation(len(values)) < rows, code, values)
 
 
 @pytest.mark.parametrize(("title", "code"), [("hd95", -1), ("assd", -0.5), ("val_mae", -999)])
@@ -55,7 +55,9 @@ def test_an_error_code_as_a_predicted_value(audit):
     assert outcome(report) == ("inconclusive", [FAILED])
 
 
-@pytest.mark.parametrize(("dice", "expected"), [(0, ("inconclusive", [FAILED])), (1, ("supported", []))])
+@pytest.mark.parametrize(
+    ("dice", "expected"), [(0, ("inconclusive", [FAILED, "pairing.measures.worse"])), (1, ("supported", []))]
+)
 def test_a_distance_of_zero_needs_an_overlap(audit, dice, expected):
     (a, b), overlaps = RNG(1).uniform(5, 9, (2, 50)), RNG(2).uniform(0.7, 0.9, 50)
     sides = (
@@ -100,10 +102,11 @@ def test_unparsed_answers_among_predicted_labels(audit):
     [(True, ("inconclusive", ["pairing.copies.items"])), (False, ("supported", []))],
 )
 def test_items_with_one_text_are_counted_once(audit, same_context, expected):
-    items = np.r_[np.arange(5), np.arange(40)]
+    a, b = wins(45, 10, 0)
+    items, won = np.arange(45), np.flatnonzero(a != b)
+    items[won[5:]] = won[:5]
     texts = {"question": [f"What is the capital of country {one}?" for one in items]}
     texts["context"] = 100 + (items if same_context else np.arange(45))
-    a, b = wins(45, 10, 0)
     assert outcome(audit({"correct": a, **texts}, {"correct": b, **texts})) == expected
 
 
@@ -166,7 +169,7 @@ def test_a_cut_off_that_is_the_best_on_the_test_rows(audit, tuned):
 @pytest.mark.parametrize(("lost", "expected"), [(25, ["claims.slices.worse"]), (3, [])])
 def test_a_slice_that_is_worse_while_the_whole_is_better(audit, lost, expected):
     a, b = wins(400, 90, lost)
-    site = np.where((np.arange(400) >= 90) & (np.arange(400) < 130), "children", "adults")
+    site = np.where((a > b) | ((a == b) & (np.cumsum(a == b) <= 40 - lost)), "children", "adults")
     report = audit({"correct": a, "site": site}, {"correct": b, "site": site}, "--by", "site")
     assert outcome(report) == ("supported", expected)
 

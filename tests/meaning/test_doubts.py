@@ -74,9 +74,9 @@ def test_a_waiver_settles_it(tmp_path, cli):
 
 def test_predicting_nothing_does_not_win_on_empty_masks(cli):
     true = np.zeros((200, 8, 8), np.uint8)
-    true[:50, 2:6, 2:6] = 1
+    true[::4, 2:6, 2:6] = 1
     noisy = true.copy()
-    noisy[50:, 0, 0] = 1
+    noisy[~true.any(axis=(1, 2)), 0, 0] = 1
     for name, masks in (("true", true), ("a", noisy), ("b", 0 * true)):
         np.save(f"{name}.npy", masks)
     command = ("compare", "a.npy", "b.npy", "--truth", "true.npy", "--metric", "dice", *BETTER)

@@ -92,11 +92,16 @@ def test_a_mistake_is_named_with_the_corrected_ap(audit, cause):
 def test_a_weak_but_honest_detector_raises_nothing(audit, options):
     weak = detectors.detector(np.random.default_rng(1), TRUTH, **options)
     assert "pairing.coding.detections" not in (found := codes(audit(weak).json))
-    assert not found or options == {"strays": 0}
+    # An AP of exactly 0 is no mere weakness.
+    assert found == (
+        {"schema.damage.pinned": "warning"} if options.get("recall") == 0 else {}
+    ) or options == {"strays": 0}
 
 
 def test_a_detector_that_names_one_class_is_weak_and_not_miscoded(audit):
-    assert codes(audit(changed("category_id", lambda _: 2)).json) == {}
+    assert codes(audit(changed("category_id", lambda _: 2)).json) == {
+        "schema.damage.unpredicted-class": "warning"
+    }
 
 
 @pytest.mark.parametrize("threshold", [0.5, 0.437])
@@ -124,7 +129,7 @@ def test_an_image_without_detections_is_a_miss(audit):
 @pytest.mark.parametrize(
     ("found", "expected"),
     [
-        ([one for one in SOUND if one["image_id"] < IDS[40]], {"schema.detections.partial": "warning"}),
+        ([one for one in SOUND if one["image_id"] < IDS[40]], {"schema.damage.block": "warning"}),
         ([*SOUND[1:], SOUND[0] | {"image_id": 10**6}], {"schema.detections.unknown-image": "error"}),
         ([*SOUND[1:], SOUND[0] | {"category_id": 77}], {"schema.detections.unknown-class": "note"}),
     ],
@@ -195,7 +200,7 @@ def test_the_images_fields_group_and_choose_them(audit):
 
 
 def test_a_claim_about_one_class(audit):
-    blind = [one for one in SOUND if one["category_id"] != 5]
+    blind = [one for one in SOUND if one["category_id"] != 5 or one["image_id"] in IDS[::12]]
     report = audit(blind, SOUND, "--metric", "ap50_kind_5", "--claim", "mean >= 0.3").json
     assert [score["metric"] for score in report["scores"]] == ["ap50_kind_5"] * 2
     assert report["claims"][0]["verdict"] == "supported"

@@ -87,7 +87,10 @@ def test_a_lenient_judge_is_not_off_by_one(tmp_path):
 def test_a_wrong_model_that_no_repair_lifts_is_a_doubt(tmp_path):
     true = RNG(1).integers(6, size=600)
     report = labelled(true, (true + RNG(2).integers(1, 6, 600)) % 6, noisy(true, 6, 0.5)).audit(tmp_path)
-    assert (codes(report), report.claims[0].verdict) == (["pairing.order.below-chance"], "inconclusive")
+    assert (codes(report), report.claims[0].verdict) == (
+        ["schema.damage.pinned", "pairing.order.below-chance"],
+        "inconclusive",
+    )
 
 
 def test_values_on_an_unknown_scale_are_tested_rescaled(tmp_path):
@@ -160,4 +163,7 @@ def test_an_untrained_model_that_ranks_backwards_is_a_doubt_and_no_error(tmp_pat
 def test_an_untrained_model_that_merges_two_classes_is_not_permuted(tmp_path):
     true = RNG(1).integers(3, size=150)
     report = labelled(true, np.array([1, 0, 0])[true], noisy(true, 3, 0.8)).audit(tmp_path)
-    assert (codes(report), report.claims[0].verdict) == (["pairing.order.below-chance"], "inconclusive")
+    assert (codes(report), report.claims[0].verdict) == (
+        ["schema.damage.pinned", "pairing.order.below-chance"],
+        "inconclusive",
+    )

@@ -149,11 +149,12 @@ def partial(folder, scores, hard, nan=False):
 
 @pytest.mark.parametrize("nan", [False, True])
 def test_a_metric_of_some_documents(tmp_path, compare, nan):
-    a, b = wins(40, 20, 0)
+    a, b = (side.repeat(2) for side in wins(20, 12, 0))
     hard, claim = range(1, 40, 2), ("--metric", "acc_hard", "--claim", "mean better")
     base = partial(tmp_path / "a", a, hard, nan)
     report = compare(base, partial(tmp_path / "b", b, hard, nan), *claim)
-    assert (report["status"], means(report)) == ("pass", {("a", "acc_hard"): 0.5, ("b", "acc_hard"): 1})
+    expected = {("a", "acc_hard"): a[1::2].mean(), ("b", "acc_hard"): b[1::2].mean()}
+    assert (report["status"], means(report)) == ("pass", pytest.approx(expected))
     assert report["comparisons"][0]["n_samples"] == 20
     # Documents that only one variant skips are missing.
     assert codes(compare(base, partial(tmp_path / "c", b, hard[3:], nan), *claim), "error") == [

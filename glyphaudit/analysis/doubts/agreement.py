@@ -7,15 +7,13 @@ import numpy as np
 
 from glyphaudit.analysis.doubts.doubt import Doubt, about, warning
 from glyphaudit.core import Index, Run
-from glyphaudit.meaning import prose, titles
+from glyphaudit.meaning import prose, side_columns
 from glyphaudit.model.words import count
 from glyphaudit.predictions.scores import Precomputed
 from glyphaudit.readers.logs import Log
 from glyphaudit.readers.texts import Texts
 from glyphaudit.study.load import Study
 
-_TEXT = re.compile(r"((input|source|prompt|question)_)?text|prompt|instruction|content")
-_COMPARED = titles.any_of(titles.FILE, titles.DESCRIBES_SAMPLE, titles.REFERENCE_TEXT)
 _SAME_SAMPLES = 'Score both on the same samples. If the column holds their outputs, name it "output".'
 _LOOKED_AT, _FEWEST, _RELATED = 100, 5, 0.7
 
@@ -40,15 +38,11 @@ def _unrelated_texts(study: Study) -> Iterator[Doubt]:
 
 
 def _unrelated_column(first: Run, second: Run) -> str | None:
-    """None too where a column that must agree, such as the question, already ties the rows together."""
+    """The first column whose texts under one id are unrelated in the two runs."""
     if first.table is None or second.table is None:
         return None
-    found = [title for title in titles.matching(first.table, _TEXT) if second.table.has(title)]
-    tying = [title for title in titles.matching(first.table, _COMPARED) if second.table.has(title)]
-    if not found or any(prose.is_free_text(first.table, title) for title in tying):
-        return None
-    held = (first.first_rows >= 0) & (second.first_rows >= 0)
-    for title in found:
+    for title in side_columns.loose_texts(first.table, second.table):
+        held = (first.first_rows >= 0) & (second.first_rows >= 0)
         ours, theirs = first.table.names(title), second.table.names(title)
         if _are_unrelated(ours[first.first_rows[held]], theirs[second.first_rows[held]]):
             return title

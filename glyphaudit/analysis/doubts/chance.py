@@ -1,6 +1,5 @@
 """Predictions at or below chance in a way that a merely weak model is not, where no repair was found."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,10 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from glyphaudit.analysis.doubts.doubt import Doubt, about, warning
+from glyphaudit.analysis.doubts.doubt import Doubt, about, is_baseline, is_meant_to_guess, warning
+from glyphaudit.analysis.doubts.rule import doubt_rule
 from glyphaudit.core import Floats, Index, Task
 from glyphaudit.core.repairs import AT_CHANCE, BEYOND_LUCK, Trial
-from glyphaudit.model.words import fold
 from glyphaudit.order import reorderings
 from glyphaudit.predictions import class_scores
 from glyphaudit.predictions.labels import Classifications
@@ -23,34 +22,52 @@ from glyphaudit.study.repairs import is_scale_free, probed_order, trial_of
 _CONFIDENT = 0.5
 """How far from chance to perfect a model's own probabilities must promise to be."""
 _SIGMAS, _LEAST_GAP = 3.7, 0.05
-_CLEAR_SKILL = 0.3
+_CLEAR_SKILL, _FEWEST_LABELS = 0.3, 10
 _CLOSE_BY_LUCK, _FEWEST_VALUES = 0.03, 100
-_DUMMY = re.compile(
-    r"dummy|random(?!_?forest)|chance|guess|stratified|uniform|shuffled|permuted|naive(?!_?bayes)"
-)
 _BROKEN = "Check that its rows are in order, and that its classes are numbered as the truth's are."
 
 
+@doubt_rule(
+    "pairing.chance",
+    "Predictions depend on the samples",
+    remedy="Check that the model was trained and loaded, and that its rows are in the truth's order.",
+    idle="there are no predictions",
+)
+def examined(study: Study) -> int:
+    """A constant prediction is a warning: on imbalanced data it can have the best accuracy.
+
+    Anything beats a baseline that is constant, or at chance although its outputs are confident, or whose
+    labels or values are distributed as no guesses are. A claim against it is inconclusive until a reviewer
+    waives the warning. Where a baseline's values follow the truth on another scale, a claim is tested again
+    with them rescaled.
+    """
+    runs = [(task, name) for task in study.evaluations for name in task.scores]
+    return sum(len(task.runs[name]) for task, name in runs if not task.predictions[name].precomputed)
+
+
 def find(study: Study) -> Iterator[Doubt]:
-    named = {one.baseline for one in study.plan.claims} | {one.baseline for one in study.plan.comparisons}
     for task in study.evaluations:
         for name, own in task.predictions.items():
             if name in task.repairs or not isinstance(own, Classifications | Regressions):
                 continue
-            is_baseline = len(task.scores) > 1 and task.runs[name].variant in {task.baseline, *named}
+            baseline = is_baseline(task, study.plan, name)
             if (trial := trial_of(task, name)) is None:
                 continue
             if isinstance(own, Classifications):
-                yield from _of_labels(task, name, own, trial, is_baseline)
-            elif is_baseline and _is_shuffled(task, own, trial):
+                yield from _of_labels(task, name, own, trial, baseline)
+            elif baseline and _is_shuffled(task, own, trial):
                 yield from _shuffled(task, name, "its values vary as the truth does")
-            elif is_baseline and not is_scale_free(study.plan):
+            elif baseline and not is_scale_free(study.plan):
                 yield from _of_values(task, name, own, trial)
 
 
 def _of_labels(
     task: Task, name: str, labels: Classifications, trial: Trial, is_baseline: bool
 ) -> Iterator[Doubt]:
+    if _names_one_class(task, name, labels):
+        message = f"{name} makes a constant prediction: no score is high enough for it to name another class"
+        remedy = "Check its cut-off. On imbalanced data, compare by --metric auroc or macro_f1."
+        yield Doubt(warning("pairing.chance.constant", message, remedy, **about(task, name)), (), "")
     if _is_below_chance(labels, trial):
         message = f"{name} is right far less often than guessing would be"
         yield from _broken(task, name, "pairing.order.below-chance", message, is_baseline)
@@ -63,8 +80,18 @@ def _of_labels(
         yield from _shuffled(task, name, told)
 
 
+def _names_one_class(task: Task, name: str, labels: Classifications) -> bool:
+    """Whether its scores vary, but give one class throughout, and some metric goes by that class."""
+    if labels.scores is None or not labels.decided or labels.present.sum() < _FEWEST_LABELS:
+        return False
+    true, predicted, scores = (one[labels.present] for one in (labels.true, labels.predicted, labels.scores))
+    if np.ptp(predicted) or not np.ptp(true) or not np.ptp(scores, axis=0).any():
+        return False
+    return any(one.under(replace(labels, scores=None)) for one in task.scores[name].values())
+
+
 def _shuffled(task: Task, name: str, sign: str) -> Iterator[Doubt]:
-    if not _DUMMY.search(fold(task.runs[name].variant)):
+    if not is_meant_to_guess(task.runs[name].variant):
         yield from _broken(task, name, "pairing.chance.shuffled", f"{name} is at chance although {sign}")
 
 

@@ -1,15 +1,22 @@
 """A doubt: a warning that carries a second honest reading of the files."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from glyphaudit.analysis.estimands import Estimand
 from glyphaudit.analysis.targets import Target
-from glyphaudit.core import RunScores, Task
+from glyphaudit.core import Flags, RunScores, Task
 from glyphaudit.model import Finding, parse_relation
 from glyphaudit.model.plan import Plan, names
+from glyphaudit.model.words import fold
 from glyphaudit.study.suites import remade
+
+_GUESSES = re.compile(
+    r"dummy|random(?!_?forest)|majority|most_?frequent|^(constant|mean|median)$|chance|guess|stratified|uniform|shuffled"
+    r"|permuted|naive(?!_?bayes)"
+)
 
 
 @dataclass(frozen=True)
@@ -28,9 +35,16 @@ class Doubt:
     """The options, by key, that adopt the second reading."""
     configuration: str | None = None
     """The one that it is about, in a seed experiment."""
+    metrics: tuple[str, ...] = ()
+    """Those that it is about, if not all."""
 
     def concerns(self, target: Target) -> bool:
         if self.configuration and self.configuration not in target.variants:
+            return False
+        suite = target.task.suite
+        if self.metrics and set(self.metrics).isdisjoint(
+            suite.metrics[target.metric] if suite else [target.metric]
+        ):
             return False
         named, sources = set(self.finding.variants), target.task.sources
         runs = {run.name for task in sources for run in task.runs.values() if run.variant in target.variants}
@@ -60,11 +74,36 @@ def sides_of(task: Task, plan: Plan) -> list[list[str]]:
     return [[first, other] for other in others] or [[first]]
 
 
+def is_baseline(task: Task, plan: Plan, name: str) -> bool:
+    """Whether some claim or comparison sets another variant against this run."""
+    named = {one.baseline for one in plan.claims} | {one.baseline for one in plan.comparisons}
+    return len(task.scores) > 1 and task.runs[name].variant in {task.baseline, *named}
+
+
+def rival_of(task: Task, plan: Plan, name: str) -> str | None:
+    """A scored run of the variant that this run is compared with: by a claim, or else as the baseline."""
+    variant = task.runs[name].variant
+    pairs = [(one.baseline, other) for one in plan.claims for other in names(one.candidate)]
+    claimed = [other for pair in pairs if variant in pair or not pair[0] for other in pair]
+    others = {run.variant: run.name for run in map(task.runs.__getitem__, reversed(task.scores))}
+    del others[variant]
+    return next((others[one] for one in (*claimed, task.baseline, *reversed(others)) if one in others), None)
+
+
+def is_meant_to_guess(variant: str) -> bool:
+    return bool(_GUESSES.search(fold(variant)))
+
+
 def thresholds(plan: Plan, compared: Estimand) -> list[float]:
     """The values at which a claim turns. With no claim, a difference turns at zero."""
     higher = compared.metric.higher_is_better is not False
     found = [bound for spec in plan.claims for bound in parse_relation(spec.claim).bounds(higher)]
     return [bound for bound in found if bound is not None] or [0.0] * (len(compared.sides) - 1)
+
+
+def without(task: Task, samples: Flags) -> Task:
+    """With these samples set aside. If none is left it has no scores, which leaves a claim open."""
+    return replace(task, scores={}) if samples.all() else task.among(~samples)
 
 
 def with_scores(metric: str, changed: dict[str, RunScores], task: Task) -> Task:

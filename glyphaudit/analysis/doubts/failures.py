@@ -28,7 +28,8 @@ _CHANCE = 0.05
 )
 def examined(study: Study) -> int:
     """An answer that could not be parsed, or that was cut off at the token limit, scores as wrong whatever
-    the model knew. Where one variant has clearly more of these than another, a claim is tested again with
+    the model knew. So does a value of any column that occurs mostly in one variant, always beside its
+    worst score. Where one variant has clearly more of these than another, a claim is tested again with
     them as missing samples, and is inconclusive if the verdict differs. So it is with even one impossible
     value: an error code such as -1 among ratings or distances, or a distance of 0 beside a Dice of 0.
     """
@@ -77,7 +78,7 @@ def _causes(task: Task, variant: str, metric: str | None = None) -> Index:
             continue
         scores, failed = task.scores[variant][name], run.sample[failure.rows & (run.sample >= 0)]
         bounds, higher = scores.metric.bounds, scores.metric.higher_is_better
-        if scores.values is not None and bounds and higher is not None:
+        if scores.values is not None and bounds and higher is not None and not failure.impossible:
             failed = failed[scores.values[failed] != bounds[higher]]
         causes[failed[causes[failed] < 0]] = place
     return causes

@@ -8,12 +8,12 @@ from glyphaudit.study.load import Study
     "pairing.independence",
     "Samples of one patient, speaker or scene are not counted as independent",
     remedy="Give --group COL, or --independent.",
-    idle="no column names an individual",
+    idle="there are no test samples",
 )
 def examined(study: Study) -> int:
     """A thousand slices of forty patients are forty pieces of evidence. Where a repeating column names an
     individual and no group is declared, a claim is tested again grouped by that column, and is inconclusive
-    if the verdict differs. So it is where the results of one site, group or month move together, and where
-    the tasks of a suite hold the same samples over again.
+    if the verdict differs. So it is where the results move together by a column of any title, by a prefix of
+    the ids or in the order of the rows, and where the tasks of a suite hold the same samples over again.
     """
-    return sum(len(task.samples.individuals) for task in study.evaluations)
+    return sum(len(task.samples) for task in study.evaluations)

@@ -10,7 +10,6 @@ from glyphaudit.core import Flags, Task
 from glyphaudit.predictions.labels import Classifications
 from glyphaudit.predictions.masks import Segmentations
 from glyphaudit.predictions.repairs import skill
-from glyphaudit.predictions.segments import Segments
 from glyphaudit.predictions.values import Regressions
 from glyphaudit.study.load import Study
 
@@ -24,7 +23,7 @@ _REMEDY = "Check that the truth was not exported in their place, or waive pairin
 def find(study: Study) -> Iterator[Doubt]:
     """An easy, small test set can honestly be solved, so there the warning holds no claim open."""
     for task in study.evaluations:
-        wrong = {name: rows for name in task.scores if (rows := _mistakes(task, name)) is not None}
+        wrong = {name: rows for name in task.predictions if (rows := _mistakes(task, name)) is not None}
         for name, own in wrong.items():
             if own.any() or not own.size or (task.truth and task.truth.paths == task.runs[name].paths):
                 continue
@@ -37,19 +36,8 @@ def find(study: Study) -> Iterator[Doubt]:
 def _mistakes(task: Task, variant: str) -> Flags | None:
     """For each row that has a result, whether it differs from the truth. None for a table of scores."""
     own, scores = task.predictions[variant], task.main_scores(variant)
-    if isinstance(own, Classifications) and own.decided:
-        return np.asarray((own.predicted != own.true)[own.present])
-    if isinstance(own, Regressions):
-        known = np.isfinite(own.true + own.predicted)
-        true, predicted = own.true[known], own.predicted[known]
-        # A copy may have gone through float32, or been rounded to two decimals or more.
-        step = next((10.0**-d for d in range(2, 7) if (predicted[:99].round(d) == predicted[:99]).all()), 0)
-        return ~np.isclose(predicted, true, 1e-6, min(0.51 * step, 0.01 * np.ptp(true)) if true.size else 0)
-    if isinstance(own, Segmentations):
-        total = own.total
-        return np.asarray((2 * total.shared != total.predicted + total.true)[own.present])
-    if isinstance(own, Segments):
-        return np.array([text not in true for text, true in zip(own.written, own.true, strict=True)], bool)
+    if (wrong := own.wrong_rows()) is not None:
+        return np.asarray(wrong[task.runs[variant].by_row(task.present(variant), False)])
     if own.precomputed or scores is None:
         return None
     return np.asarray(np.asarray(scores.values)[scores.usable] != float(bool(scores.metric.higher_is_better)))

@@ -4,35 +4,71 @@ from collections.abc import Iterator
 
 from glyphaudit.analysis.doubts.doubt import Doubt, warning
 from glyphaudit.analysis.doubts.rule import doubt_rule
+from glyphaudit.core import Task
+from glyphaudit.meaning.settings import constants_of, is_hardware, only_names_the_run, plain_name
 from glyphaudit.model import Setting
 from glyphaudit.model.plan import names
 from glyphaudit.model.words import listing
 from glyphaudit.study.load import Study
-from glyphaudit.study.settings import is_hardware, plain_name
+
+_FEWEST_ROWS = 3
 
 
 def differing(study: Study) -> list[Setting]:
     """One row for each setting and each way in which it differs, with the tasks in which it does."""
     tasks: dict[tuple[str, tuple[tuple[str, str], ...]], list[str]] = {}
     for task in study.tasks:
-        stated = {name: run.configuration | run.settings for name, run in task.runs.items()}
+        unknown = _unknown_settings(task, _ignored(study))
+        stated = {name: run.configuration | unknown[name] | run.settings for name, run in task.runs.items()}
         for key in dict.fromkeys(key for own in stated.values() for key in own):
             values = {name: own[key] for name, own in stated.items() if key in own}
             if len(set(values.values())) > 1:
                 tasks.setdefault((key, tuple(values.items())), []).append(task.name)
     plan = study.plan
     declared = [*names(plan.results.differs), *(key for seeds in plan.seeds for key in names(seeds.differs))]
-    intended = {plain_name(key) for key in declared}
+    intended = {plain_name(key) for key in declared} | _ignored(study)
     return [
         Setting(name=key, values=dict(values), parts=tuple(parts), intended=plain_name(key) in intended)
         for (key, values), parts in tasks.items()
     ]
 
 
+def _ignored(study: Study) -> set[str]:
+    plan = study.plan
+    return {plain_name(key) for own in (plan.samples, *plan.seeds) for key in names(own.ignore)}
+
+
+def _unknown_settings(task: Task, ignored: set[str]) -> dict[str, dict[str, str]]:
+    """By run: the columns of no known meaning that hold one value for each variant, and may be settings."""
+    found: dict[str, dict[str, str]] = {name: {} for name in task.runs}
+    for name, run in task.runs.items() if len(task.runs) > 1 else ():
+        if run.table is not None and run.source is None:
+            columns = run.columns_of("unknown", "setting")
+            columns += [title for title in run.columns_of("ignored") if plain_name(title) in ignored]
+            stated = run.configuration | run.settings
+            found[name] = constants_of(run, [one for one in columns if plain_name(one) not in stated])
+    values: dict[tuple[str, str], set[str]] = {}
+    no_settings = set()
+    for name, own in found.items():
+        run = task.runs[name]
+        for title, value in own.items():
+            values.setdefault((title, run.variant), set()).add(value)
+            if run.roles[title] != "setting" and only_names_the_run(title, value, run):
+                no_settings.add(title)
+    no_settings |= {title for (title, _), held in values.items() if len(held) > 1}
+    # A column of few rows, or one that varies in another variant, can hold one value by chance.
+    for title in {title for title, _ in values}:
+        holders = [name for name, run in task.runs.items() if title in run.roles]
+        if any(title not in found[name] or len(task.runs[name]) < _FEWEST_ROWS for name in holders):
+            no_settings.add(title)
+    return {name: {t: v for t, v in own.items() if t not in no_settings} for name, own in found.items()}
+
+
 def _bears_on_scores(study: Study, setting: Setting) -> bool:
     """Hardware changes what an evaluation costs, and not its quality. Seeds have their own rule for it."""
-    if not any(setting.name in run.settings for task in study.tasks for run in task.runs.values()):
-        return False
+    runs = [run for task in study.tasks for run in task.runs.values()]
+    if not any(setting.name in run.settings for run in runs):
+        return not any(setting.name in run.configuration for run in runs)
     if not is_hardware(setting.name):
         return True
     tasks = [task for task in study.evaluations if task.name in setting.parts]

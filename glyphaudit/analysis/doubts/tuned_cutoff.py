@@ -1,6 +1,5 @@
 """Labels that were cut from their scores at the very cut-off that is best on the test rows."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,7 +10,7 @@ from glyphaudit.analysis.doubts.doubt import Doubt, about, warning
 from glyphaudit.analysis.doubts.rule import doubt_rule
 from glyphaudit.core import Flags, Floats, Task
 from glyphaudit.core.diagnostics import USUAL_THRESHOLD
-from glyphaudit.meaning import titles
+from glyphaudit.meaning import side_columns
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import listing
 from glyphaudit.predictions import class_scores
@@ -20,9 +19,6 @@ from glyphaudit.predictions.labels import Classifications
 from glyphaudit.storage.files import attempt
 from glyphaudit.study.load import Study
 
-_SCORE = re.compile(
-    rf"{titles.PROBABILITY.pattern}|(pred(icted)?_)?score|p|(p|proba?)_(class_)?(1|pos|positive)"
-)
 _GRID = np.arange(1, 100) / 100
 """A search for the best cut-off tries at least these."""
 
@@ -114,9 +110,9 @@ def _probabilities(task: Task, variant: str, labels: Classifications) -> Floats 
     if labels.scores is not None:
         return class_scores.second_probability(labels.scores)
     run = task.runs[variant]
-    if run.table is None or len(found := titles.matching(run.table, _SCORE, [run.column])) != 1:
+    if run.table is None or not (title := side_columns.probability_beside(run)):
         return None
-    scores = attempt(run.table.numbers, found[0])
+    scores = attempt(run.table.numbers, title)
     if isinstance(scores, ReadError) or len(np.unique(scores[:5000])) < 3:
         return None
     if (scores < 0).any():

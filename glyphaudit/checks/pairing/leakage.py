@@ -70,7 +70,8 @@ def census(facts: Facts) -> Iterator[Census]:
 def leakage(facts: Facts) -> Steps:
     """A group that lies in two splits, or a test input with an exact copy in train or val, means that the
     model was tested on what it had seen, and so do result rows that are marked "train".
-    A patient, speaker or the like in two splits is a warning where no group is declared.
+    Where no group is declared, a claim is tested again without any patient, speaker or the like who is in
+    two splits.
     Equal inputs under different test ids are a note.
     """
     for task in facts.study.evaluations:

@@ -8,7 +8,7 @@ from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, error, finding, term
 from glyphaudit.checks.rule import rule
 from glyphaudit.core import Run, Task
-from glyphaudit.meaning.titles import answer_columns
+from glyphaudit.meaning import side_columns
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import count
 from glyphaudit.predictions.masks import Segmentations, stack_of
@@ -117,9 +117,9 @@ def check_true_boxes(task: Task, columns: Sequence[str]) -> Steps:
 def _check_correct_column(run: Run) -> Steps:
     """Only where predictions are classes of the truth: free text may be right without being equal."""
     table = run.table
-    name = next((name for name in ("correct", "is_correct") if table is not None and table.has(name)), None)
-    if table is None or name is None or run.source or not (titles := answer_columns(table)):
+    if table is None or run.source or not (found := side_columns.correct_column(table)):
         return
+    name, *titles = found
     true, predicted = (cells.labels(table.column(title)) for title in titles)
     classes = set(true.tolist())
     stated = attempt(table.numbers, name)

@@ -20,8 +20,8 @@ from glyphaudit.predictions.detections.linking import UNKNOWN, rows_of
     contradicts="pairing",
 )
 def detections(facts: Facts) -> Steps:
-    """Detections in images that the truth does not have are an error. Classes that it does not have, a file
-    that stops early and images with no label file are reported too, since each lowers AP unseen.
+    """Detections in images that the truth does not have are an error. Classes that it does not have
+    and images with no label file are reported too, since each lowers AP unseen.
     """
     for task in facts.study.evaluations:
         detectors = task.of_kind(Detections)
@@ -34,7 +34,6 @@ def detections(facts: Facts) -> Steps:
                 yield from mistakes
             else:
                 yield from _unknown_classes(run, found)
-                yield from _stops_early(run, found)
                 yield from _unlabelled_images(run, found)
         if task.truth and any(found.truth.has_id_zero for found in detectors.values()):
             yield note(
@@ -72,28 +71,6 @@ def _unknown_classes(run: Run, found: Detections) -> Steps:
             path=run.path,
             variants=(run.name,),
             remedy="Check that the detector numbers its classes as the truth does.",
-        )
-
-
-def _stops_early(run: Run, found: Detections) -> Steps:
-    """Images with no detection are misses, but many of them, all at one end, were probably never run."""
-    annotated = np.unique(found.boxes.truth.image)
-    answered = np.flatnonzero(
-        np.isin(annotated, rows_of(found.listed.image_ids, found.truth)[found.listed.image])
-    )
-    if not answered.size:
-        return
-    span = int(answered[-1] - answered[0]) + 1
-    silent, rate = len(annotated) - span, 1 - len(answered) / (span + 1)
-    if 10 * silent >= len(annotated) and rate**silent < 1e-9:
-        yield warning(
-            "schema.detections.partial",
-            f"{run.name} has no detection in a run of {count(silent, 'image')} at the "
-            "start or end of the truth, "
-            "whose objects all count as missed",
-            path=run.path,
-            variants=(run.name,),
-            remedy="Run the detector on every image, or give --truth only the images that it saw.",
         )
 
 

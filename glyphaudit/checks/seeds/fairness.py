@@ -1,19 +1,17 @@
 """Were the runs compared fairly: at like steps, on like hardware, and with none picked afterwards?"""
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
 
-from glyphaudit.checks.facts import Facts
+from glyphaudit.checks.facts import Facts, with_traced_numbers
 from glyphaudit.checks.outcome import Outcome, Steps, error
 from glyphaudit.checks.rule import rule
 from glyphaudit.core import Run
-from glyphaudit.meaning.titles import HARDWARE
+from glyphaudit.meaning.settings import hardware_kind, without_slot
 from glyphaudit.model.words import fold, listing
 from glyphaudit.readers import cells
-from glyphaudit.study.settings import without_slot
 from glyphaudit.study.training.trainings import trainings_of
 from glyphaudit.tracing.findings import wrong_number
 from glyphaudit.tracing.outcome import Cause
@@ -68,9 +66,7 @@ def family(facts: Facts) -> Steps:
 @lru_cache(maxsize=1)
 def _hardware_columns(header: tuple[str, ...]) -> dict[str, str]:
     """The kind of each column that names hardware. In a wide table, all runs have one header."""
-    words = {title: (fold(title), *re.split(r"[_./]", fold(title))) for title in header}
-    kinds = {title: next(filter(HARDWARE.fullmatch, own), None) for title, own in words.items()}
-    return {title: what for title, what in kinds.items() if what}
+    return {title: kind for title in header if (kind := hardware_kind(title))}
 
 
 def _hardware_of(run: Run) -> Iterator[tuple[str, str, str]]:
@@ -124,6 +120,7 @@ def hardware(facts: Facts) -> Steps:
     remedy="Report every run, and their mean with its interval.",
     idle="no report states a number of a seed experiment",
     needs=("seeds", "documents"),
+    prepare=lambda facts, _: with_traced_numbers(facts),
 )
 def best(facts: Facts) -> Steps:
     """The best of several runs lies above what a new run will give, often outside the mean's interval."""

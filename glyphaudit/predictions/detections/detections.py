@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -10,12 +10,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphaudit.core import Floats, Index, Predictions
+from glyphaudit.core import Flags, Floats, Index, Predictions
+from glyphaudit.core.flaws import Flaw
 from glyphaudit.core.repairs import Repair, Trial
 from glyphaudit.model.words import listing
 from glyphaudit.predictions.detections.curves import COCO_POINTS
+from glyphaudit.predictions.detections.flaws import flaws_of
 from glyphaudit.predictions.detections.linking import objects_of
 from glyphaudit.predictions.detections.matching import AREAS, Overlaps
+from glyphaudit.predictions.detections.objects import Objects
 from glyphaudit.predictions.detections.outcomes import Outcomes
 from glyphaudit.predictions.detections.repairs import find_repair
 from glyphaudit.predictions.detections.ultralytics import VERSIONS, Version
@@ -49,7 +52,23 @@ class Detections(Predictions):
 
     def above(self, score: float) -> Self:
         """Without the detections below this score."""
-        return replace(self, boxes=self.boxes.above(score), masks=self.masks and self.masks.above(score))
+        return self.among(lambda found: found.scores >= score)
+
+    def among(self, keep: Callable[[Objects], Flags]) -> Self:
+        """With only the detections that `keep` chooses."""
+        return replace(self, boxes=self.boxes.among(keep), masks=self.masks and self.masks.among(keep))
+
+    def wrong_rows(self) -> Flags:
+        return np.asarray(self.outcomes.f1 < 1)
+
+    def output_keys(self) -> Floats:
+        return np.asarray(np.sum(self.fingerprint(np.arange(len(self.truth))), axis=0), np.float64)
+
+    def describe_output(self, row: int) -> str:
+        return "the same detections" if (self.boxes.detections.image == row).any() else "no detection"
+
+    def flaws(self, rival: Predictions | None) -> Iterator[Flaw]:
+        return flaws_of(self)
 
     def fingerprint(self, rows: Index) -> list[NDArray[Any]]:
         found = self.boxes.detections

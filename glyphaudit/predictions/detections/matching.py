@@ -5,7 +5,7 @@ that it overlaps most. It falls back on an ignored one (a crowd, or an object of
 other reaches the threshold, and is then neither a hit nor a false positive.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -53,7 +53,7 @@ class Overlaps:
     """
 
     def __init__(self, truth: Objects, detections: Objects, images: int, most: int = MOST_DETECTIONS) -> None:
-        self.images, self._given = images, detections
+        self.images, self.given = images, detections
         truth_keys, keys = (one.category * (images + 1) + one.image for one in (truth, detections))
         order = np.lexsort((-detections.scores, keys))
         rank = positions_in_runs(keys[order])
@@ -105,12 +105,12 @@ class Overlaps:
             for start, scores in zip(starts, np.split(found.scores, starts[1:]), strict=False)
         }
 
-    def above(self, score: float) -> "Overlaps":
-        return Overlaps(self.truth, self.detections.select(self.detections.scores >= score), self.images)
+    def among(self, keep: Callable[[Objects], Flags]) -> "Overlaps":
+        return Overlaps(self.truth, self.given.select(keep(self.given)), self.images)
 
     @cached_property
     def without_crowds_or_cap(self) -> "Overlaps":
-        return Overlaps(self.truth.select(~self.truth.crowd), self._given, self.images, len(self._given))
+        return Overlaps(self.truth.select(~self.truth.crowd), self.given, self.images, len(self.given))
 
     def hits(self, second_choice: bool) -> Flags:
         """(detections, thresholds). With no `second_choice`, each can find only its closest annotation."""

@@ -66,8 +66,8 @@ def classes_in(columns: list[Array]) -> list[int]:
     return sorted({int(one) for column in columns for one in np.unique(column)} - {0, IGNORED})
 
 
-def compare_codings(task: Task, run: Run, table: Array, held: list[int], diagnostics: Diagnostics) -> None:
-    """A baseline whose classes are misread loses to anything, so that must not pass for a poor model."""
+def compare_codings(task: Task, run: Run, table: Array, held: list[int], diagnostics: Diagnostics) -> bool:
+    """Report classes that are numbered in another way than the truth's, and return whether they are."""
 
     def fault(code: str, message: str, cells: Array, remedy: str, severity: Severity = "error") -> None:
         samples = task.samples.names(np.unique(run.sample[cells[:, 0]]))
@@ -88,7 +88,8 @@ def compare_codings(task: Task, run: Run, table: Array, held: list[int], diagnos
             "Number the classes as the truth does. No score counts a class that the truth lacks.",
             "error" if recoded else "warning",
         )
-    elif len(np.unique(table[:, 0])) > 2 and (traded := _traded(table, [0, *held])):
+        return bool(recoded)
+    if len(np.unique(table[:, 0])) > 2 and (traded := _traded(table, [0, *held])):
         way = (
             "inverted"
             if traded == [0, *held] == [0, 1]
@@ -100,6 +101,8 @@ def compare_codings(task: Task, run: Run, table: Array, held: list[int], diagnos
             table[np.isin(table[:, 1], traded)],
             "Number the classes as the truth does, with 0 for the background.",
         )
+        return True
+    return False
 
 
 def _share(cells: Array, chosen: Array) -> float:

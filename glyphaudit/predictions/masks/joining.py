@@ -103,15 +103,18 @@ def _decode(task: Task, truth: Run, setup: Setup, counted: list[tuple[Run, Confu
     surfaces = Surfaces(runs, structures, _tolerance(setup), executor)
     joined: Joined = {}
     for (run, _), own, table in zip(counted, runs, tables, strict=True):
-        coding.compare_codings(task, run, table, held, diagnostics)
+        is_miscoded = coding.compare_codings(task, run, table, held, diagnostics)
         in_matrix = [0, *classes] if not masks.classes and (table[:, 1] == 0).any() else classes
-        every = {one: _counts(table, one, len(run)) for one in {*structures, *map(Structure.of, in_matrix)}}
+        every = {
+            one: PixelCounts.of(table, one, len(run)) for one in {*structures, *map(Structure.of, in_matrix)}
+        }
         joined[run.name] = replace(
             _segmentations(truth, run, own, {one: every[one] for one in structures}, table),
             classes={number: every[Structure.of(number)] for number in in_matrix},
             empty=masks.empty or "one",
             surfaces=partial(surfaces.scores, own),
             tolerance=masks.tolerance,
+            confusion=None if is_miscoded else table,
         )
     return joined
 
@@ -156,12 +159,6 @@ def _structures(classes: list[int], held: list[int], setup: Setup) -> list[Struc
     if regions and (unscored := set(held).difference(*(one.labels for one in structures))):
         setup.diagnostics.relax(f"class {listing(sorted(unscored))} is in no region")
     return structures
-
-
-def _counts(table: Array, structure: Structure, rows: int) -> PixelCounts:
-    true, predicted = structure.within(table[:, 1]), structure.within(table[:, 2])
-    cells = (true & predicted, predicted, true)
-    return PixelCounts(*(np.bincount(table[f, 0], table[f, 3], rows).astype(float) for f in cells))
 
 
 def _segmentations(

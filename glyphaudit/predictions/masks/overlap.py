@@ -38,6 +38,13 @@ class PixelCounts:
     predicted: Floats
     true: Floats
 
+    @classmethod
+    def of(cls, table: NDArray[Any], structure: Structure, rows: int) -> "PixelCounts":
+        """From a table of row, true class, predicted class and pixels."""
+        true, predicted = structure.within(table[:, 1]), structure.within(table[:, 2])
+        cells = (true & predicted, predicted, true)
+        return cls(*(np.bincount(table[f, 0], table[f, 3], rows).astype(float) for f in cells))
+
     @property
     def one_sided(self) -> NDArray[np.bool_]:
         """The rows in which just one of the two masks is empty."""

@@ -9,6 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphaudit.core import Flags, Floats, Index, Predictions
+from glyphaudit.core.flaws import UNPREDICTED, Flaw, never_predicted
+from glyphaudit.core.repairs import Candidate, Repair, Skill, Trial, confirmed
+from glyphaudit.model.words import listing
 from glyphaudit.order import matching
 from glyphaudit.predictions.masks.distances import Convention, other_conventions
 from glyphaudit.predictions.masks.overlap import EMPTY_SCORE, EmptyRule, PixelCounts, Structure
@@ -16,7 +19,9 @@ from glyphaudit.readers.arrays import boxes
 from glyphaudit.readers.arrays.boxes import Boxes
 from glyphaudit.readers.texts import Texts
 
-_MOST_RECOUNTED = 2000
+_MOST_RECOUNTED, _MOST_COMPARED = 2000, 50_000
+_MISCODED, _FOUND = 0.1, 0.3
+"""The most Dice that miscoded masks have, and the least that they must have once repaired."""
 _ABSENT_CLASSES: dict[EmptyRule, str] = {"zero": "scored 0", "one": "scored 1", "skip": "left out"}
 
 
@@ -52,6 +57,8 @@ class Segmentations(Predictions):
     surface_convention: Convention = field(default_factory=Convention)
     tolerance: float | None = None
     """Of surface Dice."""
+    confusion: NDArray[Any] | None = None
+    """(k, 4): row, true class, predicted class and pixels. None where a miscoding is already known."""
 
     @property
     def length_unit(self) -> str:
@@ -95,6 +102,63 @@ class Segmentations(Predictions):
         pixels = sum(one.predicted[row] for one in self.counts.values())
         box = ", ".join(map(str, self.boxes[row].tolist()))
         return {"box of the mask": box, "pixels in the mask": f"{pixels:.0f}"}
+
+    def wrong_rows(self) -> Flags:
+        total = self.total
+        return np.asarray(self.present & (2 * total.shared != total.predicted + total.true))
+
+    def output_keys(self) -> Floats:
+        """Masks are compared by their sketches, and only with neighbours of the same size."""
+        sizes = self.total.predicted
+        keys = np.where(sizes == 0, 0.0, np.nan)
+        as_next = np.r_[sizes[1:] == sizes[:-1], False]
+        rows = np.flatnonzero((as_next | np.roll(as_next, 1)) & (sizes > 0) & self.present)
+        if 0 < len(rows) <= _MOST_COMPARED:
+            keys[rows] = [sizes[row] + hash(one.tobytes()) for row, one in zip(rows, self.sketches(rows), strict=True)]
+        return keys
+
+    def describe_output(self, row: int) -> str:
+        return "the same mask" if self.total.predicted[row] else "an empty mask"
+
+    def flaws(self, rival: Predictions | None) -> Iterator[Flaw]:
+        images = np.array(
+            [(one.true, one.predicted, one.shared > one.true / 4) for one in self.counts.values()]
+        )
+        missed = never_predicted(*(images > 0).sum(axis=2).T)
+        if structures := [one for one, is_missed in zip(self.counts, missed, strict=True) if is_missed]:
+            told = listing([one.name for one in structures], 5)
+            sign = f"never predicts class {told}, although it finds the others"
+            undo = partial(Segmentations._never_predicting, structures=structures)
+            yield Flaw(UNPREDICTED, sign, "no variant predicts that class", undo=undo)
+
+    def _never_predicting(self, structures: list[Structure]) -> Self:
+        def emptied(structure: Structure, one: PixelCounts) -> PixelCounts:
+            return PixelCounts(0 * one.true, 0 * one.true, one.true) if structure in structures else one
+
+        counts = {structure: emptied(structure, one) for structure, one in self.counts.items()}
+        classes = {number: emptied(Structure.of(number), one) for number, one in self.classes.items()}
+        return replace(self, counts=counts, classes=classes, surfaces=None)
+
+    def repair(self, trial: Trial) -> "Repair[Segmentations] | None":
+        """The background may have moved with the classes, or have stayed 0."""
+        if self.confusion is None or _skill(self, trial.rows).value > _MISCODED:
+            return None
+        written = self.confusion[:, 2]
+        shifts = [
+            Repair("off-by-one", f"the classes are one too {word}", self._recounted(shifted))
+            for step, word in ((1, "low"), (-1, "high"))
+            for shifted in (written + step * (written > 0), written + step)
+        ]
+        return confirmed(self, (Candidate(one, _skill, _FOUND, _MISCODED) for one in shifts), trial)
+
+    def _recounted(self, predicted: NDArray[Any]) -> Self:
+        """With these predicted classes in the cells of `confusion`."""
+        assert self.confusion is not None
+        table, rows = self.confusion.copy(), len(self.present)
+        table[:, 2] = predicted
+        counts = {one: PixelCounts.of(table, one, rows) for one in self.counts}
+        classes = {number: PixelCounts.of(table, Structure.of(number), rows) for number in self.classes}
+        return replace(self, counts=counts, classes=classes, surfaces=None, confusion=table)
 
     def by_class(self) -> dict[str, Self]:
         return {key.name: replace(self, counts={key: one}) for key, one in self.counts.items()}
@@ -176,6 +240,14 @@ class Segmentations(Predictions):
             table[:, :, truth_row] = [[(p & t).sum(), p.sum(), t.sum()] for p, t in sides]
         counts = {key: PixelCounts(*one) for key, one in zip(self.counts, table, strict=True)}
         return replace(self, counts=counts, boxes=None, classes={}, surfaces=None)
+
+
+def _skill(masks: Segmentations, rows: Index) -> Skill:
+    """The mean Dice of the classes in these rows. A mask that fits is worth several labels that do."""
+    held = [one for one in masks.counts.values() if one.true[rows].any()]
+    dice = [2 * one.shared[rows].sum() / (one.predicted[rows].sum() + one.true[rows].sum()) for one in held]
+    value = float(np.mean(dice)) if held else 0.0
+    return Skill(value, 3 * value * np.count_nonzero(masks.total.shared[rows]))
 
 
 def _true_pixels(structure: Structure, masks: Segmentations) -> Floats:

@@ -57,6 +57,11 @@ def read_folder(files: Files, refs: Sequence[str], *, scored: bool) -> ObjectLis
             names = [line.strip() for line in parsing.text(files.read(class_list)).strip().splitlines()]
     image_ids = sorted(tables)
     rows = np.concatenate([np.empty((0, 6 if scored else 5)), *(tables[one] for one in image_ids)])
+    if scored and _are_track_ids([table[:, 5] for table in tables.values()]):
+        raise UsageError(
+            f"The sixth field in {common_folder(labels) or labels[0]} holds whole numbers above 1, as track "
+            "ids are. AP ranks detections by confidence: export it there, from 0 to 1, with save_conf=True."
+        )
     category, centres, sides = rows[:, 0].astype(np.int64), rows[:, 1:3], rows[:, 3:5]
     return ObjectList(
         image_ids=image_ids,
@@ -69,6 +74,15 @@ def read_folder(files: Files, refs: Sequence[str], *, scored: bool) -> ObjectLis
         yolo=True,
         categories=dict.fromkeys(np.unique(category).tolist(), "") | dict(enumerate(names)),
     )
+
+
+def _are_track_ids(by_image: list[NDArray[np.float64]]) -> bool:
+    """Whole percentages would tie within some image, or stay above 1 and at most 100."""
+    values = np.concatenate([np.empty(0), *by_image])
+    if (values % 1).any() or values.max(initial=0) <= 1:
+        return False
+    never_tie = all(len(np.unique(own)) == len(own) for own in by_image)
+    return bool(values.max() > 100 or (never_tie and values.min() <= 2))
 
 
 def _table(path: str, data: bytes, width: int) -> NDArray[np.float64]:

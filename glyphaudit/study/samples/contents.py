@@ -1,26 +1,19 @@
 """Which rows of a table are copies of one item, going by its text or by its results."""
 
 import math
-import re
 from dataclasses import replace
 
 import numpy as np
 
 from glyphaudit.core import Floats, Index, Task
-from glyphaudit.meaning import titles
+from glyphaudit.meaning import side_columns
 from glyphaudit.predictions.labels import Classifications
 from glyphaudit.predictions.scores import Precomputed
 from glyphaudit.predictions.values import Regressions
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 
-_TEXT = re.compile(
-    r"question|query|problem|text|sentence|input|instruction|source|src|((doc|image|content|input)_)?(hash|md5|sha256)"
-)
-_CONTEXT = re.compile(
-    r"context|passage|choices|options|(option_|choice_)?[a-e]|premise|hypothesis|(image|question)_id|answer|lang(uage)?|task"
-)
-_SHORTEST_TEXT = 12
+_SHORTEST_TEXT, _SHORTEST_HALF, _FEWEST_CHANGES = 12, 20, 4
 _FEWEST_COPIES, _SPARSE = 3, 5
 
 
@@ -33,8 +26,9 @@ def marked(task: Task) -> Task:
         return task
     texts = _item_texts(run.table) if run.table is not None and len(run.table) == len(run) else []
     items = _by_text(run.table, texts, run.ids) if texts and run.table is not None else None
-    if not texts and (by_sample := _by_results(task)) is not None:
-        items = run.by_row(by_sample, -1)
+    for search in (_by_halves, _by_results) if not texts else ():
+        if items is None and (by_sample := search(task)) is not None:
+            items = run.by_row(by_sample, -1)
     if items is None:
         return task
     contents = Texts([*map(str, range(items.max() + 1)), ""])[np.where(items < 0, items.max() + 1, items)]
@@ -43,13 +37,13 @@ def marked(task: Task) -> Task:
 
 def _item_texts(table: Table) -> list[str]:
     """The columns that hold the item itself. Short values name a source or a kind of item."""
-    found = titles.matching(table, _TEXT)
+    found = side_columns.item_texts(table)
     return [t for t in found if np.mean(list(map(len, table.column(t)[:200]))) >= _SHORTEST_TEXT]
 
 
 def _by_text(table: Table, texts: list[str], ids: Texts | None) -> Index | None:
     """A number for each row that its copies share. Whatever else describes an item must be equal too."""
-    others = titles.matching(table, titles.any_of(_CONTEXT, titles.LABEL, titles.FILE, titles.INDIVIDUAL))
+    others = side_columns.item_details(table)
     items = np.zeros(len(table), np.intp)
     for title in (*texts, *(one for one in others if ids is None or (table.names(one) != ids).any())):
         codes, distinct = table.names(title).factorize()
@@ -90,6 +84,32 @@ def _by_results(task: Task) -> Index | None:
     items = np.full(len(task.samples), -1)
     items[usable] = numbers
     return items
+
+
+def _by_halves(task: Task) -> Index | None:
+    """A number for each sample, where every file was appended to: its second half repeats its first."""
+    half, varies = len(task.samples) // 2, False
+    if len(task.samples) != 2 * half or half < _SHORTEST_HALF:
+        return None
+    for name in task.scores:
+        own, rows = task.predictions[name], task.runs[name].first_rows
+        if (rows < 0).any():
+            return None
+        # A few rows rule out nearly every file.
+        for chosen in np.r_[rows[:_SHORTEST_HALF], rows[half : half + _SHORTEST_HALF]], rows:
+            results = [one for one in own.fingerprint(chosen) if len(one) == len(chosen)]
+            if not all(np.array_equal(*np.split(one, 2)) for one in results):
+                return None
+        varies = varies or any(_is_irregular(one[:half]) for one in results if one.ndim == 1)
+    return np.arange(2 * half) % half if varies else None
+
+
+def _is_irregular(results: Floats) -> bool:
+    """Whether they change often and in no short cycle, so that luck or design would not repeat them."""
+    changes = (
+        np.count_nonzero(results[lag:] != results[:-lag]) for lag in range(1, min(len(results) // 2, 200))
+    )
+    return min(changes, default=0) >= _FEWEST_CHANGES
 
 
 def _is_coarse(results: Floats, distinct: int) -> bool:
