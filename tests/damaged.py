@@ -183,8 +183,9 @@ KINDS["rankings"] = Kind(
     [],
     trec_run,
     {"metric": "ndcg@10"},
-    lambda own: [doc + 1 for doc in own],
-    lambda path, truths: lines(path, ".qrels", (f"q{i} 0 d{doc} 1" for i, doc in enumerate(truths))),
+    write_truth=lambda path, truths: lines(
+        path, ".qrels", (f"q{i} 0 d{doc} 1" for i, doc in enumerate(truths))
+    ),
 )
 TAGS = ["O", "B-PER", "B-LOC", "B-ORG"]
 

@@ -139,7 +139,10 @@ def run_rule(one: Rule, facts: Facts, extension: Extension | None = None) -> tup
 
 def _found_earlier(one: Rule, facts: Facts) -> Steps:
     """What loading and the doubts have filed under this rule."""
-    for found in (*facts.study.diagnostics.findings, *facts.analysis.findings):
+    # A warning of the loading that a doubt has taken up is told once, with the doubt's outcome.
+    doubted = {found.key for found in facts.analysis.findings if found.rule == one.id}
+    loaded = [found for found in facts.study.diagnostics.findings if not doubted or found.key not in doubted]
+    for found in (*loaded, *facts.analysis.findings):
         if found.rule == one.id:
             condition = condition_resting_on(facts, found.path, one.contradicts)
             yield Outcome(findings=(replace(found, contradicts=condition),))

@@ -32,7 +32,7 @@ _OF_THE_MODEL = re.compile(
 """Titles that say which model or run it is, or how the model is built. That is what is being compared."""
 _NAMES_A_RUN = re.compile(
     r".*[/\\].*|.+\.[a-z]\w{1,10}|.*(\d{4}[-_]?[01]\d[-_]?[0-3]\d|\d:\d\d).*|(?=.*[a-f])(?=.*\d)[\da-f-]{7,}"
-    r"|\d*\.0*[1-9]\d{3,}|\d{3,}\.\d+|\d{2}\.\d{2,}",
+    r"|\d*\.0*[1-9]\d{3,}|\d{3,}\.\d+|\d{2}\.\d{2,}|[12]\d{9}(\d{3})?",
     re.IGNORECASE,
 )
 """A path, a file, a date or time, a hash, or a number with so many digits that it was measured."""

@@ -25,6 +25,7 @@ from glyphaudit.readers.texts import Texts
 
 _CONFUSION_CLASSES = 100
 _FAILURES = 50
+_FEWEST_FOREIGN, _FOREIGN_SHARE = 5, 0.02
 _IGNORE_INDEX = "-100"
 
 
@@ -87,6 +88,12 @@ class Classifications(Predictions):
             sign = f"never predicts the class {told}, although it finds the others"
             rows = self.present & missed[self.true]
             yield Flaw(UNPREDICTED, sign, "the samples of that class are left out", rows=rows)
+        foreign = counts[1] * (counts[0] == 0)
+        # A class that the test set merely lacks takes a few rows, as each of the others does.
+        if max(_FEWEST_FOREIGN, _FOREIGN_SHARE * len(true), foreign.sum() / 2) <= foreign.max() < len(true):
+            label = int(foreign.argmax())
+            sign = f'gives "{self.classes[label][:60]}" for {foreign.max():,} samples, which is no true label'
+            yield Flaw("stock-text", sign, "the damaged samples are left out", rows=self.predicted == label)
         if k == 2 and self.scores is None and (segments := filled_segments(true, predicted)):
             sign = (
                 f"marks each of the {segments} true segments either from edge to edge or not at all, while "

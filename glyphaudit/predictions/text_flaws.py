@@ -18,9 +18,24 @@ if TYPE_CHECKING:
 _SPECIAL_TOKEN = re.compile(r"<[^<>\s]{1,30}>|\[[A-Z_]{3,12}\]")
 _WITH_DIGITS = re.compile(r"\S*\d\S*")
 _FEWEST, _FEWEST_LENGTHS, _LOOKED_AT = 5, 30, 500
+_NEARLY_ALL, _FAR_FEWER = 0.97, 0.7
 
 
 def flaws_of(segments: "Segments", rival: "Segments | None") -> Iterator[Flaw]:
+    yield from _foreign_text(segments)
+    if rival is None or (own := _equal_lengths(segments) or 0) < _NEARLY_ALL:
+        return
+    # Where the task fixes the length, as tagging does, a sound rival's lengths are right too.
+    if (_equal_lengths(rival) or 1) < _FAR_FEWER and not any(_foreign_text(rival)):
+        sign = (
+            f"has exactly as many words as the reference in {own:.0%} of its wrong outputs, "
+            "as text has that was decoded with teacher forcing"
+        )
+        yield Flaw("true-lengths", sign, "its outputs may have been guided by the references")
+
+
+def _foreign_text(segments: "Segments") -> Iterator[Flaw]:
+    """What a service, a tokeniser or a template wrote, and not the model."""
     rows = [row for row, true in enumerate(segments.true) if true]
     some = rows[:: len(rows) // _LOOKED_AT + 1]
     outputs = [text for row in some if (text := segments.written[row].strip())]
@@ -28,13 +43,6 @@ def flaws_of(segments: "Segments", rival: "Segments | None") -> Iterator[Flaw]:
     yield from _stock_texts(segments, rows)
     if len(set(outputs)) >= _FEWEST:
         yield from list(_special_tokens(outputs, references)) or _frame(outputs, references)
-    # Where the task fixes the length, as tagging does, the rival's lengths are right too.
-    if rival and (own := _equal_lengths(segments)) and own > 0.97 and (_equal_lengths(rival) or 1) < 0.7:
-        sign = (
-            f"has exactly as many words as the reference in {own:.0%} of its wrong outputs, "
-            "as text has that was decoded with teacher forcing"
-        )
-        yield Flaw("true-lengths", sign, "its outputs may have been guided by the references")
 
 
 def quoted(text: str) -> str:
@@ -103,7 +111,7 @@ def _without(pattern: re.Pattern[str], segments: "Segments") -> "Segments":
 
 
 def _equal_lengths(segments: "Segments") -> float | None:
-    """The share of different wrong outputs that have their reference's number of words; None if they are few."""
+    """The share of different wrong outputs with their reference's number of words; None if they are few."""
     step = len(segments.true) // (4 * _LOOKED_AT) + 1
     pairs = zip(segments.written[::step], segments.true[::step], strict=True)
     wrong = {text: true[0] for text, true in pairs if true and text not in true}.items()

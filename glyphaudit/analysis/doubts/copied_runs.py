@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from glyphaudit.analysis.doubts.doubt import Doubt, warning
+from glyphaudit.analysis.doubts.doubt import Doubt, warning, without_runs
 from glyphaudit.analysis.doubts.rule import doubt_rule
 from glyphaudit.core import Flags, Floats, Task
 from glyphaudit.model import Finding
@@ -76,19 +75,12 @@ def _of_samples(tasks: list[Task]) -> Iterator[Doubt]:
     if copies:
         message = f"The results of {listing(copies)} are those of an earlier seed on every sample{where}"
         finding = warning("seeds.copies.runs", message, _REMEDY, variants=tuple(copies), subject=task.name)
-        yield Doubt(finding, parts, "each run is counted once", partial(_without_runs, copies))
+        yield Doubt(finding, parts, "each run is counted once", partial(without_runs, copies))
 
 
 def _is_uniform(tasks: list[Task], name: str) -> bool:
     found = (task.main_scores(name) for task in tasks)
     return all(one is not None and len(np.unique(np.asarray(one.values)[one.usable])) < 2 for one in found)
-
-
-def _without_runs(names: list[str], task: Task) -> Task:
-    kept: dict[str, Any] = {}
-    for key in ("runs", "predictions", "scores", "other_scores"):
-        kept[key] = {name: own for name, own in getattr(task, key).items() if name not in names}
-    return replace(task, **kept)
 
 
 def _of_seed_tables(study: Study) -> Iterator[Doubt]:

@@ -22,6 +22,7 @@ Found = dict[str, dict[str, list[Flaw]]]
 
 _RIGHT = "right"
 """Stands in for a metric that has no score for one row."""
+_BY_NUMBER, _BY_TEXT = " in the order of the ids", " in the alphabetical order of the ids"
 _THINNED = 5000
 """A longer run is searched at this many evenly spread rows first."""
 _REMEDY = (
@@ -56,6 +57,8 @@ def find(study: Study) -> Iterator[Doubt]:
         for name in (name for name in task.scores if name not in task.repairs):
             rival, variant = rival_of(task, study.plan, name), task.runs[name].variant
             flaws = list(task.predictions[name].flaws(task.predictions[rival] if rival else None))
+            recorded = _damaged_rows(task, name, [])
+            flaws = [flaw for flaw in flaws if flaw.rows is None or not recorded[flaw.rows].all()]
             flaws += search.flaws(name, rival, _damaged_rows(task, name, flaws))
             for flaw in flaws:
                 if flaw.code == UNPREDICTED and is_meant_to_guess(variant):
@@ -187,14 +190,16 @@ class _BlockSearch:
         ids, as_written = self.task.samples.ids[sample[series.rows]], np.arange(len(series.rows))
         as_text = ids.argsort()
         as_numbers = as_text[np.argsort(arrow.to_numpy(pc.utf8_length(ids.arrow))[as_text], kind="stable")]
-        orders = {"": as_written, " in the order of the ids": as_numbers, " in the ids' text order": as_text}
-        distinct = {order.tobytes(): words for words, order in reversed(orders.items())}
-        steps = np.diff(series.keys)
-        is_sorted = (steps >= 0).all() or (steps <= 0).all()
         follows_ids = (as_numbers == as_written).all() or (as_text == as_written).all()
-        if is_sorted and series.quality is not None and (np.count_nonzero(steps) > 1 or not follows_ids):
-            del distinct[as_written.tobytes()]
-        return {words: orders[words] for words in reversed(distinct.values())}
+        orders = {} if follows_ids else {_BY_NUMBER: as_numbers}
+        if not follows_ids and (as_text != as_numbers).any():
+            orders[_BY_TEXT] = as_text
+        # One step is what a sound run of 0/1 scores shows that broke off, unless the ids were moved too.
+        steps = np.diff(series.keys)
+        is_sorted = series.quality is not None and ((steps >= 0).all() or (steps <= 0).all())
+        if is_sorted and (np.count_nonzero(steps) > 1 or not follows_ids):
+            return orders
+        return {"": as_written} | orders
 
 
 def _has_score(metric: str, values: Floats, row: int) -> str:

@@ -14,7 +14,7 @@ from glyphaudit.model.words import fold
 from glyphaudit.study.suites import remade
 
 _GUESSES = re.compile(
-    r"dummy|random(?!_?forest)|majority|most_?frequent|^(constant|mean|median)$|chance|guess|stratified|uniform|shuffled"
+    r"dummy|random(?!_?forest)|majority|popular|(top|most)_?pop|most_?frequent|^(constant|mean|median)$|chance|guess|stratified|uniform|shuffled"
     r"|permuted|naive(?!_?bayes)"
 )
 
@@ -49,7 +49,9 @@ class Doubt:
         named, sources = set(self.finding.variants), target.task.sources
         runs = {run.name for task in sources for run in task.runs.values() if run.variant in target.variants}
         tasks = {task.name for task in sources}
-        return not tasks.isdisjoint(self.tasks) and (not named or bool(named & (runs | tasks)))
+        return not tasks.isdisjoint(self.tasks) and (
+            not named or bool(named & (runs | tasks | set(target.variants)))
+        )
 
     def applied(self, task: Task) -> Task:
         """A task under the second reading, even one that pools seeds or tasks."""
@@ -104,6 +106,13 @@ def thresholds(plan: Plan, compared: Estimand) -> list[float]:
 def without(task: Task, samples: Flags) -> Task:
     """With these samples set aside. If none is left it has no scores, which leaves a claim open."""
     return replace(task, scores={}) if samples.all() else task.among(~samples)
+
+
+def without_runs(names: list[str], task: Task) -> Task:
+    kept: dict[str, Any] = {}
+    for key in ("runs", "predictions", "scores", "other_scores"):
+        kept[key] = {name: own for name, own in getattr(task, key).items() if name not in names}
+    return replace(task, **kept)
 
 
 def with_scores(metric: str, changed: dict[str, RunScores], task: Task) -> Task:

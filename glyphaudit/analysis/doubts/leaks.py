@@ -1,17 +1,51 @@
-"""Individuals, such as patients, that are in the test set and in another split too."""
+"""Individuals, such as patients, that are in another split too, and results on training rows."""
 
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
-from glyphaudit.analysis.doubts.doubt import Doubt, warning, without
+from glyphaudit.analysis.doubts.doubt import Doubt, about, warning, without
 from glyphaudit.core import Flags, Task
+from glyphaudit.model import Finding
+from glyphaudit.model.plan import Plan
 from glyphaudit.model.words import count, fold, listing
+from glyphaudit.readers.logs import Log
 from glyphaudit.study.load import Study
+from glyphaudit.study.samples.splits import own_split_column
+
+
+def splits_of_rows(task: Task, plan: Plan) -> dict[str, set[str]]:
+    """By run, the splits that its own file puts its audited rows in, unless the plan slices by them."""
+    held = {}
+    for name, run in task.runs.items():
+        column = (
+            None if run.table is None or isinstance(run.source, Log) else own_split_column(run.table, plan)
+        )
+        if run.table is not None and column and fold(plan.samples.by or "") != fold(column):
+            held[name] = {one.casefold() for one in run.table.names(column)[run.sample >= 0].distinct()}
+    return held
+
+
+def training_rows(task: Task, splits: dict[str, set[str]]) -> Finding | None:
+    """The warning for the runs whose `splits` include the training set, if there are any."""
+    if not (trained := [name for name, own in splits.items() if own & {"train", "training"}]):
+        return None
+    return warning(
+        "pairing.leakage.training-rows",
+        f"The audited rows of {listing(trained)} include training rows: "
+        f'"split" holds {listing(sorted(set[str]().union(*splits.values())))}',
+        "Keep the test rows with --where split=test. If no model was trained on these rows, waive "
+        "pairing.leakage in a review.",
+        **about(task, *trained),
+    )
 
 
 def find(study: Study) -> Iterator[Doubt]:
+    for task in study.evaluations:
+        held = splits_of_rows(task, study.plan)
+        if (finding := training_rows(task, held)) and len(set[str]().union(*held.values())) == 1:
+            yield Doubt(finding, (task.name,), "the models may have been trained on these rows")
     for title, splits in study.diagnostics.in_other_splits.items():
         shared, others = sorted(splits), sorted({split for own in splits.values() for split in own})
         finding = warning(

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 
 import numpy as np
+from msgspec.structs import replace
 
-from glyphaudit.analysis.doubts.doubt import about
+from glyphaudit.analysis.doubts.leaks import splits_of_rows, training_rows
 from glyphaudit.checks.facts import Facts
-from glyphaudit.checks.outcome import Outcome, Steps, error, finding, note
+from glyphaudit.checks.outcome import Outcome, Steps, error, note
 from glyphaudit.checks.rule import rule
 from glyphaudit.core import Index, Task
 from glyphaudit.model import Census
-from glyphaudit.model.words import count, fold, listing
-from glyphaudit.readers.logs import Log
+from glyphaudit.model.words import count, listing
 from glyphaudit.readers.texts import Texts
 from glyphaudit.study.loading.loader import captured
 from glyphaudit.study.samples.alignment import split_column, split_names
@@ -99,25 +99,11 @@ def leakage(facts: Facts) -> Steps:
 
 
 def _own_splits(facts: Facts, task: Task) -> Steps:
-    """A column `split` in the result files themselves."""
-    held = {
-        run.name: split_names(run.table, "split")[run.sample >= 0]
-        for run in task.runs.values()
-        if run.table is not None and run.table.has("split") and not isinstance(run.source, Log)
-    }
-    kinds = {name: set(splits.tolist()) for name, splits in held.items()}
-    yield Outcome(examined=sum(map(len, held.values())))
-    trained = [name for name, own in kinds.items() if own & {"train", "training"}]
-    if trained and fold(facts.study.plan.samples.by or "") != "split":
-        everything = set[str]().union(*kinds.values())
-        yield finding(
-            "error" if len(everything) > 1 else "warning",
-            "pairing.leakage.training-rows",
-            f"The audited rows of {listing(trained)} include training rows: "
-            f'"split" holds {listing(sorted(everything))}',
-            remedy="Keep the test rows with --where split=test.",
-            **about(task, *trained),
-        )
+    """Training rows among others in the result files. Training rows alone raise a doubt."""
+    held = splits_of_rows(task, facts.study.plan)
+    yield Outcome(examined=sum(len(task.runs[name]) for name in held))
+    if (found := training_rows(task, held)) and len(set[str]().union(*held.values())) > 1:
+        yield Outcome(findings=(replace(found, severity="error"),))
 
 
 def _copies(task: Task, splits: Texts | None, told: set[str]) -> Steps:

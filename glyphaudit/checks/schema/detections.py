@@ -78,7 +78,7 @@ def _unlabelled_images(run: Run, found: Detections) -> Steps:
     """An image without objects needs no YOLO label file, so another split looks just like background."""
     if unlabelled := found.truth.unlabelled.intersection(found.listed.image_ids):
         share = len(unlabelled) / len(found.listed.image_ids)
-        yield (error if share == 1 else warning if share > 0.25 else note)(
+        yield (error if share == 1 else note)(
             "schema.detections.unlabelled",
             f"{len(unlabelled):,} of the {count(len(found.listed.image_ids), 'file')} of {run.name} have no "
             f"label file, and count as images without objects: {listing(sorted(unlabelled), 3)}",

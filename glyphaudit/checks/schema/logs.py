@@ -34,7 +34,7 @@ def log(facts: Facts) -> Steps:
         for problem in own.problems:
             if problem.code == "limited":
                 limited.setdefault((variant, problem.path), []).append(problem)
-            else:
+            elif problem.code != "stopped-early":  # That is a doubt.
                 yield from _problem(variant, problem)
     for (variant, _), problems in limited.items():
         first, others = problems[0], len({problem.cause for problem in problems}) - 1

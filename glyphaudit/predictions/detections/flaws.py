@@ -17,6 +17,8 @@ from glyphaudit.predictions.detections.objects import Objects
 if TYPE_CHECKING:
     from glyphaudit.predictions.detections.detections import Detections
 
+_MOST_UNLABELLED = 0.25
+"""The share of images that may well be background."""
 _LEAST_SHARE = 0.01
 """Of the detections or the objects. Fewer cannot be worth a second matching."""
 
@@ -26,6 +28,13 @@ def flaws_of(found: "Detections") -> Iterator[Flaw]:
     if (twice := int((~_first_copies(given)).sum())) > _LEAST_SHARE * len(given):
         sign = f"lists {count(twice, 'detection')} again, as a file does that was appended to"
         yield Flaw("twice", sign, "each detection counts once", undo=lambda one: one.among(_first_copies))
+    unlabelled = found.truth.unlabelled.intersection(found.listed.image_ids)
+    if _MOST_UNLABELLED * len(found.listed.image_ids) < len(unlabelled) < len(found.listed.image_ids):
+        sign = (
+            f"has files for {count(len(unlabelled), 'image')} with no label file, whose labels may be missing"
+        )
+        rows = np.array([image in found.truth.unlabelled for image in found.truth.image_ids])
+        yield Flaw("unlabelled", sign, "those images are left out", rows=rows)
     classes = _classes_of_strays(found)
     if (unscored := int((classes != found.listed.category).sum())) > _LEAST_SHARE * len(found.boxes.truth):
         sign = f"finds {count(unscored, 'object')} under class ids that the truth lacks, which are not scored"

@@ -114,7 +114,7 @@ class Segmentations(Predictions):
         as_next = np.r_[sizes[1:] == sizes[:-1], False]
         rows = np.flatnonzero((as_next | np.roll(as_next, 1)) & (sizes > 0) & self.present)
         if 0 < len(rows) <= _MOST_COMPARED:
-            keys[rows] = [sizes[row] + hash(one.tobytes()) for row, one in zip(rows, self.sketches(rows), strict=True)]
+            keys[rows] = [hash(one.tobytes()) for one in self.sketches(rows)]
         return keys
 
     def describe_output(self, row: int) -> str:
@@ -143,7 +143,7 @@ class Segmentations(Predictions):
         """The background may have moved with the classes, or have stayed 0."""
         if self.confusion is None or _skill(self, trial.rows).value > _MISCODED:
             return None
-        written = self.confusion[:, 2]
+        written = self.confusion[:, 2].clip(0)  # where 0 is ignored, it has become -1
         shifts = [
             Repair("off-by-one", f"the classes are one too {word}", self._recounted(shifted))
             for step, word in ((1, "low"), (-1, "high"))

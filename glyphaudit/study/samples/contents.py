@@ -26,7 +26,7 @@ def marked(task: Task) -> Task:
         return task
     texts = _item_texts(run.table) if run.table is not None and len(run.table) == len(run) else []
     items = _by_text(run.table, texts, run.ids) if texts and run.table is not None else None
-    for search in (_by_halves, _by_results) if not texts else ():
+    for search in (_by_inputs, _by_halves, _by_results) if not texts else ():
         if items is None and (by_sample := search(task)) is not None:
             items = run.by_row(by_sample, -1)
     if items is None:
@@ -84,6 +84,16 @@ def _by_results(task: Task) -> Index | None:
     items = np.full(len(task.samples), -1)
     items[usable] = numbers
     return items
+
+
+def _by_inputs(task: Task) -> Index | None:
+    """A number for each sample that those with the same model input share. A constant input says nothing."""
+    stack = next((run.inputs for run in task.runs.values() if run.inputs), None)
+    if stack is None or (places := task.samples.rows_in(len(stack))) is None:
+        return None
+    checksums = stack.checksums[places]
+    distinct, numbers = np.unique(checksums, return_inverse=True)
+    return np.where(checksums == 0, -1, numbers) if len(distinct) < len(checksums) else None
 
 
 def _by_halves(task: Task) -> Index | None:

@@ -6,12 +6,17 @@ from glyphaudit.model.plan import Plan
 from glyphaudit.readers.table import Table
 
 
+def own_split_column(table: Table, plan: Plan) -> str | None:
+    """The column that the plan's key `split` names, which is "split" by default, if the table has it."""
+    column = plan.samples.split or "split"
+    return column if table.has(column) else None
+
+
 def check_individuals(
     table: Table, audited: Flags, plan: Plan, diagnostics: Diagnostics, known: list[str | None]
 ) -> None:
     """Record them for the doubt about leaks. `known` are columns that are checked elsewhere, or are ids."""
-    column = plan.samples.split or "split"
-    if audited.all() or not table.has(column):
+    if audited.all() or not (column := own_split_column(table, plan)):
         return
     splits = table.names(column).map(str.casefold)
     elsewhere = ~splits.isin(["", *splits[audited].distinct()])
