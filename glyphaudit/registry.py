@@ -25,12 +25,19 @@ def plugins(group: str) -> dict[str, object]:
             raise UsageError(f"The plug-ins {other} and {origin} have the same name. Uninstall one.")
         try:
             loaded[entry.name] = entry.load()
-        except Exception as error:  # another package's code may raise anything
+        except (Exception, SystemExit) as error:  # another package's code may raise anything
+            if is_signal(error):
+                raise
             raise UsageError(
                 f"The plug-in {origin} cannot be loaded: {error!r}. Upgrade or uninstall its package."
             ) from error
         _origins[id(loaded[entry.name])] = origin
     return loaded
+
+
+def is_signal(error: BaseException) -> bool:
+    """Whether it is the exit that the handler of a signal asks for, with 128 plus the signal's number."""
+    return isinstance(error, SystemExit) and isinstance(error.code, int) and 128 < error.code < 192
 
 
 def is_plugin(component: object) -> bool:
@@ -44,7 +51,9 @@ def blamed_on(plugin: str) -> Iterator[None]:
         yield
     except (UsageError, ReadError):
         raise
-    except Exception as error:  # another package's code may raise anything
+    except (Exception, SystemExit) as error:  # another package's code may raise anything
+        if is_signal(error):
+            raise
         raise UsageError(f"The plug-in {plugin} failed: {error!r}. Tell its authors.") from error
 
 
@@ -55,6 +64,11 @@ def recording_plugins() -> Iterator[list[str]]:
     token = _used.set(used)
     try:
         yield used
+    except SystemExit as stop:
+        if is_signal(stop) or not _origins:
+            raise
+        suspects = " or ".join(used or _origins.values())
+        raise UsageError(f"The plug-in {suspects} called sys.exit(), so nothing was decided.") from stop
     finally:
         _used.reset(token)
 

@@ -20,6 +20,7 @@ from glyphaudit.model.events import PlanQuestion
 from glyphaudit.model.locations import without_credentials
 from glyphaudit.model.options import answers
 from glyphaudit.model.words import visible
+from glyphaudit.registry import is_signal
 
 _HELP = ("-h", "--help")
 
@@ -135,6 +136,10 @@ def exit_code_of(arguments: list[str]) -> int:
         return outcome.perform(arguments) if isinstance(outcome, Job) else outcome or 0
     except typer.Exit as stop:
         return stop.exit_code
+    except SystemExit as stop:
+        if is_signal(stop):
+            raise
+        _complain("A library or a plug-in ended the program early, so nothing was decided.")
     except typer.TyperException as error:
         _complain(error.format_message())
         print(f"`glyphaudit {arguments[0]} --help` lists the options.", file=sys.stderr)
