@@ -6,11 +6,33 @@ branding:
 
 inputs:
   command:
-    description: check audits a package. trace checks a folder's reports against its result files, with no plan.
+    description: check audits a package, compare audits result files, and trace checks a folder's reports.
     default: check
   path:
-    description: The package or folder, relative to the repository root. Left out, delivery for check and . for trace.
+    description: >-
+      The package or folder, relative to the repository root. Left out, delivery for check and . for trace.
+      For compare, the results, one a line, such as old=git:main:results.
     default: ""
+  claim:
+    description: For check and compare, your claims, one a line.
+    default: ""
+  basis:
+    description: With observed, your claims are decided on these samples alone, with no interval.
+    default: ""
+  truth:
+    description: Your own labels, masks or references.
+    default: ""
+  options:
+    description: Further options, one a line, such as --group=patient.
+    default: ""
+  comment:
+    description: >-
+      With true, keep one comment on the pull request up to date. Where a pull request has several audits,
+      give each a name of its own instead.
+    default: "false"
+  token:
+    description: The token that writes the comment.
+    default: ${{ github.token }}
   report:
     description: For trace, the reports to check, one a line. Left out, every Markdown and LaTeX file.
     default: ""
@@ -33,7 +55,7 @@ inputs:
     description: Further formats to write to the reports folder, such as "sarif junit html json".
     default: ""
   extras:
-    description: Optional dependencies to install, such as "formats".
+    description: Optional dependencies to install, such as "formats,remote".
     default: ""
   python-version:
     description: The Python that runs glyphaudit. The job's own Python is left as it is.
@@ -71,13 +93,17 @@ runs:
         echo "program=$venv/bin/glyphaudit" >> "$GITHUB_OUTPUT"
 
     - id: audit
-      name: Audit the package
+      name: Audit
       shell: bash
       env:
         PROGRAM: ${{ steps.install.outputs.program }}
         COMMAND: ${{ inputs.command }}
         REPORT: ${{ inputs.report }}
         PACKAGE: ${{ inputs.path }}
+        CLAIM: ${{ inputs.claim }}
+        BASIS: ${{ inputs.basis }}
+        TRUTH: ${{ inputs.truth }}
+        OPTIONS: ${{ inputs.options }}
         DATA: ${{ inputs.data }}
         PLAN: ${{ inputs.plan }}
         REVIEW: ${{ inputs.review }}
@@ -90,21 +116,33 @@ runs:
         case "$COMMAND" in
           check) PACKAGE="${PACKAGE:-delivery}" ;;
           trace) PACKAGE="${PACKAGE:-.}" ;;
-          *) echo "The input command must be check or trace." >&2; exit 2 ;;
+          compare) ;;
+          *) echo "The input command must be check, compare or trace." >&2; exit 2 ;;
         esac
-        options=("--fail-on=$FAIL_ON")
-        while IFS= read -r file; do
-          if [ -n "$file" ]; then options+=("--report=$file"); fi
-        done <<< "$REPORT"
+        words=("--fail-on=$FAIL_ON")
+        add_lines() {
+          while read -r line; do
+            if [ -n "$line" ]; then words+=("$1$line"); fi
+          done <<< "$2"
+        }
+        add_lines --report= "$REPORT"
+        add_lines --claim= "$CLAIM"
+        add_lines --basis= "$BASIS"
+        add_lines --truth= "$TRUTH"
+        add_lines --data= "$DATA"
+        add_lines --plan= "$PLAN"
+        add_lines --review= "$REVIEW"
+        add_lines --allowed-signers= "$SIGNERS"
+        add_lines "" "$OPTIONS"
+        words+=(--)
+        add_lines "" "$PACKAGE"
         audit() {
-          "$PROGRAM" "$COMMAND" "--format=$1" "--output=$reports/audit.$2" "${options[@]}" \
-            ${DATA:+"--data=$DATA"} ${PLAN:+"--plan=$PLAN"} ${REVIEW:+"--review=$REVIEW"} \
-            ${SIGNERS:+"--allowed-signers=$SIGNERS"} -- "$PACKAGE"
+          "$PROGRAM" "$COMMAND" "--format=$1" "--output=$reports/audit.$2" "${words[@]}"
         }
         code=0
         audit markdown md || code=$?
         if [ ! -f "$reports/audit.md" ]; then
-          echo "## glyphaudit could not run; the step's log says why" >> "$GITHUB_STEP_SUMMARY"
+          echo "## glyphaudit could not run; the step's log says why" | tee "$reports/audit.md" >> "$GITHUB_STEP_SUMMARY"
           exit 2
         fi
         cat "$reports/audit.md" >> "$GITHUB_STEP_SUMMARY"
@@ -116,3 +154,16 @@ runs:
           audit "$format" "$suffix" || [ -f "$reports/audit.$suffix" ] || code=2
         done
         exit "$code"
+
+    - id: comment
+      name: Comment on the pull request
+      if: ${{ !cancelled() && inputs.comment && inputs.comment != 'false' && steps.audit.outputs.reports }}
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+        SOURCE: ${{ github.action_path }}
+        REPORTS: ${{ steps.audit.outputs.reports }}
+        NAME: ${{ inputs.comment }}
+        TOKEN: ${{ inputs.token }}
+      run: |
+        "$PYTHON" -I "$SOURCE/action/comment.py" "$REPORTS/audit.md" "$NAME"

@@ -1,40 +1,53 @@
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from glyphaudit.cli import options, session
+from glyphaudit.cli import session
+from glyphaudit.cli.options import argument, option
+from glyphaudit.cli.terms import Terms
 from glyphaudit.handoff.outputs import require_not_input
 from glyphaudit.model import Request, UsageError
-from glyphaudit.storage.locate import package_path
+
+if TYPE_CHECKING:
+    from glyphaudit.engine import Audit
 
 
 def diff(
-    old: Annotated[Path, options.argument("OLD", "The earlier package.")],
-    new: Annotated[Path, options.argument("NEW", "The later package.")],
-    data: options.Data = None,
-    plan: options.PlanFile = None,
+    old: Annotated[Path, argument("OLD", "The earlier package.")],
+    new: Annotated[Path, argument("NEW", "The later package.")],
+    terms: Terms,
+    review: Annotated[
+        Path | None, option("FILE", "Your review of OLD. Left out, the one that the workbench keeps.")
+    ] = None,
     format: Annotated[
-        Literal["text", "json", "markdown"], options.option("FORMAT", "`text`, `json` or `markdown`.")
+        Literal["text", "json", "markdown"], option("FORMAT", "`text`, `json` or `markdown`.")
     ] = "text",
     output: Annotated[
-        Path | None, options.option("FILE", "Write the changes to this file.", None, "--output", "-o")
+        Path | None, option("FILE", "Write the changes to this file.", None, "--output", "-o")
     ] = None,
 ) -> int:
-    """Show what changed between two deliveries: verdicts, findings, numbers and files.
+    """Show what changed between two deliveries, and which of your requests are fixed.
 
-    OLD and NEW are package folders or archives. It exits 0 when nothing differs and 1 otherwise.
+    It lists the verdicts, findings, numbers, text and files that differ. It exits 0 when nothing differs and
+    1 otherwise.
     """
-    from glyphaudit.handoff.diff import between
+    from glyphaudit.handoff import review_file
+    from glyphaudit.handoff.diff import second_round
     from glyphaudit.render.changes import render
 
-    reports = []
-    for path in [package_path(old), package_path(new)]:
-        audit = session.audited(Request(path=path, data=data, plan=plan))
-        package = audit.evidence.study.package
-        if package.fault and not package.files.present:
-            raise UsageError(f"{package.fault}, so there is nothing to compare.")
-        if output is not None:
-            require_not_input(output, audit.evidence)
-        reports.append(audit.report)
-    changes = between(*reports)
+    requests = [terms.request(old), terms.request(new)]
+    earlier, later = map(_audited, requests)
+    if output is not None:
+        require_not_input(output, earlier.evidence, review)
+        require_not_input(output, later.evidence)
+    record = review_file.review_of(earlier.report, requests[0].path, review)
+    changes = second_round(earlier, later, record)
     session.emit(render(changes, format), output)
     return int(changes.differs)
+
+
+def _audited(request: Request) -> "Audit":
+    audit = session.audited(request)
+    package = audit.evidence.study.package
+    if package.fault and not package.files.present:
+        raise UsageError(f"{package.fault}, so there is nothing to compare.")
+    return audit

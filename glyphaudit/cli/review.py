@@ -2,15 +2,17 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from glyphaudit.cli import options, session
+from glyphaudit.cli import session
 from glyphaudit.cli.options import argument, option, repeatable, switch
 from glyphaudit.cli.sending import say
+from glyphaudit.cli.terms import Terms
 from glyphaudit.handoff import review as reviews
 from glyphaudit.handoff import review_file
-from glyphaudit.model import Report, Request, UsageError
+from glyphaudit.handoff.outputs import require_not_input
+from glyphaudit.model import Report, UsageError
 from glyphaudit.model.review import Review
 from glyphaudit.model.words import listing, visible
-from glyphaudit.storage.locate import package_path
+from glyphaudit.render import rejection
 
 
 def _attest(record: Review, report: Report, target: str, reviewer: str, reason: str) -> Review:
@@ -59,20 +61,31 @@ def review(
     review: Annotated[
         Path | None, option("FILE", "The record. Default: the one the workbench keeps.")
     ] = None,
-    data: options.Data = None,
-    plan: options.PlanFile = None,
+    output: Annotated[
+        Path | None, option("FILE", "Write the note to the sender: what to fix.", None, "--output", "-o")
+    ] = None,
+    *,
+    terms: Terms,
 ) -> None:
     """Attest, waive, note, accept or reject from the command line.
 
     The record is saved outside the package. `check --review FILE` applies it until a byte changes.
     """
-    if not (attest or waive or note or withdraw or accept is not None):
-        raise UsageError("Give --attest, --waive, --note, --accept, --reject or --withdraw.")
+    records = bool(attest or waive or note or withdraw or accept is not None)
+    if not (records or output):
+        raise UsageError("Give --attest, --waive, --note, --accept, --reject, --withdraw or --output.")
     if (attest or waive) and not reason.strip():
         raise UsageError("Give --reason: say what you saw that the package does not show.")
-    path, name = package_path(path), reviewer or reviews.default_reviewer()
-    report = session.audited(Request(path=path, data=data, plan=plan)).report
+    request, name = terms.request(path), reviewer or reviews.default_reviewer()
+    audit = session.audited(request)
+    report, path = audit.report, request.path
     file = review or review_file.default_path(report, path)
+    if output is not None:
+        require_not_input(output, audit.evidence, file)
+    if not records:
+        record = review_file.review_of(report, path, review)
+        session.emit(rejection.render(reviews.apply(report, record) if record else report), output)
+        return
 
     def edit(record: Review) -> Review:
         if withdraw:
@@ -95,3 +108,5 @@ def review(
         )
     reviewed = reviews.apply(report, record)
     say([f"{reviewed.status.upper()}: {reviewed.summary}", f"The review is saved in {file}"])
+    if output is not None:
+        session.emit(rejection.render(reviewed), output)

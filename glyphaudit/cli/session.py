@@ -1,6 +1,7 @@
 """Run an audit for a command: in the workbench, or printed with its exit code."""
 
 import os
+import shlex
 import sys
 import threading
 import time
@@ -173,6 +174,21 @@ def workbench(subject: Request | Path, display: Display, arguments: Sequence[str
     return 2 if report is None else exit_code(report, display.fail_on)
 
 
+def _mention_saved_review(report: Report, request: Request) -> None:
+    from glyphaudit.handoff import review, review_file
+
+    saved = review_file.saved_for(report, request.path)
+    if saved is None:
+        return
+    path, record = saved
+    if review.changes(record, report):
+        line = f"The saved review {path} is of an earlier version, and was not applied."
+    else:
+        decisions = "".join(f" ({one.outcome} by {one.reviewer})" for one in record.decisions)
+        line = f"A saved review{decisions} was not applied. To apply it: --review {shlex.quote(str(path))}"
+    print(visible(line), file=sys.stderr)
+
+
 def printed(request: Request, display: Display) -> int:
     """Audit, write the report, and return the exit code."""
     review, output = display.review, display.output
@@ -193,6 +209,8 @@ def printed(request: Request, display: Display) -> int:
     emit(content, output)
     if output is not None:
         print(f"{report.status.upper()}: {visible(report.summary)}. Written to {output}.", file=sys.stderr)
+    if review is None:
+        _mention_saved_review(report, request)
     code = exit_code(report, display.fail_on)
     if code == 1 and report.status != "fail":
         print("Exit code 1, since --fail-on warning counts the open warnings.", file=sys.stderr)

@@ -2,10 +2,18 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
-from glyphaudit.model import Estimate, Report
+from msgspec.structs import replace
+
+from glyphaudit.engine import Audit
+from glyphaudit.handoff import rounds
+from glyphaudit.model import Estimate, ReadError, Report
+from glyphaudit.model.review import Review
 from glyphaudit.render.changes import Change, Changes, Side, Value, ValueChange
+from glyphaudit.storage import limits, parsing
 from glyphaudit.storage.manifest import SUMS
+from glyphaudit.storage.roles import PLAN
 
 
 def _files(report: Report) -> dict[str, str]:
@@ -77,3 +85,20 @@ def between(old: Report, new: Report) -> Changes:
         figures=values,
         files=_changed(_files(old), _files(new)),
     )
+
+
+def _documents(audit: Audit) -> dict[str, str]:
+    """The text of the reports, the cards and the plan, by path."""
+    study = audit.evidence.study
+    files, texts = study.package.files, dict(study.documents.reports)
+    for path in (*study.documents.card_paths, PLAN):
+        with suppress(ReadError):
+            texts[path] = parsing.text(files.read(path, limits.DOCUMENT_BYTES, document=True))
+    return texts
+
+
+def second_round(old: Audit, new: Audit, review: Review | None = None) -> Changes:
+    """What changed, with the documents' text, and what became of the requests in a review of `old`."""
+    text = list(rounds.text_changes(_documents(old), _documents(new)))
+    asks = rounds.asks(review, old.report, new.report, text) if review else ()
+    return replace(between(old.report, new.report), requests=asks, text=tuple(text))

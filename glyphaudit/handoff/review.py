@@ -12,6 +12,7 @@ from glyphaudit.model import Claim, Condition, Finding, Report, ReviewSummary, U
 from glyphaudit.model.report import with_distinct_keys
 from glyphaudit.model.review import Attestation, Decision, Entry, Note, Review, Waiver
 from glyphaudit.model.words import listing, visible
+from glyphaudit.storage.files import OWN
 from glyphaudit.verdict import conclude, judged, missing_conditions, unshown_message, verdict_findings
 
 _VERDICT_RULE = "claims.verdict"
@@ -38,9 +39,21 @@ def begin(report: Report) -> Review:
     )
 
 
+def with_terms(review: Review, report: Report) -> Review:
+    """The review, recording the reviewer's own claims and files in this audit."""
+    own = (claim.sentence for claim in report.claims if claim.stated_by == "recipient")
+    claims = tuple(dict.fromkeys([*review.recipient_claims, *own]))
+    return replace(review, digests=review.digests | _digests(report), recipient_claims=claims)
+
+
 def changes(review: Review, report: Report) -> tuple[str, ...]:
-    """What differs from the bytes that were reviewed. Anything at all makes the review void."""
+    """What differs from the bytes that were reviewed. Anything at all makes the review void.
+
+    The review is of the package, so it also holds with a file of the recipient's more or less.
+    """
     now, then = _digests(report), review.digests
+    one_sided = {path: None for path in now.keys() ^ then.keys() if path.startswith(OWN)}
+    now, then = now | one_sided, then | one_sided
     changed = [path for path in {**then, **now} if now.get(path, "") != then.get(path, "")]
     return (*changed, *(["the plan"] if review.plan_sha256 != report.plan_sha256 else []))
 
@@ -61,7 +74,10 @@ def attest(review: Review, claim: Claim, condition: str, reviewer: str, reason: 
             f"Only a missing condition can be attested; {condition} of {claim.id} is {evidence[condition]}."
         )
     signed = _signed(reviewer, reason)
-    new = Attestation(claim=claim.id, condition=condition, reason=visible(reason), **signed)
+    sentence = claim.sentence if claim.stated_by == "recipient" else None
+    new = Attestation(
+        claim=claim.id, condition=condition, reason=visible(reason), sentence=sentence, **signed
+    )
     own = (new.reviewer, claim.id, condition)
     others = (one for one in review.attestations if (one.reviewer, one.claim, one.condition) != own)
     return replace(review, attestations=(*others, new))
@@ -130,7 +146,12 @@ def apply(report: Report, review: Review) -> Report:
     summary = _summary(review)
     if changed := changes(review, report):
         return conclude(replace(report, review=replace(summary, void=True, changed=changed)))
-    vouched = {(one.claim, one.condition): f"{one.reviewer}: {one.reason}" for one in review.attestations}
+    sentences = {claim.id: claim.sentence for claim in report.claims}
+    vouched = {
+        (one.claim, one.condition): f"{one.reviewer}: {one.reason}"
+        for one in review.attestations
+        if one.sentence in (None, sentences.get(one.claim))
+    }
 
     def waived(finding: Finding) -> Finding:
         reasons = [f"{one.reviewer}: {one.reason}" for one in review.waivers if _covers(one, finding)]

@@ -82,7 +82,7 @@ def update(path: Path, report: Report, package: Path | None, edit: Edit) -> tupl
     with _locked(path):
         stored = load(path) if path.exists() else reviews.begin(report)
         changed = reviews.changes(stored, report)
-        record = edit(reviews.begin(report) if changed else stored)
+        record = edit(reviews.with_terms(reviews.begin(report) if changed else stored, report))
         if changed:
             old = path.read_bytes()
             atomic.write(path.with_suffix(f".void-{hashlib.sha256(old).hexdigest()[:8]}.json"), old)
@@ -93,3 +93,22 @@ def update(path: Path, report: Report, package: Path | None, edit: Edit) -> tupl
 def apply_file(report: Report, path: Path, package: Path | None) -> Report:
     require_outside(path, package)
     return reviews.apply(report, load(path))
+
+
+def saved_for(report: Report, package: Path | None) -> tuple[Path, Review] | None:
+    """The record that the workbench and `review` keep for these files, if it holds any entry."""
+    path = default_path(report, package)
+    try:
+        record = load(path)
+    except UsageError:
+        return None
+    return (path, record) if reviews.entries(record) else None
+
+
+def review_of(report: Report, package: Path | None, path: Path | None) -> Review | None:
+    """The record at `path`; with no path, the saved one if it still holds."""
+    if path is not None:
+        require_outside(path, package)
+        return load(path)
+    saved = saved_for(report, package)
+    return saved[1] if saved and not reviews.changes(saved[1], report) else None

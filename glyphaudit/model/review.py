@@ -17,6 +17,8 @@ class Attestation(Entry, frozen=True, kw_only=True):
     claim: str
     condition: str
     reason: Words
+    sentence: str | None = None
+    """For a claim of the recipient's, whose id may stand for another sentence the next time."""
 
 
 class Waiver(Entry, frozen=True, kw_only=True):
@@ -47,3 +49,5 @@ class Review(Struct, frozen=True, kw_only=True):
     notes: tuple[Note, ...] = ()
     decisions: tuple[Decision, ...] = ()
     """At most one for each reviewer."""
+    recipient_claims: tuple[str, ...] = ()
+    """The sentences of the reviewer's own claims, as the audit worded them."""
