@@ -243,7 +243,7 @@ def main():
     )
     table(["Scenario", "Without the doubt", "With it"], support_rows(coverage_dependence.DOUBTS, word, sets))
     table(
-        ["Scenario", "No range guard", "Half the range", "glyphaudit"],
+        ["Scenario", "A drop of 0", "Half the range", "glyphaudit"],
         support_rows(coverage_dependence.PATIENTS, word, sets),
     )
     if not word:

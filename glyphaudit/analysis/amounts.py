@@ -2,12 +2,14 @@
 
 import math
 import re
+from collections.abc import Callable
 
 import numpy as np
 from msgspec.structs import replace
 
 from glyphaudit.analysis.estimands import Estimand
-from glyphaudit.model import Question, Relation, UsageError
+from glyphaudit.metrics import registry
+from glyphaudit.model import Question, Relation, Support, UsageError
 
 _PERCENTAGE = re.compile(r"(?<=\d) ?%")
 
@@ -43,8 +45,13 @@ def on_files_scale(relation: Relation, target: Estimand) -> Relation:
     return relation
 
 
-def require_clear_amount(relation: Relation, target: Estimand, written: str) -> None:
-    """Raises where the amount has no meaning for this metric, or two. `written` is the user's claim."""
+def require_clear_amount(
+    relation: Relation, target: Estimand, written: str, support: Callable[[Relation], Support]
+) -> None:
+    """Raises where the amount has no meaning for this metric, or two.
+
+    `written` is the user's claim, and `support` tests a reading of it.
+    """
     if not relation.scale:
         return
     name, is_difference = target.metric.name, len(target.variants) > 1
@@ -56,8 +63,7 @@ def require_clear_amount(relation: Relation, target: Estimand, written: str) -> 
                 f'"{relation.amount}" cannot be tested on normalised tasks. Write the margin in points.'
             )
     elif relation.scale == "%" and is_difference:
-        if full_score(target):
-            raise _points_or_relative(relation, name, written)
+        _require_one_reading(relation, target, written, support)
     elif not full_score(target) and target.value is not None:
         raise UsageError(
             f'The claim says "{relation.amount}", but {name} is not known to be a fraction or a percentage. '
@@ -65,10 +71,22 @@ def require_clear_amount(relation: Relation, target: Estimand, written: str) -> 
         )
 
 
-def _points_or_relative(relation: Relation, metric: str, written: str) -> Question:
-    points, relative = (replace(relation, scale=scale).amount for scale in ("points", "% relative"))
-    return Question(
-        f'{metric} is itself a share, so "{relation.amount}" can mean two things. Write "{points}" for '
-        f'percentage points, or "{relative}" for a share of the baseline\'s {metric}.',
-        [{"claim": _PERCENTAGE.sub(wording, written, count=1)} for wording in (" points", "% relative")],
+def _require_one_reading(
+    relation: Relation, target: Estimand, written: str, support: Callable[[Relation], Support]
+) -> None:
+    """ "5%" of a share is a question. Of what only may be a share, it is one where the answer matters."""
+    metric, full, unit = target.metric, full_score(target), " points"
+    is_unknown = metric.range == (-math.inf, math.inf) and not metric.percent
+    if is_unknown and not full and registry.of_column(metric.name) is None:
+        may_be_percent = all(value is not None and 1 < value <= 100 for value in target.values)
+        full, unit = 100.0 if may_be_percent else None, ""
+    if not full:
+        return
+    if is_unknown and support(relation) == support(replace(relation, value=relation.value * full, scale="")):
+        return
+    points, relative = (_PERCENTAGE.sub(wording, relation.amount) for wording in (unit, "% relative"))
+    raise Question(
+        f'{metric.name} {"may be" if is_unknown else "is"} a share itself, so "{relation.amount}" can mean '
+        f'two things. Write "{points}" for percentage points, or "{relative}" for a share of the baseline.',
+        [{"claim": _PERCENTAGE.sub(wording, written, count=1)} for wording in (unit, "% relative")],
     )

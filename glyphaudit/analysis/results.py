@@ -28,6 +28,8 @@ from glyphaudit.model.words import listing
 from glyphaudit.storage import progress
 from glyphaudit.study.load import Study
 
+_OUTCOMES = {"for": "holds", "against": "fails", "open": "is inconclusive"}
+
 
 @dataclass(frozen=True)
 class Analysis:
@@ -92,8 +94,8 @@ def _weighed(doubt: Doubt, claims: list[Claim]) -> Finding:
     readings = [(claim, one) for claim in claims for one in claim.doubts if one.finding == finding.key]
     if not readings or doubt.reread is None:
         return finding
-    if differing_claims := [claim.id for claim, one in readings if one.support != claim.support]:
-        outcome = f"the verdict on {listing(differing_claims)} is another"
+    if changed := [(claim, one) for claim, one in readings if one.support != claim.support]:
+        outcome = listing(f"{claim.id} {_OUTCOMES[one.support]}" for claim, one in changed)
         return replace(finding, message=f"{finding.message}. When {doubt.reading}, {outcome}")
     message = f"{finding.message}. When {doubt.reading}, every verdict is the same"
     return replace(finding, severity="note", message=message)
