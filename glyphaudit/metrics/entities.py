@@ -22,8 +22,8 @@ def _counts(rate: Rate, formula: Formula, entities: Entities) -> ClassCounts:
         (entities.rows_of(spans), spans.type) for spans in (entities.hits, entities.true, entities.predicted)
     )
     statistics = ClassCounts((hits, true, predicted), len(entities.types), np.ones(rows, bool), formula)
-    by_row = (np.bincount(own, minlength=rows) for own, _ in (hits, true, predicted))
-    statistics.sizes = rate.ratio(Counts(*(one.astype(np.float64) for one in by_row), np.ones(rows)))[1]
+    by_row = [np.bincount(own, minlength=rows).astype(np.float64) for own, _ in (hits, true, predicted)]
+    statistics.sizes = rate.ratio(Counts(*[*by_row, np.ones(rows)]))[1]
     return statistics
 
 

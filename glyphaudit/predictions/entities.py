@@ -19,6 +19,7 @@ from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.files import attempt
 
 _UNTYPED = "entity"
+_FEWEST_PLACED = 60
 
 
 class Spans(NamedTuple):
@@ -80,10 +81,12 @@ class Entities(Predictions):
         return np.asarray(self.stand_in()[1] < 1)
 
     def output_keys(self) -> Floats:
-        return np.where(self._by_row(self.predicted) == 0, 0.0, np.nan)
+        return np.where(
+            self._by_row(self.predicted) == 0, 0.0, self.fingerprint(np.arange(len(self.tagged)))[0]
+        )
 
     def describe_output(self, row: int) -> str:
-        return "no entity"
+        return "the same tags" if self._by_row(self.predicted)[row] else "no entity"
 
     def by_class(self) -> dict[str, Self]:
         return {fold(name): self.of_types([name]) for name in self.types}
@@ -113,6 +116,19 @@ class Entities(Predictions):
         if unknown := np.array(self.types)[(true == 0) & (predicted > predicted.sum() / 20)].tolist():
             sign = f"predicts {listing(unknown)}, which the truth never has"
             yield Flaw("unscored", sign, "other names for the types could explain the difference")
+        elif len(self.types) > 1 and (placed := self._rightly_placed()) >= _FEWEST_PLACED:
+            # Guessing each type by its frequency would get this many right.
+            by_chance = placed * (true @ predicted) / (true.sum() * predicted.sum())
+            if hits.sum() < by_chance / 2:
+                sign = (
+                    f"places {placed:,} entities rightly, and gives only {hits.sum():,.0f} of them their type"
+                )
+                yield Flaw("types", sign, "types that are numbered otherwise could explain the difference")
+
+    def _rightly_placed(self) -> int:
+        """The number of true entities that are predicted with the same words, under any type."""
+        _, own, theirs = np.intersect1d(self.true.first, self.predicted.first, return_indices=True)
+        return int((self.true.last[own] == self.predicted.last[theirs]).sum())
 
 
 def _without(names: list[str], entities: Entities) -> Entities:

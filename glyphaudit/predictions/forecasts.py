@@ -80,7 +80,7 @@ class Forecasts(Predictions):
         return "one forecast" if self.predicted[row].any() else "zeros"
 
     def flaws(self, rival: Predictions | None) -> Iterator[Flaw]:
-        copied = self._equal()[self.present].all(axis=0)
+        copied = np.asarray(self._equal()[self.present].all(axis=0))
         for step in np.flatnonzero(copied):
             copied[step] = len(np.unique(self.true[self.present, step])) >= _FEWEST_VALUES
         if copied.any():

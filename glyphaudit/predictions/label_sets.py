@@ -30,7 +30,7 @@ def from_indicators(flags: Floats, classes: Sequence[str] | None, path: str) -> 
             "for anything else, give it a table with each sample's score."
         )
     names = classes or [str(number) for number in range(flags.shape[1])]
-    known = ~blank.all(axis=1)
+    known = np.asarray(~blank.all(axis=1))
     if (flags[known].sum(axis=1) == 1).all():
         return Texts.where(known, Texts(names)[np.nan_to_num(flags).argmax(axis=1)], "")
     written = np.array([*names, *(name + NOT_MEASURED for name in names)])

@@ -196,7 +196,7 @@ def _join(task: Task, setup: Setup, run: Run) -> MultiLabels:
     number = None if positive is None else classes.index(positive)
     true, unmeasured = _flags(by_row, split, classes)
     if answers.class_scores is not None:
-        known = ~(np.isnan(answers.class_scores) & ~unmeasured).any(axis=1)
+        known = np.asarray(~(np.isnan(answers.class_scores) & ~unmeasured).any(axis=1))
     labels = MultiLabels(classes, true, predicted, known & (by_row != ""), split, scores, number)
     return _with_blanks(labels, unmeasured, setup)
 

@@ -49,6 +49,8 @@ class Rankings(Predictions):
     lengths: Index
     """How many documents each query retrieved."""
     score_sums: Floats
+    list_keys: Floats
+    """A number for each query, equal where the same documents are retrieved in the same order."""
     own_rank: Index
     """Where a query retrieves the document of its own id, although that is not relevant; otherwise 0."""
     by_written_rank: Hits | None = None
@@ -78,6 +80,15 @@ class Rankings(Predictions):
     def other_definitions(self) -> Iterator[tuple[str, Self]]:
         hits, ideal = (one._replace(grade=2 ** one.grade.clip(0, 64) - 1) for one in (self.hits, self.ideal))
         yield "exponential gains", replace(self, hits=hits, ideal=ideal)
+
+    def wrong_rows(self) -> Flags:
+        return np.asarray(self.by_row(self.hits.row) < self.by_row(self.ideal.row))
+
+    def output_keys(self) -> Floats:
+        return self.list_keys
+
+    def describe_output(self, row: int) -> str:
+        return "the same list"
 
     def flaws(self, rival: Predictions | None) -> Iterator[Flaw]:
         at_top = int(((self.own_rank > 0) & (self.own_rank <= _TOP)).sum())
@@ -224,11 +235,16 @@ def _join(task: Task, setup: Setup, run: Run) -> Rankings:
     if _contradicts_scores(listed, order):
         written = _ranks(np.lexsort((listed.ranks, listed.query)), lengths)
         as_written = _hits(listed.query[lines], written[lines], grades)
+
+    def by_query(queries: Index, values: Floats) -> Floats:
+        return np.asarray(np.bincount(queries, values, len(listed)), np.float64)
+
     return Rankings(
         hits=_hits(listed.query[lines], ranks[lines], grades),
         ideal=_ideal(qrels, rows),
         lengths=lengths,
-        score_sums=np.bincount(listed.query[order], listed.values[order].clip(-1e30, 1e30), len(listed)),
+        score_sums=by_query(listed.query[order], listed.values[order].clip(-1e30, 1e30)),
+        list_keys=by_query(listed.query, (listed.document_hashes >> 44) * ranks.astype(np.float64)),
         own_rank=_own_ranks(listed, ranks, lines),
         by_written_rank=as_written,
         deepest_scored=_deepest_scored(setup),
