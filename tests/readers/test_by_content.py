@@ -183,6 +183,13 @@ def test_a_fault_late_in_json_lines_is_named(tmp_path, last, words):
         read(tmp_path / "a.jsonl", ('{"id": "a"}\n' * 1500 + last).encode())
 
 
+def test_deep_wrapping_is_searched_once():
+    document = {"rows": MANY}
+    for _ in range(90):
+        document = {"wrapped": document}
+    assert len(read_json(document, None)) == 30
+
+
 def test_several_lists_are_a_question():
     with pytest.raises(Question) as asked:
         read_json({"cases": MANY, "run": {"history": [{"loss": 1}] * 9}}, None)

@@ -83,7 +83,11 @@ def _places(value: Any, steps: Steps) -> Iterator[_Place]:
             yield _Place(steps, value)
         elif _are_parts(items):
             yield from _places(max(items, key=len), (*steps, EVERY_KEY))
-        elif _are_records(items) and (len(value) > 1 or not _inside(items, steps)):
+        elif len(value) == 1 and _are_records(items):
+            # One key wraps the records, or else names the only sample.
+            inner = [one for one in _places(items[0], (*steps, *value)) if not _is_worded(one.content)]
+            yield from inner or ([_Place(steps, value)] if _may_be_samples(value, steps) else [])
+        elif _are_records(items):
             found = _inside(items, (*steps, EVERY_KEY))
             yield from found or ([_Place(steps, value)] if _may_be_samples(value, steps) else [])
         elif _is_map_of_values(value):
@@ -126,9 +130,9 @@ def _entries(content: Any) -> list[Any]:
     return list(islice(content.values() if isinstance(content, dict) else content, _LOOKED_AT))
 
 
-def _has_numbers(content: Any) -> bool:
+def _has_numbers(content: Any, depth: int = 0) -> bool:
     if isinstance(content, dict | list):
-        return any(map(_has_numbers, _entries(content)))
+        return depth < limits.NESTING and any(_has_numbers(one, depth + 1) for one in _entries(content))
     return isinstance(content, int | float)
 
 
@@ -147,7 +151,7 @@ def _are_records(items: list[Any]) -> bool:
     return sum(not fullest.isdisjoint(own) for own in fields) > max(len(items) / 2, len(items) > 1)
 
 
-def _are_parts(items: list[Any]) -> bool:
+def _are_parts(items: list[Any], depth: int = 0) -> bool:
     """Whether each is a list or a map of the same kind of records, as those of several models are."""
     if len(items) < 2 or len({isinstance(item, dict) for item in items}) > 1:
         return False
@@ -161,7 +165,7 @@ def _are_parts(items: list[Any]) -> bool:
     is_level = max(map(len, items)) > 1 and all(isinstance(entry, dict | list) for entry in entries)
     if is_level and all(_are_records(_entries(item)) for item in items if item) and _are_records(entries):
         return True
-    return is_level and _are_parts(entries[:_LOOKED_AT])
+    return is_level and depth < limits.NESTING and _are_parts(entries[:_LOOKED_AT], depth + 1)
 
 
 def _is_map_of_values(value: dict[str, Any]) -> bool:
