@@ -16,6 +16,6 @@ def with_win_rate(table: Table) -> Table:
     columns = dict(zip(table.header, table.arrays, strict=True))
     columns |= {
         "preference": arrow.from_numpy(preference),
-        "win_rate": arrow.from_numpy(100 * (preference - 1)),
+        "win_rate": arrow.from_numpy(preference - 1),
     }
     return replace(table, header=tuple(columns), arrays=tuple(columns.values()))
