@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from msgspec import structs
 
+from glyphaudit.analysis.questions import settled
 from glyphaudit.analysis.results import Analysis, analyse
 from glyphaudit.checks import RULES
 from glyphaudit.checks.claims.conditions import judge_claims
@@ -153,17 +154,27 @@ def _load(request: Request, package: Package, chosen: ChosenPlan) -> Analysis:
         raise UsageError(
             f"The plan skips {listing(sorted(unknown))}, which is no rule. `glyphaudit explain` lists them."
         )
+    if chosen.origin == "options":
+        request = structs.replace(request, parsed={} if request.parsed is None else request.parsed)
+        return settled(lambda plan: _analysed(request, package, replace(chosen, plan=plan)), chosen.plan)
     try:
-        return analyse(load_study(request, package, chosen))
+        return _analysed(request, package, chosen)
     except UsageError as error:
-        if chosen.origin == "options":
-            raise
         if not package.files.changed(PLAN):
-            choices = error.choices if isinstance(error, Question) else ()
-            raise PlanQuestion(spelled(str(error), "plan"), choices) from error
+            choices, reading = (error.choices, error.reading) if isinstance(error, Question) else ((), None)
+            raise PlanQuestion(spelled(str(error), "plan"), choices, reading) from error
         # A changed plan may ask for anything. The change is then the cause, and it must fail the audit.
         fault = Blocked(f"has changed, and cannot be followed ({error})", PLAN)
         return analyse(load_study(request, package, ChosenPlan(Plan(version=1), chosen.origin, fault)))
+
+
+def _analysed(request: Request, package: Package, chosen: ChosenPlan) -> Analysis:
+    """A question that only the analysis raises gets the reading too."""
+    study = load_study(request, package, chosen)
+    try:
+        return analyse(study)
+    except UsageError as error:
+        raise error.with_reading(study.reading) from error
 
 
 def _subject(study: Study) -> str:

@@ -110,7 +110,7 @@ def _graded_or_equal(judge: Judge, target: Target, why: str) -> Question:
     table = target.task.first.table
     _, prediction = (answer_columns(table) if table is not None else None) or ("", "COL")
     return Question(
-        f'What is the claim "{judge.spec.claim}" about? {why}Give --metric {target.metric} for that column, '
+        f'What is the claim "{judge.spec.text}" about? {why}Give --metric {target.metric} for that column, '
         f"or --prediction {prediction} to count the answers that equal their reference.",
         [{"metric": target.metric}, {"prediction": prediction}],
     )

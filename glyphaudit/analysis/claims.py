@@ -81,7 +81,7 @@ def _require_meaning(judge: Judge, target: Target, needs_direction: bool) -> Non
         whole = f"The {target.metric} of a suite" if target.task.suite else target.metric
         raise UsageError(f"{whole} has no score per sample, so it has no {relation.statistic}.")
     require_clear_amount(
-        relation, own, judge.spec.claim, lambda one: replace(judge, relation=one)(own).support
+        relation, own, judge.spec.text, lambda one: replace(judge, relation=one)(own).support
     )
     require_meaning(replace(judge, relation=on_files_scale(relation, own)), target, needs_direction)
 

@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass
 
+from msgspec import structs
+
 from glyphaudit.core import Metric, Task
+from glyphaudit.meaning.claims import Claim, metrics_named
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError, parse_relation
 from glyphaudit.model.plan import ClaimSpec, names
-from glyphaudit.model.words import fold, listing
+from glyphaudit.model.sentence import reworded
+from glyphaudit.model.words import listing
 from glyphaudit.study.load import Study
 
 
@@ -42,15 +46,57 @@ class Coverage:
 
 
 def coverage(study: Study, spec: ClaimSpec) -> Coverage:
-    blocked, experiment = study.diagnostics.blocked, _experiment(study, spec)
+    blocked, experiment = study.diagnostics.blocked, spec.seeds
     tasks = [task for task in study.compared if task.experiment == experiment]
+    if spec.id in study.claimed_parts:
+        tasks = [
+            task for task in tasks if all(one.name in study.claimed_parts[spec.id] for one in task.sources)
+        ]
     tasks = [task for task in tasks if task.suite] or _without_suite(study, experiment, tasks)
     variant_of = {run.name: run.variant for run in study.runs}
     everyone = dict.fromkeys(name for task in tasks for name in task.runs)
     everyone |= dict.fromkeys(
         variant_of.get(n, n) for n in blocked if not experiment and n not in study.plan.experiments
     )
-    baseline = spec.baseline or next((task.baseline for task in tasks if task.baseline), None)
+    sentence = spec.sentence if isinstance(spec, Claim) else None
+    if sentence and not spec.candidate:  # the files that would say who is meant cannot be read
+        return Coverage(
+            [], tuple(everyone), study.waiting[0].need if study.waiting else "no variant was read"
+        )
+    if sentence and not spec.baseline:
+        return _without_baseline(study, spec, tasks, list(everyone), sentence.is_against_all)
+    return _against_baseline(study, spec, tasks, list(everyone))
+
+
+def _without_baseline(
+    study: Study, spec: ClaimSpec, tasks: list[Task], everyone: list[str], against_all: bool
+) -> Coverage:
+    """A claim about the candidate's own score, or that it beats each of the others."""
+    rivals = [name for name in everyone if name != spec.candidate] if against_all else [""]
+    if not rivals:
+        raise UsageError(
+            f'The claim "{spec.text}" needs other variants, and the files hold only {spec.candidate}.'
+        )
+    each = [
+        _against_baseline(study, structs.replace(spec, baseline=name), tasks, everyone) for name in rivals
+    ]
+    return Coverage(
+        [target for one in each for target in one.targets],
+        tuple(dict.fromkeys(name for one in each for name in one.scope)),
+        listing(dict.fromkeys(one.unmeasured for one in each if one.unmeasured)) or None,
+        named=True,
+    )
+
+
+def _against_baseline(study: Study, spec: ClaimSpec, tasks: list[Task], everyone: list[str]) -> Coverage:
+    """An empty `spec.baseline` stands for none at all."""
+    blocked, experiment = study.diagnostics.blocked, spec.seeds
+    variant_of = {run.name: run.variant for run in study.runs}
+    baseline = (
+        spec.baseline
+        if spec.baseline is not None
+        else next((task.baseline for task in tasks if task.baseline), None)
+    )
     candidates = names(spec.candidate) or tuple(
         t.seeds.candidate for t in tasks if t.seeds and t.seeds.candidate
     )
@@ -67,7 +113,7 @@ def coverage(study: Study, spec: ClaimSpec) -> Coverage:
         if study.waiting:
             return Coverage([], scope, study.waiting[0].need)
         raise UsageError(f'The claim names "{unknown[0]}", but the variants are {listing(everyone, 40)}.')
-    targets, lacking = [], []
+    targets, lacking, named = [], [], isinstance(spec, Claim) and spec.sentence is not None
     for task in tasks:
         for candidate in candidates:
             absent = [name for name in (baseline, candidate) if name and name not in task.scores]
@@ -77,7 +123,7 @@ def coverage(study: Study, spec: ClaimSpec) -> Coverage:
                 lacking.append(f"{absent[0]} has no scores for {_lacked(task, absent[0])}")
     if not targets and not lacking:
         raise UsageError(f'No task gives the metric "{spec.metric}" that the claim names.')
-    return Coverage(targets, scope, listing(lacking) or None)
+    return Coverage(targets, scope, listing(lacking) or None, named, tuple(study.unclaimed.values()))
 
 
 def _without_suite(study: Study, experiment: str | None, tasks: list[Task]) -> list[Task]:
@@ -91,19 +137,13 @@ def _lacked(task: Task, variant: str) -> str:
     return listing(absent) or task.name or "it"
 
 
-def _experiment(study: Study, spec: ClaimSpec) -> str | None:
-    experiments = [seeds.name for seeds in study.plan.seeds]
-    if spec.seeds and spec.seeds not in experiments:
-        raise UsageError(f'The plan has no seed experiment "{spec.seeds}" for the claim "{spec.claim}".')
-    return spec.seeds or (experiments[0] if len(experiments) == 1 and not study.plan.variants else None)
-
-
 def _sides(
     spec: ClaimSpec, baseline: str | None, candidates: tuple[str, ...], everyone: list[str]
 ) -> tuple[str, tuple[str, ...]]:
     """The baseline and the candidates. A threshold on the only variant has no baseline."""
-    if len(everyone) == 1 and not spec.baseline and parse_relation(spec.claim).kind in (">=", "<="):
-        return "", names(spec.candidate) or (everyone[0],)
+    relation = parse_relation(spec.claim)
+    if relation.own or (len(everyone) == 1 and not spec.baseline and relation.kind in (">=", "<=")):
+        return "", names(spec.candidate) or tuple(everyone)
     if baseline is None and len(everyone) > 1:
         raise Question(
             "The claim needs a baseline, and the names and the order of the variants "
@@ -113,7 +153,7 @@ def _sides(
         )
     if baseline is None or not candidates or baseline in candidates:
         raise UsageError(
-            f'The claim "{spec.claim}" is about a difference, so it needs two variants. '
+            f'The claim "{spec.text}" is about a difference, so it needs two variants. '
             "Where one table holds several, give --variant COL, or --score once for each. "
             'Of one variant alone, claim a threshold: "mean >= 0.5".'
         )
@@ -127,8 +167,7 @@ def _metrics(
     first = task.scores[baseline or candidate]
     shared = {name: one for name, one in first.items() if name in task.scores[candidate]}
     if spec.metric:
-        found = [name for name in shared if fold(name) == fold(spec.metric)]
-        found = found or [name for name in shared if registry.same(name, spec.metric)][:1]
+        found = [name for name in metrics_named(spec.metric, task) if name in shared]
     else:
         found = [name for name in shared if any(registry.same(name, m) for m in study.plan.results.metrics)]
         found = found or [name for name, one in shared.items() if one.metric.primary] or list(shared)
@@ -141,8 +180,13 @@ def _metrics(
 
 
 def which_metric(spec: ClaimSpec, offered: list[str], why: str = "") -> Question:
+    if isinstance(spec, Claim) and spec.sentence and spec.sentence.metric:
+        return Question(
+            f'Which metric is "{spec.metric}"? {why}The files give {listing(offered, 20)}.',
+            [{"claim": reworded(spec.text, spec.sentence.metric, name)} for name in offered],
+        )
     return Question(
-        f'Which metric is the claim "{spec.claim}" about? {why}Give --metric with '
+        f'Which metric is the claim "{spec.text}" about? {why}Give --metric with '
         f"{listing(offered, 20, 'or')}.",
         [{"metric": name} for name in offered],
     )

@@ -13,6 +13,8 @@ class Diagnostics:
     findings: list[Finding] = field(default_factory=list)
     """Each is reported by the rule that its code names."""
     inferred: dict[str, None] = field(default_factory=dict)
+    shown: set[str] = field(default_factory=set)
+    """Those of `inferred` that the "Read as" lines say in their own way."""
     relaxations: dict[str, None] = field(default_factory=dict)
     """The plan's choices that could favour a variant, such as rows left out. They count against a sender."""
     blocked: dict[str, ReadError] = field(default_factory=dict)
@@ -28,6 +30,7 @@ class Diagnostics:
     def extend(self, other: "Diagnostics") -> None:
         self.findings += other.findings
         self.inferred |= other.inferred
+        self.shown |= other.shown
         self.relaxations |= other.relaxations
         self.blocked |= other.blocked
         self.used |= other.used

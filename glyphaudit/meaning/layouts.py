@@ -1,12 +1,13 @@
 """Tables that look like a score for each test sample, and are something else."""
 
 import re
+from collections.abc import Collection
 from os.path import commonprefix
 
 import numpy as np
 
 from glyphaudit.core import Floats, Index, Metric
-from glyphaudit.meaning import prose, titles
+from glyphaudit.meaning import profile, prose, titles
 from glyphaudit.meaning.titles import matching, n_values
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
@@ -20,7 +21,10 @@ _BOXES = (
 )
 _RETRIEVED = re.compile(r"(doc|document|passage|p)_?(id|no)")
 _TRAINING = frozenset({"train", "training"})
-_OF_BOOSTING = re.compile(r"valid_.+_stdv|train_(auc|logloss|mlogloss|rmse|mae|m?error)_std")
+_SWEPT = re.compile(
+    r"train(ing)?_(set_)?(sizes?|fraction)|n_train|param_.+|threshold|cut_?off"
+    r"|lr|learning_rate|alpha|lambda|c|gamma|k|max_depth|n_estimators|n_neighbors"
+)
 _STEP_NAME = re.compile(rf"(({titles.STEP.pattern})[ _-]?)?(?P<number>\d{{1,18}})", re.IGNORECASE)
 _FEWEST_STEPS = 10
 _TREND = 0.7
@@ -49,36 +53,57 @@ def refuse_model_outputs(table: Table) -> None:
         )
 
 
-def refuse_training_log(table: Table, id_name: str | None, given: list[str]) -> None:
-    """`given` are the columns that were named as scores."""
-    if not matching(table, titles.LABEL) and (sign := _sign_of_training(table, id_name, given)):
-        raise UsageError(
-            f"The rows of {table.path} are steps of one training run, not test samples: {sign}. "
-            "Compare several runs with `glyphaudit seeds`. "
-            "If they are test samples after all, give them a column named id, and no step counter."
+def refuse_resamples(table: Table, id_name: str | None) -> None:
+    """`id_name` is the sample id. Without one, or as a part of it, a column of resamples counts the rows."""
+    for title in matching(table, titles.RESAMPLE):
+        is_key = id_name is None or title in id_name.split("+") or titles.ROW_NUMBER.fullmatch(fold(id_name))
+        if is_key and profile.is_counter(table, title):
+            raise UsageError(
+                f'By the column "{title}", the rows of {table.path} come from resamples of one data set. They '
+                "are not independent, and any difference looks certain once there are enough of them. Give "
+                "each sample's result, or the results of K-fold cross-validation with --folds."
+            )
+
+
+def ask_if_curve(table: Table, id_name: str | None, given: Collection[str], of_runs: bool = False) -> None:
+    """For one run's rows that have no id of their own. `given` are the columns that were named as scores."""
+    if sign := _sign_of_curve(table, id_name, given, of_runs):
+        rising = [title for title in table.header if profile.is_counter(table, title)]
+        raise Question(
+            f"The rows of {table.path} seem to be steps of one training run or points of a curve, not "
+            f"independent results: {sign}. Give --step with the column that counts the steps. If each row is "
+            f"a {'run' if of_runs else 'test sample'} after all, give it a column named {'seed' if of_runs else 'id'}.",
+            [{key: title} for title in rising[:1] for key in (["step"] if of_runs else ["step", "id"])],
         )
 
 
-def _sign_of_training(table: Table, id_name: str | None, given: list[str]) -> str | None:
-    if len(table) < 3:
-        return None
-    for title in matching(table, titles.STEP):
-        if table.is_numeric(title) and (np.diff(table.numbers(title)) > 0).all():
-            return f'the column "{title}" counts them'
+def _sign_of_curve(table: Table, id_name: str | None, given: Collection[str], of_runs: bool) -> str | None:
     is_time = {"time", "timestamp"} & set(registry.words(id_name or ""))
-    if id_name and not titles.ROW_NUMBER.fullmatch(fold(id_name)) and not is_time:
+    is_counted = (
+        id_name is None
+        or titles.ROW_NUMBER.fullmatch(fold(id_name))
+        or titles.COUNTER.fullmatch(fold(id_name))
+    )
+    if len(table) < 3 or not (is_counted or is_time):
         return None
-    if boosted := matching(table, _OF_BOOSTING):
-        return f'"{boosted[0]}" is written for each round of boosting'
-    scores = [t for t in table.header if (t in given or registry.of_column(t)) and table.is_numeric(t)]
+    for title in matching(table, _SWEPT) if len(table) > 4 else ():
+        values = profile.numbers(table, title)
+        if values is not None and abs(np.sign(np.diff(values)).sum()) == len(table) - 1:
+            return f'"{title}" rises or falls throughout'
+    scores = [t for t in table.header if (of_runs or t in given or registry.of_column(t)) and t != id_name]
+    scores = [
+        title
+        for title in scores
+        if table.is_numeric(title) and not (of_runs and profile.is_whole(table, title))
+    ]
     splits = {title: set(registry.words(title)) & registry.SPLITS for title in scores}
     held_out = [title for title, own in splits.items() if own - _TRAINING]
     trained = [title for title, own in splits.items() if own & _TRAINING or fold(title) == "loss"]
-    if held_out and trained:
+    if held_out and trained and not of_runs:
         return f'each row has both "{trained[0]}" and "{held_out[0]}"'
     if id_name and not is_time and scores:
         table = _in_step_order(table, id_name)  # it may since have been sorted by its score
-    trending = next((title for title in scores if _trends(table, title)), None)
+    trending = next((title for title in scores if _trends(table, title) or _is_smooth(table, title)), None)
     return trending and f'"{trending}" moves steadily from row to row'
 
 
@@ -90,8 +115,9 @@ def _in_step_order(table: Table, id_name: str) -> Table:
     return table.take(np.array(sorted(steps, key=steps.__getitem__), np.intp))
 
 
-def is_smooth(values: Floats) -> bool:
-    """Whether each score lies by the one before it, as on a curve. Independent runs hardly ever do."""
+def _is_smooth(table: Table, title: str) -> bool:
+    """Whether each score lies by the one before it, as on a curve. Independent results hardly ever do."""
+    values = table.head(_LOOKED_AT).numbers(title)
     ranks = _ranks(values[~np.isnan(values)])
     return ranks is not None and _beyond_chance(np.corrcoef(ranks[1:], ranks[:-1])[0, 1], len(ranks))
 

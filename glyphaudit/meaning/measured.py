@@ -8,10 +8,11 @@ from itertools import takewhile
 import numpy as np
 
 from glyphaudit.core import Diagnostics, Metric
-from glyphaudit.meaning import baseline, titles
+from glyphaudit.meaning import baseline, profile, titles
+from glyphaudit.meaning.ids import declared_columns
 from glyphaudit.meaning.layouts import ask_if_confidence, is_soft
+from glyphaudit.meaning.paths import PATH_PART
 from glyphaudit.meaning.prose import is_free_text
-from glyphaudit.meaning.rows import declared_columns
 from glyphaudit.meaning.titles import any_of, choose, matching
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
@@ -45,6 +46,13 @@ def spelled_out(table: Table, given: Sequence[str]) -> list[str]:
     return [part.strip() for name in given for part in ([name] if table.has(name) else name.split(","))]
 
 
+def columns_like(table: Table, name: str) -> list[re.Match[str]]:
+    """The titles that a pattern such as p_* matches, other than that of the predicted class."""
+    pattern = re.compile(re.escape(name).replace(r"\*", "(.+)", 1), re.IGNORECASE)
+    others = (title for title in table.header if not titles.PREDICTED.fullmatch(fold(title)))
+    return list(filter(None, map(pattern.fullmatch, others)))
+
+
 def is_headline(metric: Metric) -> bool:
     """An accuracy, an overlap or a plain score. Beside one, a loss or a distance is not the result."""
     is_plain = metric.bounds is not None or registry.same(metric.name, "score")
@@ -64,6 +72,7 @@ def measured_columns(
     if wanted and all(map(table.has, wanted)):
         return Columns(list(wanted))
     taken = declared_columns(plan) | {fold(name) for name in (id_name or "", *(id_name or "").split("+"))}
+    taken |= {fold(title) for title in table.header if title.startswith(PATH_PART)}
     free = [t for t in table.header if fold(t) not in taken and not titles.ROW_NUMBER.fullmatch(fold(t))]
     numeric = [title for title in free if table.is_numeric(title)]
     numeric = numeric or [title for title in free if registry.of_column(title) and _is_blank(table, title)]
@@ -168,8 +177,10 @@ def _score_columns(
     outputs = matching(table, any_of(titles.PREDICTED, titles.PROBABILITY))
     if numeric and set(numeric) <= set(outputs):
         raise UsageError(f"{table.path} holds predictions. Give the truth with --truth PATH or --label COL.")
-    roles = (titles.INDIVIDUAL, titles.MAYBE_INDIVIDUAL, titles.FOLD, titles.SEED, titles.RUN, titles.STATUS)
+    roles = (titles.INDIVIDUAL, titles.ANY_ID, titles.FOLD, titles.SEED, titles.RUN, titles.STATUS)
     unexplained = [title for title in numeric if not any_of(*roles).fullmatch(fold(title))]
+    # A column that does not vary, such as a cut-off, describes the run.
+    unexplained = [t for t in unexplained if profile.n_values(profile.sample_of(table), t) > 1] or unexplained
     outputs = [title for title in unexplained if title not in matching(table, titles.LABEL)]
     if _from_scores(plan) == {True} and 0 < len(outputs) < len(unexplained):
         raise Question(
@@ -198,14 +209,17 @@ def _has_namesake(title: str, numeric: list[str], known: dict[str, Metric]) -> b
     return False
 
 
-def label_column(table: Table, plan: Plan, taken: list[str | None], diagnostics: Diagnostics) -> str:
+def label_column(table: Table, plan: Plan, taken: Sequence[str], diagnostics: Diagnostics) -> str:
     if plan.results.label:
         return plan.results.label
     rest = [title for title in table.header if title not in taken]
     found = matching(table, titles.LABEL)
     if len(found) > 1:
         found = [title for title in found if fold(title) != "class"]
-    name = choose("true label", "label", table, found or (rest if len(rest) == 1 else []))
+    if not found and len(rest) > 1:
+        # Beside other ids and names, the one column of measurements is what is predicted.
+        rest = [title for title in rest if profile.is_measurement(table, title)] or rest
+    name = choose("true label", "label", table, found or (rest if len(rest) == 1 else []), among=rest)
     diagnostics.infer(f'the true label is the column "{name}"')
     return name
 

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from glyphaudit.meaning import names
+from glyphaudit.meaning import names, titles
 
 SEED_IN_PATH = r"(?i).*seed[_= -]?(\d+)"
 PATH_PART = "path part"
@@ -13,6 +13,7 @@ _NUMBERED = re.compile(
     r"(?:(seed)|(?<![a-z])(fold|run|trial|rep|repeat|version))[_= -]?(\d+)(?!\.\d)", re.IGNORECASE
 )
 _ASSIGNED = re.compile(r"([A-Za-z_][\w.]*)=([^,=]+)")
+_SPLIT = re.compile(rf"(?i)(?<![^_\-. ])({titles.any_of(*titles.SPLITS.values()).pattern})(?![^_\-. ])")
 _SUFFIX = re.compile(r"(\.[A-Za-z]\w{1,6})(\.gz)?$")
 
 
@@ -27,9 +28,18 @@ def without_numbers(part: str) -> str:
     return _NUMBERED.sub("", part).strip("_-., ")
 
 
+def without_axes(part: str) -> str:
+    """A part less its numbers and its split: unet_test_seed3 gives unet. The part "test" stays as it is."""
+    rest = without_numbers(part)
+    return _SPLIT.sub("", rest).strip("_-., ") or rest
+
+
 def names_of(paths: Sequence[str]) -> set[str]:
     """The names that all of these files go by."""
-    own = [{name for part in parts(path) for name in (part, without_numbers(part))} for path in paths]
+    own = [
+        {name for part in parts(path) for name in (part, without_numbers(part), without_axes(part))}
+        for path in paths
+    ]
     return set.intersection(*own) - {""} if own else set()
 
 
@@ -55,6 +65,8 @@ def _fields(part: str, title: str) -> dict[str, str]:
     found = {(match[1] or match[2]).lower(): str(int(match[3])) for match in _NUMBERED.finditer(part)}
     rest = without_numbers(part)
     found |= dict(_ASSIGNED.findall(rest))
+    if split := _SPLIT.search(rest):
+        found, rest = found | {"split": split[1].lower()}, _SPLIT.sub("", rest).strip("_-., ")
     return found | {title: _ASSIGNED.sub("", rest).strip(",")}
 
 

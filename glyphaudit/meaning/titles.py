@@ -66,22 +66,32 @@ INDIVIDUAL = re.compile(
     r"(.*[./])?(patient|subject|subj|participant|person|speaker|spk|scene|video|document|doc|slide)"
     r"_?(id|idx|uid|name|no|num|number|code)?"
 )
-MAYBE_INDIVIDUAL = re.compile(
-    r"(?!(class|label|category|cat|type|view|task|model|run|experiment|fold|split|seed|site|lang|language"
-    r"|dataset|template|batch|gpu|device|worker|annotator|rater|judge|target|pred|val|gr)_?id$)"
-    r"(.*_u?id|.*instanceuid|[ps]id|mrn|source_doc(ument)?"
-    r"|(prompt|user|author|study|case|exam|series|scan|volume|session|sequence|episode|conversation|dialogue"
-    r"|article|recording|client|customer|cluster|passage|context)_?(id|name|no|number)?)"
+ANY_ID = re.compile(r".*[_.]u?id|[a-z]{1,2}id|.*instanceuid|episode")
+RESAMPLE = re.compile(r"(boot|bootstrap|resample)(_?(id|no|idx|index|number|iter(ation)?|sample))?")
+CLOCK = re.compile(r"t|time|tick|frame|second")
+"""Where such a column counts the rows, they are a series."""
+COUNTER = re.compile(r"episode|iter(ation)?")
+"""Such a column may count independent results, or the steps of one training."""
+ITERATION = re.compile(r"iter(ation)?")
+CUT_OFF = re.compile(r"(top_?|at_?)?[kn]|cut_?off")
+TRUE_VALUE = re.compile(
+    r"(y_)?(true|actual|real|observed|gold|gt|target)_.+|.+_(true|actual|real|observed|gt)"
 )
-"""These may describe a run or a class instead, so they count only with many values on which all agree."""
-CLUSTER = re.compile(
-    r"(group|site|cent(er|re)|hospital|clinic|institution|scanner|lab|school|family|household|store|station"
-    r"|sensor|city|location|farm|plot|plate|batch|block|title|book|chapter|story|paper|meeting|call|song|album"
-    r"|track|movie|clip|drive|route|repo(sitory)?|project|template|writer|lesion|record|visit|eye|animal|mouse"
-    r"|protein|scaffold|product|sku|company|ticker|country|region|district|date|day|week|month|ds|cutoff|run|seed)"
-    r"_?(id|name|no|number)?"
+PREDICTED_VALUE = re.compile(
+    r"(y_)?(pred|preds|predicted|prediction|forecast)_.+|.+_(pred|predicted|prediction|hat)"
 )
-"""These may only sort the samples, so they count only where the results of one value move together."""
+"""With TRUE_VALUE: titles that also say what is predicted, as predicted_price does."""
+SPLITS = {
+    "train": re.compile(r"train(ing)?(_?set)?"),
+    "validation": re.compile(r"(val|valid|validation|dev)(_?set)?"),
+    "test": re.compile(r"test(ing)?(_?set)?"),
+}
+TRUTH_FILE = re.compile(
+    r"(test_|val_)?(truth|ground_?truth|gt|gold|labels?|labels(tr|ts)|targets?|answers|masks|y_true|y_test"
+    r"|refs?|references?|annotations|qrels)(_test|_masks|_labels)?"
+)
+METADATA_FILE = re.compile(r"meta|metadata|samples|splits?|cases|dataset")
+INPUT_FOLDER = re.compile(r"images|images(tr|ts)|imgs|inputs?|x_test|figures|plots")
 FILE = re.compile(
     r"((image|img|audio|video|input|source)_?)?(file|file_?name|file_?path)|(image|img)(_name|_path)?"
     r"|(input|source)_path"
@@ -121,16 +131,24 @@ def matching(table: Table, pattern: re.Pattern[str], taken: Iterable[str | None]
     return [title for title in table.header if pattern.fullmatch(fold(title)) and fold(title) not in excluded]
 
 
-def choose(what: str, key: str, table: Table, candidates: Sequence[str], otherwise: str = "") -> str:
-    """The only candidate; with none or several, the question of which column the option `key` should name."""
-    if len(candidates) != 1:
-        offered = candidates or table.header
-        raise Question(
-            f"Which column of {table.path} is the {what}? "
-            f"Give --{key.replace('_', '-')}{otherwise} with {listing(offered, 40, 'or')}.",
-            [{key: title} for title in offered],
-        )
-    return candidates[0]
+def choose(
+    what: str,
+    key: str,
+    table: Table,
+    candidates: Sequence[str],
+    otherwise: str = "",
+    among: Sequence[str] = (),
+) -> str:
+    """The only candidate. With several, or with none and some columns `among` which to look, it asks."""
+    if len(candidates) == 1:
+        return candidates[0]
+    offered = candidates or among or table.header
+    raise Question(
+        f"Which column of {table.path} is the {what}? "
+        f"Give --{key.replace('_', '-')}{otherwise} with {listing(offered, 40, 'or')}.",
+        [{key: title} for title in offered],
+        is_complete=bool(candidates),
+    )
 
 
 def any_of(*patterns: re.Pattern[str]) -> re.Pattern[str]:
@@ -146,11 +164,6 @@ def answer_columns(table: Table) -> tuple[str, str] | None:
 def of_quality(titles: Iterable[str]) -> list[str]:
     """Those that name a registered metric, other than a time or a cost."""
     return [title for title in titles if (metric := registry.of_column(title)) and not metric.is_cost]
-
-
-def is_cluster(title: str) -> bool:
-    """Whether only the results can show that the samples under one value of this column belong together."""
-    return bool(CLUSTER.fullmatch(fold(title)) and not MAYBE_INDIVIDUAL.fullmatch(fold(title)))
 
 
 def is_school_subject(title: str, values: Sequence[str]) -> bool:

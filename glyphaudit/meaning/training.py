@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from glyphaudit.meaning import names, titles
 from glyphaudit.metrics import registry
 from glyphaudit.model.words import fold
+from glyphaudit.readers.table import Table
 from glyphaudit.readers.trackers.log import AFTER_TRAINING
 
 _SEED = re.compile(rf"{titles.SEED.pattern}|(.*\.)?(seed_everything|(manual|global|rng)_seed)")
@@ -129,3 +130,14 @@ def is_best_of_steps(metric: str) -> bool:
     words = registry.words(metric.replace("max_error", "error"))
     extremes = {"best", "peak", "max", "min"} if registry.SPLITS & set(words) else {"best", "peak"}
     return bool(extremes & set(words)) and not _OF_A_CHOSEN_STEP & set(words)
+
+
+def is_list_of_runs(table: Table) -> bool:
+    """Whether it is MLflow's, from its page or from search_runs, or a table of runs from W&B."""
+    of_mlflow = table.has("run_id+status") and (table.has("experiment_id") or table.has("source_type"))
+    return of_mlflow or (table.has("name+state") and "finished" in table.names("state"))
+
+
+def is_tracker_export(table: Table) -> bool:
+    """Whether MLflow or W&B exported the table: a list of runs, or a chart."""
+    return is_list_of_runs(table) or any(title.endswith("__MIN") for title in table.header)

@@ -8,17 +8,30 @@ from glyphaudit.model.reading import Reading
 class UsageError(Exception):
     """The audit cannot run: bad usage, no package, or an input that leaves a real choice. Exit 2."""
 
+    def with_reading(self, reading: Reading) -> "Question":
+        """The same error, with the files as far as they were read."""
+        return Question(str(self), (), reading)
+
 
 class Question(UsageError):
     """The files leave a choice. Each of `choices` answers it, as options by key; True is a switch."""
 
     def __init__(
-        self, message: str, choices: Sequence[Mapping[str, str | bool]], reading: Reading | None = None
+        self,
+        message: str,
+        choices: Sequence[Mapping[str, str | bool]],
+        reading: Reading | None = None,
+        is_complete: bool = False,
     ) -> None:
-        super().__init__(message, choices, reading)
+        super().__init__(message, choices, reading, is_complete)
+        self.is_complete = is_complete
+        """Whether the choices are all the readings that fit. If they all give one verdict, nobody is asked."""
         self.choices = choices
         self.reading = reading
         """The files as far as they could be read, with each open question on its own."""
+
+    def with_reading(self, reading: Reading) -> "Question":
+        return Question(str(self), self.choices, reading, self.is_complete)
 
     def __str__(self) -> str:
         return str(self.args[0])

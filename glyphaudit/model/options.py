@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
+from difflib import SequenceMatcher
 from typing import Any, Literal
 
 import msgspec
@@ -22,6 +23,8 @@ from glyphaudit.model.plan import (
     Where,
     names,
 )
+from glyphaudit.model.sentence import parse_sentence
+from glyphaudit.model.words import fold
 
 Spelling = Literal["python", "plan"]
 _SECTIONS: dict[str, type[Section]] = {"samples": Samples, "results": Results, "masks": Masks}
@@ -31,6 +34,9 @@ _MOST_ANSWERS = 8
 _CONDITIONAL = {
     "task": "evaluation logs, or tables with --task-column",
     "task_column": "tables",
+    "step": "training logs and other series",
+    "pick": "training logs and other series",
+    "folds": "tables with a row for each fold",
     "seed": "tables that have that column",
     "seed_pattern": "files whose paths it matches",
     "filter": "lm-evaluation-harness output",
@@ -97,9 +103,21 @@ def _plan(document: dict[str, Any], options: dict[str, Any], metrics: Sequence[s
         raise UsageError(f"There is no option {next(iter(options))}.")
     if of_claims and not claims:
         raise UsageError(f"{flag(next(iter(of_claims)))} has an effect only with --claim.")
-    document["claims"] = [{"claim": text, "metric": m, **of_claims} for text in claims for m in metrics]
+    document["claims"] = [
+        {"claim": text, "metric": metric, **of_claims}
+        for text in claims
+        for metric in _metrics_of(text, metrics)
+    ]
     plan: Plan = _converted({"version": 1, **document}, Plan)
     return plan
+
+
+def _metrics_of(claim: str, metrics: Sequence[str | None]) -> Sequence[str | None]:
+    """A claim is about each --metric, unless it names its own. --metric pooled_wer still refines its "wer"."""
+    sentence = parse_sentence(claim)
+    if sentence is None or sentence.metric is None:
+        return metrics
+    return [one for one in metrics if one and fold(one).endswith(f"_{fold(sentence.metric)}")][:1] or [None]
 
 
 def _converted(value: Any, kind: Any, key: str | None = None) -> Any:
@@ -204,10 +222,61 @@ def without(arguments: Sequence[str], keys: Iterable[str]) -> list[str]:
 
 def answered(arguments: Sequence[str], choice: Mapping[str, str | bool]) -> list[str]:
     """A command line's words with a question's answer, which replaces what its option was given before."""
-    words = without(arguments, choice.keys() - {"where"})
-    for key, value in choice.items():
-        words += [flag(key)] if value is True else [flag(key), str(value)]
-    return words
+    words = without(arguments, choice.keys() - {"where", "claim", "ignore", "differs"})
+    if reworded := choice.get("claim"):
+        words = [
+            part for word in words for part in (word.split("=", 1) if word.startswith("--claim=") else [word])
+        ]
+        claims = [word for before, word in zip(["", *words], words, strict=False) if before == "--claim"]
+        if claims:
+            old = _nearest(str(reworded), claims)
+            words = [str(reworded) if word == old else word for word in words]
+            choice = {key: value for key, value in choice.items() if key != "claim"}
+    return [*words, *_as_words(choice)]
+
+
+def _as_words(choice: Mapping[str, str | bool]) -> list[str]:
+    return [
+        word
+        for key, value in choice.items()
+        for word in ([flag(key)] if value is True else [flag(key), str(value)])
+    ]
+
+
+def spelled_answer(choice: Mapping[str, str | bool]) -> str:
+    """An answer as it is typed."""
+    return shlex.join(_as_words(choice))
+
+
+def _nearest(reworded: str, claims: Sequence[str]) -> str:
+    """The claim that an answer rewords. The others stay as they are."""
+    return max(claims, key=lambda claim: SequenceMatcher(None, claim, reworded).ratio())
+
+
+def with_answer(plan: Plan, choice: Mapping[str, str | bool]) -> Plan:
+    """The plan of a command line, as it is once that has been given this answer."""
+    document = msgspec.to_builtins(plan)
+    for key, given in choice.items():
+        if key == "claim":
+            old = _nearest(str(given), [claim.claim for claim in plan.claims])
+            document["claims"] = [
+                one | {"claim": given} if one["claim"] == old else one for one in document["claims"]
+            ]
+            continue
+        if key == "metric":
+            document["claims"] = [
+                one | {"metric": _metrics_of(one["claim"], [str(given)])[0]}
+                for one in document.get("claims", ())
+            ]
+        name = next((name for name, kind in _SECTIONS.items() if key in _keys(kind)), "results")
+        section = (
+            document["seeds"][0] if plan.seeds and key in _keys(Seeds) else document.setdefault(name, {})
+        )
+        section[key] = {**section.get(key, {}), **conditions(str(given))} if key == "where" else given
+    try:
+        return msgspec.convert(document, Plan, strict=False)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"An answer is not valid: {error}.") from error
 
 
 def answers(arguments: Sequence[str], question: Question) -> list[str]:

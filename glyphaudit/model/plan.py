@@ -217,6 +217,11 @@ class ClaimSpec(Section, frozen=True, kw_only=True):
     max_drop: Annotated[float, Meta(ge=0, le=1e100)] | None = None
     """How far an unseen unit may fall, for the range guard. Left out, half the metric's range."""
 
+    @property
+    def text(self) -> str:
+        """The claim as it was written."""
+        return self.claim
+
 
 class Tie(Section, frozen=True, kw_only=True):
     """Ties the first number after the words `after` to the quantity that `means` names."""

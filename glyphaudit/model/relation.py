@@ -97,6 +97,11 @@ def quantile_of(statistic: str) -> float | None:
     return float(statistic[1:]) / 100 if statistic.startswith("p") else None
 
 
+def is_plain_relation(text: str) -> bool:
+    """Whether the text is a bare relation such as "mean better", with no names in it."""
+    return _CLAIM.fullmatch(" ".join(text.lower().replace("−", "-").split())) is not None
+
+
 def parse_relation(text: str) -> Relation:
     match = _CLAIM.fullmatch(" ".join(text.lower().replace("−", "-").split()))
     if match is None or (match["number"] is None and match["kind"] not in _LEADS):

@@ -77,6 +77,8 @@ class Table:
     row_files: tuple[str, ...] = ()
     """Where each row is a file of its own: those files, which `lines` numbers from 1."""
     declared: Declared = Declared()
+    path_parts: tuple[str, ...] = ()
+    """The columns that come from the files' paths."""
 
     def __post_init__(self) -> None:
         limits.within(len(self.lines), limits.ROWS, "rows")
@@ -185,6 +187,12 @@ class Table:
     def with_column(self, title: str, column: Texts) -> "Table":
         return replace(self, header=(*self.header, title), arrays=(*self.arrays, column.arrow))
 
+    def without(self, title: str) -> "Table":
+        kept = [place for place, own in enumerate(self.header) if fold(own) != fold(title)]
+        return replace(
+            self, header=tuple(self.header[i] for i in kept), arrays=tuple(self.arrays[i] for i in kept)
+        )
+
     def take(self, rows: Flags | Index) -> "Table":
         if rows.dtype == bool and len(rows) == len(self) and rows.all():
             return self
@@ -276,6 +284,7 @@ def stacked(tables: Sequence[Table]) -> Table:
         lines=lines,
         comma_is_decimal=comma,
         omitted=omitted,
+        row_files=(),
         declared=_declared_of_all(tables),
     )
 

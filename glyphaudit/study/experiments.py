@@ -1,107 +1,190 @@
 """The runs of a seed experiment, from its tables or its training logs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 from msgspec import structs
 
-from glyphaudit.core import Diagnostics, Run
-from glyphaudit.meaning import rows
+from glyphaudit.core import Diagnostics, Run, Task
+from glyphaudit.meaning import baseline, selection, variants
+from glyphaudit.meaning import names as matching
+from glyphaudit.meaning.claims import Claim, typed_names
+from glyphaudit.meaning.infer import Inference
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.options import flag
-from glyphaudit.model.plan import Seeds, Variant
-from glyphaudit.model.words import listing
+from glyphaudit.model.plan import Plan, Results, Samples, Seeds, Variant, names
+from glyphaudit.model.words import count, fold, listing
 from glyphaudit.predictions.scores import score_columns
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
-from glyphaudit.storage.stream import naming
-from glyphaudit.study import seeds
-from glyphaudit.study.loading import axes
+from glyphaudit.readers.trackers.log import RunLog
+from glyphaudit.study.loading import tables
 from glyphaudit.study.loading.loader import Loader, default_names
 
 TaskRuns = tuple[str | None, list[Run], Seeds]
 """A task, its runs, and the experiment's options with what was inferred."""
+_SHARED_KEYS = set(Seeds.__struct_fields__) - {"name", "path"}
 
 
-def runs_by_task(spec: Seeds, loader: Loader) -> Iterator[TaskRuns]:
-    from glyphaudit.study.training import experiment, logs
-
+def as_plan(spec: Seeds, plan: Plan) -> Plan:
+    """The experiment as a plan of variants, so that its files are read as any others are."""
     if not spec.paths:
         raise UsageError(f'The seed experiment "{spec.name}" needs a path.')
-    read = [logs.read(loader, path, spec) for path in spec.paths]
-    named = list(zip(_names(spec), read, strict=True))
-    tables = [(name, one) for name, one in named if isinstance(one, Table)]
-    if not tables:
-        runs = [(name, log) for name, own in named if isinstance(own, list) for log in own]
-        yield from experiment.runs_in(runs, spec, loader.diagnostics)
-        return
-    if len(tables) < len(named):
-        raise UsageError(f"{tables[0][1].path} holds one result a run, and other paths hold training logs.")
-    for key in ("pick", "seed_pattern", "early_stopping"):
-        if getattr(spec, key):
-            raise UsageError(f"{flag(key)} has no effect on {tables[0][1].path}: it is for training logs.")
-    yield from _of_tables(tables, spec, loader.diagnostics)
+    given = structs.asdict(spec)
+    samples, results = (
+        {key: given[key] for key in _SHARED_KEYS & set(kind.__struct_fields__)} for kind in (Samples, Results)
+    )
+    named = list(spec.path) if isinstance(spec.path, dict) else [None] * len(spec.paths)
+    listed = [Variant(name=name, path=path) for name, path in zip(named, spec.paths, strict=True)]
+    if spec.variant and not isinstance(spec.path, dict):  # the paths are parts of one store
+        listed = [Variant(path=spec.paths)]
+    return Plan(
+        version=1,
+        samples=Samples(**samples),
+        results=Results(**results),
+        variants=tuple(listed),
+        report=plan.report,
+    )
 
 
-def _names(spec: Seeds) -> list[str]:
-    """Blank where the path is no variant: a single one, or several in which a parameter names them."""
-    if isinstance(spec.path, dict):
-        return list(spec.path)
-    if len(spec.paths) == 1 or spec.variant:
-        return [""] * len(spec.paths)
-    return default_names([Variant(path=path) for path in spec.paths])
-
-
-def _of_tables(tables: list[tuple[str, Table]], spec: Seeds, diagnostics: Diagnostics) -> Iterator[TaskRuns]:
-    by_task: dict[str | None, list[Run]] = {}
-    used = spec
-    for name, whole in tables:
-        for task, table in _by_task(whole, spec, diagnostics):
-            with naming(table.path):
-                if name:
-                    runs, used = _of_variant(name, table, spec, diagnostics)
-                else:
-                    runs, used = seeds.runs_in(
-                        table, seeds.with_configuration_column(whole, spec), diagnostics
-                    )
-            by_task.setdefault(task, []).extend(runs)
-    for task, runs in by_task.items():
-        if len({run.name for run in runs}) < len(runs):
-            raise UsageError("Several tables hold the same configuration. Give each a name, as NAME=PATH.")
-        if len(metrics := dict.fromkeys(metric for run in runs for metric in score_columns(run))) > 1:
-            message = f"The tables hold different scores: {listing(metrics)}. Give the columns one name."
-            raise Question(message, [])
-        if not (spec.higher_is_better or spec.lower_is_better):
-            _ask_if_negated(runs)
-        yield task, runs, used
-
-
-def _ask_if_negated(runs: list[Run]) -> None:
-    """scikit-learn negates a loss, under whatever name its scorer was given."""
-    columns = [column for run in runs for column in score_columns(run).items()]
-    name, values = columns[0][0], np.concatenate([values for _, values in columns])
-    metric = registry.of_column(name)
-    if metric and metric.higher_is_better is False and (values < 0).any() and not (values > 0).any():
-        raise Question(
-            f"No {name} is above zero, as when scikit-learn negates a loss. "
-            "Give --higher-is-better if it is negated, and otherwise --lower-is-better.",
-            [{"higher_is_better": True}, {"lower_is_better": True}],
+def from_options(plan: Plan, name: str) -> Seeds:
+    """The experiment that a plan of variants stands for, once its rows turn out to be runs or steps."""
+    given = {
+        **msgspec.to_builtins(plan.samples),
+        **msgspec.to_builtins(plan.results),
+        **msgspec.to_builtins(plan.masks),
+    }
+    given |= {"truth": plan.truth.path} if plan.truth.path else {}
+    if idle := given.keys() - _SHARED_KEYS - {"metric", "seed", "records", "independent", "missing", "task"}:
+        raise UsageError(
+            f"{flag(min(idle))} has no effect on these files: their rows are training runs, not test samples."
         )
+    own = {key: value for key, value in given.items() if key in _SHARED_KEYS}
+    own |= {key: bool(own[key]) for key in ("higher_is_better", "lower_is_better") if key in own}
+    paths = [path for spec in plan.variants for path in names(spec.path)]
+    return msgspec.convert({**own, "name": name, "path": paths}, Seeds)
 
 
-def _of_variant(name: str, table: Table, spec: Seeds, diagnostics: Diagnostics) -> tuple[list[Run], Seeds]:
-    if spec.variant:
-        runs, used = seeds.runs_in(table, spec, diagnostics)
-        return [replace(run, name=f"{name}/{run.name}") for run in runs], used
-    table = table.with_column("the file", Texts([name] * len(table)))
-    runs, used = seeds.runs_in(table, structs.replace(spec, variant="the file"), diagnostics)
-    return runs, structs.replace(used, variant=None)
+def of_tables(found: Inference, spec: Seeds, diagnostics: Diagnostics) -> Iterator[TaskRuns]:
+    """From tables with a row for each run."""
+    first = found.sheets[0]
+    for key in ("pick", "early_stopping"):
+        if getattr(spec, key):
+            raise UsageError(
+                f"{flag(key)} has no effect on {first.rows.table.path}: it is for training logs."
+            )
+    run_id, column = first.key.of("seed", "fold"), found.division.column
+    spec = structs.replace(
+        spec, id=run_id, variant=column, folds=found.folds, task_column=first.key.of("task")
+    )
+    scores = listing(dict.fromkeys(f'"{title}"' for sheet in found.sheets for title in sheet.outputs.results))
+    diagnostics.infer(said := f'runs are named by "{run_id}", and the scores are in {scores}')
+    diagnostics.shown.add(said)
+    by_task: dict[tuple[str | None, str], list[Run]] = {}
+    for sheet in found.sheets:
+        for run in tables.runs_of_trainings(sheet, found.plan, diagnostics):
+            for metric, scores_ in score_columns(run).items():
+                one = replace(run.outputs, columns={metric: scores_})  # type: ignore[type-var]
+                several = len(score_columns(run)) > 1
+                by_task.setdefault((run.task, metric if several else ""), []).append(
+                    replace(run, outputs=one)
+                )
+    for (task, metric), runs in by_task.items():
+        _require_one_score(runs, spec)
+        yield ", ".join(filter(None, (task, metric))) or None, runs, spec
 
 
-def _by_task(table: Table, spec: Seeds, diagnostics: Diagnostics) -> list[tuple[str | None, Table]]:
-    if not spec.task_column:
-        return [(None, table)]
-    table = table.take(rows.subset(table, spec.where, diagnostics))
-    return [(task, table.take(own)) for task, own in axes.rows_by(table, spec.task_column, "task").items()]
+def _require_one_score(runs: list[Run], spec: Seeds) -> None:
+    if len({run.name for run in runs}) < len(runs):
+        raise UsageError("Several tables hold the same configuration. Give each a name, as NAME=PATH.")
+    columns = [column for run in runs for column in score_columns(run).items()]
+    if len(metrics := dict(columns)) > 1:
+        raise Question(
+            f"The tables hold different scores: {listing(metrics)}. Give the columns one name.", []
+        )
+    name, values = columns[0][0], np.concatenate([values for _, values in columns])
+    metric, is_declared = registry.of_column(name), spec.higher_is_better or spec.lower_is_better
+    if metric and metric.higher_is_better is False and not is_declared:
+        if (values < 0).any() and not (values > 0).any():
+            raise Question(
+                f"No {name} is above zero, as when scikit-learn negates a loss. "
+                "Give --higher-is-better if it is negated, and otherwise --lower-is-better.",
+                [{"higher_is_better": True}, {"lower_is_better": True}],
+            )
+
+
+def of_logs(
+    loader: Loader, spec: Seeds, claims: Sequence[Claim], denoted: dict[str, str]
+) -> Iterator[TaskRuns]:
+    """From training logs or other series. What the claims' names stand for is added to `denoted`."""
+    from glyphaudit.study.training import experiment, logs
+
+    listed = loader.plan.variants
+    labels = default_names(listed) if len(listed) > 1 or listed[0].name else [""]
+    metrics = (
+        list(dict.fromkeys(claim.metric for claim in claims if claim.metric)) or loader.plan.results.metrics
+    )
+    for metric in metrics if metrics and not spec.score else [None]:
+        own = structs.replace(spec, score=metric) if metric else spec
+        read = [
+            (name, log)
+            for name, one in zip(labels, listed, strict=True)
+            for log in logs.read_runs(loader, names(one.path), own)
+        ]
+        read, own = _as_claimed(read, own, claims, denoted)
+        for task, runs, used in experiment.runs_in(read, own, loader.diagnostics):
+            yield ", ".join(filter(None, (task, metric if len(metrics) > 1 else None))) or None, runs, used
+
+
+def _as_claimed(
+    read: list[tuple[str, RunLog]], spec: Seeds, claims: Sequence[Claim], denoted: dict[str, str]
+) -> tuple[list[tuple[str, RunLog]], Seeds]:
+    """The claims' names and their "on" values may be values of the runs' parameters, or the runs' names."""
+    from glyphaudit.study.training.configurations import without_seed
+
+    configs = [{"name": without_seed(log.name), **log.config} for _, log in read]
+    keys = dict.fromkeys(key for config in configs for key in config)
+    table = Table.of({key: Texts(config.get(key, "") for config in configs) for key in keys}, read[0][1].path)
+    where, unknown = selection.rows_on(claims[0].on if claims else (), [table])
+    if strange := [
+        one for one in unknown if not all(matching.matches(one, [log.path, *log.series]) for _, log in read)
+    ]:
+        raise UsageError(
+            f'No parameter or path of these runs holds "{strange[0]}", by which the claim chooses.'
+        )
+    spec = structs.replace(spec, where={**spec.where, **where})
+    if denoted or not typed_names(claims) or spec.variant or read[0][0]:
+        return read, spec
+    column = variants.column_with(table, typed_names(claims))
+    return read, structs.replace(spec, variant=column) if column else spec
+
+
+def with_roles(task: Task, spec: Seeds) -> Task:
+    """The order of columns says which configuration is the baseline; the order of rows does not."""
+    first, candidate = (_configuration(task, name) for name in (spec.baseline, spec.candidate))
+    rest = [name for name in task.runs if name != candidate]
+    first = first or baseline.named(rest)
+    if first is None and rest and (spec.variant is None or len(rest) == 1):
+        first = None if baseline.contradicts_order(rest) else rest[0]
+    return replace(task, baseline=first, seeds=structs.replace(spec, baseline=first, candidate=candidate))
+
+
+def _configuration(task: Task, name: str | None) -> str | None:
+    """By its short name or by its column."""
+    if name is None:
+        return None
+    for run in task.runs.values():
+        if fold(name) in (fold(run.name), fold(run.column)):
+            return run.name
+    raise UsageError(f'The seed table has no configuration "{name}"; it has {listing(task.runs, 40)}.')
+
+
+def require_whole_splits(task: Task, folds: int) -> None:
+    if len(task.samples) % folds:
+        raise UsageError(
+            f"{task.first.path} holds {count(len(task.samples), 'result')} a configuration, which is no "
+            f"whole number of splits into {folds} folds. Add the missing folds, or correct --folds."
+        )

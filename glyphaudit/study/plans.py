@@ -12,6 +12,8 @@ from msgspec.structs import replace
 from glyphaudit.model import ReadError, Request, UsageError, parse_relation
 from glyphaudit.model.options import flag, refuse_denied_direction
 from glyphaudit.model.plan import Plan, Results, Seeds, Variant, names
+from glyphaudit.model.relation import is_plain_relation
+from glyphaudit.model.sentence import parse_sentence
 from glyphaudit.storage import limits, parsing, stream
 from glyphaudit.storage.package import PAYLOAD, Package
 from glyphaudit.storage.roles import PLAN
@@ -47,7 +49,10 @@ def read_plan(data: bytes) -> Plan:
 
 def validate(plan: Plan) -> None:
     for claim in plan.claims:
-        parse_relation(claim.claim)
+        if is_plain_relation(claim.claim):
+            parse_relation(claim.claim)
+        elif sentence := parse_sentence(claim.claim):
+            parse_relation(sentence.relation)
     patterns = (plan.samples.id_pattern, plan.samples.group_pattern, plan.samples.seed_pattern)
     for pattern in filter(None, (*patterns, *(seeds.seed_pattern for seeds in plan.seeds))):
         try:
@@ -143,6 +148,7 @@ def _completed(plan: Plan, package: Package, builtin: Plan, own: bool = False) -
     if own and plan.truth.path == builtin.truth.path:
         variants += [v for v in builtin.variants if holds(package, v) and not {v.name, v.path} & named]
     planned = {package.files.ref(path) for seeds in plan.seeds for path in seeds.paths}
+    planned |= {path for spec in variants for path in names(spec.path)}
     unplanned = tuple(
         Seeds(path=path, name=path) for path in package.kinds["seed_table"] if path not in planned
     )

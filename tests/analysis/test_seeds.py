@@ -154,9 +154,12 @@ def suite(path, rows=slice(None)):
     return write(path, **{title: column[rows] for title, column in runs.items()})
 
 
-def test_seeds_that_start_again_for_each_task_ask_for_the_task_column(tmp_path, cli):
-    outcome = cli("seeds", suite(tmp_path / "t.csv"))
-    assert (outcome.code, "--task-column task" in outcome.err) == (2, True)
+def test_seeds_that_start_again_for_each_task_need_no_option(tmp_path, cli):
+    plain, given = (
+        cli("seeds", suite(tmp_path / "t.csv"), *more, "--format", "json").json
+        for more in ([], ["--task-column", "task"])
+    )
+    assert plain["comparisons"] == given["comparisons"] != []
 
 
 @pytest.mark.parametrize("rows", [slice(15), slice(5, None)])

@@ -147,7 +147,7 @@ def test_a_report_is_held_to_the_mean_over_seeds(tmp_path):
 
 
 @pytest.mark.parametrize("options", [[], ["--repeats", "mean"]])
-def test_files_named_by_seed_need_no_option(tmp_path, compare, options):
+def test_files_named_by_seed_need_no_option(tmp_path, cli, compare, options):
     for (model, seed), rows in LUCKY.groupby(["model", "seed"]):
         for word in ("seed", "try"):
             rows[["id", "dice"]].to_csv(tmp_path / f"{model}_{word}{seed}.csv", index=False)
@@ -155,7 +155,7 @@ def test_files_named_by_seed_need_no_option(tmp_path, compare, options):
     assert report["claims"][0]["tests"][0]["estimate"]["low"] == pytest.approx(
         verdict(LUCKY).tests[0].estimate.low
     )
-    assert "--seed-pattern" in compare(tmp_path / "A_try*.csv")["findings"][0]["remedy"]
+    assert "--seed 'path part 1'" in cli("compare", tmp_path / "A_try*.csv", tmp_path / "B_try*.csv").err
 
 
 @pytest.mark.parametrize("option", ["--by", "--group"])

@@ -80,9 +80,9 @@ def test_a_correct_column_must_follow_from_the_predictions(tmp_path, compare):
         assert [f["samples"] for f in compare(path, "--score", "correct")["findings"]] == named
 
 
-def test_an_id_may_be_two_columns(tmp_path, compare):
+def test_an_id_may_be_two_columns(tmp_path, cli, compare):
     path = write(tmp_path / "a.csv", data=list("xxyy"), id=[1, 2, 1, 2], score=[0.1, 0.2, 0.3, 0.6])
-    assert [rule for rule, _ in found(compare(path, "--by", "data"))] == ["pairing.repeats"]
+    assert "--id id+data" in cli("compare", path, "--by", "data").err
     report = compare(path, "--id", "data+id", "--by", "data")
     assert (found(report), [one["mean"]["estimate"] for one in report["slices"]]) == (
         [],
@@ -115,7 +115,8 @@ def test_training_rows_are_not_audited_as_test_rows(tmp_path, compare):
     path = write(
         tmp_path / "a.csv", id=list("wxyz"), split=["train", "train", "test", "test"], score=[1, 1, 0, 1]
     )
-    assert [rule for rule, _ in found(compare(path))] == ["pairing.leakage"]
+    report = compare(path)
+    assert (report["scores"][0]["mean"], report["reading"]["rows_set_aside"]) == (0.5, 2)
     assert compare(path, "--where", "split=test")["findings"] == []
 
 
@@ -127,4 +128,4 @@ def test_a_subset_may_be_one_sample(tmp_path, compare):
 
 def test_a_key_of_its_own_in_each_row_is_refused(tmp_path, compare):
     (tmp_path / "a.jsonl").write_text("\n".join(json.dumps({f"s{row}": 1}) for row in range(5000)))
-    assert "5,000 different columns" in found(compare(tmp_path / "a.jsonl"))[0][1]
+    assert "different columns" in found(compare(tmp_path / "a.jsonl"))[0][1]

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import glyphaudit
-from glyphaudit import Question, UsageError
+from glyphaudit import UsageError
 
 BETTER = {"claim": "mean better"}
 RNG = np.random.default_rng(3)
@@ -39,17 +39,12 @@ FOLDS = {
 def test_folds_are_known_by_their_values_and_paired_by_them(library):
     runs = pair(**FOLDS[library])
     runs["b"] = runs["b"].sample(frac=1, random_state=0).reset_index(drop=True)
-    with pytest.raises(UsageError, match=r"resamples|folds"):
-        glyphaudit.compare(runs, **BETTER)
-    with pytest.raises(Question, match="folds"):
-        glyphaudit.seeds(runs, **BETTER)
-    assert ends(glyphaudit.seeds(runs, folds=5)) == nadeau_bengio(B - A, 5)
+    for function in (glyphaudit.compare, glyphaudit.seeds):
+        assert ends(function(runs, folds=5)) == nadeau_bengio(B - A, 5)
 
 
 def test_carets_names_give_the_number_of_folds():
-    with pytest.raises(Question) as asked:
-        glyphaudit.seeds(pair(**FOLDS["caret"]))
-    assert list(asked.value.choices) == [{"folds": "5"}]
+    assert ends(glyphaudit.compare(pair(**FOLDS["caret"]))) == nadeau_bengio(B - A, 5)
     with pytest.raises(UsageError, match="names 5 folds"):
         glyphaudit.seeds(pair(**FOLDS["caret"]), folds=10)
 
@@ -117,11 +112,9 @@ def test_a_sample_that_each_repetition_predicts_counts_once(titles):
         for one in right
     ]
     runs = [pd.DataFrame(dict(zip(titles, own, strict=True)) | counters) for own in columns]
-    assert {found.rule for found in glyphaudit.compare(*runs).findings} == {"pairing.repeats"}
-    mean = glyphaudit.compare(*runs, repeats="mean").comparisons[0].mean
-    assert (mean.n, mean.estimate) == (100, pytest.approx(right[1].mean() - right[0].mean()))
-    with pytest.raises(UsageError, match="resamples"):
-        glyphaudit.compare(*runs, id=f"{titles[0]}+id")
+    for options in ({}, {"repeats": "mean"}):
+        mean = glyphaudit.compare(*runs, **options).comparisons[0].mean
+        assert (mean.n, mean.estimate) == (100, pytest.approx(right[1].mean() - right[0].mean()))
 
 
 @pytest.mark.parametrize("suffixes", [("_x", "_y"), ("_old", "_new"), (".x", ".y")])
@@ -158,19 +151,17 @@ def test_merged_columns_that_have_a_role_or_differ_by_rounding_are_left_alone():
 
 
 @pytest.mark.parametrize("title", ["cv", "site", "Fold #"])
-def test_folds_are_not_paired_in_order_where_a_column_could_name_them(title):
-    for table in (
-        pd.DataFrame({title: FOLD[:5], "rf": A[:5], "xgb": B[:5]}),
-        pd.DataFrame({"model": np.repeat(["a", "b"], 5), title: FOLD[:10], "acc": A[:10]}),
-    ):
-        with pytest.raises(Question, match="is the fold"):
-            glyphaudit.seeds(table, folds=5)
+def test_folds_are_paired_by_a_column_that_names_them(title):
+    wide = pd.DataFrame({title: FOLD[:5], "rf": A[:5], "xgb": B[:5]})
+    long = pd.DataFrame({"model": np.repeat(["rf", "xgb"], 5), title: FOLD[:10], "acc": [*A[:5], *B[:5]]})
+    for table in (wide, long.iloc[[0, 1, 2, 3, 4, 9, 7, 5, 8, 6]].reset_index(drop=True)):
+        assert ends(glyphaudit.seeds(table, folds=5, baseline="rf")) == nadeau_bengio((B - A)[:5], 5)
 
 
 def test_iterations_that_form_a_curve_are_no_runs():
     curve = 0.8 - np.exp(-np.arange(1, 41) / 10) / 10
     runs = [pd.DataFrame({"iteration": range(1, 41), "acc": one}) for one in (curve, curve + 0.01)]
-    with pytest.raises(UsageError, match="form a curve"):
+    with pytest.raises(UsageError, match="points of a curve"):
         glyphaudit.seeds(*runs, id="iteration")
 
 

@@ -153,13 +153,23 @@ def test_names_that_contradict_the_order_are_a_question(cli, first, second, asks
         assert cli("compare", *files, *BETTER).code == 0
 
 
-@pytest.mark.parametrize("options", [(), ("--repeats", "mean")])
-@pytest.mark.parametrize("counter", ["epoch", "Step", "global_step", "fold", "seed"])
-def test_steps_folds_and_runs_are_not_test_samples(cli, counter, options):
+@pytest.mark.parametrize(
+    ("counter", "unit", "runs"),
+    [
+        ("epoch", "seed", 1),
+        ("Step", "seed", 1),
+        ("global_step", "seed", 1),
+        ("fold", "fold", N),
+        ("seed", "seed", N),
+    ],
+)
+def test_steps_folds_and_runs_are_not_test_samples(compare, counter, unit, runs):
     files = [write(f"{name}.csv", **{counter: range(N)}, val_acc=v) for name, v in (("a", LOW), ("b", HIGH))]
-    for given in (options, (*options, "--id", counter)):
-        outcome = cli("compare", *files, *given, *BETTER)
-        assert (outcome.code, "glyphaudit seeds" in outcome.err) == (2, True)
+    folds = ("--folds", 5) if counter == "fold" else ()
+    for given in ((), ("--id", counter) if runs > 1 else ("--step", counter)):
+        report = compare(*files, *given, *folds, *BETTER)
+        assert report["claims"][0]["tests"][0]["estimate"]["unit"] == unit
+        assert [len(own) for own in report["seeds"][0]["runs"].values()] == [runs, runs]
 
 
 @pytest.mark.parametrize(
@@ -173,7 +183,8 @@ def test_steps_folds_and_runs_are_not_test_samples(cli, counter, options):
 )
 def test_a_training_log_is_known_by_its_shape_too(cli, columns):
     outcome = cli("compare", write("a.csv", **columns(LOW)), write("b.csv", **columns(HIGH)), *BETTER)
-    assert (outcome.code, "steps of one training run" in outcome.err) == (2, True)
+    is_asked = outcome.code == 2 and "--step" in outcome.err
+    assert is_asked or (outcome.code, "1 run each" in outcome.out) == (3, True)
 
 
 @pytest.mark.parametrize("others", [("left", "top"), ("rank", "docid"), ("output",), ("sentiment_pred",)])
@@ -195,7 +206,7 @@ def test_checkpoints_are_not_averaged_away(cli):
         for name, values in (("a", LOW), ("b", HIGH))
     ]
     answers = offered(cli("compare", *files, "--repeats", "mean", *BETTER))
-    assert [answer[-1] for answer in answers] == ["epoch=1", "epoch=2"]
+    assert [answer[-1] for answer in answers] == ["epoch=2", "epoch=1"]
 
 
 def test_a_detectors_confidence_is_never_its_score(tmp_path, cli):

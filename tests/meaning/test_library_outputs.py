@@ -72,11 +72,10 @@ def test_an_impossible_score_of_one_run_supports_no_claim():
 def test_the_rows_of_cross_validate_are_folds(given, tmp_path):
     frames = validated("r2")
     runs = {name: given(frame) for name, frame in frames.items()}
-    with pytest.raises(UsageError, match="cross-validation folds"):
-        glyphaudit.compare(runs, **BETTER)
-    with pytest.raises(Question) as asked:
-        glyphaudit.seeds(runs, **BETTER)
-    assert asked.value.choices[0] == {"folds": "10"}
+    for function in (glyphaudit.compare, glyphaudit.seeds):
+        with pytest.raises(Question) as asked:
+            function(runs, **BETTER)
+        assert asked.value.choices[0] == {"folds": "10"}
     plain = pd.DataFrame({name: frame["test_score"] for name, frame in frames.items()})
     expected = interval(glyphaudit.seeds(plain.rename_axis("fold"), folds=10))
     stacked = pd.concat([frame.assign(model=name) for name, frame in frames.items()], ignore_index=True)
@@ -93,9 +92,9 @@ def test_a_search_is_refused_and_its_splits_are_folds(given):
         with pytest.raises(UsageError, match="search of hyperparameters"):
             function(given(results), given(results), score="mean_test_score")
     splits = results.set_index("param_max_depth").filter(regex=r"split\d").T.add_prefix("depth")
-    with pytest.raises(Question, match="folds"):
-        glyphaudit.seeds(given(splits))
-    mean = glyphaudit.seeds(given(splits), folds=5).comparisons[0].mean
+    report = glyphaudit.seeds(given(splits))
+    mean = report.comparisons[0].mean
+    assert report.seeds[0].folds == 5
     assert mean.estimate == pytest.approx(np.diff(results["mean_test_score"])[0])
 
 

@@ -137,9 +137,7 @@ def gains_by(rng, groups, spread):
     return {"mae": old + gains[groups] + rng.normal(0, 0.1, len(groups)) + 1}, {"mae": old + 1}
 
 
-@pytest.mark.parametrize(
-    ("column", "k"), [("group", 12), ("Site", 8), ("title", 20), ("lesion", 12)]
-)
+@pytest.mark.parametrize(("column", "k"), [("group", 12), ("Site", 8), ("title", 20), ("lesion", 12)])
 def test_a_column_whose_rows_move_together_is_a_group(audit, rng, column, k):
     groups = np.arange(600) % k
     tables = {column: groups}, *gains_by(rng, groups, 0.15)
@@ -156,11 +154,11 @@ def test_a_few_kinds_that_all_gain_are_no_groups(audit, rng):
     assert audit({"group": groups}, {"dice": old}, {"dice": new}) == ("supported", [])
 
 
-def test_days_whose_errors_last_are_grouped_by_month(audit, rng):
+def test_days_whose_errors_last_are_tested_in_blocks(audit, rng):
     days = pd.date_range("2024-01-01", periods=720)
     shared, seasons = {"id": days.astype(str)}, np.arange(720) // 90 * 3 % 8
     tables = shared, *gains_by(rng, seasons, 0.15)
-    assert audit(*tables) == ("inconclusive", ["pairing.independence.undeclared"])
+    assert audit(*tables) == ("inconclusive", [])
     assert audit(*tables, "--group-pattern", r"\d{4}-\d\d") == ("inconclusive", [])
     assert audit(shared, *gains_by(rng, seasons, 0)) == ("supported", [])
 
@@ -307,6 +305,6 @@ def test_seed_tables_of_other_fields(cli, rng):
     folds = write("folds.csv", fold=[*range(10)] * 2, seed=range(20), **shared)
     assert cli("seeds", folds, "--folds", 10, *BETTER).code == 0
     games = write("games.csv", env=np.repeat(["ant", "hopper"] * 2, 5), seed=[*range(5)] * 4, **shared)
-    assert "--task-column env" in cli("seeds", games, *BETTER).err
+    assert "on each of (ant) and (hopper)" in " ".join(cli("seeds", games, *BETTER).out.split())
     frames = write("frames.csv", seed=[*range(10)] * 2, total_frames=np.repeat([100, 900], 10), **shared)
     assert cli("seeds", frames, *BETTER).code == 3

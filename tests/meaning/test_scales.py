@@ -100,12 +100,8 @@ def test_a_counter_is_never_taken_for_the_score(audit):
     assert (outcome.code, "is the score?" in outcome.err) == (2, True)
 
 
-def test_ids_that_repeat_for_each_model_and_task_are_a_question(tmp_path, cli):
+def test_ids_that_repeat_for_each_model_and_task_need_no_option(tmp_path, compare):
     rows = np.indices((2, 2, N // 4)).reshape(3, -1)
     path = write(tmp_path / "all.csv", system=rows[0], dataset=rows[1], id=rows[2], dice=LOW)
-    options = []
-    for answer in (["--variant", "system"], ["--task-column", "dataset"]):
-        outcome = cli("compare", path, *options)
-        assert (outcome.code, " ".join(answer) in outcome.err) == (2, True)
-        options += answer
-    assert cli("compare", path, *options).code == 0
+    assert [(one["variant"], one["n"]) for one in compare(path)["scores"]] == [("0", N // 2), ("1", N // 2)]
+    assert len(compare(path, "--task-column", "dataset")["scores"]) == 4

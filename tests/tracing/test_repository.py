@@ -252,7 +252,9 @@ def test_the_spread_over_seeds_follows_from_a_table_of_samples(tmp_path, seed_ti
         rows.append([model, f"{100 * own.mean():.2f} ± {100 * own.mean(axis=1).std(ddof=1):.2f}"])
     report = traced(tmp_path, rows)
     assert (len(report.figures), not_traced(report)) == (2 * models, [])
-    assert all(number.quantity.startswith(("sd of", "the standard deviation")) for number in report.figures[1::2])
+    assert all(
+        number.quantity.startswith(("sd of", "the standard deviation")) for number in report.figures[1::2]
+    )
 
 
 def test_a_unit_in_the_header_scales_the_column(root):

@@ -90,9 +90,9 @@ class State:
             raise UsageError("Only a comparison of plain files has a plan to save.")
         if result is None or not self.audit.finished:
             raise UsageError("The audit has not finished.")
-        from glyphaudit.handoff.init.saved_plan import plan_bytes
+        from glyphaudit.handoff.init.plan_text import plan_text
 
-        return plan_bytes(plan, result.report).decode()
+        return plan_text(result)
 
     def command_for(self, arguments: Sequence[str]) -> str:
         """As it is typed in the shell that the workbench was started from."""

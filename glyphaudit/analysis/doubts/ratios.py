@@ -12,13 +12,13 @@ from glyphaudit.analysis.estimands import Estimand
 from glyphaudit.analysis.missing import estimand
 from glyphaudit.core import RunScores, Task
 from glyphaudit.meaning.direction import columns_of
+from glyphaudit.meaning.ratios import MEAN, Ratio, ratio_of
 from glyphaudit.metrics.registry import POOLED
 from glyphaudit.model import parse_relation
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.words import fold, number
 from glyphaudit.predictions.scores import Precomputed, pooled_ratio
 from glyphaudit.study.load import Study
-from glyphaudit.study.ratios import MEAN, Ratio, ratio_of
 
 
 @doubt_rule(

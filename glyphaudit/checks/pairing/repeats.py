@@ -7,7 +7,7 @@ from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, error, finding
 from glyphaudit.checks.rule import rule
 from glyphaudit.core import Index, Run, Task
-from glyphaudit.meaning.rows import separating
+from glyphaudit.meaning.profile import separating
 from glyphaudit.model.words import count
 
 

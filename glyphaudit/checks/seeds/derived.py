@@ -10,10 +10,10 @@ from glyphaudit.checks.rule import rule
 from glyphaudit.checks.seeds.runs import NO_TABLE
 from glyphaudit.checks.summaries import check_summaries, rounding
 from glyphaudit.core import Run, Task
+from glyphaudit.meaning.run_tables import is_difference
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import count, fold, number
 from glyphaudit.readers.table import Table
-from glyphaudit.study.seeds import is_difference
 
 
 def _difference_sides(task: Task, title: str) -> list[tuple[Run, Run]]:

@@ -1,152 +1,105 @@
-"""The text of a commented plan. It states what the user or a file's name established, and nothing else."""
+"""The text of a plan that asks for the same audit as a command line did."""
 
+import os
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from fnmatch import fnmatch
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
+import msgspec
 import tomli_w
+from msgspec import structs
 
-from glyphaudit.handoff.init.survey import Survey, variant_names
-from glyphaudit.meaning import baseline as baselines
-from glyphaudit.model import Question, UsageError
-from glyphaudit.model.options import flag
-from glyphaudit.model.plan import Seeds
-from glyphaudit.model.words import listing, visible
+from glyphaudit.engine import Audit
+from glyphaudit.model import UsageError
+from glyphaudit.model.plan import Plan, Variant, names
+from glyphaudit.model.sentence import forms
+from glyphaudit.model.words import visible
+from glyphaudit.study.load import Study
 
-_KEYS: dict[str, list[tuple[str, object, str]]] = {
-    "samples": [
-        ("id", "id", "the column that says which sample a row is"),
-        ("group", "patient_id", "samples of one scene, patient or document are one unit; never inferred"),
-        ("metadata", "metadata.csv", "a table of the samples that every variant must hold"),
-        ("split", "split", "its test rows are audited; the others are checked for leakage"),
-        ("task_column", "task", "the column that names each row's task, where a file holds several"),
-    ],
-    "results": [
-        ("score", "correct", "a column of precomputed scores; or else:"),
-        ("label", "label", ""),
-        ("prediction", "prediction", ""),
-        ("metric", "accuracy", ""),
-        ("higher_is_better", True, "where the score's name does not say so; or else:"),
-        ("lower_is_better", True, ""),
-        ("records", "models[].cases[]", "where the records are in nested JSON"),
-        ("variant", "model", "the column that names the variant, where one file holds several"),
-    ],
-    "truth": [("path", "labels.csv", "true labels or masks")],
-    "masks": [("threshold", 0.5, "for soft predictions"), ("truth_threshold", 0.5, "")],
-    "report": [("path", "report.md", "its numbers are traced")],
-}
-"""Each section's keys, with an example and a comment."""
-_RUNS = "training runs"
-_RUN_KEYS = {
-    "score": ("val_acc", "the logged metric"),
-    "pick": ("last", 'which step of each run counts; or "best:val_loss"'),
-    "variant": ("optimizer", "the parameter that names the configurations, where the paths do not"),
-    "baseline": ("NAME", ""),
-    "folds": (5, "where the runs are cross-validation folds: their number in one split"),
-}
+_PATH_KEYS = ("path", "metadata", "normalise", "recipe")
 
 
-@dataclass(frozen=True)
-class InitOptions:
-    claims: tuple[str, ...] = ()
-    baseline: str | None = None
-    metric: str | None = None
-    keys: Mapping[str, str | int | None] = field(default_factory=dict)
-    """The other options, by the plan's key. None is one that was not given."""
+def plan_text(audit: Audit, folder: Path = Path(), report: str | None = None) -> str:
+    """The audit.toml for `folder`, with the reading as a comment. `report` names a written report in it.
 
-    @property
-    def given(self) -> dict[str, str | int]:
-        return {key: value for key, value in self.keys.items() if value}
-
-
-def _key(name: str, value: object, example: object = None, about: str = "") -> str:
-    """A key with its value, or else commented out with an example."""
-    line = tomli_w.dumps({name: example if value is None else value}).strip()
-    line = re.sub(r"\[\n\s*(.*),\n\]", lambda m: f"[{' '.join(m[1].split(chr(10)))}]", line, flags=re.S)
-    return f"{'# ' if value is None else ''}{line}{f'  # {about}' if about else ''}"
-
-
-def claim_entries(options: InitOptions, baseline: str | None, seeds: str | None = None) -> str:
-    text, shared = "", {"metric": options.metric, "baseline": baseline, "seeds": seeds}
-    for number, claim in enumerate(options.claims, 1):
-        keys = {"id": f"C{number}", "claim": claim, **shared}
-        text += "\n[[claims]]\n" + "".join(f"{_key(key, value)}\n" for key, value in keys.items() if value)
-    return text
+    Raises UsageError if a file of the audit lies outside the folder.
+    """
+    study, reading = audit.evidence.study, audit.report.reading
+    document = _within(msgspec.to_builtins(_with_files(study)), folder)
+    if report and "report" not in document:
+        document["report"] = {"path": report}
+    lines = ["# The plan for this folder's audit. Each option of `glyphaudit compare` is a key here too."]
+    lines += [
+        f"# {'Read as:' if i == 0 else ' ' * 8} {visible(line)}" for i, line in enumerate(reading.summary[1:])
+    ]
+    lines += _sections(document)
+    if "claims" not in document:
+        lines += [
+            "",
+            "# A claim has one of these forms:",
+            *(f"#   {visible(form)}" for form in forms(reading.variants, reading.metrics)),
+        ]
+        lines += ["# [[claims]]", '# claim = "..."']
+    return "\n".join([*lines, ""])
 
 
-def choose_baseline(names: list[str], options: InitOptions) -> str | None:
-    """The order of files in a folder means nothing, so only the option or the names decide."""
-    chosen = options.baseline or baselines.named(names)
-    if len(names) < 2 or chosen in names or not (chosen or options.claims):
-        return chosen
-    cause = f'There is no variant "{chosen}".' if chosen else "Which variant is the claim measured against?"
-    choices = [{"baseline": name} for name in names]
-    raise Question(f"{cause} Give --baseline with {listing(names, 40, 'or')}.", choices)
-
-
-def _sections(found: Survey, options: InitOptions) -> Iterator[str]:
-    values = {"metadata": found.metadata, "split": "split" if found.has_test_split else None}
-    given = {"metric": options.metric, **options.given} if found.variants else {}
-    paths = {"truth": found.truth, "report": found.report}
-    for section, keys in _KEYS.items():
-        yield f"\n[{section}]"
-        own = {**values, **given, "path": paths.get(section)}
-        yield from (_key(name, own.get(name), example, about) for name, example, about in keys)
-
-
-def _seed_entries(found: Survey, names: list[str], options: InitOptions) -> Iterator[str]:
-    """The options describe the seed tables only where the folder holds nothing else."""
-    given = {} if found.variants else options.given
-    if other := given.keys() - set(Seeds.__struct_fields__):
-        raise UsageError(f"{flag(min(other))} has no effect on a table of seeds.")
-    if found.variants and (other := options.given.keys() & {"pick", "folds"}):
-        raise UsageError(f"{flag(min(other))} has no effect on test samples: it is for training runs.")
-    if found.runs:
-        yield from _training_entry(found.runs, options)
-        given = {}
-    for name, path in zip(names, found.seeds, strict=True):
-        yield from ("\n[[seeds]]", _key("name", name), _key("path", path))
-        yield from (_key(key, value) for key, value in given.items())
-        yield _key("expect_seeds", None, [1, 2, 3], "fixed beforehand")
-
-
-def _training_entry(paths: list[str], options: InitOptions) -> Iterator[str]:
-    named = dict(zip(variant_names(paths), paths, strict=True))
-    yield from ("\n[[seeds]]", _key("name", _RUNS))
-    if len(paths) == 1:
-        yield _key("path", paths[0])
-    else:
-        yield from (f"path.{_key(name, path)}" for name, path in named.items())
-    given = {"baseline": choose_baseline(list(named), options) if len(paths) > 1 else options.baseline}
-    for key, value in (dict.fromkeys(_RUN_KEYS) | given | dict(options.given)).items():
-        yield _key(key, value, *_RUN_KEYS.get(key, ()))
-
-
-def plan_text(found: Survey, folder: Path, options: InitOptions) -> str:
-    """Also records in `found` what each variant is named."""
-    names = variant_names(str(folder / path) for path in found.variants)
-    seed_names = variant_names(found.seeds)
-    baseline = choose_baseline(names, options)
-    used = [*found.variants, *found.seeds, *filter(None, [found.truth, found.metadata])]
-    read = [path for path in found.tables if path in used or any(fnmatch(path, one) for one in used)]
-    columns = dict.fromkeys(title for path in read for title in found.tables[path].header)
-    lines = ["# The plan for this folder's audit. A key that is commented out is inferred, or not needed."]
-    if columns:
-        lines.append(f"# Columns found: {visible(listing(columns, 40))}.")
-    lines += ["version = 1", *_sections(found, options)]
-    for name, path in sorted(zip(names, found.variants, strict=True), key=lambda pair: pair[0] != baseline):
-        role = "the baseline" if name == baseline else "the variant"
-        found.files[path] = f'{role} "{name}" ({found.variants[path]})'
-        lines += ["\n[[variants]]", _key("name", name), _key("path", path)]
-    lines += _seed_entries(found, seed_names, options)
-    lines.append(
-        "\n# A claim is about candidate - baseline: mean or median, then >= D, <= D, better, "
-        "non-inferior D or equivalent D."
+def _with_files(study: Study) -> Plan:
+    """The plan as it was given, with each variant's own files in place of a folder, and ids for the claims."""
+    plan, found = study.written_plan, study.surveyed
+    experiment = plan.seeds[0].name if plan.seeds else None  # the folder may hold further tables of seeds
+    claims = zip(plan.claims, plan.claim_ids, strict=True)
+    plan = structs.replace(
+        plan, claims=tuple(structs.replace(one, id=name, seeds=experiment) for one, name in claims)
     )
-    if options.claims:
-        experiment = None if names else _RUNS if found.runs else seed_names[0]
-        return "\n".join(lines) + claim_entries(options, baseline, experiment)
-    example = claim_entries(InitOptions(("mean better",), metric=options.metric), baseline or "NAME")
-    return "\n".join([*lines, *(f"# {line}" for line in example.strip().split("\n")), ""])
+    if found is None:
+        return plan
+    samples = structs.replace(plan.samples, metadata=found.samples.metadata, split=found.samples.split)
+    variants = tuple(_without_folder(spec, study) for spec in found.variants)
+    return structs.replace(plan, variants=variants, truth=found.truth, samples=samples)
+
+
+def _without_folder(spec: Variant, study: Study) -> Variant:
+    """A whole folder that holds one table is saved as that table, since the plan will lie there too."""
+    results = [one.path for one in study.reading.files if one.role == "results"]
+    is_whole = spec.path == study.written_plan.variants[0].path and len(study.written_plan.variants) == 1
+    return structs.replace(spec, path=results[0]) if is_whole and len(results) == 1 else spec
+
+
+def _within(value: Any, folder: Path, is_path: bool = False) -> Any:
+    """The document with every path taken from the folder."""
+    if isinstance(value, dict):
+        return {
+            key: _within(one, folder, is_path or key in _PATH_KEYS)
+            for key, one in value.items()
+            if one not in ({}, (), [])
+        }
+    if isinstance(value, list | tuple):
+        return [_within(one, folder, is_path) for one in value]
+    if not is_path:
+        return value
+    relative = os.path.relpath(value, folder)
+    if relative.split(os.sep)[0] == ".." or ":" in names(value)[0].partition("/")[0]:  # noqa: PTH206
+        raise UsageError(f"A plan names files by their path within {folder}, and {value} lies elsewhere.")
+    return Path(relative).as_posix()
+
+
+def _sections(document: dict[str, Any]) -> Iterator[str]:
+    for name, content in document.items():
+        if isinstance(content, dict):
+            yield from ("", f"[{name}]", *_keys(content))
+        elif isinstance(content, list) and isinstance(content[0], dict):
+            for entry in content:
+                yield from ("", f"[[{name}]]", *_keys(entry))
+        else:
+            yield from _keys({name: content})
+
+
+def _keys(table: dict[str, Any], above: str = "") -> Iterator[str]:
+    """A line for each key. A table inside is written as dotted keys, so that it stays under its heading."""
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _keys(value, f"{key}.")
+        else:
+            line = tomli_w.dumps({key: value}).strip()
+            yield above + re.sub(r"\[\n\s*(.*),\n\]", r"[\1]", line)

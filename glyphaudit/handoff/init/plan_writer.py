@@ -1,115 +1,113 @@
 """Write a plan for a folder, and try it."""
 
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import tomli_w
 
+from glyphaudit.api import compare_request
 from glyphaudit.delivery_format.plans import builtin_text, plan_for_artifacts
 from glyphaudit.engine import run
-from glyphaudit.handoff.init.plan_text import InitOptions, choose_baseline, claim_entries, plan_text
-from glyphaudit.handoff.init.survey import survey
-from glyphaudit.model import Question, Report, Request, UsageError, parse_relation
+from glyphaudit.handoff.init.plan_text import plan_text
+from glyphaudit.meaning import baseline
+from glyphaudit.model import Question, Report, Request, UsageError
 from glyphaudit.model.options import flag
+from glyphaudit.model.plan import names
+from glyphaudit.model.sentence import parse_sentence
+from glyphaudit.model.words import listing
 from glyphaudit.storage import atomic
+from glyphaudit.storage.files import walk
 from glyphaudit.storage.locate import MARKERS
-from glyphaudit.storage.roles import PLAN
+from glyphaudit.storage.roles import PLAN, kind_of
+
+_TABLE_RULE = re.compile(rb"\|\s*:?-+:?\s*\|")
+_NOT_A_REPORT = re.compile(r"(?i)(.*/)?(readme|licen[cs]e|source|changelog|contributing|notice)[^/]*")
 
 
-@dataclass(frozen=True)
-class WrittenPlan:
-    files: dict[str, str]
-    """What each file is taken to be."""
-    next_steps: list[str]
-
-
-def write_plan(folder: Path, options: InitOptions, force: bool) -> WrittenPlan:
-    """Where the files leave a choice that an option can make, this raises the Question and writes nothing."""
+def write_plan(folder: Path, options: Mapping[str, Any], force: bool) -> list[str]:
+    """The lines that tell what was written. Where the files leave a choice, it asks and writes nothing."""
     target = folder / PLAN
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder.")
     if target.exists() and not force:
         raise UsageError(f"{target} exists. Edit it, or replace it with --force.")
-    if {"higher_is_better", "lower_is_better"} <= options.given.keys():
-        raise UsageError("Give either --higher-is-better or --lower-is-better.")
-    for claim in options.claims:
-        parse_relation(claim)
-    files, content = _for_delivery(folder, options) or _for_results(folder, options)
+    options = {key: value for key, value in options.items() if value not in (None, False)}
+    content = _for_delivery(folder, options) or _for_results(folder, options)
     old, backup = target.read_bytes() if target.exists() else None, None
     if old is not None and old != content.encode():
         atomic.write(backup := atomic.backup_path(target), old)
-
-    def undo() -> None:
+    atomic.write(target, content.encode())
+    try:
+        steps = _next_steps(run(Request(path=folder, sealed=False)).report, folder)
+    except BaseException:  # also Ctrl-C
         if backup:
             backup.replace(target)
         elif old is None:
             target.unlink()
-
-    atomic.write(target, content.encode())
-    try:
-        steps = _next_steps(run(Request(path=folder, sealed=False)).report, folder)
-    except UsageError as error:
-        if question := _answerable(error, options):
-            undo()
-            raise question from None
-        steps = [f"It leaves a choice to you: {error}"]
-    except (KeyboardInterrupt, SystemExit):
-        undo()
         raise
-    return WrittenPlan(files, [f"The old plan is kept in {backup}.", *steps] if backup else steps)
+    return [*steps, f"The old plan is kept in {backup}."] if backup else steps
 
 
-def _answerable(error: UsageError, options: InitOptions) -> Question | None:
-    """The engine words a question for the plan. Its cause is the same question, worded for the shell."""
-    question, keys = error.__cause__, {"baseline", "metric", *options.keys}
-    if not isinstance(question, Question) or not question.choices:
+def _for_results(folder: Path, options: Mapping[str, Any]) -> str:
+    if inner := [path.parents[1] for path in folder.glob(f"*/{MARKERS[-1]}")]:
+        raise UsageError(
+            f"{inner[0]} is a delivery of its own. Run `glyphaudit check {inner[0]}`, or init that folder."
+        )
+    return plan_text(run(compare_request([(None, folder)], options)), folder, _report(folder))
+
+
+def _report(folder: Path) -> str | None:
+    """The one Markdown file, or else a README with a table. None where a file's name marks the report."""
+    present = [path for path, _ in walk(str(folder))]
+    if "report" in map(kind_of, present):
         return None
-    # An answer that was given already did not reach the file that is asked about.
-    is_open = all(one.keys() <= keys and not one.items() <= options.given.items() for one in question.choices)
-    return question if is_open else None
+    pages = [path for path in present if path.lower().endswith(".md") and not kind_of(path)]
+    if reports := [path for path in pages if not _NOT_A_REPORT.fullmatch(path)]:
+        return reports[0] if len(reports) == 1 else None
+    has_table = "README.md" in pages and _TABLE_RULE.search((folder / "README.md").read_bytes())
+    return "README.md" if has_table else None
 
 
-def _for_delivery(folder: Path, options: InitOptions) -> tuple[dict[str, str], str] | None:
-    """The files and the plan of a delivery in format 1.1, which fixes what its files mean."""
+def _for_delivery(folder: Path, options: Mapping[str, Any]) -> str | None:
+    """The plan of a delivery in format 1.1, which fixes what its files mean; None for any other folder."""
     if (folder / MARKERS[-1]).exists():
-        files = {MARKERS[-1]: "a delivery in format 1.1, so the plan starts from the built-in one"}
-        content, baseline = builtin_text().partition("\n")[2], options.baseline or "corrupt"
+        content, variants = builtin_text().partition("\n")[2], ["corrupt", "clean"]
+        first = options.get("baseline", "corrupt")
     else:
         paths = (p for p in sorted(folder.glob("artifacts/*.json")) if b'"mask_file"' in p.read_bytes())
         own = plan_for_artifacts(path.relative_to(folder).as_posix() for path in paths)
         if not own.variants:
             return None
-        files = {str(v.path): f'the variant "{v.name}", in format 1.1' for v in own.variants}
-        content = tomli_w.dumps(msgspec.to_builtins(own))
-        baseline = choose_baseline([variant.name or "" for variant in own.variants], options) or ""
-    if options.given:
-        raise UsageError(f"{flag(min(options.given))} has no effect on a delivery in format 1.1.")
-    return files, content + claim_entries(replace(options, metric=options.metric or "mask_iou"), baseline)
+        content, variants = tomli_w.dumps(msgspec.to_builtins(own)), [one.name or "" for one in own.variants]
+        first = options.get("baseline") or baseline.named(variants)
+    if idle := options.keys() - {"claim", "baseline", "metric"}:
+        raise UsageError(f"{flag(min(idle).rstrip('_'))} has no effect on a delivery in format 1.1.")
+    for number, claim in enumerate(names(options.get("claim", ())), 1):
+        entry = {"id": f"C{number}", "claim": claim}
+        if not (sentence := parse_sentence(claim)) and len(variants) > 1:
+            entry["baseline"] = first or _ask_for_baseline(variants)
+        if not (sentence and sentence.metric):
+            entry["metric"] = names(options.get("metric", "mask_iou"))[0]
+        content += f"\n[[claims]]\n{tomli_w.dumps(entry)}"
+    return content
 
 
-def _for_results(folder: Path, options: InitOptions) -> tuple[dict[str, str], str]:
-    if inner := [path.parents[1] for path in folder.glob(f"*/{MARKERS[-1]}")]:
-        raise UsageError(
-            f"{inner[0]} is a delivery of its own. Run `glyphaudit check {inner[0]}`, or init that folder."
-        )
-    found = survey(folder)
-    if not (found.variants or found.seeds or found.runs):
-        raise UsageError(
-            f"{folder} holds no results that glyphaudit reads: tables, arrays, masks, "
-            "or evaluation or training logs."
-        )
-    content = plan_text(found, folder, options)
-    return found.files, content
+def _ask_for_baseline(variants: list[str]) -> str:
+    raise Question(
+        f"Which variant is the claim measured against? Give --baseline with {listing(variants, 40, 'or')}.",
+        [{"baseline": name} for name in variants],
+    )
 
 
 def _next_steps(report: Report, folder: Path) -> list[str]:
-    steps = [f"Inferred: {'; '.join(report.inferred)}."] if report.inferred else []
-    steps.append(f"A trial audit gives {report.status.upper()}: {report.summary}.")
-    if any(finding.rule == "pairing.rows" for finding in report.findings):
-        steps.append(
-            f"If a file above is not a variant's results, delete its [[variants]] entry from {PLAN}."
-        )
+    read_as = [f"{'Read as' if i == 0 else '':<9}{line}" for i, line in enumerate(report.reading.summary)]
     claim = "" if report.claims else "Add your claim to it. "
-    sealing = f"`glyphaudit report {folder}` and `glyphaudit pack {folder}`"
-    return [*steps, f"{claim}Next: `glyphaudit check {folder}`, or {sealing}."]
+    return [
+        *read_as,
+        "",
+        f"Wrote {folder / PLAN}. A trial audit gives {report.status.upper()}: {report.summary}.",
+        f"{claim}Next: `glyphaudit check {folder}`, or `glyphaudit report {folder}` and `glyphaudit pack {folder}`.",
+    ]

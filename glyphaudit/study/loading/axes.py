@@ -1,34 +1,21 @@
 """Results that hold several tasks or seeds, parted into one run for each."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from glyphaudit.core import Diagnostics, Index, Run
-from glyphaudit.meaning import rows, titles
-from glyphaudit.metrics import registry
+from glyphaudit.meaning.axes import is_whole_run
+from glyphaudit.meaning.paths import SEED_IN_PATH
+from glyphaudit.meaning.variants import rows_by
 from glyphaudit.model import Question, ReadError, UsageError
-from glyphaudit.model.plan import MOST_VARIANTS, Plan, names
-from glyphaudit.model.words import count, fold, listing
+from glyphaudit.model.plan import Plan, names
+from glyphaudit.model.words import fold, listing
 from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.scores import Precomputed
 from glyphaudit.readers.table import Table
-
-SEED_IN_PATH = r"(?i).*seed[_= -]?(\d+)"
-
-
-def rows_by(table: Table, column: str, what: str) -> dict[str, Index]:
-    """The rows that hold each value of a column, which names a variant, a task or a seed."""
-    codes, values = table.names(column).factorize(sort=True)
-    if values[0] == "":
-        place = table.place(int(np.argmax(codes == 0)))
-        raise ReadError(f'has no {what} in column "{column}" at {place}', table.path)
-    if len(values) > MOST_VARIANTS:
-        raise UsageError(f'"{column}" names {count(len(values), what)}; the most is {MOST_VARIANTS:,}.')
-    parts = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
-    return dict(zip(values.tolist(), parts, strict=True))
 
 
 def take(run: Run, chosen: Index) -> Run:
@@ -44,36 +31,6 @@ def take(run: Run, chosen: Index) -> Run:
     )
 
 
-def seed_column(table: Table, id_name: str | None, plan: Plan, diagnostics: Diagnostics) -> str | None:
-    """The declared column, or else a column of seeds under each of which the same samples come again."""
-    spec = plan.samples
-    if spec.seed and table.has(spec.seed):
-        diagnostics.use("seed")
-        return spec.seed
-    if id_name is None:
-        return None
-    roles = {fold(name) for name in (plan.results.variant, spec.task_column, *id_name.split("+")) if name}
-    for title in titles.matching(table, titles.SEED, roles):
-        within = [one for one in (spec.task_column, plan.results.variant) if one]
-        if not rows.repeats_ids(table, id_name, title, within):
-            continue
-        if _is_a_whole_run(
-            len(table) / len(table.column("+".join([id_name, title, *within])).distinct()), plan
-        ):
-            diagnostics.infer(f'each value of "{title}" is a training run')
-            return title
-    return None
-
-
-def _is_a_whole_run(rows_per_sample: float, plan: Plan) -> bool:
-    """For pass@K, a seed is one of a problem's attempts, unless it holds enough attempts of its own.
-
-    The attempts of different trained models must not be pooled: together they solve more than any one does.
-    """
-    draws = [int(k) for name in registry.over_attempts(plan.metrics) for k in re.findall(r"\d+$", name)]
-    return not draws or rows_per_sample >= max(2, *draws)
-
-
 def repeat_by_seed_in_paths(runs: list[Run], plan: Plan) -> bool:
     """Whether files that were read as parts of one table hold the same samples, each under its own seed."""
     if not runs or len(runs[0].paths) < 2:
@@ -83,27 +40,15 @@ def repeat_by_seed_in_paths(runs: list[Run], plan: Plan) -> bool:
     if not all(found) or seeds < 2:
         return False
     repeats = [len(run) / len(run.ids.distinct()) for run in runs if run.ids]
-    return any(times > 1 and _is_a_whole_run(times / seeds, plan) for times in repeats)
+    return any(times > 1 and is_whole_run(times / seeds, plan) for times in repeats)
 
 
-def tables_by(table: Table, columns: Sequence[str]) -> Iterator[Table]:
-    """The rows under each combination of these columns' values."""
-    if not columns:
-        yield table
-        return
-    for chosen in rows_by(table, columns[0], "value").values():
-        yield from tables_by(table.take(chosen), columns[1:])
-
-
-def parted(runs: list[Run], plan: Plan, seed: str | None, diagnostics: Diagnostics) -> list[Run]:
+def parted(run: Run, task: str | None, seed: str | None, plan: Plan, diagnostics: Diagnostics) -> list[Run]:
+    """A run for each value of the columns of tasks and of seeds."""
     _refuse_runs_as_attributes(plan, seed)
-    if column := plan.samples.task_column:
-        diagnostics.use("task_column", "task")
-        runs = [one for run in runs for one in _by_task(run, column, names(plan.samples.task), diagnostics)]
+    runs = _by_task(run, task, names(plan.samples.task), diagnostics) if task else [run]
     if seed:
-        runs = [replace(own, seed=value) for run in runs for value, own in _parts(run, seed, "seed")]
-        if all(len(run) == 1 for run in runs):
-            raise UsageError(f"{runs[0].path} holds one row for each seed: give it to `glyphaudit seeds`.")
+        runs = [replace(own, seed=value) for one in runs for value, own in _parts(one, seed, "seed")]
     return runs
 
 
@@ -125,6 +70,7 @@ def _parts(run: Run, column: str, what: str) -> Iterator[tuple[str, Run]]:
 
 
 def _by_task(run: Run, column: str, wanted: tuple[str, ...], diagnostics: Diagnostics) -> list[Run]:
+    diagnostics.use("task")
     found = dict(_parts(run, column, "task"))
     if unknown := [name for name in wanted if name not in found]:
         raise Question(
@@ -133,7 +79,11 @@ def _by_task(run: Run, column: str, wanted: tuple[str, ...], diagnostics: Diagno
         )
     if wanted and len(set(wanted)) < len(found):
         diagnostics.relax(f"only the task {listing(wanted)} is audited")
-    return [replace(own, task=task) for task, own in found.items() if not wanted or task in wanted]
+    return [
+        replace(own, task=", ".join(filter(None, (task, run.task))))
+        for task, own in found.items()
+        if not wanted or task in wanted
+    ]
 
 
 def references(

@@ -4,21 +4,27 @@ import os
 import posixpath
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from msgspec import structs
 
 from glyphaudit.core import Diagnostics, Run
+from glyphaudit.meaning import ids, recipes
+from glyphaudit.meaning import paths as path_parts
 from glyphaudit.meaning.measured import NAMELESS
-from glyphaudit.meaning.rows import metadata_ids
+from glyphaudit.meaning.paths import SEED_IN_PATH
+from glyphaudit.meaning.training import is_tracker_export
+from glyphaudit.meaning.variants import Rows
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.plan import Plan, Variant, names
 from glyphaudit.model.words import fold, listing, natural_order
 from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.masks import MaskOutputs
-from glyphaudit.readers import cells, folders, registry
+from glyphaudit.readers import cells, registry, trackers
 from glyphaudit.readers.arrays import pictures
 from glyphaudit.readers.detections import yolo
 from glyphaudit.readers.lmeval import layout
@@ -26,11 +32,24 @@ from glyphaudit.readers.logs import Log
 from glyphaudit.readers.table import UNNAMED, Table, stacked
 from glyphaudit.readers.tabular import outcomes
 from glyphaudit.readers.texts import Texts
-from glyphaudit.storage.files import Absent, Files
+from glyphaudit.readers.trackers import tables as tracker_tables
+from glyphaudit.storage import progress
+from glyphaudit.storage.files import Absent, Files, attempt
 from glyphaudit.storage.stream import naming
 from glyphaudit.study import logs
 from glyphaudit.study.loading import arrays, axes, segments, tables
 from glyphaudit.study.loading.arrays import ArrayFile, Arrays, Want
+
+
+@dataclass(frozen=True)
+class Series:
+    """Training logs, which are read once it is known which metric is wanted."""
+
+    path: str
+
+
+Started = Run | Rows | Series
+"""A variant's files, as far as they can be read without those of the other variants."""
 
 
 @dataclass
@@ -45,20 +64,67 @@ class Loader:
     """Tables and arrays from Python, by the name that stands for their path."""
     reads_lines: bool
     """Whether files of no known format are lines of generated text."""
+    parsed: dict[Any, Any]
+    """What the files that were read hold, with their digests."""
 
-    def start_seeds(self, name: str, spec: Variant) -> list[Run]:
+    def under(self, plan: Plan) -> "Loader":
+        lines = segments.reads_lines(self.files, plan)
+        return replace(self, plan=plan, arrays=Arrays(self.files, plan), reads_lines=lines)
+
+    @cached_property
+    def own_recipes(self) -> Sequence[recipes.Recipe]:
+        """The user's own."""
+        self.diagnostics.use("recipe")
+        return recipes.load_own(self.files, names(self.plan.results.recipe))
+
+    def files_of(self, spec: Variant) -> list[str]:
+        """The files that a variant's paths stand for; none if they cannot be listed."""
+        paths = names(spec.path)
+        found = (
+            attempt(self._expand, paths)
+            if paths and paths[0] not in self.in_memory
+            else [(p, "") for p in paths]
+        )
+        return [] if isinstance(found, ReadError) else [ref for ref, _ in found]
+
+    def start_seeds(self, name: str, spec: Variant) -> list[Started]:
         """As `start`, for each seed that the plan's pattern, or the usual one, finds in the paths."""
-        if pattern := self.plan.samples.seed_pattern:
-            return self._by_seed(name, spec, pattern)
-        runs = self.start(name, spec)
-        if not axes.repeat_by_seed_in_paths(runs, self.plan):
-            return runs
-        self.diagnostics.infer("each seed in the file names is a training run")
-        return self._by_seed(name, spec, axes.SEED_IN_PATH)
-
-    def _by_seed(self, name: str, spec: Variant, pattern: str) -> list[Run]:
         paths = names(spec.path)
         refs = [ref for ref, _ in self._expand(paths)] if paths and paths[0] not in self.in_memory else []
+        if self._holds_series(refs):
+            return [Series(paths[0])]
+        if pattern := self.plan.samples.seed_pattern:
+            return self._by_seed(name, spec, refs, pattern)
+        is_array = [ref.lower().endswith(arrays.SUFFIXES) and re.search(SEED_IN_PATH, ref) for ref in refs]
+        if (
+            len(refs) < 2
+            or not all(is_array)
+            or len({re.sub(SEED_IN_PATH, r"\1", ref) for ref in refs}) < len(refs)
+        ):
+            started = self.start(name, spec)
+            if not axes.repeat_by_seed_in_paths([one for one in started if isinstance(one, Run)], self.plan):
+                return started
+        self.diagnostics.infer("each seed in the file names is a training run")
+        return self._by_seed(name, spec, refs, SEED_IN_PATH)
+
+    def _holds_series(self, refs: list[str]) -> bool:
+        """Whether a tracker wrote these files. A single table is judged by its key instead."""
+        if len(refs) == 1 and refs[0].lower().endswith((".csv", ".tsv")):
+            return False
+        is_asked = self.plan.results.pick or self.plan.results.step
+        if is_asked and refs and all(ref.lower().endswith((".csv", ".tsv")) for ref in refs):
+            return True
+        is_named = any(posixpath.basename(ref) in tracker_tables.NAMES for ref in refs)
+        return trackers.holds_training_logs(self.files, refs) or (is_named and self._has_steps(refs))
+
+    def _has_steps(self, refs: list[str]) -> bool:
+        """A tracker's table is a log even if it has a single row, as after a test."""
+        found = attempt(
+            self.table, next(ref for ref in refs if posixpath.basename(ref) in tracker_tables.NAMES)
+        )
+        return isinstance(found, Table) and len(found) < 3 and tracker_tables.step_column(found) is not None
+
+    def _by_seed(self, name: str, spec: Variant, refs: list[str], pattern: str) -> list[Started]:
         if not (matching := [ref for ref in refs if re.search(pattern, ref)]):
             return self.start(name, spec)
         self.diagnostics.use("seed_pattern")
@@ -68,13 +134,17 @@ class Loader:
         by_seed: dict[str, list[str]] = {}
         for ref, seed in zip(refs, cells.names(captured(Texts(refs), pattern, "seed")), strict=True):
             by_seed.setdefault(seed, []).append(ref)
-        return [
-            replace(run, seed=seed)
+        started = [
+            (seed, one)
             for seed, own in by_seed.items()
-            for run in self.start(name, structs.replace(spec, path=tuple(own)))
+            for one in self.start(name, structs.replace(spec, path=tuple(own)))
         ]
+        if not (held := [(seed, one) for seed, one in started if isinstance(one, Rows)]):
+            return [replace(one, seed=seed) if isinstance(one, Run) else one for seed, one in started]
+        table = stacked([_with_column(one.table, "seed", [seed], [len(one.table)]) for seed, one in held])
+        return [Rows(name, spec, tuple(refs), table)]
 
-    def start(self, name: str, spec: Variant, truth: bool = False) -> list[Run]:
+    def start(self, name: str, spec: Variant, truth: bool = False) -> list[Started]:
         if not spec.path:
             raise Absent("has no path in the plan and no role in the manifest", name)
         paths = names(spec.path)
@@ -90,13 +160,20 @@ class Loader:
             return [run]
         if truth and len(paths) > 1:
             raise UsageError("--truth is given more than once, which only files of reference text allow.")
+        tabular = [
+            ref
+            for ref in refs
+            if ref not in self.in_memory and recipes.takes(self.files, ref, self.own_recipes)
+        ]
+        if tabular:
+            return self._read(replace(base, paths=tuple(tabular)), truth)
         if single and (refs[0].lower().endswith(arrays.SUFFIXES) or self._is_array(refs[0])):
             return [base]
         if not single and yolo.is_folder(self.files, refs):
             return [replace(base, outputs=yolo.read_folder(self.files, refs, scored=not truth))]
         if samples := layout.sample_files(self.files, refs):
             base = replace(base, paths=tuple(samples))
-            return logs.read_samples(base, self.files, samples != refs, self.plan, self.diagnostics)
+            return [*logs.read_samples(base, self.files, samples != refs, self.plan, self.diagnostics)]
         if masks := [(ref, name) for ref, name in found if ref.lower().endswith(pictures.SUFFIXES)]:
             return [self._mask_files(base, masks, single)]
         suffixes = () if single else registry.suffixes()
@@ -164,18 +241,18 @@ class Loader:
     def _mask_files(self, base: Run, masks: list[tuple[str, str]], single: bool) -> Run:
         # In number order, as the export loop most likely ran: a shift then shows as one.
         masks = sorted(masks, key=lambda mask: natural_order(mask[1]))
-        ids = Texts(pictures.stem(name) for _, name in masks)
+        stems = Texts(pictures.stem(name) for _, name in masks)
         if pattern := self.plan.samples.id_pattern:
             self.diagnostics.use("id_pattern")
-            ids = captured(Texts(name for _, name in masks), pattern, "id")
+            stems = captured(Texts(name for _, name in masks), pattern, "id")
         refs = tuple(ref for ref, _ in masks)
         outputs = MaskOutputs(files=refs)
-        return replace(base, paths=refs, outputs=outputs, ids=None if single else cells.names(ids))
+        return replace(base, paths=refs, outputs=outputs, ids=None if single else cells.names(stems))
 
-    def _read(self, base: Run, truth: bool) -> list[Run]:
-        content = self._content(base.paths, truth)
+    def _read(self, base: Run, truth: bool) -> list[Started]:
+        content = self.content(base.paths, truth)
         if found_logs := [(ref, one) for ref, one in content if isinstance(one, Log)]:
-            return logs.as_runs(base, found_logs, self.plan, self.diagnostics)
+            return [*logs.as_runs(base, found_logs, self.plan, self.diagnostics)]
         for ref, one in content:
             if isinstance(one, Run):
                 return [replace(one, name=base.name, spec=base.spec)]
@@ -185,14 +262,14 @@ class Loader:
         for _, table in content:
             by_variant.setdefault(table.variant, []).append(table)
         with naming(base.path):
-            return [
-                run for name, parts in by_variant.items() for run in self._runs_in(base, name, parts, truth)
-            ]
+            return [self._rows(base, name, parts, truth) for name, parts in by_variant.items()]
 
-    def _runs_in(self, base: Run, variant: str | None, parts: list[Table], truth: bool) -> list[Run]:
-        table = self._completed(_one_table(parts))
+    def _rows(self, base: Run, variant: str | None, parts: list[Table], truth: bool) -> Started:
+        table = self._completed(_one_table(parts, with_paths=not truth))
         if truth:
-            return [tables.truth_in(base, table, self.plan, self.diagnostics)]
+            return tables.truth_in(base, table, self.plan, self.diagnostics)
+        if is_tracker_export(table):
+            return Series(table.path)
         if table.omitted:
             self.diagnostics.add(
                 "schema.readable.no-records",
@@ -201,11 +278,10 @@ class Loader:
                 path=table.path,
                 remedy="Check that no variant or sample is lost with it.",
             )
-        runs = tables.runs_in(base, table, self.plan, self.diagnostics)
-        if variant is None:
-            return runs
-        name = variant if len(self.plan.variants) == 1 else f"{base.name}/{variant}"
-        return [replace(run, name=name if run.name == base.name else f"{name}/{run.name}") for run in runs]
+        name = base.name
+        if variant is not None:
+            name = variant if len(self.plan.variants) == 1 else f"{base.name}/{variant}"
+        return Rows(name, base.spec, base.paths, table)
 
     def _completed(self, table: Table) -> Table:
         """With a row for every sample of the metadata, if the file lists only its successes."""
@@ -217,17 +293,67 @@ class Loader:
                 "Give --metadata a table with the id of every sample."
             )
         metadata = self.table(self.plan.samples.metadata)
-        return outcomes.with_failures(table, metadata_ids(metadata, self.plan, True, self.diagnostics))
+        return outcomes.with_failures(table, ids.of_metadata(metadata, self.plan, True, self.diagnostics))
 
-    def _content(self, refs: Sequence[str], truth: bool) -> list[tuple[str, Any]]:
+    def content(self, refs: Sequence[str], truth: bool = False) -> list[tuple[str, Any]]:
+        """What these files hold, each item with its file. No file is read twice."""
         if refs[0] in self.in_memory:
-            return [(refs[0], self.in_memory[refs[0]])]
+            held = self.in_memory[refs[0]]
+            return [(refs[0], recipes.declared(held, self.own_recipes) if isinstance(held, Table) else held)]
         if any(ref.lower().endswith((".json", ".xlsx")) for ref in refs):
             self.diagnostics.use("records")
-        return list(folders.read_files(self.files, refs, None if truth else self.plan.results.records))
+        records = None if truth else self.plan.results.records
+        return self._parsed(tuple(refs), records).items
+
+    def _parsed(self, refs: tuple[str, ...], records: str | None) -> recipes.Contents:
+        how = records, names(self.plan.results.recipe)
+        if (
+            (refs, how) not in self.parsed
+            and len(refs) > 1
+            and all(((ref,), how) in self.parsed for ref in refs)
+        ):
+            return recipes.Contents(
+                [item for ref in refs for item in self._parsed((ref,), records).items], {}
+            )
+        if (refs, how) not in self.parsed:
+            before = set(self.files.used)
+            read = recipes.read(self.files, refs, records, self.own_recipes)
+            used = (self.files.used - before) | (set(refs) - read.left_out.keys())
+            self.parsed[refs, how] = (
+                read,
+                [self.files.digests[ref] for ref in used if ref in self.files.digests],
+            )
+        contents: recipes.Contents = self.parsed[refs, how][0]
+        for digest in self.parsed[refs, how][1]:
+            self.files.accept(digest)
+        return contents
+
+    def each_content(self, refs: Sequence[str]) -> tuple[dict[str, Any], dict[str, str]]:
+        """By file: the first thing that it holds, or else why it is of no use."""
+        contents: dict[str, Any] = {}
+        left_out: dict[str, str] = {}
+        if any(ref.lower().endswith(".json") for ref in refs) and len(refs) > 1:
+            # A tool's recipe knows which files of its folder hold no results.
+            with suppress(ReadError, UsageError):
+                whole = self._parsed(tuple(refs), self.plan.results.records)
+                left_out = dict(whole.left_out)
+                contents = {
+                    ref: one for ref, one in reversed(whole.items) if not getattr(one, "row_files", ())
+                }
+        for ref in progress.counted(
+            [ref for ref in refs if ref not in contents and ref not in left_out], "looking at the files"
+        ):
+            try:
+                contents[ref] = self.content([ref])[0][1]
+            except ReadError as error:
+                left_out[ref] = f"it {error.cause}"
+            except UsageError as error:
+                left_out[ref] = str(error)
+        return contents, left_out
 
 
-def _one_table(parts: list[Table]) -> Table:
+def _one_table(parts: list[Table], with_paths: bool) -> Table:
+    """The files' rows, with a column for each part in which their paths differ."""
     first, *rest = ({*map(fold, table.header)} - {"id"} for table in parts)
     for table, own in zip(parts[1:], rest, strict=True):
         if own != first and not own & first:
@@ -235,7 +361,25 @@ def _one_table(parts: list[Table]) -> Table:
                 f"{parts[0].path} and {table.path} share no column, so they are not parts of one table. "
                 "Name the file of results, or give a quoted glob."
             )
-    return stacked(parts)
+    table = stacked(parts)
+    files = [path for part in parts for path in part.row_files or [part.path]]
+    sizes = [size for part in parts for size in ([1] * len(part) if part.row_files else [len(part)])]
+    columns = path_parts.columns(files) if with_paths and len(files) > 1 else {}
+    if table.row_files and any(title.startswith(path_parts.PATH_PART) for title in columns):
+        return table  # a file a sample: its name is the id already
+    if table.row_files and columns and table.has("id") and table.column("id")[0] in files[0]:
+        table = table.without("id")
+    for title, values in columns.items():
+        table = _with_column(table, title, values, sizes)
+    return table
+
+
+def _with_column(table: Table, title: str, values: list[str], sizes: list[int]) -> Table:
+    """With each value repeated over its file's rows, unless the table itself says as much."""
+    if table.has(title) and (len(values) == 1 or len(table.column(title).distinct()) > 1):
+        return table
+    column = Texts(values)[np.repeat(np.arange(len(values)), sizes)]
+    return replace(table.without(title).with_column(title, column), path_parts=(*table.path_parts, title))
 
 
 def captured(texts: Texts, pattern: str, what: str) -> Texts:

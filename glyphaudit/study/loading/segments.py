@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from glyphaudit.core import Diagnostics, Run
 from glyphaudit.meaning import prose, text_columns
-from glyphaudit.meaning.text_columns import output_columns as output_columns
 from glyphaudit.metrics import registry
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.plan import Plan
@@ -36,7 +35,7 @@ def is_wanted(plan: Plan) -> bool:
     return registry.asks_for(Segments, plan.metrics)
 
 
-def _may_be_lines(ref: str) -> bool:
+def may_be_lines(ref: str) -> bool:
     """Such files end in .txt, in a language's code, or in nothing."""
     known = (*readers.suffixes(), *arrays.SUFFIXES, *pictures.SUFFIXES)
     return ref.lower().endswith(".txt") or not ref.lower().endswith(known)
@@ -59,7 +58,7 @@ def reads_lines(files: Files, plan: Plan) -> bool:
     def first_lines(path: str) -> list[str] | None:
         ref = files.expand(path)[0][0]
         in_folder = ref.startswith(f"{files.ref(path).rstrip('/')}/")
-        return _lines(files, ref, start_only=True) if _may_be_lines(ref) and not in_folder else None
+        return _lines(files, ref, start_only=True) if may_be_lines(ref) and not in_folder else None
 
     found = attempt(first_lines, plan.truth.first)
     return isinstance(found, list) and prose.is_prose(found)
@@ -67,7 +66,7 @@ def reads_lines(files: Files, plan: Plan) -> bool:
 
 def run_of_lines(base: Run, files: Files, plan: Plan, truth: bool, diagnostics: Diagnostics) -> Run | None:
     """None where the files are in another format. Each file of the truth is one more reference."""
-    if not all(map(_may_be_lines, base.paths)):
+    if not all(map(may_be_lines, base.paths)):
         return None
     streams = [found for ref in base.paths if (found := _lines(files, ref)) is not None]
     if len(streams) < len(base.paths):
@@ -141,26 +140,6 @@ def _listed(cell: str) -> list[str]:
         return [ast.literal_eval(text) for text in _QUOTED.findall(cell)]
     except (SyntaxError, ValueError):
         return [cell]
-
-
-def runs_of_columns(
-    base: Run, table: Table, columns: list[str], plan: Plan, wide: bool, diagnostics: Diagnostics
-) -> list[Run]:
-    diagnostics.use("prediction")
-    if len(columns) > 1 and not wide:
-        raise UsageError("Several prediction columns are variants of one file, so give that file alone.")
-    if not plan.results.prediction:
-        diagnostics.infer(f'the prediction is the column "{columns[0]}"')
-    truth = None if plan.truth.path and not plan.results.label else references(table, plan)
-    return [
-        replace(
-            base,
-            name=title if len(columns) > 1 else base.name,
-            column=title,
-            outputs=Answers(table.column(title), truth=truth, is_text=True),
-        )
-        for title in columns
-    ]
 
 
 def truth_of_columns(base: Run, table: Table, id_name: str | None, plan: Plan) -> Run:

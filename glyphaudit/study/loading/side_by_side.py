@@ -6,24 +6,25 @@ from importlib import import_module
 from threading import Thread
 from typing import Any
 
-from glyphaudit.core import Diagnostics, Run
+from glyphaudit.core import Diagnostics
 from glyphaudit.model import ReadError
 from glyphaudit.model.plan import Plan, Variant, names
 from glyphaudit.readers import arrow
+from glyphaudit.storage.executor import Cluster
 from glyphaudit.storage.files import Files, attempt
 from glyphaudit.study.loading.arrays import Arrays
-from glyphaudit.study.loading.loader import Loader, default_names
+from glyphaudit.study.loading.loader import Loader, Started, default_names
 
 _READ_BY_ARROW = (".csv", ".tsv", ".parquet")
 _LARGE_BYTES = 2**20
 """Below this, a file's time goes to Python and not to Arrow, and threads only wait for each other."""
 
-Started = tuple[list[Run] | ReadError, Diagnostics]
 
-
-def start_variants(loader: Loader) -> Iterator[tuple[str, list[Run] | ReadError]]:
+def start_variants(loader: Loader) -> Iterator[tuple[str, list[Started] | ReadError]]:
     """Each variant's name, with its runs or what keeps it from being read, in the plan's order."""
-    specs, start = loader.plan.variants, partial(_start, loader.plan, loader.in_memory, loader.reads_lines)
+    specs = loader.plan.variants
+    parsed = {} if isinstance(loader.files.executor, Cluster) else loader.parsed
+    start = partial(_start, loader.plan, loader.in_memory, loader.reads_lines, parsed)
     variants = list(zip(default_names(specs), specs, strict=True))
     large = bool(specs) and all(_is_large(loader, spec) for spec in specs)
     results = loader.files.each(start, variants, "reading results", threads=large)
@@ -41,9 +42,14 @@ def start_variants(loader: Loader) -> Iterator[tuple[str, list[Run] | ReadError]
 
 
 def _start(
-    plan: Plan, in_memory: Mapping[str, Any], reads_lines: bool, files: Files, variant: tuple[str, Variant]
-) -> Started:
-    loader = Loader(files, plan, Diagnostics(), Arrays(files), in_memory, reads_lines)
+    plan: Plan,
+    in_memory: Mapping[str, Any],
+    reads_lines: bool,
+    parsed: dict[Any, Any],
+    files: Files,
+    variant: tuple[str, Variant],
+) -> tuple[list[Started] | ReadError, Diagnostics]:
+    loader = Loader(files, plan, Diagnostics(), Arrays(files, plan), in_memory, reads_lines, parsed)
     return attempt(lambda one: loader.start_seeds(*one), variant), loader.diagnostics
 
 

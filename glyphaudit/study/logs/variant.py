@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from glyphaudit.core import Diagnostics, Run
-from glyphaudit.meaning import rows
+from glyphaudit.meaning import selection
 from glyphaudit.metrics import registry as metrics
 from glyphaudit.model import Question, ReadError, UsageError
 from glyphaudit.model.plan import Plan, names
@@ -131,7 +131,7 @@ def _run(base: Run, log: Log, wanted: Sequence[str], plan: Plan, diagnostics: Di
         return None
     if plan.samples.missing == "drop" and log.epochs:
         log = with_scored_epochs(log)
-    keep = np.flatnonzero(rows.subset(log.fields, plan.samples.where, diagnostics))
+    keep = np.flatnonzero(selection.subset(log.fields, plan.samples.where, diagnostics))
     unchanged = len(keep) == len(log.ids) and not plan.masks.classes and not plan.masks.empty
     return as_run(base, log, corpus) if unchanged else as_run(base, log.take(keep))
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from glyphaudit.core import SET_ASIDE, UNKNOWN, Diagnostics, Flags, Index, Run, Samples, Task
-from glyphaudit.meaning import rows
+from glyphaudit.meaning import ids as id_columns
+from glyphaudit.meaning import selection
 from glyphaudit.metrics import registry
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.plan import Plan, where_columns
@@ -57,7 +58,7 @@ def _expected(
     named = {run: run.ids for run in everyone if run.ids is not None}
     reference, listed = (truth.table, truth.ids) if truth else (None, None)
     if metadata is not None:
-        reference, listed = metadata, rows.metadata_ids(metadata, plan, bool(named), diagnostics)
+        reference, listed = metadata, id_columns.of_metadata(metadata, plan, bool(named), diagnostics)
     columns = [ids for ids in (listed, *named.values()) if ids is not None]
     codes, distinct = _number_ids(columns or [_positions(everyone, truth)])
     if metadata is None and 0 < len(named) < len(everyone):
@@ -113,7 +114,7 @@ def _number_ids(columns: list[Texts]) -> tuple[list[Index], Texts]:
 
 
 def _chosen(table: Table, plan: Plan, diagnostics: Diagnostics) -> Flags:
-    chosen = rows.subset(table, plan.samples.where, diagnostics)
+    chosen = selection.subset(table, plan.samples.where, diagnostics)
     if plan.samples.split:
         splits = split_names(table, plan.samples.split)
         chosen &= splits == plan.samples.evaluate.casefold()

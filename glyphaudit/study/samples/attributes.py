@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from glyphaudit.core import Diagnostics, Run, Samples, Task
-from glyphaudit.meaning import measured, titles
+from glyphaudit.meaning import descriptions, measured, profile
+from glyphaudit.meaning.columns import by_name
 from glyphaudit.model import UsageError
 from glyphaudit.model.plan import Plan, names
 from glyphaudit.model.words import count, fold, listing
@@ -23,7 +24,6 @@ from glyphaudit.study.samples import file_names
 
 Sources = list[tuple[Run, Texts]]
 """Runs, each with a value for every row."""
-_FILES = titles.any_of(titles.FILE, titles.PATH)
 _BLANK_GROUP = "(blank)"
 _SPLITS = {"validation": "val", "valid": "val", "dev": "val", "testing": "test", "training": "train"}
 
@@ -105,6 +105,8 @@ def described(task: Task, plan: Plan, diagnostics: Diagnostics) -> Samples:
     individuals = _descriptions(task, plan, columns, diagnostics)
     unknown = _unknown_columns(task, plan, [*columns, *individuals])
     samples = replace(task.samples, columns=columns, individuals=individuals, unknown=unknown)
+    if times := [title for run in list(task.runs.values())[:1] for title in run.columns_of("time")]:
+        samples = replace(samples, time=_first_given(len(samples), _sources(task, times[0])))
     if spec.strata:
         samples = replace(samples, strata=columns[spec.strata].factorize(sort=True)[0])
     if spec.group or spec.group_pattern:
@@ -144,37 +146,46 @@ def _without_blanks(task: Task, unit: str, groups: Texts, diagnostics: Diagnosti
 def _descriptions(
     task: Task, plan: Plan, declared: dict[str, Texts], diagnostics: Diagnostics
 ) -> dict[str, Texts]:
-    """Compare the columns that describe a sample, and return those that may name an individual."""
+    """Compare the columns that describe a sample, and return those that name an individual."""
     spec = plan.samples
-    individuals = {title: own for title, own in declared.items() if titles.INDIVIDUAL.fullmatch(fold(title))}
+    individuals = {title: own for title, own in declared.items() if descriptions.names_individual(title)}
     if not task.runs or (task.first.source is not None and not isinstance(task.first.source, Log)):
         return individuals  # the format's own rules compare its columns
-    skipped = {fold(name or "") for name in (spec.group, spec.strata, spec.view, plan.results.variant)}
+    skipped = {fold(name or "") for name in (spec.group, spec.strata, spec.view, *names(spec.ignore))}
     for title in _titles(task):
-        name = fold(title)
-        certain = titles.INDIVIDUAL.fullmatch(name)
+        if fold(title) in skipped or task.first.roles.get(title) in ("variant", "ignored", "score"):
+            continue
+        is_individual = descriptions.names_individual(title)
         # A log is held to its documents' digests instead.
-        compared = task.first.source is None and (certain or _describes_sample(task, title))
-        if name in skipped or not (compared or certain):
+        compared = task.first.source is None and (is_individual or _describes_sample(task, title))
+        if not (compared or is_individual):
             continue
         sources, own = _sources(task, title), replace(diagnostics, findings=[])
-        same = file_names.comparison(sources) if _FILES.fullmatch(name) else _same_text
+        same = file_names.comparison(sources) if descriptions.names_file(title) else _same_text
         values = _merged(task.samples, title, sources, own, same)
-        held = len(values.factorize()[1])
-        # One subject throughout is who gave the answers, as a model does.
-        if compared and (held > 1 or not name.startswith(("subj", "participant"))):
+        if compared and not (descriptions.may_name_the_model(title) and len(values.distinct()) == 1):
             diagnostics.findings += own.findings
-        if certain and not titles.is_school_subject(title, values[:20].tolist()):
+        if is_individual and not descriptions.names_topics(title, values[:20].tolist()):
             individuals[title] = values
     return individuals
 
 
 def _unknown_columns(task: Task, plan: Plan, known: list[str]) -> dict[str, Texts]:
-    """The columns of unknown meaning whose values repeat, and on which the variants agree."""
+    """The columns that may group the samples: their values repeat, and the variants agree on them."""
     found: dict[str, Texts] = {}
-    ignored = set(map(fold, names(plan.samples.ignore)))
-    for title in _titles(task) if task.runs else ():
-        if title in known or fold(title) in ignored or task.first.roles.get(title, "unknown") != "unknown":
+    aside = set(map(fold, (*known, *names(plan.samples.ignore), plan.results.label or "")))
+    held = [
+        table
+        for table in (task.samples.metadata, *(table for _, table in _tables(task)))
+        if table is not None
+    ]
+    for title in _titles(task) if task.runs and not task.unpaired else ():
+        table = next(table for table in held if table.has(title))
+        role = task.first.roles.get(title) or by_name(table, title)
+        is_part_of_id = role == "sample" and len(task.first.columns_of("sample", "time")) > 1
+        if fold(title) in aside or not (is_part_of_id or role in ("unknown", "description")):
+            continue
+        if table.header.count(title) > 1 or profile.is_measurement(table, title):
             continue
         disagreements = Diagnostics()
         values = _merged(task.samples, title, _sources(task, title), disagreements)
@@ -184,19 +195,14 @@ def _unknown_columns(task: Task, plan: Plan, known: list[str]) -> dict[str, Text
 
 
 def _describes_sample(task: Task, title: str) -> bool:
-    """With no prediction beside it, a "label" or a "text" may be the model's own."""
-    name, table = fold(title), task.first.table
-    if name in score_columns(task.first):
+    if fold(title) in score_columns(task.first):
         return False
-    if name in ("label", "class", "text") and (table is None or not titles.matching(table, titles.PREDICTED)):
-        return False
-    if titles.PATH.fullmatch(name):
+    if descriptions.may_name_output_file(title):
         return all(file_names.are_inputs(run, paths) for run, paths in _sources(task, title))
-    if titles.REFERENCE_TEXT.fullmatch(name) and not name[-1].isdigit():
-        # A truth has been compared as such, and a flag named correct_answer is a result.
-        is_flag = name.startswith("correct") and len(_sources(task, title)[0][1].distinct()) <= 2
-        return task.samples.label is None and not is_flag
-    return name == "text" or bool(titles.FILE.fullmatch(name) or titles.DESCRIBES_SAMPLE.fullmatch(name))
+    if task.first.table is not None and task.first.table.declared.roles.get(title) == "description":
+        return True
+    n_values = len(_sources(task, title)[0][1][:1000].distinct())
+    return descriptions.describes_sample(task.first.table, title, n_values, task.samples.label is not None)
 
 
 def _same_text(first: str, second: str) -> bool:
@@ -231,7 +237,7 @@ def true_labels(task: Task, plan: Plan, diagnostics: Diagnostics) -> Texts | Non
         if (references := segments.references(metadata, plan)) is not None:
             sources.insert(0, _of_metadata(task, references))
     elif metadata is not None and (
-        tables.has_labels(metadata, name) if name else not sources or titles.matching(metadata, titles.LABEL)
+        tables.has_labels(metadata, name) if name else not sources or descriptions.has_label(metadata)
     ):
         labels = tables.true_labels(metadata, measured.label_column(metadata, plan, [], diagnostics))
         sources.insert(0, _of_metadata(task, labels))

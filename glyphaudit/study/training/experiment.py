@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import structs
 
 from glyphaudit.core import Diagnostics, Run
-from glyphaudit.meaning import rows, training
+from glyphaudit.meaning import selection, training
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.plan import MOST_VARIANTS, Seeds, condition
 from glyphaudit.model.words import count, fold, listing
@@ -74,7 +74,7 @@ def _where(sources: Named, spec: Seeds, diagnostics: Diagnostics) -> Named:
     columns = [condition(key)[0] for key in spec.where]
     cells_of = {column: Texts(configurations.values_of(logs, column, "where")) for column in columns}
     table = Table.of(cells_of, sources[0][1].path, np.arange(len(logs)))
-    return [sources[row] for row in np.flatnonzero(rows.subset(table, spec.where, diagnostics))]
+    return [sources[row] for row in np.flatnonzero(selection.subset(table, spec.where, diagnostics))]
 
 
 def _variant_key(sources: Named, spec: Seeds) -> str | None:

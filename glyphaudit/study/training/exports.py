@@ -19,15 +19,9 @@ _PARENT = "tags.mlflow.parentRunId"
 _RUN_NAMES = ("tags.mlflow.runName", "name", "run_id")
 
 
-def is_export(table: Table) -> bool:
-    """MLflow's, from its page or from search_runs, or a table of runs from W&B."""
-    of_mlflow = table.has("run_id+status") and (table.has("experiment_id") or table.has("source_type"))
-    return of_mlflow or (table.has("name+state") and "finished" in table.names("state"))
-
-
 def runs_in_table(table: Table, spec: Seeds) -> list[RunLog]:
     """An export holds each metric's last value."""
-    if not is_export(table):
+    if not training.is_list_of_runs(table):
         return []
     state, named_by = "status" if table.has("run_id+status") else "state", next(filter(table.has, _RUN_NAMES))
     asked = {t for score in names(spec.score) for t in training.metrics_named(score, table.header)}

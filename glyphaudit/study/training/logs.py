@@ -16,24 +16,15 @@ from glyphaudit.readers.trackers import mlflow, table_files, tables, trainer_sta
 from glyphaudit.readers.trackers.log import FINISHED, RunLog, Wanted
 from glyphaudit.storage import limits
 from glyphaudit.storage.files import Files
-from glyphaudit.study import seeds
 from glyphaudit.study.loading.loader import Loader
 from glyphaudit.study.training import exports
-
-
-def read(loader: Loader, path: str, spec: Seeds) -> Table | list[RunLog]:
-    """The runs at a path. A table comes back as it is if it already holds one result a run."""
-    if not _is_table(loader, path):
-        return read_runs(loader, [path], spec)
-    table = loader.table(path)
-    return _runs_in_table(loader, table, spec, bool(spec.pick or spec.step)) or table
 
 
 def read_runs(loader: Loader, paths: Sequence[str], spec: Seeds) -> list[RunLog]:
     """The runs in files, folders and globs that are known to hold training logs or other series."""
     files, path = loader.files, listing(paths)
     if len(paths) == 1 and _is_table(loader, paths[0]):
-        if logs := _runs_in_table(loader, loader.table(paths[0]), spec, is_series=True):
+        if logs := _runs_in_table(loader, loader.table(paths[0]), spec):
             return logs
         raise UsageError(f"{path} has no column that counts the steps of a run. Give --step with its title.")
     found = sorted({ref for one in paths for ref in trackers.files_below(files, one)}, key=natural_order)
@@ -57,9 +48,9 @@ def _is_table(loader: Loader, path: str) -> bool:
     return is_file and not (trackers.is_log(path) or path.endswith(mlflow.DATABASES))
 
 
-def _runs_in_table(loader: Loader, table: Table, spec: Seeds, is_series: bool) -> list[RunLog]:
+def _runs_in_table(loader: Loader, table: Table, spec: Seeds) -> list[RunLog]:
     exported = exports.runs_in_table(table, spec) or exports.runs_in_chart(table)
-    return exported or _curves(loader, table, spec, is_series)
+    return exported or _curves(loader, table, spec)
 
 
 def _in_best_format(files: Files, found: list[str], spec: Seeds) -> list[RunLog]:
@@ -81,14 +72,12 @@ def _in_best_format(files: Files, found: list[str], spec: Seeds) -> list[RunLog]
     return max(usable, key=lambda one: one[0])[1] if usable else []
 
 
-def _curves(loader: Loader, table: Table, spec: Seeds, is_series: bool) -> list[RunLog]:
+def _curves(loader: Loader, table: Table, spec: Seeds) -> list[RunLog]:
     """A table with a row for each step of each run. Its text columns and its seed tell the runs apart."""
     chosen = {fold(column) for column in where_columns(spec.where)}
     if spec.step and not table.has(spec.step):
         raise UsageError(f'{table.path} has no column "{spec.step}" that --step names.')
-    step = spec.step or (tables.step_column(table) if is_series else seeds.step_column(table, spec))
-    if not is_series and (not step or fold(step) in chosen):
-        return []
+    step = spec.step or tables.step_column(table)
     named = (spec.id, spec.variant, spec.task_column)
     given = {fold(name) for key in named for name in (key or "").split("+")}
     keys = [
@@ -125,6 +114,8 @@ def _untitled_axis(run: Table, spec: Seeds) -> str | None:
 def _names_runs(table: Table, title: str, given: set[str]) -> bool:
     if tables.PART.fullmatch(fold(title)):
         return fold(title) in given
+    if len(table) > 2 and len(table.column(title).distinct()) == len(table):
+        return False  # it numbers the rows
     if fold(title) in given or training.is_run_number(title):
         return True
     return not table.is_numeric(title) and 0 < len(table.column(title).distinct()) * 2 <= len(table)

@@ -6,7 +6,8 @@ from collections.abc import Collection
 
 import numpy as np
 
-from glyphaudit.meaning import titles
+from glyphaudit.meaning import profile, titles
+from glyphaudit.metrics import registry
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import fold
 from glyphaudit.readers import cells
@@ -16,9 +17,6 @@ from glyphaudit.readers.texts import Texts
 _MUST_AGREE = re.compile(r"(patient|subject|speaker|participant)(_?id)?|labels?|y_true|truth")
 """Of others, such as target_x and target_y, the suffixes may be coordinates."""
 _HAS_ROLE = titles.any_of(titles.LABEL, titles.PREDICTED, titles.PROBABILITY)
-_DESCRIBES = titles.any_of(
-    titles.INDIVIDUAL, titles.MAYBE_INDIVIDUAL, titles.CLUSTER, titles.LABEL, titles.FOLD
-)
 
 
 def with_shared_columns(table: Table, taken: Collection[str] = ()) -> Table:
@@ -32,7 +30,7 @@ def with_shared_columns(table: Table, taken: Collection[str] = ()) -> Table:
         if match and match[0] not in taken and not _HAS_ROLE.fullmatch(match[0]):
             by_stem[match[1]][match[2]] = title
     for stem, by_suffix in by_stem.items():
-        if len(by_suffix) < 2 or table.has(stem) or not _DESCRIBES.fullmatch(stem):
+        if len(by_suffix) < 2 or table.has(stem) or not _could_describe(table, stem, by_suffix.values()):
             continue
         first, *others = map(table.labels, by_suffix.values())
         rows = [row for other in others if (row := _first_difference(first, other)) is not None]
@@ -45,6 +43,13 @@ def with_shared_columns(table: Table, taken: Collection[str] = ()) -> Table:
                 "The tables that were merged disagree about their samples. Compare the same samples.",
             )
     return table
+
+
+def _could_describe(table: Table, stem: str, columns: Collection[str]) -> bool:
+    """False for each model's results, which may be equal too."""
+    is_result = any(registry.of_column(title) or profile.is_measurement(table, title) for title in columns)
+    is_result = is_result and not titles.LABEL.fullmatch(stem)
+    return not is_result and all(table.header.count(title) == 1 for title in columns)
 
 
 def _first_difference(left: Texts, right: Texts) -> int | None:

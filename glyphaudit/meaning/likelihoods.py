@@ -1,11 +1,10 @@
 """The columns of a table from which perplexity is computed."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 
-from glyphaudit.core import Diagnostics, Floats, Run
+from glyphaudit.core import Diagnostics, Floats
 from glyphaudit.meaning import titles
 from glyphaudit.metrics import registry
 from glyphaudit.model import ReadError, UsageError
@@ -20,8 +19,8 @@ _LENGTH = re.compile(r"((n|num|total)_?)?(tokens|words|bytes)|(token|word|byte)_
 _LEAST_NATS = 0.1
 
 
-def run_of_likelihoods(base: Run, table: Table, plan: Plan, diagnostics: Diagnostics) -> Run | None:
-    """None unless perplexity is asked for, and the table holds log-likelihoods and lengths."""
+def columns(table: Table, plan: Plan) -> tuple[str, str] | None:
+    """The columns of log-likelihoods and of lengths; None unless perplexity is asked for and both are there."""
     if not any(registry.same(name, "perplexity") for name in plan.metrics):
         return None
     given = names(plan.results.score)
@@ -29,9 +28,11 @@ def run_of_likelihoods(base: Run, table: Table, plan: Plan, diagnostics: Diagnos
     found, lengths = found if given else titles.matching(table, _LIKELIHOOD), titles.matching(table, _LENGTH)
     if not found or not lengths:
         return None
-    diagnostics.use("score")
     title = titles.choose("summed log-likelihood", "score", table, found)
-    length = next((one for one in lengths if "token" in one.casefold()), lengths[0])
+    return title, next((one for one in lengths if "token" in one.casefold()), lengths[0])
+
+
+def read(table: Table, title: str, length: str, diagnostics: Diagnostics) -> Likelihoods:
     values, tokens = table.numbers(title), table.numbers(length)
     if ((values > 0).any() and (values < 0).any()) or (tokens < 0).any():
         raise ReadError(
@@ -43,7 +44,7 @@ def run_of_likelihoods(base: Run, table: Table, plan: Plan, diagnostics: Diagnos
             "Perplexity needs each document's sum: multiply the two columns."
         )
     diagnostics.infer(f'"{title}" is the natural log-likelihood summed over "{length}"')
-    return replace(base, column=title, outputs=Likelihoods.of(-np.abs(values), tokens))
+    return Likelihoods.of(-np.abs(values), tokens)
 
 
 def _are_means(nats: Floats, tokens: Floats) -> bool:

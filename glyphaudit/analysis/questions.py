@@ -1,0 +1,81 @@
+"""Ask only where the answer matters, and ask everything at once."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from msgspec import structs
+
+from glyphaudit.analysis.results import Analysis
+from glyphaudit.model import Question, UsageError
+from glyphaudit.model.options import spelled_answer, with_answer
+from glyphaudit.model.plan import Plan
+from glyphaudit.model.reading import Answer, OpenQuestion, Reading
+
+_MOST_READINGS, _MOST_QUESTIONS = 4, 4
+
+
+def settled(analyse: Callable[[Plan], Analysis], plan: Plan) -> Analysis:
+    """The analysis under this plan, or under the likeliest answer where all answers give the same verdicts.
+
+    Otherwise it raises one Question, which holds those that its first answer would lead to as well.
+    """
+    try:
+        return analyse(plan)
+    except Question as question:
+        if agreed := _agreed(analyse, plan, question):
+            return agreed
+        raise _with_the_rest(analyse, plan, question) from None
+
+
+def _agreed(analyse: Callable[[Plan], Analysis], plan: Plan, question: Question) -> Analysis | None:
+    if not (question.is_complete and plan.claims and 1 < len(question.choices) <= _MOST_READINGS):
+        return None
+    try:
+        first, *others = (analyse(with_answer(plan, choice)) for choice in question.choices)
+    except UsageError:
+        return None
+    if any(_outcome(other) != _outcome(first) for other in others):
+        return None
+    chosen, *rest = map(spelled_answer, question.choices)
+    said = f"read with {chosen}; {' or '.join(rest)} gives the same verdict"
+    study = first.study
+    study.diagnostics.infer(said)
+    study.reading = structs.replace(study.reading, summary=(*study.reading.summary, said))
+    study.written_plan = plan
+    return replace(first, study=study)
+
+
+def _outcome(analysis: Analysis) -> object:
+    """Each claim's side under every reading of its doubts, and what went wrong on the way."""
+    claims = [
+        (claim.support, {doubt.support for doubt in claim.doubts} - {claim.support})
+        for claim, _ in analysis.claims
+    ]
+    return claims, {
+        finding.code for finding in analysis.study.diagnostics.findings if finding.severity == "error"
+    }
+
+
+def _with_the_rest(analyse: Callable[[Plan], Analysis], plan: Plan, question: Question) -> Question:
+    asked = [question]
+    while asked[-1].choices and len(asked) < _MOST_QUESTIONS:
+        try:
+            plan = with_answer(plan, asked[-1].choices[0])
+            analyse(plan)
+        except Question as further:
+            if further.choices and not any(_keys(further) & _keys(one) for one in asked):
+                asked.append(further)
+                continue
+        except UsageError:
+            pass
+        break
+    choices: list[Answer] = [{}]
+    for one in asked:
+        choices = [choice | dict(answer) for choice in choices for answer in one.choices][:64]
+    questions = tuple(OpenQuestion(text=str(one), answers=tuple(map(dict, one.choices))) for one in asked)
+    reading = structs.replace(question.reading or Reading(), questions=questions)
+    return Question("\n".join(map(str, asked)), choices, reading)
+
+
+def _keys(question: Question) -> set[str]:
+    return {key for choice in question.choices for key in choice}

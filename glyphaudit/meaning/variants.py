@@ -1,0 +1,251 @@
+"""Which rows and columns are whose: a variant is a file, a value of a column, or some of the columns."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from glyphaudit.core import Index
+from glyphaudit.meaning import axes, names, paths, profile, selection, titles
+from glyphaudit.meaning.claims import Claim, find_names, typed_names, unknown_name
+from glyphaudit.metrics import registry
+from glyphaudit.model import Question, ReadError, UsageError
+from glyphaudit.model.plan import MOST_VARIANTS, Plan, Variant
+from glyphaudit.model.reading import Basis
+from glyphaudit.model.words import count, fold, listing
+from glyphaudit.readers.table import Table, stacked
+from glyphaudit.readers.texts import Texts
+
+_OUTPUT = titles.any_of(titles.PREDICTED, titles.PROBABILITY, titles.CONFIDENCE, titles.OUTPUT_TEXT)
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """The rows of one argument or, once those are divided, of one variant."""
+
+    name: str
+    spec: Variant
+    paths: tuple[str, ...]
+    table: Table
+    column: str = ""
+    """The value or the title by which a shared table marks this variant."""
+    own_titles: Mapping[str, str] = field(default_factory=dict)
+    """In a table with columns for each variant: this one's, each with its title less the variant's name."""
+    foreign_titles: tuple[str, ...] = ()
+    """There, the other variants' columns."""
+    named_titles: tuple[str, ...] = ()
+    """There, the columns of the variants that a claim names."""
+    summaries: Table | None = None
+
+    @property
+    def aliases(self) -> set[str]:
+        return {self.name, *paths.names_of(self.paths)}
+
+
+@dataclass(frozen=True)
+class Division:
+    variants: list[Rows]
+    column: str | None = None
+    basis: Basis = "option"
+    denoted: dict[str, str] = field(default_factory=dict)
+    """The variant that each name in the claims stands for."""
+    is_open: bool = False
+    """Whether this is one table in which nothing has told variants apart."""
+
+
+def divide(sources: list[Rows], plan: Plan, claims: Sequence[Claim], denoted: dict[str, str]) -> Division:
+    """`denoted` holds the names in the claims that were found among the arguments."""
+    alone = len(plan.variants) == len(sources) == 1
+    declared = [title for title, role in sources[0].table.declared.roles.items() if role == "variant"]
+    if plan.results.variant:
+        return _named(by_column(sources, plan.results.variant, "option", alone), claims)
+    if declared and any(profile.n_values(one.table, declared[0]) > 1 for one in sources):
+        return _named(by_column(sources, declared[0], "format", alone), claims)
+    if not typed_names(claims) or (denoted and not alone):
+        return Division(sources, denoted=denoted, is_open=alone)
+    if not alone and (found := _among_sources(sources, claims)):
+        return found
+    return _by_sentence(sources if alone else [_as_one(sources)], sources, claims)
+
+
+def _named(division: Division, claims: Sequence[Claim]) -> Division:
+    things = {one.name: {one.name, one.column} for one in division.variants}
+    denoted = find_names(claims, things)
+    if denoted is None:
+        raise unknown_name(claims, things)
+    return replace(division, denoted=denoted)
+
+
+def _among_sources(sources: list[Rows], claims: Sequence[Claim]) -> Division | None:
+    """The claims may call a file by the model that it names throughout."""
+    things = {}
+    for one in sources:
+        constants = [own[0] for own in selection.categories(one.table).values() if len(own) == 1]
+        things[one.name] = {*one.aliases, *constants}
+    shared = set.intersection(*things.values())
+    denoted = find_names(claims, {name: own - shared for name, own in things.items()})
+    return None if denoted is None else Division(sources, denoted=denoted)
+
+
+def _as_one(sources: list[Rows]) -> Rows:
+    """Files that each hold all the variants, for a part of the samples."""
+    tables = [
+        one.table.with_column(f"{paths.PATH_PART} 0", Texts([one.name] * len(one.table))) for one in sources
+    ]
+    return replace(
+        sources[0], paths=tuple(path for one in sources for path in one.paths), table=stacked(tables)
+    )
+
+
+def by_column(sources: list[Rows], column: str, basis: Basis, alone: bool) -> Division:
+    """`alone` says that no other file is being compared."""
+    found = [
+        replace(
+            source,
+            name=value if alone else f"{source.name}/{value}",
+            table=source.table.take(rows),
+            column=value,
+            summaries=None,
+        )
+        for source in sources
+        for value, rows in rows_by(source.table, column, "variant").items()
+    ]
+    return Division(found, axes.title_in(sources[0].table, column), basis)
+
+
+def rows_by(table: Table, column: str, what: str) -> dict[str, Index]:
+    """The rows that hold each value of a column, which names a variant, a task or a seed."""
+    found = profile.rows_by(table, column)
+    if "" in found:
+        raise ReadError(f'has no {what} in column "{column}" at {table.place(int(found[""][0]))}', table.path)
+    if len(found) > MOST_VARIANTS:
+        raise UsageError(f'"{column}" names {count(len(found), what)}; the most is {MOST_VARIANTS:,}.')
+    return found
+
+
+def _by_sentence(whole: list[Rows], sources: list[Rows], claims: Sequence[Claim]) -> Division:
+    """The claims' names are values of a column, or titles, or else the name of the only file."""
+    [source], typed = whole, typed_names(claims)
+    held = {t: own for t, own in selection.categories(source.table).items() if not _is_truth(source.table, t)}
+    fits = {title: _fit(typed, own) for title, own in held.items()}
+    in_values = min(fits.values(), default=names.NO_MATCH)
+    in_titles = _fit(typed, source.table.header)
+    in_path = _fit(typed, source.aliases) if len(typed) == 1 and len(sources) == 1 else names.NO_MATCH
+    if min(in_values, in_titles, in_path) == names.NO_MATCH:
+        inside = selection.likely_variants(source.table) if len(sources) == 1 else []
+        raise unknown_name(
+            claims, {name: {name} for name in inside} or {one.name: one.aliases for one in sources}
+        )
+    if in_values <= in_titles and in_values != names.NO_MATCH:
+        column = _one_column(source.table, [t for t in held if fits[t] == in_values], held, typed)
+        return _named(by_column(whole, column, "sentence", alone=True), claims)
+    if in_titles != names.NO_MATCH:
+        return _by_titles(source, claims)
+    return Division(sources, denoted={typed[0]: source.name}, is_open=True)
+
+
+def column_with(table: Table, typed: Sequence[str]) -> str | None:
+    """The column whose values the typed names match best; None if no column holds them all."""
+    held = selection.categories(table)
+    fits = {title: _fit(typed, own) for title, own in held.items()}
+    best = min(fits.values(), default=names.NO_MATCH)
+    return (
+        None
+        if best == names.NO_MATCH
+        else _one_column(table, [t for t in held if fits[t] == best], held, typed)
+    )
+
+
+def _is_truth(table: Table, title: str) -> bool:
+    return table.declared.roles.get(title) == "label" or bool(titles.LABEL.fullmatch(fold(title)))
+
+
+def _fit(typed: Sequence[str], held: Iterable[str]) -> int:
+    """How well the worst of the typed names matches."""
+    held = list(held)
+    return max(min((names.closeness(name, one) for one in held), default=names.NO_MATCH) for name in typed)
+
+
+def _one_column(table: Table, fitting: list[str], held: dict[str, list[str]], typed: Sequence[str]) -> str:
+    """Columns that give the same rows to each name count once."""
+    matched = {title: [names.matches(name, held[title]) for name in typed] for title in fitting}
+    unique = [title for title in fitting if all(len(own) == 1 for own in matched[title])]
+    if not unique:
+        return min(fitting, key=lambda title: sum(map(len, matched[title])))
+    rows = [
+        np.array([table.names(title) == own[0] for own in matched[title]])
+        for title in unique[:2] + unique[2:]
+    ]
+    if len(unique) == 1 or all(np.array_equal(rows[0], other) for other in rows):
+        return next((title for title in unique if titles.VARIANT.fullmatch(fold(title))), unique[0])
+    raise Question(
+        f"Several columns of {table.path} hold {listing(typed)}. Give --variant with {listing(unique, 8, 'or')}.",
+        [{"variant": title} for title in unique],
+    )
+
+
+def _by_titles(source: Rows, claims: Sequence[Claim]) -> Division:
+    """Titles such as prediction_bert and probability_bert: a variant's name, and words that all share."""
+    table, typed = source.table, typed_names(claims)
+    metrics = [claim.metric for claim in claims if claim.metric]
+    holders = {
+        name: [t for t in table.header if names.closeness(name, t) != names.NO_MATCH] for name in typed
+    }
+    rests = {name: {names.without(name, title): title for title in own} for name, own in holders.items()}
+    shared = [rest for rest in rests[typed[0]] if all(rest in own for own in rests.values())]
+    shared = [rest for rest in shared if _says_what_it_holds(rest, metrics)]
+    if "" in shared or not shared:
+        columns = [
+            title for title in table.header if title in holders[typed[0]] or _may_be_variant(table, title)
+        ]
+        own = {title: {title: ""} for title in columns + [t for own in holders.values() for t in own]}
+        denoted = find_names(claims, {title: {title} for title in own}) or {}
+    else:
+        own = {name: {rests[name][rest]: rest for rest in shared} for name in typed}
+        own |= _siblings(table, shared, [title for titled in own.values() for title in titled])
+        denoted = {name: name for name in typed}
+    everyone = [title for titled in own.values() for title in titled]
+    found = [
+        replace(
+            source,
+            name=name,
+            column=next(iter(titled)),
+            own_titles=titled,
+            foreign_titles=tuple(title for title in everyone if title not in titled),
+            named_titles=tuple(title for named in denoted.values() for title in own[named]),
+        )
+        for name, titled in own.items()
+    ]
+    return Division(found, basis="sentence", denoted=denoted)
+
+
+def _says_what_it_holds(rest: str, metrics: list[str]) -> bool:
+    """Whether what is left of a title without the variant's name is a result, and no other variant's name."""
+    is_asked = any(names.closeness(metric, rest) < names.SOME_WORDS for metric in metrics)
+    return not rest or is_asked or bool(registry.of_column(rest) or _OUTPUT.fullmatch(rest))
+
+
+def _may_be_variant(table: Table, title: str) -> bool:
+    known = titles.any_of(
+        titles.LABEL, titles.TRUE_VALUE, titles.ROW_NUMBER, titles.SEED, titles.FOLD, titles.RUN
+    )
+    is_known = (
+        known.fullmatch(fold(title)) or titles.STEP.fullmatch(fold(title)) or titles.summary_kind(title)
+    )
+    is_result = profile.is_measurement(table, title) or profile.is_pass_or_fail(table, title)
+    return (
+        not is_known
+        and table.header.count(title) == 1
+        and (is_result or (not profile.is_whole(table, title) and table.is_numeric(title)))
+    )
+
+
+def _siblings(table: Table, rests: list[str], taken: list[str]) -> dict[str, dict[str, str]]:
+    """The other variants, whose titles have the same words around their names."""
+    found: dict[str, dict[str, str]] = {}
+    for title in (title for title in table.header if title not in taken):
+        for rest in sorted(rests, key=len, reverse=True):
+            if names.closeness(rest, title) == names.SOME_WORDS:
+                found.setdefault(names.without(rest, title), {})[title] = rest
+                break
+    return found

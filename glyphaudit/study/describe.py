@@ -1,0 +1,189 @@
+"""The reading as a report shows it: each file and column with its role, and the "Read as" lines."""
+
+from collections.abc import Iterator, Sequence
+
+from glyphaudit.core import Task
+from glyphaudit.meaning import columns, paths, selection
+from glyphaudit.meaning.axes import Part
+from glyphaudit.meaning.claims import metrics_named
+from glyphaudit.meaning.infer import Sheet
+from glyphaudit.model.plan import names
+from glyphaudit.model.reading import Column, FileReading, FileRole, Reading
+from glyphaudit.model.words import count, listing
+from glyphaudit.readers.table import UNNAMED, Table
+from glyphaudit.study.loading.loader import default_names
+from glyphaudit.study.reading import Read
+
+_NOT_USED = ("unknown", "ignored", "measure", "output")
+_MOST_SHEETS = 4
+"""The variants' tables are mostly alike, so the columns of the first few stand for all."""
+
+
+def describe(reads: Sequence[Read], tasks: Sequence[Task], inferred: Sequence[str] = ()) -> Reading:
+    """With no `tasks`, the reading as far as it got. `inferred` are further things to say."""
+    files = list({one.path: one for read in reversed(reads) for one in _files(read)}.values())
+    found = list({one.name: one for read in reversed(reads) for one in _columns(read)}.values())
+    used = sum(len(table) for read in reads[:1] for table in _used_tables(read))
+    whole = sum(len(rows.table) for read in reads[:1] for rows in read.tables)
+    lines = [_files_line(files), *(_results_line(read, tasks) for read in reads), _unused_line(found, files)]
+    return Reading(
+        summary=tuple(filter(None, (*dict.fromkeys(lines), "; ".join(inferred)))) if tasks else (),
+        files=tuple(sorted(files, key=lambda one: one.path)),
+        columns=tuple(found),
+        variants=tuple(dict.fromkeys(name for read in reads for name in _variants(read))),
+        metrics=tuple(_metrics(tasks, found, reads)),
+        rows_used=used or sum(len(run) for task in tasks for run in task.runs.values()),
+        rows_set_aside=max(0, whole - used) if used else 0,
+    )
+
+
+def _sheets(read: Read) -> list[Sheet]:
+    return read.inference.sheets if read.inference else []
+
+
+def _used_tables(read: Read) -> list[Table]:
+    """The variants of a wide table share its rows."""
+    return list({id(sheet.rows.table.lines): sheet.rows.table for sheet in _sheets(read)}.values())
+
+
+def _variants(read: Read) -> list[str]:
+    trained = (run.name for _, runs, _ in read.trainings for run in runs)
+    found = [*(run.variant for run in read.runs), *trained, *read.unclaimed]
+    if found or not read.plan.variants:
+        return found
+    if len(read.tables) == 1:
+        return list(selection.likely_variants(read.tables[0].table))
+    return default_names(read.plan.variants)
+
+
+def _metrics(tasks: Sequence[Task], found: list[Column], reads: Sequence[Read]) -> dict[str, None]:
+    measures = [one.name for one in found if one.role in ("score", "measure")]
+    listed = [value for one in found if one.role == "metric" for value in one.values]
+    scored = [metric for task in tasks for metric in task.metrics]
+    return dict.fromkeys([*scored, *(listed or (one for one in measures if one.casefold() not in scored))])
+
+
+def _files(read: Read) -> Iterator[FileReading]:
+    holders: dict[str, dict[str, None]] = {path: {} for path in read.files}
+    for run in (*read.runs, *(run for _, runs, _ in read.trainings for run in runs)):
+        for path in run.paths:
+            holders.setdefault(path, {})[run.variant] = None
+    yield from (FileReading(path=path, role="results", variants=tuple(own)) for path, own in holders.items())
+    yield from (FileReading(path=path, role="not used", reason=why) for path, why in read.unused.items())
+    references: dict[FileRole, Sequence[str]] = {
+        "truth": read.truth_files or names(read.plan.truth.path or ()),
+        "metadata": names(read.plan.samples.metadata or ()),
+    }
+    yield from (FileReading(path=path, role=role) for role, own in references.items() for path in own)
+
+
+def _columns(read: Read) -> Iterator[Column]:
+    """A column that is one variant's score is not ignored, though another's sheet ignores it."""
+    tables = [(sheet.rows.table, sheet.roles) for sheet in _sheets(read)[:_MOST_SHEETS]]
+    if not tables:
+        known = read.inference.key.parts if read.inference else {}
+        tables = [(rows.table, _by_name(rows.table) | known) for rows in read.tables[:_MOST_SHEETS]]
+    found: dict[str, Column] = {}
+    for table, roles in tables:
+        head = table.head(200)
+        for title, part in roles.items():
+            if table.header.count(title) == 1 and (title not in found or found[title].role == "ignored"):
+                held = list(_variants(read)) if part.role == "variant" else head.column(title).distinct()
+                values = tuple(value[:60] for value in held[:5])
+                in_path = title in table.path_parts
+                found[title] = Column(
+                    name=title, role=part.role, basis=part.basis, in_path=in_path, values=values
+                )
+    yield from found.values()
+
+
+def _by_name(table: Table) -> dict[str, Part]:
+    roles = {title: columns.by_name(table, title) for title in table.header}
+    return {title: Part(role, "content" if role == "unknown" else "name") for title, role in roles.items()}
+
+
+def _files_line(files: list[FileReading]) -> str:
+    results = sorted(one.path for one in files if one.role == "results")
+    if not results:
+        return ""
+    used = sum(one.role != "not used" for one in files)
+    share = count(used, "file") if used == len(files) else f"{used:,} of {len(files):,} files"
+    truths = sorted(one.path for one in files if one.role == "truth")
+    shown = listing(results) if len(results) < 3 else paths.pattern(results)
+    return f"{share}: {shown}" + (f", against {paths.pattern(truths)}" if truths else "")
+
+
+def _results_line(read: Read, tasks: Sequence[Task]) -> str:
+    own = [task for task in tasks if task.name in read.parts]
+    if not own:
+        return ""
+    task, sheets = own[0], _sheets(read)
+    variants = list(dict.fromkeys(run.variant for one in own for run in one.runs.values()))
+    parts = [f"{'variant' if len(variants) == 1 else 'variants'} {listing(variants, 6, word='and')}"]
+    if read.unclaimed:
+        parts[0] += f", of {len(variants) + len(read.unclaimed):,}"
+    if seeds := len({run.seed for run in task.runs.values()} - {None}):
+        parts.append(count(seeds, "seed"))
+    if len(own) > 1:
+        parts.append(count(len(own), "task"))
+    parts.append(_rows(own, sheets))
+    if where := read.inference.plan.samples.where if read.inference else {}:
+        chosen = (
+            f"{key}{'' if key[-1] in '=<>' else ' ='} {listing(names_of(value), 4, 'or')}"
+            for key, value in where.items()
+        )
+        parts.append(f"only {listing(chosen)}")
+    return " · ".join(filter(None, [*parts, _measure(read, task, sheets)]))
+
+
+def names_of(value: object) -> tuple[object, ...]:
+    return value if isinstance(value, tuple) else (value,)
+
+
+def _rows(tasks: list[Task], sheets: list[Sheet]) -> str:
+    task, total = tasks[0], sum(len(task.samples) for task in tasks)
+    if task.seeds:
+        sizes = sorted({len(run) for run in task.runs.values()})
+        noun = "fold" if task.seeds.folds else "run"
+        return f"{count(sizes[0], noun) if len(sizes) == 1 else f'{sizes[0]} to {sizes[-1]} {noun}s'} each"
+    if task.unpaired:
+        return f"{count(total, 'unpaired sample')} in all"
+    key = sheets[0].key if sheets else None
+    by = (
+        "" if key is None else " by the unnamed index" if key.id == UNNAMED else f" by {key.id or 'position'}"
+    )
+    groups = task.samples.groups
+    if groups is None or len(tasks) > 1:
+        return count(total, "sample") + by + (", in time order" if task.samples.time is not None else "")
+    return f"{count(total, 'sample')}{by}, in {count(int(groups.max()) + 1, 'group')} by {task.samples.unit}"
+
+
+def _measure(read: Read, task: Task, sheets: list[Sheet]) -> str:
+    if not task.scores:
+        return ""
+    scores = next(iter(task.scores.values()))
+    claimed = [name for claim in read.claims if claim.metric for name in metrics_named(claim.metric, task)]
+    name = next(
+        iter(
+            [one for one in claimed if one in scores]
+            or [m for m, s in scores.items() if s.metric.primary]
+            or scores
+        )
+    )
+    higher = scores[name].metric.higher_is_better
+    direction = "" if higher is None else f", {'higher' if higher else 'lower'} is better"
+    sources = [
+        title for sheet in sheets[:2] for title in (sheet.outputs.label, *sheet.outputs.results[:3]) if title
+    ]
+    is_plain = all(title.casefold() == name.casefold() for title in sources)
+    return name + ("" if is_plain else f" from {listing(dict.fromkeys(sources))}") + direction
+
+
+def _unused_line(found: list[Column], files: list[FileReading]) -> str:
+    titles = [one.name for one in found if one.role in _NOT_USED and one.name != UNNAMED]
+    unused = sum(one.role == "not used" for one in files)
+    parts = [
+        listing(titles, 8) if titles else "",
+        f"{count(unused, 'file')} (--verbose lists them)" if unused else "",
+    ]
+    return f"not used: {'; '.join(filter(None, parts))}" if titles or unused else ""

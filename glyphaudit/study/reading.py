@@ -1,0 +1,282 @@
+"""From a plan's paths and claims to runs: the one way in for every command."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+from msgspec import structs
+
+from glyphaudit.core import Diagnostics, Run
+from glyphaudit.meaning import claims as sentences
+from glyphaudit.meaning import names as matching
+from glyphaudit.meaning import paths, selection
+from glyphaudit.meaning.claims import Claim
+from glyphaudit.meaning.infer import Given, Inference, infer
+from glyphaudit.meaning.variants import Rows
+from glyphaudit.model import Question, ReadError, UsageError
+from glyphaudit.model.plan import Plan, Seeds, Variant, names, where_columns
+from glyphaudit.model.sentence import reworded
+from glyphaudit.model.words import fold
+from glyphaudit.predictions.scores import score_columns
+from glyphaudit.readers.texts import Texts
+from glyphaudit.storage.stream import naming
+from glyphaudit.study import experiments
+from glyphaudit.study.experiments import TaskRuns
+from glyphaudit.study.loading import tables
+from glyphaudit.study.loading.loader import Loader, Series, default_names
+from glyphaudit.study.loading.side_by_side import start_variants
+from glyphaudit.study.loading.survey import survey
+from glyphaudit.study.samples import splits
+
+
+@dataclass
+class Read:
+    """What one plan of variants, or one seed experiment, turned out to hold."""
+
+    plan: Plan
+    """With the variants, the truth and the options that the reading settled."""
+    claims: list[Claim]
+    runs: list[Run] = field(default_factory=list)
+    """Over test samples. Their large arrays are still to be read."""
+    trainings: list[TaskRuns] = field(default_factory=list)
+    """Over training runs."""
+    tables: list[Rows] = field(default_factory=list)
+    inference: Inference | None = None
+    denoted: dict[str, str] = field(default_factory=dict)
+    unclaimed: dict[str, float | None] = field(default_factory=dict)
+    """The variants that no claim names, each with its score if that is plain to see."""
+    unused: dict[str, str] = field(default_factory=dict)
+    """The files that are not used, each with the reason."""
+    files: list[str] = field(default_factory=list)
+    """The files that the variants' paths stand for."""
+    surveyed: Plan | None = None
+    """The plan once its folders were looked at, with the variants that no claim names too."""
+    truth_files: Sequence[str] = ()
+    parts: list[str] = field(default_factory=list)
+    """The names of the tasks that were made of it."""
+
+
+@dataclass(frozen=True)
+class Reader:
+    loader: Loader
+    refuse: Callable[[ReadError, str], None]
+    """Blocks a variant whose file cannot be used."""
+    experiment: Seeds | None
+    """Set where the plan says that the rows are training runs."""
+    name: str
+    """The name that a seed experiment gets."""
+    keep_all: bool
+    """Whether the variants that no claim names are read too."""
+
+    def read(self, found: Read) -> None:
+        """Fills `found` step by step, so that a question can show how far the reading got."""
+        surveyed = survey(self.loader, found.claims)
+        found.plan, found.unused, found.denoted = surveyed.plan, surveyed.unused, surveyed.denoted
+        found.surveyed = surveyed.plan
+        self._among_arguments(found)
+        loader = self.loader.under(found.plan)
+        series = []
+        found.files = [
+            ref for spec in found.plan.variants for ref in loader.files_of(spec) if ref not in found.unused
+        ]
+        for name, started in start_variants(loader):
+            if isinstance(started, ReadError):
+                self.refuse(started, name)
+                continue
+            found.runs += [one for one in started if isinstance(one, Run)]
+            found.tables += [one for one in started if isinstance(one, Rows)]
+            series += [one for one in started if isinstance(one, Series)]
+        if series and found.runs:
+            raise UsageError(f"{series[0].path} holds training logs, and other paths hold other results.")
+        if series:
+            self._training_logs(found, loader, None)
+        elif found.tables:
+            self._tables(found, loader)
+        else:
+            self._on_references(found, loader)
+        self._among_runs(found)
+
+    def _among_arguments(self, found: Read) -> None:
+        """Finds the claims' names in the paths, and sets aside the arguments that no claim names."""
+        listed = found.plan.variants
+        if len(listed) < 2 or not sentences.typed_names(found.claims) or found.plan.results.variant:
+            return
+        labels = default_names(listed)
+        if not found.denoted:
+            own = [{label, *_names_in(spec)} for label, spec in zip(labels, listed, strict=True)]
+            shared = set.intersection(*own)
+            short = matching.telling_parts(labels)
+            things = {
+                label: (held - shared) | {part} for label, held, part in zip(labels, own, short, strict=True)
+            }
+            found.denoted = sentences.find_names(found.claims, things) or {}
+        if not found.denoted:
+            return
+        kept = self._claimed(found, labels)
+        found.unclaimed |= {label: None for label in labels if label not in kept}
+        for label, spec in zip(labels, listed, strict=True):
+            if label not in kept:
+                found.unused |= dict.fromkeys(self.loader.files_of(spec), f"no claim names {label}")
+        by_label = dict(zip(labels, listed, strict=True))
+        variants = tuple(structs.replace(by_label[label], name=label) for label in kept)
+        found.plan = structs.replace(found.plan, variants=variants)
+
+    def _claimed(self, found: Read, everyone: Sequence[str]) -> list[str]:
+        """The variants that are audited, the first baseline first."""
+        named = list(dict.fromkeys(found.denoted.values()))
+        if self.keep_all or sentences.need_every_variant(found.claims) or not named:
+            return list(everyone)
+        return named
+
+    def _inferred(self, found: Read, loader: Loader) -> Inference:
+        plan, spec = found.plan, self.experiment
+        given = Given(
+            _with_shared_path_parts(found.tables, plan, found.claims),
+            plan,
+            found.claims,
+            found.denoted,
+            [loader.table(plan.samples.metadata)] if plan.samples.metadata and _chooses_rows(found) else [],
+            of_runs=spec is not None,
+            pair_named=bool(spec and spec.baseline and spec.candidate),
+            keep_all=self.keep_all,
+        )
+        with naming(found.tables[0].table.path):
+            notes = Diagnostics()
+            try:
+                return infer(given, notes)
+            finally:
+                notes.shown = set(notes.inferred)
+                loader.diagnostics.extend(notes)
+
+    def _tables(self, found: Read, loader: Loader) -> None:
+        try:
+            found.inference = inference = self._inferred(found, loader)
+        except ReadError as error:
+            for rows in found.tables:
+                self.refuse(error, rows.name)
+            return
+        if inference.rows == "steps":
+            self._training_logs(found, loader, inference)
+            return
+        found.denoted |= inference.division.denoted
+        found.unclaimed |= inference.unclaimed
+        if inference.rows == "runs":
+            spec = self.experiment or experiments.from_options(found.plan, self.name)
+            found.trainings = list(experiments.of_tables(inference, spec, loader.diagnostics))
+            return
+        found.plan = plan = inference.plan
+        loader.diagnostics.use(
+            "id", "variant", "task_column", *(["seed"] if inference.key.of("seed") else [])
+        )
+        for table, keep in inference.kept:
+            splits.check_individuals(table, keep, plan, loader.diagnostics, [inference.key.id])
+        for sheet in inference.sheets:
+            try:
+                with naming(sheet.rows.table.path):
+                    found.runs += tables.runs_of_samples(sheet, plan, loader.diagnostics)
+            except ReadError as error:
+                self.refuse(error, sheet.rows.name)
+
+    def _training_logs(self, found: Read, loader: Loader, inference: Inference | None) -> None:
+        spec = self.experiment or experiments.from_options(found.plan, self.name)
+        if inference and inference.division.column:
+            found.denoted |= inference.division.denoted
+            spec = structs.replace(spec, variant=inference.division.column)
+        found.runs = []
+        if inference and (step := inference.key.of("step")) and inference.key.parts[step].basis != "name":
+            spec = structs.replace(spec, step=step)
+        found.trainings = list(experiments.of_logs(loader, spec, found.claims, found.denoted))
+
+    def _on_references(self, found: Read, loader: Loader) -> None:
+        """Where the results are no tables, a claim's "on" names values of the metadata, or else tasks."""
+        if not _chooses_rows(found):
+            return
+        samples, values = found.plan.samples, found.claims[0].on
+        where, rest = selection.rows_on(values, [loader.table(samples.metadata)] if samples.metadata else [])
+        held = {
+            run.name: {run.task or "", run.filter or "", *paths.names_of(run.paths)} for run in found.runs
+        }
+        for value in rest:
+            chosen = [run for run in found.runs if _is_on(run, value, found.runs)]
+            if {run.name for run in chosen} != held.keys():
+                tasks = dict.fromkeys(run.task for run in found.runs if run.task)
+                raise Question(
+                    f'No task, column or path holds "{value}", by which the claim chooses its rows.',
+                    [{"claim": reworded(found.claims[0].written, value, task)} for task in tasks],
+                )
+        if rest:
+            by_field = [
+                [v for v in rest if any(matching.matches(v, [getattr(r, key) or ""]) for r in found.runs)]
+                for key in ("task", "filter")
+            ]
+            kept = [
+                run
+                for run in found.runs
+                if all(not own or any(_is_on(run, v, found.runs) for v in own) for own in by_field)
+            ]
+            if len(kept) < len(found.runs):
+                loader.diagnostics.relax(f"only {', '.join(rest)} is audited")
+            found.runs = kept
+        found.plan = structs.replace(
+            found.plan, samples=structs.replace(samples, where={**samples.where, **where})
+        )
+
+    def _among_runs(self, found: Read) -> None:
+        """Names that only the files' content holds, such as the model that a log names."""
+        runs = [*found.runs, *(run for _, own, _ in found.trainings for run in own)]
+        is_blocked = bool(self.loader.diagnostics.blocked)
+        if not found.denoted and sentences.typed_names(found.claims) and not is_blocked:
+            things: dict[str, set[str]] = {}
+            for run in runs:
+                things.setdefault(run.name, set()).update(
+                    {run.name, run.alias, run.column, *paths.names_of(run.paths)}
+                )
+            shared = set.intersection(*things.values()) if len(things) > 1 else set()
+            things = {name: (own - shared) | {name} for name, own in things.items()}
+            if (denoted := sentences.find_names(found.claims, things)) is None:
+                raise sentences.unknown_name(found.claims, things)
+            found.denoted = denoted
+        kept = self._claimed(found, [run.name for run in runs])
+        found.unclaimed |= {run.name: _mean(run) for run in runs if run.name not in kept}
+        found.runs = [run for run in found.runs if run.name in kept]
+        found.trainings = [
+            (task, [r for r in own if r.name in kept], spec) for task, own, spec in found.trainings
+        ]
+        found.trainings = [one for one in found.trainings if one[1]]
+
+
+def _mean(run: Run) -> float | None:
+    columns = list(score_columns(run).values())
+    return float(columns[0].mean()) if len(columns) == 1 and not (columns[0] != columns[0]).any() else None
+
+
+def _is_on(run: Run, value: str, everyone: list[Run]) -> bool:
+    """Whether the run's task or filter is the one that the value names best, or its path holds the value."""
+    held = matching.matches(value, {text for one in everyone for text in (one.task, one.filter) if text})
+    return bool(
+        {run.task, run.filter} & set(held) if held else matching.matches(value, paths.names_of(run.paths))
+    )
+
+
+def _chooses_rows(found: Read) -> bool:
+    return bool(found.claims and found.claims[0].on)
+
+
+def _names_in(spec: Variant) -> set[str]:
+    return paths.names_of([path.replace("*", "") for path in names(spec.path)])
+
+
+def _with_shared_path_parts(sources: list[Rows], plan: Plan, claims: Sequence[Claim]) -> list[Rows]:
+    """With a column for each part in which the arguments' paths differ, if an option or a claim names it."""
+    if len(sources) < 2:
+        return sources
+    named = {
+        fold(name or "")
+        for name in (*where_columns(plan.samples.where), plan.results.variant, plan.samples.seed)
+    }
+    for title, values in paths.columns([one.paths[0] for one in sources]).items():
+        if fold(title) in named and not any(one.table.has(title) for one in sources):
+            sources = [
+                replace(one, table=one.table.with_column(title, Texts([value] * len(one.table))))
+                for one, value in zip(sources, values, strict=True)
+            ]
+    return sources
