@@ -27,6 +27,7 @@ def find(study: Study) -> Iterator[Doubt]:
             yield from _lengths(task)
             yield from _second_tries(task)
             yield from _broken_parents(task)
+            yield from _unread_configs(task)
 
 
 def _selected(task: Task, sign: str, remedy: str) -> Finding:
@@ -145,3 +146,16 @@ def _broken_parents(task: Task) -> Iterator[Doubt]:
             variants=(task.name,),
         )
         yield Doubt(finding, (task.name,), "the runs that were never started could have scored anything")
+
+
+def _unread_configs(task: Task) -> Iterator[Doubt]:
+    """A configuration that cannot be read could hide a setting in which the variants differ."""
+    logs = [one.log for own in trainings_of(task).values() for one in own.attempts]
+    if causes := dict.fromkeys(cause for log in logs for cause in log.unread_configs):
+        finding = warning(
+            "seeds.runs.unread-config",
+            f"The settings of some runs are unknown: {listing(causes, 2)}",
+            "Correct the file, or move it out of the run's folder.",
+            variants=(task.name,),
+        )
+        yield Doubt(finding, (task.name,), "an unknown setting could explain the difference")

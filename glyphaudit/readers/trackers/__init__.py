@@ -2,14 +2,17 @@
 
 import glob
 import posixpath
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import accumulate
 
 import numpy as np
 
-from glyphaudit.model import ReadError
+from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.words import natural_order
+from glyphaudit.readers.registry import InputFile, read_file
+from glyphaudit.readers.table import Table
 from glyphaudit.readers.tabular.delimited import read_delimited
 from glyphaudit.readers.trackers import configs, events, mlflow, table_files, tables, trainer_state
 from glyphaudit.readers.trackers.log import RunLog, Wanted, without_numbers
@@ -40,7 +43,7 @@ def holds_training_logs(files: Files, refs: Iterable[str]) -> bool:
     """Whether a tracker wrote any of these files. It reads only the start of one file of each name."""
     examples = {without_numbers(posixpath.basename(ref)): ref for ref in refs}
     for ref in examples.values():
-        with suppress(ReadError):
+        with suppress(ReadError, UsageError):
             if _is_training_log(files, ref):
                 return True
     return False
@@ -51,15 +54,30 @@ def _is_training_log(files: Files, ref: str) -> bool:
         return True
     if ref.endswith(mlflow.DATABASES):
         return b"run_uuid" in table_files.start_of(files, ref)
-    if not ref.lower().endswith(table_files.SUFFIXES):
+    if (start := _first_rows(files, ref)) is None or (found := tables.with_axis(start, Wanted())) is None:
         return False
-    table = read_delimited(b"\n".join(table_files.start_of(files, ref).splitlines()[:50]))
-    step = tables.step_column(table)
-    if not step or not tables.is_training_log(step, table.header):
+    table, step = found
+    if not tables.is_training_log(table, step):
         return False
     # Lightning gives a step a row for each split. A table of samples or seeds has many, or is out of order.
     gaps = np.diff(tables.logged_values(table, step))
     return bool((gaps >= 0).all() and np.count_nonzero(gaps) * 4 >= len(table))
+
+
+def _first_rows(files: Files, ref: str) -> Table | None:
+    """None for a file that holds no table, and for a JSON document that is large or names no loss."""
+    if not ref.lower().endswith((*table_files.DELIMITED, *table_files.JSON)):
+        return None
+    start = table_files.start_of(files, ref)
+    lines = b"\n".join(start.splitlines()[:50])
+    if ref.lower().endswith(table_files.DELIMITED):
+        return read_delimited(lines)
+    if not re.search(rb"(?i)loss|epoch", start):
+        return None
+    file = InputFile(files, ref)
+    file.data = lines if ref.lower().endswith(".jsonl") else start
+    first, *_ = read_file(file, tables_only=True)
+    return first if isinstance(first, Table) else None
 
 
 def readings(files: Files, found: list[str], wanted: Wanted) -> Iterator[list[RunLog]]:
@@ -77,8 +95,9 @@ def readings(files: Files, found: list[str], wanted: Wanted) -> Iterator[list[Ru
     yield with_silent_runs(list(trainer_state.read_all(files, named(trainer_state.NAME))))
     yield with_silent_runs(table_files.read_all(files, named(*tables.NAMES), wanted, any_series=False))
     yield with_silent_runs(events.read_all(files, [r for r in found if events.MARK in posixpath.basename(r)]))
-    delimited = [ref for ref in found if ref.lower().endswith(table_files.SUFFIXES)]
-    yield with_silent_runs(table_files.read_all(files, delimited, wanted, any_series=True))
+    for suffixes in (table_files.DELIMITED, table_files.JSON):
+        refs = [ref for ref in found if ref.lower().endswith(suffixes) and not is_log(ref)]
+        yield with_silent_runs(table_files.read_all(files, refs, wanted, any_series=True))
 
 
 def _folders(path: str) -> list[str]:

@@ -15,7 +15,7 @@ from glyphaudit.storage.files import Absent, Files
 from glyphaudit.storage.stream import naming
 
 OF_TRACKERS = ("args.yaml", "config.yaml", "hparams.yaml")
-"""Those of Ultralytics and Lightning. Unlike any other file beside a log, they must be readable."""
+"""Those of Ultralytics and Lightning. One that cannot be read is an error."""
 _SUFFIXES = (".json", ".yaml", ".yml", ".toml")
 _CONFIG_NAME = re.compile(r"(?i)config|cfg|param|args|arguments|options|(?<![a-z])opts?\.|settings")
 _SMALL_BYTES = 2**17
@@ -25,15 +25,19 @@ def with_config(files: Files, log: RunLog, folder: str) -> RunLog:
     """The log with what the files of its folder say. Hydra's lies above Lightning's own folders."""
     config: dict[str, str] = {}
     other: dict[str, str] = {}
+    unread = []
     for ref in _small_documents(files, folder, log.path):
-        with suppress(ReadError):
-            own = config if _CONFIG_NAME.search(posixpath.basename(ref)) else other
-            own.update(_mapping(files, ref))
+        is_config = _CONFIG_NAME.search(posixpath.basename(ref))
+        try:
+            (config if is_config else other).update(_mapping(files, ref))
+        except ReadError as error:
+            if is_config:
+                unread.append(f"{ref} {error.cause}")
     hydra = posixpath.join(re.sub(r"[^/]+/version_\d+$", "", folder), ".hydra/config.yaml")
     for ref in (hydra, *(posixpath.join(folder, name) for name in OF_TRACKERS)):
         with suppress(Absent):
             config |= read_yaml(files, ref)
-    return replace(log, config=config | log.config, other_keys=other)
+    return replace(log, config=config | log.config, other_keys=other, unread_configs=tuple(unread))
 
 
 def _small_documents(files: Files, folder: str, log_path: str) -> list[str]:
@@ -43,7 +47,7 @@ def _small_documents(files: Files, folder: str, log_path: str) -> list[str]:
     named_after = re.compile(re.escape(posixpath.splitext(log_path)[0]) + r"[._-]((?!\d)\w+\.)?[a-z]+")
     found = list(filter(named_after.fullmatch, documents))
     alike = Counter(map(without_numbers, siblings))
-    if not found and (alike[without_numbers(log_path)] < 2 or not log_path.endswith((".csv", ".tsv"))):
+    if not found and (alike[without_numbers(log_path)] < 2 or "tfevents" in log_path):
         # A numbered series of files holds outputs, such as one for each sample or epoch.
         found = [ref for ref in documents if alike[without_numbers(ref)] == 1]
     found = [ref for ref in found if posixpath.basename(ref) not in OF_TRACKERS]
@@ -53,8 +57,9 @@ def _small_documents(files: Files, folder: str, log_path: str) -> list[str]:
 def _mapping(files: Files, ref: str) -> dict[str, str]:
     if ref.lower().endswith((".yaml", ".yml")):
         return read_yaml(files, ref)
-    parse = parsing.toml_object if ref.lower().endswith(".toml") else parsing.json_object
-    return as_config(dict(_flat(parse(files.read(ref)), "")))
+    parse = parsing.toml_object if ref.lower().endswith(".toml") else parsing.json_value
+    value = parse(files.read(ref))
+    return as_config(dict(_flat(value, ""))) if isinstance(value, dict) else {}
 
 
 def _flat(mapping: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:

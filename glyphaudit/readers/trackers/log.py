@@ -39,6 +39,8 @@ class RunLog:
     """False for a series that does not show itself to be a training log, such as an episode's time steps."""
     other_keys: dict[str, str] = field(default_factory=dict)
     """From the small files beside it that are not named as a configuration. They may hold results."""
+    unread_configs: tuple[str, ...] = ()
+    """For each configuration beside it that cannot be read, its path and why."""
     parent_status: str = ""
     """What went wrong with a run that this one is nested in, such as "failed"."""
 

@@ -1,4 +1,4 @@
-"""Runs that each wrote their curves to a CSV file, told apart from the other tables in their folders."""
+"""Runs that each wrote their curves to a CSV or JSON file, among the other tables of their folders."""
 
 import posixpath
 import re
@@ -6,19 +6,18 @@ from collections import defaultdict
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
+from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.words import fold
 from glyphaudit.readers import registry
 from glyphaudit.readers.table import STEP, Table
-from glyphaudit.readers.texts import Texts
 from glyphaudit.readers.trackers import tables
 from glyphaudit.readers.trackers.configs import with_config
 from glyphaudit.readers.trackers.log import RunLog, Wanted, without_numbers
 from glyphaudit.storage import stream
 from glyphaudit.storage.files import Files
 
-SUFFIXES = (".csv", ".tsv")
+DELIMITED = (".csv", ".tsv")
+JSON = (".json", ".jsonl")
 _START_BYTES = 2**16
 
 
@@ -47,9 +46,15 @@ def _kind(ref: str) -> str:
 
 
 def _first_cells(files: Files, ref: str) -> list[str]:
-    """The cells of the first lines, among which the titles are."""
-    lines = start_of(files, ref).decode(errors="ignore").replace("\0", "").strip().splitlines()[:8]
-    return [cell.strip('" ') for line in lines for cell in re.split(r"[,;\t|]", line)]
+    """The cells of the first lines, or the first keys of JSON, among which the titles are."""
+    start = start_of(files, ref).decode(errors="ignore").replace("\0", "")
+    if ref.lower().endswith(JSON):
+        return list(dict.fromkeys(re.findall(r'"([^"\n]{1,200})"\s*:', start)))
+    return [
+        cell.strip('" \ufeff')
+        for line in start.strip().splitlines()[:8]
+        for cell in re.split("[,;\t|]", line)
+    ]
 
 
 def _is_step(title: str, wanted: Wanted) -> bool:
@@ -68,22 +73,25 @@ def _empty_log(files: Files, ref: str) -> RunLog:
 
 def _read(wanted: Wanted, files: Files, ref: str) -> RunLog | None:
     """None for a table that is no series."""
-    if len(files.read(ref).strip().splitlines()) < 2:
+    if ref.lower().endswith(".json"):
+        try:
+            table = registry.read_table(files, ref)
+        except (ReadError, UsageError):  # most JSON beside a log is a configuration or a summary
+            return None
+        if len(table) < 2:
+            return None
+    elif len(files.read(ref).strip().splitlines()) < (1 if ref.lower().endswith(JSON) else 2):
         return _empty_log(files, ref)
-    table = registry.read_table(files, ref)
-    step = wanted.step or tables.step_column(table)
-    if not step:
-        scores = wanted.scores_among(table.header)
-        axes = [title for title in table.header if title not in scores] or table.header[:-1]
-        step = tables.rising_column(table, axes)
-    if not step and all(map(table.is_numeric, table.header)):
-        step, table = "row", table.with_column("row", Texts(map(str, np.arange(1, len(table) + 1))))
-    return log_of(files, table, step) if step else None
+    else:
+        table = registry.read_table(files, ref)
+    return read_series(files, table, wanted)
 
 
-def log_of(files: Files, table: Table, step: str) -> RunLog:
-    """The one run that a file holds, with the configuration beside it."""
-    log = tables.with_status(tables.with_curves(_empty_log(files, table.path), table, step))
+def read_series(files: Files, table: Table, wanted: Wanted) -> RunLog | None:
+    """The one run that a file holds, with the configuration beside it. None for a table that is no series."""
+    if (found := tables.with_axis(table, wanted)) is None:
+        return None
+    log = tables.with_status(tables.with_curves(_empty_log(files, table.path), *found))
     if table.path.lower().endswith(".csv") and _is_cut_off(files.read(table.path)):
         return replace(log, status="cut off in its last row")
     return log

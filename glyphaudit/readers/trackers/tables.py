@@ -2,53 +2,101 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from glyphaudit.model.words import fold
 from glyphaudit.readers import cells
-from glyphaudit.readers.table import STEP, Table
+from glyphaudit.readers.table import STEP, UNNAMED, Table
 from glyphaudit.readers.texts import Texts
-from glyphaudit.readers.trackers.log import FINISHED, RunLog, Series
+from glyphaudit.readers.trackers.log import FINISHED, RunLog, Series, Wanted
 from glyphaudit.storage.stream import naming
 
 NAMES = ("metrics.csv", "results.csv")
 """Lightning's and Ultralytics'."""
 PART = re.compile(r"split|phase|mode|stage|subset|set|metric(_name)?|tag")
 """A column that says what the other cells of its row measure."""
+ROW = "row"
 _TRAINING_COUNTER = re.compile(r"epoch|global_step|train|update|_seen|checkpoint|ckpt")
 _TRAINING_MEASURE = re.compile(
     r"(?<![a-z])(train(ing)?|val(id(ation)?)?|eval|lr|learning_rate)(?![a-z])|loss"
 )
 
 
-def is_training_log(step: str, titles: Iterable[str]) -> bool:
-    """Whether the steps are a training's. An environment has "steps" too, but no epoch or loss."""
+def is_training_log(table: Table, step: str) -> bool:
+    """Whether the rows are steps of a training. An environment has "steps" too, but no epoch or loss."""
+    titles = list(map(fold, table.header))
     if not STEP.fullmatch(fold(step)):
-        return False
-    return any(
-        (_TRAINING_COUNTER if STEP.fullmatch(title) else _TRAINING_MEASURE).search(title)
-        for title in map(fold, (step, *titles))
-    )
+        return (step == ROW or fold(step) == fold(UNNAMED)) and any(
+            _falls(table, title) for title in table.header if "loss" in fold(title)
+        )
+    return any((_TRAINING_COUNTER if STEP.fullmatch(t) else _TRAINING_MEASURE).search(t) for t in titles)
 
 
-def rising_column(table: Table, titles: Iterable[str]) -> str | None:
-    """The first of these columns whose numbers rise from each row to the next."""
-    rising = (t for t in titles if table.is_numeric(t) and (np.diff(logged_values(table, t)) > 0).all())
-    return next(rising, None)
+def _falls(table: Table, title: str) -> bool:
+    """Whether its values fall as steadily as those of seeds or folds hardly ever would."""
+    gaps = np.diff(logged_values(table, title)) if table.is_numeric(title) else np.empty(0)
+    return len(gaps) > 3 and bool((gaps < 0).mean() > 0.8)
 
 
 def step_column(table: Table) -> str | None:
     """The column `step`, or else the finest counter: Lightning logs both the epoch and the step."""
-    found = [title for title in table.header if STEP.fullmatch(fold(title)) and table.is_numeric(title)]
-    return max(found, key=lambda t: (fold(t) == "step", len(table.column(t).distinct())), default=None)
+    return _finest(table, _step_titles(table))
+
+
+def with_axis(table: Table, wanted: Wanted) -> tuple[Table, str] | None:
+    """One run's table and the column along which its rows go, or None if it is no series.
+
+    A table that holds only numbers, as a history that Keras returns does, may go by its rows.
+    """
+    if wanted.step:
+        return (table, wanted.step) if table.has(wanted.step) else None
+    # The "steps" that each episode took are no axis.
+    counters = [title for title in _step_titles(table) if _goes_one_way(logged_values(table, title))]
+    if step := _finest(table, counters) or _untitled_counter(table, wanted):
+        return table, step
+    if not all(map(table.is_numeric, table.header)):
+        return None
+    return table.with_column(ROW, Texts(map(str, range(1, len(table) + 1)))), ROW
+
+
+def _untitled_counter(table: Table, wanted: Wanted) -> str | None:
+    """The first column that is not the score, and rises in whole numbers or stands first."""
+    scores = wanted.scores_among(table.header)
+    for title in table.header if len(table) > 1 else ():
+        if table.is_numeric(title) and [title] != scores:
+            gaps = np.diff(logged_values(table, title))
+            if (gaps > 0).all() and (title == table.header[0] or not (gaps % 1).any()):
+                return title
+    return None
+
+
+def _step_titles(table: Table) -> list[str]:
+    return [title for title in table.header if STEP.fullmatch(fold(title)) and table.is_numeric(title)]
+
+
+def _finest(table: Table, counters: list[str]) -> str | None:
+    """Of equally fine counters the largest, so that the choice does not depend on their order."""
+
+    def rank(title: str) -> tuple[bool, int, float]:
+        values = np.unique(np.nan_to_num(logged_values(table, title)))
+        return fold(title) == "step", np.count_nonzero(values), values.max(initial=0)
+
+    return max(counters, key=rank, default=None)
+
+
+def _goes_one_way(values: cells.Floats) -> bool:
+    """Apart from a few returns, as when a run is resumed or started again."""
+    gaps = np.diff(values[np.isfinite(values)])
+    return bool(min((gaps < 0).sum(), (gaps > 0).sum()) <= max(1, len(gaps) / 5))
 
 
 def with_curves(log: RunLog, table: Table, step: str) -> RunLog:
     """A blank cell was not logged, and "nan" was. A `split` column gives names such as val/loss."""
     table = table.take(np.isfinite(table.numbers(step)))
+    if len(table) > 2 and (np.diff(table.numbers(step)) < 0).all():  # the newest row first
+        table = table.take(np.arange(len(table))[::-1])
     parts = [title for title in table.header if PART.fullmatch(fold(title)) and not table.is_numeric(title)]
     prefixes = table.names("+".join(parts)) if parts else Texts([""] * len(table))
     series = {}
@@ -58,7 +106,8 @@ def with_curves(log: RunLog, table: Table, step: str) -> RunLog:
         for title in own.header:
             if fold(title) != fold(step) and (logged := _logged(own, title, steps)):
                 series[_plain(posixpath.join(prefix, title).removesuffix("/value"))] = logged
-    return replace(log, series=series, step_name=_plain(step), is_training=is_training_log(step, series))
+    is_training = is_training_log(table, step) or any(map(_TRAINING_MEASURE.search, prefixes.distinct()))
+    return replace(log, series=series, step_name=_plain(step), is_training=is_training)
 
 
 def _plain(title: str) -> str:

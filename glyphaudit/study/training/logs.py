@@ -10,10 +10,10 @@ from glyphaudit.meaning import training
 from glyphaudit.model import UsageError
 from glyphaudit.model.plan import Seeds, names, where_columns
 from glyphaudit.model.words import fold, listing, natural_order
-from glyphaudit.readers import trackers
+from glyphaudit.readers import cells, trackers
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.trackers import mlflow, table_files, tables, trainer_state
-from glyphaudit.readers.trackers.log import FINISHED, RunLog, Wanted
+from glyphaudit.readers.trackers.log import FINISHED, RunLog, Wanted, as_series
 from glyphaudit.storage import limits
 from glyphaudit.storage.files import Files
 from glyphaudit.study.loading.loader import Loader
@@ -29,10 +29,12 @@ def read_runs(loader: Loader, paths: Sequence[str], spec: Seeds) -> list[RunLog]
         raise UsageError(f"{path} has no column that counts the steps of a run. Give --step with its title.")
     found = sorted({ref for one in paths for ref in trackers.files_below(files, one)}, key=natural_order)
     logs = _in_best_format(files, found, spec)
+    if not any(_wanted(spec).scores_among(log.series) for log in logs):
+        logs = [_with_final_result(log, _wanted(spec)) for log in logs]
     if not logs:
         along = f'a column "{spec.step}"' if spec.step else "a row for each step"
         raise UsageError(
-            f"{path} holds no run with a logged metric. glyphaudit reads CSV logs with {along}, "
+            f"{path} holds no run with a logged metric. glyphaudit reads CSV and JSON logs with {along}, "
             "trainer_state.json, TensorBoard's event files and MLflow's stores. "
             "From W&B, export the runs as CSV."
         )
@@ -55,9 +57,7 @@ def _runs_in_table(loader: Loader, table: Table, spec: Seeds) -> list[RunLog]:
 
 def _in_best_format(files: Files, found: list[str], spec: Seeds) -> list[RunLog]:
     """The runs in the first format that holds the score to the end of training, or else in the nearest."""
-    wanted = Wanted(step=spec.step)
-    if given := names(spec.score):
-        wanted = replace(wanted, scores_among=partial(training.metrics_named, given[0]))
+    wanted = _wanted(spec)
     usable = []
     for logs in trackers.readings(files, found, wanted):
         limits.within(len(logs), limits.RUNS, "runs")
@@ -91,24 +91,33 @@ def _curves(loader: Loader, table: Table, spec: Seeds) -> list[RunLog]:
     kept = [place for place, title in enumerate(table.header) if title not in keys]
     header, arrays = tuple(table.header[i] for i in kept), tuple(table.arrays[i] for i in kept)
     rest = replace(table, header=header, arrays=arrays)
-    longest = rest.take(np.array(max(by_run.values(), key=len)))
-    step = spec.step or tables.step_column(rest) or step or _untitled_axis(longest, spec)
-    if not step:
-        return []
     if len(by_run) == 1 and table.path not in loader.in_memory:
-        log = table_files.log_of(loader.files, rest, step)
-        return [replace(log, config=log.config | dict(zip(keys, next(iter(by_run)), strict=True)))]
+        log = table_files.read_series(loader.files, rest, _wanted(spec))
+        config = dict(zip(keys, next(iter(by_run)), strict=True))
+        return [replace(log, config=log.config | config)] if log else []
+    if len(by_run) == len(table) and not step:
+        return []
+    step = spec.step or tables.step_column(rest)
     logs = []
     for values, rows in by_run.items():
         log = RunLog(table.path, " ".join(values) or table.path, config=dict(zip(keys, values, strict=True)))
-        logs.append(tables.with_curves(log, rest.take(np.array(rows)), step))
+        own = rest.take(np.array(rows))
+        found = (own, step) if step else tables.with_axis(own, _wanted(spec))
+        logs.append(tables.with_curves(log, *found) if found else log)
     return logs
 
 
-def _untitled_axis(run: Table, spec: Seeds) -> str | None:
-    """A column such as "time", which rises along a run and is not its score."""
-    scores = {title for score in names(spec.score) for title in training.metrics_named(score, run.header)}
-    return tables.rising_column(run, (t for t in run.header if t not in scores)) if len(run) > 2 else None
+def _wanted(spec: Seeds) -> Wanted:
+    given = names(spec.score)
+    return Wanted(partial(training.metrics_named, given[0]) if given else list, spec.step)
+
+
+def _with_final_result(log: RunLog, wanted: Wanted) -> RunLog:
+    """The log with a score that a file beside it states, such as test_metrics.json, at its last step."""
+    stated = {key: value for key, value in log.other_keys.items() if cells.is_number(value)}
+    end = max((own.steps[-1] for own in log.series.values()), default=0.0)
+    results = as_series((key, end, float(stated[key])) for key in wanted.scores_among(stated))
+    return replace(log, series=log.series | results)
 
 
 def _names_runs(table: Table, title: str, given: set[str]) -> bool:

@@ -136,3 +136,49 @@ def test_training_logs_are_known_by_their_start():
     series("other/episode.csv", curve(0.7, 1), "step,reward")
     write(Path("other/notes.db"), "text")
     assert not holds("other")
+
+
+@pytest.mark.parametrize("file", ["log.jsonl", "rows.json", "history.json"])
+def test_a_history_in_json_is_a_training_log(audit, file):
+    for name, seed, scores in everyone():
+        rows = [{"epoch": n, "loss": 1 - score, "val_acc": score} for n, score in enumerate(scores)]
+        texts = {
+            "log.jsonl": "\n".join(map(json.dumps, rows)),
+            "rows.json": json.dumps(rows, indent=1),
+            "history.json": json.dumps({key: [row[key] for row in rows] for key in ("loss", "val_acc")}),
+        }
+        write(Path(name, f"seed{seed}", file), texts[file])
+        write(Path(name, f"seed{seed}/config.json"), '{"epochs": 6, "monitor": {"val_acc": "max"}}')
+    assert_whole(audit(*FOLDERS, "--score", "val_acc"))
+    assert trackers.holds_training_logs(Files(None, Threads()), [f"A/seed1/{file}"])
+
+
+def test_the_axis_is_the_same_whatever_the_order_of_the_counters(audit):
+    for name, seed, scores in everyone():
+        rows = [("iterations", "timesteps", "eval/acc"), *((n, n * 99, v) for n, v in enumerate(scores, 1))]
+        lines = (",".join(map(str, row[:: (-1) ** seed])) for row in rows)
+        write(Path(name, f"seed{seed}/progress.csv"), "\n".join(lines))
+    report = audit(*FOLDERS)
+    assert_whole(report)
+    assert report["seeds"][0]["step_name"] == "timesteps"
+
+
+def test_the_steps_that_each_episode_took_are_no_axis():
+    for name, seed, scores in everyone():
+        rows = (f"{n},{score},{n % 2 * 50 + n}" for n, score in enumerate(scores))
+        write(Path(f"{name}_seed{seed}.csv"), "\n".join(["episode,reward,steps", *rows]))
+    report = glyphaudit.seeds(GLOBS, score="reward", pick="mean")
+    assert {name: list(own) for name, own in report.seeds[0].runs.items()} == MEANS
+
+
+def test_a_result_beside_the_log_is_a_score(audit):
+    for name, seed, folder in run_folders():
+        write(folder / "final.json", json.dumps({"test": {"acc": ENDS[name][seed - 1]}}))
+    assert_whole(audit(*FOLDERS, "--score", "test_acc"))
+
+
+def test_a_config_that_cannot_be_read_could_hide_a_setting(audit):
+    list(run_folders())
+    write(Path("B/run_1/params.json"), '{"eval_episodes": 1,}')
+    report = audit(*FOLDERS, "--score", "val_acc")
+    assert (report["status"], codes(report)) == ("unproven", ["seeds.runs.unread-config"])
