@@ -86,11 +86,11 @@ def as_user():
 def workbench():
     """On a package, a plan of bare files, the words of a command, or with None the working folder."""
 
-    def made(subject, review=None):
+    def made(subject, review=None, earlier=None):
         if subject is None:
             return Workbench(Path(), review, (), request_of)
         if isinstance(subject, list):
-            return Workbench(request_of(subject), review, subject, request_of)
+            return Workbench(request_of(subject), review, subject, request_of, earlier)
         return Workbench(
             Request(bare=subject) if isinstance(subject, Plan) else Request(path=subject), review
         )
@@ -103,8 +103,8 @@ def bench(workbench):
     """Opens a workbench and waits for the audit."""
 
     @asynccontextmanager
-    async def opened(subject, review=None, size=(80, 24), wait=True):
-        async with workbench(subject, review).run_test(size=size) as pilot:
+    async def opened(subject, review=None, size=(80, 24), wait=True, earlier=None):
+        async with workbench(subject, review, earlier).run_test(size=size) as pilot:
             user = User(pilot)
             if wait:
                 await user.settle()

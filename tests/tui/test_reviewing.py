@@ -1,12 +1,14 @@
 """Attesting, waiving, deciding and exporting from the workbench."""
 
 import json
+import shutil
 from pathlib import Path
 
 from filelock import FileLock
 
 from glyphaudit.handoff import review as reviews
 from glyphaudit.handoff import review_file
+from glyphaudit.model import Request
 
 RECORD = Path("review.json")
 
@@ -97,6 +99,30 @@ async def test_a_note_on_a_reports_number_keeps_its_line(bench, broken):
         await user.view("Report")
         await user.press("c", *"why", "enter")
     assert review_file.load(RECORD).notes[0].text == f"{wrong.path}:{wrong.line}: why"
+
+
+async def test_the_second_round_says_what_is_fixed_and_opens_what_is_not(bench, broken, sound):
+    async with bench(broken) as user:
+        errors = [one for one in user.report.findings if one.severity == "error"]
+        await user.press("d", "enter")
+    shutil.copytree(broken, "unchanged")
+    earlier = (Request(path=broken), None)
+    async with bench(["check", "unchanged"], earlier=earlier) as user:
+        await user.press("enter")
+        assert user.app.main.item in errors
+    async with bench(["check", str(sound)], earlier=earlier) as user:
+        states = [ask.state for ask in user.app.main.case.changes.requests]
+        assert (user.place.view, states.count("fixed") >= len(errors), "open" in states) == (
+            "Requests",
+            True,
+            False,
+        )
+        await user.press("right")
+        assert "status: fail → pass" in user.words
+        await user.press("right")
+        assert (user.place.view, "report.md:" in user.words) == ("Text", True)
+        await user.press("d", "enter")
+        assert (user.report.status, user.report.review.decision) == ("pass", "accepted")
 
 
 async def test_export_replaces_nothing_silently_and_nothing_audited(bench, sound):

@@ -16,12 +16,17 @@ if TYPE_CHECKING:
 
 
 def launch(
-    subject: Request | Path, review: Path | None, arguments: Sequence[str] = (), parse: "Parser | None" = None
+    subject: Request | Path,
+    review: Path | None,
+    arguments: Sequence[str] = (),
+    parse: "Parser | None" = None,
+    earlier: tuple[Request, Path | None] | None = None,
 ) -> Report | None:
     """The final report with the review applied, or None if no audit finished.
 
-    The subject is a request, which `arguments` may spell, or a folder with no plan. Whatever stopped the
-    audit is shown on screen, and raised again here once the user has quit.
+    The subject is a request, which `arguments` may spell, or a folder with no plan. `earlier` is a
+    delivery to compare it with, and the file with the review of that one. Whatever stopped the audit is shown
+    on screen, and raised again here once the user has quit.
     """
     folder = subject if isinstance(subject, Path) else Path()
     if review is not None and isinstance(subject, Request):
@@ -34,7 +39,7 @@ def launch(
         from glyphaudit_tui.app import Workbench
 
         with chdir(folder):
-            app = Workbench(subject, review, arguments, parse)
+            app = Workbench(subject, review, arguments, parse, earlier)
             app.run()
     finally:
         gc.enable()

@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import ClassVar
@@ -23,7 +24,7 @@ from glyphaudit_tui.pages import Action, Case, Menu, Offer, Place
 from glyphaudit_tui.review_session import ReviewSession
 from glyphaudit_tui.screens.main import Main
 from glyphaudit_tui.state import Parser, State
-from glyphaudit_tui.threads import AuditRun
+from glyphaudit_tui.threads import AuditRun, Earlier
 from glyphaudit_tui.widgets.bars import Banner, KeyBar
 from glyphaudit_tui.widgets.table import TableView
 
@@ -46,6 +47,7 @@ class Workbench(App[None]):
         review: Path | None = None,
         arguments: Sequence[str] = (),
         parse: Parser | None = None,
+        earlier: tuple[Request, Path | None] | None = None,
     ) -> None:
         """As for `launch`, but a folder must be the working folder by now."""
         self.depth = look.colour_depth()
@@ -57,7 +59,11 @@ class Workbench(App[None]):
         else:
             request, folder = subject, None
         self.state = State(
-            AuditRun(request), ReviewSession(request.path, review), self.depth, arguments, folder
+            AuditRun(request, earlier=earlier and Earlier(*earlier)),
+            ReviewSession(request.path, review),
+            self.depth,
+            arguments,
+            folder,
         )
         self._review, self._parse = review, parse
         self._first_entry: Edit | None = None
@@ -157,7 +163,7 @@ class Workbench(App[None]):
             self.state.session = ReviewSession(request.path, self._review)
             self.session.reviewer = before.reviewer
         self.state.arguments, self._first_entry = arguments, None
-        self._restart(AuditRun(request, self.state.audit.parsed), landing)
+        self._restart(AuditRun(request, self.state.audit.parsed, self.state.audit.earlier), landing)
 
     def _adopt(self, options: Mapping[str, str | bool], first_entry: Edit) -> None:
         self.audit(answered(self.state.arguments, options))
@@ -200,7 +206,9 @@ class Workbench(App[None]):
 
         run, report = self.state.audit, self.session.report
         self.main.present(
-            Case(report, run.result.evidence, self.session, run.reasons) if run.result and report else None
+            Case(report, run.result.evidence, self.session, run.reasons, run.changes)
+            if run.result and report
+            else None
         )
         for banner in self.screen.query(Banner):
             banner.show(self.state)
@@ -227,7 +235,8 @@ class Workbench(App[None]):
 
     def action_rerun(self) -> None:
         """With the files read anew."""
-        self._restart(AuditRun(self.state.audit.request), self.main.here)
+        request, earlier = self.state.audit.request, self.state.audit.earlier
+        self._restart(AuditRun(request, earlier=earlier and replace(earlier, audit=None)), self.main.here)
 
     def _restart(self, run: AuditRun, landing: Place) -> None:
         self.state.audit.cancel()

@@ -12,6 +12,7 @@ from glyphaudit.model.review import Entry
 
 if TYPE_CHECKING:
     from glyphaudit.evidence import Evidence
+    from glyphaudit.render.changes import Changes
     from glyphaudit_tui.review_session import ReviewSession
 
 PaneName = Stage | Literal["summary"]
@@ -28,6 +29,8 @@ class Case:
     evidence: "Evidence"
     session: "ReviewSession"
     reasons: dict[str, str]
+    changes: "Changes | None" = None
+    """In a second round: since the earlier delivery."""
 
     def findings(self, pane: PaneName) -> list[Finding]:
         """The gravest first."""

@@ -2,6 +2,8 @@
 
 import threading
 from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from msgspec.structs import replace
@@ -11,20 +13,34 @@ from glyphaudit.model import Cancelled, Checked, Progress, Request
 
 if TYPE_CHECKING:
     from glyphaudit.engine import Audit
+    from glyphaudit.render.changes import Changes
 
 T = TypeVar("T")
+
+
+@dataclass
+class Earlier:
+    """The delivery before the one on show, and the file with its review, if that is not the saved one."""
+
+    request: Request
+    review: Path | None
+    audit: "Audit | None" = None
 
 
 class AuditRun:
     """One run of the engine. The screen polls it, so no number of events can flood the screen."""
 
-    def __init__(self, request: Request, parsed: dict[Any, Any] | None = None) -> None:
-        self.request = request
+    def __init__(
+        self, request: Request, parsed: dict[Any, Any] | None = None, earlier: Earlier | None = None
+    ) -> None:
+        self.request, self.earlier = request, earlier
         self.parsed = {} if parsed is None else parsed
         """The files as they were read. A run that is given these reads none of them again."""
         self.progress: Progress | None = None
         self.checked: list[Checked] = []
         self.result: Audit | None = None
+        self.changes: Changes | None = None
+        """Since the earlier delivery."""
         self.error: Exception | None = None
         self.reasons: dict[str, str] = {}
         """Why each rule matters, by its id."""
@@ -44,7 +60,9 @@ class AuditRun:
             from glyphaudit.checks import RULES
 
             self.reasons = {rule.id: rule.why for rule in RULES}
-            self.result = engine.run(replace(self.request, parsed=self.parsed), self._listen)
+            result = engine.run(replace(self.request, parsed=self.parsed), self._listen)
+            self.changes = self.earlier and self._since(self.earlier, result)
+            self.result = result
         except Cancelled:
             return
         except Exception as error:
@@ -52,12 +70,23 @@ class AuditRun:
         if not self._cancelled:
             ended(self)
 
-    def _listen(self, event: Progress | Checked) -> None:
+    def _since(self, earlier: Earlier, later: "Audit") -> "Changes":
+        from glyphaudit import engine
+        from glyphaudit.handoff.diff import second_round
+        from glyphaudit.handoff.review_file import review_of
+
+        audit = earlier.audit = earlier.audit or engine.run(earlier.request, self._follow)
+        return second_round(audit, later, review_of(audit.report, earlier.request.path, earlier.review))
+
+    def _follow(self, event: Progress | Checked) -> None:
         if self._cancelled:
             raise Cancelled
         if isinstance(event, Progress):
             self.progress = event
-        else:
+
+    def _listen(self, event: Progress | Checked) -> None:
+        self._follow(event)
+        if isinstance(event, Checked):
             self.checked.append(event)
 
 

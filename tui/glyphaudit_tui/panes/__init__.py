@@ -14,8 +14,10 @@ def views(case: Case, pane: PaneName) -> list[View]:
 
 
 def opening(case: Case) -> Place:
-    """The summary, unless a traced report or a ranking is all that there is to show."""
+    """The summary, unless this is a second round, or a traced report or a ranking is all that there is."""
     report = case.report
+    if case.changes:
+        return Place("summary", "Requests" if case.changes.requests else "Changes")
     if report.kind == "trace" and report.figures:
         return Place("claims", "Report")
     is_leaderboard = report.status == "pass" and not report.claims and selection.rankings(report)

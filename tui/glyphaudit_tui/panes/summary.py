@@ -16,7 +16,7 @@ from glyphaudit_tui.drawing import cards, glance, plots
 from glyphaudit_tui.drawing.ink import Fitted, badge, colour, labelled, one_line, plain
 from glyphaudit_tui.drawing.readings import side_by_side
 from glyphaudit_tui.pages import Case, Cell, Column, Item, Page, Pick, Place, Sheet, View
-from glyphaudit_tui.panes import changed, checks, claims, doubts, record, scores, units
+from glyphaudit_tui.panes import changed, checks, claims, doubts, record, scores, second_round, units
 
 _MOST_RESULTS, _MOST_SCORES, _MOST_VARIANTS = 6, 10, 5
 _LABEL = 14
@@ -246,4 +246,4 @@ def _verdict(case: Case) -> Page:
 
 
 def views(case: Case) -> list[View]:
-    return [View("Verdict", lambda _: _verdict(case)), record.view(case)]
+    return [View("Verdict", lambda _: _verdict(case)), *second_round.views(case), record.view(case)]

@@ -130,7 +130,9 @@ class Main(Screen[None]):
             return Place("schema", "Questions")
         if pane == "schema" and self.place.view in ("Files", "Columns", "Command"):
             return self.here
-        return panes.opening(self.case) if self.case and pane == "summary" else Place(pane)
+        # A claim that was added to a package is answered in the summary, also in a second round.
+        opens = pane == "summary" and not (state.is_package and state.earlier_arguments)
+        return panes.opening(self.case) if self.case and opens else Place(pane)
 
     def go(self, place: Place, visiting: int | None = None) -> None:
         case, run = self.case, self.state.audit
