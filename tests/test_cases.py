@@ -70,7 +70,7 @@ def test_glyphlab_report_with_the_difference_of_medians(run, cases, tmp_path):
     path.write_text(path.read_text("utf-8").replace("0,542", "0,545"), "utf-8")
     [finding] = [f for f in run(1, "check", copy / "delivery")["findings"] if f["severity"] == "error"]
     assert (finding["line"], finding["expected"]) == (20, "+0,542")
-    assert finding["message"].endswith("This would give your number: the difference of medians")
+    assert finding["message"].endswith("Likely cause: the difference of medians")
 
 
 def test_glyphlab_seeds(run, expected):

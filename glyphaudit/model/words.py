@@ -61,7 +61,7 @@ def number_or_blank(value: float | None, signed: bool = False) -> str:
 def cause_hint(causes: Iterable[str]) -> str:
     """What follows the sentence about a wrong number, where a common mistake reproduces it."""
     named = listing(causes, word="or")
-    return f". This would give your number: {named}" if named else ""
+    return f". Likely cause: {named}" if named else ""
 
 
 def percent(level: float) -> str:

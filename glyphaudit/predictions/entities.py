@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphaudit.core import Flags, Floats, Index, Predictions, Run, Task
-from glyphaudit.core.flaws import Flaw, never_predicted
+from glyphaudit.core.flaws import UNPREDICTED, Flaw, never_predicted
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.words import count, fold, listing
 from glyphaudit.predictions.kind import Joined, Kind, Setup
@@ -112,7 +112,7 @@ class Entities(Predictions):
         )
         if absent := np.array(self.types)[never_predicted(true, predicted, hits)].tolist():
             sign = f"never predicts {listing(absent)}, although it finds the other types"
-            yield Flaw("class", sign, f"{listing(absent)} is left out", undo=partial(_without, absent))
+            yield Flaw(UNPREDICTED, sign, f"{listing(absent)} is left out", undo=partial(_without, absent))
         if unknown := np.array(self.types)[(true == 0) & (predicted > predicted.sum() / 20)].tolist():
             sign = f"predicts {listing(unknown)}, which the truth never has"
             yield Flaw("unscored", sign, "other names for the types could explain the difference")

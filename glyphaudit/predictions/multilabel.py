@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphaudit.core import Flags, Floats, Index, Predictions, Run, Task
-from glyphaudit.core.flaws import Flaw, never_predicted
+from glyphaudit.core.flaws import UNPREDICTED, Flaw, never_predicted
 from glyphaudit.core.repairs import Candidate, Repair, Skill, Trial, confirmed
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.words import listing
@@ -89,7 +89,9 @@ class MultiLabels(Predictions):
         if absent.any():
             names = np.array(self.classes)[absent].tolist()
             sign = f"never predicts {listing(names)}, although it finds the other labels"
-            yield Flaw("class", sign, f"{listing(names)} is left out", undo=partial(_without_labels, names))
+            yield Flaw(
+                UNPREDICTED, sign, f"{listing(names)} is left out", undo=partial(_without_labels, names)
+            )
 
     def repair(self, trial: Trial) -> "Repair[MultiLabels] | None":
         shifts = {1: "its label columns are one too far left", -1: "its label columns are one too far right"}

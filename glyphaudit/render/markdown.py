@@ -46,7 +46,7 @@ def _folded(title: str, blocks: Iterable[str]) -> str:
 
 
 def _claim(claim: Claim) -> Iterator[str]:
-    yield f"### {clipped(phrases.claim_name(claim))}: {claim.verdict} ({phrases.observed(claim)})"
+    yield f"### {clipped(claim.id)}: {claim.verdict} ({phrases.about_claim(claim)})"
     yield f"**Why:** {clipped(claim.why)}." if claim.why else ""
     yield f"> {clipped(claim.sentence)}"
     lines = tables.claim_lines(claim)

@@ -1,6 +1,6 @@
 """What every renderer and the workbench say about a report. Plain text: the caller escapes it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from glyphaudit.model import (
     ChangedSamples,
@@ -21,6 +21,7 @@ from glyphaudit.model.words import cause_hint, count, interval, listing, number,
 
 SEVERITY_ORDER = {"error": 0, "warning": 1, "note": 2}
 _SUPPORT = {"for": "holds", "against": "fails", "open": "is open"}
+_WHOSE = {"sender": "the sender's", "recipient": "your"}
 _PLANS = {
     "built-in": "built-in plan",
     "package": "the package's own plan",
@@ -152,8 +153,23 @@ def observed(claim: Claim) -> str:
 
 def claim_name(claim: Claim) -> str:
     """The claim's id, and whose it is where that is known."""
-    whose = {"sender": " (the sender's claim)", "recipient": " (your claim)", None: ""}[claim.stated_by]
-    return claim.id + whose
+    return claim.id + (f" ({_WHOSE[claim.stated_by]} claim)" if claim.stated_by else "")
+
+
+def about_claim(claim: Claim) -> str:
+    """Whether this test set meets the claim, and whose claim it is where that is known."""
+    return observed(claim) + (f"; {_WHOSE[claim.stated_by]} claim" if claim.stated_by else "")
+
+
+def whose_claims(claims: Sequence[Claim]) -> str:
+    """A sentence for each side that made claims, such as "R1 is the sender's claim"."""
+    sentences = []
+    for side, whose in _WHOSE.items():
+        if ids := [claim.id for claim in claims if claim.stated_by == side]:
+            sentences.append(
+                f"{listing(ids)} " + (f"are {whose} claims." if ids[1:] else f"is {whose} claim.")
+            )
+    return " ".join(sentences)
 
 
 def verdict_lines(claim: Claim) -> list[str]:

@@ -35,12 +35,12 @@ def _findings(findings: list[Finding]) -> Iterator[RenderableType]:
 
 
 def _verdict(claim: Claim) -> Text:
-    return Text.assemble(plain(phrases.claim_name(claim), "bold"), " ", word(claim.verdict))
+    return Text.assemble(plain(claim.id, "bold"), " ", word(claim.verdict))
 
 
 def _claim(claim: Claim) -> Iterator[RenderableType]:
     yield Text()
-    yield _verdict(claim).append(f" ({phrases.observed(claim)})", "dim")
+    yield _verdict(claim).append(f" ({phrases.about_claim(claim)})", "dim")
     told = [("why", claim.why), ("claimed", claim.sentence), *tables.claim_lines(claim)]
     lines = [(Text(label, "dim"), plain(text)) for label, text in told if text]
     shown = [
@@ -72,6 +72,8 @@ def _claims(claims: tuple[Claim, ...], verbose: bool) -> Iterator[RenderableType
     elif claims:
         yield Text()
         yield from (piece for claim in claims for piece in _short_claim(claim))
+        if whose := phrases.whose_claims(claims):
+            yield plain(whose, "dim")
         particular = (
             limit for claim in claims for limit in claim.not_covered if limit not in claim.usual_limits
         )

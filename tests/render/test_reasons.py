@@ -61,7 +61,7 @@ def test_the_reading_follows_the_status_and_replaces_what_was_inferred(form):
     assert text.index("Read as") < text.index("90 samples by id") < text.index("b is better than a")
     assert "a guess" not in text
     assert "files: <b>" not in text or form == "text"
-    assert "s claim)" in text
+    assert "s claim" in text
     if form == "text":
         assert "plot.png" not in text
         assert all(detail in render(report, form, verbose=True) for detail in ("plot.png", "donor", "d1, d2"))
