@@ -70,6 +70,12 @@ def noisy(rng, true, error):
     return np.round(true + rng.normal(0, 10 * error, np.shape(true)), 4)
 
 
+def probability(rng, true, error):
+    """Calibrated, and at chance where every answer would be a mistake."""
+    separation = 3 * (1 - error) ** 2
+    return round(1 / (1 + np.exp(-separation * rng.normal(separation * (true - 0.5)))), 4)
+
+
 def scores(name, output):
     return Kind(one_of(1), output, 0, table(f"id,{name}", lambda _, score: score), {})
 
@@ -81,7 +87,7 @@ KINDS["losses"] = scores("loss", lambda rng, _, error: round(rng.gamma(6, error)
 KINDS["labels"] = Kind(one_of(4), mistaken(4), 0, ANSWERS, {"metric": "macro_f1"}, lambda one: (one + 1) % 4)
 KINDS["probabilities"] = Kind(
     one_of(2),
-    lambda rng, true, error: round(1 / (1 + np.exp(rng.normal() - (2 * true - 1) * 3 * (0.5 - error))), 4),
+    probability,
     0.0,
     table("id,label,prob", "{},{}".format),
     {"metric": "auroc"},
@@ -236,3 +242,27 @@ DAMAGES = {
     "shifted class": lambda rng, kind, rows: kind.shift and with_outputs(rows, kind.shift),
 }
 """Each gives a variant's rows with that damage, or None where the kind cannot have it."""
+
+
+def weak(rng, n):
+    return rng.uniform(0.45, 0.7), rng.uniform(0.1, 0.5)
+
+
+def sorted_by_difficulty(rng, n):
+    rising = np.linspace(0.05, 1, n)[:: rng.choice([1, -1])] ** rng.uniform(0.5, 2)
+    return rng.uniform(0.5, 0.97) * rising, rng.uniform(0.2, 0.6) * rising
+
+
+def sorted_by_subset(rng, n):
+    hardness = rng.uniform(0.05, 1, 6)[np.sort(rng.integers(6, size=n))]
+    return rng.uniform(0.5, 0.97) * hardness, rng.uniform(0.2, 0.6) * hardness
+
+
+def tied(rng, n):
+    """Most samples are so easy that both variants have the same result."""
+    hard = np.where(rng.random(n) < rng.uniform(0.1, 0.4), 1, 0.005)
+    return rng.uniform(0.4, 0.9) * hard, rng.uniform(0.1, 0.4) * hard
+
+
+HONEST = {one.__name__: one for one in (weak, sorted_by_difficulty, sorted_by_subset, tied)}
+"""Each gives the baseline's and the candidate's chance of a mistake, on each of n samples."""
