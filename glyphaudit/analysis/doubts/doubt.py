@@ -14,7 +14,7 @@ from glyphaudit.model.words import fold
 from glyphaudit.study.suites import remade
 
 _GUESSES = re.compile(
-    r"dummy|random(?!_?forest)|majority|popular|(top|most)_?pop|most_?frequent|^(constant|mean|median)$|chance|guess|stratified|uniform|shuffled"
+    r"dummy|random(?!_?forest)|majority|^pop$|popular|(top|most)_?pop|most_?frequent|^(constant|mean|median)$|chance|guess|stratified|uniform|shuffled"
     r"|permuted|naive(?!_?bayes)"
 )
 
