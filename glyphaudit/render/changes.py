@@ -67,7 +67,8 @@ def _value(value: Value | None, full: bool = False) -> str:
     return point if value.low is None else f"{point} [{low}, {high}]"
 
 
-def _values(change: ValueChange) -> list[str]:
+def value_cells(change: ValueChange) -> list[str]:
+    """The name, the old value and the new one, with as many digits as show the difference."""
     hidden_by_rounding = _value(change.old) == _value(change.new)
     return [change.name, _value(change.old, hidden_by_rounding), _value(change.new, hidden_by_rounding)]
 
@@ -79,7 +80,7 @@ def _tables(changes: Changes) -> list[TextTable]:
     tables = [
         TextTable("Verdicts", ["what", "old", "new"], verdicts, 3),
         TextTable("Findings", ["change", "severity", "finding"], findings, 3),
-        TextTable("Values", ["value", "old", "new"], [_values(c) for c in changes.figures], 1),
+        TextTable("Values", ["value", "old", "new"], [value_cells(c) for c in changes.figures], 1),
         TextTable("Lines", ["where", "text"], lines, 2),
         TextTable("Files", ["change", "path"], [[c.change, c.name] for c in changes.files], 2),
     ]

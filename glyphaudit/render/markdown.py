@@ -67,7 +67,7 @@ def _blocks(report: Report) -> Iterator[str]:
     yield f"## {_MARKS[report.status]} {report.status.upper()}: {clipped(report.summary)}"
     if report.reading.summary:
         yield "**Read as** " + "\\\n".join(map(clipped, report.reading.summary))
-    yield clipped(phrases.context_line(report))
+    yield clipped(phrases.context_after_reading(report))
     yield bullets(map(clipped, tables.preamble(report)[:_MOST_ITEMS]))
     findings = phrases.by_severity(report)
     if serious := [finding for finding in findings if finding.severity != "note"]:

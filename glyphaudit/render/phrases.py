@@ -60,6 +60,12 @@ def context_line(report: Report) -> str:
     return " · ".join(filter(None, [*facts, signature if report.kind == "package" else ""]))
 
 
+def context_after_reading(report: Report) -> str:
+    """The same, or nothing where it would only repeat the variants that the "Read as" lines name."""
+    line = context_line(report)
+    return "" if report.reading.summary and report.kind == "files" and line == report.subject else line
+
+
 def stage_state(checks: list[CheckResult], findings: list[Finding]) -> str:
     """failed, blocked, warned, passed or skipped, for one stage's checks and findings."""
     outcomes = {check.outcome for check in checks}

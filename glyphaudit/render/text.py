@@ -187,7 +187,8 @@ def _status(report: Report) -> Iterator[RenderableType]:
     )
     if lines := report.reading.summary:
         yield labelled((Text("" if i else "Read as", "bold"), plain(line)) for i, line in enumerate(lines))
-    yield plain(phrases.context_line(report), "dim")
+    if context := phrases.context_after_reading(report):
+        yield plain(context, "dim")
     yield from map(plain, tables.reviewed(report))
 
 
