@@ -73,6 +73,5 @@ def if_chosen_afterwards(
         outcome = f"p = {min(1, p):.2g}"
     return (
         f" If this pair was chosen after seeing the scores, {outcome}, "
-        f"since {ahead:,} variants {'may ' if None in scores else ''}outscore {baseline}. "
-        f"--family {ahead} tests it that way."
+        f"since {ahead:,} variants {'may ' if None in scores else ''}outscore {baseline}."
     )

@@ -193,7 +193,7 @@ class Estimand:
         if blocks.low is None and estimate.low is not None and (statistic != "mean" or not self.is_mean):
             reason = f"The samples are a time series, and are taken in blocks. {blocks.reason}"
             return self.without_interval(estimate.estimate, estimate.level, reason)
-        return Range(self.metric.bounds, difference=len(self.sides) > 1).clip(
+        return Range(self.metric.range, difference=len(self.sides) > 1).clip(
             widened_by_blocks(estimate, blocks)
         )
 

@@ -134,3 +134,38 @@ def test_a_percentage_of_an_unknown_metric_is_a_question_only_where_that_matters
         claim_on(a, b, "mean higher 5%", "zorp")
     verdicts = [claim_on(a, b, one["claim"], "zorp").verdict for one in asked.value.choices]
     assert verdicts == ["refuted", "supported"]
+
+
+def leaderboard(gains):
+    """Each variant's gain is exactly so many standard errors of its difference from "base"."""
+    rng, frames = np.random.default_rng(8), {"base": 100 * DICE}
+    for name, gain in gains.items():
+        noise = rng.normal(size=400)
+        frames[name] = 100 * DICE + (noise - noise.mean()) / noise.std(ddof=1) + gain / 20
+    return pd.concat(
+        pd.DataFrame({"model": name, "id": range(400), "reward": s}) for name, s in frames.items()
+    )
+
+
+def test_a_named_pair_is_not_corrected_but_says_what_would_undo_it():
+    table = leaderboard({"ours": 2.4, "second": 1, "third": 0.5, "weak": -3})
+    [claim] = glyphaudit.compare(table, claim="ours beats base").claims
+    [test] = claim.tests
+    assert (claim.verdict, test.estimate.level) == ("supported", 0.95)
+    assert f"p = {3 * test.estimate.p:.2g}, since 3 variants outscore base" in test.follows
+    [clear] = glyphaudit.compare(leaderboard({"ours": 5, "second": 1}), claim="ours beats base").claims
+    assert "chosen" not in clear.tests[0].follows
+
+
+def test_the_best_variant_beats_each_other_one():
+    table = leaderboard({"ours": 9, "second": 1, "weak": -3})
+    [claim] = glyphaudit.compare(table, claim="ours is best").claims
+    assert (claim.verdict, [test.estimate.level for test in claim.tests]) == ("supported", [0.95] * 3)
+    assert claim.sentence.startswith("ours is better than each of base, second and weak in reward")
+
+
+def test_a_percentage_in_a_sentence_is_asked_about_in_its_words():
+    with pytest.raises(Question) as asked:
+        claim_on(DICE, DICE + GAIN, "b beats a in dice by 5%")
+    wordings = [one["claim"] for one in asked.value.choices]
+    assert wordings == ["b beats a in dice by 5 points", "b beats a in dice by 5% relative"]
