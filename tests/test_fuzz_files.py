@@ -258,7 +258,7 @@ def damaged(path, rng):
 def test_damaged_files(write, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     command = write(tmp_path)
-    assert cli(*command).code == 0
+    assert cli(*command).code == (3 if write is reports else 0)  # no file gives the reports' ± 0.3
     paths = sorted(path for path in tmp_path.rglob("*") if path.is_file())
     for seed in ROUNDS:
         rng = random.Random(seed)

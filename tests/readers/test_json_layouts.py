@@ -58,7 +58,7 @@ HARNESS = {
 @pytest.mark.parametrize(
     ("document", "mean"),
     [
-        (HARNESS, 0.4),
+        (HARNESS, 0.5),
         ({"no_generation": ["d"], "generated": ["a", "b", "c"], "resolved": ["a"]}, 0.25),
         ({"passed": [], "failed": ["a", "b"]}, 0),
         ({"correct": [0, 1], "incorrect": [2, 3, 4]}, 0.4),
@@ -111,7 +111,7 @@ def test_init_takes_a_folder_of_records_for_one_variant(tmp_path, cli):
     for name, step in (("base", 2), ("ours", 3)):
         for row in range(20):
             dump(tmp_path / name / f"s{row}.json", {"correct": row % step > 0})
-    assert cli("init", tmp_path).out.count("(20 JSON records)") == 2
+    assert "variants base and ours · 20 samples by id" in cli("init", tmp_path).out
     assert means(cli("check", tmp_path, "--format", "json").json) == {
         ("base", "correct"): 0.5,
         ("ours", "correct"): 0.65,

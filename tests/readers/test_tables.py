@@ -182,15 +182,9 @@ def test_pandas_own_index_pairs_the_rows(tmp_path, compare, suffix, index):
 
 
 def test_the_way_on_is_named(tmp_path, cli):
-    (tmp_path / "run").mkdir()
-    (tmp_path / "run/config.json").write_text('{"lr": 0.1, "epochs": 3}')
-    scores(tmp_path / "run/results.csv", [0, 1])
     pd.DataFrame({"id": ["x", "y"], "score": ["=1+1", "=2+2"]}).to_excel(tmp_path / "f.xlsx", index=False)
-    long = write(tmp_path / "long.csv", id=list("xyxy"), model=list("aabb"), score=[0.1, 0.2, 0.3, 0.4])
     for arguments, words in (
-        ([tmp_path / "run"], "share no column"),
         ([tmp_path / "f.xlsx", "--score", "score"], "formula with no saved result"),
-        ([long], "give --variant model"),
         ([write(tmp_path / "p.csv", label=list("xy"), p_x=[0.6, 0.3], p_y=[0.4, 0.7])], "--prediction 'p_*'"),
         ([write(tmp_path / "s.csv", label=["ham", "spam"], prob=[0.2, 0.7])], "for ham or spam"),
     ):

@@ -1,7 +1,4 @@
-"""Lists of ids by outcome, as SWE-bench writes them: {"resolved_ids": [...], "unresolved_ids": [...]}.
-
-A sample that is not among the successes has failed, even if it was never attempted: SWE-bench divides by all.
-"""
+"""Lists of ids by outcome, such as {"passed": [...], "failed": [...]}. Any sample but a success has failed."""
 
 import re
 from dataclasses import replace
@@ -43,8 +40,6 @@ def _lists(document: Any) -> dict[str, list[str]]:
 def _read(file: InputFile) -> list[Table]:
     lists = _lists(file.json)
     success = next(filter(_SUCCESS.fullmatch, lists))
-    if "incomplete" in lists:  # SWE-bench then lists its whole data set, and predictions may go beyond that
-        lists.pop("submitted", None)
     for failure in filter(_FAILURE.fullmatch, lists):
         if both := sorted(set(lists[success]) & set(lists[failure])):
             raise ReadError(f"lists {listing(both)} as both {success} and {failure}")
