@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from msgspec import structs
 
-from glyphaudit.analysis.questions import settled
+from glyphaudit.analysis.questions import decisive_keys, settled
 from glyphaudit.analysis.results import Analysis, analyse
 from glyphaudit.checks import RULES
 from glyphaudit.checks.claims.conditions import judge_claims
@@ -158,7 +158,13 @@ def _load(request: Request, package: Package, chosen: ChosenPlan) -> Analysis:
         request = structs.replace(request, parsed={} if request.parsed is None else request.parsed)
         return settled(lambda plan: _analysed(request, package, replace(chosen, plan=plan)), chosen.plan)
     try:
-        return _analysed(request, package, chosen)
+        analysis = _analysed(request, package, chosen)
+        if chosen.origin == "package":
+            again = decisive_keys(
+                lambda plan: _analysed(request, package, replace(chosen, plan=plan)), chosen.plan, analysis
+            )
+            analysis.relaxations.extend(again)
+        return analysis
     except UsageError as error:
         if not package.files.changed(PLAN):
             choices, reading = (error.choices, error.reading) if isinstance(error, Question) else ((), None)

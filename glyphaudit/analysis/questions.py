@@ -1,17 +1,18 @@
 """Ask only where the answer matters, and ask everything at once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from msgspec import structs
 
 from glyphaudit.analysis.results import Analysis
 from glyphaudit.model import Question, UsageError
-from glyphaudit.model.options import spelled_answer, with_answer
+from glyphaudit.model.options import spelled_answer, with_answer, without_key
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.reading import Answer, OpenQuestion, Reading
 
 _MOST_READINGS, _MOST_QUESTIONS = 4, 4
+_OF_THE_READING = ("ignore", "unpaired", "step", "recipe")
 
 
 def settled(analyse: Callable[[Plan], Analysis], plan: Plan) -> Analysis:
@@ -79,3 +80,15 @@ def _with_the_rest(analyse: Callable[[Plan], Analysis], plan: Plan, question: Qu
 
 def _keys(question: Question) -> set[str]:
     return {key for choice in question.choices for key in choice}
+
+
+def decisive_keys(analyse: Callable[[Plan], Analysis], plan: Plan, analysis: Analysis) -> Iterator[str]:
+    """Of the keys that say how the files are read, those without which the claims would come out otherwise."""
+    for key in _OF_THE_READING:
+        if (plain := without_key(plan, key)) != plan:
+            try:
+                is_decisive = _outcome(analyse(plain)) != _outcome(analysis)
+            except UsageError:
+                is_decisive = True
+            if is_decisive:
+                yield f"its key {key} changes a verdict"

@@ -224,7 +224,7 @@ def _with_its_kind(family: list[Item], items: list[Item]) -> list[Item]:
     depths = {one.name.count("/") for one in family}
 
     def belongs(item: Item) -> bool:
-        if item.kind not in ("table", "other") or family[0].kind != "table":
+        if item.kind not in ("table", "other") or family[0].kind not in ("table", "training"):
             return False
         basename = posixpath.basename(item.name)
         is_namesake = (
@@ -308,7 +308,7 @@ def _are_variants(items: list[Item], plan: Plan) -> bool:
         return True
     if titles.varying(first.table.head(profile.LOOKED_AT), titles.VARIANT) or plan.samples.task_column:
         return False
-    own, other = (frozenset().union(*(one.ids for one in group)) for group in groups[:2])
-    if own and other and _level(first) == _SAMPLES:
-        return bool(own & other)
+    held = [frozenset().union(*(one.ids for one in group)) for group in groups]
+    if all(held) and _level(first) == _SAMPLES:
+        return sum(map(len, held)) > len(frozenset().union(*held))
     return _shape(first.name) != _shape(second.name) and (len(first.table) > 1 or len(groups[0]) > 1)

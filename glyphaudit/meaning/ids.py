@@ -46,7 +46,7 @@ def columns(
     """The columns that name the samples; none where no single column does. `named` are the other axes."""
     if levels := _index_levels(table, named):
         return {title: _part(table, title, "format") for title in levels}
-    aside = declared_columns(plan) | set(map(fold, (*named, *taken)))
+    aside = declared_columns(plan) - {"id"} | set(map(fold, (*named, *taken)))
     aside |= {fold(title) for title, role in table.declared.roles.items() if role != "sample"}
     if found := by_title(table, aside):
         return {found: _part(table, found, "name")}

@@ -10,6 +10,7 @@ from glyphaudit.core import Diagnostics, Flags
 from glyphaudit.meaning import (
     axes,
     columns,
+    draws,
     ids,
     layouts,
     merged,
@@ -24,11 +25,12 @@ from glyphaudit.meaning import (
 )
 from glyphaudit.meaning.axes import Part
 from glyphaudit.meaning.claims import Claim, need_every_variant
-from glyphaudit.meaning.key import Key, Search, find_key
+from glyphaudit.meaning.key import Key, Search
 from glyphaudit.meaning.key import Rows as RowKind
-from glyphaudit.meaning.outputs import Outputs, View
+from glyphaudit.meaning.key_search import find_key
+from glyphaudit.meaning.outputs import Outputs
 from glyphaudit.meaning.variants import Division, Rows
-from glyphaudit.model import Question, UsageError
+from glyphaudit.model import Question, UsageError, parse_relation
 from glyphaudit.model import plan as planned
 from glyphaudit.model.plan import Plan, Where, where_columns
 from glyphaudit.model.words import fold, listing
@@ -133,62 +135,71 @@ def _is_chosen(value: str, plan: Plan, chosen: set[str]) -> bool:
     return bool(names.matches(value, wanted))
 
 
-def _infer(given: Given, on: Where, by_split: Where, notes: Diagnostics) -> Inference:
-    """`on` holds the rows that the claims choose, and `by_split` the held-out rows, once they are known."""
-    where = {**by_split, **given.plan.samples.where, **on}
-    plan = structs.replace(given.plan, samples=structs.replace(given.plan.samples, where=where))
-    selection_notes = Diagnostics()
-    kept = [
-        (source.table, selection.subset(source.table, where, selection_notes)) for source in given.sources
-    ]
+def _infer(given: Given, on: Where, held_out: Where, notes: Diagnostics) -> Inference:
+    """`on` holds the rows that the claims choose, and `held_out` those of the test split, once it is known."""
+    chosen = {**given.plan.samples.where, **on}
+    plan = structs.replace(
+        given.plan, samples=structs.replace(given.plan.samples, where={**held_out, **chosen})
+    )
+    kept = [(source.table, selection.subset(source.table, plan.samples.where)) for source in given.sources]
     sources = [
         replace(one, table=table.take(keep)) for one, (table, keep) in zip(given.sources, kept, strict=True)
     ]
-    division = variants.divide(sources, plan, given.claims, given.denoted)
-    found = _read(given, plan, division, notes)
+    division = _with_runs_of_draws(variants.divide(sources, plan, given.claims, given.denoted), given, notes)
+    found = _with_key(given, plan, division, notes)
     if found.rows == "steps":
         return found
-    if not by_split and (held_out := selection.held_out_rows(found.division.variants[0].table, plan)):
-        [(column, value)] = held_out.items()
-        notes.infer(
-            f"only the rows with {column} = {listing(value if isinstance(value, tuple) else [value])} are audited"
-        )
+    splits = (selection.held_out_rows(rows.table, plan) for rows in _claimed(found.division, given))
+    if not held_out and (held_out := next(filter(None, splits), {})):
         return _infer(given, on, held_out, notes)
     for table, _ in kept:
-        selection.subset(table, {**given.plan.samples.where, **on}, notes)
-    settled = {column: Part("selection", "sentence") for column in on}
-    settled |= {column: Part("selection", "content") for column in by_split}
+        selection.subset(table, chosen, notes)
+    settled = dict.fromkeys(on, Part("selection", "sentence")) | dict.fromkeys(
+        held_out, Part("selection", "content")
+    )
     return replace(_with_sheets(given, found, settled, notes), kept=kept)
 
 
-def _read(given: Given, plan: Plan, division: Division, notes: Diagnostics) -> Inference:
-    """The variants, and the key of the largest one's rows."""
+def _with_runs_of_draws(division: Division, given: Given, notes: Diagnostics) -> Division:
+    """Where unpaired rows come from several runs, each run's mean counts once."""
+    is_unpaired = given.plan.samples.unpaired or division.variants[0].table.declared.unpaired
+    runs = [draws.run_columns(rows.table) for rows in division.variants] if is_unpaired else []
+    if not any(runs):
+        return division
+    if other := [claim for claim in given.claims if parse_relation(claim.claim).statistic != "mean"]:
+        raise UsageError(
+            f'The rows come from several runs, each of which counts once, by its mean. So "{other[0].text}" '
+            "cannot be tested on them: give one run of each variant, or a table with that figure for each run."
+        )
+    notes.infer("the rows of one run count together, by their mean")
+    each = zip(division.variants, runs, strict=True)
+    return replace(
+        division,
+        variants=[replace(rows, table=draws.mean_of_each_run(rows.table, own)) for rows, own in each],
+    )
+
+
+def _with_key(given: Given, plan: Plan, division: Division, notes: Diagnostics) -> Inference:
+    """The key of the largest variant's rows. If a part of it names variants, they are divided by that."""
     audited = _claimed(division, given)
     first = max(audited, key=lambda rows: len(rows.table))
-    if not given.of_runs and selection.held_out_rows(first.table, plan):
-        # The key is found again on the held-out rows. Until then the split must cost no question.
-        first = replace(
-            first,
-            table=first.table.take(
-                selection.subset(first.table, selection.held_out_rows(first.table, plan), Diagnostics())
-            ),
-        )
-    [(table, metric), *_] = _by_metric(first, given, plan)
-    view = outputs.view_of(replace(first, table=table), plan, given.claims, metric is not None)
     others = [
         _by_metric(rows, given, plan)[0][0] for rows in audited if rows is not first and not rows.own_titles
     ]
-    key, rows = _key(given, plan, division, first, table, view, others)
-    if column := key.of("variant"):
-        if given.claims and given.claims[0].sentence:
-            raise UsageError(
-                f'{first.table.path} holds several variants, by the column "{column}": '
-                f"{listing(profile.values(first.table, column), 20)}. Name one of them in the claim."
-            )
-        notes.infer(f'the variants are named by "{column}"')
-        divided = variants.by_column(division.variants, column, key.parts[column].basis, alone=True)
-        return _read(given, plan, divided, notes)
-    return Inference(rows, plan, division, key=key)
+    [(table, metric), *_] = _by_metric(first, given, plan)
+    if not given.of_runs:  # several splits must cost no question, since only one will be audited
+        table = table.take(selection.subset(table, selection.held_out_rows(table, plan)))
+    key, rows = _key(given, plan, division, replace(first, table=table), metric, others)
+    if (column := key.of("variant")) is None:
+        return Inference(rows, plan, division, key=key)
+    if given.claims and given.claims[0].sentence:
+        raise UsageError(
+            f'{table.path} holds several variants, by the column "{column}": '
+            f"{listing(profile.values(table, column), 20)}. Name one of them in the claim."
+        )
+    notes.infer(f'the variants are named by "{column}"')
+    divided = variants.by_column(division.variants, column, key.parts[column].basis, alone=True)
+    return _with_key(given, plan, divided, notes)
 
 
 def _claimed(division: Division, given: Given) -> list[Rows]:
@@ -207,12 +218,13 @@ def _by_metric(rows: Rows, given: Given, plan: Plan) -> list[tuple[Table, str | 
 
 
 def _key(
-    given: Given, plan: Plan, division: Division, rows: Rows, table: Table, view: View, others: list[Table]
+    given: Given, plan: Plan, division: Division, rows: Rows, metric: str | None, others: list[Table]
 ) -> tuple[Key, RowKind]:
+    view = outputs.view_of(rows, plan, given.claims, metric is not None)
     taken = view.taken | {*rows.foreign_titles, *rows.own_titles, division.column or ""}
     if "label" in view.titles:
         plan = structs.replace(plan, results=structs.replace(plan.results, label=view.titles["label"]))
-    return find_key(Search(table, others, plan, taken, given.of_runs, division.is_open))
+    return find_key(Search(rows.table, others, plan, taken, given.of_runs, division.is_open))
 
 
 def _with_sheets(given: Given, found: Inference, settled: dict[str, Part], notes: Diagnostics) -> Inference:
@@ -227,6 +239,8 @@ def _with_sheets(given: Given, found: Inference, settled: dict[str, Part], notes
             own = _sheets(given, found, replace(rows, table=table), metric, settled, notes)
             sheets += [replace(sheet, task=task) for sheet in own]
     _require_one_split(sheets, plan, notes)
+    for source in given.sources:
+        summaries.check_stated_means(source.table, notes)
     first = sheets[0]
     folds = (
         run_tables.number_of_folds(first.rows.table, first.key, plan.results.folds)
@@ -249,9 +263,8 @@ def _sheets(
 ) -> list[Sheet]:
     """One sheet, or one for each variant where the table turns out to have a column for each."""
     plan, division, key = found.plan, found.division, found.key
-    view = outputs.view_of(rows, plan, given.claims, metric is not None)
     if not key.parts or not all(map(rows.table.has, key.parts)):
-        key, kind = _key(given, plan, division, rows, rows.table, view, [])
+        key, kind = _key(given, plan, division, rows, metric, [])
         if kind != found.rows:
             raise UsageError(
                 f"The rows of {rows.table.path} are {kind}, and those of another variant are {found.rows}."

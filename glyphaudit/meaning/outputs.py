@@ -290,6 +290,16 @@ def _declared_score(table: Table, plan: Plan) -> list[str]:
     """The format's main score, where no option asks for another."""
     found = [title for title, role in table.declared.roles.items() if role == "score" and table.has(title)]
     wanted = [name for name in plan.results.metrics if not registry.over_attempts([name])]
+    measures = [
+        title for title, role in table.declared.roles.items() if role == "measure" and table.has(title)
+    ]
+    is_unsaid = not (found or plan.results.score or plan.results.prediction or plan.results.metrics)
+    if is_unsaid and len(measures) > 1 and any(claim.metric is None for claim in plan.claims):
+        raise Question(
+            f"{table.path} holds several metrics. Name one in the claim, or give --metric, "
+            f"with {listing(measures, 20, 'or')}.",
+            [{"metric": title} for title in measures],
+        )
     return [] if plan.results.score or plan.results.prediction or any(map(table.has, wanted)) else found[:1]
 
 

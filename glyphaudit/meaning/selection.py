@@ -21,7 +21,7 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _MOST_VALUES = 1000
 
 
-def subset(table: Table, where: Where, diagnostics: Diagnostics) -> Flags:
+def subset(table: Table, where: Where, diagnostics: Diagnostics | None = None) -> Flags:
     """The rows that meet those `where` conditions whose column this table has."""
     keep = np.ones(len(table), bool)
     for key, value in where.items():
@@ -35,7 +35,7 @@ def subset(table: Table, where: Where, diagnostics: Diagnostics) -> Flags:
             raise UsageError(
                 f"No row of {table.path} is left by {column}{sign}{listing(wanted)}; it holds {held}."
             )
-        if not keep.all() and (fold(key), wanted) != ("split", ["test"]):
+        if diagnostics and not keep.all() and (fold(key), wanted) != ("split", ["test"]):
             diagnostics.relax(f"only rows with {column} {sign} {listing(wanted, word='or')} are audited")
     return keep
 

@@ -2,9 +2,12 @@
 
 import numpy as np
 
-from glyphaudit.meaning import titles
+from glyphaudit.core import Diagnostics
+from glyphaudit.meaning import profile, titles
 from glyphaudit.model import ReadError
 from glyphaudit.readers.table import Table
+
+_ROUNDING = 6e-5
 
 
 def of_samples(table: Table, id_name: str) -> tuple[Table, Table | None]:
@@ -36,3 +39,21 @@ def of_runs(table: Table, id_name: str) -> tuple[Table, Table | None]:
 
 def is_named_as_one(name: str) -> bool:
     return any(map(titles.summary_kind, name.split("/")))
+
+
+def check_stated_means(table: Table, diagnostics: Diagnostics) -> None:
+    """Where the file gives its own mean of a column, the rows must give the same."""
+    for title, stated in table.declared.means.items():
+        scores = profile.numbers(table, title) if table.has(title) else None
+        if scores is None or np.isnan(scores).all():
+            continue
+        # A tool may count a failed call as zero, or leave it out.
+        means = np.nanmean(scores), np.nan_to_num(scores).mean()
+        if not np.isclose(means, stated, rtol=1e-3, atol=_ROUNDING).any():
+            diagnostics.add(
+                "schema.derived.own-summary",
+                f"{table.path} states a mean {title} of {stated:.4g}, and its rows give {means[0]:.4g}",
+                path=table.path,
+                subject=title,
+                remedy="The file was edited or cut short, or the tool counts in another way. Export it again.",
+            )

@@ -279,6 +279,14 @@ def with_answer(plan: Plan, choice: Mapping[str, str | bool]) -> Plan:
         raise UsageError(f"An answer is not valid: {error}.") from error
 
 
+def without_key(plan: Plan, key: str) -> Plan:
+    """The plan as it would be if no section gave this key."""
+    document = msgspec.to_builtins(plan)
+    for section in (*(document.get(name, {}) for name in _SECTIONS), *document.get("seeds", ())):
+        section.pop(key, None)
+    return plan if document == msgspec.to_builtins(plan) else msgspec.convert(document, Plan)
+
+
 def answers(arguments: Sequence[str], question: Question) -> list[str]:
     """The command line once for each way to answer."""
     return [shlex.join(["glyphaudit", *answered(arguments, one)]) for one in question.choices[:_MOST_ANSWERS]]

@@ -180,6 +180,7 @@ def _measure(read: Read, task: Task, sheets: list[Sheet]) -> str:
 
 
 def _unused_line(found: list[Column], files: list[FileReading]) -> str:
+    found = [one for one in found if (one.role, one.basis) != ("ignored", "format")]
     titles = [one.name for one in found if one.role in _NOT_USED and one.name != UNNAMED]
     unused = sum(one.role == "not used" for one in files)
     parts = [

@@ -162,12 +162,12 @@ def _as_claimed(
     return read, structs.replace(spec, variant=column) if column else spec
 
 
-def with_roles(task: Task, spec: Seeds) -> Task:
-    """The order of columns says which configuration is the baseline; the order of rows does not."""
+def with_roles(task: Task, spec: Seeds, is_ordered: bool) -> Task:
+    """With its baseline. `is_ordered` says that the first is meant to be, as of arguments or columns."""
     first, candidate = (_configuration(task, name) for name in (spec.baseline, spec.candidate))
     rest = [name for name in task.runs if name != candidate]
     first = first or baseline.named(rest)
-    if first is None and rest and (spec.variant is None or len(rest) == 1):
+    if first is None and rest and (is_ordered or len(rest) == 1):
         first = None if baseline.contradicts_order(rest) else rest[0]
     return replace(task, baseline=first, seeds=structs.replace(spec, baseline=first, candidate=candidate))
 

@@ -184,7 +184,7 @@ def _add(study: Study, loader: Loader, read: Read, spec: Seeds | None, several: 
     if spec:  # a list of numbers holds each run's score
         held = {path: loader.table(path) for path in spec.paths if path in loader.in_memory}
         loader = replace(loader, in_memory={**loader.in_memory, **held})
-    before = len(study.tasks)
+    before, relaxed = len(study.tasks), dict(study.diagnostics.relaxations)
     with study.needed_by(*([name] if spec else [])):
         Reader(
             loader.under(read.plan), refuse, spec and structs.replace(spec, name=name), name, keep_all
@@ -199,6 +199,12 @@ def _add(study: Study, loader: Loader, read: Read, spec: Seeds | None, several: 
     else:
         _add_evaluations(study, loader.under(read.plan), read, label)
     read.parts = [task.name for task in study.tasks[before:]]
+    added = len(study.request.terms.claims) if study.request.terms else 0
+    of_recipient = study.written_plan.claim_ids[len(study.written_plan.claims) - added :]
+    if label and all(claim.id in of_recipient for claim in read.claims):
+        study.diagnostics.relaxations = (
+            relaxed  # the rows that the recipient chooses do not count against the sender
+        )
     if several:
         study.claimed_parts |= {claim.id or "": read.parts for claim in read.claims}
 
@@ -267,10 +273,13 @@ def _add_experiments(study: Study, read: Read, spec: Seeds) -> None:
     first = next((claim.baseline for claim in read.claims if claim.sentence and claim.baseline), None)
     for task_name, runs, used in read.trainings:
         with study.needed_by(spec.name):
-            _add_experiment(study, structs.replace(used, baseline=used.baseline or first), runs, task_name)
+            task = _experiment(study, used, runs, task_name)
+            used = structs.replace(used, baseline=used.baseline or first)
+            is_ordered = used.variant is None and not read.is_divided
+            study.tasks.append(failures.marked(experiments.with_roles(task, used, is_ordered)))
 
 
-def _add_experiment(study: Study, spec: Seeds, runs: list[Run], task_name: str | None) -> None:
+def _experiment(study: Study, spec: Seeds, runs: list[Run], task_name: str | None) -> Task:
     direction = Results(higher_is_better=spec.higher_is_better, lower_is_better=spec.lower_is_better)
     plan = Plan(version=1, results=direction)
     runs = [replace(run, task=task_name) for run in runs]
@@ -283,7 +292,7 @@ def _add_experiment(study: Study, spec: Seeds, runs: list[Run], task_name: str |
         name=_part_name(study, spec, task_name),
         samples=replace(task.samples, unit=unit, individuals={}, unknown={}),
     )
-    study.tasks.append(failures.marked(experiments.with_roles(_scored(study, task, plan), spec)))
+    return _scored(study, task, plan)
 
 
 def _part_name(study: Study, spec: Seeds, task: str | None) -> str:
@@ -340,7 +349,7 @@ def _baseline(study: Study, task: Task, read: Read) -> str | None:
                 [{"baseline": name} for name in variants],
             )
         return given
-    if plan.results.variant:
+    if plan.results.variant or read.is_divided:
         return baseline.named(list(dict.fromkeys(run.variant for run in task.runs.values())))
     if (first := default_names(plan.variants)[0]) in blocked:
         return first

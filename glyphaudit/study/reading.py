@@ -50,6 +50,8 @@ class Read:
     """The files that the variants' paths stand for."""
     surveyed: Plan | None = None
     """The plan once its folders were looked at, with the variants that no claim names too."""
+    is_divided: bool = False
+    """Whether the variants are those of one folder, whose order means nothing."""
     truth_files: Sequence[str] = ()
     parts: list[str] = field(default_factory=list)
     """The names of the tasks that were made of it."""
@@ -70,6 +72,7 @@ class Reader:
     def read(self, found: Read) -> None:
         """Fills `found` step by step, so that a question can show how far the reading got."""
         surveyed = survey(self.loader, found.claims)
+        found.is_divided = len(surveyed.plan.variants) > len(found.plan.variants)
         found.plan, found.unused, found.denoted = surveyed.plan, surveyed.unused, surveyed.denoted
         found.surveyed = surveyed.plan
         self._among_arguments(found)

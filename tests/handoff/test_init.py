@@ -1,3 +1,4 @@
+import itertools
 import shlex
 import shutil
 import tomllib
@@ -7,9 +8,6 @@ import pytest
 from packages import Package
 from PIL import Image
 from tables import pair, scores, write
-
-from glyphaudit.handoff.init.plan_text import InitOptions
-from glyphaudit.handoff.init.plan_writer import write_plan
 
 
 def plan(folder):
@@ -32,15 +30,12 @@ def test_predictions_truth_metadata_seeds_and_a_report(tmp_path, cli):
     outcome = cli("init", tmp_path, "--claim", "mean better")
     assert outcome.code == 0
     assert [variant["name"] for variant in plan(tmp_path)["variants"]] == ["baseline", "unet"]
-    assert ('the baseline "baseline"' in outcome.out, "not used: it has only 1 row" in outcome.out) == (
-        True,
-        True,
+    assert (plan(tmp_path)["truth"], plan(tmp_path)["samples"]) == (
+        {"path": "labels.csv"},
+        {"metadata": "metadata.csv", "split": "split"},
     )
     report = cli("check", tmp_path, "--format", "json").json
-    assert (report["status"], report["figures"][0]["status"], len(report["seeds"])) == ("pass", "traced", 1)
-    (tmp_path / "audit.toml").write_text(
-        (tmp_path / "audit.toml").read_text().replace('# group = "patient_id"', 'group = "patient"')
-    )
+    assert (report["claims"][0]["support"], report["figures"][0]["status"]) == ("for", "traced")
     assert "pairing.leakage" in cli("check", tmp_path).out
 
 
@@ -54,7 +49,7 @@ def test_mask_folders(tmp_path, cli):
     assert "nothing claimed" in cli("init", tmp_path).out
     assert (plan(tmp_path)["truth"], [v["path"] for v in plan(tmp_path)["variants"]]) == (
         {"path": "gt"},
-        ["old", "new"],
+        ["new", "old"],
     )
 
 
@@ -127,25 +122,37 @@ def test_an_unknown_direction_is_asked_for_and_never_written(tmp_path, cli):
 def test_what_a_name_establishes_is_left_to_the_audit(tmp_path, cli):
     two_variants(tmp_path, "rmse", ("resnet", "ours"))
     assert "PASS" in cli("init", tmp_path, "--claim", "mean better").out
-    assert (plan(tmp_path)["results"], plan(tmp_path)["claims"][0]["baseline"]) == ({}, "resnet")
+    assert "results" not in plan(tmp_path)
 
 
-def test_no_baseline_is_named_on_a_guess(tmp_path, cli):
+def test_with_no_claim_the_plan_shows_the_forms_with_the_files_names(tmp_path, cli):
     two_variants(tmp_path, "dice", ("v9", "v10"))
-    assert "the baseline" not in cli("init", tmp_path).out
-    assert '# baseline = "NAME"' in (tmp_path / "audit.toml").read_text()
+    cli("init", tmp_path)
+    assert "v9 beats v10 [in dice]" in (tmp_path / "audit.toml").read_text()
+
+
+def test_folders_of_seeds_become_a_plan_that_runs_as_it_stands(tmp_path, cli):
+    rng = np.random.default_rng(0)
+    for (model, level), seed in itertools.product({"sgd": 0.6, "rf": 0.8}.items(), range(3)):
+        (folder := tmp_path / model / f"seed_{seed}").mkdir(parents=True)
+        write(folder / "test.csv", idx=range(80), dice=rng.normal(level, 0.05, 80))
+        write(folder / "history.csv", epoch=range(9), loss=np.linspace(1, 0.1, 9))
+        (folder / "config.json").write_text('{"lr": 0.1, "name": "x"}')
+    claim = ("--claim", "rf beats sgd in dice")
+    assert "PASS" in cli("init", tmp_path, *claim).out
+    assert [one["path"] for one in plan(tmp_path)["variants"]] == [
+        "rf/seed_*/test.csv",
+        "sgd/seed_*/test.csv",
+    ]
+    saved = cli("check", tmp_path, "--format", "json").json["claims"][0]
+    direct = cli("compare", tmp_path, *claim, "--format", "json").json["claims"][0]
+    assert (saved["verdict"], saved["tests"][0]["estimate"]) == ("supported", direct["tests"][0]["estimate"])
 
 
 def test_a_seed_tables_direction_can_be_given(tmp_path, cli):
     write(tmp_path / "runs.csv", seed=range(6), A_wobble=np.arange(6) + 9, B_wobble=np.arange(6) * 1.01)
     assert cli("init", tmp_path, "--claim", "mean better").code == 2
     assert "PASS" in cli("init", tmp_path, "--claim", "mean better", "--lower-is-better").out
-
-
-def test_an_answer_that_cannot_reach_its_file_is_not_asked_for_again(tmp_path, cli):
-    two_variants(tmp_path, "dice")
-    write(tmp_path / "runs.csv", seed=[1, 2, 3], dice=[0.5, 0.6, 0.7], loss=[3, 2, 1], f1=[0.1, 0.2, 0.4])
-    assert "It leaves a choice to you" in cli("init", tmp_path, "--score", "dice").out
 
 
 @pytest.mark.parametrize("one_table", [True, False])
@@ -156,7 +163,7 @@ def test_tables_of_folds_are_runs_and_no_variants(tmp_path, cli, one_table):
     else:
         write(tmp_path / "base.csv", fold=range(5), acc=base)
         write(tmp_path / "ours.csv", fold=range(5), acc=ours)
-    write_plan(tmp_path, InitOptions(("mean better",), keys={"folds": 5}), force=False)
+    cli("init", tmp_path, "--claim", "ours beats base")
     report = cli("check", tmp_path, "--format", "json").json
     assert (report["status"], report["seeds"][0]["runs"]["ours"]) == ("pass", pytest.approx(ours))
 
@@ -170,7 +177,7 @@ def test_samples_that_name_their_fold_stay_variants(tmp_path, cli):
 
 @pytest.mark.parametrize("claim", [(), ("--claim", "mean better")])
 @pytest.mark.parametrize("columns", [("fold", "repeat"), ("fold", "seed"), ("seed", "task"), ("id", "task")])
-def test_each_answer_about_folds_and_tasks_gives_a_plan_that_runs(tmp_path, cli, columns, claim):
+def test_folds_and_tasks_give_a_plan_that_runs(tmp_path, cli, columns, claim):
     inner, outer = np.indices((5, 2)).reshape(2, -1)
     rows = {
         columns[0]: np.tile(inner, 2),
@@ -178,13 +185,8 @@ def test_each_answer_about_folds_and_tasks_gives_a_plan_that_runs(tmp_path, cli,
         "model": np.repeat(["base", "ours"], 10),
     }
     write(tmp_path / "results.csv", **rows, acc=np.linspace(0.5, 0.9, 20) ** 2)
-    outcome = cli("init", tmp_path, *claim, "--variant", "model")
-    assert (outcome.code, (tmp_path / "audit.toml").exists()) == (2, False)
-    answers = [shlex.split(line)[1:] for line in outcome.err.splitlines()[1:]]
-    assert answers
-    for answer in answers:
-        assert "A trial audit gives" in cli(*answer, "--force").out
-        assert cli("check", tmp_path, "--format", "json").json["comparisons"]
+    assert "A trial audit gives" in cli("init", tmp_path, *claim).out
+    assert cli("check", tmp_path, "--format", "json").json["comparisons"]
 
 
 STRAYS = {
@@ -206,7 +208,7 @@ def test_a_stray_table_is_not_a_variant(tmp_path, cli, stray, names):
     two_variants(tmp_path, "dice", names)
     write(tmp_path / f"{stray}.csv", **STRAYS[stray])
     cli("init", tmp_path)
-    assert {variant["name"] for variant in plan(tmp_path)["variants"]} == set(names)
+    assert {variant["path"] for variant in plan(tmp_path)["variants"]} == {f"{name}.csv" for name in names}
 
 
 def test_data_splits_do_not_crowd_out_the_only_variant(tmp_path, cli):
@@ -214,7 +216,7 @@ def test_data_splits_do_not_crowd_out_the_only_variant(tmp_path, cli):
     for name in ("train", "val"):
         write(tmp_path / f"{name}.csv", id=range(500), length=range(500), label=[0, 1] * 250)
     cli("init", tmp_path)
-    assert [variant["name"] for variant in plan(tmp_path)["variants"]] == ["unet"]
+    assert [variant["path"] for variant in plan(tmp_path)["variants"]] == ["unet.csv"]
 
 
 def test_a_variant_with_other_ids_is_not_taken_for_a_stray(tmp_path, cli):

@@ -55,7 +55,10 @@ def _with_files(study: Study) -> Plan:
     if found is None:
         return plan
     samples = structs.replace(plan.samples, metadata=found.samples.metadata, split=found.samples.split)
-    variants = tuple(_without_folder(spec, study) for spec in found.variants)
+    first = next((task.baseline for task in study.tasks), None)  # a plan's first variant is its baseline
+    variants = tuple(
+        _without_folder(spec, study) for spec in sorted(found.variants, key=lambda one: one.name != first)
+    )
     return structs.replace(plan, variants=variants, truth=found.truth, samples=samples)
 
 

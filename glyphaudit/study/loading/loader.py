@@ -108,12 +108,16 @@ class Loader:
         return self._by_seed(name, spec, refs, SEED_IN_PATH)
 
     def _holds_series(self, refs: list[str]) -> bool:
-        """Whether a tracker wrote these files. A single table is judged by its key instead."""
+        """Whether these files hold a series for each run. A single table is judged by its key instead."""
         if len(refs) == 1 and refs[0].lower().endswith((".csv", ".tsv")):
             return False
         is_asked = self.plan.results.pick or self.plan.results.step
         if is_asked and refs and all(ref.lower().endswith((".csv", ".tsv")) for ref in refs):
             return True
+        return self.holds_logs(refs)
+
+    def holds_logs(self, refs: list[str]) -> bool:
+        """Whether a tracker wrote any of these files."""
         is_named = any(posixpath.basename(ref) in tracker_tables.NAMES for ref in refs)
         return trackers.holds_training_logs(self.files, refs) or (is_named and self._has_steps(refs))
 

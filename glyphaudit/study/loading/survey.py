@@ -94,7 +94,11 @@ def _variants(
             yield spec
         else:
             path = _run_folders(own, contents) if own[0].kind == "training" else [one.path for one in own]
-            yield structs.replace(spec, name=name or label, path=_shortest(loader, path))
+            yield structs.replace(
+                spec,
+                name=name or (label if len(loader.plan.variants) > 1 or len(own) > 1 else spec.name),
+                path=_shortest(loader, path),
+            )
 
 
 def _run_folders(own: list[Item], contents: folder.Contents) -> list[str]:
@@ -212,7 +216,7 @@ def _kind_by_name(loader: Loader, ref: str) -> Kind | None:
 
 def _item(loader: Loader, ref: str, name: str, content: object) -> Item:
     if isinstance(content, Table):
-        is_log = trackers.holds_training_logs(loader.files, [ref])
+        is_log = loader.holds_logs([ref])
         return Item(ref, name, "training" if is_log else "table", (ref,), content)
     if isinstance(content, Log):
         return Item(ref, name, "log", (ref,), task=content.task)

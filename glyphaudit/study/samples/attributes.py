@@ -187,11 +187,26 @@ def _unknown_columns(task: Task, plan: Plan, known: list[str]) -> dict[str, Text
             continue
         if table.header.count(title) > 1 or profile.is_measurement(table, title):
             continue
-        disagreements = Diagnostics()
-        values = _merged(task.samples, title, _sources(task, title), disagreements)
-        if not disagreements.findings and 1 < len(values.factorize()[1]) < len(values):
+        if (values := _agreed(task, title)) is not None and 1 < len(values.factorize()[1]) < len(values):
             found[title] = values
     return found
+
+
+def _agreed(task: Task, title: str) -> Texts | None:
+    """Each sample's value in a column, or None if the files disagree about one."""
+    tables = [(run, table) for run, table in _tables(task) if table.has(title)]
+    if task.samples.metadata is None and tables and len(tables[0][0]) == len(task.samples):
+        first, column = tables[0][0], tables[0][1].column(title)
+        # Most files list the same rows in the same order, which spares the costly join.
+        is_same = all(
+            one.column(title).arrow.equals(column.arrow) and np.array_equal(run.sample, first.sample)
+            for run, one in tables[1:]
+        )
+        if is_same and np.array_equal(first.sample, np.arange(len(first))):
+            return column
+    disagreements = Diagnostics()
+    values = _merged(task.samples, title, _sources(task, title), disagreements)
+    return None if disagreements.findings else values
 
 
 def _describes_sample(task: Task, title: str) -> bool:

@@ -1,0 +1,256 @@
+"""Find the smallest set of columns that tells a table's rows apart and pairs them across the variants."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from glyphaudit.meaning import axes, ids, layouts, profile, titles
+from glyphaudit.meaning.axes import Part
+from glyphaudit.meaning.key import MANY, MORE_ROWS, Key, Rows, Search, tells_more
+from glyphaudit.meaning.key_parts import axis, part_of_grid
+from glyphaudit.model.plan import MOST_VARIANTS
+from glyphaudit.model.words import fold
+from glyphaudit.readers.table import Table
+
+_PROBED_IDS = 300
+
+
+def find_key(search: Search) -> tuple[Key, Rows]:
+    """The table's key, and what its rows are. Raises a Question where the files leave that open."""
+    table = search.table
+    named = axes.named(table, search.plan, search.taken, search.of_runs)
+    key = Key({title: part for title, part in named.items() if part.basis != "name"})
+    if key.of("step"):
+        return key, "steps"
+    if (search.plan.samples.unpaired or table.declared.unpaired) and not key.of("seed"):
+        return key, "samples"
+    layouts.refuse_resamples(table, key.id or ids.by_title(table, set()))
+    if search.of_runs:
+        return _of_runs(search, key, named)
+    if not key.id:
+        key = Key(ids.columns(table, search.others, search.plan, named, search.taken) | key.parts)
+    if _counts_runs(search, key, named):
+        return _of_runs(search, Key({t: p for t, p in key.parts.items() if p.role != "sample"}), named)
+    return _unless_training_log(search, _of_samples(search, key, named), named)
+
+
+def _of_samples(search: Search, key: Key, named: dict[str, Part]) -> Key:
+    """The key of a table of samples, from the id that was found, if any."""
+    rest = Key({title: part for title, part in key.parts.items() if title != key.id})
+    if not key.id:
+        return _without_id(search, key, named)
+    if ids.is_row_number(key.id) and not search.plan.samples.id and _is_unique(search.table, key):
+        # Row numbers tell any rows apart, and would hide the seeds or the times beside them.
+        found = _without_id(search, rest, named)
+        return (
+            found
+            if any(part.role != "sample" for part in found.parts.values() if part not in rest.parts.values())
+            else key
+        )
+    found = _completed(search, key, named)
+    return _without_id(search, rest, named) if _only_names_individuals(search.table, found) else found
+
+
+def _is_unique(table: Table, key: Key) -> bool:
+    return profile.n_combinations(table, list(key.parts)) == len(table)
+
+
+def _only_names_individuals(table: Table, key: Key) -> bool:
+    """Whether the id was guessed, and is a patient or the like who has several rows."""
+    if key.id not in key.parts or key.parts[key.id].basis != "content":
+        return False
+    is_individual = titles.INDIVIDUAL.fullmatch(fold(key.id))
+    return bool(is_individual) and not _is_unique(table, key)
+
+
+def _counts_runs(search: Search, key: Key, named: dict[str, Part]) -> bool:
+    """Whether the rows are runs or steps, by columns that are known to count those."""
+    table = search.table
+    counting = [title for title, part in named.items() if part.role in ("seed", "fold", "step")]
+    if not counting or (search.has_truth and not any(named[title].basis == "option" for title in counting)):
+        return False
+    if key.id and not (ids.is_row_number(key.id) and profile.n_values(table, key.id) == len(table)):
+        folds = [title for title in counting if named[title].role == "fold"]
+        return any(profile.n_values(table, title) == len(table) for title in folds)
+    if any(named[title].role == "step" for title in counting):
+        return True
+    known = [title for title, part in named.items() if part.role != "sample"]
+    return len(table) <= MANY * profile.n_combinations(table, known) and not search.has_truth
+
+
+def _of_runs(search: Search, key: Key, named: dict[str, Part]) -> tuple[Key, Rows]:
+    """The key of a table whose rows are runs, or steps of runs, or each run's samples."""
+    table = search.table
+    for role in ("fold", "seed"):
+        for title in (title for title, part in named.items() if part.role == role):
+            is_first = not key.of("seed", "fold")
+            if title not in key.parts and (is_first or tells_more(table, key, title)):
+                key = key.with_part(title, named[title])
+    if step := axes.step_column(table, list(key.parts), named):
+        return key.with_part(step, named[step]), "steps"
+    if not key.of("seed", "fold"):
+        key = key.with_part(*ids.run_column(table, search.taken))
+    if search.may_hold_variants and (column := axes.configuration_column(table, list(key.parts))):
+        return key.with_part(column, Part("variant", "name")), "runs"
+    key = _completed(search, key, named)
+    if len(key.parts) == 1 and not key.of("fold"):
+        layouts.ask_if_curve(table, key.of("seed"), search.taken, of_runs=True)
+    return key, "steps" if key.of("step") else "samples" if key.id else "runs"
+
+
+def _without_id(search: Search, key: Key, named: dict[str, Part]) -> Key:
+    """Samples that no one column names: they form a grid of several columns, or else pair by position."""
+    table = search.table
+    for title, part in named.items():
+        is_whole_run = part.role == "seed" and len(set(map(len, profile.rows_by(table, title).values()))) == 1
+        repeats_truth = _repeats_truth(table, title)
+        is_variant = part.role == "variant" and search.may_hold_variants
+        if (
+            is_variant
+            or repeats_truth
+            or (is_whole_run and len(table) > MANY * profile.n_values(table, title))
+        ):
+            key = key.with_part(title, axis(search, key, title, named))
+    if key.of("variant"):
+        return key
+    for title in _grid(search, key, named):
+        key = key.with_part(title, part_of_grid(search, key, title))
+    return key
+
+
+def _repeats_truth(table: Table, title: str) -> bool:
+    """Whether the same true labels come again, in the same order, under each value of the column."""
+    labels = titles.matching(table, titles.LABEL)
+    if not labels or not 1 < profile.n_values(table, title) <= min(MOST_VARIANTS, len(table) / MANY):
+        return False
+    first, *rest = (table.column(labels[0])[rows] for rows in profile.rows_by(table, title).values())
+    return len(first.distinct()) > 1 and all(first.arrow.equals(other.arrow) for other in rest)
+
+
+def _grid(search: Search, key: Key, named: dict[str, Part]) -> list[str]:
+    """The columns whose combinations name the rows, as date, store and item do; none if there are none."""
+    table, found = search.table, list[str]()
+    offered = [title for title in _eligible(search, key) if title not in named or named[title].role == "task"]
+    offered = [title for title in offered if all(other.has(title) for other in search.others)]
+    told = before = profile.n_combinations(table, list(key.parts))
+    while offered and told < len(table) and len(found) < 4:
+        counts = {title: profile.n_combinations(table, [*key.parts, *found, title]) for title in offered}
+        best = max(offered, key=lambda title: (counts[title], title in named))
+        if counts[best] <= MORE_ROWS * told and counts[best] < len(table):
+            break
+        found, told = [*found, best], counts[best]
+        offered.remove(best)
+    # Features such as age and income also tell rows apart, but they fill little of their grid.
+    cells = before * np.prod([float(profile.n_values(table, title)) for title in found])
+    is_grid = told >= 0.95 * len(table) and (told >= 0.3 * cells or all(map(ids.is_id_title, found)))
+    return found if found and is_grid and _shared(search, found) >= 0.5 else []
+
+
+def _eligible(search: Search, key: Key) -> list[str]:
+    """The columns that could be part of the key: they vary, and are no result."""
+    table, sample = search.table, profile.sample_of(search.table)
+    free = axes.free_columns(table, search.plan, search.taken)
+    return [
+        title
+        for title in free
+        if title not in key.parts
+        and not ids.is_row_number(title)
+        and profile.n_values(sample, title) > 1
+        and not profile.is_measurement(sample, title)
+    ]
+
+
+def _shared(search: Search, columns: list[str]) -> float:
+    """How many of these columns' combinations of values the other variants hold too, at the least."""
+    name = "+".join(columns)
+    if not all(other.has(name) for other in search.others):
+        return 0.0
+    own = profile.sample_of(search.table).names(name)
+    shares = [1.0]
+    for other in search.others[:3]:
+        # The smaller variant may be a part of the larger one.
+        share = own.isin(other.names(name)).mean() * max(1, len(search.table) / len(other))
+        shares.append(float(share))
+    return min(shares)
+
+
+def _completed(search: Search, key: Key, named: dict[str, Part]) -> Key:
+    """With the columns under which the key's values come round again."""
+    offered = _offered(search, key, named)
+    if not offered:
+        return key
+    search = _probe(search, key)
+    table = search.table
+    while (told := profile.n_combinations(table, list(key.parts))) < len(table):
+        counts = {title: profile.n_combinations(table, [*key.parts, title]) for title in offered}
+        fitting = [title for title in offered if _fits(search, key, title, named, counts[title], told)]
+        if not fitting:
+            break
+        # A known axis is trusted first. Of two that tell as much, the coarser one is the axis.
+        best = max(fitting, key=lambda t: (t in named, counts[t], -profile.n_values(table, t)))
+        offered.remove(best)
+        key = key.with_part(best, axis(search, key, best, named))
+        if key.of("variant", "step"):
+            break
+    return key
+
+
+def _offered(search: Search, key: Key, named: dict[str, Part]) -> list[str]:
+    """Where the user has given the id, or said that repeats are averaged, only a known axis is added."""
+    samples, offered = search.plan.samples, _eligible(search, key)
+    if samples.repeats == "mean" and key.id:
+        return [title for title in offered if title in named and axes.outranks_averaging(title, named[title])]
+    if (samples.id and key.id) or axes.are_attempts(search.plan):
+        return [title for title in offered if title in named]
+    return offered
+
+
+def _probe(search: Search, key: Key) -> Search:
+    """Of a large table, all the rows of a few ids. They show why an id repeats as well as the whole does."""
+    if not key.id or len(search.table) <= 10 * profile.LOOKED_AT:
+        return search
+    first = key.id.split("+")[0]
+    probed = profile.sample_of(search.table).column(first)[:: profile.LOOKED_AT // _PROBED_IDS].tolist()
+
+    def narrowed(table: Table) -> Table:
+        return table.take(table.column(first).isin(probed)) if table.has(first) else table
+
+    table = narrowed(search.table)
+    is_unique = _is_unique(table, key)
+    return replace(search, table=table, others=[] if is_unique else list(map(narrowed, search.others[:3])))
+
+
+def _fits(search: Search, key: Key, title: str, named: dict[str, Part], told: int, before: int) -> bool:
+    """Whether the column explains why the key repeats, and is not just different in each copy of a row."""
+    table, levels = search.table, profile.n_values(search.table, title)
+    if title in named and named[title].role != "time":
+        return told > MORE_ROWS * before and (levels <= len(table) / 2 or not key.id)
+    shared = _shared(
+        search, [*filter(key.id.split("+").__contains__, key.parts), title] if key.id else [title]
+    )
+    if told <= MORE_ROWS * before:
+        return told == len(table) and bool(search.others) and shared >= 1 and levels <= len(table) / 4
+    is_crossed = levels <= 2 * len(table) / before or (bool(search.others) and levels <= len(table) / 2)
+    return is_crossed and shared >= 0.5
+
+
+def _unless_training_log(search: Search, key: Key, named: dict[str, Part]) -> tuple[Key, Rows]:
+    """Rows that look like samples are steps where one run's rows show a training."""
+    key = Key({title: part for title, part in key.parts.items() if part.role != "unknown"})
+    if key.of("step"):
+        return key, "steps"
+    if search.has_truth or key.of("variant"):
+        return key, "samples"
+    table, runs = search.table, [t for t, part in key.parts.items() if part.role in ("seed", "task", "fold")]
+    if runs:
+        table = table.take(profile.codes(table, runs)[0] == 0)
+    for title in (title for title, part in named.items() if part.role == "step"):
+        if (
+            (steps := profile.numbers(table, title)) is not None
+            and len(steps) > 2
+            and (np.diff(steps) > 0).all()
+        ):
+            return key.with_part(title, named[title]), "steps"
+    if not (search.plan.samples.id or table.declared.source):
+        layouts.ask_if_curve(table, key.id, search.taken)
+    return key, "samples"
