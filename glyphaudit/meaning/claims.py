@@ -89,8 +89,8 @@ def find_names(claims: Sequence[Claim], things: Mapping[str, Iterable[str]]) -> 
     for sentence in (claim.sentence for claim in claims if claim.sentence and claim.sentence.baseline):
         if denoted[sentence.candidate] == denoted[sentence.baseline or ""]:
             raise UsageError(
-                f'"{sentence.candidate}" and "{sentence.baseline}" both stand for {denoted[sentence.candidate]}. '
-                f"The variants are {listing(things, 40)}."
+                f'"{sentence.candidate}" and "{sentence.baseline}" both stand for '
+                f"{denoted[sentence.candidate]}. The variants are {listing(things, 40)}."
             )
     return denoted
 

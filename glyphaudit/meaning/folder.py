@@ -166,11 +166,12 @@ def _gives(item: Item, metric: str) -> bool:
 def _families(items: list[Item], metrics: list[str], has_truth: bool) -> Iterator[list[Item]]:
     """The sets of items that hold the same kind of results, the likeliest first."""
 
-    def rank(item: Item) -> tuple[bool, bool, bool, int, int]:
+    def rank(item: Item) -> tuple[int, ...]:
         is_usable = item.kind != "outputs" or has_truth  # pictures with no truth are plots
-        has_results = item.table is None or bool(item.results)
+        gives = all(_gives(item, one) for one in metrics)
+        has_results = item.table is None or bool(item.results) or (gives and bool(metrics))
         size = len(item.files) if item.table is None else len(item.table)
-        return is_usable, all(_gives(item, one) for one in metrics), has_results, _level(item), size
+        return is_usable, gives, has_results, _level(item), size
 
     order = {item: place for place, item in enumerate(items)}
     rest = sorted(items, key=rank, reverse=True)

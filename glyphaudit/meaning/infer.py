@@ -136,7 +136,7 @@ def _is_chosen(value: str, plan: Plan, chosen: set[str]) -> bool:
 
 
 def _infer(given: Given, on: Where, held_out: Where, notes: Diagnostics) -> Inference:
-    """`on` holds the rows that the claims choose, and `held_out` those of the test split, once it is known."""
+    """`on` holds the rows that the claims choose, and `held_out` the test split, once it is known."""
     chosen = {**given.plan.samples.where, **on}
     plan = structs.replace(
         given.plan, samples=structs.replace(given.plan.samples, where={**held_out, **chosen})
@@ -169,7 +169,7 @@ def _with_runs_of_draws(division: Division, given: Given, notes: Diagnostics) ->
     if other := [claim for claim in given.claims if parse_relation(claim.claim).statistic != "mean"]:
         raise UsageError(
             f'The rows come from several runs, each of which counts once, by its mean. So "{other[0].text}" '
-            "cannot be tested on them: give one run of each variant, or a table with that figure for each run."
+            "cannot be tested on them: give one run of each variant, or that figure for each run."
         )
     notes.infer("the rows of one run count together, by their mean")
     each = zip(division.variants, runs, strict=True)

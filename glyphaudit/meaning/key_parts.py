@@ -89,13 +89,10 @@ def _unknown_axis(search: Search, key: Key, title: str) -> Part:
     """The role of a part of the key whose title says nothing, by what it holds."""
     table, levels = search.table, profile.n_values(search.table, title)
     is_path = title in table.path_parts
-    if search.may_hold_variants and (is_path or not key.id) and levels <= MOST_VARIANTS:
-        if (
-            is_path
-            or not profile.is_counter(table, title)
-            or (levels < MANY and not _is_series(search, title))
-        ):
-            return Part("variant", "content")
+    could_be_series = profile.is_counter(table, title) and (levels >= MANY or _is_series(search, title))
+    could_be_variant = is_path or not (key.id or could_be_series)
+    if search.may_hold_variants and could_be_variant and levels <= MOST_VARIANTS:
+        return Part("variant", "content")
     if not key.id:
         if profile.is_counter(table, title) and not ids.is_id_title(title):
             return _counter(search, title, key)

@@ -59,9 +59,9 @@ def refuse_resamples(table: Table, id_name: str | None) -> None:
         is_key = id_name is None or title in id_name.split("+") or titles.ROW_NUMBER.fullmatch(fold(id_name))
         if is_key and profile.is_counter(table, title):
             raise UsageError(
-                f'By the column "{title}", the rows of {table.path} come from resamples of one data set. They '
-                "are not independent, and any difference looks certain once there are enough of them. Give "
-                "each sample's result, or the results of K-fold cross-validation with --folds."
+                f'By the column "{title}", the rows of {table.path} come from resamples of one data set. '
+                "They are not independent, and any difference looks certain once there are enough of them. "
+                "Give each sample's result, or the results of K-fold cross-validation with --folds."
             )
 
 
@@ -72,7 +72,8 @@ def ask_if_curve(table: Table, id_name: str | None, given: Collection[str], of_r
         raise Question(
             f"The rows of {table.path} seem to be steps of one training run or points of a curve, not "
             f"independent results: {sign}. Give --step with the column that counts the steps. If each row is "
-            f"a {'run' if of_runs else 'test sample'} after all, give it a column named {'seed' if of_runs else 'id'}.",
+            f"a {'run' if of_runs else 'test sample'} after all, "
+            f"give it a column named {'seed' if of_runs else 'id'}.",
             [{key: title} for title in rising[:1] for key in (["step"] if of_runs else ["step", "id"])],
         )
 
@@ -181,11 +182,9 @@ def _predicted_by_score(table: Table, known: dict[str, Metric]) -> list[str]:
         truth = _as_truth(table, title, title in known)
         if truth is None or not isinstance(score, np.ndarray):
             continue
-        both = np.isfinite(score + truth)
-        if both.sum() > 10 and np.ptp(truth[both]) and np.ptp(score[both]):
-            follows = np.corrcoef(score[both], truth[both])[0, 1]
-            if (follows if table.is_numeric(title) else abs(follows)) > _FOLLOWS:
-                found.append(title)
+        follows = profile.correlation(score, truth)
+        if (follows if table.is_numeric(title) else abs(follows)) > _FOLLOWS:
+            found.append(title)
     return found
 
 

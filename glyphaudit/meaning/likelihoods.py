@@ -20,7 +20,7 @@ _LEAST_NATS = 0.1
 
 
 def columns(table: Table, plan: Plan) -> tuple[str, str] | None:
-    """The columns of log-likelihoods and of lengths; None unless perplexity is asked for and both are there."""
+    """The columns of log-likelihoods and of lengths, if perplexity is asked for and both are there."""
     if not any(registry.same(name, "perplexity") for name in plan.metrics):
         return None
     given = names(plan.results.score)

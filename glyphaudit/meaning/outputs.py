@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-import numpy as np
 from msgspec import structs
 
 from glyphaudit.core import Diagnostics
@@ -38,7 +37,7 @@ _FOLLOWS = 0.5
 
 @dataclass(frozen=True)
 class Outputs:
-    """Titles of columns. One of `scores`, `prediction`, `classes`, `text`, `likelihood` and `winner` is set."""
+    """Titles of columns. Exactly one of the first six fields is set."""
 
     scores: dict[str | None, str] = field(default_factory=dict)
     """By metric; None stands for scores that have no name."""
@@ -192,10 +191,7 @@ def _ask_if_predicted(rows: Rows, title: str, metric: str) -> None:
             if (table.labels(title) == table.labels(other)).mean() > 0.3:
                 followed.append(other)
         elif truth is not None and len(own) > 10:
-            both = np.isfinite(own + truth)
-            if both.sum() > 2 and np.ptp(own[both]) and np.ptp(truth[both]):
-                if np.corrcoef(own[both], truth[both])[0, 1] > _FOLLOWS:
-                    followed.append(other)
+            followed += [other] if profile.correlation(own, truth) > _FOLLOWS else []
     if followed:
         raise Question(
             f'Does "{title}" of {table.path} hold each row\'s {metric}, or predictions of another column? '
@@ -227,7 +223,7 @@ def _column_of(table: Table, name: str, plan: Plan, claims: Sequence[Claim]) -> 
         found = [title for title in found if names.closeness(hint, title) != names.NO_MATCH] or found
     if len(found) > 1:
         raise Question(
-            f'"{name}" could be the column {listing(found, 12, "or")} of {table.path}. Name one in the claim.',
+            f'"{name}" could be the column {listing(found, 12, "or")} of {table.path}. Name one.',
             [{"claim": reworded(claim.written, name, title)} for title in found],
             is_complete=True,
         )

@@ -10,7 +10,8 @@ SEED_IN_PATH = r"(?i).*seed[_= -]?(\d+)"
 PATH_PART = "path part"
 """With its number, the title of a part that has no name of its own."""
 _NUMBERED = re.compile(
-    r"(?:(seed)|(?<![a-z])(fold|run|trial|rep|repeat|version|part|shard|rank|chunk|session))[_= -]?(\d+)(?!\.\d)",
+    r"(?:(seed)|(?<![a-z])(fold|run|trial|rep|repeat|version|part|shard|rank|chunk|session))"
+    r"[_= -]?(\d+)(?!\.\d)",
     re.IGNORECASE,
 )
 _ASSIGNED = re.compile(r"([A-Za-z_][\w.]*)=([^,=]+)")

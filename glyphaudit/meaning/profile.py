@@ -26,7 +26,7 @@ def sample_of(table: Table) -> Table:
 
 def values(table: Table, title: str) -> list[str]:
     """The column's different values, as they first appear, without blanks."""
-    return [one for one in table.names(title).distinct() if one]
+    return [one for one in cells.names(Texts(table.column(title).distinct())).distinct() if one]
 
 
 def n_values(table: Table, title: str) -> int:
@@ -75,6 +75,14 @@ def rises(table: Table, title: str) -> bool:
     """Whether the column's numbers mostly rise from row to row, as steps do."""
     found = numbers(table, title)
     return found is not None and len(found) > 1 and bool(np.mean(np.diff(found) < 0) < 0.2)
+
+
+def correlation(first: Floats, second: Floats) -> float:
+    """Over the rows that have both numbers; 0 where there are too few, or one does not vary."""
+    both = np.isfinite(first + second)
+    if both.sum() <= 10 or not np.ptp(first[both]) or not np.ptp(second[both]):
+        return 0.0
+    return float(np.corrcoef(first[both], second[both])[0, 1])
 
 
 def codes(table: Table, titles: list[str]) -> tuple[Index, int]:

@@ -43,7 +43,9 @@ def with_numbered_folds(table: Table, plan: Plan) -> Table:
     has_folds = "fold" in table.declared.roles.values() or matching(table, titles.FOLD)
     if not plan.results.folds or has_folds or plan.samples.id:
         return table
-    naming = [title for title in table.header if _could_name_rows(table, title)]
+    naming = sorted(
+        (title for title in table.header if _could_name_rows(table, title)), key=ids.is_row_number
+    )
     if naming and not ids.is_row_number(naming[0]):
         roles = {**table.declared.roles, naming[0]: "fold"}
         return replace(table, declared=replace(table.declared, roles=roles))

@@ -141,7 +141,7 @@ def split_columns(table: Table) -> dict[str, list[str]]:
 
 
 def held_out_rows(table: Table, plan: Plan) -> Where:
-    """Where one variant's rows are of several splits and nothing chooses: the test rows, or else validation."""
+    """Where the rows are of several splits and nothing chooses: the test rows, or else validation."""
     declared = ids.declared_columns(plan)
     for title, held in split_columns(table).items():
         splits = {split_of(value): value for value in held}
@@ -151,7 +151,7 @@ def held_out_rows(table: Table, plan: Plan) -> Where:
 
 
 def by_metric(table: Table, wanted: Sequence[str], plan: Plan) -> list[tuple[Table, str | None]]:
-    """In a long table, a column names each row's metric. Returns the rows of each wanted one, with its name."""
+    """The rows of each wanted metric with its name, where a column names each row's metric."""
     declared = [title for title, role in table.declared.roles.items() if role == "metric"]
     taken = [plan.results.variant, *(plan.samples.id or "").split("+")]
     found = [t for t in declared or titles.matching(table, titles.METRIC, taken) if not table.is_numeric(t)]

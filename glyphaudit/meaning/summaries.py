@@ -55,5 +55,5 @@ def check_stated_means(table: Table, diagnostics: Diagnostics) -> None:
                 f"{table.path} states a mean {title} of {stated:.4g}, and its rows give {means[0]:.4g}",
                 path=table.path,
                 subject=title,
-                remedy="The file was edited or cut short, or the tool counts in another way. Export it again.",
+                remedy="The file was edited or cut short, or the tool counts otherwise. Export it again.",
             )

@@ -179,7 +179,8 @@ def _one_column(table: Table, fitting: list[str], held: dict[str, list[str]], ty
     if len(unique) == 1 or all(np.array_equal(rows[0], other) for other in rows):
         return next((title for title in unique if titles.VARIANT.fullmatch(fold(title))), unique[0])
     raise Question(
-        f"Several columns of {table.path} hold {listing(typed)}. Give --variant with {listing(unique, 8, 'or')}.",
+        f"Several columns of {table.path} hold {listing(typed)}. "
+        f"Give --variant with {listing(unique, 8, 'or')}.",
         [{"variant": title} for title in unique],
     )
 

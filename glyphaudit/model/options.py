@@ -113,7 +113,7 @@ def _plan(document: dict[str, Any], options: dict[str, Any], metrics: Sequence[s
 
 
 def _metrics_of(claim: str, metrics: Sequence[str | None]) -> Sequence[str | None]:
-    """A claim is about each --metric, unless it names its own. --metric pooled_wer still refines its "wer"."""
+    """A claim is about each --metric, unless it names its own. But pooled_wer refines its "wer"."""
     sentence = parse_sentence(claim)
     if sentence is None or sentence.metric is None:
         return metrics

@@ -103,7 +103,7 @@ def _by_name(table: Table) -> dict[str, Part]:
 
 
 def _files_line(files: list[FileReading]) -> str:
-    results = sorted(one.path for one in files if one.role == "results")
+    results = sorted(one.path.removeprefix("./") for one in files if one.role == "results")
     if not results:
         return ""
     used = sum(one.role != "not used" for one in files)

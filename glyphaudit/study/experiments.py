@@ -107,13 +107,13 @@ def _require_one_score(runs: list[Run], spec: Seeds) -> None:
         )
     name, values = columns[0][0], np.concatenate([values for _, values in columns])
     metric, is_declared = registry.of_column(name), spec.higher_is_better or spec.lower_is_better
-    if metric and metric.higher_is_better is False and not is_declared:
-        if (values < 0).any() and not (values > 0).any():
-            raise Question(
-                f"No {name} is above zero, as when scikit-learn negates a loss. "
-                "Give --higher-is-better if it is negated, and otherwise --lower-is-better.",
-                [{"higher_is_better": True}, {"lower_is_better": True}],
-            )
+    is_negated = (values < 0).any() and not (values > 0).any()
+    if metric and metric.higher_is_better is False and is_negated and not is_declared:
+        raise Question(
+            f"No {name} is above zero, as when scikit-learn negates a loss. "
+            "Give --higher-is-better if it is negated, and otherwise --lower-is-better.",
+            [{"higher_is_better": True}, {"lower_is_better": True}],
+        )
 
 
 def of_logs(

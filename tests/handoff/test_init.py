@@ -141,8 +141,8 @@ def test_folders_of_seeds_become_a_plan_that_runs_as_it_stands(tmp_path, cli):
     claim = ("--claim", "rf beats sgd in dice")
     assert "PASS" in cli("init", tmp_path, *claim).out
     assert [one["path"] for one in plan(tmp_path)["variants"]] == [
-        "rf/seed_*/test.csv",
         "sgd/seed_*/test.csv",
+        "rf/seed_*/test.csv",
     ]
     saved = cli("check", tmp_path, "--format", "json").json["claims"][0]
     direct = cli("compare", tmp_path, *claim, "--format", "json").json["claims"][0]

@@ -45,7 +45,7 @@ def plan_text(audit: Audit, folder: Path = Path(), report: str | None = None) ->
 
 
 def _with_files(study: Study) -> Plan:
-    """The plan as it was given, with each variant's own files in place of a folder, and ids for the claims."""
+    """The given plan, with each variant's own files in place of a folder, and ids for the claims."""
     plan, found = study.written_plan, study.surveyed
     experiment = plan.seeds[0].name if plan.seeds else None  # the folder may hold further tables of seeds
     claims = zip(plan.claims, plan.claim_ids, strict=True)

@@ -109,5 +109,6 @@ def _next_steps(report: Report, folder: Path) -> list[str]:
         *read_as,
         "",
         f"Wrote {folder / PLAN}. A trial audit gives {report.status.upper()}: {report.summary}.",
-        f"{claim}Next: `glyphaudit check {folder}`, or `glyphaudit report {folder}` and `glyphaudit pack {folder}`.",
+        f"{claim}Next: `glyphaudit check {folder}`, or "
+        f"`glyphaudit report {folder}` and `glyphaudit pack {folder}`.",
     ]

@@ -168,9 +168,9 @@ def _belong_together(loader: Loader, refs: list[str]) -> tuple[Kind, list[str]]:
     if len(refs) > 2 and yolo.is_folder(loader.files, refs):
         return "outputs", refs
     inputs = [registry.InputFile(loader.files, ref) for ref in refs if ref.endswith(".json")]
-    if len(inputs) > _MANY and attempt(folders.are_sample_records, inputs) is True:
-        if all(paths.without_numbers(one.ref) == one.ref for one in inputs):
-            return "table", [one.ref for one in inputs]
+    are_runs = any(paths.without_numbers(name) != name for name in map(posixpath.basename, refs))
+    if len(inputs) > _MANY and not are_runs and attempt(folders.are_sample_records, inputs) is True:
+        return "table", [one.ref for one in inputs]
     return "other", []
 
 
