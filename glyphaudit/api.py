@@ -15,7 +15,8 @@ from glyphaudit.storage.locate import is_plain_folder, package_path
 
 PathLike = str | os.PathLike[str]
 Results = Any
-"""A file, a folder or a glob; or a DataFrame, an Arrow table, a Series, an array or a list."""
+"""A file, a folder, a glob or a URL; or a DataFrame, an Arrow table, a Series, an array, a list or a dict."""
+_COLUMN_OPTIONS = ("id", "variant", "score", "label", "prediction", "group", "seed", "step", "task_column")
 
 
 def audit(
@@ -56,12 +57,14 @@ def compare(
 ) -> Report:
     """Audit results, as `glyphaudit compare` does: does the second variant beat the first?
 
-    Give the variants in order, or as one mapping from name to results. A named index is the id, and so is
-    the index of a Series. Each option of the command is a keyword, such as `claim="mean better"`,
+    Give the variants in order, or as one mapping from name to results. A mapping of columns, or of scores
+    by id, is one table. A named index is the id, and so is the index of a Series.
+
+    Each option of the command is a keyword, such as `claim="mean better"`,
     `group="patient"`, `higher_is_better=True` or `class_=2`; `truth` and `metadata` may be in memory too.
     """
     with _in_python():
-        return _report(compare_request(_named(variants), options), review, keywords=True)
+        return _report(compare_request(_named(variants, options), options), review, keywords=True)
 
 
 def seeds(*runs: Results | Mapping[str, Results], review: PathLike | None = None, **options: Any) -> Report:
@@ -70,7 +73,7 @@ def seeds(*runs: Results | Mapping[str, Results], review: PathLike | None = None
     Give a table or a tracker's store, or the runs of each variant: in order, or as one mapping by name.
     """
     with _in_python():
-        return _report(seeds_request(_named(runs), options), review, keywords=True)
+        return _report(seeds_request(_named(runs, options), options), review, keywords=True)
 
 
 def trace(
@@ -151,9 +154,14 @@ def _are_paths(value: object) -> bool:
     return all(isinstance(one, str) and os.path.isfile(one) for one in value)  # noqa: PTH113
 
 
-def _named(variants: tuple[Any, ...]) -> list[tuple[Any, Results]]:
+def _named(variants: tuple[Any, ...], options: Mapping[str, Any]) -> list[tuple[Any, Results]]:
+    """Each variant's name, or None, and its results."""
     if len(variants) == 1 and isinstance(variants[0], Mapping):
-        return list(variants[0].items())
+        from glyphaudit.meaning.mappings import is_one_table
+
+        columns = [options[key] for key in _COLUMN_OPTIONS if isinstance(options.get(key), str)]
+        if not is_one_table(variants[0], columns):
+            return list(variants[0].items())
     return [(None, one) for one in variants]
 
 

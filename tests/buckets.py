@@ -66,7 +66,7 @@ def upload(path, url):
     """Copy a file or a folder to s3://BUCKET/KEY, and return that URL."""
     import s3fs
 
-    store, path = s3fs.S3FileSystem(), Path(path)
+    store, path = s3fs.S3FileSystem(config_kwargs={"read_timeout": 300}), Path(path)
     store.makedirs(url.split("/")[2], exist_ok=True)
     if path.is_file():
         store.put_file(str(path), url)

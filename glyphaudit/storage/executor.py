@@ -35,12 +35,19 @@ class Executor(Protocol):
 class Threads:
     """Hashing and NumPy release the GIL, so a thread per large file keeps every core busy."""
 
+    def __init__(self, count: int = _THREADS) -> None:
+        self._count = count
+
     def map(self, function: Callable[[T], R], items: Sequence[T], label: str = "") -> list[R]:
         with progress.step(label, len(items)) as advance:
-            return _in_threads(function, items, advance) if len(items) > 1 else list(map(function, items))
+            if len(items) < 2:
+                return list(map(function, items))
+            return _in_threads(function, items, advance, self._count)
 
 
-def _in_threads(function: Callable[[T], R], items: Sequence[T], advance: Callable[[int], None]) -> list[R]:
+def _in_threads(
+    function: Callable[[T], R], items: Sequence[T], advance: Callable[[int], None], most: int
+) -> list[R]:
     results: dict[int, R] = {}
     failures: dict[int, BaseException] = {}
     interrupted = threading.Event()
@@ -63,7 +70,7 @@ def _in_threads(function: Callable[[T], R], items: Sequence[T], advance: Callabl
                 failures[position] = error
 
     # Daemons, which ThreadPoolExecutor's are not: quitting must not wait for a volume to be decoded.
-    threads = [threading.Thread(target=work, daemon=True) for _ in range(min(len(items), _THREADS))]
+    threads = [threading.Thread(target=work, daemon=True) for _ in range(min(len(items), most))]
     waiting.extend([None] * len(threads))
     try:
         for thread in threads:

@@ -29,6 +29,7 @@ OWN = "recipient:"
 """Starts the name of a file that the recipient gave beside a package."""
 _BATCH_BYTES = 16 * 2**20
 _ITEMS_AT_ONCE = 1024
+_REQUESTS_AT_ONCE = 10
 
 
 class Outside(ReadError):
@@ -226,6 +227,10 @@ class Files:
         self, task: Callable[[T], R], items: Sequence[T], costs: Sequence[int], label: str = ""
     ) -> list[R | ReadError]:
         """Small files share a task, since threads only slow them down. A cost is about a size in bytes."""
+        if any(isinstance(place, Folder) for place in self.mounts.values()):
+            # A small file on a server costs a wait, which only more requests at once can hide.
+            executor = self.executor if isinstance(self.executor, Cluster) else Threads(_REQUESTS_AT_ONCE)
+            return executor.map(partial(attempt, task), items, label)
         batches: list[list[T]] = []
         room = 0
         for item, cost in zip(items, costs, strict=True):

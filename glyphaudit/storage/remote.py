@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar, cast
 from urllib.parse import quote, unquote
@@ -21,7 +22,7 @@ T = TypeVar("T")
 _LIBRARIES = {"s3": "s3fs", "gs": "gcsfs", "hf": "huggingface_hub", "http": "aiohttp", "https": "aiohttp"}
 _SECONDS = 30
 """How long a server may stay silent."""
-_BLOCK_BYTES = 32 * 2**20
+_LOST = "the connection was lost. Try again"
 _NO_CREDENTIALS = (
     "no credentials were found. Set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY; "
     "for a public bucket, set FSSPEC_S3_ANON=true"
@@ -35,7 +36,7 @@ _CAUSES = {
     "SSLError": "the server's certificate was not accepted",
     ".*Timeout.*": "the server did not answer in time. Try again",
     "EndpointConnectionError|ClientConnectorError|ConnectError": "there is no connection to the server",
-    ".*(Connection|Payload|Disconnected|IncompleteRead).*": "the connection was lost. Try again",
+    ".*(Connection|Payload|Disconnected|IncompleteRead).*": _LOST,
     "FileNotFoundError": _MISSING,
 }
 """By the name of an error's class, so that no library has to be imported to tell them apart."""
@@ -79,15 +80,21 @@ def _filesystem(url: str) -> Any:
     return _asking(url, fsspec.filesystem, scheme, **options)
 
 
-class _Reader:
-    """An object in a bucket, fetched block by block as it is read."""
+class _Stream:
+    """An object in a bucket, fetched as it is read. `receive` may give fewer bytes than it is asked for."""
 
-    def __init__(self, url: str, file: Any) -> None:
-        self._url, self._file = url, file
+    def __init__(self, url: str, size: int, receive: Callable[[int], bytes]) -> None:
+        self._url, self._left, self._receive = url, size, receive
 
     def read(self, size: int) -> bytes:
-        data: bytes = _asking(self._url, self._file.read, size)
-        return data
+        parts, wanted = [], min(size, self._left)
+        while wanted:
+            parts.append(_asking(self._url, self._receive, wanted))
+            if not parts[-1]:
+                raise UsageError(f"{self._url} cannot be read: {_LOST}.")
+            wanted -= len(parts[-1])
+            self._left -= len(parts[-1])
+        return b"".join(parts)
 
     def readinto(self, buffer: memoryview) -> int:
         data = self.read(len(buffer))
@@ -96,18 +103,36 @@ class _Reader:
 
 
 @contextmanager
+def _from_s3(url: str, filesystem: Any) -> Iterator[tuple[BinaryIO, int]]:
+    """In one request, where `open` makes one for the size and one for each block."""
+    from fsspec.asyn import sync
+
+    bucket, key, _ = filesystem.split_path(url)
+    answer = _asking(url, filesystem.call_s3, "get_object", Bucket=bucket, Key=key, **filesystem.req_kw)
+    body, size = answer["Body"], answer["ContentLength"]
+    try:
+        yield cast(BinaryIO, _Stream(url, size, partial(sync, filesystem.loop, body.read))), size
+    finally:
+        filesystem.loop.call_soon_threadsafe(body.close)
+
+
+@contextmanager
 def opened(url: str) -> Iterator[tuple[BinaryIO, int]]:
     """The file, and its size."""
     filesystem = _filesystem(url)
-    if is_web(url):  # a web server need not tell the size, nor serve a part
+    if url.startswith("s3://"):
+        with _from_s3(url, filesystem) as file_and_size:
+            yield file_and_size
+    elif is_web(url):  # a web server need not tell the size, nor serve a part
         with tempfile.TemporaryFile() as copy:
             _asking(url, filesystem.get_file, url, copy)
             size = copy.tell()
             copy.seek(0)
             yield copy, size
     else:
-        with _asking(url, filesystem.open, url, "rb", block_size=_BLOCK_BYTES) as file:
-            yield cast(BinaryIO, _Reader(url, file)), _asking(url, getattr, file, "size")
+        with _asking(url, filesystem.open, url, "rb") as file:
+            size = _asking(url, getattr, file, "size")
+            yield cast(BinaryIO, _Stream(url, size, file.read)), size
 
 
 def download(url: str, target: Path) -> None:
