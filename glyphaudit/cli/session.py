@@ -162,15 +162,23 @@ class Job:
         return workbench(self.request, self.display, words)
 
 
-def workbench(subject: Request | Path, display: Display, arguments: Sequence[str] = ()) -> int:
-    """The subject is a request, which `arguments` may spell, or a folder with no plan."""
+def workbench(
+    subject: Request | Path,
+    display: Display,
+    arguments: Sequence[str] = (),
+    earlier: tuple[Request, Path | None] | None = None,
+) -> int:
+    """The subject is a request, which `arguments` may spell, or a folder with no plan.
+
+    `earlier` is a delivery to compare it with, and the file with the review of that one.
+    """
     if not has_terminal():
         raise UsageError("The workbench needs a terminal.")
     from glyphaudit_tui import launch
 
     from glyphaudit.cli import request_of
 
-    report = launch(subject, display.review, arguments, request_of)
+    report = launch(subject, display.review, arguments, request_of, earlier)
     return 2 if report is None else exit_code(report, display.fail_on)
 
 

@@ -7,6 +7,7 @@ from typing import Annotated
 from glyphaudit.api import check_request
 from glyphaudit.cli import options
 from glyphaudit.model import Request
+from glyphaudit.model.options import flag
 
 
 @dataclass(frozen=True)
@@ -24,3 +25,11 @@ class Terms:
         given = options.given(asdict(self))
         data, plan = given.pop("data", None), given.pop("plan", None)
         return check_request(path, given, data=data, plan=plan)
+
+    def words(self) -> list[str]:
+        """As they are typed."""
+        words = []
+        for key, given in options.given(asdict(self)).items():
+            for value in given if isinstance(given, list) else [given]:
+                words += [flag(key), str(value)]
+        return words
