@@ -8,11 +8,8 @@ from msgspec import structs
 from glyphaudit.analysis.questions import decisive_keys, settled
 from glyphaudit.analysis.results import Analysis, analyse
 from glyphaudit.checks import RULES
-from glyphaudit.checks.claims.conditions import judge_claims
-from glyphaudit.checks.claims.relaxations import relaxations
-from glyphaudit.checks.claims.rerun import replay_checkpoints
 from glyphaudit.checks.claims.terms import recipients_files
-from glyphaudit.checks.facts import Facts, read_reports, with_traced_numbers
+from glyphaudit.checks.facts import Facts, read_reports
 from glyphaudit.checks.manifest.signature import verify_signature
 from glyphaudit.checks.pairing.leakage import census
 from glyphaudit.checks.rule import run_rule
@@ -70,7 +67,8 @@ def run(request: Request, listener: Listener | None = None) -> Audit:
         results: list[CheckResult] = []
         contracts: list[Contract] = []
         for rule in progress.counted(RULES, "checking"):
-            facts = _computed_before(rule.id, facts)
+            if rule.prepare:
+                facts = rule.prepare(facts, EXTENSION)
             result, outcome = run_rule(rule, facts, EXTENSION)
             facts = replace(facts, findings=facts.findings + outcome.findings)
             results.append(result)
@@ -135,17 +133,6 @@ def _facts(analysis: Analysis) -> Facts:
         signature=signature,
         signature_problem=problem,
     )
-
-
-def _computed_before(rule_id: str, facts: Facts) -> Facts:
-    """Add the facts that depend on earlier findings, ahead of the first rule that reads them."""
-    if rule_id == "seeds.best":
-        return with_traced_numbers(facts)
-    if rule_id == "claims.replay":
-        return replace(facts, replays=replay_checkpoints(facts))
-    if rule_id == "claims.plan":
-        return replace(facts, relaxed=relaxations(facts, EXTENSION), claims=tuple(judge_claims(facts)))
-    return facts
 
 
 def _load(request: Request, package: Package, chosen: ChosenPlan) -> Analysis:

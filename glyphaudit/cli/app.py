@@ -66,32 +66,8 @@ def _application(first_word: str) -> typer.Typer:
     )
     for name in [first_word] if first_word in COMMANDS else COMMANDS:
         function = getattr(import_module(f"glyphaudit.cli.{name}"), name)
-        if hasattr(function, "make_context"):
-            function = _legacy(function)
-            app.command(name, add_help_option=False, context_settings=_RAW)(function)
-            continue
         app.command(name, cls=_Command)(with_groups(function))
     return app
-
-
-_RAW = {"allow_extra_args": True, "ignore_unknown_options": True}
-
-
-def _legacy(command: Any) -> Any:
-    """Runs a command that is not yet on Typer."""
-    import click
-
-    def run(ctx: typer.Context) -> Any:
-        try:
-            with command.make_context(ctx.command_path, ctx.args) as context:
-                return command.invoke(context)
-        except click.exceptions.Exit:
-            return 0
-        except click.UsageError as error:
-            raise UsageError(error.format_message()) from error
-
-    run.__doc__ = command.help
-    return run
 
 
 def _invoke(arguments: Sequence[str], help_options: Sequence[str]) -> Job | int | None:

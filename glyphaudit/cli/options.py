@@ -93,21 +93,3 @@ def named_path(argument: str) -> tuple[str | None, str]:
     is_path = os.path.lexists(argument) or is_elsewhere(argument)
     named = None if is_path else re.fullmatch(r"([^/=*]+)=(.+)", argument)
     return (named[1], os.path.expanduser(named[2])) if named else (None, argument)  # noqa: PTH111
-
-
-from glyphaudit.cli import old_options as _old  # noqa: E402
-from glyphaudit.cli.old_options import *  # noqa: E402, F403
-
-_new_switch, _new_repeatable = switch, repeatable
-
-
-def switch(name: str, about: str, *more: Any, **rest: Any) -> Any:  # type: ignore[no-redef]
-    return (
-        _old.switch(name, about)
-        if name == "--force" and not more
-        else _new_switch(name, about, *more, **rest)
-    )
-
-
-def repeatable(metavar: str, about: str, panel: Any = None, *names: Any) -> Any:  # type: ignore[no-redef]
-    return (_old.repeatable if metavar == "--report" else _new_repeatable)(metavar, about, panel, *names)

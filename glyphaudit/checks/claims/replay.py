@@ -1,6 +1,8 @@
 """Does the checkpoint give the predictions that were delivered?"""
 
-from glyphaudit.checks.claims.rerun import AFTER, Replay
+from dataclasses import replace
+
+from glyphaudit.checks.claims.rerun import AFTER, Replay, replay_checkpoints
 from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, error, warning
 from glyphaudit.checks.rule import rule, scored_variants
@@ -17,6 +19,7 @@ from glyphaudit.storage.files import Blocked
     needs=("variants",),
     after=AFTER,
     contradicts="checkpoint",
+    prepare=lambda facts, _: replace(facts, replays=replay_checkpoints(facts)),
 )
 def replay(facts: Facts) -> Steps:
     """With --replay, each checkpoint is loaded with weights_only=True and strict keys, and run in eval mode

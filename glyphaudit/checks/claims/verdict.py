@@ -1,11 +1,19 @@
 """What follows for each claim, and whether the sender's plan made that easier."""
 
+from dataclasses import replace
+
+from glyphaudit.checks.claims.conditions import judge_claims
+from glyphaudit.checks.claims.relaxations import relaxations
 from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, warning
-from glyphaudit.checks.rule import rule
+from glyphaudit.checks.rule import Extension, rule
 from glyphaudit.model.words import listing
 from glyphaudit.storage.roles import PLAN
 from glyphaudit.verdict import RESTATE, verdict_findings
+
+
+def _with_verdicts(facts: Facts, extension: Extension) -> Facts:
+    return replace(facts, relaxed=relaxations(facts, extension), claims=tuple(judge_claims(facts)))
 
 
 @rule(
@@ -13,6 +21,7 @@ from glyphaudit.verdict import RESTATE, verdict_findings
     "The package's own plan relaxes nothing",
     remedy=f"Read {PLAN}. If you accept it, adopt it with --plan.",
     idle="the plan is not the package's own",
+    prepare=_with_verdicts,
 )
 def plan_rule(facts: Facts) -> Steps:
     """A sender cannot earn a pass by weakening the plan.
