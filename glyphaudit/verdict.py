@@ -91,7 +91,7 @@ def verdict_findings(claim: Claim) -> Iterator[Finding]:
 
 
 def missing_conditions(claims: Iterable[Claim]) -> set[str]:
-    """Leaves out a claim with a failed condition, whose error is also why the others lack evidence."""
+    """The names of the conditions that lack evidence, in claims that have no failed condition."""
     sound = [one for one in claims if one.tests and all(c.evidence != "failed" for c in one.conditions)]
     return {c.name for claim in sound for c in claim.conditions if c.evidence == "missing"}
 

@@ -18,7 +18,7 @@ def visible(text: str) -> str:
 
 @lru_cache(maxsize=2**16)
 def fold(name: str) -> str:
-    """Header case, padding and the choice of space, hyphen or underscore do not matter."""
+    """The name in lower case, trimmed, and with one underscore for each space or hyphen."""
     return re.sub(r"[\s_\-\u200b\ufeff]+", "_", name.casefold()).strip("_")
 
 
@@ -65,7 +65,7 @@ def cause_hint(causes: Iterable[str]) -> str:
 
 
 def percent(level: float) -> str:
-    """A corrected level keeps the digits that tell it from 100%."""
+    """A confidence level as a percentage, with enough digits to tell it from 100%."""
     digits = 4 if not 0.9999 < level < 1 else 2 - math.floor(math.log10(1 - level))
     return f"{level * 100:.{digits}g}%"
 

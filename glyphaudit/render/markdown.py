@@ -66,7 +66,7 @@ def _claim(claim: Claim) -> Iterator[str]:
 def _blocks(report: Report) -> Iterator[str]:
     yield f"## {_MARKS[report.status]} {report.status.upper()}: {clipped(report.summary)}"
     if report.reading.summary:
-        yield "**Read as** " + "\\\n".join(map(clipped, report.reading.summary))
+        yield from ("**Read as**", bullets(map(clipped, report.reading.summary)))
     yield clipped(phrases.context_after_reading(report))
     yield bullets(map(clipped, tables.preamble(report)[:_MOST_ITEMS]))
     findings = phrases.by_severity(report)

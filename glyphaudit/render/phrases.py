@@ -206,7 +206,7 @@ def mean(score: Score) -> str:
 
 
 def median(score: Score) -> str:
-    """Blank for 0/1 scores, whose median says nothing."""
+    """The median score, or a blank for 0/1 scores, whose median says nothing."""
     binary = score.classification or (score.interval and score.interval.method == WILSON)
     return "" if binary or score.unit_median is None else number(score.unit_median)
 
@@ -275,7 +275,7 @@ def statistic(report: Report, results: Iterable[Score | Comparison | Slice]) -> 
 
 
 def median_difference(comparison: Comparison) -> Estimate | None:
-    """None where it has no interval, or says nothing, as for 0/1 scores."""
+    """The median difference; None where it has no interval, or the scores are 0 and 1."""
     found = comparison.median
     return found if found and found.low is not None and comparison.mcnemar is None else None
 

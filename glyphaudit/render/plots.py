@@ -26,7 +26,7 @@ class Axis:
 
     @classmethod
     def over(cls, values: Iterable[float | None]) -> "Axis":
-        """Always holds zero, which is what a difference is read against."""
+        """An axis that spans these values and zero."""
         return cls.around([0.0, *values])
 
     @classmethod
@@ -156,7 +156,7 @@ def of_claim(claim: Claim) -> Forest | None:
 
 
 def of_comparisons(report: Report) -> list[Forest]:
-    """One plot for each metric, since metrics share no scale. None only repeats the claims' plots."""
+    """A plot for each metric, except where it would only repeat a claim's plot."""
     claimed = {test.estimate for claim in report.claims for test in claim.tests}
     by_metric: dict[str, list[Whisker]] = {}
     for c in selection.comparisons(report, list(report.comparisons)):
@@ -243,7 +243,7 @@ def of_curves(report: Report) -> list[Curves]:
 
 
 def histogram(differences: NDArray[np.float64], higher_is_better: bool) -> Histogram:
-    """Ties get a bar of their own, so that no bar mixes gains with losses."""
+    """The differences in bars. Ties get their own, so that no bar mixes gains with losses."""
     values = np.clip(differences[np.isfinite(differences)], -1e300, 1e300)
     axis = Axis.over([float(values.min(initial=0)), float(values.max(initial=0))])
     width = (axis.high - axis.low) / _BINS

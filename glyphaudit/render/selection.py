@@ -36,7 +36,7 @@ def experiments(report: Report) -> list[SeedExperiment]:
 
 
 def comparisons(report: Report, among: list[Comparison] | None = None) -> list[Comparison]:
-    """A ranking stands in for the pairs that nobody declared."""
+    """The comparisons to show: not those of a suite's tasks, nor every pair of a leaderboard."""
     suites = _suite_of_part(report)
     ranked = {(score.part, score.metric) for score in scores(report) if score.rank_low is not None}
     return [

@@ -38,7 +38,7 @@ def table(
     notes: Iterable[str] = (),
     about: str = "",
 ) -> TextTable:
-    """A column with nothing in it is left out."""
+    """A table without its empty columns and repeated notes."""
     kept = [i for i in range(len(header)) if any(row[i] for row in rows)]
     return TextTable(
         title,
@@ -51,7 +51,7 @@ def table(
 
 
 def scores(report: Report, own: list[Score] | None = None) -> TextTable:
-    """`own` chooses some of the scores, which then come without the notes on suites and leaders."""
+    """The table of all scores, or of `own` alone, which has no notes on suites and leaders."""
     notes = _score_notes(report) if own is None else []
     own = selection.in_order(selection.scores(report) if own is None else own)
     rows = [
@@ -121,7 +121,7 @@ def seeds(report: Report) -> TextTable:
 
 
 def differences(report: Report, bootstrap: bool = True) -> TextTable:
-    """A remark that holds for several metrics of a pair is made once."""
+    """The table of differences. A note that holds for several metrics of a pair appears once."""
     own, rows, notes = selection.comparisons(report), [], []
     told: set[tuple[str, str, str]] = set()
     for c in own:
@@ -204,7 +204,7 @@ def steps(experiment: SeedExperiment, always: bool = False) -> TextTable:
 
 
 def denominators(report: Report) -> TextTable:
-    """Empty where every variant holds exactly the expected samples: each once, or each several times."""
+    """Each variant's counts of samples. It is empty where all hold exactly the expected ones."""
     counts = [one for one in report.denominators if not report.is_seeded(one.part)]
     columns = ["expected", "present", "missing", "blank", "repeated", "extra", "only_here"]
     uneven = any(one.present != one.expected or 0 < one.repeated < one.present or one.extra for one in counts)

@@ -42,11 +42,7 @@ def test_a_doubt_that_decides_the_verdict_is_in_the_short_text(cli, tmp_path):
 
 def test_paths_are_shown_from_the_working_folder(cli, example, monkeypatch):
     monkeypatch.chdir(example.parent)
-    assert (
-        cli("check", example, "--headless")
-        .out.splitlines()[1]
-        .startswith("delivery · reference data: data ·")
-    )
+    assert "\ndelivery · reference data: data ·" in cli("check", example, "--headless").out
 
 
 def test_attempts_need_no_denominator_and_only_a_mean_is_headed_so():

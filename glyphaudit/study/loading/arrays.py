@@ -15,6 +15,7 @@ from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.forecasts import Forecasts, StepValues
 from glyphaudit.predictions.masks import MaskOutputs
 from glyphaudit.readers import cells
+from glyphaudit.readers.arrays import keys as usual_keys
 from glyphaudit.readers.arrays import streaming
 from glyphaudit.readers.arrays.npy import Array
 from glyphaudit.readers.arrays.streaming import ArrayTask, InputStack, Loaded, MaskStack
@@ -24,9 +25,6 @@ from glyphaudit.storage.files import Files, attempt
 SUFFIXES = (".npy", ".npz")
 Want = tuple[str, bool, float | None]
 """A file, whether it holds inputs, and the threshold for soft masks."""
-
-_ID_KEYS = ("ids", "id", "index")
-_LABEL_KEYS = ("labels", "label", "label_ids", "y_true", "targets", "target", "truth", "true", "trues")
 
 
 @dataclass(frozen=True)
@@ -131,9 +129,9 @@ def _from_npz(
 ) -> tuple[Run, Array, Texts | Floats | None]:
     """The run with its ids, the array that is meant, and the true labels or values beside it."""
     diagnostics.use("id", "label", "prediction", "score")
-    id_key = next((key for key in (plan.samples.id, *_ID_KEYS) if key in arrays), None)
+    id_key = usual_keys.of_ids(arrays, plan.samples.id)
     keys = [key for key in arrays if key != id_key]
-    label_key = next((key for key in (plan.results.label, *_LABEL_KEYS) if key in keys), None)
+    label_key = usual_keys.of_truth(keys, plan.results.label)
     if len(keys) == 1:
         label_key = None
     given = [key for key in names(plan.results.prediction) or names(plan.results.score) if key in keys]

@@ -1,0 +1,14 @@
+"""Which arrays of an .npz file hold the ids and the truth, by their usual names."""
+
+from collections.abc import Collection
+
+_IDS = ("ids", "id", "index")
+_TRUTH = ("labels", "label", "label_ids", "y_true", "targets", "target", "truth", "true", "trues")
+
+
+def of_ids(keys: Collection[str], given: str | None) -> str | None:
+    return next((key for key in (given, *_IDS) if key in keys), None)
+
+
+def of_truth(keys: Collection[str], given: str | None) -> str | None:
+    return next((key for key in (given, *_TRUTH) if key in keys), None)
