@@ -59,7 +59,9 @@ def _is_training_log(files: Files, ref: str) -> bool:
     table, step = found
     if not tables.is_training_log(table, step):
         return False
-    # Lightning gives a step a row for each split. A table of samples or seeds has many, or is out of order.
+    if posixpath.basename(ref) == tables.LIGHTNING and table.has("epoch+step"):
+        return True  # however short: one row may be a checkpoint's evaluation, and no run's result
+    # A log gives a step a row for each split. A table of samples or seeds has many, or is out of order.
     gaps = np.diff(tables.logged_values(table, step))
     return bool((gaps >= 0).all() and np.count_nonzero(gaps) * 4 >= len(table))
 

@@ -13,8 +13,7 @@ from glyphaudit.readers.texts import Texts
 from glyphaudit.readers.trackers.log import FINISHED, RunLog, Series, Wanted
 from glyphaudit.storage.stream import naming
 
-NAMES = ("metrics.csv", "results.csv")
-"""Lightning's and Ultralytics'."""
+LIGHTNING, ULTRALYTICS = NAMES = "metrics.csv", "results.csv"
 PART = re.compile(r"split|phase|mode|stage|subset|set|metric(_name)?|tag")
 """A column that says what the other cells of its row measure."""
 ROW = "row"

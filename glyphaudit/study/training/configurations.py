@@ -65,8 +65,9 @@ def seeds_of(logs: Sequence[RunLog]) -> list[str]:
 
 def without_seed(name: str) -> str:
     """A run's name as its repeats share it: adam-seed3 and adam-s3 give adam."""
-    short_form = re.sub(rf"[/_\-. ]*{_SEED_IN_NAME[1]}", "", name)
-    return (paths.without_numbers(name) if re.match(paths.SEED_IN_PATH, name) else short_form) or name
+    if re.match(paths.SEED_IN_PATH, name):
+        return "/".join(filter(None, map(paths.without_numbers, name.split("/")))) or name
+    return re.sub(rf"[/_\-. ]*{_SEED_IN_NAME[1]}", "", name) or name
 
 
 def folds_of(logs: Sequence[RunLog]) -> list[str]:

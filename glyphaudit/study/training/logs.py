@@ -23,14 +23,15 @@ from glyphaudit.study.training import exports
 def read_runs(loader: Loader, paths: Sequence[str], spec: Seeds) -> list[RunLog]:
     """The runs in files, folders and globs that are known to hold training logs or other series."""
     files, path = loader.files, listing(paths)
-    if len(paths) == 1 and _is_table(loader, paths[0]):
-        if logs := _runs_in_table(loader, loader.table(paths[0]), spec):
-            return logs
+    found = [one for one in paths if one in loader.in_memory]
+    found = found or sorted(
+        {ref for one in paths for ref in trackers.files_below(files, one)}, key=natural_order
+    )
+    if len(found) == 1 and not (trackers.is_log(found[0]) or found[0].endswith(mlflow.DATABASES)):
+        if logs := _runs_in_table(loader, loader.table(found[0]), spec):
+            return _with_final_results(logs, _wanted(spec))
         raise UsageError(f"{path} has no column that counts the steps of a run. Give --step with its title.")
-    found = sorted({ref for one in paths for ref in trackers.files_below(files, one)}, key=natural_order)
-    logs = _in_best_format(files, found, spec)
-    if not any(_wanted(spec).scores_among(log.series) for log in logs):
-        logs = [_with_final_result(log, _wanted(spec)) for log in logs]
+    logs = _with_final_results(_in_best_format(files, found, spec), _wanted(spec))
     if not logs:
         along = f'a column "{spec.step}"' if spec.step else "a row for each step"
         raise UsageError(
@@ -41,13 +42,6 @@ def read_runs(loader: Loader, paths: Sequence[str], spec: Seeds) -> list[RunLog]
     if spec.step and fold(spec.step) not in {fold(log.step_name) for log in logs}:
         raise UsageError(f"--step has no effect on {path}: its tracker records the step of each value.")
     return logs
-
-
-def _is_table(loader: Loader, path: str) -> bool:
-    if path in loader.in_memory:
-        return True
-    is_file = trackers.files_below(loader.files, path) == [loader.files.ref(path)]
-    return is_file and not (trackers.is_log(path) or path.endswith(mlflow.DATABASES))
 
 
 def _runs_in_table(loader: Loader, table: Table, spec: Seeds) -> list[RunLog]:
@@ -110,6 +104,11 @@ def _curves(loader: Loader, table: Table, spec: Seeds) -> list[RunLog]:
 def _wanted(spec: Seeds) -> Wanted:
     given = names(spec.score)
     return Wanted(partial(training.metrics_named, given[0]) if given else list, spec.step)
+
+
+def _with_final_results(logs: list[RunLog], wanted: Wanted) -> list[RunLog]:
+    is_logged = any(wanted.scores_among(log.series) for log in logs)
+    return logs if is_logged else [_with_final_result(log, wanted) for log in logs]
 
 
 def _with_final_result(log: RunLog, wanted: Wanted) -> RunLog:

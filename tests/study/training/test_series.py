@@ -172,9 +172,13 @@ def test_the_steps_that_each_episode_took_are_no_axis():
 
 
 def test_a_result_beside_the_log_is_a_score(audit):
-    for name, seed, folder in run_folders():
-        write(folder / "final.json", json.dumps({"test": {"acc": ENDS[name][seed - 1]}}))
-    assert_whole(audit(*FOLDERS, "--score", "test_acc"))
+    for name, score in (("A", 0.6), ("B", 0.9)):
+        series(f"{name}/history.csv", curve(0.7, 1))
+        write(Path(name, "final.json"), json.dumps({"test": {"acc": score}}))
+    assert audit("A/history.csv", "B/history.csv", "--score", "test_acc")["seeds"][0]["runs"] == {
+        "A": [0.6],
+        "B": [0.9],
+    }
 
 
 def test_a_config_that_cannot_be_read_could_hide_a_setting(audit):
