@@ -1,6 +1,6 @@
 """Time glyphaudit beside its peers: whole processes, taking turns, with a warm page cache.
 
-python benchmarks/speed.py [--work DIR] [--runs 5] [masks files tables classifiers auroc demo scaling]
+python benchmarks/speed.py [--work DIR] [--runs 5] [masks files tables long classifiers auroc demo scaling]
 
 It needs 3 GB of disk in the work folder (12 GB with scaling), and Linux to measure memory.
 """
@@ -30,6 +30,11 @@ import pandas as pd
 a, b = (pd.read_csv(name, dtype={"id": str}) for name in ("a.csv", "b.csv"))
 both = a.merge(b, on="id")
 print((both.score_y - both.score_x).mean())
+"""
+PANDAS_PIVOT = """
+import pandas as pd
+both = pd.read_csv("long.csv", dtype={"id": str}).pivot(index="id", columns="model", values="score")
+print((both.b - both.a).mean())
 """
 SKLEARN_AUROC = """
 import pandas as pd
@@ -108,6 +113,12 @@ def tables(work: Path, runs: int) -> None:
     race("Two CSVs of 1,000,000 rows with groups", commands, made(work, "tables", 1_000_000), runs)
 
 
+def long(work: Path, runs: int) -> None:
+    ours = [GLYPHAUDIT, "compare", "long.csv", "--claim", "b beats a"]
+    commands = {"glyphaudit compare": ours, "read_csv and pivot": [sys.executable, "-c", PANDAS_PIVOT]}
+    race("A long table of two models on 1,000,000 samples", commands, made(work, "long", 1_000_000), runs)
+
+
 def _auroc_of(folder: Path) -> list[str]:
     return [GLYPHAUDIT, "compare", *map(str, sorted(folder.iterdir())), "--metric", "auroc"]
 
@@ -147,7 +158,7 @@ def demo(work: Path, runs: int) -> None:
 
 def main() -> None:
     rows: dict[str, Callable[[Path, int], None]] = {
-        row.__name__: row for row in (masks, files, tables, classifiers, auroc, demo, scaling)
+        row.__name__: row for row in (masks, files, tables, long, classifiers, auroc, demo, scaling)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="|".join(rows))

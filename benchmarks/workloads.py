@@ -89,6 +89,13 @@ def tables(folder: Path, n: int) -> None:
         rows.to_parquet(folder / f"{name}.parquet", index=False)
 
 
+def long(folder: Path, n: int) -> None:
+    """The two tables as one, with a column that names the model."""
+    tables(folder, n)
+    parts = [pd.read_csv(folder / f"{name}.csv").assign(model=name) for name in "ab"]
+    pd.concat(parts).to_csv(folder / "long.csv", index=False)
+
+
 def classifiers(folder: Path, n: int, variants: int = 2) -> None:
     """A CSV for each binary classifier, with the label and the probability of 1, each in its own order."""
     folder.mkdir(parents=True)

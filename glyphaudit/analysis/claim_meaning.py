@@ -10,7 +10,6 @@ from glyphaudit.analysis.pooled import OverTasks
 from glyphaudit.analysis.targets import Target, which_metric
 from glyphaudit.meaning.direction import require_direction
 from glyphaudit.meaning.measured import EQUAL
-from glyphaudit.meaning.titles import answer_columns
 from glyphaudit.model import Question, Relation, Support, UsageError
 from glyphaudit.model.words import interval
 
@@ -107,8 +106,7 @@ def _require_agreement(judge: Judge, target: Target, own: Estimand) -> None:
 
 
 def _graded_or_equal(judge: Judge, target: Target, why: str) -> Question:
-    table = target.task.first.table
-    _, prediction = (answer_columns(table) if table is not None else None) or ("", "COL")
+    prediction = next(iter(target.task.first.columns_of("prediction")), "COL")
     return Question(
         f'What is the claim "{judge.spec.text}" about? {why}Give --metric {target.metric} for that column, '
         f"or --prediction {prediction} to count the answers that equal their reference.",

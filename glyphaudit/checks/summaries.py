@@ -7,7 +7,7 @@ import numpy as np
 
 from glyphaudit.checks.outcome import Outcome, Steps, finding, note
 from glyphaudit.core import Run
-from glyphaudit.meaning.titles import summary_kind
+from glyphaudit.meaning.summaries import summary_kind
 from glyphaudit.model.words import cause_hint, listing
 from glyphaudit.predictions.scores import score_columns
 from glyphaudit.readers.cells import Floats

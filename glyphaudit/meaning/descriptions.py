@@ -29,6 +29,11 @@ def may_name_output_file(title: str) -> bool:
     return bool(titles.PATH.fullmatch(fold(title)))
 
 
+def model_columns(table: Table) -> list[str]:
+    """The columns whose titles say that they name a model."""
+    return titles.matching(table, titles.VARIANT)
+
+
 def has_label(table: Table) -> bool:
     return bool(titles.matching(table, titles.LABEL))
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from glyphaudit.meaning import ids, measured, profile, summaries, titles
 from glyphaudit.meaning.key import Key
+from glyphaudit.meaning.summaries import summary_kind
 from glyphaudit.meaning.titles import any_of, choose, matching
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, ReadError, UsageError
@@ -109,9 +110,7 @@ def _is_turned(table: Table) -> bool:
     if are_models and first == table.index and not matching(table, any_of(titles.SEED, titles.RUN)):
         return True
     are_words = first == UNNAMED and not any(map(str.isdigit, "".join(table.column(first))))
-    return (are_models or are_words) and all(
-        title.isdecimal() or titles.summary_kind(title) for title in rest
-    )
+    return (are_models or are_words) and all(title.isdecimal() or summary_kind(title) for title in rest)
 
 
 def is_difference(title: str, table: Table) -> bool:
@@ -131,12 +130,21 @@ def is_difference(title: str, table: Table) -> bool:
     )
 
 
+def sides_named(title: str) -> list[str]:
+    """The parts of a title such as "B - A" or "b_vs_a"."""
+    return re.split(r"minus|[-−]|_vs_", title.casefold().replace(" ", "_"))
+
+
+def is_in_percent(title: str) -> bool:
+    return bool(re.search(r"%|(^|[_(])(pp|pct|percent|points?|pts)\b", fold(title)))
+
+
 def _one_row_a_seed(table: Table) -> Table:
     """Turn a table that has a row for each configuration and a column for each seed."""
     seeds = {title: match[2] for title in table.header if (match := _SEED_TITLE.fullmatch(fold(title)))}
     if len(seeds) < 2 or table.header[0] in seeds or matching(table, titles.SEED):
         return table
-    kept = [title for title in table.header if title in seeds or titles.summary_kind(title)]
+    kept = [title for title in table.header if title in seeds or summary_kind(title)]
     grid = zip(*map(table.column, kept), strict=True)
     columns = dict(zip(table.names(table.header[0]), map(Texts, grid), strict=True))
     if len(columns) < len(table):

@@ -1,13 +1,22 @@
 """Rows such as Mean and Total, which are checked and not counted."""
 
+import re
+
 import numpy as np
 
 from glyphaudit.core import Diagnostics
 from glyphaudit.meaning import profile, titles
 from glyphaudit.model import ReadError
+from glyphaudit.model.words import fold
 from glyphaudit.readers.table import Table
 
 _ROUNDING = 6e-5
+
+
+def summary_kind(name: str) -> str | None:
+    """What a row of this name would summarise."""
+    plain = fold(name).strip(":.")
+    return next((kind for kind, pattern in titles.SUMMARIES.items() if re.fullmatch(pattern, plain)), None)
 
 
 def of_samples(table: Table, id_name: str) -> tuple[Table, Table | None]:
@@ -16,15 +25,15 @@ def of_samples(table: Table, id_name: str) -> tuple[Table, Table | None]:
     On its own, "max" or "n" may well be a sample's id; it is a summary only beside a mean or a total.
     """
     ids, start, end = table.column(id_name), 0, len(table)
-    if len(table) > 2 and all(map(titles.summary_kind, ids)):
+    if len(table) > 2 and all(map(summary_kind, ids)):
         raise ReadError("has only summary rows, and no samples", table.path)
     # scikit-learn's classification report has its accuracy among the averages.
-    while end > 1 and (titles.summary_kind(ids[end - 1]) or ids[end - 1] == "accuracy"):
+    while end > 1 and (summary_kind(ids[end - 1]) or ids[end - 1] == "accuracy"):
         end -= 1
-    while start < end - 1 and titles.summary_kind(ids[start]):
+    while start < end - 1 and summary_kind(ids[start]):
         start += 1
     around = np.r_[:start, end : len(table)]
-    if not {"mean", "weighted mean", "sum"} & set(map(titles.summary_kind, ids[around])):
+    if not {"mean", "weighted mean", "sum"} & set(map(summary_kind, ids[around])):
         return table, None
     return table.take(np.arange(start, end)), table.take(around)
 
@@ -38,7 +47,7 @@ def of_runs(table: Table, id_name: str) -> tuple[Table, Table | None]:
 
 
 def is_named_as_one(name: str) -> bool:
-    return any(map(titles.summary_kind, name.split("/")))
+    return any(map(summary_kind, name.split("/")))
 
 
 def check_stated_means(table: Table, diagnostics: Diagnostics) -> None:

@@ -61,13 +61,7 @@ METADATA_FILE = _title("metadata_file")
 INPUT_FOLDER = _title("input_folder")
 CLASS_SCORE = re.compile(r"((?:p|prob(?:a|s|ability)?|logits?)_(?:class_)?|prob\.|\.pred_).+", re.IGNORECASE)
 SPLITS = {split: re.compile("|".join(own)) for split, own in _VOCABULARY["splits"].items()}
-_SUMMARIES = {kind: "|".join(own) for kind, own in _VOCABULARY["summaries"].items()}
-
-
-def summary_kind(name: str) -> str | None:
-    """What a row of this name would summarise."""
-    plain = fold(name).strip(":.")
-    return next((kind for kind, pattern in _SUMMARIES.items() if re.fullmatch(pattern, plain)), None)
+SUMMARIES = {kind: "|".join(own) for kind, own in _VOCABULARY["summaries"].items()}
 
 
 def matching(table: Table, pattern: re.Pattern[str], taken: Iterable[str | None] = ()) -> list[str]:

@@ -8,6 +8,7 @@ import numpy as np
 from glyphaudit.core import Index
 from glyphaudit.meaning import axes, names, paths, profile, selection, titles
 from glyphaudit.meaning.claims import Claim, find_names, typed_names, unknown_name
+from glyphaudit.meaning.summaries import summary_kind
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, ReadError, UsageError
 from glyphaudit.model.plan import MOST_VARIANTS, Plan, Variant
@@ -230,9 +231,7 @@ def _may_be_variant(table: Table, title: str) -> bool:
     known = titles.any_of(
         titles.LABEL, titles.TRUE_VALUE, titles.ROW_NUMBER, titles.SEED, titles.FOLD, titles.RUN
     )
-    is_known = (
-        known.fullmatch(fold(title)) or titles.STEP.fullmatch(fold(title)) or titles.summary_kind(title)
-    )
+    is_known = known.fullmatch(fold(title)) or titles.STEP.fullmatch(fold(title)) or summary_kind(title)
     is_result = profile.is_measurement(table, title) or profile.is_pass_or_fail(table, title)
     return (
         not is_known

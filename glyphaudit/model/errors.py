@@ -25,7 +25,7 @@ class Question(UsageError):
     ) -> None:
         super().__init__(message, choices, reading, is_complete)
         self.is_complete = is_complete
-        """Whether the choices are all the readings that fit. If they agree on the verdict, nobody is asked."""
+        """Whether the choices are all the readings that fit. If their verdicts agree, nobody is asked."""
         self.choices = choices
         self.reading = reading
         """The files as far as they could be read, with each open question on its own."""

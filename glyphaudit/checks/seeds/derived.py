@@ -10,7 +10,7 @@ from glyphaudit.checks.rule import rule
 from glyphaudit.checks.seeds.runs import NO_TABLE
 from glyphaudit.checks.summaries import check_summaries, rounding
 from glyphaudit.core import Run, Task
-from glyphaudit.meaning.run_tables import is_difference
+from glyphaudit.meaning.run_tables import is_difference, is_in_percent, sides_named
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import count, fold, number
 from glyphaudit.readers.table import Table
@@ -18,7 +18,7 @@ from glyphaudit.readers.table import Table
 
 def _difference_sides(task: Task, title: str) -> list[tuple[Run, Run]]:
     """The (minuend, subtrahend) pairs that a column may hold: the one that its title names, or else any."""
-    pieces = re.split(r"minus|[-−]|_vs_", title.casefold().replace(" ", "_"))
+    pieces = sides_named(title)
     named = [
         [
             run
@@ -75,7 +75,7 @@ def _check_difference(task: Task, table: Table, title: str) -> Steps:
         inputs = rounding(table, a.column) + rounding(table, b.column) + 1e-6
         slack = inputs + rounding(table, title)
         trials.append((np.abs(stated - right) > slack, right, slack, f"{b.name} - {a.name}"))
-        if re.search(r"%|(^|[_(])(pp|pct|percent|points?|pts)\b", fold(title)):
+        if is_in_percent(title):
             slack = 100 * inputs + rounding(table, title)
             trials.append((np.abs(stated - 100 * right) > slack, 100 * right, slack, f"{b.name} - {a.name}"))
         with np.errstate(divide="ignore", invalid="ignore"):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 
 from glyphaudit.core import Run
-from glyphaudit.meaning.titles import VARIANT, matching
+from glyphaudit.meaning.descriptions import model_columns
 from glyphaudit.metrics.registry import words
 from glyphaudit.readers.texts import Texts
 
@@ -31,7 +31,7 @@ def comparison(sources: list[tuple[Run, Texts]]) -> Callable[[str, str], bool]:
     folders = min(map(_folders_needed, columns)) if all(run.copies.max() < 2 for run, _ in sources) else 0
     ignored: set[str] = set()
     for (run, _), paths in zip(sources, columns, strict=True):
-        models = [run.table.column(t)[0] for t in matching(run.table, VARIANT)] if run.table else []
+        models = [run.table.column(t)[0] for t in model_columns(run.table)] if run.table else []
         own = set(words(" ".join([run.variant, *models])))
         ignored |= own.intersection(*(_words(path, folders) for path in paths if path))
 
