@@ -44,6 +44,7 @@ So a general format follows the special ones of its suffix, and a CSV is reached
 _GZIPPED = (".csv.gz", ".tsv.gz", ".txt.gz", ".json.gz", ".jsonl.gz")
 _LFS_POINTER = re.compile(rb"version https://git-lfs\.github\.com/spec/v\d+\s+oid ")
 _STARTS_AS_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
+_TEXT_WITH_TABS = re.compile(rb"[ -~]+\t")
 _NEXT_RECORD = re.compile(rb"\s*\{")
 
 
@@ -65,6 +66,8 @@ class InputFile:
     def suffix(self) -> str:
         """The suffix that its content calls for: .jsonl for JSON Lines in a .json, .csv for a .csv.gz."""
         written = posixpath.splitext(self.ref.lower().removesuffix(".gz"))[1]
+        if written == ".eval" and _TEXT_WITH_TABS.match(self.data):  # trec_eval's output, not Inspect's zip
+            return ".txt"
         if written in (".jsonl", ".ndjson") or not _STARTS_AS_JSON.match(self.data):
             return written
         end = self.data.find(b"\n", self.data.find(b"{"))
@@ -77,16 +80,20 @@ class InputFile:
     def data(self) -> bytes:
         """Its bytes, unpacked if they are gzipped."""
         data = self.files.read(self.ref)
-        if _LFS_POINTER.match(data):
-            raise UsageError(
-                f"{self.ref} is a Git LFS pointer, and its content was never fetched. "
-                "Run `git lfs pull` in its repository, or ask the sender for the file itself."
-            )
+        refuse_lfs_pointer(self.ref, data)
         return _gunzipped(data) if data.startswith(b"\x1f\x8b") else data
 
     @cached_property
     def json(self) -> Any:
         return parsing.parse_json(parsing.text(self.data))
+
+
+def refuse_lfs_pointer(ref: str, data: bytes) -> None:
+    if _LFS_POINTER.match(data):
+        raise UsageError(
+            f"{ref} is a Git LFS pointer, and its content was never fetched. "
+            "Run `git lfs pull` in its repository, or ask the sender for the file itself."
+        )
 
 
 def _gunzipped(data: bytes) -> bytes:

@@ -44,9 +44,10 @@ def rows(table):
         ("a.csv.gz", gzip.compress(CSV)),
         ("a.gz", gzip.compress(CSV)),
         ("a.dat", CSV),
+        ("a.eval", CSV.replace(b",", b"\t")),
         ("a.txt", CSV.replace(b",", b"   ")),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_the_name_does_not_matter(tmp_path, name, data):
     table = read(tmp_path / name, data)
