@@ -48,7 +48,6 @@ class Rankings(Predictions):
     """Every relevant document of each query, the best first."""
     lengths: Index
     """How many documents each query retrieved."""
-    score_sums: Floats
     list_keys: Floats
     """A number for each query, equal where the same documents are retrieved in the same order."""
     own_rank: Index
@@ -63,7 +62,7 @@ class Rankings(Predictions):
         return np.bincount(rows, values, len(self.lengths)).astype(np.float64)
 
     def fingerprint(self, rows: Index) -> list[NDArray[Any]]:
-        return [self.score_sums[rows], self.by_row(self.hits.row, self.hits.grade / self.hits.rank)[rows]]
+        return [self.list_keys[rows]]
 
     def view(self, row: int) -> dict[str, str]:
         ranks = self.hits.rank[self.hits.row == row]
@@ -235,16 +234,12 @@ def _join(task: Task, setup: Setup, run: Run) -> Rankings:
     if _contradicts_scores(listed, order):
         written = _ranks(np.lexsort((listed.ranks, listed.query)), lengths)
         as_written = _hits(listed.query[lines], written[lines], grades)
-
-    def by_query(queries: Index, values: Floats) -> Floats:
-        return np.asarray(np.bincount(queries, values, len(listed)), np.float64)
-
+    weighted = (listed.document_hashes >> 44) * ranks.astype(np.float64)
     return Rankings(
         hits=_hits(listed.query[lines], ranks[lines], grades),
         ideal=_ideal(qrels, rows),
         lengths=lengths,
-        score_sums=by_query(listed.query[order], listed.values[order].clip(-1e30, 1e30)),
-        list_keys=by_query(listed.query, (listed.document_hashes >> 44) * ranks.astype(np.float64)),
+        list_keys=np.asarray(np.bincount(listed.query, weighted, len(listed)), np.float64),
         own_rank=_own_ranks(listed, ranks, lines),
         by_written_rank=as_written,
         deepest_scored=_deepest_scored(setup),

@@ -17,6 +17,8 @@ from glyphaudit.readers.texts import Texts
 from glyphaudit.storage import limits, parsing
 
 _LOOKED_AT = 8192
+UNUSED = "Q0"
+"""The name of a field that is not kept, as TREC calls its own."""
 _COMMENT = "#"
 _FIELD = re.compile(r"\S+", re.ASCII)
 
@@ -93,14 +95,16 @@ def _parsed(data: bytes, names: Sequence[str], numeric: Sequence[str], delimiter
             pyarrow.csv.ParseOptions(delimiter=delimiter, quote_char=False),
             pyarrow.csv.ConvertOptions(
                 column_types=types,
+                include_columns=[name for name in names if name != UNUSED],
                 null_values=[""],
                 strings_can_be_null=True,
             ),
+            memory_pool=arrow.POOL,
         )
     except pa.ArrowInvalid:
         return None
     if any(column.null_count for column in table.columns):
         return None
-    has_comment = data.startswith(b"#") or b"\n#" in data
+    has_comment = b"#" in data and (data.startswith(b"#") or b"\n#" in data)
     is_padded = delimiter == "\t" and b" " in data
     return None if has_comment or is_padded else table

@@ -10,14 +10,25 @@ Hashes = NDArray[np.uint64]
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_BYTES = np.array([2 ** (8 * n) - 1 for n in range(9)], np.uint64)
 _FILTER_BITS = 22
+_BLOCK = 2**13
+"""This many texts are hashed at a time, so that the work stays in the processor's cache."""
 
 
 def of_texts(texts: Texts) -> Hashes:
-    """Equal for equal texts. Each step takes the next eight bytes of every text that is long enough."""
+    """A hash for each text, equal for equal texts."""
     array = texts.arrow
     _, offset_bytes, content = array.buffers()
     offsets = np.frombuffer(offset_bytes, np.int64)[array.offset : array.offset + len(array) + 1]
-    padded = b"".join([content or b"", bytes(8)])
+    hashes = np.empty(len(array), np.uint64)
+    for start in range(0, len(array), _BLOCK):
+        own = offsets[start : start + _BLOCK + 1]
+        hashes[start : start + _BLOCK] = _of_block(memoryview(content)[own[0] : own[-1]], own - own[0])
+    return hashes
+
+
+def _of_block(content: memoryview, offsets: Index) -> Hashes:
+    """Each step takes the next eight bytes of every text that is long enough."""
+    padded = b"".join([content, bytes(8)])
     words = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))
     starts, left = offsets[:-1], np.diff(offsets)
     hashes = mixed(left.astype(np.uint64), words[starts] & _FIRST_BYTES[np.minimum(left, 8)])

@@ -78,7 +78,9 @@ def _is_qrels(file: InputFile) -> bool:
 
 
 def _read_run(file: InputFile) -> Sequence[Documents]:
-    lines = fields.read(file.data, ["query", "Q0", "document", "rank", "score", "tag"], ["rank", "score"])
+    lines = fields.read(
+        file.data, ["query", fields.UNUSED, "document", "rank", "score", "tag"], ["rank", "score"]
+    )
     if len(tags := lines.texts("tag").distinct()) > 1 and len(tags) < len(lines.texts("query").distinct()):
         raise ReadError(f"mixes the runs {tags[0]} and {tags[1]}", remedy="Give each run a file of its own.")
     run = _documents(lines, "score", lines.numbers("rank"))
@@ -94,7 +96,7 @@ def _read_qrels(file: InputFile) -> Sequence[Documents]:
     if fields.first_rows(file.data)[0] == _BEIR_HEADER:
         lines = fields.read(file.data, ["query", "document", "grade"], has_header=True)
     else:
-        lines = fields.read(file.data, ["query", "iteration", "document", "grade"], ["grade"])
+        lines = fields.read(file.data, ["query", fields.UNUSED, "document", "grade"], ["grade"])
     qrels = _documents(lines, "grade")
     earlier, later = _repeated_lines(qrels).T
     if (conflicts := later[qrels.values[earlier] != qrels.values[later]]).size:
