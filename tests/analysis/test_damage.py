@@ -222,3 +222,20 @@ def test_results_on_training_rows_alone_support_nothing():
     a, b = RNG(15).uniform(0.4, 0.6, (2, 60))
     sides = ({"dice": own, "split": "train"} for own in (a, b + 0.3))
     assert outcome(tables(*sides)) == ("inconclusive", ["pairing.leakage.training-rows"])
+
+
+@pytest.mark.parametrize(("share", "verdict"), [(0.03, "inconclusive"), (0.2, "supported")])
+def test_graded_choices_far_below_chance(share, verdict):
+    rng = RNG(16)
+    true = rng.choice(list("ABCD"), 400)
+    sides = ({"label": true, "correct": 1 * (rng.random(400) < own)} for own in (share, 0.6))
+    assert tables(*sides, score="correct").claims[0].verdict == verdict
+
+
+def test_a_sentence_finds_the_broken_variant_among_several():
+    ours, other = RNG(17).uniform(0.3, 0.6, (2, 60))
+    sides = {"other": other, "ours": ours + 0.3, "idle": np.zeros(60)}
+    frames = {name: pd.DataFrame({"id": range(60), "dice": own}) for name, own in sides.items()}
+    claims = ("ours beats other", "ours beats idle", "ours is best")
+    verdicts = [glyphaudit.compare(frames, claim=one).claims[0].verdict for one in claims]
+    assert verdicts == ["supported", "inconclusive", "inconclusive"]

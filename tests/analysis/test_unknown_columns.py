@@ -17,7 +17,7 @@ def audit(old, new, scores=(OLD, NEW), **options):
         name: pd.DataFrame({"id": range(N), "accuracy": own, **columns})
         for name, own, columns in zip(("old", "new"), scores, (old, new), strict=True)
     }
-    report = glyphaudit.compare(frames, claim="mean better", **options)
+    report = glyphaudit.compare(frames, **{"claim": "new beats old"} | options)
     return report.claims[0].verdict, [one.code for one in report.findings if one.severity != "note"]
 
 
@@ -72,7 +72,7 @@ def test_another_measure_that_clearly_got_worse(measure):
         sides = [{"c7": rng.normal(level, 0.5, N) - own} for level, own in ((3, OLD), (4, NEW))]
     with pytest.raises(Question, match="c7"):
         audit(*sides)
-    assert audit(*sides, metric="accuracy") == ("supported", ["pairing.measures.worse"])
+    assert audit(*sides, claim="new beats old in accuracy") == ("supported", ["pairing.measures.worse"])
     assert audit(*sides, ignore="c7") == ("supported", [])
 
 
@@ -104,3 +104,11 @@ def test_honest_tables_with_many_columns_pass():
         scores = [1 * (rng.random(N) < share) for share in (0.5, 0.75)]
         sides = (nuisance(rng, own, place) for place, own in enumerate(scores))
         assert audit(*sides, scores) == ("supported", []), seed
+
+
+@pytest.mark.parametrize(("title", "verdict"), [("c7", "inconclusive"), ("learning_rate", "supported")])
+def test_a_setting_in_a_table_of_training_runs(title, verdict):
+    scores = RNG(8).normal(0.8, 0.005, 10) + np.repeat([0, 0.05], 5)
+    columns = {"model": np.repeat(["old", "new"], 5), "seed": [*range(5)] * 2, title: np.repeat([10, 30], 5)}
+    report = glyphaudit.compare(pd.DataFrame(columns | {"accuracy": scores}), claim="new beats old")
+    assert report.claims[0].verdict == verdict

@@ -15,6 +15,7 @@ from glyphaudit.readers.texts import Texts
 Describe = Callable[[int], str]
 """From a row to what it holds: "gives a blank"."""
 
+BLOCK = "block"
 _RIGHT = "right"
 """Stands in for a metric that has no score for one row."""
 _THINNED = 4000
@@ -38,7 +39,7 @@ def block_flaws(task: Task, name: str, rival: str | None, explained: Flags) -> I
             f"{describe(rows[0])} in {len(rows):,} consecutive rows{order}, from {first} to {last}, "
             "and far less often elsewhere"
         )
-        yield Flaw("block", sign, "the damaged samples are left out", rows=flags)
+        yield Flaw(BLOCK, sign, "the damaged samples are left out", rows=flags)
 
 
 def _blocks(task: Task, name: str, rival: str | None, rows: Index) -> Iterator[tuple[Index, str, Describe]]:

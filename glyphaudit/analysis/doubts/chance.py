@@ -23,6 +23,7 @@ _CONFIDENT = 0.5
 """How far from chance to perfect a model's own probabilities must promise to be."""
 _SIGMAS, _LEAST_GAP = 3.7, 0.05
 _CLEAR_SKILL, _FEWEST_LABELS = 0.3, 10
+_FAR_BELOW, _MOST_CHOICES, _LOOKED_AT = 0.001, 10, 2000
 _CLOSE_BY_LUCK, _FEWEST_VALUES = 0.03, 100
 _BROKEN = "Check that its rows are in order, and that its classes are numbered as the truth's are."
 
@@ -48,6 +49,8 @@ def examined(study: Study) -> int:
 def find(study: Study) -> Iterator[Doubt]:
     for task in study.evaluations:
         for name, own in task.predictions.items():
+            if own.precomputed and name in task.scores and is_baseline(task, study.plan, name):
+                yield from _of_graded_choices(task, name)
             if name in task.repairs or not isinstance(own, Classifications | Regressions):
                 continue
             baseline = is_baseline(task, study.plan, name)
@@ -59,6 +62,35 @@ def find(study: Study) -> Iterator[Doubt]:
                 yield from _shuffled(task, name, "its values vary as the truth does")
             elif baseline and not is_scale_free(study.plan):
                 yield from _of_values(task, name, own, trial)
+
+
+def _of_graded_choices(task: Task, name: str) -> Iterator[Doubt]:
+    """0/1 scores, where the truth is one of a few choices: an exact test against half of chance."""
+    scores, choices = task.main_scores(name), _true_choices(task, name)
+    if scores is None or choices is None or not scores.metric.higher_is_better:
+        return
+    right, n_choices = np.asarray(scores.values)[scores.usable], len(choices)
+    # With none right it is pinned, which is a doubt of its own.
+    if not 0 < right.sum() < len(right) / n_choices / 2 or not np.isin(right, (0, 1)).all():
+        return
+    from scipy.special import bdtr
+
+    is_guess = is_meant_to_guess(task.runs[name].variant)
+    if not is_guess and bdtr(right.sum(), len(right), 1 / n_choices / 2) < _FAR_BELOW:
+        message = f"{name} is right on {right.mean():.1%} of the samples, and guessing on {1 / n_choices:.0%}"
+        remedy = "Check how its answers were parsed. If it is that poor, waive pairing.order in a review."
+        finding = warning("pairing.order.below-chance", message, remedy, **about(task, name))
+        yield Doubt(finding, (task.name,), f"{name} may be broken, and anything would beat it")
+
+
+def _true_choices(task: Task, name: str) -> list[str] | None:
+    """The values of a column of true answers, where they are few and about equally common."""
+    run = task.runs[name]
+    if run.table is None or len(columns := run.columns_of("label")) != 1:
+        return None
+    codes, choices = run.table.head(_LOOKED_AT).labels(columns[0]).factorize()
+    is_few = 1 < len(choices) <= _MOST_CHOICES and np.bincount(codes).min() * len(choices) > len(codes) / 2
+    return choices.tolist() if is_few else None
 
 
 def _of_labels(
@@ -220,10 +252,9 @@ def _of_values(task: Task, name: str, written: Regressions, trial: Trial) -> Ite
     evidence = values.skill_of(rescaled, trial.rows).surprise * trial.independent
     if values.skill_of(rescaled, trial.confirm).value < _CLEAR_SKILL or evidence < BEYOND_LUCK:
         return
-    offset, slope = line(np.zeros(1))[0], np.diff(line(np.arange(2.0)))[0]
     message = (
         f"The values of {name} follow the truth, yet do little or no better than a constant: "
-        f"the truth is about {slope:.3g} × the prediction {'+' if offset >= 0 else '-'} {abs(offset):.3g}"
+        f"{values.described(line)}"
     )
     remedy = "Check that they are on the truth's scale. If they are, waive pairing.chance in a review."
     finding = warning("pairing.chance.scale", message, remedy, **about(task, name))

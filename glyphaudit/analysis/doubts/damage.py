@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from glyphaudit.analysis.doubts.block_search import block_flaws
+from glyphaudit.analysis.doubts.block_search import BLOCK, block_flaws
 from glyphaudit.analysis.doubts.doubt import Doubt, is_meant_to_guess, rival_of, warning, without
 from glyphaudit.analysis.doubts.rule import doubt_rule
 from glyphaudit.core import Flags, Task
@@ -63,7 +63,12 @@ def find(study: Study) -> Iterator[Doubt]:
         flaws = [flaw for runs in found.values() for own in runs.values() for flaw in own]
         reading = listing(dict.fromkeys(flaw.reading for flaw in flaws), 3)
         yield Doubt(
-            _finding(tasks, found), tuple(found), reading, partial(_without, found) if can_undo else None
+            _finding(tasks, found),
+            tuple(found),
+            reading,
+            partial(_without, found) if can_undo else None,
+            # A block may also be where a model truly fails, and a claim must not escape refutation by one.
+            lifts_refutation=any(flaw.code != BLOCK for flaw in flaws),
         )
 
 

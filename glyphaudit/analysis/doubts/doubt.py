@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from glyphaudit.analysis.amounts import on_files_scale
 from glyphaudit.analysis.estimands import Estimand
 from glyphaudit.analysis.targets import Target
 from glyphaudit.core import Flags, RunScores, Task
@@ -37,6 +38,8 @@ class Doubt:
     """The one that it is about, in a seed experiment."""
     metrics: tuple[str, ...] = ()
     """Those that it is about, if not all."""
+    lifts_refutation: bool = True
+    """False where it only keeps a claim from being supported, and one that is refuted stays so."""
 
     def concerns(self, target: Target) -> bool:
         if self.configuration and self.configuration not in target.variants:
@@ -78,8 +81,22 @@ def sides_of(task: Task, plan: Plan) -> list[list[str]]:
 
 def is_baseline(task: Task, plan: Plan, name: str) -> bool:
     """Whether some claim or comparison sets another variant against this run."""
+    variant = task.runs[name].variant
     named = {one.baseline for one in plan.claims} | {one.baseline for one in plan.comparisons}
-    return len(task.scores) > 1 and task.runs[name].variant in {task.baseline, *named}
+    # "B is best" names no baseline, and sets B against every other variant.
+    is_beaten = any(
+        one.candidate and not one.baseline and variant not in names(one.candidate) for one in plan.claims
+    )
+    return len(task.scores) > 1 and (variant in {task.baseline, *named} or is_beaten)
+
+
+def is_candidate(task: Task, plan: Plan, name: str) -> bool:
+    """Whether some claim is about this run's variant. One that names none is about all but its baseline."""
+    variant = task.runs[name].variant
+    return any(
+        variant in names(one.candidate) if one.candidate else variant != (one.baseline or task.baseline)
+        for one in plan.claims
+    )
 
 
 def rival_of(task: Task, plan: Plan, name: str) -> str | None:
@@ -98,9 +115,12 @@ def is_meant_to_guess(variant: str) -> bool:
 
 def thresholds(plan: Plan, compared: Estimand) -> list[float]:
     """The values at which a claim turns. With no claim, a difference turns at zero."""
-    higher = compared.metric.higher_is_better is not False
-    found = [bound for spec in plan.claims for bound in parse_relation(spec.claim).bounds(higher)]
-    return [bound for bound in found if bound is not None] or [0.0] * (len(compared.sides) - 1)
+    higher, found = compared.metric.higher_is_better is not False, []
+    for spec in plan.claims:
+        relation = on_files_scale(parse_relation(spec.claim), compared)
+        unit = abs(compared.values[0] or 0) if relation.scale else 1
+        found += [bound * unit for bound in relation.bounds(higher) if bound is not None]
+    return found or [0.0] * (len(compared.sides) - 1)
 
 
 def without(task: Task, samples: Flags) -> Task:

@@ -15,8 +15,23 @@ def find(study: Study) -> Iterator[Doubt]:
             yield Doubt(found, every_task, "only the shared seeds count", _on_shared_seeds)
         elif found.code == "schema.log.left-out":
             yield Doubt(found, every_task, "the task that is left out could go either way")
+        elif found.code == "schema.readable.no-records" and (lone := _scored_on_a_part(study)):
+            yield Doubt(found, lone, "the samples that were never attempted could go either way")
     for task in study.evaluations:
         yield from _stopped_early(task)
+
+
+def _scored_on_a_part(study: Study) -> tuple[str, ...]:
+    """The tasks of one variant whose tool lists samples that it never attempted.
+
+    Two variants that attempted the same part can be compared, and metadata says which samples are meant.
+    """
+    return tuple(
+        task.name
+        for task in study.evaluations
+        if len({run.variant for run in task.runs.values()}) == 1 and not study.plan.samples.metadata
+        if any(run.table and run.table.omitted and run.table.declared.source for run in task.runs.values())
+    )
 
 
 def _on_shared_seeds(task: Task) -> Task:

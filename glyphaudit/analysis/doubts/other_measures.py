@@ -13,7 +13,7 @@ from glyphaudit.meaning import side_columns
 from glyphaudit.metrics import registry
 from glyphaudit.model import parse_relation
 from glyphaudit.model.plan import ClaimSpec, names
-from glyphaudit.model.words import fold, number
+from glyphaudit.model.words import number
 from glyphaudit.storage.files import attempt
 from glyphaudit.study.load import Study
 
@@ -55,7 +55,7 @@ def find(study: Study) -> Iterator[Doubt]:
                     f"{candidate} is ahead of {baseline} in {metric}, while {worse.title} clearly goes from "
                     f"{number(worse.before)} to {number(worse.after)}"
                 )
-                claim = _without_metric(study, metric, task.runs[candidate].variant)
+                claim = _without_metric(study, task.runs[candidate].variant)
                 if claim and study.origin == "options":
                     raise which_metric(claim, [metric, worse.title], f"{message}. ")
                 finding = warning(
@@ -68,17 +68,16 @@ def find(study: Study) -> Iterator[Doubt]:
                 yield Doubt(finding, (task.name,) if claim else (), f"the claim may be about {worse.title}")
 
 
-def _without_metric(study: Study, metric: str, candidate: str) -> ClaimSpec | None:
+def _without_metric(study: Study, candidate: str) -> ClaimSpec | None:
     """The first claim that this candidate is better, where the user has not said in what."""
     written = study.written_plan
     results = written.results
     if results.metrics or results.score or results.prediction or any(seeds.score for seeds in written.seeds):
         return None
-    for given, claim in zip(written.claims, study.plan.claims, strict=False):
-        is_named = given.metric or fold(metric) in fold(given.claim) or " in " in given.claim
+    for claim in study.plan.claims:
         is_about_it = not claim.candidate or candidate in names(claim.candidate)
-        if is_about_it and not is_named and parse_relation(claim.claim).kind == "better":
-            return given
+        if is_about_it and not claim.metric and parse_relation(claim.claim).kind == "better":
+            return claim
     return None
 
 

@@ -5,7 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glyphaudit.analysis.doubts.doubt import Doubt, is_baseline, is_meant_to_guess, rival_of, warning
+from glyphaudit.analysis.doubts.doubt import (
+    Doubt,
+    is_baseline,
+    is_candidate,
+    is_meant_to_guess,
+    rival_of,
+    warning,
+)
 from glyphaudit.core import Flags, RunScores, Task
 from glyphaudit.model import parse_relation
 from glyphaudit.model.words import count, listing
@@ -138,11 +145,6 @@ def _only_value(scores: RunScores) -> float | None:
 def _could_decide(study: Study, task: Task, name: str, is_worst: bool) -> bool:
     """False where it only works against the claims, as a candidate that is worst throughout does."""
     kinds = {parse_relation(spec.claim).kind for spec in study.plan.claims}
-    if not kinds <= {"better", "non-inferior"} or _has_both_sides(study, task.runs[name].variant):
+    if not kinds <= {"better", "non-inferior"}:
         return True
-    return is_baseline(task, study.plan, name) == is_worst
-
-
-def _has_both_sides(study: Study, variant: str) -> bool:
-    claims = study.plan.claims
-    return any(one.baseline == variant for one in claims) and any(one.baseline != variant for one in claims)
+    return (is_baseline if is_worst else is_candidate)(task, study.plan, name)

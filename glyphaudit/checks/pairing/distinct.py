@@ -8,9 +8,10 @@ import numpy as np
 
 from glyphaudit.analysis.doubts.doubt import about
 from glyphaudit.checks.facts import Facts
-from glyphaudit.checks.outcome import Outcome, Steps, error, warning
+from glyphaudit.checks.outcome import Outcome, Steps, error, note, warning
 from glyphaudit.checks.rule import rule
 from glyphaudit.core import Run, Task
+from glyphaudit.model.locations import revision_and_path
 from glyphaudit.model.words import listing
 from glyphaudit.readers.arrays.streaming import InputStack
 
@@ -22,6 +23,13 @@ def _backing(facts: Facts, run: Run) -> tuple[tuple[str, ...], str]:
         return run.paths, column
     paths = run.paths if run.is_series else [run.content_path]
     return tuple(os.path.realpath(facts.files.source(path).location) for path in paths[:3]), column
+
+
+def _is_gate(facts: Facts, *paths: str) -> bool:
+    """Whether the user compares results with their own earlier ones, which are usually unchanged."""
+    study = facts.study
+    on_these_samples = {claim.basis for claim in study.plan.claims} == {"observed"}
+    return study.request.bare is not None and (on_these_samples or any(map(revision_and_path, paths)))
 
 
 def _identical(facts: Facts) -> Steps:
@@ -36,7 +44,8 @@ def _identical(facts: Facts) -> Steps:
         what = "scores" if tasks[0].predictions[first].precomputed else "predictions"
         where = f" in {listing(task.name for task in tasks)}" if tasks[0].name else ""
         message, path = f"{first} and {second} have identical {what}{where}", tasks[0].runs[second].path
-        yield warning(
+        report = note if _is_gate(facts, tasks[0].runs[first].path, path) else warning
+        yield report(
             "pairing.distinct.identical", message, path=path, variants=(first, second), subject=subject
         )
 

@@ -18,21 +18,17 @@ Undo = tuple[str, str, Callable[[Floats], Floats]]
 """A code, a cause, and the function that undoes it."""
 
 _FAR_ABOVE = 0.1
-_UNIT_FACTORS = (
-    *(10.0**power for power in range(1, 13)),
-    *(7, 12, 24, 60, 365.25, 3600, 86400, 255, 1024),
-    *(2.2046, 2.54, 3.2808, 3.6, 4.184, 25.4, 27.211, 57.296, 627.51),
-)
-"""Of metric prefixes, times, pounds, inches, feet, km/h, calories, hartrees and radians."""
 _LARGE_FACTOR, _STRONG = 5, 0.5
-_UNNAMED_FACTOR, _HOTTEST = 2.1, 2000
+_LEAST_FACTOR, _FAR_OFF = 2.1, 3
+"""Another unit is at least this many times as large, or starts this many standard deviations away."""
 
 
 def repair(written: "Regressions", trial: Trial) -> "Repair[Regressions] | None":
     if not _is_displaced(written, trial.rows):
         return None
     true, predicted = written.true[trial.fit], written.predicted[trial.fit]
-    undone = [*_log_scales(), *_other_units(true, predicted), *_normalised(true, predicted)]
+    undone = [*_log_scales(), *_other_factors(true, predicted), *_normalised(true, predicted)]
+    undone += _other_origins(true, predicted)
     with np.errstate(all="ignore"):
         repairs = (
             Repair(code, cause, replace(written, predicted=undo(written.predicted)))
@@ -64,30 +60,33 @@ def _is_displaced(written: "Regressions", rows: Index) -> bool:
     return bool(is_off and predicted.std() > 0 and skill_of(written, rows).value < 0)
 
 
-def _other_units(true: Floats, predicted: Floats) -> Iterator[Undo]:
+def _other_factors(true: Floats, predicted: Floats) -> Iterator[Undo]:
+    """As between inches and centimetres."""
     if (slope := float(predicted @ true / (predicted @ predicted or 1.0))) > 0:
         size = max(slope, 1 / slope)
-        factor = min(_UNIT_FACTORS, key=lambda one: abs(math.log(one / size)))
-        is_named = abs(math.log(factor / size)) < (0.2 if math.log10(factor).is_integer() else 0.08)
         # A weak model can be off by a small factor honestly.
         is_clear = size >= _LARGE_FACTOR or skill.of_values(true, predicted * slope).value >= _STRONG
-        if is_clear and (is_named or size >= _UNNAMED_FACTOR):
-            told = f"{factor:,g}" if is_named else f"about {float(f'{size:.2g}'):,g}"
-            scale = (factor if is_named else size) ** (1 if slope > 1 else -1)
+        if is_clear and size >= _LEAST_FACTOR:
+            power = 10.0 ** round(math.log10(size))
+            is_power = abs(math.log(power / size)) < 0.2
+            told = f"{power:,g}" if is_power else f"about {float(f'{size:.2g}'):,g}"
+            scale = (power if is_power else size) ** (1 if slope > 1 else -1)
             cause = f"the values are in another unit, {told} times too {'small' if slope > 1 else 'large'}"
             yield "unit", cause, lambda values: values * scale
-    if np.abs(true).max() < _HOTTEST:
-        yield from _temperatures(true, predicted)
 
 
-def _temperatures(true: Floats, predicted: Floats) -> Iterator[Undo]:
-    unit = "the values are in another unit, {} where the truth is in {}"
-    yield "unit", unit.format("kelvin", "°C"), lambda values: values - 273.15
-    yield "unit", unit.format("°C", "kelvin"), lambda values: values + 273.15
-    if abs(predicted.mean() - (true.mean() * 1.8 + 32)) < true.std():
-        yield "unit", unit.format("°F", "°C"), lambda values: (values - 32) / 1.8
-    if abs(true.mean() - (predicted.mean() * 1.8 + 32)) < true.std() / 2:
-        yield "unit", unit.format("°C", "°F"), lambda values: values * 1.8 + 32
+def _other_origins(true: Floats, predicted: Floats) -> Iterator[Undo]:
+    """As between °F and °C."""
+    line = best_line(true, predicted)
+    is_far_off = abs(predicted.mean() - true.mean()) > _FAR_OFF * true.std()
+    is_like_scale = 1 / _LEAST_FACTOR < np.diff(line(np.arange(2.0)))[0] < _LEAST_FACTOR
+    if is_far_off and is_like_scale and skill.of_values(true, line(predicted)).value >= _STRONG:
+        yield "unit", f"the values are in another unit: {described(line)}", line
+
+
+def described(line: Callable[[Floats], Floats]) -> str:
+    offset, slope = line(np.zeros(1))[0], np.diff(line(np.arange(2.0)))[0]
+    return f"the truth is about {slope:.3g} × the prediction {'+' if offset >= 0 else '-'} {abs(offset):.3g}"
 
 
 def _log_scales() -> Iterator[Undo]:
