@@ -11,6 +11,7 @@ from glyphaudit.analysis.targets import Target, which_metric
 from glyphaudit.meaning.direction import require_direction
 from glyphaudit.meaning.measured import EQUAL
 from glyphaudit.model import Question, Relation, Support, UsageError
+from glyphaudit.model.sentence import quoted
 from glyphaudit.model.words import interval
 
 _WORDS = {"for": "holds", "against": "fails", "open": "is not settled"}
@@ -33,6 +34,29 @@ def require_meaning(judge: Judge, target: Target, needs_direction: bool) -> None
     for one in (own, *unscaled_tasks):
         (_require_scale if target.baseline else _require_own_scale)(judge.relation, one)
     _require_agreement(judge, target, own)
+    _ask_if_own_score(judge, target, own)
+
+
+def _ask_if_own_score(judge: Judge, target: Target, difference: Estimand) -> None:
+    """A threshold beside a candidate and no baseline may be meant for the candidate's own score."""
+    spec, relation, (low, high) = judge.spec, judge.relation, difference.metric.range
+    is_threshold = relation.kind in (">=", "<=") and not relation.scale and low <= relation.value <= high
+    if (
+        not (is_threshold and spec.candidate and target.baseline)
+        or spec.baseline
+        or judge.plan.results.baseline
+    ):
+        return
+    alone = judge.estimand(replace(target, baseline=""))
+    as_difference, as_own = judge(difference), judge(alone)
+    if as_difference.support != as_own.support:
+        own = f"{quoted(target.candidate)} has {quoted(target.metric)} {relation.kind} {relation.amount}"
+        raise Question(
+            f'Is the claim "{spec.text}" about the difference {difference.name}, which is '
+            f"{interval(as_difference.estimate)}, or about {target.candidate}'s own {target.metric}, which is "
+            f'{interval(as_own.estimate, False)}? Give the claim a baseline, or write it as "{own}".',
+            [{"baseline": target.baseline}, {"claim": own}],
+        )
 
 
 def _require_scale(relation: Relation, target: Estimand) -> None:

@@ -47,6 +47,8 @@ class Task:
     """Where this task pools each variant's seeds: the same task with an entry for each single run."""
     suite: "Suite | None" = None
     """Set where this task stands for the aggregate of several."""
+    absent: tuple[str, ...] = ()
+    """The runs that were read with these, and hold nothing for this task."""
     unpaired: bool = False
     """Whether each variant has samples of its own, so that none is missing from another."""
     single_run_spread: float = 1.0

@@ -65,6 +65,7 @@ def column_metric(
         diagnostics.relax(sentence)
     elif higher is None and usual is False:
         diagnostics.infer(f"lower {name} is better")
+        diagnostics.shown.add(f"lower {name} is better")
     if known and higher and usual is False and (values <= 0).all():  # a negated loss
         known = replace(known, range=(-known.range[1], -known.range[0]))
     return replace(

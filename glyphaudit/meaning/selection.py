@@ -71,16 +71,22 @@ def categories(table: Table) -> dict[str, list[str]]:
     }
 
 
-def likely_variants(table: Table) -> list[str]:
-    """The names that a claim about this table would most likely use: values of a column, or else titles."""
-    held = {
-        t: own
-        for t, own in categories(table).items()
-        if 1 < len(own) <= len(table) / 2 and not table.is_numeric(t)
-    }
-    named = [title for title in held if titles.CONFIGURATION.fullmatch(fold(title))] or held
+def likely_variants(table: Table, typed: Sequence[str] = ()) -> list[str]:
+    """The names that a claim about this table would most likely use: values of a column, or else titles.
+
+    A column that holds one of the `typed` names is the likeliest.
+    """
+    held = {t: own for t, own in categories(table).items() if 1 < len(own) <= max(2, len(table) / 2)}
+    texts = [title for title in held if not table.is_numeric(title) and not ids.is_id_title(title)]
+    columns = (
+        [title for title in held if any(names.matches(name, held[title]) for name in typed)]
+        or [title for title in texts if titles.CONFIGURATION.fullmatch(fold(title))]
+        or sorted(texts, key=lambda title: len(held[title]))
+    )
     measures = [title for title in table.header if profile.is_measurement(table, title)]
-    return [value for title in named for value in held[title]] or (measures if len(measures) > 1 else [])
+    if any(names.matches(name, measures) for name in typed):
+        return measures
+    return [value for title in columns for value in held[title]] or (measures if len(measures) > 1 else [])
 
 
 def _is_result(table: Table, title: str) -> bool:

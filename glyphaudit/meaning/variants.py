@@ -133,7 +133,7 @@ def _by_sentence(whole: list[Rows], sources: list[Rows], claims: Sequence[Claim]
     in_titles = _fit(typed, source.table.header)
     in_path = _fit(typed, source.aliases) if len(typed) == 1 and len(sources) == 1 else names.NO_MATCH
     if min(in_values, in_titles, in_path) == names.NO_MATCH:
-        inside = selection.likely_variants(source.table) if len(sources) == 1 else []
+        inside = selection.likely_variants(source.table, typed) if len(sources) == 1 else []
         raise unknown_name(
             claims, {name: {name} for name in inside} or {one.name: one.aliases for one in sources}
         )

@@ -1,6 +1,6 @@
 """The reading as a report shows it: each file and column with its role, and the "Read as" lines."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from glyphaudit.core import Task
 from glyphaudit.meaning import columns, paths, selection
@@ -22,7 +22,7 @@ _MOST_SHEETS = 4
 def describe(reads: Sequence[Read], tasks: Sequence[Task], inferred: Sequence[str] = ()) -> Reading:
     """With no `tasks`, the reading as far as it got. `inferred` are further things to say."""
     files = list({one.path: one for read in reversed(reads) for one in _files(read)}.values())
-    found = list({one.name: one for read in reversed(reads) for one in _columns(read)}.values())
+    found = _merged(one for read in reads for one in _columns(read))
     used = sum(len(table) for read in reads[:1] for table in _used_tables(read))
     whole = sum(len(rows.table) for read in reads[:1] for rows in read.tables)
     lines = [_files_line(files), *(_results_line(read, tasks) for read in reads), _unused_line(found, files)]
@@ -35,6 +35,15 @@ def describe(reads: Sequence[Read], tasks: Sequence[Task], inferred: Sequence[st
         rows_used=used or sum(len(run) for task in tasks for run in task.runs.values()),
         rows_set_aside=max(0, whole - used) if used else 0,
     )
+
+
+def _merged(found: Iterable[Column]) -> list[Column]:
+    """Each column once. One that is used anywhere is shown as used."""
+    by_name: dict[str, Column] = {}
+    for one in found:
+        if one.name not in by_name or (by_name[one.name].role in _NOT_USED and one.role != "ignored"):
+            by_name[one.name] = one
+    return list(by_name.values())
 
 
 def _sheets(read: Read) -> list[Sheet]:
@@ -78,23 +87,17 @@ def _files(read: Read) -> Iterator[FileReading]:
 
 
 def _columns(read: Read) -> Iterator[Column]:
-    """A column that is one variant's score is not ignored, though another's sheet ignores it."""
     tables = [(sheet.rows.table, sheet.roles) for sheet in _sheets(read)[:_MOST_SHEETS]]
     if not tables:
         known = read.inference.key.parts if read.inference else {}
         tables = [(rows.table, _by_name(rows.table) | known) for rows in read.tables[:_MOST_SHEETS]]
-    found: dict[str, Column] = {}
     for table, roles in tables:
         head = table.head(200)
         for title, part in roles.items():
-            if table.header.count(title) == 1 and (title not in found or found[title].role == "ignored"):
-                held = list(_variants(read)) if part.role == "variant" else head.column(title).distinct()
-                values = tuple(value[:60] for value in held[:5])
-                in_path = title in table.path_parts
-                found[title] = Column(
-                    name=title, role=part.role, basis=part.basis, in_path=in_path, values=values
-                )
-    yield from found.values()
+            if table.header.count(title) == 1:
+                held = _variants(read) if part.role == "variant" else head.column(title).distinct()
+                values, in_path = tuple(value[:60] for value in held[:5]), title in table.path_parts
+                yield Column(name=title, role=part.role, basis=part.basis, in_path=in_path, values=values)
 
 
 def _by_name(table: Table) -> dict[str, Part]:

@@ -58,7 +58,11 @@ def from_options(plan: Plan, name: str) -> Seeds:
         **msgspec.to_builtins(plan.masks),
     }
     given |= {"truth": plan.truth.path} if plan.truth.path else {}
-    if idle := given.keys() - _SHARED_KEYS - {"metric", "seed", "records", "independent", "missing", "task"}:
+    if (
+        idle := given.keys()
+        - _SHARED_KEYS
+        - {"metric", "seed", "records", "independent", "missing", "unpaired", "task"}
+    ):
         raise UsageError(
             f"{flag(min(idle))} has no effect on these files: their rows are training runs, not test samples."
         )

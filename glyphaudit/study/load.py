@@ -229,7 +229,8 @@ def _add_evaluations(study: Study, loader: Loader, read: Read, label: str) -> No
             task = align(own, *axes.references(key[0], truth, metadata, plan), plan, study.diagnostics)
             name = ", ".join(text for text in (*key, label) if text and text != "none")
             task = contents.marked(failures.marked(_scored(study, replace(task, name=name), plan)))
-            study.tasks.append(replace(task, baseline=_baseline(study, task, read)))
+            absent = tuple(dict.fromkeys(run.name for run in runs if run.name not in task.runs))
+            study.tasks.append(replace(task, baseline=_baseline(study, task, read), absent=absent))
 
 
 def _finished(study: Study, loader: Loader, read: Read) -> tuple[list[Run], Run | None]:

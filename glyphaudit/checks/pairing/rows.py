@@ -102,12 +102,11 @@ def rows_rule(facts: Facts) -> Steps:
             continue
         for name, run in task.runs.items():
             yield from _account(facts, task, run, present[name])
-        everyone = dict.fromkeys(run.name for run in study.runs if run.name not in study.diagnostics.blocked)
-        if absent := [name for name in everyone if name not in task.runs]:
+        if absent := [name for name in task.absent if name not in study.diagnostics.blocked]:
             yield finding(
                 "warning" if study.plan.samples.missing == "drop" and facts.trusts_plan else "error",
                 "pairing.rows.no-results",
-                f"{listing(absent)} has no results for {task.name or 'the table samples'}",
+                f"{listing(absent)} has no results for {task.name or 'the samples of the others'}",
                 variants=tuple(absent),
                 remedy="Choose what the variants share with --task and --filter.",
                 subject=task.name,
