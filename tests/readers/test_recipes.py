@@ -164,3 +164,22 @@ def test_a_recipe_of_ones_own(tmp_path):
 def test_a_bad_recipe_names_its_fault(tmp_path, old, new, words):
     with pytest.raises(ReadError, match=words):
         read(own=[save(tmp_path / "r.toml", OWN.replace(old, new))])
+
+
+def test_unsubmitted_tasks_leave_a_runs_own_score_open(tmp_path, compare):
+    ids = [f"t{i}" for i in range(200)]
+    for name, step in (("base", 8), ("ours", 2)):
+        resolved = ids[:80:step]
+        report = {"submitted_ids": ids[:80], "incomplete_ids": ids[80:], "resolved_ids": resolved}
+        save(
+            tmp_path / f"{name}.json",
+            json.dumps(report | {"unresolved_ids": list({*ids[:80]} - {*resolved})}),
+        )
+    own = [tmp_path / "ours.json", "--claim", "ours has resolved >= 0.3"]
+    subset = save(tmp_path / "subset.csv", "\n".join(["instance_id", *ids[:80]]))
+    reports = [
+        compare(*own),
+        compare(*own, "--metadata", subset),
+        compare(tmp_path / "base.json", tmp_path / "ours.json", "--claim", "ours beats base"),
+    ]
+    assert [one["claims"][0]["verdict"] for one in reports] == ["inconclusive", "supported", "supported"]
