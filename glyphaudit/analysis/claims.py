@@ -48,6 +48,8 @@ def measure_claim(
     tests = tuple(_test(judge, target, made, covered) for target in targets)
     whole = bool(tests) and not covered.unmeasured
     observed = {test.observed for test in tests}
+    if any(test.support == "against" for test in tests):
+        doubts = [doubt for doubt in doubts if doubt.lifts_refutation]
     return Claim(
         id=claim_id,
         verdict="unverified",

@@ -25,6 +25,7 @@ NAMELESS = "value"
 """The title that readers give to scores that have none."""
 EQUAL = "equal_to_reference"
 """The score that a prediction and a label give beside a column of results."""
+_RESULTS = ("score", "measure", "label", "prediction")
 _OR_PREDICTIONS = " (or --label and --prediction)"
 
 
@@ -73,6 +74,7 @@ def measured_columns(
         return Columns(list(wanted))
     taken = declared_columns(plan) | {fold(name) for name in (id_name or "", *(id_name or "").split("+"))}
     taken |= {fold(title) for title in table.header if title.startswith(PATH_PART)}
+    taken |= {fold(title) for title, role in table.declared.roles.items() if role not in _RESULTS}
     free = [t for t in table.header if fold(t) not in taken and not titles.ROW_NUMBER.fullmatch(fold(t))]
     numeric = [title for title in free if table.is_numeric(title)]
     numeric = numeric or [title for title in free if registry.of_column(title) and _is_blank(table, title)]

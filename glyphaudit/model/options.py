@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
-from difflib import SequenceMatcher
 from typing import Any, Literal
 
 import msgspec
@@ -250,7 +249,14 @@ def spelled_answer(choice: Mapping[str, str | bool]) -> str:
 
 def _nearest(reworded: str, claims: Sequence[str]) -> str:
     """The claim that an answer rewords. The others stay as they are."""
-    return max(claims, key=lambda claim: SequenceMatcher(None, claim, reworded).ratio())
+
+    def changed(claim: str) -> int:
+        """An answer changes one run of words, so this is how many lie between those at both ends."""
+        old, new = claim.split(), reworded.split()
+        start, end = (len(os.path.commonprefix(pair)) for pair in ([old, new], [old[::-1], new[::-1]]))  # noqa: RUF071
+        return abs(len(old) - start - end) + (old == new) * len(old)
+
+    return min(claims, key=changed)
 
 
 def with_answer(plan: Plan, choice: Mapping[str, str | bool]) -> Plan:

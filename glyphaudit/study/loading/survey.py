@@ -93,10 +93,12 @@ def _variants(
         if not name and (is_whole or own[0].kind == "training") and not contents.truth:
             yield spec
         else:
+            # A log names its own model.
+            is_named = own[0].kind == "log" or (len(loader.plan.variants) == 1 and len(own) == 1)
             path = _run_folders(own, contents) if own[0].kind == "training" else [one.path for one in own]
             yield structs.replace(
                 spec,
-                name=name or (label if len(loader.plan.variants) > 1 or len(own) > 1 else spec.name),
+                name=name or (spec.name if is_named else label),
                 path=_shortest(loader, path),
             )
 

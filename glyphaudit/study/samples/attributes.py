@@ -216,7 +216,7 @@ def _describes_sample(task: Task, title: str) -> bool:
         return all(file_names.are_inputs(run, paths) for run, paths in _sources(task, title))
     if task.first.table is not None and task.first.table.declared.roles.get(title) == "description":
         return True
-    n_values = len(_sources(task, title)[0][1][:1000].distinct())
+    n_values = profile.n_values(_table_with(task, title).head(1000), title)
     return descriptions.describes_sample(task.first.table, title, n_values, task.samples.label is not None)
 
 
