@@ -6,6 +6,7 @@ The server is moto's, on loopback. It needs 4 GB of disk.
 """
 
 import argparse
+import compileall
 import os
 import shutil
 import statistics
@@ -81,6 +82,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--megabytes", type=int, default=1024)
     asked = parser.parse_args()
+    compileall.compile_dir(Path(__file__).resolve().parents[1] / "glyphaudit", quiet=1)
     with tempfile.TemporaryDirectory() as scratch, buckets.s3_server() as endpoint:
         for name in [name for name in os.environ if name.startswith(("AWS_", "FSSPEC_"))]:
             del os.environ[name]

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from glyphaudit.model import Claim, Question, ReadError, Report, Request, UsageError
 from glyphaudit.model.locations import as_typed
 from glyphaudit.model.options import compare_plan, seeds_plan, spelled
-from glyphaudit.storage.locate import is_plain_folder, package_path
+from glyphaudit.storage.locate import is_plain_results, package_path
 
 PathLike = str | os.PathLike[str]
 Results = Any
@@ -98,9 +98,9 @@ def trace(
 def check_request(
     path: Path | None, options: Mapping[str, Any], *, scheduler: str | None = None, **of_package: Any
 ) -> Request:
-    """The audit of a package, with the recipient's `options`. A plain folder is read as by `compare`."""
+    """The audit of a package, with the recipient's `options`. Plain results are read as by `compare`."""
     folder = Path() if path is None and options else path
-    if folder is not None and is_plain_folder(folder) and not any(of_package.values()):
+    if folder is not None and is_plain_results(folder) and not any(of_package.values()):
         return compare_request([(None, folder)], {**options, "scheduler": scheduler})
     request = Request(path=package_path(path), scheduler=scheduler, **of_package)
     if all(value is None for value in options.values()):

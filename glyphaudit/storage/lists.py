@@ -9,6 +9,7 @@ from glyphaudit.model import ReadError
 from glyphaudit.storage import checksums, limits, stream
 from glyphaudit.storage.checksums import Checksum
 from glyphaudit.storage.files import Files, attempt
+from glyphaudit.storage.listing import is_litter
 from glyphaudit.storage.manifest import SUMS
 from glyphaudit.storage.stream import Digest, Source
 
@@ -23,6 +24,8 @@ class Lists:
 
     entries: dict[str, list[Checksum]] = field(default_factory=dict)
     """By the list's path."""
+    elsewhere: dict[str, list[Checksum]] = field(default_factory=dict)
+    """The lists that name no file of the package, such as the checksum of a dataset that was downloaded."""
     wrong: set[Checksum] = field(default_factory=set)
     """Those whose file has another digest."""
     fault: ReadError | None = None
@@ -33,37 +36,35 @@ class Lists:
         return [one for listed in self.entries.values() for one in listed]
 
 
-def find_lists(files: Files) -> Lists:
-    """The lists among the files. The SHA256SUMS at the top is read as a manifest."""
-    lists = Lists(is_bag=checksums.BAG in files.present)
-    candidates = [path for path in files.present if path != SUMS and checksums.may_be_list(path)]
+def find_lists(files: Files, paths: Collection[str]) -> Lists:
+    """The lists among these paths. The SHA256SUMS at the top is read as a manifest."""
+    lists = Lists(is_bag=checksums.BAG in paths)
+    candidates = [path for path in paths if path != SUMS and checksums.may_be_list(path)]
+    if lists.is_bag:  # a list in the payload is only content
+        candidates = [path for path in paths if checksums.BAG_MANIFEST.fullmatch(path)]
     named = [path for path in candidates if checksums.is_named_as_list(path)]
     for path in dict.fromkeys([*named, *candidates[:_MOST_UNNAMED]]):
-        required = lists.is_bag and checksums.BAG_MANIFEST.fullmatch(path)
-        if not required and attempt(lambda ref: _starts_as_list(files, ref), path) is not True:
+        if not lists.is_bag and attempt(lambda ref: _starts_as_list(files, ref), path) is not True:
             continue
         try:
             with stream.naming(path):
                 data = files.read(path, limits.IN_MEMORY_BYTES // 8, document=True)
-                entries = checksums.read_list(path, data, files.present)
+                listed = checksums.read_list(path, data, files.present)
         except ReadError as error:
-            if checksums.is_named_as_list(path):
+            if lists.is_bag or checksums.is_named_as_list(path):
                 lists.fault = lists.fault or error
             continue
+        entries = [one for one in listed if not is_litter(one.path)]
         # Results whose ids are hashes look like a list too, but name no file.
-        if checksums.is_named_as_list(path) or any(
-            _exists(files, one.path) for one in entries[:_MOST_UNNAMED]
-        ):
+        if lists.is_bag or any(one.path in files.present for one in entries):
             lists.entries[path] = entries
+        elif checksums.is_named_as_list(path):
+            lists.elsewhere[path] = entries
     if lists.is_bag and not any(path.startswith("manifest-") for path in lists.entries):
         lists.fault = lists.fault or ReadError(
             "declares a bag, but it has no payload manifest", checksums.BAG
         )
     return lists
-
-
-def _exists(files: Files, ref: str) -> bool:
-    return isinstance(attempt(files.source, ref), Source)
 
 
 def _starts_as_list(files: Files, ref: str) -> bool:
@@ -101,8 +102,7 @@ def verify(files: Files, lists: Lists) -> None:
     """Fills `lists.wrong`."""
     algorithms = defaultdict(set)
     for one in lists.checksums:
-        if one.path in files.present:
-            algorithms[one.path].add(one.algorithm)
+        algorithms[one.path].add(one.algorithm)
     actual = digests_in(files, algorithms)
     readable = (one for one in lists.checksums if one.path in actual)
     lists.wrong |= {one for one in readable if actual[one.path][one.algorithm] != one.digest}

@@ -22,6 +22,14 @@ def is_plain_folder(path: Path) -> bool:
     return readable and not is_package(path) and not is_package(path / "delivery") and not _has_list(path)
 
 
+def is_plain_results(path: Path) -> bool:
+    """Whether it is a plain folder, or a file that is no archive and no part of a package's seal or plan."""
+    from glyphaudit.storage.archive import is_archive
+
+    is_file = os.path.isfile(path)  # noqa: PTH113
+    return is_plain_folder(path) or (is_file and not is_archive(path) and path.name not in MARKERS)
+
+
 def _has_list(folder: Path) -> bool:
     from glyphaudit.storage.executor import Threads
     from glyphaudit.storage.files import Files
@@ -29,8 +37,7 @@ def _has_list(folder: Path) -> bool:
 
     files = Files(folder, Threads())
     near_the_top = (*glob.glob("*", root_dir=folder), *glob.glob("*/*", root_dir=folder))  # noqa: PTH207
-    files.present = dict.fromkeys(sorted(near_the_top))
-    lists = find_lists(files)
+    lists = find_lists(files, sorted(near_the_top))
     return bool(lists.entries or lists.fault)
 
 

@@ -95,9 +95,7 @@ def open_package(request: Request, executor: Executor, sources: Sources | None =
     elif archive.is_archive(place):
         package = _unpacked(shown(path), place, executor, sources)
     elif not place.is_dir():
-        raise UsageError(
-            f"{shown(path)} is not a package folder or archive. For result files, use `glyphaudit compare`."
-        )
+        raise UsageError(f"{shown(path)} is not a package folder or archive. Give the folder that holds it.")
     elif not os.access(place, os.R_OK | os.X_OK):
         raise UsageError(f"{path} cannot be read: permission denied.")
     else:
@@ -149,7 +147,7 @@ def _top_of(unpacked: Path) -> Path:
 
 def _verify_lists(package: Package) -> None:
     files = package.files
-    package.lists = find_lists(files)
+    package.lists = find_lists(files, files.present)
     verify(files, package.lists)
     if (
         package.lists.is_bag

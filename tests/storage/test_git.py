@@ -2,13 +2,16 @@
 
 import hashlib
 import os
+import re
+import shlex
 import subprocess
+from pathlib import Path
 
 import pytest
 from tables import scores
 
-GATE = ("old=git:main:results", "new=results", "--basis", "observed", "--fail-on", "warning")
-GATE += ("--claim", "new is at most 0.01 worse than old in dice")
+MANUAL = (Path(__file__).resolve().parents[2] / "docs/ci.md").read_text("utf-8")
+GATE = (*shlex.split(re.search(r"^glyphaudit compare (old=git:.*)", MANUAL, re.M)[1]), "--fail-on", "warning")
 
 
 def git(*words):

@@ -76,6 +76,8 @@ def test_results_whose_ids_are_hashes_are_no_list(results, cli):
 
 
 def test_a_bag(results, cli, tmp_path):
+    (results / ".DS_Store").write_text("litter")
+    (results / "MD5SUMS").write_text("0" * 32 + "  old.csv\n")  # only content
     bagit.make_bag(str(results), checksums=["md5", "sha512"])
     assert found(cli, shutil.make_archive(tmp_path / "sent", "gztar", tmp_path, "results")) == []
     (results / "data/extra.csv").write_text("x")
@@ -96,3 +98,12 @@ def test_a_bag_that_holds_a_package(example, cli, tmp_path):
     listed = example / "manifest-sha1.txt"
     listed.write_text("0" * 40 + listed.read_text()[40:])
     assert [code for code, _ in found(cli, example, "--data", tmp_path / "data")] == ["manifest.changed.sums"]
+
+
+def test_a_list_of_files_that_lie_elsewhere_fails_nothing(example, cli):
+    (example / "manifest.json").unlink()
+    (example / "SHA256SUMS").unlink(missing_ok=True)
+    (example / "checksums.txt").write_text("a" * 32 + "  ../../downloads/images.tar\n")
+    codes = {code for code, _ in found(cli, example)}
+    assert "manifest.changed.absent" in codes
+    assert not codes & {"manifest.missing.file", "manifest.outside.path"}

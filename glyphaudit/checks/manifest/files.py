@@ -85,9 +85,10 @@ def _renamed(facts: Facts) -> dict[str, str]:
 
 
 def _other_lists(facts: Facts) -> Steps:
-    """The checksum lists that lie beside a manifest. What the manifest has shown is not told twice."""
+    """The checksum lists that do not stand for the manifest. What the manifest has shown is not told twice."""
     lists, files = facts.package.lists, facts.files
-    for path, listed in lists.entries.items():
+    beside = {} if facts.package.is_sealed_by_lists else lists.entries
+    for path, listed in (beside | lists.elsewhere).items():
         yield Outcome(examined=len(listed))
         if wrong := [one.path for one in listed if one in lists.wrong and not files.changed(one.path)]:
             message = f"{path} disagrees with the package about {listing(wrong)}"
@@ -199,8 +200,7 @@ def changed(facts: Facts) -> Steps:
         yield _swapped(facts, tuple(e.path for e in altered))
     else:
         yield from _report_changed(facts, "manifest.changed.file", altered, "has changed since it was sealed")
-    if not facts.package.is_sealed_by_lists:
-        yield from _other_lists(facts)
+    yield from _other_lists(facts)
     sums, files = facts.package.sums, facts.files
     if sums and facts.package.sealed:
         inputs = {

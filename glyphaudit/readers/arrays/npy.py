@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from glyphaudit.model import ReadError
 from glyphaudit.model.locations import is_url
+from glyphaudit.readers.registry import refuse_lfs_pointer
 from glyphaudit.storage import limits, zips
 from glyphaudit.storage.stream import CHUNK, HashedFile, Source, naming, whole
 
@@ -29,9 +30,12 @@ class Header:
 
 def read_header(file: HashedFile) -> Header:
     stream: Any = file
+    magic = file.read(npy_format.MAGIC_LEN)
+    if not magic.startswith(npy_format.MAGIC_PREFIX):
+        refuse_lfs_pointer(file.ref, magic + file.read(100))
     try:
         with warnings.catch_warnings(action="ignore"):
-            is_first = npy_format.read_magic(stream) == (1, 0)
+            is_first = npy_format.read_magic(io.BytesIO(magic)) == (1, 0)
             read = npy_format.read_array_header_1_0 if is_first else npy_format.read_array_header_2_0
             header = Header(*read(stream))
     except (ValueError, TypeError, SyntaxError, tokenize.TokenError) as error:
