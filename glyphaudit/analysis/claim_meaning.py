@@ -53,8 +53,9 @@ def _ask_if_own_score(judge: Judge, target: Target, difference: Estimand) -> Non
         own = f"{quoted(target.candidate)} has {quoted(target.metric)} {relation.kind} {relation.amount}"
         raise Question(
             f'Is the claim "{spec.text}" about the difference {difference.name}, which is '
-            f"{interval(as_difference.estimate)}, or about {target.candidate}'s own {target.metric}, which is "
-            f'{interval(as_own.estimate, False)}? Give the claim a baseline, or write it as "{own}".',
+            f"{interval(as_difference.estimate)}, or about {target.candidate}'s own {target.metric}, "
+            f"which is {interval(as_own.estimate, False)}? "
+            f'Give the claim a baseline, or write it as "{own}".',
             [{"baseline": target.baseline}, {"claim": own}],
         )
 

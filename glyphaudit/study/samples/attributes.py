@@ -8,7 +8,7 @@ import numpy as np
 from glyphaudit.core import Diagnostics, Run, Samples, Task
 from glyphaudit.meaning import descriptions, measured, profile
 from glyphaudit.meaning.columns import by_name
-from glyphaudit.model import UsageError
+from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.plan import Plan, names
 from glyphaudit.model.words import count, fold, listing
 from glyphaudit.predictions import label_sets
@@ -18,6 +18,7 @@ from glyphaudit.readers import cells
 from glyphaudit.readers.logs import Log
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
+from glyphaudit.storage.files import attempt
 from glyphaudit.study.loading import segments, tables
 from glyphaudit.study.loading.loader import captured
 from glyphaudit.study.samples import file_names
@@ -90,6 +91,11 @@ def _column(task: Task, name: str, diagnostics: Diagnostics) -> Texts:
             f'No file has the column "{name}"; the columns are {held}. --metadata FILE can add it.'
         )
     return _merged(task.samples, name, sources, diagnostics)
+
+
+def _table_with(task: Task, title: str) -> Table:
+    held = (task.samples.metadata, *(table for _, table in _tables(task)))
+    return next(table for table in held if table is not None and table.has(title))
 
 
 def _titles(task: Task) -> list[str]:
@@ -174,13 +180,8 @@ def _unknown_columns(task: Task, plan: Plan, known: list[str]) -> dict[str, Text
     """The columns that may group the samples: their values repeat, and the variants agree on them."""
     found: dict[str, Texts] = {}
     aside = set(map(fold, (*known, *names(plan.samples.ignore), plan.results.label or "")))
-    held = [
-        table
-        for table in (task.samples.metadata, *(table for _, table in _tables(task)))
-        if table is not None
-    ]
     for title in _titles(task) if task.runs and not task.unpaired else ():
-        table = next(table for table in held if table.has(title))
+        table = _table_with(task, title)
         role = task.first.roles.get(title) or by_name(table, title)
         is_part_of_id = role == "sample" and len(task.first.columns_of("sample", "time")) > 1
         if fold(title) in aside or not (is_part_of_id or role in ("unknown", "description")):
@@ -205,7 +206,10 @@ def _agreed(task: Task, title: str) -> Texts | None:
         if is_same and np.array_equal(first.sample, np.arange(len(first))):
             return column
     disagreements = Diagnostics()
-    values = _merged(task.samples, title, _sources(task, title), disagreements)
+    sources = attempt(lambda one: _sources(task, one), title)
+    if isinstance(sources, ReadError):  # nothing rests on this column
+        return None
+    values = _merged(task.samples, title, sources, disagreements)
     return None if disagreements.findings else values
 
 
