@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from glyphaudit.meaning import names, titles
+from glyphaudit.meaning import names, settings, titles
 from glyphaudit.metrics import registry
 from glyphaudit.model.words import fold
 from glyphaudit.readers.table import Table
@@ -99,9 +99,14 @@ def is_about_data(key: str) -> bool:
     return bool(_DATA.fullmatch(fold(short(key))))
 
 
-def is_about_evaluation(key: str) -> bool:
+def _is_about_evaluation(key: str) -> bool:
     """Whether a parameter says how a run was evaluated, other than how often or in what batches."""
     return bool(_OF_EVALUATION & set(registry.words(key))) and not _WHEN_OR_HOW_FAST.search(fold(key))
+
+
+def could_explain_a_gain(key: str) -> bool:
+    """Whether a parameter bears on the data, the budget or the evaluation, and not only on the model."""
+    return settings.is_unfair(key) or is_about_data(key) or _is_about_evaluation(key)
 
 
 def is_result(key: str) -> bool:

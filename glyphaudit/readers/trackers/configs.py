@@ -21,13 +21,18 @@ _CONFIG_NAME = re.compile(r"(?i)config|cfg|param|args|arguments|options|(?<![a-z
 _SMALL_BYTES = 2**17
 
 
-def with_config(files: Files, log: RunLog, folder: str) -> RunLog:
-    """The log with what the files of its folder say. Hydra's lies above Lightning's own folders."""
+def with_config(files: Files, log: RunLog, folder: str, *, named_only: bool = False) -> RunLog:
+    """The log with what the files of its folder say. Hydra's lies above Lightning's own folders.
+
+    With `named_only`, only the files that are named as configurations are read.
+    """
     config: dict[str, str] = {}
     other: dict[str, str] = {}
     unread = []
     for ref in _small_documents(files, folder, log.path):
         is_config = _CONFIG_NAME.search(posixpath.basename(ref))
+        if named_only and not is_config:
+            continue
         try:
             (config if is_config else other).update(_mapping(files, ref))
         except ReadError as error:

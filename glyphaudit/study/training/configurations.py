@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from glyphaudit.meaning import paths, training
@@ -68,6 +69,27 @@ def without_seed(name: str) -> str:
     if re.match(paths.SEED_IN_PATH, name):
         return "/".join(filter(None, map(paths.without_numbers, name.split("/")))) or name
     return re.sub(rf"[/_\-. ]*{_SEED_IN_NAME[1]}", "", name) or name
+
+
+def with_path_parts(logs: list[RunLog]) -> list[RunLog]:
+    """The logs with a parameter for each part of their paths under whose values the same seeds recur."""
+    seeds = seeds_of(logs)
+    for title, values in paths.columns([log.name for log in logs]).items():
+        by_value = [{seed for seed, own in zip(seeds, values, strict=True) if own == v} for v in set(values)]
+        is_crossed = all(values) and len(set.intersection(*by_value)) > 1
+        # Lightning's versions of one seed are parts of one run, and a parameter may already say the same.
+        if is_crossed and title not in ("version", "fold") and not _is_a_parameter(logs, values):
+            pairs = zip(logs, values, strict=True)
+            logs = [replace(log, config={title: value, **log.config}) for log, value in pairs]
+    return logs
+
+
+def _is_a_parameter(logs: list[RunLog], values: list[str]) -> bool:
+    """Whether some setting divides the runs just as these values do."""
+    columns = ([log.config.get(key) for log in logs] for key in varying(logs))
+    return any(
+        len(set(zip(own, values, strict=True))) == len(set(own)) == len(set(values)) for own in columns
+    )
 
 
 def folds_of(logs: Sequence[RunLog]) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import structs
 
 from glyphaudit.core import Diagnostics, Run
-from glyphaudit.meaning import selection, training
+from glyphaudit.meaning import paths, selection, training
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.plan import MOST_VARIANTS, Seeds, condition
 from glyphaudit.model.words import count, fold, listing
@@ -34,6 +34,7 @@ def runs_in(
     """For each task: its runs, and `spec` with what was inferred. A source's name is blank if it has none."""
     sources = [(name, evaluations.named_apart(log)) for name, log in _spelled_alike(sources)]
     kept = _where(sources, spec, diagnostics)
+    spec = structs.replace(spec, task_column=spec.task_column or _task_folder(sources, spec))
     spec = structs.replace(spec, variant=spec.variant or _variant_key(kept, spec))
     if spec.variant:
         diagnostics.infer(f'the configurations are named by "{spec.variant}"')
@@ -75,6 +76,18 @@ def _where(sources: Named, spec: Seeds, diagnostics: Diagnostics) -> Named:
     cells_of = {column: Texts(configurations.values_of(logs, column, "where")) for column in columns}
     table = Table.of(cells_of, sources[0][1].path, np.arange(len(logs)))
     return [sources[row] for row in np.flatnonzero(selection.subset(table, spec.where, diagnostics))]
+
+
+def _task_folder(sources: Named, spec: Seeds) -> str | None:
+    """The part of the paths under whose every value each variant ran its seeds, such as a data set's name."""
+    keys = [
+        key for key in configurations.keys_of(log for _, log in sources) if key.startswith(paths.PATH_PART)
+    ]
+    if len(keys) != 1 or spec.variant or not sources[0][0]:
+        return None
+    held = {(name, log.config.get(keys[0])) for name, log in sources}
+    names, values = map(set, zip(*held, strict=True))
+    return keys[0] if None not in values and len(held) == len(names) * len(values) else None
 
 
 def _variant_key(sources: Named, spec: Seeds) -> str | None:
@@ -244,10 +257,6 @@ def _length(attempts: list[Attempt]) -> dict[str, str]:
     return {f"{max(ends)[1]}s": f"up to {max(ends)[0]:.10g}"} if ends else {}
 
 
-def _could_explain_a_gain(key: str) -> bool:
-    return settings.is_unfair(key) or training.is_about_data(key) or training.is_about_evaluation(key)
-
-
 def _as_run(name: str, trainings: Trainings, keys: list[str], spec: Seeds) -> Run:
     attempts = trainings.attempts
     logs, metric = [one.log for one in attempts], attempts[0].metric
@@ -258,7 +267,7 @@ def _as_run(name: str, trainings: Trainings, keys: list[str], spec: Seeds) -> Ru
     compared = {training.parameter(key, keys) for key in (spec.variant or "").split("+")}
     shown = configurations.other_settings(logs)
     shown |= configurations.summary(logs, [key for key in keys if key not in compared])
-    stated = {key: value for key, value in shown.items() if _could_explain_a_gain(key)}
+    stated = {key: value for key, value in shown.items() if training.could_explain_a_gain(key)}
     if not any(map(settings.is_budget, keys)):
         shown |= _length(attempts)
     return Run(

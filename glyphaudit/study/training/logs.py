@@ -17,7 +17,7 @@ from glyphaudit.readers.trackers.log import FINISHED, RunLog, Wanted, as_series
 from glyphaudit.storage import limits
 from glyphaudit.storage.files import Files
 from glyphaudit.study.loading.loader import Loader
-from glyphaudit.study.training import exports
+from glyphaudit.study.training import configurations, exports
 
 
 def read_runs(loader: Loader, paths: Sequence[str], spec: Seeds) -> list[RunLog]:
@@ -41,7 +41,7 @@ def read_runs(loader: Loader, paths: Sequence[str], spec: Seeds) -> list[RunLog]
         )
     if spec.step and fold(spec.step) not in {fold(log.step_name) for log in logs}:
         raise UsageError(f"--step has no effect on {path}: its tracker records the step of each value.")
-    return logs
+    return configurations.with_path_parts(logs)
 
 
 def _runs_in_table(loader: Loader, table: Table, spec: Seeds) -> list[RunLog]:

@@ -186,3 +186,12 @@ def test_a_config_that_cannot_be_read_could_hide_a_setting(audit):
     write(Path("B/run_1/params.json"), '{"eval_episodes": 1,}')
     report = audit(*FOLDERS, "--score", "val_acc")
     assert (report["status"], codes(report)) == ("unproven", ["seeds.runs.unread-config"])
+
+
+def test_a_folder_that_repeats_every_seed_is_a_task():
+    for name, seed, scores in everyone():
+        series(f"runs/{name}/cifar/seed{seed}/history.csv", scores)
+        series(f"runs/{name}/mnist/seed{seed}/history.csv", curve(0.7 if name == "B" else 0.8, seed))
+    assert glyphaudit.compare("runs", claim="B beats A in val_acc").status == "fail"
+    report = glyphaudit.compare("runs", claim="B beats A in val_acc on cifar")
+    assert (report.status, report.comparisons[0].family) == ("pass", 1)
