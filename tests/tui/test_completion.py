@@ -59,6 +59,6 @@ def test_runs_fold_by_pattern_but_never_across_variants_or_roles():
         ("└ resnet50/", 4),
         ("  ├ seed_*/test2.csv", 3),
         ("  └ seed_3/test2.csv", 1),
-        ("README.md", 1),
         ("plots/*.png", 9),
+        ("README.md", 1),
     ]

@@ -55,7 +55,7 @@ def folded(files: Iterable[FileReading]) -> list[Node]:
 
 
 def tree(files: Iterable[FileReading]) -> list[Node]:
-    """Each folder above what it holds, and what is used before what is not."""
+    """Each folder above what it holds. The order is by name, so that a change of role moves no row."""
     return list(_below(folded(files), "", None))
 
 
@@ -69,17 +69,14 @@ def _shared_folder(nodes: list[Node]) -> str:
     return shared
 
 
-def _is_unused(nodes: list[Node]) -> bool:
-    return all(node.files[0].role == "not used" for node in nodes)
-
-
 def _below(nodes: list[Node], folder: str, indent: str | None) -> Iterator[Node]:
     """A folder that holds only one thing shares its line. `indent` is None at the top."""
     children: dict[str, list[Node]] = {}
     for node in sorted(nodes, key=lambda node: node.path):
         name, slash, _ = node.path.removeprefix(folder).partition("/")
         children.setdefault(name + slash if slash else f"{name}\0{id(node)}", []).append(node)
-    for position, own in enumerate(sorted(children.values(), key=_is_unused), 1):
+    ordered = [own for name, own in sorted(children.items(), key=lambda child: not child[0].endswith("/"))]
+    for position, own in enumerate(ordered, 1):
         last = position == len(children)
         guides = "" if indent is None else indent + ("└ " if last else "├ ")
         path = own[0].path if len(own) == 1 else _shared_folder(own)

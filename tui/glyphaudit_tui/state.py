@@ -46,12 +46,13 @@ class State:
         elif isinstance(error, Question) and error.reading:
             self.reading = error.reading
         if self.folder:
-            self._folder_paths |= dict.fromkeys(file.path for file in self.reading.files)
+            self._folder_paths |= dict.fromkeys(file.path for file in self.files)
 
     @property
     def files(self) -> list[FileReading]:
         """Of a folder also those that the command no longer names, so that they can be marked again."""
-        read = {file.path: file for file in self.reading.files}
+        plain = (replace(file, path=file.path.removeprefix("./")) for file in self.reading.files)
+        read = {file.path: file for file in plain}
         left_out = (
             FileReading(path=path, role="not used") for path in self._folder_paths if path not in read
         )

@@ -58,7 +58,7 @@ def score(scores: Sequence[Score], position: int, width: int) -> Text:
     labels, room = _labels([one.variant for one in scores], list(map(phrases.mean, scores)), width)
     ends = [(one.interval.low, one.interval.high) if one.interval else (None, None) for one in scores]
     axis = plots.Axis.over([*(one.mean for one in scores), *(end for pair in ends for end in pair)])
-    if not room or len(scores) == 1:
+    if not room or len(scores) == 1 or all(low is None for low, _ in ends):
         return labels[position]
     plot = plots.span(axis, *ends[position], [scores[position].mean], room, "cyan")
     return Text.assemble(labels[position], "  ", plot)

@@ -68,7 +68,8 @@ def advice(report: Report) -> tuple[str, str]:
         if found := errors(report):
             if report.review and not report.review.void and report.review.decision == "rejected":
                 return "Rejected.", f"{count(len(found), 'error')} to fix. {send}"
-            return "Do not accept.", f"{count(len(found), 'error')} to fix. Press n to see the evidence."
+            option = ", and o to add an option" if report.kind == "files" else ""
+            return "Do not accept.", f"{count(len(found), 'error')} to fix. Press n for the evidence{option}."
         if refuted := _ids(report, "refuted"):
             return "Do not accept.", f"The files contradict {refuted}. {send}"
         return "Rejected.", f"The audit found no error, but the reviewer turned it down. {send}"
@@ -146,7 +147,7 @@ def _headed(title: str, draw: Callable[[int], Text], width: int) -> Text:
 def _scores(case: Case) -> Iterator[_Row]:
     shown, groups = 0, _score_groups(case.report)
     for group in groups:
-        own, name = group[:_MOST_VARIANTS], phrases.metric_name(group[0])
+        own, name = group[:_MOST_VARIANTS], phrases.within(group[0].part, group[0].metric)
         if shown + len(own) > _MOST_SCORES:
             break
         shown += len(own)

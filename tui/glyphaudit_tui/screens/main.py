@@ -124,12 +124,12 @@ class Main(Screen[None]):
             self.go(self._landing())
 
     def _landing(self) -> Place:
-        """Where an audit's progress or its end is shown. A folder first shows its files, whatever it asks."""
+        """Where an audit's progress or its end is shown. Whoever is giving roles is left to go on."""
         state, pane = self.state, self.place.pane
-        if state.questions and (state.earlier_arguments or not state.folder):
-            return Place("schema", "Questions")
         if pane == "schema" and self.place.view in ("Files", "Columns", "Command"):
             return self.here
+        if state.questions:
+            return Place("schema", "Questions")
         # A claim that was added to a package is answered in the summary, also in a second round.
         opens = pane == "summary" and not (state.is_package and state.earlier_arguments)
         return panes.opening(self.case) if self.case and opens else Place(pane)

@@ -1,12 +1,12 @@
 """Every column and part of a path, with its role, the basis for that, and a few of its values."""
 
-from rich.console import RenderableType
+from rich.console import Group, RenderableType
 from rich.text import Text
 
 from glyphaudit.model.reading import Column as ReadColumn
 from glyphaudit.render.tables import BASES
 from glyphaudit_tui.command_line import COLUMN_OPTIONS, with_role
-from glyphaudit_tui.drawing.ink import cut, hints, labelled, plain
+from glyphaudit_tui.drawing.ink import Fitted, cut, hints, labelled, plain
 from glyphaudit_tui.pages import Cell, Column, Menu, Offer, Page, Rerun, Sheet
 from glyphaudit_tui.panes.reading import head
 from glyphaudit_tui.state import State
@@ -47,6 +47,7 @@ _MEANINGS = {
 }
 _LOOKS = {"ignored": "dim", "unknown": "yellow"}
 _LONGEST_VALUE = 24
+_WIDE = 120
 
 
 def _role(column: ReadColumn) -> Text:
@@ -91,7 +92,11 @@ def page(state: State) -> Page:
     unknown = [i for i, one in enumerate(columns) if one.role == "unknown"]
     return Page(
         Sheet([*titles, Column("values", "prose")], len(columns), row, unknown),
-        head=[*head.lines(state), *([keys] if state.is_editable else [])],
+        head=[
+            Fitted(lambda width: head.summary(state) if width >= _WIDE else Group()),
+            *head.lines(state),
+            *([keys] if state.is_editable else []),
+        ],
         detail=detail,
         detail_lines=0,
         broad=True,

@@ -31,7 +31,7 @@ arrays, masks, detections or evaluation logs.
 
   glyphaudit PATH      opens another folder, or a package
   glyphaudit demo      opens an example"""
-_PEEK_BYTES, _PEEK_LINES, _NAMED = 8192, 6, 12
+_PEEK_BYTES, _PEEK_LINES, _NAMED = 8192, 6, 3
 
 
 def _first_lines(path: str) -> list[str]:
@@ -63,7 +63,7 @@ def _detail(state: State, node: Node) -> RenderableType:
     # A package's files are opened only by the audit, which keeps its paths inside the package.
     lines = _first_lines(first.path) if state.is_editable and not node.is_folder else []
     used = [Text(), columns.overview(state)] if first.role == "results" else []
-    return Group(*names, *why, *(one_line(plain(line.expandtabs(4)[:400])) for line in lines), *used)
+    return Group(*names, *why, *(one_line(plain(line[:400].expandtabs(4).replace(",", ", "))) for line in lines), *used)
 
 
 def _menu(state: State, nodes: list[Node], node: Node) -> Menu:
@@ -101,8 +101,9 @@ def page(state: State) -> Page:
     flat = Sheet(titles, len(nodes), partial(row, True), used)
     return Page(
         Sheet(titles, len(nodes), partial(row, False), used, flat=flat),
-        head=[*head.lines(state), *([hints(_HINTS)] if state.folder else [])],
+        head=[head.summary(state), *head.lines(state), *([hints(_HINTS)] if state.folder else [])],
         detail=lambda i: _detail(state, nodes[i]),
         detail_lines=0,
         item=lambda i: _menu(state, nodes, nodes[i]) if state.folder else None,
+        start=next((i for i in used if not nodes[i].is_folder), 0),
     )

@@ -10,9 +10,13 @@ from glyphaudit_tui.state import State
 _LONGEST = 300
 
 
+def summary(state: State) -> RenderableType:
+    return labelled([("Read as", Text("\n").join(map(plain, state.reading.summary)))])
+
+
 def lines(state: State) -> list[RenderableType]:
-    summary = Text("\n").join(map(plain, state.reading.summary))
-    found = [labelled([("Read as", summary)])]
+    """What the reader should do next, if anything."""
+    found: list[RenderableType] = []
     if state.questions:
         opened = f"? Press A to answer {count(len(state.questions), 'question')}."
         found.append(Text(opened if state.claims else f"{opened} A claim (C) may do it for you.", "yellow"))
@@ -24,4 +28,4 @@ def lines(state: State) -> list[RenderableType]:
                 "Press ", ("C", "bold cyan"), " to type a claim, or ", ("0", "bold cyan"), " for the scores."
             )
         )
-    return [*found, Text()]
+    return [*found, Text()] if found else []
