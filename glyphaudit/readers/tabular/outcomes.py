@@ -1,4 +1,4 @@
-"""Lists of ids by outcome, such as {"passed": [...], "failed": [...]}. Any sample but a success has failed."""
+"""Lists of ids by outcome, such as {"passed": [...], "failed": [...]}. All but the successes score 0."""
 
 import re
 from dataclasses import replace
