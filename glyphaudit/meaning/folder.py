@@ -155,9 +155,13 @@ def _gives(item: Item, metric: str) -> bool:
     if item.table is None:
         return item.kind != "outputs" or any(one.kind for one in registry.named(metric))
     table, known = item.table, registry.of_column(metric)
-    if training.metrics_named(metric, (*table.header, *table.declared.aliases)):
+    # A configuration's one row may name the metric too, as in monitor.val_acc = "max".
+    header = [title for title in table.header if len(table) > 1 or table.is_numeric(title)]
+    if training.metrics_named(metric, (*header, *table.declared.aliases)):
         return True
-    if known and ("prediction" in item.results or "score" in item.results):
+    # val_acc is a logged curve, which no table of predictions gives.
+    is_computed = known and not registry.SPLITS & set(names.words(metric))
+    if is_computed and ("prediction" in item.results or "score" in item.results):
         return True
     columns = titles.matching(table, titles.METRIC)
     return any(names.matches(metric.partition("@")[0], profile.values(table, title)) for title in columns)

@@ -26,6 +26,7 @@ from glyphaudit.study.loading.loader import Loader, Series, default_names
 from glyphaudit.study.loading.side_by_side import start_variants
 from glyphaudit.study.loading.survey import survey
 from glyphaudit.study.samples import splits
+from glyphaudit.study.training.settings_beside import with_settings
 
 
 @dataclass
@@ -164,7 +165,10 @@ class Reader:
         found.unclaimed |= inference.unclaimed
         if inference.rows == "runs":
             spec = self.experiment or experiments.from_options(found.plan, self.name)
-            found.trainings = list(experiments.of_tables(inference, spec, loader.diagnostics))
+            found.trainings = [
+                (task, [with_settings(run, loader) for run in runs], used)
+                for task, runs, used in experiments.of_tables(inference, spec, loader.diagnostics)
+            ]
             return
         found.plan = plan = inference.plan
         loader.diagnostics.use(
@@ -175,7 +179,8 @@ class Reader:
         for sheet in inference.sheets:
             try:
                 with naming(sheet.rows.table.path):
-                    found.runs += tables.runs_of_samples(sheet, plan, loader.diagnostics)
+                    runs = tables.runs_of_samples(sheet, plan, loader.diagnostics)
+                found.runs += [with_settings(run, loader) for run in runs]
             except ReadError as error:
                 self.refuse(error, sheet.rows.name)
 
