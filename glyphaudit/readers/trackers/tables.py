@@ -80,7 +80,7 @@ def _finest(table: Table, counters: list[str]) -> str | None:
 
     def rank(title: str) -> tuple[bool, int, float]:
         values = np.unique(np.nan_to_num(logged_values(table, title)))
-        return fold(title) == "step", np.count_nonzero(values), values.max(initial=0)
+        return fold(title) == "step", int(np.count_nonzero(values)), values.max(initial=0)
 
     return max(counters, key=rank, default=None)
 
