@@ -137,6 +137,13 @@ async def test_files_are_marked_in_the_tree_and_odd_names_stay_files(bench, fold
         assert user.app.state.arguments == ["compare", "."]
 
 
+async def test_a_pattern_unfolds_so_that_one_of_its_files_can_be_left_out(bench, seeded):
+    async with bench(None) as user:
+        await user.press("enter", "enter", "end", "x")
+        used = {file.path for file in user.app.state.files if file.role == "results"}
+        assert (len(used), "rf/seed_4/test.csv" in used) == (9, False)
+
+
 async def test_a_wrong_option_is_refused_in_its_dialog_or_can_be_undone(bench, patients):
     async with bench(None) as user:
         await user.press("o")

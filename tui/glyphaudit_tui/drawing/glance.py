@@ -23,7 +23,7 @@ def _padded(text: Text, width: int) -> Text:
 def _labels(names: Sequence[str], numbers: Sequence[str], width: int) -> tuple[list[Text], int]:
     """Names and numbers in two columns, and the room that they leave for a plot, which may be 0."""
     digits = max(map(len, numbers))
-    letters = min(max(plain(name).cell_len for name in names), max(16, width - digits - 4 - 2 * _LEAST_PLOT))
+    letters = min(max(plain(name).cell_len for name in names), max(16, width - digits - 4 - _LEAST_PLOT))
     labels = [
         Text.assemble(_padded(plain(name), letters), "  " if letters else "", (number.ljust(digits), "bold"))
         for name, number in zip(names, numbers, strict=True)

@@ -121,7 +121,7 @@ def _claim_detail(case: Case, claim: Claim) -> RenderableType:
 
 
 def _claims(case: Case) -> Iterator[_Row]:
-    for claim in case.report.claims:
+    for claim in sorted(case.report.claims, key=lambda claim: claim.stated_by != "recipient"):
         told = "\n".join(map(visible, [*phrases.verdict_lines(claim), *(t.measured for t in claim.tests)]))
         drawing, place = partial(glance.claim, claim), claims.place(case, claim)
         yield _Row(claim.verdict, drawing, _claim_detail(case, claim), place, copied=told)

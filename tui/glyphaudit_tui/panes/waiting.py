@@ -17,6 +17,8 @@ def _failure(state: State, error: Exception) -> list[RenderableType]:
     keys = {
         "A shows the answers": state.questions,
         "C changes the claim": state.claims or state.is_editable,
+        "m marks the files": state.folder,
+        "o edits the options": state.is_editable,
         "z undoes your last change": state.earlier_arguments,
         "r reads the files again": True,
     }
@@ -31,7 +33,7 @@ def views(state: State, pane: PaneName) -> list[View]:
     run = state.audit
     if run.finished and (error := run.error):
         name = "A question" if state.questions else "The audit could not run"
-        alone = pane != "schema" or not state.is_editable
+        alone = pane != "schema" or not (state.is_editable or state.questions)
         return [View(name, lambda _: Page(head=_failure(state, error)), alone)]
     ended = [one for one in run.checked if pane in (one.result.stage, "summary")]
     if not ended:

@@ -28,7 +28,11 @@ def offered_keys(
         ("←→", "views", has_views),
         ("n", "next finding", report and report.findings),
         ("a", "attest", any(one.evidence == "missing" for one in conditions) and not isinstance(item, Gap)),
-        ("o", "options", state.is_editable and (in_summary or in_schema or not report)),
+        (
+            "o",
+            "options",
+            state.is_editable and (in_summary or in_schema or not report or isinstance(meant, Finding)),
+        ),
         ("z", "undo", state.earlier_arguments and (in_summary or in_schema or not report)),
         ("d", "decide", report and in_summary),
         ("e", "export", report and in_summary),

@@ -6,7 +6,7 @@ from rich.text import Text
 from glyphaudit.model.reading import Column as ReadColumn
 from glyphaudit.render.tables import BASES
 from glyphaudit_tui.command_line import COLUMN_OPTIONS, with_role
-from glyphaudit_tui.drawing.ink import Fitted, cut, hints, labelled, plain
+from glyphaudit_tui.drawing.ink import Fitted, cut, hints, labelled, one_line, plain
 from glyphaudit_tui.pages import Cell, Column, Menu, Offer, Page, Rerun, Sheet
 from glyphaudit_tui.panes.reading import head
 from glyphaudit_tui.state import State
@@ -61,7 +61,7 @@ def _values(column: ReadColumn) -> Text:
 def overview(state: State) -> RenderableType:
     """Each column with its role, for a box."""
     columns = state.reading.columns[:40]
-    return labelled((one.name, Text.assemble(_role(one), "  ", _values(one))) for one in columns)
+    return labelled((one.name, one_line(_role(one), "  ", _values(one))) for one in columns)
 
 
 def _menu(state: State, column: ReadColumn) -> Menu:

@@ -1,5 +1,6 @@
 """The files as a tree, each with what it was read as."""
 
+import fnmatch
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -10,8 +11,8 @@ from rich.text import Text
 from glyphaudit.model.words import count, listing
 from glyphaudit_tui import command_line
 from glyphaudit_tui.drawing.ink import hints, one_line, plain
-from glyphaudit_tui.file_tree import Node, tree
-from glyphaudit_tui.pages import Action, Cell, Column, Menu, Offer, Page, Rerun, Sheet
+from glyphaudit_tui.file_tree import Node, folded, tree
+from glyphaudit_tui.pages import Action, Cell, Column, Menu, Offer, Page, Rerun, Sheet, View
 from glyphaudit_tui.panes.reading import columns, head
 from glyphaudit_tui.state import State
 
@@ -63,14 +64,32 @@ def _detail(state: State, node: Node) -> RenderableType:
     # A package's files are opened only by the audit, which keeps its paths inside the package.
     lines = _first_lines(first.path) if state.is_editable and not node.is_folder else []
     used = [Text(), columns.overview(state)] if first.role == "results" else []
-    return Group(*names, *why, *(one_line(plain(line[:400].expandtabs(4).replace(",", ", "))) for line in lines), *used)
+    return Group(
+        *names, *why, *(one_line(plain(line[:400].expandtabs(4).replace(",", ", "))) for line in lines), *used
+    )
 
 
-def _menu(state: State, nodes: list[Node], node: Node) -> Menu:
+def _unfolded(state: State, node: Node) -> View | None:
+    """A pattern's files, one by one."""
+    if node.is_folder or len(node.files) == 1:
+        return None
+    nodes = [Node(file.path, [file], file.path) for file in node.files]
+    return View("Files", lambda _: _page(state, nodes))
+
+
+def _other_results(state: State, node: Node) -> list[str]:
+    """The results without this node's. A pattern that would take them in again is spelt out."""
     own = {file.path for file in node.files}
-    results = [one for one in nodes if not one.is_folder and one.files[0].role == "results"]
-    others = [one.path for one in results if one.files[0].path not in own]
+    paths = []
+    for other in folded(file for file in state.files if file.role == "results" and file.path not in own):
+        takes_in = len(other.files) > 1 and bool(fnmatch.filter(own, other.path))
+        paths += [file.path for file in other.files] if takes_in else [other.path]
+    return paths
+
+
+def _menu(state: State, node: Node) -> Menu:
     path, options = node.path.removesuffix("/"), command_line.split(state.arguments)[1]
+    others = _other_results(state, node)
     offers = [
         Offer(words, Rerun(command_line.with_file_role(state.arguments, path, role, others), True), key)
         for key, (role, words) in _ROLES.items()
@@ -80,12 +99,17 @@ def _menu(state: State, nodes: list[Node], node: Node) -> Menu:
     offers.append(
         Offer("reset: read the whole folder", Rerun([*command_line.WHOLE_FOLDER, *options], True), "X")
     )
+    if unfolded := _unfolded(state, node):
+        offers.insert(0, Offer(f"list the {len(node.files):,} files", unfolded))
     offers.append(Offer("type a claim", Action("claim"), "c"))
     return Menu(f"Read {node.path} as", offers)
 
 
 def page(state: State) -> Page:
-    nodes = tree(state.files)
+    return _page(state, tree(state.files))
+
+
+def _page(state: State, nodes: list[Node]) -> Page:
     if not nodes:
         return Page(head=[*head.lines(state), Text(_EMPTY)] if state.audit.finished else [])
 
@@ -104,6 +128,6 @@ def page(state: State) -> Page:
         head=[head.summary(state), *head.lines(state), *([hints(_HINTS)] if state.folder else [])],
         detail=lambda i: _detail(state, nodes[i]),
         detail_lines=0,
-        item=lambda i: _menu(state, nodes, nodes[i]) if state.folder else None,
+        item=lambda i: (_menu if state.folder else _unfolded)(state, nodes[i]),
         start=next((i for i in used if not nodes[i].is_folder), 0),
     )
