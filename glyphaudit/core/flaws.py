@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from glyphaudit.stats.aggregates import Flags
-from glyphaudit.stats.units import Floats
+
+Counts = NDArray[Any]
 
 UNPREDICTED = "unpredicted-class"
 """The code of the one flaw that a baseline may have because it is meant to guess."""
@@ -31,7 +33,7 @@ class Flaw:
     """Gives predictions of this kind without the damage. It is applied to every variant, sound or not."""
 
 
-def never_predicted(true: Floats, predicted: Floats, hits: Floats) -> Flags:
+def never_predicted(true: Counts, predicted: Counts, hits: Counts) -> Flags:
     """The classes that a model never names, although it finds the others too often for that to be luck.
 
     Each argument counts samples or objects by class. A model may honestly ignore its rarest classes.

@@ -86,6 +86,13 @@ class Predictions:
         """One row's output, to follow "gives": "an empty mask"."""
         return "one output"
 
+    def sign_of_copy(self) -> str | None:
+        """For predictions with no wrong row: a clause that says why they must be a copy of the truth.
+
+        It is blank where they are none, and None where that depends on how hard the samples are.
+        """
+        return None
+
     def flaws(self, rival: "Predictions | None") -> Iterator[Flaw]:
         """The damage that only this kind can see. `rival` is another variant's, on the same samples."""
         yield from ()

@@ -90,7 +90,8 @@ def is_judge(key: str) -> bool:
 def constants_of(run: Run, columns: list[str]) -> dict[str, str]:
     """The value of each of these columns that holds only one, blanks aside."""
     assert run.table is not None
-    found, start = {}, run.table.head(50)
+    found: dict[str, str] = {}
+    start = run.table.head(50)
     for title in columns:
         if len(set(start.labels(title).distinct()) - {""}) < 2:
             values = set(run.table.labels(title).distinct()) - {""}

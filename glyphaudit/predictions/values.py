@@ -16,6 +16,8 @@ from glyphaudit.predictions.repairs import values as value_repairs
 from glyphaudit.readers import cells
 from glyphaudit.readers.texts import Texts
 
+_FEWEST_VALUES = 10
+
 
 @dataclass(frozen=True, eq=False)
 class Regressions(Predictions):
@@ -48,6 +50,10 @@ class Regressions(Predictions):
 
     def describe_output(self, row: int) -> str:
         return f"the value {self.predicted[row]:g}"
+
+    def sign_of_copy(self) -> str | None:
+        is_continuous = len(np.unique(self.true)) >= _FEWEST_VALUES
+        return "which no model of a continuous value achieves" if is_continuous else None
 
     def mistakes(self) -> Iterator[tuple[str, Self]]:
         yield "the truth and the predictions swapped", replace(self, true=self.predicted, predicted=self.true)

@@ -114,12 +114,13 @@ def _row_scores(task: Task, name: str) -> dict[str, tuple[Floats, int]]:
 
     All metrics of one set of predictions fail together, so the first serves for them all.
     """
-    own, found = task.predictions[name], {}
+    own = task.predictions[name]
+    found: dict[str, tuple[Floats, int]] = {}
     for metric, scores in task.scores[name].items():
         if (values := scores.statistics.per_row) is not None and (own.precomputed or not found):
             found[metric] = values, -1 if scores.metric.higher_is_better is False else 1
     if not found and (stand_in := own.stand_in()):
         found[stand_in[0]] = stand_in[1], 1
     if not found and (wrong := own.wrong_rows()) is not None:
-        found[_RIGHT] = 1.0 - wrong, 1
+        found[_RIGHT] = (~wrong).astype(np.float64), 1
     return found

@@ -8,15 +8,12 @@ from glyphaudit.analysis.doubts.doubt import Doubt, about, warning
 from glyphaudit.analysis.doubts.tuned_cutoff import cut_of
 from glyphaudit.core import Flags, Task
 from glyphaudit.predictions.labels import Classifications
-from glyphaudit.predictions.masks import Segmentations
 from glyphaudit.predictions.repairs import skill
-from glyphaudit.predictions.values import Regressions
 from glyphaudit.study.load import Study
 
 _MOST_MISTAKES = 25
 """A model ten times as good as one that makes more mistakes than this would seldom make none."""
 _USUAL_ERROR_RATE = 0.1
-_FEWEST_VALUES, _FEWEST_MASKS = 10, 5
 _REMEDY = "Check that the truth was not exported in their place, or waive pairing.distinct in a review."
 
 
@@ -46,14 +43,8 @@ def _mistakes(task: Task, variant: str) -> Flags | None:
 def _why_unlikely(task: Task, variant: str, wrong: dict[str, Flags]) -> str:
     """The end of the message, or nothing where the result may be honest."""
     own = task.predictions[variant]
-    if isinstance(own, Regressions) and len(np.unique(own.true)) >= _FEWEST_VALUES:
-        return ", which no model of a continuous value achieves"
-    if isinstance(own, Segmentations):
-        # Only some classes may be scored, and a copy has the others right too.
-        drawn = np.flatnonzero(own.total.true)[:_FEWEST_MASKS].tolist()
-        masks = ((own.load(row), own.load_truth(row)) for row in drawn)
-        is_copy = len(drawn) == _FEWEST_MASKS and all((one == true)[true >= 0].all() for one, true in masks)
-        return ", in every pixel" if is_copy else ""
+    if (sign := own.sign_of_copy()) is not None:
+        return sign and f", {sign}"
     if isinstance(own, Classifications) and _has_graded_scores(task, variant, own):
         return ""
     rivals = {name: int(rows.sum()) for name, rows in wrong.items() if rows.any() and _has_skill(task, name)}

@@ -35,7 +35,11 @@ def differing(study: Study) -> list[Setting]:
 
 def _ignored(study: Study) -> set[str]:
     plan = study.plan
-    return {plain_name(key) for own in (plan.samples, *plan.seeds) for key in names(own.ignore)}
+    return {
+        plain_name(key)
+        for own in (plan.samples.ignore, *(one.ignore for one in plan.seeds))
+        for key in names(own)
+    }
 
 
 def _unknown_settings(task: Task, ignored: set[str]) -> dict[str, dict[str, str]]:

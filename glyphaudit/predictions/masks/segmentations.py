@@ -20,6 +20,7 @@ from glyphaudit.readers.arrays.boxes import Boxes
 from glyphaudit.readers.texts import Texts
 
 _MOST_RECOUNTED, _MOST_COMPARED = 2000, 50_000
+_FEWEST_MASKS = 5
 _MISCODED, _FOUND = 0.1, 0.3
 """The most Dice that miscoded masks have, and the least that they must have once repaired."""
 _ABSENT_CLASSES: dict[EmptyRule, str] = {"zero": "scored 0", "one": "scored 1", "skip": "left out"}
@@ -119,6 +120,13 @@ class Segmentations(Predictions):
 
     def describe_output(self, row: int) -> str:
         return "the same mask" if self.total.predicted[row] else "an empty mask"
+
+    def sign_of_copy(self) -> str:
+        """Only some classes may be scored, and a copy has the others right too."""
+        drawn = np.flatnonzero(self.total.true)[:_FEWEST_MASKS].tolist()
+        masks = ((self.load(row), self.load_truth(row)) for row in drawn)
+        is_copy = len(drawn) == _FEWEST_MASKS and all((one == true)[true >= 0].all() for one, true in masks)
+        return "in every pixel" if is_copy else ""
 
     def flaws(self, rival: Predictions | None) -> Iterator[Flaw]:
         images = np.array(

@@ -108,7 +108,7 @@ def _by_halves(task: Task) -> Index | None:
         # A few rows rule out nearly every file.
         for chosen in np.r_[rows[:_SHORTEST_HALF], rows[half : half + _SHORTEST_HALF]], rows:
             results = [one for one in own.fingerprint(chosen) if len(one) == len(chosen)]
-            if not all(np.array_equal(*np.split(one, 2)) for one in results):
+            if not all(np.array_equal(one[: len(one) // 2], one[len(one) // 2 :]) for one in results):
                 return None
         varies = varies or any(_is_irregular(one[:half]) for one in results if one.ndim == 1)
     return np.arange(2 * half) % half if varies else None
@@ -119,7 +119,7 @@ def _is_irregular(results: Floats) -> bool:
     changes = (
         np.count_nonzero(results[lag:] != results[:-lag]) for lag in range(1, min(len(results) // 2, 200))
     )
-    return min(changes, default=0) >= _FEWEST_CHANGES
+    return bool(min(changes, default=0) >= _FEWEST_CHANGES)
 
 
 def _is_coarse(results: Floats, distinct: int) -> bool:
