@@ -1,13 +1,17 @@
 """Values of an unknown column that mark failed measurements, going by the scores beside them."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
+import pyarrow.compute as pc
 
 from glyphaudit.core import Flags, Run, Task
 from glyphaudit.metrics import registry
 from glyphaudit.readers.logs import Failure
+from glyphaudit.readers.table import Table
+from glyphaudit.readers.texts import Texts
 
 _FEWEST, _MOST_VALUES, _LOOKED_AT = 5, 8, 4000
 _ALWAYS = 0.95
@@ -28,18 +32,26 @@ def failing_values(task: Task, name: str) -> Iterator[Failure]:
     some = run.table.take(np.flatnonzero(worst)[:: int(worst.sum()) // _LOOKED_AT + 1])
     others = run.table.take(np.flatnonzero(~worst)[:: int((~worst).sum()) // _LOOKED_AT + 1])
     for title in columns:
-        codes, values = some.column(title).factorize()
+        is_free_text = not some.is_numeric(title) and len(some.column(title).distinct()) > _MOST_VALUES
+        read = partial(_cells, title, is_free_text)
+        codes, values = read(some).factorize()
         times = np.bincount(codes)
         for code in np.argsort(-times)[:_MOST_VALUES]:
             value = values[code]
             # The samples rule out nearly every value, so that few columns are read whole.
-            if times[code] < _FEWEST or np.mean(others.column(title) == value) > times[code] / len(some) / 2:
+            if times[code] < _FEWEST or np.mean(read(others) == value) > times[code] / len(some) / 2:
                 continue
-            rows = (run.table.column(title) == value) & (run.sample >= 0)
-            is_rare_there = (_is_rare_in(task, other, title, value, rows, worst) for other in rivals)
+            rows = (read(run.table) == value) & (run.sample >= 0)
+            is_rare_there = (_is_rare_in(task, other, title, read, value, rows, worst) for other in rivals)
             if _always_fails(rows, worst) and any(is_rare_there):
                 told = f'"{value[:40]}"' if value else "a blank"
                 yield Failure(f'have {told} in the column "{title}", beside the worst score', rows)
+
+
+def _cells(title: str, without_numbers: bool, table: Table) -> Texts:
+    """An error message is the same whatever its time or request id, so words with digits can be masked."""
+    cells = table.column(title)
+    return Texts(pc.replace_substring_regex(cells.arrow, r"\S*\d\S*", "…")) if without_numbers else cells
 
 
 def _tested_columns(run: Run) -> list[str]:
@@ -75,7 +87,9 @@ def _always_fails(rows: Flags, worst: Flags) -> bool:
     )
 
 
-def _is_rare_in(task: Task, rival: str, title: str, value: str, rows: Flags, worst: Flags) -> bool:
+def _is_rare_in(
+    task: Task, rival: str, title: str, read: Callable[[Table], Texts], value: str, rows: Flags, worst: Flags
+) -> bool:
     """Whether the value of these `rows` is rare in the rival, also as a share of its worst rows.
 
     A value such as "wrong" only restates the score, and has a like share of each variant's worst rows.
@@ -83,7 +97,7 @@ def _is_rare_in(task: Task, rival: str, title: str, value: str, rows: Flags, wor
     other, their_worst = task.runs[rival], _worst_rows(task, rival)
     if not _has_rows(other) or other.table is None or not other.table.has(title):
         return bool((worst & ~rows).any())
-    theirs = (other.table.column(title) == value) & (other.sample >= 0)
+    theirs = (read(other.table) == value) & (other.sample >= 0)
     if rows.sum() < _MOSTLY * theirs.sum():
         return False
     if their_worst is None or not their_worst.any():

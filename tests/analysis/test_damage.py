@@ -239,3 +239,20 @@ def test_a_sentence_finds_the_broken_variant_among_several():
     claims = ("ours beats other", "ours beats idle", "ours is best")
     verdicts = [glyphaudit.compare(frames, claim=one).claims[0].verdict for one in claims]
     assert verdicts == ["supported", "inconclusive", "inconclusive"]
+
+
+@pytest.mark.parametrize("tail", ["smoothed", "a few got through"])
+def test_a_block_need_not_be_exact(tail):
+    rng = RNG(18)
+    a, b = rng.uniform(0.7, 0.9, (2, 300))
+    a[200:] *= 1e-6 if tail == "smoothed" else rng.random(100) < 0.06
+    assert outcome(tables({"dice": a}, {"dice": b})) == ("inconclusive", ["schema.damage.block"])
+
+
+def test_training_runs_that_score_exactly_zero():
+    old, new = RNG(19).normal(0.8, 0.01, (2, 10))
+    old[::2] = 0
+    report = glyphaudit.seeds(
+        pd.DataFrame({"seed": range(10), "old_acc": old, "new_acc": new}), claim="mean better"
+    )
+    assert outcome(report) == ("inconclusive", ["schema.damage.failed-runs"])

@@ -45,7 +45,13 @@ def test_a_name_a_path_or_a_time_is_no_setting(values):
 
 
 @pytest.mark.parametrize(
-    ("usual", "failed"), [("fine", "gave up"), (0, 137), (RNG(3).integers(9, 900, N), 0)]
+    ("usual", "failed"),
+    [
+        ("fine", "gave up"),
+        (0, 137),
+        ([f"It is {i}" for i in range(N)], [f"Busy, id r{i}" for i in range(N)]),
+        (RNG(3).integers(9, 900, N), 0),
+    ],
 )
 def test_a_value_that_goes_with_the_worst_score_is_a_failed_measurement(usual, failed):
     broke = RNG(4).random(N) < 0.3

@@ -18,6 +18,7 @@ Describe = Callable[[int], str]
 BLOCK = "block"
 _RIGHT = "right"
 """Stands in for a metric that has no score for one row."""
+_NEXT_TO_NOTHING = 0.002
 _THINNED = 4000
 """A longer run is searched whole only if this many evenly spread rows show a block."""
 
@@ -99,6 +100,8 @@ def _series(task: Task, name: str, rival: str | None, rows: Index) -> Iterator[t
     for metric, (values, sign) in scores.items():
         held = values[rows]
         if np.isfinite(held).any():
+            # A smoothing term turns a Dice of 0 into one that is tiny, and differs from row to row.
+            held[np.abs(held) < _NEXT_TO_NOTHING * np.nanquantile(np.abs(held), 0.9)] = 0
             # Easy samples come in runs of the best score. Only 0 is also what stands in for no result.
             counts = (held == 0) | (sign * held < np.nanmax(sign * held))
             series = Series(rows, held, counts, units, of_rival(metric), classes, sign * held)
@@ -106,7 +109,7 @@ def _series(task: Task, name: str, rival: str | None, rows: Index) -> Iterator[t
 
 
 def _has_score(metric: str, values: Floats, row: int) -> str:
-    return "is wrong" if metric == _RIGHT else f"has {metric} = {values[row]:g}"
+    return "is wrong" if metric == _RIGHT else f"has {metric} = {values[row]:.4g}"
 
 
 def _row_scores(task: Task, name: str) -> dict[str, tuple[Floats, int]]:

@@ -14,6 +14,7 @@ from glyphaudit.core import Flags, Floats, Index
 
 _BY_LUCK = 1e-3
 _SHORTEST, _MOST_BLOCKS, _MOST_VALUES = 5, 4, 3
+_LONGEST_GAP, _ROWS_PER_GAP = 2, 8
 _FEWEST_NEARBY = 20
 _CLOSE = 0.35
 """A score is close to a block's within this share of the usual distance."""
@@ -49,15 +50,36 @@ def blocks_in(series: Series) -> Iterator[Index]:
     sizes = counted[ends] - counted[starts]
     long = np.flatnonzero(sizes >= _SHORTEST)
     longest_first = long[np.argsort(-sizes[long], kind="stable")][: _MOST_BLOCKS * _MOST_VALUES]
-    keys = series.keys[starts[longest_first]]
-    for key in list(dict.fromkeys(keys.tolist()))[:_MOST_VALUES]:
-        own = longest_first[keys == key][:_MOST_BLOCKS]
-        spans = [slice(starts[one], ends[one]) for one in own]
-        # Two blocks would each make the other look usual, so the longest few are set aside together.
-        for n_blocks in range(len(spans), 0, -1):
-            if all(_is_beyond_luck(series, span, spans[:n_blocks]) for span in reversed(spans[:n_blocks])):
-                yield from (series.rows[span] for span in spans[:n_blocks])
+    for key in list(dict.fromkeys(series.keys[starts[longest_first]].tolist()))[:_MOST_VALUES]:
+        own = np.flatnonzero((series.keys[starts] == key) & (sizes > 0))
+        unbroken = starts[own], ends[own]
+        for spans in (_longest(*_bridged(*unbroken), counted), _longest(*unbroken, counted)):
+            if found := _beyond_luck(series, spans):
+                yield from (series.rows[span] for span in found)
                 break
+
+
+def _longest(starts: Index, ends: Index, counted: Index) -> list[slice]:
+    sizes = counted[ends] - counted[starts]
+    chosen = np.argsort(-sizes, kind="stable")[:_MOST_BLOCKS]
+    return [slice(starts[one], ends[one]) for one in chosen if sizes[one] >= _SHORTEST]
+
+
+def _bridged(starts: Index, ends: Index) -> tuple[Index, Index]:
+    """The runs joined over short gaps, since a few requests get through even while a service is down."""
+    lengths = ends - starts
+    is_joined = _ROWS_PER_GAP * (starts[1:] - ends[:-1]) <= lengths[1:] + lengths[:-1]
+    is_joined &= starts[1:] - ends[:-1] <= _LONGEST_GAP
+    return starts[np.r_[True, ~is_joined]], ends[np.r_[~is_joined, True]]
+
+
+def _beyond_luck(series: Series, spans: list[slice]) -> list[slice]:
+    """Two blocks would each make the other look usual, so the longest few are set aside together."""
+    for n_blocks in range(len(spans), 0, -1):
+        blocks = spans[:n_blocks]
+        if all(_is_beyond_luck(series, block, blocks) for block in reversed(blocks)):
+            return blocks
+    return []
 
 
 def _runs(keys: Floats | Index) -> tuple[Index, Index]:
@@ -74,17 +96,19 @@ def _is_beyond_luck(series: Series, block: slice, set_aside: list[slice]) -> boo
         elsewhere[max(span.start - 1, 0) : span.stop + 1] = False
     if (elsewhere & ~same).sum() < _SHORTEST:
         return False
-    length = len(_runs(series.units[block][series.counts[block]])[0])
+    length = len(_runs(series.units[block][(series.counts & same)[block]])[0])
+    gaps = int((~same[block]).sum())
     # Runs usually break off at the end, so the ends get as much of the allowance as all other places.
     places = 4 if block.start == 0 or block.stop == len(same) else 2 * len(same)
     rates = _rates(series, block, same, elsewhere)
-    return all(places * _luck(length, float(np.sum(one)), len(one)) < _BY_LUCK for one in rates)
+    ways = math.log(places) + math.lgamma(length + gaps + 1) - math.lgamma(length + 1) - math.lgamma(gaps + 1)
+    return all(ways + _log_luck(length, float(np.sum(one)), len(one)) < math.log(_BY_LUCK) for one in rates)
 
 
-def _luck(length: int, times: float, trials: int) -> float:
-    """The probability of `length` in a row, of something that happened `times` in as many `trials`."""
+def _log_luck(length: int, times: float, trials: int) -> float:
+    """The log probability of `length` in a row, of something that happened `times` in as many `trials`."""
     longer = math.lgamma(times + 1 + length) - math.lgamma(trials + 2 + length)
-    return math.exp(longer - math.lgamma(times + 1) + math.lgamma(trials + 2))
+    return longer - math.lgamma(times + 1) + math.lgamma(trials + 2)
 
 
 def _rates(series: Series, block: slice, same: Flags, elsewhere: Flags) -> Iterator[Flags | Floats]:

@@ -1,6 +1,7 @@
 """A variant that gives one output throughout, or whose score is at a bound on every sample."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +13,18 @@ from glyphaudit.analysis.doubts.doubt import (
     is_meant_to_guess,
     rival_of,
     warning,
+    without,
 )
 from glyphaudit.core import Flags, RunScores, Task
 from glyphaudit.model import parse_relation
-from glyphaudit.model.words import count, listing
+from glyphaudit.model.words import count, listing, number
 from glyphaudit.study.load import Study
 
 _FEWEST_ROWS, _NOTABLE = 10, 5
+_FAR = 5
+"""In standard deviations of the other runs."""
+_SMOOTHING = 1e-4
+"""What a smoothing term makes of a Dice of 0."""
 _ENOUGH = 30
 """Beside a rival that differs on fewer samples, a pinned variant may well be honest."""
 _REMEDY = (
@@ -44,6 +50,7 @@ def find(study: Study) -> Iterator[Doubt]:
                 yield constant
             elif rival:
                 yield from _pinned(study, task, name, rival)
+                yield from _failed_runs(task, name) if task.seeds else ()
 
 
 def _constant(study: Study, task: Task, name: str, rival: str | None) -> Doubt | None:
@@ -114,6 +121,31 @@ def _pinned(study: Study, task: Task, name: str, rival: str) -> Iterator[Doubt]:
         )
 
 
+def _failed_runs(task: Task, name: str) -> Iterator[Doubt]:
+    """Training runs that score exactly 0, far from the variant's other runs, as a crash is often recorded."""
+    for metric, scores in task.scores[name].items():
+        if scores.values is None or not (failed := scores.usable & (scores.values == 0)).any():
+            continue
+        others = np.abs(scores.values[scores.usable & ~failed])
+        if len(others) < 2 or others.min() <= _FAR * others.std(ddof=1) or not np.ptp(others):
+            continue
+        seeds = task.samples.names(failed)
+        finding = warning(
+            "schema.damage.failed-runs",
+            f"{name} has {metric} of exactly 0 under {task.samples.unit} {listing(seeds)}, and at least "
+            f"{number(others.min())} under the others",
+            "Check that those runs finished. If this is their true result, waive schema.damage in a review.",
+            path=task.runs[name].path,
+            variants=task.scope(name),
+            samples=seeds,
+            subject=f"{metric} {name}",
+        )
+        reread = partial(without, samples=failed)
+        yield Doubt(
+            finding, (task.name,), "those runs are left out", reread, configuration=name, metrics=(metric,)
+        )
+
+
 def _pin(task: Task, scores: RunScores, theirs: RunScores) -> _Pin | None:
     if scores.metric.all_classes or (bound := _only_value(scores)) is None:
         return None
@@ -139,6 +171,8 @@ def _only_value(scores: RunScores) -> float | None:
     if scores.values is None:
         return scores.value(scores.usable)
     held = scores.values[scores.usable]
+    if scores.metric.bounds and np.abs(held).max() < _SMOOTHING:
+        return 0.0
     return float(held[0]) if (held == held[0]).all() else None
 
 
