@@ -30,6 +30,7 @@ _SERVICE_FAILED = re.compile(
     re.IGNORECASE,
 )
 """Any other message, such as a failed assertion, may be the model's own result."""
+_FOUND_WRONG = re.compile(r"assertion|wrong.?answer|incorrect|tests?.?failed", re.IGNORECASE)
 _RESPONSE = titles.any_of(titles.PREDICTED, re.compile("(model_)?(response|completion|generation)"))
 _NOT_PARSED = re.compile(r"(parse|parsing|extraction|format|judge)_(error|failed|failure)|(is_)?unparsed")
 _PARSED = re.compile(r"(is_)?parsed|(parse|parsing|extraction)_(ok|success)")
@@ -57,6 +58,11 @@ def overlap_beside(table: Table, distance: str) -> str | None:
 def is_no_answer(text: str) -> bool:
     """Whether this is what a script writes where it found no answer, such as "[invalid]"."""
     return bool(_NO_ANSWER.fullmatch(fold(text)))
+
+
+def is_graders_verdict(text: str) -> bool:
+    """Whether this says that an answer was tested and is wrong, which is a result like any other."""
+    return bool(_FOUND_WRONG.search(text))
 
 
 def stated(table: Table, statuses: list[str], ignored: list[str], has_scores: bool) -> Iterator[Failure]:

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from glyphaudit.core import Flags, Run, Task
+from glyphaudit.meaning.failures import is_graders_verdict
 from glyphaudit.metrics import registry
 from glyphaudit.readers.logs import Failure
 from glyphaudit.readers.table import Table
@@ -40,6 +41,8 @@ def failing_values(task: Task, name: str) -> Iterator[Failure]:
             value = values[code]
             # The samples rule out nearly every value, so that few columns are read whole.
             if times[code] < _FEWEST or np.mean(read(others) == value) > times[code] / len(some) / 2:
+                continue
+            if is_graders_verdict(value):
                 continue
             rows = (read(run.table) == value) & (run.sample >= 0)
             is_rare_there = (_is_rare_in(task, other, title, read, value, rows, worst) for other in rivals)
