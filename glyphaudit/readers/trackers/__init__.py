@@ -39,6 +39,11 @@ def is_log(ref: str) -> bool:
     return name == trainer_state.NAME or events.MARK in name or bool(mlflow.RUN_FILE.fullmatch(ref))
 
 
+def run_parts(ref: str) -> list[str]:
+    """The folders of a tracker's own file that may name its run: not the file, and not a checkpoint."""
+    return [part for part in ref.split("/")[:-1] if not trainer_state.CHECKPOINT.search(part)]
+
+
 def holds_training_logs(files: Files, refs: Iterable[str]) -> bool:
     """Whether a tracker wrote any of these files. It reads only the start of one file of each name."""
     examples = {without_numbers(posixpath.basename(ref)): ref for ref in refs}

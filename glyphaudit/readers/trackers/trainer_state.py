@@ -14,7 +14,7 @@ from glyphaudit.storage.files import Files
 from glyphaudit.storage.stream import naming
 
 NAME = "trainer_state.json"
-_CHECKPOINT = re.compile(r"(^|/)checkpoint-(\d+)$")
+CHECKPOINT = re.compile(r"(^|/)checkpoint-(\d+)$")
 
 
 class _TrainerState(Struct):
@@ -32,8 +32,8 @@ def read_all(files: Files, found: list[str]) -> Iterator[RunLog]:
     by_run: dict[str, list[tuple[float, str]]] = {}
     for ref in found:
         folder = posixpath.dirname(ref)
-        match = _CHECKPOINT.search(folder)
-        by_run.setdefault(_CHECKPOINT.sub("", folder), []).append((int(match[2]) if match else -1, ref))
+        match = CHECKPOINT.search(folder)
+        by_run.setdefault(CHECKPOINT.sub("", folder), []).append((int(match[2]) if match else -1, ref))
     results = files.each(_read_run, list(by_run.items()), "reading runs")
     return (result() for result in results)
 
