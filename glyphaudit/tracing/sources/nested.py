@@ -17,7 +17,6 @@ from glyphaudit.tracing.sources.values import LARGEST, Field, Values, from_items
 _LISTED, _MOST_RECORDS, _MOST_KEYS = 30, 300, 5000
 """Past these sizes a list of numbers, a list of records and a map hold samples, not results."""
 _NUMERIC_TEXT = re.compile(r"[-+]?\d{1,15}(?:\.\d*)?(?:[eE][-+]?\d\d?)?%?|[-+\d.]+%? ?(?:±|\+/-) ?[\d.]+%?")
-_NAME = re.compile(r"name|model|method|algo|dataset|task|variant", re.IGNORECASE)
 _field = lru_cache(4096)(Field)
 
 
@@ -51,7 +50,7 @@ class Flattened:
         means = [
             (record, mean, sum(numbers[start:end]) / (end - start)) for record, start, end in self._spans
         ]
-        return replace(from_items(path, self.items + means), title=" ".join(self._titles[:10]))
+        return replace(from_items(path, self.items + means), title=" ".join(self._titles[:20]))
 
     def _walk(self, value: Any, record: str, name: str, depth: int) -> None:
         limits.within(depth, limits.NESTING, "levels of nesting")
@@ -65,7 +64,7 @@ class Flattened:
         elif type(value) is str and _NUMERIC_TEXT.fullmatch(value):
             for title, (_, number) in zip((name, f"{name} sd"), stated.in_cell(value), strict=False):
                 self.items.append((record, Field(title), number.value))
-        elif type(value) is str and depth <= 2 and len(value) < 80 and _NAME.search(name):
+        elif type(value) is str and depth <= 2 and len(value) < 80 and value[:1].isalpha():
             self._titles.append(value)
 
     def _map(self, value: dict[str, Any], record: str, depth: int) -> None:

@@ -27,6 +27,7 @@ _VALUE = re.compile(
     rf"(?:(?P<sign>[:=][\s\[]*(?:(?:np\.float\d\d|tensor)\()?)|\s\(?)(?P<value>{_NUMBER})(?![.,:/-]?\d|[_A-Z])%?"
     rf"(?:\s*\(?(?:±|\+/?-)\s*(?P<spread>{_NUMBER})%?\)?)?(?: ?(?:ms|s|sec|seconds|[KMG]i?B)\b)?"
 )
+_BARE = re.compile(rf"(?:np\.float\d\d|tensor)?[(\[]?(?P<values>{_NUMBER}(?:,?\s+{_NUMBER})*)[)\]]?")
 _BETWEEN_NAMES = re.compile(r"[,;|{}\t]|\s{2,}|\s-+>?\s|[:\]]\s|→")
 _TRIMMED = " \t'\"-=*#>:|,.•"
 
@@ -134,14 +135,21 @@ def _joined_text(value: Any) -> str:
     return "".join(map(str, value)) if isinstance(value, list) else str(value or "")
 
 
-def _of_output(output: dict[str, Any]) -> Iterator[_Printed]:
+def _of_output(output: dict[str, Any], code: str) -> Iterator[_Printed]:
     shown = output["data"] if isinstance(output.get("data"), dict) else {}
     page = _joined_text(shown.get("text/html"))
     tables = html.read(page).tables if "<table" in page else []
     for table in tables:
         yield from _of_table(table, "")
-    if not tables:
-        yield from _of_text(_joined_text(output.get("text") or shown.get("text/plain")))
+    text = _joined_text(output.get("text") or shown.get("text/plain"))
+    if bare := _BARE.fullmatch(text.strip()[:200]):
+        # A cell shows the value of its last line, which is then the only name that the value has.
+        name = code.strip().rpartition("\n")[2][:_LONGEST_TITLE] or "output"
+        values = re.findall(_NUMBER, bare["values"])
+        for position, value in enumerate(values):
+            yield _Printed("", f"{name}[{position}]" if len(values) > 1 else name, float(value), 1)
+    elif not tables:
+        yield from _of_text(text)
 
 
 def of_notebook(path: str, notebook: Any) -> Values:
@@ -150,7 +158,7 @@ def of_notebook(path: str, notebook: Any) -> Values:
     cells = parsing.objects_in(notebook.get("cells")) if isinstance(notebook, dict) else []
     for number, cell in enumerate(cells, 1):
         for output in parsing.objects_in(cell.get("outputs")):
-            for one in _of_output(output):
+            for one in _of_output(output, _joined_text(cell.get("source"))):
                 line = number * _MOST_LINES + one.line
                 printed.append(one._replace(record=joined(f"cell {number}", one.record), line=line))
     values = _keyed(path, printed)

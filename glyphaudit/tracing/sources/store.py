@@ -1,10 +1,8 @@
 """Every keyed value of a folder, indexed by value, by key and by the words of its key."""
 
 import hashlib
-import math
 import posixpath
 import re
-from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -14,17 +12,15 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from glyphaudit.tracing.sources.names import Names
 from glyphaudit.tracing.sources.statistics import MEAN, POPULATION_SD, SD, SE
-from glyphaudit.tracing.sources.values import STEP, Field, Flags, Floats, Index, Values, numbered
-from glyphaudit.tracing.vocabulary import key_words, label_words, numbered_words
+from glyphaudit.tracing.sources.values import STEP, Field, Floats, Index, Values, numbered
 
 T = TypeVar("T", bound=Hashable)
 Codes = NDArray[np.uint64]
 
 _TOKEN = re.compile(r"[^\W_]+(?:\.\d+)?|[^\w\s.\-]")
 _SUMMARY_ROWS = 150
-_DAMPING = 0.6
-"""The words of one name tend to come together, so each says less than it would alone."""
 
 
 @lru_cache(2**16)
@@ -214,81 +210,10 @@ class Store:
         return Store([file.take(own) for file, own in chosen if own.any()], np.flatnonzero(is_stated))
 
     @cached_property
-    def names(self) -> "Names":
+    def names(self) -> Names:
         return Names(self)
 
 
 def dense_ids(keys: Index) -> Index:
     """Small ids that are equal where the keys are. Keys that are small already need no sorting."""
     return keys if keys.max(initial=0) <= 8 * len(keys) else np.unique(keys, return_inverse=True)[1]
-
-
-class Names:
-    """Which keys a label resembles. The names of files, records and fields are numbered in one list."""
-
-    def __init__(self, store: Store) -> None:
-        stems = [posixpath.splitext(path)[0] for path in store.paths]
-        self.texts = [*stems, *store.records, *map(str, store.fields)]
-        first_field = len(stems) + len(store.records)
-        self.parts = np.stack([store.file, store.record + len(stems), store.field + first_field])
-        self._total = len(store)
-        self._uses = np.bincount(self.parts.ravel(), minlength=len(self.texts))
-        self._having: dict[str, list[int]] = defaultdict(list)
-        self._words = list(map(key_words, self.texts))
-        self._lengths = np.array(list(map(len, self._words)))
-        for number, path in enumerate(store.paths):
-            self._words[number] |= key_words(store.titles.get(path, ""))
-        for number, words in enumerate(self._words):
-            for word in words:
-                self._having[word].append(number)
-        self._word = lru_cache(None)(self._weigh_word)
-        self._members = lru_cache(2048)(self._find_members)
-
-    def _weigh_word(self, word: str) -> tuple[Index, float]:
-        having = np.array(self._having[word], np.intp)
-        return having, max(0.1, math.log(self._total / max(1, self._uses[having].sum())))
-
-    def resemblance(self, label: str, at: Index) -> Floats:
-        """The log of the factor by which the label's words narrow the choice to each of these values."""
-        shared = [self._word(word) for word in sorted(label_words(label)) if word in self._having]
-        if not shared or not len(at):
-            return np.zeros(len(at))
-        scores = np.zeros(len(self.texts))
-        for having, weight in shared:
-            scores[having] += weight
-        found: Floats = scores[self.parts[:, at]].sum(axis=0) * _DAMPING
-        return found
-
-    def length(self, at: Index) -> Index:
-        """The number of words in each key."""
-        lengths: Index = self._lengths[self.parts[:, at]].sum(axis=0)
-        return lengths
-
-    def words(self, at: int) -> frozenset[str]:
-        return frozenset[str]().union(*(self._words[part] for part in self.parts[:, at].tolist()))
-
-    def numbered(self, at: int) -> frozenset[str]:
-        """The key's words that a number follows, each joined with it. They tell pass@4 from gpt-4."""
-        return frozenset[str]().union(
-            *(numbered_words(self.texts[part]) for part in self.parts[:, at].tolist())
-        )
-
-    def text(self, at: int) -> str:
-        return " ".join(self.texts[part] for part in self.parts[:, at])
-
-    def bits(self, mask: Flags) -> int:
-        """A set of values as one integer, which is quick to intersect and count."""
-        return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")
-
-    def _find_members(self, word: str) -> int:
-        having = np.zeros(len(self.texts), bool)
-        having[self._having[word]] = True
-        return self.bits(having[self.parts[0]] | having[self.parts[1]] | having[self.parts[2]])
-
-    def with_words(self, words: Iterable[str]) -> int:
-        """The values whose keys hold all these words, as `bits`."""
-        words = list(words)
-        found = (1 << self._total) - 1 if all(word in self._having for word in words) else 0
-        for word in words:
-            found = found and found & self._members(word)
-        return found

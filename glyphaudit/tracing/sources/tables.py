@@ -1,7 +1,6 @@
 """A table as keyed values: its cells, and statistics of each column overall and by its label columns."""
 
 import math
-import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -13,13 +12,13 @@ from glyphaudit.readers.table import Table
 from glyphaudit.tracing import stated
 from glyphaudit.tracing.sources import statistics
 from glyphaudit.tracing.sources.values import Field, Floats, Index, Values, from_grid, joined
-from glyphaudit.tracing.vocabulary import REPEAT, plain_name
+from glyphaudit.tracing.vocabulary import plain_name
 
 _MOST_ROWS, _MOST_NUMBERED_ROWS, _MOST_UNNAMED_ROWS, _MOST_CELLS = 5000, 300, 60, 200_000
 """A longer table holds samples or training steps, which no report lists one by one."""
 _MOST_GROUPS, _MOST_SETTINGS, _LONGEST_LABEL, _MOST_NAME_COLUMNS = 400, 24, 120, 3
 _MOST_GROUPED_CELLS, _MOST_STATISTICS, _MOST_WEIGHTS = 5_000_000, 60_000, 2
-_REPEAT = re.compile(rf"(?:random.|train(?:ing)?.)?(?:{REPEAT})", re.IGNORECASE)
+_MOST_RUNS = 100
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,8 @@ class Label:
     codes: Index
     names: list[str]
     is_text: bool
+    is_whole: bool = False
+    """Whether it holds whole numbers, as a column of seeds or folds does."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,8 @@ def _setting(title: str, values: Floats) -> Label | None:
         for value in distinct.tolist()
     ):
         return None
-    return Label(title, codes, [f"{title}={value:.15g}" for value in distinct.tolist()], is_text=False)
+    names = [f"{title}={value:.15g}" for value in distinct.tolist()]
+    return Label(title, codes, names, is_text=False, is_whole=bool((distinct % 1 == 0).all()))
 
 
 def _text_label(table: Table, title: str) -> Label | None:
@@ -151,17 +153,30 @@ def _cells(table: Table, columns: _SplitTable, path: str, prefix: str) -> Values
 
 
 def _groupings(columns: _SplitTable) -> Iterator[tuple[Label, ...]]:
-    """The label columns to group the rows by. A column of seeds comes last, under the other columns."""
+    """The label columns to group the rows by."""
     most = min(_MOST_GROUPS, len(columns.numbers) * 0.7)
-    labels = sorted(
-        (one for one in columns.labels if 1 < len(one.names) <= most), key=lambda one: not one.is_text
-    )
-    seeds = [label for label in labels if _REPEAT.fullmatch(label.title)]
-    others = [label for label in labels if not _REPEAT.fullmatch(label.title)]
+    labels = [one for one in columns.labels if 1 < len(one.names) <= most]
+    # Counters come last, since reports average over seeds more often than they list them.
+    labels.sort(key=lambda one: (not one.is_text, one.is_whole))
     for size, among in enumerate((0, 8, 5, 4, 4)):
-        for chosen in combinations(others[:among], size):
-            yield chosen
-            yield from ((*chosen, seed) for seed in seeds[:1])
+        yield from combinations(labels[:among], size)
+
+
+def _over_runs(
+    columns: _SplitTable, labels: Sequence[Label], runs: Label
+) -> tuple[Floats, list[Field]] | None:
+    """The statistics of each run's mean, for each group. None where each run is one row."""
+    rows = len(columns.numbers)
+    groups, first = _groups(labels, rows)
+    cells, first_of_cell = _groups([*labels, runs], rows)
+    if not len(first) < len(first_of_cell) < rows:
+        return None
+    means = (
+        statistics.summarise(cells, one, len(first_of_cell), [statistics.MEAN]) for one in columns.numbers.T
+    )
+    kinds = statistics.OF_REPEATS
+    parts = [statistics.summarise(groups[first_of_cell], one[:, 0], len(first), kinds) for one in means]
+    return np.hstack(parts), [Field(title, kind) for title in columns.titles for kind in kinds]
 
 
 def _weights(columns: _SplitTable) -> list[int]:
@@ -178,24 +193,29 @@ def _statistics(columns: _SplitTable, path: str, prefix: str) -> Iterator[Values
     seen, work, made = set(), 0, 0
     is_whole = bool((columns.numbers[:100] % 1 == 0).all(axis=0).any())
     weights = _weights(columns)
+    counters = [one for one in columns.labels if one.is_whole and 2 < len(one.names) <= _MOST_RUNS][:2]
     for labels in _groupings(columns):
         groups, first = _groups(labels, rows)
         kinds: Sequence[str] = statistics.OF_REPEATS if labels and not is_whole else statistics.ALL
-        if by_seed := any(_REPEAT.fullmatch(label.title) for label in labels):
-            kinds = [statistics.MEAN]  # each run's score, whose spread `over_siblings` then gives
-        partition = by_seed, first[groups].tobytes()
+        partition = first[groups].tobytes()
         if partition in seen or len(first) > min(_MOST_GROUPS, rows * 0.7):
             continue
         seen.add(partition)
         counts = np.bincount(groups).astype(np.float64)[:, None]
         parts = [statistics.summarise(groups, column, len(first), kinds) for column in columns.numbers.T]
         fields = [Field(title, kind) for title in columns.titles for kind in kinds]
-        for weight in () if by_seed else weights:
+        for weight in weights:
             sizes, kind = columns.numbers[:, weight], f"{columns.titles[weight]}-weighted mean"
             parts += [statistics.weighted_means(groups, one, sizes, len(first)) for one in columns.numbers.T]
             fields += [Field(title, kind) for title in columns.titles]
         grid = np.where(counts > 1, np.column_stack([counts, *parts]), np.nan)
-        yield from_grid(path, _names(prefix, labels, first), [Field("rows", statistics.COUNT), *fields], grid)
+        records = _names(prefix, labels, first)
+        yield from_grid(path, records, [Field("rows", statistics.COUNT), *fields], grid)
+        for runs in counters if not any(label.is_whole for label in labels) else ():
+            if over_runs := _over_runs(columns, labels, runs):
+                yield from_grid(
+                    path, [joined(one, f"{runs.title} *") for one in records], over_runs[1], over_runs[0]
+                )
         work, made = work + rows * width, made + grid.size
         if work > _MOST_GROUPED_CELLS or made > _MOST_STATISTICS:
             return

@@ -1,5 +1,6 @@
 """What a table's other cells say of one cell: its row gives the source, and its column the field."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -9,7 +10,8 @@ import numpy as np
 from glyphaudit.tracing.sources.values import Index
 from glyphaudit.tracing.vote.candidates import Candidates
 
-_MOST_WITNESSES, _LONGEST_LINE = 6, 60
+_MOST_WITNESSES, _LONGEST_LINE, _MOST_FIELDS = 6, 60, 20
+_SAME_FIELD = 4.0
 _ESTABLISHED = 6.0
 """The evidence, from values and names, that a row and a column each need to call a number wrong."""
 
@@ -72,7 +74,9 @@ def fourth_corners(candidates: Candidates, found: Index, numbers: list[int]) -> 
             _support(candidates, found, {corner[side] for corner in own}, label)
             for side, label in enumerate((layout.rows[cell.row], layout.columns[cell.column].label))
         )
-        is_certain = not fits.any() and 2 * times > votes.total() and min(supports) >= _ESTABLISHED
+        is_certain = (
+            not fits.any() and 2 * times > votes.total() and min(supports) + 2 * (times > 1) >= _ESTABLISHED
+        )
         yield Pointer(number, best, bool(fits.any()), is_certain)
 
 
@@ -119,3 +123,32 @@ def exchanged(candidates: Candidates, found: Index, line: list[int], labels: lis
     for first, second in np.argwhere(prefers & prefers.T).tolist():
         number, right = numbers[first : first + 1], at[second : second + 1]
         yield Pointer(int(number[0]), int(right[0]), bool(candidates.fit(number, right)[0]), True)
+
+
+def same_field(candidates: Candidates, numbers: Index, anchors: Index) -> Iterator[Pointer]:
+    """A column whose numbers are one field of the records that their rows were traced to.
+
+    `anchors` holds a stored value of each number's row.
+    """
+    store = candidates.store
+    steps: list[int] = []
+    rarest = np.argsort(-candidates.weights[numbers], kind="stable")[:3]
+    for position, record in zip(rarest.tolist(), store.families(anchors[rarest])[0][0].tolist(), strict=True):
+        fields = store.family_members(record)
+        fitting = fields[candidates.fit(numbers[[position]], fields)][:_MOST_FIELDS]
+        steps += (store.codes[fitting] - store.codes[anchors[[position]]]).tolist()
+    label = candidates.layout.label(candidates.layout.numbers[numbers[0]])
+
+    def evidence(at: Index) -> float:
+        fits = candidates.fit(numbers, at)
+        distinct = np.unique(candidates.values[numbers[fits]], return_index=True)[1]
+        if len(distinct) < 2 or 3 * fits.sum() < 2 * (at >= 0).sum():
+            return 0.0
+        named = store.names.resemblance(label, np.array([at[fits][0], anchors[fits][0]]))
+        return float(candidates.weights[numbers[fits]][distinct].sum() + np.clip(named[0] - named[1], -1, 1))
+
+    options = [store.find(store.codes[anchors] + np.uint64(step)) for step in dict.fromkeys(steps)]
+    best = max(options, key=evidence, default=None)
+    if best is not None and evidence(best) >= _SAME_FIELD + math.log(len(fields)):
+        for position in np.flatnonzero(candidates.fit(numbers, best)).tolist():
+            yield Pointer(int(numbers[position]), int(best[position]), True, True)

@@ -5,8 +5,9 @@ confirmed, and a label that chooses another value shows a wrong number.
 """
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass, field
+from functools import cache, partial
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from glyphaudit.tracing.vocabulary import GENERIC, IGNORED, is_about_other_data,
 from glyphaudit.tracing.vote.candidates import Candidates
 
 LARGEST_FAMILY = 4000
-_FAMILIES_TRIED, _SHORTEST_STEM = 4, 4
+_FAMILIES_TRIED = 4
 _RIGHT = 0.8
 """The share of labels that are supposed to choose right, in a family that the numbers do come from."""
 _UNNAMED = -0.3
@@ -39,34 +40,23 @@ class Keys:
     """The words of the keys of one family of stored values."""
 
     def __init__(self, store: Store, family: int) -> None:
-        self.members = store.family_members(family)
+        self._names, self.members = store.names, store.family_members(family)
         self.ordered = np.sort(store.values[self.members])
-        self.words = [store.names.words(at) - IGNORED for at in self.members.tolist()]
-        self.lengths = np.array(list(map(len, self.words)))
-        having = defaultdict(list)
-        for position, words in enumerate(self.words):
-            for word in words | store.names.numbered(self.members[position]):
-                having[word].append(position)
-        self._having = {word: np.array(positions) for word, positions in having.items()}
-        self._by_stem = defaultdict(list)
-        for word in filter(str.isalpha, having):
-            self._by_stem[word[:_SHORTEST_STEM]].append(word)
+        self.lengths = store.names.length(self.members)
+        self._having = cache(partial(store.names.having, at=self.members))
 
-    def _spelt(self, word: str) -> list[str]:
-        """The word itself, or else those that start with it or that it starts with."""
-        if word in self._having:
-            return [word]
-        alike = self._by_stem.get(word[:_SHORTEST_STEM], ())
-        return [other for other in alike if other.startswith(word) or word.startswith(other)]
+    def words(self, position: int) -> frozenset[str]:
+        return self._names.words(self.members[position]) - IGNORED
 
     def choice(self, label: str) -> Choice:
-        own = [word for word in name_words(label) if word not in IGNORED]
-        words = {word for word in label_words(label) if word in self._having}
-        words.update(other for word in own for other in self._spelt(word))
+        own = frozenset(name_words(label)) - IGNORED
+        words = {word for word in label_words(label) if len(self._having(word))}
+        for word in own - words:
+            words.update(other for other in self._names.alike(word) if len(self._having(other)))
         scores = np.zeros(len(self.members))
         for word in sorted(words):
-            scores[self._having[word]] += math.log(len(self.members) / len(self._having[word]))
-        return Choice(scores.round(6), frozenset(words), frozenset(own))
+            scores[self._having(word)] += math.log(len(self.members) / len(self._having(word)))
+        return Choice(scores.round(6), frozenset(words), own)
 
 
 @dataclass
@@ -150,7 +140,7 @@ class _Reader:
         titles = label_words(" ".join(self.candidates.layout.titles))
         for number, position in list(self.fits.items())[:5]:
             choice = self.choices[number]
-            words = (choice.words | titles) & self.keys.words[position]
+            words = (choice.words | titles) & self.keys.words(position)
             counts.append(
                 names.with_words(words).bit_count() / (choice.scores >= choice.scores[position]).sum()
             )
@@ -158,7 +148,7 @@ class _Reader:
 
     def _unmatched(self, number: int, position: int) -> tuple[frozenset[str], frozenset[str]]:
         """The words of the label that the key lacks, and those of the key that the label lacks."""
-        choice, key = self.choices[number], self.keys.words[position]
+        choice, key = self.choices[number], self.keys.words(position)
         shared = choice.words & key
         initials = "".join(word[0] for word in name_words(self.labels[number]))
         own = {

@@ -13,7 +13,7 @@ from glyphaudit.tracing.sources.store import Store
 from glyphaudit.tracing.sources.values import Flags, Floats, Index
 from glyphaudit.tracing.vocabulary import label_words
 from glyphaudit.tracing.vote import blocks
-from glyphaudit.tracing.vote.analogy import Pointer, exchanged, fourth_corners, odd_fields
+from glyphaudit.tracing.vote.analogy import Pointer, exchanged, fourth_corners, odd_fields, same_field
 from glyphaudit.tracing.vote.candidates import CHANCE_ALONE, CHANCE_IN_FAMILY, CHANCE_UNNAMED, Candidates
 from glyphaudit.tracing.vote.explanation import Explanation
 from glyphaudit.tracing.vote.families import Family, best_family, confirm
@@ -184,6 +184,8 @@ class TableTracer:
             taken = np.maximum(self.found, self.expected)
             for pointer in odd_fields(self.candidates, taken, line.numbers, self._labels(line)):
                 self._point(pointer)
+        self._same_fields(is_row=False)
+        self._same_fields(is_row=True)
         for _ in range(_ROUNDS):
             numbers = np.flatnonzero(self.found < 0).tolist()
             pointers = list(fourth_corners(self.candidates, self.found, numbers))
@@ -195,6 +197,19 @@ class TableTracer:
         fits = self.candidates.fit(np.arange(len(self.found)), self.expected)
         self.found[fits] = self.expected[fits]
         self.expected[np.isin(self.expected, self.found)] = -1
+
+    def _same_fields(self, *, is_row: bool) -> None:
+        """Each column with nothing traced is set against the best traced one, or each such row."""
+        lines = [np.array(line.numbers) for line in self.lines if line.is_row == is_row]
+        across = self.candidates.columns if is_row else self.candidates.rows
+        best = max(lines, key=lambda line: (self.found[line] >= 0).sum(), default=across[:0])
+        anchors = np.full(across.max() + 1, -1)
+        anchors[across[best]] = self.found[best]
+        for line in lines:
+            numbers = line[anchors[across[line]] >= 0]
+            if len(numbers) > 1 and 2 * (self.found[numbers] >= 0).sum() < len(numbers):
+                for pointer in same_field(self.candidates, numbers, anchors[across[numbers]]):
+                    self._point(pointer)
 
     def _columns_are_sources(self) -> bool:
         """Whether each column has a file of its own, as where the models stand side by side."""
