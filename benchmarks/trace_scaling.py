@@ -16,12 +16,12 @@ import numpy as np
 
 import glyphaudit
 
-TASKS = 10
+TASKS = 50
 SCORES = np.random.default_rng(0).uniform(0.2, 0.95, (2000, TASKS))
 
 
 def stated(model: int, task: int) -> str:
-    return f"{100 * SCORES[model, task] + 1.5 * (model % 10 == 3 and task == model // 10 % TASKS):.2f}"
+    return f"{100 * SCORES[model, task] + 1.5 * (model % 2 and task == model // 2 % TASKS):.2f}"
 
 
 def table(models: range) -> str:
@@ -35,7 +35,7 @@ def one_table(numbers: int) -> str:
 
 
 def small_tables(numbers: int) -> str:
-    return "\n".join(table(range(first, first + 10)) for first in range(0, numbers // TASKS, 10))
+    return "\n".join(table(range(first, first + 4)) for first in range(0, numbers // TASKS, 4))
 
 
 def one_line(numbers: int) -> str:
@@ -47,32 +47,35 @@ def unrelated_table(numbers: int) -> str:
     return one_table(numbers).replace("Model", "Net").replace(".", "1.")
 
 
-def seconds(report: Callable[[int], str], numbers: int, files: int) -> float:
-    with tempfile.TemporaryDirectory() as name:
-        Path(name, "README.md").write_text(report(numbers))
-        for model, scores in enumerate(SCORES[:files].tolist()):
-            results = {f"task{task}": {"acc": one, "loss": 1 / one} for task, one in enumerate(scores)}
-            Path(name, f"model{model}.json").write_text(json.dumps(results))
-        start = time.process_time()
-        glyphaudit.trace(name)
-        return time.process_time() - start
+def write_results(folder: Path, files: int) -> Path:
+    folder.mkdir()
+    for model, scores in enumerate(SCORES[:files].tolist()):
+        results = {f"task{task}": {"acc": one, "loss": 1 / one} for task, one in enumerate(scores)}
+        (folder / f"model{model}.json").write_text(json.dumps(results))
+    return folder
+
+
+def seconds(report: str, folder: Path) -> float:
+    (folder / "README.md").write_text(report)
+    start = time.process_time()
+    glyphaudit.trace(folder)
+    return time.process_time() - start
+
+
+def compare(name: str, small: float, large: float) -> None:
+    print(f"{name}: {small:.2f} s and {large:.2f} s, {large / small:.1f} times as long", flush=True)
 
 
 def main() -> None:
-    seconds(one_table, 100, 10)
-    jobs = {
-        f"1,000 and 10,000 numbers in {report.__name__.replace('_', ' ')}": (
-            report,
-            (1000, 1000),
-            (10_000, 1000),
-        )
-        for report in (one_table, small_tables, one_line, unrelated_table)
-    }
-    jobs["200 and 2,000 result files"] = one_table, (1000, 200), (1000, 2000)
-    jobs["both at once"] = one_table, (1000, 200), (10_000, 2000)
-    for name, (report, *sizes) in jobs.items():
-        small, large = (seconds(report, *size) for size in sizes)
-        print(f"{name}: {small:.2f} s and {large:.2f} s, {large / small:.1f} times as long", flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        few, many = (write_results(Path(scratch, str(files)), files) for files in (200, 2000))
+        seconds(one_table(100), few)
+        for report in (one_table, small_tables, one_line, unrelated_table):
+            name = f"1,000 and 10,000 numbers in {report.__name__.replace('_', ' ')}"
+            compare(name, seconds(report(1000), few), seconds(report(10_000), few))
+        small = seconds(one_table(1000), few)
+        compare("200 and 2,000 result files", small, seconds(one_table(1000), many))
+        compare("both at once", small, seconds(one_table(10_000), many))
 
 
 if __name__ == "__main__":

@@ -15,7 +15,9 @@ from glyphaudit.tracing.sources.store import Origin
 from glyphaudit.tracing.sources.values import Flags, Floats, Index
 from glyphaudit.tracing.vocabulary import AVERAGE, DIFFERENCE, RATIO
 
-_MOST_OPERANDS, _MOST_GUESSES, _GUESS = 12, 6, 2.0
+_MOST_OPERANDS, _LONGEST_RUN, _MOST_GUESSES = 12, 100, 6
+_GUESS = 2.0
+"""The evidence that a formula loses where no label suggests it."""
 _CHANGE = DIFFERENCE - {"d"}
 """In a table of unknown subject, a lone d is part of a name."""
 
@@ -48,7 +50,9 @@ def _averaged_columns(grid: _Grid, column: int) -> list[list[int]]:
     peers = [c for c, part in enumerate(grid.parts) if part == grid.parts[column] and c != column]
     peers = [c for c in peers if not AVERAGE & _words(grid.labels[c])]
     left, right = [c for c in peers if c < column], [c for c in peers if c > column]
-    choices = [peers, *(left[i:] for i in range(len(left))), *(right[:i] for i in range(len(right), 0, -1))]
+    before = [left[-size:] for size in range(min(len(left), _LONGEST_RUN), 0, -1)]
+    after = [right[:size] for size in range(min(len(right), _LONGEST_RUN), 0, -1)]
+    choices = [peers, *([left] if len(left) > _LONGEST_RUN else []), *before, *after]
     choices += [peers[start::step] for step in (2, 3) for start in range(step)]
     return [chosen for chosen in choices if len(chosen) > 1 or len(chosen) == len(peers) == 1]
 

@@ -72,6 +72,7 @@ def telling_words(text: str, ignored: frozenset[str] = IGNORED) -> tuple[str, ..
     return tuple(word for word in name_words(text) if word not in ignored)
 
 
+@lru_cache(2**10)
 def is_about_other_data(title: str) -> bool:
     """ "Test results (chosen on validation)" is about the test set: it names that first."""
     other, test = _OTHER_DATA.search(title), _TEST.search(title)
