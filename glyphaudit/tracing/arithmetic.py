@@ -16,6 +16,7 @@ from glyphaudit.tracing.sources.values import Flags, Floats, Index
 from glyphaudit.tracing.vocabulary import AVERAGE, DIFFERENCE, RATIO
 
 _MOST_OPERANDS, _LONGEST_RUN, _MOST_GUESSES = 12, 100, 6
+_LONG_COLUMN = 20
 _GUESS = 2.0
 """The evidence that a formula loses where no label suggests it."""
 _CHANGE = DIFFERENCE - {"d"}
@@ -155,7 +156,8 @@ class Arithmetic:
         yield _Formula(name, 100 * gap, 100 * slack, operands)
         with np.errstate(all="ignore"):
             ratio = values[:, 0] / values[:, 1]
-            change, reach = 100 * gap / base, (rounding[:, 0] + rounding[:, 1] * np.abs(ratio)) / base
+            change = 100 * gap / base
+            reach = (rounding[:, 0] + rounding[:, 1] * np.abs(ratio)) / np.maximum(base - rounding[:, 1], 0)
         yield _Formula(f"the relative change, {name}", change, 100 * reach, operands)
         yield _Formula(f"the relative drop from {second} to {first}", -change, 100 * reach, operands)
         yield _Formula(f"{first} divided by {second}", ratio, reach, operands)
@@ -163,8 +165,12 @@ class Arithmetic:
 
     def _compare(self, cells: Index, formula: _Formula) -> tuple[Flags, Flags]:
         """The cells that fit the formula, and those that miss it. One with a blank operand does neither."""
-        gaps = abs(formula.values - self.written[cells])
-        fits = gaps <= formula.slack + self.rounding[cells]
+        gaps = np.where(np.isfinite(formula.slack), abs(formula.values - self.written[cells]), np.nan)
+        reach = formula.slack + self.rounding[cells]
+        fits = gaps <= reach
+        is_cut_off = (abs(formula.values) > abs(self.written[cells])) & (gaps <= reach + self.rounding[cells])
+        if np.count_nonzero(is_cut_off & ~fits) > 1 or len(cells) > _LONG_COLUMN:
+            fits |= is_cut_off  # a program that writes int(x) cuts off every number
         return fits, np.isfinite(gaps) & ~fits
 
     def _evidence(self, cells: Index, formula: _Formula) -> float:
@@ -176,7 +182,7 @@ class Arithmetic:
         return float(np.log(np.maximum(1, spread / (3 * reach))).sum() - misses.sum())
 
     def _apply(self, cells: Index, formulas: Iterator[_Formula], is_guess: bool = False) -> None:
-        """A guess is a formula that the column's label does not suggest. It needs more evidence."""
+        """A guess is a formula that the column's label does not suggest. It makes no number wrong."""
         # The likeliest formulas come first. A later one had more chances to fit by accident.
         scored = (
             (self._evidence(cells, one) - math.log(tried), one) for tried, one in enumerate(formulas, 1)
@@ -186,7 +192,7 @@ class Arithmetic:
         if formula is None or evidence < 2:
             return
         fits, misses = self._compare(cells, formula)
-        is_certain = evidence >= 5 and fits.sum() >= max(2, 2 * misses.sum())
+        is_certain = not is_guess and evidence >= 5 and fits.sum() >= max(2, 2 * misses.sum())
         source = Origin("", formula.name)
         for row in np.flatnonzero(fits | (misses & is_certain)).tolist():
             number, value = int(cells[row]), float(formula.values[row])

@@ -148,7 +148,9 @@ def _add_prose(layout: Layout, passage: _Passage) -> None:
     for start, written in stated.in_prose(text):
         end = start + len(written.text)
         # The digit stands for the number, so that a full stop just before it ends nothing.
-        before = SENTENCE_END.split(f"{passage.before[-300:]} {text[max(0, start - 300) : start]}0"[-300:])[-1][:-1]
+        before = SENTENCE_END.split(f"{passage.before[-300:]} {text[max(0, start - 300) : start]}0"[-300:])[
+            -1
+        ][:-1]
         after = SENTENCE_END.split(f"{text[end : end + 300]} {passage.after[:300]}")[0]
         nearby = f"{before[-120:].rpartition('; ')[2]} {re.split(r'[,;(]', after[:30])[0]}"
         layout.numbers.append(Number(written, passage.cell, start, len(layout.rows), 0))

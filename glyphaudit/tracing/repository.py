@@ -141,9 +141,7 @@ def _findings(folder: _TracedFolder, are_named: bool) -> Iterator[Finding]:
     yield from coverage.summaries_only(folder.reports)
 
 
-def trace_folder(
-    request: Request, executor: Executor, implied: Implied = lambda _: Plan(version=1)
-) -> tuple[Report, Study]:
+def trace_folder(request: Request, executor: Executor, implied: Implied) -> tuple[Report, Study]:
     """With no reports named, they are the folder's Markdown and LaTeX files.
 
     The study holds only the files and the reports' text, for the workbench to show.

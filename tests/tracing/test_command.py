@@ -25,7 +25,7 @@ def test_exit_codes(cli, folder, stated, code):
 @pytest.mark.parametrize("form", ["text", "json", "markdown", "html", "junit", "sarif"])
 def test_every_format_names_the_wrong_number_and_its_source(cli, folder, form):
     (folder / "README.md").write_text(TABLE.format("57.12"))
-    out = cli("trace", folder, "--format", form).out
+    out = " ".join(cli("trace", folder, "--format", form).out.split())
     assert all(text in out for text in ("57.12", "75.12", "ours.json", "swapped digits"))
 
 

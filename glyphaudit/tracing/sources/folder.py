@@ -147,7 +147,7 @@ def _nested(files: Files, path: str) -> Flattened | None:
 
 def _of_tables(files: Files, path: str, wanted: Wanted) -> list[Values]:
     if document := _nested(files, path):
-        values, tables = [document.values(path)], document.tables
+        values, tables = [document.values(path)], list(document.tables())
     else:
         values, tables = [], [(key, table, False) for key, table in _tables(files, path)]
     for key, table, has_cells in tables:

@@ -1,6 +1,8 @@
 """A JSON document as keyed values. A list of records is a table; a list of numbers gets its statistics."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -38,11 +40,20 @@ def _record_names(records: list[dict[str, Any]]) -> list[str]:
 class Flattened:
     def __init__(self, document: Any) -> None:
         self.items: list[tuple[str, Field, float]] = []
-        self.tables: list[tuple[str, Table, bool]] = []
-        """Each with its key, and whether its cells are among the items already."""
+        self._tables: dict[int, list[tuple[str, Any, bool]]] = defaultdict(list)
+        """By depth."""
         self._titles: list[str] = []
         self._spans: list[tuple[str, int, int]] = []
         self._walk(document, "", "", 0)
+
+    def tables(self) -> Iterator[tuple[str, Table, bool]]:
+        """Each with its key, and whether its cells are among the values already.
+
+        Where one level holds very many, they belong to single samples and are left out.
+        """
+        for level in self._tables.values():
+            for key, records, has_cells in level if len(level) <= _MOST_RECORDS else ():
+                yield key, nested.read_json(records, ""), has_cells
 
     def values(self, path: str) -> Values:
         """With the mean of each map, as of a map from tasks to scores."""
@@ -69,7 +80,7 @@ class Flattened:
 
     def _map(self, value: dict[str, Any], record: str, depth: int) -> None:
         if len(value) > _MOST_KEYS:
-            self.tables.append((record, nested.read_json(value, ""), False))
+            self._tables[depth].append((record, value, False))
             return
         start = len(self.items)
         for key, item in value.items():
@@ -84,8 +95,8 @@ class Flattened:
         key = joined(record, name)
         if value and all(isinstance(item, dict) for item in value):
             is_short = len(value) <= _MOST_RECORDS
-            if len(value) > 1 and len(self.tables) < _MOST_RECORDS:
-                self.tables.append((key, nested.read_json(value, ""), is_short))
+            if len(value) > 1:
+                self._tables[depth].append((key, value, is_short))
             for label, item in zip(_record_names(value), value, strict=True) if is_short else ():
                 self._walk(item, key, label, depth + 1)
             return

@@ -20,7 +20,7 @@ T = TypeVar("T", bound=Hashable)
 Codes = NDArray[np.uint64]
 
 _TOKEN = re.compile(r"[^\W_]+(?:\.\d+)?|[^\w\s.\-]")
-_SUMMARY_ROWS = 150
+_SUMMARY_ROWS, _SAMPLE = 150, 50_000
 
 
 @lru_cache(2**16)
@@ -153,10 +153,11 @@ class Store:
         return self.find(self.codes[means, None] - mean + spreads)
 
     def count_steps(self, step: int) -> int:
-        """How many pairs of keys differ by this step."""
+        """How many pairs of keys differ by this step. In a large store it is estimated from a sample."""
         ordered = self._by_code[1]
-        moved = ordered + np.uint64(step)
-        return int((ordered[np.searchsorted(ordered, moved) % len(ordered)] == moved).sum())
+        stride = len(ordered) // _SAMPLE + 1
+        moved = ordered[::stride] + np.uint64(step)
+        return stride * max(1, int((ordered[np.searchsorted(ordered, moved) % len(ordered)] == moved).sum()))
 
     def families(self, at: Index) -> tuple[NDArray[np.int64], Index]:
         """For each value, an id and a size for each way of having siblings. The first is its record."""

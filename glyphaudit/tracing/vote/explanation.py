@@ -81,6 +81,8 @@ class Explanation:
                 caution = f"the rest of its row and column point to {source.key} in {source.path}"
                 return Trace("traced", written.value, self.store.source(other), other, caution=caution)
             causes.append(mistake)
+        elif not causes and self._has_rival(number, at):
+            return UNTRACED
         outcome = mismatch(written, value, source, at, causes)
         if _INEXACT.search(self.layout.numbers[number].cell.text):
             return UNTRACED
@@ -89,6 +91,18 @@ class Explanation:
                 outcome, status="untraced", caution=f"{source} differs, which its footnote may explain"
             )
         return outcome
+
+    def _has_rival(self, number: int, expected: int) -> bool:
+        """Whether the number is stated under as fitting a key, where a statistic was expected."""
+        one, at = self.layout.numbers[number], self.candidates.at[self.candidates.pairs_of([number])]
+        at = np.append(at[~self._is_taken[at]], expected)
+        row, column = (
+            self.store.names.resemblance(label, at)
+            for label in (self.layout.rows[one.row], self.layout.columns[one.column].label)
+        )
+        is_stated = self.store.statistics[at] == ""
+        is_plainer = is_stated & ~is_stated[-1]
+        return bool(((row >= row[-1]) & (column >= column[-1]) & (row + column > 0) & is_plainer)[:-1].any())
 
     def _column_may_be(self, number: int, expected: int, other: int) -> bool:
         """Whether the rest of the column fits the other field too, as where all runs are equal."""

@@ -81,11 +81,13 @@ def confirm(candidates: Candidates, family: Family, labels: dict[int, str]) -> t
     sample = members[:: len(members) // _SAMPLE + 1]
     density = np.maximum(candidates.chance, candidates.density(np.sort(store.values[members])))
     chances = np.ones(len(of))
-    for number in np.unique(of).tolist():
-        at = candidates.at[family.pairs[of == number]]
+    order = np.argsort(of, kind="stable")
+    numbers, starts = np.unique(of[order], return_index=True)
+    for number, own in zip(numbers.tolist(), np.split(order, starts[1:]), strict=False):
+        at = candidates.at[family.pairs[own]]
         odds = np.exp(store.names.resemblance(labels[number], np.concatenate([at, sample])))
         tried = np.maximum(1, len(members) * odds[len(at) :].mean() / odds[: len(at)])
-        chances[of == number] = tried * density[number]
+        chances[own] = tried * density[number]
     distinct = _distinct(candidates, list(labels))
     odds_for = np.zeros(len(density))
     np.maximum.at(odds_for, of, 1 / chances)

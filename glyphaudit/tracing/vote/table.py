@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import compress
 
 import numpy as np
 
@@ -189,14 +190,26 @@ class TableTracer:
         for _ in range(_ROUNDS):
             numbers = np.flatnonzero(self.found < 0).tolist()
             pointers = list(fourth_corners(self.candidates, self.found, numbers))
-            for pointer in pointers:
-                if pointer.fits or self.expected[pointer.number] < 0:
-                    self._point(pointer)
-            if not any(pointer.fits for pointer in pointers):
+            fitting = [pointer for pointer in pointers if pointer.fits]
+            for pointer in fitting:
+                self._point(pointer)
+            if not fitting:
                 break
+        for pointer in self._outnumbered([one for one in pointers if not one.fits]):
+            if self.expected[pointer.number] < 0:
+                self._point(pointer)
         fits = self.candidates.fit(np.arange(len(self.found)), self.expected)
         self.found[fits] = self.expected[fits]
         self.expected[np.isin(self.expected, self.found)] = -1
+
+    def _outnumbered(self, misses: list[Pointer]) -> list[Pointer]:
+        """The misses whose row and column each have as many traced numbers. More suggest a chance match."""
+        numbers = np.array([pointer.number for pointer in misses], np.intp)
+        kept = np.ones(len(numbers), bool)
+        for lines in (self.candidates.rows, self.candidates.columns):
+            hits = np.bincount(lines, self.found >= 0)
+            kept &= (np.bincount(lines[numbers], minlength=len(hits)) <= hits)[lines[numbers]]
+        return list(compress(misses, kept))
 
     def _same_fields(self, *, is_row: bool) -> None:
         """Each column with nothing traced is set against the best traced one, or each such row."""
