@@ -9,7 +9,6 @@ wrong, so that the search for causes is timed too.
 import json
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np

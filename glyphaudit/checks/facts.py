@@ -112,12 +112,16 @@ class Facts:
 def read_reports(study: Study) -> "dict[str, Document]":
     if not study.documents.reports:
         return {}
-    from glyphaudit.tracing.documents import read_document
+    from glyphaudit.tracing.documents import read_document, read_report
 
     documents = {}
     for path, text in study.documents.reports.items():
         with study.needed_by(), naming(path):
-            documents[path] = read_document(path, text)
+            if path in study.documents.binary_reports:
+                documents[path] = read_report(path, study.documents.binary_reports[path])
+                study.documents.reports[path] = "\n".join(documents[path].lines)
+            else:
+                documents[path] = read_document(path, text)
     return documents
 
 

@@ -15,10 +15,15 @@ from glyphaudit.storage.stream import naming
 
 T = TypeVar("T")
 
+BINARY_REPORTS = (".pdf", ".docx")
+
 
 @dataclass
 class Documents:
     reports: dict[str, str] = field(default_factory=dict)
+    """The text of each."""
+    binary_reports: dict[str, bytes] = field(default_factory=dict)
+    """PDF and Word files. Their text in `reports` is empty until the tracer has extracted it."""
     cards: list[Card] = field(default_factory=list)
     load_records: dict[str, LoadRecord] = field(default_factory=dict)
     training_logs: dict[str, TrainingLog] = field(default_factory=dict)
@@ -32,11 +37,13 @@ def load_documents(package: Package, plan: Plan) -> Documents:
     """The plan may add a report or a card, but cannot hide one that the package holds."""
     files, documents = package.files, Documents()
 
-    def read(paths: list[str], parse: Callable[[str, bytes], T]) -> dict[str, T]:
+    def read(
+        paths: list[str], parse: Callable[[str, bytes], T], limit: int = limits.DOCUMENT_BYTES
+    ) -> dict[str, T]:
         found = {}
         for ref in dict.fromkeys(paths):
             try:
-                data = files.read(ref, limits.DOCUMENT_BYTES, document=True)
+                data = files.read(ref, limit, document=True)
                 with naming(ref):
                     found[ref] = parse(ref, data)
             except ReadError as error:
@@ -59,7 +66,13 @@ def load_documents(package: Package, plan: Plan) -> Documents:
     documents.card_paths = named(plan.report.card) + kinds["model_card"]
     if "README.md" in files.present and "README.md" not in documents.card_paths and _is_card(package):
         documents.card_paths.append("README.md")
-    documents.reports = read(named(plan.report.path) + kinds["report"], lambda _, data: parsing.text(data))
+    reports = named(plan.report.path) + kinds["report"]
+    binary = [ref for ref in reports if ref.lower().endswith(BINARY_REPORTS)]
+    documents.reports = read(
+        [ref for ref in reports if ref not in binary], lambda _, data: parsing.text(data)
+    )
+    documents.binary_reports = read(binary, lambda _, data: data, limits.SOURCE_BYTES)
+    documents.reports |= dict.fromkeys(documents.binary_reports, "")
     documents.cards = list(read(documents.card_paths, read_card).values())
     documents.load_records = read(kinds["load_record"], record(LoadRecord, "load record"))
     documents.training_logs = read(kinds["training_log"], record(TrainingLog, "training log"))

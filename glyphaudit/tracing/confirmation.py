@@ -84,6 +84,8 @@ def confirm_table(
     quoted: dict[int, int] = {}
     for position in (at for at in results if outcomes[at].status == "untraced"):
         number, outcome = layout.numbers[position], outcomes[position]
+        if outcome.is_unconfirmed:
+            continue
         if number.row in rows:
             if is_backed or number.column in columns:
                 outcomes[position] = unconfirmed(outcome, REST_OF_ROW)

@@ -126,8 +126,8 @@ def _lost_since(revision: str, now: _TracedFolder, are_named: bool, implied: Imp
     with git.folder_at(revision, now.files.root, lambda _, size: size <= limits.SOURCE_BYTES) as root:
         named = [Path(path) for path in now.documents if are_named and (root / path).is_file()]
         then = _traced(root, named, now.files.executor, implied)
-    places = (since.by_place(one.numbers, one.documents) for one in (then, now))
-    return since.lost_numbers(*places, revision)
+    before, after = (since.by_place(one.numbers, one.documents) for one in (then, now))
+    return since.lost_numbers(before, after, revision)
 
 
 def _findings(folder: _TracedFolder, are_named: bool) -> Iterator[Finding]:

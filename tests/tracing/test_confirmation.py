@@ -121,11 +121,9 @@ def test_a_label_that_numbers_another_result_is_a_warning(tmp_path):
 
 
 def predictions(folder, wrong):
-    true = np.arange(400) % 3
+    true, order = np.arange(400) % 3, np.random.default_rng(0).permutation(400)
     for name, errors in wrong.items():
-        write(
-            folder / f"{name}.csv", id=range(400), y_true=true, y_pred=(true + (np.arange(400) < errors)) % 3
-        )
+        write(folder / f"{name}.csv", id=range(400), y_true=true, y_pred=(true + (order < errors)) % 3)
 
 
 def test_a_summary_that_the_predictions_contradict_confirms_nothing(tmp_path):
@@ -153,7 +151,7 @@ def package(tmp_path):
 
 def audited(package, text):
     (package / "report.md").write_text(text)
-    return glyphaudit.check(package)
+    return glyphaudit.audit(package)
 
 
 @pytest.mark.parametrize(

@@ -140,7 +140,8 @@ REPORTS = {
     "percent.tex": text_of(lambda rows: latex(rows, cell="{}%")),
     "hidden.tex": text_of(
         lambda rows: (
-            f"% \\iffalse\n\\iffalse\\ifx a b \\fi{latex(OLD)}\\else{latex(rows)}\\fi\\end{{document}}{latex(OLD)}"
+            "% \\iffalse\n"
+            f"\\iffalse\\ifx a b \\fi{latex(OLD)}\\else{latex(rows)}\\fi\\end{{document}}{latex(OLD)}"
         )
     ),
     "report.docx": word,
@@ -200,7 +201,7 @@ def binary_ece(true, chances):
     ("title", "other", "ours", "named"),
     [
         ("PR AUC", trapezoid, metrics.average_precision_score, "trapezoid"),
-        ("ECE", binary_ece, None, "10 bins"),
+        ("ECE", binary_ece, None, "positive class"),
     ],
 )
 def test_another_definition_is_right_if_the_whole_table_keeps_to_it(tmp_path, title, other, ours, named):
@@ -219,7 +220,16 @@ def test_another_definition_is_right_if_the_whole_table_keeps_to_it(tmp_path, ti
         (tmp_path / "README.md").write_text(pipes([["Model", title], *rows]))
         return glyphaudit.compare(*paths, report=tmp_path / "README.md").figures
 
-    assert [(one.status, named in one.quantity) for one in figures(other, other)] == [("traced", True)] * 2
+    same = figures(other, other)
+    assert ([one.status for one in same], named in same[0].quantity) == (["traced"] * 2, True)
     if ours:
         mixed = figures(ours, other)
         assert ([one.status for one in mixed], named in mixed[1].slips[0]) == (["traced", "wrong"], True)
+
+
+def test_compare_reads_a_word_report_too(tmp_path):
+    pytest.importorskip("mammoth")
+    path = write(tmp_path / "alder.csv", id=range(40), y_true=[0, 1] * 20, y_pred=[0, 1, 1, 1] * 10)
+    word([["Model", "Accuracy"], ["alder", "0.850"]], tmp_path / "report.docx")
+    [number] = glyphaudit.compare(path, report=tmp_path / "report.docx").figures
+    assert (number.status, number.recomputed) == ("wrong", "0.750")

@@ -221,7 +221,8 @@ class _LatexReader:
 
 def _printed(source: str) -> str:
     """With spaces in place of what follows \\iffalse or \\end{document}, so that positions hold."""
-    pieces, done, depth = [], 0, 0
+    pieces: list[str] = []
+    done = depth = 0
     for match in _CONDITIONAL.finditer(source):
         word = match["word"] or ""
         if not depth and word == "end{document}":

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from glyphaudit.tracing.causes import typing_errors
 from glyphaudit.tracing.outcome import UNTRACED, Cause, Trace
@@ -187,8 +188,8 @@ class Checker:
         ]
         quantity, causes = next((pair for pair in explained if pair[1]), explained[0])
         if meaning.definitions is not None and not causes:
-            odd = fitting_definitions(number, meaning, [quantity])
-            causes = [f"{name}, unlike the rest of its table" for name, _ in odd][:1]
+            odd = islice(fitting_definitions(number, meaning, [quantity]), 1)
+            causes = [f"{name}, unlike the rest of its table" for name, _ in odd]
         right = _right_value(number, meaning, quantity, causes)
         outcome = _traced(quantity, number.text, right)
         if any(_is_gap_of_rounded(number, meaning, one) for one in quantities):
