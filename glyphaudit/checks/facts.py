@@ -50,6 +50,8 @@ class Facts:
     replays: "tuple[Replay, ...]" = ()
     relaxed: tuple[str, ...] = ()
     claims: tuple[Claim, ...] = ()
+    as_sent: Analysis | None = None
+    """The package on its own truth, where the recipient gave another. Its documents describe this one."""
 
     @property
     def package(self) -> Package:
@@ -106,7 +108,8 @@ class Facts:
     def tracer(self) -> "Tracer":
         from glyphaudit.tracing.audit import audit_tracer
 
-        return audit_tracer(self.analysis, lambda variants: self.in_error(variants, _UPSETS_SCORES))
+        analysis = self.as_sent or self.analysis
+        return audit_tracer(analysis, lambda variants: self.in_error(variants, _UPSETS_SCORES))
 
 
 def read_reports(study: Study) -> "dict[str, Document]":
