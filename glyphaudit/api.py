@@ -190,7 +190,7 @@ def _in_python() -> Iterator[None]:
     try:
         yield
     except Question as question:
-        raise Question(spelled(str(question), "python"), question.choices) from None
+        raise Question(spelled(str(question), "python"), question.choices, question.reading) from None
     except (UsageError, ReadError) as error:
         raise UsageError(spelled(str(error), "python")) from None
 

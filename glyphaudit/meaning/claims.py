@@ -1,6 +1,8 @@
 """The claims as they were written, and the variants that their names stand for."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
 
 from msgspec import structs
 
@@ -48,6 +50,19 @@ def of_plan(plan: Plan) -> list[Claim]:
             claim = structs.replace(claim, claim=sentence.relation, sentence=sentence, metric=metric)
         found.append(claim)
     return found
+
+
+def as_titled(claim: Claim, titles: Sequence[str]) -> Claim:
+    """ "p95 latency" is the column p95_latency where there is one, and no percentile of another column."""
+    sentence = claim.sentence
+    if sentence is None or sentence.statistic == "mean":
+        return claim
+    whole = f"{sentence.statistic} {sentence.metric}"
+    own = [title for title in titles if set(names.words(whole)) <= set(names.words(title))]
+    if not own or any(names.closeness(sentence.metric or "", title) < names.SOME_WORDS for title in titles):
+        return claim
+    sentence = replace(sentence, statistic="mean", metric=own[0] if len(own) == 1 else whole)
+    return structs.replace(claim, sentence=sentence, claim=sentence.relation, metric=sentence.metric)
 
 
 def is_readable(claim: Claim) -> bool:
@@ -101,6 +116,7 @@ def unknown_name(claims: Sequence[Claim], things: Mapping[str, Iterable[str]]) -
     typed = next((typed for typed, matches in found.items() if not matches), next(iter(found)))
     taken = {matches[0] for other, matches in found.items() if other != typed and len(matches) == 1}
     offered = [name for name in things if name not in taken]
+    offered.sort(key=lambda name: -SequenceMatcher(None, typed.casefold(), name.casefold()).ratio())
     return _which(claims, typed, offered, f'No variant is named "{typed}"', list(things))
 
 

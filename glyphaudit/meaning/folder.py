@@ -195,7 +195,11 @@ def _alike(one: Item, other: Item) -> bool:
     if one.table.declared.source or other.table.declared.source:
         return one.table.declared.source == other.table.declared.source
     same_samples = one.ids & other.ids if one.ids and other.ids else len(one.table) == len(other.table)
-    return bool(same_samples and one.results & other.results) and _level(one) == _level(other)
+    own, others = (set(map(fold, table.header)) for table in (one.table, other.table))
+    is_extended = len(own & others) > 1 and (own < others or others < own) and one.results == other.results
+    return bool(same_samples and (one.results & other.results or is_extended)) and _level(one) == _level(
+        other
+    )
 
 
 def _audited(

@@ -124,6 +124,7 @@ def _which_axis(search: Search, key: Key, title: str, further: tuple[str, ...]) 
     advice = [f"--{option.replace('_', '-')} {title} if they are {meanings[option]}" for option in offered]
     return Question(
         f'{search.table.path} holds each sample once for every "{title}" ({held}). '
-        f"Give {'; '.join(advice)}; or --id {key.id}+{title} if they are different samples.",
+        f"Give {'; '.join(advice)}; or --id {key.id}+{title} if they are different samples. "
+        f"--where {title}=VALUE keeps one.",
         [*({option: title} for option in offered), {"id": f"{key.id}+{title}"}],
     )

@@ -28,7 +28,9 @@ from glyphaudit.model import plan as planned
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.sentence import reworded
 from glyphaudit.model.words import fold, listing
+from glyphaudit.predictions.labels import Classifications
 from glyphaudit.predictions.scores import Precomputed
+from glyphaudit.predictions.values import Regressions
 from glyphaudit.readers.table import Table
 
 _FOLLOWS = 0.5
@@ -101,6 +103,10 @@ def view_of(rows: Rows, plan: Plan, claims: Sequence[Claim], is_long: bool) -> V
     kept = [place for place, title in enumerate(rows.table.header) if title not in foreign]
     header = tuple(plain.get(rows.table.header[place], rows.table.header[place]) for place in kept)
     table = replace(rows.table, header=header, arrays=tuple(rows.table.arrays[place] for place in kept))
+    if table.has(NAMELESS) and not (
+        rows.own_titles or plan.results.metric or plan.results.score or plan.truth.path
+    ):
+        _ask_if_nameless_predictions(table, asked)
     scores = {name: title for name in asked if (title := _column_of(table, name, plan, claims))}
     computed = [name for name in asked if name not in scores and name not in plan.results.metrics]
     results = structs.replace(plan.results, metric=(*plan.results.metrics, *computed))
@@ -198,6 +204,22 @@ def _ask_if_predicted(rows: Rows, title: str, metric: str) -> None:
             f"Give --label with {listing(followed, 8, 'or')} if it holds predictions, and otherwise "
             f"--metric {metric}.",
             [*({"label": other} for other in followed), {"metric": metric}],
+        )
+
+
+def _ask_if_nameless_predictions(table: Table, asked: list[str]) -> None:
+    """Bare values by id may be each sample's error or success, or what the model predicted for it."""
+    if titles.matching(table, titles.LABEL) or titles.of_quality(table.header) or table.declared.source:
+        return
+    are_flags = set(map(str.casefold, profile.values(table.head(100), NAMELESS))) <= {"true", "false"}
+    could_be = {Regressions} | ({Classifications} if profile.is_whole(table, NAMELESS) else set())
+    for name in (
+        name for name in asked if not are_flags and could_be & {one.kind for one in registry.named(name)}
+    ):
+        raise Question(
+            f"The values of {table.path} have no name. If they are predictions, give --truth with the true "
+            f"values. If each is a sample's {name}, give --metric {name}.",
+            [{"metric": name}],
         )
 
 

@@ -1,5 +1,6 @@
 """The parts of the files' paths, as columns."""
 
+import math
 import posixpath
 import re
 from collections.abc import Sequence
@@ -78,10 +79,8 @@ def pattern(paths: Sequence[str]) -> str:
         split = [re.split(separator, path) for path in paths]
         if len(set(map(len, split))) == 1:
             choices = [list(dict.fromkeys(place)) for place in zip(*split, strict=True)]
-            size = 1
-            for own in choices:
-                size *= len(own)
-            if size == len(set(paths)) or separator == "(/)":
+            # A grid with a few gaps, as where one seed is missing, is still shown as one.
+            if math.prod(map(len, choices)) < 1.5 * len(set(paths)):
                 return "".join(map(_braces, choices))
     return f"{posixpath.commonprefix(list(paths)).rpartition('/')[0] or '.'}/…"
 

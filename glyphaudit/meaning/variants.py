@@ -62,8 +62,8 @@ def divide(sources: list[Rows], plan: Plan, claims: Sequence[Claim], denoted: di
         return _named(by_column(sources, plan.results.variant, "option", alone), claims)
     if declared and any(profile.n_values(one.table, declared[0]) > 1 for one in sources):
         return _named(by_column(sources, declared[0], "format", alone), claims)
-    if not typed_names(claims) or (denoted and not alone):
-        return Division(sources, denoted=denoted, is_open=alone)
+    if not typed_names(claims) or denoted:
+        return Division(sources, denoted=denoted, is_open=alone and not denoted)
     if not alone and (found := _among_sources(sources, claims)):
         return found
     return _by_sentence(sources if alone else [_as_one(sources)], sources, claims)

@@ -4,9 +4,11 @@ import re
 from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
 from glyphaudit.core import Diagnostics, Run
 from glyphaudit.meaning import baseline, titles
+from glyphaudit.meaning.claims import Claim, find_names
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.plan import Plan, names
@@ -38,6 +40,38 @@ def winner_column(table: Table, plan: Plan) -> str | None:
     return found[0] if is_named and not (plan.metrics or rivals or table.is_numeric(found[0])) else None
 
 
+def as_win_rate(table: Table, claim: Claim) -> tuple[Table, Claim, str] | None:
+    """In a table of votes, "B beats A" says that B wins over half of their meetings.
+
+    Returns those votes, the claim as one about B's win rate, and A. None for any other table or claim.
+    """
+    sentence, found = claim.sentence, titles.matching(table, _WINNER)
+    if not sentence or not sentence.baseline or sentence.relation != "mean better" or len(found) != 1:
+        return None
+    if (claim.metric and not registry.same(claim.metric, "win_rate")) or table.is_numeric(found[0]):
+        return None
+    columns = list(_places(table).values())
+    held = {name for title in columns or found for name in table.labels(title).distinct()}
+    if (denoted := find_names([claim], {name: [name] for name in held})) is None:
+        return None
+    first, second = (denoted[name] for name in sentence.names)
+    if columns:
+        table = table.take(
+            np.logical_and.reduce([table.labels(one).isin([first, second]) for one in columns])
+        )
+    if not len(table):
+        raise UsageError(f"{first} and {second} never meet in {table.path}.")
+    own = replace(sentence, baseline=None, kind=">=", amount="0.5", metric="win_rate", candidate=second)
+    return table, structs.replace(claim, sentence=own, claim=own.relation, metric="win_rate"), first
+
+
+def _places(table: Table) -> dict[str, str]:
+    """The columns that say who stood as A and as B, if there are both."""
+    found = (re.fullmatch(r"(?:model|system)_?([ab])", fold(title)) for title in table.header)
+    places = {match[1].upper(): title for match, title in zip(found, table.header, strict=True) if match}
+    return places if len(places) == 2 else {}
+
+
 def run_of_votes(base: Run, table: Table, title: str, plan: Plan, diagnostics: Diagnostics) -> Run:
     diagnostics.use("score")
     winners, sides = _winners(table, title)
@@ -54,13 +88,9 @@ def run_of_votes(base: Run, table: Table, title: str, plan: Plan, diagnostics: D
 def _winners(table: Table, title: str) -> tuple[Texts, list[str]]:
     """Each row's winner, and the sides. A and B are places, where columns say who stood in each."""
     winners = table.labels(title).map(_plain)
-    places = {
-        match[1].upper(): t
-        for t in table.header
-        if (match := re.fullmatch(r"(?:model|system)_?([ab])", fold(t)))
-    }
+    places = _places(table)
     sides = set(winners.distinct()) - {"", _TIED}
-    if len(places) == 2:
+    if places:
         for place, column in places.items():
             winners = Texts.where(table.labels(title).map(_plain) == place, table.labels(column), winners)
         sides = {*winners.distinct(), *(name for t in places.values() for name in table.labels(t).distinct())}

@@ -8,8 +8,9 @@ from glyphaudit.meaning.axes import Part
 from glyphaudit.meaning.claims import metrics_named
 from glyphaudit.meaning.infer import Sheet
 from glyphaudit.model.plan import names
-from glyphaudit.model.reading import Column, FileReading, FileRole, Reading
-from glyphaudit.model.words import count, listing
+from glyphaudit.model.reading import Basis, Column, FileReading, FileRole, Reading, Role
+from glyphaudit.model.words import count, fold, listing
+from glyphaudit.predictions.scores import score_columns
 from glyphaudit.readers.table import UNNAMED, Table
 from glyphaudit.study.loading.loader import default_names
 from glyphaudit.study.reading import Read
@@ -89,7 +90,7 @@ def _files(read: Read) -> Iterator[FileReading]:
 def _columns(read: Read) -> Iterator[Column]:
     tables = [(sheet.rows.table, sheet.roles) for sheet in _sheets(read)[:_MOST_SHEETS]]
     if not tables:
-        known = read.inference.key.parts if read.inference else {}
+        known = _of_series(read)
         tables = [(rows.table, _by_name(rows.table) | known) for rows in read.tables[:_MOST_SHEETS]]
     for table, roles in tables:
         head = table.head(200)
@@ -98,6 +99,17 @@ def _columns(read: Read) -> Iterator[Column]:
                 held = _variants(read) if part.role == "variant" else head.column(title).distinct()
                 values, in_path = tuple(value[:60] for value in held[:5]), title in table.path_parts
                 yield Column(name=title, role=part.role, basis=part.basis, in_path=in_path, values=values)
+
+
+def _of_series(read: Read) -> dict[str, Part]:
+    """The roles that are known where the tables' rows are steps, or where a question came first."""
+    known = dict(read.inference.key.parts) if read.inference else {}
+    for _, runs, spec in read.trainings if read.tables else ():
+        roles: dict[str, Role] = {fold(name): "score" for name in score_columns(runs[0])}
+        roles |= {fold(spec.variant or ""): "variant", fold(spec.task_column or ""): "task"}
+        basis: Basis = "sentence" if any(claim.sentence for claim in read.claims) else "name"
+        known |= {t: Part(roles[fold(t)], basis) for t in read.tables[0].table.header if fold(t) in roles}
+    return known
 
 
 def _by_name(table: Table) -> dict[str, Part]:

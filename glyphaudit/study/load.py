@@ -196,7 +196,10 @@ def _add(study: Study, loader: Loader, read: Read, spec: Seeds | None, several: 
         _add_experiments(study, read, read.trainings[0][2])
     elif spec and not read.runs:
         _add_experiments(study, read, structs.replace(spec, name=name))
+    elif spec and (study.written_plan.variants or len(study.written_plan.seeds) > 1):
+        raise UsageError(f'The seed experiment "{name}" holds test samples. List it under [[variants]].')
     else:
+        read.claims = [structs.replace(claim, seeds=None) for claim in read.claims]
         _add_evaluations(study, loader.under(read.plan), read, label)
     read.parts = [task.name for task in study.tasks[before:]]
     added = len(study.request.terms.claims) if study.request.terms else 0
@@ -213,7 +216,7 @@ def _add_evaluations(study: Study, loader: Loader, read: Read, label: str) -> No
     plan, written = read.plan, study.written_plan
     # A group that the key implies settles no doubt about another, as a declared one does.
     samples = structs.replace(plan.samples, group=written.samples.group)
-    study.plan = structs.replace(plan, samples=samples, seeds=study.plan.seeds)
+    study.plan = structs.replace(plan, samples=samples, seeds=study.plan.seeds, skip=written.skip)
     runs, truth = _finished(study, loader, read)
     runs = axes.named_by_seed(runs, study.diagnostics)
     waiting = [run for run in runs if run.variant in study.diagnostics.blocked]

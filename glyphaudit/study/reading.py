@@ -8,7 +8,7 @@ from msgspec import structs
 from glyphaudit.core import Diagnostics, Run
 from glyphaudit.meaning import claims as sentences
 from glyphaudit.meaning import names as matching
-from glyphaudit.meaning import paths, selection
+from glyphaudit.meaning import paths, selection, votes
 from glyphaudit.meaning.claims import Claim
 from glyphaudit.meaning.infer import Given, Inference, infer
 from glyphaudit.meaning.variants import Rows
@@ -152,6 +152,7 @@ class Reader:
                 loader.diagnostics.extend(notes)
 
     def _tables(self, found: Read, loader: Loader) -> None:
+        _as_the_tables_have_it(found)
         try:
             found.inference = inference = self._inferred(found, loader)
         except ReadError as error:
@@ -250,6 +251,28 @@ class Reader:
             (task, [r for r in own if r.name in kept], spec) for task, own, spec in found.trainings
         ]
         found.trainings = [one for one in found.trainings if one[1]]
+
+
+def _as_the_tables_have_it(found: Read) -> None:
+    """Rewords claims for a column such as p95_latency, for recall@10 beside a column k, and for votes."""
+    first = found.tables[0]
+    claims = [sentences.as_titled(claim, first.table.header) for claim in found.claims]
+    results, samples = found.plan.results, found.plan.samples
+    cut = {selection.cut_off(first.table, claim.metric or "", list(first.table.header)) for claim in claims}
+    if len(cut) == 1 and (at := cut.pop()) and not first.table.has(claims[0].metric or ""):
+        claims = [structs.replace(claim, metric=at[0]) for claim in claims]
+        samples = structs.replace(samples, where={**samples.where, at[1]: (at[2],)})
+    if len(found.tables) == len(claims) == 1 and (voted := votes.as_win_rate(first.table, claims[0])):
+        table, claims[0], opponent = voted
+        assert claims[0].sentence is not None
+        name = claims[0].sentence.candidate
+        own = replace(first, table=table, name=name, spec=structs.replace(first.spec, name=name))
+        found.tables, found.denoted = [own], {name: name}
+        results = structs.replace(results, baseline=opponent)
+    found.claims, found.plan = (
+        claims,
+        structs.replace(found.plan, claims=tuple(claims), results=results, samples=samples),
+    )
 
 
 def _mean(run: Run) -> float | None:

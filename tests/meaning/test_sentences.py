@@ -282,3 +282,33 @@ def test_a_threshold_with_no_baseline_is_a_question_where_that_decides():
         glyphaudit.audit(".")
     Path("audit.toml").write_text(f'{plan}claim = "mean >= 0.05"\ncandidate = "unet++"')
     assert glyphaudit.audit(".").claims[0].verdict == "supported"
+
+
+def test_in_a_table_of_votes_beating_is_winning_most_meetings():
+    first, second = np.array([("x", "y"), ("y", "x"), ("y", "z")] * 40).T
+    votes = pd.DataFrame({"id": range(120), "model_a": first, "model_b": second})
+    votes["winner"] = np.where((first == "x") == (np.arange(120) % 10 > 0), "model_a", "model_b")
+    assert results(votes, claim="x beats y") == [("supported", [0.9])]
+    assert results(votes, claim="y beats x") == [("refuted", [0.1])]
+
+
+def test_a_statistic_or_a_cut_off_may_be_part_of_the_table():
+    runs = LONG.assign(seed=list(range(N)) * 3)[["arch", "seed", "hd95"]].rename(
+        columns={"hd95": "p95_lag_ms"}
+    )
+    assert results(runs, claim="swin has lower p95 lag than unet") == [
+        ("supported", [-5 * gain("swin large", "unet")])
+    ]
+    at_k = pd.concat(
+        [LONG.assign(k=5, recall=1 - LONG["dice"]), LONG.assign(k=10, recall=LONG["dice"])], ignore_index=True
+    )
+    found = results(at_k[["case", "arch", "k", "recall"]], claim="swin beats unet in recall@10")
+    assert found == [("supported", [gain("swin large", "unet")])]
+
+
+def test_bare_values_may_be_predictions():
+    for name in ("unet", "unet++"):
+        Path(f"{name}.json").write_text(json.dumps(dict(zip(IDS, DICE[name].tolist(), strict=True))))
+    with pytest.raises(glyphaudit.Question, match="If they are predictions"):
+        glyphaudit.compare(".", claim="unet beats unet++ in mae")
+    assert results(".", claim="unet++ beats unet in dice") == [("supported", [gain("unet++", "unet")])]

@@ -12,8 +12,10 @@ from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.plan import Plan, where_columns
 from glyphaudit.model.words import count, fold, listing
 from glyphaudit.predictions.answers import Answers
+from glyphaudit.predictions.scores import score_columns
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
+from glyphaudit.storage.files import OWN
 from glyphaudit.study import swapped
 from glyphaudit.study.samples import attributes, not_available, row_numbers
 from glyphaudit.study.samples.splits import check_individuals
@@ -70,7 +72,9 @@ def _expected(
         path = everyone[0].path if metadata is None else metadata.path
         raise ReadError(f"gives the id {listing(distinct[twice])} to more than one row", path)
     chosen = np.ones(len(own), bool) if reference is None else _chosen(reference, plan, diagnostics)
-    place = np.full(len(distinct), UNKNOWN)
+    # A recipient may well have labelled only some of the samples.
+    may_be_part = metadata is None and truth is not None and truth.path.startswith(OWN)
+    place = np.full(len(distinct), SET_ASIDE if may_be_part else UNKNOWN)
     place[own] = np.where(chosen, np.cumsum(chosen) - 1, SET_ASIDE)
     samples = Samples(listed[chosen], metadata_rows=np.flatnonzero(chosen))
     if metadata is not None:
@@ -147,7 +151,12 @@ def _by_position(run: Run, samples: Samples, is_truth: bool, diagnostics: Diagno
         f"has {count(len(run), 'row')} and no ids, "
         f"so it cannot be paired with {count(len(samples), 'sample')}",
         run.path,
-        "Export one row for each sample, or add ids.",
+        "Export one row for each sample, or add ids."
+        + (
+            " If the rows are independent draws, as timings are, give --unpaired."
+            if score_columns(run)
+            else ""
+        ),
     )
     if is_truth:
         raise error
