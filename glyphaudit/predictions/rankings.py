@@ -81,7 +81,9 @@ class Rankings(Predictions):
         yield "exponential gains", replace(self, hits=hits, ideal=ideal)
 
     def wrong_rows(self) -> Flags:
-        return np.asarray(self.by_row(self.hits.row) < self.by_row(self.ideal.row))
+        """Right is a list that starts with all its relevant documents."""
+        at_top = self.by_row(self.hits.row[self.hits.rank == self.hits.so_far])
+        return np.asarray(at_top < self.by_row(self.ideal.row))
 
     def output_keys(self) -> Floats:
         return self.list_keys
