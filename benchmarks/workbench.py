@@ -5,6 +5,7 @@ python benchmarks/workbench.py [--rows 100000] [--runs 9]
 
 import argparse
 import asyncio
+import compileall
 import fcntl
 import os
 import pty
@@ -158,6 +159,8 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=100_000)
     parser.add_argument("--runs", type=int, default=9)
     options = parser.parse_args()
+    for package in (REPO / "glyphaudit", REPO / "tui"):
+        compileall.compile_dir(package, quiet=1)  # as pip does, and has done for Textual
     with tempfile.TemporaryDirectory() as scratch:
         first_screen(Path(scratch), options.runs)
         changed_claim(Path(scratch), options.rows, options.runs)

@@ -145,7 +145,7 @@ async def test_export_replaces_nothing_silently_and_nothing_audited(bench, sound
         assert Path("audit.html").read_text() == "mine"
         await user.press("enter")
         assert "<html" in Path("audit.html").read_text("utf-8")
-        await user.press("e", "up", "enter")
+        await user.press("e", "up", "up", "enter")
         assert json.loads(Path("audit.json").read_text())["status"] == "pass"
 
 

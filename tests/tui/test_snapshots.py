@@ -2,22 +2,26 @@
 
 import pytest
 
+CLAIM = "C o tab tab tab enter"
 SCREENS = {
     "summary": ("sound", ""),
     "manifest": ("sound", "1"),
-    "schema": ("broken", "2"),
+    "schema": ("broken", "n"),
     "pairing": ("broken", "3 n"),
     "seeds": ("sound", "4"),
     "claims": ("sound", "5"),
     "units": ("broken", "5 right"),
     "sample": ("broken", "5 right enter"),
     "attest": ("unproven", "a"),
-    "start": ("patients", ""),
+    "changed": ("broken", "5 right right"),
+    "folder": ("patients", ""),
     "empty": ("folder", ""),
-    "question": ("unknown_metric", "enter down enter"),
-    "doubt": ("patients", "enter n"),
-    "settle": ("patients", "enter s"),
-    "plan": ("patients", "enter P"),
+    "columns": ("patients", "M"),
+    "claim bar": ("patients", "C o tab tab"),
+    "question": ("unknown_metric", "A"),
+    "doubt": ("patients", f"{CLAIM} n"),
+    "settle": ("patients", f"{CLAIM} s"),
+    "plan": ("patients", f"{CLAIM} M right"),
 }
 
 

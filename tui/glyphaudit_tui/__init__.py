@@ -1,6 +1,5 @@
 """The glyphaudit workbench. It draws a report and its evidence, and computes nothing."""
 
-import gc
 import sys
 from collections.abc import Sequence
 from contextlib import chdir
@@ -33,16 +32,11 @@ def launch(
         require_outside(review, subject.path)
     elif review is not None:
         review = review.absolute()
-    # Start-up makes only objects that last, so collecting during it would only delay the first screen.
-    gc.disable()
-    try:
-        from glyphaudit_tui.app import Workbench
+    from glyphaudit_tui.app import Workbench
 
-        with chdir(folder):
-            app = Workbench(subject, review, arguments, parse, earlier)
-            app.run()
-    finally:
-        gc.enable()
+    with chdir(folder):
+        app = Workbench(subject, review, arguments, parse, earlier)
+        app.run()
     if app.stopped_by is not None:
         raise SystemExit(128 + app.stopped_by)
     state, error = app.state, app.state.audit.error

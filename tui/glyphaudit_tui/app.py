@@ -1,7 +1,6 @@
 """The application: it starts the audit, keeps the review, and hands both to the screens."""
 
 import asyncio
-import gc
 import os
 import signal
 from collections.abc import Mapping, Sequence
@@ -122,7 +121,6 @@ class Workbench(App[None]):
         self.state.audit.cancel()
 
     def _start(self) -> None:
-        gc.enable()
         self._checks_shown = 0
         self._poll.resume()
         self.state.audit.start(partial(self.call_later, self._finish))

@@ -26,6 +26,7 @@ KINDS = (
     Kind("markdown", "audit.md", "Report as Markdown", "For a pull request or a ticket."),
     Kind("text", "audit.txt", "Report as text", "What `check --verbose` prints."),
     Kind("json", "audit.json", "Report as JSON", "Every number, unrounded."),
+    Kind("csv", "samples.csv", "Samples as CSV", "Each sample's results, the variants side by side."),
 )
 
 

@@ -5,7 +5,6 @@ from rich.text import Text
 
 from glyphaudit.model import Claim, Finding, Report, SecondReading
 from glyphaudit_tui.drawing.ink import badge, plain
-from glyphaudit_tui.drawing.readings import side_by_side
 from glyphaudit_tui.pages import Case, Column, Page, PaneName, Place, Sheet, View
 
 
@@ -16,6 +15,8 @@ def readings(report: Report, finding: Finding) -> list[tuple[Claim, SecondReadin
 
 
 def drawn(report: Report, finding: Finding) -> list[RenderableType]:
+    from glyphaudit_tui.drawing.readings import side_by_side
+
     return [Group(side_by_side(*pair), Text()) for pair in readings(report, finding)]
 
 

@@ -13,7 +13,7 @@ from glyphaudit_tui import command_line
 from glyphaudit_tui.drawing.ink import hints, one_line, plain
 from glyphaudit_tui.file_tree import Node, folded, tree
 from glyphaudit_tui.pages import Action, Cell, Column, Menu, Offer, Page, Rerun, Sheet, View
-from glyphaudit_tui.panes.reading import columns, head
+from glyphaudit_tui.panes.reading import head
 from glyphaudit_tui.state import State
 
 _ROLES = {
@@ -58,6 +58,8 @@ def _read_as(state: State, node: Node) -> Text:
 
 
 def _detail(state: State, node: Node) -> RenderableType:
+    from glyphaudit_tui.panes.reading import columns
+
     first = node.files[0]
     names = [plain(listing([file.path for file in node.files], _NAMED), "bold")]
     why = [plain(first.reason, "dim")] if first.reason and not node.is_folder else []

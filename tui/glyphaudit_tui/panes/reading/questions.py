@@ -24,7 +24,11 @@ def _described(state: State, answer: Answer) -> Text:
     return Text.assemble(plain(shlex.join(answered([], answer))), "  ", shown)
 
 
-def page(state: State, chosen: Mapping[int, int]) -> Page:
+def page(state: State) -> Page:
+    return _page(state, {})
+
+
+def _page(state: State, chosen: Mapping[int, int]) -> Page:
     """`chosen` holds the answers so far, by question."""
     questions = state.questions
     # A question's own row has no answer.
@@ -59,7 +63,7 @@ def page(state: State, chosen: Mapping[int, int]) -> Page:
             return Action("options")
         if first_open(answers) is None:
             return Rerun(arguments(answers))
-        return Place("schema", inner=View("Questions", lambda _: page(state, answers)))
+        return Place("schema", inner=View("Questions", lambda _: _page(state, answers)))
 
     def detail(i: int) -> RenderableType:
         return command(state.command_for(arguments(with_row(i))), 4, "dim")
