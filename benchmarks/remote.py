@@ -71,9 +71,9 @@ def measure(url: str, runs: int, work: Path) -> None:
     commands["audit"] = [*GLYPHAUDIT, "check", "--headless", url]
     rounds = [{name: seconds(command, work) for name, command in commands.items()} for _ in range(runs)]
     medians = {name: statistics.median(one[name] for one in rounds) for name in commands}
-    ratio = medians["audit"] / min(medians[name] for name in DOWNLOADS)
-    times = ", ".join(f"{name} {taken:.1f} s" for name, taken in medians.items())
-    print(f"{url}: {times}; the audit takes {ratio:.2f} times the faster download", flush=True)
+    audit = medians["audit"]
+    beside = (f"{audit / medians[name]:.2f} times {name} ({medians[name]:.1f} s)" for name in DOWNLOADS)
+    print(f"{url}: the audit takes {audit:.1f} s; {'; '.join(beside)}", flush=True)
 
 
 def main() -> None:

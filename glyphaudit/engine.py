@@ -63,7 +63,7 @@ def run(request: Request, listener: Listener | None = None) -> Audit:
         package = open_package(request, executor, sources)
         progress.expect_bytes(sum(map(package.files.size, {*package.files.present, *package.files.expected})))
         chosen = choose_plan(request, package, implied_plan)
-        facts = _facts(_load(request, package, chosen))
+        facts = _facts(_load(request, package, chosen), _as_sent(request, package, chosen))
         results: list[CheckResult] = []
         contracts: list[Contract] = []
         for rule in progress.counted(RULES, "checking"):
@@ -121,7 +121,7 @@ def _traced(request: Request, listener: Listener | None) -> Audit:
     return Audit(structs.replace(report, plugins=tuple(used)), Evidence(study))
 
 
-def _facts(analysis: Analysis) -> Facts:
+def _facts(analysis: Analysis, as_sent: Analysis | None) -> Facts:
     study = analysis.study
     files = tuple(inventory(study.package, recipients_files(study)))
     signature, problem = verify_signature(study)
@@ -132,7 +132,21 @@ def _facts(analysis: Analysis) -> Facts:
         reports=read_reports(study),
         signature=signature,
         signature_problem=problem,
+        as_sent=as_sent,
     )
+
+
+def _as_sent(request: Request, package: Package, chosen: ChosenPlan) -> Analysis | None:
+    """The package without the recipient's truth. None if they gave none, or if it cannot do without."""
+    if chosen.without_terms is None or chosen.without_terms.truth == chosen.plan.truth:
+        return None
+    try:
+        study = load_study(
+            structs.replace(request, terms=None), package, replace(chosen, plan=chosen.without_terms)
+        )
+        return None if study.waiting else analyse(study)
+    except UsageError:
+        return None
 
 
 def _load(request: Request, package: Package, chosen: ChosenPlan) -> Analysis:

@@ -15,11 +15,13 @@ from typing import IO, cast
 
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.storage import limits, progress, zips
+from glyphaudit.storage.executor import Threads
 from glyphaudit.storage.stream import CHUNK, naming
 
 SUFFIXES = (".zip", ".tar.gz", ".tgz", ".tar")
 _REPACK = "Ask the sender to pack it again with `glyphaudit pack`."
 _ENCRYPTED, _UTF8 = 0x1, 0x800
+_LARGE_BYTES = 8 * 2**20
 _LINK = "is a link or a device"
 
 
@@ -82,7 +84,10 @@ def unpack(archive: Path, target: Path) -> None:
 def _unzip(archive: Path, target: Path, room: int) -> None:
     with zipfile.ZipFile(archive) as zipped:
         # The directory is vetted whole before a byte is written.
-        _write(list(_vetted((_zip_entry(zipped, info) for info in zipped.infolist()), room)), target)
+        entries = list(_vetted((_zip_entry(zipped, info) for info in zipped.infolist()), room))
+        # Threads only slow small entries down.
+        _write([pair for pair in entries if pair[1].size <= _LARGE_BYTES], target)
+        Threads().map(partial(_write, target=target), [[p] for p in entries if p[1].size > _LARGE_BYTES])
 
 
 def _zip_entry(zipped: zipfile.ZipFile, info: zipfile.ZipInfo) -> _Entry:

@@ -15,8 +15,11 @@ def with_sources_open(request: Request, sources: Sources) -> Request:
     if request.trace is not None:
         folder = request.path and sources.local(request.path)
         return replace(request, path=folder, trace=tuple(map(sources.local, request.trace)))
-    terms = request.terms
-    if terms and terms.truth.path and terms.truth.path not in request.in_memory:
+    terms, in_memory = request.terms, request.in_memory
+    if terms and terms.truth.first in in_memory:
+        in_memory = {OWN + ref: content for ref, content in in_memory.items()}
+        terms = replace(terms, truth=Truth(path=f"{OWN}{terms.truth.first}"))
+    elif terms and terms.truth.path:
         paths = names(terms.truth.path)
         if len(paths) > 1:
             raise UsageError(
@@ -26,6 +29,7 @@ def with_sources_open(request: Request, sources: Sources) -> Request:
     return replace(
         request,
         terms=terms,
+        in_memory=in_memory,
         plan=request.plan and sources.local(request.plan),
         allowed_signers=request.allowed_signers and sources.local(request.allowed_signers),
     )

@@ -1,5 +1,6 @@
 """The recipient's own terms, and the second round."""
 
+import json
 import shutil
 
 import pytest
@@ -132,3 +133,26 @@ def test_a_weakened_claim_is_withdrawn_and_not_fixed(sent, cli):
     found, changes = states(cli, sent, second)
     assert ("claim", "withdrawn") in found
     assert "C1, wording" in [one["name"] for one in changes["verdicts"]]
+
+
+def test_own_labels_that_differ_or_cover_a_part_accuse_no_honest_report(sent, cli):
+    def audit():
+        report = cli("check", sent, "--truth", "mine.csv", "--format", "json").json
+        return report["status"], {one["code"]: len(one["samples"]) for one in report["findings"]}
+
+    (sent / "report.md").write_text("| Model | Accuracy |\n|-|-|\n| old | 66.7 |\n| new | 90.0 |\n")
+    (sent / "split.json").write_text(json.dumps({"test": [f"s{number}" for number in range(120)]}))
+    cli("pack", sent, "--reseal")
+    mine = sent.parent / "mine.csv"
+    _, usual = audit()
+    write_labels(mine, [OTHER[LABELS[0]], *LABELS[1:]])
+    assert audit() == ("pass", usual | {"claims.truth.differs": 1})
+    write_labels(mine, LABELS[:90])
+    assert audit() == ("pass", usual | {"claims.truth.part": 0})
+    write_labels(mine, LABELS + LABELS[:9])
+    assert audit()[0] == "fail"
+
+
+def test_own_masks_are_no_relaxation_of_the_senders(example, cli):
+    report = cli("check", example, "--truth", example.parent / "data/masks.npy", "--format", "json").json
+    assert (report["status"], report["relaxed"]) == ("pass", [])

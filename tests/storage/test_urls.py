@@ -165,3 +165,14 @@ def test_workers_fetch_the_files_themselves(results, bucket, s3_endpoint, compar
     with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster:
         report = compare(f"{url}/old.csv", f"{url}/new.csv", *CLAIM, "--scheduler", cluster.scheduler_address)
     assert essence(report) == expected
+
+
+def test_an_object_that_is_cut_off_is_a_lost_connection(results, web, monkeypatch):
+    from glyphaudit.storage import stream
+
+    buckets.confine(monkeypatch, web.url)
+    assert (
+        stream.digest(stream.Source("", "s3://results/old.csv")).size == (results / "old.csv").stat().st_size
+    )
+    with pytest.raises(glyphaudit.UsageError, match="connection was lost"):
+        stream.digest(stream.Source("", "s3://cut/results/old.csv"))

@@ -23,15 +23,13 @@ def results_taken_from_recipient(study: Study) -> list[str]:
     if study.request.bare is not None:
         return []
     refs = (ref for run in study.runs for ref in (*run.paths, run.content_path, run.spec.logits or ""))
-    return sorted(
-        {ref for ref in map(files.ref, refs) if ref.startswith(OWN) or ref in study.request.in_memory}
-    )
+    return sorted({ref for ref in map(files.ref, refs) if ref.startswith(OWN)})
 
 
 def recipients_files(study: Study) -> set[str]:
     """The files that the recipient supplied, which the sender's manifest cannot list."""
     files, request = study.package.files, study.request
-    own = {ref for ref in files.digests if ref.startswith(OWN)} | set(request.in_memory)
+    own = {ref for ref in files.digests if ref.startswith(OWN)}
     if request.data is None or files.data is None or files.data.is_relative_to(files.base):
         return own
     in_data = {ref for ref in files.digests if ref.startswith(DATA)}

@@ -13,7 +13,8 @@ from glyphaudit.verdict import RESTATE, verdict_findings
 
 
 def _with_verdicts(facts: Facts, extension: Extension) -> Facts:
-    return replace(facts, relaxed=relaxations(facts, extension), claims=tuple(judge_claims(facts)))
+    sent = replace(facts, study=facts.as_sent.study, analysis=facts.as_sent) if facts.as_sent else facts
+    return replace(facts, relaxed=relaxations(sent, extension), claims=tuple(judge_claims(facts)))
 
 
 @rule(

@@ -10,6 +10,7 @@ from glyphaudit.checks.rule import rule
 from glyphaudit.core import Task
 from glyphaudit.model.words import count, listing
 from glyphaudit.readers.splits import Splits
+from glyphaudit.storage.files import OWN
 from glyphaudit.study.declared import declared_splits
 
 LEAVE_PAIRING_UNSHOWN = ("manifest.samples.count", "manifest.samples.on-training")
@@ -157,13 +158,14 @@ def declared_samples(facts: Facts) -> Steps:
     results must hold each test id that a split file lists, and none that it lists under train. Where a card
     or a file only gives a larger number of test samples, the claims are unverified.
     """
-    study = facts.study
+    study = (facts.as_sent or facts.analysis).study
     tasks = study.evaluations
     if facts.files.root is None or not tasks:
         return
     declared = [_comparable(one) for one in declared_splits(study)]
     with_ids = [one for one in declared if one.train or one.held_out]
-    is_subset = bool(study.plan.samples.where)  # which is a relaxation, where the sender chose it
+    # A filter in the sender's plan is a relaxation, and the recipient may have labelled only some samples.
+    is_subset = bool(study.plan.samples.where) or (study.plan.truth.first or "").startswith(OWN)
     everywhere = set().union(*_id_sets(*tasks)) if with_ids else set()
     settled = set()
     for task in tasks if with_ids else ():

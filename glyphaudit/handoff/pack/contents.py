@@ -82,7 +82,7 @@ def gather(report: Report, package: Package) -> Contents:
     _require_listable(files.root)
     for name, entry in files.present.items():
         _require_portable(name)
-        if name in MANIFEST_FILES and entry.is_symlink():
+        if name in MANIFEST_FILES and entry and entry.is_symlink():
             raise UsageError(f"{name} is a link. Put a plain copy in its place, or remove it.")
     inputs = _inputs(files, package.manifest.inputs if package.manifest else {})
     for name in inputs:
