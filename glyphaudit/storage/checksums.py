@@ -37,6 +37,12 @@ def is_named_as_list(path: str) -> bool:
     return _LIST_NAME.search(posixpath.basename(path)) is not None
 
 
+def is_only_a_list_name(path: str) -> bool:
+    """True for MD5SUMS, checksums.txt and model.sha256, but not for checksum.py."""
+    suffix = posixpath.splitext(path)[1].lower()
+    return is_named_as_list(suffix) or (is_named_as_list(path) and suffix in _PLAIN_SUFFIXES)
+
+
 def may_be_list(path: str) -> bool:
     """Whether a file is worth a look inside. One of unknown name counts only near the top."""
     plain = posixpath.splitext(path)[1].lower() in _PLAIN_SUFFIXES and path.count("/") <= 1
@@ -51,12 +57,12 @@ def starts_as_list(start: bytes) -> bool:
 
 
 def _lines(text: str) -> list[tuple[int, str]]:
-    numbered = enumerate((line.rstrip("\r") for line in text.split("\n")), 1)
+    numbered = enumerate(re.split(r"\r*\n|\r", text), 1)
     return [(number, line) for number, line in numbered if line.strip() and not line.startswith(("#", ";"))]
 
 
 def _matched(line: str) -> re.Match[str] | None:
-    return _GNU.fullmatch(line.rstrip() if len(line.split()) == 1 else line) or _BSD.fullmatch(line)
+    return _GNU.fullmatch(line.rstrip() if len(line.split()) == 1 else line) or _BSD.fullmatch(line.rstrip())
 
 
 def _algorithm(digest: str, called: str) -> str:
@@ -74,8 +80,8 @@ def _path(match: re.Match[str], list_path: str, present: Container[str]) -> str:
         path = re.sub(r"%(0A|0D|25)", lambda m: chr(int(m[1], 16)), path, flags=re.IGNORECASE)
     elif match["escaped"]:
         path = re.sub(r"\\(.)", lambda m: {"n": "\n", "r": "\r"}.get(m[1], m[1]), path)
-    # A backslash is a Windows folder separator, unless a file has it in its name.
-    slashed = path.replace("\\", "/")
+    # A backslash is a Windows folder separator, and outer spaces are padding, unless a file is so named.
+    slashed = path.replace("\\", "/").strip()
     literal, usual, from_top = map(
         posixpath.normpath, (posixpath.join(folder, path), posixpath.join(folder, slashed), slashed)
     )

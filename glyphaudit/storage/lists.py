@@ -44,6 +44,9 @@ def find_lists(files: Files, paths: Collection[str]) -> Lists:
         candidates = [path for path in paths if checksums.BAG_MANIFEST.fullmatch(path)]
     named = [path for path in candidates if checksums.is_named_as_list(path)]
     for path in dict.fromkeys([*named, *candidates[:_MOST_UNNAMED]]):
+        is_empty = checksums.is_only_a_list_name(path) and path in files.present and not files.size(path)
+        if is_empty and not lists.is_bag:
+            lists.fault = lists.fault or ReadError("is empty: it lists no file", path)
         if not lists.is_bag and attempt(lambda ref: _starts_as_list(files, ref), path) is not True:
             continue
         try:

@@ -38,7 +38,7 @@ def _has_list(folder: Path) -> bool:
     files = Files(folder, Threads())
     near_the_top = (*glob.glob("*", root_dir=folder), *glob.glob("*/*", root_dir=folder))  # noqa: PTH207
     lists = find_lists(files, sorted(near_the_top))
-    return bool(lists.entries or lists.fault)
+    return bool(lists.entries or lists.elsewhere or lists.fault)
 
 
 def package_path(given: Path | None) -> Path:

@@ -69,6 +69,18 @@ def test_the_cause_is_named(results, cli, name, command):
     ]
 
 
+def test_a_list_as_editors_and_failed_exports_leave_it(results, cli):
+    write_list("MD5SUMS", "md5sum")
+    listed = results.parent / "MD5SUMS"
+    written = listed.read_bytes()
+    (results / "new.csv").write_text("id,score\n")
+    for ending in (b"\r", b"\r\n", b"  \n\n"):
+        listed.write_bytes(written.replace(b"\n", ending))
+        assert [code for code, _ in found(cli)] == ["manifest.changed.file"]
+    listed.write_text("")
+    assert found(cli) == [("manifest.readable.broken", "MD5SUMS is empty: it lists no file")]
+
+
 def test_results_whose_ids_are_hashes_are_no_list(results, cli):
     (results / "labels.txt").write_text("".join(f"{number:032x} cat\n" for number in range(9)))
     write_list("MD5SUMS", "md5sum")
