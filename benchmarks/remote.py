@@ -21,18 +21,10 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 import buckets
+from two_tables import PLAN
 
 GLYPHAUDIT = [sys.executable, "-m", "glyphaudit"]
 SHARDS = 16
-PLAN = """version = 1
-[[variants]]
-path = "old.csv"
-[[variants]]
-path = "new.csv"
-[[claims]]
-claim = "mean better"
-baseline = "old"
-"""
 DOWNLOAD = "import s3fs, sys; s3fs.S3FileSystem(max_concurrency={}).get(sys.argv[1], 'copy/', recursive=True)"
 DOWNLOADS = {"s3fs": DOWNLOAD.format(10), "s3fs in one request a file": DOWNLOAD.format(1)}
 

@@ -4,16 +4,8 @@ import json
 import random
 
 import pytest
+from two_tables import PLAN
 
-PLAN = """version = 1
-[[variants]]
-path = "old.csv"
-[[variants]]
-path = "new.csv"
-[[claims]]
-claim = "mean better"
-baseline = "old"
-"""
 IDS = [f"img{number}" for number in random.Random(0).sample(range(900), 300)]
 TRAIN, VAL, TEST = IDS[:160], IDS[160:220], IDS[220:]
 

@@ -4,18 +4,10 @@ import json
 import shutil
 
 import pytest
+from two_tables import PLAN
 
 import glyphaudit
 
-PLAN = """version = 1
-[[variants]]
-path = "old.csv"
-[[variants]]
-path = "new.csv"
-[[claims]]
-claim = "mean better"
-baseline = "old"
-"""
 LABELS = ["cat" if number * number % 7 < 3 else "dog" for number in range(120)]
 OTHER = {"cat": "dog", "dog": "cat"}
 
