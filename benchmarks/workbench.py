@@ -1,4 +1,4 @@
-"""Time the workbench in a real pseudo-terminal: first screen, a changed claim, a long table, searching, quitting.
+"""Time the workbench in a real pseudo-terminal: first screen, a changed claim, a long table, quitting.
 
 python benchmarks/workbench.py [--rows 100000] [--runs 9]
 """
@@ -128,9 +128,7 @@ def changed_claim(folder: Path, rows: int, runs: int) -> None:
         terminal.settle()
         times.append(terminal.until(f"claim 0.{margin}", b"\r"))
     terminal.quit()
-    print(
-        f"a changed claim         {median(times):6.3f} s  ({rows:,} rows; slowest {max(times):.3f} s; at most 0.5 s)"
-    )
+    print(f"a changed claim         {median(times):6.3f} s  ({rows:,} rows; at most 0.5 s)")
 
 
 def long_table(folder: Path, rows: int) -> None:

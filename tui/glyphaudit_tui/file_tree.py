@@ -48,8 +48,12 @@ def _any_name(path: str) -> str:
 def folded(files: Iterable[FileReading]) -> list[Node]:
     single = (Node(file.path, [file]) for file in files)
     alike = _grouped(single, lambda path: tuple(_NUMBER.split(path)[::2]))
+    patterns = []
+    for own in alike:
+        may_be_two_variants = len(own) == 2 and not own[0].files[0].variants
+        patterns += own if may_be_two_variants else [Node(_pattern(own), _files(own))]
     nodes = []
-    for group in _grouped((Node(_pattern(own), _files(own)) for own in alike), _any_name):
+    for group in _grouped(patterns, _any_name):
         nodes += [Node(_any_name(group[0].path), _files(group))] if len(group) > _MOST_LISTED else group
     return nodes
 

@@ -61,7 +61,7 @@ class AuditRun:
 
             self.reasons = {rule.id: rule.why for rule in RULES}
             result = engine.run(replace(self.request, parsed=self.parsed), self._listen)
-            self.changes = self.earlier and self._since(self.earlier, result)
+            self.changes = self._since(self.earlier, result) if self.earlier else None
             self.result = result
         except Cancelled:
             return
