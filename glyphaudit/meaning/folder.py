@@ -13,6 +13,7 @@ from glyphaudit.metrics import registry
 from glyphaudit.model import plan as planned
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.words import fold
+from glyphaudit.readers import trackers
 from glyphaudit.readers.table import Table
 
 Kind = Literal["table", "outputs", "annotations", "log", "training", "other"]
@@ -259,7 +260,8 @@ def _holds_names(item: Item, typed: list[str]) -> bool:
 
 def _parts(item: Item) -> list[str]:
     """Each part of its path, less what says which seed, fold or split it is."""
-    return [paths.without_axes(part) for part in paths.parts(item.name)]
+    parts = trackers.run_parts(item.name) if trackers.is_log(item.name) else paths.parts(item.name)
+    return [paths.without_axes(part) for part in parts]
 
 
 def by_names(
