@@ -8,7 +8,7 @@ import glyphaudit
 SCORES = (0.3, 0.5, 0.9, 0.7, 0.6)
 
 
-@pytest.fixture(params=["mlruns", "mlflow.db"])
+@pytest.fixture(params=["mlruns", "store.db"])
 def store(request, ours, tmp_path):
     scheme = "sqlite:///" if request.param.endswith(".db") else "file:"
     mlflow.set_tracking_uri(f"{scheme}{tmp_path / request.param}")

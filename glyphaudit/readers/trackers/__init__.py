@@ -58,7 +58,8 @@ def _is_training_log(files: Files, ref: str) -> bool:
     if is_log(ref):
         return True
     if ref.endswith(mlflow.DATABASES):
-        return b"run_uuid" in table_files.start_of(files, ref)
+        # MLflow's migrations spread the definitions of its tables over the first megabyte.
+        return ref.endswith(mlflow.DATABASE) or b"run_uuid" in table_files.start_of(files, ref, 2**22)
     if (start := _first_rows(files, ref)) is None or (found := tables.with_axis(start, Wanted())) is None:
         return False
     table, step = found

@@ -21,10 +21,10 @@ JSON = (".json", ".jsonl")
 _START_BYTES = 2**16
 
 
-def start_of(files: Files, ref: str) -> bytes:
+def start_of(files: Files, ref: str, size: int = _START_BYTES) -> bytes:
     """A file's first bytes. They only decide whether it is read, so they are not hashed."""
     with stream.opened(files.source(ref)) as file:
-        return file.read(_START_BYTES)
+        return file.read(size)
 
 
 def read_all(files: Files, refs: list[str], wanted: Wanted, *, any_series: bool) -> list[RunLog]:
