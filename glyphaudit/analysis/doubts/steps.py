@@ -7,13 +7,12 @@ import numpy as np
 
 from glyphaudit.analysis.doubts.doubt import Doubt, warning
 from glyphaudit.core import Task
-from glyphaudit.meaning import training
+from glyphaudit.meaning import settings, training
 from glyphaudit.model import Finding
 from glyphaudit.model.plan import names
 from glyphaudit.model.words import listing
 from glyphaudit.predictions.scores import Precomputed
 from glyphaudit.readers.trackers.log import FINISHED
-from glyphaudit.study import settings
 from glyphaudit.study.load import Study
 from glyphaudit.study.training.curves import SAME_LENGTH, Attempt, Pick
 from glyphaudit.study.training.trainings import trainings_of

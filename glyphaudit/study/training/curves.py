@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from glyphaudit.meaning.settings import is_budget
 from glyphaudit.model import UsageError
 from glyphaudit.readers.trackers.log import FINISHED, RunLog, Series
-from glyphaudit.study.settings import is_budget
 from glyphaudit.study.training.configurations import varying
 from glyphaudit.study.training.evaluations import has_no_steps, is_same
 

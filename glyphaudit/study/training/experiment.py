@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import structs
 
 from glyphaudit.core import Diagnostics, Run
-from glyphaudit.meaning import paths, selection, training
+from glyphaudit.meaning import paths, selection, settings, training
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.plan import MOST_VARIANTS, Seeds, condition
 from glyphaudit.model.words import count, fold, listing
@@ -17,7 +17,6 @@ from glyphaudit.readers import cells
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.readers.trackers.log import FINISHED, RunLog
-from glyphaudit.study import settings
 from glyphaudit.study.loading.loader import captured
 from glyphaudit.study.training import configurations, curves, evaluations, picking
 from glyphaudit.study.training.curves import SAME_LENGTH, Attempt, Pick

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from logfiles import codes
-from runs import lightning, mlflow_folder, tensorboard, tracked, write
+from runs import lightning, mlflow_folder, tensorboard, tracked, trainer_state, write
 from trainings import FOLDERS, assert_whole, everyone, stored
 
 import glyphaudit
@@ -84,3 +84,12 @@ def test_the_curves_of_add_scalars_are_of_one_run(audit):
         tensorboard(Path(name, f"seed{seed}/acc_train"), [1.0] * 6, tag="acc")
         tensorboard(Path(name, f"seed{seed}/acc_val"), scores, tag="acc")
     assert_whole(audit(*FOLDERS, "--score", "acc/val"))
+
+
+def test_the_files_and_checkpoints_of_one_run_are_no_variants():
+    tensorboard(Path("events"), [0.5, 0.6])
+    tensorboard(Path("events"), [0.7], first=2)
+    trainer_state(Path("trainer/checkpoint-10"), [0.5])
+    trainer_state(Path("trainer/checkpoint-60"), [0.5] * 5 + [0.7])
+    for path in ("events", "trainer"):
+        assert [one.mean for one in glyphaudit.compare(path, score="accuracy").scores] == [pytest.approx(0.7)]
