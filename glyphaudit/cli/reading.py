@@ -42,7 +42,7 @@ class ReadingOptions:
 
     metric: Annotated[Texts, repeatable("NAME", "The metric to report.", METRICS)] = None
     positive: Annotated[
-        Text, option("LABEL", "The class that precision, recall and f1 are about.", METRICS)
+        Text, option("LABEL", "The class that f1 and the like are about; or the word for a success.", METRICS)
     ] = None
     normalise_text: Annotated[
         bool, switch("--normalise-text", "Score text in lower case and without punctuation.", METRICS)

@@ -148,6 +148,7 @@ def metrics_named(typed: str, task: Task) -> list[str]:
         [name for name in held if fold(name) == fold(typed)]
         or [name for name in held if fold(name) in titles]
         or [name for name in held if registry.same(name, typed)][:1]
+        or ([held[0]] if len(held) == 1 and tables and task.first.roles.get(typed) == "score" else [])
         or training.metrics_named(
             typed, [name for name in held if all(one.precomputed for one in task.predictions.values())]
         )

@@ -1,10 +1,12 @@
-"""Unpaired draws, such as timings or episodes, that come from several runs."""
+"""Rows that have no key within their run: unpaired draws such as timings, or the values of a curve."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from glyphaudit.meaning import profile, titles
+from glyphaudit.meaning.ids import is_row_number
+from glyphaudit.meaning.measured import NAMELESS
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 
@@ -27,3 +29,14 @@ def mean_of_each_run(table: Table, columns: list[str]) -> Table:
     roles = {title: role for title, role in table.declared.roles.items() if title in means} | {"run": "seed"}
     declared = replace(table.declared, roles=roles, unpaired=False, means={})
     return replace(Table.of(means, table.path, line_word="run"), declared=declared)
+
+
+def as_series(table: Table, metric: str | None) -> Table:
+    """With a column "run" for the files that the rows are from, and "step" for their order within each."""
+    runs = table.names("+".join(table.path_parts)) if table.path_parts else Texts(["1"] * len(table))
+    steps = np.zeros(len(table), np.int64)
+    for run in runs.distinct():
+        steps[runs == run] = np.arange(np.count_nonzero(runs == run))
+    own = [title for title in table.header if title not in table.path_parts and not is_row_number(title)]
+    columns = {metric if metric and title == NAMELESS else title: table.column(title) for title in own}
+    return Table.of({"run": runs, "step": steps, **columns}, table.path)

@@ -288,7 +288,10 @@ def _across_a_grid(typed: list[str], by_part: dict[str, list[Item]]) -> dict[str
     """unet_cifar, unet_mnist, swin_cifar and swin_mnist are two variants, each on the same two data sets."""
     matched = {name: names.matches(name, by_part) for name in typed}
     rests = {frozenset(names.without(name, part) for part in own) for name, own in matched.items()}
-    if len(typed) < 2 or len(rests) > 1 or len(next(iter(rests))) < 2:
+    # So are td3_0, td3_1 and so on one variant, if the name leaves only a number.
+    are_numbered = all(len(own) > 1 and len(set(map(_shape, own))) == 1 for own in matched.values())
+    is_grid = len(typed) > 1 and len(rests) == 1 and len(next(iter(rests))) > 1
+    if not is_grid and not are_numbered:
         return None
     return {name: [item for part in own for item in by_part[part]] for name, own in matched.items()}
 

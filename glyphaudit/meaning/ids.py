@@ -50,6 +50,9 @@ def columns(
     aside |= {fold(title) for title, role in table.declared.roles.items() if role != "sample"}
     if found := by_title(table, aside):
         return {found: _part(table, found, "name")}
+    tasks = [t for t in titles.matching(table, titles.TASK, declared_columns(plan)) if t in named]
+    if found := next((title for title in tasks if profile.n_values(table, title) == len(table)), None):
+        return {found: Part("sample", "name")}  # a table with one result for each data set
     if found := _by_content(table, others, plan, aside):
         return {found: _part(table, found, "content")}
     return {}

@@ -1,6 +1,7 @@
 """What a column is that joins the key: a part of the sample's id, a run, a task, a step or a variant."""
 
 import re
+import shlex
 
 from glyphaudit.meaning import axes, ids, profile, titles
 from glyphaudit.meaning.axes import Part
@@ -42,6 +43,19 @@ def part_of_grid(search: Search, key: Key, title: str) -> Part:
     if profile.is_counter(table, title) and not is_per_sample and not ids.is_id_title(title):
         return _counter(search, title, key)
     return Part("sample", "content")
+
+
+def repeated_samples(search: Search, title: str) -> Part:
+    """The role of a column under each of whose values the same samples seem to come again, with no ids."""
+    table, held = search.table, profile.values(search.table, title)
+    if len({re.sub(r"\d+", "", value) for value in held}) > 1:
+        return Part("variant" if search.may_hold_variants else "task", "content")
+    raise Question(
+        f'{table.path} seems to hold the same samples once for every "{title}" ({listing(held, 4)}). Give '
+        f"--seed {shlex.quote(title)} if they are training runs, or --ignore {shlex.quote(title)} if each "
+        "holds other samples.",
+        [{"seed": title}, {"ignore": title}],
+    )
 
 
 def _counter(search: Search, title: str, key: Key) -> Part:

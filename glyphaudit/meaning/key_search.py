@@ -7,7 +7,7 @@ import numpy as np
 from glyphaudit.meaning import axes, ids, layouts, profile, titles
 from glyphaudit.meaning.axes import Part
 from glyphaudit.meaning.key import MANY, MORE_ROWS, Key, Rows, Search, tells_more
-from glyphaudit.meaning.key_parts import axis, part_of_grid
+from glyphaudit.meaning.key_parts import axis, part_of_grid, repeated_samples
 from glyphaudit.model.plan import MOST_VARIANTS
 from glyphaudit.model.words import fold
 from glyphaudit.readers.table import Table
@@ -20,7 +20,7 @@ def find_key(search: Search) -> tuple[Key, Rows]:
     table = search.table
     named = axes.named(table, search.plan, search.taken, search.of_runs)
     key = Key({title: part for title, part in named.items() if part.basis != "name"})
-    if key.of("step"):
+    if key.of("step") or (search.plan.results.pick and _is_bare_series(table, named)):
         return key, "steps"
     if (search.plan.samples.unpaired or table.declared.unpaired) and not key.of("seed"):
         return key, "samples"
@@ -32,6 +32,12 @@ def find_key(search: Search) -> tuple[Key, Rows]:
     if _counts_runs(search, key, named):
         return _of_runs(search, Key({t: p for t, p in key.parts.items() if p.role != "sample"}), named)
     return _unless_training_log(search, _of_samples(search, key, named), named)
+
+
+def _is_bare_series(table: Table, named: dict[str, Part]) -> bool:
+    """Whether the rows have nothing but their order to go by."""
+    own = [title for title in table.header if title not in table.path_parts and not ids.is_row_number(title)]
+    return not named.keys() & own and all(profile.is_measurement(table, title) for title in own)
 
 
 def _of_samples(search: Search, key: Key, named: dict[str, Part]) -> Key:
@@ -67,7 +73,7 @@ def _counts_runs(search: Search, key: Key, named: dict[str, Part]) -> bool:
     """Whether the rows are runs or steps, by columns that are known to count those."""
     table = search.table
     counting = [title for title, part in named.items() if part.role in ("seed", "fold", "step")]
-    if not counting or (search.has_truth and not any(named[title].basis == "option" for title in counting)):
+    if not counting or search.has_truth:
         return False
     if key.id and not (ids.is_row_number(key.id) and profile.n_values(table, key.id) == len(table)):
         folds = [title for title in counting if named[title].role == "fold"]
@@ -75,7 +81,7 @@ def _counts_runs(search: Search, key: Key, named: dict[str, Part]) -> bool:
     if any(named[title].role == "step" for title in counting):
         return True
     known = [title for title, part in named.items() if part.role != "sample"]
-    return len(table) <= MANY * profile.n_combinations(table, known) and not search.has_truth
+    return len(table) <= MANY * profile.n_combinations(table, known)
 
 
 def _of_runs(search: Search, key: Key, named: dict[str, Part]) -> tuple[Key, Rows]:
@@ -101,7 +107,7 @@ def _of_runs(search: Search, key: Key, named: dict[str, Part]) -> tuple[Key, Row
 def _without_id(search: Search, key: Key, named: dict[str, Part]) -> Key:
     """Samples that no one column names: they form a grid of several columns, or else pair by position."""
     table = search.table
-    for title, part in named.items():
+    for title, part in ((title, part) for title, part in named.items() if title not in key.parts):
         is_whole_run = part.role == "seed" and len(set(map(len, profile.rows_by(table, title).values()))) == 1
         repeats_truth = _repeats_truth(table, title)
         is_variant = part.role == "variant" and search.may_hold_variants
@@ -113,9 +119,21 @@ def _without_id(search: Search, key: Key, named: dict[str, Part]) -> Key:
             key = key.with_part(title, axis(search, key, title, named))
     if key.of("variant"):
         return key
-    for title in _grid(search, key, named):
+    grid = _grid(search, key, named)
+    for title in grid:
         key = key.with_part(title, part_of_grid(search, key, title))
+    for title in (title for title in _eligible(search, key) if title not in named and not key.parts):
+        if _repeats_truth(table, title) or (not search.has_truth and _are_alike_files(table, title)):
+            key = key.with_part(title, repeated_samples(search, title))
     return key
+
+
+def _are_alike_files(table: Table, title: str) -> bool:
+    """Whether the column is a part of the paths, and each of its files has the same number of rows."""
+    if title not in table.path_parts:
+        return False
+    sizes = set(map(len, profile.rows_by(table, title).values()))
+    return len(sizes) == 1 and min(sizes) > 1
 
 
 def _repeats_truth(table: Table, title: str) -> bool:

@@ -68,13 +68,19 @@ def refuse_resamples(table: Table, id_name: str | None) -> None:
 def ask_if_curve(table: Table, id_name: str | None, given: Collection[str], of_runs: bool = False) -> None:
     """For one run's rows that have no id of their own. `given` are the columns that were named as scores."""
     if sign := _sign_of_curve(table, id_name, given, of_runs):
-        rising = [title for title in table.header if profile.is_counter(table, title)]
+        rising = [
+            title
+            for title in table.header
+            if profile.is_counter(table, title) and not titles.ROW_NUMBER.fullmatch(fold(title))
+        ]
+        how = "--step with the column that counts the steps" if rising else "--pick last or --pick mean"
         raise Question(
             f"The rows of {table.path} seem to be steps of one training run or points of a curve, not "
-            f"independent results: {sign}. Give --step with the column that counts the steps. If each row is "
+            f"independent results: {sign}. Give {how}. If each row is "
             f"a {'run' if of_runs else 'test sample'} after all, "
             f"give it a column named {'seed' if of_runs else 'id'}.",
-            [{key: title} for title in rising[:1] for key in (["step"] if of_runs else ["step", "id"])],
+            [{key: title} for title in rising[:1] for key in (["step"] if of_runs else ["step", "id"])]
+            or [{"pick": "last"}, {"pick": "mean"}],
         )
 
 
@@ -91,7 +97,12 @@ def _sign_of_curve(table: Table, id_name: str | None, given: Collection[str], of
         values = profile.numbers(table, title)
         if values is not None and abs(np.sign(np.diff(values)).sum()) == len(table) - 1:
             return f'"{title}" rises or falls throughout'
-    scores = [t for t in table.header if (of_runs or t in given or registry.of_column(t)) and t != id_name]
+    is_bare = len(set(table.header) - set(table.path_parts)) == 1
+    scores = [
+        t
+        for t in table.header
+        if (of_runs or is_bare or t in given or registry.of_column(t)) and t != id_name
+    ]
     scores = [
         title
         for title in scores

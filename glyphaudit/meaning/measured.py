@@ -25,6 +25,7 @@ NAMELESS = "value"
 """The title that readers give to scores that have none."""
 EQUAL = "equal_to_reference"
 """The score that a prediction and a label give beside a column of results."""
+_MOST_GRADES = 6
 _RESULTS = ("score", "measure", "label", "prediction")
 _OR_PREDICTIONS = " (or --label and --prediction)"
 
@@ -177,12 +178,15 @@ def _score_columns(
         others = [title for title in titles.of_quality(known) if title != headlines[0]]
         return Columns(headlines[:1], others=[] if plan.results.metric else others)
     outputs = matching(table, any_of(titles.PREDICTED, titles.PROBABILITY))
-    if numeric and set(numeric) <= set(outputs):
+    if outputs and set(numeric) <= set(outputs):
         raise UsageError(f"{table.path} holds predictions. Give the truth with --truth PATH or --label COL.")
     roles = (titles.INDIVIDUAL, titles.ANY_ID, titles.FOLD, titles.SEED, titles.RUN, titles.STATUS)
     unexplained = [title for title in numeric if not any_of(*roles).fullmatch(fold(title))]
     # A column that does not vary, such as a cut-off, describes the run.
-    unexplained = [t for t in unexplained if profile.n_values(profile.sample_of(table), t) > 1] or unexplained
+    varying = [title for title in unexplained if profile.n_values(profile.sample_of(table), title) > 1]
+    if not varying and (grades := grade_columns(table, plan)):
+        raise which_success(table, grades)
+    unexplained = varying or unexplained
     outputs = [title for title in unexplained if title not in matching(table, titles.LABEL)]
     if _from_scores(plan) == {True} and 0 < len(outputs) < len(unexplained):
         raise Question(
@@ -191,6 +195,29 @@ def _score_columns(
             [{"prediction": title} for title in outputs],
         )
     return Columns([choose("score", "score", table, unexplained, _OR_PREDICTIONS)])
+
+
+def grade_columns(table: Table, plan: Plan) -> list[str]:
+    """The columns of a few words, each of which could say whether a sample was solved."""
+    sample, taken = profile.sample_of(table), declared_columns(plan)
+    words = [
+        t
+        for t in table.header
+        if fold(t) not in taken and table.header.count(t) == 1 and not table.is_numeric(t)
+    ]
+    return [
+        title for title in words if 1 < profile.n_values(sample, title) <= min(_MOST_GRADES, len(sample) / 2)
+    ]
+
+
+def which_success(table: Table, columns: list[str]) -> Question:
+    held = {title: profile.values(table, title) for title in columns}
+    shown = listing((f'"{title}" ({listing(own, _MOST_GRADES, "or")})' for title, own in held.items()), 4)
+    return Question(
+        f"The results in {table.path} may be words: {shown}. "
+        "Give --score with the column, and --positive with the value that means success.",
+        [{"score": title, "positive": value} for title, own in held.items() for value in own],
+    )
 
 
 def fitting_columns(known: dict[str, Metric], plan: Plan) -> list[str]:
@@ -218,6 +245,7 @@ def label_column(table: Table, plan: Plan, taken: Sequence[str], diagnostics: Di
     found = matching(table, titles.LABEL)
     if len(found) > 1:
         found = [title for title in found if fold(title) != "class"]
+    found = found or matching(table, titles.ANSWER)
     if not found and len(rest) > 1:
         # Beside other ids and names, the one column of measurements is what is predicted.
         rest = [title for title in rest if profile.is_measurement(table, title)] or rest

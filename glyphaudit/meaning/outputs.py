@@ -50,6 +50,8 @@ class Outputs:
     likelihood: tuple[str, str] | None = None
     """The summed log-likelihood, and the length that it is summed over."""
     winner: str | None = None
+    success: str | None = None
+    """Where the scores are words: the one that counts 1. The others count 0."""
     label: str | None = None
     class_scores: str | None = None
     """The column, or the pattern of columns, behind the predicted classes."""
@@ -384,6 +386,14 @@ def _of_scores(
             return own and fold(own)
         return measured.renamed(own, wanted[0], columns.given, view.table.path, notes)
 
+    is_graded = len(chosen) == 1 and chosen[0] in measured.grade_columns(view.table, Plan(version=1))
+    if is_graded or (len(chosen) == 1 and plan.results.positive and not view.table.is_numeric(chosen[0])):
+        if is_graded and str(plan.results.positive) not in profile.values(view.table, chosen[0]):
+            raise measured.which_success(view.table, chosen)
+        notes.use("positive")
+        notes.relax(f'"{plan.results.positive}" is taken as a success')
+        name = wanted[0] if len(wanted) == 1 and not view.table.has(wanted[0]) else "accuracy"
+        return [Outputs(scores={name: view.real(chosen[0])}, success=str(plan.results.positive))]
     if len(chosen) == 1:
         return [Outputs(scores={name_of(chosen[0]): view.real(chosen[0])})]
     if not wide or measured.are_metrics(chosen):

@@ -108,8 +108,14 @@ def rows_on(values: Sequence[str], tables: Sequence[Table]) -> tuple[Where, list
         found = [
             (title, one) for title in names.closest(typed, held) for one in names.matches(typed, held[title])
         ]
+        in_paths = all(
+            title in table.path_parts for title, _ in found for table in tables if table.has(title)
+        )
         if not found:
             unknown.append(typed)
+        elif in_paths and len({title for title, _ in found}) == 1:
+            # A file's name may say whose it is too, as in unet-cifar and swin-cifar.
+            where[found[0][0]] = (*where.get(found[0][0], ()), *(value for _, value in found))
         elif not _same_rows(tables, found):
             choices = [f"{title}={value}" for title, value in found]
             raise Question(

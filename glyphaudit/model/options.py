@@ -51,7 +51,7 @@ _CONDITIONAL = {
     "lower_is_better": "a column of scores, or a metric of that direction",
     "class": "masks or detections",
     "normalise_text": "generated text",
-    "positive": "a metric of one class, such as f1, precision or recall",
+    "positive": "a metric of one class, such as f1, or results in words",
     "threshold": "soft predictions",
     "truth_threshold": "masks",
     "ignore_label": "masks or labels",

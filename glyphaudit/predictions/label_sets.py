@@ -46,6 +46,9 @@ def splitter(values: set[str]) -> Split | None:
         items = {item.lower() for own in lists for item in own}
         is_vector = len(lengths) == 1 and min(lengths) > 1 and items <= {"0", "1", *cells.BLANKS}
         return _places if is_vector else _items
+    listed = {item for value in values if _LIST.fullmatch(value) for item in _items(value)}
+    if listed and listed & values:  # one file writes lists, and another joins the same names
+        return lambda value: _items(value if _LIST.fullmatch(value) else f"[{re.sub('[|;]', ',', value)}]")
     for mark in "|;,":
         joined = [[part.strip() for part in value.split(mark)] for value in values if mark in value]
         parts = {part for own in joined for part in own}

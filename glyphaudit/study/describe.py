@@ -76,7 +76,7 @@ def _metrics(tasks: Sequence[Task], found: list[Column], reads: Sequence[Read]) 
 def _files(read: Read) -> Iterator[FileReading]:
     holders: dict[str, dict[str, None]] = {path: {} for path in read.files}
     for run in (*read.runs, *(run for _, runs, _ in read.trainings for run in runs)):
-        for path in run.paths:
+        for path in (path for path in run.paths if path in holders or not path.startswith("<")):
             holders.setdefault(path, {})[run.variant] = None
     yield from (FileReading(path=path, role="results", variants=tuple(own)) for path, own in holders.items())
     yield from (FileReading(path=path, role="not used", reason=why) for path, why in read.unused.items())

@@ -7,8 +7,8 @@ from msgspec import structs
 
 from glyphaudit.core import Diagnostics, Run
 from glyphaudit.meaning import claims as sentences
+from glyphaudit.meaning import draws, paths, selection, votes
 from glyphaudit.meaning import names as matching
-from glyphaudit.meaning import paths, selection, votes
 from glyphaudit.meaning.claims import Claim
 from glyphaudit.meaning.infer import Given, Inference, infer
 from glyphaudit.meaning.variants import Rows
@@ -191,6 +191,8 @@ class Reader:
             found.denoted |= inference.division.denoted
             spec = structs.replace(spec, variant=inference.division.column)
         found.runs = []
+        if inference and not inference.key.of("step"):
+            loader = _with_numbered_steps(found, loader)
         if inference and (step := inference.key.of("step")) and inference.key.parts[step].basis != "name":
             spec = structs.replace(spec, step=step)
         found.trainings = list(experiments.of_logs(loader, spec, found.claims, found.denoted))
@@ -251,6 +253,19 @@ class Reader:
             (task, [r for r in own if r.name in kept], spec) for task, own, spec in found.trainings
         ]
         found.trainings = [one for one in found.trainings if one[1]]
+
+
+def _with_numbered_steps(found: Read, loader: Loader) -> Loader:
+    """A loader whose variants are these tables, with a step for each row."""
+    metric = next((claim.metric for claim in found.claims), None)
+    held = {
+        f"<{rows.name}>": replace(draws.as_series(rows.table, metric), path=f"<{rows.name}>")
+        for rows in found.tables
+    }
+    listed = tuple(Variant(name=rows.name, path=path) for rows, path in zip(found.tables, held, strict=True))
+    return replace(
+        loader, in_memory={**loader.in_memory, **held}, plan=structs.replace(loader.plan, variants=listed)
+    )
 
 
 def _as_the_tables_have_it(found: Read) -> None:

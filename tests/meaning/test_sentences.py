@@ -312,3 +312,28 @@ def test_bare_values_may_be_predictions():
     with pytest.raises(glyphaudit.Question, match="If they are predictions"):
         glyphaudit.compare(".", claim="unet beats unet++ in mae")
     assert results(".", claim="unet++ beats unet in dice") == [("supported", [gain("unet++", "unet")])]
+
+
+def test_results_in_words_need_the_one_that_means_success(cli):
+    saved(
+        "all.csv",
+        LONG[["case", "arch"]].assign(temp=0.1, grade=np.where(LONG["dice"] > 0.62, "Right one", "Refusal")),
+    )
+    answers = offered(cli("compare", "all.csv", "--claim", "swin beats unet in accuracy"))
+    assert {answer[-1]: cli(*answer).code for answer in answers} == {"Right one": 0, "Refusal": 1}
+
+
+def test_numbered_files_without_ids_are_never_pooled_unasked(cli):
+    for name, number in np.ndindex(2, 3):
+        np.save(f"{'ab'[name]}_{number}.npy", np.linspace(0, 1 + name, 30) + RNG.normal(0, 0.01, 30))
+    claim = ("compare", ".", "--claim", "b has higher return than a")
+    assert "same samples once for every" in cli(*claim).err
+    estimate = cli(*claim, "--pick", "last", "--format", "json").json["claims"][0]["tests"][0]["estimate"]
+    assert (estimate["n"], estimate["estimate"]) == (3, pytest.approx(1, abs=0.05))
+
+
+def test_on_may_choose_a_part_of_file_names_that_name_the_variant_too():
+    for name in ("unet", "unet++"):
+        saved(f"{name}-zero-shot.csv", pd.DataFrame({"id": IDS, "dice": DICE[name]}))
+        saved(f"{name}-in-domain.csv", pd.DataFrame({"id": IDS, "dice": 1 - DICE[name]}))
+    assert results(".", claim="unet++ beats unet on zero-shot") == [("supported", [gain("unet++", "unet")])]

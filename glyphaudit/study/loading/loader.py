@@ -15,6 +15,7 @@ from msgspec import structs
 from glyphaudit.core import Diagnostics, Run
 from glyphaudit.meaning import ids, recipes
 from glyphaudit.meaning import paths as path_parts
+from glyphaudit.meaning.claims import Claim
 from glyphaudit.meaning.measured import NAMELESS
 from glyphaudit.meaning.paths import SEED_IN_PATH
 from glyphaudit.meaning.training import is_tracker_export
@@ -93,6 +94,8 @@ class Loader:
         refs = [ref for ref, _ in self._expand(paths)] if paths and paths[0] not in self.in_memory else []
         if self._holds_series(refs):
             return [Series(paths[0])]
+        if scores := self._arrays_of_scores(refs):
+            return [Rows(name, spec, tuple(refs), _one_table(scores, with_paths=True))]
         if pattern := self.plan.samples.seed_pattern:
             return self._by_seed(name, spec, refs, pattern)
         is_array = [ref.lower().endswith(arrays.SUFFIXES) and re.search(SEED_IN_PATH, ref) for ref in refs]
@@ -106,6 +109,22 @@ class Loader:
                 return started
         self.diagnostics.infer("each seed in the file names is a training run")
         return self._by_seed(name, spec, refs, SEED_IN_PATH)
+
+    def _arrays_of_scores(self, refs: list[str]) -> list[Table]:
+        """Where a claim names the metric and there is no truth, .npy files of numbers hold that metric."""
+        plan = self.plan
+        is_named = any(isinstance(claim, Claim) and claim.sentence and claim.metric for claim in plan.claims)
+        if (
+            not is_named
+            or plan.truth.path
+            or plan.samples.metadata
+            or not all(ref.endswith(".npy") for ref in refs)
+        ):
+            return []
+        held = {ref: self.arrays.plain(ref) for ref in refs}
+        if not all(array.ndim == 1 and array.dtype.kind in "biuf" for array in held.values()):
+            return []
+        return [Table.of({NAMELESS: array}, ref) for ref, array in held.items()]
 
     def _holds_series(self, refs: list[str]) -> bool:
         """Whether these files hold a series for each run. A single table is judged by its key instead."""

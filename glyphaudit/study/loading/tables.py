@@ -65,20 +65,29 @@ def _run(sheet: Sheet, id_name: str | None, plan: Plan, diagnostics: Diagnostics
         labelled = structs.replace(plan, results=structs.replace(plan.results, label=outputs.label))
         truth = None if plan.truth.path and not outputs.label else segments.references(table, labelled)
         return replace(base, outputs=Answers(table.column(outputs.text), truth=truth, is_text=True))
-    measures = _scores(table, outputs.scores) if outputs.scores else _predictions(table, outputs)
+    measures = (
+        _scores(table, outputs.scores, outputs.success) if outputs.scores else _predictions(table, outputs)
+    )
     return replace(base, outputs=measures, other_scores=_other_scores(table, outputs))
 
 
-def _scores(table: Table, columns: dict[str | None, str]) -> Precomputed:
+def _scores(table: Table, columns: dict[str | None, str], success: str | None) -> Precomputed:
     """`columns` is by metric; None stands for scores that have no name."""
     named = {metric or "score": title for metric, title in columns.items()}
     declared = table.declared.higher_is_better
     return Precomputed(
         len(table),
-        {metric: table.numbers(title) for metric, title in named.items()},
+        {metric: _numbers(table, title, success) for metric, title in named.items()},
         higher_is_better={metric: declared[title] for metric, title in named.items() if title in declared},
         named=None not in columns,
     )
+
+
+def _numbers(table: Table, title: str, success: str | None) -> Floats:
+    if success is None:
+        return table.numbers(title)
+    grades = table.names(title)
+    return np.where(grades == "", np.nan, grades == success)
 
 
 def _other_scores(table: Table, outputs: Outputs) -> dict[str, Floats]:
