@@ -70,4 +70,6 @@ def fitted(rng: np.random.Generator) -> tuple[str, Pair]:
     options = {"metric": "mae" if is_regression else "accuracy"}
     if as_scores:
         options = {"prediction": "p_*", "metric": str(rng.choice(["accuracy", "auroc"]))}
-    return f"{name}, {models[0]} and {models[1]}", Pair(*sides, options)
+    # A baseline that is meant to guess says so by its name, as the audit asks.
+    baseline = "dummy" if "Dummy" in type(models[0]).__name__ else "a"
+    return f"{name}, {models[0]} and {models[1]}", Pair(*sides, options, baseline)

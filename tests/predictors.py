@@ -18,10 +18,11 @@ class Pair:
     baseline: dict | list
     candidate: dict | list
     options: dict = field(default_factory=dict)
+    baseline_name: str = "a"
 
     def audit(self, folder, claim="mean better"):
         paths = []
-        for name, own in (("a", self.baseline), ("b", self.candidate)):
+        for name, own in ((self.baseline_name, self.baseline), ("b", self.candidate)):
             if isinstance(own, list):
                 paths.append(lmeval(folder / name, {"task": own}))
             else:

@@ -82,8 +82,13 @@ class Classifications(Predictions):
             return
         true, predicted, k = self.true[self.present], self.predicted[self.present], len(self.classes)
         counts = [np.bincount(one, minlength=k) for one in (true, predicted, true[true == predicted])]
-        # A model that names a single class has found none, and is constant.
-        if np.count_nonzero(counts[1]) > 1 and (missed := never_predicted(*counts)).any():
+        missed = never_predicted(*counts)
+        if self.scores is not None:
+            # A class whose score varies is known to the model, which only finds others likelier.
+            for one in np.flatnonzero(missed[: self.scores.shape[1]]):
+                missed[one] = not np.ptp(self.scores[self.present, one])
+        # A model that names one class, or only a few, has not found the others either.
+        if 0 < missed.sum() < np.count_nonzero(counts[1]):
             told = listing([self.classes[one] for one in np.flatnonzero(missed)], 5)
             sign = f"never predicts the class {told}, although it finds the others"
             rows = self.present & missed[self.true]

@@ -116,8 +116,10 @@ def _names_one_class(task: Task, name: str, labels: Classifications) -> bool:
     """Whether its scores vary, but give one class throughout, and some metric goes by that class."""
     if labels.scores is None or not labels.decided or labels.present.sum() < _FEWEST_LABELS:
         return False
-    true, predicted, scores = (one[labels.present] for one in (labels.true, labels.predicted, labels.scores))
-    if np.ptp(predicted) or not np.ptp(true) or not np.ptp(scores, axis=0).any():
+    true, predicted, keys = (
+        one[labels.present] for one in (labels.true, labels.predicted, labels.output_keys())
+    )
+    if np.ptp(predicted) or not np.ptp(true) or not np.ptp(keys):
         return False
     return any(one.under(replace(labels, scores=None)) for one in task.scores[name].values())
 

@@ -67,8 +67,8 @@ def find(study: Study) -> Iterator[Doubt]:
             tuple(found),
             reading,
             partial(_without, found) if can_undo else None,
-            # A block may also be where a model truly fails, and a claim must not escape refutation by one.
-            lifts_refutation=any(flaw.code != BLOCK for flaw in flaws),
+            # These may also be where a model truly fails, and a claim must not escape refutation by them.
+            lifts_refutation=any(flaw.code not in (BLOCK, UNPREDICTED) for flaw in flaws),
         )
 
 
