@@ -63,11 +63,14 @@ def false_alarms(what: str, reports: Iterable[tuple[str, Report]]) -> None:
         keys = {doubt.finding for doubt in claim.doubts if doubt.decisive and claim.support != "open"}
         false = [finding for finding in errors(report) if finding.rule != "claims.verdict"]
         counts.update(inputs=1, errors=bool(false), changed=bool(keys), decided=claim.support != "open")
+        doubted = {one.code for one in report.findings if one.key in keys}
+        counts.update(constant=doubted == {"pairing.chance.constant"})
         for finding in (*false, *(one for one in report.findings if one.key in keys)):
             print(f"{finding.severity}, {description}: {finding.message[:300]}")
     print(
         f"{counts['inputs']} {what}, {counts['decided']} of them supported or refuted: "
-        f"{counts['errors']} with a false error, {counts['changed']} with a verdict that a doubt changed"
+        f"{counts['errors']} with a false error, {counts['changed']} with a verdict that a doubt changed, "
+        f"{counts['constant']} of these only because the baseline gives one output throughout"
     )
 
 

@@ -132,8 +132,11 @@ def _rates(series: Series, block: slice, same: Flags, elsewhere: Flags) -> Itera
     repeats, by_luck = keys[1:] == keys[:-1], np.mean(keys == np.random.default_rng(0).permutation(keys))
     if repeats.mean() > by_luck + (1 - by_luck) / 4 and _is_commoner(repeats, by_luck):
         yield repeats
-    if series.classes is not None and len(own := np.unique(series.classes[block][series.counts[block]])) == 1:
-        yield same[elsewhere & (series.classes == own[0])]
+    if series.classes is not None:
+        own = np.unique(series.classes[block][series.counts[block]])
+        # A weak model may fail on several whole classes. One output for them all is no such weakness.
+        if len(own) == 1 or (series.quality is not None and _SHORTEST * len(own) <= block.stop - block.start):
+            yield same[elsewhere & np.isin(series.classes, own)]
 
 
 def _is_commoner(happened: Flags, usual: float) -> bool:
