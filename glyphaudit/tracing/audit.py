@@ -61,9 +61,10 @@ def folder_tracer(root: Path, sources: Sources, executor: Executor, implied: Imp
     loaders = [(partial(_planned, root, executor, implied), False)] if is_package(root) else []
     if 0 < len(sources.predictions) <= _MOST_PREDICTIONS:
         loaders.append((partial(_compared, root, sources.predictions, executor), True))
+    tracer = partial(Tracer, empty=sources.empty_by_name())
     for load, is_guess in loaders:
         with suppress(UsageError, ReadError):
             if (analysis := analyse(load())).scores:
                 values = [study_values(analysis), *sources.values]
-                return Tracer(partial(Store, values), Recomputed(analysis, is_guess=is_guess))
-    return Tracer(partial(Store, sources.values))
+                return tracer(partial(Store, values), Recomputed(analysis, is_guess=is_guess))
+    return tracer(partial(Store, sources.values))

@@ -1,7 +1,7 @@
 """The numbers that the files should give and do not. A report with one of them does not pass."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
@@ -14,6 +14,7 @@ from glyphaudit.tracing.marks import Remark
 from glyphaudit.tracing.outcome import PART_OF_ANOTHER, Trace
 from glyphaudit.tracing.sources.store import Store
 from glyphaudit.tracing.sources.values import Index
+from glyphaudit.tracing.vocabulary import plain_name
 
 _MOST_LIKE = 1000
 REST_OF_ROW = "the files give the rest of its row, and not this number"
@@ -67,11 +68,11 @@ def _question(label: str, like: Index, store: Store) -> str:
 
 
 def confirm_table(
-    layout: Layout, outcomes: list[Trace], store: Store, published: set[int]
+    layout: Layout, outcomes: list[Trace], store: Store, published: set[int], empty: Mapping[str, str]
 ) -> Iterator[Remark]:
     """Marks the unconfirmed cells among `outcomes`, and yields a remark on the rows that have no source.
 
-    `published` holds the stored values that the report's tables state.
+    `published` holds the stored values that the report's tables state. `empty` is `Sources.empty_by_name`.
     """
     results = stated_results(layout, outcomes)
     sourced = [layout.numbers[at] for at in results if outcomes[at].status != "untraced"]
@@ -89,6 +90,8 @@ def confirm_table(
         if number.row in rows:
             if is_backed or number.column in columns:
                 outcomes[position] = unconfirmed(outcome, REST_OF_ROW)
+        elif path := empty.get(plain_name(layout.rows[number.row])):
+            outcomes[position] = unconfirmed(outcome, f"{path}, which is named as its row is, gave no number")
         elif is_backed and len(like) and not outcome.caution:
             outcomes[position] = unconfirmed(outcome, question(layout.rows[number.row]))
         else:

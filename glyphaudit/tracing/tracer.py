@@ -1,7 +1,7 @@
 """Trace every number of a report to the stored values."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -101,13 +101,19 @@ class Tracer:
     """Serves every command. A number is the study's quantity that its words name, or else a stored value."""
 
     def __init__(
-        self, load: Callable[[], Store], recomputed: "Recomputed | None" = None, *, is_audit: bool = False
+        self,
+        load: Callable[[], Store],
+        recomputed: "Recomputed | None" = None,
+        *,
+        is_audit: bool = False,
+        empty: Mapping[str, str] | None = None,
     ) -> None:
         """`load` is called only if some number is left to match by value.
 
         An audit asks only about the study's metrics. Without one, every cell must be confirmed.
         """
         self._load, self.recomputed, self._is_audit = load, recomputed, is_audit
+        self._empty = empty or {}
 
     @cached_property
     def store(self) -> Store:
@@ -158,7 +164,7 @@ class Tracer:
             if self.recomputed and not self.recomputed.is_guess:
                 yield from self.recomputed.unmatched_rows(layout, outcomes)
             if not self._is_audit:
-                yield from confirmation.confirm_table(layout, outcomes, self.store, published)
+                yield from confirmation.confirm_table(layout, outcomes, self.store, published, self._empty)
         yield from confirmation.unconfirmed_remark(layout, outcomes)
 
     def report(self, path: str, document: Document) -> TracedReport:

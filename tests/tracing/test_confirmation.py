@@ -64,6 +64,19 @@ def test_a_row_with_no_source_is_quoted_unless_a_source_has_no_row(root):
     assert 'elm.json: accuracy has no row. Is "Oak" that result?' in report.findings[0].message
 
 
+@pytest.mark.parametrize("content", ["{}", '{"accuracy": 0.90'])
+def test_a_row_whose_file_is_empty_or_damaged_is_not_taken_as_quoted(root, content):
+    (root / "elm.json").write_text(content)
+    report = traced(root, table())
+    assert (report.status, "elm.json" in report.findings[0].message) == ("unproven", True)
+
+
+def test_a_short_number_that_happens_to_be_another_field_confirms_nothing(root):
+    others = {f"other {n}": 0.6 + n / 100 for n in range(1, 4)}
+    (root / "elm.json").write_text(json.dumps({"accuracy": 0.9027, "f1": 0.8116, **others}))
+    assert traced(root, table(elm=(0.9027, 0.62))).status == "unproven"
+
+
 def test_generated_tables_do_not_make_up_for_the_readme(root):
     (root / "generated.md").write_text("\n".join([table()] * 3))
     report = traced(root, pipes(["Net", "Top-5"], ["X", 0.1234], ["Y", 0.2345]))

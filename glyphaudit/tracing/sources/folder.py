@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -89,6 +89,13 @@ class Sources:
     """The cause, by path."""
     predictions: list[str] = field(default_factory=list)
     """The files from which metrics were recomputed."""
+
+    def empty_by_name(self) -> dict[str, str]:
+        """The files that gave no number, by the plain form of their own name and of their folder's."""
+        giving = {path for values in self.values for path in values.paths}
+        empty = [PurePosixPath(path) for path in (*self.read, *self.skipped) if path not in giving]
+        names = ((name, path) for path in empty for name in (path.parent.name, path.name.partition(".")[0]))
+        return {plain: str(path) for name, path in names if (plain := plain_name(name))}
 
 
 def _array_tables(path: str, data: bytes) -> Iterator[tuple[str, Table]]:
