@@ -77,8 +77,8 @@ class Explanation:
             return Trace("traced", written.value, self.store.source(other), other)
         if other is not None and not scoring_mistakes(written, self.store, at):
             mistake = self._other_statistic(number, at, other)
-            if not mistake and self._may_be_chance(number, other):
-                return UNTRACED
+            if not mistake and written.digits <= 2:
+                return UNTRACED  # so short a number often equals some other field by accident
             if not mistake:
                 caution = f"the rest of its row and column point to {source.key} in {source.path}"
                 return Trace("traced", written.value, self.store.source(other), other, caution=caution)
@@ -93,11 +93,6 @@ class Explanation:
                 outcome, status="untraced", caution=f"{source} differs, which its footnote may explain"
             )
         return outcome
-
-    def _may_be_chance(self, number: int, other: int) -> bool:
-        """Whether so short a number might equal some field of that record by accident."""
-        fields = self.store.families(np.array([other]))[1][0, 0]
-        return bool(fields * self.candidates.chance[number] > CHANCE_ALONE)
 
     def _has_rival(self, number: int, expected: int) -> bool:
         """Whether the number is stated under as fitting a key, where a statistic was expected."""
