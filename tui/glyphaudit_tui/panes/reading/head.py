@@ -22,7 +22,7 @@ def lines(state: State) -> list[RenderableType]:
         found.append(Text(opened if state.claims else f"{opened} A claim (C) may do it for you.", "yellow"))
     elif state.audit.finished and state.audit.error:
         found.append(cut(plain(f"✗ {state.audit.error}", "bold red"), _LONGEST))
-    elif state.folder and state.audit.finished and not state.reading.variants:
+    elif state.folder and state.audit.finished and all(file.role != "results" for file in state.files):
         found.append(Text("No results were recognised. Mark the variants and the truth.", "yellow"))
     elif state.folder and state.audit.finished and not state.claims:
         found.append(
