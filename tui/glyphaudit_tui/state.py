@@ -45,6 +45,8 @@ class State:
             )
         elif isinstance(error, Question) and error.reading:
             self.reading = error.reading
+        if self.folder and self.reading.files and command_line.split(self.arguments)[0] == ["."]:
+            self._folder_paths.clear()  # this reading lists the whole folder anew
         if self.folder:
             self._folder_paths |= dict.fromkeys(file.path for file in self.files)
 
