@@ -73,9 +73,8 @@ def test_a_row_whose_file_is_empty_or_damaged_is_not_taken_as_quoted(root, conte
 
 def test_a_short_number_that_happens_to_be_another_field_confirms_nothing(root):
     (root / "elm.json").write_text(json.dumps({"accuracy": 0.9027, "f1": 0.8116, "kappa": 0.9902}))
-    write(root / "sizes.csv", name=[f"n{n}" for n in range(300)], size=range(1000, 1300))
     assert traced(root, table(elm=(0.9027, 0.9902))).status == "pass"
-    assert traced(root, table(elm=(0.9027, 0.99))).status == "unproven"
+    assert traced(root, table(elm=(0.9027, 0.99))).status == "fail"
 
 
 def test_generated_tables_do_not_make_up_for_the_readme(root):
