@@ -317,7 +317,9 @@ def test_bare_values_may_be_predictions():
 def test_results_in_words_need_the_one_that_means_success(cli):
     saved(
         "all.csv",
-        LONG[["case", "arch"]].assign(temp=0.1, grade=np.where(LONG["dice"] > 0.62, "Right one", "Refusal")),
+        LONG[["case", "arch"]].assign(
+            temp=0.1, grade=np.where(LONG["dice"] > 0.5 + RNG.random(3 * N) * 0.4, "Right one", "Refusal")
+        ),
     )
     answers = offered(cli("compare", "all.csv", "--claim", "swin beats unet in accuracy"))
     assert {answer[-1]: cli(*answer).code for answer in answers} == {"Right one": 0, "Refusal": 1}
