@@ -19,6 +19,7 @@ def require_direction(metric: Metric) -> None:
             f"Nothing says whether a higher or a lower {metric.name} is better. "
             "Give --higher-is-better or --lower-is-better.",
             [{"higher_is_better": True}, {"lower_is_better": True}],
+            is_complete=True,
         )
 
 

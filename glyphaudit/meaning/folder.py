@@ -93,6 +93,7 @@ def choose(items: list[Item], plan: Plan, claims: Sequence[Claim], alone: bool) 
     if not families:
         return Contents({}, unused={path: one.reason for one in items for path in one.files})
     family, variants, denoted = _audited(families, items, plan, claims, alone)
+    variants = {name: _without_copies(own) for name, own in variants.items()}
     needs_truth = any(one.kind == "outputs" or _lacks_truth(one) for one in family) and not plan.truth.path
     truth = next((one for one in truths if needs_truth), None)
     described = next(
@@ -108,6 +109,20 @@ def choose(items: list[Item], plan: Plan, claims: Sequence[Claim], alone: bool) 
     return Contents(
         variants, truth.path if truth else None, described.path if described else None, unused, denoted
     )
+
+
+def _without_copies(items: list[Item]) -> list[Item]:
+    """Tables that were saved in two formats, with as many rows in each, count once."""
+    by_format: dict[str, list[Item]] = {}
+    for item in items:
+        by_format.setdefault(posixpath.splitext(item.path)[1], []).append(item)
+    if len(by_format) < 2 or any(item.table is None for item in items):
+        return items
+    sizes = {sum(len(item.table or ()) for item in own) for own in by_format.values()}
+    stems = [{posixpath.splitext(item.path)[0] for item in own} for own in by_format.values()]
+    is_split_otherwise = len(set(map(len, stems))) > 1
+    are_copies = len(sizes) == 1 and (is_split_otherwise or all(own == stems[0] for own in stems))
+    return min(by_format.values(), key=len) if are_copies else items
 
 
 def _is_truth(item: Item) -> bool:

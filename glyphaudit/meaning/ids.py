@@ -112,7 +112,8 @@ def _by_content(table: Table, others: Sequence[Table], plan: Plan, aside: set[st
     if (
         table.header[0] != UNNAMED
         or not table.is_numeric(UNNAMED)
-        or (not _is_varied(table, UNNAMED) and len(table) < 2)
+        or len(table) < 2
+        or fold(UNNAMED) in aside
     ):
         return None
     # Plain row numbers say nothing about another file's ids, nor about another variant's in the same file.

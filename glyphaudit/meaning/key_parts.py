@@ -137,7 +137,7 @@ def _which_axis(search: Search, key: Key, title: str, further: tuple[str, ...]) 
     offered = [*(["variant"] if search.may_hold_variants else []), *further]
     advice = [f"--{option.replace('_', '-')} {title} if they are {meanings[option]}" for option in offered]
     return Question(
-        f'{search.table.path} holds each sample once for every "{title}" ({held}). '
+        f'{search.table.path} holds samples again for several values of "{title}" ({held}). '
         f"Give {'; '.join(advice)}; or --id {key.id}+{title} if they are different samples. "
         f"--where {title}=VALUE keeps one.",
         [*({option: title} for option in offered), {"id": f"{key.id}+{title}"}],

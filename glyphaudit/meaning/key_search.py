@@ -1,6 +1,8 @@
 """Find the smallest set of columns that tells a table's rows apart and pairs them across the variants."""
 
+import math
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 
@@ -12,7 +14,9 @@ from glyphaudit.model.plan import MOST_VARIANTS
 from glyphaudit.model.words import fold
 from glyphaudit.readers.table import Table
 
-_PROBED_IDS = 300
+_PROBED_IDS, _MOST_TRIED = 300, 12
+_NEARLY_ALL = 0.95
+"""A key may leave a few rows repeated, which is then an error of the file."""
 
 
 def find_key(search: Search) -> tuple[Key, Rows]:
@@ -29,6 +33,11 @@ def find_key(search: Search) -> tuple[Key, Rows]:
         return _of_runs(search, key, named)
     if not key.id:
         key = Key(ids.columns(table, search.others, search.plan, named, search.taken) | key.parts)
+    if key.id in key.parts and key.parts[key.id].basis == "content" and not _shared(search, [key.id]):
+        # Such as each variant's own output file. If nothing else pairs the rows, the ids are an error.
+        other, rows = find_key(replace(search, taken=search.taken | {key.id}))
+        if (other.id and not ids.is_row_number(other.id)) or other.of("task") or rows != "samples":
+            return other, rows
     if _counts_runs(search, key, named):
         return _of_runs(search, Key({t: p for t, p in key.parts.items() if p.role != "sample"}), named)
     return _unless_training_log(search, _of_samples(search, key, named), named)
@@ -146,22 +155,25 @@ def _repeats_truth(table: Table, title: str) -> bool:
 
 
 def _grid(search: Search, key: Key, named: dict[str, Part]) -> list[str]:
-    """The columns whose combinations name the rows, as date, store and item do; none if there are none."""
-    table, found = search.table, list[str]()
+    """The fewest columns whose combinations name the rows, as date, store and item do; none if none do."""
+    table = search.table
     offered = [title for title in _eligible(search, key) if title not in named or named[title].role == "task"]
     offered = [title for title in offered if all(other.has(title) for other in search.others)]
-    told = before = profile.n_combinations(table, list(key.parts))
-    while offered and told < len(table) and len(found) < 4:
-        counts = {title: profile.n_combinations(table, [*key.parts, *found, title]) for title in offered}
-        best = max(offered, key=lambda title: (counts[title], title in named))
-        if counts[best] <= MORE_ROWS * told and counts[best] < len(table):
-            break
-        found, told = [*found, best], counts[best]
-        offered.remove(best)
-    # Features such as age and income also tell rows apart, but they fill little of their grid.
-    cells = before * np.prod([float(profile.n_values(table, title)) for title in found])
-    is_grid = told >= 0.95 * len(table) and (told >= 0.3 * cells or all(map(ids.is_id_title, found)))
-    return found if found and is_grid and _shared(search, found) >= 0.5 else []
+    # Names are likelier parts of a key than counts are.
+    offered.sort(key=lambda title: table.is_numeric(title) and not ids.is_id_title(title))
+    levels = {title: profile.n_values(table, title) for title in offered[:_MOST_TRIED]}
+    before = profile.n_combinations(table, list(key.parts))
+    for size in range(1, 5) if before < len(table) else ():
+        for columns in map(list, combinations(levels, size)):
+            cells = before * math.prod(levels[title] for title in columns)
+            # Features such as age and income also tell rows apart, but they fill little of their grid.
+            is_filled = len(table) >= 0.3 * cells or all(map(ids.is_id_title, columns))
+            if cells < _NEARLY_ALL * len(table) or not is_filled:
+                continue
+            told = profile.n_combinations(table, [*key.parts, *columns])
+            if told >= _NEARLY_ALL * len(table) and _shared(search, columns) >= 0.5:
+                return columns
+    return []
 
 
 def _eligible(search: Search, key: Key) -> list[str]:
@@ -205,7 +217,10 @@ def _completed(search: Search, key: Key, named: dict[str, Part]) -> Key:
         if not fitting:
             break
         # A known axis is trusted first. Of two that tell as much, the coarser one is the axis.
-        best = max(fitting, key=lambda t: (t in named, counts[t], -profile.n_values(table, t)))
+        best = max(
+            fitting,
+            key=lambda t: (t in named, counts[t], -profile.n_values(table, t), not table.is_numeric(t)),
+        )
         offered.remove(best)
         key = key.with_part(best, axis(search, key, best, named))
         if key.of("variant", "step"):

@@ -115,8 +115,14 @@ def _sign_of_curve(table: Table, id_name: str | None, given: Collection[str], of
         return f'each row has both "{trained[0]}" and "{held_out[0]}"'
     if id_name and not is_time and scores:
         table = _in_step_order(table, id_name)  # it may since have been sorted by its score
+    # A time or a cost drifts in any run, and says nothing of the rows.
+    scores = [title for title in scores if title in given] or [t for t in scores if not _is_cost(t)]
     trending = next((title for title in scores if _trends(table, title) or _is_smooth(table, title)), None)
     return trending and f'"{trending}" moves steadily from row to row'
+
+
+def _is_cost(title: str) -> bool:
+    return (metric := registry.of_column(title)) is not None and metric.is_cost
 
 
 def _in_step_order(table: Table, id_name: str) -> Table:

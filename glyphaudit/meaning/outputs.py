@@ -33,6 +33,7 @@ from glyphaudit.predictions.scores import Precomputed
 from glyphaudit.predictions.values import Regressions
 from glyphaudit.readers.table import Table
 
+_MOST_COLUMNS = 50
 _FOLLOWS = 0.5
 """The correlation above which a column may be the truth that a variant's column predicts."""
 
@@ -162,14 +163,32 @@ def _plain_titles(rows: Rows, plan: Plan, asked: list[str]) -> dict[str, str]:
             or titles.matching(table, titles.LABEL)
         )
         is_predicted = has_truth and all(map(_is_computed, wanted))
-        if not has_truth and not plan.results.metric and asked and all(map(_is_computed, asked)):
+        is_said = plan.results.metric or (asked and names.matches(asked[0], rows.aliases))
+        if not has_truth and not is_said and asked and all(map(_is_computed, asked)):
             _ask_if_predicted(rows, title, wanted[0])
         plain[title] = "prediction" if is_predicted else NAMELESS
     return plain
 
 
+def _around_a_stem(free: list[str]) -> dict[str, str]:
+    """price beside price_pred, or active beside active_prob: the label, with what predicts it."""
+    for stem in free:
+        rests = {
+            title: names.without(stem, title)
+            for title in free
+            if names.closeness(stem, title) == names.SOME_WORDS
+        }
+        outputs = titles.any_of(titles.PREDICTED, titles.PROBABILITY)
+        if found := {title: rest for title, rest in rests.items() if outputs.fullmatch(rest)}:
+            return {stem: "label", **found}
+    return {}
+
+
 def _worded_pair(table: Table, free: list[str], plain: dict[str, str], plan: Plan) -> dict[str, str]:
     """true_price and predicted_price as the label and the prediction, where no title is plainer."""
+    found = _around_a_stem(free[:_MOST_COLUMNS])
+    if found and not titles.matching(table, titles.any_of(titles.LABEL, titles.PREDICTED)):
+        return found
     found = {}
     for role, exact, worded in (
         ("label", titles.LABEL, titles.TRUE_VALUE),

@@ -189,7 +189,7 @@ def _unknown_columns(task: Task, plan: Plan, known: list[str]) -> dict[str, Text
         if table.header.count(title) > 1 or profile.is_measurement(table, title):
             continue
         if (values := _agreed(task, title)) is not None and 1 < len(values.factorize()[1]) < len(values):
-            found[title] = values
+            found[title] = Texts.where(values == "", task.samples.ids, values)  # a blank is no group
     return found
 
 
