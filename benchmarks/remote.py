@@ -1,6 +1,6 @@
 """Time the audit of a 1 GB package on an S3 server beside its download: whole processes, taking turns.
 
-python benchmarks/remote.py [--runs 3] [--megabytes 1024] [folder zip]
+python benchmarks/remote.py [--runs 1] [--megabytes 1024] [folder zip]
 
 The server is moto's, on loopback. It needs 4 GB of disk.
 """
@@ -71,7 +71,7 @@ def measure(url: str, runs: int, work: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("forms", nargs="*", default=["folder", "zip"])
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=1)
     parser.add_argument("--megabytes", type=int, default=1024)
     asked = parser.parse_args()
     compileall.compile_dir(Path(__file__).resolve().parents[1] / "glyphaudit", quiet=1)

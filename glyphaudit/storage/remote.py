@@ -22,6 +22,7 @@ T = TypeVar("T")
 _LIBRARIES = {"s3": "s3fs", "gs": "gcsfs", "hf": "huggingface_hub", "http": "aiohttp", "https": "aiohttp"}
 _SECONDS = 30
 """How long a server may stay silent."""
+_CHUNK = 2**20
 _LOST = "the connection was lost. Try again"
 _NO_CREDENTIALS = (
     "no credentials were found. Set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY; "
@@ -136,8 +137,15 @@ def opened(url: str) -> Iterator[tuple[BinaryIO, int]]:
 
 def download(url: str, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
-    with progress.step(f"fetching {without_credentials(url)}"):
-        _asking(url, _filesystem(url).get_file, url, str(target))
+    with (
+        opened(url) as (file, size),
+        progress.step(f"fetching {without_credentials(url)}", size) as advance,
+        target.open("wb") as copy,
+    ):
+        if size > shutil.disk_usage(target.parent).free:
+            raise UsageError(f"There is no room to fetch {target.name}. Set TMPDIR to a larger disk.")
+        while chunk := file.read(_CHUNK):
+            advance(copy.write(chunk))
 
 
 def is_file(url: str) -> bool:
@@ -208,8 +216,6 @@ class Folder:
     def download(self, target: Path) -> None:
         target.mkdir(parents=True, exist_ok=True)
         for name in progress.counted(self.below(), "fetching"):
-            if self.sizes[name] > shutil.disk_usage(target).free:
-                raise UsageError(f"There is no room to fetch {name}. Set TMPDIR to a larger disk.")
             download(self.url(name), target / name)
 
 

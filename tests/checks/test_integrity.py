@@ -74,7 +74,7 @@ def test_a_pipe_in_place_of_a_file_is_named_and_not_waited_for(package):
 def test_sha256sums_is_a_manifest_and_none_at_all_is_a_warning(tmp_path):
     for name, wins in (("a", 5), ("b", 35)):
         (tmp_path / f"{name}.csv").write_text(
-            "id,correct\n" + "".join(f"{i},{int(i < wins)}\n" for i in range(40))
+            "id,correct\n" + "".join(f"{i},{int(17 * i % 40 < wins)}\n" for i in range(40))
         )
     plan = (
         'version = 1\n[[variants]]\npath = "a.csv"\n[[variants]]\npath = "b.csv"\n[[claims]]\nclaim = '
