@@ -85,7 +85,7 @@ def _renamed(facts: Facts) -> dict[str, str]:
 
 
 def _other_lists(facts: Facts) -> Steps:
-    """The checksum lists that do not stand for the manifest. What the manifest has shown is not told twice."""
+    """The checksum lists that do not stand for the manifest. What that has shown is not told twice."""
     lists, files = facts.package.lists, facts.files
     beside = {} if facts.package.is_sealed_by_lists else lists.entries
     for path, listed in (beside | lists.elsewhere).items():
