@@ -35,7 +35,7 @@ def _agreed(analyse: Callable[[Plan], Analysis], plan: Plan, question: Question)
         first, *others = (analyse(with_answer(plan, choice)) for choice in question.choices)
     except UsageError:
         return None
-    if any(_outcome(other) != _outcome(first) for other in others):
+    if first.study.waiting or any(_outcome(other) != _outcome(first) for other in others):
         return None
     chosen, *rest = map(spelled_answer, question.choices)
     said = f"read with {chosen}; {' or '.join(rest)} gives the same verdict"
@@ -75,7 +75,7 @@ def _with_the_rest(analyse: Callable[[Plan], Analysis], plan: Plan, question: Qu
         choices = [choice | dict(answer) for choice in choices for answer in one.choices][:64]
     questions = tuple(OpenQuestion(text=str(one), answers=tuple(map(dict, one.choices))) for one in asked)
     reading = structs.replace(question.reading or Reading(), questions=questions)
-    return Question("\n".join(map(str, asked)), choices, reading)
+    return Question([line for one in asked for line in one.lines], choices, reading)
 
 
 def _keys(question: Question) -> set[str]:

@@ -97,7 +97,9 @@ def _complain(message: str) -> None:
 
 
 def _ask(question: Question, arguments: list[str]) -> None:
-    _complain(str(question))
+    _complain(question.lines[0])
+    for line in question.lines[1:]:
+        print(visible(without_credentials(line)), file=sys.stderr)
     if arguments[0] in ("check", "compare", "seeds", "init") and not isinstance(question, PlanQuestion):
         for command in answers(list(map(without_credentials, arguments)), question):
             print(f"  {visible(command)}", file=sys.stderr)

@@ -20,6 +20,7 @@ _BY_NAME: tuple[tuple[Role, re.Pattern[str]], ...] = (
     ("variant", titles.VARIANT),
     ("task", titles.TASK),
 )
+_NUMBERED = re.compile(r"([A-Za-z]+)[-_= ]?\d+")
 _RESULTS = titles.any_of(titles.LABEL, titles.PREDICTED, titles.PROBABILITY, titles.STATUS)
 
 
@@ -73,7 +74,21 @@ def _by_name(table: Table, title: str) -> Role | None:
     role = next((role for role, pattern in _BY_NAME if pattern.fullmatch(fold(title))), None)
     if role == "step" and not _counts_steps(table, title):
         return None
-    return role
+    return role or _by_values(table, title)
+
+
+def _by_values(table: Table, title: str) -> Role | None:
+    """Values such as seed0, seed1 and seed2 carry the title that their column lacks."""
+    first = _NUMBERED.fullmatch(table.head(1).column(title)[0])
+    if not first or fold(title) == "id" or titles.ID.fullmatch(fold(title)):
+        return None
+    word = fold(first[1])
+    role = next((role for role, pattern in _BY_NAME[:4] if pattern.fullmatch(word)), None)
+    role = role or (
+        "fold" if titles.FOLD.fullmatch(f"{word}_id") or titles.FOLD.fullmatch(f"{word}_fold") else None
+    )
+    held = map(_NUMBERED.fullmatch, profile.values(profile.sample_of(table), title)) if role else ()
+    return role if all(one and one[1] == first[1] for one in held) else None
 
 
 def _counts_steps(table: Table, title: str) -> bool:

@@ -70,13 +70,13 @@ def is_readable(claim: Claim) -> bool:
 
 
 def unreadable(claim: Claim, variants: Sequence[str], metrics: Sequence[str]) -> Question:
-    shown = "".join(f"\n  {form}" for form in forms(variants, metrics))
-    return Question(
-        f'The claim "{claim.written}" has none of these forms:{shown}\n'
+    lines = [
+        f'The claim "{claim.written}" has none of these forms:',
+        *(f"  {form}" for form in forms(variants, metrics)),
         'AMOUNT is 0.02, 2 points or 5%. A form may end with "on VALUE" to choose rows. '
         'Without names, write "mean better" or "mean >= 0.05".',
-        [],
-    )
+    ]
+    return Question(lines, [])
 
 
 def typed_names(claims: Sequence[Claim]) -> list[str]:

@@ -9,12 +9,12 @@ from msgspec import structs
 from glyphaudit.core import Diagnostics, Flags
 from glyphaudit.meaning import (
     axes,
+    claimed_rows,
     columns,
     draws,
     ids,
     layouts,
     merged,
-    names,
     outputs,
     profile,
     run_tables,
@@ -32,7 +32,7 @@ from glyphaudit.meaning.outputs import Outputs
 from glyphaudit.meaning.variants import Division, Rows
 from glyphaudit.model import Question, UsageError, parse_relation
 from glyphaudit.model import plan as planned
-from glyphaudit.model.plan import Plan, Where, where_columns
+from glyphaudit.model.plan import Plan, Where
 from glyphaudit.model.words import fold, listing
 from glyphaudit.readers.table import Table
 
@@ -86,8 +86,12 @@ class Inference:
 
 def infer(given: Given, notes: Diagnostics) -> Inference:
     """How the tables are read. Raises a Question where the files leave a choice."""
-    sources = [_tidied(source, given) for source in given.sources]
-    return _infer(replace(given, sources=sources), _rows_on(given, sources), {}, notes)
+    given = replace(given, sources=[_tidied(source, given) for source in given.sources])
+    values = given.claims[0].on if given.claims else ()
+    on, in_titles = claimed_rows.conditions(values, given.sources, given.references, given.plan)
+    found = _infer(given, on, {}, notes)
+    _require_claim_unchanged(given, found, on, in_titles)
+    return found
 
 
 def _tidied(source: Rows, given: Given) -> Rows:
@@ -103,44 +107,12 @@ def _tidied(source: Rows, given: Given) -> Rows:
     return replace(source, table=table)
 
 
-def _rows_on(given: Given, sources: list[Rows]) -> Where:
-    """The conditions behind the claims' "on". A value may also be in every path, or in the metric's title."""
-    values = given.claims[0].on if given.claims else ()
-    tables = [*(source.table for source in sources), *given.references]
-    chosen = set(where_columns(given.plan.samples.where))
-    where, unknown = selection.rows_on([v for v in values if not _is_chosen(v, given.plan, chosen)], tables)
-    for value in unknown:
-        in_paths = all(names.matches(value, source.aliases) for source in sources)
-        in_titles = any(len(names.matches(value, titles.of_quality(table.header))) for table in tables)
-        if not in_paths and not in_titles:
-            held = [
-                one for own in selection.categories(tables[0]).values() if 1 < len(own) <= 20 for one in own
-            ]
-            raise Question(
-                f'No column or path holds "{value}", by which the claim chooses its rows.'
-                + (f" The columns hold {listing(dict.fromkeys(held), 30)}." if held else ""),
-                [],
-            )
-    return where
-
-
-def _is_chosen(value: str, plan: Plan, chosen: set[str]) -> bool:
-    """Whether --where already keeps just the rows of this value, as in the answer to a question about it."""
-    wanted = [
-        one
-        for key, own in plan.samples.where.items()
-        if key in chosen and isinstance(own, tuple)
-        for one in own
-    ]
-    return bool(names.matches(value, wanted))
-
-
 def _infer(given: Given, on: Where, held_out: Where, notes: Diagnostics) -> Inference:
     """`on` holds the rows that the claims choose, and `held_out` the test split, once it is known."""
-    chosen = {**given.plan.samples.where, **on}
-    plan = structs.replace(
-        given.plan, samples=structs.replace(given.plan.samples, where={**held_out, **chosen})
-    )
+    chosen, samples = {**given.plan.samples.where, **on}, given.plan.samples
+    tasks = samples.task_column or claimed_rows.task_column(on, given.sources[0].table)
+    samples = structs.replace(samples, where={**held_out, **chosen}, task_column=tasks)
+    plan = structs.replace(given.plan, samples=samples)
     kept = [(source.table, selection.subset(source.table, plan.samples.where)) for source in given.sources]
     sources = [
         replace(one, table=table.take(keep)) for one, (table, keep) in zip(given.sources, kept, strict=True)
@@ -149,8 +121,11 @@ def _infer(given: Given, on: Where, held_out: Where, notes: Diagnostics) -> Infe
     found = _with_key(given, plan, division, notes)
     if found.rows == "steps":
         return found
-    splits = (selection.held_out_rows(rows.table, plan) for rows in _claimed(found.division, given))
+    audited = _claimed(found.division, given)
+    splits = (selection.held_out_rows(rows.table, plan) for rows in audited)
     if not held_out and (held_out := next(filter(None, splits), {})):
+        for rows in audited:
+            _require_split(rows, held_out, found.key)
         return _infer(given, on, held_out, notes)
     for table, _ in kept:
         selection.subset(table, chosen, notes)
@@ -158,6 +133,41 @@ def _infer(given: Given, on: Where, held_out: Where, notes: Diagnostics) -> Infe
         held_out, Part("selection", "content")
     )
     return replace(_with_sheets(given, found, settled, notes), kept=kept)
+
+
+def _require_split(rows: Rows, held_out: Where, key: Key) -> None:
+    """Keeping the test rows must drop no variant and no task that has only other rows."""
+    table, [(column, split)] = rows.table, held_out.items()
+    if not table.has(column):
+        return
+    kept = table.names(column).isin(list(planned.names(split)))  # type: ignore[arg-type]
+    is_held_out = kept | table.names(column).isin(
+        [one for one in profile.values(table, column) if selection.split_of(one) != "train"]
+    )
+    lost = [] if kept.any() else [rows.name]
+    for title in filter(None, (key.of("task"), *titles.matching(table, titles.TASK))):
+        held = table.names(title)
+        if key.id != title and profile.n_values(table, title) * 2 <= len(table):
+            lost += sorted(set(held[is_held_out].distinct()) - set(held[kept].distinct()))
+    if lost:
+        raise Question(
+            f"{listing(dict.fromkeys(lost))} of {table.path} would be left out, having no row with "
+            f"{column} = {listing(planned.names(split))}. "  # type: ignore[arg-type]
+            f'Choose the rows with --where {column}=VALUE, or with "on" in the claim.',
+            [],
+        )
+
+
+def _require_claim_unchanged(given: Given, found: Inference, on: Where, in_titles: list[str]) -> None:
+    """The rows and the columns that are audited must be those that the claims' "on" speaks of."""
+    for sheet in found.sheets:
+        own = {t: v for t, v in on.items() if isinstance(v, tuple) and t not in sheet.rows.table.path_parts}
+        claimed_rows.require_every_value(sheet.rows, dict(own))
+        claimed_rows.require_in_titles(in_titles, sheet.outputs)
+    first = next(iter(found.sheets), None)
+    for source in given.sources if first and found.rows == "samples" else ():
+        if first and all(map(source.table.has, first.outputs.results)):
+            claimed_rows.refuse_choice_by_result(on, source.table, first.outputs)
 
 
 def _with_runs_of_draws(division: Division, given: Given, notes: Diagnostics) -> Division:

@@ -135,10 +135,11 @@ def _which_axis(search: Search, key: Key, title: str, further: tuple[str, ...]) 
         "task_column": "tasks, for each of which the claim must hold",
     }
     offered = [*(["variant"] if search.may_hold_variants else []), *further]
-    advice = [f"--{option.replace('_', '-')} {title} if they are {meanings[option]}" for option in offered]
+    typed, both = shlex.quote(title), shlex.quote(f"{key.id}+{title}")
+    advice = [f"--{option.replace('_', '-')} {typed} if they are {meanings[option]}" for option in offered]
     return Question(
         f'{search.table.path} holds samples again for several values of "{title}" ({held}). '
-        f"Give {'; '.join(advice)}; or --id {key.id}+{title} if they are different samples. "
-        f"--where {title}=VALUE keeps one.",
+        f"Give {'; '.join(advice)}; or --id {both} if they are different samples. "
+        f"--where {typed}=VALUE keeps one.",
         [*({option: title} for option in offered), {"id": f"{key.id}+{title}"}],
     )

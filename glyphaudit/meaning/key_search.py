@@ -123,7 +123,10 @@ def _without_id(search: Search, key: Key, named: dict[str, Part]) -> Key:
         if (
             is_variant
             or repeats_truth
-            or (is_whole_run and len(table) > MANY * profile.n_values(table, title))
+            or (
+                is_whole_run
+                and len(table) > (1 if search.has_truth else MANY) * profile.n_values(table, title)
+            )
         ):
             key = key.with_part(title, axis(search, key, title, named))
     if key.of("variant"):

@@ -187,6 +187,7 @@ def _score_columns(
     if not varying and (grades := grade_columns(table, plan)):
         raise which_success(table, grades)
     unexplained = varying or unexplained
+    _refuse_unfit(table, plan, unexplained, known)
     outputs = [title for title in unexplained if title not in matching(table, titles.LABEL)]
     if _from_scores(plan) == {True} and 0 < len(outputs) < len(unexplained):
         raise Question(
@@ -195,6 +196,22 @@ def _score_columns(
             [{"prediction": title} for title in outputs],
         )
     return Columns([choose("score", "score", table, unexplained, _OR_PREDICTIONS)])
+
+
+def _refuse_unfit(table: Table, plan: Plan, offered: list[str], known: dict[str, Metric]) -> None:
+    """No question is put whose every answer would be wrong: a class is no score, and Dice is no IoU."""
+    if offered and offered == matching(table, titles.LABEL) and profile.is_whole(table, offered[0]):
+        raise UsageError(
+            f'"{offered[0]}" of {table.path} holds classes. If they are predictions, give the true ones with '
+            f"--truth PATH. If they are scores, give --score {offered[0]}."
+        )
+    wanted = [name for name in plan.results.metrics if not fitting_columns(known, plan)]
+    if (
+        wanted
+        and len(offered) > 1
+        and all(title in known and known[title].name != "score" for title in offered)
+    ):
+        raise UsageError(f"{table.path} holds no {wanted[0]}. It has {listing(offered, 40)}.")
 
 
 def grade_columns(table: Table, plan: Plan) -> list[str]:

@@ -13,6 +13,7 @@ from glyphaudit.meaning import (
     profile,
     ratios,
     run_tables,
+    selection,
     text_columns,
     titles,
     votes,
@@ -139,7 +140,9 @@ def _is_computed(name: str) -> bool:
 def _plain_titles(rows: Rows, plan: Plan, asked: list[str]) -> dict[str, str]:
     """The titles that say more than their role: the variant's name, or what is predicted."""
     table, plain = rows.table, dict(rows.own_titles)
-    if plan.results.score or (plan.results.prediction and not plain):
+    if plan.results.score:
+        return plain if set(planned.names(plan.results.score)) <= set(plain.values()) else {}
+    if plan.results.prediction and not plain:
         return {}
     for title in table.header if not plain else ():
         rests = [names.without(word, title) for word in (rows.name, *names.words(rows.name))]
@@ -166,7 +169,12 @@ def _plain_titles(rows: Rows, plan: Plan, asked: list[str]) -> dict[str, str]:
         is_said = plan.results.metric or (asked and names.matches(asked[0], rows.aliases))
         if not has_truth and not is_said and asked and all(map(_is_computed, asked)):
             _ask_if_predicted(rows, title, wanted[0])
-        plain[title] = "prediction" if is_predicted else NAMELESS
+        are_runs = titles.matching(table, titles.any_of(titles.SEED, titles.FOLD))
+        is_asked = len(asked) == 1 and not table.has(asked[0]) and not plan.results.metric
+        if is_asked and not has_truth and (is_said or are_runs or not registry.named(asked[0])):
+            plain[title] = asked[0]
+        else:
+            plain[title] = "prediction" if is_predicted else NAMELESS
     return plain
 
 
@@ -260,10 +268,13 @@ def _column_of(table: Table, name: str, plan: Plan, claims: Sequence[Claim]) -> 
         return None
     if registry.over_attempts([name]) and not whole:
         return None
-    found = whole or _same_metric(name, numeric) or _in_part(name, numeric)
     claim = next(claim for claim in claims if claim.metric == name)
-    for hint in (*claim.on, "test") if len(found) > 1 else ():
-        found = [title for title in found if names.closeness(hint, title) != names.NO_MATCH] or found
+    alike = list(dict.fromkeys([*whole, *selection.same_metric(name, numeric), *_in_part(name, numeric)]))
+    found = whole or selection.same_metric(name, numeric) or _in_part(name, numeric)
+    if chosen := [t for t in alike if any(selection.mentions(t, value) for value in claim.on)]:
+        found = [t for t in chosen if all(selection.mentions(t, value) for value in claim.on)] or chosen
+    elif not selection.split_in(name) and not table.declared.source:
+        found = _held_out(table, name, found, alike)
     if len(found) > 1:
         raise Question(
             f'"{name}" could be the column {listing(found, 12, "or")} of {table.path}. Name one.',
@@ -271,6 +282,30 @@ def _column_of(table: Table, name: str, plan: Plan, claims: Sequence[Claim]) -> 
             is_complete=True,
         )
     return next(iter(found), None)
+
+
+def _held_out(table: Table, name: str, found: list[str], alike: list[str]) -> list[str]:
+    """Of the columns `found` for a metric whose split nobody named, those that are not of the training set.
+
+    `alike` are all the columns of that metric. Beside val_acc, a bare acc is often the training accuracy.
+    """
+    splits = {title: selection.split_in(title) for title in alike}
+    beside = [title for title in alike if splits[title] in ("test", "validation")]
+    if len(found) == 1 and not splits[found[0]] and beside:
+        offered = [*beside, *found]
+        raise Question(
+            f'In {table.path}, "{found[0]}" stands beside {listing(beside)}, so it may be of training. '
+            f"Give --score with {listing(offered, 12, 'or')}.",
+            [{"score": title} for title in offered],
+            is_complete=True,
+        )
+    if found and not beside and all(splits[title] == "train" for title in found):
+        raise Question(
+            f"The only {name} in {table.path} is that of the training set. If the claim is about that, "
+            f'write "{found[0]}" in it.',
+            [],
+        )
+    return [title for title in found if splits[title] == "test"] or found
 
 
 def _has_predictions(table: Table, plan: Plan) -> bool:
@@ -282,15 +317,6 @@ def _has_predictions(table: Table, plan: Plan) -> bool:
     if labels and titles.of_quality(table.header) and is_free_text(table, labels[0]):
         return text_columns.output_columns(table, plan) != []  # an answer may be right without being equal
     return bool(plan.truth.path or titles.matching(table, outputs))
-
-
-def _same_metric(name: str, held: list[str]) -> list[str]:
-    """The titles that are other spellings of the metric, on the same split if the name gives one."""
-    if (metric := registry.of_column(name)) is None:
-        return []
-    splits = registry.SPLITS & set(names.words(name))
-    same = [title for title in held if (own := registry.of_column(title)) and own.name == metric.name]
-    return [title for title in same if splits <= set(names.words(title))]
 
 
 def _in_part(name: str, held: list[str]) -> list[str]:
@@ -307,9 +333,8 @@ def of_runs(view: View, key: Key, metric: str | None, wide: bool, pair_named: bo
     wanted = view.plan.results.metrics
     if wanted and not view.plan.results.score and (titled := [name for name in wanted if table.has(name)]):
         return [Outputs(scores={fold(title): view.real(title) for title in titled})]
-    chosen = _declared_score(table, view.plan) or run_tables.score_columns(
-        table, key, view.plan, wide, pair_named
-    )
+    chosen = [NAMELESS] if NAMELESS in view.titles else _declared_score(table, view.plan)
+    chosen = chosen or run_tables.score_columns(table, key, view.plan, wide, pair_named)
     variants, shared = (
         measured.split_titles(chosen) if len(chosen) > 1 else (chosen, _name(chosen[0], metric))
     )
@@ -369,6 +394,8 @@ def of_samples(
         ]
     if declared := _declared_score(table, plan):
         columns = Columns(declared, given=True)
+    elif NAMELESS in view.titles and not plan.results.score:
+        columns = Columns([NAMELESS])
     else:
         columns = measured.measured_columns(table, plan, "+".join(key.parts), wide, notes)
     if columns.scores:

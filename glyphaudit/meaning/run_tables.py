@@ -36,6 +36,8 @@ def with_a_row_for_each_run(table: Table, plan: Plan, of_runs: bool) -> Table:
             f"The rows of {table.path} seem to be configurations, not runs. If its columns are seeds, name "
             "them seed_0, seed_1 and so on. A mean and an SD are not enough: give each run's score."
         )
+    if of_runs and not table.index and all(profile.is_measurement(table, title) for title in table.header):
+        return table.with_column("run", Texts(map(str, range(len(table)))))  # bare scores pair in order
     return table
 
 
@@ -145,13 +147,21 @@ def _one_row_a_seed(table: Table) -> Table:
     if len(seeds) < 2 or table.header[0] in seeds or matching(table, titles.SEED):
         return table
     kept = [title for title in table.header if title in seeds or summary_kind(title)]
+    run = "fold" if any(fold(title).startswith(("fold", "split")) for title in seeds) else "seed"
+    naming = [title for title in table.header if title not in kept and not table.is_numeric(title)]
+    if len(naming) > 1 and profile.n_values(table, naming[0]) < len(table) == profile.n_combinations(
+        table, naming
+    ):
+        columns = {title: Texts(table.column(title).tolist() * len(seeds)) for title in naming}
+        columns[run] = Texts(seed for seed in seeds.values() for _ in range(len(table)))
+        columns[measured.NAMELESS] = Texts(cell for title in seeds for cell in table.column(title))
+        return replace(Table.of(columns, path=table.path), comma_is_decimal=table.comma_is_decimal)
     grid = zip(*map(table.column, kept), strict=True)
     columns = dict(zip(table.names(table.header[0]), map(Texts, grid), strict=True))
     if len(columns) < len(table):
         raise ReadError(f'names a configuration twice in column "{table.header[0]}"')
     places = np.array([table.header.index(title) + 1 for title in kept])
-    are_folds = any(fold(title).startswith(("fold", "split")) for title in seeds)
-    columns = {"fold" if are_folds else "seed": Texts(seeds.get(title, title) for title in kept)} | columns
+    columns = {run: Texts(seeds.get(title, title) for title in kept)} | columns
     turned = Table.of(columns, path=table.path, lines=places, line_word="column")
     return replace(turned, comma_is_decimal=table.comma_is_decimal)
 

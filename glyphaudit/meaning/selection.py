@@ -142,6 +142,18 @@ def split_of(value: str) -> str | None:
     return next((split for split, names in titles.SPLITS.items() if names.fullmatch(fold(value))), None)
 
 
+def split_in(title: str) -> str | None:
+    """The split that a title such as val_acc names."""
+    return next(filter(None, map(split_of, names.words(title))), None)
+
+
+def mentions(title: str, value: str) -> bool:
+    """Whether the title holds the value, or another name of the same split."""
+    if (split := split_of(value)) and split == split_in(title):
+        return True
+    return names.closeness(value, title) != names.NO_MATCH
+
+
 def split_columns(table: Table) -> dict[str, list[str]]:
     """The columns that hold only the names of splits, whatever their titles, each with those names."""
     head = table.head(1)
@@ -168,6 +180,7 @@ def by_metric(table: Table, wanted: Sequence[str], plan: Plan) -> list[tuple[Tab
     taken = [plan.results.variant, *(plan.samples.id or "").split("+")]
     found = [t for t in declared or titles.matching(table, titles.METRIC, taken) if not table.is_numeric(t)]
     found = found or [title for title in table.header if _names_metrics(table, title, wanted)]
+    found = found or [title for title in table.header if _lists_metrics(table, title)]
     if not found:
         return [(table, None)]
     held = profile.values(table, found[0])
@@ -194,6 +207,15 @@ def _names_metrics(table: Table, title: str, wanted: Sequence[str]) -> bool:
     return any(names.closeness(name, one) < names.SOME_WORDS for one in held for name in (wanted[0], stem))
 
 
+def _lists_metrics(table: Table, title: str) -> bool:
+    """Whether most of the column's values are the names of metrics."""
+    if table.header.count(title) > 1 or len(table) < 2 or table.is_numeric(title):
+        return False
+    held = profile.values(table.head(50), title)
+    known = {metric.name for metric in map(registry.of_column, held) if metric}
+    return len(known) > max(2, len(held) / 2)
+
+
 def _rows_of_metric(table: Table, title: str, held: list[str], name: str) -> tuple[Table, str] | None:
     if found := cut_off(table, name, held):
         metric, column, k = found
@@ -201,8 +223,19 @@ def _rows_of_metric(table: Table, title: str, held: list[str], name: str) -> tup
     matches = [one for one in held if names.closeness(name, one) < names.SOME_WORDS]
     matches = matches or [one for one in held if registry.same(name, one)] or names.matches(name, held)
     if len(matches) != 1:
+        matches = [one for one in matches or same_metric(name, held) if split_in(one) == "test"]
+    if len(matches) != 1:
         return None
     return table.take(table.names(title) == matches[0]), fold(matches[0])
+
+
+def same_metric(name: str, held: Sequence[str]) -> list[str]:
+    """The titles that are other spellings of the metric, on the same split if the name gives one."""
+    if (metric := registry.of_column(name)) is None:
+        return []
+    splits = registry.SPLITS & set(names.words(name))
+    same = [title for title in held if (own := registry.of_column(title)) and own.name == metric.name]
+    return [title for title in same if splits <= set(names.words(title))]
 
 
 def cut_off(table: Table, name: str, held: list[str]) -> tuple[str, str, str] | None:

@@ -35,7 +35,18 @@ def of_samples(table: Table, id_name: str) -> tuple[Table, Table | None]:
     around = np.r_[:start, end : len(table)]
     if not {"mean", "weighted mean", "sum"} & set(map(summary_kind, ids[around])):
         return table, None
-    return table.take(np.arange(start, end)), table.take(around)
+    samples = table.take(np.arange(start, end))
+    return samples, _without_subtotals(table.take(around), samples)
+
+
+def _without_subtotals(summaries: Table, samples: Table) -> Table | None:
+    """A row that names one of the samples' categories summarises that category, and not the table."""
+    head = profile.sample_of(samples)
+    texts = [t for t in head.header if head.header.count(t) == 1 and not head.is_numeric(t)]
+    is_subtotal = np.zeros(len(summaries), bool)
+    for title in (title for title in texts if profile.n_values(head, title) > 1):
+        is_subtotal |= summaries.names(title).isin([one for one in profile.values(head, title) if one])
+    return None if is_subtotal.all() else summaries.take(~is_subtotal)
 
 
 def of_runs(table: Table, id_name: str) -> tuple[Table, Table | None]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from glyphaudit.core import Index
-from glyphaudit.meaning import axes, names, paths, profile, selection, titles
+from glyphaudit.meaning import axes, ids, names, paths, profile, selection, titles
 from glyphaudit.meaning.claims import Claim, find_names, typed_names, unknown_name
 from glyphaudit.meaning.summaries import summary_kind
 from glyphaudit.metrics import registry
@@ -74,6 +74,12 @@ def _named(division: Division, claims: Sequence[Claim]) -> Division:
     denoted = find_names(claims, things)
     if denoted is None:
         raise unknown_name(claims, things)
+    for name in denoted.values():
+        if twins := [one for one in things.keys() - denoted.values() if one.casefold() == name.casefold()]:
+            raise UsageError(
+                f'The column "{division.column}" holds both "{name}" and "{twins[0]}". If they are one '
+                "variant, spell them alike. If not, leave one out with --where."
+            )
     return replace(division, denoted=denoted)
 
 
@@ -194,11 +200,21 @@ def _by_titles(source: Rows, claims: Sequence[Claim]) -> Division:
         name: [t for t in table.header if names.closeness(name, t) != names.NO_MATCH] for name in typed
     }
     rests = {name: {names.without(name, title): title for title in own} for name, own in holders.items()}
+    spelling = {_meaning(rest): rest for rest in rests[typed[0]]}
+    if len(spelling) == len(rests[typed[0]]):
+        rests = {
+            name: {spelling.get(_meaning(rest), rest): title for rest, title in own.items()} | own
+            for name, own in rests.items()
+        }
     shared = [rest for rest in rests[typed[0]] if all(rest in own for own in rests.values())]
     shared = [rest for rest in shared if _says_what_it_holds(rest, metrics)]
+    if not shared and all(all(map(registry.of_column, own)) for own in rests.values()):
+        held = listing(f'"{title}"' for own in holders.values() for title in own)
+        raise UsageError(f"The columns {held} of {table.path} hold different metrics or splits.")
     if "" in shared or not shared:
+        named = holders[typed[0]]
         columns = [
-            title for title in table.header if title in holders[typed[0]] or _may_be_variant(table, title)
+            title for title in table.header if title in named or _may_be_variant(table, title, named[0])
         ]
         own = {title: {title: ""} for title in columns + [t for own in holders.values() for t in own]}
         denoted = find_names(claims, {title: {title} for title in own}) or {}
@@ -221,23 +237,38 @@ def _by_titles(source: Rows, claims: Sequence[Claim]) -> Division:
     return Division(found, basis="sentence", denoted=denoted)
 
 
+def _meaning(rest: str) -> object:
+    """The same for two spellings of one metric on one split."""
+    metric = registry.of_column(rest)
+    return (metric.name, selection.split_in(rest)) if metric else rest
+
+
 def _says_what_it_holds(rest: str, metrics: list[str]) -> bool:
     """Whether what is left of a title without the variant's name is a result, and no other variant's name."""
     is_asked = any(names.closeness(metric, rest) < names.SOME_WORDS for metric in metrics)
     return not rest or is_asked or bool(registry.of_column(rest) or _OUTPUT.fullmatch(rest))
 
 
-def _may_be_variant(table: Table, title: str) -> bool:
+def _may_be_variant(table: Table, title: str, named: str) -> bool:
+    """Whether the column holds results, as the column of the `named` variant does."""
     known = titles.any_of(
-        titles.LABEL, titles.TRUE_VALUE, titles.ROW_NUMBER, titles.SEED, titles.FOLD, titles.RUN
+        titles.LABEL, titles.TRUE_VALUE, titles.ROW_NUMBER, titles.SEED, titles.FOLD, titles.RUN, titles.STEP
     )
-    is_known = known.fullmatch(fold(title)) or titles.STEP.fullmatch(fold(title)) or summary_kind(title)
-    is_result = profile.is_measurement(table, title) or profile.is_pass_or_fail(table, title)
-    return (
-        not is_known
-        and table.header.count(title) == 1
-        and (is_result or (not profile.is_whole(table, title) and table.is_numeric(title)))
-    )
+    if known.fullmatch(fold(title)) or summary_kind(title) or table.header.count(title) > 1:
+        return False
+    if profile.is_measurement(table, title) or profile.is_pass_or_fail(table, title):
+        return True
+    if ids.is_id_title(title):
+        return False
+    head = profile.sample_of(table)
+    own, others = profile.numbers(head, named), profile.numbers(head, title)
+    if own is not None and others is not None and profile.is_measurement(head, named):
+        ratio = np.nanmean(np.abs(others)) / np.nanmean(np.abs(own))
+        counts = profile.is_counter(head, title) and np.nanmin(others) <= 1
+        return not profile.is_whole(head, title) or (0.5 < ratio < 2 and not counts)
+    if others is not None and not profile.is_whole(head, title):
+        return True
+    return bool(head.labels(title).isin(head.labels(named).distinct()).mean() > 0.5)
 
 
 def _siblings(table: Table, rests: list[str], taken: list[str]) -> dict[str, dict[str, str]]:
@@ -247,5 +278,9 @@ def _siblings(table: Table, rests: list[str], taken: list[str]) -> dict[str, dic
         for rest in sorted(rests, key=len, reverse=True):
             if names.closeness(rest, title) == names.SOME_WORDS:
                 found.setdefault(names.without(rest, title), {})[title] = rest
+                break
+            word = next((one for one in names.words(title) if _meaning(one) == _meaning(rest)), None)
+            if word and (name := names.without(word, title)) and not selection.split_in(name):
+                found.setdefault(name, {})[title] = rest
                 break
     return found

@@ -18,12 +18,13 @@ class Question(UsageError):
 
     def __init__(
         self,
-        message: str,
+        message: str | list[str],
         choices: Sequence[Mapping[str, str | bool]],
         reading: Reading | None = None,
         is_complete: bool = False,
     ) -> None:
         super().__init__(message, choices, reading, is_complete)
+        self.lines = [message] if isinstance(message, str) else message
         self.is_complete = is_complete
         """Whether the choices are all the readings that fit. If their verdicts agree, nobody is asked."""
         self.choices = choices
@@ -31,10 +32,10 @@ class Question(UsageError):
         """The files as far as they could be read, with each open question on its own."""
 
     def with_reading(self, reading: Reading) -> "Question":
-        return Question(str(self), self.choices, reading, self.is_complete)
+        return Question(self.lines, self.choices, reading, self.is_complete)
 
     def __str__(self) -> str:
-        return str(self.args[0])
+        return "\n".join(self.lines)
 
 
 class ReadError(Exception):

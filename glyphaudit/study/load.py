@@ -143,7 +143,7 @@ def load_study(request: Request, package: Package, chosen: ChosenPlan) -> Study:
     study.reading = describe(reads, study.tasks, further)
     if unreadable := [claim for claim in claims if not sentences.is_readable(claim)]:
         question = sentences.unreadable(unreadable[0], study.reading.variants, study.reading.metrics)
-        raise Question(str(question), (), study.reading)
+        raise question.with_reading(study.reading)
     if study.evaluations and not study.diagnostics.blocked:
         refuse_unused(plan, study.diagnostics.used, stored=study.origin != "options")
     return study

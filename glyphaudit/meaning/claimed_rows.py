@@ -1,0 +1,111 @@
+"""The rows that a claim's "on" chooses, and the checks that choosing rows has not changed the claim."""
+
+from collections.abc import Collection, Iterable, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from glyphaudit.meaning import names, profile, selection, titles
+from glyphaudit.meaning.outputs import Outputs
+from glyphaudit.meaning.variants import Rows
+from glyphaudit.model import Question, UsageError
+from glyphaudit.model.plan import Plan, Where, where_columns
+from glyphaudit.model.words import listing
+from glyphaudit.readers.table import Table
+
+_FEWEST_ROWS = 20
+
+
+def conditions(
+    values: Sequence[str], sources: list[Rows], references: Sequence[Table], plan: Plan
+) -> tuple[Where, list[str]]:
+    """The conditions behind the "on" values, and those values that only the titles of columns hold.
+
+    A value that is in every variant's path needs no condition.
+    """
+    tables = [*(source.table for source in sources), *references]
+    where, unknown = selection.rows_on([value for value in values if not _is_chosen(value, plan)], tables)
+    rest = [v for v in unknown if not all(_is_in(v, source.aliases) for source in sources)]
+    for value in rest:
+        if not any(_is_in(value, filter(table.is_numeric, dict.fromkeys(table.header))) for table in tables):
+            few = [own for own in selection.categories(tables[0]).values() if 1 < len(own) <= 20]
+            held = dict.fromkeys(one for own in few for one in own)
+            raise Question(
+                f'No column or path holds "{value}", by which the claim chooses its rows.'
+                + (f" The columns hold {listing(held, 30)}." if held else ""),
+                [],
+            )
+    return where, rest
+
+
+def _is_in(value: str, held: Iterable[str]) -> bool:
+    return any(selection.mentions(name, value) for name in held)
+
+
+def _is_chosen(value: str, plan: Plan) -> bool:
+    """Whether --where already keeps just the rows of this value, as in the answer to a question about it."""
+    where = plan.samples.where
+    wanted = [where.get(column) for column in where_columns(where)]
+    return bool(names.matches(value, [one for own in wanted if isinstance(own, tuple) for one in own]))
+
+
+def task_column(on: Where, table: Table) -> str | None:
+    """The columns of which the claim lists several values. It must hold on each of those."""
+    listed = [title for title, values in on.items() if isinstance(values, tuple) and len(values) > 1]
+    own = [title for title in listed if table.has(title) and title not in table.path_parts]
+    return "+".join(title for title in own if profile.n_values(table, title) * 2 <= len(table)) or None
+
+
+def require_every_value(rows: Rows, wanted: dict[str, Collection[str]]) -> None:
+    """After all filters, the variant must still have rows for each wanted value of these columns."""
+    for title, values in wanted.items():
+        held = profile.values(rows.table, title) if rows.table.has(title) else values
+        if absent := [value for value in values if value not in held]:
+            raise Question(
+                f"The claim covers {title} = {absent[0]}, where {rows.name} has no row of the split and the "
+                f'metric that are audited. Narrow the claim with "on {", ".join(held)}", or choose another '
+                "split or metric.",
+                [],
+            )
+
+
+def require_in_titles(values: Sequence[str], outputs: Outputs) -> None:
+    """A value that only titles hold must be in the title of each column that is audited."""
+    for value in values:
+        if other := [title for title in outputs.results if not selection.mentions(title, value)]:
+            raise Question(
+                f'The claim is "on {value}", and the column "{other[0]}" is not. '
+                'Name the column that is meant, as in "A beats B in COLUMN".',
+                [],
+            )
+
+
+def refuse_choice_by_result(on: Where, table: Table, outputs: Outputs) -> None:
+    """Samples that were chosen by how they turned out would support any claim. `table` has all the rows."""
+    result = _result(table, outputs) if on and len(table) >= _FEWEST_ROWS else None
+    for title in (title for title in on if result is not None and table.has(title)):
+        assert result is not None
+        is_task = titles.matching(table, titles.TASK) == [title] or title in table.path_parts
+        if not is_task and _cuts(result, list(profile.rows_by(table, title).values())):
+            raise UsageError(
+                f'The claim chooses the rows of {table.path} by "{title}", which only restates the result '
+                'of each. Leave the "on" out, or choose by a column that describes the samples.'
+            )
+
+
+def _result(table: Table, outputs: Outputs) -> np.ndarray | None:
+    """Each row's score, or whether its prediction is right."""
+    if outputs.prediction and outputs.label and table.has(outputs.label):
+        return np.asarray(table.labels(outputs.prediction) == table.labels(outputs.label), np.float64)
+    return next((profile.numbers(table, title) for title in outputs.scores.values()), None)
+
+
+def _cuts(result: np.ndarray, groups: list[np.ndarray]) -> bool:
+    """Whether the groups are what thresholds on the result would give."""
+    held = [own[np.isfinite(own)] for own in (result[rows] for rows in groups)]
+    spans = sorted((own.min(), own.max()) for own in held if own.size)
+    gaps = [above[0] - below[1] for below, above in pairwise(spans)]
+    if not gaps or min(gaps) <= 0 or len(spans) * 5 > len(result):
+        return False
+    are_flags = all(low == high for low, high in spans) and len(spans) == 2
+    return are_flags or bool(max(gaps) < 0.1 * (spans[-1][1] - spans[0][0]))

@@ -1,0 +1,119 @@
+"""Choosing rows and columns for a sentence must never turn it into an easier claim."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import glyphaudit
+from glyphaudit.model import Question, UsageError
+
+NOISE = np.random.default_rng(4).normal(0, 0.01, 4000)
+
+
+def audit(tmp_path, table, claim, **options):
+    pd.DataFrame(table).to_csv(tmp_path / "r.csv", index=False)
+    return glyphaudit.compare(tmp_path / "r.csv", claim=claim, **options)
+
+
+def rows(means, columns, n=5, counter="seed"):
+    """`n` rows for each key of `means`, whose parts go under `columns`."""
+    noise = iter(NOISE)
+    return [
+        {**dict(zip(columns, key, strict=True)), counter: i, "dice": mean + next(noise)}
+        for key, mean in means.items()
+        for i in range(n)
+    ]
+
+
+def wide(**means):
+    return {"id": range(60)} | {
+        title: mean + NOISE[60 * i : 60 * i + 60] for i, (title, mean) in enumerate(means.items())
+    }
+
+
+def test_a_claim_on_several_values_must_hold_on_each(tmp_path):
+    means = {("ours", "kits"): 0.9, ("base", "kits"): 0.6, ("ours", "lits"): 0.65, ("base", "lits"): 0.7}
+    table = rows(means, ["model", "site"], 50, "id")
+    assert audit(tmp_path, table, "ours beats base on kits").exit_code == 0
+    assert audit(tmp_path, table, "ours beats base on kits, lits").exit_code == 1
+
+
+def test_a_value_for_which_the_variant_has_no_rows_is_not_passed_over(tmp_path):
+    table = rows({("ours", "kits"): 0.9, ("base", "kits"): 0.6, ("base", "lits"): 0.7}, ["model", "dataset"])
+    with pytest.raises(Question, match="lits"):
+        audit(tmp_path, table, "ours has dice >= 0.8 on kits, lits")
+
+
+@pytest.mark.parametrize(("lost", "claim"), [("lits", "ours beats base"), ("swin", "ours is best")])
+def test_the_test_split_drops_no_task_and_no_rival(tmp_path, lost, claim):
+    means = {("ours", "kits", "test"): 0.9, ("base", "kits", "test"): 0.6, ("ours", "kits", "val"): 0.9}
+    if lost == "lits":
+        means |= {("ours", "lits", "val"): 0.5, ("base", "lits", "val"): 0.7}
+    else:
+        means |= {("swin", "kits", "val"): 0.95}
+    with pytest.raises(Question, match=lost):
+        audit(tmp_path, rows(means, ["model", "dataset", "split"]), claim)
+
+
+def test_rows_cannot_be_chosen_by_how_they_turned_out(tmp_path):
+    dice = np.random.default_rng(0).uniform(0.4, 1, 200)
+    table = {"id": range(200), "dice": dice, "grade": np.where(dice > 0.7, "good", "poor")}
+    with pytest.raises(UsageError, match="restates"):
+        audit(tmp_path, table, "r has dice >= 0.75 on good")
+
+
+def test_a_split_in_the_claim_chooses_that_column(tmp_path):
+    table = pd.DataFrame(rows({("ours",): 0.9, ("base",): 0.6}, ["model"]))
+    table["val_dice"] = 1.5 - table["dice"]
+    assert audit(tmp_path, table, "ours beats base in dice on validation").exit_code == 1
+    with pytest.raises(Question, match="val_dice"):
+        audit(tmp_path, table, "ours beats base in dice")
+    with pytest.raises(Question, match="train_dice"):
+        audit(
+            tmp_path,
+            table.drop(columns="val_dice").rename(columns={"dice": "train_dice"}),
+            "ours beats base in dice",
+        )
+
+
+def test_a_rival_counts_however_its_column_is_spelled(tmp_path):
+    assert (
+        audit(tmp_path, wide(ours_dice=0.8, base_dice=0.7, swin_dsc=0.9), "ours is best in dice").exit_code
+        == 1
+    )
+    table = wide(ours=80, base=70) | {"swin": [92, 93, 94] * 20}
+    assert audit(tmp_path, table, "ours is best", higher_is_better=True).exit_code == 1
+
+
+@pytest.mark.parametrize("titles", [("ours_dice", "base_iou"), ("ours_train_dice", "base_test_dice")])
+def test_columns_of_different_metrics_or_splits_are_not_compared(tmp_path, titles):
+    with pytest.raises(UsageError, match="different metrics or splits"):
+        audit(tmp_path, wide(**dict(zip(titles, (0.9, 0.7), strict=True))), "ours beats base in dice")
+
+
+def test_rows_that_are_metrics_are_no_samples(tmp_path):
+    table = {
+        "name": ["accuracy", "precision", "recall", "f1"],
+        "ours": NOISE[:4] + 0.9,
+        "base": NOISE[4:8] + 0.7,
+    }
+    with pytest.raises(Question, match="several metrics"):
+        audit(tmp_path, table, "ours beats base", higher_is_better=True)
+
+
+def test_numbered_values_say_what_their_column_counts(tmp_path):
+    table = pd.DataFrame(rows({("ours",): 0.9, ("base",): 0.6}, ["model"], counter="which"))
+    table["which"] = "split" + table["which"].astype(str)
+    assert "5 folds each" in audit(tmp_path, table, "ours beats base").reading.summary[1]
+
+
+def test_names_that_differ_only_in_case_are_not_told_apart(tmp_path):
+    with pytest.raises(UsageError, match="spell them alike"):
+        audit(tmp_path, rows({("ours",): 0.9, ("Ours",): 0.1, ("base",): 0.6}, ["model"]), "ours beats base")
+
+
+def test_a_spreadsheet_with_a_column_for_each_run_may_hold_several_tasks(tmp_path):
+    table = {"Method": ["ours", "base"] * 2, "Dataset": ["kits", "kits", "lits", "lits"]}
+    table |= {f"Run {i}": np.array([0.9, 0.6, 0.5, 0.7]) + NOISE[4 * i : 4 * i + 4] for i in range(5)}
+    assert audit(tmp_path, table, "ours beats base on kits", higher_is_better=True).exit_code == 0
+    assert audit(tmp_path, table, "ours beats base", higher_is_better=True).exit_code == 1
