@@ -34,8 +34,8 @@ def wide(**means):
 def test_a_claim_on_several_values_must_hold_on_each(tmp_path):
     means = {("ours", "kits"): 0.9, ("base", "kits"): 0.6, ("ours", "lits"): 0.65, ("base", "lits"): 0.7}
     table = rows(means, ["model", "site"], 50, "id")
-    assert audit(tmp_path, table, "ours beats base on kits").exit_code == 0
-    assert audit(tmp_path, table, "ours beats base on kits, lits").exit_code == 1
+    assert audit(tmp_path, table, "ours beats base on kits").verdict == "pass"
+    assert audit(tmp_path, table, "ours beats base on kits, lits").verdict == "fail"
 
 
 def test_a_value_for_which_the_variant_has_no_rows_is_not_passed_over(tmp_path):
@@ -65,7 +65,7 @@ def test_rows_cannot_be_chosen_by_how_they_turned_out(tmp_path):
 def test_a_split_in_the_claim_chooses_that_column(tmp_path):
     table = pd.DataFrame(rows({("ours",): 0.9, ("base",): 0.6}, ["model"]))
     table["val_dice"] = 1.5 - table["dice"]
-    assert audit(tmp_path, table, "ours beats base in dice on validation").exit_code == 1
+    assert audit(tmp_path, table, "ours beats base in dice on validation").verdict == "fail"
     with pytest.raises(Question, match="val_dice"):
         audit(tmp_path, table, "ours beats base in dice")
     with pytest.raises(Question, match="train_dice"):
@@ -78,11 +78,11 @@ def test_a_split_in_the_claim_chooses_that_column(tmp_path):
 
 def test_a_rival_counts_however_its_column_is_spelled(tmp_path):
     assert (
-        audit(tmp_path, wide(ours_dice=0.8, base_dice=0.7, swin_dsc=0.9), "ours is best in dice").exit_code
-        == 1
+        audit(tmp_path, wide(ours_dice=0.8, base_dice=0.7, swin_dsc=0.9), "ours is best in dice").verdict
+        == "fail"
     )
     table = wide(ours=80, base=70) | {"swin": [92, 93, 94] * 20}
-    assert audit(tmp_path, table, "ours is best", higher_is_better=True).exit_code == 1
+    assert audit(tmp_path, table, "ours is best", higher_is_better=True).verdict == "fail"
 
 
 @pytest.mark.parametrize("titles", [("ours_dice", "base_iou"), ("ours_train_dice", "base_test_dice")])
@@ -115,5 +115,5 @@ def test_names_that_differ_only_in_case_are_not_told_apart(tmp_path):
 def test_a_spreadsheet_with_a_column_for_each_run_may_hold_several_tasks(tmp_path):
     table = {"Method": ["ours", "base"] * 2, "Dataset": ["kits", "kits", "lits", "lits"]}
     table |= {f"Run {i}": np.array([0.9, 0.6, 0.5, 0.7]) + NOISE[4 * i : 4 * i + 4] for i in range(5)}
-    assert audit(tmp_path, table, "ours beats base on kits", higher_is_better=True).exit_code == 0
-    assert audit(tmp_path, table, "ours beats base", higher_is_better=True).exit_code == 1
+    assert audit(tmp_path, table, "ours beats base on kits", higher_is_better=True).verdict == "pass"
+    assert audit(tmp_path, table, "ours beats base", higher_is_better=True).verdict == "fail"
