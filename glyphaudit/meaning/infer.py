@@ -30,7 +30,7 @@ from glyphaudit.meaning.key import Rows as RowKind
 from glyphaudit.meaning.key_search import find_key
 from glyphaudit.meaning.outputs import Outputs
 from glyphaudit.meaning.variants import Division, Rows
-from glyphaudit.model import Question, UsageError, parse_relation
+from glyphaudit.model import Question, ReadError, UsageError, parse_relation
 from glyphaudit.model import plan as planned
 from glyphaudit.model.plan import Plan, Where
 from glyphaudit.model.words import fold, listing
@@ -96,6 +96,8 @@ def infer(given: Given, notes: Diagnostics) -> Inference:
 
 def _tidied(source: Rows, given: Given) -> Rows:
     """With a row for each run or sample, and its summary rows apart."""
+    if not len(source.table) or not source.table.header:
+        raise ReadError("has no rows", source.table.path)
     layouts.refuse_model_outputs(source.table)
     table = run_tables.with_a_row_for_each_run(source.table, given.plan, given.of_runs)
     table = merged.with_shared_columns(table, ids.declared_columns(given.plan))
@@ -249,6 +251,7 @@ def _with_sheets(given: Given, found: Inference, settled: dict[str, Part], notes
             own = _sheets(given, found, replace(rows, table=table), metric, settled, notes)
             sheets += [replace(sheet, task=task) for sheet in own]
     _require_one_split(sheets, plan, notes)
+    _require_one_data_set(sheets, plan, notes)
     for source in given.sources:
         summaries.check_stated_means(source.table, notes)
     first = sheets[0]
@@ -332,6 +335,22 @@ def _require_one_split(sheets: list[Sheet], plan: Plan, notes: Diagnostics) -> N
                 + listing(f"{name} on {listing(own)}" for name, own in held.items()),
                 path=sheets[0].rows.table.path,
                 remedy="Compare them on one split.",
+            )
+
+
+def _require_one_data_set(sheets: list[Sheet], plan: Plan, notes: Diagnostics) -> None:
+    """Runs pair by their seeds, which says nothing of the data that they were scored on."""
+    meant = set(map(fold, (*planned.names(plan.samples.ignore), *planned.names(plan.results.differs))))
+    first = sheets[0]
+    for title in () if first.key.id else titles.matching(first.rows.table, titles.TASK, meant):
+        held = {s.rows.name: profile.values(s.rows.table, title) for s in sheets if s.rows.table.has(title)}
+        if first.roles[title].role != "variant" and not set.intersection(*map(set, held.values())):
+            notes.add(
+                "pairing.agreement.splits",
+                f'By the column "{title}", the variants were scored on different data: '
+                + listing(f"{name} on {listing(own)}" for name, own in held.items()),
+                path=first.rows.table.path,
+                remedy=f"Compare them on one data set, or give --differs {title} if they trained on it.",
             )
 
 

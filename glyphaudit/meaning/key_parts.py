@@ -91,10 +91,16 @@ def _again_at_each(search: Search, key: Key, title: str, part: Part) -> Part:
         grid = profile.n_combinations(table, list(key.parts)) * profile.n_values(table, title)
         if len(table) <= 0.6 * grid:
             return Part("unknown", "content")
-    what = "steps of one training run" if part.role == "step" else "cross-validation folds"
+    if part.role == "fold":
+        raise Question(
+            f'{table.path} holds each sample once for every "{title}", as when each fold\'s model is scored '
+            f"on one test set. Give --seed {title} to count how much those models vary, or keep one with "
+            f"--where {title}=VALUE.",
+            [{"seed": title}, *({"where": f"{title}={value}"} for value in profile.values(table, title))],
+        )
     raise Question(
-        f'{table.path} holds each sample once for every "{title}". These are {what}, and averaging them '
-        f"away would hide how much they vary. Keep one with --where {title}=VALUE.",
+        f'{table.path} holds each sample once for every "{title}". These are steps of one training run, '
+        f"and averaging them away would hide how much they vary. Keep one with --where {title}=VALUE.",
         [{"where": f"{title}={value}"} for value in reversed(profile.values(table, title))],
     )
 

@@ -71,7 +71,7 @@ def measured_columns(
     if scores or predictions:
         return Columns(scores, predictions, given=True, beside=_asked_beside(table, plan, predictions))
     wanted = names(results.metric)
-    if wanted and all(map(table.has, wanted)):
+    if wanted and all(table.has(name) and not is_summary(table, name) for name in wanted):
         return Columns(list(wanted))
     taken = declared_columns(plan) | {fold(name) for name in (id_name or "", *(id_name or "").split("+"))}
     taken |= {fold(title) for title in table.header if title.startswith(PATH_PART)}
@@ -91,6 +91,12 @@ def measured_columns(
     if found.scores != [NAMELESS]:
         notes.infer("the score is the column " + listing(f'"{title}"' for title in found.scores))
     return found
+
+
+def is_summary(table: Table, title: str) -> bool:
+    """Whether the column repeats one figure beside the predictions, and so is no sample's own score."""
+    is_constant = len(table) > 1 and profile.n_values(profile.sample_of(table), title) == 1
+    return is_constant and titles.answer_columns(table) is not None and not profile.is_whole(table, title)
 
 
 def _sum_to_one(table: Table, columns: list[str]) -> bool:
@@ -305,7 +311,8 @@ def renamed(title: str | None, name: str, given: bool, path: str, diagnostics: D
     if title and fold(title) == fold(name):
         return name
     own, other = registry.of_column(title) if title else None, registry.of_column(name)
-    if own and other and own.name == other.name:
+    is_same_unit = not (own and own.is_cost) or set(registry.words(name)) <= set(registry.words(title or ""))
+    if own and other and own.name == other.name and is_same_unit:
         return name
     is_open = title is None or (own.name == "score" if own else given)
     is_mean = other is None or (other.is_mean and not re.search(r"[@^]|_at_", name))
@@ -313,7 +320,7 @@ def renamed(title: str | None, name: str, given: bool, path: str, diagnostics: D
         column = f'The column "{title}"' if title else "The column of scores"
         raise UsageError(
             f"{column} of {path} does not hold {name}, and {name} cannot be computed from it. "
-            "Leave --metric out, or give --score the column that holds it."
+            "Name another metric, or give --score the column that holds it."
         )
     if title and other:
         diagnostics.relax(f'the column "{title}" is declared to be {name}')

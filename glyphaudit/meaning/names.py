@@ -9,6 +9,8 @@ EXACT, ANY_CASE, ANY_PUNCTUATION, SOME_WORDS, NO_MATCH = range(5)
 """How well a name matches, the best first."""
 _WORD = re.compile(r"(?:[^\W_]|\+|(?<=\d)\.(?=\d))+")
 """A plus belongs to its word, since unet++ is not unet, and so does a decimal point."""
+_NEGATED = re.compile(r"\b(no|non|not|wo|w o|without)$")
+"""non-smoker is not smoker, and ours_wo_attention is not attention."""
 
 
 @lru_cache(maxsize=2**14)
@@ -23,6 +25,8 @@ def closeness(typed: str, held: str) -> int:
     if typed.casefold() == held.casefold():
         return ANY_CASE
     if (span := _span(typed, held)) is None:
+        return NO_MATCH
+    if _NEGATED.search(" ".join(words(held)[: span[0]])):
         return NO_MATCH
     return ANY_PUNCTUATION if span == (0, len(words(held))) else SOME_WORDS
 

@@ -264,20 +264,25 @@ def _column_of(table: Table, name: str, plan: Plan, claims: Sequence[Claim]) -> 
         aliases[one] for one in aliases if names.closeness(name, one) < names.SOME_WORDS
     ]
     is_corpus = _is_computed(name) and not all(metric.is_mean for metric in registry.named(name))
-    if (not whole or is_corpus) and _is_computed(name) and _has_predictions(table, plan):
+    is_summary = all(measured.is_summary(table, title) for title in whole)
+    if (not whole or is_corpus or is_summary) and _is_computed(name) and _has_predictions(table, plan):
         return None
     if registry.over_attempts([name]) and not whole:
         return None
     claim = next(claim for claim in claims if claim.metric == name)
     alike = list(dict.fromkeys([*whole, *selection.same_metric(name, numeric), *_in_part(name, numeric)]))
-    found = whole or selection.same_metric(name, numeric) or _in_part(name, numeric)
+    found = whole or selection.same_metric(name, numeric)
+    # A known metric's name may be a word of another quantity, as acc is of acc_drop.
+    is_doubtful = not found and registry.of_column(name) is not None
+    found = found or names.matches(name, numeric)
     if chosen := [t for t in alike if any(selection.mentions(t, value) for value in claim.on)]:
         found = [t for t in chosen if all(selection.mentions(t, value) for value in claim.on)] or chosen
+        is_doubtful = False
     elif not selection.split_in(name) and not table.declared.source:
         found = _held_out(table, name, found, alike)
-    if len(found) > 1:
+    if len(found) > 1 or (found and is_doubtful):
         raise Question(
-            f'"{name}" could be the column {listing(found, 12, "or")} of {table.path}. Name one.',
+            f'"{name}" could be the column {listing(found, 12, "or")} of {table.path}. Write it in full.',
             [{"claim": reworded(claim.written, name, title)} for title in found],
             is_complete=True,
         )
@@ -289,7 +294,7 @@ def _held_out(table: Table, name: str, found: list[str], alike: list[str]) -> li
 
     `alike` are all the columns of that metric. Beside val_acc, a bare acc is often the training accuracy.
     """
-    splits = {title: selection.split_in(title) for title in alike}
+    splits = {title: selection.split_in(title) for title in (*alike, *found)}
     beside = [title for title in alike if splits[title] in ("test", "validation")]
     if len(found) == 1 and not splits[found[0]] and beside:
         offered = [*beside, *found]

@@ -83,7 +83,7 @@ def likely_variants(table: Table, typed: Sequence[str] = ()) -> list[str]:
         or [title for title in texts if titles.CONFIGURATION.fullmatch(fold(title))]
         or sorted(texts, key=lambda title: len(held[title]))
     )
-    measures = [title for title in table.header if profile.is_measurement(table, title)]
+    measures = [t for t in table.header if table.header.count(t) == 1 and profile.is_measurement(table, t)]
     if any(names.matches(name, measures) for name in typed):
         return measures
     return [value for title in columns for value in held[title]] or (measures if len(measures) > 1 else [])
@@ -221,7 +221,8 @@ def _rows_of_metric(table: Table, title: str, held: list[str], name: str) -> tup
         metric, column, k = found
         return table.take((table.names(title) == metric) & (table.names(column) == k)), fold(name)
     matches = [one for one in held if names.closeness(name, one) < names.SOME_WORDS]
-    matches = matches or [one for one in held if registry.same(name, one)] or names.matches(name, held)
+    matches = matches or [one for one in held if registry.same(name, one)]
+    matches = matches or ([] if registry.of_column(name) else names.matches(name, held))
     if len(matches) != 1:
         matches = [one for one in matches or same_metric(name, held) if split_in(one) == "test"]
     if len(matches) != 1:
@@ -235,7 +236,9 @@ def same_metric(name: str, held: Sequence[str]) -> list[str]:
         return []
     splits = registry.SPLITS & set(names.words(name))
     same = [title for title in held if (own := registry.of_column(title)) and own.name == metric.name]
-    return [title for title in same if splits <= set(names.words(title))]
+    # A time or a size must be in the same unit too.
+    needed = set(names.words(name)) if metric.is_cost else splits
+    return [title for title in same if needed <= set(names.words(title))]
 
 
 def cut_off(table: Table, name: str, held: list[str]) -> tuple[str, str, str] | None:

@@ -210,7 +210,7 @@ def _by_titles(source: Rows, claims: Sequence[Claim]) -> Division:
     shared = [rest for rest in shared if _says_what_it_holds(rest, metrics)]
     if not shared and all(all(map(registry.of_column, own)) for own in rests.values()):
         held = listing(f'"{title}"' for own in holders.values() for title in own)
-        raise UsageError(f"The columns {held} of {table.path} hold different metrics or splits.")
+        raise UsageError(f"The columns {held} of {table.path} hold different metrics, splits or units.")
     if "" in shared or not shared:
         named = holders[typed[0]]
         columns = [
@@ -240,7 +240,9 @@ def _by_titles(source: Rows, claims: Sequence[Claim]) -> Division:
 def _meaning(rest: str) -> object:
     """The same for two spellings of one metric on one split."""
     metric = registry.of_column(rest)
-    return (metric.name, selection.split_in(rest)) if metric else rest
+    if titles.PREDICTED.fullmatch(rest):
+        return titles.PREDICTED
+    return (metric.name, selection.split_in(rest)) if metric and not metric.is_cost else rest
 
 
 def _says_what_it_holds(rest: str, metrics: list[str]) -> bool:

@@ -27,8 +27,8 @@ _GRAMMAR = (
     ("non-inferior", f"{_B} is at most (?P<amount>{_AMOUNT}) worse than {_A}{_IN}"),
     ("equivalent", f"{_B} is within (?P<amount>{_AMOUNT}) of {_A}{_IN}"),
     ("better", f"{_B} is (?:the )?best{_IN}"),
-    (">=", f"{_B} has {_METRIC} ?(?:>=|≥) ?(?P<amount>[-+]?{_NUMBER}(?: ?%)?)"),
-    ("<=", f"{_B} has {_METRIC} ?(?:<=|≤) ?(?P<amount>[-+]?{_NUMBER}(?: ?%)?)"),
+    (">=", f"{_B} has {_METRIC} ?(?:>=?|≥) ?(?P<amount>[-+]?{_NUMBER}(?: ?%)?)"),
+    ("<=", f"{_B} has {_METRIC} ?(?:<=?|≤) ?(?P<amount>[-+]?{_NUMBER}(?: ?%)?)"),
 )
 _STATISTIC = re.compile(r"(median|p\d\d?(?:\.\d+)?) (.+)", re.IGNORECASE)
 _TYPED_AS = str.maketrans({"−": "-", "“": '"', "”": '"'})

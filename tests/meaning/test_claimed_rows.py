@@ -34,8 +34,8 @@ def wide(**means):
 def test_a_claim_on_several_values_must_hold_on_each(tmp_path):
     means = {("ours", "kits"): 0.9, ("base", "kits"): 0.6, ("ours", "lits"): 0.65, ("base", "lits"): 0.7}
     table = rows(means, ["model", "site"], 50, "id")
-    assert audit(tmp_path, table, "ours beats base on kits").verdict == "pass"
-    assert audit(tmp_path, table, "ours beats base on kits, lits").verdict == "fail"
+    assert audit(tmp_path, table, "ours beats base on kits").status == "pass"
+    assert audit(tmp_path, table, "ours beats base on kits, lits").status == "fail"
 
 
 def test_a_value_for_which_the_variant_has_no_rows_is_not_passed_over(tmp_path):
@@ -65,7 +65,7 @@ def test_rows_cannot_be_chosen_by_how_they_turned_out(tmp_path):
 def test_a_split_in_the_claim_chooses_that_column(tmp_path):
     table = pd.DataFrame(rows({("ours",): 0.9, ("base",): 0.6}, ["model"]))
     table["val_dice"] = 1.5 - table["dice"]
-    assert audit(tmp_path, table, "ours beats base in dice on validation").verdict == "fail"
+    assert audit(tmp_path, table, "ours beats base in dice on validation").status == "fail"
     with pytest.raises(Question, match="val_dice"):
         audit(tmp_path, table, "ours beats base in dice")
     with pytest.raises(Question, match="train_dice"):
@@ -78,16 +78,16 @@ def test_a_split_in_the_claim_chooses_that_column(tmp_path):
 
 def test_a_rival_counts_however_its_column_is_spelled(tmp_path):
     assert (
-        audit(tmp_path, wide(ours_dice=0.8, base_dice=0.7, swin_dsc=0.9), "ours is best in dice").verdict
+        audit(tmp_path, wide(ours_dice=0.8, base_dice=0.7, swin_dsc=0.9), "ours is best in dice").status
         == "fail"
     )
     table = wide(ours=80, base=70) | {"swin": [92, 93, 94] * 20}
-    assert audit(tmp_path, table, "ours is best", higher_is_better=True).verdict == "fail"
+    assert audit(tmp_path, table, "ours is best", higher_is_better=True).status == "fail"
 
 
 @pytest.mark.parametrize("titles", [("ours_dice", "base_iou"), ("ours_train_dice", "base_test_dice")])
 def test_columns_of_different_metrics_or_splits_are_not_compared(tmp_path, titles):
-    with pytest.raises(UsageError, match="different metrics or splits"):
+    with pytest.raises(UsageError, match="different metrics"):
         audit(tmp_path, wide(**dict(zip(titles, (0.9, 0.7), strict=True))), "ours beats base in dice")
 
 
@@ -115,5 +115,28 @@ def test_names_that_differ_only_in_case_are_not_told_apart(tmp_path):
 def test_a_spreadsheet_with_a_column_for_each_run_may_hold_several_tasks(tmp_path):
     table = {"Method": ["ours", "base"] * 2, "Dataset": ["kits", "kits", "lits", "lits"]}
     table |= {f"Run {i}": np.array([0.9, 0.6, 0.5, 0.7]) + NOISE[4 * i : 4 * i + 4] for i in range(5)}
-    assert audit(tmp_path, table, "ours beats base on kits", higher_is_better=True).verdict == "pass"
-    assert audit(tmp_path, table, "ours beats base", higher_is_better=True).verdict == "fail"
+    assert audit(tmp_path, table, "ours beats base on kits", higher_is_better=True).status == "pass"
+    assert audit(tmp_path, table, "ours beats base", higher_is_better=True).status == "fail"
+
+
+def test_runs_on_different_data_sets_are_not_compared(tmp_path):
+    table = rows({("ours", "mnist"): 0.9, ("base", "cifar"): 0.6}, ["model", "dataset"])
+    assert audit(tmp_path, table, "ours beats base").status == "fail"
+
+
+def test_one_figure_on_every_row_does_not_stand_for_the_predictions(tmp_path):
+    table = {"id": range(200), "y_true": [0, 1] * 100, "y_pred": [0, 1, 1, 0] * 50, "accuracy": 0.95}
+    assert audit(tmp_path, table, "r has accuracy >= 0.9").status == "fail"
+
+
+@pytest.mark.parametrize(("title", "metric"), [("dice_drop", "dice"), ("latency_ms", "latency_s")])
+def test_a_title_that_holds_the_metric_and_more_is_not_taken_for_it(tmp_path, title, metric):
+    table = pd.DataFrame(rows({("ours",): 0.9, ("base",): 0.6}, ["model"])).rename(columns={"dice": title})
+    with pytest.raises(UsageError, match=title):
+        audit(tmp_path, table, f"ours has higher {metric} than base")
+
+
+def test_a_negated_value_is_another_value(tmp_path):
+    table = wide(dice=0.9) | {"habit": ["non-smoker", "former"] * 30}
+    with pytest.raises(Question, match="No column"):
+        audit(tmp_path, table, "r has dice > 0.8 on smoker")
