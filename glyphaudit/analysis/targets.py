@@ -73,6 +73,8 @@ def _without_baseline(
 ) -> Coverage:
     """A claim about the candidate's own score, or that it beats each of the others."""
     rivals = [name for name in everyone if name != spec.candidate] if against_all else [""]
+    if not rivals and study.waiting:
+        return Coverage([], tuple(everyone), study.waiting[0].need)
     if not rivals:
         raise UsageError(
             f'The claim "{spec.text}" needs other variants, and the files hold only {spec.candidate}.'

@@ -7,21 +7,19 @@ import numpy as np
 from glyphaudit.core import Floats, Index
 from glyphaudit.model.plan import MOST_VARIANTS
 from glyphaudit.readers import cells
-from glyphaudit.readers.table import Table
+from glyphaudit.readers.table import SAMPLED_ROWS, Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.files import attempt
 
-LOOKED_AT = 2000
+LOOKED_AT = SAMPLED_ROWS
 _TIME = re.compile(
     r"\d{4}[-/]\d\d?([-/]\d\d?([ T]\d\d?:\d\d.*)?)?|\d{4}-?[QW]\d\d?|\d\d?[./]\d\d?[./]\d{4}( \d\d?:\d\d.*)?"
 )
 
 
 def sample_of(table: Table) -> Table:
-    """At most LOOKED_AT rows, in order. They are drawn at random, since a fixed stride can miss a value."""
-    if len(table) <= LOOKED_AT:
-        return table
-    return table.take(np.unique(np.random.default_rng(0).integers(0, len(table), LOOKED_AT)))
+    """The table, or a random sample of LOOKED_AT of its rows if it has more."""
+    return table if len(table) <= LOOKED_AT else table.sample
 
 
 def values(table: Table, title: str) -> list[str]:

@@ -211,6 +211,8 @@ def _lists_metrics(table: Table, title: str) -> bool:
     """Whether most of the column's values are the names of metrics."""
     if table.header.count(title) > 1 or len(table) < 2 or table.is_numeric(title):
         return False
+    if not any(map(registry.of_column, table.column(title)[:2])):
+        return False
     held = profile.values(table.head(50), title)
     known = {metric.name for metric in map(registry.of_column, held) if metric}
     return len(known) > max(2, len(held) / 2)

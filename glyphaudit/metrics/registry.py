@@ -74,8 +74,13 @@ def named(name: str) -> list[Metric]:
 
 def _members(name: str) -> list[Metric]:
     """The members of families, such as pass@K, that have this name."""
-    matches = [(m, re.fullmatch(m.pattern, fold(name))) for m in everything() if m.pattern]
-    return [_member(metric, match) for metric, match in matches if match]
+    folded = fold(name)
+    return [_member(family, match) for family, pattern in _families() if (match := pattern.fullmatch(folded))]
+
+
+@cache
+def _families() -> list[tuple[Metric, re.Pattern[str]]]:
+    return [(metric, re.compile(metric.pattern)) for metric in everything() if metric.pattern]
 
 
 def _member(family: Metric, match: re.Match[str]) -> Metric:

@@ -35,6 +35,8 @@ STEP = re.compile(
 """The folded titles of a column that counts training steps."""
 _STRINGS = (pa.string(), pa.string_view())
 
+SAMPLED_ROWS = 2000
+
 
 @dataclass(frozen=True)
 class Declared:
@@ -134,7 +136,27 @@ class Table:
 
     def column(self, name: str) -> Texts:
         """A column's cells as they were written."""
-        return cells.as_texts(self._array(name))
+        if name in self._texts:
+            return self._texts[name]
+        array = self._array(name)
+        texts = cells.as_texts(array)
+        if not cells.holds_numbers(array):  # numbers as text would take much memory
+            self._texts[name] = texts
+        return texts
+
+    @cached_property
+    def _texts(self) -> dict[str, Texts]:
+        """The columns that were asked for, each of which remembers its distinct values if they are few."""
+        return {}
+
+    @cached_property
+    def _numeric(self) -> dict[str, bool]:
+        return {}
+
+    @cached_property
+    def sample(self) -> "Table":
+        """SAMPLED_ROWS rows at most, in order. They are drawn at random, as a stride can miss a value."""
+        return self.take(np.unique(np.random.default_rng(0).integers(0, len(self), SAMPLED_ROWS)))
 
     @property
     def columns(self) -> tuple[Texts, ...]:
@@ -170,6 +192,11 @@ class Table:
 
     def is_numeric(self, name: str) -> bool:
         """By the majority of some of its cells, so that one typo is reported and does not hide it."""
+        if name not in self._numeric:
+            self._numeric[name] = self._mostly_numbers(name)
+        return self._numeric[name]
+
+    def _mostly_numbers(self, name: str) -> bool:
         spread = arrow.from_numpy(np.arange(0, len(self), max(1, len(self) // 200)))
         sample = cells.as_texts(self._candidates(name)[0].take(spread))
         filled = [value for value in sample if value.strip().lower() not in cells.BLANKS]
