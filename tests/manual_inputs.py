@@ -218,6 +218,30 @@ def handoff(rng):
     Path("allowed_signers").write_text(f"sender@example.org {key.with_suffix('.pub').read_text()}")
 
 
+def package(rng):
+    """Two rounds of a delivery, of which the first lacks a sample."""
+    example()
+    labels = rng.integers(0, 3, N)
+    tables.write("my-labels.csv", id=IDS, label=labels)
+    for name, kept in (("first", slice(1, None)), ("second", slice(None))):
+        for model, share, rows in (("knn", 0.3, slice(None)), ("rf", 0.95, kept)):
+            predicted = np.where(np.arange(N) * 7 % 20 < 20 * share, labels, rng.integers(0, 3, N))
+            table = pd.DataFrame({"id": IDS, "label": labels, "prediction": predicted})
+            table[rows].to_csv(new_file(f"{name}/{model}.csv"), index=False)
+        variants = "".join(f'[[variants]]\nname = "{one}"\npath = "{one}.csv"\n' for one in ("knn", "rf"))
+        Path(name, "audit.toml").write_text(f'version = 1\n{variants}[[claims]]\nclaim = "rf beats knn"\n')
+        shutil.make_archive(name, "zip", name)
+
+
+def ci(rng):
+    scores = dice(rng, 0.8)
+    tables.scores(new_file("results/model.csv"), scores, "dice")
+    Path("README.md").write_text(f"| Model | Dice |\n|-|-|\n| model | {scores.mean():.4f} |\n")
+    git = ["git", "-c", "user.name=tester", "-c", "user.email=tester@example.com"]
+    for words in ("init -q -b main", "add .", "commit -q -m results"):
+        subprocess.run([*git, *words.split()], check=True)
+
+
 def tracing(rng):
     example()
     shutil.copytree(REPO / "results", "my-repository", ignore=shutil.ignore_patterns("*.md"))
@@ -229,6 +253,8 @@ def tracing(rng):
 
 def workbench(rng):
     example()
+    for name in ("delivery-1", "delivery-2"):
+        shutil.copytree("delivery", name)
     tables.pair(Path(), dice(rng, 0.7), dice(rng, 0.9), "dice")
     tables.write("runs.csv", seed=range(5), A_acc=dice(rng, 0.7)[:5], B_acc=dice(rng, 0.9)[:5])
 
@@ -244,5 +270,6 @@ WRITERS = {
     "tracing.md": tracing,
     "workbench.md": workbench,
     "predictions.md": lambda rng: example(),
-    "package.md": lambda rng: example(),
+    "package.md": package,
+    "ci.md": ci,
 }

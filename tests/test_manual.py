@@ -15,6 +15,8 @@ import pytest
 from manual_inputs import REPO, WRITERS
 from markdown_it import MarkdownIt
 
+import glyphaudit
+from glyphaudit.analysis.doubts import FINDERS
 from glyphaudit.cli import COMMANDS
 
 MANUAL = [REPO / "README.md", *sorted((REPO / "docs").glob("*.md"))]
@@ -113,8 +115,25 @@ def test_plans_fit_the_schema(page):
     schema = json.loads((REPO / "docs/schemas/plan.schema.json").read_text("utf-8"))
     for block in blocks(page, "toml"):
         document = tomllib.loads(block.content)
-        if "project" not in document:
+        if document.keys().isdisjoint({"project", "keys"}):  # neither a pyproject.toml nor a recipe
             jsonschema.validate({"version": 1} | document, schema)
+
+
+def test_the_architectures_doubt_holds_back_a_lead_that_rests_on_it():
+    names = {}
+    exec(blocks(REPO / "docs/architecture.md", "python")[-1].content, names)
+    old = np.random.default_rng(0).normal(0.8, 0.03, 400)
+    new = np.roll(old, 1)
+    old[np.random.default_rng(1).choice(400, 40, replace=False)] = 0.123
+    tables = {
+        name: {"id": list(range(400)), "dice": list(own)} for name, own in {"old": old, "new": new}.items()
+    }
+    assert glyphaudit.compare(tables, claim="new beats old").claims[0].verdict == "supported"
+    FINDERS.append(names["find"])
+    try:
+        assert glyphaudit.compare(tables, claim="new beats old").claims[0].verdict == "inconclusive"
+    finally:
+        FINDERS.pop()
 
 
 def anchors(page):
@@ -149,6 +168,7 @@ def test_every_option_that_is_named_exists(cli):
     known = set(option.findall(" ".join(helps))) | OPTIONS_OF_OTHER_PROGRAMS
     for page in PAGES:
         text = re.sub(r"python benchmarks/.*", "", page.read_text("utf-8"))
+        text = text.partition("## Built-in recipes")[0]  # That table names other tools' options.
         assert set(option.findall(text)) - known == set(), page.name
 
 
