@@ -2,7 +2,7 @@
 
     python benchmarks/coverage_study.py [--sets N] [--only WORD]
 
-Prints the Markdown tables of docs/statistics.md. Coverage is over the data sets that get an interval.
+Prints the Markdown tables of docs/coverage.md. Coverage is over the data sets that get an interval.
 A false "supported" is a claim of at least, or at most, the true value; the worse direction is shown.
 """
 

@@ -27,7 +27,8 @@ def trace(
 ) -> Job:
     """Check the numbers in a folder's reports against its result files.
 
-    It needs no plan and runs no code. It exits 1 if a number is wrong, and 3 if the files do not confirm the tables.
+    It needs no plan and runs no code. It exits 1 if a number is wrong, and 3 if the files do not confirm
+    the tables.
     """
     return Job(
         Request(path=folder, trace=tuple(report or ()), since=since, scheduler=scheduler), display, tui

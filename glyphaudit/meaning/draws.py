@@ -26,7 +26,8 @@ def mean_of_each_run(table: Table, columns: list[str]) -> Table:
     for title in table.header:
         if title not in (*columns, "run") and (values := profile.numbers(table, title)) is not None:
             means[title] = np.array([values[rows].mean() for rows in runs.values()])
-    roles = {title: role for title, role in table.declared.roles.items() if title in means} | {"run": "seed"}
+    roles = {title: role for title, role in table.declared.roles.items() if title in means}
+    roles["run"] = "seed"
     declared = replace(table.declared, roles=roles, unpaired=False, means={})
     return replace(Table.of(means, table.path, line_word="run"), declared=declared)
 

@@ -449,8 +449,8 @@ def _of_scores(
         return [Outputs(scores={name_of(chosen[0]): view.real(chosen[0])})]
     if not wide or measured.are_metrics(chosen):
         return [Outputs(scores={fold(title): view.real(title) for title in chosen})]
-    name = name_of(measured.split_titles(chosen)[1])
-    return [Outputs(scores={name: title}, variant=title) for title in chosen]
+    shared = name_of(measured.split_titles(chosen)[1])
+    return [Outputs(scores={shared: title}, variant=title) for title in chosen]
 
 
 def _is_specific(title: str) -> bool:

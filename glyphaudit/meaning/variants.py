@@ -267,7 +267,7 @@ def _may_be_variant(table: Table, title: str, named: str) -> bool:
     if own is not None and others is not None and profile.is_measurement(head, named):
         ratio = np.nanmean(np.abs(others)) / np.nanmean(np.abs(own))
         counts = profile.is_counter(head, title) and np.nanmin(others) <= 1
-        return not profile.is_whole(head, title) or (0.5 < ratio < 2 and not counts)
+        return not profile.is_whole(head, title) or bool(0.5 < ratio < 2 and not counts)
     if others is not None and not profile.is_whole(head, title):
         return True
     return bool(head.labels(title).isin(head.labels(named).distinct()).mean() > 0.5)

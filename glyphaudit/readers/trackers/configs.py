@@ -80,10 +80,10 @@ def _flat(mapping: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
 
 def read_yaml(files: Files, ref: str) -> dict[str, str]:
     """The keys of a YAML mapping. No object is built, so Python's tags do no harm."""
-    import yaml
-
     with naming(ref):
         text = parsing.text(files.read(ref, limits.DOCUMENT_BYTES))
+        import yaml  # only now, since most folders have no such file
+
         try:
             leaves = _leaves(yaml.compose(text, yaml.BaseLoader), "", set())
             return as_config({key: value for key, value in leaves if key})
