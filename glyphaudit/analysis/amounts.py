@@ -57,7 +57,7 @@ def require_clear_amount(
     name, is_difference = target.metric.name, len(target.variants) > 1
     if relation.scale == "% relative":
         if not is_difference:
-            raise UsageError(f'"{relation.amount}" is a share of a baseline, and "{written}" has none.')
+            raise UsageError(f'"{relation.amount}" is relative to a baseline, and "{written}" names none.')
         if target.task.suite and any(low for low, _ in target.task.suite.ranges or ()):
             raise UsageError(
                 f'"{relation.amount}" cannot be tested on normalised tasks. Write the margin in points.'
@@ -86,7 +86,7 @@ def _require_one_reading(
         return
     points, relative = (_PERCENTAGE.sub(wording, relation.amount) for wording in (unit, "% relative"))
     raise Question(
-        f'{metric.name} {"may be" if is_unknown else "is"} a share itself, so "{relation.amount}" can mean '
-        f'two things. Write "{points}" for percentage points, or "{relative}" for a share of the baseline.',
+        f'{metric.name} {"may be" if is_unknown else "is"} a proportion, so "{relation.amount}" can mean two '
+        f'things. Write "{points}" for percentage points, or "{relative}" for a percentage of the baseline.',
         [{"claim": _PERCENTAGE.sub(wording, written, count=1)} for wording in (unit, "% relative")],
     )

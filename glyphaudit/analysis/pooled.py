@@ -228,7 +228,7 @@ class OverTasks(OverSeeds):
             return None
         if any(task.units > len(task.shares) for task in tasks):
             raise NoIntervalError(
-                f"{self.metric.name} cannot follow so many units from one task to the next."
+                f"{self.metric.name} has no interval, since too many samples or groups recur across tasks."
             )
         parts = np.split(codes, np.cumsum(self.weights)[:-1])
         return [
@@ -251,5 +251,5 @@ class OverTasks(OverSeeds):
         found = super()._effect(level)
         if found.se is None or found.variation is not None:
             return found
-        why = f"The tasks are fixed, and each {self.unit} is one independent unit."
+        why = f"The tasks are fixed, and each {self.unit} is taken as independent."
         return structs.replace(found, method="stratified t", why=why)

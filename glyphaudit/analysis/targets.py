@@ -157,7 +157,7 @@ def _sides(
         raise UsageError(
             f'The claim "{spec.text}" is about a difference, so it needs two variants. '
             "Where one table holds several, give --variant COL, or --score once for each. "
-            'Of one variant alone, claim a threshold: "mean >= 0.5".'
+            'For a single variant, claim a threshold: "mean >= 0.5".'
         )
     return baseline, candidates
 

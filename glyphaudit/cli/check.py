@@ -11,7 +11,7 @@ from glyphaudit.storage.locate import is_plain_folder
 Package = Annotated[
     Path | None,
     options.argument(
-        "PATH", "A package, or a folder of results. Left out, it is . if that is a package, else ./delivery."
+        "PATH", "A package, or a folder of results. Default: . if that is a package, else ./delivery."
     ),
 ]
 

@@ -17,7 +17,7 @@ def diff(
     new: Annotated[Path, argument("NEW", "The later package.")],
     terms: Terms,
     review: Annotated[
-        Path | None, option("FILE", "Your review of OLD. Left out, the one that the workbench keeps.")
+        Path | None, option("FILE", "Your review of OLD. Default: the one that the workbench keeps.")
     ] = None,
     format: Annotated[
         Literal["text", "json", "markdown"], option("FORMAT", "`text`, `json` or `markdown`.")

@@ -7,7 +7,7 @@ from glyphaudit.model import Progress
 
 
 def lab(
-    folder: Annotated[Path, options.argument("DIR", "Where to build it. Left out, glyphlab.")] = Path(
+    folder: Annotated[Path, options.argument("DIR", "Where to build it. Default: glyphlab.")] = Path(
         "glyphlab"
     ),
     seed: Annotated[int, options.option("N", "The seed of the data and the models.")] = DEFAULT_SEED,

@@ -41,11 +41,11 @@ def argument(metavar: str, about: str) -> Any:
     return typer.Argument(metavar=metavar, help=about, readable=False, show_default=False)
 
 
-Folder = Annotated[Path, argument("DIR", "The folder. Left out, the current one.")]
+Folder = Annotated[Path, argument("DIR", "The folder. Default: the current one.")]
 Headless = Annotated[bool, switch("--headless", "Print the audit instead of opening the workbench.", OUTPUT)]
 Tui = Annotated[bool, switch("--tui", "Open the workbench.", OUTPUT)]
-Data = Annotated[Path | None, option("DIR", "The reference data.")]
-PlanFile = Annotated[Path | None, option("FILE", "Your plan, in place of the package's own.")]
+Data = Annotated[Path | None, option("DIR", "The folder with the package's true labels, masks and metadata.")]
+PlanFile = Annotated[Path | None, option("FILE", "Your own audit.toml, in place of the package's.")]
 Replay = Annotated[bool, switch("--replay", "Run the checkpoint again (needs torch).")]
 Scheduler = Annotated[str | None, option("ADDRESS", "Send the work to a Dask cluster.")]
 
@@ -54,9 +54,11 @@ Claim = Annotated[
 ]
 Basis = Annotated[
     Literal["interval", "observed"] | None,
-    option("BASIS", "`interval`, or `observed` to decide on these samples alone.", CLAIMS),
+    option(
+        "BASIS", "Decide by a confidence `interval` (the default), or by the `observed` value alone.", CLAIMS
+    ),
 ]
-Baseline = Annotated[str | None, option("NAME", "The variant that is subtracted.", CLAIMS)]
+Baseline = Annotated[str | None, option("NAME", "The variant that the others are compared with.", CLAIMS)]
 Differs = Annotated[
     list[str] | None, repeatable("KEY", "A setting that is meant to differ between the variants.", CLAIMS)
 ]
@@ -66,11 +68,15 @@ Where = Annotated[
 Ignore = Annotated[
     list[str] | None, repeatable("COL", "A column that has no bearing on the claims.", COLUMNS)
 ]
-Recipe = Annotated[list[str] | None, repeatable("FILE", "Says how a tool's output is read.", COLUMNS)]
+Recipe = Annotated[
+    list[str] | None, repeatable("FILE", "A TOML file that says how to read a tool's output.", COLUMNS)
+]
 Higher = Annotated[bool, switch("--higher-is-better", "A higher score is the better one.", METRICS)]
 Lower = Annotated[bool, switch("--lower-is-better", "A lower score is the better one.", METRICS)]
-SeedPattern = Annotated[str | None, option("REGEX", "The seed in a path or name: its first capture.", RUNS)]
-Step = Annotated[str | None, option("COL", "The column along which each run is a series.", RUNS)]
+SeedPattern = Annotated[
+    str | None, option("REGEX", "Finds the seed in a path or name, as in `seed([0-9]+)`.", RUNS)
+]
+Step = Annotated[str | None, option("COL", "The column of training steps or epochs.", RUNS)]
 Pick = Annotated[str | None, option("STEP", "Which step counts: `last`, `mean` or `best:COL`.", RUNS)]
 Folds = Annotated[int | None, option("K", "The rows are results of K-fold cross-validation.", RUNS, min=2)]
 TaskColumn = Annotated[str | None, option("COL", "The column that names each row's task.", RUNS)]
@@ -79,7 +85,8 @@ Aggregate = Annotated[
     option("HOW", "One score over the tasks, for the claim: `mean`, `weighted`, `median` or `iqm`.", RUNS),
 ]
 Normalise = Annotated[
-    str | None, option("FILE", "Rescale each task first; the columns are task,low,high.", RUNS)
+    str | None,
+    option("FILE", "Rescale each task's scores first, by a table with the columns task,low,high.", RUNS),
 ]
 
 

@@ -21,7 +21,9 @@ def pack(
     include_data: Annotated[
         bool, switch("--include-data", "Put the reference data into the archive, under data/.")
     ] = False,
-    reseal: Annotated[bool, switch("--reseal", "Accept the changes since the last seal.")] = False,
+    reseal: Annotated[
+        bool, switch("--reseal", "Pack again, although files have changed since the last pack.")
+    ] = False,
     allow_failing: Annotated[
         bool, switch("--allow-failing", "Pack although the audit fails; the manifest records why.")
     ] = False,

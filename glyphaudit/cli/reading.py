@@ -21,7 +21,9 @@ class ReadingOptions:
     differs: options.Differs = None
     max_drop: Annotated[
         float | None,
-        option("D", "How far an unseen sample may fall. Left out, half the range.", CLAIMS, min=0),
+        option(
+            "D", "The largest loss to allow for on an unseen sample. Default: half the range.", CLAIMS, min=0
+        ),
     ] = None
     report: Annotated[Text, option("FILE", "A written report, whose numbers are checked too.", CLAIMS)] = None
 
@@ -36,13 +38,20 @@ class ReadingOptions:
         Texts, repeatable("PATH", "The truth: a file, folder or glob; or one file of references.", COLUMNS)
     ] = None
     ignore: options.Ignore = None
-    id_pattern: Annotated[Text, option("REGEX", "The id in a file name: its first capture.", COLUMNS)] = None
-    records: Annotated[Text, option("PATH", "Where the records are in JSON, or the sheets.", COLUMNS)] = None
+    id_pattern: Annotated[
+        Text, option("REGEX", "Finds the sample id in a file name, as in `case_([0-9]+)`.", COLUMNS)
+    ] = None
+    records: Annotated[
+        Text, option("PATH", "The path to the records in a JSON file, or the sheets of a workbook.", COLUMNS)
+    ] = None
     recipe: options.Recipe = None
 
     metric: Annotated[Texts, repeatable("NAME", "The metric to report.", METRICS)] = None
     positive: Annotated[
-        Text, option("LABEL", "The class that f1 and the like are about; or the word for a success.", METRICS)
+        Text,
+        option(
+            "LABEL", "The positive class, for f1, precision and recall; or the word for a success.", METRICS
+        ),
     ] = None
     normalise_text: Annotated[
         bool, switch("--normalise-text", "Score text in lower case and without punctuation.", METRICS)
@@ -51,13 +60,23 @@ class ReadingOptions:
     lower_is_better: options.Lower = False
 
     where: options.Where = None
-    group: Annotated[Text, option("COL", "The column of independent groups: scene, patient.", SAMPLES)] = None
-    group_pattern: Annotated[Text, option("REGEX", "The group in the id: its first capture.", SAMPLES)] = None
+    group: Annotated[
+        Text, option("COL", "The column that groups related samples, such as patient or scene.", SAMPLES)
+    ] = None
+    group_pattern: Annotated[
+        Text, option("REGEX", "Finds the group in a sample id, as in `^(.+)_slice`.", SAMPLES)
+    ] = None
     independent: Annotated[
-        bool, switch("--independent", "The samples are independent, although a column repeats.", SAMPLES)
+        bool,
+        switch(
+            "--independent", "Take the samples as independent, even if a column seems to group them.", SAMPLES
+        ),
     ] = False
     unpaired: Annotated[
-        bool, switch("--unpaired", "Each variant's rows are draws of its own, as timings are.", SAMPLES)
+        bool,
+        switch(
+            "--unpaired", "Do not pair the rows: each variant has its own samples, such as timings.", SAMPLES
+        ),
     ] = False
     missing: Annotated[
         Literal["error", "drop", "worst"] | None,
@@ -68,9 +87,9 @@ class ReadingOptions:
         option("HOW", "Ids that occur more than once: `error` (the default) or `mean`.", SAMPLES),
     ] = None
     metadata: Annotated[Text, option("FILE", "A table of the expected samples.", SAMPLES)] = None
-    metadata_id: Annotated[Text, option("COL", "Its id column.", SAMPLES)] = None
+    metadata_id: Annotated[Text, option("COL", "The id column of the --metadata table.", SAMPLES)] = None
     strata: Annotated[Text, option("COL", "The column that the bootstrap stratifies by.", SAMPLES)] = None
-    by: Annotated[Text, option("COL", "Also give exploratory slices by this column.", SAMPLES)] = None
+    by: Annotated[Text, option("COL", "Also show the results for each value of this column.", SAMPLES)] = None
 
     seed: Annotated[Text, option("COL", "The column that names each row's training seed.", RUNS)] = None
     seed_pattern: options.SeedPattern = None
@@ -88,14 +107,15 @@ class ReadingOptions:
     ] = None
     region: Annotated[Texts, repeatable("NAME=1,2", "Score these mask classes as one region.", MASKS)] = None
     tolerance: Annotated[
-        float | None, option("MM", "Give surface Dice, with this distance allowed.", MASKS, min=0)
+        float | None,
+        option("MM", "Compute surface Dice: surfaces this close count as agreeing.", MASKS, min=0),
     ] = None
     threshold: Annotated[
         float | None, option("T", "Soft predictions above T are 1.", MASKS, min=0, max=1)
     ] = None
-    truth_threshold: Annotated[float | None, option("T", "The same for the truth.", MASKS, min=0, max=1)] = (
-        None
-    )
+    truth_threshold: Annotated[
+        float | None, option("T", "Soft true masks above T are 1.", MASKS, min=0, max=1)
+    ] = None
     ignore_label: Annotated[int | None, option("N", "Leave out true pixels of this value.", MASKS)] = None
     empty: Annotated[
         Literal["one", "zero", "skip"] | None,

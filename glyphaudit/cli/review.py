@@ -50,7 +50,8 @@ def _withdraw_decision(record: Review, reviewer: str) -> Review:
 def review(
     path: Annotated[Path | None, argument("PATH", "The package, as for check.")] = None,
     attest: Annotated[
-        list[str] | None, repeatable("[CLAIM:]CONDITION", "Vouch for a missing condition.")
+        list[str] | None,
+        repeatable("[CLAIM:]CONDITION", "Vouch for a claim's condition that the files do not show."),
     ] = None,
     waive: Annotated[list[str] | None, repeatable("RULE", "Waive this rule's warnings.")] = None,
     reason: Annotated[str, option("TEXT", "Why; needed to attest or waive.", show_default=False)] = "",

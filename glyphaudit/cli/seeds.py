@@ -20,19 +20,24 @@ class SeedOptions:
     claim: options.Claim = None
     basis: options.Basis = None
     baseline: options.Baseline = None
-    candidate: Annotated[str | None, option("NAME", "The configuration of interest.", CLAIMS)] = None
-    alpha: Annotated[float, option("A", "One minus the level, for the whole family.", CLAIMS)] = 0.05
+    candidate: Annotated[str | None, option("NAME", "The variant that is claimed to be better.", CLAIMS)] = (
+        None
+    )
+    alpha: Annotated[float, option("A", "The significance level, over all comparisons together.", CLAIMS)] = (
+        0.05
+    )
     family: Annotated[
-        int | None, option("K", "How many comparisons were tried.", CLAIMS, min=1, max=10**6)
+        int | None,
+        option("K", "How many comparisons were tried, for the correction.", CLAIMS, min=1, max=10**6),
     ] = None
     margin: Annotated[float | None, option("D", "The smallest effect that matters.", CLAIMS)] = None
     differs: options.Differs = None
 
     score: Annotated[
         list[str] | None,
-        repeatable("COL", "The score column or logged metric; or one variant of a wide table.", COLUMNS),
+        repeatable("COL", "The score column or logged metric; or one column for each variant.", COLUMNS),
     ] = None
-    id: Annotated[str | None, option("COL", "The column or parameter of seeds.", COLUMNS)] = None
+    id: Annotated[str | None, option("COL", "The column or parameter that holds the seed.", COLUMNS)] = None
     variant: Annotated[
         str | None, option("COL", "The column or parameter that names the configurations.", COLUMNS)
     ] = None

@@ -123,7 +123,7 @@ class Display:
     """How an audit is shown, and what decides its exit code."""
 
     format: Annotated[
-        Format | None, option("FORMAT", f"One of {', '.join(get_args(Format))}. Left out, text.", OUTPUT)
+        Format | None, option("FORMAT", f"One of {', '.join(get_args(Format))}. Default: text.", OUTPUT)
     ] = None
     output: Annotated[
         Path | None, option("FILE", "Write the audit to this file.", OUTPUT, "--output", "-o")
@@ -131,7 +131,9 @@ class Display:
     verbose: Annotated[bool, switch("--verbose", "Print the whole audit.", OUTPUT, "-v")] = False
     fail_on: Annotated[
         FailOn,
-        option("LEVEL", "The mildest outcome that exits non-zero: `warning`, `unproven` or `error`.", OUTPUT),
+        option(
+            "LEVEL", "Exit non-zero on this outcome or a worse one: `warning`, `unproven` or `error`.", OUTPUT
+        ),
     ] = "unproven"
     review: Annotated[Path | None, option("FILE", "A review record to apply.", OUTPUT)] = None
 

@@ -8,7 +8,7 @@ from glyphaudit.model import Request
 Reports = Annotated[
     list[Path] | None,
     options.repeatable(
-        "FILE", "A Markdown, LaTeX, HTML, CSV, PDF or Word report. Left out: all Markdown and LaTeX."
+        "FILE", "A Markdown, LaTeX, HTML, CSV, PDF or Word report. Default: all Markdown and LaTeX."
     ),
 ]
 Since = Annotated[

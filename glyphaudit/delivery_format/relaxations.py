@@ -24,7 +24,7 @@ def relaxations(facts: Facts) -> list[str]:
                 units = run.sample[held] if groups is None else groups[run.sample[held]]
                 scenes = run.table.column(artifact.GROUP)[held]
                 if len(set(zip(scenes, units.tolist(), strict=True))) > len(set(scenes)):
-                    found.append(f"it counts the views of one {artifact.GROUP} as independent units")
+                    found.append(f"it counts the views of one {artifact.GROUP} as independent samples")
     plan, listed = facts.study.plan, facts.files.expected
     for usual, chosen in (
         (builtin.samples.metadata, plan.samples.metadata),

@@ -39,7 +39,7 @@ def _values(report: Report) -> Iterator[tuple[str, Value]]:
         name = ": ".join(filter(None, (c.part, f"{c.metric} of {c.difference}")))
         yield name, _value(c.mean)
         yield f"{name}, median", _value(c.median)
-        yield f"{name}, units", Value(c.n_units)
+        yield f"{name}, sample size", Value(c.n_units)
 
 
 def _alike(old: Value, new: Value) -> bool:

@@ -90,10 +90,12 @@ def _terms_not_given(review: Review, old: Report) -> Iterator[Ask]:
 def asks(review: Review, old: Report, new: Report, text: list[TextChange]) -> tuple[Ask, ...]:
     """What the review of `old` asked for, each with its state in `new`. The open ones come first."""
     if changed := reviews.changes(review, old):
-        raise UsageError(f"The review is not of {old.subject}, since {listing(changed)} changed after it.")
+        raise UsageError(
+            f"The review does not apply to {old.subject}: {listing(changed)} changed after it was written."
+        )
     given = {entry.path for entry in old.files}
     if absent := [path for path in review.digests if path.startswith(OWN) and path not in given]:
-        raise UsageError(f"The review rests on {listing(absent, 3)}. Give the same --truth again.")
+        raise UsageError(f"The review was made with {listing(absent, 3)}. Give the same --truth again.")
     reviewed = reviews.apply(old, review)
     findings = [one for one in (*errors(reviewed), *open_warnings(reviewed)) if one.rule != "claims.verdict"]
     found = [_of_finding(finding, old, new) for finding in findings]

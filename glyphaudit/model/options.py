@@ -154,7 +154,9 @@ def _seed_list(given: str) -> list[str]:
     for item in filter(None, (item.strip() for item in re.split(r"[,;]|(?<=\d) +(?=\d)", given))):
         span = re.fullmatch(r"(\d{1,20}) *(?:-|\.\.) *(\d{1,20})", item)
         if span and not 0 <= int(span[2]) - int(span[1]) < _MOST_SEEDS:
-            raise UsageError(f'--expect-seeds "{item}" must rise, and span fewer than {_MOST_SEEDS:,} seeds.')
+            raise UsageError(
+                f'--expect-seeds "{item}" must run upwards, and span fewer than {_MOST_SEEDS:,} seeds.'
+            )
         found += map(str, range(int(span[1]), int(span[2]) + 1)) if span else [item]
     return found
 

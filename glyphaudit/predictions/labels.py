@@ -260,7 +260,7 @@ def _from_one_score(
     if not setup.wanted or not all(metric.from_scores for metric in setup.wanted):
         raise Question(
             f"{run.name} scores class {pair[1]} from {np.nanmin(values):g} to {np.nanmax(values):g}, "
-            "and nothing says where that class begins. "
+            "and the threshold for predicting that class is not known. "
             "Save probabilities or logits, or give --metric auroc, which needs only their order.",
             [{"metric": "auroc"}],
         )

@@ -138,7 +138,7 @@ def over_judged_queries(runs: list[Run], truth: Run | None, diagnostics: Diagnos
             )
         return runs
     if truth and qrels.is_run:
-        raise UsageError(f"{truth.path} is a run. Give --truth the qrels: query, 0, document and grade.")
+        raise UsageError(f"{truth.path} is a TREC run. Give --truth the qrels: query, 0, document and grade.")
     return [_judged(run, qrels, diagnostics) for run in runs]
 
 

@@ -19,6 +19,7 @@ from glyphaudit.stats.units import (
     check_options,
     one_unit,
     unit_name,
+    unit_noun,
     unusable,
 )
 
@@ -64,8 +65,8 @@ def stratified_bootstrap(
     if replicates is None:
         return replace(
             blank,
-            reason=f"Resampling {units.n:,} many-valued units {resamples:,} times would exceed the limit of "
-            f"{MOST_DRAWS:,.0f} draws.",
+            reason=f"Resampling {units.n:,} {unit_noun(blank.unit)}s {resamples:,} times would exceed "
+            f"the limit of {MOST_DRAWS:,.0f} draws.",
         )
     noise = 2 * NOISE * float(np.median(np.abs(scores)))
     why = f"{_scheme(blank, layers, resamples)}, as published intervals often are."
@@ -161,7 +162,8 @@ def _cautions(blank: Estimate, strata: Codes) -> tuple[str, ...]:
     cautions = []
     if blank.n < _FEW_UNITS:
         cautions.append(
-            f"A bootstrap interval tends to be too narrow below {_FEW_UNITS} units; there are {blank.n}."
+            f"A bootstrap interval tends to be too narrow below {_FEW_UNITS} {unit_noun(blank.unit)}s; "
+            f"there are {blank.n}."
         )
     if alone := int((np.bincount(strata) == 1).sum()):
         who = "One stratum holds" if alone == 1 else f"{alone:,} strata hold"

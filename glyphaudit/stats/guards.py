@@ -7,7 +7,7 @@ from glyphaudit.model import Estimate
 from glyphaudit.model.methods import SKEW
 from glyphaudit.stats.distributions import critical
 from glyphaudit.stats.formulas import Fit, norm
-from glyphaudit.stats.units import Floats, Units
+from glyphaudit.stats.units import Floats, Units, unit_noun
 
 # The samples on which t fails are those that missed the long tail, so they understate the skew: taken
 # at face value, it still lets 7% of false claims through on ten exponential differences. These two
@@ -51,7 +51,8 @@ def rare_extremes(means: Floats, unit: str) -> tuple[str, ...]:
     rest = means[order[: n - most]]
     if not total or (norm(rest - rest.mean()) / total) ** 2 > remainder:
         return ()
-    who = f"One {unit} of {n:,} holds" if most == 1 else f"No more than {most} of the {n:,} units hold"
+    several = f"No more than {most} of the {n:,} {unit_noun(unit)}s hold"
+    who = f"One {unit} of {n:,} holds" if most == 1 else several
     return (
         f"{who} nearly all the variation. So few extreme values say little about how often they "
         "occur, and the interval may be too narrow.",

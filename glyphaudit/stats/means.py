@@ -35,7 +35,7 @@ def t_or_cr2(blank: Estimate, fit: Fit, units: Units, weight: str) -> Estimate:
     """The interval for continuous scores with its skew guard, named for whether units weigh the same."""
     blank = with_skew_guard(blank, fit)
     if weight == "group" or units.equal:
-        why = f"The scores are continuous, and each {blank.unit} is one independent, equally weighted unit."
+        why = f"The scores are continuous, and each {blank.unit} is independent and weighs the same."
         return fitted(blank, fit, "t", why)
     why = f"Samples of one {blank.unit} are not independent, and the groups differ in size."
     return replace(fitted(blank, fit, "CR2", why), cautions=uneven_groups(units, fit, blank.unit))

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from glyphaudit.model import Estimate
 from glyphaudit.model.methods import ORDER_STATISTIC
 from glyphaudit.stats.distributions import critical, sign_p
-from glyphaudit.stats.units import Floats
+from glyphaudit.stats.units import Floats, unit_noun
 
 
 def fewest_units(level: float) -> int:
@@ -28,7 +28,7 @@ def median_interval(blank: Estimate, differences: Floats, *, binary: bool, noise
         return replace(
             blank,
             reason=f"A {100 * level:.6g}% interval for a median needs at least {fewest_units(level):,} "
-            f"units, and there are {n}.",
+            f"{unit_noun(blank.unit)}s, and there are {n}.",
         )
     ordered = np.sort(differences)
     low, high = float(ordered[rank - 1]), float(ordered[n - rank])

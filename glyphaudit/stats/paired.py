@@ -24,6 +24,7 @@ from glyphaudit.stats.units import (
     pass_score,
     rescaled,
     unit_name,
+    unit_noun,
     unusable,
 )
 
@@ -135,7 +136,8 @@ def _small_groups(blank: Estimate, means: Floats, units: Units) -> Estimate:
         fitted(blank, fit, "plus-two", why), low=max(-1.0, min(low, mean)), high=min(1.0, max(high, mean))
     )
     if units.n < 30 and (np.abs(means) == 1).all():
-        caution = f"Every pair disagrees, and on {units.n} such units the interval may be too narrow."
+        noun = unit_noun(blank.unit)
+        caution = f"Every pair disagrees, and on {units.n} such {noun}s the interval may be too narrow."
         result = replace(result, cautions=(caution,))
     return replace(result, guard=MCNEMAR, p=_discordant(means).p) if units.largest == 1 else result
 

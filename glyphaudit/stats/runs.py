@@ -51,7 +51,7 @@ class Runs:
             raise ValueError("scores must be finite, and of shape (runs, samples)")
         units = Units.of(groups, table.shape[1])
         if units.n < 2:
-            raise ValueError("scores must hold at least two units")
+            raise ValueError("scores must hold at least two samples or groups")
         means = table if groups is None else np.array([units.means(row) for row in table])
         shares = units.weights(weight)
         values = means @ shares

@@ -88,7 +88,7 @@ def runs_effect(
             blank, f"No {unit} differs from the rest, so there is no spread for an interval."
         )
     if seeds is None:
-        why = f"Each {unit} is one independent unit."
+        why = f"Each {unit} is taken as independent."
         result = with_skew_guard(fitted(blank, samples, "t", why), samples)
     else:
         variation = Variation(

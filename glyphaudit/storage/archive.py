@@ -133,7 +133,7 @@ def _vetted(entries: Iterable[_Entry], room: int) -> Iterator[tuple[PurePosixPat
     for number, entry in enumerate(entries, 1):
         path = PurePosixPath(entry.name.replace("\\", "/"))
         if path.is_absolute() or ".." in path.parts or PureWindowsPath(entry.name).drive:
-            raise ReadError(f'holds "{entry.name}", which leaves the package', remedy=_REPACK)
+            raise ReadError(f'holds "{entry.name}", a path that leads out of the package', remedy=_REPACK)
         if entry.fault:
             raise ReadError(f'holds "{entry.name}", which {entry.fault}', remedy=_REPACK)
         total += entry.size

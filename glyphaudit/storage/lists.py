@@ -65,7 +65,7 @@ def find_lists(files: Files, paths: Collection[str]) -> Lists:
             lists.elsewhere[path] = entries
     if lists.is_bag and not any(path.startswith("manifest-") for path in lists.entries):
         lists.fault = lists.fault or ReadError(
-            "declares a bag, but it has no payload manifest", checksums.BAG
+            "declares a BagIt bag, but the bag has no manifest-*.txt", checksums.BAG
         )
     return lists
 

@@ -120,7 +120,7 @@ def load_checkpoint(name: str, data: bytes, model: str | None, package: Path | N
         else:
             return None
     except (ValueError, RuntimeError) as error:
-        raise ReadError(f"does not fit its architecture under strict keys: {_brief(error)}") from error
+        raise ReadError(f"holds weights that do not match the model's layers: {_brief(error)}") from error
     return Checkpoint(network.eval(), _number(saved.get("threshold")), _number(saved.get("epoch")))
 
 

@@ -66,7 +66,7 @@ def test_changed_logits_are_found_by_sample(example):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda saved: saved["model_state_dict"].update(extra=torch.zeros(1)), "strict keys"),
+        (lambda saved: saved["model_state_dict"].update(extra=torch.zeros(1)), "do not match the model"),
         (lambda saved: saved.update(threshold=0.25), "threshold 0.5"),
         (lambda saved: saved.update(epoch=1), "epoch"),
     ],

@@ -113,7 +113,7 @@ def test_the_second_round(sent, cli):
 
     assert ("claim", "unchecked") in states(cli, sent, second, "--truth", "mine.csv")[0]
     assert "same --truth" in cli("diff", sent, second, "--review", "review.json").err
-    assert "not of" in cli("diff", second, sent, *OWN, "--review", "review.json").err
+    assert "not apply" in cli("diff", second, sent, *OWN, "--review", "review.json").err
 
 
 def test_a_weakened_claim_is_withdrawn_and_not_fixed(sent, cli):

@@ -294,7 +294,7 @@ def test_a_few_steady_gains_need_a_smaller_drop_or_the_observed_basis(tmp_path, 
         ("wer", "[results]\nhigher_is_better = true", "declared better"),
         ("flagged", '[results]\nscore = "flagged"\nmetric = "accuracy"', "declared to be"),
         ("dice", "[samples]\nindependent = true", "independent"),
-        ("dice", '[samples]\ngroup = "id"', "parts the samples"),
+        ("dice", '[samples]\ngroup = "id"', "separates samples"),
         ("dice", "max_drop = 0.01", "drops by more"),
     ],
 )

@@ -175,7 +175,7 @@ def test_a_threshold_applies_to_percentages_and_to_two_columns_or_is_refused(tmp
         report = compare(write(tmp_path / "m.csv", label=true, **columns), "--threshold", "0.8", *options)
         assert means(report)["m", "accuracy"] == expected
     assert (
-        "where that class begins"
+        "the threshold for predicting that class"
         in cli("compare", write(tmp_path / "m.csv", label=true, prob=chances * 9)).err
     )
     assert (

@@ -111,5 +111,5 @@ def test_a_broken_run_is_an_error(audit, old, says):
 
 
 def test_a_run_needs_qrels(audit):
-    with pytest.raises(UsageError, match="is a run"):
+    with pytest.raises(UsageError, match="is a TREC run"):
         audit(run(0.5), qrels=run(1))

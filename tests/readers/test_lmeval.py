@@ -134,7 +134,7 @@ def test_a_filter_or_a_metric_takes_no_task_out_of_a_suite(tmp_path, cli, compar
     assert compare(*two_tasks, "--aggregate", "mean", "--filter", "strict")["scores"][-1]["n_samples"] == 100
     tasks = {"t": documents([1, 0, 1, 1]), "u": [document(i, exact_match=float(i % 2)) for i in range(4)]}
     command = [lmeval(tmp_path / "mixed", tasks), "--aggregate", "mean"]
-    assert "may not lose a task" in cli("compare", *command, "--metric", "acc").err
+    assert "the aggregate needs every task" in cli("compare", *command, "--metric", "acc").err
     assert compare(*command)["scores"][-1]["mean"] == 0.625
 
 

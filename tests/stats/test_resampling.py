@@ -74,7 +74,7 @@ def test_the_group_bootstrap_of_a_mean_is_the_stratified_bootstrap():
     e = stats.group_bootstrap(weighted_mean(values), 90, **options)
     expected = stats.stratified_bootstrap(values, weight="sample", **options)
     assert (e.estimate, e.low, e.high) == pytest.approx((expected.estimate, expected.low, expected.high))
-    assert "below 30 units" in e.cautions[0]
+    assert "below 30 groups" in e.cautions[0]
 
 
 @pytest.mark.parametrize(

@@ -79,7 +79,7 @@ def _group_doubt(task: Task, plan: Plan, column: Grouping, evidence: str) -> Dou
     if plan.samples.independent:
         settled_by = f"it declares the samples independent, although {unit} repeats"
     elif plan.samples.group or plan.samples.group_pattern:
-        settled_by = f"it groups by {task.samples.unit}, which parts the samples of one {unit}"
+        settled_by = f"it groups by {task.samples.unit}, which separates samples with the same {unit}"
     [(key, value)] = options.items()
     values = {value for own in by_task.values() for value in own.distinct()} - {""}
     finding = warning(

@@ -52,7 +52,7 @@ def find(study: Study) -> Iterator[Doubt]:
             "pairing.leakage.individuals",
             f"{count(len(shared), 'value')} of {title} in the audited rows "
             f"{'lies' if len(shared) == 1 else 'lie'} in {listing(others)} too: {listing(shared, 4)}",
-            f"Split by {title} and train again. If the model is for individuals that it has seen, waive "
+            f"Split by {title} and train again. If the model is meant for the same individuals, waive "
             "pairing.leakage in a review.",
             subject=fold(title),
         )

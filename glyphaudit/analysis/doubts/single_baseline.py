@@ -37,7 +37,7 @@ def find(study: Study) -> Iterator[Doubt]:
         where = f" on {listing(own)}" if any(own) else ""
         finding = warning(
             "pairing.single-run.unknown-spread",
-            f"{variant} has one run{where}, so nothing shows how much it varies between seeds",
+            f"{variant} has one run{where}, so its variation between seeds is unknown",
             f"Add more seeds of {variant}, or waive this warning if it has no seed to vary.",
             subject=variant,
         )

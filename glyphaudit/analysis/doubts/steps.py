@@ -140,7 +140,7 @@ def _broken_parents(task: Task) -> Iterator[Doubt]:
         told = listing(f'"{status}" for {name}' for name, status in broken.items())
         finding = warning(
             "seeds.runs.parent-unfinished",
-            f"The runs are nested in a run that did not finish, so more may have been planned: it is {told}",
+            f"The parent run did not finish, so more runs may have been planned: its status is {told}",
             "Give --expect-seeds with the seeds that were planned.",
             variants=(task.name,),
         )

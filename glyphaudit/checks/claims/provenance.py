@@ -60,7 +60,7 @@ def load(facts: Facts) -> Steps:
         if unmet := [name for name, met in terms.items() if not met]:
             yield error(
                 "claims.load.not-strict",
-                f"{path} records a load without {listing(unmet)}",
+                f"{path} says that the checkpoint was loaded without {listing(unmet)}",
                 path=path,
                 variants=variants,
             )
@@ -70,8 +70,8 @@ def load(facts: Facts) -> Steps:
         if stale and not facts.in_error(users, ["schema.masks"]):
             yield warning(
                 "claims.load.stale",
-                f"{path} was written for another version of {listing(stale)}, "
-                "so it shows nothing about this one",
+                f"{path} was written for another version of {listing(stale)}: "
+                "the hash that it records is not that of the delivered file",
                 path=path,
                 variants=users,
             )

@@ -40,7 +40,7 @@ def _report(one: Replay) -> Steps:
         yield Outcome(waits_for=f"it needs --model module:Class for {one.path}")
         yield warning(
             "claims.replay.no-model",
-            f"{one.path} names no architecture of the lab, so it was not replayed",
+            f"{one.path} was not run again (--replay), because its model class is not known",
             path=one.path,
             remedy="Give --model module:Class.",
         )

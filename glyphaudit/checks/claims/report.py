@@ -74,7 +74,8 @@ def numbers(facts: Facts) -> Steps:
             f"{listing(f'{f.text} (line {f.line})' for f in listed)}",
             path=path,
             line=listed[0].line,
-            remedy="They match nothing that was recomputed. Read them yourself, or tie them in the plan.",
+            remedy="They match nothing that was recomputed. Read them yourself, "
+            "or say in the plan what each one means.",
         )
 
 

@@ -33,7 +33,7 @@ def _swapped(facts: Facts, paths: tuple[str, ...]) -> Outcome:
     blocked = _blocked_by(facts, paths)
     return error(
         "manifest.changed.swapped",
-        f"{listing(paths)} have changed places since they were sealed",
+        f"The contents of {listing(paths)} were swapped after the package was sealed",
         path=paths[0],
         samples=paths,
         variants=blocked if len(blocked) == len(paths) else (),

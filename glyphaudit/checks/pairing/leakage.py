@@ -141,6 +141,6 @@ def _copies(task: Task, splits: Texts | None, told: set[str]) -> Steps:
                 f"{ref} holds the same content under different ids, in {count(int(twins.sum()), 'sample')}",
                 path=ref,
                 samples=samples.names(twins),
-                remedy="Put copies in one group, so that they count as one unit.",
+                remedy="Put copies in one group, so that they count once.",
                 subject=task.name,
             )

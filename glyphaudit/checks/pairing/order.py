@@ -83,9 +83,9 @@ def order_rule(facts: Facts) -> Steps:
         yield Outcome(reason=f"the probe could not tell for {listing(unclear)}")
         yield note(
             "pairing.order.unclear",
-            f"The order probe could not tell for {listing(unclear)}: the rows are too few, "
+            f"The order of the rows of {listing(unclear)} could not be checked: they are too few, "
             "too alike, or too far from the truth",
-            remedy="Nothing shows that the order is wrong. Look at a few samples in the workbench.",
+            remedy="There is no sign that the order is wrong. Look at a few samples in the workbench.",
         )
 
 

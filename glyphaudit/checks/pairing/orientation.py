@@ -74,7 +74,7 @@ def orientation(facts: Facts) -> Steps:
                 "pairing.orientation.turned",
                 f"The masks of {run.name} are {found[0]}",
                 path=run.content_path,
-                expected=f"an IoU of {found[2]:.2f}, as a few of them have once turned back",
+                expected=f"an IoU of {found[2]:.2f}, which some of them reach when this is undone",
                 found=f"{found[1]:.2f}",
                 variants=(run.name,),
             )

@@ -47,7 +47,7 @@ def _compare(task: Task, run: Run, lower: str, upper: str) -> Steps:
         row = int(wrong.argmax())
         yield error(
             "schema.possible.exceeds",
-            f"In {count(int(wrong.sum()), 'row')} of {run.name}, {lower} exceeds {upper}, which cannot be",
+            f"In {count(int(wrong.sum()), 'row')} of {run.name}, {lower} exceeds {upper}: that is impossible",
             path=run.path,
             line=int(run.table.lines[row]),
             samples=task.samples.names(run.sample[wrong]),

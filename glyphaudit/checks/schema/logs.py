@@ -102,7 +102,7 @@ def _groups(groups: dict[tuple[str, str], TaskGroup]) -> Steps:
         yield error(
             "schema.log.weighting",
             f"The stated scores for {name} are not comparable: {told[0]}, and {told[1]}. "
-            f"By documents they are {listing(alike)}",
+            f"With every document weighted equally, they are {listing(alike)}",
             variants=tuple(variant for own in by_weighting.values() for variant in own),
             subject=name,
             remedy="Run every variant with the same weight_by_size.",

@@ -54,7 +54,7 @@ def family(facts: Facts) -> Steps:
         if declared is not None and declared < tried:
             yield error(
                 "seeds.family.too-small",
-                f"The family is declared as {declared}, "
+                f"The number of comparisons (--family) is given as {declared}, "
                 f"but the table holds {tried} comparisons with the baseline",
                 path=task.first.path,
                 expected=f"at least {tried}",

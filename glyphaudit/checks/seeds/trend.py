@@ -32,7 +32,7 @@ def trend(facts: Facts) -> Steps:
                 yield warning(
                     "seeds.trend.climbs",
                     f"The {scores.metric.name} of {name} improves from {number(values[0])} in the first fold "
-                    f"to {number(values[-1])} in the last, as that of a model does that is not reset",
+                    f"to {number(values[-1])} in the last, as if the model were not reset between folds",
                     path=task.runs[name].path,
                     variants=(task.name,),
                     subject=name,

@@ -48,7 +48,7 @@ def is_ours(path: Path) -> bool:
 def _require_portable(name: str) -> None:
     awkward = "\\" in name or visible(name) != name or name.startswith(DATA) or PureWindowsPath(name).drive
     if awkward or posixpath.isabs(name) or ".." in name.split("/"):
-        raise UsageError(f'The name "{name}" would not survive an archive or a manifest. Rename the file.')
+        raise UsageError(f'The name "{name}" cannot be stored in an archive or a manifest. Rename the file.')
 
 
 def _require_listable(root: Path) -> None:

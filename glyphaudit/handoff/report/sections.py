@@ -34,9 +34,9 @@ def _protocol(report: Report, study: Study) -> Iterator[str]:
         verb = "is" if len(task.runs) == 1 else "are"
         yield f"{listing(task.runs, 20)} {verb} scored on {count(len(task.samples), 'sample')}{split}{where}."
         yield (
-            "Each sample counts as an independent unit: no groups are declared."
+            "The samples are taken as independent: no groups are declared."
             if task.samples.groups is None
-            else f"The independent unit is {task.samples.unit}. Means weigh each {samples.weight} equally."
+            else f"Samples are grouped by {task.samples.unit}. Means weigh each {samples.weight} equally."
         )
     for task in study.compared:
         if task.suite:
@@ -47,7 +47,7 @@ def _protocol(report: Report, study: Study) -> Iterator[str]:
     if lower := dict.fromkeys(score.metric for score in report.scores if not score.higher_is_better):
         yield f"Lower is better in {listing(lower, 20)}."
     for experiment in report.seeds:
-        yield f"In {experiment.path} the unit is a training run ({count(len(experiment.seeds), 'seed')})."
+        yield f"In {experiment.path} each training run counts once ({count(len(experiment.seeds), 'seed')})."
     yield from (f"The plan relaxes the audit: {relaxed}" for relaxed in report.relaxed)
 
 

@@ -30,7 +30,9 @@ def join(task: Task, setup: Setup, runs: list[Run]) -> Joined:
         raise UsageError(f"{runs[0].name} holds masks. Give the true masks with --truth PATH.")
     true_stack = stack_of(truth)
     if any((stack_of(run) is None) != (true_stack is None) for run in runs):
-        raise UsageError("The masks and their truth must both be arrays, or both be one file a sample.")
+        raise UsageError(
+            "The masks and their truth must both be arrays, or both have one file for each sample."
+        )
     if not is_sound(task, truth, any(map(_is_binary, runs)), runs, diagnostics):
         return {}
     runs = [run for run in runs if is_sound(task, run, _is_binary(run), [run], diagnostics)]

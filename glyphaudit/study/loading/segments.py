@@ -76,13 +76,15 @@ def run_of_lines(base: Run, files: Files, plan: Plan, truth: bool, diagnostics: 
     if len(streams) > 1 and not truth:
         held = listing(map(posixpath.basename, base.paths), 3)
         raise UsageError(
-            f"{base.name} is several files of text ({held}). Give one file, with a line a segment."
+            f"{base.name} is several files of text ({held}). Give one file, with one line for each segment."
         )
     own = [lines.with_ids(stream) or lines.Lines(stream) for stream in streams]
     for ref, other in zip(base.paths[1:], own[1:], strict=True):
         if len(other.texts) != len(own[0].texts):
             sizes = count(len(other.texts), "line"), f"{len(own[0].texts):,}"
-            raise ReadError(f"has {sizes[0]}, and {base.path} has {sizes[1]}", ref, "Give a line a segment.")
+            raise ReadError(
+                f"has {sizes[0]}, and {base.path} has {sizes[1]}", ref, "Give one line for each segment."
+            )
         if other.ids != own[0].ids:
             raise ReadError(f"does not list the ids of {base.path} in the same order", ref)
     if own[0].ids:

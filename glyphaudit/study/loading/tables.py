@@ -130,7 +130,8 @@ def _answers(table: Table, name: str) -> Answers:
         matches = measured.columns_like(table, name)
         if len(matches) < 2:
             raise ReadError(
-                f'has no set of columns like "{name}"; it has {listing(table.header, 40)}', table.path
+                f'has fewer than two columns that match "{name}"; it has {listing(table.header, 40)}',
+                table.path,
             )
         return _class_scores(table, {match[0]: match[1] for match in matches})
     if (vectors := _vectors(table.column(name))) is not None:

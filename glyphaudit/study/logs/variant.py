@@ -70,7 +70,7 @@ def as_runs(base: Run, logs: Logs, plan: Plan, diagnostics: Diagnostics) -> list
         if run is None and _is_suite(plan, logs):
             raise UsageError(
                 f"{log.task} has no {listing(wanted, word='or') or 'metric that can be recomputed'}, "
-                "and a suite may not lose a task. "
+                "and the aggregate needs every task. "
                 "Give --score for each metric that counts, or choose the tasks with --task."
             )
         if run is None and wanted:

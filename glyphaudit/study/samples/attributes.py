@@ -121,7 +121,7 @@ def described(task: Task, plan: Plan, diagnostics: Diagnostics) -> Samples:
         return grouped(samples, unit, _without_blanks(task, unit, groups, diagnostics))
     logs = [(run, run.source) for run in task.runs.values() if isinstance(run.source, Log)]
     if epochs := [(run, log.groups) for run, log in logs if log.groups is not None]:
-        diagnostics.infer("the epochs of a sample form one unit")
+        diagnostics.infer("the epochs of a sample form one group")
         groups = _merged(samples, "sample", epochs, diagnostics)
         return grouped(samples, "sample", Texts.where(groups == "", samples.ids, groups))
     return samples

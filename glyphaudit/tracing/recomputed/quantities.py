@@ -135,7 +135,7 @@ class Quantity:
         unit = samples.unit if self.per_group else "sample"
         where = f" in {self.task.name}" if self.task.name else ""
         if self.statistic == "count":
-            counted = f"{unit}s" if unit in ("sample", "seed", "group") else f"units of {unit}"
+            counted = f"{unit}s" if unit in ("sample", "seed", "group") else f"groups by {unit}"
             return f"the number of {counted}{where}"
         who = f"{self.variant} - {self.minus}" if self.minus else self.variant
         if self.only is not None:
