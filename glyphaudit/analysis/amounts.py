@@ -74,7 +74,10 @@ def require_clear_amount(
 def _require_one_reading(
     relation: Relation, target: Estimand, written: str, support: Callable[[Relation], Support]
 ) -> None:
-    """ "5%" of a share is a question. Of what only may be a share, it is one where the answer matters."""
+    """Raise a Question where "5%" could mean percentage points or a relative change.
+
+    If the metric is not known to be a proportion, it asks only where the two give different verdicts.
+    """
     metric, full, unit = target.metric, full_score(target), " points"
     is_unknown = metric.range == (-math.inf, math.inf) and not metric.percent
     if is_unknown and not full and registry.of_column(metric.name) is None:

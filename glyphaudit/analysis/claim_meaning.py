@@ -38,7 +38,10 @@ def require_meaning(judge: Judge, target: Target, needs_direction: bool) -> None
 
 
 def _ask_if_own_score(judge: Judge, target: Target, difference: Estimand) -> None:
-    """A threshold beside a candidate and no baseline may be meant for the candidate's own score."""
+    """Raise a Question if a threshold may be meant for the candidate's own score, not for the difference.
+
+    It asks only where the claim names no baseline and the two verdicts differ.
+    """
     spec, relation, (low, high) = judge.spec, judge.relation, difference.metric.range
     is_threshold = relation.kind in (">=", "<=") and not relation.scale and low <= relation.value <= high
     if (

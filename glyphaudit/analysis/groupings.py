@@ -76,7 +76,7 @@ def _some_ids(ids: Texts) -> Texts:
 
 
 def _prefixes(ids: Texts, pattern: str) -> Texts | None:
-    """None unless every id has one."""
+    """The prefix that `pattern` finds in each id, or None if some id has none."""
     matches = pc.extract_regex(ids.arrow, pattern.replace("^(", "^(?P<prefix>", 1))
     return None if matches.null_count else Texts(matches.field("prefix"))
 

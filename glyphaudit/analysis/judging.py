@@ -105,7 +105,7 @@ class Judge:
         return replace(judged, follows=follows, bounds=(edges[0], edges[1]))
 
     def __call__(self, target: Estimand) -> Judgement:
-        """A verdict must hold however the missing samples are imputed."""
+        """The judgement of one target, which must hold however the missing samples are imputed."""
         judged = self.as_kept(target)
         if not (gaps := int(missing.gaps(target, self.plan).sum())):
             return judged
@@ -131,7 +131,10 @@ class Judge:
 
 
 def combined(sides: list[Support], whole: bool = True) -> Support:
-    """A claim over several comparisons must hold for each. `whole` says that all of them were measured."""
+    """The support for a claim over several comparisons, which must hold for each.
+
+    `whole` says that all of them were measured.
+    """
     if "against" in sides:
         return "against"
     return "for" if whole and set(sides) == {"for"} else "open"

@@ -113,7 +113,10 @@ def _mean_parts(target: Estimand) -> Floats | None:
 
 
 def _suite_parts(suite: OverTasks) -> Floats | None:
-    """The tasks are fixed, so only a sample's distance from its own task's value counts."""
+    """Each sample's contribution to a suite's value, or None if a task's metric gives none.
+
+    The tasks are fixed, so only a sample's distance from its own task's value counts.
+    """
     sizes = np.array(suite.weights, np.float64)
     weights = np.ones(len(sizes)) if suite.suite.how == "weighted" else sizes.mean() / sizes
     spans = [high - low for low, high in suite.suite.ranges or [(0.0, 1.0)] * len(sizes)]

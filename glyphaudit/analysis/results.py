@@ -89,7 +89,10 @@ def analyse(study: Study) -> Analysis:
 
 
 def _weighed(doubt: Doubt, claims: list[Claim]) -> Finding:
-    """A doubt is a note if every claim that it concerns gets the same verdict under both readings."""
+    """The doubt's finding, with what its other reading does to the verdicts.
+
+    It becomes a note if every claim that it concerns gets the same verdict under both readings.
+    """
     finding = doubt.finding
     readings = [(claim, one) for claim in claims for one in claim.doubts if one.finding == finding.key]
     if not readings or doubt.reread is None:

@@ -45,7 +45,7 @@ def _each(variants: list[str]) -> str:
 
 
 def _amount(judge: Judge, targets: list[Target]) -> str:
-    """As it was written, and in brackets as it is tested where that differs."""
+    """The claim's margin as it was written, and in brackets as it is tested where that differs."""
     relation = judge.relation
     if not relation.scale:
         return f"{relation.value:g}"

@@ -24,7 +24,10 @@ def find(study: Study) -> Iterator[Doubt]:
 
 
 def _unrelated_texts(study: Study) -> Iterator[Doubt]:
-    """The column may hold each model's output, or a prompt in its own template, so it need not be equal."""
+    """A doubt for each variant whose text column is unrelated to the first variant's under the same ids.
+
+    The column may hold each model's output, or a prompt in its own template, so it need not be equal.
+    """
     for task in study.evaluations:
         runs = [task.runs[name] for name in task.of_kind(Precomputed) if task.runs[name].source is None]
         for run in runs[1:]:
@@ -78,7 +81,10 @@ def _overlap(first: str, second: str) -> float:
 
 
 def _other_true_sizes(study: Study) -> Iterator[Doubt]:
-    """True masks that differ in size. It is no error, since another grid gives other voxel counts."""
+    """A doubt for each log whose true masks differ in size from the first log's.
+
+    It is no error, since another grid gives other voxel counts.
+    """
     for task in study.evaluations:
         logs = [(run, run.source) for run in task.runs.values() if isinstance(run.source, Log)]
         sized = [(run, log.true_sizes[run.first_rows]) for run, log in logs if log.true_sizes is not None]

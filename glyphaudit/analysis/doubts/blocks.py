@@ -74,7 +74,10 @@ def _bridged(starts: Index, ends: Index) -> tuple[Index, Index]:
 
 
 def _beyond_luck(series: Series, spans: list[slice]) -> list[slice]:
-    """Two blocks would each make the other look usual, so the longest few are set aside together."""
+    """The first few `spans`, as many as are all too long to be chance.
+
+    They are tested together, since two blocks would each make the other look usual.
+    """
     for n_blocks in range(len(spans), 0, -1):
         blocks = spans[:n_blocks]
         if all(_is_beyond_luck(series, block, blocks) for block in reversed(blocks)):

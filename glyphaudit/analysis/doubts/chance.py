@@ -130,7 +130,10 @@ def _shuffled(task: Task, name: str, sign: str) -> Iterator[Doubt]:
 
 
 def _broken(task: Task, name: str, code: str, message: str, is_baseline: bool = True) -> Iterator[Doubt]:
-    """A broken candidate wins nothing, so it holds no claim open. pairing.order may name the cause."""
+    """A doubt that this variant is broken, unless pairing.order has found the cause.
+
+    Only a broken baseline makes a claim inconclusive, since a broken candidate wins nothing.
+    """
     if (probe := probed_order(task, name)[0]) is None or probe.outcome != "misordered":
         remedy = f"{_BROKEN} If the model is that poor, waive {code.rpartition('.')[0]} in a review."
         finding = warning(code, message, remedy, **about(task, name))
@@ -159,7 +162,10 @@ def _is_at_chance(labels: Classifications, trial: Trial) -> bool:
 
 
 def _unlike_guesses(task: Task, name: str, labels: Classifications) -> str | None:
-    """Guesses are drawn one by one. A model's labels in the wrong order keep their counts and their runs."""
+    """Why these labels look like a model's in the wrong order and not like guesses, or None.
+
+    Shuffling keeps the class counts, and sorting leaves long runs of one class.
+    """
     from scipy.special import chdtr
 
     true, predicted = labels.true[labels.present], labels.predicted[labels.present]

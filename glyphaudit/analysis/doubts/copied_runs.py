@@ -128,7 +128,10 @@ def _tie_chance(scores: Floats, step: float) -> float:
 
 
 def _constant(task: Task, name: str, score: float, varying: list[Floats], step: float) -> Iterator[Doubt]:
-    """A deterministic baseline is honest, and so is a candidate that is perfect in every run."""
+    """A doubt that a variant with one score in every run ignores its seed.
+
+    It blocks no claim for a baseline, which may be deterministic, and a perfect score raises none.
+    """
     runs, scores = len(task.samples), task.main_scores(name)
     luck = max((_tie_chance(one, step) for one in varying), default=0.0) ** (runs - 1)
     if (scores and score in scores.metric.range) or luck > (_ALL_BY_LUCK if runs < 3 else _LIKELY):

@@ -15,7 +15,10 @@ from glyphaudit.study.load import Study
 
 
 def find(study: Study) -> Iterator[Doubt]:
-    """A decision tree honestly gives only 0 and 1, so this is a doubt and no error."""
+    """A doubt for each task where a metric needs scores and only some variants give them.
+
+    It is no error, since a decision tree honestly gives only 0 and 1.
+    """
     for task in study.evaluations if study.plan.metrics else ():
         everyone = {name: one for name, one in task.of_kind(Classifications).items() if one.decided}
         hard = [n for n, one in everyone.items() if one.scores is None or np.isin(one.scores, (0, 1)).all()]
@@ -35,7 +38,10 @@ def find(study: Study) -> Iterator[Doubt]:
 
 
 def _only_guesses(labels: Classifications) -> bool:
-    """As a random baseline does. One that never names a rare class may still have ranked it well."""
+    """Whether the labels are at chance and name every class, as a random baseline's do.
+
+    A model that never names a rare class may still have ranked it well.
+    """
     true, predicted, k = labels.true[labels.present], labels.predicted[labels.present], len(labels.classes)
     names_each = (2 * np.bincount(predicted, minlength=k) >= np.bincount(true, minlength=k)).all()
     is_at_chance = skill.of_labels(true, predicted).surprise < skill.SOME

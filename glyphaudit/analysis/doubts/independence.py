@@ -105,7 +105,7 @@ def _in_suite(suite: Task, plan: Plan) -> Iterator[Doubt]:
 
 
 def _across_tasks(suite: Task, plan: Plan, column: str | None) -> Doubt:
-    """The tasks are the same samples over again, as translations or corruptions of one set are."""
+    """The doubt that a suite's tasks hold the same samples, as translations of one test set do."""
     unit = column or "id"
     key, value = ("group", column) if column else ("group_pattern", "(.+)")
     finding = warning(

@@ -64,7 +64,10 @@ def _has_graded_scores(task: Task, variant: str, labels: Classifications) -> boo
 
 
 def _has_skill(task: Task, variant: str) -> bool:
-    """The mistakes of a dummy do not show how hard the samples are."""
+    """Whether a variant does better than chance.
+
+    The mistakes of a dummy do not show how hard the samples are.
+    """
     own = task.predictions[variant]
     if not isinstance(own, Classifications):
         return True

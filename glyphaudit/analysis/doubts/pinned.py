@@ -177,7 +177,10 @@ def _only_value(scores: RunScores) -> float | None:
 
 
 def _could_decide(study: Study, task: Task, name: str, is_worst: bool) -> bool:
-    """False where it only works against the claims, as a candidate that is worst throughout does."""
+    """Whether this variant's extreme scores could make a claim pass.
+
+    They cannot where they only work against the claims, as with a candidate that is worst throughout.
+    """
     kinds = {parse_relation(spec.claim).kind for spec in study.plan.claims}
     if not kinds <= {"better", "non-inferior"}:
         return True

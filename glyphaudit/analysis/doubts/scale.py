@@ -75,7 +75,10 @@ def _ratings(task: Task, metric: str, columns: dict[str, Floats]) -> Iterator[Do
 
 
 def _signed(task: Task, metric: str, columns: dict[str, Floats]) -> Iterator[Doubt]:
-    """A lower signed error is no better. A single negative value is an error code instead."""
+    """A doubt where an error column has negative values, since a lower mean is then no smaller error.
+
+    A single negative value is taken as an error code instead.
+    """
     if signed := [name for name, own in columns.items() if len(np.unique(own[own < 0][:1000])) > 1]:
         message = f"{listing(signed)} gives {metric} with a sign, so a lower mean need not be a smaller error"
         remedy = "Save the absolute errors. If the sign is meant, waive schema.values in a review."

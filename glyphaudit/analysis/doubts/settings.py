@@ -69,7 +69,10 @@ def _unknown_settings(task: Task, ignored: set[str]) -> dict[str, dict[str, str]
 
 
 def _bears_on_scores(study: Study, setting: Setting) -> bool:
-    """Hardware changes what an evaluation costs, and not its quality. Seeds have their own rule for it."""
+    """Whether a difference in this setting could change the audited scores.
+
+    Hardware counts only for costs such as latency. Training runs have their own rule for it.
+    """
     runs = [run for task in study.tasks for run in task.runs.values()]
     if not any(setting.name in run.settings for run in runs):
         return not any(setting.name in run.configuration for run in runs)

@@ -55,7 +55,10 @@ def _selection(task: Task) -> Iterator[Doubt]:
 
 
 def _logged_best(task: Task) -> Iterator[Doubt]:
-    """The training script has picked the step, so no other step can be tried."""
+    """A doubt for each metric that is logged as a run's best value, such as best_val_acc.
+
+    The training script has picked the step, so no other step can be tried.
+    """
     for name in filter(training.is_best_of_steps, task.metrics):
         sign = f"By its name, {name} is each run's best value of the very score that is reported"
         remedy = (
