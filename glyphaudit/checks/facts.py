@@ -63,7 +63,7 @@ class Facts:
 
     @property
     def trusts_plan(self) -> bool:
-        """A package's own plan never silences an error."""
+        """Whether the plan may silence an error, which a package's own plan never may."""
         return self.study.origin != "package"
 
     def skips(self, rule_id: str) -> bool:
@@ -75,7 +75,7 @@ class Facts:
         return any(not finding.variants or names & set(finding.variants) for finding in errors)
 
     def checkpoints_of(self, variant: str) -> list[str]:
-        """The plan may say which checkpoint made a variant. Otherwise any of them may have."""
+        """The checkpoints that may have made a variant: the one that the plan names, or else all."""
         named = [
             spec.checkpoint for spec in self.study.plan.variants if spec.name == variant and spec.checkpoint
         ]

@@ -71,7 +71,10 @@ def _check(
     step: float,
     place: dict[str, Any],
 ) -> Steps:
-    """A summary of unrounded scores may differ from that of the written ones by their rounding."""
+    """A finding if a stated summary, such as a mean, does not follow from the `held` values.
+
+    A summary of unrounded scores may differ from that of the written ones by their rounding.
+    """
     yield Outcome(examined=1)
     kind = summary_kind(name)
     right = _RECOMPUTE[kind](held, 1)

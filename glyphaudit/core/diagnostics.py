@@ -46,7 +46,10 @@ class Diagnostics:
         self.used.update(keys)
 
     def threshold(self, sentence: str, value: float) -> None:
-        """A threshold is always shown. Any but the usual one could have been chosen to suit a variant."""
+        """Record the threshold that was used, and flag any but the usual one.
+
+        Another could have been chosen to suit a variant.
+        """
         self.infer(sentence)
         if value != USUAL_THRESHOLD:
             self.relax(sentence)

@@ -169,7 +169,7 @@ class Task:
 
 
 def _content_hash(array: NDArray[Any]) -> int:
-    """The bytes of an array of objects are only pointers."""
+    """A hash of an array's values, also for objects, whose bytes are only pointers."""
     return hash(repr(array.tolist()) if array.dtype.hasobject else array.tobytes())
 
 

@@ -30,7 +30,7 @@ def scenes_and_views(facts: Facts) -> Steps:
 
 
 def one_label_per_scene(facts: Facts) -> Steps:
-    """A scene has one label, even if the package's own plan declares no strata."""
+    """Check that each scene has one label, even if the package's own plan declares no strata."""
     column = builtin_plan().samples.strata if any(artifact_of(run) for run in facts.study.runs) else None
     if not column or facts.trusts_plan or facts.study.plan.samples.strata:
         return

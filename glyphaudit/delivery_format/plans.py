@@ -25,7 +25,7 @@ def builtin_plan() -> Plan:
 
 
 def plan_for_artifacts(paths: Iterable[str]) -> Plan:
-    """Format 1.1 under other variant names, with no claim. An empty plan where there is no artifact."""
+    """The built-in plan of format 1.1, with the variants in `paths` and no claim; empty if there are none."""
     found = (match for path in paths if (match := _ARTIFACT.fullmatch(path)))
     variants = tuple(Variant(name=match[1], path=match[0]) for match in found)
     if not variants:

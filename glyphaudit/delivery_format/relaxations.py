@@ -11,7 +11,7 @@ _MISALIGNED = ("pairing.rows", "pairing.agreement")
 
 
 def relaxations(facts: Facts) -> list[str]:
-    """Format 1.1 fixes the unit and the reference files, so a plan that departs from them says so."""
+    """The ways in which the plan departs from format 1.1's grouping and reference files, in words."""
     if not any(artifact_of(run) for run in facts.study.runs):
         return []
     found, builtin = [], builtin_plan()

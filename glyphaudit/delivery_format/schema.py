@@ -43,7 +43,7 @@ def _stated_areas(found: artifact.Artifact) -> Array:
 
 
 def _describes_other_masks(found: artifact.Artifact, stack: MaskStack) -> bool:
-    """Most pixel counts and some boxes differ, and not because the rows are in another order."""
+    """Whether most pixel counts and some boxes differ from the masks', and not just in their order."""
     stated = _stated_areas(found)
     differing, drawn = (stated != stack.areas).sum(), ((stated > 0) | (stack.areas > 0)).sum()
     reordered = np.isin(stated, stack.areas).all()

@@ -91,7 +91,10 @@ def probe(rows: Take, reference: Take, ids: Sequence[str]) -> Probe:
 
 
 def _every_row_gains(found: Probe, x: _Side, y: _Side, own: Matrix) -> bool:
-    """A real shift also carries the last rows round to the first; a small error in position does not."""
+    """Whether each moved row fits its new partner better than its own.
+
+    A real shift also carries the last rows round to the first; a small error in position does not.
+    """
     order = found.order
     blocks = (found.moved[block] for block in _blocks(len(found.moved)))
     return order is not None and all((_paired(x(rows), y(order[rows])) > own[rows]).all() for rows in blocks)
@@ -181,7 +184,10 @@ def _assignment(fit: Matrix, classes: Order, rows: Order, stay: float) -> Order:
 
 
 def _crowd_is_orderly(fit: Matrix, classes: Order) -> bool:
-    """Shuffled rows each prefer a different vacant place; the guesses of a poor model collide."""
+    """Whether the rows prefer different vacant places more often than chance allows.
+
+    Shuffled rows do, while the guesses of a poor model collide.
+    """
     vacant = np.bincount(classes, minlength=fit.shape[1])
     if np.count_nonzero(vacant) < 10 or fit.max(1).mean() < 0.3:
         return False

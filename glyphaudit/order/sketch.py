@@ -48,7 +48,10 @@ def of_labels(rows: Array) -> Array:
 
 
 def of_bits(rows: Array, packed: Array) -> Array:
-    """As `of_values` for 0/1 rows. Wide ones are counted in packed form, an eighth of the work."""
+    """The sketch that `of_values` gives, for 0/1 rows.
+
+    Wide rows are counted in packed form, which is faster.
+    """
     if rows.shape[-1] < _BYTE_ALIGNED:
         return of_values(rows)
     counts = np.bitwise_count(packed)

@@ -81,7 +81,7 @@ def _meant(piece: str, tested: set[str], lexicon: Lexicon) -> list[str]:
 def _other_winner(
     text: str, relation: Relation, comparisons: list[Comparison], lexicon: Lexicon, names_metric: bool
 ) -> str | None:
-    """The tested range must imply the order in which the sentence puts two variants."""
+    """The sentence's comparison, in words, if the tested claim does not imply it; otherwise None."""
     match = _COMPARES.search(text)
     if match is None or _HEDGE.search(text[: match.end()]):
         return None
@@ -106,7 +106,10 @@ def _other_winner(
 
 
 def _other_size(text: str, relation: Relation, claim: Claim) -> str | None:
-    """A margin must be the tested one, and a gain "by 7 points" the threshold or what was measured."""
+    """The first amount in the sentence that was neither tested nor measured, quoted; otherwise None.
+
+    A margin must be the tested one, and a gain "by 7 points" the threshold or what was measured.
+    """
     sizes = [relation.value]
     for c in (test.comparison for test in claim.tests):
         gap = c.mean.estimate or 0

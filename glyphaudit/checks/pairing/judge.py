@@ -49,7 +49,7 @@ def _judges(run: Run) -> set[str]:
 
 
 def _contestants(run: Run) -> set[str]:
-    """The run's own names, and the few values of each other column, such as model_a."""
+    """The normalised names that may be contestants: the run's own, and those in columns such as model_a."""
     named = [run.variant, run.alias]
     if run.table is not None:
         start = run.table.head(_LOOKED_AT)

@@ -12,7 +12,7 @@ from glyphaudit.model.words import count
 
 
 def repeats_remedy(run: Run) -> str:
-    """Empty, for the rule's own, unless a column tells the repeats apart."""
+    """What to do about repeated ids, where a column or the files tell them apart; otherwise ""."""
     if run.table is None or run.ids is None or not (column := separating(run.table, run.ids)):
         if len(run.paths) > 1 and (run.copies == len(run.paths)).all():
             return "Each file holds every sample. If each is a training run, give --seed-pattern."
@@ -88,7 +88,10 @@ def _in_conflict(task: Task, run: Run, held: Index, first: Index) -> int | None:
 
 
 def _check_even(task: Task, run: Run) -> Steps:
-    """Padding repeats a few ids. Sampling repeats them all, and a failed generation may leave no row."""
+    """An error where ids are repeated on purpose, but some have fewer rows than in another variant.
+
+    Padding repeats a few ids. Sampling repeats them all, and a failed generation may leave no row.
+    """
     copies, others = run.copies, [other.copies for other in task.runs.values() if other is not run]
     most = copies.max()
     short = (copies > 0) & (copies < np.max([np.zeros_like(copies), *others], axis=0).clip(max=most))

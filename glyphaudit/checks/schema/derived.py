@@ -115,7 +115,11 @@ def check_true_boxes(task: Task, columns: Sequence[str]) -> Steps:
 
 
 def _check_correct_column(run: Run) -> Steps:
-    """Only where predictions are classes of the truth: free text may be right without being equal."""
+    """A finding where a "correct" column disagrees with the truth and the prediction beside it.
+
+    It checks only predictions that are classes of the truth, since free text may be right without being
+    equal.
+    """
     table = run.table
     if table is None or run.source or not (found := side_columns.correct_column(table)):
         return
