@@ -170,7 +170,10 @@ def workbench(
     arguments: Sequence[str] = (),
     earlier: tuple[Request, Path | None] | None = None,
 ) -> int:
-    """The subject is a request, which `arguments` may spell, or a folder with no plan.
+    """Open the workbench, and return the exit code.
+
+    `subject` is a request, typed as `arguments`, or a folder with no plan. `earlier` is a delivery to compare
+    it with, and the file with the review of that one.
 
     `earlier` is a delivery to compare it with, and the file with the review of that one.
     """

@@ -27,7 +27,7 @@ class Terms:
         return check_request(path, given, data=data, plan=plan)
 
     def words(self) -> list[str]:
-        """As they are typed."""
+        """These options as the words of a command line."""
         words = []
         for key, given in options.given(asdict(self)).items():
             for value in given if isinstance(given, list) else [given]:

@@ -19,7 +19,7 @@ _VERDICT_RULE = "claims.verdict"
 
 
 def default_reviewer() -> str:
-    """Empty where the user has no name, as in many containers; an entry then asks for one."""
+    """$GLYPHAUDIT_REVIEWER or else the login name; "" where there is none, as in many containers."""
     try:
         return os.environ.get("GLYPHAUDIT_REVIEWER") or getpass.getuser()
     except (KeyError, OSError):
@@ -114,7 +114,7 @@ def entries(review: Review) -> list[Entry]:
 
 
 def may_withdraw(entry: Entry, reviewer: str) -> bool:
-    """A decision or a note is its author's alone. Anyone may take back what only makes the audit milder."""
+    """Whether this reviewer may withdraw the entry: any attestation or waiver, or one of their own."""
     return isinstance(entry, Attestation | Waiver) or entry.reviewer == visible(reviewer.strip())
 
 

@@ -66,7 +66,7 @@ def _of_claim(claim: Claim, new: Report) -> Ask:
 
 
 def _of_note(note: Note, old: Report, new: Report, text: list[TextChange]) -> Ask:
-    """Only a person can judge a note. It is open for certain where nothing that it could mean has changed."""
+    """A reviewer's note as a request: open if nothing that it could mean has changed, otherwise unchecked."""
     words = f"{note.reviewer}: {note.text}"
     place = _AT_A_LINE.match(note.text)
     if place and any(entry.path == place[1] for entry in old.files):

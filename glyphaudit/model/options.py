@@ -73,13 +73,16 @@ def _plain(value: Any) -> Any:
 
 
 def refuse_denied_direction(options: Mapping[str, Any]) -> None:
-    """False is the default, and would be ignored, although its writer may mean that lower is better."""
+    """Raise UsageError for higher_is_better=False.
+
+    False is the default, and would be ignored, although its writer may mean that lower is better.
+    """
     if options.get("higher_is_better") is False and "lower_is_better" not in options:
         raise UsageError("higher_is_better can only be true. Give --lower-is-better, or leave it out.")
 
 
 def _given(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Python's `class_` is the key `class`."""
+    """The options that were given, as the plan's keys and values. Python's `class_` becomes `class`."""
     found = {key.rstrip("_"): _plain(value) for key, value in options.items() if value is not None}
     refuse_denied_direction(found)
     for key in ("metric", "claim"):
@@ -112,7 +115,10 @@ def _plan(document: dict[str, Any], options: dict[str, Any], metrics: Sequence[s
 
 
 def _metrics_of(claim: str, metrics: Sequence[str | None]) -> Sequence[str | None]:
-    """A claim is about each --metric, unless it names its own. But pooled_wer refines its "wer"."""
+    """The metrics to test a claim on: each --metric, or [None] if the claim names its own.
+
+    A --metric that refines the claim's own, as pooled_wer does "wer", takes its place.
+    """
     sentence = parse_sentence(claim)
     if sentence is None or sentence.metric is None:
         return metrics
@@ -127,7 +133,7 @@ def _converted(value: Any, kind: Any, key: str | None = None) -> Any:
 
 
 def compare_plan(variants: Sequence[tuple[str | None, str]], options: Mapping[str, Any]) -> Plan:
-    """Each variant is its name, if it was given one, and its path."""
+    """The plan for `compare`, from its options and each variant's (name or None, path)."""
     rest = _given(options)
     document: dict[str, Any] = {
         name: {key: rest.pop(key) for key in _keys(section) & rest.keys()}
@@ -318,7 +324,7 @@ _OPTION = re.compile(rf"(?<![\w\"/-])--([a-z]+(?:-[a-z]+)*)(?![\w-])(?: ('[^']+'
 
 
 def spelled(message: str, spelling: Spelling) -> str:
-    """Messages are written for the shell. This names their options as keywords or as the plan's keys."""
+    """The message with its command-line options written as Python keywords or as the plan's keys."""
     known = _ALL_KEYS | _OF_CHECK if spelling == "python" else _ALL_KEYS - {"claim"}
 
     def respell(match: re.Match[str]) -> str:

@@ -238,7 +238,7 @@ class Claim(Struct, frozen=True, kw_only=True):
 
     @property
     def is_difference(self) -> bool:
-        """False for a claim about one variant's own score."""
+        """Whether the claim compares variants, and is not about one variant's own score."""
         return all(test.comparison.baseline for test in self.tests)
 
 

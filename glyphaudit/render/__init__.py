@@ -12,7 +12,7 @@ Format = Literal["text", "json", "markdown", "html", "junit", "sarif", "csv"]
 
 
 def render(report: Report, form: Format, evidence: "Evidence | None" = None, verbose: bool = False) -> str:
-    """Only the HTML page and the CSV draw on the evidence, and only the text has a short form."""
+    """The report as text in the format `form`. Only HTML and CSV use `evidence`, and only text `verbose`."""
     renderer = import_module(f"glyphaudit.render.{form}").render
     if form == "text":
         return str(renderer(report, verbose))

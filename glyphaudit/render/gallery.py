@@ -63,7 +63,7 @@ class Line:
 
 
 def picture(panel: "Panel") -> str:
-    """Boxes are drawn over the picture, so it is then the image alone."""
+    """A panel as a PNG data URL. Where it has boxes, which are drawn over it, this is the bare image."""
     step = max(1, -(-max(panel.pixels.shape) // _LONGEST_SIDE))
     pixels, grey = panel.pixels[::step, ::step], panel.kind == "input"
     if panel.boxes and panel.under is not None:

@@ -39,7 +39,7 @@ def _check(check: CheckResult, report: Report) -> Element:
 
 
 def _verdicts(report: Report) -> Iterator[Element]:
-    """An unproven claim fails its case: a skipped one would read as green."""
+    """A test case for each claim. An unproven claim fails, since a skipped case would read as green."""
     for claim in report.claims:
         case, lines = _case("verdicts", f"claim {claim.id}"), obstacles.of_claim(claim)
         if claim.verdict == "supported":

@@ -89,7 +89,7 @@ def _blocks(report: Report) -> Iterator[str]:
 
 
 def fitted(blocks: Iterable[str]) -> str:
-    """As many whole blocks as a comment holds."""
+    """The blocks joined, as many whole ones as fit in a pull request's comment."""
     kept, room = [], MOST_BYTES - len(_CUT) - 1
     for block in filter(None, blocks):
         room -= len(block.encode()) + 2

@@ -22,7 +22,7 @@ _VERDICT = "claims.verdict"
 
 
 def _anchor(report: Report) -> str:
-    """Code scanning drops a result with no location, so one about no file stands at the plan."""
+    """The file at which to show a result that is about no file, since code scanning would drop it."""
     paths = [entry.path for entry in report.files if entry.actual and not entry.path.startswith(_DATA)]
     return next((name for name in _ANCHORS if name in paths), next(iter(paths), "."))
 

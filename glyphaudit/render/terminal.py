@@ -49,7 +49,7 @@ def drawn(content: tables.TextTable) -> Table:
 
 
 def grid(header: list[str], rows: list[list[str]], names: int = 1) -> Table:
-    """The first `names` columns hold text, the rest numbers."""
+    """A table whose first `names` columns hold text, and the rest numbers."""
     return drawn(tables.table("", header, rows, names))
 
 

@@ -115,7 +115,7 @@ def _recalls(found: Classification) -> str:
 
 
 def _confusions(scores: list[Score]) -> Iterator[RenderableType]:
-    """Only for one or two classifiers of few classes. The workbench and the JSON have them all."""
+    """The confusion matrices, if there are at most two classifiers of at most six classes."""
     found = [(score.variant, score.classification) for score in scores if score.classification]
     if 0 < len(found) <= 2 and all(len(detail.classes) <= 6 for _, detail in found):
         yield from heading("Confusion (rows are truth)")

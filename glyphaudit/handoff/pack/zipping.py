@@ -50,7 +50,10 @@ def _copy(archive: zipfile.ZipFile, name: str, member: Audited) -> None:
 
 
 def write_zip(members: Mapping[str, Audited | bytes], target: BinaryIO) -> None:
-    """Each file is hashed again as it is compressed, so the archive holds the bytes that were audited."""
+    """Write the members to a zip archive.
+
+    Each file is hashed again as it is compressed, so the archive holds the bytes that were audited.
+    """
     with zipfile.ZipFile(target, "w") as archive:
         archive.comment = COMMENT
         for name, member in progress.counted(sorted(members.items()), "compressing"):

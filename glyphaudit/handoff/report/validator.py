@@ -24,7 +24,7 @@ _UNTIED = " (verbatim)"
 
 
 def _quoted(lines: Sequence[str]) -> str:
-    """The tracer does not read code blocks. No line can close this one, since each is indented."""
+    """The lines as a code block, which the tracer skips. Each is indented, so none can close the block."""
     return "\n".join(["```text", *(f"    {visible(line)}" for line in lines), "```"])
 
 
@@ -58,7 +58,10 @@ class Validator:
         return "\n\n".join(filter(None, [kept, quoted]))
 
     def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], names: int = 1) -> str:
-        """The first `names` columns hold text, the rest numbers. A column with nothing in it is left out."""
+        """A Markdown table whose first `names` columns hold text, and the rest numbers.
+
+        Empty columns are left out, and rows that the tracer would refuse follow in a code block.
+        """
         columns = [i for i in range(len(header)) if any(row[i] for row in rows)]
 
         def written(shown: Sequence[Sequence[str]]) -> str:
