@@ -56,7 +56,10 @@ def _passed(predictions: Predictions) -> dict[str, Floats]:
 
 
 def _statistics(estimator: Estimator, attempts: Attempts, k: str) -> Means | None:
-    """Every attempt holds its problem's score. A blank attempt makes its problem a missing one."""
+    """Each problem's score over `k` attempts, in the row of each attempt; None if there are too few.
+
+    A blank attempt makes its problem a missing one.
+    """
     run, passed = attempts.run, list(_passed(attempts.predictions).values())
     if len(passed) != 1 or attempts.fewer_than(int(k)).any() or not run.copies.any():
         return None

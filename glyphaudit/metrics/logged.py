@@ -32,7 +32,7 @@ def _counts(items: Items, width: int, count: Callable[[Any], Sequence[float]] = 
 
 
 def _likelihood(items: Items, formula: Callable[[Floats], Floats]) -> Sums:
-    """Each item is a log-likelihood and a length. `formula` takes the nats per unit of length."""
+    """A metric of items that are (log-likelihood, length). `formula` takes the nats per length."""
     counts = _counts(items, 2)
 
     def value(sums: Floats) -> Floats:
@@ -51,7 +51,7 @@ def _sequence_perplexity(items: Items) -> Sums:
 
 
 def _f1(items: Items) -> Sums:
-    """Each item is a true and a predicted class."""
+    """The binary F1 of items that are (true class, predicted class)."""
 
     def count(item: Any) -> tuple[float, float]:
         true, predicted = item
@@ -80,7 +80,7 @@ def _mcc(items: Items) -> Sums:
 
 
 def _brier(items: Items) -> Means:
-    """Each item is the true class and the probabilities, which the harness writes as NumPy prints them."""
+    """The Brier score of items that are (true class, probabilities), which may be NumPy's printed form."""
 
     def score(item: Any) -> list[float]:
         true, shown = item
@@ -96,7 +96,10 @@ def _instruction_accuracy(items: Items) -> Sums:
 
 
 def _of_texts(items: Items, metric: Callable[[corpus.Hypotheses, corpus.References], Sums]) -> Sums:
-    """Each item is the references and the output. The harness uses as many references as all items have."""
+    """A text metric of items that are (references, output).
+
+    Like the harness, it uses as many references as all items have.
+    """
     pairs = [([], [None]) if item is None else tuple(map(_strings, item)) for item in items]
     shared = min((len(references) for references, _ in pairs if references), default=0)
     return metric([output for _, (output,) in pairs], [references[:shared] for references, _ in pairs])
@@ -110,7 +113,10 @@ def _strings(value: Any) -> list[Any]:
 
 
 def _mean_of_label_means(items: Items) -> Statistics:
-    """Each item gives a score for each label, NaN where the label is neither true nor predicted.
+    """The mean over labels of each label's mean score, from items that map labels to scores.
+
+    A score is NaN where the label is neither true nor predicted. Variants skip different cases, so pairing
+    only the scores that remain would hide false positives.
 
     Variants skip different cases, so to pair the scores that remain would hide false positives.
     """

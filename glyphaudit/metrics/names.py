@@ -9,7 +9,7 @@ _ANY = (-math.inf, math.inf)
 
 
 def _each(names: str, higher: bool, limits: tuple[float, float], **shared: Any) -> list[Metric]:
-    """White space parts the metrics, and "=" a metric from its aliases."""
+    """A Metric for each word of `names`, written as name=alias=alias."""
     spellings = (entry.split("=") for entry in names.split())
     return [
         Metric(name=name, aliases=tuple(aliases), higher_is_better=higher, range=limits, **shared)

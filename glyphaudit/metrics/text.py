@@ -23,7 +23,7 @@ def _of_corpus(count: Callable[[Segments], Sums], segments: Segments) -> Statist
 
 
 def _normalised(count: Callable[..., Sums]) -> tuple[Definition, ...]:
-    """Error rates of speech are usually given without case and punctuation."""
+    """The same error rate with case and punctuation ignored, as it is usually given for speech."""
 
     def statistics(segments: Segments) -> Sums:
         plain = replace(segments, normalise=True)

@@ -43,9 +43,10 @@ def stratified_bootstrap(
 ) -> Estimate:
     """The percentile interval of a mean or median, resampling groups within each stratum.
 
-    `values`, `groups` and `strata` have shape (samples,), and each group lies in one stratum. Up to
-    2,000 units the random stream is that of a plain loop over resamples and strata, with both strata
-    and units in sorted label order. The interval has no guard: it is there to reproduce published ones.
+    `values`, `groups` and `strata` have shape (samples,), and each group lies in one stratum. Up to 2,000
+    groups the random stream is that of a plain loop over resamples and strata, with both strata and groups in
+    sorted label order. Unlike the other intervals it is not widened for skew or unseen failures, since it is
+    there to reproduce published ones.
     """
     check_options(level=level, statistic=statistic, weight=weight)
     _check_resamples(resamples)

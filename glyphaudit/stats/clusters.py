@@ -23,7 +23,11 @@ class Levels:
         return cr2(self.leads, Units(None, self.sizes), "sample")
 
     def undo_the_lead(self, level: float, noise: float = 0.0) -> bool:
-        """Whether a quarter of the untied levels go the other way, and their interval holds the threshold."""
+        """Whether the lead vanishes when each value of the column, such as each site, counts once.
+
+        That is so if a quarter of the untied values favour the other side, and the interval over them holds
+        the threshold.
+        """
         fit, untied = self.fit, self.leads[np.abs(self.leads) > noise]
         against = int(np.count_nonzero(untied * fit.centre < 0))
         low, high = fit.interval(level)

@@ -104,7 +104,10 @@ def _batches(hypotheses: Hypotheses, references: References) -> Iterator[tuple[l
 
 
 def _bleu_counts(tokens: Counts, lengths: Counts) -> Counts:
-    """The reference's length is the one nearest to the output's, and of two the shorter."""
+    """Each segment's row for BLEU: its length, the reference's, the matched n-grams and all n-grams.
+
+    The reference's length is the one nearest to the output's, and of two the shorter.
+    """
     own, others = lengths[:, 0], np.sort(lengths[:, 1:])
     nearest = others[np.arange(len(own)), np.abs(others - own[:, None]).argmin(axis=1)]
     matched = [in_any for _, in_any in ngrams.shared(tokens, lengths, _BLEU_ORDER)]
@@ -123,7 +126,7 @@ def _chrf_counts(tokens: Counts, lengths: Counts) -> Floats:
 
 
 def _bleu_of_sums(sums: Floats) -> Floats:
-    """The columns are the two lengths, the matched n-grams and all n-grams. Zero matches are smoothed."""
+    """BLEU, from sums of the rows that `_bleu_counts` gives. Zero matches are smoothed."""
     length, reference_length = sums[:, 0], sums[:, 1]
     matched, total = np.hsplit(sums[:, 2:], 2)
     unmatched = matched < 1e-9

@@ -45,7 +45,10 @@ def draw_units(strata: Codes, resamples: int, seed: int, width: int) -> Iterator
 
 @dataclass(frozen=True)
 class Cells:
-    """Units that a statistic cannot tell apart, as cells sorted by value. Arrays have shape (cells,)."""
+    """Samples or groups with the same value, weight and stratum, merged so that they are resampled by count.
+
+    The cells are sorted by value, and each array has shape (cells,).
+    """
 
     values: Floats
     weights: Floats

@@ -197,7 +197,7 @@ def _small_sample_factor(df: float) -> float:
 
 
 def _median_noise(means: Floats, terms: Floats, together: bool) -> SeedNoise:
-    """The median is not smooth, so its error is simulated from each task's own."""
+    """The error that seeds give the median over tasks. It is simulated, since the median is not smooth."""
     rng, seeds = np.random.default_rng(SEED), len(terms)
     if together:
         errors = rng.normal(size=(_DRAWS, seeds)) @ terms
