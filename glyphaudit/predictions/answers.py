@@ -62,7 +62,7 @@ def distinct(texts: Texts) -> set[str]:
 
 
 def has_fractions(values: set[str]) -> bool:
-    """One answer of 3.5 among whole ones does not make a regression."""
+    """Whether over a quarter of the values have decimals, so that one 3.5 does not make a regression."""
     return sum("." in value or "," in value for value in values) > len(values) / 4
 
 

@@ -28,7 +28,10 @@ def ranking(scores: Floats) -> Floats:
 
 
 def probabilities(scores: Floats) -> Floats | None:
-    """None where a row's probabilities do not sum to 1, as far as rounding them to two places allows."""
+    """The scores as probabilities, by softmax if they are logits.
+
+    None where a row of probabilities does not sum to 1, as far as rounding to two places allows.
+    """
     if not are_probabilities(scores):
         with np.errstate(invalid="ignore"):
             odds = np.exp(scores - scores.max(1, keepdims=True))

@@ -140,7 +140,10 @@ def _types(tags: Texts) -> set[str]:
 
 
 def _spans(tags: Texts, sentence: Index, types: tuple[str, ...]) -> Spans:
-    """As conlleval and seqeval read any scheme: an I that continues nothing starts an entity too."""
+    """The entities that the tags mark.
+
+    As in conlleval and seqeval, an I that continues nothing starts one.
+    """
     codes, distinct = tags.factorize()
     mark = np.array([tag[0] for tag in distinct])[codes]
     kind = np.array([-1 if tag == "O" else types.index(tag[2:] or _UNTYPED) for tag in distinct])[codes]

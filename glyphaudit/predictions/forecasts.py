@@ -93,7 +93,9 @@ class Forecasts(Predictions):
             yield Flaw("scale", sign, "another scale could explain the difference")
 
     def imputations(self, truth: Texts, runs: Mapping[Predictions, Index]) -> Iterator[Self]:
-        """An error has no bound, so the worst is the largest of any run."""
+        """These forecasts with the missing samples added: first exact, then with the largest error of any
+        run.
+        """
         others = [run for run in runs if isinstance(run, Forecasts)]
         miss = max(np.nanmax(np.abs(run.predicted - run.true), initial=0) for run in others)
         true = np.zeros((len(truth), *self.true.shape[1:]))

@@ -42,7 +42,7 @@ def check_labels(task: Task, setup: Setup, run: Run, answers: Answers) -> None:
 
 
 def _looks_ordinal(predicted: Texts, true: Texts, classes: set[str]) -> bool:
-    """Ages or counts: many values, seldom hit exactly, and missed by little."""
+    """Whether the classes are like ages or counts: many numbers, seldom hit exactly, and missed by little."""
     if len(classes) < 15 or np.mean(predicted == true) > 0.5 or not all(map(cells.is_number, classes)):
         return False
     pairs = zip(predicted[:5000], true[:5000], strict=True)
@@ -87,7 +87,7 @@ def compare_class_names(task: Task, setup: Setup, run: Run) -> None:
 
 
 def _refuse_two_spellings(run: Run, classes: set[str], given: set[str]) -> None:
-    """ "Cat" beside "cat" is a mistake, unless both sides use both, as a data set of letters does."""
+    """Raise ReadError for classes such as "Cat" and "cat", unless both sides use both, as with letters."""
     spellings: dict[str, list[str]] = {}
     for name in sorted(classes | given):
         spellings.setdefault(name.casefold().rstrip(".") if len(name) > 1 else name, []).append(name)

@@ -118,7 +118,9 @@ class Classifications(Predictions):
             yield "hard labels for scores", replace(self, scores=hard, order_only=False)
 
     def imputations(self, truth: Texts, runs: Mapping[Predictions, Index]) -> Iterator[Self]:
-        """Errors cost most in the commonest class, in the positive one, or spread over the rarest few."""
+        """These predictions with the missing samples added: first all right, then wrong in the costliest
+        ways. Errors cost most in the commonest class, in the positive one, or spread over the rarest few.
+        """
         true, n = _numbered(truth, self.classes), len(self.classes)
         if n < 2:
             return
@@ -132,7 +134,7 @@ class Classifications(Predictions):
             yield self._with_rows(true, np.where(predicted == true, commonest_other, predicted))
 
     def _with_rows(self, true: Index, predicted: Index) -> Self:
-        """The added rows are predicted with certainty."""
+        """A copy with these rows added, each predicted with certainty."""
         scores = self.scores
         if scores is not None:
             certain = (predicted[:, None] == np.arange(scores.shape[1])).astype(np.float64)

@@ -174,7 +174,10 @@ def _flags(cells: Texts, split: Split, classes: tuple[str, ...]) -> tuple[Flags,
 
 
 def _accepts(task: Task, _setup: Setup, run: Run) -> bool:
-    """Lists of true labels beside one answer a row may as well be the answers that count as right."""
+    """Whether a run is multi-label: the truth holds lists, and so do its answers, or it has class scores.
+
+    Lists of true labels beside one answer a row may as well be the answers that count as right.
+    """
     answers, truth = run.outputs, task.samples.label
     if not isinstance(answers, Answers) or truth is None or not label_sets.splitter(distinct(truth)):
         return False
@@ -215,7 +218,10 @@ def _with_blanks(labels: MultiLabels, unmeasured: Flags, setup: Setup) -> MultiL
 def _from_names(
     run: Run, answers: Answers, true: set[str], split: Split
 ) -> tuple[tuple[str, ...], Flags, Flags]:
-    """A blank cell is a missing result, and [] is no label."""
+    """The classes, each row's predicted labels, and which rows have a result.
+
+    A blank cell is a missing result, and [] is no label.
+    """
     assert answers.texts is not None
     split = label_sets.splitter(answers.given) or split
     given = _names(answers.texts, split)

@@ -81,7 +81,7 @@ class Rankings(Predictions):
         yield "exponential gains", replace(self, hits=hits, ideal=ideal)
 
     def wrong_rows(self) -> Flags:
-        """Right is a list that starts with all its relevant documents."""
+        """Which queries do not rank all their relevant documents first."""
         at_top = self.by_row(self.hits.row[self.hits.rank == self.hits.so_far])
         return np.asarray(at_top < self.by_row(self.ideal.row))
 

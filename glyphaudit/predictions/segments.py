@@ -59,7 +59,10 @@ class Segments(Predictions):
 
     @cached_property
     def tokenizer(self) -> str:
-        """sacrebleu's name for it. Its usual one would take a whole Chinese clause for one word."""
+        """The name of the sacrebleu tokenizer for this language.
+
+        Its default takes a Chinese clause for one word.
+        """
         text = "".join(own[0] for own in self.true if own)
         size = len(text) - text.count(" ")
         if text.isascii():
@@ -98,7 +101,9 @@ class Segments(Predictions):
         yield "the first reference alone", replace(self, true=[own[:1] for own in self.true])
 
     def imputations(self, truth: Texts, runs: Mapping[Predictions, Index]) -> Iterator[Self]:
-        """Insertions have no bound, so the worst output is blank, or wrong and as long as the longest."""
+        """These outputs with the missing ones added: right, then wrong and as long as the longest, then
+        blank.
+        """
         true = _split(truth)
         right = [own[0] for own in true]
         longest = max((text for run in runs if isinstance(run, Segments) for text in run.written), key=len)

@@ -36,7 +36,9 @@ class Regressions(Predictions):
         return value_repairs.repair(self, trial)
 
     def wrong_rows(self) -> Flags:
-        """A copy of the truth may have gone through float32, or been rounded to two decimals or more."""
+        """Which predictions differ from the truth by more than float32, or rounding to two decimals,
+        explains.
+        """
         known = np.isfinite(self.errors)
         if not known.any():
             return known
@@ -63,7 +65,9 @@ class Regressions(Predictions):
             yield "an 8-bit overflow", replace(self, predicted=self.true + np.sqrt(self.errors**2 % 256))
 
     def imputations(self, truth: Texts, runs: Mapping[Predictions, Index]) -> Iterator[Self]:
-        """The best is the truth, or for a correlation the same quantile of the predictions.
+        """These predictions with the missing samples added, in the best and the worst ways.
+
+        The best is the truth, or for a correlation the same quantile of the predictions.
 
         An error has no bound, so the worst is the far end of the predictions, or the largest of any run.
         """

@@ -82,7 +82,10 @@ class Detections(Predictions):
         return named | {"outcome": f"{hits} hit, {false} false, {misses} missed"}
 
     def repair(self, trial: Trial) -> "Repair[Detections] | None":
-        """The halves are drawn anew, from the images that the detector's file names."""
+        """The detections with a usual mistake undone, or None if no repair is confirmed.
+
+        It ignores `trial`, and draws its own two halves from the images that the detector's file names.
+        """
         if (found := find_repair(self.truth, self.listed)) is None:
             return None
         causes, listed = found

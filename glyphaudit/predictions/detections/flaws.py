@@ -46,7 +46,10 @@ def flaws_of(found: "Detections") -> Iterator[Flaw]:
 
 
 def _first_copies(found: Objects) -> Flags:
-    """A second run on a GPU may differ in the last digits, so those are rounded away."""
+    """Which detections are the best-scored of their exact copies, or have no copy.
+
+    A second run on a GPU may differ in the last digits, so those are rounded away.
+    """
     step = max(float(np.abs(found.boxes).max(initial=0)), 1e-9) / 2000
     columns = (found.image, found.category, *np.round(found.boxes / step).T)
     keys = np.zeros(len(found), np.int64)

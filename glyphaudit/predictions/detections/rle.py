@@ -82,7 +82,7 @@ def _mask(library: Any, segmentation: _Runs | list[list[float]], height: int, wi
 
 
 def _check_outline(polygon: list[float], longest_side: int) -> None:
-    """pycocotools walks the outline in fifths of a pixel, and keeps every step."""
+    """Raise for a polygon so large that pycocotools, which stores every step along it, would fill memory."""
     if (reach := max(map(abs, polygon))) > 4 * longest_side:
         raise ValueError("its polygon reaches far outside the image")
     if 2 * reach * len(polygon) > limits.OUTLINE_PIXELS:

@@ -33,7 +33,10 @@ class Colours:
 
     @property
     def values_are_classes(self) -> bool:
-        """Not if a value changes its colour from file to file, as it does under an adaptive palette."""
+        """Whether the pixel values are class numbers.
+
+        They are not if a value changes its colour from file to file, as it does under an adaptive palette.
+        """
         return self.numbered and len(dict(self.pairs)) == len(self.pairs)
 
     @property
@@ -46,7 +49,7 @@ class Colours:
 
 
 def truth_legend(truth: Colours, path: str, classes_chosen: bool) -> Legend | None:
-    """None if the true pixel values are the classes. Otherwise black is 0, and the other colours follow."""
+    """The class of each colour in the truth, with black as 0; None if the pixel values are the classes."""
     if truth.values_are_classes:
         return None
     if truth.is_grey:
@@ -63,7 +66,10 @@ def truth_legend(truth: Colours, path: str, classes_chosen: bool) -> Legend | No
 
 
 def run_legend(run: Colours, truth: Colours, of_truth: Legend | None) -> Legend | None:
-    """None if the run's pixel values are the classes. A colour that the truth lacks is a class of its own."""
+    """The class of each colour in a run, or None if the pixel values are the classes.
+
+    A colour that the truth lacks is a class of its own.
+    """
     is_binary = of_truth is not None and len(of_truth) == 2 and not run.pairs and len(run.shades - {0}) < 2
     if is_binary or (of_truth is None and run.values_are_classes):
         return None

@@ -153,7 +153,10 @@ class _Folder:
 
 
 def _of_files(setup: Setup, runs: list[Run], truth: Run, truth_rows: list[Index]) -> list[ConfusionCounts]:
-    """Masks in colour are counted twice: the first pass shows which colours there are."""
+    """Each run's confusion counts against the truth, from folders of masks.
+
+    Masks in colour are counted twice: the first pass shows which colours there are.
+    """
     files, masks, diagnostics = setup.files, setup.plan.masks, setup.diagnostics
     true = _Folder(files, _files_of(truth), masks.truth_threshold)
     folders = [_Folder(files, _files_of(run), masks.threshold) for run in runs]

@@ -147,7 +147,7 @@ def _scored_classes(held: list[int], setup: Setup) -> list[int]:
 
 
 def _structures(classes: list[int], held: list[int], setup: Setup) -> list[Structure]:
-    """Regions take the place of the classes, except of those that are asked for too."""
+    """What is scored: the regions and any classes that --class names, or without regions the `classes`."""
     masks = setup.plan.masks
     regions = [Structure(name, tuple(sorted(set(labels)))) for name, labels in masks.region.items()]
     for region in regions:

@@ -109,7 +109,10 @@ class Segmentations(Predictions):
         return np.asarray(self.present & (2 * total.shared != total.predicted + total.true))
 
     def output_keys(self) -> Floats:
-        """Masks are compared by their sketches, and only with neighbours of the same size."""
+        """A number for each row that is equal for equal masks; NaN where the mask was not compared.
+
+        Masks are compared by their sketches, and only with neighbours of the same size.
+        """
         sizes = self.total.predicted
         keys = np.where(sizes == 0, 0.0, np.nan)
         as_next = np.r_[sizes[1:] == sizes[:-1], False]
@@ -122,7 +125,10 @@ class Segmentations(Predictions):
         return "the same mask" if self.total.predicted[row] else "an empty mask"
 
     def sign_of_copy(self) -> str:
-        """Only some classes may be scored, and a copy has the others right too."""
+        """The words "in every pixel" if the first few masks equal their truth, otherwise "".
+
+        All classes are compared, since a copy also has the unscored ones right.
+        """
         drawn = np.flatnonzero(self.total.true)[:_FEWEST_MASKS].tolist()
         masks = ((self.load(row), self.load_truth(row)) for row in drawn)
         is_copy = len(drawn) == _FEWEST_MASKS and all((one == true)[true >= 0].all() for one, true in masks)
@@ -148,7 +154,10 @@ class Segmentations(Predictions):
         return replace(self, counts=counts, classes=classes, surfaces=None)
 
     def repair(self, trial: Trial) -> "Repair[Segmentations] | None":
-        """The background may have moved with the classes, or have stayed 0."""
+        """The masks with class numbers that were off by one put right, or None.
+
+        The background may have moved with the classes, or have stayed 0.
+        """
         if self.confusion is None or _skill(self, trial.rows).value > _MISCODED:
             return None
         written = self.confusion[:, 2].clip(0)  # where 0 is ignored, it has become -1

@@ -63,7 +63,10 @@ def diagonal(shape: tuple[int, ...], spacing: Floats) -> float:
 
 
 def of_surfaces(true: Mask, predicted: Mask, spacing: Floats) -> Distances:
-    """Both masks have two or three axes, and at least one voxel set."""
+    """The distances from each mask's surface to the other's.
+
+    Both masks have two or three axes, and at least one voxel set.
+    """
     true, predicted, spacing = _cropped(true, predicted, spacing)
     areas = surface_areas.by_code(spacing)
     codes = [_cell_codes(mask) for mask in (true, predicted)]

@@ -11,7 +11,10 @@ from glyphaudit.readers.arrays.streaming import MaskStack
 
 
 def is_sound(task: Task, run: Run, binary: bool, users: list[Run], diagnostics: Diagnostics) -> bool:
-    """If it is not, say how, and block the `users` that need it. Single files are checked when read."""
+    """Whether a run's array of masks is valid.
+
+    If not, it records why, and blocks the `users` that need it. Single files are checked when they are read.
+    """
     if (stack := stack_of(run)) is None:
         return True
     faults = _faults(stack, binary)

@@ -67,7 +67,10 @@ def _skill(changed: Flags, labels: "Classifications", rows: Index) -> Skill:
 def _usual_orders(
     written: "Classifications", true: Index, predicted: Index
 ) -> Iterator[tuple[str, str, Index]]:
-    """An order gives, for each class as it is written, the class that is meant."""
+    """The usual mix-ups of class numbers, each as (name, cause, order).
+
+    An order gives, for each class as it is written, the class that is meant.
+    """
     classes = written.classes
     numbers = _class_numbers(classes)
     if numbers:
@@ -89,7 +92,7 @@ def _usual_orders(
 
 
 def _class_numbers(classes: tuple[str, ...]) -> list[int]:
-    """Empty unless every class is a whole number."""
+    """The classes as integers, or [] unless every class is a whole number."""
     is_numbered = all(name.removeprefix("-").isdecimal() and len(name) < 10 for name in classes)
     return [int(name) for name in classes] if is_numbered else []
 
@@ -120,7 +123,10 @@ def _completed(chosen: dict[int, int], k: int) -> Index:
 
 
 def _is_biased(written: "Classifications", order: Index, rows: Index) -> bool:
-    """A lenient or harsh model moves every rating one way, and the last one does not wrap around."""
+    """Whether ratings that seem shifted come from a lenient or harsh model, and not from a coding mistake.
+
+    Such a model moves every rating one way, and the last one does not wrap around.
+    """
     numbers = np.array(_class_numbers(written.classes))
     if len(numbers) < 3:
         return False

@@ -51,7 +51,10 @@ def best_line(true: Floats, predicted: Floats) -> Callable[[Floats], Floats]:
 
 
 def _is_displaced(written: "Regressions", rows: Index) -> bool:
-    """A heavily regularised model stays close to the truth's centre, and a larger scale would lift it too."""
+    """Whether the predictions are worse than a constant, and off the truth's centre or far more spread out.
+
+    This rules out a heavily regularised model, which rescaling would improve too.
+    """
     true, predicted = written.true[rows], written.predicted[rows]
     low, high = sorted((true.mean(), float(np.median(true))))
     margin = 0.4 * np.abs(true - np.median(true)).mean()
@@ -61,7 +64,7 @@ def _is_displaced(written: "Regressions", rows: Index) -> bool:
 
 
 def _other_factors(true: Floats, predicted: Floats) -> Iterator[Undo]:
-    """As between inches and centimetres."""
+    """The repair for values that are off by a factor, as between inches and centimetres, if one fits."""
     if (slope := float(predicted @ true / (predicted @ predicted or 1.0))) > 0:
         size = max(slope, 1 / slope)
         # A weak model can be off by a small factor honestly.
@@ -76,7 +79,7 @@ def _other_factors(true: Floats, predicted: Floats) -> Iterator[Undo]:
 
 
 def _other_origins(true: Floats, predicted: Floats) -> Iterator[Undo]:
-    """As between °F and °C."""
+    """The repair for values that are off by an offset and a factor, as between °F and °C, if one fits."""
     line = best_line(true, predicted)
     is_far_off = abs(predicted.mean() - true.mean()) > _FAR_OFF * true.std()
     is_like_scale = 1 / _LEAST_FACTOR < np.diff(line(np.arange(2.0)))[0] < _LEAST_FACTOR
