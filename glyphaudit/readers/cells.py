@@ -79,7 +79,9 @@ def as_floats(array: ArrowArray) -> Floats:
 
 
 def names(values: Texts) -> Texts:
-    """Ids and group names: padding goes, and a column of whole numbers loses its ".0". 0001 stays 0001."""
+    """Cells as ids or group names: trimmed, and without ".0" in a column of whole numbers. 0001
+    stays 0001.
+    """
     if not values or _all(pc.ascii_is_decimal(values.arrow)):
         return values
     if not _all(pc.string_is_ascii(values.arrow)):
@@ -96,7 +98,7 @@ def _all(flags: ArrowArray) -> bool:
 
 
 def labels(values: Texts) -> Texts:
-    """Class names. As `names`, and true and false are 1 and 0."""
+    """Cells as class names: tidied as `names` does, with true and false as 1 and 0."""
     if _all(pc.ascii_is_decimal(values.arrow)):
         return values
     untidy = arrow.to_numpy(pc.match_substring_regex(values.arrow, _UNTIDY_LABEL))
@@ -137,7 +139,7 @@ def numbers(values: Texts, where: Callable[[int], str], comma_is_decimal: bool =
 
 
 def any_numbers(values: Texts, where: Callable[[int], str], comma_is_decimal: bool) -> Floats:
-    """As `numbers`, and they may be infinite, as a loss is once training has diverged."""
+    """Cells as numbers that, unlike those of `numbers`, may be infinite, as a diverged loss is."""
     plain = Texts.where(values == "", "nan", values).arrow
     if comma_is_decimal and not pc.match_substring(plain, ".").true_count:
         plain = pc.replace_substring(plain, ",", ".")

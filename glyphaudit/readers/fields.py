@@ -86,7 +86,7 @@ def _tidied(data: bytes, names: Sequence[str]) -> pa.Table:
 
 
 def _parsed(data: bytes, names: Sequence[str], numeric: Sequence[str], delimiter: str) -> pa.Table | None:
-    """None unless each line has exactly one delimiter between its fields, and plain numbers where due."""
+    """The lines parsed by Arrow; None unless one delimiter separates the fields and the numbers are plain."""
     types = {name: pa.float64() if name in numeric else pa.large_string() for name in names}
     try:
         table = pyarrow.csv.read_csv(

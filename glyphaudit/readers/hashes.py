@@ -27,7 +27,10 @@ def of_texts(texts: Texts) -> Hashes:
 
 
 def _of_block(content: memoryview, offsets: Index) -> Hashes:
-    """Each step takes the next eight bytes of every text that is long enough."""
+    """A hash of each text in a buffer.
+
+    Each step takes the next eight bytes of every text that is long enough.
+    """
     padded = b"".join([content, bytes(8)])
     words = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))
     starts, left = offsets[:-1], np.diff(offsets)

@@ -21,7 +21,7 @@ class Lines:
 
 
 def read_lines(data: bytes) -> list[str]:
-    """Only a line feed ends a line, as in sacrebleu. A blank line is a segment, and so is a last one."""
+    """A text file's lines, blank ones included. Only a line feed ends a line, as in sacrebleu."""
     limits.within(data.count(b"\n"), limits.ROWS, "lines")
     if not (text := parsing.text(data)):
         raise ReadError("is empty")

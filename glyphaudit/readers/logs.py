@@ -101,7 +101,9 @@ class GroupScore(NamedTuple):
 
     @property
     def weighted(self) -> bool | None:
-        """None where both means give the stated score, or neither does."""
+        """Whether the stated score weighs tasks by their size; None if both means give it, or
+        neither does.
+        """
         by_documents, by_tasks = agrees(self.stated, self.by_documents), agrees(self.stated, self.by_tasks)
         return None if by_documents == by_tasks else by_documents
 
@@ -186,7 +188,9 @@ class Log:
         )
 
     def mark_incomplete(self, path: str, cause: str) -> None:
-        """Its headlines are then not checked, since they would differ for the same cause."""
+        """Record that the log is incomplete, and drop its stated scores, which would differ for
+        that cause.
+        """
         self.problems.append(Problem("incomplete", path, cause))
         self.headlines.clear()
         self.corpus = {metric: one._replace(stated=None) for metric, one in self.corpus.items()}

@@ -43,7 +43,10 @@ class _SummaryFile(Struct):
 
 
 def _is_summary(file: InputFile) -> bool:
-    """Forks of nnU-Net keep the layout with other metrics. Those files are nested records like any other."""
+    """Whether a file is an nnU-Net summary with voxel counts.
+
+    Forks keep the layout with other metrics, and those files are read as plain nested records.
+    """
     cases = file.json.get("metric_per_case") if isinstance(file.json, dict) and not file.records else None
     first = cases[0] if isinstance(cases, list) and cases else None
     labels = first.get("metrics") if isinstance(first, dict) else None
@@ -95,7 +98,10 @@ def _true_sizes(labels: list[str], voxels: Floats) -> str:
 
 
 def _from_counts(stated: dict[str, Floats], ids: list[str]) -> dict[str, Floats]:
-    """As in nnU-Net, a label that is neither true nor predicted in a case has no score there."""
+    """Dice, IoU and both sizes, from the voxel counts.
+
+    As in nnU-Net, a label that is neither true nor predicted in a case has no score there.
+    """
     counts = np.hstack([stated[key] for key in ("TP", "FP", "FN", "TN")])
     if (wrong := ~(np.isfinite(counts) & (counts >= 0) & (counts == counts.round())).all(axis=1)).any():
         raise ReadError(f"gives {ids[wrong.argmax()]} a TP, FP, FN or TN that is not a count")

@@ -40,7 +40,7 @@ class Splits:
 
     @property
     def size_of_test(self) -> int | None:
-        """As it is stated, or else as it is listed."""
+        """The number of test samples that the file states, or else that it lists; None if it does neither."""
         listed = (len(ids) for name, ids in self.held_out.items() if _is(name, "test"))
         return self.n_test or (next(listed, None) if self.train or is_named_for_splits(self.path) else None)
 
@@ -71,7 +71,7 @@ def _is_whole(value: Any) -> bool:
 
 
 def _ids(value: Any) -> set[str] | None:
-    """None unless it is a list of distinct names or whole numbers."""
+    """The ids in a list of several distinct names or whole numbers; None for any other value."""
     if not isinstance(value, list) or not all(isinstance(one, str) or _is_whole(one) for one in value):
         return None
     return ids if len(ids := set(map(str, value))) == len(value) > 1 else None

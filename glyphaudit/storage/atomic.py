@@ -17,7 +17,7 @@ Content = bytes | Callable[[BinaryIO], None]
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """The old file stays as it is until the new one is complete on disk."""
+    """A file to write, which replaces `path` only once it is complete on disk."""
     # The trailing ~ makes the leftover of a killed run desktop litter, which no audit or manifest sees.
     partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}~")
     try:

@@ -38,7 +38,7 @@ def is_named_as_list(path: str) -> bool:
 
 
 def is_only_a_list_name(path: str) -> bool:
-    """True for MD5SUMS, checksums.txt and model.sha256, but not for checksum.py."""
+    """Whether the name can only be a checksum list's: MD5SUMS or model.sha256, but not checksum.py."""
     suffix = posixpath.splitext(path)[1].lower()
     return is_named_as_list(suffix) or (is_named_as_list(path) and suffix in _PLAIN_SUFFIXES)
 

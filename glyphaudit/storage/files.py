@@ -175,7 +175,7 @@ class Files:
         return [prefix + one for one in found if not LITTER.fullmatch(one)]
 
     def read(self, ref: str, limit: int = limits.IN_MEMORY_BYTES, *, document: bool = False) -> bytes:
-        """A document is read even if it has changed, and results do not rest on it."""
+        """A file's bytes. A changed file is refused, unless it is a `document`, on which no result rests."""
         try:
             data, hashed = stream.whole(self.source(ref), limit)
         except ReadError as error:

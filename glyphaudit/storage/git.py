@@ -94,7 +94,10 @@ class Revision:
                     git.stdout.read(1)
 
     def _copy(self, read: Callable[[int], bytes], size: int, copy: Path) -> None:
-        """A Git LFS pointer gives way to its content, where this clone has fetched that."""
+        """Write a blob to `copy`.
+
+        For a Git LFS pointer it writes the content, if this clone has fetched that.
+        """
         copy.parent.mkdir(parents=True, exist_ok=True)
         start = read(min(size, _CHUNK))
         with copy.open("wb") as file:

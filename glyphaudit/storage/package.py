@@ -252,7 +252,10 @@ def _use_data(package: Package, place: Place, label: str) -> None:
 
 
 def _holds_an_input(files: Files, place: Place, inputs: dict[str, str]) -> bool:
-    """The smallest file is tried first, so that a large one is seldom read twice."""
+    """Whether `place` holds one of the `inputs` with the right hash.
+
+    The smallest file is tried first, so that a large one is seldom read twice.
+    """
     trial = Files(files.root, files.executor)
     trial.mounts[DATA] = place
     for name in sorted(inputs, key=lambda name: trial.size(DATA + name)):

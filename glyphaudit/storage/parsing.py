@@ -54,7 +54,7 @@ def text(data: bytes) -> str:
 
 @cache
 def _decoder(hook: Callable[[list[tuple[str, Any]]], Any]) -> json.JSONDecoder:
-    """Building one costs more than parsing a line of JSON Lines."""
+    """A cached JSON decoder, since building one costs more than parsing a line of JSON Lines."""
     return json.JSONDecoder(object_pairs_hook=hook)
 
 

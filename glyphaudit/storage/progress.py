@@ -56,7 +56,7 @@ watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 @contextmanager
 def told_to(listener: Callable[[Progress], None] | None) -> Iterator[None]:
-    """None leaves things as they are."""
+    """Send progress to `listener` within the block. With None, the current listener stays."""
     token = watcher.set(Watcher(listener) if listener else watcher.get())
     try:
         yield
@@ -70,7 +70,7 @@ def expect_bytes(total: int) -> None:
 
 
 def read(path: str, size: int) -> None:
-    """Some bytes of a file have been read."""
+    """Report that `size` more bytes of a file have been read."""
     if own := watcher.get():
         own.steps[0].label = path
         own.advance(own.steps[0], size)

@@ -149,7 +149,7 @@ def download(url: str, target: Path) -> None:
 
 
 def is_file(url: str) -> bool:
-    """False for a folder. Raises UsageError where there is neither."""
+    """Whether a URL is a file, and not a folder. Raises UsageError where it is neither."""
     return _is_file(url, _asking(url, _filesystem(url).info, url))
 
 

@@ -22,7 +22,9 @@ _KINDS: dict[str | None, Kind] = {kind: kind for kind in _NAMES}
 
 
 def kind_of(path: str, role: str | None = None) -> Kind | None:
-    """A role counts if it is the kind's name, alone or with a suffix: `checkpoint`, `checkpoint_cnn`.
+    """The kind of a package's file, by its name or its role in the manifest; None if neither says.
+
+    A role counts if it is the kind's name, alone or with a suffix: `checkpoint`, `checkpoint_cnn`.
 
     A card or a report is known by its name only at the top of the package.
     """

@@ -38,7 +38,10 @@ def _saved(content: bytes) -> Iterator[Path]:
 
 
 def sign(manifest: bytes, key: Path) -> bytes:
-    """The manifest goes in as a file, which leaves standard input free for a passphrase."""
+    """The manifest's SSH signature.
+
+    The manifest goes in as a file, which leaves standard input free for a passphrase.
+    """
     with _saved(manifest) as saved:
         answers = None if os.isatty(0) else b""
         result = _keygen("sign", "-q", "-n", NAMESPACE, "-f", key.absolute(), saved, data=answers)

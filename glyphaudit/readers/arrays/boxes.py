@@ -24,7 +24,7 @@ def of_masks(masks: NDArray[Any]) -> Boxes:
 
 
 def of_bits(packed: NDArray[np.uint8], width: int) -> Boxes:
-    """As `of_masks`, from (n, height, bytes) masks that are packed along their rows."""
+    """The bounding box of each mask, from (n, height, bytes) masks whose rows are packed into bits."""
     words: NDArray[Any] = packed.view(np.uint64) if packed.shape[2] % 8 == 0 else packed
     # NumPy reduces a short last axis slowly, so both reductions are arranged to avoid one.
     used = words != 0

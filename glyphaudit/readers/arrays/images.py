@@ -108,7 +108,10 @@ def _colours_with_an_inside(values: Array) -> int:
 
 
 def _from_palette(indices: Array, image: Any) -> tuple[Array, Palette | None]:
-    """The indices are the classes, unless an encoder chose them, as in a GIF or the web palette."""
+    """A palette image's pixel values, and its palette if the colours matter.
+
+    The indices are the classes, unless an encoder chose them, as in a GIF or the web palette.
+    """
     table, entries = np.zeros((256, 3), np.uint8), image.getpalette()
     table.flat[: len(entries)] = entries
     used = np.flatnonzero(np.bincount(indices.ravel()))

@@ -37,7 +37,10 @@ def stem(name: str) -> str:
 
 
 def read_mask(name: str, data: bytes, truth: Grid | None = None) -> tuple[Array, MaskHeader]:
-    """A volume is given in the axis order of `truth`, where both state an orientation."""
+    """A mask file's pixels and header.
+
+    A volume is given in the axis order of `truth`, where both state an orientation.
+    """
     if name.lower().endswith(VOLUMES):
         pixels, grid = volumes.read_volume(data, name.lower().endswith(".gz"))
         if truth and truth.affine is not None and grid.affine is not None:

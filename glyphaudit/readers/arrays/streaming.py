@@ -195,7 +195,10 @@ def holds_masks(header: npy.Header) -> bool:
 
 
 def load_array(task: ArrayTask) -> tuple[Digest, Loaded]:
-    """Masks and inputs are streamed; labels, logits and .npz files are loaded."""
+    """An array file's digest and content.
+
+    Masks and inputs are streamed; labels, logits and .npz files are loaded.
+    """
     if task.inputs:
         return scan_inputs(task.source)
     if task.source.ref.lower().endswith(".npz"):

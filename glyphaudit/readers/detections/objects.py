@@ -46,7 +46,7 @@ class ObjectList:
     """Whether an annotation has the id 0, which pycocotools takes for "not matched"."""
 
     def __len__(self) -> int:
-        """As a run's outputs, it has a row for each image."""
+        """The number of images, since a run has one row for each."""
         return len(self.image_ids)
 
     @cached_property

@@ -40,7 +40,11 @@ def _label_files(refs: Sequence[str]) -> list[str]:
 
 
 def read_folder(files: Files, refs: Sequence[str], *, scored: bool) -> ObjectList:
-    """Detections are `scored`. An image's id is its file's path below the labels' folder, without ".txt"."""
+    """The boxes in a folder of YOLO text files.
+
+    `scored` says that they are detections, with a confidence. An image's id is its file's path below the
+    labels' folder, without ".txt".
+    """
     labels = _label_files(refs)
     folder = len(common_folder(labels))
     tables: dict[str, NDArray[np.float64]] = {}
@@ -77,7 +81,10 @@ def read_folder(files: Files, refs: Sequence[str], *, scored: bool) -> ObjectLis
 
 
 def _are_track_ids(by_image: list[NDArray[np.float64]]) -> bool:
-    """Whole percentages would tie within some image, or stay above 1 and at most 100."""
+    """Whether the sixth field holds track ids, and not confidences in whole percent.
+
+    Whole percentages would tie within some image, or stay above 1 and at most 100.
+    """
     values = np.concatenate([np.empty(0), *by_image])
     if (values % 1).any() or values.max(initial=0) <= 1:
         return False

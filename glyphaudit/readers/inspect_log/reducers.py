@@ -34,7 +34,7 @@ def as_number(value: Any) -> float | None:
 
 
 def to_float(value: Any) -> float:
-    """As Inspect does, this counts an unreadable value as 0."""
+    """A score's value as a number. As in Inspect, an unreadable one is 0."""
     number = as_number(value)
     return 0.0 if number is None else number
 
@@ -77,7 +77,10 @@ _PLAIN: dict[str, Reducer] = {
 
 
 def built_in(name: str, threshold: float = DEFAULT_THRESHOLD) -> Reducer | None:
-    """None for a reducer of the user's own, and for `collect`, which gives no number."""
+    """Inspect's reducer of this name.
+
+    None for a reducer of the user's own, and for `collect`, which gives no number.
+    """
     if match := _COUNTING.fullmatch(name):
         return partial(_statistic, partial(_count_passes, match[1], int(match[2]), threshold))
     return _PLAIN.get(name)

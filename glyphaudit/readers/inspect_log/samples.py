@@ -112,7 +112,10 @@ def _check_count(log: Log, path: str, source: EvalLog, epochs: int) -> None:
 
 
 def _blank_invalidated(log: Log, path: str, samples: list[EvalSample]) -> None:
-    """Inspect's headline still counts them, so it is checked first."""
+    """Make the scores of invalidated samples missing, and add a warning.
+
+    Inspect's headline still counts them, so it is checked first.
+    """
     invalid = np.array([sample.invalidation is not None for sample in samples])
     if not invalid.any():
         return

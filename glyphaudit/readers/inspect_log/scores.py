@@ -138,7 +138,10 @@ def _warn_of_unreadable(log: Log, path: str, column: _Column) -> None:
 
 
 def _columns(samples: list[EvalSample]) -> Iterator[_Column]:
-    """A key is named alone, unless another scorer has or is that name too."""
+    """A column for each scorer, or for each key of its values.
+
+    A key that is ambiguous gets its scorer's name.
+    """
     by_scorer: dict[str, dict[int, ScorerValue]] = defaultdict(dict)
     for row, sample in enumerate(samples):
         for scorer, score in (sample.scores or {}).items():
@@ -158,7 +161,10 @@ def _columns(samples: list[EvalSample]) -> Iterator[_Column]:
 
 
 def _add_reduced(log: Log, path: str, column: _Column, source: EvalLog) -> tuple[str, ...]:
-    """Inspect reduces a sample's scored epochs, then averages the samples. Returns the metrics' names.
+    """Add a column's metrics to the log, and return their names.
+
+    Inspect reduces a sample's scored epochs, then averages the samples. Each reducer but the mean is a metric
+    of its own, in which every epoch holds its sample's score.
 
     Each reducer but the mean is a metric of its own, in which every epoch holds its sample's score.
     """
@@ -251,7 +257,10 @@ def _is_perplexity(column: _Column, stated: list[EvalScore]) -> bool:
 
 
 def _add_perplexities(log: Log, path: str, column: _Column, stated: list[EvalScore]) -> None:
-    """They come from each score's metadata, of which Inspect keeps a sample's first epoch."""
+    """Add the perplexities to the log.
+
+    They come from each score's metadata, of which Inspect keeps a sample's first epoch.
+    """
     ids = log.ids.tolist()
     first: dict[str, Any] = {}
     for row, score in column.scores.items():
@@ -266,7 +275,10 @@ def _add_perplexities(log: Log, path: str, column: _Column, stated: list[EvalSco
 
 
 def _failures(column: _Column, rows: int, metrics: tuple[str, ...]) -> list[Failure]:
-    """Older logs give no reason, but their extracting scorers leave the answer blank."""
+    """The rows that could not be scored, for each reason.
+
+    Older logs give no reason, but their extracting scorers leave the answer blank.
+    """
     reasons = np.full(rows, None)
     for row, score in column.scores.items():
         is_blank = column.scorer in _EXTRACTING_SCORERS and (score.answer == "" or score.value == "N")

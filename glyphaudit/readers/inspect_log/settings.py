@@ -36,7 +36,10 @@ def settings(source: EvalLog, epochs: int) -> dict[str, str]:
 
 
 def _call(step: Step) -> str:
-    """Only the arguments that were passed, since versions differ in the defaults that they log."""
+    """A solver step as `name(key=value)`.
+
+    It omits the defaults, since versions differ in those that they log.
+    """
     passed = step.params if step.params_passed is None else step.params_passed
     arguments = ", ".join(f"{key}={value!r}" for key, value in sorted(passed.items()))
     return f"{step.solver.rpartition('/')[2]}({arguments})"

@@ -51,7 +51,10 @@ def add_metric(
 
 
 def _number(item: Any) -> float | None:
-    """The harness writes NumPy's booleans and single-precision numbers as text."""
+    """An item as a number, or None.
+
+    The harness writes NumPy's booleans and single-precision numbers as text.
+    """
     try:
         return float(_BOOLEANS.get(item, item))
     except (TypeError, ValueError, OverflowError):
@@ -71,6 +74,6 @@ def _declared(entries: list[dict[str, Any]], metric: str, every: list[str]) -> s
 
 
 def _name(function: object) -> str:
-    """The results file gives a task's own function as its source code."""
+    """An aggregation's name. The results file gives a task's own function as its source code."""
     match = _FUNCTION.search(str(function))
     return match[1] if match else str(function)

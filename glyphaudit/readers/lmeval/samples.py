@@ -70,7 +70,10 @@ def _row(place: int, record: Any, word: str) -> _Record:
 
 
 def _by_filter(rows: list[_Record], filters: list[str]) -> dict[str, list[_Record]]:
-    """Before 0.4.6 rows do not name their filter, and a document's nth row is that of the nth filter."""
+    """The rows of each filter.
+
+    Before 0.4.6 rows do not name their filter, and a document's nth row is that of the nth filter.
+    """
     by_filter: dict[str, list[_Record]] = defaultdict(list)
     seen: Counter[int | str] = Counter()
     names = filters or ["none"]
@@ -126,7 +129,10 @@ def _content(sample: _Sample, question: str) -> str:
 
 
 def _failures(samples: list[_Sample], steps: list[dict[str, Any]]) -> list[Failure]:
-    """The harness does not log why a generation stopped, so a cut output shows only as an unparsed one."""
+    """The samples with an empty response, and those with an unparsed answer.
+
+    The harness does not log why a generation stopped, so a cut output shows only as an unparsed one.
+    """
     fallback = next((step["fallback"] for step in steps if "fallback" in step), _NO_MATCH)
     empty = np.array([_only(sample.resps) == "" for sample in samples])
     unparsed = np.array([_only(sample.filtered_resps) == fallback for sample in samples])

@@ -59,7 +59,10 @@ def read_delimited(data: bytes) -> Table:
 
 
 def _refuse_swallowed_rows(body: bytes, delimiter: str, width: int, line: int, span: int) -> None:
-    """A stray quotation mark makes one cell of the rows down to the next. Each line is then a whole row."""
+    """Raise ReadError where a stray quotation mark has made one cell of many rows.
+
+    The sign is that every line has as many delimiters as a whole row.
+    """
     counts = (one.count(delimiter.encode()) for one in io.BytesIO(body) if one.strip())
     if span >= _FEWEST_SWALLOWED and width > 1 and all(count == width - 1 for count in counts):
         raise ReadError(

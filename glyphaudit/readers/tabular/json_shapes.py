@@ -30,7 +30,7 @@ class _Place(NamedTuple):
 
     @property
     def path(self) -> str:
-        """As --records takes it."""
+        """The path to these records, as --records takes it."""
         return ".".join(self.steps).replace(".[]", "[]") + ("[]" if isinstance(self.content, list) else "")
 
 
@@ -98,7 +98,10 @@ def _places(value: Any, steps: Steps) -> Iterator[_Place]:
 
 
 def _may_be_samples(value: dict[str, Any], steps: Steps) -> bool:
-    """A small map among other fields is a detail of its record."""
+    """Whether a JSON object may map ids to samples.
+
+    A small map among other fields is a detail of its record.
+    """
     return not steps or steps[-1] == EVERY_KEY or len(value) > 4
 
 
@@ -232,7 +235,7 @@ def listed_columns(value: dict[str, Any]) -> dict[str, list[Any]]:
 
 
 def is_by_column(value: dict[str, Any]) -> bool:
-    """pandas writes {column: {index: cell}} by default, which has the same shape as a map by id."""
+    """Whether an object is pandas' {column: {index: cell}}, and not a map by id, which has the same shape."""
     items = list(value.values())
     if not items or not all(type(item) is dict and item.keys() == items[0].keys() for item in items):
         return False

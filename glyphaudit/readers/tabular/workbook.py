@@ -71,7 +71,10 @@ def _grids(data: bytes, text: Callable[[Any], str], data_only: bool) -> dict[str
 
 
 def _grid(page: Any, text: Callable[[Any], str]) -> Grid:
-    """A cell may lie far from the others, and many may share one long text."""
+    """A sheet's cells as rows of text, within the size limits.
+
+    A cell may lie far from the others, and many may share one long text.
+    """
     grid: Grid = []
     width = given = size = 0
     for row in islice(page.iter_rows(), limits.SHEET_ROWS + 1):

@@ -53,7 +53,7 @@ def read(file: InputFile) -> Table:
 
 
 def _row(case: _Case) -> Row:
-    """The input is the id, since a case's default name is only its position."""
+    """A test case as a row. The input is the id, since a case's default name is only its position."""
     has_failed = any(one.error for one in case.metrics)
     row: Row = {"input": case.input or case.name, "success": None if has_failed else case.success}
     for one in case.metrics:

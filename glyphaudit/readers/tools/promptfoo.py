@@ -90,7 +90,10 @@ def read_json(file: InputFile) -> Table:
 
 
 def read_csv(table: Table) -> Table:
-    """Each provider and prompt has a block of columns, or in older versions one column."""
+    """promptfoo's CSV export as a table with one row for each variant and test.
+
+    In the export, each provider and prompt has a block of columns, or in older versions one column.
+    """
     starts = [i for i, title in enumerate(table.header) if _BLOCK_TITLE.fullmatch(title)]
     setups = [
         (i, m["provider"], m["prompt"]) for i in starts if (m := _BLOCK_TITLE.fullmatch(table.header[i]))
@@ -131,7 +134,7 @@ def _outcome(written: str, score: str) -> Row:
 
 
 def _with_named(row: Row, named: Mapping[str, Any]) -> Row:
-    """A named score must not take the place of one of our columns."""
+    """The row with the named scores added. One whose name is taken by our own columns gets a prefix."""
     taken = ("variant", "test", "success", "score", "status", "latency_ms", "cost", "attempt")
     return row | {f"metric {name}" if name.lower() in taken else name: value for name, value in named.items()}
 

@@ -73,7 +73,10 @@ def _is_training_log(files: Files, ref: str) -> bool:
 
 
 def _first_rows(files: Files, ref: str) -> Table | None:
-    """None for a file that holds no table, and for a JSON document that is large or names no loss."""
+    """The start of a file as a table.
+
+    None for a file that holds no table, and for a JSON document that is large or names no loss.
+    """
     if not ref.lower().endswith((*table_files.DELIMITED, *table_files.JSON)):
         return None
     start = table_files.start_of(files, ref)

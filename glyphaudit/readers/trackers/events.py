@@ -38,7 +38,10 @@ class _Events:
 
 
 def read_all(files: Files, refs: list[str]) -> list[RunLog]:
-    """A folder is a run, as in TensorBoard, unless its files state different settings."""
+    """The runs in TensorBoard event files.
+
+    A folder is a run, as in TensorBoard, unless its files state different settings.
+    """
     folders: dict[str, list[_Events]] = {}
     for result in files.each(_read, refs, "reading runs"):
         events = result()
@@ -131,7 +134,10 @@ def _add(events: _Events, value: Any, plugin: str, step: int) -> None:
 
 
 def _records(data: bytes) -> Iterator[bytes | None]:
-    """Each is its length, a checksum, its bytes and their checksum. None stands for one that is cut off."""
+    """The bytes of each record in an event file, or None for one that is cut off.
+
+    A record is stored as its length, a checksum, its bytes and their checksum.
+    """
     crc32c = _library("google_crc32c").value
 
     def require(content: bytes, stated: int) -> None:

@@ -130,7 +130,7 @@ def read_database(files: Files, ref: str, wanted: Wanted) -> list[RunLog]:
 
 
 def _stored_runs(store: sqlite3.Connection, ref: str) -> dict[str, _Run]:
-    """Only through the columns that every schema since MLflow 1.0 has."""
+    """The runs in an SQLite store, by id. It needs only columns that every schema since MLflow 1.0 has."""
     held = {name for (name,) in store.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
     if lacking := _TABLES - held:
         raise ReadError(f'is no MLflow store: it has no table "{min(lacking)}"')

@@ -72,7 +72,7 @@ def _empty_log(files: Files, ref: str) -> RunLog:
 
 
 def _read(wanted: Wanted, files: Files, ref: str) -> RunLog | None:
-    """None for a table that is no series."""
+    """The training log in a table file, or None if the table is not a series of steps."""
     if ref.lower().endswith(".json"):
         try:
             table = registry.read_table(files, ref)

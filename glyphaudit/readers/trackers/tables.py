@@ -76,7 +76,10 @@ def _step_titles(table: Table) -> list[str]:
 
 
 def _finest(table: Table, counters: list[str]) -> str | None:
-    """Of equally fine counters the largest, so that the choice does not depend on their order."""
+    """The column to take as the step: "step", or else the counter with the most distinct values.
+
+    A tie goes to the largest, so that the choice does not depend on the order of the columns.
+    """
 
     def rank(title: str) -> tuple[bool, int, float]:
         values = np.unique(np.nan_to_num(logged_values(table, title)))
@@ -110,7 +113,7 @@ def with_curves(log: RunLog, table: Table, step: str) -> RunLog:
 
 
 def _plain(title: str) -> str:
-    """Runs are measured against each other by their "epoch", however a header spells it."""
+    """The title, with any spelling of "epoch" as "epoch", so that runs can be compared by it."""
     return "epoch" if fold(title) == "epoch" else title
 
 
