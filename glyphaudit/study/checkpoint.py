@@ -108,7 +108,7 @@ def _unwrapped(state: State, network: torch.nn.Module) -> State:
 
 
 def load_checkpoint(name: str, data: bytes, model: str | None, package: Path | None) -> Checkpoint | None:
-    """None where the architecture is not the lab's and no `--model` is given."""
+    """The network with its weights loaded; None if it is none of the example's and --model is not given."""
     saved = _safetensors(data) if name.lower().endswith(".safetensors") else _unpickled(data)
     state = _state(saved)
     try:

@@ -34,7 +34,10 @@ class Documents:
 
 
 def load_documents(package: Package, plan: Plan) -> Documents:
-    """The plan may add a report or a card, but cannot hide one that the package holds."""
+    """The package's reports, cards and records.
+
+    The plan may add a report or a card, but cannot hide one that the package holds.
+    """
     files, documents = package.files, Documents()
 
     def read(

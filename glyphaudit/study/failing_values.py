@@ -52,7 +52,10 @@ def failing_values(task: Task, name: str) -> Iterator[Failure]:
 
 
 def _cells(title: str, without_numbers: bool, table: Table) -> Texts:
-    """An error message is the same whatever its time or request id, so words with digits can be masked."""
+    """A column's cells, with words that hold digits masked if `without_numbers`.
+
+    That makes error messages equal whatever their time or request id.
+    """
     cells = table.column(title)
     return Texts(pc.replace_substring_regex(cells.arrow, r"\S*\d\S*", "…")) if without_numbers else cells
 

@@ -21,7 +21,7 @@ _PERFECT_PSNR = 100
 
 
 def marked(task: Task) -> Task:
-    """A log's reader has marked its own."""
+    """The task with the failed rows of each run marked. Runs from logs were marked by their reader."""
     runs = dict(task.runs)
     for name in task.scores.keys() - task.repairs.keys():
         if runs[name].source is None:

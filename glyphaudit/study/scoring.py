@@ -75,7 +75,7 @@ def _of_run(
 
 
 def compute(metric: Metric, predictions: Predictions, run: Run) -> RunScores | None:
-    """None where these predictions cannot give the metric."""
+    """A run's scores in a metric, or None where its predictions cannot give that metric."""
     if not (metric.kind and registry.is_added(metric.name)):
         return _computed(metric, predictions, run)
     with blamed_on(f"that computes {metric.name}"):
@@ -104,7 +104,7 @@ def _computed(metric: Metric, predictions: Predictions, run: Run) -> RunScores |
 
 
 def _require_range(scores: RunScores, run: Run) -> None:
-    """Intervals are clipped to a metric's range, and guards rest on it, so a plug-in must keep to it."""
+    """Raise UsageError if a plug-in's scores leave its declared range, on which the intervals rest."""
     values = np.asarray([scores.value(scores.usable)] if scores.values is None else scores.values, np.float64)
     low, high = scores.metric.range
     if (outside := values[(values < low - _ROUNDING) | (values > high + _ROUNDING)]).size:
@@ -155,7 +155,9 @@ def _with_declared_passes(predictions: dict[str, Predictions], setup: Setup) -> 
 
 
 def _under_one_name(task: Task, predictions: dict[str, Predictions]) -> dict[str, Predictions]:
-    """Tables may name one metric in several ways, as unet_dice and swin_dice, or acc and accuracy."""
+    """The score columns under one name, where tables spell it as unet_dice and swin_dice, or acc and
+    accuracy. Raises UsageError where the names are of different metrics.
+    """
     tables = {
         name: own
         for name, own in predictions.items()
@@ -179,7 +181,10 @@ def _under_one_name(task: Task, predictions: dict[str, Predictions]) -> dict[str
 
 
 def _with_other_scores(task: Task, setup: Setup) -> Task:
-    """A further column is shown if it is as likely the result as the chosen one, or if a claim names it."""
+    """The task with the other score columns that all runs share.
+
+    A further column is shown if it is as likely the result as the chosen one, or if a claim names it.
+    """
     runs = [task.runs[name] for name in task.scores]
     shared = (
         [name for name in runs[0].other_scores if all(name in r.other_scores for r in runs)] if runs else []
@@ -222,7 +227,10 @@ def _explain_unmet(task: Task, setup: Setup) -> None:
 
 
 def _check_asked(task: Task, setup: Setup) -> None:
-    """A task of a log may lack a metric that another has, so the logs' reader checks those."""
+    """Raise a Question if the files do not give a metric that --metric names.
+
+    A task of a log may lack a metric that another has, so the logs' reader checks those.
+    """
     offered = task.metrics
     if not offered or setup.diagnostics.blocked or task.first.task is not None:
         return

@@ -69,7 +69,10 @@ def suite_of(
 
 
 def _require_one_scale(suite: Suite) -> None:
-    """A task in percent would outweigh a hundred that are fractions. Zeros are the same on either scale."""
+    """Raise UsageError if some tasks are in percent and others are fractions.
+
+    A task in percent would outweigh a hundred that are fractions. Zeros are the same on either scale.
+    """
     for metric in suite.metrics:
         members = [
             (task.name, held[own])

@@ -42,7 +42,7 @@ def may_be_lines(ref: str) -> bool:
 
 
 def _lines(files: Files, ref: str, start_only: bool = False) -> list[str] | None:
-    """None where the file is a table or tagged sentences after all."""
+    """A text file's lines, or None if it turns out to be a table or tagged sentences."""
     with naming(ref):
         data = files.read(ref)
         end = data.find(b"\n", _START_BYTES) if start_only else -1
@@ -65,7 +65,7 @@ def reads_lines(files: Files, plan: Plan) -> bool:
 
 
 def run_of_lines(base: Run, files: Files, plan: Plan, truth: bool, diagnostics: Diagnostics) -> Run | None:
-    """None where the files are in another format. Each file of the truth is one more reference."""
+    """A run from a file with one text a line, or None for another format. Each truth file is a reference."""
     if not all(map(may_be_lines, base.paths)):
         return None
     streams = [found for ref in base.paths if (found := _lines(files, ref)) is not None]

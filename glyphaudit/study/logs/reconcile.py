@@ -33,7 +33,10 @@ def reconciled(runs: list[Run], diagnostics: Diagnostics) -> list[Run]:
 
 
 def _with_common_rows(logs: dict[Run, Log], diagnostics: Diagnostics) -> list[Run]:
-    """Epochs are paired one to one if every sample has equally many, and otherwise averaged first."""
+    """The runs with rows that can be paired.
+
+    Epochs are paired one to one if every sample has equally many, and otherwise averaged first.
+    """
     if all(log.epochs is None for log in logs.values()):
         return list(logs)
     numbers = {number for log in logs.values() for number in Counter(log.ids).values()}
@@ -53,7 +56,10 @@ def _by_epoch(log: Log) -> Log:
 
 
 def _by_sample(log: Log) -> Log:
-    """A sample has no score if one of its epochs has none, and has failed if one of them has."""
+    """The log with one row for each sample, the mean of its epochs.
+
+    A sample has no score if one of its epochs has none, and has failed if one of them has.
+    """
     codes, _ = log.ids.factorize()
     first = np.unique(codes, return_index=True)[1]
     return replace(
@@ -119,7 +125,10 @@ def _shared_prompts(logs: list[Log]) -> list[str]:
 
 
 def _named_by_model(runs: list[Run], diagnostics: Diagnostics) -> list[Run]:
-    """A log's model makes a better name than its time-stamped file. Runs of one model are numbered."""
+    """The runs named after their logs' models, not their time-stamped files.
+
+    Runs of one model are numbered.
+    """
     models = {r.name: r.source.model for r in runs if isinstance(r.source, Log) and not r.spec.name}
     if not all(models.values()):
         return runs

@@ -17,7 +17,10 @@ from glyphaudit.readers.logs import BY_LABEL, Failure, Headline, Log
 
 
 def recompute_corpus(log: Log) -> dict[str, Statistics]:
-    """Each corpus metric is set beside its headline, or else moved to those that are left out."""
+    """The statistics of each corpus metric of a log that can be recomputed.
+
+    Its stated value is added to `log.headlines`, and the other metrics go to `log.left_out`.
+    """
     found = {}
     for name, one in log.corpus.items():
         if one.aggregation not in AGGREGATIONS:
@@ -69,7 +72,10 @@ def as_run(base: Run, log: Log, corpus: dict[str, Statistics] | None = None) -> 
 
 
 def _mean(name: str, log: Log) -> Metric | None:
-    """A registered name says more than a grade does: a "correct" from a toxicity scorer is not good."""
+    """The metric of a log's score column, or None if it is unknown.
+
+    A registered name comes before a grade: a "correct" from a toxicity scorer is not good.
+    """
     known = registry.of_column(log.named_after.get(name, name))
     if known is None and name in log.graded:
         known = Metric(name=name, higher_is_better=True, range=FRACTION)

@@ -115,7 +115,7 @@ def _chosen(variant: str, key: str, wanted: Sequence[str], logs: Logs, diagnosti
 
 
 def _run(base: Run, log: Log, wanted: Sequence[str], plan: Plan, diagnostics: Diagnostics) -> Run | None:
-    """None where the log has none of the wanted metrics."""
+    """A log as a run, or None if it has none of the wanted metrics."""
     corpus = recompute_corpus(log)
     for note in log.notes:
         diagnostics.infer(note)
@@ -137,7 +137,9 @@ def _run(base: Run, log: Log, wanted: Sequence[str], plan: Plan, diagnostics: Di
 
 
 def _as_attempts(log: Log) -> Log:
-    """Each epoch is one attempt at its sample, with the score that it had before any reducer.
+    """The log with each epoch as one attempt at its sample, scored as it was before any reducer.
+
+    As in Inspect, a partly correct grade is no pass.
 
     As in Inspect, a partly correct grade is no pass.
     """
@@ -146,7 +148,7 @@ def _as_attempts(log: Log) -> Log:
 
 
 def _is_wanted(name: str, wanted: Sequence[str], log: Log) -> bool:
-    """A segmentation's metric comes with its value for each label."""
+    """Whether a log's metric was asked for. A segmentation's metric brings its value for each label too."""
     whole = name.partition("_")[0] if log.task is None else name
     return not wanted or any(metrics.same(own, one) for own in (name, whole) for one in wanted)
 

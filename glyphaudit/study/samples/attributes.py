@@ -75,7 +75,7 @@ def _tables(task: Task) -> list[tuple[Run, Table]]:
 
 
 def _sources(task: Task, name: str) -> Sources:
-    """The metadata comes first."""
+    """The values of a column in each table that has it, the metadata first."""
     metadata = task.samples.metadata
     found = [_of_metadata(task, metadata.names(name))] if metadata is not None and metadata.has(name) else []
     return found + [(run, table.names(name)) for run, table in _tables(task) if table.has(name)]
@@ -128,13 +128,16 @@ def described(task: Task, plan: Plan, diagnostics: Diagnostics) -> Samples:
 
 
 def grouped(samples: Samples, unit: str, groups: Texts) -> Samples:
-    """Groups are numbered in sorted order, so that the order of the rows never changes a resample."""
+    """The samples with these groups.
+
+    Groups are numbered in sorted order, so that the order of the rows never changes a resample.
+    """
     codes, group_names = groups.factorize(sort=True)
     return replace(samples, unit=unit, groups=codes, group_names=group_names)
 
 
 def _without_blanks(task: Task, unit: str, groups: Texts, diagnostics: Diagnostics) -> Texts:
-    """Samples of unknown group may all be of one, and taking them so can only widen the interval."""
+    """The groups, with all blank ones as one group and a warning. That can only widen the interval."""
     if not (blank := groups == "").any():
         return groups
     metadata = task.samples.metadata
@@ -238,7 +241,7 @@ def _of_metadata(task: Task, column: Texts) -> tuple[Run, Texts]:
 
 
 def true_labels(task: Task, plan: Plan, diagnostics: Diagnostics) -> Texts | None:
-    """None where no run holds labels or values."""
+    """Each sample's true label or value, or None where no run holds predictions of those."""
     answers = [(run, run.outputs) for run in task.runs.values() if isinstance(run.outputs, Answers)]
     if not answers:
         return None

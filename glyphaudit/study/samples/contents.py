@@ -18,7 +18,11 @@ _FEWEST_COPIES, _SPARSE = 3, 5
 
 
 def marked(task: Task) -> Task:
-    """Declared groups already keep copies together, and a log's reader has marked its own."""
+    """The task with each row's content numbered, so that duplicates can be found.
+
+    It is unchanged where groups are declared, which keep copies together, and for logs, whose reader does
+    this.
+    """
     if not task.scores or task.samples.groups is not None:
         return task
     run = task.runs[next(iter(task.scores))]

@@ -50,7 +50,7 @@ def comparison(sources: list[tuple[Run, Texts]]) -> Callable[[str, str], bool]:
 
 
 def _words(path: str, folders: int) -> list[str]:
-    """Those of the file's name without its suffix or a seed, and of the last few folders."""
+    """The words of a file's name, without its suffix or a seed, and those of its last `folders` folders."""
     steps = re.split(r"[/\\]", re.sub(r"(\.[A-Za-z]\w{1,4})+$|seed[_=-]?\d+", "", path))
     return words(" ".join(steps[-1 - folders :]))
 

@@ -39,7 +39,7 @@ def _settled(run: Run, truth: Run, true: Texts | None) -> Run:
 
 
 def _unnamed_index(run: Run) -> Texts | None:
-    """None where there is none, or another column holds the ids."""
+    """The table's untitled first column; None if there is none, or another column holds the ids."""
     if run.table is None or run.table.header[0] != UNNAMED or len(run.table) != len(run):
         return None
     index = run.table.names(UNNAMED)
