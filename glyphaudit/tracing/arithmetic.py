@@ -59,7 +59,7 @@ def _averaged_columns(grid: _Grid, column: int) -> list[list[int]]:
 
 
 def _words(label: str) -> set[str]:
-    """None for a long label, in which a word such as "effect" is part of a title."""
+    """A label's words; none for a long label, in which a word such as "effect" is part of a title."""
     words = re.findall(r"δ|[^\W\dδ]+", label.casefold().replace("∆", "δ").replace("\\delta", "δ"))
     return set(words) if len(words) <= 7 else set()
 
@@ -182,7 +182,10 @@ class Arithmetic:
         return float(np.log(np.maximum(1, spread / (3 * reach))).sum() - misses.sum())
 
     def _apply(self, cells: Index, formulas: Iterator[_Formula], is_guess: bool = False) -> None:
-        """A guess is a formula that the column's label does not suggest. It makes no number wrong."""
+        """Trace the cells by the formula that fits them best, if one fits well enough.
+
+        With `is_guess`, the column's label does not suggest the formula, and no number is called wrong.
+        """
         # The likeliest formulas come first. A later one had more chances to fit by accident.
         scored = (
             (self._evidence(cells, one) - math.log(tried), one) for tried, one in enumerate(formulas, 1)

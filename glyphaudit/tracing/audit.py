@@ -29,7 +29,10 @@ _MOST_PREDICTIONS = 50
 
 
 def _store(analysis: Analysis) -> Store:
-    """The files are read apart from the audit's own, since no verdict rests on them."""
+    """The values that a package's report may quote: the recomputed ones, and those in its files.
+
+    The files are read apart from the audit's own, since no verdict rests on them.
+    """
     study, audited = analysis.study, analysis.study.package.files
     no_sources = {*MANIFEST_FILES, *study.documents.card_paths, *study.documents.reports}
     paths = [p for p in audited.present if p not in no_sources and audited.size(p) <= limits.DOCUMENT_BYTES]
@@ -54,7 +57,9 @@ def _compared(root: Path, paths: list[str], executor: Executor) -> Study:
 
 
 def folder_tracer(root: Path, sources: Sources, executor: Executor, implied: Implied) -> Tracer:
-    """The study is the one that `check` would read, or else what `compare` makes of the predictions.
+    """The tracer for a folder, with recomputed values where `check` or `compare` can read it.
+
+    Where neither can without a question, it has only the values stored in the files.
 
     Where neither can be read without a question, the stored values are all that there is.
     """

@@ -19,7 +19,10 @@ def _shortfall(numbers: Sequence[TracedNumber]) -> str | None:
 
 
 def low_coverage(reports: Sequence[TracedReport], are_named: bool) -> Iterator[Finding]:
-    """The README and each named report count alone, so that generated tables do not make up for them."""
+    """Warnings where too few of the reports' numbers were traced.
+
+    The README and each named report count alone, so that generated tables do not make up for them.
+    """
     numbers = [number for report in reports for number in report.numbers]
     if all(number.status == "untraced" for number in numbers):
         return  # the status says so

@@ -29,7 +29,7 @@ def _is_extreme(number: Number, peers: list[Number]) -> bool:
 
 
 def misplaced_bold(layout: Layout) -> Iterator[Remark]:
-    """Only where the table's other bold marks show that bold means the best of a column, or of a row."""
+    """A remark for each bold number that is not the best, where the table's other bold numbers are."""
     firsts = {n for n, number in enumerate(layout.numbers) if not layout.columns[number.column].part}
     rows, columns = (
         [[layout.numbers[n] for n in line if n in firsts] for line in lines]

@@ -37,7 +37,10 @@ _FOUND_UNASKED = (".md", ".markdown", ".tex")
 
 
 def _named_report(files: Files, root: Path, path: Path) -> tuple[str, Document]:
-    """A relative path is looked for in the folder, and then where the command runs."""
+    """The name and content of a report that --report gives.
+
+    A relative path is looked for in the folder, and then where the command runs.
+    """
     location = root / path if (root / path).is_file() else path
     if not location.is_file():
         raise UsageError(f"There is no report {path}.")

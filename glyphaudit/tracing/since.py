@@ -12,7 +12,7 @@ Places = dict[tuple[str, str], list[TracedNumber]]
 
 
 def by_place(numbers: Sequence[TracedNumber], documents: Mapping[str, Document]) -> Places:
-    """A cell is known by its labels, and a number in prose by the words of its line. So both may move."""
+    """The numbers by a key that survives moving them: a cell's labels, or the words of a line of prose."""
     places, words = defaultdict(list), dict[tuple[str, int], str]()
     for number in numbers:
         line = number.path, number.line

@@ -156,7 +156,7 @@ class Tracer:
         return [self._chosen(judge(layout, number, one), one) for number, one in pairs]
 
     def _remarks(self, layout: Layout, outcomes: list[Trace], published: set[int]) -> Iterator[marks.Remark]:
-        """Also marks the unconfirmed numbers among `outcomes`."""
+        """The remarks on a table or paragraph. It also marks the unconfirmed numbers among `outcomes`."""
         if layout.table:
             yield from marks.misplaced_bold(layout)
             yield from marks.repeated_labels(layout)

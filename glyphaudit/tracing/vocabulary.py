@@ -74,13 +74,16 @@ def telling_words(text: str, ignored: frozenset[str] = IGNORED) -> tuple[str, ..
 
 @lru_cache(2**10)
 def is_about_other_data(title: str) -> bool:
-    """ "Test results (chosen on validation)" is about the test set: it names that first."""
+    """Whether a title is about a subset, or a split other than test.
+
+    "Test results (chosen on validation)" is about the test set: it names that first.
+    """
     other, test = _OTHER_DATA.search(title), _TEST.search(title)
     narrowed = re.search(r"(?i)\b(only|subset|slice|excluding|first \d+)\b", title)
     return bool(narrowed or (other and not (test and test.start() < other.start())))
 
 
 def names_test(label: str, title: str) -> bool:
-    """A column "Test accuracy" is about the test set, also under "Training and evaluation results"."""
+    """Whether a label such as "Test accuracy" names the test set, and the title does not narrow it."""
     rest = re.sub(r"(?i)\b(train|training|val|validation|dev)\b", "", title)
     return bool(_TEST.search(label)) and not is_about_other_data(rest)

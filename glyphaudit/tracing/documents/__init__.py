@@ -20,7 +20,10 @@ _BINARY = ("pdf", "word")
 
 
 def _read_leaderboard(content: str) -> Document:
-    """Cells are kept as they were typed, since the number of digits is what gets checked."""
+    """A CSV report as a document of one table.
+
+    Cells are kept as they were typed, since the number of digits is what gets checked.
+    """
     document = Document(split_lines(content))
     delimiter = max(",;\t", key=document.lines[0].count)
     reader = csv.reader(io.StringIO(content, newline=None), delimiter=delimiter)

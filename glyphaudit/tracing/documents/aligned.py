@@ -56,7 +56,10 @@ def _placed(cells: list[Cell], columns: list[Cell]) -> list[Cell]:
 
 
 def _header(cells: list[Cell], columns: list[Cell]) -> list[Cell]:
-    """Titles may be only one space apart, and the column of row labels may have none."""
+    """The title of each column of a space-aligned table.
+
+    Titles may be only one space apart, and the column of row labels may have none.
+    """
     words = [
         Cell(word[0], cell.line, cell.offset + word.start())
         for cell in cells

@@ -25,7 +25,7 @@ def _text(data: bytes) -> str:
 
 
 def read(data: bytes) -> Document:
-    """Line numbers count the lines of the extracted text, through all pages."""
+    """A PDF as a document. Line numbers count the lines of the extracted text, through all pages."""
     text = _text(data)
     if not text.strip():
         raise ReadError(

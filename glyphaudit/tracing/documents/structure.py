@@ -97,7 +97,10 @@ def limit_cells(cells: int) -> None:
 
 
 def split_lines(text: str) -> list[str]:
-    """As editors count lines. `str.splitlines` also splits at form feeds and Unicode separators."""
+    """The lines as an editor counts them.
+
+    `str.splitlines` also splits at form feeds and Unicode separators.
+    """
     return re.split(r"\r\n|\r|\n", text)
 
 
@@ -130,14 +133,19 @@ def unmerge(rows: Iterable[list[MergedCell]], *, placeholders: bool = False) -> 
 
 
 def subscript(before: str, text: str) -> str:
-    """A subscript after a number is its spread or gain, as in 0.91 (0.02). After a word it is part of it."""
+    """A subscript as plain text: in brackets after a number, as in 0.91 (0.02), and unchanged after
+    a word.
+    """
     if re.search(r"\d[%\s]*$", before) and re.search(r"\d", text) and not text.lstrip().startswith("("):
         return f" ({text.strip()})"
     return text
 
 
 def superscript(before: str, text: str) -> str:
-    """A whole number raised after a decimal is a footnote mark; a decimal is a spread or gain."""
+    """A superscript as plain text.
+
+    After a number, a decimal is put in brackets and a footnote mark is dropped.
+    """
     if re.search(r"[x×]\s?10$", before):
         return f"^{text}"
     if re.search(r"\d[%\s]*$", before):

@@ -13,7 +13,7 @@ _BLOCK_END = re.compile(r"</(?:h\d|li|tr|table)>|</p>(?!</t[dh]>)")
 
 
 def read(data: bytes) -> Document:
-    """Line numbers count its paragraphs and the rows of its tables."""
+    """A Word file as a document. Line numbers count its paragraphs and the rows of its tables."""
     mammoth = extras.need("mammoth", "documents", "Reading a Word document")
     try:
         parts = zipfile.ZipFile(io.BytesIO(data)).infolist()

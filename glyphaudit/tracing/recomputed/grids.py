@@ -176,7 +176,7 @@ class Labeller:
     def _row_meaning(
         self, header: list[str], texts: list[str], cells: list[Parts | None], repeats: bool, ids: set[str]
     ) -> tuple[Meaning, str | None]:
-        """Also the id of the one sample or group that the row is about, if it is."""
+        """What a row's labels say, and the id of the one sample or group that the row is about, or None."""
         first = self.lexicon.read(texts[0])
         ranked = bool(cells[0]) and not first.variants and header[0].lower() in RANK
         lists_ids = self.lexicon.read(header[0]).unit or "id" in words(header[0]) or not cells[0]

@@ -150,7 +150,10 @@ class Checker:
         return centre, _doubtful(spread, "it may be a spread over seeds that the files do not hold")
 
     def aside(self, number: Stated, meaning: Meaning) -> Trace | None:
-        """A number in brackets may be a gain, a spread or anything else, so it is never wrong."""
+        """The trace of a number in brackets, if it fits a gain or a spread.
+
+        It may be anything, so is never wrong.
+        """
         readings = [replace(meaning, difference="plain")] if number.signed else []
         readings += [replace(meaning, statistic=kind) for kind in ("sd", "se")]
         for reading in readings:
@@ -165,7 +168,10 @@ class Checker:
         return replace(outcome, status="wrong", causes=tuple(dict.fromkeys(causes)))
 
     def _other_averagings(self, quantities: list[Quantity]) -> Iterator[Quantity]:
-        """A bare "F1" may be the macro or the weighted one, and "mIoU" the mean of each image's IoU."""
+        """The quantities under the other averagings that their name may mean.
+
+        A bare "F1" may be the macro or the weighted one, and "mIoU" the mean of each image's IoU.
+        """
         self.catalogue.add_all()
         for quantity in quantities:
             for name in quantity.task.scores[quantity.variant]:
@@ -204,7 +210,10 @@ class Checker:
         return outcome
 
     def _relative(self, number: Stated, meaning: Meaning, quantities: list[Quantity]) -> Trace | None:
-        """A difference in percent may be a relative change. For a metric with no range it must be."""
+        """The trace of a difference in percent as a relative change, or None if it need not be one.
+
+        For a metric with no range it must be one.
+        """
         changes = [(q, q.relative) for q in quantities if q.relative is not None]
         if not changes or not (number.percent or meaning.percent):
             return None

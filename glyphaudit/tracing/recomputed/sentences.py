@@ -63,7 +63,7 @@ class Sentences:
         return self._setting(number.written, sentence) or best or voted
 
     def _tied(self, number: Number) -> Trace | None:
-        """The plan may tie the first number after some words to a quantity."""
+        """The trace of a number whose quantity the plan names, by the words before it; otherwise None."""
         text = number.cell.text
         for tie in self.catalogue.plan.report.figures:
             start = text.find(tie.after)
@@ -100,7 +100,10 @@ class Sentences:
         return replace(meaning, variants=variants, ordered=higher is not None)
 
     def _by_clause(self, number: Number) -> Trace | None:
-        """The rest of the sentence may qualify the number, so missing its quantity is only a caution."""
+        """The trace of a number by the clause before it, or None if that names no quantity.
+
+        The rest of the sentence may qualify the number, so a mismatch is only a caution.
+        """
         before = number.cell.text[max(0, number.start - 200) : number.start]
         clause = _CLAUSE.search(_ARTICLE.sub(r"\1", before))
         meaning = self.lexicon.read(clause[1]) if clause else Meaning(understood=False)

@@ -31,7 +31,7 @@ class Recomputed:
         *,
         is_guess: bool = False,
     ) -> None:
-        """The study is a guess where it was found in a folder, and no plan or command names its files."""
+        """`is_guess` says that the study was found in a folder, and no plan or command names its files."""
         self.is_guess = is_guess
         self.analysis, self.catalogue = analysis, Catalogue(analysis.study.plan, analysis.study.compared)
         self.lexicon = Lexicon(analysis, self.catalogue.computable.values())
@@ -66,7 +66,7 @@ class Recomputed:
         return other_counts(self.analysis, document)
 
     def card_entry(self, number: CardNumber) -> list[Trace]:
-        """Empty where its label names no quantity."""
+        """The traces of a number in a model card; none if its label names no quantity."""
         cell = stated.parse_cell(number.text)
         if cell is None:
             return []
@@ -76,7 +76,10 @@ class Recomputed:
         ]
 
     def _hub_meaning(self, number: CardNumber, cell: Parts) -> Meaning:
-        """A model-index entry is about the audited data if it names a variant, or is the only entry."""
+        """The quantity that a Hugging Face model-index entry names.
+
+        The entry is about the audited data if it names a variant, or is the only one.
+        """
         entry = number.entry
         assert entry is not None
         meaning, kind = self.lexicon.read(number.label), self.lexicon.read(entry.metric_type)

@@ -123,7 +123,7 @@ def _tables(files: Files, path: str) -> Iterator[tuple[str, Table]]:
 
 
 def _yaml(data: bytes) -> Any:
-    """Every value is a text, so that a tag such as !!python/object needs no code."""
+    """A YAML file's content, with every value as text, so that a tag such as !!python/object runs no code."""
     import yaml
 
     text, loader = parsing.text(data), getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -164,7 +164,7 @@ def _of_tables(files: Files, path: str, wanted: Wanted) -> list[Values]:
 
 
 def _of_text(files: Files, path: str, wanted: Wanted) -> list[Values]:
-    """A text file is a table if it has rows of results under a header, and else a log."""
+    """The values in a text file, read as a table if it has rows under a header, and else as a log."""
     data = files.read(path, document=True)
     log = printed.of_log(path, data)
     if path.lower().endswith(".txt") and (not len(log.values) or _JSON_LINES.match(data)):
@@ -185,7 +185,9 @@ def _flatten(files: Files, path: str, wanted: Wanted) -> list[Values]:
 
 
 def read_sources(files: Files, paths: Iterable[str], reports: Sequence[Document] = ()) -> Sources:
-    """Small files come first, so that summaries are read before the limit on all values is reached.
+    """The values in the result files.
+
+    Small files come first, so that summaries are read before the limit on all values is reached.
 
     Tables of predictions also give the metrics that the `reports` state.
     """

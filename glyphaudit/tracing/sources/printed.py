@@ -131,7 +131,7 @@ def of_log(path: str, data: bytes) -> Values:
 
 
 def _joined_text(value: Any) -> str:
-    """A notebook stores a text whole, or as a list of its lines."""
+    """A notebook's text, which it stores whole or as a list of lines."""
     return "".join(map(str, value)) if isinstance(value, list) else str(value or "")
 
 
@@ -153,7 +153,7 @@ def _of_output(output: dict[str, Any], code: str) -> Iterator[_Printed]:
 
 
 def of_notebook(path: str, notebook: Any) -> Values:
-    """Only outputs count. What its Markdown cells say was typed, as a report is."""
+    """The values in a notebook's outputs. Its Markdown cells were typed, as a report is, so do not count."""
     printed = []
     cells = parsing.objects_in(notebook.get("cells")) if isinstance(notebook, dict) else []
     for number, cell in enumerate(cells, 1):

@@ -35,7 +35,7 @@ def _step_code(step: str, position: int) -> int:
 
 
 def _codes(keys: Iterable[Sequence[str]], first: int) -> Codes:
-    """A key's code is the sum of its tokens' codes, so that keys can be subtracted from each other."""
+    """A number for each key: the sum of its steps' codes, so that keys can be subtracted from each other."""
     sums = [sum(_step_code(step, i) for i, step in enumerate(key, first)) % 2**64 for key in keys]
     return np.array(sums, np.uint64)
 

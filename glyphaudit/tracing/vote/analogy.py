@@ -46,7 +46,7 @@ def _support(candidates: Candidates, found: Index, witnesses: set[int], label: s
 
 
 def fourth_corners(candidates: Candidates, found: Index, numbers: list[int]) -> Iterator[Pointer]:
-    """Three traced corners of a rectangle give the key of the fourth."""
+    """For each of `numbers`, the stored value that three traced cells in a rectangle with it point to."""
     layout, store = candidates.layout, candidates.store
     rows, columns = _lines(candidates, found)
     traced = {(layout.numbers[n].row, layout.numbers[n].column): n for line in rows for n in line}

@@ -160,7 +160,9 @@ class _Reader:
         return frozenset(own), key - shared
 
     def _drop_lookalikes(self) -> None:
-        """A round number does not fit where its label and the key each have a name that the other lacks."""
+        """Drop the matches of round numbers whose label and stored key each have a name that the
+        other lacks.
+        """
         unmatched = {number: self._unmatched(number, position) for number, position in self.fits.items()}
         times = [
             Counter(word for words in side for word in words)

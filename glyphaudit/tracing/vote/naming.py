@@ -16,13 +16,16 @@ _MOST_NAMESAKES = 200
 
 
 def _spellings(words: Iterable[str]) -> tuple[str, str]:
-    """Equal in one of the two for names that differ only in punctuation, or only in order."""
+    """Two forms of a name: the first ignores punctuation, and the second the order of its words."""
     words = list(words)
     return "".join(words), " ".join(["", *sorted(set(words))])
 
 
 def _without(words: tuple[str, ...], shared: Counter[str]) -> list[str]:
-    """Each shared word is taken out as often as it is shared, so the 4 of gpt-4 leaves that of pass@4."""
+    """The words without the `shared` ones.
+
+    Each shared word is taken out as often as it is shared, so the 4 of gpt-4 leaves that of pass@4.
+    """
     left = list(words)
     for word in shared.elements():
         if word in left:

@@ -75,7 +75,7 @@ class SpelledKeys:
         return outcome
 
     def _stored(self, layout: Layout, label: str) -> int | None:
-        """The titles below the report's own count as part of the label."""
+        """The position of the stored value that a label names, with the headings above it; otherwise None."""
         return named_value(self._store(), " ".join((label, *layout.titles[1:])))
 
     def _cell(self, layout: Layout, number: Number, voted: Trace) -> Trace | None:
@@ -116,7 +116,10 @@ class SpelledKeys:
         return self._against(number.written, self._named(layout, _words(sentence)))
 
     def _gain(self, layout: Layout, number: Stated, sentence: str) -> Trace | None:
-        """As in "X improves accuracy by 0.2 over Y": two cells of one column, and no other word."""
+        """The trace of a gain as in "X improves accuracy by 0.2 over Y", or None.
+
+        The sentence must name two cells of one column, and have no other word.
+        """
         words = _words(sentence) - DIFFERENCE - _POINTS
         named = [cell for cell in self._cells if cell and cell < words]
         if len(named) != 2 or named[0] | named[1] != words or "by" not in name_words(sentence):

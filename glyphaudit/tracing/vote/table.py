@@ -173,7 +173,7 @@ class TableTracer:
                 self._by_label.setdefault(number, at)
 
     def _by_analogy(self) -> None:
-        """Each cell is set against its row and column. Where those say nothing, its label decides."""
+        """Find each cell's stored value from the traced cells in its row and column, or else by its label."""
         for number, at in self._by_label.items():
             if self.found[number] < 0 or self._is_named_less(number, at):
                 self._point(Pointer(number, at, False, True))
@@ -283,7 +283,9 @@ class TableTracer:
                     break
 
     def _mislabelled(self, *, is_row: bool) -> None:
-        """Values alone would pass a row, or a column, that holds the numbers of another name."""
+        """Unmatch the cells of a row or column that holds another name's numbers, which values alone would
+        pass.
+        """
         lines = [line for line in self.lines if line.is_row == is_row]
         line = max(lines, key=lambda line: (self.found[line.numbers] >= 0).sum(), default=_Line([], is_row))
         line = _Line([number for number in line.numbers if self.found[number] >= 0], is_row)
