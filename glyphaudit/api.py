@@ -110,7 +110,7 @@ def check_request(
 
 
 def compare_request(variants: list[tuple[Any, Results]], options: Mapping[str, Any]) -> Request:
-    """Each variant is its name or None, and its results."""
+    """The request for `compare`, from its options and each variant's (name or None, results)."""
     if not variants:
         raise UsageError("Give the results of at least one variant.")
     options, in_memory = dict(options), dict[str, Any]()
@@ -146,7 +146,10 @@ def seeds_request(runs: list[tuple[Any, Results]], options: Mapping[str, Any]) -
 
 
 def _are_paths(value: object) -> bool:
-    """A list of strings is the labels or the references themselves, unless each names a file."""
+    """Whether a value is a list of paths.
+
+    A list of strings is the labels or the references themselves, unless each names a file.
+    """
     if not isinstance(value, list | tuple) or not value:
         return False
     if all(isinstance(one, os.PathLike) for one in value):
@@ -175,7 +178,7 @@ def _default_names(variants: list[Results]) -> list[str]:
 
 
 def _path(results: Results, name: str, in_memory: dict[str, Any]) -> str:
-    """Results in memory get a name that stands for their path, and a digest, so that a review still binds."""
+    """The path of some results. Those in memory are put into `in_memory`, under "<name>" as their path."""
     if isinstance(results, str | os.PathLike):
         return as_typed(os.fspath(results))
     from glyphaudit.readers.memory import read_memory

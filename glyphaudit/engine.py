@@ -47,7 +47,9 @@ class Audit:
 
 
 def run(request: Request, listener: Listener | None = None) -> Audit:
-    """Progress may be told from several threads, one at a time.
+    """Run the audit that a request describes.
+
+    Progress may be told from several threads, one at a time.
 
     To stop the audit, the listener raises Cancelled.
     """

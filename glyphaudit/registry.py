@@ -46,7 +46,7 @@ def is_plugin(component: object) -> bool:
 
 @contextmanager
 def blamed_on(plugin: str) -> Iterator[None]:
-    """A fault in a plug-in's code is no bug of ours. `plugin` follows the words "The plug-in"."""
+    """Turn an error or exit in the block into a UsageError that starts "The plug-in {plugin} failed"."""
     try:
         yield
     except (UsageError, ReadError):
