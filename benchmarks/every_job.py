@@ -77,6 +77,8 @@ def metrics():
         yield pair(f"{inputs} overlap", inputs, size, "", truth="truth")
         yield pair(f"{inputs} surfaces", inputs, size, "", truth="truth", metric=["hd95", "assd"])
     yield pair("detections", "coco", 300, ".json", truth="truth.json")
+    yield pair("detections in YOLO's format", "yolo", 300, "", truth="truth")
+    yield pair("entities", "tagged_sentences", 2000, ".conll")
 
 
 def analyses():
@@ -89,6 +91,11 @@ def analyses():
     yield Job("seeds with samples", "seeds_and_samples", 4000, "compare all.csv", {"variant": "model"})
     yield Job("seeds, wide", "wide_seed_table", 200, "seeds runs.csv", {"baseline": "c0", "candidate": "c1"})
     yield Job("seeds, run folders", "run_folders", 500, "seeds a/* b/*", {"pick": "last"})
+    for inputs, size in (("run_folders", 500), ("event_files", 500), ("trainer_states", 500)):
+        yield Job(
+            f"a sentence on {inputs}", inputs, size, "compare .", {"claim": "b beats a", "pick": "last"}
+        )
+    yield Job("a sentence on a folder of tables", "csv", 20_000, "compare .", {"claim": "b beats a"})
     yield Job("trace", "repository", 200, "trace .")
 
 

@@ -230,6 +230,51 @@ def run_folders(folder, n):
             log.to_csv(folder / name / f"seed{seed}" / "metrics.csv", index=False)
 
 
+def event_files(folder, n):
+    from torch.utils.tensorboard import SummaryWriter
+
+    for name, skill in VARIANTS.items():
+        for seed in range(5):
+            with SummaryWriter(folder / name / f"seed{seed}") as writer:
+                for step, value in enumerate(
+                    _sigmoid(np.linspace(-1, 1 + skill, n) + rng.normal(0, 0.05, n))
+                ):
+                    writer.add_scalar("val/acc", value, step)
+
+
+def trainer_states(folder, n):
+    for name, skill in VARIANTS.items():
+        for seed in range(10):
+            curve = _sigmoid(np.linspace(-1, 1 + skill, n) + rng.normal(0, 0.05, n)).tolist()
+            history = [
+                {"epoch": i + 1, "step": 50 * (i + 1), "eval_accuracy": x} for i, x in enumerate(curve)
+            ]
+            state = {"global_step": 50 * n, "max_steps": 50 * n, "log_history": history}
+            (folder / name / f"seed{seed}").mkdir(parents=True)
+            (folder / name / f"seed{seed}" / "trainer_state.json").write_text(json.dumps(state))
+
+
+def yolo(folder, n):
+    for name in ("truth", *VARIANTS):
+        (folder / name).mkdir()
+    for image in range(n):
+        boxes = np.c_[rng.integers(0, 5, 8), rng.uniform(0.2, 0.8, (8, 2)), rng.uniform(0.1, 0.3, (8, 2))]
+        np.savetxt(folder / "truth" / f"{image}.txt", boxes, "%d %.5f %.5f %.5f %.5f")
+        for name, skill in VARIANTS.items():
+            found = np.c_[boxes, rng.uniform(0.3, 1, 8)]
+            found[:, 1:3] += rng.normal(0, 0.03 * (1 - skill), (8, 2))
+            np.savetxt(folder / name / f"{image}.txt", found, "%d %.5f %.5f %.5f %.5f %.4f")
+
+
+def tagged_sentences(folder, n):
+    tags = np.array(["O", "B-PER", "B-LOC"])
+    truth = rng.choice(3, (n, 15), p=[0.8, 0.1, 0.1])
+    for name, skill in VARIANTS.items():
+        found = np.where(rng.random(truth.shape) < 0.9 + skill / 10, truth, rng.choice(3, truth.shape))
+        sentences = (map("word {} {}\n".format, *pair) for pair in zip(tags[truth], tags[found], strict=True))
+        (folder / f"{name}.conll").write_text("\n".join(map("".join, sentences)))
+
+
 def repository(folder, n):
     """A result file for each model, and a README that quotes a hundred of them."""
     scores = rng.uniform(0.2, 0.9, (n, 40))

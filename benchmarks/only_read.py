@@ -38,4 +38,4 @@ READERS = {
 
 if __name__ == "__main__":
     for found in filter(Path.is_file, Path().rglob("*")):
-        READERS.get(found.suffix, Path.read_text)(found)
+        READERS.get(found.suffix, Path.read_bytes)(found)
