@@ -47,6 +47,7 @@ async def test_a_folder_opens_as_a_tree_and_a_completed_claim_is_tested(bench, s
     async with bench(None) as user:
         assert "rf/seed_*/test.csv 5 files results of rf" in user.words
         assert "plot.png not used" in user.words
+        assert "PASS" not in user.screen
         await user.press("C", "r", "tab", "tab", "tab", "tab", "a", "c", "tab", "enter")
         assert user.app.state.claims == ["rf beats sgd in accuracy"]
         assert (user.place.view, user.report.claims[0].verdict) == ("Verdict", "supported")

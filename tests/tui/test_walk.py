@@ -69,10 +69,17 @@ async def test_the_summary_answers_at_a_glance_and_no_tick_stands_beside_an_open
         places = [user.screen.index(part) for part in [*parts, "! warning"]]
         assert (places[:3], max(places)) == (sorted(places[:3]), places[-1])
         assert "5 Claims ?" in user.screen
+        assert "ours has higher dice than baseline" in user.words
         await user.press("end")
         assert "passed Claims" not in user.words
         await user.press("5", "left")
         assert "? inconclusive claims.verdict" in user.words
+
+
+async def test_an_error_in_plain_files_shows_first_how_they_were_read(bench):
+    plan = tables([(i, i / 40) for i in range(30)], [(i, i / 50) for i in range(27)])
+    async with bench(plan) as user:
+        assert "▌ read as" in user.screen
 
 
 async def test_search_and_filter(bench):

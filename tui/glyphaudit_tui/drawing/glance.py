@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from glyphaudit.model import Claim, Score
+from glyphaudit.model import Claim, ClaimTest, Score
 from glyphaudit.model.words import count, interval
 from glyphaudit.render import phrases
 from glyphaudit_tui.drawing import plots
@@ -32,12 +32,22 @@ def _labels(names: Sequence[str], numbers: Sequence[str], width: int) -> tuple[l
     return labels, room if room >= _LEAST_PLOT else 0
 
 
+def _lead(test: ClaimTest) -> str:
+    """Which way the difference points, which an open verdict does not say."""
+    c, difference = test.comparison, test.estimate.estimate or 0
+    side = "higher {} than" if difference > 0 else "lower {} than" if difference < 0 else "the same {} as"
+    return f"In these files {c.candidate} has {side.format(c.metric)} {c.baseline}."
+
+
 def claim(one: Claim, width: int) -> Text:
     """Its sentence, why it is open, and each interval. The tests that do not support it come first."""
     lines = [Text.assemble(plain(f"{phrases.claim_name(one)} ", "bold"), plain(one.sentence))]
     if why := one.why or one.unmeasured:
-        lines.append(plain(f"{why[0].upper()}{why[1:].removesuffix('.')}.", colour(one.verdict)))
-    tests = sorted(one.tests, key=lambda test: test.support == "for")[:_MOST_TESTS]
+        lines.append(plain(f"Why: {why.removesuffix('.')}.", colour(one.verdict)))
+    measured = [test for test in one.tests if test.estimate.estimate is not None]
+    if one.verdict == "inconclusive" and len(measured) == 1 and one.is_difference:
+        lines.append(plain(_lead(measured[0])))
+    tests = sorted(measured, key=lambda test: test.support == "for")[:_MOST_TESTS]
     if tests:
         bounds = [(bound, "claim") for bound in tests[0].bounds if bound is not None]
         scale = plots.Scale([test.estimate for test in tests], bounds, one.is_difference)
@@ -46,7 +56,7 @@ def claim(one: Claim, width: int) -> Text:
         labels, room = _labels(names, [interval(test.estimate, one.is_difference) for test in tests], width)
         for label, test in zip(labels, tests, strict=True):
             lines.append(Text.assemble(label, "  ", scale.whiskers(test.estimate, room)) if room else label)
-        left = len(one.tests) - len(tests)
+        left = len(measured) - len(tests)
         more = _padded(Text(f"and {count(left, 'further test')}" if left else "", "dim"), labels[0].cell_len)
         if room or left:
             lines.append(Text.assemble(more, "  ", scale.labels(room) if room else ""))

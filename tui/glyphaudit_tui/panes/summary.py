@@ -68,8 +68,11 @@ def advice(report: Report) -> tuple[str, str]:
         if found := errors(report):
             if report.review and not report.review.void and report.review.decision == "rejected":
                 return "Rejected.", f"{count(len(found), 'error')} to fix. {send}"
-            option = ", and o to add an option" if report.kind == "files" else ""
-            return "Do not accept.", f"{count(len(found), 'error')} to fix. Press n for the evidence{option}."
+            misread = " If the files were misread, M and o correct that." * (report.kind == "files")
+            return (
+                "Do not accept.",
+                f"{count(len(found), 'error')} to fix. Press n for the evidence.{misread}",
+            )
         if refuted := _ids(report, "refuted"):
             return "Do not accept.", f"The files contradict {refuted}. {send}"
         return "Rejected.", f"The audit found no error, but the reviewer turned it down. {send}"
@@ -136,7 +139,8 @@ def _score_groups(report: Report) -> list[list[Score]]:
     shown = [s for s in report.scores if (s.part, s.metric, s.variant) in claimed]
     groups: dict[tuple[str, str], list[Score]] = {}
     for score in selection.in_order(shown or [s for s in report.scores if not s.suite]):
-        groups.setdefault((score.part, score.metric), []).append(score)
+        if score.mean is not None:
+            groups.setdefault((score.part, score.metric), []).append(score)
     return list(groups.values())
 
 
@@ -179,9 +183,12 @@ def _results(case: Case) -> Iterator[_Row]:
 
 
 def _changed(case: Case) -> Iterator[_Row]:
+    claimed = {test.comparison.metric for claim in case.report.claims for test in claim.tests}
     for one in case.report.changes:
+        stands_in = claimed and not any(metric in one.metric for metric in claimed)
+        why = Text(" (the claim's metric has no value for one sample)" if stands_in else "", "dim")
         worst = labelled((s.id, f"{number(s.baseline)} → {number(s.candidate)}") for s in one.worst)
-        yield _Row("result", phrases.changed(one), worst, changed.place(case, one), "changed")
+        yield _Row("result", plain(phrases.changed(one)) + why, worst, changed.place(case, one), "changed")
 
 
 def _reading(report: Report) -> Iterator[_Row]:
@@ -215,7 +222,10 @@ def _stages(report: Report) -> Iterator[_Row]:
 def _rows(case: Case) -> list[_Row]:
     report = case.report
     results = [*_claims(case), *_scores(case), *(() if report.claims else _results(case))]
-    return [*results, *_reading(report), *_findings(case), *_changed(case), *_stages(report)]
+    # Errors in plain files may come from how they were read, so that must be in sight.
+    is_suspect = report.kind == "files" and bool(errors(report))
+    told = [*_reading(report), *results] if is_suspect else [*results, *_reading(report)]
+    return [*told, *_findings(case), *_changed(case), *_stages(report)]
 
 
 def _example(case: Case, item: Item | None) -> Pick | None:

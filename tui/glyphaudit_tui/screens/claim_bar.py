@@ -51,8 +51,14 @@ class ClaimBar(ModalScreen[None]):
 
     def show_names(self) -> None:
         """Also when an audit ends while the bar is open."""
-        shown = forms(self._state.reading.variants[:2], self._state.reading.metrics)
-        self._forms.update(Group(*(one_line(plain(form, "dim")) for form in shown), Text()))
+        variants, metrics = self._state.reading.variants, self._state.reading.metrics
+        # Where the audit has scored none of several metrics, an example would pass for advice.
+        result = self._state.audit.result
+        scored = [score.metric for score in result.report.scores] if result else []
+        example = [name for name in scored[:1] if name in metrics] or metrics[: len(metrics) == 1]
+        lines = [one_line(plain(form, "dim")) for form in forms(variants[:2], example)]
+        names = [one_line("Metrics: ", plain(", ".join(metrics[:40])))] if metrics else []
+        self._forms.update(Group(*lines, *names, Text()))
         self.on_input_changed()
 
     def on_input_changed(self) -> None:

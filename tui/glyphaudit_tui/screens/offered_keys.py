@@ -19,6 +19,7 @@ def offered_keys(
     opening = "attest" if isinstance(item, Gap) else "role" if isinstance(item, Menu) else "open"
     taken = {offer.key for offer in item.offers} if isinstance(item, Menu) else set()
     offers = [
+        ("A", "answer", state.questions and place.view != "Questions"),
         ("s", "settle", report and doubts.decisive(report)),
         ("u", "withdraw", isinstance(item, Entry)),
         ("enter", "answer" if place.view == "Questions" else opening, item and not isinstance(item, Entry)),

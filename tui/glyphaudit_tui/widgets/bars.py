@@ -54,7 +54,10 @@ class Banner(Static):
         elif run.error or report is None:
             verdict = one_line(chip("STOPPED", "red"), (" the audit could not run", "bold"))
         else:
-            verdict = Text.assemble(chip(report.status.upper(), colour(report.status)), " ")
+            word, style = report.status.upper(), colour(report.status)
+            if report.status == "pass" and report.kind == "files" and not report.claims:
+                word, style = "NO VERDICT", "cyan"  # a pass would read as an answer to what nobody has asked
+            verdict = Text.assemble(chip(word, style), " ")
             verdict += Text.assemble(chip("NOT SAVED", "red"), " ") if session.unsaved else Text()
             verdict += plain(report.summary, "bold")
             context = phrases.context_line(report)

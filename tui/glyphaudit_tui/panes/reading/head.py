@@ -7,7 +7,7 @@ from glyphaudit.model.words import count
 from glyphaudit_tui.drawing.ink import cut, labelled, plain
 from glyphaudit_tui.state import State
 
-_LONGEST = 300
+_LONGEST, _QUESTION = 300, 140
 
 
 def summary(state: State) -> RenderableType:
@@ -20,6 +20,7 @@ def lines(state: State) -> list[RenderableType]:
     if state.questions:
         opened = f"? Press A to answer {count(len(state.questions), 'question')}."
         found.append(Text(opened if state.claims else f"{opened} A claim (C) may do it for you.", "yellow"))
+        found += [cut(plain(f"  {one.text}"), _QUESTION) for one in state.questions[:2]]
     elif state.audit.finished and state.audit.error:
         found.append(cut(plain(f"✗ {state.audit.error}", "bold red"), _LONGEST))
     elif state.folder and state.audit.finished and all(file.role != "results" for file in state.files):
