@@ -128,7 +128,7 @@ def compare_request(variants: list[tuple[Any, Results]], options: Mapping[str, A
 
 
 def seeds_request(runs: list[tuple[Any, Results]], options: Mapping[str, Any]) -> Request:
-    """Each of `runs` is a variant's name or None, and its runs."""
+    """The request for `seeds`, from its options and each variant's (name or None, runs)."""
     options, in_memory = dict(options), dict[str, Any]()
     scheduler = options.pop("scheduler", None)
     if options.get("normalise") is not None:
@@ -169,7 +169,7 @@ def _named(variants: tuple[Any, ...], options: Mapping[str, Any]) -> list[tuple[
 
 
 def _default_names(variants: list[Results]) -> list[str]:
-    """Series that have names of their own keep them."""
+    """Names for unnamed variants: those of their Series, or else "baseline" and "candidate" or numbers."""
     own = [one.name if getattr(one, "ndim", 0) == 1 and hasattr(one, "iloc") else None for one in variants]
     if len(own) > 1 and None not in own and len(set(map(str, own))) == len(own):
         return list(map(str, own))

@@ -178,7 +178,7 @@ def _load(request: Request, package: Package, chosen: ChosenPlan) -> Analysis:
 
 
 def _analysed(request: Request, package: Package, chosen: ChosenPlan) -> Analysis:
-    """A question that only the analysis raises gets the reading too."""
+    """Load and analyse the study. A question from the analysis is raised with how the files were read."""
     study = load_study(request, package, chosen)
     try:
         return analyse(study)

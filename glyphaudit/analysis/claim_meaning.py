@@ -64,7 +64,7 @@ def _ask_if_own_score(judge: Judge, target: Target, difference: Estimand) -> Non
 
 
 def _require_scale(relation: Relation, target: Estimand) -> None:
-    """A margin as wide as the range passes anything, and was most likely meant in percentage points."""
+    """Raise UsageError for a margin as wide as the metric's range, which would pass anything."""
     metric, bounds = target.metric, target.metric.bounds
     unscaled = metric.percent or metric.range == (-np.inf, np.inf)
     if bounds is None and unscaled and target.is_mean and target.keep.any():
@@ -83,7 +83,7 @@ def _require_scale(relation: Relation, target: Estimand) -> None:
 
 
 def _require_own_scale(relation: Relation, target: Estimand) -> None:
-    """A threshold in percent on fractions, or a fraction on percentages, passes or fails anything."""
+    """Raise UsageError for a threshold in percent on scores that are fractions, or the reverse."""
     metric, threshold, value = target.metric, relation.value, target.value
     if value is None:
         return
@@ -104,7 +104,7 @@ def _require_own_scale(relation: Relation, target: Estimand) -> None:
 
 
 def _require_agreement(judge: Judge, target: Target, own: Estimand) -> None:
-    """A claim that names no metric must get one verdict from all that fit, and be contradicted by none."""
+    """Raise a Question if a claim names no metric, and the metrics that fit disagree on its verdict."""
     task = target.task
     others = [] if judge.spec.metric else list(task.other_scores.get(target.variants[0], ()))
     if not target.rivals and not others:
@@ -143,6 +143,9 @@ def _graded_or_equal(judge: Judge, target: Target, why: str) -> Question:
 
 
 def _contradicts(judge: Judge, own: Estimand, other: Estimand, first: Support, second: Support) -> bool:
-    """A threshold carries over only to a metric of the same scale and direction."""
+    """Whether two metrics give opposite verdicts.
+
+    A threshold counts only if they share scale and direction.
+    """
     alike = len({(one.metric.range, one.metric.higher_is_better) for one in (own, other)}) == 1
     return {first, second} == {"for", "against"} and (judge.relation.kind == "better" or alike)

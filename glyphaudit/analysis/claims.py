@@ -89,7 +89,7 @@ def _require_meaning(judge: Judge, target: Target, needs_direction: bool) -> Non
 
 
 def _reread(task: Task, doubt: Doubt, doubts: list[Doubt]) -> Task:
-    """A doubt that is raised for several tasks of a suite is read into all of them at once."""
+    """The task under a doubt's second reading, applied at once to all tasks of a suite that raise it."""
     task, done = doubt.applied(task), set(doubt.tasks)
     for other in doubts if task.suite else ():
         if other.finding.code == doubt.finding.code and done.isdisjoint(other.tasks):
@@ -203,8 +203,9 @@ def _influential(pair: Estimand, statistic: Statistic) -> tuple[Influence, ...]:
 
 
 def control_passes() -> bool:
-    """The three-scene control, through the code that every claim uses: the two kinds of median differ in
-    sign.
+    """Whether a built-in example of three scenes gives its known answer.
+
+    In it, the median of the differences and the difference of the medians have opposite signs.
     """
     scenes, spread = np.repeat(np.arange(3), 2), np.tile([0.05, -0.05], 3)
     clean, corrupt = np.repeat([0.9, 0.5, 0.4], 2) + spread, np.repeat([0.8, 0.6, 0.3], 2) - 3 * spread

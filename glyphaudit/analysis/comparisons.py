@@ -37,7 +37,9 @@ def planned_pairs(task: Task, plan: Plan) -> tuple[list[tuple[str, str]], bool]:
 
 
 def seed_family(task: Task) -> int:
-    """Every configuration in the table was tried, whichever is shown."""
+    """The number of comparisons to correct for: one for each configuration beside the baseline, or
+    --family.
+    """
     assert task.seeds is not None
     return max(task.seeds.family or 1, len(task.runs) - 1)
 
@@ -48,7 +50,9 @@ def _pairs_with(metric: str, task: Task, plan: Plan, pairs: list[tuple[str, str]
 
 
 def _listed(task: Task, pairs: list[tuple[str, str]], scores: list[Score]) -> list[tuple[str, str]]:
-    """Of many variants' pairs, those with the baseline or the leader; in a suite's task, the baseline."""
+    """The pairs to show, of many: those with the baseline or the leader; in a suite's task, with the
+    baseline.
+    """
     in_suite = any(score.suite for score in scores)
     if task.seeds or (len(task.runs) <= MOST_VARIANTS_IN_PAIRS and not in_suite):
         return pairs
@@ -194,7 +198,7 @@ def _with_missing_bounds(comparison: Comparison, pair: Estimand, plan: Plan) -> 
 
 
 def slices_of(task: Task, plan: Plan) -> list[Slice]:
-    """Of each metric that a claim may be about: the differences, or with no pair each variant's score."""
+    """The results for each value of --by: the differences, or with no pair each variant's score."""
     column = plan.samples.by
     if column is None or task.vary == "seed":
         return []

@@ -135,7 +135,7 @@ class Estimand:
 
     @property
     def drop(self) -> float | None:
-        """How far the range guard lets an unseen unit fall. None is half the metric's range.
+        """How far the range guard lets an unseen sample or group fall.
 
         In a difference of AUROC, F1 or the like, a large group that collapses falls only to chance.
         """
@@ -152,7 +152,10 @@ class Estimand:
         return float(np.clip(_SHARE_OF_FALL * above_chance, _LEAST_DROP, 0.5))
 
     def level(self, family: int = 1, declared: float = 0.95) -> float:
-        """For one of a `family` of intervals. A seed experiment's alpha replaces the usual level."""
+        """The confidence level for one of `family` intervals.
+
+        A seed experiment's alpha replaces the usual level.
+        """
         seeds = self.task.seeds
         return stats.bonferroni(1 - seeds.alpha if seeds and declared == 0.95 else declared, family)
 
@@ -181,7 +184,7 @@ class Estimand:
         return structs.replace(welch, unit=self.unit, range_guard=found.range_guard)
 
     def _over_time(self, estimate: Estimate, statistic: Statistic) -> Estimate:
-        """Widened where the samples are a time series."""
+        """The estimate, with a wider interval where the samples are a time series."""
         if (blocked := self.in_time_blocks) is None:
             return estimate
         # The blocks need no range guard of their own, since the samples have one.
@@ -199,7 +202,7 @@ class Estimand:
 
     @cached_property
     def in_time_blocks(self) -> "Estimand | None":
-        """With contiguous blocks of time as its groups. None unless the samples span four times or more."""
+        """A copy whose groups are blocks of time; None unless the samples span four times or more."""
         if self.task.times is None or not self.keep.any():
             return None
         times = periods(self.task.times[self.keep], self.groups)
@@ -326,7 +329,7 @@ class Estimand:
         return structs.replace(estimate, seed=SEED if count < units else None)
 
     def blocks(self) -> tuple[int, Index, int]:
-        """The number of units, each sample's block, and the number of blocks.
+        """The number of independent samples or groups, each sample's block, and the number of blocks.
 
         A block is one unit, unless the metric cannot afford to leave out so many in turn.
         """

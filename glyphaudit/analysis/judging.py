@@ -44,7 +44,7 @@ class Judge:
         return target.level(self.family, self.spec.level)
 
     def as_kept(self, target: Estimand, statistic: Statistic | None = None) -> Judgement:
-        """On the samples that the estimand keeps."""
+        """The judgement on the samples that have results, with no imputation of the missing ones."""
         statistic, relation = statistic or self.relation.statistic, on_files_scale(self.relation, target)
         bounds = relation.bounds(target.metric.higher_is_better is not False)
         if relation.scale:
@@ -68,7 +68,10 @@ class Judge:
         return Judgement(estimate, decision.support, follows, bounds, met, decision.by_range_guard)
 
     def _relative(self, pair: Estimand, statistic: Statistic, shares: Bounds) -> Judgement:
-        """Against a range given in `shares` of the baseline. Each end is a test of its own."""
+        """The judgement of a relative claim, whose bounds are `shares` of the baseline.
+
+        Each is tested alone.
+        """
         plain, baseline = (
             self._estimate(pair, statistic),
             self._estimate(pair.alone[0], statistic),

@@ -73,7 +73,9 @@ def gaps(target: Estimand, plan: Plan) -> Flags:
 
 
 def extremes(target: Estimand, plan: Plan) -> tuple[Estimand, Estimand] | None:
-    """With the gaps imputed for the lowest value, and for the highest. None where they cannot be."""
+    """The estimand with missing samples imputed for its lowest value and for its highest; None if
+    impossible.
+    """
     if not target.keep.any():
         return None
     # A variant's own scores cannot bound those that it left out.

@@ -202,7 +202,7 @@ class OverTasks(OverSeeds):
 
     @property
     def scores_over_runs(self) -> list[stats.SuiteScore]:
-        """For a suite of seed tables."""
+        """Each side's aggregate over its seeds, for a suite of seed tables."""
         if len(self.tables[0]) < 2:
             raise NoIntervalError("There is only one seed, and an interval needs at least two.")
         return [stats.SuiteScore.of(table, self.suite.how) for table in self.tables]

@@ -83,7 +83,7 @@ def _keys(question: Question) -> set[str]:
 
 
 def decisive_keys(analyse: Callable[[Plan], Analysis], plan: Plan, analysis: Analysis) -> Iterator[str]:
-    """Of the keys that say how the files are read, those without which a verdict would be another."""
+    """A phrase for each key of the plan that says how files are read, and whose removal changes a verdict."""
     for key in _OF_THE_READING:
         if (plain := without_key(plan, key)) != plan:
             try:

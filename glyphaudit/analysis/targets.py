@@ -91,7 +91,7 @@ def _without_baseline(
 
 
 def _against_baseline(study: Study, spec: ClaimSpec, tasks: list[Task], everyone: list[str]) -> Coverage:
-    """An empty `spec.baseline` stands for none at all."""
+    """The comparisons that a claim covers. An empty `spec.baseline` stands for none at all."""
     blocked, experiment = study.diagnostics.blocked, spec.seeds
     variant_of = {run.name: run.variant for run in study.runs}
     baseline = (
@@ -129,7 +129,7 @@ def _against_baseline(study: Study, spec: ClaimSpec, tasks: list[Task], everyone
 
 
 def _without_suite(study: Study, experiment: str | None, tasks: list[Task]) -> list[Task]:
-    """A claim about an aggregate that could not be formed is not about its tasks instead."""
+    """The tasks that a claim is about; none if it is about an aggregate that could not be formed."""
     options = next((seeds for seeds in study.plan.seeds if seeds.name == experiment), study.plan.results)
     return [] if options.aggregate and study.waiting else tasks
 

@@ -105,7 +105,7 @@ def emit(content: str, output: Path | None = None) -> None:
 
 
 def _as_text(report: Report, verbose: bool) -> str:
-    """In colour, for a terminal."""
+    """The report as text, in colour if it goes to a terminal."""
     if not sys.stdout.isatty():
         return render(report, "text", verbose=verbose)
     from rich.console import Console

@@ -110,7 +110,7 @@ class Predictions:
         return None
 
     def rematched(self, rows: Codes, truth_rows: Codes) -> Self | None:
-        """With the predictions of `rows` set against the truth of `truth_rows`, and filed under those."""
+        """A copy with the predictions of `rows` moved to `truth_rows`; None if this kind cannot do that."""
         return None
 
     def classification(self, keep: Flags, sample: Codes, ids: Texts) -> Classification | None:

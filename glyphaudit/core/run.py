@@ -103,7 +103,7 @@ class Run:
         return by_sample(self.sample, self.n_samples).astype(np.int32)
 
     def by_row(self, values: NDArray[Any], otherwise: Any) -> NDArray[Any]:
-        """From a value for each sample to one for each row. A row of no sample gets `otherwise`."""
+        """Each row's value, from one for each sample. A row of no sample gets `otherwise`."""
         return np.asarray(np.where(self.sample >= 0, values[self.sample.clip(0)], otherwise))
 
     def texts_by_row(self, values: Texts) -> Texts:

@@ -101,7 +101,9 @@ class RunScores:
         return {}
 
     def _once(self, name: str, given: list[NDArray[Any]], compute: Callable[[], Floats]) -> Floats:
-        """Every pair that a run is in asks it the same, so the last answer is kept."""
+        """The result of `compute`, cached while `given` stays the same, since each pair of runs
+        asks again.
+        """
         last = self._last.get(name)
         if last is None or not all(map(np.array_equal, last[0], given)):
             last = self._last[name] = [array.copy() for array in given], compute()

@@ -107,7 +107,7 @@ class Task:
         return replace(self, predictions={**self.predictions, **changed}, scores=scores)
 
     def among(self, keep: Flags) -> "Task":
-        """With the other samples set aside, as if they had never been expected."""
+        """The task with only the samples in `keep`, as if the others had never been expected."""
         place = np.where(keep, np.cumsum(keep) - 1, SET_ASIDE)
 
         def narrowed(one: ByRow) -> ByRow:

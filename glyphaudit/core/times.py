@@ -26,7 +26,10 @@ def time_order(times: Texts) -> Codes:
 
 
 def _seconds(written: list[str]) -> Floats:
-    """With the day or the month first, whichever reads all and leaves the smaller gaps. Zeros if neither."""
+    """Dates as seconds, or zeros if they cannot be read.
+
+    The day or the month comes first, whichever reads all and leaves the smaller gaps.
+    """
     import pandas as pd
 
     readings = []

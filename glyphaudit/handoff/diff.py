@@ -17,7 +17,7 @@ from glyphaudit.storage.roles import PLAN
 
 
 def _files(report: Report) -> dict[str, str]:
-    """SHA256SUMS follows from the other files, and names the data only in an archive that carries it."""
+    """Each file's digest, or else its status, by path. It omits SHA256SUMS, which follows from the others."""
     return {
         entry.path: entry.actual or (entry.expected if entry.status == "unchecked" else None) or entry.status
         for entry in report.files
@@ -43,7 +43,7 @@ def _values(report: Report) -> Iterator[tuple[str, Value]]:
 
 
 def _alike(old: Value, new: Value) -> bool:
-    """Rows in another order sum to other last bits, which is no change."""
+    """Whether two values are equal, apart from the rounding that another order of rows gives."""
     pairs = ((old.estimate, new.estimate), (old.low, new.low), (old.high, new.high))
     return all(a is b if a is None or b is None else math.isclose(a, b, abs_tol=1e-12) for a, b in pairs)
 

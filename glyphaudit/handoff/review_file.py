@@ -21,7 +21,7 @@ LOCK_SECONDS = 10
 
 
 def default_path(report: Report, package: Path | None) -> Path:
-    """In the reviewer's own state folder, where no sender can have put anything."""
+    """Where a package's review is kept: in the reviewer's own state folder, which no sender can write to."""
     home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
     if package is None:
         identity, name = f"{Path.cwd()}\n{report.plan_sha256}", "files"
@@ -40,7 +40,10 @@ def require_outside(path: Path, package: Path | None) -> None:
 
 
 def _migrated(record: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 held a single decision. Its waivers stay without a key: see `old_waivers`."""
+    """A review record as version 2.
+
+    Version 1 held a single decision. Its waivers stay without a key: see `old_waivers`.
+    """
     if record.get("schema_version") != 1:
         return record
     decision = record.get("decision")

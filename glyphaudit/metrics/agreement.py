@@ -14,7 +14,7 @@ from glyphaudit.readers.texts import Texts
 
 
 def _of_counts(counts: Counts) -> Floats:
-    """NaN where both sides give one and the same class throughout."""
+    """Cohen's kappa; NaN where both sides give one and the same class throughout."""
     total = counts.total[:, 0]
     by_chance = (counts.true * counts.predicted).sum(axis=1)
     with np.errstate(invalid="ignore", divide="ignore"):
@@ -31,7 +31,7 @@ def _of_moments(sums: Floats) -> Floats:
 
 
 def _quadratic_kappa(labels: Classifications) -> Sums | None:
-    """A disagreement weighs as the square of the distance between the two grades."""
+    """Kappa with squared distances between grades as its weights; None unless the classes are numbers."""
     if not labels.decided or not all(map(cells.is_number, labels.classes)):
         return None
     grades = cells.numbers(Texts(labels.classes), str)

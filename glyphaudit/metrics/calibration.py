@@ -13,7 +13,7 @@ _EPSILON = float(np.finfo(np.float64).eps)
 
 
 def _chances(labels: Classifications) -> Floats | None:
-    """NaN in the rows that have no result."""
+    """Each row's class probabilities, NaN where it has no result; None if there are no probabilities."""
     if labels.scores is None or labels.order_only:
         return None
     return class_scores.probabilities(np.where(labels.present[:, None], labels.scores, np.nan))
@@ -58,7 +58,10 @@ def binary_calibration_error(labels: Classifications, bins: int) -> Sums | None:
 def _binned_gaps(
     confidence: Floats, happened: Flags, bins: int, side: Literal["left", "right"] = "left"
 ) -> Sums:
-    """A confidence on the edge between two bins falls into the one on that `side`."""
+    """The calibration error over `bins` equal bins.
+
+    A confidence on the edge between two bins falls into the one on that `side`.
+    """
     gaps = happened - confidence
     own_bin = np.searchsorted(np.linspace(0, 1, bins + 1)[1:-1], confidence, side)
     counts = np.column_stack([gaps[:, None] * (own_bin[:, None] == np.arange(bins)), np.ones(len(gaps))])

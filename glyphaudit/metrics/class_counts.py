@@ -125,7 +125,9 @@ class Rate:
     ratio: Ratio
 
     def of_class(self, number: int, counts: Counts) -> Floats:
-        """Undefined with no denominator. Only a class that is there and is never predicted scores 0."""
+        """One class's rate; NaN with no denominator, but a precision of 0 for a true class that is never
+        predicted.
+        """
         top, bottom = self.ratio(counts)
         never_predicted = (counts.true > _NONE) & (counts.predicted <= _NONE) & (self.name == "precision")
         return np.where((bottom > _NONE) | never_predicted, _or_zero(top, bottom), np.nan)[:, number]
@@ -171,7 +173,7 @@ RATES = (
 
 
 def matthews(counts: Counts) -> Floats:
-    """Of the whole confusion matrix; 0 where either side is one class."""
+    """Matthews' correlation of the whole confusion matrix; 0 where either side is one class."""
     hits, true, predicted, total = counts
     covariance = hits.sum(axis=1) * total[:, 0] - (true * predicted).sum(axis=1)
     spreads = [(side * (total - side)).sum(axis=1).clip(0) for side in (true, predicted)]

@@ -25,7 +25,10 @@ _NO_SCORES = (
 
 
 def _unless_classes_are_small(labels: Classifications, statistics: S) -> S:
-    """Leaving a sample out drops a small class or hardly moves it, so its spread does not show."""
+    """The statistics, marked as having no interval if most classes are small.
+
+    Leaving a sample out drops a small class or hardly moves it, so its spread does not show.
+    """
     sizes = np.bincount(labels.true[labels.present])
     if sizes.any() and np.median(sizes[sizes > 0]) < _SMALL_CLASS:
         statistics.no_interval = (

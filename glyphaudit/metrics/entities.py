@@ -28,7 +28,7 @@ def _counts(rate: Rate, formula: Formula, entities: Entities) -> ClassCounts:
 
 
 def _metrics(rate: Rate) -> Iterator[Metric]:
-    """With the direction and range that each name has for labels. The plain name is the micro average."""
+    """A rate's metrics for entities, one for each averaging. The plain name is the micro average."""
     of_entities = partial(
         replace, kind=Entities, why_not=None, options=(), primary=False, shown=lambda _: False
     )

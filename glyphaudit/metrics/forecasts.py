@@ -36,7 +36,7 @@ def _rmse(forecasts: Forecasts) -> Sums:
 
 
 def _metric(name: str, statistics: Callable[[Forecasts], Means | Sums]) -> Metric:
-    """With the aliases, direction and range that the name has for one value a sample."""
+    """The regression metric of this name, adapted to forecasts."""
     return replace(
         _OF_ONE_VALUE[name],
         kind=Forecasts,

@@ -26,7 +26,7 @@ class Aggregation(NamedTuple):
 
 
 def _counts(items: Items, width: int, count: Callable[[Any], Sequence[float]] = tuple) -> Floats:
-    """(rows, width), with NaN where a row has no item."""
+    """Each item's `count`, in shape (rows, width), with NaN where a row has no item."""
     rows = [[math.nan] * width if item is None else count(item) for item in items]
     return np.array(rows, float).reshape(len(items), width)
 

@@ -20,7 +20,7 @@ _LABEL_ACCURACY = Rate("accuracy", (), lambda c: (c.hits + c.true_negatives, c.t
 
 
 def _metric(name: str, **own: Any) -> Metric:
-    """With the aliases, direction and range that the name has for one label a sample."""
+    """The classification metric of this name, adapted to several labels for each sample."""
     shown = always if name in _SHOWN else _OF_ONE_LABEL[name].shown
     own = {"shown": shown, "why_not": None, "range_for": None, "primary": False} | own
     return replace(_OF_ONE_LABEL[name], kind=MultiLabels, **own)

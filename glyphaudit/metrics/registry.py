@@ -37,7 +37,7 @@ def everything() -> tuple[Metric, ...]:
 
 @cache
 def added() -> dict[str, Metric]:
-    """By the name of its entry point."""
+    """The metrics that plug-ins add, by the name of their entry point."""
     found = {}
     for name, plugin in plugins(ENTRY_POINTS).items():
         if not isinstance(plugin, Metric):

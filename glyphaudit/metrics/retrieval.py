@@ -17,7 +17,7 @@ Formula = Callable[[Rankings, Hits, float], Floats]
 
 
 def _share(top: Floats, bottom: Floats) -> Floats:
-    """A query with no relevant document scores 0."""
+    """top / bottom, with 0 for a query that has no relevant document."""
     return np.asarray(np.divide(top, bottom, out=np.zeros_like(top), where=bottom > 0))
 
 

@@ -98,7 +98,7 @@ def _given(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _plan(document: dict[str, Any], options: dict[str, Any], metrics: Sequence[str | None]) -> Plan:
-    """Adds the claims. Whatever is left of `options` then is unknown."""
+    """The plan from `document` and the claims in `options`. Any other option that is left is unknown."""
     of_claims = {key: options.pop(key) for key in _OF_CLAIMS if key in options}
     claims = names(options.pop("claim", ()))
     if options:
@@ -168,7 +168,9 @@ def _seed_list(given: str) -> list[str]:
 
 
 def conditions(where: str | Sequence[str] | Where) -> Where:
-    """From texts such as COL=VALUE and COL>=VALUE. Several values after = mean any of them."""
+    """The conditions of --where, from texts such as COL=VALUE and COL>=VALUE. Several after = mean
+    any one.
+    """
     if isinstance(where, dict):
         return {column: _wanted(_plain(value)) for column, value in where.items()}
     found: dict[str, tuple[str, ...]] = {}
@@ -204,8 +206,10 @@ def _regions(texts: Sequence[str]) -> dict[str, list[int]]:
 
 
 def refuse_unused(plan: Plan, used: set[str], stored: bool) -> None:
-    """An option that does nothing was meant to do something. A `stored` plan is held only to the
-    keys that choose mask classes and pixels, so that a sealed package still opens.
+    """Raise UsageError for an option that had no effect on these files.
+
+    A `stored` plan is held only to the keys that choose mask classes and pixels, so that a sealed package
+    still opens.
     """
     sections = [plan.masks] if stored else [plan.samples, plan.results, plan.masks]
     given = [key for section in sections for key in msgspec.to_builtins(section)]
@@ -259,7 +263,7 @@ def _nearest(reworded: str, claims: Sequence[str]) -> str:
     """The claim that an answer rewords. The others stay as they are."""
 
     def changed(claim: str) -> int:
-        """An answer changes one run of words, so this is how many lie between those at both ends."""
+        """How many words of a claim differ from the reworded one, between their common start and end."""
         old, new = claim.split(), reworded.split()
         start, end = (len(os.path.commonprefix(pair)) for pair in ([old, new], [old[::-1], new[::-1]]))  # noqa: RUF071
         return abs(len(old) - start - end) + (old == new) * len(old)

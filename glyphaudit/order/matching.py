@@ -311,7 +311,10 @@ def _slipped_run(x: _Side, y: _Side, own: Matrix) -> tuple[str, Order] | None:
 
 
 def _mutual(x: _Side, y: _Side, sample: Order, n: int) -> bool:
-    """In a large shuffled set a row and its best match choose each other; by luck about half do."""
+    """Whether nearly every row and its best match choose each other, as when shuffled.
+
+    By luck about half do.
+    """
 
     def best(queries: Matrix, side: _Side) -> tuple[Order, Matrix]:
         found, top = np.zeros(len(queries), np.intp), np.full(len(queries), -1, np.float32)

@@ -31,7 +31,9 @@ def given_positive(classes: list[str], setup: Setup) -> str | None:
 
 
 def positive_class(truth: Texts, setup: Setup) -> str | None:
-    """Without --positive, only names such as 0 and 1, or no and yes, say which it is."""
+    """The positive class: that of --positive, or else by names such as 0 and 1 or no and yes;
+    otherwise None.
+    """
     if setup.plan.results.positive is not None:
         return given_positive(sorted(set(truth.distinct()) - {""}), setup)
     classes = distinct(truth)
@@ -63,7 +65,7 @@ def are_scores(answers: Answers, classes: set[str], setup: Setup) -> bool:
 
 
 def as_two_columns(values: Floats) -> tuple[Floats, Scale]:
-    """From the second class's score to both classes' scores."""
+    """Both classes' scores and their scale, from the second class's score."""
     low, high = np.nanmin(values), np.nanmax(values)
     if low >= 0 and high <= 1:
         return np.column_stack([1 - values, values]), "probabilities"

@@ -6,7 +6,7 @@ from glyphaudit.core import Floats
 
 
 def are_probabilities(scores: Floats) -> bool:
-    """Or percentages, as against logits."""
+    """Whether the scores are probabilities or percentages, and not logits."""
     finite = np.isfinite(scores)
     known = scores if finite.all() else scores[finite.all(1)]
     return bool(
@@ -41,7 +41,7 @@ def probabilities(scores: Floats) -> Floats | None:
 
 
 def second_probability(scores: Floats) -> Floats:
-    """Of two classes."""
+    """The probability of the second of two classes."""
     if are_probabilities(scores):
         return np.asarray(scores[:, 1] / (100 if np.nanmax(scores) > 1 else 1))
     return np.asarray((1 + np.tanh((scores[:, 1] - scores[:, 0]) / 2)) / 2)

@@ -156,7 +156,7 @@ def _spans(tags: Texts, sentence: Index, types: tuple[str, ...]) -> Spans:
 
 
 def with_documents(run: Run) -> Run:
-    """With the column `document`, where -DOCSTART- parts the sentences. Other runs pass unchanged."""
+    """The run with a column `document`, if -DOCSTART- divides its sentences; otherwise unchanged."""
     if not isinstance(run.outputs, Tagged) or not np.ptp(run.outputs.documents):
         return run
     table = Table.of({"document": Texts(map(str, run.outputs.documents))}, run.path)
@@ -164,7 +164,7 @@ def with_documents(run: Run) -> Run:
 
 
 def _true_tags(task: Task, run: Run) -> Texts:
-    """From --truth, or else from the file's own last column but one."""
+    """The true tags, from --truth or else from the file's own last column but one."""
     own = run.outputs
     assert isinstance(own, Tagged)
     if task.truth is not None:

@@ -139,7 +139,7 @@ def as_forecasts(runs: list[Run], truth: Run | None) -> tuple[list[Run], Run | N
 
 
 def with_times(task: Task, predictions: Mapping[str, Predictions]) -> Task:
-    """With a time for each sample, where the samples are overlapping windows of one series."""
+    """The task with a time for each sample, if the samples are overlapping windows of one series."""
     for name, own in predictions.items():
         if isinstance(own, Forecasts) and _are_sliding_windows(own.true):
             times = Texts(map(str, task.runs[name].first_rows.tolist()))
@@ -169,7 +169,7 @@ def _with_series(values: Floats) -> Floats:
 
 
 def _truth(task: Task, run: Run) -> Floats:
-    """By row of the run. Without --truth, it is that of the first file that holds one."""
+    """The true values for each row of a run: from --truth, or else from the first file that holds them."""
     holders = [(one, one.outputs) for one in task.runs.values() if isinstance(one.outputs, StepValues)]
     sources = [(one, own.truth) for one, own in holders if own.truth is not None]
     if task.truth and isinstance(task.truth.outputs, StepValues):

@@ -81,7 +81,10 @@ class MultiLabels(Predictions):
         return listing(np.array(self.classes)[self.predicted[row]]) or "no label"
 
     def flaws(self, rival: Predictions | None) -> Iterator[Flaw]:
-        """Scores that stay under the threshold are usual for a hard label, so only constant ones count."""
+        """The labels that are never predicted, although the others are found.
+
+        Scores that stay under the threshold are usual for a hard label, so only constant ones count.
+        """
         true, flagged = self.true[self.present], self.flagged[self.present]
         absent = never_predicted(true.sum(axis=0), flagged.sum(axis=0), (true & flagged).sum(axis=0))
         if self.scores is not None and absent.any():

@@ -128,7 +128,7 @@ def _sorted_grades(hits: Hits) -> Floats:
 
 
 def over_judged_queries(runs: list[Run], truth: Run | None, diagnostics: Diagnostics) -> list[Run]:
-    """Without the queries that the qrels lack, as in trec_eval. Runs of other kinds pass unchanged."""
+    """The runs without the queries that the qrels lack, as in trec_eval. Other kinds are unchanged."""
     qrels = truth.outputs if truth else None
     if not isinstance(qrels, Documents):
         if ranked := [run for run in runs if isinstance(run.outputs, Documents)]:

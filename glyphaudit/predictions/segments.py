@@ -34,7 +34,7 @@ def as_one_text(references: Sequence[str]) -> str:
 
 
 def normalised(text: str) -> str:
-    """In lower case, without punctuation, and with single spaces."""
+    """The text in lower case, without punctuation, and with single spaces."""
     return " ".join("".join(c for c in text.lower() if not unicodedata.category(c).startswith("P")).split())
 
 
@@ -122,7 +122,7 @@ class Segments(Predictions):
 
 
 def _composed(text: str) -> str:
-    """In one Unicode normal form, so that an accent matches however it was encoded."""
+    """The text in one Unicode normal form, so that an accent matches however it was encoded."""
     return unicodedata.normalize("NFC", text)
 
 

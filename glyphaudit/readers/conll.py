@@ -84,7 +84,7 @@ def _read(file: InputFile) -> Sequence[Tagged]:
 
 
 def _cut_at_full_stops(tagged: Tagged) -> Tagged:
-    """Into sentences, or into stretches of equal length where the words have too few full stops."""
+    """The words divided into sentences at full stops, or into equal stretches if there are too few."""
     ends = tagged.words.isin(_FULL_STOPS)[:-1]
     if ends.sum() * _LONG_SENTENCE < len(ends):
         ends = np.arange(1, len(ends) + 1) % _LONG_SENTENCE == 0

@@ -35,7 +35,7 @@ def setting(value: object) -> str:
 
 
 def agrees(stated: float, recomputed: float) -> bool:
-    """Up to the rounding of single precision, in which some tools sum."""
+    """Whether two values are equal up to the rounding of single precision, in which some tools sum."""
     return bool(np.isclose(stated, recomputed, rtol=1e-6, atol=1e-6, equal_nan=True))
 
 

@@ -154,7 +154,7 @@ def _label_means(scores: Floats) -> Floats:
 def _check_means(
     log: Log, path: str, labels: list[str], derived: dict[str, Floats], summary: _SummaryFile
 ) -> None:
-    """Means that follow from wrong cases are no second fault, so none is checked beside those."""
+    """Add the stated means to the log's headlines to be checked, unless its cases are already wrong."""
     for key, metric in () if log.problems else _METRICS.items():
         means = _label_means(derived[key])
         lines = [(metric, summary.foreground_mean.get(key), means[_foreground(labels)].mean())]

@@ -78,7 +78,10 @@ def _ids(value: Any) -> set[str] | None:
 
 
 def _test_count(path: str, document: dict[Any, Any], above: str) -> int | None:
-    """From n_test or test_size; or from n or num_examples, in an object that is about the test split."""
+    """The stated number of test samples, or None.
+
+    It comes from n_test or test_size, or from n or num_examples in an object that is about the test split.
+    """
     is_about_test = any(_is(name, "test") for name in (above, document.get("split"), document.get("name")))
     for key, value in document.items():
         if _is_whole(value) and value > 1:

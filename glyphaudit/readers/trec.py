@@ -62,7 +62,7 @@ class Documents:
         )
 
     def of_queries(self, keep: Flags) -> Self:
-        """With the lines of the flagged queries alone."""
+        """A copy with only the lines of the queries in `keep`."""
         kept = self.of_lines(keep[self.query])
         return replace(kept, ids=self.ids[keep], query=(np.cumsum(keep) - 1)[kept.query])
 

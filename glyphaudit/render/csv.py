@@ -36,7 +36,7 @@ def render(report: Report, evidence: "Evidence | None" = None) -> str:
 
 
 def _as_text(cells: Texts) -> Texts:
-    """With an apostrophe before what a spreadsheet would run, and control characters spelt out."""
+    """The cells with an apostrophe before what a spreadsheet would run, and control characters spelt out."""
 
     def matching(pattern: str) -> Flags:
         return arrow.to_numpy(pc.match_substring_regex(cells.arrow, pattern))

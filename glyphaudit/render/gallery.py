@@ -104,7 +104,7 @@ def _spread(c: Comparison, units: "UnitDifferences", evidence: "Evidence") -> Sp
 
 
 def spreads(report: Report, evidence: "Evidence") -> list[Spread]:
-    """The comparisons that claims rest on come first."""
+    """The distributions of the differences to plot, with those that claims rest on first."""
     claimed = report.claimed_differences
     chosen: dict[tuple[str, str, str], Spread] = {}
     for c in (*claimed, *selection.comparisons(report)):

@@ -47,7 +47,7 @@ def _environment() -> Environment:
 
 
 def render(report: Report, evidence: "Evidence | None" = None) -> str:
-    """Without the evidence there are no distributions and no samples."""
+    """The report as an HTML page. Without the evidence there are no distributions and no samples."""
     findings = [
         (finding, gallery.named_by(finding, evidence) if evidence and place < _ILLUSTRATED_FINDINGS else [])
         for place, finding in enumerate(phrases.by_severity(report))
@@ -73,6 +73,6 @@ def render(report: Report, evidence: "Evidence | None" = None) -> str:
 
 
 def embedded(report: Report) -> str:
-    """For a notebook. A frame keeps the page's style and the notebook's apart."""
+    """The page in an iframe, for a notebook, so that their styles stay apart."""
     page = escape(render(report))
     return f'<iframe sandbox srcdoc="{page}" style="width:100%;height:36em;border:0"></iframe>'

@@ -15,7 +15,7 @@ _HARMLESS = re.compile(r"\\\[[-+\d., ]*,[-+\d., ]*\\\](?![(:])|\\`glyphaudit[a-z
 
 
 def _text(text: str) -> str:
-    """Boxes, intervals and our own commands need no backslashes, which would be noise in an e-mail."""
+    """The text escaped for Markdown, but without needless backslashes, which are noise in an e-mail."""
     return _HARMLESS.sub(lambda found: found[0].replace("\\", ""), markup.escape(text))
 
 
@@ -33,7 +33,7 @@ def _finding(place: int, finding: Finding) -> str:
 
 
 def _claim(claim: Claim) -> str:
-    """A failed condition points at an error that the note has already spelt out."""
+    """A claim as a list item of the note. A failed condition only points at the errors listed above it."""
     headline, *lines = phrases.verdict_lines(claim)
     lines += [claim.unmeasured] if claim.unmeasured else []
     for one in claim.conditions:

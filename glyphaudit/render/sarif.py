@@ -50,7 +50,7 @@ def _location(report: Report, path: str | None, line: int | None) -> Json:
 
 
 def _text(lines: list[str]) -> str:
-    """SARIF reads [text](target) in a plain message as a link, and nothing else as markup."""
+    """The lines as one message, escaped so that SARIF does not read [text](target) as a link."""
     text = "\n".join(map(visible, lines))
     return re.sub(r"[\\\[\]]", r"\\\g<0>", text) if "](" in text else text
 

@@ -91,7 +91,7 @@ def _table(content: tables.TextTable, title: str = "") -> Iterator[RenderableTyp
 
 
 def _scores(report: Report, own: list[Score] | None = None) -> tables.TextTable:
-    """With each metric named only in its first row."""
+    """The table of scores, with each metric named only in its first row."""
     content = tables.scores(report, own)
     rows = [[name, *rest] for name, *rest in content.rows]
     for above, row in zip(content.rows, rows[1:], strict=False):
@@ -193,7 +193,7 @@ def _status(report: Report) -> Iterator[RenderableType]:
 
 
 def _headlines(report: Report) -> Iterator[RenderableType]:
-    """A package with claims holds more than they are about. Show the scores behind the claims."""
+    """The lines with the scores behind the claims, out of all that a package holds."""
     claimed = {(test.comparison.part, test.comparison.metric) for c in report.claims for test in c.tests}
     if scores := [score for score in selection.scores(report) if (score.part, score.metric) in claimed]:
         content = _scores(report, scores)
@@ -274,7 +274,7 @@ def renderable(report: Report, verbose: bool = False) -> RenderableType:
 
 
 def render(report: Report, verbose: bool = False) -> str:
-    """Without colour, at a fixed width, so that a saved report does not depend on the terminal."""
+    """The report as plain text of a fixed width, so that a saved one does not depend on the terminal."""
     buffer = io.StringIO()
     Console(file=buffer, width=WIDTH, color_system=None).print(renderable(report, verbose))
     return "".join(line.rstrip() + "\n" for line in buffer.getvalue().splitlines())

@@ -74,7 +74,7 @@ def _signature(scorer: Any, references: References) -> str:
 
 @cache
 def _splitter(tokenize: str) -> Callable[[str], list[str]]:
-    """From a segment to its tokens, by sacrebleu's tokeniser of this name."""
+    """A function from a segment to its tokens, by sacrebleu's tokeniser of this name."""
     tokenizer = _sacrebleu().BLEU(tokenize=tokenize).tokenizer
     if tokenize != "13a":
         return lambda text: str(tokenizer(text.rstrip())).split()
@@ -115,7 +115,10 @@ def _bleu_counts(tokens: Counts, lengths: Counts) -> Counts:
 
 
 def _chrf_counts(tokens: Counts, lengths: Counts) -> Floats:
-    """Against the reference that gives the best score. An order that it is too short for does not count."""
+    """Each segment's n-gram counts for chrF, against the reference that gives the best score.
+
+    An order that the reference is too short for does not count.
+    """
     matched = np.stack([each for each, _ in ngrams.shared(tokens, lengths, _CHRF_ORDER)], axis=-1)
     expected = ngrams.totals(lengths[:, 1:], _CHRF_ORDER)
     given = np.where(expected > 0, ngrams.totals(lengths[:, :1], _CHRF_ORDER), 0)

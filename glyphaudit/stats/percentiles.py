@@ -87,7 +87,10 @@ def percentile_effect(
 
 
 def _correlation(first: ArrayLike, second: ArrayLike, groups: Labels | None) -> float:
-    """Of the two variants' exceedances, as if one more sample had exceeded in each variant alone."""
+    """The correlation between the samples that exceed each variant's percentile.
+
+    It is shrunk, as if one more sample had exceeded in each variant alone.
+    """
     flags = as_scores(first), as_scores(second)
     units = Units.of(groups, len(flags[0]))
     a, b = (units.sizes * (units.means(one) - one.mean()) for one in flags)

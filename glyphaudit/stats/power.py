@@ -31,10 +31,10 @@ def detectable_effect(estimate: Estimate, *, power: float = 0.8) -> float | None
 
 
 def units_needed(estimate: Estimate, effect: float, *, power: float = 0.8) -> int | None:
-    """The total number of units at which `effect`, of either sign, becomes detectable.
+    """The total number of samples or groups at which `effect`, of either sign, becomes detectable.
 
-    None without an interval, for an effect of zero, or above a billion units. Also None for folds, and
-    where seeds vary too, since more units alone need not narrow those intervals.
+    None without an interval, for an effect of zero, or above a billion units. Also None for folds, and where
+    seeds vary too, since more units alone need not narrow those intervals.
     """
     check_fraction("power", power)
     if not _has_spread(estimate) or not math.isfinite(effect) or effect == 0:
@@ -88,6 +88,6 @@ def _detectable(estimate: Estimate, n: int, power: float) -> float:
 
 
 def rounded_up(n: int) -> int:
-    """To a multiple of 5 below 100, and to two significant digits above."""
+    """`n` rounded up to a multiple of 5 below 100, and to two significant digits above."""
     step = 5 if n < 100 else int(10 ** (len(str(n)) - 2))
     return -(-n // step) * step

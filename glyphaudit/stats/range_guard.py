@@ -44,7 +44,7 @@ class Range:
 
     @property
     def drop(self) -> float:
-        """Infinite where nothing limits it, which turns the guard off."""
+        """How far an unseen sample may fall; infinite where nothing limits it, which turns the guard off."""
         return self.width / 2 if self.max_drop is None else self.max_drop
 
     @property
@@ -185,7 +185,9 @@ def typical_share(shares: Floats) -> float:
 
 
 def without_spread(estimate: Estimate, reason: str) -> Estimate:
-    """For units that all agree: the range guard's bounds as the interval, or `reason` if there are none."""
+    """The estimate where all values agree: with the range guard's bounds as its interval, or else
+    `reason`.
+    """
     guard = estimate.range_guard
     if guard is None or guard.low == guard.high:
         return replace(estimate, range_guard=None, reason=reason)

@@ -85,7 +85,10 @@ def _sums(values: Floats) -> Floats:
 
 
 def _seed_noises(runs: Runs, rows: list[list[int]]) -> list[SeedNoise]:
-    """A variant with a single run is assumed to vary as much as the most variable of the others."""
+    """How much each variant varies between seeds.
+
+    A variant with a single run is assumed to vary as much as the most variable of the others.
+    """
     known = {i: SeedNoise.of(runs.values[own], runs.terms[own]) for i, own in enumerate(rows) if len(own) > 1}
     widest = max(known.values(), key=lambda noise: noise.se**2 * (noise.df + 1))
     seeds = math.sqrt(widest.df + 1)

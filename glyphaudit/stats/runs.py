@@ -44,7 +44,7 @@ class Runs:
         weight: str = "sample",
         bounds: Bounds | None = None,
     ) -> "Runs":
-        """From finite scores of shape (runs, samples), in two units or more."""
+        """The runs, from finite scores of shape (runs, samples) in two or more samples or groups."""
         check_options(weight=weight)
         table = np.asarray(scores, dtype=np.float64)
         if table.ndim != 2 or not np.isfinite(table).all():
@@ -84,7 +84,7 @@ class Runs:
         return cls(whole, terms, (1 - parts) * moves, parts, units or groups, *_one_task(parts), bounds, step)
 
     def normalised(self, low: float, high: float) -> "Runs":
-        """On the scale where `low` is 0 and `high`, which is larger, is 1."""
+        """A copy on the scale where `low` is 0 and `high`, which is larger, is 1."""
         span, bounds = high - low, self.bounds
         bounds = bounds and ((bounds[0] - low) / span, (bounds[1] - low) / span)
         return replace(

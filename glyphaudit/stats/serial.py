@@ -45,7 +45,7 @@ def _without_step(values: Floats) -> Floats:
 
 
 def number_of_blocks(values: Floats) -> int:
-    """From 4 to 16, for values in time order: the stronger their autocorrelation, the fewer."""
+    """How many blocks, from 4 to 16, to cut a time series into: fewer if it is more autocorrelated."""
     r = lag_one(values)
     return min(len(values), int(np.clip(len(values) * (1 - r) / (1 + r) / 8, FEWEST_BLOCKS, _MOST_BLOCKS)))
 

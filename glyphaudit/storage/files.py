@@ -198,7 +198,9 @@ class Files:
         return ref in self.expected and ref in self.digests and self.digests[ref].sha256 != self.expected[ref]
 
     def refusal(self, ref: str, error: ReadError) -> ReadError:
-        """A listed file that is missing or changed has one cause, and the manifest stage names it."""
+        """The error to raise for a file: Blocked if the manifest stage already reports it as missing or
+        changed.
+        """
         if ref in self.expected and not isinstance(error, Blocked):
             self.digest([ref])
             if self.changed(ref):

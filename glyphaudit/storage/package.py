@@ -47,7 +47,7 @@ class Package:
 
     @cached_property
     def roles(self) -> dict[str, str]:
-        """By path."""
+        """Each file's role in the manifest, by path."""
         return {entry.path: role for role, entry in self.manifest.files.items()} if self.manifest else {}
 
     @cached_property

@@ -83,7 +83,7 @@ def json_value(data: bytes) -> Any:
 
 
 def is_json_list(data: bytes) -> bool:
-    """Going by its first bytes."""
+    """Whether the data starts as a JSON list does."""
     return data[:4096].removeprefix(BOM_UTF8).lstrip().startswith(b"[")
 
 
@@ -124,7 +124,7 @@ def toml_object(data: bytes) -> dict[str, Any]:
 
 
 def typed(value: Any, kind: type[T], what: str) -> T:
-    """Lax, so that 14.0 and "14" both read as 14."""
+    """The value converted to `kind`, so laxly that 14.0 and "14" both read as 14; otherwise a ReadError."""
     try:
         return msgspec.convert(value, kind, strict=False)
     except (msgspec.ValidationError, UnicodeError) as error:

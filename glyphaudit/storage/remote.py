@@ -105,7 +105,7 @@ class _Stream:
 
 @contextmanager
 def _from_s3(url: str, filesystem: Any) -> Iterator[tuple[BinaryIO, int]]:
-    """In one request, where `open` makes one for the size and one for each block."""
+    """An S3 object's stream and size, in one request, where `open` makes one for the size and each block."""
     sync = need("fsspec.asyn", "remote", "Reading s3:// URLs").sync
     bucket, key, _ = filesystem.split_path(url)
     answer = _asking(url, filesystem.call_s3, "get_object", Bucket=bucket, Key=key, **filesystem.req_kw)

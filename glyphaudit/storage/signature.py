@@ -18,7 +18,7 @@ _BARE_KEY = re.compile(rb"(ssh|ecdsa|sk)-\S+\s+AAAA")
 
 
 def _keygen(*arguments: str | Path, data: bytes | None = b"") -> subprocess.CompletedProcess[bytes]:
-    """With no `data`, ssh-keygen keeps our standard input."""
+    """Run `ssh-keygen -Y`. With no `data`, it keeps our standard input."""
     program = shutil.which("ssh-keygen")
     if program is None:
         raise UsageError("Signatures need ssh-keygen, from OpenSSH 8.2 or later. Install the OpenSSH client.")

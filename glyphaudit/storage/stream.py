@@ -99,7 +99,7 @@ def digest(source: Source) -> Digest:
 
 
 def _small(source: Source, size: int) -> Digest | None:
-    """In one read, since the layers of `opened` cost more than the hashing. None if anything is amiss."""
+    """A small file's digest, in one read, which is faster than `opened`; None if anything is amiss."""
     try:
         descriptor = os.open(source.location, _READ)
         try:

@@ -34,7 +34,10 @@ def member(archive: zipfile.ZipFile, name: str) -> bytes:
 
 
 def _zstd_member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
-    """zipfile learns zstd only in Python 3.14. Inspect splits a large member into several frames."""
+    """The bytes of a zip member in zstd, which zipfile reads only from Python 3.14.
+
+    Inspect splits a large member into several frames.
+    """
     zstandard = need("zstandard", "zstd", "Reading a zstd-compressed log")
     assert archive.fp is not None
     archive.fp.seek(entry.header_offset + 26)

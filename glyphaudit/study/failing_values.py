@@ -61,7 +61,10 @@ def _cells(title: str, without_numbers: bool, table: Table) -> Texts:
 
 
 def _tested_columns(run: Run) -> list[str]:
-    """A cost, such as 0 tokens, can mark a failure. Another measure of quality only restates the score."""
+    """The columns in which a value may mark a failure.
+
+    Costs count, as with 0 tokens. Another measure of quality only restates the score.
+    """
     costs = [t for t in run.columns_of("measure") if (metric := registry.of_column(t)) and metric.is_cost]
     return [*run.columns_of("unknown", "status", "output"), *costs]
 

@@ -141,7 +141,7 @@ def _column_metrics(stated: list[Precomputed], setup: Setup) -> dict[str, Metric
 
 
 def _with_declared_passes(predictions: dict[str, Predictions], setup: Setup) -> dict[str, Predictions]:
-    """For pass@K, 1 is a pass in a column of unknown name that --score chooses."""
+    """The predictions, with 1 taken as a pass for pass@K in a column of unknown name that --score chooses."""
     results = setup.plan.results
     if not registry.over_attempts(setup.plan.metrics) or not (results.score or results.higher_is_better):
         return predictions

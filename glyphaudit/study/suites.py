@@ -91,7 +91,7 @@ def _require_one_scale(suite: Suite) -> None:
 
 
 def remade(task: Task, change: Callable[[Task], Task]) -> Task:
-    """With `change` made to each task of single runs that lies behind this one."""
+    """The task rebuilt, with `change` made to each task of single runs that lies behind it."""
     if task.suite:
         return _joined(
             replace(task.suite, tasks=tuple(remade(t, change) for t in task.suite.tasks)), task.name
@@ -159,7 +159,10 @@ def _joined(suite: Suite, name: str) -> Task:
 
 
 def _samples(tasks: Sequence[Task]) -> Samples:
-    """A declared group, such as a patient, is one unit in whichever tasks it occurs. So is a seed."""
+    """The samples of all tasks together.
+
+    A group, such as a patient, or a seed counts once across the tasks.
+    """
 
     def within(task: Task, own: Texts) -> Texts:
         return Texts(f"{task.name}/{name}" for name in own.tolist())

@@ -15,7 +15,10 @@ _LABELS = {"0", "1"}
 
 
 def put_back(task: Task, plan: Plan) -> Task:
-    """With those columns exchanged again, so that the one cause gives no second finding.
+    """The task with swapped label and prediction columns exchanged again, so that they give one finding.
+
+    Soft labels beside hard predictions look the same. So another file must hold the "predictions" as its
+    labels, or the plan must ask for a metric of classes.
 
     Soft labels beside hard predictions look the same. So another file must hold the "predictions" as its
     labels, or the plan must ask for a metric of classes.

@@ -131,7 +131,7 @@ class Arithmetic:
             yield _Formula(name, self.values[operands].mean(1), self.rounding[operands].mean(1), operands)
 
     def _differences(self, grid: _Grid, column: int) -> Iterator[_Formula]:
-        """Between two columns of the row, or between the row and a base row in one column."""
+        """The formulas that make a column the difference of two columns, or of its row and a base row."""
         others = [c for c, part in enumerate(grid.parts) if c != column and not part]
         others = sorted(others, key=lambda c: abs(c - column))[:_MOST_OPERANDS]
         for first, second in permutations(others, 2):

@@ -47,7 +47,9 @@ def scoring_mistakes(number: Stated, store: Store, at: int) -> list[str]:
 def mismatch(
     number: Stated, value: float, source: Origin, at: int | None = None, causes: Iterable[str] = ()
 ) -> Trace:
-    """Wrong, unless it misses by less than one unit of its last digit."""
+    """The trace of a number that differs: wrong, or traced with a caution if off by under 1 in its last
+    digit.
+    """
     if drift := _drift(number, value):
         place = f" in {source.path}" if source.path else ""
         caution = f"{drift}: it is {value:.{max(number.decimals, 0) + 2}f}{place}"

@@ -13,7 +13,7 @@ _ADD_FILES = (
 
 
 def _shortfall(numbers: Sequence[TracedNumber]) -> str | None:
-    """In words, where the files give under half of these numbers."""
+    """The start of a warning, if the files give under half of these numbers; otherwise None."""
     sourced = sum(number.status != "untraced" for number in numbers)
     return f"The files give only {sourced:,} of the {len(numbers):,}" if 2 * sourced < len(numbers) else None
 

@@ -95,7 +95,7 @@ def _is_rank(label: str, cells: list[Cell]) -> bool:
 
 
 def _sections(body: list[list[Cell]]) -> Iterator[str]:
-    """A row that holds one text and nothing else titles the rows below it."""
+    """The section title of each row. A row that holds one text and nothing else titles the rows below it."""
     section = ""
     for row in body:
         texts = {cell.text for cell in row} - {""}

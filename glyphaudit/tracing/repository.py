@@ -145,7 +145,9 @@ def _findings(folder: _TracedFolder, are_named: bool) -> Iterator[Finding]:
 
 
 def trace_folder(request: Request, executor: Executor, implied: Implied) -> tuple[Report, Study]:
-    """With no reports named, they are the folder's Markdown and LaTeX files.
+    """The report of tracing a folder, and a study that holds only its files and texts, for the workbench.
+
+    With no reports named, they are the folder's Markdown and LaTeX files.
 
     The study holds only the files and the reports' text, for the workbench to show.
     """

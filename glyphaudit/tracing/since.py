@@ -23,7 +23,7 @@ def by_place(numbers: Sequence[TracedNumber], documents: Mapping[str, Document])
 
 
 def lost_numbers(before: Places, now: Places, revision: str) -> Iterator[Finding]:
-    """A number that was removed is not lost, and one that is wrong has its error already."""
+    """An error for each number that was traced at `revision`, is still stated, and is now untraced."""
     for place, numbers in now.items():
         earlier = before.get(place, [])
         kept = {number.text for number in numbers if number.status == "traced"}

@@ -124,7 +124,10 @@ class Tracer:
         return [spelled.outcome(layout, *pair) for pair in zip(layout.numbers, voted, strict=True)]
 
     def _chosen(self, named: Trace, stored: Trace) -> Trace:
-        """With no plan, nothing shows that a summary and the predictions beside it are of the same run."""
+        """The trace that counts for a number: the one by its labels, or the one by a stored value.
+
+        With no plan, nothing shows that a summary and the predictions beside it are of the same run.
+        """
         is_guess = self.recomputed is not None and self.recomputed.is_guess
         if is_guess and named.status == "wrong" and stored.status == "traced" and stored.source:
             reason = f"only {stored.source} gives it. Recomputed, {named.source} is {named.recomputed}"
@@ -185,7 +188,7 @@ class Tracer:
         return TracedReport(path, numbers, remarks)
 
     def card(self, card: Card) -> TracedReport:
-        """A card's entry whose label names no quantity is matched by value, as a sentence is."""
+        """The traced numbers of a model card. An entry whose label names no quantity is matched by value."""
         numbers, unnamed = [], Document([])
         for entry in card.numbers:
             outcomes = self.recomputed.card_entry(entry) if self.recomputed else []

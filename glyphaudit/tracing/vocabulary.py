@@ -33,12 +33,12 @@ _CAMEL = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
 
 @lru_cache(2**16)
 def name_words(text: str) -> tuple[str, ...]:
-    """In lower case and in full: "Val_Acc@5" gives validation, accuracy and 5."""
+    """A name's words, in lower case and in full: "Val_Acc@5" gives validation, accuracy and 5."""
     return tuple(_SPELLINGS.get(word, word) for word in _WORD.findall(normalize("NFKC", text).casefold()))
 
 
 def plain_name(text: str) -> str:
-    """Without case and punctuation, so that "ResNet-50" and "resnet_50" are equal."""
+    """The name without case and punctuation, so that "ResNet-50" and "resnet_50" are equal."""
     return "".join(filter(str.isalnum, text.casefold()))
 
 

@@ -60,7 +60,7 @@ def _blocks(task: Task, name: str, rival: str | None, rows: Index) -> Iterator[t
 
 
 def _orders_of_ids(ids: Texts) -> dict[str, Index]:
-    """With 9 before 10, and alphabetical. Neither where the rows already follow one of them."""
+    """The rows sorted by id, with 9 before 10 and alphabetically; neither if they are so sorted already."""
     as_text = ids.argsort()
     as_numbers = as_text[np.argsort(arrow.to_numpy(pc.utf8_length(ids.arrow))[as_text], kind="stable")]
     if any((np.diff(order) > 0).all() for order in (as_text, as_numbers)):

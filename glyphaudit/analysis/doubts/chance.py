@@ -142,7 +142,10 @@ def _broken(task: Task, name: str, code: str, message: str, is_baseline: bool = 
 
 
 def _is_below_chance(labels: Classifications, trial: Trial) -> bool:
-    """A weak model with its classes mixed up is not lifted far enough to confirm a repair."""
+    """Whether the predictions do clearly worse than chance.
+
+    That finds a weak model with its classes mixed up, which no repair would improve enough to be confirmed.
+    """
     rows = trial.rows
     if labels.scores is not None and labels.scores.shape[1] == 2:
         turned = probabilities.ranking_skill(replace(labels, scores=labels.scores[:, ::-1]), rows)
@@ -193,7 +196,10 @@ def _class_counts(labels: Classifications, classes: Index) -> Counter[str]:
 
 
 def _confidence_unkept(labels: Classifications, trial: Trial) -> str | None:
-    """The score that it has, beside the one that it promises. Scores of only 0 and 1 promise nothing."""
+    """Words that set the model's score beside the one that its probabilities predict, if it falls short.
+
+    Scores of only 0 and 1 predict nothing.
+    """
     rows = trial.rows
     if labels.scores is None or np.isin(labels.scores[rows], (0, 1)).all():
         return None
@@ -238,7 +244,10 @@ def _confidence(scores: Floats) -> Floats:
 
 
 def _is_shuffled(task: Task, written: Regressions, trial: Trial) -> bool:
-    """A model that learnt nothing stays near a constant. Another must show that the truth is no noise."""
+    """Whether predicted values look shuffled, and not like those of a model that learnt nothing.
+
+    Such a model stays near a constant. Another variant must also show that the truth can be predicted.
+    """
     true, predicted = written.true[trial.rows], written.predicted[trial.rows]
     if len(true) < _FEWEST_VALUES or abs(predicted.mean() - true.mean()) >= true.std() / 4:
         return False
@@ -251,7 +260,10 @@ def _is_shuffled(task: Task, written: Regressions, trial: Trial) -> bool:
 
 
 def _of_values(task: Task, name: str, written: Regressions, trial: Trial) -> Iterator[Doubt]:
-    """An unknown unit or offset looks just like a biased model, or one regularised almost to a constant."""
+    """The doubts about predicted values that are no better than a constant.
+
+    An unknown scale or offset looks just like a biased model, or one regularised almost to a constant.
+    """
     if values.skill_of(written, trial.rows).value > AT_CHANCE:
         return
     true, predicted = written.true[trial.fit], written.predicted[trial.fit]

@@ -55,7 +55,9 @@ def find(study: Study) -> Iterator[Doubt]:
 
 
 def _text_form(study: Study) -> Iterator[Doubt]:
-    """Outputs whose case or punctuation is not the references' lose words that they got right."""
+    """A doubt for each variant that loses right words because its case or punctuation is not the
+    references'.
+    """
     for task in study.evaluations:
         for name, segments in task.of_kind(Segments).items():
             if segments.normalise or not (differing := _differences(segments)):

@@ -59,7 +59,7 @@ def _finds_objects(overlaps: Overlaps, detections: Flags) -> bool:
 
 
 def _ends_abruptly(scores: Floats) -> bool:
-    """Left alone, sorted scores thin out towards their lowest. A threshold leaves them dense to the end."""
+    """Whether the sorted confidences seem cut at a threshold: they stay dense down to the lowest."""
     far = int(np.clip(len(scores) // 2, _FEWEST - 1, 150))
     near = max(3, far // 8)
     lowest_gaps, next_gaps = (scores[near] - scores[0]) / near, (scores[far] - scores[near]) / (far - near)

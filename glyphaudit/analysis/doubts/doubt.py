@@ -124,7 +124,7 @@ def thresholds(plan: Plan, compared: Estimand) -> list[float]:
 
 
 def without(task: Task, samples: Flags) -> Task:
-    """With these samples set aside. If none is left it has no scores, which leaves a claim open."""
+    """The task without these samples. If none is left it has no scores, which makes a claim inconclusive."""
     return replace(task, scores={}) if samples.all() else task.among(~samples)
 
 
@@ -136,6 +136,6 @@ def without_runs(names: list[str], task: Task) -> Task:
 
 
 def with_scores(metric: str, changed: dict[str, RunScores], task: Task) -> Task:
-    """With other scores under this metric for some variants."""
+    """The task with some variants' scores in this metric replaced."""
     scores = {name: task.scores[name] | {metric: own} for name, own in changed.items()}
     return replace(task, scores=task.scores | scores)

@@ -65,7 +65,7 @@ def _unseen(title: str, individuals: list[str], task: Task) -> Task:
 
 
 def _samples_of(task: Task, title: str, individuals: list[str]) -> Flags:
-    """Every sample, where nothing says whose each one is."""
+    """Which samples belong to these individuals; all, if no table says whose each one is."""
     samples, table = task.samples, task.first.table
     if samples.metadata is not None and samples.metadata_rows is not None and samples.metadata.has(title):
         return samples.metadata.names(title)[samples.metadata_rows].isin(individuals)

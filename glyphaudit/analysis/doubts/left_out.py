@@ -35,7 +35,7 @@ def _scored_on_a_part(study: Study) -> tuple[str, ...]:
 
 
 def _on_shared_seeds(task: Task) -> Task:
-    """A variant with one run has no seed to share, and stays."""
+    """The task with only the seeds that all variants have. A variant with a single run keeps it."""
     seeds: dict[str, set[str | None]] = {}
     for run in task.runs.values():
         if run.of_variant:

@@ -41,7 +41,7 @@ def _mistakes(task: Task, variant: str) -> Flags | None:
 
 
 def _why_unlikely(task: Task, variant: str, wrong: dict[str, Flags]) -> str:
-    """The end of the message, or nothing where the result may be honest."""
+    """Why a perfect result is unlikely, as the end of a message; "" where it may be honest."""
     own = task.predictions[variant]
     if (sign := own.sign_of_copy()) is not None:
         return sign and f", {sign}"

@@ -122,7 +122,7 @@ def _pinned(study: Study, task: Task, name: str, rival: str) -> Iterator[Doubt]:
 
 
 def _failed_runs(task: Task, name: str) -> Iterator[Doubt]:
-    """Training runs that score exactly 0, far from the variant's other runs, as a crash is often recorded."""
+    """A doubt for training runs that score exactly 0, far from the others, as a crash is often recorded."""
     for metric, scores in task.scores[name].items():
         if scores.values is None or not (failed := scores.usable & (scores.values == 0)).any():
             continue

@@ -71,7 +71,10 @@ def _of_metric(task: Task, plan: Plan, metric: str, asked: set[str]) -> Iterator
 
 
 def _ratios(task: Task, metric: str) -> dict[str, Ratio]:
-    """Every run's, or none. A size that differs between the runs is that of their outputs."""
+    """The numerator and denominator of a metric in each run; empty unless every run has them.
+
+    A size that differs between the runs is that of their outputs, and is no denominator.
+    """
     found = {}
     for name, scores in columns_of(task, metric).items():
         run = task.runs[name]

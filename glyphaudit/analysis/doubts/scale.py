@@ -56,7 +56,7 @@ def _other_unit(task: Task, metric: str, columns: dict[str, Floats]) -> Iterator
 
 
 def _ratings(task: Task, metric: str, columns: dict[str, Floats]) -> Iterator[Doubt]:
-    """One variant's usual rating, a whole or half number, lies above the scale that another seems to use."""
+    """A doubt where variants seem to be rated on different scales, such as 1 to 5 and 1 to 10."""
     if any(len(own) < _FEWEST_RATINGS or own.min() < 0 or own.max() > 100 for own in columns.values()):
         return
     lowest = min(columns, key=lambda name: columns[name].max())
@@ -94,7 +94,7 @@ def _doubt(
     change: Callable[[Floats], Floats] | None = None,
     remedy: str = _ONE_SCALE,
 ) -> Doubt:
-    """Under the second reading, `change` is made to the scores of these variants."""
+    """A doubt about these variants' scale, whose second reading applies `change` to their scores."""
     subject = f"{metric} {task.name}".strip()
     finding = warning("schema.values.scale", message, remedy, variants=task.scope(*variants), subject=subject)
     if change is None:

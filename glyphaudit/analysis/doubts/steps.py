@@ -109,7 +109,10 @@ def _lengths(task: Task) -> Iterator[Doubt]:
 
 
 def _stopped_by_a_rule(attempts: list[Attempt]) -> bool:
-    """The runs finished under a stated patience, or all short ones ended equally long after their best."""
+    """Whether early stopping explains the runs' lengths.
+
+    It does if they finished under a stated patience, or all short ones ended equally long after their best.
+    """
     is_finished = all(one.log.status == FINISHED for one in attempts)
     if is_finished and all(any(map(training.is_patience, one.log.config)) for one in attempts):
         return True
@@ -119,7 +122,7 @@ def _stopped_by_a_rule(attempts: list[Attempt]) -> bool:
 
 
 def _second_tries(task: Task) -> Iterator[Doubt]:
-    """A run that broke off before its first score says nothing about the method, and hides nothing."""
+    """A doubt where seeds were run again. It changes no verdict if the first tries logged no score."""
     retried = [(name, one) for name, own in trainings_of(task).items() for one in own.retried]
     told = listing(f"{one.log.name} of {name}, seed {one.seed}, {one.problem}" for name, one in retried)
     finding = warning(
@@ -135,7 +138,7 @@ def _second_tries(task: Task) -> Iterator[Doubt]:
 
 
 def _broken_parents(task: Task) -> Iterator[Doubt]:
-    """A script that starts nested runs may have stopped before it had started them all."""
+    """A doubt where the parent of nested runs did not finish, and so may not have started them all."""
     assert task.seeds is not None
     logs = [(name, one.log) for name, own in trainings_of(task).items() for one in own.attempts]
     broken = {name: log.parent_status for name, log in logs if log.parent_status}
@@ -151,7 +154,7 @@ def _broken_parents(task: Task) -> Iterator[Doubt]:
 
 
 def _unread_configs(task: Task) -> Iterator[Doubt]:
-    """A configuration that cannot be read could hide a setting in which the variants differ."""
+    """A doubt where a run's configuration cannot be read, since it could hide a setting that differs."""
     logs = [one.log for own in trainings_of(task).values() for one in own.attempts]
     if causes := dict.fromkeys(cause for log in logs for cause in log.unread_configs):
         finding = warning(

@@ -54,7 +54,10 @@ def _sample_scores(lead: Lead) -> list[Floats]:
 
 
 def _centred_by_label(rows: Floats, lead: Lead) -> Floats:
-    """A file that is sorted by class is not a time series. Labels that are values are left alone."""
+    """The rows minus their class's mean, so that a file sorted by class does not look like a time series.
+
+    They are unchanged where the labels are continuous values.
+    """
     labels = lead.estimand.task.samples.label
     if labels is None:
         return rows

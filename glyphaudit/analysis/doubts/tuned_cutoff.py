@@ -106,7 +106,7 @@ def cut_of(task: Task, variant: str) -> _Cut | None:
 
 
 def _probabilities(task: Task, variant: str, labels: Classifications) -> Floats | None:
-    """Of either class: those that are scored, or else those in a column beside the labels."""
+    """One class's probability in each row, from the class scores or a column beside the labels; or None."""
     if labels.scores is not None:
         return class_scores.second_probability(labels.scores)
     run = task.runs[variant]

@@ -58,7 +58,10 @@ def _sentences(prose: list[tuple[int, str]], claim_id: str) -> Iterator[tuple[in
 def _is_tested(
     bound: re.Match[str], relation: Relation, higher_is_better: bool, signs: tuple[int, ...]
 ) -> bool:
-    """`signs` has 1 if the sentence may subtract as the plan does, and -1 if it may do so the other way."""
+    """Whether a bound that a sentence states is one that the claim tests.
+
+    `signs` has 1 if the sentence may subtract as the plan does, and -1 if it may do so the other way.
+    """
     low, high = relation.bounds(higher_is_better)
     written = stated.parse(bound["number"])
     at_least = bool(bound["least"]) or bound["sign"] in ("≥", ">=")

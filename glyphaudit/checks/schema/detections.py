@@ -75,7 +75,10 @@ def _unknown_classes(run: Run, found: Detections) -> Steps:
 
 
 def _unlabelled_images(run: Run, found: Detections) -> Steps:
-    """An image without objects needs no YOLO label file, so another split looks just like background."""
+    """A note on detections in images with no YOLO label file, or an error if no image has one.
+
+    An image without objects needs no YOLO label file, so another split looks just like background.
+    """
     if unlabelled := found.truth.unlabelled.intersection(found.listed.image_ids):
         share = len(unlabelled) / len(found.listed.image_ids)
         yield (error if share == 1 else note)(

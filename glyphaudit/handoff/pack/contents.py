@@ -52,7 +52,7 @@ def _require_portable(name: str) -> None:
 
 
 def _require_listable(root: Path) -> None:
-    """The audit passes over a folder that it may not open, which would leave its files out unseen."""
+    """Raise UsageError for a folder that cannot be listed, whose files would be left out unseen."""
 
     def refuse(error: OSError) -> NoReturn:
         raise UsageError(f"{error.filename} cannot be packed: {error.strerror}.")

@@ -33,7 +33,7 @@ class _Block:
 
 
 def _checksum(text: str) -> str:
-    """Blind to spacing and table rules, which editors and formatters change."""
+    """A short hash of a block that ignores spacing and table rules, which editors and formatters change."""
     words = re.sub(r"\s+|-{2,}", "", text)
     return hashlib.sha256(words.encode()).hexdigest()[:8]
 

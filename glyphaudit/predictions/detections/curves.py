@@ -58,7 +58,7 @@ class _ClassCurve:
         return max(len(self._place), len(self.objects), len(self._ignored))
 
     def average_precision(self, weights: Floats, points: int | None) -> Floats:
-        """(thresholds, batch). With no `points`, the whole area under the curve."""
+        """AP, in shape (thresholds, batch). With no `points`, it is the whole area under the curve."""
         objects = weights[self.objects].sum(axis=0)
         per_object = np.divide(1, objects, out=np.zeros_like(objects), where=objects > 0)
         passed, streaks = np.cumsum(self._passed @ weights, axis=0), self._found @ weights
@@ -81,7 +81,7 @@ class _ClassCurve:
         return np.where(objects > 0, area / (points or 1), np.nan)
 
     def recall(self, weights: Floats) -> Floats:
-        """(thresholds, batch)"""
+        """The share of objects that are found, in shape (thresholds, batch)."""
         streaks = self._found @ weights
         found = [streaks[start:end].sum(axis=0) for start, end in pairwise(self._bounds.tolist())]
         return np.asarray(found / weights[self.objects].sum(axis=0))
@@ -109,7 +109,9 @@ def _points_reached(recall: Floats, points: int | None) -> Floats:
 
 @cache
 def _recall_points(points: int) -> Floats:
-    """Each moved just clear of rounding errors.
+    """Evenly spaced recall levels, each moved just clear of rounding errors.
+
+    pycocotools takes them from `linspace`, whose 0.35, for one, lies just above a recall of 35/100.
 
     pycocotools takes them from `linspace`, whose 0.35, for one, lies just above a recall of 35/100.
     """
@@ -131,7 +133,10 @@ class _Curves:
         self._answers: dict[tuple[Hashable, ...], Floats] = {}
 
     def table(self, measure: Measure, key: tuple[Hashable, ...], weights: Callable[[], Floats]) -> Floats:
-        """(classes, thresholds, batch). `key` stands for the measure and the (batch, images) weights."""
+        """The `measure` in shape (classes, thresholds, batch), cached by `key`.
+
+        `key` stands for the measure and the (batch, images) weights.
+        """
         if key not in self._answers:
             self._answers = dict(list(self._answers.items())[-_ANSWERS_KEPT:])
             self._answers[key] = self._computed(measure, weights())

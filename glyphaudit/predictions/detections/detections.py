@@ -51,11 +51,11 @@ class Detections(Predictions):
         return Outcomes(self.main, self.truth.categories, self.categories)
 
     def above(self, score: float) -> Self:
-        """Without the detections below this score."""
+        """A copy without the detections below this score."""
         return self.among(lambda found: found.scores >= score)
 
     def among(self, keep: Callable[[Objects], Flags]) -> Self:
-        """With only the detections that `keep` chooses."""
+        """A copy with only the detections that `keep` chooses."""
         return replace(self, boxes=self.boxes.among(keep), masks=self.masks and self.masks.among(keep))
 
     def wrong_rows(self) -> Flags:

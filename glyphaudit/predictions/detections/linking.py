@@ -56,7 +56,10 @@ def in_terms_of(truth: ObjectList, found: ObjectList) -> ObjectList:
 
 
 def _yolo_as_coco(truth: ObjectList, found: ObjectList) -> ObjectList:
-    """Images go by their file's stem, and class k is the k-th of the truth's category ids."""
+    """YOLO detections with the COCO truth's images, categories and pixels.
+
+    Images go by their file's stem, and class k is the k-th of the truth's category ids.
+    """
     assert truth.file_names is not None
     assert truth.image_sizes is not None
     by_stem = dict(zip(map(stem, truth.file_names), truth.image_ids, strict=True))

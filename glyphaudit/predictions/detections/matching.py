@@ -135,7 +135,10 @@ class Overlaps:
         return self._matches[size]
 
     def _assign(self, counted: Flags) -> tuple[Codes, NDArray[np.int32]]:
-        """In each turn, the next detection of every image and class chooses its annotation."""
+        """The detections near an annotation, and the one that each is matched with at each threshold.
+
+        In each turn, the next detection of every image and class chooses its annotation.
+        """
         near, slot = np.unique(self._detection, return_inverse=True)
         turn = positions_in_runs(self._keys[near])[slot]
         # A detection's favourite comes last. Of two equal overlaps, pycocotools takes the later annotation.
@@ -154,7 +157,7 @@ class Overlaps:
 
 
 def box_iou(found: Floats, true: Floats, crowd: Flags) -> Floats:
-    """Row by row. Against a crowd, the overlap is a share of the detection alone."""
+    """The IoU of each pair of rows. Against a crowd, the overlap is a share of the detection alone."""
     ends = np.minimum(found[:, :2] + found[:, 2:], true[:, :2] + true[:, 2:])
     sides = (ends - np.maximum(found[:, :2], true[:, :2])).clip(0)
     shared, area = sides[:, 0] * sides[:, 1], found[:, 2] * found[:, 3]

@@ -54,7 +54,7 @@ class Outcomes:
 
     @property
     def f1(self) -> Floats:
-        """Of each image; 1 where there is nothing to find and nothing was."""
+        """Each image's F1; 1 where there is nothing to find and nothing was found."""
         right, wrong = 2 * self.counts[:, 0], self.counts[:, 1:].sum(axis=1)
         return np.where(wrong == 0, 1.0, right / (right + wrong).clip(1))
 

@@ -118,7 +118,10 @@ def _pixels(encodings: list[bytes]) -> Floats:
 
 
 def iou(found: Masks, true: Masks, crowd: Flags) -> Floats:
-    """(found, true). Against a crowd, the overlap is a share of the detection alone."""
+    """The masks' IoU, in shape (found, true).
+
+    Against a crowd, the overlap is a share of the detection alone.
+    """
     return np.asarray(_library().iou(list(found), list(true), crowd.astype(int).tolist()))
 
 

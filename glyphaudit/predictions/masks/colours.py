@@ -84,7 +84,7 @@ def run_legend(run: Colours, truth: Colours, of_truth: Legend | None) -> Legend 
 
 
 def _palette_legend(truth: Colours) -> Legend:
-    """A colour that two true classes share stands for neither."""
+    """The class of each colour in the truth's palette, without colours that two classes share."""
     colours = [colour for _, colour in truth.pairs]
     distinct = {colour: value for value, colour in truth.pairs if colours.count(colour) == 1}
     return (_SHADES if truth.is_grey else {0: 0}) | distinct

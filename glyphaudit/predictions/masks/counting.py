@@ -177,7 +177,10 @@ def _of_files(setup: Setup, runs: list[Run], truth: Run, truth_rows: list[Index]
 
 
 def _count_folders(truth: _Folder, folders: list[_Folder], truth_rows: list[Index]) -> list[ConfusionCounts]:
-    """Each true mask is read once, together with every variant's prediction of it."""
+    """Each folder's confusion counts.
+
+    Each true mask is read once, together with every variant's prediction of it.
+    """
     files = truth.files
     counters = [_FileCounter(own, truth, places) for own, places in zip(folders, truth_rows, strict=True)]
     wanted: dict[int, list[tuple[_FileCounter, int, MaskFile]]] = {}

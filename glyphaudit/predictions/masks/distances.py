@@ -96,7 +96,10 @@ class Surfaces:
     _tables: dict[tuple[bool, bool], dict[Library, dict[RunMasks, Floats]]] = field(default_factory=dict)
 
     def scores(self, run: RunMasks, structure: Structure, name: str, convention: Convention) -> Floats:
-        """By row. Where a mask is empty, a distance is the image's diagonal and surface Dice is 0."""
+        """Each row's surface score.
+
+        Where a mask is empty, a distance is the image's diagonal and surface Dice 0.
+        """
         key = (convention.library != "surface-distance", convention.in_voxels)
         if key not in self._tables:
             self._tables[key] = self._measured(*key)
@@ -136,7 +139,7 @@ def _sample(rows: list[tuple[RunMasks, int]], in_voxels: bool) -> _Sample:
 def _measure(
     structures: Sequence[Structure], libraries: list[Library], tolerance: float, sample: _Sample
 ) -> Floats:
-    """By prediction, library, structure and score."""
+    """One sample's surface scores, in shape (predictions, libraries, structures, scores)."""
     load, decode = sample.truth
     truth = decode(load())
     sizes = np.ones(truth.ndim) if sample.spacing is None else np.array(sample.spacing)

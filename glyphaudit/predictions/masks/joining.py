@@ -69,7 +69,7 @@ def _all_read(task: Task, run: Run, counts: ConfusionCounts, diagnostics: Diagno
 
 
 def _decode(task: Task, truth: Run, setup: Setup, counted: list[tuple[Run, ConfusionCounts]]) -> Joined:
-    """From pixel values to classes."""
+    """Each run's segmentations, with the counted pixel values turned into classes."""
     masks, diagnostics = setup.plan.masks, setup.diagnostics
     true_values = {value for _, counts in counted for value in counts.values(1)}
     true_class = coding.decoder(

@@ -51,7 +51,7 @@ class PixelCounts:
         return np.asarray((self.true == 0) != (self.predicted == 0))
 
     def with_rows(self, true: Floats, pixels: Floats, right: bool) -> "PixelCounts":
-        """With further rows that are right in every pixel, or wrong in every pixel."""
+        """A copy with further rows that are right in every pixel, or wrong in every pixel."""
         shared, predicted = (true, true) if right else (np.zeros(len(true)), pixels - true)
         return PixelCounts(
             np.r_[self.shared, shared], np.r_[self.predicted, predicted], np.r_[self.true, true]

@@ -73,7 +73,7 @@ class Segmentations(Predictions):
 
     @property
     def total(self) -> PixelCounts:
-        """Of all scored classes together."""
+        """The pixel counts of all scored classes together."""
         return PixelCounts(*np.sum([(c.shared, c.predicted, c.true) for c in self.counts.values()], axis=0))
 
     @property
@@ -169,7 +169,7 @@ class Segmentations(Predictions):
         return confirmed(self, (Candidate(one, _skill, _FOUND, _MISCODED) for one in shifts), trial)
 
     def _recounted(self, predicted: NDArray[Any]) -> Self:
-        """With these predicted classes in the cells of `confusion`."""
+        """A copy with these predicted classes in the cells of `confusion`."""
         assert self.confusion is not None
         table, rows = self.confusion.copy(), len(self.present)
         table[:, 2] = predicted

@@ -41,7 +41,10 @@ def _pieces(dimensions: int) -> Floats:
 
 
 def _segments(ring: list[Point], inside: set[Point]) -> Iterator[Segment]:
-    """Across a square, between the midpoints of its sides, in half voxels. Diagonal corners stay apart."""
+    """The contour's segments in one square, between midpoints of its sides, in half voxels.
+
+    Diagonal corners stay apart.
+    """
 
     def midpoint(side: int) -> Point:
         return tuple(a + b for a, b in zip(ring[side % 4], ring[(side + 1) % 4], strict=True))

@@ -76,7 +76,7 @@ def of_surfaces(true: Mask, predicted: Mask, spacing: Floats) -> Distances:
 
 
 def of_border_voxels(true: Mask, predicted: Mask, spacing: Floats) -> Distances:
-    """Between the centres of the voxels that have a face towards the outside."""
+    """The surface distances, measured between the centres of voxels that have a face to the outside."""
     from scipy import ndimage
 
     true, predicted, spacing = _cropped(true, predicted, spacing)

@@ -33,7 +33,10 @@ def repair(written: "Classifications", trial: Trial) -> "Repair[Classifications]
 
 
 def _finds_common_classes(labels: "Classifications", rows: Index) -> bool:
-    """An untrained network parts well-separated classes too, but as a rule it loses one of them."""
+    """Whether every common class is recalled well.
+
+    An untrained network separates easy classes too, but usually loses one of them.
+    """
     true = labels.true[rows]
     sizes, hits = np.bincount(true), np.bincount(true, true == labels.predicted[rows])
     common = sizes >= _COMMON * len(rows)

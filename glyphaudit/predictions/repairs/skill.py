@@ -62,6 +62,6 @@ def _centred_ranks(values: Floats) -> Floats:
 
 
 def _correlation(first: Floats, second: Floats) -> float:
-    """Of two centred arrays; 0 where one is constant."""
+    """The correlation of two centred arrays; 0 where one is constant."""
     spread = math.sqrt((first @ first) * (second @ second))
     return float(first @ second / spread) if spread else 0.0

@@ -40,7 +40,7 @@ def is_empty(boxes: Boxes) -> NDArray[np.bool_]:
 
 
 def iou(a: Boxes, b: Boxes) -> NDArray[np.float64]:
-    """NaN where both are empty, for the empty-mask rule to fill."""
+    """The IoU of each pair of boxes; NaN where both are empty, for the empty-mask rule to fill."""
     sides = np.minimum(a[:, 2:], b[:, 2:]) - np.maximum(a[:, :2], b[:, :2])
     shared = sides.clip(0).prod(1).astype(np.float64)
     union = (a[:, 2:] - a[:, :2]).prod(1) + (b[:, 2:] - b[:, :2]).prod(1) - shared

@@ -55,7 +55,10 @@ def read_volume(data: bytes, compressed: bool) -> tuple[Array, Grid]:
 
 
 def _grid(header: Any, affine: Array, shape: tuple[int, ...]) -> Grid:
-    """With both codes 0, NIfTI gives only a spacing, and the affine is one that nibabel has made up."""
+    """A NIfTI volume's shape, spacing in millimetres, and affine if the file states one.
+
+    With both codes 0, NIfTI gives only a spacing, and the affine is one that nibabel has made up.
+    """
     has_code = header["sform_code"] or header["qform_code"]
     is_stated = has_code and np.isfinite(affine).all() and np.linalg.det(affine) != 0
     spacing = _spacing(affine) if is_stated else np.abs(header["pixdim"][1:4])

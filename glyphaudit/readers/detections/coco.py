@@ -158,7 +158,7 @@ def _decode(data: bytes, layout: type[T], what: str) -> T:
 
 
 def _image_order(images: list[_Image]) -> list[int]:
-    """By their ids, which is how the COCO evaluation breaks ties between equal scores."""
+    """The images' positions sorted by id, which is how COCO breaks ties between equal scores."""
     if not images:
         raise ReadError('lists no "images"', remedy="Give the whole annotation file.")
     if images[0].not_exhaustive_category_ids is not None:

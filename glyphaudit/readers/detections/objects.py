@@ -51,7 +51,7 @@ class ObjectList:
 
     @cached_property
     def positions(self) -> dict[str, int]:
-        """Of each image id."""
+        """The position of each image id."""
         return {image: position for position, image in enumerate(self.image_ids)}
 
     def describe(self) -> str:

@@ -21,7 +21,7 @@ _COUNTING = re.compile(r"(at_least|pass_at|pass_k)_([1-9]\d{0,5})")
 
 
 def as_number(value: Any) -> float | None:
-    """NaN for a value that was left unscored, and None for one that is neither a number nor a grade."""
+    """A score as a number: NaN if it was left unscored, and None if it is neither a number nor a grade."""
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return math.nan
     if isinstance(value, str):

@@ -51,7 +51,7 @@ def as_log(path: str, source: EvalLog) -> Log:
 
 
 def _prompt(sample: EvalSample) -> Any:
-    """Chat messages carry random ids, so only their content identifies the question."""
+    """A sample's input, without the random ids that chat messages carry."""
     if isinstance(sample.input, list):
         return [message.get("content") if isinstance(message, dict) else message for message in sample.input]
     return sample.input
@@ -67,7 +67,10 @@ def _question(sample: EvalSample) -> str:
 
 
 def _content(sample: EvalSample) -> str:
-    """Agents' tasks often share their input, and differ in the files and metadata around it."""
+    """A digest of all that makes up a sample, or "" if its input is not logged.
+
+    Agents' tasks often share their input, and differ in the files and metadata around it.
+    """
     if not sample.input or _REMOVED_IMAGE in str(sample.input):
         return ""
     parts = (sample.choices, sample.target, sample.metadata, sample.sandbox, sample.files, sample.setup)

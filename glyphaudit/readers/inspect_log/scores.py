@@ -86,7 +86,10 @@ class _Column:
 
 
 def add_scores(log: Log, path: str, source: EvalLog, samples: list[EvalSample]) -> None:
-    """A scorer whose values are no numbers is left out, and does not affect the others."""
+    """Add each scorer's scores to the log.
+
+    A scorer whose values are no numbers is left out, and does not affect the others.
+    """
     stated = source.results.scores if source.results else []
     for column in _columns(samples):
         if _is_perplexity(column, stated):

@@ -62,7 +62,10 @@ def _number(item: Any) -> float | None:
 
 
 def _declared(entries: list[dict[str, Any]], metric: str, every: list[str]) -> str | None:
-    """A metric function that returns several keys passes its aggregation on to them."""
+    """The aggregation that a task declares for a metric, or None.
+
+    A metric function that returns several keys passes its aggregation on to them.
+    """
     own = [entry for entry in entries if entry.get("metric") == metric]
     functions = [entry for entry in entries if _FUNCTION.search(str(entry.get("metric")))]
     named = [entry for entry in functions if _name(entry["metric"]) == metric]

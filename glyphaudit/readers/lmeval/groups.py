@@ -22,7 +22,10 @@ def members(log: Log) -> dict[str, tuple[str, ...]]:
 
 
 def note_lost_tasks(logs: list[Log], unreadable: set[str]) -> None:
-    """In a whole output folder, a task without its samples could have been left out for its result."""
+    """Mark the logs as incomplete if the results list a task whose samples are absent.
+
+    It could have been left out for its result.
+    """
     held = {log.task for log in logs} | unreadable
     for results, own in _by_run(logs):
         if lost := [task for task in results.tasks if task not in held]:

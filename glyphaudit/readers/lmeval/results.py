@@ -57,7 +57,7 @@ class ResultsFile(Struct, eq=False):
         return found
 
     def filters(self, task: str) -> list[str]:
-        """In the order in which the harness applied and logged them."""
+        """A task's filters, in the order in which the harness applied and logged them."""
         return list(dict.fromkeys(name for _, name in self.scores(task)))
 
     def entries(self, task: str, key: str) -> list[dict[str, Any]]:
@@ -95,7 +95,9 @@ class ResultsFile(Struct, eq=False):
         return {key: setting(value) for key, value in found.items() if value is not None}
 
     def _generation(self, given: dict[str, Any]) -> dict[str, Any]:
-        """With the harness's defaults, so that to spell one out makes no difference."""
+        """The generation settings with the harness's defaults, so that spelling one out makes no
+        difference.
+        """
         limits = [own[key] for own in (given, self.model_args) for key in _TOKEN_LIMITS if key in own]
         found = {
             "max_gen_toks": limits[0] if limits else _DEFAULT_TOKEN_LIMIT,
@@ -108,7 +110,7 @@ class ResultsFile(Struct, eq=False):
 
 @lru_cache(maxsize=1)
 def read_results(path: str, data: bytes) -> ResultsFile:
-    """Cached, since each of a suite's hundreds of samples files asks for the same one."""
+    """An lm-eval results file, parsed. It is cached, since each of a suite's samples files asks for it."""
     results = parsing.typed(parsing.json_value(data), ResultsFile, "lm-eval results file")
     results.path = path
     return results

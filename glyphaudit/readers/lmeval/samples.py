@@ -121,7 +121,10 @@ def _question(sample: _Sample) -> str:
 
 
 def _content(sample: _Sample, question: str) -> str:
-    """Documents that differ only in an id of their own are copies if they led to the same requests."""
+    """A key that copies of a document share.
+
+    Documents that differ only in an id of their own are copies if they led to the same requests.
+    """
     if not isinstance(sample.doc, dict) or not sample.arguments or _OWN_IDS.isdisjoint(sample.doc):
         return question
     rest = {key: value for key, value in sample.doc.items() if key not in _OWN_IDS}

@@ -147,7 +147,7 @@ def _lines_around(data: bytes, cell: re.Match[bytes]) -> list[bytes]:
 
 
 def _has_row_names(data: bytes, rows: list[list[str]]) -> bool:
-    """R's write.table quotes them and the titles, and gives their column no title."""
+    """Whether the rows start with names whose column has no title, as R's write.table writes them."""
     is_quoted = re.match(rb'"[^\n]*"\n"', data) is not None
     body = [row for row in rows[1:] if row]
     return is_quoted and set(map(len, body)) == {len(rows[0]) + 1} and any(row[-1] for row in body)

@@ -111,7 +111,10 @@ def _chosen(grids: dict[str, Grid], choice: str | None) -> list[str]:
 
 
 def _asks_for_calculation(archive: ZipFile) -> bool:
-    """XlsxWriter sets this flag and saves 0 as each result. openpyxl reports it set even when it is not."""
+    """Whether a workbook sets fullCalcOnLoad, so that its formulas' saved results may be false.
+
+    XlsxWriter sets this flag and saves 0 as each result. openpyxl reports it set even when it is not.
+    """
     books = (member(archive, name) for name in archive.namelist() if name.endswith("workbook.xml"))
     return any(re.search(rb'fullCalcOnLoad="(1|true)"', book) for book in books)
 
@@ -130,7 +133,7 @@ def _restore_uncalculated(grid: Grid, formulas: Grid, placeholders: set[str]) ->
 
 
 def _sheet(grid: Grid) -> Table:
-    """Without the blank cells to the right and below, which formatting alone may have made."""
+    """A sheet as a table, without the blank cells to the right and below that formatting may have made."""
     width = max(column for row in grid for column, text in enumerate(row, 1) if text)
     height = max(number for number, row in enumerate(grid, 1) if any(row))
     grid = [row[:width] + [""] * (width - len(row)) for row in grid[:height]]

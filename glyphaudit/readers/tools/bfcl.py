@@ -32,7 +32,10 @@ class _Failure(Struct):
 
     @property
     def position(self) -> int:
-        """From 0. Early versions give a number from 1, and later ones an id such as live_simple_7-3-0."""
+        """The entry's position from 0, or -1.
+
+        Early versions give a number from 1, and later ones an id such as live_simple_7-3-0.
+        """
         if isinstance(self.id, int):
             return self.id - 1
         return int(match[1]) if (match := _NUMBERED.fullmatch(self.id)) else -1

@@ -140,7 +140,7 @@ def _with_named(row: Row, named: Mapping[str, Any]) -> Row:
 
 
 def _test_name(description: str | None, inputs: Mapping[str, Any]) -> str:
-    """By what it asks, since --repeat gives each repetition a number of its own."""
+    """A test's name, from its description and inputs, since --repeat gives each repetition its own number."""
     asked = [f"{key}={cells.cell(inputs[key])}" for key in sorted(inputs) if not key.startswith("_")]
     return " ".join(filter(None, (description, *(one for one in asked if not one.endswith("=")))))
 

@@ -11,7 +11,7 @@ _COUNTERS = ("fold", "split", "seed", "repeat", "run")
 
 
 def with_folds(table: Table) -> Table:
-    """With a column that numbers each model's rows, unless one does already."""
+    """The table with a `fold` column that numbers each model's rows, unless one does already."""
     if any(word in title.lower() for title in table.header for word in _COUNTERS):
         return table
     if table.has(UNNAMED) and table.is_numeric(UNNAMED):  # pandas' index keeps the order of a sorted frame

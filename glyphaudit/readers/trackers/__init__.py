@@ -116,7 +116,7 @@ def _folders(path: str) -> list[str]:
 
 
 def _without_log(files: Files, logs: list[RunLog], found: list[str]) -> list[RunLog]:
-    """A folder that is named as the runs' own are, but for its numbers, holds a run that logged nothing."""
+    """An empty run for each folder that is named like the runs' own, but holds no log."""
     names = {log.name for log in logs}
     known = {folder for name in names for folder in _folders(name)}
     shapes = set(map(without_numbers, known))

@@ -160,7 +160,7 @@ def _records(data: bytes) -> Iterator[bytes | None]:
 
 
 def _settings(value: Any, plugin: str) -> dict[str, Any]:
-    """From the hparams plug-in, or from the training arguments that Hugging Face logs as text."""
+    """A run's settings, from the hparams plug-in or the training arguments that Hugging Face logs as text."""
     if value.tag == "args/text_summary" and value.tensor.string_val:
         text = parsing.text(value.tensor.string_val[0])
         return parsing.json_object(text.encode()) if text.startswith('{\n  "') else {}

@@ -39,7 +39,7 @@ class _Run:
 
 
 def _logs(runs: dict[str, _Run], wanted: Wanted) -> list[RunLog]:
-    """In the order of their start."""
+    """The runs as logs, in the order of their start."""
     logs = {}
     for key in sorted(runs, key=lambda key: (runs[key].started.zfill(20), key)):
         run = runs[key]
@@ -117,7 +117,7 @@ def _add(run: _Run, kind: str, key: str, text: str) -> None:
 
 
 def read_database(files: Files, ref: str, wanted: Wanted) -> list[RunLog]:
-    """From a copy, with the changes that still wait in a journal, so that the store is never locked."""
+    """The runs in an SQLite store. It reads a copy, journal included, so that the store is never locked."""
     with naming(ref), tempfile.TemporaryDirectory() as folder:
         for ending in ("", "-wal", "-journal"):
             if not ending or ref + ending in files.siblings(ref):

@@ -106,7 +106,9 @@ def _is_cut_off(data: bytes) -> bool:
 
 
 def _with_side_tables(logs: list[RunLog], wanted: Wanted) -> list[RunLog]:
-    """A table without the score, such as train.csv beside val.csv, joins the only run of its folder."""
+    """The logs, with a table that lacks the score (train.csv beside val.csv) joined to its folder's
+    only run.
+    """
     scored = defaultdict(list)
     for log in logs:
         if wanted.scores_among(log.series):

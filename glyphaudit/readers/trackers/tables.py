@@ -89,13 +89,16 @@ def _finest(table: Table, counters: list[str]) -> str | None:
 
 
 def _goes_one_way(values: cells.Floats) -> bool:
-    """Apart from a few returns, as when a run is resumed or started again."""
+    """Whether the values only rise or only fall, apart from a few returns as when a run is resumed."""
     gaps = np.diff(values[np.isfinite(values)])
     return bool(min((gaps < 0).sum(), (gaps > 0).sum()) <= max(1, len(gaps) / 5))
 
 
 def with_curves(log: RunLog, table: Table, step: str) -> RunLog:
-    """A blank cell was not logged, and "nan" was. A `split` column gives names such as val/loss."""
+    """The log with a series for each column of the table.
+
+    A blank cell was not logged, and "nan" was. A `split` column gives names such as val/loss.
+    """
     table = table.take(np.isfinite(table.numbers(step)))
     if len(table) > 2 and (np.diff(table.numbers(step)) < 0).all():  # the newest row first
         table = table.take(np.arange(len(table))[::-1])
@@ -137,7 +140,7 @@ def logged_values(table: Table, title: str) -> cells.Floats:
 
 
 def with_status(log: RunLog) -> RunLog:
-    """Ultralytics states how many epochs were planned, and how many without a gain stop a run early."""
+    """The log marked as finished or not, from the planned epochs and the patience that Ultralytics states."""
     planned, patience = log.config.get("epochs", ""), log.config.get("patience", "")
     if not (log.series and planned.isdecimal() and patience.isdecimal() and log.step_name == "epoch"):
         return log

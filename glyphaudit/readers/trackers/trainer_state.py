@@ -28,7 +28,10 @@ class _TrainerState(Struct):
 
 
 def read_all(files: Files, found: list[str]) -> Iterator[RunLog]:
-    """Each checkpoint repeats the history so far, so only a run's latest state counts."""
+    """A log for each run in Hugging Face's trainer_state.json files.
+
+    Each checkpoint repeats the history so far, so only a run's latest state counts.
+    """
     by_run: dict[str, list[tuple[float, str]]] = {}
     for ref in found:
         folder = posixpath.dirname(ref)

@@ -53,7 +53,7 @@ def parted(run: Run, task: str | None, seed: str | None, plan: Plan, diagnostics
 
 
 def _refuse_runs_as_attributes(plan: Plan, seed: str | None) -> None:
-    """Every sample occurs under each seed and variant, so neither can group or slice the samples."""
+    """Raise UsageError if --by, --group or --strata names the column of seeds or of variants."""
     for what, column in (("seed", seed), ("variant", plan.results.variant)):
         for key in ("by", "group", "strata"):
             if column and fold(column) == fold(getattr(plan.samples, key) or ""):

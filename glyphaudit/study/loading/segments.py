@@ -36,7 +36,7 @@ def is_wanted(plan: Plan) -> bool:
 
 
 def may_be_lines(ref: str) -> bool:
-    """Such files end in .txt, in a language's code, or in nothing."""
+    """Whether a file may hold lines of text: it ends in .txt, or in no suffix that another reader takes."""
     known = (*readers.suffixes(), *arrays.SUFFIXES, *pictures.SUFFIXES)
     return ref.lower().endswith(".txt") or not ref.lower().endswith(known)
 

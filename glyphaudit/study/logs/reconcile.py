@@ -71,7 +71,9 @@ def _by_sample(log: Log) -> Log:
 
 
 def _with_inapplicable(runs: list[Run], diagnostics: Diagnostics) -> list[Run]:
-    """A metric that may skip documents does not apply to those that every variant skips.
+    """The runs, with the documents that every variant's metric skips marked as not applicable.
+
+    Where only some variants skip one, that may depend on their answers, so it stays missing.
 
     Where only some variants skip one, that may depend on their answers, so it stays missing.
     """
@@ -93,7 +95,7 @@ def _with_inapplicable(runs: list[Run], diagnostics: Diagnostics) -> list[Run]:
 
 
 def _settings(logs: list[Log]) -> list[dict[str, str]]:
-    """With the two that show only in a comparison: the prompts as sent, and a reducer's threshold."""
+    """Each log's settings, with two that only a comparison shows: the prompts, and a reducer's threshold."""
     settings = [dict(log.settings) for log in logs]
     prompts = _shared_prompts(logs)
     is_explained = any(

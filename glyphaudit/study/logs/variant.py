@@ -25,7 +25,7 @@ Logs = list[tuple[str, Log]]
 def read_samples(
     base: Run, files: Files, whole_folder: bool, plan: Plan, diagnostics: Diagnostics
 ) -> list[Run]:
-    """From lm-evaluation-harness's samples files. A task whose file is damaged does not block the others."""
+    """The runs in lm-evaluation-harness's samples files. A damaged task does not block the others."""
     logs: Logs = []
     errors: dict[str, ReadError] = {}
     for ref in base.paths:
@@ -89,13 +89,13 @@ def _is_suite(plan: Plan, logs: Logs) -> bool:
 
 
 def _with_every_task(filtered: Logs, logs: Logs) -> Logs:
-    """In a suite, --filter chooses among a task's filters, and leaves a task that has none of them whole."""
+    """The logs that --filter chose, and those of a suite's tasks that have none of those filters."""
     chosen = {log.task for _, log in filtered}
     return [*filtered, *((ref, log) for ref, log in logs if log.task not in chosen)]
 
 
 def _tasks(wanted: Sequence[str], logs: Logs) -> list[str]:
-    """The name of a group stands for its tasks."""
+    """The wanted tasks, with each group replaced by its tasks."""
     by_run = {id(log.invocation): log for _, log in logs}
     members = {name: tasks for log in by_run.values() for name, tasks in groups.members(log).items()}
     return list(dict.fromkeys(task for name in wanted for task in members.get(name, (name,))))

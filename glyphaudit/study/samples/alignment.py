@@ -22,7 +22,10 @@ from glyphaudit.study.samples.splits import check_individuals
 
 
 def align(runs: list[Run], truth: Run | None, metadata: Table | None, plan: Plan, notes: Diagnostics) -> Task:
-    """A run that cannot be aligned is blocked, and left out of the task."""
+    """The task of these runs, with their rows matched to samples.
+
+    A run that cannot be aligned is blocked, and left out of the task.
+    """
     runs = row_numbers.beside_truth(runs, truth, plan)
     if plan.samples.unpaired:
         runs = [replace(run, ids=Texts(f"{run.name} {row + 1}" for row in range(len(run)))) for run in runs]
@@ -88,7 +91,7 @@ def _expected(
 
 
 def _require_one_order(everyone: list[Run], numbers: dict[Run, Index]) -> None:
-    """Rows without ids follow the order of the others, so those must have only one."""
+    """Raise UsageError if a run without ids must be paired with others whose ids are in different orders."""
     shuffled = [
         run for run, own in numbers.items() if (np.diff(np.unique(own, return_index=True)[1]) < 0).any()
     ]

@@ -56,6 +56,6 @@ def _words(path: str, folders: int) -> list[str]:
 
 
 def _folders_needed(paths: list[str]) -> int:
-    """To tell these files apart: none as a rule, and one for cat/1.jpg and dog/1.jpg."""
+    """How many folders it takes to tell these files apart: one for cat/1.jpg and dog/1.jpg."""
     distinct = [len({tuple(_words(path, folders)) for path in paths}) for folders in range(_MOST_FOLDERS)]
     return distinct.index(max(distinct))

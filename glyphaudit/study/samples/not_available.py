@@ -31,7 +31,10 @@ def as_blank(task: Task, diagnostics: Diagnostics) -> Task:
 
 
 def _is_class(task: Task, truth: Texts, predicted: dict[str, Texts]) -> bool:
-    """Some run predicts it rightly, and not in just the rows that lack a truth."""
+    """Whether "NA" is a class, and not a missing value.
+
+    Some run predicts it rightly, and not in just the rows that lack a truth.
+    """
     pairs = [(task.runs[name].by_row(truth == "NA", False), own == "NA") for name, own in predicted.items()]
     if not any((true & own).any() for true, own in pairs) or all((true == own).all() for true, own in pairs):
         return False

@@ -13,7 +13,7 @@ from glyphaudit.readers.texts import Texts
 
 
 def beside_truth(runs: list[Run], truth: Run | None, plan: Plan) -> list[Run]:
-    """Without their ids, where those only count rows whose truth has other ids."""
+    """The runs, without ids that only count rows whose truth has other ids."""
     if truth is None or plan.samples.id:
         return runs
     true = _unnamed_index(truth)

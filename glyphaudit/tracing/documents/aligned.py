@@ -22,7 +22,7 @@ def _is_numeric(cell: Cell) -> bool:
 
 
 def _cells(number: int, line: str) -> list[Cell]:
-    """Two spaces or a bar part cells, and so does one space between two decimals."""
+    """A line's cells, which are separated by two spaces, a bar, or one space between two decimals."""
     cells = []
     for piece in _PIECE.finditer(line):
         values = list(_DECIMALS.finditer(piece[0]))

@@ -42,7 +42,10 @@ def _run_counts(analysis: Analysis) -> list[int]:
 
 
 def _differing(document: Document, kind: str, held: list[int]) -> Iterator[tuple[int, str]]:
-    """A sentence that also gives a count that is held explains the other, as in "500 of the 10,000"."""
+    """The line and the words of each stated count that is not among those `held`.
+
+    A sentence that also gives a held count is passed over, as in "500 of the 10,000".
+    """
     for line, text in document.prose if held else ():
         if CUES["elsewhere"].search(" ".join(document.headings_at(line)[-1:])):
             continue

@@ -73,7 +73,7 @@ class Labeller:
         return found
 
     def _trust_columns(self, entries: list[LabelledCell]) -> None:
-        """A header with unknown words means the metric that it names, if half its cells are that."""
+        """Take a header with unknown words as the metric that it names, if half its cells have that value."""
         columns = defaultdict(list)
         for entry in entries:
             if entry.lacks_header and entry.cell.point and entry.meaning.metric and entry.meaning.variants:
@@ -169,7 +169,9 @@ class Labeller:
         return is_about_other_data(title) or any(not any(map(one.fits, own)) for one in given)
 
     def _candidate_first(self, meaning: Meaning, listed: list[list[str]]) -> bool:
-        """There a bare Δ may be the candidate's gain, or the second entry minus the first."""
+        """Whether a table lists the candidate before the baseline, which makes the sign of a bare Δ
+        ambiguous.
+        """
         quantities = self.catalogue.resolve(meaning)
         return any([[q.variant], [q.minus]] == listed for q in quantities)
 

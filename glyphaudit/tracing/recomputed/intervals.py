@@ -32,7 +32,7 @@ class Span:
 
 
 def _span(estimate: Estimate, mistake: str = "", *, resampled: bool = False) -> Iterator[Span]:
-    """Nothing where it has no interval. Another random stream moves the ends of a `resampled` one."""
+    """An estimate's interval, if it has one. A `resampled` one gets slack for another random stream."""
     if estimate.low is not None and estimate.high is not None:
         name = mistake or f"{percent(estimate.level)} {estimate.method}"
         slack = (estimate.high - estimate.low) / 15 if resampled else 0
@@ -83,7 +83,7 @@ def _recognised(quantity: Quantity, meaning: Meaning, level: float) -> Iterator[
 
 
 def _of_median(series: Floats, target: Estimand, level: float) -> Iterator[Estimate]:
-    """A median's bootstrap interval jumps between values, so several random streams are tried."""
+    """Bootstrap intervals of a median under several random streams, since its ends jump between values."""
     groups = target.groups
     yield stats.paired_effect(series * 0, series, groups=groups, statistic="median", level=level)
     resample = partial(stats.stratified_bootstrap, series, groups=groups, statistic="median", level=level)

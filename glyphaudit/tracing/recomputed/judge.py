@@ -73,7 +73,7 @@ def fitting_definitions(
 
 
 def _defined_otherwise(number: Stated, meaning: Meaning, quantities: list[Quantity]) -> Trace | None:
-    """HD95 from MONAI is not HD95 from surface-distance, and neither is wrong."""
+    """The trace of a number that fits another library's definition, such as MONAI's HD95; otherwise None."""
     for name, quantity in fitting_definitions(number, meaning, quantities):
         if meaning.definitions is None or name in meaning.definitions:
             return _traced(quantity, number.text, number.text, f"{quantity}, under {name}")
@@ -107,7 +107,10 @@ class Checker:
         self.catalogue, self.doubted = catalogue, doubted
 
     def cell(self, cell: Parts, meaning: Meaning, only: str | None = None) -> Iterator[tuple[Stated, Trace]]:
-        """Nothing, where the labels name no quantity. An interval comes with its lower end."""
+        """Each number of a cell with its trace; none if the labels name no quantity.
+
+        An interval comes with its lower end.
+        """
         quantities = self.catalogue.resolve(meaning, only)
         is_named = meaning.metric or meaning.statistic or meaning.difference
         # A whole number under a label that names nothing, such as "Total", is not a score.

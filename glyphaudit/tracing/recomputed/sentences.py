@@ -78,7 +78,9 @@ class Sentences:
         return None
 
     def _by_sentence(self, number: Stated, sentence: str) -> Trace | None:
-        """Beyond doubt: every word of the sentence is understood, and it names a variant and a metric."""
+        """The trace of a number whose sentence is wholly understood, and names a variant and a metric; or
+        None.
+        """
         meaning = self.lexicon.read(_CLAIM_ID.sub("", sentence))
         if not meaning.variants or not meaning.metric or meaning.bound:
             return None
@@ -90,7 +92,10 @@ class Sentences:
         return self.judge.point(number, meaning, quantities) if quantities else None
 
     def _with_winner_first(self, meaning: Meaning) -> Meaning:
-        """In "B improves on A", the gain is B − A, or A − B if lower is better."""
+        """The meaning with its variants in the order of subtraction.
+
+        In "B improves on A", the gain is B − A, or A − B if lower is better.
+        """
         order = [kind for kind, _ in meaning.mentions if kind in ("variant", "difference")]
         quantities = self.catalogue.resolve(meaning)
         if order != ["variant", "difference", "variant"] or not quantities:

@@ -40,7 +40,7 @@ class Recomputed:
         self.sentences = Sentences(analysis, self.judge, self.labeller)
 
     def table(self, layout: Layout) -> dict[int, Trace]:
-        """By position among the table's numbers, for the cells whose labels name a quantity."""
+        """The traces of the cells whose labels name a quantity, by position among the table's numbers."""
         in_cell: dict[tuple[int, int], list[int]] = {}
         for position, number in enumerate(layout.numbers):
             in_cell.setdefault((number.row, layout.columns[number.column].position), []).append(position)

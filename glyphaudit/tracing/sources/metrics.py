@@ -48,7 +48,7 @@ def _studies(table: Table, options: dict[str, Any], may_choose: bool = True) -> 
 
 
 def _holds_predictions(table: Table) -> bool:
-    """Judged by a few of its rows, since most tables hold none and reading one whole is slow."""
+    """Whether a table holds predictions, judged by a few rows, since reading it whole is slow."""
     sample = table.take(np.arange(0, len(table), len(table) // _TRIAL_ROWS + 1))
     tasks = (task for _, study in _studies(sample, {}) for task in study.tasks)
     return any(not one.precomputed for task in tasks for one in task.predictions.values())
@@ -107,7 +107,7 @@ def _mistakes(catalogue: Catalogue, quantity: Quantity) -> Iterator[tuple[str, f
 def _quantities(
     table: Table, prefix: str, options: dict[str, Any], names: list[str]
 ) -> Iterator[tuple[tuple[str, str], tuple[Catalogue, Quantity]]]:
-    """By record and metric."""
+    """The quantities that a table of predictions gives, each after its (record, metric)."""
     for choice, study in _studies(table, options):
         catalogue = Catalogue(study.plan, study.tasks)
         for name in names:

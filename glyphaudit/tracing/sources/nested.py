@@ -56,7 +56,7 @@ class Flattened:
                 yield key, nested.read_json(records, ""), has_cells
 
     def values(self, path: str) -> Values:
-        """With the mean of each map, as of a map from tasks to scores."""
+        """The collected values, and the mean of each map, such as one from tasks to scores."""
         mean, numbers = Field("values", statistics.MEAN), [item[2] for item in self.items]
         means = [
             (record, mean, sum(numbers[start:end]) / (end - start)) for record, start, end in self._spans

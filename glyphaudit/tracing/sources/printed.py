@@ -40,7 +40,10 @@ class _Printed(NamedTuple):
 
 
 def _of_line(number: int, line: str, title: str) -> Iterator[_Printed]:
-    """In "bert | epoch 3, loss: 0.52", the text before a name and any whole number say which record it is."""
+    """The values in a line of a log.
+
+    In "bert | epoch 3, loss: 0.52", the text before a name and any whole number say which record it is.
+    """
     steps, start = [title], 0
     for match in _VALUE.finditer(line):
         before = line[start : match.start()].rstrip()
@@ -74,7 +77,10 @@ def _of_table(table: ReportTable, title: str) -> Iterator[_Printed]:
 
 
 def _of_text(text: str, title: str = "") -> Iterator[_Printed]:
-    """A short line with no value titles the lines below it. Of a very long log, the middle is left out."""
+    """The values in a log.
+
+    A short line with no value titles the lines below it. Of a very long log, the middle is left out.
+    """
     lines = list(enumerate(split_lines(text), 1))
     if len(lines) > _MOST_LINES:
         lines = lines[: _MOST_LINES // 10] + lines[_MOST_LINES // 10 - _MOST_LINES :]
@@ -101,7 +107,10 @@ def _summaries(name: str, series: list[_Printed]) -> Iterator[tuple[Field, float
 
 
 def _keyed(path: str, printed: list[_Printed]) -> Values:
-    """Of a name that follows training steps, only the last line and the best lines are kept."""
+    """The printed values under their keys.
+
+    Of a name that follows training steps, only the last line and the best lines are kept.
+    """
     by_name: dict[str, list[_Printed]] = defaultdict(list)
     printed = [one for one in printed if abs(one.value) < LARGEST]
     for one in printed:

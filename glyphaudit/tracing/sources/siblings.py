@@ -93,7 +93,7 @@ def over_siblings(files: list[Values]) -> Iterator[Values]:
 
 
 def _over_tasks(store: Store, at: Index) -> Values:
-    """With a file for each task, the records may differ by split. Each file then counts once, by its mean."""
+    """The statistics over files that each hold one task, in which each file counts once, by its mean."""
     keys = store.file[at] * len(store.fields) + store.field[at]
     _, first, groups = np.unique(keys, return_index=True, return_inverse=True)
     means = statistics.summarise(groups, store.values[at], len(first), [MEAN])[:, 0]

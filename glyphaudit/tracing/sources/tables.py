@@ -42,7 +42,7 @@ class _SplitTable:
 
 
 def _numbers(table: Table, sample: Table, title: str) -> dict[str, Floats]:
-    """A column of cells such as 0.91 ± 0.02 gives two columns, and a column of text none."""
+    """A column's numbers by title: two columns for cells such as 0.91 ± 0.02, and none for text."""
     if sample.is_numeric(title) or (not any(sample.column(title)) and table.is_numeric(title)):
         try:
             return {title: table.numbers(title)}
@@ -61,7 +61,10 @@ def _numbers(table: Table, sample: Table, title: str) -> dict[str, Floats]:
 
 
 def _setting(title: str, values: Floats) -> Label | None:
-    """A numeric column with few values, or of whole numbers, may be a setting such as the batch size."""
+    """A numeric column as a label, if it may be a setting such as the batch size; otherwise None.
+
+    It must have few values, or whole numbers.
+    """
     few = len(np.unique(values[:1000])) <= min(_MOST_SETTINGS, len(values) // 2)
     if not few and (len(values) > _MOST_ROWS or not (values == values.round()).all()):
         return None

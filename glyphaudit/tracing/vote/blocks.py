@@ -95,7 +95,7 @@ class _Vote:
     def _settle(
         self, axis: _Axis, lines: Index, codes: Codes, scores: Floats, named: Floats, order: Index
     ) -> None:
-        """The strongest claims first, since a source serves one line."""
+        """Give each row or column its source, the best-scored first, since a source serves only one."""
         axis.settled[:], axis.rivals = False, []
         won: dict[int, float] = {}
         taken = set()

@@ -66,7 +66,7 @@ def _chances(candidates: Candidates, pairs: Index, sizes: Index, names: Floats) 
 
 
 def _distinct(candidates: Candidates, numbers: list[int]) -> Index:
-    """A value that is written twice is one piece of evidence."""
+    """One of the numbers for each distinct value, since a value written twice is one piece of evidence."""
     return np.array(numbers)[np.unique(candidates.values[numbers], return_index=True)[1]]
 
 

@@ -28,7 +28,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 def _judge(number: Stated, values: list[float], source: Origin, at: int | None = None) -> Trace | None:
-    """By the nearest of the values. Nothing where that is of another size, which a unit would explain."""
+    """The trace of a number against the nearest of the values; None if they differ tenfold or more."""
     value = min(values, key=lambda one: abs(one - number.value))
     if number.equals(value):
         return Trace("traced", value, source, at)
@@ -79,7 +79,10 @@ class SpelledKeys:
         return named_value(self._store(), " ".join((label, *layout.titles[1:])))
 
     def _cell(self, layout: Layout, number: Number, voted: Trace) -> Trace | None:
-        """The vote stands, unless it took another field of the very record that the labels name."""
+        """The trace of a cell by its labels, or None to keep `voted`, the match by value.
+
+        It replaces that match only if it took another field of the very record that the labels name.
+        """
         words = _words(layout.label(number))
         at = voted.stored_at if voted.status == "traced" and not voted.caution else None
         if voted is not UNTRACED and (at is None or words <= key_words(self._store().names.text(at))):

@@ -122,7 +122,9 @@ class TableTracer:
             self._claim(family.pairs[chances <= CHANCE_IN_FAMILY])
 
     def _owner(self, number: int) -> object:
-        """A stored value serves one cell of a table, but a row or a sentence may be repeated."""
+        """The row label and column that a stored value is reserved for; None in prose, which may
+        repeat it.
+        """
         one = self.layout.numbers[number]
         return (self.layout.rows[one.row], one.column) if self.layout.table else None
 
@@ -212,7 +214,7 @@ class TableTracer:
         return list(compress(misses, kept))
 
     def _same_fields(self, *, is_row: bool) -> None:
-        """Each column with nothing traced is set against the best traced one, or each such row."""
+        """Match each mostly untraced column or row by analogy with the best traced one."""
         lines = [np.array(line.numbers) for line in self.lines if line.is_row == is_row]
         across = self.candidates.columns if is_row else self.candidates.rows
         best = max(lines, key=lambda line: (self.found[line] >= 0).sum(), default=across[:0])
@@ -246,7 +248,7 @@ class TableTracer:
             self.found[pointer.number], self.expected[pointer.number] = -1, pointer.at
 
     def _means_with_spreads(self) -> None:
-        """The two numbers of a cell vouch for each other if they are the mean and a spread of one thing."""
+        """Match both numbers of a cell where they are the mean and a spread of the same stored values."""
         candidates, store = self.candidates, self.store
         parts = np.array([column.part for column in self.layout.columns])[candidates.columns]
         spreads = np.flatnonzero(self._open & (parts == 1)).tolist()
