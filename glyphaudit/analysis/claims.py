@@ -9,7 +9,7 @@ from glyphaudit import stats
 from glyphaudit.analysis import advice, missing, pooled_notes
 from glyphaudit.analysis.amounts import on_files_scale, require_clear_amount
 from glyphaudit.analysis.claim_meaning import require_meaning
-from glyphaudit.analysis.comparisons import alone, compare, seed_family
+from glyphaudit.analysis.comparisons import compare, own_score, seed_family
 from glyphaudit.analysis.doubts import Doubt
 from glyphaudit.analysis.estimands import Estimand, Statistic
 from glyphaudit.analysis.judging import Judge, combined
@@ -148,7 +148,7 @@ def _test(judge: Judge, target: Target, made: list[Comparison], covered: Coverag
         judged = replace(judged, follows=judged.follows + note)
     key = (target.task.name, target.metric, *target.variants, level, judge.family)
     same = (c for c in made if (c.part, c.metric, c.baseline, c.candidate, c.mean.level, c.family) == key)
-    measure = compare if target.baseline else alone
+    measure = compare if target.baseline else own_score
     return ClaimTest(
         comparison=next(same, None) or measure(pair, judge.plan, level, judge.family),
         estimate=judged.estimate,

@@ -81,7 +81,7 @@ def comparisons_of(task: Task, plan: Plan, scores: list[Score]) -> list[Comparis
     return found
 
 
-def alone(own: Estimand, plan: Plan, level: float, family: int) -> Comparison:
+def own_score(own: Estimand, plan: Plan, level: float, family: int) -> Comparison:
     """One variant's score in the form of a comparison, for a claim that has no baseline."""
     comparison = _estimated(own, level, family)
     if own.is_mean and own.keep.any() and not own.task.suite:

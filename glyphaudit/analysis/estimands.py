@@ -112,7 +112,7 @@ class Estimand:
     def values(self) -> list[float | None]:
         """Each side's value of the metric."""
         if self.is_unpaired:
-            return [own.values[0] for own in self.alone]
+            return [own.values[0] for own in self.each_side]
         if not self.is_mean or not self.keep.any():
             return [side.value(self.keep) for side in self.sides]
         groups = self.groups if self.weight == "group" else None
@@ -163,7 +163,7 @@ class Estimand:
         return replace(self, within=self.within & samples)
 
     @cached_property
-    def alone(self) -> "list[Estimand]":
+    def each_side(self) -> "list[Estimand]":
         """Each side's own score, on the samples of the comparison."""
         sides = zip(self.variants, self.sides, strict=True)
         return [replace(self, variants=(name,), sides=(side,), within=self.keep) for name, side in sides]
@@ -174,7 +174,7 @@ class Estimand:
         return self._over_time(self._estimate(statistic, level), statistic)
 
     def _unpaired(self, statistic: Statistic, level: float) -> Estimate:
-        a, b = self.alone
+        a, b = self.each_side
         own = [one.estimate("p50" if statistic == "median" else statistic, level) for one in (a, b)]
         found = stats.mover(own[0], own[1])
         if statistic != "mean" or not self.has_sample_scores or {one.method for one in own} & _NOT_WELCH:

@@ -74,7 +74,7 @@ class Judge:
         """
         plain, baseline = (
             self._estimate(pair, statistic),
-            self._estimate(pair.alone[0], statistic),
+            self._estimate(pair.each_side[0], statistic),
         )
         size = baseline.estimate or 0.0
         holds_zero = (
@@ -83,7 +83,7 @@ class Judge:
         if plain.estimate is None or not size or (holds_zero and self.spec.basis == "interval"):
             follows = (
                 f"The baseline, at {interval(baseline, signed=False)}, cannot be told from zero, "
-                "so a share of it means nothing. Write the margin as a plain number."
+                "so a percentage of it means nothing. Write the margin as a plain number."
             )
             low, high = (None if share is None else share * abs(size) for share in shares)
             return Judgement(plain, "open", follows, (low, high), None)

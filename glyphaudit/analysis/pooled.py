@@ -155,9 +155,9 @@ class OverTasks(OverSeeds):
         return replace(self, members=tuple(member.among(own) for member, own in self.by_member(samples)))
 
     @cached_property
-    def alone(self) -> list[Estimand]:
+    def each_side(self) -> list[Estimand]:
         sides = zip(
-            self.variants, self.sides, zip(*(one.alone for one in self.members), strict=True), strict=True
+            self.variants, self.sides, zip(*(one.each_side for one in self.members), strict=True), strict=True
         )
         return [replace(self, variants=(name,), sides=(side,), members=own) for name, side, own in sides]
 

@@ -41,7 +41,7 @@ class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omi
 
 
 class Samples(Section, frozen=True, kw_only=True):
-    """Which sample a row or file is, and how samples form independent units."""
+    """Which sample a row or file is, and how samples are grouped."""
 
     id: str | None = None
     id_pattern: str | None = None

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 
 class RangeGuard(Struct, frozen=True, kw_only=True):
-    """The bounds that survive one unseen unit, as low as `unseen_low` or as high as `unseen_high`."""
+    """The bounds that survive one unseen sample or group, between `unseen_low` and `unseen_high`."""
 
     low: float
     high: float
@@ -121,7 +121,7 @@ class Score(Struct, frozen=True, kw_only=True):
 
 
 class Influence(Struct, frozen=True):
-    """A unit, its difference, and the estimate without it."""
+    """A sample or group, its difference, and the estimate without it."""
 
     unit: str
     difference: float

@@ -80,8 +80,8 @@ def _score_notes(report: Report) -> list[str]:
     leaders = [phrases.leader(own) for own in selection.rankings(report) if not report.is_seeded(own[0].part)]
     if leaders:
         leaders.append(
-            "The ranks hold at 95% for all variants together, by Holm's method, which can part two variants "
-            "whose own corrected interval includes zero."
+            "The ranks hold at 95% for all variants together, by Holm's method, which can separate two "
+            "variants whose own corrected interval includes zero."
         )
     return [*dict.fromkeys(notes), *leaders]
 

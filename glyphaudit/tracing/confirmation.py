@@ -91,7 +91,7 @@ def confirm_table(
             if is_backed or number.column in columns:
                 outcomes[position] = unconfirmed(outcome, REST_OF_ROW)
         elif path := empty.get(plain_name(layout.rows[number.row])):
-            outcomes[position] = unconfirmed(outcome, f"{path}, which is named as its row is, gave no number")
+            outcomes[position] = unconfirmed(outcome, f"{path}, named like its row, holds no number")
         elif is_backed and len(like) and not outcome.caution:
             outcomes[position] = unconfirmed(outcome, question(layout.rows[number.row]))
         else:

@@ -105,7 +105,7 @@ def _of_labels(
         yield from _broken(task, name, "pairing.order.below-chance", message, is_baseline)
     elif not is_baseline or not _is_at_chance(labels, trial):
         return
-    elif told := _confidence_unkept(labels, trial):
+    elif told := _overconfidence(labels, trial):
         message = f"{name} is at chance although its outputs are confident: {told}"
         yield from _broken(task, name, "pairing.chance.confident", message)
     elif told := _unlike_guesses(task, name, labels):
@@ -195,7 +195,7 @@ def _class_counts(labels: Classifications, classes: Index) -> Counter[str]:
     return Counter({labels.classes[one]: int(n) for one, n in enumerate(np.bincount(classes)) if n})
 
 
-def _confidence_unkept(labels: Classifications, trial: Trial) -> str | None:
+def _overconfidence(labels: Classifications, trial: Trial) -> str | None:
     """Words that set the model's score beside the one that its probabilities predict, if it falls short.
 
     Scores of only 0 and 1 predict nothing.
@@ -215,7 +215,7 @@ def _promised_accuracy(labels: Classifications, scores: Floats, trial: Trial) ->
     true, predicted = labels.true[trial.rows], labels.predicted[trial.rows]
     chance, accuracy = reorderings.chance_accuracy(true, predicted)[0], float(np.mean(true == predicted))
     spread = np.sqrt(accuracy * (1 - accuracy) / (len(true) * trial.independent))
-    return _unkept("accuracy", accuracy, chance, float(_confidence(scores).mean()), spread)
+    return _shortfall("accuracy", accuracy, chance, float(_confidence(scores).mean()), spread)
 
 
 def _promised_auroc(labels: Classifications, scores: Floats, trial: Trial) -> str | None:
@@ -227,10 +227,10 @@ def _promised_auroc(labels: Classifications, scores: Floats, trial: Trial) -> st
         return None
     promised = positive @ (negative.cumsum() - negative / 2) / (positive.sum() * negative.sum())
     auroc = (1 + probabilities.ranking_skill(labels, trial.rows).value) / 2
-    return _unkept("AUROC", auroc, 0.5, float(promised), np.sqrt((len(scores) + 1) / (12 * pairs)))
+    return _shortfall("AUROC", auroc, 0.5, float(promised), np.sqrt((len(scores) + 1) / (12 * pairs)))
 
 
-def _unkept(metric: str, found: float, chance: float, promised: float, spread: float) -> str | None:
+def _shortfall(metric: str, found: float, chance: float, promised: float, spread: float) -> str | None:
     if promised < chance + _CONFIDENT * (1 - chance) or promised - found <= max(_SIGMAS * spread, _LEAST_GAP):
         return None
     return f"its {metric} is {found:.2f}, where guessing gives {chance:.2f} and it promises {promised:.2f}"

@@ -43,7 +43,9 @@ def repeat_by_seed_in_paths(runs: list[Run], plan: Plan) -> bool:
     return any(times > 1 and is_whole_run(times / seeds, plan) for times in repeats)
 
 
-def parted(run: Run, task: str | None, seed: str | None, plan: Plan, diagnostics: Diagnostics) -> list[Run]:
+def by_task_and_seed(
+    run: Run, task: str | None, seed: str | None, plan: Plan, diagnostics: Diagnostics
+) -> list[Run]:
     """A run for each value of the columns of tasks and of seeds."""
     _refuse_runs_as_attributes(plan, seed)
     runs = _by_task(run, task, names(plan.samples.task), diagnostics) if task else [run]

@@ -28,14 +28,14 @@ from glyphaudit.study.loading import axes, segments
 def runs_of_samples(sheet: Sheet, plan: Plan, diagnostics: Diagnostics) -> list[Run]:
     """A run for each of the variant's tasks and seeds."""
     run = ratios.with_pooled(_run(sheet, sheet.key.id, plan, diagnostics), plan)
-    found = axes.parted(run, sheet.key.of("task"), sheet.key.of("seed"), plan, diagnostics)
+    found = axes.by_task_and_seed(run, sheet.key.of("task"), sheet.key.of("seed"), plan, diagnostics)
     return [replace(run, settings=settings.of_samples(run.table, plan.results.variant)) for run in found]
 
 
 def runs_of_trainings(sheet: Sheet, plan: Plan, diagnostics: Diagnostics) -> Iterator[Run]:
     """A run for each of the variant's tasks, whose rows are its seeds or folds."""
     whole = _run(sheet, sheet.key.of("seed", "fold"), plan, diagnostics)
-    for run in axes.parted(whole, sheet.key.of("task"), None, plan, diagnostics):
+    for run in axes.by_task_and_seed(whole, sheet.key.of("task"), None, plan, diagnostics):
         is_long = not sheet.outputs.variant and not sheet.rows.own_titles
         yield replace(
             run, settings=settings.of_training_runs(run.table, plan.results.variant) if is_long else {}
