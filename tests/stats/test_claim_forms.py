@@ -130,7 +130,7 @@ def test_a_claim_about_a_percentile_is_not_about_the_mean():
 def test_a_percentage_of_an_unknown_metric_is_a_question_only_where_that_matters(scale):
     a, b = scale * DICE, scale * (DICE + GAIN)
     assert claim_on(a, b, "mean higher 2%", "zorp").verdict == "supported"
-    with pytest.raises(Question, match="may be a share") as asked:
+    with pytest.raises(Question, match="may be a proportion") as asked:
         claim_on(a, b, "mean higher 5%", "zorp")
     verdicts = [claim_on(a, b, one["claim"], "zorp").verdict for one in asked.value.choices]
     assert verdicts == ["refuted", "supported"]
