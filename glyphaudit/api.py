@@ -199,7 +199,10 @@ def _in_python() -> Iterator[None]:
 
 
 def _report(request: Request, review: PathLike | None, keywords: bool = False) -> Report:
-    """`keywords` has its messages name Python's keywords, not the command's options."""
+    """Run a request, and return its report.
+
+    `keywords` has its messages name Python's keywords, not the command's options.
+    """
     from glyphaudit.engine import run
     from glyphaudit.evidence.sample_table import sample_table
 

@@ -92,7 +92,10 @@ def _as_delivered(target: Estimand) -> list[RunScores]:
 
 
 def _imputed(target: Estimand, high: list[bool], within: Flags) -> Estimand | None:
-    """`high` says for each side whether its missing results are to raise its value or to lower it."""
+    """The estimand with its missing results imputed, or None if that cannot be done.
+
+    `high` says for each side whether its missing results are to raise its value or to lower it.
+    """
     if isinstance(target, OverTasks):
         found = (_imputed(one, high, own) for one, own in target.by_member(within))
         members = tuple(filter(None, found))

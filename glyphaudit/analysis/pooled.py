@@ -77,7 +77,7 @@ def rows_of(target: Estimand) -> list[range]:
 
 @dataclass(frozen=True, eq=False)
 class OverSeeds(Estimand):
-    """Some variant has several seeds, so the interval covers both seeds and samples."""
+    """An estimand where some variant has several seeds, so that the interval covers seeds and samples."""
 
     def _estimate(self, statistic: Statistic, level: float) -> Estimate:
         if statistic != "mean":

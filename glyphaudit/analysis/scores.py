@@ -17,7 +17,10 @@ from glyphaudit.storage import progress
 
 
 def scores_of(task: Task, plan: Plan, suite: Task | None = None) -> list[Score]:
-    """`suite` is the aggregate that the task is a part of."""
+    """Each variant's score in each metric of a task, with ranks.
+
+    `suite` is the aggregate that the task is a part of.
+    """
     scores = [
         _score(task, plan, variant, metric)
         for variant, own in progress.counted(task.scores.items(), "computing intervals")

@@ -35,7 +35,10 @@ def rounding(table: Table, column: str) -> float:
 
 
 def check_summaries(rule_id: str, run: Run, scope: tuple[str, ...], config: str | None = None) -> Steps:
-    """`config` is the column that says which configuration a summary row of a long table is about."""
+    """Check a table's summary rows, such as Mean, against its other rows.
+
+    `config` is the column that says which configuration a summary row of a long table is about.
+    """
     summaries, table = run.summaries, run.table
     if summaries is None or table is None:
         return

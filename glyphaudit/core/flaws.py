@@ -19,7 +19,10 @@ _RARER = 3
 
 @dataclass(frozen=True)
 class Flaw:
-    """With neither `rows` nor `undo`, no claim can be tested without it."""
+    """Damage in a variant's predictions, and how to test a claim without it.
+
+    With neither `rows` nor `undo` that cannot be done.
+    """
 
     code: str
     """The cause in a word or two, which ends the finding's code: "twice"."""

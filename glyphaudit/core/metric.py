@@ -23,7 +23,10 @@ class Definition(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Metric:
-    """With no `statistics` it only gives meaning to a column of that name."""
+    """A metric's name, direction and range, and how to compute it.
+
+    With no `statistics` it only gives meaning to a column of that name.
+    """
 
     name: str
     higher_is_better: bool | None

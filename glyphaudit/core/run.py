@@ -20,7 +20,10 @@ from glyphaudit.stats.units import Codes, Floats
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """Its rows stay in the order in which they arrived. The truth is read as a run too."""
+    """The results of one variant on one task and seed, as they were read.
+
+    Its rows stay in the order in which they arrived. The truth is read as a run too.
+    """
 
     name: str
     """The variant's name. It is unique within a task."""

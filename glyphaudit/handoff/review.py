@@ -65,7 +65,10 @@ def _signed(reviewer: str, *required: str) -> dict[str, str]:
 
 
 def attest(review: Review, claim: Claim, condition: str, reviewer: str, reason: str) -> Review:
-    """`claim` is from the report as the engine gave it, before any review."""
+    """The review with an attestation added.
+
+    `claim` is from the report as the engine gave it, before any review.
+    """
     evidence = {one.name: one.evidence for one in claim.conditions}
     if condition not in evidence:
         raise UsageError(f'{claim.id} has no condition "{condition}"; it has {listing(evidence)}.')

@@ -15,7 +15,10 @@ _NONE = 1e-9
 
 
 class Counts(NamedTuple):
-    """Each is (batch, classes), but `total` is (batch, 1) where all classes have the same samples."""
+    """The hits, true labels and predicted labels of each class.
+
+    Each is (batch, classes), but `total` is (batch, 1) where all classes have the same samples.
+    """
 
     hits: Floats
     true: Floats
@@ -40,7 +43,10 @@ Cells = tuple[Index, Index]
 
 
 class ClassCounts(Statistics):
-    """`cells` says where the hits, the true labels and the predicted labels are."""
+    """The statistics of a metric that is a formula of counts by class.
+
+    `cells` says where the hits, the true labels and the predicted labels are.
+    """
 
     discrete = True
     counts_type = Counts

@@ -37,7 +37,7 @@ def where_columns(where: Where) -> list[str]:
 
 
 class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
-    """A misspelt key is refused, since ignoring it would silently change the audit."""
+    """A section of the plan. A misspelt key is refused, since ignoring it would silently change the audit."""
 
 
 class Samples(Section, frozen=True, kw_only=True):

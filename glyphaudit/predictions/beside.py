@@ -29,7 +29,10 @@ def scores_beside(
     pair: tuple[str, str] | None,
     setup: Setup,
 ) -> ClassScores | None:
-    """`classes` are all those that occur, in order, and `true` those of the truth."""
+    """The class scores in the columns beside a run's predicted labels, or None.
+
+    `classes` are all those that occur, in order, and `true` those of the truth.
+    """
     beside, predicted = answers.beside, answers.texts
     if beside is None or predicted is None:
         return None
@@ -62,7 +65,10 @@ def _of_each_class(
 def _of_one_class(
     run: Run, beside: Answers, predicted: Texts, pair: tuple[str, str], usual: bool, setup: Setup
 ) -> ClassScores | None:
-    """`usual` says that the second of `pair` is the class that such a score is usually for."""
+    """Both classes' scores from a column that scores one of them, or None.
+
+    `usual` says that the second of `pair` is the class that such a score is usually for.
+    """
     assert beside.texts is not None
     values = attempt(lambda texts: as_numbers(run, texts, "score"), beside.texts)
     if isinstance(values, ReadError) and setup.wants_scores:

@@ -12,7 +12,7 @@ from glyphaudit.predictions.scores import Precomputed
 
 @dataclass(frozen=True, eq=False)
 class Likelihoods(Precomputed):
-    """Its two columns are what perplexity is computed from, and are not scores themselves."""
+    """Each sample's log-likelihood and number of tokens, from which perplexity is computed."""
 
     @classmethod
     def of(cls, log_likelihoods: Floats, tokens: Floats) -> "Likelihoods":

@@ -12,7 +12,10 @@ from glyphaudit.predictions.kind import Kind, one_by_one
 
 @dataclass(frozen=True, eq=False)
 class Precomputed(Predictions):
-    """They need no truth, so they serve as a run's outputs and as its predictions."""
+    """Scores that the files already hold.
+
+    They need no truth, so they serve as a run's outputs and as its predictions.
+    """
 
     precomputed = True
     size: int

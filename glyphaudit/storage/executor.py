@@ -89,7 +89,7 @@ def _each(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
 
 
 class Cluster:
-    """Dask runs a task again elsewhere when its worker dies."""
+    """Runs tasks on a Dask cluster, which repeats a task elsewhere when its worker dies."""
 
     def __init__(self, client: Any, address: str) -> None:
         self._client = client

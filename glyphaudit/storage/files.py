@@ -56,7 +56,10 @@ def attempt_each(function: Callable[[T], R], items: Sequence[T]) -> list[R | Rea
 
 
 class Files:
-    """With no root these are bare files, named as the user typed them and confined to nothing."""
+    """Reads and hashes the files of one audit.
+
+    With no root these are bare files, named as the user typed them and confined to nothing.
+    """
 
     def __init__(self, root: Path | None, executor: Executor, sources: Sources | None = None) -> None:
         self.root = root.resolve() if root else None

@@ -14,7 +14,10 @@ _FAILURES: dict[type, FileStatus] = {Blocked: "unchecked", Outside: "outside", A
 
 
 def inventory(package: Package, own: Container[str] = ()) -> list[FileEntry]:
-    """`own` holds the recipient's files, which no manifest has to list."""
+    """An entry with the status of each file that is listed, present or read.
+
+    `own` holds the recipient's files, which no manifest has to list.
+    """
     files = package.files
     present = set(files.present)
     if files.root is not None and files.data == files.root / "data":

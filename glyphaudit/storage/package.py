@@ -81,7 +81,10 @@ class Package:
 
 
 def open_package(request: Request, executor: Executor, sources: Sources | None = None) -> Package:
-    """`sources` holds the URLs and revisions that the request's plan and truth name."""
+    """The package that a request names, with its manifest read and its reference data found.
+
+    `sources` holds the URLs and revisions that the request's plan and truth name.
+    """
     sources = sources or Sources()
     if request.bare is not None:
         return Package("", Files(None, executor, sources))

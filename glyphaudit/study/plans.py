@@ -82,7 +82,10 @@ def _overlap(section: Results | Seeds) -> bool:
 
 
 def choose_plan(request: Request, package: Package, implied: Callable[[Package], Plan]) -> ChosenPlan:
-    """`implied` gives the plan that the package's format implies, which is empty for an unknown layout."""
+    """The plan to audit by, and where it comes from.
+
+    `implied` gives the plan that the package's format implies, which is empty for an unknown layout.
+    """
     if request.bare is not None:
         validate(request.bare)
         return ChosenPlan(request.bare, "options")

@@ -36,7 +36,10 @@ def joined(task: Task, setup: Setup) -> Joined:
 
 
 def scored(task: Task, predictions: dict[str, Predictions], setup: Setup, hide_unasked: bool) -> Task:
-    """`hide_unasked` keeps only the metrics that the plan names, if it names any."""
+    """The task with each run's scores computed.
+
+    `hide_unasked` keeps only the metrics that the plan names, if it names any.
+    """
     task = forecasts.with_times(task, predictions)
     predictions = _with_declared_passes(_under_one_name(task, predictions), setup)
     stated = [one for one in predictions.values() if isinstance(one, Precomputed)]

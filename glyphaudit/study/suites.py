@@ -38,7 +38,10 @@ def suite_of(
     name: str,
     diagnostics: Diagnostics,
 ) -> Task:
-    """`how` may differ by metric, as a group's can. `scales` is the table that --normalise names."""
+    """The task that aggregates these tasks.
+
+    `how` may differ by metric, as a group's can. `scales` is the table that --normalise names.
+    """
     named = [task.first.task for task in tasks]
     if None in named:
         raise UsageError(

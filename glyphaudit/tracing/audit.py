@@ -41,7 +41,10 @@ def _store(analysis: Analysis) -> Store:
 
 
 def audit_tracer(analysis: Analysis, doubted: Callable[[tuple[str, ...]], bool] = lambda _: False) -> Tracer:
-    """`doubted` says whether some variants' recomputed scores cannot be trusted to contradict anything."""
+    """The tracer for the reports of an audited package.
+
+    `doubted` says whether some variants' recomputed scores cannot be trusted to contradict anything.
+    """
     return Tracer(partial(_store, analysis), Recomputed(analysis, doubted), is_audit=True)
 
 

@@ -93,7 +93,10 @@ def _best_match(declared: list[Splits], task: Task) -> _Match | None:
 
 
 def _against_ids(match: _Match, everywhere: set[str], is_subset: bool) -> Steps:
-    """`everywhere` holds the ids of all tasks, among which a split may be shared out."""
+    """The errors where the results lack ids of a declared split, or hold ids that it trains on.
+
+    `everywhere` holds the ids of all tasks, among which a split may be shared out.
+    """
     if (absent := sorted(match.held_out - match.scored - everywhere)) and not is_subset:
         yield error(
             "manifest.samples.absent",

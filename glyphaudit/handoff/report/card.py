@@ -17,7 +17,7 @@ _OUR_KEYS = {"variant", "metric", "statistic", "value"}
 
 
 class _Number(str):
-    """As written, since 0.900 states more than 0.9 does."""
+    """A number kept as it was written, since 0.900 states more than 0.9 does."""
 
 
 def _dumped(value: Any, indent: str = "") -> str:

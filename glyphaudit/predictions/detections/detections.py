@@ -27,7 +27,10 @@ from glyphaudit.readers.detections.objects import ObjectList
 
 @dataclass(frozen=True, eq=False)
 class Detections(Predictions):
-    """The rows are the truth's images. One with no detection has missed its objects, and is not missing."""
+    """A detector's predictions, joined with the truth.
+
+    The rows are the truth's images. One with no detection has missed its objects, and is not missing.
+    """
 
     truth: ObjectList
     listed: ObjectList

@@ -28,7 +28,10 @@ class MarkedBox:
 
 
 class Outcomes:
-    """`counts` is (images, 3): hits, false positives and misses."""
+    """What became of each image's objects and detections.
+
+    `counts` is (images, 3): hits, false positives and misses.
+    """
 
     def __init__(
         self, overlaps: Overlaps, names: Mapping[int, str], categories: Sequence[int] | None

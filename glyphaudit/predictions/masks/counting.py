@@ -54,7 +54,10 @@ def _numbered(row: int, joint: Array) -> Array:
 
 
 def count(setup: Setup, runs: list[Run], truth: Run, truth_rows: list[Index]) -> list[ConfusionCounts]:
-    """`truth_rows` gives each row of each run its row in the truth, or -1."""
+    """Each run's pixel confusion counts against the truth.
+
+    `truth_rows` gives each row of each run its row in the truth, or -1.
+    """
     if (true_stack := stack_of(truth)) is None:
         return _of_files(setup, runs, truth, truth_rows)
     stacks = [stack for run in runs if (stack := stack_of(run))]

@@ -59,7 +59,7 @@ class PixelCounts:
 
 
 def ratio(kind: str, shared: Floats, both: Floats) -> Floats:
-    """`both` is predicted + true. NaN where both masks are empty."""
+    """Dice or IoU, from pixel counts. `both` is predicted + true. NaN where both masks are empty."""
     top, bottom = (2 * shared, both) if kind == "dice" else (shared, both - shared)
     return np.asarray(np.divide(top, bottom, out=np.full(np.shape(top), np.nan), where=bottom > 0))
 

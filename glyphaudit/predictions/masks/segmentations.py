@@ -83,7 +83,7 @@ class Segmentations(Predictions):
         return np.asarray(self.present & np.logical_or.reduce(lacking))
 
     def with_empty_rule(self, scores: Floats, true_pixels: Floats) -> Floats:
-        """`scores` is NaN where both masks are empty."""
+        """The scores with the rule for empty masks applied. `scores` is NaN where both masks are empty."""
         if self.empty_truth is not None:
             return np.where(true_pixels == 0, self.empty_truth, scores)
         return np.where(np.isnan(scores), EMPTY_SCORE[self.empty], scores)

@@ -16,7 +16,10 @@ MOST_OBJECTS = 20_000_000
 
 @dataclass(frozen=True, eq=False)
 class ObjectList:
-    """The arrays have one entry an object, in the order of the file."""
+    """The annotations or detections of a set of images.
+
+    The arrays have one entry an object, in the order of the file.
+    """
 
     image_ids: list[str]
     image: NDArray[np.intp]

@@ -108,7 +108,10 @@ def fit_threshold(name: str, epochs: list[list[Any]], reduced: list[float]) -> t
         return [reduce(values) for values in epochs]
 
     def shortfall(threshold: float) -> float:
-        """It never falls as the threshold rises."""
+        """How far the stated scores exceed those under this threshold, in sum.
+
+        It never falls as that rises.
+        """
         gaps = [stated - own for stated, own in zip(reduced, scores(threshold), strict=True)]
         return round(math.fsum(gap for gap in gaps if not math.isnan(gap)), 9)
 

@@ -51,7 +51,10 @@ def _tasks(name: str, subtasks: dict[str, list[str]]) -> tuple[str, ...]:
 
 
 def _group(name: str, results: ResultsFile, logs: list[Log]) -> TaskGroup:
-    """`logs` are those of the run that `results` is about."""
+    """A group of tasks, with its stated and recomputed scores.
+
+    `logs` are those of the run that `results` is about.
+    """
     sizes = {str(log.task): len(log.ids) for log in logs}
     sizes |= {task: n["effective"] for task, n in results.n_samples.items() if "effective" in n}
     recomputed = {(log.task, one.metric, log.filter): one.recomputed for log in logs for one in log.headlines}

@@ -27,7 +27,10 @@ Grid = list[list[str]]
 
 
 def read_xlsx(data: bytes, choice: str | None) -> list[Table]:
-    """`choice` names a sheet. Several names with commas between them, or *, give a variant for each sheet."""
+    """The tables in a workbook.
+
+    `choice` names a sheet. Several names with commas between them, or *, give a variant for each sheet.
+    """
     archive = open_zip(data, ratio=limits.SHEET_RATIO)
     grids = _grids(data, _saved_result, data_only=True)
     names = _chosen(grids, choice)

@@ -12,7 +12,7 @@ _LOAD = ("request_rate", "max_concurrency", "burstiness")
 
 
 class _Requests(Struct):
-    """Times are in seconds."""
+    """The requests of a vLLM benchmark, with times in seconds."""
 
     ttfts: list[float]
     itls: list[list[float]]

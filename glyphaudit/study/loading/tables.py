@@ -72,7 +72,7 @@ def _run(sheet: Sheet, id_name: str | None, plan: Plan, diagnostics: Diagnostics
 
 
 def _scores(table: Table, columns: dict[str | None, str], success: str | None) -> Precomputed:
-    """`columns` is by metric; None stands for scores that have no name."""
+    """A table's precomputed scores. `columns` is by metric; None stands for scores that have no name."""
     named = {metric or "score": title for metric, title in columns.items()}
     declared = table.declared.higher_is_better
     return Precomputed(
@@ -140,7 +140,7 @@ def _answers(table: Table, name: str) -> Answers:
 
 
 def _class_scores(table: Table, classes: dict[str, str]) -> Answers:
-    """`classes` gives the class of each column."""
+    """A table's class scores, from the columns that `classes` maps to their classes."""
     class_scores = np.column_stack([table.numbers(title) for title in classes])
     return Answers(class_scores=class_scores, classes=tuple(cells.labels(Texts(classes.values()))))
 

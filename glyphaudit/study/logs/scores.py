@@ -43,7 +43,10 @@ def recompute_corpus(log: Log) -> dict[str, Statistics]:
 
 
 def as_run(base: Run, log: Log, corpus: dict[str, Statistics] | None = None) -> Run:
-    """`corpus` saves computing those statistics again, where the log's rows have not changed."""
+    """A log as a run.
+
+    `corpus` saves computing those statistics again, where the log's rows have not changed.
+    """
     if corpus is None:
         corpus = {
             name: AGGREGATIONS[one.aggregation].statistics(one.items) for name, one in log.corpus.items()

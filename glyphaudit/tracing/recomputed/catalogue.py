@@ -12,7 +12,9 @@ from glyphaudit.tracing.recomputed.quantities import Quantity, resolve
 
 
 class Catalogue:
-    """`tasks` are copies, so that a metric computed here does not enter the audit's results.
+    """Finds the recomputed quantities that a label may mean.
+
+    `tasks` are copies, so that a metric computed here does not enter the audit's results.
 
     A suite comes first, since a label that names no task most likely means it.
     """

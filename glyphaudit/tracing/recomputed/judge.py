@@ -24,7 +24,10 @@ _SPREADS_FROM_MEAN = 3
 
 
 def _traced(quantity: Quantity, text: str, right: str, name: str = "") -> Trace:
-    """`right` is what the text should be, and `name` what it is, where that is not the quantity itself."""
+    """The trace of a number to a quantity.
+
+    `right` is what the text should be, and `name` what it is, where that is not the quantity itself.
+    """
     task = quantity.task
     source = Origin(task.runs[quantity.variant].path, name or str(quantity), task=task.name)
     return Trace("traced", source=source, recomputed=right, text=text)
@@ -101,7 +104,10 @@ def _may_be_over_seeds(meaning: Meaning, quantities: list[Quantity]) -> bool:
 
 
 class Checker:
-    """`doubted` says whether some variants' recomputed scores cannot be trusted to contradict anything."""
+    """Compares stated numbers with recomputed quantities.
+
+    `doubted` says whether some variants' recomputed scores cannot be trusted to contradict anything.
+    """
 
     def __init__(self, catalogue: Catalogue, doubted: Callable[[tuple[str, ...]], bool]) -> None:
         self.catalogue, self.doubted = catalogue, doubted

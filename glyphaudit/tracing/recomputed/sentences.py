@@ -46,7 +46,10 @@ class Sentences:
         self.lexicon, self.catalogue = labeller.lexicon, judge.catalogue
 
     def outcome(self, layout: Layout, number: Number, voted: Trace) -> Trace:
-        """`voted` is what matching by value found. Words that name a quantity overrule it."""
+        """The trace of a number in prose.
+
+        `voted` is what matching by value found. Words that name a quantity overrule it.
+        """
         if tied := self._tied(number):
             return tied
         if number.written.whole:

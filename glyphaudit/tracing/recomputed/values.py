@@ -69,7 +69,10 @@ def _items(analysis: Analysis) -> Iterator[Item]:
 
 
 def study_values(analysis: Analysis) -> Values:
-    """They belong to no one file, so their path is empty."""
+    """The study's recomputed numbers, as values to trace to.
+
+    They belong to no one file, so their path is empty.
+    """
     distinct = dict.fromkeys(
         (record, field, value) for record, field, value in _items(analysis) if value is not None
     )

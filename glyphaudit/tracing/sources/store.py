@@ -68,7 +68,10 @@ class Origin:
 
 
 class Store:
-    """A value is known by its position. Its key has three parts: a file, a record and a field."""
+    """All the numbers that the result files hold.
+
+    A value is known by its position. Its key has three parts: a file, a record and a field.
+    """
 
     def __init__(self, files: Sequence[Values], in_whole: Index | None = None) -> None:
         """`in_whole` holds the values' positions in the store that this one is a part of."""

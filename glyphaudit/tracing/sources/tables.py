@@ -242,7 +242,10 @@ def _quoted_rows(table: Table, quoted: Collection[str]) -> Table | None:
 def flatten_table(
     table: Table, path: str, prefix: str, quoted: Collection[str], *, cells: bool
 ) -> Iterator[Values]:
-    """`prefix` is the key of the table inside its file, and `quoted` holds the reports' labels."""
+    """A table's cells and column statistics, as values to trace to.
+
+    `prefix` is the key of the table inside its file, and `quoted` holds the reports' labels.
+    """
     columns = _split(table)
     if columns.titles and cells:
         named = _quoted_rows(table, quoted)

@@ -23,7 +23,10 @@ _WRONG_STATISTICS = {
 
 
 class Explanation:
-    """The arguments are the fields of a `TableTracer` that has voted."""
+    """Turns a table's matches into traces, with the likely cause of each wrong number.
+
+    The arguments are the fields of a `TableTracer` that has voted.
+    """
 
     def __init__(
         self, candidates: Candidates, found: Index, expected: Index, misplaced: dict[int, int]

@@ -227,5 +227,8 @@ class _Reader:
 
 
 def read_labels(candidates: Candidates, keys: Keys, labels: dict[int, str]) -> Naming:
-    """`labels` holds the label of each number that is to be read."""
+    """The stored values that the numbers' labels name.
+
+    `labels` holds the label of each number that is to be read.
+    """
     return _Reader(candidates, keys, labels).naming()

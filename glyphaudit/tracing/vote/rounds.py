@@ -21,7 +21,10 @@ def _round(layout: Layout, store: Store, path: str, published: set[int]) -> list
 
 
 def vote(layout: Layout, store: Store, path: str, published: set[int]) -> list[Trace]:
-    """`published` holds the values that the report's tables were traced to, which its prose may repeat."""
+    """The trace of each number in a table or passage, by matching values.
+
+    `published` holds the values that the report's tables were traced to, which its prose may repeat.
+    """
     if store.summaries is None:
         return _round(layout, store, path, published)
     first = _round(layout, store.summaries, path, published)

@@ -57,7 +57,7 @@ class SpelledKeys:
                     self._cells[_words(layout.label(number))].append((layout, number))
 
     def outcome(self, layout: Layout, number: Number, voted: Trace) -> Trace:
-        """`voted` is what matching by value found."""
+        """A number's trace by the words that name it, or else `voted`, which matching by value found."""
         if number.written.whole or any(map(is_about_other_data, layout.titles[1:] or layout.titles)):
             return voted
         return (

@@ -35,7 +35,10 @@ class _Line:
 
 
 class TableTracer:
-    """`found` and `expected` give, for each number, a position in the store or −1."""
+    """Matches a table's numbers with stored values.
+
+    `found` and `expected` give, for each number, a position in the store or −1.
+    """
 
     def __init__(self, layout: Layout, store: Store, context: str) -> None:
         self.layout, self.store = layout, store
@@ -64,7 +67,10 @@ class TableTracer:
         return (columns, rows) if line.is_row else (rows, columns)
 
     def trace(self, published: int = 0) -> list[Trace]:
-        """`published` holds the values that tables have been traced to, as `Names.bits`."""
+        """The trace of each number.
+
+        `published` holds the values that tables have been traced to, as `Names.bits`.
+        """
         if len(self.candidates.at):
             if self.layout.table:
                 self._blocks()
