@@ -127,7 +127,7 @@ def _with_family(spec: Seeds, tried: int, named: Named, diagnostics: Diagnostics
     if spec.family is not None and spec.family < tried:
         diagnostics.add(
             "seeds.family.too-small",
-            f"The family is declared as {spec.family}, "
+            f"The number of comparisons (--family) is given as {spec.family}, "
             f"but the runs hold {tried} comparisons with the baseline",
             expected=f"at least {tried}",
             found=str(spec.family),
