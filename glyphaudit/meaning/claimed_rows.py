@@ -105,7 +105,8 @@ def _cuts(result: np.ndarray, groups: list[np.ndarray]) -> bool:
     held = [own[np.isfinite(own)] for own in (result[rows] for rows in groups)]
     spans = sorted((own.min(), own.max()) for own in held if own.size)
     gaps = [above[0] - below[1] for below, above in pairwise(spans)]
-    if not gaps or min(gaps) <= 0 or len(spans) * 5 > len(result):
+    if not gaps or len(spans) * 5 > len(result):
         return False
-    are_flags = all(low == high for low, high in spans) and len(spans) == 2
-    return are_flags or bool(max(gaps) < 0.1 * (spans[-1][1] - spans[0][0]))
+    if all(low == high for low, high in spans):  # pass or fail
+        return len(set(spans)) == 2
+    return bool(min(gaps) > 0 and max(gaps) < 0.1 * (spans[-1][1] - spans[0][0]))

@@ -29,6 +29,7 @@ from glyphaudit.meaning.key import Key, Search
 from glyphaudit.meaning.key import Rows as RowKind
 from glyphaudit.meaning.key_search import find_key
 from glyphaudit.meaning.outputs import Outputs
+from glyphaudit.meaning.paths import PATH_PART
 from glyphaudit.meaning.variants import Division, Rows
 from glyphaudit.model import Question, ReadError, UsageError, parse_relation
 from glyphaudit.model import plan as planned
@@ -102,6 +103,7 @@ def _tidied(source: Rows, given: Given) -> Rows:
     table = run_tables.with_a_row_for_each_run(source.table, given.plan, given.of_runs)
     table = merged.with_shared_columns(table, ids.declared_columns(given.plan))
     is_of_runs = given.of_runs or titles.matching(table, titles.any_of(titles.SEED, titles.FOLD))
+    table = summaries.without_totals(table)
     title = given.plan.samples.id if table.has(given.plan.samples.id or "") else ids.by_title(table, set())
     if title and not (is_of_runs and not ids.is_id_title(title)) and not given.of_runs:
         table, around = summaries.of_samples(table, title)
@@ -147,7 +149,8 @@ def _require_split(rows: Rows, held_out: Where, key: Key) -> None:
         [one for one in profile.values(table, column) if selection.split_of(one) != "train"]
     )
     lost = [] if kept.any() else [rows.name]
-    for title in filter(None, (key.of("task"), *titles.matching(table, titles.TASK))):
+    folders = [title for title in table.path_parts if title.startswith(PATH_PART) and table.has(title)]
+    for title in filter(None, (key.of("task"), *titles.matching(table, titles.TASK), *folders)):
         held = table.names(title)
         if key.id != title and profile.n_values(table, title) * 2 <= len(table):
             lost += sorted(set(held[is_held_out].distinct()) - set(held[kept].distinct()))

@@ -10,8 +10,9 @@ from glyphaudit.meaning import axes, ids, layouts, profile, titles
 from glyphaudit.meaning.axes import Part
 from glyphaudit.meaning.key import MANY, MORE_ROWS, Key, Rows, Search, tells_more
 from glyphaudit.meaning.key_parts import axis, part_of_grid, repeated_samples
+from glyphaudit.model import Question
 from glyphaudit.model.plan import MOST_VARIANTS
-from glyphaudit.model.words import fold
+from glyphaudit.model.words import fold, listing
 from glyphaudit.readers.table import Table
 
 _PROBED_IDS, _MOST_TRIED = 300, 12
@@ -107,10 +108,39 @@ def _of_runs(search: Search, key: Key, named: dict[str, Part]) -> tuple[Key, Row
         key = key.with_part(*ids.run_column(table, search.taken))
     if search.may_hold_variants and (column := axes.configuration_column(table, list(key.parts))):
         return key.with_part(column, Part("variant", "name")), "runs"
-    key = _completed(search, key, named)
+    runs, key = key, _completed(search, key, named)
+    _ask_if_several_configurations(search, runs, key)
     if len(key.parts) == 1 and not key.of("fold"):
         layouts.ask_if_curve(table, key.of("seed"), search.taken, of_runs=True)
     return key, "steps" if key.of("step") else "samples" if key.id else "runs"
+
+
+def _ask_if_several_configurations(search: Search, runs: Key, key: Key) -> None:
+    """A variant may have several rows a seed because its name covers several configurations.
+
+    Then the `key` pairs few rows with the other variants', and a column of their own names the rows.
+    """
+    table, name = search.table, "+".join(key.parts)
+    others = [other for other in search.others if other.has(name)]
+    if not others or _is_unique(table, runs) or table.declared.source:
+        return
+    if (
+        _is_unique(table, key)
+        and profile.sample_of(table).names(name).isin(others[0].names(name)).mean() > 0.1
+    ):
+        return
+    for title in _eligible(search, runs):
+        is_name = not table.is_numeric(title) and profile.n_values(table, title) * 2 <= len(table)
+        if (
+            is_name
+            and _is_unique(table, runs.with_part(title, Part("variant", "content")))
+            and not _shared(search, [title])
+        ):
+            raise Question(
+                f'In {table.path}, a variant has several results for each seed, one for each "{title}" '
+                f"({listing(profile.values(table, title), 4)}). Name two of those in the claim.",
+                [],
+            )
 
 
 def _without_id(search: Search, key: Key, named: dict[str, Part]) -> Key:
@@ -175,7 +205,11 @@ def _grid(search: Search, key: Key, named: dict[str, Part]) -> list[str]:
                 continue
             told = profile.n_combinations(table, [*key.parts, *columns])
             if told >= _NEARLY_ALL * len(table) and _shared(search, columns) >= 0.5:
-                return columns
+                # A patient who comes twice, with two true values, has two samples.
+                truth = titles.matching(table, titles.LABEL)[:1]
+                return (
+                    columns if profile.n_combinations(table, [*key.parts, *columns, *truth]) == told else []
+                )
     return []
 
 
@@ -266,6 +300,7 @@ def _fits(search: Search, key: Key, title: str, named: dict[str, Part], told: in
     )
     if told <= MORE_ROWS * before:
         return told == len(table) and bool(search.others) and shared >= 1 and levels <= len(table) / 4
+
     is_crossed = levels <= 2 * len(table) / before or (bool(search.others) and levels <= len(table) / 2)
     return is_crossed and shared >= 0.5
 

@@ -13,6 +13,7 @@ from glyphaudit.meaning.ids import declared_columns
 from glyphaudit.meaning.layouts import ask_if_confidence, is_soft
 from glyphaudit.meaning.paths import PATH_PART
 from glyphaudit.meaning.prose import is_free_text
+from glyphaudit.meaning.selection import split_in
 from glyphaudit.meaning.titles import any_of, choose, matching
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
@@ -264,7 +265,9 @@ def _has_namesake(title: str, numeric: list[str], known: dict[str, Metric]) -> b
 def label_column(table: Table, plan: Plan, taken: Sequence[str], diagnostics: Diagnostics) -> str:
     if plan.results.label:
         return plan.results.label
-    rest = [title for title in table.header if title not in taken]
+    rest = [
+        title for title in table.header if title not in taken and fold(title) not in declared_columns(plan)
+    ]
     found = matching(table, titles.LABEL)
     if len(found) > 1:
         found = [title for title in found if fold(title) != "class"]
@@ -312,7 +315,8 @@ def renamed(title: str | None, name: str, given: bool, path: str, diagnostics: D
         return name
     own, other = registry.of_column(title) if title else None, registry.of_column(name)
     is_same_unit = not (own and own.is_cost) or set(registry.words(name)) <= set(registry.words(title or ""))
-    if own and other and own.name == other.name and is_same_unit:
+    is_same_split = split_in(name) in (None, split_in(title or ""))
+    if own and other and own.name == other.name and is_same_unit and is_same_split:
         return name
     is_open = title is None or (own.name == "score" if own else given)
     is_mean = other is None or (other.is_mean and not re.search(r"[@^]|_at_", name))

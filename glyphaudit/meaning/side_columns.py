@@ -95,5 +95,6 @@ def ordered_pairs(table: Table) -> Iterator[tuple[str, str]]:
         if (match := _GROWS_WITH_K.fullmatch(fold(title)))
     )
     for (name, _, title), (next_name, _, next_title) in pairwise(ranked):
-        if name == next_name:
+        metric = registry.of_column(title)  # an error at k falls as k grows
+        if name == next_name and metric and metric.higher_is_better:
             yield title, next_title

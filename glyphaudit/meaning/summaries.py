@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from glyphaudit.core import Diagnostics
-from glyphaudit.meaning import profile, titles
+from glyphaudit.meaning import ids, profile, titles
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import fold
 from glyphaudit.readers.table import Table
@@ -37,6 +37,19 @@ def of_samples(table: Table, id_name: str) -> tuple[Table, Table | None]:
         return table, None
     samples = table.take(np.arange(start, end))
     return samples, _without_subtotals(table.take(around), samples)
+
+
+def without_totals(table: Table) -> Table:
+    """The table less a last row that has blanks, and whose numbers are the sums of those above it."""
+    last = table.take(np.array([len(table) - 1]))
+    unique = [title for title in table.header if table.header.count(title) == 1]
+    blank = [title for title in unique if not last.column(title)[0] and table.column(title)[0]]
+    named = ids.by_title(table, set())
+    if len(table) < 4 or named not in blank:
+        return table
+    columns = [own for title in unique if (own := profile.numbers(table, title)) is not None]
+    sums = [np.isclose(own[-1], np.nansum(own[:-1]), rtol=1e-3) for own in columns if np.isfinite(own[-1])]
+    return table.head(len(table) - 1) if sums and all(sums) else table
 
 
 def _without_subtotals(summaries: Table, samples: Table) -> Table | None:

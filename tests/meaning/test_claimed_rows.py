@@ -140,3 +140,32 @@ def test_a_negated_value_is_another_value(tmp_path):
     table = wide(dice=0.9) | {"habit": ["non-smoker", "former"] * 30}
     with pytest.raises(Question, match="No column"):
         audit(tmp_path, table, "r has dice > 0.8 on smoker")
+
+
+def test_a_split_in_the_metric_is_not_taken_from_another(tmp_path):
+    table = pd.DataFrame(rows({("ours",): 0.9, ("base",): 0.6}, ["model"])).rename(
+        columns={"dice": "val_dice"}
+    )
+    with pytest.raises(UsageError, match="does not hold test_dice"):
+        audit(tmp_path, table, "ours beats base in test_dice")
+
+
+def test_a_name_that_covers_several_configurations_costs_a_question(tmp_path):
+    means = {("sage", f"sage-{size}"): 0.8 for size in "abcd"} | {("mlp", "mlp-a"): 0.6}
+    table = pd.DataFrame(rows(means, ["model", "trained"]))
+    table["best_epoch"] = np.random.default_rng(0).integers(5, 30, len(table))
+    with pytest.raises(Question, match='"trained"'):
+        audit(tmp_path, table, "sage beats mlp")
+
+
+def test_a_last_row_of_sums_is_no_sample(tmp_path):
+    table = pd.DataFrame(wide(ours=0.9, base=0.6)).astype({"id": str})
+    table.loc[60] = ["", table["ours"].sum(), table["base"].sum()]
+    assert "60 samples" in audit(tmp_path, table, "ours has higher dice than base").reading.summary[1]
+
+
+def test_an_error_may_fall_as_k_grows(tmp_path):
+    table = pd.DataFrame(rows({("ours",): 0.9, ("base",): 0.6}, ["model"])).assign(
+        top1_err=20.5, top5_err=5.5
+    )
+    assert audit(tmp_path, table, "ours beats base in dice").status == "pass"
