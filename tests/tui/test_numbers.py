@@ -88,7 +88,7 @@ async def test_a_search_finds_every_row_that_shows_the_text(bench, wide):
     async with bench(wide) as user:
         for keys in (["3"], ["5"]):
             await user.press(*keys)
-            await user.view("Rows" if keys == ["3"] else "Units")
+            await user.view("Rows" if keys == ["3"] else "Samples")
             sheet = user.table.sheet
             rows = [
                 " ".join(str(cell) for cell in sheet.row(i) if not callable(cell)) for i in range(sheet.size)

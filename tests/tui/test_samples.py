@@ -97,7 +97,7 @@ async def test_detectors_images_open_worst_first_with_their_boxes(bench):
         Plan(version=1, truth=Truth(path="truth.json"), variants=variants), size=(120, 36)
     ) as user:
         await user.press("5")
-        await user.view("Units")
+        await user.view("Samples")
         assert "worst first by F1 at IoU 0.5" in user.words
         await user.press("enter")
         annotations, *found = user.app.screen.view.panels

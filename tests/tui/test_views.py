@@ -189,7 +189,7 @@ async def test_a_ranked_suite_opens_a_pair_then_a_task_then_a_sample(bench):
         assert "C - A in accuracy" in user.words
         assert "! logic" in user.words
         await user.press("enter")
-        assert "Ranking › Pairs › Tasks › Units" in user.words
+        assert "Ranking › Pairs › Tasks › Samples" in user.words
         await user.press("enter")
         assert {name: own["accuracy"] for name, own in user.app.screen.view.variants.items()} == {
             "A": "1.0000",

@@ -18,9 +18,9 @@ _OUTCOMES = {
 
 def _basis(estimate: Estimate) -> str:
     units = (
-        count(estimate.n, "sample")
-        if estimate.unit == "sample"
-        else f"{count(estimate.n, 'unit')} of {estimate.unit}"
+        count(estimate.n, estimate.unit)
+        if estimate.unit in ("sample", "seed")
+        else f"{count(estimate.n, 'group')} by {estimate.unit}"
     )
     return (
         f"{units}, {percent(estimate.level)} {estimate.method}"

@@ -24,7 +24,7 @@ def opened(case: Case, c: Comparison) -> View:
         return View("Tasks", lambda _: _page(case, c, made()))
     if experiment := next((one for one in case.report.seeds if one.name == c.part), None):
         return View("Runs", lambda _: seeds.page(case, experiment, c))
-    return View("Units", lambda _: units.page(case, c))
+    return View("Samples", lambda _: units.page(case, c))
 
 
 def _page(case: Case, whole: Comparison, tasks: list[Comparison]) -> Page:

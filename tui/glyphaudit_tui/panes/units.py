@@ -34,7 +34,7 @@ def place(case: Case, comparison: Comparison) -> Place:
     name = cards.comparison_name(comparison)
     views: dict[Place, Sequence[Comparison | None]] = {
         Place("claims", "Tasks"): [whole for whole, _ in selection.by_task(case.report)],
-        Place("claims", "Units"): comparisons(case),
+        Place("claims", "Samples"): comparisons(case),
         Place("seeds", "Runs"): [seeded for _, seeded in seeds.subjects(case)],
     }
     for first, pages in views.items():
@@ -122,4 +122,4 @@ def page(case: Case, c: Comparison) -> Page:
 
 def view(case: Case) -> View:
     own = comparisons(case)
-    return View("Units", lambda i: page(case, own[i]), len(own))
+    return View("Samples", lambda i: page(case, own[i]), len(own))

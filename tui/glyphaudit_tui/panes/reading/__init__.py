@@ -7,7 +7,7 @@ from glyphaudit_tui.state import State
 
 
 def _view(state: State, name: str, is_shown: bool) -> View:
-    """Its module is imported when it is drawn, so that the first screen waits for no other."""
+    """The view of this name, with no page unless `is_shown`. Its module is imported only when it is drawn."""
 
     def page(_: int) -> Page:
         made: Page = import_module(f"{__name__}.{name.lower()}").page(state)

@@ -17,7 +17,7 @@ _LONGEST_VALUES = 40
 
 
 def _described(state: State, answer: Answer) -> Text:
-    """The options, and a few values of the column that they name."""
+    """An answer as its command-line options, followed by a few values of the column that it names."""
     named = {str(value).partition("=")[0] for value in answer.values()}
     values = [value for column in state.reading.columns if column.name in named for value in column.values]
     shown = cut(plain(", ".join(values)[:200], "dim"), _LONGEST_VALUES)
