@@ -84,10 +84,13 @@ def ordered_pairs(table: Table) -> Iterator[tuple[str, str]]:
     """The pairs of columns of which the first cannot exceed the second, such as val_iou and val_dice."""
     by_words = {"_" + "_".join(registry.words(title)) + "_": title for title in table.header}
     for lower, upper in _NEVER_ABOVE:
+        plain = registry.of_column(lower)
         lower, upper = ("_" + "_".join(registry.words(name)) + "_" for name in (lower, upper))
         for words, title in by_words.items():
             partner = by_words.get(words.replace(lower, upper))
-            if partner not in (None, title) and partner and registry.of_column(title):
+            own = registry.of_column(title) if partner != title else None
+            # The order does not hold of a metric's opposite, such as top1_err or dice_loss.
+            if partner and own and plain and own.higher_is_better == plain.higher_is_better:
                 yield title, partner
     ranked = sorted(
         (match[1], int(match[2]), title)
@@ -95,6 +98,5 @@ def ordered_pairs(table: Table) -> Iterator[tuple[str, str]]:
         if (match := _GROWS_WITH_K.fullmatch(fold(title)))
     )
     for (name, _, title), (next_name, _, next_title) in pairwise(ranked):
-        metric = registry.of_column(title)  # an error at k falls as k grows
-        if name == next_name and metric and metric.higher_is_better:
+        if name == next_name:
             yield title, next_title
