@@ -22,7 +22,9 @@ NEEDS_inspect := inspect-ai
 demo: .venv-demo/.ready
 	.venv-demo/bin/glyphaudit demo $(ARGS)
 
+# Many tests start the command, which is slow where Python may not cache its bytecode.
 test: lint
+	$(DEV)/python -m compileall -q glyphaudit tui
 	$(DEV)/pytest -q -n auto
 
 # The core tests, with every library at the lowest version that pyproject.toml allows. No torch, no Dask.
