@@ -40,7 +40,7 @@ Role = Literal[
 """
 Basis = Literal["option", "format", "sentence", "name", "content"]
 """What gave a column its role. The first of these that speaks decides."""
-FileRole = Literal["results", "truth", "metadata", "not used"]
+FileRole = Literal["results", "truth", "metadata", "settings", "not used"]
 Answer = dict[str, str | bool]
 """Options by their key in the plan. True is a switch."""
 

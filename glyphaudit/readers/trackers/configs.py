@@ -45,6 +45,12 @@ def with_config(files: Files, log: RunLog, folder: str, *, named_only: bool = Fa
     return replace(log, config=config | log.config, other_keys=other, unread_configs=tuple(unread))
 
 
+def named_configs(files: Files, path: str) -> list[str]:
+    """The files beside this one that are named as configurations."""
+    documents = (ref for ref in files.siblings(path) if ref.lower().endswith(_SUFFIXES) and ref != path)
+    return [ref for ref in documents if _CONFIG_NAME.search(posixpath.basename(ref))]
+
+
 def _small_documents(files: Files, folder: str, log_path: str) -> list[str]:
     """Those that are named after the log, or else all in a folder that holds no other run."""
     siblings = sorted(files.siblings(posixpath.join(folder, "*")))
