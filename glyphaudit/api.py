@@ -193,7 +193,8 @@ def _in_python() -> Iterator[None]:
     try:
         yield
     except Question as question:
-        raise Question(spelled(str(question), "python"), question.choices, question.reading) from None
+        lines = [spelled(line, "python") for line in question.lines]
+        raise Question(lines, question.choices, question.reading) from None
     except (UsageError, ReadError) as error:
         raise UsageError(spelled(str(error), "python")) from None
 

@@ -74,7 +74,7 @@ def require_in_titles(values: Sequence[str], outputs: Outputs) -> None:
     for value in values:
         if other := [title for title in outputs.results if not selection.mentions(title, value)]:
             raise Question(
-                f'The claim is "on {value}", and the column "{other[0]}" is not. '
+                f'The claim is "on {value}", but the title of the score, "{other[0]}", does not say so. '
                 'Name the column that is meant, as in "A beats B in COLUMN".',
                 [],
             )

@@ -363,7 +363,8 @@ def _declared_score(table: Table, plan: Plan) -> list[str]:
         title for title, role in table.declared.roles.items() if role == "measure" and table.has(title)
     ]
     is_unsaid = not (found or plan.results.score or plan.results.prediction or plan.results.metrics)
-    if is_unsaid and len(measures) > 1 and any(claim.metric is None for claim in plan.claims):
+    sentences = [claim for claim in plan.claims if isinstance(claim, Claim) and claim.sentence]
+    if is_unsaid and len(measures) > 1 and any(claim.metric is None for claim in sentences):
         raise Question(
             f"{table.path} holds several metrics. Name one in the claim, or give --metric, "
             f"with {listing(measures, 20, 'or')}.",

@@ -168,9 +168,10 @@ def held_out_rows(table: Table, plan: Plan) -> Where:
     """Where the rows are of several splits and nothing chooses: the test rows, or else validation."""
     declared = ids.declared_columns(plan)
     for title, held in split_columns(table).items():
-        splits = {split_of(value): value for value in held}
+        splits = set(map(split_of, held))
         if len(splits) > 1 and fold(title) not in declared:
-            return {title: (splits.get("test") or splits["validation"],)}
+            chosen = "test" if "test" in splits else "validation"
+            return {title: tuple(value for value in held if split_of(value) == chosen)}
     return {}
 
 

@@ -274,7 +274,7 @@ def _may_be_variant(table: Table, title: str, named: str) -> bool:
 
 
 def _siblings(table: Table, rests: list[str], taken: list[str]) -> dict[str, dict[str, str]]:
-    """The other variants, whose titles have the same words around their names."""
+    """The variants that no claim names, with their columns: beside ours_dice, swin_dice is swin's."""
     found: dict[str, dict[str, str]] = {}
     for title in (title for title in table.header if title not in taken):
         for rest in sorted(rests, key=len, reverse=True):

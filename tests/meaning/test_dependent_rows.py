@@ -69,7 +69,8 @@ REFUSED = {
         {"resampling_id": "subsampling", "iteration": range(1, 21)},
     ],
     "search": [{"number": range(20), "params_depth": RNG.integers(1, 9, 20), "state": "COMPLETE"}],
-    "curve": [{"train_size": range(100, 2100, 100)}, {"threshold": np.linspace(1, 0, 20)}],
+    "curve|counts the rows": [{"train_size": range(100, 2100, 100)}],
+    "curve": [{"threshold": np.linspace(1, 0, 20)}],
 }
 
 

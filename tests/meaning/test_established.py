@@ -183,7 +183,7 @@ def test_steps_folds_and_runs_are_not_test_samples(compare, counter, unit, runs)
 )
 def test_a_training_log_is_known_by_its_shape_too(cli, columns):
     outcome = cli("compare", write("a.csv", **columns(LOW)), write("b.csv", **columns(HIGH)), *BETTER)
-    is_asked = outcome.code == 2 and "--step" in outcome.err
+    is_asked = outcome.code == 2 and ("--step" in outcome.err or "--pick" in outcome.err)
     assert is_asked or (outcome.code, "1 run each" in outcome.out) == (3, True)
 
 

@@ -49,7 +49,7 @@ def test_the_headline_must_follow_from_the_cases(audit):
 
 
 def test_the_variants_must_share_their_truth(audit):
-    other = [{"1": (80, 5, 20), "(1, 2)": case["(1, 2)"]} for case in cases(2)]
+    other = [{"1": (80, 5 + i, 20), "(1, 2)": case["(1, 2)"]} for i, case in enumerate(cases(2))]
     report = audit(summary(cases(30)), summary(other), "--claim", "mean better")
     assert (codes(report), report["claims"][0]["verdict"]) == (
         ["pairing.agreement.true-sizes"],

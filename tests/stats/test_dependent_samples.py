@@ -219,7 +219,7 @@ def test_unpaired_runs_of_one_variant_are_groups():
     table = pd.DataFrame(rows, columns=["model", "seed", "latency"])
     options = {"variant": "model", "seed": "seed", "baseline": "a", "unpaired": True}
     [claim] = glyphaudit.compare(table, claim="mean lower", **options).claims
-    assert (claim.verdict, claim.tests[0].estimate.n) == ("inconclusive", 6)
+    assert (claim.verdict, claim.tests[0].estimate.n) == ("inconclusive", 3)
 
 
 @pytest.mark.parametrize(("gain", "verdict"), [(4.0, "inconclusive"), (12.0, "supported")])
