@@ -50,13 +50,13 @@ def _sample_records(waiting: deque[InputFile]) -> Table:
     keys = filter(ID_KEY.fullmatch, records[len(records) // 2])
     # Not all need differ, so that a sample that was saved twice shows as a repeated id.
     if not any(len({repr(record.get(key)) for record in records}) > max(1, len(refs) * 0.8) for key in keys):
-        for record, name in zip(records, _names(refs), strict=True):
+        for record, name in zip(records, names_below(refs), strict=True):
             record["id"] = name
     table = from_records(records, range(1, len(refs) + 1), "file")
     return replace(table, path=common_folder(refs) or ".", row_files=tuple(refs))
 
 
-def _names(refs: list[str]) -> list[str]:
+def names_below(refs: list[str]) -> list[str]:
     """Each file's path below the common folder, without its suffix, or without a name that all share."""
     paths = [posixpath.splitext(ref)[0] for ref in refs]
     if len(set(map(posixpath.basename, paths))) == 1:

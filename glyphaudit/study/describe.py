@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from glyphaudit.core import Task
+from glyphaudit.core import Metric, Task
 from glyphaudit.meaning import columns, paths, selection
 from glyphaudit.meaning.axes import Part
 from glyphaudit.meaning.claims import metrics_named
 from glyphaudit.meaning.infer import Sheet
+from glyphaudit.meaning.measured import NAMELESS
 from glyphaudit.model.plan import names
 from glyphaudit.model.reading import Basis, Column, FileReading, FileRole, Reading, Role
 from glyphaudit.model.words import count, fold, listing
@@ -79,10 +80,12 @@ def _files(read: Read) -> Iterator[FileReading]:
         for path in (path for path in run.paths if path in holders or not path.startswith("<")):
             holders.setdefault(path, {})[run.variant] = None
     yield from (FileReading(path=path, role="results", variants=tuple(own)) for path, own in holders.items())
-    yield from (FileReading(path=path, role="not used", reason=why) for path, why in read.unused.items())
+    unused = {path: why for path, why in read.unused.items() if path not in read.settings}
+    yield from (FileReading(path=path, role="not used", reason=why) for path, why in unused.items())
     references: dict[FileRole, Sequence[str]] = {
         "truth": read.truth_files or names(read.plan.truth.path or ()),
         "metadata": names(read.plan.samples.metadata or ()),
+        "settings": sorted(read.settings & read.unused.keys()),
     }
     yield from (FileReading(path=path, role=role) for role, own in references.items() for path in own)
 
@@ -92,24 +95,47 @@ def _columns(read: Read) -> Iterator[Column]:
     if not tables:
         known = _of_series(read)
         tables = [(rows.table, _by_name(rows.table) | known) for rows in read.tables[:_MOST_SHEETS]]
+    chosen = [fold(key or "") for sheet in _sheets(read) for key in sheet.outputs.scores]
     for table, roles in tables:
+        # A long table's rows were chosen by the column that names their metric.
+        naming = [
+            t for t, part in roles.items() if part.role == "ignored" and _holds_one_of(table, t, chosen)
+        ]
         head = table.head(200)
-        for title, part in roles.items():
+        for title, part in (roles | dict.fromkeys(naming, Part("selection", "content"))).items():
             if table.header.count(title) == 1:
                 held = _variants(read) if part.role == "variant" else head.column(title).distinct()
                 values, in_path = tuple(value[:60] for value in held[:5]), title in table.path_parts
                 yield Column(name=title, role=part.role, basis=part.basis, in_path=in_path, values=values)
 
 
+def _holds_one_of(table: Table, title: str, folded: list[str]) -> bool:
+    return table.header.count(title) == 1 and any(
+        fold(one) in folded for one in table.head(1).column(title) if one
+    )
+
+
 def _of_series(read: Read) -> dict[str, Part]:
     """The roles that are known where the tables' rows are steps, or where a question came first."""
     known = dict(read.inference.key.parts) if read.inference else {}
     for _, runs, spec in read.trainings if read.tables else ():
-        roles: dict[str, Role] = {fold(name): "score" for name in score_columns(runs[0])}
+        # The score test/acc may come from the columns split, metric and value, or from ours_acc.
+        scores = [part for name in score_columns(runs[0]) for part in (name, *name.split("/"))]
+        roles: dict[str, Role] = dict.fromkeys(map(fold, (*scores, NAMELESS)), "score")
+        for rows in read.inference.division.variants if read.inference else ():
+            own = [title for title, rest in rows.own_titles.items() if not rest or fold(rest) in roles]
+            roles |= dict.fromkeys(map(fold, own if rows.name not in read.unclaimed else ()), "score")
+        roles |= dict.fromkeys(map(fold, _naming(read.tables[0].table, scores)), "selection")
         roles |= {fold(spec.variant or ""): "variant", fold(spec.task_column or ""): "task"}
         basis: Basis = "sentence" if any(claim.sentence for claim in read.claims) else "name"
         known |= {t: Part(roles[fold(t)], basis) for t in read.tables[0].table.header if fold(t) in roles}
     return known
+
+
+def _naming(table: Table, parts: list[str]) -> list[str]:
+    """The columns that hold one of these parts of a score's name among their values."""
+    held = selection.categories(table)
+    return [title for title, values in held.items() if set(map(fold, values)) & set(parts)]
 
 
 def _by_name(table: Table) -> dict[str, Part]:
@@ -125,7 +151,9 @@ def _files_line(files: list[FileReading]) -> str:
     share = count(used, "file") if used == len(files) else f"{used:,} of {len(files):,} files"
     truths = sorted(one.path for one in files if one.role == "truth")
     shown = listing(results) if len(results) < 3 else paths.pattern(results)
-    return f"{share}: {shown}" + (f", against {paths.pattern(truths)}" if truths else "")
+    shown += f", against {paths.pattern(truths)}" if truths else ""
+    settings = sum(one.role == "settings" for one in files)
+    return f"{share}: {shown}" + (f", with {count(settings, 'configuration')}" if settings else "")
 
 
 def _results_line(read: Read, tasks: Sequence[Task]) -> str:
@@ -187,11 +215,28 @@ def _measure(read: Read, task: Task, sheets: list[Sheet]) -> str:
     )
     higher = scores[name].metric.higher_is_better
     direction = "" if higher is None else f", {'higher' if higher else 'lower'} is better"
-    sources = [
-        title for sheet in sheets[:2] for title in (sheet.outputs.label, *sheet.outputs.results[:3]) if title
-    ]
+    sources = [title for sheet in sheets[:2] for title in _sources(sheet, name, scores[name].metric)]
     is_plain = all(title.casefold() == name.casefold() for title in sources)
+    # A log's own spelling, such as mAP50-95(B).
+    spelled = (
+        title for title in (task.first.table.header if task.first.table else ()) if fold(title) == name
+    )
+    name = name if sheets else next(spelled, name)
     return name + ("" if is_plain else f" from {listing(dict.fromkeys(sources))}") + direction
+
+
+def _sources(sheet: Sheet, name: str, metric: Metric) -> list[str]:
+    """The columns from which this metric is read or computed."""
+    outputs = sheet.outputs
+    if own := [title for key, title in outputs.scores.items() if fold(key or "") == fold(name)]:
+        return own
+    labels = (
+        [outputs.label]
+        if outputs.label or outputs.scores
+        else [t for t, p in sheet.roles.items() if p.role == "label"][:1]
+    )
+    results = [outputs.class_scores] if metric.from_scores and outputs.class_scores else outputs.results[:3]
+    return [title for title in (*labels, *results) if title]
 
 
 def _unused_line(found: list[Column], files: list[FileReading]) -> str:

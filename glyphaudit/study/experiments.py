@@ -23,6 +23,7 @@ from glyphaudit.readers.texts import Texts
 from glyphaudit.readers.trackers.log import RunLog
 from glyphaudit.study.loading import tables
 from glyphaudit.study.loading.loader import Loader, default_names
+from glyphaudit.study.loading.survey import names_one_variant
 
 TaskRuns = tuple[str | None, list[Run], Seeds]
 """A task, its runs, and the experiment's options with what was inferred."""
@@ -127,7 +128,8 @@ def of_logs(
     from glyphaudit.study.training import experiment, logs
 
     listed = loader.plan.variants
-    labels = default_names(listed) if len(listed) > 1 or listed[0].name else [""]
+    are_named = len(listed) > 1 or names_one_variant(listed[0], typed_names(claims))
+    labels = default_names(listed) if are_named else [""]
     metrics = (
         list(dict.fromkeys(claim.metric for claim in claims if claim.metric)) or loader.plan.results.metrics
     )
@@ -138,27 +140,42 @@ def of_logs(
             for name, one in zip(labels, listed, strict=True)
             for log in logs.read_runs(loader, names(one.path), own)
         ]
-        read, own = _as_claimed(read, own, claims, denoted)
+        read, own = _as_claimed(read, own, claims, denoted, is_given=bool(spec.score))
         for task, runs, used in experiment.runs_in(read, own, loader.diagnostics):
             yield ", ".join(filter(None, (task, metric if len(metrics) > 1 else None))) or None, runs, used
 
 
 def _as_claimed(
-    read: list[tuple[str, RunLog]], spec: Seeds, claims: Sequence[Claim], denoted: dict[str, str]
+    read: list[tuple[str, RunLog]],
+    spec: Seeds,
+    claims: Sequence[Claim],
+    denoted: dict[str, str],
+    is_given: bool,
 ) -> tuple[list[tuple[str, RunLog]], Seeds]:
-    """The claims' names and their "on" values may be values of the runs' parameters, or the runs' names."""
+    """The claims' names and their "on" values may be values of the runs' parameters, or the runs' names.
+
+    `is_given` says that an option named the score, and not a claim.
+    """
+    from glyphaudit.study.training import picking
     from glyphaudit.study.training.configurations import without_seed
 
     configs = [{"name": without_seed(log.name), **log.config} for _, log in read]
     keys = dict.fromkeys(key for config in configs for key in config)
     table = Table.of({key: Texts(config.get(key, "") for config in configs) for key in keys}, read[0][1].path)
     where, unknown = selection.rows_on(claims[0].on if claims else (), [table])
+    logs = [log for _, log in read]
+    in_series = [one for one in unknown if picking.is_in_series(logs, one)]
     if strange := [
-        one for one in unknown if not all(matching.matches(one, [log.path, *log.series]) for _, log in read)
+        one
+        for one in unknown
+        if one not in in_series and not all(matching.matches(one, [log.path]) for log in logs)
     ]:
         raise UsageError(
-            f'No parameter or path of these runs holds "{strange[0]}", by which the claim chooses.'
+            f'No parameter, path or logged metric of these runs holds "{strange[0]}", '
+            "by which the claim chooses."
         )
+    if in_series or (claims and not is_given and picking.has_one_score(logs, spec)):
+        spec = structs.replace(spec, score=picking.score_on(logs, spec, in_series))
     spec = structs.replace(spec, where={**spec.where, **where})
     if denoted or not typed_names(claims) or spec.variant or read[0][0]:
         return read, spec

@@ -1,7 +1,9 @@
 """From a plan's paths and claims to runs: the one way in for every command."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
 
 from msgspec import structs
 
@@ -10,23 +12,24 @@ from glyphaudit.meaning import claims as sentences
 from glyphaudit.meaning import draws, paths, selection, votes
 from glyphaudit.meaning import names as matching
 from glyphaudit.meaning.claims import Claim
+from glyphaudit.meaning.folder import path_columns
 from glyphaudit.meaning.infer import Given, Inference, infer
+from glyphaudit.meaning.measured import NAMELESS
 from glyphaudit.meaning.variants import Rows
 from glyphaudit.model import Question, ReadError, UsageError
-from glyphaudit.model.plan import Plan, Seeds, Variant, names, where_columns
+from glyphaudit.model.plan import Plan, Seeds, Variant, names
 from glyphaudit.model.sentence import reworded
-from glyphaudit.model.words import fold
 from glyphaudit.predictions.scores import score_columns
-from glyphaudit.readers.texts import Texts
+from glyphaudit.readers.table import Table
 from glyphaudit.storage.stream import naming
-from glyphaudit.study import experiments
+from glyphaudit.study import beside, experiments
 from glyphaudit.study.experiments import TaskRuns
 from glyphaudit.study.loading import tables
 from glyphaudit.study.loading.loader import Loader, Series, default_names
 from glyphaudit.study.loading.side_by_side import start_variants
 from glyphaudit.study.loading.survey import survey
 from glyphaudit.study.samples import splits
-from glyphaudit.study.training.settings_beside import with_settings
+from glyphaudit.study.training.settings_beside import with_seeds, with_settings
 
 
 @dataclass
@@ -47,6 +50,10 @@ class Read:
     """The variants that no claim names, each with its score if that is plain to see."""
     unused: dict[str, str] = field(default_factory=dict)
     """The files that are not used, each with the reason."""
+    settings: set[str] = field(default_factory=set)
+    """The configuration files that gave the runs' settings."""
+    summaries: dict[str, Table] = field(default_factory=dict)
+    """By file of results, the one row of metrics that lies beside it."""
     files: list[str] = field(default_factory=list)
     """The files that the variants' paths stand for."""
     surveyed: Plan | None = None
@@ -75,7 +82,7 @@ class Reader:
         surveyed = survey(self.loader, found.claims)
         found.is_divided = len(surveyed.plan.variants) > len(found.plan.variants)
         found.plan, found.unused, found.denoted = surveyed.plan, surveyed.unused, surveyed.denoted
-        found.surveyed = surveyed.plan
+        found.surveyed, found.summaries = surveyed.plan, surveyed.summaries
         self._among_arguments(found)
         loader = self.loader.under(found.plan)
         series = []
@@ -100,7 +107,7 @@ class Reader:
         self._among_runs(found)
 
     def _among_arguments(self, found: Read) -> None:
-        """Finds the claims' names in the paths, and sets aside the arguments that no claim names."""
+        """Match the claims' variant names to the given paths, and set aside the paths that no claim names."""
         listed = found.plan.variants
         if len(listed) < 2 or not sentences.typed_names(found.claims) or found.plan.results.variant:
             return
@@ -133,8 +140,10 @@ class Reader:
 
     def _inferred(self, found: Read, loader: Loader) -> Inference:
         plan, spec = found.plan, self.experiment
+        tables = [with_seeds(rows, loader) for rows in found.tables]
+        found.tables = path_columns.settled(tables, plan, found.claims, of_runs=spec is not None)
         given = Given(
-            _with_shared_path_parts(found.tables, plan, found.claims),
+            found.tables,
             plan,
             found.claims,
             found.denoted,
@@ -153,6 +162,7 @@ class Reader:
 
     def _tables(self, found: Read, loader: Loader) -> None:
         _as_the_tables_have_it(found)
+        beside.check_names(found.tables, loader.diagnostics)
         try:
             found.inference = inference = self._inferred(found, loader)
         except ReadError as error:
@@ -164,10 +174,12 @@ class Reader:
             return
         found.denoted |= inference.division.denoted
         found.unclaimed |= inference.unclaimed
+        for rows in found.tables:
+            beside.check_run_folders(rows, self.name if inference.rows == "runs" else None, loader)
         if inference.rows == "runs":
             spec = self.experiment or experiments.from_options(found.plan, self.name)
             found.trainings = [
-                (task, [with_settings(run, loader) for run in runs], used)
+                (task, [with_settings(run, loader, found.settings) for run in runs], used)
                 for task, runs, used in experiments.of_tables(inference, spec, loader.diagnostics)
             ]
             return
@@ -181,7 +193,7 @@ class Reader:
             try:
                 with naming(sheet.rows.table.path):
                     runs = tables.runs_of_samples(sheet, plan, loader.diagnostics)
-                found.runs += [with_settings(run, loader) for run in runs]
+                found.runs += [with_settings(run, loader, found.settings) for run in runs]
             except ReadError as error:
                 self.refuse(error, sheet.rows.name)
 
@@ -191,8 +203,9 @@ class Reader:
             found.denoted |= inference.division.denoted
             spec = structs.replace(spec, variant=inference.division.column)
         found.runs = []
-        if inference and not inference.key.of("step"):
-            loader = _with_numbered_steps(found, loader)
+        if inference and (held := _series_in(found, inference)):
+            found.denoted |= inference.division.denoted
+            loader = _of_tables(loader, held)
         if inference and (step := inference.key.of("step")) and inference.key.parts[step].basis != "name":
             spec = structs.replace(spec, step=step)
         found.trainings = list(experiments.of_logs(loader, spec, found.claims, found.denoted))
@@ -255,14 +268,41 @@ class Reader:
         found.trainings = [one for one in found.trainings if one[1]]
 
 
-def _with_numbered_steps(found: Read, loader: Loader) -> Loader:
-    """A loader whose variants are these tables, with a step for each row."""
-    metric = next((claim.metric for claim in found.claims), None)
-    held = {
-        f"<{rows.name}>": replace(draws.as_series(rows.table, metric), path=f"<{rows.name}>")
-        for rows in found.tables
-    }
-    listed = tuple(Variant(name=rows.name, path=path) for rows, path in zip(found.tables, held, strict=True))
+def _series_in(found: Read, inference: Inference) -> dict[str, Table]:
+    """The series by variant, where the files themselves are no logs of one run or of one table; else none."""
+    metric, step = next((claim.metric for claim in found.claims), None), inference.key.of("step")
+    if not step:
+        return {rows.name: draws.as_series(rows.table, metric) for rows in found.tables}
+    if inference.division.variants[0].own_titles:
+        return {one.name: _own_columns(one, metric) for one in inference.division.variants}
+    first = found.tables[0]
+    if first.table.has(step) and not first.table.is_numeric(step):
+        return {rows.name: _with_numbers(rows.table, step) for rows in found.tables}
+    is_shared = bool(inference.division.column) and len(first.paths) > 1
+    return (
+        {rows.name: rows.table for rows in found.tables}
+        if is_shared or step in first.table.path_parts
+        else {}
+    )
+
+
+def _with_numbers(table: Table, step: str) -> Table:
+    """With 300 for a step that is written as ckpt_300.pt."""
+    numbers = table.column(step).map(lambda text: "".join(re.findall(r"\d+", text)))
+    return table.without(step).with_column(step, numbers)
+
+
+def _own_columns(rows: Rows, metric: str | None) -> Table:
+    """One variant's part of a table that has columns for each, titled without its name."""
+    table = reduce(Table.without, rows.foreign_titles, rows.table)
+    titles = {title: rest or metric or NAMELESS for title, rest in rows.own_titles.items()}
+    return replace(table, header=tuple(titles.get(title, title) for title in table.header))
+
+
+def _of_tables(loader: Loader, tables: dict[str, Table]) -> Loader:
+    """A loader whose variants are these tables, for steps that their files do not hold."""
+    held = {f"<{name}>": replace(table, path=f"<{name}>") for name, table in tables.items()}
+    listed = tuple(Variant(name=name, path=path) for name, path in zip(tables, held, strict=True))
     return replace(
         loader, in_memory={**loader.in_memory, **held}, plan=structs.replace(loader.plan, variants=listed)
     )
@@ -309,20 +349,3 @@ def _chooses_rows(found: Read) -> bool:
 
 def _names_in(spec: Variant) -> set[str]:
     return paths.names_of([path.replace("*", "") for path in names(spec.path)])
-
-
-def _with_shared_path_parts(sources: list[Rows], plan: Plan, claims: Sequence[Claim]) -> list[Rows]:
-    """With a column for each part in which the arguments' paths differ, if an option or a claim names it."""
-    if len(sources) < 2:
-        return sources
-    named = {
-        fold(name or "")
-        for name in (*where_columns(plan.samples.where), plan.results.variant, plan.samples.seed)
-    }
-    for title, values in paths.columns([one.paths[0] for one in sources]).items():
-        if fold(title) in named and not any(one.table.has(title) for one in sources):
-            sources = [
-                replace(one, table=one.table.with_column(title, Texts([value] * len(one.table))))
-                for one, value in zip(sources, values, strict=True)
-            ]
-    return sources

@@ -14,8 +14,8 @@ from msgspec import structs
 
 from glyphaudit.core import Diagnostics, Run
 from glyphaudit.meaning import ids, recipes
-from glyphaudit.meaning import paths as path_parts
 from glyphaudit.meaning.claims import Claim
+from glyphaudit.meaning.folder import path_columns
 from glyphaudit.meaning.measured import NAMELESS
 from glyphaudit.meaning.paths import SEED_IN_PATH
 from glyphaudit.meaning.training import is_tracker_export
@@ -132,7 +132,7 @@ class Loader:
             return False
         is_asked = self.plan.results.pick or self.plan.results.step
         if is_asked and refs and all(ref.lower().endswith((".csv", ".tsv")) for ref in refs):
-            return True
+            return not path_columns.count_steps(refs, self.plan.results.step)
         return self.holds_logs(refs)
 
     def holds_logs(self, refs: list[str]) -> bool:
@@ -141,7 +141,7 @@ class Loader:
         return trackers.holds_training_logs(self.files, refs) or (is_named and self._has_steps(refs))
 
     def _has_steps(self, refs: list[str]) -> bool:
-        """A tracker's table is a log even if it has a single row, as after a test."""
+        """Whether a tracker's table has a step column but under three rows, as after a test. It is a log."""
         found = attempt(
             self.table, next(ref for ref in refs if posixpath.basename(ref) in tracker_tables.NAMES)
         )
@@ -164,7 +164,7 @@ class Loader:
         ]
         if not (held := [(seed, one) for seed, one in started if isinstance(one, Rows)]):
             return [replace(one, seed=seed) if isinstance(one, Run) else one for seed, one in started]
-        table = stacked([_with_column(one.table, "seed", [seed], [len(one.table)]) for seed, one in held])
+        table = stacked([path_columns.with_column(one.table, "seed", [seed]) for seed, one in held])
         return [Rows(name, spec, tuple(refs), table)]
 
     def start(self, name: str, spec: Variant, truth: bool = False) -> list[Started]:
@@ -351,8 +351,9 @@ class Loader:
             self.files.accept(digest)
         return contents
 
-    def each_content(self, refs: Sequence[str]) -> tuple[dict[str, Any], dict[str, str]]:
-        """By file: the first thing that it holds, or else why it is of no use."""
+    def each_content(self, refs: Sequence[str]) -> tuple[dict[str, Any], dict[str, str], set[str]]:
+        """By file: the first thing that it holds, or else why it is of no use. And those that are damaged."""
+        damaged: set[str] = set()
         contents: dict[str, Any] = {}
         left_out: dict[str, str] = {}
         if any(ref.lower().endswith(".json") for ref in refs) and len(refs) > 1:
@@ -370,9 +371,12 @@ class Loader:
                 contents[ref] = self.content([ref])[0][1]
             except ReadError as error:
                 left_out[ref] = f"it {error.cause}"
+                damaged.add(ref)
             except UsageError as error:
                 left_out[ref] = str(error)
-        return contents, left_out
+                if not isinstance(error.__cause__, registry.UnknownLayout):
+                    damaged.add(ref)
+        return contents, left_out, damaged
 
 
 def _one_table(parts: list[Table], with_paths: bool) -> Table:
@@ -384,25 +388,7 @@ def _one_table(parts: list[Table], with_paths: bool) -> Table:
                 f"{parts[0].path} and {table.path} share no column, so they are not parts of one table. "
                 "Name the file of results, or give a quoted glob."
             )
-    table = stacked(parts)
-    files = [path for part in parts for path in part.row_files or [part.path]]
-    sizes = [size for part in parts for size in ([1] * len(part) if part.row_files else [len(part)])]
-    columns = path_parts.columns(files) if with_paths and len(files) > 1 else {}
-    if table.row_files and any(title.startswith(path_parts.PATH_PART) for title in columns):
-        return table  # a file a sample: its name is the id already
-    if table.row_files and columns and table.has("id") and table.column("id")[0] in files[0]:
-        table = table.without("id")
-    for title, values in columns.items():
-        table = _with_column(table, title, values, sizes)
-    return table
-
-
-def _with_column(table: Table, title: str, values: list[str], sizes: list[int]) -> Table:
-    """With each value repeated over its file's rows, unless the table itself says as much."""
-    if table.has(title) and (len(values) == 1 or len(table.column(title).distinct()) > 1):
-        return table
-    column = Texts(values)[np.repeat(np.arange(len(values)), sizes)]
-    return replace(table.without(title).with_column(title, column), path_parts=(*table.path_parts, title))
+    return path_columns.added(stacked(parts), parts) if with_paths else stacked(parts)
 
 
 def captured(texts: Texts, pattern: str, what: str) -> Texts:

@@ -8,9 +8,11 @@ from dataclasses import dataclass, field
 
 from msgspec import structs
 
-from glyphaudit.meaning import folder, paths, recipes, selection
+from glyphaudit.meaning import names as matching
+from glyphaudit.meaning import paths, recipes, selection
 from glyphaudit.meaning.claims import Claim, typed_names
-from glyphaudit.meaning.folder import Item, Kind
+from glyphaudit.meaning.folder import families, owners
+from glyphaudit.meaning.folder.items import Item, Kind
 from glyphaudit.model import ReadError
 from glyphaudit.model.plan import Plan, Truth, Variant, names
 from glyphaudit.readers import folders, registry, trackers
@@ -26,6 +28,7 @@ from glyphaudit.storage.files import attempt
 from glyphaudit.storage.inventory import MANIFEST_FILES
 from glyphaudit.study.loading import arrays, segments
 from glyphaudit.study.loading.loader import Loader, default_names
+from glyphaudit.study.training.settings_beside import config_beside
 
 _MANY = 12
 """More arrays or JSON records than this in one folder are samples, and fewer are variants or summaries."""
@@ -37,6 +40,7 @@ class Survey:
     """With a variant for each that a folder holds, and with the truth and the metadata that lie in it."""
     unused: dict[str, str] = field(default_factory=dict)
     denoted: dict[str, str] = field(default_factory=dict)
+    summaries: dict[str, Table] = field(default_factory=dict)
 
 
 def survey(loader: Loader, claims: Sequence[Claim]) -> Survey:
@@ -45,19 +49,28 @@ def survey(loader: Loader, claims: Sequence[Claim]) -> Survey:
     if regrouped := _regrouped(plan, claims):
         return regrouped
     variants: list[Variant] = []
+    typed = typed_names(claims)
+    alone = len(plan.variants) == 1 and not names_one_variant(plan.variants[0], typed)
     for label, spec in zip(default_names(plan.variants), plan.variants, strict=True):
-        items = attempt(lambda own: _items(loader, own), spec)
+        items = attempt(lambda own: _items(loader, own, typed, alone), spec)
         if isinstance(items, ReadError) or len(items) < 2:
             variants.append(spec)
             continue
-        alone = len(plan.variants) == 1 and not spec.name
-        contents = folder.choose(items, plan, claims, alone)
+        contents = families.choose(
+            items, plan, claims, alone, lambda one: config_beside(one.path, loader).config
+        )
+        found.summaries |= contents.summaries
         found.unused |= contents.unused
         found.denoted |= contents.denoted
         variants += list(_variants(loader, spec, label, contents, items)) or [spec]
         found.plan = _with_references(loader, found.plan, contents)
     found.plan = structs.replace(found.plan, variants=tuple(variants))
     return found
+
+
+def names_one_variant(spec: Variant, typed: Sequence[str]) -> bool:
+    """Whether its name is a variant's. One that the claims do not use only labels files of several."""
+    return bool(spec.name) and all(matching.matches(name, [spec.name or ""]) for name in typed)
 
 
 def _regrouped(plan: Plan, claims: Sequence[Claim]) -> Survey | None:
@@ -67,14 +80,14 @@ def _regrouped(plan: Plan, claims: Sequence[Claim]) -> Survey | None:
         return None
     if all(paths.without_numbers(path) == path for path in listed):
         return None
-    found = folder.by_names([Item(path, path, "other", (path,)) for path in listed], claims)
+    found = owners.by_names([Item(path, path, "other", (path,)) for path in listed], claims)
     if found is None:
         return None
     variants = [Variant(name=name, path=tuple(one.path for one in own)) for name, own in found[0].items()]
     return Survey(structs.replace(plan, variants=tuple(variants)), denoted=found[1])
 
 
-def _with_references(loader: Loader, plan: Plan, contents: folder.Contents) -> Plan:
+def _with_references(loader: Loader, plan: Plan, contents: families.Contents) -> Plan:
     if contents.truth:
         plan = structs.replace(plan, truth=Truth(path=contents.truth))
     if contents.metadata:
@@ -86,10 +99,11 @@ def _with_references(loader: Loader, plan: Plan, contents: folder.Contents) -> P
 
 
 def _variants(
-    loader: Loader, spec: Variant, label: str, contents: folder.Contents, items: list[Item]
+    loader: Loader, spec: Variant, label: str, contents: families.Contents, items: list[Item]
 ) -> Iterator[Variant]:
     for name, own in contents.variants.items():
-        is_whole = all(one in own or (one.kind == "other" and not _is_readable(one.path)) for one in items)
+        chosen = set(own)
+        is_whole = all(one in chosen or (one.kind == "other" and not _is_readable(one.path)) for one in items)
         if not name and (is_whole or own[0].kind == "training") and not contents.truth:
             yield spec
         else:
@@ -103,7 +117,7 @@ def _variants(
             )
 
 
-def _run_folders(own: list[Item], contents: folder.Contents) -> list[str]:
+def _run_folders(own: list[Item], contents: families.Contents) -> list[str]:
     """The highest folders that hold this variant's logs alone, so that its crashed runs are seen too."""
     foreign = [one.path for items in contents.variants.values() if items is not own for one in items]
 
@@ -133,14 +147,14 @@ def _is_readable(ref: str) -> bool:
     return ref.lower().endswith((*registry.suffixes(), *arrays.SUFFIXES, *pictures.SUFFIXES))
 
 
-def _items(loader: Loader, spec: Variant) -> list[Item]:
+def _items(loader: Loader, spec: Variant, typed: Sequence[str], alone: bool) -> list[Item]:
     """What the variant's folder holds; nothing if it is a file, or a glob of files."""
     given = names(spec.path)
     if len(given) != 1 or given[0] in loader.in_memory:
         return []
     found = loader.files.expand(given[0])
     is_glob_of_files = glob.has_magic(posixpath.basename(given[0])) and posixpath.splitext(given[0])[1]
-    if len(found) < 2 or (is_glob_of_files and (len(loader.plan.variants) > 1 or spec.name)):
+    if len(found) < 2 or (is_glob_of_files and not alone):
         return []
     below = dict(found)
     if any(mlflow.RUN_FILE.fullmatch(ref) for ref in below):
@@ -150,7 +164,7 @@ def _items(loader: Loader, spec: Variant) -> list[Item]:
         by_folder.setdefault(posixpath.dirname(ref), []).append(ref)
     items, single = [], []
     for parent, refs in progress.counted(by_folder.items(), "looking at the folders"):
-        kind, together = _belong_together(loader, refs)
+        kind, together = _belong_together(loader, refs, typed)
         if together:
             name = posixpath.dirname(below[together[0]]) or posixpath.basename(parent)
             table = _records(loader, together) if kind == "table" else None
@@ -159,21 +173,28 @@ def _items(loader: Loader, spec: Variant) -> list[Item]:
     return items + _files(loader, single, below)
 
 
-def _belong_together(loader: Loader, refs: list[str]) -> tuple[Kind, list[str]]:
+def _belong_together(loader: Loader, refs: list[str], typed: Sequence[str]) -> tuple[Kind, list[str]]:
     """The files of one folder that are one thing: masks, boxes, lm-eval's output, or a record a sample."""
     if logs := layout.output_files(refs):
         return "log", logs if sum(ref.endswith(".json") for ref in logs) < 2 else []
     masks = [ref for ref in refs if ref.lower().endswith((*pictures.IMAGES, *pictures.VOLUMES))]
     stacks = [ref for ref in refs if ref.lower().endswith(".npy")]
-    if masks or len(stacks) > _MANY:
+    if masks or len(stacks) > _MANY or (len(stacks) > 1 and _has_truth_for_each(loader)):
         return "outputs", masks or stacks
     if len(refs) > 2 and yolo.is_folder(loader.files, refs):
         return "outputs", refs
     inputs = [registry.InputFile(loader.files, ref) for ref in refs if ref.endswith(".json")]
-    are_runs = any(paths.without_numbers(name) != name for name in map(posixpath.basename, refs))
+    own = list(map(posixpath.basename, refs))
+    are_named = bool(typed) and all(0 < len(matching.matches(name, own)) < len(own) for name in typed)
+    are_runs = are_named or any(paths.without_numbers(name) != name for name in own)
     if len(inputs) > _MANY and not are_runs and attempt(folders.are_sample_records, inputs) is True:
         return "table", [one.ref for one in inputs]
     return "other", []
+
+
+def _has_truth_for_each(loader: Loader) -> bool:
+    """Whether the truth is a file for each sample, so that the arrays are samples too."""
+    return len(loader.files_of(Variant(path=loader.plan.truth.path or ()))) > 1
 
 
 def _records(loader: Loader, refs: list[str]) -> Table | None:
@@ -183,7 +204,7 @@ def _records(loader: Loader, refs: list[str]) -> Table | None:
 
 def _files(loader: Loader, refs: list[str], below: dict[str, str]) -> list[Item]:
     kinds = {ref: _kind_by_name(loader, ref) for ref in refs}
-    contents, left_out = loader.each_content([ref for ref, kind in kinds.items() if kind is None])
+    contents, left_out, damaged = loader.each_content([ref for ref, kind in kinds.items() if kind is None])
     items = []
     for ref, kind in kinds.items():
         if kind is not None:
@@ -191,7 +212,9 @@ def _files(loader: Loader, refs: list[str], below: dict[str, str]) -> list[Item]
                 Item(ref, below[ref], kind, (ref,), reason="" if kind != "other" else "it holds no results")
             )
         elif ref in left_out:
-            items.append(Item(ref, below[ref], "other", (ref,), reason=left_out[ref]))
+            items.append(
+                Item(ref, below[ref], "other", (ref,), reason=left_out[ref], is_damaged=ref in damaged)
+            )
         else:
             items.append(_item(loader, ref, below[ref], contents[ref]))
     return items

@@ -15,7 +15,7 @@ from glyphaudit.readers.trackers.log import RunLog
 _SEED_IN_NAME = (paths.SEED_IN_PATH, r"(?<![^/_\-. ])s(\d+)(?![^/_\-. ])")
 """The first of these that a run's name holds gives its seed, so the s4 of mamba-s4-seed1 is none."""
 _NUMBERED_FOLDER = (r"(?<![^/])(\d+)(?![^/])",)
-_FOLD_IN_PATH = (r"(?i)(?<![a-z\d])fold[_=\- ]?(\d+)",)
+_FOLD_IN_PATH = tuple(rf"(?i)(?<![a-z\d]){word}[_=\- ]?(\d+)" for word in ("fold", "cv", "split"))
 
 
 def keys_of(logs: Iterable[RunLog]) -> list[str]:

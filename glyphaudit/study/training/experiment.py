@@ -35,6 +35,7 @@ def runs_in(
     kept = _where(sources, spec, diagnostics)
     spec = structs.replace(spec, task_column=spec.task_column or _task_folder(sources, spec))
     spec = structs.replace(spec, variant=spec.variant or _variant_key(kept, spec))
+    spec = structs.replace(spec, task_column=spec.task_column or _task_parameter(kept, spec))
     if spec.variant:
         diagnostics.infer(f'the configurations are named by "{spec.variant}"')
     everyone, named = _by_variant(sources, spec), _by_variant(kept, spec)
@@ -87,6 +88,18 @@ def _task_folder(sources: Named, spec: Seeds) -> str | None:
     held = {(name, log.config.get(keys[0])) for name, log in sources}
     names, values = map(set, zip(*held, strict=True))
     return keys[0] if None not in values and len(held) == len(names) * len(values) else None
+
+
+def _task_parameter(sources: Named, spec: Seeds) -> str | None:
+    """A parameter such as dataset, under several of whose values each variant ran."""
+    named, are_named = _by_variant(sources, spec), bool(spec.variant or sources[0][0])
+    for key in configurations.varying([log for _, log in sources]):
+        held = {(name, log.config.get(key)) for name, log in named}
+        names, values = map(set, zip(*held, strict=True))
+        is_task = (training.is_about_data(key) and "split" not in key) or paths.is_plain(key)
+        if is_task and are_named and None not in values and len(held) == len(names) * len(values):
+            return key
+    return None
 
 
 def _variant_key(sources: Named, spec: Seeds) -> str | None:

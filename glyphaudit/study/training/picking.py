@@ -6,10 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from glyphaudit.core import Diagnostics
-from glyphaudit.meaning import training
+from glyphaudit.meaning import selection, training
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.plan import Seeds, names
+from glyphaudit.model.words import listing
 from glyphaudit.readers.trackers.log import AFTER_TRAINING, RunLog
 from glyphaudit.study.training.configurations import which
 from glyphaudit.study.training.curves import Pick
@@ -45,6 +46,66 @@ def score_of(logs: Sequence[RunLog], spec: Seeds) -> str:
     if len(offered := known if len(known) == 1 else logged) != 1:
         raise which("Which logged metric is the score?", "score", offered)
     return offered[0]
+
+
+def has_one_score(logs: Sequence[RunLog], spec: Seeds) -> bool:
+    """Whether the score is named, or only one known metric is logged."""
+    return bool(spec.score) or sum(map(training.is_quality, _logged(logs))) == 1
+
+
+def is_in_series(logs: Sequence[RunLog], value: str) -> bool:
+    """Whether the name of some logged metric holds this split or data set."""
+    return any(_is_on(name, value) for name in _logged(logs))
+
+
+def _is_on(name: str, value: str) -> bool:
+    is_held_out = selection.split_of(value) == "validation" and training.is_held_out(name)
+    return is_held_out or selection.mentions(name, value)
+
+
+def score_on(logs: Sequence[RunLog], spec: Seeds, values: Sequence[str]) -> str:
+    """The logged metric that a claim's metric and its "on" values stand for."""
+    wanted, logged = next(iter(names(spec.score)), None), _logged(logs)
+    if not values:
+        held = _most_held_out(training.metrics_named(wanted, logged)) if wanted else []
+        found = held[0] if len(held) == 1 else score_of(logs, spec)
+        _ask_if_of_training(found, wanted or "", logged)
+        return found
+    own = [name for name in logged if all(_is_on(name, value) for value in values)]
+    offered = training.metrics_named(wanted, own) if wanted else [*filter(training.is_quality, own)] or own
+    if len(offered) == 1:
+        return offered[0]
+    where = f'"{wanted or "the score"}" on {" and ".join(values)}'
+    raise which(
+        f"Which logged metric is {where}?" if offered else f"No run logged {where}.", "score", offered or own
+    )
+
+
+def _most_held_out(found: list[str]) -> list[str]:
+    """Of one metric on several splits, that on the test split, or else on validation."""
+    splits = list(map(selection.split_in, found))
+    best = next((split for split in ("test", "validation") if split in splits and all(splits)), None)
+    return [name for name, split in zip(found, splits, strict=True) if best in (None, split)]
+
+
+def _ask_if_of_training(name: str, wanted: str, logged: Sequence[str]) -> None:
+    """Training scores count only if they are asked for. Keras gives them no prefix, beside val_accuracy."""
+    if selection.split_in(name) == "train" and selection.split_in(wanted) != "train":
+        cause = f'"{name}" was measured on the training data, and the claim does not say so.'
+        raise which(cause, "score", [one for one in logged if training.is_quality(one)] or [name])
+    plain = list(registry.words(name))
+    others = [
+        one
+        for one in logged
+        if one != name and [word for word in registry.words(one) if word not in registry.SPLITS] == plain
+    ]
+    if others and "train" not in map(selection.split_in, others):
+        raise Question(
+            f'Beside {listing(others)}, "{name}" may have been measured on the training data. '
+            f"Give --score with {listing([*others, name], word='or')}.",
+            [{"score": one} for one in (*others, name)],
+            is_complete=True,
+        )
 
 
 def _direction(name: str, score: str, spec: Seeds) -> bool | None:

@@ -5,21 +5,47 @@ from contextlib import suppress
 from dataclasses import replace
 
 from glyphaudit.core import Run
-from glyphaudit.meaning import training
+from glyphaudit.meaning import paths, training
+from glyphaudit.meaning.folder import path_columns
+from glyphaudit.meaning.variants import Rows
 from glyphaudit.model import ReadError
-from glyphaudit.readers.trackers.configs import with_config
+from glyphaudit.readers.trackers.configs import named_configs, with_config
 from glyphaudit.readers.trackers.log import RunLog
 from glyphaudit.study.loading.loader import Loader
 from glyphaudit.study.training import configurations
 
 
-def with_settings(run: Run, loader: Loader) -> Run:
-    """The run with what the configurations in its folders say. Its own columns come first."""
+def with_settings(run: Run, loader: Loader, used: set[str]) -> Run:
+    """The run with what the configurations in its folders say. Its own columns come first.
+
+    Those files are added to `used`.
+    """
     by_folder = {posixpath.dirname(path): path for path in run.paths if path not in loader.in_memory}
-    logs = []
-    for folder, path in by_folder.items():
-        with suppress(ReadError):
-            logs.append(with_config(loader.files, RunLog(path, path), folder, named_only=True))
+    logs = [config_beside(path, loader) for path in by_folder.values()]
+    used.update(ref for log in logs if log.config for ref in named_configs(loader.files, log.path))
     shown = configurations.summary(logs, filter(training.is_setting, configurations.keys_of(logs)))
     stated = {key: value for key, value in shown.items() if training.could_explain_a_gain(key)}
     return replace(run, settings=stated | run.settings, configuration=shown | run.configuration)
+
+
+def config_beside(path: str, loader: Loader) -> RunLog:
+    """An empty log, with the configuration in this file's folder if there is one."""
+    with suppress(ReadError):
+        return with_config(loader.files, RunLog(path, path), posixpath.dirname(path), named_only=True)
+    return RunLog(path, path)
+
+
+def with_seeds(rows: Rows, loader: Loader) -> Rows:
+    """Where folders of unknown meaning hold a row each: with the seeds that their configurations give."""
+    table = rows.table
+    if len(rows.paths) != len(table) or table.has("seed") or not any(map(paths.is_plain, table.path_parts)):
+        return rows
+    seeds = []
+    for path in rows.paths:
+        config = config_beside(path, loader).config
+        if not (keys := sorted(filter(training.is_seed, config), key=len)):
+            return rows
+        seeds.append(config[keys[0]])
+    if len(set(seeds)) < 2:
+        return rows
+    return replace(rows, table=path_columns.with_column(table, "seed", seeds))

@@ -1,0 +1,355 @@
+"""Which files of a folder are the results."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import permutations
+
+from glyphaudit.meaning import names, paths, titles
+from glyphaudit.meaning.claims import Claim, typed_names
+from glyphaudit.meaning.folder import owners
+from glyphaudit.meaning.folder.items import SAMPLES, SUMMARY, Item, gives
+from glyphaudit.meaning.folder.owners import ByVariant, Named
+from glyphaudit.meaning.measured import NAMELESS
+from glyphaudit.model import Question
+from glyphaudit.model import plan as planned
+from glyphaudit.model.plan import Plan
+from glyphaudit.model.sentence import quoted
+from glyphaudit.model.words import fold, listing
+from glyphaudit.readers.table import Table
+
+_SPLITS = ("test", "validation", "train")
+"""The most held-out first."""
+
+
+@dataclass(frozen=True)
+class Contents:
+    variants: dict[str, list[Item]]
+    """With the name "" where the results are not divided by their paths."""
+    truth: str | None = None
+    metadata: str | None = None
+    unused: dict[str, str] = field(default_factory=dict)
+    """Each file that is not used, with the reason."""
+    denoted: dict[str, str] = field(default_factory=dict)
+    summaries: dict[str, Table] = field(default_factory=dict)
+    """By file of results, the one row of metrics that lies beside it."""
+
+
+@dataclass(frozen=True)
+class _Search:
+    items: list[Item]
+    offered: set[Item]
+    """Those that could be results."""
+    plan: Plan
+    claims: Sequence[Claim]
+    metrics: list[str]
+    has_truth: bool
+    alone: bool
+    settings: Callable[[Item], Mapping[str, str]]
+
+    @cached_property
+    def ranks(self) -> dict[Item, tuple[int, ...]]:
+        """Higher for an item that is likelier to be the results."""
+        typed, found = typed_names(self.claims), {}
+        for item in self.items:
+            is_usable = item.kind != "outputs" or self.has_truth  # pictures with no truth are plots
+            is_given = all(gives(item, one, typed) for one in self.metrics)
+            has_results = item.table is None or bool(item.results) or (is_given and bool(self.metrics))
+            size = len(item.files) if item.table is None else len(item.table)
+            found[item] = (is_usable, is_given, has_results, item.level, size)
+        return dict(found)
+
+
+def choose(
+    items: list[Item],
+    plan: Plan,
+    claims: Sequence[Claim],
+    alone: bool,
+    settings: Callable[[Item], Mapping[str, str]],
+) -> Contents:
+    """`alone` says that the folder is all that is compared, so that it may hold variants and their truth.
+
+    `settings` gives the configuration that lies beside an item.
+    """
+    given = {
+        *map(posixpath.normpath, filter(None, (plan.truth.first, plan.samples.metadata, plan.report.path)))
+    }
+    readable = [one for one in items if one.kind != "other" and posixpath.normpath(one.path) not in given]
+    truths = [one for one in readable if _is_truth(one)] if alone and len(readable) > 1 else []
+    metadata = [
+        one
+        for one in readable
+        if one.table is not None and one.is_named(titles.METADATA_FILE) and not one.results
+    ]
+    offered = [
+        one for one in readable if one not in (*truths, *metadata) and not one.is_named(titles.INPUT_FOLDER)
+    ]
+    has_truth = bool(truths or plan.truth.path or plan.samples.metadata or metadata)
+    metrics = [*(claim.metric for claim in claims if claim.metric), *plan.results.metrics]
+    metrics += planned.names(plan.results.score)
+    search = _Search(items, set(offered), plan, claims, metrics, has_truth, alone, settings)
+    families = list(_families(offered or readable, search))
+    if not families:
+        return Contents({}, unused={path: one.reason for one in items for path in one.files})
+    family, variants, denoted = _audited(families, search)
+    variants = {name: _without_copies(own) for name, own in variants.items()}
+    if not has_truth:
+        owners.require_same_data(variants, denoted.values())
+    needs_truth = any(one.kind == "outputs" or _lacks_truth(one) for one in family) and not plan.truth.path
+    truth = next((one for one in truths if needs_truth), None)
+    described = next(
+        (one for one in metadata if alone and one.ids & family[0].ids and not plan.samples.metadata), None
+    )
+    used = {*(one for own in variants.values() for one in own), truth, described}
+    unused = {
+        path: one.reason or _why_not(one, family[0])
+        for one in items
+        for path in one.files
+        if one not in used and posixpath.normpath(one.path) not in given
+    }
+    summaries = _summaries({one for own in variants.values() for one in own}, offered)
+    return Contents(
+        variants,
+        truth.path if truth else None,
+        described.path if described else None,
+        unused,
+        denoted,
+        summaries,
+    )
+
+
+def _summaries(results: set[Item], items: list[Item]) -> dict[str, Table]:
+    """By file of samples, the row of metrics in its folder, where that holds only one of each."""
+    by_folder: dict[str, list[Item]] = {}
+    for item in (one for one in items if one.table is not None and (one.results or one in results)):
+        by_folder.setdefault(posixpath.dirname(item.path), []).append(item)
+    return {
+        one.path: other.table
+        for own in by_folder.values()
+        for one, other in (permutations(own) if len(own) == 2 else ())
+        if other.table and len(other.table) == 1 and one.level == SAMPLES and other not in results
+    }
+
+
+def _without_copies(items: list[Item]) -> list[Item]:
+    """Tables that were saved in two formats, with as many rows in each, count once."""
+    by_format: dict[str, list[Item]] = {}
+    for item in items:
+        by_format.setdefault(posixpath.splitext(item.path)[1], []).append(item)
+    if len(by_format) < 2 or any(item.table is None for item in items):
+        return items
+    sizes = {sum(len(item.table or ()) for item in own) for own in by_format.values()}
+    stems = [{posixpath.splitext(item.path)[0] for item in own} for own in by_format.values()]
+    is_split_otherwise = len(set(map(len, stems))) > 1
+    are_copies = len(sizes) == 1 and (is_split_otherwise or all(own == stems[0] for own in stems))
+    return min(by_format.values(), key=len) if are_copies else items
+
+
+def _is_truth(item: Item) -> bool:
+    return item.kind == "annotations" or (
+        item.is_named(titles.TRUTH_FILE) and "prediction" not in item.results
+    )
+
+
+def _lacks_truth(item: Item) -> bool:
+    if item.table is None or item.results - {"prediction"}:
+        return False
+    return not titles.matching(item.table, titles.any_of(titles.REFERENCE_TEXT, titles.TRUE_VALUE))
+
+
+def _why_not(item: Item, audited: Item) -> str:
+    if item.kind == "table" and item.level < audited.level:
+        return "the results are read from finer rows"
+    return "its columns or samples are not those of the results"
+
+
+def _rank(family: list[Item], search: _Search) -> tuple[int, ...]:
+    """That of its likeliest item."""
+    return max(search.ranks[item] for item in family)
+
+
+def _families(items: list[Item], search: _Search) -> Iterator[list[Item]]:
+    """The sets of items that hold the same kind of results, the likeliest first."""
+    order = {item: place for place, item in enumerate(items)}
+    rest = sorted(items, key=search.ranks.__getitem__, reverse=True)
+    beside = {name for name, n in Counter(posixpath.basename(one.name) for one in items).items() if n > 1}
+    while rest:
+        family = {
+            item for item in rest if _alike(rest[0], item) and not _are_of_one_run(rest[0], item, beside)
+        }
+        yield sorted(family, key=order.__getitem__)
+        rest = [item for item in rest if item not in family]
+
+
+def _are_of_one_run(one: Item, other: Item, beside: set[str]) -> bool:
+    """Whether these are two kinds of file, which share no column, that each run writes."""
+    if one.table is None or other.table is None or {*one.table.header} & {*other.table.header}:
+        return False
+    own, others = (posixpath.basename(item.name) for item in (one, other))
+    is_each_in_several = own != others and {own, others} <= beside
+    return is_each_in_several or (one.parts == other.parts and paths.split_in(own) != paths.split_in(others))
+
+
+def _alike(one: Item, other: Item) -> bool:
+    """Equal columns are enough, so that a variant with the wrong ids is audited and not passed over."""
+    if one.table is None or other.table is None:
+        same_format = posixpath.splitext(one.files[0])[1] == posixpath.splitext(other.files[0])[1]
+        return one.kind == other.kind and (same_format or one.kind != "outputs")
+    if set(map(fold, one.table.header)) == set(map(fold, other.table.header)):
+        return True
+    if one.table.declared.source or other.table.declared.source:
+        return one.table.declared.source == other.table.declared.source
+    same_samples = one.ids & other.ids if one.ids and other.ids else len(one.table) == len(other.table)
+    own, others = (set(map(fold, table.header)) for table in (one.table, other.table))
+    is_extended = len(own & others) > 1 and (own < others or others < own) and one.results == other.results
+    return bool(same_samples and (one.results & other.results or is_extended)) and one.level == other.level
+
+
+def _audited(families: list[list[Item]], search: _Search) -> tuple[list[Item], ByVariant, dict[str, str]]:
+    """The family that the claims are about, its items by variant, and what the names denote."""
+    divided = {id(family): _divided(family, search) for family in families[:1]}
+
+    def holds_variants(family: list[Item]) -> bool:
+        if id(family) not in divided:
+            try:
+                divided[id(family)] = _divided(family, search)
+            except Question:  # of files that may never be audited
+                divided[id(family)] = None
+        return divided[id(family)] is not None
+
+    holding = list(filter(holds_variants, families))
+    if not holding:
+        family, whole = families[0], _with_its_kind(families[0], search.items)
+        return family, *(_by_other_means(whole, search) or ({"": whole}, {}))
+    family = _the_one(holding, search)
+    found = divided[id(family)]
+    assert found is not None
+    return family, *found
+
+
+def _divided(family: list[Item], search: _Search) -> Named | None:
+    """The family's items by variant; None if it lacks a variant that the claims name."""
+    whole, typed = _with_its_kind(family, search.items), typed_names(search.claims)
+    if not search.alone:
+        return {"": whole}, {}
+    if not typed:
+        is_divided = not search.plan.results.variant and owners.are_variants(whole, search.plan)
+        return (owners.by_first_part(whole) if is_divided else None) or {"": whole}, {}
+    if found := owners.by_names(whole, search.claims, _rivals(whole, search)):
+        return found
+    return ({"": whole}, {}) if any(one.holds(typed) for one in family) else None
+
+
+def _by_other_means(whole: list[Item], search: _Search) -> Named | None:
+    """Where no path tells the named variants apart: by a folder above them all, or by the configurations."""
+    typed = typed_names(search.claims)
+    shared = names.matches(typed[0], set.intersection(*(set(one.parts) for one in whole)))
+    if len(typed) == len(shared) == 1:
+        return {shared[0]: whole}, {typed[0]: shared[0]}
+    if whole[0].kind == "table" and (found := owners.by_settings(whole, search.claims, search.settings)):
+        return found
+    is_divided = not search.plan.results.variant and owners.are_variants(whole, search.plan)
+    return (divided, {}) if is_divided and (divided := owners.by_first_part(whole)) else None
+
+
+def _rivals(whole: list[Item], search: _Search) -> list[Item]:
+    """Files of another form that may hold a further variant: results for the same samples, or damaged."""
+    first, chosen = whole[0], set(whole)
+    suffixes = {posixpath.splitext(one.path)[1] for one in whole}
+    depths = {one.name.count("/") for one in whole}
+
+    def may_be_rival(item: Item) -> bool:
+        if item.is_damaged:
+            return posixpath.splitext(item.path)[1] in suffixes and item.name.count("/") in depths
+        if item not in search.offered or item.table is None or first.table is None:
+            return False
+        has_results = item.results or item.table.has(NAMELESS)
+        return bool(has_results) and len(item.ids & first.ids) * 2 > len(first.ids) > 0
+
+    return [item for item in search.items if item not in chosen and may_be_rival(item)]
+
+
+def _the_one(families: list[list[Item]], search: _Search) -> list[Item]:
+    """Of the families that hold the variants, the one on the claims' data. Asks where several fit."""
+    likeliest = _rank(families[0], search)[:3]
+    families = [family for family in families if _rank(family, search)[:3] == likeliest]
+    values = search.claims[0].on if search.claims else ()
+    chosen = [family for family in families if any(_is_on(family, value) for value in values)]
+    families = [one for one in chosen if all(_is_on(one, value) for value in values)] or chosen or families
+    splits = [_split(family, search) for family in families]
+    best = next((split for split in _SPLITS if split in splits), None)
+    first, *rest = (family for family, split in zip(families, splits, strict=True) if split in (best, None))
+    equals = [family for family in rest if _is_as_likely(family, first, search)]
+    if equals and search.claims:
+        raise _which_family([first, *equals], search)
+    return first
+
+
+def _is_on(family: list[Item], value: str) -> bool:
+    return any(names.matches(value, [one.name]) or one.holds([value]) for one in family)
+
+
+def _split(family: list[Item], search: _Search) -> str | None:
+    """The most held-out split of its items; None if any names none."""
+    held = {one.split(search.metrics) for one in family}
+    return None if None in held else next(split for split in _SPLITS if split in held)
+
+
+def _is_as_likely(family: list[Item], first: list[Item], search: _Search) -> bool:
+    """Whether it holds the same kind of rows and of results as the first, and is only smaller."""
+    one, other = family[0], first[0]
+    if "training" in (one.kind, other.kind):
+        return False  # the reader of logs joins a run's files
+    if one.table is None or other.table is None or _rank(family, search)[:4] != _rank(first, search)[:4]:
+        return False
+    are_copies = len(one.table) == len(other.table) and one.parts == other.parts
+    return bool(one.results & other.results) and one.level != SUMMARY and not are_copies
+
+
+def _which_family(families: list[list[Item]], search: _Search) -> Question:
+    held = [
+        set.intersection(*(set(names.words(" ".join(paths.parts(one.name)))) for one in own))
+        for own in families
+    ]
+    telling = [sorted(own.difference(*(other for other in held if other is not own))) for own in held]
+    shown = listing((paths.pattern([one.path for one in family]) for family in families), word="or")
+    claim = search.claims[0]
+    can_choose = all(telling) and claim.sentence is not None and not claim.on
+    return Question(
+        f"The results could be {shown}, whose columns differ. "
+        + (
+            'Say which with "on" in the claim, or name the files.'
+            if can_choose
+            else "Name the files to audit."
+        ),
+        [{"claim": f"{claim.written.rstrip('. ')} on {quoted(own[0])}"} for own in telling if can_choose],
+        is_complete=can_choose,
+    )
+
+
+def _with_its_kind(family: list[Item], items: list[Item]) -> list[Item]:
+    """A file that is named as the results are belongs to them, even if it is damaged and cannot be read."""
+    shapes = {paths.shape(one.name) for one in family}
+    telling = names.telling_parts([paths.parts(one.name)[-1] for one in family])
+    ends = {posixpath.basename(one.name).removeprefix(own) for one, own in zip(family, telling, strict=True)}
+    same_end = (
+        next(iter(ends))
+        if len(ends) == 1 and len(family) > 1 and not next(iter(ends)).startswith(".")
+        else None
+    )
+    depths = {one.name.count("/") for one in family}
+
+    def belongs(item: Item) -> bool:
+        if item.kind not in ("table", "other") or family[0].kind not in ("table", "training"):
+            return False
+        basename = posixpath.basename(item.name)
+        is_namesake = (
+            any(basename == posixpath.basename(one.name) for one in family) and item.name.count("/") in depths
+        )
+        is_damaged = item.kind == "other" and bool(same_end) and basename.endswith(same_end or "")
+        return paths.shape(item.name) in shapes or is_namesake or is_damaged
+
+    chosen = set(family)
+    return [item for item in items if item in chosen or belongs(item)]

@@ -1,0 +1,96 @@
+"""What the names of the result files, and the files around them, say against those results."""
+
+import posixpath
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from glyphaudit.core import Diagnostics, Task
+from glyphaudit.meaning import paths
+from glyphaudit.meaning.folder import statements
+from glyphaudit.meaning.variants import Rows
+from glyphaudit.model.plan import Variant
+from glyphaudit.model.words import count, listing
+from glyphaudit.readers.table import Table
+from glyphaudit.study.loading.loader import Loader
+
+_NEAR = 0.01
+"""A stated figure may be off by this share, beyond its rounding."""
+
+
+def check_run_folders(rows: Rows, experiment: str | None, loader: Loader) -> None:
+    """A run that crashed leaves its folder and no result. The runs that survive are no fair sample.
+
+    `experiment` names the seed experiment, where the rows are runs.
+    """
+    own = [path for path in rows.paths if path not in loader.in_memory]
+    if missing := sorted(set(_without_results(own, loader))):
+        loader.diagnostics.add(
+            "seeds.runs.no-result" if experiment else "pairing.rows.no-result",
+            f"{count(len(missing), 'run folder')} beside those of {rows.name} "
+            f"{'holds' if len(missing) == 1 else 'hold'} no result: {listing(missing)}",
+            path=missing[0],
+            variants=(experiment or rows.name,),
+            remedy="Add the result of every run that was started. If a folder is no run, remove it.",
+        )
+
+
+def _without_results(results: list[str], loader: Loader) -> Iterator[str]:
+    by_parent: dict[str, dict[str, str]] = {}
+    for path in results:
+        parts = path.split("/")
+        for depth, part in enumerate(parts[:-1]):
+            by_parent.setdefault("/".join([*parts[:depth], ""]), {})[part] = path
+    for parent, held in by_parent.items():
+        runs = [one for one in held if paths.other_runs(one, [one])]
+        if len(runs) < 2:
+            continue
+        entries = [posixpath.basename(one) for one in loader.files.siblings(parent + runs[0])]
+        entries = [one for one in entries if one not in held]
+        fellows = {other: run for run in runs for other in paths.other_runs(run, entries)}
+        for other, run in fellows.items():
+            inside = loader.files_of(Variant(path=parent + other))
+            # A run that the paths merely leave out has its result.
+            if inside != [parent + other] and paths.shape(held[run]) not in map(paths.shape, inside):
+                yield parent + other
+
+
+def check_names(sources: Sequence[Rows], diagnostics: Diagnostics) -> None:
+    """A file that is named after one variant and names another in every row was swapped or copied."""
+    for one, title, value, other in statements.contradictions(sources):
+        diagnostics.add(
+            "pairing.agreement.names",
+            f'{one.paths[0]} is audited as {one.name}, but its column "{title}" says {value}, '
+            f"and that of {other.paths[0]} does not",
+            path=one.paths[0],
+            variants=(one.name, other.name),
+            remedy="Check whether the files were swapped, and name each after the model that it holds.",
+        )
+        return
+
+
+def check_summaries(summaries: Mapping[str, Table], tasks: Sequence[Task], diagnostics: Diagnostics) -> None:
+    """The metrics that are stated beside a file of samples should follow from its rows."""
+    for task in tasks:
+        for name, run in task.runs.items():
+            summary = summaries.get(run.path) if len(run.paths) == 1 else None
+            for metric, scores in task.scores.get(name, {}).items() if summary else ():
+                assert summary is not None
+                stated = statements.stated_figures(summary, metric, run.path) if scores.metric.is_mean else {}
+                value = scores.value(scores.present) if stated else None
+                if value is not None and not any(_agrees(text, value) for text in stated.values()):
+                    title, text = next(iter(stated.items()))
+                    diagnostics.add(
+                        "schema.derived.summary-beside",
+                        f"{summary.path} states {title} = {text}, and {run.path} gives {value:.4g}",
+                        "warning",
+                        path=summary.path,
+                        subject=metric,
+                        remedy="Check that both files are from the same run, checkpoint and split.",
+                    )
+
+
+def _agrees(text: str, value: float) -> bool:
+    """As a fraction or in percent."""
+    rounding = 0.5 * 10.0 ** -len(text.partition(".")[2])
+    return bool(np.isclose(float(text), [value, 100 * value], rtol=_NEAR, atol=rounding).any())
