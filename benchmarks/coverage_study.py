@@ -198,11 +198,11 @@ def main():
     args = parser.parse_args()
     sets, word = args.sets, args.only.lower()
     table(
-        ["Scenario", "Units", "glyphaudit", "False without the range guard", "Percentile", "BCa", "Naive t"],
+        ["Scenario", "Groups", "glyphaudit", "False without the range guard", "Percentile", "BCa", "Naive t"],
         ([s.name, n, *mean_row(s, n, sets)] for s in MEANS if word in s.name.lower() for n in SIZES),
     )
     table(
-        ["Metric", "Units", "Jackknife", "Percentile"],
+        ["Metric", "Groups", "Jackknife", "Percentile"],
         ([name, n, *metric_row(name, n, sets)] for name in METRICS if word in name.lower() for n in SIZES),
     )
     detectors = [s for s in coverage_detection.SCENARIOS if word in s.name.lower()]
@@ -248,10 +248,10 @@ def main():
     )
     if not word:
         table(
-            ["Units", "Power of t", "With the skew guard"], ([n, *guard_cost(n, sets)] for n in (5, *SIZES))
+            ["Groups", "Power of t", "With the skew guard"], ([n, *guard_cost(n, sets)] for n in (5, *SIZES))
         )
         table(
-            ["Units", *(f"Gain of {gain}" for gain in GAINS)],
+            ["Groups", *(f"Gain of {gain}" for gain in GAINS)],
             ([n, *(range_guard_cost(n, gain, sets // 4) for gain in GAINS)] for n in (*SIZES, 300)),
         )
 
