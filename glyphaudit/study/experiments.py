@@ -162,7 +162,12 @@ def _as_claimed(
     configs = [{"name": without_seed(log.name), **log.config} for _, log in read]
     keys = dict.fromkeys(key for config in configs for key in config)
     table = Table.of({key: Texts(config.get(key, "") for config in configs) for key in keys}, read[0][1].path)
-    where, unknown = selection.rows_on(claims[0].on if claims else (), [table])
+    values = claims[0].on if claims else ()
+    # A value that the name and the path of every run hold chooses none of them.
+    is_in_all = all(
+        matching.matches(v, [text]) for v in values for _, log in read for text in (log.name, log.path)
+    )
+    where, unknown = selection.rows_on(values, [table.without("name") if is_in_all else table])
     logs = [log for _, log in read]
     in_series = [one for one in unknown if picking.is_in_series(logs, one)]
     if strange := [

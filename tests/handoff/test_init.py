@@ -49,7 +49,7 @@ def test_mask_folders(tmp_path, cli):
     assert "nothing claimed" in cli("init", tmp_path).out
     assert (plan(tmp_path)["truth"], [v["path"] for v in plan(tmp_path)["variants"]]) == (
         {"path": "gt"},
-        ["new", "old"],
+        ["old", "new"],
     )
 
 

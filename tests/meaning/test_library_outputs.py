@@ -154,7 +154,7 @@ def test_samples_that_were_sorted_are_no_training_log_and_a_log_still_is(given):
     assert interval(report) == interval(glyphaudit.compare(OLD, NEW))
     history = pd.Series(np.linspace(0.5, 0.9, 30) + RNG.normal(0, 0.02, 30), name="val_acc")
     for log in (history, history[::-1], history.sort_values(), history.add_prefix("epoch ")):
-        with pytest.raises(UsageError, match="steps of one training run"):
+        with pytest.raises(UsageError, match=r"steps of one training run|a series of val_acc"):
             glyphaudit.compare(given(log), given(log + 0.01))
 
 

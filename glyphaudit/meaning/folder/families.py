@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import permutations
 
-from glyphaudit.meaning import names, paths, titles
+from glyphaudit.meaning import ids, names, paths, titles
 from glyphaudit.meaning.claims import Claim, typed_names
 from glyphaudit.meaning.folder import owners
 from glyphaudit.meaning.folder.items import SAMPLES, SUMMARY, Item, gives
@@ -22,6 +22,7 @@ from glyphaudit.readers.table import Table
 
 _SPLITS = ("test", "validation", "train")
 """The most held-out first."""
+_MOST_COMPARED = 50
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ def choose(
     if not families:
         return Contents({}, unused={path: one.reason for one in items for path in one.files})
     family, variants, denoted = _audited(families, search)
-    variants = {name: _without_copies(own) for name, own in variants.items()}
+    variants = {name: _without_excerpts(_without_copies(own)) for name, own in variants.items()}
     if not has_truth:
         owners.require_same_data(variants, denoted.values())
     needs_truth = any(one.kind == "outputs" or _lacks_truth(one) for one in family) and not plan.truth.path
@@ -145,6 +146,29 @@ def _without_copies(items: list[Item]) -> list[Item]:
     is_split_otherwise = len(set(map(len, stems))) > 1
     are_copies = len(sizes) == 1 and (is_split_otherwise or all(own == stems[0] for own in stems))
     return min(by_format.values(), key=len) if are_copies else items
+
+
+def _without_excerpts(items: list[Item]) -> list[Item]:
+    """Without a table of another form that only repeats some rows or columns of one beside it."""
+    if len({item.table.header for item in items if item.table}) < 2 or len(items) > _MOST_COMPARED:
+        return items
+    return [item for item in items if not any(_is_excerpt(item, other) for other in items)]
+
+
+def _is_excerpt(item: Item, other: Item) -> bool:
+    part, whole = item.table, other.table
+    if not part or not whole or not item.ids or posixpath.dirname(item.path) != posixpath.dirname(other.path):
+        return False
+    if paths.columns([item.name, other.name]).keys() - {f"{paths.PATH_PART} 1"}:
+        return False  # another seed or split
+    shared = [title for title in part.header if whole.has(title)]
+    has_fewer_columns = 1 < len(shared) == len(part.header) < len(whole.header)
+    is_other_form = part.header != whole.header and len(part) < len(whole) and item.results <= other.results
+    if not has_fewer_columns and not (is_other_form and titles.of_quality(shared)):
+        return False
+    compared = [*filter(ids.is_id_title, shared), *titles.of_quality(shared)] if is_other_form else shared
+    own, others = (set(zip(*map(table.labels, compared), strict=True)) for table in (part, whole))
+    return own <= others
 
 
 def _is_truth(item: Item) -> bool:

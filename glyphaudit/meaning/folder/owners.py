@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 
 from glyphaudit.meaning import names, paths, profile, selection, titles, variants
-from glyphaudit.meaning.claims import Claim, find_names, typed_names
+from glyphaudit.meaning.claims import Claim, find_names, need_every_variant, typed_names
 from glyphaudit.meaning.folder.items import SAMPLES, Item
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question
@@ -28,10 +28,22 @@ def by_names(items: list[Item], claims: Sequence[Claim], rivals: Sequence[Item] 
     for by_part in _groupings(items, typed, rivals):
         if merged := _across_a_grid(typed, by_part):
             return merged, {name: name for name in typed}
+        by_part = _on_claimed_data(by_part, claims)
         short = dict(zip(by_part, names.telling_parts(list(by_part)), strict=True))
         if denoted := find_names(claims, {short[part]: {part, short[part]} for part in by_part}):
             return {short[part]: own for part, own in by_part.items()}, denoted
     return None
+
+
+def _on_claimed_data(by_part: ByVariant, claims: Sequence[Claim]) -> ByVariant:
+    """Under "on ft06", gin_ft06 is the variant gin, and gin_ft10 is none."""
+    values = claims[0].on
+    if len(values) != 1 or need_every_variant(claims):
+        return by_part
+    held = [part for part in by_part if names.closeness(values[0], part) == names.SOME_WORDS]
+    found = {names.without(values[0], part): by_part[part] for part in held}
+    is_enough = len(found) == len(held) and all(names.matches(name, found) for name in typed_names(claims))
+    return found if is_enough else by_part
 
 
 def _groupings(items: list[Item], typed: list[str], rivals: Sequence[Item]) -> Iterator[ByVariant]:
