@@ -25,7 +25,7 @@ from glyphaudit.storage import progress
 from glyphaudit.storage.files import Absent, Blocked
 from glyphaudit.storage.package import Package
 from glyphaudit.storage.stream import Digest
-from glyphaudit.study import experiments, failures, logs, pooling, repairs, scoring, suites
+from glyphaudit.study import beside, experiments, failures, logs, pooling, repairs, scoring, suites
 from glyphaudit.study.describe import describe
 from glyphaudit.study.documents import Documents, load_documents
 from glyphaudit.study.loading import axes, segments
@@ -202,6 +202,8 @@ def _add(study: Study, loader: Loader, read: Read, spec: Seeds | None, several: 
         read.claims = [structs.replace(claim, seeds=None) for claim in read.claims]
         _add_evaluations(study, loader.under(read.plan), read, label)
     read.parts = [task.name for task in study.tasks[before:]]
+    if not read.plan.samples.where:
+        beside.check_summaries(read.summaries, study.tasks[before:], study.diagnostics)
     added = len(study.request.terms.claims) if study.request.terms else 0
     of_recipient = study.written_plan.claim_ids[len(study.written_plan.claims) - added :]
     if label and all(claim.id in of_recipient for claim in read.claims):
