@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from msgspec import structs
 
+from glyphaudit.analysis.chosen_score import chosen_score
 from glyphaudit.analysis.questions import decisive_keys, settled
 from glyphaudit.analysis.results import Analysis, analyse
 from glyphaudit.checks import RULES
@@ -32,6 +33,7 @@ from glyphaudit.storage.package import Package, open_package
 from glyphaudit.storage.requests import with_sources_open
 from glyphaudit.storage.roles import PLAN
 from glyphaudit.storage.sources import Sources
+from glyphaudit.study.left_out import chosen_files
 from glyphaudit.study.load import Study, load_study
 from glyphaudit.study.plans import ChosenPlan, choose_plan
 from glyphaudit.verdict import conclude
@@ -125,6 +127,8 @@ def _traced(request: Request, listener: Listener | None) -> Audit:
 
 def _facts(analysis: Analysis, as_sent: Analysis | None) -> Facts:
     study = analysis.study
+    if study.origin == "package":
+        (as_sent or analysis).relaxations.extend(chosen_files(study))
     files = tuple(inventory(study.package, recipients_files(study)))
     signature, problem = verify_signature(study)
     return Facts(
@@ -143,10 +147,10 @@ def _as_sent(request: Request, package: Package, chosen: ChosenPlan) -> Analysis
     if chosen.without_terms is None or chosen.without_terms.truth == chosen.plan.truth:
         return None
     try:
-        study = load_study(
+        sent = _load(
             structs.replace(request, terms=None), package, replace(chosen, plan=chosen.without_terms)
         )
-        return None if study.waiting else analyse(study)
+        return None if sent.study.waiting else sent
     except UsageError:
         return None
 
@@ -157,16 +161,18 @@ def _load(request: Request, package: Package, chosen: ChosenPlan) -> Analysis:
         raise UsageError(
             f"The plan skips {listing(sorted(unknown))}, which is no rule. `glyphaudit explain` lists them."
         )
+
+    def under(plan: Plan) -> Analysis:
+        return _analysed(request, package, replace(chosen, plan=plan))
+
     if chosen.origin == "options":
         request = structs.replace(request, parsed={} if request.parsed is None else request.parsed)
-        return settled(lambda plan: _analysed(request, package, replace(chosen, plan=plan)), chosen.plan)
+        return settled(under, chosen.plan)
     try:
         analysis = _analysed(request, package, chosen)
         if chosen.origin == "package":
-            again = decisive_keys(
-                lambda plan: _analysed(request, package, replace(chosen, plan=plan)), chosen.plan, analysis
-            )
-            analysis.relaxations.extend(again)
+            for find in (decisive_keys, chosen_score):
+                analysis.relaxations.extend(find(under, chosen.plan, analysis))
         return analysis
     except UsageError as error:
         if not package.files.changed(PLAN):

@@ -152,7 +152,11 @@ def _require_split(rows: Rows, held_out: Where, key: Key) -> None:
     folders = [title for title in table.path_parts if title.startswith(PATH_PART) and table.has(title)]
     for title in filter(None, (key.of("task"), *titles.matching(table, titles.TASK), *folders)):
         held = table.names(title)
-        if key.id != title and profile.n_values(table, title) * 2 <= len(table):
+        if (
+            title not in (key.id, column)
+            and column not in title.split("+")
+            and profile.n_values(table, title) * 2 <= len(table)
+        ):
             lost += sorted(set(held[is_held_out].distinct()) - set(held[kept].distinct()))
     if lost:
         raise Question(

@@ -18,6 +18,8 @@ def axis(search: Search, key: Key, title: str, named: dict[str, Part]) -> Part:
     table, part = search.table, named.get(title)
     if profile.is_time(table, title) and (part is None or part.role == "time"):
         return Part("time", "content")
+    if part and part.role == "task" and key.id and profile.n_values(table, title) < MANY:
+        return part  # as if each data set had a file of its own
     if key.id and _truth_differs(table, key):
         return Part("sample", "content")
     if part is None:

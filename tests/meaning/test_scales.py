@@ -103,8 +103,5 @@ def test_a_counter_is_never_taken_for_the_score(audit):
 def test_ids_that_repeat_for_each_model_and_task_need_no_option(tmp_path, compare):
     rows = np.indices((2, 2, N // 4)).reshape(3, -1)
     path = write(tmp_path / "all.csv", system=rows[0], dataset=rows[1], id=rows[2], dice=LOW)
-    assert [(one["variant"], one["n_samples"]) for one in compare(path)["scores"]] == [
-        ("0", N // 2),
-        ("1", N // 2),
-    ]
-    assert len(compare(path, "--task-column", "dataset")["scores"]) == 4
+    assert [one["n_samples"] for one in compare(path)["scores"]] == [N // 4] * 4
+    assert [one["n_samples"] for one in compare(path, "--id", "dataset+id")["scores"]] == [N // 2] * 2
