@@ -178,7 +178,7 @@ def _conventions(pair: Estimand, plan: Plan) -> Iterator[tuple[str, Estimand]]:
     if not pair.keep.any() or pair.task.suite:
         return
     if pair.groups is not None:
-        yield "the groups ignored", replace(pair, grouped=False, weight="sample")
+        yield "per sample, ignoring groups", replace(pair, grouped=False, weight="sample")
         if pair.is_mean and len(set(np.bincount(pair.groups).tolist()) - {0}) > 1:
             by_group = pair.weight == "sample"
             other = replace(pair, weight="group") if by_group else replace(pair, weight="sample")

@@ -67,7 +67,7 @@ def test_firmness_names_the_movers_and_the_convention_that_disagrees(tmp_path, c
     )["claims"][0]["tests"]
     assert (test["support"], test["influential"][0]["unit"]) == ("open", "p")
     assert [(other["convention"], other["support"]) for other in test["alternatives"]] == [
-        ("the groups ignored", "for")
+        ("per sample, ignoring groups", "for")
     ]
 
 
