@@ -49,11 +49,14 @@ def _sample_records(waiting: deque[InputFile]) -> Table:
             records.append(nested.flat(file.json))
     keys = filter(ID_KEY.fullmatch, records[len(records) // 2])
     # Not all need differ, so that a sample that was saved twice shows as a repeated id.
-    if not any(len({repr(record.get(key)) for record in records}) > max(1, len(refs) * 0.8) for key in keys):
+    has_ids = any(len({repr(one.get(key)) for one in records}) > max(1, len(refs) * 0.8) for key in keys)
+    if not has_ids:
         for record, name in zip(records, names_below(refs), strict=True):
             record["id"] = name
     table = from_records(records, range(1, len(refs) + 1), "file")
-    return replace(table, path=common_folder(refs) or ".", row_files=tuple(refs))
+    return replace(
+        table, path=common_folder(refs) or ".", row_files=tuple(refs), ids_are_file_names=not has_ids
+    )
 
 
 def names_below(refs: list[str]) -> list[str]:

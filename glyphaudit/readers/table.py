@@ -78,6 +78,8 @@ class Table:
     """Whether a cell that starts with "=" is a formula that was never calculated."""
     row_files: tuple[str, ...] = ()
     """Where each row is a file of its own: those files, which `lines` numbers from 1."""
+    ids_are_file_names: bool = False
+    """Whether those files hold no id, so that the column "id" was made of their names."""
     declared: Declared = Declared()
     path_parts: tuple[str, ...] = ()
     """The columns that come from the files' paths."""

@@ -35,7 +35,7 @@ def added(table: Table, parts: Sequence[Table]) -> Table:
         table = table.with_column("id", Texts(folders.names_below(files)))
         table = replace(table, row_files=tuple(files), lines=np.arange(1, len(files) + 1))
     is_named_by_file = bool(table.row_files) and table.has("id") and table.column("id")[0] in files[0]
-    if table.row_files and _are_samples(table, columns, files, is_named_by_file):
+    if table.row_files and _are_samples(table, columns, files, is_named_by_file and _has_made_ids(parts)):
         above = paths.columns([f"{posixpath.dirname(path)}/file" for path in files])
         columns = {title: own for title, own in above.items() if not paths.is_plain(title)}
         if is_named_by_file and columns:
@@ -66,6 +66,11 @@ def _without_runs(name: str) -> str:
     """seed_0/case_7 is the sample case_7."""
     *folders, last = name.split("/")
     return "/".join([*filter(paths.without_numbers, folders), last])
+
+
+def _has_made_ids(parts: Sequence[Table]) -> bool:
+    """False if the records carry ids of their own, which make them samples even if the files repeat them."""
+    return any(part.ids_are_file_names or not part.has("id") for part in parts)
 
 
 def _are_samples(
@@ -266,7 +271,7 @@ def _what_is_counted(tables: list[tuple[Table, str]], of_runs: bool) -> Question
         answers[0], advice = {"task_column": title}, f"--task-column {name} if the claim must hold for each, "
     may_be_steps = not _are_consecutive(held) or all(_has_trend(*one) for one in tables)
     return Question(
-        f"{table.path} and its fellows hold one result each, and nothing says what the numbers in their "
+        f"{table.path} holds one result in each file, and nothing says what the numbers in the "
         f"paths count ({listing(held, 4)}). "
         f"Give {advice}or --step {name} if a step of one run.",
         [*answers, {"step": title}] if may_be_steps else answers,
