@@ -7,6 +7,7 @@ from glyphaudit.meaning import names, settings, titles
 from glyphaudit.metrics import registry
 from glyphaudit.model.words import fold
 from glyphaudit.readers.table import Table
+from glyphaudit.readers.trackers import tables
 from glyphaudit.readers.trackers.log import AFTER_TRAINING
 
 _SEED = re.compile(rf"{titles.SEED.pattern}|(.*\.)?(seed_everything|(manual|global|rng)_seed)")
@@ -146,3 +147,14 @@ def is_list_of_runs(table: Table) -> bool:
 def is_tracker_export(table: Table) -> bool:
     """Whether MLflow or W&B exported the table: a list of runs, or a chart."""
     return is_list_of_runs(table) or any(title.endswith("__MIN") for title in table.header)
+
+
+def names_runs(table: Table, title: str, given: set[str]) -> bool:
+    """Whether the column tells a long log's runs apart. `given` are the titles that options name."""
+    if tables.PART.fullmatch(fold(title)):
+        return fold(title) in given
+    if len(table) > 2 and len(table.column(title).distinct()) == len(table):
+        return False  # it numbers the rows
+    if fold(title) in given or is_run_number(title):
+        return True
+    return not table.is_numeric(title) and 0 < len(table.column(title).distinct()) * 2 <= len(table)

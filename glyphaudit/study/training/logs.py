@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from glyphaudit.meaning import training
+from glyphaudit.meaning import exports, training
 from glyphaudit.model import UsageError
 from glyphaudit.model.plan import Seeds, names, where_columns
 from glyphaudit.model.words import fold, listing, natural_order
@@ -17,7 +17,7 @@ from glyphaudit.readers.trackers.log import FINISHED, RunLog, Wanted, as_series
 from glyphaudit.storage import limits
 from glyphaudit.storage.files import Files
 from glyphaudit.study.loading.loader import Loader
-from glyphaudit.study.training import configurations, exports
+from glyphaudit.study.training import configurations
 
 
 def read_runs(loader: Loader, paths: Sequence[str], spec: Seeds) -> list[RunLog]:
@@ -77,7 +77,7 @@ def _curves(loader: Loader, table: Table, spec: Seeds) -> list[RunLog]:
     keys = [
         title
         for title in table.header
-        if fold(title) != fold(step or "") and _names_runs(table, title, given | chosen)
+        if fold(title) != fold(step or "") and training.names_runs(table, title, given | chosen)
     ]
     by_run: dict[tuple[str, ...], list[int]] = {}
     for row, values in enumerate(zip(*map(table.names, keys), range(len(table)), strict=True)):
@@ -117,13 +117,3 @@ def _with_final_result(log: RunLog, wanted: Wanted) -> RunLog:
     end = max((own.steps[-1] for own in log.series.values()), default=0.0)
     results = as_series((key, end, float(stated[key])) for key in wanted.scores_among(stated))
     return replace(log, series=log.series | results)
-
-
-def _names_runs(table: Table, title: str, given: set[str]) -> bool:
-    if tables.PART.fullmatch(fold(title)):
-        return fold(title) in given
-    if len(table) > 2 and len(table.column(title).distinct()) == len(table):
-        return False  # it numbers the rows
-    if fold(title) in given or training.is_run_number(title):
-        return True
-    return not table.is_numeric(title) and 0 < len(table.column(title).distinct()) * 2 <= len(table)
