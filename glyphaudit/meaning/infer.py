@@ -326,11 +326,20 @@ def _without_summaries(rows: Rows, key: Key, kind: RowKind, division: Division) 
     return replace(rows, table=table, summaries=None if division.column and kind != "runs" else around)
 
 
+def _allowed_to_differ(plan: Plan) -> set[str]:
+    """The folded titles of the columns that the plan ignores, or says are meant to differ."""
+    return set(map(fold, (*planned.names(plan.samples.ignore), *planned.names(plan.results.differs))))
+
+
+def _values_by_variant(sheets: list[Sheet], title: str) -> dict[str, list[str]]:
+    return {s.rows.name: profile.values(s.rows.table, title) for s in sheets if s.rows.table.has(title)}
+
+
 def _require_one_split(sheets: list[Sheet], plan: Plan, notes: Diagnostics) -> None:
     """Each variant's rows may be of one split, and still not of the same one."""
-    meant = set(map(fold, (*planned.names(plan.samples.ignore), *planned.names(plan.results.differs))))
+    meant = _allowed_to_differ(plan)
     for title in selection.split_columns(sheets[0].rows.table):
-        held = {s.rows.name: profile.values(s.rows.table, title) for s in sheets if s.rows.table.has(title)}
+        held = _values_by_variant(sheets, title)
         splits = {name: {selection.split_of(value) for value in own} for name, own in held.items()}
         # A column that describes the samples is compared sample by sample.
         is_compared = sheets[0].key.id and sheets[0].roles[title].role == "description"
@@ -347,10 +356,10 @@ def _require_one_split(sheets: list[Sheet], plan: Plan, notes: Diagnostics) -> N
 
 def _require_one_data_set(sheets: list[Sheet], plan: Plan, notes: Diagnostics) -> None:
     """Runs pair by their seeds, which says nothing of the data that they were scored on."""
-    meant = set(map(fold, (*planned.names(plan.samples.ignore), *planned.names(plan.results.differs))))
+    meant = _allowed_to_differ(plan)
     first = sheets[0]
     for title in () if first.key.id else titles.matching(first.rows.table, titles.TASK, meant):
-        held = {s.rows.name: profile.values(s.rows.table, title) for s in sheets if s.rows.table.has(title)}
+        held = _values_by_variant(sheets, title)
         if first.roles[title].role != "variant" and not set.intersection(*map(set, held.values())):
             notes.add(
                 "pairing.agreement.splits",

@@ -8,7 +8,7 @@ import numpy as np
 
 from glyphaudit.core import Floats, Index, Metric
 from glyphaudit.meaning import profile, prose, titles
-from glyphaudit.meaning.titles import matching, n_values
+from glyphaudit.meaning.titles import matching
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.words import fold, listing
@@ -187,7 +187,7 @@ def ask_if_confidence(table: Table, numeric: list[str], known: dict[str, Metric]
 
 
 def is_soft(table: Table, title: str) -> bool:
-    return n_values(table.head(_LOOKED_AT), title) > 11
+    return profile.n_values(table.head(_LOOKED_AT), title) > 11
 
 
 def _predicted_by_score(table: Table, known: dict[str, Metric]) -> list[str]:

@@ -4,7 +4,7 @@ import re
 import statistics
 from collections.abc import Sequence
 
-from glyphaudit.meaning import titles
+from glyphaudit.meaning import profile, titles
 from glyphaudit.metrics import registry
 from glyphaudit.model.plan import Plan
 from glyphaudit.predictions.segments import Segments
@@ -23,7 +23,7 @@ def is_prose(texts: Sequence[str]) -> bool:
 
 
 def is_free_text(table: Table, title: str) -> bool:
-    return not table.is_numeric(title) and titles.n_values(table, title) * 2 > len(table)
+    return not table.is_numeric(title) and profile.n_values(table, title) * 2 > len(table)
 
 
 def has_spaces(column: Texts) -> bool:

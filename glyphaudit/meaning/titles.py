@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from glyphaudit.meaning.profile import n_values
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question
 from glyphaudit.model.words import fold, listing
@@ -109,11 +110,6 @@ def of_quality(titles: Iterable[str]) -> list[str]:
 def is_school_subject(title: str, values: Sequence[str]) -> bool:
     """A school subject has a name, and a study's subject a number."""
     return fold(title) == "subject" and not any(map(str.isdigit, "".join(values[:20])))
-
-
-def n_values(table: Table, title: str) -> int:
-    """How many different values a column holds."""
-    return len(table.column(title).factorize()[1])
 
 
 def varying(table: Table, pattern: re.Pattern[str], taken: Iterable[str | None] = ()) -> list[str]:
