@@ -23,8 +23,9 @@ from glyphaudit.model.events import PlanQuestion
 from glyphaudit.model.locations import is_elsewhere, shown
 from glyphaudit.model.options import spelled
 from glyphaudit.model.plan import Plan
+from glyphaudit.model.plugins import recording_plugins
+from glyphaudit.model.verdict import conclude
 from glyphaudit.model.words import listing
-from glyphaudit.registry import recording_plugins
 from glyphaudit.storage import progress
 from glyphaudit.storage.executor import executor_for
 from glyphaudit.storage.files import Blocked
@@ -36,7 +37,6 @@ from glyphaudit.storage.sources import Sources
 from glyphaudit.study.left_out import chosen_files
 from glyphaudit.study.load import Study, load_study
 from glyphaudit.study.plans import ChosenPlan, choose_plan
-from glyphaudit.verdict import conclude
 
 Listener = Callable[[Progress | Checked], None]
 

@@ -9,7 +9,7 @@ from glyphaudit.model import Question, UsageError
 from glyphaudit.model.options import with_answer, without_key
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.plan import names as each
-from glyphaudit.model.words import fold, listing
+from glyphaudit.model.words import canonical, listing
 
 _MOST_ANSWERS = 4
 
@@ -23,7 +23,7 @@ def chosen_score(analyse: Callable[[Plan], Analysis], plan: Plan, analysis: Anal
     titles = [*scores, *(column.name for column in reading.columns), *reading.metrics]
     unnamed = [claim for claim in claims.of_plan(plan) if not _is_named(claim.metric, scores, titles)]
     for score in scores if unnamed else ():
-        if (test := _test_column(score, titles)) and fold(test) not in map(fold, scores):
+        if (test := _test_column(score, titles)) and canonical(test) not in map(canonical, scores):
             yield f"it scores {score} and leaves out {test}"
             return
     if not any(claim.sentence for claim in unnamed):
@@ -34,8 +34,8 @@ def chosen_score(analyse: Callable[[Plan], Analysis], plan: Plan, analysis: Anal
 
 def _is_named(metric: str | None, scores: Sequence[str], titles: Sequence[str]) -> bool:
     """Whether a claim's metric stands for chosen scores, and for no other column."""
-    own = {fold(title) for title in names.matches(metric, titles)} if metric else set()
-    return bool(own) and own <= set(map(fold, scores))
+    own = {canonical(title) for title in names.matches(metric, titles)} if metric else set()
+    return bool(own) and own <= set(map(canonical, scores))
 
 
 def _test_column(score: str, titles: Sequence[str]) -> str | None:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from glyphaudit.analysis.leads import Lead
 from glyphaudit.core import Index, Task
 from glyphaudit.model.plan import Plan, names
-from glyphaudit.model.words import fold
+from glyphaudit.model.words import canonical
 from glyphaudit.readers.texts import Texts
 from glyphaudit.stats.clusters import FEWEST_LEVELS, MOST_LEVELS_PER_SAMPLE
 
@@ -45,12 +45,12 @@ class Grouping:
 def groupings_of(plan: Plan, task: Task) -> list[Grouping]:
     """The unknown columns that every task behind this one has, and the prefixes that its ids share."""
     spec, sources = plan.samples, task.sources
-    known = {fold(name or "") for name in (spec.group, spec.strata, spec.view, *names(spec.ignore))}
+    known = {canonical(name or "") for name in (spec.group, spec.strata, spec.view, *names(spec.ignore))}
     held = [one.samples.columns | one.samples.unknown for one in sources]
     found = [
         Grouping(name, {one.name: own[name] for one, own in zip(sources, held, strict=True)}, {"group": name})
         for name in held[0]
-        if fold(name) not in known and all(name in own for own in held)
+        if canonical(name) not in known and all(name in own for own in held)
     ]
     found = [column for column in found if column.name not in sources[0].samples.individuals]
     # Unpaired rows are only numbered, and the blocks of a time series already cover its days and months.

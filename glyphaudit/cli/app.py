@@ -19,8 +19,8 @@ from glyphaudit.model import Question, UsageError
 from glyphaudit.model.events import PlanQuestion
 from glyphaudit.model.locations import without_credentials
 from glyphaudit.model.options import answers
+from glyphaudit.model.plugins import is_signal
 from glyphaudit.model.words import visible
-from glyphaudit.registry import is_signal
 
 _HELP = ("-h", "--help")
 

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from glyphaudit.cli import options, sending, session
 from glyphaudit.cli.options import option, switch
+from glyphaudit.model.verdict import open_warnings
 from glyphaudit.model.words import count, listing
 from glyphaudit.render import obstacles
-from glyphaudit.verdict import open_warnings
 
 if TYPE_CHECKING:
     from glyphaudit.handoff.pack.packer import Packed, PackOptions

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from glyphaudit.cli import options, sending, session
-from glyphaudit.verdict import errors
+from glyphaudit.model.verdict import errors
 
 
 def report(folder: options.Folder = Path(), data: options.Data = None, plan: options.PlanFile = None) -> int:

@@ -15,10 +15,10 @@ from glyphaudit.cli.options import OUTPUT, option, switch
 from glyphaudit.handoff.outputs import require_not_input
 from glyphaudit.model import Progress, Report, Request, UsageError
 from glyphaudit.model.options import without
+from glyphaudit.model.verdict import FailOn, exit_code
 from glyphaudit.model.words import visible
 from glyphaudit.render import Format, render
 from glyphaudit.storage import atomic, progress
-from glyphaudit.verdict import FailOn, exit_code
 
 if TYPE_CHECKING:
     from glyphaudit.engine import Audit

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from glyphaudit.core.flaws import Flaw
 from glyphaudit.core.repairs import Repair, Trial
 from glyphaudit.model import Classification
-from glyphaudit.order.matching import Probe
 from glyphaudit.readers.texts import Texts
 from glyphaudit.stats.aggregates import Flags
+from glyphaudit.stats.order.matching import Probe
 from glyphaudit.stats.units import Codes, Floats
 
 

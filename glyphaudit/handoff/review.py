@@ -11,9 +11,9 @@ from glyphaudit.handoff import old_waivers
 from glyphaudit.model import Claim, Condition, Finding, Report, ReviewSummary, UsageError
 from glyphaudit.model.report import with_distinct_keys
 from glyphaudit.model.review import Attestation, Decision, Entry, Note, Review, Waiver
+from glyphaudit.model.verdict import conclude, judged, missing_conditions, unshown_message, verdict_findings
 from glyphaudit.model.words import listing, visible
 from glyphaudit.storage.files import OWN
-from glyphaudit.verdict import conclude, judged, missing_conditions, unshown_message, verdict_findings
 
 _VERDICT_RULE = "claims.verdict"
 

@@ -9,9 +9,9 @@ from glyphaudit.handoff import review as reviews
 from glyphaudit.model import Claim, Finding, Report, UsageError
 from glyphaudit.model.review import Note, Review
 from glyphaudit.model.rounds import Ask, State, TextChange
+from glyphaudit.model.verdict import errors, open_warnings
 from glyphaudit.model.words import listing
 from glyphaudit.storage.files import OWN
-from glyphaudit.verdict import errors, open_warnings
 
 _AT_A_LINE = re.compile(r"(.+?):(\d{1,9}): ")
 _BLOCK_MARK = "<!-- glyphaudit:"

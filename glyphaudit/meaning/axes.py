@@ -8,7 +8,7 @@ from glyphaudit.meaning import profile, titles
 from glyphaudit.metrics import registry
 from glyphaudit.model.plan import Plan, names
 from glyphaudit.model.reading import Basis, Role
-from glyphaudit.model.words import fold
+from glyphaudit.model.words import canonical
 from glyphaudit.readers.table import Table
 
 AXES: tuple[Role, ...] = ("variant", "task", "seed", "fold", "attempt", "step", "sample", "time")
@@ -34,22 +34,26 @@ class Part(NamedTuple):
 def title_in(table: Table, name: str) -> str:
     """A column's title as the table spells it."""
     return next((title for title in table.header if name == title), None) or next(
-        (title for title in table.header if fold(name) == fold(title)), name
+        (title for title in table.header if canonical(name) == canonical(title)), name
     )
 
 
 def free_columns(table: Table, plan: Plan, taken: Collection[str]) -> list[str]:
     """The columns that hold no result, and that no option or format has set aside."""
-    aside = {fold(name) for name in (*taken, *names(plan.samples.ignore), plan.results.label or "")}
-    aside |= {fold(title) for title, role in table.declared.roles.items() if role not in (*AXES, "selection")}
+    aside = {canonical(name) for name in (*taken, *names(plan.samples.ignore), plan.results.label or "")}
+    aside |= {
+        canonical(title) for title, role in table.declared.roles.items() if role not in (*AXES, "selection")
+    }
     return [
         title
         for title in table.header
-        if fold(title) not in aside
+        if canonical(title) not in aside
         and table.header.count(title) == 1
-        and not _RESULTS.fullmatch(fold(title))
+        and not _RESULTS.fullmatch(canonical(title))
         and not (
-            registry.of_column(title) and table.is_numeric(title) and not titles.CLOCK.fullmatch(fold(title))
+            registry.of_column(title)
+            and table.is_numeric(title)
+            and not titles.CLOCK.fullmatch(canonical(title))
         )
     ]
 
@@ -71,7 +75,7 @@ def named(table: Table, plan: Plan, taken: Collection[str], of_runs: bool) -> di
 
 
 def _by_name(table: Table, title: str) -> Role | None:
-    role = next((role for role, pattern in _BY_NAME if pattern.fullmatch(fold(title))), None)
+    role = next((role for role, pattern in _BY_NAME if pattern.fullmatch(canonical(title))), None)
     if role == "step" and not _counts_steps(table, title):
         return None
     return role or _by_values(table, title)
@@ -80,9 +84,9 @@ def _by_name(table: Table, title: str) -> Role | None:
 def _by_values(table: Table, title: str) -> Role | None:
     """Values such as seed0, seed1 and seed2 carry the title that their column lacks."""
     first = _NUMBERED.fullmatch(table.head(1).column(title)[0])
-    if not first or fold(title) == "id" or titles.ID.fullmatch(fold(title)):
+    if not first or canonical(title) == "id" or titles.ID.fullmatch(canonical(title)):
         return None
-    word = fold(first[1])
+    word = canonical(first[1])
     role = next((role for role, pattern in _BY_NAME[:4] if pattern.fullmatch(word)), None)
     role = role or (
         "fold" if titles.FOLD.fullmatch(f"{word}_id") or titles.FOLD.fullmatch(f"{word}_fold") else None
@@ -121,7 +125,7 @@ def _by_option(table: Table, plan: Plan, found: dict[str, Part], of_runs: bool) 
 
 
 def _titles(table: Table, name: str) -> list[str]:
-    is_one = fold(name) in map(fold, table.header)
+    is_one = canonical(name) in map(canonical, table.header)
     return [title_in(table, one) for one in ([name] if is_one else name.split("+"))]
 
 
@@ -130,7 +134,7 @@ def _role_of_id(table: Table, title: str, found: dict[str, Part], plan: Plan, of
     role = found[title].role if title in found else None
     if role == "step" and of_runs and _counts_repeats(table, title):
         return "seed"
-    if role in ("fold", "step") or (role == "seed" and (of_runs or titles.SEED.fullmatch(fold(title)))):
+    if role in ("fold", "step") or (role == "seed" and (of_runs or titles.SEED.fullmatch(canonical(title)))):
         return role
     if plan.results.folds and not any(part.role == "fold" for part in found.values()):
         return "fold"
@@ -143,7 +147,7 @@ def _counts_repeats(table: Table, title: str) -> bool:
     is_counted = max(numbers, default=0) <= len(numbers)
     return (
         is_counted
-        and bool(titles.ITERATION.fullmatch(fold(title)))
+        and bool(titles.ITERATION.fullmatch(canonical(title)))
         and not titles.matching(table, titles.SEED)
     )
 
@@ -166,7 +170,7 @@ def configuration_column(table: Table, taken: Collection[str]) -> str | None:
 
 def outranks_averaging(title: str, part: Part) -> bool:
     """Whether this axis stays one under --repeats mean. Averaging over seeds or steps would hide them."""
-    return part.role in ("step", "fold") or bool(titles.SEED.fullmatch(fold(title)))
+    return part.role in ("step", "fold") or bool(titles.SEED.fullmatch(canonical(title)))
 
 
 def are_attempts(plan: Plan) -> bool:
@@ -181,8 +185,8 @@ def numbers_attempts(table: Table, id_name: str | None, title: str, plan: Plan) 
     """
     if not id_name or not are_attempts(plan):
         return False
-    if not titles.SEED.fullmatch(fold(title)):
-        return fold(title) == "epoch" or bool(titles.REPETITION.fullmatch(fold(title)))
+    if not titles.SEED.fullmatch(canonical(title)):
+        return canonical(title) == "epoch" or bool(titles.REPETITION.fullmatch(canonical(title)))
     return not is_whole_run(len(table) / profile.n_combinations(table, [id_name, title]), plan)
 
 

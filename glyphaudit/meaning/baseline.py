@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from glyphaudit.metrics.registry import words
-from glyphaudit.model.words import fold
+from glyphaudit.model.words import canonical
 
 _WHOLE_NAMES = {"a", "base", "reference", "ref", "original", "vanilla"}
 """As a word these say nothing: bert-base is a size."""
@@ -15,7 +15,7 @@ _VERSION = re.compile(r"(?<![a-z])(?:v|ver_?|version_?)\d+(?:[._]\d+)*|20\d\d_?[
 
 def is_baseline(name: str) -> bool:
     own = set(words(name))
-    return fold(name) in _WHOLE_NAMES or bool(own & _BASELINE_WORDS and not own & _CANDIDATE_WORDS)
+    return canonical(name) in _WHOLE_NAMES or bool(own & _BASELINE_WORDS and not own & _CANDIDATE_WORDS)
 
 
 def is_candidate(name: str) -> bool:
@@ -33,15 +33,17 @@ def contradicts_order(variants: Sequence[str]) -> bool:
     first, *rest = variants
     if is_candidate(first):
         return not all(map(is_candidate, rest))
-    is_named = any(is_baseline(name) and fold(name) != "a" for name in rest)
+    is_named = any(is_baseline(name) and canonical(name) != "a" for name in rest)
     return not is_baseline(first) and (is_named or _is_newest_first(variants))
 
 
 def _is_newest_first(variants: Sequence[str]) -> bool:
     """Whether the names differ only in a version or a date, and the first has the latest."""
-    if len({_VERSION.sub("", fold(name)) for name in variants}) > 1:
+    if len({_VERSION.sub("", canonical(name)) for name in variants}) > 1:
         return False
-    first, *rest = (list(map(int, re.findall(r"\d+", " ".join(_VERSION.findall(fold(n)))))) for n in variants)
+    first, *rest = (
+        list(map(int, re.findall(r"\d+", " ".join(_VERSION.findall(canonical(n)))))) for n in variants
+    )
     return bool(rest) and first > max(rest)
 
 

@@ -13,7 +13,7 @@ from glyphaudit.model import Question, UsageError
 from glyphaudit.model.plan import ClaimSpec, Plan
 from glyphaudit.model.relation import is_plain_relation
 from glyphaudit.model.sentence import Sentence, forms, parse_sentence, reworded
-from glyphaudit.model.words import fold, listing
+from glyphaudit.model.words import canonical, listing
 
 
 class Claim(ClaimSpec, frozen=True, kw_only=True):
@@ -143,10 +143,13 @@ def metrics_named(typed: str, task: Task) -> list[str]:
     held = task.metrics
     tables = [run.table for run in task.runs.values() if run.table is not None]
     aliases = tables[0].declared.aliases if tables else {}
-    titles = {fold(typed), *(fold(title) for alias, title in aliases.items() if fold(alias) == fold(typed))}
+    titles = {
+        canonical(typed),
+        *(canonical(title) for alias, title in aliases.items() if canonical(alias) == canonical(typed)),
+    }
     return (
-        [name for name in held if fold(name) == fold(typed)]
-        or [name for name in held if fold(name) in titles]
+        [name for name in held if canonical(name) == canonical(typed)]
+        or [name for name in held if canonical(name) in titles]
         or [name for name in held if registry.same(name, typed)][:1]
         or ([held[0]] if len(held) == 1 and tables and task.first.roles.get(typed) == "score" else [])
         or training.metrics_named(

@@ -9,7 +9,7 @@ from glyphaudit.meaning.outputs import Outputs
 from glyphaudit.metrics import registry
 from glyphaudit.model.plan import Plan, names, where_columns
 from glyphaudit.model.reading import Basis, Role
-from glyphaudit.model.words import fold
+from glyphaudit.model.words import canonical
 from glyphaudit.readers.table import Table
 
 _BY_NAME: tuple[tuple[Role, re.Pattern[str]], ...] = (
@@ -26,7 +26,7 @@ _BY_NAME: tuple[tuple[Role, re.Pattern[str]], ...] = (
 def by_name(table: Table, title: str) -> Role:
     """The role that a column has if nothing else gives it one."""
     role = table.declared.roles.get(title)
-    role = role or next((role for role, pattern in _BY_NAME if pattern.fullmatch(fold(title))), None)
+    role = role or next((role for role, pattern in _BY_NAME if pattern.fullmatch(canonical(title))), None)
     if role == "individual" and titles.is_school_subject(title, profile.values(table.head(20), title)):
         return "description"
     is_measure = role is None and registry.of_column(title) and table.is_numeric(title)
@@ -41,7 +41,7 @@ def by_option(plan: Plan) -> dict[str, Role]:
     given |= {samples.group: "group", results.variant: "variant", results.label: "label"}
     given |= dict.fromkeys(names(results.score), "score")
     given |= dict.fromkeys(names(results.prediction), "prediction")
-    return {fold(name): role for name, role in given.items() if name}
+    return {canonical(name): role for name, role in given.items() if name}
 
 
 def roles(table: Table, key: Key, outputs: Outputs, plan: Plan, settled: dict[str, Part]) -> dict[str, Part]:
@@ -52,8 +52,8 @@ def roles(table: Table, key: Key, outputs: Outputs, plan: Plan, settled: dict[st
     )
     measured |= {outputs.label: "label", outputs.class_scores: "prediction"}
     for title in table.header:
-        if fold(title) in given:
-            found[title] = settled.get(title) or Part(given[fold(title)], "option")
+        if canonical(title) in given:
+            found[title] = settled.get(title) or Part(given[canonical(title)], "option")
         elif title in measured:
             basis = settled[title].basis if title in settled else _basis(table, title)
             found[title] = Part(measured[title], basis)

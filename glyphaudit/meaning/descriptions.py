@@ -1,13 +1,13 @@
 """The columns that say what a sample is, on which the variants must therefore agree."""
 
 from glyphaudit.meaning import titles
-from glyphaudit.model.words import fold
+from glyphaudit.model.words import canonical
 from glyphaudit.readers.table import Table
 
 
 def names_individual(title: str) -> bool:
     """Whether the title means a patient, a speaker or the like."""
-    return bool(titles.INDIVIDUAL.fullmatch(fold(title)))
+    return bool(titles.INDIVIDUAL.fullmatch(canonical(title)))
 
 
 def names_topics(title: str, values: list[str]) -> bool:
@@ -17,16 +17,16 @@ def names_topics(title: str, values: list[str]) -> bool:
 
 def may_name_the_model(title: str) -> bool:
     """Whether one value throughout is who gave the answers, as a study's subject is."""
-    return fold(title).startswith(("subj", "participant"))
+    return canonical(title).startswith(("subj", "participant"))
 
 
 def names_file(title: str) -> bool:
-    return bool(titles.FILE.fullmatch(fold(title))) or may_name_output_file(title)
+    return bool(titles.FILE.fullmatch(canonical(title))) or may_name_output_file(title)
 
 
 def may_name_output_file(title: str) -> bool:
     """Whether the column holds the sample's file, or else where a model's output was written."""
-    return bool(titles.PATH.fullmatch(fold(title)))
+    return bool(titles.PATH.fullmatch(canonical(title)))
 
 
 def model_columns(table: Table) -> list[str]:
@@ -40,7 +40,7 @@ def has_label(table: Table) -> bool:
 
 def describes_sample(table: Table | None, title: str, n_values: int, has_truth: bool) -> bool:
     """`table` is a variant's own. `has_truth` says that the true labels have been compared already."""
-    name = fold(title)
+    name = canonical(title)
     # With no prediction beside it, a "label" or a "text" may be the model's own.
     if name in ("label", "class", "text") and (table is None or not titles.matching(table, titles.PREDICTED)):
         return False

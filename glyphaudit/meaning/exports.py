@@ -8,7 +8,7 @@ from glyphaudit.meaning import training
 from glyphaudit.metrics import registry
 from glyphaudit.model import UsageError
 from glyphaudit.model.plan import Seeds, names
-from glyphaudit.model.words import fold
+from glyphaudit.model.words import canonical
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.readers.trackers import mlflow, tables
@@ -32,7 +32,7 @@ def runs_in_table(table: Table, spec: Seeds) -> list[RunLog]:
     parents = {}
     for place, (name, status) in enumerate(zip(table.names(named_by), table.names(state), strict=True)):
         row = table.row(place)
-        config = {t: v for t, v in row.items() if v and t not in metrics and fold(t) != state}
+        config = {t: v for t, v in row.items() if v and t not in metrics and canonical(t) != state}
         series = {t: Series(np.zeros(1), v[place : place + 1]) for t, v in metrics.items() if row[t].strip()}
         key = row["run_id"] if row.get("run_id") and row["run_id"] not in logs else f"row {place}"
         logs[key] = RunLog(table.path, name, series, as_config(config), status.lower() or FINISHED)

@@ -8,7 +8,7 @@ import numpy as np
 from glyphaudit.core import Flags
 from glyphaudit.meaning import titles
 from glyphaudit.metrics import registry
-from glyphaudit.model.words import fold
+from glyphaudit.model.words import canonical
 from glyphaudit.readers.logs import Failure
 from glyphaudit.readers.table import Table
 from glyphaudit.storage.files import attempt
@@ -47,17 +47,17 @@ def overlap_beside(table: Table, distance: str) -> str | None:
     """The Dice or IoU of the same class and variant: dice_liver for hd95_liver."""
 
     def rest(title: str, metric: re.Pattern[str]) -> set[str]:
-        return set(registry.words(metric.sub("", fold(title)))) - {"mm", "px", "score"}
+        return set(registry.words(metric.sub("", canonical(title)))) - {"mm", "px", "score"}
 
     overlaps = [
-        title for title in table.header if _OVERLAP.search(fold(title)) and _DISTANCE.search(distance)
+        title for title in table.header if _OVERLAP.search(canonical(title)) and _DISTANCE.search(distance)
     ]
     return next((title for title in overlaps if rest(title, _OVERLAP) == rest(distance, _DISTANCE)), None)
 
 
 def is_no_answer(text: str) -> bool:
     """Whether this is what a script writes where it found no answer, such as "[invalid]"."""
-    return bool(_NO_ANSWER.fullmatch(fold(text)))
+    return bool(_NO_ANSWER.fullmatch(canonical(text)))
 
 
 def is_graders_verdict(text: str) -> bool:
@@ -80,7 +80,7 @@ def _recorded(table: Table, ignored: list[str]) -> Iterator[Failure]:
     for title in titles.matching(table, _FINISH, ignored):
         reasons = table.names(title)
         for reason in reasons.distinct():
-            if _STOPPED_EARLY.fullmatch(fold(reason)):
+            if _STOPPED_EARLY.fullmatch(canonical(reason)):
                 yield Failure(f'were cut off, with the {title} "{reason}"', reasons == reason)
     for title in (title for title in titles.matching(table, _ERROR, ignored) if not table.is_numeric(title)):
         errors = table.names(title)
@@ -98,9 +98,9 @@ def _failed_calls(table: Table, columns: Iterable[str]) -> Iterator[Failure]:
     for title in columns:
         statuses = table.labels(title)
         held = statuses.distinct()[:100]
-        failed = [status for status in held if _CALL_FAILED.fullmatch(fold(status))]
+        failed = [status for status in held if _CALL_FAILED.fullmatch(canonical(status))]
         others = [status for status in held if status and status not in failed]
-        if failed and all(_CALL_ENDED.fullmatch(fold(status)) for status in others):
+        if failed and all(_CALL_ENDED.fullmatch(canonical(status)) for status in others):
             rows = statuses.isin(failed)
             if not _is_the_score(table, rows):
                 yield Failure(f'did not finish, by the column "{title}"', rows)
@@ -120,5 +120,5 @@ def _unparsed(table: Table, ignored: list[str]) -> Iterator[Failure]:
         if not (answers == "").all():
             yield Failure(f'have no answer in the column "{title}"', answers == "")
         for answer in answers.distinct():
-            if len(answer) < 20 and answer not in true and _NO_ANSWER.fullmatch(fold(answer)):
+            if len(answer) < 20 and answer not in true and _NO_ANSWER.fullmatch(canonical(answer)):
                 yield Failure(f'have the unparsed answer "{answer}"', answers == answer)

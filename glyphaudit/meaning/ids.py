@@ -11,7 +11,7 @@ from glyphaudit.meaning.axes import Part
 from glyphaudit.model import ReadError
 from glyphaudit.model.plan import Plan, names, where_columns
 from glyphaudit.model.reading import Basis
-from glyphaudit.model.words import fold
+from glyphaudit.model.words import canonical
 from glyphaudit.readers.table import UNNAMED, Table
 from glyphaudit.readers.texts import Texts
 
@@ -20,12 +20,13 @@ _BARE_ID, _INDEX = re.compile("ids?"), re.compile("index|idx")
 
 def is_id_title(title: str) -> bool:
     return any(
-        pattern.fullmatch(fold(title)) for pattern in (_BARE_ID, titles.ID, titles.INDIVIDUAL, titles.ANY_ID)
+        pattern.fullmatch(canonical(title))
+        for pattern in (_BARE_ID, titles.ID, titles.INDIVIDUAL, titles.ANY_ID)
     )
 
 
 def is_row_number(title: str) -> bool:
-    return bool(titles.ROW_NUMBER.fullmatch(fold(title)))
+    return bool(titles.ROW_NUMBER.fullmatch(canonical(title)))
 
 
 def declared_columns(plan: Plan) -> set[str]:
@@ -37,7 +38,7 @@ def declared_columns(plan: Plan) -> set[str]:
         *where_columns(samples.where),
         *(results.variant, results.label, *names(results.score), *names(results.prediction)),
     ]
-    return {fold(name) for name in roles if name}
+    return {canonical(name) for name in roles if name}
 
 
 def columns(
@@ -46,8 +47,8 @@ def columns(
     """The columns that name the samples; none where no single column does. `named` are the other axes."""
     if levels := _index_levels(table, named):
         return {title: _part(table, title, "format") for title in levels}
-    aside = declared_columns(plan) - {"id"} | set(map(fold, (*named, *taken)))
-    aside |= {fold(title) for title, role in table.declared.roles.items() if role != "sample"}
+    aside = declared_columns(plan) - {"id"} | set(map(canonical, (*named, *taken)))
+    aside |= {canonical(title) for title, role in table.declared.roles.items() if role != "sample"}
     if found := by_title(table, aside):
         return {found: _part(table, found, "name")}
     tasks = [t for t in titles.matching(table, titles.TASK, declared_columns(plan)) if t in named]
@@ -97,14 +98,16 @@ def _by_content(table: Table, others: Sequence[Table], plan: Plan, aside: set[st
     results = [titles.LABEL, titles.PREDICTED, titles.PROBABILITY, re.compile("value")]
     if prose.is_scored_as_text(table, plan):
         results += [titles.OUTPUT_TEXT, titles.REFERENCE_TEXT, titles.PLAIN_TEXT, titles.SOURCE_TEXT]
-        aside = aside | {fold(title) for title in table.header if prose.has_spaces(table.column(title))}
+        aside = aside | {canonical(title) for title in table.header if prose.has_spaces(table.column(title))}
     free = [
-        t for t in table.header if fold(t) not in aside and not titles.any_of(*results).fullmatch(fold(t))
+        t
+        for t in table.header
+        if canonical(t) not in aside and not titles.any_of(*results).fullmatch(canonical(t))
     ]
     varied = [t for t in free if (is_id_title(t) or not table.is_numeric(t)) and _is_varied(table, t)]
     # A model's outputs vary too, but another model's are not the same.
     shared = [title for title in varied if _is_shared(table, others, title)]
-    likely = [title for title in varied if is_id_title(title) or titles.FILE.fullmatch(fold(title))]
+    likely = [title for title in varied if is_id_title(title) or titles.FILE.fullmatch(canonical(title))]
     if found := [title for title in likely if title in shared] or likely or shared or varied:
         short = [title for title in found if not prose.has_spaces(table.column(title))]
         if likely or shared or (len(found) == 1 and short):
@@ -113,7 +116,7 @@ def _by_content(table: Table, others: Sequence[Table], plan: Plan, aside: set[st
         table.header[0] != UNNAMED
         or not table.is_numeric(UNNAMED)
         or len(table) < 2
-        or fold(UNNAMED) in aside
+        or canonical(UNNAMED) in aside
     ):
         return None
     # Plain row numbers say nothing about another file's ids, nor about another variant's in the same file.

@@ -34,7 +34,7 @@ from glyphaudit.meaning.variants import Division, Rows
 from glyphaudit.model import Question, ReadError, UsageError, parse_relation
 from glyphaudit.model import plan as planned
 from glyphaudit.model.plan import Plan, Where
-from glyphaudit.model.words import fold, listing
+from glyphaudit.model.words import canonical, listing
 from glyphaudit.readers.table import Table
 
 _FEWEST_ITEMS = 20
@@ -328,7 +328,7 @@ def _without_summaries(rows: Rows, key: Key, kind: RowKind, division: Division) 
 
 def _allowed_to_differ(plan: Plan) -> set[str]:
     """The folded titles of the columns that the plan ignores, or says are meant to differ."""
-    return set(map(fold, (*planned.names(plan.samples.ignore), *planned.names(plan.results.differs))))
+    return set(map(canonical, (*planned.names(plan.samples.ignore), *planned.names(plan.results.differs))))
 
 
 def _values_by_variant(sheets: list[Sheet], title: str) -> dict[str, list[str]]:
@@ -343,7 +343,7 @@ def _require_one_split(sheets: list[Sheet], plan: Plan, notes: Diagnostics) -> N
         splits = {name: {selection.split_of(value) for value in own} for name, own in held.items()}
         # A column that describes the samples is compared sample by sample.
         is_compared = sheets[0].key.id and sheets[0].roles[title].role == "description"
-        is_meant = sheets[0].roles[title].role == "variant" or fold(title) in meant
+        is_meant = sheets[0].roles[title].role == "variant" or canonical(title) in meant
         if len(set(map(frozenset, splits.values()))) > 1 and not is_compared and not is_meant:
             notes.add(
                 "pairing.agreement.splits",

@@ -12,7 +12,7 @@ from glyphaudit.meaning.key import MANY, MORE_ROWS, Key, Rows, Search, tells_mor
 from glyphaudit.meaning.key_parts import axis, part_of_grid, repeated_samples
 from glyphaudit.model import Question
 from glyphaudit.model.plan import MOST_VARIANTS
-from glyphaudit.model.words import fold, listing
+from glyphaudit.model.words import canonical, listing
 from glyphaudit.readers.table import Table
 
 _PROBED_IDS, _MOST_TRIED = 300, 12
@@ -75,7 +75,7 @@ def _only_names_individuals(table: Table, key: Key) -> bool:
     """Whether the id was guessed, and is a patient or the like who has several rows."""
     if key.id not in key.parts or key.parts[key.id].basis != "content":
         return False
-    is_individual = titles.INDIVIDUAL.fullmatch(fold(key.id))
+    is_individual = titles.INDIVIDUAL.fullmatch(canonical(key.id))
     return bool(is_individual) and not _is_unique(table, key)
 
 

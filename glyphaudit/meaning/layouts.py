@@ -11,7 +11,7 @@ from glyphaudit.meaning import profile, prose, titles
 from glyphaudit.meaning.titles import matching
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
-from glyphaudit.model.words import fold, listing
+from glyphaudit.model.words import canonical, listing
 from glyphaudit.readers.table import Table
 from glyphaudit.storage.files import attempt
 
@@ -36,7 +36,7 @@ _FOLLOWS = 0.4
 
 def refuse_model_outputs(table: Table) -> None:
     """A model's own score for each box or document is its confidence, which says nothing of its quality."""
-    held = set(map(fold, table.header))
+    held = set(map(canonical, table.header))
     if not matching(table, titles.CONFIDENCE):
         return
     if any(columns <= held for columns in _BOXES):
@@ -56,7 +56,9 @@ def refuse_model_outputs(table: Table) -> None:
 def refuse_resamples(table: Table, id_name: str | None) -> None:
     """`id_name` is the sample id. Without one, or as a part of it, a column of resamples counts the rows."""
     for title in matching(table, titles.RESAMPLE):
-        is_key = id_name is None or title in id_name.split("+") or titles.ROW_NUMBER.fullmatch(fold(id_name))
+        is_key = (
+            id_name is None or title in id_name.split("+") or titles.ROW_NUMBER.fullmatch(canonical(id_name))
+        )
         if is_key and profile.is_counter(table, title):
             raise UsageError(
                 f'By the column "{title}", the rows of {table.path} come from resamples of one data set. '
@@ -71,7 +73,7 @@ def ask_if_curve(table: Table, id_name: str | None, given: Collection[str], of_r
         rising = [
             title
             for title in table.header
-            if profile.is_counter(table, title) and not titles.ROW_NUMBER.fullmatch(fold(title))
+            if profile.is_counter(table, title) and not titles.ROW_NUMBER.fullmatch(canonical(title))
         ]
         how = "--step with the column that counts the steps" if rising else "--pick last or --pick mean"
         raise Question(
@@ -88,8 +90,8 @@ def _sign_of_curve(table: Table, id_name: str | None, given: Collection[str], of
     is_time = {"time", "timestamp"} & set(registry.words(id_name or ""))
     is_counted = (
         id_name is None
-        or titles.ROW_NUMBER.fullmatch(fold(id_name))
-        or titles.COUNTER.fullmatch(fold(id_name))
+        or titles.ROW_NUMBER.fullmatch(canonical(id_name))
+        or titles.COUNTER.fullmatch(canonical(id_name))
     )
     if len(table) < 3 or not (is_counted or is_time):
         return None
@@ -110,7 +112,7 @@ def _sign_of_curve(table: Table, id_name: str | None, given: Collection[str], of
     ]
     splits = {title: set(registry.words(title)) & registry.SPLITS for title in scores}
     held_out = [title for title, own in splits.items() if own - _TRAINING]
-    trained = [title for title, own in splits.items() if own & _TRAINING or fold(title) == "loss"]
+    trained = [title for title, own in splits.items() if own & _TRAINING or canonical(title) == "loss"]
     if held_out and trained and not of_runs:
         return f'each row has both "{trained[0]}" and "{held_out[0]}"'
     if id_name and not is_time and scores:
@@ -207,7 +209,7 @@ def _predicted_by_score(table: Table, known: dict[str, Metric]) -> list[str]:
 
 def _as_truth(table: Table, title: str, is_metric: bool) -> Floats | None:
     """A column that could be a truth, as numbers."""
-    name, values = fold(title), attempt(table.numbers, title) if table.is_numeric(title) else None
+    name, values = canonical(title), attempt(table.numbers, title) if table.is_numeric(title) else None
     if isinstance(values, np.ndarray):
         is_flag = set(np.unique(values[np.isfinite(values)])) in ({0, 1}, {-1, 1})
         is_class = is_flag and not is_metric and not titles.SAMPLE_PROPERTY.fullmatch(name)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from glyphaudit.meaning import titles
-from glyphaudit.model.words import fold
+from glyphaudit.model.words import canonical
 
 _ONLY_A_COLUMN = titles.any_of(
     re.compile(r"(.*_)?ids?"), titles.ID, titles.ROW_NUMBER, titles.LABEL, titles.SEED
@@ -48,5 +48,7 @@ def is_one_table(mapping: Mapping[Any, Any], named_columns: Collection[str]) -> 
         return len(values) > max(map(len, values))
     if not all(map(_is_column, values)):
         return False
-    has_role = any(str(key) in named_columns or _ONLY_A_COLUMN.fullmatch(fold(str(key))) for key in mapping)
+    has_role = any(
+        str(key) in named_columns or _ONLY_A_COLUMN.fullmatch(canonical(str(key))) for key in mapping
+    )
     return has_role or len(set(map(_holds_text, values))) > 1

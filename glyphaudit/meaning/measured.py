@@ -18,7 +18,7 @@ from glyphaudit.meaning.titles import any_of, choose, matching
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.plan import Plan, Where, names, where_columns
-from glyphaudit.model.words import fold, listing
+from glyphaudit.model.words import canonical, listing
 from glyphaudit.readers import cells
 from glyphaudit.readers.table import Table
 
@@ -52,7 +52,7 @@ def spelled_out(table: Table, given: Sequence[str]) -> list[str]:
 def columns_like(table: Table, name: str) -> list[re.Match[str]]:
     """The titles that a pattern such as p_* matches, other than that of the predicted class."""
     pattern = re.compile(re.escape(name).replace(r"\*", "(.+)", 1), re.IGNORECASE)
-    others = (title for title in table.header if not titles.PREDICTED.fullmatch(fold(title)))
+    others = (title for title in table.header if not titles.PREDICTED.fullmatch(canonical(title)))
     return list(filter(None, map(pattern.fullmatch, others)))
 
 
@@ -74,10 +74,14 @@ def measured_columns(
     wanted = names(results.metric)
     if wanted and all(table.has(name) and not is_summary(table, name) for name in wanted):
         return Columns(list(wanted))
-    taken = declared_columns(plan) | {fold(name) for name in (id_name or "", *(id_name or "").split("+"))}
-    taken |= {fold(title) for title in table.header if title.startswith(PATH_PART)}
-    taken |= {fold(title) for title, role in table.declared.roles.items() if role not in _RESULTS}
-    free = [t for t in table.header if fold(t) not in taken and not titles.ROW_NUMBER.fullmatch(fold(t))]
+    taken = declared_columns(plan) | {
+        canonical(name) for name in (id_name or "", *(id_name or "").split("+"))
+    }
+    taken |= {canonical(title) for title in table.header if title.startswith(PATH_PART)}
+    taken |= {canonical(title) for title, role in table.declared.roles.items() if role not in _RESULTS}
+    free = [
+        t for t in table.header if canonical(t) not in taken and not titles.ROW_NUMBER.fullmatch(canonical(t))
+    ]
     numeric = [title for title in free if table.is_numeric(title)]
     numeric = numeric or [title for title in free if registry.of_column(title) and _is_blank(table, title)]
     known = {title: metric for title in numeric if (metric := registry.of_column(title))}
@@ -114,10 +118,10 @@ def _is_blank(table: Table, title: str) -> bool:
 
 def refuse_choice_by_result(table: Table, where: Where, given: list[str]) -> None:
     """Rows that were kept for their result would support any claim. `given` names the results, if known."""
-    chosen = {fold(column) for column in where_columns(where)}
+    chosen = {canonical(column) for column in where_columns(where)}
     named = [title for title in given if table.has(title)]
     results = named or matching(table, titles.PREDICTED) or titles.of_quality(table.header)
-    found = [title for title in results if fold(title) in chosen]
+    found = [title for title in results if canonical(title) in chosen]
     if found and (named or found == results):
         raise UsageError(
             f'--where chooses the rows of {table.path} by "{found[0]}", the very result that is audited. '
@@ -130,7 +134,7 @@ def _asked_beside(table: Table, plan: Plan, predictions: list[str]) -> str | Non
     is_class = len(predictions) == 1 and predictions[0] in matching(table, titles.PREDICTED)
     if not is_class or not any(_from_scores(plan)):
         return None
-    free = [title for title in table.header if fold(title) not in declared_columns(plan)]
+    free = [title for title in table.header if canonical(title) not in declared_columns(plan)]
     return _scores_beside(table, free, matching(table, titles.PROBABILITY))
 
 
@@ -188,7 +192,7 @@ def _score_columns(
     if outputs and set(numeric) <= set(outputs):
         raise UsageError(f"{table.path} holds predictions. Give the truth with --truth PATH or --label COL.")
     roles = (titles.INDIVIDUAL, titles.ANY_ID, titles.FOLD, titles.SEED, titles.RUN, titles.STATUS)
-    unexplained = [title for title in numeric if not any_of(*roles).fullmatch(fold(title))]
+    unexplained = [title for title in numeric if not any_of(*roles).fullmatch(canonical(title))]
     # A column that does not vary, such as a cut-off, describes the run.
     varying = [title for title in unexplained if profile.n_values(profile.sample_of(table), title) > 1]
     if not varying and (grades := grade_columns(table, plan)):
@@ -227,7 +231,7 @@ def grade_columns(table: Table, plan: Plan) -> list[str]:
     words = [
         t
         for t in table.header
-        if fold(t) not in taken and table.header.count(t) == 1 and not table.is_numeric(t)
+        if canonical(t) not in taken and table.header.count(t) == 1 and not table.is_numeric(t)
     ]
     return [
         title for title in words if 1 < profile.n_values(sample, title) <= min(_MOST_GRADES, len(sample) / 2)
@@ -266,11 +270,13 @@ def label_column(table: Table, plan: Plan, taken: Sequence[str], diagnostics: Di
     if plan.results.label:
         return plan.results.label
     rest = [
-        title for title in table.header if title not in taken and fold(title) not in declared_columns(plan)
+        title
+        for title in table.header
+        if title not in taken and canonical(title) not in declared_columns(plan)
     ]
     found = matching(table, titles.LABEL)
     if len(found) > 1:
-        found = [title for title in found if fold(title) != "class"]
+        found = [title for title in found if canonical(title) != "class"]
     found = found or matching(table, titles.ANSWER)
     if not found and len(rest) > 1:
         # Beside other ids and names, the one column of measurements is what is predicted.
@@ -294,7 +300,7 @@ def split_titles(columns: list[str]) -> tuple[list[str], str | None]:
     if head and not registry.of_column("_".join(words[0][:head])):
         head = 0
     if head or tail:
-        metric = fold("_".join(words[0][:head] + words[0][len(words[0]) - tail :]))
+        metric = canonical("_".join(words[0][:head] + words[0][len(words[0]) - tail :]))
         return ["_".join(title[head : len(title) - tail]) for title in words], metric
     found = {metric.name if metric else None for metric in map(registry.of_column, columns)}
     return columns, found.pop() if len(found) == 1 else None
@@ -311,7 +317,7 @@ def renamed(title: str | None, name: str, given: bool, path: str, diagnostics: D
 
     `title` is None where the scores have no name, and `given` says that an option chose the column.
     """
-    if title and fold(title) == fold(name):
+    if title and canonical(title) == canonical(name):
         return name
     own, other = registry.of_column(title) if title else None, registry.of_column(name)
     is_same_unit = not (own and own.is_cost) or set(registry.words(name)) <= set(registry.words(title or ""))

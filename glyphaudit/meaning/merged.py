@@ -9,7 +9,7 @@ import numpy as np
 from glyphaudit.meaning import profile, titles
 from glyphaudit.metrics import registry
 from glyphaudit.model import ReadError
-from glyphaudit.model.words import fold
+from glyphaudit.model.words import canonical
 from glyphaudit.readers import cells
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
@@ -26,7 +26,7 @@ def with_shared_columns(table: Table, taken: Collection[str] = ()) -> Table:
     """
     by_stem: dict[str, dict[str, str]] = defaultdict(dict)
     for title in table.header:
-        match = re.fullmatch(r"(.+)[_.](\w+)", fold(title))
+        match = re.fullmatch(r"(.+)[_.](\w+)", canonical(title))
         if match and match[0] not in taken and not _HAS_ROLE.fullmatch(match[0]):
             by_stem[match[1]][match[2]] = title
     for stem, by_suffix in by_stem.items():

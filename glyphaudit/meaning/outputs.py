@@ -28,7 +28,7 @@ from glyphaudit.model import Question, UsageError
 from glyphaudit.model import plan as planned
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.sentence import reworded
-from glyphaudit.model.words import fold, listing
+from glyphaudit.model.words import canonical, listing
 from glyphaudit.predictions.labels import Classifications
 from glyphaudit.predictions.scores import Precomputed
 from glyphaudit.predictions.values import Regressions
@@ -149,7 +149,7 @@ def _plain_titles(rows: Rows, plan: Plan, asked: list[str]) -> dict[str, str]:
         rest = next(
             (one for one in rests if titles.any_of(titles.PREDICTED, titles.PROBABILITY).fullmatch(one)), None
         )
-        if rest and rest != fold(title) and not table.has(rest) and rest not in plain.values():
+        if rest and rest != canonical(title) and not table.has(rest) and rest not in plain.values():
             plain[title] = rest
     free = [title for title in table.header if title not in (*plain, *rows.foreign_titles)]
     wanted = [*asked, *plan.results.metrics]
@@ -202,13 +202,13 @@ def _worded_pair(table: Table, free: list[str], plain: dict[str, str], plan: Pla
         ("label", titles.LABEL, titles.TRUE_VALUE),
         ("prediction", titles.any_of(titles.PREDICTED, titles.PROBABILITY), titles.PREDICTED_VALUE),
     ):
-        own = [title for title in free if worded.fullmatch(fold(title))]
-        is_known = any(exact.fullmatch(fold(title)) for title in (*free, *plain.values()))
+        own = [title for title in free if worded.fullmatch(canonical(title))]
+        is_known = any(exact.fullmatch(canonical(title)) for title in (*free, *plain.values()))
         if len(own) == 1 and not is_known and not (role == "label" and plan.results.label):
             found[own[0]] = role
     roles = {*found.values(), *plain.values()}
     has_output = roles & {"prediction", ""} or any(
-        map(titles.PREDICTED.fullmatch, (*roles, *map(fold, free)))
+        map(titles.PREDICTED.fullmatch, (*roles, *map(canonical, free)))
     )
     has_truth = (
         "label" in roles or plan.truth.path or plan.results.label or titles.matching(table, titles.LABEL)
@@ -337,7 +337,7 @@ def of_runs(view: View, key: Key, metric: str | None, wide: bool, pair_named: bo
         return [Outputs(scores={_name(title, metric): view.real(title) for title in view.scores.values()})]
     wanted = view.plan.results.metrics
     if wanted and not view.plan.results.score and (titled := [name for name in wanted if table.has(name)]):
-        return [Outputs(scores={fold(title): view.real(title) for title in titled})]
+        return [Outputs(scores={canonical(title): view.real(title) for title in titled})]
     chosen = [NAMELESS] if NAMELESS in view.titles else _declared_score(table, view.plan)
     chosen = chosen or run_tables.score_columns(table, key, view.plan, wide, pair_named)
     variants, shared = (
@@ -352,7 +352,7 @@ def of_runs(view: View, key: Key, metric: str | None, wide: bool, pair_named: bo
 
 
 def _name(title: str, metric: str | None) -> str | None:
-    return metric or (None if title == NAMELESS else fold(title))
+    return metric or (None if title == NAMELESS else canonical(title))
 
 
 def _declared_score(table: Table, plan: Plan) -> list[str]:
@@ -417,7 +417,7 @@ def of_samples(
 def _without_attempts(plan: Plan, table: Table, metric: str | None) -> Plan:
     """pass@K names no column of this table, unless the table holds it: it is computed from the passes."""
     held = [one.name for one in map(registry.of_column, table.header) if one]
-    computed = [name for name in registry.over_attempts(plan.results.metrics) if fold(name) not in held]
+    computed = [name for name in registry.over_attempts(plan.results.metrics) if canonical(name) not in held]
     if metric or not computed:
         return plan
     rest = tuple(name for name in plan.results.metrics if name not in computed)
@@ -435,7 +435,7 @@ def _of_scores(
             title = None  # a Series that is named after its model
         own = metric if metric and (title is None or not _is_specific(title)) else title
         if len(wanted) != 1 or (metric and own == metric):
-            return own and fold(own)
+            return own and canonical(own)
         return measured.renamed(own, wanted[0], columns.given, view.table.path, notes)
 
     is_graded = len(chosen) == 1 and chosen[0] in measured.grade_columns(view.table, Plan(version=1))
@@ -449,7 +449,7 @@ def _of_scores(
     if len(chosen) == 1:
         return [Outputs(scores={name_of(chosen[0]): view.real(chosen[0])})]
     if not wide or measured.are_metrics(chosen):
-        return [Outputs(scores={fold(title): view.real(title) for title in chosen})]
+        return [Outputs(scores={canonical(title): view.real(title) for title in chosen})]
     shared = name_of(measured.split_titles(chosen)[1])
     return [Outputs(scores={shared: title}, variant=title) for title in chosen]
 
@@ -473,7 +473,7 @@ def _of_predictions(
     if columns.of_classes:
         return [replace(base, classes=tuple(columns.predictions))]
     if len(columns.predictions) == 1:
-        is_probability = bool(titles.PROBABILITY.fullmatch(fold(columns.beside or "")))
+        is_probability = bool(titles.PROBABILITY.fullmatch(canonical(columns.beside or "")))
         beside = columns.beside and view.real(columns.beside)
         prediction = view.real(columns.predictions[0])
         return [replace(base, prediction=prediction, class_scores=beside, are_probabilities=is_probability)]

@@ -13,7 +13,7 @@ from glyphaudit.meaning.titles import matching
 from glyphaudit.metrics.registry import POOLED, words
 from glyphaudit.model import UsageError
 from glyphaudit.model.plan import Plan, names
-from glyphaudit.model.words import fold
+from glyphaudit.model.words import canonical
 from glyphaudit.predictions.scores import Precomputed
 from glyphaudit.readers.table import Table
 from glyphaudit.storage.files import attempt
@@ -106,12 +106,14 @@ def of_columns(plan: Plan, table: Table) -> Plan:
     """The plan with pooled_wer or mean_wer pointing to the column wer."""
     wanted = names(plan.results.metric)
     if len(wanted) == 1 and not table.has(wanted[0]) and not plan.results.score:
-        column = fold(wanted[0]).removeprefix(MEAN)
+        column = canonical(wanted[0]).removeprefix(MEAN)
         if table.has(column):
             return structs.replace(plan, results=structs.replace(plan.results, score=column))
-    if not (pooled := [name for name in wanted if fold(name).startswith(POOLED) and not table.has(name)]):
+    if not (
+        pooled := [name for name in wanted if canonical(name).startswith(POOLED) and not table.has(name)]
+    ):
         return plan
-    plain = dict.fromkeys(fold(name).removeprefix(POOLED) if name in pooled else name for name in wanted)
+    plain = dict.fromkeys(canonical(name).removeprefix(POOLED) if name in pooled else name for name in wanted)
     return structs.replace(plan, results=structs.replace(plan.results, metric=tuple(plain)))
 
 
@@ -120,7 +122,7 @@ def with_pooled(run: Run, plan: Plan) -> Run:
     outputs, pooled = run.outputs, {}
     if not isinstance(outputs, Precomputed):
         return run
-    for name in (name for name in map(fold, plan.metrics) if name.startswith(POOLED)):
+    for name in (name for name in map(canonical, plan.metrics) if name.startswith(POOLED)):
         if (scores := outputs.columns.get(name.removeprefix(POOLED))) is None or name in outputs.columns:
             continue
         if (found := ratio_of(run.table, name, scores)) is None:

@@ -12,7 +12,7 @@ from glyphaudit.meaning.titles import any_of, choose, matching
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, ReadError, UsageError
 from glyphaudit.model.plan import Plan, names
-from glyphaudit.model.words import count, fold
+from glyphaudit.model.words import canonical, count
 from glyphaudit.readers.table import UNNAMED, Table
 from glyphaudit.readers.texts import Texts
 
@@ -87,10 +87,16 @@ def number_of_folds(table: Table, key: Key, given: int | None) -> int | None:
 
 def score_columns(table: Table, key: Key, plan: Plan, wide: bool, pair_named: bool) -> list[str]:
     """The column of scores or, if the table may be `wide`, one for each configuration."""
-    taken = {fold(title) for title in (*key.parts, plan.results.variant or "", *names(plan.samples.ignore))}
-    taken |= set(map(fold, matching(table, any_of(titles.HARDWARE, titles.RUN))))
-    taken |= {fold(title) for title, role in table.declared.roles.items() if role not in ("score", "measure")}
-    numeric = [title for title in table.header if fold(title) not in taken and _holds_scores(title, table)]
+    taken = {
+        canonical(title) for title in (*key.parts, plan.results.variant or "", *names(plan.samples.ignore))
+    }
+    taken |= set(map(canonical, matching(table, any_of(titles.HARDWARE, titles.RUN))))
+    taken |= {
+        canonical(title) for title, role in table.declared.roles.items() if role not in ("score", "measure")
+    }
+    numeric = [
+        title for title in table.header if canonical(title) not in taken and _holds_scores(title, table)
+    ]
     given = measured.spelled_out(table, names(plan.results.score))
     measured.refuse_choice_by_result(table, plan.samples.where, given)
     if not wide:
@@ -98,7 +104,7 @@ def score_columns(table: Table, key: Key, plan: Plan, wide: bool, pair_named: bo
         likeliest = known if len(known := titles.of_quality(numeric)) == 1 else numeric
         return [choose("score", "score", table, given or likeliest)]
     if len(given) == 1 and not table.has(given[0]):
-        given = [title for title in numeric if fold(given[0]) in fold(title).split("_")] or given
+        given = [title for title in numeric if canonical(given[0]) in canonical(title).split("_")] or given
     chosen = given or numeric
     if not chosen or (not given and _are_unrelated(chosen, pair_named)):
         choose("score", "score", table, chosen, " (once for each configuration)")
@@ -120,15 +126,15 @@ def is_difference(title: str, table: Table) -> bool:
     sides = re.fullmatch(r"(.+?)\s*[-−]\s*(.+)", title)
     if not sides and not any(map(_DIFFERENCE.fullmatch, registry.words(title))):
         return False
-    others = [fold(other) for other in table.header if other != title]
-    if sides and all(any(other.startswith(fold(side)) for other in others) for side in sides.groups()):
+    others = [canonical(other) for other in table.header if other != title]
+    if sides and all(any(other.startswith(canonical(side)) for other in others) for side in sides.groups()):
         return True
     explained = {word for other in others for word in registry.words(other)}
     rest = [word for word in registry.words(title) if word not in explained]
     return (
         any(map(_DIFFERENCE.fullmatch, rest))
         and all(_DIFFERENCE.fullmatch(w) or _ASIDE.fullmatch(w) or registry.named(w) for w in rest)
-        and not (fold(title) == "d" and table.has("c"))
+        and not (canonical(title) == "d" and table.has("c"))
     )
 
 
@@ -138,16 +144,16 @@ def sides_named(title: str) -> list[str]:
 
 
 def is_in_percent(title: str) -> bool:
-    return bool(re.search(r"%|(^|[_(])(pp|pct|percent|points?|pts)\b", fold(title)))
+    return bool(re.search(r"%|(^|[_(])(pp|pct|percent|points?|pts)\b", canonical(title)))
 
 
 def _one_row_a_seed(table: Table) -> Table:
     """Turn a table that has a row for each configuration and a column for each seed."""
-    seeds = {title: match[2] for title in table.header if (match := _SEED_TITLE.fullmatch(fold(title)))}
+    seeds = {title: match[2] for title in table.header if (match := _SEED_TITLE.fullmatch(canonical(title)))}
     if len(seeds) < 2 or table.header[0] in seeds or matching(table, titles.SEED):
         return table
     kept = [title for title in table.header if title in seeds or summary_kind(title)]
-    run = "fold" if any(fold(title).startswith(("fold", "split")) for title in seeds) else "seed"
+    run = "fold" if any(canonical(title).startswith(("fold", "split")) for title in seeds) else "seed"
     naming = [title for title in table.header if title not in kept and not table.is_numeric(title)]
     if len(naming) > 1 and profile.n_values(table, naming[0]) < len(table) == profile.n_combinations(
         table, naming
@@ -167,11 +173,11 @@ def _one_row_a_seed(table: Table) -> Table:
 
 
 def _holds_scores(title: str, table: Table) -> bool:
-    if _BOOKKEEPING.fullmatch(fold(title)) or is_difference(title, table):
+    if _BOOKKEEPING.fullmatch(canonical(title)) or is_difference(title, table):
         return False
     if not table.is_numeric(title):  # a configuration whose runs all failed is still one
-        return bool(registry.named(fold(title).split("_")[-1])) and not any(table.column(title))
-    if not _SETTING.fullmatch(fold(title)):
+        return bool(registry.named(canonical(title).split("_")[-1])) and not any(table.column(title))
+    if not _SETTING.fullmatch(canonical(title)):
         return True
     # `lr` is a setting if it takes few values or whole ones, and a configuration's name if it holds scores.
     values = table.numbers(title)

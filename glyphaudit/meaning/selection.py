@@ -11,7 +11,7 @@ from glyphaudit.meaning import ids, names, profile, titles
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.plan import Plan, Where, condition
-from glyphaudit.model.words import fold, listing
+from glyphaudit.model.words import canonical, listing
 from glyphaudit.readers import cells
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
@@ -35,7 +35,7 @@ def subset(table: Table, where: Where, diagnostics: Diagnostics | None = None) -
             raise UsageError(
                 f"No row of {table.path} is left by {column}{sign}{listing(wanted)}; it holds {held}."
             )
-        if diagnostics and not keep.all() and (fold(key), wanted) != ("split", ["test"]):
+        if diagnostics and not keep.all() and (canonical(key), wanted) != ("split", ["test"]):
             diagnostics.relax(f"only rows with {column} {sign} {listing(wanted, word='or')} are audited")
     return keep
 
@@ -80,7 +80,7 @@ def likely_variants(table: Table, typed: Sequence[str] = ()) -> list[str]:
     texts = [title for title in held if not table.is_numeric(title) and not ids.is_id_title(title)]
     columns = (
         [title for title in held if any(names.matches(name, held[title]) for name in typed)]
-        or [title for title in texts if titles.CONFIGURATION.fullmatch(fold(title))]
+        or [title for title in texts if titles.CONFIGURATION.fullmatch(canonical(title))]
         or sorted(texts, key=lambda title: len(held[title]))
     )
     measures = [t for t in table.header if table.header.count(t) == 1 and profile.is_measurement(table, t)]
@@ -92,7 +92,7 @@ def likely_variants(table: Table, typed: Sequence[str] = ()) -> list[str]:
 def _is_result(table: Table, title: str) -> bool:
     if role := table.declared.roles.get(title):
         return role in ("score", "prediction", "measure", "status")
-    is_output = titles.any_of(titles.PREDICTED, titles.PROBABILITY, titles.STATUS).fullmatch(fold(title))
+    is_output = titles.any_of(titles.PREDICTED, titles.PROBABILITY, titles.STATUS).fullmatch(canonical(title))
     return bool(is_output or (registry.of_column(title) and table.is_numeric(title)))
 
 
@@ -139,7 +139,7 @@ def _same_rows(tables: Sequence[Table], found: list[tuple[str, str]]) -> bool:
 
 def split_of(value: str) -> str | None:
     """train, validation or test, if the value is a name of one."""
-    return next((split for split, names in titles.SPLITS.items() if names.fullmatch(fold(value))), None)
+    return next((split for split, names in titles.SPLITS.items() if names.fullmatch(canonical(value))), None)
 
 
 def split_in(title: str) -> str | None:
@@ -169,7 +169,7 @@ def held_out_rows(table: Table, plan: Plan) -> Where:
     declared = ids.declared_columns(plan)
     for title, held in split_columns(table).items():
         splits = set(map(split_of, held))
-        if len(splits) > 1 and fold(title) not in declared:
+        if len(splits) > 1 and canonical(title) not in declared:
             chosen = "test" if "test" in splits else "validation"
             return {title: tuple(value for value in held if split_of(value) == chosen)}
     return {}
@@ -186,7 +186,7 @@ def by_metric(table: Table, wanted: Sequence[str], plan: Plan) -> list[tuple[Tab
         return [(table, None)]
     held = profile.values(table, found[0])
     if len(held) == 1 and not any(cut_off(table, name, held) for name in wanted):
-        return [(table, fold(held[0]))]
+        return [(table, canonical(held[0]))]
     chosen = [_rows_of_metric(table, found[0], held, name) for name in wanted]
     if not chosen or None in chosen:
         raise Question(
@@ -222,7 +222,7 @@ def _lists_metrics(table: Table, title: str) -> bool:
 def _rows_of_metric(table: Table, title: str, held: list[str], name: str) -> tuple[Table, str] | None:
     if found := cut_off(table, name, held):
         metric, column, k = found
-        return table.take((table.names(title) == metric) & (table.names(column) == k)), fold(name)
+        return table.take((table.names(title) == metric) & (table.names(column) == k)), canonical(name)
     matches = [one for one in held if names.closeness(name, one) < names.SOME_WORDS]
     matches = matches or [one for one in held if registry.same(name, one)]
     matches = matches or ([] if registry.of_column(name) else names.matches(name, held))
@@ -230,7 +230,7 @@ def _rows_of_metric(table: Table, title: str, held: list[str], name: str) -> tup
         matches = [one for one in matches or same_metric(name, held) if split_in(one) == "test"]
     if len(matches) != 1:
         return None
-    return table.take(table.names(title) == matches[0]), fold(matches[0])
+    return table.take(table.names(title) == matches[0]), canonical(matches[0])
 
 
 def same_metric(name: str, held: Sequence[str]) -> list[str]:
@@ -251,5 +251,5 @@ def cut_off(table: Table, name: str, held: list[str]) -> tuple[str, str, str] | 
     if not k or len(metrics) != 1:
         return None
     columns = [title for title, own in categories(table).items() if k in own and len(own) <= 20]
-    columns = [title for title in columns if titles.CUT_OFF.fullmatch(fold(title))] or columns
+    columns = [title for title in columns if titles.CUT_OFF.fullmatch(canonical(title))] or columns
     return (metrics[0], columns[0], k) if len(columns) == 1 else None

@@ -6,7 +6,7 @@ from glyphaudit.core import Run
 from glyphaudit.meaning import titles
 from glyphaudit.meaning.titles import HARDWARE
 from glyphaudit.metrics import registry
-from glyphaudit.model.words import fold
+from glyphaudit.model.words import canonical
 from glyphaudit.readers import cells
 from glyphaudit.readers.table import Table
 
@@ -40,7 +40,7 @@ _NAMES_A_RUN = re.compile(
 
 def plain_name(title: str) -> str:
     """Without a tracker's prefix: params.epochs, config/epochs and param_epochs all give epochs."""
-    return _PREFIX.sub("", fold(title), count=1)
+    return _PREFIX.sub("", canonical(title), count=1)
 
 
 def is_hardware(name: str) -> bool:
@@ -59,7 +59,9 @@ def _constant(table: Table | None, pattern: str, variant: str | None) -> dict[st
         return found
     for title in table.header:
         name = plain_name(title)
-        if (re.fullmatch(pattern, name) or is_hardware(name)) and fold(title) != fold(variant or ""):
+        if (re.fullmatch(pattern, name) or is_hardware(name)) and canonical(title) != canonical(
+            variant or ""
+        ):
             held = filter(None, table.labels(title).distinct())
             if len(values := set(map(without_slot, held) if is_hardware(name) else held)) == 1:
                 found[name] = values.pop()
@@ -112,4 +114,4 @@ def only_names_the_run(title: str, value: str, run: Run) -> bool:
 
 def hardware_kind(title: str) -> str | None:
     """The word for hardware that a title holds, such as "gpu" in new_gpu."""
-    return next(filter(HARDWARE.fullmatch, (fold(title), *re.split(r"[_./]", fold(title)))), None)
+    return next(filter(HARDWARE.fullmatch, (canonical(title), *re.split(r"[_./]", canonical(title)))), None)

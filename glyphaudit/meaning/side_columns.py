@@ -7,7 +7,7 @@ from itertools import pairwise
 from glyphaudit.core import Run
 from glyphaudit.meaning import prose, titles
 from glyphaudit.metrics import registry
-from glyphaudit.model.words import fold
+from glyphaudit.model.words import canonical
 from glyphaudit.readers.table import Table
 
 _ITEM = re.compile(
@@ -65,7 +65,9 @@ def labels_beside(run: Run) -> str | None:
 
 def is_confidence(title: str) -> bool:
     """Whether a column says how sure a model is, which is no measure of how good it is."""
-    return any(one.fullmatch(fold(title)) for one in (titles.CONFIDENCE, _PROBABILITY, titles.CLASS_SCORE))
+    return any(
+        one.fullmatch(canonical(title)) for one in (titles.CONFIDENCE, _PROBABILITY, titles.CLASS_SCORE)
+    )
 
 
 def correct_column(table: Table) -> tuple[str, str, str] | None:
@@ -95,7 +97,7 @@ def ordered_pairs(table: Table) -> Iterator[tuple[str, str]]:
     ranked = sorted(
         (match[1], int(match[2]), title)
         for title in table.header
-        if (match := _GROWS_WITH_K.fullmatch(fold(title)))
+        if (match := _GROWS_WITH_K.fullmatch(canonical(title)))
     )
     for (name, _, title), (next_name, _, next_title) in pairwise(ranked):
         if name == next_name:

@@ -7,7 +7,7 @@ import numpy as np
 from glyphaudit.core import Diagnostics
 from glyphaudit.meaning import ids, profile, titles
 from glyphaudit.model import ReadError
-from glyphaudit.model.words import fold
+from glyphaudit.model.words import canonical
 from glyphaudit.readers.table import Table
 
 _ROUNDING = 6e-5
@@ -15,7 +15,7 @@ _ROUNDING = 6e-5
 
 def summary_kind(name: str) -> str | None:
     """What a row of this name would summarise."""
-    plain = fold(name).strip(":.")
+    plain = canonical(name).strip(":.")
     return next((kind for kind, pattern in titles.SUMMARIES.items() if re.fullmatch(pattern, plain)), None)
 
 

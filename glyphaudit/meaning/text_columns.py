@@ -6,7 +6,7 @@ from fnmatch import fnmatch
 from glyphaudit.meaning import prose, titles
 from glyphaudit.metrics import registry
 from glyphaudit.model.plan import Plan, names
-from glyphaudit.model.words import fold
+from glyphaudit.model.words import canonical
 from glyphaudit.readers.table import Table
 
 _ONLY_TITLE = re.compile(r"predictions?|hypothes[ie]s|references?")
@@ -18,7 +18,7 @@ def is_header(line: str) -> bool:
     if len(cells) == 1:
         return bool(_ONLY_TITLE.fullmatch(line))
     patterns = (re.compile("ids?"), titles.ID, titles.REFERENCE_TEXT, titles.OUTPUT_TEXT)
-    has_title = any(pattern.fullmatch(fold(cell)) for cell in cells for pattern in patterns)
+    has_title = any(pattern.fullmatch(canonical(cell)) for cell in cells for pattern in patterns)
     return has_title and not any(" " in cell for cell in cells)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from glyphaudit.meaning.profile import n_values
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question
-from glyphaudit.model.words import fold, listing
+from glyphaudit.model.words import canonical, listing
 from glyphaudit.readers.table import STEP as STEP
 from glyphaudit.readers.table import Table
 
@@ -68,8 +68,12 @@ SUMMARIES = {kind: "|".join(own) for kind, own in _VOCABULARY["summaries"].items
 
 def matching(table: Table, pattern: re.Pattern[str], taken: Iterable[str | None] = ()) -> list[str]:
     """The titles that match, other than those that are `taken` for another role."""
-    excluded = {fold(name) for name in taken if name}
-    return [title for title in table.header if pattern.fullmatch(fold(title)) and fold(title) not in excluded]
+    excluded = {canonical(name) for name in taken if name}
+    return [
+        title
+        for title in table.header
+        if pattern.fullmatch(canonical(title)) and canonical(title) not in excluded
+    ]
 
 
 def choose(
@@ -109,7 +113,7 @@ def of_quality(titles: Iterable[str]) -> list[str]:
 
 def is_school_subject(title: str, values: Sequence[str]) -> bool:
     """A school subject has a name, and a study's subject a number."""
-    return fold(title) == "subject" and not any(map(str.isdigit, "".join(values[:20])))
+    return canonical(title) == "subject" and not any(map(str.isdigit, "".join(values[:20])))
 
 
 def varying(table: Table, pattern: re.Pattern[str], taken: Iterable[str | None] = ()) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from glyphaudit.meaning import names, settings, titles
 from glyphaudit.metrics import registry
-from glyphaudit.model.words import fold
+from glyphaudit.model.words import canonical
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.trackers import tables
 from glyphaudit.readers.trackers.log import AFTER_TRAINING
@@ -34,12 +34,12 @@ def short(key: str) -> str:
 
 def parameter(wanted: str, known: Iterable[str]) -> str | None:
     """The one parameter that has this name, or that ends in it: lr finds optimizer.lr."""
-    known, own = list(known), fold(short(wanted))
+    known, own = list(known), canonical(short(wanted))
     found = (
         [key for key in known if key == wanted]
-        or [key for key in known if fold(short(key)) == own][:1]
-        or [key for key in known if fold(key).endswith((f".{own}", f"/{own}"))]
-        or [key for key in known if fold(key.replace("/", "_")) == own.replace("/", "_")]
+        or [key for key in known if canonical(short(key)) == own][:1]
+        or [key for key in known if canonical(key).endswith((f".{own}", f"/{own}"))]
+        or [key for key in known if canonical(key.replace("/", "_")) == own.replace("/", "_")]
     )
     return found[0] if len(found) == 1 else None
 
@@ -68,41 +68,41 @@ def _is_synonym(wanted: str, name: str) -> bool:
 
 
 def is_seed(key: str) -> bool:
-    return bool(_SEED.fullmatch(fold(short(key))))
+    return bool(_SEED.fullmatch(canonical(short(key))))
 
 
 def is_fold(key: str) -> bool:
-    return bool(titles.FOLD.fullmatch(fold(short(key))))
+    return bool(titles.FOLD.fullmatch(canonical(short(key))))
 
 
 def is_run_number(title: str) -> bool:
     """Whether a column of this title tells runs apart. A column without a title only numbers the rows."""
-    is_run = titles.RUN.fullmatch(fold(title)) and fold(title) != "column_1"
+    is_run = titles.RUN.fullmatch(canonical(title)) and canonical(title) != "column_1"
     return bool(is_run) or is_seed(title) or is_fold(title)
 
 
 def is_counter(name: str) -> bool:
     """Whether it counts steps or epochs."""
-    return bool(titles.STEP.fullmatch(fold(name)))
+    return bool(titles.STEP.fullmatch(canonical(name)))
 
 
 def is_hardware(key: str) -> bool:
-    return bool(titles.HARDWARE.fullmatch(fold(key).rpartition(".")[2]))
+    return bool(titles.HARDWARE.fullmatch(canonical(key).rpartition(".")[2]))
 
 
 def is_setting(key: str) -> bool:
     """False for a run's name, paths, times, seed, fold and hardware."""
-    plain = fold(short(key))
+    plain = canonical(short(key))
     return not (_BOOKKEEPING.fullmatch(plain) or is_hardware(key) or is_fold(plain.rpartition(".")[2]))
 
 
 def is_about_data(key: str) -> bool:
-    return bool(_DATA.fullmatch(fold(short(key))))
+    return bool(_DATA.fullmatch(canonical(short(key))))
 
 
 def _is_about_evaluation(key: str) -> bool:
     """Whether a parameter says how a run was evaluated, other than how often or in what batches."""
-    return bool(_OF_EVALUATION & set(registry.words(key))) and not _WHEN_OR_HOW_FAST.search(fold(key))
+    return bool(_OF_EVALUATION & set(registry.words(key))) and not _WHEN_OR_HOW_FAST.search(canonical(key))
 
 
 def could_explain_a_gain(key: str) -> bool:
@@ -151,10 +151,10 @@ def is_tracker_export(table: Table) -> bool:
 
 def names_runs(table: Table, title: str, given: set[str]) -> bool:
     """Whether the column tells a long log's runs apart. `given` are the titles that options name."""
-    if tables.PART.fullmatch(fold(title)):
-        return fold(title) in given
+    if tables.PART.fullmatch(canonical(title)):
+        return canonical(title) in given
     if len(table) > 2 and len(table.column(title).distinct()) == len(table):
         return False  # it numbers the rows
-    if fold(title) in given or is_run_number(title):
+    if canonical(title) in given or is_run_number(title):
         return True
     return not table.is_numeric(title) and 0 < len(table.column(title).distinct()) * 2 <= len(table)

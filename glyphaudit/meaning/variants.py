@@ -13,7 +13,7 @@ from glyphaudit.metrics import registry
 from glyphaudit.model import Question, ReadError, UsageError
 from glyphaudit.model.plan import MOST_VARIANTS, Plan, Variant
 from glyphaudit.model.reading import Basis
-from glyphaudit.model.words import count, fold, listing
+from glyphaudit.model.words import canonical, count, listing
 from glyphaudit.readers.table import Table, stacked
 from glyphaudit.readers.texts import Texts
 
@@ -164,7 +164,7 @@ def column_with(table: Table, typed: Sequence[str]) -> str | None:
 
 
 def _is_truth(table: Table, title: str) -> bool:
-    return table.declared.roles.get(title) == "label" or bool(titles.LABEL.fullmatch(fold(title)))
+    return table.declared.roles.get(title) == "label" or bool(titles.LABEL.fullmatch(canonical(title)))
 
 
 def _fit(typed: Sequence[str], held: Iterable[str]) -> int:
@@ -184,7 +184,7 @@ def _one_column(table: Table, fitting: list[str], held: dict[str, list[str]], ty
         for title in unique[:2] + unique[2:]
     ]
     if len(unique) == 1 or all(np.array_equal(rows[0], other) for other in rows):
-        return next((title for title in unique if titles.VARIANT.fullmatch(fold(title))), unique[0])
+        return next((title for title in unique if titles.VARIANT.fullmatch(canonical(title))), unique[0])
     raise Question(
         f"Several columns of {table.path} hold {listing(typed)}. "
         f"Give --variant with {listing(unique, 8, 'or')}.",
@@ -256,7 +256,7 @@ def _may_be_variant(table: Table, title: str, named: str) -> bool:
     known = titles.any_of(
         titles.LABEL, titles.TRUE_VALUE, titles.ROW_NUMBER, titles.SEED, titles.FOLD, titles.RUN, titles.STEP
     )
-    if known.fullmatch(fold(title)) or summary_kind(title) or table.header.count(title) > 1:
+    if known.fullmatch(canonical(title)) or summary_kind(title) or table.header.count(title) > 1:
         return False
     if profile.is_measurement(table, title) or profile.is_pass_or_fail(table, title):
         return True

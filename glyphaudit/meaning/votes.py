@@ -12,7 +12,7 @@ from glyphaudit.meaning.claims import Claim, find_names
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.plan import Plan, names
-from glyphaudit.model.words import fold, listing
+from glyphaudit.model.words import canonical, listing
 from glyphaudit.predictions.scores import Precomputed
 from glyphaudit.readers import cells
 from glyphaudit.readers.table import Table
@@ -31,11 +31,11 @@ def winner_column(table: Table, plan: Plan) -> str | None:
     found = list(given) if given else titles.matching(table, _WINNER)
     if len(found) != 1 or results.prediction or not table.has(found[0]):
         return None
-    is_named = _WINNER.fullmatch(fold(found[0]))
+    is_named = _WINNER.fullmatch(canonical(found[0]))
     if asked:
         return found[0] if is_named or not table.is_numeric(found[0]) else None
     rivals = not given and any(
-        registry.of_column(t) or titles.PREDICTED.fullmatch(fold(t)) for t in table.header
+        registry.of_column(t) or titles.PREDICTED.fullmatch(canonical(t)) for t in table.header
     )
     return found[0] if is_named and not (plan.metrics or rivals or table.is_numeric(found[0])) else None
 
@@ -67,7 +67,7 @@ def as_win_rate(table: Table, claim: Claim) -> tuple[Table, Claim, str] | None:
 
 def _places(table: Table) -> dict[str, str]:
     """The columns that say who stood as A and as B, if there are both."""
-    found = (re.fullmatch(r"(?:model|system)_?([ab])", fold(title)) for title in table.header)
+    found = (re.fullmatch(r"(?:model|system)_?([ab])", canonical(title)) for title in table.header)
     places = {match[1].upper(): title for match, title in zip(found, table.header, strict=True) if match}
     return places if len(places) == 2 else {}
 
@@ -106,7 +106,7 @@ def _winners(table: Table, title: str) -> tuple[Texts, list[str]]:
 
 
 def _plain(winner: str) -> str:
-    folded = fold(winner.strip("[]"))
+    folded = canonical(winner.strip("[]"))
     if folded in cells.BLANKS:
         return ""
     if match := _SIDE.fullmatch(folded):

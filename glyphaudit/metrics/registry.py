@@ -18,8 +18,8 @@ from glyphaudit.metrics import spellings
 from glyphaudit.metrics.spellings import SPLITS as SPLITS
 from glyphaudit.metrics.spellings import words as words
 from glyphaudit.model import UsageError
-from glyphaudit.model.words import fold
-from glyphaudit.registry import note_use, plugins
+from glyphaudit.model.plugins import note_use, plugins
+from glyphaudit.model.words import canonical
 
 ENTRY_POINTS = "glyphaudit.metrics"
 POOLED = "pooled_"
@@ -74,7 +74,7 @@ def named(name: str) -> list[Metric]:
 
 def _members(name: str) -> list[Metric]:
     """The members of families, such as pass@K, that have this name."""
-    folded = fold(name)
+    folded = canonical(name)
     return [_member(family, match) for family, pattern in _families() if (match := pattern.fullmatch(folded))]
 
 
@@ -141,8 +141,10 @@ def computed(name: str, predictions: Predictions) -> Metric | None:
     if found:
         return found[0]
     for metric in for_kind(predictions):
-        if metric.by_class and fold(name).startswith(f"{metric.name}_"):
-            return next((one for one in by_class(metric, predictions) if fold(one.name) == fold(name)), None)
+        if metric.by_class and canonical(name).startswith(f"{metric.name}_"):
+            return next(
+                (one for one in by_class(metric, predictions) if canonical(one.name) == canonical(name)), None
+            )
     return None
 
 
@@ -189,7 +191,7 @@ def by_class(metric: Metric, predictions: Predictions) -> Iterable[Metric]:
 
 def same(first: str, second: str) -> bool:
     """Whether two names are spellings or aliases of one metric."""
-    if fold(first) == fold(second):
+    if canonical(first) == canonical(second):
         return True
     own, theirs = ({m.name for m in (*named(name), *_members(name))} for name in (first, second))
     return bool(own & theirs)

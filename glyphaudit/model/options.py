@@ -23,7 +23,7 @@ from glyphaudit.model.plan import (
     names,
 )
 from glyphaudit.model.sentence import parse_sentence
-from glyphaudit.model.words import fold
+from glyphaudit.model.words import canonical
 
 Spelling = Literal["python", "plan"]
 _SECTIONS: dict[str, type[Section]] = {"samples": Samples, "results": Results, "masks": Masks}
@@ -122,7 +122,9 @@ def _metrics_of(claim: str, metrics: Sequence[str | None]) -> Sequence[str | Non
     sentence = parse_sentence(claim)
     if sentence is None or sentence.metric is None:
         return metrics
-    return [one for one in metrics if one and fold(one).endswith(f"_{fold(sentence.metric)}")][:1] or [None]
+    return [one for one in metrics if one and canonical(one).endswith(f"_{canonical(sentence.metric)}")][
+        :1
+    ] or [None]
 
 
 def _converted(value: Any, kind: Any, key: str | None = None) -> Any:

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field, json, structs
 
-from glyphaudit.model.words import fold
+from glyphaudit.model.words import canonical
 
 MOST_VARIANTS = 1000
 Fraction = Annotated[float, Meta(ge=0, le=1)]
@@ -111,7 +111,7 @@ class Results(Section, frozen=True, kw_only=True):
     def direction(self, metric: str) -> bool | None:
         """Whether a higher score is declared better; None where nothing is declared."""
         for higher, declared in ((False, self.lower_is_better), (True, self.higher_is_better)):
-            if declared is True or (declared and fold(metric) in map(fold, declared)):
+            if declared is True or (declared and canonical(metric) in map(canonical, declared)):
                 return higher
         return None
 

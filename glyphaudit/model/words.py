@@ -17,7 +17,7 @@ def visible(text: str) -> str:
 
 
 @lru_cache(maxsize=2**16)
-def fold(name: str) -> str:
+def canonical(name: str) -> str:
     """The name in lower case, trimmed, and with one underscore for each space or hyphen."""
     return re.sub(r"[\s_\-\u200b\ufeff]+", "_", name.casefold()).strip("_")
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from glyphaudit.core import Flags, Floats, Index, Predictions, Run, Task
 from glyphaudit.core.flaws import UNPREDICTED, Flaw, never_predicted
 from glyphaudit.model import ReadError, UsageError
-from glyphaudit.model.words import count, fold, listing
+from glyphaudit.model.words import canonical, count, listing
 from glyphaudit.predictions.kind import Joined, Kind, Setup
 from glyphaudit.readers.conll import Tagged
 from glyphaudit.readers.table import Table
@@ -89,7 +89,7 @@ class Entities(Predictions):
         return "the same tags" if self._by_row(self.predicted)[row] else "no entity"
 
     def by_class(self) -> dict[str, Self]:
-        return {fold(name): self.of_types([name]) for name in self.types}
+        return {canonical(name): self.of_types([name]) for name in self.types}
 
     def of_types(self, names: list[str]) -> Self:
         kept = np.isin(self.types, names)

@@ -12,8 +12,6 @@ from glyphaudit.core.flaws import UNPREDICTED, Flaw, never_predicted
 from glyphaudit.core.repairs import Repair, Trial
 from glyphaudit.model import Classification, Question, UsageError
 from glyphaudit.model.words import listing
-from glyphaudit.order import reorderings
-from glyphaudit.order.matching import Probe
 from glyphaudit.predictions import binary, class_scores, label_checks
 from glyphaudit.predictions.answers import Answers, as_numbers, distinct, truth_of
 from glyphaudit.predictions.beside import scores_beside
@@ -22,6 +20,8 @@ from glyphaudit.predictions.point_adjustment import filled_segments
 from glyphaudit.predictions.repairs import labels as label_repairs
 from glyphaudit.predictions.repairs import probabilities
 from glyphaudit.readers.texts import Texts
+from glyphaudit.stats.order import reorderings
+from glyphaudit.stats.order.matching import Probe
 
 _CONFUSION_CLASSES = 100
 _FAILURES = 50

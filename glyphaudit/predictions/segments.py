@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from glyphaudit.core import Flags, Floats, Index, Predictions, Run, Task
 from glyphaudit.core.flaws import Flaw
-from glyphaudit.order import shifted_text
-from glyphaudit.order.matching import Probe
 from glyphaudit.predictions import text_flaws
 from glyphaudit.predictions.answers import Answers, truth_of
 from glyphaudit.predictions.kind import Kind, Setup, one_by_one
 from glyphaudit.readers.texts import Texts
+from glyphaudit.stats.order import shifted_text
+from glyphaudit.stats.order.matching import Probe
 
 _BETWEEN = "\n␞ "
 """Parts a segment's references, where they travel as one text."""

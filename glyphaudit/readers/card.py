@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from glyphaudit.model import ReadError
-from glyphaudit.model.words import fold
+from glyphaudit.model.words import canonical
 from glyphaudit.storage import limits, parsing
 from glyphaudit.storage.parsing import objects_in
 
@@ -62,7 +62,7 @@ def read_card(path: str, data: bytes) -> Card:
     content = re.sub(r"\r\n?", "\n", parsing.text(data))
     structured = path.lower().endswith(".json")
     given = parsing.json_object(data) if structured else _front_matter(content)
-    fields = {fold(str(key)): value for key, value in given.items()}
+    fields = {canonical(str(key)): value for key, value in given.items()}
     if "licence" in fields:
         fields.setdefault("license", fields["licence"])
     if not structured and (scope := _SCOPE_HEADING.search(content)):

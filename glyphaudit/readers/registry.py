@@ -13,9 +13,9 @@ from pkgutil import resolve_name
 from typing import Any
 
 from glyphaudit.model import ReadError, UsageError
+from glyphaudit.model.plugins import blamed_on, is_plugin, note_use, plugins
 from glyphaudit.model.words import listing
 from glyphaudit.readers.table import Table
-from glyphaudit.registry import blamed_on, is_plugin, note_use, plugins
 from glyphaudit.storage import limits, parsing
 from glyphaudit.storage.files import Files
 from glyphaudit.storage.stream import naming

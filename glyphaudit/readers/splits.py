@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from glyphaudit.model.words import fold
+from glyphaudit.model.words import canonical
 from glyphaudit.readers.table import Table
 
 _TRAIN = r"train(?:ing)?"
@@ -53,7 +53,7 @@ class Splits:
 
 def _is(name: object, kind: str | int = 0) -> bool:
     """Whether a key names a split: any, or the "train" or the "test" one."""
-    match = _SPLIT.fullmatch(fold(str(name)))
+    match = _SPLIT.fullmatch(canonical(str(name)))
     return bool(match and match[kind])
 
 
@@ -85,7 +85,7 @@ def _test_count(path: str, document: dict[Any, Any], above: str) -> int | None:
     is_about_test = any(_is(name, "test") for name in (above, document.get("split"), document.get("name")))
     for key, value in document.items():
         if _is_whole(value) and value > 1:
-            rest, times = re.subn(rf"(?:^|_)(?:{_TEST})(?=_|$)", "", fold(str(key)))
+            rest, times = re.subn(rf"(?:^|_)(?:{_TEST})(?=_|$)", "", canonical(str(key)))
             if _COUNT.fullmatch(rest.strip("_")) and (times or is_about_test):
                 return int(value)
             if times and not rest and is_named_for_splits(f"{path}/{above}"):

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from glyphaudit.model import ReadError
 from glyphaudit.model.reading import Role
-from glyphaudit.model.words import fold, listing
+from glyphaudit.model.words import canonical, listing
 from glyphaudit.readers import arrow, cells
 from glyphaudit.readers.arrow import ArrowArray
 from glyphaudit.readers.cells import Floats
@@ -111,18 +111,20 @@ class Table:
         """The columns under each folded title."""
         found = defaultdict(list)
         for position, title in enumerate(self.header):
-            found[fold(title)].append(position)
+            found[canonical(title)].append(position)
         return dict(found)
 
     def has(self, name: str) -> bool:
         """Whether there is such a column. "dataset+id" is those two columns together."""
-        return fold(name) in self._positions or all(fold(part) in self._positions for part in name.split("+"))
+        return canonical(name) in self._positions or all(
+            canonical(part) in self._positions for part in name.split("+")
+        )
 
     def _candidates(self, name: str) -> list[ArrowArray]:
         """The columns with exactly this title, or else those whose title folds to the same."""
         if not self.has(name):
             raise ReadError(f'has no column "{name}"; it has {listing(self.header, 40)}', self.path)
-        if (alike := self._positions.get(fold(name))) is None:
+        if (alike := self._positions.get(canonical(name))) is None:
             parts = [self.names(part) for part in name.split("+")]
             joined = Texts(pc.binary_join_element_wise(*(part.arrow for part in parts), arrow.scalar("/")))
             return [Texts.where(np.logical_or.reduce([part == "" for part in parts]), "", joined).arrow]
@@ -217,7 +219,7 @@ class Table:
         return replace(self, header=(*self.header, title), arrays=(*self.arrays, column.arrow))
 
     def without(self, title: str) -> "Table":
-        kept = [place for place, own in enumerate(self.header) if fold(own) != fold(title)]
+        kept = [place for place, own in enumerate(self.header) if canonical(own) != canonical(title)]
         return replace(
             self, header=tuple(self.header[i] for i in kept), arrays=tuple(self.arrays[i] for i in kept)
         )
@@ -295,7 +297,7 @@ def stacked(tables: Sequence[Table]) -> Table:
     """Several files' rows, one after the other. A column that a file lacks is blank there."""
     if len(tables) == 1:
         return tables[0]
-    header = tuple({fold(title): title for table in tables for title in table.header}.values())
+    header = tuple({canonical(title): title for table in tables for title in table.header}.values())
     lines = np.concatenate([table.lines for table in tables])
     limits.filled_enough(len(lines), len(header), sum(len(table) * len(table.header) for table in tables))
     arrays = []

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from glyphaudit.model import Claim, Finding, Report
+from glyphaudit.model.verdict import errors, open_warnings
 from glyphaudit.model.words import listing
 from glyphaudit.render import markup, phrases
 from glyphaudit.render.markup import bullets
-from glyphaudit.verdict import errors, open_warnings
 
 _MOST_SAMPLES = 30
 _HARMLESS = re.compile(r"\\\[[-+\d., ]*,[-+\d., ]*\\\](?![(:])|\\`glyphaudit[a-z -]*\\`")

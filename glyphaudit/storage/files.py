@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from glyphaudit.model import ReadError
-from glyphaudit.registry import note_used, recording_plugins
+from glyphaudit.model.plugins import note_used, recording_plugins
 from glyphaudit.storage import limits, progress, stream
 from glyphaudit.storage.executor import Cluster, Executor, Threads
 from glyphaudit.storage.listing import LITTER as LITTER

@@ -10,7 +10,7 @@ from glyphaudit.meaning.infer import Sheet
 from glyphaudit.meaning.measured import NAMELESS
 from glyphaudit.model.plan import names
 from glyphaudit.model.reading import Basis, Column, FileReading, FileRole, Reading, Role
-from glyphaudit.model.words import count, fold, listing
+from glyphaudit.model.words import canonical, count, listing
 from glyphaudit.predictions.scores import score_columns
 from glyphaudit.readers.table import UNNAMED, Table
 from glyphaudit.study.loading.loader import default_names
@@ -95,7 +95,7 @@ def _columns(read: Read) -> Iterator[Column]:
     if not tables:
         known = _of_series(read)
         tables = [(rows.table, _by_name(rows.table) | known) for rows in read.tables[:_MOST_SHEETS]]
-    chosen = [fold(key or "") for sheet in _sheets(read) for key in sheet.outputs.scores]
+    chosen = [canonical(key or "") for sheet in _sheets(read) for key in sheet.outputs.scores]
     for table, roles in tables:
         # A long table's rows were chosen by the column that names their metric.
         naming = [
@@ -111,7 +111,7 @@ def _columns(read: Read) -> Iterator[Column]:
 
 def _holds_one_of(table: Table, title: str, folded: list[str]) -> bool:
     return table.header.count(title) == 1 and any(
-        fold(one) in folded for one in table.head(1).column(title) if one
+        canonical(one) in folded for one in table.head(1).column(title) if one
     )
 
 
@@ -121,21 +121,23 @@ def _of_series(read: Read) -> dict[str, Part]:
     for _, runs, spec in read.trainings if read.tables else ():
         # The score test/acc may come from the columns split, metric and value, or from ours_acc.
         scores = [part for name in score_columns(runs[0]) for part in (name, *name.split("/"))]
-        roles: dict[str, Role] = dict.fromkeys(map(fold, (*scores, NAMELESS)), "score")
+        roles: dict[str, Role] = dict.fromkeys(map(canonical, (*scores, NAMELESS)), "score")
         for rows in read.inference.division.variants if read.inference else ():
-            own = [title for title, rest in rows.own_titles.items() if not rest or fold(rest) in roles]
-            roles |= dict.fromkeys(map(fold, own if rows.name not in read.unclaimed else ()), "score")
-        roles |= dict.fromkeys(map(fold, _naming(read.tables[0].table, scores)), "selection")
-        roles |= {fold(spec.variant or ""): "variant", fold(spec.task_column or ""): "task"}
+            own = [title for title, rest in rows.own_titles.items() if not rest or canonical(rest) in roles]
+            roles |= dict.fromkeys(map(canonical, own if rows.name not in read.unclaimed else ()), "score")
+        roles |= dict.fromkeys(map(canonical, _naming(read.tables[0].table, scores)), "selection")
+        roles |= {canonical(spec.variant or ""): "variant", canonical(spec.task_column or ""): "task"}
         basis: Basis = "sentence" if any(claim.sentence for claim in read.claims) else "name"
-        known |= {t: Part(roles[fold(t)], basis) for t in read.tables[0].table.header if fold(t) in roles}
+        known |= {
+            t: Part(roles[canonical(t)], basis) for t in read.tables[0].table.header if canonical(t) in roles
+        }
     return known
 
 
 def _naming(table: Table, parts: list[str]) -> list[str]:
     """The columns that hold one of these parts of a score's name among their values."""
     held = selection.categories(table)
-    return [title for title, values in held.items() if set(map(fold, values)) & set(parts)]
+    return [title for title, values in held.items() if set(map(canonical, values)) & set(parts)]
 
 
 def _by_name(table: Table) -> dict[str, Part]:
@@ -219,7 +221,7 @@ def _measure(read: Read, task: Task, sheets: list[Sheet]) -> str:
     is_plain = all(title.casefold() == name.casefold() for title in sources)
     # A log's own spelling, such as mAP50-95(B).
     spelled = (
-        title for title in (task.first.table.header if task.first.table else ()) if fold(title) == name
+        title for title in (task.first.table.header if task.first.table else ()) if canonical(title) == name
     )
     name = name if sheets else next(spelled, name)
     return name + ("" if is_plain else f" from {listing(dict.fromkeys(sources))}") + direction
@@ -228,7 +230,7 @@ def _measure(read: Read, task: Task, sheets: list[Sheet]) -> str:
 def _sources(sheet: Sheet, name: str, metric: Metric) -> list[str]:
     """The columns from which this metric is read or computed."""
     outputs = sheet.outputs
-    if own := [title for key, title in outputs.scores.items() if fold(key or "") == fold(name)]:
+    if own := [title for key, title in outputs.scores.items() if canonical(key or "") == canonical(name)]:
         return own
     labels = (
         [outputs.label]

@@ -16,7 +16,7 @@ from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.options import flag
 from glyphaudit.model.plan import Plan, Results, Samples, Seeds, Variant, names
-from glyphaudit.model.words import count, fold, listing
+from glyphaudit.model.words import canonical, count, listing
 from glyphaudit.predictions.scores import score_columns
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
@@ -203,7 +203,7 @@ def _configuration(task: Task, name: str | None) -> str | None:
     if name is None:
         return None
     for run in task.runs.values():
-        if fold(name) in (fold(run.name), fold(run.column)):
+        if canonical(name) in (canonical(run.name), canonical(run.column)):
             return run.name
     raise UsageError(f'The seed table has no configuration "{name}"; it has {listing(task.runs, 40)}.')
 

@@ -8,7 +8,7 @@ import numpy as np
 from glyphaudit.core import Floats, Run, Task
 from glyphaudit.meaning import failures
 from glyphaudit.metrics import registry
-from glyphaudit.model.words import fold
+from glyphaudit.model.words import canonical
 from glyphaudit.predictions.labels import Classifications
 from glyphaudit.predictions.scores import Precomputed, score_columns
 from glyphaudit.predictions.values import Regressions
@@ -69,7 +69,7 @@ def _impossible_scores(run: Run, name: str, scores: Floats) -> Iterator[Failure]
     if run.table is not None and (title := failures.overlap_beside(run.table, name)):
         overlaps = attempt(run.table.numbers, title)
         if isinstance(overlaps, np.ndarray):
-            cause = f"have {fold(title)} = 0 beside {name} = 0, which is a miss and no perfect distance"
+            cause = f"have {canonical(title)} = 0 beside {name} = 0, which is a miss and no perfect distance"
             yield Failure(cause, (scores == 0) & (overlaps == 0), (name,), True)
 
 

@@ -10,12 +10,12 @@ from glyphaudit.core.repairs import Repair, Trial
 from glyphaudit.meaning import side_columns
 from glyphaudit.metrics import registry
 from glyphaudit.model.plan import Plan
-from glyphaudit.order.matching import Probe
 from glyphaudit.predictions import Setup, label_checks
 from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.labels import Classifications
 from glyphaudit.predictions.values import Regressions
 from glyphaudit.readers.texts import Texts
+from glyphaudit.stats.order.matching import Probe
 
 _SAMPLED = 20_000
 _FEWEST_INDIVIDUALS = 6

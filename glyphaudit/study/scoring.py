@@ -12,11 +12,11 @@ from glyphaudit.meaning.direction import column_metric
 from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.plan import Results
+from glyphaudit.model.plugins import blamed_on, note_use
 from glyphaudit.model.words import listing
 from glyphaudit.predictions import KINDS, Setup, forecasts
 from glyphaudit.predictions.kind import Joined
 from glyphaudit.predictions.scores import Precomputed
-from glyphaudit.registry import blamed_on, note_use
 from glyphaudit.storage import progress
 
 _ROUNDING = 1e-9

@@ -18,6 +18,7 @@ from glyphaudit.model import (
 )
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.report import with_distinct_keys
+from glyphaudit.model.verdict import conclude
 from glyphaudit.model.words import listing
 from glyphaudit.storage import git, limits, parsing, stream
 from glyphaudit.storage.executor import Executor
@@ -30,7 +31,6 @@ from glyphaudit.tracing.audit import Implied, folder_tracer
 from glyphaudit.tracing.documents import FORMATS, Document, most_bytes, read_document, read_report
 from glyphaudit.tracing.sources.folder import Sources, own_files, read_sources
 from glyphaudit.tracing.tracer import TracedReport
-from glyphaudit.verdict import conclude
 
 _OUR_OWN_OUTPUT = re.compile(r"## \S+ (?:PASS|FAIL|UNPROVEN): ")
 _FOUND_UNASKED = (".md", ".markdown", ".tex")

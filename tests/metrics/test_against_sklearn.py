@@ -9,9 +9,9 @@ from scipy.special import softmax
 from sklearn import metrics
 from tables import found, means, write
 
-from glyphaudit.order import sketch
 from glyphaudit.predictions import class_scores
 from glyphaudit.readers.arrays import boxes
+from glyphaudit.stats.order import sketch
 
 seeds = st.integers(0, 10**6)
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tables import found
 
-from glyphaudit.order import matching, reorderings
+from glyphaudit.stats.order import matching, reorderings
 
 
 def probe(rows, reference):

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from tables import means
 
+from glyphaudit.model.plugins import plugins, recording_plugins
 from glyphaudit.readers.registry import read_table
-from glyphaudit.registry import plugins, recording_plugins
 from glyphaudit.storage.executor import Threads
 from glyphaudit.storage.files import Files
 

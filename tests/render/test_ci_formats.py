@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from sarif.loader import load_sarif_file
 
 from glyphaudit.model import ReviewSummary
+from glyphaudit.model.verdict import conclude
 from glyphaudit.render import junit, sarif
-from glyphaudit.verdict import conclude
 
 
 def failures(report):

@@ -11,7 +11,7 @@ from glyphaudit.handoff.review_file import Edit
 from glyphaudit.model import UsageError
 from glyphaudit.model.options import answered
 from glyphaudit.model.review import Review
-from glyphaudit.verdict import open_warnings
+from glyphaudit.model.verdict import open_warnings
 from glyphaudit_tui import export as exports
 from glyphaudit_tui.dialog import Choice, Field, Form
 from glyphaudit_tui.drawing.ink import cut, plain

@@ -11,11 +11,11 @@ from glyphaudit.analysis.doubts.doubt import Doubt, about, is_baseline, is_meant
 from glyphaudit.analysis.doubts.rule import doubt_rule
 from glyphaudit.core import Floats, Index, Task
 from glyphaudit.core.repairs import AT_CHANCE, BEYOND_LUCK, Trial
-from glyphaudit.order import reorderings
 from glyphaudit.predictions import class_scores
 from glyphaudit.predictions.labels import Classifications
 from glyphaudit.predictions.repairs import probabilities, skill, values
 from glyphaudit.predictions.values import Regressions
+from glyphaudit.stats.order import reorderings
 from glyphaudit.study.load import Study
 from glyphaudit.study.repairs import is_scale_free, probed_order, trial_of
 

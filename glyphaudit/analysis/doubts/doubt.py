@@ -11,7 +11,7 @@ from glyphaudit.analysis.targets import Target
 from glyphaudit.core import Flags, RunScores, Task
 from glyphaudit.model import Finding, parse_relation
 from glyphaudit.model.plan import Plan, names
-from glyphaudit.model.words import fold
+from glyphaudit.model.words import canonical
 from glyphaudit.study.suites import remade
 
 _GUESSES = re.compile(
@@ -110,7 +110,7 @@ def rival_of(task: Task, plan: Plan, name: str) -> str | None:
 
 
 def is_meant_to_guess(variant: str) -> bool:
-    return bool(_GUESSES.search(fold(variant)))
+    return bool(_GUESSES.search(canonical(variant)))
 
 
 def thresholds(plan: Plan, compared: Estimand) -> list[float]:

@@ -9,7 +9,7 @@ from glyphaudit.analysis.doubts.doubt import Doubt, about, warning, without
 from glyphaudit.core import Flags, Task
 from glyphaudit.model import Finding
 from glyphaudit.model.plan import Plan
-from glyphaudit.model.words import count, fold, listing
+from glyphaudit.model.words import canonical, count, listing
 from glyphaudit.readers.logs import Log
 from glyphaudit.study.load import Study
 from glyphaudit.study.samples.splits import own_split_column
@@ -22,7 +22,7 @@ def splits_of_rows(task: Task, plan: Plan) -> dict[str, set[str]]:
         column = (
             None if run.table is None or isinstance(run.source, Log) else own_split_column(run.table, plan)
         )
-        if run.table is not None and column and fold(plan.samples.by or "") != fold(column):
+        if run.table is not None and column and canonical(plan.samples.by or "") != canonical(column):
             held[name] = {one.casefold() for one in run.table.names(column)[run.sample >= 0].distinct()}
     return held
 
@@ -54,7 +54,7 @@ def find(study: Study) -> Iterator[Doubt]:
             f"{'lies' if len(shared) == 1 else 'lie'} in {listing(others)} too: {listing(shared, 4)}",
             f"Split by {title} and train again. If the model is meant for the same individuals, waive "
             "pairing.leakage in a review.",
-            subject=fold(title),
+            subject=canonical(title),
         )
         tasks = tuple(task.name for task in study.evaluations)
         yield Doubt(finding, tasks, "their samples are left out", partial(_unseen, title, shared))

@@ -16,7 +16,7 @@ from glyphaudit.meaning.ratios import MEAN, Ratio, ratio_of
 from glyphaudit.metrics.registry import POOLED
 from glyphaudit.model import parse_relation
 from glyphaudit.model.plan import Plan
-from glyphaudit.model.words import fold, number
+from glyphaudit.model.words import canonical, number
 from glyphaudit.predictions.scores import Precomputed, pooled_ratio
 from glyphaudit.study.load import Study
 
@@ -41,7 +41,7 @@ def find(study: Study) -> Iterator[Doubt]:
     plan = study.plan
     if plan.claims and all(parse_relation(spec.claim).statistic == "median" for spec in plan.claims):
         return
-    asked = set(map(fold, plan.metrics))
+    asked = set(map(canonical, plan.metrics))
     for task in study.evaluations:
         for metric in task.metrics:
             if POOLED + metric not in asked:

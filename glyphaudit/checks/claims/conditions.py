@@ -13,10 +13,10 @@ from glyphaudit.checks.manifest.samples import LEAVE_PAIRING_UNSHOWN
 from glyphaudit.core import Run, RunScores
 from glyphaudit.model import Claim, Condition
 from glyphaudit.model.plan import ClaimSpec
+from glyphaudit.model.verdict import judged
 from glyphaudit.model.words import count, listing, percent
 from glyphaudit.predictions.masks import stack_of
 from glyphaudit.storage.manifest import normal_digest, normal_path
-from glyphaudit.verdict import judged
 
 _WHICH_MODEL = "which model made the predictions, and how it was chosen"
 _OTHER_DATA = "data unlike these samples"

@@ -8,7 +8,7 @@ from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.manifest.checkpoint import replaced_checkpoint
 from glyphaudit.checks.outcome import Outcome, Steps, error, warning
 from glyphaudit.checks.rule import rule
-from glyphaudit.model.words import fold, listing
+from glyphaudit.model.words import canonical, listing
 from glyphaudit.storage.files import DATA
 from glyphaudit.storage.manifest import normal_digest, normal_path
 
@@ -111,7 +111,7 @@ def selection(facts: Facts) -> Steps:
                 found=f"epoch {log.selected_epoch} ({losses[log.selected_epoch]:.6g})",
                 **about,
             )
-        if not _VALIDATION.fullmatch(fold(log.selection_split)):
+        if not _VALIDATION.fullmatch(canonical(log.selection_split)):
             yield error(
                 "claims.selection.split",
                 f'{path} chose the epoch on the split "{log.selection_split}", not on validation',

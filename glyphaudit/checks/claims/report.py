@@ -6,10 +6,10 @@ from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, note, warning
 from glyphaudit.checks.rule import rule
 from glyphaudit.model import TracedNumber
+from glyphaudit.model.verdict import missing_conditions, unshown_message
 from glyphaudit.model.words import count, listing
 from glyphaudit.tracing import findings
 from glyphaudit.tracing.outcome import Cause
-from glyphaudit.verdict import missing_conditions, unshown_message
 
 SECTIONS = {
     "question": r"question|claim|kérdés|állítás",

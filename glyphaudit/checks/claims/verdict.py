@@ -7,9 +7,9 @@ from glyphaudit.checks.claims.relaxations import relaxations
 from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, warning
 from glyphaudit.checks.rule import Extension, rule
+from glyphaudit.model.verdict import RESTATE, verdict_findings
 from glyphaudit.model.words import listing
 from glyphaudit.storage.roles import PLAN
-from glyphaudit.verdict import RESTATE, verdict_findings
 
 
 def _with_verdicts(facts: Facts, extension: Extension) -> Facts:

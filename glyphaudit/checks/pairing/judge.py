@@ -7,7 +7,7 @@ from glyphaudit.checks.outcome import Outcome, Steps, warning
 from glyphaudit.checks.rule import rule
 from glyphaudit.core import Run
 from glyphaudit.meaning import settings
-from glyphaudit.model.words import fold
+from glyphaudit.model.words import canonical
 
 _LOOKED_AT = 200
 
@@ -37,7 +37,7 @@ def judge(facts: Facts) -> Steps:
 
 def _names(text: str) -> set[str]:
     """The models that a cell names, perhaps in a list, without their providers."""
-    return {fold(one.rpartition("/")[2]) for one in re.findall(r"[\w./:-]+", text) if not one.isdigit()}
+    return {canonical(one.rpartition("/")[2]) for one in re.findall(r"[\w./:-]+", text) if not one.isdigit()}
 
 
 def _judges(run: Run) -> set[str]:
@@ -55,4 +55,4 @@ def _contestants(run: Run) -> set[str]:
         start = run.table.head(_LOOKED_AT)
         columns = [start.column(title).distinct() for title in start.header if not settings.is_judge(title)]
         named += [value for values in columns if len(values) <= 3 for value in values if " " not in value]
-    return {fold(name.rpartition("/")[2]) for name in named if name}
+    return {canonical(name.rpartition("/")[2]) for name in named if name}

@@ -12,10 +12,10 @@ from glyphaudit.checks.outcome import Outcome, Steps, error, note
 from glyphaudit.checks.rule import rule, scored_variants
 from glyphaudit.core import Index, Run, Task
 from glyphaudit.model.words import count, listing, number
-from glyphaudit.order import matching
-from glyphaudit.order.matching import Probe, Take
 from glyphaudit.predictions.masks import masks_of
 from glyphaudit.readers.arrays.streaming import InputStack, grid_of
+from glyphaudit.stats.order import matching
+from glyphaudit.stats.order.matching import Probe, Take
 from glyphaudit.study.repairs import probed_order
 
 _AFTER = ("pairing.rows", "pairing.repeats")

@@ -12,7 +12,7 @@ from glyphaudit.checks.summaries import check_summaries, rounding
 from glyphaudit.core import Run, Task
 from glyphaudit.meaning.run_tables import is_difference, is_in_percent, sides_named
 from glyphaudit.model import ReadError
-from glyphaudit.model.words import count, fold, number
+from glyphaudit.model.words import canonical, count, number
 from glyphaudit.readers.table import Table
 
 
@@ -23,7 +23,7 @@ def _difference_sides(task: Task, title: str) -> list[tuple[Run, Run]]:
         [
             run
             for run in task.runs.values()
-            if re.search(rf"(^|[_(]){re.escape(fold(run.name))}($|[_)])", piece)
+            if re.search(rf"(^|[_(]){re.escape(canonical(run.name))}($|[_)])", piece)
         ]
         for piece in pieces
     ]
@@ -52,9 +52,9 @@ def difference(facts: Facts) -> Steps:
         table, ids = task.first.table, task.first.ids
         if table is None or ids is None or not all(table.has(run.column) for run in task.runs.values()):
             continue
-        scored = {fold(run.column) for run in task.runs.values()}
+        scored = {canonical(run.column) for run in task.runs.values()}
         for title in table.header:
-            if fold(title) in scored or not (is_difference(title, table) and table.is_numeric(title)):
+            if canonical(title) in scored or not (is_difference(title, table) and table.is_numeric(title)):
                 continue
             try:
                 yield from _check_difference(task, table, title)

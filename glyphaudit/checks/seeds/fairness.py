@@ -10,7 +10,7 @@ from glyphaudit.checks.outcome import Outcome, Steps, error
 from glyphaudit.checks.rule import rule
 from glyphaudit.core import Run
 from glyphaudit.meaning.settings import hardware_kind, without_slot
-from glyphaudit.model.words import fold, listing
+from glyphaudit.model.words import canonical, listing
 from glyphaudit.readers import cells
 from glyphaudit.study.training.trainings import trainings_of
 from glyphaudit.tracing.findings import wrong_number
@@ -76,7 +76,7 @@ def _hardware_of(run: Run) -> Iterator[tuple[str, str, str]]:
         for seed, cell in zip(np.asarray(run.ids), run.table.column(title), strict=True):
             name = without_slot(cell.strip().casefold())
             # A 4090 is a kind; 3.5 gpu_hours is not.
-            if not cells.is_number(name) or (fold(title).endswith(what) and len(name) > 2):
+            if not cells.is_number(name) or (canonical(title).endswith(what) and len(name) > 2):
                 yield what, name, seed
 
 

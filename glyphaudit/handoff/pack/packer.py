@@ -12,12 +12,12 @@ from glyphaudit.handoff.pack.contents import Contents, gather, is_ours, since_se
 from glyphaudit.handoff.pack.zipping import Audited, write_zip
 from glyphaudit.handoff.unsealed import Auditor, Refused, unsealed_request
 from glyphaudit.model import Report, UsageError
+from glyphaudit.model.verdict import errors
 from glyphaudit.storage import parsing, signature
 from glyphaudit.storage.atomic import Content, write_all
 from glyphaudit.storage.files import DATA, attempt
 from glyphaudit.storage.manifest import MANIFEST, SIGNATURE, SUMS
 from glyphaudit.storage.package import Package
-from glyphaudit.verdict import errors
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ from typing import Any
 from glyphaudit.checks.facts import Facts
 from glyphaudit.handoff.report.validator import Validator
 from glyphaudit.model import Report
-from glyphaudit.model.words import fold, number
+from glyphaudit.model.words import canonical, number
 from glyphaudit.predictions.masks import stack_of
 from glyphaudit.readers.card import Card
 from glyphaudit.storage import parsing
@@ -73,7 +73,7 @@ def with_evaluation(card: Card, content: bytes, report: Report, validator: Valid
     """The card's content with its evaluation refreshed."""
     facts, samples = Facts(validator.study, validator.analysis), validator.study.plan.samples
     document = json.loads(parsing.text(content), parse_float=_Number)
-    key = next((key for key in document if fold(key) == "evaluation"), "evaluation")
+    key = next((key for key in document if canonical(key) == "evaluation"), "evaluation")
     given = document.get(key) or {}
     evaluation = dict(given) if isinstance(given, dict) else {"results": given}
     evaluation["split"] = samples.evaluate if samples.split else evaluation.get("split") or "all samples"

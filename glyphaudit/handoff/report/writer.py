@@ -11,13 +11,13 @@ from glyphaudit.handoff.report.sections import sections
 from glyphaudit.handoff.report.validator import Validator
 from glyphaudit.handoff.unsealed import Auditor, Refused, unsealed_request
 from glyphaudit.model import Finding, ReadError, Report, UsageError
+from glyphaudit.model.verdict import errors
 from glyphaudit.render.markup import escape
 from glyphaudit.storage import parsing
 from glyphaudit.storage.atomic import backup_path, write_all
 from glyphaudit.storage.files import Absent, attempt
 from glyphaudit.storage.manifest import normal_digest
 from glyphaudit.study.load import Study
-from glyphaudit.verdict import errors
 
 _ABOUT_WORDING = ("claims.figures", "claims.wording", "claims.trace", "seeds.best")
 

@@ -17,7 +17,7 @@ from glyphaudit.model import Question
 from glyphaudit.model import plan as planned
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.sentence import quoted
-from glyphaudit.model.words import fold, listing
+from glyphaudit.model.words import canonical, listing
 from glyphaudit.readers.table import Table
 
 _SPLITS = ("test", "validation", "train")
@@ -221,12 +221,12 @@ def _alike(one: Item, other: Item) -> bool:
     if one.table is None or other.table is None:
         same_format = posixpath.splitext(one.files[0])[1] == posixpath.splitext(other.files[0])[1]
         return one.kind == other.kind and (same_format or one.kind != "outputs")
-    if set(map(fold, one.table.header)) == set(map(fold, other.table.header)):
+    if set(map(canonical, one.table.header)) == set(map(canonical, other.table.header)):
         return True
     if one.table.declared.source or other.table.declared.source:
         return one.table.declared.source == other.table.declared.source
     same_samples = one.ids & other.ids if one.ids and other.ids else len(one.table) == len(other.table)
-    own, others = (set(map(fold, table.header)) for table in (one.table, other.table))
+    own, others = (set(map(canonical, table.header)) for table in (one.table, other.table))
     is_extended = len(own & others) > 1 and (own < others or others < own) and one.results == other.results
     return bool(same_samples and (one.results & other.results or is_extended)) and one.level == other.level
 

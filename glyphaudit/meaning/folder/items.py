@@ -10,7 +10,7 @@ from typing import Literal
 from glyphaudit.meaning import axes, ids, names, paths, profile, selection, titles, training
 from glyphaudit.metrics import registry
 from glyphaudit.model.plan import Plan
-from glyphaudit.model.words import fold
+from glyphaudit.model.words import canonical
 from glyphaudit.readers import trackers
 from glyphaudit.readers.table import Table
 
@@ -57,7 +57,7 @@ class Item:
         )
 
     def is_named(self, pattern: re.Pattern[str]) -> bool:
-        return bool(pattern.fullmatch(fold(paths.parts(self.name)[-1])))
+        return bool(pattern.fullmatch(canonical(paths.parts(self.name)[-1])))
 
     @cached_property
     def level(self) -> int:

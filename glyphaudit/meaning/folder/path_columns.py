@@ -15,7 +15,7 @@ from glyphaudit.meaning.variants import Rows
 from glyphaudit.model import Question
 from glyphaudit.model.plan import Plan, where_columns
 from glyphaudit.model.reading import Answer
-from glyphaudit.model.words import fold, listing
+from glyphaudit.model.words import canonical, listing
 from glyphaudit.readers import folders
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
@@ -58,8 +58,8 @@ def with_column(table: Table, title: str, values: list[str], sizes: list[int] | 
 
 def count_steps(files: Sequence[str], step: str | None) -> bool:
     """Whether these files' paths, and not their rows, count the steps. `step` is the option."""
-    held = list(map(fold, paths.columns(files)))
-    return fold(step) in held if step else any(map(titles.STEP.fullmatch, held))
+    held = list(map(canonical, paths.columns(files)))
+    return canonical(step) in held if step else any(map(titles.STEP.fullmatch, held))
 
 
 def _without_runs(name: str) -> str:
@@ -101,7 +101,7 @@ def _counts_samples(files: Sequence[str]) -> bool:
     """Whether the word before the number that differs is one for a sample, as in case_001."""
     before = re.findall(r"[^\W\d_]+(?=[\d_\-. ]*$)", posixpath.commonprefix(files))
     return bool(before) and bool(
-        titles.any_of(titles.ID, titles.INDIVIDUAL).fullmatch(f"{fold(before[0])}_id")
+        titles.any_of(titles.ID, titles.INDIVIDUAL).fullmatch(f"{canonical(before[0])}_id")
     )
 
 
@@ -175,16 +175,16 @@ def _without(table: Table, title: str) -> Table:
 
 def _is_given(title: str, plan: Plan) -> bool:
     """Whether an option says what the column is."""
-    given = ids.declared_columns(plan) | {fold(plan.samples.id or "")}
-    return any(fold(title) in name.split("+") for name in given)
+    given = ids.declared_columns(plan) | {canonical(plan.samples.id or "")}
+    return any(canonical(title) in name.split("+") for name in given)
 
 
 def _with_shared_parts(sources: list[Rows], plan: Plan) -> list[Rows]:
     """With a column for each part in which the arguments' paths differ, if an option names it."""
     options = (*where_columns(plan.samples.where), plan.results.variant, plan.samples.seed)
-    named = {fold(name or "") for name in options}
+    named = {canonical(name or "") for name in options}
     for title, values in paths.columns([one.paths[0] for one in sources]).items():
-        if fold(title) in named and not any(one.table.has(title) for one in sources):
+        if canonical(title) in named and not any(one.table.has(title) for one in sources):
             sources = [
                 replace(one, table=one.table.with_column(title, Texts([value] * len(one.table))))
                 for one, value in zip(sources, values, strict=True)

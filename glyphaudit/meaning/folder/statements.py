@@ -7,7 +7,7 @@ from itertools import permutations
 from glyphaudit.meaning import names, paths, profile, titles, training
 from glyphaudit.meaning.variants import Rows
 from glyphaudit.metrics import registry
-from glyphaudit.model.words import fold
+from glyphaudit.model.words import canonical
 from glyphaudit.readers.table import Table
 
 _MOST_COMPARED = 30
@@ -24,7 +24,7 @@ def contradictions(sources: Sequence[Rows]) -> Iterator[tuple[Rows, str, str, Ro
                 continue
             theirs = other.table.head(1).column(title)[0]
             # A column such as "teacher" may name the rival rightly, unless the rival's names this one.
-            is_own = titles.VARIANT.fullmatch(fold(title)) and not names.matches(value, [theirs])
+            is_own = titles.VARIANT.fullmatch(canonical(title)) and not names.matches(value, [theirs])
             if is_own or _names(theirs, one, other):
                 yield one, title, value, other
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from glyphaudit.core import Index, Run
 from glyphaudit.model import ReadError
-from glyphaudit.order import sketch
 from glyphaudit.predictions.kind import Setup
 from glyphaudit.predictions.masks import colours, overlap
 from glyphaudit.predictions.masks.colours import Legend
@@ -20,6 +19,7 @@ from glyphaudit.readers.arrays.pictures import MaskHeader
 from glyphaudit.readers.arrays.store import RowStore
 from glyphaudit.readers.arrays.streaming import MaskStack
 from glyphaudit.readers.arrays.volumes import Grid
+from glyphaudit.stats.order import sketch
 from glyphaudit.storage import progress, stream
 from glyphaudit.storage.files import Files, attempt
 from glyphaudit.storage.stream import Digest

@@ -12,12 +12,12 @@ from glyphaudit.core import Flags, Floats, Index, Predictions
 from glyphaudit.core.flaws import UNPREDICTED, Flaw, never_predicted
 from glyphaudit.core.repairs import Candidate, Repair, Skill, Trial, confirmed
 from glyphaudit.model.words import listing
-from glyphaudit.order import matching
 from glyphaudit.predictions.masks.distances import Convention, other_conventions
 from glyphaudit.predictions.masks.overlap import EMPTY_SCORE, EmptyRule, PixelCounts, Structure
 from glyphaudit.readers.arrays import boxes
 from glyphaudit.readers.arrays.boxes import Boxes
 from glyphaudit.readers.texts import Texts
+from glyphaudit.stats.order import matching
 
 _MOST_RECOUNTED, _MOST_COMPARED = 2000, 50_000
 _FEWEST_MASKS = 5

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphaudit.model import ReadError
-from glyphaudit.order import sketch
 from glyphaudit.readers.arrays import boxes, npy
 from glyphaudit.readers.arrays.npy import Array
 from glyphaudit.readers.arrays.store import BitStore, RowStore
+from glyphaudit.stats.order import sketch
 from glyphaudit.storage import stream
 from glyphaudit.storage.stream import Digest, Source
 

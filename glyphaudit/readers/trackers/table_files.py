@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from glyphaudit.model import ReadError, UsageError
-from glyphaudit.model.words import fold
+from glyphaudit.model.words import canonical
 from glyphaudit.readers import registry
 from glyphaudit.readers.table import STEP, Table
 from glyphaudit.readers.trackers import tables
@@ -58,7 +58,9 @@ def _first_cells(files: Files, ref: str) -> list[str]:
 
 
 def _is_step(title: str, wanted: Wanted) -> bool:
-    return fold(title) == fold(wanted.step) if wanted.step else bool(STEP.fullmatch(fold(title)))
+    return (
+        canonical(title) == canonical(wanted.step) if wanted.step else bool(STEP.fullmatch(canonical(title)))
+    )
 
 
 def _read_each(files: Files, refs: list[str], wanted: Wanted) -> list[RunLog]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from glyphaudit.model.words import fold
+from glyphaudit.model.words import canonical
 from glyphaudit.readers import cells
 from glyphaudit.readers.table import STEP, UNNAMED, Table
 from glyphaudit.readers.texts import Texts
@@ -25,10 +25,10 @@ _TRAINING_MEASURE = re.compile(
 
 def is_training_log(table: Table, step: str) -> bool:
     """Whether the rows are steps of a training. An environment has "steps" too, but no epoch or loss."""
-    titles = list(map(fold, table.header))
-    if not STEP.fullmatch(fold(step)):
-        return (step == ROW or fold(step) == fold(UNNAMED)) and any(
-            _falls(table, title) for title in table.header if "loss" in fold(title)
+    titles = list(map(canonical, table.header))
+    if not STEP.fullmatch(canonical(step)):
+        return (step == ROW or canonical(step) == canonical(UNNAMED)) and any(
+            _falls(table, title) for title in table.header if "loss" in canonical(title)
         )
     return any((_TRAINING_COUNTER if STEP.fullmatch(t) else _TRAINING_MEASURE).search(t) for t in titles)
 
@@ -72,7 +72,7 @@ def _untitled_counter(table: Table, wanted: Wanted) -> str | None:
 
 
 def _step_titles(table: Table) -> list[str]:
-    return [title for title in table.header if STEP.fullmatch(fold(title)) and table.is_numeric(title)]
+    return [title for title in table.header if STEP.fullmatch(canonical(title)) and table.is_numeric(title)]
 
 
 def _finest(table: Table, counters: list[str]) -> str | None:
@@ -83,7 +83,7 @@ def _finest(table: Table, counters: list[str]) -> str | None:
 
     def rank(title: str) -> tuple[bool, int, float]:
         values = np.unique(np.nan_to_num(logged_values(table, title)))
-        return fold(title) == "step", int(np.count_nonzero(values)), values.max(initial=0)
+        return canonical(title) == "step", int(np.count_nonzero(values)), values.max(initial=0)
 
     return max(counters, key=rank, default=None)
 
@@ -102,14 +102,16 @@ def with_curves(log: RunLog, table: Table, step: str) -> RunLog:
     table = table.take(np.isfinite(table.numbers(step)))
     if len(table) > 2 and (np.diff(table.numbers(step)) < 0).all():  # the newest row first
         table = table.take(np.arange(len(table))[::-1])
-    parts = [title for title in table.header if PART.fullmatch(fold(title)) and not table.is_numeric(title)]
+    parts = [
+        title for title in table.header if PART.fullmatch(canonical(title)) and not table.is_numeric(title)
+    ]
     prefixes = table.names("+".join(parts)) if parts else Texts([""] * len(table))
     series = {}
     for prefix in prefixes.distinct():
         own = table.take(prefixes == prefix)
         steps = own.numbers(step)
         for title in own.header:
-            if fold(title) != fold(step) and (logged := _logged(own, title, steps)):
+            if canonical(title) != canonical(step) and (logged := _logged(own, title, steps)):
                 series[_plain(posixpath.join(prefix, title).removesuffix("/value"))] = logged
     is_training = is_training_log(table, step) or any(map(_TRAINING_MEASURE.search, prefixes.distinct()))
     return replace(log, series=series, step_name=_plain(step), is_training=is_training)
@@ -117,7 +119,7 @@ def with_curves(log: RunLog, table: Table, step: str) -> RunLog:
 
 def _plain(title: str) -> str:
     """The title, with any spelling of "epoch" as "epoch", so that runs can be compared by it."""
-    return "epoch" if fold(title) == "epoch" else title
+    return "epoch" if canonical(title) == "epoch" else title
 
 
 def _logged(table: Table, title: str, steps: cells.Floats) -> Series | None:

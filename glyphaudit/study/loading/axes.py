@@ -12,7 +12,7 @@ from glyphaudit.meaning.paths import SEED_IN_PATH
 from glyphaudit.meaning.variants import rows_by
 from glyphaudit.model import Question, ReadError, UsageError
 from glyphaudit.model.plan import Plan, names
-from glyphaudit.model.words import fold, listing
+from glyphaudit.model.words import canonical, listing
 from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.scores import Precomputed
 from glyphaudit.readers.table import Table
@@ -58,7 +58,7 @@ def _refuse_runs_as_attributes(plan: Plan, seed: str | None) -> None:
     """Raise UsageError if --by, --group or --strata names the column of seeds or of variants."""
     for what, column in (("seed", seed), ("variant", plan.results.variant)):
         for key in ("by", "group", "strata"):
-            if column and fold(column) == fold(getattr(plan.samples, key) or ""):
+            if column and canonical(column) == canonical(getattr(plan.samples, key) or ""):
                 raise UsageError(
                     f'--{key} takes a property of the samples, but "{column}" names the {what}s. '
                     f"Leave --{key} out: each {what} gets its own score anyway."

@@ -22,7 +22,7 @@ from glyphaudit.meaning.training import is_tracker_export
 from glyphaudit.meaning.variants import Rows
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.plan import Plan, Variant, names
-from glyphaudit.model.words import fold, listing, natural_order
+from glyphaudit.model.words import canonical, listing, natural_order
 from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.masks import MaskOutputs
 from glyphaudit.readers import cells, registry, trackers
@@ -381,7 +381,7 @@ class Loader:
 
 def _one_table(parts: list[Table], with_paths: bool) -> Table:
     """The files' rows, with a column for each part in which their paths differ."""
-    first, *rest = ({*map(fold, table.header)} - {"id"} for table in parts)
+    first, *rest = ({*map(canonical, table.header)} - {"id"} for table in parts)
     for table, own in zip(parts[1:], rest, strict=True):
         if own != first and not own & first:
             raise UsageError(

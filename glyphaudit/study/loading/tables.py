@@ -14,7 +14,7 @@ from glyphaudit.meaning.infer import Sheet
 from glyphaudit.meaning.outputs import Outputs
 from glyphaudit.model import ReadError
 from glyphaudit.model.plan import Plan
-from glyphaudit.model.words import fold, listing
+from glyphaudit.model.words import canonical, listing
 from glyphaudit.predictions import label_sets
 from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.scores import Precomputed
@@ -91,7 +91,7 @@ def _numbers(table: Table, title: str, success: str | None) -> Floats:
 
 
 def _other_scores(table: Table, outputs: Outputs) -> dict[str, Floats]:
-    found = {fold(title): attempt(table.numbers, title) for title in outputs.others}
+    found = {canonical(title): attempt(table.numbers, title) for title in outputs.others}
     others = {name: values for name, values in found.items() if not isinstance(values, ReadError)}
     if pair := outputs.answers:
         others[measured.EQUAL] = (table.labels(pair[0]) == table.labels(pair[1])).astype(np.float64)

@@ -10,7 +10,7 @@ from glyphaudit.meaning import selection
 from glyphaudit.metrics import registry
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.plan import Plan, where_columns
-from glyphaudit.model.words import count, fold, listing
+from glyphaudit.model.words import canonical, count, listing
 from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.scores import score_columns
 from glyphaudit.readers.table import Table
@@ -134,7 +134,7 @@ def _chosen(table: Table, plan: Plan, diagnostics: Diagnostics) -> Flags:
 def split_column(table: Table, plan: Plan) -> str | None:
     """The declared one, or else the one that `--where split=test` names."""
     column = plan.samples.split or next(
-        (n for n in where_columns(plan.samples.where) if fold(n) == "split"), None
+        (n for n in where_columns(plan.samples.where) if canonical(n) == "split"), None
     )
     return column if column and table.has(column) else None
 

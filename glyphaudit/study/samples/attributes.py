@@ -10,7 +10,7 @@ from glyphaudit.meaning import descriptions, measured, profile
 from glyphaudit.meaning.columns import by_name
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.plan import Plan, names
-from glyphaudit.model.words import count, fold, listing
+from glyphaudit.model.words import canonical, count, listing
 from glyphaudit.predictions import label_sets
 from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.scores import score_columns
@@ -100,7 +100,7 @@ def _table_with(task: Task, title: str) -> Table:
 
 def _titles(task: Task) -> list[str]:
     held = dict.fromkeys([task.samples.metadata, *(table for _, table in _tables(task))])
-    return list({fold(title): title for table in held if table for title in table.header}.values())
+    return list({canonical(title): title for table in held if table for title in table.header}.values())
 
 
 def described(task: Task, plan: Plan, diagnostics: Diagnostics) -> Samples:
@@ -160,9 +160,9 @@ def _descriptions(
     individuals = {title: own for title, own in declared.items() if descriptions.names_individual(title)}
     if not task.runs or (task.first.source is not None and not isinstance(task.first.source, Log)):
         return individuals  # the format's own rules compare its columns
-    skipped = {fold(name or "") for name in (spec.group, spec.strata, spec.view, *names(spec.ignore))}
+    skipped = {canonical(name or "") for name in (spec.group, spec.strata, spec.view, *names(spec.ignore))}
     for title in _titles(task):
-        if fold(title) in skipped or task.first.roles.get(title) in ("variant", "ignored", "score"):
+        if canonical(title) in skipped or task.first.roles.get(title) in ("variant", "ignored", "score"):
             continue
         is_individual = descriptions.names_individual(title)
         # A log is held to its documents' digests instead.
@@ -182,12 +182,12 @@ def _descriptions(
 def _unknown_columns(task: Task, plan: Plan, known: list[str]) -> dict[str, Texts]:
     """The columns that may group the samples: their values repeat, and the variants agree on them."""
     found: dict[str, Texts] = {}
-    aside = set(map(fold, (*known, *names(plan.samples.ignore), plan.results.label or "")))
+    aside = set(map(canonical, (*known, *names(plan.samples.ignore), plan.results.label or "")))
     for title in _titles(task) if task.runs and not task.unpaired else ():
         table = _table_with(task, title)
         role = task.first.roles.get(title) or by_name(table, title)
         is_part_of_id = role == "sample" and len(task.first.columns_of("sample", "time")) > 1
-        if fold(title) in aside or not (is_part_of_id or role in ("unknown", "description")):
+        if canonical(title) in aside or not (is_part_of_id or role in ("unknown", "description")):
             continue
         if table.header.count(title) > 1 or profile.is_measurement(table, title):
             continue
@@ -217,7 +217,7 @@ def _agreed(task: Task, title: str) -> Texts | None:
 
 
 def _describes_sample(task: Task, title: str) -> bool:
-    if fold(title) in score_columns(task.first):
+    if canonical(title) in score_columns(task.first):
         return False
     if descriptions.may_name_output_file(title):
         return all(file_names.are_inputs(run, paths) for run, paths in _sources(task, title))

@@ -8,7 +8,7 @@ from functools import lru_cache
 from glyphaudit.meaning import paths, training
 from glyphaudit.meaning.training import parameter, short
 from glyphaudit.model import Question, UsageError
-from glyphaudit.model.words import fold, listing
+from glyphaudit.model.words import canonical, listing
 from glyphaudit.readers import cells
 from glyphaudit.readers.trackers.log import RunLog
 
@@ -49,7 +49,7 @@ def _matching(keys: tuple[str, ...], is_wanted: Callable[[str], bool]) -> list[s
 def _number_in(log: RunLog, is_wanted: Callable[[str], bool], patterns: Sequence[str]) -> str:
     """A run's seed or fold: from the plainest such key of its configuration, or else from its name."""
     for key in _matching(tuple(log.config), is_wanted):
-        if fold(log.config[key]) not in ("", "none", "_1", "true"):
+        if canonical(log.config[key]) not in ("", "none", "_1", "true"):
             return log.config[key]
     found = next(filter(None, (re.findall(pattern, log.name) for pattern in patterns)), None)
     return str(int(found[-1])) if found else ""

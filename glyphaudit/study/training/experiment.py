@@ -11,7 +11,7 @@ from glyphaudit.core import Diagnostics, Run
 from glyphaudit.meaning import paths, selection, settings, training
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.plan import MOST_VARIANTS, Seeds, condition
-from glyphaudit.model.words import count, fold, listing
+from glyphaudit.model.words import canonical, count, listing
 from glyphaudit.predictions.scores import Precomputed
 from glyphaudit.readers import cells
 from glyphaudit.readers.table import Table
@@ -63,8 +63,10 @@ def _spelled_alike(sources: Named) -> Named:
     first: dict[str, str] = {}
     found = []
     for name, log in sources:
-        if len(set(map(fold, log.series))) == len(log.series):
-            log = replace(log, series={first.setdefault(fold(k), k): own for k, own in log.series.items()})
+        if len(set(map(canonical, log.series))) == len(log.series):
+            log = replace(
+                log, series={first.setdefault(canonical(k), k): own for k, own in log.series.items()}
+            )
         found.append((name, log))
     return found
 
@@ -285,7 +287,7 @@ def _as_run(name: str, trainings: Trainings, keys: list[str], spec: Seeds) -> Ru
     return Run(
         name,
         tuple(dict.fromkeys(log.path for log in logs)),
-        Precomputed(len(attempts), {fold(metric): scores}),
+        Precomputed(len(attempts), {canonical(metric): scores}),
         ids,
         Table.of({"seed": ids, **columns, metric: scores}, logs[0].path),
         column=name,

@@ -9,7 +9,7 @@ import numpy as np
 from glyphaudit.meaning import exports, training
 from glyphaudit.model import UsageError
 from glyphaudit.model.plan import Seeds, names, where_columns
-from glyphaudit.model.words import fold, listing, natural_order
+from glyphaudit.model.words import canonical, listing, natural_order
 from glyphaudit.readers import cells, trackers
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.trackers import mlflow, table_files, tables, trainer_state
@@ -39,7 +39,7 @@ def read_runs(loader: Loader, paths: Sequence[str], spec: Seeds) -> list[RunLog]
             "trainer_state.json, TensorBoard's event files and MLflow's stores. "
             "From W&B, export the runs as CSV."
         )
-    if spec.step and fold(spec.step) not in {fold(log.step_name) for log in logs}:
+    if spec.step and canonical(spec.step) not in {canonical(log.step_name) for log in logs}:
         raise UsageError(f"--step has no effect on {path}: its tracker records the step of each value.")
     return configurations.with_path_parts(logs)
 
@@ -68,16 +68,16 @@ def _in_best_format(files: Files, found: list[str], spec: Seeds) -> list[RunLog]
 
 def _curves(loader: Loader, table: Table, spec: Seeds) -> list[RunLog]:
     """A table with a row for each step of each run. Its text columns and its seed tell the runs apart."""
-    chosen = {fold(column) for column in where_columns(spec.where)}
+    chosen = {canonical(column) for column in where_columns(spec.where)}
     if spec.step and not table.has(spec.step):
         raise UsageError(f'{table.path} has no column "{spec.step}" that --step names.')
     step = spec.step or tables.step_column(table)
     named = (spec.id, spec.variant, spec.task_column)
-    given = {fold(name) for key in named for name in (key or "").split("+")}
+    given = {canonical(name) for key in named for name in (key or "").split("+")}
     keys = [
         title
         for title in table.header
-        if fold(title) != fold(step or "") and training.names_runs(table, title, given | chosen)
+        if canonical(title) != canonical(step or "") and training.names_runs(table, title, given | chosen)
     ]
     by_run: dict[tuple[str, ...], list[int]] = {}
     for row, values in enumerate(zip(*map(table.names, keys), range(len(table)), strict=True)):

@@ -9,9 +9,9 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from glyphaudit.model import STAGES, Claim, Finding, Report, Score
+from glyphaudit.model.verdict import errors, open_warnings
 from glyphaudit.model.words import count, interval, listing, number, visible
 from glyphaudit.render import phrases, selection
-from glyphaudit.verdict import errors, open_warnings
 from glyphaudit_tui.drawing import cards, glance, plots
 from glyphaudit_tui.drawing.ink import Fitted, badge, colour, labelled, one_line, plain
 from glyphaudit_tui.drawing.readings import side_by_side

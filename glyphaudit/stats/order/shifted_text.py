@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from glyphaudit.order import reorderings
-from glyphaudit.order.matching import Probe
+from glyphaudit.stats.order import reorderings
+from glyphaudit.stats.order.matching import Probe
 
 _POOR, _BETTER = 0.35, 0.25
 _FEWEST, _TRIED = 5, 40

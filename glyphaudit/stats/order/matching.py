@@ -12,8 +12,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphaudit.order import reorderings
-from glyphaudit.order.reorderings import Order
+from glyphaudit.stats.order import reorderings
+from glyphaudit.stats.order.reorderings import Order
 
 Matrix = NDArray[np.float32]
 Take = Callable[[Order], NDArray[Any]]
