@@ -6,9 +6,9 @@ from contextlib import suppress
 from glyphaudit.analysis.results import Analysis
 from glyphaudit.meaning import claims, names, selection
 from glyphaudit.model import Question, UsageError
-from glyphaudit.model.options import with_answer, without_key
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.plan import names as each
+from glyphaudit.model.plan_edits import with_answer, without_key
 from glyphaudit.model.words import canonical, listing
 
 _MOST_ANSWERS = 4

@@ -7,8 +7,9 @@ from msgspec import structs
 
 from glyphaudit.analysis.results import Analysis
 from glyphaudit.model import Question, UsageError
-from glyphaudit.model.options import spelled_answer, with_answer, without_key
+from glyphaudit.model.command_line import as_options
 from glyphaudit.model.plan import Plan
+from glyphaudit.model.plan_edits import with_answer, without_key
 from glyphaudit.model.reading import Answer, OpenQuestion, Reading
 
 _MOST_READINGS, _MOST_QUESTIONS = 4, 4
@@ -37,7 +38,7 @@ def _agreed(analyse: Callable[[Plan], Analysis], plan: Plan, question: Question)
         return None
     if first.study.waiting or any(_outcome(other) != _outcome(first) for other in others):
         return None
-    chosen, *rest = map(spelled_answer, question.choices)
+    chosen, *rest = map(as_options, question.choices)
     said = f"read with {chosen}; {' or '.join(rest)} gives the same verdict"
     study = first.study
     study.diagnostics.infer(said)

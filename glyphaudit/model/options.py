@@ -1,4 +1,4 @@
-"""Options as the shell, Python and the plan spell them. Each is the plan's key of the same name."""
+"""Build a plan from a command's options or a function's keywords. Each is the plan's key of that name."""
 
 import os
 import re
@@ -26,7 +26,7 @@ from glyphaudit.model.sentence import parse_sentence
 from glyphaudit.model.words import canonical
 
 Spelling = Literal["python", "plan"]
-_SECTIONS: dict[str, type[Section]] = {"samples": Samples, "results": Results, "masks": Masks}
+SECTIONS: dict[str, type[Section]] = {"samples": Samples, "results": Results, "masks": Masks}
 _OF_CLAIMS = ("basis", "max_drop")
 _MOST_SEEDS = 100_000
 _MOST_ANSWERS = 8
@@ -63,12 +63,17 @@ _CONDITIONAL = {
 """The keys that apply only to some files, each with those files."""
 
 
-def _keys(section: type[Section]) -> set[str]:
+def keys_of(section: type[Section]) -> set[str]:
     return {field.encode_name for field in fields(section)}
 
 
+def section_of(key: str) -> str | None:
+    """Which of `SECTIONS` has this key, if any."""
+    return next((name for name, section in SECTIONS.items() if key in keys_of(section)), None)
+
+
 def _plain(value: Any) -> Any:
-    """NumPy's numbers and arrays as Python's."""
+    """The value, with a NumPy number or array turned into a Python number or list."""
     return value.tolist() if hasattr(value, "tolist") else value
 
 
@@ -78,7 +83,9 @@ def refuse_denied_direction(options: Mapping[str, Any]) -> None:
     False is the default, and would be ignored, although its writer may mean that lower is better.
     """
     if options.get("higher_is_better") is False and "lower_is_better" not in options:
-        raise UsageError("higher_is_better can only be true. Give --lower-is-better, or leave it out.")
+        raise UsageError(
+            "higher_is_better can only be true. If lower is better, set lower_is_better instead."
+        )
 
 
 def _given(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -98,7 +105,7 @@ def _given(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _plan(document: dict[str, Any], options: dict[str, Any], metrics: Sequence[str | None]) -> Plan:
-    """The plan from `document` and the claims in `options`. Any other option that is left is unknown."""
+    """The plan made of `document` and the claims in `options`. Any other option left there is refused."""
     of_claims = {key: options.pop(key) for key in _OF_CLAIMS if key in options}
     claims = names(options.pop("claim", ()))
     if options:
@@ -108,28 +115,28 @@ def _plan(document: dict[str, Any], options: dict[str, Any], metrics: Sequence[s
     document["claims"] = [
         {"claim": text, "metric": metric, **of_claims}
         for text in claims
-        for metric in _metrics_of(text, metrics)
+        for metric in metrics_for_claim(text, metrics)
     ]
     plan: Plan = _converted({"version": 1, **document}, Plan)
     return plan
 
 
-def _metrics_of(claim: str, metrics: Sequence[str | None]) -> Sequence[str | None]:
+def metrics_for_claim(claim: str, metrics: Sequence[str | None]) -> Sequence[str | None]:
     """The metrics to test a claim on: each --metric, or [None] if the claim names its own.
 
-    A --metric that refines the claim's own, as pooled_wer does "wer", takes its place.
+    A --metric that is a form of the claim's metric, as pooled_wer is of wer, is tested in its place.
     """
     sentence = parse_sentence(claim)
     if sentence is None or sentence.metric is None:
         return metrics
-    return [one for one in metrics if one and canonical(one).endswith(f"_{canonical(sentence.metric)}")][
-        :1
-    ] or [None]
+    ending = f"_{canonical(sentence.metric)}"
+    return [next((metric for metric in metrics if metric and canonical(metric).endswith(ending)), None)]
 
 
 def _converted(value: Any, kind: Any, key: str | None = None) -> Any:
     try:
-        return msgspec.convert(value, kind)
+        # Not strict, since a question's choices give numbers as text, as the command line does.
+        return msgspec.convert(value, kind, strict=False)
     except msgspec.ValidationError as error:
         raise UsageError(f"{flag(key) if key else 'An option'} is not valid: {error}.") from error
 
@@ -138,8 +145,8 @@ def compare_plan(variants: Sequence[tuple[str | None, str]], options: Mapping[st
     """The plan for `compare`, from its options and each variant's (name or None, path)."""
     rest = _given(options)
     document: dict[str, Any] = {
-        name: {key: rest.pop(key) for key in _keys(section) & rest.keys()}
-        for name, section in _SECTIONS.items()
+        name: {key: rest.pop(key) for key in keys_of(section) & rest.keys()}
+        for name, section in SECTIONS.items()
     }
     document["truth"] = {"path": rest.pop("truth", None)}
     if "report" in rest:
@@ -149,8 +156,9 @@ def compare_plan(variants: Sequence[tuple[str | None, str]], options: Mapping[st
 
 
 def seeds_plan(path: str | list[str] | dict[str, str], options: Mapping[str, Any]) -> Plan:
+    """The plan for `seeds`, from its options and the path of the runs, or a path for each variant."""
     rest = _given(options)
-    spec = {key: rest.pop(key) for key in (_keys(Seeds) - {"path", "name"}) & rest.keys()}
+    spec = {key: rest.pop(key) for key in (keys_of(Seeds) - {"path", "name"}) & rest.keys()}
     if "expect_seeds" in spec:
         given = spec["expect_seeds"]
         spec["expect_seeds"] = _seed_list(given) if isinstance(given, str) else list(map(str, given))
@@ -158,6 +166,7 @@ def seeds_plan(path: str | list[str] | dict[str, str], options: Mapping[str, Any
 
 
 def _seed_list(given: str) -> list[str]:
+    """The seeds that a text such as "0-4,7" names."""
     found: list[str] = []
     for item in filter(None, (item.strip() for item in re.split(r"[,;]|(?<=\d) +(?=\d)", given))):
         span = re.fullmatch(r"(\d{1,20}) *(?:-|\.\.) *(\d{1,20})", item)
@@ -170,26 +179,29 @@ def _seed_list(given: str) -> list[str]:
 
 
 def conditions(where: str | Sequence[str] | Where) -> Where:
-    """The conditions of --where, from texts such as COL=VALUE and COL>=VALUE. Several after = mean
-    any one.
+    """The plan's `where` table, from texts such as COL=VALUE and COL>=VALUE, or from a dict.
+
+    A column that is given several values with = may equal any of them.
     """
     if isinstance(where, dict):
         return {column: _wanted(_plain(value)) for column, value in where.items()}
     found: dict[str, tuple[str, ...]] = {}
-    for text in [where] if isinstance(where, str) else where:
-        # The first = decides, so that income=>50K asks for the value ">50K".
-        match = re.fullmatch(
-            r"([^=]*?)([!<>]?=)=?(.*)" if "=" in text else r"(.*?)([<>])(.*)", text, re.DOTALL
-        )
-        if match is None or not match[1].strip():
-            raise UsageError(f'--where takes COL=VALUE, or !=, <, <=, > or >= in place of =, not "{text}".')
-        key = match[1].strip() + ("" if match[2] == "=" else match[2])
-        found[key] = (*found.get(key, ()), match[3])
+    for key, value in map(parse_condition, [where] if isinstance(where, str) else where):
+        found[key] = (*found.get(key, ()), value)
     return dict(found)
 
 
+def parse_condition(text: str) -> tuple[str, str]:
+    """The key and the value of one --where: ("split", "test") for split=test, ("age>=", "18") for age>=18."""
+    # The first = decides, so that income=>50K asks for the value ">50K".
+    match = re.fullmatch(r"([^=]*?)([!<>]?=)=?(.*)" if "=" in text else r"(.*?)([<>])(.*)", text, re.DOTALL)
+    if match is None or not match[1].strip():
+        raise UsageError(f'--where takes COL=VALUE, or !=, <, <=, > or >= in place of =, not "{text}".')
+    return match[1].strip() + ("" if match[2] == "=" else match[2]), match[3]
+
+
 def _wanted(value: Any) -> Any:
-    """Python's flags and collections, as the texts that a plan holds."""
+    """A value of `where` as a plan holds it: a bool becomes its text, and a collection a tuple of texts."""
     if isinstance(value, list | tuple | set | range):
         return tuple(map(str, sorted(value, key=str) if isinstance(value, set) else value))
     return str(value) if isinstance(value, bool) else value
@@ -223,6 +235,7 @@ def refuse_unused(plan: Plan, used: set[str], stored: bool) -> None:
 
 
 def flag(key: str) -> str:
+    """The option for a plan's key: --task-column for task_column."""
     return "--" + key.replace("_", "-")
 
 
@@ -256,11 +269,6 @@ def _as_words(choice: Mapping[str, str | bool]) -> list[str]:
     ]
 
 
-def spelled_answer(choice: Mapping[str, str | bool]) -> str:
-    """An answer as it is typed."""
-    return shlex.join(_as_words(choice))
-
-
 def _nearest(reworded: str, claims: Sequence[str]) -> str:
     """The claim that an answer rewords. The others stay as they are."""
 
@@ -273,46 +281,12 @@ def _nearest(reworded: str, claims: Sequence[str]) -> str:
     return min(claims, key=changed)
 
 
-def with_answer(plan: Plan, choice: Mapping[str, str | bool]) -> Plan:
-    """The plan of a command line, as it is once that has been given this answer."""
-    document = msgspec.to_builtins(plan)
-    for key, given in choice.items():
-        if key == "claim":
-            old = _nearest(str(given), [claim.claim for claim in plan.claims])
-            document["claims"] = [
-                one | {"claim": given} if one["claim"] == old else one for one in document["claims"]
-            ]
-            continue
-        if key == "metric":
-            document["claims"] = [
-                one | {"metric": _metrics_of(one["claim"], [str(given)])[0]}
-                for one in document.get("claims", ())
-            ]
-        name = next((name for name, kind in _SECTIONS.items() if key in _keys(kind)), "results")
-        section = (
-            document["seeds"][0] if plan.seeds and key in _keys(Seeds) else document.setdefault(name, {})
-        )
-        section[key] = {**section.get(key, {}), **conditions(str(given))} if key == "where" else given
-    try:
-        return msgspec.convert(document, Plan, strict=False)
-    except msgspec.ValidationError as error:
-        raise UsageError(f"An answer is not valid: {error}.") from error
-
-
-def without_key(plan: Plan, key: str) -> Plan:
-    """The plan as it would be if no section gave this key."""
-    document = msgspec.to_builtins(plan)
-    for section in (*(document.get(name, {}) for name in _SECTIONS), *document.get("seeds", ())):
-        section.pop(key, None)
-    return plan if document == msgspec.to_builtins(plan) else msgspec.convert(document, Plan)
-
-
 def answers(arguments: Sequence[str], question: Question) -> list[str]:
     """The command line once for each way to answer."""
     return [shlex.join(["glyphaudit", *answered(arguments, one)]) for one in question.choices[:_MOST_ANSWERS]]
 
 
-_ALL_KEYS = {"truth"}.union(*map(_keys, _SECTIONS.values()), _keys(Seeds), _keys(ClaimSpec))
+_ALL_KEYS = {"truth"}.union(*map(keys_of, SECTIONS.values()), keys_of(Seeds), keys_of(ClaimSpec))
 _OF_CHECK = {"data", "plan", "review", "replay", "model", "allowed_signers", "scheduler", "report"}
 _SWITCHES = {
     "higher_is_better",

@@ -1,5 +1,6 @@
 """The grammar of a claim such as "ours beats unet in dice". It knows nothing of the files."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -110,6 +111,19 @@ def reworded(text: str, typed: str, name: str) -> str:
     """The sentence with `name` in place of the words `typed`."""
     whole = rf"""(?<!\S)["']?{re.escape(typed)}["']?(?![^\s,.<>≥≤])"""
     return re.sub(whole, lambda _: quoted(name), " ".join(text.split()), count=1)
+
+
+def nearest_claim(new: str, claims: Sequence[str]) -> str:
+    """The claim of which `new` is most likely a rewording: the one that differs from it in fewest words."""
+
+    def words_changed(claim: str) -> int:
+        before, after = claim.split(), new.split()
+        start = len(os.path.commonprefix([before, after]))  # noqa: RUF071
+        end = len(os.path.commonprefix([before[::-1], after[::-1]]))  # noqa: RUF071
+        # A claim that already reads like the new one is not the one that was reworded.
+        return abs(len(before) - start - end) + (before == after) * len(before)
+
+    return min(claims, key=words_changed)
 
 
 def forms(variants: Sequence[str] = (), metrics: Sequence[str] = ()) -> list[str]:

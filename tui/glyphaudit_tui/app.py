@@ -16,7 +16,7 @@ from textual.screen import Screen
 
 from glyphaudit.handoff.review_file import Edit
 from glyphaudit.model import Request, UsageError
-from glyphaudit.model.options import answered
+from glyphaudit.model.command_line import answered
 from glyphaudit_tui import command_line, look
 from glyphaudit_tui.key_queue import KeyQueue
 from glyphaudit_tui.pages import Action, Case, Menu, Offer, Place

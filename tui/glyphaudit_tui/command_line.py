@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
-from glyphaudit.model.options import flag, without
+from glyphaudit.model.command_line import without
+from glyphaudit.model.options import flag
 
 Words = Sequence[str]
 WHOLE_FOLDER = ("compare", ".")

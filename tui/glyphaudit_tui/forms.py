@@ -9,7 +9,7 @@ from typing import Literal
 from glyphaudit.handoff import review as reviews
 from glyphaudit.handoff.review_file import Edit
 from glyphaudit.model import UsageError
-from glyphaudit.model.options import answered
+from glyphaudit.model.command_line import answered
 from glyphaudit.model.review import Review
 from glyphaudit.model.verdict import open_warnings
 from glyphaudit_tui import export as exports

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from rich.console import RenderableType
 from rich.text import Text
 
-from glyphaudit.model.options import answered
+from glyphaudit.model.command_line import answered
 from glyphaudit.model.reading import Answer
 from glyphaudit_tui.drawing.command import command
 from glyphaudit_tui.drawing.ink import cut, plain
