@@ -12,7 +12,7 @@ from textual.screen import ModalScreen
 from glyphaudit_tui.drawing.ink import badge
 from glyphaudit_tui.widgets.boxes import Frame
 
-_KEYS = {
+KEYS = {
     "Move": {
         "0 to 5": "the summary, the five panes",
         "← →": "views of a pane",
@@ -74,7 +74,7 @@ _WORDS = {
 def _section(title: str) -> RenderableType:
     grid = Table.grid(padding=(0, 1))
     grid.add_column(width=6)
-    for key, words in _KEYS[title].items():
+    for key, words in KEYS[title].items():
         grid.add_row(Text(key, "bold cyan"), Text(words))
     section = Table.grid()
     section.add_row(Text(title, "bold"))
