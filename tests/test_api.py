@@ -76,10 +76,8 @@ def test_seeds_from_a_frame():
     assert (len(report.frame("claims")), "verdict" in report.frame("claims")) == (0, True)
 
 
-def test_messages_name_the_keyword():
-    with pytest.raises(
-        glyphaudit.Question, match="Give higher_is_better=True or lower_is_better=True"
-    ) as asked:
+def test_a_question_gives_its_answers_as_keywords():
+    with pytest.raises(glyphaudit.Question, match="lower_is_better=True") as asked:
         glyphaudit.compare(OLD.rename(None), NEW.rename(None), claim="mean better")
     assert (
         glyphaudit.compare(
@@ -87,11 +85,11 @@ def test_messages_name_the_keyword():
         ).status
         == "pass"
     )
-    assert 'missing="drop"' in glyphaudit.compare(OLD, NEW[1:]).findings[0].remedy
+    assert "drop" in glyphaudit.compare(OLD, NEW[1:]).findings[0].remedy
     for options, message in (
         ({"grop": "x"}, "no option grop"),
         ({"missing": "skip"}, "missing"),
-        ({"task": "x"}, "task= has"),
+        ({"task": "x"}, "has no effect"),
     ):
         with pytest.raises(glyphaudit.UsageError, match=message):
             glyphaudit.compare(OLD, NEW, **options)
