@@ -8,9 +8,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from glyphaudit.model import Claim, Question, ReadError, Report, Request, UsageError
+from glyphaudit.model import ReadError, Report, Request, UsageError
+from glyphaudit.model.answers import for_python
 from glyphaudit.model.locations import as_typed
-from glyphaudit.model.options import compare_plan, seeds_plan, spelled
+from glyphaudit.model.options import compare_plan, seeds_plan
 from glyphaudit.storage.locate import is_plain_results, package_path
 
 PathLike = str | os.PathLike[str]
@@ -64,7 +65,7 @@ def compare(
     `group="patient"`, `higher_is_better=True` or `class_=2`; `truth` and `metadata` may be in memory too.
     """
     with _in_python():
-        return _report(compare_request(_named(variants, options), options), review, keywords=True)
+        return _report(compare_request(_named(variants, options), options), review)
 
 
 def seeds(*runs: Results | Mapping[str, Results], review: PathLike | None = None, **options: Any) -> Report:
@@ -73,7 +74,7 @@ def seeds(*runs: Results | Mapping[str, Results], review: PathLike | None = None
     Give a table or a tracker's store, or the runs of each variant: in order, or as one mapping by name.
     """
     with _in_python():
-        return _report(seeds_request(_named(runs, options), options), review, keywords=True)
+        return _report(seeds_request(_named(runs, options), options), review)
 
 
 def trace(
@@ -192,18 +193,14 @@ def _path(results: Results, name: str, in_memory: dict[str, Any]) -> str:
 def _in_python() -> Iterator[None]:
     try:
         yield
-    except Question as question:
-        lines = [spelled(line, "python") for line in question.lines]
-        raise Question(lines, question.choices, question.reading) from None
-    except (UsageError, ReadError) as error:
-        raise UsageError(spelled(str(error), "python")) from None
+    except ReadError as error:
+        raise UsageError(str(error)) from None
+    except UsageError as error:
+        raise for_python(error) from None
 
 
-def _report(request: Request, review: PathLike | None, keywords: bool = False) -> Report:
-    """Run a request, and return its report.
-
-    `keywords` has its messages name Python's keywords, not the command's options.
-    """
+def _report(request: Request, review: PathLike | None) -> Report:
+    """Run a request, and return its report."""
     from glyphaudit.engine import run
     from glyphaudit.evidence.sample_table import sample_table
 
@@ -213,19 +210,4 @@ def _report(request: Request, review: PathLike | None, keywords: bool = False) -
         from glyphaudit.handoff.review_file import apply_file
 
         report = apply_file(report, Path(review), request.path)
-    if keywords:
-        report = _with_keywords(report)
     return report.with_samples(sample_table(audited.evidence.study, report))
-
-
-def _with_keywords(report: Report) -> Report:
-    findings = (replace(finding, remedy=spelled(finding.remedy, "python")) for finding in report.findings)
-    return replace(report, findings=tuple(findings), claims=tuple(map(_claim_with_keywords, report.claims)))
-
-
-def _claim_with_keywords(claim: Claim) -> Claim:
-    return replace(
-        claim,
-        tests=tuple(replace(test, follows=spelled(test.follows, "python")) for test in claim.tests),
-        doubts=tuple(replace(one, settled_by=spelled(one.settled_by, "python")) for one in claim.doubts),
-    )

@@ -18,10 +18,9 @@ from glyphaudit.delivery_format import EXTENSION
 from glyphaudit.delivery_format.plans import implied_plan
 from glyphaudit.evidence import Evidence
 from glyphaudit.evidence.changes import changed_samples
-from glyphaudit.model import Checked, CheckResult, Contract, Progress, Question, Report, Request, UsageError
-from glyphaudit.model.events import PlanQuestion
+from glyphaudit.model import Checked, CheckResult, Contract, Progress, Report, Request, UsageError
+from glyphaudit.model.answers import for_plan
 from glyphaudit.model.locations import is_elsewhere, shown
-from glyphaudit.model.options import spelled
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.plugins import recording_plugins
 from glyphaudit.model.verdict import conclude
@@ -176,8 +175,7 @@ def _load(request: Request, package: Package, chosen: ChosenPlan) -> Analysis:
         return analysis
     except UsageError as error:
         if not package.files.changed(PLAN):
-            choices, reading = (error.choices, error.reading) if isinstance(error, Question) else ((), None)
-            raise PlanQuestion(spelled(str(error), "plan"), choices, reading) from error
+            raise for_plan(error, chosen.plan, str(request.plan or PLAN)) from error
         # A changed plan may ask for anything. The change is then the cause, and it must fail the audit.
         fault = Blocked(f"has changed, and cannot be followed ({error})", PLAN)
         return analyse(load_study(request, package, ChosenPlan(Plan(version=1), chosen.origin, fault)))

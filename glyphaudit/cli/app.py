@@ -16,9 +16,9 @@ from glyphaudit.cli.groups import with_groups
 from glyphaudit.cli.options import switch
 from glyphaudit.cli.session import Job
 from glyphaudit.model import Question, UsageError
+from glyphaudit.model.command_line import answers
 from glyphaudit.model.events import PlanQuestion
 from glyphaudit.model.locations import without_credentials
-from glyphaudit.model.options import answers
 from glyphaudit.model.plugins import is_signal
 from glyphaudit.model.words import visible
 

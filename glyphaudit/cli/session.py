@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated, get_args
 from glyphaudit.cli.options import OUTPUT, option, switch
 from glyphaudit.handoff.outputs import require_not_input
 from glyphaudit.model import Progress, Report, Request, UsageError
-from glyphaudit.model.options import without
+from glyphaudit.model.command_line import without
 from glyphaudit.model.verdict import FailOn, exit_code
 from glyphaudit.model.words import visible
 from glyphaudit.render import Format, render
