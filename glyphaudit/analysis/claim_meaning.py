@@ -21,12 +21,11 @@ def require_meaning(judge: Judge, target: Target, needs_direction: bool) -> None
     own = judge.estimand(target)
     if judge.relation.statistic == "median" and target.task.suite:
         raise UsageError(
-            'A claim about a suite is written with "mean". For the median task, give --aggregate median.'
+            'A claim about a suite cannot say "median". For the median over tasks, give --aggregate median.'
         )
     if judge.relation.statistic == "median" and not own.has_sample_scores:
         raise UsageError(
-            f"{target.metric} has no score per sample, so it has no median. "
-            'Claim "mean" for the value itself.'
+            f"{target.metric} has no score per sample, so it has no median. Claim the value itself."
         )
     if judge.relation.directional and needs_direction:
         require_direction(own.metric)
@@ -76,7 +75,7 @@ def _require_scale(relation: Relation, target: Estimand) -> None:
         return
     hint = f" For {abs(relation.value):g} in percentage points, write {relation.value / 100:g}."
     raise UsageError(
-        f'The claim "{relation}" spans the whole range of {metric.name}, '
+        f"The claim's margin, {relation.amount}, spans the whole range of {metric.name}, "
         f"which lies between {bounds[0]:g} and "
         f"{bounds[1]:g} in these files, so no data could decide it.{hint if bounds[1] == 1 else ''}"
     )
@@ -91,14 +90,14 @@ def _require_own_scale(relation: Relation, target: Estimand) -> None:
     is_percent = high == 100 or (metric.percent and low == 0)
     if is_percent and 0 < threshold < 1 and value > max(2, 10 * threshold):
         raise UsageError(
-            f'{metric.name} is {value:.4g} in these files, in percent, and the claim "{relation}" seems to '
-            f"be a fraction. Write {100 * threshold:g}, or give the scores as fractions."
+            f"{metric.name} is {value:.4g} in these files, in percent, and the threshold {relation.amount} "
+            f"seems to be a fraction. Write {100 * threshold:g}, or give the scores as fractions."
         )
     is_fraction = high == 1 or (metric.percent and low == 0 and high > 100 and value <= 1)
     if not low <= threshold <= high or (is_fraction and threshold > 1):
         hint = f" For {threshold:g}%, write {threshold / 100:g}." if is_fraction and threshold > 1 else ""
         raise UsageError(
-            f'The claim "{relation}" is not on the scale of {metric.name}, '
+            f"The claim's threshold, {relation.amount}, is not on the scale of {metric.name}, "
             f"which is {value:.4g} in these files.{hint}"
         )
 

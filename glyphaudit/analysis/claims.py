@@ -26,6 +26,7 @@ from glyphaudit.model import (
     UsageError,
     parse_relation,
 )
+from glyphaudit.model.methods import UNGROUPED
 from glyphaudit.model.plan import ClaimSpec, Plan
 from glyphaudit.model.relation import quantile_of
 
@@ -178,7 +179,7 @@ def _conventions(pair: Estimand, plan: Plan) -> Iterator[tuple[str, Estimand]]:
     if not pair.keep.any() or pair.task.suite:
         return
     if pair.groups is not None:
-        yield "per sample, ignoring groups", replace(pair, grouped=False, weight="sample")
+        yield UNGROUPED, replace(pair, grouped=False, weight="sample")
         if pair.is_mean and len(set(np.bincount(pair.groups).tolist()) - {0}) > 1:
             by_group = pair.weight == "sample"
             other = replace(pair, weight="group") if by_group else replace(pair, weight="sample")

@@ -157,8 +157,8 @@ def _with_summaries(comparison: Comparison, pair: Estimand, level: float) -> Com
     notes = list(comparison.notes)
     if unequal := abs(group_average - sample_mean) > pair.noise:
         notes.append(
-            f"Groups differ in size: per sample {number(sample_mean, True)}, "
-            f"group average {number(group_average, True)}."
+            f"Groups differ in size: the mean difference is {number(sample_mean, True)} over samples, "
+            f"and {number(group_average, True)} with each group weighted equally."
         )
     three = {
         "the median of differences": median.estimate,

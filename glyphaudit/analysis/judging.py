@@ -13,6 +13,7 @@ from glyphaudit.model.words import count, interval, number
 from glyphaudit.stats.units import shifted
 
 Bounds = tuple[float | None, float | None]
+_UNDER_IMPUTATION = {"for": "holds whatever", "against": "fails whatever", "open": "may depend on what"}
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Judge:
         if self.spec.basis == "observed" and met is not None:
             follows = (
                 f"The observed {target.noun} {'meets' if met else 'misses'} the claim. "
-                "It says nothing about other samples."
+                "This says nothing about other samples."
             )
             return Judgement(estimate, "for" if met else "against", follows, bounds, met)
         decision = stats.decide(estimate, bounds, strict=self.relation.strict)
@@ -82,7 +83,7 @@ class Judge:
         )
         if plain.estimate is None or not size or (holds_zero and self.spec.basis == "interval"):
             follows = (
-                f"The baseline, at {interval(baseline, signed=False)}, cannot be told from zero, "
+                f"The baseline, at {interval(baseline, signed=False)}, may be zero, "
                 "so a percentage of it means nothing. Write the margin as a plain number."
             )
             low, high = (None if share is None else share * abs(size) for share in shares)
@@ -123,11 +124,10 @@ class Judge:
             floor is not None and ceiling is not None and (least or 0) < floor and (most or 0) > ceiling
         )
         support: Support = low.support if low.support == high.support and not straddles else "open"
-        outcome = {"for": "holds under", "against": "fails under", "open": "is not settled under"}[support]
         signed = len(target.variants) > 1
         seen = missing.assumption(target)
         follows = (
-            f"The claim {outcome} every imputation of the {count(gaps, 'missing sample')}{seen}: "
+            f"The claim {_UNDER_IMPUTATION[support]} the {count(gaps, 'missing sample')} would score{seen}: "
             f"the {target.noun} lies between {number(least, signed)} and {number(most, signed)}."
         )
         return replace(judged, support=support, follows=follows, by_range_guard=False)
@@ -161,14 +161,16 @@ def _weakest_first(judged: Judgement) -> tuple[int, float]:
 
 def _follows(estimate: Estimate, support: Support, bounds: Bounds) -> str:
     if estimate.low is None:
-        return f"There is no interval, so nothing follows. {estimate.reason}"
+        return f"Without an interval the claim cannot be decided. {estimate.reason}"
     edge = " to ".join(f"{bound:g}" for bound in bounds if bound is not None)
     if None not in bounds:
         inside, outside, spans = "within", "outside", "is not within"
     elif bounds[1] is None:
-        inside, outside, spans = "above", "below", "reaches"
+        inside, outside, spans = "above", "below", "includes"
     else:
-        inside, outside, spans = "below", "above", "reaches"
+        inside, outside, spans = "below", "above", "includes"
     if support == "open":
-        return f"The interval {spans} {edge}, so the data allow both answers."
-    return f"The whole interval lies {inside if support == 'for' else outside} {edge}."
+        return f"The interval {spans} {edge}, so the claim may be true or false."
+    if support == "against":
+        return f"The whole interval lies {outside} {edge}, which contradicts the claim."
+    return f"The whole interval lies {inside} {edge}."

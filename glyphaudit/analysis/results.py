@@ -109,8 +109,8 @@ def _smaller_drop(study: Study, spec: ClaimSpec, claim: Claim, covered: Coverage
         return []
     if study.origin == "options" and (spec.basis == "observed" or not any(map(_is_guarded, claim.tests))):
         raise UsageError(
-            "--max-drop has no effect on this claim: it limits how badly an unseen sample may do, "
-            "which counts only in the interval of a mean over test samples whose scores are not 0 or 1."
+            "--max-drop has no effect on this claim. It limits how badly an unseen sample may do, and "
+            "applies only to the interval of a mean over test samples whose scores are not just 0 or 1."
         )
     ranges = [t.definition.bounds for t in covered.targets]
     if any(bounds and spec.max_drop < (bounds[1] - bounds[0]) / 2 for bounds in ranges):

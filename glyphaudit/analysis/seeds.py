@@ -70,19 +70,19 @@ def _reading(task: Task, plan: Plan, comparison: Comparison) -> list[str]:
     low, high = number(mean.low, True), number(mean.high, True)
     if mean.low <= 0 <= mean.high:
         lines = [
-            f"{name}: the interval holds zero. That is absence of evidence, not evidence of no effect.",
+            f"{name}: the interval includes zero. That is absence of evidence, not evidence of no effect.",
             f"It excludes effects below {low} and above {high}. It does not exclude any effect between them.",
         ]
         effect = margin or abs(mean.estimate or 0)
         if comparison.detectable is not None:
             lines.append(
-                f"With {count(mean.n, mean.unit)}, the smallest effect found 80% of the time is "
-                f"{number(comparison.detectable)}."
+                f"{count(mean.n, mean.unit)} can detect a difference of about "
+                f"{number(comparison.detectable)} (with 80% power)."
             )
         if effect > pair.noise and (needed := stats.units_needed(mean, effect)):
             ahead = comparison.candidate if (mean.estimate or 0) > 0 else comparison.baseline
             lines.append(
-                f"About {needed:,} seeds would settle the margin, {number(effect)}."
+                f"About {needed:,} seeds would detect a difference as large as the margin, {margin:g}."
                 if margin
                 else f"If the difference holds, about {needed:,} seeds would show that {ahead} scores higher."
             )

@@ -148,8 +148,7 @@ def _sides(
         return "", names(spec.candidate) or tuple(everyone)
     if baseline is None and len(everyone) > 1:
         raise Question(
-            "The claim needs a baseline, and the names and the order of the variants "
-            "do not settle which it is. "
+            "Which variant is the baseline? Neither the claim nor the variants' names say. "
             f"Give --baseline with {listing(everyone, 40, 'or')}.",
             [{"baseline": name} for name in everyone],
         )

@@ -1,4 +1,4 @@
-"""The values of `Estimate.method` and `Estimate.guard` that code tells apart."""
+"""The stored names of methods that code compares against: in `Estimate.method`, `guard` and `convention`."""
 
 FOLDS = "Nadeau–Bengio t"
 MCNEMAR = "exact McNemar"
@@ -8,4 +8,5 @@ ORDER_STATISTIC = "order-statistic"
 PERCENTILE_BOOTSTRAP = "percentile bootstrap"
 SKEW = "skew-adjusted t"
 TIME_BLOCKS = "time-block t"
+UNGROUPED = "per sample, ignoring groups"
 WILSON = "Wilson"

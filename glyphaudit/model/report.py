@@ -9,6 +9,7 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from glyphaudit.model.methods import UNGROUPED
 from glyphaudit.model.reading import Reading
 from glyphaudit.model.results import (
     Comparison,
@@ -159,11 +160,16 @@ class Condition(Struct, frozen=True):
 
 
 class Alternative(Struct, frozen=True):
-    """The claim under another reasonable convention."""
+    """The claim tested in another reasonable way, such as on the median instead of the mean."""
 
     convention: str
     estimate: Estimate
     support: Support
+
+    @property
+    def phrase(self) -> str:
+        """The convention in words that can follow "with"."""
+        return "the groups ignored" if self.convention == UNGROUPED else self.convention
 
 
 class ClaimTest(Struct, frozen=True, kw_only=True):

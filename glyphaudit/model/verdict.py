@@ -11,8 +11,9 @@ from glyphaudit.model.words import count, listing
 
 FailOn = Literal["warning", "unproven", "error"]
 RESTATE = "Withdraw the claim, or state what the interval supports."
+_IMPROVE = "Improve the result until it meets the claim. If it is acceptable as it is, loosen the claim."
 
-_QUESTIONS = {
+_UNCONFIRMED_NUMBERS = {
     f"claims.figures.{cause}"
     for cause in ("unconfirmed", "unmatched-row", "coverage", "unread", "sample-count", "run-count")
 }
@@ -78,15 +79,22 @@ def _why_open(test: ClaimTest) -> str:
 
 def verdict_findings(claim: Claim) -> Iterator[Finding]:
     """An error where the claim is refuted, and a warning where only another statistic would meet it."""
-    about = {"expected": claim.relation, "variants": claim.variants, "subject": claim.id, "remedy": RESTATE}
+    about = {
+        "expected": claim.sentence.removesuffix("."),
+        "variants": claim.variants,
+        "subject": claim.id,
+        "remedy": _IMPROVE if claim.basis == "observed" else RESTATE,
+    }
     for test in claim.tests:
-        holds = [other.convention for other in test.alternatives if other.support == "for"]
+        holds = [other.phrase for other in test.alternatives if other.support == "for"]
         only = f" It holds only with {listing(holds)}." if holds else ""
         if claim.verdict == "refuted" and test.support == "against":
             message = f"{claim.id} is refuted. {test.measured} {test.follows}{only}"
             yield Finding.of("claims.verdict.refuted", "error", message.rstrip("."), **about)
         elif claim.verdict == "inconclusive" and test.observed is False and holds:
-            message = f"{claim.id} is not met even by the estimate. {test.measured}{only}"
+            message = (
+                f"{claim.id} is inconclusive, and the observed result itself misses it. {test.measured}{only}"
+            )
             yield Finding.of("claims.verdict.unmet", "warning", message.rstrip("."), **about)
 
 
@@ -126,7 +134,7 @@ def _status(report: Report) -> Status:
     rejected = report.review is not None and not report.review.void and report.review.decision == "rejected"
     if errors(report) or "refuted" in verdicts or rejected:
         return "fail"
-    if any(finding.code in _QUESTIONS for finding in open_warnings(report)):
+    if any(finding.code in _UNCONFIRMED_NUMBERS for finding in open_warnings(report)):
         return "unproven"
     if report.kind == "trace":
         return "pass" if any(number.status == "traced" for number in report.figures) else "unproven"

@@ -11,7 +11,7 @@ def of_finding(finding: Finding) -> list[str]:
 def of_claim(claim: Claim) -> list[str]:
     lines = phrases.verdict_lines(claim)
     lines += [f"{phrases.measured(test, claim)} {test.pooling}".rstrip() for test in claim.tests]
-    lines += [f"unmeasured: {claim.unmeasured}"] if claim.unmeasured else []
+    lines += [f"not measured: {claim.unmeasured}"] if claim.unmeasured else []
     unmet = [c for c in claim.conditions if c.evidence in ("missing", "failed")]
     return lines + [f"{c.name} {c.evidence}: {c.detail}" for c in unmet]
 

@@ -12,6 +12,8 @@ from glyphaudit.model import (
     Finding,
     Report,
     Score,
+    SecondReading,
+    SeedExperiment,
     Slice,
     Stage,
     TracedNumber,
@@ -20,7 +22,7 @@ from glyphaudit.model.methods import WILSON
 from glyphaudit.model.words import cause_hint, count, interval, listing, number, percent, shortened
 
 SEVERITY_ORDER = {"error": 0, "warning": 1, "note": 2}
-_SUPPORT = {"for": "holds", "against": "fails", "open": "is open"}
+_SUPPORT = {"for": "holds", "against": "fails", "open": "is inconclusive"}
 _WHOSE = {"sender": "the sender's", "recipient": "your"}
 _PLANS = {
     "built-in": "built-in plan",
@@ -134,7 +136,7 @@ def other_answers(test: ClaimTest) -> list[str]:
     """The conventions under which the claim would come out otherwise."""
     signed = bool(test.comparison.baseline)
     return [
-        f"With {other.convention}, the claim {_SUPPORT[other.support]}: {interval(other.estimate, signed)}."
+        f"With {other.phrase}, the claim {_SUPPORT[other.support]}: {interval(other.estimate, signed)}."
         for other in test.alternatives
         if other.support != test.support
     ]
@@ -143,11 +145,11 @@ def other_answers(test: ClaimTest) -> list[str]:
 def sensitivity(test: ClaimTest) -> list[str]:
     """Whether the answer survives other conventions, and the samples or groups that move it most."""
     signed = bool(test.comparison.baseline)
-    same = [other.convention for other in test.alternatives if other.support == test.support]
-    lines = [f"The same with: {'; '.join(same)}."] if same else []
+    same = [f"with {other.phrase}" for other in test.alternatives if other.support == test.support]
+    lines = [f"The verdict is the same {listing(same)}."] if same else []
     lines += other_answers(test)
-    if movers := [f"{one.unit} ({number(one.without, signed)} without it)" for one in test.influential]:
-        lines.append(f"Moved most by {listing(movers)}.")
+    if movers := [f"{number(one.without, signed)} without {one.unit}" for one in test.influential]:
+        lines.append(f"Leaving out one at a time, the estimate moves most to {listing(movers)}.")
     return lines
 
 
@@ -240,9 +242,14 @@ def ranks(score: Score) -> str:
     return f"{score.rank_low}–{score.rank_high}"
 
 
+def run_count(experiment: SeedExperiment) -> str:
+    """The size of the experiment: "5 runs" or "10 folds"."""
+    return count(len(experiment.seeds), "fold" if experiment.folds else "run")
+
+
 def over_runs(score: Score) -> str:
     """A configuration of a seed experiment, in one line."""
-    line = f"{score.variant}: mean {mean(score)}, sd {number(score.sd)}"
+    line = f"{score.variant}: mean {mean(score)}" + ("" if score.sd is None else f", sd {number(score.sd)}")
     return line if score.rank_low is None else f"{line}, rank {ranks(score)}"
 
 
@@ -250,9 +257,11 @@ def leader(ranking: list[Score], most: int = 12) -> str:
     """Which variants cannot be told from the first of a leaderboard."""
     first, *rest = ranking
     close = [score.variant for score in rest if not score.behind_leader]
-    lead = f"cannot be told from {listing(close, most)}" if close else "is shown to beat every other variant"
+    lead = f"but is not shown to beat {listing(close, most, 'or')}"
+    if not close:
+        lead = "and is shown to beat every other variant"
     incomplete = " Missing samples could change that." if any(score.note for score in ranking) else ""
-    return f"{first.variant} leads in {metric_name(first)}, and {lead}.{incomplete}"
+    return f"{first.variant} leads in {metric_name(first)}, {lead}.{incomplete}"
 
 
 def traced(stated: TracedNumber) -> str:
@@ -281,7 +290,9 @@ def median_difference(comparison: Comparison) -> Estimate | None:
 
 
 def sizes(result: Score | Comparison) -> str:
-    return f"{result.n_samples:,}" + (f" in {result.n_units:,}" if result.n_units != result.n_samples else "")
+    """The number of samples, and of their groups if they have any: "60 in 30 groups"."""
+    groups = f" in {count(result.n_units, 'group')}" if result.n_units != result.n_samples else ""
+    return f"{result.n_samples:,}{groups}"
 
 
 def remarks(comparison: Comparison, bootstrap: bool = True) -> list[str]:
@@ -305,12 +316,23 @@ def remarks(comparison: Comparison, bootstrap: bool = True) -> list[str]:
 
 def doubts(claim: Claim) -> list[str]:
     """The second readings that keep a claim inconclusive, each with what would settle it."""
-    outcomes = {"for": "it would hold", "against": "it would fail", "open": "it is not settled"}
-    return [
-        f"When {one.reading}, {outcomes[one.support]}: {interval(one.estimate, claim.is_difference)}. "
-        f"{one.settled_by}"
-        if one.estimate
-        else f"But {one.reading}. {one.settled_by}"
-        for one in claim.doubts
-        if one.decisive
-    ]
+    return [_doubt(one, claim) for one in claim.doubts if one.decisive]
+
+
+def _doubt(doubt: SecondReading, claim: Claim) -> str:
+    if doubt.estimate:
+        result = interval(doubt.estimate, claim.is_difference)
+        return f"When {doubt.reading}, the claim {_SUPPORT[doubt.support]}: {result}. {doubt.settled_by}"
+    return f"But {doubt.reading}. {doubt.settled_by}"
+
+
+def unmet_conditions(claim: Claim) -> list[str]:
+    """A line for each condition of the claim that lacks evidence, and one for all that an error breaks."""
+    missing = (one for one in claim.conditions if one.evidence == "missing")
+    lines = [f"Evidence of {one.name} is missing. {one.detail}" for one in missing]
+    if failed := [one.name for one in claim.conditions if one.evidence == "failed"]:
+        conditions = "conditions" if failed[1:] else "condition"
+        lines.append(
+            f"It cannot be verified until the errors are fixed (failed {conditions}: {listing(failed)})."
+        )
+    return lines

@@ -36,11 +36,7 @@ def _claim(claim: Claim) -> str:
     """A claim as a list item of the note. A failed condition only points at the errors listed above it."""
     headline, *lines = phrases.verdict_lines(claim)
     lines += [claim.unmeasured] if claim.unmeasured else []
-    for one in claim.conditions:
-        if one.evidence == "missing":
-            lines.append(f"Evidence of {one.name} is missing. {one.detail}")
-        elif one.evidence == "failed":
-            lines.append(f"The condition {one.name} fails until the errors above are fixed.")
+    lines += phrases.unmet_conditions(claim)
     lines += [phrases.measured(test, claim) for test in claim.tests if test.support != "for"]
     return "\n".join([f"- {_text(headline)}", *(f"  - {_text(line)}" for line in lines)])
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from glyphaudit.model import STAGES, Claim, Report, Score, SeedExperiment, TracedNumber
-from glyphaudit.model.words import count, interval, listing, number, number_or_blank, percent, shortened
+from glyphaudit.model.words import interval, listing, number, number_or_blank, shortened
 from glyphaudit.render import phrases, selection
 
 BASES = {
@@ -69,8 +69,8 @@ def scores(report: Report, own: list[Score] | None = None) -> TextTable:
     for note in dict.fromkeys(score.note for score in own if score.note):
         variants = dict.fromkeys(score.variant for score in own if score.note == note)
         notes.append(f"{listing(variants, 12)}: {note}.")
-    header = ["metric", "variant", f"{phrases.statistic(report, own)} [95% interval]", "ranks", "median"]
-    return table("Scores", [*header, "pooled", "n"], rows, 2, notes)
+    header = ["metric", "variant", f"{phrases.statistic(report, own)} [95% interval]"]
+    return table("Scores", [*header, "ranks", "median", "pooled", "n"], rows, 2, notes)
 
 
 def _score_notes(report: Report) -> list[str]:
@@ -80,8 +80,8 @@ def _score_notes(report: Report) -> list[str]:
     leaders = [phrases.leader(own) for own in selection.rankings(report) if not report.is_seeded(own[0].part)]
     if leaders:
         leaders.append(
-            "The ranks hold at 95% for all variants together, by Holm's method, which can separate two "
-            "variants whose own corrected interval includes zero."
+            "Each range of ranks is what the data allow, at 95% for all variants together. Holm's method is "
+            "used, which can separate two variants even where the interval of their difference includes zero."
         )
     return [*dict.fromkeys(notes), *leaders]
 
@@ -128,7 +128,7 @@ def differences(report: Report, bootstrap: bool = True) -> TextTable:
         name = phrases.metric_name(c)
         rows.append([name, c.difference, interval(c.mean), phrases.method(c.mean), phrases.sizes(c)])
         if median := phrases.median_difference(c):
-            rows.append(["", "  median", interval(median), f"{percent(median.level)} order", ""])
+            rows.append(["", "  median", interval(median), phrases.method(median), ""])
         if new := [one for one in phrases.remarks(c, bootstrap) if (c.part, c.difference, one) not in told]:
             told |= {(c.part, c.difference, one) for one in new}
             notes.append((f"{name}, {c.difference}: " if len(own) > 1 else "") + " ".join(new))
@@ -174,7 +174,7 @@ def runs(experiment: SeedExperiment, report: Report) -> TextTable:
         rows.append([seed, *(number(own[row]) for own in experiment.runs.values()), *gaps])
     notes = [phrases.over_runs(s) for s in report.scores if s.part == experiment.name]
     notes += [phrases.mean_difference(c) for c in comparisons]
-    about = f"{experiment.path}: {experiment.metric} in {count(len(rows), 'run')}"
+    about = f"{experiment.path}: {experiment.metric} in {phrases.run_count(experiment)}"
     header = ["fold" if experiment.folds else "seed", *experiment.runs, *(c.difference for c in comparisons)]
     return table(experiment.title, header, rows, 1, [*notes, *experiment.reading], about)
 
@@ -184,7 +184,7 @@ def steps(experiment: SeedExperiment, always: bool = False) -> TextTable:
 
     Unless `always`, it is empty where all runs are whole and end at the picked step.
     """
-    unit, rows, notes = experiment.step_name, [], []
+    step, rows, notes = experiment.step_name, [], []
     for one in experiment.curves:
         picked = ["", ""] if one.picked_step is None else [f"{one.picked_step:.10g}", number(one.picked)]
         last = [f"{one.steps[-1]:.10g}", number(one.values[-1])] if one.steps else ["", ""]
@@ -197,10 +197,10 @@ def steps(experiment: SeedExperiment, always: bool = False) -> TextTable:
         if own and len(ends) == len(own):
             picked_mean = number(fmean(one.picked or 0 for one in own))
             notes.append(
-                f"{variant}: mean {picked_mean} as picked, and {number(fmean(ends))} at the last {unit}."
+                f"{variant}: mean {picked_mean} as picked, and {number(fmean(ends))} at the last {step}."
             )
-    header = ["variant", "seed", "missing", f"picked {unit}", "score", f"last {unit}", "last score"]
-    return table("The step that counts", header, rows, 3, notes, experiment.pick or "")
+    header = ["variant", "seed", "missing", f"picked {step}", "score", f"last {step}", "last score"]
+    return table("The step taken from each run", header, rows, 3, notes, experiment.pick or "")
 
 
 def denominators(report: Report) -> TextTable:
@@ -212,7 +212,7 @@ def denominators(report: Report) -> TextTable:
         [phrases.within(one.part, one.variant), *(f"{getattr(one, c):,}" for c in columns)]
         for one in (counts if uneven else ())
     ]
-    return table("Denominator", ["variant", *(c.replace("_", " ") for c in columns)], rows, 1)
+    return table("Sample counts", ["variant", *columns[:-1], "not in all variants"], rows, 1)
 
 
 def settings(report: Report) -> TextTable:
@@ -228,7 +228,7 @@ def settings(report: Report) -> TextTable:
             [one.name, shortened(value, 80), listing(variants), where, declared]
             for value, variants in by_value.items()
         ]
-    return table("Settings that differ", ["setting", "value", "variants", "tasks", "declared"], rows, 5)
+    return table("Settings that differ", ["setting", "value", "variants", "tasks", "intended"], rows, 5)
 
 
 def traced_tables(report: Report) -> TextTable:
@@ -296,12 +296,12 @@ def claim_lines(claim: Claim) -> list[tuple[str, str]]:
         lines += [
             ("measured", test.measured),
             ("summaries", phrases.three_summaries(test.comparison)),
-            ("pooling", test.pooling),
-            ("follows", test.follows),
+            ("variation", test.pooling),
+            ("conclusion", test.follows),
             *(("caution", caution) for caution in test.estimate.cautions),
             ("sensitivity", " ".join(phrases.sensitivity(test))),
         ]
-    lines += [("unmeasured", claim.unmeasured or ""), ("not covered", "; ".join(claim.not_covered))]
+    lines += [("not measured", claim.unmeasured or ""), ("not covered", "; ".join(claim.not_covered))]
     return [(label, text) for label, text in lines if text]
 
 

@@ -13,7 +13,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from glyphaudit.model import STAGES, Claim, Classification, Finding, Report, Score, SeedExperiment
-from glyphaudit.model.words import count, interval, number
+from glyphaudit.model.words import interval, listing, number
 from glyphaudit.render import phrases, selection, tables
 from glyphaudit.render.terminal import drawn, grid, heading, labelled, plain, word
 
@@ -58,10 +58,9 @@ def _short_claim(claim: Claim) -> Iterator[RenderableType]:
     lines += [caution for test in claim.tests for caution in test.estimate.cautions]
     lines += [line for test in claim.tests for line in phrases.other_answers(test)]
     lines += [claim.unmeasured or ""]
-    lines += [f"{c.name} {c.evidence}: {c.detail}" for c in claim.conditions if c.evidence == "missing"]
-    for evidence in ("failed", "attested"):
-        if names := [c.name for c in claim.conditions if c.evidence == evidence]:
-            lines.append(f"Evidence {evidence}: {', '.join(names)}.")
+    lines += phrases.unmet_conditions(claim)
+    if attested := [c.name for c in claim.conditions if c.evidence == "attested"]:
+        lines.append(f"Attested by a reviewer: {listing(attested)}.")
     yield Text.assemble(_verdict(claim), ": ", plain(f"{claim.why}." if claim.why else claim.sentence))
     yield from (Padding(plain(line), (0, 0, 0, 3), expand=False) for line in dict.fromkeys(lines) if line)
 
@@ -107,7 +106,7 @@ def _failures(scores: list[Score]) -> Iterator[RenderableType]:
     ]
     if 0 < len(rows) <= _MOST_CLASSIFIERS:
         yield Text()
-        yield grid(["variant", "recall by class", "failures"], rows)
+        yield grid(["variant", "recall by class", "misclassified"], rows)
 
 
 def _recalls(found: Classification) -> str:
@@ -130,7 +129,7 @@ def _confusions(scores: list[Score]) -> Iterator[RenderableType]:
 
 def _seeds(experiment: SeedExperiment, report: Report, verbose: bool) -> Iterator[RenderableType]:
     yield from heading(
-        f"{experiment.title}: {experiment.path} ({experiment.metric}, {count(len(experiment.seeds), 'run')})"
+        f"{experiment.title}: {experiment.path} ({experiment.metric}, {phrases.run_count(experiment)})"
     )
     scores = [score for score in report.scores if score.part == experiment.name]
     comparisons = report.comparisons_in(experiment.name)
@@ -204,7 +203,7 @@ def _headlines(report: Report) -> Iterator[RenderableType]:
         own = report.comparisons_in(experiment.name)
         shown = selection.comparisons(report, own)
         found = [f"{c.difference} {interval(c.mean)} ({phrases.method(c.mean)})" for c in shown]
-        runs = count(len(experiment.seeds), "run")
+        runs = phrases.run_count(experiment)
         yield plain(", ".join([f"{experiment.path}: {experiment.metric} over {runs}", *found]))
 
 
@@ -244,7 +243,9 @@ def _checks(report: Report, verbose: bool) -> Iterator[RenderableType]:
     if inferred := tables.inferred(report):
         yield labelled([(Text("inferred", "dim"), plain(inferred))])
     if not verbose:
-        yield plain(f"{phrases.checks_run(report)}. --verbose shows the rest of the audit.", "dim")
+        has_unused = any(file.role == "not used" for file in report.reading.files)
+        rest = "the rest of the audit" + (", and which files were not used" if has_unused else "")
+        yield plain(f"{phrases.checks_run(report)}. --verbose shows {rest}.", "dim")
 
 
 def _sections(report: Report, verbose: bool) -> Iterator[RenderableType]:

@@ -37,7 +37,7 @@ def test_beyond_fifty_the_pairs_are_those_with_the_baseline_and_the_leader(tmp_p
     assert all({c["baseline"], c["candidate"]} & {"m030", "m059"} and c["family"] == 1770 for c in pairs)
     text = cli(*command).out
     assert len(text.splitlines()) < 85
-    assert "m059 leads in dice, and cannot be told from m058" in text
+    assert "m059 leads in dice, but is not shown to beat m058" in text
     assert "<h2>Ranks</h2>" in cli(*command, "--format", "html").out
 
 

@@ -51,7 +51,7 @@ def test_a_negative_result_is_worded_and_is_no_failure(tmp_path, cli):
         "nothing claimed",
         "absence of evidence",
         "excludes effects below -0.0048 and above +0.0448",
-        "seeds would settle the margin",
+        "as large as the margin",
         "Without pairing",
     ):
         assert words in text

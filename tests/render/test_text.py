@@ -23,7 +23,7 @@ def test_the_demo_fits_in_forty_lines_and_verbose_gives_the_rest(cli):
     assert len(short.out.splitlines()) <= 40
     for claim in cli("check", REPO / "delivery", "--format", "json").json["claims"]:
         assert f"{claim['id']} supported: {claim['sentence']}" in words(short)
-    for detail in ("bbox_iou", "Moved most by", "recall by class", "20261020"):
+    for detail in ("bbox_iou", "moves most", "recall by class", "20261020"):
         assert detail in words(whole)
         assert detail not in words(short)
 
@@ -48,7 +48,7 @@ def test_paths_are_shown_from_the_working_folder(cli, example, monkeypatch):
 def test_attempts_need_no_denominator_and_only_a_mean_is_headed_so():
     attempts = pd.DataFrame({"id": np.arange(80) // 4, "passed": np.arange(80) % 3 // 2})
     shown = render(glyphaudit.compare(attempts, metric="pass@2"), "text")
-    assert ("Denominator" in shown, "mean [95%" in shown) == (False, True)
+    assert ("Sample counts" in shown, "mean [95%" in shown) == (False, True)
     values = pd.DataFrame({"id": range(20), "label": np.arange(20) / 7, "prediction": np.arange(20) / 6})
     shown = render(glyphaudit.compare(values, metric="rmse"), "text")
     assert ("value [95%" in shown, "mean [95%" in shown) == (True, False)

@@ -99,7 +99,7 @@ def test_a_share_of_a_baseline_near_zero_is_not_tested():
     a = 1000 * (DICE - DICE.mean()) + 0.1
     claim = claim_on(a, a + 1000 * GAIN, "mean better 5%", "reward")
     assert claim.verdict == "inconclusive"
-    assert "cannot be told from zero" in claim.tests[0].follows
+    assert "may be zero" in claim.tests[0].follows
 
 
 def test_a_percentile_lies_between_order_statistics():
