@@ -20,7 +20,10 @@ from glyphaudit.storage.manifest import normal_digest, normal_path
 
 _WHICH_MODEL = "which model made the predictions, and how it was chosen"
 _OTHER_DATA = "data unlike these samples"
-_USUAL_LIMITS = (_WHICH_MODEL, _OTHER_DATA)
+_OTHER_RUNS = "other training runs (the interval is over test samples)"
+_OTHER_SAMPLES = "other test data (the interval is over training runs)"
+_DEPENDENCE = "dependence between samples (no groups are declared)"
+_USUAL_LIMITS = (_WHICH_MODEL, _OTHER_DATA, _OTHER_RUNS, _OTHER_SAMPLES, _DEPENDENCE)
 
 
 def judge_claims(facts: Facts) -> Iterator[Claim]:
@@ -205,18 +208,17 @@ def _not_covered(covered: Coverage, conditions: tuple[Condition, ...]) -> tuple[
     failures = percent(round(stats.unseen_failure_rate(runs), 2)) if runs else ""
     on_folds = any(target.task.seeds and target.task.seeds.folds for target in targets)
     limits = {
-        f"a run that diverges: {count(runs, 'run')} cannot exclude a failure rate below {failures}": runs
+        f"a run that diverges ({count(runs, 'run')} could miss a failure rate of up to {failures})": runs
         and not on_folds,
-        "other test data: the interval is over training runs": on_runs and not on_folds,
+        _OTHER_SAMPLES: on_runs and not on_folds,
         "settings that were tuned on these same folds": on_folds,
-        "other training runs: the interval is over test samples": not runs,
-        "other tasks: the interval is for this fixed suite": any(target.task.suite for target in targets),
+        _OTHER_RUNS: not runs,
+        "other tasks (the interval is for this fixed suite)": any(target.task.suite for target in targets),
         _WHICH_MODEL: "checkpoint" not in names,
         "whether the sender's scores are right, since no predictions came with them": any(
             target.task.predictions[target.candidate].precomputed for target in targets
         ),
-        "dependence between samples: no groups are declared": not on_runs
-        and any(target.task.samples.groups is None for target in targets),
+        _DEPENDENCE: not on_runs and any(target.task.samples.groups is None for target in targets),
         _OTHER_DATA: True,
     }
     return tuple(limit for limit, applies in limits.items() if applies)
