@@ -6,9 +6,12 @@ from itertools import pairwise
 import numpy as np
 
 from glyphaudit.meaning import names, profile, selection, titles
+from glyphaudit.meaning.key import Key
 from glyphaudit.meaning.outputs import Outputs
+from glyphaudit.meaning.paths import PATH_PART
 from glyphaudit.meaning.variants import Rows
 from glyphaudit.model import Question, UsageError
+from glyphaudit.model import plan as planned
 from glyphaudit.model.plan import Plan, Where, where_columns
 from glyphaudit.model.words import listing
 from glyphaudit.readers.table import Table
@@ -49,11 +52,17 @@ def _is_chosen(value: str, plan: Plan) -> bool:
     return bool(names.matches(value, [one for own in wanted if isinstance(own, tuple) for one in own]))
 
 
-def task_column(on: Where, table: Table) -> str | None:
-    """The columns of which the claim lists several values. It must hold on each of those."""
-    listed = [title for title, values in on.items() if isinstance(values, tuple) and len(values) > 1]
-    own = [title for title in listed if table.has(title) and title not in table.path_parts]
-    return "+".join(title for title in own if profile.n_values(table, title) * 2 <= len(table)) or None
+def task_column(typed: Sequence[str], on: Where, table: Table) -> str | None:
+    """The columns of which the claim lists several values, as in "on kits, lits". It must hold on each."""
+    found = []
+    for title, values in on.items():
+        if not isinstance(values, tuple) or len(values) < 2 or not table.has(title):
+            continue
+        # "on cifar" is one value, although it matches the files unet-cifar and swin-cifar.
+        is_one_name = any(len(names.matches(name, values)) > 1 for name in typed)
+        if not is_one_name and profile.n_values(table, title) * 2 <= len(table):
+            found.append(title)
+    return "+".join(found) or None
 
 
 def require_every_value(rows: Rows, wanted: dict[str, Collection[str]]) -> None:
@@ -110,3 +119,31 @@ def _cuts(result: np.ndarray, groups: list[np.ndarray]) -> bool:
     if all(low == high for low, high in spans):  # pass or fail
         return len(set(spans)) == 2
     return bool(min(gaps) > 0 and max(gaps) < 0.1 * (spans[-1][1] - spans[0][0]))
+
+
+def require_held_out_rows(rows: Rows, held_out: Where, key: Key) -> None:
+    """Keeping the test rows must drop no variant and no task that has only other rows."""
+    table, [(column, split)] = rows.table, held_out.items()
+    if not table.has(column):
+        return
+    kept = table.names(column).isin(list(planned.names(split)))  # type: ignore[arg-type]
+    is_held_out = kept | table.names(column).isin(
+        [one for one in profile.values(table, column) if selection.split_of(one) != "train"]
+    )
+    lost = [] if kept.any() else [rows.name]
+    folders = [title for title in table.path_parts if title.startswith(PATH_PART) and table.has(title)]
+    for title in filter(None, (key.of("task"), *titles.matching(table, titles.TASK), *folders)):
+        held = table.names(title)
+        if (
+            title not in (key.id, column)
+            and column not in title.split("+")
+            and profile.n_values(table, title) * 2 <= len(table)
+        ):
+            lost += sorted(set(held[is_held_out].distinct()) - set(held[kept].distinct()))
+    if lost:
+        raise Question(
+            f"{listing(dict.fromkeys(lost))} of {table.path} would be left out, having no row with "
+            f"{column} = {listing(planned.names(split))}. "  # type: ignore[arg-type]
+            f'Choose the rows with --where {column}=VALUE, or with "on" in the claim.',
+            [],
+        )

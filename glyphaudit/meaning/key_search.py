@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from glyphaudit.meaning import axes, ids, layouts, profile, titles
+from glyphaudit.meaning import axes, curves, ids, profile, titles
 from glyphaudit.meaning.axes import Part
 from glyphaudit.meaning.key import MANY, MORE_ROWS, Key, Rows, Search, tells_more
 from glyphaudit.meaning.key_parts import axis, part_of_grid, repeated_samples
@@ -29,7 +29,7 @@ def find_key(search: Search) -> tuple[Key, Rows]:
         return key, "steps"
     if (search.plan.samples.unpaired or table.declared.unpaired) and not key.of("seed"):
         return key, "samples"
-    layouts.refuse_resamples(table, key.id or ids.by_title(table, set()))
+    curves.refuse_resamples(table, key.id or ids.by_title(table, set()))
     if search.of_runs:
         return _of_runs(search, key, named)
     if not key.id:
@@ -111,7 +111,7 @@ def _of_runs(search: Search, key: Key, named: dict[str, Part]) -> tuple[Key, Row
     runs, key = key, _completed(search, key, named)
     _ask_if_several_configurations(search, runs, key)
     if len(key.parts) == 1 and not key.of("fold"):
-        layouts.ask_if_curve(table, key.of("seed"), search.taken, of_runs=True)
+        curves.ask_if_curve(table, key.of("seed"), search.taken, of_runs=True)
     return key, "steps" if key.of("step") else "samples" if key.id else "runs"
 
 
@@ -323,5 +323,5 @@ def _unless_training_log(search: Search, key: Key, named: dict[str, Part]) -> tu
         ):
             return key.with_part(title, named[title]), "steps"
     if not (search.plan.samples.id or table.declared.source):
-        layouts.ask_if_curve(table, key.id, search.taken)
+        curves.ask_if_curve(table, key.id, search.taken)
     return key, "samples"

@@ -9,8 +9,8 @@ import numpy as np
 
 from glyphaudit.core import Diagnostics, Metric
 from glyphaudit.meaning import baseline, profile, titles
+from glyphaudit.meaning.confidences import ask_if_confidence, is_soft
 from glyphaudit.meaning.ids import declared_columns
-from glyphaudit.meaning.layouts import ask_if_confidence, is_soft
 from glyphaudit.meaning.paths import PATH_PART
 from glyphaudit.meaning.prose import is_free_text
 from glyphaudit.meaning.selection import split_in
@@ -39,7 +39,7 @@ class Columns:
     """Further columns that a registered name marks as a result."""
     given: bool = False
     """Whether an option named them."""
-    beside: str | None = None
+    class_scores: str | None = None
     """Where the scores behind the predicted classes may be."""
     of_classes: bool = False
     """Whether `predictions` are one variant's probabilities, a column for each class."""
@@ -63,14 +63,16 @@ def is_headline(metric: Metric) -> bool:
 
 
 def measured_columns(
-    table: Table, plan: Plan, id_name: str | None, wide: bool, notes: Diagnostics
+    table: Table, plan: Plan, id_name: str | None, may_hold_variants: bool, notes: Diagnostics
 ) -> Columns:
-    """`wide` says that the table may hold a column for each variant."""
+    """`may_hold_variants` says that the table may hold a column for each variant."""
     results = plan.results
     scores, predictions = (spelled_out(table, names(given)) for given in (results.score, results.prediction))
     refuse_choice_by_result(table, plan.samples.where, [*scores, *predictions, *names(results.metric)])
     if scores or predictions:
-        return Columns(scores, predictions, given=True, beside=_asked_beside(table, plan, predictions))
+        return Columns(
+            scores, predictions, given=True, class_scores=_class_scores_if_needed(table, plan, predictions)
+        )
     wanted = names(results.metric)
     if wanted and all(table.has(name) and not is_summary(table, name) for name in wanted):
         return Columns(list(wanted))
@@ -92,7 +94,7 @@ def measured_columns(
         notes.infer(f'the prediction is the column "{found.predictions[0]}"')
         return found
     ask_if_confidence(table, numeric, known)
-    found = _score_columns(table, plan, numeric, known, wide)
+    found = _score_columns(table, plan, numeric, known, may_hold_variants)
     if found.scores != [NAMELESS]:
         notes.infer("the score is the column " + listing(f'"{title}"' for title in found.scores))
     return found
@@ -129,13 +131,13 @@ def refuse_choice_by_result(table: Table, where: Where, given: list[str]) -> Non
         )
 
 
-def _asked_beside(table: Table, plan: Plan, predictions: list[str]) -> str | None:
+def _class_scores_if_needed(table: Table, plan: Plan, predictions: list[str]) -> str | None:
     """The scores behind a named column of classes, where a metric needs them."""
     is_class = len(predictions) == 1 and predictions[0] in matching(table, titles.PREDICTED)
     if not is_class or not any(_from_scores(plan)):
         return None
     free = [title for title in table.header if canonical(title) not in declared_columns(plan)]
-    return _scores_beside(table, free, matching(table, titles.PROBABILITY))
+    return _class_scores(table, free, matching(table, titles.PROBABILITY))
 
 
 def _from_scores(plan: Plan) -> set[bool]:
@@ -163,11 +165,13 @@ def _prediction_columns(
     others = [t for t in results if known[t].name != "score" or not is_soft(table, t)]
     chosen = choose("prediction", "prediction", table, offered or free)
     others = [title for title in others if title != chosen]
-    beside = _scores_beside(table, [t for t in free if t not in others], soft) if chosen not in soft else None
-    return Columns(predictions=[chosen], others=others, beside=beside)
+    class_scores = (
+        _class_scores(table, [t for t in free if t not in others], soft) if chosen not in soft else None
+    )
+    return Columns(predictions=[chosen], others=others, class_scores=class_scores)
 
 
-def _scores_beside(table: Table, free: list[str], soft: list[str]) -> str | None:
+def _class_scores(table: Table, free: list[str], soft: list[str]) -> str | None:
     """The column, or the pattern of columns, that holds the scores behind the predicted classes."""
     prefixes = [match[1] for title in free if (match := titles.CLASS_SCORE.fullmatch(title))]
     patterns = [f"{prefix}*" for prefix in dict.fromkeys(prefixes) if prefixes.count(prefix) > 1]
@@ -176,11 +180,11 @@ def _scores_beside(table: Table, free: list[str], soft: list[str]) -> str | None
 
 
 def _score_columns(
-    table: Table, plan: Plan, numeric: list[str], known: dict[str, Metric], wide: bool
+    table: Table, plan: Plan, numeric: list[str], known: dict[str, Metric], may_hold_variants: bool
 ) -> Columns:
     fitting = fitting_columns(known, plan)
     same_metric = len({known[title].name for title in fitting}) == 1
-    if wide and len(fitting) == 2 and same_metric:
+    if may_hold_variants and len(fitting) == 2 and same_metric:
         variants = split_titles(fitting)[0]
         if first := baseline.named(variants):
             return Columns(fitting if first == variants[0] else fitting[::-1])

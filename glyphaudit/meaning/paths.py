@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from glyphaudit.meaning import names, titles
+from glyphaudit.meaning.selection import split_of
 
 SEED_IN_PATH = r"(?i).*seed[_= -]?(\d+)"
 PATH_PART = "path part"
@@ -55,7 +56,7 @@ def names_of(paths: Sequence[str]) -> set[str]:
 def split_in(path: str) -> str | None:
     """train, validation or test, by the last name of a split in the path."""
     found = [match[1].lower() for part in parts(path) for match in _SPLIT.finditer(part)]
-    return next((split for split, own in titles.SPLITS.items() if found and own.fullmatch(found[-1])), None)
+    return split_of(found[-1]) if found else None
 
 
 def is_plain(title: str) -> bool:

@@ -85,8 +85,8 @@ def number_of_folds(table: Table, key: Key, given: int | None) -> int | None:
     )
 
 
-def score_columns(table: Table, key: Key, plan: Plan, wide: bool, pair_named: bool) -> list[str]:
-    """The column of scores or, if the table may be `wide`, one for each configuration."""
+def score_columns(table: Table, key: Key, plan: Plan, may_hold_variants: bool, pair_named: bool) -> list[str]:
+    """The column of scores or, if the table may be `may_hold_variants`, one for each configuration."""
     taken = {
         canonical(title) for title in (*key.parts, plan.results.variant or "", *names(plan.samples.ignore))
     }
@@ -99,7 +99,7 @@ def score_columns(table: Table, key: Key, plan: Plan, wide: bool, pair_named: bo
     ]
     given = measured.spelled_out(table, names(plan.results.score))
     measured.refuse_choice_by_result(table, plan.samples.where, given)
-    if not wide:
+    if not may_hold_variants:
         # Beside one registered measure of quality, other numbers are not the result.
         likeliest = known if len(known := titles.of_quality(numeric)) == 1 else numeric
         return [choose("score", "score", table, given or likeliest)]

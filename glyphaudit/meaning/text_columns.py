@@ -30,7 +30,12 @@ def output_columns(table: Table, plan: Plan) -> list[str]:
     if results.prediction:
         return list(names(results.prediction))
     found = titles.matching(table, titles.OUTPUT_TEXT)
-    has_truth = plan.truth.path or results.label or plan.samples.metadata or _titled_references(table, plan)
+    has_truth = (
+        plan.truth.path
+        or results.label
+        or plan.samples.metadata
+        or _titled_references(table, plan.results.label)
+    )
     # A corpus metric is not the mean of its column, so the text comes first.
     stated = plan.metrics and all(
         table.has(name) and all(m.is_mean for m in registry.named(name)) for name in plan.metrics
@@ -44,22 +49,22 @@ def output_columns(table: Table, plan: Plan) -> list[str]:
     return [titles.choose("generated text", "prediction", table, found)] if found else []
 
 
-def reference_columns(table: Table, plan: Plan) -> list[str]:
+def reference_columns(table: Table, label: str | None) -> list[str]:
     """The columns of references beside the outputs. Numbered ones, such as ref1 and ref2, count together."""
-    found = _titled_references(table, plan)
-    return found if plan.results.label else _of_one_stem(table, found)
+    found = _titled_references(table, label)
+    return found if label else _of_one_stem(table, found)
 
 
 def truth_columns(table: Table, id_name: str | None, plan: Plan) -> list[str]:
     """The columns of references in a file of the truth, where any title will do."""
-    if (found := reference_columns(table, plan)) or plan.results.label:
+    if (found := reference_columns(table, plan.results.label)) or plan.results.label:
         return found
     others = [title for title in table.header if title != id_name]
     return _of_one_stem(table, titles.matching(table, titles.PLAIN_TEXT) or others)
 
 
-def _titled_references(table: Table, plan: Plan) -> list[str]:
-    if not (given := plan.results.label):
+def _titled_references(table: Table, given: str | None) -> list[str]:
+    if not given:
         return titles.matching(table, titles.REFERENCE_TEXT)
     if table.has(given):
         return [given]

@@ -56,17 +56,17 @@ class Division:
 
 def divide(sources: list[Rows], plan: Plan, claims: Sequence[Claim], denoted: dict[str, str]) -> Division:
     """`denoted` holds the names in the claims that were found among the arguments."""
-    alone = len(plan.variants) == len(sources) == 1
+    is_only_argument = len(plan.variants) == len(sources) == 1
     declared = [title for title, role in sources[0].table.declared.roles.items() if role == "variant"]
     if plan.results.variant:
-        return _named(by_column(sources, plan.results.variant, "option", alone), claims)
+        return _named(by_column(sources, plan.results.variant, "option", is_only_argument), claims)
     if declared and any(profile.n_values(one.table, declared[0]) > 1 for one in sources):
-        return _named(by_column(sources, declared[0], "format", alone), claims)
+        return _named(by_column(sources, declared[0], "format", is_only_argument), claims)
     if not typed_names(claims) or denoted:
-        return Division(sources, denoted=denoted, is_open=alone and not denoted)
-    if not alone and (found := _among_sources(sources, claims)):
+        return Division(sources, denoted=denoted, is_open=is_only_argument and not denoted)
+    if not is_only_argument and (found := _among_sources(sources, claims)):
         return found
-    return _by_sentence(sources if alone else [_as_one(sources)], sources, claims)
+    return _by_sentence(sources if is_only_argument else [_as_one(sources)], sources, claims)
 
 
 def _named(division: Division, claims: Sequence[Claim]) -> Division:
@@ -104,12 +104,12 @@ def _as_one(sources: list[Rows]) -> Rows:
     )
 
 
-def by_column(sources: list[Rows], column: str, basis: Basis, alone: bool) -> Division:
-    """`alone` says that no other file is being compared."""
+def by_column(sources: list[Rows], column: str, basis: Basis, is_only_argument: bool) -> Division:
+    """`is_only_argument` says that no other file is being compared."""
     found = [
         replace(
             source,
-            name=value if alone else f"{source.name}/{value}",
+            name=value if is_only_argument else f"{source.name}/{value}",
             table=source.table.take(rows),
             column=value,
             summaries=None,
@@ -145,7 +145,7 @@ def _by_sentence(whole: list[Rows], sources: list[Rows], claims: Sequence[Claim]
         )
     if in_values <= in_titles and in_values != names.NO_MATCH:
         column = _one_column(source.table, [t for t in held if fits[t] == in_values], held, typed)
-        return _named(by_column(whole, column, "sentence", alone=True), claims)
+        return _named(by_column(whole, column, "sentence", is_only_argument=True), claims)
     if in_titles != names.NO_MATCH:
         return _by_titles(source, claims)
     return Division(sources, denoted={typed[0]: source.name}, is_open=True)

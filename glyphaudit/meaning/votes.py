@@ -78,11 +78,13 @@ def run_of_votes(base: Run, table: Table, title: str, plan: Plan, diagnostics: D
     first = _baseline(sides, f'"{title}" of {table.path}', plan, diagnostics)
     second = next((side for side in sides if side != first), "B")
     scores = np.select([winners == "", winners == _TIED, winners == first], [np.nan, 0.5, 0.0], 1.0)
-    alone = len(plan.variants) == 1 and not plan.results.variant
-    convention = f"wins {f'of {second} ' if alone else ''}against {first}; a tie counts half"
+    is_only_argument = len(plan.variants) == 1 and not plan.results.variant
+    convention = f"wins {f'of {second} ' if is_only_argument else ''}against {first}; a tie counts half"
     described = {"win_rate": replace(registry.named("win_rate")[0], primary=True, convention=convention)}
     outputs = Precomputed(len(table), {"win_rate": scores}, described=described)
-    return replace(base, name=base.spec.name or second if alone else base.name, column=title, outputs=outputs)
+    return replace(
+        base, name=base.spec.name or second if is_only_argument else base.name, column=title, outputs=outputs
+    )
 
 
 def _winners(table: Table, title: str) -> tuple[Texts, list[str]]:

@@ -6,14 +6,14 @@ from glyphaudit.core import Metric, Task
 from glyphaudit.meaning import columns, paths, selection
 from glyphaudit.meaning.axes import Part
 from glyphaudit.meaning.claims import metrics_named
-from glyphaudit.meaning.infer import Sheet
 from glyphaudit.meaning.measured import NAMELESS
+from glyphaudit.meaning.sheet import Sheet
 from glyphaudit.model.plan import names
 from glyphaudit.model.reading import Basis, Column, FileReading, FileRole, Reading, Role
 from glyphaudit.model.words import canonical, count, listing
 from glyphaudit.predictions.scores import score_columns
 from glyphaudit.readers.table import UNNAMED, Table
-from glyphaudit.study.loading.loader import default_names
+from glyphaudit.study.loading.variant_names import default_names
 from glyphaudit.study.reading import Read
 
 _NOT_USED = ("unknown", "ignored", "measure", "output")

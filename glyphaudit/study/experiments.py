@@ -22,8 +22,9 @@ from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.readers.trackers.log import RunLog
 from glyphaudit.study.loading import tables
-from glyphaudit.study.loading.loader import Loader, default_names
+from glyphaudit.study.loading.loader import Loader
 from glyphaudit.study.loading.survey import names_one_variant
+from glyphaudit.study.loading.variant_names import default_names
 
 TaskRuns = tuple[str | None, list[Run], Seeds]
 """A task, its runs, and the experiment's options with what was inferred."""

@@ -3,24 +3,31 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, lru_cache, partial
 
 from glyphaudit.meaning import claims, names, paths, selection
+from glyphaudit.meaning.folder.items import is_data_name
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.plan import names as each
 from glyphaudit.model.words import count
 from glyphaudit.readers import registry
+from glyphaudit.readers.arrays import npy, pictures
+from glyphaudit.readers.table import Table
+from glyphaudit.storage import stream
 from glyphaudit.storage.files import Files, attempt
 from glyphaudit.study.load import Study
 
 _WORD = re.compile(r"[^\W_]+")
 _NUMBER = re.compile(r"\d+")
-_MOST_HEADERS = 50
+_MOST_LOOKED_AT = 50
 _NEARNESS_TO_TEST = {"train": 0, "validation": 1, None: 1, "test": 2}
 _split_of = lru_cache(maxsize=2**12)(selection.split_of)
 
+Words = tuple[str, ...]
+Layout = Callable[[str], object]
+"""Gives a value that is equal for two files that are laid out alike."""
 Audited = dict[str, tuple[str, ...]]
 """Each file of results, with its variants."""
 
@@ -33,13 +40,19 @@ def chosen_files(study: Study) -> Iterator[str]:
     audited = _audited(study)
     if runs := _further_runs(_outside_series(audited, study), left_out):
         yield f"it leaves out {count(len(runs), 'file')} of results, such as {runs[0]}"
+        left_out = sorted(set(left_out) - set(runs))
     if pair := _other_split(audited, left_out):
         yield f"it audits {pair[0]} and leaves out {pair[1]}"
-    for claim in claims.of_plan(study.written_plan):
-        if claim.sentence and claim.sentence.is_against_all:
-            if rival := _rival(study.package.files, audited, left_out):
-                yield f'it leaves {rival} out of "{claim.text}"'
-            return
+    sentences = [
+        (claim.text, claim.sentence) for claim in claims.of_plan(study.written_plan) if claim.sentence
+    ]
+    # No result rests on a file whose layout is looked at, so it must not count as used.
+    layout = cache(partial(_layout, study.package.files.unread()))
+    if sentences and (other := _other_data(audited, left_out, layout)):
+        yield f"it leaves out results on other data, such as {other}"
+    against_all = [text for text, sentence in sentences if sentence.is_against_all]
+    if against_all and (rival := _rival(audited, left_out, layout)):
+        yield f'it leaves {rival} out of "{against_all[0]}"'
 
 
 def _audited(study: Study) -> Audited:
@@ -107,22 +120,62 @@ def _nearness(path: str, other: str) -> int:
     return _NEARNESS_TO_TEST[next(filter(None, map(_split_of, own)), None)]
 
 
-def _rival(files: Files, audited: Audited, left_out: list[str]) -> str | None:
-    """A table left out that has an audited one's header, and its path but for the variant's name."""
+def _other_data(audited: Audited, left_out: list[str], layout: Layout) -> str | None:
+    """A table that is left out for every variant, as svhn/ours.csv is where cifar/ours.csv is audited.
+
+    Its path is an audited one's but for one word, which is the same word for all variants.
+    """
+    by_rest: dict[tuple[Words, Words], str] = {}
+    for path in audited:
+        by_rest |= {(before, after): path for before, _, after in _around_each_word(path)}
+    everyone = {variant for variants in audited.values() for variant in variants}
+    pairs: dict[str, list[tuple[str, str]]] = {}
+    for path in left_out:
+        for before, word, after in _around_each_word(path):
+            if (before, after) in by_rest and after and not word.isdecimal() and not _split_of(word):
+                pairs.setdefault(word, []).append((path, by_rest[before, after]))
+    for alike in list(pairs.values())[:_MOST_LOOKED_AT]:
+        path, like = alike[0]
+        covered = {variant for _, one in alike for variant in audited[one]}
+        # With one variant, the word that differs may be its name, and the file another variant's.
+        keeps_name = len(everyone) > 1 or all(names.matches(name, [path]) for name in everyone)
+        is_table = isinstance(layout(like), frozenset)
+        if covered == everyone and keeps_name and is_table and _is_alike(path, like, layout):
+            return path
+    return None
+
+
+def _around_each_word(path: str) -> Iterator[tuple[Words, str, Words]]:
+    """Each word of the path, with the words before it and after it."""
+    words = names.words(path)
+    for place, word in enumerate(words):
+        yield words[:place], word, words[place + 1 :]
+
+
+def _rival(audited: Audited, left_out: list[str], layout: Layout) -> str | None:
+    """A file left out that has an audited one's layout, and its path but for the variant's name."""
     first = {variants: path for path, variants in reversed(audited.items())}
     words: dict[tuple[str, ...], set[str]] = {variants: set() for variants in first}
     for path, variants in audited.items():
         words[variants].update(_WORD.findall(path))
     shared = set.intersection(*words.values()) if words else set()
-    apart = files.unread()  # no result rests on a file whose header is looked at
-    header = lru_cache(maxsize=None)(lambda path: _header(apart, path))
     for own in first.values():
         pattern = re.compile("/".join(_for_any_variant(part, shared) for part in own.split("/")))
         alike = [one for one in left_out if pattern.fullmatch(one) and not _is_of_training(one, own)]
-        for path in alike[:_MOST_HEADERS]:
-            if header(own) and header(own) == header(path):
+        for path in alike[:_MOST_LOOKED_AT]:
+            if _is_alike(path, own, layout):
                 return path
     return None
+
+
+def _is_alike(path: str, audited: str, layout: Layout) -> bool:
+    """Whether the file could hold results as the audited one does, and is not named as inputs or truth."""
+    further = set(paths.parts(path)) - set(paths.parts(audited))
+    return (
+        not any(map(is_data_name, further))
+        and layout(audited) is not None
+        and layout(audited) == layout(path)
+    )
 
 
 def _is_of_training(path: str, audited: str) -> bool:
@@ -139,12 +192,18 @@ def _for_any_variant(part: str, shared: set[str]) -> str:
     return f"{re.escape(part[: own[0].start()])}[^/]+{re.escape(part[own[-1].end() :])}"
 
 
-def _header(files: Files, path: str) -> frozenset[str]:
-    """A table's titles; none if the file is no table."""
+def _layout(files: Files, path: str) -> object:
+    """A table's titles, an array's shape, or the kind of content. None if the file cannot be read."""
+    if path.lower().endswith((*pictures.IMAGES, *pictures.VOLUMES)):
+        return "mask"
     try:
-        return frozenset(registry.read_table(files, path).header)
+        if path.lower().endswith(".npy"):
+            with stream.opened(files.source(path)) as file:
+                return npy.read_header(file).shape
+        content = next(iter(registry.read_content(files, path)), None)
     except (ReadError, UsageError):
-        return frozenset()
+        return None
+    return frozenset(content.header) if isinstance(content, Table) else type(content)
 
 
 def _misnamed(plan: Plan) -> Iterator[str]:

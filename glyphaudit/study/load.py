@@ -21,16 +21,18 @@ from glyphaudit.predictions.answers import Answers
 from glyphaudit.predictions.masks import masks_of
 from glyphaudit.predictions.scores import Precomputed
 from glyphaudit.readers import arrow
+from glyphaudit.readers.table import Table
 from glyphaudit.storage import progress
 from glyphaudit.storage.files import Absent, Blocked
 from glyphaudit.storage.package import Package
 from glyphaudit.storage.stream import Digest
-from glyphaudit.study import beside, experiments, failures, logs, pooling, repairs, scoring, suites
+from glyphaudit.study import experiments, failures, logs, pooling, repairs, scoring, suites
 from glyphaudit.study.describe import describe
 from glyphaudit.study.documents import Documents, load_documents
 from glyphaudit.study.loading import axes, segments
 from glyphaudit.study.loading.arrays import Arrays
-from glyphaudit.study.loading.loader import Loader, default_names
+from glyphaudit.study.loading.loader import Loader
+from glyphaudit.study.loading.variant_names import default_names
 from glyphaudit.study.plans import ChosenPlan, Origin
 from glyphaudit.study.reading import Read, Reader
 from glyphaudit.study.samples import contents
@@ -60,6 +62,8 @@ class Study:
     """The written plan with the variants, the truth and the metadata that its folders turned out to hold."""
     unclaimed: dict[str, float | None] = field(default_factory=dict)
     """The variants that were set aside since no claim names them, each with its score if that is known."""
+    summaries: dict[str, Table] = field(default_factory=dict)
+    """By file of results whose rows are all audited: the one row of metrics that lies in its folder."""
     claimed_parts: dict[str, list[str]] = field(default_factory=dict)
     """By claim id, the names of its tasks, where the claims are on different rows."""
 
@@ -192,6 +196,9 @@ def _add(study: Study, loader: Loader, read: Read, spec: Seeds | None, several: 
     study.unclaimed |= read.unclaimed
     study.surveyed = study.surveyed if spec else read.surveyed
     read.claims = [sentences.with_variants(claim, read.denoted) for claim in read.claims]
+    if several:  # one --by holds for all tasks, and these rows may be the only ones that have the column
+        samples = structs.replace(read.plan.samples, by=study.written_plan.samples.by)
+        read.plan = structs.replace(read.plan, samples=samples)
     if read.trainings:
         _add_experiments(study, read, read.trainings[0][2])
     elif spec and not read.runs:
@@ -203,7 +210,7 @@ def _add(study: Study, loader: Loader, read: Read, spec: Seeds | None, several: 
         _add_evaluations(study, loader.under(read.plan), read, label)
     read.parts = [task.name for task in study.tasks[before:]]
     if not read.plan.samples.where:
-        beside.check_summaries(read.summaries, study.tasks[before:], study.diagnostics)
+        study.summaries |= read.summaries
     added = len(study.request.terms.claims) if study.request.terms else 0
     of_recipient = study.written_plan.claim_ids[len(study.written_plan.claims) - added :]
     if label and all(claim.id in of_recipient for claim in read.claims):

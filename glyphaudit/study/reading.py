@@ -22,12 +22,13 @@ from glyphaudit.model.sentence import reworded
 from glyphaudit.predictions.scores import score_columns
 from glyphaudit.readers.table import Table
 from glyphaudit.storage.stream import naming
-from glyphaudit.study import beside, experiments
+from glyphaudit.study import experiments, file_checks
 from glyphaudit.study.experiments import TaskRuns
 from glyphaudit.study.loading import tables
-from glyphaudit.study.loading.loader import Loader, Series, default_names
+from glyphaudit.study.loading.loader import Loader, Series
 from glyphaudit.study.loading.side_by_side import start_variants
 from glyphaudit.study.loading.survey import survey
+from glyphaudit.study.loading.variant_names import default_names
 from glyphaudit.study.samples import splits
 from glyphaudit.study.training.settings_beside import with_seeds, with_settings
 
@@ -162,7 +163,7 @@ class Reader:
 
     def _tables(self, found: Read, loader: Loader) -> None:
         _as_the_tables_have_it(found)
-        beside.check_names(found.tables, loader.diagnostics)
+        file_checks.check_names(found.tables, loader.diagnostics)
         try:
             found.inference = inference = self._inferred(found, loader)
         except ReadError as error:
@@ -175,7 +176,7 @@ class Reader:
         found.denoted |= inference.division.denoted
         found.unclaimed |= inference.unclaimed
         for rows in found.tables:
-            beside.check_run_folders(rows, self.name if inference.rows == "runs" else None, loader)
+            file_checks.check_run_folders(rows, self.name if inference.rows == "runs" else None, loader)
         if inference.rows == "runs":
             spec = self.experiment or experiments.from_options(found.plan, self.name)
             found.trainings = [

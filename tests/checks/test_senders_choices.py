@@ -132,3 +132,38 @@ def test_a_chosen_score(package, score, other, in_other, named, phrase):
 def test_a_bare_relation_is_about_the_plans_score(package):
     files = {"base.csv": {"recall": 0.7, "dice": 0.7}, "ours.csv": {"recall": 0.8, "dice": 0.6}}
     assert_relaxed(package(files, PLAIN, "mean better", 'score = "recall"'), None)
+
+
+@pytest.mark.parametrize(
+    ("further", "phrase"),
+    [
+        (["svhn/base.csv", "svhn/ours.csv"], "it leaves out results on other data, such as svhn/base.csv"),
+        (["cifar/swin.csv"], None),
+        (["train/base.csv", "train/ours.csv"], None),
+    ],
+)
+def test_another_data_set(package, further, phrase):
+    files = {"cifar/base.csv": 0.7, "cifar/ours.csv": 0.8} | dict.fromkeys(further, 0.75)
+    assert_relaxed(package(files, {name: f"cifar/{name}.csv" for name in PLAIN}), phrase)
+
+
+def test_another_variants_seeds_are_no_other_data(package):
+    files = {f"{name}/seed{s}.json": 0.8 for name in PLAIN for s in range(7)}
+    assert_relaxed(package(files, {"ours": "ours/*.json"}, "ours has dice >= 0.5"), None)
+
+
+@pytest.mark.parametrize(
+    ("further", "phrase"), [("swin.npy", f'it leaves swin.npy out of "{BEST}"'), ("x_test.npy", None)]
+)
+def test_a_rival_that_is_an_array(tmp_path, further, phrase):
+    rng = np.random.default_rng(0)
+    truth = rng.integers(0, 3, 400)
+    np.save(tmp_path / "y.npy", truth)
+    for name, share in (("base.npy", 0.6), ("ours.npy", 0.8), (further, 0.9)):
+        np.save(
+            tmp_path / name, np.where(rng.random(400) < share, truth, (truth + rng.integers(1, 3, 400)) % 3)
+        )
+    variants = "".join(f'[[variants]]\nname = "{name}"\npath = "{name}.npy"\n' for name in PLAIN)
+    plan = f'version = 1\n[truth]\npath = "y.npy"\n[[claims]]\nclaim = "{BEST}"\n{variants}'
+    (tmp_path / "audit.toml").write_text(plan)
+    assert_relaxed(tmp_path, phrase)

@@ -253,6 +253,34 @@ def test_a_summary_beside_the_samples(audit, stated, warns):
     assert ("schema.derived.summary-beside" in codes(audit())) == warns
 
 
+@pytest.mark.parametrize(
+    ("stated", "verdict"), [(0.6, "inconclusive"), (60, "inconclusive"), (0.85, "supported")]
+)
+def test_a_summary_that_differs_matters_only_if_it_would_change_the_verdict(audit, stated, verdict):
+    for name, level in LEVELS.items():
+        samples(f"r/{name}/scores.csv", level, size=80)
+    write("r/ours/metrics.json", {"test_dice": stated})
+    assert audit().json["claims"][0]["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    "layout", ["r/{variant}/{data}.csv", "r/{data}/{variant}.csv", "r/{variant}_{data}.csv"]
+)
+def test_data_sets_in_files_of_their_own_with_different_ids(audit, layout):
+    for variant, levels in (("base", (0.7, 0.7)), ("ours", (0.85, 0.65))):
+        for first, data, level in zip((0, 100), ("kits", "lits"), levels, strict=True):
+            samples(layout.format(variant=variant, data=data), level, first, size=60)
+    assert audit(f"{BEATS} on kits, lits").json["claims"][0]["verdict"] == "refuted"
+    assert codes(audit()) == {"claims.slices.worse"}
+
+
+def test_a_file_of_a_variants_worst_rows_is_no_rival(audit):
+    for name, level in LEVELS.items():
+        samples(f"r/{name}.csv", level, size=80)
+    write("r/ours_worst.csv", pd.read_csv("r/ours.csv").nsmallest(10, "dice"))
+    assert audit("ours is best").json["status"] == "pass"
+
+
 def test_rows_come_before_a_summary_of_them(audit):
     actual = np.linspace(1, 5, 50)
     wide = {

@@ -80,6 +80,8 @@ def _files_left_out(facts: Facts) -> list[str]:
     if study.waiting:
         return []
     named = {path for run in study.runs for path in run.paths}
+    # Of the files that the plan points to, our own reading decides which are results.
+    named |= {files.ref(one.path) for one in study.reading.files}
     unused = sorted({*files.present, *files.expected} - files.used - named)
     series = [_like(run.paths) for run in study.runs if run.is_series]
     found = []

@@ -47,7 +47,7 @@ class _Search:
     claims: Sequence[Claim]
     metrics: list[str]
     has_truth: bool
-    alone: bool
+    is_only_argument: bool
     settings: Callable[[Item], Mapping[str, str]]
 
     @cached_property
@@ -67,18 +67,19 @@ def choose(
     items: list[Item],
     plan: Plan,
     claims: Sequence[Claim],
-    alone: bool,
+    is_only_argument: bool,
     settings: Callable[[Item], Mapping[str, str]],
 ) -> Contents:
-    """`alone` says that the folder is all that is compared, so that it may hold variants and their truth.
+    """The folder's results by variant, with its truth, its metadata and the files that are not used.
 
-    `settings` gives the configuration that lies beside an item.
+    Only where the folder `is_only_argument` can it hold several variants and their truth.
+    `settings` gives the configuration file that lies beside an item.
     """
     given = {
         *map(posixpath.normpath, filter(None, (plan.truth.first, plan.samples.metadata, plan.report.path)))
     }
     readable = [one for one in items if one.kind != "other" and posixpath.normpath(one.path) not in given]
-    truths = [one for one in readable if _is_truth(one)] if alone and len(readable) > 1 else []
+    truths = [one for one in readable if _is_truth(one)] if is_only_argument and len(readable) > 1 else []
     metadata = [
         one
         for one in readable
@@ -87,10 +88,11 @@ def choose(
     offered = [
         one for one in readable if one not in (*truths, *metadata) and not one.is_named(titles.INPUT_FOLDER)
     ]
+    offered = _without_selections(offered)
     has_truth = bool(truths or plan.truth.path or plan.samples.metadata or metadata)
     metrics = [*(claim.metric for claim in claims if claim.metric), *plan.results.metrics]
     metrics += planned.names(plan.results.score)
-    search = _Search(items, set(offered), plan, claims, metrics, has_truth, alone, settings)
+    search = _Search(items, set(offered), plan, claims, metrics, has_truth, is_only_argument, settings)
     families = list(_families(offered or readable, search))
     if not families:
         return Contents({}, unused={path: one.reason for one in items for path in one.files})
@@ -101,7 +103,12 @@ def choose(
     needs_truth = any(one.kind == "outputs" or _lacks_truth(one) for one in family) and not plan.truth.path
     truth = next((one for one in truths if needs_truth), None)
     described = next(
-        (one for one in metadata if alone and one.ids & family[0].ids and not plan.samples.metadata), None
+        (
+            one
+            for one in metadata
+            if is_only_argument and one.ids & family[0].ids and not plan.samples.metadata
+        ),
+        None,
     )
     used = {*(one for own in variants.values() for one in own), truth, described}
     unused = {
@@ -155,6 +162,24 @@ def _without_excerpts(items: list[Item]) -> list[Item]:
     return [item for item in items if not any(_is_excerpt(item, other) for other in items)]
 
 
+def _without_selections(items: list[Item]) -> list[Item]:
+    """Without a table such as ours_errors.csv, which is named after another and holds some of its rows."""
+    if len(items) > _MOST_COMPARED:
+        return items
+    return [item for item in items if not any(_is_selection(item, other) for other in items)]
+
+
+def _is_selection(item: Item, other: Item) -> bool:
+    part, whole = item.table, other.table
+    if not part or not whole or part.header != whole.header or len(part) * 2 > len(whole):
+        return False
+    stem, longer = (posixpath.splitext(one.path)[0] for one in (other, item))
+    if not longer.startswith(stem) or paths.without_axes(longer) != longer or not item.ids:
+        return False
+    rows, all_rows = (set(zip(*map(table.column, part.header), strict=True)) for table in (part, whole))
+    return rows <= all_rows
+
+
 def _is_excerpt(item: Item, other: Item) -> bool:
     part, whole = item.table, other.table
     if not part or not whole or not item.ids or posixpath.dirname(item.path) != posixpath.dirname(other.path):
@@ -198,21 +223,21 @@ def _families(items: list[Item], search: _Search) -> Iterator[list[Item]]:
     """The sets of items that hold the same kind of results, the likeliest first."""
     order = {item: place for place, item in enumerate(items)}
     rest = sorted(items, key=search.ranks.__getitem__, reverse=True)
-    beside = {name for name, n in Counter(posixpath.basename(one.name) for one in items).items() if n > 1}
+    recurring = {name for name, n in Counter(posixpath.basename(one.name) for one in items).items() if n > 1}
     while rest:
         family = {
-            item for item in rest if _alike(rest[0], item) and not _are_of_one_run(rest[0], item, beside)
+            item for item in rest if _alike(rest[0], item) and not _are_of_one_run(rest[0], item, recurring)
         }
         yield sorted(family, key=order.__getitem__)
         rest = [item for item in rest if item not in family]
 
 
-def _are_of_one_run(one: Item, other: Item, beside: set[str]) -> bool:
+def _are_of_one_run(one: Item, other: Item, recurring: set[str]) -> bool:
     """Whether these are two kinds of file, which share no column, that each run writes."""
     if one.table is None or other.table is None or {*one.table.header} & {*other.table.header}:
         return False
     own, others = (posixpath.basename(item.name) for item in (one, other))
-    is_each_in_several = own != others and {own, others} <= beside
+    is_each_in_several = own != others and {own, others} <= recurring
     return is_each_in_several or (one.parts == other.parts and paths.split_in(own) != paths.split_in(others))
 
 
@@ -256,7 +281,7 @@ def _audited(families: list[list[Item]], search: _Search) -> tuple[list[Item], B
 def _divided(family: list[Item], search: _Search) -> Named | None:
     """The family's items by variant; None if it lacks a variant that the claims name."""
     whole, typed = _with_its_kind(family, search.items), typed_names(search.claims)
-    if not search.alone:
+    if not search.is_only_argument:
         return {"": whole}, {}
     if not typed:
         is_divided = not search.plan.results.variant and owners.are_variants(whole, search.plan)

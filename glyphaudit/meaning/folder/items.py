@@ -93,6 +93,12 @@ class Item:
         return list(selection.categories(self.table).values()) if self.table else []
 
 
+def is_data_name(name: str) -> bool:
+    """Whether a file or folder is named as inputs, truth or metadata are, and so holds no model's results."""
+    patterns = (titles.INPUT_FOLDER, titles.TRUTH_FILE, titles.METADATA_FILE)
+    return any(pattern.fullmatch(canonical(name)) for pattern in patterns)
+
+
 def _what_rows_are(item: Item) -> int:
     if item.kind == "training":
         return STEPS

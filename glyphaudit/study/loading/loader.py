@@ -1,10 +1,8 @@
 """From a variant's files to its runs, whatever their format."""
 
-import os
 import posixpath
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -34,7 +32,6 @@ from glyphaudit.readers.table import UNNAMED, Table, stacked
 from glyphaudit.readers.tabular import outcomes
 from glyphaudit.readers.texts import Texts
 from glyphaudit.readers.trackers import tables as tracker_tables
-from glyphaudit.storage import progress
 from glyphaudit.storage.files import Absent, Files, attempt
 from glyphaudit.storage.stream import naming
 from glyphaudit.study import logs
@@ -326,57 +323,24 @@ class Loader:
         if any(ref.lower().endswith((".json", ".xlsx")) for ref in refs):
             self.diagnostics.use("records")
         records = None if truth else self.plan.results.records
-        return self._parsed(tuple(refs), records).items
+        return self.read_together(refs, records).items
 
-    def _parsed(self, refs: tuple[str, ...], records: str | None) -> recipes.Contents:
+    def read_together(self, refs: Sequence[str], records: str | None) -> recipes.Contents:
+        """What these files hold when they are read as one set, which a tool's recipe may need."""
         how = records, names(self.plan.results.recipe)
-        if (
-            (refs, how) not in self.parsed
-            and len(refs) > 1
-            and all(((ref,), how) in self.parsed for ref in refs)
-        ):
-            return recipes.Contents(
-                [item for ref in refs for item in self._parsed((ref,), records).items], {}
-            )
-        if (refs, how) not in self.parsed:
+        key = tuple(refs), how
+        if key not in self.parsed and len(refs) > 1 and all(((ref,), how) in self.parsed for ref in refs):
+            items = [item for ref in refs for item in self.read_together([ref], records).items]
+            return recipes.Contents(items, {})
+        if key not in self.parsed:
             before = set(self.files.used)
-            read = recipes.read(self.files, refs, records, self.own_recipes)
+            read = recipes.read(self.files, tuple(refs), records, self.own_recipes)
             used = (self.files.used - before) | (set(refs) - read.left_out.keys())
-            self.parsed[refs, how] = (
-                read,
-                [self.files.digests[ref] for ref in used if ref in self.files.digests],
-            )
-        contents: recipes.Contents = self.parsed[refs, how][0]
-        for digest in self.parsed[refs, how][1]:
+            self.parsed[key] = read, [self.files.digests[ref] for ref in used if ref in self.files.digests]
+        contents: recipes.Contents = self.parsed[key][0]
+        for digest in self.parsed[key][1]:
             self.files.accept(digest)
         return contents
-
-    def each_content(self, refs: Sequence[str]) -> tuple[dict[str, Any], dict[str, str], set[str]]:
-        """By file: the first thing that it holds, or else why it is of no use. And those that are damaged."""
-        damaged: set[str] = set()
-        contents: dict[str, Any] = {}
-        left_out: dict[str, str] = {}
-        if any(ref.lower().endswith(".json") for ref in refs) and len(refs) > 1:
-            # A tool's recipe knows which files of its folder hold no results.
-            with suppress(ReadError, UsageError):
-                whole = self._parsed(tuple(refs), self.plan.results.records)
-                left_out = dict(whole.left_out)
-                contents = {
-                    ref: one for ref, one in reversed(whole.items) if not getattr(one, "row_files", ())
-                }
-        for ref in progress.counted(
-            [ref for ref in refs if ref not in contents and ref not in left_out], "looking at the files"
-        ):
-            try:
-                contents[ref] = self.content([ref])[0][1]
-            except ReadError as error:
-                left_out[ref] = f"it {error.cause}"
-                damaged.add(ref)
-            except UsageError as error:
-                left_out[ref] = str(error)
-                if not isinstance(error.__cause__, registry.UnknownLayout):
-                    damaged.add(ref)
-        return contents, left_out, damaged
 
 
 def _one_table(parts: list[Table], with_paths: bool) -> Table:
@@ -401,23 +365,3 @@ def captured(texts: Texts, pattern: str, what: str) -> Texts:
         return match[1 if match.groups() else 0] or ""
 
     return Texts(map(capture, texts))
-
-
-def default_names(specs: Sequence[Variant]) -> list[str]:
-    """The shortest telling part of each variant's path: its stem, else its folder, else its position."""
-
-    def parts(spec: Variant) -> list[str]:
-        path = os.path.commonprefix(list(names(spec.path))) if spec.path else ""  # noqa: RUF071
-        steps = [step for step in os.path.abspath(path).split("/") if step]  # noqa: PTH100
-        stem = re.sub(r"\.(nii\.gz|[A-Za-z]\w{1,6})$", "", steps[-1]) if steps else ""
-        steps[-1:] = [re.sub(r"\[.*?\](?=.*[*?])|[*?]", "", stem).strip("_-. ")]
-        return [step for step in reversed(steps) if step.strip("*")] or ["results"]
-
-    paths = [parts(spec) for spec in specs]
-    for depth in range(3):
-        chosen = [
-            spec.name or path[min(depth, len(path) - 1)] for spec, path in zip(specs, paths, strict=True)
-        ]
-        if len(set(chosen)) == len(chosen):
-            return chosen
-    return [spec.name or f"{path[0]}#{i}" for i, (spec, path) in enumerate(zip(specs, paths, strict=True), 1)]

@@ -115,9 +115,9 @@ def run_of_array(base: Run, array: NDArray[np.str_]) -> Run:
     )
 
 
-def references(table: Table, plan: Plan) -> Texts | None:
+def references(table: Table, label: str | None) -> Texts | None:
     """Each row's references, or None where the table has no column of them."""
-    found = text_columns.reference_columns(table, plan)
+    found = text_columns.reference_columns(table, label)
     return _joined(table, found) if found else None
 
 

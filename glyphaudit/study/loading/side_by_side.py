@@ -13,7 +13,8 @@ from glyphaudit.readers import arrow
 from glyphaudit.storage.executor import Cluster
 from glyphaudit.storage.files import Files, attempt
 from glyphaudit.study.loading.arrays import Arrays
-from glyphaudit.study.loading.loader import Loader, Started, default_names
+from glyphaudit.study.loading.loader import Loader, Started
+from glyphaudit.study.loading.variant_names import default_names
 
 _READ_BY_ARROW = (".csv", ".tsv", ".parquet")
 _LARGE_BYTES = 2**20

@@ -9,29 +9,18 @@ from dataclasses import dataclass, field
 from msgspec import structs
 
 from glyphaudit.meaning import names as matching
-from glyphaudit.meaning import paths, recipes, selection
+from glyphaudit.meaning import paths, selection
 from glyphaudit.meaning.claims import Claim, typed_names
 from glyphaudit.meaning.folder import families, owners
-from glyphaudit.meaning.folder.items import Item, Kind
+from glyphaudit.meaning.folder.items import Item
 from glyphaudit.model import ReadError
-from glyphaudit.model.plan import Plan, Truth, Variant, names
-from glyphaudit.readers import folders, registry, trackers
-from glyphaudit.readers.arrays import pictures
-from glyphaudit.readers.detections import yolo
-from glyphaudit.readers.detections.objects import ObjectList
-from glyphaudit.readers.lmeval import layout
-from glyphaudit.readers.logs import Log
+from glyphaudit.model.plan import Plan, Truth, Variant
 from glyphaudit.readers.table import Table
-from glyphaudit.readers.trackers import mlflow
-from glyphaudit.storage import progress
 from glyphaudit.storage.files import attempt
-from glyphaudit.storage.inventory import MANIFEST_FILES
-from glyphaudit.study.loading import arrays, segments
-from glyphaudit.study.loading.loader import Loader, default_names
+from glyphaudit.study.loading.folder_items import is_readable, items_in
+from glyphaudit.study.loading.loader import Loader
+from glyphaudit.study.loading.variant_names import default_names
 from glyphaudit.study.training.settings_beside import config_beside
-
-_MANY = 12
-"""More arrays or JSON records than this in one folder are samples, and fewer are variants or summaries."""
 
 
 @dataclass
@@ -50,14 +39,14 @@ def survey(loader: Loader, claims: Sequence[Claim]) -> Survey:
         return regrouped
     variants: list[Variant] = []
     typed = typed_names(claims)
-    alone = len(plan.variants) == 1 and not names_one_variant(plan.variants[0], typed)
+    is_only_argument = len(plan.variants) == 1 and not names_one_variant(plan.variants[0], typed)
     for label, spec in zip(default_names(plan.variants), plan.variants, strict=True):
-        items = attempt(lambda own: _items(loader, own, typed, alone), spec)
+        items = attempt(lambda own: items_in(loader, own, typed, is_only_argument), spec)
         if isinstance(items, ReadError) or len(items) < 2:
             variants.append(spec)
             continue
         contents = families.choose(
-            items, plan, claims, alone, lambda one: config_beside(one.path, loader).config
+            items, plan, claims, is_only_argument, lambda one: config_beside(one.path, loader).config
         )
         found.summaries |= contents.summaries
         found.unused |= contents.unused
@@ -103,7 +92,7 @@ def _variants(
 ) -> Iterator[Variant]:
     for name, own in contents.variants.items():
         chosen = set(own)
-        is_whole = all(one in chosen or (one.kind == "other" and not _is_readable(one.path)) for one in items)
+        is_whole = all(one in chosen or (one.kind == "other" and not is_readable(one.path)) for one in items)
         if not name and (is_whole or own[0].kind == "training") and not contents.truth:
             yield spec
         else:
@@ -141,109 +130,3 @@ def _shortest(loader: Loader, found: list[str]) -> str | tuple[str, ...]:
         if isinstance(matched, list) and {ref for ref, _ in matched} == wanted:
             return pattern
     return tuple(found)
-
-
-def _is_readable(ref: str) -> bool:
-    return ref.lower().endswith((*registry.suffixes(), *arrays.SUFFIXES, *pictures.SUFFIXES))
-
-
-def _items(loader: Loader, spec: Variant, typed: Sequence[str], alone: bool) -> list[Item]:
-    """What the variant's folder holds; nothing if it is a file, or a glob of files."""
-    given = names(spec.path)
-    if len(given) != 1 or given[0] in loader.in_memory:
-        return []
-    found = loader.files.expand(given[0])
-    is_glob_of_files = glob.has_magic(posixpath.basename(given[0])) and posixpath.splitext(given[0])[1]
-    if len(found) < 2 or (is_glob_of_files and not alone):
-        return []
-    below = dict(found)
-    if any(mlflow.RUN_FILE.fullmatch(ref) for ref in below):
-        return []
-    by_folder: dict[str, list[str]] = {}
-    for ref in below:
-        by_folder.setdefault(posixpath.dirname(ref), []).append(ref)
-    items, single = [], []
-    for parent, refs in progress.counted(by_folder.items(), "looking at the folders"):
-        kind, together = _belong_together(loader, refs, typed)
-        if together:
-            name = posixpath.dirname(below[together[0]]) or posixpath.basename(parent)
-            table = _records(loader, together) if kind == "table" else None
-            items.append(Item(parent or ".", name, kind, tuple(together), table, task=""))
-        single += [ref for ref in refs if ref not in set(together)] if together else refs
-    return items + _files(loader, single, below)
-
-
-def _belong_together(loader: Loader, refs: list[str], typed: Sequence[str]) -> tuple[Kind, list[str]]:
-    """The files of one folder that are one thing: masks, boxes, lm-eval's output, or a record a sample."""
-    if logs := layout.output_files(refs):
-        return "log", logs if sum(ref.endswith(".json") for ref in logs) < 2 else []
-    masks = [ref for ref in refs if ref.lower().endswith((*pictures.IMAGES, *pictures.VOLUMES))]
-    stacks = [ref for ref in refs if ref.lower().endswith(".npy")]
-    if masks or len(stacks) > _MANY or (len(stacks) > 1 and _has_truth_for_each(loader)):
-        return "outputs", masks or stacks
-    if len(refs) > 2 and yolo.is_folder(loader.files, refs):
-        return "outputs", refs
-    inputs = [registry.InputFile(loader.files, ref) for ref in refs if ref.endswith(".json")]
-    own = list(map(posixpath.basename, refs))
-    are_named = bool(typed) and all(0 < len(matching.matches(name, own)) < len(own) for name in typed)
-    are_runs = are_named or any(paths.without_numbers(name) != name for name in own)
-    if len(inputs) > _MANY and not are_runs and attempt(folders.are_sample_records, inputs) is True:
-        return "table", [one.ref for one in inputs]
-    return "other", []
-
-
-def _has_truth_for_each(loader: Loader) -> bool:
-    """Whether the truth is a file for each sample, so that the arrays are samples too."""
-    return len(loader.files_of(Variant(path=loader.plan.truth.path or ()))) > 1
-
-
-def _records(loader: Loader, refs: list[str]) -> Table | None:
-    found = loader.content(refs)[0][1]
-    return found if isinstance(found, Table) else None
-
-
-def _files(loader: Loader, refs: list[str], below: dict[str, str]) -> list[Item]:
-    kinds = {ref: _kind_by_name(loader, ref) for ref in refs}
-    contents, left_out, damaged = loader.each_content([ref for ref, kind in kinds.items() if kind is None])
-    items = []
-    for ref, kind in kinds.items():
-        if kind is not None:
-            items.append(
-                Item(ref, below[ref], kind, (ref,), reason="" if kind != "other" else "it holds no results")
-            )
-        elif ref in left_out:
-            items.append(
-                Item(ref, below[ref], "other", (ref,), reason=left_out[ref], is_damaged=ref in damaged)
-            )
-        else:
-            items.append(_item(loader, ref, below[ref], contents[ref]))
-    return items
-
-
-def _kind_by_name(loader: Loader, ref: str) -> Kind | None:
-    """None for a file that has to be read."""
-    if trackers.is_log(ref) or (
-        ref.endswith(mlflow.DATABASES) and trackers.holds_training_logs(loader.files, [ref])
-    ):
-        return "training"
-    if posixpath.basename(ref) in MANIFEST_FILES:
-        return "other"
-    if (
-        loader.reads_lines
-        and segments.may_be_lines(ref)
-        and not ref.lower().endswith((".md", ".toml", ".yaml", ".py"))
-    ):
-        return "outputs"
-    if ref.lower().endswith(arrays.SUFFIXES):
-        return None if recipes.takes(loader.files, ref, loader.own_recipes) else "outputs"
-    return None if _is_readable(ref) else "other"
-
-
-def _item(loader: Loader, ref: str, name: str, content: object) -> Item:
-    if isinstance(content, Table):
-        is_log = loader.holds_logs([ref])
-        return Item(ref, name, "training" if is_log else "table", (ref,), content)
-    if isinstance(content, Log):
-        return Item(ref, name, "log", (ref,), task=content.task)
-    is_truth = isinstance(content, ObjectList) and content.scores is None
-    return Item(ref, name, "annotations" if is_truth else "outputs", (ref,))

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from msgspec import structs
 
 from glyphaudit.core import Diagnostics, Floats, Run
 from glyphaudit.meaning import ids, likelihoods, measured, ratios, settings, votes
-from glyphaudit.meaning.infer import Sheet
 from glyphaudit.meaning.outputs import Outputs
+from glyphaudit.meaning.sheet import Sheet
 from glyphaudit.model import ReadError
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.words import canonical, listing
@@ -62,8 +61,7 @@ def _run(sheet: Sheet, id_name: str | None, plan: Plan, diagnostics: Diagnostics
     if outputs.likelihood:
         return replace(base, outputs=likelihoods.read(table, *outputs.likelihood, diagnostics))
     if outputs.text:
-        labelled = structs.replace(plan, results=structs.replace(plan.results, label=outputs.label))
-        truth = None if plan.truth.path and not outputs.label else segments.references(table, labelled)
+        truth = None if plan.truth.path and not outputs.label else segments.references(table, outputs.label)
         return replace(base, outputs=Answers(table.column(outputs.text), truth=truth, is_text=True))
     measures = (
         _scores(table, outputs.scores, outputs.success) if outputs.scores else _predictions(table, outputs)

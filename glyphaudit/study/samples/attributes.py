@@ -256,7 +256,7 @@ def true_labels(task: Task, plan: Plan, diagnostics: Diagnostics) -> Texts | Non
         assert labels is not None
         sources.insert(0, (task.truth, labels))
     elif metadata is not None and answers[0][1].is_text:
-        if (references := segments.references(metadata, plan)) is not None:
+        if (references := segments.references(metadata, plan.results.label)) is not None:
             sources.insert(0, _of_metadata(task, references))
     elif metadata is not None and (
         tables.has_labels(metadata, name) if name else not sources or descriptions.has_label(metadata)

@@ -1,21 +1,15 @@
-"""What the names of the result files, and the files around them, say against those results."""
+"""Errors that the result files' names and folders show: a run with no result, or swapped files."""
 
 import posixpath
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
-import numpy as np
-
-from glyphaudit.core import Diagnostics, Task
+from glyphaudit.core import Diagnostics
 from glyphaudit.meaning import paths
 from glyphaudit.meaning.folder import statements
 from glyphaudit.meaning.variants import Rows
 from glyphaudit.model.plan import Variant
 from glyphaudit.model.words import count, listing
-from glyphaudit.readers.table import Table
 from glyphaudit.study.loading.loader import Loader
-
-_NEAR = 0.01
-"""A stated figure may be off by this share, beyond its rounding."""
 
 
 def check_run_folders(rows: Rows, experiment: str | None, loader: Loader) -> None:
@@ -67,30 +61,3 @@ def check_names(sources: Sequence[Rows], diagnostics: Diagnostics) -> None:
             remedy="Check whether the files were swapped, and name each after the model that it holds.",
         )
         return
-
-
-def check_summaries(summaries: Mapping[str, Table], tasks: Sequence[Task], diagnostics: Diagnostics) -> None:
-    """The metrics that are stated beside a file of samples should follow from its rows."""
-    for task in tasks:
-        for name, run in task.runs.items():
-            summary = summaries.get(run.path) if len(run.paths) == 1 else None
-            for metric, scores in task.scores.get(name, {}).items() if summary else ():
-                assert summary is not None
-                stated = statements.stated_figures(summary, metric, run.path) if scores.metric.is_mean else {}
-                value = scores.value(scores.present) if stated else None
-                if value is not None and not any(_agrees(text, value) for text in stated.values()):
-                    title, text = next(iter(stated.items()))
-                    diagnostics.add(
-                        "schema.derived.summary-beside",
-                        f"{summary.path} states {title} = {text}, and {run.path} gives {value:.4g}",
-                        "warning",
-                        path=summary.path,
-                        subject=metric,
-                        remedy="Check that both files are from the same run, checkpoint and split.",
-                    )
-
-
-def _agrees(text: str, value: float) -> bool:
-    """As a fraction or in percent."""
-    rounding = 0.5 * 10.0 ** -len(text.partition(".")[2])
-    return bool(np.isclose(float(text), [value, 100 * value], rtol=_NEAR, atol=rounding).any())

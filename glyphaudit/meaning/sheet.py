@@ -1,0 +1,20 @@
+"""One variant's rows, once the role of every column is known."""
+
+from dataclasses import dataclass
+
+from glyphaudit.meaning.axes import Part
+from glyphaudit.meaning.key import Key
+from glyphaudit.meaning.outputs import Outputs
+from glyphaudit.meaning.variants import Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """One variant's rows, with what every column is."""
+
+    rows: Rows
+    key: Key
+    outputs: Outputs
+    roles: dict[str, Part]
+    task: str | None = None
+    """Set where the claims are about several metrics of a long table, each of which has its own rows."""
