@@ -12,9 +12,9 @@ from glyphaudit.meaning import claims as sentences
 from glyphaudit.meaning.claims import Claim
 from glyphaudit.metrics import registry
 from glyphaudit.model import Finding, Question, ReadError, Request, UsageError
-from glyphaudit.model.options import refuse_unused
 from glyphaudit.model.plan import Plan, Results, Seeds, Variant
 from glyphaudit.model.reading import Reading
+from glyphaudit.model.unused_options import refuse_unused
 from glyphaudit.model.words import listing
 from glyphaudit.predictions import Setup, with_samples_as_rows
 from glyphaudit.predictions.answers import Answers

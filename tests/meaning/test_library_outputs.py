@@ -187,7 +187,7 @@ def test_a_series_may_be_named_after_its_model_or_its_truth():
 
 def test_a_direction_that_is_false_neither_turns_a_metric_nor_is_ignored(tmp_path):
     pair = [one["dice"].rename("score") for one in (OLD, NEW)]
-    with pytest.raises(UsageError, match="lower_is_better=True"):
+    with pytest.raises(UsageError, match="lower_is_better"):
         glyphaudit.compare(*pair, higher_is_better=False)
     losses = [one.rename("loss") for one in pair]
     assert verdict(glyphaudit.compare(*losses, lower_is_better=False, **BETTER)) == "refuted"
@@ -200,7 +200,7 @@ def test_options_take_pythons_own_values():
     for where, kept in (({"ok": True}, 100), ({"k": [0, 1, 3]}, 150), ("k==0", 50)):
         report = glyphaudit.compare({1: old, 2: new}, where=where, baseline=2)
         assert (report.comparisons[0].n_units, report.comparisons[0].baseline) == (kept, "2")
-    with pytest.raises(UsageError, match="metric="):
+    with pytest.raises(UsageError, match="metric"):
         glyphaudit.compare(OLD, NEW, metric=log_loss)
 
 

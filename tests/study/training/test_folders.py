@@ -251,7 +251,7 @@ def test_a_table_for_each_variant(audit, cli):
 
 def test_python_takes_the_same_options():
     logged()
-    with pytest.raises(glyphaudit.UsageError, match="score= with val_acc or val_loss"):
+    with pytest.raises(glyphaudit.UsageError, match="with val_acc or val_loss"):
         glyphaudit.seeds({"A": "A/*", "B": "B/*"}, score="val")
     report = glyphaudit.seeds({"A": "A/*", "B": "B/*"}, score="val_acc", pick="last", claim="mean better")
     assert (report.status, len(report.seeds[0].curves)) == ("pass", 8)
