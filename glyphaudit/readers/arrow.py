@@ -1,6 +1,6 @@
 """To and from Arrow arrays. pyarrow's own `array`, `scalar` and `to_numpy` would each import pandas."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -39,6 +39,15 @@ def to_numpy(array: ArrowArray) -> NDArray[Any]:
     return np.from_dlpack(array).copy()
 
 
+def text_buffers(array: ArrowArray) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
+    """The offsets and the UTF-8 bytes of a large_string array, not copied. The offsets index the bytes."""
+    _, offsets, content = array.buffers()
+    if not len(array):
+        return np.zeros(1, np.int64), np.zeros(0, np.uint8)
+    own = np.frombuffer(offsets, np.int64, len(array) + 1, 8 * array.offset)
+    return own, np.frombuffer(content or b"", np.uint8)
+
+
 def contiguous(array: ArrowArray) -> ArrowArray:
     if not isinstance(array, pa.ChunkedArray):
         return array
@@ -47,13 +56,20 @@ def contiguous(array: ArrowArray) -> ArrowArray:
     return pa.concat_arrays(array.chunks or [pa.nulls(0, array.type)], POOL)
 
 
-def positions(rows: Any, length: int) -> ArrowArray:
-    """The row numbers that flags or an index array select, by NumPy's rules."""
+def selection(rows: Any, length: int) -> Callable[[ArrowArray], ArrowArray]:
+    """A function that takes these rows of an array of this length. They are flags or numbers, as in NumPy."""
     rows = np.asarray(rows)
     if rows.dtype == bool:
         if len(rows) != length:
             raise IndexError(f"{len(rows)} flags cannot select among {length} rows")
-        return from_numpy(np.flatnonzero(rows))
-    if rows.size and rows.min() < 0:
+        rows = np.flatnonzero(rows)
+    elif rows.size and rows.min() < 0:
         rows = np.where(rows < 0, rows + length, rows)
-    return from_numpy(rows.astype(np.intp, copy=False))
+    if _are_consecutive(rows) and rows[0] >= 0 and rows[-1] < length:
+        return lambda array: array.slice(rows[0], len(rows))  # which copies nothing
+    positions = from_numpy(rows.astype(np.intp, copy=False))
+    return lambda array: array.take(positions)
+
+
+def _are_consecutive(rows: NDArray[Any]) -> bool:
+    return bool(len(rows) > 1 and rows[-1] - rows[0] == len(rows) - 1 and (rows[1:] > rows[:-1]).all())

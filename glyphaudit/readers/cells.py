@@ -31,6 +31,7 @@ _WHOLE_OR_BLANK = r"^(-?\d+([.,]0+)?)?$"
 _UNTIDY_LABEL = r"[^!-~]|[.,]0+$|^(?i:true|false|nan)$"
 _DECIMAL = re.compile(r"-?\d+(\.\d+)?")
 _THOUSANDS = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ",."}
+_LAST_ASCII = 127
 _INVISIBLE = " \t\r\n\xa0\u202f\u200b\ufeff"
 
 
@@ -79,18 +80,25 @@ def as_floats(array: ArrowArray) -> Floats:
 
 
 def names(values: Texts) -> Texts:
-    """Cells as ids or group names: trimmed, and without ".0" in a column of whole numbers. 0001
-    stays 0001.
+    """Cells as ids or group names: trimmed, and without ".0" in a column of whole numbers.
+
+    Leading zeros stay.
     """
-    if not values or _all(pc.ascii_is_decimal(values.arrow)):
+    offsets, content = arrow.text_buffers(values.arrow)
+    content = content[offsets[0] : offsets[-1]]
+    if not content.size:
         return values
-    if not _all(pc.string_is_ascii(values.arrow)):
+    lowest, highest = content.min(), content.max()
+    if lowest >= ord("0") and highest <= ord("9"):
+        return values
+    if highest > _LAST_ASCII:
         values = values.map(partial(normalize, "NFC"))  # macOS spells é as two characters
-    trimmed = Texts(pc.utf8_trim(values.arrow, _INVISIBLE))
+    may_be_padded = lowest <= ord(" ") or highest > _LAST_ASCII
+    trimmed = Texts(pc.utf8_trim(values.arrow, _INVISIBLE)) if may_be_padded else values
     may_be_whole = re.match(_WHOLE_OR_BLANK, trimmed[0])
     if may_be_whole and _all(pc.match_substring_regex(trimmed.arrow, _WHOLE_OR_BLANK)):
         return Texts(pc.replace_substring_regex(trimmed.arrow, r"[.,]0+$", ""))
-    return values if trimmed.arrow.equals(values.arrow) else trimmed
+    return values if trimmed is values or trimmed.arrow.equals(values.arrow) else trimmed
 
 
 def _all(flags: ArrowArray) -> bool:

@@ -1,10 +1,16 @@
 """64-bit hashes of a column of short texts, several times faster than Arrow can number a million of them."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphaudit.readers.texts import Index, Texts
+from glyphaudit.readers import arrow
 
+if TYPE_CHECKING:
+    from glyphaudit.readers.texts import Texts
+
+Index = NDArray[np.intp]
 Hashes = NDArray[np.uint64]
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -14,15 +20,13 @@ _BLOCK = 2**13
 """This many texts are hashed at a time, so that the work stays in the processor's cache."""
 
 
-def of_texts(texts: Texts) -> Hashes:
+def of_texts(texts: "Texts") -> Hashes:
     """A hash for each text, equal for equal texts."""
-    array = texts.arrow
-    _, offset_bytes, content = array.buffers()
-    offsets = np.frombuffer(offset_bytes, np.int64)[array.offset : array.offset + len(array) + 1]
-    hashes = np.empty(len(array), np.uint64)
-    for start in range(0, len(array), _BLOCK):
+    offsets, content = arrow.text_buffers(texts.arrow)
+    hashes = np.empty(len(texts), np.uint64)
+    for start in range(0, len(texts), _BLOCK):
         own = offsets[start : start + _BLOCK + 1]
-        hashes[start : start + _BLOCK] = _of_block(memoryview(content)[own[0] : own[-1]], own - own[0])
+        hashes[start : start + _BLOCK] = _of_block(content[own[0] : own[-1]].data, own - own[0])
     return hashes
 
 
@@ -51,6 +55,23 @@ def mixed(first: Hashes, second: Hashes) -> Hashes:
     both *= _ODD
     both ^= both >> np.uint64(32)
     return both
+
+
+def first_rows(hashes: Hashes) -> NDArray[np.int32]:
+    """For each row, the first row whose hash has the same leading bits. `hashes` is overwritten.
+
+    Rows with different hashes are seldom joined, but the caller must check for it.
+    """
+    # Each row's number takes the place of its hash's last bits, as `sort` is far faster than `argsort`.
+    row_bits = np.uint64(2 ** len(hashes).bit_length() - 1)
+    hashes &= ~row_bits
+    hashes |= np.arange(len(hashes), dtype=np.uint32)
+    hashes.sort()
+    starts = np.flatnonzero(np.r_[True, (hashes[1:] ^ hashes[:-1]) > row_bits])
+    hashes &= row_bits
+    rows, first = hashes.view(np.intp), np.empty(len(hashes), np.int32)
+    first[rows] = np.repeat(rows[starts].astype(np.int32), np.diff(starts, append=len(rows)))
+    return first
 
 
 def places(hashes: Hashes, among: Hashes) -> tuple[Index, Index]:

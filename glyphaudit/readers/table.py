@@ -227,10 +227,8 @@ class Table:
     def take(self, rows: Flags | Index) -> "Table":
         if rows.dtype == bool and len(rows) == len(self) and rows.all():
             return self
-        chosen = arrow.positions(rows, len(self))
-        return replace(
-            self, arrays=tuple(array.take(chosen) for array in self.arrays), lines=self.lines[rows]
-        )
+        arrays = tuple(map(arrow.selection(rows, len(self)), self.arrays))
+        return replace(self, arrays=arrays, lines=self.lines[rows])
 
     def row(self, row: int) -> dict[str, str]:
         texts = self.take(np.array([row])).columns

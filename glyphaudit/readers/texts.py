@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from glyphaudit.readers import arrow
+from glyphaudit.readers import arrow, hashes
 from glyphaudit.readers.arrow import ArrowArray
 
 Flags = NDArray[np.bool_]
@@ -17,6 +17,7 @@ Index = NDArray[np.intp]
 _BLANK = arrow.scalar("")
 _BATCH = 4096
 _FEW = 10
+_MANY_ROWS, _LONGEST_ID = 2**15, 80
 
 
 class Texts:
@@ -76,7 +77,7 @@ class Texts:
             return Texts(self.arrow[rows])
         if isinstance(rows, slice):
             rows = np.arange(*rows.indices(len(self)))
-        return Texts(self.arrow.take(arrow.positions(rows, len(self))))
+        return Texts(arrow.selection(rows, len(self))(self.arrow))
 
     def __eq__(self, other: "Texts | str") -> Flags:  # type: ignore[override]
         if not isinstance(other, Texts | str):
@@ -112,12 +113,36 @@ class Texts:
 
     def factorize(self, sort: bool = False) -> tuple[Index, "Texts"]:
         """Each row's code, and the distinct values that the codes index: sorted, or as they first appear."""
-        encoded = self._dictionary()
-        codes, distinct = np.from_dlpack(encoded.indices).astype(np.intp), Texts(encoded.dictionary)
+        if self._looks_like_many_ids():
+            codes, distinct = self._factorized_by_sorting()
+        else:
+            encoded = self._dictionary()
+            codes, distinct = np.from_dlpack(encoded.indices).astype(np.intp), Texts(encoded.dictionary)
         if not sort:
             return codes, distinct
         order = distinct.argsort()
         return np.argsort(order)[codes], distinct[order]
+
+    def _looks_like_many_ids(self) -> bool:
+        """Whether this is a long column of short texts, whose first rows are nearly all different."""
+        if len(self) < 8 * _MANY_ROWS or len(pc.unique(self._pieces[:_MANY_ROWS])) < 0.99 * _MANY_ROWS:
+            return False
+        offsets, _ = arrow.text_buffers(self.arrow)
+        return bool(np.diff(offsets).max() <= _LONGEST_ID)
+
+    def _factorized_by_sorting(self) -> tuple[Index, "Texts"]:
+        """What `factorize` returns, in less time and memory than Arrow's hash table needs for many values."""
+        first = hashes.first_rows(hashes.of_texts(self))
+        is_first = first == np.arange(len(self), dtype=first.dtype)
+        later = np.flatnonzero(~is_first)
+        blocks = np.array_split(later, len(later) // _MANY_ROWS + 1)
+        collided = np.concatenate([rows[self[rows] != self[first[rows]]] for rows in blocks])
+        if collided.size:  # different texts with one hash, which Arrow tells apart
+            codes = arrow.to_numpy(self[collided]._dictionary().indices)
+            first[collided] = collided[np.unique(codes, return_index=True)[1]][codes]
+            is_first[first[collided]] = True
+        numbers = np.cumsum(is_first, dtype=first.dtype) - 1
+        return numbers[first].astype(np.intp), self[is_first]
 
     def replaced(self, flags: Flags, values: "Texts") -> "Texts":
         """With `values`, in order, in place of the flagged rows."""

@@ -23,7 +23,7 @@ from glyphaudit.storage.extras import need
 Hypotheses = Sequence[str | None]
 References = Sequence[Sequence[str]]
 _BLEU_ORDER, _CHRF_ORDER, _CHRF_BETA = 4, 6, 2
-_BATCH, _REMEMBERED = 128, 2**17
+_BATCH, _REMEMBERED = 64, 2**17
 
 
 def bleu(hypotheses: Hypotheses, references: References, tokenize: str = "13a") -> Sums:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, count
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,27 +17,38 @@ def shared(tokens: Counts, lengths: Counts, orders: int) -> Iterator[tuple[Count
     results are (segments, references) and (segments,). An n-gram counts as often as both sides have it.
     """
     segments, texts = lengths.shape
-    sizes, vocabulary = lengths.ravel(), tokens.max(initial=0) + 1
-    segment, text = np.divmod(np.repeat(np.arange(sizes.size), sizes), texts)
-    starts = np.arange(len(tokens))
-    room = np.repeat(sizes.cumsum(), sizes) - starts
-    grams = segment
-    for n in range(orders):
-        # An n-gram's number stands for its segment, the (n − 1)-gram before its last token, and that token.
-        fits = room[starts] > n
-        starts = starts[fits]
-        distinct, grams = np.unique(grams[fits] * vocabulary + tokens[starts + n], return_inverse=True)
-        owner = np.zeros(len(distinct), np.intp)
-        owner[grams] = segment[starts]
-        counts = np.bincount(text[starts] * len(distinct) + grams, minlength=texts * len(distinct))
-        output, *references = counts.reshape(texts, -1)
-        matches = [np.minimum(output, reference) for reference in references]
-        each = np.column_stack([_by_segment(owner, one, segments) for one in matches])
-        yield each, _by_segment(owner, np.maximum.reduce(matches), segments)
+    sizes, vocabulary, text_bits = lengths.ravel(), int(tokens.max(initial=0)) + 1, (texts - 1).bit_length()
+    text = np.repeat(np.tile(np.arange(texts), segments), sizes)
+    room = np.repeat(sizes.cumsum(), sizes) - np.arange(len(tokens))
+    # The n-gram that starts at each token is one number, whose digits are its segment and then its tokens.
+    grams, highest = np.repeat(np.arange(segments), lengths.sum(axis=1)), segments
+    for n, per_segment in enumerate(totals(lengths, orders).sum(axis=1).T):
+        if (highest * vocabulary) << text_bits >= 2**63:
+            grams, highest = np.unique(grams, return_inverse=True)[1], len(grams)
+        grams, highest = grams * vocabulary, highest * vocabulary
+        grams[: len(tokens[n:])] += tokens[n:]
+        keys = (grams << text_bits | text)[room > n]
+        keys.sort()
+        yield _matches(keys, text_bits, texts, per_segment)
 
 
-def _by_segment(owner: Counts, matches: Counts, segments: int) -> Counts:
-    return np.bincount(owner, matches, segments).astype(np.intp)
+def _matches(keys: Counts, text_bits: int, texts: int, per_segment: Counts) -> tuple[Counts, Counts]:
+    """One result of `shared`, from sorted keys that hold an n-gram and, in their last bits, its text."""
+    gram_ends = np.flatnonzero(np.diff(keys >> text_bits, append=-1)) + 1
+    text = keys & (2**text_bits - 1)
+    references = [_sums(text == number, gram_ends) for number in range(1, texts)]
+    output = np.diff(gram_ends, prepend=0) - sum(references)
+    matches = [np.minimum(output, reference) for reference in references]
+    segment_ends = np.searchsorted(gram_ends, per_segment.cumsum(), side="right")
+    each = np.column_stack([_sums(one, segment_ends) for one in matches])
+    return each, each[:, 0] if len(matches) == 1 else _sums(np.maximum.reduce(matches), segment_ends)
+
+
+def _sums(values: NDArray[Any], ends: Counts) -> Counts:
+    """The sum of each stretch of values, given where each ends. A stretch may be empty."""
+    running = np.zeros(len(values) + 1, np.intp)
+    np.cumsum(values, out=running[1:])
+    return np.diff(running[ends], prepend=0)
 
 
 def totals(lengths: Counts, orders: int) -> Counts:
@@ -52,6 +64,6 @@ def of_words(texts: Sequence[Sequence[str]]) -> tuple[Counts, Counts]:
 
 
 def of_characters(texts: Sequence[str]) -> tuple[Counts, Counts]:
-    """The same, where each character is a token."""
+    """All characters as numbers, and each text's length."""
     points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), "<u4")
     return points.astype(np.intp), np.array(list(map(len, texts)), np.intp)

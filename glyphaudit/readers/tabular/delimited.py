@@ -23,6 +23,7 @@ from glyphaudit.readers.texts import Texts
 from glyphaudit.storage import limits, parsing
 
 _PREVIEW_BYTES = 2**20
+_BLOCK_BYTES = 2**19
 _FEWEST_SWALLOWED = 3
 _END = "\0"
 """Starts a row that we add below the file. An unclosed quote swallows it."""
@@ -170,8 +171,11 @@ def _without_padding(body: bytes, delimiter: str) -> bytes:
 
 def _columns(body: bytes, delimiter: str, width: int, first_line: int, has_quoting: bool) -> list[Texts]:
     """Every row's cells. Short rows are filled with blanks, and long ones lose their blank cells."""
-    end = ("" if body.endswith(b"\n") else "\n") + _END + delimiter * (width - 1) + "\n"
-    columns, uneven = _parse(body + end.encode(), delimiter, width, has_quoting)
+    has_quotes = has_quoting and b'"' in body
+    end = "" if body.endswith(b"\n") else "\n"
+    if has_quotes:
+        end += _END + delimiter * (width - 1) + "\n"
+    columns, uneven = _parse(body + end.encode(), delimiter, width, has_quotes)
     evened = []
     for row in uneven:
         text, *extra = row.text.rsplit(delimiter, max(0, row.actual_columns - width))
@@ -182,40 +186,49 @@ def _columns(body: bytes, delimiter: str, width: int, first_line: int, has_quoti
                 remedy=f'Quote cells that hold "{delimiter}", or name every column.',
             )
         evened.append(text + delimiter * (width - row.actual_columns) + "\n")
-    if not columns[0] or columns[0][-1] != _END:
+    if has_quotes and (not columns[0] or columns[0][-1] != _END):
         opened = uneven[-1].text if uneven and _END in uneven[-1].text else "".join(c[-1] for c in columns)
         line = first_line + body.count(b"\n") + end.count("\n") - opened.rstrip("\n").count("\n") - 1
         raise ReadError(f"is cut off inside a quoted cell that starts at line {line}")
     if uneven:
-        more, _ = _parse("".join(evened).encode(), delimiter, width, has_quoting)
+        more, _ = _parse("".join(evened).encode(), delimiter, width, has_quotes)
         is_uneven = np.isin(np.arange(len(columns[0]) + len(uneven)), [row.number - 1 for row in uneven])
         order = np.argsort(np.argsort(is_uneven, kind="stable"))
         columns = [Texts.concat(pair)[order] for pair in zip(columns, more, strict=True)]
-    return [column[:-1] for column in columns]
+    return [column[:-1] for column in columns] if has_quotes else columns
 
 
-def _parse(body: bytes, delimiter: str, width: int, has_quoting: bool) -> tuple[list[Texts], list[Any]]:
-    """The columns of the rows that have `width` cells, and the other rows. Only one thread numbers those."""
+def _parse(body: bytes, delimiter: str, width: int, has_quotes: bool) -> tuple[list[Texts], list[Any]]:
+    """The columns of the rows that have `width` cells, and the other rows."""
     titles, uneven = list(map(str, range(width))), []
 
     def set_aside(row: Any) -> str:
         uneven.append(row)
         return "skip"
 
-    table = pyarrow.csv.read_csv(
+    # Small blocks are parsed twice as fast. But a row must fit in two, and a quoted cell has no limit.
+    block_size = min(len(body), 2**30) if has_quotes or _has_long_line(body) else _BLOCK_BYTES
+    columns = pyarrow.csv.read_csv(
         pa.BufferReader(body),
-        pyarrow.csv.ReadOptions(use_threads=False, block_size=min(len(body), 2**30), column_names=titles),
+        # With threads, Arrow would not number the uneven rows.
+        pyarrow.csv.ReadOptions(use_threads=False, block_size=block_size, column_names=titles),
         pyarrow.csv.ParseOptions(
             delimiter=delimiter,
-            quote_char='"' if has_quoting else False,
-            newlines_in_values=True,
+            quote_char='"' if has_quotes else False,
+            newlines_in_values=has_quotes,
             ignore_empty_lines=False,
             invalid_row_handler=set_aside,
         ),
         pyarrow.csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(titles, pa.large_string())),
         memory_pool=arrow.POOL,
-    )
-    return [Texts(column) for column in table.columns], uneven
+    ).columns
+    return [Texts(column) for column in columns], uneven
+
+
+def _has_long_line(body: bytes) -> bool:
+    """Whether some whole block of the file holds no line end."""
+    starts = range(0, len(body), _BLOCK_BYTES)
+    return any(body.find(b"\n", start, start + _BLOCK_BYTES) < 0 for start in starts)
 
 
 def _looks_like_table(file: InputFile) -> bool:

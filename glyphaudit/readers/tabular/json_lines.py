@@ -61,7 +61,7 @@ def _by_arrow(data: bytes) -> Table | None:
     try:
         parsed = pyarrow.json.read_json(
             pa.BufferReader(data.removeprefix(codecs.BOM_UTF8)),
-            pyarrow.json.ReadOptions(use_threads=False, block_size=2**24),
+            pyarrow.json.ReadOptions(use_threads=False, block_size=2**22),
             pyarrow.json.ParseOptions(pa.schema(kind), unexpected_field_behavior="error"),
             arrow.POOL,
         )

@@ -12,18 +12,23 @@ _POOR, _BETTER = 0.35, 0.25
 _FEWEST, _TRIED = 5, 40
 
 
+def _dice(first: frozenset[str], second: frozenset[str]) -> float:
+    return 2 * len(first & second) / (len(first) + len(second) or 1)
+
+
 def probe(outputs: Sequence[str], references: Sequence[str], ids: Sequence[str], spaced: bool) -> Probe:
     """Misordered where, in some stretch of rows, most outputs are far nearer to another reference."""
 
-    @cache
     def tokens(text: str) -> frozenset[str]:
         return frozenset(text.lower().split() if spaced else text)
 
-    def overlap(row: int, reference: int) -> float:
-        first, second = tokens(outputs[row]), tokens(references[reference])
-        return 2 * len(first & second) / (len(first) + len(second) or 1)
+    # Only the search for a better order meets a text twice. Remembering every text would double the time.
+    remembered = cache(tokens)
 
-    own = np.array([overlap(row, row) for row in range(len(outputs))])
+    def overlap(row: int, reference: int) -> float:
+        return _dice(remembered(outputs[row]), remembered(references[reference]))
+
+    own = np.array(list(map(_dice, map(tokens, outputs), map(tokens, references))))
     poor = np.flatnonzero(own < _POOR)
     if len(poor) < _FEWEST:
         return Probe("ordered", float(own.mean()) if own.size else 0.0)
