@@ -1,12 +1,15 @@
 """How often nominal 95% intervals cover the truth, and how often they support a false claim.
 
-    python benchmarks/coverage_study.py [--sets N] [--only WORD]
+    python benchmarks/coverage_study.py [--sets N] [--only WORD] > docs/coverage.csv
 
-Prints the Markdown tables of docs/coverage.md. Coverage is over the data sets that get an interval.
-A false "supported" is a claim of at least, or at most, the true value; the worse direction is shown.
+Prints a CSV row for each scenario, size and method, in percent.
+Coverage is over the data sets that get an interval. False support is for a claim of at least, or at most,
+the true value; the worse direction is shown. docs/coverage.md describes the columns.
 """
 
 import argparse
+import csv
+import sys
 import warnings
 import zlib
 from dataclasses import dataclass
@@ -31,6 +34,17 @@ RUNS = (3, 5, 10)
 RANKINGS = {"Ranks, 10 nearly equal variants": (10, 0.001), "Ranks, 50 close variants": (50, 0.3)}
 RESAMPLES = 999
 LEAST_COVERAGE, MOST_FALSE = 0.93, 0.035
+COLUMNS = (
+    "scenario",
+    "size",
+    "of",
+    "method",
+    "coverage",
+    "false_support",
+    "no_interval",
+    "supported",
+    "target",
+)
 
 
 @dataclass(frozen=True)
@@ -55,12 +69,19 @@ class Result:
         return cls(covered / max(1, len(given)), false / len(pairs), 1 - len(given) / len(pairs))
 
     def cell(self, mark=False):
-        coverage, false = f"{100 * self.coverage:.1f}", f"{100 * self.false:.1f}"
-        if mark and self.coverage < LEAST_COVERAGE:
-            coverage = f"**{coverage}**"
-        if mark and self.false > MOST_FALSE:
-            false = f"**{false}**"
-        return f"{coverage} / {false}" + (f" ({self.absent:.0%})" if self.absent >= 0.01 else "")
+        """Its CSV fields. `mark` adds whether it meets the targets, for glyphaudit's own intervals."""
+        fields = {"coverage": percent(self.coverage), "false_support": percent(self.false)}
+        if self.absent >= 0.01:
+            fields["no_interval"] = f"{100 * self.absent:.0f}"
+        if mark:
+            fields["target"] = (
+                "missed" if self.coverage < LEAST_COVERAGE or self.false > MOST_FALSE else "met"
+            )
+        return fields
+
+
+def percent(share):
+    return f"{100 * share:.1f}"
 
 
 def plain(lows, highs):
@@ -113,9 +134,9 @@ def mean_row(scenario, n, sets):
     peers = scipy_bootstraps(scenario, rows[: max(1, sets // 2)], sizes, rng)
     cells = [Result.of(ours, scenario.truth).cell(mark=True)]
     unguarded = Result.of([replace(e, range_guard=None) for e in ours], scenario.truth)
-    cells.append(f"{100 * unguarded.false:.1f}" if any(e.range_guard for e in ours) else "–")
+    cells.append({"false_support": percent(unguarded.false)} if any(e.range_guard for e in ours) else None)
     cells += [Result.of(peer, scenario.truth).cell() for peer in peers]
-    return [*cells, Result.of(naive_t(rows), scenario.truth).cell() if scenario.statistic == "mean" else "–"]
+    return [*cells, Result.of(naive_t(rows), scenario.truth).cell() if scenario.statistic == "mean" else None]
 
 
 def metric_row(name, n, sets):
@@ -156,13 +177,13 @@ def support_rows(scenarios, word, sets):
         if word in name.lower():
             rng = stream(name, 0)
             shares = np.mean([draw(rng) for _ in range(max(1, sets // 2))], axis=0)
-            yield [name, *(f"{100 * share:.1f}" for share in shares)]
+            yield [name, "", *({"supported": percent(share)} for share in shares)]
 
 
 def ranks_row(name, k, sets):
     rng = stream(name, k)
     covered = [coverage_of_runs.ranks(rng, k, *RANKINGS[name]) for _ in range(max(1, sets // 4))]
-    return [f"{100 * share:.1f}" for share in np.mean(covered, axis=0)]
+    return [{"coverage": percent(share)} for share in np.mean(covered, axis=0)]
 
 
 def guard_cost(n, sets):
@@ -170,25 +191,29 @@ def guard_cost(n, sets):
     effect = (stats.t.ppf(0.975, n - 1) + stats.t.ppf(0.8, n - 1)) / n**0.5
     estimates = [paired_effect(np.zeros(n), d) for d in stream("power", n).normal(effect, size=(sets, n))]
     guarded = np.mean([decide(e, (0.0, None), strict=True).support == "for" for e in estimates])
-    return [f"{np.mean([e.low > 0 for e in estimates]):.0%}", f"{guarded:.0%}"]
+    return [{"supported": percent(share)} for share in (np.mean([e.low > 0 for e in estimates]), guarded)]
 
 
 def range_guard_cost(n, gain, sets):
     """How often a true gain in a 0-to-1 score is supported, without and with the range guard."""
     rows = stream("range guard", n).normal(gain, 0.05, (sets, n))
-    estimates = [paired_effect(np.zeros(n), d, bounds=UNIT_RANGE) for d in rows]
+    estimates = [paired_effect(np.full(n, 0.5), 0.5 + d, bounds=UNIT_RANGE) for d in rows]
     powers = (
         np.mean([decide(e, (0.0, None), strict=True).support == "for" for e in chosen])
         for chosen in ([replace(e, range_guard=None) for e in estimates], estimates)
     )
-    return " / ".join(f"{100 * power:.0f}" for power in powers)
+    return [{"supported": percent(power)} for power in powers]
 
 
 def table(header, rows):
-    for position, row in enumerate(rows):
-        if not position:
-            print("\n| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
-        print("| " + " | ".join(map(str, row)) + " |", flush=True)
+    """Print each row's cells. `header` says what the size counts, and then names each cell's method."""
+    counted, *methods = header
+    writer = csv.DictWriter(sys.stdout, COLUMNS, lineterminator="\n")
+    for scenario, size, *cells in rows:
+        for method, cell in zip(methods, cells, strict=True):
+            if cell:
+                writer.writerow({"scenario": scenario, "size": size, "of": counted, "method": method, **cell})
+        sys.stdout.flush()
 
 
 def main():
@@ -197,22 +222,23 @@ def main():
     parser.add_argument("--only", default="", help="run only the scenarios whose name holds this word")
     args = parser.parse_args()
     sets, word = args.sets, args.only.lower()
+    print(",".join(COLUMNS))
     table(
-        ["Scenario", "Groups", "glyphaudit", "False without the range guard", "Percentile", "BCa", "Naive t"],
+        ["groups", "glyphaudit", "without the range guard", "percentile", "BCa", "naive t"],
         ([s.name, n, *mean_row(s, n, sets)] for s in MEANS if word in s.name.lower() for n in SIZES),
     )
     table(
-        ["Metric", "Groups", "Jackknife", "Percentile"],
+        ["groups", "glyphaudit", "percentile"],
         ([name, n, *metric_row(name, n, sets)] for name in METRICS if word in name.lower() for n in SIZES),
     )
     detectors = [s for s in coverage_detection.SCENARIOS if word in s.name.lower()]
     table(
-        ["Matched boxes", "Groups", "Difference", "One detector"],
+        ["groups", "glyphaudit", "glyphaudit, one variant"],
         ([s.name, n, *pair_row(coverage_detection, s, n, sets)] for s in detectors for n in SIZES),
     )
     predictors = [s for s in coverage_predictions.SCENARIOS if word in s.name.lower()]
     table(
-        ["From predictions", "Groups", "Difference", "One variant"],
+        ["groups", "glyphaudit", "glyphaudit, one variant"],
         (
             [s.name, n, *pair_row(coverage_predictions, s, n, round(sets * s.share))]
             for s in predictors
@@ -221,7 +247,7 @@ def main():
     )
     names = [name for name in coverage_of_runs.SCENARIOS if word in name.lower()]
     table(
-        ["Scenario", "Runs", "glyphaudit", "Usual method"],
+        ["runs", "glyphaudit", "usual"],
         (
             [name, k, *runs_row(name, coverage_of_runs.SCENARIOS[name], k, sets)]
             for name in names
@@ -229,30 +255,35 @@ def main():
         ),
     )
     table(
-        ["Scenario", "Runs", "glyphaudit", "Bootstrapped ranks"],
+        ["runs", "glyphaudit", "bootstrapped ranks"],
         ([name, k, *ranks_row(name, k, sets)] for name in RANKINGS if word in name.lower() for k in RUNS),
     )
     dependent = {name: own for name, own in coverage_dependence.SCENARIOS.items() if word in name.lower()}
     table(
-        ["Scenario", "Samples", "glyphaudit", "Usual method"],
+        ["samples", "glyphaudit", "usual"],
         (
             [name, n, *runs_row(name, draw, n, sets)]
             for name, (draw, sizes) in dependent.items()
             for n in sizes
         ),
     )
-    table(["Scenario", "Without the doubt", "With it"], support_rows(coverage_dependence.DOUBTS, word, sets))
+    table(["", "without the doubt", "glyphaudit"], support_rows(coverage_dependence.DOUBTS, word, sets))
     table(
-        ["Scenario", "A drop of 0", "Half the range", "glyphaudit"],
+        ["", "a drop of 0", "half the range", "glyphaudit"],
         support_rows(coverage_dependence.PATIENTS, word, sets),
     )
-    if not word:
+    if word in "power":
         table(
-            ["Groups", "Power of t", "With the skew guard"], ([n, *guard_cost(n, sets)] for n in (5, *SIZES))
+            ["groups", "without the skew guard", "glyphaudit"],
+            (["Power, where t has 80%", n, *guard_cost(n, sets)] for n in (5, *SIZES)),
         )
         table(
-            ["Groups", *(f"Gain of {gain}" for gain in GAINS)],
-            ([n, *(range_guard_cost(n, gain, sets // 4) for gain in GAINS)] for n in (*SIZES, 300)),
+            ["groups", "without the range guard", "glyphaudit"],
+            (
+                [f"Power, a gain of {gain}", n, *range_guard_cost(n, gain, sets // 4)]
+                for gain in GAINS
+                for n in (*SIZES, 300)
+            ),
         )
 
 

@@ -1,36 +1,47 @@
-"""The stated limits. Input past one is refused before it is loaded."""
+"""The stated limits. Input past one is refused before it is loaded.
+
+docs/generate.py lists each constant in the manual, by its docstring.
+"""
 
 from glyphaudit.model import ReadError
 
 IN_MEMORY_BYTES = 2 * 2**30
-"""Tables, JSON, logs, checkpoints, .npz members and Fortran-ordered arrays. Other arrays are streamed."""
+"""A table, JSON or text file, log, database, checkpoint, .npz or Fortran-ordered array, once expanded."""
 DOCUMENT_BYTES = 4 * 2**20
-"""Reports, model cards and plans."""
+"""A report, model card, plan, record or run configuration."""
 REPORT_CELLS = 500_000
-"""Of all the tables in a report, with merged cells repeated and short rows filled."""
+"""Cells in a report's tables, with merged cells repeated."""
 SOURCE_BYTES = 64 * 2**20
-"""A result file that a report is traced to."""
+"""A report in PDF or Word, or a result file that trace reads."""
 SOURCE_VALUES = 2_000_000
-"""The values of all those files together."""
+"""Values in all the result files that trace reads."""
 ROWS = 20_000_000
+"""Rows, lines, records or logged values in a file."""
 RUNS = 10_000
 """Training runs below one path."""
 COLUMNS = 20_000
+"""Columns."""
 SPARSE_CELLS = 4_000_000
-"""Rows times columns, in a table whose file gives under a twentieth of those cells."""
+"""Cells of a table or log that is over 95% blank."""
 NESTING = 100
+"""Levels of JSON or of folders."""
 SHEET_ROWS = 2**20
-"""As in Excel."""
-SHEET_RATIO = 200
+"""Rows in a sheet, as in Excel."""
 MASK_CLASSES = 1000
+"""Classes of masks."""
 OUTLINE_PIXELS = 10_000_000
-"""The length of one polygon."""
+"""Pixels in the outline of one polygon."""
 PIXELS = 2**30
-"""Of one image or volume. Each channel counts."""
+"""Values in one image or volume, counting each channel."""
 ARCHIVE_BYTES = 64 * 2**30
+"""An archive, once expanded."""
 ARCHIVE_ENTRIES = 1_000_000
+"""Entries in an archive."""
+# Deflate cannot pass 1032:1, and all-empty masks come close to that.
 ARCHIVE_RATIO = 1100
-"""Deflate cannot pass 1032:1, and all-empty masks come close to that."""
+"""Times that a compressed file may expand, beyond 64 MiB."""
+SHEET_RATIO = 200
+"""Times that a workbook may expand, beyond 64 MiB."""
 
 
 def within(amount: int, limit: int, what: str) -> None:
