@@ -9,7 +9,7 @@ import numpy as np
 
 from glyphaudit.predictions.detections.curves import InterpolatedAP
 from glyphaudit.predictions.detections.matching import Overlaps
-from glyphaudit.stats.jackknife import jackknife
+from glyphaudit.stats import jackknife
 
 CONTRASTS = np.array([[-1, 1], [0, 1]])
 """The difference of the two detectors, and the second alone."""

@@ -1,6 +1,6 @@
 """Time glyphaudit beside its peers: whole processes, taking turns, with a warm page cache.
 
-python benchmarks/speed.py [--work DIR] [--runs 5] [masks files tables long classifiers auroc demo scaling]
+python benchmarks/speed.py [--work DIR] [--runs 5] [masks files tables json_lines long classifiers ...]
 
 It needs 3 GB of disk in the work folder (12 GB with scaling), and Linux to measure memory.
 """
@@ -31,6 +31,7 @@ a, b = (pd.read_csv(name, dtype={"id": str}) for name in ("a.csv", "b.csv"))
 both = a.merge(b, on="id")
 print((both.score_y - both.score_x).mean())
 """
+PANDAS_JSON = PANDAS_MERGE.replace("read_csv(name,", "read_json(name, lines=True,").replace(".csv", ".jsonl")
 PANDAS_PIVOT = """
 import pandas as pd
 both = pd.read_csv("long.csv", dtype={"id": str}).pivot(index="id", columns="model", values="score")
@@ -51,6 +52,7 @@ BAGIT = [sys.executable, "-m", "bagit", "--quiet", "--validate", "."]
 @dataclass(frozen=True)
 class Timing:
     seconds: float
+    cpu_seconds: float
     megabytes: float
 
 
@@ -61,18 +63,31 @@ def once(command: list[str], folder: Path) -> Timing:
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         raise SystemExit(f"{command} exited with {process.returncode}")
-    return Timing(time.perf_counter() - start, usage.ru_maxrss / 1024)
+    return Timing(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
 def race(title: str, commands: dict[str, list[str]], folder: Path, runs: int) -> None:
     """Ours is the first command. The first round only warms the cache."""
     rounds = [[once(command, folder) for command in commands.values()] for _ in range(runs + 1)][1:]
-    medians = [statistics.median(timing.seconds for timing in own) for own in zip(*rounds, strict=True)]
+    typical = list(map(_typical, zip(*rounds, strict=True)))
+    ours = typical[0]
     print(title)
-    for position, name in enumerate(commands):
-        ratio = f"  ours takes {medians[0] / medians[position]:.2f}x its time" if position else ""
-        peak = max(timings[position].megabytes for timings in rounds)
-        print(f"  {name:<22}{medians[position]:6.2f} s {peak:6.0f} MB{ratio}")
+    for name, timing in zip(commands, typical, strict=True):
+        line = f"  {name:<22}{timing.seconds:6.2f} s {timing.cpu_seconds:6.2f} s of CPU"
+        line += f"{timing.megabytes:6.0f} MB"
+        if timing is not ours:
+            line += f"  ours takes {ours.seconds / timing.seconds:.2f}x its time"
+            line += f", and {ours.cpu_seconds / timing.cpu_seconds:.2f}x its CPU time"
+        print(line, flush=True)
+
+
+def _typical(timings: tuple[Timing, ...]) -> Timing:
+    """The median times and the peak memory."""
+    return Timing(
+        statistics.median(timing.seconds for timing in timings),
+        statistics.median(timing.cpu_seconds for timing in timings),
+        max(timing.megabytes for timing in timings),
+    )
 
 
 def _make(kind: str, folder: Path, *sizes: int) -> None:
@@ -111,6 +126,12 @@ def tables(work: Path, runs: int) -> None:
     commands = {"glyphaudit compare": COMPARE, "read_csv and merge": [sys.executable, "-c", PANDAS_MERGE]}
     commands["the same as Parquet"] = [word.replace(".csv", ".parquet") for word in COMPARE]
     race("Two CSVs of 1,000,000 rows with groups", commands, made(work, "tables", 1_000_000), runs)
+
+
+def json_lines(work: Path, runs: int) -> None:
+    ours = [word.replace(".csv", ".jsonl") for word in COMPARE]
+    commands = {"glyphaudit compare": ours, "read_json and merge": [sys.executable, "-c", PANDAS_JSON]}
+    race("Two JSON Lines files of 1,000,000 rows", commands, made(work, "json_lines", 1_000_000), runs)
 
 
 def long(work: Path, runs: int) -> None:
@@ -158,7 +179,8 @@ def demo(work: Path, runs: int) -> None:
 
 def main() -> None:
     rows: dict[str, Callable[[Path, int], None]] = {
-        row.__name__: row for row in (masks, files, tables, long, classifiers, auroc, demo, scaling)
+        row.__name__: row
+        for row in (masks, files, tables, json_lines, long, classifiers, auroc, demo, scaling)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="|".join(rows))

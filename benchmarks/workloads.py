@@ -89,6 +89,13 @@ def tables(folder: Path, n: int) -> None:
         rows.to_parquet(folder / f"{name}.parquet", index=False)
 
 
+def json_lines(folder: Path, n: int) -> None:
+    """The two tables as JSON Lines."""
+    tables(folder, n)
+    for name in "ab":
+        pd.read_csv(folder / f"{name}.csv").to_json(folder / f"{name}.jsonl", orient="records", lines=True)
+
+
 def long(folder: Path, n: int) -> None:
     """The two tables as one, with a column that names the model."""
     tables(folder, n)

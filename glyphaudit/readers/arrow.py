@@ -13,12 +13,17 @@ POOL = pa.system_memory_pool()
 
 
 def from_strings(values: Iterable[str]) -> ArrowArray:
-    """A lone surrogate, which UTF-8 cannot hold, is written as its escape."""
-    encoded = [value.encode("utf-8", "backslashreplace") for value in values]
-    offsets = np.zeros(len(encoded) + 1, np.int64)
-    np.cumsum(np.fromiter(map(len, encoded), np.int64, len(encoded)), out=offsets[1:])
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
-    return pa.Array.from_buffers(pa.large_string(), len(encoded), buffers)
+    """A large_string array. A lone surrogate, which UTF-8 cannot hold, is written as its escape."""
+    pieces: list[Any] = list(values)
+    if (joined := "".join(pieces)).isascii():  # then each text has as many bytes as characters
+        content = joined.encode()
+    else:
+        pieces = [value.encode("utf-8", "backslashreplace") for value in pieces]
+        content = b"".join(pieces)
+    offsets = np.zeros(len(pieces) + 1, np.int64)
+    np.cumsum(np.fromiter(map(len, pieces), np.int64, len(pieces)), out=offsets[1:])
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(content)]
+    return pa.Array.from_buffers(pa.large_string(), len(pieces), buffers)
 
 
 def scalar(text: str) -> Any:

@@ -19,7 +19,7 @@ def read_files(files: Files, refs: Sequence[str], records: str | None = None) ->
     """What the files hold, each item with the file that it came from."""
     waiting = deque(InputFile(files, ref, records) for ref in refs)
     if records is None and are_sample_records(waiting):
-        yield refs[0], _sample_records(waiting)
+        yield refs[0], sample_records(waiting)
     while waiting:  # a file that has been read lets go of its bytes
         file = waiting.popleft()
         yield from ((file.ref, content) for content in read_file(file))
@@ -27,7 +27,7 @@ def read_files(files: Files, refs: Sequence[str], records: str | None = None) ->
 
 def are_sample_records(inputs: Sequence[InputFile]) -> bool:
     """Judged by two files. Records share their keys, where the parts of a map by id do not."""
-    if len(inputs) < 2 or any(file.suffix != ".json" for file in inputs):
+    if len(inputs) < 2 or not all(file.ref.endswith(".json") or file.suffix == ".json" for file in inputs):
         return False
     pair = inputs[len(inputs) // 2 - 1], inputs[len(inputs) // 2]
     if any(reader_of(file) is not nested.JSON or not isinstance(file.json, dict) for file in pair):
@@ -40,8 +40,11 @@ def are_sample_records(inputs: Sequence[InputFile]) -> bool:
     return len(shared) < 4 or sum(bool(re.search(r"\d", key)) for key in shared) * 2 <= len(shared)
 
 
-def _sample_records(waiting: deque[InputFile]) -> Table:
-    """A row for each file. Where no field tells the records apart, the file's name is the id."""
+def sample_records(waiting: deque[InputFile]) -> Table:
+    """A table with a row for each file. The queue is emptied, so that each file lets go of its bytes.
+
+    Where no field tells the records apart, the file's name is the id.
+    """
     refs, records = [file.ref for file in waiting], []
     while waiting:
         file = waiting.popleft()

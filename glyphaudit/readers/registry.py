@@ -8,7 +8,8 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import chain
 from pkgutil import resolve_name
 from typing import Any
 
@@ -20,26 +21,26 @@ from glyphaudit.storage import limits, parsing
 from glyphaudit.storage.files import Files
 from glyphaudit.storage.stream import naming
 
-BUILT_IN = (
-    "readers.trec:RUN",
-    "readers.trec:QRELS",
-    "readers.conll:READER",
-    "readers.tabular.delimited:READER",
-    "readers.lmeval:READER",
-    "readers.tabular.json_lines:READER",
-    "readers.tabular.parquet:READER",
-    "readers.tabular.workbook:READER",
-    "readers.detections.coco:READER",
-    "delivery_format.artifact:READER",
-    "readers.inspect_log:READER",
-    "readers.nnunet:READER",
-    "readers.tabular.outcomes:READER",
-    "readers.tabular.nested:JSON",
-    "readers.tabular.delimited:OTHER_SUFFIX",
-)
-"""Each as module:name in glyphaudit. The first that matches reads the file.
+BUILT_IN: dict[str, tuple[str, ...]] = {
+    "readers.trec:RUN": (),
+    "readers.trec:QRELS": (),
+    "readers.conll:READER": (),
+    "readers.tabular.delimited:READER": (".csv", ".tsv", ".tab", ".txt"),
+    "readers.lmeval:READER": (".jsonl",),
+    "readers.tabular.json_lines:READER": (".jsonl", ".ndjson"),
+    "readers.tabular.parquet:READER": (".parquet",),
+    "readers.tabular.workbook:READER": (".xlsx",),
+    "readers.detections.coco:READER": (".json",),
+    "delivery_format.artifact:READER": (".json",),
+    "readers.inspect_log:READER": (".eval", ".json"),
+    "readers.nnunet:READER": (".json",),
+    "readers.tabular.outcomes:READER": (".json",),
+    "readers.tabular.nested:JSON": (".json",),
+    "readers.tabular.delimited:OTHER_SUFFIX": (),
+}
+"""Each reader as module:name in glyphaudit, with its `suffixes`. It is imported only for such a file.
 
-So a general format follows the special ones of its suffix, and a CSV is reached with few imports.
+The first that matches reads the file, so a general format follows the special ones of its suffix.
 """
 _GZIPPED = (".csv.gz", ".tsv.gz", ".txt.gz", ".json.gz", ".jsonl.gz")
 _LFS_POINTER = re.compile(rb"version https://git-lfs\.github\.com/spec/v\d+\s+oid ")
@@ -127,36 +128,44 @@ class Reader:
     """False leaves the reader out where only a table will do, as for metadata."""
 
 
-def readers() -> Iterator[Reader]:
-    """Plug-ins first. A built-in reader is imported only when it is reached."""
+def _plugin_readers() -> Iterator[Reader]:
     for name, plugin in plugins("glyphaudit.readers").items():
         if not isinstance(plugin, Reader):
             raise UsageError(f"The plug-in {name} is not a glyphaudit.readers.registry.Reader.")
         yield plugin
-    for entry in BUILT_IN:
-        yield resolve_name(f"glyphaudit.{entry}")
+
+
+@cache
+def built_in(entry: str) -> Reader:
+    """The reader that a key of BUILT_IN names."""
+    reader: Reader = resolve_name(f"glyphaudit.{entry}")
+    return reader
 
 
 def suffixes() -> tuple[str, ...]:
     """Every suffix that some reader takes."""
-    return (*dict.fromkeys(suffix for reader in readers() for suffix in reader.suffixes), *_GZIPPED)
+    each = (*(reader.suffixes for reader in _plugin_readers()), *BUILT_IN.values(), _GZIPPED)
+    return tuple(dict.fromkeys(chain.from_iterable(each)))
 
 
-def _has_suffix(file: InputFile, reader: Reader) -> bool:
-    if not reader.suffixes:
-        return True
-    # A plug-in's own suffix holds even where the content is JSON.
-    return file.suffix in reader.suffixes or (
-        is_plugin(reader) and file.ref.lower().endswith(reader.suffixes)
-    )
+def _readers_for(file: InputFile) -> Iterator[Reader]:
+    """The readers that take the file's suffix, plug-ins first."""
+    for reader in _plugin_readers():
+        # A plug-in's own suffix holds even where the content is JSON.
+        if (
+            not reader.suffixes
+            or file.suffix in reader.suffixes
+            or file.ref.lower().endswith(reader.suffixes)
+        ):
+            yield reader
+    yield from (built_in(entry) for entry, taken in BUILT_IN.items() if not taken or file.suffix in taken)
 
 
 def reader_of(file: InputFile, tables_only: bool = False) -> Reader:
     """The first reader that matches a file."""
     with naming(file.ref):
-        for reader in readers():
-            is_wanted = reader.gives_tables or not tables_only
-            if is_wanted and _has_suffix(file, reader) and reader.matches(file):
+        for reader in _readers_for(file):
+            if (reader.gives_tables or not tables_only) and reader.matches(file):
                 return reader
     raise UsageError(
         f"{file.ref} is not in a format that glyphaudit reads. "

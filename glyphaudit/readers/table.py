@@ -280,15 +280,18 @@ def from_records(records: Sequence[Mapping[str, object]], lines: Iterable[int], 
     header = dict.fromkeys(chain.from_iterable(records))
     limits.within(len(header), limits.COLUMNS, "columns")
     limits.filled_enough(len(records), len(header), sum(map(len, records)))
-    columns: dict[str, Texts | Floats] = {}
-    for key in header:
-        values = [record.get(key) for record in records]
-        kinds = set(map(type, values))
-        if kinds <= {float, type(None)}:
-            columns[key] = np.array(values, np.float64)
-        else:
-            columns[key] = Texts(map(str if kinds <= {str, int} else cells.cell, values))
+    columns = {key: _column_of([record.get(key) for record in records]) for key in header}
     return Table.of(columns, "", np.fromiter(lines, np.int64), line_word)
+
+
+def _column_of(values: list[Any]) -> Texts | Floats:
+    """Floats stay numbers, and any other values become text. None is a blank."""
+    kinds = set(map(type, values))
+    if kinds <= {float, type(None)}:
+        return np.array(values, np.float64)
+    if kinds <= {str, type(None)}:
+        return Texts([value or "" for value in values])
+    return Texts(map(str if kinds <= {str, int} else cells.cell, values))
 
 
 def stacked(tables: Sequence[Table]) -> Table:

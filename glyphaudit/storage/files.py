@@ -101,8 +101,8 @@ class Files:
         if isinstance(place, Folder):
             if place.holds(name):
                 return Source(ref, place.url(name), place.sizes[name])
-        elif os.path.lexists(place / name):
-            return Source(ref, str(place / name))
+        elif os.path.lexists(path := os.path.join(place, name)):  # noqa: PTH118 - Path is ten times slower
+            return Source(ref, path)
         raise Absent("is missing", ref)
 
     def _place(self, ref: str) -> tuple[Place, str]:

@@ -5,6 +5,7 @@ import json
 import tomllib
 from codecs import BOM_UTF8
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from itertools import chain
 from typing import Any, TypeVar
@@ -16,6 +17,7 @@ from glyphaudit.storage import limits
 
 T = TypeVar("T")
 
+_REFUSED = (msgspec.MsgspecError, RecursionError, UnicodeError)
 _CONTAINERS = frozenset({dict, list})
 _EXPORT_AGAIN = "Export the file again, or ask the sender for a whole copy."
 _TOO_DEEP = f"is past a limit: it nests more than {limits.NESTING} levels deep"
@@ -58,10 +60,21 @@ def _decoder(hook: Callable[[list[tuple[str, Any]]], Any]) -> json.JSONDecoder:
     return json.JSONDecoder(object_pairs_hook=hook)
 
 
+def _lost_no_key(value: Any, source: str) -> bool:
+    """Whether msgspec, which keeps only the last of a repeated key, met none in this source."""
+    # Each key has a colon, so a lost key leaves fewer. Only an escaped colon could make up for it.
+    hides_colons = "\\u003a" in source or "\\u003A" in source
+    return not hides_colons and msgspec.json.encode(value).count(b":") == source.count(":")
+
+
 def parse_json(
     source: str, first_line: int = 1, hook: Callable[[list[tuple[str, Any]]], Any] = _object
 ) -> Any:
-    """The standard parser, since result files hold NaN and repeated keys, which msgspec refuses or drops."""
+    """A JSON document's value. `hook` builds an object from its pairs, where one repeats a key."""
+    with suppress(*_REFUSED):
+        if _lost_no_key(value := msgspec.json.decode(source), source):
+            return value
+    # Result files may hold NaN or a repeated key, which only the slower standard parser keeps.
     try:
         return _decoder(hook).decode(source)
     except json.JSONDecodeError as error:
@@ -93,9 +106,14 @@ def objects_in(value: Any) -> list[dict[str, Any]]:
 
 
 def json_lines(data: bytes) -> list[tuple[int, Any]]:
-    """Each record with its line number. Not splitlines(): JSON strings may hold its other separators."""
-    lines = io.StringIO(text(data), newline=None).readlines()
+    """Each record with its line number."""
+    source = text(data)
+    # Not splitlines(): JSON strings may hold its other separators.
+    lines = io.StringIO(source, newline=None).readlines()
     limits.within(len(lines), limits.ROWS, "lines")
+    with suppress(*_REFUSED):
+        if _lost_no_key(values := list(map(msgspec.json.decode, lines)), source):
+            return list(enumerate(values, 1))
     return [
         (number, parse_json(line.rstrip(), number)) for number, line in enumerate(lines, 1) if line.strip()
     ]

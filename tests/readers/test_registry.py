@@ -8,6 +8,7 @@ import pytest
 from tables import means
 
 from glyphaudit.model.plugins import plugins, recording_plugins
+from glyphaudit.readers import registry
 from glyphaudit.readers.registry import read_table
 from glyphaudit.storage.executor import Threads
 from glyphaudit.storage.files import Files
@@ -78,3 +79,7 @@ def test_a_small_audit_does_not_import_pandas(tmp_path):
     result = subprocess.run([*command, *arguments], cwd=tmp_path, capture_output=True, text=True)
     imported = result.stderr.split()
     assert ("0.75" in result.stdout, "pyarrow" in imported, "pandas" in imported) == (True, True, False)
+
+
+def test_each_built_in_reader_is_listed_with_its_own_suffixes():
+    assert {entry: registry.built_in(entry).suffixes for entry in registry.BUILT_IN} == registry.BUILT_IN

@@ -248,3 +248,13 @@ def test_parquet_keeps_long_ids_digests_and_decimals_exact(tmp_path):
         ["00010203-0405-0607-0809-0a0b0c0d0e0f", ""],
     ]
     np.testing.assert_equal(table.numbers("score"), [0.25, np.nan])
+
+
+@pytest.mark.parametrize("note", ["x", "x" * 1_200_000, '"' + "x\n" * 600_000 + '"'], ids=len)
+def test_a_large_file_keeps_its_short_rows_in_place_and_its_long_cells_whole(note):
+    rows = [f"s{row},0.5,x" if row % 30_000 else f"s{row},1" for row in range(100_000)]
+    rows[99_000] = f"s99000,0.5,{note}"
+    table = read_delimited("\n".join(["id,score,note", *rows]).encode())
+    assert table.names("id").tolist() == [f"s{row}" for row in range(100_000)]
+    assert np.flatnonzero(table.numbers("score") == 1).tolist() == [0, 30_000, 60_000, 90_000]
+    assert table.column("note")[99_000] == note.strip('"')

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from glyphaudit.readers import arrow, cells
+from glyphaudit.readers import arrow, cells, hashes
 from glyphaudit.readers.texts import Texts
 
 STRINGS = st.lists(st.text("aB0é\uffff😀", max_size=2), max_size=8)
@@ -60,3 +60,21 @@ def test_floats_as_text_lose_nothing():
     texts = cells.as_texts(arrow.from_numpy(np.array([*values, np.nan]))).tolist()
     assert [float(text) for text in texts[:-1]] == values
     assert (texts[0], texts[2], texts[-1]) == ("0.1", "2.0", "")
+
+
+@pytest.mark.parametrize("hash_bits", [64, 33])
+def test_many_ids_are_numbered_as_they_first_appear_even_where_hashes_collide(monkeypatch, hash_bits):
+    whole = hashes.of_texts
+    monkeypatch.setattr(hashes, "of_texts", lambda texts: whole(texts) << np.uint64(64 - hash_bits))
+    first = [f"sample-{number}é" for number in range(150_000)] + [""]
+    values = first + [first[row] for row in np.random.default_rng(0).permutation(len(first))] + ["new"]
+    codes, distinct = Texts(values).factorize()
+    assert distinct.tolist() == [*first, "new"]
+    assert distinct[codes].tolist() == values
+
+
+def test_consecutive_rows_are_those_rows_and_no_more():
+    texts = Texts("abcde")
+    assert (texts[[1, 2, 3]].tolist(), texts[[1, 1, 3]].tolist()) == (list("bcd"), list("bbd"))
+    with pytest.raises(IndexError):
+        texts[[4, 5]]

@@ -64,3 +64,11 @@ def test_each_segments_counts_are_sacrebleus(rows):
         assert corpus.bleu(outputs, references, name).counts.tolist() == expected
     expected = sacrebleu.CHRF()._extract_corpus_statistics(outputs, streams)
     assert corpus.chrf(outputs, references).counts.tolist() == expected
+
+
+def test_chrf_of_text_with_thousands_of_different_characters():
+    rng = np.random.default_rng(0)
+    true = ["".join(map(chr, rng.integers(0x4E00, 0x9FFF, 40))) for _ in range(100)]
+    outputs = [text[:15] + text[20:] + text[:9] for text in true]
+    value = corpus.chrf(outputs, [[one] for one in true]).aggregate(np.ones((1, 100)))[0]
+    assert value == pytest.approx(sacrebleu.corpus_chrf(outputs, [true]).score, abs=1e-9)

@@ -236,13 +236,11 @@ def listed_columns(value: dict[str, Any]) -> dict[str, list[Any]]:
 
 def is_by_column(value: dict[str, Any]) -> bool:
     """Whether an object is pandas' {column: {index: cell}}, and not a map by id, which has the same shape."""
-    items = list(value.values())
-    if not items or not all(type(item) is dict and item.keys() == items[0].keys() for item in items):
+    title, first = next(iter(value.items()), ("", None))
+    if type(first) is not dict or not first or len(value) > limits.COLUMNS:
         return False
-    numbered = all(map(str.isdigit, items[0])) and not any(
-        character.isdigit() for character in next(iter(value))
-    )
-    titled = any(_TITLE.fullmatch(key) for key in value)
-    return bool(items[0]) and (
-        titled or (numbered and len(items[0]) > len(items)) or list(items[0])[:2] == ["0", "1"]
-    )
+    if not all(type(item) is dict and item.keys() == first.keys() for item in value.values()):
+        return False
+    has_row_numbers = all(map(str.isdigit, first)) and not any(map(str.isdigit, title))
+    has_titles = any(map(_TITLE.fullmatch, value))
+    return has_titles or (has_row_numbers and len(first) > len(value)) or list(first)[:2] == ["0", "1"]

@@ -24,9 +24,11 @@ def _lists(document: Any) -> dict[str, list[str]]:
     """The lists of ids, by their outcome. Empty unless exactly one holds the successes."""
     lists = {}
     for key, items in document.items() if isinstance(document, dict) else ():
+        if not isinstance(items, list):
+            continue
         outcome = re.sub(r"_(ids|instances|tasks|samples)$", "", key.lower())
         is_outcome = any(words.fullmatch(outcome) for words in (_SUCCESS, _FAILURE, _ATTEMPTED, _UNFINISHED))
-        if is_outcome and isinstance(items, list) and set(map(type, items)) <= {str, int}:
+        if is_outcome and set(map(type, items)) <= {str, int}:
             lists[outcome] = list(map(str, items))
     successes = [ids for outcome, ids in lists.items() if _SUCCESS.fullmatch(outcome)]
     # A column of scores may have such a title too.
