@@ -46,6 +46,7 @@ def is_artifact(document: Any) -> bool:
 
 
 def read_artifact(document: dict[str, Any]) -> Artifact:
+    """The artifact in this JSON document. Raises ReadError for another version or kind."""
     if (version := str(document.get("schema_version"))) != VERSION:
         raise ReadError(
             f'has the unknown schema_version "{version}"; this glyphaudit reads {VERSION}',

@@ -12,6 +12,7 @@ from glyphaudit.delivery_format.plans import builtin_plan
 
 
 def scenes_and_views(facts: Facts) -> Steps:
+    """Check each row's scene and view in the artifacts against the metadata."""
     spec = facts.study.plan.samples
     for task, run in scored_variants(facts, AFTER)[0]:
         table = task.samples.metadata

@@ -53,7 +53,7 @@ def _describes_other_masks(found: artifact.Artifact, stack: MaskStack) -> bool:
 
 
 def _own_masks(facts: Facts) -> Steps:
-    """One finding for mask files that were swapped or replaced, in place of one for each consequence."""
+    """The finding for mask files that were swapped or replaced, in place of one for each consequence."""
     faulty = {name for fault in facts.study.diagnostics.findings for name in fault.variants}
     held = [one for one in _artifacts(facts) if one[0].name not in faulty]
     wrong = [(run, stack) for run, found, stack in held if _describes_other_masks(found, stack)]
@@ -75,7 +75,7 @@ def _own_masks(facts: Facts) -> Steps:
 
 
 def boxes(facts: Facts) -> Steps:
-    """The predicted boxes, and the true ones in the format's own columns if the plan names no others."""
+    """Check the stated boxes, predicted and true, against the masks that they enclose."""
     for run, found, stack in _artifacts(facts):
         if found.bbox_convention and "xyxy" not in found.bbox_convention.lower():
             convention = f'the bbox_convention "{found.bbox_convention}"'
@@ -92,6 +92,7 @@ def boxes(facts: Facts) -> Steps:
 
 
 def pixel_counts(facts: Facts) -> Steps:
+    """Check each row's stated numbers of pixels against its mask."""
     for run, found, stack in _artifacts(facts):
         stated = _stated_areas(found)
         wrong = np.flatnonzero(stated != stack.areas)
@@ -123,7 +124,7 @@ def _is_threshold(text: str, threshold: float) -> bool:
 
 
 def headers(facts: Facts) -> Steps:
-    """Each artifact's variant, split, model and threshold, against the plan, the card and the others."""
+    """Check each artifact's variant, split, model and threshold against the plan, card and other files."""
     study = facts.study
     found = [(run, own) for run in study.runs if (own := artifact_of(run))] if facts.files.root else []
     names = {run.name for run in study.runs}

@@ -1,4 +1,4 @@
-"""The columns that an option, the format or a known title marks as an axis of the results."""
+"""The axes of the results: columns such as the variant, task, seed or step that tell rows apart."""
 
 import re
 from collections.abc import Collection
@@ -59,7 +59,10 @@ def free_columns(table: Table, plan: Plan, taken: Collection[str]) -> list[str]:
 
 
 def named(table: Table, plan: Plan, taken: Collection[str], of_runs: bool) -> dict[str, Part]:
-    """By title, the axes that something other than the content shows. One known by name may still be none."""
+    """By title, the columns that an option, the format or a known title marks as an axis.
+
+    One that is marked only by its title may still turn out to be none.
+    """
     sample = profile.sample_of(table)
     varying = [title for title in free_columns(table, plan, taken) if profile.n_values(sample, title) > 1]
     found = {title: Part(role, "name") for title in varying if (role := _by_name(table, title))}
@@ -82,7 +85,7 @@ def _by_name(table: Table, title: str) -> Role | None:
 
 
 def _by_values(table: Table, title: str) -> Role | None:
-    """Values such as seed0, seed1 and seed2 carry the title that their column lacks."""
+    """The role that values such as seed0, seed1 and seed2 give their column; None for other values."""
     first = _NUMBERED.fullmatch(table.head(1).column(title)[0])
     if not first or canonical(title) == "id" or titles.ID.fullmatch(canonical(title)):
         return None
@@ -96,13 +99,17 @@ def _by_values(table: Table, title: str) -> Role | None:
 
 
 def _counts_steps(table: Table, title: str) -> bool:
-    """An episode's number of steps, or the epoch at which a run stopped, counts nothing."""
+    """Whether a column with a step's title counts steps.
+
+    One that holds an episode's length, or the epoch at which a run stopped, does not.
+    """
     if not table.is_numeric(title):
         return True
     return profile.rises(table, title) or profile.is_counter(table, title)
 
 
 def _by_option(table: Table, plan: Plan, found: dict[str, Part], of_runs: bool) -> dict[str, Part]:
+    """By title, the axes that options such as --id and --seed name. `found` are those known so far."""
     samples, results = plan.samples, plan.results
     given: dict[str, Part] = {}
     # With metadata, --id may name the metadata's column alone.
@@ -130,7 +137,7 @@ def _titles(table: Table, name: str) -> list[str]:
 
 
 def _role_of_id(table: Table, title: str, found: dict[str, Part], plan: Plan, of_runs: bool) -> Role:
-    """--id says that a column tells the rows apart. Its title may still say that they are no samples."""
+    """The role of the column that --id names: "sample", unless its title or dates show another."""
     role = found[title].role if title in found else None
     if role == "step" and of_runs and _counts_repeats(table, title):
         return "seed"
@@ -142,7 +149,7 @@ def _role_of_id(table: Table, title: str, found: dict[str, Part], plan: Plan, of
 
 
 def _counts_repeats(table: Table, title: str) -> bool:
-    """Iterations 1, 2, 3 may be repeats of a run. Epochs are not, and neither are 1000, 2000, 3000."""
+    """Whether a column of iterations numbers the repeats of a run, as 1, 2, 3 may and 1000, 2000 do not."""
     numbers = [int(name) for name in profile.values(table, title) if name.isdecimal()]
     is_counted = max(numbers, default=0) <= len(numbers)
     return (
@@ -169,7 +176,7 @@ def configuration_column(table: Table, taken: Collection[str]) -> str | None:
 
 
 def outranks_averaging(title: str, part: Part) -> bool:
-    """Whether this axis stays one under --repeats mean. Averaging over seeds or steps would hide them."""
+    """Whether --repeats mean must not average over this column, as it holds seeds, folds or steps."""
     return part.role in ("step", "fold") or bool(titles.SEED.fullmatch(canonical(title)))
 
 
@@ -179,9 +186,10 @@ def are_attempts(plan: Plan) -> bool:
 
 
 def numbers_attempts(table: Table, id_name: str | None, title: str, plan: Plan) -> bool:
-    """For pass@K, a seed numbers a problem's attempts, unless each seed holds enough attempts of its own.
+    """Whether this column of seeds or epochs numbers each problem's attempts for pass@K.
 
-    The attempts of different trained models must not be pooled: together they solve more than any one does.
+    It does not if each seed holds enough attempts of its own. The seeds are then different trained models,
+    which together would solve more than any one does.
     """
     if not id_name or not are_attempts(plan):
         return False

@@ -22,7 +22,7 @@ _FEWEST_ROWS = 20
 def conditions(
     values: Sequence[str], sources: list[Rows], references: Sequence[Table], plan: Plan
 ) -> tuple[Where, list[str]]:
-    """The conditions behind the "on" values, and those values that only the titles of columns hold.
+    """The row conditions that the "on" values stand for, and the values that only column titles hold.
 
     A value that is in every variant's path needs no condition.
     """
@@ -66,7 +66,7 @@ def task_column(typed: Sequence[str], on: Where, table: Table) -> str | None:
 
 
 def require_every_value(rows: Rows, wanted: dict[str, Collection[str]]) -> None:
-    """After all filters, the variant must still have rows for each wanted value of these columns."""
+    """Raise a Question unless the variant's audited rows hold each wanted value of these columns."""
     for title, values in wanted.items():
         held = profile.values(rows.table, title) if rows.table.has(title) else values
         if absent := [value for value in values if value not in held]:
@@ -79,7 +79,7 @@ def require_every_value(rows: Rows, wanted: dict[str, Collection[str]]) -> None:
 
 
 def require_in_titles(values: Sequence[str], outputs: Outputs) -> None:
-    """A value that only titles hold must be in the title of each column that is audited."""
+    """Raise a Question unless the title of each audited column mentions these "on" values."""
     for value in values:
         if other := [title for title in outputs.results if not selection.mentions(title, value)]:
             raise Question(
@@ -90,7 +90,10 @@ def require_in_titles(values: Sequence[str], outputs: Outputs) -> None:
 
 
 def refuse_choice_by_result(on: Where, table: Table, outputs: Outputs) -> None:
-    """Samples that were chosen by how they turned out would support any claim. `table` has all the rows."""
+    """Raise UsageError if "on" chooses samples by a column that only restates their result.
+
+    Such samples would support any claim. `table` has all the rows.
+    """
     result = _result(table, outputs) if on and len(table) >= _FEWEST_ROWS else None
     for title in (title for title in on if result is not None and table.has(title)):
         assert result is not None
@@ -122,7 +125,7 @@ def _cuts(result: np.ndarray, groups: list[np.ndarray]) -> bool:
 
 
 def require_held_out_rows(rows: Rows, held_out: Where, key: Key) -> None:
-    """Keeping the test rows must drop no variant and no task that has only other rows."""
+    """Raise a Question if keeping only the test rows would drop a whole variant or task."""
     table, [(column, split)] = rows.table, held_out.items()
     if not table.has(column):
         return

@@ -53,7 +53,7 @@ def of_plan(plan: Plan) -> list[Claim]:
 
 
 def as_titled(claim: Claim, titles: Sequence[str]) -> Claim:
-    """ "p95 latency" is the column p95_latency where there is one, and no percentile of another column."""
+    """The claim with "p95 latency" read as the column p95_latency, if there is such a column."""
     sentence = claim.sentence
     if sentence is None or sentence.statistic == "mean":
         return claim
@@ -70,6 +70,7 @@ def is_readable(claim: Claim) -> bool:
 
 
 def unreadable(claim: Claim, variants: Sequence[str], metrics: Sequence[str]) -> Question:
+    """The question for a claim in no known form, which lists the forms with the files' own names."""
     lines = [
         f'The claim "{claim.written}" has none of these forms:',
         *(f"  {form}" for form in forms(variants, metrics)),

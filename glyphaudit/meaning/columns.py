@@ -34,7 +34,7 @@ def by_name(table: Table, title: str) -> Role:
 
 
 def by_option(plan: Plan) -> dict[str, Role]:
-    """By folded title, the columns that options name."""
+    """By canonical title, the role of each column that an option names."""
     samples, results = plan.samples, plan.results
     given: dict[str | None, Role] = dict.fromkeys(where_columns(samples.where), "selection")
     given |= dict.fromkeys(names(samples.ignore), "ignored")
@@ -45,7 +45,7 @@ def by_option(plan: Plan) -> dict[str, Role]:
 
 
 def roles(table: Table, key: Key, outputs: Outputs, plan: Plan, settled: dict[str, Part]) -> dict[str, Part]:
-    """By title. `settled` holds what the claims and the division into variants have said."""
+    """The role of every column, by title. `settled` holds the roles that the claims have decided."""
     given, found = by_option(plan), {}
     measured: dict[str | None, Role] = dict.fromkeys(
         outputs.results, "score" if outputs.scores else "prediction"
@@ -69,7 +69,10 @@ def _basis(table: Table, title: str) -> Basis:
 
 
 def _of_the_rest(table: Table, title: str) -> Part:
-    """A further score is a measure, and an axis that does not vary here only describes the rows."""
+    """The role of a column that is neither in the key nor scored.
+
+    A further score is a measure, and an axis that does not vary here is ignored.
+    """
     role = by_name(table, title)
     if role == "score":
         role = "measure"

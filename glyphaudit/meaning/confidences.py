@@ -23,7 +23,7 @@ _FOLLOWS = 0.4
 
 
 def refuse_model_outputs(table: Table) -> None:
-    """A model's own score for each box or document is its confidence, which says nothing of its quality."""
+    """Raise UsageError for a table of boxes or retrieved documents with the model's own scores."""
     held = set(map(canonical, table.header))
     if not matching(table, titles.CONFIDENCE):
         return
@@ -42,7 +42,10 @@ def refuse_model_outputs(table: Table) -> None:
 
 
 def ask_if_confidence(table: Table, numeric: list[str], known: dict[str, Metric]) -> None:
-    """Numbers that a model gives beside a class are its confidence, which is no measure of quality."""
+    """Raise a Question if the numbers beside a class may be the model's confidence, not its score.
+
+    `known` gives the registered metric of each column that has one.
+    """
     classes = [*matching(table, titles.LABEL), *matching(table, titles.PREDICTED)]
     followed: list[str] = []
     if any(metric.name == "score" and is_soft(table, title) for title, metric in known.items()):
@@ -69,6 +72,7 @@ def ask_if_confidence(table: Table, numeric: list[str], known: dict[str, Metric]
 
 
 def is_soft(table: Table, title: str) -> bool:
+    """Whether the column has more different values than a grade from 0 to 10 can have."""
     return profile.n_values(table.head(_LOOKED_AT), title) > 11
 
 

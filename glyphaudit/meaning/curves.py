@@ -22,7 +22,7 @@ _LOOKED_AT = 5000
 
 
 def refuse_resamples(table: Table, id_name: str | None) -> None:
-    """`id_name` is the sample id. Without one, or as a part of it, a column of resamples counts the rows."""
+    """Raise UsageError if the rows are bootstrap resamples. `id_name` is the column of sample ids."""
     for title in matching(table, titles.RESAMPLE):
         is_key = (
             id_name is None or title in id_name.split("+") or titles.ROW_NUMBER.fullmatch(canonical(id_name))
@@ -36,7 +36,10 @@ def refuse_resamples(table: Table, id_name: str | None) -> None:
 
 
 def ask_if_curve(table: Table, id_name: str | None, given: Collection[str], of_runs: bool = False) -> None:
-    """For one run's rows that have no id of their own. `given` are the columns that were named as scores."""
+    """Raise a Question if rows without ids look like the points of a curve.
+
+    `given` are the columns that were named as scores.
+    """
     if sign := _sign_of_curve(table, id_name, given, of_runs):
         rising = [
             title
@@ -55,6 +58,7 @@ def ask_if_curve(table: Table, id_name: str | None, given: Collection[str], of_r
 
 
 def _sign_of_curve(table: Table, id_name: str | None, given: Collection[str], of_runs: bool) -> str | None:
+    """A clause that says why the rows look like a curve; None if they do not."""
     is_time = {"time", "timestamp"} & set(registry.words(id_name or ""))
     is_counted = (
         id_name is None
@@ -99,7 +103,7 @@ def _is_cost(title: str) -> bool:
 
 
 def _in_step_order(table: Table, id_name: str) -> Table:
-    """A spread of the rows whose ids could be steps, such as 12 and "epoch 12"."""
+    """Up to about 2,000 of the rows whose ids could be steps, such as "epoch 12", in that order."""
     table = table.take(np.arange(0, len(table), len(table) // 2000 + 1))
     found = enumerate(map(_STEP_NAME.fullmatch, table.names(id_name)))
     steps = {row: int(match["number"]) for row, match in found if match}
@@ -107,7 +111,7 @@ def _in_step_order(table: Table, id_name: str) -> Table:
 
 
 def _is_smooth(table: Table, title: str) -> bool:
-    """Whether each score lies by the one before it, as on a curve. Independent results hardly ever do."""
+    """Whether each score lies close to the one before it, as on a curve."""
     values = table.head(_LOOKED_AT).numbers(title)
     ranks = _ranks(values[~np.isnan(values)])
     return ranks is not None and _beyond_chance(np.corrcoef(ranks[1:], ranks[:-1])[0, 1], len(ranks))
@@ -122,7 +126,7 @@ def _trends(table: Table, title: str) -> bool:
 
 
 def _ranks(values: Floats) -> Index | None:
-    """None where the values are too few to show a curve."""
+    """Each value's rank; None where too few values differ to show a curve."""
     distinct, ranks = np.unique(values, return_inverse=True)
     return ranks if len(distinct) >= _FEWEST_STEPS else None
 

@@ -16,7 +16,7 @@ def names_topics(title: str, values: list[str]) -> bool:
 
 
 def may_name_the_model(title: str) -> bool:
-    """Whether one value throughout is who gave the answers, as a study's subject is."""
+    """Whether the column may name who gave the answers, as "subject" does in a study of people."""
     return canonical(title).startswith(("subj", "participant"))
 
 
@@ -39,7 +39,10 @@ def has_label(table: Table) -> bool:
 
 
 def describes_sample(table: Table | None, title: str, n_values: int, has_truth: bool) -> bool:
-    """`table` is a variant's own. `has_truth` says that the true labels have been compared already."""
+    """Whether the column says what a sample is, so that all variants must agree on it.
+
+    `table` is a variant's own. `has_truth` says that the true labels have been compared already.
+    """
     name = canonical(title)
     # With no prediction beside it, a "label" or a "text" may be the model's own.
     if name in ("label", "class", "text") and (table is None or not titles.matching(table, titles.PREDICTED)):

@@ -47,7 +47,11 @@ def in_percent(columns: dict[str, Floats], bounded: bool) -> list[str]:
 def column_metric(
     name: str, everyone: list[Precomputed], declared: Results, diagnostics: Diagnostics
 ) -> Metric:
-    """From the plan, the format, or the registered name, in that order. `everyone` holds this metric."""
+    """The metric of a column of scores, with its direction and range.
+
+    These come from the plan, the format or the registered name, in that order. `everyone` holds each
+    variant's scores.
+    """
     described = everyone[0].described.get(name)
     known = described or (registry.of_column(name) if all(one.named for one in everyone) else None)
     values = np.concatenate([np.empty(0), *(_scores_of(one, name) for one in everyone)])
@@ -86,7 +90,7 @@ def column_metric(
 
 
 def _scores_of(scores: Precomputed, name: str) -> Floats:
-    """A pooled ratio has the scale of the column that it pools."""
+    """The scores of this name. For a pooled ratio, those of the column that it pools."""
     column = name.removeprefix(registry.POOLED) if name in scores.pooled else name
     return scores.columns.get(column, np.empty(0))
 
@@ -98,7 +102,7 @@ def _pass_or_fail(values: Floats) -> tuple[float, float] | None:
 
 
 def _range(known: Metric | None, values: Floats) -> tuple[float, float]:
-    """A bounded metric may be written in percent. Values that fit neither scale leave it unbounded."""
+    """The metric's range on the scale of these values, which may be percent. Unbounded if none fits."""
     if known is None:
         return -math.inf, math.inf
     if known.bounds is None or not values.size:

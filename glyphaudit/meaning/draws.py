@@ -20,7 +20,10 @@ def run_columns(table: Table) -> list[str]:
 
 
 def mean_of_each_run(table: Table, columns: list[str]) -> Table:
-    """A row for each run, with the mean of each column of numbers. One run's draws share its luck."""
+    """A table with a row for each run and the mean of each column of numbers.
+
+    The rows of one run are not independent of each other.
+    """
     runs = profile.rows_by(table, "+".join(columns)) if columns else {"1": np.arange(len(table))}
     means: dict[str, Texts | np.ndarray] = {"run": Texts(runs)}
     for title in table.header:
@@ -33,7 +36,7 @@ def mean_of_each_run(table: Table, columns: list[str]) -> Table:
 
 
 def as_series(table: Table, metric: str | None) -> Table:
-    """With a column "run" for the files that the rows are from, and "step" for their order within each."""
+    """The table with a column "run" for each row's file, and "step" for its place in that file."""
     runs = table.names("+".join(table.path_parts)) if table.path_parts else Texts(["1"] * len(table))
     steps = np.zeros(len(table), np.int64)
     for run in runs.distinct():

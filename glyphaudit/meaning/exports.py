@@ -20,7 +20,7 @@ _RUN_NAMES = ("tags.mlflow.runName", "name", "run_id")
 
 
 def runs_in_table(table: Table, spec: Seeds) -> list[RunLog]:
-    """An export holds each metric's last value."""
+    """A log for each row of an exported list of runs, which holds each metric's last value."""
     if not training.is_list_of_runs(table):
         return []
     state, named_by = "status" if table.has("run_id+status") else "state", next(filter(table.has, _RUN_NAMES))
@@ -41,7 +41,7 @@ def runs_in_table(table: Table, spec: Seeds) -> list[RunLog]:
 
 
 def _is_metric(table: Table, title: str) -> bool:
-    """Where no prefix says so: a known metric, a counter, or numbers that hardly any two runs share."""
+    """Whether a column without a prefix is a metric: by its name, or as few runs share a value."""
     if title != training.short(title) or title.startswith("tags."):
         return title.startswith(("metrics.", "summary.")) and table.is_numeric(title)
     if not table.is_numeric(title):
@@ -54,7 +54,7 @@ def _is_metric(table: Table, title: str) -> bool:
 
 
 def runs_in_chart(table: Table) -> list[RunLog]:
-    """The export of a W&B chart, with columns such as "run - val_acc" beside their __MIN and __MAX."""
+    """A log for each run in an exported W&B chart, whose titles are such as "run - val_acc"."""
     columns = list(filter(None, map(_CHART_COLUMN.fullmatch, table.header[1:])))
     if not any(column[3] for column in columns):
         return []

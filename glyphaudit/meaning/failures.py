@@ -44,7 +44,7 @@ _NO_ANSWER = re.compile(
 
 
 def overlap_beside(table: Table, distance: str) -> str | None:
-    """The Dice or IoU of the same class and variant: dice_liver for hd95_liver."""
+    """The column of Dice or IoU for the same class and variant: dice_liver for hd95_liver."""
 
     def rest(title: str, metric: re.Pattern[str]) -> set[str]:
         return set(registry.words(metric.sub("", canonical(title)))) - {"mm", "px", "score"}
@@ -76,7 +76,7 @@ def stated(table: Table, statuses: list[str], ignored: list[str], has_scores: bo
 
 
 def _recorded(table: Table, ignored: list[str]) -> Iterator[Failure]:
-    """What the table's own columns say went wrong."""
+    """The failures that columns of errors, finish reasons or parsing flags record."""
     for title in titles.matching(table, _FINISH, ignored):
         reasons = table.names(title)
         for reason in reasons.distinct():
@@ -94,7 +94,10 @@ def _recorded(table: Table, ignored: list[str]) -> Iterator[Failure]:
 
 
 def _failed_calls(table: Table, columns: Iterable[str]) -> Iterator[Failure]:
-    """A status of "passed" or "failed" is the result. Beside "ok", it says that there was none."""
+    """The failures in a column of statuses.
+
+    Beside "ok", "failed" says that there was no result. Beside "passed", it is the result.
+    """
     for title in columns:
         statuses = table.labels(title)
         held = statuses.distinct()[:100]
@@ -113,7 +116,7 @@ def _is_the_score(table: Table, failed: Flags) -> bool:
 
 
 def _unparsed(table: Table, ignored: list[str]) -> Iterator[Failure]:
-    """The answers beside precomputed scores."""
+    """The failures where an answer is blank or could not be parsed."""
     true = {one for title in titles.matching(table, titles.LABEL) for one in table.names(title).distinct()}
     for title in titles.matching(table, _EXTRACTED, ignored) or titles.matching(table, _RESPONSE, ignored):
         answers = table.names(title)

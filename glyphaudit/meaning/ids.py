@@ -30,7 +30,7 @@ def is_row_number(title: str) -> bool:
 
 
 def declared_columns(plan: Plan) -> set[str]:
-    """The folded titles of the columns to which the plan gives a role."""
+    """The canonical titles of the columns to which the plan gives a role."""
     samples, results = plan.samples, plan.results
     roles = [
         *(samples.seed, samples.task_column, results.step, *names(samples.ignore)),
@@ -78,6 +78,7 @@ def _is_varied(table: Table, title: str) -> bool:
 
 
 def by_title(table: Table, aside: set[str]) -> str | None:
+    """The column whose title says that it holds ids, other than those set `aside`; None if none does."""
     if "id" in table.header and "id" not in aside:
         return "id"
     found = titles.matching(table, _BARE_ID, aside) or titles.matching(table, titles.ID, aside)
@@ -87,6 +88,7 @@ def by_title(table: Table, aside: set[str]) -> str | None:
 
 
 def _finest(table: Table, found: list[str]) -> str | None:
+    """The column with the most different values; None if none was found."""
     if len(found) < 2:
         return next(iter(found), None)
     sample = profile.sample_of(table)
@@ -94,7 +96,7 @@ def _finest(table: Table, found: list[str]) -> str | None:
 
 
 def _by_content(table: Table, others: Sequence[Table], plan: Plan, aside: set[str]) -> str | None:
-    """A column of varied text, or else pandas' unnamed index."""
+    """A column of varied text that could hold ids, or else pandas' unnamed index; None if neither."""
     results = [titles.LABEL, titles.PREDICTED, titles.PROBABILITY, re.compile("value")]
     if prose.is_scored_as_text(table, plan):
         results += [titles.OUTPUT_TEXT, titles.REFERENCE_TEXT, titles.PLAIN_TEXT, titles.SOURCE_TEXT]
@@ -131,7 +133,7 @@ def _is_shared(table: Table, others: Sequence[Table], title: str) -> bool:
 
 
 def run_column(table: Table, taken: Collection[str]) -> tuple[str, Part]:
-    """For a table that is known to hold runs, and has no column with a seed's or a fold's title."""
+    """The column that tells the runs apart, and its role, where no title says "seed" or "fold"."""
     found = titles.matching(table, titles.any_of(titles.SEED, titles.RUN), taken)
     if not found and table.index:
         return table.index, Part("seed", "format")
@@ -164,7 +166,7 @@ def of_metadata(metadata: Table, plan: Plan, needed: bool, diagnostics: Diagnost
 
 
 def read(table: Table, name: str) -> Texts:
-    """A column of ids, of which none may be blank."""
+    """The ids in a column. Raises ReadError if one is blank."""
     found = table.names(name)
     if (blank := np.flatnonzero(found == "")).size:
         raise ReadError(

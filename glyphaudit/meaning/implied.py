@@ -23,7 +23,7 @@ _FEWEST_ITEMS, _MOST_DATA_SETS = 20, 50
 def with_options(
     plan: Plan, kind: RowKind, division: Division, sheets: list[Sheet], notes: Diagnostics
 ) -> Plan:
-    """The plan with the id, which the truth then has too, and with the group that the key implies."""
+    """The plan with the id, the group, the task column and the variant column that were inferred."""
     samples, key, table = plan.samples, sheets[0].key, sheets[0].rows.table
     if kind == "samples":
         is_free = not (samples.group or samples.group_pattern or samples.independent or key.of("time"))
@@ -45,7 +45,10 @@ def with_options(
 
 
 def _group_in(key: Key, table: Table) -> str | None:
-    """Of a key such as patient and organ, the part that names the items. Parts of few values are no items."""
+    """The column of a compound id that groups the samples, as "patient" does in patient+organ.
+
+    None if each part has too few values to be a group.
+    """
     parts = [title for title, part in key.parts.items() if part.role == "sample"]
     if len(parts) < 2 or all(key.parts[title].basis != "content" for title in parts):
         return None

@@ -40,7 +40,7 @@ from glyphaudit.readers.table import Table
 
 @dataclass(frozen=True)
 class Given:
-    """All that the reading of the tables rests on."""
+    """The tables, the plan and the claims from which the tables' meaning is inferred."""
 
     sources: list[Rows]
     plan: Plan
@@ -63,6 +63,8 @@ class Given:
 
 @dataclass(frozen=True)
 class Inference:
+    """How the tables are read: what a row is, which rows are whose, and each column's role."""
+
     rows: RowKind
     plan: Plan
     """With the rows, the variant column, the id and the group that were settled."""
@@ -86,7 +88,7 @@ def infer(given: Given, notes: Diagnostics) -> Inference:
 
 
 def _tidied(source: Rows, given: Given) -> Rows:
-    """With a row for each run or sample, and its summary rows apart."""
+    """The source with one row for each run or sample, and with rows such as Mean or Total set aside."""
     if not len(source.table) or not source.table.header:
         raise ReadError("has no rows", source.table.path)
     confidences.refuse_model_outputs(source.table)
@@ -102,7 +104,10 @@ def _tidied(source: Rows, given: Given) -> Rows:
 
 
 def _infer(given: Given, on: Where, held_out: Where, notes: Diagnostics) -> Inference:
-    """`on` holds the rows that the claims choose, and `held_out` the test split, once it is known."""
+    """How the tables are read once their rows are narrowed by two sets of conditions.
+
+    `on` holds those that the claims set. `held_out` keeps the test split, and is empty until that is found.
+    """
     chosen, samples = {**given.plan.samples.where, **on}, given.plan.samples
     tasks = samples.task_column or claimed_rows.task_column(given.on, on, given.sources[0].table)
     samples = structs.replace(samples, where={**held_out, **chosen}, task_column=tasks)
@@ -130,7 +135,7 @@ def _infer(given: Given, on: Where, held_out: Where, notes: Diagnostics) -> Infe
 
 
 def _require_claim_unchanged(given: Given, found: Inference, on: Where, in_titles: list[str]) -> None:
-    """The rows and the columns that are audited must be those that the claims' "on" speaks of."""
+    """Raise an error unless the audited rows and columns are those that the claims' "on" names."""
     for sheet in found.sheets:
         own = {t: v for t, v in on.items() if isinstance(v, tuple) and t not in sheet.rows.table.path_parts}
         claimed_rows.require_every_value(sheet.rows, dict(own))
@@ -142,7 +147,7 @@ def _require_claim_unchanged(given: Given, found: Inference, on: Where, in_title
 
 
 def _with_runs_of_draws(division: Division, given: Given, notes: Diagnostics) -> Division:
-    """Where unpaired rows come from several runs, each run's mean counts once."""
+    """The variants with one row of means for each run, where unpaired rows come from several runs."""
     is_unpaired = given.plan.samples.unpaired or division.variants[0].table.declared.unpaired
     runs = [draws.run_columns(rows.table) for rows in division.variants] if is_unpaired else []
     if not any(runs):
@@ -161,7 +166,10 @@ def _with_runs_of_draws(division: Division, given: Given, notes: Diagnostics) ->
 
 
 def _with_key(given: Given, plan: Plan, division: Division, notes: Diagnostics) -> Inference:
-    """The key of the largest variant's rows. If a part of it names variants, they are divided by that."""
+    """The inference with its key, found on the largest variant's rows.
+
+    If a column of that key names variants, the rows are divided by it and the key is found again.
+    """
     audited = _claimed(division, given)
     first = max(audited, key=lambda rows: len(rows.table))
     others = [
@@ -184,7 +192,7 @@ def _with_key(given: Given, plan: Plan, division: Division, notes: Diagnostics) 
 
 
 def _claimed(division: Division, given: Given) -> list[Rows]:
-    """Only the variants that a claim names can fail it."""
+    """The variants that are audited: those that the claims name, or all if a claim is about all."""
     if given.keep_all or need_every_variant(given.claims):
         return division.variants
     order = list(dict.fromkeys(division.denoted.values()))
@@ -193,6 +201,7 @@ def _claimed(division: Division, given: Given) -> list[Rows]:
 
 
 def _by_metric(rows: Rows, given: Given, plan: Plan) -> list[tuple[Table, str | None]]:
+    """The variant's rows for each wanted metric, with its name; or all its rows, with None."""
     claimed = [claim.metric for claim in given.claims if claim.sentence and claim.metric]
     found = selection.by_metric(rows.table, list(dict.fromkeys([*claimed, *plan.results.metrics])), plan)
     return [(run_tables.with_numbered_folds(table, plan), metric) for table, metric in found]
@@ -201,6 +210,7 @@ def _by_metric(rows: Rows, given: Given, plan: Plan) -> list[tuple[Table, str | 
 def _key(
     given: Given, plan: Plan, division: Division, rows: Rows, metric: str | None, others: list[Table]
 ) -> tuple[Key, RowKind]:
+    """The key of this variant's table, and what its rows are. `others` are the other variants' tables."""
     view = view_of(rows, plan, given.claims, metric is not None)
     taken = view.taken | {*rows.foreign_titles, *rows.own_titles, division.column or ""}
     if "label" in view.titles:
@@ -209,6 +219,7 @@ def _key(
 
 
 def _with_sheets(given: Given, found: Inference, settled: dict[str, Part], notes: Diagnostics) -> Inference:
+    """The inference with a sheet for each variant. `settled` holds the roles that are known already."""
     plan, division, sheets = found.plan, found.division, []
     audited = _claimed(division, given)
     if division.column:
@@ -279,10 +290,12 @@ def _sheets(
 
 
 def _has_own_id(key: Key) -> bool:
+    """Whether the key rests on an option, a title or row numbers, and is not only guessed from content."""
     return any(part.basis != "content" or ids.is_row_number(title) for title, part in key.parts.items())
 
 
 def _without_summaries(rows: Rows, key: Key, kind: RowKind, division: Division) -> Rows:
+    """The rows without those that summarise the others, such as Mean, which are kept apart."""
     if kind == "runs":
         table, around = summaries.of_runs(rows.table, key.of("seed", "fold") or "")
     elif key.id and rows.summaries is None:
@@ -293,7 +306,7 @@ def _without_summaries(rows: Rows, key: Key, kind: RowKind, division: Division) 
 
 
 def _mean_score(rows: Rows, like: Sheet, given: Given, plan: Plan) -> float | None:
-    """An unclaimed variant's mean, in the column in which a claimed one has its scores."""
+    """The mean score of a variant that no claim names, read as the sheet `like` is. None if unclear."""
     if len(like.outputs.scores) != 1:
         return None
     [title] = like.outputs.scores.values()

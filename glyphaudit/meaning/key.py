@@ -39,7 +39,7 @@ Rows = Literal["samples", "runs", "steps"]
 
 @dataclass(frozen=True)
 class Search:
-    """One variant's table, with all that bears on its key."""
+    """What the search for a key looks at: one variant's table, the other variants' tables and the plan."""
 
     table: Table
     others: Sequence[Table]
@@ -54,7 +54,7 @@ class Search:
 
     @property
     def has_truth(self) -> bool:
-        """Only a test sample has a true label."""
+        """Whether the rows have true labels, which shows that they are test samples."""
         declared = {"label", "prediction"} & set(self.table.declared.roles.values())
         given = self.plan.results.label or self.plan.truth.path
         return bool(given or declared or titles.matching(self.table, titles.LABEL))

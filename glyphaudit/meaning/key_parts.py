@@ -36,6 +36,7 @@ def axis(search: Search, key: Key, title: str, named: dict[str, Part]) -> Part:
 
 
 def part_of_grid(search: Search, key: Key, title: str) -> Part:
+    """The role of one of several columns that only together name a row, as date, store and item do."""
     table = search.table
     if profile.is_time(table, title):
         return Part("time", "content")
@@ -61,7 +62,7 @@ def repeated_samples(search: Search, title: str) -> Part:
 
 
 def _counter(search: Search, title: str, key: Key) -> Part:
-    """A column that only counts says nothing of what it counts, unless its title means a time."""
+    """The role "step" for a column that only counts, if a title or an option says so. Otherwise it asks."""
     table = search.table
     if titles.CLOCK.fullmatch(title.casefold()):
         return Part("step", "name")
@@ -87,7 +88,10 @@ def _truth_differs(table: Table, key: Key) -> bool:
 
 
 def _again_at_each(search: Search, key: Key, title: str, part: Part) -> Part:
-    """Samples that come again at each step or fold. Repeated cross-validation puts few in any one fold."""
+    """The role of a column of steps or folds under whose values the same samples come again.
+
+    It asks, unless the column numbers the folds of repeated cross-validation, in which a sample lies in few.
+    """
     table = search.table
     if part.role == "fold" and key.id:
         grid = profile.n_combinations(table, list(key.parts)) * profile.n_values(table, title)
@@ -136,6 +140,7 @@ def _is_series(search: Search, title: str) -> bool:
 
 
 def _which_axis(search: Search, key: Key, title: str, further: tuple[str, ...]) -> Question:
+    """The question of what a column is, where each sample has a row for several of its values."""
     held = listing(profile.values(search.table, title), 4)
     meanings = {
         "variant": "the variants",

@@ -45,7 +45,7 @@ def find_key(search: Search) -> tuple[Key, Rows]:
 
 
 def _is_bare_series(table: Table, named: dict[str, Part]) -> bool:
-    """Whether the rows have nothing but their order to go by."""
+    """Whether the table holds only measurements, so that just their order tells the rows apart."""
     own = [title for title in table.header if title not in table.path_parts and not ids.is_row_number(title)]
     return not named.keys() & own and all(profile.is_measurement(table, title) for title in own)
 
@@ -116,9 +116,9 @@ def _of_runs(search: Search, key: Key, named: dict[str, Part]) -> tuple[Key, Row
 
 
 def _ask_if_several_configurations(search: Search, runs: Key, key: Key) -> None:
-    """A variant may have several rows a seed because its name covers several configurations.
+    """Raise a Question if one variant's name covers several configurations.
 
-    Then the `key` pairs few rows with the other variants', and a column of their own names the rows.
+    It then has several rows for each seed, which `key` does not pair with the other variants' rows.
     """
     table, name = search.table, "+".join(key.parts)
     others = [other for other in search.others if other.has(name)]
@@ -144,7 +144,10 @@ def _ask_if_several_configurations(search: Search, runs: Key, key: Key) -> None:
 
 
 def _without_id(search: Search, key: Key, named: dict[str, Part]) -> Key:
-    """Samples that no one column names: they form a grid of several columns, or else pair by position."""
+    """The key where no single column names the samples.
+
+    They then form a grid of several columns. Failing that, the key has no id and the rows pair by position.
+    """
     table = search.table
     for title, part in ((title, part) for title, part in named.items() if title not in key.parts):
         is_whole_run = part.role == "seed" and len(set(map(len, profile.rows_by(table, title).values()))) == 1
@@ -214,7 +217,7 @@ def _grid(search: Search, key: Key, named: dict[str, Part]) -> list[str]:
 
 
 def _eligible(search: Search, key: Key) -> list[str]:
-    """The columns that could be part of the key: they vary, and are no result."""
+    """The columns that could be part of the key: they vary, and hold no results."""
     table, sample = search.table, profile.sample_of(search.table)
     free = axes.free_columns(table, search.plan, search.taken)
     return [
@@ -228,7 +231,7 @@ def _eligible(search: Search, key: Key) -> list[str]:
 
 
 def _shared(search: Search, columns: list[str]) -> float:
-    """How many of these columns' combinations of values the other variants hold too, at the least."""
+    """The share of these columns' combinations of values that every other variant has too."""
     name = "+".join(columns)
     if not all(other.has(name) for other in search.others):
         return 0.0
@@ -242,7 +245,7 @@ def _shared(search: Search, columns: list[str]) -> float:
 
 
 def _completed(search: Search, key: Key, named: dict[str, Part]) -> Key:
-    """With the columns under which the key's values come round again."""
+    """The key with the further columns that explain why its values repeat, such as a seed."""
     offered = _offered(search, key, named)
     if not offered:
         return key
@@ -266,7 +269,10 @@ def _completed(search: Search, key: Key, named: dict[str, Part]) -> Key:
 
 
 def _offered(search: Search, key: Key, named: dict[str, Part]) -> list[str]:
-    """Where the user has given the id, or said that repeats are averaged, only a known axis is added."""
+    """The columns that may still join the key.
+
+    Where the user has given the id, or said that repeats are averaged, only columns of a known role may.
+    """
     samples, offered = search.plan.samples, _eligible(search, key)
     if samples.repeats == "mean" and key.id:
         return [title for title in offered if title in named and axes.outranks_averaging(title, named[title])]
@@ -276,7 +282,10 @@ def _offered(search: Search, key: Key, named: dict[str, Part]) -> list[str]:
 
 
 def _probe(search: Search, key: Key) -> Search:
-    """Of a large table, all the rows of a few ids. They show why an id repeats as well as the whole does."""
+    """The search narrowed to all rows of a few ids, if the table is large.
+
+    Those show why an id repeats as well as the whole table does.
+    """
     if not key.id or len(search.table) <= 10 * profile.LOOKED_AT:
         return search
     first = key.id.split("+")[0]
@@ -306,7 +315,7 @@ def _fits(search: Search, key: Key, title: str, named: dict[str, Part], told: in
 
 
 def _unless_training_log(search: Search, key: Key, named: dict[str, Part]) -> tuple[Key, Rows]:
-    """Rows that look like samples are steps where one run's rows show a training."""
+    """The key and "samples", or "steps" if one run's rows turn out to follow its training."""
     key = Key({title: part for title, part in key.parts.items() if part.role != "unknown"})
     if key.of("step"):
         return key, "steps"

@@ -33,6 +33,7 @@ def columns(table: Table, plan: Plan) -> tuple[str, str] | None:
 
 
 def read(table: Table, title: str, length: str, diagnostics: Diagnostics) -> Likelihoods:
+    """Each row's log-likelihood and length, from which perplexity is computed."""
     values, tokens = table.numbers(title), table.numbers(length)
     if ((values > 0).any() and (values < 0).any()) or (tokens < 0).any():
         raise ReadError(
@@ -48,7 +49,7 @@ def read(table: Table, title: str, length: str, diagnostics: Diagnostics) -> Lik
 
 
 def _are_means(nats: Floats, tokens: Floats) -> bool:
-    """A sum is about proportional to the length, and a mean does not depend on it."""
+    """Whether the log-likelihoods are means over each text, as they do not grow with its length."""
     known = (nats > 0) & (tokens > 0)
     nats, tokens = nats[known], tokens[known]
     if len(nats) >= 10 and np.log(tokens).std() > 0.3:

@@ -37,7 +37,10 @@ def _holds_text(column: Any) -> bool:
 
 
 def is_one_table(mapping: Mapping[Any, Any], named_columns: Collection[str]) -> bool:
-    """True for scores or records by id, and for columns by title. The options name `named_columns`."""
+    """Whether the mapping is one table (values by id, or columns by title), and not several variants.
+
+    `named_columns` are the titles that options name.
+    """
     values = list(mapping.values())
     if not values or all(map(_is_path, values)):
         return False

@@ -33,6 +33,8 @@ _OR_PREDICTIONS = " (or --label and --prediction)"
 
 @dataclass(frozen=True)
 class Columns:
+    """The columns that were found to hold scores or predictions."""
+
     scores: list[str] = field(default_factory=list)
     predictions: list[str] = field(default_factory=list)
     others: list[str] = field(default_factory=list)
@@ -46,6 +48,7 @@ class Columns:
 
 
 def spelled_out(table: Table, given: Sequence[str]) -> list[str]:
+    """The given titles, with "a,b" split in two unless a column has just that title."""
     return [part.strip() for name in given for part in ([name] if table.has(name) else name.split(","))]
 
 
@@ -57,7 +60,10 @@ def columns_like(table: Table, name: str) -> list[re.Match[str]]:
 
 
 def is_headline(metric: Metric) -> bool:
-    """An accuracy, an overlap or a plain score. Beside one, a loss or a distance is not the result."""
+    """Whether the metric is an accuracy, an overlap or a plain score.
+
+    Beside such a column, a loss or a distance is not taken as the result.
+    """
     is_plain = metric.bounds is not None or registry.same(metric.name, "score")
     return bool(metric.higher_is_better) and is_plain
 
@@ -65,7 +71,7 @@ def is_headline(metric: Metric) -> bool:
 def measured_columns(
     table: Table, plan: Plan, id_name: str | None, may_hold_variants: bool, notes: Diagnostics
 ) -> Columns:
-    """`may_hold_variants` says that the table may hold a column for each variant."""
+    """The columns of scores or of predictions, by the options or else by titles and content."""
     results = plan.results
     scores, predictions = (spelled_out(table, names(given)) for given in (results.score, results.prediction))
     refuse_choice_by_result(table, plan.samples.where, [*scores, *predictions, *names(results.metric)])
@@ -107,19 +113,25 @@ def is_summary(table: Table, title: str) -> bool:
 
 
 def _sum_to_one(table: Table, columns: list[str]) -> bool:
-    """As those of a DataFrame of predict_proba do. Titles such as p_0 are read by their pattern."""
+    """Whether these columns sum to 1 in each row, as probabilities of classes do.
+
+    False for titles such as p_0, which are read by their pattern.
+    """
     if len(columns) < 2 or matching(table, titles.CLASS_SCORE):
         return False
     return bool(np.allclose(sum(map(table.head(1000).numbers, columns)), 1, atol=0.02))
 
 
 def _is_blank(table: Table, title: str) -> bool:
-    """As the scores of a run that failed throughout are."""
+    """Whether every cell is blank, as the scores of a run that failed throughout are."""
     return {value.strip().lower() for value in table.column(title).distinct()} <= cells.BLANKS
 
 
 def refuse_choice_by_result(table: Table, where: Where, given: list[str]) -> None:
-    """Rows that were kept for their result would support any claim. `given` names the results, if known."""
+    """Raise UsageError if --where chooses rows by the audited result, which would support any claim.
+
+    `given` names the columns of results, if they are known.
+    """
     chosen = {canonical(column) for column in where_columns(where)}
     named = [title for title in given if table.has(title)]
     results = named or matching(table, titles.PREDICTED) or titles.of_quality(table.header)
@@ -132,7 +144,7 @@ def refuse_choice_by_result(table: Table, where: Where, given: list[str]) -> Non
 
 
 def _class_scores_if_needed(table: Table, plan: Plan, predictions: list[str]) -> str | None:
-    """The scores behind a named column of classes, where a metric needs them."""
+    """The columns of scores behind the predicted classes, if a metric such as AUROC needs them."""
     is_class = len(predictions) == 1 and predictions[0] in matching(table, titles.PREDICTED)
     if not is_class or not any(_from_scores(plan)):
         return None
@@ -148,6 +160,7 @@ def _from_scores(plan: Plan) -> set[bool]:
 def _prediction_columns(
     table: Table, plan: Plan, free: list[str], known: dict[str, Metric]
 ) -> Columns | None:
+    """The column of predictions among the `free` ones; None if the table holds scores instead."""
     hard = [title for title in matching(table, titles.PREDICTED) if title in free]
     hard = hard or (["response"] if table.has("row_ids+truth+response") else [])  # as mlr3 names it
     soft = [title for title in matching(table, titles.PROBABILITY) if title in free]
@@ -182,6 +195,7 @@ def _class_scores(table: Table, free: list[str], soft: list[str]) -> str | None:
 def _score_columns(
     table: Table, plan: Plan, numeric: list[str], known: dict[str, Metric], may_hold_variants: bool
 ) -> Columns:
+    """The column of scores among the `numeric` ones, or one for each of two variants. Asks if unclear."""
     fitting = fitting_columns(known, plan)
     same_metric = len({known[title].name for title in fitting}) == 1
     if may_hold_variants and len(fitting) == 2 and same_metric:
@@ -214,7 +228,10 @@ def _score_columns(
 
 
 def _refuse_unfit(table: Table, plan: Plan, offered: list[str], known: dict[str, Metric]) -> None:
-    """No question is put whose every answer would be wrong: a class is no score, and Dice is no IoU."""
+    """Raise UsageError if none of the `offered` columns can be the score, so that asking is useless.
+
+    A class is no score, and Dice is no IoU.
+    """
     if offered and offered == matching(table, titles.LABEL) and profile.is_whole(table, offered[0]):
         raise UsageError(
             f'"{offered[0]}" of {table.path} holds classes. If they are predictions, give the true ones with '
@@ -243,6 +260,7 @@ def grade_columns(table: Table, plan: Plan) -> list[str]:
 
 
 def which_success(table: Table, columns: list[str]) -> Question:
+    """The question of which word in these columns means that a sample was solved."""
     held = {title: profile.values(table, title) for title in columns}
     shown = listing((f'"{title}" ({listing(own, _MOST_GRADES, "or")})' for title, own in held.items()), 4)
     return Question(
@@ -261,7 +279,7 @@ def fitting_columns(known: dict[str, Metric], plan: Plan) -> list[str]:
 
 
 def _has_namesake(title: str, numeric: list[str], known: dict[str, Metric]) -> bool:
-    """`score` beside `score_new`, or `val_acc` beside `test_acc`, is a real choice."""
+    """Whether another column could as well be meant, as score_new beside score, or val_acc and test_acc."""
     for other in numeric:
         if other in known and other != title and known[other].name == known[title].name:
             return set(registry.words(other)) & set(registry.words(title)) != set()
@@ -271,6 +289,7 @@ def _has_namesake(title: str, numeric: list[str], known: dict[str, Metric]) -> b
 
 
 def label_column(table: Table, plan: Plan, taken: Sequence[str], diagnostics: Diagnostics) -> str:
+    """The column of true labels, other than those that are `taken`. Asks if it is unclear."""
     if plan.results.label:
         return plan.results.label
     rest = [
@@ -317,9 +336,10 @@ def _shared_words(columns: list[list[str]]) -> int:
 
 
 def renamed(title: str | None, name: str, given: bool, path: str, diagnostics: Diagnostics) -> str:
-    """--metric may say what a column of scores holds, but never turns its mean into another metric.
+    """`name`, if --metric may call this column of scores so. Otherwise it raises UsageError.
 
-    `title` is None where the scores have no name, and `given` says that an option chose the column.
+    It may say what a column holds, but never turns its mean into another metric. `title` is None where the
+    scores have no name, and `given` says that an option chose the column.
     """
     if title and canonical(title) == canonical(name):
         return name

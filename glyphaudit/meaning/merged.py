@@ -20,9 +20,9 @@ _HAS_ROLE = titles.any_of(titles.LABEL, titles.PREDICTED, titles.PROBABILITY)
 
 
 def with_shared_columns(table: Table, taken: Collection[str] = ()) -> Table:
-    """With `patient` where `patient_x` and `patient_y` are equal, so that it counts as it did before.
+    """The table with one column patient in place of equal columns patient_x and patient_y.
 
-    `taken` holds the folded titles to which an option gives a role.
+    `taken` holds the canonical titles to which an option gives a role.
     """
     by_stem: dict[str, dict[str, str]] = defaultdict(dict)
     for title in table.header:
@@ -46,14 +46,17 @@ def with_shared_columns(table: Table, taken: Collection[str] = ()) -> Table:
 
 
 def _could_describe(table: Table, stem: str, columns: Collection[str]) -> bool:
-    """False for each model's results, which may be equal too."""
+    """Whether the column could describe the samples. One of results could not, even if both are equal."""
     is_result = any(registry.of_column(title) or profile.is_measurement(table, title) for title in columns)
     is_result = is_result and not titles.LABEL.fullmatch(stem)
     return not is_result and all(table.header.count(title) == 1 for title in columns)
 
 
 def _first_difference(left: Texts, right: Texts) -> int | None:
-    """An outer merge leaves blanks where one table lacked the sample."""
+    """The first row in which the two columns differ, blanks aside; None if they agree.
+
+    An outer merge leaves blanks where one table lacked the sample.
+    """
     rows = np.flatnonzero((left != right) & (left != "") & (right != ""))
     pairs = zip(rows, left[rows], right[rows], strict=True)
     return next((int(row) for row, *own in pairs if not cells.same_value(*own)), None)

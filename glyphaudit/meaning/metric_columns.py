@@ -63,9 +63,10 @@ def column_of(table: Table, name: str, plan: Plan, claims: Sequence[Claim]) -> s
 
 
 def _held_out(table: Table, name: str, found: list[str], alike: list[str]) -> list[str]:
-    """Of the columns `found` for a metric whose split nobody named, those that are not of the training set.
+    """Those of the `found` columns that were scored on test or validation data.
 
-    `alike` are all the columns of that metric. Beside val_acc, a bare acc is often the training accuracy.
+    `alike` are all the columns of that metric. It asks where val_acc stands beside a bare acc, since that is
+    often the training accuracy.
     """
     splits = {title: selection.split_in(title) for title in (*alike, *found)}
     held_out = [title for title in alike if splits[title] in ("test", "validation")]
@@ -87,6 +88,7 @@ def _held_out(table: Table, name: str, found: list[str], alike: list[str]) -> li
 
 
 def _has_predictions(table: Table, plan: Plan) -> bool:
+    """Whether the table holds a model's outputs and there is a truth to score them against."""
     outputs = titles.any_of(titles.OUTPUT_TEXT, titles.PROBABILITY, titles.CLASS_SCORE)
     has_truth = plan.results.label or plan.samples.metadata or titles.matching(table, titles.REFERENCE_TEXT)
     if not plan.truth.path and not has_truth:

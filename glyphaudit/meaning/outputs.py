@@ -29,7 +29,7 @@ from glyphaudit.readers.table import Table
 
 @dataclass(frozen=True)
 class Outputs:
-    """Titles of columns. Exactly one of the first six fields is set."""
+    """The titles of the columns that hold a variant's results. Exactly one of the first six is set."""
 
     scores: dict[str | None, str] = field(default_factory=dict)
     """By metric; None stands for scores that have no name."""
@@ -63,7 +63,7 @@ class Outputs:
 def of_runs(
     view: View, key: Key, metric: str | None, may_hold_variants: bool, pair_named: bool
 ) -> list[Outputs]:
-    """The scores in a table of runs: of one variant or, if it may be `may_hold_variants`, of several."""
+    """The columns of scores in a table of runs: one `Outputs` for each variant that the table holds."""
     table = view.table
     if view.scores:
         return [Outputs(scores={_name(title, metric): view.real(title) for title in view.scores.values()})]
@@ -88,7 +88,7 @@ def _name(title: str, metric: str | None) -> str | None:
 
 
 def _declared_score(table: Table, plan: Plan) -> list[str]:
-    """The format's main score, where no option asks for another."""
+    """The column that the format calls its main score; none if an option asks for another."""
     found = [title for title, role in table.declared.roles.items() if role == "score" and table.has(title)]
     wanted = [name for name in plan.results.metrics if not registry.over_attempts([name])]
     measures = [
@@ -108,9 +108,9 @@ def _declared_score(table: Table, plan: Plan) -> list[str]:
 def of_samples(
     view: View, rows: Rows, key: Key, metric: str | None, may_hold_variants: bool, notes: Diagnostics
 ) -> list[Outputs]:
-    """What a table of samples measures: for one variant or, if it may be `may_hold_variants`, for several.
+    """The columns of results in a table of samples: one `Outputs` for each variant that it holds.
 
-    `metric` is what the table's own column of metrics says.
+    `metric` is the metric's name, where a column of the table gives it.
     """
     table = view.table
     named = {_name(title, metric): view.real(title) for title in view.scores.values()}
@@ -149,7 +149,7 @@ def of_samples(
 
 
 def _without_attempts(plan: Plan, table: Table, metric: str | None) -> Plan:
-    """pass@K names no column of this table, unless the table holds it: it is computed from the passes."""
+    """The plan without metrics such as pass@K, which are computed later and name no column."""
     held = [one.name for one in map(registry.of_column, table.header) if one]
     computed = [name for name in registry.over_attempts(plan.results.metrics) if canonical(name) not in held]
     if metric or not computed:
@@ -167,6 +167,7 @@ def _of_scores(
     may_hold_variants: bool,
     notes: Diagnostics,
 ) -> list[Outputs]:
+    """The outputs where the chosen columns hold scores: several metrics, or one for each variant."""
     chosen, wanted = columns.scores, plan.results.metrics
 
     def name_of(title: str | None) -> str | None:
@@ -202,6 +203,7 @@ def _is_specific(title: str) -> bool:
 def _of_predictions(
     view: View, columns: Columns, plan: Plan, may_hold_variants: bool, notes: Diagnostics
 ) -> list[Outputs]:
+    """The outputs where the chosen columns hold predictions, with their column of true labels."""
     table, label = view.table, plan.results.label
     if (
         not label

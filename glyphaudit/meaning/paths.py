@@ -115,7 +115,7 @@ def fields_of(part: str) -> dict[str, str]:
 
 
 def _with_whole_splits(fields: list[dict[str, str]]) -> list[dict[str, str]]:
-    """Beside a file named test or val, its fellows test_ood and holdout are splits of their own."""
+    """The fields with test_ood or holdout as a split of its own, where another file is test or val."""
     if not any("split" in own for own in fields):
         return fields
     rests = [names.words(own[PATH_PART]) for own in fields]

@@ -110,7 +110,7 @@ def rows_by(table: Table, title: str) -> dict[str, Index]:
 
 
 def separating(table: Table, ids: Texts) -> str | None:
-    """The column of few values under each of which no id is repeated, as a column of model names is."""
+    """A column of few values, such as model names, under each of which no id repeats. None if none is."""
     codes, distinct = ids.factorize()
     for title in table.header:
         own, values = table.column(title).factorize()

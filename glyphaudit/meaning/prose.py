@@ -16,7 +16,7 @@ _WORD = re.compile(r"[^\W\d_]+(?: |$)|[\u3040-\u9fff]")
 
 
 def is_prose(texts: Sequence[str]) -> bool:
-    """Mostly different, and mostly of several words. Long names of classes repeat."""
+    """Whether the cells are mostly different and of several words. Long names of classes repeat."""
     texts = texts[:_LOOKED_AT]
     sizes = [len(_WORD.findall(text)) for text in texts if not text.startswith("[")]
     return len(set(texts)) * 2 > len(texts) and statistics.median(sizes or [0]) >= _FEWEST_WORDS
@@ -32,7 +32,10 @@ def has_spaces(column: Texts) -> bool:
 
 
 def is_scored_as_text(table: Table, plan: Plan) -> bool:
-    """A text metric is asked for, or the table holds outputs beside sentences and no result of its own."""
+    """Whether the table's outputs are to be scored as generated text.
+
+    They are if a text metric is asked for, or if they stand beside sentences and the table has no scores.
+    """
     if plan.metrics or plan.results.score or plan.truth.path:
         return registry.asks_for(Segments, plan.metrics)
     references = titles.matching(table, titles.REFERENCE_TEXT)

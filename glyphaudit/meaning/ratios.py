@@ -46,12 +46,12 @@ class Ratio:
 
 
 def ratio_of(table: Table | None, metric: str, scores: Floats) -> Ratio | None:
-    """What the other columns show these scores to be a ratio of. The denominator must vary."""
+    """The numerator and the varying denominator whose ratio these scores are; None if no columns fit."""
     return None if table is None else _quotient(table, scores) or _over_sizes(table, metric, scores)
 
 
 def _quotient(table: Table, scores: Floats) -> Ratio | None:
-    """One column over another, perhaps in percent, or 1 minus that, as accuracy is of errors over items."""
+    """The ratio of two columns that gives the scores, perhaps in percent or as 1 minus it; else None."""
     rows = np.flatnonzero(np.isfinite(scores))
     rows = rows[:: len(rows) // _LOOKED_AT + 1]
     if len(table.header) < 3 or len(np.unique(scores[rows])) < 3:
@@ -73,7 +73,7 @@ def _counts(top: Floats, bottom: Floats, scale: int, complement: bool) -> Floats
 
 
 def _over_sizes(table: Table, metric: str, scores: Floats) -> Ratio | None:
-    """A mean over each row's own samples or tokens. A pass or a fail is no mean over tokens."""
+    """The ratio where each score is a mean over the row's own samples or tokens; else None."""
     found, lengths = matching(table, _SAMPLES), matching(table, _LENGTH)
     if lengths and _PER_LENGTH & set(words(metric)) and not np.isin(np.nan_to_num(scores), (0, 1, 100)).all():
         found += lengths
@@ -118,7 +118,7 @@ def of_columns(plan: Plan, table: Table) -> Plan:
 
 
 def with_pooled(run: Run, plan: Plan) -> Run:
-    """With the counts behind each pooled metric that the plan names."""
+    """The run with the numerators and denominators of each pooled metric that the plan names."""
     outputs, pooled = run.outputs, {}
     if not isinstance(outputs, Precomputed):
         return run

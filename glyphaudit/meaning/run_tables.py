@@ -28,7 +28,7 @@ _MOST_FOLDS = 10
 
 
 def with_a_row_for_each_run(table: Table, plan: Plan, of_runs: bool) -> Table:
-    """The table turned if it has a column for each seed, and its rows numbered if they are untitled folds."""
+    """The table transposed if it has a column for each seed, and its rows numbered if they have no id."""
     if of_runs or not ids.is_id_title(table.header[0]):
         table = _one_row_a_seed(table)
     if of_runs and not plan.samples.id and _is_turned(table):
@@ -42,7 +42,7 @@ def with_a_row_for_each_run(table: Table, plan: Plan, of_runs: bool) -> Table:
 
 
 def with_numbered_folds(table: Table, plan: Plan) -> Table:
-    """Where --folds says that one variant's rows are folds: with a column that numbers them, if none does."""
+    """The table with a column that numbers its folds, where --folds is given and no column does."""
     has_folds = "fold" in table.declared.roles.values() or matching(table, titles.FOLD)
     if not plan.results.folds or has_folds or plan.samples.id:
         return table
@@ -86,7 +86,7 @@ def number_of_folds(table: Table, key: Key, given: int | None) -> int | None:
 
 
 def score_columns(table: Table, key: Key, plan: Plan, may_hold_variants: bool, pair_named: bool) -> list[str]:
-    """The column of scores or, if the table may be `may_hold_variants`, one for each configuration."""
+    """The column of scores, or one for each configuration if the table `may_hold_variants`."""
     taken = {
         canonical(title) for title in (*key.parts, plan.results.variant or "", *names(plan.samples.ignore))
     }
@@ -122,7 +122,10 @@ def _is_turned(table: Table) -> bool:
 
 
 def is_difference(title: str, table: Table) -> bool:
-    """`d` beside `A`, `B` and `C` is a configuration, as is `diff_transformer`; `d_acc` is a difference."""
+    """Whether the column holds the difference between two others, as d_acc or "B - A" does.
+
+    A column d beside A, B and C is a configuration, and so is diff_transformer.
+    """
     sides = re.fullmatch(r"(.+?)\s*[-−]\s*(.+)", title)
     if not sides and not any(map(_DIFFERENCE.fullmatch, registry.words(title))):
         return False
@@ -148,7 +151,7 @@ def is_in_percent(title: str) -> bool:
 
 
 def _one_row_a_seed(table: Table) -> Table:
-    """Turn a table that has a row for each configuration and a column for each seed."""
+    """The table transposed, if it has a row for each configuration and a column for each seed."""
     seeds = {title: match[2] for title in table.header if (match := _SEED_TITLE.fullmatch(canonical(title)))}
     if len(seeds) < 2 or table.header[0] in seeds or matching(table, titles.SEED):
         return table

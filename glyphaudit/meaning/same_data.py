@@ -13,7 +13,7 @@ from glyphaudit.model.words import canonical, listing
 
 
 def _allowed_to_differ(plan: Plan) -> set[str]:
-    """The folded titles of the columns that the plan ignores, or says are meant to differ."""
+    """The canonical titles of the columns that the plan ignores, or says are meant to differ."""
     return set(map(canonical, (*planned.names(plan.samples.ignore), *planned.names(plan.results.differs))))
 
 
@@ -22,7 +22,7 @@ def _values_by_variant(sheets: list[Sheet], title: str) -> dict[str, list[str]]:
 
 
 def require_one_split(sheets: list[Sheet], plan: Plan, notes: Diagnostics) -> None:
-    """Each variant's rows may be of one split, and still not of the same one."""
+    """Add an error if a column shows that the variants were scored on different splits."""
     meant = _allowed_to_differ(plan)
     for title in selection.split_columns(sheets[0].rows.table):
         held = _values_by_variant(sheets, title)
@@ -41,7 +41,10 @@ def require_one_split(sheets: list[Sheet], plan: Plan, notes: Diagnostics) -> No
 
 
 def require_one_data_set(sheets: list[Sheet], plan: Plan, notes: Diagnostics) -> None:
-    """Runs pair by their seeds, which says nothing of the data that they were scored on."""
+    """Add an error if the variants' training runs were scored on different data sets.
+
+    Runs are paired by their seeds, so the pairing would not show this.
+    """
     meant = _allowed_to_differ(plan)
     first = sheets[0]
     for title in () if first.key.id else titles.matching(first.rows.table, titles.TASK, meant):

@@ -41,7 +41,10 @@ def subset(table: Table, where: Where, diagnostics: Diagnostics | None = None) -
 
 
 def _meets(table: Table, column: str, sign: str, wanted: list[str]) -> Flags:
-    """A blank cell is unequal to every value, and neither less nor greater than any."""
+    """The rows whose cell meets the condition.
+
+    A blank cell is unequal to every value, and neither less nor greater than any.
+    """
     if sign in ("=", "!="):
         return np.asarray(table.labels(column).isin(wanted) == (sign == "="))
     if all(text and cells.is_number(text) for text in wanted) and table.is_numeric(column):
@@ -165,7 +168,7 @@ def split_columns(table: Table) -> dict[str, list[str]]:
 
 
 def held_out_rows(table: Table, plan: Plan) -> Where:
-    """Where the rows are of several splits and nothing chooses: the test rows, or else validation."""
+    """The condition that keeps the test rows, or else validation; empty if there is just one split."""
     declared = ids.declared_columns(plan)
     for title, held in split_columns(table).items():
         splits = set(map(split_of, held))
@@ -245,7 +248,7 @@ def same_metric(name: str, held: Sequence[str]) -> list[str]:
 
 
 def cut_off(table: Table, name: str, held: list[str]) -> tuple[str, str, str] | None:
-    """For ndcg@10 where the table has the metric ndcg and a column of cut-offs: ndcg, that column and 10."""
+    """For ndcg@10, where the table has the metric ndcg and a column of cut-offs: (ndcg, that column, 10)."""
     stem, _, k = name.partition("@")
     metrics = [one for one in held if names.closeness(stem, one) < names.SOME_WORDS]
     if not k or len(metrics) != 1:

@@ -39,7 +39,7 @@ _NAMES_A_RUN = re.compile(
 
 
 def plain_name(title: str) -> str:
-    """Without a tracker's prefix: params.epochs, config/epochs and param_epochs all give epochs."""
+    """The title without a tracker's prefix: params.epochs, config/epochs and param_epochs give epochs."""
     return _PREFIX.sub("", canonical(title), count=1)
 
 
@@ -48,7 +48,7 @@ def is_hardware(name: str) -> bool:
 
 
 def without_slot(device: str) -> str:
-    """cuda:0 and cuda:1 are two slots of one kind of hardware."""
+    """The kind of hardware without its number: cuda:0 and cuda:1 both give cuda."""
     return re.sub(r":\d+$", "", device)
 
 

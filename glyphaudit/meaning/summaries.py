@@ -14,13 +14,13 @@ _ROUNDING = 6e-5
 
 
 def summary_kind(name: str) -> str | None:
-    """What a row of this name would summarise."""
+    """What a row of this name would hold, such as "mean" or "sum"; None for any other name."""
     plain = canonical(name).strip(":.")
     return next((kind for kind, pattern in titles.SUMMARIES.items() if re.fullmatch(pattern, plain)), None)
 
 
 def of_samples(table: Table, id_name: str) -> tuple[Table, Table | None]:
-    """Set aside the rows at the head or foot of a table that are named Mean, Total and the like.
+    """The samples, and the rows at the head or foot of the table that are named Mean, Total or the like.
 
     On its own, "max" or "n" may well be a sample's id; it is a summary only beside a mean or a total.
     """
@@ -53,7 +53,7 @@ def without_totals(table: Table) -> Table:
 
 
 def _without_subtotals(summaries: Table, samples: Table) -> Table | None:
-    """A row that names one of the samples' categories summarises that category, and not the table."""
+    """The summary rows without those that name a category, as they summarise only that category."""
     head = profile.sample_of(samples)
     texts = [t for t in head.header if head.header.count(t) == 1 and not head.is_numeric(t)]
     is_subtotal = np.zeros(len(summaries), bool)
@@ -75,7 +75,7 @@ def is_named_as_one(name: str) -> bool:
 
 
 def check_stated_means(table: Table, diagnostics: Diagnostics) -> None:
-    """Where the file gives its own mean of a column, the rows must give the same."""
+    """Add a finding where the file states a column's mean and its rows give another."""
     for title, stated in table.declared.means.items():
         scores = profile.numbers(table, title) if table.has(title) else None
         if scores is None or np.isnan(scores).all():

@@ -86,7 +86,10 @@ def choose(
     otherwise: str = "",
     among: Sequence[str] = (),
 ) -> str:
-    """The only candidate. With several, or with none and some columns `among` which to look, it asks."""
+    """The only one of the `candidates`. Otherwise it asks which column is the `what`.
+
+    `key` is the option that answers. With no candidate, the columns `among` are offered, or else all.
+    """
     if len(candidates) == 1:
         return candidates[0]
     offered = candidates or among or table.header
@@ -114,7 +117,7 @@ def of_quality(titles: Iterable[str]) -> list[str]:
 
 
 def is_school_subject(title: str, values: Sequence[str]) -> bool:
-    """A school subject has a name, and a study's subject a number."""
+    """Whether a "subject" column holds topics, not people."""
     return canonical(title) == "subject" and not any(map(str.isdigit, "".join(values[:20])))
 
 

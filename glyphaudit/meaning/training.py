@@ -45,7 +45,10 @@ def parameter(wanted: str, known: Iterable[str]) -> str | None:
 
 
 def metrics_named(wanted: str, logged: Iterable[str]) -> list[str]:
-    """Those that the name matches best, or else its synonyms. mAP50-95 finds metrics/mAP50-95(B)."""
+    """The logged metrics that the name matches best, or else its synonyms.
+
+    For example, mAP50-95 finds metrics/mAP50-95(B).
+    """
     logged = list(logged)
     aliases = {name: [_with_ranges_joined(one) for one in (name, short(name))] for name in logged}
     found = names.closest(_with_ranges_joined(wanted), aliases)
@@ -55,7 +58,7 @@ def metrics_named(wanted: str, logged: Iterable[str]) -> list[str]:
 
 
 def _with_ranges_joined(name: str) -> str:
-    """A range of numbers is one word, so that mAP50 is no word of mAP50-95."""
+    """The name with a range of numbers made one word, so that mAP50 does not match mAP50-95."""
     return re.sub(r"(?<=\d)[-_:](?=\d)", ".", name)
 
 
@@ -82,7 +85,7 @@ def is_run_number(title: str) -> bool:
 
 
 def is_counter(name: str) -> bool:
-    """Whether it counts steps or epochs."""
+    """Whether a logged key counts steps or epochs."""
     return bool(titles.STEP.fullmatch(canonical(name)))
 
 
@@ -91,7 +94,7 @@ def is_hardware(key: str) -> bool:
 
 
 def is_setting(key: str) -> bool:
-    """False for a run's name, paths, times, seed, fold and hardware."""
+    """Whether a parameter is a setting. A run's name, paths, times, seed, fold and hardware are not."""
     plain = canonical(short(key))
     return not (_BOOKKEEPING.fullmatch(plain) or is_hardware(key) or is_fold(plain.rpartition(".")[2]))
 
@@ -116,30 +119,30 @@ def is_result(key: str) -> bool:
 
 
 def is_quality(metric: str) -> bool:
-    """Whether it is a registered metric other than a time or a cost."""
+    """Whether a logged key is a registered metric other than a time or a cost."""
     known = registry.of_column(metric)
     return known is not None and not known.is_cost
 
 
 def is_patience(key: str) -> bool:
-    """Whether it says after how many epochs without a gain a run stops."""
+    """Whether a parameter says after how many epochs without a gain a run stops."""
     return "patience" in key
 
 
 def is_held_out(metric: str) -> bool:
-    """Whether it was measured on validation data."""
+    """Whether a logged metric was measured on validation data."""
     return bool(_HELD_OUT & set(registry.words(metric)))
 
 
 def is_best_of_steps(metric: str) -> bool:
-    """True of best_val_acc and val/acc_best, and not of best_model_acc or max_error."""
+    """Whether a metric is a run's best value, as best_val_acc is and best_model_acc is not."""
     words = registry.words(metric.replace("max_error", "error"))
     extremes = {"best", "peak", "max", "min"} if registry.SPLITS & set(words) else {"best", "peak"}
     return bool(extremes & set(words)) and not _OF_A_CHOSEN_STEP & set(words)
 
 
 def is_list_of_runs(table: Table) -> bool:
-    """Whether it is MLflow's, from its page or from search_runs, or a table of runs from W&B."""
+    """Whether the table is a list of runs that MLflow or W&B exported."""
     of_mlflow = table.has("run_id+status") and (table.has("experiment_id") or table.has("source_type"))
     return of_mlflow or (table.has("name+state") and "finished" in table.names("state"))
 

@@ -45,6 +45,8 @@ class Rows:
 
 @dataclass(frozen=True)
 class Division:
+    """The rows divided into variants, with the column that divides them if one does."""
+
     variants: list[Rows]
     column: str | None = None
     basis: Basis = "option"
@@ -55,7 +57,7 @@ class Division:
 
 
 def divide(sources: list[Rows], plan: Plan, claims: Sequence[Claim], denoted: dict[str, str]) -> Division:
-    """`denoted` holds the names in the claims that were found among the arguments."""
+    """The sources' rows by variant. `denoted` holds the claims' names that matched an argument."""
     is_only_argument = len(plan.variants) == len(sources) == 1
     declared = [title for title, role in sources[0].table.declared.roles.items() if role == "variant"]
     if plan.results.variant:
@@ -70,6 +72,7 @@ def divide(sources: list[Rows], plan: Plan, claims: Sequence[Claim], denoted: di
 
 
 def _named(division: Division, claims: Sequence[Claim]) -> Division:
+    """The division with the variant that each name in the claims stands for. Asks if one matches none."""
     things = {one.name: {one.name, one.column} for one in division.variants}
     denoted = find_names(claims, things)
     if denoted is None:
@@ -84,7 +87,10 @@ def _named(division: Division, claims: Sequence[Claim]) -> Division:
 
 
 def _among_sources(sources: list[Rows], claims: Sequence[Claim]) -> Division | None:
-    """The claims may call a file by the model that it names throughout."""
+    """The sources as variants, where the claims call each by a value that fills one of its columns.
+
+    None if a name matches no source.
+    """
     things = {}
     for one in sources:
         constants = [own[0] for own in selection.categories(one.table).values() if len(own) == 1]
@@ -95,7 +101,7 @@ def _among_sources(sources: list[Rows], claims: Sequence[Claim]) -> Division | N
 
 
 def _as_one(sources: list[Rows]) -> Rows:
-    """Files that each hold all the variants, for a part of the samples."""
+    """The sources stacked into one, for files that each hold all variants on a part of the samples."""
     tables = [
         one.table.with_column(f"{paths.PATH_PART} 0", Texts([one.name] * len(one.table))) for one in sources
     ]
@@ -105,7 +111,7 @@ def _as_one(sources: list[Rows]) -> Rows:
 
 
 def by_column(sources: list[Rows], column: str, basis: Basis, is_only_argument: bool) -> Division:
-    """`is_only_argument` says that no other file is being compared."""
+    """A variant for each value of the column. With several arguments, its name starts with its file's."""
     found = [
         replace(
             source,
@@ -131,7 +137,7 @@ def rows_by(table: Table, column: str, what: str) -> dict[str, Index]:
 
 
 def _by_sentence(whole: list[Rows], sources: list[Rows], claims: Sequence[Claim]) -> Division:
-    """The claims' names are values of a column, or titles, or else the name of the only file."""
+    """The variants that the claims' names pick out: values of a column, titles, or the only file."""
     [source], typed = whole, typed_names(claims)
     held = {t: own for t, own in selection.categories(source.table).items() if not _is_truth(source.table, t)}
     fits = {title: _fit(typed, own) for title, own in held.items()}
@@ -168,13 +174,13 @@ def _is_truth(table: Table, title: str) -> bool:
 
 
 def _fit(typed: Sequence[str], held: Iterable[str]) -> int:
-    """How well the worst of the typed names matches."""
+    """How well the worst of the typed names matches one of the held ones. Lower is better."""
     held = list(held)
     return max(min((names.closeness(name, one) for one in held), default=names.NO_MATCH) for name in typed)
 
 
 def _one_column(table: Table, fitting: list[str], held: dict[str, list[str]], typed: Sequence[str]) -> str:
-    """Columns that give the same rows to each name count once."""
+    """The one `fitting` column that names the variants. Asks where several divide the rows differently."""
     matched = {title: [names.matches(name, held[title]) for name in typed] for title in fitting}
     unique = [title for title in fitting if all(len(own) == 1 for own in matched[title])]
     if not unique:
@@ -193,7 +199,7 @@ def _one_column(table: Table, fitting: list[str], held: dict[str, list[str]], ty
 
 
 def _by_titles(source: Rows, claims: Sequence[Claim]) -> Division:
-    """Titles such as prediction_bert and probability_bert: a variant's name, and words that all share."""
+    """A variant for each name that stands in titles such as prediction_bert and probability_bert."""
     table, typed = source.table, typed_names(claims)
     metrics = [claim.metric for claim in claims if claim.metric]
     holders = {
@@ -238,7 +244,7 @@ def _by_titles(source: Rows, claims: Sequence[Claim]) -> Division:
 
 
 def _meaning(rest: str) -> object:
-    """The same for two spellings of one metric on one split."""
+    """A value that is equal for two spellings of one metric on one split, such as dice and dsc."""
     metric = registry.of_column(rest)
     if titles.PREDICTED.fullmatch(rest):
         return titles.PREDICTED

@@ -31,7 +31,7 @@ _FOLLOWS = 0.5
 
 @dataclass(frozen=True)
 class View:
-    """A variant's table under plain titles: prediction_bert is "prediction" in bert's view."""
+    """A variant's table under plain titles: in bert's view, prediction_bert is "prediction"."""
 
     table: Table
     titles: dict[str, str]
@@ -55,7 +55,10 @@ class View:
 
 
 def view_of(rows: Rows, plan: Plan, claims: Sequence[Claim], is_long: bool) -> View:
-    """`is_long` says that a column of the table has named the metric already."""
+    """The variant's table under plain titles, without the other variants' columns.
+
+    `is_long` says that a column of the table names each row's metric, so that no title has to.
+    """
     asked = list(dict.fromkeys(claim.metric for claim in claims if claim.sentence and claim.metric))
     asked = [] if is_long else asked
     plan = _as_declared(rows.table, plan, asked)
@@ -90,7 +93,7 @@ def _as_declared(table: Table, plan: Plan, asked: list[str]) -> Plan:
 
 
 def _plain_titles(rows: Rows, plan: Plan, asked: list[str]) -> dict[str, str]:
-    """The titles that say more than their role: the variant's name, or what is predicted."""
+    """The plain title for each that says more than its role: "label" for true_price, for example."""
     table, plain = rows.table, dict(rows.own_titles)
     if plan.results.score:
         return plain if set(planned.names(plan.results.score)) <= set(plain.values()) else {}
@@ -131,7 +134,7 @@ def _plain_titles(rows: Rows, plan: Plan, asked: list[str]) -> dict[str, str]:
 
 
 def _around_a_stem(free: list[str]) -> dict[str, str]:
-    """price beside price_pred, or active beside active_prob: the label, with what predicts it."""
+    """Plain titles for a pair such as price and price_pred: "label" and "pred". Empty if none is there."""
     for stem in free:
         rests = {
             title: names.without(stem, title)
@@ -145,7 +148,7 @@ def _around_a_stem(free: list[str]) -> dict[str, str]:
 
 
 def _worded_pair(table: Table, free: list[str], plain: dict[str, str], plan: Plan) -> dict[str, str]:
-    """true_price and predicted_price as the label and the prediction, where no title is plainer."""
+    """The plain titles "label" and "prediction" for a pair such as true_price and predicted_price."""
     found = _around_a_stem(free[:_MOST_COLUMNS])
     if found and not titles.matching(table, titles.any_of(titles.LABEL, titles.PREDICTED)):
         return found
@@ -169,7 +172,10 @@ def _worded_pair(table: Table, free: list[str], plain: dict[str, str], plan: Pla
 
 
 def _ask_if_predicted(rows: Rows, title: str, metric: str) -> None:
-    """A column under a model's name holds its scores or its predictions. Only predictions follow a truth."""
+    """Raise a Question if a column titled with a model's name may hold predictions, not scores.
+
+    It may if it follows another column, as predictions follow their truth.
+    """
     table = profile.sample_of(rows.table)
     own, followed = profile.numbers(table, title), []
     for other in (one for one in table.header if one != title and one not in rows.named_titles):
@@ -189,7 +195,7 @@ def _ask_if_predicted(rows: Rows, title: str, metric: str) -> None:
 
 
 def _ask_if_nameless_predictions(table: Table, asked: list[str]) -> None:
-    """Bare values by id may be each sample's error or success, or what the model predicted for it."""
+    """Raise a Question if values without a title could be either scores or predictions."""
     if titles.matching(table, titles.LABEL) or titles.of_quality(table.header) or table.declared.source:
         return
     are_flags = set(map(str.casefold, profile.values(table.head(100), NAMELESS))) <= {"true", "false"}

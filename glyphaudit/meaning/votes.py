@@ -73,6 +73,7 @@ def _places(table: Table) -> dict[str, str]:
 
 
 def run_of_votes(base: Run, table: Table, title: str, plan: Plan, diagnostics: Diagnostics) -> Run:
+    """A run whose score is 1 for each win, 0 for each loss and one half for a tie."""
     diagnostics.use("score")
     winners, sides = _winners(table, title)
     first = _baseline(sides, f'"{title}" of {table.path}', plan, diagnostics)
@@ -88,7 +89,10 @@ def run_of_votes(base: Run, table: Table, title: str, plan: Plan, diagnostics: D
 
 
 def _winners(table: Table, title: str) -> tuple[Texts, list[str]]:
-    """Each row's winner, and the sides. A and B are places, where columns say who stood in each."""
+    """Each row's winner, and the two sides.
+
+    Where the winner is "A" or "B", other columns may say which model stood in that place.
+    """
     winners = table.labels(title).map(_plain)
     places = _places(table)
     sides = set(winners.distinct()) - {"", _TIED}

@@ -38,7 +38,7 @@ class Checkpoint:
         return sum(parameter.numel() for parameter in self.network.parameters())
 
     def run(self, inputs: Array, rows: Array) -> Iterator[Array]:
-        """The logits of each of these rows."""
+        """The network's logits for these inputs."""
         for start in range(0, len(rows), _BATCH):
             batch = torch.from_numpy(inputs[rows[start : start + _BATCH]].astype(np.float32))
             try:

@@ -22,7 +22,10 @@ _MOST_SHEETS = 4
 
 
 def describe(reads: Sequence[Read], tasks: Sequence[Task], inferred: Sequence[str] = ()) -> Reading:
-    """With no `tasks`, the reading as far as it got. `inferred` are further things to say."""
+    """The reading for the report. With no `tasks`, as far as it got before a question stopped it.
+
+    `inferred` are further sentences for the "Read as" lines.
+    """
     files = list({one.path: one for read in reversed(reads) for one in _files(read)}.values())
     found = _merged(one for read in reads for one in _columns(read))
     used = sum(len(table) for read in reads[:1] for table in _used_tables(read))
@@ -40,7 +43,7 @@ def describe(reads: Sequence[Read], tasks: Sequence[Task], inferred: Sequence[st
 
 
 def _merged(found: Iterable[Column]) -> list[Column]:
-    """Each column once. One that is used anywhere is shown as used."""
+    """The columns with each title once. One that is used in any table is shown as used."""
     by_name: dict[str, Column] = {}
     for one in found:
         if one.name not in by_name or (by_name[one.name].role in _NOT_USED and one.role != "ignored"):
@@ -53,7 +56,7 @@ def _sheets(read: Read) -> list[Sheet]:
 
 
 def _used_tables(read: Read) -> list[Table]:
-    """The variants of a wide table share its rows."""
+    """The audited tables, each once, since the variants of a wide table share its rows."""
     return list({id(sheet.rows.table.lines): sheet.rows.table for sheet in _sheets(read)}.values())
 
 
@@ -109,9 +112,9 @@ def _columns(read: Read) -> Iterator[Column]:
                 yield Column(name=title, role=part.role, basis=part.basis, in_path=in_path, values=values)
 
 
-def _holds_one_of(table: Table, title: str, folded: list[str]) -> bool:
+def _holds_one_of(table: Table, title: str, metrics: list[str]) -> bool:
     return table.header.count(title) == 1 and any(
-        canonical(one) in folded for one in table.head(1).column(title) if one
+        canonical(one) in metrics for one in table.head(1).column(title) if one
     )
 
 

@@ -75,7 +75,7 @@ def from_options(plan: Plan, name: str) -> Seeds:
 
 
 def of_tables(found: Inference, spec: Seeds, diagnostics: Diagnostics) -> Iterator[TaskRuns]:
-    """From tables with a row for each run."""
+    """The runs of each task, from tables that have a row for each training run."""
     first = found.sheets[0]
     for key in ("pick", "early_stopping"):
         if getattr(spec, key):
@@ -125,7 +125,10 @@ def _require_one_score(runs: list[Run], spec: Seeds) -> None:
 def of_logs(
     loader: Loader, spec: Seeds, claims: Sequence[Claim], denoted: dict[str, str]
 ) -> Iterator[TaskRuns]:
-    """From training logs or other series. What the claims' names stand for is added to `denoted`."""
+    """The runs of each task, from training logs or other series.
+
+    The variants that the claims' names stand for are added to `denoted`.
+    """
     from glyphaudit.study.training import experiment, logs
 
     listed = loader.plan.variants
@@ -153,9 +156,10 @@ def _as_claimed(
     denoted: dict[str, str],
     is_given: bool,
 ) -> tuple[list[tuple[str, RunLog]], Seeds]:
-    """The claims' names and their "on" values may be values of the runs' parameters, or the runs' names.
+    """The logs, and the options under which the claims' names and "on" values choose among them.
 
-    `is_given` says that an option named the score, and not a claim.
+    Those may be values of the runs' parameters, or the runs' names. `is_given` says that an option named the
+    score, and not a claim.
     """
     from glyphaudit.study.training import picking
     from glyphaudit.study.training.configurations import without_seed
@@ -190,7 +194,7 @@ def _as_claimed(
 
 
 def with_roles(task: Task, spec: Seeds, is_ordered: bool) -> Task:
-    """With its baseline. `is_ordered` says that the first is meant to be, as of arguments or columns."""
+    """The task with its baseline and candidate. `is_ordered` says that the first run is the baseline."""
     first, candidate = (_configuration(task, name) for name in (spec.baseline, spec.candidate))
     rest = [name for name in task.runs if name != candidate]
     first = first or baseline.named(rest)
@@ -200,7 +204,7 @@ def with_roles(task: Task, spec: Seeds, is_ordered: bool) -> Task:
 
 
 def _configuration(task: Task, name: str | None) -> str | None:
-    """By its short name or by its column."""
+    """The name of the run that has this name or this column. Raises UsageError if none has."""
     if name is None:
         return None
     for run in task.runs.values():

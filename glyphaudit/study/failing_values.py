@@ -83,7 +83,7 @@ def _worst_rows(task: Task, name: str) -> Flags | None:
 
 
 def _always_fails(rows: Flags, worst: Flags) -> bool:
-    """Whether these rows have the worst score, more often than any as many rows would."""
+    """Whether these rows have the worst score more often than chance would explain."""
     n, failing, usual = int(rows.sum()), int((rows & worst).sum()), float(worst.mean())
     luck = (
         math.lgamma(n + 1)
@@ -99,9 +99,9 @@ def _always_fails(rows: Flags, worst: Flags) -> bool:
 def _is_rare_in(
     task: Task, rival: str, title: str, read: Callable[[Table], Texts], value: str, rows: Flags, worst: Flags
 ) -> bool:
-    """Whether the value of these `rows` is rare in the rival, also as a share of its worst rows.
+    """Whether the value in these `rows` is rare in the rival, even among the rival's worst rows.
 
-    A value such as "wrong" only restates the score, and has a like share of each variant's worst rows.
+    A value such as "wrong" is not: it only restates the score, in every variant.
     """
     other, their_worst = task.runs[rival], _worst_rows(task, rival)
     if not _has_rows(other) or other.table is None or not other.table.has(title):

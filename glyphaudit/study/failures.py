@@ -74,7 +74,7 @@ def _impossible_scores(run: Run, name: str, scores: Floats) -> Iterator[Failure]
 
 
 def _error_codes(values: Floats) -> list[int]:
-    """The usual codes that stand apart from the other values, of which there must be several."""
+    """The usual error codes, such as -1, that lie far from the other values of a column."""
     known = values[np.isfinite(values)]
     ends = known.min(initial=np.inf), known.max(initial=-np.inf)
     codes = [code for code in (*_LOW_CODES, *_HIGH_CODES) if code in ends]

@@ -13,9 +13,9 @@ from glyphaudit.study.loading.loader import Loader
 
 
 def check_run_folders(rows: Rows, experiment: str | None, loader: Loader) -> None:
-    """A run that crashed leaves its folder and no result. The runs that survive are no fair sample.
+    """Add an error for run folders that hold no result, as a crashed run leaves them.
 
-    `experiment` names the seed experiment, where the rows are runs.
+    The runs that survive are no fair sample. `experiment` names the seed experiment, where the rows are runs.
     """
     own = [path for path in rows.paths if path not in loader.in_memory]
     if missing := sorted(set(_without_results(own, loader))):
@@ -41,8 +41,8 @@ def _without_results(results: list[str], loader: Loader) -> Iterator[str]:
             continue
         entries = [posixpath.basename(one) for one in loader.files.siblings(parent + runs[0])]
         entries = [one for one in entries if one not in held]
-        fellows = {other: run for run in runs for other in paths.other_runs(run, entries)}
-        for other, run in fellows.items():
+        other_runs = {other: run for run in runs for other in paths.other_runs(run, entries)}
+        for other, run in other_runs.items():
             inside = loader.files_of(Variant(path=parent + other))
             # A run that the paths merely leave out has its result.
             if inside != [parent + other] and paths.shape(held[run]) not in map(paths.shape, inside):
@@ -50,7 +50,7 @@ def _without_results(results: list[str], loader: Loader) -> Iterator[str]:
 
 
 def check_names(sources: Sequence[Rows], diagnostics: Diagnostics) -> None:
-    """A file that is named after one variant and names another in every row was swapped or copied."""
+    """Add an error if a file is named after one variant and names another in every row."""
     for one, title, value, other in statements.contradictions(sources):
         diagnostics.add(
             "pairing.agreement.names",

@@ -33,7 +33,7 @@ Audited = dict[str, tuple[str, ...]]
 
 
 def chosen_files(study: Study) -> Iterator[str]:
-    """A phrase each for a misnamed variant, and for runs, a test split or a rival that are left out."""
+    """A phrase for each way in which the plan misnames a variant or leaves results out."""
     yield from _misnamed(study.written_plan)
     if study.waiting or not (left_out := _left_out(study)):
         return
@@ -61,7 +61,7 @@ def _audited(study: Study) -> Audited:
 
 
 def _left_out(study: Study) -> list[str]:
-    """The package's files that the plan does not point to. What it points to, our own reading decides on."""
+    """The package's files that no path of the plan covers."""
     files, plan = study.package.files, study.written_plan
     rest = set(files.present) - {files.ref(one.path) for one in study.reading.files}
     given = [*each(plan.truth.path or ()), *(path for seeds in plan.seeds for path in seeds.paths)]
@@ -76,7 +76,10 @@ def _left_out(study: Study) -> list[str]:
 
 
 def _outside_series(audited: Audited, study: Study) -> Audited:
-    """Without the parts of one run in one folder, whose rest the rule claims.plan looks for itself."""
+    """The audited files without those that make up one run in one folder, such as masks.
+
+    The rule claims.plan looks for the rest of those itself.
+    """
     series = (run.paths for run in study.runs if run.is_series)
     parts = {path for own in series if len(set(map(posixpath.dirname, own))) == 1 for path in own}
     return {path: variants for path, variants in audited.items() if path not in parts}

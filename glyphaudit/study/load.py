@@ -81,12 +81,12 @@ class Study:
 
     @property
     def stated_thresholds(self) -> list[float]:
-        """Those that the runs' own files say their masks were cut at."""
+        """The thresholds at which the runs' own files say that their masks were cut."""
         found = (masks_of(run) for run in self.runs)
         return [masks.threshold for masks in found if masks is not None and masks.threshold is not None]
 
     def refuse(self, error: ReadError, *blocks: str) -> None:
-        """One bad file blocks only what depends on it."""
+        """Record an unusable file as an error, and block the variants or experiments named in `blocks`."""
         if isinstance(error, Absent) and self.package.files.root is None:
             raise UsageError(f"{error}. {error.remedy}".strip()) from error
         self.waiting.append(error)
@@ -111,6 +111,7 @@ class Study:
 
 
 def load_study(request: Request, package: Package, chosen: ChosenPlan) -> Study:
+    """The study: the plan's files read, paired and scored. A file that cannot be used is a finding."""
     plan, files = chosen.plan, package.files
     study = Study(request, package, plan, plan, chosen.origin, load_documents(package, plan))
     for error in filter(None, (chosen.fault, *study.documents.errors)):
@@ -309,7 +310,7 @@ def _experiment(study: Study, spec: Seeds, runs: list[Run], task_name: str | Non
 
 
 def _part_name(study: Study, spec: Seeds, task: str | None) -> str:
-    """A task of a seed experiment carries the experiment's name too, where the plan holds more."""
+    """The name of a seed experiment's task, with the experiment's own name if the plan holds more."""
     if task is None:
         return spec.name
     return (

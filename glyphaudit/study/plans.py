@@ -32,6 +32,7 @@ class ChosenPlan:
 
 
 def read_plan(data: bytes) -> Plan:
+    """The plan in these bytes of TOML. Raises ReadError if it is not valid."""
     document = parsing.toml_object(data)
     if (version := document.get("version")) != 1:
         if isinstance(version, int | float):
@@ -48,6 +49,7 @@ def read_plan(data: bytes) -> Plan:
 
 
 def validate(plan: Plan) -> None:
+    """Raise UsageError for a claim, a pattern or a pair of keys that cannot be right."""
     for claim in plan.claims:
         if is_plain_relation(claim.claim):
             parse_relation(claim.claim)
@@ -139,7 +141,7 @@ def holds(package: Package, variant: Variant) -> bool:
 
 
 def _completed(plan: Plan, package: Package, builtin: Plan, own: bool = False) -> Plan:
-    """Add what the package holds and the plan leaves out, so that leaving it out hides nothing."""
+    """The plan with the results that the package holds and it leaves out, so that it can hide none."""
     if own and not plan.variants:
         plan = replace(plan, samples=builtin.samples, truth=builtin.truth)
     inputs = {variant.path: variant.inputs for variant in builtin.variants}

@@ -57,7 +57,7 @@ def _joined(seeds: dict[str, RunScores]) -> RunScores:
 
 
 def _grouped_by_run(task: Task, runs: dict[str, list[str]]) -> Samples:
-    """Where a variant has several unpaired runs, the samples of each run form one group."""
+    """The samples with a group for each run, where a variant has several unpaired runs."""
     samples = task.samples
     groups = samples.unit_names(np.arange(len(samples)))
     for name in (name for own in runs.values() if len(own) > 1 for name in own):

@@ -68,6 +68,8 @@ class Read:
 
 @dataclass(frozen=True)
 class Reader:
+    """Reads one plan of variants, or one seed experiment, into a `Read`."""
+
     loader: Loader
     refuse: Callable[[ReadError, str], None]
     """Blocks a variant whose file cannot be used."""
@@ -212,7 +214,7 @@ class Reader:
         found.trainings = list(experiments.of_logs(loader, spec, found.claims, found.denoted))
 
     def _on_references(self, found: Read, loader: Loader) -> None:
-        """Where the results are no tables, a claim's "on" names values of the metadata, or else tasks."""
+        """Apply a claim's "on" to results that are no tables. It names values of the metadata, or tasks."""
         if not _chooses_rows(found):
             return
         samples, values = found.plan.samples, found.claims[0].on
@@ -246,7 +248,7 @@ class Reader:
         )
 
     def _among_runs(self, found: Read) -> None:
-        """Names that only the files' content holds, such as the model that a log names."""
+        """Match the claims' names to the runs, such as to the model that a log names, and drop the others."""
         runs = [*found.runs, *(run for _, own, _ in found.trainings for run in own)]
         is_blocked = bool(self.loader.diagnostics.blocked)
         if not found.denoted and sentences.typed_names(found.claims) and not is_blocked:
@@ -270,7 +272,7 @@ class Reader:
 
 
 def _series_in(found: Read, inference: Inference) -> dict[str, Table]:
-    """The series by variant, where the files themselves are no logs of one run or of one table; else none."""
+    """Each variant's series as a table of its own; empty if the files can be read as logs directly."""
     metric, step = next((claim.metric for claim in found.claims), None), inference.key.of("step")
     if not step:
         return {rows.name: draws.as_series(rows.table, metric) for rows in found.tables}
@@ -288,7 +290,7 @@ def _series_in(found: Read, inference: Inference) -> dict[str, Table]:
 
 
 def _with_numbers(table: Table, step: str) -> Table:
-    """With 300 for a step that is written as ckpt_300.pt."""
+    """The table with plain numbers in its column of steps: 300 for ckpt_300.pt."""
     numbers = table.column(step).map(lambda text: "".join(re.findall(r"\d+", text)))
     return table.without(step).with_column(step, numbers)
 
@@ -310,7 +312,7 @@ def _of_tables(loader: Loader, tables: dict[str, Table]) -> Loader:
 
 
 def _as_the_tables_have_it(found: Read) -> None:
-    """Rewords claims for a column such as p95_latency, for recall@10 beside a column k, and for votes."""
+    """Reword the claims in `found` to suit the table: p95_latency, recall with a column k, or votes."""
     first = found.tables[0]
     claims = [sentences.as_titled(claim, first.table.header) for claim in found.claims]
     results, samples = found.plan.results, found.plan.samples

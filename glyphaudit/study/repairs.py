@@ -22,6 +22,7 @@ _FEWEST_INDIVIDUALS = 6
 
 
 def with_repairs(task: Task, setup: Setup) -> Task:
+    """The task with each run's likely export mistakes, found by trying to undo them."""
     repairs = {}
     for name, predictions in task.predictions.items():
         trial = None if predictions.precomputed else trial_of(task, name)

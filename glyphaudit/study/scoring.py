@@ -23,7 +23,7 @@ _ROUNDING = 1e-9
 
 
 def joined(task: Task, setup: Setup) -> Joined:
-    """By variant: its predictions, or why its files give none."""
+    """Each run's predictions joined with the truth, or the error that prevents it, by the run's name."""
     found: Joined = {}
     waiting = list(task.runs.values())
     for kind in KINDS:
@@ -68,7 +68,7 @@ def scored(task: Task, predictions: dict[str, Predictions], setup: Setup, hide_u
 def _of_run(
     own: Predictions, run: Run, columns: dict[str, Metric], setup: Setup, only_asked: bool
 ) -> dict[str, RunScores]:
-    """Where a metric that is asked for cannot be had, the usual ones are computed too, to be offered."""
+    """A run's scores by metric. If one that is asked for cannot be had, the usual ones are added."""
     metrics = [columns[key] for key in own.statistics()] if isinstance(own, Precomputed) else []
     found = (compute(metric, own, run) for metric in [*metrics, *_registered(own, setup, only_asked)])
     scores = {one.metric.name: one for one in found if one}
@@ -118,7 +118,7 @@ def _require_range(scores: RunScores, run: Run) -> None:
 
 
 def _registered(predictions: Predictions, setup: Setup, only_asked: bool) -> Iterator[Metric]:
-    """Those that suit the predictions, and those that the plan names; each with its classes."""
+    """The metrics that suit the predictions or that the plan names, each followed by its classes'."""
     shown = [metric for metric in registry.for_kind(predictions) if metric.shown(predictions)]
     shown = [metric for metric in shown if not only_asked or _is_asked(metric.name, setup)]
     asked = [registry.computed(name, predictions) for name in setup.plan.metrics]
@@ -216,7 +216,7 @@ def _is_asked(metric: str, setup: Setup) -> bool:
 
 
 def _explain_unmet(task: Task, setup: Setup) -> None:
-    """Raise a metric's own reason, where it is asked for and no variant gives it, or one lacks attempts."""
+    """Raise an error that says why a metric that was asked for cannot be computed, where that is known."""
     for name in setup.plan.metrics:
         lacking = [v for v, own in task.scores.items() if not any(registry.same(name, one) for one in own)]
         for variant in lacking:

@@ -19,9 +19,6 @@ def put_back(task: Task, plan: Plan) -> Task:
 
     Soft labels beside hard predictions look the same. So another file must hold the "predictions" as its
     labels, or the plan must ask for a metric of classes.
-
-    Soft labels beside hard predictions look the same. So another file must hold the "predictions" as its
-    labels, or the plan must ask for a metric of classes.
     """
     suspects = [run for run in task.runs.values() if _looks_swapped(run)]
     sound = [run for run in (task.truth, *task.runs.values()) if run and run not in suspects]

@@ -1,4 +1,4 @@
-"""Which files of a folder are the results."""
+"""Which files of a folder are the results. A family is a set of files that hold the same kind."""
 
 import posixpath
 from collections import Counter
@@ -27,6 +27,8 @@ _MOST_COMPARED = 50
 
 @dataclass(frozen=True)
 class Contents:
+    """What each file of a folder is for."""
+
     variants: dict[str, list[Item]]
     """With the name "" where the results are not divided by their paths."""
     truth: str | None = None
@@ -40,6 +42,8 @@ class Contents:
 
 @dataclass(frozen=True)
 class _Search:
+    """The items of a folder, with all that decides which of them are the results."""
+
     items: list[Item]
     offered: set[Item]
     """Those that could be results."""
@@ -52,7 +56,7 @@ class _Search:
 
     @cached_property
     def ranks(self) -> dict[Item, tuple[int, ...]]:
-        """Higher for an item that is likelier to be the results."""
+        """A sort key for each item, higher for one that is likelier to hold the results."""
         typed, found = typed_names(self.claims), {}
         for item in self.items:
             is_usable = item.kind != "outputs" or self.has_truth  # pictures with no truth are plots
@@ -129,7 +133,7 @@ def choose(
 
 
 def _summaries(results: set[Item], items: list[Item]) -> dict[str, Table]:
-    """By file of samples, the row of metrics in its folder, where that holds only one of each."""
+    """By file of samples, the one-row table of metrics in its folder, where that holds just those two."""
     by_folder: dict[str, list[Item]] = {}
     for item in (one for one in items if one.table is not None and (one.results or one in results)):
         by_folder.setdefault(posixpath.dirname(item.path), []).append(item)
@@ -142,7 +146,7 @@ def _summaries(results: set[Item], items: list[Item]) -> dict[str, Table]:
 
 
 def _without_copies(items: list[Item]) -> list[Item]:
-    """Tables that were saved in two formats, with as many rows in each, count once."""
+    """The items in only one format, where the same tables were saved in two."""
     by_format: dict[str, list[Item]] = {}
     for item in items:
         by_format.setdefault(posixpath.splitext(item.path)[1], []).append(item)
@@ -156,14 +160,14 @@ def _without_copies(items: list[Item]) -> list[Item]:
 
 
 def _without_excerpts(items: list[Item]) -> list[Item]:
-    """Without a table of another form that only repeats some rows or columns of one beside it."""
+    """The items without any table that only repeats some rows or columns of another in its folder."""
     if len({item.table.header for item in items if item.table}) < 2 or len(items) > _MOST_COMPARED:
         return items
     return [item for item in items if not any(_is_excerpt(item, other) for other in items)]
 
 
 def _without_selections(items: list[Item]) -> list[Item]:
-    """Without a table such as ours_errors.csv, which is named after another and holds some of its rows."""
+    """The items without a table such as ours_errors.csv, which holds some rows of ours.csv."""
     if len(items) > _MOST_COMPARED:
         return items
     return [item for item in items if not any(_is_selection(item, other) for other in items)]
@@ -215,7 +219,7 @@ def _why_not(item: Item, audited: Item) -> str:
 
 
 def _rank(family: list[Item], search: _Search) -> tuple[int, ...]:
-    """That of its likeliest item."""
+    """The rank of the family's likeliest item."""
     return max(search.ranks[item] for item in family)
 
 
@@ -233,7 +237,10 @@ def _families(items: list[Item], search: _Search) -> Iterator[list[Item]]:
 
 
 def _are_of_one_run(one: Item, other: Item, recurring: set[str]) -> bool:
-    """Whether these are two kinds of file, which share no column, that each run writes."""
+    """Whether these are two kinds of file that each run writes, with no column in common.
+
+    `recurring` are the file names that occur in several folders.
+    """
     if one.table is None or other.table is None or {*one.table.header} & {*other.table.header}:
         return False
     own, others = (posixpath.basename(item.name) for item in (one, other))
@@ -242,7 +249,10 @@ def _are_of_one_run(one: Item, other: Item, recurring: set[str]) -> bool:
 
 
 def _alike(one: Item, other: Item) -> bool:
-    """Equal columns are enough, so that a variant with the wrong ids is audited and not passed over."""
+    """Whether two items hold the same kind of results.
+
+    Equal columns are enough, so that a variant with the wrong ids is audited and not passed over.
+    """
     if one.table is None or other.table is None:
         same_format = posixpath.splitext(one.files[0])[1] == posixpath.splitext(other.files[0])[1]
         return one.kind == other.kind and (same_format or one.kind != "outputs")
@@ -257,7 +267,7 @@ def _alike(one: Item, other: Item) -> bool:
 
 
 def _audited(families: list[list[Item]], search: _Search) -> tuple[list[Item], ByVariant, dict[str, str]]:
-    """The family that the claims are about, its items by variant, and what the names denote."""
+    """The family that the claims are about, its items by variant, and the variant for each claimed name."""
     divided = {id(family): _divided(family, search) for family in families[:1]}
 
     def holds_variants(family: list[Item]) -> bool:
@@ -292,7 +302,10 @@ def _divided(family: list[Item], search: _Search) -> Named | None:
 
 
 def _by_other_means(whole: list[Item], search: _Search) -> Named | None:
-    """Where no path tells the named variants apart: by a folder above them all, or by the configurations."""
+    """The items by variant, where their own paths do not hold the claimed names.
+
+    A folder above them all may, or their configuration files. None if nothing tells the variants apart.
+    """
     typed = typed_names(search.claims)
     shared = names.matches(typed[0], set.intersection(*(set(one.parts) for one in whole)))
     if len(typed) == len(shared) == 1:
@@ -321,7 +334,7 @@ def _rivals(whole: list[Item], search: _Search) -> list[Item]:
 
 
 def _the_one(families: list[list[Item]], search: _Search) -> list[Item]:
-    """Of the families that hold the variants, the one on the claims' data. Asks where several fit."""
+    """The family that holds the data that the claims are about. Asks where several could."""
     likeliest = _rank(families[0], search)[:3]
     families = [family for family in families if _rank(family, search)[:3] == likeliest]
     values = search.claims[0].on if search.claims else ()
@@ -341,13 +354,13 @@ def _is_on(family: list[Item], value: str) -> bool:
 
 
 def _split(family: list[Item], search: _Search) -> str | None:
-    """The most held-out split of its items; None if any names none."""
+    """The family's split that is nearest to the test set; None if one of its items names no split."""
     held = {one.split(search.metrics) for one in family}
     return None if None in held else next(split for split in _SPLITS if split in held)
 
 
 def _is_as_likely(family: list[Item], first: list[Item], search: _Search) -> bool:
-    """Whether it holds the same kind of rows and of results as the first, and is only smaller."""
+    """Whether the family could as well be the results as `first`: only its size differs."""
     one, other = family[0], first[0]
     if "training" in (one.kind, other.kind):
         return False  # the reader of logs joins a run's files
@@ -379,7 +392,7 @@ def _which_family(families: list[list[Item]], search: _Search) -> Question:
 
 
 def _with_its_kind(family: list[Item], items: list[Item]) -> list[Item]:
-    """A file that is named as the results are belongs to them, even if it is damaged and cannot be read."""
+    """The family, with the files that are named as its members are, even if they cannot be read."""
     shapes = {paths.shape(one.name) for one in family}
     telling = names.telling_parts([paths.parts(one.name)[-1] for one in family])
     ends = {posixpath.basename(one.name).removeprefix(own) for one, own in zip(family, telling, strict=True)}

@@ -61,7 +61,7 @@ class Item:
 
     @cached_property
     def level(self) -> int:
-        """What its rows are."""
+        """What its rows are: SUMMARY, STEPS, RUNS or SAMPLES."""
         return _what_rows_are(self)
 
     @property

@@ -23,7 +23,10 @@ Named = tuple[ByVariant, dict[str, str]]
 
 
 def by_names(items: list[Item], claims: Sequence[Claim], rivals: Sequence[Item] = ()) -> Named | None:
-    """None if the paths lack a name. Each of the `rivals` counts only if it is a variant of its own."""
+    """The items by variant, going by the claims' names in their paths; None if a name is in no path.
+
+    Each of the `rivals` is included only if it is a variant of its own.
+    """
     typed = typed_names(claims)
     for by_part in _groupings(items, typed, rivals):
         if merged := _across_a_grid(typed, by_part):
@@ -36,7 +39,7 @@ def by_names(items: list[Item], claims: Sequence[Claim], rivals: Sequence[Item] 
 
 
 def _on_claimed_data(by_part: ByVariant, claims: Sequence[Claim]) -> ByVariant:
-    """Under "on ft06", gin_ft06 is the variant gin, and gin_ft10 is none."""
+    """The items of the data set that the claim is on: under "on ft06", gin_ft06 becomes gin."""
     values = claims[0].on
     if len(values) != 1 or need_every_variant(claims):
         return by_part
@@ -47,7 +50,10 @@ def _on_claimed_data(by_part: ByVariant, claims: Sequence[Claim]) -> ByVariant:
 
 
 def _groupings(items: list[Item], typed: list[str], rivals: Sequence[Item]) -> Iterator[ByVariant]:
-    """The items by each part of their paths. Paths of unequal depth are first aligned at their ends."""
+    """The ways to group the items, one for each part of their paths that differs between them.
+
+    Paths of unequal depth are first aligned at their ends.
+    """
     parts = {item: item.parts for item in (*items, *rivals)}
     filled = {item: list(filter(None, own)) for item, own in parts.items()}
     depths = {len(filled[item]) for item in items}
@@ -84,7 +90,10 @@ def _by_part(
 
 
 def _across_a_grid(typed: list[str], by_part: ByVariant) -> ByVariant | None:
-    """unet_cifar, unet_mnist, swin_cifar and swin_mnist are two variants, each on the same two data sets."""
+    """The items by variant, where one part of the paths names both the variant and a data set or run.
+
+    unet_cifar, unet_mnist, swin_cifar and swin_mnist are two variants. None if the parts form no such grid.
+    """
     matched = {name: names.matches(name, by_part) for name in typed}
     rests = {frozenset(names.without(name, part) for part in own) for name, own in matched.items()}
     # So are td3_0, td3_1 and so on one variant, if the name leaves only a number.
@@ -102,7 +111,7 @@ def _across_a_grid(typed: list[str], by_part: ByVariant) -> ByVariant | None:
 
 
 def _without_rest(part: str, rests: frozenset[str], are_numbered: bool) -> str:
-    """The variant's name in a cell of the grid."""
+    """The variant's name in a part such as swin_cifar, where `rests` holds "cifar"."""
     held = [rest for rest in rests if rest and names.closeness(rest, part) == names.SOME_WORDS]
     if held:
         return names.without(max(held, key=len), part)
@@ -113,7 +122,7 @@ def _without_rest(part: str, rests: frozenset[str], are_numbered: bool) -> str:
 def by_settings(
     items: list[Item], claims: Sequence[Claim], settings: Callable[[Item], Mapping[str, str]]
 ) -> Named | None:
-    """By the key of the configurations beside the items whose values hold the claims' names, if one does."""
+    """The items by variant, where a key of their configuration files holds the claims' names; else None."""
     configs = [settings(item) for item in items]
     keys = [key for key in configs[0] if all(config.get(key) for config in configs)]
     table = Table.of({key: Texts(config[key] for config in configs) for key in keys}, items[0].path)
@@ -126,7 +135,10 @@ def by_settings(
 
 
 def require_same_data(by_variant: ByVariant, claimed: Iterable[str]) -> None:
-    """ours/mnist.csv and base/cifar.csv may be of different data, which only true labels would show."""
+    """Raise a Question if the paths suggest different data, as ours/mnist.csv and base/cifar.csv do.
+
+    Tables with true labels are exempt, since those are compared.
+    """
     held = {name: by_variant[name] for name in claimed if name in by_variant}
     tables = [item.table for own in held.values() for item in own]
     if any(table is None or table.declared.source or titles.matching(table, _TRUTH) for table in tables):
@@ -157,7 +169,7 @@ def _other_words(item: Item, variant: str) -> set[str]:
 
 
 def by_first_part(items: list[Item]) -> ByVariant | None:
-    """By the first part of the paths in which they differ."""
+    """The items grouped by the first part in which their paths differ; None if there is none."""
     for depth in range(max(len(item.parts) for item in items)):
         parts = ["".join(item.parts[depth : depth + 1]) for item in items]
         if len(set(parts)) > 1 and all(parts) and not all(map(selection.split_of, parts)):
@@ -169,7 +181,7 @@ def by_first_part(items: list[Item]) -> ByVariant | None:
 
 
 def are_variants(items: list[Item], plan: Plan) -> bool:
-    """Whether the paths part variants, which hold the same samples, and not shards or tasks of one."""
+    """Whether the paths separate variants, which hold the same samples, and not shards or tasks."""
     groups = list((by_first_part(items) or {}).values())
     if len(groups) < 2:
         return False

@@ -27,7 +27,7 @@ _TREND = 0.7
 
 
 def added(table: Table, parts: Sequence[Table]) -> Table:
-    """The stacked parts, with a column for each part in which their paths differ."""
+    """`table`, which stacks the `parts`, with a column for each part in which their paths differ."""
     files = [path for part in parts for path in part.row_files or [part.path]]
     sizes = [size for part in parts for size in ([1] * len(part) if part.row_files else [len(part)])]
     columns = paths.columns(files) if len(files) > 1 else {}
@@ -49,7 +49,10 @@ def added(table: Table, parts: Sequence[Table]) -> Table:
 
 
 def with_column(table: Table, title: str, values: list[str], sizes: list[int] | None = None) -> Table:
-    """With each value repeated over its file's rows, unless the table itself says as much."""
+    """The table with a column that gives each file's rows that file's value.
+
+    `sizes` are the files' numbers of rows. A column that the table has already is kept if it varies.
+    """
     if table.has(title) and (len(values) == 1 or len(table.column(title).distinct()) > 1):
         return table
     column = Texts(values)[np.repeat(np.arange(len(values)), sizes or len(table) // len(values))]
@@ -63,13 +66,13 @@ def count_steps(files: Sequence[str], step: str | None) -> bool:
 
 
 def _without_runs(name: str) -> str:
-    """seed_0/case_7 is the sample case_7."""
+    """The name without its numbered run folders: seed_0/case_7 gives case_7."""
     *folders, last = name.split("/")
     return "/".join([*filter(paths.without_numbers, folders), last])
 
 
 def _has_made_ids(parts: Sequence[Table]) -> bool:
-    """False if the records carry ids of their own, which make them samples even if the files repeat them."""
+    """Whether the ids were made from the file names, as the records carry none of their own."""
     return any(part.ids_are_file_names or not part.has("id") for part in parts)
 
 
@@ -90,7 +93,7 @@ def _are_samples(
 
 
 def _holds_outcomes(table: Table) -> bool:
-    """Only a sample has a true label or a prediction, or is passed or failed and no more."""
+    """Whether the rows have labels, predictions or only passes and fails, as just samples do."""
     if titles.matching(table, titles.any_of(titles.LABEL, titles.PREDICTED)):
         return True
     scores = titles.of_quality(table.header) or table.header
@@ -118,7 +121,7 @@ def _numbers(values: Sequence[str] | set[str]) -> list[int]:
 
 
 def _are_strides(values: Sequence[str] | set[str]) -> bool:
-    """As 500, 1000 and 1500 are, which count steps or sizes."""
+    """Whether the numbers rise in steps of 5 or more, as 500, 1000 and 1500 do."""
     return int(np.gcd.reduce(np.diff(sorted(set(_numbers(values))) or [0, 1]).astype(object))) >= 5
 
 
@@ -128,7 +131,10 @@ def _are_consecutive(values: Sequence[str]) -> bool:
 
 
 def _are_chosen_seeds(values: list[str], files: list[str]) -> bool:
-    """Folders such as 7, 42 and 1337. Folds and steps come in even strides, and sizes are round."""
+    """Whether folders are numbered as people choose seeds, such as 7, 42 and 1337.
+
+    Folds and steps come in even strides, and sizes are round numbers.
+    """
     if not all(
         value.isdecimal() and value in paths.parts(path) for value, path in zip(values, files, strict=True)
     ):
@@ -139,7 +145,7 @@ def _are_chosen_seeds(values: list[str], files: list[str]) -> bool:
 
 
 def settled(sources: list[Rows], plan: Plan, claims: Sequence[Claim], of_runs: bool) -> list[Rows]:
-    """With what the paths say of the runs and the splits. Asks where they leave that open."""
+    """The sources with what their paths say of runs and splits. Asks where the paths leave that open."""
     sources = [
         replace(one, table=_with_named_keys(one.table, plan)) for one in _with_shared_parts(sources, plan)
     ]
@@ -180,7 +186,7 @@ def _is_given(title: str, plan: Plan) -> bool:
 
 
 def _with_shared_parts(sources: list[Rows], plan: Plan) -> list[Rows]:
-    """With a column for each part in which the arguments' paths differ, if an option names it."""
+    """The sources with a column for a part in which their paths differ, if an option names that part."""
     options = (*where_columns(plan.samples.where), plan.results.variant, plan.samples.seed)
     named = {canonical(name or "") for name in options}
     for title, values in paths.columns([one.paths[0] for one in sources]).items():
@@ -193,7 +199,7 @@ def _with_shared_parts(sources: list[Rows], plan: Plan) -> list[Rows]:
 
 
 def _with_own_splits(sources: list[Rows], claims: Sequence[Claim]) -> list[Rows]:
-    """With a column of splits, where each variant's paths name one and they differ or are all of training."""
+    """The sources with a column "split" from their paths, where those differ or all say "train"."""
     if any(one.table.has("split") or selection.split_columns(one.table) for one in sources):
         return sources
     if (typed := typed_names(claims)) and all(selection.split_in(name) == "train" for name in typed):
@@ -213,7 +219,7 @@ def _with_own_splits(sources: list[Rows], claims: Sequence[Claim]) -> list[Rows]
 
 
 def _with_named_keys(table: Table, plan: Plan) -> Table:
-    """JSON keys such as seed0 or epoch_3 say what they count, as the parts of a path do."""
+    """The table with JSON keys such as seed0 or epoch_3 turned into a column "seed" or "epoch"."""
     if table.line_word != "record" or not 1 < len(table) <= profile.LOOKED_AT or _holds_outcomes(table):
         return table
     for title in (
@@ -237,7 +243,7 @@ def _counters(table: Table, plan: Plan) -> list[str]:
 
 
 def _without_echoes(table: Table, plan: Plan) -> Table:
-    """Without a date or a job's number that only tells the same files apart as their seeds do."""
+    """The table without a date or a job's number from the paths that only repeats what the seeds say."""
     runs = titles.varying(table, _RUNS)
     for title in _counters(table, plan) if runs else ():
         rest = dict.fromkeys([*runs, *(one for one in table.path_parts if one != title)])
@@ -247,6 +253,7 @@ def _without_echoes(table: Table, plan: Plan) -> Table:
 
 
 def _unknown_counter(table: Table, plan: Plan) -> str | None:
+    """The numbered part of the paths whose meaning has to be asked; None if there is none."""
     found = (
         [] if plan.results.folds or plan.samples.unpaired or table.declared.source else _counters(table, plan)
     )
@@ -289,7 +296,7 @@ def _has_trend(table: Table, title: str) -> bool:
 
 
 def _ask_which_split(table: Table, plan: Plan, claims: Sequence[Claim]) -> None:
-    """test and test_ood, or val and holdout, are neither one split nor known to be a test set and another."""
+    """Raise a Question if the files are of splits that cannot be ranked, such as test and test_ood."""
     held = profile.values(table, "split") if "split" in table.path_parts else []
     if all(map(selection.split_of, held)) or _is_given("split", plan) or plan.samples.by:
         return
@@ -306,7 +313,10 @@ def _ask_which_split(table: Table, plan: Plan, claims: Sequence[Claim]) -> None:
 
 
 def _require_claimed_split(rows: Rows, claims: Sequence[Claim]) -> None:
-    """The files test_run/*_val.csv are not of the test split: the last name of a split in a path counts."""
+    """Raise a Question if the claim is on a split and the paths name another.
+
+    The last name of a split in a path counts, so test_run/ours_val.csv is of validation.
+    """
     held = set(map(paths.split_in, rows.paths))
     for value in (value for claim in claims for value in claim.on):
         split = selection.split_of(value)

@@ -14,7 +14,10 @@ _MOST_COMPARED = 30
 
 
 def contradictions(sources: Sequence[Rows]) -> Iterator[tuple[Rows, str, str, Rows]]:
-    """Each variant whose column names another throughout: with the title, the value and that other one."""
+    """Each variant that has a column which names another variant in every row.
+
+    It comes with that column's title, its value and the other variant.
+    """
     sources = sources[:_MOST_COMPARED]
     called = {name for one in sources for name in (one.name, *one.aliases)} if len(sources) > 1 else set()
     held = {one: _constants(one.table, called) for one in sources} if called else {}

@@ -130,7 +130,7 @@ def _by_reader(recipe: Recipe, source: InputFile | Table, path: str) -> Table:
 
 
 def _with_attempts(items: list[tuple[str, Any]], own: Sequence[Recipe]) -> list[tuple[str, Any]]:
-    """Attempts are counted across the files, since a tool may write a file for each."""
+    """The contents with each sample's attempts numbered across all files, as a tool may write one each."""
     counting = {recipe.name for recipe in (*own, *built_in()) if recipe.number_attempts}
     places = [
         i for i, (_, one) in enumerate(items) if isinstance(one, Table) and one.declared.source in counting

@@ -55,7 +55,7 @@ def applied(recipe: Recipe, table: Table, document: Any = None) -> Table:
 
 
 def _roles(recipe: Recipe, table: Table) -> dict[str, Role]:
-    """By title. Of two roles that fit a column, the one that the recipe names first holds."""
+    """Each column's role, by title. Where two fit, the one that the recipe names first holds."""
     roles = dict(table.declared.roles)
     for role, pattern in recipe.roles_by_cells.items():
         for title in holding(table, "*", pattern):
@@ -84,7 +84,7 @@ def _with_cells(table: Table, title: str, column: Texts) -> Table:
 
 
 def _one_row_an_item(table: Table, titles: list[str]) -> Table:
-    """With a row for each item of the lists in these columns. An entry with no items keeps one blank row."""
+    """The table with a row for each item of the lists in these columns, or a blank one for no items."""
     if not titles:
         return table
     lists = {title: [_items(cell, title) for cell in table.column(title)] for title in titles}
@@ -111,7 +111,7 @@ def _items(cell: str, title: str) -> list[Any]:
 
 
 def _without_failed_scores(recipe: Recipe, table: Table, roles: dict[str, Role]) -> Table:
-    """With blank scores where a call failed, and a status column that says so."""
+    """The table with blank scores where a call failed, and a status column that says so."""
     failed = np.zeros(len(table), bool)
     for title, pattern in recipe.failed.items():
         if title in table.header:

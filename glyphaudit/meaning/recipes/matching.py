@@ -40,6 +40,7 @@ def holding(table: Table, titles: str, cells: str) -> list[str]:
 
 
 def is_for_table(recipe: Recipe, table: Table) -> bool:
+    """Whether the table has the columns by which the recipe recognises its tool."""
     if not all(titled(table, [pattern]) for pattern in recipe.columns):
         return False
     if recipe.any_column and not titled(table, recipe.any_column):

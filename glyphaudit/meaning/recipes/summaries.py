@@ -1,4 +1,4 @@
-"""A JSON object of metrics has the shape of a map from id to score. Only the names tell them apart."""
+"""Tell a JSON object of metrics from one that maps ids to scores. Only the keys differ."""
 
 from dataclasses import replace
 

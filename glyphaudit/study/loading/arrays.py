@@ -29,7 +29,7 @@ Want = tuple[str, bool, float | None]
 
 @dataclass(frozen=True)
 class ArrayFile:
-    """Outputs that are not loaded yet, so that every large array of a study can be read side by side."""
+    """A run's outputs before they are loaded. All large arrays of a study are then read in parallel."""
 
     ref: str
     threshold: float | None = None
@@ -44,7 +44,7 @@ class ArrayFile:
 
 
 def _wants_values(plan: Plan) -> bool:
-    """Whether arrays of three dimensions are forecasts, and not masks: only their errors are asked for."""
+    """Whether arrays of three dimensions are forecasts, not masks, going by the metrics asked for."""
     return registry.all_ask_for(Forecasts, plan.metrics)
 
 

@@ -1,4 +1,4 @@
-"""Results that hold several tasks or seeds, parted into one run for each."""
+"""Split results that hold several tasks or seeds into one run for each."""
 
 import re
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from glyphaudit.readers.table import Table
 
 
 def take(run: Run, chosen: Index) -> Run:
-    """Some rows of a run that was read from a table."""
+    """The run with only the `chosen` rows. It must have been read from a table."""
     assert run.table is not None
     assert isinstance(run.outputs, Precomputed | Answers)
     return replace(
@@ -111,7 +111,7 @@ def _rows_of_task(table: Table | None, path: str, column: str, task: str) -> Ind
 
 
 def named_by_seed(runs: list[Run], diagnostics: Diagnostics) -> list[Run]:
-    """Where a variant has several seeds, each of its runs gets a name of its own."""
+    """The runs, named as "unet seed 3" where a variant has several. Warns of seeds that one lacks."""
     seeds: dict[str, dict[str | None, None]] = {}
     for run in runs:
         seeds.setdefault(run.name, {})[run.seed] = None

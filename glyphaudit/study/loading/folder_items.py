@@ -130,7 +130,7 @@ def _read_item(loader: Loader, ref: str, name: str) -> Item:
 
 
 def _kind_by_name(loader: Loader, ref: str) -> Kind | None:
-    """None for a file that has to be read."""
+    """The kind of file that its name shows; None if it has to be read."""
     if trackers.is_log(ref) or (
         ref.endswith(mlflow.DATABASES) and trackers.holds_training_logs(loader.files, [ref])
     ):

@@ -52,7 +52,7 @@ Started = Run | Rows | Series
 
 @dataclass
 class Loader:
-    """Loads in two steps, `start` and `finish`, so that all large arrays are read side by side in between."""
+    """Loads runs in two steps, `start` and `finish`. In between, all large arrays are read in parallel."""
 
     files: Files
     plan: Plan
@@ -71,7 +71,7 @@ class Loader:
 
     @cached_property
     def own_recipes(self) -> Sequence[recipes.Recipe]:
-        """The user's own."""
+        """The recipes that --recipe names."""
         self.diagnostics.use("recipe")
         return recipes.load_own(self.files, names(self.plan.results.recipe))
 
@@ -86,7 +86,7 @@ class Loader:
         return [] if isinstance(found, ReadError) else [ref for ref, _ in found]
 
     def start_seeds(self, name: str, spec: Variant) -> list[Started]:
-        """As `start`, for each seed that the plan's pattern, or the usual one, finds in the paths."""
+        """What `start` gives, but for each seed separately where the paths name seeds."""
         paths = names(spec.path)
         refs = [ref for ref, _ in self._expand(paths)] if paths and paths[0] not in self.in_memory else []
         if self._holds_series(refs):
@@ -108,7 +108,7 @@ class Loader:
         return self._by_seed(name, spec, refs, SEED_IN_PATH)
 
     def _arrays_of_scores(self, refs: list[str]) -> list[Table]:
-        """Where a claim names the metric and there is no truth, .npy files of numbers hold that metric."""
+        """A table for each .npy file of numbers, where a claim names its metric and no truth is given."""
         plan = self.plan
         is_named = any(isinstance(claim, Claim) and claim.sentence and claim.metric for claim in plan.claims)
         if (
@@ -138,7 +138,7 @@ class Loader:
         return trackers.holds_training_logs(self.files, refs) or (is_named and self._has_steps(refs))
 
     def _has_steps(self, refs: list[str]) -> bool:
-        """Whether a tracker's table has a step column but under three rows, as after a test. It is a log."""
+        """Whether a tracker's table has a step column and under three rows, as a log of a test has."""
         found = attempt(
             self.table, next(ref for ref in refs if posixpath.basename(ref) in tracker_tables.NAMES)
         )
@@ -165,6 +165,7 @@ class Loader:
         return [Rows(name, spec, tuple(refs), table)]
 
     def start(self, name: str, spec: Variant, truth: bool = False) -> list[Started]:
+        """A variant's files, read as far as they can be without the other variants'. Arrays stay unloaded."""
         if not spec.path:
             raise Absent("has no path in the plan and no role in the manifest", name)
         paths = names(spec.path)
@@ -217,6 +218,7 @@ class Loader:
         return wanted
 
     def finish(self, run: Run, truth: bool = False) -> Run:
+        """The run with its arrays, its ids and its logits filled in."""
         if run.spec.index:
             run = replace(run, ids=arrays.as_texts(self.arrays.plain(self.files.ref(run.spec.index))))
         if isinstance(file := run.outputs, ArrayFile):
@@ -232,7 +234,7 @@ class Loader:
         return run
 
     def table(self, path: str) -> Table:
-        """A file that can only be one table, as metadata is."""
+        """The table in a file that can hold only one, such as the metadata."""
         ref = self.files.ref(path)
         content = self.in_memory[ref] if ref in self.in_memory else registry.read_table(self.files, ref)
         if isinstance(content, Table):
@@ -304,7 +306,7 @@ class Loader:
         return Rows(name, base.spec, base.paths, table)
 
     def _completed(self, table: Table) -> Table:
-        """With a row for every sample of the metadata, if the file lists only its successes."""
+        """The table with a failed row for each other sample of the metadata, if it lists only successes."""
         if not table.only_successes:
             return table
         if not self.plan.samples.metadata:

@@ -95,7 +95,10 @@ def run_of_lines(base: Run, files: Files, plan: Plan, truth: bool, diagnostics: 
 
 
 def require_ids_throughout(runs: list[Run], truth: Run | None) -> None:
-    """Where only one side's lines seem to hold ids, neither pairing by id nor by position is safe."""
+    """Raise an error if the lines of only some files seem to start with ids.
+
+    Neither pairing by id nor by position is then safe.
+    """
     if truth is None or not isinstance(truth.outputs, Answers) or not truth.outputs.is_text:
         return
     for run in runs:
@@ -108,7 +111,7 @@ def require_ids_throughout(runs: list[Run], truth: Run | None) -> None:
 
 
 def run_of_array(base: Run, array: NDArray[np.str_]) -> Run:
-    """A list of texts from Python, or a list of each segment's references."""
+    """A run from a Python list of texts, or of each segment's references."""
     rows = array.reshape(len(array), -1).tolist()
     return replace(
         base, outputs=Answers(Texts(as_one_text(list(map(cells.cell, row))) for row in rows), is_text=True)
@@ -122,7 +125,7 @@ def references(table: Table, label: str | None) -> Texts | None:
 
 
 def _joined(table: Table, columns: list[str]) -> Texts:
-    """Several columns, or a list in one cell, are several references."""
+    """Each row's references as one cell. Several columns, or a list in a cell, are several references."""
     rows = zip(*map(table.column, columns), strict=True)
     listed = ([text for cell in row for text in _listed(cell)] for row in rows)
     # A blank reference counts in sacrebleu, so it is kept, after the others.

@@ -58,12 +58,15 @@ def survey(loader: Loader, claims: Sequence[Claim]) -> Survey:
 
 
 def names_one_variant(spec: Variant, typed: Sequence[str]) -> bool:
-    """Whether its name is a variant's. One that the claims do not use only labels files of several."""
+    """Whether the argument's name is that of one variant, and not a label for files that hold several."""
     return bool(spec.name) and all(matching.matches(name, [spec.name or ""]) for name in typed)
 
 
 def _regrouped(plan: Plan, claims: Sequence[Claim]) -> Survey | None:
-    """A shell expands a_seed*.csv b_seed*.csv into many arguments. The claim's names put them together."""
+    """The arguments grouped by the claims' names, where a shell expanded a_seed*.csv b_seed*.csv.
+
+    None if the arguments do not look like that.
+    """
     listed = [spec.path for spec in plan.variants if not spec.name and isinstance(spec.path, str)]
     if len(listed) < max(3, len(plan.variants)) or not typed_names(claims):
         return None

@@ -115,7 +115,7 @@ def has_labels(table: Table, name: str) -> bool:
 
 
 def true_labels(table: Table, name: str) -> Texts:
-    """A pattern such as y_* names a column of 0 and 1 for each label."""
+    """The true labels in a column, or in the 0/1 columns that a pattern such as y_* matches."""
     if "*" not in name or table.has(name):
         return table.labels(name)
     columns = _answers(table, name)
@@ -144,7 +144,7 @@ def _class_scores(table: Table, classes: dict[str, str]) -> Answers:
 
 
 def _vectors(column: Texts) -> Floats | None:
-    """Cells such as [0.1, 0.9]. A blank cell becomes a row of NaN."""
+    """The numbers in cells such as [0.1, 0.9], with NaN for a blank cell; None for other cells."""
     first = next((value for value in column if value), "")
     if not re.fullmatch(r"\[[-+\d\s.,eE]*\.[-+\d\s.,eE]*\]", first):
         return None
@@ -156,6 +156,7 @@ def _vectors(column: Texts) -> Floats | None:
 
 
 def truth_in(base: Run, table: Table, plan: Plan, diagnostics: Diagnostics) -> Run:
+    """The truth as a run, from the table that --truth names."""
     given = plan.samples.id if plan.samples.id and table.has(plan.samples.id) else None
     if given:
         diagnostics.use("id")

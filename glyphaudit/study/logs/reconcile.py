@@ -1,4 +1,4 @@
-"""What can be settled about a log only beside the other variants' logs of the same task."""
+"""Make the variants' logs of one task comparable: their rows, their settings and their names."""
 
 from collections import Counter
 from dataclasses import replace
@@ -18,7 +18,7 @@ _LONG_NAME = 24
 
 
 def reconciled(runs: list[Run], diagnostics: Diagnostics) -> list[Run]:
-    """The same runs in the same order. Those that are no logs are unchanged."""
+    """The runs in the same order, with their logs made comparable. Other runs are unchanged."""
     by_task: dict[tuple[str | None, str | None], dict[Run, Log]] = {}
     for run in runs:
         if isinstance(run.source, Log):
@@ -72,8 +72,6 @@ def _by_sample(log: Log) -> Log:
 
 def _with_inapplicable(runs: list[Run], diagnostics: Diagnostics) -> list[Run]:
     """The runs, with the documents that every variant's metric skips marked as not applicable.
-
-    Where only some variants skip one, that may depend on their answers, so it stays missing.
 
     Where only some variants skip one, that may depend on their answers, so it stays missing.
     """

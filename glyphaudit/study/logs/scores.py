@@ -77,7 +77,7 @@ def as_run(base: Run, log: Log, corpus: dict[str, Statistics] | None = None) -> 
 def _mean(name: str, log: Log) -> Metric | None:
     """The metric of a log's score column, or None if it is unknown.
 
-    A registered name comes before a grade: a "correct" from a toxicity scorer is not good.
+    A registered name outranks the grades, since "correct" from a toxicity scorer is not good.
     """
     known = registry.of_column(log.named_after.get(name, name))
     if known is None and name in log.graded:

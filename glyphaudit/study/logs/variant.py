@@ -50,6 +50,7 @@ def read_samples(
 
 
 def as_runs(base: Run, logs: Logs, plan: Plan, diagnostics: Diagnostics) -> list[Run]:
+    """A run for each of the variant's logs that holds a chosen task, filter and metric."""
     groups.add_groups([log for _, log in logs])
     diagnostics.use("score")
     if any(log.task for _, log in logs):
@@ -138,8 +139,6 @@ def _run(base: Run, log: Log, wanted: Sequence[str], plan: Plan, diagnostics: Di
 
 def _as_attempts(log: Log) -> Log:
     """The log with each epoch as one attempt at its sample, scored as it was before any reducer.
-
-    As in Inspect, a partly correct grade is no pass.
 
     As in Inspect, a partly correct grade is no pass.
     """

@@ -111,7 +111,7 @@ def _positions(everyone: list[Run], truth: Run | None) -> Texts:
 
 
 def _number_ids(columns: list[Texts]) -> tuple[list[Index], Texts]:
-    """Numbers in order of first appearance, across all the columns."""
+    """A number for each id, in order of first appearance across all the columns."""
     # Most files list the same ids in the same order, and hashing them is the costliest step of a large audit.
     unlike = {i: ids for i, ids in enumerate(columns) if i == 0 or not ids.arrow.equals(columns[0].arrow)}
     codes, distinct = Texts.concat(list(unlike.values())).factorize()
@@ -132,7 +132,7 @@ def _chosen(table: Table, plan: Plan, diagnostics: Diagnostics) -> Flags:
 
 
 def split_column(table: Table, plan: Plan) -> str | None:
-    """The declared one, or else the one that `--where split=test` names."""
+    """The column of splits that the plan declares, or else the one that `--where split=test` names."""
     column = plan.samples.split or next(
         (n for n in where_columns(plan.samples.where) if canonical(n) == "split"), None
     )

@@ -119,7 +119,7 @@ def _by_halves(task: Task) -> Index | None:
 
 
 def _is_irregular(results: Floats) -> bool:
-    """Whether they change often and in no short cycle, so that luck or design would not repeat them."""
+    """Whether the values change often and in no short cycle, so that they would not repeat by luck."""
     changes = (
         np.count_nonzero(results[lag:] != results[:-lag]) for lag in range(1, min(len(results) // 2, 200))
     )
@@ -127,7 +127,7 @@ def _is_irregular(results: Floats) -> bool:
 
 
 def _is_coarse(results: Floats, distinct: int) -> bool:
-    """Whether they have so few digits that rounding alone could make a fair share of the ties."""
+    """Whether the values have so few digits that rounding alone could explain many of their ties."""
     ties = min(len(results) - distinct, distinct)
     decimals = math.floor(math.log10(_SPARSE * distinct**2 / (ties * np.ptp(results) or 1)))
     return bool(np.allclose(results.round(decimals), results, rtol=1e-12, atol=0))

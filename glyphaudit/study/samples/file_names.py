@@ -23,9 +23,9 @@ def are_inputs(run: Run, paths: Texts) -> bool:
 
 
 def comparison(sources: list[tuple[Run, Texts]]) -> Callable[[str, str], bool]:
-    """The test for two cells of one column. A model's name in all of its files' names is left out.
+    """A function that says whether two cells of this column name the same file.
 
-    Files that lie under different splits are different, whatever their names.
+    A model's name in all of its files' names is left out. Files under different splits are always different.
     """
     columns = [paths[:: len(paths) // _LOOKED_AT + 1].distinct() for _, paths in sources]
     folders = min(map(_folders_needed, columns)) if all(run.copies.max() < 2 for run, _ in sources) else 0

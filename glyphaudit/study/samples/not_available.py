@@ -12,6 +12,7 @@ _SPELLINGS = ("NA", "<NA>", "#N/A")
 
 
 def as_blank(task: Task, diagnostics: Diagnostics) -> Task:
+    """The task with "NA" read as a missing label, unless it is one of the classes."""
     truth = task.samples.label
     answers = {name: run.outputs for name, run in task.runs.items() if isinstance(run.outputs, Answers)}
     if truth is None or any(own.is_text for own in answers.values()):

@@ -15,7 +15,10 @@ def own_split_column(table: Table, plan: Plan) -> str | None:
 def check_individuals(
     table: Table, audited: Flags, plan: Plan, diagnostics: Diagnostics, known: list[str | None]
 ) -> None:
-    """Record them for the doubt about leaks. `known` are columns that are checked elsewhere, or are ids."""
+    """Record the individuals that lie both in the audited rows and in another split.
+
+    `known` are columns that are checked elsewhere, or are ids.
+    """
     if audited.all() or not (column := own_split_column(table, plan)):
         return
     splits = table.names(column).map(str.casefold)

@@ -56,7 +56,7 @@ def _number_in(log: RunLog, is_wanted: Callable[[str], bool], patterns: Sequence
 
 
 def seeds_of(logs: Sequence[RunLog]) -> list[str]:
-    """A folder that is only a number names a seed if it differs between the runs."""
+    """Each run's seed. A folder that is only a number gives it, if it differs between the runs."""
     seeds = [_number_in(log, training.is_seed, _SEED_IN_NAME) for log in logs]
     if any(seeds):
         return seeds
@@ -118,7 +118,7 @@ def summary(logs: Sequence[RunLog], keys: Iterable[str]) -> dict[str, str]:
 
 
 def other_settings(logs: Sequence[RunLog]) -> dict[str, str]:
-    """What the other small files beside these runs say alike, without the results that they may hold."""
+    """The settings on which the other small files in these runs' folders agree."""
     logged = {name for log in logs for name in log.series}
     found = {}
     for key, value in logs[0].other_keys.items():

@@ -52,7 +52,7 @@ class Attempt:
 
     @property
     def unit(self) -> str:
-        """What `progress` counts."""
+        """The word for what `progress` counts, such as "epoch"."""
         return "epoch" if "epoch" in self.log.series or self.log.step_name == "epoch" else "step"
 
     @property
@@ -69,7 +69,7 @@ class Attempt:
         return None
 
     def picked(self, limit: float = math.inf) -> int | None:
-        """Its place on the curve, among the points up to `limit`. Of equally good steps, the first."""
+        """The place of the picked step on the curve, up to `limit`. Of equally good steps, the first."""
         steps = self.curve.steps[self.progress <= limit]
         if self.pick.mean or not len(steps):
             return None
@@ -100,7 +100,7 @@ class Attempt:
 
 
 def attempts(logs: Sequence[RunLog], metric: str) -> list[RunLog]:
-    """The logs of one seed, in order. One that starts later than the one before it resumes that one."""
+    """One seed's logs joined into attempts. A log that starts at a later step resumes the one before."""
     found: list[RunLog] = []
     for log in (part for whole in logs for part in _restarts(whole, metric)):
         if found and _only_evaluates(found[-1], log, metric):
@@ -113,7 +113,7 @@ def attempts(logs: Sequence[RunLog], metric: str) -> list[RunLog]:
 
 
 def _restarts(log: RunLog, metric: str) -> Iterator[RunLog]:
-    """A log in which the steps start over holds several trainings. All but its last have no status."""
+    """The log split wherever its steps start over. Only the last part keeps the log's status."""
     if metric not in log.series:
         yield log
         return
@@ -185,7 +185,7 @@ def _end(log: RunLog, metric: str) -> float:
 
 
 def _latest(series: Series) -> Series:
-    """What a resumed run logged again replaces all that was logged from that step on."""
+    """The series without the values that a resumed run replaced by logging their steps again."""
     later = np.minimum.accumulate(series.steps[::-1])[::-1]
     keep = series.steps < np.append(later[1:], np.inf)
     return Series(series.steps[keep], np.where(np.abs(series.values) < 1e100, series.values, np.nan)[keep])

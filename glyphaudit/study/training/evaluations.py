@@ -28,7 +28,7 @@ def named_apart(log: RunLog) -> RunLog:
 
 
 def has_no_steps(series: Series) -> bool:
-    """Whether it holds several values, all at one step."""
+    """Whether the series holds several values, all at one step."""
     return len(series.steps) > 1 and bool((series.steps == series.steps[0]).all())
 
 
@@ -78,5 +78,5 @@ def _repeats(series: list[Series], step: float, earlier: float) -> bool:
 
 
 def is_same(values: Floats, value: float) -> Flags:
-    """Equal up to the rounding of single precision."""
+    """Whether two values are equal up to the rounding of single precision."""
     return np.isclose(values, value, rtol=1e-6, atol=0)

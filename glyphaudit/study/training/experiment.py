@@ -72,7 +72,7 @@ def _spelled_alike(sources: Named) -> Named:
 
 
 def _where(sources: Named, spec: Seeds, diagnostics: Diagnostics) -> Named:
-    """Conditions are on the runs' parameters, or on their `status` or `name`."""
+    """The runs that meet the --where conditions, which are on parameters, `status` or `name`."""
     logs = [replace(log, config={"name": log.name, **log.config, "status": log.status}) for _, log in sources]
     columns = [condition(key)[0] for key in spec.where]
     cells_of = {column: Texts(configurations.values_of(logs, column, "where")) for column in columns}
@@ -105,7 +105,7 @@ def _task_parameter(sources: Named, spec: Seeds) -> str | None:
 
 
 def _variant_key(sources: Named, spec: Seeds) -> str | None:
-    """Needed where the paths name no variants and the runs are not all alike."""
+    """The parameter that names the variants, where the paths do not and the runs are not all alike."""
     if sources[0][0]:
         return None
     logs = [log for _, log in sources]
@@ -152,7 +152,7 @@ def _with_family(spec: Seeds, tried: int, named: Named, diagnostics: Diagnostics
 
 
 def _seeds(logs: Sequence[RunLog], spec: Seeds) -> list[str]:
-    """Blank where nothing says. In cross-validation, the fold follows the seed."""
+    """Each run's seed, or a blank if nothing gives it. In cross-validation, the fold follows the seed."""
     if spec.seed_pattern:
         return cells.names(captured(Texts(log.name for log in logs), spec.seed_pattern, "seed")).tolist()
     seeds = configurations.values_of(logs, spec.id, "id") if spec.id else configurations.seeds_of(logs)
@@ -199,7 +199,10 @@ def _runs(named: Named, metric: str, pick: Pick, spec: Seeds, diagnostics: Diagn
 
 
 def _as_far_as_it_got(only: Attempt, spec: Seeds, diagnostics: Diagnostics) -> Attempt:
-    """A variant's only run keeps its score though it is unfinished, since one run supports no claim."""
+    """A variant's only run, scored with a warning even if it is unfinished.
+
+    One run supports no claim anyway.
+    """
     scored = replace(only, log=replace(only.log, status=""))
     if not only.problem or scored.problem or only.log.status == "deleted":
         return only
@@ -215,7 +218,10 @@ def _as_far_as_it_got(only: Attempt, spec: Seeds, diagnostics: Diagnostics) -> A
 
 
 def _numbered(attempts: list[Attempt]) -> list[Attempt]:
-    """Lightning makes a version for every start. One that logged nothing goes with the run that follows."""
+    """The attempts with the seeds 1, 2 and so on.
+
+    Lightning makes a version for every start, so one that logged nothing shares the next one's number.
+    """
     found, number = [], 1
     total = sum(not _is_false_start(one.log) for one in attempts)
     for one in attempts:
@@ -229,7 +235,7 @@ def _is_false_start(log: RunLog) -> bool:
 
 
 def _marked(attempts: list[Attempt]) -> list[Attempt]:
-    """A run that states no end, is shorter than its fellows and was still improving was cut short."""
+    """The attempts, with those marked as cut short that state no end, are shorter and still improved."""
     longest = max((one.progress[-1] for one in attempts if len(one.curve.steps) > 1), default=0)
 
     def is_cut_short(one: Attempt) -> bool:
@@ -242,7 +248,7 @@ def _marked(attempts: list[Attempt]) -> list[Attempt]:
 
 
 def _trainings(attempts: list[Attempt]) -> Trainings:
-    """Two whole runs of one seed both stay, and are reported as repeated."""
+    """One variant's attempts by seed. Two whole runs of one seed both stay, and are reported."""
     whole = [one for one in attempts if one.problem is None]
     scored = {one.seed for one in whole}
     kept = whole + list({one.seed: one for one in attempts if one.seed not in scored}.values())
@@ -250,7 +256,7 @@ def _trainings(attempts: list[Attempt]) -> Trainings:
 
 
 def _require_one_configuration(name: str, attempts: list[Attempt], has_seeds: bool, spec: Seeds) -> None:
-    """Runs that share a seed and differ in a setting are a sweep, not repeats."""
+    """Raise an error if runs share a seed and differ in a setting: they are a sweep, not repeats."""
     if has_seeds and len({one.seed for one in attempts}) == len(attempts):
         return
     logs = [one.log for one in attempts if one.log.config]

@@ -18,7 +18,7 @@ from glyphaudit.study.training.evaluations import has_no_steps
 
 
 def _logged(logs: Sequence[RunLog]) -> list[str]:
-    """The known metrics come first, and counters are left out."""
+    """The names of the logged metrics, the registered ones first, without counters."""
     found = dict.fromkeys(name for log in logs for name in log.series)
     measured = [name for name in found if not training.is_counter(name)]
     return sorted(measured, key=lambda name: registry.of_column(name) is None)
@@ -36,6 +36,7 @@ def _named(logs: Sequence[RunLog], wanted: str, option: str, prefix: str = "") -
 
 
 def score_of(logs: Sequence[RunLog], spec: Seeds) -> str:
+    """The logged metric that is the score. Asks if no option names it and several could be."""
     if len(given := names(spec.score)) > 1:
         raise UsageError("Training runs are compared by one metric. Give --score once.")
     if given:
@@ -89,7 +90,10 @@ def _most_held_out(found: list[str]) -> list[str]:
 
 
 def _ask_if_of_training(name: str, wanted: str, logged: Sequence[str]) -> None:
-    """Training scores count only if they are asked for. Keras gives them no prefix, beside val_accuracy."""
+    """Raise a Question if the score may be of the training data and the claim does not say so.
+
+    Keras gives such a score no prefix, beside val_accuracy.
+    """
     if selection.split_in(name) == "train" and selection.split_in(wanted) != "train":
         cause = f'"{name}" was measured on the training data, and the claim does not say so.'
         raise which(cause, "score", [one for one in logged if training.is_quality(one)] or [name])
@@ -123,6 +127,7 @@ def watched(logs: Sequence[RunLog], score: str, spec: Seeds) -> dict[str, bool]:
 
 
 def pick_of(logs: Sequence[RunLog], score: str, spec: Seeds, diagnostics: Diagnostics) -> Pick:
+    """Which step of each run counts, by --pick. Asks if there is none and the series is no training log."""
     curves = [log for log in logs if score in log.series and len(log.series[score].steps) > 1]
     if spec.pick is None and any(not log.is_training or has_no_steps(log.series[score]) for log in curves):
         offered = ["mean", "last", *(f"best:{name}" for name in watched(logs, score, spec))]

@@ -36,7 +36,7 @@ def config_beside(path: str, loader: Loader) -> RunLog:
 
 
 def with_seeds(rows: Rows, loader: Loader) -> Rows:
-    """Where folders of unknown meaning hold a row each: with the seeds that their configurations give."""
+    """The rows with each run's seed from its configuration file, where the paths give no seeds."""
     table = rows.table
     if len(rows.paths) != len(table) or table.has("seed") or not any(map(paths.is_plain, table.path_parts)):
         return rows

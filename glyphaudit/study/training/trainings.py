@@ -8,7 +8,7 @@ from glyphaudit.study.training.curves import Attempt
 
 @dataclass(frozen=True)
 class Trainings:
-    """The source of a variant's run."""
+    """The training runs behind one variant's scores."""
 
     attempts: list[Attempt]
     """One for each row."""
@@ -17,5 +17,5 @@ class Trainings:
 
 
 def trainings_of(task: Task) -> dict[str, Trainings]:
-    """By variant. It is empty for a table that holds one result a run."""
+    """Each variant's trainings; empty if the task comes from a table with one result a run."""
     return {name: run.source for name, run in task.runs.items() if isinstance(run.source, Trainings)}
