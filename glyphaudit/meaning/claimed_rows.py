@@ -34,7 +34,7 @@ def conditions(
             few = [own for own in selection.categories(tables[0]).values() if 1 < len(own) <= 20]
             held = dict.fromkeys(one for own in few for one in own)
             raise Question(
-                f'No column or path holds "{value}", by which the claim chooses its rows.'
+                f'The claim is "on {value}", but no column or path holds that value.'
                 + (f" The columns hold {listing(held, 30)}." if held else ""),
                 [],
             )

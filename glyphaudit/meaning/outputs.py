@@ -124,7 +124,7 @@ def of_samples(
         return [Outputs(likelihood=likelihood)]
     if texts := text_columns.output_columns(table, plan):
         if len(texts) > 1 and not may_hold_variants:
-            raise UsageError("Several prediction columns are variants of one file, so give that file alone.")
+            raise UsageError("To compare several prediction columns, give their file and no other.")
         label = plan.results.label and view.real(plan.results.label)
         return [
             Outputs(text=view.real(title), label=label, variant=title if len(texts) > 1 else None)
@@ -223,6 +223,7 @@ def _of_predictions(
         ]
     if not may_hold_variants:
         raise UsageError(
-            "Several prediction columns are variants of one file. For class scores, write a pattern: 'p_*'."
+            "To compare several prediction columns, give their file and no other. If they are the scores of "
+            "classes, give a pattern such as --prediction 'p_*'."
         )
     return [replace(base, prediction=title, variant=title) for title in columns.predictions]

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from glyphaudit.meaning import names, titles
 from glyphaudit.meaning.selection import split_of
+from glyphaudit.model.words import listing
 
 SEED_IN_PATH = r"(?i).*seed[_= -]?(\d+)"
 PATH_PART = "path part"
@@ -151,7 +152,9 @@ def pattern(paths: Sequence[str]) -> str:
             # A grid with a few gaps, as where one seed is missing, is still shown as one.
             if math.prod(map(len, choices)) < 1.5 * len(set(paths)):
                 return "".join(map(_braces, choices))
-    return f"{posixpath.commonprefix(list(paths)).rpartition('/')[0] or '.'}/…"
+    if folder := posixpath.commonprefix(list(paths)).rpartition("/")[0]:
+        return f"{folder}/…"
+    return listing(dict.fromkeys(re.sub(r"(?<=.)/.*", "/…", path) for path in paths), 3)
 
 
 def _braces(values: list[str]) -> str:

@@ -85,8 +85,8 @@ def check_stated_means(table: Table, diagnostics: Diagnostics) -> None:
         if not np.isclose(means, stated, rtol=1e-3, atol=_ROUNDING).any():
             diagnostics.add(
                 "schema.derived.own-summary",
-                f"{table.path} states a mean {title} of {stated:.4g}, and its rows give {means[0]:.4g}",
+                f"{table.path} states a mean {title} of {stated:.4g}, but its rows give {means[0]:.4g}",
                 path=table.path,
                 subject=title,
-                remedy="The file was edited or cut short, or the tool counts otherwise. Export it again.",
+                remedy="Export it again: it was edited or cut short, or the tool averages in another way.",
             )

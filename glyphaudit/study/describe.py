@@ -193,7 +193,8 @@ def _rows(tasks: list[Task], sheets: list[Sheet]) -> str:
     if task.seeds:
         sizes = sorted({len(run) for run in task.runs.values()})
         noun = "fold" if task.seeds.folds else "run"
-        return f"{count(sizes[0], noun) if len(sizes) == 1 else f'{sizes[0]} to {sizes[-1]} {noun}s'} each"
+        runs = count(sizes[0], noun) if len(sizes) == 1 else f"{sizes[0]} to {sizes[-1]} {noun}s"
+        return f"{runs} each" if len(task.runs) > 1 else runs
     if task.unpaired:
         return f"{count(total, 'unpaired sample')} in all"
     key = sheets[0].key if sheets else None
@@ -250,6 +251,6 @@ def _unused_line(found: list[Column], files: list[FileReading]) -> str:
     unused = sum(one.role == "not used" for one in files)
     parts = [
         listing(titles, 8) if titles else "",
-        f"{count(unused, 'file')} (--verbose lists them)" if unused else "",
+        count(unused, "file") if unused else "",
     ]
     return f"not used: {'; '.join(filter(None, parts))}" if titles or unused else ""

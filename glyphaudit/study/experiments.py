@@ -181,8 +181,7 @@ def _as_claimed(
         if one not in in_series and not all(matching.matches(one, [log.path]) for log in logs)
     ]:
         raise UsageError(
-            f'No parameter, path or logged metric of these runs holds "{strange[0]}", '
-            "by which the claim chooses."
+            f'The claim is "on {strange[0]}", but no parameter, path or logged metric of the runs holds that.'
         )
     if in_series or (claims and not is_given and picking.has_one_score(logs, spec)):
         spec = structs.replace(spec, score=picking.score_on(logs, spec, in_series))
@@ -216,6 +215,6 @@ def _configuration(task: Task, name: str | None) -> str | None:
 def require_whole_splits(task: Task, folds: int) -> None:
     if len(task.samples) % folds:
         raise UsageError(
-            f"{task.first.path} holds {count(len(task.samples), 'result')} a configuration, which is no "
-            f"whole number of splits into {folds} folds. Add the missing folds, or correct --folds."
+            f"{task.first.path} holds {count(len(task.samples), 'result')} for each configuration, which is "
+            f"not a multiple of {folds} folds. Add the missing folds, or correct --folds."
         )

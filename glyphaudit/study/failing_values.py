@@ -48,7 +48,7 @@ def failing_values(task: Task, name: str) -> Iterator[Failure]:
             is_rare_there = (_is_rare_in(task, other, title, read, value, rows, worst) for other in rivals)
             if _always_fails(rows, worst) and any(is_rare_there):
                 told = f'"{value[:40]}"' if value else "a blank"
-                yield Failure(f'have {told} in the column "{title}", beside the worst score', rows)
+                yield Failure(f'have {told} in the column "{title}", and the worst score', rows)
 
 
 def _cells(title: str, without_numbers: bool, table: Table) -> Texts:

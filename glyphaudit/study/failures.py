@@ -64,12 +64,12 @@ def _impossible_scores(run: Run, name: str, scores: Floats) -> Iterator[Failure]
         for code in _error_codes(scores):
             yield Failure(f"have the error code {code} as their {name}", scores == code, (name,), True)
     if known and known.name == "psnr":
-        cause = f"have a {name} of {_PERFECT_PSNR} or more, which stands in for an infinite one"
+        cause = f"have a {name} of {_PERFECT_PSNR} or more, a placeholder for infinity"
         yield Failure(cause, scores >= _PERFECT_PSNR, (name,), True)
     if run.table is not None and (title := failures.overlap_beside(run.table, name)):
         overlaps = attempt(run.table.numbers, title)
         if isinstance(overlaps, np.ndarray):
-            cause = f"have {canonical(title)} = 0 beside {name} = 0, which is a miss and no perfect distance"
+            cause = f"have {canonical(title)} = 0 beside {name} = 0, which marks a missed object"
             yield Failure(cause, (scores == 0) & (overlaps == 0), (name,), True)
 
 

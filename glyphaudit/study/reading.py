@@ -227,7 +227,7 @@ class Reader:
             if {run.name for run in chosen} != held.keys():
                 tasks = dict.fromkeys(run.task for run in found.runs if run.task)
                 raise Question(
-                    f'No task, column or path holds "{value}", by which the claim chooses its rows.',
+                    f'The claim is "on {value}", but no task, column or path holds that value.',
                     [{"claim": reworded(found.claims[0].written, value, task)} for task in tasks],
                 )
         if rest:

@@ -26,7 +26,7 @@ def declared_by_group(tasks: Sequence[Task], plan: Plan, diagnostics: Diagnostic
     logs = [run.source for task in tasks for run in task.runs.values() if isinstance(run.source, Log)]
     groups = [group for log in logs for group in log.task_groups if (group.name,) == wanted and group.scores]
     if groups:
-        diagnostics.infer(f"the suite is the group {wanted[0]}, averaged as its results file has it")
+        diagnostics.infer(f"the suite is the group {wanted[0]}, averaged as in its results file")
     metrics = dict.fromkeys(score.metric for group in groups for score in group.scores)
     return {m: "weighted" if any(group.weighted(m) for group in groups) else "mean" for m in metrics}
 
@@ -128,7 +128,7 @@ def _metrics(tasks: Sequence[Task], diagnostics: Diagnostics) -> dict[str, tuple
     if not shared:
         offered = listing(dict.fromkeys(name for metrics in own for name in metrics), 20)
         raise UsageError(
-            f"The tasks share no metric. Give --metric, or --score for each that counts, one a task; "
+            f"The tasks share no metric. Give --metric, or --score once for the metric of each task; "
             f"they have {offered}."
         )
     for members in shared.values():

@@ -143,7 +143,7 @@ def test_rows_are_never_chosen_by_a_result(cli):
     )
     for value in ("True", "ok"):
         outcome = cli("compare", "all.csv", "--claim", f"swin beats unet in dice on {value}")
-        assert (outcome.code, "No column or path holds" in outcome.err) == (2, True)
+        assert (outcome.code, "no column or path holds" in outcome.err) == (2, True)
 
 
 def offered(outcome):

@@ -214,7 +214,7 @@ def _lacks_truth(item: Item) -> bool:
 
 def _why_not(item: Item, audited: Item) -> str:
     if item.kind == "table" and item.level < audited.level:
-        return "the results are read from finer rows"
+        return "it only summarises results that another file gives row by row"
     return "its columns or samples are not those of the results"
 
 

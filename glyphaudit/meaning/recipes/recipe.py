@@ -117,4 +117,4 @@ def _check(recipe: Recipe) -> None:
         try:
             re.compile(pattern)
         except re.error as error:
-            raise ReadError(f'holds "{pattern}", which is no regular expression: {error}') from error
+            raise ReadError(f'holds "{pattern}", which is not a regular expression: {error}') from error

@@ -54,7 +54,8 @@ def items_in(loader: Loader, spec: Variant, typed: Sequence[str], is_only_argume
             name = posixpath.dirname(below[together[0]]) or posixpath.basename(parent)
             table = _records(loader, together) if kind == "table" else None
             items.append(Item(parent or ".", name, kind, tuple(together), table, task=""))
-        single += [ref for ref in refs if ref not in set(together)] if together else refs
+        taken = set(together)
+        single += [ref for ref in refs if ref not in taken]
     return items + _files(loader, single, below)
 
 

@@ -16,7 +16,7 @@ from glyphaudit.study.loading.arrays import Arrays
 from glyphaudit.study.loading.loader import Loader, Started
 from glyphaudit.study.loading.variant_names import default_names
 
-_READ_BY_ARROW = (".csv", ".tsv", ".parquet")
+_READ_BY_ARROW = (".csv", ".tsv", ".parquet", ".jsonl")
 _LARGE_BYTES = 2**20
 """Below this, a file's time goes to Python and not to Arrow, and threads only wait for each other."""
 

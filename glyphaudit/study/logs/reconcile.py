@@ -42,7 +42,7 @@ def _with_common_rows(logs: dict[Run, Log], diagnostics: Diagnostics) -> list[Ru
     numbers = {number for log in logs.values() for number in Counter(log.ids).values()}
     if len(numbers) == 1 and all(log.epochs is not None for log in logs.values()):
         return [as_run(run, _by_epoch(log)) for run, log in logs.items()]
-    diagnostics.infer(f"samples have {min(numbers)} to {max(numbers)} epochs, so each counts by its mean")
+    diagnostics.infer(f"samples have {min(numbers)} to {max(numbers)} epochs, so each is scored by its mean")
     return [as_run(run, _by_sample(log)) for run, log in logs.items()]
 
 
@@ -87,7 +87,7 @@ def _with_inapplicable(runs: list[Run], diagnostics: Diagnostics) -> list[Run]:
         for metric, rows in skipped.items():
             share = f"{int((~rows).sum()):,} of {count(len(rows), 'row')}"
             if rows.any():
-                diagnostics.infer(f"{log.task}: {metric} applies to {share}, and is their mean")
+                diagnostics.infer(f"{log.task}: {metric} applies to {share}, and is averaged over those")
         changed.append(replace(run, outputs=replace(run.outputs, inapplicable=skipped)))
     return changed
 

@@ -156,7 +156,7 @@ def _by_position(run: Run, samples: Samples, is_truth: bool, diagnostics: Diagno
         run.path,
         "Export one row for each sample, or add ids."
         + (
-            " If the rows are independent draws, as timings are, give --unpaired."
+            " If the rows are independent measurements, as timings are, give --unpaired."
             if score_columns(run)
             else ""
         ),

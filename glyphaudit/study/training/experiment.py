@@ -138,7 +138,7 @@ def _by_variant(sources: Named, spec: Seeds) -> Named:
 def _with_family(spec: Seeds, tried: int, named: Named, diagnostics: Diagnostics) -> Seeds:
     if tried < len({name for name, _ in named}):
         return spec
-    diagnostics.infer(f"{count(tried + 1, 'configuration')} were tried, and all count in the family")
+    diagnostics.infer(f"{count(tried + 1, 'configuration')} were tried, and the intervals allow for all")
     if spec.family is not None and spec.family < tried:
         diagnostics.add(
             "seeds.family.too-small",
@@ -266,7 +266,7 @@ def _require_one_configuration(name: str, attempts: list[Attempt], has_seeds: bo
         joined = "+".join(filter(None, (spec.variant, *keys)))
         raise Question(
             f"The runs of {name} differ in {listing(keys)}. Compare them all with --variant {joined}, or "
-            f"keep some with --where {keys[0]}=VALUE. Either way, every configuration counts in the family.",
+            f"keep some with --where {keys[0]}=VALUE. The intervals allow for all that were tried.",
             [{"variant": joined}, *({"where": f"{keys[0]}={value}"} for value in held[keys[0]])],
         )
 

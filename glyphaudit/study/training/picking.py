@@ -158,5 +158,8 @@ def pick_of(logs: Sequence[RunLog], score: str, spec: Seeds, diagnostics: Diagno
     if not any(len(own) > 1 and np.isin(own, other).sum() > 1 for own, other in both):
         raise which(f"No run logged {score} and {by} together at several steps.", "pick", ["last"])
     end = "highest" if highest else "lowest"
-    diagnostics.infer(f'the score is "{score}" at the {end} "{by}" of each run')
+    if by == score:
+        diagnostics.infer(f'the score is the {end} "{score}" of each run')
+    else:
+        diagnostics.infer(f'the score is "{score}" at the step with the {end} "{by}" of each run')
     return Pick(by, highest)
