@@ -1,6 +1,7 @@
 """What we know of each tool's output: a TOML file for each, and the code that reads files by them."""
 
 import posixpath
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pkgutil import resolve_name
@@ -45,8 +46,9 @@ def read(
         del inputs[ref]
         files.used.discard(ref)
     if not recipes and records is None and folders.are_sample_records(list(inputs.values())):
-        items = list(folders.read_files(files, list(inputs)))
-        return Contents([(ref, declared(table, own)) for ref, table in items], left_out)
+        first, waiting = next(iter(inputs)), deque(inputs.values())
+        inputs.clear()  # so that each file can let go of its bytes
+        return Contents([(first, declared(folders.sample_records(waiting), own))], left_out)
     items = []
     for ref in list(inputs):
         file = inputs.pop(ref)  # a file that has been read lets go of its bytes

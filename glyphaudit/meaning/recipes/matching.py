@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -77,6 +78,7 @@ def _steps(path: str) -> list[str]:
     return [step for step in path.replace("[]", ".[].").split(".") if step]
 
 
+@cache
 def _first_key(path: str) -> str:
     return next((f'"{step}"' for step in _steps(path) if step not in ("*", "[]")), "")
 
