@@ -1,7 +1,11 @@
 """Run the rules in order, telling a listener what happens. One engine serves every command."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from msgspec import structs
 
@@ -16,7 +20,6 @@ from glyphaudit.checks.pairing.leakage import census
 from glyphaudit.checks.rule import run_rule
 from glyphaudit.delivery_format import EXTENSION
 from glyphaudit.delivery_format.plans import implied_plan
-from glyphaudit.evidence import Evidence
 from glyphaudit.evidence.changes import changed_samples
 from glyphaudit.model import Checked, CheckResult, Contract, Progress, Report, Request, UsageError
 from glyphaudit.model.answers import for_plan
@@ -37,14 +40,23 @@ from glyphaudit.study.left_out import chosen_files
 from glyphaudit.study.load import Study, load_study
 from glyphaudit.study.plans import ChosenPlan, choose_plan
 
+if TYPE_CHECKING:
+    from glyphaudit.evidence import Evidence
+
 Listener = Callable[[Progress | Checked], None]
 
 
 @dataclass(frozen=True)
 class Audit:
     report: Report
-    evidence: Evidence
-    """The rows and pixels behind the report."""
+    study: Study
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        """The rows and pixels behind the report."""
+        from glyphaudit.evidence import Evidence
+
+        return Evidence(self.study)
 
 
 def run(request: Request, listener: Listener | None = None) -> Audit:
@@ -107,7 +119,7 @@ def run(request: Request, listener: Listener | None = None) -> Audit:
             reading=study.reading,
         )
     report = structs.replace(report, changes=changed_samples(study, report))
-    return Audit(conclude(report), Evidence(study))
+    return Audit(conclude(report), study)
 
 
 def _traced(request: Request, listener: Listener | None) -> Audit:
@@ -121,7 +133,7 @@ def _traced(request: Request, listener: Listener | None) -> Audit:
         report = structs.replace(report, subject=shown(request.path))
     if listener:
         listener(Checked(report.checks[0], report.findings))
-    return Audit(structs.replace(report, plugins=tuple(used)), Evidence(study))
+    return Audit(structs.replace(report, plugins=tuple(used)), study)
 
 
 def _facts(analysis: Analysis, as_sent: Analysis | None) -> Facts:

@@ -1,7 +1,9 @@
 """Mean, SD and Total rows at the foot of a table: checked against the rows above, and never counted."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,7 +14,9 @@ from glyphaudit.model.words import cause_hint, listing
 from glyphaudit.predictions.scores import score_columns
 from glyphaudit.readers.cells import Floats
 from glyphaudit.readers.table import Table
-from glyphaudit.tracing.stated import Stated, parse_cell
+
+if TYPE_CHECKING:
+    from glyphaudit.tracing.stated import Stated
 
 _RECOMPUTE: dict[str | None, Callable[[Floats, int], float]] = {
     "mean": lambda values, _: float(values.mean()),
@@ -29,6 +33,8 @@ _RECOMPUTE: dict[str | None, Callable[[Floats, int], float]] = {
 
 def rounding(table: Table, column: str) -> float:
     """Half the last digit that a column shows: how far a written value may be from the real one."""
+    from glyphaudit.tracing.stated import parse_cell
+
     cells = (parse_cell(text) for text in table.column(column)[:1000])
     digits = [cell.point.decimals + 2 * cell.point.percent for cell in cells if cell and cell.point]
     return 0.5 * 10.0 ** -max(digits) if digits and max(digits) > 0 else 0.0
@@ -42,6 +48,8 @@ def check_summaries(rule_id: str, run: Run, scope: tuple[str, ...], config: str 
     summaries, table = run.summaries, run.table
     if summaries is None or table is None:
         return
+    from glyphaudit.tracing.stated import parse_cell
+
     rows = [list(summaries.row(row).values()) for row in range(len(summaries))]
     names = [next(filter(summary_kind, cells), cells[0]) for cells in rows]
     for metric, scores in score_columns(run).items():

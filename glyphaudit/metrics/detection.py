@@ -5,9 +5,7 @@ from dataclasses import dataclass
 
 from glyphaudit.core import FRACTION, Metric, Statistics
 from glyphaudit.predictions.detections import Detections
-from glyphaudit.predictions.detections.curves import AverageRecall, InterpolatedAP
-from glyphaudit.predictions.detections.matching import MOST_DETECTIONS
-from glyphaudit.predictions.detections.ultralytics import UltralyticsAP
+from glyphaudit.predictions.detections.constants import MOST_DETECTIONS
 
 _FEW_CLASSES = 10
 _ULTRALYTICS_GAP = 0.005
@@ -32,6 +30,9 @@ class _Summary:
         overlaps = detections.masks if masks else detections.boxes
         if overlaps is None or (detections.truth.yolo and self.size != "all"):
             return None
+        from glyphaudit.predictions.detections.curves import AverageRecall, InterpolatedAP
+        from glyphaudit.predictions.detections.ultralytics import UltralyticsAP
+
         if detections.ultralytics and self.is_in_ultralytics:
             return UltralyticsAP(detections.ultralytics, overlaps, self.iou, detections.categories)
         found = (AverageRecall if self.recall else InterpolatedAP)(

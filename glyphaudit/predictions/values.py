@@ -12,7 +12,6 @@ from glyphaudit.core.repairs import Repair, Trial
 from glyphaudit.predictions.answers import Answers, as_numbers, distinct, has_fractions, truth_of
 from glyphaudit.predictions.kind import Kind, Setup, one_by_one
 from glyphaudit.predictions.labels import Classifications
-from glyphaudit.predictions.repairs import values as value_repairs
 from glyphaudit.readers import cells
 from glyphaudit.readers.texts import Texts
 
@@ -33,6 +32,8 @@ class Regressions(Predictions):
         return [np.nan_to_num(self.predicted[rows], nan=np.inf)]
 
     def repair(self, trial: Trial) -> "Repair[Regressions] | None":
+        from glyphaudit.predictions.repairs import values as value_repairs
+
         return value_repairs.repair(self, trial)
 
     def wrong_rows(self) -> Flags:

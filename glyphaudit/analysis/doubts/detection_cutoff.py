@@ -3,8 +3,11 @@
 AP gains from every further detection, so the same detector scores lower when it is exported with a threshold.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,8 +15,10 @@ from glyphaudit.analysis.doubts.doubt import Doubt, about, warning
 from glyphaudit.core import Flags, Floats, Task
 from glyphaudit.model.words import listing
 from glyphaudit.predictions.detections import Detections
-from glyphaudit.predictions.detections.matching import Overlaps
 from glyphaudit.study.load import Study
+
+if TYPE_CHECKING:
+    from glyphaudit.predictions.detections.matching import Overlaps
 
 _FEWEST = 10
 _REMEDY = "Export every detector down to the same score, such as 0.001, or waive pairing.cutoff in a review."

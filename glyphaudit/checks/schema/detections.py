@@ -8,7 +8,7 @@ from glyphaudit.checks.rule import rule
 from glyphaudit.core import Run
 from glyphaudit.model.words import count, listing
 from glyphaudit.predictions.detections import Detections
-from glyphaudit.predictions.detections.linking import UNKNOWN, rows_of
+from glyphaudit.predictions.detections.constants import UNKNOWN
 
 
 @rule(
@@ -46,6 +46,8 @@ def detections(facts: Facts) -> Steps:
 
 
 def _unknown_images(run: Run, found: Detections) -> Steps:
+    from glyphaudit.predictions.detections.linking import rows_of
+
     listed = found.listed
     strays = np.unique(listed.image[rows_of(listed.image_ids, found.truth)[listed.image] == UNKNOWN])
     if strays.size:

@@ -12,15 +12,14 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from glyphaudit.predictions.detections.matching import MOST_DETECTIONS, THRESHOLDS, Matches, Overlaps
+from glyphaudit.predictions.detections.constants import COCO_POINTS, MOST_DETECTIONS, THRESHOLDS
+from glyphaudit.predictions.detections.matching import Matches, Overlaps
 from glyphaudit.stats.aggregates import Flags, Statistics
 from glyphaudit.stats.units import Codes, Floats
 
 if TYPE_CHECKING:
     from scipy import sparse
 
-COCO_POINTS = 101
-"""The evenly spaced recalls at which precision is read."""
 _CELLS_AT_ONCE = 2**22
 _ANSWERS_KEPT = 8
 _ROUNDING = 1e-10

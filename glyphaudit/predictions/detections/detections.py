@@ -1,11 +1,13 @@
 """A detector's boxes or masks, matched with the annotations."""
 
+from __future__ import annotations
+
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,15 +16,14 @@ from glyphaudit.core import Flags, Floats, Index, Predictions
 from glyphaudit.core.flaws import Flaw
 from glyphaudit.core.repairs import Repair, Trial
 from glyphaudit.model.words import listing
-from glyphaudit.predictions.detections.curves import COCO_POINTS
-from glyphaudit.predictions.detections.flaws import flaws_of
-from glyphaudit.predictions.detections.linking import objects_of
-from glyphaudit.predictions.detections.matching import AREAS, Overlaps
-from glyphaudit.predictions.detections.objects import Objects
-from glyphaudit.predictions.detections.outcomes import Outcomes
-from glyphaudit.predictions.detections.repairs import find_repair
-from glyphaudit.predictions.detections.ultralytics import VERSIONS, Version
+from glyphaudit.predictions.detections.constants import AREAS, COCO_POINTS
 from glyphaudit.readers.detections.objects import ObjectList
+
+if TYPE_CHECKING:
+    from glyphaudit.predictions.detections.matching import Overlaps
+    from glyphaudit.predictions.detections.objects import Objects
+    from glyphaudit.predictions.detections.outcomes import Outcomes
+    from glyphaudit.predictions.detections.ultralytics import Version
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +52,8 @@ class Detections(Predictions):
 
     @cached_property
     def outcomes(self) -> Outcomes:
+        from glyphaudit.predictions.detections.outcomes import Outcomes
+
         return Outcomes(self.main, self.truth.categories, self.categories)
 
     def above(self, score: float) -> Self:
@@ -71,6 +74,8 @@ class Detections(Predictions):
         return "the same detections" if (self.boxes.detections.image == row).any() else "no detection"
 
     def flaws(self, rival: Predictions | None) -> Iterator[Flaw]:
+        from glyphaudit.predictions.detections.flaws import flaws_of
+
         return flaws_of(self)
 
     def fingerprint(self, rows: Index) -> list[NDArray[Any]]:
@@ -84,11 +89,15 @@ class Detections(Predictions):
         named = {"file name": file_names[row]} if file_names and file_names[row] else {}
         return named | {"outcome": f"{hits} hit, {false} false, {misses} missed"}
 
-    def repair(self, trial: Trial) -> "Repair[Detections] | None":
+    def repair(self, trial: Trial) -> Repair[Detections] | None:
         """The detections with a usual mistake undone, or None if no repair is confirmed.
 
         It ignores `trial`, and draws its own two halves from the images that the detector's file names.
         """
+        from glyphaudit.predictions.detections.linking import objects_of
+        from glyphaudit.predictions.detections.matching import Overlaps
+        from glyphaudit.predictions.detections.repairs import find_repair
+
         if (found := find_repair(self.truth, self.listed)) is None:
             return None
         causes, listed = found
@@ -116,6 +125,8 @@ class Detections(Predictions):
         }
 
     def other_definitions(self) -> Iterator[tuple[str, Self]]:
+        from glyphaudit.predictions.detections.ultralytics import VERSIONS
+
         yield (
             "precision interpolated at every recall, as in Pascal VOC since 2010",
             replace(self, points=None),

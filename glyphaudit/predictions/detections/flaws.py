@@ -10,7 +10,8 @@ import numpy as np
 from glyphaudit.core import Flags, Index
 from glyphaudit.core.flaws import UNPREDICTED, Flaw, never_predicted
 from glyphaudit.model.words import count, listing
-from glyphaudit.predictions.detections.linking import UNKNOWN, objects_of, rows_of
+from glyphaudit.predictions.detections.constants import UNKNOWN
+from glyphaudit.predictions.detections.linking import objects_of, rows_of
 from glyphaudit.predictions.detections.matching import Overlaps
 from glyphaudit.predictions.detections.objects import Objects
 

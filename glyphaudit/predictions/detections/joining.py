@@ -6,60 +6,18 @@ from functools import cached_property, partial
 import numpy as np
 
 from glyphaudit.core import Run, Task
-from glyphaudit.model import Question, ReadError, UsageError
+from glyphaudit.model import Question, ReadError
 from glyphaudit.model.words import listing
 from glyphaudit.predictions.detections import linking, rle
+from glyphaudit.predictions.detections.constants import UNKNOWN
 from glyphaudit.predictions.detections.detections import Detections
+from glyphaudit.predictions.detections.images import Detected
 from glyphaudit.predictions.detections.matching import Overlaps
 from glyphaudit.predictions.detections.objects import Masks, Objects
 from glyphaudit.predictions.kind import Joined, Setup
 from glyphaudit.readers.detections.objects import ObjectList
-from glyphaudit.readers.texts import Texts
 from glyphaudit.storage.files import attempt
 from glyphaudit.storage.stream import naming
-
-
-@dataclass(frozen=True)
-class _Detected:
-    """A detector's file, as a run with a row for each of the truth's images."""
-
-    listed: ObjectList
-    images: int
-
-    def __len__(self) -> int:
-        return self.images
-
-    def describe(self) -> str:
-        return self.listed.describe()
-
-
-def over_images(runs: list[Run], truth: Run | None) -> tuple[list[Run], Run | None]:
-    """Give detectors and their truth the same rows, before they are aligned. Other runs pass unchanged."""
-    detectors = {run: run.outputs for run in runs if isinstance(run.outputs, ObjectList)}
-    annotations = truth.outputs if truth else None
-    if isinstance(annotations, ObjectList) and (others := [run for run in runs if run not in detectors]):
-        raise UsageError(
-            f"The truth annotates objects, and {others[0].path} holds no detections. "
-            "Give COCO results, or a folder of YOLO text files."
-        )
-    if not detectors:
-        return runs, truth
-    if truth is None or not isinstance(annotations, ObjectList) or not annotations.categories:
-        raise UsageError(
-            f"{next(iter(detectors)).name} holds detections, "
-            "and a detector's confidence is no measure of its "
-            "quality. Give --truth the annotations: a COCO data set, or a folder of YOLO labels."
-        )
-    widened = linking.with_backgrounds(annotations, (one for one in detectors.values() if one.yolo))
-    ids = Texts(widened.image_ids)
-    rows = {run: replace(run, outputs=_Detected(one, len(ids)), ids=ids) for run, one in detectors.items()}
-    return [rows.get(run, run) for run in runs], replace(
-        truth, outputs=widened, ids=ids, table=widened.images
-    )
-
-
-def accepts(_task: Task, _setup: Setup, run: Run) -> bool:
-    return isinstance(run.outputs, _Detected)
 
 
 def join(task: Task, setup: Setup, runs: list[Run]) -> Joined:
@@ -101,7 +59,7 @@ def _scored_categories(truth: _Truth, setup: Setup) -> tuple[int, ...] | None:
 
 
 def _matched(truth: _Truth, categories: tuple[int, ...] | None, setup: Setup, run: Run) -> Detections:
-    assert isinstance(run.outputs, _Detected)
+    assert isinstance(run.outputs, Detected)
     with naming(run.path):
         if run.outputs.listed.scores is None:
             raise ReadError('has objects with no "score"', remedy="AP ranks detections by their scores.")
@@ -137,7 +95,7 @@ def _masks(listed: ObjectList, truth: ObjectList) -> Masks:
     assert listed.segmentations is not None
     assert truth.image_sizes is not None
     rows = linking.rows_of(listed.image_ids, truth)[listed.image]
-    if (rows == linking.UNKNOWN).any():
+    if (rows == UNKNOWN).any():
         unknown = listed.image_ids[listed.image[rows.argmin()]]
         raise ReadError(f"has masks in the image {unknown}, which the truth does not have")
     return rle.encode(listed.segmentations, truth.image_sizes[rows])

@@ -8,12 +8,11 @@ from itertools import repeat
 import numpy as np
 
 from glyphaudit.model import ReadError, UsageError
+from glyphaudit.predictions.detections.constants import UNKNOWN
 from glyphaudit.predictions.detections.objects import Masks, Objects
 from glyphaudit.readers.detections.objects import ObjectList
 from glyphaudit.stats.units import Codes
 
-UNKNOWN = -1
-"""An image or a category that the truth does not have."""
 LARGEST_FRACTION = 1.5
 """Boxes that are given as fractions of the image may overhang it."""
 

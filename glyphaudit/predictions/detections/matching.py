@@ -13,16 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphaudit.predictions.detections import rle
+from glyphaudit.predictions.detections.constants import AREAS, MOST_DETECTIONS, THRESHOLDS
 from glyphaudit.predictions.detections.objects import Objects, positions_in_runs, ranges, run_starts
 from glyphaudit.stats.aggregates import Flags
 from glyphaudit.stats.units import Codes, Floats
 from glyphaudit.storage import progress
 
-THRESHOLDS = np.linspace(0.5, 0.95, 10)
-MOST_DETECTIONS = 100
-"""Of one class in one image. Those with lower scores are dropped."""
-AREAS = {"all": (0, 1e10), "small": (0, 32**2), "medium": (32**2, 96**2), "large": (96**2, 1e10)}
-"""In square pixels, with both ends included."""
 _PAIRS_AT_ONCE = 2**20
 
 

@@ -10,9 +10,9 @@ from functools import partial
 
 import numpy as np
 
+from glyphaudit.predictions.detections.constants import UNKNOWN
 from glyphaudit.predictions.detections.linking import (
     LARGEST_FRACTION,
-    UNKNOWN,
     look_up,
     objects_of,
     rows_of,

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from glyphaudit.core import Flags, Floats, Statistics
-from glyphaudit.predictions.detections.curves import COCO_POINTS
-from glyphaudit.predictions.detections.matching import THRESHOLDS, Overlaps
+from glyphaudit.predictions.detections.constants import COCO_POINTS, THRESHOLDS
+from glyphaudit.predictions.detections.matching import Overlaps
 
 
 @dataclass(frozen=True)
