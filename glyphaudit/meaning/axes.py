@@ -105,7 +105,7 @@ def _counts_steps(table: Table, title: str) -> bool:
     """
     if not table.is_numeric(title):
         return True
-    return profile.rises(table, title) or profile.is_counter(table, title)
+    return profile.rises(table, title) or (profile.is_counter(table, title) and profile.is_even(table, title))
 
 
 def _by_option(table: Table, plan: Plan, found: dict[str, Part], of_runs: bool) -> dict[str, Part]:

@@ -7,7 +7,7 @@ from glyphaudit.metrics.registry import words
 from glyphaudit.model.words import canonical
 
 _WHOLE_NAMES = {"a", "base", "reference", "ref", "original", "vanilla"}
-"""As a word these say nothing: bert-base is a size."""
+"""Names that mark the baseline only as a whole. As one word they do not: bert-base is a size."""
 _BASELINE_WORDS = {"baseline", "control", "old", "before", "previous"}
 _CANDIDATE_WORDS = {"ours", "our", "mine", "proposed", "new", "candidate", "after", "treatment", "improved"}
 _VERSION = re.compile(r"(?<![a-z])(?:v|ver_?|version_?)\d+(?:[._]\d+)*|20\d\d_?[01]\d_?[0-3]\d(?:[_t]?\d+)*")

@@ -21,7 +21,7 @@ class Claim(ClaimSpec, frozen=True, kw_only=True):
 
     written: str = ""
     sentence: Sentence | None = None
-    """None for a bare relation."""
+    """The parsed sentence; None for a claim without names, such as "mean better"."""
 
     @property
     def text(self) -> str:

@@ -29,7 +29,7 @@ _SERVICE_FAILED = re.compile(
     r"|out of memory|(status|code|http)\W+(429|5\d\d)",
     re.IGNORECASE,
 )
-"""Any other message, such as a failed assertion, may be the model's own result."""
+"""Errors of a service. Any other, such as a failed assertion, may be the model's own result."""
 _FOUND_WRONG = re.compile(r"assertion|wrong.?answer|incorrect|tests?.?failed", re.IGNORECASE)
 _RESPONSE = titles.any_of(titles.PREDICTED, re.compile("(model_)?(response|completion|generation)"))
 _NOT_PARSED = re.compile(r"(parse|parsing|extraction|format|judge)_(error|failed|failure)|(is_)?unparsed")

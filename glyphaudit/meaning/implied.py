@@ -9,8 +9,7 @@ from glyphaudit.meaning import (
     profile,
     titles,
 )
-from glyphaudit.meaning.key import Key
-from glyphaudit.meaning.key import Rows as RowKind
+from glyphaudit.meaning.key import Key, RowKind
 from glyphaudit.meaning.paths import is_plain, shape
 from glyphaudit.meaning.sheet import Sheet
 from glyphaudit.meaning.variants import Division

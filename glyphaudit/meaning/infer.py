@@ -26,8 +26,7 @@ from glyphaudit.meaning import (
 )
 from glyphaudit.meaning.axes import Part
 from glyphaudit.meaning.claims import Claim, need_every_variant
-from glyphaudit.meaning.key import Key, Search
-from glyphaudit.meaning.key import Rows as RowKind
+from glyphaudit.meaning.key import Key, RowKind, Search
 from glyphaudit.meaning.key_search import find_key
 from glyphaudit.meaning.sheet import Sheet
 from glyphaudit.meaning.variants import Division, Rows
@@ -67,7 +66,7 @@ class Inference:
 
     rows: RowKind
     plan: Plan
-    """With the rows, the variant column, the id and the group that were settled."""
+    """The plan with the row conditions, the variant column, the id and the group that were inferred."""
     division: Division
     sheets: list[Sheet] = field(default_factory=list)
     key: Key = field(default_factory=Key)

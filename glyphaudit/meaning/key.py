@@ -20,7 +20,7 @@ MANY = 20
 @dataclass(frozen=True)
 class Key:
     parts: dict[str, Part] = field(default_factory=dict)
-    """By title."""
+    """The role of each column of the key, by title."""
 
     def of(self, *roles: Role) -> str | None:
         """The columns with these roles as one name, such as "dataset+id"; None if there are none."""
@@ -34,7 +34,7 @@ class Key:
         return self.of("sample", "time")
 
 
-Rows = Literal["samples", "runs", "steps"]
+RowKind = Literal["samples", "runs", "steps"]
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from glyphaudit.meaning import axes, curves, ids, profile, titles
 from glyphaudit.meaning.axes import Part
-from glyphaudit.meaning.key import MANY, MORE_ROWS, Key, Rows, Search, tells_more
+from glyphaudit.meaning.key import MANY, MORE_ROWS, Key, RowKind, Search, tells_more
 from glyphaudit.meaning.key_parts import axis, part_of_grid, repeated_samples
 from glyphaudit.model import Question
 from glyphaudit.model.plan import MOST_VARIANTS
@@ -20,7 +20,7 @@ _NEARLY_ALL = 0.95
 """A key may leave a few rows repeated, which is then an error of the file."""
 
 
-def find_key(search: Search) -> tuple[Key, Rows]:
+def find_key(search: Search) -> tuple[Key, RowKind]:
     """The table's key, and what its rows are. Raises a Question where the files leave that open."""
     table = search.table
     named = axes.named(table, search.plan, search.taken, search.of_runs)
@@ -94,7 +94,7 @@ def _counts_runs(search: Search, key: Key, named: dict[str, Part]) -> bool:
     return len(table) <= MANY * profile.n_combinations(table, known)
 
 
-def _of_runs(search: Search, key: Key, named: dict[str, Part]) -> tuple[Key, Rows]:
+def _of_runs(search: Search, key: Key, named: dict[str, Part]) -> tuple[Key, RowKind]:
     """The key of a table whose rows are runs, or steps of runs, or each run's samples."""
     table = search.table
     for role in ("fold", "seed"):
@@ -314,7 +314,7 @@ def _fits(search: Search, key: Key, title: str, named: dict[str, Part], told: in
     return is_crossed and shared >= 0.5
 
 
-def _unless_training_log(search: Search, key: Key, named: dict[str, Part]) -> tuple[Key, Rows]:
+def _unless_training_log(search: Search, key: Key, named: dict[str, Part]) -> tuple[Key, RowKind]:
     """The key and "samples", or "steps" if one run's rows turn out to follow its training."""
     key = Key({title: part for title, part in key.parts.items() if part.role != "unknown"})
     if key.of("step"):

@@ -25,7 +25,7 @@ from glyphaudit.readers.table import Table
 NAMELESS = "value"
 """The title that readers give to scores that have none."""
 EQUAL = "equal_to_reference"
-"""The score that a prediction and a label give beside a column of results."""
+"""The name of the score that is 1 where a prediction equals its label."""
 _MOST_GRADES = 6
 _RESULTS = ("score", "measure", "label", "prediction")
 _OR_PREDICTIONS = " (or --label and --prediction)"
@@ -40,9 +40,9 @@ class Columns:
     others: list[str] = field(default_factory=list)
     """Further columns that a registered name marks as a result."""
     given: bool = False
-    """Whether an option named them."""
+    """Whether an option named these columns."""
     class_scores: str | None = None
-    """Where the scores behind the predicted classes may be."""
+    """The column, or the pattern of columns, that may hold the scores behind the predicted classes."""
     of_classes: bool = False
     """Whether `predictions` are one variant's probabilities, a column for each class."""
 

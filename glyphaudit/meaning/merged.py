@@ -15,7 +15,7 @@ from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 
 _MUST_AGREE = re.compile(r"(patient|subject|speaker|participant)(_?id)?|labels?|y_true|truth")
-"""Of others, such as target_x and target_y, the suffixes may be coordinates."""
+"""The titles whose two copies must be equal. In others, such as target_x, _x may be a coordinate."""
 _HAS_ROLE = titles.any_of(titles.LABEL, titles.PREDICTED, titles.PROBABILITY)
 
 

@@ -8,9 +8,9 @@ from itertools import takewhile
 EXACT, ANY_CASE, ANY_PUNCTUATION, SOME_WORDS, NO_MATCH = range(5)
 """How well a name matches, the best first."""
 _WORD = re.compile(r"(?:[^\W_]|\+|(?<=\d)\.(?=\d))+")
-"""A plus belongs to its word, since unet++ is not unet, and so does a decimal point."""
+"""One word of a name. A plus belongs to it, since unet++ is not unet, and so does a decimal point."""
 _NEGATED = re.compile(r"\b(no|non|not|wo|w o|without)$")
-"""non-smoker is not smoker, and ours_wo_attention is not attention."""
+"""Words that deny the next one: non-smoker is not smoker, and wo_attention is not attention."""
 
 
 @lru_cache(maxsize=2**14)

@@ -32,7 +32,7 @@ class Outputs:
     """The titles of the columns that hold a variant's results. Exactly one of the first six is set."""
 
     scores: dict[str | None, str] = field(default_factory=dict)
-    """By metric; None stands for scores that have no name."""
+    """The column of each metric. The key None stands for scores that have no name."""
     prediction: str | None = None
     classes: tuple[str, ...] = ()
     """A column of probabilities for each class."""
@@ -51,7 +51,7 @@ class Outputs:
     answers: tuple[str, str] | None = None
     """A label and a prediction beside a column of scores."""
     variant: str | None = None
-    """Its name, where the table turned out to hold columns for several variants."""
+    """The variant's name, where the table turned out to hold columns for several."""
 
     @property
     def results(self) -> list[str]:

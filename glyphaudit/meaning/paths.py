@@ -12,14 +12,14 @@ from glyphaudit.model.words import listing
 
 SEED_IN_PATH = r"(?i).*seed[_= -]?(\d+)"
 PATH_PART = "path part"
-"""With its number, the title of a part that has no name of its own."""
+"""How the title of a part of the paths starts if it has no name of its own: "path part 1"."""
 _NUMBERED = re.compile(
     r"(?:(seed)|(?<![a-z])(fold|cv|split|run|trial|rep|repeat|version|part|shard|rank|chunk|session))"
     r"[_= -]?(\d+)(?!\.\d)",
     re.IGNORECASE,
 )
 _STEP = re.compile(r"(?i)(?<![a-z])(checkpoint|ckpt|epoch|step|iter|iteration|round)[_= -]?(\d+)(?!\.\d)")
-"""Apart from the other numbers, since two checkpoints may be the variants."""
+"""A step in a path. It is not in _NUMBERED, since two checkpoints may be the variants."""
 _TITLES = {"cv": "fold", "split": "fold"}
 _STARTED_AT = re.compile(r"(?<!\d)20\d\d[-_.]?[01]\d[-_.]?[0-3]\d[-_T /][0-2]\d(?:[-_:.]?[0-5]\d){1,2}(?!\d)")
 _MOST_RUNS = 20

@@ -72,7 +72,18 @@ def is_pass_or_fail(table: Table, title: str) -> bool:
 def rises(table: Table, title: str) -> bool:
     """Whether the column's numbers mostly rise from row to row, as steps do."""
     found = numbers(table, title)
-    return found is not None and len(found) > 1 and bool(np.mean(np.diff(found) < 0) < 0.2)
+    if found is None or len(found) < 2:
+        return False
+    changes = np.diff(found[np.isfinite(found)])
+    if len(changes) < min(8, len(found) - 1):
+        return False  # a few numbers among blanks rise by chance
+    return bool(np.sum(changes < 0) <= 0.25 * np.sum(changes > 0))
+
+
+def is_even(table: Table, title: str) -> bool:
+    """Whether no value of the column, a blank included, is far more common than the usual one."""
+    counts = np.bincount(table.column(title).factorize()[0])
+    return bool(counts.max() <= 5 * np.median(counts))
 
 
 def correlation(first: Floats, second: Floats) -> float:

@@ -19,7 +19,7 @@ from glyphaudit.readers.table import Table
 from glyphaudit.storage.files import attempt
 
 MEAN = "mean_"
-"""Before the name of a column of ratios, it asks for their mean and not the pooled ratio."""
+"""The prefix that asks for the mean of a column of ratios, as mean_wer does, not the pooled ratio."""
 _LOOKED_AT, _MOST_COLUMNS = 200, 30
 _ROUNDING = 0.0051
 """Scores are written with two decimals at least."""
@@ -38,7 +38,7 @@ _PER_LENGTH = {"loss", "nll", "bpb", "ppl", "perplexity", "wer", "cer", "ter", "
 @dataclass(frozen=True)
 class Ratio:
     description: str
-    """It follows the name of the score and "is"."""
+    """What the ratio is, in words that can follow "wer is"."""
     counts: Floats
     """(rows, 2): what the score divides, and what it divides by."""
     by_title: bool = False

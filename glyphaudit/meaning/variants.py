@@ -31,11 +31,11 @@ class Rows:
     column: str = ""
     """The value or the title by which a shared table marks this variant."""
     own_titles: Mapping[str, str] = field(default_factory=dict)
-    """In a table with columns for each variant: this one's, each with its title less the variant's name."""
+    """Where each variant has its own columns: this one's, each with its title less the variant's name."""
     foreign_titles: tuple[str, ...] = ()
-    """There, the other variants' columns."""
+    """In such a table, the other variants' columns."""
     named_titles: tuple[str, ...] = ()
-    """There, the columns of the variants that a claim names."""
+    """In such a table, the columns of the variants that a claim names."""
     summaries: Table | None = None
 
     @property

@@ -35,9 +35,9 @@ class View:
 
     table: Table
     titles: dict[str, str]
-    """The real title of each that was changed."""
+    """The real title behind each plain one."""
     plan: Plan
-    """With the claims' metrics as the options that would ask for them."""
+    """The plan, with the claims' metrics added as if --metric had asked for them."""
     scores: dict[str, str]
     """The columns that the claims name, by the name that they use."""
 

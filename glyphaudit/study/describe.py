@@ -18,7 +18,7 @@ from glyphaudit.study.reading import Read
 
 _NOT_USED = ("unknown", "ignored", "measure", "output")
 _MOST_SHEETS = 4
-"""The variants' tables are mostly alike, so the columns of the first few stand for all."""
+"""How many variants' columns are shown. The other variants' tables are mostly alike."""
 
 
 def describe(reads: Sequence[Read], tasks: Sequence[Task], inferred: Sequence[str] = ()) -> Reading:
@@ -30,7 +30,9 @@ def describe(reads: Sequence[Read], tasks: Sequence[Task], inferred: Sequence[st
     found = _merged(one for read in reads for one in _columns(read))
     used = sum(len(table) for read in reads[:1] for table in _used_tables(read))
     whole = sum(len(rows.table) for read in reads[:1] for rows in read.tables)
-    lines = [_files_line(files), *(_results_line(read, tasks) for read in reads), _unused_line(found, files)]
+    scored = {metric for task in tasks for metric in task.metrics}
+    unscored = [one for one in found if one.role != "measure" or canonical(one.name) not in scored]
+    lines = [_files_line(files), *(_results_line(one, tasks) for one in reads), _unused_line(unscored, files)]
     return Reading(
         summary=tuple(filter(None, (*dict.fromkeys(lines), "; ".join(inferred)))) if tasks else (),
         files=tuple(sorted(files, key=lambda one: one.path)),

@@ -21,7 +21,7 @@ BINARY_REPORTS = (".pdf", ".docx")
 @dataclass
 class Documents:
     reports: dict[str, str] = field(default_factory=dict)
-    """The text of each."""
+    """The text of each report, by its path."""
     binary_reports: dict[str, bytes] = field(default_factory=dict)
     """PDF and Word files. Their text in `reports` is empty until the tracer has extracted it."""
     cards: list[Card] = field(default_factory=list)
@@ -29,7 +29,7 @@ class Documents:
     training_logs: dict[str, TrainingLog] = field(default_factory=dict)
     traces: dict[str, dict[str, Any]] = field(default_factory=dict)
     card_paths: list[str] = field(default_factory=list)
-    """Unreadable cards too."""
+    """The paths of all model cards, even those that cannot be read."""
     errors: list[ReadError] = field(default_factory=list)
 
 

@@ -44,9 +44,9 @@ class Study:
     request: Request
     package: Package
     plan: Plan
-    """With all that the reading settled: each claim has its variants, its metric and its relation."""
+    """The plan with all that the reading settled, such as each claim's variants and metric."""
     written_plan: Plan
-    """As it was given. A review is bound to this one."""
+    """The plan as it was given. A review is bound to this one."""
     origin: Origin
     documents: Documents
     diagnostics: Diagnostics = field(default_factory=Diagnostics)
@@ -54,7 +54,7 @@ class Study:
     """Every run of a variant that could be read, aligned or not."""
     tasks: list[Task] = field(default_factory=list)
     waiting: list[ReadError] = field(default_factory=list)
-    """Every file that something needed and could not use."""
+    """The error of each file that was needed and could not be used."""
     compared: list[Task] = field(default_factory=list)
     """The tasks as they are compared: with each variant's seeds pooled, and then each suite's aggregate."""
     reading: Reading = field(default_factory=Reading)

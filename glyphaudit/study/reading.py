@@ -38,12 +38,12 @@ class Read:
     """What one plan of variants, or one seed experiment, turned out to hold."""
 
     plan: Plan
-    """With the variants, the truth and the options that the reading settled."""
+    """The plan with the variants, the truth and the options that the reading settled."""
     claims: list[Claim]
     runs: list[Run] = field(default_factory=list)
-    """Over test samples. Their large arrays are still to be read."""
+    """The runs whose rows are test samples. Their large arrays are still to be read."""
     trainings: list[TaskRuns] = field(default_factory=list)
-    """Over training runs."""
+    """The runs whose rows are training runs or folds, by task."""
     tables: list[Rows] = field(default_factory=list)
     inference: Inference | None = None
     denoted: dict[str, str] = field(default_factory=dict)

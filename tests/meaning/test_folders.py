@@ -367,3 +367,23 @@ def test_on_settles_which_of_a_variants_files_is_meant(audit):
     for name, level in (("base_kits", 0.7), ("ours_kits", 0.8), ("base_lits", 0.9), ("ours_small_kits", 0.6)):
         samples(f"r/{name}.csv", level)
     assert verdict(audit(f"{BEATS} on kits")) == "supported"
+
+
+@pytest.mark.parametrize("full_length", [30, None])
+def test_an_episodes_length_is_no_step(audit, full_length):
+    rng = np.random.default_rng(0)
+    rows = [
+        (
+            agent,
+            seed,
+            episode,
+            rng.normal(level, 1),
+            rng.integers(5, 30) if rng.random() < 0.3 else full_length,
+        )
+        for agent, level in (("base", 20), ("ours", 25))
+        for seed in range(5)
+        for episode in range(50)
+    ]
+    write("r.csv", pd.DataFrame(rows, columns=["agent", "seed", "episode", "reward", "steps"]))
+    report = audit(given=["r.csv"]).json
+    assert "5 seeds · 50 samples by episode" in report["reading"]["summary"][1]

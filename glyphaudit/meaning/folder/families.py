@@ -21,7 +21,7 @@ from glyphaudit.model.words import canonical, listing
 from glyphaudit.readers.table import Table
 
 _SPLITS = ("test", "validation", "train")
-"""The most held-out first."""
+"""The splits in the order in which they are preferred."""
 _MOST_COMPARED = 50
 
 
@@ -30,7 +30,7 @@ class Contents:
     """What each file of a folder is for."""
 
     variants: dict[str, list[Item]]
-    """With the name "" where the results are not divided by their paths."""
+    """Each variant's items. The name is "" where the paths do not tell the variants apart."""
     truth: str | None = None
     metadata: str | None = None
     unused: dict[str, str] = field(default_factory=dict)
@@ -46,7 +46,7 @@ class _Search:
 
     items: list[Item]
     offered: set[Item]
-    """Those that could be results."""
+    """The items that could be results, as against truth, metadata or inputs."""
     plan: Plan
     claims: Sequence[Claim]
     metrics: list[str]

@@ -34,7 +34,7 @@ class ArrayFile:
     ref: str
     threshold: float | None = None
     masks: MaskOutputs | None = None
-    """What another file says about them, where that file promises masks."""
+    """What another file says about the masks that this one should hold."""
 
     def __len__(self) -> int:
         return 0

@@ -18,7 +18,7 @@ from glyphaudit.study.loading.variant_names import default_names
 
 _READ_BY_ARROW = (".csv", ".tsv", ".parquet", ".jsonl")
 _LARGE_BYTES = 2**20
-"""Below this, a file's time goes to Python and not to Arrow, and threads only wait for each other."""
+"""The size from which threads help. A smaller file's time goes to Python, not to Arrow."""
 
 
 def start_variants(loader: Loader) -> Iterator[tuple[str, list[Started] | ReadError]]:

@@ -26,7 +26,7 @@ from glyphaudit.study.training.settings_beside import config_beside
 @dataclass
 class Survey:
     plan: Plan
-    """With a variant for each that a folder holds, and with the truth and the metadata that lie in it."""
+    """The plan with the variants, the truth and the metadata that its folders hold."""
     unused: dict[str, str] = field(default_factory=dict)
     denoted: dict[str, str] = field(default_factory=dict)
     summaries: dict[str, Table] = field(default_factory=dict)

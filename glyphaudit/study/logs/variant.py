@@ -19,7 +19,7 @@ from glyphaudit.storage.files import Absent, Blocked, Files
 from glyphaudit.study.logs.scores import as_run, recompute_corpus, with_mask_options, with_scored_epochs
 
 Logs = list[tuple[str, Log]]
-"""Each with its file."""
+"""Evaluation logs, each after the path of its file."""
 
 
 def read_samples(

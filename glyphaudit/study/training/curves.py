@@ -13,7 +13,7 @@ from glyphaudit.study.training.configurations import varying
 from glyphaudit.study.training.evaluations import has_no_steps, is_same
 
 _NO_CURVES = {"epoch", "hp_metric"}
-"""Lightning logs these at step 0 in a run that only tests, too."""
+"""Keys that show no training, since Lightning also logs them in a run that only tests."""
 _NO_POINTS = Series(np.empty(0), np.empty(0))
 SAME_LENGTH = 0.98
 """A run that got this far, as a share of another's steps, is as long as that one."""

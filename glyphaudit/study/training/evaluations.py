@@ -10,7 +10,7 @@ from glyphaudit.readers.trackers.log import AFTER_TRAINING, RunLog, Series
 from glyphaudit.stats.aggregates import Flags
 
 _MOST_DATA_SETS = 4
-"""So few values at one step are more likely of different data than a curve that was logged without steps."""
+"""Up to this many values at one step are taken as scores on different data, not as a curve."""
 
 
 def named_apart(log: RunLog) -> RunLog:

@@ -11,9 +11,9 @@ class Trainings:
     """The training runs behind one variant's scores."""
 
     attempts: list[Attempt]
-    """One for each row."""
+    """The attempt behind each of the variant's scores."""
     retried: list[Attempt]
-    """Those that gave no score, and whose seed was run again."""
+    """The attempts that gave no score, and whose seed was run again."""
 
 
 def trainings_of(task: Task) -> dict[str, Trainings]:
