@@ -138,7 +138,7 @@ def test_a_title_that_holds_the_metric_and_more_is_not_taken_for_it(tmp_path, ti
 
 def test_a_negated_value_is_another_value(tmp_path):
     table = wide(dice=0.9) | {"habit": ["non-smoker", "former"] * 30}
-    with pytest.raises(Question, match="No column"):
+    with pytest.raises(Question, match="no column"):
         audit(tmp_path, table, "r has dice > 0.8 on smoker")
 
 
