@@ -5,6 +5,7 @@ import re
 from glyphaudit.meaning import profile, titles
 from glyphaudit.meaning.axes import Part
 from glyphaudit.meaning.key import Key
+from glyphaudit.meaning.measured import columns_like
 from glyphaudit.meaning.outputs import Outputs
 from glyphaudit.metrics import registry
 from glyphaudit.model.plan import Plan, names, where_columns
@@ -51,6 +52,8 @@ def roles(table: Table, key: Key, outputs: Outputs, plan: Plan, settled: dict[st
         outputs.results, "score" if outputs.scores else "prediction"
     )
     measured |= {outputs.label: "label", outputs.class_scores: "prediction"}
+    for pattern in [name for name in measured if name and "*" in name and not table.has(name)]:
+        measured |= {match[0]: measured[pattern] for match in columns_like(table, pattern)}
     for title in table.header:
         if canonical(title) in given:
             found[title] = settled.get(title) or Part(given[canonical(title)], "option")

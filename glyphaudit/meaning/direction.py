@@ -1,6 +1,7 @@
 """The direction and the scale of a column of scores."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -21,6 +22,12 @@ def require_direction(metric: Metric) -> None:
             [{"higher_is_better": True}, {"lower_is_better": True}],
             is_complete=True,
         )
+
+
+def of_titles(titles: Iterable[str]) -> dict[str, bool]:
+    """Whether higher is better, for titles such as meanReward that name a metric only with their capitals."""
+    found = {title: registry.of_column(title) for title in titles if not registry.of_column(title.casefold())}
+    return {t: one.higher_is_better for t, one in found.items() if one and one.higher_is_better is not None}
 
 
 def columns_of(task: Task, metric: str) -> dict[str, Floats]:

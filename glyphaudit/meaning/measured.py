@@ -252,11 +252,21 @@ def grade_columns(table: Table, plan: Plan) -> list[str]:
     words = [
         t
         for t in table.header
-        if canonical(t) not in taken and table.header.count(t) == 1 and not table.is_numeric(t)
+        if canonical(t) not in taken and table.header.count(t) == 1 and holds_words(table, t)
     ]
     return [
         title for title in words if 1 < profile.n_values(sample, title) <= min(_MOST_GRADES, len(sample) / 2)
     ]
+
+
+def holds_words(table: Table, title: str) -> bool:
+    """Whether the column holds words. It may count as numeric, if most are words such as "Correct"."""
+    if not table.is_numeric(title):
+        return True
+    held = [
+        one for one in profile.sample_of(table).column(title).distinct() if one.lower() not in cells.BLANKS
+    ]
+    return all(one.isalpha() for one in held) and not all(map(cells.is_number, held))
 
 
 def which_success(table: Table, columns: list[str]) -> Question:

@@ -180,7 +180,9 @@ def _of_scores(
         return measured.renamed(own, wanted[0], columns.given, view.table.path, notes)
 
     is_graded = len(chosen) == 1 and chosen[0] in measured.grade_columns(view.table, Plan(version=1))
-    if is_graded or (len(chosen) == 1 and plan.results.positive and not view.table.is_numeric(chosen[0])):
+    if is_graded or (
+        len(chosen) == 1 and plan.results.positive and measured.holds_words(view.table, chosen[0])
+    ):
         if is_graded and str(plan.results.positive) not in profile.values(view.table, chosen[0]):
             raise measured.which_success(view.table, chosen)
         notes.use("positive")

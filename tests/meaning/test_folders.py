@@ -387,3 +387,36 @@ def test_an_episodes_length_is_no_step(audit, full_length):
     write("r.csv", pd.DataFrame(rows, columns=["agent", "seed", "episode", "reward", "steps"]))
     report = audit(given=["r.csv"]).json
     assert "5 seeds · 50 samples by episode" in report["reading"]["summary"][1]
+
+
+@pytest.mark.parametrize(("result", "read"), [("m.json", "3 runs each"), ("t.csv", "3 seeds · 40 samples")])
+def test_run_folders_that_only_their_configurations_explain(audit, result, read):
+    folders = iter(["calm-sun", "bold-sky", "dark-elm", "fair-owl", "keen-fox", "pale-oak"])
+    for name, level in LEVELS.items():
+        for seed, folder in zip(range(3), folders, strict=False):
+            (record if result == "m.json" else samples)(f"r/{folder}/{result}", level)
+            write(f"r/{folder}/config.json", {"model": name, "seed": seed})
+    outcome = audit()
+    assert (read in outcome.json["reading"]["summary"][1], outcome.code in (0, 3)) == (True, True)
+
+
+@pytest.mark.parametrize(("options", "code"), [(["--positive", "Correct"], 0), ([], 2)])
+def test_grades_in_words_of_which_one_reads_as_true(audit, options, code):
+    for name, solved in (("base", 30), ("ours", 80)):
+        grades = np.random.default_rng(solved).permutation(["Correct"] * solved + ["Wrong"] * (100 - solved))
+        write(f"r/{name}.csv", pd.DataFrame({"id": range(100), "grade": grades}))
+    assert audit(BEATS, "--score", "grade", *options).code == code
+
+
+def test_a_metric_in_camel_case_keeps_its_direction(audit):
+    for name, level in LEVELS.items():
+        samples(f"r/{name}.csv", level, size=80, titles=("id", "eval/meanReward"))
+    assert audit().code == 0
+
+
+def test_columns_that_a_pattern_names_are_used(cli):
+    flags = np.random.default_rng(0).integers(0, 2, (100, 4))
+    write("r.csv", pd.DataFrame(flags, columns=["y_a", "y_b", "p_a", "p_b"]))
+    outcome = cli("compare", "r.csv", "--label", "y_*", "--prediction", "p_*", "--format", "json")
+    roles = {column["name"]: column["role"] for column in outcome.json["reading"]["columns"]}
+    assert roles == {"y_a": "label", "y_b": "label", "p_a": "prediction", "p_b": "prediction"}

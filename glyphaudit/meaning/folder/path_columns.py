@@ -59,6 +59,18 @@ def with_column(table: Table, title: str, values: list[str], sizes: list[int] | 
     return replace(table.without(title).with_column(title, column), path_parts=(*table.path_parts, title))
 
 
+def with_seeds(table: Table, parts: list[str], files: Sequence[str], seeds: list[str]) -> Table:
+    """The table with each file's seed, in place of a part of the paths that only tells the seeds apart."""
+    if table.ids_are_file_names and table.has("id") and len(set(seeds)) == len(files) == len(table):
+        return _retitled(table, "id", "seed", seeds)
+    by_title = paths.columns(files)
+    for title in (title for title in parts if title in by_title):
+        seed_of = dict(zip(by_title[title], seeds, strict=True))
+        if len(set(seed_of.values())) == len(seed_of) == len(files):
+            return _retitled(table, title, "seed", [seed_of[value] for value in table.column(title)])
+    return with_column(table, "seed", seeds) if len(files) == len(table) else table
+
+
 def count_steps(files: Sequence[str], step: str | None) -> bool:
     """Whether these files' paths, and not their rows, count the steps. `step` is the option."""
     held = list(map(canonical, paths.columns(files)))

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from glyphaudit.core import Diagnostics, Floats, Run
-from glyphaudit.meaning import ids, likelihoods, measured, ratios, settings, votes
+from glyphaudit.meaning import direction, ids, likelihoods, measured, ratios, settings, votes
 from glyphaudit.meaning.outputs import Outputs
 from glyphaudit.meaning.sheet import Sheet
 from glyphaudit.model import ReadError
@@ -72,7 +72,7 @@ def _run(sheet: Sheet, id_name: str | None, plan: Plan, diagnostics: Diagnostics
 def _scores(table: Table, columns: dict[str | None, str], success: str | None) -> Precomputed:
     """A table's precomputed scores. `columns` is by metric; None stands for scores that have no name."""
     named = {metric or "score": title for metric, title in columns.items()}
-    declared = table.declared.higher_is_better
+    declared = direction.of_titles(named.values()) | dict(table.declared.higher_is_better)
     return Precomputed(
         len(table),
         {metric: _numbers(table, title, success) for metric, title in named.items()},

@@ -38,14 +38,16 @@ def config_beside(path: str, loader: Loader) -> RunLog:
 def with_seeds(rows: Rows, loader: Loader) -> Rows:
     """The rows with each run's seed from its configuration file, where the paths give no seeds."""
     table = rows.table
-    if len(rows.paths) != len(table) or table.has("seed") or not any(map(paths.is_plain, table.path_parts)):
+    folders = [one for one in table.path_parts if paths.is_plain(one)]
+    if table.has("seed") or not (folders or table.ids_are_file_names):
         return rows
-    seeds = []
-    for path in rows.paths:
+    by_folder = {}
+    for folder, path in {posixpath.dirname(path): path for path in rows.paths}.items():
         config = config_beside(path, loader).config
         if not (keys := sorted(filter(training.is_seed, config), key=len)):
             return rows
-        seeds.append(config[keys[0]])
+        by_folder[folder] = config[keys[0]]
+    seeds = [by_folder[posixpath.dirname(path)] for path in rows.paths]
     if len(set(seeds)) < 2:
         return rows
-    return replace(rows, table=path_columns.with_column(table, "seed", seeds))
+    return replace(rows, table=path_columns.with_seeds(table, folders, rows.paths, seeds))
