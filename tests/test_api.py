@@ -77,7 +77,7 @@ def test_seeds_from_a_frame():
 
 
 def test_a_question_gives_its_answers_as_keywords():
-    with pytest.raises(glyphaudit.Question, match="lower_is_better=True") as asked:
+    with pytest.raises(glyphaudit.Question, match="higher_is_better=True\n  lower_is_better=True") as asked:
         glyphaudit.compare(OLD.rename(None), NEW.rename(None), claim="mean better")
     assert (
         glyphaudit.compare(
@@ -85,7 +85,7 @@ def test_a_question_gives_its_answers_as_keywords():
         ).status
         == "pass"
     )
-    assert "drop" in glyphaudit.compare(OLD, NEW[1:]).findings[0].remedy
+    assert "--missing drop" in glyphaudit.compare(OLD, NEW[1:]).findings[0].remedy
     for options, message in (
         ({"grop": "x"}, "no option grop"),
         ({"missing": "skip"}, "missing"),

@@ -2,16 +2,14 @@
 
 import os
 import re
-import shlex
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import msgspec
 from msgspec.structs import fields
 
-from glyphaudit.model.errors import Question, UsageError
+from glyphaudit.model.errors import UsageError
 from glyphaudit.model.plan import (
-    ClaimSpec,
     Masks,
     Names,
     Plan,
@@ -25,42 +23,9 @@ from glyphaudit.model.plan import (
 from glyphaudit.model.sentence import parse_sentence
 from glyphaudit.model.words import canonical
 
-Spelling = Literal["python", "plan"]
 SECTIONS: dict[str, type[Section]] = {"samples": Samples, "results": Results, "masks": Masks}
 _OF_CLAIMS = ("basis", "max_drop")
 _MOST_SEEDS = 100_000
-_MOST_ANSWERS = 8
-_CONDITIONAL = {
-    "task": "evaluation logs, or tables with --task-column",
-    "task_column": "tables",
-    "step": "training logs and other series",
-    "pick": "training logs and other series",
-    "folds": "tables with a row for each fold",
-    "seed": "tables that have that column",
-    "seed_pattern": "files whose paths it matches",
-    "filter": "lm-evaluation-harness output",
-    "id": "tables",
-    "id_pattern": "folders of masks",
-    "metadata_id": "the table that --metadata names",
-    "records": "JSON files and workbooks",
-    "variant": "tables",
-    "score": "tables and logs",
-    "label": "predicted labels or values",
-    "prediction": "tables and .npz files",
-    "higher_is_better": "a column of scores, or a metric of that direction",
-    "lower_is_better": "a column of scores, or a metric of that direction",
-    "class": "masks or detections",
-    "normalise_text": "generated text",
-    "positive": "a metric of one class, such as f1, or results in words",
-    "threshold": "soft predictions",
-    "truth_threshold": "masks",
-    "ignore_label": "masks or labels",
-    "empty": "masks",
-    "region": "masks",
-    "tolerance": "the surface Dice of masks",
-    "truth": "predictions",
-}
-"""The keys that apply only to some files, each with those files."""
 
 
 def keys_of(section: type[Section]) -> set[str]:
@@ -219,104 +184,6 @@ def _regions(texts: Sequence[str]) -> dict[str, list[int]]:
     return found
 
 
-def refuse_unused(plan: Plan, used: set[str], stored: bool) -> None:
-    """Raise UsageError for an option that had no effect on these files.
-
-    A `stored` plan is held only to the keys that choose mask classes and pixels, so that a sealed package
-    still opens.
-    """
-    sections = [plan.masks] if stored else [plan.samples, plan.results, plan.masks]
-    given = [key for section in sections for key in msgspec.to_builtins(section)]
-    if plan.truth.path and not stored:
-        given.append("truth")
-    for key in given:
-        if key in _CONDITIONAL and key not in used and not (stored and key in ("empty", "threshold")):
-            raise UsageError(f"{flag(key)} has no effect on these files: it is for {_CONDITIONAL[key]}.")
-
-
 def flag(key: str) -> str:
     """The option for a plan's key: --task-column for task_column."""
     return "--" + key.replace("_", "-")
-
-
-def without(arguments: Sequence[str], keys: Iterable[str]) -> list[str]:
-    """A command line's words without these options and their values."""
-    flags = set(map(flag, keys))
-    pairs = zip(["", *arguments], arguments, strict=False)
-    return [word for before, word in pairs if before not in flags and word.partition("=")[0] not in flags]
-
-
-def answered(arguments: Sequence[str], choice: Mapping[str, str | bool]) -> list[str]:
-    """A command line's words with a question's answer, which replaces what its option was given before."""
-    words = without(arguments, choice.keys() - {"where", "claim", "ignore", "differs"})
-    if reworded := choice.get("claim"):
-        words = [
-            part for word in words for part in (word.split("=", 1) if word.startswith("--claim=") else [word])
-        ]
-        claims = [word for before, word in zip(["", *words], words, strict=False) if before == "--claim"]
-        if claims:
-            old = _nearest(str(reworded), claims)
-            words = [str(reworded) if word == old else word for word in words]
-            choice = {key: value for key, value in choice.items() if key != "claim"}
-    return [*words, *_as_words(choice)]
-
-
-def _as_words(choice: Mapping[str, str | bool]) -> list[str]:
-    return [
-        word
-        for key, value in choice.items()
-        for word in ([flag(key)] if value is True else [flag(key), str(value)])
-    ]
-
-
-def _nearest(reworded: str, claims: Sequence[str]) -> str:
-    """The claim that an answer rewords. The others stay as they are."""
-
-    def changed(claim: str) -> int:
-        """How many words of a claim differ from the reworded one, between their common start and end."""
-        old, new = claim.split(), reworded.split()
-        start, end = (len(os.path.commonprefix(pair)) for pair in ([old, new], [old[::-1], new[::-1]]))  # noqa: RUF071
-        return abs(len(old) - start - end) + (old == new) * len(old)
-
-    return min(claims, key=changed)
-
-
-def answers(arguments: Sequence[str], question: Question) -> list[str]:
-    """The command line once for each way to answer."""
-    return [shlex.join(["glyphaudit", *answered(arguments, one)]) for one in question.choices[:_MOST_ANSWERS]]
-
-
-_ALL_KEYS = {"truth"}.union(*map(keys_of, SECTIONS.values()), keys_of(Seeds), keys_of(ClaimSpec))
-_OF_CHECK = {"data", "plan", "review", "replay", "model", "allowed_signers", "scheduler", "report"}
-_SWITCHES = {
-    "higher_is_better",
-    "lower_is_better",
-    "independent",
-    "normalise_text",
-    "replay",
-    "early_stopping",
-}
-_VALUES = (
-    r"last|best:NAME|drop|worst|mean|one|zero|skip|observed|auroc|accuracy|mae"
-    r"|-?\d+(?:\.\d+)?|[A-Z_]+(?:=[A-Z]+)?"
-)
-_OPTION = re.compile(rf"(?<![\w\"/-])--([a-z]+(?:-[a-z]+)*)(?![\w-])(?: ('[^']+'|(?:{_VALUES})\b(?![=+])))?")
-
-
-def spelled(message: str, spelling: Spelling) -> str:
-    """The message with its command-line options written as Python keywords or as the plan's keys."""
-    known = _ALL_KEYS | _OF_CHECK if spelling == "python" else _ALL_KEYS - {"claim"}
-
-    def respell(match: re.Match[str]) -> str:
-        key, value = match[1].replace("-", "_"), match[2]
-        if key not in known:
-            return match[0]
-        if key in _SWITCHES:
-            return (f"{key}=True" if spelling == "python" else f"{key} = true") + match[0][len(key) + 2 :]
-        if value and not re.fullmatch(r"[-\d.]+|[A-Z_]+|'.+'", value):
-            value = f'"{value}"'
-        if spelling == "plan":
-            return f"{key} = {value}" if value else f"the key {key}"
-        return f"{'class_' if key == 'class' else key}={value or ''}"
-
-    return _OPTION.sub(respell, message)
