@@ -14,7 +14,7 @@ from glyphaudit.stats.units import unit_noun
 
 
 def to_settle(judge: Judge, pair: Estimand, judged: Judgement) -> str:
-    """The sentences that follow the one about an open claim, with a leading space."""
+    """Advice for an inconclusive claim, such as how many samples would decide it. It starts with a space."""
     estimate, advice = judged.estimate, ""
     distance = min(abs((estimate.estimate or 0) - edge) for edge in judged.bounds if edge is not None)
     outcome = "support" if judged.observed else "refute"
@@ -54,9 +54,9 @@ def _more_seeds_or_samples(estimate: Estimate, distance: float, condition: str, 
 def if_chosen_afterwards(
     judge: Judge, pair: Estimand, judged: Judgement, others: Sequence[float | None]
 ) -> str:
-    """A note where a lead holds by itself, but not as the best of all the variants ahead of the baseline.
+    """A note if the claim holds, but would not once corrected for every variant that beats the baseline.
 
-    `others` are the scores of the variants that were set aside. One that was not scored counts as ahead.
+    `others` are the scores of the variants that no claim names. One with no score counts as beating it.
     """
     is_lead = judge.relation.kind in ("better", "higher", "lower")
     if not is_lead or judged.support != "for" or judge.spec.basis == "observed":

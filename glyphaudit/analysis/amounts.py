@@ -15,7 +15,7 @@ _PERCENTAGE = re.compile(r"(?<=\d) ?%")
 
 
 def full_score(target: Estimand) -> float | None:
-    """What the files write for 100%: 1 or 100. None where the metric is not a share."""
+    """The score that stands for 100% in these files: 1 or 100. None if the metric is not a proportion."""
     metric = target.metric
     if target.task.suite and target.task.suite.ranges:
         return 1.0
@@ -48,9 +48,9 @@ def on_files_scale(relation: Relation, target: Estimand) -> Relation:
 def require_clear_amount(
     relation: Relation, target: Estimand, written: str, support: Callable[[Relation], Support]
 ) -> None:
-    """Raises where the amount has no meaning for this metric, or two.
+    """Raise UsageError if an amount such as "5%" means nothing for this metric, or a Question if ambiguous.
 
-    `written` is the user's claim, and `support` tests a reading of it.
+    `written` is the claim as the user typed it, and `support` tests the claim under one of its meanings.
     """
     if not relation.scale:
         return

@@ -1,4 +1,4 @@
-"""A score that a sender's plan chooses where the claim leaves it open."""
+"""Notice when a sender's plan picks the score column in a way that could favour their claim."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -15,7 +15,11 @@ _MOST_ANSWERS = 4
 
 
 def chosen_score(analyse: Callable[[Plan], Analysis], plan: Plan, analysis: Analysis) -> Iterator[str]:
-    """A phrase if the plan's `score` passes over a test column, or decides a claim that does not name it."""
+    """Yield a relaxation if the plan's `score` could favour the sender.
+
+    It could if it takes a validation column although there is a test column, or if another column would
+    give another verdict on a claim that does not name it.
+    """
     scores = [*each(plan.results.score), *(score for seeds in plan.seeds for score in each(seeds.score))]
     if not scores or analysis.study.waiting:
         return
@@ -33,13 +37,13 @@ def chosen_score(analyse: Callable[[Plan], Analysis], plan: Plan, analysis: Anal
 
 
 def _is_named(metric: str | None, scores: Sequence[str], titles: Sequence[str]) -> bool:
-    """Whether a claim's metric stands for chosen scores, and for no other column."""
+    """Whether the claim's metric matches columns among the plan's `scores`, and no other column."""
     own = {canonical(title) for title in names.matches(metric, titles)} if metric else set()
     return bool(own) and own <= set(map(canonical, scores))
 
 
 def _test_column(score: str, titles: Sequence[str]) -> str | None:
-    """test_dice for val_dice or train_dice, if the table has it."""
+    """The column with the same metric on the test split, such as test_dice for val_dice, if there is one."""
     if selection.split_in(score) not in ("train", "validation"):
         return None
     tests = (title for title in titles if selection.split_in(title) == "test")

@@ -18,6 +18,7 @@ _WORDS = {"for": "holds", "against": "fails", "open": "is not settled"}
 
 
 def require_meaning(judge: Judge, target: Target, needs_direction: bool) -> None:
+    """Raise UsageError if the claim makes no sense for this metric, or a Question if it is ambiguous."""
     own = judge.estimand(target)
     if judge.relation.statistic == "median" and target.task.suite:
         raise UsageError(
@@ -49,8 +50,8 @@ def _ask_if_own_score(judge: Judge, target: Target, difference: Estimand) -> Non
         or judge.plan.results.baseline
     ):
         return
-    alone = judge.estimand(replace(target, baseline=""))
-    as_difference, as_own = judge(difference), judge(alone)
+    own_score = judge.estimand(replace(target, baseline=""))
+    as_difference, as_own = judge(difference), judge(own_score)
     if as_difference.support != as_own.support:
         own = f"{quoted(target.candidate)} has {quoted(target.metric)} {relation.kind} {relation.amount}"
         raise Question(
@@ -110,8 +111,8 @@ def _require_agreement(judge: Judge, target: Target, own: Estimand) -> None:
         return
     support = judge(own).support
     readings = [(replace(target, metric=name), True) for name in target.rivals]
-    beside = replace(task, scores=task.other_scores)
-    readings += [(replace(target, task=beside, metric=name), False) for name in others]
+    with_other_scores = replace(task, scores=task.other_scores)
+    readings += [(replace(target, task=with_other_scores, metric=name), False) for name in others]
     for reading, is_rival in readings:
         other = judge.estimand(reading)
         if judge.relation.statistic != "mean" and not other.has_sample_scores:
@@ -128,11 +129,11 @@ def _require_agreement(judge: Judge, target: Target, own: Estimand) -> None:
             )
             offered = dict.fromkeys([target.metric, *target.rivals, reading.metric])
             if reading.metric == EQUAL:
-                raise _graded_or_equal(judge, target, why)
+                raise _ask_grade_or_exact_match(judge, target, why)
             raise which_metric(judge.spec, list(offered), why)
 
 
-def _graded_or_equal(judge: Judge, target: Target, why: str) -> Question:
+def _ask_grade_or_exact_match(judge: Judge, target: Target, why: str) -> Question:
     prediction = next(iter(target.task.first.columns_of("prediction")), "COL")
     return Question(
         f'What is the claim "{judge.spec.text}" about? {why}Give --metric {target.metric} for that column, '
@@ -142,9 +143,7 @@ def _graded_or_equal(judge: Judge, target: Target, why: str) -> Question:
 
 
 def _contradicts(judge: Judge, own: Estimand, other: Estimand, first: Support, second: Support) -> bool:
-    """Whether two metrics give opposite verdicts.
-
-    A threshold counts only if they share scale and direction.
-    """
+    """Whether one of two metrics supports the claim and the other refutes it."""
+    # A threshold means the same for both only if they have the same range and direction.
     alike = len({(one.metric.range, one.metric.higher_is_better) for one in (own, other)}) == 1
     return {first, second} == {"for", "against"} and (judge.relation.kind == "better" or alike)

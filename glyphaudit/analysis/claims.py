@@ -1,4 +1,4 @@
-"""Test a claim, under each doubt's second reading too, and say how sensitive the answer is."""
+"""Test a claim, test it again under each doubt, and say how sensitive the answer is."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -39,7 +39,7 @@ def measure_claim(
     made: list[Comparison],
     doubts: Sequence[Doubt],
 ) -> Claim:
-    """The claim with no conditions yet, and so with no final verdict."""
+    """The claim with its test results. Its conditions, and so its final verdict, are added by the checks."""
     targets = covered.targets
     judge = Judge(plan, spec, parse_relation(spec.claim), _family(spec, covered))
     doubts = [doubt for doubt in doubts if any(map(doubt.concerns, targets))]
@@ -90,7 +90,7 @@ def _require_meaning(judge: Judge, target: Target, needs_direction: bool) -> Non
 
 
 def _reread(task: Task, doubt: Doubt, doubts: list[Doubt]) -> Task:
-    """The task under a doubt's second reading, applied at once to all tasks of a suite that raise it."""
+    """The task as the doubt would read it. In a suite, all tasks with the same doubt change together."""
     task, done = doubt.applied(task), set(doubt.tasks)
     for other in doubts if task.suite else ():
         if other.finding.code == doubt.finding.code and done.isdisjoint(other.tasks):
@@ -107,6 +107,7 @@ def _second_reading(
     tests: tuple[ClaimTest, ...],
     whole: bool,
 ) -> SecondReading:
+    """The result of testing the claim again, with the files read as the doubt suspects they should be."""
     if doubt.reread is None:
         return SecondReading(
             finding=doubt.finding.key, reading=doubt.reading, settled_by=doubt.finding.remedy
@@ -160,7 +161,7 @@ def _test(judge: Judge, target: Target, made: list[Comparison], covered: Coverag
         follows=judged.follows,
         influential=_influential(pair, judge.relation.statistic),
         alternatives=alternatives,
-        pooling=pooled_notes.beside_claim(pair, judged.estimate),
+        pooling=pooled_notes.variation_note(pair, judged.estimate),
     )
 
 
@@ -196,15 +197,16 @@ def _conventions(pair: Estimand, plan: Plan) -> Iterator[tuple[str, Estimand]]:
 
 
 def _influential(pair: Estimand, statistic: Statistic) -> tuple[Influence, ...]:
+    """The samples or groups whose removal moves the estimate most."""
     if not pair.is_mean or quantile_of(statistic) or pair.keep.sum() < 2:
         return ()
     movers = stats.influence(pair.series, groups=pair.groups, statistic=statistic, weight=pair.weight)
-    units = pair.task.samples.unit_names(np.flatnonzero(pair.keep)[[row for row, *_ in movers]])
-    return tuple(Influence(unit, *mover[1:]) for unit, mover in zip(units, movers, strict=True))
+    names = pair.task.samples.unit_names(np.flatnonzero(pair.keep)[[row for row, *_ in movers]])
+    return tuple(Influence(name, *mover[1:]) for name, mover in zip(names, movers, strict=True))
 
 
 def control_passes() -> bool:
-    """Whether a built-in example of three scenes gives its known answer.
+    """A self-test of the statistics: whether a built-in example of three scenes gives its known answer.
 
     In it, the median of the differences and the difference of the medians have opposite signs.
     """

@@ -22,7 +22,7 @@ MOST_VARIANTS_IN_PAIRS = 50
 
 
 def planned_pairs(task: Task, plan: Plan) -> tuple[list[tuple[str, str]], bool]:
-    """(baseline, candidate) pairs, and whether they form one family."""
+    """The (baseline, candidate) pairs to compare, and whether their intervals are corrected together."""
     baseline = task.baseline or next(iter(task.runs), "")
     others = [name for name in task.runs if name != baseline]
     if task.seeds:
@@ -37,9 +37,7 @@ def planned_pairs(task: Task, plan: Plan) -> tuple[list[tuple[str, str]], bool]:
 
 
 def seed_family(task: Task) -> int:
-    """The number of comparisons to correct for: one for each configuration beside the baseline, or
-    --family.
-    """
+    """How many comparisons to correct for: one for each variant but the baseline, or --family if more."""
     assert task.seeds is not None
     return max(task.seeds.family or 1, len(task.runs) - 1)
 
@@ -49,9 +47,11 @@ def _pairs_with(metric: str, task: Task, plan: Plan, pairs: list[tuple[str, str]
     return [missing.estimand(task, plan, metric, *pair) for pair in usable]
 
 
-def _listed(task: Task, pairs: list[tuple[str, str]], scores: list[Score]) -> list[tuple[str, str]]:
-    """The pairs to show, of many: those with the baseline or the leader; in a suite's task, with the
-    baseline.
+def _reported_pairs(task: Task, pairs: list[tuple[str, str]], scores: list[Score]) -> list[tuple[str, str]]:
+    """The pairs to report.
+
+    With very many variants, only pairs that include the baseline or the leader are kept. In a task of a
+    suite, only those that include the baseline.
     """
     in_suite = any(score.suite for score in scores)
     if task.seeds or (len(task.runs) <= MOST_VARIANTS_IN_PAIRS and not in_suite):
@@ -66,7 +66,9 @@ def comparisons_of(task: Task, plan: Plan, scores: list[Score]) -> list[Comparis
     planned, one_family = planned_pairs(task, plan)
     for metric in progress.counted(task.metrics, "comparing"):
         own = [score for score in scores if score.metric == metric]
-        pairs = _pairs_with(metric, task, plan, _listed(task, planned, own) if one_family else planned)
+        pairs = _pairs_with(
+            metric, task, plan, _reported_pairs(task, planned, own) if one_family else planned
+        )
         family = max(math.comb(len(own), 2), 1) if one_family else 1
         if task.seeds:
             family = seed_family(task)
@@ -86,11 +88,11 @@ def own_score(own: Estimand, plan: Plan, level: float, family: int) -> Compariso
     comparison = _estimated(own, level, family)
     if own.is_mean and own.keep.any() and not own.task.suite:
         comparison = replace(comparison, median=own.estimate("median", level))
-    return replace(comparison, filled=_filled(own, plan))
+    return replace(comparison, filled=_imputed_range(own, plan))
 
 
 def any_pair(task: Task, plan: Plan, metric: str, baseline: str, candidate: str) -> Comparison:
-    """A pair that is chosen after seeing the ranking, and so is corrected for all pairs."""
+    """The comparison of a pair that is picked from the ranking, corrected for all possible pairs."""
     family = math.comb(sum(metric in own for own in task.scores.values()), 2)
     family = max(family, seed_family(task)) if task.seeds else family
     pair = missing.estimand(task, plan, metric, baseline, candidate)
@@ -98,16 +100,17 @@ def any_pair(task: Task, plan: Plan, metric: str, baseline: str, candidate: str)
 
 
 def compare(pair: Estimand, plan: Plan, level: float, family: int) -> Comparison:
+    """The difference between two variants, with its interval, its other summaries and its notes."""
     comparison = _estimated(pair, level, family)
     mean, effect = comparison.mean, abs(comparison.mean.estimate or 0)
     is_open = mean.low is not None and mean.high is not None and mean.low <= 0 <= mean.high
-    # Among very many variants nobody plans a study for one pair, and the search is the dearest step.
+    # Finding the sample size that is needed is slow, and of no use for each pair of very many variants.
     is_planned = is_open and effect > pair.noise and family <= math.comb(MOST_VARIANTS_IN_PAIRS, 2)
     comparison = replace(
         comparison,
         detectable=stats.detectable_effect(mean) if is_open else None,
         units_needed=stats.units_needed(mean, effect) if is_planned else None,
-        notes=_denominator(pair),
+        notes=_missing_note(pair),
     )
     if pair.keep.any() and pair.is_mean:
         comparison = _with_summaries(comparison, pair, level)
@@ -139,7 +142,7 @@ def _estimated(pair: Estimand, level: float, family: int) -> Comparison:
     )
 
 
-def _denominator(pair: Estimand) -> tuple[str, ...]:
+def _missing_note(pair: Estimand) -> tuple[str, ...]:
     lacking = missing.lacking(pair)
     if not lacking.any():
         return ()
@@ -149,11 +152,11 @@ def _denominator(pair: Estimand) -> tuple[str, ...]:
 
 
 def _with_summaries(comparison: Comparison, pair: Estimand, level: float) -> Comparison:
-    """The other ways to summarise the differences of a score per sample."""
+    """The comparison with its medians, group average, bootstrap and McNemar's test added."""
     a, b = pair.scores
-    units_a, units_b = stats.unit_means(a, pair.groups), stats.unit_means(b, pair.groups)
-    median, of_medians = pair.estimate("median", level), float(np.median(units_b) - np.median(units_a))
-    group_average, sample_mean = float((units_b - units_a).mean()), float((b - a).mean())
+    means_a, means_b = stats.unit_means(a, pair.groups), stats.unit_means(b, pair.groups)
+    median, of_medians = pair.estimate("median", level), float(np.median(means_b) - np.median(means_a))
+    group_average, sample_mean = float((means_b - means_a).mean()), float((b - a).mean())
     notes = list(comparison.notes)
     if unequal := abs(group_average - sample_mean) > pair.noise:
         notes.append(
@@ -179,7 +182,7 @@ def _with_summaries(comparison: Comparison, pair: Estimand, level: float) -> Com
     )
 
 
-def _filled(target: Estimand, plan: Plan) -> tuple[float, float] | None:
+def _imputed_range(target: Estimand, plan: Plan) -> tuple[float, float] | None:
     """The lowest and highest value over the imputations of the missing samples, if there are any."""
     extremes = missing.extremes(target, plan) if missing.gaps(target, plan).any() else None
     low, high = (one.value for one in extremes) if extremes else (None, None)
@@ -187,7 +190,7 @@ def _filled(target: Estimand, plan: Plan) -> tuple[float, float] | None:
 
 
 def _with_missing_bounds(comparison: Comparison, pair: Estimand, plan: Plan) -> Comparison:
-    if missing.policy(pair.task, plan) == "error" or not (filled := _filled(pair, plan)):
+    if missing.policy(pair.task, plan) == "error" or not (filled := _imputed_range(pair, plan)):
         return comparison
     note = (
         f"Whatever the missing results are{missing.assumption(pair)}, "
@@ -205,7 +208,7 @@ def slices_of(task: Task, plan: Plan) -> list[Slice]:
     codes, values = task.samples.columns[column].factorize(sort=True)
     if len(values) > MOST_SLICES:
         raise UsageError(f'--by "{column}" gives {len(values):,} slices; the most is {MOST_SLICES}.')
-    found, pairs = [], _listed(task, planned_pairs(task, plan)[0], [])
+    found, pairs = [], _reported_pairs(task, planned_pairs(task, plan)[0], [])
     for metric in task.metrics:
         having = {name: own[metric] for name, own in task.scores.items() if metric in own}
         asked = plan.results.metric or metric in plan.metrics

@@ -1,4 +1,4 @@
-"""What is estimated, and the one routine that gives it a value and an interval under any metric."""
+"""The quantity to estimate (one variant's score, or a difference), and its value and interval."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,16 +21,16 @@ Statistic = str
 """ "mean", "median", or a percentile such as "p95"."""
 Weight = Literal["sample", "group"]
 _LARGE_GROUP, _SHARE_OF_FALL, _LEAST_DROP = 10, 2 / 3, 0.2
-"""The last two hold false support to 3.5% in the coverage study's patients who collapse."""
+"""The last two keep false passes to 3.5% in the coverage study, where a model fails on whole patients."""
 _NOT_WELCH = {WILSON, GAFFKE, TIME_BLOCKS}
-"""The methods of one variant's mean that allow for more than its standard error shows."""
+"""Methods whose interval is wider than the standard error implies, so Welch's would be too narrow."""
 
 
 @dataclass(frozen=True, eq=False)
 class Estimand:
-    """One variant's score, or candidate − baseline, over the samples in `within` that every side has.
+    """One variant's score, or candidate − baseline, over the samples in `within` that both have.
 
-    In an unpaired task, each side has its own samples, and all of them are kept.
+    `sides` holds each variant's scores. In an unpaired task, each has its own samples, and all are kept.
     """
 
     task: Task
@@ -70,6 +70,7 @@ class Estimand:
 
     @cached_property
     def keep(self) -> Flags:
+        """For each sample of the task, whether it enters the estimate."""
         usable = [side.usable for side in self.sides]
         if self.is_unpaired:
             return np.asarray(self.within & np.logical_or.reduce(usable))
@@ -92,6 +93,7 @@ class Estimand:
 
     @property
     def unit(self) -> str:
+        """What the interval takes as independent: "sample", "seed", or the column of the groups."""
         return self.task.samples.unit if self.grouped else "sample"
 
     @property
@@ -105,7 +107,7 @@ class Estimand:
 
     @property
     def series(self) -> Floats:
-        """The scores, or their differences. Only for a mean."""
+        """Each kept sample's score, or its difference between the variants. It needs `is_mean`."""
         return _contrast(self.scores)
 
     @cached_property
@@ -125,7 +127,7 @@ class Estimand:
 
     @property
     def noise(self) -> float:
-        """How far rounding alone can move the value, in the metric's own unit."""
+        """How far rounding alone can move the value, on the metric's scale."""
         return 1e-9 * max(abs(value or 0) for value in self.values)
 
     @property
@@ -135,9 +137,9 @@ class Estimand:
 
     @property
     def drop(self) -> float | None:
-        """How far the range guard lets an unseen sample or group fall.
+        """The largest loss to allow for on an unseen sample or group; None for the range guard's default.
 
-        In a difference of AUROC, F1 or the like, a large group that collapses falls only to chance.
+        For AUROC, F1 and the like, a model that fails on a large group falls only to chance, not to 0.
         """
         own, labels = self.sides[0].statistics, self.task.samples.label
         if self.max_drop is not None or labels is None or not own.discrete or self.metric.range != (0, 1):
@@ -160,6 +162,7 @@ class Estimand:
         return stats.bonferroni(1 - seeds.alpha if seeds and declared == 0.95 else declared, family)
 
     def among(self, samples: Flags) -> "Estimand":
+        """The same quantity on these samples only."""
         return replace(self, within=self.within & samples)
 
     @cached_property
@@ -218,7 +221,7 @@ class Estimand:
         return replace(self, task=replace(self.task, samples=samples), grouped=True, weight="sample")
 
     def parts(self, codes: Index) -> Floats | None:
-        """The value on each set of kept samples that `codes` number, from 0 and with no gaps.
+        """The value on each subset of the kept samples. `codes` numbers the subsets, from 0 with no gaps.
 
         For a metric that is not a mean these are jackknife pseudo-values, or None where one is undefined.
         """
@@ -299,7 +302,7 @@ class Estimand:
             everyone[:, self.keep] = weights
             return _contrast([side.aggregate(everyone) for side in self.sides])
 
-        # Percentiles of such a metric are too narrow on few units, so the jackknife guards the verdict.
+        # Percentiles of such a metric are too narrow on few samples, so the jackknife guards the verdict.
         found, guarded = (
             stats.group_bootstrap(resampled, int(self.keep.sum()), **shared),
             self._jackknife(level),
@@ -331,7 +334,8 @@ class Estimand:
     def blocks(self) -> tuple[int, Index, int]:
         """The number of independent samples or groups, each sample's block, and the number of blocks.
 
-        A block is one unit, unless the metric cannot afford to leave out so many in turn.
+        The jackknife leaves out one block at a time. That is one sample or group, or several if the metric
+        is too slow to compute so often.
         """
         samples, units = self.task.samples, self.n_units
         merged = any(units > (side.statistics.most_groups or units) for side in self.sides)
@@ -348,4 +352,5 @@ class Estimand:
 
 
 def _contrast(sides: "list[Floats] | Floats") -> Floats:
+    """The second minus the first, or the only one."""
     return np.asarray(sides[0] if len(sides) == 1 else sides[1] - sides[0])

@@ -1,4 +1,4 @@
-"""Columns of unknown meaning, and prefixes of the ids, tried as groups."""
+"""Look for undeclared groups of samples, in columns of unknown meaning and in prefixes of the ids."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -29,7 +29,7 @@ class Grouping:
 
     name: str
     by_task: dict[str, Texts]
-    """Each sample's value, in each task of single runs."""
+    """Each sample's group, by the name of its task."""
     options: dict[str, str]
 
     @cached_property
@@ -43,7 +43,7 @@ class Grouping:
 
 
 def groupings_of(plan: Plan, task: Task) -> list[Grouping]:
-    """The unknown columns that every task behind this one has, and the prefixes that its ids share."""
+    """The groupings to try: each unknown column that all pooled tasks have, and each prefix of the ids."""
     spec, sources = plan.samples, task.sources
     known = {canonical(name or "") for name in (spec.group, spec.strata, spec.view, *names(spec.ignore))}
     held = [one.samples.columns | one.samples.unknown for one in sources]
@@ -70,7 +70,7 @@ def groupings_of(plan: Plan, task: Task) -> list[Grouping]:
 
 
 def _some_ids(ids: Texts) -> Texts:
-    """Pairs of neighbours from all over the file, which show whether prefixes both repeat and differ."""
+    """A sample of the ids, taken as neighbouring pairs so that a prefix that repeats shows in it."""
     starts = np.arange(0, len(ids) - 1, max(2, 2 * len(ids) // _IDS_LOOKED_AT))
     return ids[np.concatenate([starts, starts + 1])]
 
@@ -82,7 +82,7 @@ def _prefixes(ids: Texts, pattern: str) -> Texts | None:
 
 
 def likeliest_group(lead: Lead, columns: list[Grouping]) -> Grouping | None:
-    """Of the columns that would undo the lead, the one that widens its interval most."""
+    """Of the groupings under which the claim would no longer hold, the one with the widest interval."""
     target, suspects = lead.estimand, []
     for column in columns:
         codes = column.codes if target.keep.all() else column.codes[target.keep]
@@ -106,6 +106,6 @@ def _is_constant_within(codes: Index, groups: Index) -> bool:
 
 
 def _is_truth(column: Grouping, task: Task) -> bool:
-    """Whether it only renames the true classes, which are fixed and not drawn."""
+    """Whether the groups are just the true classes, which are fixed and so no sample of groups."""
     labels = task.samples.label
     return labels is not None and np.array_equal(labels.factorize()[0], column.codes)

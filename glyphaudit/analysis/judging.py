@@ -1,4 +1,4 @@
-"""Which side of a claim one estimand lies on, whatever its missing samples hold."""
+"""Decide whether one score or difference meets a claim, allowing for any missing samples."""
 
 from dataclasses import dataclass, replace
 
@@ -21,6 +21,7 @@ class Judgement:
     estimate: Estimate
     support: Support
     follows: str
+    """The conclusion, in a sentence or two."""
     bounds: Bounds
     """The claimed range, on the scale of `estimate`."""
     observed: bool | None
@@ -69,10 +70,7 @@ class Judge:
         return Judgement(estimate, decision.support, follows, bounds, met, decision.by_range_guard)
 
     def _relative(self, pair: Estimand, statistic: Statistic, shares: Bounds) -> Judgement:
-        """The judgement of a relative claim, whose bounds are `shares` of the baseline.
-
-        Each is tested alone.
-        """
+        """The judgement of a claim whose bounds are `shares` of the baseline. Each is tested separately."""
         plain, baseline = (
             self._estimate(pair, statistic),
             self._estimate(pair.each_side[0], statistic),

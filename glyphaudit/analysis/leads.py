@@ -26,7 +26,7 @@ _MOST_UNCLAIMED = 10
 
 @dataclass(frozen=True, eq=False)
 class Lead:
-    """An estimand minus one threshold. Arrays have an entry for each sample that the estimand keeps."""
+    """How far a score or difference lies above a threshold. Arrays have an entry for each kept sample."""
 
     estimand: Estimand
     threshold: float = 0.0
@@ -35,7 +35,7 @@ class Lead:
 
     @cached_property
     def by_sample(self) -> Floats | None:
-        """Values whose mean varies as the lead does. None where samples cannot be left out one by one."""
+        """Each sample's contribution to the lead. None if the metric cannot be split up by sample."""
         target = self.estimand
         if self.statistic == "median" and target.is_mean:
             return np.asarray(np.sign(target.series - self.threshold))
@@ -45,7 +45,7 @@ class Lead:
         return None if parts is None else parts - self.threshold
 
     def by_level(self, codes: Index) -> Levels | None:
-        """For the levels that `codes` number. None where the metric is undefined without one of them."""
+        """The lead within each group that `codes` numbers. None if the metric is undefined without one."""
         sizes = np.bincount(codes)
         held = sizes > 0
         if self.by_sample is not None:
@@ -69,7 +69,7 @@ class Lead:
 
 
 def leads_of(study: Study) -> Iterator[Lead]:
-    """One for each threshold of each claim about samples. With no claim, each variant's over the baseline."""
+    """A Lead for each threshold of each claim; with no claim, one for each variant against the baseline."""
     found = _claimed(study) if study.plan.claims else _unclaimed(study)
     for lead in found:
         target = lead.estimand
@@ -129,7 +129,7 @@ def _suite_parts(suite: OverTasks) -> Floats | None:
 
 
 def _percentile_parts(target: Estimand, quantile: float) -> Floats:
-    """The value plus each sample's influence: its exceedance, times the slope of the percentiles there."""
+    """Each sample's contribution to a percentile: the percentile plus the sample's influence function."""
     step, parts = min(quantile, 1 - quantile) / 2, []
     for scores in target.scores:
         held = np.isfinite(scores)

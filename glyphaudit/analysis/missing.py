@@ -15,6 +15,7 @@ from glyphaudit.study.pooling import averaged
 
 
 def policy(task: Task, plan: Plan) -> str:
+    """What to do with missing samples: "error", "drop" or "worst". A missing run is always an error."""
     return "error" if task.vary == "seed" else plan.samples.missing
 
 
@@ -45,6 +46,7 @@ def estimand(task: Task, plan: Plan, metric: str, *variants: str) -> Estimand:
 
 
 def scored_worst(target: Estimand) -> Estimand | None:
+    """The estimand with the worst score for each missing sample. None if the metric has no worst score."""
     if target.metric.bounds is None or target.metric.higher_is_better is None:
         return None
     return _imputed(
@@ -61,9 +63,9 @@ def lacking(target: Estimand) -> Flags:
 
 
 def gaps(target: Estimand, plan: Plan) -> Flags:
-    """The expected samples on which some side has no result.
+    """The missing samples that could change the verdict.
 
-    Rows that are blank in every variant favour none, so dropping them leaves no gap.
+    Under --missing drop, that excludes rows that are blank in every variant, since they favour none.
     """
     task, name = target.task, target.metric.name
     unknown = lacking(target)
@@ -73,8 +75,9 @@ def gaps(target: Estimand, plan: Plan) -> Flags:
 
 
 def extremes(target: Estimand, plan: Plan) -> tuple[Estimand, Estimand] | None:
-    """The estimand with missing samples imputed for its lowest value and for its highest; None if
-    impossible.
+    """The estimand with its missing samples imputed to give the lowest value, and to give the highest.
+
+    None if they cannot be imputed.
     """
     if not target.keep.any():
         return None
@@ -127,7 +130,7 @@ def _range_seen(sides: list[RunScores]) -> tuple[float, float]:
 def _with_imputed_predictions(
     task: Task, variant: str, side: RunScores, raised: bool, within: Flags
 ) -> RunScores | None:
-    """Of the ways in which its kind can be imputed, the one that gives the highest value, or the lowest."""
+    """The scores with missing predictions filled in to give the highest value if `raised`, or the lowest."""
     absent, labels = np.flatnonzero(within & ~side.present), task.samples.label
     if not absent.size:
         return side
@@ -143,7 +146,7 @@ def _with_imputed_predictions(
 
 
 def assumption(target: Estimand) -> str:
-    """What `extremes` takes for granted, as the end of a phrase. For a bounded mean it is nothing."""
+    """The words to append where `extremes` had to assume a range of scores; "" if the metric has bounds."""
     parts = target.members if isinstance(target, OverTasks) else (target,)
     is_sure = all(one.is_mean and one.metric.bounds for one in parts)
     return "" if is_sure else " within the range of the results seen"

@@ -19,6 +19,7 @@ class NoIntervalError(Exception):
 
 
 def single_runs(side: RunScores) -> list[RunScores]:
+    """The scores of each of a variant's seeds, or of its only run."""
     return list(side.seeds.values()) or [side]
 
 
@@ -32,7 +33,7 @@ def _run_values(target: Estimand) -> list[Floats]:
 
 
 def runs_of(target: Estimand) -> stats.Runs:
-    """Every run of every side, in order, on the kept samples."""
+    """The runs of all variants, in the form that `stats` takes. Raises NoIntervalError."""
     if isinstance(target, OverTasks):
         return target.runs
     sides = [one for side in target.sides for one in single_runs(side)]
@@ -147,7 +148,7 @@ class OverTasks(OverSeeds):
         return [int(member.keep.sum()) for member in self.members]
 
     def by_member(self, samples: Flags) -> Iterator[tuple[Estimand, Flags]]:
-        """Each task's estimand, with its own part of a choice among the suite's samples."""
+        """Each task's estimand, with its part of `samples`, which has a flag for each sample of the suite."""
         ends = np.cumsum([len(member.within) for member in self.members])
         return zip(self.members, np.split(samples, ends[:-1]), strict=True)
 
@@ -212,15 +213,15 @@ class OverTasks(OverSeeds):
         tasks = [runs_of(member) for member in self.members]
         if self.suite.ranges:
             tasks = [runs.normalised(*ends) for runs, ends in zip(tasks, self.suite.ranges, strict=True)]
-        runs = stats.suite_of_samples(tasks, self.suite.how, self.weights, self._shared_units(tasks))
+        runs = stats.suite_of_samples(tasks, self.suite.how, self.weights, self._shared_groups(tasks))
         # The median and the IQM pool a variant's seeds, which is not the same as averaging each seed's own.
         values = runs.values.copy()
         for rows, table in zip(rows_of(self), self.tables, strict=True):
             values[rows] += stats.aggregate(table, self.suite.how, self.weights) - values[rows].mean()
         return replace(runs, values=values)
 
-    def _shared_units(self, tasks: list[stats.Runs]) -> list[Index] | None:
-        """Each task's units, numbered across the suite, where some unit occurs in several tasks."""
+    def _shared_groups(self, tasks: list[stats.Runs]) -> list[Index] | None:
+        """Each task's groups, numbered across the suite. None unless a group occurs in several tasks."""
         if self.groups is None:
             return None
         distinct, codes = np.unique(self.groups, return_inverse=True)

@@ -1,4 +1,4 @@
-"""What is said beside a difference that pools seeds or tasks."""
+"""The notes on a difference that is pooled over seeds or tasks."""
 
 import numpy as np
 from msgspec.structs import replace
@@ -11,23 +11,24 @@ from glyphaudit.model.words import count, listing, number
 
 
 def with_notes(comparison: Comparison, pair: Estimand) -> Comparison:
-    notes, probability = [*comparison.notes, beside_claim(pair, comparison.mean)], None
+    notes, probability = [*comparison.notes, variation_note(pair, comparison.mean)], None
     if isinstance(pair, OverTasks) and pair.value is not None and comparison.direction_known:
         higher = stats.probability_of_improvement(*pair.tables)
         probability = higher if comparison.higher_is_better else 1 - higher
         notes.append(f"The probability of improvement on a random task is {probability:.2f}.")
     return replace(
         comparison,
-        opposite_tasks=tuple(_opposite(pair)),
+        opposite_tasks=tuple(_opposite_tasks(pair)),
         probability_of_improvement=probability,
         notes=tuple(filter(None, notes)),
     )
 
 
-def beside_claim(pair: Estimand, estimate: Estimate) -> str:
+def variation_note(pair: Estimand, estimate: Estimate) -> str:
+    """Sentences on whether seeds or samples vary more, and on the tasks that moved the other way."""
     said = [_sources(estimate)]
     if isinstance(pair, OverTasks) and pair.value is not None and len(pair.sides) == 2:
-        moved, tasks = _opposite(pair), count(len(pair.members), "task")
+        moved, tasks = _opposite_tasks(pair), count(len(pair.members), "task")
         told = listing((f"{task} ({number(move, True)})" for task, move in moved.items()), 10)
         said.append(
             f"{len(moved):,} of {tasks} moved the other way: {told}."
@@ -37,8 +38,11 @@ def beside_claim(pair: Estimand, estimate: Estimate) -> str:
     return " ".join(filter(None, said))
 
 
-def _opposite(pair: Estimand) -> dict[str, float]:
-    """The tasks that moved against the aggregate, the furthest first. If that is level, those that fell."""
+def _opposite_tasks(pair: Estimand) -> dict[str, float]:
+    """Each task that moved against the aggregate, with its difference, the furthest first.
+
+    If the aggregate did not move, these are the tasks that got worse.
+    """
     if not isinstance(pair, OverTasks) or (overall := pair.value) is None:
         return {}
     baseline, candidate = pair.tables
@@ -50,7 +54,7 @@ def _opposite(pair: Estimand) -> dict[str, float]:
 
 
 def _sources(estimate: Estimate) -> str:
-    """Each source of variation on its own, and which is larger."""
+    """A sentence that compares the standard errors over seeds and over samples; "" with a single seed."""
     if (variation := estimate.variation) is None:
         return ""
     larger = "Seeds" if variation.seed_se > variation.sample_se else "Samples"

@@ -1,4 +1,4 @@
-"""Ask only where the answer matters, and ask everything at once."""
+"""Skip a question whose answers all give the same verdicts, and gather the other questions into one."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -19,17 +19,18 @@ _OF_THE_READING = ("ignore", "unpaired", "step", "recipe")
 def settled(analyse: Callable[[Plan], Analysis], plan: Plan) -> Analysis:
     """The analysis under this plan, or under the likeliest answer where all answers give the same verdicts.
 
-    Otherwise it raises one Question, which holds those that its first answer would lead to as well.
+    Otherwise it raises a Question, which includes the further questions that its first answer leads to.
     """
     try:
         return analyse(plan)
     except Question as question:
         if agreed := _agreed(analyse, plan, question):
             return agreed
-        raise _with_the_rest(analyse, plan, question) from None
+        raise _with_further_questions(analyse, plan, question) from None
 
 
 def _agreed(analyse: Callable[[Plan], Analysis], plan: Plan, question: Question) -> Analysis | None:
+    """The analysis under the first answer, if every answer gives the same outcome."""
     if not (question.is_complete and plan.claims and 1 < len(question.choices) <= _MOST_READINGS):
         return None
     try:
@@ -48,7 +49,7 @@ def _agreed(analyse: Callable[[Plan], Analysis], plan: Plan, question: Question)
 
 
 def _outcome(analysis: Analysis) -> object:
-    """Each claim's side under every reading of its doubts, and what went wrong on the way."""
+    """What two analyses must share to count as the same: the support for each claim, and the errors."""
     claims = [
         (claim.support, {doubt.support for doubt in claim.doubts} - {claim.support})
         for claim, _ in analysis.claims
@@ -58,7 +59,7 @@ def _outcome(analysis: Analysis) -> object:
     }
 
 
-def _with_the_rest(analyse: Callable[[Plan], Analysis], plan: Plan, question: Question) -> Question:
+def _with_further_questions(analyse: Callable[[Plan], Analysis], plan: Plan, question: Question) -> Question:
     asked = [question]
     while asked[-1].choices and len(asked) < _MOST_QUESTIONS:
         try:
@@ -84,7 +85,7 @@ def _keys(question: Question) -> set[str]:
 
 
 def decisive_keys(analyse: Callable[[Plan], Analysis], plan: Plan, analysis: Analysis) -> Iterator[str]:
-    """A phrase for each key of the plan that says how files are read, and whose removal changes a verdict."""
+    """Yield a relaxation for each of ignore, unpaired, step and recipe without which a verdict differs."""
     for key in _OF_THE_READING:
         if (plain := without_key(plan, key)) != plan:
             try:

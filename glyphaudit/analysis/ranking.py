@@ -42,6 +42,7 @@ def _of_metric(task: Task, plan: Plan, scores: list[Score]) -> list[Score]:
 
 
 def _ahead(everyone: Estimand) -> Flags:
+    """A matrix that says whether variant i is shown to score higher than variant j."""
     everyone, seeds = everyone.in_time_blocks or everyone, everyone.task.seeds
     try:
         if seeds and isinstance(everyone, pooled.OverTasks):

@@ -51,7 +51,7 @@ def with_baseline_times(pair: Estimand, factor: float) -> Estimand:
 
 
 def factor_for(share: float, baseline: float) -> float:
-    """What the baseline is multiplied by, to move it up by this share of its size."""
+    """The factor that raises the baseline by this share of its absolute value."""
     return 1 + share if baseline > 0 else 1 - share
 
 

@@ -40,7 +40,7 @@ class Analysis:
     denominators: list[Denominator]
     experiments: list[SeedExperiment]
     claims: list[tuple[Claim, Coverage]]
-    """In the plan's order, without their conditions."""
+    """Each claim with the comparisons that it covers, in the plan's order. Conditions are added later."""
     settings: list[Setting]
     findings: list[Finding]
     """One for each doubt that the plan has not settled."""
@@ -49,7 +49,7 @@ class Analysis:
 
 
 def analyse(study: Study) -> Analysis:
-    """Raises UsageError where the plan's claims or comparisons do not fit the files."""
+    """Compute all scores, comparisons and claims. Raises UsageError if the plan does not fit the files."""
     plan, tasks = study.plan, study.tasks
     named = [name for pair in plan.comparisons for name in (pair.baseline, pair.candidate)]
     if (unknown := [name for name in named if name not in study.variants]) and not study.waiting:
@@ -73,7 +73,7 @@ def analyse(study: Study) -> Analysis:
         claims.append((measure_claim(plan, spec, name, covered, comparisons, raised), covered))
         relaxations += _smaller_drop(study, spec, *claims[-1])
     settings = differing(study)
-    _refuse_idle_differs(study, settings)
+    _refuse_unused_differs(study, settings)
     return Analysis(
         study,
         scores,
@@ -105,6 +105,7 @@ def _weighed(doubt: Doubt, claims: list[Claim]) -> Finding:
 
 
 def _smaller_drop(study: Study, spec: ClaimSpec, claim: Claim, covered: Coverage) -> list[str]:
+    """A relaxation if the claim's max_drop is below the default. Raises UsageError if it has no effect."""
     if spec.max_drop is None or not covered.targets:
         return []
     if study.origin == "options" and (spec.basis == "observed" or not any(map(_is_guarded, claim.tests))):
@@ -122,7 +123,7 @@ def _is_guarded(test: ClaimTest) -> bool:
     return test.estimate.range_guard is not None or test.estimate.low is None
 
 
-def _refuse_idle_differs(study: Study, settings: list[Setting]) -> None:
+def _refuse_unused_differs(study: Study, settings: list[Setting]) -> None:
     plan = study.plan
     declared = {*names(plan.results.differs), *(key for seeds in plan.seeds for key in names(seeds.differs))}
     intended = {setting.name for setting in settings if setting.intended}

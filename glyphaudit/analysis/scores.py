@@ -1,4 +1,4 @@
-"""Each variant's own scores, and the account of its denominator."""
+"""Each variant's own scores, and its counts of present, missing and repeated samples."""
 
 import numpy as np
 from msgspec.structs import replace
@@ -56,7 +56,7 @@ def _score(task: Task, plan: Plan, variant: str, metric: str) -> Score:
     score = replace(score, interval=interval, by_seed=_by_seed(target))
     if not target.is_mean:
         return score
-    units = stats.unit_means(target.series, target.groups)
+    means = stats.unit_means(target.series, target.groups)
     classification = None
     if own is task.main_scores(variant) and run.copies.max() == 1 and not own.seeds:
         kept_rows = run.by_row(keep, False)
@@ -64,9 +64,9 @@ def _score(task: Task, plan: Plan, variant: str, metric: str) -> Score:
     return replace(
         score,
         sample_mean=float(target.series.mean()),
-        unit_mean=float(units.mean()),
-        unit_median=float(np.median(units)),
-        sd=float(units.std(ddof=1)) if len(units) > 1 else None,
+        unit_mean=float(means.mean()),
+        unit_median=float(np.median(means)),
+        sd=float(means.std(ddof=1)) if len(means) > 1 else None,
         pooled=own.pooled.value(keep) if own.pooled else None,
         classification=classification,
     )

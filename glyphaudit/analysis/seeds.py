@@ -1,4 +1,4 @@
-"""Read a seed experiment in plain sentences."""
+"""A seed experiment for the report: its runs, their curves, and sentences on what the result shows."""
 
 import math
 
@@ -35,7 +35,9 @@ def experiment_of(task: Task, plan: Plan, comparisons: list[Comparison]) -> Seed
         },
         margin=task.seeds.margin,
         folds=task.seeds.folds,
-        reading=tuple(line for c in comparisons if c.part == task.name for line in _reading(task, plan, c)),
+        reading=tuple(
+            line for c in comparisons if c.part == task.name for line in _explanation(task, plan, c)
+        ),
         pick=task.seeds.pick,
         step_name=max((one for _, one in logged), key=lambda one: len(one.curve.steps)).log.step_name
         if logged
@@ -61,7 +63,7 @@ def _curve(variant: str, attempt: Attempt) -> Curve:
     )
 
 
-def _reading(task: Task, plan: Plan, comparison: Comparison) -> list[str]:
+def _explanation(task: Task, plan: Plan, comparison: Comparison) -> list[str]:
     assert task.seeds is not None
     mean, name, margin = comparison.mean, comparison.difference, task.seeds.margin
     if mean.low is None or mean.high is None:

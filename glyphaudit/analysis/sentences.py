@@ -12,7 +12,10 @@ from glyphaudit.stats.units import unit_noun
 
 
 def claim_sentence(judge: Judge, targets: list[Target]) -> str:
-    """The claim as it is tested, with every choice spelt out."""
+    """The claim as it is tested, with every choice spelt out.
+
+    Review records store this sentence to recognise a claim, so its wording must not change.
+    """
     spec, relation = judge.spec, judge.relation
     metric = listing(dict.fromkeys(target.metric for target in targets)) or spec.metric or "the score"
     directions = {target.definition.higher_is_better for target in targets}
@@ -88,15 +91,15 @@ def measured_sentence(judge: Judge, pair: Estimand, estimate: Estimate) -> str:
         what = f"difference in {statistic}, {pair.name},"
     else:
         what = f"{statistic} of {pair.name}" if pair.is_mean else f"difference {pair.name}"
-    units = count(estimate.n, noun := unit_noun(estimate.unit))
+    size = count(estimate.n, noun := unit_noun(estimate.unit))
     if noun != estimate.unit:
-        units += f" by {estimate.unit}"
+        size += f" by {estimate.unit}"
     if estimate.variation:
-        units = f"{count(estimate.variation.seeds, 'seed')}, {units}"
+        size = f"{count(estimate.variation.seeds, 'seed')}, {size}"
     method = "no" if estimate.low is None else f"{percent(estimate.level)} {estimate.method}"
     corrected = f", corrected for {judge.family} comparisons" if judge.family > 1 else ""
     where = f"On {pair.task.name}, the" if pair.task.first.task else "The"
     if pair.task.suite:
         where = f"In the {pair.task.suite.of(pair.metric.name).description}, the"
     shown = interval(estimate, signed=len(pair.variants) > 1)
-    return f"{where} {what} is {shown} ({method} interval{corrected}; {units})."
+    return f"{where} {what} is {shown} ({method} interval{corrected}; {size})."

@@ -16,6 +16,8 @@ from glyphaudit.study.load import Study
 
 @dataclass(frozen=True)
 class Target:
+    """One comparison that a claim covers: a task, a metric and one or two variants."""
+
     task: Task
     metric: str
     baseline: str
@@ -35,6 +37,8 @@ class Target:
 
 @dataclass(frozen=True)
 class Coverage:
+    """All the comparisons that a claim covers, and why any could not be made."""
+
     targets: list[Target]
     scope: tuple[str, ...]
     """The variants, or the seed experiment, that the claim rests on."""
@@ -71,7 +75,7 @@ def coverage(study: Study, spec: ClaimSpec) -> Coverage:
 def _without_baseline(
     study: Study, spec: ClaimSpec, tasks: list[Task], everyone: list[str], against_all: bool
 ) -> Coverage:
-    """A claim about the candidate's own score, or that it beats each of the others."""
+    """The coverage of a claim about the candidate's own score, or that it beats every other variant."""
     rivals = [name for name in everyone if name != spec.candidate] if against_all else [""]
     if not rivals and study.waiting:
         return Coverage([], tuple(everyone), study.waiting[0].need)
@@ -122,7 +126,7 @@ def _against_baseline(study: Study, spec: ClaimSpec, tasks: list[Task], everyone
             if not absent and (found := _metrics(study, task, spec, baseline, candidate, len(tasks) > 1)):
                 targets.append(Target(task, found[0], baseline, candidate, tuple(found[1:])))
             elif absent and (not spec.candidate or len(absent) == 1):
-                lacking.append(f"{absent[0]} has no scores for {_lacked(task, absent[0])}")
+                lacking.append(f"{absent[0]} has no scores for {_unscored_tasks(task, absent[0])}")
     if not targets and not lacking:
         raise UsageError(f'No task gives the metric "{spec.metric}" that the claim names.')
     return Coverage(targets, scope, listing(lacking) or None, named, tuple(study.unclaimed.values()))
@@ -134,7 +138,8 @@ def _without_suite(study: Study, experiment: str | None, tasks: list[Task]) -> l
     return [] if options.aggregate and study.waiting else tasks
 
 
-def _lacked(task: Task, variant: str) -> str:
+def _unscored_tasks(task: Task, variant: str) -> str:
+    """The names of the tasks on which the variant has no scores."""
     absent = [one.name for one in task.suite.tasks if variant not in one.scores] if task.suite else []
     return listing(absent) or task.name or "it"
 

@@ -17,7 +17,7 @@ from glyphaudit.storage.roles import PLAN
 
 
 def _files(report: Report) -> dict[str, str]:
-    """Each file's digest, or else its status, by path. It omits SHA256SUMS, which follows from the others."""
+    """Each file's digest, or else its status, by path. SHA256SUMS is left out: it changes with any file."""
     return {
         entry.path: entry.actual or (entry.expected if entry.status == "unchecked" else None) or entry.status
         for entry in report.files
@@ -42,7 +42,7 @@ def _values(report: Report) -> Iterator[tuple[str, Value]]:
         yield f"{name}, sample size", Value(c.n_units)
 
 
-def _alike(old: Value, new: Value) -> bool:
+def _are_close(old: Value, new: Value) -> bool:
     """Whether two values are equal, apart from the rounding that another order of rows gives."""
     pairs = ((old.estimate, new.estimate), (old.low, new.low), (old.high, new.high))
     return all(a is b if a is None or b is None else math.isclose(a, b, abs_tol=1e-12) for a, b in pairs)
@@ -75,7 +75,7 @@ def between(old: Report, new: Report) -> Changes:
     values = tuple(
         ValueChange(name, before.get(name), after.get(name))
         for name in before | after
-        if name not in before or name not in after or not _alike(before[name], after[name])
+        if name not in before or name not in after or not _are_close(before[name], after[name])
     )
     return Changes(
         old=Side(old.subject, old.status, old.summary),
@@ -98,7 +98,7 @@ def _documents(audit: Audit) -> dict[str, str]:
 
 
 def second_round(old: Audit, new: Audit, review: Review | None = None) -> Changes:
-    """What changed, with the documents' text, and what became of the requests in a review of `old`."""
+    """All changes from `old` to `new`, with changed lines of text and the state of a review's requests."""
     text = list(rounds.text_changes(_documents(old), _documents(new)))
     asks = rounds.asks(review, old.report, new.report, text) if review else ()
     return replace(between(old.report, new.report), requests=asks, text=tuple(text))

@@ -1,4 +1,4 @@
-"""The one check that an output does not replace an input."""
+"""Make sure that an output file does not overwrite an input."""
 
 import os
 from collections.abc import Iterable

@@ -31,6 +31,7 @@ def _digests(report: Report) -> dict[str, str | None]:
 
 
 def begin(report: Report) -> Review:
+    """An empty review, bound to the report's files and plan."""
     return Review(
         schema_version=2,
         subject=visible(report.subject),
@@ -40,18 +41,16 @@ def begin(report: Report) -> Review:
 
 
 def with_terms(review: Review, report: Report) -> Review:
-    """The review, recording the reviewer's own claims and files in this audit."""
+    """The review, with the --claim sentences and --truth files that the reviewer gave this audit added."""
     own = (claim.sentence for claim in report.claims if claim.stated_by == "recipient")
     claims = tuple(dict.fromkeys([*review.recipient_claims, *own]))
     return replace(review, digests=review.digests | _digests(report), recipient_claims=claims)
 
 
 def changes(review: Review, report: Report) -> tuple[str, ...]:
-    """What differs from the bytes that were reviewed. Anything at all makes the review void.
-
-    The review is of the package, so it also holds with a file of the recipient's more or less.
-    """
+    """The files (and "the plan") that have changed since the review. Any change makes the review void."""
     now, then = _digests(report), review.digests
+    # The review is of the package, so it still holds if the recipient adds or omits a --truth of their own.
     one_sided = {path: None for path in now.keys() ^ then.keys() if path.startswith(OWN)}
     now, then = now | one_sided, then | one_sided
     changed = [path for path in {**then, **now} if now.get(path, "") != then.get(path, "")]
@@ -59,8 +58,9 @@ def changes(review: Review, report: Report) -> tuple[str, ...]:
 
 
 def _signed(reviewer: str, *required: str) -> dict[str, str]:
+    """The reviewer and the time for a new entry. Raises UsageError if the name or a text is blank."""
     if not all(text.strip() for text in (reviewer, *required)):
-        raise UsageError("A review entry needs the reviewer's name and some words.")
+        raise UsageError("A review entry needs the reviewer's name and a reason or note that is not blank.")
     return {"reviewer": visible(reviewer.strip()), "at": datetime.now(UTC).isoformat(timespec="seconds")}
 
 
@@ -107,7 +107,10 @@ def add_note(review: Review, reviewer: str, text: str) -> Review:
 
 
 def decide(review: Review, reviewer: str, outcome: Literal["accepted", "rejected"]) -> Review:
-    """Replaces this reviewer's own decision. Any rejection fails the audit; accepting changes no verdict."""
+    """The review with this decision in place of the reviewer's earlier one.
+
+    Any rejection fails the audit. Accepting changes no verdict.
+    """
     new = Decision(outcome=outcome, **_signed(reviewer))
     return replace(review, decisions=(*(d for d in review.decisions if d.reviewer != new.reviewer), new))
 
@@ -134,7 +137,7 @@ def withdraw(review: Review, entry: Entry, reviewer: str) -> Review:
 
 
 def _summary(review: Review) -> ReviewSummary:
-    """Names those who rejected; failing that, those who accepted; failing that, everyone."""
+    """The review in short. It names those who rejected, or else those who accepted, or else everyone."""
     deciding = [one for one in review.decisions if one.outcome == "rejected"] or review.decisions
     return ReviewSummary(
         reviewer=listing(dict.fromkeys(one.reviewer for one in deciding or entries(review))),
@@ -144,6 +147,7 @@ def _summary(review: Review) -> ReviewSummary:
 
 
 def apply(report: Report, review: Review) -> Report:
+    """The report with the review's waivers and attestations applied, and its verdicts derived again."""
     if not entries(review):
         return report
     summary = _summary(review)

@@ -76,9 +76,10 @@ def _locked(path: Path) -> Iterator[None]:
 
 
 def update(path: Path, report: Report, package: Path | None, edit: Edit) -> tuple[Review, tuple[str, ...]]:
-    """Read, edit and write the record under a lock. Returns it, and what made an earlier record void.
+    """Apply `edit` to the stored record, under a lock. Returns the new record, and the changed files.
 
-    A void record is kept beside the new one, since its notes are someone's work.
+    If any file has changed, the stored record is void. It is then saved under another name, to keep its
+    notes, and a new one is begun.
     """
     require_outside(path, package)
     path = path.resolve()  # every link to one record must share its lock

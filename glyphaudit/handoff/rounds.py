@@ -29,6 +29,8 @@ def text_changes(old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[Tex
 
 
 def _of_finding(finding: Finding, old: Report, new: Report) -> Ask:
+    """The request to fix a finding of `old`, with its state in `new`."""
+
     def ask(state: State, now: str = "", key: str | None = None) -> Ask:
         return Ask(kind=finding.severity, text=finding.message, state=state, now=now, finding=key)
 
@@ -49,11 +51,12 @@ def _of_finding(finding: Finding, old: Report, new: Report) -> Ask:
 
 
 def _of_claim(claim: Claim, new: Report) -> Ask:
+    """The request to support a claim of the old version, with its state in `new`."""
     text = f"{claim.id} is {claim.verdict}: {claim.sentence}"
     for one in new.claims:
         if (one.sentence, one.basis) == (claim.sentence, claim.basis):
             supported = one.verdict == "supported" and not (new.relaxed and one.stated_by == "sender")
-            now = f"it is {one.verdict}" + (", under a relaxed plan" if new.relaxed else "")
+            now = f"it is now {one.verdict}" + (", under a relaxed plan" if new.relaxed else "")
             return Ask(kind="claim", text=text, state="fixed" if supported else "open", now=now, claim=one.id)
     for one in new.claims:
         if (one.id, one.stated_by) == (claim.id, claim.stated_by):
@@ -66,7 +69,7 @@ def _of_claim(claim: Claim, new: Report) -> Ask:
 
 
 def _of_note(note: Note, old: Report, new: Report, text: list[TextChange]) -> Ask:
-    """A reviewer's note as a request: open if nothing that it could mean has changed, otherwise unchecked."""
+    """A reviewer's note as a request. It is open if its line, or every file, is unchanged; else unchecked."""
     words = f"{note.reviewer}: {note.text}"
     place = _AT_A_LINE.match(note.text)
     if place and any(entry.path == place[1] for entry in old.files):
@@ -77,14 +80,16 @@ def _of_note(note: Note, old: Report, new: Report, text: list[TextChange]) -> As
         return Ask(kind="note", text=words, state="unchecked" if changed else "open", now=now)
     if {(one.path, one.actual) for one in old.files} == {(one.path, one.actual) for one in new.files}:
         return Ask(kind="note", text=words, state="open", now="no file has changed")
-    return Ask(kind="note", text=words, state="unchecked", now="read the changes to judge it")
+    return Ask(kind="note", text=words, state="unchecked", now="only you can judge this, from the changes")
 
 
 def _terms_not_given(review: Review, old: Report) -> Iterator[Ask]:
     tested = {claim.sentence for claim in old.claims}
     for sentence in review.recipient_claims:
         if sentence not in tested:
-            yield Ask(kind="claim", text=sentence, state="unchecked", now="give your --claim again")
+            yield Ask(
+                kind="claim", text=sentence, state="unchecked", now="give this --claim again to test it"
+            )
 
 
 def asks(review: Review, old: Report, new: Report, text: list[TextChange]) -> tuple[Ask, ...]:

@@ -11,7 +11,7 @@ Auditor = Callable[[Request], Audit]
 
 
 class Refused(Exception):
-    """The files do not allow it, and nothing was written. Exit 1."""
+    """`report` or `pack` found a problem in the files, and wrote nothing. The exit code is 1."""
 
     def __init__(self, message: str, reasons: Sequence[str], remedy: str) -> None:
         super().__init__(message, reasons, remedy)
@@ -19,6 +19,7 @@ class Refused(Exception):
 
 
 def unsealed_request(folder: Path, data: Path | None, plan: Path | None) -> Request:
+    """The request to audit a folder's files as they are now, whatever its manifest says of them."""
     if not folder.is_dir():
         raise UsageError(f"{folder} {'is not a folder' if folder.exists() else 'does not exist'}.")
     # The recipient holds the package's own plan to stricter rules, so the sender must meet those too.

@@ -1,4 +1,4 @@
-"""The two ways in which input can be unusable."""
+"""The errors for unusable input: UsageError and Question stop the audit, and ReadError is about one file."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,15 +6,18 @@ from glyphaudit.model.reading import Reading
 
 
 class UsageError(Exception):
-    """The audit cannot run: bad usage, no package, or an input that leaves a real choice. Exit 2."""
+    """The audit cannot run, as when an option is wrong or there is no package. The exit code is 2."""
 
     def with_reading(self, reading: Reading) -> "Question":
-        """The same error, with the files as far as they were read."""
+        """This error as a Question that also holds how the files were read up to that point."""
         return Question(str(self), (), reading)
 
 
 class Question(UsageError):
-    """The files leave a choice. Each of `choices` answers it, as options by key; True is a switch."""
+    """The files can be read in several ways, and the user must choose.
+
+    Each of `choices` is one answer: a dict from an option's key to its value, or to True for a switch.
+    """
 
     def __init__(
         self,
@@ -26,10 +29,10 @@ class Question(UsageError):
         super().__init__(message, choices, reading, is_complete)
         self.lines = [message] if isinstance(message, str) else message
         self.is_complete = is_complete
-        """Whether the choices are all the readings that fit. If their verdicts agree, nobody is asked."""
+        """Whether `choices` holds every possible answer. If all give the same verdicts, it is not asked."""
         self.choices = choices
         self.reading = reading
-        """The files as far as they could be read, with each open question on its own."""
+        """How the files were read up to this point. Its `questions` lists each open question separately."""
 
     def with_reading(self, reading: Reading) -> "Question":
         return Question(self.lines, self.choices, reading, self.is_complete)
@@ -52,10 +55,8 @@ class ReadError(Exception):
 
     @property
     def need(self) -> str:
-        """Why something that depends on the file is blocked.
-
-        A long cause is left to the file's own finding.
-        """
+        """The reason to give for a check that this file blocks: "it needs a.csv, which is empty"."""
+        # A long cause is not repeated here, since the file has a finding of its own.
         return f"it needs {self.path}, which {self.cause if len(self.cause) < 60 else 'cannot be used'}"
 
     def __str__(self) -> str:

@@ -11,12 +11,12 @@ from glyphaudit.model.report import CheckResult, Finding
 
 
 class Request(Struct, frozen=True, kw_only=True):
-    """One audit: a package at `path`, or bare files described by the `bare` plan."""
+    """What to audit: the package at `path`, or loose result files, which the plan `bare` describes."""
 
     path: Path | None = None
     bare: Plan | None = None
     trace: tuple[Path, ...] | None = None
-    """Not None traces the reports of the folder at `path`: these, or with none given all of them."""
+    """For `glyphaudit trace`: the reports to check. Empty means all in the folder; None is no trace."""
     since: str | None = None
     """For a trace: the git revision whose results tell which of the reports' numbers are stale."""
     in_memory: dict[str, tuple[Any, str]] = {}
@@ -25,9 +25,7 @@ class Request(Struct, frozen=True, kw_only=True):
     plan: Path | None = None
     """The recipient's plan. It replaces the package's own."""
     terms: Plan | None = None
-    """The recipient's own claims and truth, which join the package's plan. It is the whole plan for a
-    package that has none.
-    """
+    """The recipient's --claim and --truth. They are added to the package's plan, if it has one."""
     replay: bool = False
     model: str | None = None
     """`module:Class`, from the person who runs the audit and never from the package."""
@@ -36,11 +34,11 @@ class Request(Struct, frozen=True, kw_only=True):
     sealed: bool = True
     """False takes the files as they are now, as if the manifest had just been written."""
     parsed: dict[Any, Any] | None = None
-    """Give the same dict to several audits, and each file is read once. They all see it as it was then."""
+    """A cache of parsed files. Audits that share it read each file once, and do not see later changes."""
 
 
 class Progress(Struct, frozen=True):
-    """`label` is the file or the work in hand. A `total` that is not above `done` is unknown."""
+    """How far the file or step named `label` has got. The total is unknown unless it is above `done`."""
 
     label: str
     done: int
@@ -48,11 +46,12 @@ class Progress(Struct, frozen=True):
 
     @property
     def share(self) -> float | None:
+        """The fraction that is done, or None if the total is unknown."""
         return self.done / self.total if self.done < self.total else None
 
 
 class Checked(Struct, frozen=True):
-    """One rule has ended."""
+    """The event that one rule has finished, with its findings."""
 
     result: CheckResult
     findings: tuple[Finding, ...]
@@ -63,4 +62,4 @@ class Cancelled(BaseException):
 
 
 class PlanQuestion(Question):
-    """A question that a stored plan leaves open. Its answer is a key of that plan, and no option."""
+    """A question about a plan file. It is answered by editing that file, not by giving an option."""

@@ -26,7 +26,7 @@ def revision_and_path(path: str) -> tuple[str, str] | None:
 
 
 def as_typed(path: Path | str) -> str:
-    """The text of a path, with the second slash that `Path` takes out of a URL."""
+    """The path as text. In a URL, the second slash of "://", which `Path` removes, is put back."""
     return re.sub(rf"^({_SCHEMES}):/(?!/)", r"\1://", str(path))
 
 
@@ -41,5 +41,5 @@ def without_credentials(text: str) -> str:
 
 
 def shown(path: Path) -> str:
-    """The path as reports and messages give it."""
+    """The path as text for a report or a message, without any password or token in a URL."""
     return without_credentials(as_typed(path))

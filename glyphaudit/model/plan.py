@@ -19,15 +19,16 @@ RegionName = Annotated[str, Meta(pattern=r"^[^\W\d_]\w*$")]
 Aggregate = Literal["mean", "weighted", "median", "iqm"]
 Names = str | tuple[str, ...]
 Where = dict[str, str | int | float | tuple[str, ...]]
-"""By column. A key may end in a comparison, as "age>=" does; with none, the column must equal a value."""
+"""The wanted values, by column. A key such as "age>=" compares; a bare column must equal a value."""
 
 
 def names(value: Names) -> tuple[str, ...]:
+    """The value of a key that takes one name or several, always as a tuple."""
     return (value,) if isinstance(value, str) else tuple(value)
 
 
 def condition(key: str) -> tuple[str, str]:
-    """The column and the operator that a key of `where` holds."""
+    """The column and the operator in a key of `where`: ("age", ">=") for "age>=", ("id", "=") for "id"."""
     match = re.fullmatch(r"(.+?)\s*(!=|[<>]=?)", key)
     return (match[1], match[2]) if match else (key, "=")
 
@@ -41,7 +42,7 @@ class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omi
 
 
 class Samples(Section, frozen=True, kw_only=True):
-    """Which sample a row or file is, and how samples are grouped."""
+    """How samples are identified, selected and grouped."""
 
     id: str | None = None
     id_pattern: str | None = None
@@ -52,7 +53,7 @@ class Samples(Section, frozen=True, kw_only=True):
     strata: str | None = None
     view: str | None = None
     views: tuple[str | int, ...] = ()
-    """The views that every group must hold. Left out, groups may differ in size."""
+    """The views that every group must hold. By default, groups may differ in size."""
     split: str | None = None
     evaluate: str = "test"
     weight: Literal["sample", "group"] = "sample"
@@ -63,18 +64,18 @@ class Samples(Section, frozen=True, kw_only=True):
     missing: Literal["error", "drop", "worst"] = "error"
     repeats: Literal["error", "mean"] = "error"
     independent: bool = False
-    """The samples are independent, although a column that names an individual repeats."""
+    """Take the samples as independent, even if a column such as a patient id repeats."""
     seed: str | None = None
     seed_pattern: str | None = None
     task_column: str | None = None
     unpaired: bool = False
-    """Each variant's rows are draws of its own, as timings are, and no row belongs with another variant's."""
+    """The rows are not paired between the variants, as with repeated timings."""
     ignore: Names = ()
     """The columns that have no bearing on the claims."""
 
 
 class Results(Section, frozen=True, kw_only=True):
-    """What is measured, and where it stands in the variants' files."""
+    """What is measured, and which columns of the variants' files hold it."""
 
     records: str | None = None
     variant: str | None = None
@@ -90,15 +91,15 @@ class Results(Section, frozen=True, kw_only=True):
     positive: str | int | bool | None = None
     """The class that precision, recall and the like are about."""
     aggregate: Aggregate | None = None
-    """How the tasks make one score, which the claims are then about."""
+    """How the tasks' scores are combined into one, which the claims are then about."""
     normalise: str | None = None
-    """A table with the columns task, low and high."""
+    """A table with the columns task, low and high: the scores that count as 0 and 1 on each task."""
     normalise_text: bool = False
     """Score text in lower case and without punctuation."""
     step: str | None = None
-    """The column along which each run is a series."""
+    """The column that counts a run's steps, such as epoch."""
     pick: str | None = None
-    """Which value of a series counts: last, mean or best:NAME."""
+    """Which step's score to take from each run: last, mean or best:NAME."""
     folds: Annotated[int, Meta(ge=2, le=1_000_000)] | None = None
     """K, where the rows are the results of K-fold cross-validation."""
     recipe: Names = ()
@@ -118,7 +119,7 @@ class Results(Section, frozen=True, kw_only=True):
 
 class Truth(Section, frozen=True, kw_only=True):
     path: Names | None = None
-    """Several files of text are several references."""
+    """The true labels, masks or references. Several text files give each sample several references."""
     boxes: tuple[str, str, str, str] | None = None
     """The metadata's xmin, ymin, xmax and ymax columns."""
 
@@ -133,7 +134,10 @@ class Masks(Section, frozen=True, kw_only=True):
     truth_threshold: Fraction | None = None
     ignore_label: int | None = None
     empty: Literal["one", "zero", "skip"] | None = None
-    """The score where both masks are empty. Left out it is one, and a verdict must also hold without them."""
+    """The score of a sample whose true and predicted masks are both empty.
+
+    By default it is one, and a verdict must then also hold without such samples.
+    """
     region: dict[RegionName, Annotated[tuple[int, ...], Meta(min_length=1)]] = {}
     """Regions that are scored in place of the classes, each with its class numbers."""
     tolerance: Annotated[float, Meta(ge=0, le=1e6)] | None = None
@@ -147,7 +151,7 @@ class Masks(Section, frozen=True, kw_only=True):
 class Variant(Section, frozen=True, kw_only=True):
     name: str | None = None
     path: Names = ()
-    """Files, folders or globs. Left out, the manifest role of the same name."""
+    """Files, folders or globs. By default, the file whose role in the manifest is the variant's name."""
     inputs: str | None = None
     checkpoint: str | None = None
     logits: str | None = None
@@ -162,7 +166,7 @@ class Pair(Section, frozen=True, kw_only=True):
 
 class Seeds(Section, frozen=True, kw_only=True):
     path: Names | dict[str, str]
-    """A table, a tracker's store, or folders of runs. Several are variants, and may be given by name."""
+    """A table, a tracker's store, or folders of runs. Of several paths, each is a variant, named or not."""
     name: str = "seeds"
     id: str | None = None
     variant: str | None = None
@@ -181,16 +185,16 @@ class Seeds(Section, frozen=True, kw_only=True):
     """K, where the rows are the results of K-fold cross-validation."""
     task_column: str | None = None
     aggregate: Aggregate | None = None
-    """How the tasks make one score, which the claims are then about."""
+    """How the tasks' scores are combined into one, which the claims are then about."""
     normalise: str | None = None
-    """A table with the columns task, low and high."""
+    """A table with the columns task, low and high: the scores that count as 0 and 1 on each task."""
     pick: str | None = None
-    """Which step of each run counts: last, mean, or best:NAME, max:NAME or min:NAME."""
+    """Which step's score to take from each run: last, mean, or best:NAME, max:NAME or min:NAME."""
     seed_pattern: str | None = None
     early_stopping: bool = False
     """Runs that are shorter than the others were stopped by a rule, and did not crash."""
     step: str | None = None
-    """The column along which each run is a series."""
+    """The column that counts a run's steps, such as epoch."""
     ignore: Names = ()
     """The columns that have no bearing on the claims."""
     recipe: Names = ()
@@ -215,7 +219,7 @@ class ClaimSpec(Section, frozen=True, kw_only=True):
     interval: Literal["auto", "bootstrap"] = "auto"
     conditions: tuple[str, ...] = ()
     max_drop: Annotated[float, Meta(ge=0, le=1e100)] | None = None
-    """How far an unseen unit may fall, for the range guard. Left out, half the metric's range."""
+    """The largest loss to allow for on one unseen sample or group. By default, half the metric's range."""
 
     @property
     def text(self) -> str:
@@ -264,7 +268,8 @@ class Plan(Section, frozen=True, kw_only=True):
 
     @property
     def sha256(self) -> str:
-        """What a review is bound to. Naming the usual empty-mask rule changes no score, so it is left out."""
+        """The digest of the plan, to which a review is bound."""
+        # Writing out the default empty = "one" changes no score, so it must not void a review.
         masks = structs.replace(self.masks, empty=None if self.masks.empty == "one" else self.masks.empty)
         plan = self if masks == self.masks else structs.replace(self, masks=masks)
         return hashlib.sha256(json.encode(plan)).hexdigest()

@@ -36,7 +36,7 @@ def plugins(group: str) -> dict[str, object]:
 
 
 def is_signal(error: BaseException) -> bool:
-    """Whether it is the exit that the handler of a signal asks for, with 128 plus the signal's number."""
+    """Whether the error is the exit after a signal, whose code is 128 plus the signal's number."""
     return isinstance(error, SystemExit) and isinstance(error.code, int) and 128 < error.code < 192
 
 
@@ -59,7 +59,7 @@ def blamed_on(plugin: str) -> Iterator[None]:
 
 @contextmanager
 def recording_plugins() -> Iterator[list[str]]:
-    """Gives a list that collects "name (package version)" for each plug-in that is used inside the block."""
+    """Yield a list that collects "name (package version)" for each plug-in that is used inside the block."""
     used: list[str] = []
     token = _used.set(used)
     try:

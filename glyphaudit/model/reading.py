@@ -32,17 +32,17 @@ Role = Literal[
 
 - variant, task, seed, fold, attempt, step, sample and time are the axes: together they tell the rows apart.
 - metric names the metric of each row of a long table; score, label and prediction hold what is measured.
-- group is the declared unit of independence, and selection chooses the rows that are audited.
+- group is the declared grouping of the samples, such as by patient; selection chooses the rows to audit.
 - individual names a patient or the like; description says what the sample is, and so must agree between the
   variants; output is what a model wrote; setting says how a run was made; status says whether a measurement
   worked; measure is a further result.
 - ignored was set aside by an option or a recipe. An unknown column is tested by what it holds.
 """
 Basis = Literal["option", "format", "sentence", "name", "content"]
-"""What gave a column its role. The first of these that speaks decides."""
+"""What gave a column its role, in order of precedence."""
 FileRole = Literal["results", "truth", "metadata", "settings", "not used"]
 Answer = dict[str, str | bool]
-"""Options by their key in the plan. True is a switch."""
+"""An answer to a question: each option's key with its value, or with True for a switch."""
 
 
 class Column(Struct, frozen=True, kw_only=True):
@@ -71,7 +71,7 @@ class OpenQuestion(Struct, frozen=True, kw_only=True):
 
 
 class Reading(Struct, frozen=True, kw_only=True):
-    """It follows from the files and the plan, and is no part of the plan's hash."""
+    """How the files were read. It is derived from the files and the plan, so the plan's hash omits it."""
 
     summary: tuple[str, ...] = ()
     """The "Read as" lines."""

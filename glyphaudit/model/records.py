@@ -13,7 +13,7 @@ class Listed(Struct, frozen=True, gc=False):
 class Manifest(Struct, frozen=True, kw_only=True):
     schema_version: str = "1.1"
     files: dict[str, Listed]
-    """By role."""
+    """Each file's path and digest, by its role."""
     inputs: dict[str, str] = {}
     """Digests of the reference data, by file name."""
     packed_failing: tuple[str, ...] = ()
@@ -21,7 +21,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
 
 
 class LoadRecord(Struct, frozen=True, kw_only=True):
-    """Says that the saved checkpoint was loaded afresh and gave the delivered predictions."""
+    """The sender's record that the saved checkpoint was loaded afresh and gave the delivered predictions."""
 
     schema_version: Literal[1]
     checkpoint_sha256: str
@@ -39,7 +39,7 @@ class Epoch(Struct, frozen=True, kw_only=True):
 
 
 class TrainingLog(Struct, frozen=True, kw_only=True):
-    """Says how the checkpoint was chosen, and that the test played no part."""
+    """The sender's record of how the checkpoint was chosen, and that the test set played no part."""
 
     schema_version: Literal[1]
     checkpoint_sha256: str

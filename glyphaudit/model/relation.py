@@ -47,13 +47,13 @@ class Relation(Struct, frozen=True):
     """ "mean", "median", or a percentile such as "p95"."""
     kind: Kind
     value: float = 0.0
-    """On the files' scale where `scale` is empty. Otherwise a fraction: 0.02 for 2 points and for 2%."""
+    """The threshold or margin. With a `scale` it is a fraction: 0.02 for both 2 points and 2%."""
     scale: Scale = ""
     own: bool = False
     """Whether it is about the candidate's own score, however many variants there are."""
 
     def bounds(self, higher_is_better: bool) -> tuple[float | None, float | None]:
-        """The claimed range of the difference, in the terms of `value`; None is unbounded."""
+        """The lowest and highest difference that meet the claim, scaled as `value` is. None is no limit."""
         kind = self.kind
         if kind == "better":
             kind = "higher" if higher_is_better else "lower"
@@ -74,7 +74,7 @@ class Relation(Struct, frozen=True):
 
     @property
     def directional(self) -> bool:
-        """Whether it means something else for a metric of which less is better."""
+        """Whether its meaning depends on whether higher or lower scores are better."""
         return self.kind in ("better", "non-inferior")
 
     @property

@@ -28,7 +28,7 @@ Verdict = Literal["supported", "refuted", "inconclusive", "unverified"]
 EvidenceLevel = Literal["recomputed", "recorded", "attested", "missing", "failed"]
 FileStatus = Literal["ok", "changed", "missing", "unreadable", "outside", "unlisted", "unchecked"]
 Support = Literal["for", "against", "open"]
-"""Which side of the claim the interval lies on, before any condition is weighed."""
+"""Whether the interval supports the claim, contradicts it or leaves it open, whatever its conditions."""
 
 STAGES: tuple[Stage, ...] = ("manifest", "schema", "pairing", "seeds", "claims")
 
@@ -41,7 +41,7 @@ def stage_of(rule: str) -> Stage:
 
 
 class Finding(Struct, frozen=True, kw_only=True):
-    """One cause, with every sample that it affects."""
+    """One error, warning or note. It has one cause, and lists every sample that this affects."""
 
     rule: str
     code: str = ""
@@ -60,15 +60,15 @@ class Finding(Struct, frozen=True, kw_only=True):
     subject: str = ""
     """The task, column, claim or stated number, where one path can have the same code several times."""
     contradicts: str | None = None
-    """The claim condition that this error takes away."""
+    """The condition of a claim, such as "pairing", that fails because of this error."""
     waived: str | None = None
     """The reviewer's reason. Only a warning can be waived."""
     lacks: tuple[str, ...] = ()
-    """The missing claim conditions that this warning is about. Attesting them answers it."""
+    """The missing claim conditions that this warning is about. It goes once they are attested."""
 
     @classmethod
     def of(cls, code: str, severity: Severity, message: str, **details: Any) -> "Finding":
-        """Filed under the rule and the stage that its code starts with."""
+        """A finding whose rule and stage are taken from its code."""
         rule = code.rpartition(".")[0]
         return cls(rule=rule, code=code, stage=stage_of(rule), severity=severity, message=message, **details)
 
@@ -82,12 +82,12 @@ class Finding(Struct, frozen=True, kw_only=True):
 
 
 def with_distinct_keys(findings: Iterable[Finding]) -> Iterator[Finding]:
-    """Each finding once, with a key of its own, so that a waiver or an alert covers only one."""
-    told: set[Finding] = set()
+    """The findings without repeats, and with unique keys, so that a waiver or an alert covers only one."""
+    seen: set[Finding] = set()
     keys: Counter[str] = Counter()
     for found in findings:
-        if (content := replace(found, subject="")) not in told:
-            told.add(content)
+        if (content := replace(found, subject="")) not in seen:
+            seen.add(content)
             keys[found.key] += 1
             times = keys[found.key]
             yield found if times == 1 else replace(found, subject=f"{found.subject} #{times}".strip())
@@ -116,7 +116,7 @@ class FileEntry(Struct, frozen=True, kw_only=True, gc=False):
 
 
 class Contract(Struct, frozen=True):
-    """One term of a file's contract, beside what the file holds."""
+    """One requirement on a file, such as its shape, with what was expected and what was found."""
 
     path: str
     term: str
@@ -126,7 +126,7 @@ class Contract(Struct, frozen=True):
 
 
 class Denominator(Struct, frozen=True, kw_only=True):
-    """Where a variant's samples went. `only_here` counts ids that some other variant lacks."""
+    """A variant's counts of samples. `only_here` counts its ids that some other variant lacks."""
 
     part: str = ""
     variant: str
@@ -140,7 +140,7 @@ class Denominator(Struct, frozen=True, kw_only=True):
 
 
 class Census(Struct, frozen=True, kw_only=True):
-    """The samples and groups of one split."""
+    """How many samples and groups one split has."""
 
     part: str = ""
     split: str
@@ -152,6 +152,8 @@ class Census(Struct, frozen=True, kw_only=True):
 
 
 class Condition(Struct, frozen=True):
+    """Something that must be true for a claim to count, such as "pairing", with the evidence for it."""
+
     name: str
     evidence: EvidenceLevel
     detail: str
@@ -177,7 +179,7 @@ class ClaimTest(Struct, frozen=True, kw_only=True):
 
     comparison: Comparison
     estimate: Estimate
-    """The interval behind the verdict, at the family's level."""
+    """The interval behind the verdict, corrected for the number of comparisons."""
     bounds: tuple[float | None, float | None]
     """The claimed range of the difference; None is unbounded."""
     support: Support
@@ -191,7 +193,10 @@ class ClaimTest(Struct, frozen=True, kw_only=True):
 
 
 class SecondReading(Struct, frozen=True, kw_only=True):
-    """A claim under a doubt. While the doubt's warning is open, the two readings must agree."""
+    """A claim tested again as if a warning's suspicion were true, such as without the damaged samples.
+
+    Unless the warning is waived, the claim is inconclusive where the two tests disagree.
+    """
 
     finding: str
     """The key of the doubt's finding."""
@@ -203,9 +208,9 @@ class SecondReading(Struct, frozen=True, kw_only=True):
     decisive: bool = False
     """Whether it keeps the claim inconclusive: the readings disagree, and nobody has waived the warning."""
     test: int = 0
-    """Which of the claim's tests `estimate` repeats."""
+    """The position in the claim's `tests` of the comparison that `estimate` is for."""
     options: dict[str, str] = {}
-    """The options, by key, that make this the audit's own reading. Empty where only other files would."""
+    """The options, by key, that make the whole audit read the files this way. Empty if no option can."""
 
 
 class Setting(Struct, frozen=True, kw_only=True):
@@ -213,7 +218,7 @@ class Setting(Struct, frozen=True, kw_only=True):
 
     name: str
     values: dict[str, str]
-    """By variant."""
+    """The setting's value, by variant."""
     parts: tuple[str, ...] = ()
     intended: bool = False
     """Whether the plan says that it is meant to differ."""
@@ -259,7 +264,7 @@ class ChangedSamples(Struct, frozen=True, kw_only=True):
 
     part: str = ""
     metric: str
-    """What scores one sample. For F1 or BLEU, which have no such score, it is a stand-in such as accuracy."""
+    """The metric that scores each sample. F1 and BLEU cannot, so another, such as accuracy, stands in."""
     difference: str
     baseline: str
     candidate: str
@@ -275,7 +280,7 @@ class Signature(Struct, frozen=True):
 
 
 class ReviewSummary(Struct, frozen=True, kw_only=True):
-    """The review record that was applied. A void one changes nothing."""
+    """The review record that was applied. It is void, and has no effect, if a file has changed since."""
 
     reviewer: str
     void: bool = False
@@ -297,7 +302,7 @@ class Report(Struct, frozen=True, kw_only=True, dict=True):
     """The reference data folder that was used."""
     inferred: tuple[str, ...] = ()
     relaxed: tuple[str, ...] = ()
-    """What the package's own plan relaxes. Any entry caps the status at unproven."""
+    """The ways in which the sender's plan makes the audit easier. With any, the audit cannot pass."""
     findings: tuple[Finding, ...] = ()
     scores: tuple[Score, ...] = ()
     comparisons: tuple[Comparison, ...] = ()
@@ -317,7 +322,7 @@ class Report(Struct, frozen=True, kw_only=True, dict=True):
     """The metrics and readers of other packages that were used."""
     reading: Reading = Reading()
     changes: tuple[ChangedSamples, ...] = ()
-    """For the first few comparisons that are claimed; with no claim, for each pair's first metric."""
+    """Which samples got worse: in the first few claimed comparisons, or else in each pair's first metric."""
 
     def with_samples(self, table: Any) -> "Report":
         """A copy whose `frame("samples")` gives this Arrow table, which is no part of the JSON."""
@@ -345,7 +350,7 @@ class Report(Struct, frozen=True, kw_only=True, dict=True):
         return [comparison for comparison in self.comparisons if comparison.part == part]
 
     def is_seeded(self, part: str) -> bool:
-        """Whether a part's scores are over training runs, as against test samples."""
+        """Whether `part` names a seed experiment, whose scores are of training runs, not of test samples."""
         return any(experiment.name == part for experiment in self.seeds)
 
     @property

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 
 class RangeGuard(Struct, frozen=True, kw_only=True):
-    """The bounds that survive one unseen sample or group, between `unseen_low` and `unseen_high`."""
+    """Bounds that allow for one more sample or group, anywhere from `unseen_low` to `unseen_high`."""
 
     low: float
     high: float
@@ -17,7 +17,7 @@ class RangeGuard(Struct, frozen=True, kw_only=True):
 
 
 class Variation(Struct, frozen=True, kw_only=True):
-    """The two sources behind an interval over seeds and samples, each as a standard error on its own."""
+    """For an interval over both seeds and samples: the standard error that each alone would give."""
 
     seeds: int
     paired: bool
@@ -25,7 +25,7 @@ class Variation(Struct, frozen=True, kw_only=True):
     seed_df: float
     sample_se: float
     shared_se: float
-    """What both hold, and the interval counts once: each run's luck on each sample."""
+    """The noise of single runs on single samples. It is in both errors, and the interval counts it once."""
 
 
 class Estimate(Struct, frozen=True, kw_only=True):
@@ -38,7 +38,7 @@ class Estimate(Struct, frozen=True, kw_only=True):
     method: str = "none"
     unit: str = "sample"
     n: int = 0
-    """The number of independent units."""
+    """The number of independent samples, groups or seeds; `unit` says which."""
     seed: int | None = None
     """The random seed, where the method resamples."""
     why: str = ""
@@ -62,7 +62,7 @@ class Estimate(Struct, frozen=True, kw_only=True):
 
 
 class McNemar(Struct, frozen=True):
-    """Discordant 0/1 pairs: `wins` where only the candidate scored 1."""
+    """McNemar's test. `wins` counts the samples where only the candidate scored 1; `losses` the reverse."""
 
     wins: int
     losses: int
@@ -73,7 +73,7 @@ class Classification(Struct, frozen=True, kw_only=True):
     classes: tuple[str, ...]
     recall: tuple[float | None, ...]
     confusion: tuple[tuple[int, ...], ...]
-    """Rows are truth. Empty above 100 classes."""
+    """The confusion matrix, with a row for each true class. Empty above 100 classes."""
     n_failures: int
     failures: tuple[str, ...]
     """Ids of the first misclassified samples."""
@@ -103,7 +103,7 @@ class Score(Struct, frozen=True, kw_only=True):
     direction_known: bool = True
     """False where nothing says which way is better; `higher_is_better` then means nothing."""
     convention: str | None = None
-    """The averaging, the empty rule or the tokeniser behind the value."""
+    """How the value was computed: the averaging, the score of empty masks or the tokeniser."""
     rank: int | None = None
     note: str | None = None
     classification: Classification | None = None
@@ -129,7 +129,7 @@ class Influence(Struct, frozen=True):
 
 
 class Slice(Struct, frozen=True, kw_only=True):
-    """An exploratory subset; its interval is not corrected."""
+    """The result on the samples with one value of --by. Its interval is not corrected for the others."""
 
     column: str
     value: str
@@ -166,7 +166,7 @@ class Comparison(Struct, frozen=True, kw_only=True):
     candidate_mean: float | None = None
     mean: Estimate
     median: Estimate | None = None
-    """Of the unit differences. None for a metric that is not a mean of sample scores."""
+    """The median difference per sample or group. None for a metric that is not a mean of sample scores."""
     difference_of_medians: float | None = None
     group_average: float | None = None
     """Shown where unequal groups make it differ from the mean over samples."""
@@ -208,7 +208,7 @@ class Curve(Struct, frozen=True, kw_only=True):
 
 
 class SeedExperiment(Struct, frozen=True, kw_only=True):
-    """Every run of a seed table. Its comparisons are in `Report.comparisons`, with `part` = `name`."""
+    """The scores of repeated training runs. In `Report.comparisons`, its own have its `name` as `part`."""
 
     name: str
     path: str
@@ -221,7 +221,7 @@ class SeedExperiment(Struct, frozen=True, kw_only=True):
     folds: int | None = None
     """K, where the runs are the results of K-fold cross-validation."""
     pick: str | None = None
-    """Which step of each run counts, as --pick gave it."""
+    """Which step's score was taken from each run, as --pick gave it."""
     step_name: str = "step"
     """What the curves' steps count, such as "epoch"."""
     curves: tuple[Curve, ...] = ()

@@ -18,7 +18,7 @@ class Attestation(Entry, frozen=True, kw_only=True):
     condition: str
     reason: Words
     sentence: str | None = None
-    """For a claim of the recipient's, whose id may stand for another sentence the next time."""
+    """For a claim of the recipient's: its sentence, since its id may mean another claim next time."""
 
 
 class Waiver(Entry, frozen=True, kw_only=True):

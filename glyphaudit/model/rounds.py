@@ -1,11 +1,11 @@
-"""The second round: what became of a reviewer's requests, and of the report's text."""
+"""For a second version of a package: which of the reviewer's requests are met, and which text changed."""
 
 from typing import Literal
 
 from msgspec import Struct
 
 State = Literal["open", "withdrawn", "unchecked", "fixed"]
-"""A claim is withdrawn when it is gone or reworded. What the audit cannot judge is unchecked."""
+"""What became of a request. "withdrawn" is a claim that is gone or reworded; "unchecked" needs a person."""
 
 
 class Ask(Struct, frozen=True, kw_only=True):

@@ -47,7 +47,7 @@ def _verdict(claim: Claim) -> Verdict:
 
 
 def _why_inconclusive(claim: Claim) -> str:
-    """What keeps the claim open as the files were read, or else the first doubt that does."""
+    """Why the claim is inconclusive: because of its own interval, or else because of the first doubt."""
     if claim.support != "open":
         return _why_doubted(next(doubt for doubt in claim.doubts if doubt.decisive))
     open_tests = [test for test in claim.tests if test.support == "open"]
@@ -78,7 +78,7 @@ def _why_open(test: ClaimTest) -> str:
 
 
 def verdict_findings(claim: Claim) -> Iterator[Finding]:
-    """An error where the claim is refuted, and a warning where only another statistic would meet it."""
+    """An error if the claim is refuted; a warning if it is met only when it is tested in another way."""
     about = {
         "expected": claim.sentence.removesuffix("."),
         "variants": claim.variants,
@@ -124,6 +124,7 @@ def conclude(report: Report) -> Report:
 
 
 def exit_code(report: Report, fail_on: FailOn = "unproven") -> int:
+    """0 for a pass, 1 for a failure and 3 for unproven, as --fail-on adjusts them."""
     if report.status == "fail" or (fail_on == "warning" and open_warnings(report)):
         return 1
     return 3 if report.status == "unproven" and fail_on != "error" else 0
@@ -156,7 +157,7 @@ def _trace_summary(report: Report) -> str:
 
 
 def _first_reason(claims: list[Claim]) -> str:
-    """What follows the verdict in the summary line. Where the reasons differ, it names the claim."""
+    """The reason to append to a verdict in the summary line. If the claims' reasons differ, the first."""
     first = claims[0]
     if not first.why:
         return ""

@@ -12,7 +12,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 
 
 def visible(text: str) -> str:
-    """Spell out the characters that a terminal or document would act on."""
+    """The text with control characters written as escapes, so that no terminal or document acts on them."""
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
@@ -45,7 +45,7 @@ def shortened(text: str, most: int) -> str:
 
 
 def number(value: float | None, signed: bool = False) -> str:
-    """Four decimals, or four significant digits where those would hide the value."""
+    """The value with four decimals, or with four significant digits if it is very small or very large."""
     if value is None:
         return "n/a"
     if abs(value) < 1e-15:
@@ -59,7 +59,7 @@ def number_or_blank(value: float | None, signed: bool = False) -> str:
 
 
 def cause_hint(causes: Iterable[str]) -> str:
-    """What follows the sentence about a wrong number, where a common mistake reproduces it."""
+    """The ending ". Likely cause: ..." for a message about a wrong number, or "" if no cause is known."""
     named = listing(causes, word="or")
     return f". Likely cause: {named}" if named else ""
 

@@ -91,7 +91,7 @@ def _requests(changes: Changes) -> list[TextTable]:
     """The table of the reviewer's requests, if there are any."""
     states = Counter(ask.state for ask in changes.requests)
     title = "Requests: " + ", ".join(f"{times} {state}" for state, times in states.items())
-    rows = [[a.state, a.kind, a.text + (f" (now: {a.now})" if a.now else "")] for a in changes.requests]
+    rows = [[a.state, a.kind, a.text + (f" → {a.now}" if a.now else "")] for a in changes.requests]
     return [TextTable(title, ["state", "kind", "request"], rows, 3)] if rows else []
 
 

@@ -41,7 +41,7 @@ class Case:
 
 @dataclass(frozen=True)
 class Spread:
-    """How one comparison's differences are distributed, and the units at either end."""
+    """How one comparison's differences are distributed, and the samples or groups at either end."""
 
     comparison: Comparison
     histogram: plots.Histogram
@@ -49,7 +49,7 @@ class Spread:
     ties: int
     losses: int
     worst: dict[str, Sequence[Case]]
-    """By the variant that falls behind on them."""
+    """For each variant, the samples on which it is furthest behind the other."""
     stand_in: str
 
 
@@ -118,7 +118,7 @@ def spreads(report: Report, evidence: "Evidence") -> list[Spread]:
 
 
 def stated_lines(report: Report, evidence: "Evidence") -> dict[str, list[Line]]:
-    """By report: the lines with numbers, and the header of each table."""
+    """For each report's path: its lines that hold numbers, and the header of each table."""
     from glyphaudit.evidence.reports import lines_of, marked_line
 
     by_path: dict[str, dict[int, list[TracedNumber]]] = {}
@@ -137,7 +137,7 @@ def stated_lines(report: Report, evidence: "Evidence") -> dict[str, list[Line]]:
 
 
 def source_of(finding: Finding, report: Report, evidence: "Evidence") -> "tuple[str, Excerpt] | None":
-    """For a wrong number: the file that has the right one, at that value."""
+    """For a finding about a wrong number: the path and an excerpt of the file that has the right one."""
     for one in report.figures if finding.found else ():
         if (one.path, one.line, one.text, one.status) == (finding.path, finding.line, finding.found, "wrong"):
             found = (whole := evidence.source(one)) and whole.alone()

@@ -41,7 +41,7 @@ def table_blocks(table: tables.TextTable) -> list[str]:
 
 
 def _folded(title: str, blocks: Iterable[str]) -> str:
-    """One block, so that a cut never leaves the element open. `title` is our own text."""
+    """A <details> element as one block, so that `fitted` never cuts it open. `title` is not escaped."""
     return "\n\n".join(filter(None, [f"<details><summary>{title}</summary>", *blocks, "</details>"]))
 
 

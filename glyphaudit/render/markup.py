@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from glyphaudit.model.words import visible
 
-# A forge finds mentions, references and bare links after it has undone the backslashes, but never in code.
+# GitHub and GitLab link mentions, issue numbers and URLs even after a backslash, but never inside code.
 _LIVE = re.compile(
     r"((?:@[\w./-]*|[#!]\d+|\bGH-\d+|\b(?:https?|ftp)://[\w./-]*|://|\bwww\.[\w./-]*)+)", re.IGNORECASE
 )

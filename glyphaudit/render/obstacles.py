@@ -17,7 +17,7 @@ def of_claim(claim: Claim) -> list[str]:
 
 
 def of_status(report: Report) -> list[tuple[str, str]]:
-    """The causes that are neither an error nor a claim's verdict, each with the status that it forces."""
+    """(status, reason) for each obstacle to a pass that is neither an error nor a claim's verdict."""
     causes = []
     if report.kind == "package" and not report.claims:
         causes.append(("unproven", "Nothing is claimed, so nothing is proven."))

@@ -63,7 +63,7 @@ def context_line(report: Report) -> str:
 
 
 def context_after_reading(report: Report) -> str:
-    """The same, or nothing where it would only repeat the variants that the "Read as" lines name."""
+    """`context_line`, or "" where it would only repeat the variants that the "Read as" lines name."""
     line = context_line(report)
     return "" if report.reading.summary and report.kind == "files" and line == report.subject else line
 
@@ -123,6 +123,7 @@ def details(finding: Finding) -> list[tuple[str, str]]:
 
 
 def three_summaries(comparison: Comparison) -> str:
+    """The median of the differences, the difference of the medians and the mean difference, in one line."""
     if comparison.median is None or not comparison.baseline:
         return ""
     return (
@@ -133,7 +134,7 @@ def three_summaries(comparison: Comparison) -> str:
 
 
 def other_answers(test: ClaimTest) -> list[str]:
-    """The conventions under which the claim would come out otherwise."""
+    """A sentence for each other way of testing the claim that gives another verdict."""
     signed = bool(test.comparison.baseline)
     return [
         f"With {other.phrase}, the claim {_SUPPORT[other.support]}: {interval(other.estimate, signed)}."
@@ -181,20 +182,20 @@ def whose_claims(claims: Sequence[Claim]) -> str:
 
 
 def verdict_lines(claim: Claim) -> list[str]:
-    """The verdict with its reason, or else with the claim's sentence, and what must follow at once."""
+    """The lines that give a claim's verdict, its sentence, and the doubts that keep it inconclusive."""
     if not claim.why:
         return [f"{claim.id} is {claim.verdict}: {claim.sentence}", *doubts(claim)]
     return [f"{claim.id} is {claim.verdict}: {claim.why}.", f"Claimed: {claim.sentence}", *doubts(claim)]
 
 
 def measured(test: ClaimTest, claim: Claim) -> str:
-    """A test's estimate and what follows from it. Under a doubt, that holds for one reading only."""
+    """A test's estimate and conclusion, after "As the files stand" if a doubt would change them."""
     doubted = any(doubt.decisive for doubt in claim.doubts)
     return f"{'As the files stand: ' if doubted else ''}{test.measured} {test.follows}"
 
 
 def within(part: str, name: str) -> str:
-    """A name, after its task's where the study has several."""
+    """The name after its task's name, as in "mnli: accuracy", or alone if the task has none."""
     return f"{part}: {name}" if part else name
 
 
@@ -248,13 +249,13 @@ def run_count(experiment: SeedExperiment) -> str:
 
 
 def over_runs(score: Score) -> str:
-    """A configuration of a seed experiment, in one line."""
+    """A variant's mean, standard deviation and rank over its training runs, in one line."""
     line = f"{score.variant}: mean {mean(score)}" + ("" if score.sd is None else f", sd {number(score.sd)}")
     return line if score.rank_low is None else f"{line}, rank {ranks(score)}"
 
 
 def leader(ranking: list[Score], most: int = 12) -> str:
-    """Which variants cannot be told from the first of a leaderboard."""
+    """A sentence that names the leader, and the variants that it is not shown to beat."""
     first, *rest = ranking
     close = [score.variant for score in rest if not score.behind_leader]
     lead = f"but is not shown to beat {listing(close, most, 'or')}"
@@ -265,7 +266,7 @@ def leader(ranking: list[Score], most: int = 12) -> str:
 
 
 def traced(stated: TracedNumber) -> str:
-    """What a stated number is, or should be. It follows the number."""
+    """The words to put after a report's number, such as "should be 0.85: the accuracy of unet"."""
     if stated.quantity is None:
         return f"has no source in the files. {stated.caution or ''}".strip()
     told = f"should be {stated.recomputed}:" if stated.status == "wrong" else "is"
@@ -278,7 +279,7 @@ def method(found: Estimate) -> str:
 
 
 def statistic(report: Report, results: Iterable[Score | Comparison | Slice]) -> str:
-    """What to call these results together: BLEU, AP and a suite's aggregate are not means."""
+    """The column title for these results: "mean", or "value" if one is not a mean, as BLEU is not."""
     means = {(score.part, score.metric) for score in report.scores if score.unit_mean is not None}
     return "mean" if all((one.part, one.metric) in means for one in results) else "value"
 
@@ -296,7 +297,7 @@ def sizes(result: Score | Comparison) -> str:
 
 
 def remarks(comparison: Comparison, bootstrap: bool = True) -> list[str]:
-    """What a reader must know beside a comparison's numbers."""
+    """The notes, cautions and further tests to print under a comparison's numbers."""
     found, lines = comparison.mean, list(comparison.notes)
     if found.low is None and found.reason:
         lines.append(f"No interval. {found.reason}")
@@ -315,7 +316,7 @@ def remarks(comparison: Comparison, bootstrap: bool = True) -> list[str]:
 
 
 def doubts(claim: Claim) -> list[str]:
-    """The second readings that keep a claim inconclusive, each with what would settle it."""
+    """A line for each doubt that keeps the claim inconclusive, with what would settle it."""
     return [_doubt(one, claim) for one in claim.doubts if one.decisive]
 
 

@@ -82,7 +82,7 @@ class Forest:
 
 @dataclass(frozen=True)
 class Dots:
-    """One row of a strip: values by their descriptions, over a span."""
+    """One row of a strip plot. `dots` maps each dot's tooltip to its value; `span` is the line behind."""
 
     label: str
     dots: Mapping[str, float]
@@ -170,7 +170,7 @@ def of_tasks(report: Report) -> list[Forest]:
 
 
 def of_suite(report: Report, whole: Comparison, own: list[Comparison], most: int = _MOST_TASKS) -> Forest:
-    """The tasks on the aggregate's scale, with those that moved the other way marked."""
+    """A forest plot of a suite's tasks on the aggregate's scale. "!" marks one that moved the other way."""
     spans = selection.spans(report)
     rows = [
         Whisker(
@@ -243,7 +243,7 @@ def of_curves(report: Report) -> list[Curves]:
 
 
 def histogram(differences: NDArray[np.float64], higher_is_better: bool) -> Histogram:
-    """The differences in bars. Ties get their own, so that no bar mixes gains with losses."""
+    """A histogram of the differences. Ties get their own bar, so that no bar mixes gains with losses."""
     values = np.clip(differences[np.isfinite(differences)], -1e300, 1e300)
     axis = Axis.over([float(values.min(initial=0)), float(values.max(initial=0))])
     width = (axis.high - axis.low) / _BINS

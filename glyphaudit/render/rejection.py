@@ -33,7 +33,7 @@ def _finding(place: int, finding: Finding) -> str:
 
 
 def _claim(claim: Claim) -> str:
-    """A claim as a list item of the note. A failed condition only points at the errors listed above it."""
+    """An unsupported claim as a list item of the note, with the reasons under it."""
     headline, *lines = phrases.verdict_lines(claim)
     lines += [claim.unmeasured] if claim.unmeasured else []
     lines += phrases.unmet_conditions(claim)

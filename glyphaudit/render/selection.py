@@ -1,4 +1,4 @@
-"""Which results a reader is shown where. A suite's tasks and a leaderboard's pairs would bury the rest."""
+"""Choose the results to show. A suite's tasks and a leaderboard's pairs are kept out of the main tables."""
 
 from collections.abc import Iterable
 
@@ -47,7 +47,7 @@ def comparisons(report: Report, among: list[Comparison] | None = None) -> list[C
 
 
 def by_task(report: Report) -> list[tuple[Comparison, list[Comparison]]]:
-    """Each suite's comparison that is shown or claimed, with the same on each task, the lowest last."""
+    """Each shown or claimed comparison on a suite, paired with that comparison on each of its tasks."""
     suites = _suite_of_part(report)
     claimed = report.claimed_differences
     wholes = {(c.part, c.metric, c.difference): c for c in (*comparisons(report), *claimed)}

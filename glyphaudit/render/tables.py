@@ -51,7 +51,7 @@ def table(
 
 
 def scores(report: Report, own: list[Score] | None = None) -> TextTable:
-    """The table of all scores, or of `own` alone, which has no notes on suites and leaders."""
+    """The table of all scores, with notes on suites and leaders; or of the scores in `own`, without."""
     notes = _score_notes(report) if own is None else []
     own = selection.in_order(selection.scores(report) if own is None else own)
     rows = [
@@ -87,7 +87,7 @@ def _score_notes(report: Report) -> list[str]:
 
 
 def tasks(report: Report) -> list[TextTable]:
-    """For each comparison on a suite, a row a task."""
+    """For each comparison on a suite, a table with a row for each task."""
     found = []
     for whole, own in selection.by_task(report):
         rows = [
@@ -180,9 +180,9 @@ def runs(experiment: SeedExperiment, report: Report) -> TextTable:
 
 
 def steps(experiment: SeedExperiment, always: bool = False) -> TextTable:
-    """Each run's picked step beside its last.
+    """A table of each run's score at the picked step and at its last step.
 
-    Unless `always`, it is empty where all runs are whole and end at the picked step.
+    Unless `always`, it is empty if no run is missing and each was taken at its last step.
     """
     step, rows, notes = experiment.step_name, [], []
     for one in experiment.curves:
@@ -306,7 +306,7 @@ def claim_lines(claim: Claim) -> list[tuple[str, str]]:
 
 
 def preamble(report: Report) -> list[str]:
-    """What qualifies the verdict as a whole."""
+    """The lines to show under the status: how the plan relaxes the audit, and who reviewed it."""
     return [
         *(f"The package's own plan relaxes the audit: {one}" for one in report.relaxed),
         *reviewed(report),
@@ -317,5 +317,5 @@ def reviewed(report: Report) -> list[str]:
     if not (review := report.review):
         return []
     if review.void:
-        return [f"The review is void: {listing(review.changed)} changed."]
+        return [f"The review is void: {listing(review.changed)} changed after it was written."]
     return [f"Reviewed by {review.reviewer}.", *review.notes]

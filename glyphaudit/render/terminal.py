@@ -22,7 +22,7 @@ def word(status: str) -> Text:
 
 
 def plain(text: str, style: str = "") -> Text:
-    """Text that is never read as markup. A path inside the working folder is shown from there."""
+    """Rich text that is never read as markup. Paths inside the working folder are made relative to it."""
     here = re.escape(f"{Path.cwd()}{os.sep}")
     return Text(visible(re.sub(rf"(?<![^\s(=]){here}(?=\S)", "", text)), style, overflow="fold")
 

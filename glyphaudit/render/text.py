@@ -192,7 +192,7 @@ def _status(report: Report) -> Iterator[RenderableType]:
 
 
 def _headlines(report: Report) -> Iterator[RenderableType]:
-    """The lines with the scores behind the claims, out of all that a package holds."""
+    """The short form of a package's results: the scores that its claims rest on, and its seed experiments."""
     claimed = {(test.comparison.part, test.comparison.metric) for c in report.claims for test in c.tests}
     if scores := [score for score in selection.scores(report) if (score.part, score.metric) in claimed]:
         content = _scores(report, scores)

@@ -21,7 +21,7 @@ from glyphaudit.storage.package import Package
 
 @dataclass(frozen=True)
 class Contents:
-    """The digests of the bytes that were audited."""
+    """The digests of the audited files, by path: the package's `files`, and the reference data's `inputs`."""
 
     files: dict[str, str]
     inputs: dict[str, str]
@@ -35,7 +35,8 @@ class Contents:
         return self.files | self.carried
 
 
-def is_ours(path: Path) -> bool:
+def is_our_archive(path: Path) -> bool:
+    """Whether the file is a zip that `glyphaudit pack` wrote."""
     if path.suffix.lower() != ".zip" or not path.is_file():
         return False
     try:
@@ -66,7 +67,8 @@ def _unpackable(error: ReadError) -> UsageError:
 
 
 def _inputs(files: Files, before: Mapping[str, str]) -> dict[str, str]:
-    """Those that the audit read, and those listed before: an export may use data that no rule reads."""
+    """The digests of the reference files that the audit read, or that the earlier manifest listed."""
+    # The earlier ones are kept, since the sender's export may have used data that no rule reads.
     if files.data is None:
         return dict(before)
     files.digest(DATA + name for name in before)
@@ -77,6 +79,7 @@ def _inputs(files: Files, before: Mapping[str, str]) -> dict[str, str]:
 
 
 def gather(report: Report, package: Package) -> Contents:
+    """What to seal. Raises UsageError for a file that cannot go into a package."""
     files = package.files
     assert files.root is not None
     _require_listable(files.root)
@@ -96,7 +99,7 @@ def gather(report: Report, package: Package) -> Contents:
             continue
         if file.actual is None:
             raise _unpackable(files.failures[path])
-        if path not in files.used and path not in package.roles and is_ours(files.root / path):
+        if path not in files.used and path not in package.roles and is_our_archive(files.root / path):
             archives.append(path)
         else:
             listed[path] = file.actual
@@ -115,7 +118,7 @@ def _digests(manifest: Manifest) -> dict[str, str]:
 
 
 def since_sealed(contents: Contents, package: Package) -> list[str]:
-    """A line for each file that the manifest, or a SHA256SUMS, describes otherwise."""
+    """A line for each file that was added, removed or changed since the manifest or SHA256SUMS was made."""
     lines: list[str] = []
     manifest, only_sums = package.manifest, package.manifest_path == SUMS
     if manifest:

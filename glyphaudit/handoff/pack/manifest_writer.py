@@ -30,13 +30,16 @@ def manifest(
     roles: Mapping[str, str] = {},
     failing: Sequence[str] = (),
 ) -> bytes:
-    """`digests` and `roles` are by path. The roles and unknown keys of the `previous` document are kept."""
+    """The content of manifest.json.
+
+    `digests` and `roles` are by path. The roles and unknown keys of the `previous` manifest are kept.
+    """
     files = {
         role: entry | {"path": path, "sha256": digests[path]}
         for role, entry in previous.get("files", {}).items()
         if (path := normal_path(entry["path"])) in digests
     }
-    # The plain role names the one file of its kind: `checkpoint` is the one that the card must describe.
+    # A role such as `checkpoint` is given only if one file alone fits it, as the card must describe that one.
     rivals = Counter(map(_role, digests))
     for path in sorted(digests.keys() - {entry["path"] for entry in files.values()}):
         known = _role(path)
@@ -61,7 +64,7 @@ def sums(digests: Mapping[str, str]) -> bytes:
 
 
 def write_manifest(root: Path, roles: Mapping[str, str], inputs: Mapping[str, str]) -> None:
-    """List every file of a folder that a program has just exported, without an audit."""
+    """Write a manifest.json that lists every file of the folder, without auditing it first."""
     paths = {name: entry.path for name, entry in walk(str(root)) if name not in MANIFEST_FILES}
     digests = {name: stream.digest(stream.Source(name, path)).sha256 for name, path in paths.items()}
     atomic.write(root / MANIFEST, manifest(digests, inputs, roles=roles))

@@ -8,7 +8,7 @@ from pathlib import Path
 from glyphaudit import engine
 from glyphaudit.handoff.outputs import require_not_input
 from glyphaudit.handoff.pack import manifest_writer
-from glyphaudit.handoff.pack.contents import Contents, gather, is_ours, since_sealed
+from glyphaudit.handoff.pack.contents import Contents, gather, is_our_archive, since_sealed
 from glyphaudit.handoff.pack.zipping import Audited, write_zip
 from glyphaudit.handoff.unsealed import Auditor, Refused, unsealed_request
 from glyphaudit.model import Report, UsageError
@@ -37,13 +37,13 @@ class Packed:
     report: Report
     contents: Contents
     changes: list[str]
-    """Since the earlier seal."""
+    """A line for each file that has changed since the package was last sealed."""
     signed: bool
     signature_removed: bool
 
 
 def _check_options(options: PackOptions) -> None:
-    """What can be refused before a long audit."""
+    """Raise UsageError for a wrong option now, so that the user does not wait for a long audit first."""
     root, output = options.folder.resolve(), options.output
     if options.include_data and output is None:
         raise UsageError("--include-data puts the data into the archive, so it needs --output FILE.zip.")
@@ -59,11 +59,12 @@ def _check_options(options: PackOptions) -> None:
         raise UsageError(f"--output {output} must name a .zip file.")
     if not output.parent.is_dir():
         raise UsageError(f"--output {output} cannot be written: there is no folder {output.parent}.")
-    if output.resolve().is_relative_to(root) and output.exists() and not is_ours(output):
+    if output.resolve().is_relative_to(root) and output.exists() and not is_our_archive(output):
         raise UsageError(f"--output {output} is one of the package's files. Choose another name.")
 
 
 def _signature(options: PackOptions, package: Package, manifest: bytes) -> bytes | None:
+    """A new signature if there is a key, or the earlier one if the manifest is unchanged, or None."""
     if options.key is not None:
         return signature.sign(manifest, options.key)
     if manifest != package.manifest_bytes or SIGNATURE not in package.files.present:
@@ -90,6 +91,7 @@ def _members(options: PackOptions, package: Package, contents: Contents) -> dict
 
 
 def _sealing(digests: dict[str, str], manifest: bytes, signed: bytes | None) -> dict[str, bytes]:
+    """The contents of the manifest, its signature and SHA256SUMS, by file name."""
     sealing = {MANIFEST: manifest} | ({SIGNATURE: signed} if signed else {})
     own = {name: hashlib.sha256(content).hexdigest() for name, content in sealing.items()}
     return sealing | {SUMS: manifest_writer.sums(digests | own)}
@@ -111,7 +113,7 @@ def pack(options: PackOptions, audit: Auditor = engine.run) -> Packed:
         raise Refused(
             f"Nothing was packed, since these differ from what {package.manifest_path} sealed:",
             changes,
-            "If that is meant, add --reseal. A report written after sealing is such a change.",
+            "If you meant to change them, as by writing the report again, add --reseal.",
         )
     failing = [str(finding) for finding in errors(report)]
     if report.status == "fail" and not options.allow_failing:

@@ -1,4 +1,4 @@
-"""A zip that depends on nothing but its members' names and bytes."""
+"""Write a reproducible zip: the same names and contents always give the same bytes."""
 
 import stat
 import zipfile

@@ -46,7 +46,7 @@ def _marked(section: ReportSection) -> str:
 
 
 class Draft:
-    """Raises ReadError where the markers leave a doubt about which text is the author's."""
+    """A report's text, with its marked blocks and headings found. Raises ReadError for unpaired markers."""
 
     def __init__(self, text: str) -> None:
         self.lines: list[str] = _LINE.findall(text)
@@ -85,11 +85,12 @@ class Draft:
         ]
 
     def _span(self, section: ReportSection) -> tuple[int, int] | None:
-        """The lines of the section. The document's title counts only if no other heading matches."""
+        """The section's first line and the line after its last, or None if the report has no such section."""
         found = [h for h in self.headings if re.search(section.pattern, h[2], re.IGNORECASE)]
         if not found:
             block = self.blocks.get(section.name)
             return (block.begin, block.end + 1) if block else None
+        # The document's title counts only if no other heading matches.
         start, level, _ = min(found, key=lambda heading: heading[1] == 1)
         ends = (line for line, other, _ in self.headings if line > start and other <= level)
         return start, next(ends, len(self.lines))
@@ -124,7 +125,7 @@ class Draft:
         return draft
 
     def filled(self, sections: Sequence[ReportSection]) -> str:
-        """Refresh the blocks, and add each absent section ahead of those that follow it."""
+        """The text with its blocks rewritten, and with each missing section added in its place."""
         draft = self
         for place, section in enumerate(sections):
             draft = draft._with(section, sections[place + 1 :])

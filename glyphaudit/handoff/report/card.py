@@ -1,4 +1,4 @@
-"""The `evaluation` of a JSON model card. The list under `measured` is ours; all else is the author's."""
+"""Fill in the `evaluation` of a JSON model card: its split, its checkpoint and the `measured` list."""
 
 import json
 from collections.abc import Iterator

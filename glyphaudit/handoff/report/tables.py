@@ -1,4 +1,4 @@
-"""The report's tables of numbers, labelled in words that the tracer ties to quantities."""
+"""The report's tables of numbers, labelled so that an audit can trace each number by its labels."""
 
 from collections.abc import Iterator, Sequence
 from typing import TypeVar

@@ -1,4 +1,4 @@
-"""Markdown that the audit's own tracer has read, and accepted, before it is written.
+"""Write Markdown that will pass an audit, by running the tracer on each piece first.
 
 Names come from the sender's files, and can look like numbers or like the words that label them.
 No wording is safe for all of them, so each piece is tried and, if need be, reworded.
@@ -49,7 +49,7 @@ class Validator:
         return all(number.status == "traced" for number in traced.numbers)
 
     def sentences(self, given: Iterable[str]) -> str:
-        """A list of plain sentences."""
+        """The sentences as a Markdown list. Those that an audit would object to follow in a code block."""
         lines = list(dict.fromkeys(given))
         items = [f"- {markup.escape(line)}" for line in lines]
         refused = self._objections("\n".join(items))

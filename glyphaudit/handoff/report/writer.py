@@ -46,7 +46,7 @@ def _is_stale(finding: Finding, study: Study) -> bool:
     return finding.rule in _ABOUT_WORDING and finding.path in (*cards, *study.documents.reports)
 
 
-def _require_sound(report: Report, study: Study) -> None:
+def _require_usable_results(report: Report, study: Study) -> None:
     # A refuted claim is a result, worked out from sound files, and the report says so.
     blocking = [f for f in errors(report) if f.rule != "claims.verdict" and not _is_stale(f, study)]
     if blocking:
@@ -86,7 +86,7 @@ def write_report(
     request = unsealed_request(folder, data, plan)
     found = audit(request)
     report, study = found.report, found.evidence.study
-    _require_sound(report, study)
+    _require_usable_results(report, study)
     validator, ref = Validator(study), _report_ref(study)
     path, contents = _inside(folder, ref), _cards(folder, report, validator)
     changed = [place for place, content in contents.items() if place.read_bytes() != content]
