@@ -94,3 +94,18 @@ def decisive_keys(analyse: Callable[[Plan], Analysis], plan: Plan, analysis: Ana
                 is_decisive = True
             if is_decisive:
                 yield f"its key {key} changes a verdict"
+    if _is_pick_decisive(analyse, plan, analysis):
+        yield "its key pick changes a verdict"
+
+
+def _is_pick_decisive(analyse: Callable[[Plan], Analysis], plan: Plan, analysis: Analysis) -> bool:
+    """Whether the last step of each run gives another verdict than an unusual pick, such as the mean."""
+    picks = [section.pick for section in (plan.results, *plan.seeds) if section.pick]
+    if all(pick == "last" or pick.startswith("best:") for pick in picks):
+        return False
+    last = structs.replace(
+        plan,
+        results=structs.replace(plan.results, pick=plan.results.pick and "last"),
+        seeds=tuple(structs.replace(one, pick=one.pick and "last") for one in plan.seeds),
+    )
+    return _outcome(analyse(last)) != _outcome(analysis)
