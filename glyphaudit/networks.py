@@ -90,7 +90,7 @@ def build(arch: str, state: Mapping[str, Tensor]) -> nn.Module:
     return network.eval()
 
 
-# Every free size shows in the last layer, as its numbers of inputs and outputs.
+# Builds each network from its last layer's numbers of inputs and outputs, which fix all its other sizes.
 _FROM_HEAD: dict[str, Callable[[int, int], nn.Module]] = {
     UNET: lambda inputs, _: SmallUNet(inputs),
     CNN: SmallCNN,

@@ -1,4 +1,4 @@
-"""A copy of the example with instructive mistakes, sealed in so that every hash is right."""
+"""A copy of the example with instructive mistakes, whose manifest is updated so that no hash is wrong."""
 
 import hashlib
 import json
@@ -10,7 +10,7 @@ import numpy as np
 
 
 def plant(delivery: Path, folder: Path) -> Path:
-    """Returns the broken package, inside `folder`."""
+    """Copy the example into `folder`, plant five mistakes in it, and return the copy's path."""
     root = folder / "broken-delivery"
     shutil.copytree(delivery, root, copy_function=shutil.copyfile)
     shutil.copytree(delivery.parent / "data", folder / "data", copy_function=shutil.copyfile)
@@ -33,7 +33,7 @@ def _digest(path: Path) -> str:
 
 
 def _swap_two_scenes(root: Path) -> None:
-    """The masks change places, and their boxes and counts follow. The ids stay in order."""
+    """Swap the masks, boxes and pixel counts of two scenes, and leave the ids in order."""
     path, masks = root / "artifacts/clean_predictions.json", root / "artifacts/clean_masks.npy"
     artifact = json.loads(path.read_text())
     rows = artifact["predictions"]
@@ -57,7 +57,7 @@ def _write_xywh(root: Path) -> None:
 
 
 def _sort_the_differences(root: Path) -> None:
-    """The difference column pairs B's runs, sorted by score, with A's runs in seed order."""
+    """Recompute the difference column wrongly: B's runs sorted by score, minus A's runs in seed order."""
     path = root / "results/seed_repeats.csv"
     header, *rows = (line.split(",") for line in path.read_text().splitlines())
     ranked = sorted(float(row[2]) for row in rows)
@@ -66,7 +66,7 @@ def _sort_the_differences(root: Path) -> None:
 
 
 def _overstate_an_accuracy(root: Path) -> None:
-    """A hand-written table gives the clean accuracy as the corrupt one."""
+    """Add a table to the report that gives the accuracy on clean images as that on corrupted ones."""
     labels = np.load(root.parent / "data/labels.npy")[np.load(root / "artifacts/test_index.npy")]
     accuracy = np.mean(np.load(root / "artifacts/cnn_clean_labels.npy") == labels)
     with (root / "report.md").open("a", encoding="utf-8") as report:

@@ -57,10 +57,10 @@ on clean training images. For each, the epoch with the lowest validation loss is
 **Final test.** After all three were chosen, each ran once on the clean and the corrupted test set. Each
 saved checkpoint was then loaded afresh, only to confirm that it gives the delivered files.
 
-**Scoring.** The unit is the scene, and its score is the mean over its views. Differences are paired by
+**Scoring.** Each scene counts once, and its score is the mean over its views. Differences are paired by
 scene. mask_iou compares pixels; bbox_iou compares the boxes derived from the masks.
 
-**Seed experiments.** Here the unit is one training run of the CNN. A and B differ only in one setting.
+**Seed experiments.** Here each training run of the CNN counts once. A and B differ only in one setting.
 They share the seeds {seeds[0]} to {seeds[-1]}, fixed beforehand, so the runs of a pair start from the same
 weights and see the same batches. The difference is B − A in validation accuracy after
 epoch {settings.repeat_epochs}. Each experiment has this one comparison, every run is in its table, and the
@@ -75,11 +75,11 @@ learning_rate: A {HIGHER_RATE.a:g}, B {HIGHER_RATE.b:g}
 
 ## Limitations
 
-- The images are synthetic and hold exactly one bar. Nothing follows for real images, empty scenes or
+- The images are synthetic and hold exactly one bar. They say nothing about real images, empty scenes or
   scenes with several objects.
 - There is one corruption at one strength, and it was designed to do harm. R1 says nothing about others.
 - Intervals over scenes hold for these checkpoints. They leave out the variation between training runs.
-- The seed experiments have few, short runs on one validation split. An interval that holds zero does not
+- The seed experiments have few, short runs on one validation split. An interval that includes zero does not
   show that a setting has no effect, and a gain after so few epochs may not last.
 - A bar can lie anywhere in the image, so single pixels say little about its direction. That makes the
   linear classifier a weak baseline, and R2 an easy claim.
@@ -121,7 +121,7 @@ title = "{TITLE}"
 [samples]
 metadata = "data:metadata.csv"  # one row for each sample
 id = "index"  # the column that names a sample
-group = "scene_id"  # the column that names the independent unit
+group = "scene_id"  # the column that names each sample's scene
 strata = "label"  # resampling keeps the classes balanced
 view = "view_id"
 views = {list(range(settings.views))}  # every scene must have all of these
@@ -170,7 +170,7 @@ candidate = "linear_clean"
 baseline = "linear_clean"
 candidate = "cnn_clean"
 
-# Repeated training runs of the CNN, without weight decay (A) and with it (B). The unit is one run.
+# Repeated training runs of the CNN, without weight decay (A) and with it (B). Each run counts once.
 [[seeds]]
 name = "weight_decay"
 path = "{WEIGHT_DECAY.path}"

@@ -1,10 +1,10 @@
-"""Where the shipped example lies."""
+"""Find the example package that ships with glyphaudit."""
 
 from pathlib import Path
 
 
 def shipped() -> Path:
-    """A wheel puts it in `glyphaudit_demo`; a checkout has it at its top."""
+    """The example's folder: in `glyphaudit_demo` when installed from a wheel, or at the top of a checkout."""
     top = Path(__file__).resolve().parents[2]
     installed = top / "glyphaudit_demo" / "delivery"
     return installed if installed.is_dir() else top / "delivery"

@@ -44,7 +44,7 @@ class Package:
 
     root: Path
     roles: dict[str, str] = field(default_factory=dict)
-    """By path. A file that is not here has its path as its role."""
+    """Each file's role, by path. A file that is not here has its path as its role."""
 
     def add(self, path: str, content: bytes, role: str | None = None) -> str:
         """Write a file and return its digest."""
@@ -99,7 +99,7 @@ def write_delivery(
     package.add("report.md", documents.report(seed, settings).encode(), "report")
     package.add("audit.toml", documents.plan(seed, settings).encode(), "plan")
     package.add("src/README.md", documents.source_note(seed).encode())
-    # Results with errors get no figures. They are sealed all the same, so that an audit shows the errors.
+    # If the results have errors, no numbers are written. An audit of the package then shows the errors.
     with suppress(Refused):
         write_report(root, data=root.parent / "data")
     write_manifest(root, package.roles, inputs)

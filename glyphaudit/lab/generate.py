@@ -1,4 +1,4 @@
-"""GlyphLab from a seed: one bar a scene, seen in several noisy views. NumPy only."""
+"""Generate the GlyphLab data from a seed. A scene is one bar, seen in several noisy views."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -19,7 +19,7 @@ ANGLES = (90.0, 0.0, 45.0)
 TILT = 5.0
 """A bar leans up to this many degrees from its class's angle."""
 LENGTH = (0.4, 0.7)
-"""As a share of the image's side."""
+"""The shortest and the longest bar, as a share of the image's width."""
 THICKNESS = (2.0, 3.2)
 BACKGROUND = (0.08, 0.2)
 CONTRAST = (0.45, 0.75)
@@ -30,7 +30,7 @@ CORRUPTION_GRADIENT = 0.3
 
 
 class Row(NamedTuple):
-    """A line of metadata.csv, less the index, which is its position."""
+    """A row of metadata.csv, without its first column, which is the row's number."""
 
     scene_id: str
     view_id: int

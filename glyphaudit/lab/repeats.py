@@ -19,7 +19,7 @@ class Experiment(NamedTuple):
 
 
 WEIGHT_DECAY = Experiment("weight_decay", 0.0, 1e-4, "results/seed_repeats.csv")
-"""The textbook's."""
+"""The experiment that the GlyphLab textbook prescribes."""
 HIGHER_RATE = Experiment("learning_rate", 1e-3, 1e-2, "results/seed_repeats_learning_rate.csv")
 EXPERIMENTS = (WEIGHT_DECAY, HIGHER_RATE)
 
@@ -31,7 +31,7 @@ class Repeat(NamedTuple):
 
 
 def final_accuracy(run: Run) -> float:
-    """Validation accuracy after the last epoch. Choosing an epoch would flatter it."""
+    """Validation accuracy after the last epoch. The best epoch's would be biased upwards."""
     *_, (_, network) = train_epochs(run)
     labels = predict(network, run.val.images).argmax(dim=1).numpy()
     return float((labels == run.val.targets).mean())

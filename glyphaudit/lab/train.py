@@ -27,7 +27,7 @@ class Examples:
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
-    """All that a training run may see. The test split is not in it."""
+    """The data and settings of one training run. It does not include the test split."""
 
     arch: str
     train: Examples
@@ -36,7 +36,7 @@ class Run:
     epochs: int
     weight_decay: float = 0.0
     learning_rate: float | None = None
-    """Left out, the architecture's own."""
+    """By default, the architecture's entry in LEARNING_RATE."""
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ def _loss(logits: Tensor, targets: Tensor) -> Tensor:
 
 
 def _initialise(network: nn.Module, rng: torch.Generator) -> None:
-    """Draw from torch's default distribution, but not from its global generator, which threads share."""
+    """Initialise the weights as torch does, but from `rng`, since threads share the global generator."""
     for layer in network.modules():
         if isinstance(layer, nn.Conv2d | nn.Linear):
             bound = 1 / math.sqrt(layer.weight[0].numel())
