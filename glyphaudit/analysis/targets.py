@@ -153,7 +153,7 @@ def _sides(
         return "", names(spec.candidate) or tuple(everyone)
     if baseline is None and len(everyone) > 1:
         raise Question(
-            "Which variant is the baseline? Neither the claim nor the variants' names say. "
+            "Which variant is the baseline? The claim does not say, and the names and their order leave it open. "
             f"Give --baseline with {listing(everyone, 40, 'or')}.",
             [{"baseline": name} for name in everyone],
         )
