@@ -271,5 +271,6 @@ WRITERS = {
     "workbench.md": workbench,
     "predictions.md": lambda rng: example(),
     "package.md": package,
+    "package-format.md": lambda rng: example(),
     "ci.md": ci,
 }

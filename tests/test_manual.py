@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 import shlex
 import tomllib
 from dataclasses import dataclass, field
@@ -14,10 +15,12 @@ import pandas as pd
 import pytest
 from manual_inputs import REPO, WRITERS
 from markdown_it import MarkdownIt
+from msgspec.structs import fields
 
 import glyphaudit
 from glyphaudit.analysis.doubts import FINDERS
 from glyphaudit.cli import COMMANDS
+from glyphaudit.meaning.recipes import Recipe
 
 MANUAL = [REPO / "README.md", *sorted((REPO / "docs").glob("*.md"))]
 PAGES = [*MANUAL, REPO / "CHANGELOG.md"]
@@ -162,13 +165,33 @@ def test_the_readme_links_to_every_page():
     assert set(PAGES[1:]) - linked == set()
 
 
+def test_what_is_generated_is_current():
+    generated = runpy.run_path(str(REPO / "docs/generate.py"))["current"]()
+    stale = [path.name for path, text in generated.items() if path.read_text("utf-8") != text]
+    assert stale == [], "Run python docs/generate.py"
+
+
+def words_in_code(page):
+    return set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", (REPO / page).read_text("utf-8")))))
+
+
+def test_every_key_of_a_plan_and_of_a_recipe_is_named():
+    schema = json.loads((REPO / "docs/schemas/plan.schema.json").read_text("utf-8"))
+    tables = [table for name, table in schema["$defs"].items() if name != "Tie"]  # That is in tracing.md.
+    assert {key for table in tables for key in table["properties"]} <= words_in_code("docs/plan.md")
+    for_contributors = {"about", "reader", "example"}
+    keys = {field.name for field in fields(Recipe)} - for_contributors
+    assert keys <= words_in_code("docs/recipes.md")
+
+
 def test_every_option_that_is_named_exists(cli):
-    option = re.compile(r"(?<![\w-])--[a-z][\w-]*")
+    option = re.compile(r"(?<![\w!-])--[a-z][\w-]*")
     helps = [cli("--help").out, *(cli(name, "--help").out for name in COMMANDS)]
     known = set(option.findall(" ".join(helps))) | OPTIONS_OF_OTHER_PROGRAMS
     for page in PAGES:
         text = re.sub(r"python benchmarks/.*", "", page.read_text("utf-8"))
-        text = text.partition("## Built-in recipes")[0]  # That table names other tools' options.
+        # The table of recipes names other tools' options.
+        text = re.sub(r"<!--generated:recipes-->.*?<!--end-->", "", text, flags=re.DOTALL)
         assert set(option.findall(text)) - known == set(), page.name
 
 

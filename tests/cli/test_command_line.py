@@ -130,7 +130,10 @@ def test_explain_and_the_rule_reference_come_from_the_rules(cli):
     assert [line.split()[0] for line in cli("explain").out.splitlines()] == [rule.id for rule in RULES]
     assert "Arrays carry no ids" in cli("explain", "pairing.order").out
     assert "pairing.order" in cli("explain", "pairing.ordre").err
-    assert cli("explain", "--markdown").out == (REPO / "docs/rules.md").read_text("utf-8")
+    reference = cli("explain", "--markdown").out
+    assert [line for line in reference.splitlines() if line.startswith("###")] == [
+        f"### `{rule.id}`" for rule in RULES
+    ]
 
 
 def test_a_rule_runs_after_its_prerequisites():

@@ -5,9 +5,7 @@ import io
 import json
 import random
 import re
-import runpy
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -75,11 +73,6 @@ def test_a_damaged_example_gives_a_table_or_a_message(tmp_path, recipe):
         path.write_bytes(damaged(path, random.Random(seed)))
         with suppress(ReadError, UsageError):
             assert len(table_of(str(path))) > 0
-
-
-def test_the_page_lists_every_recipe():
-    script = runpy.run_path(str(Path(__file__).parents[2] / "docs/list_recipes.py"))
-    assert script["PAGE"].read_text(encoding="utf-8") == script["page"](), "Run python docs/list_recipes.py"
 
 
 @pytest.mark.parametrize(
@@ -157,7 +150,7 @@ def test_a_recipe_of_ones_own(tmp_path):
         ("records =", "reader =", "runs no code"),
         ("records =", "recods =", 'unknown field "recods"'),
         ("sample =", "samples =", "samples"),
-        ("crash.*", "crash(", "no regular expression"),
+        ("crash.*", "crash(", "not a regular expression"),
         ("keys =", "not_results =", "which files it is for"),
     ],
 )

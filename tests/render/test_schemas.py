@@ -7,7 +7,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from glyphaudit.model.review import Attestation, Decision, Review
-from glyphaudit.render import render, schemas
+from glyphaudit.render import render
 
 REPO = Path(__file__).resolve().parents[2]
 
@@ -16,12 +16,6 @@ def validator(document):
     schema = json.loads((REPO / f"docs/schemas/{document}.schema.json").read_text())
     Draft202012Validator.check_schema(schema)
     return Draft202012Validator(schema)
-
-
-@pytest.mark.parametrize("document", schemas.TYPES)
-def test_the_committed_schema_is_current(cli, document):
-    path = f"docs/schemas/{document}.schema.json"
-    assert (REPO / path).read_text() == cli("schema", document).out, f"glyphaudit schema {document} > {path}"
 
 
 @pytest.mark.parametrize("path", ["delivery/audit.toml", "glyphaudit/delivery_format/builtin.toml"])
