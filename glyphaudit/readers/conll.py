@@ -61,8 +61,7 @@ def is_tagged(data: bytes) -> bool:
 
 def _read(file: InputFile) -> Sequence[Tagged]:
     limits.within(file.data.count(b"\n"), limits.ROWS, "lines")
-    rows: list[list[str]] = []
-    numbers, sentence, documents = [], [], []
+    words, last_fields, fields_before, numbers, sentence, documents = [], [], [], [], [], []
     document, is_first = 0, True
     for number, row in fields.numbered_rows(file.data):
         if not row or row[0] == _NEW_DOCUMENT:
@@ -70,16 +69,17 @@ def _read(file: InputFile) -> Sequence[Tagged]:
         elif not (is_first and _COMMENT.match(" ".join(row))):
             if is_first:
                 documents.append(document)
-            rows.append(row)
+            words.append(row[0])
+            last_fields.append(row[-1])
+            fields_before.append(row[-2] if len(row) > 1 else "")
             numbers.append(number)
             sentence.append(len(documents) - 1)
             is_first = False
-    tags, before = Texts(row[-1] for row in rows), Texts(row[-2] if len(row) > 1 else "" for row in rows)
+    tags, before = Texts(last_fields), Texts(fields_before)
     has_truth = _share_of_tags(before) > _MOSTLY
     for column in (tags, before) if has_truth else (tags,):
         _require_tags(column, numbers)
-    words = Texts(row[0] for row in rows)
-    tagged = Tagged(words, tags, before if has_truth else None, np.array(sentence), np.array(documents))
+    tagged = Tagged(Texts(words), tags, before if has_truth else None, np.array(sentence), np.array(documents))
     return [tagged if len(tagged) > 1 else _cut_at_full_stops(tagged)]
 
 

@@ -38,7 +38,7 @@ def first_rows(data: bytes) -> list[str]:
 def numbered_rows(data: bytes) -> Iterator[tuple[int, list[str]]]:
     """Each line's number and fields. Only ASCII spaces part them, since a word may be any other space."""
     lines = io.StringIO(parsing.text(data), newline=None)
-    return ((number, _FIELD.findall(line)) for number, line in enumerate(lines, 1))
+    return enumerate((line.split() if line.isascii() else _FIELD.findall(line) for line in lines), 1)
 
 
 @dataclass(frozen=True)

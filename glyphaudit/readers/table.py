@@ -213,7 +213,17 @@ class Table:
         return f"{self.line_word} {self.lines[row]}"
 
     def head(self, rows: int) -> "Table":
-        return replace(self, arrays=tuple(array[:rows] for array in self.arrays), lines=self.lines[:rows])
+        """The first rows. They are remembered, since callers ask for them once for each column."""
+        if rows >= len(self):
+            return self
+        if rows not in self._heads:
+            arrays = tuple(array[:rows] for array in self.arrays)
+            self._heads[rows] = replace(self, arrays=arrays, lines=self.lines[:rows])
+        return self._heads[rows]
+
+    @cached_property
+    def _heads(self) -> dict[int, "Table"]:
+        return {}
 
     def with_column(self, title: str, column: Texts) -> "Table":
         return replace(self, header=(*self.header, title), arrays=(*self.arrays, column.arrow))

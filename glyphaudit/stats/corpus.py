@@ -9,6 +9,7 @@ signatures are used as they are; its loop over n-grams is several times slower t
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -81,12 +82,12 @@ def _splitter(tokenize: str) -> Callable[[str], list[str]]:
 
     # This tokeniser never looks past a space, and leaves plain words alone.
     @lru_cache(_REMEMBERED)
-    def of_word(word: str) -> str:
-        return word if word.isalnum() else str(tokenizer(word))
+    def of_word(word: str) -> list[str]:
+        return [word] if word.isalnum() else str(tokenizer(word)).split()
 
     def split(text: str) -> list[str]:
         words = text.rstrip().replace("<skipped>", "").replace("-\n", "").split()
-        return " ".join(map(of_word, words)).split()
+        return list(chain.from_iterable(map(of_word, words)))
 
     return split
 

@@ -46,10 +46,14 @@ def rare_extremes(means: Floats, unit: str) -> tuple[str, ...]:
         return ()
     # Chance alone often gives one of five units most of the variation, so few units need more.
     most, remainder = (1, 0.005) if n < 10 else (min(5, n // 10), 0.1)
-    total = norm(means - means.mean())
+    centred = means - means.mean()
+    total = norm(centred)
+    # Even `most` values as extreme as the furthest would leave too much, so the search for them is spared.
+    if not total or 1 - most * (np.abs(centred).max() / total) ** 2 * n / (n - most) > 2 * remainder:
+        return ()
     order = np.argpartition(np.abs(means - np.median(means)), n - most)
     rest = means[order[: n - most]]
-    if not total or (norm(rest - rest.mean()) / total) ** 2 > remainder:
+    if (norm(rest - rest.mean()) / total) ** 2 > remainder:
         return ()
     several = f"No more than {most} of the {n:,} {unit_noun(unit)}s hold"
     who = f"One {unit} of {n:,} holds" if most == 1 else several
