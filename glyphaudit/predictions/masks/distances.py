@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import product
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,14 +11,12 @@ from glyphaudit.core import Floats, Index
 from glyphaudit.model import UsageError
 from glyphaudit.predictions.masks import surfaces
 from glyphaudit.predictions.masks.coding import Decoder
+from glyphaudit.predictions.masks.conventions import Convention, Library
 from glyphaudit.predictions.masks.counting import ConfusionCounts
 from glyphaudit.predictions.masks.overlap import Structure
 from glyphaudit.predictions.masks.reading import Load
 from glyphaudit.predictions.masks.surfaces import Distances
 from glyphaudit.storage.executor import Executor
-
-Library = Literal["surface-distance", "MONAI", "MedPy"]
-Missed = Literal["worst", "zero", "skip"]
 
 
 class SurfaceScores(NamedTuple):
@@ -30,40 +27,6 @@ class SurfaceScores(NamedTuple):
     """The largest distance."""
     asd: float
     """The mean distance from the prediction to the truth, in that direction only."""
-
-
-@dataclass(frozen=True)
-class Convention:
-    """How surface scores are computed. Any but the default only serves to recognise a reported number."""
-
-    library: Library = "surface-distance"
-    in_voxels: bool = False
-    missed: Missed = "worst"
-    """The distance of a structure that only one of the masks has."""
-    variant: bool = False
-    """Whether HD95 is the largest distance, and ASSD goes in one direction."""
-
-    @property
-    def is_accepted(self) -> bool:
-        """Whether it is simply some library's definition, and no mistake."""
-        return self == Convention(self.library)
-
-    def departures(self) -> list[str]:
-        """How it differs from the default."""
-        possible = {
-            f"{self.library}'s convention for surfaces": self.library != "surface-distance",
-            "the largest distance for HD95, or one direction for ASSD": self.variant,
-            "distances in voxels for millimetres": self.in_voxels,
-            "a missed structure at distance 0": self.missed == "zero",
-            "missed structures left out": self.missed == "skip",
-        }
-        return [words for words, applies in possible.items() if applies]
-
-
-def other_conventions() -> list[Convention]:
-    """The nearest to the default first."""
-    choices = product(get_args(Library), (False, True), get_args(Missed), (False, True))
-    return sorted((Convention(*choice) for choice in choices), key=lambda one: len(one.departures()))[1:]
 
 
 @dataclass(frozen=True, eq=False)

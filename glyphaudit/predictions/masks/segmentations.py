@@ -12,7 +12,7 @@ from glyphaudit.core import Flags, Floats, Index, Predictions
 from glyphaudit.core.flaws import UNPREDICTED, Flaw, never_predicted
 from glyphaudit.core.repairs import Candidate, Repair, Skill, Trial, confirmed
 from glyphaudit.model.words import listing
-from glyphaudit.predictions.masks.distances import Convention, other_conventions
+from glyphaudit.predictions.masks.conventions import Convention, other_conventions
 from glyphaudit.predictions.masks.overlap import EMPTY_SCORE, EmptyRule, PixelCounts, Structure
 from glyphaudit.readers.arrays import boxes
 from glyphaudit.readers.arrays.boxes import Boxes

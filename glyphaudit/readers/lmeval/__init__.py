@@ -1,7 +1,6 @@
 """lm-evaluation-harness: a samples file for each task, beside one results file."""
 
 from glyphaudit.readers.lmeval import layout
-from glyphaudit.readers.lmeval.samples import read_samples
 from glyphaudit.readers.logs import Log
 from glyphaudit.readers.registry import InputFile, Reader
 from glyphaudit.storage import parsing
@@ -14,6 +13,8 @@ def _is_samples(file: InputFile) -> bool:
 
 
 def _read(file: InputFile) -> list[Log]:
+    from glyphaudit.readers.lmeval.samples import read_samples
+
     return read_samples(file.ref, file.data, *layout.task_and_results(file.files, file.ref))
 
 

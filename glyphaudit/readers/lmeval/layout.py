@@ -4,12 +4,17 @@ From 0.4.3 a run writes samples_<task>_<time>.jsonl beside results_<time>.json, 
 under `--output_path x.json`. Earlier it wrote <model arguments>_<task>.jsonl beside a file with no time.
 """
 
+from __future__ import annotations
+
 import posixpath
 import re
+from typing import TYPE_CHECKING
 
-from glyphaudit.readers.lmeval.results import ResultsFile, read_results
 from glyphaudit.storage.files import Absent, Files
 from glyphaudit.storage.stream import naming
+
+if TYPE_CHECKING:
+    from glyphaudit.readers.lmeval.results import ResultsFile
 
 _TIME = r"\d{4}-\d\d-\d\dT[\d.\-]+"
 SAMPLES = re.compile(rf"samples_(?P<task>.+)_(?P<time>{_TIME})\.jsonl")
@@ -72,6 +77,8 @@ def _beside(files: Files, ref: str) -> list[str]:
 
 
 def _read(files: Files, ref: str) -> ResultsFile:
+    from glyphaudit.readers.lmeval.results import read_results
+
     data = files.read(ref)
     with naming(ref):
         return read_results(ref, data)
