@@ -1,15 +1,15 @@
 """What a rule returns, and the pieces that it is put together from."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
+
+from msgspec import Struct
 
 from glyphaudit.model import Contract, Finding, Severity
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(Struct, frozen=True):
     findings: tuple[Finding, ...] = ()
     examined: int = 0
     reason: str | None = None

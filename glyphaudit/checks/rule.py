@@ -2,10 +2,10 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
 from functools import wraps
 from typing import Literal
 
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from glyphaudit.analysis.doubts.rule import DoubtRule
@@ -21,8 +21,7 @@ Check = Callable[[Facts], Outcome]
 Prepare = Callable[[Facts, "Extension"], Facts]
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(Struct, frozen=True):
     id: str
     title: str
     remedy: str
@@ -46,8 +45,7 @@ class Rule:
         return " ".join((inspect.getdoc(self.check) or "").split())
 
 
-@dataclass(frozen=True)
-class Extension:
+class Extension(Struct, frozen=True):
     """What a package format adds to the rules."""
 
     checks: Mapping[str, Callable[[Facts], Steps]] = field(default_factory=dict)

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, get_args
 
+from msgspec import Struct
+
 from glyphaudit.cli.options import OUTPUT, option, switch
 from glyphaudit.handoff.outputs import require_not_input
 from glyphaudit.model import Progress, Report, Request, UsageError
@@ -143,8 +145,7 @@ class Display:
         return bool(self.verbose or self.format or self.output) or not has_terminal()
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(Struct, frozen=True):
     """An audit that a command line asks for. The workbench can build one without running it."""
 
     request: Request

@@ -1,10 +1,10 @@
 """Damage that a run's outputs show, and how to test a claim without it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from glyphaudit.stats.aggregates import Flags
@@ -17,8 +17,7 @@ _BY_LUCK = 1e-4
 _RARER = 3
 
 
-@dataclass(frozen=True)
-class Flaw:
+class Flaw(Struct, frozen=True):
     """Damage in a variant's predictions, and how to test a claim without it.
 
     With neither `rows` nor `undo` that cannot be done.

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 import numpy as np
+from msgspec import Struct
 
 from glyphaudit.readers.texts import Texts
 from glyphaudit.stats.units import Codes
@@ -30,8 +31,7 @@ class Repair(Generic[P_co]):
     """The corrected ones."""
 
 
-@dataclass(frozen=True)
-class Trial:
+class Trial(Struct, frozen=True):
     """A sample of a run's rows, in two halves that share no group."""
 
     fit: Codes
@@ -46,8 +46,7 @@ class Trial:
         return np.concatenate([self.fit, self.confirm])
 
 
-@dataclass(frozen=True)
-class Skill:
+class Skill(Struct, frozen=True):
     value: float
     """0 at chance and 1 for perfect predictions."""
     surprise: float

@@ -1,10 +1,10 @@
 """The samples on which a candidate does worse or better than its baseline."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from glyphaudit.analysis.missing import estimand
 from glyphaudit.core import Floats, Index, RunScores, Sums, Task
@@ -27,8 +27,7 @@ class SampleScores(NamedTuple):
     higher_is_better: bool | None
 
 
-@dataclass(frozen=True)
-class Paired:
+class Paired(Struct, frozen=True):
     """A comparison's samples, each with the baseline's and the candidate's score."""
 
     metric: str

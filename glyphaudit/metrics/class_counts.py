@@ -1,10 +1,10 @@
 """Precision, recall, specificity and F1 under each way to average, as formulas of each class's counts."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from glyphaudit.core import Flags, Floats, Index, Statistics
 from glyphaudit.stats.aggregates import BLOCKS
@@ -122,8 +122,7 @@ def _weighted_mean(values: Floats, weights: Floats | Flags) -> Floats:
         return np.asarray((values * weights).sum(axis=1) / weights.sum(axis=1))
 
 
-@dataclass(frozen=True)
-class Rate:
+class Rate(Struct, frozen=True):
     """A ratio of one class's counts. In an average it is 0 with no denominator, as in scikit-learn."""
 
     name: str

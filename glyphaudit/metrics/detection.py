@@ -1,7 +1,8 @@
 """COCO's average precision and recall, of boxes and of masks."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from glyphaudit.core import FRACTION, Metric, Statistics
 from glyphaudit.predictions.detections import Detections
@@ -13,8 +14,7 @@ _ULTRALYTICS_GAP = 0.005
 so the files may not give its number to the last digit."""
 
 
-@dataclass(frozen=True)
-class _Summary:
+class _Summary(Struct, frozen=True):
     """One line of the COCO evaluation."""
 
     recall: bool = False

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from glyphaudit.core import Flags, Floats, Index, Predictions, Run, Task
@@ -19,8 +20,7 @@ from glyphaudit.readers.texts import Texts
 _MOST_HORIZONS, _FEWEST_VALUES, _LOOKED_AT = 12, 10, 200
 
 
-@dataclass(frozen=True, eq=False)
-class StepValues:
+class StepValues(Struct, frozen=True, eq=False):
     """An array of (samples, steps) or (samples, steps, series), as it was read."""
 
     values: Floats

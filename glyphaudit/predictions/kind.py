@@ -1,8 +1,9 @@
 """What a kind of prediction must offer, and what it is given."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
+
+from msgspec import Struct
 
 from glyphaudit.core import Diagnostics, Metric, Predictions, Run, Task
 from glyphaudit.model import ReadError
@@ -13,8 +14,7 @@ from glyphaudit.storage.files import Files, attempt
 Joined = dict[str, Predictions | ReadError]
 
 
-@dataclass(frozen=True)
-class Setup:
+class Setup(Struct, frozen=True):
     plan: Plan
     files: Files
     diagnostics: Diagnostics
@@ -29,8 +29,7 @@ class Setup:
         return any(metric.from_scores for metric in self.wanted)
 
 
-@dataclass(frozen=True)
-class Kind:
+class Kind(Struct, frozen=True):
     accepts: Callable[[Task, Setup, Run], bool]
     join: Callable[[Task, Setup, list[Run]], Joined]
     """Given all its runs at once, so that a large truth is read once. A run left out has been blocked."""

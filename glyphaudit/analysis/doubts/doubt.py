@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
+
+from msgspec import Struct, field
 
 from glyphaudit.analysis.amounts import on_files_scale
 from glyphaudit.analysis.estimands import Estimand
@@ -20,8 +22,7 @@ _GUESSES = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Doubt:
+class Doubt(Struct, frozen=True):
     finding: Finding
     """A warning whose key is its own, and whose remedy says what settles the doubt."""
     tasks: tuple[str, ...]

@@ -1,9 +1,9 @@
 """A further column of results that clearly got worse where the claimed one got better."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from glyphaudit.analysis.doubts.doubt import Doubt, sides_of, warning
 from glyphaudit.analysis.doubts.rule import doubt_rule
@@ -25,8 +25,7 @@ _FOLLOWS = 0.3
 _LONGEST_RATING, _FEW_RUNS = 10, 10
 
 
-@dataclass(frozen=True)
-class _Worse:
+class _Worse(Struct, frozen=True):
     title: str
     before: float
     after: float

@@ -1,8 +1,9 @@
 """The rule under which a doubt is reported, declared beside the code that finds the doubt."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from glyphaudit.study.load import Study
 
@@ -10,8 +11,7 @@ Examined = Callable[[Study], int]
 Needs = tuple[Literal["variants", "seeds"], ...]
 
 
-@dataclass(frozen=True)
-class DoubtRule:
+class DoubtRule(Struct, frozen=True):
     id: str
     title: str
     remedy: str

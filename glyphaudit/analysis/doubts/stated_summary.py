@@ -1,10 +1,10 @@
 """A file of metrics that states another figure than the rows in its folder give."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from msgspec import Struct
 
 from glyphaudit.analysis.doubts.doubt import Doubt, warning, with_scores
 from glyphaudit.core import RunScores, Task
@@ -17,8 +17,7 @@ _NEAR = 0.01
 """A stated figure may be off by this share, beyond its rounding."""
 
 
-@dataclass(frozen=True)
-class _Mismatch:
+class _Mismatch(Struct, frozen=True):
     path: str
     """The file of metrics."""
     message: str

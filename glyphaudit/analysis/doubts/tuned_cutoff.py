@@ -1,10 +1,11 @@
 """Labels that were cut from their scores at the very cut-off that is best on the test rows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from msgspec import Struct
 
 from glyphaudit.analysis.doubts.doubt import Doubt, about, warning
 from glyphaudit.analysis.doubts.rule import doubt_rule
@@ -23,8 +24,7 @@ _GRID = np.arange(1, 100) / 100
 """A search for the best cut-off tries at least these."""
 
 
-@dataclass(frozen=True)
-class _Cut:
+class _Cut(Struct, frozen=True):
     """A run's labels are the class `above` where its probabilities pass some cut-off from `low` to `high`."""
 
     labels: Classifications

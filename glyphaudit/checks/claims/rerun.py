@@ -1,10 +1,10 @@
 """Run the checkpoints again, and compare what they give with what was delivered."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.rule import scored_variants
@@ -41,8 +41,7 @@ class Rerun(NamedTuple):
     differing: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Replay:
+class Replay(Struct, frozen=True):
     """What came of loading and running one checkpoint."""
 
     path: str

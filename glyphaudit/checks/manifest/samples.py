@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.outcome import Outcome, Steps, error, warning
@@ -18,8 +19,7 @@ LEAVE_PAIRING_UNSHOWN = ("manifest.samples.count", "manifest.samples.on-training
 _FOLDER_OR_SUFFIX = re.compile(r".*[/\\]|(\.nii)?\.[A-Za-z]\w{1,3}$")
 
 
-@dataclass(frozen=True)
-class _Match:
+class _Match(Struct, frozen=True):
     """One held-out split, beside the ids in the results."""
 
     path: str

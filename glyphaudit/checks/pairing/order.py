@@ -2,9 +2,9 @@
 
 import posixpath
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from glyphaudit.analysis.missing import estimand
 from glyphaudit.checks.facts import Facts
@@ -21,8 +21,7 @@ from glyphaudit.study.repairs import probed_order
 _AFTER = ("pairing.rows", "pairing.repeats")
 
 
-@dataclass(frozen=True)
-class _Probed:
+class _Probed(Struct, frozen=True):
     """An input array or a variant's predictions, matched against a reference."""
 
     name: str

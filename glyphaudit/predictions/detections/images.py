@@ -1,6 +1,8 @@
 """Make the truth's images the rows of every detector's run."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+from msgspec import Struct
 
 from glyphaudit.core import Run
 from glyphaudit.model import UsageError
@@ -8,8 +10,7 @@ from glyphaudit.readers.detections.objects import ObjectList
 from glyphaudit.readers.texts import Texts
 
 
-@dataclass(frozen=True)
-class Detected:
+class Detected(Struct, frozen=True):
     """A detector's file, as a run with a row for each of the truth's images."""
 
     listed: ObjectList
