@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from glyphaudit.model import ReadError
 from glyphaudit.model.words import canonical
@@ -20,8 +21,7 @@ _NAME_KEYS = (*_LABEL_KEYS, "part", "split", "checkpoint_sha256")
 """Their text names something, even where it is all digits."""
 
 
-@dataclass(frozen=True)
-class HubEntry:
+class HubEntry(Struct, frozen=True):
     """Where a number stands in a Hugging Face model-index."""
 
     model: str
@@ -34,8 +34,7 @@ class HubEntry:
 Labelled = tuple[str, float | str, HubEntry | None]
 
 
-@dataclass(frozen=True)
-class CardNumber:
+class CardNumber(Struct, frozen=True):
     """A number in the card's evaluation, as written, with the words that label it."""
 
     label: str
@@ -44,8 +43,7 @@ class CardNumber:
     entry: HubEntry | None
 
 
-@dataclass(frozen=True)
-class Card:
+class Card(Struct, frozen=True):
     path: str
     fields: dict[str, Any]
     numbers: tuple[CardNumber, ...]

@@ -4,11 +4,11 @@ import codecs
 import io
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from glyphaudit.model import ReadError
@@ -41,8 +41,7 @@ def numbered_rows(data: bytes) -> Iterator[tuple[int, list[str]]]:
     return enumerate((line.split() if line.isascii() else _FIELD.findall(line) for line in lines), 1)
 
 
-@dataclass(frozen=True)
-class Fields:
+class Fields(Struct, frozen=True):
     table: pa.Table
 
     def texts(self, name: str) -> Texts:

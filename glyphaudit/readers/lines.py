@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from glyphaudit.model import ReadError
 from glyphaudit.storage import limits, parsing
@@ -14,8 +15,7 @@ _WITH_IDS = (
 )
 
 
-@dataclass(frozen=True)
-class Lines:
+class Lines(Struct, frozen=True):
     texts: list[str]
     ids: list[str] | None = None
 

@@ -13,6 +13,8 @@ from itertools import chain
 from pkgutil import resolve_name
 from typing import Any
 
+from msgspec import Struct
+
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.plugins import blamed_on, is_plugin, note_use, plugins
 from glyphaudit.model.words import listing
@@ -53,8 +55,7 @@ class UnknownLayout(UsageError):
     """The file may be sound, but we cannot tell how it is laid out. The message follows the file's name."""
 
 
-@dataclass
-class InputFile:
+class InputFile(Struct, dict=True):
     """A file that a reader is asked about. It is read, hashed and parsed at most once."""
 
     files: Files

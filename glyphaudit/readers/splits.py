@@ -3,8 +3,9 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, field
 
 from glyphaudit.model.words import canonical
 from glyphaudit.readers.table import Table
@@ -28,8 +29,7 @@ _IN_PROSE = re.compile(
 _DEPTH = 6
 
 
-@dataclass
-class Splits:
+class Splits(Struct):
     """One division of the samples."""
 
     path: str

@@ -1,8 +1,7 @@
 """Whether a column of unknown meaning is a group whose samples are not independent."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from glyphaudit.stats.formulas import Fit, cr2
 from glyphaudit.stats.units import Codes, Floats, Units
@@ -11,8 +10,7 @@ FEWEST_LEVELS, MOST_LEVELS_PER_SAMPLE = 6, 0.8
 _LEAST_RATIO, _ALPHA, _LEAST_AGAINST = 1.25, 0.05, 0.25
 
 
-@dataclass(frozen=True)
-class Levels:
+class Levels(Struct, frozen=True):
     """How far each level of a column lies from a claim's threshold, and how many samples it holds."""
 
     leads: Floats

@@ -1,7 +1,6 @@
 """Where an interval lies against a claimed range."""
 
 import math
-from dataclasses import dataclass
 
 from msgspec import Struct
 
@@ -20,8 +19,7 @@ class Decision(Struct, frozen=True):
     """Whether the range guard did. The note then already says how many units would settle the claim."""
 
 
-@dataclass(frozen=True)
-class _Side:
+class _Side(Struct, frozen=True):
     """The statement that the true value lies above `threshold`, or below it."""
 
     threshold: float

@@ -1,16 +1,15 @@
 """Closed-form intervals. Callers have checked that the data are finite and hold two units or more."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from glyphaudit.stats.distributions import critical, two_sided_p
 from glyphaudit.stats.units import Floats, Units
 
 
-@dataclass(frozen=True)
-class Fit:
+class Fit(Struct, frozen=True):
     """A centre and its standard error. `df` is None for a normal reference distribution."""
 
     centre: float

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 
 from glyphaudit.model import Estimate, RangeGuard
@@ -75,8 +76,7 @@ class Range:
         return min(low, value), max(high, value)
 
 
-@dataclass(frozen=True)
-class _Terms:
+class _Terms(Struct, frozen=True):
     """Units as Gaffke's test sees them: at threshold m, each of `counts` units adds totals − shares·m."""
 
     totals: Floats

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from glyphaudit.stats.formulas import norm
 from glyphaudit.stats.units import Codes, Floats
@@ -43,8 +43,7 @@ def draw_units(strata: Codes, resamples: int, seed: int, width: int) -> Iterator
         yield picks if len(sizes) == 1 else members[picks + starts]
 
 
-@dataclass(frozen=True)
-class Cells:
+class Cells(Struct, frozen=True):
     """Samples or groups with the same value, weight and stratum, merged so that they are resampled by count.
 
     The cells are sorted by value, and each array has shape (cells,).

@@ -3,9 +3,9 @@
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 
 from glyphaudit.model import Estimate, Variation
@@ -22,8 +22,7 @@ from glyphaudit.stats.units import NOISE, Floats, check_options
 _MOST_SEEDS = 1000
 
 
-@dataclass(frozen=True)
-class SeedNoise:
+class SeedNoise(Struct, frozen=True):
     """How a mean over seeds varies."""
 
     se: float

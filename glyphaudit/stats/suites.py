@@ -2,10 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
-from msgspec import structs
+from msgspec import Struct, structs
 from numpy.typing import ArrayLike
 
 from glyphaudit.model import Estimate
@@ -90,8 +89,7 @@ def suite_of_samples(
     )
 
 
-@dataclass(frozen=True)
-class SuiteScore:
+class SuiteScore(Struct, frozen=True):
     """One variant's aggregate over tasks with several runs each, and how it varies between runs."""
 
     value: float

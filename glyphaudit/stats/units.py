@@ -3,10 +3,10 @@
 import math
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import ArrayLike, NDArray
 
@@ -167,8 +167,7 @@ def encode(labels: Labels, length: int, name: str) -> Codes:
     return np.unique(array, return_inverse=True)[1]
 
 
-@dataclass(frozen=True)
-class Units:
+class Units(Struct, frozen=True):
     """Which unit each sample belongs to; `codes` is None where every sample is its own."""
 
     codes: Codes | None

@@ -8,10 +8,11 @@ import tarfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO, cast
+
+from msgspec import Struct
 
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.storage import limits, progress, zips
@@ -25,8 +26,7 @@ _LARGE_BYTES = 8 * 2**20
 _LINK = "is a link or a device"
 
 
-@dataclass(frozen=True)
-class _Entry:
+class _Entry(Struct, frozen=True):
     name: str
     size: int
     folder: bool

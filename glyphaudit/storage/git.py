@@ -8,8 +8,9 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from glyphaudit.model import UsageError
 from glyphaudit.storage import progress
@@ -20,8 +21,7 @@ _SMALL_BYTES = 4 * 2**20
 _LINK = "120000"
 
 
-@dataclass(frozen=True)
-class _Blob:
+class _Blob(Struct, frozen=True):
     name: str
     """Its path from the top of the repository."""
     size: int

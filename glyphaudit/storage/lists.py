@@ -3,7 +3,8 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from glyphaudit.model import ReadError
 from glyphaudit.storage import checksums, limits, stream
@@ -18,8 +19,7 @@ _MOST_UNNAMED = 200
 _START_BYTES = 4096
 
 
-@dataclass
-class Lists:
+class Lists(Struct):
     """What the lists say, and where the files differ."""
 
     entries: dict[str, list[Checksum]] = field(default_factory=dict)

@@ -2,9 +2,11 @@
 
 import os
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from glyphaudit.model import ReadError, Request, UsageError
 from glyphaudit.model.locations import as_typed, is_elsewhere, is_url, shown
@@ -24,8 +26,7 @@ PAYLOAD = "data"
 """The folder that holds a bag's content."""
 
 
-@dataclass
-class Package:
+class Package(Struct, dict=True):
     """The files under audit. For bare files there is no root and no manifest."""
 
     subject: str

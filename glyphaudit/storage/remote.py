@@ -6,11 +6,12 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar, cast
 from urllib.parse import quote, unquote
+
+from msgspec import Struct, field
 
 from glyphaudit.model import UsageError
 from glyphaudit.model.locations import is_web, without_credentials
@@ -158,8 +159,7 @@ def _is_file(url: str, about: dict[str, Any]) -> bool:
     return about["type"] == "file" and not is_index
 
 
-@dataclass
-class Folder:
+class Folder(Struct):
     """The files whose URLs start with `start`. It may also be the URL of one file, whose name is then ""."""
 
     start: str

@@ -1,8 +1,7 @@
 """Masks whose classes are colours: give a colour the same class number in every file."""
 
-from dataclasses import dataclass, field
-
 import numpy as np
+from msgspec import Struct, field
 
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.words import listing
@@ -14,8 +13,7 @@ Legend = dict[int, int]
 _SHADES = {shade * GREY: shade for shade in range(256)}
 
 
-@dataclass
-class Colours:
+class Colours(Struct):
     """What the files of one run, or of the truth, have shown."""
 
     pairs: set[tuple[int, int]] = field(default_factory=set)

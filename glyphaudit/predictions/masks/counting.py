@@ -1,11 +1,11 @@
 """Count how true and predicted pixel values coincide, from stacks or from one file a sample."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct, field
 
 from glyphaudit.core import Index, Run
 from glyphaudit.model import ReadError
@@ -25,8 +25,7 @@ from glyphaudit.storage.files import Files, attempt
 from glyphaudit.storage.stream import Digest
 
 
-@dataclass
-class ConfusionCounts:
+class ConfusionCounts(Struct):
     """A variant against the truth, before pixel values are read as classes."""
 
     joint: Array
@@ -138,8 +137,7 @@ def _score_sample(task: tuple[MaskFile, list[MaskFile]]) -> tuple[_Seen, list[Sc
     return seen, [attempt(score, file) for file in predictions]
 
 
-@dataclass
-class _Folder:
+class _Folder(Struct):
     """The mask files of a run or of the truth, and how they are read."""
 
     files: Files

@@ -1,11 +1,11 @@
 """HD95, ASSD and surface Dice of every mask, measured when a metric first asks for them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct, field
 
 from glyphaudit.core import Floats, Index
 from glyphaudit.model import UsageError
@@ -29,8 +29,7 @@ class SurfaceScores(NamedTuple):
     """The mean distance from the prediction to the truth, in that direction only."""
 
 
-@dataclass(frozen=True, eq=False)
-class RunMasks:
+class RunMasks(Struct, frozen=True, eq=False):
     """One run's masks as class numbers, by row."""
 
     truth_rows: Index
@@ -39,8 +38,7 @@ class RunMasks:
     true_classes: Decoder
 
 
-@dataclass(frozen=True)
-class _Sample:
+class _Sample(Struct, frozen=True):
     """One true mask and each run's prediction of it: all that a worker needs."""
 
     truth: tuple[Load, Decoder]
@@ -48,8 +46,7 @@ class _Sample:
     spacing: tuple[float, ...] | None
 
 
-@dataclass(frozen=True, eq=False)
-class Surfaces:
+class Surfaces(Struct, frozen=True, eq=False):
     """The surface scores of all runs, so that each true mask is read once for all of them."""
 
     runs: Sequence[RunMasks]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
@@ -12,8 +13,7 @@ EMPTY_SCORE: dict[EmptyRule, float] = {"one": 1.0, "zero": 0.0, "skip": np.nan}
 EMPTY_WORDS = {"one": "scores one", "zero": "scores zero", "skip": "is left out"}
 
 
-@dataclass(frozen=True)
-class Structure:
+class Structure(Struct, frozen=True):
     """What is scored: one class, or a region made of several."""
 
     name: str

@@ -1,7 +1,8 @@
 """One sample's mask file as whole numbers, and what the files of a run said besides their pixels."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from glyphaudit.core import Diagnostics
 from glyphaudit.model import ReadError
@@ -19,8 +20,7 @@ Load = Callable[[], Array]
 """Gives one mask. That of a file can be sent to a worker."""
 
 
-@dataclass(frozen=True)
-class MaskFile:
+class MaskFile(Struct, frozen=True):
     source: Source
     threshold: float | None = None
     legend: Legend | None = None
@@ -47,8 +47,7 @@ class MaskFile:
         return labels
 
 
-@dataclass
-class Layouts:
+class Layouts(Struct):
     """Gathered over the files of one run, or of the truth."""
 
     colours: Colours = field(default_factory=Colours)

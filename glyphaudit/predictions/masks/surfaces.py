@@ -4,10 +4,10 @@ The convention is that of DeepMind's surface-distance library: the surface lies 
 piece counts by its area. MONAI and MedPy count the outermost voxels alike, as `of_border_voxels` does.
 """
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from glyphaudit.predictions.masks import surface_areas
@@ -16,8 +16,7 @@ from glyphaudit.stats.units import Floats
 Mask = NDArray[np.bool_]
 
 
-@dataclass(frozen=True, eq=False)
-class Surface:
+class Surface(Struct, frozen=True, eq=False):
     """The pieces of one surface: how far each is from the other surface, and how much it counts."""
 
     distances: Floats
@@ -33,8 +32,7 @@ class Surface:
         return float(np.average(self.distances, weights=self.areas))
 
 
-@dataclass(frozen=True, eq=False)
-class Distances:
+class Distances(Struct, frozen=True, eq=False):
     true: Surface
     predicted: Surface
 

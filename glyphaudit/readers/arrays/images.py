@@ -3,10 +3,10 @@
 import io
 import logging
 import warnings
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from glyphaudit.model import ReadError
 from glyphaudit.readers.arrays.npy import Array
@@ -26,8 +26,7 @@ _WEB_CUBE = np.indices((6, 6, 6)).reshape(3, -1)[::-1].T * 51
 _SAVE_PLAINLY = "Save it as a greyscale or palette PNG."
 
 
-@dataclass(frozen=True)
-class Palette:
+class Palette(Struct, frozen=True):
     colours: frozenset[tuple[int, int]]
     """Each pixel value that the image holds, with its colour as 0xRRGGBB."""
     numbered: bool

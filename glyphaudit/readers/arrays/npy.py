@@ -5,10 +5,10 @@ import math
 import tokenize
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 from numpy.lib import format as npy_format
 from numpy.typing import NDArray
 
@@ -21,8 +21,7 @@ from glyphaudit.storage.stream import CHUNK, HashedFile, Source, naming, whole
 Array = NDArray[Any]
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(Struct, frozen=True):
     shape: tuple[int, ...]
     fortran: bool
     dtype: np.dtype[Any]

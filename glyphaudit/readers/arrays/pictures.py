@@ -1,8 +1,7 @@
 """One mask in one file: an image, a NIfTI volume or .npy."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from glyphaudit.model import ReadError
 from glyphaudit.readers.arrays import images, npy, volumes
@@ -15,8 +14,7 @@ VOLUMES = (".nii.gz", ".nii")
 SUFFIXES = (*IMAGES, *VOLUMES, ".npy")
 
 
-@dataclass(frozen=True)
-class MaskHeader:
+class MaskHeader(Struct, frozen=True):
     """What a mask file says besides its pixels."""
 
     grid: Grid | None = None

@@ -2,10 +2,10 @@
 
 import zlib
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from itertools import chain
 
 import numpy as np
+from msgspec import Struct, field
 from numpy.typing import NDArray
 
 from glyphaudit.model import ReadError
@@ -61,8 +61,7 @@ def classes_of_channels(masks: Array, axis: int) -> Array:
     return np.asarray(masks.argmax(axis).astype(np.uint8 if masks.shape[axis] <= 256 else np.uint16))
 
 
-@dataclass
-class MaskStack:
+class MaskStack(Struct):
     """An array of masks. Two-valued rows are kept as bits, and the rest as class numbers."""
 
     ref: str
@@ -137,8 +136,7 @@ def _keep(stack: MaskStack, here: slice, rows: Array, soft: bool) -> None:
         stack.boxes[here] = boxes.of_bits(bits, rows.shape[-1])
 
 
-@dataclass
-class InputStack:
+class InputStack(Struct):
     """A model's inputs, reduced to a sketch and a checksum for each row."""
 
     ref: str
@@ -181,8 +179,7 @@ def scan_inputs(source: Source) -> tuple[Digest, InputStack]:
 Loaded = Array | MaskStack | InputStack | dict[str, Array]
 
 
-@dataclass(frozen=True)
-class ArrayTask:
+class ArrayTask(Struct, frozen=True):
     source: Source
     inputs: bool = False
     threshold: float | None = None

@@ -5,10 +5,10 @@ import io
 import itertools
 import math
 import zlib
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from glyphaudit.model import ReadError
 from glyphaudit.readers.arrays.npy import Array
@@ -22,8 +22,7 @@ _TOLERANCE = 0.25
 _RESAMPLE = "Resample it to the truth's grid. If it is on that grid already, save it with the truth's affine."
 
 
-@dataclass(frozen=True, eq=False)
-class Grid:
+class Grid(Struct, frozen=True, eq=False):
     shape: tuple[int, ...]
     """Of the three axes in space."""
     spacing: tuple[float, ...]

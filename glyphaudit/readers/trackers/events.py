@@ -4,8 +4,9 @@ import posixpath
 import struct
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, field
 
 from glyphaudit.model import ReadError
 from glyphaudit.readers.trackers.configs import with_config
@@ -25,8 +26,7 @@ def _library(module: str) -> Any:
     return need(module, "trackers", "Reading TensorBoard's event files")
 
 
-@dataclass
-class _Events:
+class _Events(Struct):
     """What one file holds, or several files of one run."""
 
     ref: str

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from glyphaudit.readers import cells
 from glyphaudit.readers.cells import Floats
@@ -45,8 +46,7 @@ class RunLog:
     """What went wrong with a run that this one is nested in, such as "failed"."""
 
 
-@dataclass(frozen=True)
-class Wanted:
+class Wanted(Struct, frozen=True):
     """What the user has named."""
 
     scores_among: Callable[[Iterable[str]], list[str]] = list

@@ -7,8 +7,10 @@ import sqlite3
 import tempfile
 from collections import defaultdict
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from glyphaudit.model import ReadError
 from glyphaudit.readers.trackers.configs import read_yaml
@@ -26,8 +28,7 @@ _STATUSES = {"1": "running", "2": "scheduled", "3": "finished", "4": "failed", "
 _TABLES = {"experiments", "runs", "params", "tags", "metrics"}
 
 
-@dataclass
-class _Run:
+class _Run(Struct):
     path: str
     experiment: str
     status: str

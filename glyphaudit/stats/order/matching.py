@@ -6,10 +6,10 @@ A poor model also matches some other row better than its own, so each test weigh
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
+from msgspec import Struct, field
 from numpy.typing import NDArray
 
 from glyphaudit.stats.order import reorderings
@@ -27,8 +27,7 @@ _STILL_FITS = 0.3
 _LUCK = 1e-4
 
 
-@dataclass(frozen=True)
-class Probe:
+class Probe(Struct, frozen=True):
     outcome: Literal["ordered", "misordered", "unclear"]
     correlation: float
     way: str = ""
