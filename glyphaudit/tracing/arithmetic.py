@@ -1,22 +1,26 @@
-"""Cells that follow from other cells of their table: averages, sums, differences and ratios."""
+"""Cells that follow from other cells, or from stored values: averages, sums, differences and ratios."""
 
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import chain, permutations
+from dataclasses import dataclass, replace
+from itertools import chain, islice, permutations
 
 import numpy as np
 
-from glyphaudit.tracing.causes import mismatch
+from glyphaudit.tracing import unshown
+from glyphaudit.tracing.diagnosis import Expected, diagnose
+from glyphaudit.tracing.labels.lexicon import names_in
 from glyphaudit.tracing.layout import Layout
-from glyphaudit.tracing.outcome import UNTRACED, Trace
-from glyphaudit.tracing.sources.store import Origin
+from glyphaudit.tracing.outcome import UNTRACED, Origin, Trace
+from glyphaudit.tracing.sources.store import Store
 from glyphaudit.tracing.sources.values import Flags, Floats, Index
 from glyphaudit.tracing.vocabulary import AVERAGE, DIFFERENCE, RATIO
 
 _MOST_OPERANDS, _LONGEST_RUN, _MOST_GUESSES = 12, 100, 6
 _LONG_COLUMN = 20
+_CERTAIN = 5.0
+"""The evidence that a formula needs, to call a number wrong."""
 _GUESS = 2.0
 """The evidence that a formula loses where no label suggests it."""
 _CHANGE = DIFFERENCE - {"d"}
@@ -65,17 +69,18 @@ def _words(label: str) -> set[str]:
 
 
 class Arithmetic:
-    """Uses a file's value in place of an operand that is wrong, so that one mistake is reported once."""
+    """Traces a table's derived cells. An operand is a position in `values`, and −1 stands for a blank."""
 
-    def __init__(self, layout: Layout, outcomes: list[Trace]) -> None:
-        self.layout, self.outcomes = layout, outcomes
+    def __init__(self, layout: Layout, outcomes: list[Trace], store: Store) -> None:
+        self.layout, self.outcomes, self.store = layout, outcomes, store
         written = [number.written for number in layout.numbers]
         self.written = np.array([*(number.value for number in written), np.nan])
         self.rounding = np.array([*(number.tolerance for number in written), np.nan])
         self.values = self.written.copy()
         self._is_sourced = any(outcome.source for outcome in outcomes)
         for position, outcome in enumerate(outcomes):
-            if outcome.status == "wrong":
+            # A wrong operand gives way to the file's value, so that one mistake is reported once.
+            if outcome.status != "traced" and outcome.has_source:
                 self.values[position] = np.nan if outcome.value is None else outcome.value
 
     def _grids(self) -> Iterator[_Grid]:
@@ -101,13 +106,50 @@ class Arithmetic:
                 if not any(self.outcomes[number] is UNTRACED for number in cells):
                     continue
                 signed = all(self.layout.numbers[n].written.signed or not self.values[n] for n in cells)
+                own, is_ratio = grid.numbers[:, column], self._is_ratio(label, cells)
                 if _CHANGE & _words(label) or (signed and any(self.values[cells] > 0)):
-                    self._apply(grid.numbers[:, column], self._differences(grid, column))
+                    self._apply(own, self._differences(grid, column), self._unshown_changes(grid, column))
                 elif AVERAGE & _words(label) and not grid.parts[column]:
-                    self._apply(grid.numbers[:, column], self._averages(grid, column))
-                elif self._is_unexplained(cells) and (guesses := guesses + 1) <= _MOST_GUESSES:
+                    self._apply(own, self._averages(grid, column), self._unshown_averages(grid, column))
+                elif (is_ratio or self._is_unexplained(cells)) and (guesses := guesses + 1) <= _MOST_GUESSES:
                     formulas = chain(self._differences(grid, column), self._sums(grid, column))
-                    self._apply(grid.numbers[:, column], formulas, is_guess=not self._is_ratio(label, cells))
+                    stored = self._unshown_changes(grid, column) if is_ratio else iter(())
+                    self._apply(own, formulas, stored, is_guess=not is_ratio)
+
+    def _unshown(self, grid: _Grid) -> list[unshown.Unshown]:
+        """The stored values of each row of the grid, as columns."""
+        sources = [[self.outcomes[n].stored_at if n >= 0 else None for n in row] for row in grid.numbers]
+        best = max(zip(*sources, strict=True), key=lambda column: sum(at is not None for at in column))
+        return unshown.columns(self.store, grid.row_labels, list(best))
+
+    def _operands(self, columns: list[unshown.Unshown]) -> Index:
+        """Adds stored values to the operands, and returns their positions: a row for each of the grid's."""
+        at, start = np.stack([one.at for one in columns], axis=1), len(self.values) - 1
+        values = np.where(at >= 0, self.store.values[at], np.nan).ravel()
+        self.values = np.insert(self.values, start, values)
+        self.rounding = np.insert(self.rounding, start, 0 * values)
+        return start + np.arange(at.size).reshape(at.shape)
+
+    def _unshown_changes(self, grid: _Grid, column: int) -> Iterator[_Formula]:
+        """The differences and ratios of stored values that the table does not show."""
+        words = names_in(" ".join((grid.labels[column], *self.layout.titles[-2:])))
+        found = sorted(self._unshown(grid), key=lambda one: -len(one.names & words))
+        if found := found[:_MOST_OPERANDS]:
+            numbers = np.column_stack([grid.numbers[:, column], self._operands(found)])
+            labels = ["", *(f"the stored {' '.join(sorted(one.names))}" for one in found)]
+            yield from self._differences(
+                replace(grid, numbers=numbers, labels=labels, parts=[0] * len(labels)), 0
+            )
+
+    def _unshown_averages(self, grid: _Grid, column: int) -> Iterator[_Formula]:
+        """The means of the stored values that the column's label names."""
+        for subset in islice(unshown.named_subsets(self._unshown(grid), grid.labels[column]), _MOST_OPERANDS):
+            operands = self._operands(subset)
+            means, name = (
+                self.values[operands].mean(1),
+                f"the mean of the {len(subset)} stored values that it names",
+            )
+            yield from (_Formula(name, scale * means, 0 * means, operands) for scale in (1, 100))
 
     def _is_unexplained(self, cells: list[int]) -> bool:
         """Whether files give other numbers of the table, and under half of these."""
@@ -181,27 +223,36 @@ class Arithmetic:
         spread = np.nanmax(np.abs(self.written[cells]))
         return float(np.log(np.maximum(1, spread / (3 * reach))).sum() - misses.sum())
 
-    def _apply(self, cells: Index, formulas: Iterator[_Formula], is_guess: bool = False) -> None:
-        """Trace the cells by the formula that fits them best, if one fits well enough.
-
-        With `is_guess`, the column's label does not suggest the formula, and no number is called wrong.
-        """
+    def _best(self, cells: Index, formulas: Iterator[_Formula]) -> tuple[float, _Formula | None]:
+        """The formula that fits the cells best, after its evidence."""
         # The likeliest formulas come first. A later one had more chances to fit by accident.
         scored = (
             (self._evidence(cells, one) - math.log(tried), one) for tried, one in enumerate(formulas, 1)
         )
-        evidence, formula = max(scored, key=lambda pair: pair[0], default=(0.0, None))
+        return max(scored, key=lambda pair: pair[0], default=(0.0, None))
+
+    def _apply(
+        self, cells: Index, shown: Iterator[_Formula], stored: Iterator[_Formula], *, is_guess: bool = False
+    ) -> None:
+        """Trace the cells by the best formula over `shown` cells or else `stored` values, if one fits.
+
+        With `is_guess`, the column's label does not suggest the formula, and no number is called wrong.
+        """
+        evidence, formula = self._best(cells, shown)
+        if formula is None or evidence < _CERTAIN or self._compare(cells, formula)[1].any():
+            other = self._best(cells, stored)
+            evidence, formula = other if other[0] > max(evidence, _GUESS + 2) else (evidence, formula)
         evidence -= _GUESS * is_guess
         if formula is None or evidence < 2:
             return
         fits, misses = self._compare(cells, formula)
-        is_certain = not is_guess and evidence >= 5 and fits.sum() >= max(2, 2 * misses.sum())
+        is_certain = not is_guess and evidence >= _CERTAIN and fits.sum() >= max(2, 2 * misses.sum())
         source = Origin("", formula.name)
         for row in np.flatnonzero(fits | (misses & is_certain)).tolist():
             number, value = int(cells[row]), float(formula.values[row])
             if self.outcomes[number] is not UNTRACED:
                 continue
             if misses[row]:
-                self.outcomes[number] = mismatch(self.layout.numbers[number].written, value, source)
-            elif all(self.outcomes[operand].status != "untraced" for operand in formula.operands[row]):
+                self.outcomes[number] = diagnose(self.layout.numbers[number].written, Expected(value, source))
+            elif all(n >= len(self.outcomes) or self.outcomes[n].has_source for n in formula.operands[row]):
                 self.outcomes[number] = Trace("traced", float(self.written[number]), source)

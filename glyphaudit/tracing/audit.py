@@ -63,8 +63,6 @@ def folder_tracer(root: Path, sources: Sources, executor: Executor, implied: Imp
     """The tracer for a folder, with recomputed values where `check` or `compare` can read it.
 
     Where neither can without a question, it has only the values stored in the files.
-
-    Where neither can be read without a question, the stored values are all that there is.
     """
     loaders = [(partial(_planned, root, executor, implied), False)] if is_package(root) else []
     if 0 < len(sources.predictions) <= _MOST_PREDICTIONS:

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
 
 import numpy as np
 
-from glyphaudit.model.words import count, listing
+from glyphaudit.model.words import cause_hint, count, listing
+from glyphaudit.tracing.diagnosis import unconfirmed
 from glyphaudit.tracing.layout import Layout
 from glyphaudit.tracing.marks import Remark
 from glyphaudit.tracing.outcome import PART_OF_ANOTHER, Trace
@@ -18,7 +18,11 @@ from glyphaudit.tracing.vocabulary import plain_name
 
 _MOST_LIKE = 1000
 REST_OF_ROW = "the files give the rest of its row, and not this number"
-_UNCONFIRMED = (
+_PROSE_REMEDY = (
+    "Correct the number, or add the result file that it comes from. "
+    'If it is about other data, say so in its sentence or heading: "validation", "subset" or "external".'
+)
+_CELL_REMEDY = (
     "Correct the numbers, or add the result files that they come from. "
     "Numbers that are quoted from elsewhere belong in a table of their own."
 )
@@ -37,10 +41,6 @@ def stated_results(layout: Layout, outcomes: list[Trace]) -> list[int]:
         if outcome is not PART_OF_ANOTHER
         if outcome.source or number.column in sourced or not (number.written.whole or layout.is_label(number))
     ]
-
-
-def unconfirmed(outcome: Trace, reason: str) -> Trace:
-    return replace(outcome, status="untraced", caution=outcome.caution or reason, is_unconfirmed=True)
 
 
 def _like_sources(layout: Layout, outcomes: list[Trace], store: Store, published: set[int]) -> Index:
@@ -75,7 +75,7 @@ def confirm_table(
     `published` holds the stored values that the report's tables state. `empty` is `Sources.empty_by_name`.
     """
     results = stated_results(layout, outcomes)
-    sourced = [layout.numbers[at] for at in results if outcomes[at].status != "untraced"]
+    sourced = [layout.numbers[at] for at in results if outcomes[at].has_source]
     if not sourced or len(sourced) == len(results):
         return
     rows, columns = {number.row for number in sourced}, {number.column for number in sourced}
@@ -105,16 +105,16 @@ def confirm_table(
 
 
 def unconfirmed_remark(layout: Layout, outcomes: list[Trace]) -> Iterator[Remark]:
-    """One for all the unconfirmed cells of a table."""
+    """One remark for all the unconfirmed numbers of a table, or of a section's prose."""
     cells = [
         (number, one) for number, one in zip(layout.numbers, outcomes, strict=True) if one.is_unconfirmed
     ]
     if cells:
         first, outcome = cells[0]
-        message = f"states {first.written.text}, but {outcome.caution}"
+        message = f"states {first.written.text}, but {outcome.caution}{cause_hint(map(str, outcome.causes))}"
         if others := [f"{number.written.text} (line {number.cell.line})" for number, _ in cells[1:]]:
-            message += (
-                f"{'' if message.endswith('?') else '.'} Also unconfirmed in its table: {listing(others)}"
-            )
+            stop, place = "" if message.endswith("?") else ".", "table" if layout.table else "section"
+            message += f"{stop} Also unconfirmed in its {place}: {listing(others)}"
+        remedy = _CELL_REMEDY if layout.table else _PROSE_REMEDY
         subject = " ".join(f"{number.written.text} for {layout.label(number)}" for number, _ in cells[:20])
-        yield Remark("unconfirmed", first.cell.line, subject, message, _UNCONFIRMED)
+        yield Remark("unconfirmed", first.cell.line, subject, message, remedy)

@@ -1,11 +1,14 @@
 """What to tell the reader about a traced report."""
 
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from glyphaudit.model import Finding, TracedNumber
 from glyphaudit.model.words import cause_hint
-from glyphaudit.tracing.marks import Remark
 from glyphaudit.tracing.outcome import Trace
+
+if TYPE_CHECKING:
+    from glyphaudit.tracing.marks import Remark
 
 RULE, TITLE = "claims.figures", "Stated numbers follow from the files"
 
@@ -29,7 +32,7 @@ def doubtful_number(number: TracedNumber) -> Finding:
     return Finding.of(f"{RULE}.caution", "warning", message + cause_hint(number.slips), **details)
 
 
-def of_remark(path: str, remark: Remark) -> Finding:
+def of_remark(path: str, remark: "Remark") -> Finding:
     message = f"{path} line {remark.line} {remark.message}"
     details = {"path": path, "line": remark.line, "subject": remark.subject, "remedy": remark.remedy}
     return Finding.of(f"{RULE}.{remark.cause}", remark.severity, message, lacks=remark.lacks, **details)

@@ -54,8 +54,9 @@ class Layout:
         return f"{self.rows[number.row]} {self.columns[number.column].label}"
 
     def is_label(self, number: Number) -> bool:
-        """Whether the number stands in the first of several columns."""
-        return bool(self.table and len(self.table.rows[0]) > 1 and not self.columns[number.column].position)
+        """Whether the number stands in the first of several columns, where it tells its row from others."""
+        is_grid = self.table and len(self.table.rows[0]) > 1 and len(self.rows) > 1
+        return bool(is_grid and not self.columns[number.column].position)
 
     @cached_property
     def by_row(self) -> list[list[int]]:
@@ -119,6 +120,8 @@ def of_table(table: ReportTable) -> Layout:
     found = [[[] if cell.copy else stated.in_cell(cell.text) for cell in row] for row in body]
     layout = Layout((*table.headings, table.caption), table)
     layout.rows, layout.sections = list(_row_labels(body, first)), list(_sections(body))
+    if len(body) == 1 and found[0][first]:  # a lone row needs no label, so its first number is a result
+        layout.rows = [layout.rows[0].removeprefix(body[0][first].text).strip()]
     columns: dict[tuple[int, int], int] = {}
     units = list(map(stated.unit_of, labels))
     for row, (cells, numbers) in enumerate(zip(body, found, strict=True)):

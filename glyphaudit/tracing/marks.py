@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 from glyphaudit.model import Severity
@@ -77,6 +78,7 @@ def repeated_labels(layout: Layout) -> Iterator[Remark]:
             )
 
 
+@lru_cache(2**12)
 def _numbered(text: str) -> set[tuple[str, str]]:
     """Each word that a number follows, with that number: iter and 3, for "iter_03"."""
     pairs = pairwise(name_words(text))
@@ -86,13 +88,11 @@ def _numbered(text: str) -> set[tuple[str, str]]:
 def misnumbered_labels(layout: Layout, outcomes: list[Trace]) -> Iterator[Remark]:
     """A row "iter 2" whose every number was found under "iter3"."""
     for label, numbers in zip(layout.rows, layout.by_row, strict=True):
-        keys = [
-            f"{one.path} {one.key}"
-            for at in numbers
-            if outcomes[at].stored_at is not None and (one := outcomes[at].source)
+        sources = [
+            one for at in numbers if outcomes[at].stored_at is not None and (one := outcomes[at].source)
         ]
         own = _numbered(label)
-        stored = [_numbered(key) for key in keys] if own else []
+        stored = [_numbered(one.path) | _numbered(one.key) for one in sources] if own else []
         shared = set.intersection(*stored) - own if stored else set()
         for word, number in sorted(own - set().union(*stored)):
             for other in sorted(other for name, other in shared if name == word)[:1]:

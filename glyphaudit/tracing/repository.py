@@ -30,7 +30,7 @@ from glyphaudit.tracing import coverage, findings, since
 from glyphaudit.tracing.audit import Implied, folder_tracer
 from glyphaudit.tracing.documents import FORMATS, Document, most_bytes, read_document, read_report
 from glyphaudit.tracing.sources.folder import Sources, own_files, read_sources
-from glyphaudit.tracing.tracer import TracedReport
+from glyphaudit.tracing.tracer import TracedReport, Tracer
 
 _OUR_OWN_OUTPUT = re.compile(r"## \S+ (?:PASS|FAIL|UNPROVEN): ")
 _FOUND_UNASKED = (".md", ".markdown", ".tex")
@@ -106,6 +106,7 @@ class _TracedFolder:
     sources: Sources
     unread: dict[str, str]
     """Why each report that was not read, and each folder that was not listed, could not be."""
+    tracer: Tracer
     reports: list[TracedReport]
 
     @property
@@ -121,7 +122,7 @@ def _traced(root: Path, named: Sequence[Path], executor: Executor, implied: Impl
     sources = read_sources(files, others, list(documents.values()))
     tracer = folder_tracer(root, sources, executor, implied)
     reports = [tracer.report(path, document) for path, document in documents.items()]
-    return _TracedFolder(files, documents, sources, unread, reports)
+    return _TracedFolder(files, documents, sources, unread, tracer, reports)
 
 
 def _lost_since(revision: str, now: _TracedFolder, are_named: bool, implied: Implied) -> Iterator[Finding]:
@@ -130,7 +131,9 @@ def _lost_since(revision: str, now: _TracedFolder, are_named: bool, implied: Imp
         named = [Path(path) for path in now.documents if are_named and (root / path).is_file()]
         then = _traced(root, named, now.files.executor, implied)
     before, after = (since.by_place(one.numbers, one.documents) for one in (then, now))
-    return since.lost_numbers(before, after, revision)
+    traced = (pair for report in then.reports for pair in report.traced)
+    values = {old: since.value_now(trace, then.tracer.store, now.tracer.store) for old, trace in traced}
+    return since.lost_numbers(before, after, values, revision)
 
 
 def _findings(folder: _TracedFolder, are_named: bool) -> Iterator[Finding]:
@@ -148,8 +151,6 @@ def trace_folder(request: Request, executor: Executor, implied: Implied) -> tupl
     """The report of tracing a folder, and a study that holds only its files and texts, for the workbench.
 
     With no reports named, they are the folder's Markdown and LaTeX files.
-
-    The study holds only the files and the reports' text, for the workbench to show.
     """
     root, named = request.path or Path(), request.trace or ()
     if root.is_file() and not named and root.suffix.lower() in FORMATS:

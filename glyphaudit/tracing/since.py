@@ -5,8 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from glyphaudit.model import Finding, TracedNumber
+from glyphaudit.tracing import stated
 from glyphaudit.tracing.documents import Document
 from glyphaudit.tracing.findings import RULE
+from glyphaudit.tracing.outcome import Trace
+from glyphaudit.tracing.sources.store import Store
 
 Places = dict[tuple[str, str], list[TracedNumber]]
 
@@ -22,8 +25,31 @@ def by_place(numbers: Sequence[TracedNumber], documents: Mapping[str, Document])
     return dict(places)
 
 
-def lost_numbers(before: Places, now: Places, revision: str) -> Iterator[Finding]:
-    """An error for each number that was traced at `revision`, is still stated, and is now untraced."""
+def value_now(old: Trace, then: Store, now: Store) -> float | None:
+    """What the key that a number was traced to holds now, on the number's scale; None if the key is gone."""
+    if old.stored_at is None or old.value is None or not len(now):
+        return None
+    [at], stored = now.find(then.codes[[old.stored_at]]), then.values[old.stored_at]
+    return None if at < 0 else float(now.values[at] * (old.value / stored if stored else 1))
+
+
+def _message(old: TracedNumber, new: TracedNumber, value: float | None, revision: str) -> str:
+    start = f"{new.path} line {new.line} states {new.text}"
+    written = [number for _, number in stated.in_prose(new.text)]
+    if value is None or not written:
+        return f"{start}, which no file gives. At {revision} it was {old.text}, traced to {old.source}"
+    place = f" ({old.source_path})" if old.source_path else ""
+    right = written[0].styled(value)
+    return f"{start}, but {old.quantity} is now {right}{place}. At {revision} it was {old.text}"
+
+
+def lost_numbers(
+    before: Places, now: Places, values: Mapping[TracedNumber, float | None], revision: str
+) -> Iterator[Finding]:
+    """An error for each number that was traced at `revision`, is still stated, and is now untraced.
+
+    `values` holds, for each earlier number, the value that its source has now.
+    """
     for place, numbers in now.items():
         earlier = before.get(place, [])
         kept = {number.text for number in numbers if number.status == "traced"}
@@ -31,14 +57,10 @@ def lost_numbers(before: Places, now: Places, revision: str) -> Iterator[Finding
         never = {number.text for number in earlier if number.status != "traced"}
         untraced = [number for number in numbers if number.status == "untraced" and number.text not in never]
         for old, new in zip(gone, untraced, strict=False):
-            message = (
-                f"{new.path} line {new.line} states {new.text}, which no file gives. "
-                f"At {revision} it was {old.text}, traced to {old.source}"
-            )
             yield Finding.of(
                 f"{RULE}.lost",
                 "error",
-                message,
+                _message(old, new, values[old], revision),
                 path=new.path,
                 line=new.line,
                 found=new.text,

@@ -11,12 +11,15 @@ from glyphaudit.readers.card import Card
 from glyphaudit.storage import progress
 from glyphaudit.tracing import confirmation, marks
 from glyphaudit.tracing.arithmetic import Arithmetic
+from glyphaudit.tracing.diagnosis import unconfirmed
 from glyphaudit.tracing.documents import Document
+from glyphaudit.tracing.labels import sentences
+from glyphaudit.tracing.labels.stored import StoredValues
 from glyphaudit.tracing.layout import Layout, Number, of_document
 from glyphaudit.tracing.outcome import Trace
 from glyphaudit.tracing.sources.store import Store
+from glyphaudit.tracing.stated import Stated
 from glyphaudit.tracing.vote.rounds import vote
-from glyphaudit.tracing.vote.spelled import SpelledKeys
 
 if TYPE_CHECKING:
     from glyphaudit.tracing.recomputed.study import Recomputed
@@ -59,15 +62,15 @@ class _Locator:
         return start + 1, end + 1 + (line[end : end + 1] == "%")
 
 
-def _entry(path: str, line: int, outcome: Trace, **place: Any) -> TracedNumber:
+def _entry(path: str, line: int, written: Stated, outcome: Trace, **place: Any) -> TracedNumber:
     source = outcome.source
     return TracedNumber(
         path=path,
         line=line,
-        text=outcome.text or "",
+        text=outcome.text or written.text,
         status=outcome.status,
         quantity=source.key if source else None,
-        recomputed=outcome.recomputed,
+        recomputed=outcome.right_text(written),
         source=str(source) if source else None,
         source_path=(source.path or None) if source else None,
         source_line=source.line if source else None,
@@ -79,14 +82,11 @@ def _entry(path: str, line: int, outcome: Trace, **place: Any) -> TracedNumber:
 
 
 def _located(path: str, layout: Layout, number: Number, outcome: Trace, locator: _Locator) -> TracedNumber:
-    if outcome.text is None:
-        right = outcome.recomputed if outcome.value is None else number.written.styled(outcome.value)
-        outcome = replace(outcome, text=number.written.text, recomputed=right)
     column, end_column = locator.span(number)
     place: dict[str, Any] = {"column": column, "end_column": end_column}
     if layout.table:
         place |= {"table": layout.table.line, "label": " ".join(layout.label(number).split())}
-    return _entry(path, number.cell.line, outcome, **place)
+    return _entry(path, number.cell.line, number.written, outcome, **place)
 
 
 def _entries(path: str, document: Document, traced: dict[Layout, list[Trace]]) -> Iterator[Traced]:
@@ -119,44 +119,46 @@ class Tracer:
     def store(self) -> Store:
         return self._load()
 
-    def _stored(self, layout: Layout, path: str, published: set[int], spelled: SpelledKeys) -> list[Trace]:
-        voted = vote(layout, self.store, path, published)
-        return [spelled.outcome(layout, *pair) for pair in zip(layout.numbers, voted, strict=True)]
-
-    def _chosen(self, named: Trace, stored: Trace) -> Trace:
+    def _chosen(self, number: Number, named: Trace, stored: Trace) -> Trace:
         """The trace that counts for a number: the one by its labels, or the one by a stored value.
 
         With no plan, nothing shows that a summary and the predictions beside it are of the same run.
         """
         is_guess = self.recomputed is not None and self.recomputed.is_guess
         if is_guess and named.status == "wrong" and stored.status == "traced" and stored.source:
-            reason = f"only {stored.source} gives it. Recomputed, {named.source} is {named.recomputed}"
-            return confirmation.unconfirmed(stored, reason)
-        if is_guess and named.status == "untraced":
+            right = named.right_text(number.written)
+            reason = f"only {stored.source} gives it. Recomputed, {named.source} is {right}"
+            return unconfirmed(stored, reason)
+        if is_guess and named.status == "untraced" and (stored.source or not named.is_unconfirmed):
             return stored
         if named.status == stored.status == "traced":
             return replace(named, stored_at=stored.stored_at)
         return named
 
-    def _table(self, layout: Layout, path: str, spelled: SpelledKeys) -> list[Trace]:
+    def _table(self, layout: Layout, path: str, values: StoredValues) -> list[Trace]:
         named = self.recomputed.table(layout) if self.recomputed else {}
         if self._is_audit and len(named) == len(layout.numbers):
             return [named[position] for position in range(len(named))]
-        stored = self._stored(layout, path, set(), spelled)
-        outcomes = [self._chosen(named[at], one) if at in named else one for at, one in enumerate(stored)]
-        spelled.sources |= {
+        voted = zip(layout.numbers, vote(layout, self.store, path, set()), strict=True)
+        stored = [values.cell(layout, *pair) for pair in voted]
+        outcomes = [
+            self._chosen(layout.numbers[at], named[at], one) if at in named else one
+            for at, one in enumerate(stored)
+        ]
+        values.sources |= {
             number: one.stored_at for number, one in zip(layout.numbers, outcomes, strict=True)
         }
-        Arithmetic(layout, outcomes).check()
+        Arithmetic(layout, outcomes, self.store).check()
         return outcomes
 
-    def _prose(self, layout: Layout, path: str, published: set[int], spelled: SpelledKeys) -> list[Trace]:
-        stored = self._stored(layout, path, published, spelled)
+    def _prose(self, layout: Layout, path: str, published: set[int], values: StoredValues) -> list[Trace]:
+        voted = zip(layout.numbers, vote(layout, self.store, path, published), strict=True)
+        stored = [sentences.among_stored(layout, *pair, values) for pair in voted]
         if self.recomputed is None:
             return stored
         judge = self.recomputed.sentences.outcome
         pairs = zip(layout.numbers, stored, strict=True)
-        return [self._chosen(judge(layout, number, one), one) for number, one in pairs]
+        return [self._chosen(number, judge(layout, number, one), one) for number, one in pairs]
 
     def _remarks(self, layout: Layout, outcomes: list[Trace], published: set[int]) -> Iterator[marks.Remark]:
         """The remarks on a table or paragraph. It also marks the unconfirmed numbers among `outcomes`."""
@@ -172,15 +174,15 @@ class Tracer:
 
     def report(self, path: str, document: Document) -> TracedReport:
         layouts = of_document(document)
-        spelled = SpelledKeys(lambda: self.store, [layout for layout in layouts if layout.table])
+        values = StoredValues(lambda: self.store, [layout for layout in layouts if layout.table])
         traced: dict[Layout, list[Trace]] = {}
         published: set[int] = set()
         for layout in progress.counted(layouts, f"tracing {path}"):
             if layout.table:
-                traced[layout] = self._table(layout, path, spelled)
+                traced[layout] = self._table(layout, path, values)
                 published.update(one.stored_at for one in traced[layout] if one.stored_at is not None)
             else:
-                traced[layout] = self._prose(layout, path, published, spelled)
+                traced[layout] = self._prose(layout, path, published, values)
         remarks = [one for layout in layouts for one in self._remarks(layout, traced[layout], published)]
         if self.recomputed and not self.recomputed.is_guess:
             remarks += self.recomputed.other_counts(document)
@@ -192,7 +194,7 @@ class Tracer:
         numbers, unnamed = [], Document([])
         for entry in card.numbers:
             outcomes = self.recomputed.card_entry(entry) if self.recomputed else []
-            numbers += [(_entry(card.path, entry.line, outcome), outcome) for outcome in outcomes]
+            numbers += [(_entry(card.path, entry.line, written, one), one) for written, one in outcomes]
             if not outcomes:
                 unnamed.prose.append((entry.line, f"{entry.label}, {entry.text}"))
         for layout in of_document(unnamed):

@@ -20,10 +20,10 @@ RATIO = frozenset(_DATA["ratio"])
 REPEAT = rf"(?:{'|'.join(_DATA['repeat'])})(?:.?(?:id|idx|index))?|random.state"
 """A pattern for the word, in a title or a path, whose number tells one repeat of a run from another."""
 DIFFERENCE = frozenset(word for kind in MEANINGS["difference"].values() for word in kind)
-GAIN = frozenset(MEANINGS["difference"]["gain"])
 IGNORED = frozenset(FILLER) - frozenset(_DATA["run_names"])
 GENERIC = IGNORED | frozenset(_DATA["generic"])
 
+_COUNTING = frozenset(_DATA["counting"])
 _SPELLINGS = {short: word for word, shorts in _DATA["spellings"].items() for short in shorts}
 _OTHER_DATA = re.compile(rf"\b(?:{'|'.join(_DATA['other_data'])})\b", re.IGNORECASE)
 _TEST = re.compile(r"\b(test|teszt|held.out)", re.IGNORECASE)
@@ -68,10 +68,6 @@ def numbered_words(text: str) -> frozenset[str]:
     )
 
 
-def telling_words(text: str, ignored: frozenset[str] = IGNORED) -> tuple[str, ...]:
-    return tuple(word for word in name_words(text) if word not in ignored)
-
-
 @lru_cache(2**10)
 def is_about_other_data(title: str) -> bool:
     """Whether a title is about a subset, or a split other than test.
@@ -87,3 +83,8 @@ def names_test(label: str, title: str) -> bool:
     """Whether a label such as "Test accuracy" names the test set, and the title does not narrow it."""
     rest = re.sub(r"(?i)\b(train|training|val|validation|dev)\b", "", title)
     return bool(_TEST.search(label)) and not is_about_other_data(rest)
+
+
+def is_count(name: str) -> bool:
+    """Whether a key such as "n_test" or "support" may hold a number of samples."""
+    return not _COUNTING.isdisjoint(name_words(name))

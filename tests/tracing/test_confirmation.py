@@ -71,10 +71,50 @@ def test_a_row_whose_file_is_empty_or_damaged_is_not_taken_as_quoted(root, conte
     assert (report.status, "elm.json" in report.findings[0].message) == ("unproven", True)
 
 
-def test_a_short_number_that_happens_to_be_another_field_confirms_nothing(root):
+def test_another_field_of_the_record_is_wrong_where_the_header_names_its_own(root):
     (root / "elm.json").write_text(json.dumps({"accuracy": 0.9027, "f1": 0.8116, "kappa": 0.9902}))
-    assert traced(root, table(elm=(0.9027, 0.9902))).status == "pass"
-    assert traced(root, table(elm=(0.9027, 0.99))).status == "fail"
+    [number] = [one for one in traced(root, table(elm=(0.9027, 0.9902))).figures if one.status != "traced"]
+    assert (number.status, number.slips) == ("wrong", ("another metric's value (kappa)",))
+    # Under another header, a field that only this row has may be its corrected score.
+    assert traced(root, table(elm=(0.9027, 0.9902)).replace("F1", "Robust")).status == "pass"
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [("0.811", "pass"), ("0.812", "pass"), ("0.813", "unproven"), ("0.8117", "unproven"), ("0.8119", "fail")],
+)
+def test_a_last_digit_passes_only_if_rounding_explains_it(root, text, status):
+    assert traced(root, table(elm=(0.9027, text))).status == status
+
+
+def test_a_number_that_was_rounded_twice_is_only_a_warning(root):
+    report = traced(root, table(cedar=(0.8563, 0.74)))
+    assert (report.status, "rounded twice" in report.findings[0].message) == ("pass", True)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "status"),
+    [
+        ("In the end Birch did well, with an accuracy near the top at 81.5% and an F1 of 0.70.", "pass"),
+        ("In the end Birch did well, with an accuracy near the top at 88.5% and an F1 of 0.70.", "unproven"),
+        ("After a week of tuning, the accuracy of Birch is 0.8845.", "unproven"),
+        ("Birch has an accuracy of 0.8845 on the validation set.", "pass"),
+        ("Birch keeps its accuracy of 0.8145 with a dropout of 0.75.", "pass"),
+    ],
+)
+def test_a_sentence_that_misquotes_a_cell_does_not_pass(root, sentence, status):
+    assert traced(root, f"{table()}\n{sentence}").status == status
+
+
+@pytest.mark.parametrize(("gap", "status"), [("3.3", "traced"), ("4.3", "untraced")])
+def test_a_table_of_one_row_is_traced_by_its_header(tmp_path, gap, status):
+    (tmp_path / "tour.json").write_text('{"gap_pct": 3.27, "cost": 1234.56}')
+    report = traced(tmp_path, pipes(["gap_pct", "cost"], [gap, 1234.56]))
+    assert [(one.status, one.recomputed) for one in report.figures] == [
+        (status, "3.3"),
+        ("traced", "1234.56"),
+    ]
+    assert (report.status == "pass") == (status == "traced")
 
 
 def test_generated_tables_do_not_make_up_for_the_readme(root):
@@ -217,3 +257,12 @@ def test_since_fails_on_a_number_that_lost_its_source(cli, root):
     lost = [one["found"] for one in result.json["findings"] if one["code"] == "claims.figures.lost"]
     assert (result.code, lost) == (1, ["0.9027", "0.8116"])
     assert cli("trace", root, "--since", "no-such-branch").code == 2
+
+
+def test_since_gives_the_value_that_the_files_hold_now(root):
+    traced(root, "Birch did fine there, at 81.45%.")
+    for command in ("init -q", "add .", "-c user.name=a -c user.email=a@example.org commit -qm first"):
+        subprocess.run(["git", *command.split()], cwd=root, check=True)
+    (root / "birch.json").write_text('{"accuracy": 0.7766}')
+    lost = glyphaudit.trace(root, since="HEAD").findings[0]
+    assert "states 81.45%, but accuracy is now 77.66% (birch.json)" in lost.message

@@ -137,15 +137,17 @@ def test_the_best_seed_is_wrong_and_either_sd_is_right(tmp_path):
         assert [n.slips for n in numbers if n.status != "traced"] == [("the best run for the mean",)]
 
 
-@pytest.mark.parametrize(("shift", "says"), [(0.007, "last digit"), (-3.71, "results.arc.acc_norm")])
-def test_a_near_miss_and_another_field_are_warnings(root, shift, says):
+def test_another_field_than_the_rest_of_its_column_is_wrong(root):
     rows = grid()
-    rows[2][1] = f"{100 * SCORES[1, 0] + shift:.2f}"
-    report = traced(root, rows)
-    assert (report.status, [(f.severity, says in f.message) for f in raised(report)]) == (
-        "pass",
-        [("warning", True)],
-    )
+    rows[2][1] = f"{100 * SCORES[1, 0] - 3.71:.2f}"
+    [finding] = raised(traced(root, rows))
+    assert (finding.severity, "another metric's value (acc_norm)" in finding.message) == ("error", True)
+
+
+def test_a_column_of_tasks_may_take_another_field_for_one_of_them(root):
+    rows = [["Task", "Birch"], *([task, f"{100 * v:.2f}"] for task, v in zip(TASKS, SCORES[1], strict=True))]
+    rows[1][1] = f"{100 * SCORES[1, 0] - 3.71:.2f}"
+    assert traced(root, rows).status == "unproven"
 
 
 def test_numbers_under_each_others_labels_are_wrong(root):

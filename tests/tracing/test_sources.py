@@ -233,3 +233,47 @@ def test_compare_reads_a_word_report_too(tmp_path):
     word([["Model", "Accuracy"], ["alder", "0.850"]], tmp_path / "report.docx")
     [number] = glyphaudit.compare(path, report=tmp_path / "report.docx").figures
     assert (number.status, number.recomputed) == ("wrong", "0.750")
+
+
+SIZES = {"north": 30, "south": 70, "east": 400, "west": 100}
+BY_SITE = np.random.default_rng(5).uniform(0.6, 0.95, (4, 4)).round(5)
+
+
+def by_site(own):
+    return {site: {"f1": value, "support": SIZES[site]} for site, value in zip(SIZES, own, strict=True)}
+
+
+def right_then_wrong(root, title, values):
+    rows = [["Model", title], *([name, text] for name, text in zip(NAMES, values, strict=True))]
+    (root / "README.md").write_text(pipes(rows))
+    assert outcome(root) == (4, [])
+    right, rows[3][1] = rows[3][1], "7." + rows[3][1].partition(".")[2]
+    (root / "README.md").write_text(pipes(rows))
+    [(_, status, recomputed)] = outcome(root)[1]
+    assert (status, recomputed) == ("wrong", right.rstrip("x"))
+
+
+@pytest.mark.parametrize("form", ["nested", "files"])
+def test_a_weighted_mean_over_records_or_files(tmp_path, form):
+    for name, own in zip(NAMES, BY_SITE.tolist(), strict=True):
+        (tmp_path / name).mkdir()
+        for stem, content in (by_site(own) if form == "files" else {"all": by_site(own)}).items():
+            (tmp_path / name / f"{stem}.json").write_text(json.dumps(content))
+    means = np.average(BY_SITE, axis=1, weights=list(SIZES.values()))
+    right_then_wrong(tmp_path, "F1", [f"{mean:.4f}" for mean in means])
+
+
+@pytest.mark.parametrize(
+    ("title", "derive"),
+    [
+        ("Mean (North, East, West)", lambda own: f"{100 * own[[0, 2, 3]].mean():.2f}"),
+        ("Ratio", lambda own: f"{own[1] / own[0]:.3f}"),
+        ("Speedup", lambda own: f"{BY_SITE[0, 2] / own[2]:.3f}x"),
+    ],
+)
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_column_may_follow_from_values_that_the_table_does_not_show(tmp_path, title, derive, nested):
+    for name, own in zip(NAMES, BY_SITE.tolist(), strict=True):
+        content = by_site(own) if nested else dict(zip(SIZES, own, strict=True))
+        (tmp_path / f"{name}.json").write_text(json.dumps(content))
+    right_then_wrong(tmp_path, title, list(map(derive, BY_SITE)))

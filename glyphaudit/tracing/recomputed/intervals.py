@@ -12,8 +12,8 @@ from glyphaudit.model import Estimate
 from glyphaudit.model.methods import NORMAL, PERCENTILE_BOOTSTRAP
 from glyphaudit.model.words import percent
 from glyphaudit.stats.distributions import critical
+from glyphaudit.tracing.labels.lexicon import Meaning
 from glyphaudit.tracing.outcome import Cause
-from glyphaudit.tracing.recomputed.labels import Meaning
 from glyphaudit.tracing.recomputed.quantities import Quantity
 from glyphaudit.tracing.sources.values import Floats
 

@@ -1,17 +1,16 @@
-"""Check one stated number against the recomputed quantities that its labels name."""
+"""Check a cell's number, spread and interval against the recomputed quantities that its labels name."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from functools import partial
 
-from glyphaudit.tracing.causes import typing_errors
-from glyphaudit.tracing.outcome import UNTRACED, Cause, Trace
-from glyphaudit.tracing.recomputed.catalogue import Catalogue
-from glyphaudit.tracing.recomputed.causes import likely_causes, other_definitions
+from glyphaudit.tracing import mistakes
+from glyphaudit.tracing.diagnosis import Alternatives, Expected, diagnose, excused
+from glyphaudit.tracing.labels.lexicon import Meaning
+from glyphaudit.tracing.labels.quantities import Catalogue
+from glyphaudit.tracing.outcome import UNTRACED, Cause, Origin, Trace
 from glyphaudit.tracing.recomputed.intervals import Span, spans
-from glyphaudit.tracing.recomputed.labels import Meaning
-from glyphaudit.tracing.recomputed.quantities import Quantity
-from glyphaudit.tracing.sources.store import Origin
+from glyphaudit.tracing.recomputed.quantities import Quantity, other_definitions
 from glyphaudit.tracing.stated import Parts, Stated
 from glyphaudit.tracing.vocabulary import METRIC_NAMES
 
@@ -23,29 +22,37 @@ _SPREADS_FROM_MEAN = 3
 """How many standard deviations one run may lie from the mean of its seeds."""
 
 
-def _traced(quantity: Quantity, text: str, right: str, name: str = "") -> Trace:
-    """The trace of a number to a quantity.
-
-    `right` is what the text should be, and `name` what it is, where that is not the quantity itself.
-    """
+def _origin(quantity: Quantity, name: str = "") -> Origin:
+    """Where the quantity comes from. `name` replaces its own, as for its interval."""
     task = quantity.task
-    source = Origin(task.runs[quantity.variant].path, name or str(quantity), task=task.name)
-    return Trace("traced", source=source, recomputed=right, text=text)
+    return Origin(task.runs[quantity.variant].path, name or str(quantity), task=task.name)
 
 
 def _in_percent(meaning: Meaning, quantity: Quantity) -> bool:
     return bool(meaning.percent) and quantity.statistic != "count" and quantity.definition.bounds != (0, 100)
 
 
+def _mistakes(meaning: Meaning, quantity: Quantity) -> Alternatives:
+    yield from mistakes.of_quantity(quantity)
+    for name, value in other_definitions(quantity, meaning.words) if meaning.definitions is not None else ():
+        yield f"{name}, unlike the rest of its table", value
+
+
+def _expected(number: Stated, meaning: Meaning, quantity: Quantity) -> Expected:
+    """The quantity as the value that the number should be."""
+    is_scaled = _in_percent(meaning, quantity) or (number.percent and quantity.definition.bounds != (0, 100))
+    return Expected(
+        float(quantity.value or 0),
+        _origin(quantity),
+        100 if is_scaled else 1,
+        find_mistakes=partial(_mistakes, meaning, quantity),
+        is_unsigned=bool(quantity.minus) and not meaning.ordered and not number.signed,
+        is_strict=True,
+    )
+
+
 def _fits(number: Stated, meaning: Meaning, quantity: Quantity, value: float | None) -> bool:
-    if value is None:
-        return False
-    if number.percent and quantity.definition.bounds == (0, 100):
-        value /= 100
-    # An unsigned gap between two variants that the label puts in no order is a size.
-    if quantity.minus and not meaning.ordered and not number.signed:
-        value = abs(value)
-    return number.fits(value, _in_percent(meaning, quantity))
+    return _expected(number, meaning, quantity).is_written_as(number, value)
 
 
 def _is_gap_of_rounded(number: Stated, meaning: Meaning, quantity: Quantity) -> bool:
@@ -57,11 +64,12 @@ def _is_gap_of_rounded(number: Stated, meaning: Meaning, quantity: Quantity) -> 
     return a is not None and b is not None and number.fits(round(b, digits) - round(a, digits), scaled)
 
 
-def _right_value(number: Stated, meaning: Meaning, quantity: Quantity, causes: list[Cause | str]) -> str:
-    finer = replace(number, decimals=number.decimals + 2) if Cause.PERCENT in causes else number
-    looks_scaled = quantity.is_fraction and abs(number.value) > 1.5 and not causes
-    scaled = _in_percent(meaning, quantity) or (looks_scaled and quantity.statistic != "count")
-    return finer.like(quantity.value or 0, scaled)
+def _right_text(number: Stated, meaning: Meaning, quantity: Quantity, causes: Sequence[Cause | str]) -> str:
+    """The quantity as the report should write it: in percent if the wrong number looks like a percentage."""
+    if Cause.PERCENT in causes:
+        return replace(number, decimals=number.decimals + 2).like(quantity.value or 0)
+    looks_scaled = quantity.is_fraction and abs(number.value) > 1.5 and quantity.statistic != "count"
+    return number.like(quantity.value or 0, _in_percent(meaning, quantity) or looks_scaled)
 
 
 def fitting_definitions(
@@ -79,16 +87,9 @@ def _defined_otherwise(number: Stated, meaning: Meaning, quantities: list[Quanti
     """The trace of a number that fits another library's definition, such as MONAI's HD95; otherwise None."""
     for name, quantity in fitting_definitions(number, meaning, quantities):
         if meaning.definitions is None or name in meaning.definitions:
-            return _traced(quantity, number.text, number.text, f"{quantity}, under {name}")
+            source = _origin(quantity, f"{quantity}, under {name}")
+            return Trace("traced", source=source, recomputed=number.text)
     return None
-
-
-def _doubtful(outcome: Trace, reason: str) -> Trace:
-    """A number that differs, but may be right for a reason that the files cannot show, is only a warning."""
-    if outcome.status != "wrong" or outcome.source is None:
-        return outcome
-    caution = f"{outcome.source.key} is {outcome.recomputed}; {reason}"
-    return replace(outcome, status="untraced", caution=caution)
 
 
 def _is_near(number: Stated, meaning: Meaning, quantity: Quantity, gap: float) -> bool:
@@ -148,15 +149,17 @@ class Checker:
             return centre, None
         spread = self._spread(cell.spread, meaning, quantities)
         if Cause.DDOF_0 in spread.causes:
-            return centre, _doubtful(spread, "the stated spread divides by n, not by n - 1")
+            return centre, excused(spread, cell.spread, "the stated spread divides by n, not by n - 1")
         if spread.status == "traced" or not _may_be_over_seeds(meaning, quantities):
             return centre, spread
         if centre and cell.point:
             is_scaled = _in_percent(meaning, quantities[0])
             reach = _SPREADS_FROM_MEAN * cell.spread.value / (100 if is_scaled else 1)
             if any(_is_near(cell.point, meaning, one, reach) for one in quantities):
-                centre = _doubtful(centre, "it may be a mean over seeds that the files do not hold")
-        return centre, _doubtful(spread, "it may be a spread over seeds that the files do not hold")
+                centre = excused(centre, cell.point, "it may be a mean over seeds that the files do not hold")
+        return centre, excused(
+            spread, cell.spread, "it may be a spread over seeds that the files do not hold"
+        )
 
     def aside(self, number: Stated, meaning: Meaning) -> Trace | None:
         """The trace of a number in brackets, if it fits a gain or a spread.
@@ -171,10 +174,11 @@ class Checker:
                     return self.point(number, reading, [quantity])
         return None
 
-    def _wrong(self, outcome: Trace, quantity: Quantity, causes: Sequence[Cause | str] = ()) -> Trace:
-        if self.doubted(quantity.task.scope(*quantity.variants)):
-            return replace(outcome, status="untraced", recomputed=None)
-        return replace(outcome, status="wrong", causes=tuple(dict.fromkeys(causes)))
+    def _unless_doubted(self, outcome: Trace, quantity: Quantity) -> Trace:
+        """The outcome; but a wrong number is untraced if the scores that contradict it are in doubt."""
+        if outcome.status == "wrong" and self.doubted(quantity.task.scope(*quantity.variants)):
+            return Trace("untraced", source=outcome.source, text=outcome.text)
+        return outcome
 
     def _other_averagings(self, quantities: list[Quantity]) -> Iterator[Quantity]:
         """The quantities under the other averagings that their name may mean.
@@ -191,31 +195,24 @@ class Checker:
                     yield replace(quantity, metric=name)
 
     def point(self, number: Stated, meaning: Meaning, quantities: list[Quantity]) -> Trace:
+        """The trace of a number that should be one of these quantities."""
         for group in (quantities, self._other_averagings(quantities)):
             if match := next((q for q in group if _fits(number, meaning, q, q.value)), None):
-                return _traced(match, number.text, _right_value(number, meaning, match, []))
+                return diagnose(number, _expected(number, meaning, match))
         other = self._relative(number, meaning, quantities) or _defined_otherwise(number, meaning, quantities)
         if other:
             return other
-        explained = [
-            (q, [name for name, value in likely_causes(q) if _fits(number, meaning, q, value)])
-            for q in quantities
-        ]
-        quantity, causes = next((pair for pair in explained if pair[1]), explained[0])
-        if meaning.definitions is not None and not causes:
-            odd = islice(fitting_definitions(number, meaning, [quantity]), 1)
-            causes = [f"{name}, unlike the rest of its table" for name, _ in odd]
-        right = _right_value(number, meaning, quantity, causes)
-        outcome = _traced(quantity, number.text, right)
+        readings = [(one, _expected(number, meaning, one)) for one in quantities]
+        quantity, expected = next((pair for pair in readings if pair[1].mistakes_giving(number)), readings[0])
+        outcome = diagnose(number, expected)
+        right = _right_text(number, meaning, quantity, outcome.causes)
         if any(_is_gap_of_rounded(number, meaning, one) for one in quantities):
             caution = f"only as the difference of rounded numbers; unrounded it is {right}"
-            return replace(outcome, caution=caution)
-        scale = 100 if number.percent or _in_percent(meaning, quantity) else 1
-        gap = 0 if causes or quantity.minus else quantity.definition.library_gap
-        causes = causes or list(typing_errors(number, scale * (quantity.value or 0)))
-        outcome = self._wrong(outcome, quantity, causes)
-        if _is_near(number, meaning, quantity, gap):
-            return _doubtful(outcome, "other libraries define it a little differently")
+            return Trace("traced", source=outcome.source, recomputed=right, caution=caution)
+        outcome = self._unless_doubted(replace(outcome, recomputed=right), quantity)
+        may_differ = not quantity.minus and not expected.mistakes_giving(number)
+        if may_differ and _is_near(number, meaning, quantity, quantity.definition.library_gap):
+            return excused(outcome, number, "other libraries define it a little differently")
         return outcome
 
     def _relative(self, number: Stated, meaning: Meaning, quantities: list[Quantity]) -> Trace | None:
@@ -233,10 +230,9 @@ class Checker:
         quantity, value = (fitting or changes)[0]
         if not fitting and quantity.definition.bounds:
             return None
-        outcome = _traced(
-            quantity, number.text, number.like(value, True), f"the relative change in {quantity}"
-        )
-        return outcome if fitting else self._wrong(outcome, quantity)
+        source = _origin(quantity, f"the relative change in {quantity}")
+        expected = Expected(value, source, 100, is_unsigned=is_size, is_strict=True)
+        return self._unless_doubted(diagnose(number, expected), quantity)
 
     def _interval(
         self, meaning: Meaning, quantities: list[Quantity], written: list[Stated], ends: Ends
@@ -253,15 +249,19 @@ class Checker:
             if span.mistake:
                 causes.append(span.name)
             elif not causes:
-                outcome = _traced(quantity, text, text, f"the {span.name} interval of {quantity}")
-                return replace(outcome, caution=_IGNORES_GROUPS if span.ignores_groups else None)
+                source = _origin(quantity, f"the {span.name} interval of {quantity}")
+                caution = _IGNORES_GROUPS if span.ignores_groups else None
+                return Trace("traced", source=source, caution=caution, text=text, recomputed=text)
         if ours is None:
             return replace(UNTRACED, text=text)
         quantity, span = ours
         scaled = _in_percent(meaning, quantity)
         right = _bracketed([n.like(end, scaled) for n, end in zip(written, ends(span), strict=True)])
-        outcome = _traced(quantity, text, right, f"the {span.name} interval of {quantity}")
-        return self._wrong(outcome, quantity, causes)
+        source = _origin(quantity, f"the {span.name} interval of {quantity}")
+        outcome = Trace(
+            "wrong", None, source, causes=tuple(dict.fromkeys(causes)), text=text, recomputed=right
+        )
+        return self._unless_doubted(outcome, quantity)
 
     def _spread(self, number: Stated, meaning: Meaning, quantities: list[Quantity]) -> Trace:
         """What follows ± is a standard deviation, a standard error or half an interval."""

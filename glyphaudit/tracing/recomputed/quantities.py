@@ -1,20 +1,18 @@
-"""The recomputed quantity that a label names."""
+"""A statistic of a study's scores, such as the median Dice of one variant, and its value."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from glyphaudit import stats
-from glyphaudit.analysis.comparisons import planned_pairs
 from glyphaudit.analysis.estimands import Estimand
 from glyphaudit.analysis.missing import estimand
 from glyphaudit.analysis.pooled import OverSeeds
-from glyphaudit.core import Flags, Metric, RunScores, Task
+from glyphaudit.core import Flags, Metric, Predictions, RunScores, Task
 from glyphaudit.model.plan import Plan
 from glyphaudit.readers.cells import Floats
-from glyphaudit.tracing.recomputed.labels import Meaning
 
 _NAMES = {
     "medians": "difference of medians",
@@ -148,71 +146,31 @@ class Quantity:
         return f"the {name}{per} of {who} in {self.metric}{where}"
 
 
-def resolve(meaning: Meaning, tasks: list[Task], plan: Plan, only: str | None = None) -> list[Quantity]:
-    """Every quantity that the label may mean, the likeliest first. None at all means that it ties nothing."""
-    if not meaning.understood or len(meaning.variants) > 2:
-        return []
-    chosen = [task for task in tasks if set(meaning.tasks) <= {task.first.task, task.first.filter, task.name}]
-    if meaning.statistic == "count" and meaning.unit != "either" and not (meaning.variants or meaning.tasks):
-        chosen = [task for task in chosen if not task.seeds] or chosen
-    found = []
-    for task in chosen:
-        for variant, minus in _sides(meaning, task, plan):
-            shared = [m for m in task.scores[variant] if minus is None or m in task.scores[minus]]
-            primary = [m for m in shared if task.scores[variant][m].metric.primary] or shared
-            for metric in [m for m in shared if m == meaning.metric] if meaning.metric else primary:
-                found += _statistics(meaning, Quantity(task, plan, metric, variant, minus, only=only))
-                # A fall in an error is written as a gain with either sign.
-                falls = task.scores[variant][metric].metric.higher_is_better is False
-                if minus and falls and meaning.difference == "gain" and not meaning.ordered:
-                    found += _statistics(meaning, Quantity(task, plan, metric, minus, variant, only=only))
-    return [quantity for quantity in found if quantity.value is not None]
-
-
-def _sides(meaning: Meaning, task: Task, plan: Plan) -> Iterator[tuple[str, str | None]]:
-    named = meaning.variants
-    if not set(named) <= task.scores.keys():
+def rescored(
+    quantity: Quantity, ways: Callable[[Predictions], Iterator[tuple[str, Predictions]]]
+) -> Iterator[tuple[str, float | None]]:
+    """The quantity's value under each named way of scoring."""
+    task, metric = quantity.task, quantity.metric
+    if task.is_pooled:
         return
-    pairs = planned_pairs(task, plan)[0]
-    declared = [(b, a) for a, b in pairs if set(named) <= {a, b} <= task.scores.keys()]
-    if meaning.ordered:
-        # A label such as "a - a" names one variant twice, and ties nothing.
-        yield from [(named[0], named[1])] if len(named) == 2 else ()
-    elif len(named) == 2 and (meaning.difference or meaning.paired):
-        yield from [(named[0], named[1]), (named[1], named[0])]
-    elif meaning.difference or meaning.paired or meaning.statistic == "medians":
-        # A difference on the baseline's own row is not the candidate's.
-        declared = [(b, a) for b, a in declared if named != [a] or meaning.difference == "loss"]
-        yield from declared
-        # "drop" and "loss" count from the better side, whichever that is.
-        yield from [(a, b) for b, a in declared] if meaning.difference == "loss" else ()
-    elif len(named) == 1:
-        yield named[0], None
-    elif not named and (
-        meaning.statistic == "count"
-        or meaning.any_variant
-        or (meaning.metric and len([own for own in task.scores.values() if meaning.metric in own]) == 1)
-    ):
-        yield from ((name, None) for name in task.scores)
-        yield from declared if meaning.statistic == "count" else ()
+    task = replace(
+        task, scores={name: {metric: own[metric]} for name, own in task.scores.items() if metric in own}
+    )
+    for changed in zip(*(ways(task.predictions[name]) for name in quantity.variants), strict=False):
+        other = task.under({name: one for name, (_, one) in zip(quantity.variants, changed, strict=True)})
+        yield changed[0][0], replace(quantity, task=other).value
 
 
-def _statistics(meaning: Meaning, base: Quantity) -> list[Quantity]:
-    statistic = (meaning.statistic or "").removesuffix(" sd").removesuffix(" se")
-    if base.only is not None:
-        return [] if statistic not in ("", "mean") else [base]
-    claims_median = any(claim.claim.lower().lstrip().startswith("median") for claim in base.plan.claims)
-    statistics = {
-        "": ["mean", "median"] if base.minus and claims_median else ["mean"],
-        "either median": ["median", "medians"],
-    }.get(statistic, [statistic])
-    found = []
-    for one in statistics:
-        if meaning.unit in ("group", "sample"):
-            units = [meaning.unit == "group"]
-        elif one in ("median", "medians") and base.minus:
-            units = [True]
-        else:
-            units = [True, False] if one != "mean" or base.plan.samples.weight == "group" else [False, True]
-        found += [replace(base, statistic=one, per_group=per_group) for per_group in units]
-    return found
+def other_definitions(quantity: Quantity, label: Collection[str] = ()) -> Iterator[tuple[str, float | None]]:
+    """The quantity as other libraries define its metric. `label` holds the words that name it."""
+    task, metric = quantity.task, quantity.metric
+    yield from rescored(quantity, lambda predictions: predictions.other_definitions())
+    for definition in () if task.is_pooled else quantity.definition.other_definitions:
+        if definition.only_as is None or definition.only_as in label:
+            scores = {
+                name: {metric: replace(task.scores[name][metric], statistics=statistics)}
+                for name in quantity.variants
+                if (statistics := definition.statistics(task.predictions[name])) is not None
+            }
+            if len(scores) == len(quantity.variants):
+                yield definition.name, replace(quantity, task=replace(task, scores=scores)).value

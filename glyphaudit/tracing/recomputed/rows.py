@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from glyphaudit.model.words import listing
-from glyphaudit.tracing.confirmation import REST_OF_ROW, unconfirmed
+from glyphaudit.tracing.confirmation import REST_OF_ROW
+from glyphaudit.tracing.diagnosis import unconfirmed
+from glyphaudit.tracing.labels.cells import Labeller
 from glyphaudit.tracing.layout import Layout
 from glyphaudit.tracing.marks import Remark
 from glyphaudit.tracing.outcome import UNTRACED, Trace
-from glyphaudit.tracing.recomputed.grids import Labeller
 from glyphaudit.tracing.vocabulary import is_about_other_data
 
 _REMEDY = (
@@ -38,7 +39,9 @@ class VariantRows:
             number = self.layout.numbers[position]
             meaning = self.row_meanings[number.row] + self.column_meanings[number.column]
             is_plain = not self.layout.columns[number.column].part and not meaning.is_difference
-            if meaning.metric and is_plain and not is_about_other_data(self.layout.label(number)):
+            # A variant may itself be named "old" or "external".
+            is_elsewhere = not meaning.understood and is_about_other_data(self.layout.label(number))
+            if meaning.metric and is_plain and not is_elsewhere:
                 found.append(position)
         return found
 

@@ -1,23 +1,22 @@
 """What the labels of a report or a card name among the quantities of a study."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 from glyphaudit.analysis.results import Analysis
 from glyphaudit.readers.card import CardNumber
 from glyphaudit.tracing import stated
 from glyphaudit.tracing.documents import Document
+from glyphaudit.tracing.labels.cells import Labeller
+from glyphaudit.tracing.labels.lexicon import Lexicon, Meaning
+from glyphaudit.tracing.labels.quantities import Catalogue
+from glyphaudit.tracing.labels.sentences import StudySentences
 from glyphaudit.tracing.layout import Layout
 from glyphaudit.tracing.marks import Remark
 from glyphaudit.tracing.outcome import PART_OF_ANOTHER, Trace
-from glyphaudit.tracing.recomputed.catalogue import Catalogue
 from glyphaudit.tracing.recomputed.counts import other_counts
-from glyphaudit.tracing.recomputed.grids import Labeller
 from glyphaudit.tracing.recomputed.judge import Checker
-from glyphaudit.tracing.recomputed.labels import Lexicon, Meaning
 from glyphaudit.tracing.recomputed.rows import VariantRows
-from glyphaudit.tracing.recomputed.sentences import Sentences
-from glyphaudit.tracing.stated import Parts
+from glyphaudit.tracing.stated import Parts, Stated
 from glyphaudit.tracing.vocabulary import is_about_other_data
 
 
@@ -37,7 +36,7 @@ class Recomputed:
         self.lexicon = Lexicon(analysis, self.catalogue.computable.values())
         self.judge = Checker(self.catalogue, doubted)
         self.labeller = Labeller(analysis.study, self.catalogue, self.lexicon, is_guess)
-        self.sentences = Sentences(analysis, self.judge, self.labeller)
+        self.sentences = StudySentences(analysis, self.judge, self.labeller)
 
     def table(self, layout: Layout) -> dict[int, Trace]:
         """The traces of the cells whose labels name a quantity, by position among the table's numbers."""
@@ -65,15 +64,13 @@ class Recomputed:
     def other_counts(self, document: Document) -> Iterator[Remark]:
         return other_counts(self.analysis, document)
 
-    def card_entry(self, number: CardNumber) -> list[Trace]:
-        """The traces of a number in a model card; none if its label names no quantity."""
+    def card_entry(self, number: CardNumber) -> list[tuple[Stated, Trace]]:
+        """The numbers of a model card's entry with their traces; none if its label names no quantity."""
         cell = stated.parse_cell(number.text)
         if cell is None:
             return []
         meaning = self._hub_meaning(number, cell) if number.entry else self.lexicon.read(number.label)
-        return [
-            replace(one, text=one.text or written.text) for written, one in self.judge.cell(cell, meaning)
-        ]
+        return list(self.judge.cell(cell, meaning))
 
     def _hub_meaning(self, number: CardNumber, cell: Parts) -> Meaning:
         """The quantity that a Hugging Face model-index entry names.

@@ -16,9 +16,10 @@ from glyphaudit.storage.executor import Threads
 from glyphaudit.storage.package import open_package
 from glyphaudit.study.load import Study, load_study
 from glyphaudit.study.plans import ChosenPlan
+from glyphaudit.tracing import mistakes
+from glyphaudit.tracing.diagnosis import Alternatives
 from glyphaudit.tracing.documents import Document
-from glyphaudit.tracing.recomputed.catalogue import Catalogue
-from glyphaudit.tracing.recomputed.causes import likely_causes
+from glyphaudit.tracing.labels.quantities import Catalogue
 from glyphaudit.tracing.recomputed.quantities import Quantity
 from glyphaudit.tracing.sources.values import Field, Values, from_items, joined
 
@@ -99,9 +100,9 @@ class StatedMetrics:
         return replace(from_items(path, items), mistakes=lambda *key: _mistakes(*found[key]))
 
 
-def _mistakes(catalogue: Catalogue, quantity: Quantity) -> Iterator[tuple[str, float]]:
+def _mistakes(catalogue: Catalogue, quantity: Quantity) -> Alternatives:
     catalogue.add_all()
-    return ((str(name), value) for name, value in likely_causes(quantity) if value is not None)
+    return mistakes.of_quantity(quantity)
 
 
 def _quantities(

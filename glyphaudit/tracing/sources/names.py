@@ -120,3 +120,12 @@ class Names:
         for word in words:
             found = found and found & self._members(word)
         return found
+
+    def values_with(self, words: frozenset[str], most: int) -> list[int]:
+        """The values whose keys hold all these words; none if there are more than `most`, or no words."""
+        having = self.with_words(words) if words else 0
+        if not 0 < having.bit_count() <= most:
+            return []
+        data = np.frombuffer(having.to_bytes(self._total // 8 + 1, "little"), np.uint8)
+        found: list[int] = np.flatnonzero(np.unpackbits(data, bitorder="little")).tolist()
+        return found

@@ -14,7 +14,7 @@ from glyphaudit.readers.tabular import nested
 from glyphaudit.storage import limits
 from glyphaudit.tracing import stated
 from glyphaudit.tracing.sources import statistics
-from glyphaudit.tracing.sources.values import LARGEST, Field, Values, from_items, joined
+from glyphaudit.tracing.sources.values import LARGEST, Field, Values, from_lists, joined
 
 _LISTED, _MOST_RECORDS, _MOST_KEYS = 30, 300, 5000
 """Past these sizes a list of numbers, a list of records and a map hold samples, not results."""
@@ -39,7 +39,10 @@ def _record_names(records: list[dict[str, Any]]) -> list[str]:
 
 class Flattened:
     def __init__(self, document: Any) -> None:
-        self.items: list[tuple[str, Field, float]] = []
+        self._records: list[str] = []
+        self._fields: list[Field] = []
+        self._numbers: list[float] = []
+        """These three lists have an entry for each value."""
         self._tables: dict[int, list[tuple[str, Any, bool]]] = defaultdict(list)
         """By depth."""
         self._titles: list[str] = []
@@ -57,11 +60,16 @@ class Flattened:
 
     def values(self, path: str) -> Values:
         """The collected values, and the mean of each map, such as one from tasks to scores."""
-        mean, numbers = Field("values", statistics.MEAN), [item[2] for item in self.items]
-        means = [
-            (record, mean, sum(numbers[start:end]) / (end - start)) for record, start, end in self._spans
-        ]
-        return replace(from_items(path, self.items + means), title=" ".join(self._titles[:20]))
+        means = [sum(self._numbers[start:end]) / (end - start) for _, start, end in self._spans]
+        records = self._records + [record for record, _, _ in self._spans]
+        fields = self._fields + [Field("values", statistics.MEAN)] * len(means)
+        values = from_lists(path, records, fields, self._numbers + means)
+        return replace(values, title=" ".join(self._titles[:20]))
+
+    def _add(self, record: str, field: Field, number: float) -> None:
+        self._records.append(record)
+        self._fields.append(field)
+        self._numbers.append(number)
 
     def _walk(self, value: Any, record: str, name: str, depth: int) -> None:
         limits.within(depth, limits.NESTING, "levels of nesting")
@@ -71,10 +79,10 @@ class Flattened:
             self._list(value, record, name, depth)
         elif type(value) in (int, float):
             if abs(value) < LARGEST:
-                self.items.append((record, Field(name), value))
+                self._add(record, _field(name), value)
         elif type(value) is str and _NUMERIC_TEXT.fullmatch(value):
             for title, (_, number) in zip((name, f"{name} sd"), stated.in_cell(value), strict=False):
-                self.items.append((record, Field(title), number.value))
+                self._add(record, Field(title), number.value)
         elif type(value) is str and depth <= 2 and len(value) < 80 and value[:1].isalpha():
             self._titles.append(value)
 
@@ -82,14 +90,16 @@ class Flattened:
         if len(value) > _MOST_KEYS:
             self._tables[depth].append((record, value, False))
             return
-        start = len(self.items)
-        for key, item in value.items():
-            if type(item) is float:
-                self.items.append((record, _field(key), item))
-            else:
+        start = len(self._numbers)
+        if set(map(type, value.values())) == {float}:  # most maps are so, and this is much quicker
+            self._records += [record] * len(value)
+            self._fields += map(_field, value)
+            self._numbers += value.values()
+        else:
+            for key, item in value.items():
                 self._walk(item, record, key, depth + 1)
-        if 1 < len(self.items) - start <= _MOST_RECORDS:
-            self._spans.append((record, start, len(self.items)))
+        if 1 < len(self._numbers) - start <= _MOST_RECORDS:
+            self._spans.append((record, start, len(self._numbers)))
 
     def _list(self, value: list[Any], record: str, name: str, depth: int) -> None:
         key = joined(record, name)
@@ -105,7 +115,8 @@ class Flattened:
             groups = np.zeros(len(numbers), np.intp)
             found = statistics.summarise(groups, np.array(numbers, np.float64), 1, statistics.OF_REPEATS)[0]
             named = [*zip(statistics.OF_REPEATS, found.tolist(), strict=True), (statistics.LAST, numbers[-1])]
-            self.items += [(record, Field(name, statistic), number) for statistic, number in named]
+            for statistic, number in named:
+                self._add(record, Field(name, statistic), number)
         if len(value) <= _LISTED:
             for position, item in enumerate(value):
                 self._walk(item, record, f"{name}[{position}]", depth + 1)

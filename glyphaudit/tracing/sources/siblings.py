@@ -2,15 +2,16 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from glyphaudit.tracing.sources import statistics
 from glyphaudit.tracing.sources.statistics import MEAN
-from glyphaudit.tracing.sources.store import Store
-from glyphaudit.tracing.sources.values import STEP, Field, Index, T, Values, joined, numbered
-from glyphaudit.tracing.vocabulary import REPEAT
+from glyphaudit.tracing.sources.store import Store, dense_ids
+from glyphaudit.tracing.sources.values import STEP, Field, Floats, Index, T, Values, joined, numbered
+from glyphaudit.tracing.vocabulary import REPEAT, is_count
 
 Mask = Callable[[str], str]
 """Puts a star in place of what tells a name from its siblings' names."""
@@ -20,6 +21,7 @@ _REPEAT = re.compile(
     r"|(?P<stamp>\d{4}-?\d\d-?\d\d[T_-]\d\d[-_:]?\d\d[-_:.\d]*\d)",
     re.IGNORECASE,
 )
+_MOST_WEIGHTS = 2
 _LAST_NUMBER = re.compile(r"(?<![^_/-])\d+(?=(?:/[^/]*|\.[a-z.]+)$)")
 
 
@@ -53,10 +55,34 @@ def _used(names: Sequence[T], codes: Index) -> tuple[list[T], Index]:
     return [names[one] for one in used.tolist()], positions
 
 
+def _weights(store: Store) -> dict[str, Floats]:
+    """By the name of a field that counts samples: for each value, that count in its record, or NaN."""
+    counting = [n for n, field in enumerate(store.fields) if not field.statistic and is_count(field.name)]
+    at = np.flatnonzero(np.isin(store.field, counting) & (store.values > 0))
+    if not len(at):
+        return {}
+    records, found = dense_ids(store.file * len(store.records) + store.record), {}
+    for field, _ in Counter(store.field[at].tolist()).most_common(_MOST_WEIGHTS):
+        own = at[store.field[at] == field]
+        if np.ptp(store.values[own]) and not (store.values[own] % 1).any():
+            counts = np.full(records.max() + 1, np.nan)
+            counts[records[own]] = store.values[own]
+            found[store.fields[field].name] = counts[records]
+    return found
+
+
 def _over(
-    store: Store, at: Index, any_path: Mask, any_record: Mask, kinds: Sequence[str] = (MEAN,)
+    store: Store,
+    at: Index,
+    any_path: Mask,
+    any_record: Mask,
+    kinds: Sequence[str] = (MEAN,),
+    weights: Mapping[str, Floats] | None = None,
 ) -> Values:
-    """The statistics of the values at `at` whose paths and records are equal once they are masked."""
+    """The statistics of the values at `at` whose paths and records are equal once they are masked.
+
+    Each of the `weights` adds a weighted mean, where it differs from the plain one.
+    """
     (paths, path_of), (records, record_of) = (
         _masked(store.paths, any_path),
         _masked(store.records, any_record),
@@ -67,6 +93,11 @@ def _over(
     keys = (path * len(records) + record) * len(store.fields) + field
     _, first, groups, sizes = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
     grid = statistics.summarise(groups, store.values[at], len(first), kinds)
+    for name, counts in (weights or {}).items():
+        values = np.where(np.isnan(counts[at]), np.nan, store.values[at])
+        means = statistics.weighted_means(groups, values, counts[at], len(first))
+        grid = np.column_stack([grid, np.where(np.isclose(means, grid[:, 0]), np.nan, means)])
+        kinds = [*kinds, f"{name}-weighted mean"]
     group, kind = np.nonzero(np.isfinite(grid) & (sizes > 1)[:, None])
     measured, measured_at = _used(store.fields, field[first[group]])
     return Values(
@@ -84,11 +115,12 @@ def over_siblings(files: list[Values]) -> Iterator[Values]:
     if not len(store):
         return
     results = np.flatnonzero(np.isin(store.statistics, ["", MEAN, statistics.MAX, statistics.LAST]))
-    yield _over(store, results, _any_run_file, _any_repeat, statistics.OF_REPEATS)
+    weights = _weights(store)
+    yield _over(store, results, _any_run_file, _any_repeat, statistics.OF_REPEATS, weights)
     # The rows of a table, which have lines, have been averaged already.
     stored = np.flatnonzero((store.statistics == "") & (store.lines == 0))
-    yield _over(store, stored, str, _any_record)
-    yield _over(store, stored, _any_file, str)
+    yield _over(store, stored, str, _any_record, weights=weights)
+    yield _over(store, stored, _any_file, str, weights=weights)
     yield _over_tasks(store, stored)
 
 

@@ -4,7 +4,6 @@ import hashlib
 import posixpath
 import re
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import accumulate, chain
 from typing import TypeVar
@@ -12,8 +11,9 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from glyphaudit.tracing.diagnosis import Alternatives
+from glyphaudit.tracing.outcome import Origin
 from glyphaudit.tracing.sources.names import Names
-from glyphaudit.tracing.sources.statistics import MEAN, POPULATION_SD, SD, SE
 from glyphaudit.tracing.sources.values import STEP, Field, Floats, Index, Values, numbered
 
 T = TypeVar("T", bound=Hashable)
@@ -48,25 +48,6 @@ def _merged(names: list[Sequence[T]], positions: list[Index]) -> tuple[list[T], 
     return distinct, codes[np.concatenate([np.empty(0, np.intp), *shifted])]
 
 
-@dataclass(frozen=True)
-class Origin:
-    """Where the value behind a number stands, or what it was computed from."""
-
-    path: str
-    key: str
-    line: int | None = None
-    value: float | None = None
-    """None for a statistic of several values."""
-    task: str | None = None
-    """For a recomputed quantity: the name of its task."""
-    is_recomputed: bool = True
-    """False for a number that a file states outright."""
-
-    def __str__(self) -> str:
-        place = f"{self.path} line {self.line}" if self.line else self.path
-        return f"{place}: {self.key}" if place else self.key
-
-
 class Store:
     """All the numbers that the result files hold.
 
@@ -99,14 +80,17 @@ class Store:
         recomputed = bool(field.statistic or self._file_of(at).mistakes or not self.paths[self.file[at]])
         return Origin(self.paths[self.file[at]], key, int(self.lines[at]) or None, value, None, recomputed)
 
+    def same_record(self, first: int, second: int) -> bool:
+        return bool(self.file[first] == self.file[second] and self.record[first] == self.record[second])
+
     def _file_of(self, at: int) -> Values:
         return self._files[int(np.searchsorted(self._ends, at, "right"))]
 
-    def mistakes(self, at: int) -> list[tuple[str, float]]:
+    def scoring_mistakes(self, at: int) -> Alternatives:
         """What the usual scoring mistakes would give in place of a value that was recomputed."""
         file = self._file_of(at)
         key = self.records[self.record[at]], self.fields[self.field[at]].name
-        return list(file.mistakes(*key)) if file.mistakes else []
+        return file.mistakes(*key) if file.mistakes else ()
 
     @cached_property
     def _ends(self) -> Index:
@@ -150,10 +134,10 @@ class Store:
         alone = np.searchsorted(ordered, codes, "right") == start + 1
         return np.where(alone, order[np.minimum(start, len(order) - 1)], -1)
 
-    def spreads_of(self, means: Index) -> Index:
-        """For each mean, the two standard deviations and the standard error of the same values, or −1."""
-        mean, *spreads = _codes([Field("", name) for name in (MEAN, SD, POPULATION_SD, SE)], 0)
-        return self.find(self.codes[means, None] - mean + spreads)
+    def other_statistic(self, at: Index, own: str, other: str) -> Index:
+        """For values that are the statistic `own`, the `other` statistic of the same numbers, or −1."""
+        codes = _codes([Field("", own), Field("", other)], 0)
+        return self.find(self.codes[at] - codes[0] + codes[1])
 
     def count_steps(self, step: int) -> int:
         """How many pairs of keys differ by this step. In a large store it is estimated from a sample."""
@@ -168,10 +152,10 @@ class Store:
         ids = np.stack([ids[at] * len(kinds) + kind for kind, (ids, _) in enumerate(kinds)])
         return ids, np.stack([sizes[ids[at]] for ids, sizes in kinds])
 
-    def shared_family(self, at: Index) -> int | None:
-        """The smallest family that holds all these values."""
+    def shared_family(self, at: Index, most: int) -> int | None:
+        """The smallest family that holds all these values; None if it has more than `most` members."""
         ids, sizes = self.families(at)
-        shared = np.flatnonzero((ids == ids[:, :1]).all(axis=1))
+        shared = np.flatnonzero((ids == ids[:, :1]).all(axis=1) & (sizes[:, 0] <= most))
         return int(ids[shared[sizes[shared, 0].argmin()], 0]) if len(shared) else None
 
     def family_members(self, family: int) -> Index:

@@ -9,6 +9,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from glyphaudit.tracing.diagnosis import Alternatives
+
 T = TypeVar("T")
 Flags = NDArray[np.bool_]
 Floats = NDArray[np.float64]
@@ -45,7 +47,7 @@ class Values:
     """0 where a number has no line, or it is not known."""
     title: str = ""
     """What the file says it is about, such as a model's name. The name of a file may be only a date."""
-    mistakes: Callable[[str, str], Iterable[tuple[str, float]]] | None = None
+    mistakes: Callable[[str, str], Alternatives] | None = None
     """For the record and the field of a recomputed metric: what each usual scoring mistake would give."""
     is_excerpt: bool = False
     """Whether these are a few rows of a long table."""
@@ -72,11 +74,18 @@ def numbered(names: Sequence[T]) -> tuple[list[T], Index]:
 
 
 def from_items(path: str, items: Iterable[tuple[str, Field, float]]) -> Values:
-    record_names, field_names, numbers = list(zip(*items, strict=True)) or ((), (), ())
+    """The values of one file, from the record, the field and the number of each."""
+    return from_lists(path, *(list(zip(*items, strict=True)) or ((), (), ())))
+
+
+def from_lists(
+    path: str, record_names: Sequence[str], field_names: Sequence[Field], numbers: Sequence[float]
+) -> Values:
     (records, record), (fields, field) = numbered(record_names), numbered(field_names)
     values = np.fromiter(numbers, np.float64, len(numbers))
     found = Values([path], 0 * record, records, record, fields, field, values, 0 * record)
-    return found.take(np.abs(values) < LARGEST)
+    is_kept = np.abs(values) < LARGEST
+    return found if is_kept.all() else found.take(is_kept)
 
 
 def joined(*steps: str) -> str:

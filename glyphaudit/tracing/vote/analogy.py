@@ -10,8 +10,8 @@ import numpy as np
 from glyphaudit.tracing.sources.values import Index
 from glyphaudit.tracing.vote.candidates import Candidates
 
-_MOST_WITNESSES, _LONGEST_LINE, _MOST_FIELDS = 6, 60, 20
-_SAME_FIELD = 4.0
+_MOST_WITNESSES, _MOST_FIELDS = 6, 20
+_SAME_FIELD, _CHANCE_OF_SWAP = 4.0, 0.005
 _ESTABLISHED = 6.0
 """The evidence, from values and names, that a row and a column each need to call a number wrong."""
 
@@ -111,20 +111,6 @@ def odd_fields(candidates: Candidates, taken: Index, line: list[int], labels: li
             yield Pointer(int(numbers[position]), int(usual[position]), bool(fits[position]), True)
 
 
-def exchanged(candidates: Candidates, found: Index, line: list[int], labels: list[str]) -> Iterator[Pointer]:
-    """Two numbers of a row or column, each found under a key that the other's label resembles more."""
-    traced = [position for position, number in enumerate(line) if found[number] >= 0]
-    if not 1 < len(traced) <= _LONGEST_LINE:
-        return
-    numbers = np.array(line)[traced]
-    at = found[numbers]
-    named = np.array([candidates.store.names.resemblance(labels[position], at) for position in traced])
-    prefers = (named > named.diagonal()[:, None]) & (named == named.max(axis=1, keepdims=True))
-    for first, second in np.argwhere(prefers & prefers.T).tolist():
-        number, right = numbers[first : first + 1], at[second : second + 1]
-        yield Pointer(int(number[0]), int(right[0]), bool(candidates.fit(number, right)[0]), True)
-
-
 def same_field(candidates: Candidates, numbers: Index, anchors: Index) -> Iterator[Pointer]:
     """A column whose numbers are one field of the records that their rows were traced to.
 
@@ -152,3 +138,21 @@ def same_field(candidates: Candidates, numbers: Index, anchors: Index) -> Iterat
     if best is not None and evidence(best) >= _SAME_FIELD + math.log(len(fields)):
         for position in np.flatnonzero(candidates.fit(numbers, best)).tolist():
             yield Pointer(int(numbers[position]), int(best[position]), True, True)
+
+
+def swapped(candidates: Candidates, found: Index, meant: dict[int, int]) -> Iterator[tuple[int, int, int]]:
+    """The numbers that hold each other's values, each with the value that it should be and the one it is.
+
+    `meant` holds the value that each untraced number's row and column point to, however weakly.
+    """
+    holders = np.flatnonzero(np.isin(found, list(meant.values())))
+    others = np.where(np.isin(found, found[holders]), -1, found)
+    pointers = fourth_corners(candidates, others, holders.tolist())
+    meant = meant | {pointer.number: pointer.at for pointer in pointers if not pointer.fits}
+    owners = {at: number for number, at in meant.items()}
+    for number, at in meant.items():
+        for held in owners.keys() & set(candidates.at[candidates.pairs_of([number])].tolist()):
+            other = owners[held]
+            is_unlikely = candidates.chance[[number, other]].prod() <= _CHANCE_OF_SWAP
+            if other != number and is_unlikely and candidates.fit(np.array([other]), np.array([at]))[0]:
+                yield number, at, held

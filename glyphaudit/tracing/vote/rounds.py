@@ -36,6 +36,6 @@ def vote(layout: Layout, store: Store, path: str, published: set[int]) -> list[T
     # A number that differs from a summary may have its true source among the statistics.
     is_new = ~np.isin([one.stored_at or 0 for one in second], store.summaries.in_whole)
     return [
-        b if b.status == "traced" and (not a.source or (a.status == "wrong" and new)) else a
+        b if b.status == "traced" and (not a.source or (a.status != "traced" and new)) else a
         for a, b, new in zip(first, second, is_new, strict=True)
     ]

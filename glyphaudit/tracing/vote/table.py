@@ -2,24 +2,24 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 from itertools import compress
 
 import numpy as np
 
+from glyphaudit.tracing.labels.keys import LARGEST_FAMILY, Keys
 from glyphaudit.tracing.layout import Layout
 from glyphaudit.tracing.outcome import Trace
-from glyphaudit.tracing.sources.statistics import SD
+from glyphaudit.tracing.sources.statistics import MEAN, POPULATION_SD, SD, SE
 from glyphaudit.tracing.sources.store import Store
 from glyphaudit.tracing.sources.values import Flags, Floats, Index
 from glyphaudit.tracing.vocabulary import label_words
 from glyphaudit.tracing.vote import blocks
-from glyphaudit.tracing.vote.analogy import Pointer, exchanged, fourth_corners, odd_fields, same_field
+from glyphaudit.tracing.vote.analogy import Pointer, fourth_corners, odd_fields, same_field, swapped
 from glyphaudit.tracing.vote.candidates import CHANCE_ALONE, CHANCE_IN_FAMILY, CHANCE_UNNAMED, Candidates
-from glyphaudit.tracing.vote.explanation import Explanation
 from glyphaudit.tracing.vote.families import Family, best_family, confirm
-from glyphaudit.tracing.vote.labels import Keys, Naming, likely_families, read_labels
-from glyphaudit.tracing.vote.naming import misnamed
+from glyphaudit.tracing.vote.named import Naming, likely_families, read_labels
+from glyphaudit.tracing.vote.outcomes import Outcomes
 
 _ESTABLISHED = 4.5
 """The evidence that a lone row or column needs for its family. One of many needs more."""
@@ -51,7 +51,8 @@ class TableTracer:
         # The average of one column equals that column, which has the first claim to the source.
         by_claim = sorted(columns, key=lambda column: "mean" in label_words(column[0].label))
         self.lines += [_Line(numbers, False) for _, numbers in by_claim if len(numbers) > 1]
-        self._keys = cache(partial(Keys, store))
+        self._keys = cache(lambda family: Keys(store, store.family_members(family)))
+        self._in_block = np.zeros(len(layout.numbers), bool)
         self._by_label: dict[int, int] = {}
         """For a number that differs from the value that its label names, that value."""
         self._misplaced: dict[int, int] = {}
@@ -80,9 +81,9 @@ class TableTracer:
             if self.layout.table:
                 self._means_with_spreads()
                 self._by_analogy()
-                self._mislabelled(is_row=True)
-                self._mislabelled(is_row=False)
-        return Explanation(self.candidates, self.found, self.expected, self._misplaced).outcomes()
+                for is_row in (True, False):
+                    self._misnamed(self._best_traced(is_row=is_row), in_family=True)
+        return Outcomes(self.candidates, self.found, self.expected, self._misplaced).outcomes()
 
     def _blocks(self) -> None:
         candidates, failures = self.candidates, 0
@@ -96,6 +97,7 @@ class TableTracer:
             open_pairs = is_open[candidates.of] & ~np.isin(candidates.at, self.found)
             if block := blocks.grow(candidates, family.pairs, line.is_row, is_open, open_pairs):
                 self.found[block.fits] = block.expected[block.fits]
+                self._in_block |= block.fits
                 differs = block.established & ~block.fits & ~np.isin(block.expected, self.found)
                 self.expected[differs] = block.expected[differs]
             elif (failures := failures + 1) == _FAILED_SEEDS:
@@ -186,8 +188,8 @@ class TableTracer:
             if self.found[number] < 0 or self._is_named_less(number, at):
                 self._point(Pointer(number, at, False, True))
         for line in self.lines:
-            for pointer in list(exchanged(self.candidates, self.found, line.numbers, self._labels(line))):
-                self._point(pointer)
+            if (~self._in_block[line.numbers] & (self.found[line.numbers] >= 0)).any():
+                self._misnamed(line)
         across_rows = not self._columns_are_sources()
         for line in (line for line in self.lines if line.is_row != across_rows):
             taken = np.maximum(self.found, self.expected)
@@ -208,6 +210,10 @@ class TableTracer:
                 self._point(pointer)
         fits = self.candidates.fit(np.arange(len(self.found)), self.expected)
         self.found[fits] = self.expected[fits]
+        meant = {pointer.number: pointer.at for pointer in pointers if self.found[pointer.number] < 0}
+        meant |= {n: int(self.expected[n]) for n in np.flatnonzero((self.expected >= 0) & ~fits).tolist()}
+        for number, at, held in list(swapped(self.candidates, self.found, meant)) if meant else ():
+            self.found[number], self.expected[number], self._misplaced[number] = -1, at, held
         self.expected[np.isin(self.expected, self.found)] = -1
 
     def _outnumbered(self, misses: list[Pointer]) -> list[Pointer]:
@@ -268,7 +274,11 @@ class TableTracer:
                 is_unlikely = candidates.chance[[mean, spread]].prod() * rivals <= CHANCE_ALONE
             if is_unlikely and self.expected[mean] < 0:
                 own = candidates.pairs_of([spread])
-                is_partner = store.spreads_of(candidates.at[pairs])[..., None] == candidates.at[own]
+                kinds = SD, POPULATION_SD, SE
+                partners = np.stack(
+                    [store.other_statistic(candidates.at[pairs], MEAN, one) for one in kinds], 1
+                )
+                is_partner = partners[..., None] == candidates.at[own]
                 for first, _, second in np.argwhere(is_partner)[:1]:
                     self._claim(np.array([pairs[first], own[second]]))
 
@@ -290,21 +300,31 @@ class TableTracer:
                     self.found[number], owners[at] = at, self._owner(number)
                     break
 
-    def _mislabelled(self, *, is_row: bool) -> None:
-        """Unmatch the cells of a row or column that holds another name's numbers, which values alone would
-        pass.
+    def _best_traced(self, *, is_row: bool) -> _Line:
+        """The row, or the column, with the most traced numbers."""
+        lines = (line for line in self.lines if line.is_row == is_row)
+        return max(lines, key=lambda line: (self.found[line.numbers] >= 0).sum(), default=_Line([], is_row))
+
+    def _misnamed(self, line: _Line, *, in_family: bool = False) -> None:
+        """Unmatch the numbers that were found under another label's key, which values alone would pass.
+
+        With `in_family`, a label may also name a key that no number of the line was found under. The whole
+        row or column that has the label is then taken to be misnamed.
         """
-        lines = [line for line in self.lines if line.is_row == is_row]
-        line = max(lines, key=lambda line: (self.found[line.numbers] >= 0).sum(), default=_Line([], is_row))
-        line = _Line([number for number in line.numbers if self.found[number] >= 0], is_row)
-        along = self.candidates.columns if is_row else self.candidates.rows
-        codes = self.store.codes
-        for position, at in misnamed(self.store, self.found[line.numbers], self._labels(line)).items():
-            number = line.numbers[position]
-            cells = np.flatnonzero((along == along[number]) & (self.found >= 0))
-            right = self.store.find(codes[self.found[cells]] + codes[[at]] - codes[self.found[[number]]])
-            differs = (right >= 0) & ~self.candidates.fit(cells, right)
-            self._misplaced.update(
-                zip(cells[differs].tolist(), self.found[cells[differs]].tolist(), strict=True)
-            )
-            self.found[cells[differs]], self.expected[cells[differs]] = -1, right[differs]
+        line = _Line([number for number in line.numbers if self.found[number] >= 0], line.is_row)
+        found, codes = self.found[line.numbers], self.store.codes
+        if not 1 < len(found) <= LARGEST_FAMILY:
+            return
+        family = self.store.shared_family(found, LARGEST_FAMILY) if in_family else None
+        keys = Keys(self.store, np.unique(found)) if family is None else self._keys(family)
+        across = self.candidates.columns if line.is_row else self.candidates.rows
+        for position, at in keys.misnamed(found, self._labels(line)):
+            cells = np.array([line.numbers[position]])
+            if in_family:
+                cells = np.flatnonzero((across == across[cells]) & (self.found >= 0))
+            right = self.store.find(codes[self.found[cells]] + codes[[at]] - codes[found[[position]]])
+            fits = self.candidates.fit(cells, right)
+            self.found[cells[fits]] = right[fits]
+            cells, right = cells[~fits & (right >= 0)], right[~fits & (right >= 0)]
+            self._misplaced.update(zip(cells.tolist(), self.found[cells].tolist(), strict=True))
+            self.found[cells], self.expected[cells] = -1, right

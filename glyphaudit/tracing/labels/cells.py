@@ -10,10 +10,10 @@ from glyphaudit.readers.cells import BLANKS
 from glyphaudit.study.load import Study
 from glyphaudit.tracing import stated
 from glyphaudit.tracing.documents import ReportTable
+from glyphaudit.tracing.labels.lexicon import Lexicon, Meaning, words
+from glyphaudit.tracing.labels.quantities import Catalogue
 from glyphaudit.tracing.layout import Layout, header_and_body
-from glyphaudit.tracing.recomputed.catalogue import Catalogue
 from glyphaudit.tracing.recomputed.judge import fitting_definitions
-from glyphaudit.tracing.recomputed.labels import Lexicon, Meaning, words
 from glyphaudit.tracing.stated import Parts
 from glyphaudit.tracing.vocabulary import RANK, is_about_other_data, names_test
 
@@ -133,7 +133,7 @@ class Labeller:
                     if not all(is_about_other_data(one) and names_test(label, one) for one in titles):
                         meaning.understood &= all(q.task.seeds for q in self.catalogue.resolve(meaning))
                     meaning.understood &= alike[repr((row, only))] == 1
-                    is_plain = row.understood and not meaning.torn and alike[repr((row, only))] == 1
+                    is_plain = row.understood and not meaning.is_conflicting and alike[repr((row, only))] == 1
                     is_plain &= not titles and not is_about_other_data(header[position])
                     lacks_header = is_plain and not columns[position].understood
                     yield LabelledCell(number, position, cell, meaning, only, lacks_header)
@@ -145,7 +145,7 @@ class Labeller:
         return Meaning(
             variants=heading.variants if heading.understood else [],
             ordered=heading.ordered,
-            metric=first.metric or heading.metric or (None if caption.torn else caption.metric),
+            metric=first.metric or heading.metric or (None if caption.is_conflicting else caption.metric),
             statistic=corner.statistic,
             tasks=heading.tasks,
             percent=corner.percent or heading.percent or ("yes" if "(%)" in table.caption else None),

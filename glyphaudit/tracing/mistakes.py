@@ -1,15 +1,19 @@
 """The usual mistakes, and the number that each would give."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from glyphaudit.core import Predictions
 from glyphaudit.predictions.masks import Segmentations
+from glyphaudit.tracing.diagnosis import Alternatives, Expected
 from glyphaudit.tracing.outcome import Cause
-from glyphaudit.tracing.recomputed.quantities import Quantity
+from glyphaudit.tracing.recomputed.quantities import Quantity, rescored
+from glyphaudit.tracing.sources.statistics import MAX, MEAN, MIN
+from glyphaudit.tracing.sources.store import Store
 
+_BEST_RUN = "the best run for the mean"
 _SWAPS = {
     "median": {"medians": "the difference of medians", "mean": "the mean for the median"},
     "medians": {
@@ -27,7 +31,8 @@ _SWAPS = {
 }
 
 
-def likely_causes(quantity: Quantity) -> Iterator[tuple[Cause | str, float | None]]:
+def of_quantity(quantity: Quantity) -> Alternatives:
+    """What each usual mistake would give in place of a recomputed quantity."""
     value, task = quantity.value, quantity.task
     assert value is not None
     for statistic, name in _SWAPS.get(quantity.statistic, {}).items():
@@ -49,11 +54,10 @@ def likely_causes(quantity: Quantity) -> Iterator[tuple[Cause | str, float | Non
     yield from ((Cause.BEST_SEED, best) for best in _best_seed_values(quantity))
     if (runs := quantity.by_seed) is not None and quantity.statistic == "sd":
         yield Cause.DDOF_0, float(runs.std())
-    yield "a flipped sign", -value
     yield Cause.PERCENT, value * 100
     yield "fraction for percent", value / 100
     if quantity.only is None and quantity.series is not None:
-        yield from _other_scores(quantity)
+        yield from _other_denominators(quantity)
     if quantity.only is None:
         yield from rescored(quantity, lambda predictions: predictions.mistakes())
     if isinstance(task.predictions.get(quantity.variant), Segmentations):
@@ -75,7 +79,8 @@ def _best_seed_values(quantity: Quantity) -> Iterator[float]:
             yield float(best(sides[0]) - best(sides[1]))
 
 
-def _other_scores(quantity: Quantity) -> Iterator[tuple[Cause | str, float | None]]:
+def _other_denominators(quantity: Quantity) -> Alternatives:
+    """What the quantity would be with missing samples dropped, or counted as zeros."""
     task, scores, (held, keep) = quantity.task, quantity.scores, quantity.held
     sides = [side for side in held if side is not None]
     own = [one.values for one in scores if one.values is not None]
@@ -97,31 +102,26 @@ def _other_scores(quantity: Quantity) -> Iterator[tuple[Cause | str, float | Non
         yield f"another denominator (the {shared.sum():,} shared samples)", quantity.of(own, shared)
 
 
-def rescored(
-    quantity: Quantity, ways: Callable[[Predictions], Iterator[tuple[str, Predictions]]]
-) -> Iterator[tuple[str, float | None]]:
-    """The quantity's value under each named way of scoring."""
-    task, metric = quantity.task, quantity.metric
-    if task.is_pooled:
-        return
-    task = replace(
-        task, scores={name: {metric: own[metric]} for name, own in task.scores.items() if metric in own}
-    )
-    for changed in zip(*(ways(task.predictions[name]) for name in quantity.variants), strict=False):
-        other = task.under({name: one for name, (_, one) in zip(quantity.variants, changed, strict=True)})
-        yield changed[0][0], replace(quantity, task=other).value
+def _of_stored(store: Store, at: int, others: Iterable[tuple[str, int]]) -> Alternatives:
+    yield from ((cause, float(store.values[other])) for cause, other in others)
+    yield from store.scoring_mistakes(at)
+    own = store.statistics[at]
+    swaps = _SWAPS.get(own, {}) | ({MAX: _BEST_RUN, MIN: _BEST_RUN} if own == MEAN else {})
+    for statistic, cause in swaps.items():
+        [other] = store.other_statistic(np.array([at]), own, statistic)
+        yield cause, float(store.values[other]) if other >= 0 else None
 
 
-def other_definitions(quantity: Quantity, label: Collection[str] = ()) -> Iterator[tuple[str, float | None]]:
-    """The quantity as other libraries define its metric. `label` holds the words that name it."""
-    task, metric = quantity.task, quantity.metric
-    yield from rescored(quantity, lambda predictions: predictions.other_definitions())
-    for definition in () if task.is_pooled else quantity.definition.other_definitions:
-        if definition.only_as is None or definition.only_as in label:
-            scores = {
-                name: {metric: replace(task.scores[name][metric], statistics=statistics)}
-                for name in quantity.variants
-                if (statistics := definition.statistics(task.predictions[name])) is not None
-            }
-            if len(scores) == len(quantity.variants):
-                yield definition.name, replace(quantity, task=replace(task, scores=scores)).value
+def other_field(store: Store, at: int) -> str:
+    """The cause of a number that is the stored value at `at`, in place of another of its record."""
+    kind = "statistic" if store.statistics[at] else "metric's value"
+    return f"another {kind} ({store.fields[store.field[at]]})"
+
+
+def stored_value(store: Store, at: int, scale: float, others: Iterable[tuple[str, int]] = ()) -> Expected:
+    """A stored value as what a number should be, with the usual mistakes.
+
+    `others` are further stored values that the number may have been taken from, each after the cause.
+    """
+    mistakes = partial(_of_stored, store, at, others)
+    return Expected(float(store.values[at]), store.source(at), scale, at, mistakes)

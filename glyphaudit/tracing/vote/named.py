@@ -1,4 +1,4 @@
-"""Read a row, a column or a whole table by its labels: each points to the keys that it resembles most.
+"""Weigh the evidence that a row, a column or a whole table holds the values that its labels name.
 
 The labels choose before the values are looked at. So where several of them choose right, even a zero is
 confirmed, and a label that chooses another value shows a wrong number.
@@ -7,56 +7,20 @@ confirmed, and a label that chooses another value shows a wrong number.
 import math
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import cache, partial
 
 import numpy as np
 
-from glyphaudit.tracing.sources.store import Store
+from glyphaudit.tracing.labels.keys import LARGEST_FAMILY, Keys
 from glyphaudit.tracing.sources.values import Floats, Index
-from glyphaudit.tracing.vocabulary import GENERIC, IGNORED, is_about_other_data, label_words, name_words
+from glyphaudit.tracing.vocabulary import is_about_other_data, label_words
 from glyphaudit.tracing.vote.candidates import Candidates
 
-LARGEST_FAMILY = 4000
 _FAMILIES_TRIED = 4
 _RIGHT = 0.8
 """The share of labels that are supposed to choose right, in a family that the numbers do come from."""
 _UNNAMED = -0.3
 """The evidence of a label that resembles no key of the family, as a quoted row's does."""
 _MOST_TIES, _MOST_NAMESAKES, _CHANCE_OF_RUNNER_UP = 3, 100, 0.02
-
-
-@dataclass(frozen=True)
-class Choice:
-    """What one label says of a family's members."""
-
-    scores: Floats
-    words: frozenset[str]
-    """The words of the keys that the label has, in full or cut short."""
-    own: frozenset[str]
-    """The label's words as they are written."""
-
-
-class Keys:
-    """The words of the keys of one family of stored values."""
-
-    def __init__(self, store: Store, family: int) -> None:
-        self._names, self.members = store.names, store.family_members(family)
-        self.ordered = np.sort(store.values[self.members])
-        self.lengths = store.names.length(self.members)
-        self._having = cache(partial(store.names.having, at=self.members))
-
-    def words(self, position: int) -> frozenset[str]:
-        return self._names.words(self.members[position]) - IGNORED
-
-    def choice(self, label: str) -> Choice:
-        own = frozenset(name_words(label)) - IGNORED
-        words = {word for word in label_words(label) if len(self._having(word))}
-        for word in own - words:
-            words.update(other for other in self._names.alike(word) if len(self._having(other)))
-        scores = np.zeros(len(self.members))
-        for word in sorted(words):
-            scores[self._having(word)] += math.log(len(self.members) / len(self._having(word)))
-        return Choice(scores.round(6), frozenset(words), own)
 
 
 @dataclass
@@ -88,12 +52,13 @@ def likely_families(candidates: Candidates, numbers: list[int], names: Floats) -
 
 
 class _Reader:
+    """Sets each number against the key that its label chooses in one family."""
+
     def __init__(self, candidates: Candidates, keys: Keys, labels: dict[int, str]) -> None:
         self.candidates, self.keys, self.labels = candidates, keys, labels
         self.choices = {number: keys.choice(label) for number, label in labels.items()}
-        self.chances = np.maximum(
-            candidates.chance[list(labels)], candidates.density(keys.ordered, list(labels))
-        )
+        density = candidates.density(np.sort(candidates.store.values[keys.members]), list(labels))
+        self.chances = np.maximum(candidates.chance[list(labels)], density)
         self.fits: dict[int, int] = {}
         """From a number to a position among the family's members, as is `misses`."""
         self.misses: dict[int, Index] = {}
@@ -147,17 +112,7 @@ class _Reader:
         return math.log(max(1, min(counts)))
 
     def _unmatched(self, number: int, position: int) -> tuple[frozenset[str], frozenset[str]]:
-        """The words of the label that the key lacks, and those of the key that the label lacks."""
-        choice, key = self.choices[number], self.keys.words(position)
-        shared = choice.words & key
-        initials = "".join(word[0] for word in name_words(self.labels[number]))
-        own = {
-            word
-            for word in choice.own - GENERIC
-            if not any(word in one or (one.isalpha() and word.startswith(one)) for one in shared)
-            and not any(len(one) > 1 and one in initials and word[0] in one for one in shared)
-        }
-        return frozenset(own), key - shared
+        return self.keys.unmatched(self.choices[number], position)
 
     def _drop_lookalikes(self) -> None:
         """Drop the matches of round numbers whose label and stored key each have a name that the
