@@ -79,7 +79,8 @@ def _front_matter(content: str) -> dict[str, Any]:
         limits.within(sum(isinstance(t, yaml.AliasToken) for t in yaml.scan(match[1])), 20, "YAML aliases")
         fields = yaml.safe_load(match[1])
     except (yaml.YAMLError, RecursionError, ValueError) as error:
-        raise ReadError(f"has front matter that is not valid YAML: {' '.join(str(error).split())}") from error
+        complaint = parsing.yaml_complaint(error, content.count("\n", 0, match.start(1)) + 1)
+        raise ReadError(f"has front matter that is not valid YAML: {complaint}") from error
     return fields if isinstance(fields, dict) else {}
 
 

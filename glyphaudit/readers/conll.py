@@ -79,7 +79,9 @@ def _read(file: InputFile) -> Sequence[Tagged]:
     has_truth = _share_of_tags(before) > _MOSTLY
     for column in (tags, before) if has_truth else (tags,):
         _require_tags(column, numbers)
-    tagged = Tagged(Texts(words), tags, before if has_truth else None, np.array(sentence), np.array(documents))
+    tagged = Tagged(
+        Texts(words), tags, before if has_truth else None, np.array(sentence), np.array(documents)
+    )
     return [tagged if len(tagged) > 1 else _cut_at_full_stops(tagged)]
 
 

@@ -12,6 +12,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from glyphaudit.model import ReadError
+from glyphaudit.model.words import count
 from glyphaudit.readers import arrow, cells
 from glyphaudit.readers.texts import Texts
 from glyphaudit.storage import limits, parsing
@@ -57,16 +58,19 @@ class Fields(Struct, frozen=True):
         return values
 
 
-def read(data: bytes, names: Sequence[str], numeric: Sequence[str] = (), has_header: bool = False) -> Fields:
-    """Blank lines, comments and further fields are skipped. A line with too few is a ReadError."""
+def read(data: bytes, names: Sequence[str], numeric: Sequence[str] = ()) -> Fields:
+    """The fields of every line, under these names.
+
+    Blank lines, comments and further fields are skipped. A line with too few is a ReadError.
+    """
     limits.within(data.count(b"\n"), limits.ROWS, "lines")
     # Most files have one space or one tab between all fields, and need no tidying.
     delimiter = "\t" if b"\t" in data[:_LOOKED_AT] else " "
-    if (table := _parsed(data, names, () if has_header else numeric, delimiter)) is None:
+    if (table := _parsed(data, names, numeric, delimiter)) is None:
         table = _tidied(data, names)
-    if len(table) <= has_header:
+    if not len(table):
         raise ReadError("has no rows")
-    return Fields(table.slice(has_header))
+    return Fields(table)
 
 
 def _tidied(data: bytes, names: Sequence[str]) -> pa.Table:
@@ -76,7 +80,7 @@ def _tidied(data: bytes, names: Sequence[str]) -> pa.Table:
             continue
         if len(row) < len(names):
             raise ReadError(
-                f"has {len(row)} fields in line {number:,}, not {len(names)} ({' '.join(names)})",
+                f"has {count(len(row), 'field')} in line {number:,}, not {len(names)} ({' '.join(names)})",
                 remedy="Check that the file was written to its end.",
             )
         for column, field in zip(columns, row, strict=False):

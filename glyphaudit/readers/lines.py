@@ -21,11 +21,15 @@ class Lines(Struct, frozen=True):
 
 
 def read_lines(data: bytes) -> list[str]:
-    """A text file's lines, blank ones included. Only a line feed ends a line, as in sacrebleu."""
+    """A text file's lines, blank ones included.
+
+    As in sacrebleu, only a line feed ends a line, unless the file has none.
+    """
     limits.within(data.count(b"\n"), limits.ROWS, "lines")
     if not (text := parsing.text(data)):
         raise ReadError("is empty")
-    return [line.rstrip() for line in text.removesuffix("\n").split("\n")]
+    end = "\n" if "\n" in text else "\r"
+    return [line.rstrip() for line in text.removesuffix(end).split(end)]
 
 
 def with_ids(lines: Sequence[str]) -> Lines | None:

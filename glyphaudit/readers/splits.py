@@ -7,8 +7,11 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.words import canonical
 from glyphaudit.readers.table import Table
+from glyphaudit.readers.tabular.delimited import read_delimited
+from glyphaudit.readers.tabular.json_shapes import ID_KEY
 
 _TRAIN = r"train(?:ing)?"
 _TEST = r"test(?:ing)?|hold_?out|held_?out"
@@ -120,10 +123,16 @@ def in_prose(path: str, text: str) -> Iterator[Splits]:
 
 
 def _listed_ids(path: str, text: str) -> set[str] | None:
-    """The first word of each line, below a CSV's header."""
-    starts = [re.split(r"[\s,]", line.strip(), maxsplit=1)[0] for line in text.splitlines() if line.strip()]
-    has_header = path.lower().endswith((".csv", ".tsv")) and not re.search(r"\d", "".join(starts[:1]))
-    return _ids(starts[has_header:])
+    """The first word of each line, or a table's ids. None unless they are several and all differ."""
+    if not path.lower().endswith((".csv", ".tsv")):
+        lines = filter(None, map(str.strip, text.splitlines()))
+        return _ids([re.split(r"[\s,]", line, maxsplit=1)[0] for line in lines])
+    try:
+        table = read_delimited(text.encode())
+        titles = [*table.header[:1], *filter(ID_KEY.fullmatch, table.header)]
+        return next(filter(None, (_ids(table.names(title).tolist()) for title in titles)), None)
+    except (ReadError, UsageError):  # a file that cannot be read declares nothing
+        return None
 
 
 def in_lists(texts: dict[str, str]) -> Iterator[Splits]:

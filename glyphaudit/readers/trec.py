@@ -7,18 +7,20 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from glyphaudit.model import ReadError
-from glyphaudit.readers import fields, hashes
+from glyphaudit.readers import cells, fields, hashes
 from glyphaudit.readers.hashes import Hashes
 from glyphaudit.readers.registry import InputFile, Reader
+from glyphaudit.readers.tabular.delimited import read_delimited
 from glyphaudit.readers.texts import Flags, Index, Texts
 
 _NUMBER = r"[-+]?(?:[\d.]+(?:[eE][-+]?\d+)?|inf|nan)"
 _RUN_LINE = re.compile(rf"\S+ (?:Q?0|1) \S+ \d+(?:\.0)? {_NUMBER} (?!{_NUMBER}$)\S+|\S+ Q0 .*", re.IGNORECASE)
 _QRELS_LINE = re.compile(r"\S+ (?:Q?0 \S+|[\d.]+ \S*[a-z]\S*) -?\d+(?:\.0+)?", re.IGNORECASE)
-_BEIR_HEADER = "query-id corpus-id score"
+_BEIR_TITLES = ("query-id", "corpus-id", "score")
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +76,11 @@ def _is_run(file: InputFile) -> bool:
 
 def _is_qrels(file: InputFile) -> bool:
     lines = fields.first_rows(file.data)
-    return bool(lines) and (lines[0] == _BEIR_HEADER or all(map(_QRELS_LINE.fullmatch, lines)))
+    return bool(lines) and (_is_beir_header(lines[0]) or all(map(_QRELS_LINE.fullmatch, lines)))
+
+
+def _is_beir_header(line: str) -> bool:
+    return sorted(re.findall(r'[^\s,;"]+', line.lower())) == sorted(_BEIR_TITLES)
 
 
 def _read_run(file: InputFile) -> Sequence[Documents]:
@@ -93,15 +99,24 @@ def _read_run(file: InputFile) -> Sequence[Documents]:
 
 
 def _read_qrels(file: InputFile) -> Sequence[Documents]:
-    if fields.first_rows(file.data)[0] == _BEIR_HEADER:
-        lines = fields.read(file.data, ["query", "document", "grade"], has_header=True)
+    if _is_beir_header(fields.first_rows(file.data)[0]):
+        lines = _beir_fields(file.data)
     else:
         lines = fields.read(file.data, ["query", fields.UNUSED, "document", "grade"], ["grade"])
     qrels = _documents(lines, "grade")
+    cells.finite(qrels.values, lambda row: f"as the grade of row {row + 1:,}")
     earlier, later = _repeated_lines(qrels).T
     if (conflicts := later[qrels.values[earlier] != qrels.values[later]]).size:
         raise ReadError(f"gives {_pair(qrels, conflicts[0])} two grades", remedy="Keep one of them.")
     return [qrels.of_lines(~np.isin(np.arange(len(qrels.query)), later))]
+
+
+def _beir_fields(data: bytes) -> fields.Fields:
+    """BEIR's qrels have a header, so they are read as any table is."""
+    if not len(table := read_delimited(data)):
+        raise ReadError("has no rows")
+    columns = [table.names(title).arrow for title in _BEIR_TITLES]
+    return fields.Fields(pa.Table.from_arrays(columns, ["query", "document", "grade"]))
 
 
 def _documents(lines: fields.Fields, values: str, ranks: NDArray[np.float64] | None = None) -> Documents:

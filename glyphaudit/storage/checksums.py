@@ -4,6 +4,8 @@ import posixpath
 import re
 from collections.abc import Container
 from dataclasses import dataclass
+from itertools import chain
+from unicodedata import normalize
 
 from glyphaudit.model import ReadError
 from glyphaudit.storage import parsing
@@ -85,7 +87,9 @@ def _path(match: re.Match[str], list_path: str, present: Container[str]) -> str:
     literal, usual, from_top = map(
         posixpath.normpath, (posixpath.join(folder, path), posixpath.join(folder, slashed), slashed)
     )
-    return next((one for one in (literal, usual, from_top) if one in present), usual)
+    # macOS spells an accented letter as two characters, and other systems as one.
+    respelt = (normalize(form, usual) for form in ("NFC", "NFD"))
+    return next((one for one in chain((literal, usual, from_top), respelt) if one in present), usual)
 
 
 def read_list(list_path: str, data: bytes, present: Container[str], only: str = "") -> list[Checksum]:

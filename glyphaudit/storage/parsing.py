@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import tomllib
 from codecs import BOM_UTF8
 from collections.abc import Callable
@@ -84,11 +85,35 @@ def parse_json(
         if error.pos >= len(source.rstrip()) or error.msg.startswith("Unterminated"):
             cause = f"is cut off: its JSON ends early, at line {line}"
             raise ReadError(cause, remedy=_EXPORT_AGAIN) from error
-        raise ReadError(f"is not valid JSON: {error.msg} at line {line}, column {error.colno}") from error
+        raise _syntax_error(error, line) from error
     except RecursionError as error:
         raise ReadError(_TOO_DEEP) from error
     except ValueError as error:
         raise ReadError(f"is not valid JSON: {error}") from error
+
+
+def _syntax_error(error: json.JSONDecodeError, line: int) -> ReadError:
+    """The parser's complaint, with the text at which it stopped and the usual cause of that."""
+    place = f"at line {line}, column {error.colno}"
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 200]
+    # Since Python 3.13 the parser stops at such a comma, and before that at the bracket.
+    if re.match(r",\s*[\]}]", rest) or (before.endswith(",") and rest.startswith(("]", "}"))):
+        return ReadError(
+            f"is not valid JSON: a comma comes before a closing bracket {place}", remedy="Remove it."
+        )
+    if rest.startswith(("//", "/*", "#", "```")):
+        what = "a Markdown code fence" if rest.startswith("`") else "a comment"
+        return ReadError(f"is not valid JSON: it has {what} {place}", remedy="Remove it.")
+    found = rest.splitlines()[0][:20]
+    return ReadError(f'is not valid JSON: {error.msg.removesuffix(" at")} {place}, where it has "{found}"')
+
+
+def yaml_complaint(error: Exception, first_line: int = 1) -> str:
+    """What PyYAML objects to and where, in one line."""
+    problem, mark = getattr(error, "problem", None), getattr(error, "problem_mark", None)
+    if problem and mark:
+        return f"{problem} at line {mark.line + first_line}, column {mark.column + 1}"
+    return str(error).partition("\n")[0]
 
 
 def json_value(data: bytes) -> Any:

@@ -4,12 +4,13 @@ from typing import Any
 
 from msgspec import Struct
 
+from glyphaudit.model import ReadError
 from glyphaudit.readers.registry import InputFile
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.tools.records import Row, table_of
 from glyphaudit.storage import parsing
 
-_PASSED = ("pass", "success")
+_PASSED, _FAILED = ("pass", "success"), ("fail", "failed", "timeout", "timed out")
 
 
 class _Solution(Struct):
@@ -29,10 +30,16 @@ def read(file: InputFile) -> Table:
     tasks = parsing.typed(file.json["eval"], dict[str, list[_Solution] | _OldTask], "EvalPlus result")
     for task, solutions in tasks.items():
         for one in _solutions(solutions) if isinstance(solutions, _OldTask) else solutions:
-            base = one.base_status in _PASSED
-            plus = {} if one.plus_status is None else {"plus": base and one.plus_status in _PASSED}
+            base = _has_passed(one.base_status)
+            plus = {} if one.plus_status is None else {"plus": _has_passed(one.plus_status) and base}
             rows.append({"task_id": task, **plus, "base": base})
     return table_of(rows)
+
+
+def _has_passed(written: str) -> bool:
+    if (status := written.strip().lower()) not in (*_PASSED, *_FAILED):
+        raise ReadError(f'has the status "{written}", where EvalPlus writes pass, fail or timeout')
+    return status in _PASSED
 
 
 def _solutions(task: _OldTask) -> list[_Solution]:

@@ -121,7 +121,7 @@ def _of_block(block: dict[str, str]) -> Row:
 
 
 def _of_cell(cell: str) -> Row:
-    if (match := _OLD_CELL.match(cell)) is None:
+    if (match := _OLD_CELL.match(cell.strip())) is None:
         return {}
     named = dict(re.findall(r", (.+?): ([-\d.]+)", match["named"]))
     return _with_named(_outcome(match["status"], match["score"]), named)

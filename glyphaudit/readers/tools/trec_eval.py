@@ -10,12 +10,18 @@ _NOT_MEANS = ("num_", "gm_", "Num")
 """The summary of these is a sum or a geometric mean."""
 
 
+def _three_titles(table: Table) -> tuple[str, ...]:
+    if len(table.header) < 3:
+        raise ReadError("lacks a column: each line needs a query, a measure and a value")
+    return table.header[:3]
+
+
 def query_first(table: Table) -> Table:
-    return _by_query(table, *table.header[:3])
+    return _by_query(table, *_three_titles(table))
 
 
 def measure_first(table: Table) -> Table:
-    measure, query, value = table.header[:3]
+    measure, query, value = _three_titles(table)
     return _by_query(table, query, measure, value)
 
 

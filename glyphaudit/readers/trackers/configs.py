@@ -94,7 +94,7 @@ def read_yaml(files: Files, ref: str) -> dict[str, str]:
             leaves = _leaves(yaml.compose(text, yaml.BaseLoader), "", set())
             return as_config({key: value for key, value in leaves if key})
         except (yaml.YAMLError, RecursionError) as error:
-            raise ReadError(f"is not valid YAML: {' '.join(str(error).split())}") from error
+            raise ReadError(f"is not valid YAML: {parsing.yaml_complaint(error)}") from error
 
 
 def _leaves(node: Any, key: str, seen: set[int]) -> Iterator[tuple[str, str]]:

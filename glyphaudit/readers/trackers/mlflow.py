@@ -110,6 +110,8 @@ def _add(run: _Run, kind: str, key: str, text: str) -> None:
         (run.params if kind == "params" else run.tags)[key] = text
         return
     for number, line in enumerate(text.splitlines(), 1):
+        if not line.strip():
+            continue
         try:
             time, value, step, *_ = [*line.split(), "0"]  # the oldest stores have no step
             run.points.append((int(time), (key, float(int(step)), float(value))))

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from glyphaudit.readers import cells
 from glyphaudit.readers.trackers.configs import with_config
 from glyphaudit.readers.trackers.log import FINISHED, Point, RunLog, as_config, as_series
 from glyphaudit.storage import parsing
@@ -61,9 +62,13 @@ def _state(files: Files, ref: str) -> _TrainerState:
 
 def _points(state: _TrainerState) -> Iterator[Point]:
     for entry in state.log_history:
-        if isinstance(step := entry.get("step"), int):
-            numbers = {key: value for key, value in entry.items() if isinstance(value, int | float)}
-            yield from ((key, step, value) for key, value in numbers.items() if key != "step")
+        numbers = {key: float(value) for key, value in entry.items() if _is_number(value)}
+        if (step := numbers.pop("step", None)) is not None:
+            yield from ((key, step, value) for key, value in numbers.items())
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) or (isinstance(value, str) and cells.is_plain_number(value))
 
 
 def _status(state: _TrainerState) -> str:
