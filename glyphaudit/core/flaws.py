@@ -1,7 +1,7 @@
 """Damage that a run's outputs show, and how to test a claim without it."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from msgspec import Struct
@@ -33,6 +33,16 @@ class Flaw(Struct, frozen=True):
     """The damaged rows. Their samples are left out, in every variant."""
     undo: Callable[[Any], Any] | None = None
     """Gives predictions of this kind without the damage. It is applied to every variant, sound or not."""
+
+
+class ChanceSign(Struct, frozen=True):
+    """Evidence that predictions are at or below chance because they are broken, and not merely weak."""
+
+    cause: Literal["constant", "below-chance", "confident", "shuffled", "scale"]
+    evidence: str
+    """What the files show, as a clause: "its values vary as the truth does"."""
+    changed: Any = None
+    """For "scale", the predictions on the truth's scale. For "constant", the labels without their scores."""
 
 
 def never_predicted(true: Counts, predicted: Counts, hits: Counts) -> Flags:

@@ -1,13 +1,14 @@
 """What a model put out, first as it was read and then joined with the truth."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, ClassVar, Protocol, Self
 
 from numpy.typing import NDArray
 
-from glyphaudit.core.flaws import Flaw
+from glyphaudit.core.flaws import ChanceSign, Flaw
 from glyphaudit.core.repairs import Repair, Trial
 from glyphaudit.model import Classification
+from glyphaudit.readers.logs import Failure
 from glyphaudit.readers.texts import Texts
 from glyphaudit.stats.aggregates import Flags
 from glyphaudit.stats.order.matching import Probe
@@ -32,6 +33,10 @@ class Predictions:
     precomputed: ClassVar[bool] = False
     """Whether these are the sender's own scores, which nothing can recompute."""
     truth_name: ClassVar[str] = "true label"
+    has_unit: ClassVar[bool] = False
+    """Whether the outputs are amounts, whose unit and origin a correlation ignores."""
+    names_classes: bool = False
+    """Whether the file spells out each predicted class, so that its names may differ from the truth's."""
 
     def fingerprint(self, rows: Codes) -> list[NDArray[Any]]:
         """Arrays that are equal for two runs exactly when they predict the same in these rows."""
@@ -85,6 +90,27 @@ class Predictions:
     def describe_output(self, row: int) -> str:
         """One row's output, to follow "gives": "an empty mask"."""
         return "one output"
+
+    def continuous_outputs(self) -> Floats | None:
+        """A number for each row that two different samples seldom share. None for discrete outputs."""
+        return None
+
+    def failures(self, is_no_answer: Callable[[str], bool]) -> Iterator[Failure]:
+        """The rows whose output marks a failure, such as an error code or a text like "unparsed"."""
+        yield from ()
+
+    def beats_chance(self) -> bool:
+        """False where these predictions are known to be no better than guesses."""
+        return True
+
+    def signs_of_chance(
+        self, trial: Trial, rivals: Mapping[str, Self], is_baseline: bool
+    ) -> Iterator[ChanceSign]:
+        """Evidence that these predictions are at chance because they are broken.
+
+        `rivals` are the other runs of this kind, by name. Most signs matter only in a baseline.
+        """
+        yield from ()
 
     def sign_of_copy(self) -> str | None:
         """For predictions with no wrong row: a clause that says why they must be a copy of the truth.

@@ -1,6 +1,6 @@
 """Classification: one class a sample, with or without a score for each class."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -8,17 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphaudit.core import Flags, Floats, Index, Predictions, Run, Task
-from glyphaudit.core.flaws import UNPREDICTED, Flaw, never_predicted
+from glyphaudit.core.flaws import UNPREDICTED, ChanceSign, Flaw, never_predicted
 from glyphaudit.core.repairs import Repair, Trial
 from glyphaudit.model import Classification, Question, UsageError
 from glyphaudit.model.words import listing
 from glyphaudit.predictions import binary, class_scores, label_checks
 from glyphaudit.predictions.answers import Answers, as_numbers, distinct, truth_of
-from glyphaudit.predictions.beside import scores_beside
+from glyphaudit.predictions.extra_scores import matched_to_classes
 from glyphaudit.predictions.kind import Kind, Setup, one_by_one
 from glyphaudit.predictions.point_adjustment import filled_segments
-from glyphaudit.predictions.repairs import labels as label_repairs
-from glyphaudit.predictions.repairs import probabilities
+from glyphaudit.predictions.repairs import skill
+from glyphaudit.readers.logs import Failure
 from glyphaudit.readers.texts import Texts
 from glyphaudit.stats.order import reorderings
 from glyphaudit.stats.order.matching import Probe
@@ -44,6 +44,7 @@ class Classifications(Predictions):
     positive: int | None = None
     """The class that precision, recall and the like are about."""
     positive_given: bool = False
+    names_classes: bool = False
 
     @property
     def present(self) -> Flags:
@@ -57,6 +58,9 @@ class Classifications(Predictions):
         return {"prediction": self.classes[self.predicted[row]]} if self.decided and self.present[row] else {}
 
     def repair(self, trial: Trial) -> "Repair[Classifications] | None":
+        from glyphaudit.predictions.repairs import labels as label_repairs
+        from glyphaudit.predictions.repairs import probabilities
+
         if self.scores is not None and self.scores.shape[1] == 2:
             return probabilities.repair(self, trial)
         return label_repairs.repair(self, trial)
@@ -76,6 +80,31 @@ class Classifications(Predictions):
 
     def describe_output(self, row: int) -> str:
         return f"the class {self.classes[self.predicted[row]]}" if self.scores is None else "the same score"
+
+    def continuous_outputs(self) -> Floats | None:
+        return None if self.scores is None else self.scores[:, -1]
+
+    def failures(self, is_no_answer: Callable[[str], bool]) -> Iterator[Failure]:
+        never_true = np.flatnonzero(np.bincount(self.true[self.true >= 0], minlength=len(self.classes)) == 0)
+        for number in never_true[:1000]:
+            if (label := self.classes[number]) == "-1" or is_no_answer(label):
+                yield Failure(f'have the unparsed answer "{label}"', self.predicted == number)
+
+    def beats_chance(self) -> bool:
+        return skill.of_labels(self.true[self.present], self.predicted[self.present]).surprise > skill.SOME
+
+    def signs_of_chance(
+        self, trial: Trial, rivals: Mapping[str, Self], is_baseline: bool
+    ) -> Iterator[ChanceSign]:
+        from glyphaudit.predictions.chance.labels import signs
+
+        return signs(self, trial, rivals, is_baseline)
+
+    def sign_of_copy(self) -> str | None:
+        # Labels that follow from scores with many values are the model's own.
+        if self.scores is None or len(np.unique(self.scores[:1000])) <= 2:
+            return None
+        return "" if (self.scores.argmax(1) == self.true)[self.present].all() else None
 
     def flaws(self, rival: Predictions | None) -> Iterator[Flaw]:
         if not self.decided:
@@ -196,6 +225,7 @@ def _join(task: Task, setup: Setup, run: Run) -> Classifications:
         )
     positive = binary.positive_class(truth, setup)
     labels = _as_classes(task, setup, run, answers, positive)
+    labels = replace(labels, names_classes=labels.scores is None or answers.beside is not None)
     if positive not in labels.classes:
         return labels
     given = setup.plan.results.positive is not None
@@ -214,7 +244,7 @@ def _as_classes(
     assert answers.texts is not None
     label_checks.check_labels(task, setup, run, answers)
     labels = _classified(task, run, answers.texts)
-    found = scores_beside(run, answers, labels.classes, classes, pair, setup)
+    found = matched_to_classes(run, answers, labels.classes, classes, pair, setup)
     if found is None:
         return labels
     known = Texts.where(np.isnan(found.scores.sum(axis=1)), "", answers.texts)

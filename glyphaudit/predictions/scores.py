@@ -48,6 +48,9 @@ class Precomputed(Predictions):
         means: dict[str, Statistics] = {name: Means(values) for name, values in self.columns.items()}
         return means | {name: pooled_ratio(counts) for name, counts in self.pooled.items()}
 
+    def continuous_outputs(self) -> Floats | None:
+        return next(iter(self.columns.values()), None)
+
     def fingerprint(self, rows: Index) -> list[NDArray[Any]]:
         return [np.nan_to_num(self.columns[name][rows], nan=np.inf) for name in sorted(self.columns)]
 

@@ -1,6 +1,6 @@
 """Regression: one number a sample."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -8,11 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphaudit.core import Flags, Floats, Index, Predictions, Run, Task
+from glyphaudit.core.flaws import ChanceSign
 from glyphaudit.core.repairs import Repair, Trial
 from glyphaudit.predictions.answers import Answers, as_numbers, distinct, has_fractions, truth_of
+from glyphaudit.predictions.error_codes import error_codes
 from glyphaudit.predictions.kind import Kind, Setup, one_by_one
 from glyphaudit.predictions.labels import Classifications
 from glyphaudit.readers import cells
+from glyphaudit.readers.logs import Failure
 from glyphaudit.readers.texts import Texts
 
 _FEWEST_VALUES = 10
@@ -20,6 +23,7 @@ _FEWEST_VALUES = 10
 
 @dataclass(frozen=True, eq=False)
 class Regressions(Predictions):
+    has_unit = True
     true: Floats
     predicted: Floats
     """NaN, here or in `true`, is a missing result."""
@@ -53,6 +57,24 @@ class Regressions(Predictions):
 
     def describe_output(self, row: int) -> str:
         return f"the value {self.predicted[row]:g}"
+
+    def continuous_outputs(self) -> Floats:
+        return self.predicted
+
+    def failures(self, is_no_answer: Callable[[str], bool]) -> Iterator[Failure]:
+        for code in error_codes(self.predicted):
+            if code not in self.true:
+                yield Failure(
+                    f"have the error code {code} as their prediction", self.predicted == code, (), True
+                )
+
+    def signs_of_chance(
+        self, trial: Trial, rivals: Mapping[str, Self], is_baseline: bool
+    ) -> Iterator[ChanceSign]:
+        from glyphaudit.predictions.chance.values import signs
+
+        if is_baseline:
+            yield from signs(self, trial, rivals.values())
 
     def sign_of_copy(self) -> str | None:
         is_continuous = len(np.unique(self.true)) >= _FEWEST_VALUES

@@ -7,8 +7,6 @@ import numpy as np
 from glyphaudit.analysis.doubts.doubt import Doubt, about, warning
 from glyphaudit.analysis.doubts.tuned_cutoff import cut_of
 from glyphaudit.core import Flags, Task
-from glyphaudit.predictions.labels import Classifications
-from glyphaudit.predictions.repairs import skill
 from glyphaudit.study.load import Study
 
 _MOST_MISTAKES = 25
@@ -42,33 +40,19 @@ def _mistakes(task: Task, variant: str) -> Flags | None:
 
 def _why_unlikely(task: Task, variant: str, wrong: dict[str, Flags]) -> str:
     """Why a perfect result is unlikely, as the end of a message; "" where it may be honest."""
-    own = task.predictions[variant]
-    if (sign := own.sign_of_copy()) is not None:
+    if cut := cut_of(task, variant):
+        if len(np.unique(cut.probabilities[:1000])) > 2:
+            return ""  # labels that follow from scores with many values are the model's own
+    elif (sign := task.predictions[variant].sign_of_copy()) is not None:
         return sign and f", {sign}"
-    if isinstance(own, Classifications) and _has_graded_scores(task, variant, own):
-        return ""
-    rivals = {name: int(rows.sum()) for name, rows in wrong.items() if rows.any() and _has_skill(task, name)}
+    # The mistakes of a variant that only guesses do not show how hard the samples are.
+    rivals = {
+        name: int(rows.sum())
+        for name, rows in wrong.items()
+        if rows.any() and task.predictions[name].beats_chance()
+    }
     if not rivals:
         is_large = len(wrong[variant]) * _USUAL_ERROR_RATE > _MOST_MISTAKES
         return f", on all {len(wrong[variant]):,} rows" if is_large else ""
     best = min(rivals, key=lambda name: rivals[name])
     return f", where {best} differs from it on {rivals[best]:,} rows" if rivals[best] > _MOST_MISTAKES else ""
-
-
-def _has_graded_scores(task: Task, variant: str, labels: Classifications) -> bool:
-    """Whether its labels follow from scores that are no copy, since they take many values."""
-    scores = cut.probabilities if (cut := cut_of(task, variant)) else labels.scores
-    if scores is None or len(np.unique(scores[:1000])) <= 2:
-        return False
-    return bool(cut or (scores.argmax(1) == labels.true)[labels.present].all())
-
-
-def _has_skill(task: Task, variant: str) -> bool:
-    """Whether a variant does better than chance.
-
-    The mistakes of a dummy do not show how hard the samples are.
-    """
-    own = task.predictions[variant]
-    if not isinstance(own, Classifications):
-        return True
-    return skill.of_labels(own.true[own.present], own.predicted[own.present]).surprise > skill.SOME

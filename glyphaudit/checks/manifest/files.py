@@ -11,6 +11,7 @@ from glyphaudit.model import FileEntry
 from glyphaudit.model.words import count, listing
 from glyphaudit.storage import alterations
 from glyphaudit.storage.files import DATA
+from glyphaudit.storage.lists import digests_in
 from glyphaudit.storage.manifest import MANIFEST, SUMS
 from glyphaudit.storage.package import PAYLOAD
 
@@ -60,11 +61,20 @@ def _report(
             path=first.path,
             samples=paths if more else (),
             expected=first.expected,
-            found=first.actual,
+            found=_found_digest(facts, first),
             variants=() if more else _blocked_by(facts, paths) or made,
             contradicts=_condition(facts, paths),
             remedy=remedy,
         )
+
+
+def _found_digest(facts: Facts, entry: FileEntry) -> str | None:
+    """The file's digest in the algorithm of the expected one, which is SHA-256 unless it starts as `md5:`."""
+    algorithm, _, _ = (entry.expected or "").rpartition(":")
+    if not algorithm or entry.actual is None:
+        return entry.actual
+    digests = digests_in(facts.files, {entry.path: [algorithm]}).get(entry.path)
+    return f"{algorithm}:{digests[algorithm]}" if digests else None
 
 
 def _report_changed(facts: Facts, code: str, entries: list[FileEntry], otherwise: str) -> Steps:
@@ -87,8 +97,8 @@ def _renamed(facts: Facts) -> dict[str, str]:
 def _other_lists(facts: Facts) -> Steps:
     """The checksum lists that do not stand for the manifest. What that has shown is not told twice."""
     lists, files = facts.package.lists, facts.files
-    beside = {} if facts.package.is_sealed_by_lists else lists.entries
-    for path, listed in (beside | lists.elsewhere).items():
+    at_top = {} if facts.package.is_sealed_by_lists else lists.entries
+    for path, listed in (at_top | lists.elsewhere).items():
         yield Outcome(examined=len(listed))
         if wrong := [one.path for one in listed if one in lists.wrong and not files.changed(one.path)]:
             message = f"{path} disagrees with the package about {listing(wrong)}"

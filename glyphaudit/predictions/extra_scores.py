@@ -1,4 +1,7 @@
-"""Scores beside predicted classes. They are used where the predictions show which classes they are for."""
+"""Score columns in a file that also names each predicted class.
+
+They are used only where those predictions show which class each column is for.
+"""
 
 from typing import NamedTuple
 
@@ -21,7 +24,7 @@ class ClassScores(NamedTuple):
     order_only: bool = False
 
 
-def scores_beside(
+def matched_to_classes(
     run: Run,
     answers: Answers,
     classes: tuple[str, ...],
@@ -29,19 +32,19 @@ def scores_beside(
     pair: tuple[str, str] | None,
     setup: Setup,
 ) -> ClassScores | None:
-    """The class scores in the columns beside a run's predicted labels, or None.
+    """A run's extra scores with the class of each column, or None where the classes cannot be told.
 
     `classes` are all those that occur, in order, and `true` those of the truth.
     """
-    beside, predicted = answers.beside, answers.texts
-    if beside is None or predicted is None:
+    extra, predicted = answers.beside, answers.texts
+    if extra is None or predicted is None:
         return None
     found = None
-    if beside.class_scores is not None:
-        found = _of_each_class(beside, predicted, classes, true, setup)
+    if extra.class_scores is not None:
+        found = _of_each_class(extra, predicted, classes, true, setup)
     elif pair or len(true) == 2:
         first, second = pair or sorted(true)
-        found = _of_one_class(run, beside, predicted, (first, second), bool(pair), setup)
+        found = _of_one_class(run, extra, predicted, (first, second), bool(pair), setup)
     # A blank score makes a sample a missing one only for whoever asks for a metric of the scores.
     if found and not setup.wants_scores and (np.isnan(found.scores).any(axis=1) & (predicted != "")).any():
         return None
@@ -49,11 +52,11 @@ def scores_beside(
 
 
 def _of_each_class(
-    beside: Answers, predicted: Texts, classes: tuple[str, ...], true: set[str], setup: Setup
+    extra: Answers, predicted: Texts, classes: tuple[str, ...], true: set[str], setup: Setup
 ) -> ClassScores | None:
-    scores = beside.class_scores
+    scores = extra.class_scores
     assert scores is not None
-    own = beside.classes or tuple(map(str, range(scores.shape[1])))
+    own = extra.classes or tuple(map(str, range(scores.shape[1])))
     columns = own if true <= set(own) else classes
     if len(columns) != scores.shape[1]:
         return None
@@ -63,14 +66,14 @@ def _of_each_class(
 
 
 def _of_one_class(
-    run: Run, beside: Answers, predicted: Texts, pair: tuple[str, str], usual: bool, setup: Setup
+    run: Run, extra: Answers, predicted: Texts, pair: tuple[str, str], usual: bool, setup: Setup
 ) -> ClassScores | None:
     """Both classes' scores from a column that scores one of them, or None.
 
     `usual` says that the second of `pair` is the class that such a score is usually for.
     """
-    assert beside.texts is not None
-    values = attempt(lambda texts: as_numbers(run, texts, "score"), beside.texts)
+    assert extra.texts is not None
+    values = attempt(lambda texts: as_numbers(run, texts, "score"), extra.texts)
     if isinstance(values, ReadError) and setup.wants_scores:
         raise values
     if isinstance(values, ReadError) or len(np.unique(values[np.isfinite(values)])) < 3:
@@ -83,11 +86,11 @@ def _of_one_class(
         scores, whose = scores[:, ::-1], f"class {pair[0]}"
     elif scale in ("probabilities", "percentages") and not (scores[:, 0] > scores[:, 1]).any():
         scores, whose = np.where(first[:, None], scores[:, ::-1], scores), "the predicted class"
-    elif usual and setup.wants_scores and beside.is_probability:
+    elif usual and setup.wants_scores and extra.is_probability:
         whose = f"class {pair[1]}"
     else:
         return None
-    setup.diagnostics.infer(f"the scores beside the predictions of {run.name} are for {whose}")
+    setup.diagnostics.infer(f"a column of scores is taken to be for {whose}")
     return ClassScores(scores, pair, order_only=scale == "ranks")
 
 

@@ -1,0 +1,1 @@
+"""For each kind of prediction, the signs that it is at chance because it is broken."""
