@@ -10,7 +10,7 @@ from glyphaudit.core import FRACTION, NON_NEGATIVE, Floats, Means, Metric
 from glyphaudit.core.metric import Definition
 from glyphaudit.metrics.overlap import mean_of_defined
 from glyphaudit.predictions.masks import Segmentations
-from glyphaudit.predictions.masks.distances import Convention, Library
+from glyphaudit.predictions.masks.conventions import Convention, Library
 from glyphaudit.predictions.masks.overlap import EMPTY_SCORE, Structure
 
 _VARIANTS = {"hd95": "hd", "assd": "asd"}

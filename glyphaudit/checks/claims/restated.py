@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from glyphaudit.model import Claim, Comparison, Relation, parse_relation
 from glyphaudit.tracing import stated
+from glyphaudit.tracing.labels.lexicon import Lexicon, words
 from glyphaudit.tracing.layout import SENTENCE_END
-from glyphaudit.tracing.recomputed.labels import Lexicon, words
 
 _BOUND = re.compile(
     rf"(?:(?P<sign>≥|>=|≤|<=)|(?P<least>at least|more than|legalább)|at most|no more than|legfeljebb)"
