@@ -167,3 +167,17 @@ def test_a_rival_that_is_an_array(tmp_path, further, phrase):
     plan = f'version = 1\n[truth]\npath = "y.npy"\n[[claims]]\nclaim = "{BEST}"\n{variants}'
     (tmp_path / "audit.toml").write_text(plan)
     assert_relaxed(tmp_path, phrase)
+
+
+@pytest.mark.parametrize(("last", "phrase"), [(0.6, "its key pick changes a verdict"), (0.8, None)])
+def test_the_mean_over_a_runs_steps(tmp_path, last, phrase):
+    rng = np.random.default_rng(0)
+    lines = ["model,seed,epoch,val_acc"]
+    for name, curve in (("base", [0.7] * 10), ("ours", [0.8] * 9 + [last])):
+        for seed in range(6):
+            lines += [f"{name},{seed},{i},{rng.normal(level, 0.003):.4f}" for i, level in enumerate(curve)]
+    (tmp_path / "r.csv").write_text("\n".join(lines))
+    plan = 'version = 1\n[results]\npick = "mean"\n[[variants]]\npath = "r.csv"\n'
+    plan += f'[[claims]]\nclaim = "{BEATS}"\n'
+    (tmp_path / "audit.toml").write_text(plan)
+    assert_relaxed(tmp_path, phrase)
