@@ -22,8 +22,8 @@ class Answers:
     """The names of the columns of `class_scores`, where they are not 0, 1, 2 and so on."""
     truth: Texts | None = None
     """Where the same file holds it."""
-    beside: "Answers | None" = None
-    """The scores that the same file holds beside its predicted classes."""
+    extra_scores: "Answers | None" = None
+    """The score columns of a file whose `texts` are predicted classes."""
     is_text: bool = False
     """Whether the answers are generated text, which is kept exactly as it was written."""
     is_probability: bool = False
@@ -40,7 +40,8 @@ class Answers:
     def take(self, rows: Index) -> Self:
         held = {key: getattr(self, key) for key in ("texts", "class_scores", "truth")}
         taken = {key: value[rows] for key, value in held.items() if value is not None}
-        return replace(self, beside=None if self.beside is None else self.beside.take(rows), **taken)
+        extra_scores = None if self.extra_scores is None else self.extra_scores.take(rows)
+        return replace(self, extra_scores=extra_scores, **taken)
 
     @cached_property
     def given(self) -> set[str]:

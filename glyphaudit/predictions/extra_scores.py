@@ -36,7 +36,7 @@ def matched_to_classes(
 
     `classes` are all those that occur, in order, and `true` those of the truth.
     """
-    extra, predicted = answers.beside, answers.texts
+    extra, predicted = answers.extra_scores, answers.texts
     if extra is None or predicted is None:
         return None
     found = None

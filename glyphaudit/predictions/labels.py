@@ -225,7 +225,7 @@ def _join(task: Task, setup: Setup, run: Run) -> Classifications:
         )
     positive = binary.positive_class(truth, setup)
     labels = _as_classes(task, setup, run, answers, positive)
-    labels = replace(labels, names_classes=labels.scores is None or answers.beside is not None)
+    labels = replace(labels, names_classes=labels.scores is None or answers.extra_scores is not None)
     if positive not in labels.classes:
         return labels
     given = setup.plan.results.positive is not None

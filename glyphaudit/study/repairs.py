@@ -12,8 +12,6 @@ from glyphaudit.metrics import registry
 from glyphaudit.model.plan import Plan
 from glyphaudit.predictions import Setup, label_checks
 from glyphaudit.predictions.answers import Answers
-from glyphaudit.predictions.labels import Classifications
-from glyphaudit.predictions.values import Regressions
 from glyphaudit.readers.texts import Texts
 from glyphaudit.stats.order.matching import Probe
 
@@ -26,15 +24,14 @@ def with_repairs(task: Task, setup: Setup) -> Task:
     repairs = {}
     for name, predictions in task.predictions.items():
         trial = None if predictions.precomputed else trial_of(task, name)
-        if isinstance(predictions, Regressions) and is_scale_free(setup.plan):
+        if predictions.has_unit and is_scale_free(setup.plan):
             continue
         outputs = task.runs[name].outputs
-        has_scores_beside = isinstance(outputs, Answers) and outputs.beside is not None
         if isinstance(outputs, Answers) and outputs.swapped and name in task.scores:
             repairs[name] = Repair("swapped", "the label and score columns are swapped", predictions)
         elif trial and (repair := predictions.repair(trial)):
             repairs[name] = repair
-        elif isinstance(predictions, Classifications) and (predictions.scores is None or has_scores_beside):
+        elif predictions.names_classes:
             label_checks.compare_class_names(task, setup, task.runs[name])
     return replace(task, repairs=repairs)
 

@@ -101,13 +101,13 @@ def _predictions(table: Table, outputs: Outputs) -> Answers:
     if outputs.prediction is None:
         return replace(_class_scores(table, {title: title for title in outputs.classes}), truth=truth)
     # Nobody named the columns of class scores, so they are left alone if they hold none.
-    beside = (
+    scores = (
         attempt(lambda name: _answers(table, name), outputs.class_scores) if outputs.class_scores else None
     )
-    beside = (
-        replace(beside, is_probability=outputs.are_probabilities) if isinstance(beside, Answers) else None
+    scores = (
+        replace(scores, is_probability=outputs.are_probabilities) if isinstance(scores, Answers) else None
     )
-    return replace(_answers(table, outputs.prediction), truth=truth, beside=beside)
+    return replace(_answers(table, outputs.prediction), truth=truth, extra_scores=scores)
 
 
 def has_labels(table: Table, name: str) -> bool:

@@ -7,9 +7,6 @@ import numpy as np
 
 from glyphaudit.core import Floats, Index, Task
 from glyphaudit.meaning import side_columns
-from glyphaudit.predictions.labels import Classifications
-from glyphaudit.predictions.scores import Precomputed
-from glyphaudit.predictions.values import Regressions
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 
@@ -135,12 +132,5 @@ def _is_coarse(results: Floats, distinct: int) -> bool:
 
 def _results(task: Task, variant: str) -> Floats | None:
     """One number for each sample, of the kinds of result that seldom tie."""
-    own, rows = task.predictions[variant], task.runs[variant].first_rows
-    values = None
-    if isinstance(own, Precomputed):
-        values = next(iter(own.columns.values()), None)
-    elif isinstance(own, Regressions):
-        values = own.predicted
-    elif isinstance(own, Classifications) and own.scores is not None:
-        values = own.scores[:, -1]
+    values, rows = task.predictions[variant].continuous_outputs(), task.runs[variant].first_rows
     return None if values is None else np.where(rows >= 0, values[rows], np.nan)
