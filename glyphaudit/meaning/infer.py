@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import numpy as np
 from msgspec import structs
@@ -275,13 +276,10 @@ def _sheets(
         measured = outputs.of_samples(view, rows, key, metric, may_hold_variants, notes)
     settled = settled | {view.real(title): Part("score", "sentence") for title in view.scores.values()}
     settled |= {title: Part("prediction", "sentence") for title in rows.own_titles}
-    sheets = []
-    for one in measured:
-        foreign = [
-            *rows.foreign_titles,
-            *(t for other in measured if other is not one for t in other.results),
-        ]
-        aside = {title: Part("ignored", "content") for title in foreign}
+    sheets, results = [], [one.results for one in measured]
+    for place, one in enumerate(measured):
+        foreign = chain(rows.foreign_titles, *results[:place], *results[place + 1 :])
+        aside = dict.fromkeys(foreign, Part("ignored", "content"))
         roles = columns.roles(rows.table, key, one, given.plan, aside | settled)
         own = replace(rows, name=one.variant, column=one.results[0]) if one.variant else rows
         sheets.append(Sheet(own, key, one, roles | aside))

@@ -1,6 +1,7 @@
 """How a run was evaluated or trained, as the columns of its table say."""
 
 import re
+from functools import lru_cache
 
 from glyphaudit.core import Run
 from glyphaudit.meaning import titles
@@ -38,6 +39,7 @@ _NAMES_A_RUN = re.compile(
 """A path, a file, a date or time, a hash, or a number with so many digits that it was measured."""
 
 
+@lru_cache(2**16)
 def plain_name(title: str) -> str:
     """The title without a tracker's prefix: params.epochs, config/epochs and param_epochs give epochs."""
     return _PREFIX.sub("", canonical(title), count=1)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 from glyphaudit.core import Run
@@ -84,7 +85,13 @@ def individuals(table: Table, taken: list[str | None]) -> list[str]:
 
 def ordered_pairs(table: Table) -> Iterator[tuple[str, str]]:
     """The pairs of columns of which the first cannot exceed the second, such as val_iou and val_dice."""
-    by_words = {"_" + "_".join(registry.words(title)) + "_": title for title in table.header}
+    return iter(_ordered_pairs(table.header))
+
+
+@lru_cache(8)  # each variant of a wide table has all of its columns
+def _ordered_pairs(header: tuple[str, ...]) -> list[tuple[str, str]]:
+    pairs = []
+    by_words = {"_" + "_".join(registry.words(title)) + "_": title for title in header}
     for lower, upper in _NEVER_ABOVE:
         plain = registry.of_column(lower)
         lower, upper = ("_" + "_".join(registry.words(name)) + "_" for name in (lower, upper))
@@ -93,12 +100,13 @@ def ordered_pairs(table: Table) -> Iterator[tuple[str, str]]:
             own = registry.of_column(title) if partner != title else None
             # The order does not hold of a metric's opposite, such as top1_err or dice_loss.
             if partner and own and plain and own.higher_is_better == plain.higher_is_better:
-                yield title, partner
+                pairs.append((title, partner))
     ranked = sorted(
         (match[1], int(match[2]), title)
-        for title in table.header
+        for title in header
         if (match := _GROWS_WITH_K.fullmatch(canonical(title)))
     )
     for (name, _, title), (next_name, _, next_title) in pairwise(ranked):
         if name == next_name:
-            yield title, next_title
+            pairs.append((title, next_title))
+    return pairs

@@ -24,7 +24,7 @@ _BY_LUCK = 1e-3
 def failing_values(task: Task, name: str) -> Iterator[Failure]:
     """The values that occur mostly in this run, and always go with its worst score."""
     run, columns = task.runs[name], _tested_columns(task.runs[name])
-    rivals = [other for other in task.scores if task.runs[other].variant != run.variant]
+    rivals = [other for other in task.scores if task.runs[other].variant != run.variant] if columns else []
     if not columns or not rivals or not _has_rows(run) or (worst := _worst_rows(task, name)) is None:
         return
     assert run.table is not None

@@ -60,7 +60,7 @@ def recipe_for(file: InputFile, recipes: Iterable[Recipe]) -> Recipe | None:
             name.removesuffix(".npy") for name in zips.open_zip(file.data).namelist()
         )
     elif file.suffix in (".jsonl", ".ndjson") and not parsing.is_json_list(file.data):
-        first_line = re.match(rb"\s*[^\n]*", file.data)
+        first_line = re.match(rb"\s*[^\r\n]*", file.data)
         document = [parsing.json_value(first_line[0] if first_line else b"")]
     elif file.suffix == ".json":
         # Parsing is spared where the file cannot be a recipe's. COCO's reader has a faster parser.

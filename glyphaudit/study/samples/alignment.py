@@ -152,7 +152,7 @@ def _by_position(run: Run, samples: Samples, is_truth: bool, diagnostics: Diagno
         return sample
     error = ReadError(
         f"has {count(len(run), 'row')} and no ids, "
-        f"so it cannot be paired with {count(len(samples), 'sample')}",
+        f"so it cannot be paired with {count(len(samples), 'sample')}{_blank_ending(run, len(samples))}",
         run.path,
         "Export one row for each sample, or add ids."
         + (
@@ -174,6 +174,14 @@ def _by_position(run: Run, samples: Samples, is_truth: bool, diagnostics: Diagno
     )
     diagnostics.blocked[run.name] = error
     return None
+
+
+def _blank_ending(run: Run, n_samples: int) -> str:
+    """Words to add where the surplus rows are blank lines at the end of a text file; otherwise ""."""
+    texts = run.outputs.texts if isinstance(run.outputs, Answers) else None
+    if texts is None or len(texts) <= n_samples or (texts[n_samples:] != "").any():
+        return ""
+    return f": it ends with {count(len(texts) - n_samples, 'blank line')} too many"
 
 
 def _without_ignored(task: Task, label: int | None, diagnostics: Diagnostics) -> Task:
