@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from itertools import takewhile
 
 import numpy as np
+from msgspec import Struct, field
 
 from glyphaudit.core import Diagnostics, Metric
 from glyphaudit.meaning import baseline, profile, titles
@@ -31,8 +31,7 @@ _RESULTS = ("score", "measure", "label", "prediction")
 _OR_PREDICTIONS = " (or --label and --prediction)"
 
 
-@dataclass(frozen=True)
-class Columns:
+class Columns(Struct, frozen=True):
     """The columns that were found to hold scores or predictions."""
 
     scores: list[str] = field(default_factory=list)

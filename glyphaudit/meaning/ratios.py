@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import permutations, product
 
 import numpy as np
-from msgspec import structs
+from msgspec import Struct, structs
 
 from glyphaudit.core import Floats, Run
 from glyphaudit.meaning.titles import matching
@@ -35,8 +35,7 @@ _PER_LENGTH = {"loss", "nll", "bpb", "ppl", "perplexity", "wer", "cer", "ter", "
 """Words of the metrics that are means over tokens, words or time."""
 
 
-@dataclass(frozen=True)
-class Ratio:
+class Ratio(Struct, frozen=True):
     description: str
     """What the ratio is, in words that can follow "wer is"."""
     counts: Floats

@@ -1,9 +1,9 @@
 """One variant's table under plain titles, such as "prediction" for prediction_bert."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from glyphaudit.meaning import (
     measured,
@@ -29,8 +29,7 @@ _FOLLOWS = 0.5
 """The correlation above which a column may be the truth that a variant's column predicts."""
 
 
-@dataclass(frozen=True)
-class View:
+class View(Struct, frozen=True):
     """A variant's table under plain titles: in bert's view, prediction_bert is "prediction"."""
 
     table: Table

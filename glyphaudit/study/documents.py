@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any, TypeVar
+
+from msgspec import Struct, field
 
 from glyphaudit.model import ReadError
 from glyphaudit.model.plan import Plan
@@ -18,8 +19,7 @@ T = TypeVar("T")
 BINARY_REPORTS = (".pdf", ".docx")
 
 
-@dataclass
-class Documents:
+class Documents(Struct):
     reports: dict[str, str] = field(default_factory=dict)
     """The text of each report, by its path."""
     binary_reports: dict[str, bytes] = field(default_factory=dict)

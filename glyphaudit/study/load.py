@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
-from msgspec import structs
+from msgspec import Struct, field, structs
 
 from glyphaudit.core import Diagnostics, Run, Task
 from glyphaudit.meaning import baseline
@@ -39,8 +39,7 @@ from glyphaudit.study.samples import contents
 from glyphaudit.study.samples.alignment import align
 
 
-@dataclass
-class Study:
+class Study(Struct):
     request: Request
     package: Package
     plan: Plan

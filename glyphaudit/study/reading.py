@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import reduce
 
-from msgspec import structs
+from msgspec import Struct, field, structs
 
 from glyphaudit.core import Diagnostics, Run
 from glyphaudit.meaning import claims as sentences
@@ -33,8 +33,7 @@ from glyphaudit.study.samples import splits
 from glyphaudit.study.training.settings_beside import with_seeds, with_settings
 
 
-@dataclass
-class Read:
+class Read(Struct):
     """What one plan of variants, or one seed experiment, turned out to hold."""
 
     plan: Plan
@@ -66,8 +65,7 @@ class Read:
     """The names of the tasks that were made of it."""
 
 
-@dataclass(frozen=True)
-class Reader:
+class Reader(Struct, frozen=True):
     """Reads one plan of variants, or one seed experiment, into a `Read`."""
 
     loader: Loader

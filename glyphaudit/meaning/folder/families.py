@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import permutations
 
+from msgspec import Struct
+
 from glyphaudit.meaning import ids, names, paths, titles
 from glyphaudit.meaning.claims import Claim, typed_names
 from glyphaudit.meaning.folder import owners
@@ -40,8 +42,7 @@ class Contents:
     """By file of results, the one row of metrics that lies beside it."""
 
 
-@dataclass(frozen=True)
-class _Search:
+class _Search(Struct, frozen=True, dict=True):
     """The items of a folder, with all that decides which of them are the results."""
 
     items: list[Item]

@@ -3,9 +3,10 @@
 import posixpath
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
+
+from msgspec import Struct
 
 from glyphaudit.meaning import axes, ids, names, paths, profile, selection, titles, training
 from glyphaudit.metrics import registry
@@ -20,8 +21,7 @@ SUMMARY, STEPS, RUNS, SAMPLES = range(4)
 """What a file's rows are. The finest that gives the claim's metric is audited."""
 
 
-@dataclass(frozen=True, eq=False)
-class Item:
+class Item(Struct, frozen=True, eq=False, dict=True):
     """A file, or a folder whose files belong together as masks do."""
 
     path: str

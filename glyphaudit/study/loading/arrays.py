@@ -1,9 +1,10 @@
 """Load a study's arrays side by side, and say what each one holds."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
+from msgspec import Struct
 
 from glyphaudit.core import Diagnostics, Floats, Run
 from glyphaudit.metrics import registry
@@ -27,8 +28,7 @@ Want = tuple[str, bool, float | None]
 """A file, whether it holds inputs, and the threshold for soft masks."""
 
 
-@dataclass(frozen=True)
-class ArrayFile:
+class ArrayFile(Struct, frozen=True):
     """A run's outputs before they are loaded. All large arrays of a study are then read in parallel."""
 
     ref: str

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from msgspec import structs
+from msgspec import Struct, structs
 
 from glyphaudit.core import Diagnostics, Run
 from glyphaudit.meaning import ids, recipes
@@ -39,8 +39,7 @@ from glyphaudit.study.loading import arrays, axes, segments, tables
 from glyphaudit.study.loading.arrays import ArrayFile, Arrays, Want
 
 
-@dataclass(frozen=True)
-class Series:
+class Series(Struct, frozen=True):
     """Training logs, which are read once it is known which metric is wanted."""
 
     path: str

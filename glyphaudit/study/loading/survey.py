@@ -4,9 +4,8 @@ import glob
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 
-from msgspec import structs
+from msgspec import Struct, field, structs
 
 from glyphaudit.meaning import names as matching
 from glyphaudit.meaning import paths, selection
@@ -23,8 +22,7 @@ from glyphaudit.study.loading.variant_names import default_names
 from glyphaudit.study.training.settings_beside import config_beside
 
 
-@dataclass
-class Survey:
+class Survey(Struct):
     plan: Plan
     """The plan with the variants, the truth and the metadata that its folders hold."""
     unused: dict[str, str] = field(default_factory=dict)

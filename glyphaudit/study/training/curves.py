@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import Struct
 
 from glyphaudit.meaning.settings import is_budget
 from glyphaudit.model import UsageError
@@ -19,8 +20,7 @@ SAME_LENGTH = 0.98
 """A run that got this far, as a share of another's steps, is as long as that one."""
 
 
-@dataclass(frozen=True)
-class Pick:
+class Pick(Struct, frozen=True):
     """The last step, the one at which the metric `by` is best, or the mean of all."""
 
     by: str | None = None

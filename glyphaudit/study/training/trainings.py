@@ -1,13 +1,12 @@
 """The trainings behind the runs of a seed experiment."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from glyphaudit.core import Task
 from glyphaudit.study.training.curves import Attempt
 
 
-@dataclass(frozen=True)
-class Trainings:
+class Trainings(Struct, frozen=True):
     """The training runs behind one variant's scores."""
 
     attempts: list[Attempt]
