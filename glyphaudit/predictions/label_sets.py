@@ -35,7 +35,13 @@ def from_indicators(flags: Floats, classes: Sequence[str] | None, path: str) -> 
         return Texts.where(known, Texts(names)[np.nan_to_num(flags).argmax(axis=1)], "")
     written = np.array([*names, *(name + NOT_MEASURED for name in names)])
     listed = np.hstack([flags == 1, blank])
-    return Texts(json.dumps(sorted(written[row].tolist()), ensure_ascii=False) for row in listed)
+    # Most rows repeat an earlier one's labels, so each different list is written once.
+    packed = np.ascontiguousarray(np.packbits(listed, axis=1))
+    _, first, codes = np.unique(
+        packed.view(f"V{packed.shape[1]}")[:, 0], return_index=True, return_inverse=True
+    )
+    lists = Texts(json.dumps(sorted(written[row].tolist()), ensure_ascii=False) for row in listed[first])
+    return lists[codes]
 
 
 def splitter(values: set[str]) -> Split | None:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from unicodedata import normalize
 
 from glyphaudit.checks.claims.terms import results_taken_from_recipient
 from glyphaudit.checks.facts import Facts
@@ -186,6 +187,8 @@ def missing(facts: Facts) -> Steps:
     for group in [[entry] for entry in moved] if len(moved) <= _ONE_BY_ONE else [moved]:
         name = renamed[group[0].path].replace("{", "{{").replace("}", "}}")
         cause = {"missing": f"is listed, but has been renamed to {name}"}
+        if normalize("NFC", group[0].path) == normalize("NFC", renamed[group[0].path]):
+            cause["missing"] += ", in which an accent is encoded another way, as copying on macOS may do"
         remedy = "Restore the listed name, or ask the sender to seal the package again."
         yield from _report(facts, "manifest.missing.file", group, cause, remedy)
     rest = [entry for entry in facts.listed_files if entry.path not in renamed]
