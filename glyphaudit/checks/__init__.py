@@ -1,4 +1,8 @@
-"""The rules, a folder for each stage. Every module here is imported, which registers its rules."""
+"""The rules, a folder for each stage.
+
+Every module here is imported, which registers its rules. A module whose name starts with an underscore has
+none, and is left for the rule that needs it to import.
+"""
 
 from importlib import import_module
 from pkgutil import walk_packages
@@ -25,6 +29,7 @@ def _place(rule: Rule) -> tuple[int, int, str]:
 
 
 for _module in walk_packages(__path__, f"{__name__}."):
-    import_module(_module.name)
+    if "._" not in _module.name:
+        import_module(_module.name)
 
 RULES: tuple[Rule, ...] = tuple(sorted([*REGISTRY, *map(of_doubt, DOUBT_RULES)], key=_place))

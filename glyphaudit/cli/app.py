@@ -8,12 +8,12 @@ from importlib import import_module
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand, TyperOption
+from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
 
 from glyphaudit import __version__
 from glyphaudit.cli import COMMANDS
 from glyphaudit.cli.groups import with_groups
-from glyphaudit.cli.options import switch
+from glyphaudit.cli.options import NO_VALUE, switch
 from glyphaudit.cli.session import Job
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.command_line import answers
@@ -25,10 +25,37 @@ from glyphaudit.model.words import visible
 _HELP = ("-h", "--help")
 
 
+def _without_type(help_option: TyperOption | None) -> TyperOption | None:
+    """Typer's own --help option, which it would list as taking a `<bool>`."""
+    if help_option:
+        help_option.metavar = NO_VALUE
+    return help_option
+
+
+class _Overview(TyperGroup):
+    def get_help_option(self, ctx: Any) -> TyperOption | None:
+        return _without_type(super().get_help_option(ctx))
+
+
 class _Command(TyperCommand):
-    """Refuses a second value for an option that takes one. Typer would silently keep the last."""
+    """A command whose help shows no Python types, and which takes an option with one value only once."""
+
+    def __init__(self, *args: Any, **settings: Any) -> None:
+        super().__init__(*args, **settings)
+        # Typer's panel of arguments always shows their types, so they are described after the summary.
+        summary, *details = (self.help or "").split("\n\n")
+        arguments = [f"{one.metavar}: {one.help}" for one in self.params if isinstance(one, TyperArgument)]
+        self.help = "\n\n".join([summary, *arguments, *details])
+
+    def get_help_option(self, ctx: Any) -> TyperOption | None:
+        return _without_type(super().get_help_option(ctx))
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        # Typer writes a required argument as {FILES}, which reads as a choice.
+        return [piece.replace("{", "").replace("}", "") for piece in super().collect_usage_pieces(ctx)]
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        # Of two values for one option, Typer would silently keep the last.
         _, _, given = self.make_parser(ctx).parse_args(list(args))
         for option, times in Counter(given).items():
             if times > 1 and isinstance(option, TyperOption) and not option.multiple:
@@ -50,19 +77,22 @@ def _overview(
         bool, switch("--version", "Print the version.", callback=_print_version, is_eager=True)
     ] = False,
 ) -> None:
-    """Do these files support this sentence?
+    """Test whether a model's result files support a claim, such as "B beats A in dice".
 
-    With no command, `glyphaudit PATH` is `glyphaudit check PATH`: it opens a package, or a folder of results.
+    Start with `glyphaudit demo`, or with `glyphaudit compare a.csv b.csv --claim "b beats a"` on files of
+    your own. `glyphaudit PATH` is short for `glyphaudit check PATH`.
     """
 
 
 def _application(first_word: str) -> typer.Typer:
     """The application with only the command that is asked for, or with all of them for the overview."""
     app = typer.Typer(
+        cls=_Overview,
         callback=_overview,
         add_completion=False,
         rich_markup_mode="markdown",
-        epilog="Exit codes: 0 pass, 1 fail, 2 the audit could not run, 3 unproven.",
+        epilog="Exit codes: 0 pass, 1 fail, 2 the audit could not run, 3 unproven (nothing is wrong, but the "
+        "evidence is not enough).",
     )
     for name in [first_word] if first_word in COMMANDS else COMMANDS:
         function = getattr(import_module(f"glyphaudit.cli.{name}"), name)
@@ -117,6 +147,8 @@ def exit_code_of(arguments: list[str]) -> int:
     except SystemExit as stop:
         if is_signal(stop):
             raise
+        if isinstance(stop.__context__, BrokenPipeError) and not set(_HELP).isdisjoint(arguments):
+            return 0  # how Rich ends `--help | head`
         _complain("A library or a plug-in ended the program early, so nothing was decided.")
     except typer.TyperException as error:
         _complain(error.format_message())

@@ -10,9 +10,7 @@ from glyphaudit.storage.locate import is_plain_folder
 
 Package = Annotated[
     Path | None,
-    options.argument(
-        "PATH", "A package, or a folder of results. Default: . if that is a package, else ./delivery."
-    ),
+    options.argument("PATH", "A folder, archive or URL. Default: . if that is a package, else ./delivery."),
 ]
 
 
@@ -31,7 +29,7 @@ def check(
     display: session.Display,
     scheduler: options.Scheduler = None,
 ) -> session.Job:
-    """Audit a package or a folder of results, in the workbench or printed.
+    """Audit a package that someone sent, or a folder of results.
 
     ```
     glyphaudit check delivery.zip
@@ -39,10 +37,12 @@ def check(
         --claim "rf has accuracy >= 0.95"
     ```
 
-    --claim, --basis and --truth are your own terms, beside the sender's plan. The options that say how files
-    are read are for results that come with no plan.
+    A package is a folder with the sender's plan, audit.toml, or a manifest. With --claim, --basis and --truth
+    you test it on your own claims and labels too. The options that say how files are read apply only to
+    results with no plan.
 
-    With --headless, --verbose, --format or --output, or with no terminal, the audit is printed.
+    It opens the workbench, an interactive view in the terminal. With --headless, --verbose, --format or
+    --output, or with no terminal, it prints the audit.
     """
     if model and not replay:
         raise UsageError("--model has an effect only with --replay.")

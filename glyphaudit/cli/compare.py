@@ -20,7 +20,7 @@ def compare(
     tui: options.Tui = False,
     scheduler: options.Scheduler = None,
 ) -> Job:
-    """Audit result files: do they support this sentence?
+    """Test a claim on the result files of one or more variants, such as two models.
 
     ```
     glyphaudit compare results/ --claim "ours beats unet in dice"

@@ -20,7 +20,7 @@ def demo(
     headless: options.Headless = False,
     display: session.Display,
 ) -> int:
-    """Audit the shipped GlyphLab example, from any folder."""
+    """Audit the example package that comes with glyphaudit."""
     from glyphaudit.lab.example import shipped
 
     path = shipped()

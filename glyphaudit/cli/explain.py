@@ -11,7 +11,8 @@ from glyphaudit.render.rules import reference
 
 def explain(
     rule: Annotated[
-        str | None, argument("RULE", "An id such as pairing.order, or a stage. Default: list them all.")
+        str | None,
+        argument("RULE", "An id such as pairing.order, or a stage such as pairing. Default: list all."),
     ] = None,
     markdown: Annotated[bool, switch("--markdown", "Write the whole rule reference as Markdown.")] = False,
 ) -> None:

@@ -13,7 +13,7 @@ def lab(
     seed: Annotated[int, options.option("N", "The seed of the data and the models.")] = DEFAULT_SEED,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Build the GlyphLab example (needs torch).
+    """Rebuild the example package by training its models (needs torch).
 
     It makes the data, trains, tests, repeats over seeds and exports, into data/ and delivery/ of DIR.
     """

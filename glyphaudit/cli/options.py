@@ -20,6 +20,9 @@ RUNS = "Seeds, steps and tasks"
 MASKS = "Masks and detections"
 OUTPUT = "Output"
 
+NO_VALUE = " "
+"""The metavar of a switch. With none, Typer would show `<bool>`."""
+
 
 def option(metavar: str, about: str, panel: str | None = None, *names: str, **settings: Any) -> Any:
     """An option that takes a value. A path is not tested here, since the audit says better what is wrong."""
@@ -33,21 +36,22 @@ def repeatable(metavar: str, about: str, panel: str | None = None, *names: str) 
 
 
 def switch(name: str, about: str, panel: str | None = None, *names: str, **settings: Any) -> Any:
-    """An option that takes no value. The blank keeps `<bool>` out of the help."""
-    return typer.Option(name, *names, metavar=" ", help=about, rich_help_panel=panel, **settings)
+    """An option that takes no value."""
+    return typer.Option(name, *names, metavar=NO_VALUE, help=about, rich_help_panel=panel, **settings)
 
 
 def argument(metavar: str, about: str) -> Any:
-    return typer.Argument(metavar=metavar, help=about, readable=False, show_default=False)
+    """An argument. It is hidden from Typer's panel, and `app._Command` describes it."""
+    return typer.Argument(metavar=metavar, help=about, readable=False, hidden=True)
 
 
 Folder = Annotated[Path, argument("DIR", "The folder. Default: the current one.")]
 Headless = Annotated[bool, switch("--headless", "Print the audit instead of opening the workbench.", OUTPUT)]
-Tui = Annotated[bool, switch("--tui", "Open the workbench.", OUTPUT)]
+Tui = Annotated[bool, switch("--tui", "Open the interactive workbench instead of printing.", OUTPUT)]
 Data = Annotated[Path | None, option("DIR", "The folder with the package's true labels, masks and metadata.")]
 PlanFile = Annotated[Path | None, option("FILE", "Your own audit.toml, in place of the package's.")]
-Replay = Annotated[bool, switch("--replay", "Run the checkpoint again (needs torch).")]
-Scheduler = Annotated[str | None, option("ADDRESS", "Send the work to a Dask cluster.")]
+Replay = Annotated[bool, switch("--replay", "Run the checkpoint, and compare its outputs (needs torch).")]
+Scheduler = Annotated[str | None, option("ADDRESS", "Send the work to the Dask scheduler at this address.")]
 
 Claim = Annotated[
     list[str] | None, repeatable("TEXT", 'A sentence to test, such as "B beats A in dice".', CLAIMS)
@@ -60,13 +64,15 @@ Basis = Annotated[
 ]
 Baseline = Annotated[str | None, option("NAME", "The variant that the others are compared with.", CLAIMS)]
 Differs = Annotated[
-    list[str] | None, repeatable("KEY", "A setting that is meant to differ between the variants.", CLAIMS)
+    list[str] | None,
+    repeatable("KEY", "A setting, such as lr, that is meant to differ between the variants.", CLAIMS),
 ]
 Where = Annotated[
     list[str] | None, repeatable("COL=VALUE", "Keep only these rows; also `!=` `<` `<=` `>` `>=`.", SAMPLES)
 ]
 Ignore = Annotated[
-    list[str] | None, repeatable("COL", "A column that has no bearing on the claims.", COLUMNS)
+    list[str] | None,
+    repeatable("COL", "A column to disregard, such as one that only seems to group rows.", COLUMNS),
 ]
 Recipe = Annotated[
     list[str] | None, repeatable("FILE", "A TOML file that says how to read a tool's output.", COLUMNS)
@@ -77,12 +83,15 @@ SeedPattern = Annotated[
     str | None, option("REGEX", "Finds the seed in a path or name, as in `seed([0-9]+)`.", RUNS)
 ]
 Step = Annotated[str | None, option("COL", "The column of training steps or epochs.", RUNS)]
-Pick = Annotated[str | None, option("STEP", "Which step counts: `last`, `mean` or `best:COL`.", RUNS)]
+Pick = Annotated[
+    str | None,
+    option("STEP", "Which training step is scored: `last`, `mean`, or `best:COL` to choose by COL.", RUNS),
+]
 Folds = Annotated[int | None, option("K", "The rows are results of K-fold cross-validation.", RUNS, min=2)]
 TaskColumn = Annotated[str | None, option("COL", "The column that names each row's task.", RUNS)]
 Aggregate = Annotated[
     Aggregation | None,
-    option("HOW", "One score over the tasks, for the claim: `mean`, `weighted`, `median` or `iqm`.", RUNS),
+    option("HOW", "Combine the tasks' scores: `mean`, `weighted` by size, `median` or `iqm`.", RUNS),
 ]
 Normalise = Annotated[
     str | None,

@@ -22,20 +22,27 @@ class ReadingOptions:
     max_drop: Annotated[
         float | None,
         option(
-            "D", "The largest loss to allow for on an unseen sample. Default: half the range.", CLAIMS, min=0
+            "D",
+            "How much worse the candidate may be on a sample that the test set missed. "
+            "Default: half the metric's range.",
+            CLAIMS,
+            min=0,
         ),
     ] = None
     report: Annotated[Text, option("FILE", "A written report, whose numbers are checked too.", CLAIMS)] = None
 
     id: Annotated[Text, option("COL", "The column that says which sample a row is.", COLUMNS)] = None
-    variant: Annotated[Text, option("COL", "The column that names each row's variant.", COLUMNS)] = None
+    variant: Annotated[
+        Text, option("COL", "The column that names each row's variant, such as its model.", COLUMNS)
+    ] = None
     score: Annotated[Texts, repeatable("COL", "A column of precomputed scores.", COLUMNS)] = None
     label: Annotated[Text, option("COL", "The column of true labels or values.", COLUMNS)] = None
     prediction: Annotated[
         Texts, repeatable("COL", "A column of predictions; `'p_*'` for class scores.", COLUMNS)
     ] = None
     truth: Annotated[
-        Texts, repeatable("PATH", "The truth: a file, folder or glob; or one file of references.", COLUMNS)
+        Texts,
+        repeatable("PATH", "The true labels, masks or reference texts: a file, folder or glob.", COLUMNS),
     ] = None
     ignore: options.Ignore = None
     id_pattern: Annotated[
@@ -80,13 +87,19 @@ class ReadingOptions:
     ] = False
     missing: Annotated[
         Literal["error", "drop", "worst"] | None,
-        option("HOW", "Samples that a variant lacks: `error` (the default), `drop` or `worst`.", SAMPLES),
+        option(
+            "HOW",
+            "For samples that a variant lacks: `error` (the default), `drop` them or score `worst`.",
+            SAMPLES,
+        ),
     ] = None
     repeats: Annotated[
         Literal["error", "mean"] | None,
-        option("HOW", "Ids that occur more than once: `error` (the default) or `mean`.", SAMPLES),
+        option(
+            "HOW", "For an id that occurs more than once: `error` (the default), or take the `mean`.", SAMPLES
+        ),
     ] = None
-    metadata: Annotated[Text, option("FILE", "A table of the expected samples.", SAMPLES)] = None
+    metadata: Annotated[Text, option("FILE", "A table with a row for each expected sample.", SAMPLES)] = None
     metadata_id: Annotated[Text, option("COL", "The id column of the --metadata table.", SAMPLES)] = None
     strata: Annotated[Text, option("COL", "The column that the bootstrap stratifies by.", SAMPLES)] = None
     by: Annotated[Text, option("COL", "Also show the results for each value of this column.", SAMPLES)] = None
@@ -111,12 +124,14 @@ class ReadingOptions:
         option("MM", "Compute surface Dice: surfaces this close count as agreeing.", MASKS, min=0),
     ] = None
     threshold: Annotated[
-        float | None, option("T", "Soft predictions above T are 1.", MASKS, min=0, max=1)
+        float | None, option("T", "Predicted probabilities above T count as class 1.", MASKS, min=0, max=1)
     ] = None
     truth_threshold: Annotated[
-        float | None, option("T", "Soft true masks above T are 1.", MASKS, min=0, max=1)
+        float | None, option("T", "Values of the true masks above T count as class 1.", MASKS, min=0, max=1)
     ] = None
-    ignore_label: Annotated[int | None, option("N", "Leave out true pixels of this value.", MASKS)] = None
+    ignore_label: Annotated[
+        int | None, option("N", "Leave out pixels or samples whose true label is N.", MASKS)
+    ] = None
     empty: Annotated[
         Literal["one", "zero", "skip"] | None,
         option("SCORE", "The score where both masks are empty: `one`, `zero` or `skip`.", MASKS),

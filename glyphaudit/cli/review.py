@@ -54,13 +54,17 @@ def review(
         repeatable("[CLAIM:]CONDITION", "Vouch for a claim's condition that the files do not show."),
     ] = None,
     waive: Annotated[list[str] | None, repeatable("RULE", "Waive this rule's warnings.")] = None,
-    reason: Annotated[str, option("TEXT", "Why; needed to attest or waive.", show_default=False)] = "",
+    reason: Annotated[
+        str, option("TEXT", "Your reason. --attest and --waive need one.", show_default=False)
+    ] = "",
     note: Annotated[list[str] | None, repeatable("TEXT", "Leave a note.")] = None,
     accept: Annotated[bool | None, switch("--accept/--reject", "Record your decision.")] = None,
     withdraw: Annotated[bool, switch("--withdraw", "Take back your own decision.")] = False,
-    reviewer: Annotated[str | None, option("NAME", "Default: $GLYPHAUDIT_REVIEWER, else your login.")] = None,
+    reviewer: Annotated[
+        str | None, option("NAME", "Your name. Default: $GLYPHAUDIT_REVIEWER, else your login.")
+    ] = None,
     review: Annotated[
-        Path | None, option("FILE", "The record. Default: the one the workbench keeps.")
+        Path | None, option("FILE", "The review file. Default: the one that the workbench keeps.")
     ] = None,
     output: Annotated[
         Path | None, option("FILE", "Write the note to the sender: what to fix.", None, "--output", "-o")
@@ -68,9 +72,9 @@ def review(
     *,
     terms: Terms,
 ) -> None:
-    """Attest, waive, note, accept or reject from the command line.
+    """Record your review of a package: notes, waived warnings, and whether you accept it.
 
-    The record is saved outside the package. `check --review FILE` applies it until a byte changes.
+    The record is saved outside the package. `check --review FILE` applies it until a file changes.
     """
     records = bool(attest or waive or note or withdraw or accept is not None)
     if not (records or output):

@@ -9,7 +9,7 @@ from glyphaudit.model import UsageError
 
 Runs = Annotated[
     list[str],
-    options.argument("RUNS", "A table or a tracker's store; or each variant's table or logs, as NAME=PATH."),
+    options.argument("RUNS", "A table of runs or an MLflow store; or each variant's logs, as NAME=PATH."),
 ]
 
 
@@ -28,7 +28,9 @@ class SeedOptions:
     )
     family: Annotated[
         int | None,
-        option("K", "How many comparisons were tried, for the correction.", CLAIMS, min=1, max=10**6),
+        option(
+            "K", "How many comparisons were tried in all; --alpha is divided by it.", CLAIMS, min=1, max=10**6
+        ),
     ] = None
     margin: Annotated[float | None, option("D", "The smallest effect that matters.", CLAIMS)] = None
     differs: options.Differs = None
@@ -39,7 +41,7 @@ class SeedOptions:
     ] = None
     id: Annotated[str | None, option("COL", "The column or parameter that holds the seed.", COLUMNS)] = None
     variant: Annotated[
-        str | None, option("COL", "The column or parameter that names the configurations.", COLUMNS)
+        str | None, option("COL", "The column or parameter that names each run's variant.", COLUMNS)
     ] = None
     ignore: options.Ignore = None
     recipe: options.Recipe = None
@@ -48,9 +50,9 @@ class SeedOptions:
     where: options.Where = None
 
     seed_pattern: options.SeedPattern = None
-    expect_seeds: Annotated[str | None, option("LIST", "The seeds fixed beforehand: 1,2,3 or 1-5.", RUNS)] = (
-        None
-    )
+    expect_seeds: Annotated[
+        str | None, option("LIST", "The seeds that must all be there: 1,2,3 or 1-5.", RUNS)
+    ] = None
     step: options.Step = None
     pick: options.Pick = None
     early_stopping: Annotated[
@@ -69,7 +71,13 @@ def seeds(
     tui: options.Tui = False,
     scheduler: options.Scheduler = None,
 ) -> Job:
-    """Audit repeated training runs."""
+    """Test a claim over repeated training runs, one for each seed.
+
+    ```
+    glyphaudit seeds runs.csv --claim "B beats A in val_acc"
+    glyphaudit seeds adam=logs/adam sgd=logs/sgd --claim "adam beats sgd in val_loss"
+    ```
+    """
     if not 0 < asked.alpha < 1 or (asked.margin is not None and not 0 < asked.margin < float("inf")):
         raise UsageError("--alpha must lie between 0 and 1, and --margin above 0.")
     given = {**options.given(asdict(asked)), "scheduler": scheduler}

@@ -130,14 +130,16 @@ class Display:
     output: Annotated[
         Path | None, option("FILE", "Write the audit to this file.", OUTPUT, "--output", "-o")
     ] = None
-    verbose: Annotated[bool, switch("--verbose", "Print the whole audit.", OUTPUT, "-v")] = False
+    verbose: Annotated[bool, switch("--verbose", "Print every check, table and note.", OUTPUT, "-v")] = False
     fail_on: Annotated[
         FailOn,
         option(
             "LEVEL", "Exit non-zero on this outcome or a worse one: `warning`, `unproven` or `error`.", OUTPUT
         ),
     ] = "unproven"
-    review: Annotated[Path | None, option("FILE", "A review record to apply.", OUTPUT)] = None
+    review: Annotated[
+        Path | None, option("FILE", "Apply a review that `glyphaudit review` saved.", OUTPUT)
+    ] = None
 
     @property
     def prints(self) -> bool:
@@ -175,8 +177,6 @@ def workbench(
 
     `subject` is a request, typed as `arguments`, or a folder with no plan. `earlier` is a delivery to compare
     it with, and the file with the review of that one.
-
-    `earlier` is a delivery to compare it with, and the file with the review of that one.
     """
     if not has_terminal():
         raise UsageError("The workbench needs a terminal.")

@@ -21,7 +21,7 @@ def wording(facts: Facts) -> Steps:
         yield Outcome(reason="the claims are yours, not the report's")
         return
     for claim in (claim for claim in facts.claims if claim.tests and facts.reports):
-        from glyphaudit.checks.claims.restated import difference_from, sentences_about
+        from glyphaudit.checks.claims._restated import difference_from, sentences_about
 
         assert facts.tracer.recomputed is not None
         lexicon = facts.tracer.recomputed.lexicon
