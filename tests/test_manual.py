@@ -139,6 +139,16 @@ def test_the_architectures_doubt_holds_back_a_lead_that_rests_on_it():
         FINDERS.pop()
 
 
+def test_the_files_that_the_architecture_names_exist():
+    page = (REPO / "docs/architecture.md").read_text("utf-8")
+    named = set(re.findall(r"`([a-z_][a-z_/]*(?:/|\.py|\.toml))`", page))
+    sources = [path for folder in ("glyphaudit", "tui", "tests") for path in (REPO / folder).rglob("*")]
+    missing = [
+        name for name in named if not (REPO / name).exists() and not any(p.match(name) for p in sources)
+    ]
+    assert (len(named) > 40, missing) == (True, [])
+
+
 def anchors(page):
     parsed = tokens(page)
     titles = [after.content for token, after in pairwise(parsed) if token.type == "heading_open"]
