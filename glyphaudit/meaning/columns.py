@@ -1,6 +1,7 @@
 """The role of every column of a table, so that none goes unaccounted for."""
 
 import re
+from collections.abc import Sequence
 
 from glyphaudit.meaning import profile, titles
 from glyphaudit.meaning.axes import Part
@@ -45,8 +46,10 @@ def by_option(plan: Plan) -> dict[str, Role]:
     return {canonical(name): role for name, role in given.items() if name}
 
 
-def roles(table: Table, key: Key, outputs: Outputs, plan: Plan, settled: dict[str, Part]) -> dict[str, Part]:
-    """The role of every column, by title. `settled` holds the roles that the claims have decided."""
+def roles(
+    table: Table, own_titles: Sequence[str], key: Key, outputs: Outputs, plan: Plan, settled: dict[str, Part]
+) -> dict[str, Part]:
+    """The role of each of these columns, by title. `settled` holds those that the claims have decided."""
     given, found = by_option(plan), {}
     measured: dict[str | None, Role] = dict.fromkeys(
         outputs.results, "score" if outputs.scores else "prediction"
@@ -54,7 +57,7 @@ def roles(table: Table, key: Key, outputs: Outputs, plan: Plan, settled: dict[st
     measured |= {outputs.label: "label", outputs.class_scores: "prediction"}
     for pattern in [name for name in measured if name and "*" in name and not table.has(name)]:
         measured |= {match[0]: measured[pattern] for match in columns_like(table, pattern)}
-    for title in table.header:
+    for title in own_titles:
         if canonical(title) in given:
             found[title] = settled.get(title) or Part(given[canonical(title)], "option")
         elif title in measured:

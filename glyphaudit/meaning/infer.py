@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
 
 import numpy as np
 from msgspec import structs
@@ -276,11 +275,13 @@ def _sheets(
         measured = outputs.of_samples(view, rows, key, metric, may_hold_variants, notes)
     settled = settled | {view.real(title): Part("score", "sentence") for title in view.scores.values()}
     settled |= {title: Part("prediction", "sentence") for title in rows.own_titles}
-    sheets, results = [], [one.results for one in measured]
-    for place, one in enumerate(measured):
-        foreign = chain(rows.foreign_titles, *results[:place], *results[place + 1 :])
-        aside = dict.fromkeys(foreign, Part("ignored", "content"))
-        roles = columns.roles(rows.table, key, one, given.plan, aside | settled)
+    aside = dict.fromkeys(rows.foreign_titles, Part("ignored", "content"))
+    results = {title for one in measured for title in one.results}
+    shared = [title for title in rows.table.header if title not in results]
+    sheets = []
+    for one in measured:
+        own_titles = rows.table.header if len(measured) == 1 else (*shared, *one.results)
+        roles = columns.roles(rows.table, own_titles, key, one, given.plan, aside | settled)
         own = replace(rows, name=one.variant, column=one.results[0]) if one.variant else rows
         sheets.append(Sheet(own, key, one, roles | aside))
     return sheets

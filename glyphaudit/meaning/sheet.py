@@ -16,5 +16,6 @@ class Sheet:
     key: Key
     outputs: Outputs
     roles: dict[str, Part]
+    """By title. Where each variant has its own column of results, the others' may be left out."""
     task: str | None = None
     """Set where the claims are about several metrics of a long table, each of which has its own rows."""

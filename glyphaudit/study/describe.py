@@ -97,6 +97,10 @@ def _files(read: Read) -> Iterator[FileReading]:
 
 def _columns(read: Read) -> Iterator[Column]:
     tables = [(sheet.rows.table, sheet.roles) for sheet in _sheets(read)[:_MOST_SHEETS]]
+    for sheet in _sheets(read)[_MOST_SHEETS:]:
+        own = {title: sheet.roles[title] for title in sheet.outputs.results if title in sheet.roles}
+        if sheet.outputs.variant or sheet.rows.own_titles:
+            tables.append((sheet.rows.table, own))
     if not tables:
         known = _of_series(read)
         tables = [(rows.table, _by_name(rows.table) | known) for rows in read.tables[:_MOST_SHEETS]]

@@ -10,6 +10,7 @@ from glyphaudit.meaning import descriptions, measured, profile
 from glyphaudit.meaning.columns import by_name
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.model.plan import Plan, names
+from glyphaudit.model.reading import Role
 from glyphaudit.model.words import canonical, count, listing
 from glyphaudit.predictions import label_sets
 from glyphaudit.predictions.answers import Answers
@@ -93,6 +94,13 @@ def _column(task: Task, name: str, diagnostics: Diagnostics) -> Texts:
     return _merged(task.samples, name, sources, diagnostics)
 
 
+def _role(run: Run, title: str) -> Role | None:
+    """The column's role in this run. One of its table that has none holds another variant's results."""
+    if title in run.roles:
+        return run.roles[title]
+    return "ignored" if run.roles and run.table is not None and run.table.has(title) else None
+
+
 def _table_with(task: Task, title: str) -> Table:
     held = (task.samples.metadata, *(table for _, table in _tables(task)))
     return next(table for table in held if table is not None and table.has(title))
@@ -162,7 +170,7 @@ def _descriptions(
         return individuals  # the format's own rules compare its columns
     skipped = {canonical(name or "") for name in (spec.group, spec.strata, spec.view, *names(spec.ignore))}
     for title in _titles(task):
-        if canonical(title) in skipped or task.first.roles.get(title) in ("variant", "ignored", "score"):
+        if canonical(title) in skipped or _role(task.first, title) in ("variant", "ignored", "score"):
             continue
         is_individual = descriptions.names_individual(title)
         # A log is held to its documents' digests instead.
@@ -184,8 +192,10 @@ def _unknown_columns(task: Task, plan: Plan, known: list[str]) -> dict[str, Text
     found: dict[str, Texts] = {}
     aside = set(map(canonical, (*known, *names(plan.samples.ignore), plan.results.label or "")))
     for title in _titles(task) if task.runs and not task.unpaired else ():
+        if (role := _role(task.first, title)) == "ignored":
+            continue
         table = _table_with(task, title)
-        role = task.first.roles.get(title) or by_name(table, title)
+        role = role or by_name(table, title)
         is_part_of_id = role == "sample" and len(task.first.columns_of("sample", "time")) > 1
         if canonical(title) in aside or not (is_part_of_id or role in ("unknown", "description")):
             continue
