@@ -243,9 +243,6 @@ def _with_sheets(given: Given, found: Inference, settled: dict[str, Part], notes
         rows.name: _mean_score(rows, first, given, plan) for rows in division.variants if rows not in audited
     }
     plan = implied.with_options(plan, found.rows, division, sheets, notes)
-    if (by := plan.samples.by) and by != found.plan.samples.by and first.roles[by].role == "unknown":
-        sliced = {by: Part("description", "content")}
-        sheets = [replace(sheet, roles=sheet.roles | sliced) for sheet in sheets]
     return replace(found, plan=plan, sheets=sheets, folds=folds, unclaimed=unclaimed)
 
 

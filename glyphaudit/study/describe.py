@@ -8,7 +8,7 @@ from glyphaudit.meaning.axes import Part
 from glyphaudit.meaning.claims import metrics_named
 from glyphaudit.meaning.measured import NAMELESS
 from glyphaudit.meaning.sheet import Sheet
-from glyphaudit.model.plan import names
+from glyphaudit.model.plan import condition, names
 from glyphaudit.model.reading import Basis, Column, FileReading, FileRole, Reading, Role
 from glyphaudit.model.words import canonical, count, listing
 from glyphaudit.predictions.scores import score_columns
@@ -30,9 +30,8 @@ def describe(reads: Sequence[Read], tasks: Sequence[Task], inferred: Sequence[st
     found = _merged(one for read in reads for one in _columns(read))
     used = sum(len(table) for read in reads[:1] for table in _used_tables(read))
     whole = sum(len(rows.table) for read in reads[:1] for rows in read.tables)
-    scored = {metric for task in tasks for metric in task.metrics}
-    unscored = [one for one in found if one.role != "measure" or canonical(one.name) not in scored]
-    lines = [_files_line(files), *(_results_line(one, tasks) for one in reads), _unused_line(unscored, files)]
+    lines = [_files_line(files), *(_results_line(read, tasks) for read in reads)]
+    lines.append(_unused_line(found, files, tasks))
     return Reading(
         summary=tuple(filter(None, (*dict.fromkeys(lines), "; ".join(inferred)))) if tasks else (),
         files=tuple(sorted(files, key=lambda one: one.path)),
@@ -183,8 +182,7 @@ def _results_line(read: Read, tasks: Sequence[Task]) -> str:
     parts.append(_rows(own, sheets))
     if where := read.inference.plan.samples.where if read.inference else {}:
         chosen = (
-            f"{key}{'' if key[-1] in '=<>' else ' ='} {listing(names_of(value), 4, 'or')}"
-            for key, value in where.items()
+            " ".join([*condition(key), listing(names_of(value), 4, "or")]) for key, value in where.items()
         )
         parts.append(f"only {listing(chosen)}")
     return " · ".join(filter(None, [*parts, _measure(read, task, sheets)]))
@@ -251,7 +249,10 @@ def _sources(sheet: Sheet, name: str, metric: Metric) -> list[str]:
     return [title for title in (*labels, *results) if title]
 
 
-def _unused_line(found: list[Column], files: list[FileReading]) -> str:
+def _unused_line(found: list[Column], files: list[FileReading], tasks: Sequence[Task]) -> str:
+    """The line that lists the columns and counts the files on which no result rests."""
+    used = {canonical(name) for task in tasks for name in (*task.metrics, *task.samples.columns)}
+    found = [one for one in found if one.role == "ignored" or canonical(one.name) not in used]
     found = [one for one in found if (one.role, one.basis) != ("ignored", "format")]
     titles = [one.name for one in found if one.role in _NOT_USED and one.name != UNNAMED]
     unused = sum(one.role == "not used" for one in files)

@@ -312,4 +312,4 @@ def test_a_plan_is_asked_in_its_own_keys(tmp_path, cli):
     pair(tmp_path, LOW, HIGH, "flagged")
     variants = "".join(f'[[variants]]\npath = "{name}.csv"\n' for name in "ab")
     (tmp_path / "audit.toml").write_text(f'version = 1\n{variants}[[claims]]\nclaim = "mean better"\n')
-    assert "Give higher_is_better = true or lower_is_better = true" in cli("check", ".", "--headless").err
+    assert "higher_is_better = true under [results] in audit.toml" in cli("check", ".", "--headless").err
