@@ -60,11 +60,9 @@ class Audit:
 
 
 def run(request: Request, listener: Listener | None = None) -> Audit:
-    """Run the audit that a request describes.
+    """Run the audit that a request describes, and return its report with the study behind it.
 
-    Progress may be told from several threads, one at a time.
-
-    To stop the audit, the listener raises Cancelled.
+    The listener may be called from several threads, one at a time. It raises Cancelled to stop the audit.
     """
     if request.trace is not None:
         return _traced(request, listener)
@@ -154,7 +152,10 @@ def _facts(analysis: Analysis, as_sent: Analysis | None) -> Facts:
 
 
 def _as_sent(request: Request, package: Package, chosen: ChosenPlan) -> Analysis | None:
-    """The package without the recipient's truth. None if they gave none, or if it cannot do without."""
+    """The analysis of the package on its own truth, where the recipient gave another.
+
+    None if they gave none, or if the package cannot be analysed without theirs.
+    """
     if chosen.without_terms is None or chosen.without_terms.truth == chosen.plan.truth:
         return None
     try:
@@ -170,7 +171,8 @@ def _load(request: Request, package: Package, chosen: ChosenPlan) -> Analysis:
     unknown = set(chosen.plan.skip) - {rule.id for rule in RULES}
     if unknown and chosen.origin != "package":
         raise UsageError(
-            f"The plan skips {listing(sorted(unknown))}, which is no rule. `glyphaudit explain` lists them."
+            f"The plan skips {listing(sorted(unknown))}, which is not a rule. "
+            "`glyphaudit explain` lists them."
         )
 
     def under(plan: Plan) -> Analysis:
@@ -194,7 +196,7 @@ def _load(request: Request, package: Package, chosen: ChosenPlan) -> Analysis:
 
 
 def _analysed(request: Request, package: Package, chosen: ChosenPlan) -> Analysis:
-    """Load and analyse the study. A question from the analysis is raised with how the files were read."""
+    """The analysis of the study under this plan. A UsageError from it carries how the files were read."""
     study = load_study(request, package, chosen)
     try:
         return analyse(study)

@@ -51,7 +51,8 @@ class Facts:
     relaxed: tuple[str, ...] = ()
     claims: tuple[Claim, ...] = ()
     as_sent: Analysis | None = None
-    """The package on its own truth, where the recipient gave another. Its documents describe this one."""
+    """The analysis on the package's own truth, where the recipient gave another. Its report describes this.
+    """
 
     @property
     def package(self) -> Package:
@@ -85,7 +86,9 @@ class Facts:
         return [self.files.ref(named[0])] if named else self.package.kinds["checkpoint"]
 
     def digest_of(self, ref: str) -> str | None:
-        """The listed digest if there is one, so that a changed file is blamed only once."""
+        """A file's digest as the manifest lists it, or else as computed. So a changed file is reported only
+        once.
+        """
         if ref not in self.files.expected:
             self.files.digest([ref])
         hashed = self.files.digests.get(ref)

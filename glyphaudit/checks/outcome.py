@@ -20,7 +20,9 @@ class Outcome(Struct, frozen=True):
 
     @staticmethod
     def of(steps: "Steps") -> "Outcome":
-        """Findings, counts and contracts add up. Of several reasons, the last is kept."""
+        """The sum of several outcomes: their findings, counts and contracts add up, and the last reason is
+        kept.
+        """
         pieces = list(steps)
         return Outcome(
             findings=tuple(one for piece in pieces for one in piece.findings),
@@ -46,5 +48,5 @@ note = partial(finding, "note")
 
 
 def term(path: str, name: str, expected: object, found: object, ok: bool) -> Outcome:
-    """One term of a file's contract, for the reviewer to see."""
+    """An outcome that shows the reviewer one requirement of a file's format, as expected and as found."""
     return Outcome(contracts=(Contract(path, name, str(expected), str(found), bool(ok)),))

@@ -34,7 +34,7 @@ class Rule(Struct, frozen=True):
     """The claim condition that an error from this rule contradicts."""
     check: Check
     prepare: Prepare | None = None
-    """Adds the facts that depend on earlier findings, which this rule is the first to read."""
+    """Runs before the rule, and adds to the facts what can be worked out only from earlier findings."""
 
     @property
     def stage(self) -> Stage:
@@ -49,7 +49,9 @@ class Extension(Struct, frozen=True):
     """What a package format adds to the rules."""
 
     checks: Mapping[str, Callable[[Facts], Steps]] = field(default_factory=dict)
-    """By rule id. A term of a file's contract that one of these states replaces the rule's own."""
+    """Further checks, by rule id. Where one records a requirement that the rule records too, it replaces
+    that.
+    """
     relaxations: Callable[[Facts], list[str]] = lambda _: []
     """The ways in which a package's own plan departs from the format."""
 
@@ -85,7 +87,7 @@ def rule(
 
 
 def of_doubt(declared: DoubtRule) -> Rule:
-    """The rule that reports a doubt. The analysis has made its findings, so it only counts."""
+    """The rule that reports a doubt. The analysis made the findings, so it only counts what it examined."""
 
     def check(facts: Facts) -> Outcome:
         return Outcome(examined=declared.examined(facts.study))
@@ -95,7 +97,7 @@ def of_doubt(declared: DoubtRule) -> Rule:
 
 
 def scored_variants(facts: Facts, after: tuple[str, ...]) -> tuple[list[tuple[Task, Run]], Outcome]:
-    """The scored variants that passed the given rules, and an outcome that is blocked if any did not."""
+    """The scored runs that passed the rules `after`, and an outcome that is blocked if any run did not."""
     passed, waits_for = [], None
     for task in facts.study.evaluations:
         for name in task.scores:
@@ -107,7 +109,10 @@ def scored_variants(facts: Facts, after: tuple[str, ...]) -> tuple[list[tuple[Ta
 
 
 def run_rule(one: Rule, facts: Facts, extension: Extension | None = None) -> tuple[CheckResult, Outcome]:
-    """The rule's own outcome, joined with the extension's and with what loading found under its id."""
+    """Run a rule, and return its result and outcome.
+
+    They include the extension's checks, and the findings that loading and the doubts filed under its id.
+    """
     result = CheckResult(rule=one.id, stage=one.stage, title=one.title, outcome="skipped")
     if facts.skips(one.id):
         return replace(result, reason="the plan skips it"), Outcome()
@@ -172,7 +177,7 @@ def _waits_for(facts: Facts, need: Need) -> ReadError | None:
 
 
 def condition_resting_on(facts: Facts, path: str | None, otherwise: str | None = None) -> str | None:
-    """The claim condition that a bad file takes away."""
+    """The name of the claim condition that is not met if this file is bad, or None."""
     kinds = facts.package.kinds
     if path in facts.checkpoint_digests or path in kinds["load_record"]:
         return "checkpoint"

@@ -24,7 +24,7 @@ COMMANDS = (
     "schema",
     "lab",
 )
-"""Each is the function of that name in the module of that name."""
+"""The commands. `check` is the function `check` in cli/check.py, and so on."""
 _STOP_SIGNALS = [one for one in signal.Signals if one.name in ("SIGTERM", "SIGHUP")]
 
 
@@ -39,8 +39,9 @@ def run(arguments: list[str]) -> int:
 
 
 def request_of(arguments: Sequence[str]) -> "Request":
-    """The audit that `check`, `compare`, `seeds` or `trace` would run with these words, so that the
-    command which the workbench shows is the one that it runs.
+    """The request that `check`, `compare`, `seeds` or `trace` would run with these arguments.
+
+    The workbench builds its audits with this, so the command that it shows is the one that it ran.
     """
     from glyphaudit.cli.app import job_of
 

@@ -26,7 +26,7 @@ _HELP = ("-h", "--help")
 
 
 def _without_type(help_option: TyperOption | None) -> TyperOption | None:
-    """Typer's own --help option, which it would list as taking a `<bool>`."""
+    """Typer's own --help option, changed so that the help does not list it as taking a `<bool>`."""
     if help_option:
         help_option.metavar = NO_VALUE
     return help_option
@@ -101,8 +101,9 @@ def _application(first_word: str) -> typer.Typer:
 
 
 def _invoke(arguments: Sequence[str], help_options: Sequence[str]) -> Job | int | None:
-    """What the command returns. Calling the application would turn some crashes into exit code 1, which
-    means a finding.
+    """Parse the arguments, call the command, and return what it returns.
+
+    Calling the Typer application itself would turn some crashes into exit code 1, which means a finding.
     """
     group = typer.main.get_command(_application(arguments[0]))
     with group.make_context("glyphaudit", list(arguments), help_option_names=list(help_options)) as context:
@@ -136,7 +137,7 @@ def _ask(question: Question, arguments: list[str]) -> None:
 
 
 def exit_code_of(arguments: list[str]) -> int:
-    """Run the command. A bug of ours is 2, so that no crash can pass for a finding."""
+    """Run a command line, and return its exit code. A crash gives 2, so that it cannot pass for a finding."""
     if not arguments or arguments[0] not in (*COMMANDS, *_HELP, "--version"):
         arguments = ["check", *arguments]
     try:

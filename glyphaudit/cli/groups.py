@@ -7,7 +7,7 @@ from typing import Any
 
 
 def with_groups(command: Callable[..., Any]) -> Callable[..., Any]:
-    """The command as Typer needs it: each parameter that is a dataclass gives way to that class's fields."""
+    """The command as Typer needs it: each parameter that is a dataclass is replaced by its fields."""
     parameters: list[inspect.Parameter] = []
     groups: dict[str, Any] = {}
     for name, parameter in inspect.signature(command).parameters.items():

@@ -1,4 +1,4 @@
-"""How `report` and `pack` speak."""
+"""The messages that `report` and `pack` print."""
 
 import sys
 from collections.abc import Iterable, Iterator

@@ -38,7 +38,7 @@ def has_terminal() -> bool:
 
 
 class _ProgressLine:
-    """Drawn by a thread of its own, so that its clock runs on while a library is busy."""
+    """A line of progress. Its own thread draws it, so that its clock runs on while a library is busy."""
 
     def __init__(self) -> None:
         self.latest = Progress("starting", 0, 0)
@@ -65,7 +65,7 @@ class _ProgressLine:
 
 @contextmanager
 def working(label: str = "") -> Iterator[Callable[[Progress], None]]:
-    """Show progress in one line of a terminal's standard error, once the work has proved long."""
+    """Show progress in one line of a terminal's standard error, once the work has taken 0.7 seconds."""
     if outer := progress.watcher.get():
         with progress.step(label):
             yield outer.listener
@@ -143,7 +143,7 @@ class Display:
 
     @property
     def prints(self) -> bool:
-        """Whether the workbench is out of the question."""
+        """Whether the audit must be printed, because of an option or because there is no terminal."""
         return bool(self.verbose or self.format or self.output) or not has_terminal()
 
 
@@ -154,7 +154,7 @@ class Job(Struct, frozen=True):
     display: Display
     tui: bool
     folder: Path | None = None
-    """A folder of results of which nothing is asked yet. The workbench then starts on what it holds."""
+    """Set for a folder of results that was given with no claim or option. The workbench then browses it."""
 
     def perform(self, arguments: Sequence[str]) -> int:
         if not self.tui:
@@ -175,8 +175,8 @@ def workbench(
 ) -> int:
     """Open the workbench, and return the exit code.
 
-    `subject` is a request, typed as `arguments`, or a folder with no plan. `earlier` is a delivery to compare
-    it with, and the file with the review of that one.
+    `subject` is either a request, whose command line is `arguments`, or a folder with no plan. `earlier` is
+    an earlier delivery to compare it with, and the file with the review of that delivery.
     """
     if not has_terminal():
         raise UsageError("The workbench needs a terminal.")

@@ -1,4 +1,4 @@
-"""The options that give a recipient's own terms. `review` and `diff` take them as `check` does."""
+"""The options with which a recipient gives their own claims, truth or plan, for `review` and `diff`."""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -21,7 +21,7 @@ class Terms:
     plan: options.PlanFile = None
 
     def request(self, path: Path | None) -> Request:
-        """The audit of a package on these terms."""
+        """The request to audit the package at `path` with these options."""
         given = options.given(asdict(self))
         data, plan = given.pop("data", None), given.pop("plan", None)
         return check_request(path, given, data=data, plan=plan)

@@ -1,4 +1,4 @@
-"""A run whose rows are attempts, several at each problem."""
+"""A run with several rows for each sample, which are attempts at one problem."""
 
 from typing import NamedTuple
 

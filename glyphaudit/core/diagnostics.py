@@ -1,4 +1,4 @@
-"""What comes to light while files are loaded and scored."""
+"""The findings, assumptions and errors that are collected while files are loaded and scored."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,13 +14,13 @@ class Diagnostics:
     """Each is reported by the rule that its code names."""
     inferred: dict[str, None] = field(default_factory=dict)
     shown: set[str] = field(default_factory=set)
-    """Those of `inferred` that the "Read as" lines say in their own way."""
+    """The sentences of `inferred` that are not printed, since the "Read as" lines already cover them."""
     relaxations: dict[str, None] = field(default_factory=dict)
     """The plan's choices that could favour a variant, such as rows left out. They count against a sender."""
     blocked: dict[str, ReadError] = field(default_factory=dict)
-    """By variant or seed experiment: the file that it waits for."""
+    """For each variant or seed experiment that cannot be scored, the error of the file that it needs."""
     used: set[str] = field(default_factory=set)
-    """The plan's keys that had an effect, of those that apply only to some files."""
+    """The plan's keys that had an effect. Only keys that apply to some kinds of file are recorded."""
     in_other_splits: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     """By column: the audited individuals, such as patients, with the other splits in which they lie too."""
 

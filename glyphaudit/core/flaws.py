@@ -12,7 +12,7 @@ from glyphaudit.stats.aggregates import Flags
 Counts = NDArray[Any]
 
 UNPREDICTED = "unpredicted-class"
-"""The code of the one flaw that a baseline may have because it is meant to guess."""
+"""The code of the flaw that a class is never predicted. It is excused in a dummy baseline."""
 _BY_LUCK = 1e-4
 _RARER = 3
 
@@ -20,13 +20,13 @@ _RARER = 3
 class Flaw(Struct, frozen=True):
     """Damage in a variant's predictions, and how to test a claim without it.
 
-    With neither `rows` nor `undo` that cannot be done.
+    With neither `rows` nor `undo` the claim cannot be tested again, and stays inconclusive.
     """
 
     code: str
     """The cause in a word or two, which ends the finding's code: "twice"."""
     sign: str
-    """What the files show. It follows the variant's name: "has 600 detections twice"."""
+    """What the files show. It follows the variant's name: "lists 600 detections twice"."""
     reading: str
     """The second reading, as a clause: "each detection counts once"."""
     rows: Flags | None = None
@@ -46,9 +46,10 @@ class ChanceSign(Struct, frozen=True):
 
 
 def never_predicted(true: Counts, predicted: Counts, hits: Counts) -> Flags:
-    """The classes that a model never names, although it finds the others too often for that to be luck.
+    """For each class, whether the model never predicts it, although it finds the others too often for luck.
 
-    Each argument counts samples or objects by class. A model may honestly ignore its rarest classes.
+    Each argument counts samples or objects by class. The rarest classes are not flagged, since a model may
+    honestly ignore them.
     """
     named = (predicted > 0) & (true > 0)
     if not named.any() or not hits[named].any():

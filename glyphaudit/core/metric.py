@@ -18,7 +18,7 @@ class Definition(NamedTuple):
     name: str
     statistics: Callable[[Any], Statistics | None]
     only_as: str | None = None
-    """The one alias that can mean it, such as "asd" for ASSD."""
+    """If set, a report can mean this definition only under that alias, such as "asd" for ASSD."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,12 +43,12 @@ class Metric:
     percent: bool = False
     """Whether it may be written as a percentage although it can pass 1, as an error rate can."""
     is_cost: bool = False
-    """Time, memory and money. Beside a measure of quality, such a column is not taken for the result."""
+    """Whether it measures time, memory or money. Such a column is the result only if no other is."""
 
     kind: type | None = None
     """The class of Predictions that `statistics` takes."""
     statistics: Callable[..., Statistics | None] | None = None
-    """Called once for each run. None says that these predictions cannot give the metric."""
+    """Computes the metric's statistics from one run's predictions, or gives None if they cannot give it."""
     shown: Callable[[Any], bool] = lambda _: False
     """Whether it is computed for these predictions without being asked for."""
     slow: bool = False
@@ -58,15 +58,16 @@ class Metric:
     by_class: bool = False
     """Whether each class gets its own value too, as dice_1 and dice_2."""
     classes_shown: Callable[[Any], bool] = lambda _: True
-    """Whether those are computed even where the metric was not asked for by name."""
+    """Whether the values for each class are computed even where the metric was not asked for by name."""
     all_classes: str | None = None
     """For one class's metric, such as dice_2, the metric of all classes."""
     pooled: str | None = None
-    """The metric that gives the same ratio over all samples together."""
+    """The name of the metric that sums this one's numerator and denominator over all samples, then divides.
+    """
     convention: str | Callable[[Any], str] | None = None
     """What a reader must know to reproduce it: the averaging, the empty rule, the tokeniser."""
     other_definitions: tuple[Definition, ...] = ()
-    """A report's table may follow any one of these throughout."""
+    """The definitions of other libraries. A report's table may follow any one, if it does so throughout."""
     library_gap: float = 0.0
     """How far another library's value may lie from ours, where its definition cannot be recomputed."""
     over_attempts: bool = False
@@ -74,9 +75,10 @@ class Metric:
     from_scores: bool = False
     """Whether it needs each class's score, and not only the predicted class."""
     options: tuple[str, ...] = ()
-    """The plan's keys that have an effect on it, of those that apply only to some files."""
+    """The plan's keys that change it, such as `positive`. Giving such a key where no metric lists it is refused.
+    """
     why_not: Callable[..., UsageError] | None = None
-    """What to tell whoever asks for it, where these predictions cannot give it."""
+    """Gives the error for a user who asks for the metric on predictions that cannot give it."""
     range_for: Callable[[Any], tuple[float, float]] | None = None
     """Its range for these predictions, where that depends on them."""
 

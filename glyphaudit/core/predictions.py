@@ -25,9 +25,10 @@ class Outputs(Protocol):
 
 
 class Predictions:
-    """One run's rows, each beside its truth. A kind is a subclass, and only `fingerprint` is required.
+    """One run's rows, each with its truth. A kind of prediction is a subclass; only `fingerprint` is
+    required.
 
-    Every array and every `rows` argument counts the run's rows in the order in which they arrived.
+    Every array and every `rows` argument counts the run's rows in the order of its file.
     """
 
     precomputed: ClassVar[bool] = False
@@ -47,12 +48,13 @@ class Predictions:
         return {}
 
     def recomputed(self, row: int) -> dict[str, str]:
-        """What follows from the row's content, to set beside what its file states."""
+        """Values that follow from one row's content, by name, to compare with those that its file states."""
         return {}
 
     def stand_in(self) -> tuple[str, Floats] | None:
-        """A score for each row, higher being better, and its name. It only orders the samples for a reviewer,
-        under a metric that has no value for one sample.
+        """A name and a score for each row, higher being better, or None.
+
+        It only sorts the samples for a reviewer, under a metric such as AP that has no value for one sample.
         """
         return None
 
@@ -77,13 +79,17 @@ class Predictions:
         return None
 
     def wrong_rows(self) -> Flags | None:
-        """For each row, whether it has a result that differs from its truth. None goes by the scores."""
+        """For each row, whether its prediction differs from its truth. With None, the scores are used to
+        tell.
+        """
         return None
 
     def output_keys(self) -> Floats | None:
-        """A number for each row, equal where the outputs are equal; NaN for one that is like no other.
+        """A number for each row that is equal where the outputs are equal, or NaN for an output like no
+        other.
 
-        All empty outputs share one. A block of one wrong output is damage, and so is a constant output.
+        All empty outputs share one number. The doubts use these to find constant outputs and blocks of one
+        output.
         """
         return None
 
@@ -113,26 +119,35 @@ class Predictions:
         yield from ()
 
     def sign_of_copy(self) -> str | None:
-        """For predictions with no wrong row: a clause that says why they must be a copy of the truth.
+        """For predictions with no wrong row: why they must be a copy of the truth, as a clause.
 
-        It is blank where they are none, and None where that depends on how hard the samples are.
+        It is "" where they are clearly no copy, and None where that depends on how hard the samples are.
         """
         return None
 
     def flaws(self, rival: "Predictions | None") -> Iterator[Flaw]:
-        """The damage that only this kind can see. `rival` is another variant's, on the same samples."""
+        """The damage that is particular to this kind. `rival` is another variant's predictions of the same
+        samples.
+        """
         yield from ()
 
     def imputations(self, truth: Texts, runs: Mapping["Predictions", Codes]) -> Iterator[Self]:
-        """With one more row for each true value, in each way that could be a metric's best or its worst.
+        """Copies of these predictions with a row added for each missing sample, whose true values are
+        `truth`.
 
-        `runs` are all the predictions of the task, each with its own rows for these samples, or -1. They
-        bound errors that have no bound, and know a truth that is no text, for which `truth` is blank.
+        The copies fill those rows in each way that could give some metric its best or worst value.
+
+        `runs` maps all the task's predictions to their own rows for these samples, or -1. They supply the
+        largest error where errors have no bound, and the truth where it is no text and `truth` is blank.
         """
         yield from ()
 
     def probe_order(self, rows: Codes, ids: Texts, units: int) -> Probe | None:
-        """Whether the content of these rows fits their truth better in another order."""
+        """The result of testing whether these rows fit their truth better in another order; None if
+        untestable.
+
+        `units` is the number of independent samples or groups among them.
+        """
         return None
 
     def rematched(self, rows: Codes, truth_rows: Codes) -> Self | None:

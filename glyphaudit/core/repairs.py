@@ -1,5 +1,7 @@
-"""A repair undoes a usual mistake in exporting predictions. It is fitted on half of the rows, and stands
-only if it lifts the other half from chance, or worse, to far above it.
+"""Repairs, which undo the usual mistakes in exporting predictions.
+
+A repair is fitted on half of the rows. It is confirmed only if it lifts the other half from chance, or worse,
+to far above it.
 """
 
 import math
@@ -28,7 +30,7 @@ class Repair(Generic[P_co]):
     cause: str
     """What is wrong, as a clause: "the labels are inverted"."""
     predictions: P_co
-    """The corrected ones."""
+    """The corrected predictions."""
 
 
 class Trial(Struct, frozen=True):
@@ -37,7 +39,7 @@ class Trial(Struct, frozen=True):
     fit: Codes
     confirm: Codes
     independent: float
-    """The number of independent units for each row: 1, or less where rows are grouped."""
+    """The number of groups divided by the number of rows; 1 where the rows are not grouped."""
     stated_labels: Callable[[], Texts | None]
     """The predicted labels that the run's file holds beside its scores, if any."""
 
@@ -60,13 +62,15 @@ class Candidate(Generic[P]):
     far_above: float
     """The skill that the repaired predictions must reach."""
     at_chance: float = AT_CHANCE
-    """The most skill that they may have as written."""
+    """The most skill that the predictions may have before the repair."""
     log_choices: float = 0.0
     """The logarithm of the number of repairs from which the first half picked this one."""
 
 
 def confirmed(written: P, candidates: Iterable[Candidate[P]], trial: Trial) -> Repair[P] | None:
-    """The first candidate that stands, unless a later one does clearly better."""
+    """The repair of the first candidate that is confirmed, or of a later one that does clearly better; or
+    None.
+    """
     best, best_value = None, -math.inf
     for candidate in candidates:
         repaired = candidate.repair.predictions

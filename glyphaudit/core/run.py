@@ -37,19 +37,19 @@ class Run:
     filter: str | None = None
     spec: Variant = field(default_factory=Variant)
     source: object = None
-    """What its reader made of the file, such as a log, for the rules of that format."""
+    """The record that its reader made, such as an evaluation log, for the rules of that format."""
     alias: str = ""
     """What its own file calls it. A report may use that name too."""
     other_scores: dict[str, Floats] = field(default_factory=dict)
-    """Columns beside the chosen ones that could be the result as well. They must not contradict a claim."""
+    """The other columns that could have been the result. They must not contradict a claim."""
     settings: dict[str, str] = field(default_factory=dict)
-    """How it was trained or evaluated: shots, temperature, epochs."""
+    """The settings that must match for a fair comparison, such as shots, temperature and epochs."""
     configuration: dict[str, str] = field(default_factory=dict)
     """Its other settings. Those that differ are shown, and raise no doubt."""
     failures: tuple[Failure, ...] = ()
-    """The rows whose measurement failed, by cause. Unequally many raise a doubt."""
+    """The rows whose measurement failed, by cause. More in one variant than in another raise a doubt."""
     contents: Texts | None = None
-    """A key for each row that copies of one item share, and blank where unknown. Copies raise a doubt."""
+    """A key for each row, equal for copies of one item and blank where unknown. Copies raise a doubt."""
     inputs: InputStack | None = None
     summaries: Table | None = None
     """Rows such as Mean and Total, which are checked and not counted."""
@@ -60,7 +60,7 @@ class Run:
     n_samples: int = 0
     seed: str | None = None
     of_variant: str = ""
-    """Set where the variant has several seeds, so that `name` is the run's own."""
+    """The variant's name, where it has several seeds and `name` is therefore the run's own."""
     roles: dict[str, Role] = field(default_factory=dict)
     """The role of each column of `table`, by its title."""
 
@@ -89,7 +89,7 @@ class Run:
 
     @property
     def is_series(self) -> bool:
-        """Whether its files are parts of one whole, as a mask a file or a table a shard are."""
+        """Whether its files are parts of one result, such as one mask a file or the shards of a table."""
         return len(self.paths) > 1 and not self.in_order and not self.spec.logits
 
     @cached_property
@@ -106,7 +106,7 @@ class Run:
         return by_sample(self.sample, self.n_samples).astype(np.int32)
 
     def by_row(self, values: NDArray[Any], otherwise: Any) -> NDArray[Any]:
-        """Each row's value, from one for each sample. A row of no sample gets `otherwise`."""
+        """Each row's value, given a value for each sample. A row that is no sample's gets `otherwise`."""
         return np.asarray(np.where(self.sample >= 0, values[self.sample.clip(0)], otherwise))
 
     def texts_by_row(self, values: Texts) -> Texts:

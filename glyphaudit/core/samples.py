@@ -67,23 +67,25 @@ class Samples:
         )
 
     def units(self, keep: Flags) -> int:
-        """How many independent units the kept samples form."""
+        """The number of groups among the kept samples, or of samples where there are no groups."""
         return int(keep.sum() if self.groups is None else np.count_nonzero(np.bincount(self.groups[keep])))
 
     def unit_names(self, chosen: Flags | Codes) -> Texts:
-        """The group of each chosen sample, or else its id."""
+        """For each chosen sample, the name of its group, or its id where there are no groups."""
         if self.groups is None or self.group_names is None:
             return self.ids[chosen]
         return self.group_names[self.groups[chosen]]
 
     @cached_property
     def sorted_ids(self) -> Codes:
-        """Each sample's place in the order of the ids, which the order of the rows cannot change."""
+        """Each sample's position when the ids are sorted, which does not depend on the order of the rows."""
         return np.argsort(self.ids.argsort())
 
     @cached_property
     def array_rows(self) -> Codes | None:
-        """Each metadata row's place in an array that covers every split: its id, if ids are row numbers."""
+        """For each metadata row, its row in an array that covers every split. Ids that are row numbers say
+        which.
+        """
         if self.metadata_ids is None:
             return None
         ids = self.metadata_ids.tolist()

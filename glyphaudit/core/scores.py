@@ -1,4 +1,4 @@
-"""One run under one metric, by sample."""
+"""One run's scores under one metric, by sample."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -17,7 +17,7 @@ from glyphaudit.stats.units import Codes, Floats
 
 @dataclass(frozen=True, eq=False)
 class RunScores:
-    """A sample's repeated rows share its weight, so every metric counts each sample once."""
+    """One run's scores under one metric. A sample counts once, since its rows share its weight."""
 
     metric: Metric
     statistics: Statistics
@@ -25,7 +25,7 @@ class RunScores:
     """Each row's sample number; negative where it has none."""
     n_samples: int
     required: bool = True
-    """Whether a blank here makes the sample a missing one. Not so for a column that nobody asked for."""
+    """Whether a blank score makes the sample a missing one. False for a column that nobody asked for."""
     convention: str | None = None
     pooled: "RunScores | None" = None
     seeds: "dict[str, RunScores]" = field(default_factory=dict)
@@ -36,7 +36,7 @@ class RunScores:
         return cls(metric, Means(values, present), np.arange(len(values)), len(values))
 
     def under(self, predictions: Predictions) -> "RunScores | None":
-        """The same metric of other predictions for the same rows, if they give it."""
+        """This metric computed from other predictions for the same rows; None if they cannot give it."""
         statistics = self.metric.statistics(predictions) if self.metric.statistics else None
         return None if statistics is None else replace(self, statistics=statistics)
 
@@ -81,7 +81,7 @@ class RunScores:
         return np.asarray(((self.sample >= 0) & self.present[place]) / self._copies.clip(1)[place])
 
     def aggregate(self, weights: Floats) -> Floats:
-        """The metric under each row of (batch, samples) weights."""
+        """The metric's value for each row of `weights`, which has the shape (batch, samples)."""
         return self.statistics.aggregate(weights[:, self.sample.clip(0)] * self._shares)
 
     def value(self, keep: Flags) -> float | None:
@@ -101,8 +101,8 @@ class RunScores:
         return {}
 
     def _once(self, name: str, given: list[NDArray[Any]], compute: Callable[[], Floats]) -> Floats:
-        """The result of `compute`, cached while `given` stays the same, since each pair of runs
-        asks again.
+        """The result of `compute`, cached for as long as `given` is the same, since every comparison asks for
+        it.
         """
         last = self._last.get(name)
         if last is None or not all(map(np.array_equal, last[0], given)):

@@ -26,7 +26,7 @@ ByRow = TypeVar("ByRow", Run, RunScores)
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """One data set under one filter, or one seed experiment, whose samples are training runs."""
+    """The runs that are scored on one data set; or a seed experiment, whose samples are training runs."""
 
     samples: Samples
     runs: dict[str, Run]
@@ -37,18 +37,18 @@ class Task:
     scores: dict[str, dict[str, RunScores]] = field(default_factory=dict)
     """By variant, then metric."""
     other_scores: dict[str, dict[str, RunScores]] = field(default_factory=dict)
-    """The same for the columns that are not shown, but must not contradict a claim that names no metric."""
+    """Like `scores`, for columns that are not shown but must not contradict a claim that names no metric."""
     baseline: str | None = None
     """None where the files do not say which variant is the baseline."""
     seeds: Seeds | None = None
     repairs: dict[str, Repair[Predictions]] = field(default_factory=dict)
-    """By variant, for those whose predictions were exported wrongly."""
+    """By variant, the repair that was confirmed, where its predictions were exported wrongly."""
     by_run: "Task | None" = None
     """Where this task pools each variant's seeds: the same task with an entry for each single run."""
     suite: "Suite | None" = None
-    """Set where this task stands for the aggregate of several."""
+    """Set where this task is the aggregate of several tasks."""
     absent: tuple[str, ...] = ()
-    """The runs that were read with these, and hold nothing for this task."""
+    """The runs that were read for other tasks, and have no results for this one."""
     unpaired: bool = False
     """Whether each variant has samples of its own, so that none is missing from another."""
     single_run_spread: float = 1.0
@@ -56,7 +56,7 @@ class Task:
 
     @property
     def vary(self) -> Literal["sample", "seed"]:
-        """What its intervals generalise over."""
+        """What its intervals treat as random, such as the samples or the seeds."""
         return "sample" if self.seeds is None else "seed"
 
     @property
@@ -74,12 +74,12 @@ class Task:
 
     @property
     def is_pooled(self) -> bool:
-        """Whether a variant's entry stands for several runs, so that its predictions are only one's."""
+        """Whether each variant's scores combine several seeds or tasks. `predictions` are then one run's."""
         return bool(self.by_run or self.suite)
 
     @property
     def sources(self) -> "list[Task]":
-        """The tasks of single runs that lie behind this one: itself, unless it pools seeds or tasks."""
+        """The tasks of single runs that this one combines; only itself, unless it pools seeds or tasks."""
         return [task.by_run or task for task in (self.suite.tasks if self.suite else [self])]
 
     @cached_property
@@ -100,7 +100,7 @@ class Task:
         return {name: one for name, one in self.predictions.items() if isinstance(one, kind)}
 
     def under(self, changed: Mapping[str, Predictions]) -> "Task":
-        """Scored again, with other predictions for some variants."""
+        """The task scored again, with some variants' predictions replaced."""
         scores = dict(self.scores)
         for name in changed.keys() & scores.keys():
             scores[name] = {metric: one.under(changed[name]) or one for metric, one in scores[name].items()}
@@ -136,7 +136,7 @@ class Task:
         return (self.name,) if self.seeds else variants
 
     def main_scores(self, variant: str) -> RunScores | None:
-        """The first metric that has a score per sample."""
+        """A variant's scores under its first metric that has a value for each sample, or None."""
         return next((one for one in self.scores.get(variant, {}).values() if one.values is not None), None)
 
     def present(self, variant: str) -> Flags:
@@ -144,13 +144,13 @@ class Task:
         return np.asarray(np.logical_and.reduce([self.runs[variant].copies > 0, *required]))
 
     def fingerprint(self, variant: str, first: int | None = None) -> tuple[object, ...]:
-        """Equal for two runs that predict the same for every sample, or for the `first` few."""
+        """A hash that two runs share if they predict the same for every sample, or for the `first` few."""
         rows = self.runs[variant].first_rows[:first]
         arrays = [rows >= 0, *self.predictions[variant].fingerprint(rows[rows >= 0])]
         return (*self.scores[variant], *map(_content_hash, arrays))
 
     def identical(self) -> list[list[Run]]:
-        """The sets of scored runs that predict the same. A look at a few samples rules most runs out."""
+        """The groups of scored runs whose predictions are identical."""
         suspects = {name: self.fingerprint(name, 1000) for name in self.scores if len(self.scores) > 1}
         times = Counter(suspects.values())
         alike: dict[tuple[object, ...], list[Run]] = {}
@@ -187,7 +187,7 @@ class Suite:
     """The metrics that are aggregated in a way of their own."""
 
     def of(self, metric: str) -> "Suite":
-        """With `how` as it is for this metric."""
+        """The suite as it aggregates this metric, which may have a way of its own."""
         return replace(self, how=self.by_metric.get(metric, self.how))
 
     @property

@@ -28,7 +28,7 @@ def time_order(times: Texts) -> Codes:
 def _seconds(written: list[str]) -> Floats:
     """Dates as seconds, or zeros if they cannot be read.
 
-    The day or the month comes first, whichever reads all and leaves the smaller gaps.
+    Of day first and month first, it takes the order that reads every date and leaves the smaller gaps.
     """
     import pandas as pd
 

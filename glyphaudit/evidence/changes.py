@@ -102,7 +102,10 @@ def paired(study: Study, comparison: Comparison) -> Paired | None:
 
 
 def changed_samples(study: Study, report: Report) -> tuple[ChangedSamples, ...]:
-    """The counts and the worst regressions of the claimed comparisons, or else of each pair's first."""
+    """For each claimed comparison, the numbers of samples that got better and worse, and the worst of them.
+
+    With no claim, it takes each pair's first comparison.
+    """
     found = {(one.part, one.difference, one.metric): one for one in _summaries(study, _chosen(report))}
     return tuple(found.values())
 
@@ -136,7 +139,9 @@ def _summaries(study: Study, comparisons: Sequence[Comparison]) -> Iterator[Chan
 
 
 def _lowest(values: Floats, most: int) -> Index:
-    """The places of the lowest values, in order, without sorting them all. Of ties, the first count."""
+    """The positions of the lowest values, in order, without sorting them all. Of equal values, the first
+    wins.
+    """
     edge = np.partition(values, most - 1)[most - 1] if len(values) > most else np.inf
     places = np.r_[np.flatnonzero(values < edge), np.flatnonzero(values == edge)[:most]]
     return np.asarray(places[np.argsort(values[places], kind="stable")][:most])

@@ -59,7 +59,7 @@ def _in_words(variant: str, boxes: Sequence[MarkedBox]) -> Iterator[Passage]:
 
 
 def _image_size(truth: ObjectList, row: int, boxes: Sequence[MarkedBox]) -> Floats:
-    """Width and height, in the boxes' unit. Where the truth gives none, what holds every box."""
+    """An image's width and height, in the boxes' unit; or the boxes' extent, if the truth gives none."""
     if truth.image_sizes is not None and (truth.image_sizes[row] > 0).all():
         return np.asarray(truth.image_sizes[row])
     return np.ones(2) if truth.yolo else np.max([(1.0, 1.0), *(one.box[2:] for one in boxes)], axis=0)
@@ -87,7 +87,7 @@ def _places(truth_path: str, truth: ObjectList, row: int) -> Iterator[str]:
 
 
 def _photo(shown: Shown, truth: ObjectList) -> tuple[Pixels | None, str]:
-    """The image, if one lies beside the annotations and has their size, and what to say of it."""
+    """The image, if a file of the right size lies near the annotations, and a note about it."""
     stated = None if truth.image_sizes is None else truth.image_sizes[shown.row].tolist()
     for ref in _places(shown.truth_path, truth, shown.row):
         try:

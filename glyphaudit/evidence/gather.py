@@ -21,7 +21,9 @@ from glyphaudit.study.load import Study
 
 
 class Evidence:
-    """Parts are named as in the report: `Comparison.part`, which is "" for a plain study."""
+    """Looks up the samples behind a report. A `part` is a task's name, as in `Comparison.part`: "" if only
+    one.
+    """
 
     def __init__(self, study: Study) -> None:
         self.study = study
@@ -59,7 +61,7 @@ class Evidence:
         return parsing.text(data)
 
     def locations(self) -> set[Path]:
-        """Where the audited files really lie."""
+        """The resolved paths of the audited files."""
         files = self.study.package.files
         found = (attempt(files.source, ref) for ref in files.digests)
         return {Path(source.location).resolve() for source in found if not isinstance(source, ReadError)}
@@ -84,11 +86,11 @@ class Evidence:
         return None
 
     def pair(self, score: Score, baseline: str) -> Comparison:
-        """A score's variant against any other, whether or not the report lists that pair."""
+        """The comparison of a score's variant with `baseline`, whether or not the report lists that pair."""
         return any_pair(self._compared[score.part], self.study.plan, score.metric, baseline, score.variant)
 
     def units(self, comparison: Comparison) -> UnitDifferences | None:
-        """None for a metric that has neither a score for each sample nor a stand-in."""
+        """A comparison's difference for each sample or group. None where no sample has a score of its own."""
         return self._units(comparison)
 
     def _sort_units(self, comparison: Comparison) -> UnitDifferences | None:
@@ -150,7 +152,7 @@ class Evidence:
         return confusions.mistaken(self._parts[part_name], variant, true_class)
 
     def classified_runs(self, score: Score) -> int:
-        """How many runs that predict classes stand behind a score."""
+        """The number of runs of a score's variant that predict classes."""
         return self._classified_runs[score.part, score.variant]
 
     @cached_property

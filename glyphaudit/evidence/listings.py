@@ -97,7 +97,7 @@ def _whole_numbers(task: Task, name: str) -> bool:
 
 
 def _placed(task: Task, name: str, samples: slice, row_numbers: bool, whole: bool) -> list[str]:
-    """For each sample, its first score in a run, or else that it has no row there or several."""
+    """For each sample, its first score in a run as text, or a mark that the run has no row or several."""
     run = task.runs[name]
     copies, rows = run.copies[samples].tolist(), run.first_rows[samples].tolist()
     values = main.values if (main := task.main_scores(name)) else None

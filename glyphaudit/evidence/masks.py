@@ -28,13 +28,13 @@ Volume = NDArray[np.int32]
 
 @lru_cache(1)
 def _load(rows: tuple[tuple[Segmentations, int], ...]) -> tuple[Volume, list[Volume]]:
-    """Cached, since stepping through a volume's slices must not read it again each time."""
+    """One row's mask. It is cached, so that stepping through a volume's slices does not read it again."""
     first, row = rows[0]
     return first.load_truth(row).astype(np.int32), [masks.load(row).astype(np.int32) for masks, row in rows]
 
 
 def draw(shown: list[Shown], plane: int | None) -> Drawing:
-    """With no `plane`, a volume shows the slice with the most errors."""
+    """The panels of one sample's masks. With no `plane`, a volume shows the slice with the most errors."""
     drawn = {
         one: one.predictions
         for one in shown

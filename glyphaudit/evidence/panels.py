@@ -38,7 +38,9 @@ class Panel:
     """For a detector: its boxes in these pixels, each with its class, score and outcome."""
 
     def fitted(self, window: Box, width: int, height: int) -> "Panel":
-        """The window at another size. In a shrunken overlay any wrong pixel marks its cell, so none hides."""
+        """The window at another size. When an overlay shrinks, a cell is marked wrong if any of its pixels
+        is.
+        """
         x0, y0, x1, y1 = window
         rows, columns = np.arange(height) * (y1 - y0) // height, np.arange(width) * (x1 - x0) // width
 
@@ -100,13 +102,13 @@ class Drawing:
     """Which slice of a volume the panels show."""
     passages: Sequence[Passage] = ()
     replaces: Sequence[str] = ()
-    """The fields that the passages say better. Columns with the same values are left out with them."""
+    """The fields that the passages already show. Columns with the same values are left out too."""
 
 
 def input_panels(
     shown: Sequence[Shown], cut: Callable[[NDArray[Any]], NDArray[Any]] = np.asarray
 ) -> dict[str, Panel]:
-    """By file, since variants may share their inputs."""
+    """A panel for each file of inputs, by its path, since variants may share their inputs."""
     images = {one.input_ref: one.image for one in shown if one.image is not None}
     return {
         ref: Panel("input", "input", grey(cut(image)), caption=ref.removeprefix("data:"))

@@ -33,14 +33,14 @@ class Listing:
 
 @dataclass(frozen=True)
 class UnitDifferences:
-    """A comparison's units, the worst for the candidate first."""
+    """A comparison's difference for each sample or group, the worst for the candidate first."""
 
     names: Sequence[str]
     baseline: NDArray[np.float64]
     candidate: NDArray[np.float64]
     difference: NDArray[np.float64]
     samples: Callable[[int], list[int]]
-    """The sample numbers of the unit at this position."""
+    """Gives the sample numbers behind the difference at a position."""
     stand_in: str = ""
     """What the scores are, if the metric has none for one sample: "F1 at IoU 0.5"."""
 

@@ -54,7 +54,9 @@ class Excerpt:
     note: str = ""
 
     def alone(self) -> "Excerpt | None":
-        """Only the value and what names it, for a page that is passed on. None if its line holds more."""
+        """The excerpt cut to the value and its name, for a page that is passed on. None if its line holds
+        more.
+        """
         at, start, end = self.value or (0, 0, 0)
         if not at or "," in self.lines[at][:start]:
             return None
@@ -93,7 +95,9 @@ def excerpt(text: str, number: TracedNumber) -> Excerpt:
 
 
 def _find(text: str, number: TracedNumber) -> re.Match[str] | None:
-    """Of the numbers that equal the value, the one that the steps of its key precede most closely."""
+    """The place of the value: of the numbers that equal it, the one that follows its key's parts most
+    closely.
+    """
     steps = [step.partition("[")[0] for step in (number.quantity or "").split(".")]
     if steps[-1] not in text:
         return None  # a metric that the file does not name, such as pass^k of its outcomes

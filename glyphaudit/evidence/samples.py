@@ -23,13 +23,16 @@ DRAWERS: dict[type, Callable[[list[Shown], int | None], Drawing]] = {
     Detections: detections.draw,
     Segments: texts.draw,
 }
-"""By kind of prediction. A kind that has none shows its inputs, if the plan names them."""
+"""The function that draws each kind of prediction. Any other kind shows its inputs, if the plan has them."""
 
 
 def view(
     task: Task, files: Files, sample: int, variants: Sequence[str] = (), plane: int | None = None
 ) -> SampleView:
-    """With no `variants`, all of them. With no `plane`, a volume shows the slice with the most errors."""
+    """One sample as `variants` answered it, or all variants if none is given.
+
+    With no `plane`, a volume shows the slice with the most errors.
+    """
     chosen = [run for run in task.runs.values() if not variants or {run.name, run.variant} & {*variants}]
     shared = {name: values[sample] for name, values in task.samples.columns.items()}
     if task.samples.label is not None:
@@ -93,7 +96,9 @@ def _draw(task: Task, files: Files, chosen: list[Run], sample: int, plane: int |
 
 
 def _input(task: Task, files: Files, run: Run, sample: int) -> NDArray[Any] | None:
-    """Inputs are too large to keep, so this one row is read again and held to its checksum."""
+    """One sample's input image, or None. Inputs are too large to keep, so it is read again and its digest
+    checked.
+    """
     stack = run.inputs
     places = task.samples.rows_in(len(stack)) if stack else None
     if stack is None or places is None:

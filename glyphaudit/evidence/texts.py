@@ -9,13 +9,13 @@ from glyphaudit.predictions.segments import Segments, normalised
 _PUNCTUATION = r"!-/:-@\[-`{-~«»¿¡\u2010-\u2027\u3001-\u3011\uff01\uff0c\uff1f"
 _WORD, _CHARACTER = re.compile(rf"[^\s{_PUNCTUATION}]+|\S"), re.compile(r"\S")
 _LONGEST = 4000
-"""Characters. Comparing two texts can take the square of their length."""
+"""The most characters that are compared, since the time can grow with the square of the length."""
 
 Tokens = list[re.Match[str]]
 
 
 def draw(shown: list[Shown], _plane: int | None) -> Drawing:
-    """Of several references, an output is set against the nearest."""
+    """Each variant's output with the differing words marked, against the nearest of its references."""
     passages, longest = [], 0
     for one in shown:
         segments = one.predictions

@@ -14,7 +14,7 @@ from glyphaudit.predictions.scores import Precomputed
 from glyphaudit.stats.units import is_binary, is_percent_binary
 
 Estimator = Callable[[Floats, Floats, int], Floats]
-"""From each problem's passes and attempts, and K, to its score."""
+"""Gives each problem's score from its numbers of passes and attempts, and K."""
 
 
 def _all_among(some: Floats, attempts: Floats, k: int) -> Floats:
@@ -30,7 +30,7 @@ def _any_passes(passes: Floats, attempts: Floats, k: int) -> Floats:
 
 
 def _results(predictions: Predictions) -> dict[str, Floats]:
-    """By name: the scores of which a higher one is better, so that 1 could be a pass."""
+    """The columns of scores in which higher is better, so that 1 could mean a pass, by name."""
     if not isinstance(predictions, Precomputed):
         metric = registry.computed("accuracy", predictions) or registry.computed("exact_match", predictions)
         own = metric.statistics(predictions) if metric and metric.statistics else None
@@ -46,7 +46,7 @@ def _is_result(name: str, scores: Precomputed) -> bool:
 
 
 def _passed(predictions: Predictions) -> dict[str, Floats]:
-    """Those results that are a pass or a failure throughout, as 1 and 0."""
+    """The columns of results that hold only passes and failures, as 1 and 0."""
     known = {name: (values, values[~np.isnan(values)]) for name, values in _results(predictions).items()}
     return {
         name: np.sign(values)

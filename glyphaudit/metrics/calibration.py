@@ -31,7 +31,7 @@ def brier(labels: Classifications) -> Means | None:
 
 
 def surprise(chances: Floats) -> Floats:
-    """The negative logarithm, with the probabilities clipped as scikit-learn clips them."""
+    """The negative logarithm of probabilities, which are clipped as scikit-learn clips them."""
     return np.asarray(-np.log(chances.clip(_EPSILON, 1 - _EPSILON)))
 
 

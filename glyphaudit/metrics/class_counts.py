@@ -39,7 +39,7 @@ Formula = Callable[[Counts], Floats]
 Ratio = Callable[[Counts], tuple[Floats, Floats]]
 """Each class's numerator and denominator."""
 Cells = tuple[Index, Index]
-"""Row numbers, each with a class number."""
+"""Pairs of a row number and a class number, as two arrays."""
 
 
 class ClassCounts(Statistics):
@@ -85,7 +85,9 @@ class _OfLabels(Counts):
 
 
 class LabelCounts(ClassCounts):
-    """The same for several labels a sample. `true`, `predicted` and `unmeasured` are (rows, labels)."""
+    """Like `ClassCounts`, for several labels a sample. `true`, `predicted` and `unmeasured` are (rows,
+    labels).
+    """
 
     counts_type = _OfLabels
 
@@ -153,7 +155,7 @@ class Rate(Struct, frozen=True):
         return _weighted_mean(_or_zero(*self.ratio(counts)), counts.true)
 
     def averages(self) -> list[tuple[str, tuple[str, ...], Formula, str]]:
-        """Each one's name, aliases, formula and convention."""
+        """For each way to average this rate: its name, aliases, formula and convention."""
         return [
             (f"{way}_{self.name}", self._spellings(way), formula, convention)
             for way, formula, convention in (

@@ -27,7 +27,8 @@ _NO_SCORES = (
 def _unless_classes_are_small(labels: Classifications, statistics: S) -> S:
     """The statistics, marked as having no interval if most classes are small.
 
-    Leaving a sample out drops a small class or hardly moves it, so its spread does not show.
+    Leaving out a sample of a small class either drops the class or hardly moves it, so the jackknife misses
+    its variation.
     """
     sizes = np.bincount(labels.true[labels.present])
     if sizes.any() and np.median(sizes[sizes > 0]) < _SMALL_CLASS:

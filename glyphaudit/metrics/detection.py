@@ -10,8 +10,10 @@ from glyphaudit.predictions.detections.constants import MOST_DETECTIONS
 
 _FEW_CLASSES = 10
 _ULTRALYTICS_GAP = 0.005
-"""Its current AP lay within 0.004 of COCO's. It scores boxes before they are clipped and rounded for saving,
-so the files may not give its number to the last digit."""
+"""How far an AP that Ultralytics printed may be from ours. Its current AP lay within 0.004 of COCO's.
+
+It scores boxes before they are clipped and rounded for saving, so the files cannot give its last digit.
+"""
 
 
 class _Summary(Struct, frozen=True):

@@ -22,7 +22,7 @@ def _totals(loss: Callable[[Floats], Floats], forecasts: Forecasts) -> Floats:
 
 
 def _mean(loss: Callable[[Floats], Floats], forecasts: Forecasts) -> Means | Sums:
-    """Where the truth has gaps, a row weighs as much as it has values."""
+    """The mean loss over all values. A row whose truth has gaps weighs less in proportion."""
     totals = _totals(loss, forecasts)
     sizes = totals[totals[:, 1] > 0, 1]
     if sizes.size and np.ptp(sizes):

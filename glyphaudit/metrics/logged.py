@@ -14,12 +14,13 @@ from glyphaudit.readers.logs import BY_LABEL
 from glyphaudit.stats import corpus
 
 Items = Sequence[Any]
-"""One for each row, and None where it has no result."""
+"""What a log keeps of each row for a corpus metric; None where the row has no result."""
 
 
 class Aggregation(NamedTuple):
     statistics: Callable[[Items], Statistics]
-    """It raises ValueError or TypeError for items of another shape."""
+    """Computes the statistics from the items. It raises ValueError or TypeError for items of another shape.
+    """
     higher_is_better: bool
     range: tuple[float, float]
     convention: str
@@ -91,7 +92,7 @@ def _brier(items: Items) -> Means:
 
 
 def _instruction_accuracy(items: Items) -> Sums:
-    """IFEval's: each item says of a prompt's instructions whether they were followed."""
+    """IFEval's share of instructions followed. Each item has a flag for each instruction of a prompt."""
     return pooled_ratio(_counts(items, 2, lambda item: (sum(item), len(item))))
 
 
@@ -117,8 +118,6 @@ def _mean_of_label_means(items: Items) -> Statistics:
 
     A score is NaN where the label is neither true nor predicted. Variants skip different cases, so pairing
     only the scores that remain would hide false positives.
-
-    Variants skip different cases, so to pair the scores that remain would hide false positives.
     """
     scores = np.array([list(item.values()) for item in items], float)
     if not np.isnan(scores).any():
@@ -161,4 +160,4 @@ AGGREGATIONS = {
     "agg_inst_level_acc()": Aggregation(_instruction_accuracy, True, FRACTION, "all instructions together"),
     BY_LABEL: Aggregation(_mean_of_label_means, True, FRACTION, "mean over cases, then over labels"),
 }
-"""By the name that lm-evaluation-harness gives it, where it has one. A task's own function ends in ()."""
+"""The corpus metrics, by lm-evaluation-harness's name for them. That of a task's own function ends in ()."""

@@ -82,11 +82,11 @@ def _box_iou(masks: Segmentations) -> Means | None:
 
 
 def _states_boxes(masks: Segmentations) -> bool:
-    """Where it does, the IoU of a mask and that of a box are named apart."""
+    """Whether a run's files state boxes too. The masks' IoU is then named mask_iou, to tell the two apart."""
     return masks.stated_boxes is not None
 
 
-def _overlap(name: str, kind: str, aliases: tuple[str, ...] = (), beside_boxes: bool = False) -> list[Metric]:
+def _overlap(name: str, kind: str, aliases: tuple[str, ...] = (), with_boxes: bool = False) -> list[Metric]:
     averaged = Metric(
         name=name,
         aliases=aliases,
@@ -94,7 +94,7 @@ def _overlap(name: str, kind: str, aliases: tuple[str, ...] = (), beside_boxes: 
         range=FRACTION,
         kind=Segmentations,
         statistics=partial(_per_sample, kind),
-        shown=lambda masks: _states_boxes(masks) == beside_boxes,
+        shown=lambda masks: _states_boxes(masks) == with_boxes,
         primary=True,
         by_class=True,
         pooled=f"pooled_{name}",
@@ -116,7 +116,7 @@ def _overlap(name: str, kind: str, aliases: tuple[str, ...] = (), beside_boxes: 
 METRICS = [
     *_overlap("dice", "dice", ("dsc", "dice_coefficient", "dice_coef", "dice_coeff", "dicecoefficient")),
     *_overlap("iou", "iou", ("jaccard", "jaccard_index")),
-    *_overlap("mask_iou", "iou", beside_boxes=True),
+    *_overlap("mask_iou", "iou", with_boxes=True),
     _data_set_iou("miou", ("mean_iou", "mean_io_u"), background=True),
     _data_set_iou("miou_foreground", ("foreground_miou", "fg_miou", "miou_fg"), background=False),
     Metric(

@@ -9,10 +9,10 @@ from glyphaudit.metrics.class_counts import mean_of_ratios
 
 
 class Ranking(Statistics):
-    """Each of `classes` against the rest, averaged over those for which the metric exists.
+    """A metric of each of `classes` against the rest, averaged over the classes for which it exists.
 
-    `scores` is (rows, classes), and `is_true` says which rows belong to a class. `unmeasured`, of the
-    same shape, leaves a row out for some classes.
+    `scores` is (rows, classes), and `is_true` says which rows belong to a class. `unmeasured`, of the same
+    shape, leaves a row out for some classes.
     """
 
     discrete = True
@@ -43,7 +43,9 @@ class Ranking(Statistics):
         return self._measured(one, np.where(positive, 1 / sides[0], 1 / sides[1]))
 
     def steps(self, sizes: Floats) -> int:
-        """Kish's effective number of samples, since one of a few positives is a large step."""
+        """Kish's effective number of samples. It is small where there are few positives, each of which weighs
+        much.
+        """
         return round(float(sizes.sum() ** 2 / (sizes @ sizes)))
 
     def aggregate(self, weights: Floats) -> Floats:
@@ -90,7 +92,9 @@ class Auroc(Ranking):
         return float(positive @ weight_below(ranks, negative)), positive.sum() * negative.sum()
 
     def without_each(self, groups: Index, count: int, weights: Floats) -> Floats:
-        """Exact, in one pass: a group takes away the pairs that have either side in it."""
+        """The AUROC with each group left out, in one pass: a group takes away every pair that has a row in
+        it.
+        """
         total, defined = np.zeros(count), np.zeros(count)
         for one, ranks in self.ranks.items():
             positive = weights * self.is_true(one)

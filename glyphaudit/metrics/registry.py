@@ -23,7 +23,7 @@ from glyphaudit.model.words import canonical
 
 ENTRY_POINTS = "glyphaudit.metrics"
 POOLED = "pooled_"
-"""Before the name of a column of ratios, it names the ratio of their totals."""
+"""The prefix that names the ratio of the totals: pooled_wer is all errors over all words."""
 
 
 @cache
@@ -108,7 +108,10 @@ def of_column(title: str, variant: str = "") -> Metric | None:
 
 
 def _spelt_otherwise(name: str, depth: int = 3) -> Metric | None:
-    """A variation of a metric, such as recall@10, has its own name and the metric's direction and range."""
+    """The metric of which this name is another spelling or a variation, or None.
+
+    A variation, such as recall@10, keeps its own name and gets the metric's direction and range.
+    """
     if found := next(iter(named(name)), None) or _by_other_form().get(name):
         return found
     if not depth:
@@ -154,7 +157,7 @@ def asks_for(kind: type[Predictions], names: Iterable[str]) -> bool:
 
 
 def all_ask_for(kind: type[Predictions], names: Iterable[str]) -> bool:
-    """Whether there are metrics, and that kind of prediction gives each of them, or its classes."""
+    """Whether there are `names`, and each is a metric of that kind of prediction, or of one class."""
     stems = [(name, name.rpartition("_")[0]) for name in names]
     return bool(stems) and all(asks_for(kind, own) for own in stems)
 

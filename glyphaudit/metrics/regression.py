@@ -20,7 +20,7 @@ def _rmse(predictions: Regressions) -> Sums:
 
 
 def _standardised(values: Floats) -> tuple[Floats, float]:
-    """Centred and scaled, so that sums of squares lose no digits; and the scale."""
+    """The values centred and scaled, so that sums of squares lose no digits, and the scale that was used."""
     known = values[np.isfinite(values)]
     if not known.size or known.min() == known.max():
         return values * 0, 1.0
@@ -52,7 +52,7 @@ def _pearson(predictions: Regressions) -> Sums:
 
 
 class Spearman(Statistics):
-    """The ranks change with the weights, so they are worked out again for each."""
+    """Spearman's correlation. The ranks depend on the weights, so they are worked out for each weighting."""
 
     discrete = True
 

@@ -13,7 +13,7 @@ _SUMMARIES = {"metric", "metrics", "summary", "best", "final", "last", "mean", "
 _UNITS = {"ms", "s", "sec", "secs", "seconds", "us", "min", "mm", "cm", "m", "px", "db", "mb", "gb", "usd"}
 _ON_EITHER_SIDE = SPLITS | _VARIANTS | {"metric", "metrics", "mean", "avg", "average", "epoch"}
 _TOOLS = {"classif", "regr", "rollout", "charts"}
-"""What mlr3, Stable-Baselines3 and CleanRL put before a name."""
+"""The prefixes that mlr3, Stable-Baselines3 and CleanRL put before a metric's name."""
 _BEFORE = _ON_EITHER_SIDE | _SUMMARIES | _TOOLS | {"all", "sample", "per", "is", "total"}
 _AFTER = _ON_EITHER_SIDE | _UNITS | {"pct", "percent", "score", "scores", "value", "step", "none"}
 
@@ -39,7 +39,7 @@ def words(name: str) -> list[str]:
 
 
 def other_forms(name: str) -> Iterator[str]:
-    """A name of several words, glued together and with its first or last word moved: f1_macro."""
+    """Other spellings of a name of several words: glued together, or with its first or last word moved."""
     parts = words(name)
     if len(parts) > 1 and all(len(word) > 1 and not word.isdigit() for word in parts):
         yield "".join(parts)
@@ -49,7 +49,7 @@ def other_forms(name: str) -> Iterator[str]:
 
 
 def names_in(title: str, variant: str = "") -> list[str]:
-    """What is left of a title without some of the known words at its ends, the longest first."""
+    """The names that remain when known words are taken off the ends of a title, the longest first."""
     own, found = set(words(variant)), []
     for written in dict.fromkeys([title, _CAMEL_CASE.sub("_", title)]):
         parts = words(_GLUED_SPLIT.sub(r"\1_", written.casefold()))

@@ -29,7 +29,7 @@ KINDS: tuple[Kind, ...] = (
     values.KIND,
     labels.KIND,
 )
-"""The first that accepts a run takes it, and `labels` accepts any column of answers."""
+"""The kinds, in order. The first that accepts a run takes it; the last accepts any column of answers."""
 
 
 def with_samples_as_rows(

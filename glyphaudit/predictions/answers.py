@@ -1,4 +1,4 @@
-"""One answer a row, before anything says whether it is a class, a probability or a value."""
+"""A column of answers, before it is known whether they are classes, probabilities or values."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,13 +21,13 @@ class Answers:
     classes: tuple[str, ...] | None = None
     """The names of the columns of `class_scores`, where they are not 0, 1, 2 and so on."""
     truth: Texts | None = None
-    """Where the same file holds it."""
+    """The true answers, where the same file holds them."""
     extra_scores: "Answers | None" = None
     """The score columns of a file whose `texts` are predicted classes."""
     is_text: bool = False
     """Whether the answers are generated text, which is kept exactly as it was written."""
     is_probability: bool = False
-    """Whether the column's title says so."""
+    """Whether the column's title says that it holds probabilities."""
     swapped: bool = False
     """Whether the file had `texts` and `truth` in each other's columns."""
 
@@ -45,7 +45,7 @@ class Answers:
 
     @cached_property
     def given(self) -> set[str]:
-        """The distinct answers; of very many, a spread of them."""
+        """The distinct answers, or an evenly spread sample of them if there are very many."""
         return distinct(self.texts) if self.texts is not None else set()
 
     @cached_property

@@ -44,7 +44,7 @@ def positive_class(truth: Texts, setup: Setup) -> str | None:
 
 
 def scored_pair(classes: set[str], positive: str | None) -> tuple[str, str] | None:
-    """Two classes, of which the second is the one that a single score is taken to be for."""
+    """The two classes in order, if it is known which one a single column of scores is for: the second."""
     if classes <= {"0", "1"}:
         return "0", "1"
     if len(classes) != 2 or positive is None:
@@ -53,7 +53,7 @@ def scored_pair(classes: set[str], positive: str | None) -> tuple[str, str] | No
 
 
 def are_scores(answers: Answers, classes: set[str], setup: Setup) -> bool:
-    """Whether one answer a row is a score, as against a class. Whole numbers, such as grades, may be."""
+    """Whether a column of answers holds scores, not classes. Whole numbers, such as grades, may."""
     others = answers.given - classes
     if not answers.numeric:
         return False

@@ -190,7 +190,7 @@ def _true_tags(task: Task, run: Run) -> Texts:
 
 
 def _same_words(reference: Run, run: Run) -> slice:
-    """The words of the sentences that both files hold. Those must be equally long in both."""
+    """The words of the sentences that both files hold. It raises ReadError if their lengths differ."""
     assert isinstance(reference.outputs, Tagged)
     assert isinstance(run.outputs, Tagged)
     shared = min(len(reference), len(run))

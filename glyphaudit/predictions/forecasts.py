@@ -25,7 +25,7 @@ class StepValues(Struct, frozen=True, eq=False):
 
     values: Floats
     truth: Floats | None = None
-    """Where the same file holds it."""
+    """The true values, where the same file holds them."""
 
     def __len__(self) -> int:
         return len(self.values)
@@ -66,7 +66,7 @@ class Forecasts(Predictions):
         yield "the first step alone", self.at_steps(slice(0, 1))
 
     def _equal(self) -> Flags:
-        """For each row and step. A copy may have gone through float32."""
+        """For each row and step, whether the forecast equals the truth, to the precision of float32."""
         return np.asarray(np.isclose(self.predicted, self.true, 1e-6, 0, equal_nan=True).all(axis=2))
 
     def wrong_rows(self) -> Flags:
@@ -117,12 +117,12 @@ def _is_on_another_scale(forecasts: Forecasts) -> bool:
 
 
 def are_values(truth: Floats) -> bool:
-    """Whether an array of true values a row holds more than 0 and 1, which would be labels."""
+    """Whether a two-dimensional truth holds values other than 0 and 1, and so is not a table of labels."""
     return not np.isin(truth[~np.isnan(truth)], (0, 1)).all()
 
 
 def as_forecasts(runs: list[Run], truth: Run | None) -> tuple[list[Run], Run | None]:
-    """Where the truth has several values a sample, the runs' arrays are forecasts, and not class scores."""
+    """The runs and the truth, read as forecasts if the truth has several values for each sample."""
     if truth is None or (true := _values(truth)) is None:
         return runs, truth
     if not isinstance(truth.outputs, StepValues) and not are_values(true):
@@ -181,7 +181,8 @@ def _truth(task: Task, run: Run) -> Floats:
     true = np.where(rows[:, None, None] >= 0, _with_series(values)[rows], np.nan)
     for own in (_with_series(own) for other, own in others if other is run):
         if own.shape != true.shape or not np.allclose(own[rows >= 0], true[rows >= 0], 1e-6, equal_nan=True):
-            raise ReadError(f"has other true values than {source.path}", run.path, "Use the same windows.")
+            remedy = "Evaluate every variant on the same windows of the series."
+            raise ReadError(f"has other true values than {source.path}", run.path, remedy)
     return true
 
 

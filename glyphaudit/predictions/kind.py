@@ -32,11 +32,12 @@ class Setup(Struct, frozen=True):
 class Kind(Struct, frozen=True):
     accepts: Callable[[Task, Setup, Run], bool]
     join: Callable[[Task, Setup, list[Run]], Joined]
-    """Given all its runs at once, so that a large truth is read once. A run left out has been blocked."""
+    """Joins all the runs of this kind with the truth, which is so read only once. A blocked run is left out.
+    """
 
 
 def one_by_one(join: Callable[[Task, Setup, Run], Predictions]) -> Callable[[Task, Setup, list[Run]], Joined]:
     return lambda task, setup, runs: {
         run.name: attempt(partial(join, task, setup), run)
-        for run in progress.counted(runs, "setting results beside the truth")
+        for run in progress.counted(runs, "joining results with the truth")
     }

@@ -52,9 +52,10 @@ def _looks_ordinal(predicted: Texts, true: Texts, classes: set[str]) -> bool:
 
 
 def compare_class_names(task: Task, setup: Setup, run: Run) -> None:
-    """A label that is never true, beside one that is never predicted, may be one class under two names.
+    """Report a predicted class that is never true, where a true class is never predicted.
 
-    The names show that even where the rows are too few, or the model too weak, to confirm a repair.
+    They may be one class under two names. This shows even where the rows are too few, or the model too weak,
+    to confirm a repair.
     """
     if not isinstance(run.outputs, Answers) or (predicted := run.outputs.texts) is None:
         return

@@ -13,15 +13,16 @@ from glyphaudit.readers.texts import Texts
 
 Split = Callable[[str], list[str]]
 NOT_MEASURED = " (not measured)"
-"""In a list of true labels, it follows one that may or may not apply."""
+"""The suffix of a label, in a list of true labels, of which it is unknown whether it applies."""
 _LIST = re.compile(r"\[.*\]", re.DOTALL)
 _ITEM = re.compile(r""""((?:[^"\\]|\\.)*)"|'([^']*)'|([^,\s]+)""")
 
 
 def from_indicators(flags: Floats, classes: Sequence[str] | None, path: str) -> Texts:
-    """From a column of 0 and 1 for each class to each row's label, or list of labels.
+    """Each row's label or list of labels, from a column of 0 and 1 for each class.
 
-    A list also names the labels whose cells are blank, so two files agree only if they leave the same blank.
+    A list also names the labels whose cells are blank, so two files agree only if they leave the same ones
+    blank.
     """
     blank = np.isnan(flags)
     if not np.isin(flags[~blank], (0, 1)).all():
@@ -45,7 +46,7 @@ def from_indicators(flags: Floats, classes: Sequence[str] | None, path: str) -> 
 
 
 def splitter(values: set[str]) -> Split | None:
-    """How to take these distinct cells apart; None where each is one label."""
+    """The function that splits cells like these into labels; None where each cell is one label."""
     if values and all(map(_LIST.fullmatch, values)):
         lists = [_items(value) for value in values]
         lengths = set(map(len, lists))

@@ -36,7 +36,7 @@ class Classifications(Predictions):
     predicted: Index
     """Class numbers; -1, here or in `true`, is a missing result."""
     scores: Floats | None = None
-    """(rows, k), for the first k classes."""
+    """The class scores, in shape (rows, k), for the first k of `classes`."""
     decided: bool = True
     """False where the scores have no known cut-off, so that no class is predicted."""
     order_only: bool = False
@@ -66,7 +66,7 @@ class Classifications(Predictions):
         return label_repairs.repair(self, trial)
 
     def wrong_rows(self) -> Flags:
-        """Where no class is predicted, only a score that equals the label is right."""
+        """Which rows are wrong. Where no class is predicted, only a score that equals the label is right."""
         if not self.decided:
             return np.asarray(self.present & (self.output_keys() != self.true))
         return np.asarray(self.present & (self.predicted != self.true))
@@ -121,7 +121,7 @@ class Classifications(Predictions):
             told = listing([self.classes[one] for one in np.flatnonzero(missed)], 5)
             sign = f"never predicts the class {told}, although it finds the others"
             rows = self.present & missed[self.true]
-            yield Flaw(UNPREDICTED, sign, "the samples of that class are left out", rows=rows)
+            yield Flaw(UNPREDICTED, sign, "the unpredicted class's samples are left out", rows=rows)
         foreign = counts[1] * (counts[0] == 0)
         # A class that the test set merely lacks takes a few rows, as each of the others does.
         if max(_FEWEST_FOREIGN, _FOREIGN_SHARE * len(true), foreign.sum() / 2) <= foreign.max() < len(true):
@@ -133,7 +133,7 @@ class Classifications(Predictions):
                 f"marks each of the {segments} true segments either from edge to edge or not at all, while "
                 "its false alarms are scattered, as labels are that were adjusted with the truth"
             )
-            yield Flaw("true-edges", sign, "its labels may have been taken from the truth")
+            yield Flaw("true-edges", sign, "the predicted labels may have been taken from the truth")
 
     def mistakes(self) -> Iterator[tuple[str, Self]]:
         if not self.decided:
@@ -279,7 +279,7 @@ def _from_class_scores(task: Task, setup: Setup, run: Run, answers: Answers) -> 
 def _from_one_score(
     task: Task, setup: Setup, run: Run, answers: Answers, pair: tuple[str, str]
 ) -> Classifications:
-    """The score of the second class of `pair`."""
+    """The predictions from a column that holds the score of the second class of `pair`."""
     assert answers.texts is not None
     values = as_numbers(run, answers.texts, "prediction")
     if pair != ("0", "1"):

@@ -1,4 +1,4 @@
-"""What a language model makes of given text: each document's log-likelihood and its number of tokens."""
+"""How likely a language model finds given text: each document's log-likelihood and its number of tokens."""
 
 from dataclasses import dataclass
 

@@ -31,7 +31,7 @@ class MultiLabels(Predictions):
     """Each is (rows, classes)."""
     present: Flags
     split: Split
-    """From a cell of the truth to its labels."""
+    """Splits a cell of the truth into its labels."""
     scores: Floats | None = None
     """Each label's probability or logit."""
     positive: int | None = None
@@ -71,7 +71,7 @@ class MultiLabels(Predictions):
         return np.asarray((self.true != self.flagged).any(axis=1) & self.present)
 
     def output_keys(self) -> Floats:
-        """A random sum over the labels, or over their scores, which only equal rows share."""
+        """A random weighted sum of each row's labels or scores, which only equal rows share."""
         outputs = self.predicted if self.scores is None else self.scores
         return np.asarray(np.einsum("ij,j->i", outputs, np.random.default_rng(0).random(len(self.classes))))
 
@@ -210,7 +210,10 @@ def _join(task: Task, setup: Setup, run: Run) -> MultiLabels:
 
 
 def _with_blanks(labels: MultiLabels, unmeasured: Flags, setup: Setup) -> MultiLabels:
-    """Where rows are measured in part, a blank cell is no label. Otherwise a blank row lacks its truth."""
+    """The labels with the truth's blank cells accounted for.
+
+    If only whole rows are blank, those rows have no truth. Otherwise each blank cell is left unscored.
+    """
     blank_rows = unmeasured.all(axis=1)
     if not unmeasured[~blank_rows].any():
         return replace(labels, present=labels.present & ~blank_rows)

@@ -36,7 +36,7 @@ class Hits(NamedTuple):
 
     @property
     def so_far(self) -> Index:
-        """For each hit, how many its list holds up to and with it."""
+        """For each hit, the number of hits in its list up to and including it."""
         return np.asarray(np.arange(1, len(self.row) + 1) - np.searchsorted(self.row, self.row))
 
 
@@ -51,7 +51,7 @@ class Rankings(Predictions):
     list_keys: Floats
     """A number for each query, equal where the same documents are retrieved in the same order."""
     own_rank: Index
-    """Where a query retrieves the document of its own id, although that is not relevant; otherwise 0."""
+    """For each query, the rank at which it retrieves the irrelevant document of its own id, or else 0."""
     by_written_rank: Hits | None = None
     """The hits in the order of the rank column, where that contradicts the scores."""
     deepest_scored: float = math.inf
@@ -210,7 +210,7 @@ def _own_ranks(listed: Documents, ranks: Index, relevant: Index) -> Index:
 
 
 def _contradicts_scores(listed: Documents, order: Index) -> bool:
-    """Whether the written ranks often go back, as they do where the scores are distances, or all equal."""
+    """Whether the rank column often disagrees with the scores, as where they are distances or all equal."""
     assert listed.ranks is not None
     within_query = np.diff(listed.query[order]) == 0
     return bool((np.diff(listed.ranks[order])[within_query] < 0).sum() > _OUT_OF_ORDER * within_query.sum())

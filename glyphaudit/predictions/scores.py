@@ -20,9 +20,9 @@ class Precomputed(Predictions):
     precomputed = True
     size: int
     columns: dict[str, Floats]
-    """By metric."""
+    """Each row's score, by metric."""
     higher_is_better: dict[str, bool] = field(default_factory=dict)
-    """Where the format states the direction."""
+    """By metric, the direction that the file's format states."""
     named: bool = True
     """False where the files give the scores no name, as a JSON map from id to value does."""
     described: dict[str, Metric] = field(default_factory=dict)
@@ -30,7 +30,7 @@ class Precomputed(Predictions):
     pooled: dict[str, Floats] = field(default_factory=dict)
     """By metric: (rows, 2) counts, whose totals are divided."""
     whole: "Precomputed | None" = None
-    """The scores that these rows were taken from, such as those of every task."""
+    """The table that these rows were taken from, such as the one that holds every task."""
 
     def __len__(self) -> int:
         return self.size

@@ -31,11 +31,11 @@ def flaws_of(segments: "Segments", rival: "Segments | None") -> Iterator[Flaw]:
             f"has exactly as many words as the reference in {own:.0%} of its wrong outputs, "
             "as text has that was decoded with teacher forcing"
         )
-        yield Flaw("true-lengths", sign, "its outputs may have been guided by the references")
+        yield Flaw("true-lengths", sign, "the outputs may have been guided by the references")
 
 
 def _foreign_text(segments: "Segments") -> Iterator[Flaw]:
-    """What a service, a tokeniser or a template wrote, and not the model."""
+    """The flaws of text that a service, a tokeniser or a template wrote, and not the model."""
     rows = [row for row, true in enumerate(segments.true) if true]
     some = rows[:: len(rows) // _LOOKED_AT + 1]
     outputs = [text for row in some if (text := segments.written[row].strip())]
@@ -50,7 +50,7 @@ def quoted(text: str) -> str:
 
 
 def _stock_texts(segments: "Segments", rows: list[int]) -> Iterator[Flaw]:
-    """One text under many ids that is unrelated to their references. Times and numbers in it may vary."""
+    """A flaw for each text that occurs under many ids, whatever their references. Its numbers may vary."""
     written, true = segments.written, segments.true
     first_words = Counter(written[row][:8] for row in rows)
     by_text: dict[str, list[int]] = {}
@@ -86,7 +86,7 @@ def _special_tokens(outputs: list[str], references: list[str]) -> Iterator[Flaw]
     if tokens := sorted(token for token, n in times.items() if n >= _FEWEST and token not in usual):
         sign = f"has {listing(tokens, 4)} in its outputs, which no reference has"
         pattern = re.compile(rf"(\s*({'|'.join(map(re.escape, tokens))}))+\s*")
-        yield Flaw("special-tokens", sign, "those tokens are removed", undo=partial(_without, pattern))
+        yield Flaw("special-tokens", sign, "the special tokens are removed", undo=partial(_without, pattern))
 
 
 def _frame(outputs: list[str], references: list[str]) -> Iterator[Flaw]:
@@ -97,7 +97,7 @@ def _frame(outputs: list[str], references: list[str]) -> Iterator[Flaw]:
     if len(start + end) >= 3 and len(outputs) >= 2 * _FEWEST:
         sign = f'writes every output as "{start[:40]}…{end[-40:]}", and no reference is written so'
         pattern = re.compile(rf"^\s*{re.escape(start)}|{re.escape(end)}\s*$")
-        yield Flaw("frame", sign, "that frame is removed", undo=partial(_without, pattern))
+        yield Flaw("frame", sign, "the text around every output is removed", undo=partial(_without, pattern))
 
 
 def _common_start(texts: list[str]) -> str:

@@ -53,9 +53,10 @@ def _unrelated_column(first: Run, second: Run) -> str | None:
 
 
 def _are_unrelated(ours: Texts, theirs: Texts) -> bool:
-    """Whether texts that differ are another sample's, or no more like their partner than like a stranger.
+    """Whether the texts under one id seem to belong to different samples.
 
-    A neighbour may be about the same thing, so it must be clearly the more alike.
+    They do if a text is another sample's, or is no more like its partner than like another sample's text. A
+    neighbouring sample may be on the same topic, so its text must be clearly the closer one to count.
     """
     rows = np.flatnonzero((ours != theirs) & (ours != "") & (theirs != ""))
     rows = rows[:: len(rows) // _LOOKED_AT + 1]
@@ -83,7 +84,7 @@ def _overlap(first: str, second: str) -> float:
 def _other_true_sizes(study: Study) -> Iterator[Doubt]:
     """A doubt for each log whose true masks differ in size from the first log's.
 
-    It is no error, since another grid gives other voxel counts.
+    It is no error, since resampling the same masks to another grid changes their voxel counts too.
     """
     for task in study.evaluations:
         logs = [(run, run.source) for run in task.runs.values() if isinstance(run.source, Log)]

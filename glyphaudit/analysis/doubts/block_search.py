@@ -1,4 +1,7 @@
-"""Search a run's outputs and scores for blocks, in the order of its file and of its ids."""
+"""Search a run for blocks: consecutive rows with one output or score, as a crash or an outage leaves them.
+
+Rows are taken in the order of the file, and in that of their ids.
+"""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -13,18 +16,18 @@ from glyphaudit.readers import arrow
 from glyphaudit.readers.texts import Texts
 
 Describe = Callable[[int], str]
-"""From a row to what it holds: "gives a blank"."""
+"""Gives the words for what a row holds: "gives a blank"."""
 
 BLOCK = "block"
 _RIGHT = "right"
-"""Stands in for a metric that has no score for one row."""
+"""The name of the right-or-wrong score that is searched where no metric has a score for each row."""
 _NEXT_TO_NOTHING = 0.002
 _THINNED = 4000
 """A longer run is searched whole only if this many evenly spread rows show a block."""
 
 
 def block_flaws(task: Task, name: str, rival: str | None, explained: Flags) -> Iterator[Flaw]:
-    """One for each block, unless most of its rows are `explained` by other damage."""
+    """A flaw for each block, unless most of its rows are `explained` by other damage."""
     run = task.runs[name]
     if len(run) > _THINNED:
         spread = np.linspace(0, len(run) - 1, _THINNED).astype(np.intp)
@@ -44,7 +47,7 @@ def block_flaws(task: Task, name: str, rival: str | None, explained: Flags) -> I
 
 
 def _blocks(task: Task, name: str, rival: str | None, rows: Index) -> Iterator[tuple[Index, str, Describe]]:
-    """Among these rows: each block, the order in which it is one, and the words for its result."""
+    """For each block among these rows: its rows, the order that makes them a block, and what they hold."""
     sample = task.runs[name].sample
     rows = rows[(sample[rows] >= 0) & task.present(name)[sample[rows].clip(0)]]
     if not rows.size:
@@ -60,7 +63,7 @@ def _blocks(task: Task, name: str, rival: str | None, rows: Index) -> Iterator[t
 
 
 def _orders_of_ids(ids: Texts) -> dict[str, Index]:
-    """The rows sorted by id, with 9 before 10 and alphabetically; neither if they are so sorted already."""
+    """The rows sorted by id, with 9 before 10 and then alphabetically. The file's own order is left out."""
     as_text = ids.argsort()
     as_numbers = as_text[np.argsort(arrow.to_numpy(pc.utf8_length(ids.arrow))[as_text], kind="stable")]
     if any((np.diff(order) > 0).all() for order in (as_text, as_numbers)):
@@ -74,14 +77,17 @@ def _orders_of_ids(ids: Texts) -> dict[str, Index]:
 
 
 def _is_sorted(series: Series, are_ids_moved: bool) -> bool:
-    """Whether the file is sorted by this score. One step, with the ids in order, is a run cut short."""
+    """Whether the file is sorted by this score, which explains its blocks.
+
+    A single jump in the score, with the ids in order, is no sorting: it is a run that was cut short.
+    """
     steps = np.diff(series.keys)
     is_monotonic = series.quality is not None and ((steps >= 0).all() or (steps <= 0).all())
     return bool(is_monotonic and (np.count_nonzero(steps) > 1 or are_ids_moved))
 
 
 def _series(task: Task, name: str, rival: str | None, rows: Index) -> Iterator[tuple[Series, Describe]]:
-    """The outputs in these rows, and then their scores."""
+    """The series to search in these rows: first their outputs, then their scores."""
     own, samples = task.predictions[name], task.runs[name].sample[rows]
     units = samples if task.samples.groups is None else task.samples.groups[samples]
     classes = None if task.samples.label is None else task.samples.label[samples].factorize()[0]
@@ -113,9 +119,9 @@ def _has_score(metric: str, values: Floats, row: int) -> str:
 
 
 def _row_scores(task: Task, name: str) -> dict[str, tuple[Floats, int]]:
-    """By metric: each row's score, and -1 where lower is better, or else 1.
+    """By metric: each row's score, and a sign that is -1 where lower is better and otherwise 1.
 
-    All metrics of one set of predictions fail together, so the first serves for them all.
+    Of the metrics that are computed from predictions only the first is given, since they fail together.
     """
     own = task.predictions[name]
     found: dict[str, tuple[Floats, int]] = {}

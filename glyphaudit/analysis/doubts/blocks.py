@@ -1,7 +1,7 @@
 """Find the blocks of consecutive rows that share one result, where luck cannot explain their length.
 
-A block is judged against the rest of the same run, in each way that could explain it: the result may be
-common everywhere, common nearby, common in bursts, or common in the block's class. The kindest way counts.
+A block is compared with the rest of its run under each innocent explanation: the result may be common
+everywhere, common nearby, common in bursts, or common in the block's class. The likeliest explanation counts.
 """
 
 import math
@@ -17,9 +17,9 @@ _SHORTEST, _MOST_BLOCKS, _MOST_VALUES = 5, 4, 3
 _LONGEST_GAP, _ROWS_PER_GAP = 2, 8
 _FEWEST_NEARBY = 20
 _CLOSE = 0.35
-"""A score is close to a block's within this share of the usual distance."""
+"""A score counts as close to a block's if it is within this share of the usual distance from it."""
 _ODDS_PER_SD = 3.0
-"""How the log odds of a result grow where a rival's scores move towards it by a standard deviation."""
+"""The rise in a result's log odds for each standard deviation that a rival's scores move towards it."""
 
 
 @dataclass(frozen=True)
@@ -28,16 +28,16 @@ class Series:
 
     rows: Index
     keys: Floats
-    """The score or the output. NaN is like no other."""
+    """Each row's score or output. NaN equals nothing."""
     counts: Flags
-    """Whether the row could be damaged. One that is right neither shows a block nor ends it."""
+    """Whether each row could be damaged. A row that is right neither adds to a block nor ends it."""
     units: Index
-    """Consecutive rows of one group, or attempts at one sample, count once."""
+    """Each row's group or sample. Consecutive rows of the same one count once."""
     rival: Floats | None = None
     """How well another variant does on the same sample. Higher is better."""
     classes: Index | None = None
     quality: Floats | None = None
-    """Where the keys are scores: the same, with higher being better."""
+    """Where `keys` are scores: those scores, with the sign that makes higher better."""
 
     def take(self, chosen: Index | Flags | slice) -> "Series":
         return replace(self, **{key: own[chosen] for key, own in vars(self).items() if own is not None})
@@ -66,7 +66,7 @@ def _longest(starts: Index, ends: Index, counted: Index) -> list[slice]:
 
 
 def _bridged(starts: Index, ends: Index) -> tuple[Index, Index]:
-    """The runs joined over short gaps, since a few requests get through even while a service is down."""
+    """The stretches of one result joined over short gaps, since a few requests succeed even in an outage."""
     lengths = ends - starts
     is_joined = _ROWS_PER_GAP * (starts[1:] - ends[:-1]) <= lengths[1:] + lengths[:-1]
     is_joined &= starts[1:] - ends[:-1] <= _LONGEST_GAP
@@ -86,7 +86,7 @@ def _beyond_luck(series: Series, spans: list[slice]) -> list[slice]:
 
 
 def _runs(keys: Floats | Index) -> tuple[Index, Index]:
-    """Where each run of equal keys starts and ends."""
+    """Where each stretch of equal keys starts and ends."""
     starts = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]])
     return starts, np.r_[starts[1:], len(keys)]
 
@@ -115,7 +115,7 @@ def _log_luck(length: int, times: float, trials: int) -> float:
 
 
 def _rates(series: Series, block: slice, same: Flags, elsewhere: Flags) -> Iterator[Flags | Floats]:
-    """For each explanation, the rows that it goes by, and whether each has the block's result."""
+    """For each innocent explanation: the rows that show its rate, and whether each has the block's result."""
     overall = same[elsewhere]
     yield overall
     places = np.flatnonzero(elsewhere)
@@ -149,7 +149,7 @@ def _is_commoner(happened: Flags, usual: float) -> bool:
 
 
 def _close(series: Series, block: slice, same: Flags, elsewhere: Flags) -> Flags:
-    """The rows with the block's result or nearly so, as scores are that sink towards it."""
+    """Which rows have the block's result or nearly so, as where scores sink gradually towards it."""
     if series.quality is None or not (others := elsewhere & ~same).any():
         return same
     distances = np.abs(series.keys - series.keys[block.start])
@@ -157,7 +157,7 @@ def _close(series: Series, block: slice, same: Flags, elsewhere: Flags) -> Flags
 
 
 def _how_much_harder(series: Series, block: slice, nearby: Index) -> float:
-    """How many standard deviations the rival's scores clearly move the same way in the block, or 0."""
+    """By how many standard deviations the rival's scores move the same way in the block; 0 if not clearly."""
     if series.rival is None:
         return 0.0
     inside, outside = (one[np.isfinite(one)] for one in (series.rival[block], series.rival[nearby]))

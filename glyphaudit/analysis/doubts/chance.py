@@ -70,11 +70,11 @@ def _on_another_scale(task: Task, name: str, line: str, rescaled: Predictions) -
     remedy = "Check that they are on the truth's scale. If they are, waive pairing.chance in a review."
     finding = warning("pairing.chance.scale", message, remedy, **about(task, name))
     reread = partial(Task.under, changed={name: rescaled})
-    return Doubt(finding, (task.name,), f"{name} is put on that scale", reread)
+    return Doubt(finding, (task.name,), f"{name} is put on the truth's scale", reread)
 
 
 def _of_graded_choices(task: Task, name: str) -> Iterator[Doubt]:
-    """0/1 scores, where the truth is one of a few choices: an exact test against half of chance."""
+    """A doubt where 0/1 scores on multiple-choice questions are clearly below half of what guessing gets."""
     scores, choices = task.main_scores(name), _true_choices(task, name)
     if scores is None or choices is None or not scores.metric.higher_is_better:
         return

@@ -14,6 +14,7 @@ from glyphaudit.predictions.segments import Segments
 from glyphaudit.study.load import Study
 
 _LOOKED_AT, _FEWEST = 500, 5
+_CHOOSE_EMPTY = "Choose what two empty masks score: give --empty one, zero or skip."
 _FEATURES = {
     "capital letters": lambda text: text != text.lower(),
     "small letters": lambda text: text != text.upper(),
@@ -24,7 +25,7 @@ _FEATURES = {
 @doubt_rule(
     "schema.empty",
     "No verdict rests on the score of empty masks",
-    remedy="Give --empty one, zero or skip.",
+    remedy=_CHOOSE_EMPTY,
     idle="there are no masks",
 )
 def masks_examined(study: Study) -> int:
@@ -101,13 +102,13 @@ def _empty_masks(study: Study) -> Iterator[Doubt]:
             "schema.empty.both",
             f"In {count(int(empty.sum()), 'sample')} a mask is empty in both truth and prediction and scores "
             "1, which rewards predicting nothing",
-            "Give --empty one, zero or skip.",
+            _CHOOSE_EMPTY,
             samples=task.samples.names(empty),
             subject=task.name,
         )
         settled_by = chosen and f'it sets empty = "{chosen}" for masks that are empty in truth and prediction'
         yield Doubt(
-            finding, (task.name,), "those masks are left out", _skipped, settled_by, {"empty": "skip"}
+            finding, (task.name,), "the empty masks are left out", _skipped, settled_by, {"empty": "skip"}
         )
 
 

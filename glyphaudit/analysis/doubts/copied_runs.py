@@ -49,9 +49,9 @@ def _ignores_seed(variant: str, sign: str, **about: Any) -> Finding:
 
 
 def _of_samples(tasks: list[Task]) -> Iterator[Doubt]:
-    """A variant's runs that agree on every sample of a task, or of all a suite's `tasks`.
+    """The doubts about a variant's runs that agree on every sample of a task, or of all a suite's `tasks`.
 
-    Runs that are perfect throughout do so honestly.
+    Runs that are perfect throughout raise none.
     """
     task, parts = tasks[0], tuple(one.name for one in tasks)
 
@@ -112,7 +112,7 @@ def _of_seed_tables(study: Study) -> Iterator[Doubt]:
 
 
 def _step(scores: Floats) -> float:
-    """The coarsest grid that holds the scores, as accuracies on 50 items are multiples of 0.02."""
+    """The largest step of which all the scores are multiples, such as 0.02 for accuracies on 50 items."""
     scores = np.unique(scores)[:50]
     decimals = next((d for d in range(12) if np.allclose(scores.round(d), scores, rtol=1e-14, atol=0)), 12)
     last_digit, whole = 10.0**-decimals, 1 if np.abs(scores).max() <= 1 else 100
@@ -144,7 +144,10 @@ def _constant(task: Task, name: str, score: float, varying: list[Floats], step: 
 
 
 def _copies(arms: list[Floats], step: float) -> Flags:
-    """The seeds that repeat an earlier one, in one arm or in all, where so many ties would be a rare luck."""
+    """For each seed, whether its score repeats an earlier seed's, where luck would seldom give so many ties.
+
+    `arms` holds each variant's scores. A tie may be in one variant or in all.
+    """
     runs = len(arms[0])
     copies = np.zeros(runs, bool)
     for together in [arms, *([one] for one in arms)]:

@@ -46,7 +46,7 @@ def find(study: Study) -> Iterator[Doubt]:
 
 
 def _copies(task: Task) -> Flags:
-    """The samples whose content an earlier sample has, going by the first run that holds each."""
+    """Which samples have an earlier one's content, going by the first run that holds each sample."""
     copies, known = np.zeros(len(task.samples), bool), np.zeros(len(task.samples), bool)
     for run in task.runs.values():
         if run.contents is None or not (new := (run.first_rows >= 0) & ~known).any():

@@ -16,7 +16,7 @@ from glyphaudit.model.words import count, listing
 from glyphaudit.study.load import Study
 
 Found = dict[str, dict[str, list[Flaw]]]
-"""By task, then by run."""
+"""Flaws by task, then by run."""
 
 _REMEDY = (
     "Run it again, or export it again. If this is the model's own doing, waive schema.damage in a review."

@@ -1,4 +1,4 @@
-"""A doubt: a warning that carries a second honest reading of the files."""
+"""A doubt: a warning together with a second way to read the files, under which each claim is tested again."""
 
 import re
 from collections.abc import Callable
@@ -24,23 +24,23 @@ _GUESSES = re.compile(
 
 class Doubt(Struct, frozen=True):
     finding: Finding
-    """A warning whose key is its own, and whose remedy says what settles the doubt."""
+    """The warning. Its key is unique, and its remedy says what settles the doubt."""
     tasks: tuple[str, ...]
     """The names of the tasks that it is about. The finding's `variants`, if any, narrow it further."""
     reading: str
-    """The second reading, as a clause: "the samples are grouped by patient_id"."""
+    """The second reading, as a clause that makes sense alone: "the samples are grouped by patient_id"."""
     reread: Callable[[Task], Task] | None = None
-    """Gives a task under that reading. None where none can be computed, which leaves a claim open."""
+    """Gives a task under that reading. None where that cannot be computed; a claim is then inconclusive."""
     settled_by: str | None = None
-    """How the plan has settled it. It is then not raised, but a sender's plan is relaxed."""
+    """How the plan has settled the doubt. It is then not raised, but counts against a sender's own plan."""
     options: dict[str, str] = field(default_factory=dict)
     """The options, by key, that adopt the second reading."""
     configuration: str | None = None
-    """The one that it is about, in a seed experiment."""
+    """In a seed experiment, the variant that it is about."""
     metrics: tuple[str, ...] = ()
-    """Those that it is about, if not all."""
+    """The metrics that it is about; empty for all."""
     lifts_refutation: bool = True
-    """False where it only keeps a claim from being supported, and one that is refuted stays so."""
+    """Whether it can turn a refuted claim into an inconclusive one, and not only a supported claim."""
 
     def concerns(self, target: Target) -> bool:
         if self.configuration and self.configuration not in target.variants:
@@ -72,7 +72,10 @@ def about(task: Task, *variants: str) -> dict[str, Any]:
 
 
 def sides_of(task: Task, plan: Plan) -> list[list[str]]:
-    """A run of the baseline beside one of each other variant, the claimed ones first; or the only one."""
+    """Pairs of run names: the baseline's with each other variant's, the claimed ones first.
+
+    A task with one variant gives that run alone.
+    """
     runs = {task.runs[name].variant: name for name in reversed(task.scores)}
     claimed = [name for claim in plan.claims for name in names(claim.candidate)]
     variants = dict.fromkeys([task.baseline, *claimed, *reversed(runs)])
@@ -105,9 +108,17 @@ def rival_of(task: Task, plan: Plan, name: str) -> str | None:
     variant = task.runs[name].variant
     pairs = [(one.baseline, other) for one in plan.claims for other in names(one.candidate)]
     claimed = [other for pair in pairs if variant in pair or not pair[0] for other in pair]
-    others = {run.variant: run.name for run in map(task.runs.__getitem__, reversed(task.scores))}
-    del others[variant]
-    return next((others[one] for one in (*claimed, task.baseline, *reversed(others)) if one in others), None)
+    for wanted in (*claimed, task.baseline):
+        if wanted and wanted != variant and (found := _first_run(task, wanted)):
+            return found
+    return next((other for other in task.scores if task.runs[other].variant != variant), None)
+
+
+def _first_run(task: Task, variant: str) -> str | None:
+    """The name of a variant's first scored run. A variant with one run is found without a search."""
+    if variant in task.scores and task.runs[variant].variant == variant:
+        return variant
+    return next((name for name in task.scores if task.runs[name].variant == variant), None)
 
 
 def is_meant_to_guess(variant: str) -> bool:
@@ -115,7 +126,7 @@ def is_meant_to_guess(variant: str) -> bool:
 
 
 def thresholds(plan: Plan, compared: Estimand) -> list[float]:
-    """The values at which a claim turns. With no claim, a difference turns at zero."""
+    """The values of the estimate at which some claim's verdict changes. With no claim, 0 for a difference."""
     higher, found = compared.metric.higher_is_better is not False, []
     for spec in plan.claims:
         relation = on_files_scale(parse_relation(spec.claim), compared)

@@ -17,7 +17,7 @@ from glyphaudit.model.words import count, listing
 from glyphaudit.study.load import Study
 
 _CHANCE = 0.05
-"""Failures are unequally many once an exact sign test on the samples falls below this."""
+"""One variant has clearly more failures once the p-value of an exact sign test is below this."""
 
 
 @doubt_rule(
@@ -28,10 +28,10 @@ _CHANCE = 0.05
 )
 def examined(study: Study) -> int:
     """An answer that could not be parsed, or that was cut off at the token limit, scores as wrong whatever
-    the model knew. So does a value of any column that occurs mostly in one variant, always beside its
-    worst score. Where one variant has clearly more of these than another, a claim is tested again with
-    them as missing samples, and is inconclusive if the verdict differs. So it is with even one impossible
-    value: an error code such as -1 among ratings or distances, or a distance of 0 beside a Dice of 0.
+    the model knew. A value of any column counts as such a failure if it occurs mostly in one variant, and
+    always with its worst score. Where one variant has clearly more failures than another, a claim is tested
+    again with them as missing samples, and is inconclusive if the verdict differs. One impossible value is
+    enough for that: an error code such as -1 among ratings or distances, or a distance of 0 with a Dice of 0.
     """
     return sum(len(run) for task in study.evaluations for run in task.runs.values() if run.failures)
 
@@ -55,7 +55,7 @@ def find(study: Study) -> Iterator[Doubt]:
                 found.setdefault(name, []).append((task, fewest))
     for name, places in found.items():
         tasks, reread = tuple(task.name for task, _ in places), partial(_as_missing, name)
-        yield Doubt(_finding(name, places), tasks, "those samples count as missing", reread)
+        yield Doubt(_finding(name, places), tasks, "the failed samples count as missing", reread)
 
 
 def _more_often(failed: Flags, other: Flags) -> bool:
@@ -66,9 +66,10 @@ def _more_often(failed: Flags, other: Flags) -> bool:
 
 
 def _causes(task: Task, variant: str, metric: str | None = None) -> Index:
-    """For each sample, the number of the first failure that spoils its score, or -1.
+    """For each sample, the position in `run.failures` of the first failure that spoils its score, or -1.
 
-    One that got the best score has lost nothing. Without a `metric`, any of the variant's counts.
+    A sample with the best possible score is not spoilt. With no `metric`, any of the variant's metrics
+    counts.
     """
     run, causes = task.runs[variant], np.full(len(task.samples), -1)
     for (place, failure), name in product(

@@ -30,7 +30,7 @@ def find(study: Study) -> Iterator[Doubt]:
         told = listing(f"{number(value)} for {name}" for name, value in alike.items())
         message = (
             f"There are only hard labels in {listing(hard)}, where {asked.metric.name} needs scores such as "
-            f"those of {listing(soft)}. On hard labels alike, it is {told}"
+            f"those of {listing(soft)}. With hard labels for all, it is {told}"
         )
         remedy = "Export the probabilities, as predict_proba gives them, or compare by a metric of labels."
         finding = warning("pairing.cutoff.hard-labels", message, remedy, **about(task, *hard))
@@ -49,7 +49,7 @@ def _only_guesses(labels: Classifications) -> bool:
 
 
 def _asked_of_scores(study: Study, task: Task, variant: str) -> RunScores | None:
-    """The first metric that the plan names and that labels alone cannot give."""
+    """The variant's scores under the first metric of the plan that needs class scores, or None."""
     labels_alone = replace(task.of_kind(Classifications)[variant], scores=None)
     for name, scores in task.scores[variant].items():
         if any(registry.same(name, one) for one in study.plan.metrics) and scores.under(labels_alone) is None:

@@ -1,4 +1,4 @@
-"""Samples that are not independent, although no group says so."""
+"""Samples that are not independent, although the plan does not group them."""
 
 import shlex
 from collections.abc import Iterator
@@ -40,7 +40,7 @@ def find(study: Study) -> Iterator[Doubt]:
 
 
 def _shown_by_the_results(study: Study) -> Iterator[Doubt]:
-    """For each claimed lead, the unknown column or the order of the rows that would undo it."""
+    """For each claim, a doubt if grouping by some column, or by the rows' order, would undo its lead."""
     plan, groupings = study.plan, cache(partial(groupings_of, study.plan))
     for lead in leads_of(study):
         task = lead.estimand.task
@@ -74,27 +74,27 @@ def _too_few_values(task: Task, column: Grouping) -> Doubt:
 
 
 def _group_doubt(task: Task, plan: Plan, column: Grouping, evidence: str) -> Doubt:
-    unit, by_task, options = column.name, column.by_task, column.options
+    name, by_task, options = column.name, column.by_task, column.options
     settled_by, where = None, f" of {task.name}" if task.name else ""
     if plan.samples.independent:
-        settled_by = f"it declares the samples independent, although {unit} repeats"
+        settled_by = f"it declares the samples independent, although {name} repeats"
     elif plan.samples.group or plan.samples.group_pattern:
-        settled_by = f"it groups by {task.samples.unit}, which separates samples with the same {unit}"
+        settled_by = f"it groups by {task.samples.unit}, which separates samples with the same {name}"
     [(key, value)] = options.items()
     values = {value for own in by_task.values() for value in own.distinct()} - {""}
     finding = warning(
         "pairing.independence.undeclared",
         f"The {count(len(task.samples), 'sample')}{where} come from "
-        f"{count(len(values), 'value')} of {unit}, and {evidence}",
+        f"{count(len(values), 'value')} of {name}, and {evidence}",
         f"Give {flag(key)} {shlex.quote(value)}, or --independent if that makes no difference to a score.",
-        subject=f"{unit} {task.name}".strip(),
+        subject=f"{name} {task.name}".strip(),
     )
-    reading = f"the samples are grouped by {unit}"
-    return Doubt(finding, tuple(by_task), reading, partial(_by_task, unit, by_task), settled_by, options)
+    reading = f"the samples are grouped by {name}"
+    return Doubt(finding, tuple(by_task), reading, partial(_by_task, name, by_task), settled_by, options)
 
 
 def _in_suite(suite: Task, plan: Plan) -> Iterator[Doubt]:
-    """The first column that ties the tasks' samples together, or else the ids."""
+    """A doubt where a suite's tasks share their samples, by the first column that shows it or else by id."""
     shared = set.intersection(*(set(task.samples.individuals) for task in suite.sources))
     for column in (*sorted(shared), None):
         if (column and _spans_tasks(suite, column)) or any(
@@ -106,23 +106,23 @@ def _in_suite(suite: Task, plan: Plan) -> Iterator[Doubt]:
 
 def _across_tasks(suite: Task, plan: Plan, column: str | None) -> Doubt:
     """The doubt that a suite's tasks hold the same samples, as translations of one test set do."""
-    unit = column or "id"
+    name = column or "id"
     key, value = ("group", column) if column else ("group_pattern", "(.+)")
     finding = warning(
         "pairing.independence.across-tasks",
-        f"Samples with the same {unit} occur in several tasks and seem not to be independent, "
+        f"Samples with the same {name} occur in several tasks and seem not to be independent, "
         "so the suite would count them many times",
-        f"Give {flag(key)} {shlex.quote(value)} to count each {unit} once, or --independent if they differ.",
+        f"Give {flag(key)} {shlex.quote(value)} to count each {name} once, or --independent if they differ.",
         subject=suite.name,
     )
     settled_by = "it declares the tasks' samples independent" if plan.samples.independent else None
     tasks = tuple(one.name for one in suite.sources)
-    reading = f"each {unit} counts once across the tasks"
+    reading = f"each {name} counts once across the tasks"
     return Doubt(finding, tasks, reading, partial(_by_column, column), settled_by, {key: value})
 
 
 def _is_split(task: Task, values: Texts) -> bool:
-    """Whether there are several individuals, and any of them has samples in several units."""
+    """Whether there are several individuals, and some have several samples that count as independent."""
     known = values != ""
     codes, distinct = values[known].factorize()
     if len(distinct) < 2:
@@ -143,8 +143,8 @@ def _spans_tasks(suite: Task, column: str) -> bool:
     return _is_split(suite, held)
 
 
-def _moves(target: Estimand) -> Floats:
-    """Each kept sample's part in the value; empty where samples cannot be left out one by one."""
+def _contributions(target: Estimand) -> Floats:
+    """How much each kept sample adds to the estimate; empty where samples cannot be left out one by one."""
     if target.is_mean:
         return target.series
     units, blocks, count = target.blocks()
@@ -155,21 +155,26 @@ def _moves(target: Estimand) -> Floats:
 
 
 def _varies_by(column: str | None, suite: Estimand) -> bool:
-    """Whether each id's or individual's total varies clearly more than by luck. Mere row numbers do not."""
+    """Whether results under one id, or of one individual, go together across the tasks beyond luck.
+
+    Ids that are only row numbers show no such effect.
+    """
     assert isinstance(suite, OverTasks)
-    moves = {one: own for one in suite.members if (own := _moves(one)).size and np.ptp(own) > one.noise}
-    if len(moves) < 2:
+    parts = {
+        one: own for one in suite.members if (own := _contributions(one)).size and np.ptp(own) > one.noise
+    }
+    if len(parts) < 2:
         return False
-    codes, _ = Texts.concat([_keys(one.task, column)[one.keep] for one in moves]).factorize()
-    scaled = np.concatenate([(own - own.mean()) / own.std() for own in moves.values()])
+    codes, _ = Texts.concat([_keys(one.task, column)[one.keep] for one in parts]).factorize()
+    scaled = np.concatenate([(own - own.mean()) / own.std() for own in parts.values()])
     squares = np.bincount(codes, scaled**2)
     products = np.bincount(codes, scaled) ** 2 - squares
     by_luck = _STANDARD_ERRORS * np.linalg.norm(products - products.mean())
     return bool(products.sum() > max(by_luck, (_LEAST_RATIO - 1) * squares.sum()))
 
 
-def _by_task(unit: str, by_task: dict[str, Texts], task: Task) -> Task:
-    return replace(task, samples=grouped(task.samples, unit, by_task[task.name]))
+def _by_task(name: str, by_task: dict[str, Texts], task: Task) -> Task:
+    return replace(task, samples=grouped(task.samples, name, by_task[task.name]))
 
 
 def _keys(task: Task, column: str | None) -> Texts:

@@ -13,7 +13,7 @@ from glyphaudit.study.load import Study
 def examined(study: Study) -> int:
     """A thousand slices of forty patients are forty pieces of evidence. Where a repeating column names an
     individual and no group is declared, a claim is tested again grouped by that column, and is inconclusive
-    if the verdict differs. So it is where the results move together by a column of any title, by a prefix of
-    the ids or in the order of the rows, and where the tasks of a suite hold the same samples over again.
+    if the verdict differs. The same is done where the results move together by a column of any title, by a
+    prefix of the ids or in the order of the rows, and where the tasks of a suite hold the same samples.
     """
     return sum(len(task.samples) for task in study.evaluations)

@@ -1,4 +1,6 @@
-"""Individuals, such as patients, that are in another split too, and results on training rows."""
+"""Individuals, such as patients, that are also in the training or validation split, and results on training
+rows.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -16,7 +18,7 @@ from glyphaudit.study.samples.splits import own_split_column
 
 
 def splits_of_rows(task: Task, plan: Plan) -> dict[str, set[str]]:
-    """By run, the splits that its own file puts its audited rows in, unless the plan slices by them."""
+    """By run, the splits that its own file gives for its audited rows. Empty if --by names that column."""
     held = {}
     for name, run in task.runs.items():
         column = (
@@ -45,7 +47,7 @@ def find(study: Study) -> Iterator[Doubt]:
     for task in study.evaluations:
         held = splits_of_rows(task, study.plan)
         if (finding := training_rows(task, held)) and len(set[str]().union(*held.values())) == 1:
-            yield Doubt(finding, (task.name,), "the models may have been trained on these rows")
+            yield Doubt(finding, (task.name,), "the models may have been trained on the audited rows")
     for title, splits in study.diagnostics.in_other_splits.items():
         shared, others = sorted(splits), sorted({split for own in splits.values() for split in own})
         finding = warning(
@@ -57,7 +59,8 @@ def find(study: Study) -> Iterator[Doubt]:
             subject=canonical(title),
         )
         tasks = tuple(task.name for task in study.evaluations)
-        yield Doubt(finding, tasks, "their samples are left out", partial(_unseen, title, shared))
+        reading = f"each {title} that is also in another split is left out"
+        yield Doubt(finding, tasks, reading, partial(_unseen, title, shared))
 
 
 def _unseen(title: str, individuals: list[str], task: Task) -> Task:

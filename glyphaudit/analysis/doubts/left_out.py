@@ -22,7 +22,7 @@ def find(study: Study) -> Iterator[Doubt]:
 
 
 def _scored_on_a_part(study: Study) -> tuple[str, ...]:
-    """The tasks of one variant whose tool lists samples that it never attempted.
+    """The names of the tasks with only one variant, whose tool lists samples that it never attempted.
 
     Two variants that attempted the same part can be compared, and metadata says which samples are meant.
     """

@@ -21,7 +21,7 @@ _LOOKED_AT, _MOST_PAIRS = 20_000, 10
 _BY_LUCK, _LEAST_SHIFT = 1e-3, 0.15
 """A measure moves clearly if its mean shifts beyond luck, and by this many standard deviations."""
 _FOLLOWS = 0.3
-"""The correlation with the score that shows which way a column of unknown name is better."""
+"""From this correlation with the score, a column of unknown name is taken to be better in that direction."""
 _LONGEST_RATING, _FEW_RUNS = 10, 10
 
 
@@ -68,7 +68,7 @@ def find(study: Study) -> Iterator[Doubt]:
 
 
 def _without_metric(study: Study, candidate: str) -> ClaimSpec | None:
-    """The first claim that this candidate is better, where the user has not said in what."""
+    """The first claim that this candidate is better and that names no metric, or None."""
     written = study.written_plan
     results = written.results
     if results.metrics or results.score or results.prediction or any(seeds.score for seeds in written.seeds):
@@ -115,7 +115,7 @@ def _worse_measures(task: Task, baseline: str, candidate: str) -> Iterator[tuple
 
 
 def _right(task: Task, runs: tuple[Run, Run], samples: Index) -> Floats | None:
-    """(2, samples): 1 where a prediction is right."""
+    """For both runs, 1 where a sample's prediction is right, in shape (2, samples); None if unknown."""
     wrong = [task.predictions[run.name].wrong_rows() for run in runs]
     sides = [
         1.0 - rows[run.first_rows[samples]] for run, rows in zip(runs, wrong, strict=True) if rows is not None
@@ -124,7 +124,7 @@ def _right(task: Task, runs: tuple[Run, Run], samples: Index) -> Floats | None:
 
 
 def _values(runs: tuple[Run, Run], title: str, samples: Index) -> Floats | None:
-    """(2, samples), unless the column is no measurement: not numbers, or one value in each run."""
+    """Both runs' values of a column, in shape (2, samples). None if they are not numbers, or never vary."""
     tables = [run.table.take(run.first_rows[samples]) for run in runs if run.table is not None]
     sides = [one for table in tables if isinstance(one := attempt(table.numbers, title), np.ndarray)]
     return np.array(sides) if len(sides) == 2 and any((one != one[0]).any() for one in sides) else None

@@ -10,13 +10,13 @@ from glyphaudit.core import Flags, Task
 from glyphaudit.study.load import Study
 
 _MOST_MISTAKES = 25
-"""A model ten times as good as one that makes more mistakes than this would seldom make none."""
+"""If a rival makes more mistakes than this, even a model ten times as good would seldom make none."""
 _USUAL_ERROR_RATE = 0.1
 _REMEDY = "Check that the truth was not exported in their place, or waive pairing.distinct in a review."
 
 
 def find(study: Study) -> Iterator[Doubt]:
-    """An easy, small test set can honestly be solved, so there the warning holds no claim open."""
+    """A doubt for each variant with no mistake. On an easy or small test set it is only a warning."""
     for task in study.evaluations:
         wrong = {name: rows for name in task.predictions if (rows := _mistakes(task, name)) is not None}
         for name, own in wrong.items():

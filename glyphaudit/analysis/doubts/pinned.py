@@ -22,11 +22,11 @@ from glyphaudit.study.load import Study
 
 _FEWEST_ROWS, _NOTABLE = 10, 5
 _FAR = 5
-"""In standard deviations of the other runs."""
+"""How many standard deviations of the other runs a score of 0 must lie from them to look like a crash."""
 _SMOOTHING = 1e-4
-"""What a smoothing term makes of a Dice of 0."""
+"""A score below this counts as 0, since a smoothing term keeps a Dice just above 0."""
 _ENOUGH = 30
-"""Beside a rival that differs on fewer samples, a pinned variant may well be honest."""
+"""If the rival differs on fewer samples than this, one score throughout may well be honest."""
 _REMEDY = (
     "Check that it ran, and was scored as the others were. If it is meant to guess, name it dummy; "
     "if this is its true result, waive {} in a review."
@@ -75,7 +75,7 @@ def _constant(study: Study, task: Task, name: str, rival: str | None) -> Doubt |
 
 
 def _unlike_the_usual(task: Task, name: str) -> Flags:
-    """The samples on which a run gives something else than its commonest output."""
+    """Which samples a run answers with anything but its commonest output."""
     present, keys = task.present(name), task.predictions[name].output_keys()
     if keys is None or not present.any():
         return present
@@ -142,7 +142,12 @@ def _failed_runs(task: Task, name: str) -> Iterator[Doubt]:
         )
         reread = partial(without, samples=failed)
         yield Doubt(
-            finding, (task.name,), "those runs are left out", reread, configuration=name, metrics=(metric,)
+            finding,
+            (task.name,),
+            "the runs that score 0 are left out",
+            reread,
+            configuration=name,
+            metrics=(metric,),
         )
 
 

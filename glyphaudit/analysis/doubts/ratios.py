@@ -56,7 +56,7 @@ def _of_metric(task: Task, plan: Plan, metric: str, asked: set[str]) -> Iterator
     for sides in (own for own in sides_of(task, plan) if set(own) <= set(pooled)):
         means, is_pair = estimand(task, plan, metric, *sides), len(sides) == 2
         mean, total = means.value, replace(means, sides=tuple(pooled[name] for name in sides)).value
-        if mean is None or total is None or not _tells_another_story(means, mean, total, plan):
+        if mean is None or total is None or not _pooling_matters(means, mean, total, plan):
             continue
         finding = warning(
             "schema.ratios.pooled",
@@ -67,13 +67,13 @@ def _of_metric(task: Task, plan: Plan, metric: str, asked: set[str]) -> Iterator
             subject=f"{plain} {task.name}".strip(),
         )
         settled_by = f"it takes the mean of {plain}, not the pooled ratio" if MEAN + plain in asked else None
-        yield Doubt(finding, (task.name,), "the ratio is pooled", reread, settled_by)
+        yield Doubt(finding, (task.name,), "the ratio is that of the totals", reread, settled_by)
 
 
 def _ratios(task: Task, metric: str) -> dict[str, Ratio]:
     """The numerator and denominator of a metric in each run; empty unless every run has them.
 
-    A size that differs between the runs is that of their outputs, and is no denominator.
+    A column of sizes that differs between the runs describes their outputs, and is no denominator.
     """
     found = {}
     for name, scores in columns_of(task, metric).items():
@@ -90,7 +90,7 @@ def _pooled(own: RunScores, ratio: Ratio) -> RunScores:
     return replace(own, metric=replace(own.metric, is_mean=False), statistics=pooled_ratio(ratio.counts))
 
 
-def _tells_another_story(means: Estimand, mean: float, total: float, plan: Plan) -> bool:
+def _pooling_matters(means: Estimand, mean: float, total: float, plan: Plan) -> bool:
     """Whether pooling halves or doubles the distance from a claim's threshold, by more than noise."""
     high = means.estimate().high
     distances = (max(abs(mean - edge), abs(total - edge)) for edge in thresholds(plan, means))

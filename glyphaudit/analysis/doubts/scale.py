@@ -17,8 +17,8 @@ _RATING_SCALES = (1, 5, 10, 100)
 _FEWEST_RATINGS = 10
 _THOUSANDFOLD = (300, 3000)
 _FACTORS = {
-    100: ("a hundred", "a percentage beside fractions would be", "they are read as percentages"),
-    1000: ("a thousand", "milliseconds beside seconds would be", "they are read in one unit"),
+    100: ("a hundred", "a percentage beside fractions would be", "the larger scores are read as percentages"),
+    1000: ("a thousand", "milliseconds beside seconds would be", "the scores are put in one unit"),
 }
 
 
@@ -82,7 +82,7 @@ def _signed(task: Task, metric: str, columns: dict[str, Floats]) -> Iterator[Dou
     if signed := [name for name, own in columns.items() if len(np.unique(own[own < 0][:1000])) > 1]:
         message = f"{listing(signed)} gives {metric} with a sign, so a lower mean need not be a smaller error"
         remedy = "Save the absolute errors. If the sign is meant, waive schema.values in a review."
-        yield _doubt(task, metric, signed, message, "their sizes are compared", np.abs, remedy)
+        yield _doubt(task, metric, signed, message, "the absolute errors are compared", np.abs, remedy)
 
 
 def _doubt(

@@ -15,7 +15,7 @@ _FEWEST_ROWS = 3
 
 
 def differing(study: Study) -> list[Setting]:
-    """One row for each setting and each way in which it differs, with the tasks in which it does."""
+    """A record for each setting and each way in which its values differ, with the tasks where they do."""
     tasks: dict[tuple[str, tuple[tuple[str, str], ...]], list[str]] = {}
     for task in study.tasks:
         unknown = _unknown_settings(task, _ignored(study))

@@ -39,7 +39,7 @@ def find(study: Study) -> Iterator[Doubt]:
 
 
 def _mismatch(summary: Table, results: str, scores: RunScores) -> _Mismatch | None:
-    """None if the summary states no figure for this metric, or one that the rows give."""
+    """How the summary's figure for this metric differs from the rows'. None if it states none, or agrees."""
     stated = statements.stated_figures(summary, scores.metric.name, results) if scores.metric.is_mean else {}
     value = scores.value(scores.present) if stated else None
     if value is None or any(_agrees(text, value) for text in stated.values()):
@@ -69,7 +69,7 @@ def _doubt(task: Task, metric: str, found: dict[str, _Mismatch]) -> Doubt:
     )
     moved = {name: _moved(task.scores[name][metric], one.gap) for name, one in found.items()}
     reread = partial(with_scores, metric, moved)
-    reading = "the stated figures are right"
+    reading = "the summary file's figures are taken as right"
     return Doubt(finding, (task.name,), reading, reread, metrics=(metric,), lifts_refutation=False)
 
 

@@ -1,4 +1,4 @@
-"""Training runs whose score depends on how their step was picked, how long they ran, or a second try."""
+"""Training runs whose score depends on which step was picked, how long they ran, or a rerun seed."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -66,7 +66,7 @@ def _logged_best(task: Task) -> Iterator[Doubt]:
             "step. If this is such a score, waive seeds.steps."
         )
         yield Doubt(
-            _selected(task, sign, remedy), (task.name,), "that selection could explain the difference"
+            _selected(task, sign, remedy), (task.name,), "picking the best step could explain the difference"
         )
 
 
@@ -102,7 +102,9 @@ def _lengths(task: Task) -> Iterator[Doubt]:
     yield Doubt(
         finding,
         (task.name,),
-        f"every run is cut at {unit} {shortest:.10g}" if has_curves else "that could explain the difference",
+        f"every run is cut at {unit} {shortest:.10g}"
+        if has_curves
+        else "the runs' lengths could explain the difference",
         _rescored(lambda one: one.score(shortest)) if has_curves else None,
         "it lets the runs differ in length" if settled else None,
     )

@@ -21,11 +21,11 @@ from glyphaudit.storage.files import attempt
 from glyphaudit.study.load import Study
 
 _GRID = np.arange(1, 100) / 100
-"""A search for the best cut-off tries at least these."""
+"""The cut-offs that anyone's search for the best one would have tried."""
 
 
 class _Cut(Struct, frozen=True):
-    """A run's labels are the class `above` where its probabilities pass some cut-off from `low` to `high`."""
+    """How a run's labels follow from its probabilities: `above` past any cut-off between `low` and `high`."""
 
     labels: Classifications
     probabilities: Floats
@@ -81,7 +81,7 @@ def find(study: Study) -> Iterator[Doubt]:
         common = others[0].high if others and not others[0].allows(USUAL_THRESHOLD) else USUAL_THRESHOLD
         told = listing(f"{name} at {cut}" for name, cut in cuts.items())
         bests = ". ".join(
-            f"That of {n} gives the best {best} on these test rows" for n, best in tuned.items()
+            f"The cut-off of {n} gives the best {best} on these test rows" for n, best in tuned.items()
         )
         message = f"The labels are cut from the scores at different cut-offs: {told}. {bests}"
         remedy = "Choose each cut-off on validation data. If it was, waive pairing.cutoff in a review."
@@ -121,7 +121,7 @@ def _probabilities(task: Task, variant: str, labels: Classifications) -> Floats 
 
 
 def _best_for(cut: _Cut) -> str | None:
-    """The usual criterion that no cut-off meets better, unless the usual cut-off meets it as well."""
+    """The name of a usual criterion, such as F1, for which this cut-off is best and 0.5 is not."""
     positive, scores = cut.labels.true[cut.known] == cut.above, cut.probabilities[cut.known]
     for name, values in _criteria(positive, scores, np.r_[cut.high, USUAL_THRESHOLD, _GRID]).items():
         if values[0] >= values.max() - 1e-12 and values[0] > values[1]:

@@ -13,7 +13,7 @@ _BOUND = re.compile(
     rf"\s*(?P<number>{stated.NUMBER})(?![\d.,]*\d)"
 )
 _COUNTED = re.compile(r"\d[\d,]* (?:test |held-out )?(?!points|pts|less|loss)[a-z]{3,}s\b")
-"""As in "at least 600 reviews", which is no threshold."""
+"""A count of things, as in "at least 600 reviews", which is no threshold."""
 _MARGIN = re.compile(rf"\b(?:margin(?: of)?|within|non-?inferior by)\s*±?(?P<number>{stated.NUMBER})", re.I)
 _SIZE = re.compile(
     rf"\bby (?:about |nearly )?(?P<number>{stated.NUMBER})(?:(?<=%)| ?(?:pp|pts?|(?:percentage )?points?)\b)"
@@ -30,7 +30,7 @@ _HEDGE = re.compile(
     r"\b(?:not?|never|at most|less than|within|if|whether|though|although|but)\b|n['’]t", re.I
 )
 _SCALES = ((1, False), (1, True), (100, True))
-"""As it is; a fraction in points; a percentage with its sign."""
+"""The (divisor, is a percentage) pairs in which an amount may be written: plain, in points, or with %."""
 _MINUS = re.compile(r"−| [-–] |\bminus\b")
 _OPENS = re.compile(r"\s*\w+\d[:.]\s")
 
@@ -124,7 +124,10 @@ def _other_size(text: str, relation: Relation, claim: Claim) -> str | None:
 
 
 def difference_from(text: str, claim: Claim, lexicon: Lexicon, aggregate: str | None) -> str | None:
-    """What the sentence states that the claim's tests do not. A word that is absent contradicts nothing."""
+    """What the sentence states that the claim's tests do not, in words, or None.
+
+    What a sentence leaves unsaid is no difference.
+    """
     relation, comparisons = parse_relation(claim.relation), [test.comparison for test in claim.tests]
     said = lexicon.read(text).mentions
     metrics = [value for kind, value in said if kind == "metric"]

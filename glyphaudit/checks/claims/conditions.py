@@ -1,4 +1,4 @@
-"""The conditions that a claim rests on. They follow from the package, not from the sender's choice."""
+"""The conditions that a claim rests on, such as pairing. The files decide them, and the sender cannot."""
 
 from collections.abc import Iterator
 
@@ -157,7 +157,7 @@ def _checkpoint(facts: Facts, covered: Coverage) -> Condition:
         return Condition(
             "checkpoint",
             "missing",
-            f"No hashed load record ties {listing(lacking)} to the checkpoint. "
+            f"No load record in the manifest ties {listing(lacking)} to the checkpoint. "
             "A load record or --replay would show it.",
         )
     paths = dict.fromkeys(path for run in variants for path in _load_records(facts, run))
@@ -182,7 +182,7 @@ def _selection(facts: Facts, covered: Coverage) -> Condition:
         return Condition(
             "selection",
             "missing",
-            "No hashed training log shows that the lowest validation loss chose the checkpoint, "
+            "No training log in the manifest shows that the lowest validation loss chose the checkpoint, "
             "before the test ran.",
         )
     chosen = listing(

@@ -1,4 +1,4 @@
-"""The recipient's truth against the one that the package came with."""
+"""Does the recipient's truth agree with the one that the package came with?"""
 
 import math
 
@@ -33,7 +33,8 @@ def _moved_score(sent: Analysis, mine: Analysis, part: str) -> str:
 )
 def own_truth(facts: Facts) -> Steps:
     """With your own truth, every claim is decided on it, and on the samples that it covers. The report's
-    numbers are still held to the package's truth, so a disagreement between the two is told once, here.
+    numbers are still checked against the package's truth, so a disagreement between the two is reported once,
+    here.
     """
     if facts.as_sent is None:
         return

@@ -128,11 +128,11 @@ def selection(facts: Facts) -> Steps:
 
 
 def _hashes(value: Any, names: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
-    """Each digest in a JSON document, with the keys and the path beside it."""
+    """Each digest in a JSON document, with the keys above it and any file name in the same object."""
     if isinstance(value, dict):
-        beside = tuple(value[key] for key in ("path", "file", "name") if isinstance(value.get(key), str))
+        files = tuple(value[key] for key in ("path", "file", "name") if isinstance(value.get(key), str))
         for key, item in value.items():
-            yield from _hashes(item, (*names, *beside, key))
+            yield from _hashes(item, (*names, *files, key))
     elif isinstance(value, list):
         for item in value:
             yield from _hashes(item, names)

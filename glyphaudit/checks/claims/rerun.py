@@ -42,7 +42,7 @@ class Rerun(NamedTuple):
 
 
 class Replay(Struct, frozen=True):
-    """What came of loading and running one checkpoint."""
+    """The result of loading and running one checkpoint."""
 
     path: str
     variants: tuple[str, ...]

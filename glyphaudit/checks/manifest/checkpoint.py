@@ -12,7 +12,7 @@ _REPLACED = "manifest.card.replaced"
 
 
 def replaced_checkpoint(facts: Facts, digest: str) -> str | None:
-    """The checkpoint that is already reported as standing in the place of the one with this digest."""
+    """The checkpoint that was already reported as having replaced the one with this digest, or None."""
     reported = (one for one in facts.findings if one.code == _REPLACED)
     return next((one.path for one in reported if (one.expected or "").startswith(digest)), None)
 

@@ -1,4 +1,4 @@
-"""The files against the digests in their manifest."""
+"""Do the files match the digests in their manifest?"""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -96,7 +96,7 @@ def _renamed(facts: Facts) -> dict[str, str]:
 
 
 def _other_lists(facts: Facts) -> Steps:
-    """The checksum lists that do not stand for the manifest. What that has shown is not told twice."""
+    """Check the checksum lists that come in addition to the manifest, without repeating its findings."""
     lists, files = facts.package.lists, facts.files
     at_top = {} if facts.package.is_sealed_by_lists else lists.entries
     for path, listed in (at_top | lists.elsewhere).items():

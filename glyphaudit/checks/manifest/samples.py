@@ -1,4 +1,4 @@
-"""The results against what the package's cards and split files say of its samples."""
+"""Do the results hold the samples that the package's cards and split files declare?"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -20,7 +20,7 @@ _FOLDER_OR_SUFFIX = re.compile(r".*[/\\]|(\.nii)?\.[A-Za-z]\w{1,3}$")
 
 
 class _Match(Struct, frozen=True):
-    """One held-out split, beside the ids in the results."""
+    """A held-out split, and how the ids in the results match it."""
 
     path: str
     name: str
@@ -82,7 +82,10 @@ def _matches(declared: list[Splits], scored: set[str]) -> Iterator[_Match]:
 
 
 def _best_match(declared: list[Splits], task: Task) -> _Match | None:
-    """The split that the results are of. Row numbers fall in any split by chance, so all of them must."""
+    """The split that the results are of, or None.
+
+    Row numbers occur in any split by chance, so they match only if the split holds all of them.
+    """
     fitting = [
         match
         for scored in _id_sets(task)
@@ -118,7 +121,7 @@ def _against_ids(match: _Match, everywhere: set[str], is_subset: bool) -> Steps:
 
 
 def _on_training(declared: list[Splits], task: Task) -> Steps:
-    """Results that fit no held-out split, and lie mostly in the training split."""
+    """An error for results that fit no held-out split, and lie mostly in the training split."""
     scored = _bare(task.samples.ids.tolist())
     for one in declared if not _is_counter(scored) else ():
         if len(inside := one.train & scored) > len(scored) / 2:

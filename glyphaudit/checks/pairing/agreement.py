@@ -19,7 +19,7 @@ AFTER = ("pairing.rows",)
     "pairing.agreement",
     "An id means the same sample everywhere",
     remedy="Evaluate every variant on the same version of the data.",
-    idle="only ids tie the variants together",
+    idle="the files share no column but the ids",
     needs=("variants",),
     after=AFTER,
     contradicts="pairing",
@@ -47,7 +47,7 @@ def agreement(facts: Facts) -> Steps:
 def check_same(
     code: str, task: Task, run: Run, held: Index, expected: Texts, found: Texts, what: str
 ) -> Steps:
-    """`expected` and `found` hold a value for each of the rows `held`. A blank agrees with anything."""
+    """An error for the rows `held` in which `found` differs from `expected`. A blank agrees with anything."""
     yield Outcome(examined=len(held))
     if (wrong := np.flatnonzero((expected != found) & (expected != "") & (found != ""))).size:
         ids = task.samples.names(run.sample[held[wrong]])

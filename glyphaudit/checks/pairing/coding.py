@@ -42,7 +42,7 @@ def coding(facts: Facts) -> Steps:
         sentences = [f"In {listing(names)}{f' on {task.name}' if task.name else ''}, {cause}"]
         sentences += filter(None, (_corrected(task, facts.study.plan, name) for name in names[:3]))
         if len(names) == len(task.scores) > 1:
-            sentences.append("Every variant is off alike, so the truth may be what is wrong")
+            sentences.append("Every variant is off in the same way, so the truth may be what is wrong")
         yield error(
             f"pairing.coding.{task.repairs[names[0]].code}",
             ". ".join(sentences),

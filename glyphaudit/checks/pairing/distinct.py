@@ -26,14 +26,14 @@ def _backing(facts: Facts, run: Run) -> tuple[tuple[str, ...], str]:
 
 
 def _is_gate(facts: Facts, *paths: str) -> bool:
-    """Whether the user compares results with their own earlier ones, which are usually unchanged."""
+    """Whether the user compares results with their earlier ones, as in CI, where equal files are usual."""
     study = facts.study
     on_these_samples = {claim.basis for claim in study.plan.claims} == {"observed"}
     return study.request.bare is not None and (on_these_samples or any(map(revision_and_path, paths)))
 
 
 def _identical(facts: Facts) -> Steps:
-    """One warning for each pair and task; for a suite, one for each pair. Copied seeds raise a doubt."""
+    """A warning for each pair of identical runs in a task, or once for a suite. Copied seeds are a doubt."""
     in_suite = any(task.suite for task in facts.study.compared if task.vary == "sample")
     found: dict[tuple[str, str, str], list[Task]] = {}
     for task in facts.study.evaluations:

@@ -99,7 +99,7 @@ def leakage(facts: Facts) -> Steps:
 
 
 def _own_splits(facts: Facts, task: Task) -> Steps:
-    """Training rows among others in the result files. Training rows alone raise a doubt."""
+    """A finding where the result files hold training rows among others. Only training rows are a doubt."""
     held = splits_of_rows(task, facts.study.plan)
     yield Outcome(examined=sum(len(task.runs[name]) for name in held))
     if (found := training_rows(task, held)) and len(set[str]().union(*held.values())) > 1:

@@ -1,4 +1,4 @@
-"""Wrong order under right ids, which only the content shows."""
+"""Are the rows in the order that their ids claim? Only their content can show that they are not."""
 
 import posixpath
 from collections.abc import Iterator
@@ -93,7 +93,7 @@ def _report_predictions(facts: Facts, task: Task, variants: list[Run], probed: l
     kinds = {type(task.predictions[one.name]) for one in found}
     is_everyone = len(found) == sum(type(task.predictions[run.name]) in kinds for run in variants) > 1
     if is_everyone and len({(one.probe.way, one.samples.tobytes()) for one in found}) == 1:
-        remark = " Every variant is off alike, so the truth may be what moved."
+        remark = " Every variant is off in the same way, so the truth's order may be wrong."
         yield _report(facts, task, found[0], tuple(one.name for one in found), remark)
     else:
         yield from (_report(facts, task, one, one.variants) for one in found)
@@ -102,8 +102,8 @@ def _report_predictions(facts: Facts, task: Task, variants: list[Run], probed: l
 def _input_files(variants: list[Run]) -> list[tuple[InputStack, Run, tuple[str, ...]]]:
     """Each input array, the first variant that uses it, and the names of all that do.
 
-    The longest comes first: an array that covers every split is addressed by the global index, so it is the
-    surer reference.
+    The longest comes first: an array that covers every split is indexed by sample id, so it is the surer
+    reference.
     """
     files: dict[str, tuple[InputStack, Run, tuple[str, ...]]] = {}
     for run in variants:

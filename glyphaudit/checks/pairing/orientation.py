@@ -14,7 +14,7 @@ from glyphaudit.readers.arrays.npy import Array
 _AFTER = ("pairing.rows", "pairing.repeats", "pairing.order")
 _TRIED, _FEWEST = 16, 6
 _FITS = 0.4
-"""The overlap that shows a mask to lie on its truth."""
+"""A mask with at least this IoU is taken to be oriented as its truth is."""
 _TURNS: dict[str, Callable[[Array], Array]] = {
     "flipped along their first axis": lambda mask: mask[::-1],
     "flipped along their last axis": lambda mask: mask[..., ::-1],
@@ -43,7 +43,7 @@ def _turn(pair: Segmentations, samples: list[int]) -> tuple[str, float, float] |
 
 @rule(
     "pairing.orientation",
-    "Masks lie as their truth does",
+    "Masks are oriented as their truth is",
     remedy="Save the masks with the truth's axes, and undo any flip made at test time.",
     idle="there are too few masks",
     needs=("variants",),

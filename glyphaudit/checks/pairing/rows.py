@@ -16,9 +16,13 @@ from glyphaudit.readers.texts import Texts
 
 _ADOPT = "The package's own plan allows this. To adopt it, give --plan."
 
+_IMPUTED = "Export them if you can. A claim passes only if it holds whether they would score best or worst."
 
-def _movement(task: Task, name: str) -> str:
-    """How the score depends on the denominator."""
+
+def _score_if_missing(task: Task, name: str) -> str:
+    """The sentence that gives a run's score on the samples that it has, and with the missing ones scored
+    worst.
+    """
     lacking = (one for one in task.scores.get(name, {}).values() if one.required and not one.present.all())
     measure = next((one for one in lacking if one.values is not None), None) or task.main_scores(name)
     if measure is None or not (scores := np.asarray(measure.values)[measure.usable]).size:
@@ -42,7 +46,7 @@ def _shared_scores(task: Task) -> str:
 
 
 def _id_hint(missing: Texts, strays: Texts) -> str:
-    """Name the spelling that keeps two sets of ids apart."""
+    """The sentence that says how two sets of ids are spelt differently, or ""."""
     spellings: dict[str, Callable[[str], str]] = {
         "leading zeros were lost or added": lambda name: name.lstrip("0"),
         "they differ in case": str.casefold,
@@ -147,12 +151,12 @@ def _account(facts: Facts, task: Task, run: Run, present: Flags) -> Steps:
         yield finding(
             "warning" if forgiven and present.any() else "error",
             "pairing.rows.missing",
-            f"{run.name} has {what}{where}{done}{_movement(task, run.name)}{_shared_scores(task)}"
+            f"{run.name} has {what}{where}{done}{_score_if_missing(task, run.name)}{_shared_scores(task)}"
             + _id_hint(samples.ids[~present], others),
             samples=samples.names(~present),
             expected=count(int(task.expected(run.name).sum()), "sample"),
             found=f"{task.present(run.name).sum():,}",
-            remedy=adopt or ("A verdict must hold however they are imputed." if forgiven else ""),
+            remedy=adopt or (_IMPUTED if forgiven else ""),
             **about,
             subject=task.name,
         )

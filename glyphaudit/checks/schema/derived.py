@@ -41,7 +41,9 @@ def compare_boxes(
     causes = {}
     for way, convert in boxes.conventions(height, width).items() if (wrong & drawn).sum() > 1 else ():
         if np.allclose(convert(derived[drawn]), stated[drawn], atol=1e-3):
-            causes["convention", f"The boxes in {path} {way}"] = wrong & drawn
+            causes[
+                "convention", f"The boxes in {path} {way}, where zero-based, half-open xyxy is expected"
+            ] = wrong & drawn
     if not causes and wrong.sum() > 1 and sorted(stated[wrong].tolist()) == sorted(derived[wrong].tolist()):
         causes[
             "order", f"The boxes in {path} belong to other rows: it and the mask file are in different orders"
@@ -66,7 +68,7 @@ def compare_boxes(
             message,
             path=path,
             samples=tuple(ids[rows]),
-            expected=f"{expected} for {ids[first]}",
+            expected=f"sample {ids[first]}: {expected}",
             found=found,
             variants=variants,
         )
@@ -149,7 +151,7 @@ def _check_correct_column(run: Run) -> Steps:
     "schema.derived",
     "Pixel counts and labels follow from their arrays",
     remedy="Export the rows and the arrays in one run.",
-    idle="nothing is stated twice",
+    idle="no file states a pixel count, or labels with their logits",
     needs=("variants",),
     contradicts="metric",
 )

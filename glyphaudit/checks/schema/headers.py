@@ -1,4 +1,4 @@
-"""What artifacts, cards and logs say about themselves."""
+"""Do artifacts, cards and logs agree with each other, and say what they must?"""
 
 import re
 

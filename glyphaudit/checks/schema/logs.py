@@ -1,4 +1,4 @@
-"""What evaluation logs say about themselves."""
+"""Do an evaluation log's totals follow from its samples?"""
 
 import math
 

@@ -18,7 +18,7 @@ from glyphaudit.predictions.masks import Segmentations
     needs=("variants",),
 )
 def surfaces(facts: Facts) -> Steps:
-    """A structure that only one mask has is at no distance from the other. Scoring it 0, or leaving it out,
+    """A structure that is in only one of the masks has no defined distance. Scoring it 0, or leaving it out,
     would reward a model for missing hard cases, so it is given the image's diagonal. A few such cases can
     decide a mean, and this rule names them. It also says where masks have no spacing.
     """

@@ -36,7 +36,7 @@ def steps(facts: Facts) -> Steps:
 
 @rule(
     "seeds.family",
-    "The family counts every comparison tried",
+    "The correction counts every comparison that was tried",
     remedy="Declare the number of comparisons that were tried, shown or not.",
     idle="no seed table has a comparison",
     needs=("seeds",),
@@ -65,7 +65,7 @@ def family(facts: Facts) -> Steps:
 
 @lru_cache(maxsize=1)
 def _hardware_columns(header: tuple[str, ...]) -> dict[str, str]:
-    """The kind of each column that names hardware. In a wide table, all runs have one header."""
+    """For each column that names hardware, its kind, such as the GPU."""
     return {title: kind for title in header if (kind := hardware_kind(title))}
 
 

@@ -40,7 +40,9 @@ def trend(facts: Facts) -> Steps:
 
 
 def _climbs(scores: Floats) -> bool:
-    """A t test of the correlation with the logarithm of the fold's number, since such a climb levels off."""
+    """Whether the score rises with the fold's number, by a t test on its logarithm, since the rise levels
+    off.
+    """
     from scipy.special import stdtr
 
     if len(scores) < _FEWEST or not np.ptp(scores):

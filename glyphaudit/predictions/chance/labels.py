@@ -101,9 +101,9 @@ def _class_counts(labels: Classifications, classes: Index) -> Counter[str]:
 
 
 def _overconfidence(labels: Classifications, trial: Trial) -> str | None:
-    """Words that set the model's score beside the one that its probabilities predict, if it falls short.
+    """A clause that says how far the model falls short of the score that its probabilities imply, or None.
 
-    Scores of only 0 and 1 predict nothing.
+    Scores of only 0 and 1 imply nothing.
     """
     rows = trial.rows
     if labels.scores is None or np.isin(labels.scores[rows], (0, 1)).all():
@@ -124,7 +124,9 @@ def _promised_accuracy(labels: Classifications, scores: Floats, trial: Trial) ->
 
 
 def _promised_auroc(labels: Classifications, scores: Floats, trial: Trial) -> str | None:
-    """Where one class is rare, guessing is accurate too, and only the ranking shows a broken model."""
+    """The same for AUROC. Where one class is rare, guessing is accurate too, and only the ranking shows a
+    fault.
+    """
     positive = np.sort(class_scores.second_probability(scores))
     negative, positives = 1 - positive, int((labels.true[trial.rows] == 1).sum())
     pairs = positives * (len(scores) - positives) * trial.independent

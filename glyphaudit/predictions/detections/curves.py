@@ -111,8 +111,6 @@ def _recall_points(points: int) -> Floats:
     """Evenly spaced recall levels, each moved just clear of rounding errors.
 
     pycocotools takes them from `linspace`, whose 0.35, for one, lies just above a recall of 35/100.
-
-    pycocotools takes them from `linspace`, whose 0.35, for one, lies just above a recall of 35/100.
     """
     exact = np.arange(points) / (points - 1)
     return exact + np.where(np.linspace(0, 1, points) > exact, _ROUNDING, -_ROUNDING)
@@ -121,8 +119,7 @@ def _recall_points(points: int) -> Floats:
 class _Curves:
     """Every class's curves, for objects of one size.
 
-    The latest answers are kept. AP, AP50 and each class's AP are parts of one, and a detector's own interval
-    and its comparisons ask for the same.
+    The latest results are cached, since AP, AP50, each class's AP and every comparison need the same ones.
     """
 
     def __init__(self, overlaps: Overlaps, size: str, most: int) -> None:

@@ -35,19 +35,19 @@ class Detections(Predictions):
 
     truth: ObjectList
     listed: ObjectList
-    """The detector's file, in the truth's terms."""
+    """The detector's file, converted to the truth's image ids, category ids and units."""
     boxes: Overlaps
     masks: Overlaps | None = None
     categories: tuple[int, ...] | None = None
     """The classes that are scored; None for all."""
     points: int | None = COCO_POINTS
-    """How precision is interpolated."""
+    """The number of recalls at which precision is interpolated; None for every recall."""
     ultralytics: Version | None = None
     """Set where AP is to be computed as this version of Ultralytics does."""
 
     @property
     def main(self) -> Overlaps:
-        """The boxes, unless they are only derived from the masks."""
+        """The overlaps of the boxes, or of the masks where the file gives no boxes."""
         return self.boxes if self.listed.has_boxes or self.masks is None else self.masks
 
     @cached_property
@@ -112,7 +112,7 @@ class Detections(Predictions):
 
     @cached_property
     def _classes(self) -> dict[str, int]:
-        """The classes that have an object, each by its name unless that could be mistaken."""
+        """The id of each class that has an object, by its name, or as class_ID if the name is ambiguous."""
         annotated = np.unique(self.boxes.truth.category[~self.boxes.truth.crowd]).tolist()
         names = {
             one: "_".join(re.findall(r"[^\W_]+", self.truth.categories[one].casefold())) for one in annotated

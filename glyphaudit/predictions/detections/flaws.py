@@ -19,15 +19,15 @@ if TYPE_CHECKING:
     from glyphaudit.predictions.detections.detections import Detections
 
 _MOST_UNLABELLED = 0.25
-"""The share of images that may well be background."""
+"""Up to this share of the images may lack a label file, as images of background do."""
 _LEAST_SHARE = 0.01
-"""Of the detections or the objects. Fewer cannot be worth a second matching."""
+"""A flaw must touch this share of the detections or objects to be worth matching them again."""
 
 
 def flaws_of(found: "Detections") -> Iterator[Flaw]:
     given = found.boxes.given
     if (twice := int((~_first_copies(given)).sum())) > _LEAST_SHARE * len(given):
-        sign = f"lists {count(twice, 'detection')} again, as a file does that was appended to"
+        sign = f"lists {count(twice, 'detection')} twice, as if the file was appended to"
         yield Flaw("twice", sign, "each detection counts once", undo=lambda one: one.among(_first_copies))
     unlabelled = found.truth.unlabelled.intersection(found.listed.image_ids)
     if _MOST_UNLABELLED * len(found.listed.image_ids) < len(unlabelled) < len(found.listed.image_ids):
@@ -35,15 +35,25 @@ def flaws_of(found: "Detections") -> Iterator[Flaw]:
             f"has files for {count(len(unlabelled), 'image')} with no label file, whose labels may be missing"
         )
         rows = np.array([image in found.truth.unlabelled for image in found.truth.image_ids])
-        yield Flaw("unlabelled", sign, "those images are left out", rows=rows)
+        yield Flaw("unlabelled", sign, "the images with no label file are left out", rows=rows)
     classes = _classes_of_strays(found)
     if (unscored := int((classes != found.listed.category).sum())) > _LEAST_SHARE * len(found.boxes.truth):
         sign = f"finds {count(unscored, 'object')} under class ids that the truth lacks, which are not scored"
-        yield Flaw("unscored", sign, "those detections have their objects' classes", undo=_with_strays)
+        yield Flaw(
+            "unscored",
+            sign,
+            "each unknown class id is read as the class of the object found",
+            undo=_with_strays,
+        )
     elif (missed := _unpredicted_classes(found)).size:
         told = listing([found.truth.categories[one] or str(one) for one in missed.tolist()], 5)
         sign = f"has no detection of the class {told}, although it finds the others"
-        yield Flaw(UNPREDICTED, sign, "no variant detects that class", undo=partial(_without, missed))
+        yield Flaw(
+            UNPREDICTED,
+            sign,
+            "the undetected class is removed from every variant",
+            undo=partial(_without, missed),
+        )
 
 
 def _first_copies(found: Objects) -> Flags:

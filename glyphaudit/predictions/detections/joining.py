@@ -1,4 +1,4 @@
-"""Set each detector's objects beside the annotations, and match them."""
+"""Join each detector's objects with the annotations, and match them."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -85,7 +85,7 @@ def _matched(truth: _Truth, categories: tuple[int, ...] | None, setup: Setup, ru
 
 
 def _scores_masks(truth: ObjectList, listed: ObjectList, setup: Setup) -> bool:
-    """Where both sides have masks, unless the plan names only other metrics."""
+    """Whether masks are scored: both sides must have them, and the plan must not name only other metrics."""
     named = setup.plan.results.metrics
     asked = not named or any("mask" in name or "segm" in name for name in named)
     return asked and truth.segmentations is not None and listed.segmentations is not None

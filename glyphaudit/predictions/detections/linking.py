@@ -1,4 +1,4 @@
-"""Puts a detector's file into the truth's terms: its images, its category ids and its units."""
+"""Convert a detector's file to the truth's image ids, category ids and units."""
 
 import posixpath
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ from glyphaudit.readers.detections.objects import ObjectList
 from glyphaudit.stats.units import Codes
 
 LARGEST_FRACTION = 1.5
-"""Boxes that are given as fractions of the image may overhang it."""
+"""The largest coordinate of a box that is given in fractions of the image, since it may overhang."""
 
 
 def stem(file_name: str) -> str:

@@ -67,7 +67,7 @@ class Overlaps:
     def _close_pairs(
         self, by_key: Codes, first: Codes, counts: Codes
     ) -> Iterator[tuple[Codes, Codes, Floats]]:
-        """A batch at a time, since crowded images give far more pairs than overlap."""
+        """The pairs that overlap enough to match, made in batches, since crowded images give very many."""
         batch = np.cumsum(counts) // _PAIRS_AT_ONCE
         for rows in progress.counted(
             np.split(np.arange(len(counts)), run_starts(batch)[1:]), "matching detections"
@@ -109,7 +109,10 @@ class Overlaps:
         return Overlaps(self.truth.select(~self.truth.crowd), self.given, self.images, len(self.given))
 
     def hits(self, second_choice: bool) -> Flags:
-        """(detections, thresholds). With no `second_choice`, each can find only its closest annotation."""
+        """Whether each detection is a hit, in shape (detections, thresholds).
+
+        With no `second_choice`, a detection can find only its closest annotation.
+        """
         hits = np.zeros((len(self.detections), len(THRESHOLDS)), bool)
         if second_choice:
             hits[self.matches().near] = self.matches().hits

@@ -28,7 +28,7 @@ _SAMPLED, _DETECTIONS_AN_IMAGE = 4000, 20
 """The size of the sample on which repairs are tried."""
 _LIFT, _OVER_CHANCE, _SIGMAS = 2, 3, 3.5
 _LEAST_SHARE = 0.1
-"""Of the objects, repaired boxes must find this share, averaged over the IoU thresholds."""
+"""Repaired boxes must find this share of the objects, averaged over the IoU thresholds."""
 
 _INPUT_SIDES = (224, 256, 300, 320, 384, 416, 448, 512, 560, 608, 640, 768, 800, 1024, 1280, 1536)
 
@@ -38,7 +38,7 @@ _LAYOUTS: dict[str, Callable[[Floats], Floats]] = {
     "corners with y first (yxyx)": lambda b: np.hstack([b[:, :2], b[:, 2:] - b[:, :2]])[:, [1, 0, 3, 2]],
     "centre, width, height (cxcywh)": lambda b: np.hstack([b[:, :2] - b[:, 2:] / 2, b[:, 2:]]),
 }
-"""Each takes four numbers as they are written to left, top, width and height."""
+"""The ways to write a box. Each converts the four numbers as written to left, top, width and height."""
 _COCO_LAYOUT, *_, _YOLO_LAYOUT = _LAYOUTS
 
 
@@ -127,7 +127,9 @@ class _Trial:
     def best(
         self, settled: list[_Fix], candidates: list[list[_Fix]], *, any_class: bool, whole: bool = False
     ) -> list[_Fix]:
-        """The candidate that stands, if one does. `whole` judges it on unchanged detections too."""
+        """The best candidate that is confirmed, or None. With `whole`, the detections that it leaves alone
+        count too.
+        """
         start = _applied(settled, self.sample)
         if not candidates:
             return []
@@ -153,7 +155,7 @@ class _Trial:
 
 
 def _beyond_luck(before: Floats, after: Floats) -> bool:
-    """A sign test on the detections."""
+    """Whether the repair gains more hits than luck would, by a sign test on the detections."""
     gains, losses = (after > before).sum(), (after < before).sum()
     return bool(gains - losses > _SIGMAS * np.sqrt(gains + losses))
 
@@ -259,7 +261,9 @@ def _relabelled(table: dict[int, int], found: ObjectList) -> ObjectList:
 
 
 def _permutation(trial: _Trial, settled: list[_Fix], found: ObjectList) -> list[_Fix]:
-    """Classes in any other order, such as by name. Once that stands, the order is fitted on every image."""
+    """The repair for classes in any other order, such as by name. Once confirmed, it is fitted on every
+    image.
+    """
     cause = "its classes are numbered in another order than the truth's"
     sample = _applied(settled, trial.sample)
     table = _class_table(sample.category[trial.fitted], trial.true_classes(sample)[trial.fitted])

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _FAR_ABOVE = 0.3
 _FAR_ABOVE_IN_PART = 0.6
-"""A model that has most classes right may honestly confuse a few, so exchanging those must do better."""
+"""The skill required of a repair that exchanges only a few classes, which a model may honestly confuse."""
 _COMMON, _LEAST_RECALL = 0.2, 0.3
 _MOSTLY_RIGHT, _LEAST_GAIN = 0.25, 0.02
 
@@ -101,7 +101,9 @@ def _class_numbers(classes: tuple[str, ...]) -> list[int]:
 
 
 def _best_order(written: "Classifications", rows: Index) -> Index:
-    """Pair written with true classes one to one, first those that meet most often beyond chance."""
+    """A one-to-one pairing of written with true classes, taking first those that meet most often beyond
+    chance.
+    """
     true, predicted, k = written.true[rows], written.predicted[rows], len(written.classes)
     pairs, counts = np.unique(predicted * k + true, return_counts=True)
     given, meant = np.divmod(pairs, k)
@@ -117,7 +119,7 @@ def _best_order(written: "Classifications", rows: Index) -> Index:
 
 
 def _completed(chosen: dict[int, int], k: int) -> Index:
-    """A whole order, in which every other class keeps its place if that is free."""
+    """The pairing extended to all classes. Each unpaired class keeps its number if that is free."""
     order = np.arange(k)
     order[list(chosen)] = list(chosen.values())
     taken = set(chosen.values())

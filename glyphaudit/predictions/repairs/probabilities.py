@@ -1,4 +1,4 @@
-"""Scores of two classes that are not those of the class that they stand for."""
+"""Scores of two classes that belong to the other class, or to whichever class was predicted."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -42,7 +42,7 @@ def ranking_skill(labels: "Classifications", rows: Index) -> Skill:
 
 
 def never_below_half(labels: "Classifications", rows: Index) -> bool:
-    """Whether the second class's probability could be that of whichever class won."""
+    """Whether the second class's probability is never below 0.5, as the winning class's would be."""
     assert labels.scores is not None
     scores = labels.scores[rows]
     return class_scores.are_probabilities(scores) and bool((scores[:, 1] >= scores[:, 0]).all())

@@ -9,7 +9,7 @@ from glyphaudit.core.repairs import Skill
 
 NO_SKILL = Skill(0.0, 0.0)
 SOME = 3.0
-"""A surprise that luck reaches about once in a hundred times."""
+"""The `Skill.surprise` that luck reaches about once in a hundred times."""
 _SHARES_KNOWN = np.array([0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.999])
 
 
@@ -42,7 +42,7 @@ def of_scores(positive: Flags, scores: Floats) -> Skill:
 
 
 def of_values(true: Floats, predicted: Floats) -> Skill:
-    """The share of a constant's error that is removed: squared or absolute error, whichever is kinder."""
+    """The share of a constant's error that is removed: squared or absolute, whichever gives more."""
     if len(true) < 3 or np.ptp(true) == 0:
         return NO_SKILL
     if not np.isfinite(predicted).all():

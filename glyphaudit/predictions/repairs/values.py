@@ -20,7 +20,7 @@ Undo = tuple[str, str, Callable[[Floats], Floats]]
 _FAR_ABOVE = 0.1
 _LARGE_FACTOR, _STRONG = 5, 0.5
 _LEAST_FACTOR, _FAR_OFF = 2.1, 3
-"""Another unit is at least this many times as large, or starts this many standard deviations away."""
+"""Values are in another unit if they are off by this factor, or by this many standard deviations."""
 
 
 def repair(written: "Regressions", trial: Trial) -> "Repair[Regressions] | None":
