@@ -75,8 +75,7 @@ class Metric:
     from_scores: bool = False
     """Whether it needs each class's score, and not only the predicted class."""
     options: tuple[str, ...] = ()
-    """The plan's keys that change it, such as `positive`. Giving such a key where no metric lists it is refused.
-    """
+    """The plan's keys that change it, such as `positive`. A key that changes nothing is refused."""
     why_not: Callable[..., UsageError] | None = None
     """Gives the error for a user who asks for the metric on predictions that cannot give it."""
     range_for: Callable[[Any], tuple[float, float]] | None = None
