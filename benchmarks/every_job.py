@@ -1,42 +1,54 @@
 """Time every command, kind of metric, reader and output format, at a usual size and at ten times that.
 
-    python benchmarks/every_job.py [--work DIR] [--python] [--large-only] [PATTERN]
+    python benchmarks/every_job.py [--work DIR] [--worst 7] [--usual-only] [PATTERN]
 
 Times are CPU seconds of one run. The gap is the large job's time over that of a process that only reads its
-files; the worst gap comes first. --python times the call inside a Python process that has already run an
-audit, as in a notebook. PATTERN picks jobs by name. Measuring memory needs Linux.
+files. "In a running Python" is the call's time in a process that has made it before, as in a notebook.
+Every job's row goes to standard error as it is measured, and the table of docs/benchmarks.md to standard
+output. PATTERN picks jobs by name. Measuring memory needs Linux.
 """
 
 import argparse
+import compileall
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 IN_PYTHON = """
-import json, sys, time, glyphaudit
-glyphaudit.compare([0, 1, 1, 0] * 9, [0, 1, 0, 0] * 9, truth=[0, 1, 0, 1] * 9, metric=["accuracy", "f1"])
-function, files, options = json.loads(sys.argv[1])
-start = time.process_time()
-getattr(glyphaudit, function)(*files, **options)
-print(time.process_time() - start)
+import json, os, sys, time, glyphaudit
+function, files, options, usual, large = json.loads(sys.argv[1])
+for folder in (usual, usual, large):
+    os.chdir(folder)
+    start = time.process_time()
+    getattr(glyphaudit, function)(*files, **options)
+    print(time.process_time() - start)
 """
 FUNCTIONS = {"compare": "compare", "seeds": "seeds", "trace": "trace", "check": "audit"}
+ALWAYS_SHOWN = ("Scores in CSV", "Scores in JSON Lines", "`report`")
+HEADER = (
+    "| Job | Large size | From the shell | Gap | In a running Python | Memory |\n|---|---|---|---|---|---|"
+)
 
 
 @dataclass
 class Job:
     name: str
     inputs: str
-    """A function of job_inputs.py."""
+    """The function of job_inputs.py that writes its files."""
     size: int
+    """The usual size."""
     command: str
     options: dict = field(default_factory=dict)
+    counts: str = "rows"
+    """What the size counts."""
 
     def arguments(self):
         found = self.command.split()
@@ -46,71 +58,99 @@ class Job:
         return found
 
 
-def pair(name, inputs, size, suffix=".csv", **options):
-    return Job(name, inputs, size, f"compare a{suffix} b{suffix}", options)
+def pair(name, inputs, size, suffix=".csv", counts="rows", **options):
+    return Job(name, inputs, size, f"compare a{suffix} b{suffix}", options, counts)
 
 
 def readers():
-    suffixes = {"csv": ".csv", "csv_quoted": ".csv", "csv_decimal_comma": ".csv", "parquet": ".parquet"}
-    suffixes |= {"json_lines": ".jsonl", "json_lines_uneven": ".jsonl"}
-    suffixes |= {"json_records": ".json", "json_by_id": ".json", "outcome_lists": ".json"}
-    for inputs, suffix in suffixes.items():
-        yield pair(f"read {inputs}", inputs, 20_000, suffix)
-    for inputs, suffix in {"xlsx": ".xlsx", "record_folders": "", "lm_eval": "", "inspect": ".eval"}.items():
-        yield pair(f"read {inputs}", inputs, 2000, suffix)
+    for name, inputs, suffix in (
+        ("CSV", "csv", ".csv"),
+        ("quoted CSV", "csv_quoted", ".csv"),
+        ("CSV with decimal commas", "csv_decimal_comma", ".csv"),
+        ("Parquet", "parquet", ".parquet"),
+        ("JSON Lines", "json_lines", ".jsonl"),
+        ("JSON Lines whose keys vary", "json_lines_uneven", ".jsonl"),
+        ("a JSON list", "json_records", ".json"),
+        ("a JSON map by id", "json_by_id", ".json"),
+    ):
+        yield pair(f"Scores in {name}", inputs, 20_000, suffix)
+    yield pair("Lists of ids by outcome", "outcome_lists", 20_000, ".json", "ids")
+    yield pair("Scores in Excel", "xlsx", 2000, ".xlsx")
+    yield pair("A JSON file for each sample", "record_folders", 1000, "", "files")
+    yield pair("lm-evaluation-harness", "lm_eval", 2000, "", "samples")
+    yield pair("Inspect", "inspect", 2000, ".eval", "samples")
+    yield pair("A recipe: promptfoo", "promptfoo", 2000, ".jsonl", "tests")
 
 
 def metrics():
-    for metric in (["accuracy", "f1", "mcc"], "auroc", "average_precision", ["brier", "log_loss"], "ece"):
-        yield pair(f"binary {metric}", "binary", 20_000, metric=metric)
-    yield pair("200 classes", "labels", 20_000)
-    yield pair("20 classes' logits", "logit_arrays", 10_000, ".npy", truth="truth.npy")
-    yield pair("multi-label", "multi_label", 10_000, label="y_*", prediction="p_*")
-    for metric in (["mae", "rmse", "r2", "pearson"], "spearman"):
-        yield pair(f"values {metric}", "values", 20_000, metric=metric)
+    for name, metric in {
+        "Accuracy, F1 and MCC": ["accuracy", "f1", "mcc"],
+        "AUROC": "auroc",
+        "Average precision": "average_precision",
+        "Brier score, log loss and ECE": ["brier", "log_loss", "ece"],
+    }.items():
+        yield pair(name, "binary", 20_000, metric=metric)
+    yield pair("Labels of 200 classes", "labels", 20_000)
+    yield pair("Logits of 20 classes", "logit_arrays", 10_000, ".npy", truth="truth.npy")
+    yield pair("Several labels a sample", "multi_label", 10_000, label="y_*", prediction="p_*")
+    yield pair("Regression", "values", 20_000, metric=["mae", "rmse", "r2", "pearson", "spearman"])
+    yield pair("Forecasts", "forecasts", 2000, ".npy", "windows", truth="truth.npy")
     yield pair("pass@K", "attempts", 20_000, metric=["pass@10", "pass^3"])
-    yield pair("perplexity", "likelihoods", 20_000, metric="perplexity")
-    yield Job("win_rate", "votes", 20_000, "compare votes.csv")
-    for metric in ("bleu", "chrf", "wer", "cer"):
-        yield pair(metric, "text", 2000, ".txt", truth="truth.txt", metric=metric)
-    for inputs, size in (("png_masks", 100), ("nifti_masks", 10)):
-        yield pair(f"{inputs} overlap", inputs, size, "", truth="truth")
-        yield pair(f"{inputs} surfaces", inputs, size, "", truth="truth", metric=["hd95", "assd"])
-    yield pair("detections", "coco", 300, ".json", truth="truth.json")
-    yield pair("detections in YOLO's format", "yolo", 300, "", truth="truth")
-    yield pair("entities", "tagged_sentences", 2000, ".conll")
+    yield pair("Perplexity", "likelihoods", 20_000, metric="perplexity")
+    yield Job("Win rate", "votes", 20_000, "compare votes.csv")
+    for name in ("BLEU", "chrF", "WER", "CER"):
+        yield pair(name, "text", 2000, ".txt", "segments", truth="truth.txt", metric=name.lower())
+    for name, inputs, size in (("PNG", "png_masks", 100), ("NIfTI", "nifti_masks", 10)):
+        yield pair(f"Overlap of {name} masks", inputs, size, "", "masks", truth="truth")
+        surfaces = {"truth": "truth", "metric": ["hd95", "assd"]}
+        yield pair(f"Surface distances of {name} masks", inputs, size, "", "masks", **surfaces)
+    yield pair("Detections in COCO's format", "coco", 300, ".json", "images", truth="truth.json")
+    yield pair("Detections in YOLO's format", "yolo", 300, "", "images", truth="truth")
+    yield pair("Entities", "tagged_sentences", 2000, ".conll", "sentences")
+    yield pair("Ranked documents", "trec_runs", 200, ".run", "queries", truth="qrels.txt")
 
 
 def analyses():
-    yield pair("claim, groups and slices", "csv", 20_000, claim="mean better", group="patient", by="site")
-    yield pair("claim with a doubt", "csv", 20_000, claim="median better")
-    yield pair("claim on auroc", "binary", 20_000, claim="mean better", metric="auroc")
-    yield Job("leaderboard", "leaderboard", 30, "compare all.csv", {"variant": "model"})
-    tasks = {"variant": "model", "task_column": "task", "aggregate": "iqm"}
-    yield Job("suite", "suite", 20, "compare all.csv", tasks)
-    yield Job("seeds with samples", "seeds_and_samples", 4000, "compare all.csv", {"variant": "model"})
-    yield Job("seeds, wide", "wide_seed_table", 200, "seeds runs.csv", {"baseline": "c0", "candidate": "c1"})
-    yield Job("seeds, run folders", "run_folders", 500, "seeds a/* b/*", {"pick": "last"})
-    for inputs, size in (("run_folders", 500), ("event_files", 500), ("trainer_states", 500)):
-        yield Job(
-            f"a sentence on {inputs}", inputs, size, "compare .", {"claim": "b beats a", "pick": "last"}
-        )
-    yield Job("a sentence on a folder of tables", "csv", 20_000, "compare .", {"claim": "b beats a"})
-    yield Job("trace", "repository", 200, "trace .")
+    yield pair(
+        "A claim with groups and slices", "csv", 20_000, claim="mean better", group="patient", by="site"
+    )
+    yield pair("A claim on the median", "csv", 20_000, claim="median better")
+    yield pair("A claim on AUROC", "binary", 20_000, claim="mean better", metric="auroc")
+    yield Job("A sentence on a folder of tables", "csv", 20_000, "compare .", {"claim": "b beats a"})
+    by_model = {"variant": "model"}
+    yield Job("A leaderboard", "leaderboard", 30, "compare all.csv", by_model, "variants of 500")
+    tasks = by_model | {"task_column": "task", "aggregate": "iqm"}
+    yield Job("A suite", "suite", 20, "compare all.csv", tasks, "tasks of 300")
+    yield Job("Five seeds with samples", "seeds_and_samples", 4000, "compare all.csv", by_model, "samples")
+    chosen = {"baseline": "c0", "candidate": "c1"}
+    yield Job("`seeds` on a wide table", "wide_seed_table", 200, "seeds runs.csv", chosen, "columns")
+    yield Job("`seeds` on run folders", "run_folders", 500, "seeds a/* b/*", {"pick": "last"}, "steps")
+    for name, inputs, path in (
+        ("CSV logs", "run_folders", "."),
+        ("TensorBoard's logs", "event_files", "."),
+        ("Hugging Face's logs", "trainer_states", "."),
+        ("MLflow's folders", "mlflow_folders", "mlruns"),
+        ("MLflow's database", "mlflow_database", "mlflow.db"),
+    ):
+        last = {"claim": "b beats a", "pick": "last"}
+        yield Job(f"A sentence on {name}", inputs, 500, f"compare {path}", last, "steps")
+    yield Job("`trace`", "repository", 200, "trace .", counts="files")
 
 
 def commands():
-    for form in ("text", "json", "markdown", "html", "junit", "sarif"):
-        yield Job(f"check as {form}", "package", 20_000, f"check new --format {form}")
-    yield Job("init", "csv", 20_000, "init . --force")
-    yield Job("report", "package", 20_000, "report old")
-    yield Job("pack", "package", 20_000, "pack new --output ../packed.zip")
-    yield Job("diff", "package", 20_000, "diff old new")
-    yield Job("review", "package", 20_000, "review new --note seen --review ../review.json")
+    yield Job("`check`", "package", 20_000, "check new")
+    for form in ("json", "markdown", "html", "junit", "sarif"):
+        yield Job(f"`check --format {form}`", "package", 20_000, f"check new --format {form}")
+    yield Job("`check` of an MD5SUMS", "checksum_list", 1000, "check .", counts="files")
+    yield Job("`init`", "unplanned", 20_000, "init . --force")
+    yield Job("`report`", "package", 20_000, "report old")
+    yield Job("`pack`", "package", 20_000, "pack new --output ../packed.zip")
+    yield Job("`diff`", "package", 20_000, "diff old new")
+    yield Job("`review`", "package", 20_000, "review new --note seen --review ../review.json")
 
 
 def run(command, folder):
-    """CPU seconds, peak megabytes and the output."""
+    """The CPU seconds, peak megabytes and output of Python with these arguments."""
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen([sys.executable, *command], cwd=folder, stdout=output, stderr=output)
         _, status, usage = os.wait4(process.pid, 0)
@@ -123,60 +163,97 @@ def run(command, folder):
 
 
 def written(work, inputs, size):
-    folder = work / f"{inputs}-{size}" / "files"
+    """The folder of these inputs, which are written once, and read now so that the page cache holds them."""
+    folder, unfinished = work / f"{inputs}-{size}" / "files", work / f"{inputs}-{size}" / "unfinished"
     if not folder.exists():
-        folder.mkdir(parents=True)
-        run([HERE / "job_inputs.py", inputs, str(size)], folder)
+        shutil.rmtree(unfinished, ignore_errors=True)
+        unfinished.mkdir(parents=True)
+        run([HERE / "job_inputs.py", inputs, str(size)], unfinished)
+        unfinished.rename(folder)
+    for path in filter(Path.is_file, folder.rglob("*")):
+        path.read_bytes()
     return folder
 
 
-def timed(job, folder, in_python):
-    if not in_python:
-        return run(["-m", "glyphaudit", *job.arguments()], folder)[:2]
-    command, *words = job.command.split()
-    files = words[:1] if command == "check" else words
-    _, peak, printed = run(["-c", IN_PYTHON, json.dumps([FUNCTIONS[command], files, job.options])], folder)
-    return float(printed), peak
+@cache
+def reading_seconds(folder):
+    return run([HERE / "only_read.py"], folder)[0]
 
 
-def measured(job, work, arguments):
-    large = written(work, job.inputs, 10 * job.size)
-    seconds, peak = timed(job, large, arguments.python)
-    gap = seconds / run([HERE / "only_read.py"], large)[0]
-    row = f"| {job.name} | {10 * job.size:,} | {seconds:.2f} s | {peak} MB | {gap:.1f}× |"
-    if not arguments.large_only:
-        usual, _ = timed(job, written(work, job.inputs, job.size), arguments.python)
-        row += f" {usual:.2f} s | {seconds / usual:.1f}× |"
-    return gap, row
+def python_seconds(job, usual, large):
+    """The call's time at both sizes. Empty for a job that has no Python function."""
+    command, *files = job.command.split()
+    if command not in FUNCTIONS or "--format" in files:
+        return []
+    call = json.dumps([FUNCTIONS[command], files, job.options, str(usual), str(large)])
+    return list(map(float, run(["-c", IN_PYTHON, call], usual)[2].split()[-2:]))
+
+
+@dataclass
+class Result:
+    job: Job
+    seconds: list[float]
+    """From the shell, at the usual size and the large one."""
+    python_seconds: list[float]
+    gap: float
+    megabytes: int
+
+    def __str__(self):
+        job, in_python = self.job, f"{self.python_seconds[1]:.1f} s " if self.python_seconds else ""
+        gap = f"{self.gap:.0f}×" if self.gap >= 10 else f"{self.gap:.1f}×"
+        return (
+            f"| {job.name} | {10 * job.size:,} {job.counts} | {self.seconds[1]:.1f} s | {gap} "
+            f"| {in_python}| {self.megabytes} MB |"
+        )
+
+
+def measured(job, work):
+    usual, large = (written(work, job.inputs, size) for size in (job.size, 10 * job.size))
+    shell = [run(["-m", "glyphaudit", *job.arguments()], folder) for folder in (usual, large)]
+    seconds = [one[0] for one in shell]
+    gap = seconds[1] / reading_seconds(large)
+    return Result(job, seconds, python_seconds(job, usual, large), gap, shell[1][1])
+
+
+def usual_time(job, work):
+    seconds, _, _ = run(["-m", "glyphaudit", *job.arguments()], written(work, job.inputs, job.size))
+    return f"{job.name}: {seconds:.1f} s"
+
+
+def summary(results, worst):
+    ranked = sorted(results, key=lambda one: -one.gap)
+    shown = ranked[:worst] + [one for one in ranked[worst:] if one.job.name in ALWAYS_SHOWN]
+    lines = [HEADER, *map(str, shown), "", f"{len(results)} jobs. Ten times the input takes at most:"]
+    for where, field_name in (("from the shell", "seconds"), ("in Python", "python_seconds")):
+        timed = [(getattr(one, field_name), one.job.name) for one in results]
+        if growths := [(seconds[1] / seconds[0], name) for seconds, name in timed if seconds]:
+            lines.append("- {:.1f} times as long {where} ({})".format(*max(growths), where=where))
+    return "\n".join(lines)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", default="")
     parser.add_argument("--work", type=Path, help="keep the generated inputs here")
-    parser.add_argument("--python", action="store_true")
-    parser.add_argument("--large-only", action="store_true")
+    parser.add_argument("--worst", type=int, default=7, help="how many of the worst gaps the table shows")
+    parser.add_argument("--usual-only", action="store_true", help="only run each job once, at its usual size")
     arguments = parser.parse_args()
+    compileall.compile_dir(HERE.parent / "glyphaudit", quiet=1)  # an installed copy has its bytecode
     jobs = [*readers(), *metrics(), *analyses(), *commands()]
-    if arguments.python:
-        jobs = [
-            job
-            for job in jobs
-            if job.command.split()[0] in FUNCTIONS and not job.name.startswith("check as ")
-        ]
-        jobs.append(Job("check", "package", 20_000, "check new"))
-    rows = []
+    results, failed = [], []
     with tempfile.TemporaryDirectory() as scratch:
+        work = (arguments.work or Path(scratch)).resolve()
         for job in (job for job in jobs if re.search(arguments.pattern, job.name)):
             try:
-                rows.append(measured(job, (arguments.work or Path(scratch)).resolve(), arguments))
+                results.append((usual_time if arguments.usual_only else measured)(job, work))
+                print(results[-1], file=sys.stderr)
             except RuntimeError as error:
-                rows.append((float("inf"), f"| {job.name} | FAILED with {error} |"))
-            print(rows[-1][1], file=sys.stderr)
-    print(
-        "| Job | Large size | Time | Memory | Gap | Time at a tenth | Growth |\n|---|---|---|---|---|---|---|"
-    )
-    print("\n".join(row for _, row in sorted(rows, reverse=True)))
+                failed.append(job.name)
+                print(f"{job.name} FAILED with {error}", file=sys.stderr)
+    if not arguments.usual_only:
+        print(summary(results, arguments.worst))
+    if failed:
+        raise SystemExit(f"These jobs failed: {', '.join(failed)}")
 
 
 if __name__ == "__main__":

@@ -1,15 +1,19 @@
 """The inputs of benchmarks/every_job.py. Each function fills a folder with `n` samples."""
 
+import hashlib
 import json
 import shutil
+import sqlite3
 import subprocess
 import sys
 import zipfile
+from contextlib import closing
 
 import detection
 import nibabel
 import numpy as np
 import pandas as pd
+import retrieval
 import translations
 from PIL import Image
 
@@ -44,6 +48,7 @@ def _saved(save):
 
 
 csv = _saved(lambda table, path: table.to_csv(f"{path}.csv", index=False))
+unplanned = csv  # in a folder of its own, since `init` writes there
 csv_decimal_comma = _saved(lambda table, path: table.to_csv(f"{path}.csv", index=False, sep=";", decimal=","))
 csv_quoted = _saved(lambda table, path: table.to_csv(f"{path}.csv", index=False, quoting=1))
 parquet = _saved(lambda table, path: table.to_parquet(f"{path}.parquet", index=False))
@@ -103,6 +108,15 @@ def inspect(folder, n):
                 archive.writestr(f"samples/{i}_epoch_1.json", json.dumps(sample))
 
 
+def promptfoo(folder, n):
+    for name, table in _score_tables(n):
+        setup = {"provider": {"id": name}, "prompt": {"label": "plain"}, "promptIdx": 0}
+        with (folder / f"{name}.jsonl").open("w") as file:
+            for i, score in enumerate(table.sort_index()["dice"].tolist()):
+                result = {"testIdx": i, "vars": {"question": f"Question {i}? " * 20}, "score": score}
+                file.write(json.dumps(setup | result | {"success": score > 0.7}) + "\n")
+
+
 def _logits(labels, classes, skill):
     return rng.normal(size=(len(labels), classes)) + (2 + skill) * np.eye(classes)[labels]
 
@@ -144,6 +158,19 @@ def values(folder, n):
     for name, skill in VARIANTS.items():
         predicted = (rows["target"] + rng.normal(0, 4 - skill, n)).round(3)
         rows.assign(prediction=predicted).to_csv(folder / f"{name}.csv", index=False)
+
+
+def forecasts(folder, n):
+    """Overlapping windows of 48 steps of one series."""
+    series = np.sin(np.arange(n + 47) / 4) + rng.normal(0, 0.3, n + 47)
+    true = np.lib.stride_tricks.sliding_window_view(series, 48)
+    np.save(folder / "truth.npy", true)
+    for name, skill in VARIANTS.items():
+        np.save(folder / f"{name}.npy", true + rng.normal(0, 0.5 - skill / 4, true.shape))
+
+
+def trec_runs(folder, n):
+    retrieval.write_inputs(folder, n, depth=100)
 
 
 def attempts(folder, n):
@@ -252,6 +279,52 @@ def trainer_states(folder, n):
             state = {"global_step": 50 * n, "max_steps": 50 * n, "log_history": history}
             (folder / name / f"seed{seed}").mkdir(parents=True)
             (folder / name / f"seed{seed}" / "trainer_state.json").write_text(json.dumps(state))
+
+
+def _mlflow_runs(n):
+    """Each run's experiment number, id, seed, and points of time, value and step."""
+    for experiment, skill in enumerate(VARIANTS.values()):
+        for seed in range(10):
+            curve = _sigmoid(np.linspace(-1, 1 + skill, n) + rng.normal(0, 0.05, n)).tolist()
+            points = [(1_700_000_000_000 + step, value, step) for step, value in enumerate(curve)]
+            yield experiment, rng.bytes(16).hex(), seed, points
+
+
+def mlflow_folders(folder, n):
+    texts = {f"{number}/meta.yaml": f"name: {name}\n" for number, name in enumerate(VARIANTS)}
+    for experiment, run, seed, points in _mlflow_runs(n):
+        texts[f"{experiment}/{run}/meta.yaml"] = f"lifecycle_stage: active\nstatus: 3\nstart_time: {seed}\n"
+        texts[f"{experiment}/{run}/params/seed"] = str(seed)
+        texts[f"{experiment}/{run}/metrics/val_acc"] = "".join("{} {} {}\n".format(*one) for one in points)
+    for name, text in texts.items():
+        (folder / "mlruns" / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / "mlruns" / name).write_text(text)
+
+
+def mlflow_database(folder, n):
+    with closing(sqlite3.connect(folder / "mlflow.db")) as store, store:
+        store.executescript("""
+            CREATE TABLE experiments (experiment_id, name, lifecycle_stage);
+            CREATE TABLE runs (run_uuid PRIMARY KEY, experiment_id, status, start_time, lifecycle_stage);
+            CREATE TABLE params (run_uuid, key, value);
+            CREATE TABLE tags (run_uuid, key, value);
+            CREATE TABLE metrics (run_uuid, key, timestamp, value, step);
+        """)
+        store.executemany("INSERT INTO experiments VALUES (?, ?, 'active')", enumerate(VARIANTS))
+        for experiment, run, seed, points in _mlflow_runs(n):
+            store.execute("INSERT INTO runs VALUES (?, ?, 'FINISHED', ?, 'active')", (run, experiment, seed))
+            store.execute("INSERT INTO params VALUES (?, 'seed', ?)", (run, seed))
+            rows = ((run, *point) for point in points)
+            store.executemany("INSERT INTO metrics VALUES (?, 'val_acc', ?, ?, ?)", rows)
+
+
+def checksum_list(folder, n):
+    """Files of 2 kB, and their MD5SUMS."""
+    contents = {f"{number:06}.bin": rng.bytes(2000) for number in range(n)}
+    for name, data in contents.items():
+        (folder / name).write_bytes(data)
+    lines = (f"{hashlib.md5(data).hexdigest()}  {name}\n" for name, data in contents.items())
+    (folder / "MD5SUMS").write_text("".join(lines))
 
 
 def yolo(folder, n):

@@ -24,6 +24,10 @@ def archive(path):
         return [json.loads(members.read(name)) for name in members.namelist()]
 
 
+def database(path):
+    return import_module("sqlite3").connect(path).execute("SELECT * FROM metrics").fetchall()
+
+
 READERS = {
     ".csv": table,
     ".parquet": lambda path: import_module("pyarrow.parquet").ParquetFile(path).read(),
@@ -31,6 +35,7 @@ READERS = {
     ".json": lambda path: json.loads(path.read_bytes()),
     ".jsonl": lambda path: [json.loads(line) for line in path.read_bytes().splitlines()],
     ".eval": archive,
+    ".db": database,
     ".npy": np.load,
     ".png": lambda path: np.asarray(import_module("PIL.Image").open(path)),
     ".gz": lambda path: np.asarray(import_module("nibabel").load(path).dataobj),

@@ -1,28 +1,16 @@
-"""Several files that together hold one variant: parts of a table, logs, or a JSON record for each sample."""
+"""A folder that holds one JSON record for each sample, as a table."""
 
 import posixpath
 import re
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
-from glyphaudit.readers.registry import InputFile, read_file, reader_of
+from glyphaudit.readers.registry import InputFile, reader_of
 from glyphaudit.readers.table import Table, from_records
 from glyphaudit.readers.tabular import nested
 from glyphaudit.readers.tabular.nested import ID_KEY
-from glyphaudit.storage.files import Files
 from glyphaudit.storage.stream import naming
-
-
-def read_files(files: Files, refs: Sequence[str], records: str | None = None) -> Iterator[tuple[str, Any]]:
-    """What the files hold, each item with the file that it came from."""
-    waiting = deque(InputFile(files, ref, records) for ref in refs)
-    if records is None and are_sample_records(waiting):
-        yield refs[0], sample_records(waiting)
-    while waiting:  # a file that has been read lets go of its bytes
-        file = waiting.popleft()
-        yield from ((file.ref, content) for content in read_file(file))
 
 
 def are_sample_records(inputs: Sequence[InputFile]) -> bool:
