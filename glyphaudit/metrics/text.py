@@ -14,6 +14,7 @@ from glyphaudit.stats import corpus
 
 
 def _of_corpus(count: Callable[[Segments], Sums], segments: Segments) -> Statistics:
+    """A corpus metric's counts, or each segment's own score where that mistake is being tried."""
     sums = count(segments)
     if not segments.by_segment:
         return sums
@@ -23,7 +24,7 @@ def _of_corpus(count: Callable[[Segments], Sums], segments: Segments) -> Statist
 
 
 def _normalised(count: Callable[..., Sums]) -> tuple[Definition, ...]:
-    """The same error rate with case and punctuation ignored, as it is usually given for speech."""
+    """The other definition of an error rate: with case and punctuation ignored, as is usual for speech."""
 
     def statistics(segments: Segments) -> Sums:
         plain = replace(segments, normalise=True)
@@ -32,13 +33,16 @@ def _normalised(count: Callable[..., Sums]) -> tuple[Definition, ...]:
     return (Definition("case and punctuation ignored", statistics),)
 
 
-def _filled(segments: Segments) -> list[tuple[str, ...]]:
-    """The references without blank ones beside others. Only sacrebleu's metrics count those, as it does."""
+def _nonblank_references(segments: Segments) -> list[tuple[str, ...]]:
+    """Each segment's references without the blank ones, unless all are blank.
+
+    BLEU and chrF do not use this, since sacrebleu counts a blank reference.
+    """
     return [own if all(own) else tuple(filter(None, own)) or own for own in segments.references]
 
 
 def _exact_match(segments: Segments) -> Means:
-    pairs = zip(segments.hypotheses, _filled(segments), strict=True)
+    pairs = zip(segments.hypotheses, _nonblank_references(segments), strict=True)
     return Means(
         np.array([text.strip() in map(str.strip, own) if own else np.nan for text, own in pairs], float)
     )
@@ -78,7 +82,7 @@ METRICS = [
     _error_rate(
         name="wer",
         aliases=("word_error_rate",),
-        statistics=partial(_of_corpus, lambda s: corpus.wer(s.hypotheses, _filled(s))),
+        statistics=partial(_of_corpus, lambda s: corpus.wer(s.hypotheses, _nonblank_references(s))),
         other_definitions=_normalised(corpus.wer),
         shown=lambda s: s.tokenizer == "13a",
         convention=lambda s: f"all word edits over all reference words; {_form(s)}",
@@ -86,7 +90,7 @@ METRICS = [
     _error_rate(
         name="cer",
         aliases=("char_error_rate", "character_error_rate"),
-        statistics=partial(_of_corpus, lambda s: corpus.cer(s.hypotheses, _filled(s))),
+        statistics=partial(_of_corpus, lambda s: corpus.cer(s.hypotheses, _nonblank_references(s))),
         other_definitions=_normalised(corpus.cer),
         shown=lambda s: s.tokenizer != "13a",
         convention=lambda s: f"all character edits over all reference characters, with spaces; {_form(s)}",

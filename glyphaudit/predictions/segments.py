@@ -1,4 +1,4 @@
-"""Text: one output a segment, beside one or more references."""
+"""Generated text: one output for each segment, with one or more references."""
 
 import re
 import unicodedata
@@ -20,7 +20,7 @@ from glyphaudit.stats.order import shifted_text
 from glyphaudit.stats.order.matching import Probe
 
 _BETWEEN = "\n␞ "
-"""Parts a segment's references, where they travel as one text."""
+"""Separates a segment's references, where they are stored as one text."""
 _HAN, _UNSPACED = (
     re.compile("[\u4e00-\u9fff]"),
     re.compile("[\u3040-\u30ff\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]"),
@@ -44,10 +44,10 @@ class Segments(Predictions):
     written: list[str]
     """The outputs as they arrived. A blank one is an output like any other."""
     true: list[tuple[str, ...]]
-    """Each row's references; none for a row that is no expected segment's."""
+    """Each row's references. There are none for a row whose id is not an expected sample."""
     normalise: bool = False
     by_segment: bool = False
-    """Whether corpus metrics are to be averaged over segments, which is a mistake."""
+    """Whether to average a corpus metric over segments. It is set only to explain a wrong reported number."""
 
     @cached_property
     def hypotheses(self) -> list[str]:
@@ -59,9 +59,9 @@ class Segments(Predictions):
 
     @cached_property
     def tokenizer(self) -> str:
-        """The name of the sacrebleu tokenizer for this language.
+        """The name of the sacrebleu tokenizer for the references' script.
 
-        Its default takes a Chinese clause for one word.
+        The default, 13a, would take a whole Chinese clause for one word.
         """
         text = "".join(own[0] for own in self.true if own)
         size = len(text) - text.count(" ")
@@ -101,8 +101,9 @@ class Segments(Predictions):
         yield "the first reference alone", replace(self, true=[own[:1] for own in self.true])
 
     def imputations(self, truth: Texts, runs: Mapping[Predictions, Index]) -> Iterator[Self]:
-        """These outputs with the missing ones added: right, then wrong and as long as the longest, then
-        blank.
+        """Three copies with the missing outputs filled in: right, wrong, and blank.
+
+        A wrong output is as long as the longest that any variant wrote.
         """
         true = _split(truth)
         right = [own[0] for own in true]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 ArrowArray: TypeAlias = Any
 POOL = pa.system_memory_pool()
-"""For large work. Arrow's default allocator keeps what it frees, where NumPy cannot use it."""
+"""The memory pool for large arrays. Arrow's default one keeps what it frees, where NumPy cannot use it."""
 
 
 def from_strings(values: Iterable[str]) -> ArrowArray:
@@ -31,7 +31,7 @@ def scalar(text: str) -> Any:
 
 
 def from_numpy(values: NDArray[Any]) -> ArrowArray:
-    """A vector of numbers or booleans."""
+    """An Arrow array of a vector of numbers or booleans."""
     native = np.ascontiguousarray(values, values.dtype.newbyteorder("="))
     data = np.packbits(native, bitorder="little") if values.dtype == bool else native
     return pa.Array.from_buffers(pa.from_numpy_dtype(native.dtype), len(values), [None, pa.py_buffer(data)])
@@ -54,6 +54,7 @@ def text_buffers(array: ArrowArray) -> tuple[NDArray[np.int64], NDArray[np.uint8
 
 
 def contiguous(array: ArrowArray) -> ArrowArray:
+    """The array in one piece. One that is in chunks is copied."""
     if not isinstance(array, pa.ChunkedArray):
         return array
     if array.num_chunks == 1:

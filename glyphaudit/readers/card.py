@@ -18,7 +18,7 @@ _SCOPE_HEADING = re.compile(
 _VALUE_KEYS = ("value", "score", "estimate")
 _LABEL_KEYS = ("variant", "metric", "statistic", "unit")
 _NAME_KEYS = (*_LABEL_KEYS, "part", "split", "checkpoint_sha256")
-"""Their text names something, even where it is all digits."""
+"""The keys whose text is a name, and never a score, even where it is all digits."""
 
 
 class HubEntry(Struct, frozen=True):
@@ -48,15 +48,17 @@ class Card(Struct, frozen=True):
     fields: dict[str, Any]
     numbers: tuple[CardNumber, ...]
     structured: bool
-    """A JSON card, whose fields the format lists."""
+    """Whether the card is JSON, and so must have the fields that the package format lists."""
 
     def text(self, field: str) -> str:
+        """A field as text, or "" if it is absent or empty."""
         value = self.fields.get(field)
         value = ", ".join(map(str, value)) if isinstance(value, list) else value
         return "" if value in (None, {}) else str(value).strip()
 
 
 def read_card(path: str, data: bytes) -> Card:
+    """The fields of a model card, and the numbers that it states for its evaluation."""
     content = re.sub(r"\r\n?", "\n", parsing.text(data))
     structured = path.lower().endswith(".json")
     given = parsing.json_object(data) if structured else _front_matter(content)
@@ -121,7 +123,7 @@ def _is_number(value: Any) -> bool:
 
 
 def _located(labelled: list[Labelled], content: str) -> Iterator[CardNumber]:
-    """Find each number in the text, since 0.900 states more digits than the parsed 0.9 does."""
+    """Each number as it is written, with its line. The written 0.900 has more digits than the parsed 0.9."""
     written = list(re.finditer(r"(?<![\w.])[-+]?\d+\.?\d*(?:[eE][-+]?\d+)?(?![\w.])", content))
     start = max(content.find("evaluation"), content.find("model-index"), 0)
     for label, value, entry in labelled:

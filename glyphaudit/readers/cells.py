@@ -114,16 +114,19 @@ def labels(values: Texts) -> Texts:
 
 
 def label(value: str) -> str:
+    """One cell as a class name: trimmed, with 1.0 and true as 1, and nan as a blank."""
     value = normalize("NFKC", value).strip(_INVISIBLE)
     whole = _WHOLE.fullmatch(value)
     return whole[1] if whole else {"true": "1", "false": "0", "nan": ""}.get(value.lower(), value)
 
 
 def is_plain_number(value: str) -> bool:
+    """Whether a cell holds only digits, with at most a minus sign and a decimal point."""
     return bool(_DECIMAL.fullmatch(value))
 
 
 def is_number(value: str) -> bool:
+    """Whether a cell can be read as a number, as 0,5 and 12% and "yes" can. A blank counts too."""
     if is_plain_number(value):
         return True
     try:
@@ -134,7 +137,7 @@ def is_number(value: str) -> bool:
 
 
 def same_value(first: str, second: str) -> bool:
-    """Whether two cells are one measurement, of which one went through float32."""
+    """Whether two cells hold the same decimal number, but for the rounding of float32."""
     try:
         return "." in first + second and math.isclose(float(first), float(second), rel_tol=3e-7)
     except ValueError:
@@ -142,7 +145,7 @@ def same_value(first: str, second: str) -> bool:
 
 
 def numbers(values: Texts, where: Callable[[int], str], comma_is_decimal: bool = False) -> Floats:
-    """Blank cells become NaN. `where` names a row's place for a message."""
+    """Cells as finite numbers, with NaN for a blank. `where` gives a row's place for an error message."""
     return finite(any_numbers(values, where, comma_is_decimal), where)
 
 
@@ -158,6 +161,7 @@ def any_numbers(values: Texts, where: Callable[[int], str], comma_is_decimal: bo
 
 
 def finite(values: Floats, where: Callable[[int], str]) -> Floats:
+    """The same values. Raises ReadError if one is infinite or too large to compute with."""
     if (infinite := np.flatnonzero(np.abs(values) > 1e100)).size:
         row = int(infinite[0])
         raise ReadError(f'holds "{values[row]}" {where(row)}, which is not a finite score')
@@ -170,7 +174,7 @@ def _plain(value: str) -> str:
 
 
 def _written_numbers(values: Texts, where: Callable[[int], str], comma_is_decimal: bool) -> Floats:
-    """Numbers as people write them: with a decimal comma, thousands marks or a percent sign, or as words."""
+    """Cells as numbers, where they have a decimal comma, thousands marks or a percent sign, or are words."""
     codes, distinct = values.factorize()
     plain = {value: _plain(value) for value in distinct}
     decimal = {

@@ -22,19 +22,19 @@ _FULL_STOPS = (".", "!", "?", "。")
 
 @dataclass(frozen=True, eq=False)
 class Tagged:
-    """A file's words. As a run's outputs, it has a row for each sentence."""
+    """The words and tags of a file. Its length is the number of sentences, which are the samples."""
 
     words: Texts
     tags: Texts
     """Each line's last field."""
     tags_before: Texts | None
-    """The field before that, where it is a tag throughout. conlleval has the truth there."""
+    """Each line's last field but one, if those are tags too. conlleval has the true tags there."""
     sentence: Index
-    """Each word's sentence."""
+    """The number of each word's sentence."""
     documents: Index
-    """Each sentence's document."""
+    """The number of each sentence's document."""
     is_parted: bool = True
-    """False where the file has no blank lines, so that an entity may reach into the next "sentence"."""
+    """Whether blank lines separate the sentences. If not, they were cut by us, perhaps inside an entity."""
 
     def __len__(self) -> int:
         return len(self.documents)

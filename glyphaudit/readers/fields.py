@@ -1,4 +1,4 @@
-"""Lines with a fixed number of fields, parted by spaces or tabs and never quoted."""
+"""Lines with a fixed number of fields, separated by spaces or tabs and never quoted."""
 
 import codecs
 import io
@@ -32,12 +32,12 @@ def first_lines(data: bytes) -> list[str]:
 
 
 def first_rows(data: bytes) -> list[str]:
-    """The same without blank lines and comments."""
+    """What `first_lines` returns, without blank lines and comments."""
     return [line for line in first_lines(data) if line and not line.startswith(_COMMENT)]
 
 
 def numbered_rows(data: bytes) -> Iterator[tuple[int, list[str]]]:
-    """Each line's number and fields. Only ASCII spaces part them, since a word may be any other space."""
+    """Each line's number and fields. Only ASCII spaces separate fields, since another space may be a word."""
     lines = io.StringIO(parsing.text(data), newline=None)
     return enumerate((line.split() if line.isascii() else _FIELD.findall(line) for line in lines), 1)
 
@@ -49,6 +49,7 @@ class Fields(Struct, frozen=True):
         return Texts(self.table[name])
 
     def numbers(self, name: str) -> NDArray[np.float64]:
+        """One field of every line, as numbers. Raises ReadError if a line has none."""
         try:
             values = arrow.to_numpy(arrow.contiguous(self.table[name].cast(pa.float64())))
         except pa.ArrowInvalid:
@@ -74,6 +75,7 @@ def read(data: bytes, names: Sequence[str], numeric: Sequence[str] = ()) -> Fiel
 
 
 def _tidied(data: bytes, names: Sequence[str]) -> pa.Table:
+    """The lines split one by one, for files with comments, extra fields or uneven spacing."""
     columns: list[list[str]] = [[] for _ in names]
     for number, row in numbered_rows(data):
         if not row or row[0].startswith(_COMMENT):

@@ -14,7 +14,10 @@ from glyphaudit.storage.stream import naming
 
 
 def are_sample_records(inputs: Sequence[InputFile]) -> bool:
-    """Judged by two files. Records share their keys, where the parts of a map by id do not."""
+    """Whether each of these JSON files is the record of one sample, judging by two of them.
+
+    Such records share their keys, whereas the parts of one map by id do not.
+    """
     if len(inputs) < 2 or not all(file.ref.endswith(".json") or file.suffix == ".json" for file in inputs):
         return False
     pair = inputs[len(inputs) // 2 - 1], inputs[len(inputs) // 2]
@@ -51,7 +54,10 @@ def sample_records(waiting: deque[InputFile]) -> Table:
 
 
 def names_below(refs: list[str]) -> list[str]:
-    """Each file's path below the common folder, without its suffix, or without a name that all share."""
+    """Each file's path below the files' common folder, without its suffix.
+
+    If all files have the same name, such as result.json, that is left out too.
+    """
     paths = [posixpath.splitext(ref)[0] for ref in refs]
     if len(set(map(posixpath.basename, paths))) == 1:
         paths = list(map(posixpath.dirname, paths))

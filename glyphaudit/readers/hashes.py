@@ -49,7 +49,7 @@ def _of_block(content: memoryview, offsets: Index) -> Hashes:
 
 
 def mixed(first: Hashes, second: Hashes) -> Hashes:
-    """The hash of each pair."""
+    """One hash for each pair of hashes."""
     both = first * _ODD
     both ^= second
     both *= _ODD
@@ -75,7 +75,7 @@ def first_rows(hashes: Hashes) -> NDArray[np.int32]:
 
 
 def places(hashes: Hashes, among: Hashes) -> tuple[Index, Index]:
-    """The places of the hashes that `among` holds, and where it holds them."""
+    """The positions in `hashes` of those that `among` also holds, and their positions in `among`."""
     # A table of their last bits rules most of them out before the slower search.
     last_bits = np.uint64(2**_FILTER_BITS - 1)
     is_possible = np.zeros(2**_FILTER_BITS, bool)

@@ -33,7 +33,7 @@ def read_lines(data: bytes) -> list[str]:
 
 
 def with_ids(lines: Sequence[str]) -> Lines | None:
-    """Where every line starts with an utterance id, or ends with one in brackets."""
+    """The texts and their ids, if every line starts with an utterance id or ends with one in brackets."""
     filled = [line for line in lines if line]
     for pattern in _WITH_IDS:
         if len(filled) >= _FEWEST_IDS and all(map(pattern.fullmatch, filled)):

@@ -20,7 +20,7 @@ _BY_ROW = ("ids", "questions", "groups", "contents", "prompts", "true_sizes")
 
 
 def digest(*content: object) -> str:
-    """Equal for equal JSON values, whatever the order of their keys."""
+    """A SHA-256 that is equal for equal JSON values, whatever the order of their keys."""
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
@@ -49,12 +49,12 @@ class Headline(NamedTuple):
 
 
 class Problem(NamedTuple):
-    """Something about a log as a whole."""
+    """A fault of a log as a whole, which becomes a finding."""
 
     code: str
     path: str
     cause: str
-    """It continues a sentence that starts with the path."""
+    """Words that follow the file's name: "holds 3 of 10 samples"."""
     severity: Severity = "error"
     remedy: str = ""
     samples: tuple[str, ...] = ()
@@ -69,10 +69,10 @@ class Failure(NamedTuple):
     """Rows whose score records that the measurement failed, and not how well the model did."""
 
     cause: str
-    """It follows a number of samples: "were cut off at max_tokens"."""
+    """Words that follow a number of samples: "were cut off at max_tokens"."""
     rows: Flags
     metrics: tuple[str, ...] = ()
-    """Empty where every metric is affected."""
+    """The metrics that are affected. Empty means all."""
     impossible: bool = False
     """Whether the value cannot be a measurement, so that even one such row is in doubt."""
 
@@ -83,7 +83,7 @@ class Corpus(NamedTuple):
     aggregation: str
     """A key of `metrics.logged.AGGREGATIONS`."""
     items: Sequence[Any]
-    """None for a row that has no result."""
+    """What the log holds for each row, or None for a row that has no result."""
     path: str = ""
     stated: float | None = None
     """The value that the file at `path` gives the metric."""
@@ -101,8 +101,9 @@ class GroupScore(NamedTuple):
 
     @property
     def weighted(self) -> bool | None:
-        """Whether the stated score weighs tasks by their size; None if both means give it, or
-        neither does.
+        """Whether the stated score weighs tasks by their size.
+
+        None if both means give it, or neither does.
         """
         by_documents, by_tasks = agrees(self.stated, self.by_documents), agrees(self.stated, self.by_tasks)
         return None if by_documents == by_tasks else by_documents
@@ -112,7 +113,7 @@ class TaskGroup(NamedTuple):
     name: str
     path: str
     tasks: tuple[str, ...]
-    """Those of its subgroups too, since the harness averages over all of them at once."""
+    """Its tasks, with those of its subgroups, since the harness averages over all of them at once."""
     scores: tuple[GroupScore, ...] = ()
 
     def weighted(self, metric: str) -> bool | None:
@@ -129,9 +130,9 @@ class Log:
     task: str | None
     filter: str | None
     ids: Texts
-    """Repeated where a sample has several epochs."""
+    """Each row's sample. An id is repeated where a sample has several epochs."""
     fields: Table
-    """For display, grouping and slicing."""
+    """Other facts about each row, for display, grouping and slicing."""
     questions: Texts
     """A digest of each row's document and target, which must agree between variants, or a blank."""
     scores: dict[str, Floats] = field(default_factory=dict)
@@ -144,7 +145,7 @@ class Log:
     graded: set[str] = field(default_factory=set)
     """The metrics that are a share of correct answers, by the log's own grades."""
     named_after: dict[str, str] = field(default_factory=dict)
-    """The plain name behind a metric's name, where a scorer or a reducer was added to it."""
+    """For a metric whose name includes a scorer or a reducer, the name without it."""
     optional: list[str] = field(default_factory=list)
     """The metrics that the task computes for some documents only."""
     main_metric: str | None = None
@@ -153,7 +154,7 @@ class Log:
     attempts: dict[str, Floats] = field(default_factory=dict)
     """Each scorer's values before any reducer, for pass@K."""
     groups: Texts | None = None
-    """The sample, once each epoch has an id of its own."""
+    """Each row's original sample, where each epoch was given an id of its own."""
     contents: Texts | None = None
     """A key for each row that copies of one item share; blank where the log cannot tell."""
     failures: list[Failure] = field(default_factory=list)
@@ -163,7 +164,7 @@ class Log:
     true_sizes: Texts | None = None
     """A segmentation's true voxel counts in each case, in words."""
     thresholds: dict[str, tuple[float, float]] = field(default_factory=dict)
-    """By metric: an epoch passes from some score above the first of these and up to the second."""
+    """By metric, the range in which the lowest passing score of an epoch must lie: (above, at most)."""
     invocation: Any = None
     """What the tool reported for all the tasks that it ran together."""
     task_groups: tuple[TaskGroup, ...] = ()
@@ -188,8 +189,9 @@ class Log:
         )
 
     def mark_incomplete(self, path: str, cause: str) -> None:
-        """Record that the log is incomplete, and drop its stated scores, which would differ for
-        that cause.
+        """Record that the log is incomplete.
+
+        Its stated scores are dropped, since they would differ from ours for that same cause.
         """
         self.problems.append(Problem("incomplete", path, cause))
         self.headlines.clear()

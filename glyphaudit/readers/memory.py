@@ -19,7 +19,7 @@ from glyphaudit.storage.stream import naming
 
 
 def read_memory(data: Any, name: str) -> tuple[Table | NDArray[Any], str]:
-    """The content and its SHA-256. `name` stands for a file's path in messages."""
+    """A Python object as a table or an array, with its SHA-256. `name` stands for it in messages."""
     if isinstance(data, np.ma.MaskedArray) and np.count_nonzero(data.mask):
         raise ReadError("has masked values. Give it as a Series or a DataFrame, where they are blanks.", name)
     with naming(name):
@@ -33,7 +33,7 @@ def read_memory(data: Any, name: str) -> tuple[Table | NDArray[Any], str]:
 
 
 def _as_table(data: Any) -> Table | None:
-    """Anything with named columns. As an array, its ids would be taken for class scores."""
+    """The object as a table if it has named columns or is a dict or a list of dicts; otherwise None."""
     if hasattr(data, "iloc"):
         return from_pandas(data)
     if hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns"):
@@ -60,7 +60,7 @@ def _as_json(value: Any, depth: int) -> Any:
 
 
 def _by_row(document: dict[str, Any]) -> list[dict[str, Any]]:
-    """The records of a dict of columns, as pandas takes it. Empty for another dict, such as lists by id."""
+    """A dict of columns as a list of records. The list is empty for any other dict, such as lists by id."""
     columns = list(document.values())
     if not all(isinstance(column, list) for column in columns) or any(map(str.isdigit, document)):
         return []

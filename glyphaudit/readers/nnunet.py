@@ -88,7 +88,7 @@ def _case_id(path: str) -> str:
 
 
 def _suffix(label: str) -> str:
-    """The region "(1, 2)" becomes 1+2."""
+    """A label as the end of a metric's name: the region "(1, 2)" gives 1+2."""
     return "+".join(re.findall(r"\d+", label)) or label
 
 

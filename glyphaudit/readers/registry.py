@@ -91,6 +91,7 @@ class InputFile(Struct, dict=True):
 
 
 def refuse_lfs_pointer(ref: str, data: bytes) -> None:
+    """Raise UsageError if the data is a Git LFS pointer, and not the file that it stands for."""
     if _LFS_POINTER.match(data):
         raise UsageError(
             f"{ref} is a Git LFS pointer, and its content was never fetched. "
@@ -175,6 +176,7 @@ def reader_of(file: InputFile, tables_only: bool = False) -> Reader:
 
 
 def read_file(file: InputFile, tables_only: bool = False) -> list[Any]:
+    """The tables, logs or other content of a file. Raises ReadError if it has no rows."""
     reader = reader_of(file, tables_only)
     note_use(reader)
     with naming(file.ref), blamed_on(f"that reads {file.ref}") if is_plugin(reader) else nullcontext():
@@ -193,7 +195,10 @@ def read_content(files: Files, ref: str, records: str | None = None) -> list[Any
 
 
 def read_table(files: Files, ref: str, records: str | None = None) -> Table:
+    """The one table that a file holds. Raises ReadError if it holds anything else."""
     content = read_file(InputFile(files, ref, records), tables_only=True)
     if len(content) > 1 or not isinstance(content[0], Table):
-        raise ReadError("does not hold exactly one table", ref)
+        raise ReadError(
+            "does not hold exactly one table", ref, "Give a file with a single table, such as a CSV."
+        )
     return content[0]

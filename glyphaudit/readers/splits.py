@@ -33,29 +33,29 @@ _DEPTH = 6
 
 
 class Splits(Struct):
-    """One division of the samples."""
+    """One division of the samples into a training split and held-out splits."""
 
     path: str
     train: set[str] = field(default_factory=set)
     held_out: dict[str, set[str]] = field(default_factory=dict)
-    """By the split's name."""
+    """The ids in each split other than the training one, by the split's name."""
     n_test: int | None = None
 
     @property
     def size_of_test(self) -> int | None:
         """The number of test samples that the file states, or else that it lists; None if it does neither."""
-        listed = (len(ids) for name, ids in self.held_out.items() if _is(name, "test"))
+        listed = (len(ids) for name, ids in self.held_out.items() if _names_split(name, "test"))
         return self.n_test or (next(listed, None) if self.train or is_named_for_splits(self.path) else None)
 
     def add(self, name: str, ids: set[str]) -> None:
-        if _is(name, "train"):
+        if _names_split(name, "train"):
             self.train |= ids
         else:
             self.held_out.setdefault(name, set()).update(ids)
 
 
-def _is(name: object, kind: str | int = 0) -> bool:
-    """Whether a key names a split: any, or the "train" or the "test" one."""
+def _names_split(name: object, kind: str | int = 0) -> bool:
+    """Whether a name is that of a split. With `kind` "train" or "test", whether it names that split."""
     match = _SPLIT.fullmatch(canonical(str(name)))
     return bool(match and match[kind])
 
@@ -66,7 +66,7 @@ def is_named_for_splits(path: str) -> bool:
 
 def is_list_of_a_split(path: str) -> bool:
     """Whether the file is named as train.txt and test_ids.csv are."""
-    return _is(posixpath.splitext(posixpath.basename(path))[0])
+    return _names_split(posixpath.splitext(posixpath.basename(path))[0])
 
 
 def _is_whole(value: Any) -> bool:
@@ -85,7 +85,9 @@ def _test_count(path: str, document: dict[Any, Any], above: str) -> int | None:
 
     It comes from n_test or test_size, or from n or num_examples in an object that is about the test split.
     """
-    is_about_test = any(_is(name, "test") for name in (above, document.get("split"), document.get("name")))
+    is_about_test = any(
+        _names_split(name, "test") for name in (above, document.get("split"), document.get("name"))
+    )
     for key, value in document.items():
         if _is_whole(value) and value > 1:
             rest, times = re.subn(rf"(?:^|_)(?:{_TEST})(?=_|$)", "", canonical(str(key)))
@@ -97,7 +99,7 @@ def _test_count(path: str, document: dict[Any, Any], above: str) -> int | None:
 
 
 def in_document(path: str, document: Any, above: str = "", depth: int = 0) -> Iterator[Splits]:
-    """Each division that JSON or YAML holds, at any depth."""
+    """The splits that a JSON or YAML document declares, at any depth."""
     if depth > _DEPTH:
         return
     if isinstance(document, list):
@@ -107,9 +109,9 @@ def in_document(path: str, document: Any, above: str = "", depth: int = 0) -> It
         return
     found = Splits(path, n_test=_test_count(path, document, above))
     for key, value in document.items():
-        if isinstance(value, str) and len(document) > 10 and _is(value):  # id: split
+        if isinstance(value, str) and len(document) > 10 and _names_split(value):  # id: split
             found.add(value, {str(key)})
-        elif isinstance(value, list) and _is(key) and (ids := _ids(value)):
+        elif isinstance(value, list) and _names_split(key) and (ids := _ids(value)):
             found.add(str(key), ids)
         elif isinstance(value, dict | list):
             yield from in_document(path, value, str(key), depth + 1)
@@ -118,6 +120,7 @@ def in_document(path: str, document: Any, above: str = "", depth: int = 0) -> It
 
 
 def in_prose(path: str, text: str) -> Iterator[Splits]:
+    """The sizes of the test split that a text states, as in "1,000 test images"."""
     for match in _IN_PROSE.finditer(text):
         yield Splits(path, n_test=int((match[1] or match[2]).replace(",", "")))
 
@@ -136,7 +139,7 @@ def _listed_ids(path: str, text: str) -> set[str] | None:
 
 
 def in_lists(texts: dict[str, str]) -> Iterator[Splits]:
-    """The division in each folder's train.txt, test.txt and the like, whose lines each start with an id."""
+    """The splits of each folder that has files such as train.txt and test.csv. `texts` is by path."""
     by_folder: dict[str, Splits] = {}
     for path, text in texts.items():
         folder, name = posixpath.split(path)
@@ -148,15 +151,15 @@ def in_lists(texts: dict[str, str]) -> Iterator[Splits]:
 
 
 def in_table(path: str, table: Table) -> Iterator[Splits]:
-    """For a table with a column of splits, a division by each column that could hold the ids."""
+    """The splits in a table that has a column of split names: one for each column that could hold ids."""
     for title in table.header:
         names = table.names(title)
         values = names.distinct() if len(set(names[: min(len(table), 100)].tolist())) < 6 else []
-        if not (any(_is(value, "train") for value in values) and sum(map(_is, values)) > 1):
+        if not (any(_names_split(value, "train") for value in values) and sum(map(_names_split, values)) > 1):
             continue
         for other in table.header:
             if len((ids := table.names(other)).distinct()) > 0.9 * len(table):
                 found = Splits(path)
-                for value in filter(_is, values):
+                for value in filter(_names_split, values):
                     found.add(value, set(ids[names == value].tolist()))
                 yield found

@@ -32,7 +32,7 @@ STEP = re.compile(
     r"(.*[./])?_?(epochs?|(global_|train_|training_|update_|env_|total_)?(time_?)?steps?|iter(ation)?s?"
     r"|num_(updates|timesteps)|(tokens|samples|images|frames)_seen|round|checkpoint|ckpt)"
 )
-"""The folded titles of a column that counts training steps."""
+"""Matches the title of a column that counts training steps, once `canonical` has normalised it."""
 _STRINGS = (pa.string(), pa.string_view())
 
 SAMPLED_ROWS = 2000
@@ -45,13 +45,16 @@ class Declared:
     source: str = ""
     """The format or the recipe, by name."""
     roles: Mapping[str, Role] = field(default_factory=dict)
-    """By title. Several sample columns are one id. The first score is the one that a bare claim is about."""
+    """Each column's role, by title. Several sample columns together are one id.
+
+    A claim that names no metric is about the first score column.
+    """
     aliases: Mapping[str, str] = field(default_factory=dict)
     """Other names by which a claim may call a score: {"pass@1": "passed"}."""
     higher_is_better: Mapping[str, bool] = field(default_factory=dict)
     """By title, for the scores whose names do not say."""
     unpaired: bool = False
-    """Whether the rows are draws that no other variant shares, as timings are."""
+    """Whether the rows are independent measurements, such as timings, that no other variant shares."""
     means: Mapping[str, float] = field(default_factory=dict)
     """The file's own summary: the mean that it states of a score column, by title."""
 
@@ -69,17 +72,17 @@ class Table:
     index: str | None = None
     """The id column, where the source itself says which that is, as a pandas index does."""
     variant: str | None = None
-    """Its name, where one file holds a table for each of several variants."""
+    """The variant's name, where one file holds a table for each of several variants."""
     only_successes: bool = False
     """Whether the file leaves out samples that failed, as a list of solved tasks does."""
     omitted: str | None = None
-    """What in the file has no row here, as the end of a sentence that starts with its name."""
+    """What the file holds that is left out of this table, in words that follow the file's name."""
     has_formulas: bool = False
     """Whether a cell that starts with "=" is a formula that was never calculated."""
     row_files: tuple[str, ...] = ()
     """Where each row is a file of its own: those files, which `lines` numbers from 1."""
     ids_are_file_names: bool = False
-    """Whether those files hold no id, so that the column "id" was made of their names."""
+    """Whether the `row_files` hold no id, so that the column "id" was made of their names."""
     declared: Declared = Declared()
     path_parts: tuple[str, ...] = ()
     """The columns that come from the files' paths."""
@@ -108,7 +111,7 @@ class Table:
 
     @cached_property
     def _positions(self) -> dict[str, list[int]]:
-        """The columns under each folded title."""
+        """The positions of the columns, by their normalised title."""
         found = defaultdict(list)
         for position, title in enumerate(self.header):
             found[canonical(title)].append(position)
@@ -121,7 +124,7 @@ class Table:
         )
 
     def _candidates(self, name: str) -> list[ArrowArray]:
-        """The columns with exactly this title, or else those whose title folds to the same."""
+        """The columns with exactly this title, or else those whose title differs only in case or spacing."""
         if not self.has(name):
             raise ReadError(f'has no column "{name}"; it has {listing(self.header, 40)}', self.path)
         if (alike := self._positions.get(canonical(name))) is None:
@@ -159,7 +162,10 @@ class Table:
 
     @cached_property
     def sample(self) -> "Table":
-        """SAMPLED_ROWS rows at most, in order. They are drawn at random, as a stride can miss a value."""
+        """A table of at most SAMPLED_ROWS rows, in order.
+
+        They are drawn at random, since every nth row could miss a value that comes in a cycle.
+        """
         return self.take(np.unique(np.random.default_rng(0).integers(0, len(self), SAMPLED_ROWS)))
 
     @property
@@ -195,7 +201,10 @@ class Table:
             return cells.numbers(cells.as_texts(array), where, self.comma_is_decimal)
 
     def is_numeric(self, name: str) -> bool:
-        """By the majority of some of its cells, so that one typo is reported and does not hide it."""
+        """Whether most of a sample of the column's cells are numbers.
+
+        A column with one typo still counts, so that the typo is reported.
+        """
         if name not in self._numeric:
             self._numeric[name] = self._mostly_numbers(name)
         return self._numeric[name]
@@ -208,6 +217,7 @@ class Table:
         return sum(cells.is_number(value) or value.startswith("=") for value in filled) * 2 > len(filled)
 
     def place(self, row: int) -> str:
+        """Where a row is in its file, for a message: "line 12", "record 3" or a file's name."""
         if self.row_files:
             return self.row_files[int(self.lines[row]) - 1]
         return f"{self.line_word} {self.lines[row]}"
@@ -235,6 +245,7 @@ class Table:
         )
 
     def take(self, rows: Flags | Index) -> "Table":
+        """A table of these rows, given as flags or as row numbers."""
         if rows.dtype == bool and len(rows) == len(self) and rows.all():
             return self
         arrays = tuple(map(arrow.selection(rows, len(self)), self.arrays))
@@ -265,7 +276,7 @@ def _as_array(column: Texts | NDArray[Any]) -> ArrowArray:
 
 
 def from_arrow(table: Any) -> Table:
-    """From a pyarrow table. Each field of a struct becomes a column, with a title such as "metrics.f1"."""
+    """A pyarrow table as ours. Each field of a struct becomes a column, titled like "metrics.f1"."""
     while any(map(pa.types.is_struct, table.schema.types)):
         table = table.flatten()
     arrays = []
@@ -278,7 +289,7 @@ def from_arrow(table: Any) -> Table:
 
 
 def _as_days(array: ArrowArray) -> ArrowArray:
-    """pandas holds a date as its midnight, and writes it to a CSV as a date again."""
+    """Timestamps as dates if all are at midnight, since pandas writes such a column to a CSV as dates."""
     if not pa.types.is_timestamp(array.type) or array.type.tz:
         return array
     days = array.cast(pa.date32())
@@ -286,7 +297,7 @@ def _as_days(array: ArrowArray) -> ArrowArray:
 
 
 def from_records(records: Sequence[Mapping[str, object]], lines: Iterable[int], line_word: str) -> Table:
-    """A column for each key. It is blank in the records that lack the key."""
+    """A table with a row for each record and a column for each key, blank where a record lacks the key."""
     header = dict.fromkeys(chain.from_iterable(records))
     limits.within(len(header), limits.COLUMNS, "columns")
     limits.filled_enough(len(records), len(header), sum(map(len, records)))
@@ -305,7 +316,7 @@ def _column_of(values: list[Any]) -> Texts | Floats:
 
 
 def stacked(tables: Sequence[Table]) -> Table:
-    """Several files' rows, one after the other. A column that a file lacks is blank there."""
+    """One table of several tables' rows, one after the other. A column that a table lacks is blank there."""
     if len(tables) == 1:
         return tables[0]
     header = tuple({canonical(title): title for table in tables for title in table.header}.values())
@@ -332,7 +343,7 @@ def stacked(tables: Sequence[Table]) -> Table:
 
 
 def _declared_of_all(tables: Sequence[Table]) -> Declared:
-    """What any of the tables declares, and the means of the whole where each states its own."""
+    """The tables' declarations merged. A stated mean is kept, weighted by rows, only if all state it."""
     each = [table.declared for table in tables]
     stated = [title for title in each[0].means if all(title in one.means for one in each)]
     sizes = list(map(len, tables))

@@ -42,10 +42,12 @@ class Texts:
 
     @staticmethod
     def concat(parts: Sequence["Texts"]) -> "Texts":
+        """The columns, one after the other."""
         return Texts(pa.chunked_array([part.arrow for part in parts], pa.large_string()))
 
     @staticmethod
     def where(flags: Flags, chosen: "Texts | str", otherwise: "Texts | str") -> "Texts":
+        """For each row, `chosen` where it is flagged and `otherwise` where it is not."""
         if isinstance(otherwise, Texts) and not flags.any():
             return otherwise
         return Texts(pc.if_else(arrow.from_numpy(flags), _operand(chosen), _operand(otherwise)))
@@ -95,7 +97,7 @@ class Texts:
         return arrow.to_numpy(pc.is_in(self.arrow, value_set=Texts(values).arrow))
 
     def argsort(self) -> Index:
-        """The stable order that Python's `sorted` gives."""
+        """The row numbers in the stable order that Python's `sorted` gives."""
         return arrow.to_numpy(pc.sort_indices(self.arrow)).astype(np.intp)
 
     def distinct(self) -> list[str]:
@@ -103,7 +105,10 @@ class Texts:
         return Texts(self._dictionary().dictionary).tolist()
 
     def _dictionary(self) -> ArrowArray:
-        """Kept for a column of few values, such as labels, which many steps ask for."""
+        """The column in Arrow's dictionary encoding.
+
+        It is remembered if the values are few, as labels are.
+        """
         if self._encoded is not None:
             return self._encoded
         encoded = arrow.contiguous(pc.dictionary_encode(self._pieces, memory_pool=arrow.POOL))
@@ -145,7 +150,7 @@ class Texts:
         return numbers[first].astype(np.intp), self[is_first]
 
     def replaced(self, flags: Flags, values: "Texts") -> "Texts":
-        """With `values`, in order, in place of the flagged rows."""
+        """A copy with `values`, in order, in place of the flagged rows."""
         if not flags.any():
             return self
         if flags.all():

@@ -25,7 +25,7 @@ _BEIR_TITLES = ("query-id", "corpus-id", "score")
 
 @dataclass(frozen=True, eq=False)
 class Documents:
-    """A file's lines. As a run's outputs, it has a row for each query."""
+    """The lines of a run or of qrels. Its length is the number of queries, which are the samples."""
 
     ids: Texts
     """The queries, each once."""
@@ -50,7 +50,7 @@ class Documents:
 
     @cached_property
     def pair_hashes(self) -> Hashes:
-        """Equal for lines of any two files that have the same query and document."""
+        """A hash of each line's query and document, which can be compared between files."""
         return hashes.mixed(hashes.of_texts(self.ids)[self.query], self.document_hashes)
 
     def of_lines(self, lines: Flags) -> Self:
@@ -126,7 +126,7 @@ def _documents(lines: fields.Fields, values: str, ranks: NDArray[np.float64] | N
 
 
 def _repeated_lines(listed: Documents) -> Index:
-    """For each line that repeats a query and a document: the earlier line, and its own."""
+    """A pair of line numbers for each line that repeats a query and a document: the earlier, then its own."""
     pairs = listed.pair_hashes
     if np.diff(np.sort(pairs)).all():
         return np.empty((0, 2), np.intp)

@@ -18,7 +18,7 @@ BLOCKS = 100
 
 
 class Statistics(ABC):
-    """One run's rows under one metric."""
+    """What a metric keeps about each of one run's rows."""
 
     present: Flags
     """The rows that have a result. The others are always given a weight of 0."""
@@ -29,7 +29,7 @@ class Statistics(ABC):
     discrete: bool = False
     """Whether the value moves in steps, as F1, AUROC and AP do. The jackknife then adds 2/N²."""
     chance: float | None = None
-    """The value of a guess, where that is the same for any classes, as AUROC's is."""
+    """The score of guessing, for a metric such as AUROC whose classes do not change that."""
     no_interval: str | None = None
     """Why these rows allow no interval, if so."""
     most_groups: int | None = BLOCKS
@@ -40,7 +40,7 @@ class Statistics(ABC):
         """The metric under each row of (batch, rows) weights; NaN where it is undefined."""
 
     def steps(self, sizes: Floats) -> int:
-        """The N of a discrete metric, from each kept sample's size: the samples in its denominator."""
+        """The number of samples in a discrete metric's denominator, given each sample's size."""
         return int(np.count_nonzero(sizes))
 
     def without_each(self, groups: Codes, count: int, weights: Floats) -> Floats:

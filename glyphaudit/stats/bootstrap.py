@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from glyphaudit.model import Estimate
-from glyphaudit.stats.resampling import SEED, draw_units, percentiles, replicate, standard_error
+from glyphaudit.stats.resampling import SEED, draw_groups, percentiles, replicate, standard_error
 from glyphaudit.stats.units import (
     NOISE,
     Codes,
@@ -17,16 +17,16 @@ from glyphaudit.stats.units import (
     Units,
     as_scores,
     check_options,
-    one_unit,
+    only_one,
     unit_name,
     unit_noun,
     unusable,
 )
 
 MOST_DRAWS = 2e8
-"""The largest units × resamples that `stratified_bootstrap` draws one by one: a few seconds' work."""
+"""The most groups × resamples that `stratified_bootstrap` draws one by one: a few seconds' work."""
 
-_FEW_UNITS = 30
+_FEW_GROUPS = 30
 
 
 def stratified_bootstrap(
@@ -51,27 +51,29 @@ def stratified_bootstrap(
     check_options(level=level, statistic=statistic, weight=weight)
     _check_resamples(resamples)
     scores = as_scores(values)
-    units = Units.of(groups, len(scores))
-    layers = units.strata(strata)
-    blank = Estimate(estimate=None, level=level, unit=unit_name(unit, groups), n=units.n, seed=seed)
+    grouped = Units.of(groups, len(scores))
+    group_strata = grouped.strata(strata)
+    blank = Estimate(estimate=None, level=level, unit=unit_name(unit, groups), n=grouped.n, seed=seed)
     if reason := unusable(scores):
         return replace(blank, reason=reason)
-    means = units.means(scores)
-    point = float(np.median(means)) if statistic == "median" else units.average(means, weight)
+    means = grouped.means(scores)
+    point = float(np.median(means)) if statistic == "median" else grouped.average(means, weight)
     blank = replace(blank, estimate=point)
-    if layers is None or units.n == 1:
+    if group_strata is None or grouped.n == 1:
         return replace(blank, reason=_cannot_resample(blank))
-    weights = units.weights("group" if statistic == "median" else weight)
-    replicates = replicate(means, weights / weights.min(), layers, statistic, resamples, seed, MOST_DRAWS)
+    weights = grouped.weights("group" if statistic == "median" else weight)
+    replicates = replicate(
+        means, weights / weights.min(), group_strata, statistic, resamples, seed, MOST_DRAWS
+    )
     if replicates is None:
         return replace(
             blank,
-            reason=f"Resampling {units.n:,} {unit_noun(blank.unit)}s {resamples:,} times would exceed "
+            reason=f"Resampling {grouped.n:,} {unit_noun(blank.unit)}s {resamples:,} times would exceed "
             f"the limit of {MOST_DRAWS:,.0f} draws.",
         )
     noise = 2 * NOISE * float(np.median(np.abs(scores)))
-    why = f"{_scheme(blank, layers, resamples)}, as published intervals often are."
-    return _of_replicates(replace(blank, why=why), replicates, layers, "stratified bootstrap", noise)
+    why = f"{_scheme(blank, group_strata, resamples)}, as published intervals often are."
+    return _of_replicates(replace(blank, why=why), replicates, group_strata, "stratified bootstrap", noise)
 
 
 def group_bootstrap(
@@ -92,19 +94,19 @@ def group_bootstrap(
     """
     check_options(level=level)
     _check_resamples(resamples)
-    units = Units.of(groups, n_samples)
-    layers = units.strata(strata)
-    blank = Estimate(estimate=None, level=level, unit=unit_name(unit, groups), n=units.n, seed=seed)
+    grouped = Units.of(groups, n_samples)
+    group_strata = grouped.strata(strata)
+    blank = Estimate(estimate=None, level=level, unit=unit_name(unit, groups), n=grouped.n, seed=seed)
     if n_samples == 0:
         return replace(blank, reason="There are no samples.")
     point = float(_evaluate(statistic, np.ones((1, n_samples)))[0])
     if not math.isfinite(point):
         return replace(blank, reason="The metric is undefined on these samples.")
     blank = replace(blank, estimate=point)
-    if layers is None or units.n == 1:
+    if group_strata is None or grouped.n == 1:
         return replace(blank, reason=_cannot_resample(blank))
-    draws = draw_units(layers, resamples, seed, n_samples)
-    replicates = np.concatenate([_evaluate(statistic, _multiplicities(picks, units)) for picks in draws])
+    draws = draw_groups(group_strata, resamples, seed, n_samples)
+    replicates = np.concatenate([_evaluate(statistic, _multiplicities(picks, grouped)) for picks in draws])
     replicates = replicates[np.isfinite(replicates)]
     undefined = 1 - len(replicates) / resamples
     if undefined > 0.2:
@@ -112,9 +114,9 @@ def group_bootstrap(
     if undefined > 0.01:
         caution = f"The metric is undefined in {undefined:.0%} of the resamples, which are left out."
         blank = replace(blank, cautions=(caution,))
-    why = f"The metric is not a mean of sample scores. {_scheme(blank, layers, resamples)}."
+    why = f"The metric is not a mean of sample scores. {_scheme(blank, group_strata, resamples)}."
     # The value may be a difference, whose own size says nothing of the rounding in its two terms.
-    return _of_replicates(replace(blank, why=why), replicates, layers, "group bootstrap", 1e-12)
+    return _of_replicates(replace(blank, why=why), replicates, group_strata, "group bootstrap", 1e-12)
 
 
 def _of_replicates(blank: Estimate, replicates: Floats, strata: Codes, method: str, noise: float) -> Estimate:
@@ -141,16 +143,16 @@ def _evaluate(statistic: Callable[[Floats], ArrayLike], weights: Floats) -> Floa
     return values
 
 
-def _multiplicities(picks: Codes, units: Units) -> Floats:
-    """Unit indices, shape (batch, units), to how often each sample is drawn, shape (batch, samples)."""
-    cells = picks + units.n * np.arange(len(picks))[:, None]
+def _multiplicities(picks: Codes, grouped: Units) -> Floats:
+    """How often each sample is drawn, shape (batch, samples), from the drawn groups, (batch, groups)."""
+    cells = picks + grouped.n * np.arange(len(picks))[:, None]
     counts = np.bincount(cells.ravel(), minlength=picks.size).reshape(picks.shape).astype(np.float64)
-    return counts if units.codes is None else counts.take(units.codes, axis=1)
+    return counts if grouped.codes is None else counts.take(grouped.codes, axis=1)
 
 
 def _cannot_resample(blank: Estimate) -> str:
     if blank.n == 1:
-        return one_unit(blank.unit)
+        return only_one(blank.unit)
     return f"At least one {blank.unit} lies in several strata, so it cannot be resampled within one."
 
 
@@ -161,9 +163,9 @@ def _scheme(blank: Estimate, strata: Codes, resamples: int) -> str:
 
 def _cautions(blank: Estimate, strata: Codes) -> tuple[str, ...]:
     cautions = []
-    if blank.n < _FEW_UNITS:
+    if blank.n < _FEW_GROUPS:
         cautions.append(
-            f"A bootstrap interval tends to be too narrow below {_FEW_UNITS} {unit_noun(blank.unit)}s; "
+            f"A bootstrap interval tends to be too narrow below {_FEW_GROUPS} {unit_noun(blank.unit)}s; "
             f"there are {blank.n}."
         )
     if alone := int((np.bincount(strata) == 1).sum()):

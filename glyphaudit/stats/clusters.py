@@ -1,4 +1,4 @@
-"""Whether a column of unknown meaning is a group whose samples are not independent."""
+"""Tests of whether a column of unknown meaning divides the samples into groups that are not independent."""
 
 import numpy as np
 from msgspec import Struct
@@ -11,7 +11,7 @@ _LEAST_RATIO, _ALPHA, _LEAST_AGAINST = 1.25, 0.05, 0.25
 
 
 class Levels(Struct, frozen=True):
-    """How far each level of a column lies from a claim's threshold, and how many samples it holds."""
+    """For each value of a column, such as each site: its lead over a claim's threshold, and its samples."""
 
     leads: Floats
     sizes: Codes
@@ -32,7 +32,11 @@ class Levels(Struct, frozen=True):
         return bool(against) and against >= _LEAST_AGAINST * len(untied) and low <= 0 <= high
 
     def move_together(self, plain: Fit, tried: int) -> bool:
-        """Whether the variance by level exceeds the `plain` one, beyond the luck of `tried` columns."""
+        """Whether samples that share a value resemble each other by more than chance.
+
+        The variance by value is compared with the `plain` one, allowing for `tried` columns having been
+        tested.
+        """
         from scipy.special import fdtrc
 
         fit, n, df = self.fit, int(self.sizes.sum()), plain.df or 0.0

@@ -7,7 +7,7 @@ from msgspec import Struct
 from glyphaudit.model import Estimate, Support
 from glyphaudit.model.methods import MCNEMAR
 from glyphaudit.model.words import count
-from glyphaudit.stats.power import rounded_up, units_to_survive
+from glyphaudit.stats.power import groups_to_survive, rounded_up
 from glyphaudit.stats.units import NOISE, unit_noun
 
 
@@ -16,7 +16,7 @@ class Decision(Struct, frozen=True):
     note: str | None = None
     """Set where a guard turned "for" or "against" into "open"."""
     by_range_guard: bool = False
-    """Whether the range guard did. The note then already says how many units would settle the claim."""
+    """Whether that guard was the range guard. The note then says how much data would settle the claim."""
 
 
 class _Side(Struct, frozen=True):
@@ -28,6 +28,7 @@ class _Side(Struct, frozen=True):
     noise: float
 
     def cleared_by(self, low: float | None, high: float | None) -> bool:
+        """Whether the interval from `low` to `high` lies wholly on this side."""
         bound = low if self.above else high
         if bound is None:
             return False
@@ -69,7 +70,7 @@ def decide(
 
 
 def _objection(estimate: Estimate, side: _Side, supports: bool) -> Decision | None:
-    """The first guard that does not confirm a `side` which the interval has cleared."""
+    """An "open" decision from the first guard that does not confirm the side; None if all do."""
     guard = estimate.range_guard
     if guard is not None and not side.cleared_by(guard.low, guard.high):
         return Decision("open", _range_note(estimate, side, supports), by_range_guard=True)
@@ -105,21 +106,21 @@ def _bound_doubt(estimate: Estimate, side: _Side) -> str:
 
 
 def _range_note(estimate: Estimate, side: _Side, supports: bool) -> str:
-    """How large the lead is, what failure rate would erase it, and how many units would settle it."""
+    """Words for the lead, the failure rate that would erase it, and how much data would settle it."""
     guard, value = estimate.range_guard, estimate.estimate
     assert guard is not None
     assert value is not None
     unseen, edge = (guard.unseen_low, estimate.low) if side.above else (guard.unseen_high, estimate.high)
     assert edge is not None
     noun = unit_noun(estimate.unit)
-    units = count(estimate.n, noun)
+    size = count(estimate.n, noun)
     lead, drop = abs(value - side.threshold), abs(side.threshold - unseen)
     if not supports:
-        opening = f"The result misses {_short(side.threshold, 6)} by {_short(lead)} on these {units}"
+        opening = f"The result misses {_short(side.threshold, 6)} by {_short(lead)} on these {size}"
     elif guard.difference and side.threshold == 0:
-        opening = f"The lead is {_short(lead)} on these {units}"
+        opening = f"The lead is {_short(lead)} on these {size}"
     else:
-        opening = f"The result clears {_short(side.threshold, 6)} by {_short(lead)} on these {units}"
+        opening = f"The result clears {_short(side.threshold, 6)} by {_short(lead)} on these {size}"
     erased = lead
     if not lead or (drop / (lead + drop)) ** estimate.n < 1 - estimate.level:
         # Failures frequent enough to erase the whole lead would have been seen; with chance, fewer will do.
@@ -131,9 +132,9 @@ def _range_note(estimate: Estimate, side: _Side, supports: bool) -> str:
     )
     note = (
         f"{opening}, but one failure in {max(2, round(1 / rate)):,} ({what}) would erase that, "
-        f"and {units} miss such a rate {_chance((1 - rate) ** estimate.n)} of the time."
+        f"and {size} miss such a rate {_chance((1 - rate) ** estimate.n)} of the time."
     )
-    if needed := units_to_survive(estimate, lead, drop):
+    if needed := groups_to_survive(estimate, lead, drop):
         enough = count(rounded_up(max(needed, estimate.n + 1)), noun)
         note += f" If the result holds, about {enough} would {'support' if supports else 'refute'} the claim."
     return note

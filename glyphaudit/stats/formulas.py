@@ -1,4 +1,4 @@
-"""Closed-form intervals. Callers have checked that the data are finite and hold two units or more."""
+"""Closed-form intervals. Callers have checked that the data are finite and hold two groups or more."""
 
 import math
 
@@ -16,7 +16,7 @@ class Fit(Struct, frozen=True):
     se: float
     df: float | None = None
     skew: float = 0.0
-    """Of the centre's sampling distribution: the data's skewness over √n, for equal weights."""
+    """The skewness of the centre's sampling distribution. For equal weights it is the data's over √n."""
 
     def interval(self, level: float) -> tuple[float, float]:
         reach = critical(level, self.df) * self.se
@@ -42,12 +42,15 @@ def skew_of_sum(terms: Floats) -> float:
     return float((scaled * scaled * scaled).sum())
 
 
-def cr2(means: Floats, units: Units, weight: str) -> Fit:
-    """The CR2 standard error with Bell–McCaffrey df, which for equal weights is Student's t."""
-    centre = units.average(means, weight)
-    shares = units.weights(weight)
+def cr2(means: Floats, grouped: Units, weight: str) -> Fit:
+    """The mean of the groups' `means`, with its CR2 standard error and Bell–McCaffrey degrees of freedom.
+
+    With equal weights this is Student's t.
+    """
+    centre = grouped.average(means, weight)
+    shares = grouped.weights(weight)
     terms = shares / np.sqrt(1 - shares) * (means - centre)
-    df = units.n - 1.0 if weight == "group" or units.equal else bell_mccaffrey(shares)
+    df = grouped.n - 1.0 if weight == "group" or grouped.equal else bell_mccaffrey(shares)
     return Fit(centre, norm(terms), df, skew_of_sum(terms))
 
 
@@ -67,14 +70,15 @@ def plus_two(mean: float, mean_square: float, n: float) -> Fit:
 
 
 def wilson(share: float, n: float, level: float) -> tuple[float, float]:
+    """Wilson's interval for a `share` of successes in `n` trials."""
     pull = critical(level) ** 2 / n
     centre = (share + pull / 2) / (1 + pull)
     reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
     return (0.0 if share == 0 else centre - reach), (1.0 if share == 1 else centre + reach)
 
 
-def effective_rows(units: Units, weight: str) -> float:
+def effective_rows(grouped: Units, weight: str) -> float:
     """How many equally weighted independent rows would be as precise as these weighted ones."""
     if weight == "sample":
-        return float(units.sizes.sum())
-    return units.n**2 / float((1 / units.sizes).sum())
+        return float(grouped.sizes.sum())
+    return grouped.n**2 / float((1 / grouped.sizes).sum())

@@ -20,7 +20,7 @@ def skew_reach(skew: float, df: float, level: float) -> float:
     """How many standard errors the guard's upper bound lies above the centre.
 
     This is the t quantile plus the Cornish–Fisher skew term of the t statistic. The term never
-    shortens the reach, and at most doubles it, since the expansion runs away on very few units.
+    shortens the reach, and at most doubles it, since the expansion runs away on very few grouped.
     """
     t = critical(level, df)
     term = (_GAIN * skew + _DOUBT / (df + 1)) * (2 * t * t + 1) / 6
@@ -40,11 +40,11 @@ def with_skew_guard(estimate: Estimate, fit: Fit) -> Estimate:
 
 
 def rare_extremes(means: Floats, unit: str) -> tuple[str, ...]:
-    """A caution where a handful of units hold nearly all the variation."""
+    """A caution if a handful of samples or groups hold nearly all the variation; otherwise none."""
     n = len(means)
     if n < 5:
         return ()
-    # Chance alone often gives one of five units most of the variation, so few units need more.
+    # Chance alone often gives one of five groups most of the variation, so the bar is higher for few.
     most, remainder = (1, 0.005) if n < 10 else (min(5, n // 10), 0.1)
     centred = means - means.mean()
     total = norm(centred)
@@ -63,10 +63,10 @@ def rare_extremes(means: Floats, unit: str) -> tuple[str, ...]:
     )
 
 
-def uneven_groups(units: Units, fit: Fit, unit: str) -> tuple[str, ...]:
+def uneven_groups(grouped: Units, fit: Fit, unit: str) -> tuple[str, ...]:
     """A caution where a few large groups carry a mean that weights samples equally."""
-    share = units.largest / int(units.sizes.sum())
-    if fit.df is None or fit.df >= min(10, 0.75 * (units.n - 1)) or share < 0.25:
+    share = grouped.largest / int(grouped.sizes.sum())
+    if fit.df is None or fit.df >= min(10, 0.75 * (grouped.n - 1)) or share < 0.25:
         return ()
     return (
         f"One {unit} holds {share:.0%} of the samples, which leaves {fit.df:.1f} degrees of freedom. "

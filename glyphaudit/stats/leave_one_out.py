@@ -11,7 +11,7 @@ from glyphaudit.stats.guards import with_skew_guard
 from glyphaudit.stats.means import fitted
 from glyphaudit.stats.range_guard import Bounds, Range, with_range_guard, without_spread
 from glyphaudit.stats.runs import Runs
-from glyphaudit.stats.units import Floats, as_scores, check_options, one_unit
+from glyphaudit.stats.units import Floats, as_scores, check_options, only_one
 
 # Rounding in float64 sums over many rows, as a fraction of the value.
 _ROUNDING = 1e-12
@@ -33,10 +33,10 @@ def jackknife(
 ) -> Estimate:
     """The interval around `value`, from its value `without` each group in turn.
 
-    `shares` holds each group's part of the metric's denominator, or of the `samples`. `discrete` marks
-    a metric that moves in steps, such as F1. `bounds` is the metric's range, and `difference` says
-    whether `value` is a difference of two variants. Where the groups are blocks of merged units, `units`
-    is how many there were, so that the range guard allows for one unseen unit and not a whole block.
+    `shares` holds each group's part of the metric's denominator, or of the `samples`. `discrete` marks a
+    metric that moves in steps, such as F1. `bounds` is the metric's range, and `difference` says whether
+    `value` is a difference of two variants. Where many groups were merged into blocks, `units` is their
+    number before merging, so that the range guard allows for one unseen group and not a whole block.
     """
     check_options(level=level)
     allowed = Range(bounds, max_drop, difference)
@@ -67,7 +67,7 @@ def _no_interval(blank: Estimate, without: Floats, shares: Floats) -> str | None
     if blank.estimate is None:
         return "The metric is undefined on these samples."
     if len(without) == 1:
-        return one_unit(blank.unit)
+        return only_one(blank.unit)
     if not np.isfinite(without).all() or np.count_nonzero(shares) < 2:
         return f"The metric is undefined once one {blank.unit} is left out, so it rests on that one alone."
     return None

@@ -12,13 +12,13 @@ from glyphaudit.stats.distributions import critical, sign_p
 from glyphaudit.stats.units import Floats, unit_noun
 
 
-def fewest_units(level: float) -> int:
-    """The fewest units at which an exact sign test can reach `level`."""
+def fewest_groups(level: float) -> int:
+    """The fewest samples or groups with which an exact sign test can reach `level`."""
     return math.ceil(math.log2(2 / (1 - level)))
 
 
 def median_interval(blank: Estimate, differences: Floats, *, binary: bool, noise: float) -> Estimate:
-    """Fill `blank` with the order-statistic interval of unit `differences`, shape (units,).
+    """`blank` with the order-statistic interval for the median of the groups' `differences`.
 
     Differences within `noise` of each other are tied.
     """
@@ -27,7 +27,7 @@ def median_interval(blank: Estimate, differences: Floats, *, binary: bool, noise
     if rank == 0:
         return replace(
             blank,
-            reason=f"A {100 * level:.6g}% interval for a median needs at least {fewest_units(level):,} "
+            reason=f"A {100 * level:.6g}% interval for a median needs at least {fewest_groups(level):,} "
             f"{unit_noun(blank.unit)}s, and there are {n}.",
         )
     ordered = np.sort(differences)

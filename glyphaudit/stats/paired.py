@@ -20,7 +20,7 @@ from glyphaudit.stats.units import (
     aligned,
     as_pairs,
     check_options,
-    one_unit,
+    only_one,
     pass_score,
     rescaled,
     unit_name,
@@ -54,15 +54,15 @@ def paired_effect(
     have no range guard.
 
     `bounds` is the range of the scores. It gives a mean the range guard, which allows for one unseen
-    unit that drops by half the range, or by `max_drop`, or by the largest drop seen if that is larger.
+    group that drops by half the range, or by `max_drop`, or by the largest drop seen if that is larger.
     """
     check_options(level=level, statistic=statistic, weight=weight)
     allowed = Range(bounds, max_drop)
     first, second = as_pairs(baseline, candidate)
     # Only one of the two need be a Series, and the baseline's order wins.
     groups = aligned(baseline, aligned(candidate, groups, "groups"), "groups")
-    units = Units.of(groups, len(first))
-    blank = Estimate(estimate=None, level=level, unit=unit_name(unit, groups), n=units.n)
+    grouped = Units.of(groups, len(first))
+    blank = Estimate(estimate=None, level=level, unit=unit_name(unit, groups), n=grouped.n)
     if reason := unusable(first, second):
         return replace(blank, reason=reason)
     if bounds and not _within(bounds, first, second):
@@ -70,25 +70,25 @@ def paired_effect(
     top = None if continuous else pass_score(first, second, bounds=bounds)
     rows = second - first
     rows /= top or 1.0
-    means = units.means(rows)
-    point = float(np.median(means)) if statistic == "median" else units.average(means, weight)
+    means = grouped.means(rows)
+    point = float(np.median(means)) if statistic == "median" else grouped.average(means, weight)
     blank = replace(blank, estimate=point)
-    if units.n == 1:
-        return rescaled(replace(blank, reason=one_unit(blank.unit)), top or 1.0)
+    if grouped.n == 1:
+        return rescaled(replace(blank, reason=only_one(blank.unit)), top or 1.0)
     if top is not None:
         if statistic == "median":
             return rescaled(median_interval(blank, means, binary=True, noise=2 * NOISE), top)
-        return rescaled(_pass_or_fail(blank, rows, means, units, weight, allowed.divided(top)), top)
+        return rescaled(_pass_or_fail(blank, rows, means, grouped, weight, allowed.divided(top)), top)
     if statistic == "mean" and not continuous:
-        blank = guarded_mean(blank, means, units, weight, allowed)
-    if units.all_equal(means, first, second):
+        blank = guarded_mean(blank, means, grouped, weight, allowed)
+    if grouped.all_equal(means, first, second):
         reason = f"Every {blank.unit} has the same difference, so there is no spread to build an interval on."
         return without_spread(blank, reason)
     if statistic == "median":
         # A typical score sets the noise, so that one huge score cannot make all the others look tied.
         noise = 2 * NOISE * _typical_size(first, second)
         return median_interval(blank, means, binary=False, noise=noise)
-    result = t_or_cr2(blank, cr2(means, units, weight), units, weight)
+    result = t_or_cr2(blank, cr2(means, grouped, weight), grouped, weight)
     return replace(result, cautions=result.cautions + rare_extremes(means, blank.unit))
 
 
@@ -115,47 +115,47 @@ def _discordant(differences: Floats) -> McNemar:
 
 
 def _pass_or_fail(
-    blank: Estimate, rows: Floats, means: Floats, units: Units, weight: str, allowed: Range
+    blank: Estimate, rows: Floats, means: Floats, grouped: Units, weight: str, allowed: Range
 ) -> Estimate:
     # For single samples, exact McNemar is the range guard.
-    if units.largest > 1:
-        blank = guarded_mean(blank, means, units, weight, allowed)
-    if units.equal and units.largest <= _SMALL_GROUP:
-        return _small_groups(blank, means, units)
-    return _binary_groups(blank, rows, means, units, weight)
+    if grouped.largest > 1:
+        blank = guarded_mean(blank, means, grouped, weight, allowed)
+    if grouped.equal and grouped.largest <= _SMALL_GROUP:
+        return _small_groups(blank, means, grouped)
+    return _binary_groups(blank, rows, means, grouped, weight)
 
 
-def _small_groups(blank: Estimate, means: Floats, units: Units) -> Estimate:
+def _small_groups(blank: Estimate, means: Floats, grouped: Units) -> Estimate:
     mean = float(means.mean())
-    fit = plus_two(mean, float(np.square(means).mean()), units.n)
-    where = "" if units.largest == 1 else f", in equal groups of {units.largest}"
+    fit = plus_two(mean, float(np.square(means).mean()), grouped.n)
+    where = "" if grouped.largest == 1 else f", in equal groups of {grouped.largest}"
     why = f"The scores are 0 or 1{where}; plus-two stays reliable when few of them differ."
     low, high = fit.interval(blank.level)
     # Plus-two is centred nearer zero than the estimate, and at a low level would leave it outside.
     result = replace(
         fitted(blank, fit, "plus-two", why), low=max(-1.0, min(low, mean)), high=min(1.0, max(high, mean))
     )
-    if units.n < 30 and (np.abs(means) == 1).all():
+    if grouped.n < 30 and (np.abs(means) == 1).all():
         noun = unit_noun(blank.unit)
-        caution = f"Every pair disagrees, and on {units.n} such {noun}s the interval may be too narrow."
+        caution = f"Every pair disagrees, and on {grouped.n} such {noun}s the interval may be too narrow."
         result = replace(result, cautions=(caution,))
-    return replace(result, guard=MCNEMAR, p=_discordant(means).p) if units.largest == 1 else result
+    return replace(result, guard=MCNEMAR, p=_discordant(means).p) if grouped.largest == 1 else result
 
 
-def _binary_groups(blank: Estimate, rows: Floats, means: Floats, units: Units, weight: str) -> Estimate:
-    robust = cr2(means, units, weight)
+def _binary_groups(blank: Estimate, rows: Floats, means: Floats, grouped: Units, weight: str) -> Estimate:
+    robust = cr2(means, grouped, weight)
     # Groups that happen to agree would otherwise look more precise than independent rows.
-    discordant = units.average(units.means(np.abs(rows)), weight)
-    floor = plus_two(robust.centre, discordant, effective_rows(units, weight))
+    discordant = grouped.average(grouped.means(np.abs(rows)), weight)
+    floor = plus_two(robust.centre, discordant, effective_rows(grouped, weight))
     (low, high), (floor_low, floor_high) = robust.interval(blank.level), floor.interval(blank.level)
     wider = robust if high - low >= floor_high - floor_low else floor
     why = f"Samples of one {blank.unit} are not independent, and the groups are large or unequal."
     if floor_low < low or floor_high > high:
         why += " The interval is widened to include plus-two on the samples."
-    cautions = uneven_groups(units, robust, blank.unit)
-    if units.n < 30 and not discordant:
+    cautions = uneven_groups(grouped, robust, blank.unit)
+    if grouped.n < 30 and not discordant:
         cautions += (
-            f"No pair disagrees, but {units.n} groups cannot rule out a rare one that changes as a whole.",
+            f"No pair disagrees, but {grouped.n} groups cannot rule out a rare one that changes as a whole.",
         )
     # The means of large groups are as good as continuous, and as open to skew.
     guard_low, guard_high = skew_bounds(robust, blank.level)

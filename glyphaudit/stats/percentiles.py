@@ -19,7 +19,7 @@ from glyphaudit.stats.units import (
     as_scores,
     check_fraction,
     check_options,
-    one_unit,
+    only_one,
     unit_name,
     unusable,
 )
@@ -36,20 +36,20 @@ def percentile_interval(
 ) -> Estimate:
     """One variant's percentile, between two exact order statistics. `quantile` is 0.95 for p95.
 
-    Samples in `groups`, or rows that come in bursts, count as the fewer independent ones they are worth.
+    Samples that share a group, or that come in bursts, are counted as a smaller number of independent ones.
     """
     check_options(level=level)
     check_fraction("quantile", quantile)
     scores = as_scores(values)
-    units = Units.of(groups, len(scores))
-    blank = Estimate(estimate=None, level=level, unit=unit_name(unit, groups), n=units.n)
+    grouped = Units.of(groups, len(scores))
+    blank = Estimate(estimate=None, level=level, unit=unit_name(unit, groups), n=grouped.n)
     if reason := unusable(scores):
         return replace(blank, reason=reason)
     ordered, n = np.sort(scores), len(scores)
     blank = replace(blank, estimate=float(np.quantile(ordered, quantile)))
-    if units.n == 1:
-        return replace(blank, reason=one_unit(blank.unit))
-    worth = _independent_samples(scores, quantile, units, level)
+    if grouped.n == 1:
+        return replace(blank, reason=only_one(blank.unit))
+    worth = _independent_samples(scores, quantile, grouped, level)
     below, above = _outer_rank(worth, quantile, level), _outer_rank(worth, 1 - quantile, level)
     if not below or not above:
         return replace(blank, reason=_too_few(quantile, level, n, worth))
@@ -92,24 +92,24 @@ def _correlation(first: ArrayLike, second: ArrayLike, groups: Labels | None) -> 
     It is shrunk, as if one more sample had exceeded in each variant alone.
     """
     flags = as_scores(first), as_scores(second)
-    units = Units.of(groups, len(flags[0]))
-    a, b = (units.sizes * (units.means(one) - one.mean()) for one in flags)
+    grouped = Units.of(groups, len(flags[0]))
+    a, b = (grouped.sizes * (grouped.means(one) - one.mean()) for one in flags)
     return float(a @ b / math.sqrt((a @ a + 1) * (b @ b + 1)))
 
 
-def _independent_samples(scores: Floats, quantile: float, units: Units, level: float) -> int:
-    """The number of samples, divided by the design effect of their groups or bursts on the exceedances."""
+def _independent_samples(scores: Floats, quantile: float, grouped: Units, level: float) -> int:
+    """The number of independent samples that would locate the percentile as precisely as these do."""
     n = len(scores)
-    if units.codes is None and looks_serial(scores):
-        units = Units.of(time_blocks(as_scores(scores > np.median(scores))), n)
-    if units.n == n:
+    if grouped.codes is None and looks_serial(scores):
+        grouped = Units.of(time_blocks(as_scores(scores > np.median(scores))), n)
+    if grouped.n == n:
         return n
     effects = [1.0]
     # The tail holds too few samples to show the dependence reliably, so the middle is consulted too.
     for share in (quantile, (quantile + 0.5) / 2):
         exceeds = (scores > np.quantile(scores, share)).astype(np.float64)
         if exceeds.any():
-            fit = cr2(units.means(exceeds), units, "sample")
+            fit = cr2(grouped.means(exceeds), grouped, "sample")
             effects.append((fit.se * critical(level, fit.df) / critical(level)) ** 2 * n / exceeds.var())
     return max(1, int(n / max(effects)))
 

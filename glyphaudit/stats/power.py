@@ -1,7 +1,7 @@
-"""What a study could have detected, and what would settle it.
+"""What a study could have detected, and how much data would settle it.
 
-Both answers assume that further units resemble those seen. Under the skew guard they allow for the
-least it asks of symmetric differences, so they exceed the textbook values on few units.
+Both answers assume that further samples resemble those seen. They include the skew guard's allowance for
+symmetric differences, so with few samples they exceed the textbook values.
 """
 
 import math
@@ -12,11 +12,11 @@ from glyphaudit.model import Estimate
 from glyphaudit.model.methods import FOLDS, MCNEMAR, ORDER_STATISTIC, SKEW
 from glyphaudit.stats.distributions import critical, quantile
 from glyphaudit.stats.guards import skew_reach
-from glyphaudit.stats.medians import fewest_units
+from glyphaudit.stats.medians import fewest_groups
 from glyphaudit.stats.range_guard import survives
 from glyphaudit.stats.units import check_fraction
 
-MOST_UNITS = 10**9
+MOST_GROUPS = 10**9
 
 
 def detectable_effect(estimate: Estimate, *, power: float = 0.8) -> float | None:
@@ -33,8 +33,8 @@ def detectable_effect(estimate: Estimate, *, power: float = 0.8) -> float | None
 def units_needed(estimate: Estimate, effect: float, *, power: float = 0.8) -> int | None:
     """The total number of samples or groups at which `effect`, of either sign, becomes detectable.
 
-    None without an interval, for an effect of zero, or above a billion units. Also None for folds, and where
-    seeds vary too, since more units alone need not narrow those intervals.
+    None without an interval, for an effect of zero, or above a billion. Also None for folds, and where seeds
+    vary too, since more samples alone need not narrow those intervals.
     """
     check_fraction("power", power)
     if not _has_spread(estimate) or not math.isfinite(effect) or effect == 0:
@@ -42,18 +42,21 @@ def units_needed(estimate: Estimate, effect: float, *, power: float = 0.8) -> in
     if estimate.method == FOLDS or estimate.variation is not None:
         return None
     exact = estimate.method == ORDER_STATISTIC or estimate.guard == MCNEMAR
-    start = fewest_units(estimate.level) if exact else 2
+    start = fewest_groups(estimate.level) if exact else 2
     found = fewest(lambda n: _detectable(estimate, n, power) <= abs(effect), start)
     if found is not None and (guard := estimate.range_guard):
         drop = (guard.unseen_high - guard.unseen_low) / 2
-        return units_to_survive(estimate, abs(effect), drop, power, at_least=found)
+        return groups_to_survive(estimate, abs(effect), drop, power, at_least=found)
     return found
 
 
-def units_to_survive(
+def groups_to_survive(
     estimate: Estimate, lead: float, drop: float, power: float = 0.8, at_least: int = 2
 ) -> int | None:
-    """The units at which a true `lead` over a threshold outweighs one unseen unit `drop` below it."""
+    """The number of samples or groups at which a true `lead` over a threshold passes the range guard.
+
+    The unseen one lies `drop` below the threshold. None if no number is enough.
+    """
     spread = (estimate.se or 0.0) * math.sqrt(estimate.n)
 
     def enough(n: int) -> bool:
@@ -62,8 +65,8 @@ def units_to_survive(
     return fewest(enough, at_least)
 
 
-def fewest(enough: Callable[[int], bool], start: int, most: int = MOST_UNITS) -> int | None:
-    """The fewest units from `start` on that are enough. Most answers are small, so the search grows."""
+def fewest(enough: Callable[[int], bool], start: int, most: int = MOST_GROUPS) -> int | None:
+    """The smallest number from `start` to `most` that is `enough`, or None."""
     low, high = start, start
     while not enough(high):
         if high >= most:

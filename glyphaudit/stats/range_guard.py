@@ -1,6 +1,6 @@
-"""The range guard: a claim about a bounded metric must survive one unseen unit that goes badly.
+"""The range guard: a claim about a bounded metric must survive one unseen sample or group that goes badly.
 
-This is Gaffke's test. Each unit, and one more at the worst plausible value, gets an independent Exp(1)
+This is Gaffke's test. Each group, and one more at the worst plausible value, gets an independent Exp(1)
 weight, and p is the chance that the weighted mean fails the claim. A saddlepoint approximation gives p.
 """
 
@@ -19,14 +19,14 @@ from glyphaudit.stats.units import Floats
 Bounds = tuple[float, float]
 GAFFKE = "Gaffke"
 
-# Above this many units, those that nearly agree are merged, so that solving costs the same at any size.
+# Above this many groups, those that nearly agree are merged, so that solving costs the same at any size.
 _CELLS = 4096
 _SHARE_STEPS_PER_DOUBLING = 4
 
 
 @dataclass(frozen=True)
 class Range:
-    """How far an unseen unit may move: the metric's `bounds`, and the user's own `max_drop`."""
+    """How far an unseen group may lie from the rest: by the metric's `bounds`, or the user's `max_drop`."""
 
     bounds: Bounds | None = None
     max_drop: float | None = None
@@ -68,7 +68,7 @@ class Range:
         return Range(bounds, None if self.max_drop is None else self.max_drop / scale, self.difference)
 
     def unseen(self, value: float, lowest: float, highest: float) -> Bounds:
-        """The lowest and highest value of an unseen unit, given the estimate and the extremes seen."""
+        """The lowest and highest value of an unseen group, given the estimate and the extremes seen."""
         centre = 0.0 if self.difference else value
         floor, ceiling = self.limits
         low = max(floor, min(lowest, centre - self.drop))
@@ -77,13 +77,13 @@ class Range:
 
 
 class _Terms(Struct, frozen=True):
-    """Units as Gaffke's test sees them: at threshold m, each of `counts` units adds totals − shares·m."""
+    """The groups in Gaffke's test. At a threshold m, each of `counts` groups adds totals − shares·m."""
 
     totals: Floats
     shares: Floats
     counts: Floats
 
-    def with_unit(self, value: float, share: float) -> "_Terms":
+    def with_group(self, value: float, share: float) -> "_Terms":
         return _Terms(
             np.append(self.totals, value * share), np.append(self.shares, share), np.append(self.counts, 1.0)
         )
@@ -140,11 +140,11 @@ def _merged(totals: Floats, shares: Floats) -> _Terms:
 
 
 def _reach(terms: _Terms, distance: float, share: float, level: float) -> float:
-    """How far the bound lies from the estimate, where the unseen unit lies at the signed `distance`."""
+    """How far the guard's bound lies from the estimate, if the unseen group lies at the signed `distance`."""
     if distance == 0:
         return 0.0
-    # In these units the estimate is 0 and the unseen unit −1, whatever the unit of measurement.
-    scaled = _Terms(terms.totals / -distance, terms.shares, terms.counts).with_unit(-1.0, share)
+    # On this scale the estimate is 0 and the unseen group −1, whatever the unit of measurement.
+    scaled = _Terms(terms.totals / -distance, terms.shares, terms.counts).with_group(-1.0, share)
     target = critical(level)
 
     tried: list[tuple[float, float]] = []
@@ -163,9 +163,9 @@ def _reach(terms: _Terms, distance: float, share: float, level: float) -> float:
 def with_range_guard(
     estimate: Estimate, deviations: Floats, shares: Floats, allowed: Range, unseen_share: float | None = None
 ) -> Estimate:
-    """`estimate` with the bounds that survive one unseen unit; unchanged where no range is known.
+    """`estimate` with bounds that allow for one unseen group. It is unchanged if no range is known.
 
-    `shares` sum to 1, and `deviations` are each unit's share times its distance from the estimate.
+    `shares` sum to 1, and `deviations` are each group's share times its distance from the estimate.
     """
     value = estimate.estimate
     if value is None or math.isinf(allowed.drop):
@@ -180,13 +180,14 @@ def with_range_guard(
 
 
 def typical_share(shares: Floats) -> float:
-    """The weight of an unseen unit: the root mean square of those seen."""
+    """The weight of an unseen group: the root mean square of the weights seen."""
     return math.sqrt(float(shares @ shares) / len(shares))
 
 
 def without_spread(estimate: Estimate, reason: str) -> Estimate:
-    """The estimate where all values agree: with the range guard's bounds as its interval, or else
-    `reason`.
+    """The estimate for values that all agree.
+
+    Its interval is the range guard's. If there is no such guard, it has no interval, for this `reason`.
     """
     guard = estimate.range_guard
     if guard is None or guard.low == guard.high:
@@ -195,12 +196,12 @@ def without_spread(estimate: Estimate, reason: str) -> Estimate:
     return replace(estimate, low=guard.low, high=guard.high, method=GAFFKE, why=why)
 
 
-def survives(lead: float, spread: float, drop: float, units: int, level: float) -> bool:
-    """Whether `units` with this mean `lead` and `spread` outweigh one unit `drop` below the threshold."""
+def survives(lead: float, spread: float, drop: float, n: int, level: float) -> bool:
+    """Whether `n` groups with this mean `lead` and `spread` outweigh one `drop` below the threshold."""
     if lead <= 0 or drop <= 0:
         return lead > 0
     values = np.array([lead - spread, lead + spread, -drop]) / drop
-    return _Terms(values, np.ones(3), np.array([units / 2, units / 2, 1.0])).z(0.0)[0] <= -critical(level)
+    return _Terms(values, np.ones(3), np.array([n / 2, n / 2, 1.0])).z(0.0)[0] <= -critical(level)
 
 
 def unseen_failure_rate(runs: int, level: float = 0.95) -> float:

@@ -27,9 +27,10 @@ class AllPairs:
     def of_runs(
         cls, runs: Runs, variants: Sequence[Sequence[int]] | None = None, max_drop: float | None = None
     ) -> "AllPairs":
-        """`variants` lists each variant's rows of `runs`, a row a seed; by default each row is a variant.
+        """All pairs of variants, from their runs on the same samples.
 
-        As the range guard does for one pair, each standard error allows for an unseen unit.
+        `variants` lists each variant's rows of `runs`, one for each seed. By default each row is a variant.
+        Each standard error allows for one unseen group, as the range guard does for a single pair.
         """
         rows = [list(own) for own in variants or [[row] for row in range(len(runs.values))]]
         values = np.array([runs.values[own].mean() for own in rows])
@@ -55,7 +56,10 @@ class AllPairs:
         return cls(np.array([score.value for score in scores]), np.sqrt(variance), df)
 
     def ahead(self, level: float = 0.95) -> NDArray[np.bool_]:
-        """Where the row's variant is shown to have a higher value than the column's, by Holm's method."""
+        """A matrix that is true where the row's variant is shown to score higher than the column's.
+
+        The tests are corrected by Holm's method.
+        """
         from scipy.special import stdtr
 
         check_options(level=level)

@@ -50,27 +50,27 @@ def recognised_intervals(
     """
     check_options(level=level, weight=weight)
     scores = as_scores(values)
-    units = Units.of(groups, len(scores))
-    layers = units.strata(strata)
+    grouped = Units.of(groups, len(scores))
+    group_strata = grouped.strata(strata)
     if len(scores) < 2 or unusable(scores):
         return []
     found = _textbook(scores, level, "sample")
-    if units.n == 1:
+    if grouped.n == 1:
         return found
-    means, shares = units.means(scores), units.weights(weight)
-    centre = units.average(means, weight)
-    blank = Estimate(estimate=centre, level=level, unit="sample" if groups is None else "group", n=units.n)
+    means, shares = grouped.means(scores), grouped.weights(weight)
+    centre = grouped.average(means, weight)
+    blank = Estimate(estimate=centre, level=level, unit="sample" if groups is None else "group", n=grouped.n)
     if groups is not None:
-        se = norm(shares * (means - centre)) * math.sqrt(units.n / (units.n - 1))
+        se = norm(shares * (means - centre)) * math.sqrt(grouped.n / (grouped.n - 1))
         found = [
             *_textbook(means, level, "group"),
-            fitted(blank, Fit(centre, se, units.n - 1.0), "CR1", "Clustered standard error, t quantile."),
+            fitted(blank, Fit(centre, se, grouped.n - 1.0), "CR1", "Clustered standard error, t quantile."),
             fitted(blank, Fit(centre, se), "CR1", "Clustered standard error, normal quantile."),
             *found,
         ]
-    if layers is None:
-        layers = np.zeros(units.n, dtype=np.intp)
-    return [*found, _percentile_bootstrap(blank, means, shares, layers)]
+    if group_strata is None:
+        group_strata = np.zeros(grouped.n, dtype=np.intp)
+    return [*found, _percentile_bootstrap(blank, means, shares, group_strata)]
 
 
 def _textbook(values: Floats, level: float, unit: str) -> list[Estimate]:
@@ -114,7 +114,10 @@ def _percentile_bootstrap(blank: Estimate, means: Floats, shares: Floats, strata
 
 
 def _step(contributions: Floats) -> float:
-    """The least that swapping one unit for another moves the mean; negligible for continuous scores."""
+    """The least that swapping one sample or group for another moves the mean.
+
+    It is tiny for continuous scores.
+    """
     gaps = np.diff(np.unique(contributions))
     # Differences of float32 scores scatter around their lattice points by far more than their own rounding.
     gaps = gaps[gaps > 100 * NOISE * np.abs(contributions).max()]

@@ -1,4 +1,4 @@
-"""Seeded resampling of units within strata, in bounded memory."""
+"""Seeded resampling of samples or groups within strata, in bounded memory."""
 
 import math
 from collections.abc import Iterator
@@ -13,8 +13,8 @@ from glyphaudit.storage import progress
 SEED = 20261020
 # Numbers held per batch: 8 MB an array.
 BATCH = 2**20
-# Up to this many units, draws are always made one by one, so a published interval reproduces exactly.
-_EXACT_UNITS = 2000
+# Up to this many groups, draws are always made one by one, so a published interval reproduces exactly.
+_EXACT_GROUPS = 2000
 # A multinomial cell costs about as much as this many single draws.
 _CELL_COST = 10
 
@@ -26,11 +26,11 @@ def batches(resamples: int, width: int) -> Iterator[int]:
         yield min(step, resamples - start)
 
 
-def draw_units(strata: Codes, resamples: int, seed: int, width: int) -> Iterator[Codes]:
-    """Batches of unit indices, shape (batch, units), for a caller that holds `width` numbers a resample.
+def draw_groups(strata: Codes, resamples: int, seed: int, width: int) -> Iterator[Codes]:
+    """Batches of resamples, each a row of the numbers of the drawn groups.
 
-    The random stream is that of calling `Generator.choice` on each stratum in turn, for each
-    resample in turn, and does not depend on the batch size.
+    The batches suit a caller that holds `width` numbers for each resample. The random stream is that of
+    calling `Generator.choice` on each stratum in turn, for each resample in turn, whatever the batch size.
     """
     rng = np.random.default_rng(seed)
     n, sizes = len(strata), np.bincount(strata)
@@ -56,9 +56,9 @@ class Cells(Struct, frozen=True):
 
 
 def cells_of(values: Floats, weights: Floats, strata: Codes) -> Cells | None:
-    """The cells of large few-valued data; None where single draws are required or are cheaper."""
+    """The data merged into cells, if they are large and have few values; otherwise None."""
     n = len(values)
-    if n <= _EXACT_UNITS:
+    if n <= _EXACT_GROUPS:
         return None
     distinct = np.unique(values)
     if len(distinct) * _CELL_COST > n:
@@ -73,7 +73,7 @@ def cells_of(values: Floats, weights: Floats, strata: Codes) -> Cells | None:
 
 
 def resample_cells(cells: Cells, statistic: str, resamples: int, seed: int) -> Floats:
-    """The statistic of each resample, drawing how often each cell occurs rather than each unit."""
+    """The statistic of each resample, drawing a count for each cell and not each sample on its own."""
     rng = np.random.default_rng(seed)
     n = int(cells.counts.sum())
     pools = np.split(np.argsort(cells.strata, kind="stable"), np.cumsum(np.bincount(cells.strata))[:-1])
@@ -93,13 +93,13 @@ def resample_cells(cells: Cells, statistic: str, resamples: int, seed: int) -> F
     return np.concatenate(results)
 
 
-def resample_units(
+def resample_groups(
     values: Floats, weights: Floats, strata: Codes, statistic: str, resamples: int, seed: int
 ) -> Floats:
-    """The statistic of each resample. `values`, `weights` and `strata` have shape (units,)."""
+    """The statistic of each resample. `values`, `weights` and `strata` have an entry for each group."""
     even, totals = weights.min() == weights.max(), values * weights
     results = []
-    for picks in draw_units(strata, resamples, seed, len(values)):
+    for picks in draw_groups(strata, resamples, seed, len(values)):
         if statistic == "median":
             results.append(np.median(values[picks], axis=1, overwrite_input=True))
         elif even:
@@ -112,14 +112,14 @@ def resample_units(
 def replicate(
     values: Floats, weights: Floats, strata: Codes, statistic: str, resamples: int, seed: int, limit: float
 ) -> Floats | None:
-    """Resample by the cheaper route; None where even that costs more than `limit` single draws."""
+    """The statistic of each resample, by cells where that is faster. None if it needs over `limit` draws."""
     cells = cells_of(values, weights, strata)
     if cells is not None:
         affordable = len(cells.counts) * _CELL_COST * resamples <= limit
         return resample_cells(cells, statistic, resamples, seed) if affordable else None
     if len(values) * resamples > limit:
         return None
-    return resample_units(values, weights, strata, statistic, resamples, seed)
+    return resample_groups(values, weights, strata, statistic, resamples, seed)
 
 
 def standard_error(replicates: Floats) -> float:

@@ -13,7 +13,7 @@ from glyphaudit.stats.units import Codes, Floats, Labels, Units, check_options, 
 
 @dataclass(frozen=True)
 class Runs:
-    """Each run's value, and each independent unit's part in it.
+    """Each run's value, and each independent sample's or group's part in it.
 
     Everything is linear in the runs: the difference of two rows describes the difference of two runs.
     """
@@ -23,11 +23,11 @@ class Runs:
     terms: Floats
     """Shape (runs, terms). The squares of a row sum to the variance of its value over samples."""
     deviations: Floats
-    """Shape (runs, units): each unit's share times its distance from the value, for the range guard."""
+    """Shape (runs, groups): each group's share times its distance from the value, for the range guard."""
     shares: Floats
-    """Shape (units,), summing to 1."""
+    """Each group's weight. They sum to 1."""
     units: int
-    """How many independent units there are, which exceeds `len(shares)` where they form blocks."""
+    """The number of independent groups. It exceeds `len(shares)` where they were merged into blocks."""
     task_of_term: Codes
     task_df: Floats
     """The degrees of freedom of each task's terms."""
@@ -49,16 +49,16 @@ class Runs:
         table = np.asarray(scores, dtype=np.float64)
         if table.ndim != 2 or not np.isfinite(table).all():
             raise ValueError("scores must be finite, and of shape (runs, samples)")
-        units = Units.of(groups, table.shape[1])
-        if units.n < 2:
+        grouped = Units.of(groups, table.shape[1])
+        if grouped.n < 2:
             raise ValueError("scores must hold at least two samples or groups")
-        means = table if groups is None else np.array([units.means(row) for row in table])
-        shares = units.weights(weight)
+        means = table if groups is None else np.array([grouped.means(row) for row in table])
+        shares = grouped.weights(weight)
         values = means @ shares
         deviations = shares * (means - values[:, None])
         step = (pass_score(table.ravel(), bounds=bounds) or 0.0) / table.shape[1]
         terms = deviations / np.sqrt(1 - shares)
-        return cls(values, terms, deviations, shares, units.n, *_one_task(shares), bounds, step)
+        return cls(values, terms, deviations, shares, grouped.n, *_one_task(shares), bounds, step)
 
     @classmethod
     def of_jackknife(
@@ -72,7 +72,10 @@ class Runs:
         bounds: Bounds | None = None,
         units: int | None = None,
     ) -> "Runs":
-        """From `values`, shape (runs,), and `without`, shape (runs, groups); the rest as in `jackknife`."""
+        """The runs, from their `values` and from those `without` each group, shape (runs, groups).
+
+        The other arguments are those of `jackknife`.
+        """
         whole, parts = np.asarray(values, dtype=np.float64), np.asarray(shares, dtype=np.float64)
         moves = whole[:, None] - np.asarray(without, dtype=np.float64)
         if not np.isfinite(moves).all() or np.count_nonzero(parts) < 2:
@@ -110,7 +113,7 @@ class Runs:
 
     @property
     def unseen_share(self) -> float:
-        """The weight of one more unit."""
+        """The weight of one more group."""
         return math.sqrt(float(self.shares @ self.shares) * len(self.shares)) / self.units
 
 

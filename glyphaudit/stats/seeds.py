@@ -14,7 +14,7 @@ from glyphaudit.stats.distributions import critical, quantile
 from glyphaudit.stats.formulas import Fit, norm, skew_of_sum
 from glyphaudit.stats.guards import skew_reach, with_skew_guard
 from glyphaudit.stats.means import fitted
-from glyphaudit.stats.power import MOST_UNITS, fewest, rounded_up, units_to_survive
+from glyphaudit.stats.power import MOST_GROUPS, fewest, groups_to_survive, rounded_up
 from glyphaudit.stats.range_guard import Range, with_range_guard, without_spread
 from glyphaudit.stats.runs import Runs, satterthwaite
 from glyphaudit.stats.units import NOISE, Floats, check_options
@@ -29,16 +29,17 @@ class SeedNoise(Struct, frozen=True):
     df: float
     skew: float
     shared: float
-    """The part of `se` that the variance over samples holds too: each run's luck on each sample."""
+    """The part of `se` that is also in the variance over samples: each run's luck on each sample."""
 
     @classmethod
     def of(cls, values: Floats, terms: Floats) -> "SeedNoise":
-        """From two or more runs: `values` of shape (seeds,) and `terms` of shape (seeds, terms)."""
+        """The noise of two or more runs, from their entries in `Runs.values` and `Runs.terms`."""
         k, centred = len(values), values - values.mean()
         scale = math.sqrt(k * (k - 1))
         return cls(norm(centred) / scale, k - 1.0, skew_of_sum(centred), norm(terms - terms.mean(0)) / scale)
 
     def minus(self, other: "SeedNoise") -> "SeedNoise":
+        """The noise of the difference between this mean and an independent one."""
         se = math.hypot(self.se, other.se)
         own, theirs = (self.se / se, other.se / se) if se else (0.0, 0.0)
         df = satterthwaite(np.square([own, theirs]), np.array([self.df, other.df]))
@@ -74,7 +75,7 @@ def runs_effect(
     value, terms = float(contrast(runs.values)), contrast(runs.terms)
     allowed = Range(runs.bounds, max_drop, difference=bool(baseline))
     if runs.step and not baseline and max_drop is None and math.isfinite(allowed.width):
-        # As for a single run's pass rate, an unseen unit can fail outright.
+        # As for a single run's pass rate, an unseen sample can fail outright.
         allowed = Range(runs.bounds, allowed.width, difference=False)
     blank = Estimate(estimate=value, level=level, unit=unit, n=runs.units)
     blank = with_range_guard(blank, contrast(runs.deviations), runs.shares, allowed, runs.unseen_share)
@@ -125,6 +126,7 @@ def _seed_noise(
 
 
 def _both_sources(blank: Estimate, samples: Fit, seeds: SeedNoise) -> Estimate:
+    """`blank` with an interval that covers the variation over samples and that over seeds."""
     assert samples.df is not None
     value, level, sample_df = samples.centre, blank.level, samples.df
     rest = _without(samples.se, seeds.shared)
@@ -176,9 +178,9 @@ def _without(whole: float, part: float) -> float:
 def seeds_or_units_needed(
     estimate: Estimate, lead: float, power: float = 0.8
 ) -> tuple[int | None, int | None]:
-    """The seeds that would show a true `lead` on these samples, and the units that would with these seeds.
+    """How many seeds would show a true `lead` on these samples, and how many samples with these seeds.
 
-    Either is None where no number of that kind alone would do.
+    Grouped samples are counted by group. Either number is None where more of that kind alone would not do.
     """
     variation = estimate.variation
     if variation is None or lead <= 0:
@@ -189,21 +191,21 @@ def seeds_or_units_needed(
     if guard is not None:
         over_samples = replace(estimate, se=only_samples)
         drop = (guard.unseen_high - guard.unseen_low) / 2
-        least = units_to_survive(over_samples, lead, drop, power) or MOST_UNITS + 1
+        least = groups_to_survive(over_samples, lead, drop, power) or MOST_GROUPS + 1
 
-    def enough(seeds: int, units: int) -> bool:
-        fewer = math.sqrt(estimate.n / units)
+    def enough(seeds: int, samples: int) -> bool:
+        fewer = math.sqrt(estimate.n / samples)
         df = variation.seed_df * (seeds - 1) / (variation.seeds - 1)
         seed_se = math.hypot(only_seeds, variation.shared_se * fewer) * math.sqrt(variation.seeds / seeds)
         seed_reach = skew_reach(0.0, df, estimate.level) + quantile(power, df)
-        sample_reach = critical(estimate.level, units - 1) + quantile(power)
+        sample_reach = critical(estimate.level, samples - 1) + quantile(power)
         return (
-            units >= least and math.hypot(seed_reach * seed_se, sample_reach * only_samples * fewer) <= lead
+            samples >= least and math.hypot(seed_reach * seed_se, sample_reach * only_samples * fewer) <= lead
         )
 
     seeds = fewest(lambda k: enough(k, estimate.n), variation.seeds + 1, _MOST_SEEDS)
-    units = fewest(lambda n: enough(variation.seeds, n), estimate.n + 1)
-    return seeds, units and rounded_up(units)
+    samples = fewest(lambda n: enough(variation.seeds, n), estimate.n + 1)
+    return seeds, samples and rounded_up(samples)
 
 
 def fold_correction(results: int, folds: int) -> float:

@@ -1,4 +1,4 @@
-"""The units that move an estimate most."""
+"""The samples or groups that move an estimate most."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,35 +14,39 @@ def influence(
     weight: str = "sample",
     most: int = 3,
 ) -> list[tuple[int, float, float]]:
-    """The `most` units whose removal moves the estimate furthest, largest first.
+    """The `most` samples or groups whose removal moves the estimate furthest, largest first.
 
-    `differences` and `groups` have shape (samples,). Each entry holds the position of the unit's
-    first sample, the unit's mean difference, and the estimate without the unit. The list is empty
-    for fewer than two units, or where a difference is NaN or infinite.
+    `differences` and `groups` have shape (samples,). Each entry holds the position of the group's first
+    sample, its mean difference, and the estimate without it. The list is empty for fewer than two groups, or
+    where a difference is NaN or infinite.
     """
     check_options(statistic=statistic, weight=weight)
     if most < 0:
         raise ValueError(f"most must not be negative, not {most!r}")
     rows = as_scores(differences, "differences")
-    units = Units.of(groups, len(rows))
-    if units.n < 2 or most == 0 or unusable(rows):
+    grouped = Units.of(groups, len(rows))
+    if grouped.n < 2 or most == 0 or unusable(rows):
         return []
-    means = units.means(rows)
+    means = grouped.means(rows)
     if statistic == "median":
         centre, without = float(np.median(means)), _medians_without(means)
     else:
-        centre, shares = units.average(means, weight), units.weights(weight)
+        centre, shares = grouped.average(means, weight), grouped.weights(weight)
         without = centre - (means - centre) * shares / (1 - shares)
     moves = np.abs(without - centre)
-    if statistic == "median" and units.n % 2 == 0:
+    if statistic == "median" and grouped.n % 2 == 0:
         # Both halves move an even median by the same amount; only rounding would tell them apart.
-        moves = np.zeros(units.n)
-    kept = min(most, units.n)
+        moves = np.zeros(grouped.n)
+    kept = min(most, grouped.n)
     leaders = np.flatnonzero(moves >= np.partition(moves, -kept)[-kept])
-    # Many units move a median equally, and the most extreme of them say the most.
+    # Many groups move a median equally, and the most extreme of them say the most.
     order = leaders[np.lexsort((-np.abs(means[leaders] - centre), -moves[leaders]))][:kept]
     return [
-        (int(i if units.codes is None else np.argmax(units.codes == i)), float(means[i]), float(without[i]))
+        (
+            int(i if grouped.codes is None else np.argmax(grouped.codes == i)),
+            float(means[i]),
+            float(without[i]),
+        )
         for i in order
     ]
 

@@ -37,7 +37,7 @@ def looks_serial(values: Floats) -> bool:
 
 
 def _without_step(values: Floats) -> Floats:
-    """Centred on each side of the one cut that explains most, as where two subsets follow each other."""
+    """The values with their one largest shift in level removed, as where one subset follows another."""
     n = len(values)
     before = np.arange(1, n)
     cut = 1 + int(np.argmax(np.cumsum(values - values.mean())[:-1] ** 2 / (before * (n - before))))
@@ -68,7 +68,7 @@ def periods(times: Codes, groups: Codes | None) -> Codes:
 
 
 def widened_by_blocks(rows: Estimate, blocks: Estimate) -> Estimate:
-    """The estimate over `rows`, with its guards, and an interval at least as wide as that over `blocks`."""
+    """The estimate over `rows`, with its interval widened to that over `blocks` of time if that is wider."""
     value, centre = rows.estimate, blocks.estimate
     if value is None or rows.low is None or rows.high is None:
         return rows

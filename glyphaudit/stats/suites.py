@@ -52,8 +52,8 @@ def suite_of_samples(
 ) -> Runs:
     """Each run's aggregate over `tasks`, which hold the same runs in the same order.
 
-    Where a unit, such as a patient, occurs in several tasks, `shared_units` numbers each task's units
-    across the suite.
+    Where a group, such as a patient, occurs in several tasks, `shared_units` gives each task's groups their
+    numbers in the whole suite.
     """
     values = np.column_stack([task.values for task in tasks])
     parts = np.broadcast_to(_task_shares(how, len(tasks), weights), values.shape)
@@ -100,7 +100,7 @@ class SuiteScore(Struct, frozen=True):
 
     @classmethod
     def of(cls, scores: ArrayLike, how: str, weights: ArrayLike | None = None) -> "SuiteScore":
-        """From finite scores of shape (runs, tasks), with at least two runs."""
+        """A variant's aggregate, from finite scores of shape (runs, tasks) with at least two runs."""
         table = np.asarray(scores, dtype=np.float64)
         if table.ndim != 2 or len(table) < 2 or not np.isfinite(table).all():
             raise ValueError("scores must be finite, and of shape (runs, tasks) with at least two runs")
@@ -177,7 +177,7 @@ def _winsorised(table: Floats) -> Floats:
 
 
 def _move_together(terms: Floats, df: float) -> bool:
-    """Whether seeds' totals over tasks vary more than independent tasks would nine times in ten."""
+    """Whether a seed that does well on one task does well on the others, by an F test at the 10% level."""
     from scipy.special import fdtri
 
     seeds = len(terms)

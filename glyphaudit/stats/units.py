@@ -1,4 +1,8 @@
-"""From per-sample inputs to independent units."""
+"""The inputs of every interval: checking scores and options, and sorting samples into groups.
+
+Groups, such as patients, are what an interval takes as independent. Without any, each sample is a group of
+one. An Estimate's `unit` is the word for them: "sample", "patient" or "seed".
+"""
 
 import math
 import sys
@@ -28,6 +32,7 @@ def check_fraction(name: str, value: float) -> None:
 
 
 def check_options(*, level: float = 0.95, statistic: str = "mean", weight: str = "sample") -> None:
+    """Raise ValueError if an option has a value that is not allowed."""
     check_fraction("level", level)
     if statistic not in ("mean", "median"):
         raise ValueError(f'statistic must be "mean" or "median", not {statistic!r}')
@@ -36,6 +41,7 @@ def check_options(*, level: float = 0.95, statistic: str = "mean", weight: str =
 
 
 def as_scores(values: ArrayLike, name: str = "values") -> Floats:
+    """The values as a vector of floats. Raises ValueError, which calls them `name`, if they are not one."""
     try:
         if isinstance(values, np.ma.MaskedArray):
             values = np.ma.filled(values.astype(np.float64), np.nan)
@@ -48,6 +54,7 @@ def as_scores(values: ArrayLike, name: str = "values") -> Floats:
 
 
 def as_pairs(baseline: ArrayLike, candidate: ArrayLike) -> tuple[Floats, Floats]:
+    """Both variants' scores as vectors of equal length. Two pandas Series are aligned by their index."""
     first = as_scores(baseline, "baseline")
     second = as_scores(aligned(baseline, candidate, "candidate"), "candidate")
     if len(first) != len(second):
@@ -93,7 +100,7 @@ def pass_score(*columns: Floats, bounds: tuple[float, float] | None = None) -> f
 
 
 def rescaled(estimate: Estimate, factor: float) -> Estimate:
-    """The same estimate in a unit `factor` times smaller."""
+    """The estimate with its value, bounds and standard error multiplied by `factor`."""
     fields = ("estimate", "low", "high", "se", "guard_low", "guard_high")
     changes = {f: factor * v for f in fields if (v := getattr(estimate, f)) is not None}
     if guard := estimate.range_guard:
@@ -113,7 +120,7 @@ def shifted(estimate: Estimate, amount: float) -> Estimate:
 
 
 def is_percent_binary(*columns: Floats) -> bool:
-    """Pass and fail, written as 100 and 0."""
+    """Whether the scores are pass and fail, written as 100 and 0."""
     return pass_score(*columns) == 100
 
 
@@ -122,7 +129,7 @@ def is_binary(*columns: Floats) -> bool:
 
 
 def unusable(*columns: Floats) -> str | None:
-    """Why no estimate can be computed from these scores, if so."""
+    """Why no estimate can be computed from these scores, or None if one can."""
     if any(len(column) == 0 for column in columns):
         return "There are no scores."
     if all(np.abs(column).max() <= _LARGEST for column in columns):
@@ -133,21 +140,23 @@ def unusable(*columns: Floats) -> str | None:
     return "The scores are too large to compute with."
 
 
-def one_unit(unit: str) -> str:
+def only_one(unit: str) -> str:
+    """The reason that an estimate has no interval, where there is only one sample, group or seed."""
     return f"There is only one {unit}, and an interval needs at least two."
 
 
 def unit_name(unit: str | None, groups: Labels | None) -> str:
+    """The word for what is independent: the one given, or else "group" or "sample"."""
     return unit or ("sample" if groups is None else "group")
 
 
 def unit_noun(unit: str) -> str:
-    """The word by which units are counted. A column's title, such as "scene_id", has no plural."""
+    """A word for `unit` that has a plural. A column's title, such as "scene_id", gives "group"."""
     return unit if unit in ("sample", "seed", "fold", "run") else "group"
 
 
 def encode(labels: Labels, length: int, name: str) -> Codes:
-    """Number the labels 0, 1, ... in sorted order. None and NaN share one label."""
+    """Each label's number, from 0, in the labels' sorted order. None and NaN share one number."""
     if isinstance(labels, str | bytes) or not isinstance(labels, Iterable):
         raise ValueError(f"{name} must hold one label for each sample")
     array = np.asarray(labels) if hasattr(labels, "__array__") else np.fromiter(labels, dtype=object)
@@ -168,7 +177,7 @@ def encode(labels: Labels, length: int, name: str) -> Codes:
 
 
 class Units(Struct, frozen=True):
-    """Which unit each sample belongs to; `codes` is None where every sample is its own."""
+    """The group of each sample, and the size of each group. `codes` is None where there are no groups."""
 
     codes: Codes | None
     sizes: Codes
@@ -193,24 +202,25 @@ class Units(Struct, frozen=True):
         return int(self.sizes.min()) == self.largest
 
     def means(self, values: Floats) -> Floats:
-        """Shape (samples,) to (units,)."""
+        """Each group's mean, from a value for each sample."""
         if self.codes is None:
             return values
         return np.asarray(np.bincount(self.codes, weights=values) / self.sizes, dtype=np.float64)
 
     def weights(self, weight: str) -> Floats:
-        """Each unit's share of the mean; the shares sum to 1."""
+        """Each group's share of the overall mean. The shares sum to 1."""
         if weight == "group":
             return np.full(self.n, 1 / self.n)
         return self.sizes / float(self.sizes.sum())
 
     def average(self, means: Floats, weight: str) -> float:
+        """The overall mean, from the groups' means. `weight` says whether samples or groups count equally."""
         if weight == "group" or self.equal:
             return float(means.mean())
         return float((means * self.sizes).sum() / self.sizes.sum())
 
     def strata(self, strata: Labels | None) -> Codes | None:
-        """Each unit's stratum, or None where some unit lies in several."""
+        """Each group's stratum, from one for each sample. None if some group lies in several."""
         if strata is None:
             return np.zeros(self.n, dtype=np.intp)
         per_sample = encode(strata, int(self.sizes.sum()), "strata")
@@ -221,10 +231,10 @@ class Units(Struct, frozen=True):
         return per_unit if np.array_equal(per_unit[self.codes], per_sample) else None
 
     def all_equal(self, means: Floats, *scores: Floats) -> bool:
-        """Whether one value lies within float32 noise of every unit's mean.
+        """Whether the groups' means are all equal, but for the rounding of float32.
 
-        The noise follows the `scores` behind each mean, since a small difference of large scores
-        inherits their rounding.
+        The allowance follows the size of the `scores` behind each mean, since a small difference of large
+        scores inherits their rounding.
         """
         if np.ptp(means) > 2 * NOISE * max(np.abs(column).max() for column in scores):
             return False

@@ -25,18 +25,18 @@ def unpaired_interval(
     """Welch's interval for mean(candidate) − mean(baseline). Lengths may differ; `n` is their sum."""
     check_options(level=level, weight=weight)
     sides = as_scores(baseline, "baseline"), as_scores(candidate, "candidate")
-    units = [Units.of(own, len(side)) for side, own in zip(sides, groups, strict=True)]
-    blank = Estimate(estimate=None, level=level, n=units[0].n + units[1].n)
+    grouped = [Units.of(own, len(side)) for side, own in zip(sides, groups, strict=True)]
+    blank = Estimate(estimate=None, level=level, n=grouped[0].n + grouped[1].n)
     if reason := unusable(*sides):
         return replace(blank, reason=reason)
-    means = [own.means(side) for side, own in zip(sides, units, strict=True)]
-    difference = units[1].average(means[1], weight) - units[0].average(means[0], weight)
+    means = [own.means(side) for side, own in zip(sides, grouped, strict=True)]
+    difference = grouped[1].average(means[1], weight) - grouped[0].average(means[0], weight)
     blank = replace(blank, estimate=difference)
-    if min(own.n for own in units) == 1:
+    if min(own.n for own in grouped) == 1:
         return replace(blank, reason="An unpaired interval needs at least two scores on each side.")
-    if all(units[side].all_equal(means[side], sides[side]) for side in (0, 1)):
+    if all(grouped[side].all_equal(means[side], sides[side]) for side in (0, 1)):
         return replace(blank, reason="Neither side varies, so there is no spread to build an interval on.")
-    a, b = (cr2(means[side], units[side], weight) for side in (0, 1))
+    a, b = (cr2(means[side], grouped[side], weight) for side in (0, 1))
     se = math.hypot(a.se, b.se)
     df = 1 / sum((one.se / se) ** 4 / (one.df or math.inf) for one in (a, b))
     fit = Fit(difference, se, df, b.skew * (b.se / se) ** 3 - a.skew * (a.se / se) ** 3)
@@ -45,7 +45,10 @@ def unpaired_interval(
 
 
 def mover(baseline: Estimate, candidate: Estimate, correlation: float = 0.0) -> Estimate:
-    """candidate − baseline, from each variant's own interval and guards. `n` is the sum of theirs."""
+    """The interval for candidate − baseline by MOVER, which combines the variants' own intervals.
+
+    Their guards are combined too, and `n` is the sum of theirs.
+    """
     a, b = baseline, candidate
     blank = Estimate(estimate=None, level=a.level, unit=a.unit, n=a.n + b.n)
     if a.estimate is None or b.estimate is None:

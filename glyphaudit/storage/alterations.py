@@ -18,7 +18,10 @@ def _algorithm_and_digest(expected: str) -> tuple[str, str]:
 
 
 def explain_change(files: Files, ref: str) -> tuple[str, str] | None:
-    """The cause, as words that follow the file's name, and what to do. None where it cannot be known."""
+    """Why a file differs from its manifest, in words that follow its name, and what to do about it.
+
+    None unless it is a Git LFS pointer or has other line endings.
+    """
     try:
         data, _ = stream.whole(files.source(ref), limits.SOURCE_BYTES)
     except ReadError:
@@ -34,7 +37,7 @@ def explain_change(files: Files, ref: str) -> tuple[str, str] | None:
 
 
 def renamed(files: Files, missing: Mapping[str, str], unlisted: Collection[str]) -> dict[str, str]:
-    """For each missing file, given with its digest, an unlisted one that has its bytes."""
+    """The new name of each missing file whose bytes an unlisted file has. `missing` maps paths to digests."""
     wanted = {path: _algorithm_and_digest(expected) for path, expected in missing.items()}
     digests = {path: {"sha256": files.digests[path].sha256} for path in unlisted if path in files.digests}
     if others := {algorithm for algorithm, _ in wanted.values()} - {"sha256"}:

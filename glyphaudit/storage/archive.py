@@ -34,15 +34,18 @@ class _Entry(Struct, frozen=True):
     fault: str = ""
 
 
-class _Metered:
-    """A tar stream. tarfile loads a long name or a PAX header whole, before we see its entry."""
+class _LimitedStream:
+    """A tar stream that refuses to give more bytes than `allow` has granted.
+
+    Without it, tarfile would load a huge name or PAX header whole, before we saw its entry.
+    """
 
     def __init__(self, file: IO[bytes] | gzip.GzipFile) -> None:
         self._file, self._left = file, 0
         self.allow(0)
 
     def allow(self, size: int) -> None:
-        """Room for one entry's content and the headers of the next."""
+        """Grant enough bytes for an entry of this size and the headers of the next."""
         self._left = size + CHUNK
 
     def read(self, size: int) -> bytes:
@@ -60,7 +63,7 @@ def is_archive(path: Path) -> bool:
 
 
 def by_content(download: Path) -> Path:
-    """Give a fetched archive the suffix that its URL lacked. Returns its path."""
+    """The path of a downloaded file, after adding .zip or .tar if it is an archive whose URL lacked that."""
     if is_archive(download) or not download.is_file():
         return download
     suffix = ".zip" if zipfile.is_zipfile(download) else ".tar" if tarfile.is_tarfile(download) else ""
@@ -109,7 +112,7 @@ def _zip_entry(zipped: zipfile.ZipFile, info: zipfile.ZipInfo) -> _Entry:
 def _untar(archive: Path, target: Path, room: int) -> None:
     with archive.open("rb") as file:
         # By content, since a browser may expand a download and keep its name.
-        source = _Metered(gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file)
+        source = _LimitedStream(gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file)
         with tarfile.open(fileobj=cast(IO[bytes], source), mode="r|") as tarred:
             _write(_vetted(_tar_entries(tarred, source), room), target)
         # gzip compares its checksum only at the very end, which tarfile never reaches.
@@ -117,7 +120,7 @@ def _untar(archive: Path, target: Path, room: int) -> None:
             pass
 
 
-def _tar_entries(tarred: tarfile.TarFile, source: _Metered) -> Iterator[_Entry]:
+def _tar_entries(tarred: tarfile.TarFile, source: _LimitedStream) -> Iterator[_Entry]:
     for info in tarred:
         source.allow(info.size)
         fault = (
@@ -127,6 +130,7 @@ def _tar_entries(tarred: tarfile.TarFile, source: _Metered) -> Iterator[_Entry]:
 
 
 def _vetted(entries: Iterable[_Entry], room: int) -> Iterator[tuple[PurePosixPath, _Entry]]:
+    """Each file's path and entry. Raises ReadError for an unsafe or repeated path, or past a limit."""
     files: set[PurePosixPath] = set()
     folders = {PurePosixPath()}
     total = 0

@@ -59,6 +59,6 @@ def write_all(contents: Mapping[Path, Content], remove: Iterable[Path] = ()) -> 
 
 
 def backup_path(path: Path) -> Path:
-    """The first free one of NAME~, NAME.1~, NAME.2~ and so on. No audit or manifest sees such names."""
+    """The first of NAME~, NAME.1~, NAME.2~ and so on that does not exist. Audits ignore such names."""
     names = (path.with_name(f"{path.name}.{n}~" if n else f"{path.name}~") for n in count())
     return next(name for name in names if not os.path.lexists(name))

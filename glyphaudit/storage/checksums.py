@@ -18,7 +18,7 @@ _NAMED = {
     "sha3_256": r"sha3[-_]?256",
     "sha3_512": r"sha3[-_]?512",
 }
-"""The algorithms whose digests are as long as another's, by what their lists and lines call them."""
+"""Patterns for the names of the algorithms that a digest's length does not identify."""
 _UNSUPPORTED = re.compile(r"\bb3(sums?)?\b|blake3|blake2s|xxh", re.IGNORECASE)
 _HEX = "|".join(f"[0-9a-fA-F]{{{length}}}" for length in reversed(_BY_LENGTH))
 _GNU = re.compile(rf"(?P<escaped>\\?)(?P<digest>{_HEX})(?:[ \t][ *]?(?P<path>.+))?")
@@ -46,7 +46,7 @@ def is_only_a_list_name(path: str) -> bool:
 
 
 def may_be_list(path: str) -> bool:
-    """Whether a file is worth a look inside. One of unknown name counts only near the top."""
+    """Whether a file could be a checksum list: by its name, or as a plain file near the package's top."""
     plain = posixpath.splitext(path)[1].lower() in _PLAIN_SUFFIXES and path.count("/") <= 1
     return not _UNSUPPORTED.search(posixpath.basename(path)) and (plain or is_named_as_list(path))
 
@@ -93,15 +93,15 @@ def _path(match: re.Match[str], list_path: str, present: Container[str]) -> str:
 
 
 def read_list(list_path: str, data: bytes, present: Container[str], only: str = "") -> list[Checksum]:
-    """The lines of md5sum, sha256sum and the like, plain or with --tag, without any about the list itself.
+    """The entries in the output of md5sum, sha256sum and the like, plain or with --tag.
 
-    `only` is the one algorithm that the list may use.
+    An entry for the list itself is left out. If `only` names an algorithm, any other is an error.
     """
     found = []
     for number, line in _lines(parsing.text(data)):
         match = _matched(line)
         if match is None or (only and (not match["path"] or _BY_LENGTH[len(match["digest"])] != only)):
-            raise ReadError(f"has no digest and file name at line {number}")
+            raise ReadError(f"does not hold a digest and a file name at line {number}")
         called = match.groupdict().get("tag") or posixpath.basename(list_path)
         path, digest = _path(match, list_path, present), match["digest"].lower()
         if path != list_path and not _UNSUPPORTED.search(called):

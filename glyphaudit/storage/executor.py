@@ -19,7 +19,7 @@ R = TypeVar("R")
 
 _THREADS = min(8, (os.cpu_count() or 1) + 1)
 _MOST_TASKS = 256
-"""Sent to a cluster at once. More items than this share tasks."""
+"""The most tasks that a cluster is sent at once. With more items, a task takes several."""
 CONNECT_SECONDS = 4
 NO_WORKER_SECONDS = 10
 
@@ -33,7 +33,7 @@ class Executor(Protocol):
 
 
 class Threads:
-    """Hashing and NumPy release the GIL, so a thread per large file keeps every core busy."""
+    """Runs tasks on local threads. Hashing and NumPy release the GIL, so these keep every core busy."""
 
     def __init__(self, count: int = _THREADS) -> None:
         self._count = count
@@ -132,6 +132,7 @@ class Cluster:
 
 @contextmanager
 def executor_for(address: str | None) -> Iterator[Executor]:
+    """Local threads, or with an address the Dask cluster there, for the length of the block."""
     if address is None:
         yield Threads()
         return

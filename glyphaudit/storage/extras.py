@@ -9,6 +9,7 @@ from glyphaudit.model import UsageError
 
 
 def need(module: str, extra: str, purpose: str) -> Any:
+    """The imported module. If it is missing, raises UsageError with the command that installs the extra."""
     try:
         return import_module(module)
     except ImportError as error:

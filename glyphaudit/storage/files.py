@@ -1,4 +1,7 @@
-"""The files of an audit: confined to their root, read once, and hashed as they are read."""
+"""The files of an audit: confined to their root, read once, and hashed as they are read.
+
+A `ref` is the name by which a report shows a file. It need not be a path on this machine.
+"""
 
 import glob
 import os
@@ -25,6 +28,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 DATA = "data:"
+"""Starts the ref of a file in the package's reference data."""
 OWN = "recipient:"
 """Starts the name of a file that the recipient gave beside a package."""
 _BATCH_BYTES = 16 * 2**20
@@ -45,6 +49,7 @@ class Blocked(ReadError):
 
 
 def attempt(function: Callable[[T], R], item: T) -> R | ReadError:
+    """The function's result, or the ReadError that it raised."""
     try:
         return function(item)
     except ReadError as error:
@@ -78,18 +83,20 @@ class Files:
 
     @cached_property
     def present(self) -> Mapping[str, os.DirEntry[str] | None]:
-        """The package's files. One on a server has no entry."""
+        """The package's files, each with its directory entry, or with None if it is on a server."""
         if isinstance(folder := self.mounts.get(""), Folder):
             return dict.fromkeys(name for name in folder.below() if not is_litter(name))
         return dict(walk(str(self.root))) if self.root else {}
 
     def ref(self, path: str) -> str:
+        """The ref of a path: in a package, with forward slashes and without "." or ".."."""
         if self.root is None:
             return path
         start = next((start for start in (DATA, OWN) if path.startswith(start)), "")
         return start + normal_path(path.removeprefix(start))
 
     def source(self, ref: str) -> Source:
+        """Where a file can be read. Raises Absent if there is none, and Outside if it leaves the package."""
         entry = self.present.get(ref)
         if entry is not None and not ref.startswith((DATA, OWN)):
             try:
@@ -124,6 +131,7 @@ class Files:
         return place, name
 
     def size(self, ref: str) -> int:
+        """A file's size in bytes, or 0 if it cannot be found."""
         try:
             entry = self.present.get(ref)
             if entry is not None and not entry.is_symlink():
@@ -134,7 +142,7 @@ class Files:
             return 0
 
     def expand(self, path: str) -> list[tuple[str, str]]:
-        """A file, folder or glob as (ref, name) pairs. The name is the path below the folder."""
+        """The files that a path or glob stands for, each as its ref and its path below the folder."""
         ref = self.ref(path)
         place, name = self._place(ref)
         inside = self._inside(place, name)
@@ -165,7 +173,7 @@ class Files:
         return [one.removeprefix(folder) for one in place.below(folder) if not is_litter(one)] or None
 
     def siblings(self, ref: str) -> list[str]:
-        """The entries of a file's folder."""
+        """The refs of everything in a file's folder, the file itself included."""
         place, name = self._place(ref)
         prefix = ref.removesuffix(posixpath.basename(name))
         if isinstance(place, Folder):
@@ -178,7 +186,11 @@ class Files:
         return [prefix + one for one in found if not LITTER.fullmatch(one)]
 
     def read(self, ref: str, limit: int = limits.IN_MEMORY_BYTES, *, document: bool = False) -> bytes:
-        """A file's bytes. A changed file is refused, unless it is a `document`, on which no result rests."""
+        """A file's bytes.
+
+        Raises Blocked if they differ from the manifest's, unless it is a `document`, on which no result
+        rests.
+        """
         try:
             data, hashed = stream.whole(self.source(ref), limit)
         except ReadError as error:
@@ -187,7 +199,7 @@ class Files:
         return data
 
     def accept(self, hashed: Digest, *, document: bool = False) -> None:
-        """Note what a task has read, and refuse bytes that are not the listed ones."""
+        """Record the digest of a file that was read. Raises ReadError if it is not the one expected."""
         if self.digests.setdefault(hashed.ref, hashed) != hashed:
             raise ReadError(
                 "changed during the audit", hashed.ref, "Run the audit again once nothing writes to it."
@@ -198,11 +210,14 @@ class Files:
                 raise Blocked("has changed", hashed.ref)
 
     def changed(self, ref: str) -> bool:
+        """Whether a file was read, and its digest differs from the manifest's."""
         return ref in self.expected and ref in self.digests and self.digests[ref].sha256 != self.expected[ref]
 
     def refusal(self, ref: str, error: ReadError) -> ReadError:
-        """The error to raise for a file: Blocked if the manifest stage already reports it as missing or
-        changed.
+        """The error to raise for a file that could not be read.
+
+        It is Blocked if the manifest's rules already report the file as missing or changed, and otherwise
+        `error`.
         """
         if ref in self.expected and not isinstance(error, Blocked):
             self.digest([ref])
@@ -231,7 +246,10 @@ class Files:
     def run(
         self, task: Callable[[T], R], items: Sequence[T], costs: Sequence[int], label: str = ""
     ) -> list[R | ReadError]:
-        """Small files share a task, since threads only slow them down. A cost is about a size in bytes."""
+        """Each item's result or ReadError, from running the task on the executor.
+
+        `costs` are roughly sizes in bytes. Small items are batched, since threads only slow them down.
+        """
         if any(isinstance(place, Folder) for place in self.mounts.values()):
             # A small file on a server costs a wait, which only more requests at once can hide.
             executor = self.executor if isinstance(self.executor, Cluster) else Threads(_REQUESTS_AT_ONCE)
@@ -253,9 +271,10 @@ class Files:
     def each(
         self, read: Callable[["Files", T], R], items: Sequence[T], label: str, *, threads: bool = False
     ) -> Iterator[Callable[[], R]]:
-        """For each item, a function that gives or raises what `read` does, as if they were read in turn.
+        """For each item, a function that returns or raises what `read` does for it.
 
-        A cluster reads ahead, and so do threads where they are asked for.
+        Call them in order. A cluster reads ahead, and so do threads if `threads` is set, but the outcome is
+        that of reading one item after the other.
         """
         if not threads and not isinstance(self.executor, Cluster):
             yield from (partial(read, self, item) for item in progress.counted(items, label))
@@ -266,7 +285,7 @@ class Files:
                 yield partial(self._adopt, *outcome)
 
     def unread(self) -> "Files":
-        """The same files with nothing read yet, fit to be sent to a worker."""
+        """A copy that has read nothing yet, and can be sent to a worker."""
         blank = Files(None, Threads())
         blank.root, blank.base, blank.data, blank.expected = self.root, self.base, self.data, self.expected
         blank.mounts, blank.present = self.mounts, {}
@@ -286,6 +305,7 @@ class Files:
 def _read_apart(
     read: Callable[[Files, T], R], files: Files, item: T
 ) -> tuple[R | Exception, Files, list[str]]:
+    """Read one item with a fresh copy of `files`. Returns the outcome, that copy and the plug-ins used."""
     apart = files.unread()
     result: R | Exception
     with recording_plugins() as plugins:

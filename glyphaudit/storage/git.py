@@ -76,7 +76,7 @@ class Revision:
         return found
 
     def write(self, blobs: Sequence[_Blob], below: str, target: Path) -> None:
-        """Copy the files into `target`, which stands for the folder `below` of the repository."""
+        """Copy the files into `target`. Their paths there start from the repository's folder `below`."""
         command = ["git", "-C", str(self._folder), "cat-file", "--batch", "--follow-symlinks"]
         with tempfile.TemporaryFile() as requests:
             requests.write(os.fsencode("".join(f"{blob.request}\n" for blob in blobs)))
@@ -131,7 +131,10 @@ def export(revision: Revision, path: str, target: Path) -> None:
 def folder_at(
     revision: str, folder: Path, wanted: Callable[[str, int], bool] = lambda name, size: True
 ) -> Iterator[Path]:
-    """A temporary copy of a folder as it was. `wanted` takes a file's path below the folder, and its size."""
+    """A temporary copy of a folder as it was at a revision.
+
+    It holds the files for which `wanted` is true, given their path below the folder and their size.
+    """
     then = Revision(revision, folder)
     blobs = then.blobs(then.prefix or ".")
     with tempfile.TemporaryDirectory(prefix="glyphaudit-") as scratch:

@@ -45,6 +45,7 @@ SHEET_RATIO = 200
 
 
 def within(amount: int, limit: int, what: str) -> None:
+    """Raise ReadError if `amount` is over the limit. `what` names what it counts, such as "rows"."""
     if amount > limit:
         raise ReadError(
             f"is past a limit: {amount:,} {what}, where the most is {limit:,}",
@@ -58,7 +59,7 @@ def expansion(packed: int, expanded: int, most: int = IN_MEMORY_BYTES, ratio: in
 
 
 def filled_enough(rows: int, columns: int, given: int) -> None:
-    """Refuse a small file that would make a huge table of blanks. It gives at most `given` cells."""
+    """Refuse a small file that would make a huge table of blanks. At most `given` cells are filled."""
     if rows * columns > max(SPARSE_CELLS, 20 * given):
         raise ReadError(
             f"is past a limit: its {rows:,} rows have {columns:,} different columns, nearly all blank",

@@ -54,6 +54,7 @@ def _entries(folder: str | Path, shown_as: str | None) -> list[os.DirEntry[str]]
 
 
 def is_litter(name: str) -> bool:
+    """Whether a path is, or lies in, something that a desktop or a tool left behind, such as .DS_Store."""
     return any(map(LITTER.fullmatch, name.split("/")))
 
 
@@ -108,11 +109,11 @@ def _glob_step(base: Path, folder: str, part: str, is_last: bool) -> Iterator[st
                 yield posixpath.join(folder, entry.name)
         return
     entries = [entry for entry in entries if fnmatchcase(entry.name, part) and (is_last or entry.is_dir())]
-    yield from (posixpath.join(folder, e.name) for e in entries if not _is_second_way_in(e, entries))
+    yield from (posixpath.join(folder, e.name) for e in entries if not _is_redundant_link(e, entries))
 
 
-def _is_second_way_in(entry: os.DirEntry[str], matched: list[os.DirEntry[str]]) -> bool:
-    """Whether it links to a folder above it, or into another match, as latest -> seed3 does."""
+def _is_redundant_link(entry: os.DirEntry[str], matched: list[os.DirEntry[str]]) -> bool:
+    """Whether an entry links to a folder above it, or into another match, as latest -> seed3 does."""
     if not (entry.is_symlink() and entry.is_dir()):
         return False
     target, here = Path(entry.path).resolve(), Path(entry.path).parent.resolve()

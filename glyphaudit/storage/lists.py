@@ -15,7 +15,7 @@ from glyphaudit.storage.manifest import SUMS
 from glyphaudit.storage.stream import Digest, Source
 
 _MOST_UNNAMED = 200
-"""Files that are opened only to see whether they are lists."""
+"""The most files that are opened only to see whether they are checksum lists."""
 _START_BYTES = 4096
 
 
@@ -23,11 +23,11 @@ class Lists(Struct):
     """What the lists say, and where the files differ."""
 
     entries: dict[str, list[Checksum]] = field(default_factory=dict)
-    """By the list's path."""
+    """Each list's entries, by the list's path."""
     elsewhere: dict[str, list[Checksum]] = field(default_factory=dict)
     """The lists that name no file of the package, such as the checksum of a dataset that was downloaded."""
     wrong: set[Checksum] = field(default_factory=set)
-    """Those whose file has another digest."""
+    """The entries whose file has another digest."""
     fault: ReadError | None = None
     is_bag: bool = False
 
@@ -37,7 +37,7 @@ class Lists(Struct):
 
 
 def find_lists(files: Files, paths: Collection[str]) -> Lists:
-    """The lists among these paths. The SHA256SUMS at the top is read as a manifest."""
+    """The checksum lists among these paths, without the top SHA256SUMS, which is read as a manifest."""
     lists = Lists(is_bag=checksums.BAG in paths)
     candidates = [path for path in paths if path != SUMS and checksums.may_be_list(path)]
     if lists.is_bag:  # a list in the payload is only content
@@ -102,7 +102,7 @@ def digests_in(files: Files, algorithms: Mapping[str, Collection[str]]) -> dict[
 
 
 def verify(files: Files, lists: Lists) -> None:
-    """Fills `lists.wrong`."""
+    """Hash every listed file, and add the entries that do not match to `lists.wrong`."""
     algorithms = defaultdict(set)
     for one in lists.checksums:
         algorithms[one.path].add(one.algorithm)
@@ -112,8 +112,10 @@ def verify(files: Files, lists: Lists) -> None:
 
 
 def as_expected(files: Files, lists: Lists) -> dict[str, str]:
-    """The digest that each listed file must have: its SHA-256 where it matches every list, or else the
-    listed one, as `md5:…`.
+    """The digest that each listed file must have, by path.
+
+    For a file that matches every list, that is its own SHA-256. Otherwise it is the listed one, such as
+    `md5:…`.
     """
     expected = {}
     for one in sorted(lists.checksums, key=lambda one: one in lists.wrong):

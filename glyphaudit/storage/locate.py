@@ -1,4 +1,4 @@
-"""Which path is the package. Kept light, since the workbench asks before it draws."""
+"""Which path is the package. It imports little, since the workbench needs it before its first screen."""
 
 import glob
 import os
@@ -15,15 +15,16 @@ def is_package(path: Path) -> bool:
 
 
 def is_plain_folder(path: Path) -> bool:
-    """Whether it is a folder that can be entered, has no checksum list, and neither is a package nor holds
-    one as ./delivery.
+    """Whether a path is a readable folder that is not a package.
+
+    A folder with a checksum list, or with a package in ./delivery, is not plain.
     """
     readable = os.path.isdir(path) and os.access(path, os.R_OK | os.X_OK)  # noqa: PTH112
     return readable and not is_package(path) and not is_package(path / "delivery") and not _has_list(path)
 
 
 def is_plain_results(path: Path) -> bool:
-    """Whether it is a plain folder, or a file that is no archive and no part of a package's seal or plan."""
+    """Whether a path is a plain folder, or a file that is no archive, manifest or plan."""
     from glyphaudit.storage.archive import is_archive
 
     is_file = os.path.isfile(path)  # noqa: PTH113
@@ -42,6 +43,7 @@ def _has_list(folder: Path) -> bool:
 
 
 def package_path(given: Path | None) -> Path:
+    """The path that was given, or else . or ./delivery if that is a package. Raises UsageError otherwise."""
     if given is not None:
         if not os.path.exists(given) and not is_elsewhere(given):  # noqa: PTH110 - Path may raise
             raise UsageError(f"{given} does not exist.")

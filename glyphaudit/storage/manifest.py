@@ -23,6 +23,7 @@ def normal_digest(digest: str) -> str:
 
 
 def read_manifest(data: bytes) -> Manifest:
+    """The content of a manifest.json, with its paths and digests normalised."""
     document = parsing.json_object(data)
     if (version := str(document.get("schema_version", "1.1"))) != "1.1":
         raise ReadError(f'has the unknown schema_version "{version}"; this glyphaudit reads 1.1')
@@ -45,7 +46,7 @@ def _digest(digest: str, path: str) -> str:
 
 
 def read_sums(data: bytes, present: Container[str] = ()) -> Manifest:
-    """The output of `sha256sum`, plain or `--tag`. Each file's role is its path."""
+    """The output of `sha256sum`, plain or with --tag, as a manifest. Each file's role is its path."""
     files: dict[str, Listed] = {}
     for one in checksums.read_list(SUMS, data, present, only="sha256"):
         entry = Listed(one.path, one.digest)

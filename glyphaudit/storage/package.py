@@ -53,6 +53,7 @@ class Package(Struct, dict=True):
 
     @cached_property
     def kinds(self) -> dict[Kind, list[str]]:
+        """The paths of the package's checkpoints, logs, cards and so on, by kind."""
         found: dict[Kind, list[str]] = defaultdict(list)
         for path in dict.fromkeys([*self.roles, *self.files.present]):
             if kind := kind_of(path, self.roles.get(path)):
@@ -74,7 +75,7 @@ class Package(Struct, dict=True):
         return entry.path if entry else None
 
     def is_hashed(self, ref: str) -> bool:
-        """Whether the manifest vouches for the bytes that were read."""
+        """Whether a file was read, and in a sealed package also matches the manifest."""
         files = self.files
         return ref in files.digests and (
             not self.sealed or files.expected.get(ref) == files.digests[ref].sha256
@@ -137,7 +138,10 @@ def _unpacked(subject: str, path: Path, executor: Executor, sources: Sources) ->
 
 
 def _top_of(unpacked: Path) -> Path:
-    """The folder of an archive that is the package: its one bag, its one marked folder, or its only one."""
+    """The folder of an unpacked archive that is the package.
+
+    That is the one that holds bagit.txt, or else a manifest or plan, or else the archive's only folder.
+    """
     if is_package(unpacked):
         return unpacked
     names = [name for name, _ in walk(str(unpacked))]

@@ -1,4 +1,4 @@
-"""Text, JSON and TOML, typed where the format is ours."""
+"""Parsing text, JSON and TOML, with errors that say where the fault is."""
 
 import io
 import json
@@ -48,6 +48,7 @@ def _unrepeated(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def text(data: bytes) -> str:
+    """The bytes as text, without a byte order mark. Raises ReadError unless they are UTF-8."""
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -126,7 +127,7 @@ def is_json_list(data: bytes) -> bool:
 
 
 def objects_in(value: Any) -> list[dict[str, Any]]:
-    """The objects of what should be a list of them. Anything else holds none."""
+    """The objects in a list, without its other items. Empty for a value that is no list."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
@@ -175,5 +176,5 @@ def typed(value: Any, kind: type[T], what: str) -> T:
 
 
 def invalid(what: str, error: Exception) -> ReadError:
-    """msgspec's complaint, with its path in plain quotes."""
+    """A ReadError that passes on msgspec's complaint about a file that should be a `what`."""
     return ReadError(f"is not a valid {what}: {error}".replace("`$.", "`").replace("`", '"'))

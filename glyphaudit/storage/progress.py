@@ -13,7 +13,7 @@ from glyphaudit.model import Progress
 T = TypeVar("T")
 
 _PAUSE_SECONDS = 0.002
-"""Between two events: telling of each small file would cost a tenth as much as hashing it."""
+"""The least time between two events. An event for each small file would slow hashing by a tenth."""
 _STALLED_SECONDS = 1
 
 
@@ -30,7 +30,7 @@ class Watcher:
     listener: Callable[[Progress], None]
     """It may raise to stop the work."""
     steps: list[_Step] = field(default_factory=lambda: [_Step("starting", 0)])
-    """Those under way, the outermost first. The very first counts the bytes that are read."""
+    """The steps under way, the outermost first. The very first counts the bytes that are read."""
     lock: threading.Lock = field(default_factory=threading.Lock)
     due: float = 0
 
@@ -44,7 +44,7 @@ class Watcher:
                 self.listener(Progress(shown.label, shown.done, shown.total))
 
     def _shown(self, advanced: _Step, now: float) -> _Step:
-        """The outermost step that is getting on, or else the innermost."""
+        """The step to show: the outermost that has advanced lately, or else the innermost."""
         steps = self.steps[1:]
         steps += [advanced] if advanced not in steps else []
         moving = (one for one in steps if 0 < one.done < one.total and now - one.moved < _STALLED_SECONDS)
@@ -78,7 +78,10 @@ def read(path: str, size: int) -> None:
 
 @contextmanager
 def step(label: str, total: int = 0) -> Iterator[Callable[[int], None]]:
-    """Gives the function that adds to what is done. A total of 0 is unknown."""
+    """Report the block as one step, and give the function that adds to its progress.
+
+    A total of 0 is unknown.
+    """
     if (own := watcher.get()) is None or not label:
         yield lambda _: None
         return
@@ -92,7 +95,7 @@ def step(label: str, total: int = 0) -> Iterator[Callable[[int], None]]:
 
 
 def counted(items: Collection[T], label: str) -> Iterator[T]:
-    """The items, as one step."""
+    """Iterate over the items, and report that as one step with progress."""
     with step(label, len(items)) as advance:
         for item in items:
             yield item

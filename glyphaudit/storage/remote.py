@@ -41,7 +41,7 @@ _CAUSES = {
     ".*(Connection|Payload|Disconnected|IncompleteRead).*": _LOST,
     "FileNotFoundError": _MISSING,
 }
-"""By the name of an error's class, so that no library has to be imported to tell them apart."""
+"""Causes in words, by a pattern for the name of an error's class, so that no library has to be imported."""
 
 
 def _cause(error: BaseException) -> str:
@@ -59,7 +59,8 @@ def _cause(error: BaseException) -> str:
     return next(known, f"the request failed with {type(chain[-1]).__name__}")
 
 
-def _asking(url: str, request: Callable[..., T], *arguments: Any, **options: Any) -> T:
+def _requested(url: str, request: Callable[..., T], *arguments: Any, **options: Any) -> T:
+    """The result of a request. Any failure becomes a UsageError that shows no credentials."""
     try:
         return request(*arguments, **options)
     except (UsageError, MemoryError):
@@ -79,7 +80,7 @@ def _filesystem(url: str) -> Any:
     elif is_web(url):
         timeout = library.ClientTimeout(connect=_SECONDS, sock_read=_SECONDS)
         options["client_kwargs"] = {"timeout": timeout, "trust_env": True}
-    return _asking(url, fsspec.filesystem, scheme, **options)
+    return _requested(url, fsspec.filesystem, scheme, **options)
 
 
 class _Stream:
@@ -91,7 +92,7 @@ class _Stream:
     def read(self, size: int) -> bytes:
         parts, wanted = [], min(size, self._left)
         while wanted:
-            parts.append(_asking(self._url, self._receive, wanted))
+            parts.append(_requested(self._url, self._receive, wanted))
             if not parts[-1]:
                 raise UsageError(f"{self._url} cannot be read: {_LOST}.")
             wanted -= len(parts[-1])
@@ -109,7 +110,7 @@ def _from_s3(url: str, filesystem: Any) -> Iterator[tuple[BinaryIO, int]]:
     """An S3 object's stream and size, in one request, where `open` makes one for the size and each block."""
     sync = need("fsspec.asyn", "remote", "Reading s3:// URLs").sync
     bucket, key, _ = filesystem.split_path(url)
-    answer = _asking(url, filesystem.call_s3, "get_object", Bucket=bucket, Key=key, **filesystem.req_kw)
+    answer = _requested(url, filesystem.call_s3, "get_object", Bucket=bucket, Key=key, **filesystem.req_kw)
     body, size = answer["Body"], answer["ContentLength"]
     try:
         yield cast(BinaryIO, _Stream(url, size, partial(sync, filesystem.loop, body.read))), size
@@ -119,20 +120,20 @@ def _from_s3(url: str, filesystem: Any) -> Iterator[tuple[BinaryIO, int]]:
 
 @contextmanager
 def opened(url: str) -> Iterator[tuple[BinaryIO, int]]:
-    """The file, and its size."""
+    """A URL's content as an open file, and its size in bytes."""
     filesystem = _filesystem(url)
     if url.startswith("s3://"):
         with _from_s3(url, filesystem) as file_and_size:
             yield file_and_size
     elif is_web(url):  # a web server need not tell the size, nor serve a part
         with tempfile.TemporaryFile() as copy:
-            _asking(url, filesystem.get_file, url, copy)
+            _requested(url, filesystem.get_file, url, copy)
             size = copy.tell()
             copy.seek(0)
             yield copy, size
     else:
-        with _asking(url, filesystem.open, url, "rb") as file:
-            size = _asking(url, getattr, file, "size")
+        with _requested(url, filesystem.open, url, "rb") as file:
+            size = _requested(url, getattr, file, "size")
             yield cast(BinaryIO, _Stream(url, size, file.read)), size
 
 
@@ -151,7 +152,7 @@ def download(url: str, target: Path) -> None:
 
 def is_file(url: str) -> bool:
     """Whether a URL is a file, and not a folder. Raises UsageError where it is neither."""
-    return _is_file(url, _asking(url, _filesystem(url).info, url))
+    return _is_file(url, _requested(url, _filesystem(url).info, url))
 
 
 def _is_file(url: str, about: dict[str, Any]) -> bool:
@@ -168,7 +169,7 @@ class Folder(Struct):
     sizes: dict[str, int] = field(default_factory=dict)
     """The files that have been seen, by name. A size that the server does not tell is 0."""
     is_listed: bool = False
-    """Whether those are all its files."""
+    """Whether `sizes` holds all of its files."""
 
     def __truediv__(self, name: str) -> "Folder":
         sizes = {n.removeprefix(f"{name}/"): s for n, s in self.sizes.items() if n.startswith(f"{name}/")}
@@ -190,9 +191,9 @@ class Folder(Struct):
             return sorted(name for name in inside if depth is None or name[len(prefix) :].count("/") < depth)
         url, filesystem = self.start + self._escaped(prefix), _filesystem(self.start)
         if is_web(url):
-            found = _asking(url, filesystem.find, url, depth, detail=True, on_error="raise")
+            found = _requested(url, filesystem.find, url, depth, detail=True, on_error="raise")
         else:
-            found = _asking(url, filesystem.find, url, depth, detail=True)
+            found = _requested(url, filesystem.find, url, depth, detail=True)
         top = filesystem._strip_protocol(url).rstrip("/") + "/"
         names = []
         for path, about in found.items():
@@ -208,7 +209,7 @@ class Folder(Struct):
         """Whether there is a file of this name."""
         if name not in self.sizes and name and not self.is_listed and self.start.endswith("/"):
             url = self.url(name)
-            about = _asking(url, _about, url)
+            about = _requested(url, _about, url)
             if about is not None and _is_file(url, about):
                 self.sizes[name] = about["size"] or 0
         return name in self.sizes

@@ -69,7 +69,7 @@ def _signer(manifest: bytes, signature: Path, entry: bytes) -> str | None:
 
 
 def verify(manifest: bytes, signature: bytes, allowed_signers: Path) -> tuple[Signature, str]:
-    """The outcome, and the cause where it is not verified."""
+    """The signature's status, and if it is not verified, why, in words that follow the file's name."""
     if not os.access(allowed_signers, os.R_OK):
         raise UsageError(f"--allowed-signers {allowed_signers} cannot be read: permission denied.")
     lines = allowed_signers.read_bytes().removeprefix(codecs.BOM_UTF8).splitlines()

@@ -48,18 +48,19 @@ class Sources:
         """By the start of the refs that lie in them."""
 
     def new_folder(self) -> Path:
+        """A new temporary folder, which is deleted with this object."""
         folder = Path(tempfile.mkdtemp(prefix="glyphaudit-")).resolve()
         weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         return folder
 
     def mounted(self, plan: Plan) -> Plan:
-        """Open each path of a plan that was made from options. Returns it with no credentials in them."""
+        """The plan with no credentials in its paths, after opening each of its URLs and git revisions."""
         document = msgspec.to_builtins(plan)
         opened = _with_paths(document, self._mount)
         return plan if opened == document else msgspec.convert(opened, Plan)
 
     def _mount(self, typed: str) -> str:
-        """The path as it is shown, and as `Files` then knows it."""
+        """Open a URL or a git revision, and return the ref by which `Files` then knows it."""
         if in_git := revision_and_path(typed):
             start = f"git:{in_git[0]}:"
             known = self.mounts.get(start)
@@ -78,7 +79,11 @@ class Sources:
         return (start + url[len(folder.start) :]).rstrip("/")
 
     def _folder_for(self, url: str, query: str) -> remote.Folder:
-        """The folder that a glob starts in, or the folder itself. A file in a bucket has its neighbours."""
+        """The remote folder to read a URL from.
+
+        That is where its glob starts, or the URL itself if it is a folder, or a file's own folder in a
+        bucket.
+        """
         host, _, path = url.partition("://")[2].partition("/")
         if glob.has_magic(path):
             top = url[: url.index(host) + len(host) + 1]
@@ -90,7 +95,7 @@ class Sources:
         return remote.Folder(f"{posixpath.dirname(url)}/")
 
     def _exported(self, name: str, path: str, here: Path | None = None) -> Path:
-        """The temporary folder that stands for the current one, with this path of the revision in it."""
+        """Copy a path of a git revision out. Returns the temporary folder that stands for the current one."""
         from glyphaudit.storage import git
 
         if posixpath.isabs(path):

@@ -47,12 +47,13 @@ class HashedFile:
         return data
 
     def fill(self, buffer: memoryview) -> None:
+        """Read exactly enough bytes to fill the buffer."""
         if self._file.readinto(buffer) != len(buffer):  # type: ignore[attr-defined]
             raise ReadError("changed while it was being read")
         self._take(buffer)
 
     def digest(self) -> Digest:
-        """Hash whatever is left of the file."""
+        """The whole file's digest, after reading whatever is left of it."""
         while self.position < self.size and self.read(CHUNK):
             pass
         return Digest(self.ref, self._hash.hexdigest(), self.position)
@@ -91,6 +92,7 @@ def opened(source: Source) -> Iterator[HashedFile]:
 
 
 def digest(source: Source) -> Digest:
+    """A file's SHA-256 and size."""
     is_small = source.size is not None and source.size < CHUNK and not is_url(source.location)
     if is_small and (hashed := _small(source, source.size or 0)):
         return hashed
@@ -113,6 +115,7 @@ def _small(source: Source, size: int) -> Digest | None:
 
 
 def whole(source: Source, limit: int = limits.IN_MEMORY_BYTES) -> tuple[bytes, Digest]:
+    """A file's bytes and their digest. Raises ReadError if it has more than `limit` bytes."""
     with opened(source) as file:
         limits.within(file.size, limit, "bytes")
         return file.read(file.size), file.digest()

@@ -16,6 +16,7 @@ DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, st
 def open_zip(
     data: bytes, most: int = limits.IN_MEMORY_BYTES, ratio: int = limits.ARCHIVE_RATIO
 ) -> zipfile.ZipFile:
+    """The bytes as a zip archive. Raises ReadError if it is damaged, or would expand past the limits."""
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
     except DAMAGE as error:
@@ -25,6 +26,7 @@ def open_zip(
 
 
 def member(archive: zipfile.ZipFile, name: str) -> bytes:
+    """The bytes of one file in the archive."""
     entry = archive.getinfo(name)
     limits.within(entry.file_size, limits.IN_MEMORY_BYTES, "bytes once expanded")
     try:

@@ -48,7 +48,7 @@ def test_the_multinomial_agrees_with_single_draws(monkeypatch, statistic, weight
     values = rng.integers(0, 40, 2400)[groups] + 2 * np.bincount(groups)[groups]
     options = {"groups": groups, "strata": groups % 2, "statistic": statistic, "weight": weight}
     fast = stats.stratified_bootstrap(values, **options)
-    monkeypatch.setattr(resampling, "_EXACT_UNITS", 10**6)
+    monkeypatch.setattr(resampling, "_EXACT_GROUPS", 10**6)
     slow = stats.stratified_bootstrap(values, **options)
     assert fast.se != slow.se
     assert fast.se == pytest.approx(slow.se, rel=0.1)

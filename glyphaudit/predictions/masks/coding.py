@@ -1,6 +1,6 @@
 """Which class a pixel value stands for, and whether a variant and the truth agree on that.
 
-A table is (k, 4): variant row, true class, predicted class, pixels.
+A `table` has four columns: the variant's row, the true class, the predicted class and the number of pixels.
 """
 
 from collections.abc import Callable
@@ -24,7 +24,10 @@ def is_binary(values: set[int], threshold: float | None) -> bool:
 
 
 def decoder(values: set[int], threshold: float | None, ignore: int | None, name: str, option: str) -> Decoder:
-    """How one side's pixel values become class numbers, decided from every value that it holds."""
+    """A function from pixel values to class numbers, chosen from all the values that the masks hold.
+
+    `name` names the masks in messages, and `option` is the one that sets their threshold.
+    """
     held = values - {ignore if ignore is not None else IGNORED}
     top = max(held, default=0)
     table = np.arange(max(values) + 1)
@@ -39,7 +42,8 @@ def decoder(values: set[int], threshold: float | None, ignore: int | None, name:
     elif held & {255, 65535} or {253, 254} <= held:
         white = 65535 if 65535 in held else 255
         raise Question(
-            f"{name} holds {len(held)} pixel values up to {top}. For soft maps give {option} T, from 0 to 1; "
+            f"{name} holds {len(held)} pixel values up to {top}. "
+            f"For probability maps give {option} T, from 0 to 1; "
             f"if {white} marks pixels to leave out, give --ignore-label {white}; if it is a class, "
             "number the classes 1, 2 and so on.",
             [{option.removeprefix("--").replace("-", "_"): "0.5"}, {"ignore_label": str(white)}],
@@ -52,9 +56,13 @@ def decoder(values: set[int], threshold: float | None, ignore: int | None, name:
 
 
 def run_decoder(name: str, values: set[int], true_values: set[int], masks: Masks) -> Decoder:
+    """The `decoder` of a variant's masks.
+
+    Asks for a threshold if they have far more values than the truth.
+    """
     if masks.threshold is None and len(values - true_values) > max(8, len(true_values)):
         raise Question(
-            f"{name} holds {len(values)} pixel values. For soft maps give --threshold T, from 0 to 1.",
+            f"{name} holds {len(values)} pixel values. For probability maps give --threshold T, from 0 to 1.",
             [{"threshold": "0.5"}],
         )
     # A 0/255 prediction is foreground even where the truth uses 255 for pixels to ignore.
@@ -89,7 +97,7 @@ def compare_codings(task: Task, run: Run, table: Array, held: list[int], diagnos
             "error" if recoded else "warning",
         )
         return bool(recoded)
-    if len(np.unique(table[:, 0])) > 2 and (traded := _traded(table, [0, *held])):
+    if len(np.unique(table[:, 0])) > 2 and (traded := _exchanged(table, [0, *held])):
         way = (
             "inverted"
             if traded == [0, *held] == [0, 1]
@@ -113,8 +121,8 @@ def _covered(cells: Array, predicted: list[int]) -> float:
     return _share(cells, np.isin(cells[:, 2], predicted))
 
 
-def _traded(table: Array, classes: list[int]) -> list[int]:
-    """The classes that are mostly predicted as one another, in a closed circle, and seldom as themselves."""
+def _exchanged(table: Array, classes: list[int]) -> list[int]:
+    """The classes whose numbers are exchanged: each is mostly predicted as another of them."""
     cells, n = table[table[:, 2] != IGNORED], len(classes)
     true, predicted = (np.searchsorted(classes, cells[:, column]) for column in (1, 2))
     pixels = np.bincount(true * n + predicted, cells[:, 3], n * n).reshape(n, n)

@@ -14,7 +14,7 @@ _SHADES = {shade * GREY: shade for shade in range(256)}
 
 
 class Colours(Struct):
-    """What the files of one run, or of the truth, have shown."""
+    """The pixel values and colours found in the files of one run, or of the truth."""
 
     pairs: set[tuple[int, int]] = field(default_factory=set)
     """Pixel values with their colours, from the files that have a palette."""
@@ -89,6 +89,7 @@ def _palette_legend(truth: Colours) -> Legend:
 
 
 def described(legend: Legend, colours: Colours) -> str:
+    """The legend in words, such as "#ff0000 is 1", for the colours that occur."""
     numbered = sorted((legend[colour], colour) for colour in colours.held & legend.keys())
     return listing([f"#{colour:06x} is {number}" for number, colour in numbered], 40)
 

@@ -26,13 +26,13 @@ from glyphaudit.storage.stream import Digest
 
 
 class ConfusionCounts(Struct):
-    """A variant against the truth, before pixel values are read as classes."""
+    """How often each true pixel value meets each predicted one, for one variant."""
 
     joint: Array
-    """(k, 4): variant row, true value, predicted value, pixels."""
+    """A row for each pair of values in each mask: the variant's row, true value, predicted value, pixels."""
     sketches: Callable[[Index], Array]
     truth_sketches: Callable[[Index], Array]
-    """By the variant's row too."""
+    """Gives the sketches of the true masks, for the variant's row numbers."""
     loader: Callable[[int], Load]
     truth_loader: Callable[[int], Load]
     errors: list[tuple[int, ReadError]] = field(default_factory=list)
@@ -106,7 +106,7 @@ def _sketch(labels: Array, soft: bool) -> Array:
     return np.pad(cells, (0, sketch.WIDTH - len(cells)), mode="mean")
 
 
-class _Seen(NamedTuple):
+class _FileSummary(NamedTuple):
     """What is kept of one file once its pixels have been counted."""
 
     digest: Digest
@@ -114,11 +114,11 @@ class _Seen(NamedTuple):
     layout: MaskHeader
 
 
-Scored = tuple[_Seen, Array]
+Scored = tuple[_FileSummary, Array]
 """A prediction, and its joint counts with the truth."""
 
 
-def _score_sample(task: tuple[MaskFile, list[MaskFile]]) -> tuple[_Seen, list[Scored | ReadError]]:
+def _score_sample(task: tuple[MaskFile, list[MaskFile]]) -> tuple[_FileSummary, list[Scored | ReadError]]:
     true_file, predictions = task
     true_digest, truth, true_layout = true_file.read()
 
@@ -129,11 +129,11 @@ def _score_sample(task: tuple[MaskFile, list[MaskFile]]) -> tuple[_Seen, list[Sc
             raise ReadError(
                 f"has the shape {labels.shape}, and its truth has {truth.shape}{turned}", digest.ref
             )
-        return _Seen(digest, _sketch(labels, file.threshold is not None), layout), overlap.joint(
+        return _FileSummary(digest, _sketch(labels, file.threshold is not None), layout), overlap.joint(
             truth, labels
         )
 
-    seen = _Seen(true_digest, _sketch(truth, true_file.threshold is not None), true_layout)
+    seen = _FileSummary(true_digest, _sketch(truth, true_file.threshold is not None), true_layout)
     return seen, [attempt(score, file) for file in predictions]
 
 
@@ -217,7 +217,7 @@ class _FileCounter:
         self.true_grids: dict[int, Grid] = {}
 
     def add(
-        self, row: int, result: tuple[_Seen, list[Scored | ReadError]] | ReadError, position: int
+        self, row: int, result: tuple[_FileSummary, list[Scored | ReadError]] | ReadError, position: int
     ) -> None:
         files = self.folder.files
         try:

@@ -1,4 +1,4 @@
-"""Set each run's masks beside the truth, and count their pixels by class."""
+"""Pair each run's masks with the true ones, and count their pixels by class."""
 
 from dataclasses import replace
 from functools import partial
@@ -24,6 +24,7 @@ from glyphaudit.storage.files import Blocked
 
 
 def join(task: Task, setup: Setup, runs: list[Run]) -> Joined:
+    """Each run's Segmentations, by name. A run whose masks are invalid is reported and left out."""
     truth, diagnostics = task.truth, setup.diagnostics
     diagnostics.use("truth", "class", "threshold", "truth_threshold", "ignore_label", "empty", "region")
     if truth is None or masks_of(truth) is None:
@@ -52,6 +53,7 @@ def _is_binary(run: Run) -> bool:
 
 
 def _all_read(task: Task, run: Run, counts: ConfusionCounts, diagnostics: Diagnostics) -> bool:
+    """Whether all of a run's masks could be read. If not, the run is reported and blocked."""
     if own := [(row, error) for row, error in counts.errors if not isinstance(error, Blocked)]:
         error = own[0][1]
         more = f"; {count(len(own) - 1, 'more mask')} cannot be scored either" if len(own) > 1 else ""
@@ -147,7 +149,7 @@ def _scored_classes(held: list[int], setup: Setup) -> list[int]:
 
 
 def _structures(classes: list[int], held: list[int], setup: Setup) -> list[Structure]:
-    """What is scored: the regions and any classes that --class names, or without regions the `classes`."""
+    """What is scored: the `classes`, or if there are regions, those and the classes that --class names."""
     masks = setup.plan.masks
     regions = [Structure(name, tuple(sorted(set(labels)))) for name, labels in masks.region.items()]
     for region in regions:

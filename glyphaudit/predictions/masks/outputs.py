@@ -14,7 +14,7 @@ class MaskOutputs:
     binary: bool = False
     """Whether the format promises 0 and 1 only."""
     threshold: float | None = None
-    """The threshold that the files say they were cut at."""
+    """The threshold that the files say was applied to the probabilities."""
     stated_boxes: Boxes | None = None
     """(rows, 4), where the files give each mask's box as well."""
 

@@ -24,6 +24,7 @@ class Structure(Struct, frozen=True):
         return cls(str(label), (label,))
 
     def within(self, classes: NDArray[Any]) -> NDArray[np.bool_]:
+        """Which of these class numbers belong to the structure."""
         inside = classes == self.labels[0]
         for label in self.labels[1:]:
             inside |= classes == label
@@ -40,7 +41,7 @@ class PixelCounts:
 
     @classmethod
     def of(cls, table: NDArray[Any], structure: Structure, rows: int) -> "PixelCounts":
-        """From a table of row, true class, predicted class and pixels."""
+        """One structure's counts, from a table of row, true class, predicted class and pixels."""
         true, predicted = structure.within(table[:, 1]), structure.within(table[:, 2])
         cells = (true & predicted, predicted, true)
         return cls(*(np.bincount(table[f, 0], table[f, 3], rows).astype(float) for f in cells))

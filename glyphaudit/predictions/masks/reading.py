@@ -1,4 +1,4 @@
-"""One sample's mask file as whole numbers, and what the files of a run said besides their pixels."""
+"""Reading one mask file as whole numbers, and collecting what a run's files say besides their pixels."""
 
 from collections.abc import Callable
 
@@ -17,7 +17,7 @@ from glyphaudit.storage.files import Blocked
 from glyphaudit.storage.stream import Digest, Source
 
 Load = Callable[[], Array]
-"""Gives one mask. That of a file can be sent to a worker."""
+"""Returns one mask. If it reads a file, it can be sent to a worker."""
 
 
 class MaskFile(Struct, frozen=True):
@@ -26,12 +26,16 @@ class MaskFile(Struct, frozen=True):
     legend: Legend | None = None
 
     def read(self, truth: Grid | None = None) -> tuple[Digest, Array, MaskHeader]:
+        """The file's digest, its pixels as whole numbers, and its header.
+
+        A volume is turned to match `truth`.
+        """
         data, digest = stream.whole(self.source)
         with stream.naming(self.source.ref):
             pixels, layout = pictures.read_mask(self.source.ref, data, truth)
             (labels,), faults = streaming.whole_numbers(pixels[None], self.threshold)
             if faults:
-                soft = "For soft maps, give --threshold or --truth-threshold."
+                soft = "For probability maps, give --threshold or --truth-threshold."
                 remedy = soft if streaming.FRACTIONS in faults else ""
                 raise ReadError(f"holds {next(iter(faults))} where a mask is expected", remedy=remedy)
             if (axis := streaming.one_hot_axis(labels)) is not None:
@@ -41,6 +45,7 @@ class MaskFile(Struct, frozen=True):
         return digest, labels, layout
 
     def read_again(self, audited: Digest | None, truth: Grid | None) -> Array:
+        """The pixels once more. Raises Blocked if the file's digest is no longer the `audited` one."""
         digest, labels, _ = self.read(truth)
         if digest != audited:
             raise Blocked("has changed since it was audited", digest.ref)
@@ -48,7 +53,7 @@ class MaskFile(Struct, frozen=True):
 
 
 class Layouts(Struct):
-    """Gathered over the files of one run, or of the truth."""
+    """What the headers of one run's files, or of the truth's, say: colours and orientations."""
 
     colours: Colours = field(default_factory=Colours)
     turned: set[str] = field(default_factory=set)
@@ -62,6 +67,7 @@ class Layouts(Struct):
             self.unoriented.add(ref)
 
     def report(self, diagnostics: Diagnostics, variants: tuple[str, ...]) -> None:
+        """Add findings for the images that EXIF turned, and for the volumes that state no orientation."""
         if self.turned:
             files = count(len(self.turned), "file")
             diagnostics.add(
@@ -74,7 +80,7 @@ class Layouts(Struct):
             )
         if self.unoriented:
             first, more = min(self.unoriented), len(self.unoriented) - 1
-            others = f"; so too {count(more, 'more volume')}" if more else ""
+            others = f"; the same holds for {count(more, 'more volume')}" if more else ""
             diagnostics.add(
                 "schema.masks.no-orientation",
                 f"{first} states no orientation, so its voxels are compared as they are stored{others}",

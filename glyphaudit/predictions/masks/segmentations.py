@@ -1,4 +1,4 @@
-"""A run's masks beside the true ones, reduced to pixel counts."""
+"""A run's masks and the true ones, reduced to pixel counts."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -29,7 +29,7 @@ _ABSENT_CLASSES: dict[EmptyRule, str] = {"zero": "scored 0", "one": "scored 1", 
 @dataclass(frozen=True, eq=False)
 class Segmentations(Predictions):
     counts: dict[Structure, PixelCounts]
-    """By scored class or region."""
+    """The pixel counts of each class or region that is scored."""
     present: Flags
     """The rows that have a true mask."""
     pixels: Floats
@@ -39,10 +39,10 @@ class Segmentations(Predictions):
     load: Callable[[int], NDArray[Any]]
     """One row's class numbers, as they were scored."""
     load_truth: Callable[[int], NDArray[Any]]
-    """As `load`; ignored pixels are -1."""
+    """Gives one row's true class numbers, with -1 for ignored pixels."""
     empty: EmptyRule = "one"
     empty_truth: float | None = None
-    """A score for every empty truth, whatever was predicted. Only a mistake sets it."""
+    """The score of any row whose truth is empty. It is set only to explain a wrong reported number."""
     spacing: Callable[[int], tuple[float, ...] | None] = lambda row: None
     """The size of one row's voxels in millimetres, along each axis of `load`, where its truth gives one."""
     stated_boxes: Boxes | None = None
@@ -52,12 +52,12 @@ class Segmentations(Predictions):
     classes: dict[int, PixelCounts] = field(default_factory=dict)
     """The classes of the confusion matrix: those that are chosen, or else all, with the background."""
     miou_by_image: EmptyRule | None = None
-    """Takes mIoU image by image, with this rule for absent classes. Only a mistake sets it."""
+    """The rule for absent classes if mIoU is averaged by image, to explain a wrong reported number."""
     surfaces: Callable[[Structure, str, Convention], Floats] | None = None
     """Each row's surface score of this name. It reads the masks again the first time that it is called."""
     surface_convention: Convention = field(default_factory=Convention)
     tolerance: float | None = None
-    """Of surface Dice."""
+    """How far apart two surfaces may be and still agree, for surface Dice."""
     confusion: NDArray[Any] | None = None
     """(k, 4): row, true class, predicted class and pixels. None where a miscoding is already known."""
 
@@ -260,7 +260,10 @@ class Segmentations(Predictions):
 
 
 def _skill(masks: Segmentations, rows: Index) -> Skill:
-    """The mean Dice of the classes in these rows. A mask that fits is worth several labels that do."""
+    """The mean Dice over classes in these rows, and how strong that evidence is.
+
+    A mask that fits counts as much as three right labels.
+    """
     held = [one for one in masks.counts.values() if one.true[rows].any()]
     dice = [2 * one.shared[rows].sum() / (one.predicted[rows].sum() + one.true[rows].sum()) for one in held]
     value = float(np.mean(dice)) if held else 0.0

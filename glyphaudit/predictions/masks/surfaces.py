@@ -83,7 +83,10 @@ def of_border_voxels(true: Mask, predicted: Mask, spacing: Floats) -> Distances:
 
 
 def trimmed(true: NDArray[Any], predicted: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Views of the smallest box that holds every voxel above 0 in either; of one voxel if there is none."""
+    """Both masks cropped to the smallest box that holds every voxel above 0 in either.
+
+    If there is no such voxel, the box holds one voxel.
+    """
     for axis in np.argsort(true.strides)[::-1].tolist():
         others = tuple(other for other in range(true.ndim) if other != axis)
         used = np.flatnonzero((true.max(axis=others) > 0) | (predicted.max(axis=others) > 0))
@@ -93,7 +96,7 @@ def trimmed(true: NDArray[Any], predicted: NDArray[Any]) -> tuple[NDArray[Any], 
 
 
 def _cropped(true: Mask, predicted: Mask, spacing: Floats) -> tuple[Mask, Mask, Floats]:
-    """Trimmed, with one empty voxel on every side, and with the axes in the order of memory."""
+    """Both masks trimmed and then padded by one empty voxel, and the spacing, with axes in memory order."""
     if true.flags.f_contiguous:
         true, predicted, spacing = true.T, predicted.T, spacing[::-1]
     true, predicted = trimmed(true, predicted)
@@ -110,7 +113,7 @@ def _cell_codes(mask: Mask) -> NDArray[np.uint8]:
 
 
 def _nearest(borders: list[Mask], spacing: Floats) -> list[Floats]:
-    """For the points of each border, the distance to the other. A k-d tree spares the voxels in between."""
+    """For each of the two borders, the distance from each of its points to the other border."""
     from scipy.spatial import KDTree
 
     places = [np.flatnonzero(border) for border in borders]

@@ -1,4 +1,4 @@
-"""Does an array hold masks, on the truth's grid?"""
+"""Checking that an array holds valid masks, of the same shape as the truth's."""
 
 import numpy as np
 
@@ -21,7 +21,8 @@ def is_sound(task: Task, run: Run, binary: bool, users: list[Run], diagnostics: 
     if not binary and list(faults) == [streaming.FRACTIONS]:
         key = "truth_threshold" if run is task.truth else "threshold"
         raise Question(
-            f"{stack.ref} holds soft maps. Give --{key.replace('_', '-')} T, from 0 to 1.", [{key: "0.5"}]
+            f"{stack.ref} holds probability maps. Give --{key.replace('_', '-')} T, from 0 to 1.",
+            [{key: "0.5"}],
         )
     names = tuple(user.name for user in users)
     expected = "0 or 1" if binary else "a class number or a probability"

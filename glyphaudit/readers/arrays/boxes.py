@@ -48,7 +48,7 @@ def iou(a: Boxes, b: Boxes) -> NDArray[np.float64]:
 
 
 def conventions(height: int, width: int) -> dict[str, Callable[[Boxes], Boxes]]:
-    """How other tools would write our boxes, keyed by what to tell the user."""
+    """Functions that rewrite our boxes as other tools write theirs, by words that follow "the boxes"."""
 
     def sized(b: Boxes) -> Boxes:
         return np.hstack([b[:, :2], b[:, 2:] - b[:, :2]])
@@ -67,7 +67,7 @@ def conventions(height: int, width: int) -> dict[str, Callable[[Boxes], Boxes]]:
 
 
 def misread(predicted: Boxes, true: Boxes) -> dict[str, tuple[Boxes, Boxes]]:
-    """Both sides as each usual mistake in a scoring script would see them."""
+    """The predicted and the true boxes as each usual mistake in a scoring script would see them."""
 
     def with_corner(boxes: Boxes, corner: Boxes) -> Boxes:
         return np.where(is_empty(boxes)[:, None], boxes, np.hstack([boxes[:, :2], corner]))

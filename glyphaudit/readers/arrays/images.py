@@ -14,10 +14,10 @@ from glyphaudit.storage import limits
 from glyphaudit.storage.extras import need
 
 GREY = 0x010101
-"""A shade times this is its colour, as 0xRRGGBB."""
+"""A grey level from 0 to 255, times this, is its colour as 0xRRGGBB."""
 MOST_COLOURS = 250
 _DARK = 32
-"""Nobody draws a class in a darker shade, so such a shade is itself the class number."""
+"""Grey levels below this are taken for class numbers, since nobody draws a class in so dark a shade."""
 _MOST_SPECKS = 8
 _MOST_PREVIEWED = 2**26
 _EXIF_ORIENTATION = 0x0112
@@ -34,7 +34,7 @@ class Palette(Struct, frozen=True):
 
 
 def read_image(data: bytes) -> tuple[Array, Palette | None, bool]:
-    """The upright pixels, their palette unless they are shades, and whether EXIF turned them."""
+    """An image's pixels, its palette (None for grey levels), and whether EXIF made us rotate or flip it."""
     pillow = need("PIL.Image", "images", "Reading images")
     pillow.MAX_IMAGE_PIXELS = None  # our own limit applies instead
     logging.getLogger("PIL.TiffImagePlugin").disabled = True  # it logs the errors that it then raises
@@ -56,7 +56,9 @@ def read_image(data: bytes) -> tuple[Array, Palette | None, bool]:
         return pixels, None, turned
     if image.format == "PNG" and data[24] == 16 and pixels[..., :3].max() < _DARK:
         # Pillow keeps only the high byte of such a channel, which would turn every class into 0.
-        raise ReadError("has several channels of 16 bits", remedy=_SAVE_PLAINLY)
+        raise ReadError(
+            "has several channels of 16 bits, from which class numbers cannot be read", remedy=_SAVE_PLAINLY
+        )
     return *_from_channels(pixels, image), turned
 
 
@@ -83,11 +85,15 @@ def _packed(colours: Array) -> Array:
 def _from_channels(pixels: Array, image: Any) -> tuple[Array, Palette | None]:
     channels, alpha = (pixels[..., :-1], pixels[..., -1]) if image.mode.endswith("A") else (pixels, None)
     if alpha is not None and (channels[alpha == 0].any() or (np.ptp(alpha) and not np.ptp(channels))):
-        raise ReadError("draws its mask with transparency", remedy=_SAVE_PLAINLY)
+        raise ReadError(
+            "draws its mask with transparency, so it is unclear which pixels count", remedy=_SAVE_PLAINLY
+        )
     if (channels == channels[..., :1]).all():
         return channels[..., 0], None
     if not image.mode.startswith("RGB"):
-        raise ReadError(f"is a {image.mode} image", remedy=_SAVE_PLAINLY)
+        raise ReadError(
+            f"is a {image.mode} image, whose colours cannot be read as classes", remedy=_SAVE_PLAINLY
+        )
     counted = image.convert("RGB").getcolors(MOST_COLOURS)
     colours = np.sort(_packed(np.array([colour for _, colour in counted or ()]).reshape(-1, 3)))
     values = np.searchsorted(colours, _packed(channels)).astype(np.uint8)

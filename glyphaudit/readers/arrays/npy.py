@@ -28,6 +28,7 @@ class Header(Struct, frozen=True):
 
 
 def read_header(file: HashedFile) -> Header:
+    """The header of a .npy file. Raises ReadError unless it is of a plain array that fills the file."""
     stream: Any = file
     magic = file.read(npy_format.MAGIC_LEN)
     if not magic.startswith(npy_format.MAGIC_PREFIX):
@@ -59,13 +60,14 @@ def read_header(file: HashedFile) -> Header:
 
 
 def read_body(file: HashedFile, header: Header) -> Array:
+    """The whole array that follows a header."""
     limits.within(file.size, limits.IN_MEMORY_BYTES, "bytes")
     flat = np.frombuffer(file.read(file.size), header.dtype)
     return flat.reshape(header.shape, order="F" if header.fortran else "C")
 
 
 def chunks(file: HashedFile, header: Header) -> Iterator[Array]:
-    """Whole rows, a few at a time. Each chunk is valid only until the next is asked for."""
+    """The array, a few whole rows at a time. Each chunk is overwritten when the next is asked for."""
     if header.fortran:
         yield from chunks_of(read_body(file, header))
         return

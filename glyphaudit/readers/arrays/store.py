@@ -34,6 +34,7 @@ class RowStore:
         self.size += len(rows)
 
     def take(self, rows: NDArray[np.intp]) -> NDArray[Any]:
+        """The rows with these numbers, in this order."""
         firsts = rows[np.diff(rows, prepend=-2) != 1].tolist()
         lasts = rows[np.diff(rows, append=-2) != 1].tolist()
         return self.spans([(first, last + 1) for first, last in zip(firsts, lasts, strict=True)])
@@ -51,7 +52,7 @@ class RowStore:
 
 
 class BitStore:
-    """Rows of packed bits, without their all-zero words. Most of a mask is background."""
+    """Masks as packed bits. Words of 64 zero bits are not stored, since most of a mask is background."""
 
     def __init__(self) -> None:
         self._flags, self._words = RowStore(), RowStore()
@@ -75,6 +76,7 @@ class BitStore:
             self._words.append(words[used])
 
     def words(self, rows: NDArray[np.intp]) -> NDArray[np.uint64]:
+        """These masks, each as one row of 64-bit words."""
         used = np.unpackbits(self._flags.take(rows), axis=1, count=-(-math.prod(self._shape) // 8)).view(bool)
         words = np.zeros(used.shape, np.uint64)
         if self._words.size:
@@ -82,4 +84,5 @@ class BitStore:
         return words
 
     def row(self, row: int) -> NDArray[np.uint8]:
+        """One mask as packed bits, in the shape in which it was appended."""
         return self.words(np.array([row])).view(np.uint8)[0, : math.prod(self._shape)].reshape(self._shape)

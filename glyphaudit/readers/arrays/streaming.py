@@ -28,7 +28,7 @@ def grid_of(shape: tuple[int, ...]) -> tuple[int, ...]:
 
 
 def whole_numbers(rows: Array, threshold: float | None) -> tuple[Array, dict[str, NDArray[np.intp]]]:
-    """Mask rows as unsigned whole numbers, and the rows that hold anything else, by fault."""
+    """Masks as unsigned whole numbers; and for each kind of fault, such as NaN, the rows that have it."""
     if rows.dtype.kind == "b":
         return rows.view(np.uint8), {}
     if rows.dtype == np.uint8:
@@ -49,7 +49,7 @@ def whole_numbers(rows: Array, threshold: float | None) -> tuple[Array, dict[str
 
 
 def one_hot_axis(mask: Array) -> int | None:
-    """The first or last axis, if it has a channel for each class. Such a mask would pass for a volume."""
+    """The axis of a one-hot mask's channels, which is its first or its last. None for any other mask."""
     for axis in sorted((0, -1), key=lambda axis: mask.shape[axis]) if mask.ndim > 2 else ():
         corner = np.moveaxis(mask, axis, -1)[(0,) * (mask.ndim - 1)]
         if corner.sum() == 1 and (mask.sum(axis) == 1).all():
@@ -74,6 +74,7 @@ class MaskStack(Struct):
     """Each row's largest value."""
     boxes: Array | None
     packed: NDArray[np.bool_]
+    """Whether each row is kept in `bits`, and not in `labels`."""
     slots: NDArray[np.intp]
     """Where each row lies in `bits` or `labels`."""
     faults: dict[str, list[int]] = field(default_factory=dict)
@@ -85,6 +86,7 @@ class MaskStack(Struct):
         return self.shape[0]
 
     def row(self, row: int) -> Array:
+        """One mask, with the values that it had in the file."""
         slot = self.slots[row : row + 1]
         if not self.packed[row]:
             return np.asarray(self.labels.take(slot)[0])
@@ -93,6 +95,7 @@ class MaskStack(Struct):
 
 
 def scan_masks(ref: str, header: npy.Header, chunks: Iterable[Array], threshold: float | None) -> MaskStack:
+    """The masks of an array that arrives in chunks, with their areas, boxes, sketches and faults."""
     n, stored = header.shape[0], grid_of(header.shape)
     pieces = (whole_numbers(chunk.reshape(len(chunk), *stored), threshold) for chunk in chunks)
     first = next(pieces)
@@ -123,6 +126,7 @@ def scan_masks(ref: str, header: npy.Header, chunks: Iterable[Array], threshold:
 
 
 def _keep(stack: MaskStack, here: slice, rows: Array, soft: bool) -> None:
+    """Add some masks to the stack, as its rows `here`. `soft` says that they were cut at a threshold."""
     peaks = stack.peaks[here] = rows.reshape(len(rows), -1).max(1)
     bits = np.packbits(rows, axis=-1)
     two_valued = peaks.max() <= 1 or np.count_nonzero(rows == peaks.max()) == np.count_nonzero(rows)
@@ -143,7 +147,7 @@ class InputStack(Struct):
     shape: tuple[int, ...]
     dtype: str
     checksums: NDArray[np.uint64]
-    """Equal for equal rows. Zero for a constant row, which says nothing about its origin."""
+    """A checksum of each row. It is 0 for a constant row, which is no sign of a copy."""
     nan_rows: list[int] = field(default_factory=list)
     sketches: RowStore = field(default_factory=RowStore)
 
@@ -151,6 +155,7 @@ class InputStack(Struct):
         return self.shape[0]
 
     def holds(self, row: int, values: Array) -> bool:
+        """Whether these values match the checksum of this row."""
         checksum = int(self.checksums[row])
         return not checksum or zlib.crc32(values.ravel().data) == checksum >> 32
 

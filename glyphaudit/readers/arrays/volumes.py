@@ -32,7 +32,7 @@ class Grid(Struct, frozen=True, eq=False):
 
 
 def read_volume(data: bytes, compressed: bool) -> tuple[Array, Grid]:
-    """The voxels, with the three axes in space first."""
+    """A NIfTI file's voxels, with the three axes in space first, and their grid."""
     nibabel = need("nibabel", "nifti", "Reading NIfTI")
     stream: Any = gzip.GzipFile(fileobj=io.BytesIO(data)) if compressed else io.BytesIO(data)
     bad_header = nibabel.spatialimages.HeaderDataError, nibabel.wrapstruct.WrapStructError

@@ -75,7 +75,7 @@ def _matches(file: InputFile) -> bool:
 
 
 def read(data: bytes) -> ObjectList:
-    """A data set, whose annotations may have scores, or a list of results."""
+    """The objects in a COCO annotation file, which may have scores, or in a list of results."""
     return _results(data) if parsing.is_json_list(data) else _dataset(data)
 
 

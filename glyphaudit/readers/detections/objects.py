@@ -30,7 +30,7 @@ class ObjectList:
     areas: NDArray[np.float64]
     crowd: NDArray[np.bool_]
     scores: NDArray[np.float64] | None = None
-    """None unless every object has one."""
+    """Each object's confidence, or None unless every object has one."""
     segmentations: Sequence[msgspec.Raw] | None = None
     """Each object's polygons or run-length encoding, as JSON that is parsed only if masks are scored."""
     has_boxes: bool = True
@@ -61,7 +61,7 @@ class ObjectList:
         return "YOLO boxes" if self.yolo else "COCO objects"
 
     def select(self, rows: NDArray[np.intp]) -> Self:
-        """Some of the objects, in the same images."""
+        """A copy with only these objects, and still with all the images."""
         return replace(
             self,
             image=self.image[rows],

@@ -109,7 +109,7 @@ def _table(path: str, data: bytes, width: int) -> NDArray[np.float64]:
 
 
 def _fault(path: str, number: int, cells: list[str], width: int) -> Exception | None:
-    """What keeps a line from being read."""
+    """The error that says why a line cannot be read, or None if it can."""
     try:
         np.array(cells, float)
     except ValueError:

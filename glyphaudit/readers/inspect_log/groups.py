@@ -11,7 +11,7 @@ from glyphaudit.readers.logs import Headline, Log, Problem, agrees
 
 
 def total(name: str, metric: EvalMetric) -> str | None:
-    """ "samples" or "groups" for the total of a grouped mean, by what it is the mean of. Otherwise None."""
+    """What a grouped metric's overall value is the mean of: "samples" or "groups". None for other metrics."""
     inner = metric.params.get("metric")
     if "group_key" not in metric.params or name != metric.params.get("all_label", "all"):
         return None
@@ -23,7 +23,7 @@ def total(name: str, metric: EvalMetric) -> str | None:
 def check_mean_of_groups(
     log: Log, path: str, name: str, stated: EvalScore, samples: list[EvalSample]
 ) -> None:
-    """Recompute a headline that weights each group equally, and say where the samples' mean is another."""
+    """Check a headline that weights each group equally, and add a note if the samples' mean differs."""
     for label, metric in stated.metrics.items():
         if total(label, metric) != "groups" or not isinstance(metric.value, int | float):
             continue

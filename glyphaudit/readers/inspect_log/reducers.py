@@ -12,7 +12,7 @@ from typing import Any
 from glyphaudit.readers.logs import agrees
 
 Reducer = Callable[[Sequence[Any]], float]
-"""From a sample's values as they were logged, in the order of their epochs, which breaks the mode's ties."""
+"""Gives a sample's score from its logged values. They are in epoch order, which breaks the mode's ties."""
 
 DEFAULT_THRESHOLD = 1.0
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
@@ -96,9 +96,9 @@ def depends_on_epochs(name: str) -> bool:
 
 
 def fit_threshold(name: str, epochs: list[list[Any]], reduced: list[float]) -> tuple[float, float] | None:
-    """The thresholds, above the first and up to the second, that give each sample its reduced score.
+    """The range (above, at most) of the pass thresholds that give each sample its `reduced` score.
 
-    The log does not record this argument. A threshold that passes a score of 0 is never accepted.
+    The log does not record the threshold. None if no threshold above 0 fits.
     """
     steps = sorted({DEFAULT_THRESHOLD, *(n for values in epochs for n in _numbers(values) if n > 0)})
 
@@ -108,10 +108,7 @@ def fit_threshold(name: str, epochs: list[list[Any]], reduced: list[float]) -> t
         return [reduce(values) for values in epochs]
 
     def shortfall(threshold: float) -> float:
-        """How far the stated scores exceed those under this threshold, in sum.
-
-        It never falls as that rises.
-        """
+        """The sum of the stated scores minus that under this threshold. It rises with the threshold."""
         gaps = [stated - own for stated, own in zip(reduced, scores(threshold), strict=True)]
         return round(math.fsum(gap for gap in gaps if not math.isnan(gap)), 9)
 

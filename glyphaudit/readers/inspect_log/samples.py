@@ -19,6 +19,7 @@ _REMOVED_IMAGE = "<base64-data-removed>"
 
 
 def as_log(path: str, source: EvalLog) -> Log:
+    """An Inspect log as ours, with a row for each sample and epoch. Raises ReadError if none is scored."""
     samples = sorted(source.samples or (), key=lambda sample: sample.epoch)
     if not samples:
         raise ReadError(

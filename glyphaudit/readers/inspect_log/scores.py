@@ -45,7 +45,7 @@ class _Column:
     key: str | None
     name: str
     scores: dict[int, ScorerValue]
-    """By row, without the samples that failed to run or that an operator excluded."""
+    """The scores by row, without the samples that failed to run or that an operator excluded."""
 
     def pick(self, value: Any) -> Any:
         return value.get(self.key) if self.key is not None and isinstance(value, dict) else value
@@ -69,7 +69,7 @@ class _Column:
         return values
 
     def headline(self, stated: EvalScore) -> EvalMetric | None:
-        """The mean among the stated metrics, whichever way the scorer asked for it."""
+        """The stated metric that is this column's mean, or None if `stated` has none."""
         if (stated.scorer or stated.name) not in (self.scorer, self.key if not stated.scorer else None):
             return None
         for name, metric in stated.metrics.items():
@@ -168,8 +168,6 @@ def _add_reduced(log: Log, path: str, column: _Column, source: EvalLog) -> tuple
 
     Inspect reduces a sample's scored epochs, then averages the samples. Each reducer but the mean is a metric
     of its own, in which every epoch holds its sample's score.
-
-    Each reducer but the mean is a metric of its own, in which every epoch holds its sample's score.
     """
     ids, rows = log.ids.tolist(), list(column.scores)
     epochs = column.by_sample(ids)

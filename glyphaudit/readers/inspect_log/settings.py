@@ -16,6 +16,7 @@ _SAMPLING_ARGUMENTS = frozenset({"seed", "shuffle", "epochs", "limit"})
 
 
 def settings(source: EvalLog, epochs: int) -> dict[str, str]:
+    """The settings that could change the task's scores, each as one short line."""
     spec = source.eval
     generation = spec.model_generate_config | source.plan.config
     found: dict[str, Any] = {key: generation.get(key, "default") for key in _GENERATION}

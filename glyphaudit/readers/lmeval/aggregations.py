@@ -25,7 +25,10 @@ _FUNCTION = re.compile(r"(?:\bdef|<function) (\w+)")
 def add_metric(
     log: Log, metric: str, items: list[Any], results: ResultsFile | None, every: list[str]
 ) -> None:
-    """File a metric under the log's means or its corpus metrics. None is a document that lacks it."""
+    """Add a metric to the log's means or to its corpus metrics.
+
+    `items` holds each document's value, or None where it has none. `every` names all metrics of the task.
+    """
     assert log.task is not None
     assert log.filter is not None
     numbers = [_number(item) for item in items]

@@ -1,7 +1,7 @@
-"""Which files belong together.
+"""Which of lm-evaluation-harness's files belong together.
 
-From 0.4.3 a run writes samples_<task>_<time>.jsonl beside results_<time>.json, or beside x_<time>.json
-under `--output_path x.json`. Earlier it wrote <model arguments>_<task>.jsonl beside a file with no time.
+From 0.4.3 a run writes samples_<task>_<time>.jsonl beside results_<time>.json, or beside x_<time>.json under
+`--output_path x.json`. Earlier it wrote <model arguments>_<task>.jsonl beside a file with no time.
 """
 
 from __future__ import annotations
@@ -29,12 +29,12 @@ def sample_files(files: Files, refs: list[str]) -> list[str]:
         return found
     for ref in refs:
         if time := _time(RESULTS, ref):
-            own = [other for other in _beside(files, ref) if _time(SAMPLES, other) == time]
+            own = [other for other in _in_same_folder(files, ref) if _time(SAMPLES, other) == time]
             if not own and _is_named_results(ref):
                 raise Absent("has no samples file beside it", ref, "Run lm-eval again with --log_samples.")
             found += own
     alone = len(refs) == 1 and refs[0].endswith(".json")
-    candidates = _beside(files, refs[0]) if alone else refs
+    candidates = _in_same_folder(files, refs[0]) if alone else refs
     old = [ref for ref in candidates if _OLD_SAMPLES.fullmatch(posixpath.basename(ref))]
     if found or not old:
         return found
@@ -58,9 +58,9 @@ def _is_named_results(ref: str) -> bool:
 def task_and_results(files: Files, ref: str) -> tuple[str, ResultsFile | None]:
     """The task that a samples file holds, and the results of its run if they lie beside it."""
     if match := SAMPLES.fullmatch(posixpath.basename(ref)):
-        own = [other for other in _beside(files, ref) if _time(RESULTS, other) == match["time"]]
+        own = [other for other in _in_same_folder(files, ref) if _time(RESULTS, other) == match["time"]]
         return match["task"], _read(files, own[0]) if own else None
-    neighbours = _beside(files, ref) if _OLD_SAMPLES.fullmatch(posixpath.basename(ref)) else []
+    neighbours = _in_same_folder(files, ref) if _OLD_SAMPLES.fullmatch(posixpath.basename(ref)) else []
     return _old_samples(files, neighbours).get(ref, ("task", None))
 
 
@@ -69,7 +69,7 @@ def _time(pattern: re.Pattern[str], ref: str) -> str | None:
     return match["time"] if match else None
 
 
-def _beside(files: Files, ref: str) -> list[str]:
+def _in_same_folder(files: Files, ref: str) -> list[str]:
     """The files of the same folder, with those that a manifest lists there."""
     folder = posixpath.dirname(ref)
     listed = [other for other in files.expected if posixpath.dirname(other) == folder]

@@ -70,6 +70,7 @@ class ResultsFile(Struct, eq=False):
         return parsing.objects_in(named[0].get("filter")) if named else []
 
     def directions(self, task: str) -> dict[str, bool]:
+        """For each of a task's metrics that declares it, whether higher is better."""
         entries = self.entries(task, "metric_list")
         declared = {str(entry.get("metric")): entry.get("higher_is_better") for entry in entries}
         stated = declared | (self.higher_is_better.get(task) or {})
@@ -95,9 +96,7 @@ class ResultsFile(Struct, eq=False):
         return {key: setting(value) for key, value in found.items() if value is not None}
 
     def _generation(self, given: dict[str, Any]) -> dict[str, Any]:
-        """The generation settings with the harness's defaults, so that spelling one out makes no
-        difference.
-        """
+        """The generation settings, with the harness's defaults for those that are not given."""
         limits = [own[key] for own in (given, self.model_args) for key in _TOKEN_LIMITS if key in own]
         found = {
             "max_gen_toks": limits[0] if limits else _DEFAULT_TOKEN_LIMIT,

@@ -40,7 +40,7 @@ class _Record(NamedTuple):
 
 
 def read_samples(path: str, data: bytes, task: str, results: ResultsFile | None) -> list[Log]:
-    """One log for each filter."""
+    """The logs in one task's samples file: one for each filter."""
     word, records = _records(data)
     filters = results.filters(task) if results else []
     by_filter = _by_filter([_row(place, record, word) for place, record in records], filters)
@@ -114,7 +114,7 @@ def _shown(sample: _Sample) -> dict[str, object]:
 
 
 def _question(sample: _Sample) -> str:
-    """The harness's own hashes, and the content that they should stand for."""
+    """A digest of a sample's document and target, with the harness's hashes of them; "" if it has none."""
     if not sample.doc and not sample.doc_hash:
         return ""
     return digest(sample.doc, str(sample.target), sample.doc_hash, sample.target_hash)
@@ -146,7 +146,7 @@ def _failures(samples: list[_Sample], steps: list[dict[str, Any]]) -> list[Failu
 
 
 def _only(responses: Any) -> Any:
-    """The response itself, from the harness's lists of requests and of repeats."""
+    """The one response inside the harness's nested lists of requests and repeats, if there is only one."""
     while isinstance(responses, list) and len(responses) == 1:
         responses = responses[0]
     return responses.strip() if isinstance(responses, str) else responses

@@ -26,14 +26,15 @@ _PREVIEW_BYTES = 2**20
 _BLOCK_BYTES = 2**19
 _FEWEST_SWALLOWED = 3
 _END = "\0"
-"""Starts a row that we add below the file. An unclosed quote swallows it."""
+"""Starts a row that we add below a file that has quotes. If the row is lost, a quote was never closed."""
 _QUOTED_CELL = re.compile(rb'(?<![^\t\n]) *"[^"]*+(?:""[^"]*+)*+"(?= *(?:[\t\n]|\Z))')
 
 
 def read_delimited(data: bytes) -> Table:
-    data = _checked(data)
+    """The table in a CSV or TSV file, with every cell as text."""
+    data = _normalised(data)
     delimiter, rows = _preview(data)
-    if not _agreement(rows) and _is_spaced(rows):
+    if not _even_rows(rows) and _is_space_separated(rows):
         data = re.sub(rb"(?<=[^ \n]) +(?=[^ \n])", b"\t", data)
         delimiter, rows = _preview(data)
     has_quoting = delimiter != "\t" or _quotes_cells(data)
@@ -72,8 +73,11 @@ def _refuse_swallowed_rows(body: bytes, delimiter: str, width: int, line: int, s
         )
 
 
-def _checked(data: bytes) -> bytes:
-    """Valid UTF-8 with no byte order mark, in which every line ends alike."""
+def _normalised(data: bytes) -> bytes:
+    """The file's bytes with no byte order mark, and with line feeds only.
+
+    Raises ReadError unless it is UTF-8.
+    """
     if not data.isascii():
         parsing.text(data)
     if b"\0" in data:
@@ -86,12 +90,12 @@ def _preview(data: bytes) -> tuple[str, list[list[str]]]:
     """The delimiter that splits the first rows most evenly, and those rows."""
     head = data[:_PREVIEW_BYTES]
     rows = {mark: _first_rows(head, mark, True) for mark in ",\t;|" if mark == "," or mark.encode() in head}
-    if "\t" in rows and _agreement(unquoted := _first_rows(head, "\t", False)) > _agreement(rows["\t"]):
+    if "\t" in rows and _even_rows(unquoted := _first_rows(head, "\t", False)) > _even_rows(rows["\t"]):
         # Quoted cells of a CSV may hold tabs too, but then its first line has none.
-        rows["\t"] = unquoted if len(unquoted[0]) > 1 or not _agreement(rows[","]) else rows["\t"]
+        rows["\t"] = unquoted if len(unquoted[0]) > 1 or not _even_rows(rows[","]) else rows["\t"]
 
     def merit(mark: str) -> tuple[bool, int, bool]:
-        agreeing = _agreement(rows[mark])
+        agreeing = _even_rows(rows[mark])
         splits_all = agreeing > 0 and agreeing == sum(map(any, rows[mark]))
         return splits_all, agreeing, agreeing > 0 and mark in "\t;"
 
@@ -111,7 +115,7 @@ def _first_rows(data: bytes, delimiter: str, has_quoting: bool) -> list[list[str
     return list(islice(rows, PREVIEW_ROWS))
 
 
-def _is_spaced(rows: list[list[str]]) -> bool:
+def _is_space_separated(rows: list[list[str]]) -> bool:
     """Whether spaces split every row evenly, with a column of numbers, as numpy.savetxt writes them."""
     words = [row[0].split() for row in rows if row and not row[0].startswith("#")]
     if (
@@ -125,7 +129,7 @@ def _is_spaced(rows: list[list[str]]) -> bool:
 
 
 def _quotes_cells(data: bytes) -> bool:
-    """Whether the quotation marks of a TSV enclose its cells. Many writers leave them as part of the text."""
+    """Whether the quotation marks of a TSV enclose its cells, and are not simply part of its texts."""
     if b'"' not in data:
         return True
     quoted = list(_QUOTED_CELL.finditer(data))
@@ -154,15 +158,15 @@ def _has_row_names(data: bytes, rows: list[list[str]]) -> bool:
     return is_quoted and set(map(len, body)) == {len(rows[0]) + 1} and any(row[-1] for row in body)
 
 
-def _agreement(rows: list[list[str]]) -> int:
-    """How many rows this delimiter splits into the same number of cells, where that is most of them."""
+def _even_rows(rows: list[list[str]]) -> int:
+    """The number of rows that have the commonest number of cells. It is 0 if that is one cell."""
     widths = Counter(len(row) for row in rows if any(row))
     most = max((times for width, times in widths.items() if width > 1), default=0)
     return most if most > 1 and most + 3 >= widths[1] else 0
 
 
 def _without_padding(body: bytes, delimiter: str) -> bytes:
-    """Drop the spaces that start a cell, after which pyarrow would not see an opening quote."""
+    """The rows without the spaces that start a cell, after which pyarrow would miss an opening quote."""
     mark = delimiter.encode()
     if b" " not in body or not (body.startswith(b" ") or mark + b" " in body or b"\n " in body):
         return body
@@ -237,8 +241,8 @@ def _looks_like_table(file: InputFile) -> bool:
     if b"\0" in head:
         return False
     rows = [row for row in _preview(head.replace(b"\r\n", b"\n").replace(b"\r", b"\n"))[1] if row]
-    is_even = len(rows) > 2 and _agreement(rows) == len(rows)
-    return (is_even and any(map(cells.is_number, rows[1]))) or _is_spaced(rows)
+    is_even = len(rows) > 2 and _even_rows(rows) == len(rows)
+    return (is_even and any(map(cells.is_number, rows[1]))) or _is_space_separated(rows)
 
 
 READER = Reader("CSV", (".csv", ".tsv", ".tab", ".txt"), lambda file: [read_delimited(file.data)])

@@ -15,9 +15,10 @@ _COUNTED = ("seed", "run", "fold", "split")
 
 
 def from_pandas(data: Any) -> Table:
-    """A named index, a MultiIndex or the index of a Series is the id, and `Table.index` names it.
+    """A DataFrame or a Series as a table.
 
-    An unnamed index is the first column, as in the CSV that pandas would write.
+    A named index, a MultiIndex or the index of a Series is the id, and `Table.index` names it. An unnamed
+    index is the first column, as in the CSV that pandas would write.
     """
     levels = [data.index.get_level_values(level) for level in range(data.index.nlevels)]
     titles = [f"level_{i}" if level.name is None else str(level.name) for i, level in enumerate(levels)]
@@ -35,7 +36,7 @@ def from_pandas(data: Any) -> Table:
 
 
 def _array(column: Any) -> arrow.ArrowArray:
-    """Text where Arrow has no type of its own: for intervals, periods and values of several types."""
+    """A column as an Arrow array. Intervals, periods and values of mixed types become text."""
     with suppress(pa.ArrowException, OverflowError, TypeError, UnicodeError):
         array = pa.array(column, from_pandas=True)
         kind = array.type.value_type if pa.types.is_dictionary(array.type) else array.type

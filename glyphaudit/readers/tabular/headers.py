@@ -69,7 +69,7 @@ def _is_value(cell: str) -> bool:
 
 
 def _is_unlike(text: str, below: list[str]) -> bool:
-    """Whether a text stands over numbers, or has no digit although nearly every text below has one."""
+    """Whether a cell looks like a title: text over numbers, or no digit over texts that have one."""
     if sum(map(_is_value, below)) * 2 > len(below):
         return True
     return (

@@ -27,6 +27,7 @@ _TYPES = {
 
 
 def read_json_lines(file: InputFile) -> Table:
+    """The table in a JSON Lines file. Nested objects give columns with titles such as "metrics.f1"."""
     if re.match(rb"\W{0,3}?(\[\s*\{|\{\s*\n)", file.data):  # one document, whatever its suffix says
         return read_json(file.json, file.records)
     table = _by_arrow(file.data)
@@ -39,9 +40,10 @@ def _line_by_line(data: bytes) -> Table:
 
 
 def _by_arrow(data: bytes) -> Table | None:
-    """A long file whose records are all like the first ones, several times faster. None for any other file.
+    """The table as Arrow reads it, which is several times faster than line by line.
 
-    A file that Arrow refuses is then read line by line, which keeps mixed types or names the faulty line.
+    It is None unless the file is long and all its records are like the first ones. Reading line by line then
+    keeps mixed types, or names the faulty line.
     """
     n_lines = data.count(b"\n") + (not data.endswith(b"\n"))
     if n_lines <= _FIRST_LINES:

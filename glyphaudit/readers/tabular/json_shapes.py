@@ -23,7 +23,7 @@ _MOST_FIELDS = 100
 
 
 class _Place(NamedTuple):
-    """A list or a map that could hold the records."""
+    """A list or a map in the document that could hold the records, and the path to it."""
 
     steps: Steps
     content: Any
@@ -43,7 +43,7 @@ def find_records(document: Any) -> Steps | None:
     elif _has_numbers(document) and isinstance(document, dict) and len(document) > 2:
         return None
     # A few numbers under plain words may be settings or metrics as well as samples.
-    clear = [place for place in places if not _is_worded(place.content)]
+    clear = [place for place in places if not _has_words_for_keys(place.content)]
     if not clear:
         return places[0].steps if len(places) == 1 else None
     largest, *others = sorted(clear, key=lambda place: -len(place.content))
@@ -69,14 +69,17 @@ def holds_table(document: dict[str, Any]) -> bool:
     lists = [item for item in document.values() if isinstance(item, list) and _is_nested(item)]
     if any(map(_has_ids, lists)) or listed_columns(document) or is_by_column(document):
         return True
-    inner = (place for place in _places(document, ()) if place.steps and not _is_worded(place.content))
+    inner = (
+        place for place in _places(document, ()) if place.steps and not _has_words_for_keys(place.content)
+    )
     return not any(map(ID_KEY.fullmatch, document)) and any(map(_may_hold_results, inner))
 
 
 def _places(value: Any, steps: Steps) -> Iterator[_Place]:
+    """Every list or map at or below this value that could hold the records."""
     limits.within(len(steps), limits.NESTING, "levels of nesting")
     if isinstance(value, list) and (not steps or _is_nested(value)):
-        yield from _inside(value[:_LOOKED_AT], (*steps, EVERY_ITEM)) or [_Place(steps, value)]
+        yield from _places_inside(value[:_LOOKED_AT], (*steps, EVERY_ITEM)) or [_Place(steps, value)]
     elif isinstance(value, dict):
         items = [item for item in islice(value.values(), _LOOKED_AT) if item is not None]
         if listed_columns(value) or is_by_column(value):
@@ -85,10 +88,12 @@ def _places(value: Any, steps: Steps) -> Iterator[_Place]:
             yield from _places(max(items, key=len), (*steps, EVERY_KEY))
         elif len(value) == 1 and _are_records(items):
             # One key wraps the records, or else names the only sample.
-            inner = [one for one in _places(items[0], (*steps, *value)) if not _is_worded(one.content)]
+            inner = [
+                one for one in _places(items[0], (*steps, *value)) if not _has_words_for_keys(one.content)
+            ]
             yield from inner or ([_Place(steps, value)] if _may_be_samples(value, steps) else [])
         elif _are_records(items):
-            found = _inside(items, (*steps, EVERY_KEY))
+            found = _places_inside(items, (*steps, EVERY_KEY))
             yield from found or ([_Place(steps, value)] if _may_be_samples(value, steps) else [])
         elif _is_map_of_values(value):
             yield from [_Place(steps, value)] if _may_be_samples(value, steps) else []
@@ -105,8 +110,11 @@ def _may_be_samples(value: dict[str, Any], steps: Steps) -> bool:
     return not steps or steps[-1] == EVERY_KEY or len(value) > 4
 
 
-def _inside(entries: list[Any], steps: Steps) -> list[_Place]:
-    """Where each entry keeps samples of its own, as in models[].cases[]. Empty if they are the samples."""
+def _places_inside(entries: list[Any], steps: Steps) -> list[_Place]:
+    """The lists or maps of samples inside these entries, as in models[].cases[].
+
+    There are none if the entries are themselves the samples.
+    """
     records = [entry for entry in entries if isinstance(entry, dict)]
     by_steps: dict[Steps, list[_Place]] = {}
     for record in records:
@@ -123,7 +131,7 @@ def _inside(entries: list[Any], steps: Steps) -> list[_Place]:
     for places in by_steps.values():
         largest = max(places, key=lambda place: len(place.content))
         is_longer = len(largest.content) > max(len(entries), _LOOKED_AT - 1) and _has_ids(largest.content)
-        is_only_result = not (has_results or are_named or _is_worded(largest.content))
+        is_only_result = not (has_results or are_named or _has_words_for_keys(largest.content))
         if _has_numbers(largest.content) and (is_longer or is_only_result):
             found.append(largest)
     return found
@@ -146,7 +154,7 @@ def _has_ids(content: Any) -> bool:
 
 
 def _are_records(items: list[Any]) -> bool:
-    """Whether they are objects, of which most share a field with the fullest."""
+    """Whether the items are all objects, and most of them share a field with the largest."""
     if not items or not all(isinstance(item, dict) for item in items):
         return False
     fields = [{(key, isinstance(value, dict)) for key, value in item.items()} for item in items]
@@ -155,7 +163,7 @@ def _are_records(items: list[Any]) -> bool:
 
 
 def _are_parts(items: list[Any], depth: int = 0) -> bool:
-    """Whether each is a list or a map of the same kind of records, as those of several models are."""
+    """Whether each item is a list or a map of the same kind of records, as several models' results are."""
     if len(items) < 2 or len({isinstance(item, dict) for item in items}) > 1:
         return False
     if not all(isinstance(item, dict | list) for item in items):
@@ -172,7 +180,7 @@ def _are_parts(items: list[Any], depth: int = 0) -> bool:
 
 
 def _is_map_of_values(value: dict[str, Any]) -> bool:
-    """Whether each key is a sample's id. A record's fields are few, and of mixed kinds."""
+    """Whether an object maps ids to single values, and is not one record with fields of mixed types."""
     items = [item for item in value.values() if item is not None]
     if not value or any(map(_is_nested, items)) or len({isinstance(item, list) for item in items}) > 1:
         return False
@@ -182,7 +190,8 @@ def _is_map_of_values(value: dict[str, Any]) -> bool:
     return not texts or all(isinstance(item, str) for item in items)
 
 
-def _is_worded(content: Any) -> bool:
+def _has_words_for_keys(content: Any) -> bool:
+    """Whether it is a small flat object whose keys are words and not ids, as settings or metrics are."""
     return (
         isinstance(content, dict)
         and not any(map(_is_nested, _entries(content)))

@@ -35,9 +35,9 @@ class _Gap(NamedTuple):
 
 
 def read_json(document: Any, path: str | None) -> Table:
-    """The records at a path such as models[].cases[], where `*` stands for every key.
+    """A table of the records at a path such as models[].cases[], where `*` stands for every key.
 
-    Without a path they are searched for. The keys and the fields around them become columns.
+    Without a path they are searched for. The keys and the fields on the way to them become columns.
     """
     if path is not None:
         steps = path.replace("[]", ".").replace("[*]", ".").split(".")
@@ -57,7 +57,7 @@ def read_json(document: Any, path: str | None) -> Table:
 
 
 def one_record(document: Any) -> Table:
-    """A table of one row, with titles such as test.accuracy."""
+    """The document as a table of one row, with titles such as test.accuracy."""
     return from_records([flat(document)] if document else [], [1] if document else [], "record")
 
 
@@ -95,7 +95,7 @@ def _pairs(value: dict[str, Any]) -> list[tuple[str, Any]]:
 def _walk(
     value: Any, steps: list[str], outer: Record, name: str, gaps: list[_Gap]
 ) -> Iterator[tuple[Record, Any]]:
-    """Each list or map of records, after the fields that lie around it."""
+    """Each list or map at the end of the `steps`, as a pair: the fields on the way to it, then itself."""
     if not steps:
         yield outer, value
     elif isinstance(value, list):
@@ -125,7 +125,7 @@ def _records(value: Any, id_title: str) -> list[Record]:
     if isinstance(value, list):
         return [flat(item) for item in value]
     if not isinstance(value, dict):
-        raise ReadError("holds a single value, not records")
+        raise ReadError("holds a single value at the path to its records, where a list or a map is expected")
     items = list(value.values())
     if is_by_column(value):
         return [{UNNAMED: row} | {title: cells[row] for title, cells in value.items()} for row in items[0]]
@@ -135,6 +135,7 @@ def _records(value: Any, id_title: str) -> list[Record]:
 
 
 def flat(value: Any, prefix: str = "", depth: int = 0) -> Record:
+    """A JSON value as one record, in which nested objects give keys such as "metrics.f1"."""
     if not isinstance(value, dict):
         return {VALUE: value}
     if isinstance(value, parsing.Repeated):

@@ -21,7 +21,7 @@ _UNFINISHED = re.compile(
 
 
 def _lists(document: Any) -> dict[str, list[str]]:
-    """The lists of ids, by their outcome. Empty unless exactly one holds the successes."""
+    """The document's lists of ids, by outcome. There are none unless exactly one lists the successes."""
     lists = {}
     for key, items in document.items() if isinstance(document, dict) else ():
         if not isinstance(items, list):
@@ -62,7 +62,7 @@ def _read(file: InputFile) -> list[Table]:
 
 
 def with_failures(table: Table, everyone: Texts) -> Table:
-    """A table that this reader made, with a failure for each id that it lacks."""
+    """A table that this reader made, with a failing row added for each id of `everyone` that it lacks."""
     ids = everyone[~everyone.isin(table.names("id"))]
     columns = (ids, np.zeros(len(ids), bool), Texts(["not listed"] * len(ids)))
     lines = np.arange(len(ids)) + len(table) + 1

@@ -24,6 +24,7 @@ def _opened(data: bytes, **options: Any) -> Any:
 
 
 def read_parquet(data: bytes) -> Table:
+    """The table in a Parquet file. A pandas index becomes its first column."""
     try:
         file = _opened(data)
         limits.within(file.metadata.num_rows, limits.ROWS, "rows")
@@ -45,7 +46,7 @@ def read_parquet(data: bytes) -> Table:
 
 
 def _sizes(data: bytes, metadata: Any) -> Iterator[int]:
-    """The bytes of each column's parts in memory. The file states only their size while still encoded."""
+    """The bytes that each part of each column will take in memory, which the file does not state."""
     parts = list(product(range(metadata.num_row_groups), range(metadata.num_columns)))
     for group, column in parts:
         part = metadata.row_group(group).column(column)
@@ -62,7 +63,7 @@ def _sizes(data: bytes, metadata: Any) -> Iterator[int]:
 
 
 def _decoded_sizes(data: bytes, metadata: Any, group: int, column: int) -> Iterator[int]:
-    """The bytes of texts that share their starts, a few rows at a time. No text is longer than its part."""
+    """The sizes in memory of a few rows at a time, for texts that are stored as changes to the one before."""
     longest = metadata.row_group(group).column(column).total_uncompressed_size
     rows = max(1, limits.IN_MEMORY_BYTES // 8 // longest)
     for batch in _opened(data, metadata=metadata).reader.iter_batches(rows, [group], [column], False):
@@ -70,7 +71,7 @@ def _decoded_sizes(data: bytes, metadata: Any, group: int, column: int) -> Itera
 
 
 def _dictionary_sizes(data: bytes, metadata: Any, group: int, column: int, harmless: int) -> Iterator[int]:
-    """The bytes of texts that are stored once in a dictionary, without repeating them."""
+    """The sizes in memory of texts that the file stores once each, found without expanding them."""
     file = _opened(data, metadata=metadata, read_dictionary=[column])
     for batch in file.reader.iter_batches(2**14, [group], [column], use_threads=False):
         array = batch.column(0)

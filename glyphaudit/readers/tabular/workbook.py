@@ -74,9 +74,10 @@ def _grids(data: bytes, text: Callable[[Any], str], data_only: bool) -> dict[str
 
 
 def _grid(page: Any, text: Callable[[Any], str]) -> Grid:
-    """A sheet's cells as rows of text, within the size limits.
+    """A sheet's cells as rows of text.
 
-    A cell may lie far from the others, and many may share one long text.
+    The size limits are checked row by row, since a small file can place a cell very far out, or repeat one
+    long text in many cells.
     """
     grid: Grid = []
     width = given = size = 0
@@ -123,7 +124,10 @@ def _asks_for_calculation(archive: ZipFile) -> bool:
 
 
 def _restore_uncalculated(grid: Grid, formulas: Grid, placeholders: set[str]) -> None:
-    """Where no formula of a column has a result, put their text back. It is then refused as a number."""
+    """Write the formulas into the grid, in each column where none of them has a saved result.
+
+    Reading that column as numbers then gives an error that names the cause.
+    """
     by_column = defaultdict(list)
     for row, texts in enumerate(formulas):
         for column, text in enumerate(texts):

@@ -46,6 +46,7 @@ class _Failure(Struct):
 
 
 def read(file: InputFile) -> Table:
+    """A row for each entry of the category. Those that the file does not list have passed."""
     first, *rest = (record for _, record in parsing.json_lines(file.data))
     totals = parsing.typed(first, _Totals, "BFCL score file")
     listed = parsing.typed(rest, list[_Failure], "BFCL score file")

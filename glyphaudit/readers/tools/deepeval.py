@@ -39,6 +39,7 @@ class _Run(Struct, rename="camel"):
 
 
 def read(file: InputFile) -> Table:
+    """A row for each test case, with a column for each metric."""
     run = parsing.typed(file.json.get("testRunData", file.json), _Run, "DeepEval test run")
     cases = [*run.test_cases, *run.conversational_test_cases]
     # Bias, toxicity and hallucination changed direction between versions, so the verdicts must show it.

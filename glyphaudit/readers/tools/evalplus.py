@@ -26,6 +26,7 @@ class _OldTask(Struct):
 
 
 def read(file: InputFile) -> Table:
+    """A row for each solution, which says whether it passed the base tests and the extra ones."""
     rows: list[Row] = []
     tasks = parsing.typed(file.json["eval"], dict[str, list[_Solution] | _OldTask], "EvalPlus result")
     for task, solutions in tasks.items():

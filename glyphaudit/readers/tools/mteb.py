@@ -15,7 +15,10 @@ _DISTANCES = ("cos_sim", "euclidean", "manhattan", "dot", "max", "v_measures")
 
 
 def read(file: InputFile) -> Table:
-    """One row, so that each task has the same weight: the mean over the subsets of its test split."""
+    """A table of one row, with each metric's mean over the subsets of the test split.
+
+    Each task thus has the same weight in a suite.
+    """
     splits = _old_splits(file.json) if "mteb_dataset_name" in file.json else _splits(file.json["scores"])
     if "test" in splits:
         splits = {"test": splits["test"]}

@@ -55,6 +55,7 @@ class _Result(Struct, rename="camel"):
 
 
 def read_json(file: InputFile) -> Table:
+    """A row for each result, whose variant is its provider, its prompt or both."""
     if file.suffix == ".json":
         listed = file.json["results"]
         listed = listed["results"] if isinstance(listed, dict) else listed
@@ -146,7 +147,7 @@ def _test_name(description: str | None, inputs: Mapping[str, Any]) -> str:
 
 
 def _variant_names(setups: list[tuple[int, str, str]]) -> dict[tuple[int, str, str], str]:
-    """For each position, provider and prompt: whichever of them tell it from the others."""
+    """A name for each (position, provider, prompt), made of whichever of these differ."""
     has_providers = len({provider for _, provider, _ in setups}) > 1
     has_prompts = len({prompt for _, _, prompt in setups}) > 1
     names = {}

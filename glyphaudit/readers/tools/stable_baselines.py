@@ -9,7 +9,10 @@ from glyphaudit.readers.table import Table
 
 
 def read(file: InputFile) -> Table:
-    """The episodes of the last evaluation. The best one was chosen on these same episodes."""
+    """A row for each episode of the last evaluation.
+
+    The best evaluation is not used, since it was chosen on these same episodes.
+    """
     arrays = npy.read_npz(file.data)
     steps, returns = arrays["timesteps"], arrays["results"]
     if steps.ndim != 1 or returns.ndim < 2 or len(steps) != len(returns) or not returns.size:

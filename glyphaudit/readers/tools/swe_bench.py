@@ -25,7 +25,10 @@ class _Report(Struct):
 
 
 def read(file: InputFile) -> Table:
-    """A row for each task that was submitted. "submitted_ids" is no guide: it may go beyond the data set."""
+    """A row for each task that has an outcome.
+
+    The report's "submitted_ids" is not used, since it may list tasks that are not in the data set.
+    """
     report = parsing.typed(file.json, _Report, "SWE-bench report")
     resolved, errors, broken = set(report.resolved_ids), set(report.error_ids), set(report.infra_failure_ids)
     if both := sorted(resolved.intersection(report.unresolved_ids)):

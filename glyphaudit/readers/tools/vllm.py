@@ -22,6 +22,7 @@ class _Requests(Struct):
 
 
 def read(file: InputFile) -> Table:
+    """A row for each request, with its time to the first token, per token and in all."""
     found = parsing.typed(file.json, _Requests, "result of vLLM's benchmark")
     if not len(found.ttfts) == len(found.itls) == len(found.output_lens) == len(found.errors):
         raise ReadError('has lists of different lengths under "ttfts", "itls", "output_lens" and "errors"')

@@ -20,7 +20,7 @@ from glyphaudit.storage.files import Absent, Files
 
 
 def files_below(files: Files, path: str) -> list[str]:
-    """Those of a folder, or of whatever a glob matches. In number order: version_10 follows version_9."""
+    """The files in a folder, or in whatever a glob matches, sorted so that version_10 follows version_9."""
     found = []
     if glob.has_magic(path):
         with suppress(Absent):
@@ -40,7 +40,7 @@ def is_log(ref: str) -> bool:
 
 
 def run_parts(ref: str) -> list[str]:
-    """The folders of a tracker's own file that may name its run: not the file, and not a checkpoint."""
+    """The folders in a log's path that may name its run. Those of checkpoints are left out."""
     return [part for part in ref.split("/")[:-1] if not trainer_state.CHECKPOINT.search(part)]
 
 
@@ -92,7 +92,10 @@ def _first_rows(files: Files, ref: str) -> Table | None:
 
 
 def readings(files: Files, found: list[str], wanted: Wanted) -> Iterator[list[RunLog]]:
-    """The runs once in each format that they were logged in. A format is read only when it is reached."""
+    """For each log format, in order of preference, the runs that were logged in it.
+
+    A format is read only when the caller reaches it.
+    """
 
     def named(*names: str) -> list[str]:
         return [ref for ref in found if posixpath.basename(ref) in names]

@@ -15,14 +15,14 @@ from glyphaudit.storage.files import Absent, Files
 from glyphaudit.storage.stream import naming
 
 OF_TRACKERS = ("args.yaml", "config.yaml", "hparams.yaml")
-"""Those of Ultralytics and Lightning. One that cannot be read is an error."""
+"""The configuration files of Ultralytics and Lightning. If one cannot be read, that is an error."""
 _SUFFIXES = (".json", ".yaml", ".yml", ".toml")
 _CONFIG_NAME = re.compile(r"(?i)config|cfg|param|args|arguments|options|(?<![a-z])opts?\.|settings")
 _SMALL_BYTES = 2**17
 
 
 def with_config(files: Files, log: RunLog, folder: str, *, named_only: bool = False) -> RunLog:
-    """The log with what the files of its folder say. Hydra's lies above Lightning's own folders.
+    """The log with the settings from the small files in its folder, and from Hydra's config.yaml.
 
     With `named_only`, only the files that are named as configurations are read.
     """
@@ -52,7 +52,10 @@ def named_configs(files: Files, path: str) -> list[str]:
 
 
 def _small_documents(files: Files, folder: str, log_path: str) -> list[str]:
-    """Those that are named after the log, or else all in a folder that holds no other run."""
+    """The JSON, YAML and TOML files that describe a log's run.
+
+    They are those named after the log, or else all in its folder, if that holds no other run.
+    """
     siblings = sorted(files.siblings(posixpath.join(folder, "*")))
     documents = [ref for ref in siblings if ref.lower().endswith(_SUFFIXES) and ref != log_path]
     named_after = re.compile(re.escape(posixpath.splitext(log_path)[0]) + r"[._-]((?!\d)\w+\.)?[a-z]+")
@@ -85,7 +88,10 @@ def _flat(mapping: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
 
 
 def read_yaml(files: Files, ref: str) -> dict[str, str]:
-    """The keys of a YAML mapping. No object is built, so Python's tags do no harm."""
+    """A YAML mapping with flat keys such as "trainer.max_epochs", and values as text.
+
+    No object is built, so Python's tags do no harm.
+    """
     with naming(ref):
         text = parsing.text(files.read(ref, limits.DOCUMENT_BYTES))
         import yaml  # only now, since most folders have no such file

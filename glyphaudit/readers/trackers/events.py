@@ -34,7 +34,7 @@ class _Events(Struct):
     config: dict[str, str] = field(default_factory=dict)
     is_cut_off: bool = False
     resumed_at: int | None = None
-    """The step from which it discards what earlier files logged."""
+    """The step at which training was resumed. What earlier files logged from there on is discarded."""
 
 
 def read_all(files: Files, refs: list[str]) -> list[RunLog]:
@@ -80,6 +80,7 @@ def _names_in_parent(name: str, events: _Events, in_run: bool, is_only: bool) ->
 
 
 def _append(runs: list[_Events], later: _Events) -> None:
+    """Merge a file's events into the folder's last run, or add them as a new run if their settings differ."""
     if not runs or any(runs[-1].config.get(key, value) != value for key, value in later.config.items()):
         runs.append(later)
         return
@@ -118,7 +119,7 @@ def _read(files: Files, ref: str) -> _Events:
                     plugin = plugins.setdefault(value.tag, value.metadata.plugin_data.plugin_name)
                     _add(found, value, plugin, event.step)
             except (_library("google.protobuf.message").DecodeError, ValueError, TypeError) as error:
-                raise ReadError(f"holds a record that is no TensorBoard event: {error}") from error
+                raise ReadError(f"holds a record that is not a TensorBoard event: {error}") from error
         limits.within(len(found.points), limits.ROWS, "logged values")
     return found
 

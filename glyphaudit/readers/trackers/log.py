@@ -39,7 +39,7 @@ class RunLog:
     is_training: bool = True
     """False for a series that does not show itself to be a training log, such as an episode's time steps."""
     other_keys: dict[str, str] = field(default_factory=dict)
-    """From the small files beside it that are not named as a configuration. They may hold results."""
+    """The keys of the small files in its folder that are not named as configurations. They may be results."""
     unread_configs: tuple[str, ...] = ()
     """For each configuration beside it that cannot be read, its path and why."""
     parent_status: str = ""
@@ -47,19 +47,19 @@ class RunLog:
 
 
 class Wanted(Struct, frozen=True):
-    """What the user has named."""
+    """What the user has said about the score and the step, which guides the search through the logs."""
 
     scores_among: Callable[[Iterable[str]], list[str]] = list
-    """Gives those of some names that could be the score."""
+    """Given some names, returns those that could be the score."""
     step: str | None = None
     """The column along which each run is a series."""
 
 
 def as_series(points: Iterable[Point]) -> dict[str, Series]:
-    """The series of points that are in the order in which they were logged.
+    """Each metric's series, from points in the order in which they were logged.
 
-    Hugging Face ends a training with train_runtime. What it evaluates again after that may be the best
-    checkpoint or other data, and is named apart.
+    Hugging Face ends a training by logging train_runtime. An evaluation after that may be of the best
+    checkpoint or of other data, so its name gets the prefix AFTER_TRAINING.
     """
     found: dict[str, list[tuple[float, float]]] = {}
     ended_at, during = None, set[str]()

@@ -1,4 +1,4 @@
-"""MLflow's stores. MLflow itself is not used: it writes to a store that it opens, and wants it migrated."""
+"""MLflow's folder and SQLite stores. MLflow itself is not used, since it writes to a store that it opens."""
 
 import math
 import posixpath
@@ -55,9 +55,10 @@ def _logs(runs: dict[str, _Run], wanted: Wanted) -> list[RunLog]:
 
 
 def unnested(logs: dict[str, RunLog], parents: dict[str, str], wanted: Wanted) -> list[RunLog]:
-    """The innermost runs that hold the score, with the parameters of those around them.
+    """The runs to audit among nested ones, each with the parameters of the runs around it.
 
-    Runs without the score inside one that has it are its trials. Any other innermost run failed to log it.
+    They are the innermost runs that hold the score. Runs inside those are their trials, and are left out. Any
+    other innermost run is kept, as one that failed to log the score.
     """
     scores = set(wanted.scores_among(dict.fromkeys(name for log in logs.values() for name in log.series)))
     above = {key: _ancestors(key, parents) for key in logs}
@@ -75,7 +76,7 @@ def unnested(logs: dict[str, RunLog], parents: dict[str, str], wanted: Wanted) -
 
 
 def _ancestors(key: str, parents: dict[str, str]) -> list[str]:
-    """The outermost first."""
+    """The ids of the runs in which this one is nested, the outermost first."""
     line = [key]
     while (parent := parents[line[0]]) in parents and parent not in line:
         line.insert(0, parent)
@@ -83,6 +84,7 @@ def _ancestors(key: str, parents: dict[str, str]) -> list[str]:
 
 
 def read_folder(files: Files, found: list[str], wanted: Wanted) -> list[RunLog]:
+    """The runs in an mlruns folder, whose files are `found`."""
     parts = defaultdict(list)
     for match in filter(None, map(RUN_FILE.fullmatch, found)):
         parts[match[1]].append(match)
@@ -116,7 +118,9 @@ def _add(run: _Run, kind: str, key: str, text: str) -> None:
             time, value, step, *_ = [*line.split(), "0"]  # the oldest stores have no step
             run.points.append((int(time), (key, float(int(step)), float(value))))
         except ValueError as error:
-            raise ReadError(f"has no time, value and step at line {number}") from error
+            raise ReadError(
+                f"does not hold a time, a value and a step at line {number}, as MLflow writes them"
+            ) from error
 
 
 def read_database(files: Files, ref: str, wanted: Wanted) -> list[RunLog]:
@@ -136,7 +140,7 @@ def _stored_runs(store: sqlite3.Connection, ref: str) -> dict[str, _Run]:
     """The runs in an SQLite store, by id. It needs only columns that every schema since MLflow 1.0 has."""
     held = {name for (name,) in store.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
     if lacking := _TABLES - held:
-        raise ReadError(f'is no MLflow store: it has no table "{min(lacking)}"')
+        raise ReadError(f'is not an MLflow store: it has no table "{min(lacking)}"')
     limits.within(store.execute("SELECT count(*) FROM metrics").fetchone()[0], limits.ROWS, "logged values")
     runs = {
         key: _Run(ref, str(experiment), "deleted" if "deleted" in stages else str(status).lower(), str(start))

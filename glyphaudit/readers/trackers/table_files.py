@@ -28,7 +28,7 @@ def start_of(files: Files, ref: str, size: int = _START_BYTES) -> bytes:
 
 
 def read_all(files: Files, refs: list[str], wanted: Wanted, *, any_series: bool) -> list[RunLog]:
-    """The runs among these tables. With `any_series`, also those whose axis has no step's title."""
+    """The runs in these table files. With `any_series`, a table also counts if no title names a step."""
     titles = {ref: _first_cells(files, ref) for ref in refs}
     with_steps = [ref for ref in refs if any(_is_step(title, wanted) for title in titles[ref])]
     logs = _read_each(files, with_steps, wanted)
@@ -108,8 +108,9 @@ def _is_cut_off(data: bytes) -> bool:
 
 
 def _with_side_tables(logs: list[RunLog], wanted: Wanted) -> list[RunLog]:
-    """The logs, with a table that lacks the score (train.csv beside val.csv) joined to its folder's
-    only run.
+    """The logs, after merging each that lacks the score into the only log of its folder that has it.
+
+    For example, train.csv is merged into val.csv.
     """
     scored = defaultdict(list)
     for log in logs:

@@ -40,7 +40,7 @@ def _falls(table: Table, title: str) -> bool:
 
 
 def step_column(table: Table) -> str | None:
-    """The column `step`, or else the finest counter: Lightning logs both the epoch and the step."""
+    """The title of the column that counts steps, or None. Lightning logs both the epoch and the step."""
     return _finest(table, _step_titles(table))
 
 
@@ -61,7 +61,10 @@ def with_axis(table: Table, wanted: Wanted) -> tuple[Table, str] | None:
 
 
 def _untitled_counter(table: Table, wanted: Wanted) -> str | None:
-    """The first column that is not the score, and rises in whole numbers or stands first."""
+    """The title of a column that counts steps although it is not named so, or None.
+
+    It is not the score, it rises, and it either stands first or holds whole numbers.
+    """
     scores = wanted.scores_among(table.header)
     for title in table.header if len(table) > 1 else ():
         if table.is_numeric(title) and [title] != scores:

@@ -1,7 +1,8 @@
-"""Order from content: do the rows of one array belong to the rows of another, as their positions claim?
+"""The order probe: whether each row of one array belongs to the row of another at the same position.
 
-Rows are sketched, centred and correlated. Equal reference rows form one class, so ties are never errors.
-A poor model also matches some other row better than its own, so each test weighs a match against luck.
+Rows are reduced to sketches, centred and correlated. Equal reference rows form one class, so ties are never
+errors. A poor model also matches some other row better than its own, so each test weighs a match against
+luck.
 """
 
 import math
@@ -31,10 +32,12 @@ class Probe(Struct, frozen=True):
     outcome: Literal["ordered", "misordered", "unclear"]
     correlation: float
     way: str = ""
+    """How the rows have moved, in words that follow "the rows are"."""
     moved: Order = field(default_factory=lambda: np.empty(0, np.intp))
     order: Order | None = None
     """The whole order, where it could be recovered."""
     corrected: float | None = None
+    """The correlation once the rows are put back in order."""
 
 
 class _Side:
@@ -70,7 +73,10 @@ def _blocks(n: int) -> list[Order]:
 
 
 def probe(rows: Take, reference: Take, ids: Sequence[str]) -> Probe:
-    """`rows` and `reference` give float32 sketches, (k, cells), for sample numbers below len(ids)."""
+    """Whether the rows are in the reference's order, and if not, how they have moved.
+
+    `rows` and `reference` take sample numbers below len(ids), and give a float32 sketch for each.
+    """
     n = len(ids)
     if n < 3:
         return Probe("unclear", 0.0)
@@ -120,9 +126,9 @@ def _search(reference: Take, x: _Side, y: _Side, own: Matrix, sample: Order, ids
         return Probe(
             "misordered", level, way, subset[assigned != classes], order if whole else None, corrected
         )
-    if slipped := _slipped_run(x, y, own):
+    if slipped := _partial_shift(x, y, own):
         return Probe("misordered", level, *slipped)
-    if n > FULL and level < 0.2 and _mutual(x, y, sample, n):
+    if n > FULL and level < 0.2 and _matches_are_mutual(x, y, sample, n):
         return Probe("misordered", level, "shuffled", np.arange(n))
     return Probe("ordered" if level >= 0.25 and len(first) > 2 else "unclear", level)
 
@@ -155,7 +161,7 @@ def _reassigned(fit: Matrix, classes: Order) -> Order:
     if len(suspects) < 2 or np.sum((fit[failing][:, suspects].max(1) - own[failing]) > _GAIN) < 2:
         return classes
     open_rows = rows[fit.max(1) - own > 0.05]
-    if _crowd_is_orderly(fit[open_rows], classes[open_rows]):
+    if _matches_seldom_collide(fit[open_rows], classes[open_rows]):
         return _assignment(fit, classes, rows, 0.02)
     if not _has_cycle(fit, classes, failing):
         return classes
@@ -182,10 +188,10 @@ def _assignment(fit: Matrix, classes: Order, rows: Order, stay: float) -> Order:
     return assigned
 
 
-def _crowd_is_orderly(fit: Matrix, classes: Order) -> bool:
-    """Whether the rows prefer different vacant places more often than chance allows.
+def _matches_seldom_collide(fit: Matrix, classes: Order) -> bool:
+    """Whether the rows' best matches collide less often than chance allows.
 
-    Shuffled rows do, while the guesses of a poor model collide.
+    Shuffled rows each have a match of their own, whereas a poor model's rows crowd onto the same few.
     """
     vacant = np.bincount(classes, minlength=fit.shape[1])
     if np.count_nonzero(vacant) < 10 or fit.max(1).mean() < 0.3:
@@ -209,8 +215,9 @@ def _cycles(assigned: Order, classes: Order) -> list[Order]:
 def _beyond_luck(
     fit: Matrix, classes: Order, assigned: Order, failing: NDArray[np.bool_]
 ) -> NDArray[np.bool_]:
-    """The moved rows that fit their new place as the model fits elsewhere, in cycles that luck cannot
-    explain.
+    """Flags for the rows whose move luck cannot explain.
+
+    Such rows trade places in a cycle, and fit their new places as well as the model's other rows fit theirs.
     """
     rows = np.arange(len(fit))
     matched, own = fit[rows, assigned], fit[rows, classes]
@@ -244,7 +251,10 @@ def _beyond_luck(
 
 
 def _expected_cycles(matched: Matrix, classes: Order, pools: tuple[Matrix, Matrix], others: int) -> float:
-    """How many cycles this good luck would give, among these classes and `others` more (Fisher's method)."""
+    """How many cycles that fit this well luck would give, by Fisher's method.
+
+    They are counted among these classes and `others` more.
+    """
     from scipy.special import gammaincc
 
     levels = [matched[classes == step].mean() for step in np.unique(classes)]
@@ -282,8 +292,8 @@ def _describe(assigned: Order, classes: Order) -> str:
     return "shuffled" if moved.mean() > 0.8 else "out of order"
 
 
-def _slipped_run(x: _Side, y: _Side, own: Matrix) -> tuple[str, Order] | None:
-    """Rows that hold the samples a fixed distance away: a stale batch, or a dropped row."""
+def _partial_shift(x: _Side, y: _Side, own: Matrix) -> tuple[str, Order] | None:
+    """Words for a shift of only some rows, as after a dropped row, and those rows. None if there is none."""
     n, good = len(own), float(np.quantile(own, 0.75))
     failing = np.flatnonzero((own != 0) & (own < good - _GAIN))
     if good < 0.4 or len(failing) < 4:
@@ -309,10 +319,10 @@ def _slipped_run(x: _Side, y: _Side, own: Matrix) -> tuple[str, Order] | None:
     return f"in part {reorderings.shifted(n, by)[0]}", rows[gains > _GAIN]
 
 
-def _mutual(x: _Side, y: _Side, sample: Order, n: int) -> bool:
-    """Whether nearly every row and its best match choose each other, as when shuffled.
+def _matches_are_mutual(x: _Side, y: _Side, sample: Order, n: int) -> bool:
+    """Whether nearly every row is the best match of its own best match, as when rows are shuffled.
 
-    By luck about half do.
+    By luck about half are.
     """
 
     def best(queries: Matrix, side: _Side) -> tuple[Order, Matrix]:

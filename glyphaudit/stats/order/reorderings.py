@@ -19,7 +19,7 @@ def shifted(n: int, by: int) -> tuple[str, Order]:
 
 
 def usual(ids: Sequence[str]) -> Iterator[tuple[str, Order]]:
-    """Each usual cause, named so that it follows "the rows are"."""
+    """Each usual mistake in the order of rows: words that follow "the rows are", and the order."""
     n = len(ids)
     for by in range(1, min(_SHIFTS, n // 2) + 1):
         yield shifted(n, by)
@@ -39,10 +39,13 @@ def chance_accuracy(true: Order, predicted: Order) -> tuple[float, float]:
     return chance, math.sqrt(max(chance * (1 - chance), 0) / n)
 
 
-def probe_labels(true: Order, predicted: Order, ids: Iterable[str], units: int) -> tuple[str, Order] | None:
-    """A usual cause that lifts accuracy from about chance to far above it.
+def probe_labels(
+    true: Order, predicted: Order, ids: Iterable[str], n_groups: int
+) -> tuple[str, Order] | None:
+    """The usual reordering that lifts accuracy from about chance to far above it, or None.
 
-    Labels hold too little for more. `units` is the number of independent groups among the rows.
+    Labels are too few for other orders to be found. `n_groups` is the number of independent groups among the
+    rows.
     """
     n, classes = len(true), int(max(true.max(), predicted.max())) + 1
     chance, spread = chance_accuracy(true, predicted)
@@ -63,7 +66,7 @@ def probe_labels(true: Order, predicted: Order, ids: Iterable[str], units: int) 
     # Chernoff's bound on a lift by luck. Neighbouring rows may be views of one scene, so a run of
     # equal rows counts once. A table sorted by class has few runs: then groups count, or one row in four.
     runs = 1 + int(np.count_nonzero((np.diff(true[order]) != 0) | (np.diff(predicted) != 0)))
-    runs = max(runs, units if units < n else n // 4)
+    runs = max(runs, n_groups if n_groups < n else n // 4)
     surprise = lifted * math.log(lifted / chance)
     if lifted < 1:
         surprise += (1 - lifted) * math.log((1 - lifted) / (1 - chance))

@@ -17,7 +17,11 @@ def _dice(first: frozenset[str], second: frozenset[str]) -> float:
 
 
 def probe(outputs: Sequence[str], references: Sequence[str], ids: Sequence[str], spaced: bool) -> Probe:
-    """Misordered where, in some stretch of rows, most outputs are far nearer to another reference."""
+    """Whether the outputs are in the references' order.
+
+    They are not if, in some stretch of rows, most are far nearer to another reference. `spaced` says that the
+    script puts spaces between words.
+    """
 
     def tokens(text: str) -> frozenset[str]:
         return frozenset(text.lower().split() if spaced else text)

@@ -1,4 +1,4 @@
-"""Small sketches of images and volumes, from which the order probe works."""
+"""Sketches, which the order probe compares: images and volumes shrunk to a coarse grid of sums."""
 
 from typing import Any
 
@@ -44,6 +44,7 @@ def of_values(rows: Array) -> Array:
 
 
 def of_labels(rows: Array) -> Array:
+    """The sketches of masks of several classes."""
     return of_values(_CLASS_WEIGHTS[rows.astype(np.uint8, copy=False)])
 
 
