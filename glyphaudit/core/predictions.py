@@ -36,6 +36,8 @@ class Predictions:
     truth_name: ClassVar[str] = "true label"
     has_unit: ClassVar[bool] = False
     """Whether the outputs are amounts, whose unit and origin a correlation ignores."""
+    row_name: ClassVar[str] = ""
+    """What one row is called, such as "segment", where a corpus metric can be computed for a single row."""
     names_classes: bool = False
     """Whether the file spells out each predicted class, so that its names may differ from the truth's."""
 

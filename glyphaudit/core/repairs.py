@@ -6,7 +6,6 @@ to far above it.
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -23,8 +22,7 @@ AT_CHANCE = 0.1
 _CLEARLY_BETTER = 0.05
 
 
-@dataclass(frozen=True)
-class Repair(Generic[P_co]):
+class Repair(Struct, Generic[P_co], frozen=True):
     code: str
     """The cause in a word or two, which ends the finding's code: "inverted"."""
     cause: str
@@ -55,8 +53,7 @@ class Skill(Struct, frozen=True):
     """Predictions unrelated to the truth do this well with a probability of about exp(-surprise), or less."""
 
 
-@dataclass(frozen=True)
-class Candidate(Generic[P]):
+class Candidate(Struct, Generic[P], frozen=True):
     repair: Repair[P]
     skill: Callable[[P, Codes], Skill]
     far_above: float

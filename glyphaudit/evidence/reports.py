@@ -53,7 +53,7 @@ class Excerpt:
     """The line of the value, and its start and end in that line."""
     note: str = ""
 
-    def alone(self) -> "Excerpt | None":
+    def value_only(self) -> "Excerpt | None":
         """The excerpt cut to the value and its name, for a page that is passed on. None if its line holds
         more.
         """
@@ -62,6 +62,8 @@ class Excerpt:
             return None
         before = {n: line for n, line in self.lines.items() if n < at and "," not in line}
         return Excerpt(before | {at: self.lines[at][:end]}, self.value)
+
+    alone = value_only
 
     def cropped(self, width: int) -> Iterator[tuple[int, list[Piece]]]:
         """Each line at the same columns, with the value in sight and no number cut."""

@@ -87,11 +87,11 @@ def test_a_long_line_is_cropped_to_its_value_with_whole_numbers(width):
 
 def test_a_page_holds_nothing_of_a_source_but_the_value_and_its_keys():
     content, number = {"token": "secret", "b": {"acc": 0.5, "note": "secret"}}, stated(source_value=0.5)
-    assert list(excerpt(json.dumps(content, indent=1), number).alone().lines.values()) == [
+    assert list(excerpt(json.dumps(content, indent=1), number).value_only().lines.values()) == [
         ' "b": {',
         '  "acc": 0.5',
     ]
-    assert excerpt(json.dumps(content), number).alone() is None
+    assert excerpt(json.dumps(content), number).value_only() is None
 
 
 def photo(path, size=(120, 80)):
