@@ -55,10 +55,30 @@ def _stop(number: int, _: object) -> None:
     sys.exit(128 + number)
 
 
+def _repeat_lost_signal(lost: "sys.UnraisableHookArgs") -> None:
+    """Send a signal again if it arrived in a finaliser, where Python prints its exception and carries on.
+
+    Every import ends in such a finaliser, so this happens most during start-up.
+    """
+    from threading import Timer
+
+    error = lost.exc_value
+    if isinstance(error, KeyboardInterrupt):
+        number = int(signal.SIGINT)
+    elif isinstance(error, SystemExit) and error.code in [128 + one for one in _STOP_SIGNALS]:
+        number = int(error.code or 0) - 128
+        signal.signal(number, _stop)
+    else:
+        sys.__unraisablehook__(lost)
+        return
+    Timer(0.01, signal.raise_signal, [number]).start()  # sent at once, it would be lost in this function
+
+
 def main() -> None:
     for one in _STOP_SIGNALS:
         if signal.getsignal(one) != signal.SIG_IGN:  # nohup has asked us to carry on
             signal.signal(one, _stop)
+    sys.unraisablehook = _repeat_lost_signal
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # an audit multiplies only small matrices
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # so that NumPy reuses what Arrow frees
     sys.exit(run(sys.argv[1:]))

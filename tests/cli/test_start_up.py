@@ -1,7 +1,10 @@
-"""An audit imports only what its input needs."""
+"""An audit imports only what its input needs, and can be stopped while it does."""
 
+import signal
 import subprocess
 import sys
+
+import pytest
 
 COMMAND = (
     "import sys; from glyphaudit.cli import run; run(sys.argv[1:]); print(*sys.modules, file=sys.stderr)"
@@ -33,3 +36,30 @@ def test_a_small_comparison_loads_nothing_for_other_kinds_of_result(tmp_path):
         "tracing.tracer",
     )
     assert not loaded & {f"glyphaudit.{name}" for name in unneeded}
+
+
+SIGNAL_IN_FINALISER = """
+import signal, sys, time
+import glyphaudit.cli.app
+class Finalised:
+    def __del__(self):
+        signal.raise_signal(int(sys.argv[1]))
+def work(arguments):
+    Finalised()
+    for _ in range(2000):
+        time.sleep(0.01)
+    return 0
+glyphaudit.cli.app.exit_code_of = work
+glyphaudit.cli.main()
+"""
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_that_arrives_in_a_finaliser_still_stops_the_command(number):
+    done = subprocess.run(
+        [sys.executable, "-c", SIGNAL_IN_FINALISER, str(int(number))],
+        capture_output=True,
+        check=False,
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
+    )
+    assert (done.returncode, done.stderr) == (128 + number, b"")

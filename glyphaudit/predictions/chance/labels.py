@@ -33,8 +33,8 @@ def signs(
         return
     elif shortfall := _overconfidence(labels, trial):
         yield ChanceSign("confident", f"its outputs are confident: {shortfall}")
-    elif evidence := _unlike_guesses(labels, rivals):
-        yield ChanceSign("shuffled", evidence)
+    elif pattern := _unlike_guesses(labels, rivals):
+        yield ChanceSign("shuffled", pattern)
 
 
 def _names_one_class(labels: Classifications) -> bool:
