@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct, field
 
 from glyphaudit.core import Diagnostics, Metric
-from glyphaudit.meaning import baseline, profile, titles
+from glyphaudit.meaning import baseline, label_pairs, profile, titles
 from glyphaudit.meaning.confidences import ask_if_confidence, is_soft
 from glyphaudit.meaning.ids import declared_columns
 from glyphaudit.meaning.paths import PATH_PART
@@ -99,7 +99,7 @@ def measured_columns(
         notes.infer(f'the prediction is the column "{found.predictions[0]}"')
         return found
     ask_if_confidence(table, numeric, known)
-    found = _score_columns(table, plan, numeric, known, may_hold_variants)
+    found = _score_columns(table, plan, free, numeric, known, may_hold_variants)
     if found.scores != [NAMELESS]:
         notes.infer("the score is the column " + listing(f'"{title}"' for title in found.scores))
     return found
@@ -192,7 +192,12 @@ def _class_scores(table: Table, free: list[str], soft: list[str]) -> str | None:
 
 
 def _score_columns(
-    table: Table, plan: Plan, numeric: list[str], known: dict[str, Metric], may_hold_variants: bool
+    table: Table,
+    plan: Plan,
+    free: list[str],
+    numeric: list[str],
+    known: dict[str, Metric],
+    may_hold_variants: bool,
 ) -> Columns:
     """The column of scores among the `numeric` ones, or one for each of two variants. Asks if unclear."""
     fitting = fitting_columns(known, plan)
@@ -205,9 +210,16 @@ def _score_columns(
     if headlines and not _has_namesake(headlines[0], numeric, known):
         others = [title for title in titles.of_quality(known) if title != headlines[0]]
         return Columns(headlines[:1], others=[] if plan.results.metric else others)
-    outputs = matching(table, any_of(titles.PREDICTED, titles.PROBABILITY))
+    outputs = matching(table, any_of(titles.PREDICTED, titles.PROBABILITY, titles.PREDICTED_VALUE))
     if outputs and set(numeric) <= set(outputs):
         raise UsageError(f"{table.path} holds predictions. Give the truth with --truth PATH or --label COL.")
+    if not fitting:
+        label_pairs.ask_which_pair(table, plan, [t for t in free if table.header.count(t) == 1])
+    return _unnamed_score(table, plan, numeric, known)
+
+
+def _unnamed_score(table: Table, plan: Plan, numeric: list[str], known: dict[str, Metric]) -> Columns:
+    """The only column that could hold the scores, where no title says which does. Otherwise it asks."""
     roles = (titles.INDIVIDUAL, titles.ANY_ID, titles.FOLD, titles.SEED, titles.RUN, titles.STATUS)
     unexplained = [title for title in numeric if not any_of(*roles).fullmatch(canonical(title))]
     # A column that does not vary, such as a cut-off, describes the run.
@@ -223,7 +235,9 @@ def _score_columns(
             f"Give --prediction with {listing(outputs, 40, 'or')}.",
             [{"prediction": title} for title in outputs],
         )
-    return Columns([choose("score", "score", table, unexplained, _OR_PREDICTIONS)])
+    # The metric may also have to be computed, so answers that agree do not settle the question.
+    is_complete = not label_pairs.computable(plan)
+    return Columns([choose("score", "score", table, unexplained, _OR_PREDICTIONS, is_complete=is_complete)])
 
 
 def _refuse_unfit(table: Table, plan: Plan, offered: list[str], known: dict[str, Metric]) -> None:

@@ -85,10 +85,12 @@ def choose(
     candidates: Sequence[str],
     otherwise: str = "",
     among: Sequence[str] = (),
+    is_complete: bool = True,
 ) -> str:
     """The only one of the `candidates`. Otherwise it asks which column is the `what`.
 
     `key` is the option that answers. With no candidate, the columns `among` are offered, or else all.
+    `is_complete` says that one of the candidates must be the right answer.
     """
     if len(candidates) == 1:
         return candidates[0]
@@ -97,7 +99,7 @@ def choose(
         f"Which column of {table.path} is the {what}? "
         f"Give --{key.replace('_', '-')}{otherwise} with {listing(offered, 40, 'or')}.",
         [{key: title} for title in offered],
-        is_complete=bool(candidates),
+        is_complete=is_complete and bool(candidates),
     )
 
 

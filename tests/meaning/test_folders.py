@@ -420,3 +420,12 @@ def test_columns_that_a_pattern_names_are_used(cli):
     outcome = cli("compare", "r.csv", "--label", "y_*", "--prediction", "p_*", "--format", "json")
     roles = {column["name"]: column["role"] for column in outcome.json["reading"]["columns"]}
     assert roles == {"y_a": "label", "y_b": "label", "p_a": "prediction", "p_b": "prediction"}
+
+
+def test_a_summary_is_set_against_its_own_seeds_rows(audit):
+    for name, level in LEVELS.items():
+        for seed in range(3):
+            samples(f"r/{name}/seed{seed}/scores.csv", level)
+    write("r/ours/seed1/metrics.json", {"dice": 0.3})
+    [found] = [one for one in audit().json["findings"] if one["code"] == "schema.derived.summary-beside"]
+    assert "r/ours/seed1/scores.csv gives" in found["message"]

@@ -40,6 +40,8 @@ class Contents:
     denoted: dict[str, str] = field(default_factory=dict)
     summaries: dict[str, Table] = field(default_factory=dict)
     """By file of results, the one row of metrics that lies beside it."""
+    possible_truths: Sequence[str] = ()
+    """The tables that may hold the truth, where the results need one and no file is named as it."""
 
 
 class _Search(Struct, frozen=True, dict=True):
@@ -107,6 +109,7 @@ def choose(
         owners.require_same_data(variants, denoted.values())
     needs_truth = any(one.kind == "outputs" or _lacks_truth(one) for one in family) and not plan.truth.path
     truth = next((one for one in truths if needs_truth), None)
+    is_unsaid = not (has_truth or plan.results.label or plan.results.score)
     described = next(
         (
             one
@@ -130,6 +133,7 @@ def choose(
         unused,
         denoted,
         summaries,
+        _possible_truths(family, offered) if is_unsaid else [],
     )
 
 
@@ -211,6 +215,14 @@ def _lacks_truth(item: Item) -> bool:
     if item.table is None or item.results - {"prediction"}:
         return False
     return not titles.matching(item.table, titles.any_of(titles.REFERENCE_TEXT, titles.TRUE_VALUE))
+
+
+def _possible_truths(family: list[Item], others: list[Item]) -> list[str]:
+    """The other tables with the same ids, where the results are only ids and predictions."""
+    table, sample_ids = family[0].table, family[0].ids
+    if table is None or len(table.header) > 2 or "prediction" not in family[0].results or not sample_ids:
+        return []
+    return [one.path for one in others if one not in family and not one.results and one.ids >= sample_ids]
 
 
 def _why_not(item: Item, audited: Item) -> str:

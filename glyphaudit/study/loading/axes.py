@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from glyphaudit.core import Diagnostics, Index, Run
+from glyphaudit.meaning import paths
 from glyphaudit.meaning.axes import is_whole_run
 from glyphaudit.meaning.paths import SEED_IN_PATH
 from glyphaudit.meaning.variants import rows_by
@@ -67,8 +68,19 @@ def _refuse_runs_as_attributes(plan: Plan, seed: str | None) -> None:
 
 def _parts(run: Run, column: str, what: str) -> Iterator[tuple[str, Run]]:
     assert run.table is not None
+    files = _files_by_value(run, column)
     for value, chosen in rows_by(run.table, column, what).items():
-        yield value, replace(take(run, chosen), summaries=None)
+        yield value, replace(take(run, chosen), summaries=None, paths=files.get(value, run.paths))
+
+
+def _files_by_value(run: Run, column: str) -> dict[str, tuple[str, ...]]:
+    """The run's files for each value of a column that comes from their paths; empty for another column."""
+    if run.table is None or column not in run.table.path_parts:
+        return {}
+    found: dict[str, list[str]] = {}
+    for value, path in zip(paths.columns(run.paths).get(column, ()), run.paths, strict=False):
+        found.setdefault(value, []).append(path)
+    return {value: tuple(own) for value, own in found.items()}
 
 
 def _by_task(run: Run, column: str, wanted: tuple[str, ...], diagnostics: Diagnostics) -> list[Run]:

@@ -12,8 +12,9 @@ from glyphaudit.meaning import paths, selection
 from glyphaudit.meaning.claims import Claim, typed_names
 from glyphaudit.meaning.folder import families, owners
 from glyphaudit.meaning.folder.items import Item
-from glyphaudit.model import ReadError
+from glyphaudit.model import Question, ReadError
 from glyphaudit.model.plan import Plan, Truth, Variant
+from glyphaudit.model.words import listing
 from glyphaudit.readers.table import Table
 from glyphaudit.storage.files import attempt
 from glyphaudit.study.loading.folder_items import is_readable, items_in
@@ -46,6 +47,8 @@ def survey(loader: Loader, claims: Sequence[Claim]) -> Survey:
         contents = families.choose(
             items, plan, claims, is_only_argument, lambda one: config_beside(one.path, loader).config
         )
+        if contents.possible_truths:
+            raise _which_truth(contents.possible_truths, is_package=loader.files.root is not None)
         found.summaries |= contents.summaries
         found.unused |= contents.unused
         found.denoted |= contents.denoted
@@ -53,6 +56,16 @@ def survey(loader: Loader, claims: Sequence[Claim]) -> Survey:
         found.plan = _with_references(loader, found.plan, contents)
     found.plan = structs.replace(found.plan, variants=tuple(variants))
     return found
+
+
+def _which_truth(offered: Sequence[str], is_package: bool) -> Question:
+    """The question for predictions that have no truth. --truth cannot name a file within a package."""
+    how = "copy it out of the package and give it" if is_package else "give it"
+    return Question(
+        f"The results are predictions, and nothing says where their truth is. If {listing(offered, 4, 'or')} "
+        f"holds it, {how} to --truth.",
+        [] if is_package else [{"truth": path} for path in offered],
+    )
 
 
 def names_one_variant(spec: Variant, typed: Sequence[str]) -> bool:
