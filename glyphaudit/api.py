@@ -13,6 +13,7 @@ from glyphaudit.model.answers import for_python
 from glyphaudit.model.locations import as_typed
 from glyphaudit.model.options import compare_plan, seeds_plan
 from glyphaudit.storage.locate import is_plain_results, package_path
+from glyphaudit.storage.roles import kind_of
 
 PathLike = str | os.PathLike[str]
 Results = Any
@@ -96,13 +97,19 @@ def trace(
         return _report(request, review)
 
 
+def _report_in(folder: Path) -> Path | None:
+    """The folder's report.md, in any case, which is checked as a package's is. None if it has none."""
+    return next((path for path in sorted(folder.glob("*")) if kind_of(path.name) == "report"), None)
+
+
 def check_request(
     path: Path | None, options: Mapping[str, Any], *, scheduler: str | None = None, **of_package: Any
 ) -> Request:
     """The audit of a package, with the recipient's `options`. Plain results are read as by `compare`."""
     folder = Path() if path is None and options else path
     if folder is not None and is_plain_results(folder) and not any(of_package.values()):
-        return compare_request([(None, folder)], {**options, "scheduler": scheduler})
+        report = options.get("report") or _report_in(folder)
+        return compare_request([(None, folder)], {**options, "report": report, "scheduler": scheduler})
     request = Request(path=package_path(path), scheduler=scheduler, **of_package)
     if all(value is None for value in options.values()):
         return request
