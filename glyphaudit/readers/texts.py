@@ -132,22 +132,25 @@ class Texts:
         """Whether this is a long column of short texts, whose first rows are nearly all different."""
         if len(self) < 8 * _MANY_ROWS or len(pc.unique(self._pieces[:_MANY_ROWS])) < 0.99 * _MANY_ROWS:
             return False
-        offsets, _ = arrow.text_buffers(self.arrow)
-        return bool(np.diff(offsets).max() <= _LONGEST_ID)
+        return bool(pc.max(pc.binary_length(self._pieces, memory_pool=arrow.POOL)).as_py() <= _LONGEST_ID)
 
     def _factorized_by_sorting(self) -> tuple[Index, "Texts"]:
         """What `factorize` returns, in less time and memory than Arrow's hash table needs for many values."""
-        first = hashes.first_rows(hashes.of_texts(self))
+        joined = Texts(self._pieces)  # a copy in one piece, which is freed on return
+        first = hashes.first_rows(hashes.of_texts(joined))
         is_first = first == np.arange(len(self), dtype=first.dtype)
         later = np.flatnonzero(~is_first)
         blocks = np.array_split(later, len(later) // _MANY_ROWS + 1)
-        collided = np.concatenate([rows[self[rows] != self[first[rows]]] for rows in blocks])
+        collided = np.concatenate([rows[joined[rows] != joined[first[rows]]] for rows in blocks])
         if collided.size:  # different texts with one hash, which Arrow tells apart
-            codes = arrow.to_numpy(self[collided]._dictionary().indices)
+            codes = arrow.to_numpy(joined[collided]._dictionary().indices)
             first[collided] = collided[np.unique(codes, return_index=True)[1]][codes]
             is_first[first[collided]] = True
         numbers = np.cumsum(is_first, dtype=first.dtype) - 1
-        return numbers[first].astype(np.intp), self[is_first]
+        # Mostly the first file holds every id, and then its column serves without a copy.
+        count = int(numbers[-1]) + 1
+        distinct = Texts(self._pieces[:count]) if is_first[:count].all() else joined[is_first]
+        return numbers[first].astype(np.intp), distinct
 
     def replaced(self, flags: Flags, values: "Texts") -> "Texts":
         """A copy with `values`, in order, in place of the flagged rows."""
