@@ -40,6 +40,7 @@ def normalised(text: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Segments(Predictions):
+    row_name = "segment"
     truth_name = "reference"
     written: list[str]
     """The outputs as they arrived. A blank one is an output like any other."""
