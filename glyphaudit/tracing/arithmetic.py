@@ -3,10 +3,11 @@
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain, islice, permutations
 
 import numpy as np
+from msgspec import Struct
 
 from glyphaudit.tracing import unshown
 from glyphaudit.tracing.diagnosis import Expected, diagnose
@@ -27,8 +28,7 @@ _CHANGE = DIFFERENCE - {"d"}
 """In a table of unknown subject, a lone d is part of a name."""
 
 
-@dataclass(frozen=True)
-class _Formula:
+class _Formula(Struct, frozen=True):
     name: str
     values: Floats
     """For each row; NaN where an operand is missing."""
@@ -38,8 +38,7 @@ class _Formula:
     """For each row, the numbers that it is computed from."""
 
 
-@dataclass(frozen=True)
-class _Grid:
+class _Grid(Struct, frozen=True):
     """The table with its derived lines as columns, whichever way round it was written."""
 
     numbers: Index

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
+
+from msgspec import Struct, field
 
 from glyphaudit.tracing import stated
 from glyphaudit.tracing.documents import Cell, Document, ReportTable
@@ -13,8 +15,7 @@ from glyphaudit.tracing.vocabulary import CUES, RANK
 SENTENCE_END = re.compile(r"[.!?](?:\s+(?=[^a-z\d\s])|\s*$)")
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Number:
+class Number(Struct, frozen=True, eq=False):
     written: Stated
     cell: Cell
     """In prose, the line that holds the number."""
@@ -25,8 +26,7 @@ class Number:
     """A cell such as 0.91 ± 0.02 has a column for each of its numbers."""
 
 
-@dataclass(frozen=True)
-class Column:
+class Column(Struct, frozen=True):
     label: str
     position: int = 0
     """Among the table's cells."""
@@ -34,8 +34,7 @@ class Column:
     """0 for a cell's first number."""
 
 
-@dataclass(eq=False)
-class Layout:
+class Layout(Struct, eq=False, dict=True):
     titles: tuple[str, ...]
     """The headings and the caption."""
     table: ReportTable | None
@@ -138,8 +137,7 @@ def of_table(table: ReportTable) -> Layout:
     return layout
 
 
-@dataclass(frozen=True)
-class _Passage:
+class _Passage(Struct, frozen=True):
     cell: Cell
     before: str = ""
     after: str = ""

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
+
+from msgspec import Struct
 
 from glyphaudit.model import Severity
 from glyphaudit.tracing.layout import Layout, Number
@@ -12,8 +13,7 @@ from glyphaudit.tracing.outcome import Trace
 from glyphaudit.tracing.vocabulary import name_words
 
 
-@dataclass(frozen=True)
-class Remark:
+class Remark(Struct, frozen=True):
     cause: str
     line: int
     subject: str

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING, Literal
 
+from msgspec import Struct
+
 if TYPE_CHECKING:
     from glyphaudit.tracing.stated import Stated
 
@@ -19,8 +21,7 @@ class Cause(Enum):
         return self.value
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(Struct, frozen=True):
     """Where the value behind a number stands, or what it was computed from."""
 
     path: str

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from msgspec import Struct
+
 _DIGITS = (
     r"(?:\d{1,3}(?:,\d{3}){2,}|\d{1,3},\d{3}(?=\.\d)(?:\.\d+)|\d{1,30}(?:(?:[.,]|\{,\})\d{1,30})?|\.\d{1,30})"
 )
@@ -119,8 +121,7 @@ def parse(text: str) -> Stated:
     return Stated(text, float(plain), len(digits.partition(".")[2]) - int(exponent or 0), text.endswith("%"))
 
 
-@dataclass(frozen=True)
-class Parts:
+class Parts(Struct, frozen=True):
     """A table cell's numbers: a point, a ± spread, an interval, or a point with either."""
 
     point: Stated | None = None

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
 
 from glyphaudit.model import TracedNumber
 from glyphaudit.readers.card import Card
@@ -29,8 +31,7 @@ Traced = tuple[TracedNumber, Trace]
 """A number as the report stores it, and all that was found out about it."""
 
 
-@dataclass(frozen=True)
-class TracedReport:
+class TracedReport(Struct, frozen=True):
     path: str
     traced: list[Traced]
     remarks: list[marks.Remark]

@@ -1,8 +1,9 @@
 """Headings, tables and prose in HTML: a whole page, or the blocks inside a Markdown file."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
 from html.parser import HTMLParser
+
+from msgspec import Struct, field
 
 from glyphaudit.tracing.documents.structure import (
     Cell,
@@ -19,8 +20,7 @@ _HIDDEN = {"script", "style", "pre", "svg", "template", "title"}
 _BREAKS = {"br", "p", "div", "li"}
 
 
-@dataclass
-class StyledText:
+class StyledText(Struct):
     """Collects text while following the tags that change what a number means."""
 
     text: str = ""
@@ -58,8 +58,7 @@ class StyledText:
         return " ".join(self.text.split())
 
 
-@dataclass
-class _OpenCell:
+class _OpenCell(Struct):
     line: int
     offset: int
     is_header: bool
@@ -72,8 +71,7 @@ class _OpenCell:
         return MergedCell(cell, self.columns, self.rows)
 
 
-@dataclass
-class _OpenTable:
+class _OpenTable(Struct):
     lead_in: str
     rows: list[list[_OpenCell]] = field(default_factory=lambda: [[]])
     caption: StyledText = field(default_factory=StyledText)

@@ -3,7 +3,9 @@
 import re
 from bisect import bisect_right, insort
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+
+from msgspec import Struct, field
 
 from glyphaudit.storage import limits
 
@@ -22,15 +24,13 @@ class Cell:
     """Whether this only fills a position that a merged cell covers."""
 
 
-@dataclass(frozen=True)
-class MergedCell:
+class MergedCell(Struct, frozen=True):
     cell: Cell
     columns: int = 1
     rows: int = 1
 
 
-@dataclass
-class ReportTable:
+class ReportTable(Struct):
     rows: list[list[Cell]]
     """All of one length, the header first."""
     header_rows: int = 1
@@ -47,8 +47,7 @@ class ReportTable:
         return self.headings[-1] if self.headings else ""
 
 
-@dataclass
-class Document:
+class Document(Struct):
     lines: list[str]
     """The file as it was written."""
     headings: list[str] = field(default_factory=list)

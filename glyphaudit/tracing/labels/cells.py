@@ -3,8 +3,10 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
+
+from msgspec import Struct
 
 from glyphaudit.readers.cells import BLANKS
 from glyphaudit.study.load import Study
@@ -21,8 +23,7 @@ _TELLING_DIGITS = 3
 _THRESHOLD = re.compile(r"threshold(?: of|:| ?=)? ?(0?[.,]\d+)", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class LabelledCell:
+class LabelledCell(Struct, frozen=True):
     row: int
     position: int
     cell: Parts

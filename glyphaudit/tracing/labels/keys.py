@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache, partial
 
 import numpy as np
+from msgspec import Struct
 
 from glyphaudit.tracing.labels.lexicon import names_in
 from glyphaudit.tracing.sources.store import Store
@@ -33,8 +33,7 @@ def field_named(store: Store, field: frozenset[str], others: frozenset[str]) -> 
     return found[0] if len(found) == 1 else None
 
 
-@dataclass(frozen=True)
-class Choice:
+class Choice(Struct, frozen=True):
     """How well one label fits each key of a family."""
 
     label: str

@@ -4,12 +4,12 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
+from msgspec import Struct, field
 
 from glyphaudit.model import ReadError, UsageError
 from glyphaudit.readers import registry
@@ -81,8 +81,7 @@ def own_files(root: str) -> tuple[dict[str, os.DirEntry[str]], dict[str, str]]:
     return dict(walk(root, skip=is_left_out)), unlisted
 
 
-@dataclass
-class Sources:
+class Sources(Struct):
     values: list[Values] = field(default_factory=list)
     read: list[str] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
+from msgspec import Struct
 
 from glyphaudit.model import ReadError
 from glyphaudit.readers.table import Table
@@ -21,8 +22,7 @@ _MOST_GROUPED_CELLS, _MOST_STATISTICS, _MOST_WEIGHTS = 5_000_000, 60_000, 2
 _MOST_RUNS = 100
 
 
-@dataclass(frozen=True)
-class Label:
+class Label(Struct, frozen=True):
     """A column that tells rows apart or puts them in groups."""
 
     title: str
@@ -33,8 +33,7 @@ class Label:
     """Whether it holds whole numbers, as a column of seeds or folds does."""
 
 
-@dataclass(frozen=True)
-class _SplitTable:
+class _SplitTable(Struct, frozen=True):
     titles: list[str]
     numbers: Floats
     """A column for each title."""

@@ -6,10 +6,10 @@ columns' codes, every candidate of a row votes for a code for that row, and the 
 """
 
 import math
-from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
+from msgspec import Struct, field
 
 from glyphaudit.tracing.sources.store import Codes
 from glyphaudit.tracing.sources.values import Flags, Floats, Index
@@ -22,8 +22,7 @@ _MISS, _ABSENT = 2.0, 0.5
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-@dataclass
-class _Axis:
+class _Axis(Struct):
     """The rows, or the columns."""
 
     line: Index
@@ -39,8 +38,7 @@ class _Axis:
     """The other sources that have as many votes as a line's own, each as a line and a code."""
 
 
-@dataclass(frozen=True)
-class Block:
+class Block(Struct, frozen=True):
     expected: Index
     """For each number, the stored value that its row and column point to, or −1."""
     fits: Flags

@@ -6,9 +6,9 @@ confirmed, and a label that chooses another value shows a wrong number.
 
 import math
 from collections import Counter
-from dataclasses import dataclass, field
 
 import numpy as np
+from msgspec import Struct, field
 
 from glyphaudit.tracing.labels.keys import LARGEST_FAMILY, Keys
 from glyphaudit.tracing.sources.values import Floats, Index
@@ -23,8 +23,7 @@ _UNNAMED = -0.3
 _MOST_TIES, _MOST_NAMESAKES, _CHANCE_OF_RUNNER_UP = 3, 100, 0.02
 
 
-@dataclass
-class Naming:
+class Naming(Struct):
     """What the labels of some numbers choose in one family. Each mapping goes from a number to a value."""
 
     evidence: float = 0.0

@@ -1,11 +1,12 @@
 """Trace the numbers of one table: blocks first, then single rows and columns, then single numbers."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from itertools import compress
 
 import numpy as np
+from msgspec import Struct
 
 from glyphaudit.tracing.labels.keys import LARGEST_FAMILY, Keys
 from glyphaudit.tracing.layout import Layout
@@ -28,8 +29,7 @@ _NAMED = 3.0
 _FAILED_SEEDS, _WITNESSES, _ROUNDS = 8, 20, 3
 
 
-@dataclass(frozen=True)
-class _Line:
+class _Line(Struct, frozen=True):
     numbers: list[int]
     is_row: bool
 
