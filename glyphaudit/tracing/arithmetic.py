@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import chain, islice, permutations
 
 import numpy as np
@@ -136,9 +135,8 @@ class Arithmetic:
         if found := found[:_MOST_OPERANDS]:
             numbers = np.column_stack([grid.numbers[:, column], self._operands(found)])
             labels = ["", *(f"the stored {' '.join(sorted(one.names))}" for one in found)]
-            yield from self._differences(
-                replace(grid, numbers=numbers, labels=labels, parts=[0] * len(labels)), 0
-            )
+            wider = _Grid(numbers, labels, [0] * len(labels), grid.row_labels, grid.across)
+            yield from self._differences(wider, 0)
 
     def _unshown_averages(self, grid: _Grid, column: int) -> Iterator[_Formula]:
         """The means of the stored values that the column's label names."""

@@ -85,7 +85,7 @@ def confirm_table(
     quoted: dict[int, int] = {}
     for position in (at for at in results if outcomes[at].status == "untraced"):
         number, outcome = layout.numbers[position], outcomes[position]
-        if outcome.is_unconfirmed:
+        if outcome.is_unconfirmed or (layout.is_label(number) and number.written.whole):
             continue
         if number.row in rows:
             if is_backed or number.column in columns:

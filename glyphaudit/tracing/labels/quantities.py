@@ -31,10 +31,12 @@ class Catalogue:
             if not metric.pattern
         }
         self._tried: set[str] = set()
+        self._resolved: dict[tuple[str, str | None], list[Quantity]] = {}
 
     def add(self, name: str) -> None:
         if name in self.computable and name not in self._tried:
             self._tried.add(name)
+            self._resolved.clear()
             for task in self.tasks:
                 _add_to(task, name)
 
@@ -49,6 +51,12 @@ class Catalogue:
             return []
         if meaning.metric:
             self.add(meaning.metric)
+        key = repr(meaning), only
+        if key not in self._resolved:
+            self._resolved[key] = self._quantities(meaning, only)
+        return self._resolved[key]
+
+    def _quantities(self, meaning: Meaning, only: str | None) -> list[Quantity]:
         tasks, plan = self.tasks, self.plan
         chosen = [
             task for task in tasks if set(meaning.tasks) <= {task.first.task, task.first.filter, task.name}

@@ -168,12 +168,16 @@ class StoredValues:
             return diagnose(written, same)
         if written.value in self._written:
             return None  # it repeats some other cell
-        others = [other for _, other in stated.in_prose(sentence)] if readings else []
-        unstated = [
-            one
-            for one in readings
-            if not any(other.equals(one.value * scale) for other in others for scale in other.scales)
+        others = [other for _, other in stated.in_prose(sentence) if not other.whole] if readings else []
+        quoted = [
+            {one.stored_at for one in readings if any(other.equals(one.value * s) for s in other.scales)}
+            for other in others
         ]
+        if not all(quoted):
+            return None  # its other numbers show that the sentence is not quoting the table
+        unstated = [one for one in readings if not any(one.stored_at in own for own in quoted)]
+        if len({one.stored_at for one in unstated}) != 1:
+            return None
         outcome = _against_nearest(written, unstated, reach=1.5)
         if outcome is None or outcome.status != "wrong":
             return outcome

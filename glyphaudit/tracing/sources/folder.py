@@ -158,7 +158,8 @@ def _of_tables(files: Files, path: str, wanted: Wanted) -> list[Values]:
         values, tables = [], [(key, table, False) for key, table in _tables(files, path)]
     for key, table, has_cells in tables:
         values += flatten_table(table, path, key, wanted.labels, cells=not has_cells)
-        values.append(wanted.metrics.of_table(table, path, key))
+        if not path.lower().endswith(_ARRAYS):  # an array has no titles to tell truth from prediction
+            values.append(wanted.metrics.of_table(table, path, key))
     return values
 
 

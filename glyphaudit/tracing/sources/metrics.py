@@ -60,6 +60,8 @@ class StatedMetrics:
         self._text = "\n".join(line for document in documents for line in document.lines).casefold()
         self._is_predictions: dict[tuple[str, ...], bool] = {}
         """By a table's header."""
+        self._lacking: set[tuple[tuple[str, ...], str]] = set()
+        """Each header, with a metric that a table with that header did not give."""
 
     @cached_property
     def _names(self) -> list[str]:
@@ -91,7 +93,11 @@ class StatedMetrics:
             if self._is_predictions[header]:
                 found.update(_quantities(table, prefix, {}, self._names))
         for name in self._members if len(table) >= _FEWEST_ROWS else ():
-            found.update(_quantities(table, prefix, {"metric": name}, [name]))
+            # A column of that name has been averaged already.
+            if (header, name) not in self._lacking and not any(name in one.casefold() for one in header):
+                own = list(_quantities(table, prefix, {"metric": name}, [name]))
+                found.update(own)
+                self._lacking |= set() if own else {(header, name)}
         items = [
             (record, Field(name), value)
             for (record, name), (_, quantity) in found.items()

@@ -1,19 +1,21 @@
 """A table as keyed values: its cells, and statistics of each column overall and by its label columns."""
 
 import math
+import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from glyphaudit.model import ReadError
 from glyphaudit.readers.table import Table
 from glyphaudit.tracing import stated
 from glyphaudit.tracing.sources import statistics
 from glyphaudit.tracing.sources.values import Field, Floats, Index, Values, from_grid, joined
-from glyphaudit.tracing.vocabulary import plain_name
+from glyphaudit.tracing.vocabulary import REPEAT, plain_name
 
 _MOST_ROWS, _MOST_NUMBERED_ROWS, _MOST_UNNAMED_ROWS, _MOST_CELLS = 5000, 300, 60, 200_000
 """A longer table holds samples or training steps, which no report lists one by one."""
@@ -91,6 +93,18 @@ def _text_label(table: Table, title: str) -> Label | None:
     )
 
 
+def _told_apart(labels: list[Label]) -> list[Label]:
+    """The labels, with its title before each name of a column that shares names with another."""
+    times = Counter(name for label in labels for name in label.names if name)
+    return [
+        structs.replace(label, names=[f"{label.title}={name}" for name in label.names])
+        if len(label.names) <= _MOST_GROUPS
+        and 2 * sum(times[name] > 1 for name in label.names) > len(label.names)
+        else label
+        for label in labels
+    ]
+
+
 def _split(table: Table) -> _SplitTable:
     numbers: dict[str, Floats] = {}
     labels: list[Label | None] = []
@@ -105,7 +119,7 @@ def _split(table: Table) -> _SplitTable:
         elif position < 12:
             labels.append(_setting(title, found[title]))
     grid = np.array(list(numbers.values())).reshape(len(numbers), len(table)).T
-    return _SplitTable(list(numbers), grid, [label for label in labels if label])
+    return _SplitTable(list(numbers), grid, _told_apart([label for label in labels if label]))
 
 
 def _groups(labels: Sequence[Label], rows: int) -> tuple[Index, Index]:
@@ -160,7 +174,10 @@ def _groupings(columns: _SplitTable) -> Iterator[tuple[Label, ...]]:
     labels = [one for one in columns.labels if 1 < len(one.names) <= most]
     # Counters come last, since reports average over seeds more often than they list them.
     labels.sort(key=lambda one: (not one.is_text, one.is_whole))
+    settings = tuple(one for one in labels if not re.fullmatch(REPEAT, one.title, re.IGNORECASE))
     for size, among in enumerate((0, 8, 5, 4, 4)):
+        if size == 3 and 3 < len(settings) < len(labels):
+            yield settings  # the rows of each group differ only in their seed
         yield from combinations(labels[:among], size)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glyphaudit.tracing.sources.values import Index
+from glyphaudit.tracing.sources.values import Flags, Index
 from glyphaudit.tracing.vote.candidates import Candidates
 
 _MOST_WITNESSES, _MOST_FIELDS = 6, 20
@@ -47,6 +47,8 @@ def _support(candidates: Candidates, found: Index, witnesses: set[int], label: s
 
 def fourth_corners(candidates: Candidates, found: Index, numbers: list[int]) -> Iterator[Pointer]:
     """For each of `numbers`, the stored value that three traced cells in a rectangle with it point to."""
+    if not numbers:
+        return
     layout, store = candidates.layout, candidates.store
     rows, columns = _lines(candidates, found)
     traced = {(layout.numbers[n].row, layout.numbers[n].column): n for line in rows for n in line}
@@ -140,14 +142,18 @@ def same_field(candidates: Candidates, numbers: Index, anchors: Index) -> Iterat
             yield Pointer(int(numbers[position]), int(best[position]), True, True)
 
 
-def swapped(candidates: Candidates, found: Index, meant: dict[int, int]) -> Iterator[tuple[int, int, int]]:
+def swapped(
+    candidates: Candidates, found: Index, is_firm: Flags, meant: dict[int, int]
+) -> Iterator[tuple[int, int, int]]:
     """The numbers that hold each other's values, each with the value that it should be and the one it is.
 
-    `meant` holds the value that each untraced number's row and column point to, however weakly.
+    `meant` holds the value that each untraced number's row and column point to, however weakly. The same is
+    looked up here for a traced number that holds such a value, and for one whose match is not firm.
     """
-    holders = np.flatnonzero(np.isin(found, list(meant.values())))
-    others = np.where(np.isin(found, found[holders]), -1, found)
-    pointers = fourth_corners(candidates, others, holders.tolist())
+    holds = np.isin(found, list(meant.values()))
+    pointers = list(fourth_corners(candidates, np.where(holds, -1, found), np.flatnonzero(holds).tolist()))
+    loose = np.flatnonzero((found >= 0) & ~is_firm).tolist()
+    pointers += fourth_corners(candidates, np.where(is_firm, found, -1), loose)
     meant = meant | {pointer.number: pointer.at for pointer in pointers if not pointer.fits}
     owners = {at: number for number, at in meant.items()}
     for number, at in meant.items():

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from glyphaudit.tracing.layout import Layout
+from glyphaudit.tracing.sources.statistics import MAX, MEDIAN, MIN
 from glyphaudit.tracing.sources.store import Store
 from glyphaudit.tracing.sources.values import Flags, Floats, Index
 from glyphaudit.tracing.stated import Stated
@@ -133,8 +134,10 @@ class Candidates:
 
     @cached_property
     def tie_break(self) -> Floats:
-        """Prefers keys that the titles resemble, then shorter keys."""
-        return _TITLE_WEIGHT * self.title_names - self.store.names.length(self.at) / 200
+        """Prefers keys that the titles resemble, then a value to an extreme that it is, then shorter keys."""
+        is_extreme = np.array([field.statistic in (MIN, MAX, MEDIAN) for field in self.store.fields], bool)
+        lengths = self.store.names.length(self.at) + 10 * is_extreme[self.store.field[self.at]]
+        return _TITLE_WEIGHT * self.title_names - lengths / 200
 
     @cached_property
     def preference(self) -> Floats:

@@ -100,6 +100,8 @@ class _Reader:
 
     def _rivals(self) -> float:
         """The log of the number of families whose keys the labels and the titles resemble as much."""
+        if len(self.fits) > 2 and not any(self._unmatched(*pair)[0] for pair in self.fits.items()):
+            return 0.0  # the keys have every word of the labels, so no other family is named better
         names, counts = self.candidates.store.names, []
         titles = label_words(" ".join(self.candidates.layout.titles))
         for number, position in list(self.fits.items())[:5]:

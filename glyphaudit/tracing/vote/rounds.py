@@ -33,9 +33,9 @@ def vote(layout: Layout, store: Store, path: str, published: set[int]) -> list[T
     second = _round(layout, store, path, published)
     if sum(bool(one.source) for one in second) > sum(bool(one.source) for one in first):
         return [a if a.source or b.status != "traced" else b for a, b in zip(second, first, strict=True)]
-    # A number that differs from a summary may have its true source among the statistics.
+    # A number that differs from a summary, for no known cause, may have its source among the statistics.
     is_new = ~np.isin([one.stored_at or 0 for one in second], store.summaries.in_whole)
     return [
-        b if b.status == "traced" and (not a.source or (a.status != "traced" and new)) else a
+        b if b.status == "traced" and (not a.source or (a.status != "traced" and new and not a.causes)) else a
         for a, b, new in zip(first, second, is_new, strict=True)
     ]

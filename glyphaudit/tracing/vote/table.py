@@ -1,9 +1,10 @@
 """Trace the numbers of one table: blocks first, then single rows and columns, then single numbers."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
-from itertools import compress
+from itertools import compress, pairwise
 
 import numpy as np
 from msgspec import Struct
@@ -76,6 +77,7 @@ class TableTracer:
             if self.layout.table:
                 self._blocks()
                 self._labels_first()
+                self._means_with_spreads()
             self._families()
             self._singles(published)
             if self.layout.table:
@@ -83,6 +85,7 @@ class TableTracer:
                 self._by_analogy()
                 for is_row in (True, False):
                     self._misnamed(self._best_traced(is_row=is_row), in_family=True)
+                self._restatements()
         return Outcomes(self.candidates, self.found, self.expected, self._misplaced).outcomes()
 
     def _blocks(self) -> None:
@@ -212,7 +215,7 @@ class TableTracer:
         self.found[fits] = self.expected[fits]
         meant = {pointer.number: pointer.at for pointer in pointers if self.found[pointer.number] < 0}
         meant |= {n: int(self.expected[n]) for n in np.flatnonzero((self.expected >= 0) & ~fits).tolist()}
-        for number, at, held in list(swapped(self.candidates, self.found, meant)) if meant else ():
+        for number, at, held in list(swapped(self.candidates, self.found, self._in_block, meant)):
             self.found[number], self.expected[number], self._misplaced[number] = -1, at, held
         self.expected[np.isin(self.expected, self.found)] = -1
 
@@ -261,26 +264,48 @@ class TableTracer:
 
     def _means_with_spreads(self) -> None:
         """Match both numbers of a cell where they are the mean and a spread of the same stored values."""
-        candidates, store = self.candidates, self.store
+        candidates, store, is_open = self.candidates, self.store, self._open
         parts = np.array([column.part for column in self.layout.columns])[candidates.columns]
-        spreads = np.flatnonzero(self._open & (parts == 1)).tolist()
+        spreads = [n for n in np.flatnonzero(parts == 1).tolist() if is_open[n] or is_open[n - 1]]
         rivals = 3 * np.count_nonzero(store.statistics == SD) * len(spreads) if spreads else 0
+        taken = set(self.found.tolist())
         for spread in spreads:
-            mean, pairs = spread - 1, candidates.pairs_of([spread - 1])
-            if self.found[mean] >= 0:
-                pairs = pairs[np.isclose(store.values[candidates.at[pairs]], store.values[self.found[mean]])]
-                is_unlikely = candidates.chance[spread] <= CHANCE_IN_FAMILY
-            else:
-                is_unlikely = candidates.chance[[mean, spread]].prod() * rivals <= CHANCE_ALONE
-            if is_unlikely and self.expected[mean] < 0:
-                own = candidates.pairs_of([spread])
-                kinds = SD, POPULATION_SD, SE
-                partners = np.stack(
-                    [store.other_statistic(candidates.at[pairs], MEAN, one) for one in kinds], 1
-                )
-                is_partner = partners[..., None] == candidates.at[own]
-                for first, _, second in np.argwhere(is_partner)[:1]:
-                    self._claim(np.array([pairs[first], own[second]]))
+            cell = np.array([spread - 1, spread])
+            # A traced mean vouches even for a spread of zero.
+            is_unlikely = self.found[cell[0]] >= 0 or (
+                self.found[spread] >= 0 and candidates.chance[cell[0]] <= CHANCE_ALONE
+            )
+            if (self.expected[cell] >= 0).any() or not (
+                is_unlikely or candidates.chance[cell].prod() * rivals <= CHANCE_ALONE
+            ):
+                continue
+            for pair in self._mean_and_spread(cell):
+                if taken.isdisjoint(pair[is_open[cell]].tolist()):
+                    self.found[cell] = np.where(is_open[cell], pair, self.found[cell])
+                    taken.update(pair.tolist())
+                    break
+
+    def _mean_and_spread(self, cell: Index) -> Iterator[Index]:
+        """Each stored mean, with a spread of its values, that the cell's two numbers may be."""
+        candidates, store = self.candidates, self.store
+        pairs = candidates.pairs_of(cell[:1])
+        means = candidates.at[pairs[np.argsort(-candidates.preference[pairs], kind="stable")]]
+        if (mean := self.found[cell[0]]) >= 0:
+            means = np.append(mean, means[np.isclose(store.values[means], store.values[mean])])
+        for kind in (SD, POPULATION_SD, SE):
+            spreads = store.other_statistic(means, MEAN, kind)
+            fits = candidates.fit(cell[1:], spreads) & (
+                (self.found[cell[1]] < 0) | (spreads == self.found[cell[1]])
+            )
+            yield from np.column_stack([means, spreads])[fits]
+
+    def _restatements(self) -> None:
+        """Match the second number of a cell such as "0.714 (71.4%)", which is the first on another scale."""
+        for second, (left, right) in enumerate(pairwise(self.layout.numbers), 1):
+            if left.cell is right.cell and left.written.percent != right.written.percent:
+                at = np.maximum(self.found[[second - 1]], self.expected[[second - 1]])
+                if self.candidates.fit(np.array([second]), at)[0]:
+                    self.found[second], self.expected[second] = at[0], -1
 
     def _singles(self, published: int) -> None:
         candidates, owners, is_open = self.candidates, self._owners(), self._open

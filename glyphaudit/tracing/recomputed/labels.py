@@ -1,3 +1,0 @@
-from glyphaudit.tracing.labels.lexicon import Lexicon, words
-
-__all__ = ["Lexicon", "words"]
