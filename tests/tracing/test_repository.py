@@ -357,3 +357,27 @@ def test_long_seeds_tell_their_rows_apart(tmp_path):
     numbers = glyphaudit.trace(tmp_path).figures
     assert [(one.status, one.source_line) for one in numbers] == [("traced", one.line - 1) for one in numbers]
     assert len(numbers) == 12
+
+
+def test_swapped_numbers_do_not_pass_as_the_minimum_and_the_median_of_their_column(tmp_path):
+    lines = [f"{m},{t},{v},{v / 2 + 0.1},{1 - v}" for m, t, v in cells() if m in MODELS[:3]]
+    save(tmp_path / "runs.csv", "\n".join(["model,task,recall,mrr,miss", *lines]))
+    body = [[m, f"{v:.4f}", f"{v / 2 + 0.1:.4f}", f"{1 - v:.4f}"] for m, t, v in cells()[:12] if t == "arc"]
+    rows = [["Model", "Recall", "MRR", "Miss"], *body]
+    assert traced(tmp_path, rows).status == "pass"
+    rows[1][1], rows[2][1] = rows[2][1], rows[1][1]
+    assert traced(tmp_path, rows).status != "pass"
+
+
+def test_a_grid_of_settings_with_no_spread_and_a_restated_percentage(tmp_path):
+    lines = [
+        f"{data},net,{noise},{seed},{window},{size},{SCORES[window, size] * factor}"
+        for data, noise, factor in (("x", "clean", 1), ("x", "noisy", 0.9), ("y", "clean", 0.8))
+        for seed in range(3)
+        for window, size in np.ndindex(4, 4)
+    ]
+    save(tmp_path / "runs.csv", "\n".join(["data,model,noise,seed,window,size,f1", *lines]))
+    for form in ("{0:.4f} ± 0.0000", "{0:.4f} ({0:.1%})"):
+        body = [[f"window {w}", *map(form.format, SCORES[w])] for w in range(4)]
+        report = traced(tmp_path, [["", *(f"size {size}" for size in range(4))], *body])
+        assert (len(report.figures), not_traced(report)) == (32, [])

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 import numpy as np
 from msgspec import Struct
@@ -50,11 +50,12 @@ class Keys:
         self._names, self.members = store.names, members
         self.lengths = store.names.length(members)
         self._having = cache(partial(store.names.having, at=members))
+        self.choice = lru_cache(256)(self._choice)
 
     def words(self, position: int) -> frozenset[str]:
         return self._names.words(self.members[position]) - IGNORED
 
-    def choice(self, label: str) -> Choice:
+    def _choice(self, label: str) -> Choice:
         words = {word for word in label_words(label) if len(self._having(word))}
         for word in set(name_words(label)) - IGNORED - words:
             words.update(other for other in self._names.alike(word) if len(self._having(other)))

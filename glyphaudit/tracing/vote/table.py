@@ -12,10 +12,10 @@ from msgspec import Struct
 from glyphaudit.tracing.labels.keys import LARGEST_FAMILY, Keys
 from glyphaudit.tracing.layout import Layout
 from glyphaudit.tracing.outcome import Trace
-from glyphaudit.tracing.sources.statistics import MEAN, POPULATION_SD, SD, SE
+from glyphaudit.tracing.sources.statistics import MAX, MEAN, MEDIAN, MIN, POPULATION_SD, SD, SE
 from glyphaudit.tracing.sources.store import Store
 from glyphaudit.tracing.sources.values import Flags, Floats, Index
-from glyphaudit.tracing.vocabulary import label_words
+from glyphaudit.tracing.vocabulary import CUES, label_words
 from glyphaudit.tracing.vote import blocks
 from glyphaudit.tracing.vote.analogy import Pointer, fourth_corners, odd_fields, same_field, swapped
 from glyphaudit.tracing.vote.candidates import CHANCE_ALONE, CHANCE_IN_FAMILY, CHANCE_UNNAMED, Candidates
@@ -79,6 +79,7 @@ class TableTracer:
                 self._labels_first()
                 self._means_with_spreads()
             self._families()
+            self._drop_lone_extremes()
             self._singles(published)
             if self.layout.table:
                 self._means_with_spreads()
@@ -116,6 +117,22 @@ class TableTracer:
                 family = best_family(self.candidates, line.numbers, own, shared)
                 if family and family.evidence >= _ESTABLISHED / 2:
                     self._use_family(line, family, is_whole=line is whole)
+
+    def _drop_lone_extremes(self) -> None:
+        """Unmatch a minimum, maximum or median that no label names, and no other cell of its lines is.
+
+        Of a few values, each is one of the three, so such a match does not show whose value the number is.
+        """
+        kinds = np.where(self.found >= 0, self.store.statistics[self.found], "")
+        for number in (
+            np.flatnonzero(np.isin(kinds, [MIN, MAX, MEDIAN])).tolist() if self.layout.table else ()
+        ):
+            cell = self.layout.numbers[number]
+            lines = self.layout.by_row[cell.row] + self.layout.by_column[cell.column]
+            label = self.layout.label(cell)
+            is_named = kinds[number] in label_words(label) or CUES["run"].search(label)
+            if not is_named and np.count_nonzero(kinds[lines] == kinds[number]) == 2:  # it is in both lines
+                self.found[number] = -1
 
     def _labels(self, line: _Line) -> list[str]:
         """What tells the line's numbers apart."""
