@@ -125,15 +125,22 @@ def _traced(root: Path, named: Sequence[Path], executor: Executor, implied: Impl
     return _TracedFolder(files, documents, sources, unread, tracer, reports)
 
 
-def _lost_since(revision: str, now: _TracedFolder, are_named: bool, implied: Implied) -> Iterator[Finding]:
+def _lost_since(
+    revision: str, now: _TracedFolder, are_named: bool, implied: Implied
+) -> tuple[list[TracedNumber], list[Finding]]:
+    """The folder's numbers, with those wrong whose old source has changed; and an error for each lost one."""
     assert now.files.root is not None
     with git.folder_at(revision, now.files.root, lambda _, size: size <= limits.SOURCE_BYTES) as root:
         named = [Path(path) for path in now.documents if are_named and (root / path).is_file()]
         then = _traced(root, named, now.files.executor, implied)
     before, after = (since.by_place(one.numbers, one.documents) for one in (then, now))
-    traced = (pair for report in then.reports for pair in report.traced)
-    values = {old: since.value_now(trace, then.tracer.store, now.tracer.store) for old, trace in traced}
-    return since.lost_numbers(before, after, values, revision)
+    traces = {old: trace for report in then.reports for old, trace in report.traced}
+    changed, found = {}, []
+    for old, new in since.lost_numbers(before, after):
+        value = since.value_now(traces[old], then.tracer.store, now.tracer.store)
+        changed[new] = since.against_old_source(old, new, value)
+        found.append(since.lost_finding(old, changed[new], revision))
+    return [changed.get(number, number) for number in now.numbers], found
 
 
 def _findings(folder: _TracedFolder, are_named: bool) -> Iterator[Finding]:
@@ -160,7 +167,9 @@ def trace_folder(request: Request, executor: Executor, implied: Implied) -> tupl
     if not os.access(root, os.R_OK | os.X_OK):
         raise UsageError(f"{root} cannot be listed: permission denied.")
     folder = _traced(root, named, executor, implied)
-    found = [*_lost_since(request.since, folder, bool(named), implied)] if request.since else []
+    numbers, found = folder.numbers, list[Finding]()
+    if request.since:
+        numbers, found = _lost_since(request.since, folder, bool(named), implied)
     found += _findings(folder, bool(named))
     plan = Plan(version=1)
     report = Report(
@@ -171,8 +180,8 @@ def trace_folder(request: Request, executor: Executor, implied: Implied) -> tupl
         plan="options",
         plan_sha256=plan.sha256,
         findings=tuple(with_distinct_keys(found)),
-        figures=tuple(folder.numbers),
-        checks=(_check(folder.numbers, found),),
+        figures=tuple(numbers),
+        checks=(_check(numbers, found),),
         files=tuple(_entries(folder)),
     )
     texts = Documents(reports={path: "\n".join(one.lines) for path, one in folder.documents.items()})

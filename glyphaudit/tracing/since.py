@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from msgspec.structs import replace
+
 from glyphaudit.model import Finding, TracedNumber
 from glyphaudit.tracing import stated
 from glyphaudit.tracing.documents import Document
@@ -33,37 +35,41 @@ def value_now(old: Trace, then: Store, now: Store) -> float | None:
     return None if at < 0 else float(now.values[at] * (old.value / stored if stored else 1))
 
 
-def _message(old: TracedNumber, new: TracedNumber, value: float | None, revision: str) -> str:
-    start = f"{new.path} line {new.line} states {new.text}"
-    written = [number for _, number in stated.in_prose(new.text)]
-    if value is None or not written:
-        return f"{start}, which no file gives. At {revision} it was {old.text}, traced to {old.source}"
-    place = f" ({old.source_path})" if old.source_path else ""
-    right = written[0].styled(value)
-    return f"{start}, but {old.quantity} is now {right}{place}. At {revision} it was {old.text}"
-
-
-def lost_numbers(
-    before: Places, now: Places, values: Mapping[TracedNumber, float | None], revision: str
-) -> Iterator[Finding]:
-    """An error for each number that was traced at `revision`, is still stated, and is now untraced.
-
-    `values` holds, for each earlier number, the value that its source has now.
-    """
+def lost_numbers(before: Places, now: Places) -> Iterator[tuple[TracedNumber, TracedNumber]]:
+    """Each number that was traced, is still stated, and is now untraced: as it was, and as it is."""
     for place, numbers in now.items():
         earlier = before.get(place, [])
         kept = {number.text for number in numbers if number.status == "traced"}
         gone = [number for number in earlier if number.status == "traced" and number.text not in kept]
         never = {number.text for number in earlier if number.status != "traced"}
         untraced = [number for number in numbers if number.status == "untraced" and number.text not in never]
-        for old, new in zip(gone, untraced, strict=False):
-            yield Finding.of(
-                f"{RULE}.lost",
-                "error",
-                _message(old, new, values[old], revision),
-                path=new.path,
-                line=new.line,
-                found=new.text,
-                subject=f"{new.text} for {old.quantity}",
-                remedy="Update the number, or commit the result file that gives it.",
-            )
+        yield from zip(gone, untraced, strict=False)
+
+
+def against_old_source(old: TracedNumber, new: TracedNumber, value: float | None) -> TracedNumber:
+    """A lost number, as wrong if its old source now holds another `value`."""
+    written = [number for _, number in stated.in_prose(new.text)]
+    if value is None or not written or written[0].equals(value):
+        return new
+    source = {"quantity": old.quantity, "source": old.source, "source_path": old.source_path}
+    return replace(new, status="wrong", recomputed=written[0].styled(value), caution=None, **source)
+
+
+def lost_finding(old: TracedNumber, new: TracedNumber, revision: str) -> Finding:
+    message = f"{new.path} line {new.line} states {new.text}, "
+    if new.status == "wrong":
+        place = f" ({new.source_path})" if new.source_path else ""
+        message += f"but {new.quantity} is now {new.recomputed}{place}. At {revision} it was {old.text}"
+    else:
+        message += f"which no file gives. At {revision} it was {old.text}, traced to {old.source}"
+    return Finding.of(
+        f"{RULE}.lost",
+        "error",
+        message,
+        path=new.path,
+        line=new.line,
+        expected=new.recomputed,
+        found=new.text,
+        subject=f"{new.text} for {old.quantity}",
+        remedy="Update the number, or commit the result file that gives it.",
+    )

@@ -266,3 +266,9 @@ def test_since_gives_the_value_that_the_files_hold_now(root):
     (root / "birch.json").write_text('{"accuracy": 0.7766}')
     lost = glyphaudit.trace(root, since="HEAD").findings[0]
     assert "states 81.45%, but accuracy is now 77.66% (birch.json)" in lost.message
+
+
+@pytest.mark.parametrize(("header", "status"), [("Ａccuracy", "fail"), ("Hit share", "unproven")])
+def test_a_header_that_is_not_known_is_told_by_its_values(package, header, status):
+    assert audited(package, pipes(["Model", header], ["svm", 0.7675], ["rf", 0.9225])).status == "pass"
+    assert audited(package, pipes(["Model", header], ["svm", 0.7675], ["rf", 0.9725])).status == status

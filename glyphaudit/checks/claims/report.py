@@ -8,8 +8,6 @@ from glyphaudit.checks.rule import rule
 from glyphaudit.model import TracedNumber
 from glyphaudit.model.verdict import missing_conditions, unshown_message
 from glyphaudit.model.words import count, listing
-from glyphaudit.tracing import findings
-from glyphaudit.tracing.outcome import Cause
 
 SECTIONS = {
     "question": r"question|claim|kérdés|állítás",
@@ -35,7 +33,7 @@ _NO_REPORT = "there is no report"
 
 @rule(
     "claims.figures",
-    findings.TITLE,
+    "Stated numbers follow from the files",
     remedy="Correct the number, or name in its label the statistic that it is. "
     'A table about other data says so in its heading: "validation", "subset" or "external". '
     "`glyphaudit report` writes correct numbers.",
@@ -47,9 +45,15 @@ def numbers(facts: Facts) -> Steps:
     written; if not, the finding names each likely cause that would give it. Other numbers are matched by
     value where chance is unlikely, and are wrong where the rest of their row and column point to another
     value. Those that match nothing are listed for the reviewer. Averages, differences, bold marks and row
-    labels are checked within their table. A row of results that matches no variant, while a variant has no
-    row, is a question: the audit does not pass until it is answered or waived.
+    labels are checked within their table. Some findings are questions, and the audit does not pass until they
+    are answered or waived: a row of results that matches no variant while a variant has no row, and a number
+    that its words or its column only suggest to be another value.
     """
+    if not facts.traced and not facts.remarks:
+        return
+    from glyphaudit.tracing import findings
+    from glyphaudit.tracing.outcome import Cause
+
     untraced: dict[str, list[TracedNumber]] = {}
     checked = sum(stated.status != "untraced" for stated, _ in facts.traced)
     yield Outcome(examined=checked)

@@ -74,21 +74,40 @@ class Labeller:
         return found
 
     def _trust_columns(self, entries: list[LabelledCell]) -> None:
-        """Take a header with unknown words as the metric that it names, if half its cells have that value."""
+        """Take a header with unknown words as a metric, if half of its cells have that metric's value."""
         columns = defaultdict(list)
         for entry in entries:
-            if entry.lacks_header and entry.cell.point and entry.meaning.metric and entry.meaning.variants:
-                columns[entry.position].append((entry, entry.cell.point))
+            if entry.lacks_header and entry.cell.point and entry.meaning.variants:
+                columns[entry.position].append(entry)
         for cells in columns.values():
-            fitting = [
-                point
-                for entry, point in cells
-                for quantity in self.catalogue.resolve(replace(entry.meaning, understood=True))[:1]
-                if point.fits(quantity.value or 0) or point.fits(quantity.value or 0, percent=True)
-            ]
-            if 2 * len(fitting) >= len(cells) and any(point.digits >= _TELLING_DIGITS for point in fitting):
-                for entry, _ in cells:
-                    entry.meaning.understood = True
+            named = cells[0].meaning.metric
+            metrics = [named] if named else self._unnamed_metrics(cells)
+            if metric := next((one for one in metrics if self._holds(cells, one)), None):
+                for entry in cells:
+                    entry.meaning.understood, entry.meaning.is_metric_guessed = True, not named
+                    entry.meaning.metric = entry.meaning.metric or metric
+
+    def _unnamed_metrics(self, cells: list[LabelledCell]) -> list[str]:
+        """The metrics that a column may hold, where its header names none."""
+        if not any(one.cell.point and one.cell.point.digits >= _TELLING_DIGITS for one in cells):
+            return []
+        self.catalogue.add_all()
+        return list(
+            dict.fromkeys(m for task in self.catalogue.tasks for own in task.scores.values() for m in own)
+        )
+
+    def _holds(self, cells: list[LabelledCell], metric: str) -> bool:
+        """Whether half of a column's cells are this metric, one of them with too many digits for chance."""
+        fitting = [
+            point
+            for entry in cells
+            for one in self.catalogue.resolve(
+                replace(entry.meaning, metric=entry.meaning.metric or metric, understood=True)
+            )[:1]
+            if (point := entry.cell.point)
+            and (point.fits(one.value or 0) or point.fits(one.value or 0, True))
+        ]
+        return 2 * len(fitting) >= len(cells) and any(point.digits >= _TELLING_DIGITS for point in fitting)
 
     def _keep_to_one_definition(self, entries: list[LabelledCell]) -> None:
         """Where no one definition of their metric gives all these cells, only the commonest is accepted."""

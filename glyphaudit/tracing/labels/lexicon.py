@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import PurePosixPath
+from unicodedata import normalize
 
 from glyphaudit.analysis.results import Analysis
 from glyphaudit.core import Metric
@@ -55,6 +56,8 @@ class Meaning:
     """Whether the label names two things of one kind, such as two metrics."""
     mentions: list[tuple[str, str]] = field(default_factory=list, repr=False)
     """Every phrase that was recognised, as (kind, value)."""
+    is_metric_guessed: bool = False
+    """Whether no label names the metric, and only the values in its column suggest it."""
     any_variant: bool = False
     """Whether the number may be any variant's, where the label names none."""
     words: frozenset[str] = field(default=frozenset(), repr=False)
@@ -102,7 +105,7 @@ class Meaning:
 
 
 def words(text: str) -> tuple[str, ...]:
-    return tuple(_WORD.findall(text.casefold()))
+    return tuple(_WORD.findall(normalize("NFKC", text).casefold()))
 
 
 @lru_cache(2**14)
@@ -176,6 +179,7 @@ class Lexicon:
 
     def read(self, label: str) -> Meaning:
         meaning = Meaning(names=names_in(label))
+        label = normalize("NFKC", label)  # R² is R2
         label = _SIZE.sub(
             lambda m: " " if int((m[1] or m[2]).replace(",", "")[:18]) in self.sizes else m[0], label
         )

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from glyphaudit.analysis.results import Analysis
 from glyphaudit.readers.card import CardNumber
 from glyphaudit.tracing import stated
+from glyphaudit.tracing.diagnosis import unconfirmed
 from glyphaudit.tracing.documents import Document
 from glyphaudit.tracing.labels.cells import Labeller
 from glyphaudit.tracing.labels.lexicon import Lexicon, Meaning
@@ -55,6 +56,11 @@ class Recomputed:
                 own = next((at for at in free if layout.numbers[at].written.value == written.value), free[0])
                 free.remove(own)
                 found[own] = outcome
+                if outcome.status == "wrong" and entry.meaning.is_metric_guessed:
+                    reason = (
+                        f"the rest of its column points to {outcome.source}, {outcome.right_text(written)}"
+                    )
+                    found[own] = unconfirmed(outcome, reason)
             found |= dict.fromkeys(free, PART_OF_ANOTHER)
         return found
 

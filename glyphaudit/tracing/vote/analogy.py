@@ -103,7 +103,7 @@ def odd_fields(candidates: Candidates, taken: Index, line: list[int], labels: li
         for of_row, of_column in ways
         for code, _ in Counter(of_column.tolist()).most_common(4)
     ]
-    usual = max(options, key=lambda option: candidates.fit(numbers, option).sum())
+    usual = max(options, key=lambda option: (candidates.fit(numbers, option).sum(), (option >= 0).sum()))
     fits = candidates.fit(numbers, usual)
     if len(np.unique(candidates.values[numbers[fits]])) < 2 or 3 * fits.sum() < 2 * (usual >= 0).sum():
         return

@@ -137,7 +137,7 @@ class Candidates:
         """Prefers keys that the titles resemble, then a value to an extreme that it is, then shorter keys."""
         is_extreme = np.array([field.statistic in (MIN, MAX, MEDIAN) for field in self.store.fields], bool)
         lengths = self.store.names.length(self.at) + 10 * is_extreme[self.store.field[self.at]]
-        return _TITLE_WEIGHT * self.title_names - lengths / 200
+        return np.asarray(_TITLE_WEIGHT * self.title_names - lengths / 200)
 
     @cached_property
     def preference(self) -> Floats:
