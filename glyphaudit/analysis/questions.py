@@ -100,7 +100,7 @@ def decisive_keys(analyse: Callable[[Plan], Analysis], plan: Plan, analysis: Ana
 
 def _is_pick_decisive(analyse: Callable[[Plan], Analysis], plan: Plan, analysis: Analysis) -> bool:
     """Whether the last step of each run gives another verdict than an unusual pick, such as the mean."""
-    picks = [section.pick for section in (plan.results, *plan.seeds) if section.pick]
+    picks = [pick for pick in (plan.results.pick, *(seeds.pick for seeds in plan.seeds)) if pick]
     if all(pick == "last" or pick.startswith("best:") for pick in picks):
         return False
     last = structs.replace(

@@ -153,7 +153,7 @@ def _sides(
         return "", names(spec.candidate) or tuple(everyone)
     if baseline is None and len(everyone) > 1:
         raise Question(
-            "Which variant is the baseline? The claim does not say, and the names and their order leave it open. "
+            "Which variant is the baseline? The claim, the names and their order do not settle it. "
             f"Give --baseline with {listing(everyone, 40, 'or')}.",
             [{"baseline": name} for name in everyone],
         )

@@ -13,8 +13,6 @@ from glyphaudit.model.events import PlanQuestion
 from glyphaudit.model.options import SECTIONS, keys_of, parse_condition, section_of
 from glyphaudit.model.plan import Plan, Seeds
 
-_TYPES = {field.encode_name: field.type for kind in (Seeds, *SECTIONS.values()) for field in fields(kind)}
-
 
 def for_python(error: UsageError) -> UsageError:
     """The error as a Python function raises it, with a question's answers written as keywords."""
@@ -70,8 +68,10 @@ def _table(key: str, plan: Plan) -> str:
 
 def _typed(key: str, value: str | bool) -> Any:
     """An option's text as the number that its key takes; unchanged for a key that takes text."""
+    section = SECTIONS.get(section_of(key) or "", Seeds)
+    kind = next((field.type for field in fields(section) if field.encode_name == key), str)
     try:
-        return msgspec.convert(value, _TYPES.get(key, str), strict=False)
+        return msgspec.convert(value, kind, strict=False)
     except msgspec.ValidationError:
         return value
 

@@ -65,7 +65,9 @@ def context_line(report: Report) -> str:
 def context_after_reading(report: Report) -> str:
     """`context_line`, or "" where it would only repeat the variants that the "Read as" lines name."""
     line = context_line(report)
-    return "" if report.reading.summary and report.kind == "files" and line == report.subject else line
+    if report.kind == "files" and line == report.subject:
+        return "" if report.reading.summary else f"Audit of {line}"
+    return line
 
 
 def stage_state(checks: list[CheckResult], findings: list[Finding]) -> str:
@@ -149,8 +151,8 @@ def sensitivity(test: ClaimTest) -> list[str]:
     same = [f"with {other.phrase}" for other in test.alternatives if other.support == test.support]
     lines = [f"The verdict is the same {listing(same)}."] if same else []
     lines += other_answers(test)
-    if movers := [f"{number(one.without, signed)} without {one.unit}" for one in test.influential]:
-        lines.append(f"Leaving out one at a time, the estimate moves most to {listing(movers)}.")
+    if movers := [f"{one.unit} ({number(one.without, signed)} without it)" for one in test.influential]:
+        lines.append(f"The estimate depends most on {test.comparison.unit} {listing(movers)}.")
     return lines
 
 
@@ -327,10 +329,22 @@ def _doubt(doubt: SecondReading, claim: Claim) -> str:
     return f"But {doubt.reading}. {doubt.settled_by}"
 
 
+def why_unverified(claim: Claim) -> str:
+    """The conditions that keep a claim unverified, in a few words; "" for any other verdict."""
+    if claim.verdict != "unverified":
+        return ""
+    if failed := [one.name for one in claim.conditions if one.evidence == "failed"]:
+        return f"errors affect its {listing(failed)}"
+    return f"no evidence of its {listing(one.name for one in claim.conditions if one.evidence == 'missing')}"
+
+
 def unmet_conditions(claim: Claim) -> list[str]:
-    """A line for each condition of the claim that lacks evidence, and one for all that an error breaks."""
-    missing = (one for one in claim.conditions if one.evidence == "missing")
-    lines = [f"Evidence of {one.name} is missing. {one.detail}" for one in missing]
+    """Lines on what could not be measured, which conditions lack evidence, and which an error breaks."""
+    lines = [f"Not measured: {claim.unmeasured}."] if claim.unmeasured else []
+    # With nothing measured, these two conditions would only repeat the reason.
+    implied = ("pairing", "metric") if claim.unmeasured and not claim.tests else ()
+    missing = (one for one in claim.conditions if one.evidence == "missing" and one.name not in implied)
+    lines += [f"Evidence of {one.name} is missing. {one.detail}" for one in missing]
     if failed := [one.name for one in claim.conditions if one.evidence == "failed"]:
         conditions = "conditions" if failed[1:] else "condition"
         lines.append(

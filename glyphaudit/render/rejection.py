@@ -35,7 +35,6 @@ def _finding(place: int, finding: Finding) -> str:
 def _claim(claim: Claim) -> str:
     """An unsupported claim as a list item of the note, with the reasons under it."""
     headline, *lines = phrases.verdict_lines(claim)
-    lines += [claim.unmeasured] if claim.unmeasured else []
     lines += phrases.unmet_conditions(claim)
     lines += [phrases.measured(test, claim) for test in claim.tests if test.support != "for"]
     return "\n".join([f"- {_text(headline)}", *(f"  - {_text(line)}" for line in lines)])

@@ -57,7 +57,6 @@ def _short_claim(claim: Claim) -> Iterator[RenderableType]:
     lines += [phrases.measured(test, claim) for test in claim.tests]
     lines += [caution for test in claim.tests for caution in test.estimate.cautions]
     lines += [line for test in claim.tests for line in phrases.other_answers(test)]
-    lines += [claim.unmeasured or ""]
     lines += phrases.unmet_conditions(claim)
     if attested := [c.name for c in claim.conditions if c.evidence == "attested"]:
         lines.append(f"Attested by a reviewer: {listing(attested)}.")

@@ -23,7 +23,7 @@ def test_the_demo_fits_in_forty_lines_and_verbose_gives_the_rest(cli):
     assert len(short.out.splitlines()) <= 40
     for claim in cli("check", REPO / "delivery", "--format", "json").json["claims"]:
         assert f"{claim['id']} supported: {claim['sentence']}" in words(short)
-    for detail in ("bbox_iou", "moves most", "recall by class", "20261020"):
+    for detail in ("bbox_iou", "depends most on", "recall by class", "20261020"):
         assert detail in words(whole)
         assert detail not in words(short)
 

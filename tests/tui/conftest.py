@@ -35,6 +35,7 @@ class User:
     async def settle(self):
         await self.pilot.pause(0)
         while self.app.busy:
+            assert self.app.return_code is None, "The workbench has crashed or quit."
             await self.pilot.pause(0.02)
         await self.pilot.pause()
 

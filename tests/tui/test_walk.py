@@ -33,7 +33,7 @@ async def test_every_view_draws_under_the_verdict(bench, broken, size):
                 assert "FAIL" in user.screen.splitlines()[0]
                 assert "q quit" in user.screen.splitlines()[-1]
                 await user.press("right")
-        assert {"Files", "Offending rows", "Census", "Runs", "Samples", "Confusion", "Report"} <= {
+        assert {"Files", "Offending rows", "Splits", "Runs", "Samples", "Confusion", "Report"} <= {
             view for _, view in seen
         }
 

@@ -21,11 +21,11 @@ def launch(
     parse: "Parser | None" = None,
     earlier: tuple[Request, Path | None] | None = None,
 ) -> Report | None:
-    """The final report with the review applied, or None if no audit finished.
+    """Run the workbench. Returns the final report with the review applied, or None if no audit finished.
 
-    The subject is a request, which `arguments` may spell, or a folder with no plan. `earlier` is a
-    delivery to compare it with, and the file with the review of that one. Whatever stopped the audit is shown
-    on screen, and raised again here once the user has quit.
+    `subject` is a request, or a folder with no plan. `arguments` is the command line behind it, which
+    `parse` turns into a new request after each edit. `earlier` is a delivery to compare with, and the file
+    with its review. An error that stopped the audit is shown, and raised here once the user has quit.
     """
     folder = subject if isinstance(subject, Path) else Path()
     if review is not None and isinstance(subject, Request):

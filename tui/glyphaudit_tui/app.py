@@ -48,7 +48,7 @@ class Workbench(App[None]):
         parse: Parser | None = None,
         earlier: tuple[Request, Path | None] | None = None,
     ) -> None:
-        """As for `launch`, but a folder must be the working folder by now."""
+        """Takes the arguments of `launch`. If `subject` is a folder, it must be the working folder."""
         self.depth = look.colour_depth()
         super().__init__(ansi_color=True if self.depth != "full" else None)
         if isinstance(subject, Path):
@@ -66,7 +66,7 @@ class Workbench(App[None]):
         )
         self._review, self._parse = review, parse
         self._first_entry: Edit | None = None
-        """To be made in the review of the audit under way."""
+        """A review entry to add as soon as the running audit has finished."""
         self._keys = KeyQueue(self, self._must_wait)
         self.animation_level = "none"
         self.ansi_theme_dark, self.ansi_theme_light = look.DARK_PALETTE, look.LIGHT_PALETTE
@@ -157,7 +157,7 @@ class Workbench(App[None]):
         request, before = self._parse(arguments), self.session
         if request != self.state.audit.request:
             if before.unsaved:
-                raise UsageError("The review is not saved, and would be lost. S saves it elsewhere.")
+                raise UsageError("The review is not saved, and would be lost. Press S to save it elsewhere.")
             self.state.session = ReviewSession(request.path, self._review)
             self.session.reviewer = before.reviewer
         self.state.arguments, self._first_entry = arguments, None
@@ -218,7 +218,7 @@ class Workbench(App[None]):
             keys.say(message, state)
 
     def _must_wait(self, event: events.Event) -> bool:
-        """Enter opens a row of a search or of a sorted table, so it waits until that row is known."""
+        """Whether the key is Enter while a search or a sort has not yet found the row that it would open."""
         table, enter = self.focused, isinstance(event, events.Key) and event.key == "enter"
         return (
             enter and isinstance(table, TableView) and (table.sorting or (table.searching and not table.rows))
@@ -232,7 +232,7 @@ class Workbench(App[None]):
         await super().on_event(event)
 
     def action_rerun(self) -> None:
-        """With the files read anew."""
+        """Run the same audit again, reading the files afresh."""
         request, earlier = self.state.audit.request, self.state.audit.earlier
         self._restart(AuditRun(request, earlier=earlier and replace(earlier, audit=None)), self.main.here)
 
@@ -272,9 +272,7 @@ class Workbench(App[None]):
         self._warned = False
         self._present()
         if self.session.unsaved and name not in ("export", "plan"):
-            self._say(
-                f"Not saved: {self.session.trouble} The review is still here; S saves it elsewhere.", "error"
-            )
+            self._say(f"Not saved: {self.session.trouble} Press S to save the review elsewhere.", "error")
         else:
             self._say(done, "ok")
 
@@ -290,7 +288,7 @@ class Workbench(App[None]):
     async def action_quit(self) -> None:
         if self.session.unsaved and not self._warned:
             self._warned = True
-            self._say("The review is not saved. S saves it elsewhere; q again quits and loses it.", "error")
+            self._say("The review is not saved. Press S to save it, or q again to lose it.", "error")
         else:
             self.state.audit.cancel()
             self.exit()

@@ -14,7 +14,7 @@ from glyphaudit_tui.state import State
 
 
 def options(state: State, audit: Callable[[list[str]], None]) -> Form:
-    """The claims have their own bar, so they are left out of the line."""
+    """The dialog that edits the command's options, apart from --claim, which has its own."""
     name = state.arguments[0]
     paths, given = command_line.split(command_line.with_values(state.arguments, "claim", []))
 

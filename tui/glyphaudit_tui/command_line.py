@@ -31,7 +31,7 @@ def as_word(path: str) -> str:
     return f"./{path}" if path.startswith("-") or "=" in path else path
 
 
-def _spelled(key: str, given: Sequence[str]) -> list[str]:
+def _repeated(key: str, given: Sequence[str]) -> list[str]:
     return [word for value in given for word in (flag(key), value)]
 
 
@@ -46,7 +46,7 @@ def values(words: Words, key: str) -> list[str]:
 
 
 def with_values(words: Words, key: str, given: Sequence[str]) -> list[str]:
-    return [*without(words, [key]), *_spelled(key, given)]
+    return [*without(words, [key]), *_repeated(key, given)]
 
 
 def _without_value(words: Words, keys: Sequence[str], value: str) -> list[str]:
@@ -57,7 +57,7 @@ def _without_value(words: Words, keys: Sequence[str], value: str) -> list[str]:
 
 
 def with_role(words: Words, column: str, role: str | None) -> list[str]:
-    """With the column in this role and no other. None leaves its role to the audit again."""
+    """The command with the column given this role and no other. With None, its role is inferred again."""
     words = _without_value(words, list(COLUMN_OPTIONS.values()), column)
     if role is None:
         return words
@@ -74,9 +74,9 @@ def split(words: Words) -> tuple[list[str], list[str]]:
 
 
 def with_file_role(words: Words, path: str, role: str, others: Sequence[str]) -> list[str]:
-    """For a folder: with a file, a pattern or a folder in this role.
+    """The command for a folder, with a file, pattern or subfolder given this role.
 
-    `others` are the rest of the results, which must be spelt out once a part of the folder is left out.
+    `others` are the remaining results, which the command must list once part of the folder is left out.
     """
     paths, options = split(words) if words[0] == "compare" else (["."], [])
     word, whole = as_word(path), paths == ["."]

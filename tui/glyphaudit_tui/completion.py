@@ -23,7 +23,7 @@ _LONGEST = 300
 
 
 def completions(text: str, variants: Sequence[str], metrics: Sequence[str]) -> tuple[int, list[str]]:
-    """Where the unfinished words start, and what could replace them."""
+    """The position in `text` at which its unfinished words start, and the completions for them."""
     names = {"VARIANT": variants, "METRIC": metrics, "AMOUNT": ()}
     starts = [0, *(space.end() for space in re.finditer(" +", text))] if len(text) < _LONGEST else []
     for start in starts:
@@ -42,14 +42,14 @@ def completions(text: str, variants: Sequence[str], metrics: Sequence[str]) -> t
 
 
 def _next_parts(before: str) -> list[str]:
-    """Of the forms that the words so far follow furthest, the part that comes next in each."""
+    """What comes next in each of the claim forms that best match the words typed so far."""
     reached = list(_reached(before))
     furthest = max((matched for matched, _ in reached), default=None)
     return [part for matched, part in reached if matched == furthest and part]
 
 
 def _reached(before: str) -> Iterator[tuple[tuple[int, int], str]]:
-    """For each form that these words begin: the fixed words and the parts that they match, and the next."""
+    """For each form that starts with these words: (keywords matched, parts matched), and its next part."""
     for form in _FORMS:
         for n, part in enumerate([*form, ""]):
             pattern = "".join(r"\S.*? " if one.isupper() else f"{re.escape(one)} " for one in form[:n])

@@ -20,7 +20,7 @@ class Field:
     value: str = ""
     hint: str = ""
     is_name: bool = False
-    """The reviewer's name. It has a key of its own, so that no Tab sends a reason into it."""
+    """Whether this is the reviewer's name, which Tab skips so that nobody types a reason into it."""
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,9 @@ class Form:
     title: str
     about: str
     submit: Callable[[int, list[str]], str]
-    """From the choice and the fields to what was done. A UsageError keeps the dialog open."""
+    """Acts on the choice and the fields, and returns a message. A UsageError keeps the dialog open."""
     fields: Sequence[Field] = ()
     choices: Sequence[Choice] = ()
     chosen: int = 0
     shown: Callable[[int], RenderableType] | None = None
-    """What stands under the choices, given the one that is chosen."""
+    """Draws what is shown under the choices, given the one that is chosen."""

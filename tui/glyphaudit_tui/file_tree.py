@@ -15,7 +15,7 @@ _MOST_LISTED = 8
 @dataclass(frozen=True)
 class Node:
     path: str
-    """Of a file or a folder, or a pattern."""
+    """The path of a file or a folder, or a pattern such as seed_*/test.csv."""
     files: Sequence[FileReading]
     label: str = ""
     """The path within the node above it."""
@@ -24,7 +24,7 @@ class Node:
 
 
 def _grouped(nodes: Iterable[Node], key: Callable[[str], object]) -> list[list[Node]]:
-    """Files that were read in different ways are never in one group."""
+    """The nodes grouped by `key` of their path. Files that were read in different ways stay apart."""
     groups: dict[object, list[Node]] = {}
     for node in nodes:
         first = node.files[0]
@@ -59,7 +59,7 @@ def folded(files: Iterable[FileReading]) -> list[Node]:
 
 
 def tree(files: Iterable[FileReading]) -> list[Node]:
-    """Each folder above what it holds. The order is by name, so that a change of role moves no row."""
+    """The rows of the tree, each folder before its contents. They are by name, so a new role moves none."""
     return list(_below(folded(files), "", None))
 
 
@@ -74,7 +74,7 @@ def _shared_folder(nodes: list[Node]) -> str:
 
 
 def _below(nodes: list[Node], folder: str, indent: str | None) -> Iterator[Node]:
-    """A folder that holds only one thing shares its line. `indent` is None at the top."""
+    """The rows under `folder`. A subfolder with one entry shares its row. `indent` is None at the top."""
     children: dict[str, list[Node]] = {}
     for node in sorted(nodes, key=lambda node: node.path):
         name, slash, _ = node.path.removeprefix(folder).partition("/")

@@ -49,7 +49,7 @@ def attest(case: Case, item: Item | None) -> Form:
 
     return Form(
         "Attest a condition",
-        "You vouch for what the files do not show, in your own name and for exactly these bytes.",
+        "You vouch for what the files do not show, in your own name. It counts until a file changes.",
         submit,
         _fields(case.session, "Reason", "what you saw, and where"),
         [Choice(f"{claim.id}: {one.name}", one.detail) for claim, one in gaps],
@@ -78,9 +78,9 @@ def waive(case: Case, item: Item | None) -> Form:
 
 
 def settle(case: Case, item: Item | None, adopt: Callable[[dict[str, str], Edit], None] | None) -> Form:
-    """`adopt` audits again with further options, and makes an entry in that audit's review."""
+    """The dialog that settles a doubt. `adopt` audits again with more options, and adds a review entry."""
     if not (pending := doubts.decisive(case.report)):
-        raise UsageError("No doubt keeps a claim open.")
+        raise UsageError("There is nothing to settle: no warning keeps a claim inconclusive.")
     finding = next((one for one in pending if one == item), pending[0])
     claim, second = doubts.readings(case.report, finding)[0]
     choices = [
@@ -96,7 +96,7 @@ def settle(case: Case, item: Item | None, adopt: Callable[[dict[str, str], Edit]
     def submit(chosen: int, values: list[str]) -> str:
         reason, name = values
         if not (adopt and chosen):
-            done = f"{finding.rule} is waived. u withdraws that."
+            done = f"{finding.rule} is waived. Press u to withdraw that."
             return _enter(
                 case.session, name, lambda record: reviews.waive(record, finding, name, reason), done
             )
@@ -137,7 +137,9 @@ def decide(case: Case) -> Form:
                 reviews.add_note(record, name, text) if text else record, name, outcomes[chosen]
             )
 
-        done = ("Accepted. e exports the report.", "Rejected. e writes the note to the sender.")[chosen]
+        done = ("Accepted. Press e to export the report.", "Rejected. Press e to write to the sender.")[
+            chosen
+        ]
         return _enter(case.session, name, edit, done)
 
     return Form(
@@ -194,7 +196,7 @@ def save(case: Case) -> Form:
 
 
 def replacing(case: Case) -> Callable[[int, str], Path]:
-    """From a dialog's choice and file name to a path that may be written. One that exists takes two tries."""
+    """A function that turns a dialog's file name into a writable path. It warns once before overwriting."""
     warned: list[tuple[int, Path]] = []
 
     def allowed(chosen: int, name: str) -> Path:
@@ -218,11 +220,11 @@ def export(case: Case) -> Form:
         return f"Written to {path}."
 
     choices = [Choice(kind.label, kind.about, str(exports.folder(case) / kind.name)) for kind in kinds]
-    return Form("Export", "The review is part of what is written.", submit, [Field("File")], choices)
+    return Form("Export", "Your review is included.", submit, [Field("File")], choices)
 
 
 def form_for(name: str, case: Case, item: Item | None, cited: str) -> Form:
-    """`cited` is what a note starts with: the sample or the report's line under the cursor."""
+    """The dialog with this name. A note starts with `cited`: the sample or report line under the cursor."""
     forms: dict[str, Callable[[], Form]] = {
         "attest": lambda: attest(case, item),
         "waive": lambda: waive(case, item),

@@ -55,7 +55,7 @@ def colour_depth() -> Depth:
 
 
 def first_theme(depth: Depth) -> str:
-    """Without full colour the terminal's own colours are used, which suit its background whatever that is."""
+    """The theme to start with. Without full colour it uses the terminal's own, which suit its background."""
     light = os.environ.get("COLORFGBG", "").endswith((";7", ";15"))
     if depth != "full":
         return "ansi-light" if light else "ansi-dark"

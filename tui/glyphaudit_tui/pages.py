@@ -1,4 +1,4 @@
-"""What a pane hands to the screen: views, whose pages are each a table with its setting."""
+"""What a pane hands to the screen. A pane has views, a view has pages, and a page holds a table."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 PaneName = Stage | Literal["summary"]
 PANES: tuple[PaneName, ...] = ("summary", *STAGES)
 Cell = str | Text | Callable[[int], Text]
-"""Outside text, text that is already safe, or a drawing for a given width."""
+"""A string that is still to be made safe, a `Text` that already is, or a function that draws at a width."""
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,10 @@ class Case:
     session: "ReviewSession"
     reasons: dict[str, str]
     changes: "Changes | None" = None
-    """In a second round: since the earlier delivery."""
+    """What changed since the earlier delivery, when the workbench was opened by `diff`."""
 
     def findings(self, pane: PaneName) -> list[Finding]:
-        """The gravest first."""
+        """The pane's findings: errors, then warnings, then notes."""
         order = ("error", "warning", "note")
         own = [finding for finding in self.report.findings if pane in (finding.stage, "summary")]
         return sorted(own, key=lambda finding: order.index(finding.severity))
@@ -41,6 +41,8 @@ class Case:
 
 @dataclass(frozen=True)
 class Place:
+    """Where the user is: a pane, one of its views, a page of that view and a row."""
+
     pane: PaneName
     view: str = ""
     page: int = 0
@@ -57,14 +59,14 @@ class Place:
 
 @dataclass(frozen=True)
 class Pick:
-    """The samples behind a row: one, or all of a unit's."""
+    """The samples to show when a row is opened: one, or all of a group's."""
 
     part: str
     samples: Sequence[int]
     variants: Sequence[str] = ()
     title: str = ""
-    unit: str | None = None
-    """The unit that `title` begins with, which may be a single sample."""
+    name: str | None = None
+    """The id of the sample or group, with which `title` begins."""
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,7 @@ class Offer:
     words: str
     item: "Item"
     key: str = ""
-    """Does it at once, whatever that key means in other views."""
+    """The key that does it without opening the menu. It overrides that key's usual meaning."""
 
 
 @dataclass(frozen=True)
@@ -121,9 +123,9 @@ Item = Finding | Entry | Place | Pick | Gap | View | Rerun | Menu | Action
 class Column:
     title: Cell = ""
     kind: Literal["name", "number", "fixed", "prose", "plot"] = "name"
-    """Short of room, prose loses its end first, then a name its middle. A plot takes only spare room."""
+    """In a narrow table, prose is cut first, and then the middle of names. A plot takes only spare room."""
     least: int = 0
-    """For a plot that matters more than whole names: the width that they give up for it."""
+    """The least width of a plot, for which names are shortened if need be."""
 
 
 @dataclass(frozen=True)
@@ -140,7 +142,7 @@ class Sheet:
     texts: Callable[[slice], Sequence[Sequence[str]]] | None = None
     """The text of many rows at once, by column, which a search of a long table reads in place of `row`."""
     flat: "Sheet | None" = None
-    """For a tree: the same rows, each complete without those above it. They are sorted and copied."""
+    """For a tree: the same rows with full paths. Sorting and copying use these."""
 
     @classmethod
     def of(
@@ -158,20 +160,20 @@ class Page:
     sheet: Sheet = field(default_factory=lambda: Sheet.of([], []))
     title: str | Text = ""
     head: Sequence[RenderableType] = ()
-    """Above the table."""
+    """What is drawn above the table."""
     detail: Callable[[int], RenderableType] | None = None
     """About the row under the cursor: below the table, or beside it on a wide screen."""
     detail_lines: int = 4
-    """The least that the detail gets below the table. With 0 it gets only spare room, or waits for Tab."""
+    """The detail's least height below the table. With 0 it shows only in spare room, or after Tab."""
     item: Callable[[int], Item | None] = lambda _: None
     """What Enter and the review keys act on."""
     preview: Callable[[int], Pick | None] = lambda _: None
     """The sample to draw under the detail, on a wide screen."""
     broad: bool = False
-    """The table can use a wide screen by itself, so the detail stays below it."""
+    """Whether the table takes the whole width even of a wide screen, with the detail below it."""
     start: int = 0
     key: Text | None = None
-    """Explains the marks in the table."""
+    """The legend of the marks in the table."""
     copy: Callable[[int], str | None] = lambda _: None
     """What is copied in place of a row's cells."""
     cite: Callable[[int], str] = lambda _: ""

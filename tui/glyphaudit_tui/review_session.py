@@ -36,7 +36,7 @@ class ReviewSession:
         self._show(self.record if self.unsaved else self._read(self.path))
 
     def change(self, edit: Edit) -> None:
-        """A refused edit raises UsageError. One that cannot be saved is kept for the next attempt."""
+        """Apply and save an edit. An invalid one raises UsageError; an unsaved one is tried again later."""
         assert self._audited is not None
         assert self.path is not None
         self._show(edit(self.record if self.record and not self.void else reviews.begin(self._audited)))
@@ -58,7 +58,7 @@ class ReviewSession:
             self.path, self.trouble, self._pending = path, "", []
 
     def _save_pending(self, path: Path) -> None:
-        """Each edit is made again on the stored record, which another process may have changed."""
+        """Apply each unsaved edit to the stored record, which another process may have changed meanwhile."""
         while self._pending:
             report, edit = self._pending[0]
             record, _ = review_file.update(path, report, self.package, edit)

@@ -16,7 +16,7 @@ from glyphaudit_tui.review_session import ReviewSession
 from glyphaudit_tui.threads import AuditRun
 
 Parser = Callable[[Sequence[str]], Request]
-"""From the words after `glyphaudit` to the audit that they ask for. It raises UsageError."""
+"""Turns the words after `glyphaudit` into a request, or raises UsageError."""
 
 
 @dataclass
@@ -29,12 +29,12 @@ class State:
     folder: Path | None = None
     """The folder with no plan that was opened, as the user gave it. It is now the working folder."""
     reading: Reading = field(default_factory=Reading)
-    """The latest that an audit got as far as."""
+    """How the files were read, in the latest audit that got that far."""
     earlier_arguments: list[Sequence[str]] = field(default_factory=list)
     _folder_paths: dict[str, None] = field(default_factory=dict)
 
     def take_reading(self) -> None:
-        """From the audit that has just ended."""
+        """Update `reading` from the audit that has just ended."""
         error, result = self.audit.error, self.audit.result
         if result:
             scores, reading = result.report.scores, result.report.reading
@@ -52,7 +52,7 @@ class State:
 
     @property
     def files(self) -> list[FileReading]:
-        """Of a folder also those that the command no longer names, so that they can be marked again."""
+        """The files to list. For a folder this includes those left out, so that they can be marked again."""
         plain = (replace(file, path=file.path.removeprefix("./")) for file in self.reading.files)
         read = {file.path: file for file in plain}
         left_out = (
@@ -62,7 +62,7 @@ class State:
 
     @property
     def is_editable(self) -> bool:
-        """Whether options say how the files are read. In a package its plan does."""
+        """Whether options can change how the files are read. For a package they cannot: its plan decides."""
         return bool(self.arguments) and self.audit.request.bare is not None
 
     @property
@@ -71,12 +71,12 @@ class State:
 
     @property
     def claims(self) -> list[str]:
-        """Those that the command states."""
+        """The values of --claim in the command."""
         return command_line.values(self.arguments, "claim")
 
     @property
     def questions(self) -> Sequence[OpenQuestion]:
-        """Those that stopped the audit, if the command can answer them."""
+        """The questions that stopped the audit, if options can answer them."""
         error = self.audit.error
         if not (self.audit.finished and self.arguments and isinstance(error, Question)):
             return ()
@@ -98,7 +98,7 @@ class State:
         return plan_text(result)
 
     def command_for(self, arguments: Sequence[str]) -> str:
-        """As it is typed in the shell that the workbench was started from."""
+        """The whole command for these arguments, as it is typed where the workbench was started."""
         command = shlex.join(["glyphaudit", *map(without_credentials, arguments)])
         return (
             command if self.folder in (None, Path()) else f"cd {shlex.quote(str(self.folder))} && {command}"
@@ -106,7 +106,7 @@ class State:
 
     @property
     def command(self) -> str:
-        """What prints the verdict on show, with the review if there is one."""
+        """The shell command that prints the audit on screen, with --review if there is a review."""
         command, report, path = self.command_for(self.arguments), self.session.report, self.session.path
         if not (report and report.review and path):
             return command

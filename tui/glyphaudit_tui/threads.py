@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 @dataclass
 class Earlier:
-    """The delivery before the one on show, and the file with its review, if that is not the saved one."""
+    """The earlier delivery that `diff` compares with, and its review file if --review named one."""
 
     request: Request
     review: Path | None
@@ -40,7 +40,7 @@ class AuditRun:
         self.checked: list[Checked] = []
         self.result: Audit | None = None
         self.changes: Changes | None = None
-        """Since the earlier delivery."""
+        """What changed since the earlier delivery, if there is one."""
         self.error: Exception | None = None
         self.reasons: dict[str, str] = {}
         """Why each rule matters, by its id."""
@@ -99,7 +99,7 @@ class Newest(Generic[T]):
         self.busy = False
 
     def ask(self, job: Callable[[], T] | None) -> None:
-        """None drops whatever is under way."""
+        """Run this job next, in place of any that is waiting. With None, the running one is just ignored."""
         self._wanted = job
         if job is not None and not self.busy:
             self.busy = True

@@ -17,7 +17,7 @@ _LOOKS = {
     "miss": ("╌╎oooo", MISS),
     "false positive": ("═║╔╗╚╝", FALSE_POSITIVE),
 }
-"""In the order of drawing, so that errors lie on top: the edges, the corners, and the colour."""
+"""Each outcome's line characters and colour. They are drawn in this order, so that errors lie on top."""
 
 
 def _outlines(panel: Panel) -> dict[tuple[int, int], tuple[str, int]]:

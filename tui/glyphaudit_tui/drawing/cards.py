@@ -26,9 +26,9 @@ def finding_card(finding: Finding) -> RenderableType:
 def claim_facts(claim: Claim, every_condition: bool = False) -> RenderableType:
     rows: list[tuple[str, str | Text | None]] = []
     for test in claim.tests:
-        rows += [("measured", test.measured), ("follows", test.follows)]
+        rows += [("measured", test.measured), ("conclusion", test.follows)]
     rows += [("doubt", text) for text in phrases.doubts(claim)]
-    rows.append(("unmeasured", claim.unmeasured))
+    rows.append(("not measured", claim.unmeasured))
     rows += [
         (one.name, Text.assemble(badge(one.evidence), " ", plain(one.detail)))
         for one in claim.conditions
@@ -42,7 +42,7 @@ def comparison_name(comparison: Comparison) -> str:
 
 
 def statistic(c: Comparison) -> str:
-    """What a comparison's estimate is. Only a mean of the units' scores has a median beside it."""
+    """The label for a comparison's estimate: "mean" if it is one, else "difference" or the metric's name."""
     return "mean" if c.median else "difference" if c.baseline else c.metric
 
 

@@ -1,4 +1,4 @@
-"""A command line, in the room that there is."""
+"""Draw a command line, shortened to fit."""
 
 import re
 import textwrap
@@ -13,8 +13,8 @@ _OPTION = re.compile(r"( --[a-z-]+) (?=[^-]\S{0,30}(?: |$))")
 
 
 def command(text: str, most: int, style: str = "") -> RenderableType:
-    """On at most so many lines. Short of room it loses the words before its options, which are its files."""
-    # An option stays on one line with its value. The null is in no text that is drawn.
+    """The command on at most `most` lines. If it is too long, its paths are left out before its options."""
+    # An option stays on one line with its value. A null joins them, since no drawn text holds one.
     words = _OPTION.sub("\\1\0", visible(f"$ {text}")).split(" ")
     first_option = next((i for i, word in enumerate(words) if word.startswith("--")), len(words))
 

@@ -19,16 +19,16 @@ _DOTS = ((0x40, 0x80), (0x04, 0x20), (0x02, 0x10), (0x01, 0x08))
 
 @dataclass(frozen=True)
 class Chart:
-    """One run among the others, on axes that all share. ● is the step that counts."""
+    """One run among the others, on axes that all share. ● marks the step whose score is taken."""
 
     curve: Curve
     others: Sequence[Curve]
     steps: Axis
     values: Axis
-    unit: str
+    step_name: str
 
     def _dots(self, curve: Curve, width: int, height: int) -> set[tuple[int, int]]:
-        """Across and up. A step with no value leaves a gap."""
+        """The curve's dots as (x, y), from the bottom left. A step with no value leaves a gap."""
         points = [
             None if value is None else (self.steps.column(step, width), self.values.column(value, height))
             for step, value in zip(curve.steps, curve.values, strict=True)
@@ -65,5 +65,5 @@ class Chart:
             yield Text.assemble(
                 (labels.get(y, "").rjust(margin) + ("┤" if y in labels else "│"), "dim"), line
             )
-        first, last = f"{self.unit} {self.steps.low:.10g}", f"{self.steps.high:.10g}"
+        first, last = f"{self.step_name} {self.steps.low:.10g}", f"{self.steps.high:.10g}"
         yield plain(" " * (margin + 1) + first + last.rjust(width - len(first)), "dim")

@@ -33,16 +33,16 @@ def _labels(names: Sequence[str], numbers: Sequence[str], width: int) -> tuple[l
 
 
 def _lead(test: ClaimTest) -> str:
-    """Which way the difference points, which an open verdict does not say."""
+    """A sentence on which variant scores higher, since "inconclusive" does not say."""
     c, difference = test.comparison, test.estimate.estimate or 0
     side = "higher {} than" if difference > 0 else "lower {} than" if difference < 0 else "the same {} as"
     return f"In these files {c.candidate} has {side.format(c.metric)} {c.baseline}."
 
 
 def claim(one: Claim, width: int) -> Text:
-    """Its sentence, why it is open, and each interval. The tests that do not support it come first."""
+    """A claim's sentence, the reason for its verdict, and its intervals, the unsupporting ones first."""
     lines = [Text.assemble(plain(f"{phrases.claim_name(one)} ", "bold"), plain(one.sentence))]
-    if why := one.why or one.unmeasured:
+    if why := one.why or one.unmeasured or phrases.why_unverified(one):
         lines.append(plain(f"Why: {why.removesuffix('.')}.", colour(one.verdict)))
     measured = [test for test in one.tests if test.estimate.estimate is not None]
     if one.verdict == "inconclusive" and len(measured) == 1 and one.is_difference:
@@ -64,7 +64,7 @@ def claim(one: Claim, width: int) -> Text:
 
 
 def score(scores: Sequence[Score], position: int, width: int) -> Text:
-    """One of several scores in a metric. They share their columns and their scale."""
+    """The line for `scores[position]`, aligned with the other scores' lines and on the same scale."""
     labels, room = _labels([one.variant for one in scores], list(map(phrases.mean, scores)), width)
     ends = [(one.interval.low, one.interval.high) if one.interval else (None, None) for one in scores]
     axis = plots.Axis.over([*(one.mean for one in scores), *(end for pair in ends for end in pair)])

@@ -1,4 +1,4 @@
-"""The one door by which outside text reaches the screen, and the signs that stand beside every colour."""
+"""Make text from files safe to draw, shorten it to fit, and give each status a sign as well as a colour."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -36,17 +36,17 @@ def plain(text: str, style: str = "") -> Text:
 
 
 def paragraphs(text: str, style: str = "") -> Text:
-    """Keeps the line breaks of a prompt or an answer."""
+    """Text from a file, made safe to draw, with its line breaks kept."""
     return Text("\n".join(map(visible, text.split("\n"))), style, overflow="fold")
 
 
 def _numbers(text: str) -> list[re.Match[str]]:
-    """The numbers in a text. The digits of a digest are none, so a digest can be cut anywhere."""
+    """The numbers in a text. Digits inside a digest do not count, so it can be cut anywhere."""
     return list(_NUMBER.finditer(_DIGEST.sub(lambda digest: "x" * len(digest[0]), text)))
 
 
 def _kept(text: str, end: int) -> int:
-    """How much of `text[:end]` may stand before an ellipsis: no part of a number, nor one that seems cut."""
+    """The length to cut the text to, at most `end`, so that no number is cut or looks as if it were."""
     for number in reversed(_numbers(text)):
         if number.start() < end <= number.end():
             end = number.start()
@@ -54,7 +54,7 @@ def _kept(text: str, end: int) -> int:
 
 
 def resumed(text: str, start: int) -> int:
-    """Where `text[start:]` may go on after an ellipsis: not within a number, nor at its first digit."""
+    """The first position from `start` at which text can resume after an ellipsis, outside any number."""
     for number in _numbers(text):
         if number.start() <= start < number.end():
             start = number.end()
@@ -66,7 +66,7 @@ def longest_number(text: str) -> int:
 
 
 def cut(text: Text, width: int) -> Text:
-    """Short of room, the text loses its end. A number is kept whole or left out."""
+    """The text with its end cut off if it is too long. A number is kept whole or left out."""
     if cell_len(text.plain.rstrip()) <= width:
         return text
     fitting = len(set_cell_size(text.plain, max(0, width - 1)))
@@ -74,7 +74,7 @@ def cut(text: Text, width: int) -> Text:
 
 
 def squeeze(text: Text, width: int) -> Text:
-    """Short of room, a path or an id loses its middle, since such names tend to differ at their ends."""
+    """The text with its middle cut out if it is too long, since paths and ids tend to differ at the ends."""
     if text.cell_len <= width:
         return text
     words, room = text.plain, max(0, width - 1)
@@ -95,7 +95,7 @@ class _Line(Text):
 
 
 def one_line(*pieces: Text | str | tuple[str, str]) -> Text:
-    """It is cut to its room when it is drawn."""
+    """The parts as one line, which is cut instead of wrapped when it is drawn."""
     return _Line.assemble(*pieces, no_wrap=True, overflow="crop")
 
 
@@ -116,7 +116,7 @@ def badge(state: str, word: str = "") -> Text:
 
 
 def marked(pieces: Iterable[tuple[str, str]], style: str = "") -> Text:
-    """Outside text with marks, each of which shows without colour too."""
+    """Text from a file with its marked pieces highlighted, in a way that also shows without colour."""
     text = Text(style=style, overflow="fold")
     for piece, mark in pieces:
         signed = piece + sign(mark) if mark in _LOOKS else piece

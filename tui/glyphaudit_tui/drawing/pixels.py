@@ -28,7 +28,7 @@ _SIGNS = {FALSE_POSITIVE: "+", MISS: "o", STATED: "x", BOX: "·", IGNORED: "/"}
 
 
 def _outline(grid: list[list[int]], box: Box | None, value: int) -> None:
-    """Just outside the box, and only over background, so that it hides no pixel of a mask."""
+    """Draw a box's outline just outside it, and only over background, so that it hides none of a mask."""
     if box is None:
         return
     left, right = sorted((box[0] - 1, box[2]))
@@ -41,7 +41,7 @@ def _outline(grid: list[list[int]], box: Box | None, value: int) -> None:
 
 
 def values(panel: Panel, depth: Depth) -> list[list[int]]:
-    """With an even number of rows."""
+    """The panel's pixel values, padded to an even number of rows."""
     grid: list[list[int]] = panel.pixels.tolist()
     if panel.kind == "input":
         grid = [[GREY + level for level in row] for row in grid]

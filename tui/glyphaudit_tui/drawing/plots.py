@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 Marks = Sequence[tuple[float, str]]
-"""Values to rule across a plot beside zero, each with its name."""
+"""The values, other than zero, at which a plot gets a vertical line, each with its label."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class _Line:
         self.cells[column : column + len(text)] = [(character, style) for character in text]
 
     def label(self, column: int, text: str, style: str) -> None:
-        """Centred where there is room, and left out where it would touch another."""
+        """Put a label under its column, centred if there is room. Skip it if it would touch another."""
         last = len(self.cells) - len(text)
         for wish in (column - len(text) // 2, column, column - len(text) + 1, column + 2):
             start = max(0, min(last, wish))
@@ -111,11 +111,13 @@ def dumbbell_key(baseline: str, candidate: str) -> Text:
     return Text.assemble(("○ ", "magenta"), plain(baseline), ("  ● ", "cyan"), plain(candidate), "  ◉ both")
 
 
-def _bars(axis: Axis, units: "UnitDifferences", rules: dict[int, str], width: int, height: int) -> list[Text]:
-    # Few units in many bins would draw a comb, which shows no shape.
-    step = 3 if len(units.names) < 60 else 2 if len(units.names) < 400 else 1
+def _bars(
+    axis: Axis, differences: "UnitDifferences", rules: dict[int, str], width: int, height: int
+) -> list[Text]:
+    # Few samples in many bins would draw a comb, which shows no shape.
+    step = 3 if len(differences.names) < 60 else 2 if len(differences.names) < 400 else 1
     counts = [0] * width
-    fine = units.counts(axis.low, axis.high, width)
+    fine = differences.counts(axis.low, axis.high, width)
     for start in range(0, width, step):
         counts[start : start + step] = [sum(fine[start : start + step])] * min(step, width - start)
     top, lines = max(counts), []
@@ -136,17 +138,17 @@ def _bars(axis: Axis, units: "UnitDifferences", rules: dict[int, str], width: in
 
 
 class Scale:
-    """An axis that holds some intervals and the marks to rule across them. A difference gets zero too."""
+    """An axis wide enough for some intervals and their marks, and for zero if they are differences."""
 
     def __init__(
-        self, estimates: Iterable[Estimate], marks: Marks, is_difference: bool, spread: Sequence[float] = ()
+        self, estimates: Iterable[Estimate], marks: Marks, is_difference: bool, extremes: Sequence[float] = ()
     ) -> None:
         self._is_difference = is_difference
         named = [(value, f"{name} {value:g}") for value, name in marks if value]
         if is_difference or not named:
             named.insert(0, (0.0, "0"))
         ends = (value for one in estimates for value in (one.estimate, one.low, one.high))
-        self.axis = Axis.over([*spread, *ends, *(value for value, _ in named)])
+        self.axis = Axis.over([*extremes, *ends, *(value for value, _ in named)])
         at_zero = "yellow" if any(value == 0 for value, _ in marks) else "dim"
         self._marks = [(value, name, "yellow" if value else at_zero) for value, name in named]
 
@@ -177,13 +179,15 @@ def effect(
     estimate: Estimate,
     statistic: str,
     marks: Marks = (),
-    units: "UnitDifferences | None" = None,
+    differences: "UnitDifferences | None" = None,
     height: int = 4,
     is_difference: bool = True,
 ) -> RenderableType:
-    """An interval against the marks, under the histogram of the units' differences if given."""
-    spread = [float(units.difference.min()), float(units.difference.max())] if units else []
-    scale = Scale([estimate], marks, is_difference, spread)
+    """An interval against the marks, under a histogram of the samples' differences if given."""
+    extremes = (
+        [float(differences.difference.min()), float(differences.difference.max())] if differences else []
+    )
+    scale = Scale([estimate], marks, is_difference, extremes)
 
     def draw(width: int) -> RenderableType:
         width = max(width, 10)
@@ -191,7 +195,7 @@ def effect(
         caption = Text.assemble(
             ("● ", "bold"), plain(f"{statistic} {interval(estimate, is_difference)}"), (f"  {how}", "dim")
         )
-        bars = _bars(scale.axis, units, scale.rules(width), width, height) if units else []
+        bars = _bars(scale.axis, differences, scale.rules(width), width, height) if differences else []
         return Group(*bars, scale.whiskers(estimate, width), scale.base(width), scale.labels(width), caption)
 
     return Fitted(draw)

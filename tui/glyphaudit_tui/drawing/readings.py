@@ -12,25 +12,25 @@ from glyphaudit_tui.drawing.ink import Fitted, badge, plain
 _OUTCOMES = {
     "for": ("supported", "holds"),
     "against": ("refuted", "fails"),
-    "open": ("inconclusive", "is not settled"),
+    "open": ("inconclusive", "is inconclusive"),
 }
 
 
 def _basis(estimate: Estimate) -> str:
-    units = (
+    size = (
         count(estimate.n, estimate.unit)
         if estimate.unit in ("sample", "seed")
         else f"{count(estimate.n, 'group')} by {estimate.unit}"
     )
     return (
-        f"{units}, {percent(estimate.level)} {estimate.method}"
+        f"{size}, {percent(estimate.level)} {estimate.method}"
         if estimate.low is not None
-        else f"{units}, no interval"
+        else f"{size}, no interval"
     )
 
 
 def side_by_side(claim: Claim, second: SecondReading) -> RenderableType:
-    """Both intervals are drawn on one scale, with the claim's threshold."""
+    """The claim as the files stand and under the doubt, in two columns whose plots share one scale."""
     test = claim.tests[second.test]
     bounds = [bound for bound in test.bounds if bound is not None]
     estimates = [one for one in (test.estimate, second.estimate) if one]
@@ -40,7 +40,7 @@ def side_by_side(claim: Claim, second: SecondReading) -> RenderableType:
         state, words = _OUTCOMES[support]
         outcome = badge(state, f"{claim.id} {words}")
         if estimate is None:
-            return [outcome, Text("These files cannot show how much.", "dim"), Text(), Text()]
+            return [outcome, Text("The size of that effect cannot be computed.", "dim"), Text(), Text()]
 
         def line(width: int) -> Text:
             rules = {axis.column(bound, width): "yellow" for bound in bounds}

@@ -59,7 +59,7 @@ class Gallery:
 
     @property
     def pages(self) -> list[Sequence[Panel]]:
-        """The predictions come last among the panels, and first among the pages."""
+        """The pictures, split into pages that fit. The first page is the one with the predictions."""
         panels = self.view.panels
         if not panels:
             return [()]
@@ -119,7 +119,7 @@ class Gallery:
 
 
 def _title(panel: Panel, width: int) -> Text:
-    """A score keeps its value where the metric's name does not fit."""
+    """A picture's title. If it is too long, the metric's name is dropped before the score."""
     name, caption = plain(panel.title), panel.caption
     if panel.kind == "overlay" and name.cell_len + 1 + cell_len(caption) > width:
         caption = "" if panel.boxes else caption.rpartition(" ")[2]
@@ -135,7 +135,7 @@ def _long(text: str, style: str = "") -> Text:
 
 
 def _answers(variants: dict[str, dict[str, str]], width: int) -> RenderableType:
-    """Short fields give each variant a row. Long answers stand side by side, to be compared."""
+    """The variants' fields: a row for each variant if they are short, or else side by side."""
     keys = list(dict.fromkeys(key for own in variants.values() for key in own))
     rows = [[name, *(own.get(key, "") for key in keys)] for name, own in variants.items()]
     needed = sum(max(map(cell_len, column)) + 2 for column in zip(["", *keys], *rows, strict=True))
@@ -167,7 +167,7 @@ def _passages(view: SampleView) -> Iterator[RenderableType]:
 
 
 def _fields(view: SampleView) -> RenderableType:
-    """Long shared fields go last, so that a few-shot prompt does not push the answers off the screen."""
+    """The sample's fields. Long shared ones go last, so that a prompt does not hide the answers."""
     short = {key: value for key, value in view.shared.items() if len(value) <= _SHORT and "\n" not in value}
     facts = Text("  ").join(
         Text.assemble(plain(key, "dim"), " ", plain(value)) for key, value in short.items() if value

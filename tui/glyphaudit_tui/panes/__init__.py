@@ -14,7 +14,7 @@ def views(case: Case, pane: PaneName) -> list[View]:
 
 
 def opening(case: Case) -> Place:
-    """The summary, unless this is a second round, or a traced report or a ranking is all that there is."""
+    """Where the workbench opens: at the summary, or at the changes, traced report or ranking if more apt."""
     report = case.report
     if case.changes:
         return Place("summary", "Requests" if case.changes.requests else "Changes")
@@ -25,7 +25,7 @@ def opening(case: Case) -> Place:
 
 
 def locate(case: Case, finding: Finding) -> Place:
-    """A finding with no evidence of its own leads to its check."""
+    """The place that shows a finding's evidence, or else the row of its check."""
     pane = import_module(f"{__name__}.{finding.stage}")
     place = doubts.locate(case, finding) or pane.locate(case, finding)
     rules = [check.rule for check in case.report.checks if check.stage == finding.stage]

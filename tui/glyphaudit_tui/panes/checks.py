@@ -12,7 +12,7 @@ from glyphaudit_tui.pages import Case, Cell, Column, Page, Sheet, View
 
 
 def state_of(checks: list[CheckResult], findings: list[Finding], claims: Sequence[Claim]) -> str:
-    """How some checks ended. Those that judge the claims have not passed while a claim is unsupported."""
+    """One word for how these checks ended. With claims.verdict among them, it can be a claim's verdict."""
     state = phrases.stage_state(checks, findings)
     judged = claims if any(check.rule == "claims.verdict" for check in checks) else ()
     unsupported = [claim.verdict for claim in judged if claim.verdict != "supported"]
@@ -38,7 +38,7 @@ def sheet(checks: Sequence[CheckResult], findings: Sequence[Finding], claims: Se
 
 
 def view(case: Case, stage: Stage, absent: str = "") -> View:
-    """`absent` explains a pane that has nothing else to show."""
+    """A stage's Checks view. `absent` is a line above it that says why the pane has no other view."""
     checks, findings = [c for c in case.report.checks if c.stage == stage], case.findings(stage)
 
     def detail(row: int) -> RenderableType:

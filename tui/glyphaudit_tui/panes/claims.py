@@ -11,13 +11,13 @@ from glyphaudit.render import phrases
 from glyphaudit_tui.drawing import cards
 from glyphaudit_tui.drawing.ink import badge, labelled, plain
 from glyphaudit_tui.pages import Case, Column, Gap, Item, Page, Place, Sheet, View
-from glyphaudit_tui.panes import changed, checks, rankings, scores, seeds, suites, units, written
+from glyphaudit_tui.panes import changed, checks, differences, rankings, scores, seeds, suites, traced_report
 
 _LEVELS = {
     "recomputed": "glyphaudit worked this out from the files.",
-    "recorded": "A hashed file says so, and nothing contradicts it.",
-    "attested": "A reviewer vouched for this, for exactly these bytes.",
-    "missing": "Nothing shows this. If you know that it holds, a attests it.",
+    "recorded": "A sealed file in the package says so, and nothing contradicts it.",
+    "attested": "A reviewer vouched for this. That counts until a file changes.",
+    "missing": "The files hold no record of this. If you know that it holds, press a to attest it.",
     "failed": "An error contradicts this, and no attestation overrides that.",
 }
 
@@ -39,8 +39,8 @@ def _page(case: Case, position: int) -> Page:
     rows = [[badge(one.evidence), plain(one.name), plain(one.detail)] for one in conditions]
     rows += [[Text(), Text(label, "dim"), plain(words)] for label, words in _limits(claim) if words]
     marked = [one.evidence in ("missing", "failed") for one in conditions]
-    plots = [units.claim_plot(case, claim, test, 7) for test in tests[:3]]
-    told = [f"{test.measured} {test.follows}" for test in tests]
+    plots = [differences.claim_plot(case, claim, test, 7) for test in tests[:3]]
+    told = [f"Why: {claim.why}." if claim.why else "", *(phrases.measured(test, claim) for test in tests)]
 
     def detail(row: int) -> RenderableType:
         parts: list[RenderableType] = []
@@ -57,7 +57,7 @@ def _page(case: Case, position: int) -> Page:
             for finding in case.report.findings if one.evidence == "failed" else ():
                 if finding.key == one.finding:
                     return finding
-        return units.place(case, tests[0].comparison) if tests else None
+        return differences.place(case, tests[0].comparison) if tests else None
 
     verdict = Text.assemble(badge(claim.verdict), (f" ({phrases.observed(claim)})", "dim"))
     head = [plain(claim.sentence, "bold"), *map(plain, filter(None, [*told, claim.unmeasured])), Text()]
@@ -74,13 +74,13 @@ def _page(case: Case, position: int) -> Page:
 
 
 def views(case: Case) -> list[View]:
-    ranking, pair = rankings.view(case), [suites.view(case), units.view(case), changed.view(case)]
+    ranking, pair = rankings.view(case), [suites.view(case), differences.view(case), changed.view(case)]
     return [
         View("Claim", partial(_page, case), len(case.report.claims)),
         *([*pair, ranking] if case.report.claims else [ranking, *pair]),
         *scores.views(case),
         *([] if case.report.seeds else [seeds.settings(case)]),
-        written.view(case),
+        traced_report.view(case),
         checks.view(case, "claims"),
     ]
 
@@ -95,4 +95,4 @@ def locate(case: Case, finding: Finding) -> Place | None:
         for claim in case.report.claims
         if (finding.rule, finding.subject) == ("claims.verdict", claim.id)
     ]
-    return written.locate(case, finding) or (place(case, refuted[0]) if refuted else None)
+    return traced_report.locate(case, finding) or (place(case, refuted[0]) if refuted else None)

@@ -1,4 +1,4 @@
-"""Each doubt's two readings, in the pane of its rule."""
+"""The Doubts view: a claim tested as the files stand, and again as a warning suspects they should be."""
 
 from rich.console import Group, RenderableType
 from rich.text import Text
@@ -9,7 +9,7 @@ from glyphaudit_tui.pages import Case, Column, Page, PaneName, Place, Sheet, Vie
 
 
 def readings(report: Report, finding: Finding) -> list[tuple[Claim, SecondReading]]:
-    """Empty for a finding that is no doubt about a claim. Those that disagree come first."""
+    """Each claim that was tested again because of this finding, with the result. Changed verdicts first."""
     found = [(claim, one) for claim in report.claims for one in claim.doubts if one.finding == finding.key]
     return sorted(found, key=lambda pair: pair[0].support == pair[1].support)
 
@@ -21,7 +21,7 @@ def drawn(report: Report, finding: Finding) -> list[RenderableType]:
 
 
 def decisive(report: Report) -> list[Finding]:
-    """The doubts that keep a claim open."""
+    """The warnings that keep a claim inconclusive."""
     keys = {one.finding for claim in report.claims for one in claim.doubts if one.decisive}
     return [finding for finding in report.findings if keys and finding.key in keys]
 
@@ -32,7 +32,7 @@ def _own(case: Case, pane: PaneName) -> list[Finding]:
 
 def _page(case: Case, finding: Finding) -> Page:
     if finding in decisive(case.report):
-        row = [badge("inconclusive", "open"), Text("s settles it, with your reason.")]
+        row = [badge("inconclusive", "open"), Text("Press s to say which is right, and why.")]
     else:
         row = [badge("ok", "settled"), plain(finding.waived or "Both readings give the same verdict.")]
     sheet = Sheet.of([Column(kind="fixed"), Column(kind="prose")], [row], wrap=True)

@@ -50,7 +50,7 @@ def _page(case: Case) -> Page:
     by_status = Counter(entry.status for entry in files)
     head = Text("  ").join(_status(status, f"{n:,} {status}") for status, n in by_status.items())
     if not listed:
-        head = Text("Bare files have no manifest. A review is bound to these digests.", "dim")
+        head = Text("Loose files have no manifest. A review holds only while these digests do.", "dim")
     marked = range(len(files) - by_status["ok"] - by_status["unchecked"] if listed else 0)
     return Page(
         Sheet([*_COLUMNS, *_DIGESTS], len(files), row, marked),

@@ -1,4 +1,4 @@
-"""The variants' rows side by side, the splits, and where every sample went."""
+"""The Pairing pane: the variants' rows side by side, the splits, and each variant's sample counts."""
 
 from rich.text import Text
 
@@ -14,8 +14,8 @@ _TERMS = {
     "missing": "those that it lacks",
     "blank": "rows with no score",
     "repeated": "ids on more than one row",
-    "extra": "rows whose id is no sample's",
-    "alone": "ids that another variant lacks",
+    "extra": "rows whose id is not among the expected samples",
+    "unshared": "ids that another variant lacks",
 }
 
 
@@ -26,15 +26,15 @@ def _parts(case: Case) -> list[str]:
 def _rows(case: Case, part: str) -> Page:
     listing = case.evidence.side_by_side(part, [f for f in case.findings("pairing") if f.severity != "note"])
     wrong = int(listing.marked.sum())
-    state = badge("wrong", f"{wrong:,} of {count(listing.size, 'row')} marked") if wrong else None
+    state = badge("wrong", f"{wrong:,} of {count(listing.size, 'row')} have a finding") if wrong else None
     head = Text.assemble(
-        state or badge("ok", f"{count(listing.size, 'sample')}, none marked"),
-        (f"  A cell gives {'the #row in its file, and ' * listing.row_numbers}the score.", "dim"),
+        state or badge("ok", f"{count(listing.size, 'sample')}, no finding"),
+        (f"  Each cell is {'a #row number and ' * listing.row_numbers}a score.", "dim"),
     )
     return rows.page(listing, part, [head])
 
 
-def _denominator(case: Case) -> Page:
+def _counts(case: Case) -> Page:
     counts = [one for one in case.report.denominators if one.part in _parts(case)]
     cells: list[list[Cell]] = []
     for one in counts:
@@ -47,7 +47,7 @@ def _denominator(case: Case) -> Page:
     return Page(Sheet.of(columns, cells, marked), detail=lambda _: labelled(_TERMS.items()))
 
 
-def _census(case: Case) -> Page:
+def _splits(case: Case) -> Page:
     cells: list[list[Cell]] = [
         [
             plain(": ".join(filter(None, (one.part, one.split))), "bold" if one.evaluated else ""),
@@ -58,7 +58,7 @@ def _census(case: Case) -> Page:
         ]
         for one in case.report.census
     ]
-    numbers = (Column(name, "number") for name in ("samples", "groups", "samples a group"))
+    numbers = (Column(name, "number") for name in ("samples", "groups", "samples per group"))
     head = [Text("The statistics count groups, since a group's samples are not independent.", "dim"), Text()]
     return Page(Sheet.of([Column("split"), *numbers, Column()], cells), head=head)
 
@@ -67,8 +67,8 @@ def views(case: Case) -> list[View]:
     parts = _parts(case)
     return [
         View("Rows", lambda page: _rows(case, parts[page]), len(parts)),
-        View("Census", lambda _: _census(case), bool(case.report.census)),
-        View("Denominator", lambda _: _denominator(case), bool(parts and case.report.denominators)),
+        View("Splits", lambda _: _splits(case), bool(case.report.census)),
+        View("Counts", lambda _: _counts(case), bool(parts and case.report.denominators)),
         checks.view(case, "pairing", "" if parts else "There are no samples to pair."),
     ]
 

@@ -42,13 +42,13 @@ def _pairs(case: Case, ranking: list[Score], chosen: Score) -> Page:
     return Page(
         Sheet([*columns, Column(axis.ends, "plot", least=12)], len(others), row),
         f"{chosen.variant} against each other variant, in {phrases.metric_name(chosen)}",
-        [Text(f"{corrected} The ranks come from one joint test, which can settle a close pair.", "dim")],
+        [Text(f"{corrected} The ranks use a joint test, which may separate a pair marked ?.", "dim")],
         lambda i: cards.comparison_facts(pair(i)),
         detail_lines=3,
         item=lambda i: suites.opened(case, pair(i)),
         broad=True,
         start=min(ranking.index(chosen), len(others) - 1),
-        key=Text("▲ better  ▼ worse  ? not settled  ┊ zero"),
+        key=Text("▲ better  ▼ worse  ? inconclusive  ┊ zero"),
     )
 
 

@@ -25,12 +25,10 @@ def describe(entry: Entry) -> tuple[str, str]:
 def alerts(case: Case) -> list[Text]:
     review, lines = case.report.review, []
     if review and review.void:
-        lines.append(
-            f"The earlier review is void, since {listing(review.changed)} changed. It counts for nothing."
-        )
+        lines.append(f"The earlier review is void, since {listing(review.changed)} changed after it.")
     if case.session.trouble:
         lines.append(
-            case.session.trouble + (" S saves the review elsewhere." if case.session.unsaved else "")
+            case.session.trouble + (" Press S to save the review elsewhere." if case.session.unsaved else "")
         )
     return [plain(line, "yellow") for line in lines]
 
@@ -43,9 +41,9 @@ def _page(case: Case) -> Page:
         for entry in made
         for state, words in [describe(entry)]
     ]
-    keys = "a attests a missing condition, w waives a warning, c leaves a note, and d accepts or rejects."
+    keys = "Press a to attest a missing condition, w to waive a warning, c to leave a note, or d to decide."
     about = (
-        "These entries hold for exactly the audited bytes. u withdraws one."
+        "These entries count until an audited file changes. Press u to withdraw one."
         if made
         else f"No entry yet. {keys}"
     )

@@ -1,4 +1,4 @@
-"""Each file's contract against what it holds, and the rows that break it."""
+"""The Schema pane: what each file must hold, what it does hold, and the rows that are wrong."""
 
 from collections import Counter
 
@@ -11,7 +11,7 @@ from glyphaudit_tui.panes import checks, rows
 
 
 def _contracts(case: Case) -> list[Contract]:
-    """By file, and the files that break a term first."""
+    """The requirements, sorted by file. Files that fail one come first."""
     broken = {term.path for term in case.report.contracts if not term.ok}
     return sorted(case.report.contracts, key=lambda term: (term.path not in broken, term.path, term.ok))
 
@@ -51,7 +51,7 @@ def _contract_page(case: Case) -> Page:
     columns = [
         Column(kind="fixed"),
         Column("file"),
-        Column("term", "fixed"),
+        Column("what", "fixed"),
         Column("expected", "prose"),
         Column("found", "prose"),
     ]
@@ -74,7 +74,7 @@ def _offending(case: Case, finding: Finding) -> Page:
 def views(case: Case) -> list[View]:
     named = _with_rows(case)
     return [
-        View("Contracts", lambda _: _contract_page(case), bool(case.report.contracts)),
+        View("Requirements", lambda _: _contract_page(case), bool(case.report.contracts)),
         View("Offending rows", lambda page: _offending(case, named[page]), len(named)),
         checks.view(case, "schema"),
     ]
@@ -84,4 +84,4 @@ def locate(case: Case, finding: Finding) -> Place | None:
     if finding.samples:
         return Place("schema", "Offending rows", _with_rows(case).index(finding))
     own = (i for i, term in enumerate(_contracts(case)) if term.path == finding.path and not term.ok)
-    return next((Place("schema", "Contracts", row=row) for row in own), None)
+    return next((Place("schema", "Requirements", row=row) for row in own), None)

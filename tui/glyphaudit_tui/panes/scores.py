@@ -11,13 +11,13 @@ from glyphaudit.render import phrases, selection, tables
 from glyphaudit_tui.drawing import cards, plots
 from glyphaudit_tui.drawing.ink import labelled, plain
 from glyphaudit_tui.pages import Case, Cell, Column, Page, Pick, Place, Sheet, View
-from glyphaudit_tui.panes import units
+from glyphaudit_tui.panes import differences
 
 
 def score_facts(s: Score) -> RenderableType:
     others = {f"median per {s.unit}": s.unit_median, "sd": s.sd, "pooled": s.pooled}
     also = ", ".join(f"{name} {number(value)}" for name, value in others.items() if value is not None)
-    method = f"{s.interval.method}. {s.interval.reason or s.interval.why}" if s.interval else ""
+    method = f"{phrases.method(s.interval)}. {s.interval.reason or s.interval.why}" if s.interval else ""
     facts = {
         "variant": s.variant,
         "note": s.note,
@@ -69,7 +69,7 @@ def _differences(case: Case) -> Page:
             plots.effect(found[row].mean, cards.statistic(found[row])), cards.comparison_facts(found[row])
         ),
         detail_lines=6,
-        item=lambda row: units.place(case, found[row]),
+        item=lambda row: differences.place(case, found[row]),
     )
 
 
@@ -110,9 +110,9 @@ def _confusion(case: Case, score: Score) -> Page:
     marked = [true for true, counts in enumerate(found.confusion) if sum(counts) > counts[true]]
     return Page(
         Sheet(columns, len(found.confusion), row, marked),
-        f"{name} · {count(found.n_failures, 'failure')}" + (f", summed over {runs} runs" if runs > 1 else ""),
+        f"{name} · {count(found.n_failures, 'mistake')}" + (f", summed over {runs} runs" if runs > 1 else ""),
         [plain("Rows are the true class, and columns the predicted one.", "dim")],
-        lambda _: labelled([("failures", listing(found.failures, 40) or "none")]),
+        lambda _: labelled([("wrong on samples", listing(found.failures, 40) or "none")]),
         detail_lines=0,
         item=item,
         preview=item,

@@ -7,8 +7,8 @@ from rich.text import Text
 
 from glyphaudit.model import Comparison, Finding, SeedExperiment
 from glyphaudit.model.words import count, interval, listing, number
+from glyphaudit.render import phrases, tables
 from glyphaudit.render import plots as geometry
-from glyphaudit.render import tables
 from glyphaudit_tui.drawing import plots
 from glyphaudit_tui.drawing.curves import Chart
 from glyphaudit_tui.drawing.ink import cut, labelled, plain
@@ -19,7 +19,7 @@ _MOST_BEHIND = 8
 
 
 def subjects(case: Case) -> list[tuple[SeedExperiment, Comparison | None]]:
-    """A page for each comparison, or one for an experiment that compares nothing."""
+    """(experiment, comparison) for each page of the Runs view. The comparison is None with one variant."""
     found: list[tuple[SeedExperiment, Comparison | None]] = []
     for experiment in case.report.seeds:
         own = [(experiment, c) for c in case.report.comparisons if c.part == experiment.name]
@@ -42,8 +42,8 @@ def page(case: Case, experiment: SeedExperiment, c: Comparison | None) -> Page:
     flagged = {
         seed for finding in case.findings("seeds") if _about(finding, experiment) for seed in finding.samples
     }
-    units = case.evidence.units(c) if c else None
-    differences = dict(zip(units.names, units.difference.tolist(), strict=True)) if units else {}
+    paired = case.evidence.units(c) if c else None
+    differences = dict(zip(paired.names, paired.difference.tolist(), strict=True)) if paired else {}
 
     def row(i: int) -> list[Cell]:
         values = [runs[name][i] for name in names]
@@ -64,9 +64,13 @@ def page(case: Case, experiment: SeedExperiment, c: Comparison | None) -> Page:
         ]
         return Group(*map(plain, experiment.reading), labelled(means))
 
-    columns = [Column(kind="fixed"), Column("seed"), *(Column(name, "number") for name in names)]
+    columns = [
+        Column(kind="fixed"),
+        Column("fold" if experiment.folds else "seed"),
+        *(Column(name, "number") for name in names),
+    ]
     columns += [*([Column("difference", "number")] if c else []), Column(axis.ends, "plot")]
-    title = f"{experiment.path} · {experiment.metric} · {count(len(seeds), 'run')}"
+    title = f"{experiment.path} · {experiment.metric} · {phrases.run_count(experiment)}"
     head: list[RenderableType] = []
     if c:
         head = [plots.effect(c.mean, f"mean of {c.difference}", _marks(case, experiment, c))]
@@ -108,7 +112,7 @@ def _curves(experiment: SeedExperiment) -> Page:
         + (f", picking {table.about}" if table.about else ""),
         detail=detail,
         detail_lines=7,
-        key=Text(f"● the {plain(experiment.step_name)} that counts"),
+        key=Text(f"● the {plain(experiment.step_name)} whose score is taken"),
     )
 
 
@@ -129,7 +133,7 @@ def _by_seed(strip: geometry.Strip) -> Page:
 
 
 def settings(case: Case) -> View:
-    """What differed between the variants, besides what is compared."""
+    """The view of the settings that differed between the variants' runs."""
     own = case.report.settings
 
     def detail(i: int) -> RenderableType:
@@ -141,7 +145,7 @@ def settings(case: Case) -> View:
         )
         return [own[i].name, "yes" if own[i].intended else "no", values]
 
-    columns = [Column("setting"), Column("declared", "fixed"), Column("by variant", "prose")]
+    columns = [Column("setting"), Column("intended", "fixed"), Column("by variant", "prose")]
     sheet = Sheet(columns, len(own), row)
     return View("Settings", lambda _: Page(sheet, "Settings that differ", detail=detail), bool(own))
 
@@ -150,7 +154,7 @@ def views(case: Case) -> list[View]:
     pages = subjects(case)
     logged = [one for one in case.report.seeds if any(len(curve.steps) > 1 for curve in one.curves)]
     strips = [] if pages else geometry.of_seeds(case.report)
-    absent = "There are no seed repeats to show, so no number here covers another training run."
+    absent = "There are no seed repeats, so these results say nothing about other training runs."
     return [
         View("Runs", lambda i: page(case, *pages[i]), len(pages)),
         View("Curves", lambda i: _curves(logged[i]), len(logged)),

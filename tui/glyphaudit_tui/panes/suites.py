@@ -12,11 +12,11 @@ from glyphaudit.render import plots as geometry
 from glyphaudit_tui.drawing import plots
 from glyphaudit_tui.drawing.ink import plain
 from glyphaudit_tui.pages import Case, Cell, Column, Page, Sheet, View
-from glyphaudit_tui.panes import seeds, units
+from glyphaudit_tui.panes import differences, seeds
 
 
 def opened(case: Case, c: Comparison) -> View:
-    """What lies one level below a comparison: a suite's tasks, an experiment's runs, or else the units."""
+    """The view that opening a comparison leads to: a suite's tasks, the runs, or else the samples."""
     tasks = [s for s in case.report.scores if (s.suite, s.variant) == (c.part, c.candidate)]
     if tasks:
         pairs = (case.evidence.pair(score, c.baseline) for score in tasks)
@@ -24,7 +24,7 @@ def opened(case: Case, c: Comparison) -> View:
         return View("Tasks", lambda _: _page(case, c, made()))
     if experiment := next((one for one in case.report.seeds if one.name == c.part), None):
         return View("Runs", lambda _: seeds.page(case, experiment, c))
-    return View("Samples", lambda _: units.page(case, c))
+    return View("Samples", lambda _: differences.page(case, c))
 
 
 def _page(case: Case, whole: Comparison, tasks: list[Comparison]) -> Page:
@@ -53,7 +53,7 @@ def _page(case: Case, whole: Comparison, tasks: list[Comparison]) -> Page:
         detail_lines=2,
         item=lambda i: opened(case, shown[i]) if i else None,
         broad=True,
-        key=Text(f"! against the aggregate  ┊ zero  ━ {percent(whole.mean.level)} interval"),
+        key=Text(f"! moved the other way  ┊ zero  ━ {percent(whole.mean.level)} interval"),
     )
 
 

@@ -16,7 +16,7 @@ from glyphaudit_tui.drawing import cards, glance, plots
 from glyphaudit_tui.drawing.ink import Fitted, badge, colour, labelled, one_line, plain
 from glyphaudit_tui.drawing.readings import side_by_side
 from glyphaudit_tui.pages import Case, Cell, Column, Item, Page, Pick, Place, Sheet, View
-from glyphaudit_tui.panes import changed, checks, claims, doubts, record, scores, second_round, units
+from glyphaudit_tui.panes import changed, checks, claims, differences, doubts, record, scores, second_round
 
 _MOST_RESULTS, _MOST_SCORES, _MOST_VARIANTS = 6, 10, 5
 _LABEL = 14
@@ -46,7 +46,9 @@ def _why_open(report: Report) -> str:
 
 
 def _trace_advice(report: Report) -> tuple[str, str]:
-    """Where no number is wrong."""
+    """The answer and its reason, for a trace that found no wrong number."""
+    if report.status == "unproven" and any(one.status == "traced" for one in report.figures):
+        return "Not proven, though no wrong number was found.", "Some could not be confirmed: press n to see."
     if report.status == "unproven":
         cause = (
             "No result file here gives any of the reports' numbers"
@@ -62,13 +64,13 @@ def _trace_advice(report: Report) -> tuple[str, str]:
 
 
 def advice(report: Report) -> tuple[str, str]:
-    """The answer, and the reason with the key that takes the review further."""
+    """The summary's first lines: whether to accept, and then why, with the key to press next."""
     if report.status == "fail":
         send = "Press e to write to the sender."
         if found := errors(report):
             if report.review and not report.review.void and report.review.decision == "rejected":
                 return "Rejected.", f"{count(len(found), 'error')} to fix. {send}"
-            misread = " If the files were misread, M and o correct that." * (report.kind == "files")
+            misread = " If the files were misread, press M or o." * (report.kind == "files")
             return (
                 "Do not accept.",
                 f"{count(len(found), 'error')} to fix. Press n for the evidence.{misread}",
@@ -84,16 +86,18 @@ def advice(report: Report) -> tuple[str, str]:
         )
         reasons = [
             (
-                f"Nothing shows {listing(gaps)}: ask the sender (e), or attest what you know (a)."
+                f"There is no evidence of {listing(gaps)}: ask the sender (e), or attest what you know (a)."
                 if gaps
                 else ""
             ),
             _why_open(report),
-            "The package's own plan relaxes the audit; --plan adopts it." if report.relaxed else "",
+            "The sender's plan relaxes the audit. To accept that, give it to --plan."
+            if report.relaxed
+            else "",
             "The package claims nothing." if not report.claims else "",
         ]
         if blocked := [check for check in report.checks if check.outcome == "blocked"]:
-            # What a blocked check would have shown is to be supplied, and not vouched for.
+            # A blocked check needs its file, so attesting is not offered.
             reasons[0] = f"{count(len(blocked), 'check')} could not run: {blocked[0].reason}."
         return "Not proven, though no error was found.", " ".join(filter(None, reasons))
     warned = (
@@ -109,10 +113,15 @@ def advice(report: Report) -> tuple[str, str]:
 
 def _claim_detail(case: Case, claim: Claim) -> RenderableType:
     def draw(width: int) -> RenderableType:
-        wide = width >= _TWO_COLUMNS
-        drawn = Group(*(units.claim_plot(case, claim, test, 10 if wide else 6) for test in claim.tests[:1]))
+        has_two_columns = width >= _TWO_COLUMNS
+        drawn = Group(
+            *(
+                differences.claim_plot(case, claim, test, 10 if has_two_columns else 6)
+                for test in claim.tests[:1]
+            )
+        )
         both = [Group(side_by_side(claim, one), Text()) for one in claim.doubts if one.decisive]
-        if not wide:
+        if not has_two_columns:
             return Group(*both, cards.claim_facts(claim), Text(), drawn)
         grid = Grid.grid(padding=(0, 4), expand=True)
         grid.add_column(ratio=1)
@@ -129,11 +138,15 @@ def _claims(case: Case) -> Iterator[_Row]:
         drawing, place = partial(glance.claim, claim), claims.place(case, claim)
         yield _Row(claim.verdict, drawing, _claim_detail(case, claim), place, copied=told)
     for relaxed in case.report.relaxed:
-        yield _Row("relaxed", relaxed, plain("The status stays unproven until --plan adopts this plan."))
+        yield _Row(
+            "relaxed",
+            relaxed,
+            plain("The audit cannot pass until you adopt this plan, by giving it to --plan."),
+        )
 
 
 def _score_groups(report: Report) -> list[list[Score]]:
-    """By task and metric: the scores that the claims rest on, or with no claim any."""
+    """The scores that the claims rest on, or all scores if there is no claim, grouped by task and metric."""
     compared = [test.comparison for claim in report.claims for test in claim.tests]
     claimed = {(c.part, c.metric, name) for c in compared for name in (c.baseline, c.candidate)}
     shown = [s for s in report.scores if (s.part, s.metric, s.variant) in claimed]
@@ -169,7 +182,7 @@ def _scores(case: Case) -> Iterator[_Row]:
 
 
 def _results(case: Case) -> Iterator[_Row]:
-    """With no claim, the ranks and the differences are the result."""
+    """The rows for the leaders and the differences, which are shown when there is no claim."""
     report = case.report
     rankings, shown = selection.rankings(report), selection.comparisons(report, list(report.comparisons))
     for page, ranking in enumerate(rankings[:_MOST_RESULTS]):
@@ -179,14 +192,14 @@ def _results(case: Case) -> Iterator[_Row]:
     for c in means[:_MOST_RESULTS]:
         detail = Group(plots.effect(c.mean, "mean"), cards.comparison_facts(c))
         text = f"{cards.comparison_name(c)}: {interval(c.mean)}"
-        yield _Row("result", text, detail, units.place(case, c), "difference")
+        yield _Row("result", text, detail, differences.place(case, c), "difference")
 
 
 def _changed(case: Case) -> Iterator[_Row]:
     claimed = {test.comparison.metric for claim in case.report.claims for test in claim.tests}
     for one in case.report.changes:
         stands_in = claimed and not any(metric in one.metric for metric in claimed)
-        why = Text(" (the claim's metric has no value for one sample)" if stands_in else "", "dim")
+        why = Text(" (the claim's metric has no value per sample)" if stands_in else "", "dim")
         worst = labelled((s.id, f"{number(s.baseline)} → {number(s.candidate)}") for s in one.worst)
         yield _Row("result", plain(phrases.changed(one)) + why, worst, changed.place(case, one), "changed")
 
@@ -209,7 +222,7 @@ def _findings(case: Case) -> Iterator[_Row]:
 
 
 def _stages(report: Report) -> Iterator[_Row]:
-    """Those that no finding and no claim has spoken for."""
+    """A row for each stage that passed, was skipped or was blocked. The others have rows for findings."""
     for stage in () if report.kind == "trace" else STAGES:
         own = [check for check in report.checks if check.stage == stage]
         state = checks.state_of(own, [one for one in report.findings if one.stage == stage], report.claims)

@@ -15,14 +15,15 @@ from glyphaudit_tui.state import State
 
 def _failure(state: State, error: Exception) -> list[RenderableType]:
     keys = {
-        "A shows the answers": state.questions,
-        "C changes the claim": state.claims or state.is_editable,
-        "m marks the files": state.folder,
-        "o edits the options": state.is_editable,
-        "z undoes your last change": state.earlier_arguments,
-        "r reads the files again": True,
+        "A to answer": state.questions,
+        "C to change the claim": state.claims or state.is_editable,
+        "m to say what each file is": state.folder,
+        "o to edit the options": state.is_editable,
+        "z to undo your last change": state.earlier_arguments,
+        "r to read the files again": True,
     }
-    again = Text(f"Nothing was decided. {listing(words for words, on in keys.items() if on)}.", "dim")
+    offered = listing((words for words, applies in keys.items() if applies), word="or")
+    again = Text(f"Nothing was decided. Press {offered}.", "dim")
     if isinstance(error, UsageError | OSError):
         return [paragraphs(str(error), "bold"), Text(), again]
     trace = "".join(traceback.format_exception(error))
@@ -33,8 +34,8 @@ def views(state: State, pane: PaneName) -> list[View]:
     run = state.audit
     if run.finished and (error := run.error):
         name = "A question" if state.questions else "The audit could not run"
-        alone = pane != "schema" or not (state.is_editable or state.questions)
-        return [View(name, lambda _: Page(head=_failure(state, error)), alone)]
+        is_shown = pane != "schema" or not (state.is_editable or state.questions)
+        return [View(name, lambda _: Page(head=_failure(state, error)), is_shown)]
     ended = [one for one in run.checked if pane in (one.result.stage, "summary")]
     if not ended:
         return [View("Checks", lambda _: Page(head=[Text("Each check shows here as it ends.", "dim")]))]

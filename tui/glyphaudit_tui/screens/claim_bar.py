@@ -50,7 +50,7 @@ class ClaimBar(ModalScreen[None]):
         self.show_names()
 
     def show_names(self) -> None:
-        """Also when an audit ends while the bar is open."""
+        """Show the claim forms with the files' names. It is called again if an audit ends meanwhile."""
         variants, metrics = self._state.reading.variants, self._state.reading.metrics
         # Where the audit has scored none of several metrics, an example would pass for advice.
         result = self._state.audit.result

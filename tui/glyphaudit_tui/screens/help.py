@@ -41,7 +41,7 @@ KEYS = {
     },
     "Change the audit": {
         "C": "type a claim",
-        "m M": "the files', columns' roles",
+        "m M": "roles of files, of columns",
         "A": "answer open questions",
         "o": "any other option",
         "z": "undo the last change",
@@ -61,11 +61,11 @@ KEYS = {
 _WORDS = {
     "supported": "The whole interval lies on the claimed side.",
     "refuted": "The whole interval lies on the wrong side.",
-    "inconclusive": "The interval spans the threshold, or there is none.",
-    "unverified": "A condition has failed, or nothing shows it.",
+    "inconclusive": "The data cannot decide, or a warning casts doubt on it.",
+    "unverified": "A condition of the claim has failed, or lacks evidence.",
     "recomputed": "glyphaudit worked it out from the files.",
-    "recorded": "A hashed file says so, and nothing contradicts it.",
-    "attested": "A named reviewer vouched for it, for exactly these bytes.",
+    "recorded": "A sealed file says so, and nothing contradicts it.",
+    "attested": "A named reviewer vouched for it, until a file changes.",
     "blocked": "The check needs a file that cannot be used.",
     "skipped": "The check had nothing to examine.",
 }

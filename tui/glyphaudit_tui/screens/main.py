@@ -67,13 +67,13 @@ class Main(Screen[None]):
     ]
 
     def __init__(self, state: State, audit: Callable[[Sequence[str], Place | None], None]) -> None:
-        """`audit` starts another command, or refuses it with a UsageError."""
+        """`audit` is called to run another command, and may raise UsageError."""
         super().__init__()
         self.state, self._audit = state, audit
         self.case: Case | None = None
         self.place = Place("schema", "Files") if state.folder else Place("summary")
         self.visiting: int | None = None
-        """The finding whose evidence is on show, by its place in the walk."""
+        """The position, in the order that n follows, of the finding whose evidence is on screen."""
         self._views: list[View] = []
         self._left: dict[PaneName, Place] = {}
 
@@ -95,7 +95,7 @@ class Main(Screen[None]):
 
     @property
     def item(self) -> Item | None:
-        """What a review key means: the row under the cursor, or else the finding on show."""
+        """What a review key acts on: the row under the cursor, or else the finding on screen."""
         item = self.body.item
         if isinstance(item, Finding | Gap | Entry) or self.visiting is None:
             return item
@@ -106,7 +106,7 @@ class Main(Screen[None]):
         return replace(self.place, row=self.body.table.row)
 
     def wait_at(self, place: Place) -> None:
-        """Another audit has started."""
+        """Show that a new audit is running, and go to this place when it ends."""
         self.case = self.body.evidence = None
         self._left.clear()
         self.go(Place(place.pane, place.view, row=place.row))
@@ -124,7 +124,7 @@ class Main(Screen[None]):
             self.go(self._landing())
 
     def _landing(self) -> Place:
-        """Where an audit's progress or its end is shown. Whoever is giving roles is left to go on."""
+        """The place at which to show an audit's progress or result. A user who is giving roles stays put."""
         state, pane = self.state, self.place.pane
         if pane == "schema" and self.place.view in ("Files", "Columns", "Command"):
             return self.here
@@ -171,7 +171,7 @@ class Main(Screen[None]):
         self.keys.offer(keys, [("?", "help"), ("q", "quit")])
 
     async def on_key(self, event: events.Key) -> None:
-        """A key that the row offers, such as one that gives a column its role."""
+        """Handle a key that the current row offers, such as one that gives a column its role."""
         menu = self.body.item
         for offer in menu.offers if isinstance(menu, Menu) and self.focused is self.body.table else ():
             if offer.key == event.key:
@@ -252,7 +252,7 @@ class Main(Screen[None]):
         )
 
     def action_next_box(self) -> None:
-        """From the table to its detail, which grows, then to any other box that scrolls, and back."""
+        """Move the focus: from the table to its enlarged detail, to any other box that scrolls, and back."""
         body = self.body
         stops = [body.table, *([body.detail] if body.detailed else [])]
         stops += [box for box in (body.head, self.card) if box.show_vertical_scrollbar]

@@ -11,7 +11,7 @@ from glyphaudit_tui.widgets.page import PageView
 def offered_keys(
     state: State, case: Case | None, place: Place, body: PageView, meant: Item | None, has_views: bool
 ) -> list[tuple[str, str]]:
-    """`meant` is what a review key would act on."""
+    """(key, label) for each key to show in the bottom bar. `meant` is what a review key would act on."""
     item, report = body.item, case.report if case else None
     conditions = [one for claim in report.claims for one in claim.conditions] if report else []
     in_summary, in_schema = place.pane == "summary", place.pane == "schema"

@@ -22,7 +22,7 @@ _IN_SIGHT = 12
 
 
 class Palette(ModalScreen[int]):
-    """It is dismissed with the position of the chosen entry."""
+    """A list that typing narrows. It returns the position of the chosen entry."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "dismiss"),

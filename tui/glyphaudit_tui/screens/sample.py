@@ -77,7 +77,7 @@ class SampleScreen(Screen[None]):
         self.frame.show(gallery.draw(self._page))
         several = len(pick.samples) > 1
         name = f"sample {view.id}" + (f" ({self._within + 1} of {len(pick.samples):,})" if several else "")
-        named = pick.unit == view.id and not several
+        named = pick.name == view.id and not several
         title = f"sample {pick.title}" if named else " · ".join(filter(None, [pick.title, name]))
         self.frame.border_title = Content(visible(title))
         self.frame.border_subtitle = f"row {table.cursor + 1:,} of {len(table.rows):,}"
@@ -95,7 +95,7 @@ class SampleScreen(Screen[None]):
         self.keys.offer([(key, words) for key, words, on in offers if on], [("?", "help"), ("esc", "back")])
 
     def action_step(self, step: int) -> None:
-        """Through this row's samples, and then on to the next row's."""
+        """Go to the next or previous sample of this row, or past its last one to the next row."""
         if 0 <= self._within + step < len(self._pick.samples):
             self._within, self._plane = self._within + step, None
             self._load()

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
+from msgspec.structs import replace
 from rich.console import Group, RenderableType
 from rich.style import Style
 from rich.text import Text
@@ -38,19 +39,20 @@ def _progress(run: AuditRun) -> Text:
     )
 
 
-def _shortened(line: str, width: int) -> Text:
-    """Short of room, a path keeps its last folder and its name."""
-    return one_line(plain(line if len(line) <= width else _FOLDERS.sub("…/", line), "dim"))
+def _shortened(lines: Sequence[str], width: int) -> Text:
+    """The first of these lines that fits, if need be with each path cut to its last folder and name."""
+    forms = [form for line in lines for form in (line, _FOLDERS.sub("…/", line))]
+    return one_line(plain(next((form for form in forms if len(form) <= width), forms[-1]), "dim"))
 
 
 class Banner(Static):
     def show(self, state: State) -> None:
         run, session = state.audit, state.session
-        report, context = session.report, locations.shown(run.request.path) if run.request.path else ""
+        report, context = session.report, [locations.shown(run.request.path) if run.request.path else ""]
         if not run.finished:
             verdict = one_line(chip("AUDITING", "cyan"), " ", _progress(run))
         elif state.questions:
-            verdict = one_line(chip("QUESTION", "yellow"), (" the files leave a choice", "bold"))
+            verdict = one_line(chip("QUESTION", "yellow"), (" the files can be read in several ways", "bold"))
         elif run.error or report is None:
             verdict = one_line(chip("STOPPED", "red"), (" the audit could not run", "bold"))
         else:
@@ -60,7 +62,8 @@ class Banner(Static):
             verdict = Text.assemble(chip(word, style), " ")
             verdict += Text.assemble(chip("NOT SAVED", "red"), " ") if session.unsaved else Text()
             verdict += plain(report.summary, "bold")
-            context = phrases.context_line(report)
+            # Whose plan it is and who signed it matter more than where the reference data lies.
+            context = [phrases.context_line(one) for one in (report, replace(report, data=None))]
         lines = 3 if report and report.review else 2
         below = (
             command(state.command, lines, "dim")
@@ -113,7 +116,7 @@ class KeyBar(Static):
     said = ""
 
     def offer(self, keys: Sequence[tuple[str, str]], last: Sequence[tuple[str, str]]) -> None:
-        """The `last` keys are always shown."""
+        """Show as many of these keys as fit, and the `last` ones in any case."""
         if (keys, last) != (self._keys, self._last):
             self._keys, self._last = keys, last
             if not self.said:

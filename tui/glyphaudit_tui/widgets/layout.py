@@ -22,7 +22,7 @@ def text_of(cell: Cell, width: int = 0) -> Text:
 
 
 def _sampled(sheet: Sheet) -> list[list[Text]]:
-    """By column. A long table is judged by rows spread over it and its marked rows, so it opens at once."""
+    """For each column, the cells that set its width: of a long table, only a sample and the marked rows."""
     spread = range(sheet.size - 1, -1, -max(1, sheet.size // _SAMPLED))
     rows = [sheet.row(i) for i in {*spread, *range(min(sheet.size, 40)), *sheet.marked[:40]}]
     return [[text_of(row[i]) for row in rows] for i in range(len(sheet.columns))]
@@ -96,7 +96,7 @@ class Layout:
             widths[-1] = max(widths[-1], room - sum(width + 2 for width in widths[:-1] if width))
 
     def _restore_titles(self, room: int) -> None:
-        """In a table that must be panned anyway, cut the numbers' titles only to keep them in sight."""
+        """In a table that is too wide anyway, widen the number columns again as far as they stay in view."""
         numbers = [i for i, column in enumerate(self.sheet.columns) if column.kind == "number"]
         while short := [i for i in numbers if self.widths[i] < self._titles[i]]:
             if self.span(numbers[-1])[1] >= room - 2:  # the line's ellipsis follows them

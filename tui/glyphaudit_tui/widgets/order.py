@@ -9,7 +9,7 @@ _ROW_NUMBER = re.compile(r"#\d+ ")
 
 
 def order(cells: list[str], descending: bool) -> list[int]:
-    """The cells' positions in sorted order. In either direction, what is no number follows the numbers."""
+    """The cells' positions in sorted order. Numbers come before words in either direction."""
     numbers: dict[int, float] = {}
     words: dict[int, str] = {}
     empty = []

@@ -35,7 +35,11 @@ def _title_line(title: str | Text, page: int, pages: int) -> RenderableType:
     line = Grid.grid(expand=True)
     line.add_column(ratio=1, overflow="fold")
     line.add_column(no_wrap=True)
-    more = Text.assemble((f"  {page + 1} of {pages} ", "dim"), ("[ ]", "bold cyan")) if pages > 1 else Text()
+    more = (
+        Text.assemble((f"  page {page + 1} of {pages} ", "dim"), ("[ ]", "bold cyan"))
+        if pages > 1
+        else Text()
+    )
     line.add_row(plain(title, "bold") if isinstance(title, str) else title, more)
     return line
 
@@ -68,7 +72,7 @@ class PageView(Container):
         return "" if self.table.row is None else self.page.cite(self.table.row)
 
     async def search(self, before: Widget) -> None:
-        """Opens the search line above that widget."""
+        """Open the search line above the given widget."""
         from glyphaudit_tui.widgets.search import Search
 
         line = Search(self.table)
@@ -79,7 +83,7 @@ class PageView(Container):
         self._view_names, self._current_view = names, current
 
     def _draw_view_names(self) -> None:
-        """Where they do not all fit, those around the current one."""
+        """Draw the views' names in the border: all of them, or as many as fit around the current one."""
         names, current, room = self._view_names, self._current_view, self._frame_width - _CORNERS - 2
         first, last = 0, len(names)
         while last - first > 1 and sum(cell_len(name) + 2 for name in names[first:last]) > room:
@@ -115,7 +119,7 @@ class PageView(Container):
         (self.detail if enlarged else self.table).focus()
 
     def on_resize(self) -> None:
-        """The table gets what it needs, down to what the detail must have; the detail gets the rest."""
+        """Share out the height: the detail gets its least, the table what it needs, the detail the rest."""
         page, (width, height) = self.page, self.size
         if not width:
             return

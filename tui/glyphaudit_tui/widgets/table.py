@@ -122,7 +122,7 @@ class TableView(ScrollView, can_focus=True, inherit_bindings=False):
             self.show_column()
 
     def action_sort(self) -> None:
-        """Ascending, then descending, then as the table came."""
+        """Sort by the chosen column. Repeated, it goes from ascending to descending to unsorted."""
         if not self.sheet.size:
             return
         rising, falling = (self.column, False), (self.column, True)
@@ -168,7 +168,7 @@ class TableView(ScrollView, can_focus=True, inherit_bindings=False):
             self._keep(self.sheet.marked if only_marked else range(self.sheet.size), self.row or 0)
 
     async def _search(self, needle: str) -> None:
-        """Matches show as they are found. The rows' text is kept, so a further letter costs little."""
+        """Search in batches, showing matches as they are found. The rows' text is cached for the next key."""
         rows, marked = range(self.sheet.size), set(self.sheet.marked) if self.only_marked else None
         found: list[int] = []
         paused = shown = monotonic()

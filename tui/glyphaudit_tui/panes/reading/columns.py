@@ -42,12 +42,12 @@ _MEANINGS = {
     "description": "says what the sample is, so the variants must agree on it",
     "output": "holds what a model wrote",
     "status": "says whether a measurement worked",
-    "measure": "holds a further result",
-    "unknown": "is tested by what it holds",
+    "measure": "holds another measured result",
+    "unknown": "has no known role, so it is tried as a group, a setting and a second measure",
 }
 _LOOKS = {"ignored": "dim", "unknown": "yellow"}
 _LONGEST_VALUE = 24
-_WIDE = 120
+_WIDTH_FOR_SUMMARY = 120
 
 
 def _role(column: ReadColumn) -> Text:
@@ -71,7 +71,7 @@ def _menu(state: State, column: ReadColumn) -> Menu:
     offers = [
         Offer(f"{role}: {_MEANINGS[role]}", changed(role), _KEYS.get(role, "")) for role in COLUMN_OPTIONS
     ]
-    return Menu(f"The role of {column.name}", [*offers, Offer("leave it to the audit", changed(None), "X")])
+    return Menu(f"The role of {column.name}", [*offers, Offer("let glyphaudit decide", changed(None), "X")])
 
 
 def page(state: State) -> Page:
@@ -93,7 +93,7 @@ def page(state: State) -> Page:
     return Page(
         Sheet([*titles, Column("values", "prose")], len(columns), row, unknown),
         head=[
-            Fitted(lambda width: head.summary(state) if width >= _WIDE else Group()),
+            Fitted(lambda width: head.summary(state) if width >= _WIDTH_FOR_SUMMARY else Group()),
             *head.lines(state),
             *([keys] if state.is_editable else []),
         ],

@@ -17,8 +17,8 @@ from glyphaudit_tui.panes.reading import head
 from glyphaudit_tui.state import State
 
 _ROLES = {
-    "v": ("results", "a variant: audit only what is marked so"),
-    "b": ("baseline", "the baseline: the first of what is marked"),
+    "v": ("results", "a variant: only the marked files are then audited"),
+    "b": ("baseline", "the baseline: the variant that the others are compared with"),
     "t": ("truth", "the truth: labels, masks or references"),
     "m": ("metadata", "metadata: a table of the expected samples"),
     "r": ("report", "a report whose numbers are checked"),
@@ -36,7 +36,7 @@ _PEEK_BYTES, _PEEK_LINES, _NAMED = 8192, 6, 3
 
 
 def _first_lines(path: str) -> list[str]:
-    """Empty for a file that is not text."""
+    """The file's first few lines, or none if it is not text."""
     with suppress(OSError):
         if Path(path).is_file():
             with Path(path).open("rb") as file:
@@ -80,7 +80,7 @@ def _unfolded(state: State, node: Node) -> View | None:
 
 
 def _other_results(state: State, node: Node) -> list[str]:
-    """The results without this node's. A pattern that would take them in again is spelt out."""
+    """The paths and patterns of all results but this node's. A pattern that also matches it is expanded."""
     own = {file.path for file in node.files}
     paths = []
     for other in folded(file for file in state.files if file.role == "results" and file.path not in own):

@@ -1,4 +1,4 @@
-"""What stands above the files and the columns: how they were read, or why they could not be."""
+"""The lines above the Files and Columns views: how the files were read, or why they could not be."""
 
 from rich.console import RenderableType
 from rich.text import Text
@@ -19,7 +19,9 @@ def lines(state: State) -> list[RenderableType]:
     found: list[RenderableType] = []
     if state.questions:
         opened = f"? Press A to answer {count(len(state.questions), 'question')}."
-        found.append(Text(opened if state.claims else f"{opened} A claim (C) may do it for you.", "yellow"))
+        found.append(
+            Text(opened if state.claims else f"{opened} A claim (C) may make that needless.", "yellow")
+        )
         found += [cut(plain(f"  {one.text}"), _QUESTION) for one in state.questions[:2]]
     elif state.audit.finished and state.audit.error:
         found.append(cut(plain(f"✗ {state.audit.error}", "bold red"), _LONGEST))

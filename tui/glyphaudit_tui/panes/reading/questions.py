@@ -68,7 +68,7 @@ def _page(state: State, chosen: Mapping[int, int]) -> Page:
     def detail(i: int) -> RenderableType:
         return command(state.command_for(arguments(with_row(i))), 4, "dim")
 
-    how = "Enter takes an answer, and the last one starts the audit. o types another."
+    how = "Choose an answer to each question with enter, or press o to type your own."
     return Page(
         Sheet([Column(kind="fixed"), Column(kind="prose")], len(places), row, wrap=True),
         head=[Text(how, "dim"), Text()],

@@ -17,7 +17,7 @@ _MOST_WRAPPED = 2000
 
 
 def _paths(case: Case) -> list[str]:
-    """Those with a wrong number first, and those with no traced one last."""
+    """The reports' paths: those with a wrong number first, and those with no traced number last."""
     found = [
         one.path for status in ("wrong", "traced") for one in case.report.figures if one.status == status
     ]
@@ -91,7 +91,7 @@ def _page(case: Case, path: str) -> Page:
 
     def detail(i: int) -> RenderableType:
         if i not in worst:
-            return Text("No number on this line. f keeps only the lines with numbers.", "dim")
+            return Text("No number on this line. Press f to show only the lines with numbers.", "dim")
         # A number with no source would hide one that has a file to show.
         return _source(case, min(by_line[i], key=lambda one: (one.status == "untraced", _gravity(one))))
 
@@ -105,7 +105,7 @@ def _page(case: Case, path: str) -> Page:
     columns = [Column(kind="fixed"), Column(kind="number"), Column(kind="prose")]
     sheet = Sheet(columns, len(lines), row, list(worst), wrap=len(lines) <= _MOST_WRAPPED)
     start = min(worst, key=lambda i: (worst[i].status != "wrong", worst[i].status == "untraced"), default=0)
-    key = Text("enter goes number by number")
+    key = Text("enter lists each number")
     return Page(
         sheet,
         _title(numbers, path),

@@ -1,4 +1,4 @@
-"""A comparison's raw table, the worst unit first, under the distribution of its differences."""
+"""The Samples view: a histogram of a comparison's differences, then each sample or group, worst first."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,7 +8,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from glyphaudit.evidence.records import UnitDifferences
-from glyphaudit.model import Claim, ClaimTest, Comparison
+from glyphaudit.model import Claim, ClaimTest, Comparison, parse_relation
 from glyphaudit.model.words import number
 from glyphaudit.render import selection
 from glyphaudit_tui.drawing import cards, plots
@@ -19,7 +19,7 @@ _LONGEST_NAME = 14
 
 
 def comparisons(case: Case) -> list[Comparison]:
-    """Those that a claim rests on come first."""
+    """The comparisons that have a difference for each sample. Those that a claim rests on come first."""
     claimed = case.report.claimed_differences
     named: dict[str, Comparison] = {}
     for c in (*claimed, *case.report.comparisons):
@@ -29,6 +29,7 @@ def comparisons(case: Case) -> list[Comparison]:
 
 
 def place(case: Case, comparison: Comparison) -> Place:
+    """The view and page that show this comparison in most detail."""
     if not comparison.baseline:
         return Place("seeds", "Runs") if case.report.is_seeded(comparison.part) else Place("claims", "Scores")
     name = cards.comparison_name(comparison)
@@ -45,31 +46,34 @@ def place(case: Case, comparison: Comparison) -> Place:
 
 
 def _plot_terms(claim: Claim, test: ClaimTest) -> tuple[str, plots.Marks]:
-    statistic = "median" if "median" in claim.relation else cards.statistic(test.comparison)
+    """The name of the claim's statistic, and the thresholds to mark in its plot."""
+    statistic = parse_relation(claim.relation).statistic
+    if statistic == "mean":
+        statistic = cards.statistic(test.comparison)
     return statistic, [(bound, "claim") for bound in test.bounds if bound is not None]
 
 
 def claim_plot(case: Case, claim: Claim, test: ClaimTest, height: int) -> RenderableType:
-    units = case.evidence.units(test.comparison)
+    found = case.evidence.units(test.comparison)
     return plots.effect(
-        test.estimate, *_plot_terms(claim, test), _on_its_scale(units), height, claim.is_difference
+        test.estimate, *_plot_terms(claim, test), _on_its_scale(found), height, claim.is_difference
     )
 
 
-def _on_its_scale(units: UnitDifferences | None) -> UnitDifferences | None:
-    """A stand-in's differences do not belong under the metric's interval."""
-    return None if units is None or units.stand_in else units
+def _on_its_scale(found: UnitDifferences | None) -> UnitDifferences | None:
+    """The differences, unless they are in a stand-in metric, which has another scale than the interval."""
+    return None if found is None or found.stand_in else found
 
 
 def side_names(c: Comparison) -> tuple[str, str]:
-    """Long names that are cut short can look alike. The page's title then says which is which."""
+    """The titles of the two variants' columns: their names, or "baseline" and "candidate" for long ones."""
     short = max(len(c.baseline), len(c.candidate)) <= _LONGEST_NAME
     return (c.baseline, c.candidate) if short else ("baseline", "candidate")
 
 
 def page(case: Case, c: Comparison) -> Page:
-    name, units = cards.comparison_name(c), case.evidence.units(c)
-    if units is None:
+    name, found = cards.comparison_name(c), case.evidence.units(c)
+    if found is None:
         return Page(title=name, head=[plots.effect(c.mean, cards.statistic(c)), cards.comparison_facts(c)])
     claimed = [
         (claim, test)
@@ -78,39 +82,39 @@ def page(case: Case, c: Comparison) -> Page:
         if cards.comparison_name(test.comparison) == name
     ]
     if claimed:
-        plot = plots.effect(claimed[0][1].estimate, *_plot_terms(*claimed[0]), _on_its_scale(units))
+        plot = plots.effect(claimed[0][1].estimate, *_plot_terms(*claimed[0]), _on_its_scale(found))
     else:
-        plot = plots.effect(c.mean, cards.statistic(c), (), _on_its_scale(units))
-    axis = plots.Axis.over(units.score_range)
-    # The units are in order, so those on which the candidate loses come first.
-    losses = int((units.difference * (1 if c.higher_is_better else -1) < -1e-12).sum())
+        plot = plots.effect(c.mean, cards.statistic(c), (), _on_its_scale(found))
+    axis = plots.Axis.over(found.score_range)
+    # The rows are in order, so those on which the candidate loses come first.
+    losses = int((found.difference * (1 if c.higher_is_better else -1) < -1e-12).sum())
 
     def row(i: int) -> list[Cell]:
-        a, b = float(units.baseline[i]), float(units.candidate[i])
-        difference = Text(number(float(units.difference[i]), True), "red" if i < losses else "")
-        return [units.names[i], number(a), number(b), difference, partial(plots.dumbbell, axis, a, b)]
+        a, b = float(found.baseline[i]), float(found.candidate[i])
+        difference = Text(number(float(found.difference[i]), True), "red" if i < losses else "")
+        return [found.names[i], number(a), number(b), difference, partial(plots.dumbbell, axis, a, b)]
 
     def texts(rows: slice) -> list[Sequence[str]]:
-        sides = [list(map(number, side[rows].tolist())) for side in (units.baseline, units.candidate)]
-        return [units.names[rows], *sides, [number(value, True) for value in units.difference[rows].tolist()]]
+        sides = [list(map(number, side[rows].tolist())) for side in (found.baseline, found.candidate)]
+        return [found.names[rows], *sides, [number(value, True) for value in found.difference[rows].tolist()]]
 
     def item(i: int) -> Pick:
-        title = f"{units.names[i]}: {number(float(units.difference[i]), True)}"
-        title += f" in {units.stand_in}" if units.stand_in else ""
-        return Pick(c.part, units.samples(i), (c.baseline, c.candidate), title, units.names[i])
+        title = f"{found.names[i]}: {number(float(found.difference[i]), True)}"
+        title += f" in {found.stand_in}" if found.stand_in else ""
+        return Pick(c.part, found.samples(i), (c.baseline, c.candidate), title, found.names[i])
 
     sides = side_names(c)
     numbers = (Column(title, "number") for title in (*sides, "difference"))
     return Page(
         Sheet(
             [Column(c.unit), *numbers, Column(axis.ends, "plot")],
-            len(units.names),
+            len(found.names),
             row,
             range(losses),
             texts=texts,
         ),
         f"{claimed[0][0].id + ': ' if claimed else ''}{name}, "
-        f"worst first{units.stand_in and ' by ' + units.stand_in}",
+        f"worst first{found.stand_in and ' by ' + found.stand_in}",
         [plot],
         lambda _: Group(),
         detail_lines=0,
