@@ -1,10 +1,10 @@
 """Look for undeclared groups of samples, in columns of unknown meaning and in prefixes of the ids."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pyarrow.compute as pc
+from msgspec import Struct
 
 from glyphaudit.analysis.leads import Lead
 from glyphaudit.core import Index, Task
@@ -23,8 +23,7 @@ _PREFIXES = (
 _FEWEST_FOR_A_NOTE, _IDS_LOOKED_AT = 3, 5000
 
 
-@dataclass(frozen=True, eq=False)
-class Grouping:
+class Grouping(Struct, frozen=True, eq=False, dict=True):
     """A way to group a task's samples."""
 
     name: str

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from glyphaudit.core import Metric, Task
 from glyphaudit.meaning.claims import Claim, metrics_named
@@ -35,8 +35,7 @@ class Target:
         return self.task.scores[self.variants[0]][self.metric].metric
 
 
-@dataclass(frozen=True)
-class Coverage:
+class Coverage(Struct, frozen=True):
     """All the comparisons that a claim covers, and why any could not be made."""
 
     targets: list[Target]
