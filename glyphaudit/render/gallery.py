@@ -140,7 +140,7 @@ def source_of(finding: Finding, report: Report, evidence: "Evidence") -> "tuple[
     """For a finding about a wrong number: the path and an excerpt of the file that has the right one."""
     for one in report.figures if finding.found else ():
         if (one.path, one.line, one.text, one.status) == (finding.path, finding.line, finding.found, "wrong"):
-            found = (whole := evidence.source(one)) and whole.alone()
+            found = (whole := evidence.source(one)) and whole.value_only()
             return (one.source_path or "", found) if found else None
     return None
 
