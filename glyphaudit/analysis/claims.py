@@ -29,6 +29,7 @@ from glyphaudit.model import (
 from glyphaudit.model.methods import UNGROUPED
 from glyphaudit.model.plan import ClaimSpec, Plan
 from glyphaudit.model.relation import quantile_of
+from glyphaudit.stats.units import pass_score
 
 
 def measure_claim(
@@ -167,12 +168,18 @@ def _test(judge: Judge, target: Target, made: list[Comparison], covered: Coverag
 
 def _alternatives(judge: Judge, pair: Estimand) -> Iterator[Alternative]:
     found = {name: judge.as_kept(other) for name, other in _conventions(pair, judge.plan)}
-    if pair.has_sample_scores and not quantile_of(judge.relation.statistic):
-        statistic: Statistic = "median" if judge.relation.statistic == "mean" else "mean"
-        found[f"the {statistic} instead"] = judge.as_kept(pair, statistic)
+    if pair.has_sample_scores and judge.relation.statistic == "median":
+        found["the mean instead"] = judge.as_kept(pair, "mean")
+    elif pair.has_sample_scores and judge.relation.statistic == "mean" and not _is_pass_or_fail(pair):
+        found["the median instead"] = judge.as_kept(pair, "median")
     for name, judged in found.items():
         if judged.estimate.low is not None or judge.spec.basis == "observed":
             yield Alternative(name, judged.estimate, judged.support)
+
+
+def _is_pass_or_fail(pair: Estimand) -> bool:
+    """Whether each independent sample either passes or fails, so that a median says nothing."""
+    return pair.groups is None and pass_score(*pair.scores, bounds=pair.metric.bounds) is not None
 
 
 def _conventions(pair: Estimand, plan: Plan) -> Iterator[tuple[str, Estimand]]:

@@ -72,7 +72,9 @@ def percent(level: float) -> str:
 
 def interval(estimate: Estimate, signed: bool = True) -> str:
     """ "+0.0741 [+0.0165, +0.1317]", or the point alone where there is no interval."""
-    point = number(estimate.estimate, signed)
     if estimate.low is None or estimate.high is None:
-        return point
+        return number(estimate.estimate, signed)
+    # Summing the same scores in another order leaves a difference such as -3e-15.
+    is_rounding_error = estimate.estimate and abs(estimate.estimate) < 1e-9 * (estimate.high - estimate.low)
+    point = number(0.0 if is_rounding_error else estimate.estimate, signed)
     return f"{point} [{number(estimate.low, signed)}, {number(estimate.high, signed)}]"

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 
 import glyphaudit
+from glyphaudit.model import Estimate
+from glyphaudit.model.words import interval
 from glyphaudit.render import render
 from tests.conftest import REPO
 
@@ -52,3 +54,19 @@ def test_attempts_need_no_denominator_and_only_a_mean_is_headed_so():
     values = pd.DataFrame({"id": range(20), "label": np.arange(20) / 7, "prediction": np.arange(20) / 6})
     shown = render(glyphaudit.compare(values, metric="rmse"), "text")
     assert ("value [95%" in shown, "mean [95%" in shown) == (True, False)
+
+
+def test_a_failed_gate_is_told_without_jargon_or_a_median_of_zeros_and_ones():
+    old = pd.Series([1.0] * 90 + [0.0] * 10, name="accuracy")
+    new = old.mask(old.index % 9 == 0, 0.0)
+    tables = {"old": old.rename_axis("id").reset_index(), "new": new.rename_axis("id").reset_index()}
+    report = glyphaudit.compare(tables, claim="new is at most 0.02 worse than old", basis="observed")
+    (error,) = (one for one in report.findings if one.code == "claims.verdict.refuted")
+    assert error.expected.startswith("new is at most 0.02 worse than old in accuracy")
+    assert "interval" not in error.remedy
+    assert "median" not in error.message
+
+
+def test_rounding_error_in_a_difference_shows_as_zero():
+    assert interval(Estimate(estimate=-2.9e-15, low=-0.005, high=0.005)).startswith("0.0000 [")
+    assert interval(Estimate(estimate=-2.9e-12, low=-4e-12, high=-1e-12)).startswith("-2.9e-12 [")

@@ -169,7 +169,7 @@ async def test_a_doubt_is_settled_either_way_and_the_command_follows(bench, pati
     async with bench(None) as user:
         await claim(user, "ours beats baseline in dice")
         await user.press("s", "enter")
-        assert "✓ C1 holds ? C1 is not settled" in user.words
+        assert "✓ C1 holds ? C1 is inconclusive" in user.words
         assert "needs the reviewer's name and a reason" in user.words
         await user.fill("one slice says nothing about the next")
         assert user.report.summary == in_a_shell(user.app.state.command)["summary"] == "C1 supported"

@@ -130,7 +130,7 @@ async def test_runs_over_seeds_have_a_confusion_matrix(bench):
     async with bench(compared(frame.reset_index(drop=True)).bare) as user:
         await user.press("5")
         await user.view("Confusion")
-        assert "A · 7 failures, summed over 3 runs" in user.words
+        assert "A · 7 mistakes, summed over 3 runs" in user.words
         assert "cat 0.90 54 6 · dog 0.98 · 59 1" in user.words
         await user.press("enter")
         assert user.app.screen.view.id == "7"
