@@ -174,7 +174,8 @@ def _traced_tables(report: Report) -> Iterator[RenderableType]:
         yield Text(f"and {len(counts.rows) - _MOST_FINDINGS:,} more", "dim")
     if report.status == "unproven" and not any(number.status == "traced" for number in report.figures):
         yield Text(
-            "No number could be traced. Are the result files in this folder? --report names other reports."
+            "No number could be traced. Are the result files in this folder? --report names other reports. "
+            "If predictions and truth are separate files, use `compare --truth FILE --report FILE` instead."
         )
 
 
