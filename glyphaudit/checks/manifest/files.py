@@ -116,7 +116,7 @@ def _other_lists(facts: Facts) -> Steps:
 @rule(
     "manifest.readable",
     "The package has a manifest that lists its files",
-    remedy="Ask the sender to seal the package with `glyphaudit pack`.",
+    remedy="The sender should seal the package with `glyphaudit pack`.",
     idle="bare files have no manifest",
     contradicts="pairing",
 )
@@ -189,7 +189,7 @@ def missing(facts: Facts) -> Steps:
         cause = {"missing": f"is listed, but has been renamed to {name}"}
         if normalize("NFC", group[0].path) == normalize("NFC", renamed[group[0].path]):
             cause["missing"] += ", in which an accent is encoded another way, as copying on macOS may do"
-        remedy = "Restore the listed name, or ask the sender to seal the package again."
+        remedy = "Restore the listed name, or have the package sealed again."
         yield from _report(facts, "manifest.missing.file", group, cause, remedy)
     rest = [entry for entry in facts.listed_files if entry.path not in renamed]
     yield from _report(facts, "manifest.missing.file", rest, causes)

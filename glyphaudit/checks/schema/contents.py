@@ -18,7 +18,7 @@ from glyphaudit.readers.arrays.streaming import MaskStack
 @rule(
     "schema.readable",
     "Every file can be read",
-    remedy="Fix the file, or ask the sender for a new export.",
+    remedy="Fix the file, or export it again.",
     idle="there is nothing to read",
 )
 def readable(facts: Facts) -> Steps:
