@@ -10,7 +10,6 @@ from glyphaudit.analysis.missing import estimand
 from glyphaudit.core import Floats, Index, RunScores, Sums, Task
 from glyphaudit.metrics import registry
 from glyphaudit.model import ChangedSample, ChangedSamples, Comparison, Report
-from glyphaudit.predictions.segments import Segments
 from glyphaudit.readers.texts import Texts
 from glyphaudit.study import scoring
 from glyphaudit.study.load import Study
@@ -67,11 +66,11 @@ def sample_scores(task: Task, variant: str, scores: RunScores) -> SampleScores |
     if scores.seeds or predictions is None:
         return None
     run = task.runs[variant]
-    if isinstance(scores.statistics, Sums) and isinstance(predictions, Segments):
+    if isinstance(scores.statistics, Sums) and predictions.row_name:
         with np.errstate(invalid="ignore", divide="ignore"):
             own = np.nan_to_num(scores.statistics.formula(scores.statistics.counts), posinf=1)
         values = np.where(scores.present, own[run.first_rows], np.nan)
-        return SampleScores(f"segment {metric.name}", values, metric.higher_is_better)
+        return SampleScores(f"{predictions.row_name} {metric.name}", values, metric.higher_is_better)
     if stand_in := predictions.stand_in():
         return SampleScores(
             stand_in[0], np.where(run.first_rows >= 0, stand_in[1][run.first_rows], np.nan), True

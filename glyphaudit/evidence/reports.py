@@ -63,8 +63,6 @@ class Excerpt:
         before = {n: line for n, line in self.lines.items() if n < at and "," not in line}
         return Excerpt(before | {at: self.lines[at][:end]}, self.value)
 
-    alone = value_only
-
     def cropped(self, width: int) -> Iterator[tuple[int, list[Piece]]]:
         """Each line at the same columns, with the value in sight and no number cut."""
         marked, start, end = self.value or (0, 0, 0)

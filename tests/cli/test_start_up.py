@@ -31,9 +31,7 @@ def test_a_small_comparison_loads_nothing_for_other_kinds_of_result(tmp_path):
         "predictions.detections.matching",
         "predictions.masks.counting",
         "readers.lmeval.samples",
-        "tracing.documents",
-        "tracing.sources",
-        "tracing.tracer",
+        "tracing",
     )
     assert not loaded & {f"glyphaudit.{name}" for name in unneeded}
 

@@ -13,8 +13,6 @@ from glyphaudit.meaning.settings import hardware_kind, without_slot
 from glyphaudit.model.words import canonical, listing
 from glyphaudit.readers import cells
 from glyphaudit.study.training.trainings import trainings_of
-from glyphaudit.tracing.findings import wrong_number
-from glyphaudit.tracing.outcome import Cause
 
 
 @rule(
@@ -125,7 +123,12 @@ def hardware(facts: Facts) -> Steps:
 def best(facts: Facts) -> Steps:
     """The best of several runs lies above what a new run will give, often outside the mean's interval."""
     names = {task.name for task in facts.study.experiments}
-    for stated, found in facts.traced if names else ():
+    if not names or not facts.traced:
+        return
+    from glyphaudit.tracing.findings import wrong_number
+    from glyphaudit.tracing.outcome import Cause
+
+    for stated, found in facts.traced:
         yield Outcome(examined=found.source is not None and found.source.task in names)
         if stated.status == "wrong" and Cause.BEST_SEED in found.causes:
             yield Outcome(findings=(wrong_number(stated, "seeds.best.reported"),))
