@@ -65,8 +65,8 @@ def timed(command: list[str], folder: Path) -> dict:
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise SystemExit(f"{command} exited with {os.waitstatus_to_exitcode(status)}")
+        if (code := os.waitstatus_to_exitcode(status)) not in (0, 3):  # 3: the claim is unproven
+            raise SystemExit(f"{command} exited with {code}")
         output.seek(0)
         seconds = usage.ru_utime + usage.ru_stime
         return {"seconds": seconds, "megabytes": usage.ru_maxrss / 1024, "output": json.load(output)}

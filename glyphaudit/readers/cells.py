@@ -32,6 +32,7 @@ _UNTIDY_LABEL = r"[^!-~]|[.,]0+$|^(?i:true|false|nan)$"
 _DECIMAL = re.compile(r"-?\d+(\.\d+)?")
 _THOUSANDS = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ",."}
 _LAST_ASCII = 127
+_FIRST_ROWS = 1000
 _INVISIBLE = " \t\r\n\xa0\u202f\u200b\ufeff"
 
 
@@ -109,6 +110,10 @@ def labels(values: Texts) -> Texts:
     """Cells as class names: tidied as `names` does, with true and false as 1 and 0."""
     if _all(pc.ascii_is_decimal(values.arrow)):
         return values
+    if len(values) > 10 * _FIRST_ROWS and len(values[:_FIRST_ROWS].distinct()) * 4 < _FIRST_ROWS:
+        # With few different labels, it is quicker to look at each once than at every row.
+        is_tidy = all(label(value) == value for value in values.distinct())
+        return values if is_tidy else values.map(label)
     untidy = arrow.to_numpy(pc.match_substring_regex(values.arrow, _UNTIDY_LABEL))
     return values.replaced(untidy, values[untidy].map(label))
 

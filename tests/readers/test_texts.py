@@ -78,3 +78,9 @@ def test_consecutive_rows_are_those_rows_and_no_more():
     assert (texts[[1, 2, 3]].tolist(), texts[[1, 1, 3]].tolist()) == (list("bcd"), list("bbd"))
     with pytest.raises(IndexError):
         texts[[4, 5]]
+
+
+@pytest.mark.parametrize("times", [1, 5000])
+def test_labels_are_tidied_alike_in_short_and_long_columns(times):
+    tidied = cells.labels(Texts(["cat", " cat", "TRUE", "2.0", "nan", "2.5"] * times))
+    assert tidied.tolist() == ["cat", "cat", "1", "2", "", "2.5"] * times
