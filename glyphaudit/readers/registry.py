@@ -95,7 +95,7 @@ def refuse_lfs_pointer(ref: str, data: bytes) -> None:
     if _LFS_POINTER.match(data):
         raise UsageError(
             f"{ref} is a Git LFS pointer, and its content was never fetched. "
-            "Run `git lfs pull` in its repository, or ask the sender for the file itself."
+            "Run `git lfs pull` in its repository to get the file itself."
         )
 
 
@@ -110,7 +110,7 @@ def _gunzipped(data: bytes) -> bytes:
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise ReadError(
             f"is cut off or damaged, and cannot be unpacked: {error}",
-            remedy="Ask the sender for a whole copy.",
+            remedy="Export or copy it again.",
         ) from error
     return b"".join(parts)
 

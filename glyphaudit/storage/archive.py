@@ -20,7 +20,7 @@ from glyphaudit.storage.executor import Threads
 from glyphaudit.storage.stream import CHUNK, naming
 
 SUFFIXES = (".zip", ".tar.gz", ".tgz", ".tar")
-_REPACK = "Ask the sender to pack it again with `glyphaudit pack`."
+_REPACK = "The sender should pack it again with `glyphaudit pack`."
 _ENCRYPTED, _UTF8 = 0x1, 0x800
 _LARGE_BYTES = 8 * 2**20
 _LINK = "is a link or a device"

@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 _REFUSED = (msgspec.MsgspecError, RecursionError, UnicodeError)
 _CONTAINERS = frozenset({dict, list})
-_EXPORT_AGAIN = "Export the file again, or ask the sender for a whole copy."
+_EXPORT_AGAIN = "Export or copy the file again."
 _TOO_DEEP = f"is past a limit: it nests more than {limits.NESTING} levels deep"
 
 

@@ -50,7 +50,7 @@ def read_header(file: HashedFile) -> Header:
         raise ReadError(
             f"is {'cut off' if held < claimed else 'damaged'}: its header promises {claimed:,} bytes "
             f"for the shape {header.shape}, and it holds {held:,}",
-            remedy="Export it again, or ask the sender for a whole copy.",
+            remedy="Export or copy it again.",
         )
     if not header.shape or not claimed:
         raise ReadError(f"holds no rows: its shape is {header.shape}")
