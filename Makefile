@@ -31,7 +31,7 @@ test: lint
 test-lowest:
 	$(PYTHON) -m venv --clear .venv-lowest
 	$(LOWEST)/pip install --quiet uv
-	$(LOWEST)/uv pip compile --quiet --python $(LOWEST)/python --resolution lowest-direct --only-binary :all: \
+	$(LOWEST)/uv pip compile --quiet --python $(LOWEST)/python --resolution lowest-direct --only-binary :all: --no-deps \
 		--extra formats --output-file .venv-lowest/lowest.txt pyproject.toml
 	$(LOWEST)/python -c "$(DEV_EXTRA)" | grep -vE '$(NOT_FOR_TESTS)' >> .venv-lowest/lowest.txt
 	$(LOWEST)/uv pip install --quiet --python $(LOWEST)/python -r .venv-lowest/lowest.txt .

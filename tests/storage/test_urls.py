@@ -154,15 +154,14 @@ def test_a_folder_on_a_server_is_traced(tmp_path, bucket, cli):
 
 
 def test_workers_fetch_the_files_themselves(results, bucket, s3_endpoint, compare, monkeypatch):
-    from distributed import LocalCluster
-
     from glyphaudit.storage import remote
 
+    distributed = pytest.importorskip("distributed")
     url = upload(results, bucket)
     expected = essence(compare("results/old.csv", "results/new.csv", *CLAIM))
     shutil.rmtree(results)
     monkeypatch.setattr(remote, "opened", None)  # in this process only
-    with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster:
+    with distributed.LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster:
         report = compare(f"{url}/old.csv", f"{url}/new.csv", *CLAIM, "--scheduler", cluster.scheduler_address)
     assert essence(report) == expected
 
