@@ -11,7 +11,7 @@ from glyphaudit.checks.claims.terms import stated_by
 from glyphaudit.checks.facts import Facts
 from glyphaudit.checks.manifest.samples import LEAVE_PAIRING_UNSHOWN
 from glyphaudit.core import Run, RunScores
-from glyphaudit.model import Claim, Condition
+from glyphaudit.model import Claim, Condition, Finding
 from glyphaudit.model.plan import ClaimSpec
 from glyphaudit.model.verdict import judged
 from glyphaudit.model.words import count, listing, percent
@@ -65,14 +65,21 @@ def _conditions(facts: Facts, spec: ClaimSpec, covered: Coverage) -> tuple[Condi
         if finding.code in LEAVE_PAIRING_UNSHOWN:
             conditions["pairing"] = Condition("pairing", "missing", f"{finding.message}.")
     for finding in reversed(facts.findings):
-        if finding.contradicts is None:
-            continue
-        name = finding.contradicts
-        about_runs = finding.stage == "seeds" or set(finding.variants) & study.plan.experiments
-        general = not finding.variants and (finding.stage == "manifest" or bool(about_runs) == on_runs)
-        if name in conditions and (general or set(finding.variants) & set(covered.scope)):
-            conditions[name] = Condition(name, "failed", f"{finding.message} ({finding.rule}).", finding.key)
+        if (failed := finding.contradicts) and failed in conditions and _concerns(facts, finding, covered):
+            detail = f"{finding.message} ({finding.rule})."
+            conditions[failed] = Condition(failed, "failed", detail, finding.key)
     return tuple(conditions.values())
+
+
+def _concerns(facts: Facts, finding: Finding, covered: Coverage) -> bool:
+    """Whether a finding is about the variants, the seed experiment or the files that a claim covers."""
+    if finding.variants:
+        return not set(finding.variants).isdisjoint(covered.scope)
+    on_runs = bool(set(covered.scope) & facts.study.plan.experiments)
+    if finding.stage == "manifest" or (finding.stage == "seeds") == on_runs:
+        return True
+    tasks = {task for target in covered.targets for task in target.task.sources} if on_runs else set()
+    return any(finding.path in run.paths for task in tasks for run in task.runs.values())
 
 
 def _unmeasured(name: str, covered: Coverage) -> Condition:

@@ -55,7 +55,7 @@ def check_same(
             code,
             f"{run.name} gives {count(len(wrong), 'sample')} {what}",
             samples=ids,
-            expected=f"{expected[wrong[0]][:64]} for {ids[0]}",
+            expected=f"sample {ids[0]}: {expected[wrong[0]][:64]}",
             found=found[wrong[0]][:64],
             **about(task, run.name),
         )
