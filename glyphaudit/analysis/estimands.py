@@ -78,7 +78,7 @@ class Estimand:
 
     @property
     def _kept(self) -> Flags | slice:
-        """`keep` as an index that copies nothing where all samples are kept."""
+        """`keep` for indexing. If all samples are kept it is a slice, so that no array is copied."""
         return slice(None) if self.keep.all() else self.keep
 
     @cached_property
@@ -205,7 +205,7 @@ class Estimand:
 
     @cached_property
     def in_time_blocks(self) -> "Estimand | None":
-        """A copy whose groups are blocks of time; None unless the samples span four times or more."""
+        """A copy whose groups are blocks of time; None unless the samples have at least four time stamps."""
         if self.task.times is None or not self.keep.any():
             return None
         times = periods(self.task.times[self.keep], self.groups)

@@ -19,7 +19,7 @@ _PREFIXES = (
     *(f"^({_PART}(?:{_SEPARATOR}{_PART}){{{more}}}){_SEPARATOR}" for more in range(1, 12)),
     f"^(.*){_SEPARATOR}",
 )
-"""An id's first part, its first few parts, and all but its last."""
+"""Patterns for the prefixes to try: an id's first part, its first few parts, and all but its last."""
 _FEWEST_FOR_A_NOTE, _IDS_LOOKED_AT = 3, 5000
 
 

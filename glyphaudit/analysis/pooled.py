@@ -125,7 +125,7 @@ class OverSeeds(Estimand):
 
 @dataclass(frozen=True, eq=False)
 class OverTasks(OverSeeds):
-    """A suite's aggregate. Its `sides` say only which samples have a result."""
+    """A score or difference aggregated over a suite's tasks. The scores are in `members`, not `sides`."""
 
     members: tuple[Estimand, ...] = ()
     """The same variants on each task."""

@@ -157,9 +157,12 @@ def sensitivity(test: ClaimTest) -> list[str]:
 
 
 def observed(claim: Claim) -> str:
-    return {True: "met on this test set", False: "not met on this test set", None: "not measured"}[
-        claim.observed
-    ]
+    """Whether the estimate itself meets the claim, whatever its interval says."""
+    if claim.observed is None:
+        return "not measured"
+    is_over_runs = {test.comparison.unit for test in claim.tests} in ({"seed"}, {"fold"})
+    where = "in these runs" if is_over_runs else "on this test set"
+    return f"{'met' if claim.observed else 'not met'} {where}"
 
 
 def claim_name(claim: Claim) -> str:

@@ -101,7 +101,7 @@ class Strip:
 
 @dataclass(frozen=True)
 class Curves:
-    """A panel for each variant. All share their axes."""
+    """A plot of training curves, with a panel for each variant. All panels share their axes."""
 
     title: str
     panels: Mapping[str, Sequence[Curve]]

@@ -25,7 +25,7 @@ class TextTable:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     names: int
-    """The first columns hold names, which may wrap. The rest hold numbers."""
+    """How many columns, from the left, hold names, which may wrap. The rest hold numbers."""
     notes: Sequence[str] = ()
     about: str = ""
 

@@ -22,7 +22,7 @@ async def test_the_worst_unit_opens_first_and_keys_step_on(bench, broken):
             seen.append(user.app.screen.view.id)
             await user.press("right")
         assert sorted(seen) == sorted(swapped)
-        assert all(word in user.screen for word in ("FAIL", "truth", "clean", "corrupt", "▀", "box as filed"))
+        assert all(word in user.screen for word in ("FAIL", "truth", "clean", "corrupt", "▀", "stated box"))
         await user.press("i")
         assert "images.npy" in user.screen
         await user.press("n", "escape")

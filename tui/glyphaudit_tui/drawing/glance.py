@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from glyphaudit.model import Claim, ClaimTest, Score
+from glyphaudit.model import Claim, ClaimTest, Score, parse_relation
 from glyphaudit.model.words import count, interval
 from glyphaudit.render import phrases
 from glyphaudit_tui.drawing import plots
@@ -32,11 +32,12 @@ def _labels(names: Sequence[str], numbers: Sequence[str], width: int) -> tuple[l
     return labels, room if room >= _LEAST_PLOT else 0
 
 
-def _lead(test: ClaimTest) -> str:
+def _lead(test: ClaimTest, statistic: str) -> str:
     """A sentence on which variant scores higher, since "inconclusive" does not say."""
     c, difference = test.comparison, test.estimate.estimate or 0
     side = "higher {} than" if difference > 0 else "lower {} than" if difference < 0 else "the same {} as"
-    return f"In these files {c.candidate} has {side.format(c.metric)} {c.baseline}."
+    metric = c.metric if statistic == "mean" else f"{statistic} {c.metric}"
+    return f"In these files {c.candidate} has {side.format(metric)} {c.baseline}."
 
 
 def claim(one: Claim, width: int) -> Text:
@@ -46,7 +47,7 @@ def claim(one: Claim, width: int) -> Text:
         lines.append(plain(f"Why: {why.removesuffix('.')}.", colour(one.verdict)))
     measured = [test for test in one.tests if test.estimate.estimate is not None]
     if one.verdict == "inconclusive" and len(measured) == 1 and one.is_difference:
-        lines.append(plain(_lead(measured[0])))
+        lines.append(plain(_lead(measured[0], parse_relation(one.relation).statistic)))
     tests = sorted(measured, key=lambda test: test.support == "for")[:_MOST_TESTS]
     if tests:
         bounds = [(bound, "claim") for bound in tests[0].bounds if bound is not None]

@@ -18,7 +18,7 @@ _NAMES = {
     MISS: "miss",
     IGNORED: "ignored",
     BOX: "box",
-    STATED: "box as filed",
+    STATED: "stated box",
 }
 # Orange and blue stay apart for colour-blind readers.
 _FULL = ("#000000", "#e8ecf1", "#f0a020", "#3d9be9", "#59616e", "#2f7d5b", "#e0559f", "#56c97a")

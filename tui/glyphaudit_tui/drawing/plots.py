@@ -131,8 +131,8 @@ def _bars(
                 line.put(column, "┊", style)
         if level == height - 1:
             peak, text = counts.index(top), f"{top:,}"
-            beside = peak + step + 1 if peak + step + len(text) < width else max(0, peak - len(text) - 1)
-            line.label(beside, text, "dim")
+            label_start = peak + step + 1 if peak + step + len(text) < width else max(0, peak - len(text) - 1)
+            line.label(label_start, text, "dim")
         lines.append(line.text())
     return lines
 

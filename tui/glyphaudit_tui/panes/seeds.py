@@ -99,7 +99,7 @@ def _curves(experiment: SeedExperiment) -> Page:
     def detail(i: int) -> RenderableType:
         one = curves[i]
         others = [other for other in curves if other.seed == one.seed and other is not one][:_MOST_BEHIND]
-        behind = f"  dim: {listing([other.variant for other in others], 2)}" if others else ""
+        behind = f"  faint lines: {listing([other.variant for other in others], 2)}" if others else ""
         name = Text.assemble(plain(f"{one.variant}, seed {one.seed}", "bold cyan"), plain(behind, "dim"))
         chart = Chart(one, others, steps, values, experiment.step_name)
         return Group(

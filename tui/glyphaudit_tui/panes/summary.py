@@ -67,17 +67,16 @@ def advice(report: Report) -> tuple[str, str]:
     """The summary's first lines: whether to accept, and then why, with the key to press next."""
     if report.status == "fail":
         send = "Press e to write to the sender."
-        if found := errors(report):
-            if report.review and not report.review.void and report.review.decision == "rejected":
-                return "Rejected.", f"{count(len(found), 'error')} to fix. {send}"
-            misread = " If the files were misread, press M or o." * (report.kind == "files")
-            return (
-                "Do not accept.",
-                f"{count(len(found), 'error')} to fix. Press n for the evidence.{misread}",
-            )
-        if refuted := _ids(report, "refuted"):
-            return "Do not accept.", f"The files contradict {refuted}. {send}"
-        return "Rejected.", f"The audit found no error, but the reviewer turned it down. {send}"
+        if any(error.rule != "claims.verdict" for error in errors(report)):
+            cause = f"{count(len(errors(report)), 'error')} to fix."
+        elif refuted := _ids(report, "refuted"):
+            cause = f"The files contradict {refuted}."
+        else:
+            cause = "The audit found no error, but the reviewer turned it down."
+        if report.review and not report.review.void and report.review.decision == "rejected":
+            return "Rejected.", f"{cause} {send}"
+        misread = " If the files were misread, press M or o." * (report.kind == "files")
+        return "Do not accept.", f"{cause} Press n for the evidence.{misread}"
     if report.kind == "trace":
         return _trace_advice(report)
     if report.status == "unproven":
@@ -229,7 +228,7 @@ def _stages(report: Report) -> Iterator[_Row]:
         if state in ("passed", "skipped", "blocked"):
             words = plain(phrases.stage_summary(report, stage)[1])
             lines = Group(*(badge(check.outcome, check.title) for check in own))
-            yield _Row(state, Text.assemble((f"{stage.capitalize()} ", "bold"), words), lines, Place(stage))
+            yield _Row(state, Text.assemble((f"{stage.capitalize()}: ", "bold"), words), lines, Place(stage))
 
 
 def _rows(case: Case) -> list[_Row]:

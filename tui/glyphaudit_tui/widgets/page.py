@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from glyphaudit.evidence import Evidence
     from glyphaudit.evidence.records import SampleView
 
-WIDE = 130
+SIDE_BY_SIDE_WIDTH = 130
 _BORDER, _SIDES, _CORNERS = 2, 4, 6
 _LEAST_TABLE = 4
 _LEAST_SPARE, _ROOM_FOR_SAMPLE = 6, 16
@@ -123,18 +123,18 @@ class PageView(Container):
         page, (width, height) = self.page, self.size
         if not width:
             return
-        wide = width >= WIDE and self.detailed and not page.broad
-        self.set_class(wide, "wide")
-        frame = self._frame_width = max(80, width // 2) if wide else width
+        is_side_by_side = width >= SIDE_BY_SIDE_WIDTH and self.detailed and not page.broad
+        self.set_class(is_side_by_side, "side-by-side")
+        frame = self._frame_width = max(80, width // 2) if is_side_by_side else width
         self._draw_view_names()
         head = self._lines(frame - _SIDES, *self._head)
         table = self.table.lines_at(frame - _BORDER - 1)
-        below = self._room_below(head, table) if self.detailed and not wide else 0
+        below = self._room_below(head, table) if self.detailed and not is_side_by_side else 0
         tall = height - below
         self.frame.styles.width, self.frame.styles.height = frame, tall
         self.head.styles.height = max(0, min(head, tall - _BORDER - min(table, _LEAST_TABLE)))
         self.head.display = not (self.detail.enlarged and below)
-        self.detail.display = wide or below > 0
+        self.detail.display = is_side_by_side or below > 0
         self.detail.explain()
         self.on_table_view_moved()
 
@@ -190,11 +190,13 @@ class PageView(Container):
     @property
     def _detail_height(self) -> int:
         frame = self.frame.styles.height
-        return self.size.height - (0 if self.has_class("wide") or frame is None else int(frame.value))
+        return self.size.height - (0 if self.has_class("side-by-side") or frame is None else int(frame.value))
 
     @property
     def _has_room_for_sample(self) -> bool:
-        return self.detail.enlarged or self.has_class("wide") or self._detail_height >= _ROOM_FOR_SAMPLE
+        return (
+            self.detail.enlarged or self.has_class("side-by-side") or self._detail_height >= _ROOM_FOR_SAMPLE
+        )
 
     def _lines(self, width: int, *parts: RenderableType) -> int:
         console = self.app.console
