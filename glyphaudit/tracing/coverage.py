@@ -41,7 +41,7 @@ def low_coverage(reports: Sequence[TracedReport], are_named: bool) -> Iterator[F
 
 
 def summaries_only(reports: Sequence[TracedReport]) -> Iterator[Finding]:
-    """A note, where nothing was recomputed."""
+    """A note, if every traced number matched only a stored summary."""
     sources = [one.source for report in reports for _, one in report.traced if one.status == "traced"]
     if sources and not any(source and source.is_recomputed for source in sources):
         paths = dict.fromkeys(source.path for source in sources if source)

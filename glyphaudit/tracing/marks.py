@@ -14,6 +14,8 @@ from glyphaudit.tracing.vocabulary import name_words
 
 
 class Remark(Struct, frozen=True):
+    """A finding about a table or a sentence, and not about one number."""
+
     cause: str
     line: int
     subject: str
@@ -55,7 +57,7 @@ def misplaced_bold(layout: Layout) -> Iterator[Remark]:
 
 
 def repeated_labels(layout: Layout) -> Iterator[Remark]:
-    """One label on two rows with different numbers, in a table whose labels otherwise tell rows apart."""
+    """A remark for each row that repeats a label with other numbers, where labels are mostly distinct."""
     rows = [
         (label, [layout.numbers[n] for n in numbers])
         for label, numbers in zip(layout.rows, layout.by_row, strict=True)
@@ -86,7 +88,7 @@ def _numbered(text: str) -> set[tuple[str, str]]:
 
 
 def misnumbered_labels(layout: Layout, outcomes: list[Trace]) -> Iterator[Remark]:
-    """A row "iter 2" whose every number was found under "iter3"."""
+    """A remark for each row such as "iter 2" whose every number was found under "iter3"."""
     for label, numbers in zip(layout.rows, layout.by_row, strict=True):
         sources = [
             one for at in numbers if outcomes[at].stored_at is not None and (one := outcomes[at].source)

@@ -71,7 +71,7 @@ class Stated:
 
     @property
     def tolerance(self) -> float:
-        """Either rounding of a tie passes, and so does the float32 noise of a score or of a difference."""
+        """How far a value may lie from this number: half of its last digit, and the noise of float32."""
         size = abs(self.value)
         noise = min(2e-7 * max(size, 100 if self.percent else 1), size / 1000)
         return 0.5 * 10.0**-self.decimals + (1e-9 if self.whole else noise)
@@ -161,7 +161,7 @@ def _plain_math(text: str) -> str:
 
 @lru_cache(2**14)
 def in_cell(text: str) -> list[tuple[int, Stated]]:
-    """The numbers of a cell with their offsets. None if it is a name, a date or a remark."""
+    """The numbers of a cell with their offsets. Empty if it is a name, a date or a remark."""
     if _PLAIN.fullmatch(text):
         return [(0, parse(text))]
     plain = _plain_math(text) if len(text) < 100 else ""

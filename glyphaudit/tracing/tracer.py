@@ -99,7 +99,7 @@ def _entries(path: str, document: Document, traced: dict[Layout, list[Trace]]) -
 
 
 class Tracer:
-    """Serves every command. A number is the study's quantity that its words name, or else a stored value."""
+    """Traces each number to the study's quantity that its words name, or else to a stored value."""
 
     def __init__(
         self,

@@ -84,7 +84,7 @@ def _span(attributes: dict[str, str | None], name: str) -> int:
 
 
 class HtmlReader(HTMLParser):
-    """Takes a file piece by piece, since a blank line inside a table ends a Markdown file's HTML block."""
+    """Adds HTML to a document, piece by piece: in Markdown, a blank line splits a table into blocks."""
 
     def __init__(self, document: Document) -> None:
         super().__init__()

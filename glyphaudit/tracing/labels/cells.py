@@ -35,6 +35,8 @@ class LabelledCell(Struct, frozen=True):
 
 
 class Labeller:
+    """Gives each cell of a table its meaning among the quantities of a study."""
+
     def __init__(self, study: Study, catalogue: Catalogue, lexicon: Lexicon, is_guess: bool) -> None:
         self._fewest_percentages = 1 if is_guess else 2
         """In an audit, a lone 91.2 for a fraction must carry its percent sign."""
@@ -189,9 +191,7 @@ class Labeller:
         return is_about_other_data(title) or any(not any(map(one.fits, own)) for one in given)
 
     def _candidate_first(self, meaning: Meaning, listed: list[list[str]]) -> bool:
-        """Whether a table lists the candidate before the baseline, which makes the sign of a bare Δ
-        ambiguous.
-        """
+        """Whether a table lists the candidate before the baseline, so that a bare Δ may have either sign."""
         quantities = self.catalogue.resolve(meaning)
         return any([[q.variant], [q.minus]] == listed for q in quantities)
 

@@ -49,7 +49,7 @@ class Keys:
     def __init__(self, store: Store, members: Index) -> None:
         self._names, self.members = store.names, members
         self.lengths = store.names.length(members)
-        self._having = cache(partial(store.names.having, at=members))
+        self._having = cache(partial(store.names.having, parts=store.names.parts[:, members]))
         self.choice = lru_cache(256)(self._choice)
 
     def words(self, position: int) -> frozenset[str]:

@@ -31,7 +31,7 @@ _CLAIM_ID = re.compile(r"^\s*(?:Claim )?[A-Z]+\d+[:.]\s")
 
 
 def _settings(analysis: Analysis) -> Iterator[tuple[str, str, float | None]]:
-    """Each with the kind of word that must stand beside it: a round number alone could be anything."""
+    """The plan's thresholds and levels: the kind of word that must stand near each, its name and value."""
     study, plan = analysis.study, analysis.study.plan
     for claim in plan.claims:
         yield "limit", "a claim's threshold", parse_relation(claim.claim).value

@@ -40,7 +40,7 @@ def _span(estimate: Estimate, mistake: str = "", *, resampled: bool = False) -> 
 
 
 def spans(quantity: Quantity, meaning: Meaning) -> Iterator[Span]:
-    """Ours first, then the other recognised methods, then the mistakes."""
+    """The intervals that a stated one may be: ours, those of other usual methods, and then the mistakes."""
     task, plan = quantity.task, quantity.plan
     base = 1 - task.seeds.alpha if task.seeds else 0.95
     planned = {len(planned_pairs(task, plan)[0]), *(claim.family or 1 for claim in plan.claims)}

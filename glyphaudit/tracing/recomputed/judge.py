@@ -144,7 +144,7 @@ class Checker:
     def _with_spread(
         self, centre: Trace | None, cell: Parts, meaning: Meaning, quantities: list[Quantity]
     ) -> tuple[Trace | None, Trace | None]:
-        """Judges what follows ±. If that may be over seeds, the number before it may be their mean."""
+        """The traces of the numbers before and after ±. Both are excused if they may be over unsent seeds."""
         if cell.spread is None:
             return centre, None
         spread = self._spread(cell.spread, meaning, quantities)
@@ -264,7 +264,7 @@ class Checker:
         return self._unless_doubted(outcome, quantity)
 
     def _spread(self, number: Stated, meaning: Meaning, quantities: list[Quantity]) -> Trace:
-        """What follows ± is a standard deviation, a standard error or half an interval."""
+        """The trace of what follows ±, as a standard deviation, a standard error or half an interval."""
         named = (meaning.statistic or "").removeprefix("mean ")
         kinds = [named] if named in ("sd", "se") else [] if meaning.bound else ["sd", "se"]
         spreads = [replace(quantity, statistic=kind) for kind in kinds for quantity in quantities]

@@ -18,7 +18,7 @@ _REMEDY = (
 
 
 class VariantRows:
-    """One table, whose variants may be its rows or its columns."""
+    """Matches the rows of one table, or its columns if it is transposed, with the study's variants."""
 
     def __init__(self, labeller: Labeller, layout: Layout, outcomes: list[Trace]) -> None:
         self.layout, self.outcomes, self.read = layout, outcomes, labeller.lexicon.read
@@ -46,7 +46,7 @@ class VariantRows:
         return found
 
     def _variants(self, label: str, results: list[int]) -> list[str]:
-        """Those that a row names, or else those whose values it holds."""
+        """The variants that a row names, or else those whose values it holds."""
         sources = [
             str(one.source) for one in (self.outcomes[at] for at in results) if one.status != "untraced"
         ]

@@ -22,7 +22,7 @@ from glyphaudit.tracing.vocabulary import is_about_other_data
 
 
 class Recomputed:
-    """A recomputed quantity that a label names outweighs any stored value."""
+    """Traces the tables, sentences and cards of a report to the quantities of one study."""
 
     def __init__(
         self,

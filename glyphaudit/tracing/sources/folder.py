@@ -56,7 +56,7 @@ class Wanted:
 
 
 class Ignored(Exception):
-    """The output of an audit. It repeats the reports' numbers, so it would vouch for any of them."""
+    """Raised for an audit's output. It repeats the reports' numbers, so it would vouch for any of them."""
 
 
 def _is_dependency(folder: os.DirEntry[str]) -> bool:

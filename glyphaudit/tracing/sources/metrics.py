@@ -56,6 +56,8 @@ def _holds_predictions(table: Table) -> bool:
 
 
 class StatedMetrics:
+    """Recomputes, from a table of predictions, the metrics that the reports name."""
+
     def __init__(self, documents: Iterable[Document]) -> None:
         self._text = "\n".join(line for document in documents for line in document.lines).casefold()
         self._is_predictions: dict[tuple[str, ...], bool] = {}
@@ -65,7 +67,7 @@ class StatedMetrics:
 
     @cached_property
     def _names(self) -> list[str]:
-        """A name counts however it is punctuated. A bare "F1" may be any average of F1."""
+        """The metrics that the reports name, however punctuated. A bare "F1" names each average of F1."""
         spelt = f"_{'_'.join(registry.words(self._text))}_"
         return [
             metric.name
@@ -77,8 +79,8 @@ class StatedMetrics:
         ]
 
     @cached_property
-    def _members(self) -> list[str]:
-        """Those of a family, such as pass@5."""
+    def _names_with_parameter(self) -> list[str]:
+        """The metrics with a parameter that the reports name, such as pass@5."""
         patterns = [
             metric.pattern for metric in registry.everything() if metric.pattern and metric.statistics
         ]
@@ -92,7 +94,7 @@ class StatedMetrics:
                 self._is_predictions[header] = _holds_predictions(table)
             if self._is_predictions[header]:
                 found.update(_quantities(table, prefix, {}, self._names))
-        for name in self._members if len(table) >= _FEWEST_ROWS else ():
+        for name in self._names_with_parameter if len(table) >= _FEWEST_ROWS else ():
             # A column of that name has been averaged already.
             if (header, name) not in self._lacking and not any(name in one.casefold() for one in header):
                 own = list(_quantities(table, prefix, {"metric": name}, [name]))

@@ -79,15 +79,16 @@ class Names:
                 having[word].append(number)
         return having
 
-    def having(self, word: str, at: Index) -> Index:
-        """The positions in `at` of the values whose keys hold the word."""
+    def having(self, word: str, parts: Index) -> Index:
+        """Which of some values have the word in their keys. `parts` are those values' columns of `parts`."""
         names = (
             self._word(word)[0] if word in self._having else np.array(self._numbered.get(word, ()), np.intp)
         )
         if not len(names):
             return names
-        parts = self.parts[:, at]
-        return np.flatnonzero((names[np.searchsorted(names, parts) % len(names)] == parts).any(axis=0))
+        is_having = np.zeros(len(self.texts), bool)
+        is_having[names] = True
+        return np.flatnonzero(is_having[parts].any(axis=0))
 
     @cached_property
     def _by_stem(self) -> dict[str, list[str]]:

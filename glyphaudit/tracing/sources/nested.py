@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -14,7 +13,7 @@ from glyphaudit.readers.tabular import nested
 from glyphaudit.storage import limits
 from glyphaudit.tracing import stated
 from glyphaudit.tracing.sources import statistics
-from glyphaudit.tracing.sources.values import LARGEST, Field, Values, from_lists, joined
+from glyphaudit.tracing.sources.values import LARGEST, Field, Values, joined, numbered
 
 _LISTED, _MOST_RECORDS, _MOST_KEYS = 30, 300, 5000
 """Past these sizes a list of numbers, a list of records and a map hold samples, not results."""
@@ -38,11 +37,15 @@ def _record_names(records: list[dict[str, Any]]) -> list[str]:
 
 
 class Flattened:
+    """The numbers and the tables in one JSON or YAML document."""
+
     def __init__(self, document: Any) -> None:
         self._records: list[str] = []
-        self._fields: list[Field] = []
+        self._sizes: list[int] = []
+        """How many of the values, in their order, each of the records has."""
+        self._fields: list[Field | str] = []
+        """A plain name stands for a field with no statistic, since it is quicker to look up."""
         self._numbers: list[float] = []
-        """These three lists have an entry for each value."""
         self._tables: dict[int, list[tuple[str, Any, bool]]] = defaultdict(list)
         """By depth."""
         self._titles: list[str] = []
@@ -50,7 +53,7 @@ class Flattened:
         self._walk(document, "", "", 0)
 
     def tables(self) -> Iterator[tuple[str, Table, bool]]:
-        """Each with its key, and whether its cells are among the values already.
+        """Each list of records as a table, after its key, and whether its cells are among the values.
 
         Where one level holds very many, they belong to single samples and are left out.
         """
@@ -61,13 +64,20 @@ class Flattened:
     def values(self, path: str) -> Values:
         """The collected values, and the mean of each map, such as one from tasks to scores."""
         means = [sum(self._numbers[start:end]) / (end - start) for _, start, end in self._spans]
-        records = self._records + [record for record, _, _ in self._spans]
-        fields = self._fields + [Field("values", statistics.MEAN)] * len(means)
-        values = from_lists(path, records, fields, self._numbers + means)
-        return replace(values, title=" ".join(self._titles[:20]))
+        records, record = numbered(self._records + [record for record, _, _ in self._spans])
+        record = record.repeat(self._sizes + [1] * len(means))
+        names, field = numbered([*self._fields, Field("values", statistics.MEAN)])
+        field = np.append(field[:-1], field[-1:].repeat(len(means)))
+        fields = [_field(name) if isinstance(name, str) else name for name in names]
+        numbers = np.array(self._numbers + means, np.float64)
+        title = " ".join(self._titles[:20])
+        return Values(
+            [path], 0 * record, records, record, fields, field, numbers, 0 * record, title
+        ).reportable()
 
-    def _add(self, record: str, field: Field, number: float) -> None:
+    def _add(self, record: str, field: Field | str, number: float) -> None:
         self._records.append(record)
+        self._sizes.append(1)
         self._fields.append(field)
         self._numbers.append(number)
 
@@ -79,10 +89,10 @@ class Flattened:
             self._list(value, record, name, depth)
         elif type(value) in (int, float):
             if abs(value) < LARGEST:
-                self._add(record, _field(name), value)
+                self._add(record, name, value)
         elif type(value) is str and _NUMERIC_TEXT.fullmatch(value):
             for title, (_, number) in zip((name, f"{name} sd"), stated.in_cell(value), strict=False):
-                self._add(record, Field(title), number.value)
+                self._add(record, title, number.value)
         elif type(value) is str and depth <= 2 and len(value) < 80 and value[:1].isalpha():
             self._titles.append(value)
 
@@ -92,8 +102,9 @@ class Flattened:
             return
         start = len(self._numbers)
         if set(map(type, value.values())) == {float}:  # most maps are so, and this is much quicker
-            self._records += [record] * len(value)
-            self._fields += map(_field, value)
+            self._records.append(record)
+            self._sizes.append(len(value))
+            self._fields += value
             self._numbers += value.values()
         else:
             for key, item in value.items():

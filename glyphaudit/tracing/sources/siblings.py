@@ -114,11 +114,11 @@ def over_siblings(files: list[Values]) -> Iterator[Values]:
     store = Store(files)
     if not len(store):
         return
-    results = np.flatnonzero(np.isin(store.statistics, ["", MEAN, statistics.MAX, statistics.LAST]))
+    results = np.flatnonzero(store.has_statistic("", MEAN, statistics.MAX, statistics.LAST))
     weights = _weights(store)
     yield _over(store, results, _any_run_file, _any_repeat, statistics.OF_REPEATS, weights)
     # The rows of a table, which have lines, have been averaged already.
-    stored = np.flatnonzero((store.statistics == "") & (store.lines == 0))
+    stored = np.flatnonzero(store.has_statistic("") & (store.lines == 0))
     yield _over(store, stored, str, _any_record, weights=weights)
     yield _over(store, stored, _any_file, str, weights=weights)
     yield _over_tasks(store, stored)

@@ -10,6 +10,7 @@ MEAN, SD, POPULATION_SD, SE = "mean", "sd", "population sd", "se"
 MEDIAN, MIN, MAX, SUM, COUNT, LAST = "median", "min", "max", "sum", "count", "last"
 OF_REPEATS = (MEAN, SD, POPULATION_SD, SE, MEDIAN, MIN, MAX)
 ALL = (*OF_REPEATS, SUM)
+_FEW_ROWS = 500
 
 
 def weighted_means(groups: Index, values: Floats, weights: Floats, size: int) -> Floats:
@@ -40,3 +41,14 @@ def summarise(groups: Index, values: Floats, size: int, statistics: Sequence[str
             found[MEDIAN] = (ordered[first + span // 2] + ordered[first + (span + 1) // 2]) / 2
             found |= {MIN: ordered[first], MAX: ordered[first + span]}
     return np.stack([found[name] for name in statistics], axis=1)
+
+
+def summarise_columns(groups: Index, columns: Floats, size: int, statistics: Sequence[str]) -> Floats:
+    """As `summarise`, for each column of a matrix: its statistics stand side by side, column after column."""
+    rows, width = columns.shape
+    if rows > _FEW_ROWS or not width:
+        parts = [summarise(groups, column, size, statistics) for column in columns.T]
+        return np.hstack([np.empty((size, 0)), *parts])
+    # For a short table, one call is much quicker than one for each column.
+    cells = groups[:, None] * width + np.arange(width)
+    return summarise(cells.ravel(), columns.ravel(), size * width, statistics).reshape(size, -1)

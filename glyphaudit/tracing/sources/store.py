@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from glyphaudit.tracing.diagnosis import Alternatives
 from glyphaudit.tracing.outcome import Origin
 from glyphaudit.tracing.sources.names import Names
-from glyphaudit.tracing.sources.values import STEP, Field, Floats, Index, Values, numbered
+from glyphaudit.tracing.sources.statistics import SD
+from glyphaudit.tracing.sources.values import STEP, Field, Flags, Floats, Index, Values, numbered
 
 T = TypeVar("T", bound=Hashable)
 Codes = NDArray[np.uint64]
@@ -65,6 +66,7 @@ class Store:
         self.values: Floats = np.concatenate([np.empty(0), *(f.values for f in files)])
         self.lines: Index = np.concatenate([np.empty(0, np.intp), *(f.lines for f in files)])
         self.in_whole = np.arange(len(self.values)) if in_whole is None else in_whole
+        self.count_steps = lru_cache(None)(self._count_steps)
         self._by_family: dict[int, tuple[Index, Index]] = {}
 
     def __len__(self) -> int:
@@ -100,6 +102,15 @@ class Store:
     def statistics(self) -> NDArray[np.object_]:
         """Which statistic each value is; blank for one that a file states."""
         return np.array([field.statistic for field in self.fields], object)[self.field]
+
+    def has_statistic(self, *kinds: str) -> Flags:
+        """Whether each value is one of these statistics; "" stands for a value that a file states."""
+        return np.array([field.statistic in kinds for field in self.fields], bool)[self.field]
+
+    @cached_property
+    def spread_count(self) -> int:
+        """How many standard deviations and standard errors there are."""
+        return 3 * int(self.has_statistic(SD).sum())
 
     @cached_property
     def by_value(self) -> tuple[Index, Floats]:
@@ -139,7 +150,7 @@ class Store:
         codes = _codes([Field("", own), Field("", other)], 0)
         return self.find(self.codes[at] - codes[0] + codes[1])
 
-    def count_steps(self, step: int) -> int:
+    def _count_steps(self, step: int) -> int:
         """How many pairs of keys differ by this step. In a large store it is estimated from a sample."""
         ordered = self._by_code[1]
         stride = len(ordered) // _SAMPLE + 1
@@ -189,7 +200,7 @@ class Store:
         Among the statistics of many large files, a short table from one summary would pass for chance.
         """
         is_excerpt = np.array([file.is_excerpt for file in self._files], bool)
-        is_stated = (self.statistics == "") & ~is_excerpt.repeat(np.diff(self._ends, prepend=0))
+        is_stated = self.has_statistic("") & ~is_excerpt.repeat(np.diff(self._ends, prepend=0))
         column = dense_ids(self.file * len(self.fields) + self.field)
         is_stated &= np.bincount(column)[column] <= _SUMMARY_ROWS
         if not 0 < is_stated.sum() < len(self) / 3:

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
@@ -190,12 +191,16 @@ def _over_runs(
     cells, first_of_cell = _groups([*labels, runs], rows)
     if not len(first) < len(first_of_cell) < rows:
         return None
-    means = (
-        statistics.summarise(cells, one, len(first_of_cell), [statistics.MEAN]) for one in columns.numbers.T
-    )
+    means = statistics.summarise_columns(cells, columns.numbers, len(first_of_cell), [statistics.MEAN])
     kinds = statistics.OF_REPEATS
-    parts = [statistics.summarise(groups[first_of_cell], one[:, 0], len(first), kinds) for one in means]
-    return np.hstack(parts), [Field(title, kind) for title in columns.titles for kind in kinds]
+    grid = statistics.summarise_columns(groups[first_of_cell], means, len(first), kinds)
+    return grid, [Field(title, kind) for title in columns.titles for kind in kinds]
+
+
+@lru_cache(64)
+def _fields(titles: tuple[str, ...], kinds: tuple[str, ...]) -> tuple[Field, ...]:
+    """Each statistic of each column. Tables of many runs have the same ones."""
+    return tuple(Field(title, kind) for title in titles for kind in kinds)
 
 
 def _weights(columns: _SplitTable) -> list[int]:
@@ -221,8 +226,8 @@ def _statistics(columns: _SplitTable, path: str, prefix: str) -> Iterator[Values
             continue
         seen.add(partition)
         counts = np.bincount(groups).astype(np.float64)[:, None]
-        parts = [statistics.summarise(groups, column, len(first), kinds) for column in columns.numbers.T]
-        fields = [Field(title, kind) for title in columns.titles for kind in kinds]
+        parts = [statistics.summarise_columns(groups, columns.numbers, len(first), kinds)]
+        fields = list(_fields(tuple(columns.titles), tuple(kinds)))
         for weight in weights:
             sizes, kind = columns.numbers[:, weight], f"{columns.titles[weight]}-weighted mean"
             parts += [statistics.weighted_means(groups, one, sizes, len(first)) for one in columns.numbers.T]

@@ -52,6 +52,11 @@ class Values:
     is_excerpt: bool = False
     """Whether these are a few rows of a long table."""
 
+    def reportable(self) -> "Values":
+        """These values without NaN, and without those too large for any report."""
+        is_kept = np.abs(self.values) < LARGEST
+        return self if is_kept.all() else self.take(is_kept)
+
     def take(self, chosen: Flags) -> "Values":
         columns = ("file", "record", "field", "values", "lines")
         return replace(self, **{name: getattr(self, name)[chosen] for name in columns})
@@ -75,17 +80,10 @@ def numbered(names: Sequence[T]) -> tuple[list[T], Index]:
 
 def from_items(path: str, items: Iterable[tuple[str, Field, float]]) -> Values:
     """The values of one file, from the record, the field and the number of each."""
-    return from_lists(path, *(list(zip(*items, strict=True)) or ((), (), ())))
-
-
-def from_lists(
-    path: str, record_names: Sequence[str], field_names: Sequence[Field], numbers: Sequence[float]
-) -> Values:
+    record_names, field_names, numbers = list(zip(*items, strict=True)) or ((), (), ())
     (records, record), (fields, field) = numbered(record_names), numbered(field_names)
     values = np.fromiter(numbers, np.float64, len(numbers))
-    found = Values([path], 0 * record, records, record, fields, field, values, 0 * record)
-    is_kept = np.abs(values) < LARGEST
-    return found if is_kept.all() else found.take(is_kept)
+    return Values([path], 0 * record, records, record, fields, field, values, 0 * record).reportable()
 
 
 def joined(*steps: str) -> str:

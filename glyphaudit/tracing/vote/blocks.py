@@ -6,7 +6,6 @@ columns' codes, every candidate of a row votes for a code for that row, and the 
 """
 
 import math
-from functools import cache
 
 import numpy as np
 from msgspec import Struct, field
@@ -55,7 +54,6 @@ class _Vote:
     def __init__(self, candidates: Candidates, open_numbers: Flags, open_pairs: Flags) -> None:
         self.candidates, self.store = candidates, candidates.store
         self.open_numbers, self.open_pairs = open_numbers, open_pairs
-        self._count_steps = cache(self.store.count_steps)
         self.rows = _axis(candidates.rows, candidates.row_names)
         self.columns = _axis(candidates.columns, candidates.column_names)
 
@@ -121,7 +119,7 @@ class _Vote:
         """
         busiest = np.argsort(-np.bincount(other.line, fits, len(other.codes)), kind="stable")[:2]
         paired = len(busiest) == 2 and other.settled[busiest].all()
-        choices = self._count_steps(int(np.diff(other.codes[busiest])[0])) if paired else len(self.store)
+        choices = self.store.count_steps(int(np.diff(other.codes[busiest])[0])) if paired else len(self.store)
         has_both = np.bincount(axis.line, (at >= 0) & np.isin(other.line, busiest), len(axis.codes)) == 2
         return np.maximum(0, np.log(np.where(has_both, max(choices, 2), len(self.store))) - axis.named)
 

@@ -28,7 +28,11 @@ class Family:
 def best_family(
     candidates: Candidates, numbers: list[int], own_names: Floats, shared_names: Floats
 ) -> Family | None:
-    """`own_names` come from the labels that tell the numbers apart, `shared_names` from the line's."""
+    """The family that best explains the numbers of a row or column; None if under two have candidates.
+
+    For each candidate, `own_names` says how much its key resembles the label of its own cell, and
+    `shared_names` how much it resembles the label of the whole row or column.
+    """
     distinct = _distinct(candidates, numbers)
     pairs = candidates.pairs_of(distinct)
     if len(np.unique(candidates.of[pairs])) < 2 or candidates.weights[distinct].sum() < _LEAST_WEIGHT:

@@ -116,9 +116,7 @@ class _Reader:
         return self.keys.unmatched(self.choices[number], position)
 
     def _drop_lookalikes(self) -> None:
-        """Drop the matches of round numbers whose label and stored key each have a name that the
-        other lacks.
-        """
+        """Drop a round number's match if its label and its key each have a name that the other lacks."""
         unmatched = {number: self._unmatched(number, position) for number, position in self.fits.items()}
         times = [
             Counter(word for words in side for word in words)

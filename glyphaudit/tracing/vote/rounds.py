@@ -11,7 +11,7 @@ from glyphaudit.tracing.vote.table import TableTracer
 
 
 def _round(layout: Layout, store: Store, path: str, published: set[int]) -> list[Trace]:
-    """Positions, given and returned, are those of the whole store."""
+    """The traces from one vote. `store` may be a part, but positions count in the whole store."""
     is_repeat = not layout.table and published
     repeats = store.names.bits(np.isin(store.in_whole, list(published), kind="table")) if is_repeat else 0
     return [

@@ -65,6 +65,7 @@ class TableTracer:
         return (self.found < 0) & (self.expected < 0)
 
     def _names(self, line: _Line) -> tuple[Floats, Floats]:
+        """How much each candidate resembles the label of its own cell in the line, and the line's label."""
         rows, columns = self.candidates.row_names, self.candidates.column_names
         return (columns, rows) if line.is_row else (rows, columns)
 
@@ -90,6 +91,7 @@ class TableTracer:
         return Outcomes(self.candidates, self.found, self.expected, self._misplaced).outcomes()
 
     def _blocks(self) -> None:
+        """Match the rectangles of cells whose rows each have one source, and whose columns one field."""
         candidates, failures = self.candidates, 0
         promise = np.minimum(candidates.weights, 9) * (np.diff(candidates.bounds) > 0)
         for line in sorted(self.lines, key=lambda line: -np.sort(promise[line.numbers])[-6:].sum()):
@@ -108,6 +110,7 @@ class TableTracer:
                 return
 
     def _families(self) -> None:
+        """Match each row or column whose numbers come from one family, such as one record or one field."""
         whole = _Line(list(range(len(self.found))), False)
         for line in [*self.lines, whole] if self.layout.table else self.lines:
             if self._open[line.numbers].any():
@@ -135,7 +138,7 @@ class TableTracer:
                 self.found[number] = -1
 
     def _labels(self, line: _Line) -> list[str]:
-        """What tells the line's numbers apart."""
+        """The column labels of a row's numbers, or the row labels of a column's."""
         layout, cells = self.layout, [self.layout.numbers[number] for number in line.numbers]
         return [layout.columns[cell.column].label if line.is_row else layout.rows[cell.row] for cell in cells]
 
@@ -150,9 +153,7 @@ class TableTracer:
             self._claim(family.pairs[chances <= CHANCE_IN_FAMILY])
 
     def _owner(self, number: int) -> object:
-        """The row label and column that a stored value is reserved for; None in prose, which may
-        repeat it.
-        """
+        """The cell for which a matched value is reserved; None in prose, which may repeat a value."""
         one = self.layout.numbers[number]
         return (self.layout.rows[one.row], one.column) if self.layout.table else None
 
@@ -169,7 +170,7 @@ class TableTracer:
                 self.found[number] = at
 
     def _labels_first(self) -> None:
-        """The whole table, then each column and each row that still has an open number."""
+        """Match numbers by their labels: the whole table, then each column and row with an open number."""
         candidates = self.candidates
         names = candidates.row_names, candidates.column_names
         whole = _Line(list(range(len(self.found))), False)
@@ -284,7 +285,7 @@ class TableTracer:
         candidates, store, is_open = self.candidates, self.store, self._open
         parts = np.array([column.part for column in self.layout.columns])[candidates.columns]
         spreads = [n for n in np.flatnonzero(parts == 1).tolist() if is_open[n] or is_open[n - 1]]
-        rivals = 3 * np.count_nonzero(store.statistics == SD) * len(spreads) if spreads else 0
+        rivals = store.spread_count * len(spreads)
         taken = set(self.found.tolist())
         for spread in spreads:
             cell = np.array([spread - 1, spread])
@@ -325,6 +326,7 @@ class TableTracer:
                     self.found[second], self.expected[second] = at[0], -1
 
     def _singles(self, published: int) -> None:
+        """Match each remaining number whose value is too rare to fit by chance."""
         candidates, owners, is_open = self.candidates, self._owners(), self._open
         tried = max(1, int(is_open.sum())) if self.layout.table else 1
         for number in np.flatnonzero(is_open & (candidates.chance * tried <= CHANCE_ALONE)).tolist():
