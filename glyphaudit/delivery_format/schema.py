@@ -110,7 +110,7 @@ def pixel_counts(facts: Facts) -> Steps:
                 f"{run.path} has, in {count(len(wrong), 'row')}, a pixel count that is not its mask's",
                 path=run.path,
                 samples=tuple(run.ids[wrong]),
-                expected=f"{stack.areas[wrong[0]]} for {run.ids[wrong[0]]}",
+                expected=f"sample {run.ids[wrong[0]]}: {stack.areas[wrong[0]]}",
                 found=str(stated[wrong[0]]),
                 variants=(run.name,),
             )

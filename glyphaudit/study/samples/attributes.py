@@ -53,7 +53,7 @@ def _merged(
                 path=run.path,
                 subject=f"{what} of {run.name}",
                 samples=samples.names(np.unique(run.sample[wrong])),
-                expected=f"{expected[wrong[0]][:200]} for {samples.ids[run.sample[wrong[0]]]}",
+                expected=f"sample {samples.ids[run.sample[wrong[0]]]}: {expected[wrong[0]][:200]}",
                 found=values[wrong[0]][:200],
             )
     return merged
