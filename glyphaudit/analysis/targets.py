@@ -126,6 +126,10 @@ def _against_baseline(study: Study, spec: ClaimSpec, tasks: list[Task], everyone
                 targets.append(Target(task, found[0], baseline, candidate, tuple(found[1:])))
             elif absent and (not spec.candidate or len(absent) == 1):
                 lacking.append(f"{absent[0]} has no scores for {_unscored_tasks(task, absent[0])}")
+    if not targets and not lacking and not any(name in task.scores for task in tasks for name in scope):
+        return Coverage(
+            [], scope, f"no sample of {listing(filter(None, (baseline, *candidates)))} was scored"
+        )
     if not targets and not lacking:
         raise UsageError(f'No task gives the metric "{spec.metric}" that the claim names.')
     return Coverage(targets, scope, listing(lacking) or None, named, tuple(study.unclaimed.values()))

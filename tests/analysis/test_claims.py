@@ -240,3 +240,14 @@ def test_missing_values_may_be_as_wrong_as_any_variants(tmp_path, compare):
     picked = write(tmp_path / "b.csv", id=kept, label=true[kept], pred=(true + errors)[kept])
     report = compare(whole, picked, "--missing", "drop", "--metric", "rmse", "--claim", "mean better")
     assert report["claims"][0]["verdict"] == "inconclusive"
+
+
+def test_a_claim_on_masks_that_pair_with_no_truth_is_unverified(tmp_path, compare):
+    for folder, suffix in (("old", "pred"), ("new", "pred"), ("truth", "mask")):
+        (tmp_path / folder).mkdir()
+        for n in range(3):
+            np.save(tmp_path / folder / f"case{n}_{suffix}.npy", np.eye(8, k=n, dtype=np.uint8))
+    old, new, truth = (tmp_path / name for name in ("old", "new", "truth"))
+    report = compare(old, new, "--truth", truth, "--claim", "new beats old")
+    assert (report["status"], report["claims"][0]["verdict"]) == ("fail", "unverified")
+    assert "no sample" in report["claims"][0]["unmeasured"]

@@ -33,11 +33,12 @@ def _protocol(report: Report, study: Study) -> Iterator[str]:
         split = f" of the {samples.evaluate} split" if samples.split else ""
         verb = "is" if len(task.runs) == 1 else "are"
         yield f"{listing(task.runs, 20)} {verb} scored on {count(len(task.samples), 'sample')}{split}{where}."
-        yield (
-            "The samples are taken as independent: no groups are declared."
-            if task.samples.groups is None
-            else f"Samples are grouped by {task.samples.unit}. Means weigh each {samples.weight} equally."
-        )
+        if task.samples.groups is not None:
+            yield f"Samples are grouped by {task.samples.unit}. Means weigh each {samples.weight} equally."
+        elif task.times is None:
+            yield "The samples are taken as independent: no groups are declared."
+        if task.times is not None:
+            yield "The samples are a time series, so intervals allow for dependence between nearby times."
     for task in study.compared:
         if task.suite:
             yield f"The claims are about the {task.suite.description}, which is named {task.name}."

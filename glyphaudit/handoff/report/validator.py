@@ -21,6 +21,7 @@ _DRAFT = "\0draft"
 _TEXT_RULES = [rule for rule in RULES if rule.id in ("claims.wording", "claims.trace")]
 _UNTIED = " (verbatim)"
 """The tracer does not know this word, so it matches the row's numbers by value and not by label."""
+_UNTIED_NOTE = "An audit could misread the label of a row marked (verbatim), so it checks that row by value."
 
 
 def _quoted(lines: Sequence[str]) -> str:
@@ -77,4 +78,6 @@ class Validator:
         failed = refused(untied)
         aside = [" | ".join(row[i] for i in columns) for row in (header, *(rows[i] for i in sorted(failed)))]
         kept = written([row for i, row in enumerate(untied) if i not in failed])
-        return "\n\n".join(filter(None, [kept, _quoted(aside) if failed else ""]))
+        is_marked = any(row is not rows[i] for i, row in enumerate(untied) if i not in failed)
+        pieces = [kept, _UNTIED_NOTE if is_marked else "", _quoted(aside) if failed else ""]
+        return "\n\n".join(filter(None, pieces))
