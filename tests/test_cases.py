@@ -105,7 +105,7 @@ def swebench(*names):
 def test_swebench_missing_ids(run):
     text = messages(run(1, "compare", *swebench("claude-4sonnet", "claude-45sonnet")))
     assert "168 ids missing" in text
-    assert "42.70% of 562, but 32.88% of 730" in text
+    assert "42.70% on 562 samples, but 32.88% on all 730" in text
 
 
 def test_swebench_missing_worst(run):

@@ -75,9 +75,9 @@ def _basis(table: Table, title: str) -> Basis:
 
 
 def _of_the_rest(table: Table, title: str) -> Part:
-    """The role of a column that is neither in the key nor scored.
+    """The role that its title gives a column that is neither in the key nor scored.
 
-    A further score is a measure, and an axis that does not vary here is ignored.
+    A further score becomes a measure. An axis, such as a seed, is ignored if constant and otherwise unknown.
     """
     role = by_name(table, title)
     if role == "score":

@@ -9,6 +9,7 @@ from glyphaudit.metrics import registry
 from glyphaudit.model import Question
 from glyphaudit.model.plan import Plan
 from glyphaudit.model.reading import Answer
+from glyphaudit.model.words import canonical
 from glyphaudit.predictions.labels import Classifications
 from glyphaudit.predictions.values import Regressions
 from glyphaudit.readers.table import Table
@@ -33,7 +34,8 @@ def ask_which_pair(table: Table, plan: Plan, columns: list[str]) -> None:
         for label, prediction in permutations(columns[:_MOST_COLUMNS], 2)
         if not _is_output_title(label) and any(_could_give(sample, label, prediction, one) for one in metrics)
     ]
-    pairs = [pair for pair in pairs if _is_output_title(pair[1])] or pairs
+    titled = [pair for pair in pairs if _is_output_title(pair[1])]
+    pairs = [pair for pair in titled if _OUTPUT.fullmatch(canonical(pair[1]))] or titled or pairs
     if not pairs:
         return
     label, prediction = map(shlex.quote, pairs[0])

@@ -90,7 +90,7 @@ def _of_one_class(
         whose = f"class {pair[1]}"
     else:
         return None
-    setup.diagnostics.infer(f"a column of scores is taken to be for {whose}")
+    setup.diagnostics.infer(f"the scores beside the predicted classes are taken to be those of {whose}")
     return ClassScores(scores, pair, order_only=scale == "ranks")
 
 

@@ -30,6 +30,6 @@ def filled_segments(true: Index, predicted: Index) -> int:
 
 
 def _segments(flags: Flags) -> tuple[Index, Index]:
-    """Where each run of true flags starts and ends."""
+    """The first index of each run of true flags, and the index just after its last."""
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
     return edges[::2], edges[1::2]

@@ -429,3 +429,16 @@ def test_a_summary_is_set_against_its_own_seeds_rows(audit):
     write("r/ours/seed1/metrics.json", {"dice": 0.3})
     [found] = [one for one in audit().json["findings"] if one["code"] == "schema.derived.summary-beside"]
     assert "r/ours/seed1/scores.csv gives" in found["message"]
+
+
+def test_folders_of_masks_with_the_same_names_are_variants(cli):
+    from PIL import Image
+
+    for folder in ("truth", "r/base/preds", "r/ours/preds"):
+        Path(folder).mkdir(parents=True)
+        for case in range(6):
+            mask = np.zeros((16, 16), np.uint8)
+            mask[case : case + 6, 2 : 6 + len(folder) % 4] = 255
+            Image.fromarray(mask).save(f"{folder}/case{case}.png")
+    outcome = cli("compare", "r", "--truth", "truth", "--format", "json")
+    assert outcome.json["reading"]["variants"] == ["base", "ours"]

@@ -35,7 +35,7 @@ def test_epochs_group_by_sample_in_every_container(tmp_path, compare):
 
 def test_errored_samples_stay_in_the_count(audit):
     logs = inspect_log("a", ["CCII"], 0.5), inspect_log("b", ["CC!!"], 1.0)
-    assert "100.00% of 2, but 50.00% of 4" in found(audit(*logs))[0][1]
+    assert "100.00% on 2 samples, but 50.00% on all 4" in found(audit(*logs))[0][1]
     assert means(audit(*logs, "--missing", "worst"))["b", "judge"] == 0.5
 
 
@@ -180,7 +180,7 @@ def test_categories_and_lists_block_no_other_scorer(tmp_path, audit, cli):
 
 def test_a_scorer_that_failed_on_some_samples_is_named(audit):
     log = with_scorers(inspect_log("m", ["CI"], 0.5), [], grader=["C", math.nan])
-    assert "Its grader is 100.00% of 1, but 50.00% of 2" in found(audit(log))[0][1]
+    assert "Its grader is 100.00% on 1 sample, but 50.00% on all 2" in found(audit(log))[0][1]
     assert codes(audit(log, "--metric", "judge")) == []
 
 

@@ -123,6 +123,7 @@ def selection(facts: Facts) -> Steps:
                 "claims.selection.test-runs",
                 f"{path} records {log.test_runs} test runs, {when} the epoch was chosen",
                 expected="1, after",
+                remedy="Score the test set once, after the epoch has been chosen on validation data.",
                 **about,
             )
 

@@ -29,10 +29,10 @@ def _score_if_missing(task: Task, name: str) -> str:
         return ""
     metric, n = measure.metric, int(task.expected(name).sum())
     show = (lambda value: f"{value:.2%}") if np.isin(scores, (0, 1)).all() else number
-    text = f". Its {metric.name} is {show(float(scores.mean()))} of {len(scores):,}"
+    text = f". Its {metric.name} is {show(float(scores.mean()))} on {count(len(scores), 'sample')}"
     if metric.bounds and metric.higher_is_better is not None:
         imputed = (scores.sum() + metric.worst * (n - len(scores))) / n
-        text += f", but {show(float(imputed))} of {n:,} with the missing scored worst"
+        text += f", but {show(float(imputed))} on all {n:,} with the missing scored worst"
     return text
 
 

@@ -148,7 +148,8 @@ def _check_scale(task: Task, name: str) -> Steps:
         if wrong.any():
             yield error(
                 "schema.values.range",
-                f"{variant} has {count(int(wrong.sum()), 'value')} of {name} outside its range",
+                f"{variant} has {count(int(wrong.sum()), 'value')} of {name} outside its range, "
+                f"{low:g} to {high:g}",
                 path=run.path,
                 samples=task.samples.names(run.sample[wrong]),
                 expected=f"{low:g} to {high:g}",

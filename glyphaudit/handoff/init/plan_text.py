@@ -83,7 +83,10 @@ def _within(value: Any, folder: Path, is_path: bool = False) -> Any:
         return value
     relative = os.path.relpath(value, folder)
     if relative.split(os.sep)[0] == ".." or ":" in names(value)[0].partition("/")[0]:  # noqa: PTH206
-        raise UsageError(f"A plan names files by their path within {folder}, and {value} lies elsewhere.")
+        raise UsageError(
+            f"{value} lies outside {folder}, and a plan can name only files within its folder. "
+            "Copy it there, or run init on a folder that holds both."
+        )
     return Path(relative).as_posix()
 
 

@@ -56,6 +56,7 @@ class _Search(Struct, frozen=True, dict=True):
     has_truth: bool
     is_only_argument: bool
     settings: Callable[[Item], Mapping[str, str]]
+    truth_has_folders: bool
 
     @cached_property
     def ranks(self) -> dict[Item, tuple[int, ...]]:
@@ -76,6 +77,7 @@ def choose(
     claims: Sequence[Claim],
     is_only_argument: bool,
     settings: Callable[[Item], Mapping[str, str]],
+    truth_files: Sequence[str],
 ) -> Contents:
     """The folder's results by variant, with its truth, its metadata and the files that are not used.
 
@@ -99,7 +101,10 @@ def choose(
     has_truth = bool(truths or plan.truth.path or plan.samples.metadata or metadata)
     metrics = [*(claim.metric for claim in claims if claim.metric), *plan.results.metrics]
     metrics += planned.names(plan.results.score)
-    search = _Search(items, set(offered), plan, claims, metrics, has_truth, is_only_argument, settings)
+    has_folders = len(set(map(posixpath.dirname, truth_files))) > 1
+    search = _Search(
+        items, set(offered), plan, claims, metrics, has_truth, is_only_argument, settings, has_folders
+    )
     families = list(_families(offered or readable, search))
     if not families:
         return Contents({}, unused={path: one.reason for one in items for path in one.files})
@@ -307,7 +312,9 @@ def _divided(family: list[Item], search: _Search) -> Named | None:
     if not search.is_only_argument:
         return {"": whole}, {}
     if not typed:
-        is_divided = not search.plan.results.variant and owners.are_variants(whole, search.plan)
+        is_divided = not search.plan.results.variant and owners.are_variants(
+            whole, search.plan, search.truth_has_folders
+        )
         return (owners.by_first_part(whole) if is_divided else None) or {"": whole}, {}
     if found := owners.by_names(whole, search.claims, _rivals(whole, search)):
         return found
@@ -325,7 +332,9 @@ def _by_other_means(whole: list[Item], search: _Search) -> Named | None:
         return {shared[0]: whole}, {typed[0]: shared[0]}
     if whole[0].kind == "table" and (found := owners.by_settings(whole, search.claims, search.settings)):
         return found
-    is_divided = not search.plan.results.variant and owners.are_variants(whole, search.plan)
+    is_divided = not search.plan.results.variant and owners.are_variants(
+        whole, search.plan, search.truth_has_folders
+    )
     return (divided, {}) if is_divided and (divided := owners.by_first_part(whole)) else None
 
 

@@ -180,7 +180,7 @@ def by_first_part(items: list[Item]) -> ByVariant | None:
     return None
 
 
-def are_variants(items: list[Item], plan: Plan) -> bool:
+def are_variants(items: list[Item], plan: Plan, truth_has_folders: bool) -> bool:
     """Whether the paths separate variants, which hold the same samples, and not shards or tasks."""
     groups = list((by_first_part(items) or {}).values())
     if len(groups) < 2:
@@ -189,7 +189,12 @@ def are_variants(items: list[Item], plan: Plan) -> bool:
     if first.kind == "log":
         return {one.task for one in groups[0]} & {one.task for one in groups[1]} != set()
     if first.kind == "outputs":
-        return len(first.files) == 1 or not plan.truth.path
+        # Folders of masks may be the parts of one variant, as the truth's folders then are too.
+        return (
+            len(first.files) == 1
+            or not plan.truth.path
+            or (bool(first.ids & second.ids) and not truth_has_folders)
+        )
     if first.table is None or second.table is None:
         return True
     if titles.varying(first.table.head(profile.LOOKED_AT), titles.VARIANT) or plan.samples.task_column:

@@ -73,7 +73,7 @@ class Segmentations(Predictions):
 
     @property
     def total(self) -> PixelCounts:
-        """The pixel counts of all scored classes together."""
+        """Each mask's numbers of shared, predicted and true pixels, summed over the scored classes."""
         return PixelCounts(*np.sum([(c.shared, c.predicted, c.true) for c in self.counts.values()], axis=0))
 
     @property

@@ -98,7 +98,8 @@ def probe(rows: Take, reference: Take, ids: Sequence[str]) -> Probe:
 def _every_row_gains(found: Probe, x: _Side, y: _Side, own: Matrix) -> bool:
     """Whether each moved row fits its new partner better than its own.
 
-    A real shift also carries the last rows round to the first; a small error in position does not.
+    This tells shifted rows from predictions that are just slightly misplaced. Under a real shift, the last
+    rows wrap round to the first and fit there too.
     """
     order = found.order
     blocks = (found.moved[block] for block in _blocks(len(found.moved)))

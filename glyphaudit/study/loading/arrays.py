@@ -156,6 +156,9 @@ def _from_npz(
         if array.ndim == 2:
             return run, array, label_sets.from_indicators(true, None, ref)
     if arrays[label_key].size != len(array):
-        raise UsageError(f'"{label_key}" in {ref} is not one label a row. Give true masks with --truth.')
+        raise UsageError(
+            f'The array "{label_key}" in {ref} has {arrays[label_key].size:,} values for {len(array):,} '
+            "predictions. If it holds the true masks, give them with --truth."
+        )
     diagnostics.infer(f'the true label is the array "{label_key}"')
     return run, array, as_texts(arrays[label_key])

@@ -45,7 +45,12 @@ def survey(loader: Loader, claims: Sequence[Claim]) -> Survey:
             variants.append(spec)
             continue
         contents = families.choose(
-            items, plan, claims, is_only_argument, lambda one: config_beside(one.path, loader).config
+            items,
+            plan,
+            claims,
+            is_only_argument,
+            lambda one: config_beside(one.path, loader).config,
+            loader.files_of(Variant(path=plan.truth.path or ())),
         )
         if contents.possible_truths:
             raise _which_truth(contents.possible_truths, is_package=loader.files.root is not None)

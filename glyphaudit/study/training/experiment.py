@@ -192,7 +192,7 @@ def _runs(named: Named, metric: str, pick: Pick, spec: Seeds, diagnostics: Diagn
             found = [_as_far_as_it_got(found[0], spec, diagnostics)]
         if not any(seeds):
             found = _numbered(found)
-        trainings = _trainings(found if spec.early_stopping else _marked(found))
+        trainings = _trainings(found if spec.early_stopping else _marked(found), any(seeds))
         _require_one_configuration(name, trainings.attempts, any(seeds), spec)
         runs.append(_as_run(name, trainings, keys, spec))
     return runs
@@ -247,12 +247,13 @@ def _marked(attempts: list[Attempt]) -> list[Attempt]:
     return [replace(one, cut_short=is_cut_short(one)) for one in attempts]
 
 
-def _trainings(attempts: list[Attempt]) -> Trainings:
+def _trainings(attempts: list[Attempt], states_seeds: bool) -> Trainings:
     """One variant's attempts by seed. Two whole runs of one seed both stay, and are reported."""
     whole = [one for one in attempts if one.problem is None]
     scored = {one.seed for one in whole}
     kept = whole + list({one.seed: one for one in attempts if one.seed not in scored}.values())
-    return Trainings([one for one in attempts if one in kept], [one for one in attempts if one not in kept])
+    retried = [one for one in attempts if one not in kept]
+    return Trainings([one for one in attempts if one in kept], retried, states_seeds)
 
 
 def _require_one_configuration(name: str, attempts: list[Attempt], has_seeds: bool, spec: Seeds) -> None:

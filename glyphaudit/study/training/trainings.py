@@ -13,6 +13,8 @@ class Trainings(Struct, frozen=True):
     """The attempt behind each of the variant's scores."""
     retried: list[Attempt]
     """The attempts that gave no score, and whose seed was run again."""
+    states_seeds: bool = True
+    """False where no run states its seed, so that the runs are numbered in the order of their paths."""
 
 
 def trainings_of(task: Task) -> dict[str, Trainings]:

@@ -276,7 +276,7 @@ def test_a_version_that_logged_nothing_is_a_note(audit):
     write(Path("A/version_0/hparams.yaml"), "{}")
     report = audit(*FOLDERS, *LAST)
     assert_whole(report)
-    assert codes(report, "note") == ["seeds.runs.retried"]
+    assert codes(report, "note") == ["seeds.runs.retried", "seeds.runs.paired-by-order"]
 
 
 def test_a_later_log_of_another_configuration_resumes_nothing(cli):

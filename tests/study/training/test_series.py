@@ -195,3 +195,17 @@ def test_a_folder_that_repeats_every_seed_is_a_task():
     assert glyphaudit.compare("runs", claim="B beats A in val_acc").status == "fail"
     report = glyphaudit.compare("runs", claim="B beats A in val_acc on cifar")
     assert (report.status, report.comparisons[0].family) == ("pass", 1)
+
+
+@pytest.mark.parametrize(
+    ("options", "verdict"), [({}, "inconclusive"), ({"seed_pattern": r"v4_(\d)"}, "supported")]
+)
+def test_a_lead_must_not_rest_on_the_order_of_runs_that_state_no_seed(tmp_path, options, verdict):
+    for name, gain in (("ppo", 0), ("sac", 0.02)):
+        for run, level in enumerate((0.60, 0.75, 0.66, 0.81, 0.70, 0.57)):
+            last = level + gain * (1 + run % 3 / 10)
+            path = tmp_path / name / f"env-v4_{run}" / "log.csv"
+            path.parent.mkdir(parents=True)
+            path.write_text(f"epoch,val_acc\n0,0.3\n1,0.4\n2,0.5\n3,{last}\n")
+    report = glyphaudit.seeds(tmp_path, claim="sac beats ppo in val_acc", **options)
+    assert report.claims[0].verdict == verdict
