@@ -109,10 +109,13 @@ class Arithmetic:
                     self._apply(own, self._differences(grid, column), self._unshown_changes(grid, column))
                 elif AVERAGE & _words(label) and not grid.parts[column]:
                     self._apply(own, self._averages(grid, column), self._unshown_averages(grid, column))
-                elif (is_ratio or self._is_unexplained(cells)) and (guesses := guesses + 1) <= _MOST_GUESSES:
+                elif self._is_unexplained(cells) and (guesses := guesses + 1) <= _MOST_GUESSES:
                     formulas = chain(self._differences(grid, column), self._sums(grid, column))
                     stored = self._unshown_changes(grid, column) if is_ratio else iter(())
                     self._apply(own, formulas, stored, is_guess=not is_ratio)
+                elif is_ratio and not self._is_sourced:
+                    # With no traced cell, a row named "Sum" may be anything, so only the files can explain it.
+                    self._apply(own, iter(()), self._unshown_changes(grid, column))
 
     def _unshown(self, grid: _Grid) -> list[unshown.Unshown]:
         """The stored values of each row of the grid, as columns."""
