@@ -114,7 +114,7 @@ class Arithmetic:
                     stored = self._unshown_changes(grid, column) if is_ratio else iter(())
                     self._apply(own, formulas, stored, is_guess=not is_ratio)
                 elif is_ratio and not self._is_sourced:
-                    # With no traced cell, a row named "Sum" may be anything, so only the files can explain it.
+                    # With no traced cell, a row named "Sum" may be anything. Only files can explain it.
                     self._apply(own, iter(()), self._unshown_changes(grid, column))
 
     def _unshown(self, grid: _Grid) -> list[unshown.Unshown]:

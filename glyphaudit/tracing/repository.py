@@ -139,7 +139,8 @@ def _lost_since(
     for old, new in since.lost_numbers(before, after):
         value = since.value_now(traces[old], then.tracer.store, now.tracer.store)
         changed[new] = since.against_old_source(old, new, value)
-        found.append(since.lost_finding(old, changed[new], revision))
+        if changed[new].status != "traced":
+            found.append(since.lost_finding(old, changed[new], revision))
     return [changed.get(number, number) for number in now.numbers], found
 
 

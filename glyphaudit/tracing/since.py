@@ -47,12 +47,13 @@ def lost_numbers(before: Places, now: Places) -> Iterator[tuple[TracedNumber, Tr
 
 
 def against_old_source(old: TracedNumber, new: TracedNumber, value: float | None) -> TracedNumber:
-    """A lost number, as wrong if its old source now holds another `value`."""
+    """An untraced number against the `value` that its old source now holds: traced again, or wrong."""
     written = [number for _, number in stated.in_prose(new.text)]
-    if value is None or not written or written[0].equals(value):
+    if value is None or not written:
         return new
+    status = "traced" if written[0].equals(value) else "wrong"
     source = {"quantity": old.quantity, "source": old.source, "source_path": old.source_path}
-    return replace(new, status="wrong", recomputed=written[0].styled(value), caution=None, **source)
+    return replace(new, status=status, recomputed=written[0].styled(value), caution=None, **source)
 
 
 def lost_finding(old: TracedNumber, new: TracedNumber, revision: str) -> Finding:

@@ -132,13 +132,18 @@ class Tracer:
             return unconfirmed(stored, reason)
         if is_guess and named.status == "untraced" and (stored.source or not named.is_unconfirmed):
             return stored
+        if named.is_unconfirmed and stored.status == "wrong":
+            return stored
         if named.status == stored.status == "traced":
             return replace(named, stored_at=stored.stored_at)
         return named
 
     def _table(self, layout: Layout, path: str, values: StoredValues) -> list[Trace]:
         named = self.recomputed.table(layout) if self.recomputed else {}
-        if self._is_audit and len(named) == len(layout.numbers):
+        is_settled = len(named) == len(layout.numbers) and not any(
+            one.is_unconfirmed for one in named.values()
+        )
+        if self._is_audit and is_settled:
             return [named[position] for position in range(len(named))]
         voted = zip(layout.numbers, vote(layout, self.store, path, set()), strict=True)
         stored = [values.cell(layout, *pair) for pair in voted]

@@ -272,3 +272,53 @@ def test_since_gives_the_value_that_the_files_hold_now(root):
 def test_a_header_that_is_not_known_is_told_by_its_values(package, header, status):
     assert audited(package, pipes(["Model", header], ["svm", 0.7675], ["rf", 0.9225])).status == "pass"
     assert audited(package, pipes(["Model", header], ["svm", 0.7675], ["rf", 0.9725])).status == status
+
+
+def answers(folder, **right):
+    for name, share in right.items():
+        correct = (np.random.default_rng(1).permutation(200) < 200 * share).astype(int)
+        write(folder / f"{name}.csv", id=range(200), is_correct=correct)
+    return [folder / f"{name}.csv" for name in right]
+
+
+def test_a_slice_that_no_label_names_confirms_nothing(tmp_path):
+    write(tmp_path / "alder.csv", topic=list("aabbcc"), score=[0.31, 0.42, 0.53, 0.64, 0.75, 0.9237])
+    write(tmp_path / "birch.csv", topic=list("xxyyzz"), score=[0.2135, 0.4311, 0.6, 0.7, 0.8, 0.9])
+    header = ["Model", "Score"]
+    assert traced(tmp_path, pipes(header, ["alder", 0.5956], ["birch", 0.6074])).status == "pass"
+    assert traced(tmp_path, pipes(header, ["alder", 0.5956], ["birch", 0.3223])).status != "pass"
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "passes"),
+    [
+        ("Accuracy (%)", (59.5, 78.5), True),
+        ("Accuracy (%)", (59.5, 81.2), False),
+        ("Solved", (61.3, 81.2), False),
+        ("Learning rate", (0.0015, 0.0025), True),
+    ],
+)
+def test_a_table_of_the_variants_scores_must_be_confirmed_under_any_header(tmp_path, header, cells, passes):
+    paths = answers(tmp_path, alder=0.595, birch=0.785)
+    (tmp_path / "README.md").write_text(pipes(["Model", header], *zip(SCORES, cells, strict=False)))
+    report = glyphaudit.compare(*paths, report=tmp_path / "README.md", claim="birch beats alder")
+    assert (report.status == "pass") == passes
+
+
+@pytest.mark.parametrize(("cells", "passes"), [((59.5, 81.2), False), ((61.3, 81.2), True)])
+def test_a_title_about_a_subset_does_not_excuse_a_table_that_holds_our_scores(tmp_path, cells, passes):
+    paths = answers(tmp_path, alder=0.595, birch=0.785)
+    text = pipes(["Model", "Accuracy (%)"], *zip(SCORES, cells, strict=False))
+    (tmp_path / "README.md").write_text(f"# A subset of the quiz\n{text}")
+    report = glyphaudit.compare(*paths, report=tmp_path / "README.md", claim="birch beats alder")
+    assert (report.status == "pass") == passes
+
+
+def test_since_keeps_a_number_that_its_old_source_still_gives(tmp_path):
+    answers(tmp_path, alder=0.595, birch=0.785)
+    traced(tmp_path, pipes(["Model", "Accuracy (%)"], ["alder", 59.5], ["birch", 78.5]))
+    for command in ("init -q", "add .", "-c user.name=a -c user.email=a@example.org commit -qm first"):
+        subprocess.run(["git", *command.split()], cwd=tmp_path, check=True)
+    answers(tmp_path, birch=0.755)
+    found = glyphaudit.trace(tmp_path, since="HEAD").figures
+    assert [(one.status, one.recomputed) for one in found] == [("traced", "59.5"), ("wrong", "75.5")]

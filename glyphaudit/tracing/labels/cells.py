@@ -30,8 +30,8 @@ class LabelledCell(Struct, frozen=True):
     meaning: Meaning
     only: str | None
     """The id of the one sample or group that the row is about."""
-    lacks_header: bool
-    """Whether all is understood but some words of the column's header."""
+    is_row_understood: bool
+    """Whether only the column's header, or a title about other data, keeps the cell from being tied."""
 
 
 class Labeller:
@@ -76,18 +76,23 @@ class Labeller:
         return found
 
     def _trust_columns(self, entries: list[LabelledCell]) -> None:
-        """Take a header with unknown words as a metric, if half of its cells have that metric's value."""
+        """Tie a column despite its header or title, if half of its cells have the value of one metric."""
         columns = defaultdict(list)
         for entry in entries:
-            if entry.lacks_header and entry.cell.point and entry.meaning.variants:
-                columns[entry.position].append(entry)
+            meaning = entry.meaning
+            # The files may hold the metric under another name, such as is_correct for accuracy.
+            is_absent = meaning.understood and meaning.metric and not self.catalogue.has(meaning.metric)
+            if (entry.is_row_understood or is_absent) and entry.cell.point and meaning.variants:
+                columns[entry.position, meaning.metric].append(entry)
         for cells in columns.values():
             named = cells[0].meaning.metric
+            named = named if named and self.catalogue.has(named) else None
             metrics = [named] if named else self._unnamed_metrics(cells)
             if metric := next((one for one in metrics if self._holds(cells, one)), None):
                 for entry in cells:
-                    entry.meaning.understood, entry.meaning.is_metric_guessed = True, not named
-                    entry.meaning.metric = entry.meaning.metric or metric
+                    entry.meaning.understood = True
+                    entry.meaning.is_guessed |= not named
+                    entry.meaning.metric = metric
 
     def _unnamed_metrics(self, cells: list[LabelledCell]) -> list[str]:
         """The metrics that a column may hold, where its header names none."""
@@ -103,9 +108,7 @@ class Labeller:
         fitting = [
             point
             for entry in cells
-            for one in self.catalogue.resolve(
-                replace(entry.meaning, metric=entry.meaning.metric or metric, understood=True)
-            )[:1]
+            for one in self.catalogue.resolve(replace(entry.meaning, metric=metric, understood=True))[:1]
             if (point := entry.cell.point)
             and (point.fits(one.value or 0) or point.fits(one.value or 0, True))
         ]
@@ -156,9 +159,10 @@ class Labeller:
                         meaning.understood &= all(q.task.seeds for q in self.catalogue.resolve(meaning))
                     meaning.understood &= alike[repr((row, only))] == 1
                     is_plain = row.understood and not meaning.is_conflicting and alike[repr((row, only))] == 1
-                    is_plain &= not titles and not is_about_other_data(header[position])
-                    lacks_header = is_plain and not columns[position].understood
-                    yield LabelledCell(number, position, cell, meaning, only, lacks_header)
+                    is_plain &= not is_about_other_data(header[position])
+                    is_row_understood = is_plain and not meaning.understood
+                    meaning.is_guessed = is_row_understood and bool(titles)
+                    yield LabelledCell(number, position, cell, meaning, only, is_row_understood)
 
     def _defaults(self, table: ReportTable, first: Meaning) -> Meaning:
         """What the corner, the heading and the caption say of every cell."""

@@ -56,8 +56,8 @@ class Meaning:
     """Whether the label names two things of one kind, such as two metrics."""
     mentions: list[tuple[str, str]] = field(default_factory=list, repr=False)
     """Every phrase that was recognised, as (kind, value)."""
-    is_metric_guessed: bool = False
-    """Whether no label names the metric, and only the values in its column suggest it."""
+    is_guessed: bool = False
+    """Whether the values in its column tie the number, where its labels alone would not."""
     any_variant: bool = False
     """Whether the number may be any variant's, where the label names none."""
     words: frozenset[str] = field(default=frozenset(), repr=False)

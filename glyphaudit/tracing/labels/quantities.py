@@ -40,6 +40,15 @@ class Catalogue:
             for task in self.tasks:
                 _add_to(task, name)
 
+    def has(self, name: str) -> bool:
+        """Whether some variant has this metric, or it can be computed."""
+        self.add(name)
+        return any(name in own for task in self.tasks for own in task.scores.values())
+
+    def of_variant(self, variant: str) -> list[Quantity]:
+        """The means of a variant's main metrics."""
+        return self.resolve(Meaning([variant]))
+
     def add_all(self) -> None:
         for name, metric in self.computable.items():
             if not metric.slow:

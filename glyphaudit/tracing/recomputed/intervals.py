@@ -71,7 +71,7 @@ def _recognised(quantity: Quantity, meaning: Meaning, level: float) -> Iterator[
         for estimate in _of_median(series, target, level) if series is not None else ():
             yield from _span(estimate)
         return
-    if series is None or quantity.by_seed is not None:
+    if not quantity.minus:  # the interval that the audit prints, which may allow for an order in time
         yield from _span(target.estimate(level=level))
     if quantity.by_seed is not None:
         for over_seeds in stats.recognised_intervals(quantity.by_seed, level=level):

@@ -11,6 +11,7 @@ from glyphaudit.tracing.marks import Remark
 from glyphaudit.tracing.outcome import UNTRACED, Trace
 from glyphaudit.tracing.vocabulary import is_about_other_data
 
+_NONE_CONFIRMED = "its row names a variant, and the results confirm no number of its table"
 _REMEDY = (
     "If it is, name it as the files do, or give the name under [report.aliases] in the plan. "
     'Results from elsewhere belong under a heading that says so, such as "Published results".'
@@ -22,6 +23,7 @@ class VariantRows:
 
     def __init__(self, labeller: Labeller, layout: Layout, outcomes: list[Trace]) -> None:
         self.layout, self.outcomes, self.read = layout, outcomes, labeller.lexicon.read
+        self.catalogue = labeller.catalogue
         self.tasks = [list(task.scores) for task in labeller.catalogue.tasks]
         titles = layout.titles[-2:]
         self.is_exempt = any(labeller.is_elsewhere(title) or self.read(title).variants for title in titles)
@@ -57,6 +59,10 @@ class VariantRows:
         if self.is_exempt:
             return
         lines = self.layout.by_column if self.is_transposed else self.layout.by_row
+        if not any(one.source or one.caution for one in self.outcomes):
+            for label, line in zip(self.labels, lines, strict=True):
+                for position in (at for at in line if self._may_be_score(at, self.read(label).variants)):
+                    self.outcomes[position] = unconfirmed(UNTRACED, _NONE_CONFIRMED)
         rows = [(label, self._results(line)) for label, line in zip(self.labels, lines, strict=True)]
         matched = [(label, results, self._variants(label, results)) for label, results in rows if results]
         present = {name for _, _, names in matched for name in names}
@@ -69,6 +75,17 @@ class VariantRows:
         # With no variant in it, a table may as well list classes or data sets.
         if missing and (present or len(unmatched) == len(missing)):
             yield from (self._question(label, results, missing) for label, results in unmatched)
+
+    def _may_be_score(self, position: int, variants: list[str]) -> bool:
+        """Whether a cell names one variant and no other data, and is of the size of one of its scores."""
+        number = self.layout.numbers[position]
+        meaning = self.row_meanings[number.row] + self.column_meanings[number.column]
+        label = self.layout.label(number)
+        is_plain = len(variants) == 1 and (meaning.understood or not is_about_other_data(label))
+        if not is_plain or number.written.whole or number.written.digits < 2 or self.layout.is_label(number):
+            return False
+        scores = [one.value or 0 for one in self.catalogue.of_variant(variants[0])]
+        return any(score * s / 2 < number.written.value < score * s * 2 for score in scores for s in (1, 100))
 
     def _mark(self, results: list[int]) -> None:
         for position in results:

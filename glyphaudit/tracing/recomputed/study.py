@@ -56,9 +56,10 @@ class Recomputed:
                 own = next((at for at in free if layout.numbers[at].written.value == written.value), free[0])
                 free.remove(own)
                 found[own] = outcome
-                if outcome.status == "wrong" and entry.meaning.is_metric_guessed:
+                if outcome.status == "wrong" and outcome.source and entry.meaning.is_guessed:
                     reason = (
-                        f"the rest of its column points to {outcome.source}, {outcome.right_text(written)}"
+                        f"its column seems to hold {entry.meaning.metric}, "
+                        f"and {outcome.source.key} is {outcome.right_text(written)}"
                     )
                     found[own] = unconfirmed(outcome, reason)
             found |= dict.fromkeys(free, PART_OF_ANOTHER)

@@ -109,7 +109,8 @@ class Flattened:
         else:
             for key, item in value.items():
                 self._walk(item, record, key, depth + 1)
-        if 1 < len(self._numbers) - start <= _MOST_RECORDS:
+        # A map that holds a mean holds its spread or its interval too, and those must not be averaged.
+        if 1 < len(self._numbers) - start <= _MOST_RECORDS and "mean" not in value:
             self._spans.append((record, start, len(self._numbers)))
 
     def _list(self, value: list[Any], record: str, name: str, depth: int) -> None:

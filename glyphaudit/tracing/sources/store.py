@@ -82,6 +82,11 @@ class Store:
         recomputed = bool(field.statistic or self._file_of(at).mistakes or not self.paths[self.file[at]])
         return Origin(self.paths[self.file[at]], key, int(self.lines[at]) or None, value, None, recomputed)
 
+    def steps(self, at: int) -> list[str]:
+        """The steps of a value's record, such as the names of the rows that a mean is over."""
+        record = self.records[self.record[at]]
+        return record.split(STEP) if record else []
+
     def same_record(self, first: int, second: int) -> bool:
         return bool(self.file[first] == self.file[second] and self.record[first] == self.record[second])
 

@@ -10,12 +10,13 @@ import numpy as np
 from msgspec import Struct
 
 from glyphaudit.tracing.labels.keys import LARGEST_FAMILY, Keys
+from glyphaudit.tracing.labels.lexicon import names_in
 from glyphaudit.tracing.layout import Layout
 from glyphaudit.tracing.outcome import Trace
 from glyphaudit.tracing.sources.statistics import MAX, MEAN, MEDIAN, MIN, POPULATION_SD, SD, SE
 from glyphaudit.tracing.sources.store import Store
 from glyphaudit.tracing.sources.values import Flags, Floats, Index
-from glyphaudit.tracing.vocabulary import CUES, label_words
+from glyphaudit.tracing.vocabulary import CUES, key_words, label_words
 from glyphaudit.tracing.vote import blocks
 from glyphaudit.tracing.vote.analogy import Pointer, fourth_corners, odd_fields, same_field, swapped
 from glyphaudit.tracing.vote.candidates import CHANCE_ALONE, CHANCE_IN_FAMILY, CHANCE_UNNAMED, Candidates
@@ -83,6 +84,7 @@ class TableTracer:
             self._drop_lone_extremes()
             self._singles(published)
             if self.layout.table:
+                self._drop_unnamed_slices()
                 self._means_with_spreads()
                 self._by_analogy()
                 for is_row in (True, False):
@@ -135,6 +137,27 @@ class TableTracer:
             label = self.layout.label(cell)
             is_named = kinds[number] in label_words(label) or CUES["run"].search(label)
             if not is_named and np.count_nonzero(kinds[lines] == kinds[number]) == 2:  # it is in both lines
+                self.found[number] = -1
+
+    def _drop_unnamed_slices(self) -> None:
+        """Unmatch a statistic of some rows of a file, unless the labels name those rows.
+
+        A file has so many slices that one fits almost any number. Another cell of the row or column vouches
+        for the match, if it is a like slice of the same file or the same slice of another.
+        """
+        store, layout, found = self.store, self.layout, self.found.copy()
+        titles = label_words(" ".join(layout.titles))
+        for number in np.flatnonzero((found >= 0) & ~self._in_block).tolist():
+            at, cell = found[number], layout.numbers[number]
+            if not store.statistics[at]:
+                continue
+            steps, words = store.steps(at), label_words(layout.label(cell)) | titles
+            if all("*" in step or key_words(step) & words or not names_in(step) for step in steps):
+                continue
+            lines = layout.by_row[cell.row] + layout.by_column[cell.column]
+            peers = [found[n] for n in lines if found[n] >= 0 and layout.numbers[n].cell is not cell.cell]
+            like = (one for one in peers if len(store.steps(one)) == len(steps))
+            if not any(store.file[one] == store.file[at] or store.steps(one) == steps for one in like):
                 self.found[number] = -1
 
     def _labels(self, line: _Line) -> list[str]:
