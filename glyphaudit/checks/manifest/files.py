@@ -144,7 +144,8 @@ def readable(facts: Facts) -> Steps:
             yield note("manifest.readable.weak", message, path=package.manifest_path)
         if failing := package.manifest.packed_failing:
             message = f"The sender packed this while it failed: {listing(failing, 3)}"
-            yield warning("manifest.readable.packed-failing", message, path=MANIFEST)
+            remedy = "Fix those errors, and seal it again without --allow-failing."
+            yield warning("manifest.readable.packed-failing", message, path=MANIFEST, remedy=remedy)
     elif facts.files.root:
         yield Outcome(reason=_NO_MANIFEST)
         message = "There is no manifest, so nothing shows that these are the files that were sent"
