@@ -46,7 +46,7 @@ def _describes_other_masks(found: artifact.Artifact, stack: MaskStack) -> bool:
     """Whether most pixel counts and some boxes differ from the masks', and not just in their order."""
     stated = _stated_areas(found)
     differing, drawn = (stated != stack.areas).sum(), ((stated > 0) | (stack.areas > 0)).sum()
-    reordered = np.isin(stated, stack.areas).all()
+    reordered = set(stated.tolist()) <= set(stack.areas.tolist())
     stated_boxes = [list(row.bbox) for row in found.predictions]
     boxes_differ = stack.boxes is not None and stated_boxes != stack.boxes.tolist()
     return bool(differing > max(drawn / 2, 2) and boxes_differ and not reordered)
