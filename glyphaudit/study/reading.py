@@ -27,7 +27,7 @@ from glyphaudit.study.experiments import TaskRuns
 from glyphaudit.study.loading import tables
 from glyphaudit.study.loading.loader import Loader, Series
 from glyphaudit.study.loading.side_by_side import start_variants
-from glyphaudit.study.loading.survey import survey
+from glyphaudit.study.loading.survey import survey, which_truth
 from glyphaudit.study.loading.variant_names import default_names
 from glyphaudit.study.samples import splits
 from glyphaudit.study.training.settings_beside import with_seeds, with_settings
@@ -90,6 +90,8 @@ class Reader(Struct, frozen=True):
         found.files = [
             ref for spec in found.plan.variants for ref in loader.files_of(spec) if ref not in found.unused
         ]
+        if surveyed.possible_truths:
+            raise which_truth(surveyed.possible_truths, is_package=loader.files.root is not None)
         for name, started in start_variants(loader):
             if isinstance(started, ReadError):
                 self.refuse(started, name)

@@ -38,7 +38,7 @@ class _Formula(Struct, frozen=True):
 
 
 class _Grid(Struct, frozen=True):
-    """The table with its derived lines as columns, whichever way round it was written."""
+    """A table turned, if need be, so that its derived cells form columns and not rows."""
 
     numbers: Index
     """−1 for a blank."""
@@ -49,7 +49,10 @@ class _Grid(Struct, frozen=True):
 
 
 def _averaged_columns(grid: _Grid, column: int) -> list[list[int]]:
-    """All the other columns, each run of columns beside it, and every second or third column."""
+    """The sets of columns that this one may average.
+
+    They are all the others, each run of columns beside it, and every second or third column.
+    """
     peers = [c for c, part in enumerate(grid.parts) if part == grid.parts[column] and c != column]
     peers = [c for c in peers if not AVERAGE & _words(grid.labels[c])]
     left, right = [c for c in peers if c < column], [c for c in peers if c > column]
@@ -96,7 +99,7 @@ class Arithmetic:
         yield _Grid(numbers[filled][:, first].T, rows, [0] * len(rows), columns, "column")
 
     def check(self) -> None:
-        """Settles the derived cells that no file has settled."""
+        """Trace the derived cells, such as averages, that no stored value has explained."""
         for grid in self._grids():
             guesses = 0
             for column, label in enumerate(grid.labels):
@@ -191,7 +194,7 @@ class Arithmetic:
                 yield from self._changes(np.stack([base, cells], axis=1), *reversed(names))
 
     def _changes(self, operands: Index, first: str, second: str) -> Iterator[_Formula]:
-        """The first operand against the second: their difference, the relative change and the ratio."""
+        """The difference, the relative change and the ratio of the first operand against the second."""
         values, rounding, name = self.values[operands], self.rounding[operands], f"{first} minus {second}"
         gap, slack, base = values[:, 0] - values[:, 1], rounding.sum(axis=1), np.abs(values[:, 1])
         yield _Formula(name, gap, slack, operands)
@@ -224,7 +227,7 @@ class Arithmetic:
         return float(np.log(np.maximum(1, spread / (3 * reach))).sum() - misses.sum())
 
     def _best(self, cells: Index, formulas: Iterator[_Formula]) -> tuple[float, _Formula | None]:
-        """The formula that fits the cells best, after its evidence."""
+        """The formula that fits the cells best, with the evidence for it first."""
         # The likeliest formulas come first. A later one had more chances to fit by accident.
         scored = (
             (self._evidence(cells, one) - math.log(tried), one) for tried, one in enumerate(formulas, 1)

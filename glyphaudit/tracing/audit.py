@@ -31,7 +31,7 @@ _MOST_PREDICTIONS = 50
 def _store(analysis: Analysis) -> Store:
     """The values that a package's report may quote: the recomputed ones, and those in its files.
 
-    The files are read apart from the audit's own, since no verdict rests on them.
+    Reading these files does not count them as audited, since no verdict rests on them.
     """
     study, audited = analysis.study, analysis.study.package.files
     no_sources = {*MANIFEST_FILES, *study.documents.card_paths, *study.documents.reports}

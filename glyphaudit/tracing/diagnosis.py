@@ -106,7 +106,7 @@ def unconfirmed(outcome: Trace, reason: str) -> Trace:
 
 
 def excused(outcome: Trace, number: Stated, reason: str) -> Trace:
-    """A wrong number as a warning, since it may be right for a reason that the files cannot show."""
+    """The trace of a wrong number, lowered to a warning as the files cannot rule out that it is right."""
     if outcome.status != "wrong" or outcome.source is None:
         return outcome
     caution = f"{outcome.source.key} is {outcome.right_text(number)}; {reason}"

@@ -179,7 +179,7 @@ def _passages(document: Document) -> Iterator[_Passage]:
 
 
 def of_document(document: Document) -> list[Layout]:
-    """Each table, and then the prose of each section."""
+    """The numbers of each table, and then those in the prose of each section."""
     sections: dict[tuple[str, ...], Layout] = {}
     for passage in _passages(document):
         titles = document.headings_at(passage.cell.line)

@@ -113,15 +113,15 @@ def _of_stored(store: Store, at: int, others: Iterable[tuple[str, int]]) -> Alte
 
 
 def other_field(store: Store, at: int) -> str:
-    """The cause of a number that is the stored value at `at`, in place of another of its record."""
+    """The words that name the cause, where a number is the field at `at` and not the expected one."""
     kind = "statistic" if store.statistics[at] else "metric's value"
     return f"another {kind} ({store.fields[store.field[at]]})"
 
 
 def stored_value(store: Store, at: int, scale: float, others: Iterable[tuple[str, int]] = ()) -> Expected:
-    """A stored value as what a number should be, with the usual mistakes.
+    """The `Expected` for a stored value, with the numbers that the usual mistakes would give.
 
-    `others` are further stored values that the number may have been taken from, each after the cause.
+    `others` are further stored values that the number may have been taken from, each with its cause first.
     """
     mistakes = partial(_of_stored, store, at, others)
     return Expected(float(store.values[at]), store.source(at), scale, at, mistakes)

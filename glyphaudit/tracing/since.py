@@ -47,7 +47,7 @@ def lost_numbers(before: Places, now: Places) -> Iterator[tuple[TracedNumber, Tr
 
 
 def against_old_source(old: TracedNumber, new: TracedNumber, value: float | None) -> TracedNumber:
-    """An untraced number against the `value` that its old source now holds: traced again, or wrong."""
+    """The trace of an untraced number against the `value` that its old source now holds."""
     written = [number for _, number in stated.in_prose(new.text)]
     if value is None or not written:
         return new

@@ -123,7 +123,7 @@ class Tracer:
     def _chosen(self, number: Number, named: Trace, stored: Trace) -> Trace:
         """The trace that counts for a number: the one by its labels, or the one by a stored value.
 
-        With no plan, nothing shows that a summary and the predictions beside it are of the same run.
+        With no plan, they may disagree honestly, as a summary and the predictions may be of different runs.
         """
         is_guess = self.recomputed is not None and self.recomputed.is_guess
         if is_guess and named.status == "wrong" and stored.status == "traced" and stored.source:

@@ -29,6 +29,8 @@ class Survey(Struct):
     unused: dict[str, str] = field(default_factory=dict)
     denoted: dict[str, str] = field(default_factory=dict)
     summaries: dict[str, Table] = field(default_factory=dict)
+    possible_truths: list[str] = field(default_factory=list)
+    """The tables that may hold the truth, where the results need one and no file is named as it."""
 
 
 def survey(loader: Loader, claims: Sequence[Claim]) -> Survey:
@@ -52,8 +54,7 @@ def survey(loader: Loader, claims: Sequence[Claim]) -> Survey:
             lambda one: config_beside(one.path, loader).config,
             loader.files_of(Variant(path=plan.truth.path or ())),
         )
-        if contents.possible_truths:
-            raise _which_truth(contents.possible_truths, is_package=loader.files.root is not None)
+        found.possible_truths += contents.possible_truths
         found.summaries |= contents.summaries
         found.unused |= contents.unused
         found.denoted |= contents.denoted
@@ -63,7 +64,7 @@ def survey(loader: Loader, claims: Sequence[Claim]) -> Survey:
     return found
 
 
-def _which_truth(offered: Sequence[str], is_package: bool) -> Question:
+def which_truth(offered: Sequence[str], is_package: bool) -> Question:
     """The question for predictions that have no truth. --truth cannot name a file within a package."""
     how = "copy it out of the package and give it" if is_package else "give it"
     return Question(

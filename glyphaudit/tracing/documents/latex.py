@@ -220,7 +220,7 @@ class _LatexReader:
 
 
 def _printed(source: str) -> str:
-    """With spaces in place of what follows \\iffalse or \\end{document}, so that positions hold."""
+    """The source with spaces in place of text that LaTeX does not print, so that positions hold."""
     pieces: list[str] = []
     done = depth = 0
     for match in _CONDITIONAL.finditer(source):

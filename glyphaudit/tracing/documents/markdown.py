@@ -30,12 +30,12 @@ def _parser() -> MarkdownIt:
 
 @cache
 def _block_parser() -> MarkdownIt:
-    """Leaves inline markup unparsed: most cells of a table have none."""
+    """A Markdown parser that leaves inline markup unparsed, since most cells of a table have none."""
     return MarkdownIt("commonmark").enable("table").disable("inline")
 
 
 def tokens(content: str) -> list[Token]:
-    """The blocks. Front matter is blanked rather than cut, so that line numbers hold."""
+    """The tokens of the document's blocks. Front matter is blanked, so that line numbers hold."""
     return _block_parser().parse(FRONT_MATTER.sub(lambda match: "\n" * match[0].count("\n"), content))
 
 
@@ -126,7 +126,7 @@ class _MarkdownReader:
 
 
 def _table_cells(block: str) -> int:
-    """Counted ahead of the parser, which fills every short row of a table."""
+    """How many cells the tables have once short rows are filled, counted before they are parsed."""
     rules = [*_UNDER_HEADER.finditer(block)]
     ends = [*(rule.start() for rule in rules[1:]), len(block)]
     return sum(

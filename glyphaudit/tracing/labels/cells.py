@@ -76,7 +76,7 @@ class Labeller:
         return found
 
     def _trust_columns(self, entries: list[LabelledCell]) -> None:
-        """Tie a column despite its header or title, if half of its cells have the value of one metric."""
+        """Give a column the metric whose values half of its cells hold, whatever its header says."""
         columns = defaultdict(list)
         for entry in entries:
             meaning = entry.meaning
@@ -115,7 +115,7 @@ class Labeller:
         return 2 * len(fitting) >= len(cells) and any(point.digits >= _TELLING_DIGITS for point in fitting)
 
     def _keep_to_one_definition(self, entries: list[LabelledCell]) -> None:
-        """Where no one definition of their metric gives all these cells, only the commonest is accepted."""
+        """Accept only the commonest definition of a metric, where no single one gives all these cells."""
         found = [
             (name for name, _ in fitting_definitions(point, one.meaning, quantities))
             for one in entries
@@ -165,7 +165,7 @@ class Labeller:
                     yield LabelledCell(number, position, cell, meaning, only, is_row_understood)
 
     def _defaults(self, table: ReportTable, first: Meaning) -> Meaning:
-        """What the corner, the heading and the caption say of every cell."""
+        """The meaning that the table's corner cell, heading and caption give to every cell."""
         heading, caption = self.lexicon.read(table.heading), self.lexicon.read(table.caption)
         corner = Meaning() if table.rows[0][0].text.lower() in RANK or not first.understood else first
         return Meaning(

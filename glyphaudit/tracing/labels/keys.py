@@ -77,7 +77,7 @@ class Keys:
         return frozenset(lacking), key - shared
 
     def misnamed(self, found: Index, labels: list[str]) -> Iterator[tuple[int, int]]:
-        """Each label whose number was found under another label's key, with the value that it names.
+        """The labels whose numbers were found under another label's key, each with the value that it names.
 
         `found` holds the stored value of each label's number, and a label is given by its place in the list.
         It counts where two labels have changed places, or where nearly all others name their own values.
@@ -99,7 +99,7 @@ class Keys:
                     yield from [(number, int(self.members[meant]))] if meant is not None else ()
 
     def _spelled_out(self, choice: Choice, others: list[tuple[Choice, int]]) -> int | None:
-        """The one free key that has all the label's words, and no word that the `others` do not leave out."""
+        """The one unmatched key that has all the label's words, and no further word that `others` lack."""
         usual = frozenset[str]().union(*(self.unmatched(*pair)[1] for pair in others[:_MOST_NAMESAKES]))
         best = np.flatnonzero(choice.scores == choice.scores.max())[:_MOST_NAMESAKES].tolist()
         gaps = {position: self.unmatched(choice, position) for position in best}

@@ -76,7 +76,7 @@ class Meaning:
         return bool(self.difference or self.ordered)
 
     def __add__(self, other: "Meaning") -> "Meaning":
-        """A row's label with a column's. The two may not disagree."""
+        """The meaning of a row's label joined with a column's. It is not understood if they disagree."""
         merged = Meaning(list(dict.fromkeys(self.variants + other.variants)), tasks=self.tasks + other.tasks)
         merged.words, merged.names = self.words | other.words, self.names | other.names
         merged.is_conflicting = self.is_conflicting or other.is_conflicting

@@ -19,7 +19,7 @@ _POINTS = frozenset({"points", "point", "percentage", "pp", "pts", "with"})
 
 
 def _against_nearest(number: Stated, readings: list[Expected], reach: float = 10) -> Trace | None:
-    """The trace of a number against the nearest reading; None if they differ by the factor `reach`."""
+    """The trace of a number against the nearest of these values; None if `reach` times off or more."""
     nearest = min(readings, key=lambda one: abs(one.value * one.scale - number.value), default=None)
     if nearest is None:
         return None
@@ -38,7 +38,10 @@ def _headings(layout: Layout) -> Names:
 
 
 class StoredValues:
-    """Works on one report. Its tables come first, since its sentences may name their cells."""
+    """Traces one report's numbers to the stored values that their labels name.
+
+    Its tables come first, since its sentences may name their cells.
+    """
 
     def __init__(self, store: Callable[[], Store], tables: list[Layout]) -> None:
         self._store = store
@@ -57,7 +60,7 @@ class StoredValues:
                 self._cells[row | column].append((layout, number))
 
     def _readings(self, number: Stated, at: int | None, instead: int | None = None) -> list[Expected]:
-        """The stored value at `at`, on each scale that the number may have."""
+        """What the number should be if it is the stored value at `at`, on each scale that it may have."""
         if at is None:
             return []
         others = [] if instead is None else [(mistakes.other_field(self._store(), instead), instead)]

@@ -175,7 +175,7 @@ class Checker:
         return None
 
     def _unless_doubted(self, outcome: Trace, quantity: Quantity) -> Trace:
-        """The outcome; but a wrong number is untraced if the scores that contradict it are in doubt."""
+        """The same trace, but untraced in place of wrong if the scores against it are in doubt."""
         if outcome.status == "wrong" and self.doubted(quantity.task.scope(*quantity.variants)):
             return Trace("untraced", source=outcome.source, text=outcome.text)
         return outcome

@@ -162,7 +162,7 @@ def rescored(
 
 
 def other_definitions(quantity: Quantity, label: Collection[str] = ()) -> Iterator[tuple[str, float | None]]:
-    """The quantity as other libraries define its metric. `label` holds the words that name it."""
+    """The quantity's value as other libraries define its metric. `label` holds the words that name it."""
     task, metric = quantity.task, quantity.metric
     yield from rescored(quantity, lambda predictions: predictions.other_definitions())
     for definition in () if task.is_pooled else quantity.definition.other_definitions:

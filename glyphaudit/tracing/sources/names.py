@@ -80,7 +80,7 @@ class Names:
         return having
 
     def having(self, word: str, parts: Index) -> Index:
-        """Which of some values have the word in their keys. `parts` are those values' columns of `parts`."""
+        """Whether each of some values has the word in its key. `parts` gives their file, record and field."""
         names = (
             self._word(word)[0] if word in self._having else np.array(self._numbered.get(word, ()), np.intp)
         )

@@ -134,7 +134,10 @@ class Store:
 
     @cached_property
     def codes(self) -> Codes:
-        """If a, b and c are three corners of a rectangle in a table, b + c − a is the code of the fourth."""
+        """A number for each value's key, such that keys can be added and subtracted.
+
+        If a, b and c are three corners of a rectangle in a table, b + c − a is the code of the fourth.
+        """
         files, records, fields = self.part_codes(slice(None))
         return files + records + fields
 
@@ -163,7 +166,10 @@ class Store:
         return stride * max(1, int((ordered[np.searchsorted(ordered, moved) % len(ordered)] == moved).sum()))
 
     def families(self, at: Index) -> tuple[NDArray[np.int64], Index]:
-        """For each value, an id and a size for each way of having siblings. The first is its record."""
+        """Each value's families, as an id and a size for each.
+
+        A family is a set of values whose keys differ in one part. The first is the value's record.
+        """
         kinds = self._family_kinds
         ids = np.stack([ids[at] * len(kinds) + kind for kind, (ids, _) in enumerate(kinds)])
         return ids, np.stack([sizes[ids[at]] for ids, sizes in kinds])
@@ -200,9 +206,9 @@ class Store:
 
     @cached_property
     def summaries(self) -> "Store | None":
-        """The numbers that short tables and records state outright, where they are a small part of the whole.
+        """A store of only what short tables and records state; None unless that is a small part.
 
-        Among the statistics of many large files, a short table from one summary would pass for chance.
+        Searching it first keeps a short table from looking like chance among many large files.
         """
         is_excerpt = np.array([file.is_excerpt for file in self._files], bool)
         is_stated = self.has_statistic("") & ~is_excerpt.repeat(np.diff(self._ends, prepend=0))

@@ -95,7 +95,7 @@ def _text_label(table: Table, title: str) -> Label | None:
 
 
 def _told_apart(labels: list[Label]) -> list[Label]:
-    """The labels, with its title before each name of a column that shares names with another."""
+    """The labels, with the column's title put before names that another column has too."""
     times = Counter(name for label in labels for name in label.names if name)
     return [
         structs.replace(label, names=[f"{label.title}={name}" for name in label.names])
@@ -199,7 +199,7 @@ def _over_runs(
 
 @lru_cache(64)
 def _fields(titles: tuple[str, ...], kinds: tuple[str, ...]) -> tuple[Field, ...]:
-    """Each statistic of each column. Tables of many runs have the same ones."""
+    """A field for each statistic of each column. It is cached, as many tables have the same columns."""
     return tuple(Field(title, kind) for title in titles for kind in kinds)
 
 

@@ -46,7 +46,10 @@ def _support(candidates: Candidates, found: Index, witnesses: set[int], label: s
 
 
 def fourth_corners(candidates: Candidates, found: Index, numbers: list[int]) -> Iterator[Pointer]:
-    """For each of `numbers`, the stored value that three traced cells in a rectangle with it point to."""
+    """For each of `numbers`, the stored value that three traced cells predict for it.
+
+    They are a cell in its row, one in its column, and the one that completes their rectangle.
+    """
     if not numbers:
         return
     layout, store = candidates.layout, candidates.store
@@ -114,9 +117,9 @@ def odd_fields(candidates: Candidates, taken: Index, line: list[int], labels: li
 
 
 def same_field(candidates: Candidates, numbers: Index, anchors: Index) -> Iterator[Pointer]:
-    """A column whose numbers are one field of the records that their rows were traced to.
+    """The stored values of a column's numbers, if they are one field of their rows' records.
 
-    `anchors` holds a stored value of each number's row.
+    `anchors` holds a stored value to which another number of each row was traced.
     """
     store = candidates.store
     steps: list[int] = []

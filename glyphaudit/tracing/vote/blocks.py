@@ -22,7 +22,7 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class _Axis(Struct):
-    """The rows, or the columns."""
+    """All rows or all columns of a table. Each of them is called a line."""
 
     line: Index
     """Each number's row or column."""
@@ -106,14 +106,14 @@ class _Vote:
                 axis.codes[line], axis.settled[line], axis.named[line] = code, True, resemblance
 
     def expected(self) -> tuple[Index, Flags, Flags]:
-        """The stored value that each number should be, whether it is, and whether it is in the block."""
+        """For each number: the value that it should be, whether it is that, and whether it is in the block."""
         rows, columns = self.rows, self.columns
         inside = self.open_numbers & rows.settled[rows.line] & columns.settled[columns.line]
         at = np.where(inside, self.store.find(rows.codes[rows.line] + columns.codes[columns.line]), -1)
         return at, self.candidates.fit(np.arange(len(at)), at), inside
 
     def _cost(self, axis: _Axis, other: _Axis, at: Index, fits: Flags) -> Floats:
-        """The log of the number of sources that each line could have settled on.
+        """The evidence that each row or column uses up by choosing its source: the log of how many it had.
 
         A source that lacks the keys of the block's two best lines might have been any value at all.
         """
@@ -124,7 +124,7 @@ class _Vote:
         return np.maximum(0, np.log(np.where(has_both, max(choices, 2), len(self.store))) - axis.named)
 
     def weigh(self, axis: _Axis, other: _Axis) -> float:
-        """Unsettle the lines that chance would explain. Returns the cost of the others, less the lowest."""
+        """Drop the rows and columns whose matches chance would explain, and return the cost of the rest."""
         at, fits, inside = self.expected()
         gains = np.where(fits, self.candidates.weights, np.where(at >= 0, -_MISS, -_ABSENT)) * inside
         # Many keys that no file has say no more than a few do.
@@ -139,7 +139,7 @@ class _Vote:
         return float(np.sort(costs[axis.settled])[1:].sum())
 
     def _contested(self, axis: _Axis, other: _Axis, at: Index, fits: Flags) -> Flags:
-        """The numbers that differ, and for which a source with as many votes holds yet another value."""
+        """The differing numbers for which another source, with as many votes, gives yet another value."""
         contested, differs = np.zeros(len(at), bool), (at >= 0) & ~fits
         lines = set(axis.line[differs].tolist())
         for line, code in (rival for rival in axis.rivals if rival[0] in lines):
@@ -162,7 +162,7 @@ class _Vote:
 def grow(
     candidates: Candidates, seed: Index, along_row: bool, open_numbers: Flags, open_pairs: Flags
 ) -> Block | None:
-    """The block that some candidates of one row or one column belong to, if chance does not explain it."""
+    """The rectangle of cells that match together with these candidates; None if chance explains it."""
     vote = _Vote(candidates, open_numbers, open_pairs)
     first, second = (vote.columns, vote.rows) if along_row else (vote.rows, vote.columns)
     vote.seed(first, seed[open_pairs[seed]])

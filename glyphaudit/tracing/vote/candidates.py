@@ -37,7 +37,7 @@ def _chance_from_digits(number: Stated) -> float:
 
 
 class Candidates:
-    """The arrays `of` and `at` list each pair of a number and a stored value that fits it, by number."""
+    """Each pair of a number and a stored value that fits it, in the arrays `of` and `at`."""
 
     def __init__(self, layout: Layout, store: Store, context: str) -> None:
         self.layout, self.store, self._context = layout, store, context
@@ -71,7 +71,10 @@ class Candidates:
         return np.asarray(np.maximum(shares, (fitting - 1) / (len(ordered) + 1000)))
 
     def _chances(self, written: list[Stated]) -> Floats:
-        """The highest of three estimates: from its digits, from the stored values and from its column."""
+        """Each number's chance of matching by accident: the highest of three estimates.
+
+        They go by its digits, by the stored values near it and by its column.
+        """
         crowding = np.zeros(len(written))
         for column in self.layout.by_column:
             values, reach = self.values[column], self.tolerances[column]
@@ -99,11 +102,11 @@ class Candidates:
         return np.asarray((gaps <= self.tolerances[numbers, None]) & (at >= 0)[:, None])
 
     def fit(self, numbers: Index, at: Index) -> Flags:
-        """Whether each number is the stored value beside it. −1 stands for no value."""
+        """Whether each number equals the stored value given for it. −1 stands for no value."""
         return np.asarray(self.fitting_scales(numbers, at).any(axis=1))
 
     def chance_alone(self, number: int, at: int, published: int = 0) -> float:
-        """The expected number of accidental matches among the values that the label describes as well."""
+        """How many accidental matches to expect among the values whose keys fit the label as well."""
         names = self.store.names
         words = label_words(self.layout.label(self.layout.numbers[number]))
         pool = names.with_words(words & key_words(names.text(at)))
@@ -128,13 +131,20 @@ class Candidates:
 
     @cached_property
     def title_names(self) -> Floats:
-        """The same for the headings, the caption and the report's path. It is capped, as they are long."""
+        """For each pair, how much the headings, the caption and the report's path resemble the value's key.
+
+        It is capped, since long titles resemble many keys.
+        """
         titles = self.store.names.resemblance(" ".join((*self.layout.titles, self._context)), self.at)
         return np.minimum(titles, 3 + titles / 20)
 
     @cached_property
     def tie_break(self) -> Floats:
-        """Prefers keys that the titles resemble, then a value to an extreme that it is, then shorter keys."""
+        """A small score for each pair that breaks ties between candidates.
+
+        It prefers keys that the titles resemble, then a value to an equal minimum or maximum, then short
+        keys.
+        """
         is_extreme = np.array([field.statistic in (MIN, MAX, MEDIAN) for field in self.store.fields], bool)
         lengths = self.store.names.length(self.at) + 10 * is_extreme[self.store.field[self.at]]
         return np.asarray(_TITLE_WEIGHT * self.title_names - lengths / 200)

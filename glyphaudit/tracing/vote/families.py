@@ -70,7 +70,7 @@ def _chances(candidates: Candidates, pairs: Index, sizes: Index, names: Floats) 
 
 
 def _distinct(candidates: Candidates, numbers: list[int]) -> Index:
-    """One of the numbers for each distinct value, since a value written twice is one piece of evidence."""
+    """The numbers with one for each distinct value, since a value written twice is evidence only once."""
     return np.array(numbers)[np.unique(candidates.values[numbers], return_index=True)[1]]
 
 

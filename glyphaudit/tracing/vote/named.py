@@ -51,7 +51,7 @@ def likely_families(candidates: Candidates, numbers: list[int], names: Floats) -
 
 
 class _Reader:
-    """Sets each number against the key that its label chooses in one family."""
+    """Compares each number with the stored value whose key its label names, within one family."""
 
     def __init__(self, candidates: Candidates, keys: Keys, labels: dict[int, str]) -> None:
         self.candidates, self.keys, self.labels = candidates, keys, labels
@@ -99,7 +99,7 @@ class _Reader:
         self.gains[value] = max(gain, self.gains.get(value, 0))
 
     def _rivals(self) -> float:
-        """The log of the number of families whose keys the labels and the titles resemble as much."""
+        """The log of the number of families whose keys resemble the labels as much as this one's do."""
         if len(self.fits) > 2 and not any(self._unmatched(*pair)[0] for pair in self.fits.items()):
             return 0.0  # the keys have every word of the labels, so no other family is named better
         names, counts = self.candidates.store.names, []
@@ -128,7 +128,10 @@ class _Reader:
                 del self.fits[number]
 
     def _meant(self) -> dict[int, int]:
-        """For each miss, the one free key that differs from its label only as the fitting keys do."""
+        """For each number that does not match, the one unmatched key that its label would name.
+
+        That key differs from the label only in the ways in which the matched keys differ from theirs.
+        """
         usual = [self._unmatched(*pair) for pair in self.fits.items()]
         known = [frozenset[str]().union(*side) for side in zip(*usual, strict=True)]
         # Where many labels, or many keys, have words of their own, another such word means nothing.
@@ -153,7 +156,7 @@ class _Reader:
         return {number: position for number, position in found.items() if times[position] == 1}
 
     def _swapped(self) -> dict[int, int]:
-        """The misses that hold each other's values. Each is evidence for the family, as a fit is."""
+        """The unmatched numbers that hold each other's values. Each counts as evidence, as a match does."""
         found = {}
         few = [number for number, positions in self.misses.items() if len(positions) <= _MOST_TIES][:30]
         chances = dict(zip(self.labels, self.chances.tolist(), strict=True))
@@ -166,6 +169,7 @@ class _Reader:
         return found
 
     def naming(self) -> Naming:
+        """What the labels choose in this family, and the evidence for it."""
         swapped = self._swapped() if self.fits else {}
         if len(self.gains) < 2 or not self.fits:
             return Naming()

@@ -18,7 +18,7 @@ _INEXACT = re.compile(r"^[~≈]|^[\d.,]+ ?[-–] ?[\d.,]+\D*$")
 
 
 class Outcomes:
-    """The arguments are the fields of a `TableTracer` that has voted."""
+    """Turns the matches that a `TableTracer` has found into a trace for each number."""
 
     def __init__(
         self, candidates: Candidates, found: Index, expected: Index, misplaced: dict[int, int]
@@ -88,7 +88,7 @@ class Outcomes:
             yield f"another name's value ({self.store.source(at).key})", at
 
     def _from_other_source(self, number: int, outcome: Trace, other: int, *, is_alone: bool) -> Trace:
-        """The trace of a number that is not the value that its row and column point to, but the `other`.
+        """The trace of a number that equals the stored value `other`, not the one that it should be.
 
         `is_alone` says that no other row has such a value, as where a corrected score is kept beside a score.
         """
@@ -103,7 +103,7 @@ class Outcomes:
         return unconfirmed(outcome, f"that is {source.key}, and {pointer}")
 
     def _has_rival(self, number: int, expected: int) -> bool:
-        """Whether the number is stated under as fitting a key, where a statistic was expected."""
+        """Whether a file states this number under a key that fits as well as the expected statistic's."""
         one, at = self.layout.numbers[number], self.candidates.at[self.candidates.pairs_of([number])]
         at = np.append(at[~self._is_taken[at]], expected)
         row, column = (
@@ -115,7 +115,7 @@ class Outcomes:
         return bool(((row >= row[-1]) & (column >= column[-1]) & (row + column > 0) & is_plainer)[:-1].any())
 
     def _rest_of_column(self, number: int, expected: int, other: int) -> Flags:
-        """For each traced cell of the column that has a value like the `other`, whether it fits that too."""
+        """For each traced cell of the column that has the field `other` too, whether it equals that."""
         candidates, codes = self.candidates, self.store.codes
         peers = np.flatnonzero((candidates.columns == candidates.columns[number]) & (self.found >= 0))
         moved = self.store.find(codes[self.found[peers]] + codes[[other]] - codes[[expected]])
@@ -159,7 +159,7 @@ class Outcomes:
                 yield f"another {'row' if is_column else 'column'}'s value ({label[:60]})", int(taken[other])
 
     def _other_source(self, number: int, expected: int) -> int | None:
-        """A value that the number does equal: in the expected record, or under as fitting a key."""
+        """Another stored value that the number equals: in the expected record, or under a key as fitting."""
         candidates, names, one = self.candidates, self.store.names, self.layout.numbers[number]
         pairs = candidates.pairs_of([number])
         pairs = pairs[~self._is_taken[candidates.at[pairs]]]

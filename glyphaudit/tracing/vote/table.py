@@ -66,7 +66,7 @@ class TableTracer:
         return (self.found < 0) & (self.expected < 0)
 
     def _names(self, line: _Line) -> tuple[Floats, Floats]:
-        """How much each candidate resembles the label of its own cell in the line, and the line's label."""
+        """For each candidate, how much its key resembles its cell's own label, and its row's or column's."""
         rows, columns = self.candidates.row_names, self.candidates.column_names
         return (columns, rows) if line.is_row else (rows, columns)
 
@@ -124,9 +124,9 @@ class TableTracer:
                     self._use_family(line, family, is_whole=line is whole)
 
     def _drop_lone_extremes(self) -> None:
-        """Unmatch a minimum, maximum or median that no label names, and no other cell of its lines is.
+        """Unmatch a minimum, maximum or median that neither a label nor a neighbouring cell vouches for.
 
-        Of a few values, each is one of the three, so such a match does not show whose value the number is.
+        Among a few values each is one of the three, so such a match does not show whose value the number is.
         """
         kinds = np.where(self.found >= 0, self.store.statistics[self.found], "")
         for number in (
@@ -261,7 +261,10 @@ class TableTracer:
         self.expected[np.isin(self.expected, self.found)] = -1
 
     def _outnumbered(self, misses: list[Pointer]) -> list[Pointer]:
-        """The misses whose row and column each have as many traced numbers. More suggest a chance match."""
+        """The differing numbers whose row and column each have at least as many traced ones.
+
+        Where more differ than match, the matches are probably chance.
+        """
         numbers = np.array([pointer.number for pointer in misses], np.intp)
         kept = np.ones(len(numbers), bool)
         for lines in (self.candidates.rows, self.candidates.columns):
