@@ -106,7 +106,7 @@ class _Vote:
                 axis.codes[line], axis.settled[line], axis.named[line] = code, True, resemblance
 
     def expected(self) -> tuple[Index, Flags, Flags]:
-        """For each number: the value that it should be, whether it is that, and whether it is in the block."""
+        """For each number: the value that it should be, whether it is, and whether it is in the block."""
         rows, columns = self.rows, self.columns
         inside = self.open_numbers & rows.settled[rows.line] & columns.settled[columns.line]
         at = np.where(inside, self.store.find(rows.codes[rows.line] + columns.codes[columns.line]), -1)
