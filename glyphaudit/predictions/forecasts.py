@@ -106,13 +106,16 @@ class Forecasts(Predictions):
 
 
 def _is_on_another_scale(forecasts: Forecasts) -> bool:
-    """Whether the forecasts follow the truth closely, and yet do worse than its mean would."""
+    """Whether the forecasts follow the truth closely, yet do worse than its mean by a factor or offset."""
     known = np.isfinite(forecasts.true + forecasts.predicted)
     true, predicted = forecasts.true[known], forecasts.predicted[known]
     if len(forecasts.true) < _FEWEST_VALUES or not true.size or not (true.std() and predicted.std()):
         return False
+    error = np.mean((predicted - true) ** 2)
+    # Noise alone lies around the line predicted = true. A wrong scale moves that line.
+    systematic = np.mean((np.polyval(np.polyfit(true, predicted, 1), true) - true) ** 2)
     return bool(
-        np.corrcoef(true, predicted)[0, 1] > 0.7 and np.mean((predicted - true) ** 2) > 0.9 * true.var()
+        np.corrcoef(true, predicted)[0, 1] > 0.7 and error > 0.9 * true.var() and systematic > error / 4
     )
 
 

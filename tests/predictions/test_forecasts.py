@@ -80,3 +80,9 @@ def test_overlapping_windows_are_not_taken_for_independent_samples(audit):
         for rows in (slice(None), order)
     )
     assert in_time.high - in_time.low > 3 * (shuffled.high - shuffled.low)
+
+
+def test_an_unbiased_forecast_with_much_noise_is_on_the_right_scale(audit):
+    noisy = TRUE + np.random.default_rng(0).normal(0, 0.97 * TRUE.std(), TRUE.shape)
+    report = audit(noisy, GOOD, TRUE, claim="mean better", metric="mse")
+    assert [finding.message for finding in report.findings if finding.severity != "note"] == []
