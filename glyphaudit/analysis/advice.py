@@ -9,8 +9,8 @@ from glyphaudit.analysis.estimands import Estimand
 from glyphaudit.analysis.judging import Judge, Judgement
 from glyphaudit.model import Estimate
 from glyphaudit.model.words import count, number
+from glyphaudit.stats.inputs import unit_noun
 from glyphaudit.stats.power import rounded_up
-from glyphaudit.stats.units import unit_noun
 
 
 def to_settle(judge: Judge, pair: Estimand, judged: Judgement) -> str:
@@ -41,7 +41,7 @@ def to_settle(judge: Judge, pair: Estimand, judged: Judgement) -> str:
 
 
 def _more_seeds_or_samples(estimate: Estimate, distance: float, condition: str, outcome: str) -> str:
-    seeds, units = stats.seeds_or_units_needed(estimate, distance)
+    seeds, units = stats.seeds_or_samples_needed(estimate, distance)
     noun = unit_noun(estimate.unit)
     if not seeds and not units:
         return f" {condition}, it would take both more seeds and more {noun}s to {outcome} the claim."

@@ -29,7 +29,7 @@ from glyphaudit.model import (
 from glyphaudit.model.methods import UNGROUPED
 from glyphaudit.model.plan import ClaimSpec, Plan
 from glyphaudit.model.relation import quantile_of
-from glyphaudit.stats.units import pass_score
+from glyphaudit.stats.inputs import pass_score
 
 
 def measure_claim(
@@ -220,5 +220,5 @@ def control_passes() -> bool:
     scenes, spread = np.repeat(np.arange(3), 2), np.tile([0.05, -0.05], 3)
     clean, corrupt = np.repeat([0.9, 0.5, 0.4], 2) + spread, np.repeat([0.8, 0.6, 0.3], 2) - 3 * spread
     paired = stats.paired_effect(corrupt, clean, groups=scenes, statistic="median").estimate
-    medians = np.median(stats.unit_means(clean, scenes)) - np.median(stats.unit_means(corrupt, scenes))
+    medians = np.median(stats.group_means(clean, scenes)) - np.median(stats.group_means(corrupt, scenes))
     return paired is not None and bool(np.allclose([paired, medians], [0.1, -0.1]))

@@ -154,7 +154,7 @@ def _missing_note(pair: Estimand) -> tuple[str, ...]:
 def _with_summaries(comparison: Comparison, pair: Estimand, level: float) -> Comparison:
     """The comparison with its medians, group average, bootstrap and McNemar's test added."""
     a, b = pair.scores
-    means_a, means_b = stats.unit_means(a, pair.groups), stats.unit_means(b, pair.groups)
+    means_a, means_b = stats.group_means(a, pair.groups), stats.group_means(b, pair.groups)
     median, of_medians = pair.estimate("median", level), float(np.median(means_b) - np.median(means_a))
     group_average, sample_mean = float((means_b - means_a).mean()), float((b - a).mean())
     notes = list(comparison.notes)

@@ -118,7 +118,7 @@ class Estimand:
         if not self.is_mean or not self.keep.any():
             return [side.value(self.keep) for side in self.sides]
         groups = self.groups if self.weight == "group" else None
-        return [float(stats.unit_means(scores, groups).mean()) for scores in self.scores]
+        return [float(stats.group_means(scores, groups).mean()) for scores in self.scores]
 
     @property
     def value(self) -> float | None:

@@ -10,7 +10,7 @@ from glyphaudit.analysis.targets import Target
 from glyphaudit.model import Estimate, Relation, Support
 from glyphaudit.model.plan import ClaimSpec, Plan
 from glyphaudit.model.words import count, interval, number
-from glyphaudit.stats.units import shifted
+from glyphaudit.stats.inputs import shifted
 
 Bounds = tuple[float | None, float | None]
 _UNDER_IMPUTATION = {"for": "holds whatever", "against": "fails whatever", "open": "may depend on what"}

@@ -17,8 +17,8 @@ from glyphaudit.model.relation import quantile_of
 from glyphaudit.stats.aggregates import BLOCKS
 from glyphaudit.stats.clusters import Levels
 from glyphaudit.stats.formulas import Fit, cr2
+from glyphaudit.stats.inputs import Groups
 from glyphaudit.stats.resampling import SEED
-from glyphaudit.stats.units import Units
 from glyphaudit.study.load import Study
 
 _MOST_UNCLAIMED = 10
@@ -63,7 +63,7 @@ class Lead:
         """The lead's standard error over the samples or groups that are taken as independent."""
         groups, n = self.estimand.groups, int(self.estimand.keep.sum())
         if groups is None and self.by_sample is not None:
-            return cr2(self.by_sample, Units.of(None, n), "sample")
+            return cr2(self.by_sample, Groups.of(None, n), "sample")
         levels = self.by_level(np.arange(n) if groups is None else groups)
         return levels.fit if levels else None
 

@@ -7,7 +7,7 @@ from glyphaudit.analysis.estimands import Estimand
 from glyphaudit.analysis.pooled import OverTasks
 from glyphaudit.core import Floats, Index, RunScores, Statistics
 from glyphaudit.model import Estimate
-from glyphaudit.stats.units import pass_score
+from glyphaudit.stats.inputs import pass_score
 
 
 class _Scaled(Statistics):

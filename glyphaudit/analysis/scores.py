@@ -56,7 +56,7 @@ def _score(task: Task, plan: Plan, variant: str, metric: str) -> Score:
     score = replace(score, interval=interval, by_seed=_by_seed(target))
     if not target.is_mean:
         return score
-    means = stats.unit_means(target.series, target.groups)
+    means = stats.group_means(target.series, target.groups)
     classification = None
     if own is task.main_scores(variant) and run.copies.max() == 1 and not own.seeds:
         kept_rows = run.by_row(keep, False)

@@ -8,7 +8,7 @@ from glyphaudit.model import Estimate
 from glyphaudit.model.plan import names
 from glyphaudit.model.relation import quantile_of
 from glyphaudit.model.words import count, interval, listing, percent
-from glyphaudit.stats.units import unit_noun
+from glyphaudit.stats.inputs import unit_noun
 
 
 def claim_sentence(judge: Judge, targets: list[Target]) -> str:

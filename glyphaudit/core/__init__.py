@@ -8,8 +8,8 @@ from glyphaudit.core.samples import SET_ASIDE, UNKNOWN, Samples
 from glyphaudit.core.scores import RunScores
 from glyphaudit.core.task import Suite, Task
 from glyphaudit.stats.aggregates import Flags, Means, Statistics, Sums
-from glyphaudit.stats.units import Codes as Index
-from glyphaudit.stats.units import Floats
+from glyphaudit.stats.inputs import Codes as Index
+from glyphaudit.stats.inputs import Floats
 
 __all__ = [
     "FRACTION",

@@ -11,8 +11,8 @@ from glyphaudit.model import Classification
 from glyphaudit.readers.logs import Failure
 from glyphaudit.readers.texts import Texts
 from glyphaudit.stats.aggregates import Flags
+from glyphaudit.stats.inputs import Codes, Floats
 from glyphaudit.stats.order.matching import Probe
-from glyphaudit.stats.units import Codes, Floats
 
 
 class Outputs(Protocol):

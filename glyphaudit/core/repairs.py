@@ -12,7 +12,7 @@ import numpy as np
 from msgspec import Struct
 
 from glyphaudit.readers.texts import Texts
-from glyphaudit.stats.units import Codes
+from glyphaudit.stats.inputs import Codes
 
 P_co = TypeVar("P_co", covariant=True)
 P = TypeVar("P")

@@ -15,7 +15,7 @@ from glyphaudit.readers.arrays.streaming import InputStack
 from glyphaudit.readers.logs import Failure
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
-from glyphaudit.stats.units import Codes, Floats
+from glyphaudit.stats.inputs import Codes, Floats
 
 
 @dataclass(frozen=True, eq=False)

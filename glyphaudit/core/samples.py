@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.stats.aggregates import Flags
-from glyphaudit.stats.units import Codes, Floats
+from glyphaudit.stats.inputs import Codes, Floats
 
 UNKNOWN, SET_ASIDE = -1, -2
 """In `Run.sample`: a row whose id is no sample's, and a row outside the chosen subset."""

@@ -12,7 +12,7 @@ from glyphaudit.core.metric import Metric
 from glyphaudit.core.predictions import Predictions
 from glyphaudit.core.samples import by_sample
 from glyphaudit.stats.aggregates import Flags, Means, Statistics
-from glyphaudit.stats.units import Codes, Floats
+from glyphaudit.stats.inputs import Codes, Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,7 +18,7 @@ from glyphaudit.core.times import time_order
 from glyphaudit.model.plan import Aggregate, Seeds
 from glyphaudit.model.words import count
 from glyphaudit.stats.aggregates import Flags
-from glyphaudit.stats.units import Codes
+from glyphaudit.stats.inputs import Codes
 
 P = TypeVar("P", bound=Predictions)
 ByRow = TypeVar("ByRow", Run, RunScores)

@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 
 from glyphaudit.readers.texts import Texts
-from glyphaudit.stats.units import Codes, Floats
+from glyphaudit.stats.inputs import Codes, Floats
 
 _YEAR_FIRST = re.compile(r"\d{4}[-/.]\d\d([-/.]\d\d([ T]\d\d.*)?)?")
 _NUMBER = re.compile(r"-?\d+(\.\d*)?")

@@ -108,7 +108,7 @@ class Evidence:
         if stand_in and first.higher_is_better != comparison.higher_is_better:
             return None
         kept, groups = np.flatnonzero(pair.keep), pair.groups
-        a, b = (stats.unit_means(side.values[kept], groups) for side in (first, second))
+        a, b = (stats.group_means(side.values[kept], groups) for side in (first, second))
         numbers = kept if groups is None else np.unique(groups)
         names = task.samples.ids if groups is None else np.asarray(task.samples.group_names)
         order = np.argsort((b - a) * (1 if comparison.higher_is_better else -1), kind="stable")

@@ -11,7 +11,7 @@ from glyphaudit.metrics import registry
 from glyphaudit.model import Question
 from glyphaudit.model.plan import Results
 from glyphaudit.predictions.scores import Precomputed
-from glyphaudit.stats.units import is_binary, is_percent_binary
+from glyphaudit.stats.inputs import is_binary, is_percent_binary
 
 
 def require_direction(metric: Metric) -> None:

@@ -11,7 +11,7 @@ from glyphaudit.metrics import registry
 from glyphaudit.model import Question, UsageError
 from glyphaudit.model.words import count, listing
 from glyphaudit.predictions.scores import Precomputed
-from glyphaudit.stats.units import is_binary, is_percent_binary
+from glyphaudit.stats.inputs import is_binary, is_percent_binary
 
 Estimator = Callable[[Floats, Floats, int], Floats]
 """Gives each problem's score from its numbers of passes and attempts, and K."""

@@ -215,7 +215,7 @@ def _entities(task: Task, run: Run) -> Entities:
     if not _types(true_tags):
         raise ReadError("marks no entity in the true tags", (task.truth or run).path)
     types = tuple(sorted(_types(true_tags) | _types(tagged.tags)))
-    sentence = tagged.sentence if tagged.is_parted else np.zeros_like(tagged.sentence)
+    sentence = tagged.sentence if tagged.has_blank_lines else np.zeros_like(tagged.sentence)
     true, predicted = (_spans(tags, sentence, types) for tags in (true_tags, tagged.tags))
     return Entities(tagged, true_tags, types, true, predicted)
 

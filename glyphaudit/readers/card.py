@@ -27,7 +27,7 @@ class HubEntry(Struct, frozen=True):
     model: str
     dataset: str
     metric_type: str
-    alone: bool
+    is_only_entry: bool
     """Whether the card has no other results entry."""
 
 

@@ -33,7 +33,7 @@ class Tagged:
     """The number of each word's sentence."""
     documents: Index
     """The number of each sentence's document."""
-    is_parted: bool = True
+    has_blank_lines: bool = True
     """Whether blank lines separate the sentences. If not, they were cut by us, perhaps inside an entity."""
 
     def __len__(self) -> int:
@@ -91,7 +91,9 @@ def _cut_at_full_stops(tagged: Tagged) -> Tagged:
     if ends.sum() * _LONG_SENTENCE < len(ends):
         ends = np.arange(1, len(ends) + 1) % _LONG_SENTENCE == 0
     sentence = np.r_[0, np.cumsum(ends)]
-    return replace(tagged, sentence=sentence, documents=np.zeros(sentence[-1] + 1, np.intp), is_parted=False)
+    return replace(
+        tagged, sentence=sentence, documents=np.zeros(sentence[-1] + 1, np.intp), has_blank_lines=False
+    )
 
 
 def _share_of_tags(column: Texts) -> float:

@@ -12,7 +12,7 @@ from glyphaudit.model import Severity
 from glyphaudit.readers.table import Table
 from glyphaudit.readers.texts import Texts
 from glyphaudit.stats.aggregates import Flags
-from glyphaudit.stats.units import Codes, Floats
+from glyphaudit.stats.inputs import Codes, Floats
 
 BY_LABEL = "mean_of_label_means"
 """The aggregation of a segmentation's scores, whose items map each label to its score."""

@@ -12,7 +12,7 @@ from glyphaudit.readers.logs import BY_LABEL, Corpus, Headline, Log, Problem
 from glyphaudit.readers.registry import InputFile, Reader
 from glyphaudit.readers.table import from_records
 from glyphaudit.readers.texts import Texts
-from glyphaudit.stats.units import Floats
+from glyphaudit.stats.inputs import Floats
 from glyphaudit.storage import limits, parsing
 
 _BACKGROUND = "0"

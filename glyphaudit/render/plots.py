@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from glyphaudit.model import Claim, Comparison, Curve, Estimate, Report
 from glyphaudit.model.words import interval, number
 from glyphaudit.render import phrases, selection
-from glyphaudit.stats.units import rescaled
+from glyphaudit.stats.inputs import rescaled
 
 _MOST_ROWS = 40
 _MOST_TASKS = 100

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from glyphaudit.stats.decision import decide as decide
     from glyphaudit.stats.family import bonferroni as bonferroni
     from glyphaudit.stats.family import holm as holm
+    from glyphaudit.stats.inputs import group_means as group_means
     from glyphaudit.stats.leave_one_out import jackknife as jackknife
     from glyphaudit.stats.means import mean_interval as mean_interval
     from glyphaudit.stats.paired import mcnemar as mcnemar
@@ -31,14 +32,13 @@ if TYPE_CHECKING:
     from glyphaudit.stats.seeds import fold_correction as fold_correction
     from glyphaudit.stats.seeds import over_folds as over_folds
     from glyphaudit.stats.seeds import runs_effect as runs_effect
-    from glyphaudit.stats.seeds import seeds_or_units_needed as seeds_or_units_needed
+    from glyphaudit.stats.seeds import seeds_or_samples_needed as seeds_or_samples_needed
     from glyphaudit.stats.sensitivity import influence as influence
     from glyphaudit.stats.suites import SuiteScore as SuiteScore
     from glyphaudit.stats.suites import aggregate as aggregate
     from glyphaudit.stats.suites import probability_of_improvement as probability_of_improvement
     from glyphaudit.stats.suites import suite_effect as suite_effect
     from glyphaudit.stats.suites import suite_of_samples as suite_of_samples
-    from glyphaudit.stats.units import unit_means as unit_means
     from glyphaudit.stats.unpaired import mover as mover
     from glyphaudit.stats.unpaired import unpaired_interval as unpaired_interval
 
@@ -56,10 +56,10 @@ _NAMES_BY_MODULE = {
     "ratios": ("fieller",),
     "recognised": ("recognised_intervals",),
     "runs": ("Runs",),
-    "seeds": ("fold_correction", "over_folds", "runs_effect", "seeds_or_units_needed"),
+    "seeds": ("fold_correction", "over_folds", "runs_effect", "seeds_or_samples_needed"),
     "sensitivity": ("influence",),
     "suites": ("SuiteScore", "aggregate", "probability_of_improvement", "suite_effect", "suite_of_samples"),
-    "units": ("unit_means",),
+    "inputs": ("group_means",),
     "unpaired": ("mover", "unpaired_interval"),
 }
 _MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}

@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphaudit.stats.units import Codes, Floats
+from glyphaudit.stats.inputs import Codes, Floats
 
 Flags = NDArray[np.bool_]
 BLOCKS = 100

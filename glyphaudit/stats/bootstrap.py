@@ -8,13 +8,12 @@ from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from glyphaudit.model import Estimate
-from glyphaudit.stats.resampling import SEED, draw_groups, percentiles, replicate, standard_error
-from glyphaudit.stats.units import (
+from glyphaudit.stats.inputs import (
     NOISE,
     Codes,
     Floats,
+    Groups,
     Labels,
-    Units,
     as_scores,
     check_options,
     only_one,
@@ -22,6 +21,7 @@ from glyphaudit.stats.units import (
     unit_noun,
     unusable,
 )
+from glyphaudit.stats.resampling import SEED, draw_groups, percentiles, replicate, standard_error
 
 MOST_DRAWS = 2e8
 """The most groups × resamples that `stratified_bootstrap` draws one by one: a few seconds' work."""
@@ -51,7 +51,7 @@ def stratified_bootstrap(
     check_options(level=level, statistic=statistic, weight=weight)
     _check_resamples(resamples)
     scores = as_scores(values)
-    grouped = Units.of(groups, len(scores))
+    grouped = Groups.of(groups, len(scores))
     group_strata = grouped.strata(strata)
     blank = Estimate(estimate=None, level=level, unit=unit_name(unit, groups), n=grouped.n, seed=seed)
     if reason := unusable(scores):
@@ -94,7 +94,7 @@ def group_bootstrap(
     """
     check_options(level=level)
     _check_resamples(resamples)
-    grouped = Units.of(groups, n_samples)
+    grouped = Groups.of(groups, n_samples)
     group_strata = grouped.strata(strata)
     blank = Estimate(estimate=None, level=level, unit=unit_name(unit, groups), n=grouped.n, seed=seed)
     if n_samples == 0:
@@ -143,7 +143,7 @@ def _evaluate(statistic: Callable[[Floats], ArrayLike], weights: Floats) -> Floa
     return values
 
 
-def _multiplicities(picks: Codes, grouped: Units) -> Floats:
+def _multiplicities(picks: Codes, grouped: Groups) -> Floats:
     """How often each sample is drawn, shape (batch, samples), from the drawn groups, (batch, groups)."""
     cells = picks + grouped.n * np.arange(len(picks))[:, None]
     counts = np.bincount(cells.ravel(), minlength=picks.size).reshape(picks.shape).astype(np.float64)

@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import Struct
 
 from glyphaudit.stats.formulas import Fit, cr2
-from glyphaudit.stats.units import Codes, Floats, Units
+from glyphaudit.stats.inputs import Codes, Floats, Groups
 
 FEWEST_LEVELS, MOST_LEVELS_PER_SAMPLE = 6, 0.8
 _LEAST_RATIO, _ALPHA, _LEAST_AGAINST = 1.25, 0.05, 0.25
@@ -18,7 +18,7 @@ class Levels(Struct, frozen=True):
 
     @property
     def fit(self) -> Fit:
-        return cr2(self.leads, Units(None, self.sizes), "sample")
+        return cr2(self.leads, Groups(None, self.sizes), "sample")
 
     def undo_the_lead(self, level: float, noise: float = 0.0) -> bool:
         """Whether the lead vanishes when each value of the column, such as each site, counts once.

@@ -16,8 +16,8 @@ import numpy as np
 
 from glyphaudit.stats import ngrams
 from glyphaudit.stats.aggregates import Sums
+from glyphaudit.stats.inputs import Floats
 from glyphaudit.stats.ngrams import Counts
-from glyphaudit.stats.units import Floats
 from glyphaudit.storage import progress
 from glyphaudit.storage.extras import need
 

@@ -7,8 +7,8 @@ from msgspec import Struct
 from glyphaudit.model import Estimate, Support
 from glyphaudit.model.methods import MCNEMAR
 from glyphaudit.model.words import count
+from glyphaudit.stats.inputs import NOISE, unit_noun
 from glyphaudit.stats.power import groups_to_survive, rounded_up
-from glyphaudit.stats.units import NOISE, unit_noun
 
 
 class Decision(Struct, frozen=True):

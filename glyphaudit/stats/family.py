@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from glyphaudit.stats.units import check_fraction
+from glyphaudit.stats.inputs import check_fraction
 
 
 def bonferroni(level: float, family: int) -> float:

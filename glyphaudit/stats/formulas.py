@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from glyphaudit.stats.distributions import critical, two_sided_p
-from glyphaudit.stats.units import Floats, Units
+from glyphaudit.stats.inputs import Floats, Groups
 
 
 class Fit(Struct, frozen=True):
@@ -42,7 +42,7 @@ def skew_of_sum(terms: Floats) -> float:
     return float((scaled * scaled * scaled).sum())
 
 
-def cr2(means: Floats, grouped: Units, weight: str) -> Fit:
+def cr2(means: Floats, grouped: Groups, weight: str) -> Fit:
     """The mean of the groups' `means`, with its CR2 standard error and Bell–McCaffrey degrees of freedom.
 
     With equal weights this is Student's t.
@@ -77,7 +77,7 @@ def wilson(share: float, n: float, level: float) -> tuple[float, float]:
     return (0.0 if share == 0 else centre - reach), (1.0 if share == 1 else centre + reach)
 
 
-def effective_rows(grouped: Units, weight: str) -> float:
+def effective_rows(grouped: Groups, weight: str) -> float:
     """How many equally weighted independent rows would be as precise as these weighted ones."""
     if weight == "sample":
         return float(grouped.sizes.sum())

@@ -7,7 +7,7 @@ from glyphaudit.model import Estimate
 from glyphaudit.model.methods import SKEW
 from glyphaudit.stats.distributions import critical
 from glyphaudit.stats.formulas import Fit, norm
-from glyphaudit.stats.units import Floats, Units, unit_noun
+from glyphaudit.stats.inputs import Floats, Groups, unit_noun
 
 # The samples on which t fails are those that missed the long tail, so they understate the skew: taken
 # at face value, it still lets 7% of false claims through on ten exponential differences. These two
@@ -63,7 +63,7 @@ def rare_extremes(means: Floats, unit: str) -> tuple[str, ...]:
     )
 
 
-def uneven_groups(grouped: Units, fit: Fit, unit: str) -> tuple[str, ...]:
+def uneven_groups(grouped: Groups, fit: Fit, unit: str) -> tuple[str, ...]:
     """A caution where a few large groups carry a mean that weights samples equally."""
     share = grouped.largest / int(grouped.sizes.sum())
     if fit.df is None or fit.df >= min(10, 0.75 * (grouped.n - 1)) or share < 0.25:

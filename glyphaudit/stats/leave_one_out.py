@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from glyphaudit.model import Estimate
 from glyphaudit.stats.formulas import Fit, skew_of_sum
 from glyphaudit.stats.guards import with_skew_guard
+from glyphaudit.stats.inputs import Floats, as_scores, check_options, only_one
 from glyphaudit.stats.means import fitted
 from glyphaudit.stats.range_guard import Bounds, Range, with_range_guard, without_spread
 from glyphaudit.stats.runs import Runs
-from glyphaudit.stats.units import Floats, as_scores, check_options, only_one
 
 # Rounding in float64 sums over many rows, as a fraction of the value.
 _ROUNDING = 1e-12

@@ -12,11 +12,10 @@ from glyphaudit.model import Estimate
 from glyphaudit.model.methods import WILSON
 from glyphaudit.stats.formulas import Fit, cr2, effective_rows, wilson
 from glyphaudit.stats.guards import uneven_groups, with_skew_guard
-from glyphaudit.stats.range_guard import Bounds, Range, with_range_guard, without_spread
-from glyphaudit.stats.units import (
+from glyphaudit.stats.inputs import (
     Floats,
+    Groups,
     Labels,
-    Units,
     aligned,
     as_scores,
     check_options,
@@ -26,6 +25,7 @@ from glyphaudit.stats.units import (
     unit_name,
     unusable,
 )
+from glyphaudit.stats.range_guard import Bounds, Range, with_range_guard, without_spread
 
 
 def fitted(blank: Estimate, fit: Fit, method: str, why: str) -> Estimate:
@@ -34,7 +34,7 @@ def fitted(blank: Estimate, fit: Fit, method: str, why: str) -> Estimate:
     return replace(blank, low=low, high=high, method=method, why=why, se=fit.se, df=fit.df, p=fit.p)
 
 
-def t_or_cr2(blank: Estimate, fit: Fit, grouped: Units, weight: str) -> Estimate:
+def t_or_cr2(blank: Estimate, fit: Fit, grouped: Groups, weight: str) -> Estimate:
     """`blank` with the interval for continuous scores and its skew guard.
 
     The method is called "t" where all groups weigh the same, and otherwise "CR2".
@@ -47,7 +47,7 @@ def t_or_cr2(blank: Estimate, fit: Fit, grouped: Units, weight: str) -> Estimate
     return replace(fitted(blank, fit, "CR2", why), cautions=uneven_groups(grouped, fit, blank.unit))
 
 
-def guarded_mean(blank: Estimate, means: Floats, grouped: Units, weight: str, allowed: Range) -> Estimate:
+def guarded_mean(blank: Estimate, means: Floats, grouped: Groups, weight: str, allowed: Range) -> Estimate:
     """`blank`, which holds the average of the groups' `means`, with its range guard added."""
     if blank.estimate is None or math.isinf(allowed.drop):
         return blank
@@ -75,7 +75,7 @@ def mean_interval(
     check_options(level=level, weight=weight)
     allowed = Range(bounds, max_drop, difference=False)
     scores = as_scores(values)
-    grouped = Units.of(aligned(values, groups, "groups"), len(scores))
+    grouped = Groups.of(aligned(values, groups, "groups"), len(scores))
     blank = Estimate(estimate=None, level=level, unit=unit_name(unit, groups), n=grouped.n)
     if reason := unusable(scores):
         return replace(blank, reason=reason)
@@ -95,7 +95,7 @@ def mean_interval(
     return t_or_cr2(blank, cr2(means, grouped, weight), grouped, weight)
 
 
-def _pass_rate(blank: Estimate, means: Floats, grouped: Units, weight: str, allowed: Range) -> Estimate:
+def _pass_rate(blank: Estimate, means: Floats, grouped: Groups, weight: str, allowed: Range) -> Estimate:
     mean, level = grouped.average(means, weight), blank.level
     if grouped.largest == 1 and math.isfinite(allowed.drop):
         # A single sample can only fail outright, which makes the guard the Clopper–Pearson interval.

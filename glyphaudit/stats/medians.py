@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from glyphaudit.model import Estimate
 from glyphaudit.model.methods import ORDER_STATISTIC
 from glyphaudit.stats.distributions import critical, sign_p
-from glyphaudit.stats.units import Floats, unit_noun
+from glyphaudit.stats.inputs import Floats, unit_noun
 
 
 def fewest_groups(level: float) -> int:

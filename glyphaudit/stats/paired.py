@@ -9,14 +9,11 @@ from glyphaudit.model.methods import MCNEMAR, SKEW
 from glyphaudit.stats.distributions import sign_p
 from glyphaudit.stats.formulas import cr2, effective_rows, plus_two
 from glyphaudit.stats.guards import rare_extremes, skew_bounds, uneven_groups
-from glyphaudit.stats.means import fitted, guarded_mean, t_or_cr2
-from glyphaudit.stats.medians import median_interval
-from glyphaudit.stats.range_guard import Bounds, Range, without_spread
-from glyphaudit.stats.units import (
+from glyphaudit.stats.inputs import (
     NOISE,
     Floats,
+    Groups,
     Labels,
-    Units,
     aligned,
     as_pairs,
     check_options,
@@ -27,6 +24,9 @@ from glyphaudit.stats.units import (
     unit_noun,
     unusable,
 )
+from glyphaudit.stats.means import fitted, guarded_mean, t_or_cr2
+from glyphaudit.stats.medians import median_interval
+from glyphaudit.stats.range_guard import Bounds, Range, without_spread
 
 # Beyond this, a whole group won and a whole group lost are so unlike the data that plus-two is far too wide.
 _SMALL_GROUP = 8
@@ -61,7 +61,7 @@ def paired_effect(
     first, second = as_pairs(baseline, candidate)
     # Only one of the two need be a Series, and the baseline's order wins.
     groups = aligned(baseline, aligned(candidate, groups, "groups"), "groups")
-    grouped = Units.of(groups, len(first))
+    grouped = Groups.of(groups, len(first))
     blank = Estimate(estimate=None, level=level, unit=unit_name(unit, groups), n=grouped.n)
     if reason := unusable(first, second):
         return replace(blank, reason=reason)
@@ -115,7 +115,7 @@ def _discordant(differences: Floats) -> McNemar:
 
 
 def _pass_or_fail(
-    blank: Estimate, rows: Floats, means: Floats, grouped: Units, weight: str, allowed: Range
+    blank: Estimate, rows: Floats, means: Floats, grouped: Groups, weight: str, allowed: Range
 ) -> Estimate:
     # For single samples, exact McNemar is the range guard.
     if grouped.largest > 1:
@@ -125,7 +125,7 @@ def _pass_or_fail(
     return _binary_groups(blank, rows, means, grouped, weight)
 
 
-def _small_groups(blank: Estimate, means: Floats, grouped: Units) -> Estimate:
+def _small_groups(blank: Estimate, means: Floats, grouped: Groups) -> Estimate:
     mean = float(means.mean())
     fit = plus_two(mean, float(np.square(means).mean()), grouped.n)
     where = "" if grouped.largest == 1 else f", in equal groups of {grouped.largest}"
@@ -142,7 +142,7 @@ def _small_groups(blank: Estimate, means: Floats, grouped: Units) -> Estimate:
     return replace(result, guard=MCNEMAR, p=_discordant(means).p) if grouped.largest == 1 else result
 
 
-def _binary_groups(blank: Estimate, rows: Floats, means: Floats, grouped: Units, weight: str) -> Estimate:
+def _binary_groups(blank: Estimate, rows: Floats, means: Floats, grouped: Groups, weight: str) -> Estimate:
     robust = cr2(means, grouped, weight)
     # Groups that happen to agree would otherwise look more precise than independent rows.
     discordant = grouped.average(grouped.means(np.abs(rows)), weight)

@@ -11,11 +11,10 @@ from glyphaudit.model import Estimate
 from glyphaudit.model.methods import ORDER_STATISTIC
 from glyphaudit.stats.distributions import critical
 from glyphaudit.stats.formulas import cr2
-from glyphaudit.stats.serial import looks_serial, time_blocks
-from glyphaudit.stats.units import (
+from glyphaudit.stats.inputs import (
     Floats,
+    Groups,
     Labels,
-    Units,
     as_scores,
     check_fraction,
     check_options,
@@ -23,6 +22,7 @@ from glyphaudit.stats.units import (
     unit_name,
     unusable,
 )
+from glyphaudit.stats.serial import looks_serial, time_blocks
 from glyphaudit.stats.unpaired import mover
 
 
@@ -41,7 +41,7 @@ def percentile_interval(
     check_options(level=level)
     check_fraction("quantile", quantile)
     scores = as_scores(values)
-    grouped = Units.of(groups, len(scores))
+    grouped = Groups.of(groups, len(scores))
     blank = Estimate(estimate=None, level=level, unit=unit_name(unit, groups), n=grouped.n)
     if reason := unusable(scores):
         return replace(blank, reason=reason)
@@ -92,16 +92,16 @@ def _correlation(first: ArrayLike, second: ArrayLike, groups: Labels | None) -> 
     It is shrunk, as if one more sample had exceeded in each variant alone.
     """
     flags = as_scores(first), as_scores(second)
-    grouped = Units.of(groups, len(flags[0]))
+    grouped = Groups.of(groups, len(flags[0]))
     a, b = (grouped.sizes * (grouped.means(one) - one.mean()) for one in flags)
     return float(a @ b / math.sqrt((a @ a + 1) * (b @ b + 1)))
 
 
-def _independent_samples(scores: Floats, quantile: float, grouped: Units, level: float) -> int:
+def _independent_samples(scores: Floats, quantile: float, grouped: Groups, level: float) -> int:
     """The number of independent samples that would locate the percentile as precisely as these do."""
     n = len(scores)
     if grouped.codes is None and looks_serial(scores):
-        grouped = Units.of(time_blocks(as_scores(scores > np.median(scores))), n)
+        grouped = Groups.of(time_blocks(as_scores(scores > np.median(scores))), n)
     if grouped.n == n:
         return n
     effects = [1.0]

@@ -12,9 +12,9 @@ from glyphaudit.model import Estimate
 from glyphaudit.model.methods import FOLDS, MCNEMAR, ORDER_STATISTIC, SKEW
 from glyphaudit.stats.distributions import critical, quantile
 from glyphaudit.stats.guards import skew_reach
+from glyphaudit.stats.inputs import check_fraction
 from glyphaudit.stats.medians import fewest_groups
 from glyphaudit.stats.range_guard import survives
-from glyphaudit.stats.units import check_fraction
 
 MOST_GROUPS = 10**9
 

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from glyphaudit.model import Estimate, RangeGuard
 from glyphaudit.stats.distributions import critical
-from glyphaudit.stats.units import Floats
+from glyphaudit.stats.inputs import Floats
 
 Bounds = tuple[float, float]
 GAFFKE = "Gaffke"

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphaudit.stats.distributions import critical
+from glyphaudit.stats.inputs import NOISE, Codes, Floats, check_options
 from glyphaudit.stats.range_guard import Range
 from glyphaudit.stats.runs import Runs
 from glyphaudit.stats.seeds import SeedNoise
 from glyphaudit.stats.suites import SuiteScore
-from glyphaudit.stats.units import NOISE, Codes, Floats, check_options
 
 
 @dataclass(frozen=True)

@@ -11,19 +11,19 @@ from glyphaudit.model import Estimate
 from glyphaudit.model.methods import NORMAL, PERCENTILE_BOOTSTRAP, WILSON
 from glyphaudit.stats.distributions import critical
 from glyphaudit.stats.formulas import Fit, cr2, norm, skew_of_sum, wilson
-from glyphaudit.stats.means import fitted
-from glyphaudit.stats.resampling import SEED, percentiles, replicate, standard_error
-from glyphaudit.stats.units import (
+from glyphaudit.stats.inputs import (
     NOISE,
     Codes,
     Floats,
+    Groups,
     Labels,
-    Units,
     as_scores,
     check_options,
     is_binary,
     unusable,
 )
+from glyphaudit.stats.means import fitted
+from glyphaudit.stats.resampling import SEED, percentiles, replicate, standard_error
 
 _RESAMPLES = 2000
 _AUTHORS_RESAMPLES = 1000
@@ -50,7 +50,7 @@ def recognised_intervals(
     """
     check_options(level=level, weight=weight)
     scores = as_scores(values)
-    grouped = Units.of(groups, len(scores))
+    grouped = Groups.of(groups, len(scores))
     group_strata = grouped.strata(strata)
     if len(scores) < 2 or unusable(scores):
         return []
@@ -76,7 +76,7 @@ def recognised_intervals(
 def _textbook(values: Floats, level: float, unit: str) -> list[Estimate]:
     """The intervals that take `values` as independent and equally weighted."""
     n = len(values)
-    fit = cr2(values, Units.of(None, n), "sample")
+    fit = cr2(values, Groups.of(None, n), "sample")
     blank = Estimate(estimate=fit.centre, level=level, unit=unit, n=n)
     found = [
         fitted(blank, fit, "t", "Standard error of the mean, t quantile."),

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from glyphaudit.stats.formulas import norm
-from glyphaudit.stats.units import Codes, Floats
+from glyphaudit.stats.inputs import Codes, Floats
 from glyphaudit.storage import progress
 
 SEED = 20261020

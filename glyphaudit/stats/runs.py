@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from glyphaudit.stats.formulas import bell_mccaffrey, norm
+from glyphaudit.stats.inputs import Codes, Floats, Groups, Labels, check_options, pass_score
 from glyphaudit.stats.range_guard import Bounds, Range
-from glyphaudit.stats.units import Codes, Floats, Labels, Units, check_options, pass_score
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Runs:
         table = np.asarray(scores, dtype=np.float64)
         if table.ndim != 2 or not np.isfinite(table).all():
             raise ValueError("scores must be finite, and of shape (runs, samples)")
-        grouped = Units.of(groups, table.shape[1])
+        grouped = Groups.of(groups, table.shape[1])
         if grouped.n < 2:
             raise ValueError("scores must hold at least two samples or groups")
         means = table if groups is None else np.array([grouped.means(row) for row in table])

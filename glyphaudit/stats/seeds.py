@@ -13,11 +13,11 @@ from glyphaudit.model.methods import FOLDS, SKEW
 from glyphaudit.stats.distributions import critical, quantile
 from glyphaudit.stats.formulas import Fit, norm, skew_of_sum
 from glyphaudit.stats.guards import skew_reach, with_skew_guard
+from glyphaudit.stats.inputs import NOISE, Floats, check_options
 from glyphaudit.stats.means import fitted
 from glyphaudit.stats.power import MOST_GROUPS, fewest, groups_to_survive, rounded_up
 from glyphaudit.stats.range_guard import Range, with_range_guard, without_spread
 from glyphaudit.stats.runs import Runs, satterthwaite
-from glyphaudit.stats.units import NOISE, Floats, check_options
 
 _MOST_SEEDS = 1000
 
@@ -175,7 +175,7 @@ def _without(whole: float, part: float) -> float:
     return whole * math.sqrt(1 - (part / whole) ** 2) if part < whole else 0.0
 
 
-def seeds_or_units_needed(
+def seeds_or_samples_needed(
     estimate: Estimate, lead: float, power: float = 0.8
 ) -> tuple[int | None, int | None]:
     """How many seeds would show a true `lead` on these samples, and how many samples with these seeds.

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from glyphaudit.stats.units import Floats, Labels, Units, as_scores, check_options, unusable
+from glyphaudit.stats.inputs import Floats, Groups, Labels, as_scores, check_options, unusable
 
 
 def influence(
@@ -24,7 +24,7 @@ def influence(
     if most < 0:
         raise ValueError(f"most must not be negative, not {most!r}")
     rows = as_scores(differences, "differences")
-    grouped = Units.of(groups, len(rows))
+    grouped = Groups.of(groups, len(rows))
     if grouped.n < 2 or most == 0 or unusable(rows):
         return []
     means = grouped.means(rows)

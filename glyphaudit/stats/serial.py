@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from glyphaudit.model import Estimate
 from glyphaudit.model.methods import TIME_BLOCKS
-from glyphaudit.stats.units import Codes, Floats
+from glyphaudit.stats.inputs import Codes, Floats
 
 FEWEST_BLOCKS, _MOST_BLOCKS = 4, 16
 _FEWEST_ROWS, _FEWEST_CHANGES, _FAR = 50, 5, 10

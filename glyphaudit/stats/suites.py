@@ -11,12 +11,12 @@ from glyphaudit.model import Estimate
 from glyphaudit.stats.distributions import critical
 from glyphaudit.stats.formulas import Fit, bell_mccaffrey, norm, skew_of_sum
 from glyphaudit.stats.guards import with_skew_guard
+from glyphaudit.stats.inputs import NOISE, Codes, Floats, check_options
 from glyphaudit.stats.means import fitted
 from glyphaudit.stats.range_guard import Bounds
 from glyphaudit.stats.resampling import SEED
 from glyphaudit.stats.runs import Runs, satterthwaite
 from glyphaudit.stats.seeds import SeedNoise
-from glyphaudit.stats.units import NOISE, Codes, Floats, check_options
 
 AGGREGATES = ("mean", "weighted", "median", "iqm")
 _DRAWS = 2000

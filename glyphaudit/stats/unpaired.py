@@ -9,9 +9,9 @@ from glyphaudit.model import Estimate, RangeGuard
 from glyphaudit.model.methods import MOVER, SKEW
 from glyphaudit.stats.formulas import Fit, cr2
 from glyphaudit.stats.guards import with_skew_guard
+from glyphaudit.stats.inputs import Groups, Labels, as_scores, check_options, unusable
 from glyphaudit.stats.means import fitted
 from glyphaudit.stats.range_guard import Bounds
-from glyphaudit.stats.units import Labels, Units, as_scores, check_options, unusable
 
 
 def unpaired_interval(
@@ -25,7 +25,7 @@ def unpaired_interval(
     """Welch's interval for mean(candidate) − mean(baseline). Lengths may differ; `n` is their sum."""
     check_options(level=level, weight=weight)
     sides = as_scores(baseline, "baseline"), as_scores(candidate, "candidate")
-    grouped = [Units.of(own, len(side)) for side, own in zip(sides, groups, strict=True)]
+    grouped = [Groups.of(own, len(side)) for side, own in zip(sides, groups, strict=True)]
     blank = Estimate(estimate=None, level=level, n=grouped[0].n + grouped[1].n)
     if reason := unusable(*sides):
         return replace(blank, reason=reason)

@@ -102,12 +102,12 @@ def test_a_tie_at_the_median_never_gives_zero_width():
     ],
 )
 def test_labels_of_any_type(groups):
-    assert stats.unit_means([1, 2, 3, 6], groups).tolist() == [4, 2]
+    assert stats.group_means([1, 2, 3, 6], groups).tolist() == [4, 2]
 
 
 def test_a_missing_pandas_label_is_one_group():
     groups = pd.Series([None, "a", None, "a"], dtype="string")
-    assert sorted(stats.unit_means([1, 2, 3, 6], groups)) == [2, 4]
+    assert sorted(stats.group_means([1, 2, 3, 6], groups)) == [2, 4]
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from glyphaudit.core.times import time_order
 from glyphaudit.readers.texts import Texts
 from glyphaudit.stats.clusters import Levels
 from glyphaudit.stats.formulas import cr2
-from glyphaudit.stats.units import Units
+from glyphaudit.stats.inputs import Groups
 
 UNDECLARED, FILE_ORDER = "pairing.independence.undeclared", "pairing.independence.file-order"
 
@@ -36,7 +36,7 @@ def clustered(rng, groups, n=480):
 
 def test_six_sites_of_ten_rows():
     means, sizes = np.array([3.0, 2, 2, 1, -1, -1]), np.full(6, 10)
-    plain = cr2(np.repeat(means, 10) + np.tile([1, -1], 30), Units.of(None, 60), "sample")
+    plain = cr2(np.repeat(means, 10) + np.tile([1, -1], 30), Groups.of(None, 60), "sample")
     levels = Levels(means, sizes)
     assert (levels.fit.se / plain.se) ** 2 == pytest.approx(8.26, abs=0.005)
     assert levels.fit.interval(0.95)[0] == pytest.approx(-0.756, abs=0.0005)

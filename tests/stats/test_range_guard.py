@@ -29,7 +29,7 @@ def test_the_bounds_are_quantiles_of_gaffkes_weighted_mean(sizes):
     guard = stats.paired_effect(a, b, groups=groups, bounds=UNIT).range_guard
     shares = np.array(sizes) / sum(sizes)
     weights = rng.exponential(size=(100_000, len(sizes) + 1)) * [*shares, np.sqrt(np.mean(shares**2))]
-    low, high = (weights @ [*stats.unit_means(b - a, groups), end] / weights.sum(1) for end in (-0.5, 0.5))
+    low, high = (weights @ [*stats.group_means(b - a, groups), end] / weights.sum(1) for end in (-0.5, 0.5))
     assert np.mean(low <= guard.low) == pytest.approx(0.025, abs=0.002)
     assert np.mean(high >= guard.high) == pytest.approx(0.025, abs=0.002)
 

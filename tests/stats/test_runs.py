@@ -87,9 +87,9 @@ def test_copies_of_one_run_add_no_evidence():
 def test_it_says_whether_seeds_or_samples_would_settle_it():
     noise = np.random.default_rng(0).normal(0, 0.01, (4, 60))
     by_seed = effect(noise, np.array([[0.2], [-0.1], [0.15], [-0.05]]) + noise[::-1], paired=True)
-    seeds, samples = stats.seeds_or_units_needed(by_seed, 0.05)
+    seeds, samples = stats.seeds_or_samples_needed(by_seed, 0.05)
     assert (60 < seeds < 90, samples) == (True, None)
-    seeds, samples = stats.seeds_or_units_needed(effect(noise, seeded(1) + noise[::-1], paired=True), 0.05)
+    seeds, samples = stats.seeds_or_samples_needed(effect(noise, seeded(1) + noise[::-1], paired=True), 0.05)
     assert (seeds, 200 < samples < 500) == (None, True)
 
 

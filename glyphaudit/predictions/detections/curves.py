@@ -15,7 +15,7 @@ import numpy as np
 from glyphaudit.predictions.detections.constants import COCO_POINTS, MOST_DETECTIONS, THRESHOLDS
 from glyphaudit.predictions.detections.matching import Matches, Overlaps
 from glyphaudit.stats.aggregates import Flags, Statistics
-from glyphaudit.stats.units import Codes, Floats
+from glyphaudit.stats.inputs import Codes, Floats
 
 if TYPE_CHECKING:
     from scipy import sparse

@@ -11,7 +11,7 @@ from glyphaudit.model import ReadError, UsageError
 from glyphaudit.predictions.detections.constants import UNKNOWN
 from glyphaudit.predictions.detections.objects import Masks, Objects
 from glyphaudit.readers.detections.objects import ObjectList
-from glyphaudit.stats.units import Codes
+from glyphaudit.stats.inputs import Codes
 
 LARGEST_FRACTION = 1.5
 """The largest coordinate of a box that is given in fractions of the image, since it may overhang."""

@@ -16,7 +16,7 @@ from glyphaudit.predictions.detections import rle
 from glyphaudit.predictions.detections.constants import AREAS, MOST_DETECTIONS, THRESHOLDS
 from glyphaudit.predictions.detections.objects import Objects, positions_in_runs, ranges, run_starts
 from glyphaudit.stats.aggregates import Flags
-from glyphaudit.stats.units import Codes, Floats
+from glyphaudit.stats.inputs import Codes, Floats
 from glyphaudit.storage import progress
 
 _PAIRS_AT_ONCE = 2**20

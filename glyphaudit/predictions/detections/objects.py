@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphaudit.stats.aggregates import Flags
-from glyphaudit.stats.units import Codes, Floats
+from glyphaudit.stats.inputs import Codes, Floats
 
 Masks = NDArray[np.object_]
 

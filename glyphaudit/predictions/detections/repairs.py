@@ -22,7 +22,7 @@ from glyphaudit.predictions.detections.matching import Overlaps
 from glyphaudit.predictions.detections.objects import Objects, positions_in_runs
 from glyphaudit.readers.detections.objects import ObjectList
 from glyphaudit.stats.aggregates import Flags
-from glyphaudit.stats.units import Codes, Floats
+from glyphaudit.stats.inputs import Codes, Floats
 
 _SAMPLED, _DETECTIONS_AN_IMAGE = 4000, 20
 """The size of the sample on which repairs are tried."""

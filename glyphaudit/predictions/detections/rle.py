@@ -13,7 +13,7 @@ import numpy as np
 from glyphaudit.model import ReadError
 from glyphaudit.predictions.detections.objects import Masks, positions_in_runs, run_starts
 from glyphaudit.stats.aggregates import Flags
-from glyphaudit.stats.units import Floats
+from glyphaudit.stats.inputs import Floats
 from glyphaudit.storage import limits, progress
 from glyphaudit.storage.extras import need
 

@@ -9,7 +9,7 @@ from itertools import product
 
 import numpy as np
 
-from glyphaudit.stats.units import Floats
+from glyphaudit.stats.inputs import Floats
 
 Point = tuple[int, ...]
 Segment = tuple[Point, Point]

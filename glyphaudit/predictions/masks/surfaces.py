@@ -11,7 +11,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from glyphaudit.predictions.masks import surface_areas
-from glyphaudit.stats.units import Floats
+from glyphaudit.stats.inputs import Floats
 
 Mask = NDArray[np.bool_]
 

@@ -15,7 +15,7 @@ from glyphaudit.readers import cells
 from glyphaudit.readers.inspect_log import groups, reducers
 from glyphaudit.readers.inspect_log.schema import EvalLog, EvalMetric, EvalSample, EvalScore, ScorerValue
 from glyphaudit.readers.logs import Corpus, Failure, Headline, Log, Problem
-from glyphaudit.stats.units import Floats
+from glyphaudit.stats.inputs import Floats
 from glyphaudit.storage import limits, parsing
 
 _MEANS = ("accuracy", "mean")

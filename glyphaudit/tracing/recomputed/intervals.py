@@ -115,7 +115,7 @@ def _mistaken(quantity: Quantity, level: float) -> Iterator[Span]:
     series, groups = quantity.series, quantity.target.groups
     if series is None:
         return
-    ours = stats.mean_interval(stats.unit_means(series, groups), level=level, continuous=True)
+    ours = stats.mean_interval(stats.group_means(series, groups), level=level, continuous=True)
     if ours.low is not None and ours.high is not None and ours.estimate is not None:
         half = (ours.high - ours.estimate) * ((ours.n - 1) / ours.n) ** 0.5
         yield Span(Cause.DDOF_0, ours.estimate - half, ours.estimate + half, mistake=True)
@@ -123,7 +123,7 @@ def _mistaken(quantity: Quantity, level: float) -> Iterator[Span]:
         if quantity.statistic == "median":
             yield Span("the mean for the median", ours.low, ours.high, mistake=True)
     for by in (groups, None) if quantity.minus else ():
-        sides = [stats.unit_means(side, by) for side in quantity.target.scores]
+        sides = [stats.group_means(side, by) for side in quantity.target.scores]
         unpaired = stats.unpaired_interval(sides[0], sides[1], level=level)
         yield from _span(unpaired, _UNPAIRED)
         if unpaired.se and unpaired.estimate is not None:

@@ -119,7 +119,7 @@ class Quantity:
             return None
         groups = self.task.samples.groups
         groups = groups[keep] if self.per_group and groups is not None else None
-        units = [stats.unit_means(side[keep], groups) for side in sides]
+        units = [stats.group_means(side[keep], groups) for side in sides]
         if self.statistic == "medians":
             return float(np.median(units[0]) - np.median(units[-1]))
         series = units[0] - units[1] if self.minus else units[0]

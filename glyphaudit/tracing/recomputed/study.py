@@ -90,7 +90,7 @@ class Recomputed:
         meaning = meaning + kind if kind.understood else meaning
         for name in (entry.dataset, entry.model):
             meaning.variants = meaning.variants or self.lexicon.read(name).variants[:1]
-        if not meaning.variants and entry.alone:
+        if not meaning.variants and entry.is_only_entry:
             # A card is about the delivered model: the one candidate, unless one model made every variant.
             candidates = [v for p in self.catalogue.tasks if not p.seeds for v in p.scores if v != p.baseline]
             one_model = any(run.alias for run in self.analysis.study.runs)

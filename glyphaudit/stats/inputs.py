@@ -176,14 +176,14 @@ def encode(labels: Labels, length: int, name: str) -> Codes:
     return np.unique(array, return_inverse=True)[1]
 
 
-class Units(Struct, frozen=True):
+class Groups(Struct, frozen=True):
     """The group of each sample, and the size of each group. `codes` is None where there are no groups."""
 
     codes: Codes | None
     sizes: Codes
 
     @classmethod
-    def of(cls, groups: Labels | None, n_samples: int) -> "Units":
+    def of(cls, groups: Labels | None, n_samples: int) -> "Groups":
         if groups is None:
             return cls(None, np.ones(n_samples, dtype=np.intp))
         codes = encode(groups, n_samples, "groups")
@@ -242,7 +242,7 @@ class Units(Struct, frozen=True):
         return bool((means - noise).max() <= (means + noise).min())
 
 
-def unit_means(values: ArrayLike, groups: Labels | None) -> Floats:
+def group_means(values: ArrayLike, groups: Labels | None) -> Floats:
     """The mean of `values`, shape (samples,), in each group, in sorted label order."""
     scores = as_scores(values)
-    return Units.of(aligned(values, groups, "groups"), len(scores)).means(scores)
+    return Groups.of(aligned(values, groups, "groups"), len(scores)).means(scores)
