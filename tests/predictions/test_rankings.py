@@ -99,7 +99,7 @@ def test_a_shorter_list_is_no_damage_above_its_end(audit):
     ("old", "says"),
     [
         (run(0.5) * 2, "twice"),
-        (run(0.5)[:-20], "1 of"),
+        (run(0.5)[:-20], "old has 1 id missing"),
         ([*run(0.5), "q39 Q0 d"], "3 fields in line 801"),
         ([line.replace(" d", " doc") for line in run(0.5)], "none is in the qrels"),
     ],
