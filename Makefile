@@ -5,7 +5,7 @@ LOWEST := .venv-lowest/bin
 DEV_EXTRA := import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['optional-dependencies']['dev'], sep='\n')
 NOT_FOR_TESTS := ^(glyphaudit|import-linter|mypy|ruff|types-)|-stubs
 CORE_TESTS ?= tests --ignore tests/lab --ignore tests/checks/test_replay.py --ignore tests/study/test_cluster.py \
-	--ignore tests/tui/test_snapshots.py --deselect tests/render/test_schemas.py::test_the_committed_schema_is_current
+	--ignore tests/tui/test_snapshots.py --deselect tests/test_manual.py::test_what_is_generated_is_current
 
 # What each tracker's check installs beside the libraries of .venv, whose torch it shares.
 TRACKERS := lightning mlflow transformers tensorboard inspect

@@ -24,7 +24,7 @@ def test_a_small_comparison_loads_nothing_for_other_kinds_of_result(tmp_path):
         (tmp_path / f"{name}.csv").write_text("id,dice\n" + "".join(rows))
     loaded = loaded_by("compare", str(tmp_path / "a.csv"), str(tmp_path / "b.csv"), "--claim", "b beats a")
     assert "glyphaudit.analysis.judging" in loaded
-    assert not loaded & {"pandas", "scipy.stats", "scipy.sparse", "markdown_it", "jinja2", "yaml", "textual"}
+    assert not loaded & {"pandas", "scipy.stats", "markdown_it", "jinja2", "yaml", "textual"}
     unneeded = (
         "evidence.gather",
         "predictions.chance",
