@@ -9,9 +9,9 @@ from itertools import permutations
 
 from msgspec import Struct
 
-from glyphaudit.meaning import ids, names, paths, titles
+from glyphaudit.meaning import names, paths, titles
 from glyphaudit.meaning.claims import Claim, typed_names
-from glyphaudit.meaning.folder import owners
+from glyphaudit.meaning.folder import copies, owners
 from glyphaudit.meaning.folder.items import SAMPLES, SUMMARY, Item, gives
 from glyphaudit.meaning.folder.owners import ByVariant, Named
 from glyphaudit.meaning.measured import NAMELESS
@@ -24,7 +24,6 @@ from glyphaudit.readers.table import Table
 
 _SPLITS = ("test", "validation", "train")
 """The splits in the order in which they are preferred."""
-_MOST_COMPARED = 50
 
 
 @dataclass(frozen=True)
@@ -97,7 +96,7 @@ def choose(
     offered = [
         one for one in readable if one not in (*truths, *metadata) and not one.is_named(titles.INPUT_FOLDER)
     ]
-    offered = _without_selections(offered)
+    offered = copies.without_selections(offered)
     has_truth = bool(truths or plan.truth.path or plan.samples.metadata or metadata)
     metrics = [*(claim.metric for claim in claims if claim.metric), *plan.results.metrics]
     metrics += planned.names(plan.results.score)
@@ -109,7 +108,7 @@ def choose(
     if not families:
         return Contents({}, unused={path: one.reason for one in items for path in one.files})
     family, variants, denoted = _audited(families, search)
-    variants = {name: _without_excerpts(_without_copies(own)) for name, own in variants.items()}
+    variants = {name: copies.without_excerpts(copies.without_copies(own)) for name, own in variants.items()}
     if not has_truth:
         owners.require_same_data(variants, denoted.values())
     needs_truth = any(one.kind == "outputs" or _lacks_truth(one) for one in family) and not plan.truth.path
@@ -153,61 +152,6 @@ def _summaries(results: set[Item], items: list[Item]) -> dict[str, Table]:
         for one, other in (permutations(own) if len(own) == 2 else ())
         if other.table and len(other.table) == 1 and one.level == SAMPLES and other not in results
     }
-
-
-def _without_copies(items: list[Item]) -> list[Item]:
-    """The items in only one format, where the same tables were saved in two."""
-    by_format: dict[str, list[Item]] = {}
-    for item in items:
-        by_format.setdefault(posixpath.splitext(item.path)[1], []).append(item)
-    if len(by_format) < 2 or any(item.table is None for item in items):
-        return items
-    sizes = {sum(len(item.table or ()) for item in own) for own in by_format.values()}
-    stems = [{posixpath.splitext(item.path)[0] for item in own} for own in by_format.values()]
-    is_split_otherwise = len(set(map(len, stems))) > 1
-    are_copies = len(sizes) == 1 and (is_split_otherwise or all(own == stems[0] for own in stems))
-    return min(by_format.values(), key=len) if are_copies else items
-
-
-def _without_excerpts(items: list[Item]) -> list[Item]:
-    """The items without any table that only repeats some rows or columns of another in its folder."""
-    if len({item.table.header for item in items if item.table}) < 2 or len(items) > _MOST_COMPARED:
-        return items
-    return [item for item in items if not any(_is_excerpt(item, other) for other in items)]
-
-
-def _without_selections(items: list[Item]) -> list[Item]:
-    """The items without a table such as ours_errors.csv, which holds some rows of ours.csv."""
-    if len(items) > _MOST_COMPARED:
-        return items
-    return [item for item in items if not any(_is_selection(item, other) for other in items)]
-
-
-def _is_selection(item: Item, other: Item) -> bool:
-    part, whole = item.table, other.table
-    if not part or not whole or part.header != whole.header or len(part) * 2 > len(whole):
-        return False
-    stem, longer = (posixpath.splitext(one.path)[0] for one in (other, item))
-    if not longer.startswith(stem) or paths.without_axes(longer) != longer or not item.ids:
-        return False
-    rows, all_rows = (set(zip(*map(table.column, part.header), strict=True)) for table in (part, whole))
-    return rows <= all_rows
-
-
-def _is_excerpt(item: Item, other: Item) -> bool:
-    part, whole = item.table, other.table
-    if not part or not whole or not item.ids or posixpath.dirname(item.path) != posixpath.dirname(other.path):
-        return False
-    if paths.columns([item.name, other.name]).keys() - {f"{paths.PATH_PART} 1"}:
-        return False  # another seed or split
-    shared = [title for title in part.header if whole.has(title)]
-    has_fewer_columns = 1 < len(shared) == len(part.header) < len(whole.header)
-    is_other_form = part.header != whole.header and len(part) < len(whole) and item.results <= other.results
-    if not has_fewer_columns and not (is_other_form and titles.of_quality(shared)):
-        return False
-    compared = [*filter(ids.is_id_title, shared), *titles.of_quality(shared)] if is_other_form else shared
-    own, others = (set(zip(*map(table.labels, compared), strict=True)) for table in (part, whole))
-    return own <= others
 
 
 def _is_truth(item: Item) -> bool:
@@ -312,10 +256,7 @@ def _divided(family: list[Item], search: _Search) -> Named | None:
     if not search.is_only_argument:
         return {"": whole}, {}
     if not typed:
-        is_divided = not search.plan.results.variant and owners.are_variants(
-            whole, search.plan, search.truth_has_folders
-        )
-        return (owners.by_first_part(whole) if is_divided else None) or {"": whole}, {}
+        return _by_paths(whole, search) or {"": whole}, {}
     if found := owners.by_names(whole, search.claims, _rivals(whole, search)):
         return found
     return ({"": whole}, {}) if any(one.holds(typed) for one in family) else None
@@ -332,10 +273,14 @@ def _by_other_means(whole: list[Item], search: _Search) -> Named | None:
         return {shared[0]: whole}, {typed[0]: shared[0]}
     if whole[0].kind == "table" and (found := owners.by_settings(whole, search.claims, search.settings)):
         return found
-    is_divided = not search.plan.results.variant and owners.are_variants(
-        whole, search.plan, search.truth_has_folders
-    )
-    return (divided, {}) if is_divided and (divided := owners.by_first_part(whole)) else None
+    return (divided, {}) if (divided := _by_paths(whole, search)) else None
+
+
+def _by_paths(whole: list[Item], search: _Search) -> ByVariant | None:
+    """The items by the first part in which their paths differ, if that part names variants; else None."""
+    if search.plan.results.variant or not owners.are_variants(whole, search.plan, search.truth_has_folders):
+        return None
+    return owners.by_first_part(whole)
 
 
 def _rivals(whole: list[Item], search: _Search) -> list[Item]:

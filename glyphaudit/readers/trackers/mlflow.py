@@ -22,8 +22,6 @@ from glyphaudit.storage.stream import naming
 DATABASE = "mlflow.db"
 DATABASES = (".db", ".sqlite", ".sqlite3")
 RUN_FILE = re.compile(r"((?:.*?/)??[0-9a-f]{32})/(?:meta\.yaml|(metrics|params|tags)/(.+))")
-ARTIFACT = re.compile(r".*[0-9a-f]{32}/artifacts/.+")
-"""A file that a run or a model logged. Beside a database too, these lie under mlruns."""
 _STATUSES = {"1": "running", "2": "scheduled", "3": "finished", "4": "failed", "5": "killed"}
 _TABLES = {"experiments", "runs", "params", "tags", "metrics"}
 
